@@ -68,6 +68,8 @@ impl Options {
     }
 
     /// Turns on Vulkan's validation layer. Any message from it then becomes an error.
+    ///
+    /// Debian 12's layer can crash if one thread opens or closes a validated session while another runs one.
     pub fn validate(self, validate: bool) -> Self {
         Self { validate, ..self }
     }

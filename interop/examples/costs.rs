@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use cugraft_interop::{
     Result,
     cuda::{Buffer, Executable, Graph, HostBuffer, Kernel, Outcome, Update, Work},
-    cudarc::driver::{LaunchConfig, sys},
+    cudarc::driver::{LaunchConfig, PushKernelArg, sys},
 };
 
 fn median(mut times: Vec<Duration>) -> f64 {
@@ -23,8 +23,8 @@ fn main() -> Outcome {
     let bump: Kernel<fn(*mut u32, u32)> = unsafe { Kernel::declare(context, module.load_function("bump")?) }?;
     let (counter, yes) = (Buffer::zeroed(stream, 1)?, Buffer::from_values(stream, &[1])?);
     let (staged, block) = (HostBuffer::<u32>::zeroed(context, 16)?, Buffer::zeroed(stream, 16)?);
-    let call = bump
-        .call(LaunchConfig { grid_dim: (1, 1, 1), block_dim: (1, 1, 1), shared_mem_bytes: 0 }, (&counter, 1));
+    let one = LaunchConfig { grid_dim: (1, 1, 1), block_dim: (1, 1, 1), shared_mem_bytes: 0 };
+    let call = bump.call(one, (&counter, 1));
     let add_chain = |graph: &mut Graph| (0..20).try_for_each(|_| graph.then(call.clone()).map(drop));
     let mut chain = Graph::new();
     let first = chain.then(call.clone())?;
@@ -46,7 +46,15 @@ fn main() -> Outcome {
         assert_eq!(counter.to_vec()?, [20 * 501], "{name}");
         Ok(())
     };
-    row("20 launches", &mut || (0..20).try_for_each(|_| call.launch(stream)))?;
+    let (function, address) = (module.load_function("bump")?, counter.address());
+    row("20 launches by `cudarc`", &mut || {
+        for _ in 0..20 {
+            // SAFETY: the arguments suit the kernel.
+            unsafe { stream.launch_builder(&function).arg(&address).arg(&1u32).launch(one) }.unwrap();
+        }
+        Ok(())
+    })?;
+    row("20 launches by `Work::launch`", &mut || (0..20).try_for_each(|_| call.launch(stream)))?;
     let mut executable = chain.instantiate(context)?;
     for _ in 0..2 {
         row("`cuGraphLaunch`", &mut || {

@@ -119,7 +119,7 @@ fn the_back_ends_agree_on_pool() {
     let distances =
         cpu.positions.as_flattened().iter().zip(gpu.positions.as_flattened()).map(|(a, b)| (a - b).abs());
     let worst = distances.max_by(f32::total_cmp).unwrap();
-    println!("pool after 120 frames: the back ends differ by at most {worst:e}");
+    eprintln!("pool after 120 frames: the back ends differ by at most {worst:e}");
     assert!(worst < 1e-5);
 }
 

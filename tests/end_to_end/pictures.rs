@@ -53,7 +53,7 @@ fn golden(name: &str, frame: u64, backend: Backend) {
     }
     let golden = Image::load(&path);
     let [before, difference, next] = [&before, &actual, &next].map(|image| image.difference(&golden));
-    println!("{name} on {backend:?}: {difference:.2?}; frame before {before:.2?}; frame after {next:.2?}");
+    eprintln!("{name} on {backend:?}: {difference:.2?}; frame before {before:.2?}; frame after {next:.2?}");
     if !difference.is_tolerable() {
         let folder = env::temp_dir().join("cugraft-failed-pictures");
         fs::create_dir_all(&folder).unwrap();

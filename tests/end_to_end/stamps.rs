@@ -61,7 +61,7 @@ pub fn add(suite: &mut Suite) {
             });
             suite.on_each_backend(&format!("{name}::goes_wrong_without_the_wait_for_it"), &[], move |backend| {
                 let wrong = wrong_frames(backend, Case { removed: Some(needed), frames: 2000, ..case });
-                println!("{buffer} on {backend:?}, without the {needed:?} wait: {wrong} of 2000 frames are wrong");
+                eprintln!("{buffer} on {backend:?}, without the {needed:?} wait: {wrong} of 2000 frames are wrong");
                 assert!(wrong > 0);
             });
         }
@@ -150,7 +150,7 @@ fn wrong_frames(backend: Backend, case: Case) -> u32 {
     ring.finish().unwrap();
     slots.iter_mut().for_each(|(seen, _, stamp)| check(seen, stamp.unwrap()));
     if case.frames == 10_000 {
-        println!("{:?} on {backend:?}, slow {:?}: {:?}", case.sharing, case.slow, ring.gpu_times());
+        eprintln!("{:?} on {backend:?}, slow {:?}: {:?}", case.sharing, case.slow, ring.gpu_times());
     }
     drop((ring, slots, ballast, device));
     assert_eq!((checked, log.messages()), (case.frames, Vec::new()));

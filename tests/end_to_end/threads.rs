@@ -1,30 +1,39 @@
-//! Devices that come and go on several threads at once.
+//! Sessions that come and go on several threads at once.
 
-use std::thread;
+use std::{
+    sync::atomic::{AtomicBool, Ordering},
+    thread,
+};
 
-use cugraft_interop::vulkan::{Device, Instance};
+use cugraft::{Backend, Scene, Session};
 
-use crate::{register, support::Suite};
+use crate::{
+    register,
+    support::{Suite, after, options},
+};
 
 pub fn add(suite: &mut Suite) {
-    register!(suite.test(&[]): vulkan_devices_open_and_close_side_by_side);
+    register!(suite.on_each_backend(&[]): sessions_open_and_close_beside_a_running_one);
 }
 
-/// Where this goes wrong, the Vulkan loader or the driver kills the process.
-fn vulkan_devices_open_and_close_side_by_side() {
-    let open_and_close = || {
-        let instance = Instance::new(&[], true).unwrap();
-        let log = instance.validation_log().clone();
-        let adapter = instance.adapters().unwrap().into_iter().find(|it| it.lacks.is_none()).unwrap();
-        for _ in 0..4 {
-            Device::open(&instance, &adapter, false).unwrap().wait_idle().unwrap();
-        }
-        drop(instance);
-        assert_eq!(log.messages(), Vec::<String>::new());
-    };
+/// Without validation, which cannot do this: see `Instance::new`.
+fn sessions_open_and_close_beside_a_running_one(backend: Backend) {
+    let options = options(backend).validate(false).resolution(64, 36);
+    let mut scene = Scene::load("wave").unwrap();
+    scene.set("n", "16").unwrap();
+    let picture = || after(20, &scene, &options, Session::capture);
+    let (alone, is_done) = (picture(), AtomicBool::new(false));
     thread::scope(|scope| {
-        for _ in 0..8 {
-            scope.spawn(|| (0..3).for_each(|_| open_and_close()));
-        }
+        scope.spawn(|| {
+            let mut session = Session::new(&scene, &options).unwrap();
+            while !is_done.load(Ordering::Relaxed) {
+                session.step().unwrap();
+            }
+            session.close().unwrap();
+        });
+        let others = [(); 6].map(|()| scope.spawn(|| (0..3).all(|_| picture() == alone)));
+        let results = others.map(|other| other.join().ok());
+        is_done.store(true, Ordering::Relaxed);
+        assert_eq!(results, [Some(true); 6]);
     });
 }

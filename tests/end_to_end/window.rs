@@ -97,6 +97,6 @@ fn closes_after_its_frames(backend: Backend) {
     let (x, folder) = (Xvfb::start(), folder_with(&[]));
     let mut window = cugraft(folder.path(), "--frames 12 --resolution 400x300 --set n=48 --validate");
     let said = expect(0, window.arg(backend_flag(backend)).env("DISPLAY", &x.display)).stderr;
-    println!("{said}");
+    eprintln!("{said}");
     assert_contains(&said, &["pool: ", "presenting through", "closed after 12 frames"]);
 }

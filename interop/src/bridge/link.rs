@@ -2,7 +2,7 @@
 
 use std::{ffi::CStr, sync::Arc, time::Duration};
 
-use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
+use ash::vk;
 use bytemuck::Pod;
 use cudarc::driver::{CudaContext, CudaStream};
 
@@ -10,7 +10,7 @@ use crate::{
     Error, Result,
     cuda::{self, Import, Texel},
     os,
-    vulkan::{self, Exported, Handles, Timeline},
+    vulkan::{self, Exported, HandOver, Handles, Timeline},
 };
 
 /// Makes objects that a CUDA context and a Vulkan device on the same GPU both have.
@@ -133,24 +133,6 @@ fn texel(format: vk::Format) -> Option<Texel> {
     })
 }
 
-/// Either kind of barrier, as one half of a hand-over between CUDA and the queue family `$family`.
-macro_rules! handed {
-    ($barrier:expr, to $family:expr) => {
-        $barrier
-            .src_queue_family_index(vk::QUEUE_FAMILY_EXTERNAL)
-            .dst_queue_family_index($family)
-            .dst_stage_mask(Stage::ALL_COMMANDS)
-            .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE)
-    };
-    ($barrier:expr, from $family:expr) => {
-        $barrier
-            .src_queue_family_index($family)
-            .dst_queue_family_index(vk::QUEUE_FAMILY_EXTERNAL)
-            .src_stage_mask(Stage::ALL_COMMANDS)
-            .src_access_mask(Access::MEMORY_WRITE)
-    };
-}
-
 /// One buffer, as CUDA and as Vulkan see it. Put Vulkan's commands between [`acquire`](Self::acquire)
 /// and [`release`](Self::release), and order the two sides with a [`SharedTimeline`].
 pub struct SharedBuffer<T> {
@@ -171,16 +153,12 @@ impl<T> SharedBuffer<T> {
 
     /// The barrier that takes it from CUDA, for a queue of this family.
     pub fn acquire(&self, queue_family: u32) -> vk::BufferMemoryBarrier2<'static> {
-        handed!(self.barrier(), to queue_family)
+        HandOver::Acquire(queue_family).buffer(self.vulkan())
     }
 
     /// The barrier that gives it back to CUDA.
     pub fn release(&self, queue_family: u32) -> vk::BufferMemoryBarrier2<'static> {
-        handed!(self.barrier(), from queue_family)
-    }
-
-    fn barrier(&self) -> vk::BufferMemoryBarrier2<'static> {
-        vk::BufferMemoryBarrier2::default().buffer(self.vulkan()).size(vk::WHOLE_SIZE)
+        HandOver::Release(queue_family).buffer(self.vulkan())
     }
 }
 
@@ -205,31 +183,18 @@ impl SharedImage {
 
     /// The barrier that gives a new image its layout. Vulkan then has it, until a [`release`](Self::release).
     pub fn initialize(&self) -> vk::ImageMemoryBarrier2<'static> {
-        let barrier = handed!(self.barrier(), to vk::QUEUE_FAMILY_IGNORED);
+        let barrier = self.acquire(vk::QUEUE_FAMILY_IGNORED);
         barrier.src_queue_family_index(vk::QUEUE_FAMILY_IGNORED).old_layout(vk::ImageLayout::UNDEFINED)
     }
 
     /// The barrier that takes it from CUDA, for a queue of this family.
     pub fn acquire(&self, queue_family: u32) -> vk::ImageMemoryBarrier2<'static> {
-        handed!(self.barrier(), to queue_family)
+        HandOver::Acquire(queue_family).image(self.vulkan())
     }
 
     /// The barrier that gives it to CUDA.
     pub fn release(&self, queue_family: u32) -> vk::ImageMemoryBarrier2<'static> {
-        handed!(self.barrier(), from queue_family)
-    }
-
-    fn barrier(&self) -> vk::ImageMemoryBarrier2<'static> {
-        let all = vk::ImageSubresourceRange::default()
-            .aspect_mask(vk::ImageAspectFlags::COLOR)
-            .level_count(1)
-            .layer_count(1);
-        let general = vk::ImageLayout::GENERAL;
-        vk::ImageMemoryBarrier2::default()
-            .image(self.vulkan())
-            .subresource_range(all)
-            .old_layout(general)
-            .new_layout(general)
+        HandOver::Release(queue_family).image(self.vulkan())
     }
 }
 

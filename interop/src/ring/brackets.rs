@@ -9,7 +9,7 @@ use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 
 use crate::{
     BufferId, Plan, Result, Sharing,
-    vulkan::{Buffer, CommandBuffer, Device, Doing, Owned, Place},
+    vulkan::{Buffer, CommandBuffer, Device, Doing, HandOver, Owned, Place},
 };
 
 /// A buffer on its way through host memory.
@@ -58,24 +58,9 @@ impl Brackets {
     ) -> Result<Self> {
         let (mut before, mut after) = (CommandBuffer::new(device)?, CommandBuffer::new(device)?);
         let ticks = Buffer::new(device, 16, Place::Host)?;
-        let whole =
-            |&buffer: &vk::Buffer| vk::BufferMemoryBarrier2::default().buffer(buffer).size(vk::WHOLE_SIZE);
-        let acquire: Vec<_> = (external.iter().map(whole))
-            .map(|barrier| {
-                barrier
-                    .src_queue_family_index(vk::QUEUE_FAMILY_EXTERNAL)
-                    .dst_queue_family_index(device.queue_family())
-            })
-            .map(|barrier| barrier.dst_stage_mask(Stage::ALL_COMMANDS).dst_access_mask(Access::MEMORY_READ))
-            .collect();
-        let release: Vec<_> = (external.iter().map(whole))
-            .map(|barrier| {
-                barrier
-                    .src_queue_family_index(device.queue_family())
-                    .dst_queue_family_index(vk::QUEUE_FAMILY_EXTERNAL)
-            })
-            .map(|barrier| barrier.src_stage_mask(Stage::ALL_COMMANDS))
-            .collect();
+        let [acquire, release] = [HandOver::Acquire, HandOver::Release].map(|hand_over| {
+            Vec::from_iter(external.iter().map(|&buffer| hand_over(device.queue_family()).buffer(buffer)))
+        });
         let queries = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2);
         // SAFETY: the command buffers and the pool are new, and the ring keeps the buffers for as
         // long as it keeps these commands.

@@ -49,6 +49,9 @@ fn keep_drivers_loaded(entry: &ash::Entry) {
 impl Instance {
     /// Creates an instance with those of `extensions` that the drivers have. With `validate`, the
     /// Khronos layer checks every call, synchronisation included, and reports to [`Self::validation_log`].
+    ///
+    /// Debian 12's layer (1.3.239) keeps its devices in a table with no lock. With it, do not open or close
+    /// a validated instance or device while another thread uses one: the process can crash.
     pub fn new(extensions: &[&CStr], validate: bool) -> Result<Arc<Self>> {
         let entry = entry()?;
         keep_drivers_loaded(entry);

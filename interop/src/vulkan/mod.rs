@@ -11,6 +11,7 @@ mod handles;
 mod instance;
 mod memory;
 mod owned;
+mod ownership;
 mod timeline;
 mod validation;
 
@@ -22,6 +23,7 @@ pub use device::Device;
 pub use instance::Instance;
 pub use memory::{Buffer, Image, Place};
 pub use owned::{Destroy, Owned};
+pub(crate) use ownership::HandOver;
 pub use validation::ValidationLog;
 pub(crate) use {
     export::Exported,

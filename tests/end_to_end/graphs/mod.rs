@@ -1,4 +1,4 @@
-//! The graph API on a GPU. Each test has a process of its own.
+//! The graph API on a GPU.
 
 mod capturing;
 mod changing;
@@ -28,7 +28,7 @@ pub fn add(suite: &mut Suite) {
         [capturing::TESTS, changing::TESTS, control::TESTS, mistakes::TESTS, nodes::TESTS, sharing::TESTS];
     for &(name, test) in modules.into_iter().flatten() {
         let name = name.trim_start_matches("end_to_end::");
-        suite.alone(name, &[Need::Gpu], move || test(&Gpu::on(Device::first().unwrap().stream())).unwrap());
+        suite.test(name, &[Need::Gpu], move || test(&Gpu::on(Device::first().unwrap().stream())).unwrap());
     }
 }
 

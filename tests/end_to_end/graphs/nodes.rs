@@ -3,7 +3,7 @@
 use std::{ptr, sync::Arc, thread};
 
 use cudarc::driver::{PushKernelArg, sys};
-use cugraft_interop::cuda::{Buffer, Graph, HostBuffer, Kind, Outcome, Work};
+use cugraft_interop::cuda::{Buffer, Device, Graph, HostBuffer, Kind, Outcome, Work};
 
 use super::{Gpu, chain, extend, take, tests, threads};
 use crate::support::assert_contains;
@@ -131,7 +131,9 @@ fn nodes_run_in_two_contexts(gpu: &Gpu) -> Outcome {
 }
 
 fn cudarc_and_this_crate_share_buffers(gpu: &Gpu) -> Outcome {
-    let mut values = Buffer::adopt(gpu.stream.clone_htod(&[1u32, 2])?)?;
+    let own = Device::from_stream(&gpu.stream)?;
+    assert_eq!((own.stream(), own.info().uuid), (&gpu.stream, Device::first()?.info().uuid));
+    let mut values = Buffer::adopt(own.stream().clone_htod(&[1u32, 2])?)?;
     gpu.run(&chain([gpu.append.call(threads(2), (&values, 5))]))?;
     let function = gpu.module.load_function("append")?;
     // SAFETY: the arguments suit the kernel.

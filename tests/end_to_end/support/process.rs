@@ -82,13 +82,18 @@ impl Running {
     }
 
     #[track_caller]
-    pub fn finish(mut self) -> Finished {
+    pub fn finish(self) -> Finished {
+        self.finish_within(PATIENCE)
+    }
+
+    #[track_caller]
+    pub fn finish_within(mut self, patience: Duration) -> Finished {
         let began = Instant::now();
         loop {
             if let Some(status) = self.child.try_wait().unwrap() {
                 return Finished { status: status.code(), stdout: self.stdout(), stderr: self.stderr() };
             }
-            assert!(began.elapsed() < PATIENCE, "it never ended; it said:\n{}", self.stderr());
+            assert!(began.elapsed() < patience, "it never ended; it said:\n{}", self.stderr());
             thread::sleep(Duration::from_millis(5));
         }
     }

@@ -4,14 +4,15 @@ use std::{
     env,
     process::{Command, ExitCode},
     sync::Arc,
+    time::Duration,
 };
 
 use cugraft::Backend;
 use cugraft_interop::cuda::Driver;
 use cugraft_kernels::Compiler;
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::{Arguments, Failed, Trial};
 
-use super::{assert_contains, process, xvfb};
+use super::{process::Running, xvfb};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Need {
@@ -70,29 +71,18 @@ impl Suite {
             .iter()
             .filter(|(need, ..)| needs.contains(need))
             .min_by_key(|(.., required)| *required);
+        let own_name = name.to_owned();
         self.trials.push(match lacking.copied() {
-            None => Trial::test(name, || {
+            None if env::var_os(ALONE).is_some() => Trial::test(name, || {
                 body();
                 Ok(())
             }),
+            None => Trial::test(name, move || run_alone(&own_name)),
             Some((_, what, required)) => {
                 Trial::test(name, move || Err(format!("it needs {what}, and this machine has none").into()))
                     .with_kind(format!("no {what}"))
                     .with_ignored_flag(!required)
             }
-        });
-    }
-
-    /// Runs it in a process of its own, because a fault spoils a CUDA context for every thread, and
-    /// a capture does not mix with other threads' waits.
-    pub fn alone(&mut self, name: &str, needs: &[Need], body: impl FnOnce() + Send + 'static) {
-        if env::var_os(ALONE).is_some() {
-            return self.test(name, needs, body);
-        }
-        let mut command = Command::new(env::current_exe().unwrap());
-        command.args(["--exact", name]).env(ALONE, "1");
-        self.test(name, needs, move || {
-            assert_contains(&process::expect(0, &mut command).stdout, &[" 1 passed"])
         });
     }
 
@@ -113,6 +103,20 @@ impl Suite {
     pub fn run(self) -> ExitCode {
         libtest_mimic::run(&Arguments::from_args(), self.trials).exit_code()
     }
+}
+
+/// Runs a test in a process of its own. A fault spoils a CUDA context for every thread, a capture does
+/// not mix with other threads' waits, and the validation layer can crash when devices come and go
+/// beside one that is in use.
+fn run_alone(name: &str) -> Result<(), Failed> {
+    let mut command = Command::new(env::current_exe()?);
+    command.args(["--exact", name]).env(ALONE, "1");
+    let finished = Running::start(&mut command).finish_within(Duration::from_secs(600));
+    if finished.status != Some(0) || !finished.stdout.contains(" 1 passed") {
+        return Err(format!("status {:?}\n{}{}", finished.status, finished.stdout, finished.stderr).into());
+    }
+    eprint!("{}", finished.stderr);
+    Ok(())
 }
 
 /// Registers functions under their own names, in the module that calls it.
