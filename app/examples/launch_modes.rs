@@ -1,4 +1,5 @@
-//! Runs a scene in each launch mode and prints what a frame costs.
+//! Runs a scene in each launch mode and prints what a frame costs. The modes take turns, so that a
+//! machine whose speed drifts slows them all alike.
 //!
 //! `cargo run --release --example launch_modes -- [SCENE] [FRAMES]`
 
@@ -6,47 +7,61 @@ use std::time::{Duration, Instant};
 
 use cugraft::{FrameStats, LaunchMode, Options, Scene, Session};
 
+const FRAMES_IN_A_TURN: u32 = 50;
+
+struct Run {
+    session: Session,
+    stats: Vec<FrameStats>,
+    elapsed: Duration,
+}
+
+impl Run {
+    fn take_turn(&mut self) -> cugraft::Result<()> {
+        let began = Instant::now();
+        for _ in 0..FRAMES_IN_A_TURN {
+            self.session.draw()?;
+            self.stats.push(self.session.stats());
+        }
+        self.session.finish()?;
+        self.elapsed += began.elapsed();
+        Ok(())
+    }
+
+    fn median(&self, time: fn(&FrameStats) -> Option<Duration>) -> Duration {
+        let mut times: Vec<_> = self.stats.iter().filter_map(time).collect();
+        times.sort_unstable();
+        times.get(times.len() / 2).copied().unwrap_or_default()
+    }
+}
+
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut arguments = std::env::args().skip(1);
     let scene = Scene::load(arguments.next().unwrap_or_else(|| "pool".into()))?;
-    let frames: u32 = arguments.next().map_or(Ok(1000), |frames| frames.parse())?;
-    let frames = frames.max(10);
-    for (row, &mode) in LaunchMode::ALL.iter().enumerate() {
+    let frames: u32 = arguments.next().map_or(Ok(500), |frames| frames.parse())?;
+    let frames = frames.clamp(1, 1 << 30).next_multiple_of(FRAMES_IN_A_TURN);
+    let mut runs = Vec::new();
+    for &mode in LaunchMode::ALL {
         let mut session = Session::new(&scene, &Options::default().launch(mode).resolution(1920, 1080))?;
-        if row == 0 {
-            println!("{}, 1920×1080, {frames} frames: {}", scene.name(), session.description());
-            println!(
-                "{:<10}{:>10}{:>10}{:>10}{:>10}{:>10}  launches",
-                "µs", "frame", "host", "host mean", "kernels", "Vulkan"
-            );
-        }
-        (0..frames / 10 + 4).try_for_each(|_| session.draw())?;
+        (0..20).try_for_each(|_| session.draw())?;
         session.finish()?;
-        let began = Instant::now();
-        let stats =
-            (0..frames).map(|_| session.draw().map(|()| session.stats())).collect::<Result<Vec<_>, _>>()?;
-        session.finish()?;
+        runs.push(Run { session, stats: Vec::new(), elapsed: Duration::ZERO });
+    }
+    for _ in 0..frames / FRAMES_IN_A_TURN {
+        runs.iter_mut().try_for_each(Run::take_turn)?;
+    }
+    println!("{}, 1920×1080, {frames} frames: {}", scene.name(), runs[0].session.description());
+    println!("µs             frame      host host mean   kernels    Vulkan  launches");
+    for (mode, run) in LaunchMode::ALL.iter().zip(&runs) {
         let times = [
-            began.elapsed() / frames,
-            median(&stats, |frame| Some(frame.host)),
-            stats.iter().map(|frame| frame.host).sum::<Duration>() / frames,
-            median(&stats, |frame| frame.compute),
-            median(&stats, |frame| frame.vulkan),
+            run.elapsed / frames,
+            run.median(|frame| Some(frame.host)),
+            run.stats.iter().map(|frame| frame.host).sum::<Duration>() / frames,
+            run.median(|frame| frame.compute),
+            run.median(|frame| frame.vulkan),
         ];
-        let (cells, calls) =
-            (times.map(|time| format!("{:>10.1}", time.as_secs_f64() * 1e6)), session.stats().calls);
-        println!(
-            "{mode:<10}{}  {} graph, {} kernel",
-            cells.concat(),
-            calls.graph_launches,
-            calls.kernel_launches
-        );
+        let cells = times.map(|time| format!("{:>10.1}", time.as_secs_f64() * 1e6)).concat();
+        let calls = run.session.stats().calls;
+        println!("{mode:<10}{cells}  {} graph, {} kernel", calls.graph_launches, calls.kernel_launches);
     }
     Ok(())
-}
-
-fn median(stats: &[FrameStats], time: fn(&FrameStats) -> Option<Duration>) -> Duration {
-    let mut times: Vec<_> = stats.iter().filter_map(time).collect();
-    times.sort_unstable();
-    times.get(times.len() / 2).copied().unwrap_or_default()
 }

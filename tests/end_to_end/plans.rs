@@ -112,7 +112,8 @@ fn steps(statements: &[Statement], ids: &[BufferId]) -> Vec<Step> {
 fn every_executor_gives_the_serial_result(backend: Backend) {
     let config = Config {
         cases: 24,
-        max_shrink_iters: 50,
+        // After a fault on a GPU, every smaller plan would fail too.
+        max_shrink_iters: if backend == Backend::Cpu { 50 } else { 0 },
         rng_seed: RngSeed::Fixed(3),
         failure_persistence: None,
         ..Config::default()
@@ -168,7 +169,7 @@ fn compare(backend: Backend, once: &[Statement], each: &[Statement], nested: &Ce
             commands.record(copy_out).unwrap();
             frame.submit(&[commands.raw()], None).unwrap();
         }
-        ring.finish().unwrap();
+        ring.finish().unwrap_or_else(|error| panic!("frame {number} in {mode} mode: {error}"));
         interpret(each, &mut state, number, 0, nested);
         assert!(seen.mapped() == bytemuck::bytes_of(&state), "frame {number} differs in {mode} mode");
     }
