@@ -1,7 +1,13 @@
 // Under NVRTC a user's kernel becomes a device function, inlined into a generated entry point.
 
 // Tells the compiler that the address is in global memory, as it knows of a kernel's own pointers.
-#define CUGRAFT_GLOBAL_POINTER(word) __cvta_global_to_generic(word)
+// `__cvta_global_to_generic` would say the same, but it can send NVRTC 13.0 into an endless loop.
+__device__ __forceinline__ void* cugraft_global_pointer(unsigned long long word) {
+    void* pointer = (void*)word;
+    __builtin_assume(__isGlobal(pointer));
+    return pointer;
+}
+#define CUGRAFT_GLOBAL_POINTER(word) cugraft_global_pointer(word)
 #define CUGRAFT_EXPORT extern "C" __device__
 
 #define CUGRAFT_ENTRY(ENTRY, PARAMETERS, THREADS, ...)                                              \
