@@ -18,6 +18,7 @@
 
 mod blueprint;
 mod cli;
+mod colour;
 mod devices;
 mod error;
 mod options;
@@ -32,6 +33,6 @@ pub use cli::main as run_command_line;
 pub use cugraft_interop::{Calls, LaunchMode};
 pub use error::{Error, Result};
 pub use options::{Backend, Options};
-pub use output::{Geometry, Picture};
+pub use output::{Array, Geometry, Picture};
 pub use scene::Scene;
 pub use session::{FrameStats, Session};

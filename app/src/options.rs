@@ -25,6 +25,14 @@ pub struct Options {
     pub(crate) fps: f64,
     pub(crate) resolution: [u32; 2],
     pub(crate) validate: bool,
+    pub(crate) turntable: Option<Turntable>,
+}
+
+/// A camera that goes once round its target in `frames` frames, and is at home in frame `start`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Turntable {
+    pub(crate) start: u64,
+    pub(crate) frames: u64,
 }
 
 impl Default for Options {
@@ -36,6 +44,7 @@ impl Default for Options {
             fps: 60.0,
             resolution: [1280, 720],
             validate: false,
+            turntable: None,
         }
     }
 }

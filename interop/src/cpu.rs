@@ -17,7 +17,7 @@ use std::{
 };
 
 use crate::{
-    BufferId, Error, Launch, Plan, Result, Step, calls,
+    BufferId, Error, Launch, Parts, Plan, Result, Step, calls,
     engine::{Engine, Turn},
     lock,
     plan::{self, Item},
@@ -25,7 +25,7 @@ use crate::{
 };
 
 /// A kernel that is a host function. The addresses in its arguments are host addresses.
-pub type HostKernel = Box<dyn Fn(&Launch) -> std::result::Result<(), String> + Send>;
+pub type HostKernel = Box<dyn Fn(&Launch) -> std::result::Result<(), String> + Send + Sync>;
 
 /// Zeroed host memory, aligned as CUDA's allocations are.
 pub(crate) struct Memory {
@@ -35,6 +35,8 @@ pub(crate) struct Memory {
 
 // SAFETY: it owns plain bytes.
 unsafe impl Send for Memory {}
+// SAFETY: a shared reference gives only its address.
+unsafe impl Sync for Memory {}
 
 impl Memory {
     const ALIGNMENT: usize = 256;
@@ -64,7 +66,7 @@ impl Drop for Memory {
 
 enum Job {
     Setup,
-    Graph(usize, Option<Turn>),
+    Graph(usize, Parts, Option<Turn>),
     Begin(Option<Turn>),
     Step(Arc<Launch>),
     End(usize, Option<Turn>),
@@ -77,8 +79,8 @@ type Items = Vec<Item<Arc<Launch>, u64>>;
 /// What the caller and the compute thread both see.
 struct Shared {
     setup: Items,
-    /// By slot, as the next two are.
-    frames: Vec<Items>,
+    /// By slot, as the next two are, and then by [`Parts`].
+    frames: Vec<Vec<Items>>,
     parameters: Vec<Box<[AtomicU64]>>,
     nanoseconds: Vec<AtomicU64>,
     failure: OnceLock<Error>,
@@ -99,7 +101,7 @@ pub(crate) struct CpuEngine {
 impl CpuEngine {
     /// `addresses` has every buffer's address for each slot; `timelines` is `[drawn, computed]`.
     pub(crate) fn new(
-        kernels: Vec<HostKernel>,
+        kernels: Arc<[HostKernel]>,
         plan: &Plan,
         addresses: &[Vec<u64>],
         timelines: [Arc<Timeline>; 2],
@@ -120,9 +122,11 @@ impl CpuEngine {
             };
             plan::resolve(steps, &launch, &|buffer| Ok(address(buffer)))
         };
+        let parts = Parts::ALL.map(|parts| plan.steps_of(parts));
+        let frames = |slot| parts.iter().map(|steps| resolve(steps, slot)).collect();
         let shared = Arc::new(Shared {
             setup: resolve(&plan.setup, 0)?,
-            frames: (0..addresses.len()).map(|slot| resolve(&plan.steps, slot)).collect::<Result<_>>()?,
+            frames: (0..addresses.len()).map(frames).collect::<Result<_>>()?,
             parameters,
             nanoseconds: addresses.iter().map(|_| AtomicU64::new(0)).collect(),
             failure: OnceLock::new(),
@@ -176,12 +180,12 @@ impl Engine for CpuEngine {
         self.queue(Job::Setup)
     }
 
-    fn launch_graph(&mut self, slot: usize, turn: Option<Turn>) -> Result<()> {
+    fn launch_graph(&mut self, slot: usize, parts: Parts, turn: Option<Turn>) -> Result<()> {
         calls::count(|calls| &mut calls.graph_launches);
-        self.queue_end(Job::Graph(slot, turn), turn)
+        self.queue_end(Job::Graph(slot, parts, turn), turn)
     }
 
-    fn launch_steps(&mut self, slot: usize, turn: Option<Turn>) -> Result<()> {
+    fn launch_steps(&mut self, slot: usize, parts: Parts, turn: Option<Turn>) -> Result<()> {
         self.queue(Job::Begin(turn))?;
         let launch = |launch: &Arc<Launch>| {
             calls::count(|calls| &mut calls.kernel_launches);
@@ -192,7 +196,7 @@ impl Engine for CpuEngine {
             // SAFETY: the plan's check has seen that the buffer has four bytes, and no kernel is running.
             self.wait().map(|()| unsafe { *(address as *const u32) })
         };
-        plan::run(&self.shared.frames[slot], &launch, &read)?;
+        plan::run(&self.shared.frames[slot][parts as usize], &launch, &read)?;
         self.queue_end(Job::End(slot, turn), turn)
     }
 
@@ -202,6 +206,14 @@ impl Engine for CpuEngine {
         let (from, bytes) = (self.addresses[slot][buffer.0], to.len().min(self.sizes[buffer.0] as usize));
         // SAFETY: both have that many bytes, and no kernel is running.
         unsafe { ptr::copy_nonoverlapping(from as *const u8, to.as_mut_ptr(), bytes) };
+        Ok(())
+    }
+
+    fn upload(&mut self, slot: usize, buffer: BufferId, from: &[u8]) -> Result<()> {
+        self.wait()?;
+        let (to, bytes) = (self.addresses[slot][buffer.0], from.len().min(self.sizes[buffer.0] as usize));
+        // SAFETY: both have that many bytes, and no kernel is running.
+        unsafe { ptr::copy_nonoverlapping(from.as_ptr(), to as *mut u8, bytes) };
         Ok(())
     }
 
@@ -233,7 +245,7 @@ impl Drop for CpuEngine {
 }
 
 struct Worker {
-    kernels: Vec<HostKernel>,
+    kernels: Arc<[HostKernel]>,
     timelines: [Arc<Timeline>; 2],
     shared: Arc<Shared>,
     began: Instant,
@@ -245,9 +257,9 @@ impl Worker {
         let [drawn, computed] = &self.timelines;
         match job {
             Job::Setup => self.run_all(&self.shared.setup),
-            Job::Graph(slot, turn) => {
+            Job::Graph(slot, parts, turn) => {
                 self.run(Job::Begin(turn));
-                self.run_all(&self.shared.frames[slot]);
+                self.run_all(&self.shared.frames[slot][parts as usize]);
                 self.run(Job::End(slot, turn));
             }
             Job::Begin(turn) => {

@@ -1,20 +1,23 @@
 //! What the ring needs from whatever runs a plan: a GPU or the CPU.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use cudarc::nvrtc::Ptx;
 
 use crate::{
-    BufferId, Error, HostKernel, Result,
+    BufferId, Error, HostKernel, Parts, Result,
     cuda::{self, Doing, Kernel, Words},
 };
 
 /// The kernels that a plan's steps refer to by index, and so the place where it runs.
+/// A clone is the same kernels, with the same `__device__` variables.
+#[derive(Clone)]
 pub struct Kernels(pub(crate) KernelSet);
 
+#[derive(Clone)]
 pub(crate) enum KernelSet {
     Cuda(cuda::Device, Vec<Kernel<Words>>),
-    Cpu(Vec<HostKernel>),
+    Cpu(Arc<[HostKernel]>),
 }
 
 impl Kernels {
@@ -43,7 +46,7 @@ impl Kernels {
 
     /// Kernels that are host functions. They run one at a time, on a thread of their own.
     pub fn cpu(kernels: Vec<HostKernel>) -> Self {
-        Self(KernelSet::Cpu(kernels))
+        Self(KernelSet::Cpu(kernels.into()))
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -88,13 +91,16 @@ pub(crate) trait Engine: Send {
     fn launch_setup(&mut self) -> Result<()>;
 
     /// Queues a frame as one graph. There is a `turn` exactly when the engine has semaphores.
-    fn launch_graph(&mut self, slot: usize, turn: Option<Turn>) -> Result<()>;
+    fn launch_graph(&mut self, slot: usize, parts: Parts, turn: Option<Turn>) -> Result<()>;
 
     /// Queues a frame one kernel at a time. It waits for each value that a branch or loop goes by.
-    fn launch_steps(&mut self, slot: usize, turn: Option<Turn>) -> Result<()>;
+    fn launch_steps(&mut self, slot: usize, parts: Parts, turn: Option<Turn>) -> Result<()>;
 
     /// Waits for queued work, then copies a buffer in `slot` to `to`, which has its size.
     fn download(&mut self, slot: usize, buffer: BufferId, to: &mut [u8]) -> Result<()>;
+
+    /// Likewise copies `from`, which has its size, to a buffer in `slot`.
+    fn upload(&mut self, slot: usize, buffer: BufferId, from: &[u8]) -> Result<()>;
 
     /// Waits for all queued work.
     fn synchronize(&mut self) -> Result<()>;

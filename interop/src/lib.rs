@@ -29,7 +29,7 @@ pub use cpu::HostKernel;
 pub use engine::{Kernels, Launch};
 pub use error::{Error, Result};
 pub use os::Uuid;
-pub use plan::{Argument, BufferId, Plan, Sharing, Step};
+pub use plan::{Argument, BufferId, Parts, Plan, Sharing, Step};
 #[cfg(feature = "fault-injection")]
 pub use ring::Wait;
 pub use ring::{Frame, GpuTimes, LaunchMode, Presentation, Ring, RingOptions};

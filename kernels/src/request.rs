@@ -5,7 +5,7 @@ use std::fmt::Write;
 use crate::{Error, Sources};
 
 /// The kernels to compile, and the types whose layout the caller needs.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Request {
     /// Each kernel's name, and the most threads that a block of it will have.
     pub(crate) kernels: Vec<(String, u32)>,

@@ -78,6 +78,14 @@ impl Sources {
         Self::gather(&[name.into()], &read).expect("the only file is in memory")
     }
 
+    /// These sources with one more file in front, out of reach of their macros. It can include nothing.
+    #[must_use]
+    pub fn after(mut self, name: &str, text: &str) -> Self {
+        self.roots.insert(0, self.files.len());
+        self.files.push(File { path: name.into(), text: text.into() });
+        self
+    }
+
     /// The names that follow `__global__ void`. It reads text, so it serves suggestions only.
     pub fn kernel_names(&self) -> Vec<String> {
         let declarations = self.files.iter().flat_map(|file| file.text.split("__global__").skip(1));

@@ -5,7 +5,7 @@
 #include "shading.glsl"
 #define DIRECTION in
 #include "varyings.glsl"
-layout(location = 4) flat in vec2 centre;
+layout(location = 5) flat in vec2 centre;
 layout(location = 0) out vec4 pixel;
 
 void main() {
@@ -22,5 +22,5 @@ void main() {
     offset *= 0.9 / max(distance, 1.0);
     vec3 toward = normalize(to_eye), right = normal / diameter, up = cross(toward, right);
     vec3 outward = normalize(offset.x * right - offset.y * up + sqrt(1.0 - dot(offset, offset)) * toward);
-    pixel = tone_map(shade(colour, material, outward, toward));
+    pixel = finish(shade(colour, material, outward, toward));
 }

@@ -2,7 +2,7 @@
 #extension GL_GOOGLE_include_directive : require
 
 #include "vertex.glsl"
-layout(location = 4) flat out vec2 centre;
+layout(location = 5) flat out vec2 centre;
 
 void main() {
     emit(gl_VertexIndex);

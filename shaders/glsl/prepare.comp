@@ -59,7 +59,10 @@ void update_bounds(vec3 low, vec3 high) {
     // The box with its slack must lie inside every side of the view.
     vec3 reach = 0.5 * high - 0.5 * low + SLACK * radius(low, high);
     float size = 0.0;
-    for (int side = 0; side < 4 && low.x <= high.x; ++side) size = max(size, dot(reach, abs(VIEW.sides[side].xyz)));
+    for (int side = 0; side < 4 && low.x <= high.x; ++side) {
+        vec3 way = abs(VIEW.sides[side].xyz), flat_reach = vec3(reach.x, 0.0, reach.z);
+        size = max(size, VIEW.turns == 0 ? dot(reach, way) : reach.y * way.y + radius(-flat_reach, flat_reach) * length(way.xz));
+    }
     BOUNDS.centre = 0.5 * low + 0.5 * high;
     BOUNDS.scale = size > 1e-30 ? 1.0 / size : 1.0;
 }

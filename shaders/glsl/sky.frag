@@ -7,7 +7,8 @@ layout(location = 0) out vec4 pixel;
 
 void main() {
     vec3 toward = normalize(direction);
-    pixel = tone_map(sky(toward) + sun_disc(toward));
+    pixel = finish(backdrop(toward) + lights_in_sky(toward, length(dFdy(toward))));
+    if (IS_LINEAR) return;
     // About one step of 8-bit sRGB, in a fine pattern, hides the bands of a smooth gradient.
     float pattern = fract(dot(gl_FragCoord.xy, vec2(0.75488, 0.56984))) - 0.5;
     pixel.rgb += pattern * 0.008 * sqrt(pixel.rgb);

@@ -11,5 +11,5 @@ void main() {
     vec3 face = cross(normalize(dFdx(to_eye)), normalize(dFdy(to_eye)));
     face = dot(face, face) > 1e-12 ? faceforward(face, -to_eye, face) : to_eye;
     vec3 outward = dot(normal, normal) > 1e-30 ? faceforward(normal, -face, normal) : face;
-    pixel = tone_map(shade(colour, material, normalize(outward), normalize(to_eye)));
+    pixel = finish(hazed(shade(gl_FrontFacing ? colour : back_colour, material, normalize(outward), normalize(to_eye)), to_eye));
 }

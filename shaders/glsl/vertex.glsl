@@ -20,12 +20,21 @@ vec3 height_colour(vec3 position) {
     return mix(low, high, smoothstep(0.45, 0.85, t));
 }
 
+vec3 mapped_colour(uint vertex) {
+    float share = (Floats(DRAW.scalars).at[vertex] - DRAW.range.x) / (DRAW.range.y - DRAW.range.x);
+    float at = (share > 0.0 ? min(share, 1.0) : 0.0) * float(MAP_ENTRIES - 1);
+    uint entry = min(uint(at), MAP_ENTRIES - 2);
+    return mix(read_vector(DRAW.map, 3, entry), read_vector(DRAW.map, 3, entry + 1), at - float(entry));
+}
+
 vec3 colour_of(uint vertex, vec3 position) {
     if (DRAW.by_height != 0) return height_colour(position);
-    if (!given(DRAW.colours)) return DRAW.tint;
-    if (DRAW.colour_words > 1) return DRAW.tint * read_vector(DRAW.colours, DRAW.colour_words, vertex);
+    vec3 tint = vec3(1.0);
+    if (given(DRAW.scalars)) tint *= mapped_colour(vertex);
+    if (!given(DRAW.colours)) return tint;
+    if (DRAW.colour_words > 1) return tint * read_vector(DRAW.colours, DRAW.colour_words, vertex);
     vec3 srgb = unpackUnorm4x8(Words(DRAW.colours).at[vertex]).rgb;
-    return DRAW.tint * mix(srgb / 12.92, pow((srgb + 0.055) / 1.055, vec3(2.4)), greaterThan(srgb, vec3(0.04045)));
+    return tint * mix(srgb / 12.92, pow((srgb + 0.055) / 1.055, vec3(2.4)), greaterThan(srgb, vec3(0.04045)));
 }
 
 // Sets every output for a vertex, with its own normal if the draw has normals.
@@ -35,8 +44,9 @@ void emit(uint vertex) {
     vec3 position = position_of(vertex);
     gl_Position = exists && finite(position) ? VIEW.to_clip * vec4(position, 1.0) : NOWHERE;
     to_eye = VIEW.eye - position;
-    colour = colour_of(vertex, position);
-    material = vec3(DRAW.roughness, DRAW.metallic, DRAW.glow);
+    vec3 own = colour_of(vertex, position);
+    colour = own * DRAW.tint, back_colour = own * DRAW.back_tint;
+    material = vec4(DRAW.roughness, DRAW.metallic, DRAW.glow, DRAW.sheen);
     normal = vec3(0.0);
     if (given(DRAW.normals)) normal = read_vector(DRAW.normals, DRAW.normal_words, vertex);
 }

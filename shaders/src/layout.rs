@@ -18,9 +18,31 @@ shared_constants! {
     FIT_AFRESH = 2;
     /// The words of one indirect command, indexed or not.
     COMMAND_WORDS = 5;
+    /// The colours in a [`Draw::map`].
+    MAP_ENTRIES = 64;
+    /// [`Look::sky`]: clouds over a haze, seen from a great height.
+    EVENING = 0;
+    /// [`Look::sky`]: a low sun on a level horizon.
+    SUNSET = 1;
+    /// [`Look::sky`]: a dark backdrop and soft lamps.
+    STUDIO = 2;
+    /// [`Look::sky`]: stars.
+    SPACE = 3;
 }
 
 shared_structs! {
+    /// The specialisation constants of every pipeline, numbered from 0 in this order.
+    Look {
+        /// Which sky.
+        sky: uint,
+        /// 1 to write linear light, for post steps, in place of tone-mapped colours.
+        is_linear: uint,
+        /// The distance at which surfaces start to fade into the sky.
+        haze_near: float,
+        /// Where they are gone, or 0 for no haze.
+        haze_far: float,
+    }
+
     /// The push constants of every pipeline.
     Push {
         /// The frame's [`View`].
@@ -53,6 +75,8 @@ shared_structs! {
         pixels: vec2,
         /// One of the `FIT_` constants.
         fit: uint,
+        /// 1 if the fit must hold however far the camera turns about the vertical.
+        turns: uint,
         /// How many draws there are.
         draw_count: uint,
     }
@@ -77,6 +101,12 @@ shared_structs! {
         normals: address,
         /// The colours.
         colours: address,
+        /// A number for each vertex.
+        scalars: address,
+        /// [`MAP_ENTRIES`] linear colours, three floats each, for the scalars.
+        map: address,
+        /// The scalars at the two ends of the map.
+        range: vec2,
         /// The indices.
         indices: address,
         /// The number of primitives, which a kernel wrote.
@@ -97,12 +127,16 @@ shared_structs! {
         columns: uint,
         /// Multiplies the colours, in linear light.
         tint: vec3,
+        /// Takes its place on the side of a surface from which the corners run clockwise.
+        back_tint: vec3,
         /// 1 to colour by height, for a draw that gives no colour at all.
         by_height: uint,
         /// From 0, a mirror, to 1.
         roughness: float,
         /// From 0, plastic or water, to 1.
         metallic: float,
+        /// From 0 to 1: how much it brightens at grazing angles, as cloth does.
+        sheen: float,
         /// From 0, lit, to 1, where the colour is the light that leaves the surface.
         glow: float,
         /// A point's diameter or a line's width, in pixels.

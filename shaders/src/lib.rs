@@ -69,4 +69,8 @@ shaders! {
     POINTS_VERTEX = "points.vert";
     /// Lights a point as a small ball.
     POINTS_FRAGMENT = "points.frag";
+    /// Additive points.
+    ADDITIVE_VERTEX = "additive.vert";
+    /// Spreads an additive point's light over its width.
+    ADDITIVE_FRAGMENT = "additive.frag";
 }

@@ -68,9 +68,12 @@ fn export_writes_binary_ply(backend: Backend) {
     );
     let file = fs::read(folder.path().join("w.ply")).unwrap();
     let header = "ply\nformat binary_little_endian 1.0\ncomment made by cugraft\nelement vertex 400\nproperty float x\n\
-                  property float y\nproperty float z\nelement face 722\nproperty list uchar int vertex_indices\nend_header\n";
-    let (vertices, faces) = file.strip_prefix(header.as_bytes()).unwrap().split_at(12 * 400);
-    assert!(grid_error(&bytemuck::pod_collect_to_vec(vertices), 20, wave(0.5)) < 2e-6);
+                  property float y\nproperty float z\nproperty float nx\nproperty float ny\nproperty float nz\n\
+                  element face 722\nproperty list uchar int vertex_indices\nend_header\n";
+    let (vertices, faces) = file.strip_prefix(header.as_bytes()).unwrap().split_at(24 * 400);
+    let vertices: Vec<[[f32; 3]; 2]> = bytemuck::pod_collect_to_vec(vertices);
+    assert!(vertices.iter().all(|[_, normal]| normal[1] > 0.4), "the wave is never steeper than 2 in 1");
+    assert!(grid_error(&Vec::from_iter(vertices.iter().map(|it| it[0])), 20, wave(0.5)) < 2e-6);
     assert_eq!((faces.len(), &faces[..13]), (13 * 722, &[3, 0, 0, 0, 0, 20, 0, 0, 0, 1, 0, 0, 0][..]));
 }
 
@@ -151,7 +154,7 @@ fn list_names_the_scenes() {
     let listed = expect(0, &mut cugraft(folder_with(&[]).path(), "list")).stdout;
     assert_eq!(
         listed.lines().map(|line| line.split(' ').next().unwrap()).collect::<Vec<_>>(),
-        ["pool", "wave"]
+        ["ocean", "galaxy", "isosurface", "cloth", "pool", "wave"]
     );
 }
 
@@ -166,6 +169,13 @@ fn failures_and_wrong_usage_have_their_own_status() {
         (2, "capture wave --out x.png --resolution 0x9", "1920x1080"),
         (2, "capture wave --out x.png --launch fast", "graph, stream, blocking, host-copy"),
         (2, "capture wave --out x.png --set n", "n=128"),
+        (2, "capture wave --out x.png --every 0", "from 1 up"),
+        (2, "capture wave --out x.png --start 18446744073709551615", "more frames than could ever run"),
+        (2, "capture wave --out x.png --video-fps 30", "is for an .mp4 or a .gif"),
+        (2, "capture wave --out x.gif --video-fps 60", "at most 50 pictures"),
+        (2, "export wave --out x.npy", "--buffer NAME"),
+        (1, "export wave --out x.npy --buffer position", "did you mean `positions`?"),
+        (1, "export isosurface --out x.ply --set field=gyriod", "did you mean `gyroid`?"),
         (1, "capture wav --out x.png", "did you mean `wave`?"),
         (1, "capture gone.toml --out x.png", "cannot read the scene gone.toml"),
         (1, "capture pool --out x.png --set rian=3", "did you mean `rain`?"),

@@ -12,6 +12,7 @@ use crate::{
 pub fn add(suite: &mut Suite) {
     register!(suite.test(&[Need::Nvrtc]):
         every_kernel_compiles_for_sm_90_with_the_signature_that_the_cpu_sees,
+        every_reusable_step_compiles_for_sm_90,
         only_variables_that_can_change_count_as_hidden_state,
         the_cache_keeps_targets_apart,
     );
@@ -51,6 +52,30 @@ fn every_kernel_compiles_for_sm_90_with_the_signature_that_the_cpu_sees() {
                 assert_eq!(a.parameters, b.parameters, "{}", a.name);
             }
         }
+    }
+}
+
+fn every_reusable_step_compiles_for_sm_90() {
+    let arguments = |kernel: &str| match kernel {
+        "fill" => "<short, 3>",
+        "clear" | "copy" | "add_faces" | "finish" => "<float3>",
+        "of_grid" => "<float3, float4>",
+        "fold_tiles" => "<cugraft::prefix::Greatest<double>>",
+        "join_tiles" => "<cugraft::prefix::Least<unsigned>>",
+        "scan" => "<long long>",
+        "compact" => "<float3, bool>",
+        _ => "",
+    };
+    for (file, text) in cugraft_assets::step_files() {
+        let (sources, mut request) = (Sources::from_text(file, text), Request::new());
+        for kernel in sources.kernel_names() {
+            request.kernel(&format!("cugraft::{file}::{kernel}{}", arguments(&kernel)), 256);
+        }
+        let program = nvrtc(90).compile(&sources, &request).unwrap_or_else(|error| panic!("{error}"));
+        assert!(
+            program.kernels().len() == text.matches("__global__").count() && !program.has_mutable_globals(),
+            "{file}"
+        );
     }
 }
 

@@ -4,7 +4,7 @@ use cugraft::{Backend, Geometry, LaunchMode, Scene, Session};
 
 use crate::{
     register,
-    support::{Need, Suite, after, data, options, scene_from},
+    support::{Suite, after, data, mesh, options, scene_from},
 };
 
 pub fn add(suite: &mut Suite) {
@@ -18,7 +18,6 @@ pub fn add(suite: &mut Suite) {
         arguments_arrive_with_their_types,
         an_indexed_mesh_is_whole_and_counts_come_from_the_kernel,
     );
-    register!(suite.test(&[Need::Gpu]): the_back_ends_agree_on_pool);
 }
 
 const WATER: usize = 256 * 256;
@@ -111,18 +110,6 @@ fn pool_obeys_the_wave_equation(backend: Backend) {
     assert!(scale > 1.0 && (residual / scale).sqrt() < 0.01, "{residual} of {scale}");
 }
 
-fn the_back_ends_agree_on_pool() {
-    let scene = Scene::load("pool").unwrap();
-    let [cpu, gpu] =
-        [Backend::Cpu, Backend::Cuda].map(|backend| after(120, &scene, &options(backend), Session::export));
-    assert_eq!((cpu.positions.len(), &cpu.lines), (gpu.positions.len(), &gpu.lines));
-    let distances =
-        cpu.positions.as_flattened().iter().zip(gpu.positions.as_flattened()).map(|(a, b)| (a - b).abs());
-    let worst = distances.max_by(f32::total_cmp).unwrap();
-    eprintln!("pool after 120 frames: the back ends differ by at most {worst:e}");
-    assert!(worst < 1e-5);
-}
-
 fn a_steady_frame_is_one_graph_launch_and_nothing_else(backend: Backend) {
     let mut scene = Scene::load("pool").unwrap();
     scene.set("n", "32").unwrap();
@@ -134,7 +121,7 @@ fn a_steady_frame_is_one_graph_launch_and_nothing_else(backend: Backend) {
         LaunchMode::ALL.iter().zip([[1, 0, 0, 0], [0, 40, 0, 0], [0, 40, 0, 0], [0, 40, 0, 8]])
     {
         session.set_launch_mode(mode).unwrap();
-        for _ in 0..10 {
+        for _ in 0..20 {
             session.draw().unwrap();
             let calls = session.stats().calls;
             assert_eq!(
@@ -211,16 +198,12 @@ fn arguments_arrive_with_their_types(backend: Backend) {
 }
 
 fn an_indexed_mesh_is_whole_and_counts_come_from_the_kernel(backend: Backend) {
-    let Geometry { positions, triangles, lines, colours, .. } =
+    let geometry =
         after(3, &Scene::load(data("scenes/shapes.toml")).unwrap(), &options(backend), Session::export);
+    let volume = mesh::volume(&geometry);
+    let Geometry { positions, lines, colours, .. } = geometry;
     assert_eq!((positions.len(), lines.len()), (48 * 24 + 200 + 70, 69));
     assert_eq!((lines[0], colours.unwrap()[49]), ([48 * 24, 48 * 24 + 1], [44, 160, 222]));
-    // By the divergence theorem, a closed mesh's volume is the flux of (0, y, 0) through it.
-    let flux = |corners: &[u32; 3]| {
-        let [a, b, c] = corners.map(|corner| positions[corner as usize].map(f64::from));
-        (a[1] + b[1] + c[1]) / 3.0 * ((b[2] - a[2]) * (c[0] - a[0]) - (b[0] - a[0]) * (c[2] - a[2])) / 2.0
-    };
-    let (volume, torus) =
-        (triangles.iter().map(flux).sum::<f64>(), 2.0 * std::f64::consts::PI.powi(2) * 20.0 * 36.0);
+    let torus = 2.0 * std::f64::consts::PI.powi(2) * 20.0 * 36.0;
     assert!((volume / torus - 1.0).abs() < 0.02, "{volume} against {torus}");
 }

@@ -6,11 +6,22 @@ use cugraft::{Backend, LaunchMode, Scene, Session};
 
 use crate::{
     register,
-    support::{Suite, after, data, folder_with, image::Image, options, read, scene_from},
+    support::{
+        Suite, after, data, folder_with, image::Image, options, read, scene_from, scene_with, small_sizes,
+    },
 };
 
 /// Each golden picture's scene and frame.
-const GOLDEN: [(&str, u64); 4] = [("wave", 30), ("pool", 59), ("ripple", 10), ("shapes", 8)];
+const GOLDEN: [(&str, u64); 8] = [
+    ("wave", 30),
+    ("pool", 59),
+    ("ripple", 10),
+    ("shapes", 8),
+    ("cloth", 20),
+    ("galaxy", 10),
+    ("isosurface", 10),
+    ("ocean", 10),
+];
 
 pub fn add(suite: &mut Suite) {
     for (name, frame) in GOLDEN {
@@ -29,12 +40,7 @@ pub fn add(suite: &mut Suite) {
 }
 
 fn load(name: &str) -> Scene {
-    Scene::load(if Scene::built_in().contains(&name) {
-        name.into()
-    } else {
-        data(&format!("scenes/{name}.toml"))
-    })
-    .unwrap()
+    scene_with(name, small_sizes(name))
 }
 
 fn picture(scene: &Scene, frame: u64, backend: Backend) -> Image {

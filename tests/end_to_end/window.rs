@@ -19,7 +19,7 @@ const OVERLAY_WIDTH: usize = 340;
 
 pub fn add(suite: &mut Suite) {
     register!(suite.test(&[Need::Xvfb, Need::Lavapipe]): works_on_a_lavapipe_swapchain);
-    register!(suite.on_each_backend(&[Need::Xvfb]): works_through_host_memory, closes_after_its_frames);
+    register!(suite.on_each_backend(&[Need::Xvfb]): works_through_host_memory, closes_after_its_frames, keeps_state_through_growth_and_a_resize);
 }
 
 fn works_on_a_lavapipe_swapchain() {
@@ -44,10 +44,7 @@ fn drive(options: cugraft::Options, flags: &[&str], presenting: &str) {
         Image::from(after(0, &scene, &options.clone().resolution(width, height), Session::capture))
     });
     let x = Xvfb::start();
-    let shows = |wanted: &Image| {
-        let beside_overlay = |image: &Image| image.crop(OVERLAY_WIDTH..wanted.width, 0..wanted.height());
-        beside_overlay(&x.screenshot()) == beside_overlay(wanted)
-    };
+    let shows = |wanted| shows(&x, wanted);
     let mut window = Running::start(
         cugraft(folder.path(), "ripple.toml --resolution 800x450 --validate")
             .args(flags)
@@ -95,8 +92,41 @@ fn drive(options: cugraft::Options, flags: &[&str], presenting: &str) {
 /// It takes whichever way of presenting works, and says which.
 fn closes_after_its_frames(backend: Backend) {
     let (x, folder) = (Xvfb::start(), folder_with(&[]));
-    let mut window = cugraft(folder.path(), "--frames 12 --resolution 400x300 --set n=48 --validate");
+    let mut window = cugraft(folder.path(), "--frames 12 --resolution 400x300 --validate");
     let said = expect(0, window.arg(backend_flag(backend)).env("DISPLAY", &x.display)).stderr;
     eprintln!("{said}");
-    assert_contains(&said, &["pool: ", "presenting through", "closed after 12 frames"]);
+    assert_contains(&said, &["ocean: ", "presenting through", "closed after 12 frames"]);
+}
+
+/// One point is added in each of the first 40 frames, to a list that starts with room for two.
+fn keeps_state_through_growth_and_a_resize(backend: Backend) {
+    let toml = "source = 'k.cu'
+        sizes.room = { default = 2, grows_to = 'wanted' }
+        buffers = { p = { type = 'float3', count = 'room' }, count = { type = 'uint', count = 1 }, wanted = { type = 'uint', count = 1 } }
+        steps = { kernel = 'add', blocks = 1, block = 1, args = ['p', 'count', 'wanted', 'room', 'frame'] }
+        draw = { primitive = 'points', positions = 'p', count = 'count', additive = true, colour = [900, 500, 90], width = 30 }
+        post = { use = 'bloom' }
+        camera.position = [0, 0, 4]";
+    // It asks for room ten frames ahead, since a window finds out late.
+    let source = "__global__ void add(float3* p, unsigned* count, unsigned* wanted, unsigned room, unsigned frame) {
+        if (frame < 40 && *count < room) p[(*count)++] = make_float3(cosf(frame) * frame / 40, sinf(frame) * frame / 40, 0);
+        *wanted = min(frame, 40) + 10;
+    }";
+    let folder = folder_with(&[("s.toml", toml), ("k.cu", source)]);
+    let (scene, x) = (Scene::load(folder.path().join("s.toml")).unwrap(), Xvfb::start());
+    let mut command = cugraft(folder.path(), "s.toml --resolution 800x450 --validate");
+    let mut window = Running::start(command.arg(backend_flag(backend)).env("DISPLAY", &x.display));
+    for (width, height) in [(800, 450), (901, 501)] {
+        let wanted = after(40, &scene, &options(backend).resolution(width, height), Session::capture).into();
+        window.wait_for("every point", |_| shows(&x, &wanted));
+        x.input("search --name cugraft windowfocus windowsize 901 501");
+    }
+    x.input("key Escape");
+    let finished = window.finish();
+    assert_eq!(finished.status, Some(0), "{}", finished.stderr);
+}
+
+fn shows(x: &Xvfb, wanted: &Image) -> bool {
+    let beside_overlay = |image: &Image| image.crop(OVERLAY_WIDTH..wanted.width, 0..wanted.height());
+    beside_overlay(&x.screenshot()) == beside_overlay(wanted)
 }

@@ -1,24 +1,32 @@
 //! Checks a step's arguments against its kernel, and packs them as the kernel's entry point takes them.
 
-use cugraft_interop::{Argument, Plan, Step};
+use cugraft_interop::{Argument, BufferId, Plan, Step};
 use cugraft_kernels::{Family, Kernel, Parameter, Passing, Program, Type};
 
-use super::{buffers::Buffers, launches::Launch, scope::Scope, varying::Scalar};
+use super::{
+    buffers::Buffers,
+    tasks::{Launch, Task},
+    varying::Scalar,
+};
 use crate::{
     Error, Result,
-    scene::{expression::Inputs, file::Number},
+    scene::{
+        expression::Inputs,
+        file::{Name, Number},
+    },
 };
 
 /// One bit of a word says whether each is in the parameter block.
 const MOST_ARGUMENTS: usize = 64;
 
 pub(super) struct Binder<'a> {
-    pub(super) scope: &'a Scope<'a>,
     pub(super) buffers: &'a Buffers,
     pub(super) program: &'a Program,
     pub(super) plan: &'a mut Plan,
     /// The contents of the plan's parameter block so far.
     pub(super) words: Vec<Scalar>,
+    /// Whether the steps in hand are post steps.
+    pub(super) is_post: bool,
 }
 
 enum Bound {
@@ -28,9 +36,30 @@ enum Bound {
 }
 
 impl Binder<'_> {
-    /// Adds a launch of the program's kernel `index` to the plan.
-    pub(super) fn add(&mut self, launch: &Launch, index: usize) -> Result<()> {
-        let (kernel, given) = (&self.program.kernels()[index], &launch.written.args);
+    pub(super) fn steps(&mut self, tasks: &[Task]) -> Result<Vec<Step>> {
+        let step = |task: &Task| match task {
+            Task::Launch(launch) => self.launch(launch),
+            Task::If { flag, then, otherwise } => {
+                let (name, flag) = (format!("if {}", flag.value), self.flag(flag));
+                Ok(match otherwise.is_empty() {
+                    true => Step::if_then(name, flag, self.steps(then)?),
+                    false => Step::if_else(name, flag, self.steps(then)?, self.steps(otherwise)?),
+                })
+            }
+            Task::While { flag, cap, body } => {
+                let name = format!("while {}, at most {cap} times", flag.value);
+                Ok(Step::while_loop(name, self.flag(flag), *cap, self.steps(body)?))
+            }
+        };
+        tasks.iter().map(step).collect()
+    }
+
+    fn flag(&self, name: &Name) -> BufferId {
+        self.buffers.find(&name.value).expect("a task names only declared buffers").id
+    }
+
+    fn launch(&mut self, launch: &Launch) -> Result<Step> {
+        let (kernel, given) = (&self.program.kernels()[launch.kernel], &launch.args);
         let (takes, gives) = (kernel.parameters.len(), given.value.len());
         if takes != gives {
             let plural = if takes == 1 { "" } else { "s" };
@@ -59,17 +88,11 @@ impl Binder<'_> {
             || kernel.parameters.iter().any(|parameter| {
                 parameter.element.may_hold_pointer() || parameter.element.family == Family::Void
             });
-        let step = Step::new(&kernel.name, index, launch.grid, launch.block)
+        Ok(Step::new(&launch.name, launch.kernel, launch.grid, launch.block)
             .with_arguments([Argument::Parameters, Argument::Word(indirect)])
             .with_arguments(arguments)
             .with_shared_bytes(launch.shared_bytes)
-            .exclusive(hides_accesses);
-        if launch.once {
-            self.plan.add_setup_step(step)
-        } else {
-            self.plan.add_step(step)
-        }
-        Ok(())
+            .exclusive(hides_accesses))
     }
 
     fn bind(&mut self, kernel: &Kernel, position: usize, given: &Number) -> Result<Bound> {
@@ -90,7 +113,7 @@ impl Binder<'_> {
             }
             (Passing::Value, Some(buffer)) => Err(wrong(&format!("but `{}` is a buffer", buffer.name.value))),
             (Passing::Value, None) => {
-                let scalar = Scalar { number: self.scope.resolve(given)?, kind: element.clone() };
+                let scalar = Scalar { number: given.clone(), kind: element.clone(), is_post: self.is_post };
                 if scalar.is_integer() && scalar.number.value.is_unrounded_time() {
                     let help = format!(
                         "{}; if they are in order, round this one with floor() or round()",
@@ -103,11 +126,7 @@ impl Binder<'_> {
                     false => Ok(Bound::Direct(Argument::Word(scalar.bits(&Inputs::NONE)?))),
                 }
             }
-            (_, None) => Err(self
-                .scope
-                .resolve(given)
-                .err()
-                .unwrap_or_else(|| wrong("but the step gives a number, not a buffer"))),
+            (_, None) => Err(wrong("but the step gives a number, not a buffer")),
             (_, Some(buffer)) if !can_view(&buffer.element, element) => {
                 Err(wrong(&format!("but buffer `{}` holds {}", buffer.name.value, buffer.element)))
             }
@@ -118,7 +137,10 @@ impl Binder<'_> {
 
     /// Equal values share a word, so a frame's host work does not grow with the number of steps.
     fn word_for(&mut self, scalar: Scalar) -> usize {
-        let equal = |word: &Scalar| word.kind == scalar.kind && word.number.value == scalar.number.value;
+        let equal = |word: &Scalar| {
+            (&word.kind, &word.number.value, word.is_post)
+                == (&scalar.kind, &scalar.number.value, scalar.is_post)
+        };
         self.words.iter().position(equal).unwrap_or_else(|| {
             self.words.push(scalar);
             self.plan.add_parameter()

@@ -1,14 +1,14 @@
 //! A scene's buffers, with their types known and their places in the plan.
 
-use cugraft_interop::{Argument, BufferId, Plan, Sharing, Step};
+use cugraft_interop::{BufferId, Plan, Sharing, Step};
 use cugraft_kernels::{Family, Type};
 
-use super::scope::Scope;
+use super::declared::Declared;
 use crate::{
     Error, Result,
     scene::{
         expression::Expression,
-        file::{Draw, Name, SceneFile},
+        file::{Name, SceneFile},
     },
 };
 
@@ -17,76 +17,94 @@ pub(crate) struct Buffer {
     pub(crate) id: BufferId,
     pub(crate) element: Type,
     pub(crate) count: u64,
-    pub(super) name: Name,
+    pub(crate) name: Name,
     rewritten: bool,
 }
 
-pub(super) struct Buffers(Vec<Buffer>);
+pub(crate) struct Buffers(Vec<Buffer>);
 
 impl Buffers {
-    /// `types` has each buffer's element type, in the file's order.
+    /// `types` has each buffer's element type.
     pub(super) fn new<'a>(
         file: &SceneFile,
-        scope: &Scope,
+        declared: Vec<Declared>,
         types: impl Iterator<Item = &'a Type>,
         plan: &mut Plan,
     ) -> Result<Self> {
         let mut buffers = Vec::new();
-        for ((name, written), element) in file.buffers.iter().zip(types) {
+        for (Declared { name, element: written, count, rewritten }, element) in
+            declared.into_iter().zip(types)
+        {
             if element.family == Family::Void {
                 return Err(Error::new("a buffer cannot hold `void`")
-                    .at(&written.element.place)
+                    .at(&written.place)
                     .with_help("bytes are `uchar`"));
             }
-            let count: u64 =
-                scope.count(&written.count, 1, &format!("the count of buffer `{}`", name.value))?;
-            let bytes = count.checked_mul(element.bytes.into());
-            let bytes = bytes.ok_or_else(|| {
+            let bytes = count.checked_mul(element.bytes.into()).ok_or_else(|| {
                 Error::new(format!("buffer `{}` is larger than any memory", name.value)).at(&name.place)
             })?;
-            let sharing = match (file.draws.iter().any(|draw| uses(draw, &name.value)), written.rewritten) {
+            let mut watched = file.sizes.iter().filter_map(|(_, size)| size.grows_to.as_ref());
+            let is_seen = file.draws.iter().any(|draw| draw.uses(&name.value))
+                || watched.any(|it| it.value == name.value);
+            let sharing = match (is_seen, rewritten) {
                 (false, _) => Sharing::Private,
                 (true, false) => Sharing::InPlace,
                 (true, true) => Sharing::Rotating,
             };
             let id = plan.add_buffer(&name.value, bytes, sharing);
-            buffers.push(Buffer {
-                id,
-                element: element.clone(),
-                count,
-                name: name.clone(),
-                rewritten: written.rewritten,
-            });
+            buffers.push(Buffer { id, element: element.clone(), count, name, rewritten });
         }
         Ok(Self(buffers))
     }
 
     /// The buffer that an expression is the bare name of.
     pub(super) fn named_by(&self, expression: &Expression) -> Option<&Buffer> {
-        self.0
-            .iter()
-            .find(|buffer| matches!(expression, Expression::Name(name) if *name == buffer.name.value))
+        self.find(expression.name()?)
+    }
+
+    pub(super) fn find(&self, name: &str) -> Option<&Buffer> {
+        self.0.iter().find(|buffer| buffer.name.value == name)
+    }
+
+    /// One of those that a scene can name.
+    pub(crate) fn own(&self, name: &str) -> Result<&Buffer> {
+        let found = self.find(name).filter(|_| !name.starts_with('#'));
+        found.ok_or_else(|| no_such(name, self.0.iter().map(|buffer| &buffer.name)))
     }
 
     pub(super) fn get(&self, name: &Name) -> Result<&Buffer> {
-        self.0.iter().find(|buffer| buffer.name.value == name.value).ok_or_else(|| {
-            let known = self.0.iter().map(|buffer| buffer.name.value.as_str());
-            Error::new(format!("the scene has no buffer `{}`", name.value))
-                .at(&name.place)
-                .suggesting(&name.value, known)
-        })
+        self.own(&name.value).map_err(|error| error.at(&name.place))
+    }
+
+    /// A buffer whose first element is a count.
+    pub(super) fn count(&self, name: &Name) -> Result<BufferId> {
+        match self.get(name)? {
+            Buffer {
+                id,
+                element: Type { family: Family::Signed | Family::Unsigned, bytes: 4, lanes: 1, .. },
+                ..
+            } => Ok(*id),
+            other => Err(Error::new(format!(
+                "buffer `{}` holds {}, and a count is a uint",
+                name.value, other.element
+            ))
+            .at(&name.place)),
+        }
     }
 
     /// A `rewritten` buffer keeps nothing, so a plan that counts on its old contents is a mistake.
     pub(super) fn check_rewritten(&self, plan: &Plan) -> Result<()> {
         for Buffer { id, name, .. } in self.0.iter().filter(|buffer| buffer.rewritten) {
-            let writes = |step: &&Step| step.arguments().contains(&Argument::Write(*id));
-            let touches = |step: &&Step| writes(step) || step.arguments().contains(&Argument::Read(*id));
+            let writes = |step: &&Step| step.accesses().contains(&(*id, true));
+            let touches = |step: &&Step| step.accesses().iter().any(|(buffer, _)| buffer == id);
             let problem = match (plan.setup_steps().iter().find(touches), plan.steps().iter().find(touches)) {
                 (Some(step), _) => format!("`{}` uses it in a `once` step", step.name()),
                 (None, None) => "no step writes it".into(),
                 (None, Some(first)) if !writes(&first) => {
                     format!("`{}` reads it before any step has written it", first.name())
+                }
+                (None, Some(first)) if !first.bodies().is_empty() => {
+                    format!("it is first written inside `{}`, which may not run", first.name())
                 }
                 (None, Some(_)) => continue,
             };
@@ -101,11 +119,7 @@ impl Buffers {
     }
 }
 
-fn uses(draw: &Draw, buffer: &str) -> bool {
-    let named = [Some(&draw.positions), draw.normals.as_ref(), draw.colours.as_ref(), draw.indices.as_ref()];
-    named.into_iter().flatten().any(|name| name.value == buffer)
-        || draw
-            .count
-            .as_ref()
-            .is_some_and(|count| matches!(&count.value, Expression::Name(name) if name == buffer))
+pub(super) fn no_such<'a>(name: &str, known: impl Iterator<Item = &'a Name>) -> Error {
+    let known = known.map(|known| known.value.as_str()).filter(|known| !known.starts_with('#'));
+    Error::new(format!("the scene has no buffer `{name}`")).suggesting(name, known)
 }

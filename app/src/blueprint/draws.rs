@@ -1,19 +1,17 @@
 //! A scene's draws, checked against their buffers.
 
 use cugraft_interop::BufferId;
-use cugraft_kernels::{Family, Type};
+use cugraft_kernels::Family;
 
 use super::{
     buffers::{Buffer, Buffers},
+    colour_map::ColourMap,
     scope::Scope,
     varying::Real,
 };
 use crate::{
     Error, Result,
-    scene::{
-        expression::Inputs,
-        file::{self, Name},
-    },
+    scene::{draw as file, expression::Inputs, file::Name},
 };
 
 /// Shaders number a buffer's 4-byte words, and a line's six corners, in 32 bits.
@@ -52,7 +50,10 @@ pub(crate) struct Draw {
     pub(crate) positions: Attribute,
     pub(crate) normals: Option<Attribute>,
     pub(crate) colours: Option<Attribute>,
+    pub(crate) scalars: Option<(Attribute, ColourMap)>,
     pub(crate) indices: Option<BufferId>,
+    /// Where a kernel writes how many vertices an indexed draw has.
+    pub(crate) vertex_count: Option<BufferId>,
     /// Where a kernel writes the number of primitives.
     pub(crate) count: Option<BufferId>,
     /// How many vertices may be read.
@@ -65,9 +66,13 @@ pub(crate) struct Draw {
 #[derive(Clone, Debug)]
 pub(crate) struct Material {
     pub(crate) colour: Option<[Real; 3]>,
+    pub(crate) back_colour: Option<[Real; 3]>,
     pub(crate) roughness: Real,
     pub(crate) metallic: Real,
+    pub(crate) sheen: Real,
     pub(crate) glow: Real,
+    /// Whether its light is added to what is behind it.
+    pub(crate) is_additive: bool,
     /// In pixels of a picture 1080 high.
     pub(crate) width: Real,
 }
@@ -80,10 +85,17 @@ impl Material {
 }
 
 impl Draw {
+    /// Whether the scene says what colour it is.
+    pub(crate) fn has_colours(&self) -> bool {
+        self.colours.is_some() || self.scalars.is_some() || self.material.colour.is_some()
+    }
+
     /// Every buffer that it reads.
     pub(crate) fn buffers(&self) -> impl Iterator<Item = BufferId> {
-        let attributes = [Some(self.positions), self.normals, self.colours].into_iter().flatten();
-        attributes.map(|attribute| attribute.buffer).chain(self.indices).chain(self.count)
+        let attributes =
+            [Some(self.positions), self.normals, self.colours, self.scalars.as_ref().map(|it| it.0)];
+        let attributes = attributes.into_iter().flatten().map(|attribute| attribute.buffer);
+        attributes.chain(self.indices).chain(self.count).chain(self.vertex_count)
     }
 
     pub(super) fn new(written: &file::Draw, scope: &Scope, buffers: &Buffers) -> Result<Self> {
@@ -94,6 +106,8 @@ impl Draw {
         let positions = find(&written.positions, "positions", &["float2", "float3", "float4"])?;
         let normals = optional(&written.normals, "normals", &["float3", "float4"])?;
         let colours = optional(&written.colours, "colours", &["float3", "float4", "uchar4"])?;
+        let scalars_name = written.scalars.as_ref().map(|scalars| scalars.buffer.clone());
+        let scalars = optional(&scalars_name, "scalars", &["float"])?;
         let indices =
             optional(&written.indices, "indices", &["uint", "uint2", "uint3", "int", "int2", "int3"])?;
 
@@ -105,6 +119,7 @@ impl Draw {
             (Some(positions), Some(&written.positions)),
             (normals, written.normals.as_ref()),
             (colours, written.colours.as_ref()),
+            (scalars, scalars_name.as_ref()),
         ] {
             if let Some((short, name)) = buffer.filter(|buffer| buffer.count < vertices).zip(name) {
                 return Err(Error::new(format!(
@@ -122,13 +137,24 @@ impl Draw {
             .at(&written.positions.place));
         }
         let (count, capacity) = count(written, corners as u32, primitive, scope, buffers)?;
+        if let Some(name) = written.vertex_count.as_ref().filter(|_| indices.is_none()) {
+            return Err(Error::new("`vertex_count` needs `indices`")
+                .at(&name.place)
+                .with_help("`count` says how many to draw"));
+        }
+        if written.additive && primitive != Primitive::Points {
+            return Err(Error::new("only points can be `additive`").at(&written.primitive.place));
+        }
+        let map = written.scalars.as_ref().map(|scalars| ColourMap::new(scalars, scope)).transpose()?;
         let attribute = |buffer: &Buffer| Attribute { buffer: buffer.id, words: buffer.element.bytes / 4 };
         Ok(Self {
             primitive,
             positions: attribute(positions),
             normals: normals.map(attribute),
             colours: colours.map(attribute),
+            scalars: scalars.map(attribute).zip(map),
             indices: indices.map(|indices| indices.id),
+            vertex_count: written.vertex_count.as_ref().map(|name| buffers.count(name)).transpose()?,
             count,
             vertices: vertices as u32,
             capacity,
@@ -205,16 +231,7 @@ fn count(
             .with_help("change its count, or give the draw a `count`"));
     };
     match buffers.named_by(&count.value) {
-        Some(Buffer {
-            id,
-            element: Type { family: Family::Signed | Family::Unsigned, bytes: 4, lanes: 1, .. },
-            ..
-        }) => Ok((Some(*id), room)),
-        Some(other) => Err(Error::new(format!(
-            "buffer `{}` holds {}, and a count is a uint",
-            other.name.value, other.element
-        ))
-        .at(&count.place)),
+        Some(buffer) => Ok((Some(buffers.count(&count.place.with(buffer.name.value.clone()))?), room)),
         None => match scope.count(count, 0, "a draw's count")? {
             fixed if fixed <= room => Ok((None, fixed)),
             fixed => Err(Error::new(format!("the draw has {fixed} {what}, but its buffers hold {room}"))
@@ -232,8 +249,15 @@ impl Material {
         };
         Ok(Self {
             colour: written.colour.as_deref().map(|colour| scope.vector(Some(colour), 1.0)).transpose()?,
+            back_colour: written
+                .back_colour
+                .as_deref()
+                .map(|colour| scope.vector(Some(colour), 1.0))
+                .transpose()?,
             roughness: scope.real_in(written.roughness.as_ref(), 0.3, 0.0..=1.0)?,
             metallic: scope.real_in(written.metallic.as_ref(), 0.0, 0.0..=1.0)?,
+            sheen: scope.real_in(written.sheen.as_ref(), 0.0, 0.0..=1.0)?,
+            is_additive: written.additive,
             glow: scope.real_in(written.glow.as_ref(), 0.0, 0.0..=1.0)?,
             width: scope.real_in(written.width.as_ref(), usual_width, 0.0..=1080.0)?,
         })

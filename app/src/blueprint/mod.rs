@@ -2,96 +2,181 @@
 //! checked against them. The result is plain data, and making it needs no GPU.
 
 mod arguments;
-mod buffers;
+pub(crate) mod buffers;
+pub(crate) mod colour_map;
+mod declared;
 pub(crate) mod draws;
-mod launches;
+mod library;
 mod scope;
+mod tasks;
 pub(crate) mod varying;
+mod view;
 
-use cugraft_interop::Plan;
+use std::collections::HashMap;
+
+use cugraft_interop::{BufferId, Plan};
 use cugraft_kernels::{Compiler, Program, Request};
 
 use crate::{
     Error, Result, Scene,
-    scene::{expression::Inputs, file},
+    scene::{expression::Inputs, file::Name},
 };
 use buffers::Buffers;
 use draws::Draw;
 pub(crate) use scope::Param;
 use scope::Scope;
-use varying::{Real, Scalar};
+use tasks::Lowering;
+use varying::Scalar;
+use view::{Camera, Sky};
 
 pub(crate) struct Blueprint {
     pub(crate) program: Program,
+    /// What the program was built for.
+    pub(crate) request: Request,
     pub(crate) plan: Plan,
     pub(crate) params: Vec<Param>,
+    pub(crate) buffers: Buffers,
+    pub(crate) growing: Vec<Growing>,
     pub(crate) draws: Vec<Draw>,
     pub(crate) camera: Option<Camera>,
+    pub(crate) sky: Sky,
     /// What goes in each word of the plan's parameter block.
     words: Vec<Scalar>,
 }
 
-pub(crate) struct Camera {
-    pub(crate) position: [Real; 3],
-    pub(crate) target: [Real; 3],
-    /// From the bottom of the picture to the top, in degrees.
-    pub(crate) fov: Real,
+/// What a blueprint depends on besides its scene.
+#[derive(Clone)]
+pub(crate) struct Setting {
+    pub(crate) is_gpu: bool,
+    pub(crate) picture: [u32; 2],
+    /// The sizes that have grown, by name.
+    pub(crate) grown: HashMap<String, i64>,
+}
+
+/// A size that must be at least a count which a kernel writes.
+pub(crate) struct Growing {
+    pub(crate) size: String,
+    pub(crate) value: i64,
+    pub(crate) count: BufferId,
+    /// The buffers that have exactly that many elements.
+    pub(crate) buffers: Vec<String>,
 }
 
 impl Blueprint {
-    pub(crate) fn new(scene: &Scene, compiler: &Compiler) -> Result<Self> {
-        let file = &scene.file;
-        let scope = Scope::new(file)?;
-        let launches = launches::unroll(&file.steps, &scope)?;
-        let mut request = Request::new();
-        let types: Vec<_> =
-            file.buffers.iter().map(|(_, buffer)| request.type_named(&buffer.element.value)).collect();
-        let kernels: Vec<_> = launches
-            .iter()
-            .map(|launch| request.kernel(&launch.written.kernel.value, launch.block.iter().product()))
-            .collect();
-        let program =
-            compiler.compile(&scene.sources, &request).map_err(|error| locate(error, scene, &launches))?;
+    /// `earlier`, a blueprint of the same scene and compiler, can save a compile.
+    pub(crate) fn new(
+        scene: &Scene,
+        compiler: &Compiler,
+        setting: &Setting,
+        earlier: Option<&Self>,
+    ) -> Result<Self> {
+        let mut file = scene.file.clone();
+        library::declare_meshes(&mut file)?;
+        let post_place = library::declare_picture(&mut file, setting.picture)?;
+        let mut lowering = Lowering::new(&file, Scope::new(&file, setting)?, setting.is_gpu)?;
+        let (mut once, mut steps, mut post) = (Vec::new(), Vec::new(), Vec::new());
+        for step in &file.steps {
+            if step.once { &mut once } else { &mut steps }.extend(lowering.step(step)?);
+        }
+        if let Some(place) = &post_place {
+            lowering.picture = Some(setting.picture);
+            let written = lowering.inner(&file.post)?;
+            post = library::around_post(&mut lowering, written, setting.picture, place)?;
+        }
+        let Lowering { scope, buffers, mut request, kernels, files, tables, .. } = lowering;
+        let types: Vec<_> = buffers.iter().map(|buffer| request.type_named(&buffer.element.value)).collect();
+        let program = match earlier.filter(|earlier| earlier.request == request) {
+            Some(earlier) => earlier.program.clone(),
+            None => {
+                let needed = cugraft_assets::step_files().filter(|(name, _)| files.contains(name));
+                let sources = needed.fold(scene.sources.clone(), |all, (name, text)| {
+                    all.after(&format!("cugraft/{name}.cu"), text)
+                });
+                compiler.compile(&sources, &request).map_err(|error| locate(error, scene, &kernels))?
+            }
+        };
 
         let mut plan = Plan::new();
         let buffers =
-            Buffers::new(file, &scope, types.into_iter().map(|index| &program.types()[index]), &mut plan)?;
+            Buffers::new(&file, buffers, types.into_iter().map(|index| &program.types()[index]), &mut plan)?;
         let mut binder = arguments::Binder {
-            scope: &scope,
             buffers: &buffers,
             program: &program,
             plan: &mut plan,
             words: Vec::new(),
+            is_post: false,
         };
-        launches.iter().zip(kernels).try_for_each(|(launch, kernel)| binder.add(launch, kernel))?;
-        let words = binder.words;
+        let (tables, once, steps) = (binder.steps(&tables)?, binder.steps(&once)?, binder.steps(&steps)?);
+        binder.is_post = true;
+        let (post, words) = (binder.steps(&post)?, binder.words);
+        tables.into_iter().chain(once).for_each(|step| plan.add_setup_step(step));
+        steps.into_iter().for_each(|step| plan.add_step(step));
+        post.into_iter().for_each(|step| plan.add_post_step(step));
+        if let [Some(rendered), Some(processed), Some(picture)] =
+            ["#rendered", "#processed", "picture"].map(|it| buffers.find(it))
+        {
+            plan.set_pictures(setting.picture, rendered.id, processed.id);
+            let mut others = plan.setup_steps().iter().chain(plan.steps());
+            if let Some(step) = others.find(|step| step.accesses().iter().any(|(id, _)| *id == picture.id)) {
+                return Err(Error::new(format!(
+                    "`{}` uses `picture`, so it belongs in [[post]]",
+                    step.name()
+                )));
+            }
+        }
         buffers.check_rewritten(&plan)?;
-        let draws = file.draws.iter().map(|draw| Draw::new(draw, &scope, &buffers)).collect::<Result<_>>()?;
-        let camera = file.camera.as_ref().map(|camera| Camera::new(camera, &scope)).transpose()?;
-        Ok(Self { program, plan, params: scope.params, draws, camera, words })
-    }
+        plan.check(program.kernels().len())?;
 
-    /// Fills `block` with the plan's parameters for one frame.
-    pub(crate) fn parameters(&self, inputs: &Inputs, block: &mut Vec<u64>) -> Result<()> {
-        block.clear();
-        self.words.iter().try_for_each(|word| word.bits(inputs).map(|bits| block.push(bits)))
-    }
-}
-
-impl Camera {
-    fn new(written: &file::Camera, scope: &Scope) -> Result<Self> {
+        let mut growing = Vec::new();
+        for ((name, size), &value) in file.sizes.iter().zip(&scope.sizes) {
+            let Some(count) = &size.grows_to else { continue };
+            let counted =
+                file.buffers.iter().filter(|(_, buffer)| buffer.count.value.name() == Some(&name.value));
+            let counted = counted.map(|(name, _)| name.value.clone()).collect();
+            growing.push(Growing {
+                size: name.value.clone(),
+                value,
+                count: buffers.count(count)?,
+                buffers: counted,
+            });
+        }
         Ok(Self {
-            position: scope.vector(Some(&written.position), 0.0)?,
-            target: scope.vector(written.target.as_deref(), 0.0)?,
-            fov: scope.real_in(written.fov.as_ref(), 40.0, 1.0..=170.0)?,
+            draws: file.draws.iter().map(|draw| Draw::new(draw, &scope, &buffers)).collect::<Result<_>>()?,
+            camera: file.camera.as_ref().map(|camera| Camera::new(camera, &scope)).transpose()?,
+            sky: Sky::new(&file, &scope)?,
+            params: scope.params,
+            program,
+            request,
+            plan,
+            buffers,
+            growing,
+            words,
         })
+    }
+
+    /// Whether kernels work on its picture.
+    pub(crate) fn has_post(&self) -> bool {
+        !self.plan.post_steps().is_empty()
+    }
+
+    /// Whether a post step may write the buffer.
+    pub(crate) fn is_posted(&self, buffer: &str) -> bool {
+        let writes = |id| self.plan.post_steps().iter().any(|step| step.accesses().contains(&(id, true)));
+        self.buffers.own(buffer).is_ok_and(|buffer| writes(buffer.id))
+    }
+
+    /// Fills `block` with the plan's parameters for one frame. Post steps take `drawn`, the inputs of their picture.
+    pub(crate) fn parameters(&self, inputs: &Inputs, drawn: &Inputs, block: &mut Vec<u64>) -> Result<()> {
+        block.clear();
+        let bits = |word: &Scalar| word.bits(if word.is_post { drawn } else { inputs });
+        self.words.iter().try_for_each(|word| bits(word).map(|bits| block.push(bits)))
     }
 }
 
 /// Points an error about a missing kernel or type at the line of the scene that asks for it.
-fn locate(error: cugraft_kernels::Error, scene: &Scene, launches: &[launches::Launch]) -> Error {
+fn locate(error: cugraft_kernels::Error, scene: &Scene, kernels: &[Name]) -> Error {
     use cugraft_kernels::Error::{NoSuchKernel, NoSuchType};
-    let mut kernels = launches.iter().map(|launch| &launch.written.kernel);
+    let mut kernels = kernels.iter();
     let mut types = scene.file.buffers.iter().map(|(_, buffer)| &buffer.element);
     match &error {
         NoSuchKernel(name) if let Some(written) = kernels.find(|kernel| kernel.value == *name) => {

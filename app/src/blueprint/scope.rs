@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::varying::Real;
+use super::{Setting, varying::Real};
 use crate::{
     Error, Result,
     scene::{
@@ -12,10 +12,14 @@ use crate::{
     },
 };
 
-const BUILT_IN: [(&str, Expression); 4] = [
+const BUILT_IN: [(&str, Expression); 8] = [
     ("time", Expression::Input(Input::Time)),
     ("dt", Expression::Input(Input::Dt)),
     ("frame", Expression::Input(Input::Frame)),
+    ("camera.x", Expression::Input(Input::Camera(0))),
+    ("camera.y", Expression::Input(Input::Camera(1))),
+    ("camera.z", Expression::Input(Input::Camera(2))),
+    ("camera.heading", Expression::Input(Input::Camera(3))),
     ("pi", Expression::Constant(Value::Real(std::f64::consts::PI))),
 ];
 
@@ -25,18 +29,22 @@ pub(crate) struct Param {
     pub(crate) name: String,
     pub(crate) default: f64,
     pub(crate) range: RangeInclusive<f64>,
+    /// If there are any, its value is an index into them.
+    pub(crate) choices: Vec<String>,
 }
 
 pub(super) struct Scope<'a> {
     file: &'a SceneFile,
     /// The values of the file's first sizes: of all, once `new` returns.
-    sizes: Vec<i64>,
+    pub(super) sizes: Vec<i64>,
+    /// The `index` of each repeat around the step in hand, and its value.
+    pub(super) indices: Vec<(String, i64)>,
     pub(super) params: Vec<Param>,
 }
 
 impl<'a> Scope<'a> {
-    pub(super) fn new(file: &'a SceneFile) -> Result<Self> {
-        let mut scope = Self { file, sizes: Vec::new(), params: Vec::new() };
+    pub(super) fn new(file: &'a SceneFile, setting: &Setting) -> Result<Self> {
+        let mut scope = Self { file, sizes: Vec::new(), indices: Vec::new(), params: Vec::new() };
         let mut seen = std::collections::HashSet::new();
         if let Some(twice) = scope.names().find(|name| !seen.insert(&name.value)) {
             return Err(Error::new(format!(
@@ -45,18 +53,19 @@ impl<'a> Scope<'a> {
             ))
             .at(&twice.place));
         }
-        for (_, size) in &file.sizes {
-            let value = scope.constant(size, Wanted::Whole)?.whole();
-            scope.sizes.push(value.map_err(|error| {
+        for (name, written) in &file.sizes {
+            let size = written.on_cpu.as_ref().filter(|_| !setting.is_gpu).unwrap_or(&written.value);
+            let value = scope.constant(size, Wanted::Whole)?.whole().map_err(|error| {
                 error.at(&size.place).with_help("sizes are integers; a fraction belongs in [params]")
-            })?);
+            })?;
+            scope.sizes.push(setting.grown.get(&name.value).copied().unwrap_or(value));
         }
         scope.params =
             file.params.iter().map(|(name, param)| scope.param(name, param)).collect::<Result<_>>()?;
         Ok(scope)
     }
 
-    fn names(&self) -> impl Iterator<Item = &'a Name> + use<'a> {
+    pub(super) fn names(&self) -> impl Iterator<Item = &'a Name> + use<'a> {
         let SceneFile { sizes, params, buffers, .. } = self.file;
         sizes
             .iter()
@@ -77,11 +86,19 @@ impl<'a> Scope<'a> {
         }
         let twice = if default == 0.0 { 1.0 } else { 2.0 * default };
         let range = min.unwrap_or(twice.min(0.0)).min(default)..=max.unwrap_or(twice.max(0.0)).max(default);
-        Ok(Param { name: name.value.clone(), default, range })
+        Ok(Param { name: name.value.clone(), default, range, choices: written.choices.clone() })
     }
 
     /// A scene's own name hides a built-in one.
     fn meaning(&self, name: &str) -> Result<Expression> {
+        if let Some((_, turn)) = self.indices.iter().rfind(|(index, _)| index == name) {
+            return Ok(Expression::Constant(Value::Whole(*turn)));
+        }
+        if name.starts_with("camera.") && self.file.camera.is_none() {
+            return Err(Error::new(format!(
+                "`{name}` needs a [camera], because a fitted view is known only to the GPU"
+            )));
+        }
         if let Some(index) = self.file.sizes.iter().position(|(size, _)| size.value == name) {
             let later = || {
                 Error::new(format!("size `{name}` is not known yet"))
@@ -111,11 +128,11 @@ impl<'a> Scope<'a> {
         Ok(Placed { value, place: number.place.clone() })
     }
 
-    fn constant(&self, number: &Number, wanted: Wanted) -> Result<Value> {
+    pub(super) fn constant(&self, number: &Number, wanted: Wanted) -> Result<Value> {
         let resolved = self.resolve(number)?.value;
         if resolved.varies() {
             return Err(Error::new(
-                "this is fixed when the scene is built, so it cannot use parameters, `time`, `dt` or `frame`",
+                "this is fixed when the scene is built, so it cannot use parameters, `time`, `dt`, `frame` or the camera",
             )
             .at(&number.place)
             .with_help("use a name from [sizes]"));
@@ -133,6 +150,18 @@ impl<'a> Scope<'a> {
         }
         T::try_from(value)
             .map_err(|_| Error::new(format!("{what} is {value}, which is too large")).at(&number.place))
+    }
+
+    /// One to three counts. Those that are not given are 1.
+    pub(super) fn dimensions<T: TryFrom<i64> + From<u8>>(
+        &self,
+        numbers: &[Number],
+        least: i64,
+        what: &str,
+    ) -> Result<[T; 3]> {
+        let axis =
+            |index: usize| numbers.get(index).map_or(Ok(1.into()), |number| self.count(number, least, what));
+        Ok([axis(0)?, axis(1)?, axis(2)?])
     }
 
     /// A number that may change every frame. A fixed one outside `range` is an error, and one that varies is clamped.

@@ -40,6 +40,8 @@ impl Real {
 pub(super) struct Scalar {
     pub(super) number: Number,
     pub(super) kind: Type,
+    /// Whether it takes the inputs of the frame whose picture is being processed.
+    pub(super) is_post: bool,
 }
 
 impl Scalar {

@@ -32,23 +32,36 @@ pub(super) struct CommandLine {
 
 #[derive(Subcommand)]
 pub(super) enum Command {
-    /// Draw a scene to PNG files, with no display
+    /// Draw a scene to PNG files or a video, with no display
     Capture {
         /// A built-in scene's name, or the path of a .toml file
         scene: PathBuf,
-        /// FILE.png for the last frame, or FOLDER/ for every frame
+        /// FILE.png for the last frame; FOLDER/, FILE.mp4 or FILE.gif for every frame
         #[arg(long, value_name = "PATH")]
         out: PathBuf,
+        /// Turn the camera once round its target in the course of the frames
+        #[arg(long)]
+        turntable: bool,
+        /// Pictures in a second of the video [default: 60; 50 for a GIF]
+        #[arg(long, value_name = "F", value_parser = video_rate)]
+        video_fps: Option<f64>,
+        #[command(flatten)]
+        skips: Skips,
         #[command(flatten)]
         run: Run,
     },
-    /// Save the last frame's geometry as binary PLY
+    /// Save the last frame's geometry, or one of its buffers
     Export {
         /// A built-in scene's name, or the path of a .toml file
         scene: PathBuf,
-        /// FILE.ply
+        /// FILE.ply, FILE.obj or FILE.glb for the geometry; FILE.npy for a buffer
         #[arg(long, value_name = "PATH")]
         out: PathBuf,
+        /// The buffer to save as FILE.npy
+        #[arg(long, value_name = "NAME")]
+        buffer: Option<String>,
+        #[command(flatten)]
+        skips: Skips,
         #[command(flatten)]
         run: Run,
     },
@@ -104,7 +117,7 @@ enum Raster {
 
 #[derive(Args)]
 pub(super) struct Run {
-    /// Frames to run [default: 1; a window runs until it is closed]
+    /// Frames to run, besides those skipped [default: 1; a window runs until it is closed]
     #[arg(long, value_name = "N", value_parser = frame_count)]
     pub(super) frames: Option<u64>,
     /// Frames in a second of the scene's time: frame k has time = k / F
@@ -126,6 +139,16 @@ pub(super) struct Run {
     /// Run Vulkan's validation layer, and fail on any message from it
     #[arg(long)]
     validate: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Skips {
+    /// Start at frame N, counted from 0; those before it are simulated and not drawn
+    #[arg(long, value_name = "N", default_value = "0")]
+    pub(super) start: u64,
+    /// Take every Nth frame; those between are simulated and not drawn
+    #[arg(long, value_name = "N", default_value = "1", value_parser = frame_count)]
+    pub(super) every: u64,
 }
 
 #[derive(Args)]
@@ -184,6 +207,10 @@ fn frame_count(text: &str) -> Parsed<u64> {
 
 fn frame_rate(text: &str) -> Parsed<f64> {
     text.parse().ok().filter(|fps| (1e-3..=1e9).contains(fps)).ok_or("give a number from 0.001 to 1e9")
+}
+
+fn video_rate(text: &str) -> Parsed<f64> {
+    text.parse().ok().filter(|fps| (0.01..=1000.0).contains(fps)).ok_or("give a number from 0.01 to 1000")
 }
 
 fn resolution(text: &str) -> Parsed<[u32; 2]> {

@@ -4,94 +4,140 @@ use cugraft_interop::{Argument, Plan, Step};
 use serde_json::{Value, json};
 
 use super::{arguments::GraphFormat, say};
-use crate::{Options, Result, Scene, blueprint::Blueprint, devices::Compute};
+use crate::{
+    Backend, Options, Result, Scene,
+    blueprint::{Blueprint, Setting},
+    devices::Compute,
+};
 
 enum Node<'a> {
     Wait,
     Parameters,
-    Kernel(&'a Step),
+    /// With the graph of each of its bodies.
+    Step(&'a Step, Vec<Graph<'a>>),
     Signal,
 }
 
-/// The nodes that do a frame's work. The graph on a GPU also has two events, which only time it.
+/// The nodes that do a frame's work. The graph on a GPU also has two events that time it, a kernel that
+/// decides each branch or loop, and the copies from and to shared images.
+#[derive(Default)]
 struct Graph<'a> {
-    plan: &'a Plan,
     nodes: Vec<Node<'a>>,
     edges: Vec<(usize, usize)>,
 }
 
 pub(super) fn print(scene: &Scene, options: &Options, format: GraphFormat) -> Result<()> {
     let compute = Compute::choose(options, &[])?;
-    let blueprint = Blueprint::new(scene, &compute.compiler()?)?;
+    let setting = Setting {
+        is_gpu: compute.backend() == Backend::Cuda,
+        picture: options.resolution,
+        grown: Default::default(),
+    };
+    let plan = Blueprint::new(scene, &compute.compiler()?, &setting, None)?.plan;
     say(format_args!("{}: {}", scene.name(), compute.describe()));
-    let graph = Graph::new(&blueprint.plan);
+    let (steps, mut graph) = ([plan.post_steps(), plan.steps()].concat(), Graph::default());
+    let mut ends = vec![graph.add(Node::Wait, &[])];
+    if plan.parameter_words() > 0 {
+        ends = vec![graph.add(Node::Parameters, &ends)];
+    }
+    let ends = graph.add_steps(&steps, &ends);
+    graph.add(Node::Signal, &ends);
     match format {
-        GraphFormat::Dot => super::print(graph.dot(scene.name())),
-        GraphFormat::Json => super::print(format_args!("{:#}", graph.json(scene.name()))),
+        GraphFormat::Dot => {
+            let mut lines = vec![
+                format!("digraph {} {{", quoted(scene.name())),
+                "  node [shape=box, style=rounded];".into(),
+            ];
+            graph.dot("n", &mut lines);
+            super::print(lines.join("\n") + "\n}")
+        }
+        GraphFormat::Json => {
+            let (once, body) = (Vec::from_iter(plan.setup_steps().iter().map(Step::name)), graph.json(&plan));
+            let all = json!({ "scene": scene.name(), "once": once, "nodes": body["nodes"], "edges": body["edges"] });
+            super::print(format_args!("{all:#}"))
+        }
     }
 }
 
+fn quoted(text: &str) -> String {
+    format!(
+        "\"{}\"",
+        text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").replace('&', "&amp;")
+    )
+}
+
 impl<'a> Graph<'a> {
-    fn new(plan: &'a Plan) -> Self {
-        let mut graph = Self { plan, nodes: vec![Node::Wait], edges: Vec::new() };
-        if plan.parameter_words() > 0 {
-            graph.add(Node::Parameters, vec![0]);
-        }
-        let first_step = graph.nodes.len();
-        let nodes_of = |steps: Vec<usize>| match steps.is_empty() {
-            true => vec![first_step - 1],
-            false => steps.into_iter().map(|step| first_step + step).collect(),
-        };
-        for (step, after) in plan.steps().iter().zip(plan.dependencies()) {
-            graph.add(Node::Kernel(step), nodes_of(after));
-        }
-        graph.add(Node::Signal, nodes_of(plan.last_steps()));
-        graph
-    }
-
-    fn add(&mut self, node: Node<'a>, after: Vec<usize>) {
-        self.edges.extend(after.into_iter().map(|earlier| (earlier, self.nodes.len())));
+    fn add(&mut self, node: Node<'a>, after: &[usize]) -> usize {
+        self.edges.extend(after.iter().map(|&earlier| (earlier, self.nodes.len())));
         self.nodes.push(node);
+        self.nodes.len() - 1
     }
 
-    fn dot(&self, name: &str) -> String {
-        let quoted = |text: &str| {
-            format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
-        };
-        let size = |[x, y, z]: [u32; 3]| format!("{x}×{y}×{z}");
-        let mut lines =
-            vec![format!("digraph {} {{", quoted(name)), "  node [shape=box, style=rounded];".into()];
-        for (id, node) in self.nodes.iter().enumerate() {
-            lines.push(match node {
-                Node::Kernel(step) => {
-                    let label =
-                        format!("{}\n{} blocks of {}", step.name(), size(step.grid()), size(step.block()));
-                    format!("  n{id} [label={}];", quoted(&label))
-                }
-                other => format!("  n{id} [label={}, shape=ellipse];", quoted(other.kind_and_name().1)),
-            });
+    /// Returns the nodes that nothing follows.
+    fn add_steps(&mut self, steps: &'a [Step], start: &[usize]) -> Vec<usize> {
+        let (first, mut is_end) = (self.nodes.len(), vec![true; steps.len()]);
+        for (step, after) in steps.iter().zip(Step::dependencies(steps)) {
+            let body = |steps: &'a Vec<Step>| {
+                let mut body = Self::default();
+                body.add_steps(steps, &[]);
+                body
+            };
+            after.iter().for_each(|&earlier| is_end[earlier] = false);
+            let after: Vec<_> = after.iter().map(|earlier| first + earlier).collect();
+            self.add(
+                Node::Step(step, step.bodies().iter().map(body).collect()),
+                if after.is_empty() { start } else { &after },
+            );
         }
-        lines.extend(self.edges.iter().map(|(from, to)| format!("  n{from} -> n{to};")));
-        lines.join("\n") + "\n}"
+        let ends = (0..steps.len()).filter(|&step| is_end[step]).map(|step| first + step);
+        if steps.is_empty() { start.to_vec() } else { ends.collect() }
     }
 
-    fn json(&self, name: &str) -> Value {
+    fn dot(&self, prefix: &str, lines: &mut Vec<String>) {
+        let size = |[x, y, z]: [u32; 3]| format!("{x}×{y}×{z}");
+        for (id, node) in self.nodes.iter().enumerate() {
+            let (label, shape) = match node {
+                Node::Step(step, bodies) if bodies.is_empty() => {
+                    (format!("{}\n{} blocks of {}", step.name(), size(step.grid()), size(step.block())), "")
+                }
+                Node::Step(step, _) => (step.name().into(), ", shape=hexagon"),
+                other => (other.kind_and_name().1.into(), ", shape=ellipse"),
+            };
+            lines.push(format!("  {prefix}{id} [label={}{shape}];", quoted(&label)));
+            let Node::Step(_, bodies) = node else { continue };
+            for (index, body) in bodies.iter().enumerate().filter(|(_, body)| !body.nodes.is_empty()) {
+                let inner = format!("{prefix}{id}_{index}_");
+                lines.push(format!(
+                    "  subgraph cluster_{inner} {{ label=\"{}\";",
+                    if index == 0 { "" } else { "else" }
+                ));
+                body.dot(&inner, lines);
+                lines.push(format!("  }}\n  {prefix}{id} -> {inner}0 [style=dashed];"));
+            }
+        }
+        lines.extend(self.edges.iter().map(|(from, to)| format!("  {prefix}{from} -> {prefix}{to};")));
+    }
+
+    fn json(&self, plan: &Plan) -> Value {
         let node = |(id, node): (usize, &Node)| {
             let (kind, name) = node.kind_and_name();
-            let Node::Kernel(step) = node else { return json!({ "id": id, "kind": kind, "name": name }) };
+            let Node::Step(step, bodies) = node else {
+                return json!({ "id": id, "kind": kind, "name": name });
+            };
+            if !bodies.is_empty() {
+                return json!({ "id": id, "kind": kind, "name": name, "bodies": Vec::from_iter(bodies.iter().map(|it| it.json(plan))) });
+            }
             let (mut reads, mut writes) = (Vec::new(), Vec::new());
             for argument in step.arguments() {
                 match *argument {
-                    Argument::Read(buffer) => reads.extend(self.plan.buffer_name(buffer)),
-                    Argument::Write(buffer) => writes.extend(self.plan.buffer_name(buffer)),
+                    Argument::Read(buffer) => reads.extend(plan.buffer_name(buffer)),
+                    Argument::Write(buffer) => writes.extend(plan.buffer_name(buffer)),
                     _ => {}
                 }
             }
             json!({ "id": id, "kind": kind, "name": name, "blocks": step.grid(), "block": step.block(), "reads": reads, "writes": writes })
         };
         json!({
-            "scene": name,
-            "once": self.plan.setup_steps().iter().map(Step::name).collect::<Vec<_>>(),
             "nodes": self.nodes.iter().enumerate().map(node).collect::<Vec<_>>(),
             "edges": self.edges.iter().map(|(from, to)| json!({ "from": from, "to": to })).collect::<Vec<_>>(),
         })
@@ -103,7 +149,7 @@ impl Node<'_> {
         match self {
             Self::Wait => ("wait", "wait for Vulkan"),
             Self::Parameters => ("copy", "copy the parameters"),
-            Self::Kernel(step) => ("kernel", step.name()),
+            Self::Step(step, _) => (step.kind(), step.name()),
             Self::Signal => ("signal", "signal Vulkan"),
         }
     }

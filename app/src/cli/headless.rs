@@ -2,78 +2,197 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{print, say};
-use crate::{Error, Options, Result, Scene, Session, output::check_writable};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::{arguments::Skips, print, say};
+use crate::{
+    Error, Options, Result, Scene, Session,
+    options::Turntable,
+    output::{
+        check_writable,
+        video::{Format, Video},
+    },
+};
+
+/// The frames that are taken: `count` of them, `every` apart, from `start` on.
+#[derive(Clone, Copy)]
+pub(super) struct Frames {
+    start: u64,
+    every: u64,
+    count: u64,
+}
+
+impl Frames {
+    pub(super) fn new(&Skips { start, every }: &Skips, count: Option<u64>) -> Result<Self> {
+        let count = count.unwrap_or(1);
+        match every
+            .checked_mul(count)
+            .and_then(|span| span.checked_add(start))
+            .is_some_and(|end| end < 1 << 53)
+        {
+            true => Ok(Self { start, every, count }),
+            false => Err(Error::new("--start, --every and --frames make more frames than could ever run")),
+        }
+    }
+
+    pub(super) fn turntable(self) -> Turntable {
+        Turntable { start: self.start, frames: self.every * self.count }
+    }
+
+    fn all(self) -> impl Iterator<Item = u64> {
+        (0..self.count).map(move |index| self.start + index * self.every)
+    }
+
+    fn last(self) -> u64 {
+        self.start + (self.count - 1) * self.every
+    }
+}
 
 pub(super) enum Pictures {
     Last(PathBuf),
     Every(PathBuf),
+    Video(PathBuf, Format, f64),
 }
 
 impl Pictures {
-    pub(super) fn parse(out: PathBuf) -> Result<Self> {
-        if out.as_os_str().as_encoded_bytes().ends_with(b"/") || out.is_dir() {
-            Ok(Self::Every(out))
-        } else if has_extension(&out, "png") {
-            Ok(Self::Last(out))
-        } else {
-            Err(Error::new(format!("cannot tell what to write to `{}`", out.display()))
-                .with_help("end it with .png for the last frame, or with / for a folder of every frame"))
+    pub(super) fn parse(out: PathBuf, rate: Option<f64>) -> Result<Self> {
+        let is_folder = out.as_os_str().as_encoded_bytes().ends_with(b"/") || out.is_dir();
+        let video = |format: Format| Self::Video(out.clone(), format, rate.unwrap_or(format.usual_rate()));
+        match (extension(&out).as_str(), rate) {
+            ("mp4", _) if !is_folder => Ok(video(Format::Mp4)),
+            ("gif", Some(rate)) if rate > Format::FASTEST_GIF => {
+                Err(Error::new(format!("a GIF has at most {} pictures a second", Format::FASTEST_GIF)))
+            }
+            ("gif", _) if !is_folder => Ok(video(Format::Gif)),
+            (_, Some(_)) => Err(Error::new("--video-fps is for an .mp4 or a .gif file")),
+            _ if is_folder => Ok(Self::Every(out)),
+            ("png", _) => Ok(Self::Last(out)),
+            _ => Err(unknown_kind(&out)
+                .with_help("end it with .png for the last frame, .mp4 or .gif for a video, or / for a folder of every frame")),
         }
     }
 }
 
-pub(super) fn check_mesh_path(out: &Path) -> Result<()> {
-    match has_extension(out, "ply") {
-        true => Ok(()),
-        false => Err(Error::new(format!("cannot tell what to write to `{}`", out.display()))
-            .with_help("end it with .ply")),
+pub(super) enum Export {
+    Ply,
+    Obj,
+    Glb,
+    Buffer(String),
+}
+
+impl Export {
+    pub(super) fn parse(out: &Path, buffer: Option<String>) -> Result<Self> {
+        match (extension(out).as_str(), buffer) {
+            ("npy", Some(name)) => Ok(Self::Buffer(name)),
+            ("npy", None) => {
+                Err(Error::new("an .npy file holds one buffer").with_help("name it with --buffer NAME"))
+            }
+            (_, Some(_)) => Err(Error::new("--buffer is for an .npy file")),
+            ("ply", _) => Ok(Self::Ply),
+            ("obj", _) => Ok(Self::Obj),
+            ("glb", _) => Ok(Self::Glb),
+            _ => {
+                Err(unknown_kind(out).with_help("end it with .ply, .obj or .glb, or with .npy for a buffer"))
+            }
+        }
     }
 }
 
-fn has_extension(path: &Path, wanted: &str) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-pub(super) fn capture(scene: &Scene, options: &Options, frames: u64, out: &Pictures) -> Result<()> {
-    let mut session = start(scene, options)?;
-    let save = |session: &mut Session, path: &Path| {
-        session.capture()?.save_png(path).and_then(|()| print(path.display()))
-    };
+fn unknown_kind(out: &Path) -> Error {
+    Error::new(format!("cannot tell what to write to `{}`", out.display()))
+}
+
+pub(super) fn capture(scene: &Scene, options: &Options, frames: Frames, out: &Pictures) -> Result<()> {
+    let mut run = Run::start(scene, options, frames)?;
     match out {
-        Pictures::Last(path) => run_to_last(&mut session, frames, path, save)?,
+        Pictures::Last(path) => {
+            check_writable(path)?;
+            run.reach(frames.last())?.capture()?.save_png(path)?;
+            run.announce(path)?;
+        }
         Pictures::Every(folder) => {
             // Wide enough that the names sort in order.
-            let digits = (frames - 1).to_string().len().max(5);
-            (0..frames).try_for_each(|frame| {
-                save(&mut session, &folder.join(format!("frame-{frame:0digits$}.png")))
-            })?;
+            let digits = (frames.count - 1).to_string().len().max(5);
+            let path = |index| folder.join(format!("frame-{index:0digits$}.png"));
+            check_writable(&path(0))?;
+            for (index, frame) in frames.all().enumerate() {
+                run.reach(frame)?.capture()?.save_png(path(index))?;
+                run.announce(&path(index))?;
+            }
+        }
+        Pictures::Video(path, format, rate) => {
+            if frames.count == 1 {
+                run.progress.suspend(|| say("note: the video has one frame; --frames N gives it more"));
+            }
+            let mut video = Video::start(path, *format, options.resolution, *rate)?;
+            frames.all().try_for_each(|frame| video.add(&run.reach(frame)?.capture()?))?;
+            video.finish()?;
+            run.announce(path)?;
         }
     }
-    session.close()
+    run.session.close()
 }
 
-pub(super) fn export(scene: &Scene, options: &Options, frames: u64, out: &Path) -> Result<()> {
-    let mut session = start(scene, options)?;
-    run_to_last(&mut session, frames, out, |session, path| {
-        session.export()?.save_ply(path).and_then(|()| print(path.display()))
-    })?;
-    session.close()
-}
-
-fn start(scene: &Scene, options: &Options) -> Result<Session> {
-    let session = Session::new(scene, options)?;
-    say(format_args!("{}: {}", scene.name(), session.description()));
-    Ok(session)
-}
-
-fn run_to_last(
-    session: &mut Session,
-    frames: u64,
+pub(super) fn export(
+    scene: &Scene,
+    options: &Options,
+    frames: Frames,
+    kind: &Export,
     path: &Path,
-    save: impl FnOnce(&mut Session, &Path) -> Result<()>,
 ) -> Result<()> {
+    let mut run = Run::start(scene, options, frames)?;
+    if let Export::Buffer(name) = kind {
+        run.session.buffer_named(name)?;
+    }
     check_writable(path)?;
-    (1..frames).try_for_each(|_| session.step())?;
-    save(session, path)
+    let session = run.reach(frames.last())?;
+    match kind {
+        Export::Ply => session.export()?.save_ply(path)?,
+        Export::Obj => session.export()?.save_obj(path)?,
+        Export::Glb => session.export()?.save_glb(path)?,
+        Export::Buffer(name) => {
+            // What post steps write is there only for a frame that is drawn.
+            if session.blueprint.is_posted(name) { session.capture().map(drop) } else { session.step() }?;
+            session.read_buffer(name)?.save_npy(path)?;
+        }
+    }
+    run.announce(path)?;
+    run.session.close()
+}
+
+struct Run {
+    session: Session,
+    /// It shows only on a terminal.
+    progress: ProgressBar,
+}
+
+impl Run {
+    fn start(scene: &Scene, options: &Options, frames: Frames) -> Result<Self> {
+        let session = Session::new(scene, options)?;
+        say(format_args!("{}: {}", scene.name(), session.description()));
+        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} frames, {eta} left")
+            .expect("the template is valid");
+        let progress =
+            ProgressBar::new(frames.last() + 1).with_style(style).with_finish(ProgressFinish::AndClear);
+        Ok(Self { session, progress })
+    }
+
+    /// Simulates frames until `frame` is the next.
+    fn reach(&mut self, frame: u64) -> Result<&mut Session> {
+        loop {
+            self.progress.set_position(self.session.frame);
+            if self.session.frame >= frame {
+                return Ok(&mut self.session);
+            }
+            self.session.step()?;
+        }
+    }
+
+    fn announce(&self, path: &Path) -> Result<()> {
+        self.progress.suspend(|| print(path.display()))
+    }
 }

@@ -12,7 +12,7 @@ use std::{
 
 use clap::Parser;
 
-use crate::{Error, Result, Scene, window};
+use crate::{Error, Options, Result, Scene, window};
 use arguments::{Command, CommandLine, Present};
 
 /// Runs the command with the process's arguments. The status is 0 for done, 1 for failed and 2 for wrong usage.
@@ -47,13 +47,16 @@ fn run(line: CommandLine) -> std::result::Result<(), Failure> {
             };
             window::run(line.run.settings.load(&line.scene)?, line.run.options(), settings)?;
         }
-        Some(Command::Capture { scene, out, run }) => {
-            let out = headless::Pictures::parse(out).map_err(Failure::Usage)?;
-            headless::capture(&run.settings.load(&scene)?, &run.options(), run.frames.unwrap_or(1), &out)?;
+        Some(Command::Capture { scene, out, turntable, video_fps, skips, run }) => {
+            let out = headless::Pictures::parse(out, video_fps).map_err(Failure::Usage)?;
+            let frames = headless::Frames::new(&skips, run.frames).map_err(Failure::Usage)?;
+            let options = Options { turntable: turntable.then(|| frames.turntable()), ..run.options() };
+            headless::capture(&run.settings.load(&scene)?, &options, frames, &out)?;
         }
-        Some(Command::Export { scene, out, run }) => {
-            headless::check_mesh_path(&out).map_err(Failure::Usage)?;
-            headless::export(&run.settings.load(&scene)?, &run.options(), run.frames.unwrap_or(1), &out)?;
+        Some(Command::Export { scene, out, buffer, skips, run }) => {
+            let kind = headless::Export::parse(&out, buffer).map_err(Failure::Usage)?;
+            let frames = headless::Frames::new(&skips, run.frames).map_err(Failure::Usage)?;
+            headless::export(&run.settings.load(&scene)?, &run.options(), frames, &kind, &out)?;
         }
         Some(Command::Graph { scene, format, settings, devices }) => {
             graph::print(&settings.load(&scene)?, &devices.options(), format)?
@@ -61,7 +64,7 @@ fn run(line: CommandLine) -> std::result::Result<(), Failure> {
         Some(Command::Doctor { json, devices }) => doctor::print(&devices.options(), json)?,
         Some(Command::List) => {
             for name in Scene::built_in() {
-                print(format_args!("{name:<8}{}", Scene::load(name)?.description().unwrap_or_default()))?;
+                print(format_args!("{name:<12}{}", Scene::load(name)?.description().unwrap_or_default()))?;
             }
         }
     }

@@ -30,7 +30,7 @@ pub(crate) fn check_writable(path: &Path) -> Result<()> {
 }
 
 /// Creates the folder too, if it is missing.
-fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
+pub(super) fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
     if path.is_dir() {
         return Err(io::ErrorKind::IsADirectory.into());
     }
@@ -43,6 +43,6 @@ fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
         .tempfile_in(folder)
 }
 
-fn failure(path: &Path, cause: &io::Error) -> Error {
+pub(super) fn failure(path: &Path, cause: &io::Error) -> Error {
     Error::new(format!("cannot write {}: {cause}", path.display()))
 }

@@ -1,10 +1,16 @@
 //! What comes out of a session, and the files that it is saved as.
 
+mod array;
 mod file;
+mod gather;
 mod geometry;
+mod glb;
+mod obj;
 mod picture;
 mod ply;
+pub(crate) mod video;
 
+pub use array::Array;
 pub(crate) use file::check_writable;
 pub use geometry::Geometry;
 pub use picture::Picture;

@@ -6,18 +6,13 @@ use std::{
 };
 
 use super::{Geometry, file::write_whole};
-use crate::{Error, Result};
+use crate::Result;
 
 impl Geometry {
     /// Saves it as little-endian binary PLY, with a `face` for each triangle and an `edge` for each
     /// line. A file already there is replaced only once the new one is whole.
     pub fn save_ply(&self, path: impl AsRef<Path>) -> Result<()> {
-        let lengths = [self.normals.as_ref().map(Vec::len), self.colours.as_ref().map(Vec::len)];
-        if lengths.into_iter().flatten().any(|length| length != self.positions.len()) {
-            return Err(Error::new(
-                "cannot save the geometry: it needs as many normals and colours as positions",
-            ));
-        }
+        self.check()?;
         write_whole(path.as_ref(), |file| self.write_header(file).and_then(|()| self.write_body(file)))
     }
 

@@ -61,6 +61,11 @@ impl Orbit {
         self.shift += (drag.y * self.axes[1] - drag.x * self.axes[0]) * 2.0 * (-self.zoom).exp();
     }
 
+    /// Turns it to this many radians round from the home view.
+    pub(crate) fn set_yaw(&mut self, yaw: f32) {
+        self.turn.x = yaw;
+    }
+
     /// Moves nearer by wheel notches.
     pub(crate) fn zoom(&mut self, notches: f32) {
         self.zoom = (self.zoom + 0.12 * notches).clamp(-5.0, 7.0);

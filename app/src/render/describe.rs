@@ -5,17 +5,22 @@ use cugraft_shaders as shaders;
 
 use crate::{
     Result,
-    blueprint::draws::{Attribute, Draw, Primitive},
+    blueprint::{
+        draws::{Attribute, Draw, Primitive},
+        varying::Real,
+    },
     scene::expression::Inputs,
 };
 
-/// `height` is the picture's, and `widest_point` the device's limit, both in pixels.
+/// `height` is the picture's, and `widest_point` the device's limit, both in pixels. `map` is
+/// the address of its colour map.
 pub(super) fn describe(
     draw: &Draw,
     frame: &Frame,
     inputs: &Inputs,
     height: u32,
     widest_point: f32,
+    map: u64,
 ) -> Result<shaders::Draw> {
     let address = |id: Option<BufferId>| {
         shaders::address(id.and_then(|id| frame.buffer(id)).map_or(0, |buffer| buffer.address()))
@@ -39,6 +44,9 @@ pub(super) fn describe(
         positions,
         normals,
         colours,
+        scalars: attribute(draw.scalars.as_ref().map(|it| it.0)).0,
+        map: shaders::address(map),
+        range: draw.scalars.as_ref().map_or(Ok([0.0; 2]), |(_, map)| map.range(inputs))?,
         indices: address(draw.indices),
         count: address(draw.count),
         position_words,
@@ -49,9 +57,14 @@ pub(super) fn describe(
         capacity: draw.capacity,
         columns,
         tint: material.tint(inputs)?,
-        by_height: (material.colour.is_none() && draw.colours.is_none()).into(),
+        back_tint: material
+            .back_colour
+            .as_ref()
+            .map_or(material.tint(inputs), |it| Real::get_all(it, inputs))?,
+        by_height: (!draw.has_colours()).into(),
         roughness: material.roughness.get(inputs)?,
         metallic: material.metallic.get(inputs)?,
+        sheen: material.sheen.get(inputs)?,
         glow: material.glow.get(inputs)?,
         width,
     })

@@ -5,12 +5,15 @@
 
 pub(crate) mod camera;
 mod describe;
+pub(crate) mod legend;
+pub(crate) mod painter;
 mod pipelines;
+mod record;
 pub(crate) mod target;
 
 use std::sync::Arc;
 
-use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
+use ash::vk;
 use cugraft_interop::{
     Frame,
     vulkan::{Buffer, CommandBuffer, Device, Place},
@@ -19,21 +22,20 @@ use cugraft_shaders::{self as shaders, View};
 
 use crate::{
     Result,
-    blueprint::{
-        Blueprint,
-        draws::{Draw, Primitive},
-        varying::Real,
-    },
+    blueprint::{Blueprint, varying::Real},
     scene::expression::Inputs,
 };
 use camera::{Home, Orbit};
-use pipelines::{Layout, PUSH_STAGES, Pipeline};
-use target::Target;
+use pipelines::{Layout, Pipeline};
+use target::{Canvas, Target};
 
 const COMMAND_BYTES: u64 = 4 * shaders::COMMAND_WORDS as u64;
+const MAP_BYTES: usize = 12 * shaders::MAP_ENTRIES as usize;
 
 pub(crate) struct Renderer {
     pub(crate) orbit: Orbit,
+    /// The largest count seen for each of the blueprint's growing sizes. It is a ring of frames late.
+    pub(crate) needed: Vec<u32>,
     slots: Vec<Slot>,
     shared: Shared,
     fit_afresh: bool,
@@ -49,13 +51,18 @@ struct Shared {
     layout: Layout,
     bounds: Buffer,
     indirect: Buffer,
+    /// A colour map's room for each draw.
+    maps: Buffer,
 }
 
 struct Slot {
     /// A `View`, then a `Draw` for each draw.
     description: Buffer,
+    /// The counts that the growing sizes go by, as this slot's last frame left them.
+    counts: Buffer,
     prepare: CommandBuffer,
     draw: CommandBuffer,
+    receive: CommandBuffer,
     is_recorded: bool,
 }
 
@@ -66,35 +73,50 @@ pub(crate) struct Commands {
     /// picture does not depend on which frames before it were drawn.
     pub(crate) prepare: vk::CommandBuffer,
     pub(crate) draw: vk::CommandBuffer,
+    /// Puts the post steps' result in the picture.
+    pub(crate) receive: vk::CommandBuffer,
 }
 
 impl Renderer {
-    pub(crate) fn new(device: &Arc<Device>, draws: &[Draw], slots: usize, size: [u32; 2]) -> Result<Self> {
-        let layout = Layout::new(device)?;
-        let shared = Shared {
-            target: Target::new(device, size)?,
-            pipelines: draws
+    pub(crate) fn new(
+        device: &Arc<Device>,
+        blueprint: &Blueprint,
+        slots: usize,
+        size: [u32; 2],
+    ) -> Result<Self> {
+        let (layout, draws) = (Layout::new(device)?, &blueprint.draws);
+        let mut maps = Buffer::new(device, (MAP_BYTES * draws.len()) as u64, Place::Upload)?;
+        for (place, draw) in maps.mapped().chunks_exact_mut(MAP_BYTES).zip(draws) {
+            draw.scalars
                 .iter()
-                .map(|draw| layout.for_primitive(draw.primitive))
-                .collect::<Result<_>>()?,
+                .for_each(|(_, map)| place.copy_from_slice(bytemuck::cast_slice(&map.entries)));
+        }
+        let shared = Shared {
+            target: Target::new(device, Canvas::of(blueprint), size)?,
+            pipelines: draws.iter().map(|draw| layout.for_draw(blueprint, draw)).collect::<Result<_>>()?,
             prepare: layout.prepare()?,
-            sky: layout.sky()?,
+            sky: layout.sky(blueprint)?,
             layout,
             bounds: Buffer::new(device, size_of::<shaders::Bounds>() as u64, Place::Device)?,
             indirect: Buffer::new(device, COMMAND_BYTES * draws.len() as u64, Place::Device)?,
+            maps,
         };
         let slot = |_| {
             let bytes = size_of::<View>() + size_of::<shaders::Draw>() * draws.len();
-            let (prepare, draw) = (CommandBuffer::new(device)?, CommandBuffer::new(device)?);
+            let mut counts = Buffer::new(device, 4 * blueprint.growing.len().max(1) as u64, Place::Host)?;
+            counts.mapped().fill(0);
             Ok(Slot {
                 description: Buffer::new(device, bytes as u64, Place::Upload)?,
-                prepare,
-                draw,
+                counts,
+                prepare: CommandBuffer::new(device)?,
+                draw: CommandBuffer::new(device)?,
+                receive: CommandBuffer::new(device)?,
                 is_recorded: false,
             })
         };
         Ok(Self {
             orbit: Orbit::default(),
+            needed: vec![0; blueprint.growing.len()],
             slots: (0..slots).map(slot).collect::<Result<_>>()?,
             shared,
             fit_afresh: true,
@@ -106,8 +128,8 @@ impl Renderer {
     }
 
     /// Changes the picture's size. No frame may be running.
-    pub(crate) fn resize(&mut self, size: [u32; 2]) -> Result<()> {
-        self.shared.target = Target::new(self.shared.layout.0.device(), size)?;
+    pub(crate) fn resize(&mut self, blueprint: &Blueprint, size: [u32; 2]) -> Result<()> {
+        self.shared.target = Target::new(self.shared.layout.0.device(), Canvas::of(blueprint), size)?;
         self.forget_commands();
         Ok(())
     }
@@ -122,13 +144,13 @@ impl Renderer {
         (self.orbit, self.fit_afresh) = (Orbit::default(), true);
     }
 
-    /// Writes the frame's camera and materials, and returns its commands.
-    pub(crate) fn commands(
-        &mut self,
-        frame: &Frame,
-        blueprint: &Blueprint,
-        inputs: &Inputs,
-    ) -> Result<Commands> {
+    /// Brings `needed` up to date. No frame may be running.
+    pub(crate) fn read_counts(&mut self) {
+        self.slots.iter_mut().for_each(|slot| slot.read_counts(&mut self.needed));
+    }
+
+    /// The frame's camera. `turns` says that it will go all round.
+    pub(crate) fn view(&mut self, blueprint: &Blueprint, inputs: &Inputs, turns: bool) -> Result<View> {
         let (draws, size) = (&blueprint.draws, self.shared.target.size());
         let (home, fit) = match &blueprint.camera {
             Some(camera) => {
@@ -144,91 +166,47 @@ impl Renderer {
             }
         };
         let sides = if fit == shaders::FIT_NEVER { [0.0; 16] } else { home.sides(size) };
-        let view = View { fit, sides, draw_count: draws.len() as u32, ..self.orbit.view(home, size) };
+        Ok(View {
+            fit,
+            sides,
+            turns: turns.into(),
+            draw_count: draws.len() as u32,
+            ..self.orbit.view(home, size)
+        })
+    }
+
+    /// Writes the frame's camera and materials, and returns its commands.
+    pub(crate) fn commands(
+        &mut self,
+        frame: &Frame,
+        blueprint: &Blueprint,
+        inputs: &Inputs,
+        view: &View,
+    ) -> Result<Commands> {
         let widest_point = self.shared.layout.0.device().adapter().limits.point_size_range[1];
-        let slot = &mut self.slots[frame.slot()];
+        let (slot, height) = (&mut self.slots[frame.slot()], self.shared.target.size()[1]);
+        slot.read_counts(&mut self.needed);
         let (head, rest) = slot.description.mapped().split_at_mut(size_of::<View>());
-        head.copy_from_slice(bytemuck::bytes_of(&view));
-        for (place, draw) in rest.chunks_exact_mut(size_of::<shaders::Draw>()).zip(draws) {
-            place.copy_from_slice(bytemuck::bytes_of(&describe::describe(
-                draw,
-                frame,
-                inputs,
-                size[1],
-                widest_point,
-            )?));
+        head.copy_from_slice(bytemuck::bytes_of(view));
+        let maps = (self.shared.maps.address()..).step_by(MAP_BYTES);
+        for ((place, draw), map) in
+            rest.chunks_exact_mut(size_of::<shaders::Draw>()).zip(&blueprint.draws).zip(maps)
+        {
+            let described = describe::describe(draw, frame, inputs, height, widest_point, map)?;
+            place.copy_from_slice(bytemuck::bytes_of(&described));
         }
         if !slot.is_recorded {
-            self.shared.record(slot, frame, draws)?;
+            self.shared.record(slot, frame, blueprint)?;
         }
         self.fit_afresh = false;
-        Ok(Commands { prepare: slot.prepare.raw(), draw: slot.draw.raw() })
+        Ok(Commands { prepare: slot.prepare.raw(), draw: slot.draw.raw(), receive: slot.receive.raw() })
     }
 }
 
-impl Shared {
-    fn record(&self, slot: &mut Slot, frame: &Frame, draws: &[Draw]) -> Result<()> {
-        let push = shaders::Push {
-            view: shaders::address(slot.description.address()),
-            draws: shaders::address(slot.description.address() + size_of::<View>() as u64),
-            bounds: shaders::address(self.bounds.address()),
-            commands: shaders::address(self.indirect.address()),
-            draw: 0,
-        };
-        let (layout, graphics) = (*self.layout.0, vk::PipelineBindPoint::GRAPHICS);
-        let preparing = (Stage::COMPUTE_SHADER, Access::SHADER_READ | Access::SHADER_WRITE);
-        let drawing = (
-            Stage::DRAW_INDIRECT | Stage::VERTEX_SHADER,
-            Access::INDIRECT_COMMAND_READ | Access::SHADER_READ,
-        );
-        // SAFETY: holding `frame` means that the slot's last submission has finished. The shaders
-        // check every vertex number, and the counts are clamped to the buffers.
-        unsafe {
-            slot.prepare.record(|device, commands| {
-                // The frame before may still be using the bounds and the indirect commands.
-                CommandBuffer::barrier(
-                    device,
-                    commands,
-                    (drawing.0 | preparing.0, Access::SHADER_WRITE),
-                    preparing,
-                );
-                device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, *self.prepare);
-                device.cmd_push_constants(commands, layout, PUSH_STAGES, 0, bytemuck::bytes_of(&push));
-                device.cmd_dispatch(commands, 1, 1, 1);
-            })?;
-            slot.draw.record(|device, commands| {
-                CommandBuffer::barrier(device, commands, preparing, drawing);
-                self.target.begin_scene(device, commands);
-                for (index, (draw, pipeline)) in (0..).zip(draws.iter().zip(&self.pipelines)) {
-                    device.cmd_bind_pipeline(commands, graphics, **pipeline);
-                    device.cmd_push_constants(
-                        commands,
-                        layout,
-                        PUSH_STAGES,
-                        0,
-                        bytemuck::bytes_of(&shaders::Push { draw: index, ..push }),
-                    );
-                    let (indirect, offset) = (self.indirect.raw(), COMMAND_BYTES * u64::from(index));
-                    // A line's shader needs both of its ends, so it reads the indices itself.
-                    match draw
-                        .indices
-                        .filter(|_| draw.primitive != Primitive::Lines)
-                        .and_then(|id| frame.buffer(id))
-                    {
-                        Some(indices) => {
-                            device.cmd_bind_index_buffer(commands, indices.raw(), 0, vk::IndexType::UINT32);
-                            device.cmd_draw_indexed_indirect(commands, indirect, offset, 1, 0);
-                        }
-                        None => device.cmd_draw_indirect(commands, indirect, offset, 1, 0),
-                    }
-                }
-                // Last, so that it is shaded only where it shows.
-                device.cmd_bind_pipeline(commands, graphics, *self.sky);
-                device.cmd_draw(commands, 3, 1, 0, 0);
-                device.cmd_end_rendering(commands);
-            })?;
+impl Slot {
+    fn read_counts(&mut self, needed: &mut [u32]) {
+        for (needed, count) in needed.iter_mut().zip(self.counts.mapped().as_chunks().0) {
+            *needed = u32::from_ne_bytes(*count).max(*needed);
         }
-        slot.is_recorded = true;
-        Ok(())
     }
 }

@@ -14,7 +14,7 @@ use crate::{
     render::target::{COLOUR, Target},
 };
 
-pub(super) struct Painter {
+pub(crate) struct Painter {
     renderer: Renderer<GpuAllocator>,
     primitives: Vec<egui::ClippedPrimitive>,
     pixels_per_point: f32,
@@ -25,7 +25,7 @@ pub(super) struct Painter {
 }
 
 impl Painter {
-    pub(super) fn new(device: &Arc<Device>, slots: usize) -> Result<Self> {
+    pub(crate) fn new(device: &Arc<Device>, slots: usize) -> Result<Self> {
         let formats = DynamicRendering {
             color_attachment_format: COLOUR,
             depth_attachment_format: None,
@@ -53,7 +53,7 @@ impl Painter {
     }
 
     /// Takes what egui has laid out. A change of texture is rare, and waits for the frames that use the old one.
-    pub(super) fn update(
+    pub(crate) fn update(
         &mut self,
         context: &egui::Context,
         mut output: egui::FullOutput,
@@ -80,7 +80,7 @@ impl Painter {
     /// # Safety
     ///
     /// `commands` is being recorded, to run after the scene is drawn, and at most once for each frame of the ring.
-    pub(super) unsafe fn record(
+    pub(crate) unsafe fn record(
         &mut self,
         device: &ash::Device,
         commands: vk::CommandBuffer,

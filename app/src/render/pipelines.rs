@@ -6,8 +6,14 @@ use ash::vk::{self, PrimitiveTopology as Topology, ShaderStageFlags};
 use cugraft_interop::vulkan::{Device, Doing, Owned};
 use cugraft_shaders as shaders;
 
-use super::target::{COLOUR, DEPTH, SAMPLES};
-use crate::{Result, blueprint::draws::Primitive};
+use super::target::{Canvas, DEPTH};
+use crate::{
+    Result,
+    blueprint::{
+        Blueprint,
+        draws::{Draw, Primitive},
+    },
+};
 
 pub(super) const PUSH_STAGES: ShaderStageFlags =
     ShaderStageFlags::from_raw(ShaderStageFlags::VERTEX.as_raw() | ShaderStageFlags::COMPUTE.as_raw());
@@ -43,48 +49,71 @@ impl Layout {
         }
     }
 
-    pub(super) fn sky(&self) -> Result<Pipeline> {
-        self.graphics(shaders::SKY_VERTEX, shaders::SKY_FRAGMENT, Topology::TRIANGLE_LIST)
+    pub(super) fn sky(&self, blueprint: &Blueprint) -> Result<Pipeline> {
+        self.graphics(blueprint, (shaders::SKY_VERTEX, shaders::SKY_FRAGMENT, Topology::TRIANGLE_LIST), false)
     }
 
-    pub(super) fn for_primitive(&self, primitive: Primitive) -> Result<Pipeline> {
-        match primitive {
-            Primitive::Points => {
-                self.graphics(shaders::POINTS_VERTEX, shaders::POINTS_FRAGMENT, Topology::POINT_LIST)
+    pub(super) fn for_draw(&self, blueprint: &Blueprint, draw: &Draw) -> Result<Pipeline> {
+        let is_additive = draw.material.is_additive;
+        let kind = match draw.primitive {
+            Primitive::Points if is_additive => {
+                (shaders::ADDITIVE_VERTEX, shaders::ADDITIVE_FRAGMENT, Topology::POINT_LIST)
             }
-            Primitive::Lines => {
-                self.graphics(shaders::LINES_VERTEX, shaders::LINES_FRAGMENT, Topology::TRIANGLE_LIST)
-            }
+            Primitive::Points => (shaders::POINTS_VERTEX, shaders::POINTS_FRAGMENT, Topology::POINT_LIST),
+            Primitive::Lines => (shaders::LINES_VERTEX, shaders::LINES_FRAGMENT, Topology::TRIANGLE_LIST),
             Primitive::Triangles => {
-                self.graphics(shaders::TRIANGLES_VERTEX, shaders::SURFACE_FRAGMENT, Topology::TRIANGLE_LIST)
+                (shaders::TRIANGLES_VERTEX, shaders::SURFACE_FRAGMENT, Topology::TRIANGLE_LIST)
             }
             Primitive::Grid { .. } => {
-                self.graphics(shaders::GRID_VERTEX, shaders::SURFACE_FRAGMENT, Topology::TRIANGLE_STRIP)
+                (shaders::GRID_VERTEX, shaders::SURFACE_FRAGMENT, Topology::TRIANGLE_STRIP)
             }
-        }
+        };
+        self.graphics(blueprint, kind, is_additive)
     }
 
-    fn graphics(&self, vertex: &[u32], fragment: &[u32], topology: Topology) -> Result<Pipeline> {
+    fn graphics(
+        &self,
+        blueprint: &Blueprint,
+        (vertex, fragment, topology): (&[u32], &[u32], Topology),
+        is_additive: bool,
+    ) -> Result<Pipeline> {
         let (device, vertex, fragment) = (self.0.device(), self.module(vertex)?, self.module(fragment)?);
-        let stages = [stage(ShaderStageFlags::VERTEX, &vertex), stage(ShaderStageFlags::FRAGMENT, &fragment)];
+        let (canvas, [haze_near, haze_far]) = (Canvas::of(blueprint), blueprint.sky.haze.unwrap_or_default());
+        let look = shaders::Look {
+            sky: blueprint.sky.kind,
+            is_linear: blueprint.has_post().into(),
+            haze_near,
+            haze_far,
+        };
+        let entry = |id| vk::SpecializationMapEntry { constant_id: id, offset: 4 * id, size: 4 };
+        let entries: Vec<_> = (0..size_of_val(&look) as u32 / 4).map(entry).collect();
+        let constants =
+            vk::SpecializationInfo::default().map_entries(&entries).data(bytemuck::bytes_of(&look));
+        let stages = [
+            stage(ShaderStageFlags::VERTEX, &vertex),
+            stage(ShaderStageFlags::FRAGMENT, &fragment).specialization_info(&constants),
+        ];
         let no_attributes = vk::PipelineVertexInputStateCreateInfo::default();
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(topology);
         let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
         let rasterisation = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
-        let samples = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(SAMPLES);
+        let samples = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(canvas.samples);
         // Nearer is greater. "Or equal" lets the sky, at depth 0, fill what nothing else has.
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()
             .depth_test_enable(true)
-            .depth_write_enable(true)
+            .depth_write_enable(!is_additive)
             .depth_compare_op(vk::CompareOp::GREATER_OR_EQUAL);
-        let attachments =
-            [vk::PipelineColorBlendAttachmentState::default()
-                .color_write_mask(vk::ColorComponentFlags::RGBA)];
+        let attachments = [vk::PipelineColorBlendAttachmentState::default()
+            .blend_enable(is_additive)
+            .src_color_blend_factor(vk::BlendFactor::ONE)
+            .dst_color_blend_factor(vk::BlendFactor::ONE)
+            .color_write_mask(vk::ColorComponentFlags::RGBA)];
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&attachments);
         let dynamic = vk::PipelineDynamicStateCreateInfo::default()
             .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
+        let colour = [canvas.format];
         let mut formats = vk::PipelineRenderingCreateInfo::default()
-            .color_attachment_formats(&[COLOUR])
+            .color_attachment_formats(&colour)
             .depth_attachment_format(DEPTH);
         let info = vk::GraphicsPipelineCreateInfo::default()
             .stages(&stages)
@@ -112,6 +141,6 @@ impl Layout {
     }
 }
 
-fn stage(kind: ShaderStageFlags, module: &vk::ShaderModule) -> vk::PipelineShaderStageCreateInfo<'static> {
+fn stage<'a>(kind: ShaderStageFlags, module: &vk::ShaderModule) -> vk::PipelineShaderStageCreateInfo<'a> {
     vk::PipelineShaderStageCreateInfo::default().stage(kind).module(*module).name(c"main")
 }

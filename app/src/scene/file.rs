@@ -8,8 +8,10 @@ use toml::{
 };
 
 use super::{
+    draw::{Draw, draw},
     expression::{Expression, Value},
     node::{Node, Table},
+    step::{Step, step},
     text::{Document, Place, Placed},
 };
 use crate::{Error, Result};
@@ -24,12 +26,35 @@ pub(crate) type Name = Placed<String>;
 pub(crate) struct SceneFile {
     pub(crate) description: Option<String>,
     pub(crate) sources: Vec<Name>,
-    pub(crate) sizes: Vec<(Name, Number)>,
+    pub(crate) sizes: Vec<(Name, Size)>,
     pub(crate) params: Vec<(Name, Param)>,
     pub(crate) buffers: Vec<(Name, Buffer)>,
     pub(crate) steps: Vec<Step>,
+    pub(crate) post: Vec<Step>,
     pub(crate) draws: Vec<Draw>,
+    pub(crate) sky: Option<Sky>,
     pub(crate) camera: Option<Camera>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Size {
+    pub(crate) value: Number,
+    /// What takes its place on the CPU back end.
+    pub(crate) on_cpu: Option<Number>,
+    /// The buffer whose first element it must be at least as large as.
+    pub(crate) grows_to: Option<Name>,
+}
+
+impl Size {
+    pub(crate) fn fixed(value: Number) -> Self {
+        Self { value, on_cpu: None, grows_to: None }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Sky {
+    pub(crate) kind: Option<Name>,
+    pub(crate) haze: Option<Vec<Number>>,
 }
 
 #[derive(Clone, Debug)]
@@ -37,6 +62,8 @@ pub(crate) struct Param {
     pub(crate) default: Number,
     pub(crate) min: Option<Number>,
     pub(crate) max: Option<Number>,
+    /// If there are any, its value is an index into them.
+    pub(crate) choices: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -44,45 +71,6 @@ pub(crate) struct Buffer {
     pub(crate) element: Name,
     pub(crate) count: Number,
     pub(crate) rewritten: bool,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Step {
-    pub(crate) once: bool,
-    pub(crate) work: Work,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Work {
-    Launch(Box<Launch>),
-    Repeat(Number, Vec<Step>),
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Launch {
-    pub(crate) kernel: Name,
-    /// In threads, or in blocks if `in_blocks`.
-    pub(crate) extent: Vec<Number>,
-    pub(crate) in_blocks: bool,
-    pub(crate) block: Option<Vec<Number>>,
-    pub(crate) args: Placed<Vec<Number>>,
-    pub(crate) shared_bytes: Option<Number>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Draw {
-    pub(crate) primitive: Name,
-    pub(crate) size: Option<Vec<Number>>,
-    pub(crate) positions: Name,
-    pub(crate) normals: Option<Name>,
-    pub(crate) colours: Option<Name>,
-    pub(crate) indices: Option<Name>,
-    pub(crate) count: Option<Number>,
-    pub(crate) colour: Option<Vec<Number>>,
-    pub(crate) roughness: Option<Number>,
-    pub(crate) metallic: Option<Number>,
-    pub(crate) glow: Option<Number>,
-    pub(crate) width: Option<Number>,
 }
 
 #[derive(Clone, Debug)]
@@ -102,16 +90,29 @@ impl SceneFile {
         let root = Node { key: "the scene", value: &root, document };
         // Before the keys are checked: a later format has keys that this one does not know.
         root.entries()?.into_iter().filter(|entry| entry.key == "format").try_for_each(check_format)?;
-        let keys =
-            ["format", "description", "source", "sizes", "params", "buffers", "steps", "draw", "camera"];
+        let keys = [
+            "format",
+            "description",
+            "source",
+            "sizes",
+            "params",
+            "buffers",
+            "steps",
+            "post",
+            "draw",
+            "sky",
+            "camera",
+        ];
         let scene = root.table("a scene", &keys)?;
         let file = Self {
             description: scene.optional("description", Node::text)?.map(|text| text.value),
             sources: scene.each("source", Node::text)?,
-            sizes: named(&scene, "sizes", Node::number)?,
+            sizes: named(&scene, "sizes", size)?,
             params: named(&scene, "params", param)?,
             buffers: named(&scene, "buffers", buffer)?,
             steps: scene.each("steps", step)?,
+            post: scene.each("post", step)?,
+            sky: scene.optional("sky", sky)?,
             draws: scene.each("draw", draw)?,
             camera: scene.optional("camera", camera)?,
         };
@@ -145,7 +146,7 @@ fn named<'a, T>(
     read: impl Fn(Node<'a>) -> Result<T>,
 ) -> Result<Vec<(Name, T)>> {
     let entry = |node: Node<'a>| match Expression::parse(node.key) {
-        Ok(Expression::Name(name)) if name == node.key => {
+        Ok(Expression::Name(name)) if name == node.key && !name.contains('.') => {
             Ok((Placed { value: name, place: node.place() }, read(node)?))
         }
         _ => Err(node
@@ -155,15 +156,59 @@ fn named<'a, T>(
     scene.optional(key, Node::entries)?.unwrap_or_default().into_iter().map(entry).collect()
 }
 
+fn size(node: Node) -> Result<Size> {
+    if !node.is_table() {
+        return node.number().map(Size::fixed);
+    }
+    let table = node.table("a size", &["default", "cpu", "grows_to"])?;
+    Ok(Size {
+        value: table.required("default", Node::number)?,
+        on_cpu: table.optional("cpu", Node::number)?,
+        grows_to: table.optional("grows_to", Node::text)?,
+    })
+}
+
 fn param(node: Node) -> Result<Param> {
     if !node.is_table() {
-        return Ok(Param { default: node.number()?, min: None, max: None });
+        return Ok(Param { default: node.number()?, min: None, max: None, choices: Vec::new() });
     }
-    let table = node.table("a parameter", &["default", "min", "max"])?;
+    if node.has_key("choices") {
+        let table = node.table("a parameter with choices", &["default", "choices"])?;
+        let choices = table.each("choices", |choice| Ok(choice.text()?.value))?;
+        let default = match table.optional("default", Node::text)? {
+            Some(default) => choose(&choices, &default.value, &default.place)?,
+            None if choices.is_empty() => return Err(node.error("`choices` is empty")),
+            None => node.place().with(Expression::Constant(Value::Whole(0))),
+        };
+        return Ok(Param { default, min: None, max: None, choices });
+    }
+    let table = node.table("a parameter", &["default", "min", "max", "choices"])?;
     Ok(Param {
         default: table.required("default", Node::number)?,
         min: table.optional("min", Node::number)?,
         max: table.optional("max", Node::number)?,
+        choices: Vec::new(),
+    })
+}
+
+/// The index of the choice that `wanted` gives by name or by number.
+pub(super) fn choose(choices: &[String], wanted: &str, place: &Place) -> Result<Number> {
+    let by_number = || wanted.parse().ok().filter(|&index| index < choices.len());
+    let index = choices.iter().position(|choice| choice == wanted).or_else(by_number).ok_or_else(|| {
+        let known = choices.iter().map(String::as_str);
+        Error::new(format!("there is no choice `{wanted}`")).at(place).suggesting(wanted, known)
+    })?;
+    Ok(place.with(Expression::Constant(Value::Whole(index as i64))))
+}
+
+fn sky(node: Node) -> Result<Sky> {
+    if !node.is_table() {
+        return Ok(Sky { kind: Some(node.text()?), haze: None });
+    }
+    let table = node.table("the sky", &["kind", "haze"])?;
+    Ok(Sky {
+        kind: table.optional("kind", Node::text)?,
+        haze: table.optional("haze", |node| node.numbers(2, 2))?,
     })
 }
 
@@ -173,81 +218,6 @@ fn buffer(node: Node) -> Result<Buffer> {
         element: table.required("type", Node::text)?,
         count: table.required("count", Node::number)?,
         rewritten: table.optional("rewritten", Node::flag)?.unwrap_or(false),
-    })
-}
-
-fn step(node: Node) -> Result<Step> {
-    let repeats = node.entries()?.iter().any(|entry| entry.key == "repeat" || entry.key == "steps");
-    let table = match repeats {
-        true => node.table("a repeat", &["repeat", "steps", "once"])?,
-        false => {
-            node.table("a step", &["kernel", "threads", "blocks", "block", "args", "shared_bytes", "once"])?
-        }
-    };
-    let work = match repeats {
-        true => Work::Repeat(
-            table.required("repeat", Node::number)?,
-            table.required("steps", |_| table.each("steps", step))?,
-        ),
-        false => Work::Launch(Box::new(launch(&table)?)),
-    };
-    Ok(Step { once: table.optional("once", Node::flag)?.unwrap_or(false), work })
-}
-
-fn launch(table: &Table) -> Result<Launch> {
-    let kernel = table.required("kernel", Node::text)?;
-    let dimensions = |key| table.optional(key, |node| node.numbers(1, 3));
-    let (extent, in_blocks) = match (dimensions("threads")?, dimensions("blocks")?) {
-        (Some(threads), None) => (threads, false),
-        (None, Some(blocks)) => (blocks, true),
-        (None, None) => return Err(Error::new("a step needs `threads` or `blocks`").at(&kernel.place)),
-        _ => return Err(Error::new("a step takes `threads` or `blocks`, not both").at(&kernel.place)),
-    };
-    let place = table.optional("args", |node| Ok(node.place()))?.unwrap_or_else(|| kernel.place.clone());
-    let args = Placed { value: table.each("args", Node::number)?, place };
-    Ok(Launch {
-        kernel,
-        extent,
-        in_blocks,
-        block: dimensions("block")?,
-        args,
-        shared_bytes: table.optional("shared_bytes", Node::number)?,
-    })
-}
-
-fn draw(node: Node) -> Result<Draw> {
-    let keys = [
-        "primitive",
-        "size",
-        "positions",
-        "normals",
-        "colours",
-        "indices",
-        "count",
-        "colour",
-        "roughness",
-        "metallic",
-        "glow",
-        "width",
-    ];
-    let table = node.table("a draw", &keys)?;
-    Ok(Draw {
-        primitive: table.required("primitive", Node::text)?,
-        size: table.optional("size", |node| node.numbers(1, 2))?,
-        positions: table.required("positions", Node::text)?,
-        normals: table.optional("normals", Node::text)?,
-        colours: table.optional("colours", Node::text)?,
-        indices: table.optional("indices", Node::text)?,
-        count: table.optional("count", Node::number)?,
-        colour: table.optional("colour", |node| {
-            node.numbers(3, 3).map_err(|error| {
-                error.with_help("`colour` is one red, green and blue; `colours` names a buffer")
-            })
-        })?,
-        roughness: table.optional("roughness", Node::number)?,
-        metallic: table.optional("metallic", Node::number)?,
-        glow: table.optional("glow", Node::number)?,
-        width: table.optional("width", Node::number)?,
     })
 }
 

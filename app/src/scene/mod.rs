@@ -1,8 +1,10 @@
 //! Loading a scene: its file, and the kernel sources that the file names.
 
+pub(crate) mod draw;
 pub(crate) mod expression;
 pub(crate) mod file;
 mod node;
+pub(crate) mod step;
 pub(crate) mod text;
 
 use std::{
@@ -15,7 +17,7 @@ use cugraft_kernels::Sources;
 use crate::{Error, Result};
 use expression::Expression;
 use file::SceneFile;
-use text::{Document, Origin, Place, Placed};
+use text::{Document, Origin, Place};
 
 /// A scene file and its kernel sources, read but not yet compiled.
 #[derive(Clone, Debug)]
@@ -71,19 +73,24 @@ impl Scene {
         self.file.description.as_deref()
     }
 
-    /// Gives a size or a parameter another value: a number, or an expression over sizes.
+    /// Gives a size or a parameter another value, on every back end: a number, an expression over sizes,
+    /// or one of a parameter's choices.
     pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
         let place = Place::Setting(format!("{name}={value}"));
+        let number = || Expression::parse(value).map(|it| place.with(it)).map_err(|error| error.at(&place));
         let SceneFile { sizes, params, .. } = &mut self.file;
-        let sizes = sizes.iter_mut().map(|(name, number)| (&name.value, number));
-        let mut settable: Vec<_> =
-            sizes.chain(params.iter_mut().map(|(name, param)| (&name.value, &mut param.default))).collect();
-        let Some(index) = settable.iter().position(|(known, _)| *known == name) else {
+        if let Some((_, size)) = sizes.iter_mut().find(|(known, _)| known.value == name) {
+            (size.value, size.on_cpu) = (number()?, None);
+        } else if let Some((_, param)) = params.iter_mut().find(|(known, _)| known.value == name) {
+            param.default = match param.choices.is_empty() {
+                true => number()?,
+                false => file::choose(&param.choices, value.trim(), &place)?,
+            };
+        } else {
+            let known = sizes.iter().map(|it| &it.0).chain(params.iter().map(|it| &it.0));
             let error = Error::new(format!("scene `{}` has no size or parameter `{name}`", self.name));
-            return Err(error.suggesting(name, settable.iter().map(|(known, _)| known.as_str())));
-        };
-        *settable[index].1 =
-            Placed { value: Expression::parse(value).map_err(|error| error.at(&place))?, place };
+            return Err(error.suggesting(name, known.map(|known| known.value.as_str())));
+        }
         Ok(())
     }
 }

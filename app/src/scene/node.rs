@@ -84,6 +84,14 @@ impl<'a> Node<'a> {
         items.into_iter().map(Self::number).collect()
     }
 
+    pub(super) fn is_list(&self) -> bool {
+        self.value.get_ref().is_array()
+    }
+
+    pub(super) fn has_key(&self, key: &str) -> bool {
+        self.value.get_ref().as_table().is_some_and(|table| table.keys().any(|it| it.get_ref() == key))
+    }
+
     pub(super) fn is_table(&self) -> bool {
         self.value.get_ref().is_table()
     }

@@ -82,3 +82,10 @@ pub(crate) struct Placed<T> {
     pub(crate) value: T,
     pub(crate) place: Place,
 }
+
+impl Place {
+    /// A value that stands for something written here.
+    pub(crate) fn with<T>(&self, value: T) -> Placed<T> {
+        Placed { value, place: self.clone() }
+    }
+}

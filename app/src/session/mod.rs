@@ -1,50 +1,55 @@
 //! A running scene: its blueprint, the ring that computes it and the renderer that draws it.
 
+mod frames;
 mod read_back;
+mod rebuild;
 mod stats;
 
 use std::sync::Arc;
 
 use cugraft_interop::{
-    Frame, LaunchMode, Ring, RingOptions,
+    LaunchMode, Ring, RingOptions,
     vulkan::{Device, Instance, ValidationLog},
 };
 
 use crate::{
     Backend, Error, Options, Result, Scene,
-    blueprint::Blueprint,
+    blueprint::{Blueprint, Setting},
     devices::Compute,
-    render::{Commands, Renderer, target::Target},
-    scene::expression::Inputs,
+    options::Turntable,
+    render::Renderer,
 };
+pub(crate) use frames::Launched;
 pub use stats::FrameStats;
 pub(crate) use stats::Stopwatch;
 
+/// With no window there is no mouse to keep up with, and a longer ring lets the host launch frames in bursts.
+const HEADLESS_SLOTS: usize = 8;
+
 /// A scene that is compiled and running. Each of [`step`](Self::step), [`draw`](Self::draw),
 /// [`capture`](Self::capture) and [`export`](Self::export) runs the next frame, starting at frame 0.
+///
+/// Where a frame outgrows its buffers, they grow and the scene runs again from frame 0, so no result
+/// rests on a frame that was cut short.
 pub struct Session {
     // First, because dropping it waits for the frames that use the rest.
     pub(crate) ring: Ring,
     pub(crate) renderer: Renderer,
     reader: read_back::Reader,
     pub(crate) blueprint: Blueprint,
+    recipe: rebuild::Recipe,
     pub(crate) device: Arc<Device>,
     pub(crate) compute: Compute,
     /// The sliders' values, in the blueprint's order.
     pub(crate) params: Vec<f64>,
+    /// The next frame's number.
+    pub(crate) frame: u64,
+    drawn: frames::Drawn,
     fps: f64,
+    turntable: Option<Turntable>,
     parameter_block: Vec<u64>,
     device_times: stats::DeviceTimes,
     stats: FrameStats,
-}
-
-/// A frame whose kernels are launched, and what is needed to draw it.
-pub(crate) struct Launched<'a> {
-    pub(crate) frame: Frame<'a>,
-    pub(crate) commands: Commands,
-    pub(crate) target: &'a Target,
-    reader: &'a mut read_back::Reader,
-    blueprint: &'a Blueprint,
 }
 
 /// What differs between a window's session and a headless one.
@@ -52,18 +57,18 @@ pub(crate) struct Setup {
     pub(crate) instance: Arc<Instance>,
     pub(crate) ring: RingOptions,
     pub(crate) swapchain: bool,
+    /// Whether someone is watching, and so cannot wait for a long run to be repeated.
+    pub(crate) is_live: bool,
 }
 
 impl Session {
     /// Chooses the devices, compiles the scene and allocates its buffers.
     pub fn new(scene: &Scene, options: &Options) -> Result<Self> {
         // Plain CUDA memory makes `host-copy` the honest baseline, and one that NVIDIA's tools can watch.
-        let ring = RingOptions::default().share_memory(options.launch != LaunchMode::HostCopy);
-        Self::with_setup(
-            scene,
-            options,
-            Setup { instance: Instance::new(&[], options.validate)?, ring, swapchain: false },
-        )
+        let ring =
+            RingOptions::default().slots(HEADLESS_SLOTS).share_memory(options.launch != LaunchMode::HostCopy);
+        let instance = Instance::new(&[], options.validate)?;
+        Self::with_setup(scene, options, Setup { instance, ring, swapchain: false, is_live: false })
     }
 
     pub(crate) fn with_setup(scene: &Scene, options: &Options, setup: Setup) -> Result<Self> {
@@ -73,19 +78,23 @@ impl Session {
         let adapters = setup.instance.adapters()?;
         let compute = Compute::choose(options, &adapters)?;
         let adapter = compute.choose_adapter(options, &adapters)?;
-        let blueprint = Blueprint::new(scene, &compute.compiler()?)?;
+        crate::render::target::check_size(adapter, options.resolution)?;
+        let is_gpu = compute.backend() == Backend::Cuda;
+        let (compiler, setting) =
+            (compute.compiler()?, Setting { is_gpu, picture: options.resolution, grown: Default::default() });
+        let blueprint = Blueprint::new(scene, &compiler, &setting, None)?;
         let device = Device::open(&setup.instance, adapter, setup.swapchain && adapter.has_swapchain)?;
-        let ring = Ring::new(
-            &device,
-            compute.load(&blueprint.program)?,
-            &blueprint.plan,
-            &setup.ring.mode(options.launch),
-        )?;
+        let kernels = compute.load(&blueprint.program)?;
+        let ring = Ring::new(&device, kernels.clone(), &blueprint.plan, &setup.ring.mode(options.launch))?;
         Ok(Self {
-            renderer: Renderer::new(&device, &blueprint.draws, ring.slots(), options.resolution)?,
+            renderer: Renderer::new(&device, &blueprint, ring.slots(), options.resolution)?,
             reader: read_back::Reader::new(&device)?,
+            recipe: rebuild::Recipe::new(scene, compiler, kernels, setting, setup.is_live),
             params: blueprint.params.iter().map(|param| param.default).collect(),
+            frame: 0,
+            drawn: frames::Drawn::default(),
             fps: options.fps,
+            turntable: options.turntable,
             parameter_block: Vec::new(),
             device_times: Default::default(),
             stats: FrameStats::default(),
@@ -96,45 +105,9 @@ impl Session {
         })
     }
 
-    /// Runs the next frame without drawing it. It does not wait for the frame to finish.
-    pub fn step(&mut self) -> Result<()> {
-        self.run(false, |Launched { frame, commands, .. }| {
-            // SAFETY: the renderer's commands and all that they use outlive the ring.
-            Ok(unsafe { frame.submit(&[commands.prepare], None) }?)
-        })
-    }
-
-    /// Runs and draws the next frame, and leaves the picture on the device: a window's frame less
-    /// the window. It does not wait for the frame to finish.
-    pub fn draw(&mut self) -> Result<()> {
-        self.run(true, |Launched { frame, commands, .. }| {
-            // SAFETY: the renderer's commands and all that they use outlive the ring.
-            Ok(unsafe { frame.submit(&[commands.prepare, commands.draw], None) }?)
-        })
-    }
-
-    /// Launches the next frame, has `submit` do the Vulkan side, and measures both. `draws` says whether it will draw.
-    pub(crate) fn run(&mut self, draws: bool, submit: impl FnOnce(Launched) -> Result<()>) -> Result<()> {
-        let stopwatch = Stopwatch::start(&self.ring);
-        let inputs = Inputs { params: &self.params, frame: self.ring.frames(), fps: self.fps };
-        self.blueprint.parameters(&inputs, &mut self.parameter_block)?;
-        let frame = self.ring.launch(&self.parameter_block)?;
-        let commands = self.renderer.commands(&frame, &self.blueprint, &inputs)?;
-        submit(Launched {
-            frame,
-            commands,
-            target: self.renderer.target(),
-            reader: &mut self.reader,
-            blueprint: &self.blueprint,
-        })?;
-        self.stats = stopwatch.stop(&self.ring, self.device_times.update(&self.ring, draws));
-        check_validation(self.device.instance().validation_log())
-    }
-
     /// Waits for every frame so far, and reports a kernel that failed.
     pub fn finish(&mut self) -> Result<()> {
-        self.ring.finish()?;
-        check_validation(self.device.instance().validation_log())
+        self.settle(self.frame).map(drop)
     }
 
     /// Finishes and tears everything down. Unlike dropping, it reports what went wrong on the way.

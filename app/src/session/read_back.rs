@@ -1,4 +1,4 @@
-//! Brings a frame's picture or geometry to the host.
+//! Brings a frame's picture, geometry or buffers to the host.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -8,8 +8,16 @@ use cugraft_interop::{
     vulkan::{Buffer, CommandBuffer, Device, Place},
 };
 
-use super::{Launched, Session};
-use crate::{Geometry, Picture, Result, scene::expression::Inputs};
+use super::{
+    Launched, Session,
+    frames::{self, Job},
+};
+use crate::{
+    Array, Geometry, Picture, Result,
+    blueprint::buffers,
+    render::{legend::Legend, painter::Painter},
+    scene::expression::Inputs,
+};
 
 /// Host buffers, made when first needed. Each read waits for its frame, so one set is enough.
 pub(super) struct Reader {
@@ -17,6 +25,8 @@ pub(super) struct Reader {
     commands: CommandBuffer,
     picture: Option<Buffer>,
     geometry: HashMap<BufferId, Buffer>,
+    /// For a scene that has legends.
+    legends: Option<(egui::Context, Painter)>,
 }
 
 impl Reader {
@@ -26,6 +36,7 @@ impl Reader {
             commands: CommandBuffer::new(device)?,
             picture: None,
             geometry: HashMap::new(),
+            legends: None,
         })
     }
 }
@@ -33,16 +44,27 @@ impl Reader {
 impl Session {
     /// Runs and draws the next frame, and returns its picture.
     pub fn capture(&mut self) -> Result<Picture> {
-        self.run_and_wait(true, |Launched { frame, commands, target, reader, .. }| {
-            let pixels = match &mut reader.picture {
-                Some(pixels) if pixels.bytes() == target.bytes() => pixels,
-                other => other.insert(Buffer::new(&reader.device, target.bytes(), Place::Host)?),
-            };
-            // SAFETY: the reader's last submission has finished, and it outlives the ring.
-            unsafe {
-                reader.commands.record(|device, commands| target.read_back(device, commands, pixels))?;
-                Ok(frame.submit(&[commands.prepare, commands.draw, reader.commands.raw()], None)?)
-            }
+        self.until_whole(|session| {
+            session.lay_out_legends()?;
+            session.show(true, |Launched { frame, mut commands, target, reader, .. }| {
+                let pixels = match &mut reader.picture {
+                    Some(pixels) if pixels.bytes() == target.bytes() => pixels,
+                    other => other.insert(Buffer::new(&reader.device, target.bytes(), Place::Host)?),
+                };
+                // SAFETY: the reader's last submission has finished, and it outlives the ring.
+                unsafe {
+                    reader.commands.record(|device, commands| {
+                        let painted = reader
+                            .legends
+                            .iter_mut()
+                            .try_for_each(|it| it.1.record(device, commands, target));
+                        target.read_back(device, commands, pixels);
+                        painted
+                    })??;
+                    commands.push(reader.commands.raw());
+                    Ok(frame.submit(&commands, None)?)
+                }
+            })
         })?;
         let pixels = self.reader.picture.as_mut().map_or(&[][..], |pixels| pixels.mapped());
         Ok(Picture::from_bgra(self.renderer.target().size(), pixels))
@@ -50,54 +72,87 @@ impl Session {
 
     /// Runs the next frame, and returns its geometry as Vulkan sees it, in the kernels' coordinates and order.
     pub fn export(&mut self) -> Result<Geometry> {
-        let frame = self.ring.frames();
-        self.run_and_wait(false, |Launched { frame, commands, reader, blueprint, .. }| {
-            let mut copies = Vec::new();
-            let drawn: std::collections::HashSet<_> =
-                blueprint.draws.iter().flat_map(|draw| draw.buffers()).collect();
-            for (id, from) in drawn.into_iter().filter_map(|id| Some((id, frame.buffer(id)?))) {
-                if !reader.geometry.contains_key(&id) {
-                    reader.geometry.insert(id, Buffer::new(&reader.device, from.bytes(), Place::Host)?);
-                }
-                copies.push((
-                    from.raw(),
-                    reader.geometry[&id].raw(),
-                    vk::BufferCopy::default().size(from.bytes()),
-                ));
-            }
-            // SAFETY: the reader's last submission has finished, and it outlives the ring.
-            unsafe {
-                reader.commands.record(|device, commands| {
-                    for (from, to, all) in copies {
-                        Calls::count_read_back();
-                        device.cmd_copy_buffer(commands, from, to, &[all]);
-                    }
-                    CommandBuffer::barrier(
-                        device,
-                        commands,
-                        (Stage::COPY, Access::TRANSFER_WRITE),
-                        (Stage::HOST, Access::HOST_READ),
-                    );
-                })?;
-                Ok(frame.submit(&[commands.prepare, reader.commands.raw()], None)?)
-            }
-        })?;
-        let contents = self
-            .reader
-            .geometry
-            .iter_mut()
-            .map(|(&id, buffer)| (id, bytemuck::cast_slice(buffer.mapped())))
-            .collect();
+        let (frame, camera) = (self.frame, frames::camera(&self.view()?));
+        self.until_whole(|session| session.measured(|session| session.run(Job::Step, copy_geometry)))?;
+        let buffers = self.reader.geometry.iter_mut();
+        let contents = buffers.map(|(&id, buffer)| (id, bytemuck::cast_slice(buffer.mapped()))).collect();
         Geometry::gather(
             &self.blueprint.draws,
             &contents,
-            &Inputs { params: &self.params, frame, fps: self.fps },
+            &Inputs { params: &self.params, frame, fps: self.fps, camera },
         )
     }
 
-    /// Waits even after an error, so that the reader is never touched while a frame uses it.
-    fn run_and_wait(&mut self, draws: bool, submit: impl FnOnce(Launched) -> Result<()>) -> Result<()> {
-        let ran = self.run(draws, submit);
-        ran.and(self.finish())
+    /// Waits for every frame so far, and returns one of the scene's buffers as they left it. It runs no frame.
+    /// A buffer whose count is a size that grows is cut to the count that the size goes by.
+    pub fn read_buffer(&mut self, name: &str) -> Result<Array> {
+        self.finish()?;
+        let buffer = self.buffer_named(name)?.clone();
+        let mut bytes = self.ring.read(buffer.id)?;
+        if let Some(size) =
+            self.blueprint.growing.iter().find(|size| size.buffers.iter().any(|it| it == name))
+        {
+            let count: u32 = bytemuck::pod_read_unaligned(&self.ring.read(size.count)?[..4]);
+            bytes.truncate(count as usize * buffer.element.bytes as usize);
+        }
+        Ok(Array::new(&buffer.element, bytes))
+    }
+
+    pub(crate) fn buffer_named(&self, name: &str) -> Result<&buffers::Buffer> {
+        self.blueprint.buffers.own(name)
+    }
+
+    /// Runs the next frame, again if it outgrew its buffers. It waits even after an error, so that the
+    /// reader is never touched while a frame uses it.
+    fn until_whole(&mut self, mut run: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        let frame = self.frame;
+        loop {
+            let (ran, finished) = (run(self), self.ring.finish());
+            ran.and(Ok(finished?))?;
+            if !self.settle(frame)? {
+                return Ok(());
+            }
+        }
+    }
+
+    fn lay_out_legends(&mut self) -> Result<()> {
+        let legends = self.legends()?;
+        if legends.is_empty() {
+            return Ok(());
+        }
+        let (context, painter) = match &mut self.reader.legends {
+            Some(known) => known,
+            none => none.insert((egui::Context::default(), Painter::new(&self.device, 1)?)),
+        };
+        let size = self.renderer.target().size().map(|side| side as f32);
+        let screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, size.into()));
+        let input = egui::RawInput { screen_rect, ..Default::default() };
+        let output = context.run_ui(input, |ui| Legend::paint_all(&legends, ui.ctx()));
+        painter.update(context, output, &mut self.ring)
+    }
+}
+
+fn copy_geometry(Launched { frame, mut commands, reader, blueprint, .. }: Launched) -> Result<()> {
+    let mut copies = Vec::new();
+    let drawn: std::collections::HashSet<_> =
+        blueprint.draws.iter().flat_map(|draw| draw.buffers()).collect();
+    for (id, from) in drawn.into_iter().filter_map(|id| Some((id, frame.buffer(id)?))) {
+        if reader.geometry.get(&id).is_none_or(|known| known.bytes() != from.bytes()) {
+            reader.geometry.insert(id, Buffer::new(&reader.device, from.bytes(), Place::Host)?);
+        }
+        copies.push((from.raw(), reader.geometry[&id].raw(), vk::BufferCopy::default().size(from.bytes())));
+    }
+    // SAFETY: the reader's last submission has finished, and it outlives the ring.
+    unsafe {
+        reader.commands.record(|device, commands| {
+            for (from, to, all) in copies {
+                Calls::count_read_back();
+                device.cmd_copy_buffer(commands, from, to, &[all]);
+            }
+            let writing = (Stage::COPY, Access::TRANSFER_WRITE);
+            CommandBuffer::barrier(device, commands, writing, (Stage::HOST, Access::HOST_READ));
+        })?;
+        commands.push(reader.commands.raw());
+        Ok(frame.submit(&commands, None)?)
     }
 }

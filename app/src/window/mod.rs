@@ -3,7 +3,6 @@
 mod host_screen;
 mod overlay;
 mod pacer;
-mod painter;
 mod pointer;
 mod screen;
 mod swapchain;

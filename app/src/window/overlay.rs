@@ -94,6 +94,13 @@ impl Overlay {
                 ui.separator();
             }
             for (value, param) in session.params.iter_mut().zip(&session.blueprint.params) {
+                if !param.choices.is_empty() {
+                    ui.horizontal_wrapped(|ui| {
+                        (0u32..).zip(&param.choices).for_each(|(index, name)| _ = ui.selectable_value(value, index.into(), name));
+                        ui.label(&param.name);
+                    });
+                    continue;
+                }
                 // A slider that clamped would also round the value, and so change the scene untouched.
                 ui.add(egui::Slider::new(value, param.range.clone()).clamping(egui::SliderClamping::Edits).text(&param.name));
             }

@@ -12,8 +12,8 @@ use winit::{
 };
 use x11rb::{connection::RequestConnection, rust_connection::RustConnection};
 
-use super::{host_screen::HostScreen, painter::Painter, swapchain::Swapchain};
-use crate::{Error, Result, Session, cli::say, session::Launched};
+use super::{host_screen::HostScreen, swapchain::Swapchain};
+use crate::{Error, Result, Session, cli::say, render::painter::Painter, session::Launched};
 
 pub(super) struct Screen {
     route: Route,
@@ -85,7 +85,7 @@ impl Screen {
         };
         let is_visible = !size.contains(&0);
         if is_visible && size != session.renderer.target().size() {
-            session.renderer.resize(size)?;
+            session.resize(size)?;
         }
         Ok(is_visible)
     }
@@ -99,7 +99,7 @@ impl Screen {
         window: &Window,
     ) -> Result<Duration> {
         let (mut acquired, mut waited) = (None, Duration::ZERO);
-        session.run(true, |Launched { frame, commands, target, .. }| {
+        session.show(false, |Launched { frame, mut commands, target, .. }| {
             if let Route::Swapchain(swapchain) = &mut self.route {
                 let began = Instant::now();
                 acquired = swapchain.acquire(frame.slot())?;
@@ -120,10 +120,8 @@ impl Screen {
                     }
                     painted
                 })??;
-                Ok(frame.submit(
-                    &[commands.prepare, commands.draw, finishing.raw()],
-                    acquired.map(|image| image.semaphores),
-                )?)
+                commands.push(finishing.raw());
+                Ok(frame.submit(&commands, acquired.map(|image| image.semaphores))?)
             }
         })?;
         match (&mut self.route, acquired) {
@@ -136,7 +134,7 @@ impl Screen {
             (Route::Swapchain(_), None) => {}
             (Route::Host(host), _) => session.finish().and_then(|()| host.present())?,
         }
-        Ok(waited)
+        session.grow_if_outgrown().map(|()| waited)
     }
 }
 

@@ -14,7 +14,6 @@ use super::{
     Settings,
     overlay::{Controls, Overlay, Sample},
     pacer::Pacer,
-    painter::Painter,
     pointer::Pointer,
     screen::Screen,
     swapchain::Swapchain,
@@ -22,6 +21,7 @@ use super::{
 use crate::{
     Error, Options, Result, Scene, Session,
     cli::say,
+    render::{legend::Legend, painter::Painter},
     session::{Setup, Stopwatch, check_validation},
 };
 
@@ -64,8 +64,12 @@ impl Viewer {
             Ok(())
         };
         let instance = Instance::new(&extensions, options.validate)?;
-        let setup =
-            Setup { instance, ring: RingOptions::default().slots(SLOTS), swapchain: swapchain.is_ok() };
+        let setup = Setup {
+            instance,
+            ring: RingOptions::default().slots(SLOTS),
+            swapchain: swapchain.is_ok(),
+            is_live: true,
+        };
         let session = Session::with_setup(scene, options, setup)?;
         say(format_args!("{}: {}", scene.name(), session.description()));
         window.set_visible(true);
@@ -99,7 +103,7 @@ impl Viewer {
     }
 
     pub(super) fn is_done(&self) -> bool {
-        self.was_closed || self.session.ring.frames() >= self.last_frame
+        self.was_closed || self.session.frame >= self.last_frame
     }
 
     /// Asks for a frame if one is due, and says how long the event loop may sleep.
@@ -182,12 +186,14 @@ impl Viewer {
         if !self.controls.flat_out {
             let (compute, draw) = self.overlay.usual_times();
             let undrawn = u64::from(self.pacer.start_frame(now, compute, draw));
-            (0..undrawn.min(self.last_frame - self.session.ring.frames() - 1))
+            (0..undrawn.min(self.last_frame - self.session.frame - 1))
                 .try_for_each(|_| self.session.step())?;
         }
         let stopwatch = Stopwatch::start(&self.session.ring);
         let (input, context) = (self.egui.take_egui_input(&self.window), self.egui.egui_ctx().clone());
+        let legends = self.session.legends()?;
         let mut output = context.run_ui(input, |ui| {
+            Legend::paint_all(&legends, ui.ctx());
             self.overlay.show(ui, &mut self.session, &mut self.controls, self.screen.description())
         });
         self.egui.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
@@ -202,8 +208,7 @@ impl Viewer {
     }
 
     pub(super) fn close(mut self) -> Result<()> {
-        let (log, frames) =
-            (self.session.device.instance().validation_log().clone(), self.session.ring.frames());
+        let (log, frames) = (self.session.device.instance().validation_log().clone(), self.session.frame);
         self.session.finish()?;
         drop(self);
         say(format_args!("closed after {frames} frames"));

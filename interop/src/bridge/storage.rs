@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use super::Link;
+use super::{Link, Route};
 use crate::{
     BufferId, Error, Kernels, Plan, Result, Sharing,
     cpu::{self, CpuEngine},
-    cuda::{self, CudaEngine},
+    cuda::{self, CudaEngine, Imports},
     engine::{Engine, KernelSet},
+    plan::BufferSpec,
     vulkan::{self, Handles, Place, Timeline},
 };
 
@@ -17,115 +18,210 @@ pub(crate) const ROTATION: usize = 2;
 /// The engine drops first, and waits for the kernels that use the rest.
 pub(crate) struct Bridge {
     pub(crate) engine: Box<dyn Engine>,
-    _host_memory: Vec<cpu::Memory>,
-    /// Vulkan's side of each buffer: none, one, or [`ROTATION`] of a rotating buffer.
-    shared: Vec<Vec<vulkan::Buffer>>,
+    /// By buffer.
+    stored: Vec<Arc<Stored>>,
+    /// How pictures travel, if the plan has any.
+    pub(crate) route: Option<Route>,
+    pub(crate) sides: Sides,
+}
+
+/// What lasts from one plan to the next.
+#[derive(Clone)]
+pub(crate) struct Sides {
+    /// The link and `[drawn, computed]`, where a GPU shares memory with Vulkan.
+    link: Option<(Arc<Link>, [cuda::Semaphore; 2])>,
+    /// `None` on the CPU.
+    cuda: Option<cuda::Device>,
     /// Counts the frames that Vulkan has finished.
     pub(crate) drawn: Arc<Timeline>,
     /// Counts the frames whose kernels have finished.
     pub(crate) computed: Arc<Timeline>,
     /// Counts as `drawn` does, for the host to wait on. It is never exported, because the validation
     /// layer does not follow a wait on a semaphore that is.
-    pub(crate) finished: Timeline,
+    pub(crate) finished: Arc<Timeline>,
     /// Whether Vulkan reads the memory that kernels write.
     pub(crate) is_shared: bool,
+    vulkan: Arc<vulkan::Device>,
+}
+
+/// One buffer, or [`ROTATION`] of a rotating one: the kernels' side, and Vulkan's if it has one.
+struct Stored {
+    spec: BufferSpec,
+    copies: Vec<(Memory, Option<vulkan::Buffer>)>,
+}
+
+enum Memory {
+    Cuda(cuda::Buffer<u8>),
+    /// An address, and what owns it unless Vulkan's side does.
+    Host {
+        address: u64,
+        _owner: Option<cpu::Memory>,
+    },
+}
+
+impl Sides {
+    /// Shares memory if `share` is set and the two sides are one device.
+    pub(crate) fn new(vulkan: &Arc<vulkan::Device>, kernels: &Kernels, share: bool) -> Result<Self> {
+        let handles = Handles::of(vulkan);
+        let unshared = || Timeline::new(&handles).map(Arc::new);
+        let cuda = match &kernels.0 {
+            KernelSet::Cuda(device, _) => Some(device.clone()),
+            KernelSet::Cpu(_) => None,
+        };
+        let is_shared =
+            share && cuda.as_ref().is_none_or(|it| vulkan.adapter().can_share_with(it.info().uuid));
+        let (link, [drawn, computed]) = match cuda.as_ref().filter(|_| is_shared) {
+            Some(device) => {
+                let link = Arc::new(Link::with_device(device.stream(), vulkan)?);
+                let timelines = [link.timeline()?, link.timeline()?];
+                let semaphores = timelines.each_ref().map(|timeline| timeline.cuda().clone());
+                (Some((link, semaphores)), timelines.map(|timeline| timeline.vulkan))
+            }
+            None => (None, [unshared()?, unshared()?]),
+        };
+        Ok(Self { link, cuda, drawn, computed, finished: unshared()?, is_shared, vulkan: vulkan.clone() })
+    }
+
     /// Whether it is a host thread that signals `computed`.
-    pub(crate) is_cpu: bool,
+    pub(crate) fn is_cpu(&self) -> bool {
+        self.cuda.is_none()
+    }
+
+    fn store(&self, spec: &BufferSpec, is_picture: bool) -> Result<Stored> {
+        // A GPU's pictures go through images instead.
+        let is_seen = self.is_shared && (spec.sharing != Sharing::Private || is_picture && self.is_cpu());
+        let count = if spec.sharing == Sharing::Rotating { ROTATION } else { 1 };
+        let copies =
+            (0..count).map(|_| self.zeroed(spec.bytes, is_seen)).collect::<Result<_>>().map_err(|cause| {
+                Error::new(format!("buffer `{}` needs {} bytes, but {cause}", spec.name, spec.bytes))
+                    .with_help("make it smaller")
+            })?;
+        Ok(Stored { spec: spec.clone(), copies })
+    }
+
+    fn zeroed(&self, bytes: u64, is_seen: bool) -> Result<(Memory, Option<vulkan::Buffer>)> {
+        Ok(match (&self.cuda, &self.link, is_seen) {
+            (_, Some((link, _)), true) => {
+                let both = link.buffer(bytes as usize, vulkan::Buffer::usage(&self.vulkan, bytes)?)?;
+                (
+                    Memory::Cuda(both.cuda().clone()),
+                    Some(vulkan::Buffer::exported(&self.vulkan, bytes, both.vulkan)),
+                )
+            }
+            (Some(device), ..) => {
+                (Memory::Cuda(cuda::Buffer::zeroed(device.stream(), bytes as usize)?), None)
+            }
+            (None, _, true) => {
+                let mut buffer = vulkan::Buffer::new(&self.vulkan, bytes, Place::Host)?;
+                buffer.mapped().fill(0);
+                let start = buffer
+                    .host_address()
+                    .ok_or_else(|| Error::new("Vulkan gave memory that the host cannot reach"))?;
+                (Memory::Host { address: start.as_ptr() as u64, _owner: None }, Some(buffer))
+            }
+            (None, _, false) => {
+                let memory = cpu::Memory::new(bytes)?;
+                (Memory::Host { address: memory.address(), _owner: Some(memory) }, None)
+            }
+        })
+    }
 }
 
 impl Bridge {
-    /// Shares memory if `share` is set and the two sides are one device.
-    pub(crate) fn new(
-        vulkan: &Arc<vulkan::Device>,
+    pub(crate) fn new(sides: Sides, kernels: Kernels, plan: &Plan, slots: usize) -> Result<Self> {
+        Self::reusing(&[], sides, kernels, plan, slots)
+    }
+
+    /// A bridge for another plan, in which each buffer has the contents of its namesake here, as far
+    /// as both go. No frame may be running.
+    pub(crate) fn successor(&mut self, kernels: Kernels, plan: &Plan, slots: usize) -> Result<Self> {
+        let mut next = Self::reusing(&self.stored, self.sides.clone(), kernels, plan, slots)?;
+        for (index, new) in
+            next.stored.iter().enumerate().filter(|(_, it)| it.spec.sharing != Sharing::Rotating)
+        {
+            let namesake = self.stored.iter().position(|old| old.spec.name == new.spec.name);
+            if let Some(old) = namesake.filter(|&old| !Arc::ptr_eq(&self.stored[old], new)) {
+                let mut contents = vec![0; self.stored[old].spec.bytes as usize];
+                self.engine.download(0, BufferId(old), &mut contents)?;
+                contents.resize(new.spec.bytes as usize, 0);
+                next.engine.upload(0, BufferId(index), &contents)?;
+            }
+        }
+        Ok(next)
+    }
+
+    fn reusing(
+        old: &[Arc<Stored>],
+        sides: Sides,
         kernels: Kernels,
         plan: &Plan,
         slots: usize,
-        share: bool,
     ) -> Result<Self> {
-        let handles = Handles::of(vulkan);
-        let unshared = || Timeline::new(&handles).map(Arc::new);
-        let (is_cpu, mut is_shared) = (matches!(kernels.0, KernelSet::Cpu(_)), share);
-        let mut host_memory = Vec::new();
-        let (shared, drawn, computed);
-        let engine: Box<dyn Engine> = match kernels.0 {
-            KernelSet::Cuda(device, kernels) => {
-                is_shared &= vulkan.adapter().can_share_with(device.info().uuid);
-                let link = is_shared.then(|| Link::with_device(device.stream(), vulkan)).transpose()?;
-                let semaphores = if let Some(link) = &link {
-                    let timelines = [link.timeline()?, link.timeline()?];
-                    [drawn, computed] = timelines.each_ref().map(|timeline| timeline.vulkan.clone());
-                    Some(timelines.map(|timeline| timeline.cuda().clone()))
-                } else {
-                    [drawn, computed] = [unshared()?, unshared()?];
-                    None
-                };
-                let buffers;
-                (buffers, shared) =
-                    allocate(plan, slots, |bytes, is_drawn| match link.as_ref().filter(|_| is_drawn) {
-                        Some(link) => {
-                            let both = link.buffer(bytes as usize, vulkan::Buffer::usage(vulkan, bytes)?)?;
-                            Ok((
-                                both.cuda().clone(),
-                                Some(vulkan::Buffer::exported(vulkan, bytes, both.vulkan)),
-                            ))
-                        }
-                        None => Ok((cuda::Buffer::zeroed(device.stream(), bytes as usize)?, None)),
-                    })?;
-                Box::new(CudaEngine::new(device, &kernels, plan, buffers, semaphores)?)
+        let (mut old, mut stored) = (old.to_vec(), Vec::new());
+        for (index, spec) in plan.buffers.iter().enumerate() {
+            let is_picture =
+                plan.pictures.is_some_and(|it| [it.rendered, it.processed].contains(&BufferId(index)));
+            stored.push(match old.iter().position(|old| old.spec == *spec).filter(|_| !is_picture) {
+                Some(same) => old.remove(same),
+                None => Arc::new(sides.store(spec, is_picture)?),
+            });
+        }
+        let link = sides.link.as_ref().map(|(link, _)| &**link);
+        let is_direct = sides.is_shared && sides.is_cpu();
+        let route = plan.pictures.map(|it| Route::new(&sides.vulkan, link, is_direct, it)).transpose()?;
+        let memory = |slot: usize| stored.iter().map(move |it| &it.copies[slot % it.copies.len()].0);
+        let engine: Box<dyn Engine> = match (kernels.0, &sides.cuda) {
+            (KernelSet::Cuda(device, kernels), Some(own))
+                if device.context().cu_ctx() == own.context().cu_ctx() =>
+            {
+                let buffers =
+                    (0..slots).map(|slot| memory(slot).filter_map(Memory::cuda).collect()).collect();
+                let semaphores = sides.link.as_ref().map(|(_, semaphores)| semaphores.clone());
+                let imports = Imports { semaphores, images: route.as_ref().and_then(Route::images) };
+                Box::new(CudaEngine::new(own.clone(), kernels, plan, buffers, imports)?)
             }
-            KernelSet::Cpu(kernels) => {
-                [drawn, computed] = [unshared()?, unshared()?];
-                let addresses;
-                (addresses, shared) = allocate(plan, slots, |bytes, is_drawn| match is_shared && is_drawn {
-                    true => mapped(vulkan, bytes),
-                    false => Ok((host_memory.push_mut(cpu::Memory::new(bytes)?).address(), None)),
-                })?;
-                Box::new(CpuEngine::new(kernels, plan, &addresses, [drawn.clone(), computed.clone()])?)
+            (KernelSet::Cpu(kernels), None) => {
+                let addresses: Vec<_> =
+                    (0..slots).map(|slot| memory(slot).map(Memory::address).collect()).collect();
+                Box::new(CpuEngine::new(
+                    kernels,
+                    plan,
+                    &addresses,
+                    [sides.drawn.clone(), sides.computed.clone()],
+                )?)
             }
+            _ => return Err(Error::new("a ring's kernels cannot move to another device or context")),
         };
-        let finished = Timeline::new(&handles)?;
-        Ok(Self { engine, _host_memory: host_memory, shared, drawn, computed, finished, is_shared, is_cpu })
+        Ok(Self { engine, stored, route, sides })
     }
 
-    /// Vulkan's side of a buffer in `slot`, if it is shared.
+    /// Sets every buffer to zeros. No frame may be running.
+    pub(crate) fn clear(&mut self) -> Result<()> {
+        for (index, stored) in self.stored.iter().enumerate() {
+            let zeros = vec![0; stored.spec.bytes as usize];
+            (0..stored.copies.len())
+                .try_for_each(|slot| self.engine.upload(slot, BufferId(index), &zeros))?;
+        }
+        Ok(())
+    }
+
+    /// Vulkan's side of a buffer in `slot`, if it has one.
     pub(crate) fn shared(&self, buffer: BufferId, slot: usize) -> Option<&vulkan::Buffer> {
-        let copies = self.shared.get(buffer.0)?;
-        copies.get(slot.checked_rem(copies.len())?)
+        let copies = &self.stored.get(buffer.0)?.copies;
+        copies[slot % copies.len()].1.as_ref()
     }
 }
 
-/// The kernels' side of some memory, and Vulkan's if it has one.
-type Sides<T> = (T, Option<vulkan::Buffer>);
-
-/// The kernels' side of every buffer by slot, and Vulkan's by buffer.
-type Allocated<T> = (Vec<Vec<T>>, Vec<Vec<vulkan::Buffer>>);
-
-/// `zeroed` is given a size and whether Vulkan reads it.
-fn allocate<T: Clone>(
-    plan: &Plan,
-    slots: usize,
-    mut zeroed: impl FnMut(u64, bool) -> Result<Sides<T>>,
-) -> Result<Allocated<T>> {
-    let (mut by_slot, mut shared) = (vec![Vec::new(); slots], Vec::new());
-    for spec in &plan.buffers {
-        let count = if spec.sharing == Sharing::Rotating { ROTATION } else { 1 };
-        let copies: Result<Vec<_>> =
-            (0..count).map(|_| zeroed(spec.bytes, spec.sharing != Sharing::Private)).collect();
-        let copies = copies.map_err(|cause| {
-            Error::new(format!("buffer `{}` needs {} bytes, but {cause}", spec.name, spec.bytes))
-                .with_help("make it smaller")
-        })?;
-        by_slot.iter_mut().zip(copies.iter().cycle()).for_each(|(slot, copy)| slot.push(copy.0.clone()));
-        shared.push(copies.into_iter().filter_map(|copy| copy.1).collect());
+impl Memory {
+    fn cuda(&self) -> Option<cuda::Buffer<u8>> {
+        let Self::Cuda(buffer) = self else { return None };
+        Some(buffer.clone())
     }
-    Ok((by_slot, shared))
-}
 
-/// Vulkan's host memory, for kernels on the CPU.
-fn mapped(vulkan: &Arc<vulkan::Device>, bytes: u64) -> Result<Sides<u64>> {
-    let mut buffer = vulkan::Buffer::new(vulkan, bytes, Place::Host)?;
-    buffer.mapped().fill(0);
-    let start =
-        buffer.host_address().ok_or_else(|| Error::new("Vulkan gave memory that the host cannot reach"))?;
-    Ok((start.as_ptr() as u64, Some(buffer)))
+    fn address(&self) -> u64 {
+        match self {
+            Self::Cuda(buffer) => buffer.address(),
+            Self::Host { address, .. } => *address,
+        }
+    }
 }

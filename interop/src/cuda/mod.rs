@@ -51,7 +51,7 @@ pub use semaphore::Semaphore;
 pub use signature::{Argument, Arguments, GraphHandle, Signature, Surface, Words};
 pub(crate) use {
     device::uuid_of,
-    engine::CudaEngine,
+    engine::{CudaEngine, Imports},
     memory::{Import, Texel, bytes_of},
 };
 

@@ -1,11 +1,14 @@
 //! A frame's work as plain data: buffers, and steps that say what they read and write.
 
 mod edges;
+mod post;
 mod resolve;
 mod step;
 
+pub use post::Parts;
 pub use step::{Argument, Step};
 pub(crate) use {
+    post::Pictures,
     resolve::{Action, Item, resolve, run},
     step::Control,
 };
@@ -30,7 +33,7 @@ pub enum Sharing {
     Rotating,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct BufferSpec {
     pub(crate) name: String,
     pub(crate) bytes: u64,
@@ -44,6 +47,8 @@ pub struct Plan {
     pub(crate) buffers: Vec<BufferSpec>,
     pub(crate) setup: Vec<Step>,
     pub(crate) steps: Vec<Step>,
+    pub(crate) post: Vec<Step>,
+    pub(crate) pictures: Option<Pictures>,
     pub(crate) parameter_words: usize,
 }
 
@@ -103,19 +108,13 @@ impl Plan {
 
     /// For each step of a frame, the steps that it directly follows. No edge is implied by others.
     pub fn dependencies(&self) -> Vec<Vec<usize>> {
-        edges::infer(&self.steps)
-    }
-
-    /// The steps of a frame that no other follows.
-    pub fn last_steps(&self) -> Vec<usize> {
-        let mut is_last = vec![true; self.steps.len()];
-        self.dependencies().into_iter().flatten().for_each(|step| is_last[step] = false);
-        (0..self.steps.len()).filter(|&step| is_last[step]).collect()
+        Step::dependencies(&self.steps)
     }
 
     /// Checks everything that needs no device, for a plan that will have `kernels` kernels.
     pub fn check(&self, kernels: usize) -> Result<()> {
-        let mut steps: Vec<_> = self.setup.iter().chain(&self.steps).map(|step| (step, 0)).collect();
+        let mut steps: Vec<_> =
+            self.setup.iter().chain(&self.steps).chain(&self.post).map(|step| (step, 0)).collect();
         let mut next = 0;
         while let Some(&(step, depth)) = steps.get(next) {
             if depth > Self::MOST_NESTING {
@@ -152,6 +151,6 @@ impl Plan {
                 )));
             }
         }
-        Ok(())
+        self.check_post()
     }
 }

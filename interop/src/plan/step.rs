@@ -131,6 +131,21 @@ impl Step {
         &self.bodies
     }
 
+    /// For each of `steps`, such as a body's, those that it directly follows. No edge is implied by others.
+    pub fn dependencies(steps: &[Self]) -> Vec<Vec<usize>> {
+        super::edges::infer(steps)
+    }
+
+    /// `kernel`, `if`, `while` or `switch`.
+    pub fn kind(&self) -> &'static str {
+        match self.control {
+            None => "kernel",
+            Some((Control::If, _)) => "if",
+            Some((Control::While { .. }, _)) => "while",
+            Some((Control::Switch, _)) => "switch",
+        }
+    }
+
     /// Whether it could change the buffer.
     pub fn may_write(&self, buffer: BufferId) -> bool {
         self.is_exclusive() || self.accesses().contains(&(buffer, true))
@@ -149,7 +164,7 @@ impl Step {
     }
 
     /// Each buffer that it or its bodies touch, and whether they may write it.
-    pub(crate) fn accesses(&self) -> Vec<(BufferId, bool)> {
+    pub fn accesses(&self) -> Vec<(BufferId, bool)> {
         let own = self.arguments.iter().filter_map(|argument| match *argument {
             Argument::Read(buffer) => Some((buffer, false)),
             Argument::Write(buffer) => Some((buffer, true)),

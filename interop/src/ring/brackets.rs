@@ -15,7 +15,7 @@ use crate::{
 /// A buffer on its way through host memory.
 pub(super) struct Relay {
     pub(super) id: BufferId,
-    /// By slot.
+    /// By slot, or one for all where the host waits for each frame.
     pub(super) staging: Vec<Buffer>,
     pub(super) on_device: Buffer,
 }
@@ -92,7 +92,12 @@ impl Brackets {
                     );
                     for Relay { staging, on_device, .. } in relays {
                         let all = vk::BufferCopy::default().size(on_device.bytes());
-                        raw.cmd_copy_buffer(commands, staging[slot].raw(), on_device.raw(), &[all]);
+                        raw.cmd_copy_buffer(
+                            commands,
+                            staging[slot % staging.len()].raw(),
+                            on_device.raw(),
+                            &[all],
+                        );
                     }
                     CommandBuffer::barrier(
                         raw,

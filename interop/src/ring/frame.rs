@@ -7,6 +7,7 @@ use ash::vk;
 use super::Ring;
 use crate::{
     BufferId, Result,
+    bridge::Way,
     vulkan::{Buffer, Doing, semaphore_at},
 };
 
@@ -40,12 +41,34 @@ impl Frame<'_> {
     }
 
     /// The Vulkan buffer that holds this frame's contents of a shared buffer. It is the same for
-    /// every frame in a slot until the launch mode changes, so commands can be recorded once.
+    /// every frame in a slot until the launch mode or the plan changes, so commands can be recorded once.
     pub fn buffer(&self, buffer: BufferId) -> Option<&Buffer> {
         match self.ring.relays.iter().find(|relay| relay.id == buffer) {
             Some(relay) => Some(&relay.on_device),
             None => self.ring.bridge.shared(buffer, self.slot),
         }
+    }
+
+    /// Records a copy of `picture` for the next frame that runs the plan's post steps. On a GPU it goes
+    /// through a shared image. The commands serve any frame until the plan changes.
+    ///
+    /// # Safety
+    ///
+    /// `commands` is being recorded outside a pass, for this ring's frames. `picture` has the plan's
+    /// [size](crate::Plan::set_pictures) and the format `R16G16B16A16_SFLOAT`, and is ready in `TRANSFER_SRC_OPTIMAL`.
+    pub unsafe fn send_picture(&self, commands: vk::CommandBuffer, picture: vk::Image) {
+        // SAFETY: the caller's promise.
+        unsafe { self.ring.bridge.record_picture(&self.ring.device, commands, picture, Way::ToKernels) }
+    }
+
+    /// Records a copy into `picture` of what the post steps made last, in this frame or an earlier one.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::send_picture`], but `picture` has four bytes a pixel and is in `TRANSFER_DST_OPTIMAL`.
+    pub unsafe fn receive_picture(&self, commands: vk::CommandBuffer, picture: vk::Image) {
+        // SAFETY: the caller's promise.
+        unsafe { self.ring.bridge.record_picture(&self.ring.device, commands, picture, Way::ToVulkan) }
     }
 
     /// Submits `commands`, to run when the frame's kernels have finished.
@@ -100,11 +123,11 @@ impl Ring {
         }
         let mut waits = Vec::new();
         let mut signals = vec![
-            semaphore_at(self.bridge.drawn.raw(), frame + 1),
-            semaphore_at(self.bridge.finished.raw(), frame + 1),
+            semaphore_at(self.bridge.sides.drawn.raw(), frame + 1),
+            semaphore_at(self.bridge.sides.finished.raw(), frame + 1),
         ];
         if uses_semaphores && self.removed_wait != Some(super::Wait::Vulkan) {
-            waits.push(semaphore_at(self.bridge.computed.raw(), frame + 1));
+            waits.push(semaphore_at(self.bridge.sides.computed.raw(), frame + 1));
         }
         if let Some(Presentation { acquired, rendered }) = presentation {
             waits.push(semaphore_at(acquired, 0));

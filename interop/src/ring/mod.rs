@@ -5,6 +5,7 @@
 //! to k + 1. The host waits only to reuse a slot.
 
 mod brackets;
+mod change;
 mod frame;
 mod mode;
 
@@ -18,8 +19,8 @@ pub use frame::{Frame, Presentation};
 pub use mode::LaunchMode;
 
 use crate::{
-    BufferId, Error, Kernels, Plan, Result, Sharing,
-    bridge::{Bridge, ROTATION},
+    Error, Kernels, Parts, Plan, Result,
+    bridge::{Bridge, ROTATION, Sides, Way},
     engine::Turn,
     vulkan::Device,
 };
@@ -30,6 +31,10 @@ const PATIENCE: Duration = Duration::from_millis(100);
 /// How long the host polls for a GPU's frame before it sleeps, as CUDA's own waits do. A core that has
 /// slept wakes cold, and the next frame's driver calls then take several times as long.
 const POLLING: Duration = Duration::from_millis(20);
+
+/// A host that finds the ring full waits until only this many frames are left, and then launches the rest
+/// in a row. Other programs empty its caches while it waits, so only the first of those is slow.
+const LOW_WATER: u64 = 2;
 
 /// How to set up a [`Ring`].
 #[derive(Clone, Debug)]
@@ -102,6 +107,10 @@ pub struct Ring {
     reuse_distance: u64,
     launched: u64,
     submitted: u64,
+    /// So many frames are known to have finished.
+    seen_drawn: u64,
+    /// The slot of the last frame that ran the steps. `None` while the steps that run once are still to come.
+    last_slot: Option<usize>,
     /// The first frame with today's brackets.
     timed_from: u64,
     times: GpuTimes,
@@ -118,16 +127,18 @@ impl Ring {
             return Err(Error::new(format!("a ring has an even number of slots from 2 to 64, not {slots}")));
         }
         let mut ring = Self {
-            bridge: Bridge::new(device, kernels, plan, slots, share_memory)?,
+            bridge: Bridge::new(Sides::new(device, &kernels, share_memory)?, kernels, plan, slots)?,
             brackets: Vec::new(),
             relays: Vec::new(),
             device: device.clone(),
             plan: plan.clone(),
             slots,
             mode,
-            reuse_distance: if plan.writes_in_place() { 1 } else { ROTATION as u64 },
+            reuse_distance: plan.reuse_distance(),
             launched: 0,
             submitted: 0,
+            seen_drawn: 0,
+            last_slot: None,
             timed_from: 0,
             times: GpuTimes::default(),
             waited: Duration::ZERO,
@@ -140,6 +151,12 @@ impl Ring {
     /// Launches the next frame's kernels with these parameter words, after the steps that run once
     /// if it is the first.
     pub fn launch(&mut self, parameters: &[u64]) -> Result<Frame<'_>> {
+        self.launch_parts(Parts::Steps, parameters)
+    }
+
+    /// As [`Self::launch`], for a plan with post steps. With [`Parts::Both`] one graph computes a frame
+    /// and works on the picture of an earlier one.
+    pub fn launch_parts(&mut self, parts: Parts, parameters: &[u64]) -> Result<Frame<'_>> {
         if parameters.len() != self.plan.parameter_words {
             return Err(Error::new(format!(
                 "the plan has {} parameters, but {} were given",
@@ -147,13 +164,19 @@ impl Ring {
                 parameters.len()
             )));
         }
+        if self.brackets.is_empty() {
+            self.set_mode(self.mode)?;
+        }
         // SAFETY: there are no commands. This ends a frame that was forgotten instead of dropped.
         unsafe { self.submit(&[], None) }?;
         let (frame, slot) = (self.launched, self.slot_of(self.launched));
         if let Some(previous) = frame.checked_sub(self.slots as u64) {
-            let began = Instant::now();
-            self.wait_until_drawn(previous + 1)?;
-            self.waited += began.elapsed();
+            if self.seen_drawn <= previous {
+                let (began, wanted) = (Instant::now(), (frame - LOW_WATER).max(previous + 1));
+                self.wait_until_drawn(wanted)?;
+                self.seen_drawn = wanted;
+                self.waited += began.elapsed();
+            }
             if previous >= self.timed_from {
                 self.times = GpuTimes {
                     frame: previous,
@@ -162,28 +185,41 @@ impl Ring {
                 };
             }
         }
+        let has_post = parts != Parts::Steps;
+        let distance = if has_post { 1 } else { self.reuse_distance };
         let turn = self.uses_semaphores().then(|| Turn {
             drawn: if self.removed_wait == Some(Wait::Compute) {
                 0
             } else {
-                (frame + 1).saturating_sub(self.reuse_distance)
+                (frame + 1).saturating_sub(distance)
             },
             computed: frame + 1,
         });
+        if has_post && turn.is_none() {
+            self.wait_until_drawn(frame)?;
+            self.bridge.relay_picture(Way::ToKernels)?;
+        }
         let engine = &mut self.bridge.engine;
-        engine.set_parameters(slot, parameters)?;
-        if frame == 0 {
+        if self.last_slot.is_none() {
+            engine.set_parameters(0, parameters)?;
             engine.launch_setup()?;
+            engine.synchronize()?;
         }
+        self.last_slot = self.last_slot.filter(|_| parts == Parts::Post).or(Some(slot));
+        engine.set_parameters(slot, parameters)?;
         match self.mode {
-            LaunchMode::Graph => engine.launch_graph(slot, turn)?,
-            _ => engine.launch_steps(slot, turn)?,
+            LaunchMode::Graph => engine.launch_graph(slot, parts, turn)?,
+            _ => engine.launch_steps(slot, parts, turn)?,
         }
-        for relay in &mut self.relays {
-            self.bridge.engine.download(slot, relay.id, relay.staging[slot].mapped())?;
+        for Relay { id, staging, .. } in self.relays.iter_mut().filter(|_| parts != Parts::Post) {
+            let index = slot % staging.len();
+            engine.download(slot, *id, staging[index].mapped())?;
         }
         if turn.is_none() {
-            self.bridge.engine.synchronize()?;
+            engine.synchronize()?;
+        }
+        if has_post {
+            self.bridge.relay_picture(Way::ToVulkan)?;
         }
         self.launched += 1;
         Ok(Frame { ring: self, slot })
@@ -197,25 +233,6 @@ impl Ring {
         let finished = self.wait_until_drawn(self.submitted).and_then(|()| self.bridge.engine.synchronize());
         self.waited += began.elapsed();
         finished
-    }
-
-    /// Finishes every frame and changes the launch mode. Buffers keep their contents.
-    pub fn set_mode(&mut self, mode: LaunchMode) -> Result<()> {
-        self.finish()?;
-        let through_host = mode == LaunchMode::HostCopy || !self.bridge.is_shared;
-        let relays =
-            if through_host { Relay::for_plan(&self.device, &self.plan, self.slots)? } else { Vec::new() };
-        let brackets = (0..self.slots).map(|slot| {
-            let shared =
-                (0..self.plan.buffers.len()).filter_map(|index| self.bridge.shared(BufferId(index), slot));
-            let external: Vec<_> =
-                shared.filter(|_| !through_host && !self.bridge.is_cpu).map(|buffer| buffer.raw()).collect();
-            Brackets::record(&self.device, &external, &relays, slot)
-        });
-        self.brackets = brackets.collect::<Result<_>>()?;
-        (self.relays, self.mode, self.timed_from, self.times) =
-            (relays, mode, self.launched, GpuTimes::default());
-        Ok(())
     }
 
     /// The launch mode.
@@ -235,7 +252,7 @@ impl Ring {
 
     /// Whether Vulkan can read the memory that kernels write. If not, every mode copies through the host.
     pub fn shares_memory(&self) -> bool {
-        self.bridge.is_shared
+        self.bridge.sides.is_shared
     }
 
     /// The times of the frame whose slot was reused last, so of a ring of frames ago.
@@ -260,7 +277,7 @@ impl Ring {
     }
 
     fn uses_semaphores(&self) -> bool {
-        self.bridge.is_shared && !self.mode.host_waits()
+        self.bridge.sides.is_shared && !self.mode.host_waits()
     }
 
     fn wait_until_drawn(&self, frames: u64) -> Result<()> {
@@ -268,14 +285,14 @@ impl Ring {
         // frame finish in between.
         self.bridge.engine.await_host_signal(frames);
         // Not where the CPU computes or draws: it needs the core.
-        if !self.bridge.is_cpu && self.device.adapter().kind != ash::vk::PhysicalDeviceType::CPU {
+        if !self.bridge.sides.is_cpu() && self.device.adapter().kind != ash::vk::PhysicalDeviceType::CPU {
             let began = Instant::now();
-            while !self.bridge.finished.wait(frames, Duration::ZERO)? && began.elapsed() < POLLING {}
+            while !self.bridge.sides.finished.wait(frames, Duration::ZERO)? && began.elapsed() < POLLING {}
         }
         loop {
-            let reached = self.bridge.finished.wait(frames, PATIENCE)?;
+            let reached = self.bridge.sides.finished.wait(frames, PATIENCE)?;
             // On the CPU a failed kernel still signals, and asking costs nothing.
-            if !reached || self.bridge.is_cpu {
+            if !reached || self.bridge.sides.is_cpu() {
                 self.bridge.engine.check()?;
             }
             if reached {
@@ -285,24 +302,14 @@ impl Ring {
     }
 }
 
-impl Plan {
-    /// Whether a frame can change shared memory that the frame before it is drawn from.
-    fn writes_in_place(&self) -> bool {
-        let in_place = |index: &usize| self.buffers[*index].sharing == Sharing::InPlace;
-        (0..self.buffers.len())
-            .filter(in_place)
-            .any(|index| self.steps.iter().any(|step| step.may_write(BufferId(index))))
-    }
-}
-
 impl Drop for Ring {
     fn drop(&mut self) {
         if self.finish().is_err() {
             // The CPU's thread works through its queue and signals. After a fault a GPU never will,
             // so the host does it in its place, or Vulkan would wait for ever.
             let _ = self.bridge.engine.synchronize();
-            if self.bridge.computed.wait(self.launched, Duration::ZERO).is_ok_and(|reached| !reached) {
-                let _ = self.bridge.computed.signal(self.launched);
+            if self.bridge.sides.computed.wait(self.launched, Duration::ZERO).is_ok_and(|reached| !reached) {
+                let _ = self.bridge.sides.computed.signal(self.launched);
             }
         }
         let _ = self.device.wait_idle();

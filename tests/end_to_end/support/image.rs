@@ -15,9 +15,9 @@ pub struct Image {
 #[derive(Clone, Copy, Debug)]
 pub struct Difference {
     /// Of each pixel's largest difference in a channel, out of 255.
-    mean: f64,
+    pub mean: f64,
     /// Pixels that differ by over `STRONG`.
-    strong: usize,
+    pub strong: usize,
 }
 
 const STRONG: u8 = 24;

@@ -1,6 +1,7 @@
 //! What the tests share.
 
 pub mod image;
+pub mod mesh;
 pub mod process;
 pub mod ring;
 mod suite;
@@ -51,6 +52,37 @@ pub fn after<T>(
     let result = take(&mut session).unwrap();
     session.close().unwrap();
     result
+}
+
+/// A built-in scene, or one from `scenes/`, with these space-separated settings.
+pub fn scene_with(name: &str, settings: &str) -> Scene {
+    let is_built_in = Scene::built_in().contains(&name);
+    let mut scene =
+        Scene::load(if is_built_in { name.into() } else { data(&format!("scenes/{name}.toml")) }).unwrap();
+    for (name, value) in settings.split_whitespace().map(|setting| setting.split_once('=').unwrap()) {
+        scene.set(name, value).unwrap();
+    }
+    scene
+}
+
+/// A buffer's contents.
+pub fn values<T: bytemuck::Pod>(session: &mut Session, name: &str) -> Vec<T> {
+    bytemuck::pod_collect_to_vec(session.read_buffer(name).unwrap().bytes())
+}
+
+/// The rest of a scene whose test looks only at its buffers. It goes first, as it has no tables.
+pub const ANY_DRAW: &str =
+    "draw = { primitive = 'points', positions = 'any' }\nbuffers.any = { type = 'float3', count = 1 }\n";
+
+/// Sizes at which each built-in scene is quick on a CPU, and the same on both back ends.
+pub fn small_sizes(scene: &str) -> &'static str {
+    match scene {
+        "cloth" => "n=40 substeps=16 fine=120 tiles=96 round=56",
+        "galaxy" => "n=100000",
+        "isosurface" => "n=64",
+        "ocean" => "n=64 columns=320 rows=192",
+        _ => "",
+    }
 }
 
 /// A temporary folder with these files in it.

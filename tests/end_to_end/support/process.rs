@@ -1,7 +1,7 @@
 //! Runs the `cugraft` command.
 
 use std::{
-    fs,
+    env, fs,
     path::Path,
     process::{Child, Command},
     thread,
@@ -24,6 +24,15 @@ pub fn cugraft(folder: &Path, arguments: &str) -> Command {
         .args(arguments.split_whitespace())
         .env_remove("DISPLAY")
         .env_remove("WAYLAND_DISPLAY");
+    command
+}
+
+/// Python with this program, and with the packages that `scripts/setup` installs.
+pub fn python(program: &str) -> Command {
+    let home = || Path::new(&env::var_os("HOME").unwrap_or_default()).join(".local/share");
+    let data = env::var_os("XDG_DATA_HOME").filter(|it| !it.is_empty()).map_or_else(home, Into::into);
+    let mut command = Command::new("python3");
+    command.args(["-c", program]).env("PYTHONPATH", data.join("cugraft/python"));
     command
 }
 

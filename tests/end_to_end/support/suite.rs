@@ -12,7 +12,10 @@ use cugraft_interop::cuda::Driver;
 use cugraft_kernels::Compiler;
 use libtest_mimic::{Arguments, Failed, Trial};
 
-use super::{process::Running, xvfb};
+use super::{
+    process::{Running, python},
+    xvfb,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Need {
@@ -22,15 +25,19 @@ pub enum Need {
     Lavapipe,
     Cufft,
     Cublas,
+    Ffmpeg,
+    Trimesh,
 }
 
-const NEEDS: [(Need, &str); 6] = [
+const NEEDS: [(Need, &str); 8] = [
     (Need::Gpu, "gpu"),
     (Need::Nvrtc, "nvrtc"),
     (Need::Xvfb, "xvfb"),
     (Need::Lavapipe, "lavapipe"),
     (Need::Cufft, "cufft"),
     (Need::Cublas, "cublas"),
+    (Need::Ffmpeg, "ffmpeg"),
+    (Need::Trimesh, "trimesh"),
 ];
 
 /// Set in the process that runs one test by itself.
@@ -57,6 +64,8 @@ impl Suite {
             Need::Cufft => !unsafe { cudarc::cufft::sys::is_culib_present() },
             // SAFETY: likewise.
             Need::Cublas => !unsafe { cudarc::cublas::sys::is_culib_present() },
+            Need::Ffmpeg => Command::new("ffmpeg").arg("-version").output().is_err(),
+            Need::Trimesh => !python("import trimesh").output().is_ok_and(|output| output.status.success()),
         };
         let missing = NEEDS
             .into_iter()

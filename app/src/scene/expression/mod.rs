@@ -49,6 +49,8 @@ pub(crate) enum Input {
     Time,
     Dt,
     Frame,
+    /// An index into [`Inputs::camera`].
+    Camera(usize),
 }
 
 /// The inputs' values in one frame.
@@ -57,11 +59,13 @@ pub(crate) struct Inputs<'a> {
     pub(crate) params: &'a [f64],
     pub(crate) frame: u64,
     pub(crate) fps: f64,
+    /// The eye's x, y and z, and its heading.
+    pub(crate) camera: [f32; 4],
 }
 
 impl Inputs<'_> {
     /// For an expression that has no inputs.
-    pub(crate) const NONE: Self = Self { params: &[], frame: 0, fps: 1.0 };
+    pub(crate) const NONE: Self = Self { params: &[], frame: 0, fps: 1.0, camera: [0.0; 4] };
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -83,6 +87,35 @@ pub(crate) enum Operator {
     Remainder,
     ShiftLeft,
     ShiftRight,
+    Test(Test),
+}
+
+/// An operator that gives 1 or 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Test {
+    Equal,
+    Unequal,
+    Below,
+    Above,
+    AtMost,
+    AtLeast,
+    Both,
+    Either,
+}
+
+impl Test {
+    fn holds<T: PartialOrd + Default>(self, a: T, b: T) -> bool {
+        match self {
+            Self::Equal => a == b,
+            Self::Unequal => a != b,
+            Self::Below => a < b,
+            Self::Above => a > b,
+            Self::AtMost => a <= b,
+            Self::AtLeast => a >= b,
+            Self::Both => a != T::default() && b != T::default(),
+            Self::Either => a != T::default() || b != T::default(),
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -176,11 +209,24 @@ impl Expression {
         matches!(self, Self::Input(_)) || self.parts().iter().any(Self::varies)
     }
 
+    /// Whether it depends on the camera.
+    pub(crate) fn follows_camera(&self) -> bool {
+        matches!(self, Self::Input(Input::Camera(_))) || self.parts().iter().any(Self::follows_camera)
+    }
+
+    /// The name that it is, if it is only that.
+    pub(crate) fn name(&self) -> Option<&str> {
+        let Self::Name(name) = self else { return None };
+        Some(name)
+    }
+
     /// Whether it is a fraction that comes from `time` or `dt` and that nothing rounds.
     pub(crate) fn is_unrounded_time(&self) -> bool {
         match self {
             Self::Input(input) => matches!(input, Input::Time | Input::Dt),
-            Self::Call(Function { rule: Rule::Round(_), .. }, _) => false,
+            Self::Call(Function { rule: Rule::Round(_), .. }, _) | Self::Operation(Operator::Test(_), _) => {
+                false
+            }
             _ => self.parts().iter().any(Self::is_unrounded_time),
         }
     }
@@ -201,6 +247,7 @@ impl Expression {
             Self::Input(Input::Time) => finite(inputs.frame as f64 / inputs.fps),
             Self::Input(Input::Dt) => finite(1.0 / inputs.fps),
             Self::Input(Input::Frame) => Ok(Value::Whole(inputs.frame as i64)),
+            Self::Input(Input::Camera(index)) => finite(inputs.camera[*index].into()),
             Self::Operation(operator, sides) => {
                 operator.apply(sides[0].evaluate(inputs, wanted)?, sides[1].evaluate(inputs, wanted)?, wanted)
             }
@@ -218,6 +265,8 @@ impl Operator {
             (Self::Divide | Self::Remainder, ..) if y == 0.0 => {
                 return Err(Error::new("this divides by zero"));
             }
+            (Self::Test(test), Whole(a), Whole(b)) => Some(test.holds(a, b).into()),
+            (Self::Test(test), ..) => Some(test.holds(x, y).into()),
             (Self::ShiftLeft, ..) => {
                 shift()?.zip(Some(left.whole()?)).and_then(|(bits, a)| a.checked_mul(1 << bits))
             }

@@ -1,19 +1,28 @@
 //! Text to [`Expression`], by precedence climbing. The operators bind as they do in C.
 
-use super::{Expression, Function, Operator, Value};
+use super::{Expression, Function, Operator, Test, Value};
 use crate::{Error, Result};
 
 /// Bounds the depth of every recursion over an expression.
 const MOST_TERMS: usize = 200;
 
-const OPERATORS: [(&str, Operator, u8); 7] = [
-    ("<<", Operator::ShiftLeft, 1),
-    (">>", Operator::ShiftRight, 1),
-    ("+", Operator::Add, 2),
-    ("-", Operator::Subtract, 2),
-    ("*", Operator::Multiply, 3),
-    ("/", Operator::Divide, 3),
-    ("%", Operator::Remainder, 3),
+/// A symbol comes before those that it starts with.
+const OPERATORS: [(&str, Operator, u8); 15] = [
+    ("||", Operator::Test(Test::Either), 1),
+    ("&&", Operator::Test(Test::Both), 2),
+    ("==", Operator::Test(Test::Equal), 3),
+    ("!=", Operator::Test(Test::Unequal), 3),
+    ("<<", Operator::ShiftLeft, 5),
+    (">>", Operator::ShiftRight, 5),
+    ("<=", Operator::Test(Test::AtMost), 4),
+    (">=", Operator::Test(Test::AtLeast), 4),
+    ("<", Operator::Test(Test::Below), 4),
+    (">", Operator::Test(Test::Above), 4),
+    ("+", Operator::Add, 6),
+    ("-", Operator::Subtract, 6),
+    ("*", Operator::Multiply, 7),
+    ("/", Operator::Divide, 7),
+    ("%", Operator::Remainder, 7),
 ];
 
 impl Expression {
@@ -22,7 +31,7 @@ impl Expression {
         let expression = parser.operation(0)?;
         match parser.rest.trim().is_empty() {
             true => Ok(expression),
-            false => Err(parser.expected("an operator (+ - * / % << >>)")),
+            false => Err(parser.expected("an operator (+ - * / % << >> < <= > >= == != && ||)")),
         }
     }
 }
@@ -108,7 +117,8 @@ impl Parser<'_> {
     }
 
     fn name_or_call(&mut self) -> Result<Expression> {
-        let end = self.rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(self.rest.len());
+        let end =
+            self.rest.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '.').unwrap_or(self.rest.len());
         let name;
         (name, self.rest) = self.rest.split_at(end);
         if !self.eat("(") {

@@ -55,6 +55,13 @@ proptest! {
     }
 
     #[test]
+    fn comparisons_agree_with_rust(a in 0i64..4, b in 0i64..4, c in 0i64..4) {
+        let text = format!("{a} < {b} << 1 && {b} >= {c} || {a} + 1 == {c} && {c} != {b} || {a} > {b} + 2 && {c} <= 1");
+        let wanted = a < b << 1 && b >= c || a + 1 == c && c != b || a > b + 2 && c <= 1;
+        prop_assert_eq!(evaluate(&text, Wanted::Real).unwrap(), Value::Whole(wanted.into()));
+    }
+
+    #[test]
     fn any_text_gives_a_finite_value_or_an_error(text in "([-+*/%(), .0-9eé]|<<|pow\\(|abs\\(|floor\\(|9223372036854775807){0,12}") {
         prop_assert!(evaluate(&text, Wanted::Whole).ok().is_none_or(|value| value.real().is_finite()));
     }

@@ -1,0 +1,57 @@
+//! Fills and copies. They are kernels, so a fill's value can change every frame.
+
+use super::{Call, Declared, Lowering, Number, Place, Task, threads};
+use crate::Result;
+
+pub(in crate::blueprint) fn fill(
+    lowering: &mut Lowering,
+    to: &Declared,
+    value: &[Number],
+    place: &Place,
+) -> Result<Vec<Task>> {
+    let mut call = Call::new(lowering, "fill", place);
+    match (to.numeric(), value.len() as u64) {
+        (_, 0) => {
+            call.launch(&format!("memory::clear<{}>", to.spelling()), threads([to.count]), &[to, &to.count])?
+        }
+        (Some(kind), given) if given == 1 || given == kind.lanes => {
+            let lane = |index: usize| call.real(value.get(index).or(value.first()), 0.0);
+            let (lanes, count) =
+                ([lane(0)?, lane(1)?, lane(2)?, lane(3)?], to.count.saturating_mul(kind.lanes));
+            let kernel = format!("memory::fill<{}, {}>", kind.scalar, kind.lanes);
+            call.launch(
+                &kernel,
+                threads([count]),
+                &[to, &count, &lanes[0], &lanes[1], &lanes[2], &lanes[3]],
+            )?;
+        }
+        (Some(_), given) => {
+            return Err(call.error(format_args!("cannot set a {} from {given} numbers", to.kind())));
+        }
+        (None, _) => {
+            let error = call.error(format_args!("cannot give a value to a {}", to.kind()));
+            return Err(error.with_help("leave `value` out, and it becomes zeros"));
+        }
+    }
+    Ok(call.tasks)
+}
+
+pub(in crate::blueprint) fn copy(
+    lowering: &mut Lowering,
+    from: &Declared,
+    to: &Declared,
+    place: &Place,
+) -> Result<Vec<Task>> {
+    let mut call = Call::new(lowering, "copy", place);
+    if from.kind() != to.kind() {
+        return Err(call.error(format_args!("cannot turn {} into {}", from.kind(), to.kind())));
+    }
+    call.distinct(&[from, to])?;
+    let to = call.holding(to.clone(), from.count)?;
+    call.launch(
+        &format!("memory::copy<{}>", from.spelling()),
+        threads([from.count]),
+        &[&to, from, &from.count],
+    )?;
+    Ok(call.tasks)
+}

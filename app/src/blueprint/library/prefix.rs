@@ -1,0 +1,72 @@
+//! Scan, compaction and reductions. Each starts by folding its input tile by tile.
+
+use super::{Call, Declared, Keys, Shape};
+use crate::{Error, Result};
+
+/// `THREADS` and `TILE` in `prefix.cu`.
+const THREADS: u32 = 256;
+const TILE: u64 = 4096;
+const ONE_BLOCK: Shape = ([1; 3], [THREADS, 1, 1]);
+
+const NUMBERS: &[&str] = &["uint", "int", "float", "double", "ulonglong", "longlong", "ulong", "long"];
+
+fn tiles(values: &Declared) -> Shape {
+    ([values.count.div_ceil(TILE), 1, 1], [THREADS, 1, 1])
+}
+
+/// Folds `values` by `operation`. It leaves the result in `total`, and returns the fold of all before each tile.
+fn fold(call: &mut Call, values: &Declared, operation: &str, total: &Declared) -> Result<Declared> {
+    let (shape, operation) = (tiles(values), format!("cugraft::prefix::{operation}"));
+    let starts = call.scratch(values, "tiles", &total.kind(), shape.0[0]);
+    call.launch(&format!("prefix::fold_tiles<{operation}>"), shape, &[&starts, values, &values.count])?;
+    call.launch(&format!("prefix::join_tiles<{operation}>"), ONE_BLOCK, &[&starts, &starts.count, total])?;
+    Ok(starts)
+}
+
+pub(super) fn sum_before_each(
+    call: &mut Call,
+    values: &Declared,
+    to: &Declared,
+    total: &Declared,
+) -> Result<()> {
+    let kind = values.spelling();
+    let starts = fold(call, values, &format!("Sum<{kind}>"), total)?;
+    call.launch(&format!("prefix::scan<{kind}>"), tiles(values), &[to, values, &values.count, &starts])
+}
+
+pub(super) fn scan(call: &mut Call, keys: Keys) -> Result<()> {
+    let values = call.buffer(keys, "values", NUMBERS)?;
+    let kind = values.kind();
+    let to = call.holding(call.buffer(keys, "to", &[&kind])?, values.count)?;
+    let total = match keys.list("total") {
+        Some(_) => call.buffer(keys, "total", &[&kind])?,
+        None => call.scratch(&values, "total", &kind, 1),
+    };
+    call.distinct(&[&values, &total]).and(call.distinct(&[&to, &total]))?;
+    sum_before_each(call, &values, &to, &total)
+}
+
+pub(super) fn compact(call: &mut Call, keys: Keys) -> Result<()> {
+    let values = call.buffer(keys, "values", &[])?;
+    let keep = call.holding(call.buffer(keys, "keep", &["uint", "int", "uchar", "bool"])?, values.count)?;
+    let (to, count) = (call.buffer(keys, "to", &[&values.kind()])?, call.buffer(keys, "count", &["uint"])?);
+    call.distinct(&[&values, &to, &count]).and(call.distinct(&[&keep, &to, &count]))?;
+    if values.count > u32::MAX.into() {
+        return Err(call.error("takes under 2³² values"));
+    }
+    let keep = Declared { count: values.count, ..keep };
+    let starts = fold(call, &keep, &format!("Count<{}>", keep.spelling()), &count)?;
+    let kernel = format!("prefix::compact<{}, {}>", values.spelling(), keep.spelling());
+    call.launch(&kernel, tiles(&keep), &[&to, &to.count, &values, &keep, &keep.count, &starts])
+}
+
+pub(super) fn reduce(call: &mut Call, keys: Keys) -> Result<()> {
+    const OPERATIONS: [(&str, &str); 3] = [("sum", "Sum"), ("min", "Least"), ("max", "Greatest")];
+    let (values, op) = (call.buffer(keys, "values", NUMBERS)?, keys.name("op")?);
+    let to = call.buffer(keys, "to", &[&values.kind()])?;
+    let (_, operation) = OPERATIONS.iter().find(|(name, _)| *name == op.value).ok_or_else(|| {
+        let error = Error::new(format!("`reduce` has no op `{}`", op.value));
+        error.at(&op.place).suggesting(&op.value, OPERATIONS.map(|(name, _)| name))
+    })?;
+    fold(call, &values, &format!("{operation}<{}>", values.spelling()), &to).map(drop)
+}

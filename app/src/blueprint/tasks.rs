@@ -1,0 +1,272 @@
+//! Turns a scene's steps into tasks: repeats are unrolled, reusable steps become their kernels, and
+//! every name is replaced by its meaning. It comes before the compiler, which it tells what to build.
+
+use std::collections::{BTreeSet, HashMap};
+
+use cugraft_interop::{Plan, Step};
+use cugraft_kernels::Request;
+
+use super::{declared::Declared, library, scope::Scope};
+use crate::{
+    Error, Result,
+    scene::{
+        expression::{Expression, Operator, Test, Value, Wanted},
+        file::{Name, Number, SceneFile},
+        step::{self, Body, Work},
+        text::{Place, Placed},
+    },
+};
+
+/// The block for a launch of one, two or three dimensions that does not give one: 256 threads.
+pub(super) const DEFAULT_BLOCKS: [[u32; 3]; 3] = [[256, 1, 1], [16, 16, 1], [8, 8, 4]];
+
+pub(super) enum Task {
+    Launch(Launch),
+    If { flag: Name, then: Vec<Task>, otherwise: Vec<Task> },
+    While { flag: Name, cap: u32, body: Vec<Task> },
+}
+
+pub(super) struct Launch {
+    /// What graphs and messages call it.
+    pub(super) name: String,
+    /// An index into the request.
+    pub(super) kernel: usize,
+    pub(super) grid: [u32; 3],
+    pub(super) block: [u32; 3],
+    pub(super) shared_bytes: u32,
+    /// A name that is left is a buffer's.
+    pub(super) args: Placed<Vec<Number>>,
+}
+
+pub(super) struct Lowering<'a> {
+    pub(super) scope: Scope<'a>,
+    pub(super) is_gpu: bool,
+    /// The picture's size, while the steps in hand are post steps.
+    pub(super) picture: Option<[u32; 2]>,
+    pub(super) buffers: Vec<Declared>,
+    pub(super) request: Request,
+    /// Each kernel in the request, where it was first asked for.
+    pub(super) kernels: Vec<Name>,
+    /// The library's files that are needed.
+    pub(super) files: BTreeSet<&'static str>,
+    /// What fills the library's tables, before all else.
+    pub(super) tables: Vec<Task>,
+    /// The buffer that a name stands for, where a loop has swapped it.
+    swapped: HashMap<String, String>,
+    /// Steps and turns so far.
+    spent: usize,
+}
+
+impl<'a> Lowering<'a> {
+    pub(super) fn new(file: &'a SceneFile, scope: Scope<'a>, is_gpu: bool) -> Result<Self> {
+        let mut buffers = Vec::new();
+        for (name, written) in &file.buffers {
+            buffers.push(Declared {
+                name: name.clone(),
+                element: written.element.clone(),
+                count: scope.count(&written.count, 1, &format!("the count of buffer `{}`", name.value))?,
+                rewritten: written.rewritten,
+            });
+        }
+        let (request, kernels, files, tables, swapped) = Default::default();
+        Ok(Self { scope, is_gpu, picture: None, buffers, request, kernels, files, tables, swapped, spent: 0 })
+    }
+
+    pub(super) fn inner(&mut self, steps: &[step::Step]) -> Result<Vec<Task>> {
+        if let Some(step) = steps.iter().find(|step| step.once) {
+            return Err(Error::new("`once` belongs on one of [[steps]], not inside a step or in [[post]]")
+                .at(&step.place));
+        }
+        let mut tasks = Vec::new();
+        steps.iter().try_for_each(|step| self.step(step).map(|more| tasks.extend(more)))?;
+        Ok(tasks)
+    }
+
+    pub(super) fn step(&mut self, step: &step::Step) -> Result<Vec<Task>> {
+        self.spend(&step.place)?;
+        match &step.work {
+            Work::Launch(launch) => Ok(vec![self.written_launch(launch)?]),
+            Work::Repeat { times, index, body } => self.repeat(times, index.as_ref(), body),
+            Work::While { flag, cap, body } => {
+                let (flag, cap) = (self.flag(flag)?, self.scope.count(cap, 0, "`cap`")?);
+                // A loop's body is one graph for every turn, so its buffers cannot change places.
+                let body = self.turns(body, 1, None, &step.place)?;
+                Ok(vec![Task::While { flag, cap, body }])
+            }
+            Work::If { condition, then, otherwise } => self.branch(condition, then, otherwise),
+            Work::Fill { buffer, value } => library::fill(self, &self.buffer(buffer)?, value, &buffer.place),
+            Work::Copy { from, to } => library::copy(self, &self.buffer(from)?, &self.buffer(to)?, &to.place),
+            Work::Use(written) => library::expand(self, written),
+        }
+    }
+
+    /// The buffer that a name stands for now.
+    pub(super) fn buffer(&self, name: &Name) -> Result<Declared> {
+        let wanted = self.swapped.get(&name.value).unwrap_or(&name.value);
+        let nameable = || self.buffers.iter().filter(|buffer| !buffer.name.value.starts_with('#'));
+        let found = nameable().find(|buffer| buffer.name.value == *wanted);
+        let found = found.ok_or_else(|| {
+            super::buffers::no_such(&name.value, nameable().map(|buffer| &buffer.name)).at(&name.place)
+        })?;
+        Ok(Declared { name: name.place.with(wanted.clone()), ..found.clone() })
+    }
+
+    /// A buffer that only the library uses. Those of one name are one buffer. It also says whether this made it.
+    pub(super) fn hidden(
+        &mut self,
+        name: &str,
+        element: &str,
+        count: u64,
+        place: &Place,
+    ) -> (Declared, bool) {
+        let name = format!("#{name}");
+        if let Some(known) = self.buffers.iter().find(|buffer| buffer.name.value == name) {
+            return (known.clone(), false);
+        }
+        let buffer =
+            Declared { name: place.with(name), element: place.with(element.into()), count, rewritten: false };
+        (self.buffers.push_mut(buffer).clone(), true)
+    }
+
+    /// `blocks` are not yet checked against CUDA's limits.
+    pub(super) fn launch(
+        &mut self,
+        name: &str,
+        kernel: &Name,
+        (blocks, block): ([u64; 3], [u32; 3]),
+        shared_bytes: u32,
+        args: Placed<Vec<Number>>,
+    ) -> Result<Task> {
+        let grid = blocks.map(|blocks| u32::try_from(blocks).unwrap_or(u32::MAX));
+        // Now, not with the rest of the plan: the compiler is told the block's size.
+        Step::new(name, 0, grid, block).check().map_err(|error| Error::from(error).at(&kernel.place))?;
+        let index = self.request.kernel(&kernel.value, block.iter().product());
+        if index == self.kernels.len() {
+            self.kernels.push(kernel.clone());
+        }
+        Ok(Task::Launch(Launch { name: name.into(), kernel: index, grid, block, shared_bytes, args }))
+    }
+
+    fn spend(&mut self, place: &Place) -> Result<()> {
+        self.spent += 1;
+        // A turn counts too, or a repeat of nothing could go on for ever.
+        match self.spent <= 2 * Plan::MOST_STEPS + 1 {
+            true => Ok(()),
+            false => Err(Error::new(format!("this makes over {} steps", Plan::MOST_STEPS)).at(place)),
+        }
+    }
+
+    fn written_launch(&mut self, written: &step::Launch) -> Result<Task> {
+        let block = match &written.block {
+            Some(block) => self.scope.dimensions(block, 1, "`block`")?,
+            None => DEFAULT_BLOCKS[written.extent.len() - 1],
+        };
+        let blocks = match written.in_blocks {
+            true => self.scope.dimensions(&written.extent, 1, "`blocks`")?,
+            false => blocks_for(self.scope.dimensions(&written.extent, 1, "`threads`")?, block),
+        };
+        let shared_bytes = written
+            .shared_bytes
+            .as_ref()
+            .map_or(Ok(0), |bytes| self.scope.count(bytes, 0, "`shared_bytes`"))?;
+        let argument = |given: &Number| match self.named_buffer(given) {
+            Some(buffer) => Ok(buffer.argument()),
+            None => self.scope.resolve(given),
+        };
+        let args = written.args.place.with(written.args.value.iter().map(argument).collect::<Result<_>>()?);
+        self.launch(&written.kernel.value, &written.kernel, (blocks, block), shared_bytes, args)
+    }
+
+    fn named_buffer(&self, number: &Number) -> Option<Declared> {
+        self.buffer(&number.place.with(number.value.name()?.to_owned())).ok()
+    }
+
+    fn repeat(&mut self, times: &Number, index: Option<&Name>, body: &Body) -> Result<Vec<Task>> {
+        if let Some(Name { value: name, place }) = index {
+            if Expression::parse(name).ok().as_ref().and_then(Expression::name) != Some(name) {
+                return Err(Error::new(format!("`{name}` cannot be a name")).at(place));
+            }
+            if self.scope.names().any(|known| known.value == *name) {
+                return Err(Error::new(format!(
+                    "`{name}` is already the name of a size, a parameter or a buffer"
+                ))
+                .at(place));
+            }
+        }
+        self.turns(body, self.scope.count(times, 0, "`repeat`")?, index, &times.place)
+    }
+
+    /// After the last turn, the first buffer of each swapped pair has what that turn wrote to the second.
+    fn turns(&mut self, body: &Body, times: i64, index: Option<&Name>, place: &Place) -> Result<Vec<Task>> {
+        let (mut pairs, mut seen) = (Vec::new(), BTreeSet::new());
+        for names in &body.swaps {
+            let [first, second] = [self.buffer(&names[0])?, self.buffer(&names[1])?];
+            if let Some(twice) = names.iter().find(|name| !seen.insert(&name.value)) {
+                return Err(Error::new(format!("`swap` names `{}` twice", twice.value)).at(&twice.place));
+            }
+            if (first.kind(), first.count) != (second.kind(), second.count) {
+                let [first, second] = names.each_ref().map(|name| &name.value);
+                let message =
+                    format!("`{first}` and `{second}` cannot swap, because their types or counts differ");
+                return Err(Error::new(message).at(&names[0].place));
+            }
+            pairs.push([first, second]);
+        }
+        let (before, mut tasks) = (self.swapped.clone(), Vec::new());
+        for turn in 0..times {
+            self.spend(place)?;
+            for (names, pair) in body.swaps.iter().zip(&pairs) {
+                let buffer = |side: usize| pair[(side + turn as usize) % 2].name.value.clone();
+                self.swapped.extend([0, 1].map(|side| (names[side].value.clone(), buffer(side))));
+            }
+            let depth = self.scope.indices.len();
+            self.scope.indices.extend(index.map(|index| (index.value.clone(), turn)));
+            tasks.extend(self.inner(&body.steps)?);
+            self.scope.indices.truncate(depth);
+        }
+        self.swapped = before;
+        for [first, second] in pairs.iter().filter(|_| times % 2 == 1) {
+            tasks.extend(library::copy(self, second, first, place)?);
+        }
+        Ok(tasks)
+    }
+
+    fn flag(&self, name: &Name) -> Result<Name> {
+        let buffer = self.buffer(name)?;
+        match buffer.kind().as_str() {
+            "uint" | "int" => Ok(buffer.name),
+            other => Err(Error::new(format!("buffer `{}` holds {other}, and a flag is a uint", name.value))
+                .at(&name.place)),
+        }
+    }
+
+    fn branch(
+        &mut self,
+        condition: &Number,
+        then: &[step::Step],
+        otherwise: &[step::Step],
+    ) -> Result<Vec<Task>> {
+        let place = &condition.place;
+        let (flag, mut tasks) =
+            match condition.value.name().filter(|_| self.named_buffer(condition).is_some()) {
+                Some(name) => (self.flag(&place.with(name.to_owned()))?, Vec::new()),
+                None if !self.scope.resolve(condition)?.value.varies() => {
+                    let holds = self.scope.constant(condition, Wanted::Real)?.real() != 0.0;
+                    return self.inner(if holds { then } else { otherwise });
+                }
+                None => {
+                    let sides = [condition.value.clone(), Expression::Constant(Value::Whole(0))];
+                    let holds =
+                        place.with(Expression::Operation(Operator::Test(Test::Unequal), Box::new(sides)));
+                    let (flag, _) = self.hidden(&format!("condition {}", self.spent), "uint", 1, place);
+                    (flag.name.clone(), library::fill(self, &flag, &[holds], place)?)
+                }
+            };
+        tasks.push(Task::If { flag, then: self.inner(then)?, otherwise: self.inner(otherwise)? });
+        Ok(tasks)
+    }
+}
+
+pub(super) fn blocks_for(threads: [u64; 3], block: [u32; 3]) -> [u64; 3] {
+    std::array::from_fn(|axis| threads[axis].div_ceil(block[axis].into()))
+}

@@ -1,0 +1,66 @@
+//! A buffer's contents, and NumPy's file format.
+
+use std::path::Path;
+
+use cugraft_kernels::{Family, Type};
+
+use super::file::write_whole;
+use crate::Result;
+
+/// A buffer's contents in host memory.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Array {
+    dtype: String,
+    shape: Vec<usize>,
+    bytes: Vec<u8>,
+}
+
+impl Array {
+    pub(crate) fn new(element: &Type, bytes: Vec<u8>) -> Self {
+        let (letter, lanes) = match element.family {
+            Family::Floating => ('f', element.lanes),
+            Family::Signed => ('i', element.lanes),
+            Family::Unsigned => ('u', element.lanes),
+            Family::Boolean => ('b', 1),
+            _ => ('u', element.bytes),
+        };
+        let shape =
+            [bytes.len() / element.bytes as usize].into_iter().chain((lanes > 1).then_some(lanes as usize));
+        Self { dtype: format!("<{letter}{}", element.bytes / lanes), shape: shape.collect(), bytes }
+    }
+
+    /// Its components' type as NumPy writes it, such as `<f4`. A struct is bytes.
+    pub fn dtype(&self) -> &str {
+        &self.dtype
+    }
+
+    /// Its count, and then a vector's components or a struct's bytes.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// Its elements in order.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// Saves it as a `.npy` file. A file already there is replaced only once the new one is whole.
+    pub fn save_npy(&self, path: impl AsRef<Path>) -> Result<()> {
+        const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
+        let shape: String = self.shape.iter().map(|side| format!("{side},")).collect();
+        let header = format!("{{'descr': '{}', 'fortran_order': False, 'shape': ({shape})}}", self.dtype);
+        // The data starts at a multiple of 64 bytes, after two bytes of length and a line's end.
+        let length = (MAGIC.len() + 3 + header.len()).next_multiple_of(64) - MAGIC.len() - 2;
+        write_whole(path.as_ref(), |file| {
+            file.write_all(&[MAGIC, &(length as u16).to_le_bytes()].concat())?;
+            writeln!(file, "{header:0$}", length - 1)?;
+            file.write_all(&self.bytes)
+        })
+    }
+}
+
+impl std::fmt::Debug for Array {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Array({}, {:?})", self.dtype, self.shape)
+    }
+}

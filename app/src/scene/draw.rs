@@ -1,0 +1,107 @@
+//! A scene file's draws, as written.
+
+use super::{
+    expression::Expression,
+    file::{Name, Number},
+    node::Node,
+};
+use crate::Result;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Draw {
+    pub(crate) primitive: Name,
+    pub(crate) size: Option<Vec<Number>>,
+    pub(crate) positions: Name,
+    pub(crate) normals: Option<Name>,
+    pub(crate) colours: Option<Name>,
+    pub(crate) scalars: Option<Scalars>,
+    pub(crate) indices: Option<Name>,
+    pub(crate) count: Option<Number>,
+    pub(crate) vertex_count: Option<Name>,
+    pub(crate) colour: Option<Vec<Number>>,
+    pub(crate) back_colour: Option<Vec<Number>>,
+    pub(crate) roughness: Option<Number>,
+    pub(crate) metallic: Option<Number>,
+    pub(crate) sheen: Option<Number>,
+    pub(crate) glow: Option<Number>,
+    pub(crate) width: Option<Number>,
+    pub(crate) additive: bool,
+}
+
+/// A number for each vertex, and how it becomes a colour.
+#[derive(Clone, Debug)]
+pub(crate) struct Scalars {
+    pub(crate) buffer: Name,
+    pub(crate) range: Vec<Number>,
+    /// A map's name, or colours.
+    pub(crate) map: Vec<Name>,
+    pub(crate) legend: Option<String>,
+}
+
+#[rustfmt::skip]
+const KEYS: &[&str] = &[
+    "primitive", "mesh", "size", "positions", "normals", "colours", "indices", "count", "vertex_count", "scalars",
+    "range", "map", "legend", "colour", "back_colour", "roughness", "metallic", "sheen", "glow", "width", "additive",
+];
+
+impl Draw {
+    /// Whether it names the buffer.
+    pub(crate) fn uses(&self, buffer: &str) -> bool {
+        let named = [&self.normals, &self.colours, &self.indices, &self.vertex_count].map(Option::as_ref);
+        let scalars = self.scalars.as_ref().map(|scalars| &scalars.buffer);
+        named.into_iter().chain([Some(&self.positions), scalars]).flatten().any(|name| name.value == buffer)
+            || self.count.as_ref().is_some_and(|count| count.value.name() == Some(buffer))
+    }
+}
+
+pub(super) fn draw(node: Node) -> Result<Draw> {
+    let table = node.table("a draw", KEYS)?;
+    let mesh = table.optional("mesh", Node::text)?;
+    let of_mesh = |part: &str| mesh.as_ref().map(|mesh| mesh.place.with(format!("{}.{part}", mesh.value)));
+    let buffer = |key| table.optional(key, Node::text).map(|name| name.or_else(|| of_mesh(key)));
+    let required = |key, given: Option<Name>| given.map_or_else(|| table.required(key, Node::text), Ok);
+    let triangles = mesh.as_ref().map(|mesh| mesh.place.with("triangles".into()));
+    let mesh_count = of_mesh("triangle_count").map(|name| name.place.with(Expression::Name(name.value)));
+    let scalars = match table.optional("scalars", Node::text)? {
+        Some(buffer) => Some(Scalars {
+            range: table.required("range", |node| node.numbers(2, 2))?,
+            map: table.each("map", Node::text)?,
+            legend: match table.optional("legend", Ok)?.map(|node| (node.flag(), node)) {
+                None | Some((Ok(true), _)) => Some(buffer.value.clone()),
+                Some((Ok(false), _)) => None,
+                Some((Err(_), node)) => Some(node.text()?.value),
+            },
+            buffer,
+        }),
+        None => {
+            let stray = |node: Node| Err::<(), _>(node.error(format!("`{}` needs `scalars`", node.key)));
+            ["range", "map", "legend"]
+                .into_iter()
+                .try_for_each(|key| table.optional(key, stray).map(drop))?;
+            None
+        }
+    };
+    Ok(Draw {
+        primitive: required("primitive", table.optional("primitive", Node::text)?.or(triangles))?,
+        size: table.optional("size", |node| node.numbers(1, 2))?,
+        positions: required("positions", buffer("positions")?)?,
+        normals: buffer("normals")?,
+        colours: table.optional("colours", Node::text)?,
+        scalars,
+        indices: buffer("indices")?,
+        count: table.optional("count", Node::number)?.or(mesh_count),
+        vertex_count: buffer("vertex_count")?,
+        colour: table.optional("colour", |node| {
+            node.numbers(3, 3).map_err(|error| {
+                error.with_help("`colour` is one red, green and blue; `colours` names a buffer")
+            })
+        })?,
+        back_colour: table.optional("back_colour", |node| node.numbers(3, 3))?,
+        roughness: table.optional("roughness", Node::number)?,
+        metallic: table.optional("metallic", Node::number)?,
+        sheen: table.optional("sheen", Node::number)?,
+        glow: table.optional("glow", Node::number)?,
+        width: table.optional("width", Node::number)?,
+        additive: table.optional("additive", Node::flag)?.unwrap_or(false),
+    })
+}

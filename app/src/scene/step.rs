@@ -1,0 +1,145 @@
+//! A scene file's steps, as written.
+
+use super::{
+    file::{Name, Number},
+    node::{Node, Table},
+    text::{Place, Placed},
+};
+use crate::{Error, Result};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Step {
+    pub(crate) once: bool,
+    pub(crate) work: Work,
+    pub(crate) place: Place,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Work {
+    Launch(Box<Launch>),
+    Repeat { times: Number, index: Option<Name>, body: Body },
+    While { flag: Name, cap: Number, body: Body },
+    If { condition: Number, then: Vec<Step>, otherwise: Vec<Step> },
+    Fill { buffer: Name, value: Vec<Number> },
+    Copy { from: Name, to: Name },
+    Use(Use),
+}
+
+/// The steps of a loop.
+#[derive(Clone, Debug)]
+pub(crate) struct Body {
+    pub(crate) steps: Vec<Step>,
+    /// Pairs of buffers that change places after each turn.
+    pub(crate) swaps: Vec<[Name; 2]>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Launch {
+    pub(crate) kernel: Name,
+    /// In threads, or in blocks if `in_blocks`.
+    pub(crate) extent: Vec<Number>,
+    pub(crate) in_blocks: bool,
+    pub(crate) block: Option<Vec<Number>>,
+    pub(crate) args: Placed<Vec<Number>>,
+    pub(crate) shared_bytes: Option<Number>,
+}
+
+/// A reusable step. Its keys are checked by whichever it names.
+#[derive(Clone, Debug)]
+pub(crate) struct Use {
+    pub(crate) name: Name,
+    pub(crate) keys: Vec<(Name, Vec<Number>)>,
+}
+
+impl Step {
+    /// The steps directly inside it.
+    pub(crate) fn inner(&self) -> impl Iterator<Item = &Self> {
+        let (first, second): (&[_], &[_]) = match &self.work {
+            Work::Repeat { body, .. } | Work::While { body, .. } => (&body.steps, &[]),
+            Work::If { then, otherwise, .. } => (then, otherwise),
+            _ => (&[], &[]),
+        };
+        first.iter().chain(second)
+    }
+}
+
+type Read = fn(&Table) -> Result<Work>;
+
+/// Each kind of step: what messages call it, and its keys. The first of them marks the kind.
+const KINDS: [(&str, &[&str], Read); 6] = [
+    ("a step", &["kernel", "threads", "blocks", "block", "args", "shared_bytes", "once"], launch),
+    ("a repeat", &["repeat", "index", "swap", "steps", "once"], |table| {
+        let (times, index) = (table.required("repeat", Node::number)?, table.optional("index", Node::text)?);
+        Ok(Work::Repeat { times, index, body: body(table)? })
+    }),
+    ("a `while`", &["while", "cap", "swap", "steps", "once"], |table| {
+        let (flag, cap) = (table.required("while", Node::text)?, table.required("cap", Node::number)?);
+        Ok(Work::While { flag, cap, body: body(table)? })
+    }),
+    ("an `if`", &["if", "steps", "else", "once"], |table| {
+        let condition = table.required("if", Node::number)?;
+        Ok(Work::If { condition, then: steps(table)?, otherwise: table.each("else", step)? })
+    }),
+    ("a fill", &["fill", "value", "once"], |table| {
+        let value = table.optional("value", |node| node.numbers(1, 4))?.unwrap_or_default();
+        Ok(Work::Fill { buffer: table.required("fill", Node::text)?, value })
+    }),
+    ("a copy", &["copy", "to", "once"], |table| {
+        Ok(Work::Copy { from: table.required("copy", Node::text)?, to: table.required("to", Node::text)? })
+    }),
+];
+
+pub(super) fn step(node: Node) -> Result<Step> {
+    let entries = node.entries()?;
+    let find = |key| entries.iter().find(|entry| entry.key == key).copied();
+    let work = match (find("use"), KINDS.iter().find(|(_, keys, _)| node.has_key(keys[0]))) {
+        (Some(name), _) => {
+            let others = entries.iter().filter(|entry| entry.key != "use" && entry.key != "once");
+            let key = |entry: &Node| Ok((entry.place().with(entry.key.to_owned()), entry.numbers(1, 3)?));
+            Work::Use(Use { name: name.text()?, keys: others.map(key).collect::<Result<_>>()? })
+        }
+        (None, Some((what, keys, read))) => read(&node.table(what, keys)?)?,
+        (None, None) => {
+            let known: Vec<_> = KINDS.iter().flat_map(|kind| kind.1).copied().chain(["use"]).collect();
+            node.table("a step", &known)?;
+            return Err(node.error("a step needs `kernel`, `use`, `repeat`, `while`, `if`, `fill` or `copy`"));
+        }
+    };
+    Ok(Step { once: find("once").map_or(Ok(false), Node::flag)?, work, place: node.place() })
+}
+
+fn steps(table: &Table) -> Result<Vec<Step>> {
+    table.required("steps", |_| table.each("steps", step))
+}
+
+fn body(table: &Table) -> Result<Body> {
+    let pair = |node: Node| match node.items()[..] {
+        [first, second] => Ok([first.text()?, second.text()?]),
+        _ => Err(node.error("`swap` takes two buffers, or a list of such pairs")),
+    };
+    let swaps = table.optional("swap", |node| match node.items() {
+        pairs if pairs.iter().all(Node::is_list) => pairs.into_iter().map(pair).collect(),
+        _ => Ok(vec![pair(node)?]),
+    })?;
+    Ok(Body { steps: steps(table)?, swaps: swaps.unwrap_or_default() })
+}
+
+fn launch(table: &Table) -> Result<Work> {
+    let kernel = table.required("kernel", Node::text)?;
+    let dimensions = |key| table.optional(key, |node| node.numbers(1, 3));
+    let (extent, in_blocks) = match (dimensions("threads")?, dimensions("blocks")?) {
+        (Some(threads), None) => (threads, false),
+        (None, Some(blocks)) => (blocks, true),
+        (None, None) => return Err(Error::new("a step needs `threads` or `blocks`").at(&kernel.place)),
+        _ => return Err(Error::new("a step takes `threads` or `blocks`, not both").at(&kernel.place)),
+    };
+    let place = table.optional("args", |node| Ok(node.place()))?.unwrap_or_else(|| kernel.place.clone());
+    Ok(Work::Launch(Box::new(Launch {
+        kernel,
+        extent,
+        in_blocks,
+        block: dimensions("block")?,
+        args: place.with(table.each("args", Node::number)?),
+        shared_bytes: table.optional("shared_bytes", Node::number)?,
+    })))
+}

@@ -1,0 +1,161 @@
+//! Runs frames.
+//!
+//! Post steps are a branch of the next frame's graph, so a stream of frames shows each picture one frame late.
+//! Where this frame's own picture is wanted, that branch is launched by itself.
+
+use std::f64::consts::TAU;
+
+use ash::vk;
+use cugraft_interop::{Frame, Parts};
+use cugraft_shaders::View;
+
+use super::{Session, Stopwatch, check_validation, read_back::Reader};
+use crate::{
+    Result,
+    blueprint::Blueprint,
+    options::Turntable,
+    render::{legend::Legend, target::Target},
+    scene::expression::Inputs,
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Job {
+    /// The next frame, undrawn.
+    Step,
+    Draw,
+    /// The post steps of the frame drawn last.
+    Post,
+}
+
+/// The frame drawn last.
+#[derive(Default)]
+pub(super) struct Drawn {
+    frame: u64,
+    params: Vec<f64>,
+    camera: [f32; 4],
+    view: View,
+    /// Whether its picture is waiting for the post steps.
+    is_waiting: bool,
+    /// Whether they have made any picture.
+    has_result: bool,
+}
+
+impl Drawn {
+    /// The pictures on their way are gone, because the plan has changed.
+    pub(super) fn forget_pictures(&mut self) {
+        (self.is_waiting, self.has_result) = (false, false);
+    }
+}
+
+/// A frame whose kernels are launched, and what is needed to finish it.
+pub(crate) struct Launched<'a> {
+    pub(crate) frame: Frame<'a>,
+    /// The renderer's, to submit before any others.
+    pub(crate) commands: Vec<vk::CommandBuffer>,
+    pub(crate) target: &'a Target,
+    pub(super) reader: &'a mut Reader,
+    pub(super) blueprint: &'a Blueprint,
+}
+
+impl Launched<'_> {
+    pub(super) fn submit(self) -> Result<()> {
+        // SAFETY: the renderer's commands and all that they use outlive the ring.
+        Ok(unsafe { self.frame.submit(&self.commands, None) }?)
+    }
+}
+
+impl Session {
+    /// Runs the next frame without drawing it. It does not wait for the frame to finish.
+    pub fn step(&mut self) -> Result<()> {
+        self.measured(|session| session.run(Job::Step, |launched| launched.submit()))?;
+        self.grow_if_outgrown()
+    }
+
+    /// Runs and draws the next frame, and leaves the picture on the device: a window's frame less
+    /// the window. It does not wait for the frame to finish.
+    pub fn draw(&mut self) -> Result<()> {
+        self.measured(|session| session.run(Job::Draw, |launched| launched.submit()))?;
+        self.grow_if_outgrown()
+    }
+
+    /// Runs and draws the next frame, and has `submit` finish it with a picture in the target. That is this
+    /// frame's if `is_exact` is set or the scene has no post steps.
+    pub(crate) fn show(&mut self, is_exact: bool, submit: impl FnOnce(Launched) -> Result<()>) -> Result<()> {
+        self.measured(|session| {
+            let has_earlier = session.drawn.is_waiting || session.drawn.has_result;
+            if !session.blueprint.has_post() || has_earlier && !is_exact {
+                return session.run(Job::Draw, submit);
+            }
+            session.run(Job::Draw, |launched| launched.submit())?;
+            session.run(Job::Post, submit)
+        })
+    }
+
+    pub(super) fn measured(&mut self, run: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let stopwatch = Stopwatch::start(&self.ring);
+        run(self)?;
+        self.stats = stopwatch.stop(&self.ring, self.stats);
+        check_validation(self.device.instance().validation_log())
+    }
+
+    /// The legends of the next frame.
+    pub(crate) fn legends(&mut self) -> Result<Vec<Legend>> {
+        let camera = camera(&self.view()?);
+        Legend::all(
+            &self.blueprint,
+            &Inputs { params: &self.params, frame: self.frame, fps: self.fps, camera },
+        )
+    }
+
+    /// The camera of the next frame.
+    pub(super) fn view(&mut self) -> Result<View> {
+        if let Some(Turntable { start, frames }) = self.turntable {
+            self.renderer.orbit.set_yaw((TAU * (self.frame as f64 - start as f64) / frames as f64) as f32);
+        }
+        let inputs = Inputs { params: &self.params, frame: self.frame, fps: self.fps, camera: [0.0; 4] };
+        self.renderer.view(&self.blueprint, &inputs, self.turntable.is_some())
+    }
+
+    /// Launches one graph, and has `submit` do the Vulkan side.
+    pub(super) fn run(&mut self, job: Job, submit: impl FnOnce(Launched) -> Result<()>) -> Result<()> {
+        let (view, fps) = (if job == Job::Post { self.drawn.view } else { self.view()? }, self.fps);
+        let next = Inputs { params: &self.params, frame: self.frame, fps, camera: camera(&view) };
+        let drawn =
+            Inputs { params: &self.drawn.params, frame: self.drawn.frame, fps, camera: self.drawn.camera };
+        let (parts, inputs, drawn) = match job {
+            Job::Post => (Parts::Post, drawn, drawn),
+            _ if self.drawn.is_waiting => (Parts::Both, next, drawn),
+            _ => (Parts::Steps, next, next),
+        };
+        self.blueprint.parameters(&inputs, &drawn, &mut self.parameter_block)?;
+        let frame = self.ring.launch_parts(parts, &self.parameter_block)?;
+        self.frame += u64::from(job != Job::Post);
+        let recorded = self.renderer.commands(&frame, &self.blueprint, &inputs, &view)?;
+        self.drawn.has_result |= std::mem::take(&mut self.drawn.is_waiting);
+        let wanted = [
+            (recorded.prepare, job != Job::Post),
+            (recorded.draw, job == Job::Draw),
+            (recorded.receive, job != Job::Step && self.drawn.has_result),
+        ];
+        let commands =
+            wanted.into_iter().filter_map(|(commands, is_wanted)| is_wanted.then_some(commands)).collect();
+        let (target, reader) = (self.renderer.target(), &mut self.reader);
+        submit(Launched { frame, commands, target, reader, blueprint: &self.blueprint })?;
+        self.stats = self.device_times.update(&self.ring, job == Job::Draw);
+        if job != Job::Post && !self.blueprint.growing.is_empty() {
+            self.recipe.note(self.frame - 1, &self.params, job == Job::Draw && self.blueprint.has_post());
+        }
+        if job == Job::Draw {
+            let drawn = &mut self.drawn;
+            drawn.params.clone_from(&self.params);
+            (drawn.frame, drawn.camera, drawn.view) = (self.frame - 1, camera(&view), view);
+            drawn.is_waiting = self.blueprint.has_post();
+        }
+        Ok(())
+    }
+}
+
+/// What `camera.x`, `camera.y`, `camera.z` and `camera.heading` stand for.
+pub(super) fn camera(View { eye: [x, y, z], forward, .. }: &View) -> [f32; 4] {
+    [*x, *y, *z, forward[0].atan2(forward[2])]
+}

@@ -1,0 +1,142 @@
+//! Changes the plan of a running scene: for a picture of another size, and for buffers that must grow.
+
+use cugraft_interop::Kernels;
+use cugraft_kernels::Compiler;
+
+use super::{Session, check_validation, frames::Job};
+use crate::{
+    Error, Result, Scene,
+    blueprint::{Blueprint, Setting},
+};
+
+/// A window runs its scene again only this soon after the start, which covers the steps that run once.
+/// Later it goes on with larger buffers, and a few frames have been drawn in part.
+const LIVE_REPLAY: u64 = 16;
+
+/// What it takes to build the scene again, and to repeat its frames.
+pub(super) struct Recipe {
+    scene: Scene,
+    compiler: Compiler,
+    kernels: Kernels,
+    setting: Setting,
+    is_live: bool,
+    history: Vec<Stretch>,
+}
+
+/// Frames that were run alike, from `first` until the next stretch.
+struct Stretch {
+    first: u64,
+    params: Vec<f64>,
+    /// Whether post steps worked on their pictures, which may have left state.
+    is_posted: bool,
+}
+
+impl Recipe {
+    pub(super) fn new(
+        scene: &Scene,
+        compiler: Compiler,
+        kernels: Kernels,
+        setting: Setting,
+        is_live: bool,
+    ) -> Self {
+        Self { scene: scene.clone(), compiler, kernels, setting, is_live, history: Vec::new() }
+    }
+
+    pub(super) fn note(&mut self, frame: u64, params: &[f64], is_posted: bool) {
+        let is_known =
+            |last: &Stretch| frame <= last.first || (last.params == params && last.is_posted == is_posted);
+        if self.replays(frame) && !self.history.last().is_some_and(is_known) {
+            self.history.push(Stretch { first: frame, params: params.to_vec(), is_posted });
+        }
+    }
+
+    fn replays(&self, frames: u64) -> bool {
+        !self.is_live || frames <= LIVE_REPLAY
+    }
+}
+
+impl Session {
+    /// Changes the picture's size. The scene's state carries on.
+    pub(crate) fn resize(&mut self, size: [u32; 2]) -> Result<()> {
+        self.finish()?;
+        self.renderer.resize(&self.blueprint, size)?;
+        self.recipe.setting.picture = size;
+        if self.blueprint.has_post() { self.rebuild(false) } else { Ok(()) }
+    }
+
+    /// Acts on what earlier frames have told, without waiting unless that is bad news.
+    pub(crate) fn grow_if_outgrown(&mut self) -> Result<()> {
+        if self.is_outgrown() { self.finish() } else { Ok(()) }
+    }
+
+    /// Waits for every frame. If any outgrew its buffers, they grow, the scene runs again until `frame` is
+    /// the next one, and this returns `true`.
+    pub(super) fn settle(&mut self, frame: u64) -> Result<bool> {
+        let mut has_grown = false;
+        loop {
+            self.ring.finish()?;
+            check_validation(self.device.instance().validation_log())?;
+            self.renderer.read_counts();
+            if !self.is_outgrown() {
+                return Ok(has_grown);
+            }
+            let replays = self.recipe.replays(frame);
+            self.grow(replays)?;
+            if replays {
+                self.replay(frame)?;
+            }
+            has_grown = true;
+        }
+    }
+
+    fn is_outgrown(&self) -> bool {
+        self.blueprint
+            .growing
+            .iter()
+            .zip(&self.renderer.needed)
+            .any(|(size, &needed)| i64::from(needed) > size.value)
+    }
+
+    fn grow(&mut self, is_afresh: bool) -> Result<()> {
+        let mut reasons = Vec::new();
+        for (size, &needed) in self.blueprint.growing.iter().zip(&self.renderer.needed) {
+            if i64::from(needed) > size.value {
+                // With room to spare, so that a count which keeps rising costs few rebuilds.
+                self.recipe.setting.grown.insert(size.size.clone(), i64::from(needed) * 3 / 2);
+                reasons.push(format!("`{}` must grow to hold {needed}", size.size));
+            }
+        }
+        self.rebuild(is_afresh).map_err(|cause| Error::new(format!("{}, but {cause}", reasons.join(" and "))))
+    }
+
+    /// `is_afresh` loads the kernels again, which resets their `__device__` variables.
+    fn rebuild(&mut self, is_afresh: bool) -> Result<()> {
+        let Recipe { scene, compiler, kernels, setting, .. } = &mut self.recipe;
+        let blueprint = Blueprint::new(scene, compiler, setting, Some(&self.blueprint))?;
+        let is_same = !is_afresh && blueprint.request == self.blueprint.request;
+        let loaded = if is_same { kernels.clone() } else { self.compute.load(&blueprint.program)? };
+        self.renderer.forget_commands();
+        self.drawn.forget_pictures();
+        self.ring.set_plan(loaded.clone(), &blueprint.plan)?;
+        (self.blueprint, *kernels) = (blueprint, loaded);
+        Ok(())
+    }
+
+    /// It stops early if a frame outgrows the buffers again.
+    fn replay(&mut self, frames: u64) -> Result<()> {
+        self.ring.reset()?;
+        let (orbit, params, history) =
+            (self.renderer.orbit, self.params.clone(), std::mem::take(&mut self.recipe.history));
+        self.renderer.reset_view();
+        (self.renderer.orbit, self.frame) = (orbit, 0);
+        let mut result = Ok(());
+        while result.is_ok() && self.frame < frames && !self.is_outgrown() {
+            let stretch = &history[history.partition_point(|stretch| stretch.first <= self.frame) - 1];
+            self.params.clone_from(&stretch.params);
+            result =
+                self.run(if stretch.is_posted { Job::Draw } else { Job::Step }, |launched| launched.submit());
+        }
+        (self.params, self.recipe.history) = (params, history);
+        result
+    }
+}

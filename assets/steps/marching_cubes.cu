@@ -1,0 +1,182 @@
+// Marching cubes with shared vertices. The field becomes one bit a sample, and each thread takes a run
+// of 32 samples along x as one word, so empty space costs a few logical operations. A run owns the
+// vertices on the edges that leave its samples: first those along x, then y, then z. A scan of the runs'
+// counts then gives every vertex and triangle its place, the same in every run of the program.
+//
+// A cell's corner k is at (k & 1, k >> 1 & 1, k >> 2). Its edge 4a + u + 2v lies along axis a, at u on
+// the next axis and v on the one after. A sample below the level is inside.
+namespace cugraft::marching_cubes {
+
+// The number of triangles in the low four bits, then four bits for each corner's edge.
+typedef unsigned long long Case;
+
+__device__ inline int edge_between(int a, int b) {
+    int axis = (a ^ b) >> 1;
+    return 4 * axis + (a >> (axis + 1) % 3 & 1) + 2 * (a >> (axis + 2) % 3 & 1);
+}
+
+// A bit for each of the two faces that an edge lies in.
+__device__ inline int faces_of(int edge) {
+    return 1 << (2 * ((edge / 4 + 1) % 3) + (edge & 1)) | 1 << (2 * ((edge / 4 + 2) % 3) + (edge >> 1 & 1));
+}
+
+// On each face, a segment cuts off each run of inside corners. That depends on the face alone, so the
+// two cells that share it agree, and there are no cracks. The segments join into loops, which become fans.
+__global__ void derive_cases(Case* cases, unsigned count) {
+    const unsigned inside = blockIdx.x * blockDim.x + threadIdx.x;
+    if (inside >= count) return;
+    int next[12];
+    for (int& edge : next) edge = -1;
+    for (int face = 0; face < 6; ++face) {
+        int axis = face / 2, base = (face & 1) << axis, u = 1 << (axis + 1) % 3, v = 1 << (axis + 2) % 3;
+        // Anticlockwise, seen from outside the cell.
+        const int around[4] = {base, base | (face & 1 ? u : v), base | u | v, base | (face & 1 ? v : u)};
+        auto is_inside = [&](int place) { return inside >> around[place % 4] & 1; };
+        for (int before = 0; before < 4; ++before) {
+            if (is_inside(before) || !is_inside(before + 1)) continue;
+            int last = before + 1;
+            while (is_inside(last + 1)) ++last;
+            next[edge_between(around[before], around[(before + 1) % 4])] = edge_between(around[last % 4], around[(last + 1) % 4]);
+        }
+    }
+    Case entry = 0;
+    for (int start = 0, bit = 4; start < 12; ++start) {
+        int loop[12], length = 0;
+        for (int edge = start; next[edge] >= 0; ++length) {
+            loop[length] = edge;
+            edge = next[edge], next[loop[length]] = -1;
+        }
+        // A diagonal that lay in a face could also be the neighbouring cell's, and four triangles would meet at it.
+        auto has_flat_diagonal = [&](int apex) {
+            for (int i = 2; i < length - 1; ++i)
+                if (faces_of(loop[apex]) & faces_of(loop[(apex + i) % length])) return true;
+            return false;
+        };
+        int apex = 0;
+        while (apex + 1 < length && has_flat_diagonal(apex)) ++apex;
+        for (int i = 1; i + 1 < length; ++i, bit += 12)
+            entry += 1 + (Case(loop[apex] | loop[(apex + i) % length] << 4 | loop[(apex + i + 1) % length] << 8) << bit);
+    }
+    cases[inside] = entry;
+}
+
+__device__ inline unsigned lowest_bits(int count) { return count >= 32 ? ~0u : (1u << count) - 1; }
+
+struct Run {
+    unsigned index, in_row, in_slice;
+    int x, y, z;
+    bool exists;
+
+    __device__ Run(int nx, int ny, int nz) {
+        index = blockIdx.x * blockDim.x + threadIdx.x, in_row = (nx + 31) / 32, in_slice = in_row * ny;
+        x = index % in_row * 32, y = index / in_row % ny, z = index / in_slice;
+        exists = z < nz;
+    }
+};
+
+// The corners of a run's 32 cells. Bit i of `corners[k]` is corner k of cell i.
+struct Cells {
+    unsigned corners[8], cut = 0;
+
+    __device__ Cells(const Run& run, const unsigned* signs, int nx, int ny, int nz) {
+        if (run.y + 1 == ny || run.z + 1 == nz) return;
+        unsigned any = 0, all = ~0u;
+        for (int row = 0; row < 4; ++row) {
+            const unsigned* word = signs + run.index + (row & 1) * run.in_row + (row >> 1) * run.in_slice;
+            unsigned near = word[0], far = near >> 1 | (run.x + 32 < nx ? word[1] << 31 : 0);
+            corners[2 * row] = near, corners[2 * row + 1] = far;
+            any |= near | far, all &= near & far;
+        }
+        cut = any & ~all & lowest_bits(nx - 1 - run.x);
+    }
+
+    __device__ unsigned inside(int cell) const {
+        unsigned bits = 0;
+        for (int k = 0; k < 8; ++k) bits |= (corners[k] >> cell & 1) << k;
+        return bits;
+    }
+};
+
+__global__ void find_signs(unsigned* signs, const float* field, int nx, int ny, int nz, float level) {
+    Run run(nx, ny, nz);
+    if (!run.exists) return;
+    field += (size_t(run.z) * ny + run.y) * nx + run.x;
+    unsigned bits = 0;
+    for (int i = 0; i < 32; ++i)
+        if (run.x + i < nx) bits |= unsigned(field[i] < level) << i;
+    signs[run.index] = bits;
+}
+
+__global__ void count(unsigned* vertices, unsigned* triangles, uint3* crossings, const unsigned* signs, const Case* cases,
+                      int nx, int ny, int nz) {
+    Run run(nx, ny, nz);
+    if (!run.exists) return;
+    const unsigned* word = signs + run.index;
+    unsigned own = word[0], shifted = own >> 1 | (run.x + 32 < nx ? word[1] << 31 : 0);
+    uint3 crossed = make_uint3((own ^ shifted) & lowest_bits(nx - 1 - run.x), run.y + 1 < ny ? own ^ word[run.in_row] : 0,
+                               run.z + 1 < nz ? own ^ word[run.in_slice] : 0);
+    crossings[run.index] = crossed;
+    vertices[run.index] = __popc(crossed.x) + __popc(crossed.y) + __popc(crossed.z);
+    Cells cells(run, signs, nx, ny, nz);
+    unsigned total = 0;
+    for (unsigned left = cells.cut; left; left &= left - 1) total += cases[cells.inside(__ffs(left) - 1)] & 15;
+    triangles[run.index] = total;
+}
+
+// The normal is the field's gradient, by central differences at both ends of the edge.
+__global__ void place_vertices(float3* positions, float3* normals, size_t room, const unsigned* first_vertex,
+                               const uint3* crossings, const float* field, int nx, int ny, int nz, float level,
+                               float x0, float y0, float z0, float x1, float y1, float z1) {
+    Run run(nx, ny, nz);
+    if (!run.exists) return;
+    const int sides[3] = {nx, ny, nz};
+    const long strides[3] = {1, nx, long(nx) * ny};
+    const float lows[3] = {x0, y0, z0}, spans[3] = {x1 - x0, y1 - y0, z1 - z0};
+    const unsigned crossed[3] = {crossings[run.index].x, crossings[run.index].y, crossings[run.index].z};
+    size_t vertex = first_vertex[run.index];
+#pragma unroll
+    for (int axis = 0; axis < 3; ++axis)
+        for (unsigned left = crossed[axis]; left && vertex < room; left &= left - 1, ++vertex) {
+            const int at[3] = {run.x + __ffs(left) - 1, run.y, run.z};
+            const float *from = field + at[0] + at[1] * strides[1] + at[2] * strides[2], *to = from + strides[axis];
+            const float t = (level - *from) / (*to - *from);
+            float place[3], slope[3];
+#pragma unroll
+            for (int k = 0; k < 3; ++k) {
+                auto change = [&](const float* sample, int i) {
+                    int back = i > 0, on = i + 1 < sides[k];
+                    return (sample[on * strides[k]] - sample[-back * strides[k]]) * (back & on ? 0.5f : 1.0f);
+                };
+                place[k] = lows[k] + spans[k] * ((at[k] + (k == axis ? t : 0)) / (sides[k] - 1));
+                slope[k] = ((1 - t) * change(from, at[k]) + t * change(to, at[k] + (k == axis))) * (sides[k] - 1) / spans[k];
+            }
+            float longest = fmaxf(fabsf(slope[0]), fmaxf(fabsf(slope[1]), fabsf(slope[2])));
+            for (int k = 0; k < 3; ++k) slope[k] = longest > 0 ? slope[k] / longest : k != axis ? 0 : *to > *from ? 1 : -1;
+            float scale = rsqrtf(slope[0] * slope[0] + slope[1] * slope[1] + slope[2] * slope[2]);
+            positions[vertex] = make_float3(place[0], place[1], place[2]);
+            normals[vertex] = make_float3(scale * slope[0], scale * slope[1], scale * slope[2]);
+        }
+}
+
+__global__ void join_triangles(unsigned* indices, size_t room, const unsigned* first_triangle, const unsigned* first_vertex,
+                               const uint3* crossings, const unsigned* signs, const Case* cases, int nx, int ny, int nz) {
+    Run run(nx, ny, nz);
+    if (!run.exists) return;
+    Cells cells(run, signs, nx, ny, nz);
+    size_t corner = 3 * size_t(first_triangle[run.index]);
+    for (unsigned left = cells.cut; left; left &= left - 1) {
+        const int cell = __ffs(left) - 1;
+        Case entry = cases[cells.inside(cell)];
+        for (int corners = 3 * (entry & 15); corners > 0 && corner < 3 * room; --corners) {
+            const int edge = (entry >>= 4) & 15, axis = edge / 4;
+            const int start = (edge & 1) << (axis + 1) % 3 | (edge >> 1 & 1) << (axis + 2) % 3, x = cell + (start & 1);
+            const unsigned owner = run.index + x / 32 + (start >> 1 & 1) * run.in_row + (start >> 2) * run.in_slice;
+            const uint3 crossed = crossings[owner];
+            const unsigned same_axis = axis == 0 ? crossed.x : axis == 1 ? crossed.y : crossed.z;
+            indices[corner++] = first_vertex[owner] + (axis > 0) * __popc(crossed.x) + (axis > 1) * __popc(crossed.y) +
+                                __popc(same_axis & lowest_bits(x % 32));
+        }
+    }
+}
+
+}  // namespace cugraft::marching_cubes

@@ -1,0 +1,117 @@
+// Scan, compaction and reductions. A block folds a tile; one block turns the tiles' results into what
+// comes before each tile; then each tile starts from that. The order of the operations is fixed, so
+// floating-point sums are the same in every run.
+namespace cugraft::prefix {
+
+constexpr int THREADS = 256, GROUP = 16, EACH = 16, TILE = THREADS * EACH;
+
+template <class T> struct Sum {
+    typedef T Input;
+    typedef T Value;
+    static __device__ T none() { return 0; }
+    static __device__ T read(T input) { return input; }
+    static __device__ T join(T a, T b) { return a + b; }
+};
+
+template <class T> struct Count : Sum<unsigned> {
+    typedef T Input;
+    static __device__ unsigned read(T input) { return input != 0; }
+};
+
+// In these two a NaN loses to any number.
+template <class T> struct Least : Sum<T> {
+    static __device__ T none() {
+        if constexpr (T(0.5) != 0) return INFINITY;
+        else return T(~0ull >> (64 - 8 * sizeof(T) + (T(-1) < 0)));
+    }
+    static __device__ T join(T a, T b) { return b < a ? b : a; }
+};
+
+template <class T> struct Greatest : Sum<T> {
+    static __device__ T none() {
+        if constexpr (T(0.5) != 0) return -INFINITY;
+        else return ~Least<T>::none();
+    }
+    static __device__ T join(T a, T b) { return b > a ? b : a; }
+};
+
+// Returns the fold of the earlier threads' values, and sets `all` to that of the whole block's.
+template <class Op, class V = typename Op::Value> __device__ V before_thread(V own, V& all) {
+    __shared__ V within[THREADS], groups[THREADS / GROUP];
+    const int thread = threadIdx.x;
+    within[thread] = own;
+    __syncthreads();
+    if (thread < THREADS / GROUP) {
+        V so_far = Op::none();
+        for (int i = thread * GROUP; i < (thread + 1) * GROUP; ++i) {
+            V next = Op::join(so_far, within[i]);
+            within[i] = so_far, so_far = next;
+        }
+        groups[thread] = so_far;
+    }
+    __syncthreads();
+    V before = all = Op::none();
+    for (int group = 0; group < THREADS / GROUP; ++group) {
+        if (group == thread / GROUP) before = all;
+        all = Op::join(all, groups[group]);
+    }
+    return Op::join(before, within[thread]);
+}
+
+struct Span { size_t first, end; };
+
+__device__ inline Span own_span(size_t count) {
+    size_t first = size_t(blockIdx.x) * TILE + threadIdx.x * EACH;
+    return {first, min(first + EACH, count)};
+}
+
+// The fold of all in the tile before this thread's span.
+template <class Op, class V> __device__ V before_span(const typename Op::Input* values, Span span, V& all) {
+    V own = Op::none();
+    for (size_t i = span.first; i < span.end; ++i) own = Op::join(own, Op::read(values[i]));
+    return before_thread<Op>(own, all);
+}
+
+template <class Op> __global__ void fold_tiles(typename Op::Value* tiles, const typename Op::Input* values, size_t count) {
+    typename Op::Value all;
+    before_span<Op>(values, own_span(count), all);
+    if (threadIdx.x == 0) tiles[blockIdx.x] = all;
+}
+
+template <class Op> __global__ void join_tiles(typename Op::Value* tiles, size_t count, typename Op::Value* total) {
+    size_t each = (count + THREADS - 1) / THREADS, first = threadIdx.x * each, end = min(first + each, count);
+    typename Op::Value own = Op::none(), all;
+    for (size_t i = first; i < end; ++i) own = Op::join(own, tiles[i]);
+    auto so_far = before_thread<Op>(own, all);
+    for (size_t i = first; i < end; ++i) {
+        auto next = Op::join(so_far, tiles[i]);
+        tiles[i] = so_far, so_far = next;
+    }
+    if (threadIdx.x == 0) *total = all;
+}
+
+// `to` may be `values`.
+template <class T> __global__ void scan(T* to, const T* values, size_t count, const T* tiles) {
+    Span span = own_span(count);
+    T all, so_far = tiles[blockIdx.x] + before_span<Sum<T>>(values, span, all);
+    for (size_t i = span.first; i < span.end; ++i) {
+        T next = so_far + values[i];
+        to[i] = so_far, so_far = next;
+    }
+}
+
+// Places go through shared memory, so that neighbouring threads then move neighbouring values.
+template <class T, class Flag>
+__global__ void compact(T* to, size_t room, const T* values, const Flag* keep, size_t count, const unsigned* tiles) {
+    __shared__ unsigned short kept[TILE];
+    Span span = own_span(count);
+    size_t start = size_t(blockIdx.x) * TILE, first_place = tiles[blockIdx.x];
+    unsigned all, place = before_span<Count<Flag>>(keep, span, all);
+    for (size_t i = span.first; i < span.end; ++i)
+        if (keep[i]) kept[place++] = i - start;
+    __syncthreads();
+    for (place = threadIdx.x; place < all && first_place + place < room; place += THREADS)
+        to[first_place + place] = values[start + kept[place]];
+}
+
+}  // namespace cugraft::prefix

@@ -1,0 +1,169 @@
+//! Carries a picture from Vulkan to a plan's post steps, and theirs back.
+
+use std::sync::Arc;
+
+use ash::vk::{self, AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stage};
+
+use super::{Bridge, Link, SharedImage};
+use crate::{
+    Result, cuda,
+    plan::Pictures,
+    vulkan::{Buffer, CommandBuffer, Device, Doing, Place},
+};
+
+const COLOUR: vk::ImageSubresourceLayers = vk::ImageSubresourceLayers {
+    aspect_mask: vk::ImageAspectFlags::COLOR,
+    mip_level: 0,
+    base_array_layer: 0,
+    layer_count: 1,
+};
+
+pub(crate) struct Route {
+    pictures: Pictures,
+    by: By,
+}
+
+/// Each pair is `[rendered, processed]`.
+enum By {
+    /// Shared images, which nodes of the graph copy from and to.
+    Images([SharedImage; 2]),
+    /// The plan's own buffers, which on the CPU are Vulkan's host memory.
+    OwnBuffers,
+    /// Host buffers, which the host copies from and to.
+    Staging(Box<[Buffer; 2]>),
+}
+
+impl Route {
+    pub(super) fn new(
+        device: &Arc<Device>,
+        link: Option<&Link>,
+        is_direct: bool,
+        pictures: Pictures,
+    ) -> Result<Self> {
+        let [width, height] = pictures.size;
+        let by = match link {
+            Some(link) => {
+                let usage = vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST;
+                let image = |format| link.image(format, vk::Extent2D { width, height }, usage);
+                let images = [image(vk::Format::R16G16B16A16_SFLOAT)?, image(vk::Format::B8G8R8A8_UNORM)?];
+                give_to_cuda(device, &images)?;
+                By::Images(images)
+            }
+            None if is_direct => By::OwnBuffers,
+            None => {
+                let buffer =
+                    |bytes| Buffer::new(device, bytes * u64::from(width) * u64::from(height), Place::Host);
+                By::Staging(Box::new([buffer(8)?, buffer(4)?]))
+            }
+        };
+        Ok(Self { pictures, by })
+    }
+
+    pub(super) fn images(&self) -> Option<[cuda::Image; 2]> {
+        let By::Images(images) = &self.by else { return None };
+        Some(images.each_ref().map(|image| image.cuda().clone()))
+    }
+}
+
+fn give_to_cuda(device: &Arc<Device>, images: &[SharedImage]) -> Result<()> {
+    let mut commands = CommandBuffer::new(device)?;
+    // SAFETY: the images and the commands are new, and the wait below outlasts their use.
+    unsafe {
+        commands.record(|raw, commands| {
+            for image in images {
+                barrier(raw, commands, image.initialize());
+                barrier(raw, commands, image.release(device.queue_family()));
+            }
+        })?;
+        let all = [commands.raw()];
+        let submission = vk::SubmitInfo::default().command_buffers(&all);
+        device
+            .raw()
+            .queue_submit(*device.queue(), &[submission], vk::Fence::null())
+            .doing("prepare shared images")?;
+    }
+    device.wait_idle()
+}
+
+unsafe fn barrier(device: &ash::Device, commands: vk::CommandBuffer, barrier: vk::ImageMemoryBarrier2) {
+    // The frame before may have used it, and validation does not follow that through CUDA.
+    let barrier = [barrier.src_stage_mask(Stage::ALL_COMMANDS).src_access_mask(Access::MEMORY_WRITE)];
+    // SAFETY: the caller is recording `commands`.
+    unsafe {
+        device.cmd_pipeline_barrier2(commands, &vk::DependencyInfo::default().image_memory_barriers(&barrier))
+    };
+}
+
+/// Which way a picture goes. Its number is its place in a pair.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Way {
+    ToKernels,
+    ToVulkan,
+}
+
+impl Bridge {
+    /// Does the host's share of moving a picture, where it has one. Vulkan must have finished every frame.
+    pub(crate) fn relay_picture(&mut self, way: Way) -> Result<()> {
+        let Some(Route { pictures, by: By::Staging(buffers) }) = &mut self.route else { return Ok(()) };
+        match way {
+            Way::ToKernels => self.engine.upload(0, pictures.rendered, buffers[0].mapped()),
+            Way::ToVulkan => self.engine.download(0, pictures.processed, buffers[1].mapped()),
+        }
+    }
+
+    /// Records Vulkan's share: a copy from or to `own`. It does nothing if the plan has no pictures.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Frame::send_picture`](crate::Frame::send_picture) and its opposite.
+    pub(crate) unsafe fn record_picture(
+        &self,
+        device: &Device,
+        commands: vk::CommandBuffer,
+        own: vk::Image,
+        way: Way,
+    ) {
+        let Some(Route { pictures, by }) = &self.route else { return };
+        let (raw, family, [width, height]) = (device.raw(), device.queue_family(), pictures.size);
+        let extent = vk::Extent3D { width, height, depth: 1 };
+        let (source, destination) = (Layout::TRANSFER_SRC_OPTIMAL, Layout::TRANSFER_DST_OPTIMAL);
+        let writing = (Stage::ALL_TRANSFER, Access::TRANSFER_WRITE);
+        // SAFETY: the caller's promise; the other side of each copy has the picture's size.
+        unsafe {
+            let buffer = match by {
+                By::Images(images) => {
+                    let image = &images[way as usize];
+                    let all = [vk::ImageCopy::default()
+                        .src_subresource(COLOUR)
+                        .dst_subresource(COLOUR)
+                        .extent(extent)];
+                    barrier(raw, commands, image.acquire(family));
+                    match way {
+                        Way::ToKernels => {
+                            raw.cmd_copy_image(commands, own, source, image.vulkan(), Layout::GENERAL, &all)
+                        }
+                        Way::ToVulkan => raw.cmd_copy_image(
+                            commands,
+                            image.vulkan(),
+                            Layout::GENERAL,
+                            own,
+                            destination,
+                            &all,
+                        ),
+                    }
+                    return barrier(raw, commands, image.release(family));
+                }
+                By::OwnBuffers => self.shared([pictures.rendered, pictures.processed][way as usize], 0),
+                By::Staging(buffers) => Some(&buffers[way as usize]),
+            };
+            let buffer = buffer.expect("pictures on the CPU are in Vulkan's memory").raw();
+            let all = [vk::BufferImageCopy::default().image_subresource(COLOUR).image_extent(extent)];
+            if way == Way::ToVulkan {
+                return raw.cmd_copy_buffer_to_image(commands, buffer, own, destination, &all);
+            }
+            CommandBuffer::barrier(raw, commands, writing, writing);
+            raw.cmd_copy_image_to_buffer(commands, own, source, buffer, &all);
+            CommandBuffer::barrier(raw, commands, writing, (Stage::HOST, Access::HOST_READ));
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! What can be done to a ring between frames. Each first finishes every frame.
+
+use super::{Brackets, GpuTimes, LaunchMode, ROTATION, Relay, Ring};
+use crate::{BufferId, Error, Kernels, Plan, Result, Sharing};
+
+impl Ring {
+    /// Finishes every frame and changes the launch mode. Buffers keep their contents.
+    pub fn set_mode(&mut self, mode: LaunchMode) -> Result<()> {
+        self.finish()?;
+        let through_host = mode == LaunchMode::HostCopy || !self.bridge.sides.is_shared;
+        let relays = if through_host {
+            Relay::for_plan(&self.device, &self.plan, if mode.host_waits() { 1 } else { self.slots })?
+        } else {
+            Vec::new()
+        };
+        let brackets = (0..self.slots).map(|slot| {
+            let shared =
+                (0..self.plan.buffers.len()).filter_map(|index| self.bridge.shared(BufferId(index), slot));
+            let external: Vec<_> = shared
+                .filter(|_| !through_host && !self.bridge.sides.is_cpu())
+                .map(|buffer| buffer.raw())
+                .collect();
+            Brackets::record(&self.device, &external, &relays, slot)
+        });
+        self.brackets = brackets.collect::<Result<_>>()?;
+        (self.relays, self.mode, self.timed_from, self.times) =
+            (relays, mode, self.launched, GpuTimes::default());
+        Ok(())
+    }
+
+    /// Finishes every frame and goes on with another plan, on the same device. A buffer keeps the contents of
+    /// the old one of its name, as far as both go, and the steps that run once do not run again.
+    /// If the new buffers or graphs cannot be made, the old plan stays.
+    pub fn set_plan(&mut self, kernels: Kernels, plan: &Plan) -> Result<()> {
+        plan.check(kernels.len())?;
+        self.finish()?;
+        self.bridge = self.bridge.successor(kernels, plan, self.slots)?;
+        (self.plan, self.reuse_distance) = (plan.clone(), plan.reuse_distance());
+        // They point at the old buffers, and must not be submitted even if there are no new ones.
+        self.brackets.clear();
+        self.set_mode(self.mode)
+    }
+
+    /// Finishes every frame and sets every buffer to zeros. The next launch starts with the steps that run once.
+    pub fn reset(&mut self) -> Result<()> {
+        self.finish()?;
+        self.last_slot = None;
+        self.bridge.clear()
+    }
+
+    /// Finishes every frame, and returns a buffer as the last one left it.
+    pub fn read(&mut self, buffer: BufferId) -> Result<Vec<u8>> {
+        let spec =
+            self.plan.buffers.get(buffer.0).ok_or_else(|| Error::new("that buffer is of another plan"))?;
+        let mut contents = vec![0; spec.bytes as usize];
+        self.finish()?;
+        self.bridge.engine.download(self.last_slot.unwrap_or(0), buffer, &mut contents).map(|()| contents)
+    }
+}
+
+impl Plan {
+    /// How many frames lie between two that write the same shared memory.
+    pub(super) fn reuse_distance(&self) -> u64 {
+        let mut in_place = (0..self.buffers.len()).filter(|&it| self.buffers[it].sharing == Sharing::InPlace);
+        let is_written = |index| self.steps.iter().any(|step| step.may_write(BufferId(index)));
+        if in_place.any(is_written) { 1 } else { ROTATION as u64 }
+    }
+}
