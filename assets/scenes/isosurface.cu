@@ -5,7 +5,7 @@ enum Field { GYROID, METABALLS, TERRAIN };
 
 constexpr int BALLS = 20;
 // The less it is, the farther apart two balls start to merge.
-constexpr float GOO = 8;
+constexpr float GOO = 10;
 constexpr float SEA = -0.3f;
 
 // Every field changes by about this much in a unit of length, so one slider for the level suits them all.
@@ -14,7 +14,7 @@ constexpr float SLOPE = 12;
 // Its centre and radius.
 __device__ inline float4 ball(int k, float scale, float time) {
     auto swing = [&](int axis) { return sinf(time * (0.3f + 0.6f * chance(k, axis)) + 2 * PI * chance(k, axis + 3)); };
-    return make_float4(0.66f * swing(0), 0.5f * swing(1), 0.6f * swing(2), (0.07f + 0.15f * chance(k, 6)) / sqrtf(scale));
+    return make_float4(0.7f * swing(0), 0.5f * swing(1), 0.62f * swing(2), (0.07f + 0.13f * chance(k, 6)) / sqrtf(scale));
 }
 
 __device__ inline float pull(float4 ball, float3 p) { return __expf(-GOO * (length(p - vec(ball.x, ball.y, ball.z)) - ball.w)); }
@@ -108,7 +108,7 @@ __global__ void paint(float3* colours, const float3* positions, const float3* no
         const float3 palette[4] = {{1, 0.42f, 0.08f}, {0.9f, 0.06f, 0.2f}, {0.04f, 0.5f, 0.8f}, {0.42f, 0.12f, 0.9f}};
         float total = 0;
         for (int k = 0; k < BALLS; ++k) {
-            float weight = pull(ball(k, scale, time), p);
+            float near = pull(ball(k, scale, time), p), weight = near * near * near;
             colour = colour + palette[k % 4] * weight, total += weight;
         }
         colour = colour * (1 / total);

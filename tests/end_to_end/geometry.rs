@@ -116,9 +116,10 @@ fn a_steady_frame_is_one_graph_launch_and_nothing_else(backend: Backend) {
     let mut session = Session::new(&scene, &options(backend).resolution(64, 36)).unwrap();
     assert!(session.shares_memory(), "{}", session.description());
     session.draw().unwrap();
-    // `host-copy` reads back the eight buffers that the draws use.
+    // `host-copy` reads back the eight buffers that the draws use. On a GPU two more kernels open and close a frame.
+    let each = if backend == Backend::Cuda { 42 } else { 40 };
     for (&mode, wanted) in
-        LaunchMode::ALL.iter().zip([[1, 0, 0, 0], [0, 40, 0, 0], [0, 40, 0, 0], [0, 40, 0, 8]])
+        LaunchMode::ALL.iter().zip([[1, 0, 0, 0], [0, each, 0, 0], [0, each, 0, 0], [0, each, 0, 8]])
     {
         session.set_launch_mode(mode).unwrap();
         for _ in 0..20 {

@@ -7,7 +7,9 @@ use cugraft::{Backend, LaunchMode, Scene, Session};
 use crate::{
     register,
     support::{
-        Suite, after, data, folder_with, image::Image, options, read, scene_from, scene_with, small_sizes,
+        Suite, after, data, folder_with,
+        image::{Difference, Image},
+        options, read, scene_from, scene_with, small_sizes,
     },
 };
 
@@ -60,14 +62,18 @@ fn golden(name: &str, frame: u64, backend: Backend) {
     let golden = Image::load(&path);
     let [before, difference, next] = [&before, &actual, &next].map(|image| image.difference(&golden));
     eprintln!("{name} on {backend:?}: {difference:.2?}; frame before {before:.2?}; frame after {next:.2?}");
-    if !difference.is_tolerable() {
+    // The sea's glints are single samples of triangles smaller than a pixel, on which drivers differ more.
+    let passes = |difference: Difference| {
+        difference.is_within(if name == "ocean" { 200 } else { Difference::USUAL_STRONG })
+    };
+    if !passes(difference) {
         let folder = env::temp_dir().join("cugraft-failed-pictures");
         fs::create_dir_all(&folder).unwrap();
         actual.save(&folder.join(format!("{name}-{backend:?}.png")));
         actual.difference_image(&golden).save(&folder.join(format!("{name}-{backend:?}-difference.png")));
         panic!("{difference:?} from the golden picture; see {}", folder.display());
     }
-    assert!(!before.is_tolerable() && !next.is_tolerable(), "the tolerance lets a wrong frame pass");
+    assert!(!passes(before) && !passes(next), "the tolerance lets a wrong frame pass");
 }
 
 fn a_missing_draw_exceeds_the_tolerance(backend: Backend) {

@@ -26,9 +26,9 @@ pub fn add(suite: &mut Suite) {
     // The frames, and the greatest distance between two vertices, as a share of their distance from the origin or of 1.
     for (name, frames, tolerance) in [
         ("cloth", 10, 1e-3),
-        ("galaxy", 30, 1e-4),
-        ("isosurface", 30, 1e-4),
-        ("ocean", 30, 1e-3),
+        ("galaxy", 30, 1e-5),
+        ("isosurface", 30, 1e-5),
+        ("ocean", 30, 1e-5),
         ("pool", 120, 1e-5),
     ] {
         suite.test(&format!("scenes::the_back_ends_agree_on_{name}"), &[Need::Gpu], move || {

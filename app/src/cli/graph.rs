@@ -18,7 +18,7 @@ enum Node<'a> {
     Signal,
 }
 
-/// The nodes that do a frame's work. The graph on a GPU also has two events that time it, a kernel that
+/// The nodes that do a frame's work. The graph on a GPU also has a kernel that times it, one that
 /// decides each branch or loop, and the copies from and to shared images.
 #[derive(Default)]
 struct Graph<'a> {

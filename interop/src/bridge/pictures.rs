@@ -86,8 +86,11 @@ fn give_to_cuda(device: &Arc<Device>, images: &[SharedImage]) -> Result<()> {
 }
 
 unsafe fn barrier(device: &ash::Device, commands: vk::CommandBuffer, barrier: vk::ImageMemoryBarrier2) {
-    // The frame before may have used it, and validation does not follow that through CUDA.
-    let barrier = [barrier.src_stage_mask(Stage::ALL_COMMANDS).src_access_mask(Access::MEMORY_WRITE)];
+    // Validation does not follow an image through CUDA, so each barrier is ordered against the last frame's too.
+    let barrier = [barrier
+        .src_stage_mask(Stage::ALL_COMMANDS)
+        .src_access_mask(Access::MEMORY_WRITE)
+        .dst_stage_mask(Stage::ALL_COMMANDS)];
     // SAFETY: the caller is recording `commands`.
     unsafe {
         device.cmd_pipeline_barrier2(commands, &vk::DependencyInfo::default().image_memory_barriers(&barrier))
@@ -137,21 +140,13 @@ impl Bridge {
                         .src_subresource(COLOUR)
                         .dst_subresource(COLOUR)
                         .extent(extent)];
-                    barrier(raw, commands, image.acquire(family));
-                    match way {
-                        Way::ToKernels => {
-                            raw.cmd_copy_image(commands, own, source, image.vulkan(), Layout::GENERAL, &all)
-                        }
-                        Way::ToVulkan => raw.cmd_copy_image(
-                            commands,
-                            image.vulkan(),
-                            Layout::GENERAL,
-                            own,
-                            destination,
-                            &all,
-                        ),
-                    }
-                    return barrier(raw, commands, image.release(family));
+                    let (layout, from, to) = match way {
+                        Way::ToKernels => (destination, own, image.vulkan()),
+                        Way::ToVulkan => (source, image.vulkan(), own),
+                    };
+                    barrier(raw, commands, image.acquire(family).new_layout(layout));
+                    raw.cmd_copy_image(commands, from, source, to, destination, &all);
+                    return barrier(raw, commands, image.release(family).old_layout(layout));
                 }
                 By::OwnBuffers => self.shared([pictures.rendered, pictures.processed][way as usize], 0),
                 By::Staging(buffers) => Some(&buffers[way as usize]),

@@ -1,15 +1,19 @@
 //! Runs a plan on a GPU, as one graph for each slot of the ring or one kernel at a time.
 //!
-//! Either way a frame is: wait for `drawn`, copy the parameters in, the steps, signal `computed`.
-//! Two events around the steps time them.
+//! Either way a frame is: wait for `drawn`, a kernel that notes the time and fetches the parameters, the
+//! steps, that kernel again for the time, and signal `computed`. Event and copy nodes would do the same,
+//! but they and the query of the events add a third to the host's time for a frame.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
-use cudarc::driver::{CudaEvent, LaunchConfig, sys};
+use cudarc::{
+    driver::{LaunchConfig, sys},
+    nvrtc::Ptx,
+};
 
 use super::{
     Buffer, Device, Doing, Executable, Graph, HostBuffer, Image, Kernel, Node, Semaphore, Words, Work,
-    context::enter, timing_event,
+    context::enter,
 };
 use crate::{
     Argument, BufferId, Parts, Plan, Result, Step,
@@ -40,6 +44,8 @@ pub(crate) struct Imports {
 struct Common {
     plan: Plan,
     kernels: Vec<Kernel<Words>>,
+    /// `mark.ptx`.
+    mark: Kernel<fn(u64, u64, u64, u64)>,
     imports: Imports,
     device: Device,
 }
@@ -48,12 +54,13 @@ struct Slot {
     /// By [`Parts`], each built when first launched.
     frames: [Option<Frame>; 3],
     /// What comes before the steps, and what comes after them.
-    opening: Vec<Work>,
+    opening: Work,
     closing: Work,
     parameters: Buffer<u64>,
     staged_parameters: HostBuffer<u64>,
     buffers: Vec<Buffer<u8>>,
-    events: [Arc<CudaEvent>; 2],
+    /// When its last frame began and ended.
+    stamps: HostBuffer<u64>,
 }
 
 struct Frame {
@@ -79,7 +86,13 @@ impl CudaEngine {
             plan.post.push(copy("return the picture", RETURN, Argument::Read(pictures.processed)));
         }
         let usual = if plan.pictures.is_some() { Parts::Both } else { Parts::Steps };
-        let common = Common { plan, kernels, imports, device };
+        let module = device.context().load_module(Ptx::from_src(include_str!("mark.ptx")));
+        let mark = module
+            .and_then(|it| it.load_function("cugraft_mark"))
+            .doing("load the kernel that times frames")?;
+        // SAFETY: the signature is the PTX's, and `Slot::new` gives it memory that its work holds.
+        let mark = unsafe { Kernel::declare(device.context(), mark) }?;
+        let common = Common { plan, kernels, mark, imports, device };
         let slot = |buffers| {
             let mut slot = Slot::new(&common, buffers)?;
             slot.frame(&common, usual)?;
@@ -90,24 +103,32 @@ impl CudaEngine {
 }
 
 impl Common {
-    fn launch_all(&self, works: &[Work]) -> Result<()> {
-        works.iter().try_for_each(|work| work.launch(self.device.stream()))
-    }
-
     fn launch_each(&self, items: &Items) -> Result<()> {
         plan::run(items, &|work| work.launch(self.device.stream()), &|value| Ok(value.to_vec()?[0]))
     }
 }
 
 impl Slot {
-    fn new(Common { device, plan, .. }: &Common, buffers: Vec<Buffer<u8>>) -> Result<Self> {
+    fn new(Common { device, plan, mark, .. }: &Common, buffers: Vec<Buffer<u8>>) -> Result<Self> {
         let parameters = Buffer::zeroed(device.stream(), plan.parameter_words)?;
         let staged_parameters = HostBuffer::zeroed(device.context(), plan.parameter_words)?;
-        let events = [timing_event(device.context())?, timing_event(device.context())?];
-        let (mut opening, closing) = (vec![Work::record(&events[0])], Work::record(&events[1]));
-        if plan.parameter_words > 0 {
-            opening.push(Work::copy(&staged_parameters, &parameters).named("copy the parameters"));
-        }
+        let stamps = HostBuffer::zeroed(device.context(), 2)?;
+        let mark = |name, stamp: u64, words: usize| {
+            let one_warp = LaunchConfig { grid_dim: (1, 1, 1), block_dim: (32, 1, 1), shared_mem_bytes: 0 };
+            let arguments = (
+                stamps.address() + 8 * stamp,
+                staged_parameters.address(),
+                parameters.address(),
+                words as u64,
+            );
+            mark.call(one_warp, arguments)
+                .named(name)
+                .pointing_at(&stamps)
+                .pointing_at(&staged_parameters)
+                .pointing_at(&parameters)
+        };
+        let (opening, closing) =
+            (mark("open the frame", 0, plan.parameter_words), mark("close the frame", 1, 0));
         Ok(Self {
             frames: Default::default(),
             opening,
@@ -115,7 +136,7 @@ impl Slot {
             parameters,
             staged_parameters,
             buffers,
-            events,
+            stamps,
         })
     }
 
@@ -151,7 +172,7 @@ impl Slot {
             (self.resolve(common, &common.plan.steps_of(parts))?, &common.imports.semaphores);
         let mut graph = Graph::new();
         let wait = semaphores.as_ref().map(|[drawn, _]| graph.then(Work::wait_for(drawn, 0))).transpose()?;
-        self.opening.iter().try_for_each(|work| graph.then(work.clone()).map(drop))?;
+        graph.then(self.opening.clone())?;
         add_all(&mut graph, &items)?;
         graph.then(self.closing.clone())?;
         let signal =
@@ -195,7 +216,7 @@ impl Engine for CudaEngine {
     }
 
     fn launch_setup(&mut self) -> Result<()> {
-        self.common.launch_all(&self.slots[0].opening)?;
+        self.slots[0].opening.launch(self.common.device.stream())?;
         self.common.launch_each(&self.slots[0].resolve(&self.common, &self.common.plan.setup)?)
     }
 
@@ -216,7 +237,7 @@ impl Engine for CudaEngine {
         if let Some((turn, [drawn, _])) = turn {
             Work::wait_for(drawn, turn.drawn).launch(stream)?;
         }
-        common.launch_all(&slot.opening)?;
+        slot.opening.launch(stream)?;
         common.launch_each(&slot.frame(common, parts)?.items)?;
         slot.closing.launch(stream)?;
         turn.map_or(Ok(()), |(turn, [_, computed])| Work::signal(computed, turn.computed).launch(stream))
@@ -244,7 +265,7 @@ impl Engine for CudaEngine {
     }
 
     fn elapsed(&self, slot: usize) -> Option<Duration> {
-        let [began, ended] = &self.slots[slot].events;
-        super::elapsed(began, ended)
+        let stamps = self.slots[slot].stamps.to_vec();
+        stamps[1].checked_sub(stamps[0]).map(Duration::from_nanos)
     }
 }

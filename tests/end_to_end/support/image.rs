@@ -23,8 +23,14 @@ pub struct Difference {
 const STRONG: u8 = 24;
 
 impl Difference {
+    pub const USUAL_STRONG: usize = 40;
+
     pub fn is_tolerable(self) -> bool {
-        self.mean <= 0.6 && self.strong <= 40
+        self.is_within(Self::USUAL_STRONG)
+    }
+
+    pub fn is_within(self, strong: usize) -> bool {
+        self.mean <= 0.6 && self.strong <= strong
     }
 }
 

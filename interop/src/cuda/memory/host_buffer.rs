@@ -81,6 +81,11 @@ impl<T: Pod> HostBuffer<T> {
         Ok(())
     }
 
+    /// Its address, which is the same on the host and on a GPU.
+    pub(crate) fn address(&self) -> u64 {
+        self.pinned.start() as u64
+    }
+
     /// Its values.
     pub fn to_vec(&self) -> Vec<T> {
         let mut values = vec![T::zeroed(); self.len];
