@@ -159,22 +159,26 @@ __global__ void place_vertices(float3* positions, float3* normals, size_t room, 
 }
 
 __global__ void join_triangles(unsigned* indices, size_t room, const unsigned* first_triangle, const unsigned* first_vertex,
-                               const uint3* crossings, const unsigned* signs, const Case* cases, int nx, int ny, int nz) {
+                               const uint3* crossings, const unsigned* signs, const Case* cases, int nx, int ny, int nz,
+                               float x0, float y0, float z0, float x1, float y1, float z1) {
     Run run(nx, ny, nz);
     if (!run.exists) return;
+    // A mirrored box would turn the surface inside out, so there the first and last corners change places.
+    const bool is_mirrored = (x1 < x0) ^ (y1 < y0) ^ (z1 < z0);
     Cells cells(run, signs, nx, ny, nz);
     size_t corner = 3 * size_t(first_triangle[run.index]);
     for (unsigned left = cells.cut; left; left &= left - 1) {
         const int cell = __ffs(left) - 1;
         Case entry = cases[cells.inside(cell)];
-        for (int corners = 3 * (entry & 15); corners > 0 && corner < 3 * room; --corners) {
+        for (int corners = 3 * (entry & 15); corners > 0 && corner < 3 * room; --corners, ++corner) {
             const int edge = (entry >>= 4) & 15, axis = edge / 4;
             const int start = (edge & 1) << (axis + 1) % 3 | (edge >> 1 & 1) << (axis + 2) % 3, x = cell + (start & 1);
             const unsigned owner = run.index + x / 32 + (start >> 1 & 1) * run.in_row + (start >> 2) * run.in_slice;
             const uint3 crossed = crossings[owner];
             const unsigned same_axis = axis == 0 ? crossed.x : axis == 1 ? crossed.y : crossed.z;
-            indices[corner++] = first_vertex[owner] + (axis > 0) * __popc(crossed.x) + (axis > 1) * __popc(crossed.y) +
-                                __popc(same_axis & lowest_bits(x % 32));
+            const size_t place = is_mirrored ? corner + 2 * ((corners + 2) % 3) - 2 : corner;
+            indices[place] = first_vertex[owner] + (axis > 0) * __popc(crossed.x) + (axis > 1) * __popc(crossed.y) +
+                             __popc(same_axis & lowest_bits(x % 32));
         }
     }
 }

@@ -14,6 +14,10 @@ template <class T, int LANES> __global__ void fill(T* to, size_t count, T x, T y
     if (i < count) to[i] = lane == 0 ? x : lane == 1 ? y : lane == 2 ? z : w;
 }
 
+template <class T> __global__ void set_flags(T* to, size_t count, bool holds) {
+    if (own_index() < count) to[own_index()] = holds;
+}
+
 template <class T> __global__ void copy(T* to, const T* from, size_t count) {
     if (own_index() < count) to[own_index()] = from[own_index()];
 }

@@ -1,4 +1,5 @@
 // Smooth unit normals. They face the side from which a triangle's corners run anticlockwise.
+// Calls name the namespace, because a scene may have a `unit` or a `cross` of its own for the same types.
 namespace cugraft::normals {
 
 template <class V> __device__ float3 from_to(V a, V b) { return make_float3(b.x - a.x, b.y - a.y, b.z - a.z); }
@@ -21,9 +22,9 @@ template <class N, class P> __global__ void of_grid(N* to, const P* positions, u
     unsigned i = blockIdx.x * blockDim.x + threadIdx.x, j = blockIdx.y * blockDim.y + threadIdx.y;
     if (i >= columns || j >= rows) return;
     auto at = [&](unsigned column, size_t row) { return positions[row * columns + column]; };
-    float3 along = from_to(at(i - (i > 0), j), at(i + (i + 1 < columns), j));
-    float3 across = from_to(at(i, j - (j > 0)), at(i, j + (j + 1 < rows)));
-    store(to[size_t(j) * columns + i], unit(cross(unit(across), unit(along))));
+    float3 along = normals::from_to(at(i - (i > 0), j), at(i + (i + 1 < columns), j));
+    float3 across = normals::from_to(at(i, j - (j > 0)), at(i, j + (j + 1 < rows)));
+    normals::store(to[size_t(j) * columns + i], normals::unit(normals::cross(normals::unit(across), normals::unit(along))));
 }
 
 // Each triangle adds its normal to its corners, weighted by its angle there. The sums are integers,
@@ -36,8 +37,8 @@ __global__ void add_faces(int3* sums, const P* positions, size_t vertices, const
     indices += 3 * triangle;
     if (max(indices[0], max(indices[1], indices[2])) >= vertices) return;
     float3 sides[3];
-    for (int k = 0; k < 3; ++k) sides[k] = unit(from_to(positions[indices[k]], positions[indices[(k + 1) % 3]]));
-    float3 normal = unit(cross(sides[0], sides[1]));
+    for (int k = 0; k < 3; ++k) sides[k] = normals::unit(normals::from_to(positions[indices[k]], positions[indices[(k + 1) % 3]]));
+    float3 normal = normals::unit(normals::cross(sides[0], sides[1]));
     for (int k = 0; k < 3; ++k) {
         float3 a = sides[k], b = sides[(k + 2) % 3];
         float weight = (1 << 22) * acosf(fminf(fmaxf(-(a.x * b.x + a.y * b.y + a.z * b.z), -1), 1));
@@ -50,7 +51,7 @@ __global__ void add_faces(int3* sums, const P* positions, size_t vertices, const
 template <class N> __global__ void finish(N* to, int3* sums, size_t vertices) {
     size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
     if (i >= vertices) return;
-    store(to[i], unit(make_float3(sums[i].x, sums[i].y, sums[i].z)));
+    normals::store(to[i], normals::unit(make_float3(sums[i].x, sums[i].y, sums[i].z)));
     sums[i] = make_int3(0, 0, 0);
 }
 

@@ -217,6 +217,15 @@ impl Engine for CpuEngine {
         Ok(())
     }
 
+    fn clear(&mut self, slot: usize, buffer: BufferId) -> Result<()> {
+        self.wait()?;
+        // SAFETY: it has that many bytes, and no kernel is running.
+        unsafe {
+            ptr::write_bytes(self.addresses[slot][buffer.0] as *mut u8, 0, self.sizes[buffer.0] as usize)
+        };
+        Ok(())
+    }
+
     fn synchronize(&mut self) -> Result<()> {
         self.wait()
     }

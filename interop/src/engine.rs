@@ -102,6 +102,9 @@ pub(crate) trait Engine: Send {
     /// Likewise copies `from`, which has its size, to a buffer in `slot`.
     fn upload(&mut self, slot: usize, buffer: BufferId, from: &[u8]) -> Result<()>;
 
+    /// Likewise sets a buffer in `slot` to zeros.
+    fn clear(&mut self, slot: usize, buffer: BufferId) -> Result<()>;
+
     /// Waits for all queued work.
     fn synchronize(&mut self) -> Result<()>;
 

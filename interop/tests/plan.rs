@@ -61,7 +61,7 @@ proptest! {
     fn edges_order_exactly_the_steps_that_conflict(
         steps in vec((vec((0..6usize, prop::bool::weighted(0.3)), 0..4), prop::bool::weighted(0.03)), 0..100),
     ) {
-        let edges = plan_of(&steps).dependencies();
+        let edges = Step::dependencies(plan_of(&steps).steps());
         let order = closure(steps.len(), |earlier, later| edges[later].contains(&earlier));
         prop_assert_eq!(&order, &closure(steps.len(), |earlier, later| conflict(&steps[earlier], &steps[later])));
         for direct in &edges {

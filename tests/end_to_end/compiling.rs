@@ -62,7 +62,7 @@ fn every_reusable_step_compiles_for_sm_90() {
         "of_grid" => "<float3, float4>",
         "fold_tiles" => "<cugraft::prefix::Greatest<double>>",
         "join_tiles" => "<cugraft::prefix::Least<unsigned>>",
-        "scan" => "<long long>",
+        "scan" | "set_flags" => "<long long>",
         "compact" => "<float3, bool>",
         _ => "",
     };

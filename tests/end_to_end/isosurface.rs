@@ -15,6 +15,7 @@ pub fn add(suite: &mut Suite) {
         the_gyroid_has_as_many_vertices_as_warp_finds,
         each_field_is_closed_away_from_the_faces_of_the_cube,
         a_sphere_has_its_area_volume_and_normals,
+        a_mirrored_box_keeps_the_winding,
         every_case_of_a_cell_joins_up,
         an_empty_field_gives_an_empty_mesh,
     );
@@ -93,6 +94,13 @@ fn a_sphere_has_its_area_volume_and_normals(backend: Backend) {
     for (&position, &normal) in sphere.positions.iter().zip(sphere.normals.as_ref().unwrap()) {
         assert!(Vec3::from(position).normalize().distance(normal.into()) < 0.005);
     }
+}
+
+fn a_mirrored_box_keeps_the_winding(backend: Backend) {
+    let field = "norm3df(i * 6 / 66.f - 3, j * 5 / 39.f - 2.5f, k * 5 / 32.f - 2.5f)";
+    let scene = meshing(field, ", level = 2, low = [-3, 2.5, -2.5], high = [3, -2.5, 2.5]");
+    let volume = mesh::volume(&after(0, &scene, &options(backend), Session::export));
+    assert!((volume / (32.0 * PI / 3.0) - 1.0).abs() < 0.004, "{volume}");
 }
 
 /// White noise inside a shell of outside samples.

@@ -18,6 +18,7 @@ pub fn add(suite: &mut Suite) {
 }
 
 const SOURCE: &str = "
+    __device__ float3 unit(float3 v) { return v; }
     struct Item { unsigned index; char padding[3]; };
     __device__ unsigned scramble(unsigned i) { return i = (i + 1) * 2654435761u, i = (i ^ i >> 15) * 2246822519u, i ^ i >> 13; }
     __global__ void make(int* whole, float* real, unsigned char* keep, Item* items, unsigned n, unsigned frame) {

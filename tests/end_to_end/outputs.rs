@@ -18,7 +18,7 @@ use crate::{
 
 pub fn add(suite: &mut Suite) {
     register!(suite.on_each_backend(&[]): start_and_every_take_the_frames_that_they_name);
-    register!(suite.test(&[]): a_turntable_goes_once_round, a_missing_or_failing_ffmpeg_is_named_and_spares_an_old_file);
+    register!(suite.test(&[]): a_turntable_goes_once_round, the_last_picture_has_the_trail_that_a_sequence_ends_with, a_missing_or_failing_ffmpeg_is_named_and_spares_an_old_file);
     register!(suite.test(&[Need::Ffmpeg]): videos_hold_the_pictures_at_their_own_rate);
     register!(suite.test(&[Need::Trimesh]): trimesh_opens_each_kind_of_mesh, numpy_opens_each_kind_of_buffer);
 }
@@ -41,6 +41,31 @@ fn start_and_every_take_the_frames_that_they_name(backend: Backend) {
         capture("--start 2 --every 3 --frames 3 --out some/") == [2, 5, 8].map(|frame| all[frame].clone())
     );
     assert!(capture("--start 7 --out one.png") == all[7..8]);
+}
+
+fn the_last_picture_has_the_trail_that_a_sequence_ends_with() {
+    let toml = "source = 'k.cu'
+        buffers = { p = { type = 'float3', count = 1 }, trail = { type = 'float', count = 'picture.width * picture.height' } }
+        steps = { fill = 'p', value = ['frame / 5', 0, 0] }
+        post = { kernel = 'keep', threads = 'picture.width * picture.height', args = ['picture', 'trail'] }
+        draw = { primitive = 'points', positions = 'p', colour = [0, 9, 0], glow = 1, width = 60 }
+        camera.position = [0, 0, 4]";
+    let source = "__global__ void keep(float4* picture, float* trail) {
+        unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+        picture[i].y = trail[i] = max(trail[i], picture[i].y);
+    }";
+    let folder = folder_with(&[("s.toml", toml), ("k.cu", source)]);
+    let capture = |flags: &str| {
+        pictures(
+            folder.path(),
+            &mut cugraft(folder.path(), &format!("capture s.toml --resolution 128x128 {flags}")),
+        )
+    };
+    let last = capture("--frames 5 --out last.png");
+    assert!(last == capture("--frames 5 --out all/")[4..] && last != capture("--start 4 --out alone.png"));
+    let again =
+        expect(0, &mut cugraft(folder.path(), "capture s.toml --resolution 128x128 --frames 2 --out all/"));
+    assert_contains(&again.stderr, &["frame-00002.png and any after it are from an earlier run"]);
 }
 
 fn a_turntable_goes_once_round() {

@@ -45,8 +45,8 @@ fn a_kernel_of_ones_own_works_on_the_frame_that_was_asked_for(backend: Backend) 
     for &mode in LaunchMode::ALL {
         let mut mirrored = after(2, &ripple(true), &options.clone().launch(mode), take);
         mirrored.iter_mut().for_each(|image| image.pixels.chunks_mut(501).for_each(<[_]>::reverse));
-        for frame in 0..2 {
-            let [right, wrong] = [frame, 1 - frame].map(|other| mirrored[frame].difference(&plain[other]));
+        for (frame, image) in mirrored.iter().enumerate() {
+            let [right, wrong] = [frame, 1 - frame].map(|other| image.difference(&plain[other]));
             assert!(
                 right.mean < 1.0 && right.strong < 10 && wrong.strong > 1000,
                 "{mode}: {right:?}, {wrong:?}"

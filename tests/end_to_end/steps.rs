@@ -11,6 +11,7 @@ pub fn add(suite: &mut Suite) {
     register!(suite.on_each_backend(&[]):
         repeats_count_and_swap,
         branches_and_loops_go_by_buffers_sliders_and_sizes,
+        a_condition_divides_exactly_and_guards_its_steps,
         fills_and_copies_set_every_value,
     );
     register!(suite.test(&[]): each_mistake_in_a_step_or_a_draw_is_named);
@@ -76,6 +77,19 @@ fn branches_and_loops_go_by_buffers_sliders_and_sizes(backend: Backend) {
     }
 }
 
+/// Outside their branches, the arguments would divide by zero or not fit.
+fn a_condition_divides_exactly_and_guards_its_steps(backend: Backend) {
+    let steps = "{ if = 'frame > 0', steps = { kernel = 'append', ONE, args = ['a', 'a', '6 / frame'] } },
+        { if = 'frame < 2', steps = { fill = 'y' }, else = { fill = 'x', value = 'frame - 2' } },
+        { if = 'slider > 0 && frame % slider == 0 || frame / 4 < 1 / 2', steps = { kernel = 'append', ONE, args = ['b', 'b', 'frame + 1'] } }";
+    let session = &mut start(backend, LaunchMode::Graph, steps);
+    (0..4).for_each(|_| session.step().unwrap());
+    assert_eq!(
+        (values::<i64>(session, "a")[0], values::<i64>(session, "b")[0], values::<u32>(session, "x")[0]),
+        (632, 12, 1)
+    );
+}
+
 fn fills_and_copies_set_every_value(backend: Backend) {
     let steps = "{ fill = 'points', value = [1, 'frame', 'n / 2'] }, { fill = 'more', value = -1, once = true }, { copy = 'points', to = 'more' },
         { fill = 'bytes', value = [1, 2, 3, 255] }, { kernel = 'spoil', blocks = 1, block = 5, args = ['pairs'] }, { fill = 'pairs' }";
@@ -116,6 +130,13 @@ const MISTAKES: &[(&str, &str)] = &[
     ("steps = { use = 'bloom' }", "belongs in [[post]]"),
     ("steps = { fill = 'picture' }\npost = { use = 'bloom' }", "uses `picture`, so it belongs in [[post]]"),
     ("post = { fill = 'any' }", "a post step may use nothing that is drawn"),
+    ("post = { fill = 'a' }", "post step `fill: clear` may write `a`, which step `fill: clear` uses"),
+    ("post = { use = 'marching_cubes', field = 'real', size = 3, as = 's' }", "belongs in [[steps]]"),
+    ("steps = { repeat = 2, steps = { use = 'marching_cubes', field = 'real', size = 3, as = 's' } }", "can make `s` only once in a frame"),
+    ("steps = { while = 'flag', cap = 2, steps = { use = 'marching_cubes', field = 'real', size = 3, as = 's' } }", "only once in a frame"),
+    ("steps = { use = 'marching_cubes', field = 'real', size = 3, as = 's', low = [0, 1, 0], high = 1 }", "`low` and `high` to differ"),
+    ("steps = { while = 'frame < 3', cap = 1, steps = [] }", "goes by a uint buffer, not by an expression"),
+    ("steps = { fill = 'x', value = 'time' }", "a whole number is needed here"),
     ("sizes.room = { default = 1, grows_to = 'real' }", "holds float, and a count is a uint"),
     ("params.kind = { choices = ['a', 'b'], default = 'c' }", "there is no choice `c`"),
     ("sky = 'sunsett'", "did you mean `sunset`?"),

@@ -19,7 +19,7 @@ const OVERLAY_WIDTH: usize = 340;
 
 pub fn add(suite: &mut Suite) {
     register!(suite.test(&[Need::Xvfb, Need::Lavapipe]): works_on_a_lavapipe_swapchain);
-    register!(suite.on_each_backend(&[Need::Xvfb]): works_through_host_memory, closes_after_its_frames, keeps_state_through_growth_and_a_resize);
+    register!(suite.on_each_backend(&[Need::Xvfb]): works_through_host_memory, closes_after_its_frames, keeps_state_through_growth_and_a_resize, fills_a_resized_buffer_again);
 }
 
 fn works_on_a_lavapipe_swapchain() {
@@ -112,13 +112,28 @@ fn keeps_state_through_growth_and_a_resize(backend: Backend) {
         if (frame < 40 && *count < room) p[(*count)++] = make_float3(cosf(frame) * frame / 40, sinf(frame) * frame / 40, 0);
         *wanted = min(frame, 40) + 10;
     }";
+    follows_a_resize(backend, toml, source);
+}
+
+fn fills_a_resized_buffer_again(backend: Backend) {
+    let toml = "source = 'k.cu'
+        sizes.pixels = 'picture.width * picture.height'
+        buffers = { p = { type = 'float3', count = 1 }, mask = { type = 'float4', count = 'pixels' } }
+        steps = [{ fill = 'mask', value = [0.5, 0.2, 0.1, 1], once = true }, { fill = 'p' }]
+        post = { copy = 'mask', to = 'picture' }
+        draw = { primitive = 'points', positions = 'p' }";
+    follows_a_resize(backend, toml, "");
+}
+
+/// Before and after it, the window must come to show what a capture of frame 40 does.
+fn follows_a_resize(backend: Backend, toml: &str, source: &str) {
     let folder = folder_with(&[("s.toml", toml), ("k.cu", source)]);
     let (scene, x) = (Scene::load(folder.path().join("s.toml")).unwrap(), Xvfb::start());
     let mut command = cugraft(folder.path(), "s.toml --resolution 800x450 --validate");
     let mut window = Running::start(command.arg(backend_flag(backend)).env("DISPLAY", &x.display));
     for (width, height) in [(800, 450), (901, 501)] {
         let wanted = after(40, &scene, &options(backend).resolution(width, height), Session::capture).into();
-        window.wait_for("every point", |_| shows(&x, &wanted));
+        window.wait_for("the captured picture", |_| shows(&x, &wanted));
         x.input("search --name cugraft windowfocus windowsize 901 501");
     }
     x.input("key Escape");

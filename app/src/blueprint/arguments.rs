@@ -11,7 +11,7 @@ use super::{
 use crate::{
     Error, Result,
     scene::{
-        expression::Inputs,
+        expression::{Expression, Inputs},
         file::{Name, Number},
     },
 };
@@ -27,6 +27,8 @@ pub(super) struct Binder<'a> {
     pub(super) words: Vec<Scalar>,
     /// Whether the steps in hand are post steps.
     pub(super) is_post: bool,
+    /// As [`Scalar::guards`], for the steps in hand.
+    pub(super) guards: Vec<(Expression, bool)>,
 }
 
 enum Bound {
@@ -39,11 +41,18 @@ impl Binder<'_> {
     pub(super) fn steps(&mut self, tasks: &[Task]) -> Result<Vec<Step>> {
         let step = |task: &Task| match task {
             Task::Launch(launch) => self.launch(launch),
-            Task::If { flag, then, otherwise } => {
+            Task::If { flag, condition, then, otherwise } => {
                 let (name, flag) = (format!("if {}", flag.value), self.flag(flag));
+                let mut side = |tasks, holds| {
+                    let depth = self.guards.len();
+                    self.guards.extend(condition.iter().map(|it| (it.value.clone(), holds)));
+                    let steps = self.steps(tasks);
+                    self.guards.truncate(depth);
+                    steps
+                };
                 Ok(match otherwise.is_empty() {
-                    true => Step::if_then(name, flag, self.steps(then)?),
-                    false => Step::if_else(name, flag, self.steps(then)?, self.steps(otherwise)?),
+                    true => Step::if_then(name, flag, side(then, true)?),
+                    false => Step::if_else(name, flag, side(then, true)?, side(otherwise, false)?),
                 })
             }
             Task::While { flag, cap, body } => {
@@ -113,8 +122,18 @@ impl Binder<'_> {
             }
             (Passing::Value, Some(buffer)) => Err(wrong(&format!("but `{}` is a buffer", buffer.name.value))),
             (Passing::Value, None) => {
-                let scalar = Scalar { number: given.clone(), kind: element.clone(), is_post: self.is_post };
+                let scalar = Scalar {
+                    number: given.clone(),
+                    kind: element.clone(),
+                    is_post: self.is_post,
+                    guards: self.guards.clone(),
+                };
                 if scalar.is_integer() && scalar.number.value.is_unrounded_time() {
+                    if kernel.name.starts_with("cugraft::") {
+                        return Err(Error::new("a whole number is needed here")
+                            .at(&given.place)
+                            .with_help("round it with floor() or round()"));
+                    }
                     let help = format!(
                         "{}; if they are in order, round this one with floor() or round()",
                         signature(kernel)
@@ -138,8 +157,8 @@ impl Binder<'_> {
     /// Equal values share a word, so a frame's host work does not grow with the number of steps.
     fn word_for(&mut self, scalar: Scalar) -> usize {
         let equal = |word: &Scalar| {
-            (&word.kind, &word.number.value, word.is_post)
-                == (&scalar.kind, &scalar.number.value, scalar.is_post)
+            (&word.kind, &word.number.value, word.is_post, &word.guards)
+                == (&scalar.kind, &scalar.number.value, scalar.is_post, &scalar.guards)
         };
         self.words.iter().position(equal).unwrap_or_else(|| {
             self.words.push(scalar);

@@ -29,6 +29,7 @@ impl Buffers {
         file: &SceneFile,
         declared: Vec<Declared>,
         types: impl Iterator<Item = &'a Type>,
+        has_post: bool,
         plan: &mut Plan,
     ) -> Result<Self> {
         let mut buffers = Vec::new();
@@ -46,7 +47,8 @@ impl Buffers {
             let mut watched = file.sizes.iter().filter_map(|(_, size)| size.grows_to.as_ref());
             let is_seen = file.draws.iter().any(|draw| draw.uses(&name.value))
                 || watched.any(|it| it.value == name.value);
-            let sharing = match (is_seen, rewritten) {
+            // With post steps each frame waits for the last one's picture, so a second copy would gain nothing.
+            let sharing = match (is_seen, rewritten && !has_post) {
                 (false, _) => Sharing::Private,
                 (true, false) => Sharing::InPlace,
                 (true, true) => Sharing::Rotating,
@@ -92,6 +94,34 @@ impl Buffers {
         }
     }
 
+    /// The names that a scene can use.
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|buffer| buffer.name.value.as_str()).filter(|name| !name.starts_with('#'))
+    }
+
+    /// Post steps run only for the frames that are drawn, so nothing that they make may reach the others.
+    pub(super) fn check_posted(&self, plan: &Plan) -> Result<()> {
+        for Buffer { id, name, .. } in self.0.iter().filter(|buffer| !buffer.name.value.starts_with('#')) {
+            let touches = |step: &&Step| step.accesses().iter().any(|(buffer, _)| buffer == id);
+            let writer = plan.post_steps().iter().find(|step| step.accesses().contains(&(*id, true)));
+            if name.value == "picture"
+                && let Some(step) = plan.setup_steps().iter().chain(plan.steps()).find(touches)
+            {
+                return Err(Error::new(format!(
+                    "`{}` uses `picture`, so it belongs in [[post]]",
+                    step.name()
+                )));
+            }
+            if let Some((post, step)) = writer.zip(plan.steps().iter().find(touches)) {
+                let (post, step, buffer) = (post.name(), step.name(), &name.value);
+                return Err(Error::new(format!("post step `{post}` may write `{buffer}`, which step `{step}` uses"))
+                    .at(&name.place)
+                    .with_help("post steps run only for drawn frames; take it by a const pointer there, or use another buffer"));
+            }
+        }
+        Ok(())
+    }
+
     /// A `rewritten` buffer keeps nothing, so a plan that counts on its old contents is a mistake.
     pub(super) fn check_rewritten(&self, plan: &Plan) -> Result<()> {
         for Buffer { id, name, .. } in self.0.iter().filter(|buffer| buffer.rewritten) {
@@ -99,7 +129,7 @@ impl Buffers {
             let touches = |step: &&Step| step.accesses().iter().any(|(buffer, _)| buffer == id);
             let problem = match (plan.setup_steps().iter().find(touches), plan.steps().iter().find(touches)) {
                 (Some(step), _) => format!("`{}` uses it in a `once` step", step.name()),
-                (None, None) => "no step writes it".into(),
+                (None, None) => "none of [[steps]] writes it".into(),
                 (None, Some(first)) if !writes(&first) => {
                     format!("`{}` reads it before any step has written it", first.name())
                 }

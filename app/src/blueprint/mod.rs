@@ -97,14 +97,20 @@ impl Blueprint {
         };
 
         let mut plan = Plan::new();
-        let buffers =
-            Buffers::new(&file, buffers, types.into_iter().map(|index| &program.types()[index]), &mut plan)?;
+        let buffers = Buffers::new(
+            &file,
+            buffers,
+            types.into_iter().map(|index| &program.types()[index]),
+            post_place.is_some(),
+            &mut plan,
+        )?;
         let mut binder = arguments::Binder {
             buffers: &buffers,
             program: &program,
             plan: &mut plan,
             words: Vec::new(),
             is_post: false,
+            guards: Vec::new(),
         };
         let (tables, once, steps) = (binder.steps(&tables)?, binder.steps(&once)?, binder.steps(&steps)?);
         binder.is_post = true;
@@ -112,17 +118,9 @@ impl Blueprint {
         tables.into_iter().chain(once).for_each(|step| plan.add_setup_step(step));
         steps.into_iter().for_each(|step| plan.add_step(step));
         post.into_iter().for_each(|step| plan.add_post_step(step));
-        if let [Some(rendered), Some(processed), Some(picture)] =
-            ["#rendered", "#processed", "picture"].map(|it| buffers.find(it))
-        {
+        if let [Some(rendered), Some(processed)] = ["#rendered", "#processed"].map(|it| buffers.find(it)) {
             plan.set_pictures(setting.picture, rendered.id, processed.id);
-            let mut others = plan.setup_steps().iter().chain(plan.steps());
-            if let Some(step) = others.find(|step| step.accesses().iter().any(|(id, _)| *id == picture.id)) {
-                return Err(Error::new(format!(
-                    "`{}` uses `picture`, so it belongs in [[post]]",
-                    step.name()
-                )));
-            }
+            buffers.check_posted(&plan)?;
         }
         buffers.check_rewritten(&plan)?;
         plan.check(program.kernels().len())?;
@@ -140,8 +138,18 @@ impl Blueprint {
                 buffers: counted,
             });
         }
+        let mut draws: Vec<_> =
+            file.draws.iter().map(|draw| Draw::new(draw, &scope, &buffers)).collect::<Result<_>>()?;
+        // A point's usual width goes by its buffer's size, and must not jump when that grows.
+        for ((draw, written), old) in
+            draws.iter_mut().zip(&file.draws).zip(earlier.iter().flat_map(|it| &it.draws))
+        {
+            if written.width.is_none() {
+                draw.material.width = old.material.width.clone();
+            }
+        }
         Ok(Self {
-            draws: file.draws.iter().map(|draw| Draw::new(draw, &scope, &buffers)).collect::<Result<_>>()?,
+            draws,
             camera: file.camera.as_ref().map(|camera| Camera::new(camera, &scope)).transpose()?,
             sky: Sky::new(&file, &scope)?,
             params: scope.params,
@@ -163,6 +171,19 @@ impl Blueprint {
     pub(crate) fn is_posted(&self, buffer: &str) -> bool {
         let writes = |id| self.plan.post_steps().iter().any(|step| step.accesses().contains(&(id, true)));
         self.buffers.own(buffer).is_ok_and(|buffer| writes(buffer.id))
+    }
+
+    /// Whether post steps may carry something from one picture to the next.
+    pub(crate) fn posts_keep_state(&self) -> bool {
+        self.has_post() && self.program.has_mutable_globals()
+            || self.buffers.names().any(|name| name != "picture" && self.is_posted(name))
+    }
+
+    /// Whether a step that runs once writes a buffer that `earlier` lacks, or has at another size.
+    pub(crate) fn needs_setting_up_after(&self, earlier: &Self) -> bool {
+        let count = |of: &Self, id| of.buffers.find(self.plan.buffer_name(id)?).map(|buffer| buffer.count);
+        let mut accesses = self.plan.setup_steps().iter().flat_map(|step| step.accesses());
+        accesses.any(|(id, writes)| writes && count(self, id) != count(earlier, id))
     }
 
     /// Fills `block` with the plan's parameters for one frame. Post steps take `drawn`, the inputs of their picture.

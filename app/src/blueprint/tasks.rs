@@ -10,7 +10,7 @@ use super::{declared::Declared, library, scope::Scope};
 use crate::{
     Error, Result,
     scene::{
-        expression::{Expression, Operator, Test, Value, Wanted},
+        expression::{Expression, Wanted},
         file::{Name, Number, SceneFile},
         step::{self, Body, Work},
         text::{Place, Placed},
@@ -22,8 +22,18 @@ pub(super) const DEFAULT_BLOCKS: [[u32; 3]; 3] = [[256, 1, 1], [16, 16, 1], [8, 
 
 pub(super) enum Task {
     Launch(Launch),
-    If { flag: Name, then: Vec<Task>, otherwise: Vec<Task> },
-    While { flag: Name, cap: u32, body: Vec<Task> },
+    /// `condition` is what the flag is set from, unless a kernel of the scene's sets it.
+    If {
+        flag: Name,
+        condition: Option<Number>,
+        then: Vec<Task>,
+        otherwise: Vec<Task>,
+    },
+    While {
+        flag: Name,
+        cap: u32,
+        body: Vec<Task>,
+    },
 }
 
 pub(super) struct Launch {
@@ -51,6 +61,10 @@ pub(super) struct Lowering<'a> {
     pub(super) files: BTreeSet<&'static str>,
     /// What fills the library's tables, before all else.
     pub(super) tables: Vec<Task>,
+    /// The meshes that the steps so far have made.
+    pub(super) meshes: BTreeSet<String>,
+    /// Whether the steps in hand are inside a `while`.
+    pub(super) is_looping: bool,
     /// The buffer that a name stands for, where a loop has swapped it.
     swapped: HashMap<String, String>,
     /// Steps and turns so far.
@@ -68,8 +82,21 @@ impl<'a> Lowering<'a> {
                 rewritten: written.rewritten,
             });
         }
-        let (request, kernels, files, tables, swapped) = Default::default();
-        Ok(Self { scope, is_gpu, picture: None, buffers, request, kernels, files, tables, swapped, spent: 0 })
+        let (request, kernels, files, tables, meshes, is_looping, swapped) = Default::default();
+        Ok(Self {
+            scope,
+            is_gpu,
+            picture: None,
+            buffers,
+            request,
+            kernels,
+            files,
+            tables,
+            meshes,
+            is_looping,
+            swapped,
+            spent: 0,
+        })
     }
 
     pub(super) fn inner(&mut self, steps: &[step::Step]) -> Result<Vec<Task>> {
@@ -90,7 +117,9 @@ impl<'a> Lowering<'a> {
             Work::While { flag, cap, body } => {
                 let (flag, cap) = (self.flag(flag)?, self.scope.count(cap, 0, "`cap`")?);
                 // A loop's body is one graph for every turn, so its buffers cannot change places.
+                let was_looping = std::mem::replace(&mut self.is_looping, true);
                 let body = self.turns(body, 1, None, &step.place)?;
+                self.is_looping = was_looping;
                 Ok(vec![Task::While { flag, cap, body }])
             }
             Work::If { condition, then, otherwise } => self.branch(condition, then, otherwise),
@@ -232,6 +261,11 @@ impl<'a> Lowering<'a> {
     }
 
     fn flag(&self, name: &Name) -> Result<Name> {
+        if Expression::parse(&name.value).is_ok_and(|it| it.name().is_none()) {
+            return Err(Error::new("a `while` goes by a uint buffer, not by an expression")
+                .at(&name.place)
+                .with_help("have a kernel set the buffer to 0 when the loop should end"));
+        }
         let buffer = self.buffer(name)?;
         match buffer.kind().as_str() {
             "uint" | "int" => Ok(buffer.name),
@@ -247,22 +281,26 @@ impl<'a> Lowering<'a> {
         otherwise: &[step::Step],
     ) -> Result<Vec<Task>> {
         let place = &condition.place;
-        let (flag, mut tasks) =
+        let (flag, condition, mut tasks) =
             match condition.value.name().filter(|_| self.named_buffer(condition).is_some()) {
-                Some(name) => (self.flag(&place.with(name.to_owned()))?, Vec::new()),
+                Some(name) => (self.flag(&place.with(name.to_owned()))?, None, Vec::new()),
                 None if !self.scope.resolve(condition)?.value.varies() => {
                     let holds = self.scope.constant(condition, Wanted::Real)?.real() != 0.0;
                     return self.inner(if holds { then } else { otherwise });
                 }
                 None => {
-                    let sides = [condition.value.clone(), Expression::Constant(Value::Whole(0))];
-                    let holds =
-                        place.with(Expression::Operation(Operator::Test(Test::Unequal), Box::new(sides)));
+                    let condition = self.scope.resolve(condition)?;
                     let (flag, _) = self.hidden(&format!("condition {}", self.spent), "uint", 1, place);
-                    (flag.name.clone(), library::fill(self, &flag, &[holds], place)?)
+                    let tasks = library::set_flag(self, &flag, &condition)?;
+                    (flag.name, Some(condition), tasks)
                 }
             };
-        tasks.push(Task::If { flag, then: self.inner(then)?, otherwise: self.inner(otherwise)? });
+        // Only one side runs, so both may make the same mesh.
+        let before = self.meshes.clone();
+        let then = self.inner(then)?;
+        let made = std::mem::replace(&mut self.meshes, before);
+        tasks.push(Task::If { flag, condition, then, otherwise: self.inner(otherwise)? });
+        self.meshes.extend(made);
         Ok(tasks)
     }
 }

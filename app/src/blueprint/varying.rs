@@ -7,7 +7,7 @@ use cugraft_kernels::{Family, Type};
 use crate::{
     Error, Result,
     scene::{
-        expression::{Inputs, Value, Wanted},
+        expression::{Expression, Inputs, Value, Wanted},
         file::Number,
     },
 };
@@ -42,6 +42,8 @@ pub(super) struct Scalar {
     pub(super) kind: Type,
     /// Whether it takes the inputs of the frame whose picture is being processed.
     pub(super) is_post: bool,
+    /// The condition of each `if` around its step, and whether the step runs when that holds.
+    pub(super) guards: Vec<(Expression, bool)>,
 }
 
 impl Scalar {
@@ -51,6 +53,12 @@ impl Scalar {
 
     /// The value as the kernel's entry point takes it: in the low bytes of a word.
     pub(super) fn bits(&self, inputs: &Inputs) -> Result<u64> {
+        let is_barred = |(condition, wanted): &(Expression, bool)| {
+            condition.evaluate(inputs, Wanted::Real).is_ok_and(|it| (it.real() != 0.0) != *wanted)
+        };
+        if self.number.value.varies() && self.guards.iter().any(is_barred) {
+            return Ok(0);
+        }
         self.convert(inputs).map_err(|error| error.at(&self.number.place))
     }
 

@@ -148,7 +148,7 @@ impl Node<'_> {
     fn kind_and_name(&self) -> (&'static str, &str) {
         match self {
             Self::Wait => ("wait", "wait for Vulkan"),
-            Self::Parameters => ("copy", "copy the parameters"),
+            Self::Parameters => ("parameters", "fetch the parameters"),
             Self::Step(step, _) => (step.kind(), step.name()),
             Self::Signal => ("signal", "signal Vulkan"),
         }

@@ -111,7 +111,7 @@ pub(super) fn capture(scene: &Scene, options: &Options, frames: Frames, out: &Pi
     match out {
         Pictures::Last(path) => {
             check_writable(path)?;
-            run.reach(frames.last())?.capture()?.save_png(path)?;
+            run.reach_last(frames)?.capture()?.save_png(path)?;
             run.announce(path)?;
         }
         Pictures::Every(folder) => {
@@ -122,6 +122,12 @@ pub(super) fn capture(scene: &Scene, options: &Options, frames: Frames, out: &Pi
             for (index, frame) in frames.all().enumerate() {
                 run.reach(frame)?.capture()?.save_png(path(index))?;
                 run.announce(&path(index))?;
+            }
+            let next = path(frames.count as usize);
+            if next.exists() {
+                run.progress.suspend(|| {
+                    say(format_args!("note: {} and any after it are from an earlier run", next.display()))
+                });
             }
         }
         Pictures::Video(path, format, rate) => {
@@ -149,7 +155,7 @@ pub(super) fn export(
         run.session.buffer_named(name)?;
     }
     check_writable(path)?;
-    let session = run.reach(frames.last())?;
+    let session = run.reach_last(frames)?;
     match kind {
         Export::Ply => session.export()?.save_ply(path)?,
         Export::Obj => session.export()?.save_obj(path)?,
@@ -190,6 +196,17 @@ impl Run {
             }
             self.session.step()?;
         }
+    }
+
+    /// Runs frames until the last is the next. Post steps that keep state see the same pictures as in a video.
+    fn reach_last(&mut self, frames: Frames) -> Result<&mut Session> {
+        if self.session.blueprint.posts_keep_state() {
+            frames
+                .all()
+                .filter(|&frame| frame < frames.last())
+                .try_for_each(|frame| self.reach(frame)?.draw())?;
+        }
+        self.reach(frames.last())
     }
 
     fn announce(&self, path: &Path) -> Result<()> {

@@ -1,6 +1,10 @@
 //! The legends of colour maps. They scale with the picture, so a window and a capture have the same ones.
 
-use egui::{Align2, Color32, FontId, Mesh, Pos2, Rect, pos2, vec2};
+use egui::{
+    Align2, Color32, FontId, Mesh, Pos2, Rect, pos2,
+    text::{LayoutJob, TextWrapping},
+    vec2,
+};
 
 use crate::{
     Result,
@@ -39,14 +43,12 @@ impl Legend {
             |x, y, width, height| Rect::from_min_size(corner + unit * vec2(x, y), unit * vec2(width, height));
         let (panel, bar) = (area(0.0, 0.0, 196.0, 64.0), area(12.0, 28.0, 172.0, 10.0));
         painter.rect_filled(panel, 6.0 * unit, Color32::from_black_alpha(200));
-        let text = |at: Pos2, align, text: &str, size: f32| {
-            painter.with_clip_rect(panel).text(
-                at,
-                align,
-                text,
-                FontId::proportional(size * unit),
-                Color32::from_gray(210),
-            )
+        let text = |at: Pos2, align: Align2, text: &str, size: f32| {
+            let ink = Color32::from_gray(210);
+            let mut job = LayoutJob::simple_singleline(text.into(), FontId::proportional(size * unit), ink);
+            job.wrap = TextWrapping::truncate_at_width(bar.width());
+            let line = painter.layout_job(job);
+            painter.galley(align.anchor_size(at, line.size()).min, line, ink);
         };
         text(bar.left_top() - vec2(0.0, 5.0 * unit), Align2::LEFT_BOTTOM, &self.title, 13.0);
         let mut mesh = Mesh::default();
@@ -85,7 +87,7 @@ mod tests {
     #[test]
     fn labels_are_short_and_tell_the_ends_apart() {
         let labels =
-            [(0.0, 1.0), (0.300_000_01, 0.6), (273.15, 0.5), (-1234.56, 5000.0), (2.5e-9, 5e-9), (7.0, 0.0)];
+            [(0.0, 1.0), (0.300_4, 0.6), (273.15, 0.5), (-1234.56, 5000.0), (2.5e-9, 5e-9), (7.0, 0.0)];
         assert_eq!(
             labels.map(|(value, span)| super::label(value, span)),
             ["0", "0.3", "273.15", "-1230", "2.5e-9", "7"]

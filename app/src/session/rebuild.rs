@@ -56,7 +56,7 @@ impl Recipe {
 }
 
 impl Session {
-    /// Changes the picture's size. The scene's state carries on.
+    /// Changes the picture's size. The scene's state carries on, unless a step that runs once filled a buffer of that size.
     pub(crate) fn resize(&mut self, size: [u32; 2]) -> Result<()> {
         self.finish()?;
         self.renderer.resize(&self.blueprint, size)?;
@@ -109,22 +109,25 @@ impl Session {
         self.rebuild(is_afresh).map_err(|cause| Error::new(format!("{}, but {cause}", reasons.join(" and "))))
     }
 
-    /// `is_afresh` loads the kernels again, which resets their `__device__` variables.
+    /// `is_afresh` clears the buffers and loads the kernels again, which resets their `__device__` variables.
     fn rebuild(&mut self, is_afresh: bool) -> Result<()> {
         let Recipe { scene, compiler, kernels, setting, .. } = &mut self.recipe;
         let blueprint = Blueprint::new(scene, compiler, setting, Some(&self.blueprint))?;
+        let is_afresh = is_afresh || blueprint.needs_setting_up_after(&self.blueprint);
         let is_same = !is_afresh && blueprint.request == self.blueprint.request;
         let loaded = if is_same { kernels.clone() } else { self.compute.load(&blueprint.program)? };
         self.renderer.forget_commands();
         self.drawn.forget_pictures();
-        self.ring.set_plan(loaded.clone(), &blueprint.plan)?;
+        match is_afresh {
+            true => self.ring.restart(loaded.clone(), &blueprint.plan)?,
+            false => self.ring.set_plan(loaded.clone(), &blueprint.plan)?,
+        }
         (self.blueprint, *kernels) = (blueprint, loaded);
         Ok(())
     }
 
     /// It stops early if a frame outgrows the buffers again.
     fn replay(&mut self, frames: u64) -> Result<()> {
-        self.ring.reset()?;
         let (orbit, params, history) =
             (self.renderer.orbit, self.params.clone(), std::mem::take(&mut self.recipe.history));
         self.renderer.reset_view();

@@ -132,19 +132,30 @@ impl Bridge {
         Self::reusing(&[], sides, kernels, plan, slots)
     }
 
-    /// A bridge for another plan, in which each buffer has the contents of its namesake here, as far
-    /// as both go. No frame may be running.
-    pub(crate) fn successor(&mut self, kernels: Kernels, plan: &Plan, slots: usize) -> Result<Self> {
+    /// A bridge for another plan. Each buffer is zeros, or with `keeps_contents` has the contents of its
+    /// namesake here, as far as both go. No frame may be running.
+    pub(crate) fn successor(
+        &mut self,
+        kernels: Kernels,
+        plan: &Plan,
+        slots: usize,
+        keeps_contents: bool,
+    ) -> Result<Self> {
         let mut next = Self::reusing(&self.stored, self.sides.clone(), kernels, plan, slots)?;
-        for (index, new) in
-            next.stored.iter().enumerate().filter(|(_, it)| it.spec.sharing != Sharing::Rotating)
-        {
+        for (index, new) in next.stored.iter().enumerate() {
+            let is_reused = self.stored.iter().any(|old| Arc::ptr_eq(old, new));
             let namesake = self.stored.iter().position(|old| old.spec.name == new.spec.name);
-            if let Some(old) = namesake.filter(|&old| !Arc::ptr_eq(&self.stored[old], new)) {
-                let mut contents = vec![0; self.stored[old].spec.bytes as usize];
-                self.engine.download(0, BufferId(old), &mut contents)?;
-                contents.resize(new.spec.bytes as usize, 0);
-                next.engine.upload(0, BufferId(index), &contents)?;
+            match (keeps_contents, is_reused, namesake) {
+                (false, true, _) => {
+                    (0..new.copies.len()).try_for_each(|slot| next.engine.clear(slot, BufferId(index)))?
+                }
+                (true, false, Some(old)) if new.spec.sharing != Sharing::Rotating => {
+                    let (had, has) = (self.stored[old].spec.bytes, new.spec.bytes);
+                    let mut contents = zeros(had.max(has))?;
+                    self.engine.download(0, BufferId(old), &mut contents[..had as usize])?;
+                    next.engine.upload(0, BufferId(index), &contents[..has as usize])?;
+                }
+                _ => {}
             }
         }
         Ok(next)
@@ -195,16 +206,6 @@ impl Bridge {
         Ok(Self { engine, stored, route, sides })
     }
 
-    /// Sets every buffer to zeros. No frame may be running.
-    pub(crate) fn clear(&mut self) -> Result<()> {
-        for (index, stored) in self.stored.iter().enumerate() {
-            let zeros = vec![0; stored.spec.bytes as usize];
-            (0..stored.copies.len())
-                .try_for_each(|slot| self.engine.upload(slot, BufferId(index), &zeros))?;
-        }
-        Ok(())
-    }
-
     /// Vulkan's side of a buffer in `slot`, if it has one.
     pub(crate) fn shared(&self, buffer: BufferId, slot: usize) -> Option<&vulkan::Buffer> {
         let copies = &self.stored.get(buffer.0)?.copies;
@@ -224,4 +225,10 @@ impl Memory {
             Self::Host { address, .. } => *address,
         }
     }
+}
+
+/// Host memory to copy a buffer through. Unlike `vec!`, it does not end the process if there is none.
+pub(crate) fn zeros(bytes: u64) -> Result<Vec<u8>> {
+    bytemuck::try_zeroed_vec(bytes as usize)
+        .map_err(|()| Error::new(format!("the host has no room for {bytes} bytes")))
 }

@@ -251,6 +251,11 @@ impl Engine for CudaEngine {
         self.slots[slot].buffers[buffer.0].read(to)
     }
 
+    fn clear(&mut self, slot: usize, buffer: BufferId) -> Result<()> {
+        Work::fill(&self.slots[slot].buffers[buffer.0], 0).launch(self.common.device.stream())?;
+        self.synchronize()
+    }
+
     fn synchronize(&mut self) -> Result<()> {
         self.common.device.stream().synchronize().doing("finish its work")
     }

@@ -106,11 +106,6 @@ impl Plan {
         self.buffers.get(buffer.0).map(|spec| spec.name.as_str())
     }
 
-    /// For each step of a frame, the steps that it directly follows. No edge is implied by others.
-    pub fn dependencies(&self) -> Vec<Vec<usize>> {
-        Step::dependencies(&self.steps)
-    }
-
     /// Checks everything that needs no device, for a plan that will have `kernels` kernels.
     pub fn check(&self, kernels: usize) -> Result<()> {
         let mut steps: Vec<_> =

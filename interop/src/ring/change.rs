@@ -1,7 +1,7 @@
 //! What can be done to a ring between frames. Each first finishes every frame.
 
 use super::{Brackets, GpuTimes, LaunchMode, ROTATION, Relay, Ring};
-use crate::{BufferId, Error, Kernels, Plan, Result, Sharing};
+use crate::{BufferId, Error, Kernels, Plan, Result, Sharing, bridge::zeros};
 
 impl Ring {
     /// Finishes every frame and changes the launch mode. Buffers keep their contents.
@@ -32,27 +32,30 @@ impl Ring {
     /// the old one of its name, as far as both go, and the steps that run once do not run again.
     /// If the new buffers or graphs cannot be made, the old plan stays.
     pub fn set_plan(&mut self, kernels: Kernels, plan: &Plan) -> Result<()> {
+        self.replace_plan(kernels, plan, true)
+    }
+
+    /// As [`Self::set_plan`], but every buffer is zeros, and the next launch starts with the steps that run once.
+    pub fn restart(&mut self, kernels: Kernels, plan: &Plan) -> Result<()> {
+        self.replace_plan(kernels, plan, false)
+    }
+
+    fn replace_plan(&mut self, kernels: Kernels, plan: &Plan, keeps_contents: bool) -> Result<()> {
         plan.check(kernels.len())?;
         self.finish()?;
-        self.bridge = self.bridge.successor(kernels, plan, self.slots)?;
+        self.bridge = self.bridge.successor(kernels, plan, self.slots, keeps_contents)?;
         (self.plan, self.reuse_distance) = (plan.clone(), plan.reuse_distance());
+        self.last_slot = self.last_slot.filter(|_| keeps_contents);
         // They point at the old buffers, and must not be submitted even if there are no new ones.
         self.brackets.clear();
         self.set_mode(self.mode)
-    }
-
-    /// Finishes every frame and sets every buffer to zeros. The next launch starts with the steps that run once.
-    pub fn reset(&mut self) -> Result<()> {
-        self.finish()?;
-        self.last_slot = None;
-        self.bridge.clear()
     }
 
     /// Finishes every frame, and returns a buffer as the last one left it.
     pub fn read(&mut self, buffer: BufferId) -> Result<Vec<u8>> {
         let spec =
             self.plan.buffers.get(buffer.0).ok_or_else(|| Error::new("that buffer is of another plan"))?;
-        let mut contents = vec![0; spec.bytes as usize];
+        let mut contents = zeros(spec.bytes)?;
         self.finish()?;
         self.bridge.engine.download(self.last_slot.unwrap_or(0), buffer, &mut contents).map(|()| contents)
     }

@@ -25,6 +25,10 @@ pub(in crate::blueprint) fn fill(
                 &[to, &count, &lanes[0], &lanes[1], &lanes[2], &lanes[3]],
             )?;
         }
+        (None, 1) if to.kind() == "bool" => {
+            let value = call.real(value.first(), 0.0)?;
+            call.launch("memory::set_flags<bool>", threads([to.count]), &[to, &to.count, &value])?;
+        }
         (Some(_), given) => {
             return Err(call.error(format_args!("cannot set a {} from {given} numbers", to.kind())));
         }
@@ -33,6 +37,17 @@ pub(in crate::blueprint) fn fill(
             return Err(error.with_help("leave `value` out, and it becomes zeros"));
         }
     }
+    Ok(call.tasks)
+}
+
+/// Sets `flag` to whether `condition`, whose names are resolved, holds.
+pub(in crate::blueprint) fn set_flag(
+    lowering: &mut Lowering,
+    flag: &Declared,
+    condition: &Number,
+) -> Result<Vec<Task>> {
+    let mut call = Call::new(lowering, "if", &condition.place);
+    call.launch("memory::set_flags<unsigned>", threads([1]), &[flag, &1, condition])?;
     Ok(call.tasks)
 }
 

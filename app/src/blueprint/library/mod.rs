@@ -20,7 +20,7 @@ use crate::{
     },
 };
 pub(super) use {
-    memory::{copy, fill},
+    memory::{copy, fill, set_flag},
     post::{around_post, declare_picture},
     surface::declare_meshes,
 };

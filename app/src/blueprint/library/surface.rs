@@ -79,7 +79,19 @@ pub(super) fn marching_cubes(call: &mut Call, keys: Keys) -> Result<()> {
     };
     let (level, [x0, y0, z0], [x1, y1, z1]) =
         (call.real(keys.number("level")?, 0.0)?, corner("low", -1.0)?, corner("high", 1.0)?);
+    if [(&x0, &x1), (&y0, &y1), (&z0, &z1)].iter().any(|(low, high)| low.value == high.value) {
+        return Err(call.error("needs `low` and `high` to differ on each axis"));
+    }
+    if call.lowering.picture.is_some() {
+        return Err(call.error("makes geometry, so it belongs in [[steps]]"));
+    }
     let mesh = keys.name("as")?;
+    // Its buffers grow by the counts that a frame ends with, so an earlier mesh could be cut short unseen.
+    if call.lowering.is_looping || !call.lowering.meshes.insert(mesh.value.clone()) {
+        return Err(call
+            .error(format_args!("can make `{}` only once in a frame", mesh.value))
+            .with_help("keep it out of loops, and give each mesh an `as` of its own"));
+    }
     let [positions, normals, indices, vertex_count, triangle_count] =
         PARTS.map(|(name, ..)| call.lowering.buffer(&part(&mesh, name)));
     let (positions, normals, indices, vertex_count, triangle_count) =
@@ -126,7 +138,24 @@ pub(super) fn marching_cubes(call: &mut Call, keys: Keys) -> Result<()> {
     call.launch(
         "marching_cubes::join_triangles",
         shape,
-        &[&indices, &indices.count, &first_triangle, &first_vertex, &crossings, &signs, &cases, &x, &y, &z],
+        &[
+            &indices,
+            &indices.count,
+            &first_triangle,
+            &first_vertex,
+            &crossings,
+            &signs,
+            &cases,
+            &x,
+            &y,
+            &z,
+            &x0,
+            &y0,
+            &z0,
+            &x1,
+            &y1,
+            &z1,
+        ],
     )
 }
 

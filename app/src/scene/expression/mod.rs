@@ -249,7 +249,12 @@ impl Expression {
             Self::Input(Input::Frame) => Ok(Value::Whole(inputs.frame as i64)),
             Self::Input(Input::Camera(index)) => finite(inputs.camera[*index].into()),
             Self::Operation(operator, sides) => {
-                operator.apply(sides[0].evaluate(inputs, wanted)?, sides[1].evaluate(inputs, wanted)?, wanted)
+                let left = sides[0].evaluate(inputs, wanted)?;
+                match (operator, left.real() != 0.0) {
+                    (Operator::Test(Test::Both), false) => Ok(Value::Whole(0)),
+                    (Operator::Test(Test::Either), true) => Ok(Value::Whole(1)),
+                    _ => operator.apply(left, sides[1].evaluate(inputs, wanted)?, wanted),
+                }
             }
             Self::Call(function, arguments) => function.apply(arguments, inputs, wanted),
         }
