@@ -28,7 +28,7 @@ struct Includes;
 impl IncludeHandler for Includes {
     fn include(&mut self, _: IncludeType, name: &str, _: &str, _: usize) -> Option<IncludeResult> {
         let data = match name {
-            "layout" => format!("#define address uvec2\n{CONSTANTS}{STRUCTS}"),
+            "layout" => format!("#ifndef address\n#define address uvec2\n{CONSTANTS}{STRUCTS}#endif\n"),
             file => fs::read_to_string(format!("glsl/{file}")).ok()?,
         };
         Some(IncludeResult { name: name.into(), data })
@@ -41,15 +41,16 @@ fn main() -> Result<(), Box<dyn Error>> {
     let compiler = Compiler::acquire().ok_or("glslang did not start")?;
     let target = Target::Vulkan { version: VulkanVersion::Vulkan1_2, spirv_version: SpirvVersion::SPIRV1_5 };
     let options = CompilerOptions { target, ..Default::default() };
-    for entry in fs::read_dir("glsl")? {
-        let name = entry?.file_name().to_string_lossy().into_owned();
+    for entry in fs::read_dir("glsl")?.chain(fs::read_dir("glsl/raster")?) {
+        let path = entry?.path();
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
         let stage = match name.rsplit('.').next() {
             Some("vert") => ShaderStage::Vertex,
             Some("frag") => ShaderStage::Fragment,
             Some("comp") => ShaderStage::Compute,
             _ => continue,
         };
-        let source = ShaderSource::from(fs::read_to_string(format!("glsl/{name}"))?);
+        let source = ShaderSource::from(fs::read_to_string(&path)?);
         let mut includes = Includes;
         let words =
             ShaderInput::new(&source, stage, &options, None::<&[(&str, Option<&str>)]>, Some(&mut includes))

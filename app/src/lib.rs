@@ -32,7 +32,7 @@ mod window;
 pub use cli::main as run_command_line;
 pub use cugraft_interop::{Calls, LaunchMode};
 pub use error::{Error, Result};
-pub use options::{Backend, Options};
+pub use options::{Backend, Options, Raster};
 pub use output::{Array, Geometry, Picture};
 pub use scene::Scene;
 pub use session::{FrameStats, Session};

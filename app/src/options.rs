@@ -15,6 +15,29 @@ pub enum Backend {
     Cpu,
 }
 
+/// Which rasteriser draws. Both give the same picture, but for rounding.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Raster {
+    /// The one that should be faster for the device and the scene.
+    #[default]
+    Auto,
+    /// The graphics pipeline.
+    Hardware,
+    /// Compute shaders. It is an error if the device has no 64-bit atomics.
+    Compute,
+}
+
+impl Raster {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Hardware => "hardware",
+            Self::Compute => "compute",
+        }
+    }
+}
+
 /// How to run a scene. Start from `Options::default()`.
 #[derive(Clone, Debug)]
 #[must_use]
@@ -22,6 +45,8 @@ pub struct Options {
     pub(crate) backend: Backend,
     pub(crate) device: Option<String>,
     pub(crate) launch: LaunchMode,
+    pub(crate) raster: Raster,
+    pub(crate) batch: Option<usize>,
     pub(crate) fps: f64,
     pub(crate) resolution: [u32; 2],
     pub(crate) validate: bool,
@@ -41,6 +66,8 @@ impl Default for Options {
             backend: Backend::Auto,
             device: None,
             launch: LaunchMode::Graph,
+            raster: Raster::Auto,
+            batch: None,
             fps: 60.0,
             resolution: [1280, 720],
             validate: false,
@@ -64,6 +91,17 @@ impl Options {
     /// How each frame is launched. The default is one graph.
     pub fn launch(self, launch: LaunchMode) -> Self {
         Self { launch, ..self }
+    }
+
+    /// Which rasteriser draws.
+    pub fn raster(self, raster: Raster) -> Self {
+        Self { raster, ..self }
+    }
+
+    /// The most frames that the kernels hand to Vulkan at a time, from 1 to 32. The default is 16 on a GPU (8 for over 128
+    /// steps) and 1 on the CPU. There are fewer where their buffers are large, and a scene with post steps has 1.
+    pub fn batch(self, frames: usize) -> Self {
+        Self { batch: Some(frames), ..self }
     }
 
     /// Frames in a second of the scene's time, 60 by default. Frame k has `time = k / fps`.

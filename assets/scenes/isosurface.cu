@@ -33,26 +33,36 @@ __device__ inline float terrain(float3 p, float scale, float time) {
     return max(min(0.7f * ground, p.y - SEA), walls);
 }
 
-__global__ void sample_field(float* samples, int n, int field, float scale, float time) {
-    __shared__ float4 balls[BALLS];
-    if (field == METABALLS) {
-        if (threadIdx.x < BALLS && threadIdx.y + threadIdx.z == 0) balls[threadIdx.x] = ball(threadIdx.x, scale, time);
-        __syncthreads();
-    }
-    int i = blockIdx.x * blockDim.x + threadIdx.x, j = blockIdx.y * blockDim.y + threadIdx.y, k = blockIdx.z * blockDim.z + threadIdx.z;
-    if (i >= n || j >= n || k >= n) return;
-    float3 p = vec(i, j, k) * (2.0f / (n - 1)) - vec(1, 1, 1);
-    float value = 0;
+// What a frame's samples have in common: the sines and cosines of the gyroid's x and of its y or z, and the balls.
+__global__ void tabulate(float4* waves, float4* balls, int n, float scale, float time) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    float step = 6 * PI * scale / (n - 1), x = step * i + time, y = step * i;
+    if (i < n) waves[i] = make_float4(sinf(x), cosf(x), sinf(y), cosf(y));
+    if (i < BALLS) balls[i] = ball(i, scale, time);
+}
+
+// A thread takes a sample in each of `slices` slices.
+__global__ void sample_field(float* __restrict__ samples, const float4* __restrict__ waves, const float4* __restrict__ balls,
+                             int n, int slices, int field, float scale, float time) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x, j = blockIdx.y * blockDim.y + threadIdx.y;
+    if (i >= n || j >= n) return;
+    const int first = blockIdx.z * slices, end = min(first + slices, n);
+    auto fill = [&](auto value_at) {
+        for (int k = first; k < end; ++k) samples[(size_t(k) * n + j) * n + i] = value_at(k);
+    };
+    auto place = [&](int k) { return vec(i, j, k) * (2.0f / (n - 1)) - vec(1, 1, 1); };
     if (field == GYROID) {
-        float step = 6 * PI * scale / (n - 1), x = step * i + time, y = step * j, z = step * k;
-        value = sinf(x) * cosf(y) + sinf(y) * cosf(z) + sinf(z) * cosf(x);
+        const float4 x = waves[i], y = waves[j];
+        fill([&](int k) { return x.x * y.w + y.z * waves[k].w + waves[k].z * x.y; });
     } else if (field == METABALLS) {
-        for (float4 ball : balls) value += pull(ball, p);
-        value = -SLOPE / GOO * __logf(value);
+        fill([&](int k) {
+            float sum = 0;
+            for (int each = 0; each < BALLS; ++each) sum += pull(balls[each], place(k));
+            return -SLOPE / GOO * __logf(sum);
+        });
     } else {
-        value = SLOPE * terrain(p, scale, time);
+        fill([&](int k) { return SLOPE * terrain(place(k), scale, time); });
     }
-    samples[(size_t(k) * n + j) * n + i] = value;
 }
 
 struct Samples {
@@ -93,7 +103,7 @@ __device__ inline float3 land_colour(float3 p, float3 normal, float grain) {
 
 // Rays through the field give each vertex a soft shadow, and darken its hollows.
 __global__ void paint(float3* colours, const float3* positions, const float3* normals, const unsigned* count, unsigned room,
-                      const float* values, int n, int field, float level, float scale, float time) {
+                      const float* values, const float4* balls, int n, int field, float level, float scale, float time) {
     unsigned vertex = blockIdx.x * blockDim.x + threadIdx.x;
     if (vertex >= min(*count, room)) return;
     const Samples samples = {values, n, level};
@@ -108,7 +118,7 @@ __global__ void paint(float3* colours, const float3* positions, const float3* no
         const float3 palette[4] = {{1, 0.42f, 0.08f}, {0.9f, 0.06f, 0.2f}, {0.04f, 0.5f, 0.8f}, {0.42f, 0.12f, 0.9f}};
         float total = 0;
         for (int k = 0; k < BALLS; ++k) {
-            float near = pull(ball(k, scale, time), p), weight = near * near * near;
+            float near = pull(balls[k], p), weight = near * near * near;
             colour = colour + palette[k % 4] * weight, total += weight;
         }
         colour = colour * (1 / total);

@@ -1,7 +1,7 @@
 //! cugraft's built-in scenes. They are ordinary scene files and kernels, held in the program.
 
 /// The built-in scenes' names. The scene `name` is the file `name.toml`.
-pub const SCENES: &[&str] = &["ocean", "galaxy", "isosurface", "cloth", "pool", "wave"];
+pub const SCENES: &[&str] = &["ocean", "galaxy", "isosurface", "cloth", "pool", "wave", "chain"];
 
 /// The scene that opens when none is named.
 pub const DEFAULT_SCENE: &str = "ocean";
@@ -13,6 +13,7 @@ macro_rules! files {
 #[rustfmt::skip]
 const FILES: &[(&str, &str)] = files![
     "maths.cuh",
+    "chain.toml", "chain.cu",
     "cloth.toml", "cloth.cuh", "cloth.cu", "cloth_stage.cu",
     "galaxy.toml", "galaxy.cu",
     "isosurface.toml", "isosurface.cu",

@@ -102,8 +102,15 @@ __global__ void find_signs(unsigned* signs, const float* field, int nx, int ny, 
     if (!run.exists) return;
     field += (size_t(run.z) * ny + run.y) * nx + run.x;
     unsigned bits = 0;
-    for (int i = 0; i < 32; ++i)
-        if (run.x + i < nx) bits |= unsigned(field[i] < level) << i;
+    if (nx % 4 == 0 && run.x + 32 <= nx) {
+#pragma unroll
+        for (int i = 0; i < 8; ++i) {
+            const float4 four = reinterpret_cast<const float4*>(field)[i];
+            bits |= unsigned((four.x < level) | (four.y < level) << 1 | (four.z < level) << 2 | (four.w < level) << 3) << 4 * i;
+        }
+    } else {
+        for (int i = 0; i < min(32, nx - run.x); ++i) bits |= unsigned(field[i] < level) << i;
+    }
     signs[run.index] = bits;
 }
 
@@ -158,27 +165,40 @@ __global__ void place_vertices(float3* positions, float3* normals, size_t room, 
         }
 }
 
-__global__ void join_triangles(unsigned* indices, size_t room, const unsigned* first_triangle, const unsigned* first_vertex,
-                               const uint3* crossings, const unsigned* signs, const Case* cases, int nx, int ny, int nz,
+// For each edge, three bits: the corner that it starts at.
+__device__ constexpr unsigned long long edge_starts() {
+    unsigned long long all = 0;
+    for (int edge = 0; edge < 12; ++edge)
+        all |= (unsigned long long)((edge & 1) << (edge / 4 + 1) % 3 | (edge >> 1 & 1) << (edge / 4 + 2) % 3) << 3 * edge;
+    return all;
+}
+
+__global__ void join_triangles(unsigned* __restrict__ indices, size_t room, const unsigned* __restrict__ first_triangle,
+                               const unsigned* __restrict__ first_vertex, const uint3* __restrict__ crossings,
+                               const unsigned* __restrict__ signs, const Case* __restrict__ cases, int nx, int ny, int nz,
                                float x0, float y0, float z0, float x1, float y1, float z1) {
     Run run(nx, ny, nz);
     if (!run.exists) return;
     // A mirrored box would turn the surface inside out, so there the first and last corners change places.
     const bool is_mirrored = (x1 < x0) ^ (y1 < y0) ^ (z1 < z0);
     Cells cells(run, signs, nx, ny, nz);
-    size_t corner = 3 * size_t(first_triangle[run.index]);
+    size_t triangle = first_triangle[run.index];
     for (unsigned left = cells.cut; left; left &= left - 1) {
         const int cell = __ffs(left) - 1;
-        Case entry = cases[cells.inside(cell)];
-        for (int corners = 3 * (entry & 15); corners > 0 && corner < 3 * room; --corners, ++corner) {
-            const int edge = (entry >>= 4) & 15, axis = edge / 4;
-            const int start = (edge & 1) << (axis + 1) % 3 | (edge >> 1 & 1) << (axis + 2) % 3, x = cell + (start & 1);
+        auto vertex_on = [&](int edge) {
+            constexpr unsigned long long STARTS = edge_starts();
+            const int axis = edge / 4, start = STARTS >> 3 * edge & 7, x = cell + (start & 1);
             const unsigned owner = run.index + x / 32 + (start >> 1 & 1) * run.in_row + (start >> 2) * run.in_slice;
             const uint3 crossed = crossings[owner];
             const unsigned same_axis = axis == 0 ? crossed.x : axis == 1 ? crossed.y : crossed.z;
-            const size_t place = is_mirrored ? corner + 2 * ((corners + 2) % 3) - 2 : corner;
-            indices[place] = first_vertex[owner] + (axis > 0) * __popc(crossed.x) + (axis > 1) * __popc(crossed.y) +
-                             __popc(same_axis & lowest_bits(x % 32));
+            return first_vertex[owner] + (axis > 0) * __popc(crossed.x) + (axis > 1) * __popc(crossed.y) +
+                   __popc(same_axis & lowest_bits(x % 32));
+        };
+        Case entry = cases[cells.inside(cell)];
+        for (int more = entry & 15; more > 0 && triangle < room; --more, ++triangle, entry >>= 12) {
+            const unsigned a = vertex_on(entry >> 4 & 15), b = vertex_on(entry >> 8 & 15), c = vertex_on(entry >> 12 & 15);
+            unsigned* corners = indices + 3 * triangle;
+            corners[0] = is_mirrored ? c : a, corners[1] = b, corners[2] = is_mirrored ? a : c;
         }
     }
 }

@@ -20,7 +20,7 @@ use crate::{
     BufferId, Error, Launch, Parts, Plan, Result, Step, calls,
     engine::{Engine, Turn},
     lock,
-    plan::{self, Item},
+    plan::{self, COPY, Item},
     vulkan::Timeline,
 };
 
@@ -298,6 +298,11 @@ impl Worker {
 
     fn launch(&self, launch: &Launch) -> Result<()> {
         self.shared.failure.get().cloned().map_or(Ok(()), Err)?;
+        if let (COPY, &[from, to, bytes]) = (launch.kernel, &launch.arguments[..]) {
+            // SAFETY: they are two of the plan's buffers, with that many bytes each, and no kernel is running.
+            unsafe { ptr::copy_nonoverlapping(from as *const u8, to as *mut u8, bytes as usize) };
+            return Ok(());
+        }
         let result = catch_unwind(AssertUnwindSafe(|| self.kernels[launch.kernel](launch)));
         let result = result.unwrap_or_else(|_| Err("it panicked".into()));
         result.map_err(|cause| Error::new(format!("step `{}` failed: {cause}", launch.name)))

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use cudarc::nvrtc::Ptx;
 
 use crate::{
-    BufferId, Error, HostKernel, Parts, Result,
+    BufferId, Error, GraphCost, HostKernel, Parts, Result,
     cuda::{self, Doing, Kernel, Words},
 };
 
@@ -114,6 +114,11 @@ pub(crate) trait Engine: Send {
 
     /// Reports a kernel that has failed, without waiting.
     fn check(&self) -> Result<()>;
+
+    /// What its graphs have cost to make, if it has any.
+    fn graph_cost(&self) -> Option<GraphCost> {
+        None
+    }
 
     /// How long the last frame in `slot` computed for, if it has finished.
     fn elapsed(&self, slot: usize) -> Option<Duration>;

@@ -32,7 +32,7 @@ pub use os::Uuid;
 pub use plan::{Argument, BufferId, Parts, Plan, Sharing, Step};
 #[cfg(feature = "fault-injection")]
 pub use ring::Wait;
-pub use ring::{Frame, GpuTimes, LaunchMode, Presentation, Ring, RingOptions};
+pub use ring::{Frame, GpuTimes, GraphCost, LaunchMode, Presentation, Ring, RingOptions};
 pub use {ash, cudarc};
 
 /// Locks it even if a thread panicked while holding it, so that teardown can still run.

@@ -7,34 +7,64 @@
 #include "layout"
 
 #ifndef BOUNDS_ACCESS
-#define BOUNDS_ACCESS readonly
+#define BOUNDS_ACCESS restrict readonly
 #endif
 #define REFERENCE layout(buffer_reference, buffer_reference_align = 4, scalar)
-REFERENCE readonly buffer ViewAt { View it; };
-REFERENCE readonly buffer DrawsAt { Draw at[]; };
+REFERENCE restrict readonly buffer ViewAt { View it; };
+REFERENCE restrict readonly buffer DrawsAt { Draw at[]; };
 REFERENCE BOUNDS_ACCESS buffer BoundsAt { Bounds it; };
-REFERENCE readonly buffer Floats { float at[]; };
-REFERENCE readonly buffer Words { uint at[]; };
+REFERENCE restrict readonly buffer Floats { float at[]; };
+REFERENCE restrict readonly buffer Words { uint at[]; };
 
 layout(push_constant, scalar) uniform PushBlock { Push push; };
 #define VIEW ViewAt(push.view).it
 #define BOUNDS BoundsAt(push.bounds).it
 #define DRAWS DrawsAt(push.draws).at
+#ifndef DRAW
 #define DRAW DRAWS[push.draw]
+#endif
+
+// Mesa 22 can read the wrong component where a shader loads only one of a vector's, so vectors are loaded whole.
+float picture_height() {
+    vec2 pixels = VIEW.pixels;
+    return pixels.y;
+}
+
+// A point's depth is this over its w.
+float near_plane() {
+    vec4 shift = VIEW.to_clip[3];
+    return shift.z;
+}
 
 bool given(address buffer_address) { return buffer_address != address(0); }
 
 bool finite(vec3 v) { return all(lessThan(floatBitsToUint(abs(v)), uvec3(0x7f800000))); }
 
+// Drivers may work out an array element's offset in 32 bits, and a buffer can be larger than that.
+address element(address first, uint index, uint bytes) {
+    uint high, low, carry;
+    umulExtended(index, bytes, high, low);
+    low = uaddCarry(first.x, low, carry);
+    return address(low, first.y + high + carry);
+}
+
+uint read_word(address buffer_address, uint index) { return Words(element(buffer_address, index, 4)).at[0]; }
+
 vec3 read_vector(address buffer_address, uint words, uint vertex) {
-    Floats floats = Floats(buffer_address);
-    uint first = vertex * words;
-    vec3 v = vec3(floats.at[first], floats.at[first + 1], 0.0);
-    if (words > 2) v.z = floats.at[first + 2];
+    Floats floats = Floats(element(buffer_address, vertex, 4 * words));
+    vec3 v = vec3(floats.at[0], floats.at[1], 0.0);
+    if (words > 2) v.z = floats.at[2];
     return v;
+}
+
+// How many points, lines or triangles a draw has in this frame.
+uint primitives(uint draw) {
+    uint count = DRAWS[draw].capacity;
+    if (given(DRAWS[draw].count)) count = min(count, Words(DRAWS[draw].count).at[0]);
+    return count;
 }
 
 // The vertex at place `corner` of a draw's primitives.
 uint vertex_at(uint draw, uint corner) {
-    return given(DRAWS[draw].indices) ? Words(DRAWS[draw].indices).at[corner] : corner;
+    return given(DRAWS[draw].indices) ? read_word(DRAWS[draw].indices, corner) : corner;
 }

@@ -3,25 +3,24 @@
 // Runs before the draws, so that the host needs to know nothing of what the kernels made. It turns
 // each count into an indirect command, clamped to the buffers, and fits the bounds to the geometry.
 
+#extension GL_EXT_control_flow_attributes : require
 #define BOUNDS_ACCESS
 #include "geometry.glsl"
 
-const uint THREADS = 128;
+// A power of two.
+layout(constant_id = 5) const uint THREADS = 128;
 // The bounds come from at most this many vertices of a draw, so their cost does not grow with it.
 const uint SAMPLES = 8192;
+// A thread asks for this many of them before it waits for any.
+const uint TOGETHER = 8;
 // Geometry may stray this share of the radius before the bounds follow, so waves do not shake the view.
 const float SLACK = 0.04;
 const float HUGE = 3e38;
 
-layout(local_size_x = THREADS) in;
+layout(local_size_x_id = 5) in;
 REFERENCE writeonly buffer Commands { uint at[]; };
+REFERENCE writeonly buffer QueueHeadAt { QueueHead it; };
 shared vec3 lows[THREADS], highs[THREADS];
-
-uint primitives(uint draw) {
-    uint count = DRAWS[draw].capacity;
-    if (given(DRAWS[draw].count)) count = min(count, Words(DRAWS[draw].count).at[0]);
-    return count;
-}
 
 void write_command(uint draw) {
     uint primitive = DRAWS[draw].primitive, columns = DRAWS[draw].columns;
@@ -35,12 +34,19 @@ void sample_bounds(uint draw, uint thread, inout vec3 low, inout vec3 high) {
     uint primitive = DRAWS[draw].primitive;
     uint corners = primitive == GRID ? DRAWS[draw].vertices : primitives(draw) * primitive;
     uint stride = corners / SAMPLES + 1;
-    for (uint i = thread; i <= corners / stride && corners > 0; i += THREADS) {
-        // Jittered, or a stride that divides a grid's rows would see only some of its columns.
-        uint vertex = vertex_at(draw, min(i * stride + (i * 2654435761u >> 8) % stride, corners - 1));
-        if (vertex >= DRAWS[draw].vertices) continue;
-        vec3 position = read_vector(DRAWS[draw].positions, DRAWS[draw].position_words, vertex);
-        if (finite(position)) low = min(low, position), high = max(high, position);
+    if (corners == 0 || DRAWS[draw].vertices == 0) return;
+    for (uint first = thread; first <= corners / stride; first += TOGETHER * THREADS) {
+        uint vertices[TOGETHER];
+        vec3 positions[TOGETHER];
+        [[unroll]] for (uint k = 0; k < TOGETHER; ++k) {
+            // Jittered, or a stride that divides a grid's rows would see only some of its columns.
+            uint i = min(first + k * THREADS, corners / stride);
+            vertices[k] = vertex_at(draw, min(i * stride + (i * 2654435761u >> 8) % stride, corners - 1));
+        }
+        [[unroll]] for (uint k = 0; k < TOGETHER; ++k)
+            positions[k] = read_vector(DRAWS[draw].positions, DRAWS[draw].position_words, min(vertices[k], DRAWS[draw].vertices - 1));
+        [[unroll]] for (uint k = 0; k < TOGETHER; ++k)
+            if (vertices[k] < DRAWS[draw].vertices && finite(positions[k])) low = min(low, positions[k]), high = max(high, positions[k]);
     }
 }
 
@@ -74,8 +80,11 @@ void main() {
     if (VIEW.fit != FIT_NEVER)
         for (uint draw = 0; draw < VIEW.draw_count; ++draw) sample_bounds(draw, thread, low, high);
     lows[thread] = low, highs[thread] = high;
-    barrier();
+    for (uint apart = THREADS / 2; apart > 0; apart /= 2) {
+        barrier();
+        if (thread < apart) lows[thread] = low = min(low, lows[thread + apart]), highs[thread] = high = max(high, highs[thread + apart]);
+    }
     if (thread > 0) return;
-    for (uint other = 1; other < THREADS; ++other) low = min(low, lows[other]), high = max(high, highs[other]);
+    if (given(push.queue)) QueueHeadAt(push.queue).it = QueueHead(0, 1, 1, 0, 0, 0);
     update_bounds(low, high);
 }

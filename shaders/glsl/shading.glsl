@@ -46,3 +46,31 @@ vec3 hazed(vec3 light, vec3 to_eye) {
 
 // What a fragment writes. Linear light is capped so that one bright sample does not undo a pixel's anti-aliasing.
 vec4 finish(vec3 light) { return IS_LINEAR ? vec4(clamp(light, 0.0, 48.0), 1.0) : tone_map(light); }
+
+// The normal to light a surface by. Both sides are lit, since a kernel's winding and normals may face either way.
+// `face` is the triangle's own normal, and `normal` is zero for flat shading.
+vec3 surface_normal(vec3 face, vec3 normal, vec3 to_eye) {
+    face = dot(face, face) > 1e-12 ? faceforward(face, -to_eye, face) : to_eye;
+    return normalize(dot(normal, normal) > 1e-30 ? faceforward(normal, -face, normal) : face);
+}
+
+// A line is lit as a thin tube. `across` runs from nothing on its axis to a unit vector at its side.
+vec3 tube_normal(vec3 across, vec3 toward) {
+    across *= 0.8 / max(length(across), 1.0);
+    return normalize(across + toward * sqrt(1.0 - dot(across, across)));
+}
+
+// A point is lit as a small ball. `corner` is the pixel's, from the point's centre.
+vec3 ball_normal(vec2 corner, float diameter, vec3 right, vec3 toward) {
+    vec2 offset = (2.0 * corner + 1.0) / diameter * smoothstep(1.0, 3.0, diameter);
+    offset *= 0.9 / max(length(offset), 1.0);
+    return normalize(offset.x * right - offset.y * cross(toward, right) + sqrt(1.0 - dot(offset, offset)) * toward);
+}
+
+// What the sky writes at the pixel with this centre. `angle` is a pixel's.
+vec4 sky_pixel(vec3 toward, float angle, vec2 centre) {
+    vec4 pixel = finish(backdrop(toward) + lights_in_sky(toward, angle));
+    // About one step of 8-bit sRGB, in a fine pattern, hides the bands of a smooth gradient.
+    if (!IS_LINEAR) pixel.rgb += (fract(dot(centre, vec2(0.75488, 0.56984))) - 0.5) * 0.008 * sqrt(pixel.rgb);
+    return pixel;
+}

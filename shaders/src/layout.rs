@@ -28,6 +28,16 @@ shared_constants! {
     STUDIO = 2;
     /// [`Look::sky`]: stars.
     SPACE = 3;
+    /// The threads in a workgroup that takes primitives.
+    RASTER_THREADS = 128;
+    /// The side of the square of pixels that a workgroup takes.
+    TILE = 8;
+    /// The workgroups that every device allows along one axis.
+    MOST_GROUPS = 65535;
+    /// The queue's room for triangles that one team fills, at 4 bytes each.
+    WHOLE_JOBS = 4194304;
+    /// Its room for shares of larger triangles, at 8 bytes each.
+    SHARED_JOBS = 2097152;
 }
 
 shared_structs! {
@@ -41,6 +51,10 @@ shared_structs! {
         haze_near: float,
         /// Where they are gone, or 0 for no haze.
         haze_far: float,
+        /// In the compute rasteriser: the draw's [`Draw::primitive`], or for shading a bit for each kind.
+        primitive: uint,
+        /// The threads that share a small triangle, 1 or 4; or those that share the fitting of the bounds.
+        lanes: uint,
     }
 
     /// The push constants of every pipeline.
@@ -53,8 +67,38 @@ shared_structs! {
         bounds: address,
         /// One indirect command for each draw.
         commands: address,
+        /// The compute rasteriser's depths and shapes, 32 bytes a pixel. Each of its buffers is 0 where not needed.
+        visibility: address,
+        /// Its sums of additive light, 32 bytes a pixel.
+        sums: address,
+        /// Its farthest depths, 4 bytes a pixel.
+        farthest: address,
+        /// Its queue, which starts with a [`QueueHead`].
+        queue: address,
+        /// Its result: sRGB bytes as blue, green, red and alpha, or linear light as four half floats.
+        pixels: address,
         /// Which draw this is.
         draw: uint,
+        /// The first of the points that this pass takes.
+        first: uint,
+        /// Where they end. For the queue, the number of shapes in all draws.
+        end: uint,
+    }
+
+    /// The start of the queue of large triangles. It is also the indirect command that works through them.
+    QueueHead {
+        /// The workgroups of that command.
+        groups_x: uint,
+        /// 1.
+        groups_y: uint,
+        /// 1.
+        groups_z: uint,
+        /// How many whole triangles were queued.
+        whole: uint,
+        /// How many shares were.
+        shares: uint,
+        /// Keeps what follows aligned.
+        unused: uint,
     }
 
     /// The camera, in the space that [`Bounds`] maps positions to.
@@ -123,6 +167,8 @@ shared_structs! {
         vertices: uint,
         /// The most primitives that may be drawn.
         capacity: uint,
+        /// The compute rasteriser numbers the points and triangles of all draws in one run. This draw's start here.
+        first_shape: uint,
         /// A grid's vertices in a row.
         columns: uint,
         /// Multiplies the colours, in linear light.

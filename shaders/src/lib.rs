@@ -73,4 +73,16 @@ shaders! {
     ADDITIVE_VERTEX = "additive.vert";
     /// Spreads an additive point's light over its width.
     ADDITIVE_FRAGMENT = "additive.frag";
+    /// The compute rasteriser: fills one draw's small triangles, and queues the others.
+    SMALL_TRIANGLES_COMPUTE = "small_triangles.comp";
+    /// Clips and fills the queued triangles.
+    LARGE_TRIANGLES_COMPUTE = "large_triangles.comp";
+    /// Fills points.
+    SOLID_POINTS_COMPUTE = "solid_points.comp";
+    /// Finds the depths behind which points are hidden.
+    FARTHEST_COMPUTE = "farthest.comp";
+    /// Sums the light of additive points.
+    ADDITIVE_POINTS_COMPUTE = "additive_points.comp";
+    /// Makes the picture from what those left.
+    SHADE_COMPUTE = "shade.comp";
 }

@@ -2,6 +2,7 @@
 //! One that takes a back end runs on each.
 
 mod bad_scenes;
+mod batches;
 mod command_line;
 mod compiling;
 mod examples;
@@ -15,6 +16,7 @@ mod outputs;
 mod pictures;
 mod plans;
 mod post;
+mod raster;
 mod scenes;
 mod stamps;
 mod steps;
@@ -25,6 +27,7 @@ mod window;
 fn main() -> std::process::ExitCode {
     let mut suite = support::Suite::new();
     bad_scenes::add(&mut suite);
+    batches::add(&mut suite);
     command_line::add(&mut suite);
     compiling::add(&mut suite);
     examples::add(&mut suite);
@@ -38,6 +41,7 @@ fn main() -> std::process::ExitCode {
     pictures::add(&mut suite);
     plans::add(&mut suite);
     post::add(&mut suite);
+    raster::add(&mut suite);
     scenes::add(&mut suite);
     stamps::add(&mut suite);
     steps::add(&mut suite);

@@ -2,19 +2,18 @@
 
 use std::{env, fs};
 
-use cugraft::{Backend, LaunchMode, Scene, Session};
+use cugraft::{Backend, LaunchMode, Raster, Scene, Session};
 
 use crate::{
     register,
     support::{
-        Suite, after, data, folder_with,
-        image::{Difference, Image},
-        options, read, scene_from, scene_with, small_sizes,
+        RASTERS, Suite, after, data, folder_with, image::Image, options, read, scene_from, scene_with,
+        small_sizes,
     },
 };
 
 /// Each golden picture's scene and frame.
-const GOLDEN: [(&str, u64); 8] = [
+const GOLDEN: [(&str, u64); 9] = [
     ("wave", 30),
     ("pool", 59),
     ("ripple", 10),
@@ -23,13 +22,15 @@ const GOLDEN: [(&str, u64); 8] = [
     ("galaxy", 10),
     ("isosurface", 10),
     ("ocean", 10),
+    ("chain", 10),
 ];
 
 pub fn add(suite: &mut Suite) {
     for (name, frame) in GOLDEN {
-        suite.on_each_backend(&format!("pictures::{name}_matches_its_golden_picture"), &[], move |backend| {
-            golden(name, frame, backend)
-        });
+        for raster in RASTERS {
+            let test = format!("pictures::{name}_matches_its_golden_picture::{raster:?}").to_lowercase();
+            suite.on_each_backend(&test, &[], move |backend| golden(name, frame, backend, raster));
+        }
     }
     register!(suite.on_each_backend(&[]):
         a_missing_draw_exceeds_the_tolerance,
@@ -50,30 +51,22 @@ fn picture(scene: &Scene, frame: u64, backend: Backend) -> Image {
 }
 
 /// The frames on either side must fail the same comparison that the right one passes.
-fn golden(name: &str, frame: u64, backend: Backend) {
+fn golden(name: &str, frame: u64, backend: Backend, raster: Raster) {
     let take_three = |session: &mut Session| Ok([session.capture()?, session.capture()?, session.capture()?]);
     let [before, actual, next] =
-        after(frame - 1, &load(name), &options(backend), take_three).map(Image::from);
+        after(frame - 1, &load(name), &options(backend).raster(raster), take_three).map(Image::from);
     let path = data(&format!("golden/{name}.png"));
-    if env::var_os("CUGRAFT_BLESS").is_some() && backend == Backend::Cpu {
+    if env::var_os("CUGRAFT_BLESS").is_some() && (backend, raster) == (Backend::Cpu, Raster::Hardware) {
         actual.save(&path);
         panic!("wrote {}: look at it, then run again without CUGRAFT_BLESS", path.display());
     }
     let golden = Image::load(&path);
     let [before, difference, next] = [&before, &actual, &next].map(|image| image.difference(&golden));
-    eprintln!("{name} on {backend:?}: {difference:.2?}; frame before {before:.2?}; frame after {next:.2?}");
-    // The sea's glints are single samples of triangles smaller than a pixel, on which drivers differ more.
-    let passes = |difference: Difference| {
-        difference.is_within(if name == "ocean" { 200 } else { Difference::USUAL_STRONG })
-    };
-    if !passes(difference) {
-        let folder = env::temp_dir().join("cugraft-failed-pictures");
-        fs::create_dir_all(&folder).unwrap();
-        actual.save(&folder.join(format!("{name}-{backend:?}.png")));
-        actual.difference_image(&golden).save(&folder.join(format!("{name}-{backend:?}-difference.png")));
-        panic!("{difference:?} from the golden picture; see {}", folder.display());
-    }
-    assert!(!passes(before) && !passes(next), "the tolerance lets a wrong frame pass");
+    eprintln!(
+        "{name} on {backend:?}, {raster:?}: {difference:.2?}; frame before {before:.2?}; frame after {next:.2?}"
+    );
+    actual.assert_like(&golden, &format!("{name}-{backend:?}-{raster:?}"));
+    assert!(!before.is_tolerable() && !next.is_tolerable(), "the tolerance lets a wrong frame pass");
 }
 
 fn a_missing_draw_exceeds_the_tolerance(backend: Backend) {

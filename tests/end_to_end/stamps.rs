@@ -27,6 +27,7 @@ struct Case {
     slow: Wait,
     mode: LaunchMode,
     share_memory: bool,
+    batch: usize,
     removed: Option<Wait>,
     frames: u32,
 }
@@ -41,12 +42,19 @@ pub fn add(suite: &mut Suite) {
                 slow,
                 mode: LaunchMode::Graph,
                 share_memory: true,
+                batch: 1,
                 removed: None,
                 frames: 10_000,
             };
             let name = format!("stamps::{buffer}_with_slow_{side}");
             suite.on_each_backend(&format!("{name}::is_right_for_10000_frames"), &[], move |backend| {
                 assert_eq!(wrong_frames(backend, case), 0);
+            });
+            suite.on_each_backend(&format!("{name}::is_right_in_batches"), &[], move |backend| {
+                let case = Case { batch: 8, frames: 2003, ..case };
+                assert_eq!(wrong_frames(backend, case), 0);
+                assert_eq!(wrong_frames(backend, Case { mode: LaunchMode::Stream, frames: 301, ..case }), 0);
+                assert!(wrong_frames(backend, Case { removed: Some(needed), ..case }) > 0);
             });
             suite.on_each_backend(&format!("{name}::is_right_on_the_other_paths"), &[], move |backend| {
                 let case = Case { frames: 300, ..case };
@@ -107,7 +115,7 @@ fn wrong_frames(backend: Backend, case: Case) -> u32 {
     let ballast_bytes = if device.adapter().kind == vk::PhysicalDeviceType::CPU { 1 << 21 } else { 1 << 28 };
     let ballast = Buffer::new(&device, ballast_bytes, Place::Device).unwrap();
     let (plan, words) = plan(case, rounds);
-    let mut slots: Vec<_> = (0..4)
+    let mut slots: Vec<_> = (0..(2 * case.batch).max(4))
         .map(|_| {
             (
                 Buffer::new(&device, 4 * WORDS, Place::Host).unwrap(),
@@ -120,10 +128,14 @@ fn wrong_frames(backend: Backend, case: Case) -> u32 {
         &device,
         kernels,
         &plan,
-        &RingOptions::default().slots(4).mode(case.mode).share_memory(case.share_memory),
+        &RingOptions::default()
+            .slots(slots.len())
+            .batch(case.batch)
+            .mode(case.mode)
+            .share_memory(case.share_memory),
     )
     .unwrap();
-    assert_eq!(ring.shares_memory(), case.share_memory);
+    assert_eq!((ring.shares_memory(), ring.batch()), (case.share_memory, case.batch));
     case.removed.into_iter().for_each(|wait| ring.remove_wait(wait));
 
     let (mut checked, mut wrong) = (0, 0);

@@ -7,7 +7,7 @@ use clap::{
     builder::{PossibleValuesParser, TypedValueParser},
 };
 
-use crate::{Backend, LaunchMode, Options, Result, Scene};
+use crate::{Backend, LaunchMode, Options, Raster, Result, Scene};
 
 /// See what CUDA computes: one graph launch a frame, drawn by Vulkan.
 ///
@@ -77,6 +77,8 @@ pub(super) enum Command {
         #[command(flatten)]
         devices: Devices,
     },
+    /// Time a scene in each launch mode, side by side
+    Bench(Bench),
     /// Report the devices, the path that will be used, and how to get what is missing
     Doctor {
         /// Print JSON
@@ -108,11 +110,35 @@ enum BackendName {
     Cpu,
 }
 
-/// The graphics pipeline is the only rasteriser, so both choose it.
 #[derive(Clone, Copy, ValueEnum)]
-enum Raster {
+enum RasterName {
     Auto,
     Hardware,
+    Compute,
+}
+
+#[derive(Args)]
+pub(super) struct Bench {
+    /// A built-in scene's name, or the path of a .toml file
+    #[arg(default_value = "chain")]
+    pub(super) scene: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    pub(super) json: bool,
+    /// Frames to time in each mode [default: about a second's worth]
+    #[arg(long, value_name = "N", value_parser = frame_count)]
+    pub(super) frames: Option<u64>,
+    /// The modes to time, with commas between [default: all]
+    #[arg(long, value_name = "MODES", value_delimiter = ',', value_parser = launch_mode())]
+    pub(super) launch: Vec<LaunchMode>,
+    /// Wait for each frame's picture in host memory
+    #[arg(long)]
+    pub(super) read_back: bool,
+    /// The picture's size in pixels
+    #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = resolution)]
+    pub(super) resolution: [u32; 2],
+    #[command(flatten)]
+    pub(super) common: Common,
 }
 
 #[derive(Args)]
@@ -120,22 +146,31 @@ pub(super) struct Run {
     /// Frames to run, besides those skipped [default: 1; a window runs until it is closed]
     #[arg(long, value_name = "N", value_parser = frame_count)]
     pub(super) frames: Option<u64>,
-    /// Frames in a second of the scene's time: frame k has time = k / F
-    #[arg(long, value_name = "F", default_value = "60", value_parser = frame_rate)]
-    fps: f64,
     /// The picture's size in pixels
     #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = resolution)]
     resolution: [u32; 2],
+    /// How each frame's kernels are launched
+    #[arg(long, value_name = "MODE", default_value = "graph", value_parser = launch_mode())]
+    launch: LaunchMode,
+    #[command(flatten)]
+    pub(super) common: Common,
+}
+
+#[derive(Args)]
+pub(super) struct Common {
+    /// Frames in a second of the scene's time: frame k has time = k / F
+    #[arg(long, value_name = "F", default_value = "60", value_parser = frame_rate)]
+    fps: f64,
     #[command(flatten)]
     pub(super) settings: Settings,
     #[command(flatten)]
     devices: Devices,
-    /// How each frame's kernels are launched
-    #[arg(long, value_name = "MODE", default_value = "graph", value_parser = launch_mode())]
-    launch: LaunchMode,
+    /// The most frames to hand to Vulkan at a time, with no window [default: 8 or 16 on a GPU, 1 on the CPU]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=32))]
+    batch: Option<u8>,
     /// Which rasteriser draws
-    #[arg(long, value_enum, default_value_t = Raster::Auto)]
-    raster: Raster,
+    #[arg(long, value_enum, default_value_t = RasterName::Auto)]
+    raster: RasterName,
     /// Run Vulkan's validation layer, and fail on any message from it
     #[arg(long)]
     validate: bool,
@@ -171,12 +206,19 @@ pub(super) struct Devices {
 impl Run {
     pub(super) fn options(&self) -> Options {
         let [width, height] = self.resolution;
-        self.devices
-            .options()
-            .launch(self.launch)
-            .fps(self.fps)
-            .resolution(width, height)
-            .validate(self.validate)
+        self.common.options().launch(self.launch).resolution(width, height)
+    }
+}
+
+impl Common {
+    pub(super) fn options(&self) -> Options {
+        let raster = match self.raster {
+            RasterName::Auto => Raster::Auto,
+            RasterName::Hardware => Raster::Hardware,
+            RasterName::Compute => Raster::Compute,
+        };
+        let options = self.devices.options().raster(raster).fps(self.fps).validate(self.validate);
+        Options { batch: self.batch.map(usize::from), ..options }
     }
 }
 

@@ -1,17 +1,18 @@
 //! `capture` and `export`: runs with no display.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::{arguments::Skips, print, say};
+use super::{
+    arguments::Skips,
+    outputs::{Export, Pictures},
+    print, say,
+};
 use crate::{
-    Error, Options, Result, Scene, Session,
+    Error, Options, Picture, Result, Scene, Session,
     options::Turntable,
-    output::{
-        check_writable,
-        video::{Format, Video},
-    },
+    output::{check_writable, sequence::Sequence, video::Video},
 };
 
 /// The frames that are taken: `count` of them, `every` apart, from `start` on.
@@ -48,64 +49,6 @@ impl Frames {
     }
 }
 
-pub(super) enum Pictures {
-    Last(PathBuf),
-    Every(PathBuf),
-    Video(PathBuf, Format, f64),
-}
-
-impl Pictures {
-    pub(super) fn parse(out: PathBuf, rate: Option<f64>) -> Result<Self> {
-        let is_folder = out.as_os_str().as_encoded_bytes().ends_with(b"/") || out.is_dir();
-        let video = |format: Format| Self::Video(out.clone(), format, rate.unwrap_or(format.usual_rate()));
-        match (extension(&out).as_str(), rate) {
-            ("mp4", _) if !is_folder => Ok(video(Format::Mp4)),
-            ("gif", Some(rate)) if rate > Format::FASTEST_GIF => {
-                Err(Error::new(format!("a GIF has at most {} pictures a second", Format::FASTEST_GIF)))
-            }
-            ("gif", _) if !is_folder => Ok(video(Format::Gif)),
-            (_, Some(_)) => Err(Error::new("--video-fps is for an .mp4 or a .gif file")),
-            _ if is_folder => Ok(Self::Every(out)),
-            ("png", _) => Ok(Self::Last(out)),
-            _ => Err(unknown_kind(&out)
-                .with_help("end it with .png for the last frame, .mp4 or .gif for a video, or / for a folder of every frame")),
-        }
-    }
-}
-
-pub(super) enum Export {
-    Ply,
-    Obj,
-    Glb,
-    Buffer(String),
-}
-
-impl Export {
-    pub(super) fn parse(out: &Path, buffer: Option<String>) -> Result<Self> {
-        match (extension(out).as_str(), buffer) {
-            ("npy", Some(name)) => Ok(Self::Buffer(name)),
-            ("npy", None) => {
-                Err(Error::new("an .npy file holds one buffer").with_help("name it with --buffer NAME"))
-            }
-            (_, Some(_)) => Err(Error::new("--buffer is for an .npy file")),
-            ("ply", _) => Ok(Self::Ply),
-            ("obj", _) => Ok(Self::Obj),
-            ("glb", _) => Ok(Self::Glb),
-            _ => {
-                Err(unknown_kind(out).with_help("end it with .ply, .obj or .glb, or with .npy for a buffer"))
-            }
-        }
-    }
-}
-
-fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
-}
-
-fn unknown_kind(out: &Path) -> Error {
-    Error::new(format!("cannot tell what to write to `{}`", out.display()))
-}
-
 pub(super) fn capture(scene: &Scene, options: &Options, frames: Frames, out: &Pictures) -> Result<()> {
     let mut run = Run::start(scene, options, frames)?;
     match out {
@@ -119,10 +62,13 @@ pub(super) fn capture(scene: &Scene, options: &Options, frames: Frames, out: &Pi
             let digits = (frames.count - 1).to_string().len().max(5);
             let path = |index| folder.join(format!("frame-{index:0digits$}.png"));
             check_writable(&path(0))?;
-            for (index, frame) in frames.all().enumerate() {
-                run.reach(frame)?.capture()?.save_png(path(index))?;
-                run.announce(&path(index))?;
-            }
+            let (mut sequence, mut index, progress) = (Sequence::default(), 0, run.progress.clone());
+            let saved = |path: &Path| progress.suspend(|| print(path.display()));
+            let ran = run.capture_all(frames, |picture| {
+                index += 1;
+                sequence.add(picture, path(index - 1), &saved)
+            });
+            ran.and(sequence.finish(&saved))?;
             let next = path(frames.count as usize);
             if next.exists() {
                 run.progress.suspend(|| {
@@ -135,7 +81,7 @@ pub(super) fn capture(scene: &Scene, options: &Options, frames: Frames, out: &Pi
                 run.progress.suspend(|| say("note: the video has one frame; --frames N gives it more"));
             }
             let mut video = Video::start(path, *format, options.resolution, *rate)?;
-            frames.all().try_for_each(|frame| video.add(&run.reach(frame)?.capture()?))?;
+            run.capture_all(frames, |picture| video.add(&picture))?;
             video.finish()?;
             run.announce(path)?;
         }
@@ -196,6 +142,11 @@ impl Run {
             }
             self.session.step()?;
         }
+    }
+
+    fn capture_all(&mut self, frames: Frames, take: impl FnMut(Picture) -> Result<()>) -> Result<()> {
+        let wanted = |index| (index < frames.count).then(|| frames.start + index * frames.every);
+        self.session.capture_each(wanted, |frame| self.progress.set_position(frame), take)
     }
 
     /// Runs frames until the last is the next. Post steps that keep state see the same pictures as in a video.

@@ -1,9 +1,11 @@
 //! The `cugraft` command. Results go to standard output and messages to standard error.
 
 mod arguments;
+mod bench;
 mod doctor;
 mod graph;
 mod headless;
+mod outputs;
 
 use std::{
     io::{self, Write},
@@ -45,22 +47,23 @@ fn run(line: CommandLine) -> std::result::Result<(), Failure> {
                 flat_out: line.flat_out,
                 through_host: line.present == Present::Host,
             };
-            window::run(line.run.settings.load(&line.scene)?, line.run.options(), settings)?;
+            window::run(line.run.common.settings.load(&line.scene)?, line.run.options(), settings)?;
         }
         Some(Command::Capture { scene, out, turntable, video_fps, skips, run }) => {
-            let out = headless::Pictures::parse(out, video_fps).map_err(Failure::Usage)?;
+            let out = outputs::Pictures::parse(out, video_fps).map_err(Failure::Usage)?;
             let frames = headless::Frames::new(&skips, run.frames).map_err(Failure::Usage)?;
             let options = Options { turntable: turntable.then(|| frames.turntable()), ..run.options() };
-            headless::capture(&run.settings.load(&scene)?, &options, frames, &out)?;
+            headless::capture(&run.common.settings.load(&scene)?, &options, frames, &out)?;
         }
         Some(Command::Export { scene, out, buffer, skips, run }) => {
-            let kind = headless::Export::parse(&out, buffer).map_err(Failure::Usage)?;
+            let kind = outputs::Export::parse(&out, buffer).map_err(Failure::Usage)?;
             let frames = headless::Frames::new(&skips, run.frames).map_err(Failure::Usage)?;
-            headless::export(&run.settings.load(&scene)?, &run.options(), frames, &kind, &out)?;
+            headless::export(&run.common.settings.load(&scene)?, &run.options(), frames, &kind, &out)?;
         }
         Some(Command::Graph { scene, format, settings, devices }) => {
             graph::print(&settings.load(&scene)?, &devices.options(), format)?
         }
+        Some(Command::Bench(arguments)) => bench::run(&arguments)?,
         Some(Command::Doctor { json, devices }) => doctor::print(&devices.options(), json)?,
         Some(Command::List) => {
             for name in Scene::built_in() {

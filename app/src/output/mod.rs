@@ -6,8 +6,9 @@ mod gather;
 mod geometry;
 mod glb;
 mod obj;
-mod picture;
+pub(crate) mod picture;
 mod ply;
+pub(crate) mod sequence;
 pub(crate) mod video;
 
 pub use array::Array;

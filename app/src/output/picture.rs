@@ -1,22 +1,62 @@
 //! A frame's picture.
 
-use std::path::Path;
+use std::{
+    path::Path,
+    sync::{Arc, Mutex, OnceLock, PoisonError, Weak},
+};
+
+use cugraft_interop::vulkan::Buffer;
 
 use super::file::write_whole;
 use crate::Result;
 
-/// A picture in host memory.
-#[derive(Clone, PartialEq, Eq)]
+/// A picture in host memory. It holds the very memory that the device wrote, which its session uses again once the
+/// picture and its clones are dropped.
+#[derive(Clone)]
 pub struct Picture {
     size: [u32; 2],
-    rgb: Vec<u8>,
+    pixels: Arc<Pixels>,
+}
+
+struct Pixels {
+    /// `None` only while it is dropped.
+    bgra: Option<Buffer>,
+    rgb: OnceLock<Vec<u8>>,
+    spares: Weak<Mutex<Vec<Buffer>>>,
+}
+
+/// The buffers of pictures that have been dropped.
+#[derive(Default)]
+pub(crate) struct Spares(Arc<Mutex<Vec<Buffer>>>);
+
+impl Spares {
+    const MOST: usize = 64;
+
+    pub(crate) fn take(&self, bytes: u64) -> Option<Buffer> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).pop().filter(|buffer| buffer.bytes() == bytes)
+    }
+}
+
+impl Drop for Pixels {
+    fn drop(&mut self) {
+        let Some(spares) = self.spares.upgrade() else { return };
+        let mut spares = spares.lock().unwrap_or_else(PoisonError::into_inner);
+        if spares.len() < Spares::MOST {
+            spares.extend(self.bgra.take());
+        }
+    }
 }
 
 impl Picture {
-    pub(crate) fn from_bgra(size: [u32; 2], bgra: &[u8]) -> Self {
+    /// No frame may be using `bgra`.
+    pub(crate) fn new(size: [u32; 2], bgra: Buffer, spares: &Spares) -> Self {
         Self {
             size,
-            rgb: bgra.as_chunks().0.iter().flat_map(|&[blue, green, red, _]| [red, green, blue]).collect(),
+            pixels: Arc::new(Pixels {
+                bgra: Some(bgra),
+                rgb: OnceLock::new(),
+                spares: Arc::downgrade(&spares.0),
+            }),
         }
     }
 
@@ -30,9 +70,17 @@ impl Picture {
         self.size[1]
     }
 
-    /// Three sRGB bytes for each pixel, row by row from the top.
+    /// Blue, green and red as sRGB bytes, then 255, for each pixel, row by row from the top. This copies nothing.
+    pub fn bgra(&self) -> &[u8] {
+        self.pixels.bgra.as_ref().map_or(&[], Buffer::contents)
+    }
+
+    /// Likewise red, green and blue. The first call converts them.
     pub fn rgb(&self) -> &[u8] {
-        &self.rgb
+        self.pixels.rgb.get_or_init(|| {
+            let pixels = self.bgra().as_chunks().0.iter();
+            pixels.map(|&[blue, green, red, _]| [red, green, blue]).collect::<Vec<_>>().into_flattened()
+        })
     }
 
     /// Saves it as a PNG file. A file already there is replaced only once the new one is whole.
@@ -43,11 +91,19 @@ impl Picture {
             encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
             encoder.set_compression(png::Compression::Fast);
             let mut writer = encoder.write_header()?;
-            writer.write_image_data(&self.rgb)?;
+            writer.write_image_data(self.rgb())?;
             Ok(writer.finish()?)
         })
     }
 }
+
+impl PartialEq for Picture {
+    fn eq(&self, other: &Self) -> bool {
+        self.size == other.size && self.bgra() == other.bgra()
+    }
+}
+
+impl Eq for Picture {}
 
 impl std::fmt::Debug for Picture {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

@@ -34,11 +34,11 @@ pub(super) fn describe(
     let material = &draw.material;
     // Below a pixel a point or a line would flicker as it passed between the samples.
     let width = material.width.get(inputs)? * height as f32 / 1080.0;
-    let (primitive, columns, width) = match draw.primitive {
-        Primitive::Points => (shaders::POINTS, 0, width.max(1.0).min(widest_point - 2.0)),
-        Primitive::Lines => (shaders::LINES, 0, width.max(0.75)),
-        Primitive::Triangles => (shaders::TRIANGLES, 0, 0.0),
-        Primitive::Grid { columns, .. } => (shaders::GRID, columns, 0.0),
+    let (columns, width) = match draw.primitive {
+        Primitive::Points => (0, width.max(1.0).min(widest_point - 2.0)),
+        Primitive::Lines => (0, width.max(0.75)),
+        Primitive::Triangles => (0, 0.0),
+        Primitive::Grid { columns, .. } => (columns, 0.0),
     };
     Ok(shaders::Draw {
         positions,
@@ -52,7 +52,8 @@ pub(super) fn describe(
         position_words,
         normal_words,
         colour_words,
-        primitive,
+        primitive: kind(draw),
+        first_shape: 0,
         vertices: draw.vertices,
         capacity: draw.capacity,
         columns,
@@ -68,4 +69,23 @@ pub(super) fn describe(
         glow: material.glow.get(inputs)?,
         width,
     })
+}
+
+/// Its primitive, as the shaders number them.
+pub(super) fn kind(draw: &Draw) -> u32 {
+    match draw.primitive {
+        Primitive::Points => shaders::POINTS,
+        Primitive::Lines => shaders::LINES,
+        Primitive::Triangles => shaders::TRIANGLES,
+        Primitive::Grid { .. } => shaders::GRID,
+    }
+}
+
+/// The most points or triangles that it can be drawn as.
+pub(super) fn shapes(draw: &Draw) -> u64 {
+    match draw.primitive {
+        Primitive::Points | Primitive::Triangles => draw.capacity.into(),
+        Primitive::Lines => 2 * u64::from(draw.capacity),
+        Primitive::Grid { columns, .. } => 2 * u64::from(draw.vertices - columns),
+    }
 }

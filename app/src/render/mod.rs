@@ -1,10 +1,14 @@
-//! Draws a scene with the graphics pipeline.
+//! Draws a scene with the graphics pipeline or with compute shaders.
 //!
 //! Commands are recorded once for each slot of the ring. All that changes from frame to frame, the
 //! camera and the materials, is in a small buffer that the host writes; counts come from the GPU.
 
 pub(crate) mod camera;
+mod choice;
+mod compute;
 mod describe;
+mod hardware;
+pub(crate) mod host_painter;
 pub(crate) mod legend;
 pub(crate) mod painter;
 mod pipelines;
@@ -21,13 +25,15 @@ use cugraft_interop::{
 use cugraft_shaders::{self as shaders, View};
 
 use crate::{
-    Result,
+    Error, Options, Raster, Result,
     blueprint::{Blueprint, varying::Real},
     scene::expression::Inputs,
 };
 use camera::{Home, Orbit};
+use compute::Compute;
+use hardware::Hardware;
 use pipelines::{Layout, Pipeline};
-use target::{Canvas, Target};
+use target::Target;
 
 const COMMAND_BYTES: u64 = 4 * shaders::COMMAND_WORDS as u64;
 const MAP_BYTES: usize = 12 * shaders::MAP_ENTRIES as usize;
@@ -44,10 +50,8 @@ pub(crate) struct Renderer {
 /// What every slot's commands use.
 struct Shared {
     target: Target,
-    /// By draw.
-    pipelines: Vec<Pipeline>,
+    rasteriser: Rasteriser,
     prepare: Pipeline,
-    sky: Pipeline,
     layout: Layout,
     bounds: Buffer,
     indirect: Buffer,
@@ -55,11 +59,18 @@ struct Shared {
     maps: Buffer,
 }
 
+enum Rasteriser {
+    Hardware(Box<Hardware>),
+    Compute(Box<Compute>),
+}
+
 struct Slot {
     /// A `View`, then a `Draw` for each draw.
     description: Buffer,
     /// The counts that the growing sizes go by, as this slot's last frame left them.
     counts: Buffer,
+    /// For each draw, the [rows](compute::rows_of_point) that its commands were recorded for.
+    rows: Vec<u32>,
     prepare: CommandBuffer,
     draw: CommandBuffer,
     receive: CommandBuffer,
@@ -82,8 +93,10 @@ impl Renderer {
         device: &Arc<Device>,
         blueprint: &Blueprint,
         slots: usize,
-        size: [u32; 2],
+        options: &Options,
     ) -> Result<Self> {
+        let is_computed = choice::choose(options.raster, device.adapter(), blueprint, options.resolution)?
+            == Raster::Compute;
         let (layout, draws) = (Layout::new(device)?, &blueprint.draws);
         let mut maps = Buffer::new(device, (MAP_BYTES * draws.len()) as u64, Place::Upload)?;
         for (place, draw) in maps.mapped().chunks_exact_mut(MAP_BYTES).zip(draws) {
@@ -91,11 +104,22 @@ impl Renderer {
                 .iter()
                 .for_each(|(_, map)| place.copy_from_slice(bytemuck::cast_slice(&map.entries)));
         }
+        let (target, limits) = (
+            Target::new(device, options.resolution, blueprint.has_post(), is_computed)?,
+            device.adapter().limits,
+        );
+        let most_threads =
+            limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]);
+        // Each thread has two vectors in shared memory.
+        let lanes = 1 << most_threads.min(limits.max_compute_shared_memory_size / 32).min(1024).ilog2();
         let shared = Shared {
-            target: Target::new(device, Canvas::of(blueprint), size)?,
-            pipelines: draws.iter().map(|draw| layout.for_draw(blueprint, draw)).collect::<Result<_>>()?,
-            prepare: layout.prepare()?,
-            sky: layout.sky(blueprint)?,
+            rasteriser: match is_computed {
+                true => Rasteriser::Compute(Compute::new(&layout, blueprint, &target)?.into()),
+                false => Rasteriser::Hardware(Hardware::new(&layout, blueprint, &target)?.into()),
+            },
+            target,
+            prepare: layout
+                .compute(shaders::PREPARE_COMPUTE, shaders::Look { lanes, ..Default::default() })?,
             layout,
             bounds: Buffer::new(device, size_of::<shaders::Bounds>() as u64, Place::Device)?,
             indirect: Buffer::new(device, COMMAND_BYTES * draws.len() as u64, Place::Device)?,
@@ -108,6 +132,7 @@ impl Renderer {
             Ok(Slot {
                 description: Buffer::new(device, bytes as u64, Place::Upload)?,
                 counts,
+                rows: vec![1; draws.len()],
                 prepare: CommandBuffer::new(device)?,
                 draw: CommandBuffer::new(device)?,
                 receive: CommandBuffer::new(device)?,
@@ -129,9 +154,35 @@ impl Renderer {
 
     /// Changes the picture's size. No frame may be running.
     pub(crate) fn resize(&mut self, blueprint: &Blueprint, size: [u32; 2]) -> Result<()> {
-        self.shared.target = Target::new(self.shared.layout.0.device(), Canvas::of(blueprint), size)?;
+        let target = Target::new(
+            self.shared.layout.0.device(),
+            size,
+            blueprint.has_post(),
+            self.raster() == Raster::Compute,
+        )?;
+        match &mut self.shared.rasteriser {
+            Rasteriser::Hardware(hardware) => hardware.fit(blueprint, &target)?,
+            Rasteriser::Compute(compute) => compute.fit(&self.shared.layout, &target)?,
+        }
+        self.shared.target = target;
         self.forget_commands();
         Ok(())
+    }
+
+    pub(crate) fn raster(&self) -> Raster {
+        match self.shared.rasteriser {
+            Rasteriser::Hardware(_) => Raster::Hardware,
+            Rasteriser::Compute(_) => Raster::Compute,
+        }
+    }
+
+    /// The memory of its images and large buffers.
+    pub(crate) fn bytes(&self) -> u64 {
+        self.shared.target.memory()
+            + match &self.shared.rasteriser {
+                Rasteriser::Hardware(hardware) => hardware.bytes(),
+                Rasteriser::Compute(compute) => compute.bytes(),
+            }
     }
 
     /// Makes each slot record again, because the ring's buffers have changed.
@@ -147,6 +198,11 @@ impl Renderer {
     /// Brings `needed` up to date. No frame may be running.
     pub(crate) fn read_counts(&mut self) {
         self.slots.iter_mut().for_each(|slot| slot.read_counts(&mut self.needed));
+    }
+
+    /// Takes in the counts of one slot, whose frame has finished.
+    pub(crate) fn read_counts_of(&mut self, slot: usize) {
+        self.slots[slot].read_counts(&mut self.needed);
     }
 
     /// The frame's camera. `turns` says that it will go all round.
@@ -183,17 +239,33 @@ impl Renderer {
         inputs: &Inputs,
         view: &View,
     ) -> Result<Commands> {
-        let widest_point = self.shared.layout.0.device().adapter().limits.point_size_range[1];
+        let is_computed = self.raster() == Raster::Compute;
+        let widest_point = if is_computed {
+            f32::MAX
+        } else {
+            self.shared.layout.0.device().adapter().limits.point_size_range[1]
+        };
         let (slot, height) = (&mut self.slots[frame.slot()], self.shared.target.size()[1]);
         slot.read_counts(&mut self.needed);
         let (head, rest) = slot.description.mapped().split_at_mut(size_of::<View>());
         head.copy_from_slice(bytemuck::bytes_of(view));
         let maps = (self.shared.maps.address()..).step_by(MAP_BYTES);
-        for ((place, draw), map) in
-            rest.chunks_exact_mut(size_of::<shaders::Draw>()).zip(&blueprint.draws).zip(maps)
-        {
+        let (places, mut shapes) = (rest.chunks_exact_mut(size_of::<shaders::Draw>()), 0);
+        for ((place, rows), (draw, map)) in places.zip(&mut slot.rows).zip(blueprint.draws.iter().zip(maps)) {
             let described = describe::describe(draw, frame, inputs, height, widest_point, map)?;
-            place.copy_from_slice(bytemuck::bytes_of(&described));
+            place.copy_from_slice(bytemuck::bytes_of(&shaders::Draw {
+                first_shape: shapes as u32,
+                ..described
+            }));
+            shapes += describe::shapes(draw);
+            let wanted = compute::rows_of_point(described.width);
+            slot.is_recorded &= std::mem::replace(rows, wanted) == wanted || !is_computed;
+        }
+        if is_computed && shapes > compute::MOST_SHAPES {
+            return Err(Error::new(format!(
+                "the draws have {shapes} points and triangles, too many for the compute rasteriser"
+            ))
+            .with_help("use `--raster hardware`"));
         }
         if !slot.is_recorded {
             self.shared.record(slot, frame, blueprint)?;

@@ -1,90 +1,94 @@
-//! The images that a frame is drawn into. A window, a capture and the overlay all use the same picture.
+//! Where a frame is drawn. A window, a capture and the overlay all use the same picture.
 
 use std::sync::Arc;
 
 use ash::vk::{self, AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stage};
 use cugraft_interop::{
     Calls, Frame,
-    vulkan::{Adapter, Buffer, CommandBuffer, Device, Image},
+    vulkan::{Adapter, Buffer, CommandBuffer, Device, Image, Place},
 };
 
-use crate::{Error, Result, blueprint::Blueprint};
+use crate::{Error, Result};
 
 /// Every Vulkan device can draw to this, and X11 and Wayland take its bytes as they are. Being sRGB,
 /// it resolves and blends in linear light.
 pub(crate) const COLOUR: vk::Format = vk::Format::B8G8R8A8_SRGB;
 /// What a scene is drawn in for post steps.
-const LINEAR: vk::Format = vk::Format::R16G16B16A16_SFLOAT;
-pub(super) const DEPTH: vk::Format = vk::Format::D32_SFLOAT;
-
-/// What a scene is drawn into.
-#[derive(Clone, Copy)]
-pub(super) struct Canvas {
-    pub(super) format: vk::Format,
-    pub(super) samples: vk::SampleCountFlags,
-}
-
-impl Canvas {
-    pub(super) fn of(blueprint: &Blueprint) -> Self {
-        // Every Vulkan device has four samples. Additive points smooth their own edges.
-        let is_smooth = blueprint.draws.iter().all(|draw| draw.material.is_additive);
-        Self {
-            format: if blueprint.has_post() { LINEAR } else { COLOUR },
-            samples: if is_smooth { vk::SampleCountFlags::TYPE_1 } else { vk::SampleCountFlags::TYPE_4 },
-        }
-    }
-}
+pub(super) const LINEAR: vk::Format = vk::Format::R16G16B16A16_SFLOAT;
 
 /// How an image is used on one side of a barrier.
 pub(crate) type Use = (Stage, Access, Layout);
 
-const DRAWING: Use = (
+pub(super) const DRAWING: Use = (
     Stage::COLOR_ATTACHMENT_OUTPUT,
     Access::from_raw(Access::COLOR_ATTACHMENT_READ.as_raw() | Access::COLOR_ATTACHMENT_WRITE.as_raw()),
     Layout::COLOR_ATTACHMENT_OPTIMAL,
 );
 const COPYING_FROM: Use = (Stage::ALL_TRANSFER, Access::TRANSFER_READ, Layout::TRANSFER_SRC_OPTIMAL);
+const COPYING_TO: Use = (Stage::ALL_TRANSFER, Access::TRANSFER_WRITE, Layout::TRANSFER_DST_OPTIMAL);
 /// Whatever an earlier frame did with it, and its contents are not wanted.
 pub(crate) const DISCARDED: Use = (Stage::ALL_COMMANDS, Access::MEMORY_WRITE, Layout::UNDEFINED);
 
 pub(crate) struct Target {
-    /// `None` where there is one sample.
-    samples: Option<Image>,
-    depth: Image,
+    /// What the compute rasteriser writes, in the format of the light if there is any, or of the picture.
+    pixels: Option<Buffer>,
     /// The scene in linear light, where post steps make the picture from that.
     light: Option<Image>,
     picture: Image,
     size: vk::Extent2D,
+    device: Arc<Device>,
 }
 
 impl Target {
-    pub(super) fn new(device: &Arc<Device>, canvas: Canvas, [width, height]: [u32; 2]) -> Result<Self> {
-        use vk::{ImageAspectFlags as Aspect, ImageUsageFlags as Usage};
+    pub(super) fn new(
+        device: &Arc<Device>,
+        [width, height]: [u32; 2],
+        has_post: bool,
+        is_computed: bool,
+    ) -> Result<Self> {
+        use vk::ImageUsageFlags as Usage;
         check_size(device.adapter(), [width, height])?;
-        let size = vk::Extent2D { width, height };
-        let image = |format, usage, samples| {
-            // SAFETY: every device has these formats and sample counts, and the size is within its limits.
-            unsafe { Image::new(device, format, size, usage, samples) }.map_err(|cause| {
-                Error::new(format!("cannot draw {width}×{height} pixels: {cause}"))
-                    .with_help("choose a smaller resolution")
-            })
+        let (size, usage) = (
+            vk::Extent2D { width, height },
+            Usage::COLOR_ATTACHMENT | Usage::TRANSFER_SRC | Usage::TRANSFER_DST,
+        );
+        let colour = |format| {
+            new_image(
+                device,
+                size,
+                (format, vk::ImageAspectFlags::COLOR),
+                usage,
+                vk::SampleCountFlags::TYPE_1,
+            )
         };
-        let one = vk::SampleCountFlags::TYPE_1;
-        let colour =
-            |format, usage, samples| image((format, Aspect::COLOR), Usage::COLOR_ATTACHMENT | usage, samples);
-        Ok(Self {
-            samples: (canvas.samples != one)
-                .then(|| colour(canvas.format, Usage::empty(), canvas.samples))
-                .transpose()?,
-            depth: image((DEPTH, Aspect::DEPTH), Usage::DEPTH_STENCIL_ATTACHMENT, canvas.samples)?,
-            light: (canvas.format == LINEAR).then(|| colour(LINEAR, Usage::TRANSFER_SRC, one)).transpose()?,
-            picture: colour(COLOUR, Usage::TRANSFER_SRC | Usage::TRANSFER_DST, one)?,
-            size,
-        })
+        let (light, picture) = (has_post.then(|| colour(LINEAR)).transpose()?, colour(COLOUR)?);
+        let mut target = Self { pixels: None, light, picture, size, device: device.clone() };
+        target.pixels = is_computed.then(|| target.buffer(if has_post { 8 } else { 4 })).transpose()?;
+        Ok(target)
+    }
+
+    /// Another image of its size. Every device must have the format with that many samples.
+    pub(super) fn image(
+        &self,
+        format: (vk::Format, vk::ImageAspectFlags),
+        usage: vk::ImageUsageFlags,
+        samples: vk::SampleCountFlags,
+    ) -> Result<Image> {
+        new_image(&self.device, self.size, format, usage, samples)
+    }
+
+    /// A buffer with this many bytes for each of its pixels.
+    pub(super) fn buffer(&self, bytes: u64) -> Result<Buffer> {
+        Buffer::new(&self.device, self.bytes() / 4 * bytes, Place::Device)
+            .map_err(|cause| too_large(self.size, cause))
     }
 
     pub(crate) fn size(&self) -> [u32; 2] {
         [self.size.width, self.size.height]
+    }
+
+    pub(super) fn extent(&self) -> vk::Extent2D {
+        self.size
     }
 
     /// The bytes of the picture, at four to a pixel.
@@ -92,69 +96,52 @@ impl Target {
         4 * u64::from(self.size.width) * u64::from(self.size.height)
     }
 
-    /// Begins the pass that draws the scene and resolves it into the picture, or into the light.
+    /// All the memory that it takes.
+    pub(super) fn memory(&self) -> u64 {
+        self.picture.bytes()
+            + self.light.as_ref().map_or(0, Image::bytes)
+            + self.pixels.as_ref().map_or(0, Buffer::bytes)
+    }
+
+    /// The image that the graphics pipeline draws the scene in.
+    pub(super) fn scene(&self) -> &Image {
+        self.light.as_ref().unwrap_or(&self.picture)
+    }
+
+    /// The address that the compute rasteriser draws it at.
+    pub(super) fn pixels(&self) -> u64 {
+        self.pixels.as_ref().map_or(0, Buffer::address)
+    }
+
+    /// The buffer that has the finished scene, if the picture's image does not.
+    fn pixels_to_show(&self) -> Option<&Buffer> {
+        self.pixels.as_ref().filter(|_| self.light.is_none())
+    }
+
+    /// Sends the scene that has been drawn to the post steps, if there are any.
     ///
     /// # Safety
     ///
     /// Here and below: `commands` is being recorded, outside a pass.
-    pub(super) unsafe fn begin_scene(&self, device: &ash::Device, commands: vk::CommandBuffer) {
-        let testing = (
-            Stage::EARLY_FRAGMENT_TESTS | Stage::LATE_FRAGMENT_TESTS,
-            Access::DEPTH_STENCIL_ATTACHMENT_READ | Access::DEPTH_STENCIL_ATTACHMENT_WRITE,
-            Layout::DEPTH_ATTACHMENT_OPTIMAL,
-        );
-        // Cleared to zero, which for depth is infinitely far.
-        let scratch = |image: &Image, (_, _, layout): Use| {
-            let attachment =
-                vk::RenderingAttachmentInfo::default().image_view(image.view()).image_layout(layout);
-            attachment.load_op(vk::AttachmentLoadOp::CLEAR).store_op(vk::AttachmentStoreOp::DONT_CARE)
-        };
-        let resolved = self.light.as_ref().unwrap_or(&self.picture);
-        let colour = [match &self.samples {
-            Some(samples) => scratch(samples, DRAWING)
-                .resolve_mode(vk::ResolveModeFlags::AVERAGE)
-                .resolve_image_view(resolved.view())
-                .resolve_image_layout(DRAWING.2),
-            None => scratch(resolved, DRAWING).store_op(vk::AttachmentStoreOp::STORE),
-        }];
-        let depth = scratch(&self.depth, testing);
-        let (width, height) = (self.size.width as f32, self.size.height as f32);
-        // SAFETY: the caller's promise.
-        unsafe {
-            for image in self.samples.iter().chain([resolved]) {
-                transition(device, commands, image.raw(), DISCARDED, DRAWING);
-            }
-            transition(device, commands, self.depth.raw(), DISCARDED, testing);
-            device.cmd_begin_rendering(commands, &self.pass(&colour).depth_attachment(&depth));
-            device.cmd_set_viewport(
-                commands,
-                0,
-                &[vk::Viewport { x: 0.0, y: 0.0, width, height, min_depth: 0.0, max_depth: 1.0 }],
-            );
-            device.cmd_set_scissor(commands, 0, &[self.size.into()]);
-        }
-    }
-
-    /// Ends that pass, and sends its light to the post steps if there are any.
-    pub(super) unsafe fn end_scene(&self, device: &ash::Device, commands: vk::CommandBuffer, frame: &Frame) {
+    pub(super) unsafe fn send(&self, device: &ash::Device, commands: vk::CommandBuffer, frame: &Frame) {
+        let Some(light) = &self.light else { return };
         // SAFETY: the caller's promise. The plan was made for this size.
         unsafe {
-            device.cmd_end_rendering(commands);
-            if let Some(light) = &self.light {
-                transition(device, commands, light.raw(), DRAWING, COPYING_FROM);
-                frame.send_picture(commands, light.raw());
+            match &self.pixels {
+                Some(pixels) => self.unpack(device, commands, pixels, light, COPYING_FROM),
+                None => transition(device, commands, light.raw(), DRAWING, COPYING_FROM),
             }
+            frame.send_picture(commands, light.raw());
         }
     }
 
     /// Takes what the post steps made, and leaves the picture as drawing a scene would.
     pub(super) unsafe fn receive(&self, device: &ash::Device, commands: vk::CommandBuffer, frame: &Frame) {
-        let copying = (Stage::ALL_TRANSFER, Access::TRANSFER_WRITE, Layout::TRANSFER_DST_OPTIMAL);
         // SAFETY: as above.
         unsafe {
-            transition(device, commands, self.picture.raw(), DISCARDED, copying);
+            transition(device, commands, self.picture.raw(), DISCARDED, COPYING_TO);
             frame.receive_picture(commands, self.picture.raw());
-            transition(device, commands, self.picture.raw(), copying, DRAWING);
+            transition(device, commands, self.picture.raw(), COPYING_TO, DRAWING);
         }
     }
 
@@ -164,12 +151,15 @@ impl Target {
             [vk::RenderingAttachmentInfo::default().image_view(self.picture.view()).image_layout(DRAWING.2)];
         // SAFETY: the caller's promise. An attachment's default is to be loaded and stored.
         unsafe {
-            transition(device, commands, self.picture.raw(), DRAWING, DRAWING);
+            match self.pixels_to_show() {
+                Some(pixels) => self.unpack(device, commands, pixels, &self.picture, DRAWING),
+                None => transition(device, commands, self.picture.raw(), DRAWING, DRAWING),
+            }
             device.cmd_begin_rendering(commands, &self.pass(&colour));
         }
     }
 
-    /// Ends drawing, and returns the picture ready to be copied from.
+    /// Ends drawing after an overlay, and returns the picture ready to be copied from.
     pub(crate) unsafe fn finish(&self, device: &ash::Device, commands: vk::CommandBuffer) -> vk::Image {
         // SAFETY: the caller's promise.
         unsafe { transition(device, commands, self.picture.raw(), DRAWING, COPYING_FROM) };
@@ -177,32 +167,77 @@ impl Target {
     }
 
     /// Ends drawing, and copies the picture to `to`, which has [`Self::bytes`], for the host to read.
-    pub(crate) unsafe fn read_back(&self, device: &ash::Device, commands: vk::CommandBuffer, to: &Buffer) {
+    pub(crate) unsafe fn read_back(
+        &self,
+        device: &ash::Device,
+        commands: vk::CommandBuffer,
+        to: &Buffer,
+        has_overlay: bool,
+    ) {
         Calls::count_read_back();
-        let all =
-            vk::BufferImageCopy::default().image_subresource(WHOLE_IMAGE).image_extent(self.size.into());
+        let writing = (Stage::COPY, Access::TRANSFER_WRITE);
         // SAFETY: the caller's promise.
         unsafe {
-            let picture = self.finish(device, commands);
-            device.cmd_copy_image_to_buffer(
-                commands,
-                picture,
-                Layout::TRANSFER_SRC_OPTIMAL,
-                to.raw(),
-                &[all],
-            );
-            CommandBuffer::barrier(
-                device,
-                commands,
-                (Stage::COPY, Access::TRANSFER_WRITE),
-                (Stage::HOST, Access::HOST_READ),
-            );
+            // An earlier frame may have used `to`.
+            CommandBuffer::barrier(device, commands, writing, writing);
+            match self.pixels_to_show().filter(|_| !has_overlay) {
+                Some(pixels) => device.cmd_copy_buffer(
+                    commands,
+                    pixels.raw(),
+                    to.raw(),
+                    &[vk::BufferCopy::default().size(self.bytes())],
+                ),
+                None => device.cmd_copy_image_to_buffer(
+                    commands,
+                    self.finish(device, commands),
+                    COPYING_FROM.2,
+                    to.raw(),
+                    &self.all(),
+                ),
+            }
+            CommandBuffer::barrier(device, commands, writing, (Stage::HOST, Access::HOST_READ));
         }
     }
 
-    fn pass<'a>(&self, colour: &'a [vk::RenderingAttachmentInfo]) -> vk::RenderingInfo<'a> {
+    unsafe fn unpack(
+        &self,
+        device: &ash::Device,
+        commands: vk::CommandBuffer,
+        from: &Buffer,
+        to: &Image,
+        next: Use,
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            transition(device, commands, to.raw(), DISCARDED, COPYING_TO);
+            device.cmd_copy_buffer_to_image(commands, from.raw(), to.raw(), COPYING_TO.2, &self.all());
+            transition(device, commands, to.raw(), COPYING_TO, next);
+        }
+    }
+
+    fn all(&self) -> [vk::BufferImageCopy; 1] {
+        [vk::BufferImageCopy::default().image_subresource(WHOLE_IMAGE).image_extent(self.size.into())]
+    }
+
+    pub(super) fn pass<'a>(&self, colour: &'a [vk::RenderingAttachmentInfo]) -> vk::RenderingInfo<'a> {
         vk::RenderingInfo::default().render_area(self.size.into()).layer_count(1).color_attachments(colour)
     }
+}
+
+fn new_image(
+    device: &Arc<Device>,
+    size: vk::Extent2D,
+    format: (vk::Format, vk::ImageAspectFlags),
+    usage: vk::ImageUsageFlags,
+    samples: vk::SampleCountFlags,
+) -> Result<Image> {
+    // SAFETY: every device has the renderer's formats and sample counts, and the size is within its limits.
+    unsafe { Image::new(device, format, size, usage, samples) }.map_err(|cause| too_large(size, cause))
+}
+
+fn too_large(vk::Extent2D { width, height }: vk::Extent2D, cause: cugraft_interop::Error) -> Error {
+    Error::new(format!("cannot draw {width}×{height} pixels: {cause}"))
+        .with_help("choose a smaller resolution")
 }
 
 pub(crate) fn check_size(Adapter { name, limits, .. }: &Adapter, [width, height]: [u32; 2]) -> Result<()> {

@@ -9,7 +9,7 @@ use ash::vk;
 use cugraft_interop::{Frame, Parts};
 use cugraft_shaders::View;
 
-use super::{Session, Stopwatch, check_validation, read_back::Reader};
+use super::{Session, Stopwatch, capture::Captures, check_validation, read_back::Reader};
 use crate::{
     Result,
     blueprint::Blueprint,
@@ -54,6 +54,7 @@ pub(crate) struct Launched<'a> {
     pub(crate) commands: Vec<vk::CommandBuffer>,
     pub(crate) target: &'a Target,
     pub(super) reader: &'a mut Reader,
+    pub(super) captures: &'a mut Captures,
     pub(super) blueprint: &'a Blueprint,
 }
 
@@ -140,7 +141,14 @@ impl Session {
         let commands =
             wanted.into_iter().filter_map(|(commands, is_wanted)| is_wanted.then_some(commands)).collect();
         let (target, reader) = (self.renderer.target(), &mut self.reader);
-        submit(Launched { frame, commands, target, reader, blueprint: &self.blueprint })?;
+        submit(Launched {
+            frame,
+            commands,
+            target,
+            reader,
+            captures: &mut self.captures,
+            blueprint: &self.blueprint,
+        })?;
         self.stats = self.device_times.update(&self.ring, job == Job::Draw);
         if job != Job::Post && !self.blueprint.growing.is_empty() {
             self.recipe.note(self.frame - 1, &self.params, job == Job::Draw && self.blueprint.has_post());

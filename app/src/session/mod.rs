@@ -1,5 +1,6 @@
 //! A running scene: its blueprint, the ring that computes it and the renderer that draws it.
 
+mod capture;
 mod frames;
 mod read_back;
 mod rebuild;
@@ -8,12 +9,12 @@ mod stats;
 use std::sync::Arc;
 
 use cugraft_interop::{
-    LaunchMode, Ring, RingOptions,
+    LaunchMode, Plan, Ring, RingOptions,
     vulkan::{Device, Instance, ValidationLog},
 };
 
 use crate::{
-    Backend, Error, Options, Result, Scene,
+    Backend, Error, Options, Raster, Result, Scene,
     blueprint::{Blueprint, Setting},
     devices::Compute,
     options::Turntable,
@@ -26,6 +27,11 @@ pub(crate) use stats::Stopwatch;
 /// With no window there is no mouse to keep up with, and a longer ring lets the host launch frames in bursts.
 const HEADLESS_SLOTS: usize = 8;
 
+/// Each slot has a graph to instantiate, so a plan with many steps, whose frames are long anyway, has a shorter batch.
+fn usual_batch(plan: &Plan) -> usize {
+    if plan.steps().len() <= 128 { 16 } else { 8 }
+}
+
 /// A scene that is compiled and running. Each of [`step`](Self::step), [`draw`](Self::draw),
 /// [`capture`](Self::capture) and [`export`](Self::export) runs the next frame, starting at frame 0.
 ///
@@ -36,6 +42,7 @@ pub struct Session {
     pub(crate) ring: Ring,
     pub(crate) renderer: Renderer,
     reader: read_back::Reader,
+    captures: capture::Captures,
     pub(crate) blueprint: Blueprint,
     recipe: rebuild::Recipe,
     pub(crate) device: Arc<Device>,
@@ -55,20 +62,37 @@ pub struct Session {
 /// What differs between a window's session and a headless one.
 pub(crate) struct Setup {
     pub(crate) instance: Arc<Instance>,
-    pub(crate) ring: RingOptions,
     pub(crate) swapchain: bool,
-    /// Whether someone is watching, and so cannot wait for a long run to be repeated.
+    /// Whether someone is watching, and so cannot wait for a batch, or for a long run to be repeated.
     pub(crate) is_live: bool,
+}
+
+impl Setup {
+    fn ring(&self, options: &Options, is_gpu: bool, blueprint: &Blueprint) -> Result<RingOptions> {
+        let ring = RingOptions::default().mode(options.launch);
+        if self.is_live {
+            // The fewest that keep the GPU busy. More would only delay the response to the mouse.
+            return Ok(ring.slots(2));
+        }
+        let host_waits = matches!(options.launch, LaunchMode::Blocking | LaunchMode::HostCopy);
+        let batch = match options.batch {
+            Some(batch @ (0 | 33..)) => {
+                return Err(Error::new(format!("a batch has 1 to 32 frames, not {batch}")));
+            }
+            _ if blueprint.has_post() || host_waits => 1,
+            given => given.unwrap_or(if is_gpu { usual_batch(&blueprint.plan) } else { 1 }),
+        };
+        // Plain CUDA memory makes `host-copy` the honest baseline, and one that NVIDIA's tools can watch.
+        let ring = ring.share_memory(options.launch != LaunchMode::HostCopy);
+        Ok(ring.slots(HEADLESS_SLOTS.next_multiple_of(2 * batch)).batch(batch))
+    }
 }
 
 impl Session {
     /// Chooses the devices, compiles the scene and allocates its buffers.
     pub fn new(scene: &Scene, options: &Options) -> Result<Self> {
-        // Plain CUDA memory makes `host-copy` the honest baseline, and one that NVIDIA's tools can watch.
-        let ring =
-            RingOptions::default().slots(HEADLESS_SLOTS).share_memory(options.launch != LaunchMode::HostCopy);
         let instance = Instance::new(&[], options.validate)?;
-        Self::with_setup(scene, options, Setup { instance, ring, swapchain: false, is_live: false })
+        Self::with_setup(scene, options, Setup { instance, swapchain: false, is_live: false })
     }
 
     pub(crate) fn with_setup(scene: &Scene, options: &Options, setup: Setup) -> Result<Self> {
@@ -85,10 +109,12 @@ impl Session {
         let blueprint = Blueprint::new(scene, &compiler, &setting, None)?;
         let device = Device::open(&setup.instance, adapter, setup.swapchain && adapter.has_swapchain)?;
         let kernels = compute.load(&blueprint.program)?;
-        let ring = Ring::new(&device, kernels.clone(), &blueprint.plan, &setup.ring.mode(options.launch))?;
+        let ring =
+            Ring::new(&device, kernels.clone(), &blueprint.plan, &setup.ring(options, is_gpu, &blueprint)?)?;
         Ok(Self {
-            renderer: Renderer::new(&device, &blueprint, ring.slots(), options.resolution)?,
+            renderer: Renderer::new(&device, &blueprint, ring.slots(), options)?,
             reader: read_back::Reader::new(&device)?,
+            captures: capture::Captures::new(&device, ring.slots())?,
             recipe: rebuild::Recipe::new(scene, compiler, kernels, setting, setup.is_live),
             params: blueprint.params.iter().map(|param| param.default).collect(),
             frame: 0,
@@ -147,6 +173,11 @@ impl Session {
         self.compute.backend()
     }
 
+    /// The rasteriser that is drawing: never [`Raster::Auto`].
+    pub fn raster(&self) -> Raster {
+        self.renderer.raster()
+    }
+
     /// Whether Vulkan draws straight from the memory that the kernels write.
     pub fn shares_memory(&self) -> bool {
         self.ring.shares_memory() && self.ring.mode() != LaunchMode::HostCopy
@@ -155,7 +186,12 @@ impl Session {
     /// The devices and the path between them, in one line for people to read.
     pub fn description(&self) -> String {
         let (compute, vulkan) = (self.compute.describe(), &self.device.adapter().name);
-        format!("{compute}, Vulkan on {vulkan}, {} launch, {}", self.ring.mode(), self.path())
+        format!(
+            "{compute}, Vulkan on {vulkan}, {} rasteriser, {} launch, {}",
+            self.raster().name(),
+            self.ring.mode(),
+            self.path()
+        )
     }
 
     pub(crate) fn path(&self) -> &'static str {

@@ -1,4 +1,4 @@
-//! Brings a frame's picture, geometry or buffers to the host.
+//! Brings a frame's geometry or buffers to the host.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -12,64 +12,22 @@ use super::{
     Launched, Session,
     frames::{self, Job},
 };
-use crate::{
-    Array, Geometry, Picture, Result,
-    blueprint::buffers,
-    render::{legend::Legend, painter::Painter},
-    scene::expression::Inputs,
-};
+use crate::{Array, Geometry, Result, blueprint::buffers, scene::expression::Inputs};
 
 /// Host buffers, made when first needed. Each read waits for its frame, so one set is enough.
 pub(super) struct Reader {
     device: Arc<Device>,
     commands: CommandBuffer,
-    picture: Option<Buffer>,
     geometry: HashMap<BufferId, Buffer>,
-    /// For a scene that has legends.
-    legends: Option<(egui::Context, Painter)>,
 }
 
 impl Reader {
     pub(super) fn new(device: &Arc<Device>) -> Result<Self> {
-        Ok(Self {
-            device: device.clone(),
-            commands: CommandBuffer::new(device)?,
-            picture: None,
-            geometry: HashMap::new(),
-            legends: None,
-        })
+        Ok(Self { device: device.clone(), commands: CommandBuffer::new(device)?, geometry: HashMap::new() })
     }
 }
 
 impl Session {
-    /// Runs and draws the next frame, and returns its picture.
-    pub fn capture(&mut self) -> Result<Picture> {
-        self.until_whole(|session| {
-            session.lay_out_legends()?;
-            session.show(true, |Launched { frame, mut commands, target, reader, .. }| {
-                let pixels = match &mut reader.picture {
-                    Some(pixels) if pixels.bytes() == target.bytes() => pixels,
-                    other => other.insert(Buffer::new(&reader.device, target.bytes(), Place::Host)?),
-                };
-                // SAFETY: the reader's last submission has finished, and it outlives the ring.
-                unsafe {
-                    reader.commands.record(|device, commands| {
-                        let painted = reader
-                            .legends
-                            .iter_mut()
-                            .try_for_each(|it| it.1.record(device, commands, target));
-                        target.read_back(device, commands, pixels);
-                        painted
-                    })??;
-                    commands.push(reader.commands.raw());
-                    Ok(frame.submit(&commands, None)?)
-                }
-            })
-        })?;
-        let pixels = self.reader.picture.as_mut().map_or(&[][..], |pixels| pixels.mapped());
-        Ok(Picture::from_bgra(self.renderer.target().size(), pixels))
-    }
-
     /// Runs the next frame, and returns its geometry as Vulkan sees it, in the kernels' coordinates and order.
     pub fn export(&mut self) -> Result<Geometry> {
         let (frame, camera) = (self.frame, frames::camera(&self.view()?));
@@ -113,22 +71,6 @@ impl Session {
                 return Ok(());
             }
         }
-    }
-
-    fn lay_out_legends(&mut self) -> Result<()> {
-        let legends = self.legends()?;
-        if legends.is_empty() {
-            return Ok(());
-        }
-        let (context, painter) = match &mut self.reader.legends {
-            Some(known) => known,
-            none => none.insert((egui::Context::default(), Painter::new(&self.device, 1)?)),
-        };
-        let size = self.renderer.target().size().map(|side| side as f32);
-        let screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, size.into()));
-        let input = egui::RawInput { screen_rect, ..Default::default() };
-        let output = context.run_ui(input, |ui| Legend::paint_all(&legends, ui.ctx()));
-        painter.update(context, output, &mut self.ring)
     }
 }
 

@@ -89,7 +89,7 @@ impl Session {
         }
     }
 
-    fn is_outgrown(&self) -> bool {
+    pub(super) fn is_outgrown(&self) -> bool {
         self.blueprint
             .growing
             .iter()

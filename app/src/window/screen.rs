@@ -116,7 +116,7 @@ impl Screen {
                             swapchain.record(device, commands, target, image)
                         }
                         (Route::Swapchain(_), None) => {}
-                        (Route::Host(host), _) => target.read_back(device, commands, &host.pixels),
+                        (Route::Host(host), _) => target.read_back(device, commands, &host.pixels, true),
                     }
                     painted
                 })??;

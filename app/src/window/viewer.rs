@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Instant};
 
-use cugraft_interop::{LaunchMode, RingOptions, vulkan::Instance};
+use cugraft_interop::{LaunchMode, vulkan::Instance};
 use winit::{
     event::{KeyEvent, WindowEvent},
     event_loop::ControlFlow,
@@ -24,9 +24,6 @@ use crate::{
     render::{legend::Legend, painter::Painter},
     session::{Setup, Stopwatch, check_validation},
 };
-
-/// The fewest that keep the GPU busy. More would only delay the response to the mouse.
-const SLOTS: usize = 2;
 
 pub(super) struct Viewer {
     // First, because dropping it waits for the frames that use the screen and the painter.
@@ -64,12 +61,7 @@ impl Viewer {
             Ok(())
         };
         let instance = Instance::new(&extensions, options.validate)?;
-        let setup = Setup {
-            instance,
-            ring: RingOptions::default().slots(SLOTS),
-            swapchain: swapchain.is_ok(),
-            is_live: true,
-        };
+        let setup = Setup { instance, swapchain: swapchain.is_ok(), is_live: true };
         let session = Session::with_setup(scene, options, setup)?;
         say(format_args!("{}: {}", scene.name(), session.description()));
         window.set_visible(true);
@@ -78,7 +70,7 @@ impl Viewer {
         let controls = Controls { mode: options.launch, flat_out: settings.flat_out };
         Ok(Self {
             screen: Screen::new(&session, &window, swapchain)?,
-            painter: Painter::new(&session.device, SLOTS)?,
+            painter: Painter::new(&session.device, session.ring.slots())?,
             overlay: Overlay::new(&context, scene.name()),
             egui: egui_winit::State::new(
                 context,

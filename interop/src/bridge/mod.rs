@@ -6,4 +6,4 @@ mod storage;
 
 pub use link::{Link, SharedBuffer, SharedImage, SharedTimeline};
 pub(crate) use pictures::{Route, Way};
-pub(crate) use storage::{Bridge, ROTATION, Sides, zeros};
+pub(crate) use storage::{Bridge, Sides, zeros};

@@ -8,7 +8,7 @@ use super::{Bridge, Link, SharedImage};
 use crate::{
     Result, cuda,
     plan::Pictures,
-    vulkan::{Buffer, CommandBuffer, Device, Doing, Place},
+    vulkan::{Buffer, CommandBuffer, Device, Place},
 };
 
 const COLOUR: vk::ImageSubresourceLayers = vk::ImageSubresourceLayers {
@@ -66,23 +66,15 @@ impl Route {
 }
 
 fn give_to_cuda(device: &Arc<Device>, images: &[SharedImage]) -> Result<()> {
-    let mut commands = CommandBuffer::new(device)?;
-    // SAFETY: the images and the commands are new, and the wait below outlasts their use.
+    // SAFETY: the images are new.
     unsafe {
-        commands.record(|raw, commands| {
+        CommandBuffer::run(device, |raw, commands| {
             for image in images {
                 barrier(raw, commands, image.initialize());
                 barrier(raw, commands, image.release(device.queue_family()));
             }
-        })?;
-        let all = [commands.raw()];
-        let submission = vk::SubmitInfo::default().command_buffers(&all);
-        device
-            .raw()
-            .queue_submit(*device.queue(), &[submission], vk::Fence::null())
-            .doing("prepare shared images")?;
+        })
     }
-    device.wait_idle()
 }
 
 unsafe fn barrier(device: &ash::Device, commands: vk::CommandBuffer, barrier: vk::ImageMemoryBarrier2) {

@@ -4,16 +4,13 @@ use std::sync::Arc;
 
 use super::{Link, Route};
 use crate::{
-    BufferId, Error, Kernels, Plan, Result, Sharing,
+    BufferId, Error, Kernels, Result, Sharing,
     cpu::{self, CpuEngine},
     cuda::{self, CudaEngine, Imports},
     engine::{Engine, KernelSet},
-    plan::BufferSpec,
+    plan::{Batched, BufferSpec},
     vulkan::{self, Handles, Place, Timeline},
 };
-
-/// How many of a rotating buffer there are. Two let one be drawn while the other is written.
-pub(crate) const ROTATION: usize = 2;
 
 /// The engine drops first, and waits for the kernels that use the rest.
 pub(crate) struct Bridge {
@@ -44,7 +41,7 @@ pub(crate) struct Sides {
     vulkan: Arc<vulkan::Device>,
 }
 
-/// One buffer, or [`ROTATION`] of a rotating one: the kernels' side, and Vulkan's if it has one.
+/// One buffer, or the copies of a rotating one: the kernels' side, and Vulkan's if it has one.
 struct Stored {
     spec: BufferSpec,
     copies: Vec<(Memory, Option<vulkan::Buffer>)>,
@@ -87,10 +84,9 @@ impl Sides {
         self.cuda.is_none()
     }
 
-    fn store(&self, spec: &BufferSpec, is_picture: bool) -> Result<Stored> {
+    fn store(&self, spec: &BufferSpec, count: usize, is_picture: bool) -> Result<Stored> {
         // A GPU's pictures go through images instead.
         let is_seen = self.is_shared && (spec.sharing != Sharing::Private || is_picture && self.is_cpu());
-        let count = if spec.sharing == Sharing::Rotating { ROTATION } else { 1 };
         let copies =
             (0..count).map(|_| self.zeroed(spec.bytes, is_seen)).collect::<Result<_>>().map_err(|cause| {
                 Error::new(format!("buffer `{}` needs {} bytes, but {cause}", spec.name, spec.bytes))
@@ -128,8 +124,8 @@ impl Sides {
 }
 
 impl Bridge {
-    pub(crate) fn new(sides: Sides, kernels: Kernels, plan: &Plan, slots: usize) -> Result<Self> {
-        Self::reusing(&[], sides, kernels, plan, slots)
+    pub(crate) fn new(sides: Sides, kernels: Kernels, batched: &Batched, slots: usize) -> Result<Self> {
+        Self::reusing(&[], sides, kernels, batched, slots)
     }
 
     /// A bridge for another plan. Each buffer is zeros, or with `keeps_contents` has the contents of its
@@ -137,11 +133,11 @@ impl Bridge {
     pub(crate) fn successor(
         &mut self,
         kernels: Kernels,
-        plan: &Plan,
+        batched: &Batched,
         slots: usize,
         keeps_contents: bool,
     ) -> Result<Self> {
-        let mut next = Self::reusing(&self.stored, self.sides.clone(), kernels, plan, slots)?;
+        let mut next = Self::reusing(&self.stored, self.sides.clone(), kernels, batched, slots)?;
         for (index, new) in next.stored.iter().enumerate() {
             let is_reused = self.stored.iter().any(|old| Arc::ptr_eq(old, new));
             let namesake = self.stored.iter().position(|old| old.spec.name == new.spec.name);
@@ -165,17 +161,24 @@ impl Bridge {
         old: &[Arc<Stored>],
         sides: Sides,
         kernels: Kernels,
-        plan: &Plan,
+        batched: &Batched,
         slots: usize,
     ) -> Result<Self> {
-        let (mut old, mut stored) = (old.to_vec(), Vec::new());
+        let (plan, mut old, mut stored) = (&batched.plan, old.to_vec(), Vec::new());
         for (index, spec) in plan.buffers.iter().enumerate() {
             let is_picture =
                 plan.pictures.is_some_and(|it| [it.rendered, it.processed].contains(&BufferId(index)));
-            stored.push(match old.iter().position(|old| old.spec == *spec).filter(|_| !is_picture) {
-                Some(same) => old.remove(same),
-                None => Arc::new(sides.store(spec, is_picture)?),
-            });
+            let count = batched.copies(spec);
+            stored.push(
+                match old
+                    .iter()
+                    .position(|old| old.spec == *spec && old.copies.len() == count)
+                    .filter(|_| !is_picture)
+                {
+                    Some(same) => old.remove(same),
+                    None => Arc::new(sides.store(spec, count, is_picture)?),
+                },
+            );
         }
         let link = sides.link.as_ref().map(|(link, _)| &**link);
         let is_direct = sides.is_shared && sides.is_cpu();

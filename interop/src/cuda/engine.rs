@@ -12,13 +12,13 @@ use cudarc::{
 };
 
 use super::{
-    Buffer, Device, Doing, Executable, Graph, HostBuffer, Image, Kernel, Node, Semaphore, Words, Work,
-    context::enter,
+    Buffer, Device, Doing, Executable, Graph, HostBuffer, Image, Kernel, Node, Semaphore, Surface, Words,
+    Work, context::enter,
 };
 use crate::{
-    Argument, BufferId, Parts, Plan, Result, Step,
+    Argument, BufferId, GraphCost, Parts, Plan, Result, Step,
     engine::{Engine, Turn},
-    plan::{self, Action, Control, Item},
+    plan::{self, Action, COPY, Control, Item},
 };
 
 type Items = Vec<Item<Work, Buffer<u32>>>;
@@ -44,8 +44,9 @@ pub(crate) struct Imports {
 struct Common {
     plan: Plan,
     kernels: Vec<Kernel<Words>>,
-    /// `mark.ptx`.
+    /// These two are in `frame.ptx`.
     mark: Kernel<fn(u64, u64, u64, u64)>,
+    carry: Kernel<fn(u64, Surface, u32, u32)>,
     imports: Imports,
     device: Device,
 }
@@ -86,13 +87,17 @@ impl CudaEngine {
             plan.post.push(copy("return the picture", RETURN, Argument::Read(pictures.processed)));
         }
         let usual = if plan.pictures.is_some() { Parts::Both } else { Parts::Steps };
-        let module = device.context().load_module(Ptx::from_src(include_str!("mark.ptx")));
-        let mark = module
-            .and_then(|it| it.load_function("cugraft_mark"))
-            .doing("load the kernel that times frames")?;
-        // SAFETY: the signature is the PTX's, and `Slot::new` gives it memory that its work holds.
-        let mark = unsafe { Kernel::declare(device.context(), mark) }?;
-        let common = Common { plan, kernels, mark, imports, device };
+        let (context, doing) = (device.context(), "load the kernels that go round a frame");
+        let module = context.load_module(Ptx::from_src(include_str!("frame.ptx"))).doing(doing)?;
+        let function = |name| module.load_function(name).doing(doing);
+        // SAFETY: the signatures are the PTX's, and each call gives memory of the right size, which its work holds.
+        let (mark, carry) = unsafe {
+            (
+                Kernel::declare(context, function("cugraft_mark")?)?,
+                Kernel::declare(context, function("cugraft_carry")?)?,
+            )
+        };
+        let common = Common { plan, kernels, mark, carry, imports, device };
         let slot = |buffers| {
             let mut slot = Slot::new(&common, buffers)?;
             slot.frame(&common, usual)?;
@@ -103,6 +108,18 @@ impl CudaEngine {
 }
 
 impl Common {
+    /// Copies the rendered picture, at eight bytes a pixel, to `pixels`, or the processed one, at four, from them.
+    /// A copy node in a branch would do the same, but on an H200 it holds up each hand-over by 2 to 4 ms.
+    fn carry(&self, pixels: &Buffer<u8>, image: &Image, bytes: u32) -> Work {
+        let [width, height] = self.plan.pictures.map_or([0; 2], |pictures| pictures.size);
+        let rows = LaunchConfig {
+            grid_dim: (width.div_ceil(256), height, 1),
+            block_dim: (256, 1, 1),
+            shared_mem_bytes: 0,
+        };
+        self.carry.call(rows, (pixels.address(), image, width, bytes)).pointing_at(pixels)
+    }
+
     fn launch_each(&self, items: &Items) -> Result<()> {
         plan::run(items, &|work| work.launch(self.device.stream()), &|value| Ok(value.to_vec()?[0]))
     }
@@ -145,8 +162,9 @@ impl Slot {
         let call = |step: &Step| {
             let accesses = step.accesses();
             let work = match (step.kernel, &common.imports.images) {
-                (FETCH, Some([rendered, _])) => Work::copy(rendered, &buffers[accesses[0].0.0]),
-                (RETURN, Some([_, processed])) => Work::copy(&buffers[accesses[0].0.0], processed),
+                (FETCH, Some([rendered, _])) => common.carry(&buffers[accesses[0].0.0], rendered, 8),
+                (RETURN, Some([_, processed])) => common.carry(&buffers[accesses[0].0.0], processed, 4),
+                (COPY, _) => Work::copy(&buffers[accesses[0].0.0], &buffers[accesses[1].0.0]),
                 (kernel, _) => {
                     let (grid_dim, block_dim) = (step.grid.into(), step.block.into());
                     let config = LaunchConfig { grid_dim, block_dim, shared_mem_bytes: step.shared_bytes };
@@ -267,6 +285,19 @@ impl Engine for CudaEngine {
             sys::CUresult::CUDA_ERROR_NOT_READY => Ok(()),
             status => status.doing("finish its work"),
         }
+    }
+
+    fn graph_cost(&self) -> Option<GraphCost> {
+        let outlines = self
+            .slots
+            .iter()
+            .flat_map(|slot| slot.frames.iter().flatten())
+            .map(|frame| frame.executable.outline());
+        Some(outlines.fold(GraphCost::default(), |all, outline| GraphCost {
+            graphs: all.graphs + 1,
+            build: all.build + outline.build_time.unwrap_or_default(),
+            instantiate: all.instantiate + outline.instantiate_time.unwrap_or_default(),
+        }))
     }
 
     fn elapsed(&self, slot: usize) -> Option<Duration> {

@@ -1,5 +1,6 @@
 //! A frame's work as plain data: buffers, and steps that say what they read and write.
 
+mod batch;
 mod edges;
 mod post;
 mod resolve;
@@ -8,6 +9,7 @@ mod step;
 pub use post::Parts;
 pub use step::{Argument, Step};
 pub(crate) use {
+    batch::{Batched, COPY},
     post::Pictures,
     resolve::{Action, Item, resolve, run},
     step::Control,
@@ -26,9 +28,9 @@ pub enum Sharing {
     /// Only kernels use it. It keeps its contents from frame to frame.
     Private,
     /// Vulkan reads it where kernels write it, so it keeps its contents. A frame's kernels wait
-    /// until the frame before is drawn.
+    /// until the frame before is drawn. In a [batch](crate::RingOptions::batch), Vulkan reads a snapshot instead.
     InPlace,
-    /// There are two of it, and frames take turns. Kernels must rewrite it every frame, and can do
+    /// There are two or more of it, and frames take turns. Kernels must rewrite it every frame, and can do
     /// so while the frame before is being drawn.
     Rotating,
 }

@@ -44,8 +44,9 @@ pub(super) struct Brackets {
     pub(super) after: CommandBuffer,
     /// `None` on a queue that cannot tell the time.
     timestamps: Option<Owned<vk::QueryPool>>,
-    /// The commands copy the timestamps here. Asking for them makes some drivers wait for the whole queue.
-    ticks: Buffer,
+    /// Where the CPU draws, the commands copy the timestamps here: asking lavapipe for them waits for the whole queue.
+    /// On an H200 that copy would double the cost of a hand-over.
+    ticks: Option<Buffer>,
 }
 
 impl Brackets {
@@ -57,7 +58,8 @@ impl Brackets {
         slot: usize,
     ) -> Result<Self> {
         let (mut before, mut after) = (CommandBuffer::new(device)?, CommandBuffer::new(device)?);
-        let ticks = Buffer::new(device, 16, Place::Host)?;
+        let is_cpu = device.adapter().kind == vk::PhysicalDeviceType::CPU;
+        let ticks = is_cpu.then(|| Buffer::new(device, 16, Place::Host)).transpose()?;
         let [acquire, release] = [HandOver::Acquire, HandOver::Release].map(|hand_over| {
             Vec::from_iter(external.iter().map(|&buffer| hand_over(device.queue_family()).buffer(buffer)))
         });
@@ -116,6 +118,8 @@ impl Brackets {
                 }
                 if let Some(pool) = &timestamps {
                     raw.cmd_write_timestamp2(commands, Stage::ALL_COMMANDS, **pool, 1);
+                }
+                if let Some((pool, ticks)) = timestamps.as_ref().zip(ticks.as_ref()) {
                     let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
                     raw.cmd_copy_query_pool_results(commands, **pool, 0, 2, ticks.raw(), 0, 8, flags);
                     CommandBuffer::barrier(
@@ -130,13 +134,30 @@ impl Brackets {
         }
     }
 
-    /// The time between the two, once a submission of them has finished.
-    pub(super) fn elapsed(&mut self) -> Option<Duration> {
-        let device = self.timestamps.as_ref()?.device();
-        let ticks: [u64; 2] = bytemuck::try_pod_read_unaligned(self.ticks.mapped()).ok()?;
-        let ticks = ticks[1].wrapping_sub(ticks[0]) & (u64::MAX >> (64 - device.adapter().timestamp_bits));
-        Some(Duration::from_nanos(
-            (ticks as f64 * f64::from(device.adapter().limits.timestamp_period)) as u64,
-        ))
+    /// The time between the two and the time of the second, once a submission of them has finished.
+    pub(super) fn times(&self) -> Option<(Duration, Duration)> {
+        let pool = self.timestamps.as_ref()?;
+        let (adapter, mut both) = (pool.device().adapter(), [0u64; 2]);
+        match &self.ticks {
+            Some(ticks) => both = bytemuck::try_pod_read_unaligned(ticks.contents()).ok()?,
+            // SAFETY: the pool has two queries, which the submission has written.
+            None => unsafe {
+                pool.device().raw().get_query_pool_results(
+                    **pool,
+                    0,
+                    &mut both,
+                    vk::QueryResultFlags::TYPE_64,
+                )
+            }
+            .ok()?,
+        }
+        let [began, ended] = both;
+        let time = |ticks: u64| {
+            let ticks = u128::from(ticks & u64::MAX >> (64 - adapter.timestamp_bits));
+            Duration::from_nanos(
+                (ticks * (f64::from(adapter.limits.timestamp_period) * 1e6) as u128 / 1_000_000) as u64,
+            )
+        };
+        Some((time(ended.wrapping_sub(began)), time(ended)))
     }
 }

@@ -1,7 +1,7 @@
 //! What can be done to a ring between frames. Each first finishes every frame.
 
-use super::{Brackets, GpuTimes, LaunchMode, ROTATION, Relay, Ring};
-use crate::{BufferId, Error, Kernels, Plan, Result, Sharing, bridge::zeros};
+use super::{Brackets, GpuTimes, LaunchMode, Relay, Ring};
+use crate::{BufferId, Error, Kernels, Plan, Result, bridge::zeros, plan::Batched};
 
 impl Ring {
     /// Finishes every frame and changes the launch mode. Buffers keep their contents.
@@ -9,13 +9,13 @@ impl Ring {
         self.finish()?;
         let through_host = mode == LaunchMode::HostCopy || !self.bridge.sides.is_shared;
         let relays = if through_host {
-            Relay::for_plan(&self.device, &self.plan, if mode.host_waits() { 1 } else { self.slots })?
+            Relay::for_plan(&self.device, &self.batched.plan, if mode.host_waits() { 1 } else { self.slots })?
         } else {
             Vec::new()
         };
         let brackets = (0..self.slots).map(|slot| {
-            let shared =
-                (0..self.plan.buffers.len()).filter_map(|index| self.bridge.shared(BufferId(index), slot));
+            let shared = (0..self.batched.plan.buffers.len())
+                .filter_map(|index| self.bridge.shared(BufferId(index), slot));
             let external: Vec<_> = shared
                 .filter(|_| !through_host && !self.bridge.sides.is_cpu())
                 .map(|buffer| buffer.raw())
@@ -43,8 +43,9 @@ impl Ring {
     fn replace_plan(&mut self, kernels: Kernels, plan: &Plan, keeps_contents: bool) -> Result<()> {
         plan.check(kernels.len())?;
         self.finish()?;
-        self.bridge = self.bridge.successor(kernels, plan, self.slots, keeps_contents)?;
-        (self.plan, self.reuse_distance) = (plan.clone(), plan.reuse_distance());
+        let batched = Batched::new(plan, self.most_frames, self.slots);
+        self.bridge = self.bridge.successor(kernels, &batched, self.slots, keeps_contents)?;
+        (self.reuse_distance, self.batched) = (batched.reuse_distance(), batched);
         self.last_slot = self.last_slot.filter(|_| keeps_contents);
         // They point at the old buffers, and must not be submitted even if there are no new ones.
         self.brackets.clear();
@@ -53,19 +54,14 @@ impl Ring {
 
     /// Finishes every frame, and returns a buffer as the last one left it.
     pub fn read(&mut self, buffer: BufferId) -> Result<Vec<u8>> {
-        let spec =
-            self.plan.buffers.get(buffer.0).ok_or_else(|| Error::new("that buffer is of another plan"))?;
+        let spec = self
+            .batched
+            .plan
+            .buffers
+            .get(buffer.0)
+            .ok_or_else(|| Error::new("that buffer is of another plan"))?;
         let mut contents = zeros(spec.bytes)?;
         self.finish()?;
         self.bridge.engine.download(self.last_slot.unwrap_or(0), buffer, &mut contents).map(|()| contents)
-    }
-}
-
-impl Plan {
-    /// How many frames lie between two that write the same shared memory.
-    pub(super) fn reuse_distance(&self) -> u64 {
-        let mut in_place = (0..self.buffers.len()).filter(|&it| self.buffers[it].sharing == Sharing::InPlace);
-        let is_written = |index| self.steps.iter().any(|step| step.may_write(BufferId(index)));
-        if in_place.any(is_written) { 1 } else { ROTATION as u64 }
     }
 }

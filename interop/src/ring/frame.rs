@@ -43,6 +43,7 @@ impl Frame<'_> {
     /// The Vulkan buffer that holds this frame's contents of a shared buffer. It is the same for
     /// every frame in a slot until the launch mode or the plan changes, so commands can be recorded once.
     pub fn buffer(&self, buffer: BufferId) -> Option<&Buffer> {
+        let buffer = self.ring.batched.seen_as(buffer);
         match self.ring.relays.iter().find(|relay| relay.id == buffer) {
             Some(relay) => Some(&relay.on_device),
             None => self.ring.bridge.shared(buffer, self.slot),
@@ -71,13 +72,14 @@ impl Frame<'_> {
         unsafe { self.ring.bridge.record_picture(&self.ring.device, commands, picture, Way::ToVulkan) }
     }
 
-    /// Submits `commands`, to run when the frame's kernels have finished.
+    /// Submits `commands`, to run when the frame's kernels have finished. In a batch they may be held back
+    /// until it is full, or until the ring is asked to wait for them.
     ///
     /// # Safety
     ///
     /// The commands and semaphores are valid for a submission to the ring's device. They and all
     /// that they use stay alive and untouched by the host until the frame has finished. They do not
-    /// write the plan's buffers.
+    /// write the plan's buffers, and no other unfinished frame has the same command buffers.
     pub unsafe fn submit(
         self,
         commands: &[vk::CommandBuffer],
@@ -115,40 +117,53 @@ impl Ring {
         if self.submitted == self.launched {
             return Ok(());
         }
-        let (frame, uses_semaphores) = (self.submitted, self.uses_semaphores());
+        let brackets = &self.brackets[self.slot_of(self.submitted)];
+        self.held.extend([brackets.before.raw()].iter().chain(commands).chain(&[brackets.after.raw()]));
+        self.submitted += 1;
+        if presentation.is_some() || self.submitted - self.queued >= self.batch() as u64 {
+            self.queue_held(presentation)?;
+        }
+        match self.mode.host_waits() {
+            true => self.wait_until_drawn(self.submitted),
+            false => Ok(()),
+        }
+    }
+
+    /// Gives the queue the commands of every submitted frame that it lacks.
+    pub(super) fn queue_held(&mut self, presentation: Option<Presentation>) -> Result<()> {
+        let (frames, uses_semaphores) = (self.submitted, self.uses_semaphores());
         if presentation.is_some() {
             let began = Instant::now();
-            self.bridge.engine.await_host_signal(frame + 1);
+            self.bridge.engine.await_host_signal(frames);
             self.waited += began.elapsed();
         }
         let mut waits = Vec::new();
         let mut signals = vec![
-            semaphore_at(self.bridge.sides.drawn.raw(), frame + 1),
-            semaphore_at(self.bridge.sides.finished.raw(), frame + 1),
+            semaphore_at(self.bridge.sides.drawn.raw(), frames),
+            semaphore_at(self.bridge.sides.finished.raw(), frames),
         ];
         if uses_semaphores && self.removed_wait != Some(super::Wait::Vulkan) {
-            waits.push(semaphore_at(self.bridge.sides.computed.raw(), frame + 1));
+            waits.push(semaphore_at(self.bridge.sides.computed.raw(), frames));
         }
         if let Some(Presentation { acquired, rendered }) = presentation {
             waits.push(semaphore_at(acquired, 0));
             signals.push(semaphore_at(rendered, 0));
         }
-        let brackets = &self.brackets[self.slot_of(frame)];
-        let all =
-            [brackets.before.raw()].into_iter().chain(commands.iter().copied()).chain([brackets.after.raw()]);
-        let all: Vec<_> =
-            all.map(|commands| vk::CommandBufferSubmitInfo::default().command_buffer(commands)).collect();
+        let all: Vec<_> = self
+            .held
+            .drain(..)
+            .map(|commands| vk::CommandBufferSubmitInfo::default().command_buffer(commands))
+            .collect();
         let submission = vk::SubmitInfo2::default()
             .wait_semaphore_infos(&waits)
             .command_buffer_infos(&all)
             .signal_semaphore_infos(&signals);
-        // SAFETY: the caller vouches for its part; the slot's brackets have finished; the queue is locked.
+        // SAFETY: those who submitted vouch for their parts; the brackets have finished; the queue is locked.
         unsafe { self.device.raw().queue_submit2(*self.device.queue(), &[submission], vk::Fence::null()) }
             .doing("submit a frame")?;
-        self.submitted += 1;
-        match self.mode.host_waits() {
-            true => self.wait_until_drawn(self.submitted),
-            false => Ok(()),
+        for frame in std::mem::replace(&mut self.queued, frames)..frames {
+            self.ends[(frame % self.slots as u64) as usize] = frames;
         }
+        Ok(())
     }
 }

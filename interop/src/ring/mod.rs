@@ -2,12 +2,14 @@
 //!
 //! Two timelines count frames. Frame k's kernels wait until Vulkan has finished with the memory that
 //! they will write, and set `computed` to k + 1. Its Vulkan commands wait for that, and set `drawn`
-//! to k + 1. The host waits only to reuse a slot.
+//! to k + 1. The host waits only to reuse a slot. A batch of frames is one submission, with the last one's values.
 
 mod brackets;
 mod change;
+mod costs;
 mod frame;
 mod mode;
+mod options;
 
 use std::{
     sync::Arc,
@@ -15,13 +17,16 @@ use std::{
 };
 
 use brackets::{Brackets, Relay};
+pub use costs::{GpuTimes, GraphCost};
 pub use frame::{Frame, Presentation};
 pub use mode::LaunchMode;
+pub use options::RingOptions;
 
 use crate::{
     Error, Kernels, Parts, Plan, Result,
-    bridge::{Bridge, ROTATION, Sides, Way},
+    bridge::{Bridge, Sides, Way},
     engine::Turn,
+    plan::Batched,
     vulkan::Device,
 };
 
@@ -32,56 +37,9 @@ const PATIENCE: Duration = Duration::from_millis(100);
 /// slept wakes cold, and the next frame's driver calls then take several times as long.
 const POLLING: Duration = Duration::from_millis(20);
 
-/// A host that finds the ring full waits until only this many frames are left, and then launches the rest
+/// A host that finds the ring full waits until only this many frames, or one batch, are left, and then launches the rest
 /// in a row. Other programs empty its caches while it waits, so only the first of those is slow.
 const LOW_WATER: u64 = 2;
-
-/// How to set up a [`Ring`].
-#[derive(Clone, Debug)]
-pub struct RingOptions {
-    mode: LaunchMode,
-    slots: usize,
-    share_memory: bool,
-}
-
-impl Default for RingOptions {
-    fn default() -> Self {
-        Self { mode: LaunchMode::Graph, slots: 4, share_memory: true }
-    }
-}
-
-impl RingOptions {
-    /// The launch mode to start in. The default is [`LaunchMode::Graph`].
-    #[must_use]
-    pub fn mode(self, mode: LaunchMode) -> Self {
-        Self { mode, ..self }
-    }
-
-    /// How many frames the host may be ahead: an even number from 2 to 64. The default is 4.
-    #[must_use]
-    pub fn slots(self, slots: usize) -> Self {
-        Self { slots, ..self }
-    }
-
-    /// With `false`, kernels write memory of their own and every mode copies through the host, as
-    /// happens when CUDA and Vulkan are on different devices.
-    #[must_use]
-    pub fn share_memory(self, share_memory: bool) -> Self {
-        Self { share_memory, ..self }
-    }
-}
-
-/// How long a finished frame took on each side, by the device's own clock.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct GpuTimes {
-    /// The frame's number.
-    pub frame: u64,
-    /// From the end of the kernels' wait to the end of the last kernel.
-    pub compute: Option<Duration>,
-    /// From the start of the Vulkan commands to their end.
-    pub vulkan: Option<Duration>,
-}
 
 /// One of a frame's two semaphore waits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,13 +58,20 @@ pub struct Ring {
     /// Empty unless the geometry goes through the host.
     relays: Vec<Relay>,
     device: Arc<Device>,
-    plan: Plan,
+    batched: Batched,
+    /// The most frames in a hand-over that were asked for.
+    most_frames: usize,
     slots: usize,
     mode: LaunchMode,
     /// How many frames lie between two that write the same shared memory.
     reuse_distance: u64,
     launched: u64,
     submitted: u64,
+    /// So many frames' commands have gone to the queue, and those of the later ones wait here for their batch.
+    queued: u64,
+    held: Vec<ash::vk::CommandBuffer>,
+    /// By slot: the value that `drawn` takes when its last queued frame ends, which is the batch's.
+    ends: Vec<u64>,
     /// So many frames are known to have finished.
     seen_drawn: u64,
     /// The slot of the last frame that ran the steps. `None` while the steps that run once are still to come.
@@ -122,21 +87,28 @@ impl Ring {
     /// Allocates the plan's buffers and builds its graphs.
     pub fn new(device: &Arc<Device>, kernels: Kernels, plan: &Plan, options: &RingOptions) -> Result<Self> {
         plan.check(kernels.len())?;
-        let RingOptions { mode, slots, share_memory } = *options;
-        if !(ROTATION..=64).contains(&slots) || slots % ROTATION != 0 {
+        let RingOptions { mode, slots, batch, share_memory } = *options;
+        if !(2..=64).contains(&slots) || slots % 2 != 0 {
             return Err(Error::new(format!("a ring has an even number of slots from 2 to 64, not {slots}")));
         }
+        let sides = Sides::new(device, &kernels, share_memory)?;
+        let most_frames = if sides.is_shared { batch } else { 1 };
+        let batched = Batched::new(plan, most_frames, slots);
         let mut ring = Self {
-            bridge: Bridge::new(Sides::new(device, &kernels, share_memory)?, kernels, plan, slots)?,
+            bridge: Bridge::new(sides, kernels, &batched, slots)?,
             brackets: Vec::new(),
             relays: Vec::new(),
             device: device.clone(),
-            plan: plan.clone(),
+            most_frames,
             slots,
             mode,
-            reuse_distance: plan.reuse_distance(),
+            reuse_distance: batched.reuse_distance(),
+            batched,
             launched: 0,
             submitted: 0,
+            queued: 0,
+            held: Vec::new(),
+            ends: vec![0; slots],
             seen_drawn: 0,
             last_slot: None,
             timed_from: 0,
@@ -157,10 +129,10 @@ impl Ring {
     /// As [`Self::launch`], for a plan with post steps. With [`Parts::Both`] one graph computes a frame
     /// and works on the picture of an earlier one.
     pub fn launch_parts(&mut self, parts: Parts, parameters: &[u64]) -> Result<Frame<'_>> {
-        if parameters.len() != self.plan.parameter_words {
+        if parameters.len() != self.batched.plan.parameter_words {
             return Err(Error::new(format!(
                 "the plan has {} parameters, but {} were given",
-                self.plan.parameter_words,
+                self.batched.plan.parameter_words,
                 parameters.len()
             )));
         }
@@ -172,17 +144,12 @@ impl Ring {
         let (frame, slot) = (self.launched, self.slot_of(self.launched));
         if let Some(previous) = frame.checked_sub(self.slots as u64) {
             if self.seen_drawn <= previous {
-                let (began, wanted) = (Instant::now(), (frame - LOW_WATER).max(previous + 1));
-                self.wait_until_drawn(wanted)?;
-                self.seen_drawn = wanted;
-                self.waited += began.elapsed();
+                self.wait_for((frame - LOW_WATER.max(self.batch() as u64)).max(previous + 1))?;
             }
             if previous >= self.timed_from {
-                self.times = GpuTimes {
-                    frame: previous,
-                    compute: self.bridge.engine.elapsed(slot),
-                    vulkan: self.brackets[slot].elapsed(),
-                };
+                let (vulkan, ended) = self.brackets[slot].times().unzip();
+                self.times =
+                    GpuTimes { frame: previous, compute: self.bridge.engine.elapsed(slot), vulkan, ended };
             }
         }
         let has_post = parts != Parts::Steps;
@@ -191,7 +158,7 @@ impl Ring {
             drawn: if self.removed_wait == Some(Wait::Compute) {
                 0
             } else {
-                (frame + 1).saturating_sub(distance)
+                self.end_of((frame + 1).saturating_sub(distance))
             },
             computed: frame + 1,
         });
@@ -227,12 +194,30 @@ impl Ring {
 
     /// Waits until both sides have finished every frame.
     pub fn finish(&mut self) -> Result<()> {
-        // SAFETY: there are no commands.
-        unsafe { self.submit(&[], None) }?;
+        self.wait_for(self.launched)?;
         let began = Instant::now();
-        let finished = self.wait_until_drawn(self.submitted).and_then(|()| self.bridge.engine.synchronize());
+        let finished = self.bridge.engine.synchronize();
         self.waited += began.elapsed();
         finished
+    }
+
+    /// Waits until both sides have finished this many frames, or all that there are.
+    pub fn wait_for(&mut self, frames: u64) -> Result<()> {
+        // SAFETY: there are no commands.
+        unsafe { self.submit(&[], None) }?;
+        let frames = frames.min(self.launched);
+        if frames > self.queued {
+            self.queue_held(None)?;
+        }
+        let began = Instant::now();
+        let finished = self.wait_until_drawn(frames);
+        self.waited += began.elapsed();
+        finished.map(|()| self.seen_drawn = self.seen_drawn.max(frames))
+    }
+
+    /// How many frames are handed to Vulkan at a time.
+    pub fn batch(&self) -> usize {
+        if self.uses_semaphores() { self.batched.frames } else { 1 }
     }
 
     /// The launch mode.
@@ -255,17 +240,6 @@ impl Ring {
         self.bridge.sides.is_shared
     }
 
-    /// The times of the frame whose slot was reused last, so of a ring of frames ago.
-    pub fn gpu_times(&self) -> GpuTimes {
-        self.times
-    }
-
-    /// All the time that the host has spent waiting for frames to finish, other than the waits that
-    /// are part of a launch mode.
-    pub fn waited(&self) -> Duration {
-        self.waited
-    }
-
     /// Takes a wait out, so that a test can show that it notices. Frames will be torn or stale.
     #[cfg(feature = "fault-injection")]
     pub fn remove_wait(&mut self, wait: Wait) {
@@ -276,11 +250,21 @@ impl Ring {
         (frame % self.slots as u64) as usize
     }
 
+    /// The value that is signalled once this many queued frames are drawn. Any lower one would do to wait for,
+    /// but Debian 12's validation layer stalls on a value that is passed over.
+    fn end_of(&self, frames: u64) -> u64 {
+        match frames.checked_sub(1).filter(|&last| last + self.slots as u64 >= self.queued) {
+            Some(last) => self.ends[self.slot_of(last)],
+            None => frames,
+        }
+    }
+
     fn uses_semaphores(&self) -> bool {
         self.bridge.sides.is_shared && !self.mode.host_waits()
     }
 
     fn wait_until_drawn(&self, frames: u64) -> Result<()> {
+        let frames = self.end_of(frames);
         // The validation layer notes a host signal only after making it, and stalls if it sees the
         // frame finish in between.
         self.bridge.engine.await_host_signal(frames);

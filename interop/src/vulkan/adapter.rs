@@ -29,6 +29,8 @@ pub struct Adapter {
     pub can_export: bool,
     /// Whether it has swapchains. One may still fail on a given window.
     pub has_swapchain: bool,
+    /// Whether its shaders have 64-bit integers, and atomics on them in buffers.
+    pub has_long_atomics: bool,
     /// Its limits.
     pub limits: vk::PhysicalDeviceLimits,
     pub(super) largest_allocation: u64,
@@ -49,6 +51,7 @@ impl Adapter {
     pub(super) fn describe(instance: &ash::Instance, raw: vk::PhysicalDevice) -> Result<Self> {
         let mut identity = vk::PhysicalDeviceVulkan11Properties::default();
         let mut driver = vk::PhysicalDeviceVulkan12Properties::default();
+        let mut sizes = vk::PhysicalDeviceVulkan13Properties::default();
         let mut features12 = vk::PhysicalDeviceVulkan12Features::default();
         let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut features12);
         // SAFETY: `raw` is this instance's, and the newer queries are made only of a device that has them.
@@ -57,6 +60,9 @@ impl Adapter {
             if properties.api_version >= vk::API_VERSION_1_2 {
                 let mut more =
                     vk::PhysicalDeviceProperties2::default().push_next(&mut identity).push_next(&mut driver);
+                if properties.api_version >= vk::API_VERSION_1_3 {
+                    more = more.push_next(&mut sizes);
+                }
                 instance.get_physical_device_properties2(raw, &mut more);
                 instance.get_physical_device_features2(raw, &mut features);
             }
@@ -71,7 +77,7 @@ impl Adapter {
         };
         let wanted = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
         let family = families.iter().position(|family| family.queue_flags.contains(wanted));
-        let large_points = features.features.large_points;
+        let vk::PhysicalDeviceFeatures { large_points, shader_int64, .. } = features.features;
         let needs = [
             (properties.api_version >= vk::API_VERSION_1_3, "Vulkan 1.3"),
             (family.is_some(), "a graphics queue"),
@@ -93,8 +99,13 @@ impl Adapter {
             lacks: needs.into_iter().find(|(met, _)| !met).map(|(_, what)| what),
             can_export: os::EXTENSIONS.into_iter().all(has),
             has_swapchain: has(khr::swapchain::NAME),
+            has_long_atomics: [shader_int64, features12.shader_buffer_int64_atomics] == [vk::TRUE; 2],
             limits: properties.limits,
-            largest_allocation: identity.max_memory_allocation_size,
+            // NVIDIA's promises allocations of up to 4 GB. Vulkan lets a program ask for more, and that driver gives it.
+            largest_allocation: match driver.driver_id {
+                vk::DriverId::NVIDIA_PROPRIETARY => sizes.max_buffer_size,
+                _ => identity.max_memory_allocation_size,
+            },
             queue_family: family.unwrap_or(0) as u32,
             timestamp_bits: family.map_or(0, |family| families[family].timestamp_valid_bits),
         })

@@ -49,6 +49,29 @@ impl CommandBuffer {
         }
     }
 
+    /// Records commands, submits them, and waits for the device's queue.
+    ///
+    /// # Safety
+    ///
+    /// The commands are valid for a submission to `device`.
+    pub unsafe fn run(
+        device: &Arc<Device>,
+        commands: impl FnOnce(&ash::Device, vk::CommandBuffer),
+    ) -> Result<()> {
+        let mut own = Self::new(device)?;
+        // SAFETY: the command buffer is new, and the wait below outlasts its use.
+        unsafe {
+            own.record(commands)?;
+            let all = [own.raw];
+            let submission = vk::SubmitInfo::default().command_buffers(&all);
+            device
+                .raw()
+                .queue_submit(*device.queue(), &[submission], vk::Fence::null())
+                .doing("submit commands")?;
+        }
+        device.wait_idle()
+    }
+
     /// Its pool, for a library that allocates short-lived command buffers of its own.
     pub fn pool(&mut self) -> vk::CommandPool {
         *self.pool

@@ -11,7 +11,8 @@ use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 use super::{Adapter, Destroy, Doing, Instance, Owned, instance::lock_loader};
 use crate::{Error, Result, lock, os};
 
-/// A Vulkan device with timeline semaphores, dynamic rendering and buffer addresses turned on.
+/// A Vulkan device with timeline semaphores, dynamic rendering and buffer addresses turned on, and
+/// 64-bit atomics where it has them.
 pub struct Device {
     instance: Arc<Instance>,
     adapter: Adapter,
@@ -42,11 +43,13 @@ impl Device {
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(adapter.queue_family)
             .queue_priorities(&[1.0])];
-        let features = vk::PhysicalDeviceFeatures::default().large_points(true);
+        let features =
+            vk::PhysicalDeviceFeatures::default().large_points(true).shader_int64(adapter.has_long_atomics);
         let mut features12 = vk::PhysicalDeviceVulkan12Features::default()
             .timeline_semaphore(true)
             .buffer_device_address(true)
             .scalar_block_layout(true)
+            .shader_buffer_int64_atomics(adapter.has_long_atomics)
             .separate_depth_stencil_layouts(true);
         let mut features13 = vk::PhysicalDeviceVulkan13Features::default()
             .dynamic_rendering(true)

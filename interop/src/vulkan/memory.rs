@@ -142,6 +142,12 @@ impl Buffer {
         pooled.allocation.mapped_slice_mut().map_or(&mut [], |all| &mut all[..bytes])
     }
 
+    /// As [`Self::mapped`], to read.
+    pub fn contents(&self) -> &[u8] {
+        let Backing::Pooled(_, pooled) = &self.backing else { return &[] };
+        pooled.allocation.mapped_slice().map_or(&[], |all| &all[..self.bytes as usize])
+    }
+
     pub(crate) fn host_address(&self) -> Option<NonNull<std::ffi::c_void>> {
         let Backing::Pooled(_, pooled) = &self.backing else { return None };
         pooled.allocation.mapped_ptr()
@@ -152,7 +158,7 @@ impl Buffer {
 pub struct Image {
     view: Owned<vk::ImageView>,
     raw: Owned<vk::Image>,
-    _memory: Pooled,
+    memory: Pooled,
 }
 
 impl Image {
@@ -186,13 +192,18 @@ impl Image {
                 .format(format)
                 .subresource_range(range);
             let view = device.own(device.raw().create_image_view(&info, None).doing("create an image view")?);
-            Ok(Self { view, raw, _memory: memory })
+            Ok(Self { view, raw, memory })
         }
     }
 
     /// The handle, for `ash` calls.
     pub fn raw(&self) -> vk::Image {
         *self.raw
+    }
+
+    /// The memory that it takes.
+    pub fn bytes(&self) -> u64 {
+        self.memory.allocation.size()
     }
 
     /// The view of the whole image.

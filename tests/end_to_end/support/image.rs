@@ -23,10 +23,8 @@ pub struct Difference {
 const STRONG: u8 = 24;
 
 impl Difference {
-    pub const USUAL_STRONG: usize = 40;
-
     pub fn is_tolerable(self) -> bool {
-        self.is_within(Self::USUAL_STRONG)
+        self.is_within(40)
     }
 
     pub fn is_within(self, strong: usize) -> bool {
@@ -85,8 +83,21 @@ impl Image {
         Difference { mean, strong: self.distances(other).filter(|&distance| distance > STRONG).count() }
     }
 
+    /// If it is not, it is saved under `name`, with a picture of the difference.
+    #[track_caller]
+    pub fn assert_like(&self, wanted: &Self, name: &str) {
+        let difference = self.difference(wanted);
+        if !difference.is_tolerable() {
+            let folder = std::env::temp_dir().join("cugraft-failed-pictures");
+            std::fs::create_dir_all(&folder).unwrap();
+            self.save(&folder.join(format!("{name}.png")));
+            self.difference_image(wanted).save(&folder.join(format!("{name}-difference.png")));
+            panic!("{difference:?} from the picture wanted; see {name} in {}", folder.display());
+        }
+    }
+
     /// Grey where they differ a little, and red where they differ strongly.
-    pub fn difference_image(&self, other: &Self) -> Self {
+    fn difference_image(&self, other: &Self) -> Self {
         let shade = |distance| if distance > STRONG { [255, 0, 0] } else { [8 * distance; 3] };
         Self { width: self.width, pixels: self.distances(other).map(shade).collect() }
     }

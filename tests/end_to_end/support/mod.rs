@@ -9,7 +9,7 @@ pub mod xvfb;
 
 use std::{env, fs, path::PathBuf};
 
-use cugraft::{Backend, Options, Scene, Session};
+use cugraft::{Backend, Options, Raster, Scene, Session};
 pub use suite::{Need, Suite};
 use tempfile::TempDir;
 
@@ -34,6 +34,8 @@ pub fn example(name: &str) -> PathBuf {
 pub fn read(path: &str) -> String {
     fs::read_to_string(data(path)).unwrap()
 }
+
+pub const RASTERS: [Raster; 2] = [Raster::Hardware, Raster::Compute];
 
 /// Validation is always on, so any message from the layer fails the test.
 pub fn options(backend: Backend) -> Options {
@@ -78,6 +80,7 @@ pub const ANY_DRAW: &str =
 pub fn small_sizes(scene: &str) -> &'static str {
     match scene {
         "cloth" => "n=40 substeps=16 fine=120 tiles=96 round=56",
+        "chain" => "n=96",
         "galaxy" => "n=100000",
         "isosurface" => "n=64",
         "ocean" => "n=64 columns=320 rows=192",

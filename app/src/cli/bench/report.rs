@@ -1,0 +1,151 @@
+//! What `bench` prints. The table is made from the JSON, so the two cannot differ.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::{Bench, Run};
+use crate::{Backend, Calls, FrameStats, LaunchMode, Scene};
+
+pub(super) fn json(scene: &Scene, arguments: &Bench, runs: &[Run]) -> Value {
+    let first = &runs[0].session;
+    let fastest = |mode| runs.iter().find(|run| run.session.ring.mode() == mode);
+    let median = |mode| frame_time(&fastest(mode)?.intervals, fastest(mode)?.session.ring.batch());
+    let graph = fastest(LaunchMode::Graph).and_then(|run| run.session.ring.graph_cost()).map(|cost| {
+        let saving = median(LaunchMode::Stream).zip(median(LaunchMode::Graph)).map(|(stream, graph)| stream - graph);
+        let (build, instantiate) = (microseconds(cost.build), microseconds(cost.instantiate));
+        let break_even = saving.filter(|&saving| saving > 0.0).map(|saving| ((build + instantiate) / saving).ceil() as u64);
+        json!({ "graphs": cost.graphs, "build_us": build, "instantiate_us": instantiate, "break_even_frames": break_even })
+    });
+    let adapter = first.device.adapter();
+    json!({
+        "scene": scene.name(),
+        "resolution": arguments.resolution,
+        "raster": first.raster().name(),
+        "read_back": arguments.read_back,
+        "hardware": {
+            "backend": if first.backend() == Backend::Cuda { "cuda" } else { "cpu" },
+            "compute": first.compute.describe(),
+            "vulkan": adapter.name,
+            "driver": adapter.driver,
+            "processor": processor(),
+            "cores": std::thread::available_parallelism().map_or(1, usize::from),
+        },
+        "modes": Vec::from_iter(runs.iter().map(mode)),
+        "graph": graph,
+    })
+}
+
+fn mode(Run { session, intervals, stats, .. }: &Run) -> Value {
+    let median =
+        |time: fn(&FrameStats) -> Option<Duration>| percentile(stats.iter().filter_map(time).collect(), 50);
+    let mean = |count: fn(&Calls) -> u64| {
+        stats.iter().map(|frame| count(&frame.calls)).sum::<u64>() as f64 / stats.len() as f64
+    };
+    json!({
+        "launch": session.ring.mode().name(),
+        "batch": session.ring.batch(),
+        "frames": stats.len(),
+        "frame_us": frame_time(intervals, session.ring.batch()),
+        "frame_p99_us": percentile(intervals.clone(), 99),
+        "host_us": median(|frame| Some(frame.host)),
+        "host_mean_us": microseconds(stats.iter().map(|frame| frame.host).sum::<Duration>() / stats.len() as u32),
+        "compute_us": median(|frame| frame.compute),
+        "vulkan_us": median(|frame| frame.vulkan),
+        "graph_launches": mean(|calls| calls.graph_launches),
+        "kernel_launches": mean(|calls| calls.kernel_launches),
+        "allocations": mean(|calls| calls.allocations),
+        "read_backs": mean(|calls| calls.read_backs),
+        "memory_bytes": session.ring.bytes() + session.renderer.bytes(),
+    })
+}
+
+/// The median over stretches of at least eight frames. Frames can end in pairs, and then half of the intervals
+/// are shorter than a frame's work.
+fn frame_time(intervals: &[Duration], batch: usize) -> Option<f64> {
+    let mean = |stretch: &[Duration]| stretch.iter().sum::<Duration>() / stretch.len() as u32;
+    percentile(intervals.chunks(8_usize.div_ceil(batch)).map(mean).collect(), 50)
+}
+
+/// The least of `times` that this share of them do not exceed, in microseconds.
+fn percentile(mut times: Vec<Duration>, percent: usize) -> Option<f64> {
+    times.sort_unstable();
+    times.get((times.len() * percent).div_ceil(100).checked_sub(1)?).copied().map(microseconds)
+}
+
+fn microseconds(time: Duration) -> f64 {
+    time.as_nanos() as f64 / 1e3
+}
+
+fn processor() -> Option<String> {
+    let all = std::fs::read_to_string("/proc/cpuinfo").ok()?;
+    Some(all.lines().find_map(|line| line.strip_prefix("model name"))?.split_once(':')?.1.trim().into())
+}
+
+/// Each column's heading and field, and what its numbers are multiplied by.
+const COLUMNS: [(&str, &str, f64); 12] = [
+    ("batch", "batch", 1.0),
+    ("frame", "frame_us", 1.0),
+    ("99%", "frame_p99_us", 1.0),
+    ("host", "host_us", 1.0),
+    ("mean", "host_mean_us", 1.0),
+    ("CUDA", "compute_us", 1.0),
+    ("Vulkan", "vulkan_us", 1.0),
+    ("graphs", "graph_launches", 1.0),
+    ("kernels", "kernel_launches", 1.0),
+    ("allocs", "allocations", 1.0),
+    ("reads", "read_backs", 1.0),
+    ("MB", "memory_bytes", 1e-6),
+];
+
+pub(super) fn table(report: &Value) -> String {
+    let text = |value: &Value| value.as_str().unwrap_or("unknown").to_owned();
+    let (hardware, [width, height]) = (&report["hardware"], [0, 1].map(|side| &report["resolution"][side]));
+    let headings = COLUMNS
+        .map(|(heading, ..)| if heading == "CUDA" && hardware["backend"] == "cpu" { "CPU" } else { heading });
+    let row = |name: &str, cells: [String; 12]| {
+        format!("{name:<9}{}", cells.map(|cell| format!(" {cell:>7}")).concat())
+    };
+    let mut lines = vec![
+        format!("{}, {width}×{height}, {} rasteriser", text(&report["scene"]), text(&report["raster"])),
+        ["compute", "vulkan", "driver", "processor"].map(|key| text(&hardware[key])).join("; "),
+        "Times are medians in µs, but for the 99th percentile of frames and the host's mean. Calls are for each frame.\n".into(),
+        row("launch", headings.map(String::from)),
+    ];
+    for mode in report["modes"].as_array().into_iter().flatten() {
+        let cells = COLUMNS.map(|(_, key, scale)| {
+            mode[key].as_f64().map_or("-".into(), |value| format!("{:.0}", value * scale))
+        });
+        lines.push(row(&text(&mode["launch"]), cells));
+    }
+    let graph = &report["graph"];
+    if let [Some(build), Some(instantiate)] = ["build_us", "instantiate_us"].map(|key| graph[key].as_f64()) {
+        lines.push(format!(
+            "\nThe ring's {} graphs took {build:.0} µs to build and {instantiate:.0} µs to instantiate.",
+            graph["graphs"]
+        ));
+        lines.extend(
+            graph["break_even_frames"]
+                .as_u64()
+                .map(|frames| format!("Against `stream`, that is paid back in {frames} frames.")),
+        );
+    }
+    lines.join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn frames_that_end_in_pairs_get_their_mean_time() {
+        let intervals = [100, 500].map(std::time::Duration::from_micros).repeat(20);
+        assert_eq!(super::frame_time(&intervals, 1), Some(300.0));
+    }
+
+    #[test]
+    fn percentiles_go_by_rank() {
+        let of = |count: u64, percent| {
+            super::percentile((1..=count).rev().map(std::time::Duration::from_micros).collect(), percent)
+        };
+        assert_eq!([of(0, 50), of(1, 99), of(5, 50), of(200, 99)], [None, Some(1.0), Some(3.0), Some(198.0)]);
+    }
+}

@@ -1,0 +1,63 @@
+//! Tells from `--out` and its companions what is to be written.
+
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Result, output::video::Format};
+
+pub(super) enum Pictures {
+    Last(PathBuf),
+    Every(PathBuf),
+    Video(PathBuf, Format, f64),
+}
+
+impl Pictures {
+    pub(super) fn parse(out: PathBuf, rate: Option<f64>) -> Result<Self> {
+        let is_folder = out.as_os_str().as_encoded_bytes().ends_with(b"/") || out.is_dir();
+        let video = |format: Format| Self::Video(out.clone(), format, rate.unwrap_or(format.usual_rate()));
+        match (extension(&out).as_str(), rate) {
+            ("mp4", _) if !is_folder => Ok(video(Format::Mp4)),
+            ("gif", Some(rate)) if rate > Format::FASTEST_GIF => {
+                Err(Error::new(format!("a GIF has at most {} pictures a second", Format::FASTEST_GIF)))
+            }
+            ("gif", _) if !is_folder => Ok(video(Format::Gif)),
+            (_, Some(_)) => Err(Error::new("--video-fps is for an .mp4 or a .gif file")),
+            _ if is_folder => Ok(Self::Every(out)),
+            ("png", _) => Ok(Self::Last(out)),
+            _ => Err(unknown_kind(&out)
+                .with_help("end it with .png for the last frame, .mp4 or .gif for a video, or / for a folder of every frame")),
+        }
+    }
+}
+
+pub(super) enum Export {
+    Ply,
+    Obj,
+    Glb,
+    Buffer(String),
+}
+
+impl Export {
+    pub(super) fn parse(out: &Path, buffer: Option<String>) -> Result<Self> {
+        match (extension(out).as_str(), buffer) {
+            ("npy", Some(name)) => Ok(Self::Buffer(name)),
+            ("npy", None) => {
+                Err(Error::new("an .npy file holds one buffer").with_help("name it with --buffer NAME"))
+            }
+            (_, Some(_)) => Err(Error::new("--buffer is for an .npy file")),
+            ("ply", _) => Ok(Self::Ply),
+            ("obj", _) => Ok(Self::Obj),
+            ("glb", _) => Ok(Self::Glb),
+            _ => {
+                Err(unknown_kind(out).with_help("end it with .ply, .obj or .glb, or with .npy for a buffer"))
+            }
+        }
+    }
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+fn unknown_kind(out: &Path) -> Error {
+    Error::new(format!("cannot tell what to write to `{}`", out.display()))
+}

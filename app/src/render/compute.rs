@@ -1,0 +1,251 @@
+//! Draws a scene with compute shaders: every shape into a visibility buffer, then one pass that shades it.
+//! The shaders, in `shaders/glsl/raster`, say how.
+
+use std::collections::{HashMap, hash_map::Entry};
+
+use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
+use cugraft_interop::vulkan::{Buffer, CommandBuffer, Place};
+use cugraft_shaders::{self as shaders, Look, MOST_GROUPS, Push, RASTER_THREADS, TILE};
+
+use super::{
+    describe::{kind, shapes},
+    pipelines::{Layout, Pipeline, look},
+    target::Target,
+};
+use crate::{
+    Result,
+    blueprint::{
+        Blueprint,
+        draws::{Draw, Primitive},
+    },
+};
+
+/// How it uses what the preparing pass wrote, and how each of its own passes uses the last one's.
+pub(super) const READING: (Stage, Access) = (
+    Stage::from_raw(Stage::DRAW_INDIRECT.as_raw() | Stage::COMPUTE_SHADER.as_raw()),
+    Access::from_raw(
+        Access::INDIRECT_COMMAND_READ.as_raw() | Access::SHADER_READ.as_raw() | Access::SHADER_WRITE.as_raw(),
+    ),
+);
+const WRITING: (Stage, Access) = (Stage::COMPUTE_SHADER, Access::SHADER_WRITE);
+
+/// Shapes and jobs are counted in 32 bits.
+pub(super) const MOST_SHAPES: u64 = 4_000_000_000;
+
+/// A draw with more points than this for each pixel is drawn in stretches, each twice as long as all before it.
+const POINTS_IN_A_PIXEL: u64 = 2;
+
+/// What takes a draw's primitives.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Pass {
+    Triangles { primitive: u32, lanes: u32 },
+    SolidPoints,
+    AdditivePoints,
+}
+
+pub(super) struct Compute {
+    /// By draw.
+    passes: Vec<Pass>,
+    pipelines: HashMap<Pass, Pipeline>,
+    /// For a scene with triangles or lines.
+    queue: Option<(Pipeline, Buffer)>,
+    /// For a scene with solid points.
+    farthest: Option<Pipeline>,
+    shade: Pipeline,
+    buffers: Buffers,
+}
+
+/// Those that depend on the picture's size. The shading pass leaves the first two as zeros.
+struct Buffers {
+    visibility: Option<Buffer>,
+    sums: Option<Buffer>,
+    farthest: Option<Buffer>,
+}
+
+impl Pass {
+    fn of(draw: &Draw, target: &Target) -> Self {
+        match draw.primitive {
+            Primitive::Points if draw.material.is_additive => Self::AdditivePoints,
+            Primitive::Points => Self::SolidPoints,
+            // With few triangles each covers several pixels, and filling them costs more than finding them.
+            _ => Self::Triangles {
+                primitive: kind(draw),
+                lanes: if 2 * shapes(draw) < target.bytes() / 4 { 4 } else { 1 },
+            },
+        }
+    }
+}
+
+impl Compute {
+    pub(super) fn new(layout: &Layout, blueprint: &Blueprint, target: &Target) -> Result<Self> {
+        let passes: Vec<_> = blueprint.draws.iter().map(|draw| Pass::of(draw, target)).collect();
+        let (plain, mut pipelines) = (Look::default(), HashMap::new());
+        for &pass in &passes {
+            let Entry::Vacant(entry) = pipelines.entry(pass) else { continue };
+            entry.insert(match pass {
+                Pass::Triangles { primitive, lanes } => {
+                    layout.compute(shaders::SMALL_TRIANGLES_COMPUTE, Look { primitive, lanes, ..plain })?
+                }
+                Pass::SolidPoints => layout.compute(shaders::SOLID_POINTS_COMPUTE, plain)?,
+                Pass::AdditivePoints => layout.compute(shaders::ADDITIVE_POINTS_COMPUTE, plain)?,
+            });
+        }
+        let queue = || -> Result<_> {
+            let bytes = size_of::<shaders::QueueHead>() as u64
+                + u64::from(4 * shaders::WHOLE_JOBS + 8 * shaders::SHARED_JOBS);
+            Ok((
+                layout.compute(shaders::LARGE_TRIANGLES_COMPUTE, plain)?,
+                Buffer::new(layout.0.device(), bytes, Place::Device)?,
+            ))
+        };
+        let solid = blueprint.draws.iter().filter(|draw| !draw.material.is_additive);
+        let primitive = solid.fold(0, |bits, draw| bits | 1 << kind(draw));
+        Ok(Self {
+            queue: passes
+                .iter()
+                .any(|pass| matches!(pass, Pass::Triangles { .. }))
+                .then(queue)
+                .transpose()?,
+            farthest: passes
+                .contains(&Pass::SolidPoints)
+                .then(|| layout.compute(shaders::FARTHEST_COMPUTE, plain))
+                .transpose()?,
+            shade: layout.compute(shaders::SHADE_COMPUTE, Look { primitive, ..look(blueprint) })?,
+            buffers: Buffers::new(layout, &passes, target)?,
+            pipelines,
+            passes,
+        })
+    }
+
+    pub(super) fn fit(&mut self, layout: &Layout, target: &Target) -> Result<()> {
+        Buffers::new(layout, &self.passes, target).map(|buffers| self.buffers = buffers)
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        let Buffers { visibility, sums, farthest } = &self.buffers;
+        [visibility, sums, farthest]
+            .into_iter()
+            .flatten()
+            .chain(self.queue.iter().map(|it| &it.1))
+            .map(Buffer::bytes)
+            .sum()
+    }
+
+    /// `push` with the addresses of its buffers.
+    pub(super) fn push(&self, push: Push, target: &Target) -> Push {
+        let address = |buffer: Option<&Buffer>| shaders::address(buffer.map_or(0, Buffer::address));
+        Push {
+            visibility: address(self.buffers.visibility.as_ref()),
+            sums: address(self.buffers.sums.as_ref()),
+            farthest: address(self.buffers.farthest.as_ref()),
+            queue: address(self.queue.as_ref().map(|it| &it.1)),
+            pixels: shaders::address(target.pixels()),
+            ..push
+        }
+    }
+
+    /// Leaves the target's pixels ready to be copied. `rows` has, for each draw of points, how many threads share one.
+    ///
+    /// # Safety
+    ///
+    /// `commands` is being recorded, outside a pass, to run after the pass that empties the queue.
+    pub(super) unsafe fn record(
+        &self,
+        (layout, commands): (&Layout, vk::CommandBuffer),
+        blueprint: &Blueprint,
+        (push, rows): (Push, &[u32]),
+        target: &Target,
+    ) {
+        let (device, point) = (layout.0.device().raw(), vk::PipelineBindPoint::COMPUTE);
+        let groups = |threads: u64| threads.div_ceil(RASTER_THREADS.into()).min(MOST_GROUPS.into()) as u32;
+        let tiles = target.size().map(|side| side.div_ceil(TILE));
+        let draws = || (0..).zip(blueprint.draws.iter().zip(&self.passes));
+        // SAFETY: the caller's promise. The shaders check every vertex number, and keep within the picture.
+        unsafe {
+            let barrier = || CommandBuffer::barrier(device, commands, WRITING, READING);
+            let dispatch = |pipeline: &Pipeline, push: Push, [x, y]: [u32; 2]| {
+                layout.bind(commands, point, pipeline, &push);
+                device.cmd_dispatch(commands, x, y, 1);
+            };
+            let points = |draw: u32, pass: &Pass, first: u64, end: u64| {
+                let push = Push { draw, first: first as u32, end: end as u32, ..push };
+                let lanes = if *pass == Pass::AdditivePoints { 3 } else { 1 };
+                dispatch(&self.pipelines[pass], push, [groups((end - first) * lanes), rows[draw as usize]]);
+            };
+            barrier();
+            for (index, (draw, pass)) in draws() {
+                let Pass::Triangles { primitive, lanes } = *pass else { continue };
+                let items = shapes(draw) / if primitive == shaders::GRID { 2 } else { 1 };
+                dispatch(
+                    &self.pipelines[pass],
+                    Push { draw: index, ..push },
+                    [groups(items * u64::from(lanes)), 1],
+                );
+            }
+            if let Some((pipeline, queue)) = &self.queue {
+                barrier();
+                layout.bind(
+                    commands,
+                    point,
+                    pipeline,
+                    &Push { end: blueprint.draws.iter().map(shapes).sum::<u64>() as u32, ..push },
+                );
+                device.cmd_dispatch_indirect(commands, queue.raw(), 0);
+            }
+            for (index, (draw, pass)) in draws().filter(|(_, (_, pass))| **pass == Pass::SolidPoints) {
+                let (all, mut done) = (u64::from(draw.capacity), 0);
+                while done < all {
+                    if let Some(farthest) = self.farthest.as_ref().filter(|_| done > 0) {
+                        barrier();
+                        dispatch(farthest, push, tiles);
+                        barrier();
+                    }
+                    let end = (3 * done).max(POINTS_IN_A_PIXEL * target.bytes() / 4).min(all);
+                    points(index, pass, std::mem::replace(&mut done, end), end);
+                }
+            }
+            if self.buffers.visibility.is_some() && self.buffers.sums.is_some() {
+                barrier();
+            }
+            for (index, (draw, pass)) in draws().filter(|(_, (_, pass))| **pass == Pass::AdditivePoints) {
+                points(index, pass, 0, draw.capacity.into());
+            }
+            // An earlier frame's pixels may still be being copied.
+            CommandBuffer::barrier(device, commands, (WRITING.0 | Stage::COPY, WRITING.1), READING);
+            dispatch(&self.shade, push, tiles);
+            CommandBuffer::barrier(device, commands, WRITING, (Stage::COPY, Access::TRANSFER_READ));
+        }
+    }
+}
+
+/// How many threads share the rows of a point that is this many pixels wide. It is a power of two, so
+/// that a width which keeps changing seldom needs new commands.
+pub(super) fn rows_of_point(width: f32) -> u32 {
+    if width <= 8.0 { 1 } else { (width as u32 / 2).next_power_of_two() }
+}
+
+impl Buffers {
+    fn new(layout: &Layout, passes: &[Pass], target: &Target) -> Result<Self> {
+        let buffer = |is_needed: bool, bytes| is_needed.then(|| target.buffer(bytes)).transpose();
+        let buffers = Self {
+            visibility: buffer(passes.iter().any(|pass| *pass != Pass::AdditivePoints), 32)?,
+            sums: buffer(passes.contains(&Pass::AdditivePoints), 32)?,
+            farthest: buffer(passes.contains(&Pass::SolidPoints), 4)?,
+        };
+        // SAFETY: the buffers are new.
+        unsafe {
+            CommandBuffer::run(layout.0.device(), |device, commands| {
+                for buffer in buffers.visibility.iter().chain(&buffers.sums) {
+                    device.cmd_fill_buffer(commands, buffer.raw(), 0, vk::WHOLE_SIZE, 0);
+                }
+                CommandBuffer::barrier(
+                    device,
+                    commands,
+                    (Stage::ALL_TRANSFER, Access::TRANSFER_WRITE),
+                    READING,
+                );
+            })?;
+        }
+        Ok(buffers)
+    }
+}

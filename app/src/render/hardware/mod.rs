@@ -1,0 +1,177 @@
+//! Draws a scene with the graphics pipeline.
+
+mod pipelines;
+
+use ash::vk::{self, AccessFlags2 as Access, ImageLayout, PipelineStageFlags2 as Stage};
+use cugraft_interop::{
+    Frame,
+    vulkan::{Buffer, CommandBuffer, Image},
+};
+use cugraft_shaders::Push;
+
+use super::{
+    COMMAND_BYTES,
+    pipelines::{Layout, Pipeline},
+    target::{COLOUR, DISCARDED, DRAWING, LINEAR, Target, Use, transition},
+};
+use crate::{
+    Result,
+    blueprint::{
+        Blueprint,
+        draws::{Draw, Primitive},
+    },
+};
+
+const DEPTH: vk::Format = vk::Format::D32_SFLOAT;
+
+/// How it uses what the preparing pass wrote.
+pub(super) const READING: (Stage, Access) = (
+    Stage::from_raw(Stage::DRAW_INDIRECT.as_raw() | Stage::VERTEX_SHADER.as_raw()),
+    Access::from_raw(Access::INDIRECT_COMMAND_READ.as_raw() | Access::SHADER_READ.as_raw()),
+);
+
+/// What a scene is drawn into.
+#[derive(Clone, Copy)]
+struct Canvas {
+    format: vk::Format,
+    samples: vk::SampleCountFlags,
+}
+
+impl Canvas {
+    fn of(blueprint: &Blueprint) -> Self {
+        // Every Vulkan device has four samples. Additive points smooth their own edges.
+        let is_smooth = blueprint.draws.iter().all(|draw| draw.material.is_additive);
+        Self {
+            format: if blueprint.has_post() { LINEAR } else { COLOUR },
+            samples: if is_smooth { vk::SampleCountFlags::TYPE_1 } else { vk::SampleCountFlags::TYPE_4 },
+        }
+    }
+}
+
+pub(super) struct Hardware {
+    /// By draw.
+    pipelines: Vec<Pipeline>,
+    sky: Pipeline,
+    attachments: Attachments,
+}
+
+struct Attachments {
+    /// `None` where there is one sample.
+    samples: Option<Image>,
+    depth: Image,
+}
+
+impl Hardware {
+    pub(super) fn new(layout: &Layout, blueprint: &Blueprint, target: &Target) -> Result<Self> {
+        Ok(Self {
+            pipelines: blueprint
+                .draws
+                .iter()
+                .map(|draw| layout.for_draw(blueprint, draw))
+                .collect::<Result<_>>()?,
+            sky: layout.sky(blueprint)?,
+            attachments: Attachments::new(blueprint, target)?,
+        })
+    }
+
+    pub(super) fn fit(&mut self, blueprint: &Blueprint, target: &Target) -> Result<()> {
+        Attachments::new(blueprint, target).map(|attachments| self.attachments = attachments)
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        self.attachments.samples.iter().chain([&self.attachments.depth]).map(Image::bytes).sum()
+    }
+
+    /// # Safety
+    ///
+    /// `commands` is being recorded, outside a pass, to run after the pass that fills `indirect`.
+    pub(super) unsafe fn record(
+        &self,
+        (layout, commands): (&Layout, vk::CommandBuffer),
+        (blueprint, frame): (&Blueprint, &Frame),
+        (push, indirect): (Push, &Buffer),
+        target: &Target,
+    ) {
+        let (device, graphics) = (layout.0.device().raw(), vk::PipelineBindPoint::GRAPHICS);
+        let all = (0..).zip(blueprint.draws.iter().zip(&self.pipelines));
+        let (additive, solid): (Vec<_>, Vec<_>) = all.partition(|(_, (draw, _))| draw.material.is_additive);
+        // SAFETY: the caller's promise. The shaders check every vertex number, and the counts are clamped to the buffers.
+        unsafe {
+            CommandBuffer::barrier(device, commands, (Stage::COMPUTE_SHADER, Access::SHADER_WRITE), READING);
+            self.attachments.begin(device, commands, target);
+            let draw = |(index, (draw, pipeline)): (u32, (&Draw, &Pipeline))| {
+                layout.bind(commands, graphics, pipeline, &Push { draw: index, ..push });
+                let (indirect, offset) = (indirect.raw(), COMMAND_BYTES * u64::from(index));
+                // A line's shader needs both of its ends, so it reads the indices itself.
+                match draw
+                    .indices
+                    .filter(|_| draw.primitive != Primitive::Lines)
+                    .and_then(|id| frame.buffer(id))
+                {
+                    Some(indices) => {
+                        device.cmd_bind_index_buffer(commands, indices.raw(), 0, vk::IndexType::UINT32);
+                        device.cmd_draw_indexed_indirect(commands, indirect, offset, 1, 0);
+                    }
+                    None => device.cmd_draw_indirect(commands, indirect, offset, 1, 0),
+                }
+            };
+            solid.into_iter().for_each(draw);
+            // After those, so that it is shaded only where it shows.
+            layout.bind(commands, graphics, &self.sky, &push);
+            device.cmd_draw(commands, 3, 1, 0, 0);
+            additive.into_iter().for_each(draw);
+            device.cmd_end_rendering(commands);
+        }
+    }
+}
+
+impl Attachments {
+    fn new(blueprint: &Blueprint, target: &Target) -> Result<Self> {
+        use vk::{ImageAspectFlags as Aspect, ImageUsageFlags as Usage};
+        let Canvas { format, samples } = Canvas::of(blueprint);
+        let colour = || target.image((format, Aspect::COLOR), Usage::COLOR_ATTACHMENT, samples);
+        Ok(Self {
+            samples: (samples != vk::SampleCountFlags::TYPE_1).then(colour).transpose()?,
+            depth: target.image((DEPTH, Aspect::DEPTH), Usage::DEPTH_STENCIL_ATTACHMENT, samples)?,
+        })
+    }
+
+    /// Begins the pass that draws the scene and resolves it into the target.
+    unsafe fn begin(&self, device: &ash::Device, commands: vk::CommandBuffer, target: &Target) {
+        let testing = (
+            Stage::EARLY_FRAGMENT_TESTS | Stage::LATE_FRAGMENT_TESTS,
+            Access::DEPTH_STENCIL_ATTACHMENT_READ | Access::DEPTH_STENCIL_ATTACHMENT_WRITE,
+            ImageLayout::DEPTH_ATTACHMENT_OPTIMAL,
+        );
+        // Cleared to zero, which for depth is infinitely far.
+        let scratch = |image: &Image, (_, _, layout): Use| {
+            let attachment =
+                vk::RenderingAttachmentInfo::default().image_view(image.view()).image_layout(layout);
+            attachment.load_op(vk::AttachmentLoadOp::CLEAR).store_op(vk::AttachmentStoreOp::DONT_CARE)
+        };
+        let resolved = target.scene();
+        let colour = [match &self.samples {
+            Some(samples) => scratch(samples, DRAWING)
+                .resolve_mode(vk::ResolveModeFlags::AVERAGE)
+                .resolve_image_view(resolved.view())
+                .resolve_image_layout(DRAWING.2),
+            None => scratch(resolved, DRAWING).store_op(vk::AttachmentStoreOp::STORE),
+        }];
+        let depth = scratch(&self.depth, testing);
+        let [width, height] = target.size().map(|side| side as f32);
+        // SAFETY: the caller's promise.
+        unsafe {
+            for image in self.samples.iter().chain([resolved]) {
+                transition(device, commands, image.raw(), DISCARDED, DRAWING);
+            }
+            transition(device, commands, self.depth.raw(), DISCARDED, testing);
+            device.cmd_begin_rendering(commands, &target.pass(&colour).depth_attachment(&depth));
+            device.cmd_set_viewport(
+                commands,
+                0,
+                &[vk::Viewport { x: 0.0, y: 0.0, width, height, min_depth: 0.0, max_depth: 1.0 }],
+            );
+            device.cmd_set_scissor(commands, 0, &[target.extent().into()]);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Builds the graphics pipelines.
+
+use ash::vk::{self, PrimitiveTopology as Topology, ShaderStageFlags};
+use cugraft_interop::vulkan::Doing;
+use cugraft_shaders as shaders;
+
+use super::{Canvas, DEPTH};
+use crate::{
+    Result,
+    blueprint::{
+        Blueprint,
+        draws::{Draw, Primitive},
+    },
+    render::pipelines::{Layout, Pipeline, constants, look, stage},
+};
+
+impl Layout {
+    pub(super) fn sky(&self, blueprint: &Blueprint) -> Result<Pipeline> {
+        self.graphics(blueprint, (shaders::SKY_VERTEX, shaders::SKY_FRAGMENT, Topology::TRIANGLE_LIST), false)
+    }
+
+    pub(super) fn for_draw(&self, blueprint: &Blueprint, draw: &Draw) -> Result<Pipeline> {
+        let is_additive = draw.material.is_additive;
+        let kind = match draw.primitive {
+            Primitive::Points if is_additive => {
+                (shaders::ADDITIVE_VERTEX, shaders::ADDITIVE_FRAGMENT, Topology::POINT_LIST)
+            }
+            Primitive::Points => (shaders::POINTS_VERTEX, shaders::POINTS_FRAGMENT, Topology::POINT_LIST),
+            Primitive::Lines => (shaders::LINES_VERTEX, shaders::LINES_FRAGMENT, Topology::TRIANGLE_LIST),
+            Primitive::Triangles => {
+                (shaders::TRIANGLES_VERTEX, shaders::SURFACE_FRAGMENT, Topology::TRIANGLE_LIST)
+            }
+            Primitive::Grid { .. } => {
+                (shaders::GRID_VERTEX, shaders::SURFACE_FRAGMENT, Topology::TRIANGLE_STRIP)
+            }
+        };
+        self.graphics(blueprint, kind, is_additive)
+    }
+
+    fn graphics(
+        &self,
+        blueprint: &Blueprint,
+        (vertex, fragment, topology): (&[u32], &[u32], Topology),
+        is_additive: bool,
+    ) -> Result<Pipeline> {
+        let (device, vertex, fragment) = (self.0.device(), self.module(vertex)?, self.module(fragment)?);
+        let (canvas, look) = (Canvas::of(blueprint), look(blueprint));
+        let constants = constants(&look);
+        let stages = [
+            stage(ShaderStageFlags::VERTEX, &vertex),
+            stage(ShaderStageFlags::FRAGMENT, &fragment).specialization_info(&constants),
+        ];
+        let no_attributes = vk::PipelineVertexInputStateCreateInfo::default();
+        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(topology);
+        let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
+        let rasterisation = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
+        let samples = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(canvas.samples);
+        // Nearer is greater. "Or equal" lets the sky, at depth 0, fill what nothing else has.
+        let depth = vk::PipelineDepthStencilStateCreateInfo::default()
+            .depth_test_enable(true)
+            .depth_write_enable(!is_additive)
+            .depth_compare_op(vk::CompareOp::GREATER_OR_EQUAL);
+        let attachments = [vk::PipelineColorBlendAttachmentState::default()
+            .blend_enable(is_additive)
+            .src_color_blend_factor(vk::BlendFactor::ONE)
+            .dst_color_blend_factor(vk::BlendFactor::ONE)
+            .color_write_mask(vk::ColorComponentFlags::RGBA)];
+        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&attachments);
+        let dynamic = vk::PipelineDynamicStateCreateInfo::default()
+            .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
+        let colour = [canvas.format];
+        let mut formats = vk::PipelineRenderingCreateInfo::default()
+            .color_attachment_formats(&colour)
+            .depth_attachment_format(DEPTH);
+        let info = vk::GraphicsPipelineCreateInfo::default()
+            .stages(&stages)
+            .vertex_input_state(&no_attributes)
+            .input_assembly_state(&assembly)
+            .viewport_state(&viewport)
+            .rasterization_state(&rasterisation)
+            .multisample_state(&samples)
+            .depth_stencil_state(&depth)
+            .color_blend_state(&blend)
+            .dynamic_state(&dynamic)
+            .layout(*self.0)
+            .push_next(&mut formats);
+        // SAFETY: the shaders suit the layout and each other, and the new handle is ours.
+        unsafe {
+            let created = device.raw().create_graphics_pipelines(vk::PipelineCache::null(), &[info], None);
+            Ok(device.own(created.map_err(|(_, status)| status).doing("create a pipeline")?[0]))
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Fits a plan to hand several frames to Vulkan at a time. Each of those frames needs its own copy of all that is drawn.
+
+use super::{Argument, BufferId, BufferSpec, Plan, Sharing, Step};
+
+/// In place of a kernel's index, this marks a step that copies its first buffer to its second. Its third argument is their size.
+pub(crate) const COPY: usize = usize::MAX - 2;
+
+/// The fewest copies of a rotating buffer. Two let one be drawn while the other is written.
+const FEWEST_COPIES: usize = 2;
+
+/// What the further copies may take.
+const MOST_BYTES: u64 = 384 << 20;
+
+/// Past this, taking a frame's snapshots would cost about as much as the hand-over that it saves.
+const MOST_SNAPSHOT_BYTES: u64 = 48 << 20;
+
+/// A plan as a ring runs it.
+#[derive(Clone)]
+pub(crate) struct Batched {
+    pub(crate) plan: Plan,
+    /// The frames in a hand-over.
+    pub(crate) frames: usize,
+    /// Each buffer that would be drawn in place, and the snapshot of it that is drawn instead.
+    snapshots: Vec<(BufferId, BufferId)>,
+}
+
+impl Batched {
+    /// With as many frames as fit, up to `most`. They divide the ring's `slots` into two batches or more.
+    pub(crate) fn new(plan: &Plan, most: usize, slots: usize) -> Self {
+        let bytes = |id: &BufferId| plan.buffers[id.0].bytes;
+        let changing: Vec<_> = plan.changed_in_place().collect();
+        let snapshot_bytes = changing.iter().map(bytes).fold(0, u64::saturating_add);
+        let rotating = plan.buffers.iter().filter(|spec| spec.sharing == Sharing::Rotating);
+        let frame_bytes = rotating.map(|spec| spec.bytes).fold(snapshot_bytes, u64::saturating_add);
+        let fits = |frames: &usize| {
+            slots.is_multiple_of(*frames)
+                && frame_bytes.saturating_mul((frames - FEWEST_COPIES) as u64) <= MOST_BYTES
+        };
+        // Post steps wait for the picture of the frame before.
+        let can_batch = plan.pictures.is_none() && snapshot_bytes <= MOST_SNAPSHOT_BYTES;
+        let frames = (2..=most.min(slots / 2)).rev().find(fits).filter(|_| can_batch).unwrap_or(1);
+        let (mut plan, mut snapshots) = (plan.clone(), Vec::new());
+        for id in changing.into_iter().filter(|_| frames > 1) {
+            let BufferSpec { name, bytes, .. } = plan.buffers[id.0].clone();
+            let name = format!("snapshot of {name}");
+            let snapshot = plan.add_buffer(&name, bytes, Sharing::Rotating);
+            let arguments = [Argument::Read(id), Argument::Write(snapshot), Argument::Word(bytes)];
+            plan.add_step(Step::new(name, COPY, [1; 3], [1; 3]).with_arguments(arguments));
+            plan.buffers[id.0].sharing = Sharing::Private;
+            snapshots.push((id, snapshot));
+        }
+        Self { plan, frames, snapshots }
+    }
+
+    /// How many there are of such a buffer.
+    pub(crate) fn copies(&self, spec: &BufferSpec) -> usize {
+        if spec.sharing == Sharing::Rotating { self.frames.max(FEWEST_COPIES) } else { 1 }
+    }
+
+    /// How many frames lie between two that write the same shared memory.
+    pub(crate) fn reuse_distance(&self) -> u64 {
+        if self.plan.changed_in_place().next().is_some() { 1 } else { self.frames.max(FEWEST_COPIES) as u64 }
+    }
+
+    /// The buffer in which Vulkan finds this one's contents.
+    pub(crate) fn seen_as(&self, buffer: BufferId) -> BufferId {
+        self.snapshots.iter().find(|(own, _)| *own == buffer).map_or(buffer, |(_, snapshot)| *snapshot)
+    }
+}
+
+impl Plan {
+    fn changed_in_place(&self) -> impl Iterator<Item = BufferId> {
+        let in_place =
+            (0..self.buffers.len()).filter(|&index| self.buffers[index].sharing == Sharing::InPlace);
+        in_place.map(BufferId).filter(|&id| self.steps.iter().any(|step| step.may_write(id)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_batch_is_as_long_as_memory_and_the_ring_allow() {
+        let frames = |sharing, megabytes: u64, most, slots| {
+            let mut plan = Plan::new();
+            let buffer = plan.add_buffer("drawn", megabytes << 20, sharing);
+            plan.add_step(Step::new("write", 0, [1; 3], [1; 3]).with_arguments([Argument::Write(buffer)]));
+            Batched::new(&plan, most, slots).frames
+        };
+        assert_eq!(
+            [1, 64, 65, 192, 193, 1 << 40].map(|size| frames(Sharing::Rotating, size, 8, 16)),
+            [8, 8, 4, 4, 2, 2]
+        );
+        assert_eq!([48, 49].map(|size| frames(Sharing::InPlace, size, 8, 16)), [8, 1]);
+        assert_eq!(
+            [(1, 16), (7, 16), (8, 6), (8, 2)].map(|(most, slots)| frames(Sharing::Rotating, 1, most, slots)),
+            [1, 4, 3, 1]
+        );
+    }
+}
