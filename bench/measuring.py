@@ -4,13 +4,14 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
 FOLDER = Path(__file__).resolve().parent
 # The program is beside this folder in a bundle.
 BUILT = FOLDER.parent / ("cugraft" if (FOLDER.parent / "cugraft").is_file() else "target/release/cugraft")
-CUGRAFT = os.environ.get("CUGRAFT") or str(BUILT)
+CUGRAFT = os.path.abspath(os.environ.get("CUGRAFT") or BUILT)
 
 Report = dict[str, Any]
 
@@ -21,7 +22,9 @@ class Failure(Exception):
 
 def output_of(*command: str) -> str:
     try:
-        finished = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
+        # Taichi leaves a file in the working directory.
+        with tempfile.TemporaryDirectory() as folder:
+            finished = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300, check=False)
     except (OSError, subprocess.TimeoutExpired) as cause:
         raise Failure(str(cause)) from cause
     if finished.returncode != 0:

@@ -20,7 +20,7 @@ def row(work: str, measured: str, target: str, is_met: bool) -> None:
 
 
 def faster(work: str, ours: float, other: str, theirs: float, times: float) -> None:
-    measured = f"{ours:.0f} µs; {other} {theirs:.0f} µs: {theirs / ours:.1f}×"
+    measured = f"{ours:.0f} µs; {other} {theirs:.0f} µs: {theirs / ours:.2f}×"
     row(work, measured, f"{times:g}×", theirs >= times * ours)
 
 
@@ -76,6 +76,7 @@ def isosurface() -> None:
     is_linear = all(ours[1024][key] <= 8 * ours[512][key] for key in ["frame_us", "memory_bytes"])
     row("`isosurface`, n = 1024", largest, "≤ 8 × those of n = 512", is_linear)
     warp = peer("warp_isosurface.py", "256", "512")
+    print(f"Warp's mesh has {warp['256']['vertices']} vertices at n = 256 and t = 0.4", file=sys.stderr)
     for n, times in [(256, 5), (512, 10)]:
         faster(
             f"`isosurface`, n = {n}", ours[n]["frame_us"], f"Warp {warp['version']}", warp[str(n)]["frame_us"], times

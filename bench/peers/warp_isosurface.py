@@ -13,21 +13,27 @@ from warp.geometry import IsoSurfaceMarchingCubes
 
 
 @wp.kernel
-def sample(field: wp.array3d[float], spacing: float, shift: float) -> None:
+def tabulate(waves: wp.array[wp.vec4], spacing: float, shift: float) -> None:
+    """As in the scene, the sines and cosines are worked out once for each plane of samples."""
+    i = wp.tid()
+    angle = float(i) * spacing
+    waves[i] = wp.vec4(wp.sin(angle + shift), wp.cos(angle + shift), wp.sin(angle), wp.cos(angle))
+
+
+@wp.kernel
+def sample(field: wp.array3d[float], waves: wp.array[wp.vec4]) -> None:
     i, j, k = wp.tid()
-    p = wp.vec3(float(i), float(j), float(k)) * spacing + wp.vec3(shift, 0.0, 0.0)
-    field[i, j, k] = wp.dot(
-        wp.vec3(wp.sin(p[0]), wp.sin(p[1]), wp.sin(p[2])),
-        wp.vec3(wp.cos(p[1]), wp.cos(p[2]), wp.cos(p[0])),
-    )
+    x, y, z = waves[i], waves[j], waves[k]
+    field[i, j, k] = x[0] * y[3] + y[2] * z[3] + z[2] * x[1]
 
 
 def measure(n: int) -> dict[str, float]:
-    field = wp.empty((n, n, n), dtype=float)
+    field, waves = wp.empty((n, n, n), dtype=float), wp.empty(n, dtype=wp.vec4)
     mesher = IsoSurfaceMarchingCubes(n, n, n)
 
     def frame(time: float) -> None:
-        wp.launch(sample, dim=field.shape, inputs=[field, 6 * math.pi / (n - 1), time])
+        wp.launch(tabulate, dim=n, inputs=[waves, 6 * math.pi / (n - 1), time])
+        wp.launch(sample, dim=field.shape, inputs=[field, waves])
         mesher.surface(field, 0.0)
         wp.synchronize()
 

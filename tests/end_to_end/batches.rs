@@ -83,28 +83,25 @@ fn a_run_of_pictures_is_whole_when_its_buffers_grow(backend: Backend) {
 }
 
 fn pictures_before_a_failure_are_saved(backend: Backend) {
-    let folder = folder_with(&GROWING);
-    let mut command = cugraft(
-        folder.path(),
-        "capture s.toml --resolution 160x90 --frames 40 --batch 8 --set room=200 --set last=10 --out all/",
-    );
-    let finished = expect(1, command.arg(backend_flag(backend)));
-    assert_contains(&finished.stderr, &["-1 does not fit"]);
-    assert_eq!(
-        (finished.stdout.lines().count(), std::fs::read_dir(folder.path().join("all")).unwrap().count()),
-        (11, 11)
-    );
+    for room in [200, 2] {
+        let folder = folder_with(&GROWING);
+        let flags = format!("--resolution 160x90 --frames 40 --batch 8 --set room={room} --set last=10");
+        let mut command = cugraft(folder.path(), &format!("capture s.toml {flags} --out all/"));
+        let finished = expect(1, command.arg(backend_flag(backend)));
+        assert_contains(&finished.stderr, &["-1 does not fit"]);
+        let files = std::fs::read_dir(folder.path().join("all")).unwrap().count();
+        assert_eq!((finished.stdout.lines().count(), files), (11, 11), "room for {room}");
+    }
 }
 
 fn bench_reports_each_mode(backend: Backend) {
     let folder = folder_with(&[]);
     let bench = |flags: &str| {
-        let arguments = format!(
-            "bench --set kernels=7 --set n=16 --resolution 64x64 --frames 16 --batch 4 --validate {flags}"
-        );
+        let arguments =
+            format!("bench --set kernels=7 --set n=16 --resolution 64x64 --frames 16 --validate {flags}");
         expect(0, cugraft(folder.path(), arguments.trim()).arg(backend_flag(backend))).stdout
     };
-    let report: Value = serde_json::from_str(&bench("--json")).unwrap();
+    let report: Value = serde_json::from_str(&bench("--json --batch 4")).unwrap();
     let modes = report["modes"].as_array().unwrap();
     let number =
         |mode: &Value, key: &str| mode[key].as_f64().unwrap_or_else(|| panic!("{mode} has no {key}"));
@@ -125,10 +122,11 @@ fn bench_reports_each_mode(backend: Backend) {
     assert_eq!(Vec::from_iter(modes.iter().map(row)), wanted.map(|(name, counts)| (name.to_owned(), counts)));
     for mode in modes {
         assert!(
-            ["frame_us", "host_us", "compute_us", "vulkan_us"].iter().all(|key| number(mode, key) > 0.0),
+            ["frame_us", "frame_p99_us", "host_us", "compute_us", "vulkan_us"]
+                .iter()
+                .all(|key| number(mode, key) > 0.0),
             "{mode}"
         );
-        assert!(number(mode, "frame_p99_us") >= number(mode, "frame_us"));
     }
     // A batch of four has two more copies of the 256 positions.
     assert_eq!(number(&modes[0], "memory_bytes") - number(&modes[1], "memory_bytes"), 2.0 * 256.0 * 12.0);

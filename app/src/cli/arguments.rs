@@ -125,14 +125,14 @@ pub(super) struct Bench {
     /// Print JSON
     #[arg(long)]
     pub(super) json: bool,
-    /// Frames to time in each mode [default: about a second's worth]
+    /// The fewest frames to time in each mode [default: about a second's worth]
     #[arg(long, value_name = "N", value_parser = frame_count)]
     pub(super) frames: Option<u64>,
     /// The modes to time, with commas between [default: all]
     #[arg(long, value_name = "MODES", value_delimiter = ',', value_parser = launch_mode())]
     pub(super) launch: Vec<LaunchMode>,
     /// Wait for each frame's picture in host memory
-    #[arg(long)]
+    #[arg(long, conflicts_with = "batch")]
     pub(super) read_back: bool,
     /// The picture's size in pixels
     #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = resolution)]

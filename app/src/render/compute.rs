@@ -117,8 +117,13 @@ impl Compute {
         })
     }
 
-    pub(super) fn fit(&mut self, layout: &Layout, target: &Target) -> Result<()> {
-        Buffers::new(layout, &self.passes, target).map(|buffers| self.buffers = buffers)
+    /// Follows a change in the picture's size, or in the draws' room.
+    pub(super) fn fit(&mut self, layout: &Layout, blueprint: &Blueprint, target: &Target) -> Result<()> {
+        match blueprint.draws.iter().map(|draw| Pass::of(draw, target)).eq(self.passes.iter().copied()) {
+            true => self.buffers = Buffers::new(layout, &self.passes, target)?,
+            false => *self = Self::new(layout, blueprint, target)?,
+        }
+        Ok(())
     }
 
     pub(super) fn bytes(&self) -> u64 {

@@ -162,11 +162,19 @@ impl Renderer {
         )?;
         match &mut self.shared.rasteriser {
             Rasteriser::Hardware(hardware) => hardware.fit(blueprint, &target)?,
-            Rasteriser::Compute(compute) => compute.fit(&self.shared.layout, &target)?,
+            Rasteriser::Compute(compute) => compute.fit(&self.shared.layout, blueprint, &target)?,
         }
         self.shared.target = target;
         self.forget_commands();
         Ok(())
+    }
+
+    /// Suits the rasteriser to buffers that have grown. No frame may be running.
+    pub(crate) fn follow_growth(&mut self, blueprint: &Blueprint) -> Result<()> {
+        let Shared { rasteriser: Rasteriser::Compute(compute), layout, target, .. } = &mut self.shared else {
+            return Ok(());
+        };
+        compute.fit(layout, blueprint, target)
     }
 
     pub(crate) fn raster(&self) -> Raster {

@@ -78,7 +78,9 @@ impl Session {
                 match wanted(taken + pending.len() as u64).filter(|_| !is_due && failure.is_none()) {
                     _ if self.is_outgrown() => {
                         self.settle(oldest.min(self.frame))?;
+                        // Their frames run again, and a failure after them will recur.
                         self.captures.pending.clear();
+                        failure = None;
                     }
                     // The pictures before a frame that fails are still handed over.
                     Some(next) if self.frame < next => {

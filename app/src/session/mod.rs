@@ -68,23 +68,18 @@ pub(crate) struct Setup {
 }
 
 impl Setup {
-    fn ring(&self, options: &Options, is_gpu: bool, blueprint: &Blueprint) -> Result<RingOptions> {
+    fn ring(&self, options: &Options, is_gpu: bool, plan: &Plan) -> RingOptions {
         let ring = RingOptions::default().mode(options.launch);
         if self.is_live {
             // The fewest that keep the GPU busy. More would only delay the response to the mouse.
-            return Ok(ring.slots(2));
+            return ring.slots(2);
         }
-        let host_waits = matches!(options.launch, LaunchMode::Blocking | LaunchMode::HostCopy);
-        let batch = match options.batch {
-            Some(batch @ (0 | 33..)) => {
-                return Err(Error::new(format!("a batch has 1 to 32 frames, not {batch}")));
-            }
-            _ if blueprint.has_post() || host_waits => 1,
-            given => given.unwrap_or(if is_gpu { usual_batch(&blueprint.plan) } else { 1 }),
+        let batch = match options.launch {
+            LaunchMode::Blocking | LaunchMode::HostCopy => 1,
+            _ => options.batch.unwrap_or(if is_gpu { usual_batch(plan) } else { 1 }),
         };
         // Plain CUDA memory makes `host-copy` the honest baseline, and one that NVIDIA's tools can watch.
-        let ring = ring.share_memory(options.launch != LaunchMode::HostCopy);
-        Ok(ring.slots(HEADLESS_SLOTS.next_multiple_of(2 * batch)).batch(batch))
+        ring.share_memory(options.launch != LaunchMode::HostCopy).slots(HEADLESS_SLOTS).batch(batch)
     }
 }
 
@@ -109,8 +104,12 @@ impl Session {
         let blueprint = Blueprint::new(scene, &compiler, &setting, None)?;
         let device = Device::open(&setup.instance, adapter, setup.swapchain && adapter.has_swapchain)?;
         let kernels = compute.load(&blueprint.program)?;
-        let ring =
-            Ring::new(&device, kernels.clone(), &blueprint.plan, &setup.ring(options, is_gpu, &blueprint)?)?;
+        let ring = Ring::new(
+            &device,
+            kernels.clone(),
+            &blueprint.plan,
+            &setup.ring(options, is_gpu, &blueprint.plan),
+        )?;
         Ok(Self {
             renderer: Renderer::new(&device, &blueprint, ring.slots(), options)?,
             reader: read_back::Reader::new(&device)?,

@@ -106,7 +106,9 @@ impl Session {
                 reasons.push(format!("`{}` must grow to hold {needed}", size.size));
             }
         }
-        self.rebuild(is_afresh).map_err(|cause| Error::new(format!("{}, but {cause}", reasons.join(" and "))))
+        self.rebuild(is_afresh)
+            .map_err(|cause| Error::new(format!("{}, but {cause}", reasons.join(" and "))))?;
+        self.renderer.follow_growth(&self.blueprint)
     }
 
     /// `is_afresh` clears the buffers and loads the kernels again, which resets their `__device__` variables.

@@ -91,9 +91,13 @@ impl Ring {
         if !(2..=64).contains(&slots) || slots % 2 != 0 {
             return Err(Error::new(format!("a ring has an even number of slots from 2 to 64, not {slots}")));
         }
+        if !(1..=32).contains(&batch) {
+            return Err(Error::new(format!("a batch has 1 to 32 frames, not {batch}")));
+        }
         let sides = Sides::new(device, &kernels, share_memory)?;
         let most_frames = if sides.is_shared { batch } else { 1 };
-        let batched = Batched::new(plan, most_frames, slots);
+        let batched = Batched::new(plan, most_frames, 2 * most_frames);
+        let slots = slots.next_multiple_of(2 * batched.frames);
         let mut ring = Self {
             bridge: Bridge::new(sides, kernels, &batched, slots)?,
             brackets: Vec::new(),
@@ -135,6 +139,9 @@ impl Ring {
                 self.batched.plan.parameter_words,
                 parameters.len()
             )));
+        }
+        if parts != Parts::Steps && self.batched.plan.pictures.is_none() {
+            return Err(Error::new("post steps cannot be launched, because the plan has no pictures"));
         }
         if self.brackets.is_empty() {
             self.set_mode(self.mode)?;

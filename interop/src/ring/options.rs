@@ -25,16 +25,17 @@ impl RingOptions {
     }
 
     /// How many frames the host may be ahead: an even number from 2 to 64. The default is 4.
+    /// The ring rounds it up to a multiple of two batches.
     #[must_use]
     pub fn slots(self, slots: usize) -> Self {
         Self { slots, ..self }
     }
 
-    /// The most frames to hand to Vulkan at a time. The default is 1.
+    /// The most frames to hand to Vulkan at a time, from 1 to 32. The default is 1.
     ///
     /// A GPU runs CUDA and Vulkan in turns, and each change costs as much as dozens of small kernels. A batch shares that
     /// cost, but a frame's commands then wait for the rest of the batch, or for a wait of the host's, and every drawn
-    /// buffer has a copy for each frame. The ring takes fewer where that needs much memory, and at most half of its slots.
+    /// buffer has a copy for each frame. The ring takes fewer where that needs much memory.
     #[must_use]
     pub fn batch(self, batch: usize) -> Self {
         Self { batch, ..self }

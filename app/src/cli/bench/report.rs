@@ -7,10 +7,13 @@ use serde_json::{Value, json};
 use super::{Bench, Run};
 use crate::{Backend, Calls, FrameStats, LaunchMode, Scene};
 
+/// The fewest frames in a stretch.
+const STRETCH: usize = 8;
+
 pub(super) fn json(scene: &Scene, arguments: &Bench, runs: &[Run]) -> Value {
     let first = &runs[0].session;
     let fastest = |mode| runs.iter().find(|run| run.session.ring.mode() == mode);
-    let median = |mode| frame_time(&fastest(mode)?.intervals, fastest(mode)?.session.ring.batch());
+    let median = |mode| fastest(mode)?.frame_time();
     let graph = fastest(LaunchMode::Graph).and_then(|run| run.session.ring.graph_cost()).map(|cost| {
         let saving = median(LaunchMode::Stream).zip(median(LaunchMode::Graph)).map(|(stream, graph)| stream - graph);
         let (build, instantiate) = (microseconds(cost.build), microseconds(cost.instantiate));
@@ -36,7 +39,8 @@ pub(super) fn json(scene: &Scene, arguments: &Bench, runs: &[Run]) -> Value {
     })
 }
 
-fn mode(Run { session, intervals, stats, .. }: &Run) -> Value {
+fn mode(run: &Run) -> Value {
+    let Run { session, intervals, stats, .. } = run;
     let median =
         |time: fn(&FrameStats) -> Option<Duration>| percentile(stats.iter().filter_map(time).collect(), 50);
     let mean = |count: fn(&Calls) -> u64| {
@@ -46,10 +50,9 @@ fn mode(Run { session, intervals, stats, .. }: &Run) -> Value {
         "launch": session.ring.mode().name(),
         "batch": session.ring.batch(),
         "frames": stats.len(),
-        "frame_us": frame_time(intervals, session.ring.batch()),
+        "frame_us": run.frame_time(),
         "frame_p99_us": percentile(intervals.clone(), 99),
-        "host_us": median(|frame| Some(frame.host)),
-        "host_mean_us": microseconds(stats.iter().map(|frame| frame.host).sum::<Duration>() / stats.len() as u32),
+        "host_us": run.host_time(),
         "compute_us": median(|frame| frame.compute),
         "vulkan_us": median(|frame| frame.vulkan),
         "graph_launches": mean(|calls| calls.graph_launches),
@@ -60,11 +63,22 @@ fn mode(Run { session, intervals, stats, .. }: &Run) -> Value {
     })
 }
 
-/// The median over stretches of at least eight frames. Frames can end in pairs, and then half of the intervals
-/// are shorter than a frame's work.
-fn frame_time(intervals: &[Duration], batch: usize) -> Option<f64> {
+/// The median of the means of stretches of `length`. A median of single frames would flatter: frames can end in
+/// pairs, and only the last of a batch pays for its submission.
+fn usual(times: &[Duration], length: usize) -> Option<f64> {
     let mean = |stretch: &[Duration]| stretch.iter().sum::<Duration>() / stretch.len() as u32;
-    percentile(intervals.chunks(8_usize.div_ceil(batch)).map(mean).collect(), 50)
+    percentile(times.chunks(length).map(mean).collect(), 50)
+}
+
+impl Run {
+    fn frame_time(&self) -> Option<f64> {
+        usual(&self.intervals, STRETCH.div_ceil(self.session.ring.batch()))
+    }
+
+    fn host_time(&self) -> Option<f64> {
+        let times = Vec::from_iter(self.stats.iter().map(|frame| frame.host));
+        usual(&times, STRETCH.next_multiple_of(self.session.ring.batch()))
+    }
 }
 
 /// The least of `times` that this share of them do not exceed, in microseconds.
@@ -83,12 +97,11 @@ fn processor() -> Option<String> {
 }
 
 /// Each column's heading and field, and what its numbers are multiplied by.
-const COLUMNS: [(&str, &str, f64); 12] = [
+const COLUMNS: [(&str, &str, f64); 11] = [
     ("batch", "batch", 1.0),
     ("frame", "frame_us", 1.0),
     ("99%", "frame_p99_us", 1.0),
     ("host", "host_us", 1.0),
-    ("mean", "host_mean_us", 1.0),
     ("CUDA", "compute_us", 1.0),
     ("Vulkan", "vulkan_us", 1.0),
     ("graphs", "graph_launches", 1.0),
@@ -103,13 +116,13 @@ pub(super) fn table(report: &Value) -> String {
     let (hardware, [width, height]) = (&report["hardware"], [0, 1].map(|side| &report["resolution"][side]));
     let headings = COLUMNS
         .map(|(heading, ..)| if heading == "CUDA" && hardware["backend"] == "cpu" { "CPU" } else { heading });
-    let row = |name: &str, cells: [String; 12]| {
+    let row = |name: &str, cells: [String; 11]| {
         format!("{name:<9}{}", cells.map(|cell| format!(" {cell:>7}")).concat())
     };
     let mut lines = vec![
         format!("{}, {width}×{height}, {} rasteriser", text(&report["scene"]), text(&report["raster"])),
         ["compute", "vulkan", "driver", "processor"].map(|key| text(&hardware[key])).join("; "),
-        "Times are medians in µs, but for the 99th percentile of frames and the host's mean. Calls are for each frame.\n".into(),
+        "Times are medians in µs, but for the 99th percentile of frames. Calls are for each frame.\n".into(),
         row("launch", headings.map(String::from)),
     ];
     for mode in report["modes"].as_array().into_iter().flatten() {
@@ -138,7 +151,7 @@ mod tests {
     #[test]
     fn frames_that_end_in_pairs_get_their_mean_time() {
         let intervals = [100, 500].map(std::time::Duration::from_micros).repeat(20);
-        assert_eq!(super::frame_time(&intervals, 1), Some(300.0));
+        assert_eq!(super::usual(&intervals, super::STRETCH), Some(300.0));
     }
 
     #[test]
