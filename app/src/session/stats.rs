@@ -10,7 +10,7 @@ use cugraft_interop::{Calls, Ring};
 pub struct FrameStats {
     /// All of the calling thread's time, Vulkan submission included, less its wait for the ring.
     pub host: Duration,
-    /// The kernels' time, on the device's clock. It is that of a frame a few before the last, and
+    /// The kernels' time, on the device's clock. It is that of a frame eight or two batches back, and
     /// `None` until one has finished.
     pub compute: Option<Duration>,
     /// Vulkan's time, likewise, for a frame that was drawn.
