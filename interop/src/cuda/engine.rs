@@ -109,7 +109,7 @@ impl CudaEngine {
 
 impl Common {
     /// Copies the rendered picture, at eight bytes a pixel, to `pixels`, or the processed one, at four, from them.
-    /// A copy node in a branch would do the same, but on an H200 it holds up each hand-over by 2 to 4 ms.
+    /// A copy node in a branch would do the same, but it holds up each hand-over by milliseconds.
     fn carry(&self, pixels: &Buffer<u8>, image: &Image, bytes: u32) -> Work {
         let [width, height] = self.plan.pictures.map_or([0; 2], |pictures| pictures.size);
         let rows = LaunchConfig {
