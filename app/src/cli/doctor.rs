@@ -150,7 +150,7 @@ impl Report {
             ));
         }
         Some(json!({
-            "backend": if session.backend() == Backend::Cuda { "cuda" } else { "cpu" },
+            "backend": session.backend().name(),
             "cuda_device": if let Compute::Cuda { device, .. } = &compute { Some(device.ordinal) } else { None },
             "vulkan_device": adapters.iter().position(|adapter| adapter.uuid == session.device.adapter().uuid),
             "shares_memory": session.shares_memory(),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::{Bench, Run};
-use crate::{Backend, Calls, FrameStats, LaunchMode, Scene};
+use crate::{Calls, FrameStats, LaunchMode, Scene};
 
 /// The fewest frames in a stretch.
 const STRETCH: usize = 8;
@@ -27,7 +27,7 @@ pub(super) fn json(scene: &Scene, arguments: &Bench, runs: &[Run]) -> Value {
         "raster": first.raster().name(),
         "read_back": arguments.read_back,
         "hardware": {
-            "backend": if first.backend() == Backend::Cuda { "cuda" } else { "cpu" },
+            "backend": first.backend().name(),
             "compute": first.compute.describe(),
             "vulkan": adapter.name,
             "driver": adapter.driver,
