@@ -6,7 +6,7 @@ Usage: sweep.py FILE.png
 import sys
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import ScalarFormatter
+from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 from measuring import Failure, bench, mode
 
 COUNTS = [1, 4, 16, 64, 256, 1024]
@@ -28,7 +28,9 @@ def plot(path: str) -> None:
                 label = f"{launch}, batched" if batched else launch
                 axes.plot(COUNTS, times, "o-" if batched else "o--", color=colour, label=label, markersize=3)
         axes.set_xticks(COUNTS, [str(count) for count in COUNTS])
+        axes.yaxis.set_major_locator(LogLocator(subs=[1, 2, 5]))
         axes.yaxis.set_major_formatter(ScalarFormatter())
+        axes.yaxis.set_minor_formatter(NullFormatter())
         axes.grid(alpha=0.3)
     figure.axes[0].legend(frameon=False)
     figure.savefig(path)

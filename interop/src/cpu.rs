@@ -20,7 +20,7 @@ use crate::{
     BufferId, Error, Launch, Parts, Plan, Result, Step, calls,
     engine::{Engine, Turn},
     lock,
-    plan::{self, COPY, Item},
+    plan::{self, Item, Routine},
     vulkan::Timeline,
 };
 
@@ -113,7 +113,7 @@ impl CpuEngine {
             let launch = |step: &Step| {
                 Arc::new(Launch {
                     name: step.name.clone(),
-                    kernel: step.kernel,
+                    routine: step.routine,
                     grid: step.grid,
                     block: step.block,
                     shared_bytes: step.shared_bytes,
@@ -298,12 +298,16 @@ impl Worker {
 
     fn launch(&self, launch: &Launch) -> Result<()> {
         self.shared.failure.get().cloned().map_or(Ok(()), Err)?;
-        if let (COPY, &[from, to, bytes]) = (launch.kernel, &launch.arguments[..]) {
-            // SAFETY: they are two of the plan's buffers, with that many bytes each, and no kernel is running.
-            unsafe { ptr::copy_nonoverlapping(from as *const u8, to as *mut u8, bytes as usize) };
-            return Ok(());
-        }
-        let result = catch_unwind(AssertUnwindSafe(|| self.kernels[launch.kernel](launch)));
+        let kernel = match (launch.routine, &launch.arguments[..]) {
+            (Routine::Kernel(kernel), _) => &self.kernels[kernel],
+            (Routine::Copy, &[from, to, bytes]) => {
+                // SAFETY: they are two of the plan's buffers, with that many bytes each, and no kernel is running.
+                unsafe { ptr::copy_nonoverlapping(from as *const u8, to as *mut u8, bytes as usize) };
+                return Ok(());
+            }
+            _ => unreachable!("pictures reach the CPU in the plan's own buffers"),
+        };
+        let result = catch_unwind(AssertUnwindSafe(|| kernel(launch)));
         let result = result.unwrap_or_else(|_| Err("it panicked".into()));
         result.map_err(|cause| Error::new(format!("step `{}` failed: {cause}", launch.name)))
     }

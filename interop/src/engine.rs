@@ -63,8 +63,7 @@ impl Kernels {
 pub struct Launch {
     /// The step's name.
     pub name: String,
-    /// The kernel's index.
-    pub kernel: usize,
+    pub(crate) routine: crate::plan::Routine,
     /// The blocks to run.
     pub grid: [u32; 3],
     /// The threads in a block.

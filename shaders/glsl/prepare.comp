@@ -57,11 +57,11 @@ float radius(vec3 low, vec3 high) {
 }
 
 void update_bounds(vec3 low, vec3 high) {
-    if (VIEW.fit == FIT_GROW && BOUNDS.low.x <= BOUNDS.high.x) {
-        float slack = SLACK * radius(BOUNDS.low, BOUNDS.high);
-        low = min(BOUNDS.low, low + slack), high = max(BOUNDS.high, high - slack);
+    Bounds kept = BoundsAt(push.kept_bounds).it;
+    if (VIEW.fit == FIT_GROW && kept.low.x <= kept.high.x) {
+        float slack = SLACK * radius(kept.low, kept.high);
+        low = min(kept.low, low + slack), high = max(kept.high, high - slack);
     }
-    BOUNDS.low = low, BOUNDS.high = high;
     // The box with its slack must lie inside every side of the view.
     vec3 reach = 0.5 * high - 0.5 * low + SLACK * radius(low, high);
     float size = 0.0;
@@ -69,8 +69,9 @@ void update_bounds(vec3 low, vec3 high) {
         vec3 way = abs(VIEW.sides[side].xyz), flat_reach = vec3(reach.x, 0.0, reach.z);
         size = max(size, VIEW.turns == 0 ? dot(reach, way) : reach.y * way.y + radius(-flat_reach, flat_reach) * length(way.xz));
     }
-    BOUNDS.centre = 0.5 * low + 0.5 * high;
-    BOUNDS.scale = size > 1e-30 ? 1.0 / size : 1.0;
+    Bounds fitted = Bounds(low, high, 0.5 * low + 0.5 * high, size > 1e-30 ? 1.0 / size : 1.0);
+    BoundsAt to = BoundsAt(push.kept_bounds);
+    BOUNDS = fitted, to.it = fitted;
 }
 
 void main() {

@@ -63,8 +63,10 @@ shared_structs! {
         view: address,
         /// The frame's [`Draw`]s.
         draws: address,
-        /// The [`Bounds`].
+        /// The frame's [`Bounds`].
         bounds: address,
+        /// Those of the frame before, which fitting the view replaces.
+        kept_bounds: address,
         /// One indirect command for each draw.
         commands: address,
         /// The compute rasteriser's depths and shapes, 32 bytes a pixel. Each of its buffers is 0 where not needed.

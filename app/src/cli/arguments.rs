@@ -165,7 +165,7 @@ pub(super) struct Common {
     pub(super) settings: Settings,
     #[command(flatten)]
     devices: Devices,
-    /// The most frames to hand to Vulkan at a time, with no window [default: 8 or 16 on a GPU, 1 on the CPU]
+    /// The most frames to hand to Vulkan at a time, with no window [default: 8 to 32 on a GPU, 1 on the CPU]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=32))]
     batch: Option<u8>,
     /// Which rasteriser draws

@@ -117,13 +117,27 @@ impl Compute {
         })
     }
 
-    /// Follows a change in the picture's size, or in the draws' room.
+    /// Follows a change in the picture's size.
     pub(super) fn fit(&mut self, layout: &Layout, blueprint: &Blueprint, target: &Target) -> Result<()> {
-        match blueprint.draws.iter().map(|draw| Pass::of(draw, target)).eq(self.passes.iter().copied()) {
-            true => self.buffers = Buffers::new(layout, &self.passes, target)?,
-            false => *self = Self::new(layout, blueprint, target)?,
+        if !self.follow_room(layout, blueprint, target)? {
+            self.buffers = Buffers::new(layout, &self.passes, target)?;
         }
         Ok(())
+    }
+
+    /// Starts anew if the draws' room now calls for other passes, and says whether it did.
+    pub(super) fn follow_room(
+        &mut self,
+        layout: &Layout,
+        blueprint: &Blueprint,
+        target: &Target,
+    ) -> Result<bool> {
+        let differs =
+            blueprint.draws.iter().map(|draw| Pass::of(draw, target)).ne(self.passes.iter().copied());
+        if differs {
+            *self = Self::new(layout, blueprint, target)?;
+        }
+        Ok(differs)
     }
 
     pub(super) fn bytes(&self) -> u64 {
@@ -149,7 +163,7 @@ impl Compute {
         }
     }
 
-    /// Leaves the target's pixels ready to be copied. `rows` has, for each draw of points, how many threads share one.
+    /// It ends with the shading still running. `rows` has, for each draw of points, how many threads share one.
     ///
     /// # Safety
     ///
@@ -177,7 +191,6 @@ impl Compute {
                 let lanes = if *pass == Pass::AdditivePoints { 3 } else { 1 };
                 dispatch(&self.pipelines[pass], push, [groups((end - first) * lanes), rows[draw as usize]]);
             };
-            barrier();
             for (index, (draw, pass)) in draws() {
                 let Pass::Triangles { primitive, lanes } = *pass else { continue };
                 let items = shapes(draw) / if primitive == shaders::GRID { 2 } else { 1 };
@@ -218,7 +231,6 @@ impl Compute {
             // An earlier frame's pixels may still be being copied.
             CommandBuffer::barrier(device, commands, (WRITING.0 | Stage::COPY, WRITING.1), READING);
             dispatch(&self.shade, push, tiles);
-            CommandBuffer::barrier(device, commands, WRITING, (Stage::COPY, Access::TRANSFER_READ));
         }
     }
 }

@@ -53,8 +53,7 @@ struct Shared {
     rasteriser: Rasteriser,
     prepare: Pipeline,
     layout: Layout,
-    bounds: Buffer,
-    indirect: Buffer,
+    kept_bounds: Buffer,
     /// A colour map's room for each draw.
     maps: Buffer,
 }
@@ -67,6 +66,9 @@ enum Rasteriser {
 struct Slot {
     /// A `View`, then a `Draw` for each draw.
     description: Buffer,
+    /// Each slot has its own of these two, so that a frame can be prepared while the one before is shaded.
+    bounds: Buffer,
+    indirect: Buffer,
     /// The counts that the growing sizes go by, as this slot's last frame left them.
     counts: Buffer,
     /// For each draw, the [rows](compute::rows_of_point) that its commands were recorded for.
@@ -112,6 +114,7 @@ impl Renderer {
             limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]);
         // Each thread has two vectors in shared memory.
         let lanes = 1 << most_threads.min(limits.max_compute_shared_memory_size / 32).min(1024).ilog2();
+        let bounds = || Buffer::new(device, size_of::<shaders::Bounds>() as u64, Place::Device);
         let shared = Shared {
             rasteriser: match is_computed {
                 true => Rasteriser::Compute(Compute::new(&layout, blueprint, &target)?.into()),
@@ -121,8 +124,7 @@ impl Renderer {
             prepare: layout
                 .compute(shaders::PREPARE_COMPUTE, shaders::Look { lanes, ..Default::default() })?,
             layout,
-            bounds: Buffer::new(device, size_of::<shaders::Bounds>() as u64, Place::Device)?,
-            indirect: Buffer::new(device, COMMAND_BYTES * draws.len() as u64, Place::Device)?,
+            kept_bounds: bounds()?,
             maps,
         };
         let slot = |_| {
@@ -131,6 +133,8 @@ impl Renderer {
             counts.mapped().fill(0);
             Ok(Slot {
                 description: Buffer::new(device, bytes as u64, Place::Upload)?,
+                bounds: bounds()?,
+                indirect: Buffer::new(device, COMMAND_BYTES * draws.len() as u64, Place::Device)?,
                 counts,
                 rows: vec![1; draws.len()],
                 prepare: CommandBuffer::new(device)?,
@@ -174,7 +178,7 @@ impl Renderer {
         let Shared { rasteriser: Rasteriser::Compute(compute), layout, target, .. } = &mut self.shared else {
             return Ok(());
         };
-        compute.fit(layout, blueprint, target)
+        compute.follow_room(layout, blueprint, target).map(drop)
     }
 
     pub(crate) fn raster(&self) -> Raster {

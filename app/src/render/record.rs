@@ -12,27 +12,28 @@ impl Shared {
         let push = shaders::Push {
             view: shaders::address(slot.description.address()),
             draws: shaders::address(slot.description.address() + size_of::<View>() as u64),
-            bounds: shaders::address(self.bounds.address()),
-            commands: shaders::address(self.indirect.address()),
+            bounds: shaders::address(slot.bounds.address()),
+            kept_bounds: shaders::address(self.kept_bounds.address()),
+            commands: shaders::address(slot.indirect.address()),
             ..Default::default()
         };
         let (push, reading) = match &self.rasteriser {
-            Rasteriser::Hardware(_) => (push, hardware::READING.0),
-            Rasteriser::Compute(compute) => (compute.push(push, &self.target), compute::READING.0),
+            Rasteriser::Hardware(_) => (push, hardware::READING),
+            Rasteriser::Compute(compute) => (compute.push(push, &self.target), compute::READING),
         };
         let preparing = (Stage::COMPUTE_SHADER, Access::SHADER_READ | Access::SHADER_WRITE);
         // SAFETY: holding `frame` means that the slot's last submission has finished.
         unsafe {
             slot.prepare.record(|device, commands| {
-                // The frame before may still be using the bounds and the indirect commands.
+                self.layout.bind(commands, vk::PipelineBindPoint::COMPUTE, &self.prepare, &push);
+                device.cmd_dispatch(commands, 1, 1, 1);
+                // It is for the next frame's preparing too, and makes this one wait for the last one's shading.
                 CommandBuffer::barrier(
                     device,
                     commands,
-                    (reading | preparing.0, Access::SHADER_WRITE),
-                    preparing,
+                    (preparing.0, Access::SHADER_WRITE),
+                    (reading.0 | preparing.0, reading.1 | preparing.1),
                 );
-                self.layout.bind(commands, vk::PipelineBindPoint::COMPUTE, &self.prepare, &push);
-                device.cmd_dispatch(commands, 1, 1, 1);
                 let copying = (Stage::COPY, Access::TRANSFER_WRITE);
                 let counts = blueprint.growing.iter().filter_map(|growing| frame.buffer(growing.count));
                 if !blueprint.growing.is_empty() {
@@ -48,7 +49,7 @@ impl Shared {
                 let (into, target) = ((&self.layout, commands), &self.target);
                 match &self.rasteriser {
                     Rasteriser::Hardware(it) => {
-                        it.record(into, (blueprint, frame), (push, &self.indirect), target)
+                        it.record(into, (blueprint, frame), (push, &slot.indirect), target)
                     }
                     Rasteriser::Compute(it) => it.record(into, blueprint, (push, &slot.rows), target),
                 }

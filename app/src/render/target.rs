@@ -30,10 +30,11 @@ const COPYING_TO: Use = (Stage::ALL_TRANSFER, Access::TRANSFER_WRITE, Layout::TR
 pub(crate) const DISCARDED: Use = (Stage::ALL_COMMANDS, Access::MEMORY_WRITE, Layout::UNDEFINED);
 
 pub(crate) struct Target {
-    /// What the compute rasteriser writes, in the format of the light if there is any, or of the picture.
+    /// What the compute rasteriser writes, as linear light for post steps, or in the picture's format.
     pixels: Option<Buffer>,
-    /// The scene in linear light, where post steps make the picture from that.
+    /// What the graphics pipeline draws, in linear light, where post steps make the picture from that.
     light: Option<Image>,
+    has_post: bool,
     picture: Image,
     size: vk::Extent2D,
     device: Arc<Device>,
@@ -61,8 +62,9 @@ impl Target {
                 vk::SampleCountFlags::TYPE_1,
             )
         };
-        let (light, picture) = (has_post.then(|| colour(LINEAR)).transpose()?, colour(COLOUR)?);
-        let mut target = Self { pixels: None, light, picture, size, device: device.clone() };
+        let (light, picture) =
+            ((has_post && !is_computed).then(|| colour(LINEAR)).transpose()?, colour(COLOUR)?);
+        let mut target = Self { pixels: None, light, has_post, picture, size, device: device.clone() };
         target.pixels = is_computed.then(|| target.buffer(if has_post { 8 } else { 4 })).transpose()?;
         Ok(target)
     }
@@ -115,7 +117,7 @@ impl Target {
 
     /// The buffer that has the finished scene, if the picture's image does not.
     fn pixels_to_show(&self) -> Option<&Buffer> {
-        self.pixels.as_ref().filter(|_| self.light.is_none())
+        self.pixels.as_ref().filter(|_| !self.has_post)
     }
 
     /// Sends the scene that has been drawn to the post steps, if there are any.
@@ -124,14 +126,15 @@ impl Target {
     ///
     /// Here and below: `commands` is being recorded, outside a pass.
     pub(super) unsafe fn send(&self, device: &ash::Device, commands: vk::CommandBuffer, frame: &Frame) {
-        let Some(light) = &self.light else { return };
         // SAFETY: the caller's promise. The plan was made for this size.
         unsafe {
-            match &self.pixels {
-                Some(pixels) => self.unpack(device, commands, pixels, light, COPYING_FROM),
-                None => transition(device, commands, light.raw(), DRAWING, COPYING_FROM),
+            if let Some(light) = &self.light {
+                transition(device, commands, light.raw(), DRAWING, COPYING_FROM);
+                frame.send_picture(commands, light.raw());
+            } else if let Some(pixels) = self.pixels.as_ref().filter(|_| self.has_post) {
+                await_shading(device, commands);
+                frame.send_pixels(commands, pixels.raw());
             }
-            frame.send_picture(commands, light.raw());
         }
     }
 
@@ -152,7 +155,18 @@ impl Target {
         // SAFETY: the caller's promise. An attachment's default is to be loaded and stored.
         unsafe {
             match self.pixels_to_show() {
-                Some(pixels) => self.unpack(device, commands, pixels, &self.picture, DRAWING),
+                Some(pixels) => {
+                    await_shading(device, commands);
+                    transition(device, commands, self.picture.raw(), DISCARDED, COPYING_TO);
+                    device.cmd_copy_buffer_to_image(
+                        commands,
+                        pixels.raw(),
+                        self.picture.raw(),
+                        COPYING_TO.2,
+                        &self.all(),
+                    );
+                    transition(device, commands, self.picture.raw(), COPYING_TO, DRAWING);
+                }
                 None => transition(device, commands, self.picture.raw(), DRAWING, DRAWING),
             }
             device.cmd_begin_rendering(commands, &self.pass(&colour));
@@ -181,12 +195,15 @@ impl Target {
             // An earlier frame may have used `to`.
             CommandBuffer::barrier(device, commands, writing, writing);
             match self.pixels_to_show().filter(|_| !has_overlay) {
-                Some(pixels) => device.cmd_copy_buffer(
-                    commands,
-                    pixels.raw(),
-                    to.raw(),
-                    &[vk::BufferCopy::default().size(self.bytes())],
-                ),
+                Some(pixels) => {
+                    await_shading(device, commands);
+                    device.cmd_copy_buffer(
+                        commands,
+                        pixels.raw(),
+                        to.raw(),
+                        &[vk::BufferCopy::default().size(self.bytes())],
+                    );
+                }
                 None => device.cmd_copy_image_to_buffer(
                     commands,
                     self.finish(device, commands),
@@ -199,22 +216,6 @@ impl Target {
         }
     }
 
-    unsafe fn unpack(
-        &self,
-        device: &ash::Device,
-        commands: vk::CommandBuffer,
-        from: &Buffer,
-        to: &Image,
-        next: Use,
-    ) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            transition(device, commands, to.raw(), DISCARDED, COPYING_TO);
-            device.cmd_copy_buffer_to_image(commands, from.raw(), to.raw(), COPYING_TO.2, &self.all());
-            transition(device, commands, to.raw(), COPYING_TO, next);
-        }
-    }
-
     fn all(&self) -> [vk::BufferImageCopy; 1] {
         [vk::BufferImageCopy::default().image_subresource(WHOLE_IMAGE).image_extent(self.size.into())]
     }
@@ -222,6 +223,13 @@ impl Target {
     pub(super) fn pass<'a>(&self, colour: &'a [vk::RenderingAttachmentInfo]) -> vk::RenderingInfo<'a> {
         vk::RenderingInfo::default().render_area(self.size.into()).layer_count(1).color_attachments(colour)
     }
+}
+
+/// Makes the compute rasteriser's pixels ready to be copied.
+unsafe fn await_shading(device: &ash::Device, commands: vk::CommandBuffer) {
+    let shading = (Stage::COMPUTE_SHADER, Access::SHADER_WRITE);
+    // SAFETY: the caller is recording `commands`, outside a pass.
+    unsafe { CommandBuffer::barrier(device, commands, shading, (Stage::COPY, Access::TRANSFER_READ)) };
 }
 
 fn new_image(

@@ -24,12 +24,13 @@ pub(crate) use frames::Launched;
 pub use stats::FrameStats;
 pub(crate) use stats::Stopwatch;
 
-/// With no window there is no mouse to keep up with, and a longer ring lets the host launch frames in bursts.
-const HEADLESS_SLOTS: usize = 8;
-
 /// Each slot has a graph to instantiate, so a plan with many steps, whose frames are long anyway, has a shorter batch.
 fn usual_batch(plan: &Plan) -> usize {
-    if plan.steps().len() <= 128 { 16 } else { 8 }
+    match plan.steps().len() {
+        ..=64 => 32,
+        65..=128 => 16,
+        _ => 8,
+    }
 }
 
 /// A scene that is compiled and running. Each of [`step`](Self::step), [`draw`](Self::draw),
@@ -78,8 +79,14 @@ impl Setup {
             LaunchMode::Blocking | LaunchMode::HostCopy => 1,
             _ => options.batch.unwrap_or(if is_gpu { usual_batch(plan) } else { 1 }),
         };
+        // With no mouse to keep up with, a longer ring lets the host launch in bursts, and a GPU's kernels run ahead.
+        let runs_ahead = is_gpu
+            && plan.post_steps().is_empty()
+            && matches!(options.launch, LaunchMode::Graph | LaunchMode::Stream);
         // Plain CUDA memory makes `host-copy` the honest baseline, and one that NVIDIA's tools can watch.
-        ring.share_memory(options.launch != LaunchMode::HostCopy).slots(HEADLESS_SLOTS).batch(batch)
+        ring.share_memory(options.launch != LaunchMode::HostCopy)
+            .slots(if runs_ahead { 16 } else { 8 })
+            .batch(batch)
     }
 }
 

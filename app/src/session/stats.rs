@@ -10,10 +10,10 @@ use cugraft_interop::{Calls, Ring};
 pub struct FrameStats {
     /// All of the calling thread's time, Vulkan submission included, less its wait for the ring.
     pub host: Duration,
-    /// The kernels' time, on the device's clock. It is that of a frame eight or two batches back, and
+    /// The kernels' time, on the device's clock. It is that of a frame up to 64 back, and
     /// `None` until one has finished.
     pub compute: Option<Duration>,
-    /// Vulkan's time, likewise, for a frame that was drawn.
+    /// Vulkan's time, likewise, for a frame that was drawn. In a batch it is the mean of the batch's frames.
     pub vulkan: Option<Duration>,
     /// The calls made, counted where they are made.
     pub calls: Calls,

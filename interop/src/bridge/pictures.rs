@@ -140,10 +140,8 @@ impl Bridge {
                     raw.cmd_copy_image(commands, from, source, to, destination, &all);
                     return barrier(raw, commands, image.release(family).old_layout(layout));
                 }
-                By::OwnBuffers => self.shared([pictures.rendered, pictures.processed][way as usize], 0),
-                By::Staging(buffers) => Some(&buffers[way as usize]),
+                _ => self.picture_buffer(way),
             };
-            let buffer = buffer.expect("pictures on the CPU are in Vulkan's memory").raw();
             let all = [vk::BufferImageCopy::default().image_subresource(COLOUR).image_extent(extent)];
             if way == Way::ToVulkan {
                 return raw.cmd_copy_buffer_to_image(commands, buffer, own, destination, &all);
@@ -152,5 +150,38 @@ impl Bridge {
             raw.cmd_copy_image_to_buffer(commands, own, source, buffer, &all);
             CommandBuffer::barrier(raw, commands, writing, (Stage::HOST, Access::HOST_READ));
         }
+    }
+
+    /// As [`Self::record_picture`] towards the kernels, from a buffer.
+    pub(crate) unsafe fn record_pixels(&self, device: &Device, commands: vk::CommandBuffer, own: vk::Buffer) {
+        let Some(Route { pictures: Pictures { size: [width, height], .. }, by }) = &self.route else {
+            return;
+        };
+        let (raw, family, writing) =
+            (device.raw(), device.queue_family(), (Stage::ALL_TRANSFER, Access::TRANSFER_WRITE));
+        // SAFETY: the caller's promise; the other side of each copy has the picture's size.
+        unsafe {
+            if let By::Images([image, _]) = by {
+                let (layout, extent) =
+                    (Layout::TRANSFER_DST_OPTIMAL, vk::Extent3D { width: *width, height: *height, depth: 1 });
+                let all = [vk::BufferImageCopy::default().image_subresource(COLOUR).image_extent(extent)];
+                barrier(raw, commands, image.acquire(family).new_layout(layout));
+                raw.cmd_copy_buffer_to_image(commands, own, image.vulkan(), layout, &all);
+                return barrier(raw, commands, image.release(family).old_layout(layout));
+            }
+            let all = [vk::BufferCopy::default().size(8 * u64::from(*width) * u64::from(*height))];
+            CommandBuffer::barrier(raw, commands, writing, writing);
+            raw.cmd_copy_buffer(commands, own, self.picture_buffer(Way::ToKernels), &all);
+            CommandBuffer::barrier(raw, commands, writing, (Stage::HOST, Access::HOST_READ));
+        }
+    }
+
+    /// The host memory that a picture goes through, on a route with no images.
+    fn picture_buffer(&self, way: Way) -> vk::Buffer {
+        let buffer = self.route.as_ref().and_then(|Route { pictures, by }| match by {
+            By::Staging(buffers) => Some(&buffers[way as usize]),
+            _ => self.shared([pictures.rendered, pictures.processed][way as usize], 0),
+        });
+        buffer.expect("pictures on the CPU are in Vulkan's memory").raw()
     }
 }

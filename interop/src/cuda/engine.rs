@@ -18,14 +18,10 @@ use super::{
 use crate::{
     Argument, BufferId, GraphCost, Parts, Plan, Result, Step,
     engine::{Engine, Turn},
-    plan::{self, Action, COPY, Control, Item},
+    plan::{self, Action, Control, Item, Routine},
 };
 
 type Items = Vec<Item<Work, Buffer<u32>>>;
-
-/// In place of a kernel's index, these mark the copies from and to the shared images.
-const FETCH: usize = usize::MAX;
-const RETURN: usize = usize::MAX - 1;
 
 pub(crate) struct CudaEngine {
     slots: Vec<Slot>,
@@ -81,10 +77,16 @@ impl CudaEngine {
     ) -> Result<Self> {
         let mut plan = plan.clone();
         if let Some(pictures) = plan.pictures.filter(|_| imports.images.is_some()) {
-            let copy =
-                |name, mark, argument| Step::new(name, mark, [1; 3], [1; 3]).with_arguments([argument]);
-            plan.post.insert(0, copy("fetch the picture", FETCH, Argument::Write(pictures.rendered)));
-            plan.post.push(copy("return the picture", RETURN, Argument::Read(pictures.processed)));
+            let copy = |name, routine, argument| Step::own(name, routine).with_arguments([argument]);
+            plan.post.insert(
+                0,
+                copy("fetch the picture", Routine::FetchPicture, Argument::Write(pictures.rendered)),
+            );
+            plan.post.push(copy(
+                "return the picture",
+                Routine::ReturnPicture,
+                Argument::Read(pictures.processed),
+            ));
         }
         let usual = if plan.pictures.is_some() { Parts::Both } else { Parts::Steps };
         let (context, doing) = (device.context(), "load the kernels that go round a frame");
@@ -161,11 +163,15 @@ impl Slot {
         let Self { buffers, parameters, .. } = self;
         let call = |step: &Step| {
             let accesses = step.accesses();
-            let work = match (step.kernel, &common.imports.images) {
-                (FETCH, Some([rendered, _])) => common.carry(&buffers[accesses[0].0.0], rendered, 8),
-                (RETURN, Some([_, processed])) => common.carry(&buffers[accesses[0].0.0], processed, 4),
-                (COPY, _) => Work::copy(&buffers[accesses[0].0.0], &buffers[accesses[1].0.0]),
-                (kernel, _) => {
+            let (first, images) = (
+                || &buffers[accesses[0].0.0],
+                || common.imports.images.as_ref().expect("they are why the step was added"),
+            );
+            let work = match step.routine {
+                Routine::FetchPicture => common.carry(first(), &images()[0], 8),
+                Routine::ReturnPicture => common.carry(first(), &images()[1], 4),
+                Routine::Copy => Work::copy(first(), &buffers[accesses[1].0.0]),
+                Routine::Kernel(kernel) => {
                     let (grid_dim, block_dim) = (step.grid.into(), step.block.into());
                     let config = LaunchConfig { grid_dim, block_dim, shared_mem_bytes: step.shared_bytes };
                     let words = step.words(|buffer| buffers[buffer.0].address(), parameters.address());

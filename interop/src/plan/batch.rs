@@ -1,9 +1,6 @@
 //! Fits a plan to hand several frames to Vulkan at a time. Each of those frames needs its own copy of all that is drawn.
 
-use super::{Argument, BufferId, BufferSpec, Plan, Sharing, Step};
-
-/// In place of a kernel's index, this marks a step that copies its first buffer to its second. Its third argument is their size.
-pub(crate) const COPY: usize = usize::MAX - 2;
+use super::{Argument, BufferId, BufferSpec, Plan, Routine, Sharing, Step};
 
 /// The fewest copies of a rotating buffer. Two let one be drawn while the other is written.
 const FEWEST_COPIES: usize = 2;
@@ -20,6 +17,8 @@ pub(crate) struct Batched {
     pub(crate) plan: Plan,
     /// The frames in a hand-over.
     pub(crate) frames: usize,
+    /// The copies of a rotating buffer. The kernels can run so many frames before the GPU must turn to Vulkan.
+    pub(crate) depth: usize,
     /// Each buffer that would be drawn in place, and the snapshot of it that is drawn instead.
     snapshots: Vec<(BufferId, BufferId)>,
 }
@@ -45,21 +44,23 @@ impl Batched {
             let name = format!("snapshot of {name}");
             let snapshot = plan.add_buffer(&name, bytes, Sharing::Rotating);
             let arguments = [Argument::Read(id), Argument::Write(snapshot), Argument::Word(bytes)];
-            plan.add_step(Step::new(name, COPY, [1; 3], [1; 3]).with_arguments(arguments));
+            plan.add_step(Step::own(name, Routine::Copy).with_arguments(arguments));
             plan.buffers[id.0].sharing = Sharing::Private;
             snapshots.push((id, snapshot));
         }
-        Self { plan, frames, snapshots }
+        let can_run_ahead = plan.pictures.is_none() && plan.changed_in_place().next().is_none();
+        let deeper = (2..=slots / 2).rev().filter(|depth| can_run_ahead && depth % frames == 0).find(fits);
+        Self { plan, frames, depth: deeper.unwrap_or(frames.max(FEWEST_COPIES)), snapshots }
     }
 
     /// How many there are of such a buffer.
     pub(crate) fn copies(&self, spec: &BufferSpec) -> usize {
-        if spec.sharing == Sharing::Rotating { self.frames.max(FEWEST_COPIES) } else { 1 }
+        if spec.sharing == Sharing::Rotating { self.depth } else { 1 }
     }
 
     /// How many frames lie between two that write the same shared memory.
     pub(crate) fn reuse_distance(&self) -> u64 {
-        if self.plan.changed_in_place().next().is_some() { 1 } else { self.frames.max(FEWEST_COPIES) as u64 }
+        if self.plan.changed_in_place().next().is_some() { 1 } else { self.depth as u64 }
     }
 
     /// The buffer in which Vulkan finds this one's contents.
@@ -97,5 +98,16 @@ mod tests {
             [(1, 16), (7, 16), (8, 6), (8, 2)].map(|(most, slots)| frames(Sharing::Rotating, 1, most, slots)),
             [1, 4, 3, 1]
         );
+    }
+
+    #[test]
+    fn kernels_may_run_half_a_ring_ahead_where_memory_allows() {
+        let depth = |megabytes: u64, most, slots| {
+            let mut plan = Plan::new();
+            plan.add_buffer("drawn", megabytes << 20, Sharing::Rotating);
+            Batched::new(&plan, most, slots).depth
+        };
+        assert_eq!([2, 4, 16].map(|slots| depth(1, 1, slots)), [2, 2, 8]);
+        assert_eq!([depth(100, 1, 16), depth(1, 3, 12), depth(1, 4, 8), depth(200, 1, 16)], [4, 6, 4, 2]);
     }
 }

@@ -9,10 +9,10 @@ mod step;
 pub use post::Parts;
 pub use step::{Argument, Step};
 pub(crate) use {
-    batch::{Batched, COPY},
+    batch::Batched,
     post::Pictures,
     resolve::{Action, Item, resolve, run},
-    step::Control,
+    step::{Control, Routine},
 };
 
 use crate::{Error, Result};
@@ -132,10 +132,12 @@ impl Plan {
         }
         for (step, _) in steps {
             step.check()?;
-            if step.control.is_none() && step.kernel >= kernels {
+            if let (None, Routine::Kernel(kernel)) = (step.control, step.routine)
+                && kernel >= kernels
+            {
                 return Err(Error::new(format!(
-                    "step `{}` names kernel {}, but there are {kernels}",
-                    step.name, step.kernel
+                    "step `{}` names kernel {kernel}, but there are {kernels}",
+                    step.name
                 )));
             }
             if step.accesses().iter().any(|(buffer, _)| buffer.0 >= self.buffers.len()) {

@@ -28,6 +28,19 @@ pub(crate) enum Control {
     Switch,
 }
 
+/// What a step launches. All but a kernel are added by the ring.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Routine {
+    /// By its index.
+    Kernel(usize),
+    /// Copies its first buffer to its second. Its third argument is their size.
+    Copy,
+    /// Copies the rendered picture from its shared image.
+    FetchPicture,
+    /// Copies the processed picture to its shared image.
+    ReturnPicture,
+}
+
 /// A kernel launch, or a branch or loop around more steps.
 ///
 /// A branch or loop goes by the first `u32` of a buffer when its turn comes. In a graph the GPU
@@ -36,7 +49,7 @@ pub(crate) enum Control {
 #[derive(Clone, Debug)]
 pub struct Step {
     pub(crate) name: String,
-    pub(crate) kernel: usize,
+    pub(crate) routine: Routine,
     pub(crate) grid: [u32; 3],
     pub(crate) block: [u32; 3],
     pub(crate) shared_bytes: u32,
@@ -51,7 +64,7 @@ impl Step {
     pub fn new(name: impl Into<String>, kernel: usize, grid: [u32; 3], block: [u32; 3]) -> Self {
         Self {
             name: name.into(),
-            kernel,
+            routine: Routine::Kernel(kernel),
             grid,
             block,
             shared_bytes: 0,
@@ -60,6 +73,10 @@ impl Step {
             bodies: Vec::new(),
             exclusive: false,
         }
+    }
+
+    pub(crate) fn own(name: impl Into<String>, routine: Routine) -> Self {
+        Self { routine, ..Self::new(name, 0, [1; 3], [1; 3]) }
     }
 
     /// Runs `body` if `flag` is not 0.

@@ -1,7 +1,7 @@
-//! The Vulkan commands that go before and after the caller's in every frame, recorded once.
+//! The Vulkan commands that go before and after the caller's in every hand-over.
 //!
 //! They bring the geometry to Vulkan, by an ownership transfer or by a copy from host memory, and
-//! they time the frame.
+//! they time it. One pair serves a whole batch, because each drains the GPU.
 
 use std::{sync::Arc, time::Duration};
 
@@ -42,6 +42,8 @@ impl Relay {
 pub(super) struct Brackets {
     pub(super) before: CommandBuffer,
     pub(super) after: CommandBuffer,
+    /// How many frames they were last recorded for. That seldom changes.
+    pub(super) frames: u64,
     /// `None` on a queue that cannot tell the time.
     timestamps: Option<Owned<vk::QueryPool>>,
     /// Where the CPU draws, the commands copy the timestamps here: asking lavapipe for them waits for the whole queue.
@@ -50,29 +52,43 @@ pub(super) struct Brackets {
 }
 
 impl Brackets {
-    /// `external` are the buffers that CUDA owns between frames.
-    pub(super) fn record(
-        device: &Arc<Device>,
+    pub(super) fn new(device: &Arc<Device>) -> Result<Self> {
+        let is_cpu = device.adapter().kind == vk::PhysicalDeviceType::CPU;
+        let queries = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2);
+        let timestamps = match device.adapter().timestamp_bits {
+            0 => None,
+            // SAFETY: the pool is new.
+            _ => Some(unsafe {
+                device.own(device.raw().create_query_pool(&queries, None).doing("create a query pool")?)
+            }),
+        };
+        Ok(Self {
+            before: CommandBuffer::new(device)?,
+            after: CommandBuffer::new(device)?,
+            frames: 0,
+            timestamps,
+            ticks: is_cpu.then(|| Buffer::new(device, 16, Place::Host)).transpose()?,
+        })
+    }
+
+    /// Records them for the hand-over of `frames` that ends in `slot`. `external` are its buffers that CUDA owns between frames.
+    ///
+    /// # Safety
+    ///
+    /// Their last submission has finished, and the buffers last as long as the commands are used.
+    pub(super) unsafe fn record(
+        &mut self,
+        device: &Device,
         external: &[vk::Buffer],
         relays: &[Relay],
-        slot: usize,
-    ) -> Result<Self> {
-        let (mut before, mut after) = (CommandBuffer::new(device)?, CommandBuffer::new(device)?);
-        let is_cpu = device.adapter().kind == vk::PhysicalDeviceType::CPU;
-        let ticks = is_cpu.then(|| Buffer::new(device, 16, Place::Host)).transpose()?;
+        (slot, frames): (usize, u64),
+    ) -> Result<()> {
+        let Self { before, after, timestamps, ticks, .. } = self;
         let [acquire, release] = [HandOver::Acquire, HandOver::Release].map(|hand_over| {
             Vec::from_iter(external.iter().map(|&buffer| hand_over(device.queue_family()).buffer(buffer)))
         });
-        let queries = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2);
-        // SAFETY: the command buffers and the pool are new, and the ring keeps the buffers for as
-        // long as it keeps these commands.
+        // SAFETY: the caller's promise.
         unsafe {
-            let timestamps = match device.adapter().timestamp_bits {
-                0 => None,
-                _ => Some(
-                    device.own(device.raw().create_query_pool(&queries, None).doing("create a query pool")?),
-                ),
-            };
             before.record(|raw, commands| {
                 if let Some(pool) = &timestamps {
                     raw.cmd_reset_query_pool(commands, **pool, 0, 2);
@@ -130,11 +146,12 @@ impl Brackets {
                     );
                 }
             })?;
-            Ok(Self { before, after, timestamps, ticks })
         }
+        self.frames = frames;
+        Ok(())
     }
 
-    /// The time between the two and the time of the second, once a submission of them has finished.
+    /// Each frame's share of the time between the two, and the time of the second, once a submission of them has finished.
     pub(super) fn times(&self) -> Option<(Duration, Duration)> {
         let pool = self.timestamps.as_ref()?;
         let (adapter, mut both) = (pool.device().adapter(), [0u64; 2]);
@@ -158,6 +175,6 @@ impl Brackets {
                 (ticks * (f64::from(adapter.limits.timestamp_period) * 1e6) as u128 / 1_000_000) as u64,
             )
         };
-        Some((time(ended.wrapping_sub(began)), time(ended)))
+        Some((time(ended.wrapping_sub(began)).checked_div(self.frames as u32)?, time(ended)))
     }
 }

@@ -13,16 +13,7 @@ impl Ring {
         } else {
             Vec::new()
         };
-        let brackets = (0..self.slots).map(|slot| {
-            let shared = (0..self.batched.plan.buffers.len())
-                .filter_map(|index| self.bridge.shared(BufferId(index), slot));
-            let external: Vec<_> = shared
-                .filter(|_| !through_host && !self.bridge.sides.is_cpu())
-                .map(|buffer| buffer.raw())
-                .collect();
-            Brackets::record(&self.device, &external, &relays, slot)
-        });
-        self.brackets = brackets.collect::<Result<_>>()?;
+        self.brackets = (0..self.slots).map(|_| Brackets::new(&self.device)).collect::<Result<_>>()?;
         (self.relays, self.mode, self.timed_from, self.times) =
             (relays, mode, self.launched, GpuTimes::default());
         Ok(())

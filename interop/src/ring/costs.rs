@@ -12,7 +12,7 @@ pub struct GpuTimes {
     pub frame: u64,
     /// From the end of the kernels' wait to the end of the last kernel.
     pub compute: Option<Duration>,
-    /// From the start of the Vulkan commands to their end.
+    /// From the start of the Vulkan commands to their end, shared evenly among the frames of a batch.
     pub vulkan: Option<Duration>,
     /// When they ended, from a moment of the device's choosing.
     pub ended: Option<Duration>,

@@ -1,10 +1,10 @@
 //! A frame whose kernels are launched and whose Vulkan work is still to be submitted.
 
-use std::time::Instant;
+use std::{ops::Range, time::Instant};
 
 use ash::vk;
 
-use super::Ring;
+use super::{Brackets, Ring};
 use crate::{
     BufferId, Result,
     bridge::Way,
@@ -62,6 +62,16 @@ impl Frame<'_> {
         unsafe { self.ring.bridge.record_picture(&self.ring.device, commands, picture, Way::ToKernels) }
     }
 
+    /// As [`Self::send_picture`], from a buffer that has the pixels row by row.
+    ///
+    /// # Safety
+    ///
+    /// As there, with `pixels` ready to be copied from.
+    pub unsafe fn send_pixels(&self, commands: vk::CommandBuffer, pixels: vk::Buffer) {
+        // SAFETY: the caller's promise.
+        unsafe { self.ring.bridge.record_pixels(&self.ring.device, commands, pixels) }
+    }
+
     /// Records a copy into `picture` of what the post steps made last, in this frame or an earlier one.
     ///
     /// # Safety
@@ -117,8 +127,7 @@ impl Ring {
         if self.submitted == self.launched {
             return Ok(());
         }
-        let brackets = &self.brackets[self.slot_of(self.submitted)];
-        self.held.extend([brackets.before.raw()].iter().chain(commands).chain(&[brackets.after.raw()]));
+        self.held.extend(commands);
         self.submitted += 1;
         if presentation.is_some() || self.submitted - self.queued >= self.batch() as u64 {
             self.queue_held(presentation)?;
@@ -127,6 +136,21 @@ impl Ring {
             true => self.wait_until_drawn(self.submitted),
             false => Ok(()),
         }
+    }
+
+    /// The buffers that Vulkan must take from CUDA to draw these frames.
+    fn external_buffers(&self, frames: Range<u64>) -> Vec<vk::Buffer> {
+        if !self.relays.is_empty() || self.bridge.sides.is_cpu() {
+            return Vec::new();
+        }
+        let of_frame = |frame| {
+            (0..self.batched.plan.buffers.len())
+                .filter_map(move |index| self.bridge.shared(BufferId(index), self.slot_of(frame)))
+        };
+        let mut buffers: Vec<_> = frames.flat_map(of_frame).map(Buffer::raw).collect();
+        buffers.sort_unstable();
+        buffers.dedup();
+        buffers
     }
 
     /// Gives the queue the commands of every submitted frame that it lacks.
@@ -149,9 +173,24 @@ impl Ring {
             waits.push(semaphore_at(acquired, 0));
             signals.push(semaphore_at(rendered, 0));
         }
-        let all: Vec<_> = self
-            .held
-            .drain(..)
+        let slot = self.slot_of(frames - 1);
+        if self.brackets[slot].frames != frames - self.queued {
+            let external = self.external_buffers(self.queued..frames);
+            // SAFETY: the slot's last frame has finished, and the brackets are made anew whenever the buffers are.
+            unsafe {
+                self.brackets[slot].record(
+                    &self.device,
+                    &external,
+                    &self.relays,
+                    (slot, frames - self.queued),
+                )
+            }?;
+        }
+        let Brackets { before, after, .. } = &self.brackets[slot];
+        let all: Vec<_> = [before.raw()]
+            .into_iter()
+            .chain(self.held.drain(..))
+            .chain([after.raw()])
             .map(|commands| vk::CommandBufferSubmitInfo::default().command_buffer(commands))
             .collect();
         let submission = vk::SubmitInfo2::default()

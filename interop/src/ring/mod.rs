@@ -37,7 +37,7 @@ const PATIENCE: Duration = Duration::from_millis(100);
 /// slept wakes cold, and the next frame's driver calls then take several times as long.
 const POLLING: Duration = Duration::from_millis(20);
 
-/// A host that finds the ring full waits until only this many frames, or one batch, are left, and then launches the rest
+/// A host that finds the ring full waits until only this many frames, or as many as the kernels may be ahead, are left, and then launches the rest
 /// in a row. Other programs empty its caches while it waits, so only the first of those is slow.
 const LOW_WATER: u64 = 2;
 
@@ -53,7 +53,7 @@ pub enum Wait {
 /// Runs a plan frame after frame, and hands each frame to Vulkan. Dropping it waits for both sides.
 pub struct Ring {
     bridge: Bridge,
-    /// By slot.
+    /// By the slot of a hand-over's last frame.
     brackets: Vec<Brackets>,
     /// Empty unless the geometry goes through the host.
     relays: Vec<Relay>,
@@ -78,6 +78,8 @@ pub struct Ring {
     last_slot: Option<usize>,
     /// The first frame with today's brackets.
     timed_from: u64,
+    /// The end of the hand-over that `times` are from.
+    timed_end: u64,
     times: GpuTimes,
     waited: Duration,
     removed_wait: Option<Wait>,
@@ -96,8 +98,9 @@ impl Ring {
         }
         let sides = Sides::new(device, &kernels, share_memory)?;
         let most_frames = if sides.is_shared { batch } else { 1 };
-        let batched = Batched::new(plan, most_frames, 2 * most_frames);
-        let slots = slots.next_multiple_of(2 * batched.frames);
+        let frames = Batched::new(plan, most_frames, 2 * most_frames).frames;
+        let slots = slots.next_multiple_of(2 * frames);
+        let batched = Batched::new(plan, frames, slots);
         let mut ring = Self {
             bridge: Bridge::new(sides, kernels, &batched, slots)?,
             brackets: Vec::new(),
@@ -116,6 +119,7 @@ impl Ring {
             seen_drawn: 0,
             last_slot: None,
             timed_from: 0,
+            timed_end: 0,
             times: GpuTimes::default(),
             waited: Duration::ZERO,
             removed_wait: None,
@@ -151,10 +155,14 @@ impl Ring {
         let (frame, slot) = (self.launched, self.slot_of(self.launched));
         if let Some(previous) = frame.checked_sub(self.slots as u64) {
             if self.seen_drawn <= previous {
-                self.wait_for((frame - LOW_WATER.max(self.batch() as u64)).max(previous + 1))?;
+                self.wait_for((frame - LOW_WATER.max(self.reuse_distance)).max(previous + 1))?;
             }
             if previous >= self.timed_from {
-                let (vulkan, ended) = self.brackets[slot].times().unzip();
+                let end = self.ends[slot];
+                let (vulkan, ended) = match std::mem::replace(&mut self.timed_end, end) == end {
+                    true => (self.times.vulkan, self.times.ended),
+                    false => self.brackets[self.slot_of(end - 1)].times().unzip(),
+                };
                 self.times =
                     GpuTimes { frame: previous, compute: self.bridge.engine.elapsed(slot), vulkan, ended };
             }

@@ -25,7 +25,8 @@ impl RingOptions {
     }
 
     /// How many frames the host may be ahead: an even number from 2 to 64. The default is 4.
-    /// The ring rounds it up to a multiple of two batches.
+    /// The ring rounds it up to a multiple of two batches. Where memory allows, the kernels may be half as many
+    /// frames ahead of Vulkan, and a GPU then turns from one to the other less often.
     #[must_use]
     pub fn slots(self, slots: usize) -> Self {
         Self { slots, ..self }

@@ -5,7 +5,7 @@ mod pipelines;
 use ash::vk::{self, AccessFlags2 as Access, ImageLayout, PipelineStageFlags2 as Stage};
 use cugraft_interop::{
     Frame,
-    vulkan::{Buffer, CommandBuffer, Image},
+    vulkan::{Buffer, Image},
 };
 use cugraft_shaders::Push;
 
@@ -97,7 +97,6 @@ impl Hardware {
         let (additive, solid): (Vec<_>, Vec<_>) = all.partition(|(_, (draw, _))| draw.material.is_additive);
         // SAFETY: the caller's promise. The shaders check every vertex number, and the counts are clamped to the buffers.
         unsafe {
-            CommandBuffer::barrier(device, commands, (Stage::COMPUTE_SHADER, Access::SHADER_WRITE), READING);
             self.attachments.begin(device, commands, target);
             let draw = |(index, (draw, pipeline)): (u32, (&Draw, &Pipeline))| {
                 layout.bind(commands, graphics, pipeline, &Push { draw: index, ..push });
