@@ -29,15 +29,22 @@ impl Error {
 
     /// Suggests the nearest of `known` to a mistaken name, or else lists them.
     pub(crate) fn suggesting<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
-        let known: Vec<_> = known.into_iter().collect();
+        let mut seen = std::collections::HashSet::new();
+        let known: Vec<_> = known.into_iter().filter(|it| seen.insert(*it)).collect();
+        match known.is_empty() {
+            true => self,
+            false => self.with_help(format!("the choices are {}", known.join(", "))).or_nearest(name, known),
+        }
+    }
+
+    /// Suggests the nearest of `known` in place of any other help, if it is near.
+    pub(crate) fn or_nearest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         let distance = |other: &str| strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase());
-        let nearest = known.iter().min_by_key(|other| distance(other));
-        match nearest {
-            None => self,
+        match known.into_iter().min_by_key(|other| distance(other)) {
             Some(other) if 3 * distance(other) <= name.len().max(other.len()) => {
                 self.with_help(format!("did you mean `{other}`?"))
             }
-            Some(_) => self.with_help(format!("the choices are {}", known.join(", "))),
+            _ => self,
         }
     }
 

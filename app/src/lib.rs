@@ -35,4 +35,4 @@ pub use error::{Error, Result};
 pub use options::{Backend, Options, Raster};
 pub use output::{Array, Geometry, Picture};
 pub use scene::Scene;
-pub use session::{FrameStats, Session};
+pub use session::{FrameStats, Mouse, Session};

@@ -111,14 +111,17 @@ impl CpuEngine {
         let resolve = |steps: &[Step], slot: usize| {
             let address = |buffer: BufferId| addresses[slot][buffer.0];
             let launch = |step: &Step| {
-                Arc::new(Launch {
+                if let Routine::SetVariable(symbol) = &step.routine {
+                    return Err(Error::new(format!("host functions have no variable `{symbol}` to copy to")));
+                }
+                Ok(Arc::new(Launch {
                     name: step.name.clone(),
-                    routine: step.routine,
+                    routine: step.routine.clone(),
                     grid: step.grid,
                     block: step.block,
                     shared_bytes: step.shared_bytes,
                     arguments: step.words(address, parameters[slot].as_ptr() as u64),
-                })
+                }))
             };
             plan::resolve(steps, &launch, &|buffer| Ok(address(buffer)))
         };
@@ -298,8 +301,8 @@ impl Worker {
 
     fn launch(&self, launch: &Launch) -> Result<()> {
         self.shared.failure.get().cloned().map_or(Ok(()), Err)?;
-        let kernel = match (launch.routine, &launch.arguments[..]) {
-            (Routine::Kernel(kernel), _) => &self.kernels[kernel],
+        let kernel = match (&launch.routine, &launch.arguments[..]) {
+            (Routine::Kernel(kernel), _) => &self.kernels[*kernel],
             (Routine::Copy, &[from, to, bytes]) => {
                 // SAFETY: they are two of the plan's buffers, with that many bytes each, and no kernel is running.
                 unsafe { ptr::copy_nonoverlapping(from as *const u8, to as *mut u8, bytes as usize) };

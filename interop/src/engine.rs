@@ -2,11 +2,9 @@
 
 use std::{sync::Arc, time::Duration};
 
-use cudarc::nvrtc::Ptx;
-
 use crate::{
-    BufferId, Error, GraphCost, HostKernel, Parts, Result,
-    cuda::{self, Doing, Kernel, Words},
+    BufferId, GraphCost, HostKernel, Parts, Result,
+    cuda::{self, Module},
 };
 
 /// The kernels that a plan's steps refer to by index, and so the place where it runs.
@@ -16,7 +14,7 @@ pub struct Kernels(pub(crate) KernelSet);
 
 #[derive(Clone)]
 pub(crate) enum KernelSet {
-    Cuda(cuda::Device, Vec<Kernel<Words>>),
+    Cuda(cuda::Device, Module),
     Cpu(Arc<[HostKernel]>),
 }
 
@@ -29,19 +27,8 @@ impl Kernels {
     /// with, a kernel must take exactly the words that its steps give, stay inside its buffers, and
     /// write only those passed as [`Argument::Write`](crate::Argument::Write), unless the step is exclusive.
     pub unsafe fn cuda(device: &cuda::Device, cubin: &[u8], entries: &[&str]) -> Result<Self> {
-        let module = device
-            .context()
-            .load_module(Ptx::from_binary(cubin.to_vec()))
-            .doing("load the compiled kernels")?;
-        let declare = |&entry: &&str| {
-            if entry.contains('\0') {
-                return Err(Error::new(format!("{entry:?} is not a kernel's name")));
-            }
-            let function = module.load_function(entry).doing(format_args!("find kernel `{entry}`"))?;
-            // SAFETY: the caller's promise.
-            unsafe { Kernel::declare(device.context(), function) }
-        };
-        Ok(Self(KernelSet::Cuda(device.clone(), entries.iter().map(declare).collect::<Result<_>>()?)))
+        // SAFETY: the caller's promise.
+        Ok(Self(KernelSet::Cuda(device.clone(), unsafe { Module::load(device, cubin, entries) }?)))
     }
 
     /// Kernels that are host functions. They run one at a time, on a thread of their own.
@@ -51,7 +38,7 @@ impl Kernels {
 
     pub(crate) fn len(&self) -> usize {
         match &self.0 {
-            KernelSet::Cuda(_, kernels) => kernels.len(),
+            KernelSet::Cuda(_, module) => module.kernels.len(),
             KernelSet::Cpu(kernels) => kernels.len(),
         }
     }

@@ -9,6 +9,7 @@ typedef unsigned short uint16_t;
 typedef unsigned int uint32_t;
 typedef unsigned long uint64_t;
 typedef unsigned long uintptr_t;
+typedef long intptr_t;
 typedef unsigned char uchar;
 typedef unsigned short ushort;
 typedef unsigned int uint;
@@ -29,6 +30,10 @@ typedef unsigned int uint;
 #define M_LOG10E 0.43429448190325182765
 #define M_SQRT1_2 0.70710678118654752440
 #define M_SQRT2 1.41421356237309504880
+#define CHAR_BIT 8
+#define UINT8_MAX 255
+#define UINT16_MAX 65535
+#define DBL_MIN 2.2250738585072014e-308
 #define INT_MAX 2147483647
 #define INT_MIN (-INT_MAX - 1)
 #define UINT_MAX 4294967295u

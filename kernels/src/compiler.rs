@@ -1,10 +1,12 @@
 //! From sources and a request to a compiled program, through the cache.
 
 use crate::{
-    Cache, Error, Parameter, Request, Sources, Type, cache,
+    Cache, Error, Parameter, Request, Sources, Type,
+    blame::blame,
+    cache,
     host_compiler::HostCompiler,
     nvrtc::Nvrtc,
-    request::{TYPES_SYMBOL, signature_symbol},
+    request::{Role, TYPES_SYMBOL, Wanted, signature_symbol},
     signature::Image,
 };
 
@@ -12,6 +14,8 @@ const GPU_PRELUDE: &str = concat!(
     include_str!("../include/common.h"),
     include_str!("../include/gpu.h"),
     include_str!("../include/entry.h"),
+    include_str!("../include/compose.h"),
+    include_str!("../include/texture.h"),
 );
 
 const CPU_PRELUDE: &str = concat!(
@@ -22,6 +26,8 @@ const CPU_PRELUDE: &str = concat!(
     include_str!("../include/cpu/threads.h"),
     include_str!("../include/common.h"),
     include_str!("../include/entry.h"),
+    include_str!("../include/compose.h"),
+    include_str!("../include/texture.h"),
 );
 
 /// A compiler for one target: a GPU architecture, or this machine's CPU.
@@ -80,7 +86,7 @@ impl Compiler {
     /// that are `extern "C"` keep their names in the cubin.
     pub fn cubin(&self, source: &str) -> Result<Vec<u8>, Error> {
         match &self.tool {
-            Tool::Nvrtc(nvrtc) => Ok(nvrtc.compile(source, &[])?.0),
+            Tool::Nvrtc(nvrtc) => Ok(nvrtc.compile(source, &[], &[], &[])?.cubin),
             Tool::Host(_) => {
                 Err(Error::NoCompiler("a cubin needs a compiler from `Compiler::for_gpu`".into()))
             }
@@ -89,27 +95,43 @@ impl Compiler {
 
     /// Compiles `sources`, or finds the result in the cache.
     pub fn compile(&self, sources: &Sources, request: &Request) -> Result<Program, Error> {
-        let (prelude, options) = match &self.tool {
-            Tool::Nvrtc(nvrtc) => (GPU_PRELUDE, &nvrtc.options),
-            Tool::Host(host) => (CPU_PRELUDE, &host.options),
+        let (prelude, options, asked) = match &self.tool {
+            Tool::Nvrtc(nvrtc) => (GPU_PRELUDE, &nvrtc.options, &request.options.for_nvrtc),
+            Tool::Host(host) => (CPU_PRELUDE, &host.options, &request.options.for_host),
         };
         let unit = request.unit(prelude, sources)?;
         let headers = sources.headers();
-        let texts = options.iter().chain(headers.iter().map(|(_, text)| text)).map(String::as_str);
-        let key = cache::key([env!("CARGO_PKG_VERSION"), self.version(), &unit].into_iter().chain(texts));
+        let texts =
+            options.iter().chain(asked).chain(headers.iter().map(|(_, text)| text)).map(String::as_str);
+        let key =
+            cache::key([env!("CARGO_PKG_VERSION"), self.version(), &unit.text].into_iter().chain(texts));
         if let Some(entry) = self.cache.load(&key) {
             return Program::read(entry, request, true);
         }
+        let variables: Vec<_> = request
+            .kernels
+            .iter()
+            .filter(|it| matches!(it.role, Role::Variable(_)))
+            .map(|it| format!("&{}", it.name))
+            .collect();
         let compiled = match &self.tool {
-            Tool::Nvrtc(nvrtc) => nvrtc.compile(&unit, &headers).map(|(cubin, ptx)| (cubin, Some(ptx))),
-            Tool::Host(host) => host.compile(&unit, &headers).map(|library| (library, None)),
+            Tool::Nvrtc(nvrtc) => nvrtc
+                .compile(&unit.text, &headers, asked, &variables)
+                .map(|it| (it.cubin, Some(it.ptx), it.symbols)),
+            Tool::Host(host) => {
+                host.compile(&unit.text, &headers, asked).map(|library| (library, None, Vec::new()))
+            }
         };
-        let (mut entry, ptx) = compiled.map_err(|error| match (error, &self.tool) {
-            (Error::Compile(log), Tool::Nvrtc(_)) => request.blame(log),
-            (Error::Compile(log), Tool::Host(_)) => HostCompiler::name_the_gap(request.blame(log)),
+        let (image, ptx, symbols) = compiled.map_err(|error| match (error, &self.tool) {
+            (Error::Compile(log), Tool::Nvrtc(_)) => blame(log, unit, sources),
+            (Error::Compile(log), Tool::Host(_)) => HostCompiler::name_the_gap(blame(log, unit, sources)),
             (other, _) => other,
         })?;
-        entry.push(Image::parse(&entry)?.has_mutable_globals(ptx.as_deref()).into());
+        let flags = [
+            Image::parse(&image)?.has_mutable_globals(ptx.as_deref()),
+            ptx.is_some_and(|ptx| ptx.contains("vprintf")),
+        ];
+        let entry = [&flags.map(u8::from)[..], symbols.join(" ").as_bytes(), b"\n", &image].concat();
         // A cache that cannot be written costs time and nothing else.
         let _ = self.cache.store(&key, &entry);
         Program::read(entry, request, false)
@@ -124,8 +146,10 @@ pub struct Kernel {
     pub name: String,
     /// The symbol of its generated entry point.
     pub entry: String,
-    /// Its parameters.
+    /// Its parameters, with each that has a [`Form`](crate::Form) taken apart.
     pub parameters: Vec<Parameter>,
+    /// On a GPU, the symbol of the [variable](Request::variable) that it is for.
+    pub variable: Option<String>,
 }
 
 /// Compiled kernels, and what the compiler knows about them.
@@ -135,22 +159,27 @@ pub struct Program {
     kernels: Vec<Kernel>,
     types: Vec<Type>,
     has_mutable_globals: bool,
+    holds_back_output: bool,
     was_cached: bool,
 }
 
 impl Program {
-    /// `entry` is the image, then a byte that says whether it has mutable globals.
-    fn read(entry: Vec<u8>, request: &Request, was_cached: bool) -> Result<Self, Error> {
-        let mut image = entry;
-        let has_mutable_globals = image.pop() != Some(0);
+    /// `entry` is a byte for each flag, a line of the variables' symbols, and the image.
+    fn read(mut entry: Vec<u8>, request: &Request, was_cached: bool) -> Result<Self, Error> {
+        let image = entry.split_off(entry.iter().position(|&byte| byte == b'\n').map_or(0, |end| end + 1));
+        let [has_mutable_globals, holds_back_output] = [0, 1].map(|flag| entry.get(flag) == Some(&1));
+        let symbols = String::from_utf8_lossy(entry.get(2..).unwrap_or_default());
+        let mut symbols = symbols.split_whitespace();
         let file = Image::parse(&image)?;
-        let kernel = |(index, (name, _)): (usize, &(String, u32))| {
+        let kernel = |(index, Wanted { name, role, .. }): (usize, &Wanted)| {
             let parameters = file.facts(&signature_symbol(index), &request.types)?;
-            Ok(Kernel { name: name.clone(), entry: request.entry_name(index), parameters })
+            let variable =
+                if let Role::Variable(_) = role { symbols.next().map(str::to_owned) } else { None };
+            Ok(Kernel { name: name.clone(), entry: request.entry_name(index), parameters, variable })
         };
         let kernels = request.kernels.iter().enumerate().map(kernel).collect::<Result<_, Error>>()?;
         let types = file.facts(TYPES_SYMBOL, &request.types)?.into_iter().map(|fact| fact.element).collect();
-        Ok(Self { image, kernels, types, has_mutable_globals, was_cached })
+        Ok(Self { image, kernels, types, has_mutable_globals, holds_back_output, was_cached })
     }
 
     /// A cubin from a GPU compiler; a shared library, for [`CpuModule`](crate::CpuModule), from the CPU's.
@@ -171,6 +200,11 @@ impl Program {
     /// Whether kernels could pass data through `__device__` variables, which no signature shows.
     pub fn has_mutable_globals(&self) -> bool {
         self.has_mutable_globals
+    }
+
+    /// Whether it calls `printf` on a GPU, whose text shows only when the host waits for the kernels.
+    pub fn holds_back_output(&self) -> bool {
+        self.holds_back_output
     }
 
     /// Whether it came from the cache.

@@ -18,6 +18,18 @@ pub enum Error {
     NoSuchKernel(String),
     /// A requested type is not in the sources.
     NoSuchType(String),
+    /// The sources have host code: its file, line and text.
+    HostCode(String),
+    /// The sources include a header of a CUDA library: its name, and the file, line and text.
+    Library(String, String),
+    /// A requested macro, and the file, line and text where the sources define it again.
+    Overridden(String, String),
+    /// A requested compiler option is not known.
+    NoSuchOption(String),
+    /// A requested form, variable or member does not suit the sources.
+    Mismatch(crate::Mismatch),
+    /// The request is wrong whatever the sources are.
+    Request(String),
     /// A kernel stopped on the CPU: it trapped, or its threads wait for each other for ever.
     Fault(String),
     /// The operating system or a compiler failed for a reason that is not in the sources.
@@ -28,8 +40,27 @@ impl Error {
     /// What to try, where the message does not make it plain.
     pub fn help(&self) -> Option<&'static str> {
         match self {
-            Self::Unsupported(..) => {
-                Some("docs/kernels.md lists what it has; neither back end takes host code or library headers")
+            Self::Unsupported(..) | Self::Library(..) => {
+                Some("docs/porting.md lists what each back end has, and what to use instead")
+            }
+            Self::HostCode(_) => Some(
+                "put host code and its includes between `#ifndef __CUDACC_RTC__` and `#endif`, where nvcc still builds them; \
+                 [buffers] takes the place of cudaMalloc, and [[steps]] of the launches (docs/porting.md)",
+            ),
+            Self::Overridden(..) => Some("put that line between `#ifndef NAME` and `#endif`"),
+            Self::NoSuchOption(option) if option.starts_with("-I") => {
+                Some("a scene's `include` lists the folders to search")
+            }
+            Self::NoSuchOption(_) => Some(crate::options::KNOWN),
+            Self::Compile(log)
+                if log
+                    .lines()
+                    .next()
+                    .is_some_and(|it| it.contains("redefinition") || it.contains("already been defined")) =>
+            {
+                Some(
+                    "the sources are one translation unit, so a header needs `#pragma once`, and two files cannot define one `static` name",
+                )
             }
             _ => None,
         }
@@ -52,7 +83,19 @@ impl fmt::Display for Error {
             Self::NoSuchType(name) => {
                 write!(f, "`{name}` is neither a CUDA type nor a struct in the source")
             }
-            Self::NoCompiler(text) | Self::Fault(text) | Self::System(text) => f.write_str(text),
+            Self::HostCode(place) => {
+                write!(f, "this is host code, and only device code is compiled\n  {place}")
+            }
+            Self::Library(header, place) => write!(f, "neither back end has `{header}`\n  {place}"),
+            Self::Overridden(name, place) => write!(
+                f,
+                "the source defines `{name}` again, and would not get the value given for it\n  {place}"
+            ),
+            Self::NoSuchOption(option) => write!(f, "there is no compiler option `{option}`"),
+            Self::Mismatch(mismatch) => f.write_str(&mismatch.problem),
+            Self::Request(text) | Self::NoCompiler(text) | Self::Fault(text) | Self::System(text) => {
+                f.write_str(text)
+            }
         }
     }
 }

@@ -33,7 +33,6 @@ const CUDA_NAMES: &[&str] = &[
     "__",
     "atomic",
     "clock",
-    "cooperative_groups",
     "cub",
     "cuda",
     "curand",
@@ -77,7 +76,12 @@ impl HostCompiler {
         })
     }
 
-    pub(crate) fn compile(&self, unit: &str, headers: &[(String, String)]) -> Result<Vec<u8>, Error> {
+    pub(crate) fn compile(
+        &self,
+        unit: &str,
+        headers: &[(String, String)],
+        asked: &[String],
+    ) -> Result<Vec<u8>, Error> {
         let scratch = tempfile::tempdir().map_err(|e| Error::system("make a folder to compile in", e))?;
         let path = |name: &str| scratch.path().join(name);
         let write = |name: &str, text: &str| {
@@ -89,7 +93,11 @@ impl HostCompiler {
             write(name, text)?;
         }
         write("unit.cpp", unit)?;
-        self.run(&["-c"], &[path("unit.cpp")], &path("unit.o"))?;
+        self.run(
+            &Vec::from_iter(asked.iter().map(String::as_str).chain(["-c"])),
+            &[path("unit.cpp")],
+            &path("unit.o"),
+        )?;
         let object = read("unit.o")?;
         let object = Image::parse(&object)?;
         let dynamic = object.undefined_thread_locals();

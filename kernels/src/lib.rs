@@ -14,13 +14,19 @@
 //! | 2… | one word for each parameter: an address, or a scalar in the low bytes. One unused word if there is no parameter |
 //!
 //! Values that change every frame go in the block, so a graph that holds the launch stays as it is.
+//! A struct, a vector or a texture is built from such words, as its [`Form`] says.
 
+mod blame;
 mod cache;
 mod compiler;
+mod compose;
 mod cpu;
 mod error;
+mod form;
+mod headers;
 mod host_compiler;
 mod nvrtc;
+mod options;
 mod request;
 mod signature;
 mod sources;
@@ -29,6 +35,7 @@ pub use cache::Cache;
 pub use compiler::{Compiler, Kernel, Program};
 pub use cpu::{CpuKernel, CpuModule};
 pub use error::Error;
+pub use form::{Edge, Form, Mismatch, Sampler};
 pub use request::Request;
 pub use signature::{Family, Parameter, Passing, Type};
 pub use sources::Sources;

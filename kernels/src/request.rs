@@ -1,18 +1,40 @@
 //! What the caller wants from the sources, and the translation unit that provides it.
 
-use std::fmt::Write;
+use crate::{
+    Error, Form, Sources,
+    compose::{Adapter, Unit, VARIABLE_THREADS, identifier},
+    options::Options,
+};
 
-use crate::{Error, Sources};
-
-/// The kernels to compile, and the types whose layout the caller needs.
+/// The kernels to compile and how, and the types whose layout the caller needs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Request {
-    /// Each kernel's name, and the most threads that a block of it will have.
-    pub(crate) kernels: Vec<(String, u32)>,
+    pub(crate) kernels: Vec<Wanted>,
     pub(crate) types: Vec<String>,
+    pub(crate) options: Options,
+    defines: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Wanted {
+    pub(crate) name: String,
+    pub(crate) role: Role,
+    /// The most that a block of it will have.
+    threads: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Kernel,
+    Composed(Vec<Form>),
+    Variable(Form),
+    Member { path: Vec<String>, to: String, lanes: u32 },
 }
 
 impl Request {
+    /// The threads in the one block that a [variable](Self::variable)'s kernel is launched with.
+    pub const VARIABLE_THREADS: u32 = VARIABLE_THREADS;
+
     /// A request for nothing yet.
     pub fn new() -> Self {
         Self::default()
@@ -21,11 +43,43 @@ impl Request {
     /// Asks for a kernel that will run with at most `block_threads` threads in a block.
     /// Returns its index in [`Program::kernels`](crate::Program::kernels).
     pub fn kernel(&mut self, name: &str, block_threads: u32) -> usize {
-        let index = self.kernels.iter().position(|(known, _)| known == name).unwrap_or_else(|| {
-            self.kernels.push((name.to_owned(), 1));
-            self.kernels.len() - 1
-        });
-        self.kernels[index].1 = self.kernels[index].1.max(block_threads);
+        self.add(name, Role::Kernel, block_threads)
+    }
+
+    /// As [`Self::kernel`], with a form for each of its parameters.
+    pub fn composed(&mut self, name: &str, block_threads: u32, forms: Vec<Form>) -> usize {
+        let is_plain = forms.iter().all(|form| matches!(form, Form::Word | Form::Buffer(..)));
+        self.add(name, if is_plain { Role::Kernel } else { Role::Composed(forms) }, block_threads)
+    }
+
+    /// Asks for a kernel that sets a `__constant__` or `__device__` variable. It first takes memory for a copy of the
+    /// variable, and then the form's words. On a GPU, follow it with a copy from there to [`Kernel::variable`](crate::Kernel::variable).
+    pub fn variable(&mut self, name: &str, form: Form) -> usize {
+        self.add(name, Role::Variable(form), VARIABLE_THREADS)
+    }
+
+    /// Asks for a kernel `(To* to, const From* from, size_t count)` with a thread for each value. It follows the
+    /// fields `path`, and converts what it finds to `lanes` numbers of type `to`: 1 for a scalar, and 2 or 3 for a vector.
+    pub fn member(
+        &mut self,
+        from: &str,
+        path: &[&str],
+        (to, lanes): (&str, u32),
+        block_threads: u32,
+    ) -> usize {
+        let path = path.iter().map(|&field| field.into()).collect();
+        self.add(from, Role::Member { path, to: to.into(), lanes }, block_threads)
+    }
+
+    fn add(&mut self, name: &str, role: Role, threads: u32) -> usize {
+        let index =
+            self.kernels.iter().position(|known| known.name == name && known.role == role).unwrap_or_else(
+                || {
+                    self.kernels.push(Wanted { name: name.into(), role, threads: 1 });
+                    self.kernels.len() - 1
+                },
+            );
+        self.kernels[index].threads = self.kernels[index].threads.max(threads);
         index
     }
 
@@ -37,84 +91,91 @@ impl Request {
         })
     }
 
+    /// Defines a macro for the sources, as `-DNAME=TEXT` would.
+    pub fn define(&mut self, name: &str, text: &str) -> Result<(), Error> {
+        if text.contains(['\n', '\r', '\0']) || text.trim_end().ends_with('\\') || text.contains("/*") {
+            return Err(Error::Request(format!("the text of `{name}` must be one line, with no comment")));
+        }
+        if self.defines.iter().any(|(known, _)| known == name) {
+            return Err(Error::Request(format!("`{name}` is defined twice")));
+        }
+        self.defines.push((identifier(name)?.into(), text.into()));
+        Ok(())
+    }
+
+    /// Adds an option as `nvcc` spells it, such as `--use_fast_math`. Each compiler gets what it means there.
+    pub fn option(&mut self, option: &str) -> Result<(), Error> {
+        match option.strip_prefix("-D").map(|it| it.split_once('=').unwrap_or((it, "1"))) {
+            Some((name, text)) => self.define(name.trim(), text),
+            None => self.options.add(option),
+        }
+    }
+
+    /// This request with its macros and options alone.
+    #[must_use]
+    pub fn without_kernels(&self) -> Self {
+        Self { options: self.options.clone(), defines: self.defines.clone(), ..Self::default() }
+    }
+
     /// The entry point's symbol. It holds the kernel's name so that profilers show it.
     pub(crate) fn entry_name(&self, index: usize) -> String {
-        let name = self.kernels[index].0.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        let name = self.kernels[index].name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         format!("cugraft_{index}_{name}")
     }
 
-    /// The translation unit: `prelude`, the user's files, then the generated entry points.
-    pub(crate) fn unit(&self, prelude: &str, sources: &Sources) -> Result<String, Error> {
-        let mut unit = format!("#line 1 \"<cugraft>\"\n{prelude}\n{}", sources.includes());
-        let mut line = |file: String, code: String| {
-            writeln!(unit, "#line 1 \"{file}\"\n{code}").expect("a String takes any text");
-        };
+    /// The translation unit: `prelude`, the macros, the user's files, then the generated entry points.
+    pub(crate) fn unit(&self, prelude: &str, sources: &Sources) -> Result<Unit, Error> {
+        let (mut unit, (front, own)) = (Unit::default(), sources.includes());
+        unit.line(&format!("{prelude}\n{front}"));
+        for (name, text) in &self.defines {
+            if let Some(place) = sources.overriding(name) {
+                return Err(Error::Overridden(name.clone(), place));
+            }
+            unit.line(&format!("#undef {name}\n#define {name} {text}"));
+        }
+        unit.line(&own);
         let mut aliases = Vec::new();
         for (i, name) in self.types.iter().enumerate() {
-            if !is_cpp_name(name) {
-                return Err(Error::NoSuchType(name.clone()));
-            }
-            let spelling = match name.as_str() {
-                "ulong" => "unsigned long",
-                "longlong" => "long long",
-                "ulonglong" => "unsigned long long",
-                other => other,
-            };
-            line(type_marker(i), format!("using cugraft_type_{i} = {spelling};"));
+            unit.checked(
+                &format!("using cugraft_type_{i} = {};", spelling(name)?),
+                Error::NoSuchType(name.clone()),
+            );
             aliases.push(format!("cugraft_type_{i}"));
         }
-        line(
-            "<cugraft>".into(),
-            format!(
-                "using cugraft_named = cugraft::List<{}>;\n\
-                 CUGRAFT_EXPORT auto {TYPES_SYMBOL} = cugraft::describe<cugraft_named>(cugraft_named());",
-                aliases.join(", ")
-            ),
-        );
-        for (i, (name, threads)) in self.kernels.iter().enumerate() {
-            if !is_cpp_name(name) {
-                return Err(Error::NoSuchKernel(name.clone()));
+        unit.line(&format!(
+            "using cugraft_named = cugraft::List<{}>;\n\
+             CUGRAFT_EXPORT auto {TYPES_SYMBOL} = cugraft::describe<cugraft_named>(cugraft_named());",
+            aliases.join(", ")
+        ));
+        for (i, Wanted { name, role, threads }) in self.kernels.iter().enumerate() {
+            let (declared, list) = (format!("cugraft_declared_{i}"), format!("cugraft_parameters_{i}"));
+            if let Role::Kernel | Role::Composed(_) = role {
+                let missing = || Error::NoSuchKernel(name.clone());
+                is_cpp_name(name).then_some(()).ok_or_else(missing)?;
+                unit.checked(
+                    &format!("using {declared} = decltype(cugraft::parameters({name}));"),
+                    missing(),
+                );
             }
-            let list = format!("cugraft_parameters_{i}");
-            line(kernel_marker(i), format!("using {list} = decltype(cugraft::parameters({name}));"));
-            line(
-                "<cugraft>".into(),
-                format!(
-                    "CUGRAFT_EXPORT auto {} = cugraft::describe<cugraft_named>({list}());\n\
-                     CUGRAFT_ENTRY({}, {list}, {threads}, {name})",
-                    signature_symbol(i),
-                    self.entry_name(i),
-                ),
-            );
+            let adapter = Adapter::new(&mut unit, i);
+            let callee = match role {
+                Role::Kernel => name.clone(),
+                Role::Composed(forms) => adapter.call(name, &declared, forms)?,
+                Role::Variable(form) => {
+                    name.split("::").try_for_each(|part| identifier(part).map(drop))?;
+                    adapter.variable(name, form)?
+                }
+                Role::Member { path, to, lanes } => adapter.member(name, path, (to, *lanes))?,
+            };
+            unit.line(&format!(
+                "using {list} = decltype(cugraft::parameters({callee}));\n\
+                 CUGRAFT_EXPORT auto {} = cugraft::describe<cugraft_named>({list}());\n\
+                 CUGRAFT_ENTRY({}, {list}, {threads}, {callee})",
+                signature_symbol(i),
+                self.entry_name(i),
+            ));
         }
         Ok(unit)
-    }
-
-    /// Turns a failed compile into the error that names its cause. Where the first complaint is
-    /// about a generated line, the name on that line is what the sources lack.
-    pub(crate) fn blame(&self, log: String) -> Error {
-        let is_complaint = |line: &&str| line.contains("error");
-        let first = log.lines().find(is_complaint).unwrap_or_default();
-        if let Some(i) = (0..self.types.len()).find(|&i| first.starts_with(&type_marker(i))) {
-            return Error::NoSuchType(self.types[i].clone());
-        }
-        if let Some(i) = (0..self.kernels.len()).find(|&i| first.starts_with(&kernel_marker(i))) {
-            return Error::NoSuchKernel(self.kernels[i].0.clone());
-        }
-        if let Some(at) = log.lines().find(|line| line.contains("to match this") && !line.starts_with('<'))
-            && first.starts_with("<cugraft>")
-        {
-            return Error::Compile(format!("a bracket is never closed\n{at}"));
-        }
-        // What follows from a mistake in the user's file only buries it.
-        let is_generated =
-            |line: &&str| line.starts_with("<cugraft") || line.contains("in the compilation of");
-        let own: Vec<_> = log
-            .lines()
-            .skip_while(|line| !is_complaint(line))
-            .take_while(|line| !is_generated(line))
-            .collect();
-        Error::Compile(if own.is_empty() { log } else { own.join("\n") })
     }
 }
 
@@ -124,16 +185,19 @@ pub(crate) fn signature_symbol(index: usize) -> String {
     format!("cugraft_signature_{index}")
 }
 
-fn type_marker(index: usize) -> String {
-    format!("<cugraft type {index}>")
-}
-
-fn kernel_marker(index: usize) -> String {
-    format!("<cugraft kernel {index}>")
+/// A type's name in C++.
+pub(crate) fn spelling(name: &str) -> Result<&str, Error> {
+    match name {
+        "ulong" => Ok("unsigned long"),
+        "longlong" => Ok("long long"),
+        "ulonglong" => Ok("unsigned long long"),
+        _ if is_cpp_name(name) => Ok(name),
+        _ => Err(Error::NoSuchType(name.into())),
+    }
 }
 
 /// Whether `name` can only be a name, with a namespace or template arguments, and never code.
 fn is_cpp_name(name: &str) -> bool {
     name.starts_with(|c: char| c.is_alphabetic() || c == '_' || c == ':')
-        && name.chars().all(|c| c.is_alphanumeric() || "_:<>, ".contains(c))
+        && name.chars().all(|c| c.is_alphanumeric() || "_:<>, -".contains(c))
 }

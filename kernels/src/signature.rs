@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
+use object::{Object, ObjectSection, ObjectSymbol, SymbolFlags, SymbolKind, elf};
 
 use crate::Error;
 
@@ -160,7 +160,10 @@ impl<'a> Image<'a> {
             let section = section.as_ref().and_then(|section| section.name().ok());
             let is_variable = matches!(section, Some(".data" | ".bss" | ".nv.global" | ".nv.global.init"));
             let name = symbol.name().unwrap_or_default();
+            // `language.h` marks a `__constant__` so.
+            let is_constant = matches!(symbol.flags(), SymbolFlags::Elf { st_other: elf::STV_PROTECTED, .. });
             is_variable
+                && !is_constant
                 && symbol.size() > 0
                 && !NOT_THE_USERS.iter().any(|prefix| name.starts_with(prefix))
                 && is_used(name)

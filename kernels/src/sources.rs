@@ -8,30 +8,7 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use crate::Error;
-
-/// Headers whose usual contents every kernel gets without asking. Including one does nothing.
-const BUILT_IN: &[&str] = &[
-    "assert.h",
-    "cassert",
-    "cfloat",
-    "climits",
-    "cmath",
-    "cstddef",
-    "cstdint",
-    "cstdio",
-    "cuda.h",
-    "cuda_runtime.h",
-    "device_launch_parameters.h",
-    "float.h",
-    "limits.h",
-    "math.h",
-    "stddef.h",
-    "stdint.h",
-    "stdio.h",
-    "vector_functions.h",
-    "vector_types.h",
-];
+use crate::{Error, headers};
 
 /// Stops a folder that links to itself from making includes endless.
 const MOST_FILES: usize = 4096;
@@ -41,6 +18,8 @@ const MOST_FILES: usize = 4096;
 pub struct Sources {
     files: Vec<File>,
     roots: Vec<usize>,
+    /// Those that go before the roots and the request's macros.
+    front: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -54,7 +33,12 @@ type Reader<'a> = &'a dyn Fn(&Path) -> io::Result<String>;
 impl Sources {
     /// Reads `paths` through `read`, and every header that they name relative to themselves.
     pub fn gather(paths: &[PathBuf], read: Reader) -> Result<Self, Error> {
-        let mut sources = Self { files: Vec::new(), roots: Vec::new() };
+        Self::gather_searching(paths, &[], read)
+    }
+
+    /// As [`Self::gather`], and it also looks for headers in `folders`.
+    pub fn gather_searching(paths: &[PathBuf], folders: &[PathBuf], read: Reader) -> Result<Self, Error> {
+        let mut sources = Self { files: Vec::new(), roots: Vec::new(), front: Vec::new() };
         for path in paths {
             let root = sources.add(path, read).map_err(|cause| Error::Read(path.clone(), cause))?;
             if !sources.roots.contains(&root) {
@@ -63,7 +47,7 @@ impl Sources {
         }
         let mut next = 0;
         while next < sources.files.len() {
-            sources.resolve_includes(next, read)?;
+            sources.resolve_includes(next, folders, read)?;
             next += 1;
         }
         Ok(sources)
@@ -81,7 +65,7 @@ impl Sources {
     /// These sources with one more file in front, out of reach of their macros. It can include nothing.
     #[must_use]
     pub fn after(mut self, name: &str, text: &str) -> Self {
-        self.roots.insert(0, self.files.len());
+        self.front.insert(0, self.files.len());
         self.files.push(File { path: name.into(), text: text.into() });
         self
     }
@@ -89,18 +73,52 @@ impl Sources {
     /// The names that follow `__global__ void`. It reads text, so it serves suggestions only.
     pub fn kernel_names(&self) -> Vec<String> {
         let declarations = self.files.iter().flat_map(|file| file.text.split("__global__").skip(1));
-        declarations
-            .filter_map(|text| {
-                let is_name = |word: &&str| word.starts_with(|c: char| c.is_alphabetic()) && *word != "void";
-                text.split(|c: char| !c.is_alphanumeric() && c != '_').find(is_name)
-            })
-            .map(str::to_owned)
-            .collect()
+        let is_name = |word: &&str| word.starts_with(char::is_alphabetic) && *word != "void";
+        let name = |text: &str| {
+            let (before, bounds) = text.split_once('(')?;
+            let text = if before.trim_end().ends_with("__launch_bounds__") {
+                bounds.split_once(')')?.1
+            } else {
+                before
+            };
+            words(text).find(is_name).map(str::to_owned)
+        };
+        declarations.filter_map(name).collect()
     }
 
-    /// The lines that bring the root files into a translation unit.
-    pub(crate) fn includes(&self) -> String {
-        self.roots.iter().map(|&root| format!("#include \"{}\"\n", generated_name(root))).collect()
+    /// Every word of the text, for suggestions.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().flat_map(|file| words(&file.text))
+    }
+
+    /// The lines that bring the files in front into a translation unit, and those that bring the roots.
+    pub(crate) fn includes(&self) -> (String, String) {
+        let lines = |files: &[usize]| {
+            files.iter().map(|&file| format!("#include \"{}\"\n", generated_name(file))).collect()
+        };
+        (lines(&self.front), lines(&self.roots))
+    }
+
+    /// Where a file defines the macro `name` and never asks whether it is defined.
+    pub(crate) fn overriding(&self, name: &str) -> Option<String> {
+        self.files.iter().find_map(|file| {
+            let directives =
+                || file.text.lines().enumerate().filter(|(_, line)| line.trim_start().starts_with('#'));
+            let asks = |line: &str| {
+                words(line).any(|it| it == name)
+                    && words(line).any(|it| ["ifndef", "ifdef", "defined"].contains(&it))
+            };
+            let (index, _) = directives().find(|(_, line)| words(line).take(2).eq(["define", name]))?;
+            directives().all(|(_, line)| !asks(line)).then(|| Some(file.line(index + 1)?.0))?
+        })
+    }
+
+    /// The place that a compiler's complaint starts with, in words, and the line that is there.
+    pub(crate) fn line_of(&self, complaint: &str) -> Option<(String, &str)> {
+        self.files.iter().find_map(|file| {
+            let rest = complaint.strip_prefix(&quoted(&file.path))?.strip_prefix([':', '('])?;
+            file.line(rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?)
+        })
     }
 
     /// Each file's generated name and its text, which starts by giving the compiler the real name.
@@ -129,41 +147,77 @@ impl Sources {
 
     /// Points each `#include` of a file at a generated name. One that is not found stays as it is:
     /// the compiler reports it, unless an `#if` or a comment hides it.
-    fn resolve_includes(&mut self, index: usize, read: Reader) -> Result<(), Error> {
+    fn resolve_includes(&mut self, index: usize, folders: &[PathBuf], read: Reader) -> Result<(), Error> {
         let folder = self.files[index].path.parent().unwrap_or(Path::new("")).to_owned();
         let text = std::mem::take(&mut self.files[index].text);
         let mut rewritten = String::with_capacity(text.len());
         for line in text.lines() {
             match included_name(line) {
-                None => rewritten += line,
-                Some((name, rest)) => match self.add(&folder.join(name), read) {
-                    Ok(file) => rewritten += &format!("#include \"{}\"{rest}", generated_name(file)),
-                    Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
-                        return Err(Error::Read(folder.join(name), cause));
-                    }
-                    Err(_) if BUILT_IN.contains(&name) => rewritten += rest,
-                    Err(_) => rewritten += line,
-                },
+                Some(include) if let Some(file) = self.find(&include, &folder, folders, read)? => {
+                    rewritten += &format!("#include \"{}\"{}", generated_name(file), include.rest)
+                }
+                _ => rewritten += line,
             }
             rewritten.push('\n');
         }
         self.files[index].text = rewritten;
         Ok(())
     }
+
+    /// Ours come before those in `folders`, which may be a toolkit's.
+    fn find(
+        &mut self,
+        include: &Include,
+        beside: &Path,
+        folders: &[PathBuf],
+        read: Reader,
+    ) -> Result<Option<usize>, Error> {
+        let ours = headers::built_in(include.name);
+        let others = folders.iter().map(PathBuf::as_path).filter(|_| ours.is_none());
+        for path in
+            include.is_quoted.then_some(beside).into_iter().chain(others).map(|it| it.join(include.name))
+        {
+            match self.add(&path, read) {
+                Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
+                found => return found.map(Some).map_err(|cause| Error::Read(path, cause)),
+            }
+        }
+        let add = |(name, text): (&str, &str)| {
+            self.add(Path::new(name), &|_| Ok(text.into())).map_err(|cause| Error::Read(name.into(), cause))
+        };
+        ours.map(add).transpose()
+    }
+}
+
+impl File {
+    fn line(&self, number: usize) -> Option<(String, &str)> {
+        let line = self.text.lines().nth(number.checked_sub(1)?)?.trim();
+        Some((format!("{}:{number}  {line}", self.path.display()), line))
+    }
+}
+
+pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
 fn generated_name(index: usize) -> String {
     format!("cugraft_source_{index}.h")
 }
 
-/// The header that a line includes, and the rest of the line.
-fn included_name(line: &str) -> Option<(&str, &str)> {
+pub(crate) struct Include<'a> {
+    pub(crate) name: &'a str,
+    is_quoted: bool,
+    /// What follows it on its line.
+    rest: &'a str,
+}
+
+/// The header that a line includes.
+pub(crate) fn included_name(line: &str) -> Option<Include<'_>> {
     let directive = line.trim_start().strip_prefix('#')?.trim_start();
     let operand = directive.strip_prefix("include")?.trim_start();
-    match operand.strip_prefix('"') {
-        Some(name) => name.split_once('"'),
-        None => operand.strip_prefix('<')?.split_once('>').filter(|(name, _)| BUILT_IN.contains(name)),
-    }
+    let is_quoted = operand.starts_with('"');
+    let (name, rest) = operand.strip_prefix(['"', '<'])?.split_once(if is_quoted { '"' } else { '>' })?;
+    Some(Include { name, is_quoted, rest })
 }
 
 /// Removes `.` and `a/..`, so that a header reached by two routes is one file. `a/..` stays where

@@ -16,22 +16,27 @@ vec3 height_colour(vec3 position) {
     return mix(low, high, smoothstep(0.45, 0.85, t));
 }
 
-vec3 mapped_colour(uint vertex) {
+vec3 mapped_colour(float scalar) {
     vec2 range = DRAW.range;
-    float share = (uintBitsToFloat(read_word(DRAW.scalars, vertex)) - range.x) / (range.y - range.x);
+    float share = (scalar - range.x) / (range.y - range.x);
     float at = (share > 0.0 ? min(share, 1.0) : 0.0) * float(MAP_ENTRIES - 1);
     uint entry = min(uint(at), MAP_ENTRIES - 2);
     return mix(read_vector(DRAW.map, 3, entry), read_vector(DRAW.map, 3, entry + 1), at - float(entry));
 }
 
+vec3 own_colour(uint vertex) {
+    if (DRAW.colour_words > 1) return read_vector(DRAW.colours, DRAW.colour_words, vertex);
+    vec3 srgb = unpackUnorm4x8(read_word(DRAW.colours, vertex)).rgb;
+    return mix(srgb / 12.92, pow((srgb + 0.055) / 1.055, vec3(2.4)), greaterThan(srgb, vec3(0.04045)));
+}
+
+// An image's corner has its place in the image instead.
 vec3 colour_of(uint vertex, vec3 position) {
+    if (HAS_FORM(IMAGE)) return vec3(vertex % 2, vertex / 2, 0.0);
     if (DRAW.by_height != 0) return height_colour(position);
     vec3 tint = vec3(1.0);
-    if (given(DRAW.scalars)) tint *= mapped_colour(vertex);
-    if (!given(DRAW.colours)) return tint;
-    if (DRAW.colour_words > 1) return tint * read_vector(DRAW.colours, DRAW.colour_words, vertex);
-    vec3 srgb = unpackUnorm4x8(read_word(DRAW.colours, vertex)).rgb;
-    return tint * mix(srgb / 12.92, pow((srgb + 0.055) / 1.055, vec3(2.4)), greaterThan(srgb, vec3(0.04045)));
+    if (given(DRAW.scalars)) tint *= mapped_colour(uintBitsToFloat(read_word(DRAW.scalars, vertex)));
+    return given(DRAW.colours) ? tint * own_colour(vertex) : tint;
 }
 
 // Zero where the draw has no normals.
@@ -54,7 +59,7 @@ const uint RIBBON_ENDS[6] = {0, 0, 1, 1, 0, 1};
 const float RIBBON_SIDES[6] = {-1.0, 1.0, -1.0, -1.0, 1.0, 1.0};
 
 // Widening in space, by an amount that grows with depth, keeps the width in pixels the same along the line.
-float ribbon_half_width(vec3 end) { return DRAW.width * length(VIEW.up) / picture_height() * dot(end - VIEW.eye, VIEW.forward); }
+float ribbon_half_width(vec3 end) { return DRAW.width * length(VIEW.up) / picture_height() * (IS_ORTHOGRAPHIC ? VIEW.span : dot(end - VIEW.eye, VIEW.forward)); }
 
 // Behind the eye that width would be negative and the ribbon would twist, so an end stops at the near plane.
 vec3 ribbon_end(vec3 own, vec3 other) {
@@ -70,7 +75,7 @@ vec3 line_colour(uint first, uint second, vec3 place) {
     return mix(colour_of(first, start), colour_of(second, end), along > 0.0 ? min(along, 1.0) : 0.0);
 }
 
-vec3 across_ribbon(vec3 first, vec3 second) { return normalize(cross(second - first, VIEW.eye - first)); }
+vec3 across_ribbon(vec3 first, vec3 second) { return normalize(cross(second - first, towards_eye(VIEW.eye - first))); }
 
 float additive_radius() { return max(0.5 * DRAW.width, 1.0); }
 

@@ -20,9 +20,14 @@ layout(push_constant, scalar) uniform PushBlock { Push push; };
 #define VIEW ViewAt(push.view).it
 #define BOUNDS BoundsAt(push.bounds).it
 #define DRAWS DrawsAt(push.draws).at
-#ifndef DRAW
-#define DRAW DRAWS[push.draw]
+#ifndef DRAW_NUMBER
+#define DRAW_NUMBER push.draw
 #endif
+#define DRAW DRAWS[DRAW_NUMBER]
+
+layout(constant_id = 6) const bool IS_ORTHOGRAPHIC = false;
+layout(constant_id = 7) const uint FORMS = 0;
+#define HAS_FORM(wanted) ((FORMS & wanted) != 0 && DRAW.form == wanted)
 
 // Mesa 22 can read the wrong component where a shader loads only one of a vector's, so vectors are loaded whole.
 float picture_height() {
@@ -30,11 +35,26 @@ float picture_height() {
     return pixels.y;
 }
 
-// A point's depth is this over its w.
+// Its distance from the eye.
 float near_plane() {
     vec4 shift = VIEW.to_clip[3];
-    return shift.z;
+    return IS_ORTHOGRAPHIC ? 0.0 : shift.z;
 }
+
+// The depth of what is so far ahead of the eye.
+float depth_at(float ahead) { return IS_ORTHOGRAPHIC ? max(1.0 - ahead / VIEW.far, 1e-30) : near_plane() * (1.0 / ahead); }
+
+// Through a place in the picture, as a camera with perspective would look. The sky is always seen so.
+vec3 ray_through(vec2 place) {
+    vec2 offset = 2.0 * place / VIEW.pixels - 1.0;
+    return VIEW.forward + offset.x * VIEW.right - offset.y * VIEW.up;
+}
+
+vec3 ray_start(vec2 place) { return IS_ORTHOGRAPHIC ? VIEW.eye + VIEW.span * (ray_through(place) - VIEW.forward) : VIEW.eye; }
+vec3 ray_way(vec2 place) { return IS_ORTHOGRAPHIC ? VIEW.forward : ray_through(place); }
+
+// Back along the ray that sees a point, given the way from that point to the eye.
+vec3 towards_eye(vec3 to_eye) { return IS_ORTHOGRAPHIC ? -VIEW.forward * max(-dot(to_eye, VIEW.forward), 1e-12) : to_eye; }
 
 bool given(address buffer_address) { return buffer_address != address(0); }
 
@@ -67,4 +87,9 @@ uint primitives(uint draw) {
 // The vertex at place `corner` of a draw's primitives.
 uint vertex_at(uint draw, uint corner) {
     return given(DRAWS[draw].indices) ? read_word(DRAWS[draw].indices, corner) : corner;
+}
+
+// 0 for anything but a sphere.
+float radius_of(uint draw, uint vertex) {
+    return DRAWS[draw].radius * (given(DRAWS[draw].radii) ? uintBitsToFloat(read_word(DRAWS[draw].radii, vertex)) : 1.0);
 }

@@ -24,7 +24,7 @@ shared vec3 lows[THREADS], highs[THREADS];
 
 void write_command(uint draw) {
     uint primitive = DRAWS[draw].primitive, columns = DRAWS[draw].columns;
-    uint vertices = primitives(draw) * (primitive == LINES ? 6 : primitive), instances = 1;
+    uint vertices = primitives(draw) * (primitive == LINES || DRAWS[draw].form == SPHERES ? 6 : primitive), instances = 1;
     if (primitive == GRID) vertices = 2 * columns, instances = DRAWS[draw].vertices / columns - 1;
     uint words[COMMAND_WORDS] = {vertices, instances, 0, 0, 0};
     for (uint i = 0; i < COMMAND_WORDS; ++i) Commands(push.commands).at[draw * COMMAND_WORDS + i] = words[i];
@@ -45,8 +45,11 @@ void sample_bounds(uint draw, uint thread, inout vec3 low, inout vec3 high) {
         }
         [[unroll]] for (uint k = 0; k < TOGETHER; ++k)
             positions[k] = read_vector(DRAWS[draw].positions, DRAWS[draw].position_words, min(vertices[k], DRAWS[draw].vertices - 1));
-        [[unroll]] for (uint k = 0; k < TOGETHER; ++k)
-            if (vertices[k] < DRAWS[draw].vertices && finite(positions[k])) low = min(low, positions[k]), high = max(high, positions[k]);
+        [[unroll]] for (uint k = 0; k < TOGETHER; ++k) {
+            if (vertices[k] >= DRAWS[draw].vertices) continue;
+            float reach = DRAWS[draw].form == SPHERES ? abs(radius_of(draw, vertices[k])) : 0.0;
+            if (finite(positions[k] + reach)) low = min(low, positions[k] - reach), high = max(high, positions[k] + reach);
+        }
     }
 }
 

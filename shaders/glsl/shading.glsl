@@ -38,6 +38,12 @@ vec4 tone_map(vec3 light) {
     return vec4(x * inversesqrt(x * x + 0.55), 1.0);
 }
 
+// The light that `tone_map` takes to this colour.
+vec3 light_for_colour(vec3 colour) {
+    vec3 y = clamp(colour, 0.0, 0.9995), x = y * sqrt(0.55 / (1.0 - y * y));
+    return 0.5 * (x - 0.02 + sqrt((x - 0.02) * (x - 0.02) + 0.28 * x));
+}
+
 vec3 hazed(vec3 light, vec3 to_eye) {
     if (HAZE_FAR == 0.0) return light;
     vec3 away = normalize(-to_eye);

@@ -1,12 +1,13 @@
 #version 460
 #extension GL_GOOGLE_include_directive : require
 
+#include "geometry.glsl"
 #include "shading.glsl"
 #define DIRECTION in
 #include "varyings.glsl"
 layout(location = 0) out vec4 pixel;
 
 void main() {
-    vec3 outward = surface_normal(cross(normalize(dFdx(to_eye)), normalize(dFdy(to_eye))), normal, to_eye);
-    pixel = finish(hazed(shade(gl_FrontFacing ? colour : back_colour, material, outward, normalize(to_eye)), to_eye));
+    vec3 toward = towards_eye(to_eye), outward = surface_normal(cross(normalize(dFdx(to_eye)), normalize(dFdy(to_eye))), normal, toward);
+    pixel = finish(hazed(shade(gl_FrontFacing ? colour : back_colour, material, outward, normalize(toward)), toward));
 }

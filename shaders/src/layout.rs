@@ -10,6 +10,12 @@ shared_constants! {
     TRIANGLES = 3;
     /// [`Draw::primitive`]: rows of vertices, joined into a surface.
     GRID = 4;
+    /// [`Draw::form`]: its points are spheres.
+    SPHERES = 1;
+    /// [`Draw::form`]: its grid is the four corners of an image.
+    IMAGE = 2;
+    /// The threads that share a sphere.
+    SPHERE_THREADS = 32;
     /// [`View::fit`]: positions are used as they are.
     FIT_NEVER = 0;
     /// [`View::fit`]: the bounds grow to hold this frame's geometry.
@@ -55,6 +61,10 @@ shared_structs! {
         primitive: uint,
         /// The threads that share a small triangle, 1 or 4; or those that share the fitting of the bounds.
         lanes: uint,
+        /// 1 if the camera's rays are parallel.
+        is_orthographic: uint,
+        /// The [`Draw::form`] of every draw, joined.
+        forms: uint,
     }
 
     /// The push constants of every pipeline.
@@ -105,7 +115,7 @@ shared_structs! {
 
     /// The camera, in the space that [`Bounds`] maps positions to.
     View {
-        /// To clip space, with depth 1 at the near plane and 0 at infinity.
+        /// To clip space, with depth 1 at the near plane and 0 at infinity, or if orthographic at `far`.
         to_clip: mat4,
         /// The camera's position.
         eye: vec3,
@@ -115,6 +125,10 @@ shared_structs! {
         up: vec3,
         /// The way that the camera looks.
         forward: vec3,
+        /// What `right` and `up` are multiplied by to reach the picture's edges in the target's plane.
+        span: float,
+        /// How far an orthographic camera sees.
+        far: float,
         /// A column for each side of the fitted view. A point p is inside where `dot(column.xyz, p) <= 1`.
         sides: mat4,
         /// The picture's size in pixels.
@@ -189,5 +203,17 @@ shared_structs! {
         glow: float,
         /// A point's diameter or a line's width, in pixels.
         width: float,
+        /// 0, [`SPHERES`] or [`IMAGE`].
+        form: uint,
+        /// The spheres' radius.
+        radius: float,
+        /// A factor on it for each vertex.
+        radii: address,
+        /// An image's columns and rows.
+        cells: vec2,
+        /// 1 to blend the nearest of them.
+        is_filtered: uint,
+        /// Its corners, which `positions` points at.
+        corners: mat4,
     }
 }

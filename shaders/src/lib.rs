@@ -69,6 +69,12 @@ shaders! {
     POINTS_VERTEX = "points.vert";
     /// Lights a point as a small ball.
     POINTS_FRAGMENT = "points.frag";
+    /// Spheres, as two triangles each.
+    SPHERES_VERTEX = "spheres.vert";
+    /// Finds and lights a sphere.
+    SPHERES_FRAGMENT = "spheres.frag";
+    /// Colours an image.
+    IMAGE_FRAGMENT = "image.frag";
     /// Additive points.
     ADDITIVE_VERTEX = "additive.vert";
     /// Spreads an additive point's light over its width.
@@ -77,6 +83,8 @@ shaders! {
     SMALL_TRIANGLES_COMPUTE = "small_triangles.comp";
     /// Clips and fills the queued triangles.
     LARGE_TRIANGLES_COMPUTE = "large_triangles.comp";
+    /// Fills spheres.
+    SPHERES_COMPUTE = "spheres.comp";
     /// Fills points.
     SOLID_POINTS_COMPUTE = "solid_points.comp";
     /// Finds the depths behind which points are hidden.

@@ -1,10 +1,11 @@
 //! Checks a step's arguments against its kernel, and packs them as the kernel's entry point takes them.
 
-use cugraft_interop::{Argument, BufferId, Plan, Step};
+use cugraft_interop::{Argument, BufferId, Plan, Sharing, Step};
 use cugraft_kernels::{Family, Kernel, Parameter, Passing, Program, Type};
 
 use super::{
-    buffers::Buffers,
+    buffers::{Buffer, Buffers},
+    compose::{MOST_WORDS, View, Word},
     tasks::{Launch, Task},
     varying::Scalar,
 };
@@ -12,12 +13,9 @@ use crate::{
     Error, Result,
     scene::{
         expression::{Expression, Inputs},
-        file::{Name, Number},
+        file::Name,
     },
 };
-
-/// One bit of a word says whether each is in the parameter block.
-const MOST_ARGUMENTS: usize = 64;
 
 pub(super) struct Binder<'a> {
     pub(super) buffers: &'a Buffers,
@@ -29,6 +27,9 @@ pub(super) struct Binder<'a> {
     pub(super) is_post: bool,
     /// As [`Scalar::guards`], for the steps in hand.
     pub(super) guards: Vec<(Expression, bool)>,
+    /// The copy of each variable that the scene sets, and what the pointers in those reach.
+    pub(super) variables: Vec<BufferId>,
+    pub(super) reached: Vec<(BufferId, bool)>,
 }
 
 enum Bound {
@@ -67,24 +68,53 @@ impl Binder<'_> {
         self.buffers.find(&name.value).expect("a task names only declared buffers").id
     }
 
+    /// The steps that set a variable. Any of the scene's kernels may use it, so they all follow these.
+    pub(super) fn constant(&mut self, launch: &Launch) -> Result<Vec<Step>> {
+        let kernel = &self.program.kernels()[launch.kernel];
+        let copy = self.plan.add_buffer(
+            format!("copy of {}", kernel.name),
+            kernel.parameters[0].element.bytes.into(),
+            Sharing::Private,
+        );
+        let step = self.step(launch, vec![Argument::Write(copy)])?;
+        self.variables.push(copy);
+        self.reached.extend(step.accesses().into_iter().filter(|(buffer, _)| *buffer != copy));
+        let to_variable = kernel
+            .variable
+            .as_ref()
+            .map(|symbol| Step::copy_to_variable(format!("store {}", kernel.name), copy, symbol));
+        Ok([step].into_iter().chain(to_variable).collect())
+    }
+
     fn launch(&mut self, launch: &Launch) -> Result<Step> {
-        let (kernel, given) = (&self.program.kernels()[launch.kernel], &launch.args);
-        let (takes, gives) = (kernel.parameters.len(), given.value.len());
-        if takes != gives {
-            let plural = if takes == 1 { "" } else { "s" };
-            let error = Error::new(format!(
-                "kernel `{}` takes {takes} argument{plural}, but the step gives {gives}",
-                kernel.name
-            ));
-            return Err(error.at(&given.place).with_help(signature(kernel)));
+        let step = self.step(launch, Vec::new())?;
+        if !launch.is_the_scenes {
+            return Ok(step);
         }
-        if takes > MOST_ARGUMENTS {
-            return Err(Error::new(format!("kernel `{}` has over {MOST_ARGUMENTS} parameters", kernel.name))
+        let hides = |it: &Parameter| it.element.may_hold_pointer() || it.element.family == Family::Void;
+        let is_hidden = self.program.has_mutable_globals()
+            || self.program.kernels()[launch.kernel].parameters.iter().any(hides);
+        // Post steps come before the next frame's steps through the variables alone.
+        let reached = self.reached.iter().copied().filter(|_| !self.is_post);
+        Ok(step
+            .exclusive(is_hidden)
+            .with_accesses(self.variables.iter().map(|&copy| (copy, false)).chain(reached)))
+    }
+
+    /// The launch's words follow `arguments`.
+    fn step(&mut self, launch: &Launch, mut arguments: Vec<Argument>) -> Result<Step> {
+        let (kernel, given) = (&self.program.kernels()[launch.kernel], &launch.words);
+        let takes = kernel.parameters.len();
+        if takes != arguments.len() + given.value.len() {
+            return Err(wrong_count(kernel, given.value.len()).at(&given.place));
+        }
+        if takes > MOST_WORDS {
+            return Err(Error::new(format!("`{}` is given too many numbers and buffers", kernel.name))
                 .at(&given.place));
         }
-        let (mut indirect, mut arguments) = (0, Vec::new());
-        for (position, number) in given.value.iter().enumerate() {
-            arguments.push(match self.bind(kernel, position, number)? {
+        let mut indirect = 0;
+        for (position, word) in (arguments.len()..).zip(&given.value) {
+            arguments.push(match self.bind(kernel, position, word)? {
                 Bound::Direct(argument) => argument,
                 Bound::Indirect(word) => {
                     indirect |= 1 << position;
@@ -93,32 +123,29 @@ impl Binder<'_> {
             });
         }
         arguments.resize(takes.max(1), Argument::Word(0));
-        let hides_accesses = self.program.has_mutable_globals()
-            || kernel.parameters.iter().any(|parameter| {
-                parameter.element.may_hold_pointer() || parameter.element.family == Family::Void
-            });
         Ok(Step::new(&launch.name, launch.kernel, launch.grid, launch.block)
             .with_arguments([Argument::Parameters, Argument::Word(indirect)])
             .with_arguments(arguments)
-            .with_shared_bytes(launch.shared_bytes)
-            .exclusive(hides_accesses))
+            .with_shared_bytes(launch.shared_bytes))
     }
 
-    fn bind(&mut self, kernel: &Kernel, position: usize, given: &Number) -> Result<Bound> {
-        let parameter = &kernel.parameters[position];
+    fn bind(&mut self, kernel: &Kernel, position: usize, word: &Word) -> Result<Bound> {
+        let (parameter, given) = (&kernel.parameters[position], &word.number);
         let Parameter { passing, element, .. } = parameter;
         let wrong = |problem: &str| {
-            let message = format!(
-                "parameter {} of kernel `{}` has type {parameter}, {problem}",
-                position + 1,
-                kernel.name
-            );
-            Error::new(message).at(&given.place).with_help(signature(kernel))
+            let by_position = format!("parameter {} of kernel `{}`", position + 1, kernel.name);
+            let label = word.label.as_ref().unwrap_or(&by_position);
+            let error = Error::new(format!("{label} has type {parameter}, {problem}")).at(&given.place);
+            if *label == by_position { error.with_help(signature(kernel)) } else { error }
         };
         match (passing, self.buffers.named_by(&given.value)) {
             (Passing::Value, _) if element.family == Family::Other || element.lanes > 1 => {
-                Err(wrong("and a scene passes only scalars by value")
-                    .with_help("take its members one by one, or a pointer to a buffer of it"))
+                Err(wrong("but the step gives one value")
+                    .with_help("give a struct as a table of its fields, and a vector as a list"))
+            }
+            (Passing::Value, Some(buffer)) if (element.family, element.bytes) == (Family::Unsigned, 8) => {
+                Err(wrong(&format!("but `{}` is a buffer", buffer.name.value))
+                    .with_help("a cudaTextureObject_t takes a name from [textures]"))
             }
             (Passing::Value, Some(buffer)) => Err(wrong(&format!("but `{}` is a buffer", buffer.name.value))),
             (Passing::Value, None) => {
@@ -145,12 +172,40 @@ impl Binder<'_> {
                     false => Ok(Bound::Direct(Argument::Word(scalar.bits(&Inputs::NONE)?))),
                 }
             }
-            (_, None) => Err(wrong("but the step gives a number, not a buffer")),
-            (_, Some(buffer)) if !can_view(&buffer.element, element) => {
-                Err(wrong(&format!("but buffer `{}` holds {}", buffer.name.value, buffer.element)))
+            (_, None) => Err(wrong("but the step gives a number, not a buffer or `null`")),
+            (_, Some(buffer)) => {
+                let offset = self.offset(buffer, word.view, element).map_err(|problem| wrong(&problem))?;
+                let is_read = *passing == Passing::ConstPointer;
+                Ok(Bound::Direct(if is_read {
+                    Argument::ReadAt(buffer.id, offset)
+                } else {
+                    Argument::WriteAt(buffer.id, offset)
+                }))
             }
-            (Passing::ConstPointer, Some(buffer)) => Ok(Bound::Direct(Argument::Read(buffer.id))),
-            (_, Some(buffer)) => Ok(Bound::Direct(Argument::Write(buffer.id))),
+        }
+    }
+
+    /// In bytes, for a pointer to `wanted`.
+    fn offset(&self, buffer: &Buffer, view: View, wanted: &Type) -> std::result::Result<u64, String> {
+        let (name, held) = (&buffer.name.value, &buffer.element);
+        let seen = view.cast.map_or(held, |cast| &self.program.types()[cast]);
+        let offset = view.offset.saturating_mul(if view.counts_in_cast { seen } else { held }.bytes.into());
+        let bytes = buffer.count * u64::from(held.bytes);
+        match view.cast {
+            None if !can_view(held, wanted) => {
+                Err(format!("but buffer `{name}` holds {held}; if that is meant, write `({wanted}*){name}`"))
+            }
+            Some(_) if seen.family != Family::Void && !can_view(seen, wanted) => {
+                Err(format!("but `{name}` is cast to {seen}*"))
+            }
+            _ if offset > 0 && offset.saturating_add(wanted.bytes.into()) > bytes => Err(format!(
+                "but {offset} bytes into buffer `{name}`, which has {bytes}, there is no room for one"
+            )),
+            _ if !offset.is_multiple_of(wanted.align.into()) => Err(format!(
+                "which is aligned to {} bytes, but its offset in `{name}` is {offset}",
+                wanted.align
+            )),
+            _ => Ok(offset),
         }
     }
 
@@ -165,6 +220,13 @@ impl Binder<'_> {
             self.plan.add_parameter()
         })
     }
+}
+
+pub(super) fn wrong_count(kernel: &Kernel, gives: usize) -> Error {
+    let takes = kernel.parameters.len();
+    let plural = if takes == 1 { "" } else { "s" };
+    Error::new(format!("kernel `{}` takes {takes} argument{plural}, but the step gives {gives}", kernel.name))
+        .with_help(signature(kernel))
 }
 
 fn signature(kernel: &Kernel) -> String {

@@ -7,6 +7,7 @@ use super::declared::Declared;
 use crate::{
     Error, Result,
     scene::{
+        data::Contents,
         expression::Expression,
         file::{Name, SceneFile},
     },
@@ -18,7 +19,9 @@ pub(crate) struct Buffer {
     pub(crate) element: Type,
     pub(crate) count: u64,
     pub(crate) name: Name,
-    rewritten: bool,
+    /// What it starts as, if not zeros.
+    pub(crate) contents: Option<Contents>,
+    pub(crate) rewritten: bool,
 }
 
 pub(crate) struct Buffers(Vec<Buffer>);
@@ -33,7 +36,7 @@ impl Buffers {
         plan: &mut Plan,
     ) -> Result<Self> {
         let mut buffers = Vec::new();
-        for (Declared { name, element: written, count, rewritten }, element) in
+        for (Declared { name, element: written, count, rewritten, contents }, element) in
             declared.into_iter().zip(types)
         {
             if element.family == Family::Void {
@@ -44,9 +47,21 @@ impl Buffers {
             let bytes = count.checked_mul(element.bytes.into()).ok_or_else(|| {
                 Error::new(format!("buffer `{}` is larger than any memory", name.value)).at(&name.place)
             })?;
+            if let Some(given) = contents.as_ref().map(|it| it.0.len() as u64).filter(|&given| given != bytes)
+            {
+                let (buffer, each) = (&name.value, element.bytes);
+                let message = format!(
+                    "buffer `{buffer}` holds {count} {element} of {each} bytes each, but its file gives {given} bytes, or {} of them",
+                    given as f64 / f64::from(each)
+                );
+                return Err(Error::new(message).at(&name.place).with_help(format!(
+                    "the size `{buffer}.count` has the file's count; a struct must have the file's layout"
+                )));
+            }
             let mut watched = file.sizes.iter().filter_map(|(_, size)| size.grows_to.as_ref());
             let is_seen = file.draws.iter().any(|draw| draw.uses(&name.value))
-                || watched.any(|it| it.value == name.value);
+                || watched.any(|it| it.value == name.value)
+                || name.value == super::members::PLOTTED;
             // With post steps each frame waits for the last one's picture, so a second copy would gain nothing.
             let sharing = match (is_seen, rewritten && !has_post) {
                 (false, _) => Sharing::Private,
@@ -54,7 +69,7 @@ impl Buffers {
                 (true, true) => Sharing::Rotating,
             };
             let id = plan.add_buffer(&name.value, bytes, sharing);
-            buffers.push(Buffer { id, element: element.clone(), count, name, rewritten });
+            buffers.push(Buffer { id, element: element.clone(), count, name, contents, rewritten });
         }
         Ok(Self(buffers))
     }
@@ -64,7 +79,11 @@ impl Buffers {
         self.find(expression.name()?)
     }
 
-    pub(super) fn find(&self, name: &str) -> Option<&Buffer> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Buffer> {
+        self.0.iter()
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Option<&Buffer> {
         self.0.iter().find(|buffer| buffer.name.value == name)
     }
 

@@ -4,9 +4,9 @@ use cugraft_shaders::MAP_ENTRIES;
 
 use super::{scope::Scope, varying::Real};
 use crate::{
-    Error, Result,
-    colour::{to_linear, to_srgb},
-    scene::{draw::Scalars, expression::Inputs, file::Name},
+    Result,
+    colour::{hexadecimal, to_linear, to_srgb},
+    scene::{draw::Scalars, expression::Inputs},
 };
 
 const NAMED: [(&str, colorous::Gradient); 8] = [
@@ -24,7 +24,7 @@ const NAMED: [(&str, colorous::Gradient); 8] = [
 pub(crate) struct ColourMap {
     /// Evenly spaced over the range, in linear light.
     pub(crate) entries: Vec<[f32; 3]>,
-    range: [Real; 2],
+    pub(super) range: [Real; 2],
     /// The legend's title, if it has a legend.
     pub(crate) legend: Option<String>,
 }
@@ -34,11 +34,17 @@ impl ColourMap {
         let places = (0..MAP_ENTRIES).map(|entry| entry as f32 / (MAP_ENTRIES - 1) as f32);
         let entries: Vec<[f32; 3]> = match &written.map[..] {
             [] | [_] => {
-                let gradient = written.map.first().map_or(Ok(colorous::VIRIDIS), named)?;
+                let gradient = written
+                    .map
+                    .first()
+                    .map_or(Ok(colorous::VIRIDIS), |name| name.one_of("colour map", &NAMED))?;
                 places.map(|at| gradient.eval_continuous(at.into()).as_array().map(f32::from)).collect()
             }
             stops => {
-                let stops = stops.iter().map(hexadecimal).collect::<Result<Vec<_>>>()?;
+                let stops = stops
+                    .iter()
+                    .map(|stop| hexadecimal(&stop.value).map_err(|error| error.at(&stop.place)))
+                    .collect::<Result<Vec<_>>>()?;
                 places.map(|at| between(&stops, at)).collect()
             }
         };
@@ -71,21 +77,4 @@ fn between(stops: &[[f32; 3]], share: f32) -> [f32; 3] {
     let at = share * (stops.len() - 1) as f32;
     let index = (at as usize).min(stops.len() - 2);
     glam::Vec3::from(stops[index]).lerp(stops[index + 1].into(), at - index as f32).into()
-}
-
-fn named(Name { value: name, place }: &Name) -> Result<colorous::Gradient> {
-    NAMED.iter().find(|(known, _)| known == name).map(|(_, gradient)| *gradient).ok_or_else(|| {
-        Error::new(format!("there is no colour map `{name}`"))
-            .at(place)
-            .suggesting(name, NAMED.map(|it| it.0))
-    })
-}
-
-fn hexadecimal(Name { value: text, place }: &Name) -> Result<[f32; 3]> {
-    let digits =
-        text.strip_prefix('#').filter(|it| it.len() == 6 && it.chars().all(|c| c.is_ascii_hexdigit()));
-    let bits = digits.and_then(|digits| u32::from_str_radix(digits, 16).ok());
-    let bits =
-        bits.ok_or_else(|| Error::new(format!("`{text}` is not a colour such as #ff8800")).at(place))?;
-    Ok([16, 8, 0].map(|shift| (bits >> shift & 255) as f32))
 }

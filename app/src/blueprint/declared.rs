@@ -1,8 +1,10 @@
 //! Buffers as they are known before the kernels are compiled: by their types' names.
 
 use crate::scene::{
+    data::Contents,
     expression::Expression,
     file::{Name, Number},
+    numeric::Numeric,
 };
 
 #[derive(Clone, Debug)]
@@ -12,44 +14,12 @@ pub(super) struct Declared {
     pub(super) element: Name,
     pub(super) count: u64,
     pub(super) rewritten: bool,
-}
-
-/// CUDA's scalar types: the stem of their vectors' names, and their spellings in C++.
-const SCALARS: [(&str, &[&str]); 12] = [
-    ("float", &["float"]),
-    ("double", &["double"]),
-    ("int", &["int", "int32_t"]),
-    ("uint", &["unsigned", "unsigned int", "uint32_t"]),
-    ("char", &["signed char", "int8_t"]),
-    ("uchar", &["unsigned char", "uint8_t"]),
-    ("short", &["short", "int16_t"]),
-    ("ushort", &["unsigned short", "uint16_t"]),
-    ("long", &["long", "int64_t"]),
-    ("ulong", &["unsigned long", "uint64_t", "size_t"]),
-    ("longlong", &["long long"]),
-    ("ulonglong", &["unsigned long long"]),
-];
-
-/// One of CUDA's scalar or vector types.
-#[derive(Clone, Copy)]
-pub(super) struct Numeric {
-    stem: &'static str,
-    /// Its components' type, in C++.
-    pub(super) scalar: &'static str,
-    pub(super) lanes: u64,
+    pub(super) contents: Option<Contents>,
 }
 
 impl Declared {
     pub(super) fn numeric(&self) -> Option<Numeric> {
-        let name = self.element.value.trim();
-        SCALARS.iter().find_map(|&(stem, spellings)| {
-            let lanes = match name.strip_prefix(stem) {
-                Some(digit @ ("2" | "3" | "4")) => digit.parse().ok()?,
-                _ if name == stem || spellings.contains(&name) => 1,
-                _ => return None,
-            };
-            Some(Numeric { stem, scalar: spellings[0], lanes })
-        })
+        Numeric::named(&self.element.value)
     }
 
     /// Its type by one name however it was spelt, such as `uint` or `float3`.

@@ -6,12 +6,14 @@ use cugraft_kernels::Family;
 use super::{
     buffers::{Buffer, Buffers},
     colour_map::ColourMap,
+    image::Image,
+    material::Material,
     scope::Scope,
     varying::Real,
 };
 use crate::{
     Error, Result,
-    scene::{draw as file, expression::Inputs, file::Name},
+    scene::{draw as file, file::Name},
 };
 
 /// Shaders number a buffer's 4-byte words, and a line's six corners, in 32 bits.
@@ -47,7 +49,12 @@ pub(crate) struct Attribute {
 #[derive(Clone, Debug)]
 pub(crate) struct Draw {
     pub(crate) primitive: Primitive,
-    pub(crate) positions: Attribute,
+    /// An image has none. It is a grid of its four corners, and its colours or scalars are its cells'.
+    pub(crate) positions: Option<Attribute>,
+    pub(crate) image: Option<Image>,
+    /// For points that are spheres: a radius, and what it is multiplied by.
+    pub(crate) radius: Option<Real>,
+    pub(crate) radii: Option<Attribute>,
     pub(crate) normals: Option<Attribute>,
     pub(crate) colours: Option<Attribute>,
     pub(crate) scalars: Option<(Attribute, ColourMap)>,
@@ -63,47 +70,44 @@ pub(crate) struct Draw {
     pub(crate) material: Material,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Material {
-    pub(crate) colour: Option<[Real; 3]>,
-    pub(crate) back_colour: Option<[Real; 3]>,
-    pub(crate) roughness: Real,
-    pub(crate) metallic: Real,
-    pub(crate) sheen: Real,
-    pub(crate) glow: Real,
-    /// Whether its light is added to what is behind it.
-    pub(crate) is_additive: bool,
-    /// In pixels of a picture 1080 high.
-    pub(crate) width: Real,
-}
-
-impl Material {
-    /// What each vertex's colour is multiplied by: white, if the scene gives no colour.
-    pub(crate) fn tint(&self, inputs: &Inputs) -> Result<[f32; 3]> {
-        self.colour.as_ref().map_or(Ok([1.0; 3]), |colour| Real::get_all(colour, inputs))
-    }
-}
-
 impl Draw {
     /// Whether the scene says what colour it is.
     pub(crate) fn has_colours(&self) -> bool {
         self.colours.is_some() || self.scalars.is_some() || self.material.colour.is_some()
     }
 
+    /// Every number in it that could change from frame to frame.
+    pub(crate) fn numbers(&self) -> impl Iterator<Item = &Real> {
+        let Material { colour, back_colour, roughness, metallic, sheen, glow, width, .. } = &self.material;
+        let range = self.scalars.iter().flat_map(|(_, map)| &map.range);
+        colour
+            .iter()
+            .chain(back_colour)
+            .flatten()
+            .chain([roughness, metallic, sheen, glow, width])
+            .chain(range)
+            .chain(&self.radius)
+    }
+
     /// Every buffer that it reads.
     pub(crate) fn buffers(&self) -> impl Iterator<Item = BufferId> {
         let attributes =
-            [Some(self.positions), self.normals, self.colours, self.scalars.as_ref().map(|it| it.0)];
+            [self.positions, self.radii, self.normals, self.colours, self.scalars.as_ref().map(|it| it.0)];
         let attributes = attributes.into_iter().flatten().map(|attribute| attribute.buffer);
         attributes.chain(self.indices).chain(self.count).chain(self.vertex_count)
     }
 
     pub(super) fn new(written: &file::Draw, scope: &Scope, buffers: &Buffers) -> Result<Self> {
-        let primitive = primitive(written, scope)?;
+        let (primitive, image) = primitive(written, scope)?;
+        let place = &written.primitive.place;
+        if written.positions.is_none() && image.is_none() {
+            return Err(Error::new("a draw needs `positions`").at(place));
+        }
         let find = |name: &Name, role: &str, types: &[&str]| of_type(buffers.get(name)?, name, role, types);
         let optional =
             |name: &Option<Name>, role, types| name.as_ref().map(|name| find(name, role, types)).transpose();
-        let positions = find(&written.positions, "positions", &["float2", "float3", "float4"])?;
+        let positions = optional(&written.positions, "positions", &["float2", "float3", "float4"])?;
+        let radii = optional(&written.radii, "radii", &["float"])?;
         let normals = optional(&written.normals, "normals", &["float3", "float4"])?;
         let colours = optional(&written.colours, "colours", &["float3", "float4", "uchar4"])?;
         let scalars_name = written.scalars.as_ref().map(|scalars| scalars.buffer.clone());
@@ -113,28 +117,31 @@ impl Draw {
 
         let vertices = match primitive {
             Primitive::Grid { columns, rows } => u64::from(columns) * u64::from(rows),
-            _ => positions.count,
+            _ => positions.map_or(0, |it| it.count),
         };
+        let (values, what) = image
+            .map_or((vertices, "vertices"), |it| (u64::from(it.size[0]) * u64::from(it.size[1]), "cells"));
         for (buffer, name) in [
-            (Some(positions), Some(&written.positions)),
+            (positions, written.positions.as_ref()),
+            (radii, written.radii.as_ref()),
             (normals, written.normals.as_ref()),
             (colours, written.colours.as_ref()),
             (scalars, scalars_name.as_ref()),
         ] {
-            if let Some((short, name)) = buffer.filter(|buffer| buffer.count < vertices).zip(name) {
+            if let Some((short, name)) = buffer.filter(|buffer| buffer.count < values).zip(name) {
                 return Err(Error::new(format!(
-                    "the draw has {vertices} vertices, but buffer `{}` holds {}",
+                    "the draw has {values} {what}, but buffer `{}` holds {}",
                     name.value, short.count
                 ))
                 .at(&name.place));
             }
         }
         let corners = indices.map_or(vertices, |indices| indices.count * u64::from(indices.element.lanes));
-        if vertices.max(corners) > MOST_VERTICES {
+        if values.max(corners) > MOST_VERTICES {
             return Err(Error::new(format!(
                 "a draw has at most {MOST_VERTICES} vertices and as many indices"
             ))
-            .at(&written.positions.place));
+            .at(place));
         }
         let (count, capacity) = count(written, corners as u32, primitive, scope, buffers)?;
         if let Some(name) = written.vertex_count.as_ref().filter(|_| indices.is_none()) {
@@ -142,14 +149,19 @@ impl Draw {
                 .at(&name.place)
                 .with_help("`count` says how many to draw"));
         }
-        if written.additive && primitive != Primitive::Points {
+        if written.additive && written.primitive.value != "points" {
             return Err(Error::new("only points can be `additive`").at(&written.primitive.place));
         }
         let map = written.scalars.as_ref().map(|scalars| ColourMap::new(scalars, scope)).transpose()?;
         let attribute = |buffer: &Buffer| Attribute { buffer: buffer.id, words: buffer.element.bytes / 4 };
         Ok(Self {
             primitive,
-            positions: attribute(positions),
+            positions: positions.map(attribute),
+            image,
+            radius: (written.primitive.value == "spheres")
+                .then(|| scope.real_in(written.radius.as_ref(), 1.0, 0.0..=1e18))
+                .transpose()?,
+            radii: radii.map(attribute),
             normals: normals.map(attribute),
             colours: colours.map(attribute),
             scalars: scalars.map(attribute).zip(map),
@@ -163,11 +175,37 @@ impl Draw {
     }
 }
 
-fn primitive(written: &file::Draw, scope: &Scope) -> Result<Primitive> {
+fn primitive(written: &file::Draw, scope: &Scope) -> Result<(Primitive, Option<Image>)> {
     let Name { value: name, place } = &written.primitive;
     let error = |message: &str| Error::new(message).at(place);
+    let file::Draw { radius, radii, low, high, filter, positions, normals, indices, count, .. } = written;
+    let is_lit = written.colour.is_some()
+        || written.back_colour.is_some()
+        || [&written.roughness, &written.metallic, &written.sheen, &written.glow]
+            .iter()
+            .any(|it| it.is_some());
     let primitive = match (name.as_str(), written.size.as_deref()) {
-        ("points", _) => Primitive::Points,
+        ("points" | "lines" | "triangles" | "grid" | "image", _) if radius.is_some() || radii.is_some() => {
+            return Err(error("only `spheres` take `radius` and `radii`"));
+        }
+        ("points" | "lines" | "triangles" | "grid" | "spheres", _)
+            if low.is_some() || high.is_some() || filter.is_some() =>
+        {
+            return Err(error("only an `image` takes `low`, `high` and `filter`"));
+        }
+        ("image", _)
+            if is_lit || count.is_some() || [positions, normals, indices].iter().any(|it| it.is_some()) =>
+        {
+            return Err(error("an image has no vertices and is not lit")
+                .with_help("it takes `size`, `scalars` or `colours`, `low`, `high` and `filter`"));
+        }
+        ("image", _) => {
+            return Ok((Primitive::Grid { columns: 2, rows: 2 }, Some(Image::new(written, scope)?)));
+        }
+        ("spheres", _) if radius.is_none() && radii.is_none() || written.width.is_some() => {
+            return Err(error("spheres need a `radius`, or a buffer of `radii`, and take no `width`"));
+        }
+        ("points" | "spheres", _) => Primitive::Points,
         ("lines", _) => Primitive::Lines,
         ("triangles", _) => Primitive::Triangles,
         ("grid", _) if written.indices.is_some() || written.count.is_some() => {
@@ -175,22 +213,25 @@ fn primitive(written: &file::Draw, scope: &Scope) -> Result<Primitive> {
                 .with_help("draw `triangles` to choose what is joined"));
         }
         ("grid", Some([columns, rows])) => {
-            return Ok(Primitive::Grid {
-                columns: scope.count(columns, 2, "a grid's width")?,
-                rows: scope.count(rows, 2, "a grid's height")?,
-            });
+            return Ok((
+                Primitive::Grid {
+                    columns: scope.count(columns, 2, "a grid's width")?,
+                    rows: scope.count(rows, 2, "a grid's height")?,
+                },
+                None,
+            ));
         }
         ("grid", _) => return Err(error("a grid needs `size = [columns, rows]`")),
         _ => {
             return Err(error(&format!("there is no primitive `{name}`"))
-                .suggesting(name, ["grid", "points", "lines", "triangles"]));
+                .suggesting(name, ["grid", "points", "lines", "triangles", "spheres", "image"]));
         }
     };
     match &written.size {
-        Some(size) => Err(Error::new("only a grid takes `size`")
+        Some(size) => Err(Error::new("only a grid or an image takes `size`")
             .at(&size[0].place)
             .with_help("`count` says how many to draw, and `width` how wide a point or line is")),
-        None => Ok(primitive),
+        None => Ok((primitive, None)),
     }
 }
 
@@ -220,7 +261,7 @@ fn count(
         if corners.is_multiple_of(primitive.corners()) {
             return Ok((None, room));
         }
-        let name = written.indices.as_ref().unwrap_or(&written.positions);
+        let name = written.indices.as_ref().or(written.positions.as_ref()).unwrap_or(&written.primitive);
         let message = format!(
             "{what} take {} values each, but buffer `{}` holds {corners}",
             primitive.corners(),
@@ -237,29 +278,5 @@ fn count(
             fixed => Err(Error::new(format!("the draw has {fixed} {what}, but its buffers hold {room}"))
                 .at(&count.place)),
         },
-    }
-}
-
-impl Material {
-    fn new(written: &file::Draw, primitive: Primitive, capacity: u32, scope: &Scope) -> Result<Self> {
-        // Few points are easier to see large, and many hide each other unless they are small.
-        let usual_width = match primitive {
-            Primitive::Points => (900.0 / f64::from(capacity.max(1)).sqrt()).clamp(2.0, 16.0),
-            _ => 3.0,
-        };
-        Ok(Self {
-            colour: written.colour.as_deref().map(|colour| scope.vector(Some(colour), 1.0)).transpose()?,
-            back_colour: written
-                .back_colour
-                .as_deref()
-                .map(|colour| scope.vector(Some(colour), 1.0))
-                .transpose()?,
-            roughness: scope.real_in(written.roughness.as_ref(), 0.3, 0.0..=1.0)?,
-            metallic: scope.real_in(written.metallic.as_ref(), 0.0, 0.0..=1.0)?,
-            sheen: scope.real_in(written.sheen.as_ref(), 0.0, 0.0..=1.0)?,
-            is_additive: written.additive,
-            glow: scope.real_in(written.glow.as_ref(), 0.0, 0.0..=1.0)?,
-            width: scope.real_in(written.width.as_ref(), usual_width, 0.0..=1080.0)?,
-        })
     }
 }

@@ -4,9 +4,16 @@
 mod arguments;
 pub(crate) mod buffers;
 pub(crate) mod colour_map;
+mod compile;
+mod compose;
 mod declared;
 pub(crate) mod draws;
+pub(crate) mod image;
+mod launches;
 mod library;
+pub(crate) mod material;
+mod members;
+mod param;
 mod scope;
 mod tasks;
 pub(crate) mod varying;
@@ -17,13 +24,10 @@ use std::collections::HashMap;
 use cugraft_interop::{BufferId, Plan};
 use cugraft_kernels::{Compiler, Program, Request};
 
-use crate::{
-    Error, Result, Scene,
-    scene::{expression::Inputs, file::Name},
-};
+use crate::{Result, Scene, scene::expression::Inputs};
 use buffers::Buffers;
 use draws::Draw;
-pub(crate) use scope::Param;
+pub(crate) use param::Param;
 use scope::Scope;
 use tasks::Lowering;
 use varying::Scalar;
@@ -40,12 +44,17 @@ pub(crate) struct Blueprint {
     pub(crate) draws: Vec<Draw>,
     pub(crate) camera: Option<Camera>,
     pub(crate) sky: Sky,
+    /// The plots' names, and the buffer that has a `double` for each.
+    pub(crate) plots: Vec<String>,
+    pub(crate) plotted: Option<BufferId>,
+    /// Whether it takes the left, the middle and the right button.
+    pub(crate) buttons: [bool; 3],
     /// What goes in each word of the plan's parameter block.
     words: Vec<Scalar>,
 }
 
 /// What a blueprint depends on besides its scene.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Setting {
     pub(crate) is_gpu: bool,
     pub(crate) picture: [u32; 2],
@@ -73,34 +82,37 @@ impl Blueprint {
         let mut file = scene.file.clone();
         library::declare_meshes(&mut file)?;
         let post_place = library::declare_picture(&mut file, setting.picture)?;
+        members::declare(&mut file)?;
         let mut lowering = Lowering::new(&file, Scope::new(&file, setting)?, setting.is_gpu)?;
         let (mut once, mut steps, mut post) = (Vec::new(), Vec::new(), Vec::new());
+        let constants: Vec<_> = file
+            .constants
+            .iter()
+            .map(|(name, given)| lowering.constant(name, given))
+            .collect::<Result<_>>()?;
         for step in &file.steps {
+            lowering.is_once = step.once;
             if step.once { &mut once } else { &mut steps }.extend(lowering.step(step)?);
         }
         if let Some(place) = &post_place {
-            lowering.picture = Some(setting.picture);
+            (lowering.picture, lowering.is_once) = (Some(setting.picture), false);
             let written = lowering.inner(&file.post)?;
             post = library::around_post(&mut lowering, written, setting.picture, place)?;
         }
-        let Lowering { scope, buffers, mut request, kernels, files, tables, .. } = lowering;
-        let types: Vec<_> = buffers.iter().map(|buffer| request.type_named(&buffer.element.value)).collect();
+        let elements: Vec<_> =
+            lowering.buffers.clone().iter().map(|buffer| lowering.type_named(&buffer.element)).collect();
+        let Lowering { scope, buffers, request, asked, types, files, tables, .. } = lowering;
         let program = match earlier.filter(|earlier| earlier.request == request) {
             Some(earlier) => earlier.program.clone(),
-            None => {
-                let needed = cugraft_assets::step_files().filter(|(name, _)| files.contains(name));
-                let sources = needed.fold(scene.sources.clone(), |all, (name, text)| {
-                    all.after(&format!("cugraft/{name}.cu"), text)
-                });
-                compiler.compile(&sources, &request).map_err(|error| locate(error, scene, &kernels))?
-            }
+            None => compile::Job { scene, request: &request, files: &files, asked: &asked, types: &types }
+                .run(compiler)?,
         };
 
         let mut plan = Plan::new();
         let buffers = Buffers::new(
             &file,
             buffers,
-            types.into_iter().map(|index| &program.types()[index]),
+            elements.into_iter().map(|index| &program.types()[index]),
             post_place.is_some(),
             &mut plan,
         )?;
@@ -111,12 +123,17 @@ impl Blueprint {
             words: Vec::new(),
             is_post: false,
             guards: Vec::new(),
+            variables: Vec::new(),
+            reached: Vec::new(),
         };
+        let constants =
+            constants.iter().map(|launch| binder.constant(launch)).collect::<Result<Vec<_>>>()?.concat();
         let (tables, once, steps) = (binder.steps(&tables)?, binder.steps(&once)?, binder.steps(&steps)?);
         binder.is_post = true;
         let (post, words) = (binder.steps(&post)?, binder.words);
-        tables.into_iter().chain(once).for_each(|step| plan.add_setup_step(step));
-        steps.into_iter().for_each(|step| plan.add_step(step));
+        let before_once = constants.clone().into_iter().filter(|_| !once.is_empty()).collect::<Vec<_>>();
+        tables.into_iter().chain(before_once).chain(once).for_each(|step| plan.add_setup_step(step));
+        constants.into_iter().chain(steps).for_each(|step| plan.add_step(step));
         post.into_iter().for_each(|step| plan.add_post_step(step));
         if let [Some(rendered), Some(processed)] = ["#rendered", "#processed"].map(|it| buffers.find(it)) {
             plan.set_pictures(setting.picture, rendered.id, processed.id);
@@ -128,8 +145,9 @@ impl Blueprint {
         let mut growing = Vec::new();
         for ((name, size), &value) in file.sizes.iter().zip(&scope.sizes) {
             let Some(count) = &size.grows_to else { continue };
-            let counted =
-                file.buffers.iter().filter(|(_, buffer)| buffer.count.value.name() == Some(&name.value));
+            let counted = file.buffers.iter().filter(|(_, buffer)| {
+                buffer.count.as_ref().is_some_and(|it| it.value.name() == Some(&name.value))
+            });
             let counted = counted.map(|(name, _)| name.value.clone()).collect();
             growing.push(Growing {
                 size: name.value.clone(),
@@ -149,8 +167,11 @@ impl Blueprint {
             }
         }
         Ok(Self {
+            camera: Camera::new(&scope, &draws)?,
             draws,
-            camera: file.camera.as_ref().map(|camera| Camera::new(camera, &scope)).transpose()?,
+            plots: file.plots.iter().map(|(name, _)| name.value.clone()).collect(),
+            plotted: buffers.find(members::PLOTTED).map(|buffer| buffer.id),
+            buttons: scope.buttons.each_ref().map(|button| button.get()),
             sky: Sky::new(&file, &scope)?,
             params: scope.params,
             program,
@@ -160,6 +181,10 @@ impl Blueprint {
             growing,
             words,
         })
+    }
+
+    pub(crate) fn is_orthographic(&self) -> bool {
+        self.camera.as_ref().is_some_and(|camera| camera.span.is_some())
     }
 
     /// Whether kernels work on its picture.
@@ -191,27 +216,5 @@ impl Blueprint {
         block.clear();
         let bits = |word: &Scalar| word.bits(if word.is_post { drawn } else { inputs });
         self.words.iter().try_for_each(|word| bits(word).map(|bits| block.push(bits)))
-    }
-}
-
-/// Points an error about a missing kernel or type at the line of the scene that asks for it.
-fn locate(error: cugraft_kernels::Error, scene: &Scene, kernels: &[Name]) -> Error {
-    use cugraft_kernels::Error::{NoSuchKernel, NoSuchType};
-    let mut kernels = kernels.iter();
-    let mut types = scene.file.buffers.iter().map(|(_, buffer)| &buffer.element);
-    match &error {
-        NoSuchKernel(name) if let Some(written) = kernels.find(|kernel| kernel.value == *name) => {
-            let known = scene.sources.kernel_names();
-            let error = Error::new(error.to_string()).at(&written.place);
-            match known.iter().any(|known| name.split('<').next() == Some(known)) {
-                true => error.with_help("give a template's arguments and a namespace, as in `sim::step<float>`; overloads cannot be told apart"),
-                false => error.suggesting(name, known.iter().map(String::as_str)),
-            }
-        }
-        NoSuchType(name) if let Some(written) = types.find(|element| element.value == *name) => {
-            let common = ["float", "float2", "float3", "float4", "double", "int", "uint", "uchar4"];
-            Error::new(error.to_string()).at(&written.place).suggesting(name, common)
-        }
-        _ => error.into(),
     }
 }

@@ -1,40 +1,29 @@
 //! The names that a scene's expressions can use.
 
-use std::ops::RangeInclusive;
+use std::{cell::Cell, ops::RangeInclusive};
 
-use super::{Setting, varying::Real};
+use super::{Param, Setting, varying::Real};
 use crate::{
     Error, Result,
     scene::{
-        expression::{Expression, Input, Inputs, Value, Wanted},
-        file::{self, Name, Number, SceneFile},
+        expression::{Expression, Input, Inputs, VIEW_NAMES, Value, Wanted},
+        file::{Name, Number, SceneFile},
+        param::Kind,
         text::Placed,
     },
 };
 
-const BUILT_IN: [(&str, Expression); 8] = [
+const BUILT_IN: [(&str, Expression); 4] = [
     ("time", Expression::Input(Input::Time)),
     ("dt", Expression::Input(Input::Dt)),
     ("frame", Expression::Input(Input::Frame)),
-    ("camera.x", Expression::Input(Input::Camera(0))),
-    ("camera.y", Expression::Input(Input::Camera(1))),
-    ("camera.z", Expression::Input(Input::Camera(2))),
-    ("camera.heading", Expression::Input(Input::Camera(3))),
     ("pi", Expression::Constant(Value::Real(std::f64::consts::PI))),
 ];
 
-/// A slider.
-#[derive(Clone, Debug)]
-pub(crate) struct Param {
-    pub(crate) name: String,
-    pub(crate) default: f64,
-    pub(crate) range: RangeInclusive<f64>,
-    /// If there are any, its value is an index into them.
-    pub(crate) choices: Vec<String>,
-}
-
 pub(super) struct Scope<'a> {
-    file: &'a SceneFile,
+    pub(super) file: &'a SceneFile,
+    /// Which of the left, middle and right buttons the scene has named so far.
+    pub(super) buttons: [Cell<bool>; 3],
     /// The values of the file's first sizes: of all, once `new` returns.
     pub(super) sizes: Vec<i64>,
     /// The `index` of each repeat around the step in hand, and its value.
@@ -44,11 +33,17 @@ pub(super) struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub(super) fn new(file: &'a SceneFile, setting: &Setting) -> Result<Self> {
-        let mut scope = Self { file, sizes: Vec::new(), indices: Vec::new(), params: Vec::new() };
+        let mut scope = Self {
+            file,
+            buttons: Default::default(),
+            sizes: Vec::new(),
+            indices: Vec::new(),
+            params: Vec::new(),
+        };
         let mut seen = std::collections::HashSet::new();
         if let Some(twice) = scope.names().find(|name| !seen.insert(&name.value)) {
             return Err(Error::new(format!(
-                "`{}` is already the name of a size or a parameter",
+                "`{}` is already the name of something else in the scene",
                 twice.value
             ))
             .at(&twice.place));
@@ -58,46 +53,51 @@ impl<'a> Scope<'a> {
             let value = scope.constant(size, Wanted::Whole)?.whole().map_err(|error| {
                 error.at(&size.place).with_help("sizes are integers; a fraction belongs in [params]")
             })?;
-            scope.sizes.push(setting.grown.get(&name.value).copied().unwrap_or(value));
+            scope.sizes.push(setting.grown.get(&name.value).map_or(value, |&grown| value.max(grown)));
         }
         scope.params =
-            file.params.iter().map(|(name, param)| scope.param(name, param)).collect::<Result<_>>()?;
+            file.params.iter().map(|(name, param)| Param::new(name, param, &scope)).collect::<Result<_>>()?;
         Ok(scope)
     }
 
-    pub(super) fn names(&self) -> impl Iterator<Item = &'a Name> + use<'a> {
-        let SceneFile { sizes, params, buffers, .. } = self.file;
-        sizes
+    pub(super) fn names(&self) -> impl Iterator<Item = &'a Name> + Clone + use<'a> {
+        fn names<T>(entries: &[(Name, T)]) -> impl Iterator<Item = &Name> + Clone {
+            entries.iter().map(|entry| &entry.0)
+        }
+        let SceneFile { sizes, params, buffers, textures, structs, .. } = self.file;
+        let vectors = params
             .iter()
-            .map(|entry| &entry.0)
-            .chain(params.iter().map(|entry| &entry.0))
-            .chain(buffers.iter().map(|entry| &entry.0))
+            .filter(|(name, _)| name.value.ends_with(".x"))
+            .filter_map(|(_, param)| param.whole.as_ref());
+        names(sizes)
+            .chain(vectors)
+            .chain(names(params))
+            .chain(names(buffers))
+            .chain(names(textures))
+            .chain(names(structs))
     }
 
-    /// A slider's range holds its value, so a setting outside the range widens it.
-    fn param(&self, name: &Name, written: &file::Param) -> Result<Param> {
-        let real = |number: &Number| self.constant(number, Wanted::Real).map(Value::real);
-        let default = real(&written.default)?;
-        let (min, max) =
-            (written.min.as_ref().map(real).transpose()?, written.max.as_ref().map(real).transpose()?);
-        if min.zip(max).is_some_and(|(min, max)| min > max) {
-            return Err(Error::new(format!("parameter `{}` has its `min` above its `max`", name.value))
-                .at(&name.place));
-        }
-        let twice = if default == 0.0 { 1.0 } else { 2.0 * default };
-        let range = min.unwrap_or(twice.min(0.0)).min(default)..=max.unwrap_or(twice.max(0.0)).max(default);
-        Ok(Param { name: name.value.clone(), default, range, choices: written.choices.clone() })
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.names().any(|known| known.value == name) || self.indices.iter().any(|(index, _)| index == name)
+    }
+
+    /// The names of a vector's components. Anything else has none.
+    pub(super) fn components(&self, name: &str) -> Vec<String> {
+        let own = self
+            .file
+            .params
+            .iter()
+            .filter(|(_, param)| param.whole.as_ref().is_some_and(|it| it.value == name));
+        let built_in = VIEW_NAMES
+            .into_iter()
+            .filter(|it| name.contains('.') && it.rsplit_once('.').is_some_and(|it| it.0 == name));
+        own.map(|it| it.0.value.as_str()).chain(built_in).map(str::to_owned).collect()
     }
 
     /// A scene's own name hides a built-in one.
     fn meaning(&self, name: &str) -> Result<Expression> {
         if let Some((_, turn)) = self.indices.iter().rfind(|(index, _)| index == name) {
             return Ok(Expression::Constant(Value::Whole(*turn)));
-        }
-        if name.starts_with("camera.") && self.file.camera.is_none() {
-            return Err(Error::new(format!(
-                "`{name}` needs a [camera], because a fitted view is known only to the GPU"
-            )));
         }
         if let Some(index) = self.file.sizes.iter().position(|(size, _)| size.value == name) {
             let later = || {
@@ -110,15 +110,49 @@ impl<'a> Scope<'a> {
                 .map(|&size| Expression::Constant(Value::Whole(size)))
                 .ok_or_else(later);
         }
-        if let Some(index) = self.file.params.iter().position(|(param, _)| param.value == name) {
-            return Ok(Expression::Input(Input::Param(index)));
+        let channel = [(".r", ".x"), (".g", ".y"), (".b", ".z")]
+            .iter()
+            .find_map(|(rgb, xyz)| Some(name.strip_suffix(rgb)?.to_owned() + xyz));
+        if let Some(index) =
+            self.file.params.iter().position(|(param, _)| param.value == channel.as_deref().unwrap_or(name))
+        {
+            let is_whole = matches!(self.file.params[index].1.kind, Kind::Whole | Kind::Flag);
+            return Ok(Expression::Input(if is_whole {
+                Input::WholeParam(index)
+            } else {
+                Input::Param(index)
+            }));
+        }
+        if let Some(first) = self.components(name).first() {
+            return Err(Error::new(format!("`{name}` is a vector, and a number is needed here"))
+                .with_help(format!("take a component, such as `{first}`")));
         }
         if self.file.buffers.iter().any(|(buffer, _)| buffer.value == name) {
             return Err(Error::new(format!("`{name}` is a buffer, and a number is needed here")));
         }
+        if self.has(name) {
+            return Err(Error::new(format!(
+                "`{name}` is a texture or a struct, and a number is needed here"
+            )));
+        }
+        if let Some(index) = VIEW_NAMES.iter().position(|known| *known == name) {
+            let has_camera = self.file.camera.is_some()
+                || self.file.draws.iter().any(|draw| draw.primitive.value == "image");
+            if !has_camera
+                && !VIEW_NAMES.iter().take_while(|it| **it != "mouse.origin.x").any(|it| *it == name)
+            {
+                return Err(Error::new(format!(
+                    "`{name}` needs a [camera], because a fitted view is known only to the GPU"
+                )));
+            }
+            self.buttons.get(index).iter().for_each(|button| button.set(true));
+            return Ok(Expression::Input(Input::View(index)));
+        }
         BUILT_IN.into_iter().find(|(known, _)| *known == name).map(|(_, meaning)| meaning).ok_or_else(|| {
             let known = self.names().map(|name| name.value.as_str()).chain(BUILT_IN.map(|(name, _)| name));
-            Error::new(format!("the scene has nothing named `{name}`")).suggesting(name, known)
+            Error::new(format!("the scene has nothing named `{name}`"))
+                .suggesting(name, known.clone())
+                .or_nearest(name, known.chain(VIEW_NAMES))
         })
     }
 
@@ -132,7 +166,7 @@ impl<'a> Scope<'a> {
         let resolved = self.resolve(number)?.value;
         if resolved.varies() {
             return Err(Error::new(
-                "this is fixed when the scene is built, so it cannot use parameters, `time`, `dt`, `frame` or the camera",
+                "this is fixed when the scene is built, so it cannot use parameters, `time`, `dt`, `frame`, the camera or the mouse",
             )
             .at(&number.place)
             .with_help("use a name from [sizes]"));

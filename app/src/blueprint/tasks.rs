@@ -3,10 +3,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use cugraft_interop::{Plan, Step};
+use cugraft_interop::Plan;
 use cugraft_kernels::Request;
 
-use super::{declared::Declared, library, scope::Scope};
+use super::{compile, compose::Word, declared::Declared, launches::Asked, library, scope::Scope};
 use crate::{
     Error, Result,
     scene::{
@@ -44,8 +44,9 @@ pub(super) struct Launch {
     pub(super) grid: [u32; 3],
     pub(super) block: [u32; 3],
     pub(super) shared_bytes: u32,
-    /// A name that is left is a buffer's.
-    pub(super) args: Placed<Vec<Number>>,
+    pub(super) words: Placed<Vec<Word>>,
+    /// Whether the kernel is from the scene's sources, and so may use their variables.
+    pub(super) is_the_scenes: bool,
 }
 
 pub(super) struct Lowering<'a> {
@@ -55,8 +56,9 @@ pub(super) struct Lowering<'a> {
     pub(super) picture: Option<[u32; 2]>,
     pub(super) buffers: Vec<Declared>,
     pub(super) request: Request,
-    /// Each kernel in the request, where it was first asked for.
-    pub(super) kernels: Vec<Name>,
+    /// For each kernel in the request, and for each type.
+    pub(super) asked: Vec<Asked>,
+    pub(super) types: Vec<Name>,
     /// The library's files that are needed.
     pub(super) files: BTreeSet<&'static str>,
     /// What fills the library's tables, before all else.
@@ -65,6 +67,10 @@ pub(super) struct Lowering<'a> {
     pub(super) meshes: BTreeSet<String>,
     /// Whether the steps in hand are inside a `while`.
     pub(super) is_looping: bool,
+    /// Whether they run once.
+    pub(super) is_once: bool,
+    /// Each `random` step has a sequence of its own.
+    pub(super) random_steps: u64,
     /// The buffer that a name stands for, where a loop has swapped it.
     swapped: HashMap<String, String>,
     /// Steps and turns so far.
@@ -75,21 +81,29 @@ impl<'a> Lowering<'a> {
     pub(super) fn new(file: &'a SceneFile, scope: Scope<'a>, is_gpu: bool) -> Result<Self> {
         let mut buffers = Vec::new();
         for (name, written) in &file.buffers {
+            let count = written.count.as_ref().ok_or_else(|| {
+                Error::new(format!("buffer `{}` needs a `count`, because its file does not tell", name.value))
+                    .at(&name.place)
+            })?;
             buffers.push(Declared {
                 name: name.clone(),
                 element: written.element.clone(),
-                count: scope.count(&written.count, 1, &format!("the count of buffer `{}`", name.value))?,
+                count: scope.count(count, 1, &format!("the count of buffer `{}`", name.value))?,
                 rewritten: written.rewritten,
+                contents: written.contents.clone(),
             });
         }
-        let (request, kernels, files, tables, meshes, is_looping, swapped) = Default::default();
+        let (asked, types, files, tables, meshes, is_looping, swapped) = Default::default();
         Ok(Self {
+            request: compile::request(&scope)?,
             scope,
             is_gpu,
             picture: None,
             buffers,
-            request,
-            kernels,
+            asked,
+            types,
+            is_once: false,
+            random_steps: 0,
             files,
             tables,
             meshes,
@@ -125,6 +139,7 @@ impl<'a> Lowering<'a> {
             Work::If { condition, then, otherwise } => self.branch(condition, then, otherwise),
             Work::Fill { buffer, value } => library::fill(self, &self.buffer(buffer)?, value, &buffer.place),
             Work::Copy { from, to } => library::copy(self, &self.buffer(from)?, &self.buffer(to)?, &to.place),
+            Work::Convert(conversion) => Ok(vec![self.conversion(conversion)?]),
             Work::Use(written) => library::expand(self, written),
         }
     }
@@ -152,28 +167,21 @@ impl<'a> Lowering<'a> {
         if let Some(known) = self.buffers.iter().find(|buffer| buffer.name.value == name) {
             return (known.clone(), false);
         }
-        let buffer =
-            Declared { name: place.with(name), element: place.with(element.into()), count, rewritten: false };
+        let buffer = Declared {
+            name: place.with(name),
+            element: place.with(element.into()),
+            count,
+            rewritten: false,
+            contents: None,
+        };
         (self.buffers.push_mut(buffer).clone(), true)
     }
 
-    /// `blocks` are not yet checked against CUDA's limits.
-    pub(super) fn launch(
-        &mut self,
-        name: &str,
-        kernel: &Name,
-        (blocks, block): ([u64; 3], [u32; 3]),
-        shared_bytes: u32,
-        args: Placed<Vec<Number>>,
-    ) -> Result<Task> {
-        let grid = blocks.map(|blocks| u32::try_from(blocks).unwrap_or(u32::MAX));
-        // Now, not with the rest of the plan: the compiler is told the block's size.
-        Step::new(name, 0, grid, block).check().map_err(|error| Error::from(error).at(&kernel.place))?;
-        let index = self.request.kernel(&kernel.value, block.iter().product());
-        if index == self.kernels.len() {
-            self.kernels.push(kernel.clone());
-        }
-        Ok(Task::Launch(Launch { name: name.into(), kernel: index, grid, block, shared_bytes, args }))
+    /// Its index in the request.
+    pub(super) fn type_named(&mut self, name: &Name) -> usize {
+        let index = self.request.type_named(&name.value);
+        self.types.extend((index == self.types.len()).then(|| name.clone()));
+        index
     }
 
     fn spend(&mut self, place: &Place) -> Result<()> {
@@ -183,27 +191,6 @@ impl<'a> Lowering<'a> {
             true => Ok(()),
             false => Err(Error::new(format!("this makes over {} steps", Plan::MOST_STEPS)).at(place)),
         }
-    }
-
-    fn written_launch(&mut self, written: &step::Launch) -> Result<Task> {
-        let block = match &written.block {
-            Some(block) => self.scope.dimensions(block, 1, "`block`")?,
-            None => DEFAULT_BLOCKS[written.extent.len() - 1],
-        };
-        let blocks = match written.in_blocks {
-            true => self.scope.dimensions(&written.extent, 1, "`blocks`")?,
-            false => blocks_for(self.scope.dimensions(&written.extent, 1, "`threads`")?, block),
-        };
-        let shared_bytes = written
-            .shared_bytes
-            .as_ref()
-            .map_or(Ok(0), |bytes| self.scope.count(bytes, 0, "`shared_bytes`"))?;
-        let argument = |given: &Number| match self.named_buffer(given) {
-            Some(buffer) => Ok(buffer.argument()),
-            None => self.scope.resolve(given),
-        };
-        let args = written.args.place.with(written.args.value.iter().map(argument).collect::<Result<_>>()?);
-        self.launch(&written.kernel.value, &written.kernel, (blocks, block), shared_bytes, args)
     }
 
     fn named_buffer(&self, number: &Number) -> Option<Declared> {

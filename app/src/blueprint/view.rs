@@ -2,7 +2,7 @@
 
 use cugraft_shaders as shaders;
 
-use super::{scope::Scope, varying::Real};
+use super::{draws::Draw, scope::Scope, varying::Real};
 use crate::{
     Error, Result,
     scene::{expression::Wanted, file},
@@ -20,20 +20,46 @@ pub(crate) struct Camera {
     pub(crate) target: [Real; 3],
     /// From the bottom of the picture to the top, in degrees.
     pub(crate) fov: Real,
+    /// For an orthographic one, the width and height that it holds.
+    pub(crate) span: Option<[Real; 2]>,
+    /// Whether it is there to face an image, so that a drag should slide it and not turn it.
+    pub(crate) is_flat: bool,
 }
 
 impl Camera {
-    pub(super) fn new(written: &file::Camera, scope: &Scope) -> Result<Self> {
-        for number in written.position.iter().chain(written.target.iter().flatten()).chain(&written.fov) {
+    /// The scene's own, or else one that holds its first image. Without either, the view is fitted.
+    pub(super) fn new(scope: &Scope, draws: &[Draw]) -> Result<Option<Self>> {
+        const USUAL_FOV: f64 = 40.0;
+        let Some(written) = &scope.file.camera else {
+            return Ok(draws.iter().find_map(|draw| draw.image).map(|image| {
+                let ([x, y], span) =
+                    (image.at([0.5; 2]), [0, 1].map(|axis| (image.high[axis] - image.low[axis]).abs()));
+                Self {
+                    position: [x, y, 2.0 * span[0].max(span[1])].map(Real::Fixed),
+                    target: [x, y, 0.0].map(Real::Fixed),
+                    fov: Real::Fixed(USUAL_FOV as f32),
+                    span: Some(span.map(Real::Fixed)),
+                    is_flat: true,
+                }
+            }));
+        };
+        let lists = [&written.target, &written.orthographic].into_iter().flatten().flatten();
+        for number in written.position.iter().chain(lists).chain(&written.fov) {
             if scope.resolve(number)?.value.follows_camera() {
-                return Err(Error::new("the camera cannot follow itself").at(&number.place));
+                return Err(Error::new("the camera cannot follow itself or the mouse").at(&number.place));
             }
         }
-        Ok(Self {
+        let span = |sides: &'_ [file::Number]| -> Result<_> {
+            let side = |number| scope.real_in(number, 0.0, 1e-18..=1e18);
+            Ok([side(sides.first().filter(|_| sides.len() == 2))?, side(sides.last())?])
+        };
+        Ok(Some(Self {
             position: scope.vector(Some(&written.position), 0.0)?,
             target: scope.vector(written.target.as_deref(), 0.0)?,
-            fov: scope.real_in(written.fov.as_ref(), 40.0, 1.0..=170.0)?,
-        })
+            fov: scope.real_in(written.fov.as_ref(), USUAL_FOV, 1.0..=170.0)?,
+            span: written.orthographic.as_deref().map(span).transpose()?,
+            is_flat: false,
+        }))
     }
 }
 
@@ -48,13 +74,7 @@ impl Sky {
     pub(super) fn new(file: &file::SceneFile, scope: &Scope) -> Result<Self> {
         let mut sky = Self { kind: shaders::EVENING, haze: None };
         let Some(file::Sky { kind, haze }) = &file.sky else { return Ok(sky) };
-        if let Some(file::Name { value: name, place }) = kind {
-            sky.kind = SKIES.iter().find(|(known, _)| known == name).map(|it| it.1).ok_or_else(|| {
-                Error::new(format!("there is no sky `{name}`"))
-                    .at(place)
-                    .suggesting(name, SKIES.map(|it| it.0))
-            })?;
-        }
+        sky.kind = kind.as_ref().map_or(Ok(sky.kind), |kind| kind.one_of("sky", &SKIES))?;
         if let Some(haze) = haze {
             let distance =
                 |index: usize| scope.constant(&haze[index], Wanted::Real).map(|it| it.real() as f32);

@@ -50,11 +50,11 @@ pub(super) enum Command {
         #[command(flatten)]
         run: Run,
     },
-    /// Save the last frame's geometry, or one of its buffers
+    /// Save the last frame's geometry or one of its buffers, or every frame's plots
     Export {
         /// A built-in scene's name, or the path of a .toml file
         scene: PathBuf,
-        /// FILE.ply, FILE.obj or FILE.glb for the geometry; FILE.npy for a buffer
+        /// FILE.ply, FILE.obj or FILE.glb for the geometry; FILE.npy for a buffer; FILE.csv for the plots
         #[arg(long, value_name = "PATH")]
         out: PathBuf,
         /// The buffer to save as FILE.npy
@@ -89,6 +89,26 @@ pub(super) enum Command {
     },
     /// List the built-in scenes
     List,
+    /// Write a working scene to start from, in a new folder
+    New {
+        /// The folder. Its last part also names the scene
+        name: PathBuf,
+        /// Copy this built-in scene
+        #[arg(long, value_name = "SCENE")]
+        from: Option<String>,
+    },
+    /// Compile a scene and find its mistakes, without running it
+    Check {
+        /// A built-in scene's name, or the path of a .toml file
+        scene: PathBuf,
+        /// Compile for a GPU of this architecture, such as 90 for an H100. It needs NVRTC, and no GPU
+        #[arg(long, value_name = "N", conflicts_with_all = ["backend", "device"])]
+        sm: Option<u32>,
+        #[command(flatten)]
+        settings: Settings,
+        #[command(flatten)]
+        devices: Devices,
+    },
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -152,6 +172,9 @@ pub(super) struct Run {
     /// How each frame's kernels are launched
     #[arg(long, value_name = "MODE", default_value = "graph", value_parser = launch_mode())]
     launch: LaunchMode,
+    /// Also write the scene's plots, with a row for each frame
+    #[arg(long, value_name = "FILE.csv")]
+    pub(super) csv: Option<PathBuf>,
     #[command(flatten)]
     pub(super) common: Common,
 }

@@ -1,14 +1,10 @@
 //! `graph`: a frame's graph as DOT or JSON. It compiles the scene, and needs no Vulkan.
 
-use cugraft_interop::{Argument, Plan, Step};
+use cugraft_interop::{Plan, Step};
 use serde_json::{Value, json};
 
-use super::{arguments::GraphFormat, say};
-use crate::{
-    Backend, Options, Result, Scene,
-    blueprint::{Blueprint, Setting},
-    devices::Compute,
-};
+use super::arguments::GraphFormat;
+use crate::{Options, Result, Scene};
 
 enum Node<'a> {
     Wait,
@@ -27,14 +23,7 @@ struct Graph<'a> {
 }
 
 pub(super) fn print(scene: &Scene, options: &Options, format: GraphFormat) -> Result<()> {
-    let compute = Compute::choose(options, &[])?;
-    let setting = Setting {
-        is_gpu: compute.backend() == Backend::Cuda,
-        picture: options.resolution,
-        grown: Default::default(),
-    };
-    let plan = Blueprint::new(scene, &compute.compiler()?, &setting, None)?.plan;
-    say(format_args!("{}: {}", scene.name(), compute.describe()));
+    let plan = super::check::compile(scene, options, None)?.plan;
     let (steps, mut graph) = ([plan.post_steps(), plan.steps()].concat(), Graph::default());
     let mut ends = vec![graph.add(Node::Wait, &[])];
     if plan.parameter_words() > 0 {
@@ -128,12 +117,8 @@ impl<'a> Graph<'a> {
                 return json!({ "id": id, "kind": kind, "name": name, "bodies": Vec::from_iter(bodies.iter().map(|it| it.json(plan))) });
             }
             let (mut reads, mut writes) = (Vec::new(), Vec::new());
-            for argument in step.arguments() {
-                match *argument {
-                    Argument::Read(buffer) => reads.extend(plan.buffer_name(buffer)),
-                    Argument::Write(buffer) => writes.extend(plan.buffer_name(buffer)),
-                    _ => {}
-                }
+            for (buffer, is_written) in step.accesses() {
+                if is_written { &mut writes } else { &mut reads }.extend(plan.buffer_name(buffer));
             }
             json!({ "id": id, "kind": kind, "name": name, "blocks": step.grid(), "block": step.block(), "reads": reads, "writes": writes })
         };

@@ -49,8 +49,13 @@ impl Frames {
     }
 }
 
-pub(super) fn capture(scene: &Scene, options: &Options, frames: Frames, out: &Pictures) -> Result<()> {
-    let mut run = Run::start(scene, options, frames)?;
+pub(super) fn capture(
+    scene: &Scene,
+    options: &Options,
+    frames: Frames,
+    (out, csv): (&Pictures, Option<&Path>),
+) -> Result<()> {
+    let mut run = Run::start(scene, options, frames, csv)?;
     match out {
         Pictures::Last(path) => {
             check_writable(path)?;
@@ -94,9 +99,10 @@ pub(super) fn export(
     options: &Options,
     frames: Frames,
     kind: &Export,
-    path: &Path,
+    (path, csv): (&Path, Option<&Path>),
 ) -> Result<()> {
-    let mut run = Run::start(scene, options, frames)?;
+    let csv = if let Export::Csv = kind { Some(path) } else { csv };
+    let mut run = Run::start(scene, options, frames, csv)?;
     if let Export::Buffer(name) = kind {
         run.session.buffer_named(name)?;
     }
@@ -106,6 +112,7 @@ pub(super) fn export(
         Export::Ply => session.export()?.save_ply(path)?,
         Export::Obj => session.export()?.save_obj(path)?,
         Export::Glb => session.export()?.save_glb(path)?,
+        Export::Csv => session.step().and_then(|()| session.end_csv())?,
         Export::Buffer(name) => {
             // What post steps write is there only for a frame that is drawn.
             if session.blueprint.is_posted(name) { session.capture().map(drop) } else { session.step() }?;
@@ -123,8 +130,9 @@ struct Run {
 }
 
 impl Run {
-    fn start(scene: &Scene, options: &Options, frames: Frames) -> Result<Self> {
-        let session = Session::new(scene, options)?;
+    fn start(scene: &Scene, options: &Options, frames: Frames, csv: Option<&Path>) -> Result<Self> {
+        let mut session = Session::new(scene, options)?;
+        csv.into_iter().try_for_each(|path| session.begin_csv(path))?;
         say(format_args!("{}: {}", scene.name(), session.description()));
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} frames, {eta} left")
             .expect("the template is valid");

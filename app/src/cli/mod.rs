@@ -2,9 +2,11 @@
 
 mod arguments;
 mod bench;
+mod check;
 mod doctor;
 mod graph;
 mod headless;
+mod new;
 mod outputs;
 
 use std::{
@@ -46,6 +48,7 @@ fn run(line: CommandLine) -> std::result::Result<(), Failure> {
                 frames: line.run.frames,
                 flat_out: line.flat_out,
                 through_host: line.present == Present::Host,
+                csv: line.run.csv.clone(),
             };
             window::run(line.run.common.settings.load(&line.scene)?, line.run.options(), settings)?;
         }
@@ -53,18 +56,36 @@ fn run(line: CommandLine) -> std::result::Result<(), Failure> {
             let out = outputs::Pictures::parse(out, video_fps).map_err(Failure::Usage)?;
             let frames = headless::Frames::new(&skips, run.frames).map_err(Failure::Usage)?;
             let options = Options { turntable: turntable.then(|| frames.turntable()), ..run.options() };
-            headless::capture(&run.common.settings.load(&scene)?, &options, frames, &out)?;
+            headless::capture(
+                &run.common.settings.load(&scene)?,
+                &options,
+                frames,
+                (&out, run.csv.as_deref()),
+            )?;
         }
         Some(Command::Export { scene, out, buffer, skips, run }) => {
             let kind = outputs::Export::parse(&out, buffer).map_err(Failure::Usage)?;
+            if matches!(kind, outputs::Export::Csv) && run.csv.is_some() {
+                return Err(Failure::Usage(Error::new("--out already names a CSV file, so leave --csv out")));
+            }
             let frames = headless::Frames::new(&skips, run.frames).map_err(Failure::Usage)?;
-            headless::export(&run.common.settings.load(&scene)?, &run.options(), frames, &kind, &out)?;
+            headless::export(
+                &run.common.settings.load(&scene)?,
+                &run.options(),
+                frames,
+                &kind,
+                (&out, run.csv.as_deref()),
+            )?;
         }
         Some(Command::Graph { scene, format, settings, devices }) => {
             graph::print(&settings.load(&scene)?, &devices.options(), format)?
         }
         Some(Command::Bench(arguments)) => bench::run(&arguments)?,
         Some(Command::Doctor { json, devices }) => doctor::print(&devices.options(), json)?,
+        Some(Command::New { name, from }) => new::write(&name, from.as_deref())?,
+        Some(Command::Check { scene, sm, settings, devices }) => {
+            check::run(&settings.load(&scene)?, &devices.options(), sm)?
+        }
         Some(Command::List) => {
             for name in Scene::built_in() {
                 print(format_args!("{name:<12}{}", Scene::load(name)?.description().unwrap_or_default()))?;

@@ -33,6 +33,7 @@ pub(super) enum Export {
     Ply,
     Obj,
     Glb,
+    Csv,
     Buffer(String),
 }
 
@@ -47,9 +48,10 @@ impl Export {
             ("ply", _) => Ok(Self::Ply),
             ("obj", _) => Ok(Self::Obj),
             ("glb", _) => Ok(Self::Glb),
-            _ => {
-                Err(unknown_kind(out).with_help("end it with .ply, .obj or .glb, or with .npy for a buffer"))
-            }
+            ("csv", _) => Ok(Self::Csv),
+            _ => Err(unknown_kind(out).with_help(
+                "end it with .ply, .obj or .glb, with .npy for a buffer, or with .csv for the plots",
+            )),
         }
     }
 }

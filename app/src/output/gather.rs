@@ -7,7 +7,10 @@ use glam::Vec3;
 
 use crate::{
     Error, Geometry, Result,
-    blueprint::draws::{Attribute, Draw, Primitive},
+    blueprint::{
+        draws::{Attribute, Draw, Primitive},
+        image::Image,
+    },
     colour::{to_linear, to_srgb},
     scene::expression::Inputs,
 };
@@ -26,8 +29,15 @@ impl Geometry {
         for (index, draw) in draws.iter().enumerate() {
             let tint = draw.material.tint(inputs)?;
             let range = draw.scalars.as_ref().map_or(Ok([0.0; 2]), |(_, map)| map.range(inputs))?;
+            // An image is a grid with a vertex in the middle of each cell.
+            let as_grid = draw.image.map(|Image { size: [columns, rows], .. }| Draw {
+                primitive: Primitive::Grid { columns, rows },
+                vertices: columns * rows,
+                capacity: columns * rows,
+                ..draw.clone()
+            });
             geometry
-                .add(draw, contents, tint, range)
+                .add(as_grid.as_ref().unwrap_or(draw), contents, tint, range)
                 .map_err(|cause| Error::new(format!("cannot export draw {}: {cause}", index + 1)))?;
         }
         Ok(geometry)
@@ -85,7 +95,14 @@ impl Geometry {
             let words = |Attribute { buffer, words }| {
                 &contents[&buffer][vertex as usize * words as usize..][..words as usize]
             };
-            self.positions.push(vector(words(draw.positions)));
+            let in_image = |image: Image| {
+                let [x, y] = image.at([0, 1].map(|axis| {
+                    ([vertex % image.size[0], vertex / image.size[0]][axis] as f32 + 0.5)
+                        / image.size[axis] as f32
+                }));
+                [x, y, 0.0]
+            };
+            self.positions.extend(draw.positions.map(words).map(vector).or(draw.image.map(in_image)));
             if let Some(normals) = &mut self.normals {
                 normals.push(draw.normals.map(words).map_or([0.0; 3], vector));
             }

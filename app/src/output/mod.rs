@@ -1,6 +1,7 @@
 //! What comes out of a session, and the files that it is saved as.
 
 mod array;
+pub(crate) mod csv;
 mod file;
 mod gather;
 mod geometry;

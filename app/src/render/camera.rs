@@ -5,6 +5,15 @@ use std::f32::consts::FRAC_PI_2;
 use cugraft_shaders::View;
 use glam::{Mat4, Vec2, Vec3};
 
+use crate::{
+    Result,
+    blueprint::{Blueprint, varying::Real},
+    scene::expression::Inputs,
+};
+
+/// An orthographic camera sees this many times as far as its target. Depths are spread evenly over that.
+const FAR: f32 = 64.0;
+
 /// Where the camera is before the user moves it.
 #[derive(Clone, Copy)]
 pub(crate) struct Home {
@@ -12,14 +21,33 @@ pub(crate) struct Home {
     pub(crate) target: Vec3,
     /// Vertical, in radians.
     pub(crate) fov: f32,
+    /// For an orthographic view, the width and height that it holds.
+    span: Option<Vec2>,
 }
 
 impl Home {
+    pub(crate) fn of(blueprint: &Blueprint, inputs: &Inputs) -> Result<Self> {
+        let Some(camera) = &blueprint.camera else {
+            return Ok(Self::fitted(
+                blueprint.draws.iter().all(|draw| draw.positions.is_none_or(|it| it.words == 2)),
+            ));
+        };
+        let span = |[width, height]: &[Real; 2]| -> Result<_> {
+            Ok(Vec2::new(width.get(inputs)?, height.get(inputs)?))
+        };
+        Ok(Self {
+            position: Real::get_all(&camera.position, inputs)?.into(),
+            target: Real::get_all(&camera.target, inputs)?.into(),
+            fov: camera.fov.get(inputs)?.to_radians(),
+            span: camera.span.as_ref().map(span).transpose()?,
+        })
+    }
+
     /// A view of the origin, where the shaders put fitted geometry. Flat geometry is seen face on,
     /// and the rest from above one corner.
-    pub(crate) fn fitted(flat: bool) -> Self {
+    fn fitted(flat: bool) -> Self {
         let direction = if flat { Vec3::Z } else { Vec3::new(0.5, 0.36, 0.79).normalize() };
-        Self { position: direction * 2.5, target: Vec3::ZERO, fov: 44f32.to_radians() }
+        Self { position: direction * 2.5, target: Vec3::ZERO, fov: 44f32.to_radians(), span: None }
     }
 
     /// The four sides of this view, as `View::sides` has them.
@@ -41,7 +69,7 @@ pub(crate) struct Orbit {
     zoom: f32,
     /// The target's move, in units of the home distance.
     shift: Vec3,
-    /// The home's angle above the horizontal, and the axes of the picture, as they last were.
+    /// The home's angle above the horizontal, and half the picture's height along each axis in those units, as they last were.
     home_pitch: f32,
     axes: [Vec3; 2],
 }
@@ -58,7 +86,7 @@ impl Orbit {
 
     /// Slides the target so that it follows a drag, measured in picture heights.
     pub(crate) fn pan(&mut self, drag: Vec2) {
-        self.shift += (drag.y * self.axes[1] - drag.x * self.axes[0]) * 2.0 * (-self.zoom).exp();
+        self.shift += (drag.y * self.axes[1] - drag.x * self.axes[0]) * 2.0;
     }
 
     /// Turns it to this many radians round from the home view.
@@ -79,24 +107,40 @@ impl Orbit {
         let yaw = direction.x.atan2(direction.z) + self.turn.x;
         let pitch = (self.home_pitch + self.turn.y).clamp(-Self::STEEPEST, Self::STEEPEST);
         let forward = -Vec3::new(pitch.cos() * yaw.sin(), pitch.sin(), pitch.cos() * yaw.cos());
-        let distance = home_distance * (-self.zoom).exp();
-        let eye = home.target + self.shift * home_distance - forward * distance;
-
         let pixels = size.map(|side| side as f32);
-        let (aspect, half_height) = (pixels[0] / pixels[1], (home.fov / 2.0).tan());
+        let (aspect, half_height, nearer) =
+            (pixels[0] / pixels[1], (home.fov / 2.0).tan(), (-self.zoom).exp());
+        // An orthographic camera zooms where it stands.
+        let (distance, span) = match home.span {
+            Some(holds) => (home_distance, 0.5 * holds.y.max(holds.x / aspect) * nearer / half_height),
+            None => (home_distance * nearer, home_distance * nearer),
+        };
+        let eye = home.target + self.shift * home_distance - forward * distance;
         let right = forward.cross(Vec3::Y).normalize();
-        self.axes = [right * half_height, right.cross(forward) * half_height];
+        let axes = [right * half_height, right.cross(forward) * half_height];
+        self.axes = axes.map(|axis| axis * span / home_distance);
+        let (far, top) = (FAR * distance, span * half_height);
         // Vulkan's y runs down the picture.
         let projection = Mat4::from_scale(Vec3::new(1.0, -1.0, 1.0))
-            * Mat4::perspective_infinite_reverse_rh(home.fov, aspect, 0.005 * distance);
+            * match home.span {
+                Some(_) => Mat4::orthographic_rh(-top * aspect, top * aspect, -top, top, far, 0.0),
+                None => Mat4::perspective_infinite_reverse_rh(home.fov, aspect, 0.005 * distance),
+            };
         View {
             to_clip: (projection * Mat4::look_to_rh(eye, forward, Vec3::Y)).to_cols_array(),
             eye: eye.into(),
-            right: (self.axes[0] * aspect).into(),
-            up: self.axes[1].into(),
+            right: (axes[0] * aspect).into(),
+            up: axes[1].into(),
+            span,
+            far,
             forward: forward.into(),
             pixels,
             ..View::default()
         }
     }
+}
+
+/// From the eye to the target.
+pub(crate) fn target_distance(view: &View) -> f32 {
+    view.far / FAR
 }

@@ -40,6 +40,7 @@ const POINTS_IN_A_PIXEL: u64 = 2;
 enum Pass {
     Triangles { primitive: u32, lanes: u32 },
     SolidPoints,
+    Spheres,
     AdditivePoints,
 }
 
@@ -66,6 +67,7 @@ impl Pass {
     fn of(draw: &Draw, target: &Target) -> Self {
         match draw.primitive {
             Primitive::Points if draw.material.is_additive => Self::AdditivePoints,
+            Primitive::Points if draw.radius.is_some() => Self::Spheres,
             Primitive::Points => Self::SolidPoints,
             // With few triangles each covers several pixels, and filling them costs more than finding them.
             _ => Self::Triangles {
@@ -79,7 +81,7 @@ impl Pass {
 impl Compute {
     pub(super) fn new(layout: &Layout, blueprint: &Blueprint, target: &Target) -> Result<Self> {
         let passes: Vec<_> = blueprint.draws.iter().map(|draw| Pass::of(draw, target)).collect();
-        let (plain, mut pipelines) = (Look::default(), HashMap::new());
+        let (plain, mut pipelines) = (look(blueprint), HashMap::new());
         for &pass in &passes {
             let Entry::Vacant(entry) = pipelines.entry(pass) else { continue };
             entry.insert(match pass {
@@ -87,6 +89,7 @@ impl Compute {
                     layout.compute(shaders::SMALL_TRIANGLES_COMPUTE, Look { primitive, lanes, ..plain })?
                 }
                 Pass::SolidPoints => layout.compute(shaders::SOLID_POINTS_COMPUTE, plain)?,
+                Pass::Spheres => layout.compute(shaders::SPHERES_COMPUTE, plain)?,
                 Pass::AdditivePoints => layout.compute(shaders::ADDITIVE_POINTS_COMPUTE, plain)?,
             });
         }
@@ -110,7 +113,7 @@ impl Compute {
                 .contains(&Pass::SolidPoints)
                 .then(|| layout.compute(shaders::FARTHEST_COMPUTE, plain))
                 .transpose()?,
-            shade: layout.compute(shaders::SHADE_COMPUTE, Look { primitive, ..look(blueprint) })?,
+            shade: layout.compute(shaders::SHADE_COMPUTE, Look { primitive, ..plain })?,
             buffers: Buffers::new(layout, &passes, target)?,
             pipelines,
             passes,
@@ -188,7 +191,11 @@ impl Compute {
             };
             let points = |draw: u32, pass: &Pass, first: u64, end: u64| {
                 let push = Push { draw, first: first as u32, end: end as u32, ..push };
-                let lanes = if *pass == Pass::AdditivePoints { 3 } else { 1 };
+                let lanes = match pass {
+                    Pass::AdditivePoints => 3,
+                    Pass::Spheres => shaders::SPHERE_THREADS.into(),
+                    _ => 1,
+                };
                 dispatch(&self.pipelines[pass], push, [groups((end - first) * lanes), rows[draw as usize]]);
             };
             for (index, (draw, pass)) in draws() {
@@ -199,6 +206,9 @@ impl Compute {
                     Push { draw: index, ..push },
                     [groups(items * u64::from(lanes)), 1],
                 );
+            }
+            for (index, (draw, pass)) in draws().filter(|(_, (_, pass))| **pass == Pass::Spheres) {
+                points(index, pass, 0, draw.capacity.into());
             }
             if let Some((pipeline, queue)) = &self.queue {
                 barrier();
@@ -237,8 +247,13 @@ impl Compute {
 
 /// How many threads share the rows of a point that is this many pixels wide. It is a power of two, so
 /// that a width which keeps changing seldom needs new commands.
-pub(super) fn rows_of_point(width: f32) -> u32 {
-    if width <= 8.0 { 1 } else { (width as u32 / 2).next_power_of_two() }
+pub(super) fn rows_of_point(draw: &Draw, width: f32) -> u32 {
+    match draw.radius {
+        // Only the GPU knows how large spheres look, but a few are likely to be large.
+        Some(_) => (16384 / draw.capacity.max(1)).clamp(1, 256),
+        None if width <= 8.0 => 1,
+        None => (width as u32 / 2).next_power_of_two(),
+    }
 }
 
 impl Buffers {

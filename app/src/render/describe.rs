@@ -13,14 +13,14 @@ use crate::{
 };
 
 /// `height` is the picture's, and `widest_point` the device's limit, both in pixels. `map` is
-/// the address of its colour map.
+/// the address of its colour map, and `own` the address that the description will have.
 pub(super) fn describe(
     draw: &Draw,
     frame: &Frame,
     inputs: &Inputs,
     height: u32,
     widest_point: f32,
-    map: u64,
+    (map, own): (u64, u64),
 ) -> Result<shaders::Draw> {
     let address = |id: Option<BufferId>| {
         shaders::address(id.and_then(|id| frame.buffer(id)).map_or(0, |buffer| buffer.address()))
@@ -28,7 +28,12 @@ pub(super) fn describe(
     let attribute = |attribute: Option<Attribute>| {
         (address(attribute.map(|it| it.buffer)), attribute.map_or(0, |it| it.words))
     };
-    let (positions, position_words) = attribute(Some(draw.positions));
+    let (positions, position_words) = match draw.image {
+        Some(_) => (shaders::address(own + std::mem::offset_of!(shaders::Draw, corners) as u64), 4),
+        None => attribute(draw.positions),
+    };
+    let corner =
+        |shares| draw.image.map(|image| image.at(shares)).map_or([0.0; 4], |[x, y]| [x, y, 0.0, 0.0]);
     let (normals, normal_words) = attribute(draw.normals);
     let (colours, colour_words) = attribute(draw.colours);
     let material = &draw.material;
@@ -68,6 +73,12 @@ pub(super) fn describe(
         sheen: material.sheen.get(inputs)?,
         glow: material.glow.get(inputs)?,
         width,
+        form: form(draw),
+        radius: draw.radius.as_ref().map_or(Ok(0.0), |radius| radius.get(inputs))?,
+        radii: attribute(draw.radii).0,
+        cells: draw.image.map_or([0.0; 2], |image| image.size.map(|side| side as f32)),
+        is_filtered: draw.image.is_some_and(|image| image.is_linear).into(),
+        corners: bytemuck::cast([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]].map(corner)),
     })
 }
 
@@ -78,6 +89,14 @@ pub(super) fn kind(draw: &Draw) -> u32 {
         Primitive::Lines => shaders::LINES,
         Primitive::Triangles => shaders::TRIANGLES,
         Primitive::Grid { .. } => shaders::GRID,
+    }
+}
+
+pub(super) fn form(draw: &Draw) -> u32 {
+    match (&draw.radius, draw.image) {
+        (Some(_), _) => shaders::SPHERES,
+        (_, Some(_)) => shaders::IMAGE,
+        _ => 0,
     }
 }
 

@@ -13,6 +13,7 @@ pub(crate) mod legend;
 pub(crate) mod painter;
 mod pipelines;
 mod record;
+mod reports;
 pub(crate) mod target;
 
 use std::sync::Arc;
@@ -24,15 +25,13 @@ use cugraft_interop::{
 };
 use cugraft_shaders::{self as shaders, View};
 
-use crate::{
-    Error, Options, Raster, Result,
-    blueprint::{Blueprint, varying::Real},
-    scene::expression::Inputs,
-};
+use crate::{Error, Raster, Result, blueprint::Blueprint, scene::expression::Inputs};
 use camera::{Home, Orbit};
 use compute::Compute;
 use hardware::Hardware;
 use pipelines::{Layout, Pipeline};
+use reports::Reports;
+pub(crate) use reports::Row;
 use target::Target;
 
 const COMMAND_BYTES: u64 = 4 * shaders::COMMAND_WORDS as u64;
@@ -42,6 +41,10 @@ pub(crate) struct Renderer {
     pub(crate) orbit: Orbit,
     /// The largest count seen for each of the blueprint's growing sizes. It is a ring of frames late.
     pub(crate) needed: Vec<u32>,
+    /// The plots' values in the frames that have finished, until someone takes them.
+    pub(crate) rows: Vec<Row>,
+    /// All in a blueprint that it was built for.
+    built_for: String,
     slots: Vec<Slot>,
     shared: Shared,
     fit_afresh: bool,
@@ -69,8 +72,7 @@ struct Slot {
     /// Each slot has its own of these two, so that a frame can be prepared while the one before is shaded.
     bounds: Buffer,
     indirect: Buffer,
-    /// The counts that the growing sizes go by, as this slot's last frame left them.
-    counts: Buffer,
+    reports: Reports,
     /// For each draw, the [rows](compute::rows_of_point) that its commands were recorded for.
     rows: Vec<u32>,
     prepare: CommandBuffer,
@@ -95,10 +97,9 @@ impl Renderer {
         device: &Arc<Device>,
         blueprint: &Blueprint,
         slots: usize,
-        options: &Options,
+        (raster, size): (Raster, [u32; 2]),
     ) -> Result<Self> {
-        let is_computed = choice::choose(options.raster, device.adapter(), blueprint, options.resolution)?
-            == Raster::Compute;
+        let is_computed = choice::choose(raster, device.adapter(), blueprint, size)? == Raster::Compute;
         let (layout, draws) = (Layout::new(device)?, &blueprint.draws);
         let mut maps = Buffer::new(device, (MAP_BYTES * draws.len()) as u64, Place::Upload)?;
         for (place, draw) in maps.mapped().chunks_exact_mut(MAP_BYTES).zip(draws) {
@@ -106,10 +107,8 @@ impl Renderer {
                 .iter()
                 .for_each(|(_, map)| place.copy_from_slice(bytemuck::cast_slice(&map.entries)));
         }
-        let (target, limits) = (
-            Target::new(device, options.resolution, blueprint.has_post(), is_computed)?,
-            device.adapter().limits,
-        );
+        let (target, limits) =
+            (Target::new(device, size, blueprint.has_post(), is_computed)?, device.adapter().limits);
         let most_threads =
             limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]);
         // Each thread has two vectors in shared memory.
@@ -129,13 +128,11 @@ impl Renderer {
         };
         let slot = |_| {
             let bytes = size_of::<View>() + size_of::<shaders::Draw>() * draws.len();
-            let mut counts = Buffer::new(device, 4 * blueprint.growing.len().max(1) as u64, Place::Host)?;
-            counts.mapped().fill(0);
             Ok(Slot {
                 description: Buffer::new(device, bytes as u64, Place::Upload)?,
                 bounds: bounds()?,
                 indirect: Buffer::new(device, COMMAND_BYTES * draws.len() as u64, Place::Device)?,
-                counts,
+                reports: Reports::new(device, blueprint)?,
                 rows: vec![1; draws.len()],
                 prepare: CommandBuffer::new(device)?,
                 draw: CommandBuffer::new(device)?,
@@ -146,6 +143,8 @@ impl Renderer {
         Ok(Self {
             orbit: Orbit::default(),
             needed: vec![0; blueprint.growing.len()],
+            rows: Vec::new(),
+            built_for: essentials(blueprint),
             slots: (0..slots).map(slot).collect::<Result<_>>()?,
             shared,
             fit_afresh: true,
@@ -181,6 +180,17 @@ impl Renderer {
         compute.follow_room(layout, blueprint, target).map(drop)
     }
 
+    /// Whether it can draw another version of its scene, with the pipelines that it has.
+    pub(crate) fn suits(&self, blueprint: &Blueprint) -> bool {
+        self.built_for == essentials(blueprint)
+    }
+
+    /// Takes on the view of a renderer whose place it takes. No frame may be running.
+    pub(crate) fn take_view(&mut self, old: &mut Self) {
+        std::mem::swap(&mut self.shared.kept_bounds, &mut old.shared.kept_bounds);
+        (self.orbit, self.fit_afresh) = (old.orbit, old.fit_afresh);
+    }
+
     pub(crate) fn raster(&self) -> Raster {
         match self.shared.rasteriser {
             Rasteriser::Hardware(_) => Raster::Hardware,
@@ -207,31 +217,29 @@ impl Renderer {
         (self.orbit, self.fit_afresh) = (Orbit::default(), true);
     }
 
-    /// Brings `needed` up to date. No frame may be running.
-    pub(crate) fn read_counts(&mut self) {
-        self.slots.iter_mut().for_each(|slot| slot.read_counts(&mut self.needed));
+    /// Fits the geometry as it is next, and keeps the user's moves.
+    pub(crate) fn fit_afresh(&mut self) {
+        self.fit_afresh = true;
+    }
+
+    /// Brings `needed` and `rows` up to date. No frame may be running.
+    pub(crate) fn read_reports(&mut self) {
+        self.slots.iter_mut().for_each(|slot| slot.reports.take(&mut self.needed, &mut self.rows));
+        self.rows.sort_by_key(|row| row.frame);
     }
 
     /// Takes in the counts of one slot, whose frame has finished.
     pub(crate) fn read_counts_of(&mut self, slot: usize) {
-        self.slots[slot].read_counts(&mut self.needed);
+        self.slots[slot].reports.read_counts(&mut self.needed);
     }
 
     /// The frame's camera. `turns` says that it will go all round.
     pub(crate) fn view(&mut self, blueprint: &Blueprint, inputs: &Inputs, turns: bool) -> Result<View> {
-        let (draws, size) = (&blueprint.draws, self.shared.target.size());
-        let (home, fit) = match &blueprint.camera {
-            Some(camera) => {
-                let (position, target) = (
-                    Real::get_all(&camera.position, inputs)?.into(),
-                    Real::get_all(&camera.target, inputs)?.into(),
-                );
-                (Home { position, target, fov: camera.fov.get(inputs)?.to_radians() }, shaders::FIT_NEVER)
-            }
-            None => {
-                let flat = draws.iter().all(|draw| draw.positions.words == 2);
-                (Home::fitted(flat), if self.fit_afresh { shaders::FIT_AFRESH } else { shaders::FIT_GROW })
-            }
+        let (draws, size, home) = (&blueprint.draws, self.shared.target.size(), Home::of(blueprint, inputs)?);
+        let fit = match blueprint.camera {
+            Some(_) => shaders::FIT_NEVER,
+            None if self.fit_afresh => shaders::FIT_AFRESH,
+            None => shaders::FIT_GROW,
         };
         let sides = if fit == shaders::FIT_NEVER { [0.0; 16] } else { home.sides(size) };
         Ok(View {
@@ -243,13 +251,13 @@ impl Renderer {
         })
     }
 
-    /// Writes the frame's camera and materials, and returns its commands.
+    /// Writes the frame's camera and materials, and returns its commands. `prepares` says that the first of them will be submitted.
     pub(crate) fn commands(
         &mut self,
         frame: &Frame,
         blueprint: &Blueprint,
         inputs: &Inputs,
-        view: &View,
+        (view, prepares): (&View, bool),
     ) -> Result<Commands> {
         let is_computed = self.raster() == Raster::Compute;
         let widest_point = if is_computed {
@@ -258,10 +266,12 @@ impl Renderer {
             self.shared.layout.0.device().adapter().limits.point_size_range[1]
         };
         let (slot, height) = (&mut self.slots[frame.slot()], self.shared.target.size()[1]);
-        slot.read_counts(&mut self.needed);
+        slot.reports.take(&mut self.needed, &mut self.rows);
+        let addresses =
+            (slot.description.address() + size_of::<View>() as u64..).step_by(size_of::<shaders::Draw>());
         let (head, rest) = slot.description.mapped().split_at_mut(size_of::<View>());
         head.copy_from_slice(bytemuck::bytes_of(view));
-        let maps = (self.shared.maps.address()..).step_by(MAP_BYTES);
+        let maps = (self.shared.maps.address()..).step_by(MAP_BYTES).zip(addresses);
         let (places, mut shapes) = (rest.chunks_exact_mut(size_of::<shaders::Draw>()), 0);
         for ((place, rows), (draw, map)) in places.zip(&mut slot.rows).zip(blueprint.draws.iter().zip(maps)) {
             let described = describe::describe(draw, frame, inputs, height, widest_point, map)?;
@@ -270,7 +280,7 @@ impl Renderer {
                 ..described
             }));
             shapes += describe::shapes(draw);
-            let wanted = compute::rows_of_point(described.width);
+            let wanted = compute::rows_of_point(draw, described.width);
             slot.is_recorded &= std::mem::replace(rows, wanted) == wanted || !is_computed;
         }
         if is_computed && shapes > compute::MOST_SHAPES {
@@ -283,14 +293,18 @@ impl Renderer {
             self.shared.record(slot, frame, blueprint)?;
         }
         self.fit_afresh = false;
+        slot.reports.frame = prepares.then_some(inputs.frame);
         Ok(Commands { prepare: slot.prepare.raw(), draw: slot.draw.raw(), receive: slot.receive.raw() })
     }
 }
 
-impl Slot {
-    fn read_counts(&mut self, needed: &mut [u32]) {
-        for (needed, count) in needed.iter_mut().zip(self.counts.mapped().as_chunks().0) {
-            *needed = u32::from_ne_bytes(*count).max(*needed);
-        }
-    }
+fn essentials(blueprint: &Blueprint) -> String {
+    let draws = blueprint.draws.iter().map(|draw| {
+        let map = draw.scalars.as_ref().map(|(_, map)| &map.entries);
+        (describe::kind(draw), describe::form(draw), draw.material.is_additive, map)
+    });
+    format!(
+        "{:?}",
+        (pipelines::look(blueprint), blueprint.growing.len(), blueprint.plots.len(), Vec::from_iter(draws))
+    )
 }

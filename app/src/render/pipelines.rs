@@ -8,8 +8,11 @@ use cugraft_shaders as shaders;
 
 use crate::{Result, blueprint::Blueprint};
 
-const PUSH_STAGES: ShaderStageFlags =
-    ShaderStageFlags::from_raw(ShaderStageFlags::VERTEX.as_raw() | ShaderStageFlags::COMPUTE.as_raw());
+const PUSH_STAGES: ShaderStageFlags = ShaderStageFlags::from_raw(
+    ShaderStageFlags::VERTEX.as_raw()
+        | ShaderStageFlags::FRAGMENT.as_raw()
+        | ShaderStageFlags::COMPUTE.as_raw(),
+);
 
 pub(super) type Pipeline = Owned<vk::Pipeline>;
 
@@ -77,7 +80,7 @@ pub(super) fn stage<'a>(
     vk::PipelineShaderStageCreateInfo::default().stage(kind).module(*module).name(c"main")
 }
 
-/// The constants of the shaders that shade.
+/// The constants that a scene decides.
 pub(super) fn look(blueprint: &Blueprint) -> shaders::Look {
     let [haze_near, haze_far] = blueprint.sky.haze.unwrap_or_default();
     shaders::Look {
@@ -85,6 +88,8 @@ pub(super) fn look(blueprint: &Blueprint) -> shaders::Look {
         is_linear: blueprint.has_post().into(),
         haze_near,
         haze_far,
+        is_orthographic: blueprint.is_orthographic().into(),
+        forms: blueprint.draws.iter().fold(0, |all, draw| all | super::describe::form(draw)),
         ..Default::default()
     }
 }

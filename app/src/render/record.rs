@@ -34,16 +34,7 @@ impl Shared {
                     (preparing.0, Access::SHADER_WRITE),
                     (reading.0 | preparing.0, reading.1 | preparing.1),
                 );
-                let copying = (Stage::COPY, Access::TRANSFER_WRITE);
-                let counts = blueprint.growing.iter().filter_map(|growing| frame.buffer(growing.count));
-                if !blueprint.growing.is_empty() {
-                    CommandBuffer::barrier(device, commands, copying, copying);
-                    for (index, count) in (0..).zip(counts) {
-                        let first = vk::BufferCopy { src_offset: 0, dst_offset: 4 * index, size: 4 };
-                        device.cmd_copy_buffer(commands, count.raw(), slot.counts.raw(), &[first]);
-                    }
-                    CommandBuffer::barrier(device, commands, copying, (Stage::HOST, Access::HOST_READ));
-                }
+                slot.reports.record(device, commands, (blueprint, frame));
             })?;
             slot.draw.record(|device, commands| {
                 let (into, target) = ((&self.layout, commands), &self.target);

@@ -11,7 +11,16 @@ use crate::Result;
 pub(crate) struct Draw {
     pub(crate) primitive: Name,
     pub(crate) size: Option<Vec<Number>>,
-    pub(crate) positions: Name,
+    pub(super) mesh: Option<Name>,
+    /// Whether `primitive` is only what a mesh usually has.
+    is_primitive_implied: bool,
+    pub(crate) positions: Option<Name>,
+    pub(crate) radius: Option<Number>,
+    pub(crate) radii: Option<Name>,
+    /// An image's corners, and how it is sampled.
+    pub(crate) low: Option<Vec<Number>>,
+    pub(crate) high: Option<Vec<Number>>,
+    pub(crate) filter: Option<Name>,
     pub(crate) normals: Option<Name>,
     pub(crate) colours: Option<Name>,
     pub(crate) scalars: Option<Scalars>,
@@ -42,22 +51,43 @@ pub(crate) struct Scalars {
 const KEYS: &[&str] = &[
     "primitive", "mesh", "size", "positions", "normals", "colours", "indices", "count", "vertex_count", "scalars",
     "range", "map", "legend", "colour", "back_colour", "roughness", "metallic", "sheen", "glow", "width", "additive",
+    "radius", "radii", "low", "high", "filter",
 ];
 
 impl Draw {
     /// Whether it names the buffer.
     pub(crate) fn uses(&self, buffer: &str) -> bool {
-        let named = [&self.normals, &self.colours, &self.indices, &self.vertex_count].map(Option::as_ref);
+        let named =
+            [&self.positions, &self.radii, &self.normals, &self.colours, &self.indices, &self.vertex_count]
+                .map(Option::as_ref);
         let scalars = self.scalars.as_ref().map(|scalars| &scalars.buffer);
-        named.into_iter().chain([Some(&self.positions), scalars]).flatten().any(|name| name.value == buffer)
+        named.into_iter().chain([scalars]).flatten().any(|name| name.value == buffer)
             || self.count.as_ref().is_some_and(|count| count.value.name() == Some(buffer))
+    }
+
+    /// Suits it to a mesh from a file, which makes `primitive` and has only some of the parts.
+    pub(super) fn take_mesh(&mut self, primitive: &str, exists: &dyn Fn(&Name) -> bool) {
+        let Some(mesh) = &self.mesh else { return };
+        if self.is_primitive_implied {
+            self.primitive.value = primitive.into();
+        }
+        let is_implied = |name: &Name, part| name.value == mesh.part(part).value;
+        self.normals.take_if(|name| is_implied(name, "normals") && !exists(name));
+        self.indices.take_if(|name| {
+            is_implied(name, "indices") && (!exists(name) || self.primitive.value != primitive)
+        });
+        self.vertex_count.take_if(|name| is_implied(name, "vertex_count"));
+        self.count.take_if(|count| count.value.name() == Some(&mesh.part("triangle_count").value));
+        if self.colours.is_none() && self.scalars.is_none() && self.colour.is_none() {
+            self.colours = Some(mesh.part("colours")).filter(exists);
+        }
     }
 }
 
 pub(super) fn draw(node: Node) -> Result<Draw> {
     let table = node.table("a draw", KEYS)?;
     let mesh = table.optional("mesh", Node::text)?;
-    let of_mesh = |part: &str| mesh.as_ref().map(|mesh| mesh.place.with(format!("{}.{part}", mesh.value)));
+    let of_mesh = |part: &str| mesh.as_ref().map(|mesh| mesh.part(part));
     let buffer = |key| table.optional(key, Node::text).map(|name| name.or_else(|| of_mesh(key)));
     let required = |key, given: Option<Name>| given.map_or_else(|| table.required(key, Node::text), Ok);
     let triangles = mesh.as_ref().map(|mesh| mesh.place.with("triangles".into()));
@@ -84,7 +114,13 @@ pub(super) fn draw(node: Node) -> Result<Draw> {
     Ok(Draw {
         primitive: required("primitive", table.optional("primitive", Node::text)?.or(triangles))?,
         size: table.optional("size", |node| node.numbers(1, 2))?,
-        positions: required("positions", buffer("positions")?)?,
+        is_primitive_implied: !node.has_key("primitive"),
+        positions: buffer("positions")?,
+        radius: table.optional("radius", Node::number)?,
+        radii: table.optional("radii", Node::text)?,
+        low: table.optional("low", |node| node.numbers(2, 2))?,
+        high: table.optional("high", |node| node.numbers(2, 2))?,
+        filter: table.optional("filter", Node::text)?,
         normals: buffer("normals")?,
         colours: table.optional("colours", Node::text)?,
         scalars,
@@ -92,16 +128,17 @@ pub(super) fn draw(node: Node) -> Result<Draw> {
         count: table.optional("count", Node::number)?.or(mesh_count),
         vertex_count: buffer("vertex_count")?,
         colour: table.optional("colour", |node| {
-            node.numbers(3, 3).map_err(|error| {
+            node.vector().map_err(|error| {
                 error.with_help("`colour` is one red, green and blue; `colours` names a buffer")
             })
         })?,
-        back_colour: table.optional("back_colour", |node| node.numbers(3, 3))?,
+        back_colour: table.optional("back_colour", Node::vector)?,
         roughness: table.optional("roughness", Node::number)?,
         metallic: table.optional("metallic", Node::number)?,
         sheen: table.optional("sheen", Node::number)?,
         glow: table.optional("glow", Node::number)?,
         width: table.optional("width", Node::number)?,
         additive: table.optional("additive", Node::flag)?.unwrap_or(false),
+        mesh,
     })
 }

@@ -8,9 +8,12 @@ use toml::{
 };
 
 use super::{
+    data::Contents,
     draw::{Draw, draw},
     expression::{Expression, Value},
+    given::{Given, Texture, given, texture},
     node::{Node, Table},
+    param::{Param, params},
     step::{Step, step},
     text::{Document, Place, Placed},
 };
@@ -26,9 +29,18 @@ pub(crate) type Name = Placed<String>;
 pub(crate) struct SceneFile {
     pub(crate) description: Option<String>,
     pub(crate) sources: Vec<Name>,
+    pub(super) include: Vec<Name>,
+    pub(crate) options: Vec<Name>,
+    pub(crate) defines: Vec<(Name, Define)>,
     pub(crate) sizes: Vec<(Name, Size)>,
     pub(crate) params: Vec<(Name, Param)>,
     pub(crate) buffers: Vec<(Name, Buffer)>,
+    /// Each one's name and file.
+    pub(super) meshes: Vec<(Name, Name)>,
+    pub(crate) textures: Vec<(Name, Texture)>,
+    pub(crate) structs: Vec<(Name, Given)>,
+    pub(crate) constants: Vec<(Name, Given)>,
+    pub(crate) plots: Vec<(Name, Name)>,
     pub(crate) steps: Vec<Step>,
     pub(crate) post: Vec<Step>,
     pub(crate) draws: Vec<Draw>,
@@ -58,19 +70,35 @@ pub(crate) struct Sky {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Param {
-    pub(crate) default: Number,
-    pub(crate) min: Option<Number>,
-    pub(crate) max: Option<Number>,
-    /// If there are any, its value is an index into them.
-    pub(crate) choices: Vec<String>,
+pub(crate) struct Buffer {
+    pub(crate) element: Name,
+    /// A file can give it.
+    pub(crate) count: Option<Number>,
+    pub(crate) rewritten: bool,
+    pub(crate) file: Option<DataFile>,
+    /// What it starts as, once its file is read.
+    pub(crate) contents: Option<Contents>,
+}
+
+impl Buffer {
+    pub(crate) fn of(element: Name, count: Number) -> Self {
+        Self { element, count: Some(count), rewritten: false, file: None, contents: None }
+    }
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Buffer {
-    pub(crate) element: Name,
-    pub(crate) count: Number,
-    pub(crate) rewritten: bool,
+pub(crate) struct DataFile {
+    pub(super) path: Name,
+    /// For a raw file: its type of number, and the bytes before the first.
+    pub(super) stored: Option<Name>,
+    pub(super) skip: Option<Number>,
+}
+
+/// A macro's value.
+#[derive(Clone, Debug)]
+pub(crate) enum Define {
+    Number(Number),
+    Text(String),
 }
 
 #[derive(Clone, Debug)]
@@ -78,6 +106,8 @@ pub(crate) struct Camera {
     pub(crate) position: Vec<Number>,
     pub(crate) target: Option<Vec<Number>>,
     pub(crate) fov: Option<Number>,
+    /// The height of the view, or a width and a height that it holds.
+    pub(crate) orthographic: Option<Vec<Number>>,
 }
 
 impl SceneFile {
@@ -90,25 +120,34 @@ impl SceneFile {
         let root = Node { key: "the scene", value: &root, document };
         // Before the keys are checked: a later format has keys that this one does not know.
         root.entries()?.into_iter().filter(|entry| entry.key == "format").try_for_each(check_format)?;
+        #[rustfmt::skip]
         let keys = [
-            "format",
-            "description",
-            "source",
-            "sizes",
-            "params",
-            "buffers",
-            "steps",
-            "post",
-            "draw",
-            "sky",
-            "camera",
+            "format", "description", "source", "include", "options", "defines", "sizes", "params", "buffers", "meshes",
+            "textures", "structs", "constants", "steps", "post", "plots", "draw", "sky", "camera",
         ];
         let scene = root.table("a scene", &keys)?;
         let file = Self {
             description: scene.optional("description", Node::text)?.map(|text| text.value),
             sources: scene.each("source", Node::text)?,
             sizes: named(&scene, "sizes", size)?,
-            params: named(&scene, "params", param)?,
+            include: scene.each("include", Node::text)?,
+            options: scene.each("options", Node::text)?,
+            defines: named(&scene, "defines", define)?,
+            params: named(&scene, "params", Ok)?
+                .iter()
+                .map(|(name, node)| params(name, *node))
+                .collect::<Result<Vec<_>>>()?
+                .concat(),
+            meshes: named(&scene, "meshes", Node::text)?,
+            textures: named(&scene, "textures", texture)?,
+            structs: named(&scene, "structs", given)?,
+            constants: scene
+                .optional("constants", Node::entries)?
+                .into_iter()
+                .flatten()
+                .map(|it| Ok((it.place().with(it.key.into()), given(it)?)))
+                .collect::<Result<_>>()?,
+            plots: named(&scene, "plots", Node::text)?,
             buffers: named(&scene, "buffers", buffer)?,
             steps: scene.each("steps", step)?,
             post: scene.each("post", step)?,
@@ -120,7 +159,14 @@ impl SceneFile {
             Error::new(format!("{} has no {what}", document.path.display()))
                 .with_help("docs/scenes.md has a whole example")
         };
-        match (file.sources.is_empty(), file.steps.is_empty(), file.draws.is_empty()) {
+        // A scene may only show its files.
+        let has_files =
+            !file.meshes.is_empty() || file.buffers.iter().any(|(_, buffer)| buffer.file.is_some());
+        match (
+            file.sources.is_empty() && !has_files,
+            file.steps.is_empty() && !has_files,
+            file.draws.is_empty(),
+        ) {
             (true, ..) => Err(lacks("`source`, which names its kernel file")),
             (_, true, _) => Err(lacks("[[steps]], so no kernel would run")),
             (.., true) => Err(lacks("[[draw]], so nothing would be seen")),
@@ -168,39 +214,6 @@ fn size(node: Node) -> Result<Size> {
     })
 }
 
-fn param(node: Node) -> Result<Param> {
-    if !node.is_table() {
-        return Ok(Param { default: node.number()?, min: None, max: None, choices: Vec::new() });
-    }
-    if node.has_key("choices") {
-        let table = node.table("a parameter with choices", &["default", "choices"])?;
-        let choices = table.each("choices", |choice| Ok(choice.text()?.value))?;
-        let default = match table.optional("default", Node::text)? {
-            Some(default) => choose(&choices, &default.value, &default.place)?,
-            None if choices.is_empty() => return Err(node.error("`choices` is empty")),
-            None => node.place().with(Expression::Constant(Value::Whole(0))),
-        };
-        return Ok(Param { default, min: None, max: None, choices });
-    }
-    let table = node.table("a parameter", &["default", "min", "max", "choices"])?;
-    Ok(Param {
-        default: table.required("default", Node::number)?,
-        min: table.optional("min", Node::number)?,
-        max: table.optional("max", Node::number)?,
-        choices: Vec::new(),
-    })
-}
-
-/// The index of the choice that `wanted` gives by name or by number.
-pub(super) fn choose(choices: &[String], wanted: &str, place: &Place) -> Result<Number> {
-    let by_number = || wanted.parse().ok().filter(|&index| index < choices.len());
-    let index = choices.iter().position(|choice| choice == wanted).or_else(by_number).ok_or_else(|| {
-        let known = choices.iter().map(String::as_str);
-        Error::new(format!("there is no choice `{wanted}`")).at(place).suggesting(wanted, known)
-    })?;
-    Ok(place.with(Expression::Constant(Value::Whole(index as i64))))
-}
-
 fn sky(node: Node) -> Result<Sky> {
     if !node.is_table() {
         return Ok(Sky { kind: Some(node.text()?), haze: None });
@@ -212,20 +225,52 @@ fn sky(node: Node) -> Result<Sky> {
     })
 }
 
+fn define(node: Node) -> Result<Define> {
+    match node.is_table() {
+        true => Ok(Define::Text(node.table("a define", &["text"])?.required("text", Node::text)?.value)),
+        false => node.number().map(Define::Number).map_err(|error| error.with_help(Define::HOW_TO_GIVE_TEXT)),
+    }
+}
+
+impl Define {
+    pub(crate) const HOW_TO_GIVE_TEXT: &str =
+        "a define is an expression over sizes; write any other as { text = \"double\" }";
+}
+
 fn buffer(node: Node) -> Result<Buffer> {
-    let table = node.table("a buffer", &["type", "count", "rewritten"])?;
-    Ok(Buffer {
+    let keys = ["type", "count", "rewritten", "file", "stored", "skip"];
+    let table = node.table("a buffer", &keys)?;
+    let (stored, skip) = (table.optional("stored", Node::text)?, table.optional("skip", Node::number)?);
+    let path = match stored.is_some() || skip.is_some() {
+        true => Some(table.required("file", Node::text)?),
+        false => table.optional("file", Node::text)?,
+    };
+    let buffer = Buffer {
         element: table.required("type", Node::text)?,
-        count: table.required("count", Node::number)?,
+        count: if path.is_some() {
+            table.optional("count", Node::number)?
+        } else {
+            Some(table.required("count", Node::number)?)
+        },
         rewritten: table.optional("rewritten", Node::flag)?.unwrap_or(false),
-    })
+        file: path.map(|path| DataFile { path, stored, skip }),
+        contents: None,
+    };
+    match buffer.rewritten && buffer.file.is_some() {
+        true => Err(node.error("a `rewritten` buffer keeps nothing, so it cannot start from a `file`")),
+        false => Ok(buffer),
+    }
 }
 
 fn camera(node: Node) -> Result<Camera> {
-    let table = node.table("the camera", &["position", "target", "fov"])?;
+    let table = node.table("the camera", &["position", "target", "fov", "orthographic"])?;
+    if node.has_key("fov") && node.has_key("orthographic") {
+        return Err(node.error("the camera takes `fov` or `orthographic`, not both"));
+    }
     Ok(Camera {
-        position: table.required("position", |node| node.numbers(3, 3))?,
-        target: table.optional("target", |node| node.numbers(3, 3))?,
+        position: table.required("position", Node::vector)?,
+        target: table.optional("target", Node::vector)?,
         fov: table.optional("fov", Node::number)?,
+        orthographic: table.optional("orthographic", |node| node.numbers(1, 2))?,
     })
 }

@@ -1,13 +1,18 @@
 //! Loading a scene: its file, and the kernel sources that the file names.
 
+pub(crate) mod data;
 pub(crate) mod draw;
 pub(crate) mod expression;
 pub(crate) mod file;
+pub(crate) mod given;
 mod node;
+pub(crate) mod numeric;
+pub(crate) mod param;
 pub(crate) mod step;
 pub(crate) mod text;
 
 use std::{
+    cell::RefCell,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -17,7 +22,7 @@ use cugraft_kernels::Sources;
 use crate::{Error, Result};
 use expression::Expression;
 use file::SceneFile;
-use text::{Document, Origin, Place};
+use text::{Document, Origin, Place, Stamp, decode};
 
 /// A scene file and its kernel sources, read but not yet compiled.
 #[derive(Clone, Debug)]
@@ -25,6 +30,11 @@ pub struct Scene {
     name: String,
     pub(crate) file: SceneFile,
     pub(crate) sources: Sources,
+    /// What it was loaded by, and what has been set since.
+    given: PathBuf,
+    settings: Vec<(String, String)>,
+    /// The files on disk that it was read from, and those that were looked for.
+    pub(crate) stamps: Vec<Stamp>,
 }
 
 impl Scene {
@@ -35,7 +45,26 @@ impl Scene {
 
     /// Loads a built-in scene by its name, or a scene file by its path.
     pub fn load(name_or_path: impl AsRef<Path>) -> Result<Self> {
-        let given = name_or_path.as_ref();
+        let stamps = RefCell::default();
+        Self::read(name_or_path.as_ref(), &stamps).map(|scene| Self { stamps: stamps.into_inner(), ..scene })
+    }
+
+    /// Loads its files again, with those of its settings that still name something. Whether or not that works, it also
+    /// gives the files that were read.
+    pub(crate) fn load_again(&self) -> (Result<Self>, Vec<Stamp>) {
+        let stamps = RefCell::default();
+        let scene = Self::read(&self.given, &stamps).and_then(|mut scene| {
+            for (name, value) in &self.settings {
+                if scene.settable().any(|known| known == name) {
+                    scene.set(name, value)?;
+                }
+            }
+            Ok(scene)
+        });
+        (scene, stamps.into_inner())
+    }
+
+    fn read(given: &Path, stamps: &RefCell<Vec<Stamp>>) -> Result<Self> {
         let (origin, path) = match given.to_str().filter(|name| Self::built_in().contains(name)) {
             Some(name) => (Origin::BuiltIn, PathBuf::from(format!("{name}.toml"))),
             None => (Origin::Disk, given.to_owned()),
@@ -44,12 +73,24 @@ impl Scene {
             return Err(Error::new(format!("{} is a kernel file, not a scene", path.display()))
                 .with_help("give the .toml file whose `source` names it; docs/scenes.md has an example"));
         }
-        let text = origin.read(&path).map_err(|cause| unreadable(&path, &cause))?;
+        let bytes = |path: &Path| {
+            // Before reading, so that a change in between is still seen.
+            stamps.borrow_mut().extend(matches!(origin, Origin::Disk).then(|| Stamp::of(path)));
+            origin.read(path)
+        };
+        let read = |path: &Path| bytes(path).map(|bytes| decode(&bytes));
+        let text = read(&path).map_err(|cause| unreadable(&path, &cause))?;
         let document = Arc::new(Document { path, text });
-        let file = SceneFile::parse(&document)?;
+        let mut file = SceneFile::parse(&document)?;
         let folder = document.path.parent().unwrap_or(Path::new(""));
         let paths: Vec<_> = file.sources.iter().map(|source| folder.join(&source.value)).collect();
-        let sources = Sources::gather(&paths, &|path| origin.read(path)).map_err(|error| match &error {
+        if let Some(missing) = file.include.iter().find(|it| !folder.join(&it.value).is_dir()) {
+            stamps.borrow_mut().push(Stamp::of(&folder.join(&missing.value)));
+            let error = Error::new(format!("there is no folder {}", folder.join(&missing.value).display()));
+            return Err(error.at(&missing.place).with_help("`include` is relative to the scene file"));
+        }
+        let folders: Vec<_> = file.include.iter().map(|include| folder.join(&include.value)).collect();
+        let sources = Sources::gather_searching(&paths, &folders, &read).map_err(|error| match &error {
             cugraft_kernels::Error::Read(path, _)
                 if let Some(index) = paths.iter().position(|root| root == path) =>
             {
@@ -60,7 +101,8 @@ impl Scene {
             _ => error.into(),
         })?;
         let name = document.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { name, file, sources })
+        data::load(&mut file, &document.text, &|path| bytes(&folder.join(path)))?;
+        Ok(Self { name, file, sources, given: given.into(), settings: Vec::new(), stamps: Vec::new() })
     }
 
     /// Its file's name without the extension.
@@ -73,25 +115,31 @@ impl Scene {
         self.file.description.as_deref()
     }
 
-    /// Gives a size or a parameter another value, on every back end: a number, an expression over sizes,
-    /// or one of a parameter's choices.
+    /// Gives a size or a parameter another value, on every back end: a number, an expression over sizes, one of a
+    /// parameter's choices, `true` or `false`, a vector such as `0,-9.8,0`, or a colour such as `#ff8800`.
     pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
         let place = Place::Setting(format!("{name}={value}"));
-        let number = || Expression::parse(value).map(|it| place.with(it)).map_err(|error| error.at(&place));
         let SceneFile { sizes, params, .. } = &mut self.file;
+        let named = params
+            .iter_mut()
+            .filter(|(own, param)| param.whole.iter().chain([own]).any(|it| it.value == name));
+        let mut parts: Vec<_> = named.map(|(_, param)| param).collect();
         if let Some((_, size)) = sizes.iter_mut().find(|(known, _)| known.value == name) {
-            (size.value, size.on_cpu) = (number()?, None);
-        } else if let Some((_, param)) = params.iter_mut().find(|(known, _)| known.value == name) {
-            param.default = match param.choices.is_empty() {
-                true => number()?,
-                false => file::choose(&param.choices, value.trim(), &place)?,
-            };
+            (size.value, size.on_cpu) =
+                (place.with(Expression::parse(value).map_err(|error| error.at(&place))?), None);
+        } else if !parts.is_empty() {
+            param::set(&mut parts, value.trim(), &place)?;
         } else {
-            let known = sizes.iter().map(|it| &it.0).chain(params.iter().map(|it| &it.0));
             let error = Error::new(format!("scene `{}` has no size or parameter `{name}`", self.name));
-            return Err(error.suggesting(name, known.map(|known| known.value.as_str())));
+            return Err(error.suggesting(name, self.settable()));
         }
+        self.settings.push((name.into(), value.into()));
         Ok(())
+    }
+
+    fn settable(&self) -> impl Iterator<Item = &str> {
+        let params = self.file.params.iter().flat_map(|(own, param)| param.whole.iter().chain([own]));
+        self.file.sizes.iter().map(|it| &it.0).chain(params).map(|name| name.value.as_str())
     }
 }
 

@@ -6,6 +6,7 @@ use toml::{Spanned, de::DeValue};
 
 use super::{
     expression::{Expression, Value},
+    param::{COMPONENTS, hexadecimal},
     text::{Document, Place, Placed},
 };
 use crate::{Error, Result};
@@ -84,6 +85,18 @@ impl<'a> Node<'a> {
         items.into_iter().map(Self::number).collect()
     }
 
+    /// Three numbers, or the name of a vector that has them, or a colour such as `#ff8800`.
+    pub(super) fn vector(self) -> Result<Vec<Placed<Expression>>> {
+        match (self.text(), self.number()) {
+            (Ok(text), _) if text.value.starts_with('#') => hexadecimal(&text.value, &text.place),
+            (_, Ok(Placed { value: Expression::Name(name), place })) => Ok(COMPONENTS[..3]
+                .iter()
+                .map(|part| place.with(Expression::Name(format!("{name}.{part}"))))
+                .collect()),
+            _ => self.numbers(3, 3),
+        }
+    }
+
     pub(super) fn is_list(&self) -> bool {
         self.value.get_ref().is_array()
     }
@@ -105,8 +118,7 @@ impl<'a> Node<'a> {
     /// A table that may have only `keys`. `what` names it in messages.
     pub(super) fn table(self, what: &'static str, keys: &[&str]) -> Result<Table<'a>> {
         let entries = self.entries()?;
-        // American spelling is as good as British.
-        let known = |key: &str| keys.contains(&key.replace("color", "colour").as_str());
+        let known = |key: &str| keys.contains(&british(key).as_str());
         if let Some(unknown) = entries.iter().find(|entry| !known(entry.key)) {
             return Err(unknown
                 .error(format!("{what} has no key `{}`", unknown.key))
@@ -129,7 +141,7 @@ impl<'a> Table<'a> {
         key: &str,
         read: impl FnOnce(Node<'a>) -> Result<T>,
     ) -> Result<Option<T>> {
-        let mut found = self.entries.iter().filter(|entry| entry.key.replace("color", "colour") == key);
+        let mut found = self.entries.iter().filter(|entry| british(entry.key) == key);
         match (found.next(), found.next()) {
             (_, Some(second)) => Err(second.error(format!("`{key}` is given in both spellings"))),
             (first, None) => first.copied().map(read).transpose(),
@@ -144,4 +156,9 @@ impl<'a> Table<'a> {
     pub(super) fn each<T>(&self, key: &str, read: impl FnMut(Node<'a>) -> Result<T>) -> Result<Vec<T>> {
         Ok(self.optional(key, |node| node.items().into_iter().map(read).collect())?.unwrap_or_default())
     }
+}
+
+/// American spelling is as good.
+fn british(key: &str) -> String {
+    key.replace("color", "colour").replace("normalized", "normalised")
 }

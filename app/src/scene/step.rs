@@ -2,6 +2,7 @@
 
 use super::{
     file::{Name, Number},
+    given::{Given, given},
     node::{Node, Table},
     text::{Place, Placed},
 };
@@ -17,12 +18,32 @@ pub(crate) struct Step {
 #[derive(Clone, Debug)]
 pub(crate) enum Work {
     Launch(Box<Launch>),
-    Repeat { times: Number, index: Option<Name>, body: Body },
-    While { flag: Name, cap: Number, body: Body },
-    If { condition: Number, then: Vec<Step>, otherwise: Vec<Step> },
-    Fill { buffer: Name, value: Vec<Number> },
-    Copy { from: Name, to: Name },
+    Repeat {
+        times: Number,
+        index: Option<Name>,
+        body: Body,
+    },
+    While {
+        flag: Name,
+        cap: Number,
+        body: Body,
+    },
+    If {
+        condition: Number,
+        then: Vec<Step>,
+        otherwise: Vec<Step>,
+    },
+    Fill {
+        buffer: Name,
+        value: Vec<Number>,
+    },
+    Copy {
+        from: Name,
+        to: Name,
+    },
     Use(Use),
+    /// Added for draws and plots, and never written.
+    Convert(Box<Conversion>),
 }
 
 /// The steps of a loop.
@@ -40,8 +61,18 @@ pub(crate) struct Launch {
     pub(crate) extent: Vec<Number>,
     pub(crate) in_blocks: bool,
     pub(crate) block: Option<Vec<Number>>,
-    pub(crate) args: Placed<Vec<Number>>,
+    pub(crate) args: Placed<Vec<Given>>,
     pub(crate) shared_bytes: Option<Number>,
+}
+
+/// From a member of each value in one buffer to numbers in another.
+#[derive(Clone, Debug)]
+pub(crate) struct Conversion {
+    pub(crate) from: Name,
+    pub(crate) path: Vec<String>,
+    pub(crate) to: Name,
+    /// For one value alone, its index in each.
+    pub(crate) only: Option<(Number, u64)>,
 }
 
 /// A reusable step. Its keys are checked by whichever it names.
@@ -95,7 +126,8 @@ pub(super) fn step(node: Node) -> Result<Step> {
     let work = match (find("use"), KINDS.iter().find(|(_, keys, _)| node.has_key(keys[0]))) {
         (Some(name), _) => {
             let others = entries.iter().filter(|entry| entry.key != "use" && entry.key != "once");
-            let key = |entry: &Node| Ok((entry.place().with(entry.key.to_owned()), entry.numbers(1, 3)?));
+            let most = if name.text()?.value == "random" { 4 } else { 3 };
+            let key = |entry: &Node| Ok((entry.place().with(entry.key.to_owned()), entry.numbers(1, most)?));
             Work::Use(Use { name: name.text()?, keys: others.map(key).collect::<Result<_>>()? })
         }
         (None, Some((what, keys, read))) => read(&node.table(what, keys)?)?,
@@ -139,7 +171,7 @@ fn launch(table: &Table) -> Result<Work> {
         extent,
         in_blocks,
         block: dimensions("block")?,
-        args: place.with(table.each("args", Node::number)?),
+        args: place.with(table.each("args", given)?),
         shared_bytes: table.optional("shared_bytes", Node::number)?,
     })))
 }

@@ -2,9 +2,12 @@
 
 use std::{
     fmt, fs, io,
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     sync::Arc,
 };
+
+use crate::{Error, Result};
 
 /// Where a scene's files are.
 #[derive(Clone, Copy, Debug)]
@@ -14,25 +17,41 @@ pub(crate) enum Origin {
 }
 
 impl Origin {
-    pub(crate) fn read(self, path: &Path) -> io::Result<String> {
+    pub(crate) fn read(self, path: &Path) -> io::Result<Vec<u8>> {
         if let Self::BuiltIn = self {
             return path
                 .to_str()
                 .and_then(cugraft_assets::file)
-                .map(str::to_owned)
+                .map(Vec::from)
                 .ok_or(io::ErrorKind::NotFound.into());
         }
         // Reading a pipe or a device could go on for ever.
         match fs::metadata(path)? {
             found if found.is_dir() => Err(io::Error::other("it is a folder")),
             found if !found.is_file() => Err(io::Error::other("it is not a regular file")),
-            _ => Ok(decode(&fs::read(path)?)),
+            _ => fs::read(path),
         }
     }
 }
 
+/// A path, and enough of what was there to tell when that has changed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Stamp {
+    pub(crate) path: PathBuf,
+    state: Option<[i64; 4]>,
+}
+
+impl Stamp {
+    pub(crate) fn of(path: &Path) -> Self {
+        let state = fs::metadata(path)
+            .ok()
+            .map(|it| [it.ino() as i64, it.size() as i64, it.ctime(), it.ctime_nsec()]);
+        Self { path: path.into(), state }
+    }
+}
+
 /// UTF-8, or UTF-16 with a byte-order mark. A stray byte, as in a Latin-1 comment, becomes U+FFFD.
-fn decode(bytes: &[u8]) -> String {
+pub(super) fn decode(bytes: &[u8]) -> String {
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
     };
@@ -87,5 +106,20 @@ impl Place {
     /// A value that stands for something written here.
     pub(crate) fn with<T>(&self, value: T) -> Placed<T> {
         Placed { value, place: self.clone() }
+    }
+}
+
+impl Placed<String> {
+    /// The name of one of its parts, such as `surface.positions`.
+    pub(crate) fn part(&self, part: &str) -> Self {
+        self.place.with(format!("{}.{part}", self.value))
+    }
+
+    /// What it names in `known`. `what` is the kind of thing, for a message.
+    pub(crate) fn one_of<T: Copy>(&self, what: &str, known: &[(&str, T)]) -> Result<T> {
+        known.iter().find(|(name, _)| *name == self.value).map(|it| it.1).ok_or_else(|| {
+            let error = Error::new(format!("there is no {what} `{}`", self.value));
+            error.at(&self.place).suggesting(&self.value, known.iter().map(|it| it.0))
+        })
     }
 }

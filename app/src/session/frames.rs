@@ -3,7 +3,10 @@
 //! Post steps are a branch of the next frame's graph, so a stream of frames shows each picture one frame late.
 //! Where this frame's own picture is wanted, that branch is launched by itself.
 
-use std::f64::consts::TAU;
+use std::{
+    f64::consts::TAU,
+    time::{Duration, Instant},
+};
 
 use ash::vk;
 use cugraft_interop::{Frame, Parts};
@@ -15,8 +18,11 @@ use crate::{
     blueprint::Blueprint,
     options::Turntable,
     render::{legend::Legend, target::Target},
-    scene::expression::Inputs,
+    scene::expression::{Inputs, ViewInputs},
 };
+
+/// How often the host waits for kernels that call `printf` on a GPU, since only a wait prints their text.
+const PRINTING: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Job {
@@ -32,7 +38,7 @@ pub(super) enum Job {
 pub(super) struct Drawn {
     frame: u64,
     params: Vec<f64>,
-    camera: [f32; 4],
+    inputs: ViewInputs,
     view: View,
     /// Whether its picture is waiting for the post steps.
     is_waiting: bool,
@@ -101,10 +107,10 @@ impl Session {
 
     /// The legends of the next frame.
     pub(crate) fn legends(&mut self) -> Result<Vec<Legend>> {
-        let camera = camera(&self.view()?);
+        let view = self.view()?;
         Legend::all(
             &self.blueprint,
-            &Inputs { params: &self.params, frame: self.frame, fps: self.fps, camera },
+            &Inputs { params: &self.params, frame: self.frame, fps: self.fps, view: self.view_inputs(&view) },
         )
     }
 
@@ -113,16 +119,20 @@ impl Session {
         if let Some(Turntable { start, frames }) = self.turntable {
             self.renderer.orbit.set_yaw((TAU * (self.frame as f64 - start as f64) / frames as f64) as f32);
         }
-        let inputs = Inputs { params: &self.params, frame: self.frame, fps: self.fps, camera: [0.0; 4] };
+        let inputs = Inputs { params: &self.params, frame: self.frame, fps: self.fps, ..Inputs::NONE };
         self.renderer.view(&self.blueprint, &inputs, self.turntable.is_some())
+    }
+
+    pub(super) fn view_inputs(&self, view: &View) -> ViewInputs {
+        self.mouse.inputs(view, self.blueprint.is_orthographic())
     }
 
     /// Launches one graph, and has `submit` do the Vulkan side.
     pub(super) fn run(&mut self, job: Job, submit: impl FnOnce(Launched) -> Result<()>) -> Result<()> {
         let (view, fps) = (if job == Job::Post { self.drawn.view } else { self.view()? }, self.fps);
-        let next = Inputs { params: &self.params, frame: self.frame, fps, camera: camera(&view) };
+        let next = Inputs { params: &self.params, frame: self.frame, fps, view: self.view_inputs(&view) };
         let drawn =
-            Inputs { params: &self.drawn.params, frame: self.drawn.frame, fps, camera: self.drawn.camera };
+            Inputs { params: &self.drawn.params, frame: self.drawn.frame, fps, view: self.drawn.inputs };
         let (parts, inputs, drawn) = match job {
             Job::Post => (Parts::Post, drawn, drawn),
             _ if self.drawn.is_waiting => (Parts::Both, next, drawn),
@@ -131,7 +141,8 @@ impl Session {
         self.blueprint.parameters(&inputs, &drawn, &mut self.parameter_block)?;
         let frame = self.ring.launch_parts(parts, &self.parameter_block)?;
         self.frame += u64::from(job != Job::Post);
-        let recorded = self.renderer.commands(&frame, &self.blueprint, &inputs, &view)?;
+        let recorded = self.renderer.commands(&frame, &self.blueprint, &inputs, (&view, job != Job::Post))?;
+        let seen = inputs.view;
         self.drawn.has_result |= std::mem::take(&mut self.drawn.is_waiting);
         let wanted = [
             (recorded.prepare, job != Job::Post),
@@ -150,20 +161,27 @@ impl Session {
             blueprint: &self.blueprint,
         })?;
         self.stats = self.device_times.update(&self.ring, job == Job::Draw);
+        self.collect_plots()?;
+        if self.blueprint.program.holds_back_output() && self.printed.elapsed() >= PRINTING {
+            self.ring.finish()?;
+            self.printed = Instant::now();
+        }
         if job != Job::Post && !self.blueprint.growing.is_empty() {
-            self.recipe.note(self.frame - 1, &self.params, job == Job::Draw && self.blueprint.has_post());
+            self.recipe.note(
+                self.frame - 1,
+                (&self.params, self.mouse),
+                job == Job::Draw && self.blueprint.has_post(),
+            );
+        }
+        if job != Job::Post {
+            self.mouse.before = self.mouse.now;
         }
         if job == Job::Draw {
             let drawn = &mut self.drawn;
             drawn.params.clone_from(&self.params);
-            (drawn.frame, drawn.camera, drawn.view) = (self.frame - 1, camera(&view), view);
+            (drawn.frame, drawn.inputs, drawn.view) = (self.frame - 1, seen, view);
             drawn.is_waiting = self.blueprint.has_post();
         }
         Ok(())
     }
-}
-
-/// What `camera.x`, `camera.y`, `camera.z` and `camera.heading` stand for.
-pub(super) fn camera(View { eye: [x, y, z], forward, .. }: &View) -> [f32; 4] {
-    [*x, *y, *z, forward[0].atan2(forward[2])]
 }

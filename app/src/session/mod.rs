@@ -2,11 +2,14 @@
 
 mod capture;
 mod frames;
+mod mouse;
+mod plots;
 mod read_back;
 mod rebuild;
+mod reload;
 mod stats;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use cugraft_interop::{
     LaunchMode, Plan, Ring, RingOptions,
@@ -21,6 +24,8 @@ use crate::{
     render::Renderer,
 };
 pub(crate) use frames::Launched;
+pub use mouse::Mouse;
+pub(crate) use reload::{Builder, Built, rehearse};
 pub use stats::FrameStats;
 pub(crate) use stats::Stopwatch;
 
@@ -52,6 +57,10 @@ pub struct Session {
     pub(crate) params: Vec<f64>,
     /// The next frame's number.
     pub(crate) frame: u64,
+    mouse: mouse::Track,
+    pub(crate) plots: plots::Plots,
+    /// When the kernels' `printf` was last let out.
+    printed: Instant,
     drawn: frames::Drawn,
     fps: f64,
     turntable: Option<Turntable>,
@@ -117,13 +126,17 @@ impl Session {
             &blueprint.plan,
             &setup.ring(options, is_gpu, &blueprint.plan),
         )?;
-        Ok(Self {
-            renderer: Renderer::new(&device, &blueprint, ring.slots(), options)?,
+        let builder = Builder { compiler: compiler.into(), setting };
+        let mut session = Self {
+            renderer: Renderer::new(&device, &blueprint, ring.slots(), (options.raster, options.resolution))?,
             reader: read_back::Reader::new(&device)?,
             captures: capture::Captures::new(&device, ring.slots())?,
-            recipe: rebuild::Recipe::new(scene, compiler, kernels, setting, setup.is_live),
+            recipe: rebuild::Recipe::new(scene, builder, kernels, options.raster, setup.is_live),
             params: blueprint.params.iter().map(|param| param.default).collect(),
             frame: 0,
+            mouse: Default::default(),
+            plots: Default::default(),
+            printed: Instant::now(),
             drawn: frames::Drawn::default(),
             fps: options.fps,
             turntable: options.turntable,
@@ -134,7 +147,8 @@ impl Session {
             blueprint,
             device,
             compute,
-        })
+        };
+        session.load_files().map(|()| session)
     }
 
     /// Waits for every frame so far, and reports a kernel that failed.
@@ -145,22 +159,23 @@ impl Session {
     /// Finishes and tears everything down. Unlike dropping, it reports what went wrong on the way.
     pub fn close(mut self) -> Result<()> {
         let log = self.device.instance().validation_log().clone();
-        self.finish()?;
+        self.end_csv()?;
         drop(self);
         check_validation(&log)
     }
 
-    /// Moves a slider, from the next frame on. Nothing is rebuilt.
+    /// Moves a slider, from the next frame on. Nothing is rebuilt. A vector's or a colour's parts are `name.x`, `name.y` and so on.
     pub fn set_param(&mut self, name: &str, value: f64) -> Result<()> {
         let names = self.blueprint.params.iter().map(|param| param.name.as_str());
         let Some(index) = names.clone().position(|known| known == name) else {
             return Err(Error::new(format!("the scene has no parameter `{name}`")).suggesting(name, names));
         };
-        if !value.is_finite() {
-            return Err(Error::new(format!("parameter `{name}` cannot be {value}")));
-        }
-        self.params[index] = value;
-        Ok(())
+        self.blueprint.params[index].check(value).map(|()| self.params[index] = value)
+    }
+
+    /// Moves the mouse and holds its buttons, from the next frame on.
+    pub fn set_mouse(&mut self, mouse: Mouse) {
+        self.mouse.now = Some(mouse);
     }
 
     /// Changes how frames are launched. The scene's state carries on.

@@ -8,10 +8,7 @@ use cugraft_interop::{
     vulkan::{Buffer, CommandBuffer, Device, Place},
 };
 
-use super::{
-    Launched, Session,
-    frames::{self, Job},
-};
+use super::{Launched, Session, frames::Job};
 use crate::{Array, Geometry, Result, blueprint::buffers, scene::expression::Inputs};
 
 /// Host buffers, made when first needed. Each read waits for its frame, so one set is enough.
@@ -30,14 +27,15 @@ impl Reader {
 impl Session {
     /// Runs the next frame, and returns its geometry as Vulkan sees it, in the kernels' coordinates and order.
     pub fn export(&mut self) -> Result<Geometry> {
-        let (frame, camera) = (self.frame, frames::camera(&self.view()?));
+        let (frame, view) = (self.frame, self.view()?);
+        let view = self.view_inputs(&view);
         self.until_whole(|session| session.measured(|session| session.run(Job::Step, copy_geometry)))?;
         let buffers = self.reader.geometry.iter_mut();
         let contents = buffers.map(|(&id, buffer)| (id, bytemuck::cast_slice(buffer.mapped()))).collect();
         Geometry::gather(
             &self.blueprint.draws,
             &contents,
-            &Inputs { params: &self.params, frame, fps: self.fps, camera },
+            &Inputs { params: &self.params, frame, fps: self.fps, view },
         )
     }
 

@@ -1,13 +1,9 @@
 //! Changes the plan of a running scene: for a picture of another size, and for buffers that must grow.
 
 use cugraft_interop::Kernels;
-use cugraft_kernels::Compiler;
 
-use super::{Session, check_validation, frames::Job};
-use crate::{
-    Error, Result, Scene,
-    blueprint::{Blueprint, Setting},
-};
+use super::{Builder, Session, check_validation, frames::Job, mouse::Track};
+use crate::{Error, Raster, Result, Scene, blueprint::Blueprint};
 
 /// A window runs its scene again only this soon after the start, which covers the steps that run once.
 /// Later it goes on with larger buffers, and a few frames have been drawn in part.
@@ -15,18 +11,21 @@ const LIVE_REPLAY: u64 = 16;
 
 /// What it takes to build the scene again, and to repeat its frames.
 pub(super) struct Recipe {
-    scene: Scene,
-    compiler: Compiler,
-    kernels: Kernels,
-    setting: Setting,
+    pub(super) scene: Scene,
+    pub(super) builder: Builder,
+    pub(super) kernels: Kernels,
+    /// The rasteriser that was asked for.
+    pub(super) raster: Raster,
     is_live: bool,
-    history: Vec<Stretch>,
+    /// `None` after a reload, whose state no run from frame 0 would reach.
+    history: Option<Vec<Stretch>>,
 }
 
 /// Frames that were run alike, from `first` until the next stretch.
 struct Stretch {
     first: u64,
     params: Vec<f64>,
+    mouse: Track,
     /// Whether post steps worked on their pictures, which may have left state.
     is_posted: bool,
 }
@@ -34,24 +33,34 @@ struct Stretch {
 impl Recipe {
     pub(super) fn new(
         scene: &Scene,
-        compiler: Compiler,
+        builder: Builder,
         kernels: Kernels,
-        setting: Setting,
+        raster: Raster,
         is_live: bool,
     ) -> Self {
-        Self { scene: scene.clone(), compiler, kernels, setting, is_live, history: Vec::new() }
+        Self { scene: scene.clone(), builder, kernels, raster, is_live, history: Some(Vec::new()) }
     }
 
-    pub(super) fn note(&mut self, frame: u64, params: &[f64], is_posted: bool) {
-        let is_known =
-            |last: &Stretch| frame <= last.first || (last.params == params && last.is_posted == is_posted);
-        if self.replays(frame) && !self.history.last().is_some_and(is_known) {
-            self.history.push(Stretch { first: frame, params: params.to_vec(), is_posted });
+    pub(super) fn note(&mut self, frame: u64, (params, mouse): (&[f64], Track), is_posted: bool) {
+        let is_known = |last: &Stretch| {
+            frame <= last.first
+                || (last.params == params && last.mouse == mouse && last.is_posted == is_posted)
+        };
+        if self.replays(frame)
+            && let Some(history) = &mut self.history
+            && !history.last().is_some_and(is_known)
+        {
+            history.push(Stretch { first: frame, params: params.to_vec(), mouse, is_posted });
         }
     }
 
+    /// `starts_again` says that the next frame is frame 0.
+    pub(super) fn forget_history(&mut self, starts_again: bool) {
+        self.history = starts_again.then(Vec::new);
+    }
+
     fn replays(&self, frames: u64) -> bool {
-        !self.is_live || frames <= LIVE_REPLAY
+        self.history.is_some() && (!self.is_live || frames <= LIVE_REPLAY)
     }
 }
 
@@ -60,7 +69,7 @@ impl Session {
     pub(crate) fn resize(&mut self, size: [u32; 2]) -> Result<()> {
         self.finish()?;
         self.renderer.resize(&self.blueprint, size)?;
-        self.recipe.setting.picture = size;
+        self.recipe.builder.setting.picture = size;
         if self.blueprint.has_post() { self.rebuild(false) } else { Ok(()) }
     }
 
@@ -76,7 +85,8 @@ impl Session {
         loop {
             self.ring.finish()?;
             check_validation(self.device.instance().validation_log())?;
-            self.renderer.read_counts();
+            self.renderer.read_reports();
+            self.collect_plots()?;
             if !self.is_outgrown() {
                 return Ok(has_grown);
             }
@@ -102,7 +112,7 @@ impl Session {
         for (size, &needed) in self.blueprint.growing.iter().zip(&self.renderer.needed) {
             if i64::from(needed) > size.value {
                 // With room to spare, so that a count which keeps rising costs few rebuilds.
-                self.recipe.setting.grown.insert(size.size.clone(), i64::from(needed) * 3 / 2);
+                self.recipe.builder.setting.grown.insert(size.size.clone(), i64::from(needed) * 3 / 2);
                 reasons.push(format!("`{}` must grow to hold {needed}", size.size));
             }
         }
@@ -112,8 +122,8 @@ impl Session {
     }
 
     /// `is_afresh` clears the buffers and loads the kernels again, which resets their `__device__` variables.
-    fn rebuild(&mut self, is_afresh: bool) -> Result<()> {
-        let Recipe { scene, compiler, kernels, setting, .. } = &mut self.recipe;
+    pub(super) fn rebuild(&mut self, is_afresh: bool) -> Result<()> {
+        let Recipe { scene, builder: Builder { compiler, setting }, kernels, .. } = &mut self.recipe;
         let blueprint = Blueprint::new(scene, compiler, setting, Some(&self.blueprint))?;
         let is_afresh = is_afresh || blueprint.needs_setting_up_after(&self.blueprint);
         let is_same = !is_afresh && blueprint.request == self.blueprint.request;
@@ -125,23 +135,24 @@ impl Session {
             false => self.ring.set_plan(loaded.clone(), &blueprint.plan)?,
         }
         (self.blueprint, *kernels) = (blueprint, loaded);
-        Ok(())
+        if is_afresh { self.load_files() } else { Ok(()) }
     }
 
     /// It stops early if a frame outgrows the buffers again.
     fn replay(&mut self, frames: u64) -> Result<()> {
-        let (orbit, params, history) =
-            (self.renderer.orbit, self.params.clone(), std::mem::take(&mut self.recipe.history));
-        self.renderer.reset_view();
-        (self.renderer.orbit, self.frame) = (orbit, 0);
+        let (params, mouse, history) =
+            (self.params.clone(), self.mouse, self.recipe.history.take().unwrap_or_default());
+        self.renderer.fit_afresh();
+        self.frame = 0;
         let mut result = Ok(());
         while result.is_ok() && self.frame < frames && !self.is_outgrown() {
             let stretch = &history[history.partition_point(|stretch| stretch.first <= self.frame) - 1];
             self.params.clone_from(&stretch.params);
+            self.mouse = stretch.mouse;
             result =
                 self.run(if stretch.is_posted { Job::Draw } else { Job::Step }, |launched| launched.submit());
         }
-        (self.params, self.recipe.history) = (params, history);
+        (self.params, self.mouse, self.recipe.history) = (params, mouse, Some(history));
         result
     }
 }

@@ -3,10 +3,12 @@
 mod host_screen;
 mod overlay;
 mod pacer;
+mod panels;
 mod pointer;
 mod screen;
 mod swapchain;
 mod viewer;
+mod watcher;
 
 use std::sync::Arc;
 
@@ -27,6 +29,8 @@ pub(crate) struct Settings {
     pub(crate) flat_out: bool,
     /// Presents through host memory even where a swapchain would work.
     pub(crate) through_host: bool,
+    /// Where to write the scene's plots.
+    pub(crate) csv: Option<std::path::PathBuf>,
 }
 
 /// The display that a window would open on.

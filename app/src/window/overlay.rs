@@ -6,6 +6,7 @@ use cugraft_interop::LaunchMode;
 use egui::{Color32, RichText, Ui};
 use egui_plot::{Line, Plot, PlotPoints};
 
+use super::panels;
 use crate::{Backend, FrameStats, Session};
 
 const FRAMES_PLOTTED: usize = 240;
@@ -36,6 +37,8 @@ pub(super) struct Controls {
 pub(super) struct Overlay {
     title: String,
     history: VecDeque<Sample>,
+    /// Why the scene's files cannot be run as they now are.
+    pub(super) problem: Option<String>,
 }
 
 impl Overlay {
@@ -47,7 +50,7 @@ impl Overlay {
         visuals.window_shadow = egui::Shadow::NONE;
         context.set_theme(egui::Theme::Dark);
         context.set_visuals(visuals);
-        Self { title: title.into(), history: VecDeque::new() }
+        Self { title: title.into(), history: VecDeque::new(), problem: None }
     }
 
     pub(super) fn record(&mut self, sample: Sample) {
@@ -93,21 +96,19 @@ impl Overlay {
             if !session.params.is_empty() {
                 ui.separator();
             }
-            for (value, param) in session.params.iter_mut().zip(&session.blueprint.params) {
-                if !param.choices.is_empty() {
-                    ui.horizontal_wrapped(|ui| {
-                        (0u32..).zip(&param.choices).for_each(|(index, name)| _ = ui.selectable_value(value, index.into(), name));
-                        ui.label(&param.name);
-                    });
-                    continue;
-                }
-                // A slider that clamped would also round the value, and so change the scene untouched.
-                ui.add(egui::Slider::new(value, param.range.clone()).clamping(egui::SliderClamping::Edits).text(&param.name));
-            }
+            let room = (ui.ctx().content_rect().bottom() - ui.cursor().top() - 80.0).max(60.0);
+            let sliders = egui::ScrollArea::vertical().max_height(room).min_scrolled_height(room).auto_shrink([false, true]);
+            sliders.show(ui, |ui| panels::params(ui, &session.blueprint.params, &mut session.params));
             ui.separator();
-            let keys = "Drag: turn.  Right drag: pan.  Wheel: zoom.\n1-4: launch mode.  F: flat out.  R: reset view.  Esc: quit.";
+            let moving = if session.blueprint.camera.as_ref().is_some_and(|camera| camera.is_flat) { "pan" } else { "turn" };
+            let [left, _, right] = session.blueprint.buttons.map(|is_taken| if is_taken { "Ctrl-" } else { "" });
+            let keys = format!(
+                "{left}Drag: {moving}.  {right}Right drag: pan.  Wheel: zoom.\n1-4: launch mode.  F: flat out.  R: reset view.\nBackspace: start again.  Esc: quit."
+            );
             ui.label(RichText::new(keys).size(11.0).color(Color32::from_gray(150)));
         });
+        panels::plots(ui.ctx(), &session.blueprint.plots, &session.plots.rows);
+        self.problem.iter().for_each(|message| panels::problem(ui.ctx(), message));
     }
 
     fn times(&self, ui: &mut Ui, backend: Backend) {

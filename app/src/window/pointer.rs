@@ -1,9 +1,9 @@
-//! Moves the camera with the mouse.
+//! Moves the camera with the mouse, and gives the scene the buttons that it asks for.
 
 use glam::Vec2;
 use winit::event::{MouseButton, MouseScrollDelta, WindowEvent};
 
-use crate::render::camera::Orbit;
+use crate::{Mouse, Session};
 
 /// A touchpad reports pixels. This many count as one notch of a wheel.
 const PIXELS_IN_A_NOTCH: f32 = 40.0;
@@ -13,21 +13,40 @@ pub(super) struct Pointer {
     position: Option<Vec2>,
     /// The button of a drag that began on the scene.
     dragging: Option<MouseButton>,
+    /// The scene's buttons that are down, and those that have been since its last frame.
+    held: [bool; 3],
+    clicked: [bool; 3],
+    has_control_key: bool,
 }
 
 impl Pointer {
-    /// `over_overlay` says that the overlay takes this event, and `height` is the window's in pixels.
-    pub(super) fn handle(&mut self, event: &WindowEvent, over_overlay: bool, height: u32, orbit: &mut Orbit) {
+    /// `over_overlay` says that the overlay takes this event.
+    pub(super) fn handle(&mut self, event: &WindowEvent, over_overlay: bool, session: &mut Session) {
+        let (height, blueprint, orbit) =
+            (session.renderer.target().size()[1], &session.blueprint, &mut session.renderer.orbit);
         match *event {
             WindowEvent::MouseInput { state, button, .. } => {
-                self.dragging = (state.is_pressed() && !over_overlay).then_some(button)
+                let is_pressed = state.is_pressed() && !over_overlay;
+                let index = [MouseButton::Left, MouseButton::Middle, MouseButton::Right]
+                    .iter()
+                    .position(|it| *it == button);
+                let is_the_scenes =
+                    index.is_some_and(|index| blueprint.buttons[index]) && !self.has_control_key;
+                if let Some(index) = index {
+                    self.held[index] = is_pressed && is_the_scenes;
+                    self.clicked[index] |= self.held[index];
+                }
+                self.dragging = (is_pressed && !is_the_scenes).then_some(button);
             }
-            WindowEvent::Focused(false) => self.dragging = None,
+            WindowEvent::ModifiersChanged(keys) => self.has_control_key = keys.state().control_key(),
+            WindowEvent::Focused(false) => (self.dragging, self.held) = (None, [false; 3]),
             WindowEvent::CursorMoved { position, .. } => {
                 let now = Vec2::new(position.x as f32, position.y as f32);
                 let drag = (now - self.position.replace(now).unwrap_or(now)) / height.max(1) as f32;
                 match self.dragging {
-                    Some(MouseButton::Left) => orbit.turn(drag),
+                    Some(MouseButton::Left) if !blueprint.camera.as_ref().is_some_and(|it| it.is_flat) => {
+                        orbit.turn(drag)
+                    }
                     Some(_) => orbit.pan(drag),
                     None => {}
                 }
@@ -38,6 +57,16 @@ impl Pointer {
             }),
             _ => {}
         }
+    }
+
+    /// Call it before each drawn frame. A click between two frames counts as held for the second.
+    pub(super) fn tell(&mut self, session: &mut Session) {
+        let (Some(position), [width, height]) = (self.position, session.renderer.target().size()) else {
+            return;
+        };
+        let mut mouse = Mouse::at(position.x / width as f32, 1.0 - position.y / height as f32);
+        mouse.buttons = std::mem::replace(&mut self.clicked, self.held);
+        session.set_mouse(mouse);
     }
 
     pub(super) fn position(&self) -> Option<Vec2> {

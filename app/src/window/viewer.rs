@@ -17,6 +17,7 @@ use super::{
     pointer::Pointer,
     screen::Screen,
     swapchain::Swapchain,
+    watcher::Watcher,
 };
 use crate::{
     Error, Options, Result, Scene, Session,
@@ -34,6 +35,9 @@ pub(super) struct Viewer {
     egui: egui_winit::State,
     pointer: Pointer,
     pacer: Pacer,
+    /// For a scene from files.
+    watcher: Option<Watcher>,
+    must_reset: bool,
     /// What the user wants, and what is in force.
     controls: Controls,
     applied: Controls,
@@ -62,7 +66,8 @@ impl Viewer {
         };
         let instance = Instance::new(&extensions, options.validate)?;
         let setup = Setup { instance, swapchain: swapchain.is_ok(), is_live: true };
-        let session = Session::with_setup(scene, options, setup)?;
+        let mut session = Session::with_setup(scene, options, setup)?;
+        settings.csv.iter().try_for_each(|path| session.begin_csv(path))?;
         say(format_args!("{}: {}", scene.name(), session.description()));
         window.set_visible(true);
         let context = egui::Context::default();
@@ -82,6 +87,10 @@ impl Viewer {
             ),
             pointer: Pointer::default(),
             pacer: Pacer::new(options.fps, Instant::now()),
+            watcher: (!scene.stamps.is_empty())
+                .then(|| Watcher::start(scene, session.builder().clone()))
+                .transpose()?,
+            must_reset: false,
             controls,
             applied: controls,
             needs_fitting: true,
@@ -118,8 +127,7 @@ impl Viewer {
         let over_overlay = at
             .and_then(|at| context.layer_id_at(at))
             .is_some_and(|layer| layer.order != egui::Order::Background);
-        let height = self.session.renderer.target().size()[1];
-        self.pointer.handle(event, over_overlay, height, &mut self.session.renderer.orbit);
+        self.pointer.handle(event, over_overlay, &mut self.session);
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => self.was_closed = true,
             WindowEvent::Resized(_) => (self.needs_fitting, self.is_visible) = (true, true),
@@ -141,6 +149,7 @@ impl Viewer {
             Key::Named(NamedKey::Escape) | Key::Character("q" | "Q") => self.was_closed = true,
             Key::Character("f" | "F") => self.controls.flat_out ^= true,
             Key::Character("r" | "R") => self.session.renderer.reset_view(),
+            Key::Named(NamedKey::Backspace) => self.must_reset = true,
             Key::Character(digit) => {
                 let mode = digit
                     .parse::<usize>()
@@ -152,7 +161,26 @@ impl Viewer {
         }
     }
 
+    /// What is wrong with a new version is shown, and the old one goes on.
+    fn reload(&mut self) {
+        let setting = &self.session.builder().setting;
+        let Some((built, seen)) = self.watcher.as_mut().and_then(|watcher| watcher.poll(setting)) else {
+            return;
+        };
+        self.overlay.problem =
+            built.and_then(|built| self.session.adopt(built)).err().map(|error| error.to_string());
+        match &self.overlay.problem {
+            Some(problem) => say(format_args!("error: {problem}")),
+            None => say(format_args!("reloaded in {:.2} s", seen.elapsed().as_secs_f64())),
+        }
+    }
+
     fn apply_changes(&mut self) -> Result<()> {
+        self.reload();
+        if std::mem::take(&mut self.must_reset) {
+            self.session.reset()?;
+            say("started again");
+        }
         if self.controls.mode != self.applied.mode {
             self.session.set_launch_mode(self.controls.mode)?;
             say(format_args!("launch mode: {}", self.controls.mode));
@@ -175,6 +203,7 @@ impl Viewer {
             return Ok(());
         }
         let now = Instant::now();
+        self.pointer.tell(&mut self.session);
         if !self.controls.flat_out {
             let (compute, draw) = self.overlay.usual_times();
             let undrawn = u64::from(self.pacer.start_frame(now, compute, draw));
@@ -201,7 +230,7 @@ impl Viewer {
 
     pub(super) fn close(mut self) -> Result<()> {
         let (log, frames) = (self.session.device.instance().validation_log().clone(), self.session.frame);
-        self.session.finish()?;
+        self.session.end_csv()?;
         drop(self);
         say(format_args!("closed after {frames} frames"));
         check_validation(&log)

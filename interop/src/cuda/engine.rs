@@ -12,7 +12,7 @@ use cudarc::{
 };
 
 use super::{
-    Buffer, Device, Doing, Executable, Graph, HostBuffer, Image, Kernel, Node, Semaphore, Surface, Words,
+    Buffer, Device, Doing, Executable, Graph, HostBuffer, Image, Kernel, Module, Node, Semaphore, Surface,
     Work, context::enter,
 };
 use crate::{
@@ -39,7 +39,7 @@ pub(crate) struct Imports {
 
 struct Common {
     plan: Plan,
-    kernels: Vec<Kernel<Words>>,
+    kernels: Module,
     /// These two are in `frame.ptx`.
     mark: Kernel<fn(u64, u64, u64, u64)>,
     carry: Kernel<fn(u64, Surface, u32, u32)>,
@@ -70,7 +70,7 @@ impl CudaEngine {
     /// `buffers` has every buffer for each slot.
     pub(crate) fn new(
         device: Device,
-        kernels: Vec<Kernel<Words>>,
+        kernels: Module,
         plan: &Plan,
         buffers: Vec<Vec<Buffer<u8>>>,
         imports: Imports,
@@ -167,19 +167,23 @@ impl Slot {
                 || &buffers[accesses[0].0.0],
                 || common.imports.images.as_ref().expect("they are why the step was added"),
             );
-            let work = match step.routine {
+            let work = match &step.routine {
                 Routine::FetchPicture => common.carry(first(), &images()[0], 8),
                 Routine::ReturnPicture => common.carry(first(), &images()[1], 4),
+                Routine::SetVariable(symbol) => {
+                    Work::copy(first(), &common.kernels.variable(&common.device, symbol)?)
+                }
                 Routine::Copy => Work::copy(first(), &buffers[accesses[1].0.0]),
                 Routine::Kernel(kernel) => {
                     let (grid_dim, block_dim) = (step.grid.into(), step.block.into());
                     let config = LaunchConfig { grid_dim, block_dim, shared_mem_bytes: step.shared_bytes };
                     let words = step.words(|buffer| buffers[buffer.0].address(), parameters.address());
-                    let work = common.kernels[kernel].call(config, &words[..]).pointing_at(parameters);
+                    let work =
+                        common.kernels.kernels[*kernel].call(config, &words[..]).pointing_at(parameters);
                     accesses.iter().fold(work, |work, (buffer, _)| work.pointing_at(&buffers[buffer.0]))
                 }
             };
-            work.named(&step.name)
+            Ok(work.named(&step.name))
         };
         plan::resolve(steps, &call, &|buffer| buffers[buffer.0].slice(..4)?.cast())
     }

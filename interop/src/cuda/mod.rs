@@ -36,6 +36,7 @@ mod kernel;
 mod memory;
 #[cfg(doctest)]
 mod misuse;
+mod module;
 mod semaphore;
 mod signature;
 
@@ -47,6 +48,7 @@ pub use device::{Device, DeviceInfo, Driver};
 pub use graph::{DeviceGraph, Executable, Graph, Kind, Node, NodeOutline, Outcome, Outline, Update, Work};
 pub use kernel::Kernel;
 pub use memory::{Buffer, DeviceMemory, HostBuffer, Image, Memory, Scratch};
+pub(crate) use module::Module;
 pub use semaphore::Semaphore;
 pub use signature::{Argument, Arguments, GraphHandle, Signature, Surface, Words};
 pub(crate) use {

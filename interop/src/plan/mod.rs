@@ -132,8 +132,8 @@ impl Plan {
         }
         for (step, _) in steps {
             step.check()?;
-            if let (None, Routine::Kernel(kernel)) = (step.control, step.routine)
-                && kernel >= kernels
+            if let (None, Routine::Kernel(kernel)) = (step.control, &step.routine)
+                && *kernel >= kernels
             {
                 return Err(Error::new(format!(
                     "step `{}` names kernel {kernel}, but there are {kernels}",
@@ -142,6 +142,13 @@ impl Plan {
             }
             if step.accesses().iter().any(|(buffer, _)| buffer.0 >= self.buffers.len()) {
                 return Err(Error::new(format!("step `{}` uses a buffer of another plan", step.name)));
+            }
+            let mut places = step.arguments.iter().filter_map(|argument| argument.place());
+            if let Some((buffer, ..)) =
+                places.find(|(buffer, _, offset)| *offset > self.buffers[buffer.0].bytes)
+            {
+                let (name, buffer) = (&step.name, &self.buffers[buffer.0].name);
+                return Err(Error::new(format!("step `{name}` has an address past the end of `{buffer}`")));
             }
             if let Some((_, value)) = step.control.filter(|(_, value)| self.buffers[value.0].bytes < 4) {
                 let (name, buffer) = (&step.name, &self.buffers[value.0].name);

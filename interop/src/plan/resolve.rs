@@ -17,12 +17,12 @@ pub(crate) enum Action<L, V> {
 
 pub(crate) fn resolve<L, V>(
     steps: &[Step],
-    launch: &impl Fn(&Step) -> L,
+    launch: &impl Fn(&Step) -> Result<L>,
     value: &impl Fn(BufferId) -> Result<V>,
 ) -> Result<Vec<Item<L, V>>> {
     let item = |(step, after): (&Step, _)| {
         let action = match step.control {
-            None => Action::Launch(launch(step)),
+            None => Action::Launch(launch(step)?),
             Some((control, buffer)) => Action::Decide {
                 name: step.name.clone(),
                 control,

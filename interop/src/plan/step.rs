@@ -11,10 +11,27 @@ pub enum Argument {
     Read(BufferId),
     /// The address of a buffer that the kernel may read and write.
     Write(BufferId),
+    /// As [`Self::Read`], so many bytes into the buffer.
+    ReadAt(BufferId, u64),
+    /// As [`Self::Write`], so many bytes into the buffer.
+    WriteAt(BufferId, u64),
     /// A value that never changes.
     Word(u64),
     /// The address of the words given to [`Ring::launch`](crate::Ring::launch) for this frame.
     Parameters,
+}
+
+impl Argument {
+    /// Its buffer, whether that may be written, and its offset there.
+    pub(super) fn place(self) -> Option<(BufferId, bool, u64)> {
+        match self {
+            Self::Read(buffer) => Some((buffer, false, 0)),
+            Self::Write(buffer) => Some((buffer, true, 0)),
+            Self::ReadAt(buffer, offset) => Some((buffer, false, offset)),
+            Self::WriteAt(buffer, offset) => Some((buffer, true, offset)),
+            Self::Word(_) | Self::Parameters => None,
+        }
+    }
 }
 
 /// How a step chooses what to run from the first `u32` of a buffer.
@@ -28,11 +45,13 @@ pub(crate) enum Control {
     Switch,
 }
 
-/// What a step launches. All but a kernel are added by the ring.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a step launches.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Routine {
     /// By its index.
     Kernel(usize),
+    /// Copies its buffer to the variable with this symbol.
+    SetVariable(String),
     /// Copies its first buffer to its second. Its third argument is their size.
     Copy,
     /// Copies the rendered picture from its shared image.
@@ -56,6 +75,8 @@ pub struct Step {
     pub(crate) arguments: Vec<Argument>,
     pub(crate) control: Option<(Control, BufferId)>,
     pub(crate) bodies: Vec<Vec<Step>>,
+    /// What it reaches by other ways than its arguments.
+    further: Vec<(BufferId, bool)>,
     exclusive: bool,
 }
 
@@ -71,8 +92,15 @@ impl Step {
             arguments: Vec::new(),
             control: None,
             bodies: Vec::new(),
+            further: Vec::new(),
             exclusive: false,
         }
+    }
+
+    /// Copies a buffer to a `__constant__` or `__device__` variable of its size, in [`Kernels::cuda`](crate::Kernels::cuda).
+    /// It counts as a write of the buffer, so a step that uses the variable should [read](Self::with_accesses) that.
+    pub fn copy_to_variable(name: impl Into<String>, from: BufferId, symbol: impl Into<String>) -> Self {
+        Self::own(name, Routine::SetVariable(symbol.into())).with_arguments([Argument::Write(from)])
     }
 
     pub(crate) fn own(name: impl Into<String>, routine: Routine) -> Self {
@@ -108,6 +136,13 @@ impl Step {
     #[must_use]
     pub fn with_arguments(mut self, arguments: impl IntoIterator<Item = Argument>) -> Self {
         self.arguments.extend(arguments);
+        self
+    }
+
+    /// Adds buffers that the kernel reaches through stored pointers, and whether it may write each.
+    #[must_use]
+    pub fn with_accesses(mut self, accesses: impl IntoIterator<Item = (BufferId, bool)>) -> Self {
+        self.further.extend(accesses);
         self
     }
 
@@ -153,10 +188,11 @@ impl Step {
         super::edges::infer(steps)
     }
 
-    /// `kernel`, `if`, `while` or `switch`.
+    /// `kernel`, `copy`, `if`, `while` or `switch`.
     pub fn kind(&self) -> &'static str {
         match self.control {
-            None => "kernel",
+            None if matches!(self.routine, Routine::Kernel(_)) => "kernel",
+            None => "copy",
             Some((Control::If, _)) => "if",
             Some((Control::While { .. }, _)) => "while",
             Some((Control::Switch, _)) => "switch",
@@ -182,18 +218,21 @@ impl Step {
 
     /// Each buffer that it or its bodies touch, and whether they may write it.
     pub fn accesses(&self) -> Vec<(BufferId, bool)> {
-        let own = self.arguments.iter().filter_map(|argument| match *argument {
-            Argument::Read(buffer) => Some((buffer, false)),
-            Argument::Write(buffer) => Some((buffer, true)),
-            Argument::Word(_) | Argument::Parameters => None,
-        });
-        own.chain(self.bodies.iter().flatten().flat_map(Self::accesses)).collect()
+        let own = self
+            .arguments
+            .iter()
+            .filter_map(|argument| argument.place())
+            .map(|(buffer, writes, _)| (buffer, writes));
+        own.chain(self.further.iter().copied())
+            .chain(self.bodies.iter().flatten().flat_map(Self::accesses))
+            .collect()
     }
 
     /// Its arguments, given each buffer's address and the parameter block's.
     pub(crate) fn words(&self, address: impl Fn(BufferId) -> u64, parameters: u64) -> Vec<u64> {
         let word = |argument: &Argument| match *argument {
             Argument::Read(buffer) | Argument::Write(buffer) => address(buffer),
+            Argument::ReadAt(buffer, offset) | Argument::WriteAt(buffer, offset) => address(buffer) + offset,
             Argument::Word(word) => word,
             Argument::Parameters => parameters,
         };

@@ -1,7 +1,11 @@
 //! What can be done to a ring between frames. Each first finishes every frame.
 
 use super::{Brackets, GpuTimes, LaunchMode, Relay, Ring};
-use crate::{BufferId, Error, Kernels, Plan, Result, bridge::zeros, plan::Batched};
+use crate::{
+    BufferId, Error, Kernels, Plan, Result, Sharing,
+    bridge::zeros,
+    plan::{Batched, BufferSpec},
+};
 
 impl Ring {
     /// Finishes every frame and changes the launch mode. Buffers keep their contents.
@@ -45,14 +49,25 @@ impl Ring {
 
     /// Finishes every frame, and returns a buffer as the last one left it.
     pub fn read(&mut self, buffer: BufferId) -> Result<Vec<u8>> {
-        let spec = self
-            .batched
-            .plan
-            .buffers
-            .get(buffer.0)
-            .ok_or_else(|| Error::new("that buffer is of another plan"))?;
-        let mut contents = zeros(spec.bytes)?;
+        let mut contents = zeros(self.spec(buffer)?.bytes)?;
         self.finish()?;
         self.bridge.engine.download(self.last_slot.unwrap_or(0), buffer, &mut contents).map(|()| contents)
+    }
+
+    /// Finishes every frame, and replaces all of a buffer that keeps its contents.
+    pub fn write(&mut self, buffer: BufferId, contents: &[u8]) -> Result<()> {
+        let BufferSpec { name, bytes, sharing } = self.spec(buffer)?;
+        if *bytes != contents.len() as u64 {
+            return Err(Error::new(format!("buffer `{name}` has {bytes} bytes, not {}", contents.len())));
+        }
+        if *sharing == Sharing::Rotating {
+            return Err(Error::new(format!("buffer `{name}` rotates, so it would not keep what is written")));
+        }
+        self.finish()?;
+        self.bridge.engine.upload(0, buffer, contents)
+    }
+
+    fn spec(&self, buffer: BufferId) -> Result<&BufferSpec> {
+        self.batched.plan.buffers.get(buffer.0).ok_or_else(|| Error::new("that buffer is of another plan"))
     }
 }

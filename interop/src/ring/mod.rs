@@ -137,13 +137,7 @@ impl Ring {
     /// As [`Self::launch`], for a plan with post steps. With [`Parts::Both`] one graph computes a frame
     /// and works on the picture of an earlier one.
     pub fn launch_parts(&mut self, parts: Parts, parameters: &[u64]) -> Result<Frame<'_>> {
-        if parameters.len() != self.batched.plan.parameter_words {
-            return Err(Error::new(format!(
-                "the plan has {} parameters, but {} were given",
-                self.batched.plan.parameter_words,
-                parameters.len()
-            )));
-        }
+        self.check_parameters(parameters)?;
         if parts != Parts::Steps && self.batched.plan.pictures.is_none() {
             return Err(Error::new("post steps cannot be launched, because the plan has no pictures"));
         }
@@ -181,12 +175,8 @@ impl Ring {
             self.wait_until_drawn(frame)?;
             self.bridge.relay_picture(Way::ToKernels)?;
         }
+        self.set_up(parameters)?;
         let engine = &mut self.bridge.engine;
-        if self.last_slot.is_none() {
-            engine.set_parameters(0, parameters)?;
-            engine.launch_setup()?;
-            engine.synchronize()?;
-        }
         self.last_slot = self.last_slot.filter(|_| parts == Parts::Post).or(Some(slot));
         engine.set_parameters(slot, parameters)?;
         match self.mode {
@@ -205,6 +195,19 @@ impl Ring {
         }
         self.launched += 1;
         Ok(Frame { ring: self, slot })
+    }
+
+    /// Runs the steps that run once, and waits for them, unless that has been done. The first launch calls it.
+    pub fn set_up(&mut self, parameters: &[u64]) -> Result<()> {
+        if self.last_slot.is_none() {
+            self.check_parameters(parameters)?;
+            let engine = &mut self.bridge.engine;
+            engine.set_parameters(0, parameters)?;
+            engine.launch_setup()?;
+            engine.synchronize()?;
+            self.last_slot = Some(0);
+        }
+        Ok(())
     }
 
     /// Waits until both sides have finished every frame.
@@ -259,6 +262,15 @@ impl Ring {
     #[cfg(feature = "fault-injection")]
     pub fn remove_wait(&mut self, wait: Wait) {
         self.removed_wait = Some(wait);
+    }
+
+    fn check_parameters(&self, parameters: &[u64]) -> Result<()> {
+        match (self.batched.plan.parameter_words, parameters.len()) {
+            (wanted, given) if wanted == given => Ok(()),
+            (wanted, given) => {
+                Err(Error::new(format!("the plan has {wanted} parameters, but {given} were given")))
+            }
+        }
     }
 
     fn slot_of(&self, frame: u64) -> usize {

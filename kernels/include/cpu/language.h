@@ -1,11 +1,14 @@
 // CUDA's keywords and vector types for a host compiler.
 
+#define CUGRAFT_CPU 1
 #define __CUDACC__ 1
+#define __CUDACC_RTC__ 1
 #define __CUDA_ARCH__ 700
 #define __global__
 #define __device__
 #define __host__
-#define __constant__
+// This marks the symbol, so that `signature.rs` can tell it from a variable that kernels may write.
+#define __constant__ __attribute__((visibility("protected")))
 #define __grid_constant__
 #define __launch_bounds__(...)
 #define __forceinline__ inline __attribute__((always_inline))

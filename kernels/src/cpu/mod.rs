@@ -108,7 +108,7 @@ impl CpuKernel {
         // Blocks start in order, as on a GPU: some kernels wait for the block before their own.
         let next = AtomicU64::new(0);
         let batch = (blocks / (workers * 16)).clamp(1, 64);
-        (0..workers).into_par_iter().try_for_each(|_| {
+        let result = (0..workers).into_par_iter().try_for_each(|_| {
             let mut scheduler = Scheduler::new(self.entry, grid, block, arguments);
             loop {
                 let first = next.fetch_add(batch, Ordering::Relaxed);
@@ -120,6 +120,9 @@ impl CpuKernel {
                     unsafe { scheduler.run(index) }.inspect_err(|_| next.store(blocks, Ordering::Relaxed))?;
                 }
             }
-        })
+        });
+        // SAFETY: null stands for all of C's streams. Without this, a kernel's `printf` to a pipe would show only at exit.
+        unsafe { libc::fflush(std::ptr::null_mut()) };
+        result
     }
 }

@@ -3,7 +3,7 @@
 mod locate;
 
 use std::{
-    ffi::{CString, c_char, c_int, c_void},
+    ffi::{CStr, CString, c_char, c_int, c_void},
     mem::ManuallyDrop,
     path::{Path, PathBuf},
     ptr,
@@ -25,6 +25,13 @@ pub(crate) struct Nvrtc {
     api: Api,
 }
 
+pub(crate) struct Output {
+    pub(crate) cubin: Vec<u8>,
+    /// What the cubin was made from.
+    pub(crate) ptx: String,
+    pub(crate) symbols: Vec<String>,
+}
+
 struct Api {
     version: unsafe extern "C" fn(*mut c_int, *mut c_int) -> c_int,
     architecture_count: unsafe extern "C" fn(*mut c_int) -> c_int,
@@ -32,6 +39,8 @@ struct Api {
     create: unsafe extern "C" fn(*mut Handle, *const c_char, *const c_char, c_int, Strings, Strings) -> c_int,
     compile: unsafe extern "C" fn(Handle, c_int, Strings) -> c_int,
     destroy: unsafe extern "C" fn(*mut Handle) -> c_int,
+    add_name: unsafe extern "C" fn(Handle, *const c_char) -> c_int,
+    symbol: unsafe extern "C" fn(Handle, *const c_char, *mut *const c_char) -> c_int,
     log: (GetSize, GetBytes),
     cubin: (GetSize, GetBytes),
     ptx: (GetSize, GetBytes),
@@ -54,6 +63,8 @@ impl Api {
                 create: *library.get(b"nvrtcCreateProgram")?,
                 compile: *library.get(b"nvrtcCompileProgram")?,
                 destroy: *library.get(b"nvrtcDestroyProgram")?,
+                add_name: *library.get(b"nvrtcAddNameExpression")?,
+                symbol: *library.get(b"nvrtcGetLoweredName")?,
                 log: (*library.get(b"nvrtcGetProgramLogSize")?, *library.get(b"nvrtcGetProgramLog")?),
                 ptx: (*library.get(b"nvrtcGetPTXSize")?, *library.get(b"nvrtcGetPTX")?),
                 cubin: (*library.get(b"nvrtcGetCUBINSize")?, *library.get(b"nvrtcGetCUBIN")?),
@@ -106,16 +117,25 @@ impl Nvrtc {
         )))
     }
 
-    /// Returns the cubin, and the PTX that it was made from.
+    /// `asked` are further options. The output has a symbol for each of `addresses`, such as `&sim::gravity`.
     pub(crate) fn compile(
         &self,
         unit: &str,
         headers: &[(String, String)],
-    ) -> Result<(Vec<u8>, String), Error> {
+        asked: &[String],
+        addresses: &[String],
+    ) -> Result<Output, Error> {
+        let addresses = CStrings::new(addresses.iter().map(String::as_str))?;
         let unit = CStrings::new([unit])?;
         let names = CStrings::new(headers.iter().map(|(name, _)| name.as_str()))?;
         let texts = CStrings::new(headers.iter().map(|(_, text)| text.as_str()))?;
-        let options = CStrings::new(self.options.iter().map(String::as_str))?;
+        let options = {
+            let is_replaced =
+                |own: &&String| asked.iter().any(|it| it.split('=').next() == own.split('=').next());
+            CStrings::new(
+                self.options.iter().filter(|own| !is_replaced(own)).chain(asked).map(String::as_str),
+            )?
+        };
         let api = &self.api;
         let mut program = ptr::null_mut();
         // SAFETY: every string is NUL-terminated and outlives the program, each count is its list's
@@ -132,6 +152,7 @@ impl Nvrtc {
             if status != 0 {
                 return Err(Error::system("start NVRTC", format!("status {status}")));
             }
+            addresses.pointers.iter().for_each(|&address| _ = (api.add_name)(program, address));
             let status = (api.compile)(program, options.pointers.len() as c_int, options.pointers.as_ptr());
             let fetch = |(get_size, get_bytes): (GetSize, GetBytes)| {
                 let mut size = 0;
@@ -143,8 +164,17 @@ impl Nvrtc {
                 output
             };
             let text = |getters| String::from_utf8_lossy(&fetch(getters)).trim_end_matches('\0').to_owned();
+            let symbol = |&address: &*const c_char| {
+                let mut symbol = c"?".as_ptr();
+                (api.symbol)(program, address, &mut symbol);
+                CStr::from_ptr(symbol).to_string_lossy().into_owned()
+            };
             let result = match status {
-                0 => Ok((fetch(api.cubin), text(api.ptx))),
+                0 => Ok(Output {
+                    cubin: fetch(api.cubin),
+                    ptx: text(api.ptx),
+                    symbols: addresses.pointers.iter().map(symbol).collect(),
+                }),
                 _ => Err(Error::Compile(text(api.log))),
             };
             (api.destroy)(&mut program);

@@ -49,7 +49,7 @@ void fill(Corner a, Corner b, Corner c, uint shape, int share, int shares) {
 
 // How far inside the near plane, or one of the guard band's four sides, a point in clip space is.
 float clearance(vec3 clip, uint side) {
-    precise vec2 reach = guard_band() * clip.z;
+    precise vec2 reach = guard_band() * w_at(clip.z);
     precise float inside = side == 0 ? clip.z - near_plane() : side == 1 ? reach.x - clip.x : side == 2 ? reach.x + clip.x
                          : side == 3 ? reach.y - clip.y : reach.y + clip.y;
     return inside;

@@ -6,6 +6,8 @@
 
 #include "raster/triangles.glsl"
 #include "shading.glsl"
+#include "image.glsl"
+#include "spheres.glsl"
 
 // A bit for each kind of primitive in the scene, so that the code for the others is left out.
 layout(constant_id = 4) const uint PRIMITIVES = 30;
@@ -14,15 +16,10 @@ REFERENCE writeonly buffer Pixel { uint at[]; };
 
 #define IS(kind) ((PRIMITIVES >> kind & 1) != 0 && (PRIMITIVES == 1 << kind || DRAW.primitive == kind))
 
-vec3 ray_through(vec2 place) {
-    vec2 offset = 2.0 * place / VIEW.pixels - 1.0;
-    return VIEW.forward + offset.x * VIEW.right - offset.y * VIEW.up;
-}
-
 // The corners' weights where a ray meets a triangle. They are found in space, so perspective and clipping
 // do not bend them, and are kept inside the triangle, which a sample can miss by the snapping of its corners.
-vec3 weights_at(mat3 corners, vec3 ray) {
-    vec3 first = corners[1] - corners[0], second = corners[2] - corners[0], moment = cross(VIEW.eye - corners[0], ray);
+vec3 weights_at(mat3 corners, vec2 place) {
+    vec3 ray = ray_way(place), first = corners[1] - corners[0], second = corners[2] - corners[0], moment = cross(ray_start(place) - corners[0], ray);
     vec2 along = vec2(dot(second, moment), -dot(first, moment)) / dot(first, cross(ray, second));
     vec3 weights = max(vec3(1.0 - along.x - along.y, along), 0.0);
     weights /= weights.x + weights.y + weights.z;
@@ -33,9 +30,18 @@ struct Fragment { vec3 colour, normal, to_eye; };
 
 Fragment on_point(uint point, vec2 pixel) {
     uint vertex = vertex_at(current_draw, point);
-    vec3 position = position_of(vertex), to_eye = VIEW.eye - position;
+    vec3 position = position_of(vertex), to_eye = towards_eye(VIEW.eye - position);
     vec3 normal = ball_normal(pixel - to_picture(to_clip(position)).xy, DRAW.width, normalize(VIEW.right), normalize(to_eye));
     return Fragment(colour_of(vertex, position) * DRAW.tint, normal, to_eye);
+}
+
+Fragment on_sphere(uint point, vec2 place) {
+    uint vertex = vertex_at(current_draw, point);
+    vec4 sphere, box;
+    vec3 outward;
+    find_sphere(vertex, sphere, box);
+    meet_sphere(sphere, place, outward);
+    return Fragment(colour_of(vertex, sphere.xyz) * DRAW.tint, normalize(outward), towards_eye(VIEW.eye - sphere.xyz - outward));
 }
 
 // `place` is where in the picture its values are taken, and `toward` points from the pixel's centre to the eye.
@@ -45,7 +51,7 @@ Fragment on_triangle(uint triangle, vec2 place, vec3 toward) {
     mat3 corners, colours, normals;
     vec3 across;
     find_triangle(primitive, triangle, vertices, corners, across);
-    vec3 weights = weights_at(corners, ray_through(place)), to_eye = toward * length(VIEW.eye - corners * weights);
+    vec3 weights = weights_at(corners, place), to_eye = toward * length(towards_eye(VIEW.eye - corners * weights));
     if (primitive == LINES) {
         float side = dot(weights, vec3(-1.0, 1.0, second == 0 ? -1.0 : 1.0));
         return Fragment(line_colour(vertices.y, vertices.z, corners * weights) * DRAW.tint, tube_normal(side * across, toward), to_eye);
@@ -58,15 +64,17 @@ Fragment on_triangle(uint triangle, vec2 place, vec3 toward) {
         normals = mat3(own_normal(vertices.x), own_normal(vertices.y), own_normal(vertices.z));
     }
     vec3 face = cross(normalize(corners[1] - corners[0]), normalize(corners[2] - corners[0]));
-    vec3 tint = dot(face, VIEW.eye - corners[0]) >= 0.0 ? DRAW.tint : DRAW.back_tint;
+    vec3 tint = dot(face, towards_eye(VIEW.eye - corners[0])) >= 0.0 ? DRAW.tint : DRAW.back_tint;
     return Fragment(colours * weights * tint, surface_normal(face, normals * weights, to_eye), to_eye);
 }
 
 vec3 light_of(uint shape, vec2 pixel, vec2 place, vec3 toward) {
     current_draw = draw_of(shape);
-    Fragment fragment = IS(POINTS) ? on_point(shape - DRAW.first_shape, pixel) : on_triangle(shape - DRAW.first_shape, place, toward);
+    uint own = shape - DRAW.first_shape;
+    Fragment fragment = HAS_FORM(SPHERES) ? on_sphere(own, place) : IS(POINTS) ? on_point(own, pixel) : on_triangle(own, place, toward);
+    if (HAS_FORM(IMAGE)) return finish(image_light(fragment.colour.xy)).rgb;
     vec3 light = shade(fragment.colour, material_of_draw(), fragment.normal, normalize(fragment.to_eye));
-    return finish(IS(POINTS) || IS(LINES) ? light : hazed(light, fragment.to_eye)).rgb;
+    return finish(IS(POINTS) && !HAS_FORM(SPHERES) || IS(LINES) ? light : hazed(light, fragment.to_eye)).rgb;
 }
 
 // Reads a pixel's four long words as their low and high halves, and clears them.
@@ -117,7 +125,7 @@ vec3 light_of_job(uvec3 job) {
     uint samples = job.z >> 2;
     // Where the graphics pipeline takes a `centroid` value.
     vec2 place = samples == 4 ? centre : pixel + vec2(sample_place(job.z & 3)) / STEPS;
-    vec3 light = light_of(job.x, pixel, place, -normalize(ray_through(centre)));
+    vec3 light = light_of(job.x, pixel, place, -normalize(ray_way(centre)));
     return any(isnan(light)) ? vec3(0.0) : 0.25 * float(samples) * light;
 }
 

@@ -55,13 +55,10 @@ vec2 guard_band() {
 
 Corner snap(vec3 clip) {
     vec3 place = to_picture(clip);
-    precise vec2 reach = guard_band() * clip.z;
+    precise vec2 reach = guard_band() * w_at(clip.z);
     bool is_plain = clip.z >= near_plane() && clip.z < 3e38 && all(lessThanEqual(abs(clip.xy), reach));
     return Corner(ivec2(roundEven(clamp(place.xy, vec2(-GUARD - 1.0), VIEW.pixels + GUARD + 1.0) * STEPS)), place.z, is_plain, clip);
 }
-
-// `SAMPLES[index]` in steps, with no table to look up.
-ivec2 sample_place(uint index) { return ivec2(0xa020e060u >> 8 * index & 255u, 32 + 64 * index); }
 
 // The edge from `from` along `way` has a point p inside it if this is not negative. A point on the edge is inside
 // only a top or a left one, so exactly one of two triangles that share the edge has it.
@@ -80,8 +77,9 @@ const int UNSEEN = -1, SMALL = 0;
 int shares_of(uint primitive, Corner a, Corner b, Corner c) {
     if (!(a.is_plain && b.is_plain && c.is_plain)) {
         if (!(finite(a.clip) && finite(b.clip) && finite(c.clip))) return UNSEEN;
-        vec3 x = vec3(a.clip.x, b.clip.x, c.clip.x), y = vec3(a.clip.y, b.clip.y, c.clip.y), w = vec3(a.clip.z, b.clip.z, c.clip.z);
-        bool is_outside = all(lessThan(w, vec3(near_plane()))) || all(lessThan(x, -w)) || all(greaterThan(x, w))
+        vec3 x = vec3(a.clip.x, b.clip.x, c.clip.x), y = vec3(a.clip.y, b.clip.y, c.clip.y), ahead = vec3(a.clip.z, b.clip.z, c.clip.z);
+        vec3 w = IS_ORTHOGRAPHIC ? vec3(1.0) : ahead;
+        bool is_outside = all(lessThan(ahead, vec3(near_plane()))) || all(lessThan(x, -w)) || all(greaterThan(x, w))
             || all(lessThan(y, -w)) || all(greaterThan(y, w));
         // Its size is known only once it is clipped.
         return is_outside ? UNSEEN : primitive == LINES ? 4 : 256;

@@ -4,11 +4,14 @@ mod fft;
 mod memory;
 mod post;
 mod prefix;
+mod random;
+mod sort;
 mod surface;
 
 use super::{
     declared::Declared,
-    tasks::{DEFAULT_BLOCKS, Lowering, Task, blocks_for},
+    launches::Shape,
+    tasks::{DEFAULT_BLOCKS, Launch, Lowering, Task, blocks_for},
 };
 use crate::{
     Error, Result,
@@ -28,12 +31,14 @@ pub(super) use {
 type Expand = fn(&mut Call, Keys) -> Result<()>;
 
 /// Each step's name and keys.
-const STEPS: [(&str, &[&str], Expand); 7] = [
+const STEPS: [(&str, &[&str], Expand); 9] = [
     ("marching_cubes", &["field", "size", "as", "level", "low", "high", "room"], surface::marching_cubes),
     ("normals", &["positions", "to", "size", "indices", "count"], surface::normals),
     ("scan", &["values", "to", "total"], prefix::scan),
     ("compact", &["values", "keep", "to", "count"], prefix::compact),
     ("reduce", &["values", "to", "op"], prefix::reduce),
+    ("sort", &["keys", "values", "bits"], sort::sort),
+    ("random", &["to", "low", "high", "mean", "deviation", "seed"], random::random),
     ("fft", &["values", "size", "inverse"], fft::fft),
     ("bloom", &["strength", "threshold"], post::bloom),
 ];
@@ -124,9 +129,6 @@ impl Argument for Number {
     }
 }
 
-/// A launch's blocks, and the threads in each.
-type Shape = ([u64; 3], [u32; 3]);
-
 fn threads<const N: usize>(extent: [u64; N]) -> Shape {
     let block = DEFAULT_BLOCKS[N - 1];
     (blocks_for(std::array::from_fn(|axis| extent.get(axis).copied().unwrap_or(1)), block), block)
@@ -216,15 +218,15 @@ impl<'a, 'b> Call<'a, 'b> {
             .extend(cugraft_assets::step_files().map(|(name, _)| name).filter(|name| *name == file));
         let (own, place) = (own.split('<').next().unwrap_or(own), self.place);
         let name = if own == self.name { own.into() } else { format!("{}: {own}", self.name) };
-        let args = place.with(args.iter().map(|argument| argument.at(place)).collect());
-        let task = self.lowering.launch(
-            &name,
-            &place.with(format!("cugraft::{kernel}")),
-            shape,
-            shared_bytes,
-            args,
-        )?;
-        self.tasks.push(task);
+        let (words, kernel) = (
+            args.iter().map(|argument| argument.at(place).into()).collect(),
+            place.with(format!("cugraft::{kernel}")),
+        );
+        let launch =
+            self.lowering.launch((&name, &kernel), shape, place.with(words), |request, threads| {
+                request.kernel(&kernel.value, threads)
+            })?;
+        self.tasks.push(Task::Launch(Launch { shared_bytes, ..launch }));
         Ok(())
     }
 }

@@ -27,10 +27,7 @@ pub(in crate::blueprint) fn declare_picture(
         |name: &str, value: u32| (place.with(name.to_owned()), Size::fixed(u64::from(value).at(&place)));
     file.sizes.splice(..0, [size("picture.width", width), size("picture.height", height)]);
     let count = (u64::from(width) * u64::from(height)).at(&place);
-    file.buffers.push((
-        place.with("picture".into()),
-        Buffer { element: place.with("float4".into()), count, rewritten: false },
-    ));
+    file.buffers.push((place.with("picture".into()), Buffer::of(place.with("float4".into()), count)));
     Ok(Some(place))
 }
 

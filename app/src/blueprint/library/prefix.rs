@@ -8,7 +8,8 @@ const THREADS: u32 = 256;
 const TILE: u64 = 4096;
 const ONE_BLOCK: Shape = ([1; 3], [THREADS, 1, 1]);
 
-const NUMBERS: &[&str] = &["uint", "int", "float", "double", "ulonglong", "longlong", "ulong", "long"];
+pub(super) const NUMBERS: &[&str] =
+    &["uint", "int", "float", "double", "ulonglong", "longlong", "ulong", "long"];
 
 fn tiles(values: &Declared) -> Shape {
     ([values.count.div_ceil(TILE), 1, 1], [THREADS, 1, 1])

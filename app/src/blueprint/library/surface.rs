@@ -5,7 +5,7 @@ use crate::{
     Error, Result,
     scene::{
         expression::{Expression, Operator},
-        file::{Buffer, Name, SceneFile, Size},
+        file::{Buffer, SceneFile, Size},
         step::{Step, Work},
     },
 };
@@ -22,10 +22,6 @@ const PARTS: [(&str, &str, Option<&str>); 5] = [
     ("triangle_count", "uint", None),
 ];
 
-fn part(mesh: &Name, part: &str) -> Name {
-    mesh.place.with(format!("{}.{part}", mesh.value))
-}
-
 /// Adds the sizes and buffers of each mesh that marching cubes makes.
 pub(in crate::blueprint) fn declare_meshes(file: &mut SceneFile) -> Result<()> {
     let steps = [&file.steps[..], &file.post].concat();
@@ -39,7 +35,7 @@ fn declare(file: &mut SceneFile, step: &Step, is_every_frame: bool) -> Result<()
     };
     let (keys, place) = (Keys(written), &written.name.place);
     let mesh = keys.name("as")?;
-    if file.buffers.iter().any(|(name, _)| name.value == part(&mesh, "positions").value) {
+    if file.buffers.iter().any(|(name, _)| name.value == mesh.part("positions").value) {
         return Ok(());
     }
     let room = keys.number("room")?.cloned().unwrap_or_else(|| USUAL_ROOM.at(place));
@@ -48,15 +44,13 @@ fn declare(file: &mut SceneFile, step: &Step, is_every_frame: bool) -> Result<()
         ("vertex_room", room.clone(), "vertex_count"),
         ("triangle_room", room.place.with(twice), "triangle_count"),
     ] {
-        file.sizes
-            .push((part(&mesh, size), Size { grows_to: Some(part(&mesh, count)), ..Size::fixed(value) }));
+        file.sizes.push((mesh.part(size), Size { grows_to: Some(mesh.part(count)), ..Size::fixed(value) }));
     }
     for (name, element, size) in PARTS {
-        let count =
-            size.map_or(1.at(place), |size| room.place.with(Expression::Name(part(&mesh, size).value)));
+        let count = size.map_or(1.at(place), |size| room.place.with(Expression::Name(mesh.part(size).value)));
         file.buffers.push((
-            part(&mesh, name),
-            Buffer { element: place.with(element.into()), count, rewritten: is_every_frame },
+            mesh.part(name),
+            Buffer { rewritten: is_every_frame, ..Buffer::of(place.with(element.into()), count) },
         ));
     }
     Ok(())
@@ -93,7 +87,7 @@ pub(super) fn marching_cubes(call: &mut Call, keys: Keys) -> Result<()> {
             .with_help("keep it out of loops, and give each mesh an `as` of its own"));
     }
     let [positions, normals, indices, vertex_count, triangle_count] =
-        PARTS.map(|(name, ..)| call.lowering.buffer(&part(&mesh, name)));
+        PARTS.map(|(name, ..)| call.lowering.buffer(&mesh.part(name)));
     let (positions, normals, indices, vertex_count, triangle_count) =
         (positions?, normals?, indices?, vertex_count?, triangle_count?);
     let runs = x.div_ceil(32) * y * z;

@@ -26,7 +26,9 @@ const DEPTH: vk::Format = vk::Format::D32_SFLOAT;
 
 /// How it uses what the preparing pass wrote.
 pub(super) const READING: (Stage, Access) = (
-    Stage::from_raw(Stage::DRAW_INDIRECT.as_raw() | Stage::VERTEX_SHADER.as_raw()),
+    Stage::from_raw(
+        Stage::DRAW_INDIRECT.as_raw() | Stage::VERTEX_SHADER.as_raw() | Stage::FRAGMENT_SHADER.as_raw(),
+    ),
     Access::from_raw(Access::INDIRECT_COMMAND_READ.as_raw() | Access::SHADER_READ.as_raw()),
 );
 
@@ -101,10 +103,10 @@ impl Hardware {
             let draw = |(index, (draw, pipeline)): (u32, (&Draw, &Pipeline))| {
                 layout.bind(commands, graphics, pipeline, &Push { draw: index, ..push });
                 let (indirect, offset) = (indirect.raw(), COMMAND_BYTES * u64::from(index));
-                // A line's shader needs both of its ends, so it reads the indices itself.
+                // Lines and spheres are six vertices each, so their shaders read the indices themselves.
                 match draw
                     .indices
-                    .filter(|_| draw.primitive != Primitive::Lines)
+                    .filter(|_| draw.primitive != Primitive::Lines && draw.radius.is_none())
                     .and_then(|id| frame.buffer(id))
                 {
                     Some(indices) => {

@@ -22,6 +22,12 @@ impl Layout {
     pub(super) fn for_draw(&self, blueprint: &Blueprint, draw: &Draw) -> Result<Pipeline> {
         let is_additive = draw.material.is_additive;
         let kind = match draw.primitive {
+            _ if draw.radius.is_some() => {
+                (shaders::SPHERES_VERTEX, shaders::SPHERES_FRAGMENT, Topology::TRIANGLE_LIST)
+            }
+            _ if draw.image.is_some() => {
+                (shaders::GRID_VERTEX, shaders::IMAGE_FRAGMENT, Topology::TRIANGLE_STRIP)
+            }
             Primitive::Points if is_additive => {
                 (shaders::ADDITIVE_VERTEX, shaders::ADDITIVE_FRAGMENT, Topology::POINT_LIST)
             }
@@ -47,7 +53,7 @@ impl Layout {
         let (canvas, look) = (Canvas::of(blueprint), look(blueprint));
         let constants = constants(&look);
         let stages = [
-            stage(ShaderStageFlags::VERTEX, &vertex),
+            stage(ShaderStageFlags::VERTEX, &vertex).specialization_info(&constants),
             stage(ShaderStageFlags::FRAGMENT, &fragment).specialization_info(&constants),
         ];
         let no_attributes = vk::PipelineVertexInputStateCreateInfo::default();

@@ -46,11 +46,13 @@ pub(crate) enum Wanted {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Input {
     Param(usize),
+    /// One whose values are integers.
+    WholeParam(usize),
     Time,
     Dt,
     Frame,
-    /// An index into [`Inputs::camera`].
-    Camera(usize),
+    /// An index into [`VIEW_NAMES`].
+    View(usize),
 }
 
 /// The inputs' values in one frame.
@@ -59,13 +61,22 @@ pub(crate) struct Inputs<'a> {
     pub(crate) params: &'a [f64],
     pub(crate) frame: u64,
     pub(crate) fps: f64,
-    /// The eye's x, y and z, and its heading.
-    pub(crate) camera: [f32; 4],
+    pub(crate) view: ViewInputs,
 }
+
+/// What a scene can know of the camera and the mouse. Those before `mouse.origin` need no camera of its own.
+#[rustfmt::skip]
+pub(crate) const VIEW_NAMES: [&str; 23] = [
+    "mouse.left", "mouse.middle", "mouse.right", "mouse.x", "mouse.y", "mouse.dx", "mouse.dy",
+    "mouse.origin.x", "mouse.origin.y", "mouse.origin.z", "mouse.direction.x", "mouse.direction.y", "mouse.direction.z",
+    "mouse.point.x", "mouse.point.y", "mouse.point.z", "mouse.drag.x", "mouse.drag.y", "mouse.drag.z",
+    "camera.x", "camera.y", "camera.z", "camera.heading",
+];
+pub(crate) type ViewInputs = [f32; VIEW_NAMES.len()];
 
 impl Inputs<'_> {
     /// For an expression that has no inputs.
-    pub(crate) const NONE: Self = Self { params: &[], frame: 0, fps: 1.0, camera: [0.0; 4] };
+    pub(crate) const NONE: Self = Self { params: &[], frame: 0, fps: 1.0, view: [0.0; _] };
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -209,15 +220,26 @@ impl Expression {
         matches!(self, Self::Input(_)) || self.parts().iter().any(Self::varies)
     }
 
-    /// Whether it depends on the camera.
+    /// Whether it depends on the camera or the mouse.
     pub(crate) fn follows_camera(&self) -> bool {
-        matches!(self, Self::Input(Input::Camera(_))) || self.parts().iter().any(Self::follows_camera)
+        matches!(self, Self::Input(Input::View(_))) || self.parts().iter().any(Self::follows_camera)
     }
 
     /// The name that it is, if it is only that.
     pub(crate) fn name(&self) -> Option<&str> {
         let Self::Name(name) = self else { return None };
         Some(name)
+    }
+
+    /// Takes a sum that starts with a name apart, into that name and the sum with 0 in its place.
+    pub(crate) fn as_offset(&self) -> Option<(&str, Self)> {
+        match self {
+            Self::Name(name) => Some((name, Self::Constant(Value::Whole(0)))),
+            Self::Operation(operator @ (Operator::Add | Operator::Subtract), sides) => sides[0]
+                .as_offset()
+                .map(|(name, rest)| (name, Self::Operation(*operator, Box::new([rest, sides[1].clone()])))),
+            _ => None,
+        }
     }
 
     /// Whether it is a fraction that comes from `time` or `dt` and that nothing rounds.
@@ -247,7 +269,8 @@ impl Expression {
             Self::Input(Input::Time) => finite(inputs.frame as f64 / inputs.fps),
             Self::Input(Input::Dt) => finite(1.0 / inputs.fps),
             Self::Input(Input::Frame) => Ok(Value::Whole(inputs.frame as i64)),
-            Self::Input(Input::Camera(index)) => finite(inputs.camera[*index].into()),
+            Self::Input(Input::View(index)) => finite(inputs.view[*index].into()),
+            Self::Input(Input::WholeParam(index)) => Ok(Value::Whole(inputs.params[*index] as i64)),
             Self::Operation(operator, sides) => {
                 let left = sides[0].evaluate(inputs, wanted)?;
                 match (operator, left.real() != 0.0) {

@@ -168,7 +168,12 @@ impl<T> Buffer<T> {
         buffer.wait().map(|()| buffer)
     }
 
-    fn owning(stream: &Arc<CudaStream>, address: u64, len: usize, owner: impl Send + Sync + 'static) -> Self {
+    pub(in crate::cuda) fn owning(
+        stream: &Arc<CudaStream>,
+        address: u64,
+        len: usize,
+        owner: impl Send + Sync + 'static,
+    ) -> Self {
         let owner = Guarded::new(stream.context(), Box::new(owner) as _);
         let allocation =
             Arc::new(Allocation { address, stream: stream.clone(), users: Default::default(), owner });

@@ -1,0 +1,37 @@
+//! `check`: compiles a scene and works out its first frame's numbers. It needs no Vulkan, and runs no kernel.
+
+use cugraft_kernels::Compiler;
+
+use super::say;
+use crate::{
+    Backend, Options, Result, Scene,
+    blueprint::{Blueprint, Setting},
+    devices::Compute,
+    scene::expression::Inputs,
+    session::rehearse,
+};
+
+pub(super) fn run(scene: &Scene, options: &Options, sm: Option<u32>) -> Result<()> {
+    let blueprint = compile(scene, options, sm)?;
+    let params: Vec<_> = blueprint.params.iter().map(|param| param.default).collect();
+    rehearse(&blueprint, Inputs { params: &params, fps: options.fps, ..Inputs::NONE }, options.resolution)?;
+    super::print(format_args!("{}: no mistakes found", scene.name()))
+}
+
+/// For the GPU architecture `sm`, or else for the back end that would run it. It says which.
+pub(super) fn compile(scene: &Scene, options: &Options, sm: Option<u32>) -> Result<Blueprint> {
+    let (compiler, is_gpu, target) = match sm {
+        Some(sm) => (Compiler::for_gpu(sm, u32::MAX)?, true, format!("CUDA for sm_{sm}")),
+        None => {
+            let compute = Compute::choose(options, &[])?;
+            (compute.compiler()?, compute.backend() == Backend::Cuda, compute.describe())
+        }
+    };
+    say(format_args!("{}: {target}", scene.name()));
+    Blueprint::new(
+        scene,
+        &compiler,
+        &Setting { is_gpu, picture: options.resolution, grown: Default::default() },
+        None,
+    )
+}

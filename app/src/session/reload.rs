@@ -1,0 +1,164 @@
+//! Goes on with another version of a running scene, or starts it again.
+
+use std::sync::Arc;
+
+use cugraft_kernels::Compiler;
+
+use super::{Session, mouse::Track};
+use crate::{
+    Result, Scene,
+    blueprint::{Blueprint, Setting, buffers::Buffer, varying::Real},
+    render::{
+        Renderer,
+        camera::{Home, Orbit},
+    },
+    scene::expression::Inputs,
+};
+
+/// What it takes to compile a scene for a session, on any thread.
+#[derive(Clone)]
+pub(crate) struct Builder {
+    pub(crate) compiler: Arc<Compiler>,
+    pub(crate) setting: Setting,
+}
+
+pub(crate) struct Built {
+    scene: Scene,
+    blueprint: Blueprint,
+    setting: Setting,
+}
+
+impl Builder {
+    pub(crate) fn build(&self, scene: Scene) -> Result<Built> {
+        Ok(Built {
+            blueprint: Blueprint::new(&scene, &self.compiler, &self.setting, None)?,
+            scene,
+            setting: self.setting.clone(),
+        })
+    }
+}
+
+/// Works out every expression of one frame, and runs nothing.
+pub(crate) fn rehearse(blueprint: &Blueprint, inputs: Inputs, size: [u32; 2]) -> Result<()> {
+    let view = Orbit::default().view(Home::of(blueprint, &inputs)?, size);
+    let inputs = Inputs { view: Track::default().inputs(&view, blueprint.is_orthographic()), ..inputs };
+    blueprint.parameters(&inputs, &inputs, &mut Vec::new())?;
+    blueprint
+        .draws
+        .iter()
+        .flat_map(|draw| draw.numbers())
+        .try_for_each(|number: &Real| number.get(&inputs).map(drop))
+}
+
+impl Session {
+    /// Goes on with another version of the scene. If that is refused, the old one still runs.
+    ///
+    /// The frame's number, the view, and sliders that have been moved stay. So does each buffer that frames write, if its name,
+    /// type, count and file are as they were. All other buffers start again, and the steps that run once fill them.
+    pub fn reload(&mut self, scene: &Scene) -> Result<()> {
+        let built = self.recipe.builder.build(scene.clone())?;
+        self.adopt(built)
+    }
+
+    /// Goes back to frame 0, with every buffer and variable as it starts. The sliders and the view stay.
+    pub fn reset(&mut self) -> Result<()> {
+        self.finish()?;
+        self.rebuild(true)?;
+        self.recipe.forget_history(true);
+        self.renderer.fit_afresh();
+        self.plots.start_again();
+        self.frame = 0;
+        Ok(())
+    }
+
+    pub(crate) fn builder(&self) -> &Builder {
+        &self.recipe.builder
+    }
+
+    pub(crate) fn adopt(&mut self, Built { scene, mut blueprint, setting }: Built) -> Result<()> {
+        self.finish()?;
+        let Builder { compiler, setting: current } = &self.recipe.builder;
+        if setting != *current {
+            blueprint = Blueprint::new(&scene, compiler, current, Some(&blueprint))?;
+        }
+        let (params, size) = (self.params_for(&blueprint), current.picture);
+        rehearse(
+            &blueprint,
+            Inputs { params: &params, frame: self.frame, fps: self.fps, ..Inputs::NONE },
+            size,
+        )?;
+        let kernels = self.compute.load(&blueprint.program)?;
+        let renderer =
+            || Renderer::new(&self.device, &blueprint, self.ring.slots(), (self.recipe.raster, size));
+        let renderer = (!self.renderer.suits(&blueprint)).then(renderer).transpose()?;
+        let mut kept = Vec::new();
+        for new in blueprint.buffers.iter() {
+            if let Some(old) = self
+                .blueprint
+                .buffers
+                .find(&new.name.value)
+                .filter(|old| carries_on((&self.blueprint, old), (&blueprint, new)))
+            {
+                kept.push((new.id, self.ring.read(old.id)?));
+            }
+        }
+        self.renderer.forget_commands();
+        self.ring.restart(kernels.clone(), &blueprint.plan)?;
+
+        self.drawn.forget_pictures();
+        if blueprint.plots != self.blueprint.plots {
+            self.plots.rows.clear();
+        }
+        (self.blueprint, self.params, self.recipe.scene, self.recipe.kernels) =
+            (blueprint, params, scene, kernels);
+        self.recipe.forget_history(self.frame == 0);
+        if let Some(mut renderer) = renderer {
+            renderer.take_view(&mut self.renderer);
+            self.renderer = renderer;
+        }
+        self.renderer.needed.fill(0);
+        self.renderer.follow_growth(&self.blueprint)?;
+        self.load_files()?;
+        if self.frame == 0 {
+            return Ok(());
+        }
+        // They see what they saw at the start, so that a table made from the first state is the same.
+        let view = self.view()?;
+        let inputs = Inputs { params: &self.params, frame: 0, fps: self.fps, view: self.view_inputs(&view) };
+        if self.blueprint.parameters(&inputs, &inputs, &mut self.parameter_block).is_err() {
+            let inputs = Inputs { frame: self.frame, ..inputs };
+            self.blueprint.parameters(&inputs, &inputs, &mut self.parameter_block)?;
+        }
+        self.ring.set_up(&self.parameter_block)?;
+        kept.iter().try_for_each(|(id, contents)| Ok(self.ring.write(*id, contents)?))
+    }
+
+    /// A slider that is still at its default follows the file.
+    fn params_for(&self, blueprint: &Blueprint) -> Vec<f64> {
+        let moved =
+            self.blueprint.params.iter().zip(&self.params).filter(|(old, value)| old.default != **value);
+        let value = |new: &crate::blueprint::Param| {
+            let kept = moved.clone().find(|(old, value)| old.name == new.name && new.check(**value).is_ok());
+            kept.map_or(new.default, |(_, value)| *value)
+        };
+        blueprint.params.iter().map(value).collect()
+    }
+
+    /// Gives buffers the contents that they start with.
+    pub(super) fn load_files(&mut self) -> Result<()> {
+        let mut files =
+            self.blueprint.buffers.iter().filter_map(|buffer| Some((buffer.id, buffer.contents.as_ref()?)));
+        files.try_for_each(|(id, contents)| Ok(self.ring.write(id, &contents.0)?))
+    }
+}
+
+/// Whether a buffer is state whose shape is unchanged.
+fn carries_on(old: (&Blueprint, &Buffer), new: (&Blueprint, &Buffer)) -> bool {
+    let is_written = |(blueprint, buffer): (&Blueprint, &Buffer)| {
+        blueprint.plan.steps().iter().chain(blueprint.plan.post_steps()).any(|step| step.may_write(buffer.id))
+    };
+    let is_scratch = old.1.rewritten || new.1.rewritten || new.1.name.value.starts_with('#');
+    !is_scratch
+        && (&old.1.element, old.1.count, &old.1.contents) == (&new.1.element, new.1.count, &new.1.contents)
+        && (is_written(old) || is_written(new))
+}

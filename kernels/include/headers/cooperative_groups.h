@@ -1,0 +1,155 @@
+// Cooperative groups within a block, on barriers and warp operations, so that one text serves both back ends.
+#pragma once
+
+namespace cooperative_groups {
+
+namespace details {
+__device__ inline unsigned block_rank() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
+__device__ inline unsigned block_size() { return blockDim.x * blockDim.y * blockDim.z; }
+
+// A warp operation moves one word, so a larger value goes a word at a time.
+template <class T, class F> __device__ __forceinline__ T by_words(T value, F move) {
+    unsigned words[(sizeof(T) + 3) / 4] = {};
+    memcpy(words, &value, sizeof(T));
+    for (unsigned& word : words) word = move(word);
+    memcpy(&value, words, sizeof(T));
+    return value;
+}
+}  // namespace details
+
+// A block, or with a mask some lanes of a warp.
+class thread_group {
+public:
+    __device__ explicit thread_group(unsigned lanes) : lanes_(lanes) {}
+    __device__ void sync() const { lanes_ ? __syncwarp(lanes_) : __syncthreads(); }
+    __device__ unsigned thread_rank() const { return lanes_ ? __popc(lanes_ & ((1u << details::block_rank() % 32) - 1)) : details::block_rank(); }
+    __device__ unsigned num_threads() const { return lanes_ ? __popc(lanes_) : details::block_size(); }
+    __device__ unsigned size() const { return num_threads(); }
+
+    // The lanes of the run of `size` threads that this one is in.
+    __device__ unsigned cugraft_tile(unsigned size) const {
+        return (lanes_ ? lanes_ : ~0u) & ~0u >> (32 - size) << (details::block_rank() % 32 & -size);
+    }
+
+protected:
+    unsigned lanes_;
+};
+
+class thread_block : public thread_group {
+public:
+    __device__ thread_block() : thread_group(0) {}
+    static __device__ void sync() { __syncthreads(); }
+    static __device__ unsigned thread_rank() { return details::block_rank(); }
+    static __device__ unsigned num_threads() { return details::block_size(); }
+    static __device__ unsigned size() { return num_threads(); }
+    static __device__ dim3 group_index() { return blockIdx; }
+    static __device__ dim3 thread_index() { return threadIdx; }
+    static __device__ dim3 dim_threads() { return blockDim; }
+    static __device__ dim3 group_dim() { return blockDim; }
+};
+
+// Any lanes of a warp. Ranks count its members alone.
+class coalesced_group : public thread_group {
+public:
+    __device__ explicit coalesced_group(unsigned lanes) : thread_group(lanes) {}
+    __device__ unsigned meta_group_size() const { return 1; }
+    __device__ unsigned meta_group_rank() const { return 0; }
+    template <class T> __device__ T shfl(T value, unsigned rank) const {
+        unsigned later = lanes_;
+        for (rank %= size(); rank > 0; --rank) later &= later - 1;
+        return details::by_words(value, [&](unsigned word) { return __shfl_sync(lanes_, word, __ffs(later) - 1); });
+    }
+    template <class T> __device__ T shfl_up(T value, unsigned by) const { return shfl(value, thread_rank() - (by <= thread_rank() ? by : 0)); }
+    template <class T> __device__ T shfl_down(T value, unsigned by) const { return shfl(value, thread_rank() + (thread_rank() + by < size() ? by : 0)); }
+    __device__ int any(int vote) const { return __any_sync(lanes_, vote); }
+    __device__ int all(int vote) const { return __all_sync(lanes_, vote); }
+    __device__ unsigned ballot(int vote) const { return by_rank(__ballot_sync(lanes_, vote)); }
+    template <class T> __device__ unsigned match_any(T value) const { return by_rank(__match_any_sync(lanes_, value)); }
+    template <class T> __device__ unsigned match_all(T value, int& equal) const { return by_rank(__match_all_sync(lanes_, value, &equal)); }
+
+private:
+    __device__ unsigned by_rank(unsigned by_lane) const {
+        unsigned bits = 0, rank = 0;
+        for (unsigned later = lanes_; later != 0; later &= later - 1) bits |= (by_lane >> (__ffs(later) - 1) & 1) << rank++;
+        return bits;
+    }
+};
+
+template <unsigned SIZE, class Parent = void> class thread_block_tile : public coalesced_group {
+    static_assert(SIZE >= 1 && SIZE <= 32 && (SIZE & (SIZE - 1)) == 0, "a tile has 1, 2, 4, 8, 16 or 32 threads");
+
+public:
+    __device__ thread_block_tile(unsigned rank, unsigned tiles)
+        : coalesced_group(thread_block().cugraft_tile(SIZE)), rank_(rank), tiles_(tiles) {}
+    template <class Other> __device__ thread_block_tile(const thread_block_tile<SIZE, Other>& other)
+        : thread_block_tile(other.meta_group_rank(), other.meta_group_size()) {}
+    static __device__ unsigned thread_rank() { return details::block_rank() % SIZE; }
+    static __device__ constexpr unsigned num_threads() { return SIZE; }
+    static __device__ constexpr unsigned size() { return SIZE; }
+    __device__ unsigned meta_group_size() const { return tiles_; }
+    __device__ unsigned meta_group_rank() const { return rank_; }
+#define CUGRAFT_SHUFFLE(NAME)                                                                                 \
+    template <class T> __device__ T NAME(T value, unsigned lane) const {                                      \
+        return details::by_words(value, [&](unsigned word) { return __##NAME##_sync(lanes_, word, lane, SIZE); }); \
+    }
+    CUGRAFT_SHUFFLE(shfl) CUGRAFT_SHUFFLE(shfl_up) CUGRAFT_SHUFFLE(shfl_down) CUGRAFT_SHUFFLE(shfl_xor)
+    __device__ unsigned ballot(int vote) const { return (__ballot_sync(lanes_, vote) & lanes_) >> (__ffs(lanes_) - 1); }
+
+private:
+    unsigned rank_, tiles_;
+};
+
+class grid_group {
+public:
+    template <int NEVER = 0> __device__ void sync() const {
+        static_assert(NEVER, "cugraft has no grid-wide sync: split the kernel here, and make each part a step");
+    }
+    static __device__ unsigned long long block_rank() { return (1ull * blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
+    static __device__ unsigned long long num_blocks() { return 1ull * gridDim.x * gridDim.y * gridDim.z; }
+    static __device__ unsigned long long thread_rank() { return block_rank() * details::block_size() + details::block_rank(); }
+    static __device__ unsigned long long num_threads() { return num_blocks() * details::block_size(); }
+    static __device__ unsigned long long size() { return num_threads(); }
+    static __device__ dim3 block_index() { return blockIdx; }
+    static __device__ dim3 dim_blocks() { return gridDim; }
+    static __device__ dim3 group_dim() { return gridDim; }
+};
+
+__device__ inline thread_block this_thread_block() { return {}; }
+__device__ inline grid_group this_grid() { return {}; }
+__device__ inline thread_block_tile<1> this_thread() { return {0, 1}; }
+#ifdef CUGRAFT_CPU
+inline coalesced_group coalesced_threads(int line = __builtin_LINE()) { return coalesced_group(__activemask(line)); }
+#else
+__device__ __forceinline__ coalesced_group coalesced_threads() { return coalesced_group(__activemask()); }
+#endif
+
+template <unsigned SIZE, class Parent> __device__ thread_block_tile<SIZE, Parent> tiled_partition(const Parent& parent) {
+    return {parent.thread_rank() / SIZE, (parent.size() + SIZE - 1) / SIZE};
+}
+__device__ inline thread_group tiled_partition(const thread_group& parent, unsigned size) { return thread_group(parent.cugraft_tile(size)); }
+
+template <class Group> __device__ void sync(const Group& group) { group.sync(); }
+template <class Group> __device__ auto thread_rank(const Group& group) { return group.thread_rank(); }
+template <class Group> __device__ auto group_size(const Group& group) { return group.size(); }
+
+#define CUGRAFT_OPERATION(NAME, RESULT) \
+    template <class T> struct NAME { __device__ T operator()(T a, T b) const { return RESULT; } };
+CUGRAFT_OPERATION(plus, a + b) CUGRAFT_OPERATION(less, b < a ? b : a) CUGRAFT_OPERATION(greater, a < b ? b : a)
+CUGRAFT_OPERATION(bit_and, a & b) CUGRAFT_OPERATION(bit_or, a | b) CUGRAFT_OPERATION(bit_xor, a ^ b)
+
+template <class Group, class T, class F = plus<T>> __device__ T inclusive_scan(const Group& group, T value, F join = F()) {
+    for (unsigned by = 1; by < group.size(); by *= 2) {
+        const T before = group.shfl_up(value, by);
+        if (group.thread_rank() >= by) value = join(before, value);
+    }
+    return value;
+}
+template <class Group, class T, class F = plus<T>> __device__ T exclusive_scan(const Group& group, T value, F join = F()) {
+    const T before = group.shfl_up(inclusive_scan(group, value, join), 1);
+    return group.thread_rank() == 0 ? T{} : before;
+}
+template <class Group, class T, class F> __device__ T reduce(const Group& group, T value, F join) {
+    return group.shfl(inclusive_scan(group, value, join), group.size() - 1);
+}
+
+}  // namespace cooperative_groups
