@@ -40,7 +40,7 @@ impl Error {
     /// Suggests the nearest of `known` in place of any other help, if it is near.
     pub(crate) fn or_nearest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         let distance = |other: &str| strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase());
-        match known.into_iter().min_by_key(|other| distance(other)) {
+        match known.into_iter().min_by_key(|other| (distance(other), strsim::osa_distance(name, other))) {
             Some(other) if 3 * distance(other) <= name.len().max(other.len()) => {
                 self.with_help(format!("did you mean `{other}`?"))
             }

@@ -40,7 +40,7 @@ static __device__ Splat splat(const Stirring& stirring, int2 size, int index, fl
     if (index == 0) return stirring.mouse;
     const float3 inks[JETS] = {{1.0f, 0.16f, 0.03f}, {0.02f, 0.3f, 1.0f}, {1.0f, 0.6f, 0.06f}, {0.02f, 0.8f, 0.6f}, {0.8f, 0.04f, 0.45f}};
     const float place = 2 * CUDART_PI_F * index / JETS + 0.17f * stirring.time, aim = place + 0.8f * sinf(0.9f * stirring.time + 2.3f * index);
-    const float push = -7.0f * size.y * stirring.jets * dt, flow = 14.0f * stirring.jets * dt;
+    const float push = -22.0f * size.y * stirring.jets * dt, flow = 22.0f * stirring.jets * dt;
     const float3 ink = inks[index - 1];
     return {{size.x * (0.5f + 0.36f * cosf(place)), size.y * (0.5f + 0.34f * sinf(place))},
             {push * cosf(aim), push * sinf(aim)}, {flow * ink.x, flow * ink.y, flow * ink.z}, 0.018f * size.y};

@@ -39,7 +39,7 @@ const MISTAKES: &[(&str, &str, &[&str])] = &[
     ("\"positions\", \"n\"", "\"n\", \"positions\"", &["parameter 1", "a number, not a buffer"]),
     ("\"n\", \"height\"", "\"1 << 31\", \"height\"", &["2147483648 does not fit", "int"]),
     ("\"time\"]", "\"1 / time\"]", &["divides by zero", "ripple.toml:17"]),
-    ("\"grid\" ", "\"mesh\" ", &["no primitive `mesh`", "grid, points, lines, triangles"]),
+    ("\"grid\" ", "\"mesh\" ", &["no primitive `mesh`", "grid, points, lines, triangles, spheres, image"]),
     ("positions = \"positions\"", "positions = \"position\"", &["no buffer `position`", "did you mean `positions`?"]),
     ("positions = \"positions\"", "positions = \"positions\"\nglow = 7", &["7.0 is outside 0.0 to 1.0"]),
     ("[[steps]]", "[[steps]]\nrepeat = 1e9\n[[steps.steps]]", &["over 20000 steps"]),

@@ -128,8 +128,12 @@ fn bench_reports_each_mode(backend: Backend) {
             "{mode}"
         );
     }
-    // A batch of four has two more copies of the 256 positions.
-    assert_eq!(number(&modes[0], "memory_bytes") - number(&modes[1], "memory_bytes"), 2.0 * 256.0 * 12.0);
+    // The 256 positions have a copy for every second slot, and on a GPU `graph` has eight slots more than `blocking`.
+    let more_copies = if backend == Backend::Cuda { 4.0 } else { 0.0 };
+    assert_eq!(
+        number(&modes[0], "memory_bytes") - number(&modes[4], "memory_bytes"),
+        more_copies * 256.0 * 12.0
+    );
     let (graph, saving) = (&report["graph"], number(&modes[2], "frame_us") - number(&modes[0], "frame_us"));
     assert_eq!(graph.is_null(), backend == Backend::Cpu);
     if backend == Backend::Cuda {

@@ -154,7 +154,7 @@ fn list_names_the_scenes() {
     let listed = expect(0, &mut cugraft(folder_with(&[]).path(), "list")).stdout;
     assert_eq!(
         listed.lines().map(|line| line.split(' ').next().unwrap()).collect::<Vec<_>>(),
-        ["ocean", "galaxy", "isosurface", "cloth", "pool", "wave", "chain"]
+        ["ocean", "galaxy", "isosurface", "cloth", "pool", "nbody", "collisions", "fluid", "wave", "chain"]
     );
 }
 

@@ -29,7 +29,9 @@ fn gather(path: &Path) -> Sources {
 
 fn compile_all(compiler: &Compiler, sources: &Sources, block_threads: u32) -> Program {
     let mut request = Request::new();
-    sources.kernel_names().iter().for_each(|name| _ = request.kernel(name, block_threads));
+    let is_nbody = sources.words().any(|word| word == "softening");
+    let name = |name: String| if is_nbody && name == "accelerate" { name + "<double>" } else { name };
+    sources.kernel_names().into_iter().for_each(|it| _ = request.kernel(&name(it), block_threads));
     compiler.compile(sources, &request).unwrap_or_else(|error| panic!("{error}"))
 }
 
@@ -39,6 +41,8 @@ fn every_kernel_compiles_for_sm_90_with_the_signature_that_the_cpu_sees() {
     for folder in [built_in.path(), &data("scenes"), &data("kernels")] {
         let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
         let paths: Vec<_> = paths.filter(|path| path.extension().unwrap() == "cu").collect();
+        // It calls functions of another file.
+        let paths: Vec<_> = paths.into_iter().filter(|path| !path.ends_with("collisions.cu")).collect();
         assert!(!paths.is_empty());
         for path in paths {
             let [on_gpu, on_cpu] = [&gpu, &cpu].map(|compiler| compile_all(compiler, &gather(&path), 256));
@@ -64,6 +68,9 @@ fn every_reusable_step_compiles_for_sm_90() {
         "join_tiles" => "<cugraft::prefix::Least<unsigned>>",
         "scan" | "set_flags" => "<long long>",
         "compact" => "<float3, bool>",
+        "count_digits" => "<double>",
+        "place_keys" => "<int, float3, true>",
+        "draw" => "<double, 3, true>",
         _ => "",
     };
     for (file, text) in cugraft_assets::step_files() {

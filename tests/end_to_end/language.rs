@@ -209,13 +209,12 @@ fn cpu_error(source: &str) -> String {
 }
 
 fn the_cpu_names_what_it_lacks() {
-    for (header, body, name) in [
-        ("", "*out = tex2D<float>(0, 1, 2);", "`tex2D`"),
-        ("", "asm volatile(\"trap;\");", "inline PTX"),
-        ("", "*out = __fadd_rz(1, 2);", "`__fadd_rz`"),
-        ("#include <cooperative_groups.h>", "", "`cooperative_groups.h`"),
+    for (body, name) in [
+        ("*out = surf2Dread<float>(0, 1, 2);", "`surf2Dread`"),
+        ("asm volatile(\"trap;\");", "inline PTX"),
+        ("*out = __fadd_rz(1, 2);", "`__fadd_rz`"),
     ] {
-        let error = cpu_error(&format!("{header}\n__global__ void k(float* out) {{ {body} }}"));
+        let error = cpu_error(&format!("__global__ void k(float* out) {{ {body} }}"));
         assert_contains(&error, &[&format!("the CPU back end does not have {name}"), "scene.cu:"]);
     }
 }

@@ -13,6 +13,8 @@ pub fn add(suite: &mut Suite) {
     register!(suite.on_each_backend(&[]):
         scans_reductions_and_compaction_match_serial_loops,
         the_fft_matches_rustfft,
+        the_sort_matches_a_stable_sort,
+        random_numbers_are_philox_and_have_their_distributions,
         normals_are_those_of_a_torus,
     );
 }
@@ -151,5 +153,81 @@ fn normals_are_those_of_a_torus(backend: Backend) {
         let is_on_edge = vertex % 64 % 63 == 0 || vertex / 64 % 47 == 0;
         assert!(wanted.distance(of_mesh[vertex].into()) < 0.005, "{vertex}");
         assert!(wanted.distance(of_grid[vertex].into()) < if is_on_edge { 0.09 } else { 1e-4 }, "{vertex}");
+    }
+}
+
+/// The lengths lie on both sides of a warp and of a tile. Nine bits take two passes, and 17 an odd number.
+fn the_sort_matches_a_stable_sort(backend: Backend) {
+    fn check<K: bytemuck::Pod + PartialOrd>(
+        backend: Backend,
+        n: usize,
+        kind: &str,
+        (range, bits): (&str, &str),
+    ) {
+        let toml = format!(
+            "buffers.keys = {{ type = '{kind}', count = {n} }}\nbuffers.alone = {{ type = '{kind}', count = {n} }}
+             buffers.first = {{ type = '{kind}', count = {n} }}
+             buffers.values = {{ type = 'float3', count = {n} }}\nbuffers.carried = {{ type = 'float3', count = {n} }}
+             steps = [{{ use = 'random', to = 'keys', {range} }}, {{ use = 'random', to = 'values' }},
+                      {{ copy = 'keys', to = 'first' }}, {{ copy = 'keys', to = 'alone' }}, {{ copy = 'values', to = 'carried' }},
+                      {{ use = 'sort', keys = 'keys', values = 'carried' {bits} }}, {{ use = 'sort', keys = 'alone' {bits} }}]"
+        );
+        let mut session = after_two_frames(backend, &toml);
+        let mut wanted: Vec<(K, [f32; 3])> =
+            values(&mut session, "first").into_iter().zip(values(&mut session, "values")).collect();
+        wanted.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap());
+        let (keys, carried): (Vec<_>, Vec<_>) = wanted.into_iter().unzip();
+        assert!(
+            values::<K>(&mut session, "keys") == keys && values::<K>(&mut session, "alone") == keys,
+            "{n} {kind} {bits}"
+        );
+        assert!(values::<[f32; 3]>(&mut session, "carried") == carried, "{n} {kind} {bits}");
+    }
+    for n in [1, 33, 2048, 70_001] {
+        check::<u32>(backend, n, "uint", ("high = 512", ", bits = 9"));
+    }
+    check::<u32>(backend, 5000, "uint", ("high = 131072", ", bits = 17"));
+    check::<u32>(backend, 5000, "uint", ("seed = 1", ""));
+    check::<i32>(backend, 5000, "int", ("low = -2e9, high = 2e9", ""));
+    check::<f32>(backend, 5000, "float", ("deviation = 100", ""));
+    check::<f64>(backend, 5000, "double", ("deviation = 1e100", ""));
+}
+
+fn random_numbers_are_philox_and_have_their_distributions(backend: Backend) {
+    const N: f64 = 50_000.0;
+    let toml = format!(
+        "buffers.bits = {{ type = 'uint', count = 4 }}\nbuffers.dice = {{ type = 'int', count = {N} }}
+         buffers.even = {{ type = 'float3', count = {N} }}\nbuffers.bell = {{ type = 'double', count = {N} }}\nbuffers.other = {{ type = 'float', count = {N} }}
+         steps = [{{ use = 'random', to = 'bits', once = true }}, {{ use = 'random', to = 'dice', low = 1, high = 7 }},
+                  {{ use = 'random', to = 'even', low = [0, -3, 0], high = [1, 9, 1] }},
+                  {{ use = 'random', to = 'bell', mean = 2, deviation = 3 }}, {{ use = 'random', to = 'other', mean = 2, deviation = 3 }}]"
+    );
+    let mut session = after_two_frames(backend, &toml);
+    // Its authors' published result for a counter and a key of zeros.
+    assert_eq!(values::<u32>(&mut session, "bits"), [0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8]);
+    let dice = values::<i32>(&mut session, "dice");
+    assert!((0..8).all(|side| {
+        (dice.iter().filter(|it| **it == side).count() as f64 / N - f64::from(side % 7 > 0) / 6.0).abs()
+            < 0.007
+    }));
+    let standard = |all: Vec<f64>, mean: f64, deviation: f64| {
+        all.iter().map(|it| (it - mean) / deviation).collect::<Vec<_>>()
+    };
+    let even = standard(
+        values::<[f32; 3]>(&mut session, "even").iter().map(|it| it[1].into()).collect(),
+        3.0,
+        12f64.sqrt(),
+    );
+    let other = standard(values::<f32>(&mut session, "other").into_iter().map(f64::from).collect(), 2.0, 3.0);
+    let bell = standard(values(&mut session, "bell"), 2.0, 3.0);
+    session.step().unwrap();
+    let later = standard(values(&mut session, "bell"), 2.0, 3.0);
+    for (all, fourth) in [(&even, 1.8), (&bell, 3.0), (&other, 3.0)] {
+        let moment = |power| all.iter().map(|it| it.powi(power)).sum::<f64>() / N;
+        assert!(moment(1).abs() < 0.02 && (moment(2) - 1.0).abs() < 0.03 && (moment(4) - fourth).abs() < 0.2);
+    }
+    // Neighbours, steps and frames are independent.
+    for (a, b) in [(&bell[..], &bell[1..]), (&other, &other[1..]), (&bell, &other), (&bell, &later)] {
+        assert!((a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>() / N).abs() < 0.02);
     }
 }

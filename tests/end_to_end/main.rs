@@ -5,6 +5,7 @@ mod bad_scenes;
 mod batches;
 mod command_line;
 mod compiling;
+mod data_files;
 mod examples;
 mod geometry;
 mod graphs;
@@ -13,16 +14,20 @@ mod isosurface;
 mod language;
 mod library;
 mod outputs;
+mod physics;
 mod pictures;
 mod plans;
+mod porting;
 mod post;
 mod raster;
 mod scenes;
+mod seeing;
 mod stamps;
 mod steps;
 mod support;
 mod threads;
 mod window;
+mod workbench;
 
 fn main() -> std::process::ExitCode {
     let mut suite = support::Suite::new();
@@ -30,6 +35,7 @@ fn main() -> std::process::ExitCode {
     batches::add(&mut suite);
     command_line::add(&mut suite);
     compiling::add(&mut suite);
+    data_files::add(&mut suite);
     examples::add(&mut suite);
     geometry::add(&mut suite);
     graphs::add(&mut suite);
@@ -38,14 +44,18 @@ fn main() -> std::process::ExitCode {
     language::add(&mut suite);
     library::add(&mut suite);
     outputs::add(&mut suite);
+    physics::add(&mut suite);
     pictures::add(&mut suite);
     plans::add(&mut suite);
+    porting::add(&mut suite);
     post::add(&mut suite);
     raster::add(&mut suite);
     scenes::add(&mut suite);
+    seeing::add(&mut suite);
     stamps::add(&mut suite);
     steps::add(&mut suite);
     threads::add(&mut suite);
     window::add(&mut suite);
+    workbench::add(&mut suite);
     suite.run()
 }

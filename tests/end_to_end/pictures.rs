@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Each golden picture's scene and frame.
-const GOLDEN: [(&str, u64); 9] = [
+const GOLDEN: [(&str, u64); 12] = [
     ("wave", 30),
     ("pool", 59),
     ("ripple", 10),
@@ -23,6 +23,9 @@ const GOLDEN: [(&str, u64); 9] = [
     ("isosurface", 10),
     ("ocean", 10),
     ("chain", 10),
+    ("nbody", 20),
+    ("collisions", 12),
+    ("fluid", 20),
 ];
 
 pub fn add(suite: &mut Suite) {

@@ -26,6 +26,8 @@ pub fn add(suite: &mut Suite) {
     // The frames, and the greatest distance between two vertices, as a share of their distance from the origin or of 1.
     for (name, frames, tolerance) in [
         ("cloth", 10, 1e-3),
+        ("collisions", 12, 1e-4),
+        ("nbody", 30, 1e-4),
         ("galaxy", 30, 1e-5),
         ("isosurface", 30, 1e-5),
         ("ocean", 30, 1e-5),

@@ -50,8 +50,11 @@ pub(super) fn plots(context: &egui::Context, names: &[String], rows: &VecDeque<R
     const COLOURS: [Color32; 3] =
         [Color32::from_rgb(110, 200, 255), Color32::from_rgb(255, 184, 77), Color32::from_rgb(150, 220, 120)];
     let Some(latest) = rows.back() else { return };
-    let window =
-        egui::Window::new("plots").anchor(Align2::RIGHT_TOP, [-12.0, 12.0]).resizable(false).fade_in(false);
+    let window = egui::Window::new("plots")
+        .anchor(Align2::RIGHT_TOP, [-12.0, 12.0])
+        .default_width(260.0)
+        .resizable(false)
+        .fade_in(false);
     window.show(context, |ui| {
         ui.set_width(260.0);
         let height = (0.6 * context.content_rect().height() / names.len() as f32 - 24.0).clamp(30.0, 80.0);

@@ -81,6 +81,9 @@ pub fn small_sizes(scene: &str) -> &'static str {
     match scene {
         "cloth" => "n=40 substeps=16 fine=120 tiles=96 round=56",
         "chain" => "n=96",
+        "collisions" => "side=10",
+        "fluid" => "detail=3 fine=3",
+        "nbody" => "half=400",
         "galaxy" => "n=100000",
         "isosurface" => "n=64",
         "ocean" => "n=64 columns=320 rows=192",

@@ -1,0 +1,136 @@
+//! The scenes written as ordinary CUDA programs, against laws of physics and sums done on the host.
+
+use cugraft::{Backend, Mouse, Session};
+use glam::{DVec3, Vec3, Vec4};
+
+use crate::{
+    register,
+    support::{Suite, options, scene_with, values},
+};
+
+pub fn add(suite: &mut Suite) {
+    register!(suite.on_each_backend(&[]):
+        gravity_keeps_energy_and_both_momenta,
+        grains_feel_every_neighbour_and_keep_momentum,
+        stirred_fluid_takes_the_mouses_momentum_and_keeps_its_volume,
+    );
+}
+
+fn start(name: &str, settings: &str, backend: Backend) -> Session {
+    Session::new(&scene_with(name, settings), &options(backend)).unwrap()
+}
+
+fn vectors(session: &mut Session, name: &str) -> Vec<Vec4> {
+    values::<[f32; 4]>(session, name).into_iter().map(Vec4::from).collect()
+}
+
+/// The count is no multiple of the tile, and the run passes the galaxies' closest approach.
+fn gravity_keeps_energy_and_both_momenta(backend: Backend) {
+    let mut session = start("nbody", "half=150 tile=64", backend);
+    let mut totals_after = |frames| {
+        (0..frames).for_each(|_| session.step().unwrap());
+        let (bodies, velocities) = (vectors(&mut session, "bodies"), vectors(&mut session, "velocities"));
+        let all: Vec<_> = bodies
+            .iter()
+            .zip(velocities)
+            .map(|(p, v)| (f64::from(p.w), p.truncate().as_dvec3(), v.truncate().as_dvec3()))
+            .collect();
+        let depth = |i: usize| {
+            all[..i]
+                .iter()
+                .map(|other| other.0 / (other.1.distance_squared(all[i].1) + 0.06 * 0.06).sqrt())
+                .sum::<f64>()
+        };
+        let energy: f64 = all
+            .iter()
+            .enumerate()
+            .map(|(i, (mass, _, v))| mass * (0.5 * v.length_squared() - depth(i)))
+            .sum();
+        (
+            energy,
+            all.iter().map(|(mass, _, v)| mass * v).sum::<DVec3>(),
+            all.iter().map(|(mass, p, v)| mass * p.cross(*v)).sum::<DVec3>(),
+        )
+    };
+    let (first, last) = (totals_after(1), totals_after(499));
+    eprintln!("nbody on {backend:?}: {first:?}, then {last:?}");
+    assert!(
+        (last.0 / first.0 - 1.0).abs() < 1e-3
+            && first.1.distance(last.1) < 1e-4
+            && first.2.distance(last.2) < 1e-4
+    );
+    assert!((session.plotted("energy").unwrap()[499].1 / last.0 - 1.0).abs() < 1e-5);
+    let kinetic = session.plotted("kinetic").unwrap();
+    assert!(kinetic.iter().any(|it| it.1 > 1.5 * kinetic[0].1), "the galaxies must fall together");
+}
+
+fn grains_feel_every_neighbour_and_keep_momentum(backend: Backend) {
+    let (substep, radius) = (1.0 / 60.0, 1.0 / 18.0);
+    let mut session = start("collisions", "side=9 substeps=1 friction=0 ball=0 gravity=0,-0.5,0", backend);
+    (0..90).for_each(|_| session.step().unwrap());
+    let (positions, before) = (vectors(&mut session, "positions"), vectors(&mut session, "velocities"));
+    assert!(
+        positions.iter().all(|p| p.truncate().abs().max_element() <= 1.0 - radius + 1e-6),
+        "the walls hold"
+    );
+    session
+        .set_param("walls", 0.0)
+        .and_then(|()| session.set_param("gravity.y", 0.0))
+        .and_then(|()| session.step())
+        .unwrap();
+    let (after, mut contacts) = (vectors(&mut session, "velocities"), 0);
+    // Every pair, with no grid.
+    for (i, own) in positions.iter().enumerate() {
+        let mut force = Vec3::ZERO;
+        for (j, other) in positions
+            .iter()
+            .enumerate()
+            .filter(|(j, other)| *j != i && other.truncate().distance(own.truncate()) < 2.0 * radius)
+        {
+            let (normal, distance) = (own - other).truncate().normalize_and_length();
+            force += normal
+                * (0.2 * 3600.0 * (2.0 * radius - distance)
+                    - 6.0 * (before[i] - before[j]).truncate().dot(normal))
+                .max(0.0);
+            contacts += 1;
+        }
+        assert!((after[i] - before[i]).truncate().abs_diff_eq(force * substep, 1e-5), "grain {i}");
+    }
+    assert!(contacts > positions.len(), "only {contacts} contacts");
+    session.set_param("friction", 0.5).unwrap();
+    (0..20).for_each(|_| session.step().unwrap());
+    let momentum = |velocities: &[Vec4]| velocities.iter().map(|v| v.truncate().as_dvec3()).sum::<DVec3>();
+    assert!(momentum(&before).distance(momentum(&vectors(&mut session, "velocities"))) < 1e-4);
+}
+
+fn stirred_fluid_takes_the_mouses_momentum_and_keeps_its_volume(backend: Backend) {
+    const WIDTH: usize = 64;
+    const HEIGHT: usize = 36;
+    let mut session = start("fluid", "detail=2 fine=1 sweeps=100 jets=0 swirl=0 drag=0 brush=10", backend);
+    for mouse in [Mouse::at(0.5, 0.5), Mouse::at(0.51, 0.5).left()] {
+        session.set_mouse(mouse);
+        session.step().unwrap();
+    }
+    // A Gaussian of radius r has the area πr², and pressure moves momentum about without adding any.
+    let (wanted, all) = (
+        0.01 * WIDTH as f32 * 60.0 * std::f32::consts::PI * 3.6 * 3.6,
+        values::<[f32; 2]>(&mut session, "velocity"),
+    );
+    let momentum: glam::Vec2 = all.into_iter().map(glam::Vec2::from).sum();
+    assert!(momentum.abs_diff_eq([wanted, 0.0].into(), 1e-3 * wanted), "{momentum}, not {wanted}");
+    session.set_mouse(Mouse::at(0.51, 0.5));
+    (0..30).for_each(|_| session.step().unwrap());
+    let velocity = values::<[f32; 2]>(&mut session, "velocity");
+    let outflow = |i: usize| {
+        velocity[i / WIDTH * WIDTH + (i + 1) % WIDTH][0] - velocity[i][0]
+            + velocity[(i + WIDTH) % (WIDTH * HEIGHT)][1]
+            - velocity[i][1]
+    };
+    let (most_outflow, fastest) = (
+        (0..velocity.len()).map(outflow).fold(0.0, |a, b| b.abs().max(a)),
+        velocity.iter().map(|v| v[0]).fold(0.0, f32::max),
+    );
+    assert!(fastest > 5.0 && most_outflow < 1e-4 * fastest, "{most_outflow} of {fastest}");
+    let energy = session.plotted("kinetic_energy").unwrap();
+    assert!(energy[1..].windows(2).all(|it| it[1].1 < it[0].1), "left alone, it can only lose energy");
+}
