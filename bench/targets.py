@@ -45,7 +45,7 @@ def wave() -> None:
     report = bench("wave", "--set n=1024 --launch graph,host-copy")
     faster("`wave`, n = 1024", mode(report)["frame_us"], "`host-copy`", mode(report, "host-copy")["frame_us"], 8)
     compute, hardware = (
-        mode(bench("wave", f"--set n=4096 --launch graph --frames 32 --batch 2 --raster {raster}"))["vulkan_us"]
+        mode(bench("wave", f"--set n=4096 --launch blocking --frames 32 --raster {raster}"), "blocking")["vulkan_us"]
         for raster in ["compute", "hardware"]
     )
     at_most("`wave`, n = 4096: draw", compute, 800, "µs")

@@ -106,9 +106,10 @@ impl Compute {
     /// as far as any program that they run.
     pub(crate) fn load(&self, program: &Program) -> Result<Kernels> {
         if let Self::Cuda { device, .. } = self {
-            let entries: Vec<_> = program.kernels().iter().map(|kernel| kernel.entry.as_str()).collect();
+            let entries: Vec<_> =
+                program.kernels().iter().map(|kernel| (kernel.image, kernel.entry.as_str())).collect();
             // SAFETY: NVRTC made the cubin, and the blueprint checks each step against its kernel's signature.
-            return Ok(unsafe { Kernels::cuda(&cuda::Device::open(device)?, program.image(), &entries) }?);
+            return Ok(unsafe { Kernels::cuda(&cuda::Device::open(device)?, program.images(), &entries) }?);
         }
         let module = CpuModule::load(program)?;
         let kernels = program.kernels().iter().map(|kernel| {

@@ -19,16 +19,17 @@ pub(crate) enum KernelSet {
 }
 
 impl Kernels {
-    /// Loads a cubin on `device` and looks up `entries` in it.
+    /// Loads cubins on `device`, and looks up `entries`: each is a cubin's index and a name. A step's
+    /// [variable](crate::Step::copy_to_variable) is looked for in the first.
     ///
     /// # Safety
     ///
-    /// This declares the kernels. `cubin` must be a whole cubin. In each plan that they are used
+    /// This declares the kernels. Each cubin must be whole. In each plan that they are used
     /// with, a kernel must take exactly the words that its steps give, stay inside its buffers, and
     /// write only those passed as [`Argument::Write`](crate::Argument::Write), unless the step is exclusive.
-    pub unsafe fn cuda(device: &cuda::Device, cubin: &[u8], entries: &[&str]) -> Result<Self> {
+    pub unsafe fn cuda(device: &cuda::Device, cubins: &[Vec<u8>], entries: &[(usize, &str)]) -> Result<Self> {
         // SAFETY: the caller's promise.
-        Ok(Self(KernelSet::Cuda(device.clone(), unsafe { Module::load(device, cubin, entries) }?)))
+        Ok(Self(KernelSet::Cuda(device.clone(), unsafe { Module::load(device, cubins, entries) }?)))
     }
 
     /// Kernels that are host functions. They run one at a time, on a thread of their own.

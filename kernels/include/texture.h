@@ -22,7 +22,8 @@ template <class T> __device__ __forceinline__ Texture texture_of(const T* texels
 
 // Read as floats, 8-bit and 16-bit integers are scaled to end at 1, as with `cudaReadModeNormalizedFloat`.
 template <class S> __device__ __forceinline__ S lane_at(const Texture& texture, size_t index) {
-    if (texture.family == FLOATING) return S(((const float*)texture.texels)[index]);
+    // The macro spares the compiler the rest, at each corner of each sample, where no texture needs it.
+    if (!CUGRAFT_HAS_INTEGER_TEXTURES || texture.family == FLOATING) return S(((const float*)texture.texels)[index]);
     const unsigned bytes = texture.lane_bytes, is_signed = texture.family == SIGNED;
     if (bytes == 4) return is_signed ? S(((const int*)texture.texels)[index]) : S(((const unsigned*)texture.texels)[index]);
     const int value = bytes == 1 ? (is_signed ? ((const signed char*)texture.texels)[index] : ((const unsigned char*)texture.texels)[index])

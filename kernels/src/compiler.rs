@@ -95,6 +95,34 @@ impl Compiler {
 
     /// Compiles `sources`, or finds the result in the cache.
     pub fn compile(&self, sources: &Sources, request: &Request) -> Result<Program, Error> {
+        let in_front = request.in_front();
+        if in_front.kernels.is_empty() {
+            return self.compile_unit(sources, request);
+        }
+        // Not on rayon's threads: a running scene's kernels need those.
+        let (own, front) = std::thread::scope(|scope| {
+            let front = std::thread::Builder::new()
+                .stack_size(8 << 20)
+                .spawn_scoped(scope, || self.compile_unit(&sources.in_front(), &in_front));
+            let own = self.compile_unit(sources, request);
+            (
+                own,
+                front
+                    .map_err(|cause| Error::system("start a thread", cause))
+                    .and_then(|it| it.join().expect("a compile does not panic")),
+            )
+        });
+        let (mut own, front) = (own?, front?);
+        let places = request.kernels.iter().enumerate().filter(|(_, it)| it.role == Role::Apart);
+        places
+            .zip(front.kernels)
+            .for_each(|((place, _), kernel)| own.kernels.insert(place, Kernel { image: 1, ..kernel }));
+        own.images.extend(front.images);
+        Ok(Program { was_cached: own.was_cached && front.was_cached, ..own })
+    }
+
+    /// It leaves out the kernels in front.
+    fn compile_unit(&self, sources: &Sources, request: &Request) -> Result<Program, Error> {
         let (prelude, options, asked) = match &self.tool {
             Tool::Nvrtc(nvrtc) => (GPU_PRELUDE, &nvrtc.options, &request.options.for_nvrtc),
             Tool::Host(host) => (CPU_PRELUDE, &host.options, &request.options.for_host),
@@ -144,6 +172,8 @@ impl Compiler {
 pub struct Kernel {
     /// Its name in the source.
     pub name: String,
+    /// Which of the program's [images](Program::images) it is in.
+    pub image: usize,
     /// The symbol of its generated entry point.
     pub entry: String,
     /// Its parameters, with each that has a [`Form`](crate::Form) taken apart.
@@ -155,7 +185,7 @@ pub struct Kernel {
 /// Compiled kernels, and what the compiler knows about them.
 #[derive(Clone, Debug)]
 pub struct Program {
-    image: Vec<u8>,
+    images: Vec<Vec<u8>>,
     kernels: Vec<Kernel>,
     types: Vec<Type>,
     has_mutable_globals: bool,
@@ -175,16 +205,28 @@ impl Program {
             let parameters = file.facts(&signature_symbol(index), &request.types)?;
             let variable =
                 if let Role::Variable(_) = role { symbols.next().map(str::to_owned) } else { None };
-            Ok(Kernel { name: name.clone(), entry: request.entry_name(index), parameters, variable })
+            Ok(Kernel {
+                name: name.clone(),
+                image: 0,
+                entry: request.entry_name(index),
+                parameters,
+                variable,
+            })
         };
-        let kernels = request.kernels.iter().enumerate().map(kernel).collect::<Result<_, Error>>()?;
+        let kernels = request
+            .kernels
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.role != Role::Apart)
+            .map(kernel)
+            .collect::<Result<_, Error>>()?;
         let types = file.facts(TYPES_SYMBOL, &request.types)?.into_iter().map(|fact| fact.element).collect();
-        Ok(Self { image, kernels, types, has_mutable_globals, holds_back_output, was_cached })
+        Ok(Self { images: vec![image], kernels, types, has_mutable_globals, holds_back_output, was_cached })
     }
 
-    /// A cubin from a GPU compiler; a shared library, for [`CpuModule`](crate::CpuModule), from the CPU's.
-    pub fn image(&self) -> &[u8] {
-        &self.image
+    /// Cubins from a GPU compiler; shared libraries, for [`CpuModule`](crate::CpuModule), from the CPU's. The first has the sources' variables.
+    pub fn images(&self) -> &[Vec<u8>] {
+        &self.images
     }
 
     /// The requested kernels, in the order of the request.

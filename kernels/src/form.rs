@@ -21,6 +21,17 @@ pub enum Form {
     Items(Vec<Form>),
 }
 
+impl Form {
+    pub(crate) fn has_integer_texture(&self) -> bool {
+        match self {
+            Self::Texture(element, _) => !["float", "float2", "float3", "float4"].contains(&element.as_str()),
+            Self::Fields(fields) => fields.iter().any(|(_, form)| form.has_integer_texture()),
+            Self::Items(items) => items.iter().any(Self::has_integer_texture),
+            _ => false,
+        }
+    }
+}
+
 /// How a texture reads its buffer. Start from [`Sampler::new`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

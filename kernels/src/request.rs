@@ -26,6 +26,7 @@ pub(crate) struct Wanted {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     Kernel,
+    Apart,
     Composed(Vec<Form>),
     Variable(Form),
     Member { path: Vec<String>, to: String, lanes: u32 },
@@ -44,6 +45,22 @@ impl Request {
     /// Returns its index in [`Program::kernels`](crate::Program::kernels).
     pub fn kernel(&mut self, name: &str, block_threads: u32) -> usize {
         self.add(name, Role::Kernel, block_threads)
+    }
+
+    /// As [`Self::kernel`], for one that needs only the files [in front](Sources::after). Those are compiled by themselves,
+    /// with no macros or options, so that a change to the other sources does not compile them again.
+    pub fn kernel_in_front(&mut self, name: &str, block_threads: u32) -> usize {
+        self.add(name, Role::Apart, block_threads)
+    }
+
+    /// The request for the files in front.
+    pub(crate) fn in_front(&self) -> Self {
+        let apart = self
+            .kernels
+            .iter()
+            .filter(|it| it.role == Role::Apart)
+            .map(|it| Wanted { role: Role::Kernel, ..it.clone() });
+        Self { kernels: apart.collect(), ..Self::default() }
     }
 
     /// As [`Self::kernel`], with a form for each of its parameters.
@@ -126,7 +143,12 @@ impl Request {
     /// The translation unit: `prelude`, the macros, the user's files, then the generated entry points.
     pub(crate) fn unit(&self, prelude: &str, sources: &Sources) -> Result<Unit, Error> {
         let (mut unit, (front, own)) = (Unit::default(), sources.includes());
-        unit.line(&format!("{prelude}\n{front}"));
+        let has_integers = self.kernels.iter().any(|wanted| match &wanted.role {
+            Role::Composed(forms) => forms.iter().any(Form::has_integer_texture),
+            Role::Variable(form) => form.has_integer_texture(),
+            _ => false,
+        });
+        unit.line(&format!("#define CUGRAFT_HAS_INTEGER_TEXTURES {has_integers}\n{prelude}\n{front}"));
         for (name, text) in &self.defines {
             if let Some(place) = sources.overriding(name) {
                 return Err(Error::Overridden(name.clone(), place));
@@ -159,6 +181,7 @@ impl Request {
             }
             let adapter = Adapter::new(&mut unit, i);
             let callee = match role {
+                Role::Apart => continue,
                 Role::Kernel => name.clone(),
                 Role::Composed(forms) => adapter.call(name, &declared, forms)?,
                 Role::Variable(form) => {

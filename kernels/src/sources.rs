@@ -70,6 +70,12 @@ impl Sources {
         self
     }
 
+    /// The files in front, alone.
+    pub(crate) fn in_front(&self) -> Self {
+        let files: Vec<_> = self.front.iter().map(|&file| self.files[file].clone()).collect();
+        Self { front: (0..files.len()).collect(), roots: Vec::new(), files }
+    }
+
     /// The names that follow `__global__ void`. It reads text, so it serves suggestions only.
     pub fn kernel_names(&self) -> Vec<String> {
         let declarations = self.files.iter().flat_map(|file| file.text.split("__global__").skip(1));

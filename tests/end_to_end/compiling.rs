@@ -50,7 +50,7 @@ fn every_kernel_compiles_for_sm_90_with_the_signature_that_the_cpu_sees() {
                 on_gpu.kernels().len(),
                 fs::read_to_string(&path).unwrap().matches("__global__").count()
             );
-            assert_eq!(on_gpu.image()[18], 190, "a cubin is an ELF file for machine 190");
+            assert_eq!(on_gpu.images()[0][18], 190, "a cubin is an ELF file for machine 190");
             assert!(!on_gpu.has_mutable_globals() && !on_cpu.has_mutable_globals(), "{}", path.display());
             for (a, b) in on_gpu.kernels().iter().zip(on_cpu.kernels()) {
                 assert_eq!(a.parameters, b.parameters, "{}", a.name);

@@ -42,7 +42,10 @@ fn a_cubin_names_the_users_files() {
         .with_cache(Cache::disabled())
         .compile(&sources, &request)
         .unwrap();
-    assert_contains(&String::from_utf8_lossy(program.image()), &[".debug_line", "/work in hand", "own.cu"]);
+    assert_contains(
+        &String::from_utf8_lossy(&program.images()[0]),
+        &[".debug_line", "/work in hand", "own.cu"],
+    );
 }
 
 fn a_new_scene_runs_and_replaces_nothing(backend: Backend) {

@@ -1,6 +1,6 @@
 //! `graph`: a frame's graph as DOT or JSON. It compiles the scene, and needs no Vulkan.
 
-use cugraft_interop::{Plan, Step};
+use cugraft_interop::{Parts, Plan, Step};
 use serde_json::{Value, json};
 
 use super::arguments::GraphFormat;
@@ -24,7 +24,7 @@ struct Graph<'a> {
 
 pub(super) fn print(scene: &Scene, options: &Options, format: GraphFormat) -> Result<()> {
     let plan = super::check::compile(scene, options, None)?.plan;
-    let (steps, mut graph) = ([plan.post_steps(), plan.steps()].concat(), Graph::default());
+    let (steps, mut graph) = (plan.steps_of(Parts::Both), Graph::default());
     let mut ends = vec![graph.add(Node::Wait, &[])];
     if plan.parameter_words() > 0 {
         ends = vec![graph.add(Node::Parameters, &ends)];

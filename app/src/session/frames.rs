@@ -1,7 +1,7 @@
 //! Runs frames.
 //!
-//! Post steps are a branch of the next frame's graph, so a stream of frames shows each picture one frame late.
-//! Where this frame's own picture is wanted, that branch is launched by itself.
+//! Post steps open the next frame's graph, so a stream of frames shows each picture one frame late.
+//! Where this frame's own picture is wanted, they are launched by themselves.
 
 use std::{
     f64::consts::TAU,

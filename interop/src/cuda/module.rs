@@ -1,4 +1,4 @@
-//! A loaded cubin, as a plan uses it.
+//! Loaded cubins, as a plan uses them.
 
 use std::sync::Arc;
 
@@ -13,6 +13,7 @@ use crate::{Error, Result};
 #[derive(Clone)]
 pub(crate) struct Module {
     pub(crate) kernels: Vec<Kernel<Words>>,
+    /// The first.
     raw: Arc<CudaModule>,
 }
 
@@ -20,20 +21,26 @@ impl Module {
     /// # Safety
     ///
     /// As for [`Kernels::cuda`](crate::Kernels::cuda).
-    pub(crate) unsafe fn load(device: &Device, cubin: &[u8], entries: &[&str]) -> Result<Self> {
-        let raw = device
-            .context()
-            .load_module(Ptx::from_binary(cubin.to_vec()))
-            .doing("load the compiled kernels")?;
-        let declare = |&entry: &&str| {
+    pub(crate) unsafe fn load(
+        device: &Device,
+        cubins: &[Vec<u8>],
+        entries: &[(usize, &str)],
+    ) -> Result<Self> {
+        let load = |cubin: &Vec<u8>| {
+            device.context().load_module(Ptx::from_binary(cubin.clone())).doing("load the compiled kernels")
+        };
+        let all: Vec<_> = cubins.iter().map(load).collect::<Result<_>>()?;
+        let nth =
+            |index: usize| all.get(index).ok_or_else(|| Error::new(format!("there is no cubin {index}")));
+        let declare = |&(cubin, entry): &(usize, &str)| {
             if entry.contains('\0') {
                 return Err(Error::new(format!("{entry:?} is not a kernel's name")));
             }
-            let function = raw.load_function(entry).doing(format_args!("find kernel `{entry}`"))?;
+            let function = nth(cubin)?.load_function(entry).doing(format_args!("find kernel `{entry}`"))?;
             // SAFETY: the caller's promise.
             unsafe { Kernel::declare(device.context(), function) }
         };
-        Ok(Self { kernels: entries.iter().map(declare).collect::<Result<_>>()?, raw })
+        Ok(Self { kernels: entries.iter().map(declare).collect::<Result<_>>()?, raw: nth(0)?.clone() })
     }
 
     /// The memory of a `__constant__` or `__device__` variable.

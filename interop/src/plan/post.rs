@@ -11,7 +11,7 @@ pub enum Parts {
     Steps,
     /// The post steps, on the picture sent last.
     Post,
-    /// Both, with the result of running the post steps first.
+    /// The post steps, and then the frame's.
     Both,
 }
 
@@ -45,12 +45,17 @@ impl Plan {
         &self.post
     }
 
-    /// The steps of `parts`, in order.
-    pub(crate) fn steps_of(&self, parts: Parts) -> Vec<Step> {
+    /// The steps of `parts`, in order. The frame's steps wait for the post steps: a long kernel that starts beside those
+    /// has its blocks packed onto the few multiprocessors that are free, and can then take three times as long.
+    pub fn steps_of(&self, parts: Parts) -> Vec<Step> {
         match parts {
             Parts::Steps => self.steps.clone(),
             Parts::Post => self.post.clone(),
-            Parts::Both => [&self.post[..], &self.steps].concat(),
+            Parts::Both => {
+                let mut post = self.post.clone();
+                let last = post.pop().map(|step| step.exclusive(true));
+                post.into_iter().chain(last).chain(self.steps.clone()).collect()
+            }
         }
     }
 

@@ -27,7 +27,7 @@ const MOST_FIBERS: u64 = 24 * 1024;
 /// A loaded [`Program`] from [`Compiler::for_cpu`](crate::Compiler::for_cpu). Each load has its own
 /// `__device__` variables.
 #[derive(Clone)]
-pub struct CpuModule(Arc<Loaded>);
+pub struct CpuModule(Arc<[Loaded]>);
 
 struct Loaded {
     library: Library,
@@ -39,18 +39,23 @@ impl CpuModule {
     /// Loads `program` from memory.
     pub fn load(program: &Program) -> Result<Self, Error> {
         let doing = "load the compiled kernels";
-        let mut file = memory_file().map_err(|e| Error::system(doing, e))?;
-        file.write_all(program.image()).map_err(|e| Error::system(doing, e))?;
-        // SAFETY: CUDA C++ allows no dynamic initialisers, so valid kernels run no code on loading.
-        let library = unsafe { Library::new(format!("/proc/self/fd/{}", file.as_raw_fd())) };
-        Ok(Self(Arc::new(Loaded { library: library.map_err(|e| Error::system(doing, e))?, _file: file })))
+        let load = |image: &Vec<u8>| {
+            let mut file = memory_file().map_err(|e| Error::system(doing, e))?;
+            file.write_all(image).map_err(|e| Error::system(doing, e))?;
+            // SAFETY: CUDA C++ allows no dynamic initialisers, so valid kernels run no code on loading.
+            let library = unsafe { Library::new(format!("/proc/self/fd/{}", file.as_raw_fd())) };
+            Ok(Loaded { library: library.map_err(|e| Error::system(doing, e))?, _file: file })
+        };
+        program.images().iter().map(load).collect::<Result<_, _>>().map(Self)
     }
 
     /// One of the program's kernels, ready to launch.
     pub fn kernel(&self, kernel: &Kernel) -> Result<CpuKernel, Error> {
+        let missing = || Error::NoSuchKernel(kernel.name.clone());
+        let library = &self.0.get(kernel.image).ok_or_else(missing)?.library;
         // SAFETY: `CUGRAFT_ENTRY` in `threads.h` defines every entry point with this type.
-        let entry = unsafe { self.0.library.get::<Entry>(kernel.entry.as_bytes()) };
-        let entry = *entry.map_err(|_| Error::NoSuchKernel(kernel.name.clone()))?;
+        let entry = unsafe { library.get::<Entry>(kernel.entry.as_bytes()) };
+        let entry = *entry.map_err(|_| missing())?;
         Ok(CpuKernel { entry, words: 2 + kernel.parameters.len().max(1), _module: self.clone() })
     }
 }

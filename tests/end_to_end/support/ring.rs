@@ -43,8 +43,9 @@ pub unsafe fn open(backend: Backend, file: &str, kernels: &[(&str, u32)]) -> (Ar
         .find(|adapter| adapter.can_share_with(gpu.uuid))
         .expect("no Vulkan device pairs with the GPU");
     let program = compile(Compiler::for_gpu(gpu.architecture, driver.version.0).unwrap());
-    let entries: Vec<_> = program.kernels().iter().map(|kernel| kernel.entry.as_str()).collect();
+    let entries: Vec<_> =
+        program.kernels().iter().map(|kernel| (kernel.image, kernel.entry.as_str())).collect();
     // SAFETY: NVRTC made the cubin, and the caller vouches for the rest.
-    let kernels = unsafe { Kernels::cuda(&cuda::Device::open(gpu).unwrap(), program.image(), &entries) };
+    let kernels = unsafe { Kernels::cuda(&cuda::Device::open(gpu).unwrap(), program.images(), &entries) };
     (Device::open(&instance, adapter, false).unwrap(), kernels.unwrap())
 }

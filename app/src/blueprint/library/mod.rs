@@ -18,6 +18,7 @@ use crate::{
     scene::{
         expression::{Expression, Value},
         file::{Name, Number},
+        numeric::Numeric,
         step::Use,
         text::Place,
     },
@@ -129,6 +130,17 @@ impl Argument for Number {
     }
 }
 
+/// Whether a library kernel has one of the scene's own types as a template argument.
+fn needs_sources(kernel: &str) -> bool {
+    let is_known = |part: &str| {
+        ["", "bool", "true", "false"].contains(&part)
+            || part.starts_with("cugraft::")
+            || part.parse::<u32>().is_ok()
+            || Numeric::named(part).is_some()
+    };
+    !kernel.split(['<', '>', ',']).map(str::trim).all(is_known)
+}
+
 fn threads<const N: usize>(extent: [u64; N]) -> Shape {
     let block = DEFAULT_BLOCKS[N - 1];
     (blocks_for(std::array::from_fn(|axis| extent.get(axis).copied().unwrap_or(1)), block), block)
@@ -224,7 +236,11 @@ impl<'a, 'b> Call<'a, 'b> {
         );
         let launch =
             self.lowering.launch((&name, &kernel), shape, place.with(words), |request, threads| {
-                request.kernel(&kernel.value, threads)
+                if needs_sources(&kernel.value) {
+                    request.kernel(&kernel.value, threads)
+                } else {
+                    request.kernel_in_front(&kernel.value, threads)
+                }
             })?;
         self.tasks.push(Task::Launch(Launch { shared_bytes, ..launch }));
         Ok(())
