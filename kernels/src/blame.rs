@@ -1,6 +1,6 @@
 //! Turns a failed compile's log into the error that names its cause.
 
-use crate::{Error, Sources, compose::Unit};
+use crate::{Error, Sources, compose::Unit, sources::words};
 
 /// Words that only host code has, besides the runtime's own `cudaSomething` and the C++ library's.
 #[rustfmt::skip]
@@ -12,8 +12,20 @@ const HOST_HEADERS: &[&str] = &[
     "algorithm", "chrono", "ctime", "fstream", "iomanip", "iostream", "map", "memory", "random", "sstream", "stdexcept",
     "string", "sys/time.h", "thread", "time.h", "unistd.h", "vector", "helper_cuda.h", "cuda_gl_interop.h",
 ];
-const LIBRARIES: &[&str] =
-    &["cub/", "cuda/", "cublas", "cufft", "curand", "thrust/", "cuda_fp16", "cuda_bf16", "mma.h"];
+const LIBRARIES: &[&str] = &[
+    "cub/",
+    "cuda/",
+    "cublas",
+    "cufft",
+    "curand",
+    "thrust/",
+    "cuda_fp16",
+    "cuda_bf16",
+    "mma.h",
+    "cuComplex",
+    "complex",
+    "limits",
+];
 
 pub(crate) fn blame(log: String, mut unit: Unit, sources: &Sources) -> Error {
     let is_complaint = |line: &&str| line.contains("error:") || line.contains("error #");
@@ -32,7 +44,7 @@ pub(crate) fn blame(log: String, mut unit: Unit, sources: &Sources) -> Error {
         if let Some(header) = header.filter(|name| LIBRARIES.iter().any(|it| name.starts_with(it))) {
             return Error::Library(header.into(), place);
         }
-        if header.map_or_else(|| is_host_code(code), |name| HOST_HEADERS.contains(&name)) {
+        if header.map_or_else(|| is_host_code(code, first), |name| HOST_HEADERS.contains(&name)) {
             return Error::HostCode(place);
         }
     }
@@ -43,16 +55,18 @@ pub(crate) fn blame(log: String, mut unit: Unit, sources: &Sources) -> Error {
     Error::Compile(if own.is_empty() { log } else { own.join("\n") })
 }
 
-fn is_host_code(code: &str) -> bool {
+fn is_host_code(code: &str, complaint: &str) -> bool {
+    // Device code may have a `rand` of its own, on a line whose mistake is something else.
+    let complaint = complaint.split_once("error").map_or(complaint, |it| it.1);
+    let is_hosts = |word: &str| HOST_WORDS.contains(&word) && words(complaint).any(|it| it == word);
     let is_runtime = |word: &str| {
         word.strip_prefix("cuda")
             .is_some_and(|rest| rest.starts_with(char::is_uppercase) && !rest.ends_with("Object_t"))
     };
     let is_library =
-        ["vector", "string", "chrono", "cerr"].iter().any(|it| code.contains(&format!("std::{it}")));
+        ["vector", "string", "chrono", "cerr", "cout"].iter().any(|it| code.contains(&format!("std::{it}")));
     code.contains("<<<")
         || is_library
         || code.contains("__host__") && !code.contains("__device__")
-        || crate::sources::words(code)
-            .any(|word| HOST_WORDS.contains(&word) || is_runtime(word) || word.starts_with("CUDA_CHECK"))
+        || words(code).any(|word| is_hosts(word) || is_runtime(word) || word.starts_with("CUDA_CHECK"))
 }

@@ -17,6 +17,8 @@ vec3 height_colour(vec3 position) {
 }
 
 vec3 mapped_colour(float scalar) {
+    // No map has magenta, so NaN stands out.
+    if (floatBitsToUint(scalar) << 1 > 0xff000000u) return vec3(1.0, 0.0, 1.0);
     vec2 range = DRAW.range;
     float share = (scalar - range.x) / (range.y - range.x);
     float at = (share > 0.0 ? min(share, 1.0) : 0.0) * float(MAP_ENTRIES - 1);

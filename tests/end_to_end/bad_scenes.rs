@@ -26,6 +26,7 @@ const MISTAKES: &[(&str, &str, &[&str])] = &[
     ("min = 0.0", "min = 2.0", &["`min` above its `max`"]),
     ("\"float3\"", "\"flaot3\"", &["`flaot3` is neither a CUDA type", "did you mean `float3`?"]),
     ("\"float3\"", "\"float4\"", &["has type float3*, but buffer `positions` holds float4"]),
+    ("\"float3\"", "\"float\"", &["buffer `positions` holds float; if that is meant, write `(float3*)positions`"]),
     ("\"float3\"", "\"float3; int x\"", &["is neither a CUDA type"]),
     ("\"n * n\"", "\"n * m\"", &["nothing named `m`", "ripple.toml:11"]),
     ("\"n * n\"", "\"n * n * height\"", &["cannot use parameters"]),

@@ -9,7 +9,7 @@ use proptest::{prelude::*, test_runner::TestRunner};
 use crate::{
     register,
     support::{
-        ANY_DRAW, Need, Suite, assert_contains, folder_with, options,
+        ANY_DRAW, Need, Suite, after, assert_contains, folder_with, options,
         process::{expect, python},
         values,
     },
@@ -169,6 +169,19 @@ fn ply_and_obj_in_every_spelling_give_one_mesh() {
     }
     let toml = "meshes.m = 'm.ply'\ndraw = { mesh = 'm', primitive = 'spheres', radius = 0.1, scalars = 'm.heat', range = [0, 1] }";
     assert_eq!(values::<f32>(&mut start(folder.path(), toml), "m.heat"), [10.0; 8]);
+    // Two faces at a right angle, with a normal each. They must look as they do with none.
+    let pictures =
+        ["vn 0 0 1\nvn 0 1 0\nf 1//1 2//1 3//1\nf 2//2 1//2 4//2", "f 1 2 3\nf 2 1 4"].map(|faces| {
+            let fold = format!("v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\n{faces}");
+            let folder = folder_with(&[("m.obj", &fold), ("s.toml", "meshes.m = 'm.obj'\ndraw.mesh = 'm'")]);
+            after(
+                0,
+                &Scene::load(folder.path().join("s.toml")).unwrap(),
+                &options(Backend::Cpu),
+                Session::capture,
+            )
+        });
+    assert_eq!(pictures[0], pictures[1]);
     fs::write(folder.path().join("cloud.obj"), "v 1 2 3\nv 4 5 6").unwrap();
     assert_eq!(mesh_in(folder.path(), "cloud.obj").points.len(), 2);
 }

@@ -384,6 +384,9 @@ const MISTAKES: &[(&str, &str, &[&str])] = &[
     ("0.5", "'mouse.point.x'", &["`mouse.point.x` needs a [camera]"]),
     ("0.5", "'1 / frame'", &["divides by zero", "s.toml:14"]),
     ("// more", "#define TILE 16", &["defines `TILE` again", "k.cu:1", "#ifndef"]),
+    ("// more", "__device__ int rand(int s) { return s; }\n__device__ int f() { return rand(1) * scael; }", &["do not compile", "scael"]),
+    ("plots.level", "plots.time", &["cannot be called `time`", "s.toml:10"]),
+    ("threads = 1", "threads = 1\nshared_bytes = 1e6", &["1000000 bytes of shared memory", "s.toml:14"]),
     ("// more", "#include <iostream>", &["host code", "k.cu:1  #include <iostream>", "__CUDACC_RTC__"]),
     ("// more", "#include <curand_kernel.h>", &["neither back end has `curand_kernel.h`", "k.cu:1"]),
     ("field) {}", "field) {}\nvoid go(float* p) {\n run<<<1, 1>>>(p, {}, 0);\n}", &["host code", "k.cu:6  run<<<1, 1>>>"]),
@@ -398,6 +401,9 @@ fn each_mistake_is_named_by_both_compilers() {
             expect(status, &mut cugraft(write(toml, source).path(), &format!("check s.toml {target}")))
         };
         assert_eq!(check(0, RIGHT_SCENE, RIGHT_SOURCE).stdout, "s: no mistakes found\n");
+        let macros =
+            ["A", "B", "F", "L", "N", "P", "S", "T", "SIZE"].map(|name| format!("#define {name} 4\n"));
+        check(0, RIGHT_SCENE, &format!("{}#include <cooperative_groups.h>\n{RIGHT_SOURCE}", macros.concat()));
         for (right, wrong, message) in MISTAKES {
             assert_contains(
                 &check(1, &RIGHT_SCENE.replacen(right, wrong, 1), &RIGHT_SOURCE.replacen(right, wrong, 1))

@@ -19,6 +19,7 @@ use crate::{
 pub fn add(suite: &mut Suite) {
     register!(suite.on_each_backend(&[]):
         an_image_shows_the_colours_of_its_map_in_their_places,
+        a_cell_that_is_nan_is_magenta,
         spheres_have_their_size_in_space_and_cut_each_other,
         both_rasterisers_agree_under_an_orthographic_camera,
         the_mouse_points_at_what_is_under_it,
@@ -38,6 +39,16 @@ fn coloured(image: &Image, channel: usize) -> Vec<[f64; 2]> {
     };
     let found = image.pixels.iter().enumerate().filter(|(_, pixel)| is(pixel));
     found.map(|(index, _)| [(index % image.width) as f64 + 0.5, (index / image.width) as f64 + 0.5]).collect()
+}
+
+fn a_cell_that_is_nan_is_magenta(backend: Backend) {
+    let toml = "buffers.field = { type = 'float', count = 2 }\nsteps = { kernel = 'spoil', threads = 1, args = 'field' }
+        draw = { primitive = 'image', size = [2, 1], scalars = 'field', range = [0, 1], map = ['#00ff00', '#0000ff'] }";
+    let source = "__global__ void spoil(float* field) { field[1] = sqrtf(field[0] - 1); }";
+    for raster in RASTERS {
+        let row = &picture(toml, source, backend, raster).pixels[100 * 640..];
+        assert_eq!([row[300], row[340]], [[0, 255, 0], [255, 0, 255]], "{raster:?}");
+    }
 }
 
 /// Four cells by two fill the picture's width, so each is 160 pixels square.

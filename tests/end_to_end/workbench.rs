@@ -78,7 +78,9 @@ const COUNTING: &str = "params = { moved = 1, left = 10 }
     buffers.state = { type = 'int', count = 1 }\nbuffers.table = { type = 'int', count = 1 }\nbuffers.shaped = { type = 'int', count = 1 }
     steps = [{ kernel = 'begin', threads = 1, block = 1, args = ['state', 'table', 'shaped'], once = true },
              { kernel = 'count', threads = 1, block = 1, args = ['state', 'table', 'shaped', 'moved + left', 'frame'] }]\n";
-const COUNTER: &str = "__global__ void begin(int* state, int* table, int* shaped) { *state = 1000, *table = *state / 10; }
+/// Its variable hides what the steps touch, and the table must still not count as state.
+const COUNTER: &str = "__device__ int begun;
+    __global__ void begin(int* state, int* table, int* shaped) { ++begun, *state = 1000, *table = *state / 10; }
     __global__ void count(int* state, const int* table, int* shaped, int step, int frame) { *state += step + *table, *shaped += frame; }";
 
 fn state_after_a_frame(session: &mut Session) -> [i32; 2] {

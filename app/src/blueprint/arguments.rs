@@ -174,7 +174,9 @@ impl Binder<'_> {
             }
             (_, None) => Err(wrong("but the step gives a number, not a buffer or `null`")),
             (_, Some(buffer)) => {
-                let offset = self.offset(buffer, word.view, element).map_err(|problem| wrong(&problem))?;
+                let is_own = !kernel.name.starts_with("cugraft::");
+                let offset =
+                    self.offset(buffer, word.view, (element, is_own)).map_err(|problem| wrong(&problem))?;
                 let is_read = *passing == Passing::ConstPointer;
                 Ok(Bound::Direct(if is_read {
                     Argument::ReadAt(buffer.id, offset)
@@ -185,14 +187,21 @@ impl Binder<'_> {
         }
     }
 
-    /// In bytes, for a pointer to `wanted`.
-    fn offset(&self, buffer: &Buffer, view: View, wanted: &Type) -> std::result::Result<u64, String> {
+    /// In bytes, for a pointer to `wanted`. `is_own` says that the kernel is the scene's.
+    fn offset(
+        &self,
+        buffer: &Buffer,
+        view: View,
+        (wanted, is_own): (&Type, bool),
+    ) -> std::result::Result<u64, String> {
         let (name, held) = (&buffer.name.value, &buffer.element);
         let seen = view.cast.map_or(held, |cast| &self.program.types()[cast]);
         let offset = view.offset.saturating_mul(if view.counts_in_cast { seen } else { held }.bytes.into());
         let bytes = buffer.count * u64::from(held.bytes);
+        // Most often two arguments are swapped, and the kernel would run past the buffer's end. Indices are often plain `uint`.
+        let widens = is_own && held.family == Family::Floating && held.lanes < wanted.lanes;
         match view.cast {
-            None if !can_view(held, wanted) => {
+            None if widens || !can_view(held, wanted) => {
                 Err(format!("but buffer `{name}` holds {held}; if that is meant, write `({wanted}*){name}`"))
             }
             Some(_) if seen.family != Family::Void && !can_view(seen, wanted) => {

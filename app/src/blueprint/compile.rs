@@ -62,7 +62,8 @@ impl Job<'_> {
             {
                 let (known, error) = (sources.kernel_names(), error.at(&written.name.place));
                 match known.iter().any(|known| name.split('<').next() == Some(known)) {
-                    true => error.with_help("give a template's arguments and a namespace, as in `sim::step<float>`; overloads cannot be told apart"),
+                    true => error.with_help("give a template's arguments and a namespace, as in `sim::step<float>`. A size must go through [defines] to be one. \
+                         Overloads cannot be told apart, but `::name` passes over what `using namespace` brings"),
                     false => error.suggesting(name, known.iter().map(String::as_str)),
                 }
             }

@@ -18,6 +18,8 @@ use crate::{
     },
 };
 
+const MOST_SHARED_BYTES: u32 = 227 * 1024;
+
 /// Where something in the request was first asked for.
 pub(super) struct Asked {
     pub(super) name: Name,
@@ -74,6 +76,13 @@ impl Lowering<'_> {
             .shared_bytes
             .as_ref()
             .map_or(Ok(0), |bytes| self.scope.count(bytes, 0, "`shared_bytes`"))?;
+        if let Some(bytes) = written.shared_bytes.as_ref().filter(|_| shared_bytes > MOST_SHARED_BYTES) {
+            let name = &written.kernel.value;
+            let message = format!(
+                "`{name}` asks for {shared_bytes} bytes of shared memory, and no GPU has over {MOST_SHARED_BYTES}"
+            );
+            return Err(Error::new(message).at(&bytes.place));
+        }
         let (kernel, args, mut all) = (&written.kernel, &written.args, Composed::default());
         let form = |(given, number)| {
             self.compose(given, &format!("parameter {number} of kernel `{}`", kernel.value), &mut all)

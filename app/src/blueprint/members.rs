@@ -3,7 +3,7 @@
 
 use super::buffers::no_such;
 use crate::{
-    Result,
+    Error, Result,
     scene::{
         expression::{Expression, Value},
         file::{Buffer, Name, SceneFile},
@@ -38,6 +38,11 @@ pub(super) fn declare(file: &mut SceneFile) -> Result<()> {
     }
     file.draws = draws;
     let plots = file.plots.clone();
+    if let Some((name, _)) = plots.iter().find(|(name, _)| ["frame", "time"].contains(&name.value.as_str())) {
+        let message =
+            format!("a plot cannot be called `{}`, which is a column of every CSV file", name.value);
+        return Err(Error::new(message).at(&name.place));
+    }
     for (index, (_, Name { value: text, place })) in (0..).zip(&plots) {
         let (name, element) =
             match text.split_once('[').and_then(|(name, rest)| Some((name, rest.rsplit_once(']')?))) {

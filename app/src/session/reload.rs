@@ -155,7 +155,10 @@ impl Session {
 /// Whether a buffer is state whose shape is unchanged.
 fn carries_on(old: (&Blueprint, &Buffer), new: (&Blueprint, &Buffer)) -> bool {
     let is_written = |(blueprint, buffer): (&Blueprint, &Buffer)| {
-        blueprint.plan.steps().iter().chain(blueprint.plan.post_steps()).any(|step| step.may_write(buffer.id))
+        let steps = || blueprint.plan.steps().iter().chain(blueprint.plan.post_steps());
+        let named = steps().flat_map(|step| step.accesses()).filter(|(id, _)| *id == buffer.id);
+        // Only a buffer that no step names is taken to be reached through a stored pointer.
+        named.map(|(_, writes)| writes).max().unwrap_or_else(|| steps().any(|step| step.may_write(buffer.id)))
     };
     let is_scratch = old.1.rewritten || new.1.rewritten || new.1.name.value.starts_with('#');
     !is_scratch

@@ -102,7 +102,7 @@ impl Nvrtc {
                     }
                     (major, minor, _) => {
                         let version = format!("NVRTC {major}.{minor}");
-                        return Ok(Self { path, version, options: options(architecture), api });
+                        return Ok(Self { path, version, options: options(architecture, major), api });
                     }
                 },
             };
@@ -183,7 +183,7 @@ impl Nvrtc {
     }
 }
 
-fn options(architecture: u32) -> Vec<String> {
+fn options(architecture: u32, major: c_int) -> Vec<String> {
     // `sm_`, not `compute_`: PTX from an NVRTC newer than the driver does not load, and a cubin does.
     let fixed = [
         "--std=c++17",
@@ -192,7 +192,14 @@ fn options(architecture: u32) -> Vec<String> {
         "--disable-warnings",
         "--no-source-include",
     ];
-    fixed.map(String::from).into_iter().chain([format!("--gpu-architecture=sm_{architecture}")]).collect()
+    // It optimises kernels on several cores. Early releases of version 12 lack it.
+    let parallel = (major >= 13).then_some("--split-compile=0");
+    fixed
+        .into_iter()
+        .chain(parallel)
+        .map(String::from)
+        .chain([format!("--gpu-architecture=sm_{architecture}")])
+        .collect()
 }
 
 /// Strings in the form that C takes a list of them.

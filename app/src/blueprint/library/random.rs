@@ -18,6 +18,9 @@ pub(super) fn random(call: &mut Call, keys: Keys) -> Result<()> {
     if is_normal && (has(["low", "high"]) || !is_real) {
         return Err(call.error("takes `low` and `high`, or for floats and doubles `mean` and `deviation`"));
     }
+    if is_real && keys.list("low").is_some() && keys.list("high").is_none() {
+        return Err(call.error("needs a `high` to go with `low`"));
+    }
     let usual_high = match kind.dtype {
         "u4" => 2f64.powi(32),
         "i4" => 2f64.powi(31),

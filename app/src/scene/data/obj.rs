@@ -4,6 +4,9 @@ use glam::Vec3;
 
 use super::mesh::{Mesh, channel};
 
+/// The cosine of 45°. A vertex whose corners' normals differ by more is on a hard edge, which their mean would smear.
+const CREASE: f32 = std::f32::consts::FRAC_1_SQRT_2;
+
 pub(super) fn read(text: &str) -> Result<Mesh, String> {
     let (mut mesh, mut normals, mut colours) = (Mesh::default(), Vec::new(), Vec::new());
     // They wait for the end, since a face may come before its vertices.
@@ -46,6 +49,7 @@ pub(super) fn read(text: &str) -> Result<Mesh, String> {
         }
     }
     let mut sums = vec![Vec3::ZERO; mesh.positions.len()];
+    let mut has_creases = false;
     for (number, is_face, corners) in elements {
         for &(vertex, normal) in &corners {
             let absent = |what, index: u32, all| {
@@ -55,8 +59,10 @@ pub(super) fn read(text: &str) -> Result<Mesh, String> {
                 .get_mut(vertex as usize)
                 .ok_or_else(|| absent("vertex", vertex, mesh.positions.len()))?;
             if let Some(normal) = normal {
-                *sum +=
-                    normals.get(normal as usize).ok_or_else(|| absent("normal", normal, normals.len()))?;
+                let normal =
+                    *normals.get(normal as usize).ok_or_else(|| absent("normal", normal, normals.len()))?;
+                has_creases |= sum.dot(normal) < CREASE * sum.length() * normal.length();
+                *sum += normal;
             }
         }
         let corners: Vec<_> = corners.iter().map(|it| it.0).collect();
@@ -67,7 +73,7 @@ pub(super) fn read(text: &str) -> Result<Mesh, String> {
     }
     // A cloud of points pairs its normals with its vertices by their order.
     let is_paired = mesh.triangles.is_empty() && normals.len() == sums.len();
-    if is_paired || sums.iter().any(|sum| *sum != Vec3::ZERO) {
+    if is_paired || !has_creases && sums.iter().any(|sum| *sum != Vec3::ZERO) {
         mesh.normals = if is_paired { normals } else { sums }
             .into_iter()
             .map(|it| it.normalize_or_zero().into())
