@@ -115,7 +115,7 @@ fn additive_points_sum_their_light_and_bloom_spreads_it(backend: Backend) {
 fn scalars_take_their_colours_from_the_map(backend: Backend) {
     let source = "__global__ void row(float3* points, float* values, uchar4* colours) {
         const float all[5] = {-7, 10, 15, 20, NAN};
-        const uchar4 viridis[5] = {{68, 1, 84}, {68, 1, 84}, {33, 145, 140}, {253, 231, 37}, {68, 1, 84}};
+        const uchar4 viridis[5] = {{68, 1, 84}, {68, 1, 84}, {33, 145, 140}, {253, 231, 37}, {255, 0, 255}};
         int i = threadIdx.x;
         points[i] = make_float3(i, 0, 0), values[i] = all[i], colours[i] = viridis[i];
     }";

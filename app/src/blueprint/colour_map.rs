@@ -63,6 +63,9 @@ impl ColourMap {
 
     /// The linear colour of `value`, as `vertex.glsl` works it out.
     pub(crate) fn colour(&self, value: f32, [low, high]: [f32; 2]) -> [f32; 3] {
+        if value.is_nan() {
+            return [1.0, 0.0, 1.0];
+        }
         let share = (value - low) / (high - low);
         between(&self.entries, if share > 0.0 { share.min(1.0) } else { 0.0 })
     }
