@@ -8,23 +8,37 @@ use cugraft_interop::{
 };
 use cugraft_kernels::{Compiler, CpuModule, Program};
 
-use crate::{Backend, Error, Options, Result};
+use crate::{Backend, Error, Options, Result, blueprint::Setting};
 
 /// Where kernels will run.
+#[derive(Clone)]
 pub(crate) enum Compute {
-    Cuda { device: DeviceInfo, driver_major: u32 },
-    Cpu,
+    Cuda {
+        device: DeviceInfo,
+        driver_major: u32,
+    },
+    Cpu {
+        /// Why, unless it was asked for.
+        because: Option<String>,
+    },
 }
 
 impl Compute {
     /// Follows `options`. Among several GPUs it takes the first that one of `adapters` shares memory with.
     pub(crate) fn choose(options: &Options, adapters: &[Adapter]) -> Result<Self> {
         if options.backend == Backend::Cpu {
-            return Ok(Self::Cpu);
+            return Ok(Self::Cpu { because: None });
         }
-        let driver = match Driver::load()? {
+        let or_the_cpu = |error: Error| {
+            let help =
+                format!("{}, or {USE_THE_CPU}", error.help().unwrap_or("see whether `nvidia-smi` works"));
+            error.with_help(help)
+        };
+        let driver = match Driver::load().map_err(|error| or_the_cpu(error.into()))? {
             Some(driver) if !driver.devices.is_empty() => driver,
-            _ if options.backend == Backend::Auto => return Ok(Self::Cpu),
+            driver if options.backend == Backend::Auto => {
+                return Ok(Self::Cpu { because: Some(no_cuda_device(driver.is_some()).message().into()) });
+            }
             driver => return Err(no_cuda_device(driver.is_some())),
         };
         let pairs = |device: &DeviceInfo| adapters.iter().any(|adapter| adapter.can_share_with(device.uuid));
@@ -41,7 +55,7 @@ impl Compute {
         options: &Options,
         adapters: &'a [Adapter],
     ) -> Result<&'a Adapter> {
-        if let (Self::Cpu, Some(wanted)) = (self, &options.device) {
+        if let (Self::Cpu { .. }, Some(wanted)) = (self, &options.device) {
             return Ok(&adapters[find("Vulkan", wanted, adapters.iter().map(|adapter| adapter.uuid))?]);
         }
         let kinds = [
@@ -59,14 +73,49 @@ impl Compute {
     pub(crate) fn shares_with(&self, adapter: &Adapter) -> bool {
         match self {
             Self::Cuda { device, .. } => adapter.can_share_with(device.uuid),
-            Self::Cpu => true,
+            Self::Cpu { .. } => true,
         }
     }
 
     pub(crate) fn backend(&self) -> Backend {
         match self {
             Self::Cuda { .. } => Backend::Cuda,
-            Self::Cpu => Backend::Cpu,
+            Self::Cpu { .. } => Backend::Cpu,
+        }
+    }
+
+    /// What a scene is built for here.
+    pub(crate) fn setting(&self, options: &Options) -> Setting {
+        Setting {
+            is_gpu: self.backend() == Backend::Cuda,
+            memory: self.memory(),
+            picture: options.resolution,
+            is_wireframe: options.wireframe,
+            grown: Default::default(),
+        }
+    }
+
+    /// What the kernels' side is called in a plot.
+    pub(crate) fn lane_name(&self) -> &'static str {
+        if self.backend() == Backend::Cuda { "CUDA" } else { "kernels" }
+    }
+
+    pub(crate) fn memory(&self) -> u64 {
+        match self {
+            Self::Cuda { device, .. } => device.memory_bytes,
+            Self::Cpu { .. } => crate::limits::host_memory(),
+        }
+    }
+
+    /// Why this is not the fastest path, if nobody asked for that.
+    pub(crate) fn shortfall(&self, adapter: &Adapter) -> Option<Error> {
+        match self {
+            Self::Cpu { because } => because.as_ref().map(|why| Error::new(format!("kernels run on the CPU, because {why}"))),
+            _ if self.shares_with(adapter) => None,
+            _ => Some(Error::new("Vulkan does not have the GPU that CUDA runs on, so geometry is copied through the host").with_help(
+                "install NVIDIA's Vulkan driver (on Ubuntu: libnvidia-gl-VERSION; on Debian: nvidia-vulkan-icd); \
+                 in a container, add `graphics` to NVIDIA_DRIVER_CAPABILITIES",
+            )),
         }
     }
 
@@ -74,7 +123,7 @@ impl Compute {
     pub(crate) fn describe(&self) -> String {
         match self {
             Self::Cuda { device, .. } => format!("CUDA on {}", device.name),
-            Self::Cpu => format!(
+            Self::Cpu { .. } => format!(
                 "CPU back end on {} cores",
                 std::thread::available_parallelism().map_or(1, usize::from)
             ),
@@ -92,10 +141,10 @@ impl Compute {
                         "nvidia-cuda-nvrtc"
                     };
                     Error::from(error).with_help(format!(
-                        "run scripts/setup, or `pip install {package}`, or set CUGRAFT_NVRTC to the library"
+                        "run `pip install {package}`, or install the CUDA toolkit, or set CUGRAFT_NVRTC to the library"
                     ))
                 }),
-            Self::Cpu => Compiler::for_cpu().map_err(|error| {
+            Self::Cpu { .. } => Compiler::for_cpu().map_err(|error| {
                 Error::from(error)
                     .with_help("install one (on Debian and Ubuntu: apt install g++), or set CUGRAFT_CXX")
             }),
@@ -124,17 +173,19 @@ impl Compute {
     }
 }
 
+const USE_THE_CPU: &str = "run kernels on the CPU with `--backend cpu`";
+
 pub(crate) fn no_cuda_device(has_driver: bool) -> Error {
-    if !has_driver {
-        return Error::new("there is no CUDA device: NVIDIA's driver (libcuda) is not installed")
-            .with_help("install NVIDIA driver 525 or later, or run kernels on the CPU with `--backend cpu`");
-    }
-    let check = match std::env::var_os("CUDA_VISIBLE_DEVICES") {
-        Some(value) => format!("CUDA_VISIBLE_DEVICES is {value:?}: unset it"),
-        None => "see whether `nvidia-smi` lists a GPU".into(),
+    let (why, remedy) = match std::env::var_os("CUDA_VISIBLE_DEVICES") {
+        _ if !has_driver => {
+            ("NVIDIA's driver (libcuda) is not installed".into(), "install NVIDIA driver 525 or later")
+        }
+        Some(value) => {
+            (format!("NVIDIA's driver sees none with CUDA_VISIBLE_DEVICES={value:?}"), "unset that")
+        }
+        None => ("NVIDIA's driver sees none".into(), "see whether `nvidia-smi` lists a GPU"),
     };
-    Error::new("there is no CUDA device: NVIDIA's driver sees none")
-        .with_help(format!("{check}, or run kernels on the CPU with `--backend cpu`"))
+    Error::new(format!("there is no CUDA device: {why}")).with_help(format!("{remedy}, or {USE_THE_CPU}"))
 }
 
 /// The index of the device that `wanted` names by number or by UUID.

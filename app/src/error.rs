@@ -27,6 +27,14 @@ impl Error {
         Self { place: self.place.or_else(|| Some(place.to_string())), ..self }
     }
 
+    /// Says which scene it happened in, unless it points into that scene's file.
+    pub(crate) fn in_scene(self, name: &str) -> Self {
+        match self.place.is_some() || self.message.starts_with("scene `") {
+            true => self,
+            false => Self { message: format!("scene `{name}`: {}", self.message), ..self },
+        }
+    }
+
     /// Suggests the nearest of `known` to a mistaken name, or else lists them.
     pub(crate) fn suggesting<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         let mut seen = std::collections::HashSet::new();

@@ -21,11 +21,14 @@ mod cli;
 mod colour;
 mod devices;
 mod error;
+mod limits;
 mod options;
 mod output;
+mod overlay;
 mod render;
 mod scene;
 mod session;
+mod supervisor;
 mod window;
 
 #[doc(hidden)]

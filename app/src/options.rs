@@ -56,6 +56,7 @@ pub struct Options {
     pub(crate) device: Option<String>,
     pub(crate) launch: LaunchMode,
     pub(crate) raster: Raster,
+    pub(crate) wireframe: bool,
     pub(crate) batch: Option<usize>,
     pub(crate) fps: f64,
     pub(crate) resolution: [u32; 2],
@@ -77,6 +78,7 @@ impl Default for Options {
             device: None,
             launch: LaunchMode::Graph,
             raster: Raster::Auto,
+            wireframe: false,
             batch: None,
             fps: 60.0,
             resolution: [1280, 720],
@@ -106,6 +108,11 @@ impl Options {
     /// Which rasteriser draws.
     pub fn raster(self, raster: Raster) -> Self {
         Self { raster, ..self }
+    }
+
+    /// Draws the edges of triangles, over their dimmed faces.
+    pub fn wireframe(self, wireframe: bool) -> Self {
+        Self { wireframe, ..self }
     }
 
     /// The most frames that the kernels hand to Vulkan at a time, from 1 to 32. The default is 32 on a GPU (less for over 64

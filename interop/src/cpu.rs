@@ -4,9 +4,8 @@
 //! four launch modes work, and can be tested, without one.
 
 use std::{
-    alloc::{self, Layout},
     panic::{AssertUnwindSafe, catch_unwind},
-    ptr::{self, NonNull},
+    ptr,
     sync::{
         Arc, Condvar, Mutex, OnceLock,
         atomic::{AtomicU64, Ordering},
@@ -21,53 +20,17 @@ use crate::{
     engine::{Engine, Turn},
     lock,
     plan::{self, Item, Routine},
+    progress::{Board, Stamps},
     vulkan::Timeline,
 };
 
 /// A kernel that is a host function. The addresses in its arguments are host addresses.
 pub type HostKernel = Box<dyn Fn(&Launch) -> std::result::Result<(), String> + Send + Sync>;
 
-/// Zeroed host memory, aligned as CUDA's allocations are.
-pub(crate) struct Memory {
-    start: NonNull<u8>,
-    layout: Layout,
-}
-
-// SAFETY: it owns plain bytes.
-unsafe impl Send for Memory {}
-// SAFETY: a shared reference gives only its address.
-unsafe impl Sync for Memory {}
-
-impl Memory {
-    const ALIGNMENT: usize = 256;
-
-    pub(crate) fn new(bytes: u64) -> Result<Self> {
-        calls::count(|calls| &mut calls.allocations);
-        // Aligning by hand keeps this a `calloc`, which touches no page until a kernel does.
-        let padded = usize::try_from(bytes).ok().and_then(|bytes| bytes.checked_add(Self::ALIGNMENT));
-        let layout = padded.and_then(|bytes| Layout::from_size_align(bytes, 1).ok());
-        // SAFETY: the layout's size is not zero.
-        let start = layout.and_then(|layout| NonNull::new(unsafe { alloc::alloc_zeroed(layout) }));
-        let memory = start.zip(layout).map(|(start, layout)| Self { start, layout });
-        memory.ok_or_else(|| Error::new("the host is out of memory"))
-    }
-
-    pub(crate) fn address(&self) -> u64 {
-        (self.start.as_ptr() as usize).next_multiple_of(Self::ALIGNMENT) as u64
-    }
-}
-
-impl Drop for Memory {
-    fn drop(&mut self) {
-        // SAFETY: it was allocated with this layout.
-        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) };
-    }
-}
-
 enum Job {
     Setup,
     Graph(usize, Parts, Option<Turn>),
-    Begin(Option<Turn>),
+    Begin(usize, Option<Turn>),
     Step(Arc<Launch>),
     End(usize, Option<Turn>),
     Reply(mpsc::Sender<()>),
@@ -79,16 +42,39 @@ type Items = Vec<Item<Arc<Launch>, u64>>;
 /// What the caller and the compute thread both see.
 struct Shared {
     setup: Items,
-    /// By slot, as the next two are, and then by [`Parts`].
+    /// By slot, as the next is, and then by [`Parts`].
     frames: Vec<Vec<Items>>,
     parameters: Vec<Box<[AtomicU64]>>,
-    nanoseconds: Vec<AtomicU64>,
+    stamps: Vec<AtomicU64>,
     failure: OnceLock<Error>,
     /// The last value that the thread has signalled.
     signalled: (Mutex<u64>, Condvar),
 }
 
+/// Nanoseconds since its first call, and never 0.
+fn clock() -> u64 {
+    static START: OnceLock<Instant> = OnceLock::new();
+    START.get_or_init(Instant::now).elapsed().as_nanos() as u64 + 1
+}
+
+impl Shared {
+    fn stamp(&self, index: usize) {
+        self.stamps[index].store(clock(), Ordering::Relaxed);
+    }
+}
+
+impl Stamps for Shared {
+    fn get(&self, index: usize) -> u64 {
+        self.stamps[index].load(Ordering::Relaxed)
+    }
+
+    fn check(&self) -> Result<()> {
+        self.failure.get().cloned().map_or(Ok(()), Err)
+    }
+}
+
 pub(crate) struct CpuEngine {
+    board: Arc<Board>,
     jobs: Option<mpsc::Sender<Job>>,
     thread: Option<thread::JoinHandle<()>>,
     shared: Arc<Shared>,
@@ -117,6 +103,7 @@ impl CpuEngine {
                 Ok(Arc::new(Launch {
                     name: step.name.clone(),
                     routine: step.routine.clone(),
+                    stamps: Board::place_of(step, addresses.len()),
                     grid: step.grid,
                     block: step.block,
                     shared_bytes: step.shared_bytes,
@@ -131,17 +118,18 @@ impl CpuEngine {
             setup: resolve(&plan.setup, 0)?,
             frames: (0..addresses.len()).map(frames).collect::<Result<_>>()?,
             parameters,
-            nanoseconds: addresses.iter().map(|_| AtomicU64::new(0)).collect(),
+            stamps: (0..Board::room(plan, addresses.len())).map(|_| AtomicU64::new(0)).collect(),
             failure: OnceLock::new(),
             signalled: Default::default(),
         });
-        let mut worker = Worker { kernels, timelines, shared: shared.clone(), began: Instant::now() };
+        let worker = Worker { kernels, timelines, shared: shared.clone() };
         let (jobs, queue) = mpsc::channel();
         let thread = thread::Builder::new()
             .name("cugraft-compute".into())
             .spawn(move || queue.iter().for_each(|job| worker.run(job)))
             .map_err(|cause| Error::new(format!("cannot start the compute thread: {cause}")))?;
         Ok(Self {
+            board: Board::new(shared.clone(), plan, addresses.len()),
             jobs: Some(jobs),
             thread: Some(thread),
             shared,
@@ -189,7 +177,7 @@ impl Engine for CpuEngine {
     }
 
     fn launch_steps(&mut self, slot: usize, parts: Parts, turn: Option<Turn>) -> Result<()> {
-        self.queue(Job::Begin(turn))?;
+        self.queue(Job::Begin(slot, turn))?;
         let launch = |launch: &Arc<Launch>| {
             calls::count(|calls| &mut calls.kernel_launches);
             self.queue(Job::Step(launch.clone()))
@@ -240,11 +228,15 @@ impl Engine for CpuEngine {
     }
 
     fn check(&self) -> Result<()> {
-        self.shared.failure.get().cloned().map_or(Ok(()), Err)
+        self.shared.check()
     }
 
-    fn elapsed(&self, slot: usize) -> Option<Duration> {
-        Some(Duration::from_nanos(self.shared.nanoseconds[slot].load(Ordering::Relaxed)))
+    fn board(&self) -> &Arc<Board> {
+        &self.board
+    }
+
+    fn clock(&self) -> Result<Duration> {
+        Ok(Duration::from_nanos(clock()))
     }
 }
 
@@ -260,28 +252,30 @@ struct Worker {
     kernels: Arc<[HostKernel]>,
     timelines: [Arc<Timeline>; 2],
     shared: Arc<Shared>,
-    began: Instant,
 }
 
 impl Worker {
     /// After a failure it runs no kernel but still signals, so that Vulkan is never left waiting.
-    fn run(&mut self, job: Job) {
+    fn run(&self, job: Job) {
         let [drawn, computed] = &self.timelines;
         match job {
-            Job::Setup => self.run_all(&self.shared.setup),
+            Job::Setup => {
+                self.run(Job::Begin(0, None));
+                self.run_all(&self.shared.setup);
+                self.run(Job::End(0, None));
+            }
             Job::Graph(slot, parts, turn) => {
-                self.run(Job::Begin(turn));
+                self.run(Job::Begin(slot, turn));
                 self.run_all(&self.shared.frames[slot][parts as usize]);
                 self.run(Job::End(slot, turn));
             }
-            Job::Begin(turn) => {
+            Job::Begin(slot, turn) => {
                 self.note(turn.map_or(Ok(()), |turn| drawn.wait(turn.drawn, Duration::MAX).map(drop)));
-                self.began = Instant::now();
+                self.shared.stamp(2 * slot);
             }
             Job::Step(launch) => self.note(self.launch(&launch)),
             Job::End(slot, turn) => {
-                self.shared.nanoseconds[slot]
-                    .store(self.began.elapsed().as_nanos() as u64, Ordering::Relaxed);
+                self.shared.stamp(2 * slot + 1);
                 if let Some(turn) = turn {
                     self.note(computed.signal(turn.computed));
                     let (signalled, changed) = &self.shared.signalled;
@@ -300,7 +294,7 @@ impl Worker {
     }
 
     fn launch(&self, launch: &Launch) -> Result<()> {
-        self.shared.failure.get().cloned().map_or(Ok(()), Err)?;
+        self.shared.check()?;
         let kernel = match (&launch.routine, &launch.arguments[..]) {
             (Routine::Kernel(kernel), _) => &self.kernels[*kernel],
             (Routine::Copy, &[from, to, bytes]) => {
@@ -310,7 +304,10 @@ impl Worker {
             }
             _ => unreachable!("pictures reach the CPU in the plan's own buffers"),
         };
+        let stamp = |end: usize| launch.stamps.into_iter().for_each(|place| self.shared.stamp(place + end));
+        stamp(0);
         let result = catch_unwind(AssertUnwindSafe(|| kernel(launch)));
+        stamp(1);
         let result = result.unwrap_or_else(|_| Err("it panicked".into()));
         result.map_err(|cause| Error::new(format!("step `{}` failed: {cause}", launch.name)))
     }

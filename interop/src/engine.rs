@@ -5,6 +5,7 @@ use std::{sync::Arc, time::Duration};
 use crate::{
     BufferId, GraphCost, HostKernel, Parts, Result,
     cuda::{self, Module},
+    progress::Board,
 };
 
 /// The kernels that a plan's steps refer to by index, and so the place where it runs.
@@ -52,6 +53,8 @@ pub struct Launch {
     /// The step's name.
     pub name: String,
     pub(crate) routine: crate::plan::Routine,
+    /// Where its stamps go.
+    pub(crate) stamps: Option<usize>,
     /// The blocks to run.
     pub grid: [u32; 3],
     /// The threads in a block.
@@ -107,6 +110,12 @@ pub(crate) trait Engine: Send {
         None
     }
 
-    /// How long the last frame in `slot` computed for, if it has finished.
-    fn elapsed(&self, slot: usize) -> Option<Duration>;
+    /// Where it notes its frames' and steps' times.
+    fn board(&self) -> &Arc<Board>;
+
+    /// Turns the noting of steps' times on or off, where that has a cost. No frame may be running.
+    fn time_steps(&mut self, _is_on: bool) {}
+
+    /// The time on the board's clock, a moment ago. No frame may be running.
+    fn clock(&self) -> Result<Duration>;
 }

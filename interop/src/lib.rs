@@ -15,9 +15,11 @@ mod cpu;
 pub mod cuda;
 mod engine;
 mod error;
+mod host_memory;
 mod limits;
 mod os;
 mod plan;
+mod progress;
 mod ring;
 pub mod vulkan;
 
@@ -30,9 +32,10 @@ pub use engine::{Kernels, Launch};
 pub use error::{Error, Result};
 pub use os::Uuid;
 pub use plan::{Argument, BufferId, Parts, Plan, Sharing, Step};
+pub use progress::{Running, Watch};
 #[cfg(feature = "fault-injection")]
 pub use ring::Wait;
-pub use ring::{Frame, GpuTimes, GraphCost, LaunchMode, Presentation, Ring, RingOptions};
+pub use ring::{Frame, GpuTimes, GraphCost, Lane, LaunchMode, Presentation, Ring, RingOptions, Span};
 pub use {ash, cudarc};
 
 /// Locks it even if a thread panicked while holding it, so that teardown can still run.

@@ -6,6 +6,7 @@
 layout(constant_id = 1) const bool IS_LINEAR = false;
 layout(constant_id = 2) const float HAZE_NEAR = 0.0;
 layout(constant_id = 3) const float HAZE_FAR = 0.0;
+layout(constant_id = 8) const uint WIRES = 0;
 
 // The light that leaves a surface for the eye: a matt base under a GGX highlight and the sky's
 // reflection. `material` is roughness, metallic, glow and sheen.
@@ -43,6 +44,9 @@ vec3 light_for_colour(vec3 colour) {
     vec3 y = clamp(colour, 0.0, 0.9995), x = y * sqrt(0.55 / (1.0 - y * y));
     return 0.5 * (x - 0.02 + sqrt((x - 0.02) * (x - 0.02) + 0.28 * x));
 }
+
+// A surface's light in a wireframe.
+vec3 wired(vec3 light, bool is_edge) { return WIRES == 0 ? light : is_edge ? 1.5 * light + vec3(0.10, 0.16, 0.22) : 0.06 * light; }
 
 vec3 hazed(vec3 light, vec3 to_eye) {
     if (HAZE_FAR == 0.0) return light;

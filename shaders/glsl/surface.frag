@@ -9,5 +9,6 @@ layout(location = 0) out vec4 pixel;
 
 void main() {
     vec3 toward = towards_eye(to_eye), outward = surface_normal(cross(normalize(dFdx(to_eye)), normalize(dFdy(to_eye))), normal, toward);
-    pixel = finish(hazed(shade(gl_FrontFacing ? colour : back_colour, material, outward, normalize(toward)), toward));
+    vec3 light = shade(gl_FrontFacing ? colour : back_colour, material, outward, normalize(toward));
+    pixel = finish(hazed(wired(light, WIRES == WIRE_EDGES), toward));
 }

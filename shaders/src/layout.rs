@@ -14,6 +14,10 @@ shared_constants! {
     SPHERES = 1;
     /// [`Draw::form`]: its grid is the four corners of an image.
     IMAGE = 2;
+    /// [`Look::wires`]: a wireframe. The graphics pipeline draws only its faces with this.
+    WIRE_FACES = 1;
+    /// [`Look::wires`]: the graphics pipeline's pass for the edges.
+    WIRE_EDGES = 2;
     /// The threads that share a sphere.
     SPHERE_THREADS = 32;
     /// [`View::fit`]: positions are used as they are.
@@ -65,6 +69,8 @@ shared_structs! {
         is_orthographic: uint,
         /// The [`Draw::form`] of every draw, joined.
         forms: uint,
+        /// 0, [`WIRE_FACES`] or [`WIRE_EDGES`].
+        wires: uint,
     }
 
     /// The push constants of every pipeline.

@@ -30,6 +30,9 @@ mod window;
 mod workbench;
 
 fn main() -> std::process::ExitCode {
+    if std::env::var_os(support::process::AS_COMMAND).is_some() {
+        return cugraft::run_command_line();
+    }
     let mut suite = support::Suite::new();
     bad_scenes::add(&mut suite);
     batches::add(&mut suite);

@@ -6,6 +6,7 @@ use cugraft_kernels::{Family, Type};
 use super::declared::Declared;
 use crate::{
     Error, Result,
+    limits::{self, in_words},
     scene::{
         data::Contents,
         expression::Expression,
@@ -44,8 +45,12 @@ impl Buffers {
                     .at(&written.place)
                     .with_help("bytes are `uchar`"));
             }
-            let bytes = count.checked_mul(element.bytes.into()).ok_or_else(|| {
-                Error::new(format!("buffer `{}` is larger than any memory", name.value)).at(&name.place)
+            let bytes =
+                count.checked_mul(element.bytes.into()).filter(|&bytes| bytes <= limits::BUFFER_BYTES);
+            let bytes = bytes.ok_or_else(|| {
+                let (buffer, most) = (&name.value, in_words(limits::BUFFER_BYTES));
+                Error::new(format!("buffer `{buffer}` is larger than any memory: the limit is {most}"))
+                    .at(&name.place)
             })?;
             if let Some(given) = contents.as_ref().map(|it| it.0.len() as u64).filter(|&given| given != bytes)
             {
@@ -72,6 +77,20 @@ impl Buffers {
             buffers.push(Buffer { id, element: element.clone(), count, name, contents, rewritten });
         }
         Ok(Self(buffers))
+    }
+
+    /// Refuses what cannot fit. A host would grant it, and kill the process when it is used.
+    pub(super) fn check_room(&self, scene: &str, memory: u64) -> Result<()> {
+        let bytes = |buffer: &&Buffer| buffer.count * u64::from(buffer.element.bytes);
+        let all = self.0.iter().map(|buffer| bytes(&buffer)).fold(0, u64::saturating_add);
+        let Some(largest) = self.0.iter().max_by_key(bytes).filter(|_| all > memory) else { return Ok(()) };
+        let [all, own, memory] = [all, bytes(&largest), memory].map(in_words);
+        let name = &largest.name;
+        Err(Error::new(format!(
+            "scene `{scene}` would run out of memory: its buffers need {all}, and the device has {memory}"
+        ))
+        .at(&name.place)
+        .with_help(format!("make them smaller; buffer `{}` needs {own}", name.value)))
     }
 
     /// The buffer that an expression is the bare name of.

@@ -44,6 +44,7 @@ pub(crate) struct Blueprint {
     pub(crate) draws: Vec<Draw>,
     pub(crate) camera: Option<Camera>,
     pub(crate) sky: Sky,
+    pub(crate) is_wireframe: bool,
     /// The plots' names, and the buffer that has a `double` for each.
     pub(crate) plots: Vec<String>,
     pub(crate) plotted: Option<BufferId>,
@@ -57,7 +58,10 @@ pub(crate) struct Blueprint {
 #[derive(Clone, PartialEq)]
 pub(crate) struct Setting {
     pub(crate) is_gpu: bool,
+    /// The bytes that the device has.
+    pub(crate) memory: u64,
     pub(crate) picture: [u32; 2],
+    pub(crate) is_wireframe: bool,
     /// The sizes that have grown, by name.
     pub(crate) grown: HashMap<String, i64>,
 }
@@ -116,6 +120,7 @@ impl Blueprint {
             post_place.is_some(),
             &mut plan,
         )?;
+        buffers.check_room(scene.name(), setting.memory)?;
         let mut binder = arguments::Binder {
             buffers: &buffers,
             program: &program,
@@ -173,6 +178,7 @@ impl Blueprint {
             plotted: buffers.find(members::PLOTTED).map(|buffer| buffer.id),
             buttons: scope.buttons.each_ref().map(|button| button.get()),
             sky: Sky::new(&file, &scope)?,
+            is_wireframe: setting.is_wireframe,
             params: scope.params,
             program,
             request,

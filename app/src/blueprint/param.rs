@@ -65,6 +65,11 @@ impl Param {
         param.check(default).map_err(|error| error.at(&written.default.place)).map(|()| param)
     }
 
+    /// Its name, or that of the vector or colour that it is a part of.
+    pub(crate) fn whole_name(&self) -> &str {
+        self.name.split_once('.').map_or(&self.name, |(whole, _)| whole)
+    }
+
     pub(crate) fn check(&self, value: f64) -> Result<()> {
         let wanted = match self.kind {
             _ if !value.is_finite() => "a finite number",

@@ -1,23 +1,23 @@
 //! The command line's grammar.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Duration};
 
 use clap::{
     Args, Parser, Subcommand, ValueEnum,
     builder::{PossibleValuesParser, TypedValueParser},
 };
 
-use crate::{Backend, LaunchMode, Options, Raster, Result, Scene};
+use crate::{Backend, LaunchMode, Options, Raster, Result, Scene, session::LogPaths};
 
 /// See what CUDA computes: one graph launch a frame, drawn by Vulkan.
 ///
-/// With no command, it opens SCENE in a window.
+/// With no command, it opens SCENE in a window. A scene is a program, and runs with your rights.
 #[derive(Parser)]
 #[command(name = "cugraft", version, args_conflicts_with_subcommands = true)]
 pub(super) struct CommandLine {
     #[command(subcommand)]
     pub(super) command: Option<Command>,
-    /// A built-in scene's name, or the path of a .toml file
+    /// A built-in scene's name, or the path of a .toml file or of a .ply or .obj mesh
     #[arg(default_value = cugraft_assets::DEFAULT_SCENE)]
     pub(super) scene: PathBuf,
     /// Start without pacing to --fps
@@ -42,6 +42,9 @@ pub(super) enum Command {
         /// Turn the camera once round its target in the course of the frames
         #[arg(long)]
         turntable: bool,
+        /// Draw the window's overlay on the pictures, with this run's times
+        #[arg(long)]
+        overlay: bool,
         /// Pictures in a second of the video [default: 60; 50 for a GIF]
         #[arg(long, value_name = "F", value_parser = video_rate)]
         video_fps: Option<f64>,
@@ -109,6 +112,15 @@ pub(super) enum Command {
         #[command(flatten)]
         devices: Devices,
     },
+    /// Print a script that completes commands and flags in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Run a scene until a step fails, and name that step
+    #[command(hide = true)]
+    FindStep {
+        scene: PathBuf,
+        #[command(flatten)]
+        run: Run,
+    },
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -166,15 +178,18 @@ pub(super) struct Run {
     /// Frames to run, besides those skipped [default: 1; a window runs until it is closed]
     #[arg(long, value_name = "N", value_parser = frame_count)]
     pub(super) frames: Option<u64>,
-    /// The picture's size in pixels
-    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = resolution)]
-    resolution: [u32; 2],
+    /// The picture's size in pixels [default: 1280x720, times the display's scale in a window]
+    #[arg(long, value_name = "WxH", value_parser = resolution)]
+    pub(super) resolution: Option<[u32; 2]>,
     /// How each frame's kernels are launched
     #[arg(long, value_name = "MODE", default_value = "graph", value_parser = launch_mode())]
     launch: LaunchMode,
     /// Also write the scene's plots, with a row for each frame
     #[arg(long, value_name = "FILE.csv")]
-    pub(super) csv: Option<PathBuf>,
+    csv: Option<PathBuf>,
+    /// Also write a timeline of the host, the kernels and Vulkan, which Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
     #[command(flatten)]
     pub(super) common: Common,
 }
@@ -194,6 +209,12 @@ pub(super) struct Common {
     /// Which rasteriser draws
     #[arg(long, value_enum, default_value_t = RasterName::Auto)]
     raster: RasterName,
+    /// Draw the edges of triangles
+    #[arg(long)]
+    wireframe: bool,
+    /// Give up on a frame whose kernels run for this long; 0 for never
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    timeout: Duration,
     /// Run Vulkan's validation layer, and fail on any message from it
     #[arg(long)]
     validate: bool,
@@ -228,19 +249,33 @@ pub(super) struct Devices {
 
 impl Run {
     pub(super) fn options(&self) -> Options {
-        let [width, height] = self.resolution;
-        self.common.options().launch(self.launch).resolution(width, height)
+        let options = self.common.options().launch(self.launch);
+        Options { resolution: self.resolution.unwrap_or(options.resolution), ..options }
+    }
+
+    pub(super) fn logs(&self) -> LogPaths {
+        LogPaths { csv: self.csv.clone(), trace: self.trace.clone() }
     }
 }
 
 impl Common {
+    pub(super) fn timeout(&self) -> Option<Duration> {
+        Some(self.timeout).filter(|timeout| !timeout.is_zero())
+    }
+
     pub(super) fn options(&self) -> Options {
         let raster = match self.raster {
             RasterName::Auto => Raster::Auto,
             RasterName::Hardware => Raster::Hardware,
             RasterName::Compute => Raster::Compute,
         };
-        let options = self.devices.options().raster(raster).fps(self.fps).validate(self.validate);
+        let options = self
+            .devices
+            .options()
+            .raster(raster)
+            .wireframe(self.wireframe)
+            .fps(self.fps)
+            .validate(self.validate);
         Options { batch: self.batch.map(usize::from), ..options }
     }
 }
@@ -272,6 +307,13 @@ fn frame_count(text: &str) -> Parsed<u64> {
 
 fn frame_rate(text: &str) -> Parsed<f64> {
     text.parse().ok().filter(|fps| (1e-3..=1e9).contains(fps)).ok_or("give a number from 0.001 to 1e9")
+}
+
+fn seconds(text: &str) -> Parsed<Duration> {
+    text.parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or("give a number of seconds from 0 up")
 }
 
 fn video_rate(text: &str) -> Parsed<f64> {

@@ -4,7 +4,7 @@ use cugraft_kernels::Compiler;
 
 use super::say;
 use crate::{
-    Backend, Options, Result, Scene,
+    Options, Result, Scene,
     blueprint::{Blueprint, Setting},
     devices::Compute,
     scene::expression::Inputs,
@@ -20,18 +20,20 @@ pub(super) fn run(scene: &Scene, options: &Options, sm: Option<u32>) -> Result<(
 
 /// For the GPU architecture `sm`, or else for the back end that would run it. It says which.
 pub(super) fn compile(scene: &Scene, options: &Options, sm: Option<u32>) -> Result<Blueprint> {
-    let (compiler, is_gpu, target) = match sm {
-        Some(sm) => (Compiler::for_gpu(sm, u32::MAX)?, true, format!("CUDA for sm_{sm}")),
+    let (compiler, setting, target) = match sm {
+        Some(sm) => {
+            let anywhere = Compute::Cpu { because: None }.setting(options);
+            (
+                Compiler::for_gpu(sm, u32::MAX)?,
+                Setting { is_gpu: true, memory: u64::MAX, ..anywhere },
+                format!("CUDA for sm_{sm}"),
+            )
+        }
         None => {
             let compute = Compute::choose(options, &[])?;
-            (compute.compiler()?, compute.backend() == Backend::Cuda, compute.describe())
+            (compute.compiler()?, compute.setting(options), compute.describe())
         }
     };
     say(format_args!("{}: {target}", scene.name()));
-    Blueprint::new(
-        scene,
-        &compiler,
-        &Setting { is_gpu, picture: options.resolution, grown: Default::default() },
-        None,
-    )
+    Blueprint::new(scene, &compiler, &setting, None)
 }

@@ -143,11 +143,8 @@ impl Report {
         };
         let session = self.needs(trial())?;
         self.lines.push(format!("\nPath: {}\n  A trial frame ran on it.", session.description()));
-        if !session.shares_memory() {
-            self.note(Error::new("Vulkan does not have the GPU that CUDA runs on, so geometry is copied through the host").with_help(
-                "install NVIDIA's Vulkan driver (on Ubuntu: libnvidia-gl-VERSION; on Debian: nvidia-vulkan-icd); \
-                 in a container, add `graphics` to NVIDIA_DRIVER_CAPABILITIES",
-            ));
+        if session.backend() == Backend::Cuda {
+            compute.shortfall(session.device.adapter()).into_iter().for_each(|note| self.note(note));
         }
         Some(json!({
             "backend": session.backend().name(),

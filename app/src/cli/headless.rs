@@ -1,18 +1,22 @@
 //! `capture` and `export`: runs with no display.
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::{
     arguments::Skips,
+    introduce,
     outputs::{Export, Pictures},
+    overlaid::Overlaid,
     print, say,
 };
 use crate::{
     Error, Options, Picture, Result, Scene, Session,
     options::Turntable,
     output::{check_writable, sequence::Sequence, video::Video},
+    session::LogPaths,
+    supervisor::{interruption, supervise},
 };
 
 /// The frames that are taken: `count` of them, `every` apart, from `start` on.
@@ -49,96 +53,97 @@ impl Frames {
     }
 }
 
-pub(super) fn capture(
-    scene: &Scene,
-    options: &Options,
-    frames: Frames,
-    (out, csv): (&Pictures, Option<&Path>),
-) -> Result<()> {
-    let mut run = Run::start(scene, options, frames, csv)?;
-    match out {
-        Pictures::Last(path) => {
-            check_writable(path)?;
-            run.reach_last(frames)?.capture()?.save_png(path)?;
-            run.announce(path)?;
-        }
-        Pictures::Every(folder) => {
-            // Wide enough that the names sort in order.
-            let digits = (frames.count - 1).to_string().len().max(5);
-            let path = |index| folder.join(format!("frame-{index:0digits$}.png"));
-            check_writable(&path(0))?;
-            let (mut sequence, mut index, progress) = (Sequence::default(), 0, run.progress.clone());
-            let saved = |path: &Path| progress.suspend(|| print(path.display()));
-            let ran = run.capture_all(frames, |picture| {
-                index += 1;
-                sequence.add(picture, path(index - 1), &saved)
-            });
-            ran.and(sequence.finish(&saved))?;
-            let next = path(frames.count as usize);
-            if next.exists() {
-                run.progress.suspend(|| {
-                    say(format_args!("note: {} and any after it are from an earlier run", next.display()))
-                });
-            }
-        }
-        Pictures::Video(path, format, rate) => {
-            if frames.count == 1 {
-                run.progress.suspend(|| say("note: the video has one frame; --frames N gives it more"));
-            }
-            let mut video = Video::start(path, *format, options.resolution, *rate)?;
-            run.capture_all(frames, |picture| video.add(&picture))?;
-            video.finish()?;
-            run.announce(path)?;
-        }
-    }
-    run.session.close()
-}
-
-pub(super) fn export(
-    scene: &Scene,
-    options: &Options,
-    frames: Frames,
-    kind: &Export,
-    (path, csv): (&Path, Option<&Path>),
-) -> Result<()> {
-    let csv = if let Export::Csv = kind { Some(path) } else { csv };
-    let mut run = Run::start(scene, options, frames, csv)?;
-    if let Export::Buffer(name) = kind {
-        run.session.buffer_named(name)?;
-    }
-    check_writable(path)?;
-    let session = run.reach_last(frames)?;
-    match kind {
-        Export::Ply => session.export()?.save_ply(path)?,
-        Export::Obj => session.export()?.save_obj(path)?,
-        Export::Glb => session.export()?.save_glb(path)?,
-        Export::Csv => session.step().and_then(|()| session.end_csv())?,
-        Export::Buffer(name) => {
-            // What post steps write is there only for a frame that is drawn.
-            if session.blueprint.is_posted(name) { session.capture().map(drop) } else { session.step() }?;
-            session.read_buffer(name)?.save_npy(path)?;
-        }
-    }
-    run.announce(path)?;
-    run.session.close()
-}
-
-struct Run {
+pub(super) struct Run {
     session: Session,
+    frames: Frames,
     /// It shows only on a terminal.
     progress: ProgressBar,
 }
 
 impl Run {
-    fn start(scene: &Scene, options: &Options, frames: Frames, csv: Option<&Path>) -> Result<Self> {
+    pub(super) fn start(
+        scene: &Scene,
+        options: &Options,
+        (frames, logs): (Frames, &LogPaths),
+        timeout: Option<Duration>,
+    ) -> Result<Self> {
         let mut session = Session::new(scene, options)?;
-        csv.into_iter().try_for_each(|path| session.begin_csv(path))?;
-        say(format_args!("{}: {}", scene.name(), session.description()));
+        supervise(&session, timeout);
+        session.begin_logs(logs)?;
+        introduce(&session);
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} frames, {eta} left")
             .expect("the template is valid");
         let progress =
             ProgressBar::new(frames.last() + 1).with_style(style).with_finish(ProgressFinish::AndClear);
-        Ok(Self { session, progress })
+        Ok(Self { session, frames, progress })
+    }
+
+    pub(super) fn capture(mut self, out: &Pictures, with_overlay: bool) -> Result<()> {
+        let (frames, mut overlaid) = (self.frames, with_overlay.then(|| Overlaid::new(&mut self.session)));
+        match out {
+            Pictures::Last(path) => {
+                check_writable(path)?;
+                match &mut overlaid {
+                    Some(overlaid) => self.capture_overlaid(
+                        overlaid,
+                        |frame| frame == frames.last(),
+                        |picture| picture.save_png(path),
+                    ),
+                    None => self.reach_last()?.capture()?.save_png(path),
+                }?;
+                self.announce(path)?;
+            }
+            Pictures::Every(folder) => {
+                // Wide enough that the names sort in order.
+                let digits = (frames.count - 1).to_string().len().max(5);
+                let path = |index| folder.join(format!("frame-{index:0digits$}.png"));
+                check_writable(&path(0))?;
+                let (mut sequence, mut index, progress) = (Sequence::default(), 0, self.progress.clone());
+                let saved = |path: &Path| progress.suspend(|| print(path.display()));
+                let ran = self.capture_all(overlaid, |picture| {
+                    index += 1;
+                    sequence.add(picture, path(index - 1), &saved)
+                });
+                ran.and(sequence.finish(&saved))?;
+                let next = path(frames.count as usize);
+                if next.exists() {
+                    self.progress.suspend(|| {
+                        say(format_args!("note: {} and any after it are from an earlier run", next.display()))
+                    });
+                }
+            }
+            Pictures::Video(path, format, rate) => {
+                if frames.count == 1 {
+                    self.progress.suspend(|| say("note: the video has one frame; --frames N gives it more"));
+                }
+                let video = Video::start(path, *format, self.session.renderer.target().size(), *rate)?;
+                self.capture_all(overlaid, |picture| video.add(&picture))?;
+                video.finish()?;
+                self.announce(path)?;
+            }
+        }
+        self.session.close()
+    }
+
+    pub(super) fn export(mut self, kind: &Export, path: &Path) -> Result<()> {
+        if let Export::Buffer(name) = kind {
+            self.session.buffer_named(name)?;
+        }
+        check_writable(path)?;
+        let session = self.reach_last()?;
+        match kind {
+            Export::Ply => session.export()?.save_ply(path)?,
+            Export::Obj => session.export()?.save_obj(path)?,
+            Export::Glb => session.export()?.save_glb(path)?,
+            Export::Csv => session.step().and_then(|()| session.end_logs())?,
+            Export::Buffer(name) => {
+                // What post steps write is there only for a frame that is drawn.
+                if session.blueprint.is_posted(name) { session.capture().map(drop) } else { session.step() }?;
+                session.read_buffer(name)?.save_npy(path)?;
+            }
+        }
+        self.announce(path)?;
+        self.session.close()
     }
 
     /// Simulates frames until `frame` is the next.
@@ -148,22 +153,53 @@ impl Run {
             if self.session.frame >= frame {
                 return Ok(&mut self.session);
             }
+            interruption()?;
             self.session.step()?;
         }
     }
 
-    fn capture_all(&mut self, frames: Frames, take: impl FnMut(Picture) -> Result<()>) -> Result<()> {
-        let wanted = |index| (index < frames.count).then(|| frames.start + index * frames.every);
-        self.session.capture_each(wanted, |frame| self.progress.set_position(frame), take)
+    fn capture_all(
+        &mut self,
+        overlaid: Option<Overlaid>,
+        take: impl FnMut(Picture) -> Result<()>,
+    ) -> Result<()> {
+        let Frames { start, every, count } = self.frames;
+        if let Some(mut overlaid) = overlaid {
+            return self.capture_overlaid(
+                &mut overlaid,
+                |frame| frame >= start && (frame - start) % every == 0,
+                take,
+            );
+        }
+        let reached = |frame| {
+            self.progress.set_position(frame);
+            interruption()
+        };
+        self.session.capture_each(|index| (index < count).then(|| start + index * every), reached, take)
+    }
+
+    fn capture_overlaid(
+        &mut self,
+        overlaid: &mut Overlaid,
+        is_wanted: impl Fn(u64) -> bool,
+        mut take: impl FnMut(Picture) -> Result<()>,
+    ) -> Result<()> {
+        for frame in 0..=self.frames.last() {
+            interruption()?;
+            overlaid.next(&mut self.session, is_wanted(frame))?.into_iter().try_for_each(&mut take)?;
+            self.progress.set_position(frame + 1);
+        }
+        Ok(())
     }
 
     /// Runs frames until the last is the next. Post steps that keep state see the same pictures as in a video.
-    fn reach_last(&mut self, frames: Frames) -> Result<&mut Session> {
+    fn reach_last(&mut self) -> Result<&mut Session> {
+        let frames = self.frames;
         if self.session.blueprint.posts_keep_state() {
             frames
                 .all()
                 .filter(|&frame| frame < frames.last())
-                .try_for_each(|frame| self.reach(frame)?.draw())?;
+                .try_for_each(|frame| interruption().and_then(|()| self.reach(frame)?.draw()))?;
         }
         self.reach(frames.last())
     }

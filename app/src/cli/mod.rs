@@ -3,11 +3,13 @@
 mod arguments;
 mod bench;
 mod check;
+mod completions;
 mod doctor;
 mod graph;
 mod headless;
-mod new;
+pub(crate) mod new;
 mod outputs;
+mod overlaid;
 
 use std::{
     io::{self, Write},
@@ -16,17 +18,18 @@ use std::{
 
 use clap::Parser;
 
-use crate::{Error, Options, Result, Scene, window};
+use crate::{Error, Options, Result, Scene, Session, supervisor, window};
 use arguments::{Command, CommandLine, Present};
 
 /// Runs the command with the process's arguments. The status is 0 for done, 1 for failed and 2 for wrong usage.
 pub fn main() -> ExitCode {
-    let (error, status) = match run(CommandLine::parse()) {
-        Ok(()) => return ExitCode::SUCCESS,
-        Err(Failure::Failed(error)) => (error, 1),
-        Err(Failure::Usage(error)) => (error, 2),
+    supervisor::catch_crashes();
+    let (result, status) = match run(CommandLine::parse()) {
+        Ok(()) => (Ok(()), 0),
+        Err(Failure::Failed(error)) => (Err(error), 1),
+        Err(Failure::Usage(error)) => (Err(error), 2),
     };
-    say(format_args!("error: {error}"));
+    supervisor::conclude(result);
     ExitCode::from(status)
 }
 
@@ -48,34 +51,30 @@ fn run(line: CommandLine) -> std::result::Result<(), Failure> {
                 frames: line.run.frames,
                 flat_out: line.flat_out,
                 through_host: line.present == Present::Host,
-                csv: line.run.csv.clone(),
+                is_sized: line.run.resolution.is_some(),
+                logs: line.run.logs(),
+                timeout: line.run.common.timeout(),
             };
             window::run(line.run.common.settings.load(&line.scene)?, line.run.options(), settings)?;
         }
-        Some(Command::Capture { scene, out, turntable, video_fps, skips, run }) => {
+        Some(Command::Capture { scene, out, turntable, overlay, video_fps, skips, run }) => {
             let out = outputs::Pictures::parse(out, video_fps).map_err(Failure::Usage)?;
             let frames = headless::Frames::new(&skips, run.frames).map_err(Failure::Usage)?;
             let options = Options { turntable: turntable.then(|| frames.turntable()), ..run.options() };
-            headless::capture(
-                &run.common.settings.load(&scene)?,
-                &options,
-                frames,
-                (&out, run.csv.as_deref()),
-            )?;
+            let (scene, logs) = (run.common.settings.load(&scene)?, run.logs());
+            headless::Run::start(&scene, &options, (frames, &logs), run.common.timeout())?
+                .capture(&out, overlay)?;
         }
         Some(Command::Export { scene, out, buffer, skips, run }) => {
             let kind = outputs::Export::parse(&out, buffer).map_err(Failure::Usage)?;
-            if matches!(kind, outputs::Export::Csv) && run.csv.is_some() {
+            let mut logs = run.logs();
+            if matches!(kind, outputs::Export::Csv) && logs.csv.replace(out.clone()).is_some() {
                 return Err(Failure::Usage(Error::new("--out already names a CSV file, so leave --csv out")));
             }
             let frames = headless::Frames::new(&skips, run.frames).map_err(Failure::Usage)?;
-            headless::export(
-                &run.common.settings.load(&scene)?,
-                &run.options(),
-                frames,
-                &kind,
-                (&out, run.csv.as_deref()),
-            )?;
+            let scene = run.common.settings.load(&scene)?;
+            headless::Run::start(&scene, &run.options(), (frames, &logs), run.common.timeout())?
+                .export(&kind, &out)?;
         }
         Some(Command::Graph { scene, format, settings, devices }) => {
             graph::print(&settings.load(&scene)?, &devices.options(), format)?
@@ -86,6 +85,10 @@ fn run(line: CommandLine) -> std::result::Result<(), Failure> {
         Some(Command::Check { scene, sm, settings, devices }) => {
             check::run(&settings.load(&scene)?, &devices.options(), sm)?
         }
+        Some(Command::Completions { shell }) => completions::print(shell)?,
+        Some(Command::FindStep { scene, run }) => {
+            supervisor::find_step::run(&run.common.settings.load(&scene)?, &run.options())?
+        }
         Some(Command::List) => {
             for name in Scene::built_in() {
                 print(format_args!("{name:<12}{}", Scene::load(name)?.description().unwrap_or_default()))?;
@@ -95,8 +98,18 @@ fn run(line: CommandLine) -> std::result::Result<(), Failure> {
     Ok(())
 }
 
+/// Says which path a run takes, and why if that is not the fastest.
+pub(crate) fn introduce(session: &Session) {
+    say(format_args!("{}: {}", session.scene().name(), session.description()));
+    session
+        .compute
+        .shortfall(session.device.adapter())
+        .into_iter()
+        .for_each(|why| say(format_args!("note: {why}")));
+}
+
 /// Prints a line of the result. A reader that has gone, as `head` does, is no failure.
-fn print(line: impl std::fmt::Display) -> Result<()> {
+pub(crate) fn print(line: impl std::fmt::Display) -> Result<()> {
     match writeln!(io::stdout(), "{line}") {
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
             Err(Error::new(format!("cannot write the result: {cause}")))

@@ -1,20 +1,29 @@
 //! `new`: writes a scene to start from.
 
-use std::{fs, io::Write, path::Path};
+use std::path::{Path, PathBuf};
 
 use super::{print, say};
-use crate::{Error, Result, Scene};
+use crate::{Error, Result, Scene, output::file::write_whole};
 
 pub(super) fn write(folder: &Path, from: Option<&str>) -> Result<()> {
+    if let Some(from) = from.filter(|from| !Scene::built_in().contains(from)) {
+        let known = Scene::built_in().iter().copied();
+        return Err(Error::new(format!("there is no built-in scene `{from}`")).suggesting(from, known));
+    }
+    copy(folder, from.unwrap_or(cugraft_assets::STARTER))?
+        .iter()
+        .try_for_each(|path| print(path.display()))?;
+    say("Give cugraft the .toml file to open it. The window reloads whenever you save one of these.");
+    Ok(())
+}
+
+/// Writes the files of one of the program's scenes, and returns their paths, with the scene file's first.
+pub(crate) fn copy(folder: &Path, from: &str) -> Result<Vec<PathBuf>> {
     let name = folder.file_name().and_then(|name| name.to_str()).map(|name| name.trim_end_matches(".toml"));
     let name = name
         .filter(|name| !name.is_empty())
         .ok_or_else(|| Error::new(format!("`{}` cannot name a scene", folder.display())))?;
-    let (folder, known) = (folder.with_file_name(name), Scene::built_in().iter().copied());
-    if let Some(from) = from.filter(|from| !Scene::built_in().contains(from)) {
-        return Err(Error::new(format!("there is no built-in scene `{from}`")).suggesting(from, known));
-    }
-    let mut files = cugraft_assets::files_of(from.unwrap_or(cugraft_assets::STARTER));
+    let (folder, mut files) = (folder.with_file_name(name), cugraft_assets::files_of(from));
     let own_name = format!("{name}.toml");
     files[0].0 = &own_name;
     if let Some(taken) =
@@ -24,13 +33,9 @@ pub(super) fn write(folder: &Path, from: Option<&str>) -> Result<()> {
             Error::new(format!("{} is there already", taken.display())).with_help("choose another name")
         );
     }
-    for (name, text) in files {
+    let write = |(name, text): (&str, &str)| {
         let path = folder.join(name);
-        let written = fs::create_dir_all(&folder)
-            .and_then(|()| fs::File::create_new(&path)?.write_all(text.as_bytes()));
-        written.map_err(|cause| Error::new(format!("cannot write {}: {cause}", path.display())))?;
-        print(path.display())?;
-    }
-    say("Give cugraft the .toml file to open it. The window reloads whenever you save one of these.");
-    Ok(())
+        write_whole(&path, |file| file.write_all(text.as_bytes())).map(|()| path)
+    };
+    files.into_iter().map(write).collect()
 }

@@ -2,14 +2,17 @@
 
 mod array;
 pub(crate) mod csv;
-mod file;
+pub(crate) mod file;
 mod gather;
 mod geometry;
 mod glb;
+mod log;
 mod obj;
 pub(crate) mod picture;
 mod ply;
 pub(crate) mod sequence;
+pub(crate) mod trace;
+pub(crate) mod unfinished;
 pub(crate) mod video;
 
 pub use array::Array;

@@ -60,6 +60,15 @@ impl Picture {
         }
     }
 
+    /// Its bytes, to paint on, unless it has been cloned or converted.
+    pub(crate) fn bgra_mut(&mut self) -> Option<&mut [u8]> {
+        Arc::get_mut(&mut self.pixels)
+            .filter(|pixels| pixels.rgb.get().is_none())?
+            .bgra
+            .as_mut()
+            .map(Buffer::mapped)
+    }
+
     /// Its width in pixels.
     pub fn width(&self) -> u32 {
         self.size[0]

@@ -4,16 +4,16 @@ use std::{
     env,
     ffi::OsString,
     fs::File,
-    io::{self, Read, Seek, Write},
-    path::{Path, PathBuf},
+    io::{Read, Seek, Write},
+    os::unix::process::CommandExt,
+    path::Path,
     process::{Child, Command, Stdio},
 };
 
-use tempfile::NamedTempFile;
-
 use super::{
     Picture,
-    file::{failure, temporary_beside},
+    file::{Draft, failure},
+    unfinished::Unfinished,
 };
 use crate::{Error, Result};
 
@@ -45,29 +45,26 @@ impl Format {
     }
 }
 
-/// A video that is being made. It gets its name only when it is whole.
-pub(crate) struct Video {
-    ffmpeg: Ffmpeg,
-    temporary: NamedTempFile,
-    path: PathBuf,
-}
+/// A video that is being made. It gets its name only when it is whole, and another if it is dropped before that.
+pub(crate) struct Video(Unfinished<Ffmpeg>);
 
 struct Ffmpeg {
     child: Child,
     /// A file, because a pipe that nobody reads would fill and stop it.
     log: File,
+    /// `None` once ffmpeg has ended.
+    draft: Option<Draft>,
+    has_pictures: bool,
 }
 
 impl Video {
     pub(crate) fn start(path: &Path, format: Format, [width, height]: [u32; 2], rate: f64) -> Result<Self> {
-        let prepare = || {
-            let (temporary, log) = (temporary_beside(path)?, tempfile::tempfile()?);
-            Ok((temporary, log.try_clone()?, log))
-        };
-        let (temporary, stderr, log) = prepare().map_err(|cause: io::Error| failure(path, &cause))?;
+        let draft = Draft::new(path)?;
+        let logs = tempfile::tempfile().and_then(|log| Ok((log.try_clone()?, log)));
+        let (stderr, log) = logs.map_err(|cause| failure(&env::temp_dir(), &cause))?;
         // With the prefix, no name is taken for an option or a protocol.
         let mut target = OsString::from("file:");
-        target.push(temporary.path());
+        target.push(draft.file.path());
         let program = env::var_os("CUGRAFT_FFMPEG").filter(|it| !it.is_empty()).unwrap_or("ffmpeg".into());
         let input = format!(
             "-y -loglevel error -f rawvideo -pixel_format rgb24 -video_size {width}x{height} -framerate {rate} -i pipe:0"
@@ -78,40 +75,46 @@ impl Video {
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(stderr)
+            // Ctrl-C then leaves it to finish the frames that it has.
+            .process_group(0)
             .spawn()
             .map_err(|cause| {
                 Error::new(format!("a video needs ffmpeg, and `{}` cannot be run: {cause}", program.display())).with_help(
                     "install it (on Debian and Ubuntu: apt install ffmpeg), set CUGRAFT_FFMPEG, or save PNG files with `--out FOLDER/`",
                 )
             })?;
-        Ok(Self { ffmpeg: Ffmpeg { child, log }, temporary, path: path.into() })
+        Ok(Self(Unfinished::new(Ffmpeg { child, log, draft: Some(draft), has_pictures: false })))
     }
 
-    pub(crate) fn add(&mut self, picture: &Picture) -> Result<()> {
-        match self.ffmpeg.child.stdin.as_mut().map(|pipe| pipe.write_all(picture.rgb())) {
-            Some(Ok(())) => Ok(()),
-            _ => self.ffmpeg.wait(&self.path, false),
-        }
+    pub(crate) fn add(&self, picture: &Picture) -> Result<()> {
+        self.0.with(|ffmpeg| {
+            ffmpeg.has_pictures = true;
+            match ffmpeg.child.stdin.as_mut().map(|pipe| pipe.write_all(picture.rgb())) {
+                Some(Ok(())) => Ok(()),
+                _ => ffmpeg.wait(false).map(drop),
+            }
+        })
     }
 
-    pub(crate) fn finish(mut self) -> Result<()> {
-        self.ffmpeg.wait(&self.path, true)?;
-        self.temporary.persist(&self.path).map(drop).map_err(|cause| failure(&self.path, &cause.error))
+    pub(crate) fn finish(self) -> Result<()> {
+        self.0.with(|ffmpeg| ffmpeg.wait(true)?.map_or(Ok(()), Draft::finish))
     }
 }
 
 impl Ffmpeg {
-    /// It has failed unless it has had every picture.
-    fn wait(&mut self, path: &Path, has_all: bool) -> Result<()> {
-        let status = self.child.wait().map_err(|cause| failure(path, &cause))?;
-        if status.success() && has_all {
-            return Ok(());
-        }
+    /// It has failed unless it has taken every picture.
+    fn wait(&mut self, took_all: bool) -> Result<Option<Draft>> {
+        let Some(draft) = self.draft.take() else { return Ok(None) };
+        let status = self.child.wait().map_err(|cause| failure(&draft.path, &cause))?;
         let mut log = Vec::new();
         _ = self.log.rewind().and_then(|()| (&self.log).take(2000).read_to_end(&mut log));
+        // ffmpeg 5 ends with status 0 if the disk fills as it writes the last of a file, but it says so.
+        if status.success() && took_all && !String::from_utf8_lossy(&log).contains("Error ") {
+            return Ok(Some(draft));
+        }
         let message = format!(
             "ffmpeg stopped before {} was whole ({status})\n{}",
-            path.display(),
+            draft.path.display(),
             String::from_utf8_lossy(&log)
         );
         Err(Error::new(message.trim_end()))
@@ -120,7 +123,11 @@ impl Ffmpeg {
 
 impl Drop for Ffmpeg {
     fn drop(&mut self) {
-        _ = self.child.kill();
-        _ = self.child.wait();
+        if !self.has_pictures {
+            _ = self.child.kill();
+        }
+        if let Ok(Some(draft)) = self.wait(self.has_pictures) {
+            draft.keep_as_partial("frames");
+        }
     }
 }

@@ -14,11 +14,21 @@ pub(crate) struct HostPainter {
 }
 
 impl HostPainter {
-    /// `bgra` has the picture's sRGB bytes, row by row.
-    pub(crate) fn paint(&mut self, bgra: &mut [u8], size: [u32; 2], paint: impl Fn(&egui::Context)) {
+    pub(crate) fn context(&self) -> &egui::Context {
+        &self.context
+    }
+
+    /// `bgra` has the picture's sRGB bytes, row by row, and `scale` is its pixels in one of egui's points.
+    pub(crate) fn paint(
+        &mut self,
+        bgra: &mut [u8],
+        (size, scale): ([u32; 2], f32),
+        paint: impl FnMut(&mut egui::Ui),
+    ) {
         let picture = Rect::from_min_max(pos2(0.0, 0.0), pos2(size[0] as f32, size[1] as f32));
-        let input = egui::RawInput { screen_rect: Some(picture), ..Default::default() };
-        let mut output = self.context.run_ui(input, |ui| paint(ui.ctx()));
+        let mut input = egui::RawInput { screen_rect: Some(picture / scale), ..Default::default() };
+        input.viewports.entry(input.viewport_id).or_default().native_pixels_per_point = Some(scale);
+        let mut output = self.context.run_ui(input, paint);
         output.textures_delta.free.clear();
         for delta in std::mem::take(&mut output.textures_delta.set).into_values().flatten() {
             let ImageData::Color(image) = &delta.image;
@@ -31,13 +41,15 @@ impl HostPainter {
             }
         }
         let mut rows: Vec<_> = bgra.as_chunks_mut().0.chunks_exact_mut(size[0] as usize).collect();
-        for clipped in self.context.tessellate(output.shapes, 1.0) {
+        for clipped in self.context.tessellate(output.shapes, scale) {
             let Primitive::Mesh(mesh) = clipped.primitive else { continue };
             for corners in mesh.indices.as_chunks().0 {
                 self.fill(
                     &mut rows,
-                    clipped.clip_rect.intersect(picture),
-                    corners.map(|index| mesh.vertices[index as usize]),
+                    (clipped.clip_rect * scale).intersect(picture),
+                    corners
+                        .map(|index| mesh.vertices[index as usize])
+                        .map(|it| Vertex { pos: it.pos * scale, ..it }),
                 );
             }
         }

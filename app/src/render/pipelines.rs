@@ -90,6 +90,7 @@ pub(super) fn look(blueprint: &Blueprint) -> shaders::Look {
         haze_far,
         is_orthographic: blueprint.is_orthographic().into(),
         forms: blueprint.draws.iter().fold(0, |all, draw| all | super::describe::form(draw)),
+        wires: if blueprint.is_wireframe { shaders::WIRE_FACES } else { 0 },
         ..Default::default()
     }
 }

@@ -249,7 +249,8 @@ fn too_large(vk::Extent2D { width, height }: vk::Extent2D, cause: cugraft_intero
 }
 
 pub(crate) fn check_size(Adapter { name, limits, .. }: &Adapter, [width, height]: [u32; 2]) -> Result<()> {
-    let longest = limits.max_framebuffer_width.min(limits.max_framebuffer_height);
+    let longest =
+        limits.max_framebuffer_width.min(limits.max_framebuffer_height).min(crate::limits::PICTURE_SIDE);
     match width.min(height) > 0 && width.max(height) <= longest {
         true => Ok(()),
         false => Err(Error::new(format!(

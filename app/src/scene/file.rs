@@ -17,7 +17,7 @@ use super::{
     step::{Step, step},
     text::{Document, Place, Placed},
 };
-use crate::{Error, Result};
+use crate::{Error, Result, limits};
 
 /// The latest format that this program reads.
 const FORMAT: i64 = 1;
@@ -114,7 +114,15 @@ impl SceneFile {
     pub(super) fn parse(document: &Arc<Document>) -> Result<Self> {
         let root = DeTable::parse(&document.text).map_err(|error| {
             let place = Place::File(document.clone(), error.span().map_or(0, |span| span.start));
-            Error::new(format!("the scene is not valid TOML: {}", error.message())).at(&place)
+            let error = Error::new(format!("the scene is not valid TOML: {}", error.message())).at(&place);
+            let line = place.to_string();
+            match line.chars().find(|letter| "“”‘’\u{a0}\u{200b}−–".contains(*letter)) {
+                Some(letter) => error.with_help(format!(
+                    "the line has `{letter}` (U+{:04X}), as from a word processor; type a plain quote, space or minus",
+                    letter as u32
+                )),
+                None => error,
+            }
         })?;
         let root = Spanned::new(0..0, DeValue::Table(root.into_inner()));
         let root = Node { key: "the scene", value: &root, document };
@@ -126,6 +134,17 @@ impl SceneFile {
             "textures", "structs", "constants", "steps", "post", "plots", "draw", "sky", "camera",
         ];
         let scene = root.table("a scene", &keys)?;
+        for entry in root.entries()?.into_iter().filter(|entry| !["steps", "post"].contains(&entry.key)) {
+            let (count, most) = match entry.key {
+                "draw" => (entry.items().len(), limits::DRAWS),
+                _ => (entry.entries().map_or(entry.items().len(), |all| all.len()), limits::ENTRIES),
+            };
+            if count > most {
+                return Err(
+                    entry.error(format!("`{}` has {count} entries, and the limit is {most}", entry.key))
+                );
+            }
+        }
         let file = Self {
             description: scene.optional("description", Node::text)?.map(|text| text.value),
             sources: scene.each("source", Node::text)?,

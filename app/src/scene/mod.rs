@@ -2,6 +2,7 @@
 
 pub(crate) mod data;
 pub(crate) mod draw;
+mod encoding;
 pub(crate) mod expression;
 pub(crate) mod file;
 pub(crate) mod given;
@@ -10,6 +11,7 @@ pub(crate) mod numeric;
 pub(crate) mod param;
 pub(crate) mod step;
 pub(crate) mod text;
+pub(crate) mod tuning;
 
 use std::{
     cell::RefCell,
@@ -19,10 +21,11 @@ use std::{
 
 use cugraft_kernels::Sources;
 
-use crate::{Error, Result};
+use crate::{Error, Result, limits};
+use encoding::decode;
 use expression::Expression;
 use file::SceneFile;
-use text::{Document, Origin, Place, Stamp, decode};
+use text::{Document, Origin, Place, Stamp};
 
 /// A scene file and its kernel sources, read but not yet compiled.
 #[derive(Clone, Debug)]
@@ -31,8 +34,8 @@ pub struct Scene {
     pub(crate) file: SceneFile,
     pub(crate) sources: Sources,
     /// What it was loaded by, and what has been set since.
-    given: PathBuf,
-    settings: Vec<(String, String)>,
+    pub(crate) given: PathBuf,
+    pub(crate) settings: Vec<(String, String)>,
     /// The files on disk that it was read from, and those that were looked for.
     pub(crate) stamps: Vec<Stamp>,
 }
@@ -43,7 +46,7 @@ impl Scene {
         cugraft_assets::SCENES
     }
 
-    /// Loads a built-in scene by its name, or a scene file by its path.
+    /// Loads a built-in scene by its name, or a scene file by its path. The path of a PLY or OBJ file gives a scene that shows it.
     pub fn load(name_or_path: impl AsRef<Path>) -> Result<Self> {
         let stamps = RefCell::default();
         Self::read(name_or_path.as_ref(), &stamps).map(|scene| Self { stamps: stamps.into_inner(), ..scene })
@@ -73,13 +76,16 @@ impl Scene {
             return Err(Error::new(format!("{} is a kernel file, not a scene", path.display()))
                 .with_help("give the .toml file whose `source` names it; docs/scenes.md has an example"));
         }
-        let bytes = |path: &Path| {
+        let bytes = |path: &Path, most_bytes| {
             // Before reading, so that a change in between is still seen.
             stamps.borrow_mut().extend(matches!(origin, Origin::Disk).then(|| Stamp::of(path)));
-            origin.read(path)
+            origin.read(path, most_bytes)
         };
-        let read = |path: &Path| bytes(path).map(|bytes| decode(&bytes));
-        let text = read(&path).map_err(|cause| unreadable(&path, &cause))?;
+        let read = |path: &Path, most_bytes| Ok(decode(&bytes(path, most_bytes)?)?.0);
+        let text = showing_mesh(&path).map_or_else(|| read(&path, limits::SCENE_BYTES), Ok);
+        let (text, read) = (text.map_err(|cause| unreadable(&path, &cause))?, |path: &Path| {
+            read(path, limits::SOURCE_BYTES)
+        });
         let document = Arc::new(Document { path, text });
         let mut file = SceneFile::parse(&document)?;
         let folder = document.path.parent().unwrap_or(Path::new(""));
@@ -101,7 +107,7 @@ impl Scene {
             _ => error.into(),
         })?;
         let name = document.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        data::load(&mut file, &document.text, &|path| bytes(&folder.join(path)))?;
+        data::load(&mut file, &document.text, &|path| bytes(&folder.join(path), limits::DATA_BYTES))?;
         Ok(Self { name, file, sources, given: given.into(), settings: Vec::new(), stamps: Vec::new() })
     }
 
@@ -141,6 +147,14 @@ impl Scene {
         let params = self.file.params.iter().flat_map(|(own, param)| param.whole.iter().chain([own]));
         self.file.sizes.iter().map(|it| &it.0).chain(params).map(|name| name.value.as_str())
     }
+}
+
+/// The text of a scene that shows the file, if it is a mesh.
+fn showing_mesh(path: &Path) -> Option<String> {
+    let is_mesh =
+        path.extension().is_some_and(|it| it.eq_ignore_ascii_case("ply") || it.eq_ignore_ascii_case("obj"));
+    let name = toml::Value::from(&*path.file_name().filter(|_| is_mesh)?.to_string_lossy());
+    Some(format!("meshes.mesh = {name}\ndraw.mesh = 'mesh'\nsky = 'studio'"))
 }
 
 fn unreadable(path: &Path, cause: &std::io::Error) -> Error {

@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use crate::{Error, Result};
+use crate::{Error, Result, limits::in_words};
 
 /// Where a scene's files are.
 #[derive(Clone, Copy, Debug)]
@@ -17,7 +17,7 @@ pub(crate) enum Origin {
 }
 
 impl Origin {
-    pub(crate) fn read(self, path: &Path) -> io::Result<Vec<u8>> {
+    pub(crate) fn read(self, path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
         if let Self::BuiltIn = self {
             return path
                 .to_str()
@@ -29,6 +29,11 @@ impl Origin {
         match fs::metadata(path)? {
             found if found.is_dir() => Err(io::Error::other("it is a folder")),
             found if !found.is_file() => Err(io::Error::other("it is not a regular file")),
+            found if found.len() > most_bytes => Err(io::Error::other(format!(
+                "it has {}, and the limit is {}",
+                in_words(found.len()),
+                in_words(most_bytes)
+            ))),
             _ => fs::read(path),
         }
     }
@@ -48,19 +53,6 @@ impl Stamp {
             .map(|it| [it.ino() as i64, it.size() as i64, it.ctime(), it.ctime_nsec()]);
         Self { path: path.into(), state }
     }
-}
-
-/// UTF-8, or UTF-16 with a byte-order mark. A stray byte, as in a Latin-1 comment, becomes U+FFFD.
-pub(super) fn decode(bytes: &[u8]) -> String {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
-    };
-    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// A scene file's path and text.

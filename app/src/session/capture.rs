@@ -51,7 +51,7 @@ impl Session {
         let (frame, mut taken) = (self.frame, None);
         self.capture_each(
             |index| (index == 0).then_some(frame),
-            |_| (),
+            |_| Ok(()),
             |picture| {
                 taken = Some(picture);
                 Ok(())
@@ -61,11 +61,11 @@ impl Session {
     }
 
     /// Gives `take` the pictures of frames `wanted(0)`, `wanted(1)` and so on, which must rise. `progress` hears
-    /// of each frame that is reached.
+    /// of each frame that is reached, and may stop the run.
     pub(crate) fn capture_each(
         &mut self,
         wanted: impl Fn(u64) -> Option<u64>,
-        progress: impl Fn(u64),
+        progress: impl Fn(u64) -> Result<()>,
         mut take: impl FnMut(Picture) -> Result<()>,
     ) -> Result<()> {
         let (mut taken, mut failure) = (0, None);
@@ -95,7 +95,7 @@ impl Session {
                         }
                     }
                 }
-                progress(self.frame);
+                failure = failure.take().or(progress(self.frame).err().filter(|_| wanted(taken).is_some()));
             }
             failure.take().map_or(Ok(()), Err)
         };
@@ -107,13 +107,12 @@ impl Session {
 
     fn ask_for_picture(&mut self) -> Result<()> {
         let legends = self.legends()?;
-        let launched = self.ring.frames() + u64::from(self.blueprint.has_post());
         self.show(true, |Launched { frame, mut commands, target, captures, .. }| {
             let pixels = match captures.spares.take(target.bytes()) {
                 Some(spare) => spare,
                 None => Buffer::new(&captures.device, target.bytes(), Place::Host)?,
             };
-            let copy = &mut captures.commands[frame.slot()];
+            let (copy, launched) = (&mut captures.commands[frame.slot()], frame.number());
             // SAFETY: the slot's last frame has finished, and the buffer stays pending until this one has.
             unsafe {
                 copy.record(|device, commands| target.read_back(device, commands, &pixels, false))?;
@@ -139,7 +138,7 @@ impl Session {
         let size = self.renderer.target().size();
         if !legends.is_empty() {
             let painter = self.captures.painter.get_or_insert_default();
-            painter.paint(pixels.mapped(), size, |context| Legend::paint_all(&legends, context));
+            painter.paint(pixels.mapped(), (size, 1.0), |ui| Legend::paint_all(&legends, ui.ctx()));
         }
         Ok(Some(Picture::new(size, pixels, &self.captures.spares)))
     }

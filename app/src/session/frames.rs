@@ -85,6 +85,22 @@ impl Session {
         self.grow_if_outgrown()
     }
 
+    /// Within `act`, the next frame is the last one again: no step runs, but the view and the materials are today's.
+    /// Where the buffers have nothing to draw, a frame runs as usual.
+    pub(crate) fn holding<T>(&mut self, act: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.finish()?;
+        self.is_held = self.has_geometry;
+        self.drawn.forget_pictures();
+        let result = act(self);
+        self.is_held = false;
+        result
+    }
+
+    /// The number of the frame that is run or drawn next.
+    pub(super) fn coming(&self) -> u64 {
+        self.frame - u64::from(self.is_held)
+    }
+
     /// Runs and draws the next frame, and has `submit` finish it with a picture in the target. That is this
     /// frame's if `is_exact` is set or the scene has no post steps.
     pub(crate) fn show(&mut self, is_exact: bool, submit: impl FnOnce(Launched) -> Result<()>) -> Result<()> {
@@ -110,7 +126,12 @@ impl Session {
         let view = self.view()?;
         Legend::all(
             &self.blueprint,
-            &Inputs { params: &self.params, frame: self.frame, fps: self.fps, view: self.view_inputs(&view) },
+            &Inputs {
+                params: &self.params,
+                frame: self.coming(),
+                fps: self.fps,
+                view: self.view_inputs(&view),
+            },
         )
     }
 
@@ -119,7 +140,7 @@ impl Session {
         if let Some(Turntable { start, frames }) = self.turntable {
             self.renderer.orbit.set_yaw((TAU * (self.frame as f64 - start as f64) / frames as f64) as f32);
         }
-        let inputs = Inputs { params: &self.params, frame: self.frame, fps: self.fps, ..Inputs::NONE };
+        let inputs = Inputs { params: &self.params, frame: self.coming(), fps: self.fps, ..Inputs::NONE };
         self.renderer.view(&self.blueprint, &inputs, self.turntable.is_some())
     }
 
@@ -130,7 +151,7 @@ impl Session {
     /// Launches one graph, and has `submit` do the Vulkan side.
     pub(super) fn run(&mut self, job: Job, submit: impl FnOnce(Launched) -> Result<()>) -> Result<()> {
         let (view, fps) = (if job == Job::Post { self.drawn.view } else { self.view()? }, self.fps);
-        let next = Inputs { params: &self.params, frame: self.frame, fps, view: self.view_inputs(&view) };
+        let next = Inputs { params: &self.params, frame: self.coming(), fps, view: self.view_inputs(&view) };
         let drawn =
             Inputs { params: &self.drawn.params, frame: self.drawn.frame, fps, view: self.drawn.inputs };
         let (parts, inputs, drawn) = match job {
@@ -139,8 +160,13 @@ impl Session {
             _ => (Parts::Steps, next, next),
         };
         self.blueprint.parameters(&inputs, &drawn, &mut self.parameter_block)?;
-        let frame = self.ring.launch_parts(parts, &self.parameter_block)?;
-        self.frame += u64::from(job != Job::Post);
+        let runs_steps = job != Job::Post && !self.is_held;
+        let frame = match runs_steps || job == Job::Post {
+            true => self.ring.launch_parts(parts, &self.parameter_block)?,
+            false => self.ring.launch_again(&self.parameter_block)?,
+        };
+        (self.frame, self.has_geometry) =
+            (self.frame + u64::from(runs_steps), self.has_geometry || runs_steps);
         let recorded = self.renderer.commands(&frame, &self.blueprint, &inputs, (&view, job != Job::Post))?;
         let seen = inputs.view;
         self.drawn.has_result |= std::mem::take(&mut self.drawn.is_waiting);
@@ -162,11 +188,12 @@ impl Session {
         })?;
         self.stats = self.device_times.update(&self.ring, job == Job::Draw);
         self.collect_plots()?;
+        self.collect_spans()?;
         if self.blueprint.program.holds_back_output() && self.printed.elapsed() >= PRINTING {
             self.ring.finish()?;
             self.printed = Instant::now();
         }
-        if job != Job::Post && !self.blueprint.growing.is_empty() {
+        if runs_steps && !self.blueprint.growing.is_empty() {
             self.recipe.note(
                 self.frame - 1,
                 (&self.params, self.mouse),

@@ -2,6 +2,7 @@
 
 mod capture;
 mod frames;
+mod logs;
 mod mouse;
 mod plots;
 mod read_back;
@@ -17,17 +18,16 @@ use cugraft_interop::{
 };
 
 use crate::{
-    Backend, Error, Options, Raster, Result, Scene,
-    blueprint::{Blueprint, Setting},
-    devices::Compute,
-    options::Turntable,
-    render::Renderer,
+    Backend, Error, Options, Raster, Result, Scene, blueprint::Blueprint, devices::Compute,
+    options::Turntable, render::Renderer,
 };
 pub(crate) use frames::Launched;
+pub(crate) use logs::LogPaths;
 pub use mouse::Mouse;
 pub(crate) use reload::{Builder, Built, rehearse};
 pub use stats::FrameStats;
-pub(crate) use stats::Stopwatch;
+use stats::Stopwatch;
+pub(crate) use stats::percentile;
 
 /// Each slot has a graph to instantiate, so a plan with many steps, whose frames are long anyway, has a shorter batch.
 fn usual_batch(plan: &Plan) -> usize {
@@ -59,10 +59,14 @@ pub struct Session {
     pub(crate) frame: u64,
     mouse: mouse::Track,
     pub(crate) plots: plots::Plots,
+    pub(crate) logs: logs::Logs,
+    /// Whether the buffers have the last frame's results, and whether that frame is being drawn again in place of the next.
+    has_geometry: bool,
+    is_held: bool,
     /// When the kernels' `printf` was last let out.
     printed: Instant,
     drawn: frames::Drawn,
-    fps: f64,
+    pub(crate) fps: f64,
     turntable: Option<Turntable>,
     parameter_block: Vec<u64>,
     device_times: stats::DeviceTimes,
@@ -77,26 +81,24 @@ pub(crate) struct Setup {
     pub(crate) is_live: bool,
 }
 
-impl Setup {
-    fn ring(&self, options: &Options, is_gpu: bool, plan: &Plan) -> RingOptions {
-        let ring = RingOptions::default().mode(options.launch);
-        if self.is_live {
-            // The fewest that keep the GPU busy. More would only delay the response to the mouse.
-            return ring.slots(2);
-        }
-        let batch = match options.launch {
-            LaunchMode::Blocking | LaunchMode::HostCopy => 1,
-            _ => options.batch.unwrap_or(if is_gpu { usual_batch(plan) } else { 1 }),
-        };
-        // With no mouse to keep up with, a longer ring lets the host launch in bursts, and a GPU's kernels run ahead.
-        let runs_ahead = is_gpu
-            && plan.post_steps().is_empty()
-            && matches!(options.launch, LaunchMode::Graph | LaunchMode::Stream);
-        // Plain CUDA memory makes `host-copy` the honest baseline, and one that NVIDIA's tools can watch.
-        ring.share_memory(options.launch != LaunchMode::HostCopy)
-            .slots(if runs_ahead { 16 } else { 8 })
-            .batch(batch)
+fn ring_options(options: &Options, (is_gpu, is_live): (bool, bool), plan: &Plan) -> RingOptions {
+    let ring = RingOptions::default().mode(options.launch);
+    if is_live {
+        // The fewest that keep the GPU busy. More would only delay the response to the mouse.
+        return ring.slots(2);
     }
+    let batch = match options.launch {
+        LaunchMode::Blocking | LaunchMode::HostCopy => 1,
+        _ => options.batch.unwrap_or(if is_gpu { usual_batch(plan) } else { 1 }),
+    };
+    // With no mouse to keep up with, a longer ring lets the host launch in bursts, and a GPU's kernels run ahead.
+    let runs_ahead = is_gpu
+        && plan.post_steps().is_empty()
+        && matches!(options.launch, LaunchMode::Graph | LaunchMode::Stream);
+    // Plain CUDA memory makes `host-copy` the honest baseline, and one that NVIDIA's tools can watch.
+    ring.share_memory(options.launch != LaunchMode::HostCopy)
+        .slots(if runs_ahead { 16 } else { 8 })
+        .batch(batch)
 }
 
 impl Session {
@@ -114,28 +116,54 @@ impl Session {
         let compute = Compute::choose(options, &adapters)?;
         let adapter = compute.choose_adapter(options, &adapters)?;
         crate::render::target::check_size(adapter, options.resolution)?;
-        let is_gpu = compute.backend() == Backend::Cuda;
-        let (compiler, setting) =
-            (compute.compiler()?, Setting { is_gpu, picture: options.resolution, grown: Default::default() });
-        let blueprint = Blueprint::new(scene, &compiler, &setting, None)?;
+        let builder = Builder { compiler: compute.compiler()?.into(), setting: compute.setting(options) };
+        let blueprint = Blueprint::new(scene, &builder.compiler, &builder.setting, None)?;
         let device = Device::open(&setup.instance, adapter, setup.swapchain && adapter.has_swapchain)?;
-        let kernels = compute.load(&blueprint.program)?;
+        Self::assemble((scene, blueprint, builder), (compute, device), options, setup.is_live)
+            .map_err(|error| error.in_scene(scene.name()))
+    }
+
+    /// Another run of its scene on the same devices, from frame 0, with its sliders and its view.
+    pub(crate) fn twin(&self) -> Result<Self> {
+        let rebuild::Recipe { scene, builder, raster, .. } = &self.recipe;
+        let blueprint = Blueprint::new(scene, &builder.compiler, &builder.setting, Some(&self.blueprint))?;
+        let options = Options {
+            raster: *raster,
+            fps: self.fps,
+            resolution: builder.setting.picture,
+            ..Options::default()
+        };
+        let devices = (self.compute.clone(), self.device.clone());
+        let mut twin = Self::assemble((scene, blueprint, builder.clone()), devices, &options, true)?;
+        (twin.params, twin.renderer.orbit) = (self.params.clone(), self.renderer.orbit);
+        Ok(twin)
+    }
+
+    fn assemble(
+        (scene, blueprint, builder): (&Scene, Blueprint, Builder),
+        (compute, device): (Compute, Arc<Device>),
+        options: &Options,
+        is_live: bool,
+    ) -> Result<Self> {
+        let (kernels, plan) = (compute.load(&blueprint.program)?, &blueprint.plan);
         let ring = Ring::new(
             &device,
             kernels.clone(),
-            &blueprint.plan,
-            &setup.ring(options, is_gpu, &blueprint.plan),
+            plan,
+            &ring_options(options, (builder.setting.is_gpu, is_live), plan),
         )?;
-        let builder = Builder { compiler: compiler.into(), setting };
         let mut session = Self {
             renderer: Renderer::new(&device, &blueprint, ring.slots(), (options.raster, options.resolution))?,
             reader: read_back::Reader::new(&device)?,
             captures: capture::Captures::new(&device, ring.slots())?,
-            recipe: rebuild::Recipe::new(scene, builder, kernels, options.raster, setup.is_live),
+            recipe: rebuild::Recipe::new(scene, builder, kernels, options.raster, is_live),
             params: blueprint.params.iter().map(|param| param.default).collect(),
             frame: 0,
             mouse: Default::default(),
             plots: Default::default(),
+            logs: Default::default(),
+            has_geometry: false,
+            is_held: false,
             printed: Instant::now(),
             drawn: frames::Drawn::default(),
             fps: options.fps,
@@ -159,7 +187,7 @@ impl Session {
     /// Finishes and tears everything down. Unlike dropping, it reports what went wrong on the way.
     pub fn close(mut self) -> Result<()> {
         let log = self.device.instance().validation_log().clone();
-        self.end_csv()?;
+        self.end_logs()?;
         drop(self);
         check_validation(&log)
     }
@@ -182,6 +210,32 @@ impl Session {
     pub fn set_launch_mode(&mut self, mode: LaunchMode) -> Result<()> {
         self.renderer.forget_commands();
         Ok(self.ring.set_mode(mode)?)
+    }
+
+    /// Draws with another rasteriser, or with or without a wireframe. If that is refused, all stays as it was.
+    pub(crate) fn set_drawing(&mut self, raster: Option<Raster>, is_wireframe: bool) -> Result<()> {
+        self.finish()?;
+        let raster = raster.unwrap_or(self.recipe.raster);
+        let (size, was) = (
+            self.renderer.target().size(),
+            std::mem::replace(&mut self.blueprint.is_wireframe, is_wireframe),
+        );
+        let renderer = Renderer::new(&self.device, &self.blueprint, self.ring.slots(), (raster, size));
+        let mut renderer = renderer.inspect_err(|_| self.blueprint.is_wireframe = was)?;
+        renderer.take_view(&mut self.renderer);
+        (self.renderer, self.recipe.raster, self.recipe.builder.setting.is_wireframe) =
+            (renderer, raster, is_wireframe);
+        self.drawn.forget_pictures();
+        Ok(())
+    }
+
+    pub(crate) fn scene(&self) -> &Scene {
+        &self.recipe.scene
+    }
+
+    /// The device memory of the scene's buffers and the renderer's.
+    pub(crate) fn bytes(&self) -> u64 {
+        self.ring.bytes() + self.renderer.bytes()
     }
 
     /// What the last frame cost.

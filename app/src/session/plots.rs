@@ -1,9 +1,9 @@
 //! Collects the values of a scene's plots.
 
-use std::{collections::VecDeque, path::Path};
+use std::collections::VecDeque;
 
 use super::Session;
-use crate::{Error, Result, output::csv::Csv, render::Row};
+use crate::{Error, Result, render::Row};
 
 const FRAMES_KEPT: usize = 1024;
 
@@ -13,7 +13,6 @@ pub(crate) struct Plots {
     pub(crate) rows: VecDeque<Row>,
     /// Frames before this one have been taken, and are not taken again when growth repeats them.
     next: u64,
-    csv: Option<Csv>,
 }
 
 impl Plots {
@@ -34,16 +33,6 @@ impl Session {
         Ok(self.plots.rows.iter().map(|row| (row.frame, row.values[index])).collect())
     }
 
-    /// From now on each frame's plots go to a file, which gets its name from [`Self::end_csv`].
-    pub(crate) fn begin_csv(&mut self, path: &Path) -> Result<()> {
-        Csv::create(path, &self.blueprint.plots).map(|csv| self.plots.csv = Some(csv))
-    }
-
-    pub(crate) fn end_csv(&mut self) -> Result<()> {
-        self.finish()?;
-        self.plots.csv.take().map_or(Ok(()), Csv::finish)
-    }
-
     /// A frame that may have been cut short gives no row.
     pub(super) fn collect_plots(&mut self) -> Result<()> {
         let (is_whole, plots) = (!self.is_outgrown(), &mut self.plots);
@@ -51,7 +40,7 @@ impl Session {
             if row.frame < plots.next {
                 continue;
             }
-            plots.csv.iter_mut().try_for_each(|csv| {
+            self.logs.csv.iter_mut().try_for_each(|csv| {
                 csv.add(row.frame, row.frame as f64 / self.fps, &self.blueprint.plots, &row.values)
             })?;
             if plots.rows.len() == FRAMES_KEPT {

@@ -27,7 +27,7 @@ impl Reader {
 impl Session {
     /// Runs the next frame, and returns its geometry as Vulkan sees it, in the kernels' coordinates and order.
     pub fn export(&mut self) -> Result<Geometry> {
-        let (frame, view) = (self.frame, self.view()?);
+        let (frame, view) = (self.coming(), self.view()?);
         let view = self.view_inputs(&view);
         self.until_whole(|session| session.measured(|session| session.run(Job::Step, copy_geometry)))?;
         let buffers = self.reader.geometry.iter_mut();

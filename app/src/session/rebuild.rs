@@ -87,6 +87,7 @@ impl Session {
             check_validation(self.device.instance().validation_log())?;
             self.renderer.read_reports();
             self.collect_plots()?;
+            self.collect_spans()?;
             if !self.is_outgrown() {
                 return Ok(has_grown);
             }
@@ -116,6 +117,7 @@ impl Session {
                 reasons.push(format!("`{}` must grow to hold {needed}", size.size));
             }
         }
+        self.has_geometry = false;
         self.rebuild(is_afresh)
             .map_err(|cause| Error::new(format!("{}, but {cause}", reasons.join(" and "))))?;
         self.renderer.follow_growth(&self.blueprint)
@@ -135,6 +137,7 @@ impl Session {
             false => self.ring.set_plan(loaded.clone(), &blueprint.plan)?,
         }
         (self.blueprint, *kernels) = (blueprint, loaded);
+        self.has_geometry &= !is_afresh;
         if is_afresh { self.load_files() } else { Ok(()) }
     }
 

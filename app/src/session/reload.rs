@@ -57,7 +57,7 @@ impl Session {
     /// type, count and file are as they were. All other buffers start again, and the steps that run once fill them.
     pub fn reload(&mut self, scene: &Scene) -> Result<()> {
         let built = self.recipe.builder.build(scene.clone())?;
-        self.adopt(built)
+        self.adopt(built, false)
     }
 
     /// Goes back to frame 0, with every buffer and variable as it starts. The sliders and the view stay.
@@ -75,24 +75,27 @@ impl Session {
         &self.recipe.builder
     }
 
-    pub(crate) fn adopt(&mut self, Built { scene, mut blueprint, setting }: Built) -> Result<()> {
+    /// With `is_another` it is not a version of the running scene, and nothing carries over.
+    pub(crate) fn adopt(
+        &mut self,
+        Built { scene, mut blueprint, setting }: Built,
+        is_another: bool,
+    ) -> Result<()> {
         self.finish()?;
-        let Builder { compiler, setting: current } = &self.recipe.builder;
-        if setting != *current {
-            blueprint = Blueprint::new(&scene, compiler, current, Some(&blueprint))?;
+        let Builder { compiler, setting: mut current } = self.recipe.builder.clone();
+        current.grown.retain(|_, _| !is_another);
+        if setting != current {
+            blueprint = Blueprint::new(&scene, &compiler, &current, Some(&blueprint))?;
         }
-        let (params, size) = (self.params_for(&blueprint), current.picture);
-        rehearse(
-            &blueprint,
-            Inputs { params: &params, frame: self.frame, fps: self.fps, ..Inputs::NONE },
-            size,
-        )?;
+        let (params, size) = (self.params_for(&blueprint, is_another), current.picture);
+        let frame = if is_another { 0 } else { self.frame };
+        rehearse(&blueprint, Inputs { params: &params, frame, fps: self.fps, ..Inputs::NONE }, size)?;
         let kernels = self.compute.load(&blueprint.program)?;
         let renderer =
             || Renderer::new(&self.device, &blueprint, self.ring.slots(), (self.recipe.raster, size));
         let renderer = (!self.renderer.suits(&blueprint)).then(renderer).transpose()?;
         let mut kept = Vec::new();
-        for new in blueprint.buffers.iter() {
+        for new in blueprint.buffers.iter().filter(|_| !is_another) {
             if let Some(old) = self
                 .blueprint
                 .buffers
@@ -111,10 +114,15 @@ impl Session {
         }
         (self.blueprint, self.params, self.recipe.scene, self.recipe.kernels) =
             (blueprint, params, scene, kernels);
-        self.recipe.forget_history(self.frame == 0);
+        (self.frame, self.has_geometry, self.recipe.builder.setting) = (frame, false, current);
+        self.recipe.forget_history(frame == 0);
         if let Some(mut renderer) = renderer {
             renderer.take_view(&mut self.renderer);
             self.renderer = renderer;
+        }
+        if is_another {
+            self.renderer.reset_view();
+            self.plots.start_again();
         }
         self.renderer.needed.fill(0);
         self.renderer.follow_growth(&self.blueprint)?;
@@ -134,9 +142,13 @@ impl Session {
     }
 
     /// A slider that is still at its default follows the file.
-    fn params_for(&self, blueprint: &Blueprint) -> Vec<f64> {
-        let moved =
-            self.blueprint.params.iter().zip(&self.params).filter(|(old, value)| old.default != **value);
+    fn params_for(&self, blueprint: &Blueprint, is_another: bool) -> Vec<f64> {
+        let moved = self
+            .blueprint
+            .params
+            .iter()
+            .zip(&self.params)
+            .filter(|(old, value)| !is_another && old.default != **value);
         let value = |new: &crate::blueprint::Param| {
             let kept = moved.clone().find(|(old, value)| old.name == new.name && new.check(**value).is_ok());
             kept.map_or(new.default, |(_, value)| *value)

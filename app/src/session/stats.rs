@@ -57,3 +57,9 @@ impl DeviceTimes {
         FrameStats { compute: times.compute, vulkan: self.vulkan, ..FrameStats::default() }
     }
 }
+
+/// The time that so many in a hundred are no longer than.
+pub(crate) fn percentile(mut times: Vec<Duration>, percent: usize) -> Option<Duration> {
+    let rank = (times.len() * percent).div_ceil(100).checked_sub(1)?;
+    Some(*times.select_nth_unstable(rank).1)
+}

@@ -1,26 +1,27 @@
 //! The window: opens it, and turns its events into calls on the viewer.
 
+mod actions;
+mod comparison;
 mod host_screen;
-mod overlay;
+mod loader;
 mod pacer;
-mod panels;
 mod pointer;
+mod saving;
 mod screen;
 mod swapchain;
 mod viewer;
-mod watcher;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use winit::{
     application::ApplicationHandler,
-    dpi::PhysicalSize,
+    dpi::{LogicalSize, PhysicalSize, Size},
     event::WindowEvent,
     event_loop::{ActiveEventLoop, ControlFlow, EventLoop},
     window::{Window, WindowId},
 };
 
-use crate::{Error, Options, Result, Scene};
+use crate::{Error, Options, Result, Scene, session::LogPaths};
 use viewer::Viewer;
 
 pub(crate) struct Settings {
@@ -29,8 +30,10 @@ pub(crate) struct Settings {
     pub(crate) flat_out: bool,
     /// Presents through host memory even where a swapchain would work.
     pub(crate) through_host: bool,
-    /// Where to write the scene's plots.
-    pub(crate) csv: Option<std::path::PathBuf>,
+    /// Whether the resolution was given. If not, the window is as large as it would look at a scale of 1.
+    pub(crate) is_sized: bool,
+    pub(crate) logs: LogPaths,
+    pub(crate) timeout: Option<Duration>,
 }
 
 /// The display that a window would open on.
@@ -73,13 +76,18 @@ struct App {
 impl App {
     fn open(&self, events: &ActiveEventLoop) -> Result<Viewer> {
         let [width, height] = self.options.resolution;
-        // X11 counts pixels in 16 bits.
-        if width.max(height) > i16::MAX as u32 {
-            return Err(Error::new(format!("a window cannot be {width}×{height} pixels")));
+        let most = crate::limits::PICTURE_SIDE;
+        if width.max(height) > most {
+            return Err(Error::new(format!("cannot draw {width}×{height} pixels: a side has 1 to {most}")));
         }
+        let size: Size = if self.settings.is_sized {
+            PhysicalSize::new(width, height).into()
+        } else {
+            LogicalSize::new(width, height).into()
+        };
         let attributes = Window::default_attributes()
             .with_title(format!("cugraft: {}", self.scene.name()))
-            .with_inner_size(PhysicalSize::new(width, height))
+            .with_inner_size(size)
             .with_visible(false);
         let window = events
             .create_window(attributes)
@@ -89,7 +97,8 @@ impl App {
 
     /// Tears down while the display is still connected. The first error is the one to report.
     fn close(&mut self, events: &ActiveEventLoop, result: Result<()>) {
-        self.result = result.and(self.viewer.take().map_or(Ok(()), Viewer::close));
+        let viewer = self.viewer.take();
+        self.result = result.and_then(|()| viewer.map_or(Ok(()), Viewer::close));
         events.exit();
     }
 }
@@ -111,6 +120,9 @@ impl ApplicationHandler for App {
     }
 
     fn about_to_wait(&mut self, events: &ActiveEventLoop) {
+        if self.viewer.as_ref().is_some_and(Viewer::is_done) {
+            self.close(events, Ok(()));
+        }
         events.set_control_flow(self.viewer.as_ref().map_or(ControlFlow::Wait, Viewer::schedule));
     }
 }

@@ -16,7 +16,7 @@ pub(super) struct Pointer {
     /// The scene's buttons that are down, and those that have been since its last frame.
     held: [bool; 3],
     clicked: [bool; 3],
-    has_control_key: bool,
+    pub(super) has_control_key: bool,
 }
 
 impl Pointer {

@@ -15,8 +15,16 @@ use x11rb::{connection::RequestConnection, rust_connection::RustConnection};
 use super::{host_screen::HostScreen, swapchain::Swapchain};
 use crate::{Error, Result, Session, cli::say, render::painter::Painter, session::Launched};
 
+/// A surface is also lost when its window is destroyed, so a new one is made only if that news has not come by then.
+const MOURNING: Duration = Duration::from_millis(300);
+/// How many may be lost with no frame shown in between.
+const MOST_LOSSES: u32 = 3;
+
 pub(super) struct Screen {
     route: Route,
+    /// Whether to try a swapchain, or why not.
+    swapchain: Result<()>,
+    losses: u32,
     /// By slot of the ring: the overlay and the copy out, recorded each frame.
     commands: Vec<CommandBuffer>,
 }
@@ -24,11 +32,16 @@ pub(super) struct Screen {
 enum Route {
     Swapchain(Box<Swapchain>),
     Host(HostScreen),
+    Lost(Error, Instant),
 }
 
-impl Screen {
+impl Route {
     /// Takes a swapchain if `swapchain` allows one and it works. If not, it says why.
-    pub(super) fn new(session: &Session, window: &Arc<Window>, swapchain: Result<()>) -> Result<Self> {
+    fn new(
+        session: &Session,
+        (window, size): (&Arc<Window>, [u32; 2]),
+        swapchain: Result<()>,
+    ) -> Result<Self> {
         let (device, slots) = (&session.device, session.ring.slots());
         let attempt = swapchain.and_then(|()| {
             if !device.adapter().has_swapchain {
@@ -39,9 +52,9 @@ impl Screen {
                 return Err(Error::new("NVIDIA's driver cannot present to an X display that has no GLX"));
             }
             let mut swapchain = Swapchain::new(device, window, slots)?;
-            swapchain.configure(window.inner_size().into(), false).map(|_| swapchain)
+            swapchain.configure(size, true).map(|_| swapchain)
         });
-        let route = match attempt {
+        Ok(match attempt {
             Ok(swapchain) => {
                 say("presenting through a swapchain");
                 Route::Swapchain(Box::new(swapchain))
@@ -50,59 +63,91 @@ impl Screen {
                 say(format_args!("presenting through host memory, because {}", reason.message()));
                 Route::Host(HostScreen::new(device, window)?)
             }
-        };
-        Ok(Self {
-            route,
-            commands: (0..slots).map(|_| Ok(CommandBuffer::new(device)?)).collect::<Result<_>>()?,
         })
     }
+}
 
-    pub(super) fn description(&self) -> &'static str {
+impl Screen {
+    pub(super) fn new(
+        session: &Session,
+        window: (&Arc<Window>, [u32; 2]),
+        swapchain: Result<()>,
+    ) -> Result<Self> {
+        let commands = (0..session.ring.slots())
+            .map(|_| Ok(CommandBuffer::new(&session.device)?))
+            .collect::<Result<_>>()?;
+        Ok(Self { route: Route::new(session, window, swapchain.clone())?, swapchain, losses: 0, commands })
+    }
+
+    /// How pictures reach the window, and whether that can wait for the display.
+    pub(super) fn description(&self) -> (&'static str, bool) {
         match self.route {
-            Route::Swapchain(_) => "presented by a swapchain",
-            Route::Host(_) => "presented through host memory",
+            Route::Swapchain(_) => ("presented by a swapchain", true),
+            _ => ("presented through host memory", false),
         }
     }
 
     pub(super) fn is_stale(&self) -> bool {
-        matches!(&self.route, Route::Swapchain(swapchain) if swapchain.is_stale)
+        match &self.route {
+            Route::Swapchain(swapchain) => swapchain.is_stale,
+            Route::Host(_) => false,
+            Route::Lost(..) => true,
+        }
     }
 
     /// Fits the screen and the session's picture to the window. Returns whether there is anything to see.
     pub(super) fn configure(
         &mut self,
         session: &mut Session,
-        size: [u32; 2],
-        flat_out: bool,
+        (window, size): (&Arc<Window>, [u32; 2]),
+        vsync: bool,
     ) -> Result<bool> {
-        if size.contains(&0) {
+        if size.contains(&0) || matches!(self.route, Route::Lost(_, since) if since.elapsed() < MOURNING) {
             return Ok(false);
         }
         session.finish()?;
-        let size = match &mut self.route {
-            Route::Swapchain(swapchain) => swapchain.configure(size, flat_out)?,
-            Route::Host(host) => host.configure(size).map(|()| size)?,
+        if let Route::Lost(cause, _) = &self.route {
+            if self.losses > MOST_LOSSES {
+                return Err(cause.clone());
+            }
+            say(format_args!("making the window's surface again, because {}", cause.message()));
+            self.route = Route::new(session, (window, size), self.swapchain.clone())?;
+        }
+        let fitted = match &mut self.route {
+            Route::Swapchain(swapchain) => swapchain.configure(size, vsync),
+            Route::Host(host) => host.configure(size).map(|()| size),
+            Route::Lost(..) => Ok([0; 2]),
         };
-        let is_visible = !size.contains(&0);
-        if is_visible && size != session.renderer.target().size() {
+        let Some(size) = self.unless_lost(session, fitted)?.filter(|size| !size.contains(&0)) else {
+            return Ok(false);
+        };
+        if size != session.renderer.target().size() {
             session.resize(size)?;
         }
-        Ok(is_visible)
+        Ok(true)
     }
 
-    /// Runs, draws and shows the next frame. Returns the time spent acquiring and presenting a
-    /// swapchain's image, in either of which a driver may wait for the display or for the frame.
+    fn unless_lost<T>(&mut self, session: &mut Session, result: Result<T>) -> Result<Option<T>> {
+        let Err(cause) = result else { return Ok(result.ok()) };
+        session.finish()?;
+        (self.route, self.losses) = (Route::Lost(cause, Instant::now()), self.losses + 1);
+        Ok(None)
+    }
+
+    /// Runs, draws and shows the next frame. Returns the time spent acquiring a swapchain's image, where a driver
+    /// may wait for the display.
     pub(super) fn show(
         &mut self,
         session: &mut Session,
         painter: &mut Painter,
         window: &Window,
     ) -> Result<Duration> {
-        let (mut acquired, mut waited) = (None, Duration::ZERO);
+        let (mut acquired, mut waited, mut shown) = (None, Duration::ZERO, Ok(()));
         session.show(false, |Launched { frame, mut commands, target, .. }| {
             if let Route::Swapchain(swapchain) = &mut self.route {
                 let began = Instant::now();
-                acquired = swapchain.acquire(frame.slot())?;
+                acquired =
+                    swapchain.acquire(frame.slot()).map_err(|cause| shown = Err(cause)).unwrap_or_default();
                 waited = began.elapsed();
             }
             let finishing = &mut self.commands[frame.slot()];
@@ -115,8 +160,8 @@ impl Screen {
                         (Route::Swapchain(swapchain), Some(image)) => {
                             swapchain.record(device, commands, target, image)
                         }
-                        (Route::Swapchain(_), None) => {}
                         (Route::Host(host), _) => target.read_back(device, commands, &host.pixels, true),
+                        _ => {}
                     }
                     painted
                 })??;
@@ -124,15 +169,21 @@ impl Screen {
                 Ok(frame.submit(&commands, acquired.map(|image| image.semaphores))?)
             }
         })?;
-        match (&mut self.route, acquired) {
+        if let Route::Host(_) = self.route {
+            session.finish()?;
+        }
+        let began = Instant::now();
+        let shown = shown.and(match (&mut self.route, acquired) {
             (Route::Swapchain(swapchain), Some(image)) => {
                 window.pre_present_notify();
-                let began = Instant::now();
-                swapchain.present(image)?;
-                waited += began.elapsed();
+                swapchain.present(image)
             }
-            (Route::Swapchain(_), None) => {}
-            (Route::Host(host), _) => session.finish().and_then(|()| host.present())?,
+            (Route::Host(host), _) => host.present(),
+            _ => Ok(()),
+        });
+        session.ring.note("present", session.ring.frames() - 1, began);
+        if self.unless_lost(session, shown)?.is_some() {
+            self.losses = 0;
         }
         session.grow_if_outgrown().map(|()| waited)
     }

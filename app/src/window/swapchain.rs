@@ -81,7 +81,7 @@ impl Swapchain {
 
     /// Makes the swapchain again, for a window of about this size. Returns the size that it has,
     /// which is 0×0, with no images, if the window is minimised.
-    pub(super) fn configure(&mut self, [width, height]: [u32; 2], flat_out: bool) -> Result<[u32; 2]> {
+    pub(super) fn configure(&mut self, [width, height]: [u32; 2], vsync: bool) -> Result<[u32; 2]> {
         self.device.wait_idle()?;
         let (adapter, surface) = (self.device.adapter().raw, self.surface);
         // SAFETY: the adapter and the surface are the same instance's, and the later queries follow a yes.
@@ -129,7 +129,7 @@ impl Swapchain {
         }
         let unpaced = [vk::PresentModeKHR::MAILBOX, vk::PresentModeKHR::IMMEDIATE]
             .into_iter()
-            .find(|mode| flat_out && modes.contains(mode));
+            .find(|mode| !vsync && modes.contains(mode));
         let most_images =
             if capabilities.max_image_count == 0 { u32::MAX } else { capabilities.max_image_count };
         let first_alpha = 1 << capabilities.supported_composite_alpha.as_raw().trailing_zeros().min(3);

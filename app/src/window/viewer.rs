@@ -1,52 +1,60 @@
-//! An open window's state, and what each event does to it.
+//! An open window's state: its events, and its frames.
 
-use std::{sync::Arc, time::Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
-use cugraft_interop::{LaunchMode, vulkan::Instance};
+use cugraft_interop::vulkan::Instance;
 use winit::{
     event::{KeyEvent, WindowEvent},
     event_loop::ControlFlow,
-    keyboard::{Key, NamedKey},
+    keyboard::Key,
     window::Window,
 };
 
-use super::{
-    Settings,
-    overlay::{Controls, Overlay, Sample},
-    pacer::Pacer,
-    pointer::Pointer,
-    screen::Screen,
-    swapchain::Swapchain,
-    watcher::Watcher,
-};
+use super::{Settings, loader::Loader, pacer::Pacer, pointer::Pointer, screen::Screen, swapchain::Swapchain};
 use crate::{
     Error, Options, Result, Scene, Session,
-    cli::say,
+    cli::{introduce, say},
+    overlay::{Action, Controls, Overlay, times::Sample},
     render::{legend::Legend, painter::Painter},
-    session::{Setup, Stopwatch, check_validation},
+    session::{Setup, check_validation},
+    supervisor,
 };
+
+/// The longest that the event loop sleeps, and how often a window that cannot be seen is tried again.
+const NAP: Duration = Duration::from_millis(100);
+/// Between the frames of a paused scene.
+const PAUSED: Duration = Duration::from_millis(16);
 
 pub(super) struct Viewer {
     // First, because dropping it waits for the frames that use the screen and the painter.
-    session: Session,
+    pub(super) session: Session,
+    /// The copy that is being timed in each launch mode.
+    pub(super) twin: Option<Session>,
     screen: Screen,
     painter: Painter,
-    overlay: Overlay,
+    pub(super) overlay: Overlay,
     egui: egui_winit::State,
     pointer: Pointer,
-    pacer: Pacer,
-    /// For a scene from files.
-    watcher: Option<Watcher>,
-    must_reset: bool,
-    /// What the user wants, and what is in force.
-    controls: Controls,
-    applied: Controls,
-    needs_fitting: bool,
-    is_visible: bool,
+    pub(super) pacer: Pacer,
+    pub(super) loader: Loader,
+    /// The controls that are in force.
+    pub(super) applied: Controls,
+    /// The frames still to run while paused.
+    pub(super) steps_wanted: u32,
+    /// From the last event. Asking winit for it panics once another program has destroyed the window.
+    size: [u32; 2],
+    pub(super) needs_fitting: bool,
+    /// When to draw next, while the scene is paused or cannot be seen.
+    resting: Option<Instant>,
     was_closed: bool,
     last_frame: u64,
-    last_drawn: Option<Instant>,
-    window: Arc<Window>,
+    pub(super) last_drawn: Option<Instant>,
+    opened: Instant,
+    pub(super) timeout: Option<Duration>,
+    pub(super) window: Arc<Window>,
 }
 
 impl Viewer {
@@ -64,19 +72,26 @@ impl Viewer {
         } else {
             Ok(())
         };
-        let instance = Instance::new(&extensions, options.validate)?;
-        let setup = Setup { instance, swapchain: swapchain.is_ok(), is_live: true };
-        let mut session = Session::with_setup(scene, options, setup)?;
-        settings.csv.iter().try_for_each(|path| session.begin_csv(path))?;
-        say(format_args!("{}: {}", scene.name(), session.description()));
+        let (instance, size) = (Instance::new(&extensions, options.validate)?, window.inner_size().into());
+        let mut session = Session::with_setup(
+            scene,
+            options,
+            Setup { instance, swapchain: swapchain.is_ok(), is_live: true },
+        )?;
+        supervisor::supervise(&session, settings.timeout);
+        session.begin_logs(&settings.logs)?;
+        introduce(&session);
         window.set_visible(true);
         let context = egui::Context::default();
         let largest_texture = session.device.adapter().limits.max_image_dimension2_d as usize;
-        let controls = Controls { mode: options.launch, flat_out: settings.flat_out };
+        let mut overlay = Overlay::new(&context, &mut session);
+        overlay.controls.flat_out = settings.flat_out;
         Ok(Self {
-            screen: Screen::new(&session, &window, swapchain)?,
+            twin: None,
+            screen: Screen::new(&session, (&window, size), swapchain)?,
             painter: Painter::new(&session.device, session.ring.slots())?,
-            overlay: Overlay::new(&context, scene.name()),
+            applied: overlay.controls,
+            overlay,
             egui: egui_winit::State::new(
                 context,
                 egui::ViewportId::ROOT,
@@ -87,35 +102,42 @@ impl Viewer {
             ),
             pointer: Pointer::default(),
             pacer: Pacer::new(options.fps, Instant::now()),
-            watcher: (!scene.stamps.is_empty())
-                .then(|| Watcher::start(scene, session.builder().clone()))
-                .transpose()?,
-            must_reset: false,
-            controls,
-            applied: controls,
+            loader: Loader::start(&session)?,
+            steps_wanted: 0,
+            size,
             needs_fitting: true,
-            is_visible: true,
+            resting: None,
             was_closed: false,
             last_frame: settings.frames.unwrap_or(u64::MAX),
             last_drawn: None,
+            opened: Instant::now(),
+            timeout: settings.timeout,
             session,
             window,
         })
     }
 
     pub(super) fn is_done(&self) -> bool {
-        self.was_closed || self.session.frame >= self.last_frame
+        self.was_closed
+            || self.session.frame >= self.last_frame
+            || self.overlay.actions.contains(&Action::Quit)
+            || supervisor::interruption().is_err()
+    }
+
+    /// When the next frame should start. `None` is at once.
+    fn due(&self) -> Option<Instant> {
+        let has_news = self.overlay.controls != self.applied || !self.overlay.actions.is_empty();
+        let due = self.resting.or((!self.applied.flat_out).then(|| self.pacer.due()));
+        due.filter(|&due| Instant::now() < due && !has_news)
     }
 
     /// Asks for a frame if one is due, and says how long the event loop may sleep.
     pub(super) fn schedule(&self) -> ControlFlow {
-        if !self.controls.flat_out && Instant::now() < self.pacer.due() {
-            return ControlFlow::WaitUntil(self.pacer.due());
-        }
-        if self.is_visible {
+        let (due, latest) = (self.due(), Instant::now() + NAP);
+        if due.is_none() {
             self.window.request_redraw();
         }
-        ControlFlow::Wait
+        ControlFlow::WaitUntil(due.map_or(latest, |due| due.min(latest)))
     }
 
     pub(super) fn handle(&mut self, event: &WindowEvent) -> Result<()> {
@@ -130,107 +152,85 @@ impl Viewer {
         self.pointer.handle(event, over_overlay, &mut self.session);
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => self.was_closed = true,
-            WindowEvent::Resized(_) => (self.needs_fitting, self.is_visible) = (true, true),
+            WindowEvent::Resized(size) => (self.size, self.needs_fitting) = ((*size).into(), true),
+            WindowEvent::DroppedFile(path) => self.overlay.actions.push(Action::Open(path.clone())),
             WindowEvent::KeyboardInput { event, is_synthetic: false, .. } if !consumed => self.press(event),
             // The display asks for redraws of its own, which must not make the scene run fast.
-            WindowEvent::RedrawRequested if self.controls.flat_out || Instant::now() >= self.pacer.due() => {
-                return self.redraw();
-            }
+            WindowEvent::RedrawRequested if self.due().is_none() => return self.redraw(),
             _ => {}
         }
         Ok(())
     }
 
     fn press(&mut self, event: &KeyEvent) {
-        if !event.state.is_pressed() || event.repeat {
-            return;
-        }
-        match event.logical_key.as_ref() {
-            Key::Named(NamedKey::Escape) | Key::Character("q" | "Q") => self.was_closed = true,
-            Key::Character("f" | "F") => self.controls.flat_out ^= true,
-            Key::Character("r" | "R") => self.session.renderer.reset_view(),
-            Key::Named(NamedKey::Backspace) => self.must_reset = true,
-            Key::Character(digit) => {
-                let mode = digit
-                    .parse::<usize>()
-                    .ok()
-                    .and_then(|number| LaunchMode::ALL.get(number.checked_sub(1)?));
-                self.controls.mode = mode.copied().unwrap_or(self.controls.mode);
-            }
-            _ => {}
-        }
-    }
-
-    /// What is wrong with a new version is shown, and the old one goes on.
-    fn reload(&mut self) {
-        let setting = &self.session.builder().setting;
-        let Some((built, seen)) = self.watcher.as_mut().and_then(|watcher| watcher.poll(setting)) else {
-            return;
+        let name = match &event.logical_key {
+            Key::Named(key) => format!("{key:?}"),
+            Key::Character(text) => text.to_uppercase(),
+            _ => return,
         };
-        self.overlay.problem =
-            built.and_then(|built| self.session.adopt(built)).err().map(|error| error.to_string());
-        match &self.overlay.problem {
-            Some(problem) => say(format_args!("error: {problem}")),
-            None => say(format_args!("reloaded in {:.2} s", seen.elapsed().as_secs_f64())),
+        if event.state.is_pressed() && (!event.repeat || name == "." && self.steps_wanted == 0) {
+            self.overlay.press(&if self.pointer.has_control_key { format!("Ctrl-{name}") } else { name });
         }
-    }
-
-    fn apply_changes(&mut self) -> Result<()> {
-        self.reload();
-        if std::mem::take(&mut self.must_reset) {
-            self.session.reset()?;
-            say("started again");
-        }
-        if self.controls.mode != self.applied.mode {
-            self.session.set_launch_mode(self.controls.mode)?;
-            say(format_args!("launch mode: {}", self.controls.mode));
-        }
-        if self.needs_fitting || self.screen.is_stale() || self.controls.flat_out != self.applied.flat_out {
-            self.is_visible = self.screen.configure(
-                &mut self.session,
-                self.window.inner_size().into(),
-                self.controls.flat_out,
-            )?;
-            self.pacer.restart(Instant::now());
-        }
-        (self.applied, self.needs_fitting) = (self.controls, false);
-        Ok(())
     }
 
     fn redraw(&mut self) -> Result<()> {
         self.apply_changes()?;
-        if !self.is_visible {
-            return Ok(());
+        if self.needs_fitting || self.screen.is_stale() {
+            let vsync = self.applied.vsync && !self.applied.flat_out;
+            self.needs_fitting =
+                !self.screen.configure(&mut self.session, (&self.window, self.size), vsync)?;
+            (self.overlay.presenting, self.overlay.has_vsync) = self.screen.description();
+            self.pacer.restart(Instant::now());
         }
         let now = Instant::now();
+        if self.needs_fitting {
+            (self.resting, self.last_drawn) = (Some(now + NAP), None);
+            return Ok(());
+        }
         self.pointer.tell(&mut self.session);
-        if !self.controls.flat_out {
-            let (compute, draw) = self.overlay.usual_times();
+        let is_held = self.applied.is_paused && self.steps_wanted == 0;
+        self.steps_wanted = self.steps_wanted.saturating_sub(1);
+        self.resting = self.applied.is_paused.then_some(now + PAUSED);
+        if !self.applied.flat_out && !self.applied.is_paused {
+            let (compute, draw) = self.overlay.times.usual();
             let undrawn = u64::from(self.pacer.start_frame(now, compute, draw));
-            (0..undrawn.min(self.last_frame - self.session.frame - 1))
+            (0..undrawn.min(self.last_frame.saturating_sub(self.session.frame + 1)))
                 .try_for_each(|_| self.session.step())?;
         }
-        let stopwatch = Stopwatch::start(&self.session.ring);
-        let (input, context) = (self.egui.take_egui_input(&self.window), self.egui.egui_ctx().clone());
-        let legends = self.session.legends()?;
-        let mut output = context.run_ui(input, |ui| {
-            Legend::paint_all(&legends, ui.ctx());
-            self.overlay.show(ui, &mut self.session, &mut self.controls, self.screen.description())
-        });
-        self.egui.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
-        self.painter.update(&context, output, &mut self.session.ring)?;
-        let waited = self.screen.show(&mut self.session, &mut self.painter, &self.window)?;
-        let mut stats = stopwatch.stop(&self.session.ring, self.session.stats());
-        stats.host = stats.host.saturating_sub(waited);
-        if let Some(before) = self.last_drawn.replace(now) {
-            self.overlay.record(Sample { interval: now - before, stats });
+        self.lay_out_overlay()?;
+        let Self { session, screen, painter, window, .. } = self;
+        let mut show = |session: &mut Session| screen.show(session, painter, window);
+        let waited = if is_held { session.holding(show) } else { show(session) }?;
+        if let Some(before) = self.last_drawn.replace(now).filter(|_| !self.applied.is_paused) {
+            let mut stats = self.session.stats();
+            stats.host = stats.host.saturating_sub(waited);
+            self.overlay.record(&self.session, Sample { interval: now - before, stats }, false);
         }
         Ok(())
     }
 
+    fn lay_out_overlay(&mut self) -> Result<()> {
+        let (began, context) = (Instant::now(), self.egui.egui_ctx().clone());
+        let (mut input, scale) = (self.egui.egui_input_mut().take(), self.window.scale_factor() as f32);
+        let [width, height] =
+            self.session.renderer.target().size().map(|side| side as f32 / (scale * context.zoom_factor()));
+        input.screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(width, height)));
+        input.time = Some(self.opened.elapsed().as_secs_f64());
+        input.viewports.entry(input.viewport_id).or_default().native_pixels_per_point = Some(scale);
+        let legends = self.session.legends()?;
+        let mut output = context.run_ui(input, |ui| {
+            Legend::paint_all(&legends, ui.ctx());
+            self.overlay.show(ui.ctx(), &mut self.session);
+        });
+        self.egui.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
+        let ring = &mut self.session.ring;
+        ring.note("overlay", ring.frames(), began);
+        self.painter.update(&context, output, ring)
+    }
+
     pub(super) fn close(mut self) -> Result<()> {
         let (log, frames) = (self.session.device.instance().validation_log().clone(), self.session.frame);
-        self.session.end_csv()?;
+        self.session.end_logs()?;
         drop(self);
         say(format_args!("closed after {frames} frames"));
         check_validation(&log)

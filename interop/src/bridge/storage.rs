@@ -5,9 +5,10 @@ use std::sync::Arc;
 use super::{Link, Route};
 use crate::{
     BufferId, Error, Kernels, Result, Sharing,
-    cpu::{self, CpuEngine},
+    cpu::CpuEngine,
     cuda::{self, CudaEngine, Imports},
     engine::{Engine, KernelSet},
+    host_memory::HostMemory,
     plan::{Batched, BufferSpec},
     vulkan::{self, Handles, Place, Timeline},
 };
@@ -52,7 +53,7 @@ enum Memory {
     /// An address, and what owns it unless Vulkan's side does.
     Host {
         address: u64,
-        _owner: Option<cpu::Memory>,
+        _owner: Option<HostMemory>,
     },
 }
 
@@ -116,7 +117,7 @@ impl Sides {
                 (Memory::Host { address: start.as_ptr() as u64, _owner: None }, Some(buffer))
             }
             (None, _, false) => {
-                let memory = cpu::Memory::new(bytes)?;
+                let memory = HostMemory::new(bytes)?;
                 (Memory::Host { address: memory.address(), _owner: Some(memory) }, None)
             }
         })

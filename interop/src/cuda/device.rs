@@ -49,6 +49,8 @@ impl Driver {
         match status {
             CUDA_ERROR_STUB_LIBRARY => return Ok(None),
             CUDA_ERROR_NO_DEVICE => return Ok(Some(Self { version, devices: Vec::new() })),
+            // An old driver can fail to start for that very reason.
+            _ if version.0 < 12 && version.0 > 0 => {}
             other => other.doing("start").map_err(|error| {
                 error.with_help("see whether `nvidia-smi` works; after a driver update, restart the machine")
             })?,

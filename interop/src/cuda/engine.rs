@@ -3,8 +3,10 @@
 //! Either way a frame is: wait for `drawn`, a kernel that notes the time and fetches the parameters, the
 //! steps, that kernel again for the time, and signal `computed`. Event and copy nodes would do the same,
 //! but they and the query of the events add a third to the host's time for a frame.
+//!
+//! While steps are timed, that kernel also goes before and after each, and no two run side by side.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use cudarc::{
     driver::{LaunchConfig, sys},
@@ -19,13 +21,39 @@ use crate::{
     Argument, BufferId, GraphCost, Parts, Plan, Result, Step,
     engine::{Engine, Turn},
     plan::{self, Action, Control, Item, Routine},
+    progress::{Board, Stamps},
 };
 
-type Items = Vec<Item<Work, Buffer<u32>>>;
+/// A step's work is one launch, or three with those that time it.
+type Items = Vec<Item<Vec<Work>, Buffer<u32>>>;
+
+const NO_WORDS: (u64, u64, usize) = (0, 0, 0);
 
 pub(crate) struct CudaEngine {
     slots: Vec<Slot>,
+    board: Arc<Board>,
     common: Common,
+}
+
+struct Pinned {
+    /// The board's, and a last one for reading the clock.
+    stamps: HostBuffer<u64>,
+    device: Device,
+}
+
+impl Stamps for Pinned {
+    fn get(&self, index: usize) -> u64 {
+        self.stamps.get(index)
+    }
+
+    fn check(&self) -> Result<()> {
+        enter(self.device.context(), "look for a failed kernel")?;
+        // SAFETY: the stream is alive.
+        match unsafe { sys::cuStreamQuery(self.device.stream().cu_stream()) } {
+            sys::CUresult::CUDA_ERROR_NOT_READY => Ok(()),
+            status => status.doing("finish its work"),
+        }
+    }
 }
 
 /// What CUDA shares with Vulkan besides buffers.
@@ -44,20 +72,21 @@ struct Common {
     mark: Kernel<fn(u64, u64, u64, u64)>,
     carry: Kernel<fn(u64, Surface, u32, u32)>,
     imports: Imports,
+    pinned: Arc<Pinned>,
+    slots: usize,
+    times_steps: bool,
     device: Device,
 }
 
 struct Slot {
     /// By [`Parts`], each built when first launched.
-    frames: [Option<Frame>; 3],
+    frames: [Option<Frame>; Parts::ALL.len()],
     /// What comes before the steps, and what comes after them.
     opening: Work,
     closing: Work,
     parameters: Buffer<u64>,
     staged_parameters: HostBuffer<u64>,
     buffers: Vec<Buffer<u8>>,
-    /// When its last frame began and ended.
-    stamps: HostBuffer<u64>,
 }
 
 struct Frame {
@@ -99,17 +128,32 @@ impl CudaEngine {
                 Kernel::declare(context, function("cugraft_carry")?)?,
             )
         };
-        let common = Common { plan, kernels, mark, carry, imports, device };
-        let slot = |buffers| {
-            let mut slot = Slot::new(&common, buffers)?;
+        let slots = buffers.len();
+        let stamps = HostBuffer::zeroed(context, Board::room(&plan, slots) + 1)?;
+        let pinned = Arc::new(Pinned { stamps, device: device.clone() });
+        let board = Board::new(pinned.clone(), &plan, slots);
+        let common =
+            Common { plan, kernels, mark, carry, imports, pinned, slots, times_steps: false, device };
+        let slot = |(index, buffers)| {
+            let mut slot = Slot::new(&common, index, buffers)?;
             slot.frame(&common, usual)?;
             Ok(slot)
         };
-        Ok(Self { slots: buffers.into_iter().map(slot).collect::<Result<_>>()?, common })
+        Ok(Self { slots: buffers.into_iter().enumerate().map(slot).collect::<Result<_>>()?, board, common })
     }
 }
 
 impl Common {
+    /// Notes the time in a stamp, and copies so many words from one address to another.
+    fn mark(&self, name: &str, stamp: usize, (from, to, words): (u64, u64, usize)) -> Work {
+        let one_warp = LaunchConfig { grid_dim: (1, 1, 1), block_dim: (32, 1, 1), shared_mem_bytes: 0 };
+        let stamps = &self.pinned.stamps;
+        self.mark
+            .call(one_warp, (stamps.address() + 8 * stamp as u64, from, to, words as u64))
+            .named(name)
+            .pointing_at(stamps)
+    }
+
     /// Copies the rendered picture, at eight bytes a pixel, to `pixels`, or the processed one, at four, from them.
     /// A copy node in a branch would do the same, but it holds up each hand-over by milliseconds.
     fn carry(&self, pixels: &Buffer<u8>, image: &Image, bytes: u32) -> Work {
@@ -123,43 +167,32 @@ impl Common {
     }
 
     fn launch_each(&self, items: &Items) -> Result<()> {
-        plan::run(items, &|work| work.launch(self.device.stream()), &|value| Ok(value.to_vec()?[0]))
+        let launch = |works: &Vec<Work>| works.iter().try_for_each(|work| work.launch(self.device.stream()));
+        plan::run(items, &launch, &|value| Ok(value.to_vec()?[0]))
     }
 }
 
 impl Slot {
-    fn new(Common { device, plan, mark, .. }: &Common, buffers: Vec<Buffer<u8>>) -> Result<Self> {
-        let parameters = Buffer::zeroed(device.stream(), plan.parameter_words)?;
-        let staged_parameters = HostBuffer::zeroed(device.context(), plan.parameter_words)?;
-        let stamps = HostBuffer::zeroed(device.context(), 2)?;
-        let mark = |name, stamp: u64, words: usize| {
-            let one_warp = LaunchConfig { grid_dim: (1, 1, 1), block_dim: (32, 1, 1), shared_mem_bytes: 0 };
-            let arguments = (
-                stamps.address() + 8 * stamp,
-                staged_parameters.address(),
-                parameters.address(),
-                words as u64,
-            );
-            mark.call(one_warp, arguments)
-                .named(name)
-                .pointing_at(&stamps)
-                .pointing_at(&staged_parameters)
-                .pointing_at(&parameters)
-        };
-        let (opening, closing) =
-            (mark("open the frame", 0, plan.parameter_words), mark("close the frame", 1, 0));
+    fn new(common: &Common, index: usize, buffers: Vec<Buffer<u8>>) -> Result<Self> {
+        let (device, words) = (&common.device, common.plan.parameter_words);
+        let parameters = Buffer::zeroed(device.stream(), words)?;
+        let staged_parameters = HostBuffer::zeroed(device.context(), words)?;
+        let opening = common.mark(
+            "open the frame",
+            2 * index,
+            (staged_parameters.address(), parameters.address(), words),
+        );
         Ok(Self {
             frames: Default::default(),
-            opening,
-            closing,
+            opening: opening.pointing_at(&staged_parameters).pointing_at(&parameters),
+            closing: common.mark("close the frame", 2 * index + 1, NO_WORDS),
             parameters,
             staged_parameters,
             buffers,
-            stamps,
         })
     }
 
-    fn resolve(&self, common: &Common, steps: &[Step]) -> Result<Items> {
+    fn resolve(&self, common: &Common, steps: &[Step], is_timed: bool) -> Result<Items> {
         let Self { buffers, parameters, .. } = self;
         let call = |step: &Step| {
             let accesses = step.accesses();
@@ -183,7 +216,11 @@ impl Slot {
                     accesses.iter().fold(work, |work, (buffer, _)| work.pointing_at(&buffers[buffer.0]))
                 }
             };
-            Ok(work.named(&step.name))
+            let (work, mark) = (work.named(&step.name), |stamp| common.mark("time a step", stamp, NO_WORDS));
+            Ok(match Board::place_of(step, common.slots).filter(|_| is_timed) {
+                Some(place) => vec![mark(place), work, mark(place + 1)],
+                None => vec![work],
+            })
         };
         plan::resolve(steps, &call, &|buffer| buffers[buffer.0].slice(..4)?.cast())
     }
@@ -196,12 +233,14 @@ impl Slot {
     }
 
     fn build(&self, common: &Common, parts: Parts) -> Result<Frame> {
-        let (items, semaphores) =
-            (self.resolve(common, &common.plan.steps_of(parts))?, &common.imports.semaphores);
+        let (items, semaphores) = (
+            self.resolve(common, &common.plan.steps_of(parts), common.times_steps)?,
+            &common.imports.semaphores,
+        );
         let mut graph = Graph::new();
         let wait = semaphores.as_ref().map(|[drawn, _]| graph.then(Work::wait_for(drawn, 0))).transpose()?;
         graph.then(self.opening.clone())?;
-        add_all(&mut graph, &items)?;
+        add_all(&mut graph, &items, common.times_steps)?;
         graph.then(self.closing.clone())?;
         let signal =
             semaphores.as_ref().map(|[_, computed]| graph.then(Work::signal(computed, 0))).transpose()?;
@@ -214,13 +253,17 @@ impl Slot {
 }
 
 /// Adds the items after all that the graph has so far.
-fn add_all(graph: &mut Graph, items: &Items) -> Result<()> {
+fn add_all(graph: &mut Graph, items: &Items, is_serial: bool) -> Result<()> {
     let (start, mut nodes) = (graph.ends(), Vec::new());
     for Item { after, action } in items {
         let work = match action {
-            Action::Launch(work) => work.clone(),
+            Action::Launch(works) if is_serial => {
+                works.iter().try_for_each(|work| graph.then(work.clone()).map(drop))?;
+                continue;
+            }
+            Action::Launch(works) => works[0].clone(),
             Action::Decide { name, control, value, bodies } => {
-                let body = |index: usize| move |graph: &mut Graph| add_all(graph, &bodies[index]);
+                let body = |index: usize| move |graph: &mut Graph| add_all(graph, &bodies[index], is_serial);
                 let work = match *control {
                     Control::If if bodies.len() == 1 => Work::if_then(value, body(0)),
                     Control::If => Work::if_else(value, body(0), body(1)),
@@ -232,7 +275,7 @@ fn add_all(graph: &mut Graph, items: &Items) -> Result<()> {
                 work?.named(name)
             }
         };
-        let after: Vec<_> = after.iter().map(|&index| nodes[index]).collect();
+        let after = if is_serial { graph.ends() } else { after.iter().map(|&index| nodes[index]).collect() };
         nodes.push(graph.add(if after.is_empty() { &start } else { &after }, work)?);
     }
     Ok(())
@@ -244,8 +287,10 @@ impl Engine for CudaEngine {
     }
 
     fn launch_setup(&mut self) -> Result<()> {
-        self.slots[0].opening.launch(self.common.device.stream())?;
-        self.common.launch_each(&self.slots[0].resolve(&self.common, &self.common.plan.setup)?)
+        let (slot, common) = (&self.slots[0], &self.common);
+        slot.opening.launch(common.device.stream())?;
+        common.launch_each(&slot.resolve(common, &common.plan.setup, true)?)?;
+        slot.closing.launch(common.device.stream())
     }
 
     fn launch_graph(&mut self, slot: usize, parts: Parts, turn: Option<Turn>) -> Result<()> {
@@ -289,12 +334,7 @@ impl Engine for CudaEngine {
     }
 
     fn check(&self) -> Result<()> {
-        enter(self.common.device.context(), "look for a failed kernel")?;
-        // SAFETY: the stream is alive.
-        match unsafe { sys::cuStreamQuery(self.common.device.stream().cu_stream()) } {
-            sys::CUresult::CUDA_ERROR_NOT_READY => Ok(()),
-            status => status.doing("finish its work"),
-        }
+        self.common.pinned.check()
     }
 
     fn graph_cost(&self) -> Option<GraphCost> {
@@ -310,8 +350,20 @@ impl Engine for CudaEngine {
         }))
     }
 
-    fn elapsed(&self, slot: usize) -> Option<Duration> {
-        let stamps = self.slots[slot].stamps.to_vec();
-        stamps[1].checked_sub(stamps[0]).map(Duration::from_nanos)
+    fn board(&self) -> &Arc<Board> {
+        &self.board
+    }
+
+    fn time_steps(&mut self, is_on: bool) {
+        if std::mem::replace(&mut self.common.times_steps, is_on) != is_on {
+            self.slots.iter_mut().for_each(|slot| slot.frames = Default::default());
+        }
+    }
+
+    fn clock(&self) -> Result<Duration> {
+        let (last, stream) = (Board::room(&self.common.plan, self.slots.len()), self.common.device.stream());
+        self.common.mark("read the clock", last, NO_WORDS).launch(stream)?;
+        stream.synchronize().doing("finish its work")?;
+        Ok(Duration::from_nanos(self.common.pinned.get(last)))
     }
 }

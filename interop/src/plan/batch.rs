@@ -19,6 +19,8 @@ pub(crate) struct Batched {
     pub(crate) frames: usize,
     /// The copies of a rotating buffer. The kernels can run so many frames before the GPU must turn to Vulkan.
     pub(crate) depth: usize,
+    /// The steps with numbers below this are those of frames.
+    pub(crate) timed: usize,
     /// Each buffer that would be drawn in place, and the snapshot of it that is drawn instead.
     snapshots: Vec<(BufferId, BufferId)>,
 }
@@ -39,6 +41,8 @@ impl Batched {
         let can_batch = plan.pictures.is_none() && snapshot_bytes <= MOST_SNAPSHOT_BYTES;
         let frames = (2..=most.min(slots / 2)).rev().find(fits).filter(|_| can_batch).unwrap_or(1);
         let (mut plan, mut snapshots) = (plan.clone(), Vec::new());
+        let timed = [&mut plan.post, &mut plan.steps].into_iter().fold(0, |next, steps| number(steps, next));
+        plan.numbered = number(&mut plan.setup, timed);
         for id in changing.into_iter().filter(|_| frames > 1) {
             let BufferSpec { name, bytes, .. } = plan.buffers[id.0].clone();
             let name = format!("snapshot of {name}");
@@ -50,7 +54,7 @@ impl Batched {
         }
         let can_run_ahead = plan.pictures.is_none() && plan.changed_in_place().next().is_none();
         let deeper = (2..=slots / 2).rev().filter(|depth| can_run_ahead && depth % frames == 0).find(fits);
-        Self { plan, frames, depth: deeper.unwrap_or(frames.max(FEWEST_COPIES)), snapshots }
+        Self { plan, frames, timed, depth: deeper.unwrap_or(frames.max(FEWEST_COPIES)), snapshots }
     }
 
     /// How many there are of such a buffer.
@@ -67,6 +71,14 @@ impl Batched {
     pub(crate) fn seen_as(&self, buffer: BufferId) -> BufferId {
         self.snapshots.iter().find(|(own, _)| *own == buffer).map_or(buffer, |(_, snapshot)| *snapshot)
     }
+}
+
+/// Numbers each step, and then those inside it, from `next` on. Returns the number after the last.
+fn number(steps: &mut [Step], next: usize) -> usize {
+    steps.iter_mut().fold(next, |next, step| {
+        step.number = Some(next);
+        step.bodies.iter_mut().fold(next + 1, |next, body| number(body, next))
+    })
 }
 
 impl Plan {

@@ -52,6 +52,8 @@ pub struct Plan {
     pub(crate) post: Vec<Step>,
     pub(crate) pictures: Option<Pictures>,
     pub(crate) parameter_words: usize,
+    /// How many steps have a number.
+    pub(crate) numbered: usize,
 }
 
 impl Plan {

@@ -13,11 +13,21 @@ pub enum Parts {
     Post,
     /// The post steps, and then the frame's.
     Both,
+    /// No step, as for [`Ring::launch_again`](crate::Ring::launch_again).
+    Nothing,
 }
 
 impl Parts {
     /// In the order of their numbers.
-    pub(crate) const ALL: [Self; 3] = [Self::Steps, Self::Post, Self::Both];
+    pub(crate) const ALL: [Self; 4] = [Self::Steps, Self::Post, Self::Both, Self::Nothing];
+
+    pub(crate) fn has_steps(self) -> bool {
+        matches!(self, Self::Steps | Self::Both)
+    }
+
+    pub(crate) fn has_post(self) -> bool {
+        matches!(self, Self::Post | Self::Both)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -51,6 +61,7 @@ impl Plan {
         match parts {
             Parts::Steps => self.steps.clone(),
             Parts::Post => self.post.clone(),
+            Parts::Nothing => Vec::new(),
             Parts::Both => {
                 let mut post = self.post.clone();
                 let last = post.pop().map(|step| step.exclusive(true));

@@ -75,6 +75,8 @@ pub struct Step {
     pub(crate) arguments: Vec<Argument>,
     pub(crate) control: Option<(Control, BufferId)>,
     pub(crate) bodies: Vec<Vec<Step>>,
+    /// Its place among the steps of a running plan. The ring's own steps have none.
+    pub(crate) number: Option<usize>,
     /// What it reaches by other ways than its arguments.
     further: Vec<(BufferId, bool)>,
     exclusive: bool,
@@ -92,6 +94,7 @@ impl Step {
             arguments: Vec::new(),
             control: None,
             bodies: Vec::new(),
+            number: None,
             further: Vec::new(),
             exclusive: false,
         }

@@ -3,7 +3,7 @@
 //! They bring the geometry to Vulkan, by an ownership transfer or by a copy from host memory, and
 //! they time it. One pair serves a whole batch, because each drains the GPU.
 
-use std::{sync::Arc, time::Duration};
+use std::{ops::Range, sync::Arc, time::Duration};
 
 use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 
@@ -151,8 +151,8 @@ impl Brackets {
         Ok(())
     }
 
-    /// Each frame's share of the time between the two, and the time of the second, once a submission of them has finished.
-    pub(super) fn times(&self) -> Option<(Duration, Duration)> {
+    /// When each of the two ran, on the device's clock, once a submission of them has finished.
+    pub(super) fn times(&self) -> Option<Range<Duration>> {
         let pool = self.timestamps.as_ref()?;
         let (adapter, mut both) = (pool.device().adapter(), [0u64; 2]);
         match &self.ticks {
@@ -175,6 +175,6 @@ impl Brackets {
                 (ticks * (f64::from(adapter.limits.timestamp_period) * 1e6) as u128 / 1_000_000) as u64,
             )
         };
-        Some((time(ended.wrapping_sub(began)).checked_div(self.frames as u32)?, time(ended)))
+        Some(time(ended).saturating_sub(time(ended.wrapping_sub(began)))..time(ended))
     }
 }

@@ -4,6 +4,7 @@ use super::{Brackets, GpuTimes, LaunchMode, Relay, Ring};
 use crate::{
     BufferId, Error, Kernels, Plan, Result, Sharing,
     bridge::zeros,
+    lock,
     plan::{Batched, BufferSpec},
 };
 
@@ -40,6 +41,8 @@ impl Ring {
         self.finish()?;
         let batched = Batched::new(plan, self.most_frames, self.slots);
         self.bridge = self.bridge.successor(kernels, &batched, self.slots, keeps_contents)?;
+        self.bridge.engine.time_steps(self.times_steps);
+        *lock(&self.watch.0) = self.bridge.engine.board().clone();
         (self.reuse_distance, self.batched) = (batched.reuse_distance(), batched);
         self.last_slot = self.last_slot.filter(|_| keeps_contents);
         // They point at the old buffers, and must not be submitted even if there are no new ones.

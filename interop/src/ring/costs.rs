@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::Ring;
+use crate::{Result, Watch};
 
 /// How long a finished frame took on each side, by the device's own clock.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,7 +31,50 @@ pub struct GraphCost {
     pub instantiate: Duration,
 }
 
+impl GraphCost {
+    /// The frames that pay it back, if a graph makes each of them shorter: from `without` to `with`.
+    pub fn break_even(&self, without: Duration, with: Duration) -> Option<u64> {
+        (without > with)
+            .then(|| (self.build + self.instantiate).div_duration_f64(without - with).ceil() as u64)
+    }
+}
+
 impl Ring {
+    /// Takes the times of a frame that has finished, before its slot is reused.
+    pub(super) fn read_times(&mut self, frame: u64) {
+        let (slot, mut times) = (self.slot_of(frame), self.times);
+        let end = self.ends[slot];
+        if std::mem::replace(&mut self.timed_end, end) != end {
+            let brackets = &self.brackets[self.slot_of(end - 1)];
+            let span = brackets.times();
+            times.vulkan =
+                span.as_ref().and_then(|span| (span.end - span.start).checked_div(brackets.frames as u32));
+            times.ended = span.map(|span| span.end);
+        }
+        let compute = self.bridge.engine.board().frame(slot).map(|span| span.end - span.start);
+        self.times = GpuTimes { frame, compute, ..times };
+    }
+
+    /// Finishes every frame, and turns the timing of single steps on or off. On a GPU it puts the steps in a row, with a small
+    /// kernel on each side of each, so frames are slower. On the CPU steps are always timed.
+    pub fn time_steps(&mut self, is_on: bool) -> Result<()> {
+        self.finish()?;
+        self.bridge.engine.time_steps(is_on);
+        self.times_steps = is_on;
+        Ok(())
+    }
+
+    /// How long each kernel took when it last ran. The order is that of the post steps and then the frame's, with a branch's or
+    /// loop's own entry, which is `None`, before those of the steps inside it.
+    pub fn step_times(&self) -> Vec<Option<Duration>> {
+        self.bridge.engine.board().step_times(self.batched.timed)
+    }
+
+    /// A way for another thread to see a kernel that never ends. It follows the ring from plan to plan.
+    pub fn watch(&self) -> Watch {
+        self.watch.clone()
+    }
+
     /// The times of the frame whose slot was reused last, so of a ring of frames ago.
     pub fn gpu_times(&self) -> GpuTimes {
         self.times

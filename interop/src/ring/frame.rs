@@ -4,7 +4,7 @@ use std::{ops::Range, time::Instant};
 
 use ash::vk;
 
-use super::{Brackets, Ring};
+use super::{Brackets, Ring, Span};
 use crate::{
     BufferId, Result,
     bridge::Way,
@@ -34,6 +34,11 @@ pub struct Frame<'a> {
 }
 
 impl Frame<'_> {
+    /// How many frames the ring launched before it.
+    pub fn number(&self) -> u64 {
+        self.ring.launched - 1
+    }
+
     /// Its place in the ring. The last frame in this slot has finished, so whatever you keep for
     /// each slot is free to change.
     pub fn slot(&self) -> usize {
@@ -132,10 +137,12 @@ impl Ring {
         if presentation.is_some() || self.submitted - self.queued >= self.batch() as u64 {
             self.queue_held(presentation)?;
         }
-        match self.mode.host_waits() {
-            true => self.wait_until_drawn(self.submitted),
-            false => Ok(()),
+        if self.mode.host_waits() {
+            let began = Instant::now();
+            self.wait_until_drawn(self.submitted)?;
+            self.note(Span::WAIT, self.submitted - 1, began);
         }
+        Ok(())
     }
 
     /// The buffers that Vulkan must take from CUDA to draw these frames.
@@ -160,8 +167,9 @@ impl Ring {
             let began = Instant::now();
             self.bridge.engine.await_host_signal(frames);
             self.waited += began.elapsed();
+            self.note(Span::WAIT, frames - 1, began);
         }
-        let mut waits = Vec::new();
+        let (began, mut waits) = (Instant::now(), Vec::new());
         let mut signals = vec![
             semaphore_at(self.bridge.sides.drawn.raw(), frames),
             semaphore_at(self.bridge.sides.finished.raw(), frames),
@@ -203,6 +211,7 @@ impl Ring {
         for frame in std::mem::replace(&mut self.queued, frames)..frames {
             self.ends[(frame % self.slots as u64) as usize] = frames;
         }
+        self.note("submit", frames - 1, began);
         Ok(())
     }
 }

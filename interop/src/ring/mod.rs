@@ -6,13 +6,15 @@
 
 mod brackets;
 mod change;
+mod clock;
 mod costs;
 mod frame;
 mod mode;
 mod options;
+mod trace;
 
 use std::{
-    sync::Arc,
+    sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
@@ -21,9 +23,10 @@ pub use costs::{GpuTimes, GraphCost};
 pub use frame::{Frame, Presentation};
 pub use mode::LaunchMode;
 pub use options::RingOptions;
+pub use trace::{Lane, Span};
 
 use crate::{
-    Error, Kernels, Parts, Plan, Result,
+    Error, Kernels, Parts, Plan, Result, Watch,
     bridge::{Bridge, Sides, Way},
     engine::Turn,
     plan::Batched,
@@ -82,6 +85,9 @@ pub struct Ring {
     timed_end: u64,
     times: GpuTimes,
     waited: Duration,
+    tracer: Option<trace::Tracer>,
+    times_steps: bool,
+    watch: Watch,
     removed_wait: Option<Wait>,
 }
 
@@ -101,8 +107,12 @@ impl Ring {
         let frames = Batched::new(plan, most_frames, 2 * most_frames).frames;
         let slots = slots.next_multiple_of(2 * frames);
         let batched = Batched::new(plan, frames, slots);
+        let bridge = Bridge::new(sides, kernels, &batched, slots)?;
         let mut ring = Self {
-            bridge: Bridge::new(sides, kernels, &batched, slots)?,
+            watch: Watch(Arc::new(Mutex::new(bridge.engine.board().clone()))),
+            bridge,
+            tracer: None,
+            times_steps: false,
             brackets: Vec::new(),
             relays: Vec::new(),
             device: device.clone(),
@@ -138,7 +148,7 @@ impl Ring {
     /// and works on the picture of an earlier one.
     pub fn launch_parts(&mut self, parts: Parts, parameters: &[u64]) -> Result<Frame<'_>> {
         self.check_parameters(parameters)?;
-        if parts != Parts::Steps && self.batched.plan.pictures.is_none() {
+        if parts.has_post() && self.batched.plan.pictures.is_none() {
             return Err(Error::new("post steps cannot be launched, because the plan has no pictures"));
         }
         if self.brackets.is_empty() {
@@ -146,22 +156,18 @@ impl Ring {
         }
         // SAFETY: there are no commands. This ends a frame that was forgotten instead of dropped.
         unsafe { self.submit(&[], None) }?;
+        self.align_clocks()?;
         let (frame, slot) = (self.launched, self.slot_of(self.launched));
         if let Some(previous) = frame.checked_sub(self.slots as u64) {
             if self.seen_drawn <= previous {
                 self.wait_for((frame - LOW_WATER.max(self.reuse_distance)).max(previous + 1))?;
             }
+            self.trace_until(previous + 1);
             if previous >= self.timed_from {
-                let end = self.ends[slot];
-                let (vulkan, ended) = match std::mem::replace(&mut self.timed_end, end) == end {
-                    true => (self.times.vulkan, self.times.ended),
-                    false => self.brackets[self.slot_of(end - 1)].times().unzip(),
-                };
-                self.times =
-                    GpuTimes { frame: previous, compute: self.bridge.engine.elapsed(slot), vulkan, ended };
+                self.read_times(previous);
             }
         }
-        let has_post = parts != Parts::Steps;
+        let (began, has_post) = (Instant::now(), parts.has_post());
         let distance = if has_post { 1 } else { self.reuse_distance };
         let turn = self.uses_semaphores().then(|| Turn {
             drawn: if self.removed_wait == Some(Wait::Compute) {
@@ -177,24 +183,36 @@ impl Ring {
         }
         self.set_up(parameters)?;
         let engine = &mut self.bridge.engine;
-        self.last_slot = self.last_slot.filter(|_| parts == Parts::Post).or(Some(slot));
+        self.last_slot = self.last_slot.filter(|_| !parts.has_steps()).or(Some(slot));
         engine.set_parameters(slot, parameters)?;
         match self.mode {
             LaunchMode::Graph => engine.launch_graph(slot, parts, turn)?,
             _ => engine.launch_steps(slot, parts, turn)?,
         }
+        let began = self.note("launch", frame, began);
         for Relay { id, staging, .. } in self.relays.iter_mut().filter(|_| parts != Parts::Post) {
             let index = slot % staging.len();
-            engine.download(slot, *id, staging[index].mapped())?;
+            self.bridge.engine.download(slot, *id, staging[index].mapped())?;
         }
         if turn.is_none() {
-            engine.synchronize()?;
+            self.bridge.engine.synchronize()?;
+            self.note(if self.relays.is_empty() { Span::WAIT } else { "copy" }, frame, began);
         }
         if has_post {
             self.bridge.relay_picture(Way::ToVulkan)?;
         }
         self.launched += 1;
         Ok(Frame { ring: self, slot })
+    }
+
+    /// A frame that runs no step, and has the buffers of the last one that did: for drawing a paused scene.
+    pub fn launch_again(&mut self, parameters: &[u64]) -> Result<Frame<'_>> {
+        self.set_up(parameters)?;
+        let depth = self.batched.depth;
+        while self.last_slot.is_some_and(|last| self.slot_of(self.launched) % depth != last % depth) {
+            self.launch_parts(Parts::Nothing, parameters)?.skip()?;
+        }
+        self.launch_parts(Parts::Nothing, parameters)
     }
 
     /// Runs the steps that run once, and waits for them, unless that has been done. The first launch calls it.
@@ -216,7 +234,7 @@ impl Ring {
         let began = Instant::now();
         let finished = self.bridge.engine.synchronize();
         self.waited += began.elapsed();
-        finished
+        finished.map(|()| self.trace_until(self.launched))
     }
 
     /// Waits until both sides have finished this many frames, or all that there are.
@@ -230,6 +248,9 @@ impl Ring {
         let began = Instant::now();
         let finished = self.wait_until_drawn(frames);
         self.waited += began.elapsed();
+        if frames > self.seen_drawn {
+            self.note(Span::WAIT, frames - 1, began);
+        }
         finished.map(|()| self.seen_drawn = self.seen_drawn.max(frames))
     }
 

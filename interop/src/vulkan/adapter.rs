@@ -31,6 +31,8 @@ pub struct Adapter {
     pub has_swapchain: bool,
     /// Whether its shaders have 64-bit integers, and atomics on them in buffers.
     pub has_long_atomics: bool,
+    /// Whether its graphics pipeline can draw triangles as lines.
+    pub has_wireframe: bool,
     /// Its limits.
     pub limits: vk::PhysicalDeviceLimits,
     pub(super) largest_allocation: u64,
@@ -77,7 +79,8 @@ impl Adapter {
         };
         let wanted = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
         let family = families.iter().position(|family| family.queue_flags.contains(wanted));
-        let vk::PhysicalDeviceFeatures { large_points, shader_int64, .. } = features.features;
+        let vk::PhysicalDeviceFeatures { large_points, shader_int64, fill_mode_non_solid, .. } =
+            features.features;
         let needs = [
             (properties.api_version >= vk::API_VERSION_1_3, "Vulkan 1.3"),
             (family.is_some(), "a graphics queue"),
@@ -100,6 +103,7 @@ impl Adapter {
             can_export: os::EXTENSIONS.into_iter().all(has),
             has_swapchain: has(khr::swapchain::NAME),
             has_long_atomics: [shader_int64, features12.shader_buffer_int64_atomics] == [vk::TRUE; 2],
+            has_wireframe: fill_mode_non_solid == vk::TRUE,
             limits: properties.limits,
             // NVIDIA's promises allocations of up to 4 GB. Vulkan lets a program ask for more, and that driver gives it.
             largest_allocation: match driver.driver_id {

@@ -12,7 +12,7 @@ use super::{Adapter, Destroy, Doing, Instance, Owned, instance::lock_loader};
 use crate::{Error, Result, lock, os};
 
 /// A Vulkan device with timeline semaphores, dynamic rendering and buffer addresses turned on, and
-/// 64-bit atomics where it has them.
+/// 64-bit atomics and wireframes where it has them.
 pub struct Device {
     instance: Arc<Instance>,
     adapter: Adapter,
@@ -43,8 +43,10 @@ impl Device {
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(adapter.queue_family)
             .queue_priorities(&[1.0])];
-        let features =
-            vk::PhysicalDeviceFeatures::default().large_points(true).shader_int64(adapter.has_long_atomics);
+        let features = vk::PhysicalDeviceFeatures::default()
+            .large_points(true)
+            .shader_int64(adapter.has_long_atomics)
+            .fill_mode_non_solid(adapter.has_wireframe);
         let mut features12 = vk::PhysicalDeviceVulkan12Features::default()
             .timeline_semaphore(true)
             .buffer_device_address(true)

@@ -12,6 +12,7 @@ use std::{
 
 use corosensei::{Coroutine, CoroutineResult, Yielder, stack::DefaultStack};
 
+use super::fault::{self, Fault};
 use crate::Error;
 
 /// CUDA allows a thread 512 KiB of local memory. Pages that are never touched cost nothing.
@@ -22,7 +23,7 @@ const WARP: usize = 32;
 static SPARE_STACKS: Mutex<Vec<DefaultStack>> = Mutex::new(Vec::new());
 
 pub(super) type Entry = unsafe extern "C" fn(*mut Block);
-type Fiber = Coroutine<(), *mut Wait, (), DefaultStack>;
+type Fiber = Coroutine<(), *mut Wait, Option<Fault>, DefaultStack>;
 
 /// `cugraft::Block` in `threads.h`.
 #[repr(C)]
@@ -119,6 +120,7 @@ impl<'a> Scheduler<'a> {
                     (*block).fiber = ptr::from_ref(yielder).cast();
                     entry(block);
                 }
+                None
             };
             let fiber = Coroutine::with_stack(self.stack()?, body);
             if let Some(thread) = self.resume(fiber)? {
@@ -141,9 +143,12 @@ impl<'a> Scheduler<'a> {
 
     /// Runs a fiber until it ends, or until it waits: then it returns the thread that does.
     fn resume(&mut self, mut fiber: Fiber) -> Result<Option<u32>, String> {
-        let CoroutineResult::Yield(reply) = fiber.resume(()) else {
-            self.stacks.push(fiber.into_stack());
-            return Ok(None);
+        let reply = match fault::catching(fiber.trap_handler(), || fiber.resume(())) {
+            CoroutineResult::Yield(reply) => reply,
+            CoroutineResult::Return(fault) => {
+                self.stacks.push(fiber.into_stack());
+                return fault.map_or(Ok(None), |fault| Err(fault.to_string()));
+            }
         };
         // SAFETY: `park` yields a request that lives on the fiber's stack.
         let wait = unsafe { reply.read() };

@@ -1,6 +1,7 @@
 //! Loads kernels that were compiled for the CPU, and spreads a launch's blocks over the cores.
 
 mod block;
+mod fault;
 
 use std::{
     fs::File,
@@ -36,8 +37,9 @@ struct Loaded {
 }
 
 impl CpuModule {
-    /// Loads `program` from memory.
+    /// Loads `program` from memory. The first load installs signal handlers, which make a kernel's fault an error.
     pub fn load(program: &Program) -> Result<Self, Error> {
+        fault::install();
         let doing = "load the compiled kernels";
         let load = |image: &Vec<u8>| {
             let mut file = memory_file().map_err(|e| Error::system(doing, e))?;
@@ -77,7 +79,14 @@ pub struct CpuKernel {
     _module: CpuModule,
 }
 
+static PROGRESS: AtomicU64 = AtomicU64::new(0);
+
 impl CpuKernel {
+    /// A number that changes as any kernel's blocks finish. It tells a long launch from an endless one.
+    pub fn progress() -> u64 {
+        PROGRESS.load(Ordering::Relaxed)
+    }
+
     /// Runs `grid` blocks of `block` threads, and returns when all have finished.
     /// The crate's documentation gives the layout of `arguments`.
     ///
@@ -124,6 +133,7 @@ impl CpuKernel {
                     // SAFETY: the caller vouches for the arguments, and `_module` keeps the code loaded.
                     unsafe { scheduler.run(index) }.inspect_err(|_| next.store(blocks, Ordering::Relaxed))?;
                 }
+                PROGRESS.fetch_add(1, Ordering::Relaxed);
             }
         });
         // SAFETY: null stands for all of C's streams. Without this, a kernel's `printf` to a pipe would show only at exit.

@@ -16,17 +16,31 @@ REFERENCE writeonly buffer Pixel { uint at[]; };
 
 #define IS(kind) ((PRIMITIVES >> kind & 1) != 0 && (PRIMITIVES == 1 << kind || DRAW.primitive == kind))
 
-// The corners' weights where a ray meets a triangle. They are found in space, so perspective and clipping
-// do not bend them, and are kept inside the triangle, which a sample can miss by the snapping of its corners.
-vec3 weights_at(mat3 corners, vec2 place) {
+// The corners' weights where a ray meets a triangle's plane. They are found in space, so perspective and clipping do not bend them.
+vec3 weights_in_plane(mat3 corners, vec2 place) {
     vec3 ray = ray_way(place), first = corners[1] - corners[0], second = corners[2] - corners[0], moment = cross(ray_start(place) - corners[0], ray);
     vec2 along = vec2(dot(second, moment), -dot(first, moment)) / dot(first, cross(ray, second));
-    vec3 weights = max(vec3(1.0 - along.x - along.y, along), 0.0);
+    return vec3(1.0 - along.x - along.y, along);
+}
+
+// Those kept inside the triangle, which a sample can miss by the snapping of its corners.
+vec3 weights_at(mat3 corners, vec2 place) {
+    vec3 weights = max(weights_in_plane(corners, place), 0.0);
     weights /= weights.x + weights.y + weights.z;
     return finite(weights) ? weights : vec3(1.0 / 3.0);
 }
 
+// How much of a pixel the triangle's edges cover, as lines one pixel wide.
+float edge_share(mat3 corners, vec2 centre) {
+    vec3 here = weights_in_plane(corners, centre);
+    vec3 right = weights_in_plane(corners, centre + vec2(1.0, 0.0)) - here, down = weights_in_plane(corners, centre + vec2(0.0, 1.0)) - here;
+    vec3 clear = min(abs(here) * inversesqrt(right * right + down * down), 1.0);
+    return finite(clear) ? 1.0 - clear.x * clear.y * clear.z : 1.0;
+}
+
 struct Fragment { vec3 colour, normal, to_eye; };
+// Set with a triangle's fragment in a wireframe.
+float edge = -1.0;
 
 Fragment on_point(uint point, vec2 pixel) {
     uint vertex = vertex_at(current_draw, point);
@@ -45,7 +59,7 @@ Fragment on_sphere(uint point, vec2 place) {
 }
 
 // `place` is where in the picture its values are taken, and `toward` points from the pixel's centre to the eye.
-Fragment on_triangle(uint triangle, vec2 place, vec3 toward) {
+Fragment on_triangle(uint triangle, vec2 pixel, vec2 place, vec3 toward) {
     uint primitive = IS(GRID) ? GRID : IS(LINES) ? LINES : TRIANGLES, second = triangle % 2;
     uvec3 vertices;
     mat3 corners, colours, normals;
@@ -56,6 +70,7 @@ Fragment on_triangle(uint triangle, vec2 place, vec3 toward) {
         float side = dot(weights, vec3(-1.0, 1.0, second == 0 ? -1.0 : 1.0));
         return Fragment(line_colour(vertices.y, vertices.z, corners * weights) * DRAW.tint, tube_normal(side * across, toward), to_eye);
     }
+    if (WIRES != 0) edge = edge_share(corners, pixel + 0.5);
     colours = mat3(colour_of(vertices.x, corners[0]), colour_of(vertices.y, corners[1]), colour_of(vertices.z, corners[2]));
     if (primitive == GRID && !given(DRAW.normals)) {
         uint row = triangle / 2 / DRAW.columns, column = triangle / 2 - row * DRAW.columns;
@@ -71,9 +86,12 @@ Fragment on_triangle(uint triangle, vec2 place, vec3 toward) {
 vec3 light_of(uint shape, vec2 pixel, vec2 place, vec3 toward) {
     current_draw = draw_of(shape);
     uint own = shape - DRAW.first_shape;
-    Fragment fragment = HAS_FORM(SPHERES) ? on_sphere(own, place) : IS(POINTS) ? on_point(own, pixel) : on_triangle(own, place, toward);
+    edge = -1.0;
+    Fragment fragment = HAS_FORM(SPHERES) ? on_sphere(own, place) : IS(POINTS) ? on_point(own, pixel) : on_triangle(own, pixel, place, toward);
     if (HAS_FORM(IMAGE)) return finish(image_light(fragment.colour.xy)).rgb;
     vec3 light = shade(fragment.colour, material_of_draw(), fragment.normal, normalize(fragment.to_eye));
+    // Blended as the graphics pipeline's samples are, after the tone curve.
+    if (WIRES != 0 && edge >= 0.0) return mix(finish(hazed(wired(light, false), fragment.to_eye)), finish(hazed(wired(light, true), fragment.to_eye)), edge).rgb;
     return finish(IS(POINTS) && !HAS_FORM(SPHERES) || IS(LINES) ? light : hazed(light, fragment.to_eye)).rgb;
 }
 

@@ -25,7 +25,7 @@ pub fn data(path: &str) -> PathBuf {
 
 /// One of the workspace's examples, which `cargo test --workspace` builds.
 pub fn example(name: &str) -> PathBuf {
-    let programs = || PathBuf::from(env!("CARGO_BIN_EXE_cugraft-under-test")).with_file_name("");
+    let programs = || env::current_exe().unwrap().ancestors().nth(2).unwrap().to_owned();
     let path = bundle().unwrap_or_else(programs).join("examples").join(name);
     assert!(path.exists(), "{} is missing: run `cargo test --workspace` with no `--test`", path.display());
     path

@@ -14,12 +14,16 @@ use tempfile::TempDir;
 /// Far longer than anything takes. It only turns a hang into a failure.
 const PATIENCE: Duration = Duration::from_secs(90);
 
+/// Makes the tests' own program the `cugraft` command. Cargo builds a program only for its own package's tests, and a second
+/// one in the workspace would make `cargo install --git` ask which.
+pub const AS_COMMAND: &str = "CUGRAFT_TEST_AS_COMMAND";
+
 /// The command with these space-separated arguments, to run in `folder`.
 pub fn cugraft(folder: &Path, arguments: &str) -> Command {
-    let program = super::bundle()
-        .map_or(env!("CARGO_BIN_EXE_cugraft-under-test").into(), |bundle| bundle.join("cugraft"));
-    let mut command = Command::new(program);
+    let mut command =
+        Command::new(super::bundle().map_or(env::current_exe().unwrap(), |bundle| bundle.join("cugraft")));
     command
+        .env(AS_COMMAND, "1")
         .current_dir(folder)
         .args(arguments.split_whitespace())
         .env_remove("DISPLAY")

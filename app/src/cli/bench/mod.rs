@@ -4,8 +4,8 @@ mod report;
 
 use std::time::{Duration, Instant};
 
-use super::{arguments::Bench, print, say};
-use crate::{FrameStats, LaunchMode, Options, Result, Scene, Session};
+use super::{arguments::Bench, introduce, print};
+use crate::{FrameStats, LaunchMode, Options, Result, Scene, Session, supervisor};
 
 const TURNS: u64 = 4;
 /// How long each mode is timed for in all, unless the frames are given.
@@ -27,7 +27,7 @@ pub(super) fn run(arguments: &Bench) -> Result<()> {
         let run = Run::start(&scene, &options, arguments)?;
         let is_batched = run.session.ring.batch() > 1;
         if runs.is_empty() {
-            say(format_args!("{}: {}", scene.name(), run.session.description()));
+            introduce(&run.session);
         }
         runs.push(run);
         if is_batched {
@@ -35,7 +35,10 @@ pub(super) fn run(arguments: &Bench) -> Result<()> {
         }
     }
     for turn in 0..TURNS {
-        runs.iter_mut().try_for_each(|run| run.take_turn((run.frames + turn) / TURNS))?;
+        for run in &mut runs {
+            supervisor::supervise(&run.session, arguments.common.timeout());
+            run.take_turn(run.frames.saturating_add(turn) / TURNS)?;
+        }
     }
     let report = report::json(&scene, arguments, &runs);
     runs.into_iter().try_for_each(|run| run.session.close())?;
@@ -55,6 +58,7 @@ impl Run {
     /// It warms up, and finds how many frames suit it.
     fn start(scene: &Scene, options: &Options, arguments: &Bench) -> Result<Self> {
         let session = Session::new(scene, options)?;
+        supervisor::supervise(&session, arguments.common.timeout());
         let mut run = Self {
             session,
             reads_back: arguments.read_back,
@@ -78,6 +82,7 @@ impl Run {
     }
 
     fn frame(&mut self) -> Result<()> {
+        supervisor::interruption()?;
         if self.reads_back { self.session.capture().map(drop) } else { self.session.draw() }
     }
 

@@ -15,9 +15,9 @@ pub(super) fn json(scene: &Scene, arguments: &Bench, runs: &[Run]) -> Value {
     let fastest = |mode| runs.iter().find(|run| run.session.ring.mode() == mode);
     let median = |mode| fastest(mode)?.frame_time();
     let graph = fastest(LaunchMode::Graph).and_then(|run| run.session.ring.graph_cost()).map(|cost| {
-        let saving = median(LaunchMode::Stream).zip(median(LaunchMode::Graph)).map(|(stream, graph)| stream - graph);
+        let [stream, graph] = [LaunchMode::Stream, LaunchMode::Graph].map(|mode| median(mode).map(|time| Duration::from_secs_f64(time / 1e6)));
+        let break_even = stream.zip(graph).and_then(|(stream, graph)| cost.break_even(stream, graph));
         let (build, instantiate) = (microseconds(cost.build), microseconds(cost.instantiate));
-        let break_even = saving.filter(|&saving| saving > 0.0).map(|saving| ((build + instantiate) / saving).ceil() as u64);
         json!({ "graphs": cost.graphs, "build_us": build, "instantiate_us": instantiate, "break_even_frames": break_even })
     });
     let adapter = first.device.adapter();
@@ -59,7 +59,7 @@ fn mode(run: &Run) -> Value {
         "kernel_launches": mean(|calls| calls.kernel_launches),
         "allocations": mean(|calls| calls.allocations),
         "read_backs": mean(|calls| calls.read_backs),
-        "memory_bytes": session.ring.bytes() + session.renderer.bytes(),
+        "memory_bytes": session.bytes(),
     })
 }
 
@@ -81,10 +81,9 @@ impl Run {
     }
 }
 
-/// The least of `times` that this share of them do not exceed, in microseconds.
-fn percentile(mut times: Vec<Duration>, percent: usize) -> Option<f64> {
-    times.sort_unstable();
-    times.get((times.len() * percent).div_ceil(100).checked_sub(1)?).copied().map(microseconds)
+/// In microseconds.
+fn percentile(times: Vec<Duration>, percent: usize) -> Option<f64> {
+    crate::session::percentile(times, percent).map(microseconds)
 }
 
 fn microseconds(time: Duration) -> f64 {

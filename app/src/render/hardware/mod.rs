@@ -51,8 +51,8 @@ impl Canvas {
 }
 
 pub(super) struct Hardware {
-    /// By draw.
-    pipelines: Vec<Pipeline>,
+    /// By draw, and then by pass.
+    pipelines: Vec<Vec<Pipeline>>,
     sky: Pipeline,
     attachments: Attachments,
 }
@@ -96,6 +96,8 @@ impl Hardware {
     ) {
         let (device, graphics) = (layout.0.device().raw(), vk::PipelineBindPoint::GRAPHICS);
         let all = (0..).zip(blueprint.draws.iter().zip(&self.pipelines));
+        let all =
+            all.flat_map(|(index, (draw, passes))| passes.iter().map(move |pass| (index, (draw, pass))));
         let (additive, solid): (Vec<_>, Vec<_>) = all.partition(|(_, (draw, _))| draw.material.is_additive);
         // SAFETY: the caller's promise. The shaders check every vertex number, and the counts are clamped to the buffers.
         unsafe {

@@ -6,7 +6,7 @@ use cugraft_shaders as shaders;
 
 use super::{Canvas, DEPTH};
 use crate::{
-    Result,
+    Error, Result,
     blueprint::{
         Blueprint,
         draws::{Draw, Primitive},
@@ -16,10 +16,16 @@ use crate::{
 
 impl Layout {
     pub(super) fn sky(&self, blueprint: &Blueprint) -> Result<Pipeline> {
-        self.graphics(blueprint, (shaders::SKY_VERTEX, shaders::SKY_FRAGMENT, Topology::TRIANGLE_LIST), false)
+        self.graphics(
+            blueprint,
+            (shaders::SKY_VERTEX, shaders::SKY_FRAGMENT, Topology::TRIANGLE_LIST),
+            false,
+            0,
+        )
     }
 
-    pub(super) fn for_draw(&self, blueprint: &Blueprint, draw: &Draw) -> Result<Pipeline> {
+    /// One for each pass: a surface in a wireframe has two.
+    pub(super) fn for_draw(&self, blueprint: &Blueprint, draw: &Draw) -> Result<Vec<Pipeline>> {
         let is_additive = draw.material.is_additive;
         let kind = match draw.primitive {
             _ if draw.radius.is_some() => {
@@ -40,7 +46,17 @@ impl Layout {
                 (shaders::GRID_VERTEX, shaders::SURFACE_FRAGMENT, Topology::TRIANGLE_STRIP)
             }
         };
-        self.graphics(blueprint, kind, is_additive)
+        let (is_wired, adapter) =
+            (blueprint.is_wireframe && kind.1 == shaders::SURFACE_FRAGMENT, self.0.device().adapter());
+        if is_wired && !adapter.has_wireframe {
+            return Err(Error::new(format!(
+                "the graphics pipeline of {} cannot draw a wireframe",
+                adapter.name
+            ))
+            .with_help("use `--raster compute`"));
+        }
+        let passes = if is_wired { &[shaders::WIRE_FACES, shaders::WIRE_EDGES][..] } else { &[0] };
+        passes.iter().map(|&wires| self.graphics(blueprint, kind, is_additive, wires)).collect()
     }
 
     fn graphics(
@@ -48,9 +64,10 @@ impl Layout {
         blueprint: &Blueprint,
         (vertex, fragment, topology): (&[u32], &[u32], Topology),
         is_additive: bool,
+        wires: u32,
     ) -> Result<Pipeline> {
         let (device, vertex, fragment) = (self.0.device(), self.module(vertex)?, self.module(fragment)?);
-        let (canvas, look) = (Canvas::of(blueprint), look(blueprint));
+        let (canvas, look) = (Canvas::of(blueprint), shaders::Look { wires, ..look(blueprint) });
         let constants = constants(&look);
         let stages = [
             stage(ShaderStageFlags::VERTEX, &vertex).specialization_info(&constants),
@@ -59,7 +76,17 @@ impl Layout {
         let no_attributes = vk::PipelineVertexInputStateCreateInfo::default();
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(topology);
         let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
-        let rasterisation = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
+        // A wireframe's faces are pushed back, so that they hide only the edges behind them.
+        let rasterisation = vk::PipelineRasterizationStateCreateInfo::default()
+            .line_width(1.0)
+            .polygon_mode(if wires == shaders::WIRE_EDGES {
+                vk::PolygonMode::LINE
+            } else {
+                vk::PolygonMode::FILL
+            })
+            .depth_bias_enable(wires == shaders::WIRE_FACES)
+            .depth_bias_constant_factor(-4.0)
+            .depth_bias_slope_factor(-1.5);
         let samples = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(canvas.samples);
         // Nearer is greater. "Or equal" lets the sky, at depth 0, fill what nothing else has.
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()

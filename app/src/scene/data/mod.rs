@@ -9,10 +9,11 @@ mod ply;
 use std::{fmt, io, path::Path, sync::Arc};
 
 use super::{
+    encoding::decode,
     expression::{Expression, Inputs, Value, Wanted},
     file::{Buffer, DataFile, Name, Number, SceneFile, Size},
     numeric::Numeric,
-    text::{Place, decode},
+    text::Place,
 };
 use crate::{Error, Result};
 use array::Array;
@@ -55,7 +56,9 @@ pub(super) fn load(file: &mut SceneFile, text: &str, read: Reader) -> Result<()>
         let mesh = match Path::new(&path.value).extension().unwrap_or_default().to_ascii_lowercase().to_str()
         {
             Some("ply") => ply::read(&bytes),
-            Some("obj") => obj::read(&decode(&bytes)),
+            Some("obj") => {
+                decode(&bytes).map_err(|cause| cause.to_string()).and_then(|(text, _)| obj::read(&text))
+            }
             _ => Err("a mesh is a .ply or an .obj file".into()),
         };
         let mesh = mesh

@@ -86,6 +86,14 @@ impl<T: Pod> HostBuffer<T> {
         self.pinned.start() as u64
     }
 
+    /// One of its values, as the GPU last left it.
+    pub(crate) fn get(&self, index: usize) -> T {
+        assert!(index < self.len);
+        let _turn = lock(&self.pinned.turn);
+        // SAFETY: it is inside the memory, which starts on a page, and any bytes are a valid `T`.
+        unsafe { self.pinned.start().cast::<T>().add(index).read_volatile() }
+    }
+
     /// Its values.
     pub fn to_vec(&self) -> Vec<T> {
         let mut values = vec![T::zeroed(); self.len];

@@ -1,0 +1,107 @@
+//! Ctrl-C and its like, and crashes that a kernel on the CPU has caused.
+
+use std::{
+    ffi::{c_int, c_void},
+    mem, ptr,
+    sync::{
+        Arc, LazyLock, OnceLock,
+        atomic::{AtomicPtr, AtomicUsize, Ordering},
+    },
+};
+
+use libc::{SIGABRT, SIGBUS, SIGHUP, SIGINT, SIGSEGV, SIGTERM};
+use signal_hook::low_level;
+
+use crate::{Error, Result, cli::say};
+
+const STOPS: [c_int; 3] = [SIGINT, SIGTERM, SIGHUP];
+const CRASHES: [c_int; 3] = [SIGSEGV, SIGBUS, SIGABRT];
+
+static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+/// What to say in a crash. Each is leaked, so that a handler can read it with no lock.
+static LAST_WORDS: AtomicPtr<String> = AtomicPtr::new(ptr::null_mut());
+static EARLIER: OnceLock<[libc::sigaction; CRASHES.len()]> = OnceLock::new();
+
+fn action_of(signal: c_int) -> libc::sigaction {
+    // SAFETY: zeros are a valid action, and the call only reads.
+    unsafe {
+        let mut action = mem::zeroed();
+        libc::sigaction(signal, ptr::null(), &mut action);
+        action
+    }
+}
+
+/// A signal that is ignored, as under `nohup`, stays so.
+fn heeded() -> impl Iterator<Item = c_int> {
+    STOPS.into_iter().filter(|&signal| action_of(signal).sa_sigaction != libc::SIG_IGN)
+}
+
+pub(super) fn listen() {
+    heeded().for_each(|signal| {
+        drop(signal_hook::flag::register_usize(signal, RECEIVED.clone(), signal as usize))
+    });
+}
+
+/// Another signal then ends the process at once.
+pub(super) fn stop_listening() {
+    // SAFETY: the default action is always valid.
+    heeded().for_each(|signal| _ = unsafe { libc::signal(signal, libc::SIG_DFL) });
+}
+
+pub(super) fn received() -> Option<c_int> {
+    Some(RECEIVED.load(Ordering::Relaxed) as c_int).filter(|&signal| signal != 0)
+}
+
+/// An error once a signal has asked the command to stop.
+pub(crate) fn interruption() -> Result<()> {
+    received().map_or(Ok(()), |_| Err(Error::new("the run has been stopped")))
+}
+
+/// Dies of it, so that a shell's loop stops too.
+pub(super) fn end_by(signal: c_int) -> ! {
+    say(format_args!("stopped by {}", low_level::signal_name(signal).unwrap_or("a signal")));
+    let _ = low_level::emulate_default_handler(signal);
+    low_level::exit(128 + signal)
+}
+
+/// Call it before any kernel is loaded, so that the kernels' own handler comes first.
+pub(crate) fn catch_crashes() {
+    // SAFETY: zeros are a valid action, and the handler has the form that `SA_SIGINFO` asks for.
+    unsafe {
+        // A file past `ulimit -f` is then an error, as a full disk is.
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+        let mut action: libc::sigaction = mem::zeroed();
+        (action.sa_sigaction, action.sa_flags) =
+            (crashed as *const () as usize, libc::SA_SIGINFO | libc::SA_ONSTACK);
+        EARLIER.get_or_init(|| CRASHES.map(action_of));
+        CRASHES.into_iter().for_each(|signal| _ = libc::sigaction(signal, &action, ptr::null_mut()));
+    }
+}
+
+/// A drawn buffer lies among Vulkan's own memory, so a stray write there shows only later, and elsewhere.
+pub(super) fn blame_crashes_on(scene: &str) {
+    let words = format!(
+        "error: scene `{scene}`: the program crashed, which a kernel that writes outside its buffers can cause on the CPU\n  \
+         help: check each kernel's indices; if they are right, this is a bug in cugraft or the Vulkan driver\n"
+    );
+    // SAFETY: it is null or leaked.
+    if unsafe { LAST_WORDS.load(Ordering::Acquire).as_ref() } != Some(&words) {
+        LAST_WORDS.store(Box::into_raw(words.into()), Ordering::Release);
+    }
+}
+
+unsafe extern "C" fn crashed(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
+    // SAFETY: the words are null or leaked, `info` is the system's, and every call is one that a handler may make.
+    unsafe {
+        if let Some(words) = LAST_WORDS.load(Ordering::Acquire).as_ref() {
+            libc::write(libc::STDERR_FILENO, words.as_ptr().cast(), words.len());
+            low_level::exit(1);
+        }
+        let earlier = EARLIER.get().zip(CRASHES.iter().position(|&it| it == signal));
+        libc::sigaction(signal, &earlier.map_or(mem::zeroed(), |(all, index)| all[index]), ptr::null_mut());
+        // A fault happens again when this returns.
+        if (*info).si_code <= 0 {
+            libc::raise(signal);
+        }
+    }
+}
