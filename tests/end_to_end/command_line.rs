@@ -9,7 +9,7 @@ use crate::{
     geometry::{grid_error, wave},
     register,
     support::{
-        Need, Suite, assert_contains, folder_with,
+        Suite, assert_contains, folder_with,
         image::Image,
         process::{backend_flag, cugraft, expect},
         read,
@@ -22,16 +22,14 @@ pub fn add(suite: &mut Suite) {
         export_writes_binary_ply,
         graph_shows_branches_and_orders_hidden_state,
         doctor_reports_the_path,
-        a_kernel_that_traps_fails_the_run_and_spares_an_old_file,
     );
     register!(suite.test(&[]):
         list_names_the_scenes,
         failures_and_wrong_usage_have_their_own_status,
-        without_a_gpu_cuda_is_an_error_and_auto_is_the_cpu,
+        bash_completes_commands_flags_and_scenes,
         doctor_gives_a_remedy_for_what_is_missing,
         files_and_paths_are_taken_as_people_make_them,
     );
-    register!(suite.test(&[Need::Gpu]): a_gpu_without_nvrtc_is_an_error_not_a_switch);
 }
 
 fn json(text: &str) -> Value {
@@ -130,26 +128,6 @@ fn doctor_reports_the_path(backend: Backend) {
     assert_contains(&by_uuid.stdout, &[uuid.as_str().unwrap(), "A trial frame ran"]);
 }
 
-fn a_kernel_that_traps_fails_the_run_and_spares_an_old_file(backend: Backend) {
-    let source = read("scenes/ripple.cu")
-        .replace("    float x", "    if (time > 0.1f && i + j == 0) __trap();\n    float x");
-    let folder = folder_with(&[
-        ("ripple.toml", &read("scenes/ripple.toml")),
-        ("ripple.cu", &source),
-        ("old.png", "precious"),
-    ]);
-    let failed = expect(
-        1,
-        cugraft(folder.path(), "capture ripple.toml --frames 50 --out old.png").arg(backend_flag(backend)),
-    );
-    assert_contains(
-        &failed.stderr,
-        &[if backend == Backend::Cuda { "a kernel failed on the GPU" } else { "step `ripple` failed" }],
-    );
-    assert_eq!(fs::read_to_string(folder.path().join("old.png")).unwrap(), "precious");
-    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 3);
-}
-
 fn list_names_the_scenes() {
     let listed = expect(0, &mut cugraft(folder_with(&[]).path(), "list")).stdout;
     assert_eq!(
@@ -195,28 +173,6 @@ fn failures_and_wrong_usage_have_their_own_status() {
     }
 }
 
-fn without_a_gpu_cuda_is_an_error_and_auto_is_the_cpu() {
-    let folder = folder_with(&[]);
-    let run = |status, backend| {
-        expect(
-            status,
-            cugraft(folder.path(), "export wave --out x.ply --backend")
-                .arg(backend)
-                .env("CUDA_VISIBLE_DEVICES", ""),
-        )
-    };
-    assert_contains(&run(1, "cuda").stderr, &["error: there is no CUDA device", "--backend cpu"]);
-    assert!(!folder.path().join("x.ply").exists());
-    assert_contains(&run(0, "auto").stderr, &["CPU back end"]);
-}
-
-fn a_gpu_without_nvrtc_is_an_error_not_a_switch() {
-    let folder = folder_with(&[]);
-    let failed =
-        expect(1, cugraft(folder.path(), "export wave --out x.ply").env("CUGRAFT_NVRTC", folder.path()));
-    assert_contains(&failed.stderr, &["no usable NVRTC", "pip install nvidia-cuda-nvrtc"]);
-}
-
 fn doctor_gives_a_remedy_for_what_is_missing() {
     let folder = folder_with(&[]);
     let mut doctor = cugraft(folder.path(), "doctor --json --backend cpu");
@@ -249,4 +205,24 @@ fn files_and_paths_are_taken_as_people_make_them() {
     assert!(export("ripple.toml") == export(&format!("{odd}a \"b\".toml")));
     let dot = expect(0, cugraft(folder.path(), "graph").arg(format!("{odd}a \"b\".toml"))).stdout;
     assert!(dot.starts_with(r#"digraph "a \"b\"" {"#), "{dot}");
+}
+
+fn bash_completes_commands_flags_and_scenes() {
+    let folder = folder_with(&[]);
+    let script = |shell| expect(0, cugraft(folder.path(), "completions").arg(shell)).stdout;
+    for (typed, wanted) in [
+        ("cap", "capture"),
+        ("capture --ove", "--overlay"),
+        ("--launch ho", "host-copy"),
+        ("bench gal", "galaxy"),
+        ("fin", ""),
+    ] {
+        let ask = format!(
+            "{}\nCOMP_WORDS=(cugraft {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+             _cugraft cugraft \"${{COMP_WORDS[-1]}}\" \"${{COMP_WORDS[-2]}}\"; echo \"${{COMPREPLY[*]}}\"",
+            script("bash")
+        );
+        assert_eq!(expect(0, std::process::Command::new("bash").args(["-c", &ask])).stdout.trim(), wanted);
+    }
+    ["zsh", "fish"].into_iter().for_each(|shell| assert_contains(&script(shell), &["capture", "wireframe"]));
 }

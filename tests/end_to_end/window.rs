@@ -142,6 +142,5 @@ fn follows_a_resize(backend: Backend, toml: &str, source: &str) {
 }
 
 fn shows(x: &Xvfb, wanted: &Image) -> bool {
-    let beside_overlay = |image: &Image| image.crop(OVERLAY_WIDTH..wanted.width, 0..wanted.height());
-    beside_overlay(&x.screenshot()) == beside_overlay(wanted)
+    x.shows(wanted, OVERLAY_WIDTH)
 }

@@ -2,8 +2,10 @@
 
 use std::time::Instant;
 
+use cugraft_interop::Lane;
+
 use crate::{
-    Picture, Result, Session,
+    FrameStats, Picture, Result, Session,
     overlay::{Overlay, times::Sample},
     render::host_painter::HostPainter,
 };
@@ -25,10 +27,16 @@ impl Overlaid {
 
     /// Runs the next frame, and returns its picture if that `is_wanted`.
     pub(super) fn next(&mut self, session: &mut Session, is_wanted: bool) -> Result<Option<Picture>> {
-        let began = Instant::now();
+        let (began, first) = (Instant::now(), session.ring.frames());
         let mut picture = if is_wanted { Some(session.capture()?) } else { session.draw().map(|()| None)? };
-        let stats = session.stats();
         session.finish()?;
+        // The session's own figures for the devices are a ring of frames late.
+        let time = |lane| {
+            let spans = session.logs.spans.iter().filter(|span| span.lane == lane && span.frame >= first);
+            spans.map(|span| span.during.end - span.during.start).reduce(|a, b| a + b)
+        };
+        let stats =
+            FrameStats { compute: time(Lane::Compute), vulkan: time(Lane::Vulkan), ..session.stats() };
         self.overlay.record(session, Sample { interval: began.elapsed(), stats }, true);
         if let Some(pixels) = picture.as_mut().and_then(Picture::bgra_mut) {
             let size = session.renderer.target().size();

@@ -20,7 +20,7 @@ impl Overlay {
             self.launching(ui);
             self.times.show(ui, session.compute.lane_name());
             self.timeline.show(ui, session.compute.lane_name());
-            let compare = Button::new("Compare the launch modes")
+            let compare = Button::new((egui::Atom::grow(), "Compare the launch modes", egui::Atom::grow()))
                 .fill(theme::ACCENT)
                 .min_size([ui.available_width(), 22.0].into());
             let hint = "Runs a copy of the scene in each mode for a moment (C)";

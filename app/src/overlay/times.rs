@@ -73,7 +73,11 @@ impl Times {
             .show_grid([false, true])
             .show_x(false)
             .show_y(false);
-        let plot = plot.sense(egui::Sense::empty()).y_grid_spacer(decades).y_axis_min_width(44.0);
+        let plot = plot
+            .sense(egui::Sense::empty())
+            .grid_color(Color32::from_gray(70))
+            .y_grid_spacer(decades)
+            .y_axis_min_width(44.0);
         let plot = plot.y_axis_formatter(|mark, _| {
             in_words(Duration::from_secs_f64(10f64.powf(mark.value))).replace(".0", "")
         });

@@ -7,7 +7,10 @@ pub mod ring;
 mod suite;
 pub mod xvfb;
 
-use std::{env, fs, path::PathBuf};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
 
 use cugraft::{Backend, Options, Raster, Scene, Session};
 pub use suite::{Need, Suite};
@@ -107,6 +110,22 @@ pub fn scene_from(toml: &str, source: &str) -> Scene {
     let folder =
         folder_with(&[("scene.toml", &format!("source = 'scene.cu'\n{toml}")), ("scene.cu", source)]);
     Scene::load(folder.path().join("scene.toml")).unwrap()
+}
+
+/// The names in a folder, hidden ones too, in order.
+pub fn names_in(folder: &Path) -> Vec<String> {
+    let mut names: Vec<_> =
+        fs::read_dir(folder).unwrap().map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+/// A folder with one of `stand_ins/`, built as the library `name`, for `LD_LIBRARY_PATH`.
+pub fn stand_in(source: &str, name: &str, defines: &[String]) -> TempDir {
+    let (folder, mut compiler) = (folder_with(&[]), std::process::Command::new("c++"));
+    compiler.args(["-shared", "-fPIC", "-o"]).arg(folder.path().join(name)).args(defines);
+    process::expect(0, compiler.arg(data(&format!("stand_ins/{source}"))).arg("-ldl"));
+    folder
 }
 
 #[track_caller]

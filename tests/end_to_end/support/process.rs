@@ -2,6 +2,7 @@
 
 use std::{
     env, fs,
+    os::unix::process::ExitStatusExt,
     path::Path,
     process::{Child, Command},
     thread,
@@ -47,6 +48,7 @@ pub fn backend_flag(backend: Backend) -> &'static str {
 pub struct Finished {
     /// `None` if a signal ended it.
     pub status: Option<i32>,
+    pub signal: Option<i32>,
     pub stdout: String,
     pub stderr: String,
 }
@@ -70,6 +72,29 @@ impl Running {
         let logs = tempfile::tempdir().unwrap();
         let log = |name| fs::File::create(logs.path().join(name)).unwrap();
         Self { child: command.stdout(log("stdout")).stderr(log("stderr")).spawn().unwrap(), logs }
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn signal(&self, signal: i32) {
+        // SAFETY: the process is this one's child, and has not been waited for.
+        assert_eq!(unsafe { libc::kill(self.id() as i32, signal) }, 0);
+    }
+
+    /// Waits until standard error has had `text` so many times.
+    #[track_caller]
+    pub fn hear(&mut self, text: &str, times: usize) {
+        self.wait_for(text, |process| process.stderr().matches(text).count() >= times);
+    }
+
+    /// Waits for the end, which must have status 0. Returns standard error.
+    #[track_caller]
+    pub fn succeed(self) -> String {
+        let finished = self.finish();
+        assert_eq!(finished.status, Some(0), "{}", finished.stderr);
+        finished.stderr
     }
 
     pub fn stdout(&self) -> String {
@@ -104,7 +129,12 @@ impl Running {
         let began = Instant::now();
         loop {
             if let Some(status) = self.child.try_wait().unwrap() {
-                return Finished { status: status.code(), stdout: self.stdout(), stderr: self.stderr() };
+                return Finished {
+                    status: status.code(),
+                    signal: status.signal(),
+                    stdout: self.stdout(),
+                    stderr: self.stderr(),
+                };
             }
             assert!(began.elapsed() < patience, "it never ended; it said:\n{}", self.stderr());
             thread::sleep(Duration::from_millis(5));
@@ -114,6 +144,14 @@ impl Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
+        // Asking first lets a server remove its socket, and stop its own children.
+        let began = Instant::now();
+        if self.child.try_wait().is_ok_and(|status| status.is_none()) {
+            self.signal(libc::SIGTERM);
+        }
+        while self.child.try_wait().is_ok_and(|status| status.is_none()) && began.elapsed().as_secs() < 2 {
+            thread::sleep(Duration::from_millis(5));
+        }
         let _ = self.child.kill();
         let _ = self.child.wait();
     }

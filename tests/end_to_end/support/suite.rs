@@ -27,9 +27,11 @@ pub enum Need {
     Cublas,
     Ffmpeg,
     Trimesh,
+    Openbox,
+    Weston,
 }
 
-const NEEDS: [(Need, &str); 8] = [
+const NEEDS: [(Need, &str); 10] = [
     (Need::Gpu, "gpu"),
     (Need::Nvrtc, "nvrtc"),
     (Need::Xvfb, "xvfb"),
@@ -38,6 +40,8 @@ const NEEDS: [(Need, &str); 8] = [
     (Need::Cublas, "cublas"),
     (Need::Ffmpeg, "ffmpeg"),
     (Need::Trimesh, "trimesh"),
+    (Need::Openbox, "openbox"),
+    (Need::Weston, "weston"),
 ];
 
 /// Set in the process that runs one test by itself.
@@ -65,6 +69,8 @@ impl Suite {
             // SAFETY: likewise.
             Need::Cublas => !unsafe { cudarc::cublas::sys::is_culib_present() },
             Need::Ffmpeg => Command::new("ffmpeg").arg("-version").output().is_err(),
+            Need::Openbox => Command::new("openbox").arg("--version").output().is_err(),
+            Need::Weston => Command::new("weston").arg("--version").output().is_err(),
             Need::Trimesh => !python("import trimesh").output().is_ok_and(|output| output.status.success()),
         };
         let missing = NEEDS

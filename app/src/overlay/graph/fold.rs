@@ -14,6 +14,8 @@ pub(super) struct Node {
     pub(super) steps: Vec<usize>,
     /// Earlier nodes.
     pub(super) after: Vec<usize>,
+    /// How many of the nodes just after it are in its bodies.
+    pub(super) inner: usize,
 }
 
 pub(super) fn fold(steps: &[Step]) -> Vec<Node> {
@@ -22,6 +24,7 @@ pub(super) fn fold(steps: &[Step]) -> Vec<Node> {
         kind: "semaphore",
         launch: String::new(),
         steps: Vec::new(),
+        inner: 0,
         after,
     };
     let mut nodes = vec![semaphore("wait for Vulkan", Vec::new())];
@@ -65,6 +68,7 @@ fn add(nodes: &mut Vec<Node>, steps: &[Step], firsts: &[usize], start: usize) ->
                 String::new()
             },
             steps: members[index].clone(),
+            inner: 0,
             after: if after.is_empty() { vec![start] } else { after },
         });
         let mut inside = 1;
@@ -77,6 +81,7 @@ fn add(nodes: &mut Vec<Node>, steps: &[Step], firsts: &[usize], start: usize) ->
             ));
             inside += body.iter().map(size).sum::<usize>();
         }
+        nodes[own].inner = nodes.len() - 1 - own;
         ends[index].extend(step.bodies().is_empty().then_some(own));
     }
     let last = ends.into_iter().zip(is_end).filter(|(_, is_end)| *is_end).flat_map(|(ends, _)| ends);

@@ -6,7 +6,8 @@ use super::fold::Node;
 
 const MOST_IN_A_ROW: usize = 3;
 const HEIGHT: f32 = 18.0;
-const GAP: f32 = 10.0;
+/// Between two rows of one node each, and where edges have to fan out.
+const GAPS: [f32; 2] = [8.0, 18.0];
 const WIDEST: f32 = 190.0;
 
 pub(super) struct Layout {
@@ -34,14 +35,19 @@ pub(super) fn lay_out(nodes: &[Node], width: f32) -> Layout {
             .max();
         (row + 1..last.unwrap_or(0)).for_each(|passed| rows[passed].push(node));
     }
-    let mut layout = Layout {
-        boxes: vec![Rect::NOTHING; nodes.len()],
-        lines: Vec::new(),
-        height: rows.len() as f32 * (HEIGHT + GAP) - GAP,
-    };
+    let mut layout = Layout { boxes: vec![Rect::NOTHING; nodes.len()], lines: Vec::new(), height: 0.0 };
     // Where each node's edges leave the row above.
     let mut exits = vec![pos2(width / 2.0, 0.0); nodes.len()];
+    let shapes: Vec<_> = (0..)
+        .zip(&rows)
+        .map(|(index, row)| (row.len(), row.iter().filter(|&&node| row_of[node] == index).count()))
+        .collect();
     for (index, mut row) in rows.into_iter().enumerate() {
+        let gap = index
+            .checked_sub(1)
+            .map(|above| GAPS[usize::from(shapes[above] != shapes[index] || shapes[index].1 > 1)]);
+        let top = layout.height + gap.unwrap_or(0.0);
+        layout.height = top + HEIGHT;
         let (above, is_box) = (exits.clone(), |node: usize| row_of[node] == index);
         let sources = |node: usize| if is_box(node) { after[node].clone() } else { vec![node] };
         let pull = |node: usize| {
@@ -55,10 +61,8 @@ pub(super) fn lay_out(nodes: &[Node], width: f32) -> Layout {
         let wide = ((width - narrow * passing) / boxes).min(WIDEST);
         let mut left = (width - narrow * passing - wide * boxes) / 2.0;
         for &node in &row {
-            let place = Rect::from_min_size(
-                pos2(left, index as f32 * (HEIGHT + GAP)),
-                vec2(if is_box(node) { wide } else { narrow }, HEIGHT),
-            );
+            let place =
+                Rect::from_min_size(pos2(left, top), vec2(if is_box(node) { wide } else { narrow }, HEIGHT));
             layout.lines.extend(sources(node).into_iter().map(|source| [above[source], place.center_top()]));
             match is_box(node) {
                 true => layout.boxes[node] = place.shrink2(vec2(2.0, 0.0)),

@@ -77,6 +77,13 @@ impl GraphView {
                 (1.0, Color32::from_rgb(104, 114, 134)),
             ));
         }
+        for (index, node) in self.nodes.iter().enumerate().filter(|(_, node)| node.inner > 0) {
+            let around = layout.boxes[index..=index + node.inner].iter().copied().reduce(egui::Rect::union);
+            let fence = |around: egui::Rect| around.translate(origin).expand(3.0);
+            painter.extend(around.map(|it| {
+                egui::Shape::rect_stroke(fence(it), 6.0, (1.0, theme::FAINT), egui::StrokeKind::Middle)
+            }));
+        }
         let longest = self.times.iter().max().filter(|longest| is_timed && !longest.is_zero());
         for ((node, place), time) in self.nodes.iter().zip(&layout.boxes).zip(&self.times) {
             let (place, share) = (

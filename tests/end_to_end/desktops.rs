@@ -1,0 +1,250 @@
+//! What desktops do to a window. None of it may hang it or draw a word from the validation layer.
+
+use std::{fs, process::Command, thread, time::Duration};
+
+use cugraft::{Backend, Scene, Session};
+use tempfile::TempDir;
+
+use crate::{
+    register,
+    support::{
+        Need, Suite, after, assert_contains, folder_with,
+        image::Image,
+        options,
+        process::{Running, backend_flag, cugraft, expect},
+        read, stand_in,
+        xvfb::{self, Xvfb},
+    },
+};
+
+/// Its name, what else it needs, and its body.
+type Test = (&'static str, &'static [Need], fn(Route));
+
+pub fn add(suite: &mut Suite) {
+    for (route, needs) in [
+        (Route::Swapchain, Need::Lavapipe),
+        (Route::Host(Backend::Cpu), Need::Xvfb),
+        (Route::Host(Backend::Cuda), Need::Gpu),
+    ] {
+        let tests: [Test; _] = [
+            ("a_storm_of_resizes_passes", &[], a_storm_of_resizes_passes),
+            ("it_closes_in_mid_frame", &[], it_closes_in_mid_frame),
+            ("scenes_switch_in_quick_succession", &[], scenes_switch_in_quick_succession),
+            (
+                "it_minimises_restores_and_fills_the_screen",
+                &[Need::Openbox],
+                it_minimises_restores_and_fills_the_screen,
+            ),
+            ("it_runs_on_headless_wayland", &[Need::Weston], it_runs_on_headless_wayland),
+            ("it_takes_keys_and_resizes_on_wayland", &[Need::Weston], it_takes_keys_and_resizes_on_wayland),
+        ];
+        for (name, more, test) in tests {
+            suite.test(
+                &format!("desktops::{name}::{}", route.name()),
+                &[&[needs, Need::Xvfb], more].concat(),
+                move || test(route),
+            );
+        }
+    }
+    register!(suite.test(&[Need::Xvfb, Need::Lavapipe]): it_outlasts_no_size_and_a_lost_surface);
+}
+
+#[derive(Clone, Copy)]
+enum Route {
+    Swapchain,
+    Host(Backend),
+}
+
+/// A scene that stands still, and has post steps, whose buffers follow the window's size.
+struct Still {
+    folder: TempDir,
+    route: Route,
+}
+
+impl Route {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Swapchain => "swapchain",
+            Self::Host(Backend::Cuda) => "cuda",
+            Self::Host(_) => "cpu",
+        }
+    }
+
+    fn still(self) -> Still {
+        let toml =
+            format!("post = {{ use = 'bloom' }}\n{}", read("scenes/tuned.toml").replace("\"time\"", "0"));
+        Still {
+            folder: folder_with(&[("s.toml", &toml), ("ripple.cu", &read("scenes/ripple.cu"))]),
+            route: self,
+        }
+    }
+}
+
+impl Still {
+    fn command(&self) -> Command {
+        let mut command = cugraft(self.folder.path(), "s.toml --resolution 500x300 --validate");
+        match self.route {
+            Route::Swapchain => {
+                command.args(["--backend=cpu", "--device", &xvfb::lavapipe().unwrap().to_string()])
+            }
+            Route::Host(backend) => command.args([backend_flag(backend), "--present=host"]),
+        };
+        command
+    }
+
+    fn picture(&self, width: u32, height: u32) -> Image {
+        let options = match self.route {
+            Route::Swapchain => options(Backend::Cpu).device(xvfb::lavapipe().unwrap().to_string()),
+            Route::Host(backend) => options(backend),
+        };
+        let scene = Scene::load(self.folder.path().join("s.toml")).unwrap();
+        after(0, &scene, &options.resolution(width, height), Session::capture).into()
+    }
+}
+
+fn a_storm_of_resizes_passes(route: Route) {
+    let (still, x) = (route.still(), Xvfb::start());
+    let (mut window, number) = x.open(&mut still.command());
+    for round in 0..120 {
+        let [width, height] = [(round * 337) % 900, (round * 191) % 500]
+            .map(|side| if round % 7 < 2 { 1 + side % 3 } else { 1 + side });
+        let also = match round % 20 {
+            5 => format!("windowunmap {number} sleep 0.1 windowmap --sync {number} windowfocus {number}"),
+            9 => "key v key f".into(),
+            _ => format!("sleep 0.0{}", round % 5),
+        };
+        x.input(&format!("windowsize {number} {width} {height} {also}"));
+    }
+    x.input(&format!("windowsize {number} 777 333"));
+    let wanted = still.picture(777, 333);
+    window.wait_for("the scene at its last size", |_| x.shows(&wanted, 340));
+    x.input("key q");
+    window.succeed();
+}
+
+/// By a key, by another program destroying the window, and by the display going away.
+fn it_closes_in_mid_frame(route: Route) {
+    let (still, x) = (route.still(), Xvfb::start());
+    for round in 0..6 {
+        let (window, number) = x.open(still.command().arg("--flat-out"));
+        let how = if round % 3 == 0 { "key q".into() } else { format!("windowclose {number}") };
+        x.input(&format!("mousemove 40 60 sleep {} {how}", 0.17 * f64::from(round)));
+        assert_contains(&window.succeed(), &["closed after"]);
+    }
+    let (window, _) = x.open(still.command().args(["--flat-out", "--trace=t.json"]));
+    drop(x);
+    let finished = window.finish();
+    assert!(
+        matches!(finished.status, Some(0 | 1)) && !finished.stderr.contains("panicked"),
+        "{}",
+        finished.stderr
+    );
+    assert!(crate::support::names_in(still.folder.path()).iter().all(|name| !name.starts_with('.')));
+}
+
+fn scenes_switch_in_quick_succession(route: Route) {
+    let (still, x) = (route.still(), Xvfb::start());
+    let (mut window, _) = x.open(&mut still.command());
+    // The list ends with `wave`, `chain` and this scene.
+    for pause in [0.0, 0.01, 0.05, 0.2, 0.5] {
+        x.input(&["Prior", "Prior", "Next", "Next"].map(|key| format!("key {key} sleep {pause}")).join(" "));
+    }
+    for (key, name) in [("Prior", "chain"), ("Prior", "wave"), ("Next key Next", "s")] {
+        x.input(&format!("key {key}"));
+        window.wait_for(name, |window| window.stderr().ends_with(&format!("opened {name}\n")));
+    }
+    let wanted = still.picture(500, 300);
+    window.wait_for("the first scene again", |_| x.shows(&wanted, 340));
+    x.input("key Prior key q");
+    window.succeed();
+}
+
+fn it_minimises_restores_and_fills_the_screen(route: Route) {
+    let (still, x) = (route.still(), Xvfb::start());
+    let mut openbox = Command::new("openbox");
+    let mut manager = Running::start(
+        openbox.args(["--startup", "echo ready"]).env("DISPLAY", &x.display).env("HOME", still.folder.path()),
+    );
+    manager.wait_for("the window manager", |manager| manager.stdout().contains("ready"));
+    let ((mut window, number), whole) = (x.open(&mut still.command()), still.picture(1000, 600));
+    x.input("key h key F11");
+    for _ in 0..3 {
+        window.wait_for("the scene on all of the screen", |_| x.shows(&whole, 0));
+        x.input(&format!("windowminimize --sync {number}"));
+        window.wait_for("the window gone", |_| !x.shows(&whole, 0));
+        x.input(&format!("sleep 0.4 windowactivate --sync {number}"));
+    }
+    x.input("key Escape");
+    window.wait_for("its old size", |_| x.input(&format!("getwindowgeometry {number}")).contains("500x300"));
+    x.input("key alt+F4");
+    assert_contains(&window.succeed(), &["closed after"]);
+}
+
+/// Starts it with these arguments, and has `command` use it.
+fn weston(still: &Still, arguments: &str, display: &str, command: &mut Command) -> Running {
+    let (folder, mut weston) = (still.folder.path(), Command::new("weston"));
+    weston.args(arguments.split(' ')).args([
+        "--no-config",
+        "--socket=wayland-test",
+        "--use-pixman",
+        "--idle-time=0",
+    ]);
+    let mut weston = Running::start(weston.env("XDG_RUNTIME_DIR", folder).env("DISPLAY", display));
+    weston.wait_for("its socket", |_| folder.join("wayland-test").exists());
+    command.env("XDG_RUNTIME_DIR", folder).env("WAYLAND_DISPLAY", "wayland-test");
+    weston
+}
+
+fn it_runs_on_headless_wayland(route: Route) {
+    let still = route.still();
+    let mut command = still.command();
+    let _weston = weston(&still, "--backend=headless-backend.so", "", &mut command);
+    let way = if let Route::Swapchain = route { "through a swapchain" } else { "through host memory" };
+    assert_contains(&expect(0, command.arg("--frames=40")).stderr, &[way, "closed after 40 frames"]);
+}
+
+/// A headless Weston has no keyboard, so this one is a window on a virtual X display.
+fn it_takes_keys_and_resizes_on_wayland(route: Route) {
+    let (still, x) = (route.still(), Xvfb::start());
+    let mut command = still.command();
+    let _weston =
+        weston(&still, "--backend=x11-backend.so --width=1000 --height=600", &x.display, &mut command);
+    let (mut window, whole) = (Running::start(&mut command), still.picture(1000, 600));
+    window.wait_for("the overlay", |_| x.screenshot().pixels.contains(&[58, 78, 116]));
+    x.input("mousemove 500 300 search --name Weston windowfocus sleep 0.5 key h");
+    (0..21).for_each(|round| _ = x.input(&format!("key F11 sleep 0.{:02}", round * 7 % 20)));
+    window.wait_for("the scene on all of the screen", |_| x.shows(&whole, 0));
+    x.input("key Prior");
+    window.hear("opened chain", 1);
+    x.input("key Next key q");
+    window.succeed();
+}
+
+/// An X server allows neither, so a stand-in for the loader brings them about.
+fn it_outlasts_no_size_and_a_lost_surface() {
+    let (still, x) = (Route::Swapchain.still(), Xvfb::start());
+    let (wanted, maps) = (still.picture(500, 300), fs::read_to_string("/proc/self/maps").unwrap());
+    let real = maps.split_whitespace().find(|word| word.contains("/libvulkan.so")).unwrap();
+    let loader = stand_in("vulkan.cpp", "libvulkan.so.1", &[format!("-DREAL={real:?}")]);
+    let (mut window, _) = x.open(still.command().env("LD_LIBRARY_PATH", loader.path()));
+    let path = |name| still.folder.path().join(name);
+    let answers = |window: &mut Running| {
+        for is_hidden in [true, false] {
+            x.input("key h");
+            window.wait_for("the overlay hidden, or shown", |_| x.shows(&wanted, 0) == is_hidden);
+        }
+    };
+    for round in 1..=5 {
+        ["no-size-unseen", "no-size"].into_iter().for_each(|name| fs::write(path(name), "").unwrap());
+        window.wait_for("it to ask for the size", |_| !path("no-size-unseen").exists());
+        thread::sleep(Duration::from_millis(200));
+        fs::remove_file(path("no-size")).unwrap();
+        answers(&mut window);
+        fs::write(path("lost"), "").unwrap();
+        window.hear("making the window's surface again", round);
+        answers(&mut window);
+    }
+    fs::write(path("no-size"), "").unwrap();
+    x.input("sleep 0.3 key q");
+    window.succeed();
+}

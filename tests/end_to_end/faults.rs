@@ -1,0 +1,182 @@
+//! Kernels that misbehave. The run ends with status 1 and names the scene and the step, and no file is harmed.
+
+use std::fs;
+
+use cugraft::{Backend, Session};
+use tempfile::TempDir;
+
+use crate::{
+    register,
+    support::{
+        ANY_DRAW, Need, RASTERS, Suite, after, assert_contains, folder_with,
+        image::Image,
+        names_in, options,
+        process::{backend_flag, cugraft, expect},
+        scene_from,
+        xvfb::Xvfb,
+    },
+};
+
+pub fn add(suite: &mut Suite) {
+    register!(suite.on_each_backend(&[]):
+        a_trap_or_an_illegal_address_names_its_step,
+        a_fault_in_a_once_step_needs_no_second_run,
+        an_endless_loop_or_kernel_is_given_up,
+        running_out_of_memory_names_the_buffer,
+        wild_positions_indices_and_counts_are_left_out,
+    );
+    register!(suite.on_each_backend(&[Need::Xvfb]): a_window_ends_on_a_fault_or_an_endless_kernel);
+    register!(suite.test(&[]): the_cpu_catches_what_would_kill_a_process, a_slow_frame_on_the_cpu_is_not_an_endless_one, a_crash_that_a_kernel_causes_is_reported);
+}
+
+/// `culprit` does `mischief` from frame 3 on, between two harmless steps. `keys` go in its step.
+fn scene(mischief: &str, keys: &str) -> TempDir {
+    let source = format!(
+        "__global__ void harmless(float3* any) {{ any->x += 0.01f; }}
+         __device__ __noinline__ int deep(volatile int* above) {{ volatile int own[64] = {{*above + 1}}; return own[0] ? deep(own) + own[1] : 0; }}
+         __global__ void culprit(float3* any, unsigned* flag, int frame) {{ if (frame >= 3) {{ {mischief} }} }}"
+    );
+    let toml = format!(
+        "source = 'k.cu'\n{ANY_DRAW}buffers.flag = {{ type = 'uint', count = 1 }}
+         steps = [{{ kernel = 'harmless', threads = 1, args = ['any'] }},
+                  {{ kernel = 'culprit', blocks = 1, block = 1, args = ['any', 'flag', {keys} }},
+                  {{ while = 'flag', cap = 200000000, steps = [{{ kernel = 'harmless', threads = 1, args = ['any'] }}] }}]"
+    );
+    folder_with(&[("bad.toml", &toml), ("k.cu", &source), ("old.png", "precious")])
+}
+
+const EVERY_FRAME: &str = "'frame']";
+const ILLEGAL: &str = "flag[1ull << 42] = 1;";
+/// It outlasts every test, yet gives a GPU back if its process is somehow left running.
+const ENDLESS: &str = "for (long long turn = 0; turn < 400000000ll && !*(volatile unsigned*)flag; ++turn)
+    for (int inner = 0; inner < (__CUDA_ARCH__ == 700 ? 1000 : 1); ++inner) atomicAdd(&any->y, 1.0f), __threadfence();";
+
+/// Returns what it said.
+#[track_caller]
+fn fails(folder: &TempDir, backend: Backend, flags: &str) -> String {
+    let arguments =
+        format!("capture bad.toml --frames 50 --resolution 64x64 --validate --out old.png {flags}");
+    let said = expect(1, cugraft(folder.path(), &arguments).arg(backend_flag(backend))).stderr;
+    assert_eq!(fs::read_to_string(folder.path().join("old.png")).unwrap(), "precious");
+    assert_eq!(names_in(folder.path()), ["bad.toml", "k.cu", "old.png"]);
+    assert_contains(&said, &["error: scene `bad`"]);
+    said
+}
+
+fn a_trap_or_an_illegal_address_names_its_step(backend: Backend) {
+    for (mischief, mode) in
+        [("__trap();", "graph"), (ILLEGAL, "graph"), (ILLEGAL, "stream"), ("__trap();", "host-copy")]
+    {
+        let said = fails(&scene(mischief, EVERY_FRAME), backend, &format!("--launch {mode}"));
+        assert_contains(&said, &["step `culprit`", if mischief == ILLEGAL { "illegal" } else { "failed" }]);
+    }
+}
+
+fn a_fault_in_a_once_step_needs_no_second_run(backend: Backend) {
+    let said = fails(&scene(ILLEGAL, "3], once = true"), backend, "");
+    assert!(said.contains("scene `bad`: step `culprit` failed") && !said.contains("again"), "{said}");
+}
+
+fn an_endless_loop_or_kernel_is_given_up(backend: Backend) {
+    for (mischief, mode, culprit) in [
+        ("*flag = 1;", "graph", "the loop `while flag"),
+        ("*flag = 1;", "stream", "the loop `while flag"),
+        (ENDLESS, "graph", "step `culprit`"),
+    ] {
+        let said = fails(&scene(mischief, EVERY_FRAME), backend, &format!("--timeout 1 --launch {mode}"));
+        assert_contains(&said, &["has not ended after 1 s", culprit, "--timeout"]);
+    }
+}
+
+fn a_window_ends_on_a_fault_or_an_endless_kernel(backend: Backend) {
+    let x = Xvfb::start();
+    for mischief in [ILLEGAL, ENDLESS] {
+        let folder = scene(mischief, EVERY_FRAME);
+        let mut command = cugraft(folder.path(), "bad.toml --resolution 400x300 --timeout 2 --validate");
+        let said = expect(1, command.arg(backend_flag(backend)).env("DISPLAY", &x.display)).stderr;
+        assert_contains(&said, &["error: scene `bad`", "step `culprit`"]);
+    }
+}
+
+fn the_cpu_catches_what_would_kill_a_process() {
+    for (mischief, cause) in [
+        ("any->x = frame / *flag;", "divided an integer by zero"),
+        ("for (int i = 0;; ++i) flag[i] = i;", "illegal address"),
+        ("flag[-1] = 1;", "illegal address"),
+        ("__syncthreads(); *flag = deep(&frame);", "ran out of stack"),
+    ] {
+        assert_contains(
+            &fails(&scene(mischief, EVERY_FRAME), Backend::Cpu, ""),
+            &["step `culprit` failed", cause],
+        );
+    }
+    // In a program of one's own, it is an error like any other.
+    let bad = cugraft::Scene::load(scene(ILLEGAL, "3]").path().join("bad.toml")).unwrap();
+    for _ in 0..3 {
+        let error = Session::new(&bad, &options(Backend::Cpu)).unwrap().capture().unwrap_err();
+        assert_contains(&error.to_string(), &["step `culprit` failed"]);
+    }
+}
+
+/// The kernel signals itself, as if it had spoilt memory that something else then used.
+fn a_crash_that_a_kernel_causes_is_reported() {
+    let said = fails(&scene("__builtin_abort();", EVERY_FRAME), Backend::Cpu, "");
+    assert_contains(&said, &["the program crashed", "outside its buffers"]);
+}
+
+fn a_slow_frame_on_the_cpu_is_not_an_endless_one() {
+    let toml = format!(
+        "source = 'k.cu'\n{ANY_DRAW}steps = {{ kernel = 'slow', blocks = {}, block = 1, args = [] }}",
+        30 * std::thread::available_parallelism().unwrap().get()
+    );
+    let source = "extern \"C\" int usleep(unsigned); __global__ void slow() { usleep(100000); }";
+    expect(
+        0,
+        &mut cugraft(
+            folder_with(&[("s.toml", &toml), ("k.cu", source)]).path(),
+            "export s.toml --backend cpu --timeout 1.5 --out x.ply",
+        ),
+    );
+}
+
+fn running_out_of_memory_names_the_buffer(backend: Backend) {
+    // More than any device has, at the start; and then by growing.
+    for (size, causes) in [
+        ("100000000000", ["run out of memory", "buffer `big` needs 745.1 GiB"]),
+        ("{ default = 1, grows_to = 'flag' }", ["`n` must grow", "run out of memory"]),
+    ] {
+        let folder = scene("*flag = 600000000; return;", EVERY_FRAME);
+        let count = if size.starts_with('{') { "'n * 100'" } else { "'n'" };
+        let toml = fs::read_to_string(folder.path().join("bad.toml")).unwrap().replace("200000000", "1");
+        let more = format!("\nsizes.n = {size}\nbuffers.big = {{ type = 'double', count = {count} }}");
+        fs::write(folder.path().join("bad.toml"), toml + &more).unwrap();
+        assert_contains(&fails(&folder, backend, ""), &causes);
+    }
+}
+
+/// The picture must be that of the one good triangle.
+fn wild_positions_indices_and_counts_are_left_out(backend: Backend) {
+    let source = "__global__ void make(float3* p, uint3* corners, unsigned* count, bool is_wild) {
+        p[0] = make_float3(-1, 0, 0), p[1] = make_float3(1, 0, 0), p[2] = make_float3(0, 1, 0);
+        p[3] = make_float3(NAN, 0, 0), p[4] = make_float3(0, -INFINITY, 0);
+        const uint3 all[5] = {{0, 1, 2}, {0, 1, 3}, {4, 1, 2}, {0, 5, 2}, {4000000000u, 1, 0xffffffffu}};
+        for (int i = 0; i < 5; ++i) corners[i] = all[i];
+        *count = is_wild ? 0xffffffffu : 1;
+    }";
+    let scene = |is_wild: u8| {
+        let toml = format!(
+            "buffers = {{ p = {{ type = 'float3', count = 5 }}, corners = {{ type = 'uint3', count = 5 }}, count = {{ type = 'uint', count = 1 }} }}
+             steps = {{ kernel = 'make', blocks = 1, block = 1, args = ['p', 'corners', 'count', {is_wild}] }}
+             draw = {{ primitive = 'triangles', positions = 'p', indices = 'corners', count = 'count' }}
+             camera.position = [0, 0, 4]"
+        );
+        scene_from(&toml, source)
+    };
+    for raster in RASTERS {
+        let [tame, wild] = [0, 1]
+            .map(|it| Image::from(after(2, &scene(it), &options(backend).raster(raster), Session::capture)));
+        assert!(tame == wild, "{raster:?}");
+    }
+    let refusal = Session::new(&scene(1), &options(backend)).unwrap().export().map(drop).unwrap_err();
+    assert_contains(&refusal.to_string(), &["4294967295"]);
+}
