@@ -11,7 +11,7 @@ use crate::{
 };
 
 pub fn add(suite: &mut Suite) {
-    register!(suite.on_each_backend(&[]): five_hundred_reloads_leave_nothing, a_million_frames_leave_nothing);
+    register!(suite.on_each_backend(&[]): five_hundred_reloads_leave_nothing, a_long_run_leaves_nothing);
 }
 
 #[derive(Debug)]
@@ -66,7 +66,7 @@ fn stays_flat(mut session: Session, mut round: impl FnMut(&mut Session)) -> Sess
     );
     // Other tests may share the GPU, and come and go. A leak would show in every round.
     let gpu_rises = all[1..].windows(2).filter(|pair| pair[1].gpu_kib > pair[0].gpu_kib).count();
-    assert!(last.host_kib < first.host_kib + 6000 && gpu_rises < 9, "{all:#?}");
+    assert!(last.host_kib < first.host_kib + 3000 && gpu_rises < 9, "{all:#?}");
     session
 }
 
@@ -96,17 +96,23 @@ fn five_hundred_reloads_leave_nothing(backend: Backend) {
     });
 }
 
-/// On the CPU only every 64th is drawn, or it would take many minutes.
-fn a_million_frames_leave_nothing(backend: Backend) {
+/// A million frames. The CPU draws only every 64th and still takes minutes, so it runs a twentieth of them unless
+/// `CUGRAFT_TESTS_LONG` is set.
+fn a_long_run_leaves_nothing(backend: Backend) {
     let toml = format!(
         "{ANY_DRAW}buffers.count = {{ type = 'uint', count = 1 }}\nplots.count = 'count'\nsteps = {{ kernel = 'add', blocks = 1, block = 1, args = ['count'] }}"
     );
     let scene = scene_from(&toml, "__global__ void add(unsigned* count) { ++*count; }");
+    let tenth = if backend == Backend::Cuda || std::env::var_os("CUGRAFT_TESTS_LONG").is_some() {
+        100_000
+    } else {
+        5000
+    };
     let mut session = stays_flat(Session::new(&scene, &small(backend).batch(32)).unwrap(), |session| {
-        for frame in 0..100_000 {
+        for frame in 0..tenth {
             if backend == Backend::Cuda || frame % 64 == 0 { session.draw() } else { session.step() }
                 .unwrap();
         }
     });
-    assert_eq!(values::<u32>(&mut session, "count"), [1_200_000]);
+    assert_eq!(values::<u32>(&mut session, "count"), [12 * tenth]);
 }

@@ -78,7 +78,7 @@ impl Run {
         Ok(Self { session, frames, progress })
     }
 
-    pub(super) fn capture(mut self, out: &Pictures, with_overlay: bool) -> Result<()> {
+    pub(super) fn capture(&mut self, out: &Pictures, with_overlay: bool) -> Result<()> {
         let (frames, mut overlaid) = (self.frames, with_overlay.then(|| Overlaid::new(&mut self.session)));
         match out {
             Pictures::Last(path) => {
@@ -122,10 +122,10 @@ impl Run {
                 self.announce(path)?;
             }
         }
-        self.session.close()
+        Ok(())
     }
 
-    pub(super) fn export(mut self, kind: &Export, path: &Path) -> Result<()> {
+    pub(super) fn export(&mut self, kind: &Export, path: &Path) -> Result<()> {
         if let Export::Buffer(name) = kind {
             self.session.buffer_named(name)?;
         }
@@ -142,7 +142,12 @@ impl Run {
                 session.read_buffer(name)?.save_npy(path)?;
             }
         }
-        self.announce(path)?;
+        self.announce(path)
+    }
+
+    /// Does `job`, and tears down. The logs of a job that fails get the frames that were still on their way.
+    pub(super) fn carry_out(mut self, job: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        job(&mut self).inspect_err(|_| _ = self.session.finish())?;
         self.session.close()
     }
 

@@ -63,7 +63,7 @@ fn run(line: CommandLine) -> std::result::Result<(), Failure> {
             let options = Options { turntable: turntable.then(|| frames.turntable()), ..run.options() };
             let (scene, logs) = (run.common.settings.load(&scene)?, run.logs());
             headless::Run::start(&scene, &options, (frames, &logs), run.common.timeout())?
-                .capture(&out, overlay)?;
+                .carry_out(|run| run.capture(&out, overlay))?;
         }
         Some(Command::Export { scene, out, buffer, skips, run }) => {
             let kind = outputs::Export::parse(&out, buffer).map_err(Failure::Usage)?;
@@ -74,7 +74,7 @@ fn run(line: CommandLine) -> std::result::Result<(), Failure> {
             let frames = headless::Frames::new(&skips, run.frames).map_err(Failure::Usage)?;
             let scene = run.common.settings.load(&scene)?;
             headless::Run::start(&scene, &run.options(), (frames, &logs), run.common.timeout())?
-                .export(&kind, &out)?;
+                .carry_out(|run| run.export(&kind, &out))?;
         }
         Some(Command::Graph { scene, format, settings, devices }) => {
             graph::print(&settings.load(&scene)?, &devices.options(), format)?
