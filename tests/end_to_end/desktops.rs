@@ -210,8 +210,14 @@ fn it_takes_keys_and_resizes_on_wayland(route: Route) {
     let _weston =
         weston(&still, "--backend=x11-backend.so --width=1000 --height=600", &x.display, &mut command);
     let (mut window, whole) = (Running::start(&mut command), still.picture(1000, 600));
-    window.wait_for("the overlay", |_| x.screenshot().pixels.contains(&[58, 78, 116]));
-    x.input("mousemove 500 300 search --name Weston windowfocus sleep 0.5 key h");
+    window.wait_for("the overlay", |_| {
+        x.screenshot().pixels.iter().any(|&[red, green, blue]| red > 240 && green > 170 && blue < 90)
+    });
+    let under_the_mouse = x.input("mousemove 500 300 getmouselocation");
+    x.input(&format!(
+        "windowfocus {} sleep 0.5 key h",
+        under_the_mouse.split("window:").nth(1).unwrap().trim()
+    ));
     (0..21).for_each(|round| _ = x.input(&format!("key F11 sleep 0.{:02}", round * 7 % 20)));
     window.wait_for("the scene on all of the screen", |_| x.shows(&whole, 0));
     x.input("key Prior");

@@ -75,7 +75,7 @@ fn each_limit_is_named_when_it_is_passed() {
         (
             with_step("").chars().flat_map(|it| [it, '\0', '\0', '\0']).collect(),
             "s.toml",
-            "not text in UTF-8 or UTF-16",
+            "not text in UTF-8",
         ),
     ] {
         fs::write(folder.path().join("s.toml"), toml).unwrap();

@@ -39,12 +39,15 @@ fn tuned(more: &str) -> TempDir {
     ])
 }
 
+fn is_near(pixel: [u8; 3], colour: [u8; 3]) -> bool {
+    pixel.iter().zip(colour).all(|(own, wanted)| own.abs_diff(wanted) <= 1)
+}
+
 /// Where the pixels of about this colour are.
 fn places(image: &Image, colour: [u8; 3]) -> Vec<(usize, usize)> {
-    let is_near = |pixel: &[u8; 3]| pixel.iter().zip(colour).all(|(own, wanted)| own.abs_diff(wanted) <= 1);
     (0..)
         .zip(&image.pixels)
-        .filter(|(_, pixel)| is_near(pixel))
+        .filter(|(_, pixel)| is_near(**pixel, colour))
         .map(|(at, _)| (at % image.width, at / image.width))
         .collect()
 }
@@ -176,8 +179,8 @@ fn the_graph_is_coloured_by_each_steps_time(backend: Backend) {
     x.input("key g");
     let mut plain = Vec::new();
     window.wait_for("a node for the repeat, the flag, `heavy` and `light`", |_| {
-        plain = nodes(|pixel| pixel == [36, 66, 38]);
-        plain.len() == 3 && nodes(|pixel| pixel == [28, 62, 104]).len() == 2
+        plain = nodes(|pixel| is_near(pixel, [36, 66, 38]));
+        plain.len() == 3 && nodes(|pixel| is_near(pixel, [28, 62, 104])).len() == 2
     });
     x.input("key t");
     window.wait_for("only `heavy` hot", |_| {
@@ -186,7 +189,7 @@ fn the_graph_is_coloured_by_each_steps_time(backend: Backend) {
     x.input("key 2");
     window.hear("launch mode: stream", 1);
     x.input("key t");
-    window.wait_for("plain nodes", |_| nodes(|pixel| pixel == [36, 66, 38]) == plain);
+    window.wait_for("plain nodes", |_| nodes(|pixel| is_near(pixel, [36, 66, 38])) == plain);
     x.input("key q");
     window.succeed();
 }
@@ -215,6 +218,7 @@ fn sliders_move_reset_and_are_saved() {
     }
     x.input("key h key ctrl+s");
     window.hear("reloaded in", 1);
+    x.input("key BackSpace");
     let saved = first(&Scene::load(&path).unwrap());
     window.wait_for("what the saved file gives", |_| saved != usual && x.shows(&saved, 0));
     let file = fs::read(&path).unwrap();

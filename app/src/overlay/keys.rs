@@ -78,7 +78,9 @@ pub(super) fn show(context: &egui::Context, blueprint: &Blueprint) {
                 for (keys, effect) in
                     others.into_iter().chain(KEYS.iter().map(|&(keys, effect, _)| (keys, effect)))
                 {
-                    ui.label(RichText::new(keys).color(theme::VULKAN));
+                    ui.label(
+                        RichText::new(if keys == "." { "Full stop" } else { keys }).color(theme::VULKAN),
+                    );
                     ui.label(effect);
                     ui.end_row();
                 }

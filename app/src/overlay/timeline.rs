@@ -39,6 +39,11 @@ impl Timeline {
         if !at_once && self.taken.is_some_and(|taken| taken.elapsed() < PERIOD) {
             return;
         }
+        // A window that is behind runs frames without drawing them.
+        let last = spans
+            .iter()
+            .rfind(|span| span.name == "present" && span.frame <= last)
+            .map_or(last, |span| span.frame);
         let shown =
             spans.iter().filter(|span| is_work(span) && span.frame <= last && last < span.frame + FRAMES);
         self.busy = stretches(shown.map(|span| span.during.clone()).collect());

@@ -1,18 +1,25 @@
 //! Draws egui's output over the scene.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use ash::vk;
 use cugraft_interop::{
     Ring,
     vulkan::{CommandBuffer, Device},
 };
+use egui::epaint::{Primitive, Vertex};
 use egui_ash_renderer::{DynamicRendering, RenderMode, Renderer, RendererError, allocator::GpuAllocator};
 
 use crate::{
     Error, Result,
+    colour::to_linear,
     render::target::{COLOUR, Target},
 };
+
+/// The renderer decodes colours by a power of 2.2, which makes dark ones darker than sRGB does. These bytes undo that.
+static AS_POWER: LazyLock<[u8; 256]> = LazyLock::new(|| {
+    std::array::from_fn(|byte| (255.0 * to_linear(byte as f32 / 255.0).powf(1.0 / 2.2)).round() as u8)
+});
 
 pub(crate) struct Painter {
     renderer: Renderer<GpuAllocator>,
@@ -74,6 +81,14 @@ impl Painter {
         }
         self.pixels_per_point = output.pixels_per_point;
         self.primitives = context.tessellate(output.shapes, output.pixels_per_point);
+        for clipped in &mut self.primitives {
+            let Primitive::Mesh(mesh) = &mut clipped.primitive else { continue };
+            for Vertex { color, .. } in &mut mesh.vertices {
+                let [red, green, blue] =
+                    [color.r(), color.g(), color.b()].map(|byte| AS_POWER[usize::from(byte)]);
+                *color = egui::Color32::from_rgba_premultiplied(red, green, blue, color.a());
+            }
+        }
         Ok(())
     }
 

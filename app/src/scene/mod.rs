@@ -81,7 +81,7 @@ impl Scene {
             stamps.borrow_mut().extend(matches!(origin, Origin::Disk).then(|| Stamp::of(path)));
             origin.read(path, most_bytes)
         };
-        let read = |path: &Path, most_bytes| Ok(decode(&bytes(path, most_bytes)?)?.0);
+        let read = |path: &Path, most_bytes| decode(&bytes(path, most_bytes)?);
         let text = showing_mesh(&path).map_or_else(|| read(&path, limits::SCENE_BYTES), Ok);
         let (text, read) = (text.map_err(|cause| unreadable(&path, &cause))?, |path: &Path| {
             read(path, limits::SOURCE_BYTES)

@@ -4,7 +4,10 @@ use std::{fs, path::Path};
 
 use toml_edit::{DocumentMut, Item, Value};
 
-use super::{encoding::decode, param::Kind};
+use super::{
+    encoding::{decode, encode},
+    param::Kind,
+};
 use crate::{Error, Result, blueprint::Param, colour::to_srgb, output::file::write_whole};
 
 /// `is_tuned` says whether a value may differ from the file's. Any other parameter stays as it is written.
@@ -17,7 +20,8 @@ pub(crate) fn save(
     let failed = |cause: &dyn std::fmt::Display| {
         Error::new(format!("cannot save the values in {}: {cause}", path.display()))
     };
-    let (text, encoding) = fs::read(path).and_then(|bytes| decode(&bytes)).map_err(|cause| failed(&cause))?;
+    let old = fs::read(path).map_err(|cause| failed(&cause))?;
+    let text = decode(&old).map_err(|cause| failed(&cause))?;
     let mut document: DocumentMut = text.parse().map_err(|_| failed(&"it is not valid TOML"))?;
     let all: Vec<_> = params.iter().zip(values.iter().copied()).collect();
     for parts in all.chunk_by(|a, b| a.0.whole_name() == b.0.whole_name()) {
@@ -27,12 +31,20 @@ pub(crate) fn save(
         let name = parts[0].0.whole_name();
         let written = document.get_mut("params").and_then(|all| all.as_table_like_mut()?.get_mut(name));
         let written = written.ok_or_else(|| failed(&format!("it has no parameter `{name}`")))?;
+        // One more key would come after the space that ends the table.
+        written
+            .as_inline_table_mut()
+            .filter(|table| !table.contains_key("default"))
+            .into_iter()
+            .for_each(|table| table.fmt());
         let default = if written.is_table_like() { &mut written["default"] } else { written };
         let mut new = in_toml(parts, default.as_str().is_some());
         default.as_value().into_iter().for_each(|old| *new.decor_mut() = old.decor().clone());
         *default = Item::Value(new);
     }
-    write_whole(path, |file| file.write_all(&encoding.encode(&document.to_string())))
+    let new = encode(&document.to_string(), &old)
+        .ok_or_else(|| failed(&"some of it is not UTF-8, and would be lost"))?;
+    write_whole(path, |file| file.write_all(&new))
 }
 
 /// `was_text` says that it takes the place of a string.

@@ -56,6 +56,12 @@ pub(crate) fn supervise(session: &Session, timeout: Option<Duration>) {
         search: Search::new(session),
     });
     START.call_once(|| {
+        // Xlib ends the process by itself when its display goes away.
+        extern "C" fn tidy() {
+            unfinished::abandon_all();
+        }
+        // SAFETY: the function lasts as long as the program.
+        unsafe { libc::atexit(tidy) };
         if thread::Builder::new().name("cugraft-supervisor".into()).spawn(look_out).is_ok() {
             signals::listen();
         }

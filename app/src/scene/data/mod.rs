@@ -57,7 +57,7 @@ pub(super) fn load(file: &mut SceneFile, text: &str, read: Reader) -> Result<()>
         {
             Some("ply") => ply::read(&bytes),
             Some("obj") => {
-                decode(&bytes).map_err(|cause| cause.to_string()).and_then(|(text, _)| obj::read(&text))
+                decode(&bytes).map_err(|cause| cause.to_string()).and_then(|text| obj::read(&text))
             }
             _ => Err("a mesh is a .ply or an .obj file".into()),
         };
