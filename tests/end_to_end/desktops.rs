@@ -213,13 +213,13 @@ fn it_takes_keys_and_resizes_on_wayland(route: Route) {
     window.wait_for("the overlay", |_| {
         x.screenshot().pixels.iter().any(|&[red, green, blue]| red > 240 && green > 170 && blue < 90)
     });
-    let under_the_mouse = x.input("mousemove 500 300 getmouselocation");
+    let under_the_mouse = x.input("mousemove 5 300 getmouselocation");
     x.input(&format!(
         "windowfocus {} sleep 0.5 key h",
         under_the_mouse.split("window:").nth(1).unwrap().trim()
     ));
     (0..21).for_each(|round| _ = x.input(&format!("key F11 sleep 0.{:02}", round * 7 % 20)));
-    window.wait_for("the scene on all of the screen", |_| x.shows(&whole, 0));
+    window.wait_for("the scene on all of the screen, beside Weston's pointer", |_| x.shows(&whole, 50));
     x.input("key Prior");
     window.hear("opened chain", 1);
     x.input("key Next key q");

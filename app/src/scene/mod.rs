@@ -72,7 +72,9 @@ impl Scene {
             Some(name) => (Origin::BuiltIn, PathBuf::from(format!("{name}.toml"))),
             None => (Origin::Disk, given.to_owned()),
         };
-        if path.extension().is_some_and(|extension| extension == "cu" || extension == "cuh") {
+        if path.extension().is_some_and(|extension| {
+            extension.eq_ignore_ascii_case("cu") || extension.eq_ignore_ascii_case("cuh")
+        }) {
             return Err(Error::new(format!("{} is a kernel file, not a scene", path.display()))
                 .with_help("give the .toml file whose `source` names it; docs/scenes.md has an example"));
         }
