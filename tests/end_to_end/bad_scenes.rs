@@ -31,7 +31,7 @@ const MISTAKES: &[(&str, &str, &[&str])] = &[
     ("\"n * n\"", "\"n * m\"", &["nothing named `m`", "ripple.toml:11"]),
     ("\"n * n\"", "\"n * n * height\"", &["cannot use parameters"]),
     ("\"n * n\"", "\"n\"", &["the draw has 65536 vertices, but buffer `positions` holds 256"]),
-    ("[buffers]", "[buffers]\nvast = { type = \"double\", count = \"1 << 55\" }", &["buffer `vast` needs", "out of memory"]),
+    ("[buffers]", "[buffers]\nvast = { type = \"double\", count = \"1 << 55\" }", &["buffer `vast` is larger than any memory"]),
     ("kernel = \"ripple\"", "kernel = \"riple\"", &["no kernel `riple`", "ripple.toml:14", "did you mean `ripple`?"]),
     ("threads =", "blocks = 1\nthreads =", &["`threads` or `blocks`, not both"]),
     ("[16, 16]", "[64, 64]", &["blocks of 64×64×1 threads", "1024"]),

@@ -26,6 +26,7 @@ pub fn add(suite: &mut Suite) {
         wild_positions_indices_and_counts_are_left_out,
     );
     register!(suite.on_each_backend(&[Need::Xvfb]): a_window_ends_on_a_fault_or_an_endless_kernel);
+    register!(suite.test(&[Need::Gpu]): memory_that_the_driver_refuses_is_named);
     register!(suite.test(&[]): the_cpu_catches_what_would_kill_a_process, a_slow_frame_on_the_cpu_is_not_an_endless_one, a_crash_that_a_kernel_causes_is_reported);
 }
 
@@ -152,6 +153,19 @@ fn running_out_of_memory_names_the_buffer(backend: Backend) {
         fs::write(folder.path().join("bad.toml"), toml + &more).unwrap();
         assert_contains(&fails(&folder, backend, ""), &causes);
     }
+}
+
+/// It is less than the GPU has, so only the driver can refuse it.
+fn memory_that_the_driver_refuses_is_named() {
+    let bytes = cugraft_interop::cuda::Device::first().unwrap().info().memory_bytes - (64 << 20);
+    let folder = scene("", EVERY_FRAME);
+    let toml = fs::read_to_string(folder.path().join("bad.toml")).unwrap();
+    fs::write(
+        folder.path().join("bad.toml"),
+        format!("{toml}\nbuffers.big = {{ type = 'uchar', count = {bytes} }}"),
+    )
+    .unwrap();
+    assert_contains(&fails(&folder, Backend::Cuda, ""), &["buffer `big` needs", "out of memory"]);
 }
 
 /// The picture must be that of the one good triangle.

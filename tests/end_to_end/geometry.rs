@@ -122,7 +122,8 @@ fn a_steady_frame_is_one_graph_launch_and_nothing_else(backend: Backend) {
         LaunchMode::ALL.iter().zip([[1, 0, 0, 0], [0, each, 0, 0], [0, each, 0, 0], [0, each, 0, 8]])
     {
         session.set_launch_mode(mode).unwrap();
-        for _ in 0..40 {
+        // More than a ring of frames, which is how late the devices' times are.
+        for _ in 0..80 {
             session.draw().unwrap();
             let calls = session.stats().calls;
             assert_eq!(

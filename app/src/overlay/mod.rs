@@ -11,7 +11,7 @@ mod theme;
 mod timeline;
 pub(crate) mod times;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use egui::{Align2, RichText};
 
@@ -107,15 +107,24 @@ impl Overlay {
             shows_graph: None,
         };
         overlay.follow(session);
+        overlay.pick(&session.scene().given);
         overlay
     }
 
     /// Forgets all about the scene that ran before this one, or before this version.
     pub(crate) fn follow(&mut self, session: &Session) {
         let given = &session.scene().given;
-        self.picked = self.scenes.iter().position(|known| known == given).unwrap_or(self.scenes.len());
-        self.scenes.extend((self.picked == self.scenes.len()).then(|| given.clone()));
+        // A scene that arrives must not move the pick, which keys may have moved on since.
+        if !self.scenes.contains(given) {
+            self.scenes.push(given.clone());
+            self.pick(given);
+        }
         (self.graph, self.bars, self.times, self.notices.problem) = Default::default();
+    }
+
+    /// The keys for the next and the previous scene go on from this one, if it is in the list.
+    pub(crate) fn pick(&mut self, scene: &Path) {
+        self.picked = self.scenes.iter().position(|known| known == scene).unwrap_or(self.picked);
     }
 
     /// Takes in a frame that has run. `at_once` says that it will be looked at by itself, as a still picture is.

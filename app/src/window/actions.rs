@@ -61,6 +61,7 @@ impl Viewer {
                     .filter(|it| path.extension().is_some_and(|it| it == "cu") && it.is_file());
                 let path = beside.unwrap_or(path);
                 self.overlay.notices.pass(format!("opening {}…", path.display()), false);
+                self.overlay.pick(&path);
                 self.loader.open(path);
             }
             Action::Compare | Action::Quit => {}

@@ -13,7 +13,7 @@ use winit::{
 use x11rb::{connection::RequestConnection, rust_connection::RustConnection};
 
 use super::{host_screen::HostScreen, swapchain::Swapchain};
-use crate::{Error, Result, Session, cli::say, render::painter::Painter, session::Launched};
+use crate::{Error, FrameStats, Result, Session, cli::say, render::painter::Painter, session::Launched};
 
 /// A surface is also lost when its window is destroyed, so a new one is made only if that news has not come by then.
 const MOURNING: Duration = Duration::from_millis(300);
@@ -134,21 +134,19 @@ impl Screen {
         Ok(None)
     }
 
-    /// Runs, draws and shows the next frame. Returns the time spent acquiring a swapchain's image, where a driver
-    /// may wait for the display.
+    /// Runs, draws and shows the next frame. Returns what that cost, less the overlay and getting the picture to the window.
     pub(super) fn show(
         &mut self,
         session: &mut Session,
         painter: &mut Painter,
         window: &Window,
-    ) -> Result<Duration> {
-        let (mut acquired, mut waited, mut shown) = (None, Duration::ZERO, Ok(()));
+    ) -> Result<FrameStats> {
+        let (mut acquired, mut aside, mut shown) = (None, Duration::ZERO, Ok(()));
         session.show(false, |Launched { frame, mut commands, target, .. }| {
+            let began = Instant::now();
             if let Route::Swapchain(swapchain) = &mut self.route {
-                let began = Instant::now();
                 acquired =
                     swapchain.acquire(frame.slot()).map_err(|cause| shown = Err(cause)).unwrap_or_default();
-                waited = began.elapsed();
             }
             let finishing = &mut self.commands[frame.slot()];
             // SAFETY: the slot's last frame has finished. The viewer drops its session, which waits
@@ -166,10 +164,14 @@ impl Screen {
                     painted
                 })??;
                 commands.push(finishing.raw());
+                aside = began.elapsed();
                 Ok(frame.submit(&commands, acquired.map(|image| image.semaphores))?)
             }
         })?;
+        let mut stats = session.stats();
+        stats.host = stats.host.saturating_sub(aside);
         if let Route::Host(_) = self.route {
+            stats.calls.read_backs = stats.calls.read_backs.saturating_sub(1);
             session.finish()?;
         }
         let began = Instant::now();
@@ -185,7 +187,7 @@ impl Screen {
         if self.unless_lost(session, shown)?.is_some() {
             self.losses = 0;
         }
-        session.grow_if_outgrown().map(|()| waited)
+        session.grow_if_outgrown().map(|()| stats)
     }
 }
 

@@ -200,10 +200,8 @@ impl Viewer {
         self.lay_out_overlay()?;
         let Self { session, screen, painter, window, .. } = self;
         let mut show = |session: &mut Session| screen.show(session, painter, window);
-        let waited = if is_held { session.holding(show) } else { show(session) }?;
+        let stats = if is_held { session.holding(show) } else { show(session) }?;
         if let Some(before) = self.last_drawn.replace(now).filter(|_| !self.applied.is_paused) {
-            let mut stats = self.session.stats();
-            stats.host = stats.host.saturating_sub(waited);
             self.overlay.record(&self.session, Sample { interval: now - before, stats }, false);
         }
         Ok(())
