@@ -275,7 +275,8 @@ impl Worker {
             }
             Job::Step(launch) => self.note(self.launch(&launch)),
             Job::End(slot, turn) => {
-                self.shared.stamp(2 * slot + 1);
+                // As on a GPU, a frame that failed never ends.
+                self.shared.check().iter().for_each(|()| self.shared.stamp(2 * slot + 1));
                 if let Some(turn) = turn {
                     self.note(computed.signal(turn.computed));
                     let (signalled, changed) = &self.shared.signalled;

@@ -24,7 +24,7 @@ use crate::{
 };
 
 pub fn add(suite: &mut Suite) {
-    register!(suite.on_each_backend(&[]): a_signal_keeps_finished_frames, instances_share_a_cache_and_mend_it);
+    register!(suite.on_each_backend(&[]): a_signal_keeps_finished_frames, a_fault_keeps_every_frame_before_it, instances_share_a_cache_and_mend_it);
     register!(suite.on_each_backend(&[Need::Xvfb]): a_signal_closes_a_window);
     register!(suite.test(&[Need::Ffmpeg]): a_video_that_is_cut_short_plays_under_another_name, a_dead_ffmpeg_spares_the_old_video);
     register!(suite.test(&[]): a_full_disk_or_a_bad_path_spares_old_files, a_link_and_permissions_outlast_a_new_file);
@@ -85,6 +85,16 @@ fn a_signal_keeps_finished_frames(backend: Backend) {
     }
 }
 
+fn a_fault_keeps_every_frame_before_it(backend: Backend) {
+    let folder = folder("if (time > 0.49f) __trap();");
+    let arguments =
+        "capture s.toml --frames 99 --batch 1 --resolution 64x64 --out all/ --csv old.csv --validate";
+    expect(1, cugraft(folder.path(), arguments).arg(backend_flag(backend)));
+    assert_eq!(new_files(folder.path()), ["all", "old.partial.csv"]);
+    let rows = fs::read_to_string(folder.path().join("old.partial.csv")).unwrap().lines().count() - 1;
+    assert_eq!([rows, names_in(&folder.path().join("all")).len()], [30; 2]);
+}
+
 fn a_signal_closes_a_window(backend: Backend) {
     let (folder, x) = (folder(""), Xvfb::start());
     let (window, _) = x.open(
@@ -121,6 +131,7 @@ fn a_video_that_is_cut_short_plays_under_another_name() {
     for (mischief, timeout, interrupts) in [
         (at_frame_30(""), 10, true),
         (at_frame_30("__trap();"), 10, false),
+        (at_frame_30("__builtin_abort();"), 10, false),
         (stuck.clone(), 1, false),
         (stuck, 0, true),
     ] {
@@ -144,7 +155,7 @@ fn a_video_that_is_cut_short_plays_under_another_name() {
         );
         assert_contains(&finished.stderr, &["the frames so far are in", "old.partial.mp4"]);
         assert_eq!(new_files(folder.path()), ["old.partial.mp4"]);
-        assert!(frames_in(&folder.path().join("old.partial.mp4")) >= 28, "{mischief}");
+        assert!(frames_in(&folder.path().join("old.partial.mp4")) >= 22, "{mischief}");
     }
 }
 

@@ -28,7 +28,7 @@ pub fn add(suite: &mut Suite) {
         one_button_compares_the_modes_and_spares_the_scene,
         the_graph_is_coloured_by_each_steps_time,
     );
-    register!(suite.test(&[Need::Xvfb]): sliders_move_reset_and_are_saved, dropped_files_open, it_is_drawn_at_the_displays_scale);
+    register!(suite.test(&[Need::Xvfb]): sliders_move_reset_and_are_saved, slips_of_the_hand_lose_nothing, dropped_files_open, it_is_drawn_at_the_displays_scale);
     register!(suite.on_each_backend(&[]): a_capture_has_it_over_the_same_picture, a_trace_has_each_frame_in_causal_order, a_wireframe_has_its_lines_on_the_edges);
 }
 
@@ -246,6 +246,22 @@ fn sliders_move_reset_and_are_saved() {
     Scene::load(folder.path().join("fluid-tuned/fluid-tuned.toml")).unwrap();
     x.input("key q");
     window.succeed();
+}
+
+fn slips_of_the_hand_lose_nothing() {
+    let toml = read("scenes/tuned.toml").replace("\"height\", \"time\"", "\"height + 0.001 / height\", 0");
+    let folder = folder_with(&[("s.toml", &toml), ("ripple.cu", &read("scenes/ripple.cu"))]);
+    let x = Xvfb::start();
+    let (mut window, _) =
+        x.open(&mut cugraft(folder.path(), "s.toml --resolution 800x600 --set count=7 --validate"));
+    click(&x, (41, button(&x, &mut window).1 + 24));
+    window.wait_for("the slider refused", |_| places(&x.screenshot(), [96, 16, 24]).len() > 3000);
+    click(&x, (90, 33));
+    x.input("sleep 0.5 key Escape sleep 0.5 key Tab sleep 0.3 key 2");
+    window.hear("launch mode: stream", 1);
+    x.input("key c sleep 0.1 key ctrl+s key q");
+    window.succeed();
+    assert_eq!(fs::read_to_string(folder.path().join("s.toml")).unwrap(), toml.replace("t = 3", "t = 7"));
 }
 
 fn dropped_files_open() {

@@ -4,7 +4,7 @@ use std::{path::PathBuf, time::Duration};
 
 use clap::{
     Args, Parser, Subcommand, ValueEnum,
-    builder::{PossibleValuesParser, TypedValueParser},
+    builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser},
 };
 
 use crate::{Backend, LaunchMode, Options, Raster, Result, Scene, session::LogPaths};
@@ -185,10 +185,10 @@ pub(super) struct Run {
     #[arg(long, value_name = "MODE", default_value = "graph", value_parser = launch_mode())]
     launch: LaunchMode,
     /// Also write the scene's plots, with a row for each frame
-    #[arg(long, value_name = "FILE.csv")]
+    #[arg(long, value_name = "FILE.csv", value_parser = log_path("json"))]
     csv: Option<PathBuf>,
     /// Also write a timeline of the host, the kernels and Vulkan, which Perfetto opens
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE.json", value_parser = log_path("csv"))]
     trace: Option<PathBuf>,
     #[command(flatten)]
     pub(super) common: Common,
@@ -330,6 +330,15 @@ fn resolution(text: &str) -> Parsed<[u32; 2]> {
 fn setting(text: &str) -> Parsed<(String, String)> {
     let (name, value) = text.split_once('=').ok_or("give a name and a value, such as n=128")?;
     Ok((name.trim().into(), value.into()))
+}
+
+/// `cugraft --trace mine.toml` must not replace the scene, nor one output another.
+fn log_path(other_log: &'static str) -> impl TypedValueParser<Value = PathBuf> {
+    let taken = [other_log, "toml", "cu", "cuh", "h", "ply", "obj", "glb", "npy", "raw", "png", "mp4", "gif"];
+    PathBufValueParser::new().try_map(move |path| match taken.contains(&&*super::outputs::extension(&path)) {
+        true => Err("that names another kind of file, and this flag takes the file to write"),
+        false => Ok(path),
+    })
 }
 
 fn launch_mode() -> impl TypedValueParser<Value = LaunchMode> {

@@ -147,7 +147,7 @@ impl Run {
 
     /// Does `job`, and tears down. The logs of a job that fails get the frames that were still on their way.
     pub(super) fn carry_out(mut self, job: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        job(&mut self).inspect_err(|_| _ = self.session.finish())?;
+        job(&mut self).inspect_err(|_| self.session.salvage())?;
         self.session.close()
     }
 

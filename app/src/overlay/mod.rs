@@ -131,15 +131,15 @@ impl Overlay {
     pub(crate) fn record(&mut self, session: &Session, sample: times::Sample, at_once: bool) {
         self.times.record(sample);
         self.timeline.update(&session.logs.spans, at_once);
-        if let Some(graph) = self.graph.as_mut().filter(|_| self.controls.times_steps) {
-            graph.take_times(&session.ring.step_times());
-        }
     }
 
     pub(crate) fn show(&mut self, context: &egui::Context, session: &mut Session) {
         let shows_graph = *self.shows_graph.get_or_insert(context.content_rect().width() >= ROOMY);
         if !self.graph.as_ref().is_some_and(|graph| graph.suits(&session.blueprint.plan)) {
             self.graph = Some(GraphView::new(&session.blueprint.plan));
+        }
+        if let Some(graph) = self.graph.as_mut().filter(|_| self.controls.times_steps) {
+            graph.take_times(&session.ring.step_times());
         }
         if !self.is_hidden {
             theme::panel(context, "panel", (Align2::LEFT_TOP, [MARGIN; 2]), WIDTH, |ui| {
@@ -151,7 +151,12 @@ impl Overlay {
                 });
             }
             let inset = if shows_graph { graph::WIDTH + 2.0 * PADDING + MARGIN } else { 0.0 };
-            plots::show(context, inset, &session.blueprint.plots, &session.plots.rows);
+            if !shows_graph
+                || context.content_rect().width()
+                    >= WIDTH + plots::WIDTH + inset + 4.0 * PADDING + 2.0 * MARGIN
+            {
+                plots::show(context, inset, &session.blueprint.plots, &session.plots.rows);
+            }
         }
         if self.shows_keys {
             keys::show(context, &session.blueprint);

@@ -97,10 +97,11 @@ impl Overlay {
         let counts = Vec::from_iter(
             counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, what)| counted(count, what)),
         );
-        ui.label(RichText::new(format!("A frame: {}", counts.join(", "))).color(theme::HOST));
+        let counts = if counts.is_empty() { "not yet measured".into() } else { counts.join(", ") };
+        ui.label(RichText::new(format!("A frame: {counts}")).color(theme::HOST));
         let kernels = self.graph.as_ref().map_or(String::new(), |graph| graph.summary());
         ui.label(faint(match self.controls.mode {
-            LaunchMode::Graph => format!("The order of its {kernels} was recorded once, as a graph. One call replays it, with the semaphores."),
+            LaunchMode::Graph => format!("The frame was recorded once, as a graph of {kernels} between two semaphores. One call replays it."),
             LaunchMode::Stream => "The host launches each kernel by itself, every frame. That is the work that a graph saves.".into(),
             LaunchMode::Blocking => "The host launches each kernel, waits for them, and then waits for the drawing.".into(),
             _ => "The host launches each kernel, waits, and copies the geometry through its own memory.".into(),

@@ -8,12 +8,14 @@ use egui_plot::{Line, Plot, PlotPoints};
 use super::theme::{self, MARGIN};
 use crate::render::Row;
 
+pub(super) const WIDTH: f32 = 240.0;
+
 /// At the top, `inset` from the right.
 pub(super) fn show(context: &egui::Context, inset: f32, names: &[String], rows: &VecDeque<Row>) {
     const COLOURS: [Color32; 3] =
         [Color32::from_rgb(110, 200, 255), Color32::from_rgb(255, 184, 77), Color32::from_rgb(150, 220, 120)];
     let Some(latest) = rows.back() else { return };
-    theme::panel(context, "plots", (Align2::RIGHT_TOP, [-MARGIN - inset, MARGIN]), 240.0, |ui| {
+    theme::panel(context, "plots", (Align2::RIGHT_TOP, [-MARGIN - inset, MARGIN]), WIDTH, |ui| {
         let height = (0.6 * context.content_rect().height() / names.len() as f32 - 24.0).clamp(30.0, 80.0);
         for ((index, name), colour) in names.iter().enumerate().zip(COLOURS.into_iter().cycle()) {
             ui.horizontal(|ui| {

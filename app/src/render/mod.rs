@@ -228,6 +228,11 @@ impl Renderer {
         self.rows.sort_by_key(|row| row.frame);
     }
 
+    /// Likewise for one slot, whose frame has finished.
+    pub(crate) fn read_report_of(&mut self, slot: usize) {
+        self.slots[slot].reports.take(&mut self.needed, &mut self.rows);
+    }
+
     /// Takes in the counts of one slot, whose frame has finished.
     pub(crate) fn read_counts_of(&mut self, slot: usize) {
         self.slots[slot].reports.read_counts(&mut self.needed);

@@ -46,6 +46,17 @@ impl Session {
         self.logs.trace.take().map_or(Ok(()), Trace::finish)
     }
 
+    /// After a failure, gives the logs the frames that had finished before it.
+    pub(crate) fn salvage(&mut self) {
+        let (frames, slots) = (self.ring.frames(), self.ring.slots() as u64);
+        for frame in
+            (frames.saturating_sub(slots)..frames).take_while(|frame| self.ring.wait_for(frame + 1).is_ok())
+        {
+            self.renderer.read_report_of((frame % slots) as usize);
+        }
+        let _ = self.collect_plots().and_then(|()| self.collect_spans());
+    }
+
     pub(super) fn collect_spans(&mut self) -> Result<()> {
         let Logs { trace, spans, .. } = &mut self.logs;
         for span in self.ring.take_spans() {

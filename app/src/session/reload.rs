@@ -71,6 +71,12 @@ impl Session {
         Ok(())
     }
 
+    /// Whether the next frame's numbers can be worked out.
+    pub(crate) fn rehearse(&self) -> Result<()> {
+        let inputs = Inputs { params: &self.params, frame: self.frame, fps: self.fps, ..Inputs::NONE };
+        rehearse(&self.blueprint, inputs, self.renderer.target().size())
+    }
+
     pub(crate) fn builder(&self) -> &Builder {
         &self.recipe.builder
     }

@@ -71,6 +71,7 @@ pub(crate) fn supervise(session: &Session, timeout: Option<Duration>) {
 /// Reports a failure, if there was one, once all is torn down. It does not return after a signal.
 pub(crate) fn conclude(result: Result<()>) {
     let mut guard = subject();
+    signals::end_if_crashed();
     let subject = guard.take();
     if let Some(signal) = signals::received() {
         signals::end_by(signal);
@@ -90,6 +91,7 @@ fn look_out() {
     loop {
         thread::sleep(TICK);
         let guard = subject();
+        signals::end_if_crashed();
         if let Some(signal) = signals::received() {
             since_signal += TICK;
             // Not at once, because `timeout` and some shells send a signal twice.
@@ -102,7 +104,8 @@ fn look_out() {
             }
         }
         let Some(subject) = &*guard else { continue };
-        stall.tick(TICK, subject.watch.running(), CpuKernel::progress());
+        let running = subject.watch.running().filter(|_| subject.is_gpu || subject.watch.check().is_ok());
+        stall.tick(TICK, running, CpuKernel::progress());
         // A fault is mostly met by the thread that draws, but a driver may keep that waiting on the frame.
         if let (true, Err(error)) =
             (subject.is_gpu, if stall.frame >= GRACE { subject.watch.check() } else { Ok(()) })

@@ -5,14 +5,14 @@ use std::{
     mem, ptr,
     sync::{
         Arc, LazyLock, OnceLock,
-        atomic::{AtomicPtr, AtomicUsize, Ordering},
+        atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering},
     },
 };
 
 use libc::{SIGABRT, SIGBUS, SIGHUP, SIGINT, SIGSEGV, SIGTERM};
 use signal_hook::low_level;
 
-use crate::{Error, Result, cli::say};
+use crate::{Error, Result, cli::say, output::unfinished};
 
 const STOPS: [c_int; 3] = [SIGINT, SIGTERM, SIGHUP];
 const CRASHES: [c_int; 3] = [SIGSEGV, SIGBUS, SIGABRT];
@@ -20,6 +20,7 @@ const CRASHES: [c_int; 3] = [SIGSEGV, SIGBUS, SIGABRT];
 static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 /// What to say in a crash. Each is leaked, so that a handler can read it with no lock.
 static LAST_WORDS: AtomicPtr<String> = AtomicPtr::new(ptr::null_mut());
+static HAS_CRASHED: AtomicBool = AtomicBool::new(false);
 static EARLIER: OnceLock<[libc::sigaction; CRASHES.len()]> = OnceLock::new();
 
 fn action_of(signal: c_int) -> libc::sigaction {
@@ -90,11 +91,22 @@ pub(super) fn blame_crashes_on(scene: &str) {
     }
 }
 
+pub(super) fn end_if_crashed() {
+    if HAS_CRASHED.load(Ordering::Relaxed) {
+        unfinished::abandon_all();
+        low_level::exit(1);
+    }
+}
+
 unsafe extern "C" fn crashed(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
     // SAFETY: the words are null or leaked, `info` is the system's, and every call is one that a handler may make.
     unsafe {
         if let Some(words) = LAST_WORDS.load(Ordering::Acquire).as_ref() {
-            libc::write(libc::STDERR_FILENO, words.as_ptr().cast(), words.len());
+            if !HAS_CRASHED.swap(true, Ordering::Relaxed) {
+                libc::write(libc::STDERR_FILENO, words.as_ptr().cast(), words.len());
+            }
+            // Another thread tries to save the files, which may never end if this one holds a lock.
+            libc::sleep(super::GRACE.as_secs() as u32);
             low_level::exit(1);
         }
         let earlier = EARLIER.get().zip(CRASHES.iter().position(|&it| it == signal));

@@ -16,7 +16,7 @@ impl Viewer {
     /// Call it between frames.
     pub(super) fn apply_changes(&mut self) -> Result<()> {
         if let Some(loaded) = self.loader.poll(&self.session) {
-            self.adopt(loaded);
+            self.adopt(loaded)?;
         }
         for action in mem::take(&mut self.overlay.actions) {
             let news = self.act(action);
@@ -26,6 +26,26 @@ impl Viewer {
         let compared = self.compare();
         self.tell(compared.map(|()| None::<&str>));
         Ok(())
+    }
+
+    /// A key that saves may come just before one that quits.
+    pub(super) fn save_what_is_asked_for(&mut self) {
+        for action in mem::take(&mut self.overlay.actions) {
+            if let Action::Screenshot | Action::Export(_) | Action::SaveValues = action {
+                let news = self.act(action);
+                self.tell(news);
+            }
+        }
+    }
+
+    /// Puts the sliders back if the scene cannot take their new values, as where it divides by one.
+    pub(super) fn check_sliders(&mut self, before: Vec<f64>) {
+        if self.session.params != before
+            && let Err(error) = self.session.rehearse()
+        {
+            self.session.params = before;
+            self.overlay.notices.pass(format!("The slider cannot go there: {error}"), true);
+        }
     }
 
     /// In the window and on standard error.
@@ -54,7 +74,11 @@ impl Viewer {
             }
             Action::Screenshot => return saving::screenshot(session).map(Some),
             Action::Export(kind) => return saving::geometry(session, kind).map(Some),
-            Action::SaveValues => return saving::values(session).map(Some),
+            Action::SaveValues => {
+                let news = saving::values(session)?;
+                self.has_saved = !session.scene().stamps.is_empty() && !session.params.is_empty();
+                return Ok(Some(news));
+            }
             Action::Open(path) => {
                 // A kernel file stands for the scene of its name.
                 let beside = Some(path.with_extension("toml"))
@@ -69,11 +93,15 @@ impl Viewer {
         Ok(None)
     }
 
-    fn adopt(&mut self, Loaded { built, version_of, since }: Loaded) {
+    fn adopt(&mut self, Loaded { built, version_of, since }: Loaded) -> Result<()> {
         self.twin = None;
         let adopted = built.and_then(|built| self.session.adopt(built, version_of.is_none()));
+        // A step that runs once may have faulted, and nothing can run after that.
+        self.session.ring.watch().check()?;
         if adopted.is_ok() {
-            self.overlay.follow(&self.session);
+            if !mem::take(&mut self.has_saved) || version_of.is_none() {
+                self.overlay.follow(&self.session);
+            }
             self.supervise(false);
             if self.overlay.controls.raster == self.applied.raster {
                 self.overlay.controls.raster = self.session.raster();
@@ -94,6 +122,7 @@ impl Viewer {
                 self.tell(adopted.map(|()| Some(format!("opened {name}"))));
             }
         }
+        Ok(())
     }
 
     fn apply_controls(&mut self) -> Result<()> {
@@ -130,7 +159,8 @@ impl Viewer {
                 if wanted.is_paused { "paused before" } else { "going on from" },
                 self.session.frame
             ));
-        } else {
+        }
+        if wanted.mode != had.mode || !wanted.is_paused && !had.is_paused {
             self.overlay.times = Default::default();
         }
         self.needs_fitting |= (wanted.flat_out, wanted.vsync) != (had.flat_out, had.vsync);

@@ -9,7 +9,7 @@ use cugraft_interop::vulkan::Instance;
 use winit::{
     event::{KeyEvent, WindowEvent},
     event_loop::ControlFlow,
-    keyboard::Key,
+    keyboard::{Key, NamedKey},
     window::Window,
 };
 
@@ -49,6 +49,8 @@ pub(super) struct Viewer {
     pub(super) needs_fitting: bool,
     /// When to draw next, while the scene is paused or cannot be seen.
     resting: Option<Instant>,
+    /// Whether the next reload will be of the values that were just saved.
+    pub(super) has_saved: bool,
     was_closed: bool,
     last_frame: u64,
     pub(super) last_drawn: Option<Instant>,
@@ -107,6 +109,7 @@ impl Viewer {
             size,
             needs_fitting: true,
             resting: None,
+            has_saved: false,
             was_closed: false,
             last_frame: settings.frames.unwrap_or(u64::MAX),
             last_drawn: None,
@@ -141,7 +144,13 @@ impl Viewer {
     }
 
     pub(super) fn handle(&mut self, event: &WindowEvent) -> Result<()> {
-        let consumed = self.egui.on_window_event(&self.window, event).consumed;
+        // Tab would give a button the keyboard, and with it every key.
+        if matches!(event, WindowEvent::KeyboardInput { event, .. } if event.logical_key == NamedKey::Tab) {
+            return Ok(());
+        }
+        // Escape closes an open menu.
+        let consumed = self.egui.on_window_event(&self.window, event).consumed
+            || egui::Popup::is_any_open(self.egui.egui_ctx());
         // egui knows where the pointer was at the last frame, which on a slow machine is long ago.
         let context = self.egui.egui_ctx();
         let at =
@@ -156,7 +165,9 @@ impl Viewer {
             WindowEvent::DroppedFile(path) => self.overlay.actions.push(Action::Open(path.clone())),
             WindowEvent::KeyboardInput { event, is_synthetic: false, .. } if !consumed => self.press(event),
             // The display asks for redraws of its own, which must not make the scene run fast.
-            WindowEvent::RedrawRequested if self.due().is_none() => return self.redraw(),
+            WindowEvent::RedrawRequested if self.due().is_none() => {
+                return self.redraw().inspect_err(|_| self.session.salvage());
+            }
             _ => {}
         }
         Ok(())
@@ -197,7 +208,9 @@ impl Viewer {
             (0..undrawn.min(self.last_frame.saturating_sub(self.session.frame + 1)))
                 .try_for_each(|_| self.session.step())?;
         }
+        let before = self.session.params.clone();
         self.lay_out_overlay()?;
+        self.check_sliders(before);
         let Self { session, screen, painter, window, .. } = self;
         let mut show = |session: &mut Session| screen.show(session, painter, window);
         let stats = if is_held { session.holding(show) } else { show(session) }?;
@@ -228,6 +241,7 @@ impl Viewer {
 
     pub(super) fn close(mut self) -> Result<()> {
         let (log, frames) = (self.session.device.instance().validation_log().clone(), self.session.frame);
+        self.save_what_is_asked_for();
         self.session.end_logs()?;
         drop(self);
         say(format_args!("closed after {frames} frames"));

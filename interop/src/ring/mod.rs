@@ -312,7 +312,7 @@ impl Ring {
     }
 
     fn wait_until_drawn(&self, frames: u64) -> Result<()> {
-        let frames = self.end_of(frames);
+        let (wanted, frames) = (frames, self.end_of(frames));
         // The validation layer notes a host signal only after making it, and stalls if it sees the
         // frame finish in between.
         self.bridge.engine.await_host_signal(frames);
@@ -323,8 +323,9 @@ impl Ring {
         }
         loop {
             let reached = self.bridge.sides.finished.wait(frames, PATIENCE)?;
-            // On the CPU a failed kernel still signals, and asking costs nothing.
-            if !reached || self.bridge.sides.is_cpu() {
+            // On the CPU a failed kernel still signals. A later frame's failure is not this one's.
+            let has_ended = || self.bridge.engine.board().frame(self.slot_of(wanted - 1)).is_some();
+            if !reached || self.bridge.sides.is_cpu() && wanted > self.seen_drawn && !has_ended() {
                 self.bridge.engine.check()?;
             }
             if reached {
