@@ -342,7 +342,8 @@ fn a_trace_has_each_frame_in_causal_order(backend: Backend) {
     };
     let (launches, kernels, draws) = (all("launch", 1), all("kernels", 2), all("draw", 3));
     assert_eq!([launches.len(), kernels.len(), draws.len()], [40; 3]);
-    let slack = 250.0;
+    // A clock is out by the lag of the best of five readings, which on a busy machine can be long, and then by its drift.
+    let slack = 500.0 + all("align clocks", 1).iter().map(|[from, to]| (to - from) / 5.0).fold(0.0, f64::max);
     for frame in 0..40 {
         let order =
             [launches[frame][0], kernels[frame][0], kernels[frame][1], draws[frame][0], draws[frame][1]];

@@ -117,7 +117,7 @@ fn a_refused_reload_changes_nothing(backend: Backend) {
     let mistakes = [
         ("*table,", "*tabel,", "scene.cu"),
         ("'frame']", "'1 / (left - 10)']", "divides by zero"),
-        ("count = 1 }\nbuffers.shaped", "count = '1 << 55' }\nbuffers.shaped", "`table` needs"),
+        ("count = 1 }\nbuffers.shaped", "count = '1 << 55' }\nbuffers.shaped", "`table` is larger"),
     ];
     for (turn, (right, wrong, message)) in (1..).zip(mistakes) {
         let error = session

@@ -140,9 +140,9 @@ impl Ring {
             // SAFETY: the queue is locked, and the commands finish before they are submitted again or dropped.
             unsafe { device.raw().queue_submit2(*device.queue(), &[submission], vk::Fence::null()) }
                 .doing("read its clock")?;
-            while !timeline.wait(count, Duration::ZERO)? {
-                std::thread::yield_now();
-            }
+            // Polling hears soonest, but where the CPU draws it would take the core.
+            let is_cpu = device.adapter().kind == vk::PhysicalDeviceType::CPU;
+            while !timeline.wait(count, if is_cpu { super::PATIENCE } else { Duration::ZERO })? {}
             let now = Instant::now();
             Ok(brackets.times().map(|times| (times.end, now)))
         })
