@@ -81,7 +81,7 @@ impl Times {
         let plot = plot.y_axis_formatter(|mark, _| {
             in_words(Duration::from_secs_f64(10f64.powf(mark.value))).replace(".0", "")
         });
-        plot.include_x(0.0).include_x(self.0.len().max(30) as f64).include_y(-3.1).include_y(-1.9).show(
+        plot.include_x(0.0).include_x(self.0.len().max(30) as f64).include_y(-3.1).include_y(-1.6).show(
             ui,
             |plot| {
                 for ((name, times), style) in

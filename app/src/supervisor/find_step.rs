@@ -16,7 +16,8 @@ use crate::{
     devices::Compute,
 };
 
-/// How long the second run may take in all, and for one frame.
+/// How long the second run may take with its start, which is slow on a busy machine; without that; and for one frame.
+const WITH_START: Duration = Duration::from_secs(40);
 const PATIENCE: Duration = Duration::from_secs(8);
 const TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -51,7 +52,7 @@ impl Search {
                 .stderr(Stdio::null())
                 .spawn()?;
             let began = Instant::now();
-            while child.try_wait()?.is_none() && began.elapsed() < PATIENCE {
+            while child.try_wait()?.is_none() && began.elapsed() < WITH_START {
                 thread::sleep(Duration::from_millis(20));
             }
             child.kill().and_then(|()| child.wait_with_output())

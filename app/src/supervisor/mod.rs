@@ -24,7 +24,7 @@ use stall::Stall;
 /// Time is counted in these, so a process that is suspended is not taken to be stuck.
 const TICK: Duration = Duration::from_millis(50);
 /// How long a run has to end by itself, after a signal or a fault.
-const GRACE: Duration = Duration::from_secs(3);
+const GRACE: Duration = Duration::from_secs(5);
 
 struct Subject {
     scene: String,
