@@ -17,11 +17,19 @@ pub fn add(suite: &mut Suite) {
 #[derive(Debug)]
 struct Usage {
     host_kib: i64,
+    /// The part of that which NVIDIA's driver has mapped. It takes two blocks of 4 MiB in the first 500 reloads, and then no more.
+    driver_kib: i64,
     descriptors: usize,
     mappings: i64,
     threads: usize,
     /// All of the GPU's, by CUDA's count, so Vulkan's too.
     gpu_kib: i64,
+}
+
+/// The size of a line of `/proc/self/maps`.
+fn kibibytes(mapping: &str) -> i64 {
+    let mut ends = mapping.split(['-', ' ']).map(|end| i64::from_str_radix(end, 16).unwrap());
+    -(ends.next().unwrap() - ends.next().unwrap()) >> 10
 }
 
 fn usage(session: &mut Session) -> Usage {
@@ -46,6 +54,11 @@ fn usage(session: &mut Session) -> Usage {
             .unwrap()
             .parse()
             .unwrap(),
+        driver_kib: text("/proc/self/maps")
+            .lines()
+            .filter(|line| line.ends_with("/dev/nvidiactl"))
+            .map(kibibytes)
+            .sum(),
         descriptors: count("/proc/self/fd"),
         mappings: text("/proc/self/maps").lines().count() as i64,
         threads: count("/proc/self/task"),
@@ -66,7 +79,8 @@ fn stays_flat(mut session: Session, mut round: impl FnMut(&mut Session)) -> Sess
     );
     // Other tests may share the GPU, and come and go. A leak would show in every round.
     let gpu_rises = all[1..].windows(2).filter(|pair| pair[1].gpu_kib > pair[0].gpu_kib).count();
-    assert!(last.host_kib < first.host_kib + 3000 && gpu_rises < 9, "{all:#?}");
+    let pool = last.driver_kib - first.driver_kib;
+    assert!(pool <= 12 << 10 && last.host_kib - pool < first.host_kib + 3000 && gpu_rises < 9, "{all:#?}");
     session
 }
 

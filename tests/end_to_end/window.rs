@@ -1,11 +1,11 @@
 //! The window under Xvfb, driven by real key and mouse events and judged by screenshots.
 
-use cugraft::{Backend, Scene, Session};
+use cugraft::{Backend, Raster, Scene, Session};
 
 use crate::{
     register,
     support::{
-        Need, Suite, after, assert_contains, folder_with,
+        Need, RASTERS, Suite, after, assert_contains, folder_with,
         image::Image,
         options,
         process::{Running, backend_flag, cugraft, expect},
@@ -112,7 +112,7 @@ fn keeps_state_through_growth_and_a_resize(backend: Backend) {
         if (frame < 40 && *count < room) p[(*count)++] = make_float3(cosf(frame) * frame / 40, sinf(frame) * frame / 40, 0);
         *wanted = min(frame, 40) + 10;
     }";
-    follows_a_resize(backend, toml, source);
+    RASTERS.into_iter().for_each(|raster| follows_a_resize((backend, raster), toml, source));
 }
 
 fn fills_a_resized_buffer_again(backend: Backend) {
@@ -122,17 +122,20 @@ fn fills_a_resized_buffer_again(backend: Backend) {
         steps = [{ fill = 'mask', value = [0.5, 0.2, 0.1, 1], once = true }, { fill = 'p' }]
         post = { copy = 'mask', to = 'picture' }
         draw = { primitive = 'points', positions = 'p' }";
-    follows_a_resize(backend, toml, "");
+    RASTERS.into_iter().for_each(|raster| follows_a_resize((backend, raster), toml, ""));
 }
 
 /// Before and after it, the window must come to show what a capture of frame 40 does.
-fn follows_a_resize(backend: Backend, toml: &str, source: &str) {
+fn follows_a_resize((backend, raster): (Backend, Raster), toml: &str, source: &str) {
     let folder = folder_with(&[("s.toml", toml), ("k.cu", source)]);
     let (scene, x) = (Scene::load(folder.path().join("s.toml")).unwrap(), Xvfb::start());
-    let mut command = cugraft(folder.path(), "s.toml --resolution 800x450 --validate");
+    let mut command = cugraft(folder.path(), "s.toml --resolution 800x450 --validate --raster");
+    command.arg(format!("{raster:?}").to_lowercase());
     let mut window = Running::start(command.arg(backend_flag(backend)).env("DISPLAY", &x.display));
     for (width, height) in [(800, 450), (901, 501)] {
-        let wanted = after(40, &scene, &options(backend).resolution(width, height), Session::capture).into();
+        let wanted =
+            after(40, &scene, &options(backend).raster(raster).resolution(width, height), Session::capture)
+                .into();
         window.wait_for("the captured picture", |_| shows(&x, &wanted));
         x.input("search --name cugraft windowfocus windowsize 901 501");
     }
