@@ -2,7 +2,10 @@
 
 use std::{
     fs,
-    os::unix::{fs::PermissionsExt, process::CommandExt},
+    os::unix::{
+        fs::{PermissionsExt, symlink},
+        process::CommandExt,
+    },
     path::Path,
     process::Command,
 };
@@ -27,7 +30,7 @@ pub fn add(suite: &mut Suite) {
     register!(suite.on_each_backend(&[]): a_signal_keeps_finished_frames, a_fault_keeps_every_frame_before_it, instances_share_a_cache_and_mend_it);
     register!(suite.on_each_backend(&[Need::Xvfb]): a_signal_closes_a_window);
     register!(suite.test(&[Need::Ffmpeg]): a_video_that_is_cut_short_plays_under_another_name, a_dead_ffmpeg_spares_the_old_video);
-    register!(suite.test(&[]): a_full_disk_or_a_bad_path_spares_old_files, a_link_and_permissions_outlast_a_new_file);
+    register!(suite.test(&[]): a_full_disk_or_a_bad_path_spares_old_files, a_link_and_permissions_outlast_a_new_file, a_link_to_no_file_is_followed);
 }
 
 const OLD: [&str; 5] = ["old.csv", "old.json", "old.mp4", "old.ply", "old.png"];
@@ -209,13 +212,28 @@ fn a_full_disk_or_a_bad_path_spares_old_files() {
 fn a_link_and_permissions_outlast_a_new_file() {
     let folder = folder("");
     let [link, old] = ["link.png", "old.png"].map(|name| folder.path().join(name));
-    std::os::unix::fs::symlink(&old, &link).unwrap();
+    symlink(&old, &link).unwrap();
     fs::set_permissions(&old, fs::Permissions::from_mode(0o600)).unwrap();
     expect(0, &mut cugraft(folder.path(), "capture s.toml --resolution 9x9 --out link.png"));
     assert_eq!(
         (link.is_symlink(), Image::load(&old).width, old.metadata().unwrap().permissions().mode() & 0o777),
         (true, 9, 0o600)
     );
+}
+
+fn a_link_to_no_file_is_followed() {
+    let folder = folder_with(&[("a/note", "")]);
+    let links = [("first.png", "a/second.png"), ("a/second.png", "../new.png"), ("loop.png", "loop.png")];
+    links.iter().for_each(|(link, to)| symlink(to, folder.path().join(link)).unwrap());
+    let capture =
+        |path| cugraft(folder.path(), &format!("capture wave --set n=8 --resolution 9x9 --out {path}"));
+    expect(0, &mut capture("first.png"));
+    assert_eq!(Image::load(&folder.path().join("new.png")).width, 9);
+    assert_contains(
+        &expect(1, &mut capture("loop.png")).stderr,
+        &["cannot write loop.png", "symbolic links"],
+    );
+    assert!(links.iter().all(|(link, _)| folder.path().join(link).is_symlink()));
 }
 
 fn instances_share_a_cache_and_mend_it(backend: Backend) {

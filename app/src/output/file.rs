@@ -13,6 +13,9 @@ use tempfile::NamedTempFile;
 use super::unfinished;
 use crate::{Error, Result};
 
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
+
 pub(crate) fn write_whole(
     path: &Path,
     contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
@@ -39,9 +42,9 @@ pub(super) struct Draft {
 impl Draft {
     /// Creates the folder too, if it is missing.
     pub(super) fn new(path: &Path) -> Result<Self> {
-        let target = fs::canonicalize(path).unwrap_or(path.into());
+        let target = follow_links(path).map_err(|cause| failure(path, &cause))?;
         let create = || {
-            let old = fs::metadata(&target).ok();
+            let old = fs::metadata(path).ok();
             match &old {
                 Some(old) if old.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
                 Some(old) if !old.is_file() => return Err(io::Error::other("it is not a regular file")),
@@ -89,6 +92,16 @@ impl Write for Draft {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+/// Unlike `canonicalize`, it also follows a link to a file that is still to be made.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..=MOST_LINKS {
+        let Ok(next) = fs::read_link(&path) else { return Ok(path) };
+        path.set_file_name(next);
+    }
+    Err(io::Error::from_raw_os_error(libc::ELOOP))
 }
 
 /// `path`, or if that is taken the first of `name-2.x`, `name-3.x` and so on that is not.
