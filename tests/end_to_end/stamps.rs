@@ -83,7 +83,7 @@ fn open(backend: Backend) -> (Arc<Device>, Kernels) {
     unsafe { ring::open(backend, "stamp.cu", &[("stamp", 256), ("dawdle", 1)]) }
 }
 
-fn plan(case: Case, rounds: [u64; 2]) -> (Plan, BufferId) {
+fn plan(case: Case, [usual, long, period]: [u64; 3]) -> (Plan, BufferId) {
     use Argument::{Parameters, Word, Write};
     let mut plan = Plan::new();
     let (words, stamp) = (plan.add_buffer("words", 4 * WORDS, case.sharing), plan.add_parameter() as u64);
@@ -98,8 +98,9 @@ fn plan(case: Case, rounds: [u64; 2]) -> (Plan, BufferId) {
             Parameters,
             Word(0),
             Write(words),
-            Word(rounds[0]),
-            Word(rounds[1]),
+            Word(usual),
+            Word(long),
+            Word(period),
         ]));
     }
     plan.add_step(half(WORDS / 2));
@@ -109,11 +110,16 @@ fn plan(case: Case, rounds: [u64; 2]) -> (Plan, BufferId) {
 fn wrong_frames(backend: Backend, case: Case) -> u32 {
     let (device, kernels) = open(backend);
     let log = device.instance().validation_log().clone();
-    // Either pause is some hundreds of microseconds. A GPU runs CUDA and Vulkan in turns, and can
-    // fit such a pause into one turn, so there every 16th frame's kernels take about 15 ms.
-    let rounds = if backend == Backend::Cpu { [200_000; 2] } else { [40_000, 1_600_000] };
-    let ballast_bytes = if device.adapter().kind == vk::PhysicalDeviceType::CPU { 1 << 21 } else { 1 << 28 };
-    let ballast = Buffer::new(&device, ballast_bytes, Place::Device).unwrap();
+    // Either pause is some hundreds of microseconds. The two sides may take turns, on a GPU or on one core, and
+    // such a pause fits into one turn. So some frames pause for 15 ms or more.
+    let rounds = if backend == Backend::Cpu { [200_000, 16_000_000, 128] } else { [40_000, 1_600_000, 16] };
+    let is_lavapipe = device.adapter().kind == vk::PhysicalDeviceType::CPU;
+    let ballast = Buffer::new(&device, if is_lavapipe { 1 << 21 } else { 1 << 28 }, Place::Device).unwrap();
+    let fills = |stamp: u32| match case.slow {
+        Wait::Compute => 0,
+        Wait::Vulkan if is_lavapipe && stamp.is_multiple_of(128) => 600,
+        Wait::Vulkan => 6,
+    };
     let (plan, words) = plan(case, rounds);
     let mut slots: Vec<_> = (0..(2 * case.batch).max(4))
         .map(|_| {
@@ -147,14 +153,9 @@ fn wrong_frames(backend: Backend, case: Case) -> u32 {
         // A buffer drawn in place counts up by itself, so it also shows a frame that was lost.
         let frame = ring.launch(&[if case.sharing == Sharing::InPlace { 0 } else { stamp.into() }]).unwrap();
         let (seen, commands, last_stamp) = &mut slots[frame.slot()];
-        match last_stamp.replace(stamp) {
-            Some(earlier) => check(seen, earlier),
-            None => record(
-                commands,
-                frame.buffer(words).unwrap(),
-                seen,
-                Some(&ballast).filter(|_| case.slow == Wait::Vulkan),
-            ),
+        let earlier = last_stamp.replace(stamp).inspect(|&earlier| check(seen, earlier));
+        if earlier.map(fills) != Some(fills(stamp)) {
+            record(commands, frame.buffer(words).unwrap(), seen, (&ballast, fills(stamp)));
         }
         // SAFETY: the commands and their buffers outlive the ring, and are read only when their slot comes round.
         unsafe { frame.submit(&[commands.raw()], None) }.unwrap();
@@ -169,15 +170,15 @@ fn wrong_frames(backend: Backend, case: Case) -> u32 {
     wrong
 }
 
-fn record(commands: &mut CommandBuffer, from: &Buffer, to: &Buffer, ballast: Option<&Buffer>) {
+fn record(commands: &mut CommandBuffer, from: &Buffer, to: &Buffer, (ballast, fills): (&Buffer, u32)) {
     let half = |offset| [vk::BufferCopy { src_offset: offset, dst_offset: offset, size: HALF_BYTES }];
     let writing = (Stage::ALL_TRANSFER, Access::TRANSFER_WRITE);
-    // SAFETY: the command buffer has not been submitted, and the copies are within the buffers.
+    // SAFETY: the command buffer is not running, and the copies are within the buffers.
     unsafe {
         commands.record(|device, commands| {
             CommandBuffer::barrier(device, commands, writing, writing);
             device.cmd_copy_buffer(commands, from.raw(), to.raw(), &half(0));
-            for ballast in ballast.iter().cycle().take(6) {
+            for _ in 0..fills {
                 device.cmd_fill_buffer(commands, ballast.raw(), 0, vk::WHOLE_SIZE, 1);
                 CommandBuffer::barrier(device, commands, writing, writing);
             }

@@ -4,9 +4,9 @@ __global__ void stamp(unsigned* words, unsigned from, unsigned to, unsigned valu
     if (i < to) words[i] = value ? value : words[i] + 1;
 }
 
-// Passes time with the buffer half written, and more of it in every 16th frame.
-__global__ void dawdle(unsigned* words, unsigned usual_rounds, unsigned long_rounds) {
-    unsigned rounds = words[0] % 16 ? usual_rounds : long_rounds;
+// Passes time with the buffer half written, and more of it in one frame of each `period`.
+__global__ void dawdle(unsigned* words, unsigned usual_rounds, unsigned long_rounds, unsigned period) {
+    unsigned rounds = words[0] % period ? usual_rounds : long_rounds;
     unsigned state = rounds;
     for (unsigned round = 0; round < rounds; ++round) state = (state ^ state >> 7) * 2654435761u + round;
     if (state == 0 && rounds == 1) words[0] = 0;
