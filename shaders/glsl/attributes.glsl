@@ -32,9 +32,9 @@ vec3 own_colour(uint vertex) {
     return mix(srgb / 12.92, pow((srgb + 0.055) / 1.055, vec3(2.4)), greaterThan(srgb, vec3(0.04045)));
 }
 
-// An image's corner has its place in the image instead.
 vec3 colour_of(uint vertex, vec3 position) {
-    if (HAS_FORM(IMAGE)) return vec3(vertex % 2, vertex / 2, 0.0);
+    // An image has colours for its cells, and none for its corners.
+    if (HAS_FORM(IMAGE)) return vec3(0.0);
     if (DRAW.by_height != 0) return height_colour(position);
     vec3 tint = vec3(1.0);
     if (given(DRAW.scalars)) tint *= mapped_colour(uintBitsToFloat(read_word(DRAW.scalars, vertex)));

@@ -8,4 +8,4 @@
 #include "varyings.glsl"
 layout(location = 0) out vec4 pixel;
 
-void main() { pixel = finish(image_light(colour.xy)); }
+void main() { pixel = finish(image_light(gl_FragCoord.xy)); }

@@ -8,9 +8,11 @@ vec3 cell_at(vec2 cell) {
     return given(DRAW.scalars) ? vec3(uintBitsToFloat(read_word(DRAW.scalars, index))) : own_colour(index);
 }
 
-// `shares` run from 0 to 1 along its sides.
-vec3 image_light(vec2 shares) {
-    vec2 at = shares * DRAW.cells;
+// Where the ray through a pixel's centre meets it. A place inside each of its two triangles would show the seam between them.
+vec3 image_light(vec2 centre) {
+    vec3 start = ray_start(centre), way = ray_way(centre), first = position_of(0), last = position_of(3);
+    vec3 met = start + way * ((first.z - start.z) / way.z);
+    vec2 at = finite(met) ? (met.xy - first.xy) / (last.xy - first.xy) * DRAW.cells : vec2(0.0);
     vec3 value = cell_at(floor(at));
     if (DRAW.is_filtered != 0) {
         vec2 low = floor(at - 0.5), rest = at - 0.5 - low;

@@ -85,10 +85,10 @@ Fragment on_triangle(uint triangle, vec2 pixel, vec2 place, vec3 toward) {
 
 vec3 light_of(uint shape, vec2 pixel, vec2 place, vec3 toward) {
     current_draw = draw_of(shape);
+    if (HAS_FORM(IMAGE)) return finish(image_light(pixel + 0.5)).rgb;
     uint own = shape - DRAW.first_shape;
     edge = -1.0;
     Fragment fragment = HAS_FORM(SPHERES) ? on_sphere(own, place) : IS(POINTS) ? on_point(own, pixel) : on_triangle(own, pixel, place, toward);
-    if (HAS_FORM(IMAGE)) return finish(image_light(fragment.colour.xy)).rgb;
     vec3 light = shade(fragment.colour, material_of_draw(), fragment.normal, normalize(fragment.to_eye));
     // Blended as the graphics pipeline's samples are, after the tone curve.
     if (WIRES != 0 && edge >= 0.0) return mix(finish(hazed(wired(light, false), fragment.to_eye)), finish(hazed(wired(light, true), fragment.to_eye)), edge).rgb;
