@@ -84,6 +84,12 @@ impl Compute {
         }
     }
 
+    /// The CUDA device's.
+    pub(crate) fn ordinal(&self) -> Option<usize> {
+        let Self::Cuda { device, .. } = self else { return None };
+        Some(device.ordinal)
+    }
+
     /// What a scene is built for here.
     pub(crate) fn setting(&self, options: &Options) -> Setting {
         Setting {
@@ -92,6 +98,7 @@ impl Compute {
             picture: options.resolution,
             is_wireframe: options.wireframe,
             grown: Default::default(),
+            attached: None,
         }
     }
 

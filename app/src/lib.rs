@@ -15,7 +15,11 @@
 //! session.capture()?.save_png("wave.png")?;
 //! # Ok::<(), cugraft::Error>(())
 //! ```
+//!
+//! To draw your own arrays, [write](Session::write_buffer) or [share](Session::share_buffer) a scene's buffers, and take the picture
+//! [on the device](Session::capture_on_device) or show it in a [`Window`]. The Python package is built on these.
 
+mod arrays;
 mod blueprint;
 mod cli;
 mod colour;
@@ -31,11 +35,13 @@ mod session;
 mod supervisor;
 mod window;
 
+pub use arrays::{DeviceArray, DevicePicture, Number, Source};
 #[doc(hidden)]
 pub use cli::main as run_command_line;
-pub use cugraft_interop::{Calls, LaunchMode};
+pub use cugraft_interop::{self as interop, Calls, LaunchMode};
 pub use error::{Error, Result};
 pub use options::{Backend, Options, Raster};
-pub use output::{Array, Geometry, Picture};
+pub use output::{Array, Geometry, Picture, Video};
 pub use scene::Scene;
-pub use session::{FrameStats, Mouse, Session};
+pub use session::{FrameStats, Mouse, Param, Session};
+pub use window::Window;

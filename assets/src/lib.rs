@@ -57,6 +57,17 @@ macro_rules! step_files {
 
 /// The kernels of the reusable steps. The file `name` has those in the namespace `cugraft::name`.
 pub fn step_files() -> impl Iterator<Item = (&'static str, &'static str)> {
-    step_files!["bloom", "fft", "marching_cubes", "memory", "normals", "picture", "prefix", "random", "sort"]
-        .into_iter()
+    step_files![
+        "arrays",
+        "bloom",
+        "fft",
+        "marching_cubes",
+        "memory",
+        "normals",
+        "picture",
+        "prefix",
+        "random",
+        "sort"
+    ]
+    .into_iter()
 }

@@ -4,7 +4,6 @@
 //! four launch modes work, and can be tested, without one.
 
 use std::{
-    panic::{AssertUnwindSafe, catch_unwind},
     ptr,
     sync::{
         Arc, Condvar, Mutex, OnceLock,
@@ -100,15 +99,8 @@ impl CpuEngine {
                 if let Routine::SetVariable(symbol) = &step.routine {
                     return Err(Error::new(format!("host functions have no variable `{symbol}` to copy to")));
                 }
-                Ok(Arc::new(Launch {
-                    name: step.name.clone(),
-                    routine: step.routine.clone(),
-                    stamps: Board::place_of(step, addresses.len()),
-                    grid: step.grid,
-                    block: step.block,
-                    shared_bytes: step.shared_bytes,
-                    arguments: step.words(address, parameters[slot].as_ptr() as u64),
-                }))
+                let words = step.words(address, parameters[slot].as_ptr() as u64);
+                Ok(Arc::new(Launch::of(step, words, Board::place_of(step, addresses.len()))))
             };
             plan::resolve(steps, &launch, &|buffer| Ok(address(buffer)))
         };
@@ -221,10 +213,12 @@ impl Engine for CpuEngine {
         self.wait()
     }
 
-    fn await_host_signal(&self, value: u64) {
+    fn await_host_signal(&self, value: u64, timeout: Duration) -> bool {
         let (signalled, changed) = &self.shared.signalled;
-        let signalled = lock(signalled);
-        drop(changed.wait_while(signalled, |signalled| *signalled < value.min(self.last_queued_signal)));
+        let is_early = |signalled: &mut u64| *signalled < value.min(self.last_queued_signal);
+        !changed
+            .wait_timeout_while(lock(signalled), timeout, is_early)
+            .is_ok_and(|(_, wait)| wait.timed_out())
     }
 
     fn check(&self) -> Result<()> {
@@ -303,14 +297,15 @@ impl Worker {
                 unsafe { ptr::copy_nonoverlapping(from as *const u8, to as *mut u8, bytes as usize) };
                 return Ok(());
             }
-            _ => unreachable!("pictures reach the CPU in the plan's own buffers"),
+            _ => {
+                unreachable!("pictures reach the CPU in the plan's own buffers, and the ring refuses a graph")
+            }
         };
         let stamp = |end: usize| launch.stamps.into_iter().for_each(|place| self.shared.stamp(place + end));
         stamp(0);
-        let result = catch_unwind(AssertUnwindSafe(|| kernel(launch)));
+        let result = launch.run(kernel);
         stamp(1);
-        let result = result.unwrap_or_else(|_| Err("it panicked".into()));
-        result.map_err(|cause| Error::new(format!("step `{}` failed: {cause}", launch.name)))
+        result
     }
 
     fn note(&self, result: Result<()>) {

@@ -1,9 +1,13 @@
 //! What the ring needs from whatever runs a plan: a GPU or the CPU.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+    time::Duration,
+};
 
 use crate::{
-    BufferId, GraphCost, HostKernel, Parts, Result,
+    BufferId, Error, GraphCost, HostKernel, Parts, Result, Step,
     cuda::{self, Module},
     progress::Board,
 };
@@ -65,6 +69,27 @@ pub struct Launch {
     pub arguments: Vec<u64>,
 }
 
+impl Launch {
+    pub(crate) fn of(step: &Step, arguments: Vec<u64>, stamps: Option<usize>) -> Self {
+        let Step { grid, block, shared_bytes, .. } = *step;
+        Self {
+            name: step.name.clone(),
+            routine: step.routine.clone(),
+            stamps,
+            grid,
+            block,
+            shared_bytes,
+            arguments,
+        }
+    }
+
+    pub(crate) fn run(&self, kernel: &HostKernel) -> Result<()> {
+        let result =
+            catch_unwind(AssertUnwindSafe(|| kernel(self))).unwrap_or_else(|_| Err("it panicked".into()));
+        result.map_err(|cause| Error::new(format!("step `{}` failed: {cause}", self.name)))
+    }
+}
+
 /// The timeline values of a frame: wait until `drawn` has this value, then set `computed` to that.
 #[derive(Clone, Copy)]
 pub(crate) struct Turn {
@@ -99,8 +124,10 @@ pub(crate) trait Engine: Send {
     fn synchronize(&mut self) -> Result<()>;
 
     /// Where a host thread signals `computed`, waits until it has made every queued signal up to
-    /// `value`. Vulkan learns of such a signal only when it is made, and a present must come after.
-    fn await_host_signal(&self, _value: u64) {}
+    /// `value`, and says whether it has. Vulkan learns of such a signal only when it is made, and a present must come after.
+    fn await_host_signal(&self, _value: u64, _timeout: Duration) -> bool {
+        true
+    }
 
     /// Reports a kernel that has failed, without waiting.
     fn check(&self) -> Result<()>;

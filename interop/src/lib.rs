@@ -25,7 +25,7 @@ pub mod vulkan;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use bridge::{Link, SharedBuffer, SharedImage, SharedTimeline};
+pub use bridge::{Block, Link, Outlet, SharedBuffer, SharedImage, SharedTimeline};
 pub use calls::Calls;
 pub use cpu::HostKernel;
 pub use engine::{Kernels, Launch};
@@ -35,7 +35,7 @@ pub use plan::{Argument, BufferId, Parts, Plan, Sharing, Step};
 pub use progress::{Running, Watch};
 #[cfg(feature = "fault-injection")]
 pub use ring::Wait;
-pub use ring::{Frame, GpuTimes, GraphCost, Lane, LaunchMode, Presentation, Ring, RingOptions, Span};
+pub use ring::{Frame, GpuTimes, GraphCost, Lane, LaunchMode, Mark, Presentation, Ring, RingOptions, Span};
 pub use {ash, cudarc};
 
 /// Locks it even if a thread panicked while holding it, so that teardown can still run.

@@ -95,9 +95,11 @@ shared_structs! {
         queue: address,
         /// Its result: sRGB bytes as blue, green, red and alpha, or linear light as four half floats.
         pixels: address,
+        /// A float for each pixel, where depths are asked for.
+        distances: address,
         /// Which draw this is.
         draw: uint,
-        /// The first of the points that this pass takes.
+        /// The first of the points that this pass takes. For `distances`, 1 if it starts as depths.
         first: uint,
         /// Where they end. For the queue, the number of shapes in all draws.
         end: uint,

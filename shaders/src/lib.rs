@@ -51,6 +51,8 @@ macro_rules! shaders {
 shaders! {
     /// Turns counts into indirect commands and fits the bounds. One workgroup does it all.
     PREPARE_COMPUTE = "prepare.comp";
+    /// Turns depths into distances.
+    DISTANCES_COMPUTE = "distances.comp";
     /// Covers the picture at infinite depth.
     SKY_VERTEX = "sky.vert";
     /// The sky.

@@ -1,6 +1,7 @@
 //! End-to-end tests. A test says what it needs, and is shown as ignored where that is missing.
 //! One that takes a back end runs on each.
 
+mod arrays;
 mod bad_scenes;
 mod batches;
 mod command_line;
@@ -41,6 +42,7 @@ fn main() -> std::process::ExitCode {
         return cugraft::run_command_line();
     }
     let mut suite = support::Suite::new();
+    arrays::add(&mut suite);
     bad_scenes::add(&mut suite);
     batches::add(&mut suite);
     command_line::add(&mut suite);

@@ -133,7 +133,7 @@ impl Buffers {
     }
 
     /// The names that a scene can use.
-    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|buffer| buffer.name.value.as_str()).filter(|name| !name.starts_with('#'))
     }
 

@@ -19,9 +19,9 @@ mod tasks;
 pub(crate) mod varying;
 mod view;
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
-use cugraft_interop::{BufferId, Plan};
+use cugraft_interop::{BufferId, Plan, Step, cuda::Work};
 use cugraft_kernels::{Compiler, Program, Request};
 
 use crate::{Result, Scene, scene::expression::Inputs};
@@ -64,6 +64,23 @@ pub(crate) struct Setting {
     pub(crate) is_wireframe: bool,
     /// The sizes that have grown, by name.
     pub(crate) grown: HashMap<String, i64>,
+    pub(crate) attached: Option<Attached>,
+}
+
+/// Another library's graph, which opens each frame.
+#[derive(Clone)]
+pub(crate) struct Attached(Arc<Work>);
+
+impl Attached {
+    pub(crate) fn new(graph: Work) -> Self {
+        Self(Arc::new(graph))
+    }
+}
+
+impl PartialEq for Attached {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
 }
 
 /// A size that must be at least a count which a kernel writes.
@@ -138,7 +155,8 @@ impl Blueprint {
         let (post, words) = (binder.steps(&post)?, binder.words);
         let before_once = constants.clone().into_iter().filter(|_| !once.is_empty()).collect::<Vec<_>>();
         tables.into_iter().chain(before_once).chain(once).for_each(|step| plan.add_setup_step(step));
-        constants.into_iter().chain(steps).for_each(|step| plan.add_step(step));
+        let attached = setting.attached.iter().map(|it| Step::graph("attached graph", Work::clone(&it.0)));
+        attached.chain(constants).chain(steps).for_each(|step| plan.add_step(step));
         post.into_iter().for_each(|step| plan.add_post_step(step));
         if let [Some(rendered), Some(processed)] = ["#rendered", "#processed"].map(|it| buffers.find(it)) {
             plan.set_pictures(setting.picture, rendered.id, processed.id);

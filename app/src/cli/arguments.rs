@@ -7,7 +7,7 @@ use clap::{
     builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser},
 };
 
-use crate::{Backend, LaunchMode, Options, Raster, Result, Scene, session::LogPaths};
+use crate::{Backend, LaunchMode, Options, Raster, Result, Scene, output::video::Format, session::LogPaths};
 
 /// See what CUDA computes: one graph launch a frame, drawn by Vulkan.
 ///
@@ -317,7 +317,10 @@ fn seconds(text: &str) -> Parsed<Duration> {
 }
 
 fn video_rate(text: &str) -> Parsed<f64> {
-    text.parse().ok().filter(|fps| (0.01..=1000.0).contains(fps)).ok_or("give a number from 0.01 to 1000")
+    text.parse()
+        .ok()
+        .filter(|fps| (Format::SLOWEST..=Format::FASTEST).contains(fps))
+        .ok_or("give a number from 0.01 to 1000")
 }
 
 fn resolution(text: &str) -> Parsed<[u32; 2]> {

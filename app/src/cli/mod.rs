@@ -54,6 +54,7 @@ fn run(line: CommandLine) -> std::result::Result<(), Failure> {
                 is_sized: line.run.resolution.is_some(),
                 logs: line.run.logs(),
                 timeout: line.run.common.timeout(),
+                is_guest: false,
             };
             window::run(line.run.common.settings.load(&line.scene)?, line.run.options(), settings)?;
         }
@@ -101,11 +102,7 @@ fn run(line: CommandLine) -> std::result::Result<(), Failure> {
 /// Says which path a run takes, and why if that is not the fastest.
 pub(crate) fn introduce(session: &Session) {
     say(format_args!("{}: {}", session.scene().name(), session.description()));
-    session
-        .compute
-        .shortfall(session.device.adapter())
-        .into_iter()
-        .for_each(|why| say(format_args!("note: {why}")));
+    session.shortfall().into_iter().for_each(|why| say(format_args!("note: {why}")));
 }
 
 /// Prints a line of the result. A reader that has gone, as `head` does, is no failure.

@@ -2,36 +2,28 @@
 
 use std::path::Path;
 
-use cugraft_kernels::{Family, Type};
+use cugraft_kernels::Type;
 
 use super::file::write_whole;
-use crate::Result;
+use crate::{Number, Result};
 
 /// A buffer's contents in host memory.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Array {
-    dtype: String,
+    number: Number,
     shape: Vec<usize>,
     bytes: Vec<u8>,
 }
 
 impl Array {
     pub(crate) fn new(element: &Type, bytes: Vec<u8>) -> Self {
-        let (letter, lanes) = match element.family {
-            Family::Floating => ('f', element.lanes),
-            Family::Signed => ('i', element.lanes),
-            Family::Unsigned => ('u', element.lanes),
-            Family::Boolean => ('b', 1),
-            _ => ('u', element.bytes),
-        };
-        let shape =
-            [bytes.len() / element.bytes as usize].into_iter().chain((lanes > 1).then_some(lanes as usize));
-        Self { dtype: format!("<{letter}{}", element.bytes / lanes), shape: shape.collect(), bytes }
+        let (number, shape) = Number::of(element, bytes.len() / element.bytes as usize);
+        Self { number, shape, bytes }
     }
 
-    /// Its components' type as NumPy writes it, such as `<f4`. A struct is bytes.
-    pub fn dtype(&self) -> &str {
-        &self.dtype
+    /// Its components' type. A struct is bytes.
+    pub fn number(&self) -> Number {
+        self.number
     }
 
     /// Its count, and then a vector's components or a struct's bytes.
@@ -48,7 +40,8 @@ impl Array {
     pub fn save_npy(&self, path: impl AsRef<Path>) -> Result<()> {
         const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
         let shape: String = self.shape.iter().map(|side| format!("{side},")).collect();
-        let header = format!("{{'descr': '{}', 'fortran_order': False, 'shape': ({shape})}}", self.dtype);
+        let (letter, bytes) = (&self.number.name()[..1], self.number.bytes());
+        let header = format!("{{'descr': '<{letter}{bytes}', 'fortran_order': False, 'shape': ({shape})}}");
         // The data starts at a multiple of 64 bytes, after two bytes of length and a line's end.
         let length = (MAGIC.len() + 3 + header.len()).next_multiple_of(64) - MAGIC.len() - 2;
         write_whole(path.as_ref(), |file| {
@@ -61,6 +54,6 @@ impl Array {
 
 impl std::fmt::Debug for Array {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Array({}, {:?})", self.dtype, self.shape)
+        write!(f, "Array({}, {:?})", self.number.name(), self.shape)
     }
 }

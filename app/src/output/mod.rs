@@ -19,3 +19,4 @@ pub use array::Array;
 pub(crate) use file::check_writable;
 pub use geometry::Geometry;
 pub use picture::Picture;
+pub use video::Video;

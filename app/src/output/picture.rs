@@ -1,6 +1,7 @@
 //! A frame's picture.
 
 use std::{
+    io,
     path::Path,
     sync::{Arc, Mutex, OnceLock, PoisonError, Weak},
 };
@@ -19,8 +20,9 @@ pub struct Picture {
 }
 
 struct Pixels {
-    /// `None` only while it is dropped.
+    /// `None` for a picture that came as `rgb`, which then has `converted` in its place.
     bgra: Option<Buffer>,
+    converted: OnceLock<Vec<u8>>,
     rgb: OnceLock<Vec<u8>>,
     spares: Weak<Mutex<Vec<Buffer>>>,
 }
@@ -54,8 +56,21 @@ impl Picture {
             size,
             pixels: Arc::new(Pixels {
                 bgra: Some(bgra),
+                converted: OnceLock::new(),
                 rgb: OnceLock::new(),
                 spares: Arc::downgrade(&spares.0),
+            }),
+        }
+    }
+
+    pub(crate) fn from_rgb(size: [u32; 2], rgb: Vec<u8>) -> Self {
+        Self {
+            size,
+            pixels: Arc::new(Pixels {
+                bgra: None,
+                converted: OnceLock::new(),
+                rgb: rgb.into(),
+                spares: Weak::new(),
             }),
         }
     }
@@ -79,9 +94,17 @@ impl Picture {
         self.size[1]
     }
 
-    /// Blue, green and red as sRGB bytes, then 255, for each pixel, row by row from the top. This copies nothing.
+    /// Blue, green and red as sRGB bytes, then 255, for each pixel, row by row from the top. After a
+    /// [capture](crate::Session::capture) this copies nothing.
     pub fn bgra(&self) -> &[u8] {
-        self.pixels.bgra.as_ref().map_or(&[], Buffer::contents)
+        let convert = || {
+            let pixels = self.rgb().as_chunks().0.iter();
+            pixels.flat_map(|&[red, green, blue]| [blue, green, red, 255]).collect()
+        };
+        self.pixels
+            .bgra
+            .as_ref()
+            .map_or_else(|| &self.pixels.converted.get_or_init(convert)[..], Buffer::contents)
     }
 
     /// Likewise red, green and blue. The first call converts them.
@@ -94,15 +117,18 @@ impl Picture {
 
     /// Saves it as a PNG file. A file already there is replaced only once the new one is whole.
     pub fn save_png(&self, path: impl AsRef<Path>) -> Result<()> {
-        write_whole(path.as_ref(), |file| {
-            let mut encoder = png::Encoder::new(file, self.width(), self.height());
-            encoder.set_color(png::ColorType::Rgb);
-            encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
-            encoder.set_compression(png::Compression::Fast);
-            let mut writer = encoder.write_header()?;
-            writer.write_image_data(self.rgb())?;
-            Ok(writer.finish()?)
-        })
+        write_whole(path.as_ref(), |file| self.write_png(file))
+    }
+
+    /// Writes the bytes of that file.
+    pub fn write_png(&self, file: impl io::Write) -> io::Result<()> {
+        let mut encoder = png::Encoder::new(file, self.width(), self.height());
+        encoder.set_color(png::ColorType::Rgb);
+        encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
+        encoder.set_compression(png::Compression::Fast);
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(self.rgb())?;
+        Ok(writer.finish()?)
     }
 }
 

@@ -27,6 +27,13 @@ impl Format {
     /// A GIF counts in hundredths of a second, and viewers slow down one that asks for fewer than two.
     pub(crate) const FASTEST_GIF: f64 = 50.0;
 
+    pub(crate) const SLOWEST: f64 = 0.01;
+    pub(crate) const FASTEST: f64 = 1000.0;
+
+    fn fastest_rate(self) -> f64 {
+        if self == Self::Gif { Self::FASTEST_GIF } else { Self::FASTEST }
+    }
+
     pub(crate) fn usual_rate(self) -> f64 {
         if self == Self::Gif { Self::FASTEST_GIF } else { 60.0 }
     }
@@ -45,8 +52,9 @@ impl Format {
     }
 }
 
-/// A video that is being made. It gets its name only when it is whole, and another if it is dropped before that.
-pub(crate) struct Video(Unfinished<Ffmpeg>);
+/// A video that ffmpeg is making. It gets its name only when it is [finished](Self::finish). If it is dropped before that,
+/// it gets one such as `x.partial.mp4`.
+pub struct Video(Unfinished<Ffmpeg>, [u32; 2]);
 
 struct Ffmpeg {
     child: Child,
@@ -58,6 +66,29 @@ struct Ffmpeg {
 }
 
 impl Video {
+    /// Starts an `.mp4` or a `.gif` file of pictures of this size. Without `fps` it has 60 a second, or 50 in a GIF.
+    pub fn new(path: impl AsRef<Path>, size: [u32; 2], fps: Option<f64>) -> Result<Self> {
+        let path = path.as_ref();
+        let format = match path.extension().map(|it| it.to_ascii_lowercase()) {
+            Some(it) if it == "mp4" => Format::Mp4,
+            Some(it) if it == "gif" => Format::Gif,
+            _ => {
+                return Err(Error::new(format!(
+                    "a video's name ends in .mp4 or .gif, and {} does not",
+                    path.display()
+                )));
+            }
+        };
+        let (rate, fastest) = (fps.unwrap_or(format.usual_rate()), format.fastest_rate());
+        if !(Format::SLOWEST..=fastest).contains(&rate) {
+            return Err(Error::new(format!(
+                "this video takes {} to {fastest} pictures a second, not {rate}",
+                Format::SLOWEST
+            )));
+        }
+        Self::start(path, format, size, rate)
+    }
+
     pub(crate) fn start(path: &Path, format: Format, [width, height]: [u32; 2], rate: f64) -> Result<Self> {
         let draft = Draft::new(path)?;
         let logs = tempfile::tempfile().and_then(|log| Ok((log.try_clone()?, log)));
@@ -83,10 +114,21 @@ impl Video {
                     "install it (on Debian and Ubuntu: apt install ffmpeg), set CUGRAFT_FFMPEG, or save PNG files with `--out FOLDER/`",
                 )
             })?;
-        Ok(Self(Unfinished::new(Ffmpeg { child, log, draft: Some(draft), has_pictures: false })))
+        Ok(Self(
+            Unfinished::new(Ffmpeg { child, log, draft: Some(draft), has_pictures: false }),
+            [width, height],
+        ))
     }
 
-    pub(crate) fn add(&self, picture: &Picture) -> Result<()> {
+    /// Adds the next picture.
+    pub fn add(&self, picture: &Picture) -> Result<()> {
+        let ([width, height], given) = (self.1, [picture.width(), picture.height()]);
+        if given != self.1 {
+            return Err(Error::new(format!(
+                "the video is {width}×{height}, and this picture is {}×{}",
+                given[0], given[1]
+            )));
+        }
         self.0.with(|ffmpeg| {
             ffmpeg.has_pictures = true;
             match ffmpeg.child.stdin.as_mut().map(|pipe| pipe.write_all(picture.rgb())) {
@@ -96,7 +138,8 @@ impl Video {
         })
     }
 
-    pub(crate) fn finish(self) -> Result<()> {
+    /// Waits for ffmpeg, and gives the file its name.
+    pub fn finish(self) -> Result<()> {
         self.0.with(|ffmpeg| ffmpeg.wait(true)?.map_or(Ok(()), Draft::finish))
     }
 }

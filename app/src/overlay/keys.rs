@@ -37,9 +37,14 @@ const KEYS: &[Binding] = &[
     ("Q or Ctrl-Q", "quit", |it| it.actions.push(Action::Quit)),
 ];
 
+const NOT_FOR_GUESTS: [&str; 7] = ["Backspace", "PageDown", "PageUp", "C", "Ctrl-S", "Drop a file", "1 to 4"];
+
 impl Overlay {
     /// Takes a key's name, with a letter in capitals.
     pub(crate) fn press(&mut self, key: &str) {
+        if self.is_guest && (NOT_FOR_GUESTS.contains(&key) || key.parse::<usize>().is_ok()) {
+            return;
+        }
         let mode = key.parse::<usize>().ok().and_then(|number| LaunchMode::ALL.get(number.checked_sub(1)?));
         self.controls.mode = mode.copied().unwrap_or(self.controls.mode);
         KEYS.iter()
@@ -59,7 +64,7 @@ impl Overlay {
     }
 }
 
-pub(super) fn show(context: &egui::Context, blueprint: &Blueprint) {
+pub(super) fn show(context: &egui::Context, blueprint: &Blueprint, is_guest: bool) {
     let [left, _, right] = blueprint.buttons.map(|is_taken| if is_taken { "Ctrl-" } else { "" });
     let (left, right) = (format!("{left}Drag"), format!("{right}Right drag"));
     let moving = if blueprint.camera.as_ref().is_some_and(|camera| camera.is_flat) { "pan" } else { "turn" };
@@ -75,9 +80,8 @@ pub(super) fn show(context: &egui::Context, blueprint: &Blueprint) {
         context.move_to_top(ui.layer_id());
         theme::scrolling(ui, theme::MARGIN + theme::PADDING, |ui| {
             egui::Grid::new("keys").min_row_height(15.0).spacing([16.0, 2.0]).show(ui, |ui| {
-                for (keys, effect) in
-                    others.into_iter().chain(KEYS.iter().map(|&(keys, effect, _)| (keys, effect)))
-                {
+                let all = others.into_iter().chain(KEYS.iter().map(|&(keys, effect, _)| (keys, effect)));
+                for (keys, effect) in all.filter(|(keys, _)| !is_guest || !NOT_FOR_GUESTS.contains(keys)) {
                     ui.label(
                         RichText::new(if keys == "." { "Full stop" } else { keys }).color(theme::VULKAN),
                     );

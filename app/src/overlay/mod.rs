@@ -62,6 +62,8 @@ pub(crate) struct Overlay {
     /// How pictures reach the viewer, and whether that way can wait for the display.
     pub(crate) presenting: &'static str,
     pub(crate) has_vsync: bool,
+    /// Whether the buffers are another program's, so that no control may replace, clear or copy the scene.
+    pub(crate) is_guest: bool,
     timeline: timeline::Timeline,
     graph: Option<GraphView>,
     /// The built-in scenes and the files that have been opened, and the one that was picked last.
@@ -97,6 +99,7 @@ impl Overlay {
             notices: Default::default(),
             presenting: "no display",
             has_vsync: false,
+            is_guest: false,
             timeline: Default::default(),
             graph: None,
             scenes: Scene::built_in().iter().map(PathBuf::from).collect(),
@@ -134,7 +137,8 @@ impl Overlay {
     }
 
     pub(crate) fn show(&mut self, context: &egui::Context, session: &mut Session) {
-        let shows_graph = *self.shows_graph.get_or_insert(context.content_rect().width() >= ROOMY);
+        let shows_graph =
+            *self.shows_graph.get_or_insert(context.content_rect().width() >= ROOMY && !self.is_guest);
         if !self.graph.as_ref().is_some_and(|graph| graph.suits(&session.blueprint.plan)) {
             self.graph = Some(GraphView::new(&session.blueprint.plan));
         }
@@ -159,7 +163,7 @@ impl Overlay {
             }
         }
         if self.shows_keys {
-            keys::show(context, &session.blueprint);
+            keys::show(context, &session.blueprint, self.is_guest);
         }
         self.notices.show(context);
     }

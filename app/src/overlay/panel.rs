@@ -20,12 +20,9 @@ impl Overlay {
             self.launching(ui);
             self.times.show(ui, session.compute.lane_name());
             self.timeline.show(ui, session.compute.lane_name());
-            let compare = Button::new((egui::Atom::grow(), "Compare the launch modes", egui::Atom::grow()))
-                .fill(theme::ACCENT)
-                .min_size([ui.available_width(), 22.0].into());
-            let hint = "Runs a copy of the scene in each mode for a moment (C)";
-            self.actions.extend(ui.add(compare).on_hover_text(hint).clicked().then_some(Action::Compare));
-            self.bars.iter().for_each(|bars| bars.show(ui));
+            if !self.is_guest {
+                self.comparing(ui);
+            }
             if !session.params.is_empty() {
                 ui.separator();
                 self.parameters(ui, session);
@@ -35,18 +32,35 @@ impl Overlay {
         });
     }
 
+    fn comparing(&mut self, ui: &mut Ui) {
+        let compare = Button::new((egui::Atom::grow(), "Compare the launch modes", egui::Atom::grow()))
+            .fill(theme::ACCENT)
+            .min_size([ui.available_width(), 22.0].into());
+        let hint = "Runs a copy of the scene in each mode for a moment (C)";
+        self.actions.extend(ui.add(compare).on_hover_text(hint).clicked().then_some(Action::Compare));
+        self.bars.iter().for_each(|bars| bars.show(ui));
+    }
+
+    fn picker(&mut self, ui: &mut Ui, name: RichText) {
+        let picker = egui::ComboBox::from_id_salt("scene").selected_text(name);
+        picker.width(150.0).height(400.0).truncate().show_ui(ui, |ui| {
+            for (index, scene) in self.scenes.iter().enumerate() {
+                let name = scene.file_name().unwrap_or_default().to_string_lossy();
+                if ui.selectable_value(&mut self.picked, index, name).clicked() {
+                    self.actions.push(Action::Open(scene.clone()));
+                }
+            }
+        });
+    }
+
     fn heading(&mut self, ui: &mut Ui, session: &Session) {
         ui.horizontal(|ui| {
-            let picker = egui::ComboBox::from_id_salt("scene")
-                .selected_text(RichText::new(session.scene().name()).size(16.0));
-            picker.width(150.0).height(400.0).truncate().show_ui(ui, |ui| {
-                for (index, scene) in self.scenes.iter().enumerate() {
-                    let name = scene.file_name().unwrap_or_default().to_string_lossy();
-                    if ui.selectable_value(&mut self.picked, index, name).clicked() {
-                        self.actions.push(Action::Open(scene.clone()));
-                    }
-                }
-            });
+            let name = RichText::new(session.scene().name()).size(16.0);
+            if self.is_guest {
+                ui.label(name);
+            } else {
+                self.picker(ui, name);
+            }
             let paused = if self.controls.is_paused { ", paused" } else { "" };
             ui.label(faint(format!("frame {}{paused}", session.frame.saturating_sub(1))));
         });
@@ -66,7 +80,9 @@ impl Overlay {
             let (icon, what) = if self.controls.is_paused { ("▶", "Go on") } else { ("⏸", "Pause") };
             tool(ui, icon, what, "Space");
             tool(ui, "⏭", "Run one frame", ".");
-            tool(ui, "⏮", "Start again", "Backspace");
+            if !self.is_guest {
+                tool(ui, "⏮", "Start again", "Backspace");
+            }
             tool(ui, "📷", "Save a screenshot", "P");
             ui.menu_button("export", |ui| {
                 for kind in ["ply", "obj", "glb"] {
@@ -82,11 +98,13 @@ impl Overlay {
     }
 
     fn launching(&mut self, ui: &mut Ui) {
-        ui.horizontal(|ui| {
-            LaunchMode::ALL
-                .iter()
-                .for_each(|&mode| _ = ui.selectable_value(&mut self.controls.mode, mode, mode.name()));
-        });
+        if !self.is_guest {
+            ui.horizontal(|ui| {
+                LaunchMode::ALL
+                    .iter()
+                    .for_each(|&mode| _ = ui.selectable_value(&mut self.controls.mode, mode, mode.name()));
+            });
+        }
         let calls = self.times.calls();
         let counts = [
             (calls.graph_launches, "graph launch"),
@@ -114,6 +132,9 @@ impl Overlay {
         ui.horizontal(|ui| {
             if ui.button("reset all").clicked() {
                 session.params = params.iter().map(|param| param.default).collect();
+            }
+            if self.is_guest {
+                return;
             }
             let hint =
                 "Makes them the defaults in the scene's file, or in a copy of a built-in scene (Ctrl-S)";

@@ -177,6 +177,7 @@ impl Compute {
         blueprint: &Blueprint,
         (push, rows): (Push, &[u32]),
         target: &Target,
+        before_shading: impl FnOnce(),
     ) {
         let (device, point) = (layout.0.device().raw(), vk::PipelineBindPoint::COMPUTE);
         let groups = |threads: u64| threads.div_ceil(RASTER_THREADS.into()).min(MOST_GROUPS.into()) as u32;
@@ -238,6 +239,7 @@ impl Compute {
             for (index, (draw, pass)) in draws().filter(|(_, (_, pass))| **pass == Pass::AdditivePoints) {
                 points(index, pass, 0, draw.capacity.into());
             }
+            before_shading();
             // An earlier frame's pixels may still be being copied.
             CommandBuffer::barrier(device, commands, (WRITING.0 | Stage::COPY, WRITING.1), READING);
             dispatch(&self.shade, push, tiles);

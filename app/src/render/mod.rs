@@ -6,6 +6,7 @@
 pub(crate) mod camera;
 mod choice;
 mod compute;
+mod depths;
 mod describe;
 mod hardware;
 pub(crate) mod host_painter;
@@ -28,6 +29,7 @@ use cugraft_shaders::{self as shaders, View};
 use crate::{Error, Raster, Result, blueprint::Blueprint, scene::expression::Inputs};
 use camera::{Home, Orbit};
 use compute::Compute;
+use depths::Depths;
 use hardware::Hardware;
 use pipelines::{Layout, Pipeline};
 use reports::Reports;
@@ -55,6 +57,8 @@ struct Shared {
     target: Target,
     rasteriser: Rasteriser,
     prepare: Pipeline,
+    /// Once they have been asked for.
+    depths: Option<Depths>,
     layout: Layout,
     kept_bounds: Buffer,
     /// A colour map's room for each draw.
@@ -122,6 +126,7 @@ impl Renderer {
             target,
             prepare: layout
                 .compute(shaders::PREPARE_COMPUTE, shaders::Look { lanes, ..Default::default() })?,
+            depths: None,
             layout,
             kept_bounds: bounds()?,
             maps,
@@ -157,12 +162,15 @@ impl Renderer {
 
     /// Changes the picture's size. No frame may be running.
     pub(crate) fn resize(&mut self, blueprint: &Blueprint, size: [u32; 2]) -> Result<()> {
-        let target = Target::new(
+        let mut target = Target::new(
             self.shared.layout.0.device(),
             size,
             blueprint.has_post(),
             self.raster() == Raster::Compute,
         )?;
+        if self.shared.depths.is_some() {
+            target.add_depths()?;
+        }
         match &mut self.shared.rasteriser {
             Rasteriser::Hardware(hardware) => hardware.fit(blueprint, &target)?,
             Rasteriser::Compute(compute) => compute.fit(&self.shared.layout, blueprint, &target)?,
@@ -170,6 +178,12 @@ impl Renderer {
         self.shared.target = target;
         self.forget_commands();
         Ok(())
+    }
+
+    /// Finds each pixel's depth from now on. No frame may be running.
+    pub(crate) fn keep_depths(&mut self, blueprint: &Blueprint) -> Result<()> {
+        self.shared.depths = Some(Depths::new(&self.shared.layout, blueprint)?);
+        self.resize(blueprint, self.shared.target.size())
     }
 
     /// Suits the rasteriser to buffers that have grown. No frame may be running.

@@ -38,11 +38,15 @@ impl Shared {
             })?;
             slot.draw.record(|device, commands| {
                 let (into, target) = ((&self.layout, commands), &self.target);
+                let find_depths =
+                    |resolved| self.depths.iter().for_each(|it| it.record(into, push, target, resolved));
                 match &self.rasteriser {
                     Rasteriser::Hardware(it) => {
-                        it.record(into, (blueprint, frame), (push, &slot.indirect), target)
+                        find_depths(it.record(into, (blueprint, frame), (push, &slot.indirect), target));
                     }
-                    Rasteriser::Compute(it) => it.record(into, blueprint, (push, &slot.rows), target),
+                    Rasteriser::Compute(it) => {
+                        it.record(into, blueprint, (push, &slot.rows), target, || find_depths(None))
+                    }
                 }
                 target.send(device, commands, frame);
             })?;

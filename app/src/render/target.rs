@@ -24,7 +24,8 @@ pub(super) const DRAWING: Use = (
     Access::from_raw(Access::COLOR_ATTACHMENT_READ.as_raw() | Access::COLOR_ATTACHMENT_WRITE.as_raw()),
     Layout::COLOR_ATTACHMENT_OPTIMAL,
 );
-const COPYING_FROM: Use = (Stage::ALL_TRANSFER, Access::TRANSFER_READ, Layout::TRANSFER_SRC_OPTIMAL);
+pub(super) const COPYING_FROM: Use =
+    (Stage::ALL_TRANSFER, Access::TRANSFER_READ, Layout::TRANSFER_SRC_OPTIMAL);
 const COPYING_TO: Use = (Stage::ALL_TRANSFER, Access::TRANSFER_WRITE, Layout::TRANSFER_DST_OPTIMAL);
 /// Whatever an earlier frame did with it, and its contents are not wanted.
 pub(crate) const DISCARDED: Use = (Stage::ALL_COMMANDS, Access::MEMORY_WRITE, Layout::UNDEFINED);
@@ -34,6 +35,8 @@ pub(crate) struct Target {
     pixels: Option<Buffer>,
     /// What the graphics pipeline draws, in linear light, where post steps make the picture from that.
     light: Option<Image>,
+    /// A float for each pixel, once they have been asked for.
+    depths: Option<Buffer>,
     has_post: bool,
     picture: Image,
     size: vk::Extent2D,
@@ -64,9 +67,22 @@ impl Target {
         };
         let (light, picture) =
             ((has_post && !is_computed).then(|| colour(LINEAR)).transpose()?, colour(COLOUR)?);
-        let mut target = Self { pixels: None, light, has_post, picture, size, device: device.clone() };
+        let mut target =
+            Self { pixels: None, light, depths: None, has_post, picture, size, device: device.clone() };
         target.pixels = is_computed.then(|| target.buffer(if has_post { 8 } else { 4 })).transpose()?;
         Ok(target)
+    }
+
+    pub(super) fn add_depths(&mut self) -> Result<()> {
+        self.buffer(4).map(|depths| self.depths = Some(depths))
+    }
+
+    pub(super) fn depths(&self) -> Option<&Buffer> {
+        self.depths.as_ref()
+    }
+
+    pub(crate) fn has_depths(&self) -> bool {
+        self.depths.is_some()
     }
 
     /// Another image of its size. Every device must have the format with that many samples.
@@ -102,7 +118,7 @@ impl Target {
     pub(super) fn memory(&self) -> u64 {
         self.picture.bytes()
             + self.light.as_ref().map_or(0, Image::bytes)
-            + self.pixels.as_ref().map_or(0, Buffer::bytes)
+            + self.pixels.iter().chain(&self.depths).map(Buffer::bytes).sum::<u64>()
     }
 
     /// The image that the graphics pipeline draws the scene in.
@@ -189,6 +205,34 @@ impl Target {
         has_overlay: bool,
     ) {
         Calls::count_read_back();
+        // SAFETY: the caller's promise.
+        unsafe { self.copy_picture(device, commands, to, has_overlay) }
+    }
+
+    /// Copies the depths to `to`, after the picture that [`Self::copy_picture`] has put there.
+    pub(crate) unsafe fn copy_depths(&self, device: &ash::Device, commands: vk::CommandBuffer, to: &Buffer) {
+        let Some(depths) = &self.depths else { return };
+        let all = vk::BufferCopy::default().dst_offset(self.bytes()).size(self.bytes());
+        // SAFETY: the caller's promise. The pass that wrote them ends with a barrier.
+        unsafe {
+            device.cmd_copy_buffer(commands, depths.raw(), to.raw(), &[all]);
+            CommandBuffer::barrier(
+                device,
+                commands,
+                (Stage::COPY, Access::TRANSFER_WRITE),
+                (Stage::HOST, Access::HOST_READ),
+            );
+        }
+    }
+
+    /// As [`Self::read_back`], to memory that may be the device's.
+    pub(crate) unsafe fn copy_picture(
+        &self,
+        device: &ash::Device,
+        commands: vk::CommandBuffer,
+        to: &Buffer,
+        has_overlay: bool,
+    ) {
         let writing = (Stage::COPY, Access::TRANSFER_WRITE);
         // SAFETY: the caller's promise.
         unsafe {
@@ -278,7 +322,7 @@ pub(crate) unsafe fn transition(
     from: Use,
     to: Use,
 ) {
-    let aspect = if to.2 == Layout::DEPTH_ATTACHMENT_OPTIMAL {
+    let aspect = if [from.2, to.2].contains(&Layout::DEPTH_ATTACHMENT_OPTIMAL) {
         vk::ImageAspectFlags::DEPTH
     } else {
         vk::ImageAspectFlags::COLOR

@@ -178,12 +178,13 @@ impl SceneFile {
             Error::new(format!("{} has no {what}", document.path.display()))
                 .with_help("docs/scenes.md has a whole example")
         };
-        // A scene may only show its files.
-        let has_files =
-            !file.meshes.is_empty() || file.buffers.iter().any(|(_, buffer)| buffer.file.is_some());
+        // A scene may only show its files, or say with `steps = []` that a program writes its buffers.
+        let is_filled = root.has_key("steps") && file.steps.is_empty()
+            || !file.meshes.is_empty()
+            || file.buffers.iter().any(|(_, buffer)| buffer.file.is_some());
         match (
-            file.sources.is_empty() && !has_files,
-            file.steps.is_empty() && !has_files,
+            file.sources.is_empty() && !is_filled,
+            file.steps.is_empty() && !is_filled,
             file.draws.is_empty(),
         ) {
             (true, ..) => Err(lacks("`source`, which names its kernel file")),

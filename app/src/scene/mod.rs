@@ -52,6 +52,20 @@ impl Scene {
         Self::read(name_or_path.as_ref(), &stamps).map(|scene| Self { stamps: stamps.into_inner(), ..scene })
     }
 
+    /// Reads a scene from its text. `path` is what messages call it, and the files that it names are looked for beside that.
+    pub fn from_text(path: impl AsRef<Path>, text: &str) -> Result<Self> {
+        if text.len() as u64 > limits::SCENE_BYTES {
+            return Err(Error::new(format!(
+                "a scene's text has at most {}",
+                limits::in_words(limits::SCENE_BYTES)
+            )));
+        }
+        let stamps = RefCell::default();
+        let document = Document { path: path.as_ref().into(), text: text.into() };
+        Self::parse(path.as_ref(), document, (Origin::Disk, &stamps))
+            .map(|scene| Self { stamps: stamps.into_inner(), ..scene })
+    }
+
     /// Loads its files again, with those of its settings that still name something. Whether or not that works, it also
     /// gives the files that were read.
     pub(crate) fn load_again(&self) -> (Result<Self>, Vec<Stamp>) {
@@ -78,17 +92,18 @@ impl Scene {
             return Err(Error::new(format!("{} is a kernel file, not a scene", path.display()))
                 .with_help("give the .toml file whose `source` names it; docs/scenes.md has an example"));
         }
-        let bytes = |path: &Path, most_bytes| {
-            // Before reading, so that a change in between is still seen.
-            stamps.borrow_mut().extend(matches!(origin, Origin::Disk).then(|| Stamp::of(path)));
-            origin.read(path, most_bytes)
-        };
-        let read = |path: &Path, most_bytes| decode(&bytes(path, most_bytes)?);
-        let text = showing_mesh(&path).map_or_else(|| read(&path, limits::SCENE_BYTES), Ok);
-        let (text, read) = (text.map_err(|cause| unreadable(&path, &cause))?, |path: &Path| {
-            read(path, limits::SOURCE_BYTES)
-        });
-        let document = Arc::new(Document { path, text });
+        let read = || decode(&read_noting(&path, limits::SCENE_BYTES, (origin, stamps))?);
+        let text = showing_mesh(&path).map_or_else(read, Ok).map_err(|cause| unreadable(&path, &cause))?;
+        Self::parse(given, Document { path, text }, (origin, stamps))
+    }
+
+    fn parse(
+        given: &Path,
+        document: Document,
+        from @ (_, stamps): (Origin, &RefCell<Vec<Stamp>>),
+    ) -> Result<Self> {
+        let (document, read) =
+            (Arc::new(document), |path: &Path| decode(&read_noting(path, limits::SOURCE_BYTES, from)?));
         let mut file = SceneFile::parse(&document)?;
         let folder = document.path.parent().unwrap_or(Path::new(""));
         let paths: Vec<_> = file.sources.iter().map(|source| folder.join(&source.value)).collect();
@@ -109,7 +124,9 @@ impl Scene {
             _ => error.into(),
         })?;
         let name = document.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        data::load(&mut file, &document.text, &|path| bytes(&folder.join(path), limits::DATA_BYTES))?;
+        data::load(&mut file, &document.text, &|path| {
+            read_noting(&folder.join(path), limits::DATA_BYTES, from)
+        })?;
         Ok(Self { name, file, sources, given: given.into(), settings: Vec::new(), stamps: Vec::new() })
     }
 
@@ -149,6 +166,16 @@ impl Scene {
         let params = self.file.params.iter().flat_map(|(own, param)| param.whole.iter().chain([own]));
         self.file.sizes.iter().map(|it| &it.0).chain(params).map(|name| name.value.as_str())
     }
+}
+
+fn read_noting(
+    path: &Path,
+    most_bytes: u64,
+    (origin, stamps): (Origin, &RefCell<Vec<Stamp>>),
+) -> std::io::Result<Vec<u8>> {
+    // Before reading, so that a change in between is still seen.
+    stamps.borrow_mut().extend(matches!(origin, Origin::Disk).then(|| Stamp::of(path)));
+    origin.read(path, most_bytes)
 }
 
 /// The text of a scene that shows the file, if it is a mesh.

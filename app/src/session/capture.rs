@@ -2,7 +2,10 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use cugraft_interop::vulkan::{Buffer, CommandBuffer, Device, Place};
+use cugraft_interop::{
+    Frame,
+    vulkan::{Buffer, CommandBuffer, Device, Place},
+};
 
 use super::{Launched, Session, frames::Job};
 use crate::{
@@ -43,6 +46,19 @@ impl Captures {
             painter: None,
         })
     }
+
+    /// The frame's slot's, whose last submission has finished.
+    pub(super) fn commands_of(&mut self, frame: &Frame) -> &mut CommandBuffer {
+        &mut self.commands[frame.slot()]
+    }
+
+    pub(super) fn paint(&mut self, bgra: &mut [u8], size: [u32; 2], legends: &[Legend]) {
+        if !legends.is_empty() {
+            self.painter
+                .get_or_insert_default()
+                .paint(bgra, (size, 1.0), |ui| Legend::paint_all(legends, ui.ctx()));
+        }
+    }
 }
 
 impl Session {
@@ -68,6 +84,10 @@ impl Session {
         progress: impl Fn(u64) -> Result<()>,
         mut take: impl FnMut(Picture) -> Result<()>,
     ) -> Result<()> {
+        if !self.captures.pending.is_empty() {
+            // They are left from a run that was interrupted.
+            self.ring.finish().map(|()| self.captures.pending.clear())?;
+        }
         let (mut taken, mut failure) = (0, None);
         let most = (MOST_BYTES / self.renderer.target().bytes()).clamp(1, 2 * self.ring.batch() as u64);
         let mut run = || {
@@ -136,10 +156,7 @@ impl Session {
             return Ok(None);
         };
         let size = self.renderer.target().size();
-        if !legends.is_empty() {
-            let painter = self.captures.painter.get_or_insert_default();
-            painter.paint(pixels.mapped(), (size, 1.0), |ui| Legend::paint_all(&legends, ui.ctx()));
-        }
+        self.captures.paint(pixels.mapped(), size, &legends);
         Ok(Some(Picture::new(size, pixels, &self.captures.spares)))
     }
 }

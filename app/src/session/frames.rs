@@ -12,7 +12,10 @@ use ash::vk;
 use cugraft_interop::{Frame, Parts};
 use cugraft_shaders::View;
 
-use super::{Session, Stopwatch, capture::Captures, check_validation, read_back::Reader};
+use super::{
+    Session, Stopwatch, capture::Captures, check_validation, device_capture::DeviceCaptures,
+    read_back::Reader,
+};
 use crate::{
     Result,
     blueprint::Blueprint,
@@ -61,6 +64,7 @@ pub(crate) struct Launched<'a> {
     pub(crate) target: &'a Target,
     pub(super) reader: &'a mut Reader,
     pub(super) captures: &'a mut Captures,
+    pub(super) device_captures: &'a DeviceCaptures,
     pub(super) blueprint: &'a Blueprint,
 }
 
@@ -184,6 +188,7 @@ impl Session {
             target,
             reader,
             captures: &mut self.captures,
+            device_captures: &self.device_captures,
             blueprint: &self.blueprint,
         })?;
         self.stats = self.device_times.update(&self.ring, job == Job::Draw);

@@ -1,13 +1,16 @@
 //! A running scene: its blueprint, the ring that computes it and the renderer that draws it.
 
 mod capture;
+mod device_capture;
 mod frames;
 mod logs;
 mod mouse;
+mod params;
 mod plots;
 mod read_back;
 mod rebuild;
 mod reload;
+mod sharing;
 mod stats;
 
 use std::{sync::Arc, time::Instant};
@@ -24,6 +27,7 @@ use crate::{
 pub(crate) use frames::Launched;
 pub(crate) use logs::LogPaths;
 pub use mouse::Mouse;
+pub use params::Param;
 pub(crate) use reload::{Builder, Built, rehearse};
 pub use stats::FrameStats;
 use stats::Stopwatch;
@@ -42,13 +46,16 @@ fn usual_batch(plan: &Plan) -> usize {
 /// [`capture`](Self::capture) and [`export`](Self::export) runs the next frame, starting at frame 0.
 ///
 /// Where a frame outgrows its buffers, they grow and the scene runs again from frame 0, so no result
-/// rests on a frame that was cut short.
+/// rests on a frame that was cut short. Once other code has had a buffer, the frames cannot be repeated: the scene then goes on,
+/// and a capture takes the next frame that is whole.
 pub struct Session {
     // First, because dropping it waits for the frames that use the rest.
     pub(crate) ring: Ring,
     pub(crate) renderer: Renderer,
     reader: read_back::Reader,
     captures: capture::Captures,
+    device_captures: device_capture::DeviceCaptures,
+    sharing: sharing::Sharing,
     pub(crate) blueprint: Blueprint,
     recipe: rebuild::Recipe,
     pub(crate) device: Arc<Device>,
@@ -159,6 +166,8 @@ impl Session {
             recipe: rebuild::Recipe::new(scene, builder, kernels, options.raster, is_live),
             params: blueprint.params.iter().map(|param| param.default).collect(),
             frame: 0,
+            device_captures: Default::default(),
+            sharing: Default::default(),
             mouse: Default::default(),
             plots: Default::default(),
             logs: Default::default(),
@@ -192,13 +201,20 @@ impl Session {
         check_validation(&log)
     }
 
-    /// Moves a slider, from the next frame on. Nothing is rebuilt. A vector's or a colour's parts are `name.x`, `name.y` and so on.
-    pub fn set_param(&mut self, name: &str, value: f64) -> Result<()> {
-        let names = self.blueprint.params.iter().map(|param| param.name.as_str());
-        let Some(index) = names.clone().position(|known| known == name) else {
-            return Err(Error::new(format!("the scene has no parameter `{name}`")).suggesting(name, names));
-        };
-        self.blueprint.params[index].check(value).map(|()| self.params[index] = value)
+    /// The next frame's number.
+    pub fn frame(&self) -> u64 {
+        self.frame
+    }
+
+    /// Undoes the user's moves of the camera. With no camera in the scene, the view fits the next frame's geometry.
+    pub fn reset_view(&mut self) {
+        self.renderer.reset_view();
+    }
+
+    /// A long wait for frames asks this ten times a second, and fails if it says `true`. The session can go on afterwards.
+    /// Compiling, the steps that run once and dropping the session cannot be interrupted.
+    pub fn interrupt_when(&mut self, is_wanted: impl Fn() -> bool + Send + Sync + 'static) {
+        self.ring.interrupt_when(is_wanted);
     }
 
     /// Moves the mouse and holds its buttons, from the next frame on.
@@ -246,6 +262,16 @@ impl Session {
     /// The back end that is running: never [`Backend::Auto`].
     pub fn backend(&self) -> Backend {
         self.compute.backend()
+    }
+
+    /// The ordinal of the CUDA device that it runs on.
+    pub fn cuda_device(&self) -> Option<usize> {
+        self.compute.ordinal()
+    }
+
+    /// Why it does not take the fastest path, and what to do, unless the options asked for that.
+    pub fn shortfall(&self) -> Option<Error> {
+        self.compute.shortfall(self.device.adapter())
     }
 
     /// The rasteriser that is drawing: never [`Raster::Auto`].

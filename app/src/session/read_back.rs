@@ -60,7 +60,9 @@ impl Session {
 
     /// Runs the next frame, again if it outgrew its buffers. It waits even after an error, so that the
     /// reader is never touched while a frame uses it.
-    fn until_whole(&mut self, mut run: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+    pub(super) fn until_whole(&mut self, mut run: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        // An interruption may have cut that wait short.
+        self.ring.finish()?;
         let frame = self.frame;
         loop {
             let (ran, finished) = (run(self), self.ring.finish());

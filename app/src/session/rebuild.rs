@@ -17,6 +17,8 @@ pub(super) struct Recipe {
     /// The rasteriser that was asked for.
     pub(super) raster: Raster,
     is_live: bool,
+    /// Whether other code has had its buffers, so that its frames cannot be repeated.
+    pub(super) is_fed: bool,
     /// `None` after a reload, whose state no run from frame 0 would reach.
     history: Option<Vec<Stretch>>,
 }
@@ -38,7 +40,15 @@ impl Recipe {
         raster: Raster,
         is_live: bool,
     ) -> Self {
-        Self { scene: scene.clone(), builder, kernels, raster, is_live, history: Some(Vec::new()) }
+        Self {
+            scene: scene.clone(),
+            builder,
+            kernels,
+            raster,
+            is_live,
+            is_fed: false,
+            history: Some(Vec::new()),
+        }
     }
 
     pub(super) fn note(&mut self, frame: u64, (params, mouse): (&[f64], Track), is_posted: bool) {
@@ -60,13 +70,13 @@ impl Recipe {
     }
 
     fn replays(&self, frames: u64) -> bool {
-        self.history.is_some() && (!self.is_live || frames <= LIVE_REPLAY)
+        self.history.is_some() && !self.is_fed && (!self.is_live || frames <= LIVE_REPLAY)
     }
 }
 
 impl Session {
     /// Changes the picture's size. The scene's state carries on, unless a step that runs once filled a buffer of that size.
-    pub(crate) fn resize(&mut self, size: [u32; 2]) -> Result<()> {
+    pub fn resize(&mut self, size: [u32; 2]) -> Result<()> {
         self.finish()?;
         self.renderer.resize(&self.blueprint, size)?;
         self.recipe.builder.setting.picture = size;

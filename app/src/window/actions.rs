@@ -4,10 +4,9 @@ use std::{fmt::Display, mem, time::Instant};
 
 use winit::window::Fullscreen;
 
-use super::{comparison, loader::Loaded, saving, viewer::Viewer};
+use super::{comparison, loader::Loaded, saving, say, viewer::Viewer};
 use crate::{
     Result,
-    cli::say,
     overlay::{Action, bars::Bars},
     supervisor,
 };
@@ -15,7 +14,7 @@ use crate::{
 impl Viewer {
     /// Call it between frames.
     pub(super) fn apply_changes(&mut self) -> Result<()> {
-        if let Some(loaded) = self.loader.poll(&self.session) {
+        if let Some(loaded) = self.loader.as_mut().and_then(|loader| loader.poll(&self.session)) {
             self.adopt(loaded)?;
         }
         for action in mem::take(&mut self.overlay.actions) {
@@ -67,7 +66,7 @@ impl Viewer {
                 (self.overlay.controls.is_paused, self.steps_wanted) = (true, self.steps_wanted + 1)
             }
             Action::Restart => session.reset().map(|()| say("started again"))?,
-            Action::ResetView => session.renderer.reset_view(),
+            Action::ResetView => session.reset_view(),
             Action::Compare if self.twin.is_none() => {
                 let twin = self.twin.insert(session.twin()?);
                 self.overlay.bars = Some(Bars { all: Vec::new(), cost: twin.ring.graph_cost() });
@@ -86,7 +85,7 @@ impl Viewer {
                 let path = beside.unwrap_or(path);
                 self.overlay.notices.pass(format!("opening {}…", path.display()), false);
                 self.overlay.pick(&path);
-                self.loader.open(path);
+                self.loader.iter().for_each(|loader| loader.open(path.clone()));
             }
             Action::Compare | Action::Quit => {}
         }
@@ -118,7 +117,10 @@ impl Viewer {
             (adopted, None) => {
                 let name = self.session.scene().name().to_owned();
                 self.window.set_title(&format!("cugraft: {name}"));
-                adopted.iter().for_each(|()| self.loader.follow(self.session.scene()));
+                self.loader
+                    .iter()
+                    .filter(|_| adopted.is_ok())
+                    .for_each(|loader| loader.follow(self.session.scene()));
                 self.tell(adopted.map(|()| Some(format!("opened {name}"))));
             }
         }

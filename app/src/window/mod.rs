@@ -2,6 +2,7 @@
 
 mod actions;
 mod comparison;
+mod guest;
 mod host_screen;
 mod loader;
 mod pacer;
@@ -11,19 +12,37 @@ mod screen;
 mod swapchain;
 mod viewer;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use winit::{
     application::ApplicationHandler,
     dpi::{LogicalSize, PhysicalSize, Size},
+    error::EventLoopError,
     event::WindowEvent,
     event_loop::{ActiveEventLoop, ControlFlow, EventLoop},
-    window::{Window, WindowId},
+    window::WindowId,
 };
 
 use crate::{Error, Options, Result, Scene, session::LogPaths};
+pub use guest::Window;
 use viewer::Viewer;
 
+/// Set in a program that has a [`Window`], whose standard error is its own.
+static IS_QUIET: AtomicBool = AtomicBool::new(false);
+
+fn say(line: impl std::fmt::Display) {
+    if !IS_QUIET.load(Ordering::Relaxed) {
+        crate::cli::say(line);
+    }
+}
+
+#[derive(Default)]
 pub(crate) struct Settings {
     /// Closes the window after this many.
     pub(crate) frames: Option<u64>,
@@ -34,6 +53,8 @@ pub(crate) struct Settings {
     pub(crate) is_sized: bool,
     pub(crate) logs: LogPaths,
     pub(crate) timeout: Option<Duration>,
+    /// Whether it is a [`Window`]: another program runs each frame, and has the signals and the buffers.
+    pub(crate) is_guest: bool,
 }
 
 /// The display that a window would open on.
@@ -51,18 +72,47 @@ const NO_DISPLAY_NEEDED: &str = "`cugraft capture SCENE --out picture.png` needs
 
 pub(crate) fn run(scene: Scene, options: Options, settings: Settings) -> Result<()> {
     let display = display()?;
-    let failed = |cause: winit::error::EventLoopError| {
-        // winit puts the place in its own source before the reason.
-        let cause = cause.to_string();
-        let reason = cause
-            .strip_prefix("os error at ")
-            .and_then(|rest| rest.split_once(": "))
-            .map_or(&*cause, |(_, reason)| reason);
-        Error::new(format!("cannot use the display {display}: {reason}")).with_help(NO_DISPLAY_NEEDED)
-    };
     let mut app = App { scene, options, settings, viewer: None, result: Ok(()) };
-    EventLoop::new().and_then(|events| events.run_app(&mut app)).map_err(failed)?;
+    EventLoop::new()
+        .and_then(|events| events.run_app(&mut app))
+        .map_err(|cause| unusable(&display, &cause))?;
     app.result
+}
+
+fn unusable(display: &str, cause: &EventLoopError) -> Error {
+    // winit puts the place in its own source before the reason.
+    let cause = cause.to_string();
+    let reason = cause
+        .strip_prefix("os error at ")
+        .and_then(|rest| rest.split_once(": "))
+        .map_or(&*cause, |(_, reason)| reason);
+    Error::new(format!("cannot use the display {display}: {reason}")).with_help(NO_DISPLAY_NEEDED)
+}
+
+fn open(
+    events: &ActiveEventLoop,
+    scene: &Scene,
+    options: &Options,
+    settings: &Settings,
+) -> Result<Arc<winit::window::Window>> {
+    let [width, height] = options.resolution;
+    let most = crate::limits::PICTURE_SIDE;
+    if width.max(height) > most {
+        return Err(Error::new(format!("cannot draw {width}×{height} pixels: a side has 1 to {most}")));
+    }
+    let size: Size = if settings.is_sized {
+        PhysicalSize::new(width, height).into()
+    } else {
+        LogicalSize::new(width, height).into()
+    };
+    let attributes = winit::window::Window::default_attributes()
+        .with_title(format!("cugraft: {}", scene.name()))
+        .with_inner_size(size)
+        .with_visible(false);
+    let window = events
+        .create_window(attributes)
+        .map_err(|cause| Error::new(format!("cannot open a window: {cause}")))?;
+    Ok(Arc::new(window))
 }
 
 struct App {
@@ -74,27 +124,6 @@ struct App {
 }
 
 impl App {
-    fn open(&self, events: &ActiveEventLoop) -> Result<Viewer> {
-        let [width, height] = self.options.resolution;
-        let most = crate::limits::PICTURE_SIDE;
-        if width.max(height) > most {
-            return Err(Error::new(format!("cannot draw {width}×{height} pixels: a side has 1 to {most}")));
-        }
-        let size: Size = if self.settings.is_sized {
-            PhysicalSize::new(width, height).into()
-        } else {
-            LogicalSize::new(width, height).into()
-        };
-        let attributes = Window::default_attributes()
-            .with_title(format!("cugraft: {}", self.scene.name()))
-            .with_inner_size(size)
-            .with_visible(false);
-        let window = events
-            .create_window(attributes)
-            .map_err(|cause| Error::new(format!("cannot open a window: {cause}")))?;
-        Viewer::new(Arc::new(window), &self.scene, &self.options, &self.settings)
-    }
-
     /// Tears down while the display is still connected. The first error is the one to report.
     fn close(&mut self, events: &ActiveEventLoop, result: Result<()>) {
         let viewer = self.viewer.take();
@@ -105,7 +134,10 @@ impl App {
 
 impl ApplicationHandler for App {
     fn resumed(&mut self, events: &ActiveEventLoop) {
-        match self.open(events) {
+        let Self { scene, options, settings, .. } = &*self;
+        match open(events, scene, options, settings)
+            .and_then(|window| Viewer::new(window, scene, options, settings))
+        {
             Ok(viewer) => self.viewer = Some(viewer),
             Err(error) => self.close(events, Err(error)),
         }

@@ -12,8 +12,8 @@ use winit::{
 };
 use x11rb::{connection::RequestConnection, rust_connection::RustConnection};
 
-use super::{host_screen::HostScreen, swapchain::Swapchain};
-use crate::{Error, FrameStats, Result, Session, cli::say, render::painter::Painter, session::Launched};
+use super::{host_screen::HostScreen, say, swapchain::Swapchain};
+use crate::{Error, FrameStats, Result, Session, render::painter::Painter, session::Launched};
 
 /// A surface is also lost when its window is destroyed, so a new one is made only if that news has not come by then.
 const MOURNING: Duration = Duration::from_millis(300);

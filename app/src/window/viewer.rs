@@ -13,10 +13,12 @@ use winit::{
     window::Window,
 };
 
-use super::{Settings, loader::Loader, pacer::Pacer, pointer::Pointer, screen::Screen, swapchain::Swapchain};
+use super::{
+    Settings, loader::Loader, pacer::Pacer, pointer::Pointer, say, screen::Screen, swapchain::Swapchain,
+};
 use crate::{
     Error, Options, Result, Scene, Session,
-    cli::{introduce, say},
+    cli::introduce,
     overlay::{Action, Controls, Overlay, times::Sample},
     render::{legend::Legend, painter::Painter},
     session::{Setup, check_validation},
@@ -39,7 +41,8 @@ pub(super) struct Viewer {
     egui: egui_winit::State,
     pointer: Pointer,
     pub(super) pacer: Pacer,
-    pub(super) loader: Loader,
+    /// A guest has none.
+    pub(super) loader: Option<Loader>,
     /// The controls that are in force.
     pub(super) applied: Controls,
     /// The frames still to run while paused.
@@ -80,14 +83,16 @@ impl Viewer {
             options,
             Setup { instance, swapchain: swapchain.is_ok(), is_live: true },
         )?;
-        supervisor::supervise(&session, settings.timeout);
-        session.begin_logs(&settings.logs)?;
-        introduce(&session);
+        if !settings.is_guest {
+            supervisor::supervise(&session, settings.timeout);
+            session.begin_logs(&settings.logs)?;
+            introduce(&session);
+        }
         window.set_visible(true);
         let context = egui::Context::default();
         let largest_texture = session.device.adapter().limits.max_image_dimension2_d as usize;
         let mut overlay = Overlay::new(&context, &mut session);
-        overlay.controls.flat_out = settings.flat_out;
+        (overlay.controls.flat_out, overlay.is_guest) = (settings.flat_out, settings.is_guest);
         Ok(Self {
             twin: None,
             screen: Screen::new(&session, (&window, size), swapchain)?,
@@ -104,7 +109,7 @@ impl Viewer {
             ),
             pointer: Pointer::default(),
             pacer: Pacer::new(options.fps, Instant::now()),
-            loader: Loader::start(&session)?,
+            loader: (!settings.is_guest).then(|| Loader::start(&session)).transpose()?,
             steps_wanted: 0,
             size,
             needs_fitting: true,
@@ -128,7 +133,7 @@ impl Viewer {
     }
 
     /// When the next frame should start. `None` is at once.
-    fn due(&self) -> Option<Instant> {
+    pub(super) fn due(&self) -> Option<Instant> {
         let has_news = self.overlay.controls != self.applied || !self.overlay.actions.is_empty();
         let due = self.resting.or((!self.applied.flat_out).then(|| self.pacer.due()));
         due.filter(|&due| Instant::now() < due && !has_news)
@@ -162,11 +167,13 @@ impl Viewer {
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => self.was_closed = true,
             WindowEvent::Resized(size) => (self.size, self.needs_fitting) = ((*size).into(), true),
-            WindowEvent::DroppedFile(path) => self.overlay.actions.push(Action::Open(path.clone())),
+            WindowEvent::DroppedFile(path) if !self.overlay.is_guest => {
+                self.overlay.actions.push(Action::Open(path.clone()))
+            }
             WindowEvent::KeyboardInput { event, is_synthetic: false, .. } if !consumed => self.press(event),
             // The display asks for redraws of its own, which must not make the scene run fast.
             WindowEvent::RedrawRequested if self.due().is_none() => {
-                return self.redraw().inspect_err(|_| self.session.salvage());
+                return self.redraw().map(drop).inspect_err(|_| self.session.salvage());
             }
             _ => {}
         }
@@ -184,7 +191,8 @@ impl Viewer {
         }
     }
 
-    fn redraw(&mut self) -> Result<()> {
+    /// It says whether the scene has gone on.
+    pub(super) fn redraw(&mut self) -> Result<bool> {
         self.apply_changes()?;
         if self.needs_fitting || self.screen.is_stale() {
             let vsync = self.applied.vsync && !self.applied.flat_out;
@@ -194,16 +202,23 @@ impl Viewer {
             self.pacer.restart(Instant::now());
         }
         let now = Instant::now();
+        // A guest's program must not stop because nobody can see it.
+        if self.needs_fitting && self.overlay.is_guest && !self.applied.is_paused {
+            (self.resting, self.last_drawn) = (None, None);
+            return self.session.step().map(|()| true);
+        }
         if self.needs_fitting {
             (self.resting, self.last_drawn) = (Some(now + NAP), None);
-            return Ok(());
+            return Ok(false);
         }
         self.pointer.tell(&mut self.session);
         let is_held = self.applied.is_paused && self.steps_wanted == 0;
         self.steps_wanted = self.steps_wanted.saturating_sub(1);
         self.resting = self.applied.is_paused.then_some(now + PAUSED);
         if !self.applied.flat_out && !self.applied.is_paused {
-            let (compute, draw) = self.overlay.times.usual();
+            // With no times to go by, the pacer runs no frame undrawn.
+            let (compute, draw) =
+                if self.overlay.is_guest { (None, None) } else { self.overlay.times.usual() };
             let undrawn = u64::from(self.pacer.start_frame(now, compute, draw));
             (0..undrawn.min(self.last_frame.saturating_sub(self.session.frame + 1)))
                 .try_for_each(|_| self.session.step())?;
@@ -217,7 +232,7 @@ impl Viewer {
         if let Some(before) = self.last_drawn.replace(now).filter(|_| !self.applied.is_paused) {
             self.overlay.record(&self.session, Sample { interval: now - before, stats }, false);
         }
-        Ok(())
+        Ok(!is_held)
     }
 
     fn lay_out_overlay(&mut self) -> Result<()> {

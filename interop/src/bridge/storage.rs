@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Link, Route};
+use super::{Block, Link, Route};
 use crate::{
     BufferId, Error, Kernels, Result, Sharing,
     cpu::CpuEngine,
@@ -27,9 +27,9 @@ pub(crate) struct Bridge {
 #[derive(Clone)]
 pub(crate) struct Sides {
     /// The link and `[drawn, computed]`, where a GPU shares memory with Vulkan.
-    link: Option<(Arc<Link>, [cuda::Semaphore; 2])>,
+    pub(crate) link: Option<(Arc<Link>, [cuda::Semaphore; 2])>,
     /// `None` on the CPU.
-    cuda: Option<cuda::Device>,
+    pub(crate) cuda: Option<cuda::Device>,
     /// Counts the frames that Vulkan has finished.
     pub(crate) drawn: Arc<Timeline>,
     /// Counts the frames whose kernels have finished.
@@ -48,7 +48,7 @@ struct Stored {
     copies: Vec<(Memory, Option<vulkan::Buffer>)>,
 }
 
-enum Memory {
+pub(super) enum Memory {
     Cuda(cuda::Buffer<u8>),
     /// An address, and what owns it unless Vulkan's side does.
     Host {
@@ -96,7 +96,7 @@ impl Sides {
         Ok(Stored { spec: spec.clone(), copies })
     }
 
-    fn zeroed(&self, bytes: u64, is_seen: bool) -> Result<(Memory, Option<vulkan::Buffer>)> {
+    pub(super) fn zeroed(&self, bytes: u64, is_seen: bool) -> Result<(Memory, Option<vulkan::Buffer>)> {
         Ok(match (&self.cuda, &self.link, is_seen) {
             (_, Some((link, _)), true) => {
                 let both = link.buffer(bytes as usize, vulkan::Buffer::usage(&self.vulkan, bytes)?)?;
@@ -210,6 +210,12 @@ impl Bridge {
         Ok(Self { engine, stored, route, sides })
     }
 
+    /// The kernels' side of a buffer, or of its first copy.
+    pub(crate) fn block(&self, buffer: BufferId) -> Block {
+        let stored = &self.stored[buffer.0];
+        Block::of(&self.sides, &stored.copies[0].0, stored.spec.bytes, stored.clone())
+    }
+
     /// Vulkan's side of a buffer in `slot`, if it has one.
     pub(crate) fn shared(&self, buffer: BufferId, slot: usize) -> Option<&vulkan::Buffer> {
         let copies = &self.stored.get(buffer.0)?.copies;
@@ -218,12 +224,12 @@ impl Bridge {
 }
 
 impl Memory {
-    fn cuda(&self) -> Option<cuda::Buffer<u8>> {
+    pub(super) fn cuda(&self) -> Option<cuda::Buffer<u8>> {
         let Self::Cuda(buffer) = self else { return None };
         Some(buffer.clone())
     }
 
-    fn address(&self) -> u64 {
+    pub(super) fn address(&self) -> u64 {
         match self {
             Self::Cuda(buffer) => buffer.address(),
             Self::Host { address, .. } => *address,

@@ -206,13 +206,11 @@ impl Slot {
                 Routine::SetVariable(symbol) => {
                     Work::copy(first(), &common.kernels.variable(&common.device, symbol)?)
                 }
+                Routine::Graph(work) => work.clone(),
                 Routine::Copy => Work::copy(first(), &buffers[accesses[1].0.0]),
                 Routine::Kernel(kernel) => {
-                    let (grid_dim, block_dim) = (step.grid.into(), step.block.into());
-                    let config = LaunchConfig { grid_dim, block_dim, shared_mem_bytes: step.shared_bytes };
                     let words = step.words(|buffer| buffers[buffer.0].address(), parameters.address());
-                    let work =
-                        common.kernels.kernels[*kernel].call(config, &words[..]).pointing_at(parameters);
+                    let work = common.kernels.call(*kernel, step, &words).pointing_at(parameters);
                     accesses.iter().fold(work, |work, (buffer, _)| work.pointing_at(&buffers[buffer.0]))
                 }
             };

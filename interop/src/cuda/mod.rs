@@ -37,6 +37,7 @@ mod memory;
 #[cfg(doctest)]
 mod misuse;
 mod module;
+mod order;
 mod semaphore;
 mod signature;
 
@@ -49,12 +50,14 @@ pub use graph::{DeviceGraph, Executable, Graph, Kind, Node, NodeOutline, Outcome
 pub use kernel::Kernel;
 pub use memory::{Buffer, DeviceMemory, HostBuffer, Image, Memory, Scratch};
 pub(crate) use module::Module;
+pub use order::RawStream;
 pub use semaphore::Semaphore;
 pub use signature::{Argument, Arguments, GraphHandle, Signature, Surface, Words};
 pub(crate) use {
     device::uuid_of,
     engine::{CudaEngine, Imports},
     memory::{Import, Texel, bytes_of},
+    order::Event,
 };
 
 use crate::{Error, Result};

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use cudarc::{
-    driver::{CudaModule, DevicePtr},
+    driver::{CudaModule, DevicePtr, LaunchConfig},
     nvrtc::Ptx,
 };
 
-use super::{Buffer, Device, Doing, Kernel, Words, context::enter};
-use crate::{Error, Result};
+use super::{Buffer, Device, Doing, Kernel, Words, Work, context::enter};
+use crate::{Error, Result, Step};
 
 #[derive(Clone)]
 pub(crate) struct Module {
@@ -41,6 +41,13 @@ impl Module {
             unsafe { Kernel::declare(device.context(), function) }
         };
         Ok(Self { kernels: entries.iter().map(declare).collect::<Result<_>>()?, raw: nth(0)?.clone() })
+    }
+
+    /// A launch of one of its kernels, in the step's shape.
+    pub(crate) fn call(&self, kernel: usize, step: &Step, words: &[u64]) -> Work {
+        let (grid_dim, block_dim) = (step.grid.into(), step.block.into());
+        self.kernels[kernel]
+            .call(LaunchConfig { grid_dim, block_dim, shared_mem_bytes: step.shared_bytes }, words)
     }
 
     /// The memory of a `__constant__` or `__device__` variable.

@@ -110,6 +110,12 @@ impl Plan {
         self.buffers.get(buffer.0).map(|spec| spec.name.as_str())
     }
 
+    /// Every step, those in bodies too.
+    pub(crate) fn all_steps(&self) -> impl Iterator<Item = &Step> {
+        let mut open: Vec<_> = self.setup.iter().chain(&self.steps).chain(&self.post).collect();
+        std::iter::from_fn(move || open.pop().inspect(|step| open.extend(step.bodies.iter().flatten())))
+    }
+
     /// Checks everything that needs no device, for a plan that will have `kernels` kernels.
     pub fn check(&self, kernels: usize) -> Result<()> {
         let mut steps: Vec<_> =

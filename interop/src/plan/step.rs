@@ -1,7 +1,7 @@
 //! One step of a plan: a kernel launch, or a branch or loop around more steps.
 
 use super::BufferId;
-use crate::{Error, Result, limits};
+use crate::{Error, Result, cuda::Work, limits};
 
 /// One 64-bit word of a kernel's arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +46,7 @@ pub(crate) enum Control {
 }
 
 /// What a step launches.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub(crate) enum Routine {
     /// By its index.
     Kernel(usize),
@@ -54,6 +54,8 @@ pub(crate) enum Routine {
     SetVariable(String),
     /// Copies its first buffer to its second. Its third argument is their size.
     Copy,
+    /// Runs a graph that was made elsewhere.
+    Graph(Work),
     /// Copies the rendered picture from its shared image.
     FetchPicture,
     /// Copies the processed picture to its shared image.
@@ -104,6 +106,12 @@ impl Step {
     /// It counts as a write of the buffer, so a step that uses the variable should [read](Self::with_accesses) that.
     pub fn copy_to_variable(name: impl Into<String>, from: BufferId, symbol: impl Into<String>) -> Self {
         Self::own(name, Routine::SetVariable(symbol.into())).with_arguments([Argument::Write(from)])
+    }
+
+    /// Runs a [child](Work::child) or a [raw graph](Work::from_raw_graph) as a part of the frame's. It may touch any
+    /// buffer that has been [shared](crate::Ring::share), so it is exclusive.
+    pub fn graph(name: impl Into<String>, graph: Work) -> Self {
+        Self::own(name, Routine::Graph(graph)).exclusive(true)
     }
 
     pub(crate) fn own(name: impl Into<String>, routine: Routine) -> Self {
@@ -191,10 +199,11 @@ impl Step {
         super::edges::infer(steps)
     }
 
-    /// `kernel`, `copy`, `if`, `while` or `switch`.
+    /// `kernel`, `copy`, `graph`, `if`, `while` or `switch`.
     pub fn kind(&self) -> &'static str {
         match self.control {
             None if matches!(self.routine, Routine::Kernel(_)) => "kernel",
+            None if matches!(self.routine, Routine::Graph(_)) => "graph",
             None => "copy",
             Some((Control::If, _)) => "if",
             Some((Control::While { .. }, _)) => "while",

@@ -5,12 +5,13 @@ use crate::{
     BufferId, Error, Kernels, Plan, Result, Sharing,
     bridge::zeros,
     lock,
-    plan::{Batched, BufferSpec},
+    plan::{Batched, BufferSpec, Routine},
 };
 
 impl Ring {
     /// Finishes every frame and changes the launch mode. Buffers keep their contents.
     pub fn set_mode(&mut self, mode: LaunchMode) -> Result<()> {
+        self.check_graphs(&self.batched.plan, mode)?;
         self.finish()?;
         let through_host = mode == LaunchMode::HostCopy || !self.bridge.sides.is_shared;
         let relays = if through_host {
@@ -38,6 +39,7 @@ impl Ring {
 
     fn replace_plan(&mut self, kernels: Kernels, plan: &Plan, keeps_contents: bool) -> Result<()> {
         plan.check(kernels.len())?;
+        self.check_graphs(plan, self.mode)?;
         self.finish()?;
         let batched = Batched::new(plan, self.most_frames, self.slots);
         self.bridge = self.bridge.successor(kernels, &batched, self.slots, keeps_contents)?;
@@ -70,7 +72,21 @@ impl Ring {
         self.bridge.engine.upload(0, buffer, contents)
     }
 
-    fn spec(&self, buffer: BufferId) -> Result<&BufferSpec> {
+    /// Refuses a plan with a [graph](crate::Step::graph) that could not run.
+    pub(super) fn check_graphs(&self, plan: &Plan, mode: LaunchMode) -> Result<()> {
+        let Some(step) = plan.all_steps().find(|step| matches!(step.routine, Routine::Graph(_))) else {
+            return Ok(());
+        };
+        if self.bridge.sides.is_cpu() || mode != LaunchMode::Graph {
+            let name = &step.name;
+            return Err(Error::new(format!(
+                "step `{name}` is a CUDA graph, so it needs a GPU and the `graph` launch mode"
+            )));
+        }
+        self.check_unbatched("run another graph")
+    }
+
+    pub(super) fn spec(&self, buffer: BufferId) -> Result<&BufferSpec> {
         self.batched.plan.buffers.get(buffer.0).ok_or_else(|| Error::new("that buffer is of another plan"))
     }
 }

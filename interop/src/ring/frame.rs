@@ -1,6 +1,9 @@
 //! A frame whose kernels are launched and whose Vulkan work is still to be submitted.
 
-use std::{ops::Range, time::Instant};
+use std::{
+    ops::Range,
+    time::{Duration, Instant},
+};
 
 use ash::vk;
 
@@ -165,7 +168,7 @@ impl Ring {
         let (frames, uses_semaphores) = (self.submitted, self.uses_semaphores());
         if presentation.is_some() {
             let began = Instant::now();
-            self.bridge.engine.await_host_signal(frames);
+            self.bridge.engine.await_host_signal(frames, Duration::MAX);
             self.waited += began.elapsed();
             self.note(Span::WAIT, frames - 1, began);
         }

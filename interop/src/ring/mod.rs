@@ -11,7 +11,9 @@ mod costs;
 mod frame;
 mod mode;
 mod options;
+mod outside;
 mod trace;
+mod waiting;
 
 use std::{
     sync::{Arc, Mutex},
@@ -23,6 +25,7 @@ pub use costs::{GpuTimes, GraphCost};
 pub use frame::{Frame, Presentation};
 pub use mode::LaunchMode;
 pub use options::RingOptions;
+pub use outside::Mark;
 pub use trace::{Lane, Span};
 
 use crate::{
@@ -32,13 +35,6 @@ use crate::{
     plan::Batched,
     vulkan::Device,
 };
-
-/// A failed kernel never signals, so a wait stops this often to look for one.
-const PATIENCE: Duration = Duration::from_millis(100);
-
-/// How long the host polls for a GPU's frame before it sleeps, as CUDA's own waits do. A core that has
-/// slept wakes cold, and the next frame's driver calls then take several times as long.
-const POLLING: Duration = Duration::from_millis(20);
 
 /// A host that finds the ring full waits until only this many frames, or as many as the kernels may be ahead, are left, and then launches the rest
 /// in a row. Other programs empty its caches while it waits, so only the first of those is slow.
@@ -77,6 +73,8 @@ pub struct Ring {
     ends: Vec<u64>,
     /// So many frames are known to have finished.
     seen_drawn: u64,
+    /// The kernels' stream has been made to wait for so many.
+    followed: u64,
     /// The slot of the last frame that ran the steps. `None` while the steps that run once are still to come.
     last_slot: Option<usize>,
     /// The first frame with today's brackets.
@@ -88,6 +86,7 @@ pub struct Ring {
     tracer: Option<trace::Tracer>,
     times_steps: bool,
     watch: Watch,
+    interruption: Option<waiting::Interruption>,
     removed_wait: Option<Wait>,
 }
 
@@ -127,6 +126,8 @@ impl Ring {
             held: Vec::new(),
             ends: vec![0; slots],
             seen_drawn: 0,
+            followed: 0,
+            interruption: None,
             last_slot: None,
             timed_from: 0,
             timed_end: 0,
@@ -134,6 +135,7 @@ impl Ring {
             waited: Duration::ZERO,
             removed_wait: None,
         };
+        ring.check_graphs(plan, mode)?;
         ring.set_mode(mode)?;
         Ok(ring)
     }
@@ -228,32 +230,6 @@ impl Ring {
         Ok(())
     }
 
-    /// Waits until both sides have finished every frame.
-    pub fn finish(&mut self) -> Result<()> {
-        self.wait_for(self.launched)?;
-        let began = Instant::now();
-        let finished = self.bridge.engine.synchronize();
-        self.waited += began.elapsed();
-        finished.map(|()| self.trace_until(self.launched))
-    }
-
-    /// Waits until both sides have finished this many frames, or all that there are.
-    pub fn wait_for(&mut self, frames: u64) -> Result<()> {
-        // SAFETY: there are no commands.
-        unsafe { self.submit(&[], None) }?;
-        let frames = frames.min(self.launched);
-        if frames > self.queued {
-            self.queue_held(None)?;
-        }
-        let began = Instant::now();
-        let finished = self.wait_until_drawn(frames);
-        self.waited += began.elapsed();
-        if frames > self.seen_drawn {
-            self.note(Span::WAIT, frames - 1, began);
-        }
-        finished.map(|()| self.seen_drawn = self.seen_drawn.max(frames))
-    }
-
     /// How many frames are handed to Vulkan at a time.
     pub fn batch(&self) -> usize {
         if self.uses_semaphores() { self.batched.frames } else { 1 }
@@ -310,33 +286,11 @@ impl Ring {
     fn uses_semaphores(&self) -> bool {
         self.bridge.sides.is_shared && !self.mode.host_waits()
     }
-
-    fn wait_until_drawn(&self, frames: u64) -> Result<()> {
-        let (wanted, frames) = (frames, self.end_of(frames));
-        // The validation layer notes a host signal only after making it, and stalls if it sees the
-        // frame finish in between.
-        self.bridge.engine.await_host_signal(frames);
-        // Not where the CPU computes or draws: it needs the core.
-        if !self.bridge.sides.is_cpu() && self.device.adapter().kind != ash::vk::PhysicalDeviceType::CPU {
-            let began = Instant::now();
-            while !self.bridge.sides.finished.wait(frames, Duration::ZERO)? && began.elapsed() < POLLING {}
-        }
-        loop {
-            let reached = self.bridge.sides.finished.wait(frames, PATIENCE)?;
-            // On the CPU a failed kernel still signals. A later frame's failure is not this one's.
-            let has_ended = || self.bridge.engine.board().frame(self.slot_of(wanted - 1)).is_some();
-            if !reached || self.bridge.sides.is_cpu() && wanted > self.seen_drawn && !has_ended() {
-                self.bridge.engine.check()?;
-            }
-            if reached {
-                return Ok(());
-            }
-        }
-    }
 }
 
 impl Drop for Ring {
     fn drop(&mut self) {
+        self.interruption = None;
         if self.finish().is_err() {
             // The CPU's thread works through its queue and signals. After a fault a GPU never will,
             // so the host does it in its place, or Vulkan would wait for ever.

@@ -142,7 +142,7 @@ impl Ring {
                 .doing("read its clock")?;
             // Polling hears soonest, but where the CPU draws it would take the core.
             let is_cpu = device.adapter().kind == vk::PhysicalDeviceType::CPU;
-            while !timeline.wait(count, if is_cpu { super::PATIENCE } else { Duration::ZERO })? {}
+            while !timeline.wait(count, if is_cpu { super::waiting::PATIENCE } else { Duration::ZERO })? {}
             let now = Instant::now();
             Ok(brackets.times().map(|times| (times.end, now)))
         })

@@ -2,6 +2,8 @@
 
 use std::{
     env,
+    ffi::{CStr, OsStr},
+    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -34,11 +36,12 @@ pub(super) fn candidates() -> Box<dyn Iterator<Item = PathBuf>> {
     let data = variable("XDG_DATA_HOME").or_else(|| Some(variable("HOME")?.join(".local/share")));
     let installed_by_setup =
         data.into_iter().flat_map(|data| under(&data.join("cugraft/nvrtc"), &IN_PACKAGES));
+    let beside_module = own_package_folder().into_iter().flat_map(|folder| under(&folder, &IN_PACKAGES));
     let on_library_path = ["libnvrtc.so.13", "libnvrtc.so.12"].map(PathBuf::from);
     let pip = std::iter::once_with(python_package_folders)
         .flatten()
         .flat_map(|folder| under(&folder, &IN_PACKAGES));
-    Box::new(toolkits.chain(installed_by_setup).chain(on_library_path).chain(pip))
+    Box::new(toolkits.chain(beside_module).chain(installed_by_setup).chain(on_library_path).chain(pip))
 }
 
 /// The library of built-in headers that NVRTC loads by name. Outside the library path it is found
@@ -63,6 +66,20 @@ fn matching(root: &Path, pattern: &str) -> Vec<PathBuf> {
     let mut paths: Vec<_> = paths.into_iter().flatten().flatten().collect();
     paths.reverse();
     paths
+}
+
+/// The folder of packages that this code was loaded from, if it is a Python module. That Python may not be the `python3` on the path.
+fn own_package_folder() -> Option<PathBuf> {
+    // SAFETY: the struct is pointers, and a name that the call gives lasts as long as this code.
+    let file = unsafe {
+        let mut found: libc::Dl_info = std::mem::zeroed();
+        libc::dladdr(own_package_folder as *const _, &mut found);
+        Path::new(OsStr::from_bytes(
+            (!found.dli_fname.is_null()).then(|| CStr::from_ptr(found.dli_fname))?.to_bytes(),
+        ))
+    };
+    let is_module = file.is_absolute() && file.extension().is_some_and(|it| it == "so");
+    Some(file.parent()?.parent()?.into()).filter(|_| is_module)
 }
 
 fn python_package_folders() -> Vec<PathBuf> {

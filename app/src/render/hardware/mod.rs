@@ -12,7 +12,7 @@ use cugraft_shaders::Push;
 use super::{
     COMMAND_BYTES,
     pipelines::{Layout, Pipeline},
-    target::{COLOUR, DISCARDED, DRAWING, LINEAR, Target, Use, transition},
+    target::{COLOUR, COPYING_FROM, DISCARDED, DRAWING, LINEAR, Target, Use, transition},
 };
 use crate::{
     Result,
@@ -23,6 +23,15 @@ use crate::{
 };
 
 const DEPTH: vk::Format = vk::Format::D32_SFLOAT;
+
+/// A resolve counts as a colour attachment's write, even of depths. Some drivers make it one of the tests'.
+const RESOLVING_DEPTH: Use = (
+    Stage::from_raw(
+        DRAWING.0.as_raw() | Stage::EARLY_FRAGMENT_TESTS.as_raw() | Stage::LATE_FRAGMENT_TESTS.as_raw(),
+    ),
+    Access::from_raw(DRAWING.1.as_raw() | Access::DEPTH_STENCIL_ATTACHMENT_WRITE.as_raw()),
+    ImageLayout::DEPTH_ATTACHMENT_OPTIMAL,
+);
 
 /// How it uses what the preparing pass wrote.
 pub(super) const READING: (Stage, Access) = (
@@ -61,6 +70,8 @@ struct Attachments {
     /// `None` where there is one sample.
     samples: Option<Image>,
     depth: Image,
+    /// The first sample of that, where the target keeps depths and something solid is drawn.
+    resolved_depth: Option<Image>,
 }
 
 impl Hardware {
@@ -81,9 +92,12 @@ impl Hardware {
     }
 
     pub(super) fn bytes(&self) -> u64 {
-        self.attachments.samples.iter().chain([&self.attachments.depth]).map(Image::bytes).sum()
+        let Attachments { samples, depth, resolved_depth } = &self.attachments;
+        samples.iter().chain([depth]).chain(resolved_depth).map(Image::bytes).sum()
     }
 
+    /// It returns the image that has the depths, ready to be copied from, if there is one.
+    ///
     /// # Safety
     ///
     /// `commands` is being recorded, outside a pass, to run after the pass that fills `indirect`.
@@ -93,7 +107,7 @@ impl Hardware {
         (blueprint, frame): (&Blueprint, &Frame),
         (push, indirect): (Push, &Buffer),
         target: &Target,
-    ) {
+    ) -> Option<&Image> {
         let (device, graphics) = (layout.0.device().raw(), vk::PipelineBindPoint::GRAPHICS);
         let all = (0..).zip(blueprint.draws.iter().zip(&self.pipelines));
         let all =
@@ -124,6 +138,8 @@ impl Hardware {
             device.cmd_draw(commands, 3, 1, 0, 0);
             additive.into_iter().for_each(draw);
             device.cmd_end_rendering(commands);
+            let resolved = self.attachments.resolved_depth.as_ref();
+            resolved.inspect(|image| transition(device, commands, image.raw(), RESOLVING_DEPTH, COPYING_FROM))
         }
     }
 }
@@ -133,8 +149,12 @@ impl Attachments {
         use vk::{ImageAspectFlags as Aspect, ImageUsageFlags as Usage};
         let Canvas { format, samples } = Canvas::of(blueprint);
         let colour = || target.image((format, Aspect::COLOR), Usage::COLOR_ATTACHMENT, samples);
+        let (one, copied) =
+            (vk::SampleCountFlags::TYPE_1, Usage::DEPTH_STENCIL_ATTACHMENT | Usage::TRANSFER_SRC);
+        let resolved_depth = || target.image((DEPTH, Aspect::DEPTH), copied, one);
         Ok(Self {
-            samples: (samples != vk::SampleCountFlags::TYPE_1).then(colour).transpose()?,
+            resolved_depth: (samples != one && target.has_depths()).then(resolved_depth).transpose()?,
+            samples: (samples != one).then(colour).transpose()?,
             depth: target.image((DEPTH, Aspect::DEPTH), Usage::DEPTH_STENCIL_ATTACHMENT, samples)?,
         })
     }
@@ -160,14 +180,27 @@ impl Attachments {
                 .resolve_image_layout(DRAWING.2),
             None => scratch(resolved, DRAWING).store_op(vk::AttachmentStoreOp::STORE),
         }];
-        let depth = scratch(&self.depth, testing);
+        let depth = self.resolved_depth.iter().fold(scratch(&self.depth, testing), |depth, resolved| {
+            depth
+                .resolve_mode(vk::ResolveModeFlags::SAMPLE_ZERO)
+                .resolve_image_view(resolved.view())
+                .resolve_image_layout(testing.2)
+        });
         let [width, height] = target.size().map(|side| side as f32);
         // SAFETY: the caller's promise.
         unsafe {
             for image in self.samples.iter().chain([resolved]) {
                 transition(device, commands, image.raw(), DISCARDED, DRAWING);
             }
-            transition(device, commands, self.depth.raw(), DISCARDED, testing);
+            match &self.resolved_depth {
+                Some(resolved) => {
+                    let both = (RESOLVING_DEPTH.0, RESOLVING_DEPTH.1 | testing.1, testing.2);
+                    [&self.depth, resolved]
+                        .iter()
+                        .for_each(|image| transition(device, commands, image.raw(), DISCARDED, both));
+                }
+                None => transition(device, commands, self.depth.raw(), DISCARDED, testing),
+            }
             device.cmd_begin_rendering(commands, &target.pass(&colour).depth_attachment(&depth));
             device.cmd_set_viewport(
                 commands,

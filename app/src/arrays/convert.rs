@@ -1,0 +1,80 @@
+//! Launches the kernel that copies an array of any type and layout.
+
+use cugraft_interop::{Argument, Kernels, Ring, Step};
+use cugraft_kernels::{Compiler, Request, Sources};
+
+use super::{Number, Pool, Source};
+use crate::{Error, Result, devices::Compute};
+
+const THREADS: u32 = 256;
+
+pub(crate) struct Converter {
+    kernels: Kernels,
+    /// The CUDA device's ordinal.
+    device: Option<usize>,
+    /// What host arrays go through on their way to it.
+    staging: Pool,
+}
+
+impl Converter {
+    pub(crate) fn new(compute: &Compute, compiler: &Compiler) -> Result<Self> {
+        let mut request = Request::new();
+        request.kernel("cugraft::arrays::gather", THREADS);
+        let (_, text) =
+            cugraft_assets::step_files().find(|(name, _)| *name == "arrays").expect("it is built in");
+        let program = compiler.compile(&Sources::from_text("cugraft/arrays.cu", text), &request)?;
+        Ok(Self { kernels: compute.load(&program)?, device: compute.ordinal(), staging: Pool::default() })
+    }
+
+    /// Runs between two of the ring's frames.
+    ///
+    /// # Safety
+    ///
+    /// `to` is a buffer or a block's address, with room for all of `from`.
+    pub(crate) unsafe fn run(
+        &self,
+        ring: &mut Ring,
+        from: &Source,
+        to: Argument,
+        number: Number,
+    ) -> Result<()> {
+        let count = from.count();
+        if count == 0 {
+            return Ok(());
+        }
+        let place = |device: Option<usize>| {
+            device.map_or("the CPU".into(), |ordinal| format!("CUDA device {ordinal}"))
+        };
+        if from.device.is_some() && from.device != self.device {
+            let [own, other] = [self.device, from.device].map(place);
+            return Err(Error::new(format!("the array is on {other}, but the kernels run on {own}")));
+        }
+        let mut address = from.address;
+        if let (Some(first), None, Some(_)) = (from.address, from.device, self.device) {
+            let extent = from.extent();
+            let bytes = extent.end.abs_diff(extent.start) as usize;
+            // Sizes that differ a little then share a block. Its next write follows this kernel on one stream.
+            let room = bytes.next_multiple_of((bytes.next_power_of_two() / 8).max(1));
+            let staging = self.staging.take(room, || ring.allocate(room as u64))?;
+            // SAFETY: the source promises that these bytes can be read.
+            staging.write(unsafe {
+                std::slice::from_raw_parts(first.wrapping_add_signed(extent.start) as _, bytes)
+            })?;
+            address = Some(staging.address() + extent.start.unsigned_abs());
+        }
+        let mut axes = [(1, 0); 4];
+        axes[..from.axes.len()].copy_from_slice(&from.axes);
+        let words = [number.code(), address.unwrap_or(0), from.number.code(), count, from.scale.to_bits()]
+            .into_iter()
+            .chain(axes[1..].iter().map(|axis| axis.0))
+            .chain(axes.map(|axis| axis.1 as u64))
+            .chain([address.is_some().into()]);
+        let blocks = u32::try_from(count.div_ceil(THREADS.into())).unwrap_or(u32::MAX);
+        // The first two say that no argument comes from a parameter block.
+        let step = Step::new("convert an array", 0, [blocks, 1, 1], [THREADS, 1, 1])
+            .with_arguments([Argument::Word(0), Argument::Word(0), to])
+            .with_arguments(words.map(Argument::Word));
+        // SAFETY: the caller's promise for `to`, and the source's for `from`.
+        Ok(unsafe { ring.launch_between(&self.kernels, &step) }?)
+    }
+}

@@ -1,0 +1,157 @@
+//! Memory that a ring's kernels can reach, on either back end, and that lasts without the ring.
+
+use std::{ptr, sync::Arc};
+
+use ash::vk;
+
+use super::{Sides, storage::Memory};
+use crate::{
+    Error, Result, cuda,
+    host_memory::HostMemory,
+    vulkan::{self, HandOver},
+};
+
+/// Memory on a GPU, or on the host. A clone is the same memory, which lasts until the last is dropped.
+#[derive(Clone)]
+pub struct Block(Arc<Held>);
+
+struct Held {
+    address: u64,
+    bytes: usize,
+    /// `None` on the host.
+    on_gpu: Option<(cuda::Buffer<u8>, cuda::Device)>,
+    _owner: Box<dyn Send + Sync>,
+}
+
+impl Block {
+    pub(super) fn of(sides: &Sides, memory: &Memory, bytes: u64, owner: impl Send + Sync + 'static) -> Self {
+        let on_gpu = memory.cuda().zip(sides.cuda.clone());
+        Self(Arc::new(Held {
+            address: memory.address(),
+            bytes: bytes as usize,
+            on_gpu,
+            _owner: Box::new(owner),
+        }))
+    }
+
+    fn on_host(address: u64, bytes: usize, owner: impl Send + Sync + 'static) -> Self {
+        Self(Arc::new(Held { address, bytes, on_gpu: None, _owner: Box::new(owner) }))
+    }
+
+    /// New zeros on the host, to [read](Self::read) this into. They are pinned if that makes it faster.
+    pub fn twin_on_host(&self) -> Result<Self> {
+        let bytes = self.bytes();
+        Ok(match &self.0.on_gpu {
+            Some((_, device)) => {
+                let pinned = cuda::HostBuffer::<u8>::zeroed(device.context(), bytes)?;
+                Self::on_host(pinned.address(), bytes, pinned)
+            }
+            None => {
+                HostMemory::new(bytes as u64).map(|memory| Self::on_host(memory.address(), bytes, memory))?
+            }
+        })
+    }
+
+    /// Where it starts.
+    pub fn address(&self) -> u64 {
+        self.0.address
+    }
+
+    /// Its size.
+    pub fn bytes(&self) -> usize {
+        self.0.bytes
+    }
+
+    /// The ordinal of its CUDA device, or `None` on the host.
+    pub fn device(&self) -> Option<usize> {
+        self.0.on_gpu.as_ref().map(|(_, device)| device.info().ordinal)
+    }
+
+    /// Whether it has no clone.
+    pub fn is_sole(&self) -> bool {
+        Arc::strong_count(&self.0) == 1
+    }
+
+    /// Copies its first bytes to `to`. On a GPU it first waits for the ring's kernels. On the host it waits for nothing,
+    /// and what is being written comes out as some mixture of old and new.
+    pub fn read(&self, to: &mut [u8]) -> Result<()> {
+        self.check(to.len())?;
+        match &self.0.on_gpu {
+            Some((buffer, _)) => return buffer.slice(..to.len())?.read(to),
+            // SAFETY: both have that many bytes.
+            None => unsafe { ptr::copy(self.address() as *const u8, to.as_mut_ptr(), to.len()) },
+        }
+        Ok(())
+    }
+
+    /// Likewise replaces its first bytes.
+    pub fn write(&self, from: &[u8]) -> Result<()> {
+        self.check(from.len())?;
+        match &self.0.on_gpu {
+            Some((buffer, _)) => return buffer.slice(..from.len())?.write(from),
+            // SAFETY: both have that many bytes.
+            None => unsafe { ptr::copy(from.as_ptr(), self.address() as *mut u8, from.len()) },
+        }
+        Ok(())
+    }
+
+    fn check(&self, bytes: usize) -> Result<()> {
+        match bytes <= self.bytes() {
+            true => Ok(()),
+            false => Err(Error::new(format!("cannot copy {bytes} bytes: the memory has {}", self.bytes()))),
+        }
+    }
+}
+
+/// Memory that a frame's Vulkan commands write, for kernels to read [afterwards](crate::Ring::launch_between).
+pub struct Outlet {
+    block: Block,
+    both: Arc<(Memory, Option<vulkan::Buffer>)>,
+}
+
+impl Outlet {
+    /// The kernels' side.
+    pub fn block(&self) -> &Block {
+        &self.block
+    }
+
+    /// Takes it from CUDA, has `write` record the commands that write it, and gives it back.
+    ///
+    /// # Safety
+    ///
+    /// `commands` is being recorded outside a pass, for a frame of its ring on `device`. It outlasts that frame.
+    pub unsafe fn record(
+        &self,
+        device: &vulkan::Device,
+        commands: vk::CommandBuffer,
+        write: impl FnOnce(&vulkan::Buffer),
+    ) {
+        let buffer = self.both.1.as_ref().expect("it was made for Vulkan to see");
+        let hand = |over: fn(u32) -> HandOver| {
+            let barrier = [over(device.queue_family()).buffer(buffer.raw())];
+            let all = vk::DependencyInfo::default().buffer_memory_barriers(&barrier);
+            if self.block.device().is_some() {
+                // SAFETY: the caller's promise.
+                unsafe { device.raw().cmd_pipeline_barrier2(commands, &all) };
+            }
+        };
+        hand(HandOver::Acquire);
+        write(buffer);
+        hand(HandOver::Release);
+    }
+}
+
+impl Sides {
+    pub(crate) fn block(&self, bytes: u64) -> Result<Block> {
+        let memory = Arc::new(self.zeroed(bytes, false)?.0);
+        Ok(Block::of(self, &memory, bytes, memory.clone()))
+    }
+
+    pub(crate) fn outlet(&self, bytes: u64) -> Result<Outlet> {
+        if !self.is_shared {
+            return Err(Error::new("Vulkan cannot write for these kernels, because the two share no memory"));
+        }
+        let both = Arc::new(self.zeroed(bytes, true)?);
+        Ok(Outlet { block: Block::of(self, &both.0, bytes, both.clone()), both })
+    }
+}

@@ -1,0 +1,80 @@
+//! Order between this crate's streams and those of other libraries, with no wait on the host.
+
+use std::sync::Arc;
+
+use cudarc::driver::{CudaContext, CudaStream, sys};
+
+use super::{
+    Doing,
+    context::{Handle, enter},
+};
+use crate::{Error, Result};
+
+/// A stream that another library owns, such as PyTorch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RawStream(usize);
+
+impl RawStream {
+    /// Takes a `CUstream` or a `cudaStream_t`. 0 and 1 are the legacy default stream, and 2 is the thread's.
+    ///
+    /// # Safety
+    ///
+    /// The stream is alive whenever this is used.
+    pub unsafe fn new(handle: usize) -> Self {
+        Self(handle)
+    }
+
+    pub(crate) fn of(stream: &CudaStream) -> Self {
+        Self(stream.cu_stream() as usize)
+    }
+
+    /// An event on a stream that is capturing would draw the other stream into the capture.
+    fn outside_capture(self) -> Result<sys::CUstream> {
+        let (raw, mut status) =
+            (self.0 as sys::CUstream, sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE);
+        // SAFETY: the stream is alive, and the output is valid.
+        unsafe { sys::cuStreamIsCapturing(raw, &mut status) }.doing("look at a stream")?;
+        match status {
+            sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE => Ok(raw),
+            _ => Err(Error::new("cannot keep order with a stream while it is capturing a graph")
+                .with_help("do this before the capture or after it")),
+        }
+    }
+}
+
+/// The end of the work that a stream had at some moment.
+pub(crate) struct Event {
+    raw: Handle<sys::CUevent>,
+    context: Arc<CudaContext>,
+}
+
+impl Event {
+    pub(crate) fn after(context: &Arc<CudaContext>, stream: RawStream) -> Result<Self> {
+        enter(context, "record an event")?;
+        let (stream, flags) = (stream.outside_capture()?, sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32);
+        // SAFETY: the two calls are a pair, the stream is alive, and an event may be destroyed while it is awaited.
+        unsafe {
+            let raw = Handle::create(|raw| sys::cuEventCreate(raw, flags), sys::cuEventDestroy_v2)
+                .doing("create an event")?;
+            sys::cuEventRecord(raw.raw(), stream).doing("record an event on a stream")?;
+            Ok(Self { raw, context: context.clone() })
+        }
+    }
+
+    /// Makes the stream's later work wait for it.
+    pub(crate) fn hold_up(&self, stream: RawStream) -> Result<()> {
+        enter(&self.context, "make a stream wait")?;
+        // SAFETY: both are alive.
+        unsafe { sys::cuStreamWaitEvent(stream.outside_capture()?, self.raw.raw(), 0) }
+            .doing("make a stream wait")
+    }
+
+    pub(crate) fn has_happened(&self) -> Result<bool> {
+        enter(&self.context, "look at an event")?;
+        // SAFETY: it is alive.
+        match unsafe { sys::cuEventQuery(self.raw.raw()) } {
+            sys::CUresult::CUDA_ERROR_NOT_READY => Ok(false),
+            status => status.doing("finish its work").map(|()| true),
+        }
+    }
+}

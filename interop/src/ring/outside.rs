@@ -1,0 +1,130 @@
+//! Lets code outside the plan use a ring's memory between two frames. On a GPU the host waits for none of this.
+
+use std::sync::Arc;
+
+use super::Ring;
+use crate::{
+    Block, BufferId, Error, Kernels, Launch, Outlet, Result, Sharing, Step,
+    cuda::{Event, RawStream, Work},
+    engine::KernelSet,
+    plan::Routine,
+};
+
+/// The end of all that a ring had been given at some moment, on both sides.
+#[derive(Clone)]
+pub struct Mark(Option<Arc<Event>>);
+
+impl Mark {
+    /// Whether all of that has finished. It does not wait.
+    pub fn is_reached(&self) -> Result<bool> {
+        self.0.as_ref().map_or(Ok(true), |event| event.has_happened())
+    }
+
+    /// Makes the stream's later work wait until it is reached.
+    pub fn hold_up(&self, stream: RawStream) -> Result<()> {
+        self.0.as_ref().map_or(Ok(()), |event| event.hold_up(stream))
+    }
+}
+
+impl Ring {
+    /// The memory of a buffer that keeps its contents. It stays the buffer's for as long as later plans have one of
+    /// that name, size and sharing. Use it after a [`Self::mark`], and have the next frame [wait](Self::wait_for_stream) for that.
+    pub fn share(&self, buffer: BufferId) -> Result<Block> {
+        self.check_unbatched("share a buffer")?;
+        self.check_lasting(buffer).map(|()| self.bridge.block(buffer))
+    }
+
+    /// New zeros where the kernels run.
+    pub fn allocate(&self, bytes: u64) -> Result<Block> {
+        self.bridge.sides.block(bytes)
+    }
+
+    /// Likewise, for Vulkan to write. The two sides must [share memory](Self::shares_memory).
+    pub fn outlet(&self, bytes: u64) -> Result<Outlet> {
+        self.bridge.sides.outlet(bytes)
+    }
+
+    /// Makes all later kernels wait for the work that `stream` has now. On the CPU it does nothing.
+    pub fn wait_for_stream(&mut self, stream: RawStream) -> Result<()> {
+        let Some(device) = &self.bridge.sides.cuda else { return Ok(()) };
+        Event::after(device.context(), stream)?.hold_up(RawStream::of(device.stream()))
+    }
+
+    /// Marks the end of every frame and launch so far. On the CPU it waits for them.
+    pub fn mark(&mut self) -> Result<Mark> {
+        self.fall_in_behind_vulkan()?;
+        let record =
+            |it: &crate::cuda::Device| Event::after(it.context(), RawStream::of(it.stream())).map(Arc::new);
+        self.bridge.sides.cuda.as_ref().map(record).transpose().map(Mark)
+    }
+
+    /// Runs one of `kernels` after every frame so far has been drawn, and before the next. On the CPU it waits for that.
+    ///
+    /// # Safety
+    ///
+    /// A word that the kernel takes as an address stays valid until a later [`Self::mark`] is reached. A [`Block`] that is dropped waits by itself.
+    pub unsafe fn launch_between(&mut self, kernels: &Kernels, step: &Step) -> Result<()> {
+        step.check()?;
+        let index = match step.routine {
+            Routine::Kernel(index) if index < kernels.len() && step.control.is_none() => index,
+            _ => {
+                return Err(Error::new(format!(
+                    "step `{}` is not a launch of one of these kernels",
+                    step.name
+                )));
+            }
+        };
+        step.accesses().into_iter().try_for_each(|(buffer, _)| self.check_lasting(buffer))?;
+        self.fall_in_behind_vulkan()?;
+        let words = step.words(|buffer| self.bridge.block(buffer).address(), 0);
+        match (&kernels.0, &self.bridge.sides.cuda) {
+            (KernelSet::Cuda(_, module), Some(device)) => {
+                module.call(index, step, &words).named(&step.name).launch(device.stream())
+            }
+            (KernelSet::Cpu(kernels), None) => Launch::of(step, words, None).run(&kernels[index]),
+            _ => Err(Error::new("those kernels are of another back end than the ring's")),
+        }
+    }
+
+    pub(super) fn check_unbatched(&self, what: &str) -> Result<()> {
+        match self.most_frames {
+            1 => Ok(()),
+            _ => Err(Error::new(format!(
+                "cannot {what} while frames are batched, because a buffer could then move"
+            ))
+            .with_help("ask for a batch of 1")),
+        }
+    }
+
+    fn check_lasting(&self, buffer: BufferId) -> Result<()> {
+        let spec = self.spec(buffer)?;
+        match spec.sharing {
+            Sharing::Rotating => {
+                Err(Error::new(format!("buffer `{}` rotates, so it has no one place", spec.name)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Whatever runs next on the kernels' side then follows Vulkan's last frame.
+    fn fall_in_behind_vulkan(&mut self) -> Result<()> {
+        if self.bridge.sides.is_cpu() {
+            return self.finish();
+        }
+        // SAFETY: there are no commands.
+        unsafe { self.submit(&[], None) }?;
+        // With no semaphores, Vulkan has finished already or reads a copy.
+        if !self.uses_semaphores() || self.followed == self.launched {
+            return Ok(());
+        }
+        // The signal must be issued before its wait.
+        if self.queued < self.launched {
+            self.queue_held(None)?;
+        }
+        if let (Some((_, [drawn, _])), Some(device)) = (&self.bridge.sides.link, &self.bridge.sides.cuda) {
+            Work::wait_for(drawn, self.launched).launch(device.stream())?;
+        }
+        self.followed = self.launched;
+        Ok(())
+    }
+}

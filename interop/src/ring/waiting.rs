@@ -1,0 +1,86 @@
+//! The host's waits for frames.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use super::{Ring, Span};
+use crate::{Error, Result};
+
+/// A failed kernel never signals, so a wait stops this often to look for one.
+pub(super) const PATIENCE: Duration = Duration::from_millis(100);
+
+/// How long the host polls for a GPU's frame before it sleeps, as CUDA's own waits do. A core that has
+/// slept wakes cold, and the next frame's driver calls then take several times as long.
+const POLLING: Duration = Duration::from_millis(20);
+
+pub(super) type Interruption = Arc<dyn Fn() -> bool + Send + Sync>;
+
+impl Ring {
+    /// Waits until both sides have finished every frame.
+    pub fn finish(&mut self) -> Result<()> {
+        self.wait_for(self.launched)?;
+        let began = Instant::now();
+        let finished = self.bridge.engine.synchronize();
+        self.waited += began.elapsed();
+        finished.map(|()| self.trace_until(self.launched))
+    }
+
+    /// Waits until both sides have finished this many frames, or all that there are.
+    pub fn wait_for(&mut self, frames: u64) -> Result<()> {
+        // SAFETY: there are no commands.
+        unsafe { self.submit(&[], None) }?;
+        let frames = frames.min(self.launched);
+        if frames > self.queued {
+            self.queue_held(None)?;
+        }
+        let began = Instant::now();
+        let finished = self.wait_until_drawn(frames);
+        self.waited += began.elapsed();
+        if frames > self.seen_drawn {
+            self.note(Span::WAIT, frames - 1, began);
+        }
+        finished.map(|()| self.seen_drawn = self.seen_drawn.max(frames))
+    }
+
+    /// A wait for frames asks this ten times a second, and fails if it says `true`. The frames go on, and so can the ring.
+    /// A wait for the steps that run once does not ask, nor does dropping the ring, nor may a mode other than `graph`.
+    pub fn interrupt_when(&mut self, is_wanted: impl Fn() -> bool + Send + Sync + 'static) {
+        self.interruption = Some(Arc::new(is_wanted));
+    }
+
+    /// Fails as a wait would, for a wait of your own.
+    pub fn check_interruption(&self) -> Result<()> {
+        match self.interruption.as_ref().is_some_and(|is_wanted| is_wanted()) {
+            true => Err(Error::new("the wait for a frame was interrupted")),
+            false => Ok(()),
+        }
+    }
+
+    pub(super) fn wait_until_drawn(&self, frames: u64) -> Result<()> {
+        let (wanted, frames) = (frames, self.end_of(frames));
+        // The validation layer notes a host signal only after making it, and stalls if it sees the
+        // frame finish in between.
+        while !self.bridge.engine.await_host_signal(frames, PATIENCE) {
+            self.check_interruption()?;
+        }
+        // Not where the CPU computes or draws: it needs the core.
+        if !self.bridge.sides.is_cpu() && self.device.adapter().kind != ash::vk::PhysicalDeviceType::CPU {
+            let began = Instant::now();
+            while !self.bridge.sides.finished.wait(frames, Duration::ZERO)? && began.elapsed() < POLLING {}
+        }
+        loop {
+            let reached = self.bridge.sides.finished.wait(frames, PATIENCE)?;
+            // On the CPU a failed kernel still signals. A later frame's failure is not this one's.
+            let has_ended = || self.bridge.engine.board().frame(self.slot_of(wanted - 1)).is_some();
+            if !reached || self.bridge.sides.is_cpu() && wanted > self.seen_drawn && !has_ended() {
+                self.bridge.engine.check()?;
+            }
+            if reached {
+                return Ok(());
+            }
+            self.check_interruption()?;
+        }
+    }
+}
