@@ -1,0 +1,79 @@
+"""The arrays that cugraft hands out."""
+
+from __future__ import annotations
+
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _libraries, _native
+
+_CPU, _CUDA = 1, 2
+
+
+class Array:
+    """Memory on the GPU, or on the host with the CPU back end. It stays valid for as long as anything holds it.
+
+    `torch.from_dlpack(array)` and `cupy.from_dlpack(array)` give this very memory, as does `numpy.asarray` on the host.
+    """
+
+    def __init__(
+        self, native: _native.Array, shape: tuple[int, ...] | None = None, is_transposed: bool = False
+    ) -> None:
+        self._native, self._is_transposed = native, is_transposed
+        self._shape = tuple(native.shape) if shape is None else shape
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(self._native.dtype)
+
+    @property
+    def device(self) -> str:
+        """`"cpu"`, or such as `"cuda:0"`."""
+        return "cpu" if self._native.device is None else f"cuda:{self._native.device}"
+
+    def numpy(self) -> NDArray[Any]:
+        """A copy on the host. It waits for the frames so far, but not for your own streams."""
+        return self._seen_by_numpy(self._native.to_host())
+
+    def _seen_by_numpy(self, native: _native.Array) -> NDArray[Any]:
+        shape = self.shape[::-1] if self._is_transposed else self.shape
+        interface = {"version": 3, "shape": shape, "typestr": self.dtype.str, "data": (native.address, False)}
+        array = np.asarray(SimpleNamespace(__array_interface__=interface, owner=native))
+        return array.T if self._is_transposed else array
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if self._native.device is not None and not copy:
+            raise TypeError(f"the array is on {self.device}, where NumPy cannot reach it; `.numpy()` makes a copy")
+        array = self.numpy() if copy else self._seen_by_numpy(self._native)
+        return array if dtype is None else array.astype(dtype, copy=False)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return (_CPU, 0) if self._native.device is None else (_CUDA, self._native.device)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        native, own = self._native, self.__dlpack_device__()
+        wanted = own if dl_device is None else tuple(dl_device)
+        if copy or wanted != own:
+            if wanted != (_CPU, 0) or copy is False:
+                raise BufferError("cugraft makes a copy only for the host; take the array as it is, and copy that")
+            native = native.to_host()
+        elif native.device is not None and stream != -1:
+            native.hold_up(stream or _libraries.LEGACY_STREAM)
+        return native.capsule(self.shape, self._is_transposed, max_version is not None and max_version[0] >= 1)
+
+    def __repr__(self) -> str:
+        return f"cugraft.Array(shape={self.shape}, dtype={self.dtype}, device={self.device!r})"

@@ -1,0 +1,114 @@
+"""What must be known about each array library. None is imported here: one counts once the program has imported it."""
+
+from __future__ import annotations
+
+import re
+import sys
+from typing import Any
+
+import numpy as np
+
+from . import _native
+
+LEGACY_STREAM = 1
+_CUDA, _CUDA_MANAGED = 2, 13
+
+# Kernels whose place in their random sequence is fixed when they are captured: PyTorch's, cuRAND's and CuPy's.
+_RANDOM_KERNEL = re.compile(
+    r"PhiloxCudaState|gen_sequenced|gen_mtgp|gen_quasi|^cupy_(beta|binomial|standard_t|chisquare|f|geometric"
+    r"|hypergeometric|logseries|noncentral_\w+|poisson|standard_gamma|vonmises|zipf|open_uniform)_kernel"
+)
+
+
+def take(name: str, array: Any) -> _native.Input:
+    """Borrows an array. One on a GPU is ready once the legacy stream has caught up."""
+    try:
+        torch = sys.modules.get("torch")
+        if torch is not None and isinstance(array, torch.Tensor):
+            array = array.detach().resolve_neg()
+        if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack__"):
+            array = _exportable(np.asarray(array))
+        stream = {"stream": LEGACY_STREAM} if array.__dlpack_device__()[0] in (_CUDA, _CUDA_MANAGED) else {}
+        try:
+            capsule = array.__dlpack__(max_version=(1, 0), **stream)
+        except TypeError:
+            capsule = array.__dlpack__(**stream)
+        return _native.Input(capsule)
+    except (TypeError, ValueError, BufferError, RuntimeError) as cause:
+        kind = TypeError if isinstance(cause, TypeError) else ValueError
+        raise kind(f"`{name}` cannot be drawn: {cause}") from cause
+
+
+def _exportable(array: Any) -> Any:
+    """Copies what NumPy would refuse to export."""
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"it is not an array of real numbers, and NumPy takes it for {array.dtype}")
+    dtype = np.dtype(np.float64) if array.dtype.itemsize > 8 else array.dtype.newbyteorder("=")
+    is_fit = array.flags.aligned and (array.flags.writeable or np.lib.NumpyVersion(np.__version__) >= "2.1.0")
+    return array.astype(dtype, copy=not is_fit)
+
+
+def streams(device: int | None, given: Any, has_taken: bool) -> list[int]:
+    """The streams to keep order with. `has_taken` says that arrays have come from `take`."""
+    if device is None:
+        return []
+    handles = _current_streams(device) if given is None else [_handle(given)]
+    if has_taken or not handles:
+        handles.append(LEGACY_STREAM)
+    return list({handle or LEGACY_STREAM for handle in handles})
+
+
+def _current_streams(device: int) -> list[int]:
+    handles = []
+    if (torch := sys.modules.get("torch")) is not None and torch.cuda.is_initialized():
+        handles.append(torch.cuda.current_stream(device).cuda_stream)
+    if (cupy := sys.modules.get("cupy")) is not None:
+        handles.append(cupy.cuda.get_current_stream(device).ptr)
+    if (warp := sys.modules.get("warp")) is not None and warp.is_cuda_available():
+        handles.append(warp.get_stream(f"cuda:{device}").cuda_stream)
+    return handles
+
+
+def _handle(stream: Any) -> int:
+    if callable(protocol := getattr(stream, "__cuda_stream__", None)):
+        return int(protocol()[1])
+    handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
+    if not isinstance(handle, int) or isinstance(handle, bool) or handle < 0:
+        raise TypeError(f"`stream` must be a CUDA stream or its handle, not {stream!r}")
+    return handle
+
+
+def is_capturing() -> bool:
+    """Whether this thread is capturing a graph, which freeing memory would spoil."""
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    if torch is not None and torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing():
+        return True
+    return cupy is not None and bool(cupy.cuda.get_current_stream().is_capturing())
+
+
+def graph(captured: Any, device: int) -> _native.Graph:
+    """Copies a library's graph, unless it would draw the same random numbers in every frame."""
+    is_torch = hasattr(captured, "replay")
+    try:
+        handle = captured.raw_cuda_graph() if is_torch else getattr(captured, "graph", None)
+    except (RuntimeError, AttributeError) as cause:
+        raise ValueError(
+            "`graph` must be made as torch.cuda.CUDAGraph(keep_graph=True), and then captured, in PyTorch 2.8 or later"
+        ) from cause
+    if not isinstance(handle, int) or not handle:
+        raise TypeError(f"`graph` must be a torch.cuda.CUDAGraph or a cupy.cuda.Graph, not {type(captured).__name__}")
+    copy = _native.Graph(handle, device, captured)
+    if any(map(_RANDOM_KERNEL.search, copy.kernels)) or (is_torch and _moves_the_generator(captured, device)):
+        raise ValueError(
+            "`graph` draws random numbers, and would draw the same ones in every frame, because its library moves "
+            "the generator on from the host. Fill an array with them before each frame, and have the graph read that"
+        )
+    return copy
+
+
+def _moves_the_generator(captured: Any, device: int) -> bool:
+    """A kernel such as attention's hides its dropout, so this replays the graph."""
+    generator = sys.modules["torch"].cuda.default_generators[device]
+    before = generator.get_offset()
+    captured.replay()
+    return bool(generator.get_offset() != before)

@@ -1,0 +1,129 @@
+"""What a viewer and a scene have in common: frames, a window, and order with the caller's streams."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import warnings
+import weakref
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from . import _libraries, _native
+from ._params import Params
+from ._picture import Picture
+from ._settings import Settings
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+Write = tuple[str, _native.Input | float, float]
+"""A buffer's name, what goes into it, and a factor on that."""
+
+# How many seconds a session that nobody holds may take to finish. A kernel that never ends must not keep Python alive.
+_PATIENCE = 5.0
+
+# Sessions that were let go while a graph was being captured.
+_abandoned: list[_native.Session] = []
+
+
+def _let_go(session: _native.Session, uses_cuda: bool) -> None:
+    _abandoned.append(session)
+    if not (uses_cuda and _libraries.is_capturing()):
+        _close_abandoned()
+
+
+def _close_abandoned() -> None:
+    # There is nobody to tell of a failure.
+    with contextlib.suppress(IndexError):
+        while True:
+            with contextlib.suppress(_native.Error):
+                _abandoned.pop().close(_PATIENCE)
+
+
+class Running:
+    """The base of `Viewer` and `Scene`. As a context manager, it closes at the end."""
+
+    def __init__(
+        self, path: str | os.PathLike[str], text: str | None, values: Sequence[tuple[str, str]], settings: Settings
+    ) -> None:
+        _close_abandoned()
+        self._session = _native.Session(path, text, values, settings)
+        _, self._device, shortfall = self._session.about()
+        self._finalizer = weakref.finalize(self, _let_go, self._session, self._device is not None)
+        self._has_lent = self._is_dismissed = False
+        if shortfall is not None and self._device is not None:
+            warnings.warn(shortfall, RuntimeWarning, stacklevel=3)
+
+    @property
+    def description(self) -> str:
+        """The devices, and the path between them."""
+        return self._session.about()[0]
+
+    @property
+    def device(self) -> str:
+        """Where its buffers and pictures are: `"cpu"`, or such as `"cuda:0"`."""
+        return "cpu" if self._device is None else f"cuda:{self._device}"
+
+    @property
+    def frame(self) -> int:
+        """The next frame's number."""
+        return self._session.frame()
+
+    @property
+    def params(self) -> Params:
+        """The sliders: `params["radius"] = 0.1`."""
+        return Params(self._session)
+
+    def attach(self, graph: Any) -> None:
+        """Runs a `torch.cuda.CUDAGraph(keep_graph=True)` or a `cupy.cuda.Graph` at the start of each frame's launch.
+
+        Keep the arrays that it uses alive. PyTorch's is replayed once now, to see whether it draws random numbers:
+        a graph that does is refused. `None` takes it out again.
+        """
+        if graph is None:
+            self._session.attach(None)
+        elif self._device is None:
+            raise _native.Error("a CUDA graph cannot run on the CPU back end")
+        else:
+            self._session.attach(_libraries.graph(graph, self._device))
+            self._has_lent = True
+
+    def reset_view(self) -> None:
+        """Undoes the mouse's moves. With no camera given, the view fits the next frame's geometry."""
+        self._session.reset_view()
+
+    def wait(self) -> None:
+        """Waits for every frame so far, and reports one that failed."""
+        self._session.finish()
+
+    def close(self) -> None:
+        """Waits for every frame, and frees all but the arrays that something still holds."""
+        self._session.close(None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        if kind is None:
+            self.close()
+        else:
+            self._finalizer()
+
+    def _order(self, writes: Sequence[Write], stream: Any) -> tuple[Sequence[Write], list[int], bool]:
+        has_taken = any(isinstance(what, _native.Input) and what.device is not None for _, what, _ in writes)
+        return writes, _libraries.streams(self._device, stream, has_taken), self._has_lent or has_taken
+
+    def _share(self, name: str) -> _native.Array:
+        array = self._session.share(name)
+        self._has_lent = True
+        return array
+
+    def _draw(self, writes: Sequence[Write], stream: Any) -> bool:
+        if not self._is_dismissed and not self._session.draw(self._order(writes, stream)):
+            self._is_dismissed = True
+            self._session.close_window()
+        return not self._is_dismissed
+
+    def _capture(self, writes: Sequence[Write], stream: Any, depth: bool) -> Picture:
+        return Picture(self._session.capture(self._order(writes, stream), bool(depth)))

@@ -1,0 +1,94 @@
+"""Scene files, run from Python."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _checks, _libraries, _settings
+from ._array import Array
+from ._picture import Picture
+from ._running import Running
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class Scene(Running):
+    """A built-in scene such as `"ocean"`, or a scene file, compiled and running.
+
+    `set` gives sizes and parameters their values, as the command's `--set` does. Frame k has `time = k / fps`. With
+    `fps=None` that is k / 60, and a window runs flat out. A scene is a program, and runs with your rights.
+    """
+
+    def __init__(
+        self,
+        scene: str | os.PathLike[str],
+        set: Mapping[str, Any] | None = None,
+        *,
+        window: bool = False,
+        fps: float | None = 60,
+        **devices: Unpack[_settings.Devices],
+    ) -> None:
+        _checks.keywords(devices, [*_settings.Devices.__annotations__, "set", "window", "fps"])
+        if not isinstance(set, Mapping | None):
+            raise TypeError(f"`set` must be a dictionary such as {{'n': 64}}, not {set!r}")
+        values = [(name, _as_setting(name, value)) for name, value in (set or {}).items()]
+        super().__init__(os.fspath(scene), None, values, _settings.settings(devices, {}, window, fps))
+
+    @property
+    def buffer_names(self) -> list[str]:
+        return self._session.buffer_names()
+
+    def step(self, frames: int = 1, *, stream: Any = None) -> None:
+        """Runs frames without drawing them."""
+        for _ in range(_checks.whole("frames", frames, 0, 2**63)):
+            self._session.step(self._order([], stream))
+
+    def draw(self, *, stream: Any = None) -> bool:
+        """Runs and draws the next frame. `False` means that the window has been closed, and no frame has run."""
+        return self._draw([], stream)
+
+    def capture(self, *, depth: bool = False, stream: Any = None) -> Picture:
+        """Runs and draws the next frame, and returns its picture."""
+        return self._capture([], stream, depth)
+
+    def read(self, name: str, *, stream: Any = None) -> NDArray[Any]:
+        """A copy of a buffer, as the last frame left it. It has a row for each element, and a struct is bytes."""
+        contents, dtype, shape = self._session.read(self._order([], stream), name)
+        return np.frombuffer(contents, dtype).reshape(shape)
+
+    def write(self, name: str, array: Any, *, stream: Any = None) -> None:
+        """Replaces the start of a buffer. A buffer of vectors takes an array whose last axis is their components.
+
+        Steps that run once come with the first frame, so they follow a write before it.
+        """
+        taken, lanes = _libraries.take("array", array), self._session.share(name).shape[1:]
+        if lanes and taken.shape[-1:] != lanes:
+            raise ValueError(f"`array` must have shape (..., {lanes[0]}) for `{name}`, not {tuple(taken.shape)}")
+        _settings.check_device("array", taken.device, self._device)
+        self._session.write(self._order([(name, taken, 1.0)], stream))
+
+    def buffer(self, name: str) -> Array:
+        """A buffer's own memory, to read and write between frames. One that is `rewritten` can only be `read`."""
+        return Array(self._share(name))
+
+    def reset(self, *, stream: Any = None) -> None:
+        """Goes back to frame 0, with every buffer as it starts. The parameters stay."""
+        self._session.reset(self._order([], stream))
+
+
+def _as_setting(name: str, value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool | np.bool_):
+        return str(bool(value)).lower()
+    if isinstance(value, int | np.integer):
+        return str(value)
+    if isinstance(value, list | tuple) or getattr(value, "ndim", None) == 1:
+        return ",".join(_as_setting(name, part) for part in value)
+    return repr(_checks.number(name, value))

@@ -1,0 +1,68 @@
+"""Where a session runs, and how large it draws."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple, TypedDict
+
+from . import _checks
+
+
+class Devices(TypedDict, total=False):
+    """The keywords that everything takes."""
+
+    size: tuple[int, int]
+    """The picture's width and height: (1280, 720) by default."""
+    backend: Literal["auto", "cuda", "cpu"]
+    device: int | None
+    """A CUDA device's number. By default it is the arrays'."""
+    raster: Literal["auto", "hardware", "compute"]
+    wireframe: bool
+    validate: bool
+    """Turns on Vulkan's validation layer, whose messages then become errors."""
+
+
+class Settings(NamedTuple):
+    size: tuple[int, int]
+    fps: float
+    window: bool
+    flat_out: bool
+    backend: str
+    device: int | None
+    raster: str
+    wireframe: bool
+    validate: bool
+
+
+def settings(
+    given: Mapping[str, Any], devices: Mapping[str, int | None], window: bool = False, fps: float | None = 60
+) -> Settings:
+    """`devices` has the CUDA device of each array, by its argument's name."""
+    width, height = (
+        _checks.whole("size", side, 1, 16384) for side in _checks.items("size", given.get("size", (1280, 720)), 2)
+    )
+    backend = _checks.one_of("backend", given.get("backend", "auto"), ["auto", "cuda", "cpu"])
+    device = None if given.get("device") is None else _checks.whole("device", given["device"], 0, 1023)
+    if device is not None and backend == "cpu":
+        raise ValueError("`device` is a CUDA device's number, so it does not go with backend='cpu'")
+    if device is None and backend != "cpu":
+        device = next((own for own in devices.values() if own is not None), None)
+    for name, own in devices.items():
+        check_device(name, own, device)
+    return Settings(
+        size=(width, height),
+        fps=60 if fps is None else _checks.number("fps", fps, 1e-3, 1e6),
+        window=bool(window),
+        flat_out=fps is None,
+        backend=backend if device is None else "cuda",
+        device=device,
+        raster=_checks.one_of("raster", given.get("raster", "auto"), ["auto", "hardware", "compute"]),
+        wireframe=bool(given.get("wireframe")),
+        validate=bool(given.get("validate")),
+    )
+
+
+def check_device(name: str, own: int | None, running: int | None) -> None:
+    if own is not None and own != running:
+        place = "the CPU" if running is None else f"CUDA device {running}"
+        raise ValueError(f"`{name}` is on CUDA device {own}, but the drawing is on {place}")

@@ -1,0 +1,50 @@
+//! Puts off freeing a GPU's memory until cugraft is next called.
+//!
+//! Freeing waits for the whole CUDA context. Python and other libraries let go of an array at any moment: in the middle of a
+//! capture, which that wait would spoil, in a driver's callback, or as the process ends.
+
+use std::{
+    mem,
+    ops::Deref,
+    sync::{Mutex, PoisonError},
+};
+
+static DROPPED: Mutex<Vec<Box<dyn Send>>> = Mutex::new(Vec::new());
+
+#[derive(Clone)]
+pub(crate) struct Deferred<T: Send + 'static> {
+    value: Option<T>,
+    uses_cuda: bool,
+}
+
+impl<T: Send> Deferred<T> {
+    pub(crate) fn new(value: T, uses_cuda: bool) -> Self {
+        Self { value: Some(value), uses_cuda }
+    }
+
+    /// For something that was made from it.
+    pub(crate) fn alike<U: Send>(&self, value: U) -> Deferred<U> {
+        Deferred::new(value, self.uses_cuda)
+    }
+}
+
+impl<T: Send> Deref for Deferred<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.value.as_ref().expect("only dropping takes it")
+    }
+}
+
+impl<T: Send> Drop for Deferred<T> {
+    fn drop(&mut self) {
+        if self.uses_cuda {
+            DROPPED.lock().unwrap_or_else(PoisonError::into_inner).push(Box::new(self.value.take()));
+        }
+    }
+}
+
+pub(crate) fn free_dropped() {
+    let dropped = mem::take(&mut *DROPPED.lock().unwrap_or_else(PoisonError::into_inner));
+    drop(dropped);
+}

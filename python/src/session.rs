@@ -1,0 +1,314 @@
+//! A running scene, with or without a window.
+
+use std::{
+    collections::VecDeque,
+    path::PathBuf,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use cugraft::{
+    Backend, Options, Raster, Scene, Source, Window,
+    interop::{Mark, cuda::RawStream},
+};
+use pyo3::{exceptions::PyValueError, prelude::*, types::PyByteArray};
+
+use crate::{
+    array::Array,
+    deferred::{Deferred, free_dropped},
+    dlpack::Taken,
+    graph::Graph,
+    input::Input,
+    picture::Picture,
+    waiting::{Outcome, for_at_most, is_forked, is_interrupted, released, turn},
+};
+
+/// `None` once it is closed.
+#[pyclass(frozen, module = "cugraft._native")]
+pub(crate) struct Session(Mutex<Option<Running>>);
+
+struct Running {
+    /// First, because dropping it waits for the kernels that read the rest.
+    stage: Stage,
+    /// Arrays on a GPU that are being read until their mark.
+    borrowed: VecDeque<(Mark, Arc<Taken>)>,
+}
+
+enum Stage {
+    Headless(Box<cugraft::Session>),
+    Windowed(Box<Window>),
+}
+
+/// `Settings` in `_settings.py`.
+#[derive(FromPyObject)]
+struct Settings {
+    size: [u32; 2],
+    fps: f64,
+    window: bool,
+    flat_out: bool,
+    backend: String,
+    device: Option<usize>,
+    raster: String,
+    wireframe: bool,
+    validate: bool,
+}
+
+/// A buffer's name, what goes into it, and a factor on that.
+type Write = (String, Written, f64);
+
+#[derive(FromPyObject)]
+enum Written {
+    Array(Py<Input>),
+    Single(f64),
+}
+
+impl Settings {
+    fn options(&self) -> Options {
+        let backend = match &*self.backend {
+            "cuda" => Backend::Cuda,
+            "cpu" => Backend::Cpu,
+            _ => Backend::Auto,
+        };
+        let raster = match &*self.raster {
+            "hardware" => Raster::Hardware,
+            "compute" => Raster::Compute,
+            _ => Raster::Auto,
+        };
+        let options = Options::default().resolution(self.size[0], self.size[1]).fps(self.fps).batch(1);
+        let options =
+            options.backend(backend).raster(raster).wireframe(self.wireframe).validate(self.validate);
+        self.device.iter().fold(options, |options, ordinal| options.device(ordinal.to_string()))
+    }
+}
+
+impl Running {
+    fn session(&mut self) -> &mut cugraft::Session {
+        match &mut self.stage {
+            Stage::Headless(session) => session,
+            Stage::Windowed(window) => window.session(),
+        }
+    }
+
+    fn write(&mut self, (name, written, factor): &Write) -> Outcome<()> {
+        let session = self.session();
+        let input = match written {
+            Written::Array(input) => input.get(),
+            Written::Single(value) => return Ok(session.write_buffer(name, &Source::single(*value))?),
+        };
+        session.write_buffer(name, &input.source()?.scaled(*factor))?;
+        if input.device.is_some() {
+            let mark = session.mark()?;
+            self.borrowed.push_back((mark, input.owner.clone()));
+        }
+        Ok(())
+    }
+
+    fn give_back_arrays(&mut self) {
+        while self.borrowed.pop_front_if(|(mark, _)| mark.is_reached().unwrap_or(true)).is_some() {}
+    }
+}
+
+impl Session {
+    fn with<T: Send>(&self, py: Python, act: impl FnOnce(&mut Running) -> Outcome<T> + Send) -> PyResult<T> {
+        released(py, || {
+            act(turn(&self.0)?.as_mut().ok_or_else(|| PyValueError::new_err("it has been closed"))?)
+        })
+    }
+
+    /// Does the writes and then `act`, after the work that `streams` have. With `hands_back`, their later work follows.
+    fn in_order<T: Send>(
+        &self,
+        py: Python,
+        (writes, streams, hands_back): Order,
+        act: impl FnOnce(&mut Running) -> Outcome<T> + Send,
+    ) -> PyResult<T> {
+        self.with(py, |running| {
+            // SAFETY: they are the caller's, and are used only during this call.
+            let streams = streams.iter().map(|&handle| unsafe { RawStream::new(handle) });
+            streams.clone().try_for_each(|stream| running.session().wait_for_stream(stream))?;
+            free_dropped();
+            running.give_back_arrays();
+            let result = writes.iter().try_for_each(|write| running.write(write)).and_then(|()| act(running));
+            // After a failure too, since some of the work may have been queued.
+            let hand_back = |mark: Mark| Ok(streams.clone().try_for_each(|stream| mark.hold_up(stream))?);
+            let handed: cugraft::Result<()> =
+                if hands_back { running.session().mark().and_then(hand_back) } else { Ok(()) };
+            result.and_then(|result| Ok(handed.map(|()| result)?))
+        })
+    }
+}
+
+/// The package closes it first, unless it is in a forked child.
+impl Drop for Session {
+    fn drop(&mut self) {
+        if is_forked() {
+            std::mem::forget(std::mem::take(&mut self.0));
+        }
+    }
+}
+
+/// The writes, the caller's streams, and whether those must wait afterwards.
+type Order = (Vec<Write>, Vec<usize>, bool);
+
+#[pymethods]
+impl Session {
+    /// With `text`, no file need be at `path`.
+    #[new]
+    fn new(
+        py: Python,
+        path: PathBuf,
+        text: Option<&str>,
+        values: Vec<(String, String)>,
+        settings: Settings,
+    ) -> PyResult<Self> {
+        released(py, || {
+            let mut scene = text.map_or_else(|| Scene::load(&path), |text| Scene::from_text(&path, text))?;
+            values.iter().try_for_each(|(name, value)| scene.set(name, value))?;
+            let stage = if settings.window {
+                let mut window = Window::open(&scene, &settings.options())?;
+                window.set_flat_out(settings.flat_out);
+                Stage::Windowed(window.into())
+            } else {
+                Stage::Headless(cugraft::Session::new(&scene, &settings.options())?.into())
+            };
+            let mut running = Running { stage, borrowed: VecDeque::new() };
+            running.session().interrupt_when(is_interrupted);
+            Ok(Self(Mutex::new(Some(running))))
+        })
+    }
+
+    /// Its description, its CUDA device, and why it is not as fast as it could be.
+    fn about(&self, py: Python) -> PyResult<(String, Option<usize>, Option<String>)> {
+        self.with(py, |running| {
+            let session = running.session();
+            Ok((session.description(), session.cuda_device(), session.shortfall().map(|why| why.to_string())))
+        })
+    }
+
+    fn frame(&self, py: Python) -> PyResult<u64> {
+        self.with(py, |running| Ok(running.session().frame()))
+    }
+
+    fn params(&self, py: Python) -> PyResult<Vec<(String, f64, Vec<String>)>> {
+        self.with(py, |running| {
+            Ok(running.session().params().into_iter().map(|it| (it.name, it.value, it.choices)).collect())
+        })
+    }
+
+    /// All of them, or none.
+    fn set_params(&self, py: Python, values: Vec<(String, f64)>) -> PyResult<()> {
+        self.with(py, |running| {
+            let (before, session) = (running.session().params(), running.session());
+            let Err(error) = values.iter().try_for_each(|(name, value)| session.set_param(name, *value))
+            else {
+                return Ok(());
+            };
+            before.iter().try_for_each(|param| session.set_param(&param.name, param.value))?;
+            Err(PyValueError::new_err(error.to_string()).into())
+        })
+    }
+
+    fn buffer_names(&self, py: Python) -> PyResult<Vec<String>> {
+        self.with(py, |running| Ok(running.session().buffer_names()))
+    }
+
+    fn share(&self, py: Python, name: &str) -> PyResult<Array> {
+        self.with(py, |running| {
+            let array = running.session().share_buffer(name)?;
+            let uses_cuda = array.device().is_some();
+            Ok(Array(Deferred::new(array, uses_cuda)))
+        })
+    }
+
+    fn read<'py>(
+        &self,
+        py: Python<'py>,
+        order: Order,
+        name: &str,
+    ) -> PyResult<(Bound<'py, PyByteArray>, &'static str, Vec<usize>)> {
+        let array = self.in_order(py, order, |running| Ok(running.session().read_buffer(name)?))?;
+        Ok((PyByteArray::new(py, array.bytes()), array.number().name(), array.shape().into()))
+    }
+
+    fn write(&self, py: Python, order: Order) -> PyResult<()> {
+        self.in_order(py, order, |_| Ok(()))
+    }
+
+    fn step(&self, py: Python, order: Order) -> PyResult<()> {
+        self.in_order(py, order, |running| Ok(running.session().step()?))
+    }
+
+    /// `false` if the user has closed the window.
+    fn draw(&self, py: Python, order: Order) -> PyResult<bool> {
+        self.in_order(py, order, |running| match &mut running.stage {
+            Stage::Headless(session) => Ok(session.draw().map(|()| true)?),
+            Stage::Windowed(window) => Ok(window.draw()?),
+        })
+    }
+
+    fn capture(&self, py: Python, order: Order, with_depth: bool) -> PyResult<Picture> {
+        self.in_order(py, order, |running| {
+            let picture = running.session().capture_on_device(with_depth)?;
+            let uses_cuda = picture.rgb().device().is_some();
+            Ok(Picture(Deferred::new(picture, uses_cuda)))
+        })
+    }
+
+    fn finish(&self, py: Python) -> PyResult<()> {
+        self.with(py, |running| Ok(running.session().finish()?))
+    }
+
+    fn reset(&self, py: Python, order: Order) -> PyResult<()> {
+        self.in_order(py, order, |running| Ok(running.session().reset()?))
+    }
+
+    fn reset_view(&self, py: Python) -> PyResult<()> {
+        self.with(py, |running| {
+            running.session().reset_view();
+            Ok(())
+        })
+    }
+
+    fn resize(&self, py: Python, size: [u32; 2]) -> PyResult<()> {
+        self.with(py, |running| Ok(running.session().resize(size)?))
+    }
+
+    fn reload(&self, py: Python, path: PathBuf, text: &str) -> PyResult<()> {
+        self.with(py, |running| Ok(running.session().reload(&Scene::from_text(path, text)?)?))
+    }
+
+    fn attach(&self, py: Python, graph: Option<&Graph>) -> PyResult<()> {
+        self.with(py, |running| Ok(running.session().attach_graph(graph.map(|graph| graph.work.clone()))?))
+    }
+
+    fn close_window(&self, py: Python) -> PyResult<()> {
+        released(py, || {
+            let mut place = turn(&self.0)?;
+            place.iter_mut().try_for_each(|running| running.session().finish())?;
+            if let Some(Running { stage: Stage::Windowed(window), borrowed }) =
+                place.take_if(|it| matches!(it.stage, Stage::Windowed(_)))
+            {
+                *place = Some(Running { stage: Stage::Headless(window.into_session()?.into()), borrowed });
+            }
+            Ok(())
+        })
+    }
+
+    /// If its frames have not ended after `patience` seconds, it is left to them and never freed.
+    fn close(&self, py: Python, patience: Option<f64>) -> PyResult<()> {
+        let close = || {
+            let mut place = turn(&self.0)?;
+            let finished = place.iter_mut().try_for_each(|running| running.session().finish());
+            if finished.is_err() && is_interrupted() {
+                std::mem::forget(place.take_if(|_| patience.is_some()));
+            } else {
+                *place = None;
+                free_dropped();
+            }
+            Ok(finished?)
+        };
+        released(py, || {
+            patience.map_or_else(close, |seconds| for_at_most(Duration::from_secs_f64(seconds), close))
+        })
+    }
+}

@@ -1,0 +1,49 @@
+import contextlib
+import subprocess
+import sys
+import textwrap
+
+import numpy as np
+
+FACING = {"camera": (0, 0, 4), "fov": 40}
+SQUARE = np.array([[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]], np.float32)
+HALVES = np.array([[0, 1, 2], [0, 2, 3]])
+
+
+def pixel_of(point, size):
+    """The row and column at which the camera FACING sees a point."""
+    width, height = size
+    scale = height / 2 / np.tan(np.radians(20)) / (4 - point[2])
+    return int(height / 2 - point[1] * scale), int(width / 2 + point[0] * scale)
+
+
+def covered(picture):
+    return np.isfinite(picture.depth.numpy())
+
+
+def cloud(count=300, seed=1):
+    """Every number type holds these exactly."""
+    return np.random.default_rng(seed).integers(0, 100, (count, 3)).astype(np.float32)
+
+
+@contextlib.contextmanager
+def started(code, **options):
+    command = [sys.executable, "-u", "-c", "import cugraft, numpy as np\n" + textwrap.dedent(code)]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(command, text=True, **pipes, **options) as child:
+        try:
+            yield child
+        finally:
+            child.kill()
+
+
+def finished(child):
+    """What it printed. It must end well, and with nothing on standard error."""
+    out, err = child.communicate(timeout=120)
+    assert (child.returncode, err) == (0, "")
+    return out.strip()
+
+
+def run(code, **options):
+    with started(code, **options) as child:
+        return finished(child)

@@ -1,0 +1,52 @@
+"""PNG files and videos, read back by Pillow and ffmpeg."""
+
+import io
+import subprocess
+
+import numpy as np
+import pytest
+from conftest import imported
+from support import cloud
+
+import cugraft
+
+
+def test_a_png_has_the_pictures_pixels(on, tmp_path):
+    opened = imported("PIL.Image").open
+    picture = cugraft.render(cloud(), colors=cloud() / 100, **on | {"size": (101, 57)})
+    picture.save(tmp_path / "new folder" / "é.png")
+    for file in (tmp_path / "new folder" / "é.png", io.BytesIO(picture._repr_png_())):
+        np.testing.assert_array_equal(np.asarray(opened(file)), picture.numpy())
+    with pytest.raises(ValueError, match="`path` must end in .png"):
+        picture.save(tmp_path / "x.jpg")
+    with pytest.raises(cugraft.Error, match="cannot write"):
+        picture.save(tmp_path / "new folder" / "é.png" / "x.png")
+
+
+def flat(colour, on):
+    return cugraft.render(image=np.full((64, 96, 3), colour, np.uint8), **on)
+
+
+def colours_in(path):
+    command = ["ffmpeg", "-v", "error", "-i", path, "-f", "rawvideo", "-pix_fmt", "rgb24", "-"]
+    return np.frombuffer(subprocess.check_output(command), np.uint8).reshape(-1, 64, 96, 3)[:, 32, 48]
+
+
+@pytest.mark.parametrize("name", ["-a b.mp4", "x.GIF"])
+def test_a_video_has_its_pictures_in_order(on, ffmpeg, tmp_path, name):
+    colours = [(200, 30, 30), (30, 200, 30), (30, 30, 200)]
+    with cugraft.Video(tmp_path / name, fps=10) as video:
+        for colour in colours:
+            video.add(flat(colour, on))
+        with pytest.raises(cugraft.Error, match="96×64, and this picture is 10×10"):
+            video.add(flat(0, on | {"size": (10, 10)}))
+    np.testing.assert_allclose(colours_in(tmp_path / name), colours, atol=5)
+
+
+def test_a_video_that_fails_keeps_its_frames_and_the_old_file(on, ffmpeg, tmp_path):
+    (tmp_path / "x.mp4").write_text("old")
+    with pytest.raises(ZeroDivisionError), cugraft.Video(tmp_path / "x.mp4") as video:
+        video.add(flat(100, on))
+        raise ZeroDivisionError
+    assert (tmp_path / "x.mp4").read_text() == "old" and len(colours_in(tmp_path / "x.partial.mp4")) == 1
+    assert len(list(tmp_path.iterdir())) == 2
