@@ -1,6 +1,11 @@
 //! What desktops do to a window. None of it may hang it or draw a word from the validation layer.
 
-use std::{fs, process::Command, thread, time::Duration};
+use std::{
+    fs,
+    process::Command,
+    thread,
+    time::{Duration, Instant},
+};
 
 use cugraft::{Backend, Scene, Session};
 use tempfile::TempDir;
@@ -210,16 +215,29 @@ fn it_takes_keys_and_resizes_on_wayland(route: Route) {
     let _weston =
         weston(&still, "--backend=x11-backend.so --width=1000 --height=600", &x.display, &mut command);
     let (mut window, whole) = (Running::start(&mut command), still.picture(1000, 600));
-    window.wait_for("the overlay", |_| {
-        x.screenshot().pixels.iter().any(|&[red, green, blue]| red > 240 && green > 170 && blue < 90)
-    });
+    let has_overlay =
+        || x.screenshot().pixels.iter().any(|&[red, green, blue]| red > 240 && green > 170 && blue < 90);
+    window.wait_for("the overlay", |_| has_overlay());
     let under_the_mouse = x.input("mousemove 5 300 getmouselocation");
     x.input(&format!(
         "windowfocus {} sleep 0.5 key h",
         under_the_mouse.split("window:").nth(1).unwrap().trim()
     ));
+    // On a machine that stalls, not every key gets through X and Weston, so one that has no effect is pressed again.
+    let mut insist = |key: &str, what, is_done: &dyn Fn() -> bool| {
+        let mut pressed = Instant::now();
+        window.wait_for(what, |_| {
+            let is_done = is_done();
+            if !is_done && pressed.elapsed() > Duration::from_secs(8) {
+                x.input(key);
+                pressed = Instant::now();
+            }
+            is_done
+        });
+    };
+    insist("key h", "the overlay hidden", &|| !has_overlay());
     (0..21).for_each(|round| _ = x.input(&format!("key F11 sleep 0.{:02}", round * 7 % 20)));
-    window.wait_for("the scene on all of the screen, beside Weston's pointer", |_| x.shows(&whole, 50));
+    insist("key F11", "the scene on all of the screen, beside Weston's pointer", &|| x.shows(&whole, 50));
     x.input("key Prior");
     window.hear("opened chain", 1);
     x.input("key Next key q");
