@@ -12,3 +12,6 @@ from ._scene import Scene
 from ._viewer import Viewer
 
 __all__ = ["Array", "Error", "Picture", "Scene", "Video", "Viewer", "__version__", "render", "show"]
+
+for _public in (Array, Picture, Scene, Video, Viewer, render, show):
+    _public.__module__ = __name__

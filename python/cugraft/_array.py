@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
@@ -20,14 +22,22 @@ class Array:
     """
 
     def __init__(
-        self, native: _native.Array, shape: tuple[int, ...] | None = None, is_transposed: bool = False
+        self,
+        native: _native.Array,
+        shape: tuple[int, ...] | None = None,
+        is_transposed: bool = False,
+        catch_up: Callable[[], None] = lambda: None,
     ) -> None:
-        self._native, self._is_transposed = native, is_transposed
+        self._native, self._is_transposed, self._catch_up = native, is_transposed, catch_up
         self._shape = tuple(native.shape) if shape is None else shape
 
     @property
     def shape(self) -> tuple[int, ...]:
         return self._shape
+
+    @property
+    def ndim(self) -> int:
+        return len(self._shape)
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -39,8 +49,12 @@ class Array:
         return "cpu" if self._native.device is None else f"cuda:{self._native.device}"
 
     def numpy(self) -> NDArray[Any]:
-        """A copy on the host. It waits for the frames so far, but not for your own streams."""
-        return self._seen_by_numpy(self._native.to_host())
+        """A copy on the host. It waits for the frames so far, and while its viewer is open for your current stream."""
+        return self._seen_by_numpy(self._to_host())
+
+    def _to_host(self) -> _native.Array:
+        self._catch_up()
+        return self._native.to_host()
 
     def _seen_by_numpy(self, native: _native.Array) -> NDArray[Any]:
         shape = self.shape[::-1] if self._is_transposed else self.shape
@@ -53,6 +67,22 @@ class Array:
             raise TypeError(f"the array is on {self.device}, where NumPy cannot reach it; `.numpy()` makes a copy")
         array = self.numpy() if copy else self._seen_by_numpy(self._native)
         return array if dtype is None else array.astype(dtype, copy=False)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        """With this, `cupy.asarray` and its like make no copy."""
+        if self._native.device is None:
+            raise AttributeError("the array is not on a GPU")
+        self._native.hold_up(_libraries.LEGACY_STREAM)
+        sizes = [self.dtype.itemsize * math.prod(self.shape[:axis]) for axis in range(self.ndim)]
+        return {
+            "version": 3,
+            "shape": self.shape,
+            "strides": tuple(sizes) if self._is_transposed else None,
+            "typestr": self.dtype.str,
+            "data": (self._native.address, False),
+            "stream": _libraries.LEGACY_STREAM,
+        }
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return (_CPU, 0) if self._native.device is None else (_CUDA, self._native.device)
@@ -70,7 +100,7 @@ class Array:
         if copy or wanted != own:
             if wanted != (_CPU, 0) or copy is False:
                 raise BufferError("cugraft makes a copy only for the host; take the array as it is, and copy that")
-            native = native.to_host()
+            native = self._to_host()
         elif native.device is not None and stream != -1:
             native.hold_up(stream or _libraries.LEGACY_STREAM)
         return native.capsule(self.shape, self._is_transposed, max_version is not None and max_version[0] >= 1)

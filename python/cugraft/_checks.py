@@ -9,6 +9,8 @@ import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
+import numpy as np
+
 
 def number(name: str, value: Any, least: float = -math.inf, most: float = math.inf) -> float:
     try:
@@ -46,8 +48,9 @@ def numbers(name: str, value: Any, count: int) -> list[float]:
 
 
 def srgb(name: str, value: Any) -> list[float]:
-    """Takes `"#ff8800"`, or red, green and blue from 0 to 1."""
+    """Takes `"#ff8800"`, or red, green and blue from 0 to 1. An alpha after them is ignored."""
     if not isinstance(value, str):
+        value = value[:3] if isinstance(value, list | tuple | np.ndarray) and np.size(value) == 4 else value
         return [number(name, item, 0, 1) for item in items(name, value, 3)]
     if not re.fullmatch("#[0-9a-fA-F]{6}", value):
         raise ValueError(f"`{name}` must be a colour such as '#ff8800' or (1, 0.5, 0), not {value!r}")
@@ -56,6 +59,10 @@ def srgb(name: str, value: Any) -> list[float]:
 
 def linear_colour(name: str, value: Any) -> list[float]:
     return [it / 12.92 if it <= 0.04045 else ((it + 0.055) / 1.055) ** 2.4 for it in srgb(name, value)]
+
+
+def to_srgb(linear: float) -> float:
+    return 12.92 * linear if linear <= 0.0031308 else 1.055 * math.pow(linear, 1 / 2.4) - 0.055
 
 
 def one_of(name: str, value: Any, choices: Collection[str]) -> str:

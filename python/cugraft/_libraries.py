@@ -26,6 +26,10 @@ def take(name: str, array: Any) -> _native.Input:
         torch = sys.modules.get("torch")
         if torch is not None and isinstance(array, torch.Tensor):
             array = array.detach().resolve_neg()
+            # PyTorch exports only from its current device.
+            if array.is_cuda and array.device.index != torch.cuda.current_device():
+                with torch.cuda.device(array.device):
+                    return take(name, array)
         if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack__"):
             array = _exportable(np.asarray(array))
         stream = {"stream": LEGACY_STREAM} if array.__dlpack_device__()[0] in (_CUDA, _CUDA_MANAGED) else {}
@@ -46,6 +50,11 @@ def _exportable(array: Any) -> Any:
     dtype = np.dtype(np.float64) if array.dtype.itemsize > 8 else array.dtype.newbyteorder("=")
     is_fit = array.flags.aligned and (array.flags.writeable or np.lib.NumpyVersion(np.__version__) >= "2.1.0")
     return array.astype(dtype, copy=not is_fit)
+
+
+def current_device() -> int | None:
+    torch = sys.modules.get("torch")
+    return torch.cuda.current_device() if torch is not None and torch.cuda.is_initialized() else None
 
 
 def streams(device: int | None, given: Any, has_taken: bool) -> list[int]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from . import _checks
-from ._native import Error
+from ._native import Error, Input
 from ._shapes import Layout, described
 
 # No file is there. It names the scene, and finds its kernels.
@@ -45,12 +45,12 @@ class Look(TypedDict, total=False):
     additive: bool
     """Points add their light to what is behind them."""
     smooth: bool
-    """Finds smooth normals for triangles."""
+    """Finds smooth normals for triangles, or blends an image's cells."""
     roughness: float
     metallic: float
     glow: float
     level: float
-    """The value of a field at its surface: 0 by default."""
+    """The value of a field at its surface: 0 by default, or 0.5 for booleans."""
     bounds: Sequence[Sequence[float]]
     """The lowest and the highest corner of a field. By default its longest side runs from -1 to 1."""
     camera: Sequence[float]
@@ -65,7 +65,7 @@ _KINDS = dict.fromkeys(["color", "roughness", "metallic", "glow"], _SOLID) | {
     "radius": ("points",),
     "additive": ("points",),
     "width": ("points", "lines"),
-    "smooth": ("triangles",),
+    "smooth": ("triangles", "image"),
     "level": ("field",),
     "bounds": ("field",),
 }
@@ -99,7 +99,9 @@ class Described(NamedTuple):
 def _slider(name: str, value: float | list[float]) -> Any:
     if name == "color":
         return {"default": value, "type": "colour"}
-    limits = {"fov": (1, 170), "level": (-1, 1)}.get(name, (0, 1) if _LIMITS.get(name) == (0, 1) else None)
+    if name == "level" and value == 0:
+        return {"default": 0, "min": -1, "max": 1}
+    limits = (1, 170) if name == "fov" else (0, 1) if _LIMITS.get(name) == (0, 1) else None
     return value if limits is None else {"default": value, "min": limits[0], "max": limits[1]}
 
 
@@ -112,11 +114,13 @@ def _toml(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def describe(layout: Layout, given: Mapping[str, Any]) -> Described:
+def describe(layout: Layout, given: Mapping[str, Any], taken: Mapping[str, Input]) -> Described:
     look = {key: given[key] for key in Look.__annotations__ if given.get(key) is not None}
     for key, value in look.items():
         if layout.kind not in _KINDS.get(key, [layout.kind]) and value is not False:
             raise ValueError(f"`{key}` does not go with {described(layout.kind)}")
+    if "field" in taken and taken["field"].dtype == "bool":
+        look.setdefault("level", 0.5)
     buffers = {}
     for name in layout.shapes:
         count, lanes = layout.elements(name)
@@ -168,6 +172,7 @@ def _surface(result: Described, layout: Layout, look: dict[str, Any]) -> None:
 
 def _image(result: Described, layout: Layout, look: dict[str, Any]) -> None:
     rows, columns = layout.cells
+    result.scene["draw"]["filter"] = "linear" if look.get("smooth") else "point"
     result.scene["draw"] |= {"primitive": "image", "size": [columns, rows], "low": [0, rows], "high": [columns, 0]}
 
 
@@ -193,7 +198,7 @@ def _colours(result: Described, layout: Layout, look: dict[str, Any]) -> None:
 
 def _scalars(result: Described, layout: Layout, look: dict[str, Any], name: str) -> None:
     draw, cmap = result.scene["draw"], look.get("cmap", "viridis")
-    if isinstance(cmap, list | tuple):
+    if isinstance(cmap, list | tuple) or getattr(cmap, "ndim", None) == 2:
         draw["map"] = ["#" + bytes(round(255 * it) for it in _checks.srgb("cmap", entry)).hex() for entry in cmap]
     else:
         draw["map"] = _checks.one_of("cmap", cmap, _MAPS)

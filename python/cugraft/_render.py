@@ -58,7 +58,7 @@ def render(vertices: Any = None, faces: Any = None, *, depth: bool = False, **ke
     _checks.keywords(keywords, [*Keywords.__annotations__, "depth"])
     taken = _shapes.take_all({"vertices": vertices, "faces": faces, **keywords})
     layout = _shapes.layout(_shapes.shapes_of(taken))
-    described = _look.describe(layout, keywords)
+    described = _look.describe(layout, keywords, taken)
     settings = _settings.settings(keywords, {name: array.device for name, array in taken.items()})
     with _turn, _look.unseen():
         if _easel is not None and not _easel.suits(settings):

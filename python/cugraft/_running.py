@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _libraries, _native
+from ._array import Array
 from ._params import Params
 from ._picture import Picture
 from ._settings import Settings
@@ -17,8 +18,8 @@ from ._settings import Settings
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-Write = tuple[str, _native.Input | float, float]
-"""A buffer's name, what goes into it, and a factor on that."""
+Write = tuple[str, _native.Input | tuple[float, int], float]
+"""A buffer's name, an array or a number and how many times it goes in, and a factor on an array."""
 
 # How many seconds a session that nobody holds may take to finish. A kernel that never ends must not keep Python alive.
 _PATIENCE = 5.0
@@ -73,7 +74,7 @@ class Running:
     @property
     def params(self) -> Params:
         """The sliders: `params["radius"] = 0.1`."""
-        return Params(self._session)
+        return Params(self._session, self)
 
     def attach(self, graph: Any) -> None:
         """Runs a `torch.cuda.CUDAGraph(keep_graph=True)` or a `cupy.cuda.Graph` at the start of each frame's launch.
@@ -114,8 +115,15 @@ class Running:
         has_taken = any(isinstance(what, _native.Input) and what.device is not None for _, what, _ in writes)
         return writes, _libraries.streams(self._device, stream, has_taken), self._has_lent or has_taken
 
-    def _share(self, name: str) -> _native.Array:
-        array = self._session.share(name)
+    def _share(self, name: str, shape: tuple[int, ...] | None = None, is_transposed: bool = False) -> Array:
+        session, device = self._session, self._device
+
+        def catch_up() -> None:
+            # The array outlasts the session.
+            with contextlib.suppress(ValueError):
+                session.write(([], _libraries.streams(device, None, False), False))
+
+        array = Array(session.share(name), shape, is_transposed, catch_up)
         self._has_lent = True
         return array
 

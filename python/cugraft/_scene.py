@@ -21,24 +21,29 @@ if TYPE_CHECKING:
 class Scene(Running):
     """A built-in scene such as `"ocean"`, or a scene file, compiled and running.
 
-    `set` gives sizes and parameters their values, as the command's `--set` does. Frame k has `time = k / fps`. With
+    `values` sets sizes and parameters, as the command's `--set` does. Frame k has `time = k / fps`. With
     `fps=None` that is k / 60, and a window runs flat out. A scene is a program, and runs with your rights.
     """
 
     def __init__(
         self,
         scene: str | os.PathLike[str],
-        set: Mapping[str, Any] | None = None,
+        values: Mapping[str, Any] | None = None,
         *,
         window: bool = False,
         fps: float | None = 60,
         **devices: Unpack[_settings.Devices],
     ) -> None:
-        _checks.keywords(devices, [*_settings.Devices.__annotations__, "set", "window", "fps"])
-        if not isinstance(set, Mapping | None):
-            raise TypeError(f"`set` must be a dictionary such as {{'n': 64}}, not {set!r}")
-        values = [(name, _as_setting(name, value)) for name, value in (set or {}).items()]
-        super().__init__(os.fspath(scene), None, values, _settings.settings(devices, {}, window, fps))
+        _checks.keywords(devices, [*_settings.Devices.__annotations__, "values", "window", "fps"])
+        if not isinstance(values, Mapping | None):
+            raise TypeError(f"`values` must be a dictionary such as {{'n': 64}}, not {values!r}")
+        values = values or {}
+        texts = [(name, _as_setting(name, value)) for name, value in values.items()]
+        super().__init__(os.fspath(scene), None, texts, _settings.settings(devices, {}, window, fps))
+        # A setting's three numbers are linear light, and Python's colours are sRGB.
+        for name in {name.partition(".")[0] for name, _, _, is_colour in self._session.params() if is_colour}:
+            if not isinstance(values.get(name, ""), str):
+                self.params[name] = values[name]
 
     @property
     def buffer_names(self) -> list[str]:
@@ -75,7 +80,7 @@ class Scene(Running):
 
     def buffer(self, name: str) -> Array:
         """A buffer's own memory, to read and write between frames. One that is `rewritten` can only be `read`."""
-        return Array(self._share(name))
+        return self._share(name)
 
     def reset(self, *, stream: Any = None) -> None:
         """Goes back to frame 0, with every buffer as it starts. The parameters stay."""

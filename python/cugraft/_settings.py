@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, TypedDict
 
-from . import _checks
+from . import _checks, _libraries
 
 
 class Devices(TypedDict, total=False):
@@ -14,8 +15,8 @@ class Devices(TypedDict, total=False):
     size: tuple[int, int]
     """The picture's width and height: (1280, 720) by default."""
     backend: Literal["auto", "cuda", "cpu"]
-    device: int | None
-    """A CUDA device's number. By default it is the arrays'."""
+    device: Any
+    """Such as 0, "cuda:0", "cpu" or a `torch.device`. By default it is the arrays', or PyTorch's current one."""
     raster: Literal["auto", "hardware", "compute"]
     wireframe: bool
     validate: bool
@@ -42,11 +43,12 @@ def settings(
         _checks.whole("size", side, 1, 16384) for side in _checks.items("size", given.get("size", (1280, 720)), 2)
     )
     backend = _checks.one_of("backend", given.get("backend", "auto"), ["auto", "cuda", "cpu"])
-    device = None if given.get("device") is None else _checks.whole("device", given["device"], 0, 1023)
-    if device is not None and backend == "cpu":
-        raise ValueError("`device` is a CUDA device's number, so it does not go with backend='cpu'")
+    named, device = _device(given.get("device"))
+    if "auto" not in (named, backend) and named != backend:
+        raise ValueError(f"`device` {given['device']} does not go with backend={backend!r}")
+    backend = backend if named == "auto" else named
     if device is None and backend != "cpu":
-        device = next((own for own in devices.values() if own is not None), None)
+        device = next((own for own in devices.values() if own is not None), _libraries.current_device())
     for name, own in devices.items():
         check_device(name, own, device)
     return Settings(
@@ -60,6 +62,16 @@ def settings(
         wireframe=bool(given.get("wireframe")),
         validate=bool(given.get("validate")),
     )
+
+
+def _device(given: Any) -> tuple[str, int | None]:
+    """Its back end and its number."""
+    if given is None:
+        return "auto", None
+    found = re.fullmatch(r"(cpu)(?::0)?|cuda|(?:cuda:)?([0-9]{1,4})", str(given))
+    if found is None:
+        raise ValueError(f"`device` must be such as 0, 'cuda:0' or 'cpu', not {given!r}")
+    return found[1] or "cuda", int(found[2]) if found[2] else None
 
 
 def check_device(name: str, own: int | None, running: int | None) -> None:

@@ -16,7 +16,7 @@ class Arrays(TypedDict, total=False):
     """The arrays besides `vertices` and `faces`."""
 
     colors: Any
-    """Red, green and blue for each vertex, in sRGB: 0 to 1, or 0 to 255 for integers. A fourth is ignored."""
+    """Each vertex's, in sRGB: 0 to 1, or 0 to 255 for integers (uint16: 65535). A fourth is ignored."""
     scalars: Any
     """A number for each vertex, shown through `cmap`."""
     normals: Any
@@ -67,6 +67,10 @@ def take_all(arrays: Mapping[str, Any]) -> dict[str, _native.Input]:
     taken = {name: _libraries.take(name, arrays[name]) for name in NAMES if arrays.get(name) is not None}
     if "faces" in taken and "int" not in taken["faces"].dtype:
         raise TypeError(f"`faces` must hold integers, not {taken['faces'].dtype}")
+    if "faces" in taken and taken["faces"].dtype == "uint8" and "vertices" in taken:
+        rows = taken["vertices"].shape[:1]
+        if rows == taken["faces"].shape[:1] and rows > [256]:
+            raise TypeError("`faces` has a row of bytes for each vertex; if those are colours, give them as `colors=`")
     return taken
 
 
@@ -122,13 +126,21 @@ def _misshapen(name: str, wanted: str, shape: Shape, remedy: str = "") -> ValueE
     return ValueError(f"`{name}` must have shape {wanted}, not {shape}{remedy}")
 
 
+def count(value: int) -> Write:
+    return "count", (value, 1), 1.0
+
+
 def writes(layout: Layout, taken: Mapping[str, _native.Input]) -> list[Write]:
     """Puts each array in its buffer, and sets the count to the rows that it goes by."""
     result: list[Write] = []
     for name, array in taken.items():
-        factor = 1 / 255 if layout.holds_colours(name) and "int" in array.dtype else 1.0
+        is_scaled = layout.holds_colours(name) and "int" in array.dtype
+        factor = 1 / (65535 if array.dtype == "uint16" else 255) if is_scaled else 1.0
+        # No count says where a mesh's vertices end, so those left over become NaN, which is neither drawn nor measured.
+        if layout.counted == "faces" and name in ("vertices", "scalars") and array.shape[0] < layout.shapes[name][0]:
+            result.append((name, (math.nan, math.prod(layout.shapes[name])), 1.0))
         # A scene's field has x running fastest.
         result.append((name, array.transposed() if name == "field" else array, factor))
         if name == layout.counted:
-            result.append(("count", array.shape[0], 1.0))
+            result.append(count(array.shape[0]))
     return result

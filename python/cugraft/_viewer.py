@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Mapping
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from . import _checks, _libraries, _look, _settings, _shapes
@@ -45,9 +45,9 @@ class Viewer(Running):
         self._layout = _shapes.layout(_with_rooms(_shapes.shapes_of(taken), rooms))
         settings = _settings.settings(keywords, {name: array.device for name, array in taken.items()}, window, fps)
         with _look.unseen():
-            super().__init__(_look.PATH, _look.describe(self._layout, keywords).text(), [], settings)
+            super().__init__(_look.PATH, _look.describe(self._layout, keywords, taken).text(), [], settings)
         counted = self._layout.counted
-        all_of_it: list[Write] = [("count", self._layout.shapes[counted][0], 1.0)] if counted in rooms else []
+        all_of_it: list[Write] = [_shapes.count(self._layout.shapes[counted][0])] if counted in rooms else []
         self._session.write(self._order(all_of_it + _shapes.writes(self._layout, taken), None))
 
     def draw(
@@ -122,12 +122,12 @@ class Viewer(Running):
         """One 32-bit integer: how many points or faces are drawn. One outside the buffer draws them all."""
         if self._layout.counted is None:
             raise AttributeError(f"{_shapes.described(self._layout.kind)} has no `count`")
-        return Array(self._share("count"))
+        return self._share("count")
 
     def _buffer(self, name: str) -> Array:
         if name not in self._layout.shapes:
             raise AttributeError(f"this viewer was made without `{name}`")
-        return Array(self._share(name), self._layout.shapes[name], is_transposed=name == "field")
+        return self._share(name, self._layout.shapes[name], is_transposed=name == "field")
 
     def _writes(self, arrays: Mapping[str, Any], count: Any) -> list[Write]:
         _checks.keywords(arrays, _shapes.NAMES)
@@ -143,7 +143,7 @@ class Viewer(Running):
         if layout.counted is None:
             raise ValueError(f"`count` does not go with {_shapes.described(layout.kind)}")
         if not hasattr(count, "__dlpack__"):
-            return [*writes, ("count", _checks.whole("count", count, 0, layout.shapes[layout.counted][0]), 1.0)]
+            return [*writes, _shapes.count(_checks.whole("count", count, 0, layout.shapes[layout.counted][0]))]
         array = _libraries.take("count", count)
         if set(array.shape) - {1} or "int" not in array.dtype:
             raise ValueError(f"`count` must be one integer, not {array.dtype} of shape {tuple(array.shape)}")
@@ -162,7 +162,7 @@ class Viewer(Running):
 
 def _is_room(value: Any) -> bool:
     items = value if isinstance(value, tuple) else [value]
-    return all(hasattr(item, "__index__") and not hasattr(item, "__dlpack__") for item in items)
+    return all(isinstance(item, Real) for item in items)
 
 
 def _with_rooms(shapes: dict[str, _shapes.Shape], rooms: Mapping[str, Any]) -> dict[str, _shapes.Shape]:
@@ -172,7 +172,7 @@ def _with_rooms(shapes: dict[str, _shapes.Shape], rooms: Mapping[str, Any]) -> d
         elif isinstance(room, tuple):
             shapes[name] = tuple(_checks.whole(name, side, 1, 1 << 30) for side in room)
         elif name in ("vertices", "faces") and room is not True:
-            shapes[name] = (_checks.whole(name, operator.index(room), 1, 1 << 30), 3)
+            shapes[name] = (_checks.whole(name, room, 1, 1 << 30), 3)
         else:
             raise TypeError(f"`{name}` must be an array or a shape, not {room!r}")
     return shapes

@@ -6,10 +6,15 @@
 use std::{
     mem,
     ops::Deref,
-    sync::{Mutex, PoisonError},
+    sync::{Arc, Mutex, PoisonError},
 };
 
+use cugraft::interop::Mark;
+
+use crate::dlpack::Taken;
+
 static DROPPED: Mutex<Vec<Box<dyn Send>>> = Mutex::new(Vec::new());
+static BORROWED: Mutex<Vec<(Mark, Arc<Taken>)>> = Mutex::new(Vec::new());
 
 #[derive(Clone)]
 pub(crate) struct Deferred<T: Send + 'static> {
@@ -44,7 +49,17 @@ impl<T: Send> Drop for Deferred<T> {
     }
 }
 
+/// Keeps another library's array until the kernel that reads it has run.
+pub(crate) fn keep_until(mark: Mark, array: Arc<Taken>) {
+    BORROWED.lock().unwrap_or_else(PoisonError::into_inner).push((mark, array));
+}
+
+/// Frees what has been dropped, and gives back the arrays that have been read.
 pub(crate) fn free_dropped() {
+    // Giving one back runs its library's code, so no lock is held then.
+    let mut borrowed = mem::take(&mut *BORROWED.lock().unwrap_or_else(PoisonError::into_inner));
+    borrowed.retain(|(mark, _)| !mark.is_reached().unwrap_or(true));
+    BORROWED.lock().unwrap_or_else(PoisonError::into_inner).extend(borrowed);
     let dropped = mem::take(&mut *DROPPED.lock().unwrap_or_else(PoisonError::into_inner));
     drop(dropped);
 }

@@ -7,7 +7,7 @@ use pyo3::{exceptions::PyValueError, prelude::*};
 
 use crate::{
     array::Array,
-    deferred::Deferred,
+    deferred::{Deferred, free_dropped},
     waiting::{Failure, Outcome, reach, released, turn},
 };
 
@@ -42,6 +42,7 @@ impl Picture {
 impl Picture {
     fn on_host(&self) -> Outcome<cugraft::Picture> {
         reach(self.0.rgb().ready())?;
+        free_dropped();
         Ok(self.0.to_host()?)
     }
 }

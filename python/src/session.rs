@@ -1,11 +1,6 @@
 //! A running scene, with or without a window.
 
-use std::{
-    collections::VecDeque,
-    path::PathBuf,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::{path::PathBuf, sync::Mutex, time::Duration};
 
 use cugraft::{
     Backend, Options, Raster, Scene, Source, Window,
@@ -15,8 +10,7 @@ use pyo3::{exceptions::PyValueError, prelude::*, types::PyByteArray};
 
 use crate::{
     array::Array,
-    deferred::{Deferred, free_dropped},
-    dlpack::Taken,
+    deferred::{Deferred, free_dropped, keep_until},
     graph::Graph,
     input::Input,
     picture::Picture,
@@ -27,14 +21,7 @@ use crate::{
 #[pyclass(frozen, module = "cugraft._native")]
 pub(crate) struct Session(Mutex<Option<Running>>);
 
-struct Running {
-    /// First, because dropping it waits for the kernels that read the rest.
-    stage: Stage,
-    /// Arrays on a GPU that are being read until their mark.
-    borrowed: VecDeque<(Mark, Arc<Taken>)>,
-}
-
-enum Stage {
+enum Running {
     Headless(Box<cugraft::Session>),
     Windowed(Box<Window>),
 }
@@ -59,7 +46,8 @@ type Write = (String, Written, f64);
 #[derive(FromPyObject)]
 enum Written {
     Array(Py<Input>),
-    Single(f64),
+    /// A number, and how many times.
+    Repeated(f64, usize),
 }
 
 impl Settings {
@@ -83,9 +71,9 @@ impl Settings {
 
 impl Running {
     fn session(&mut self) -> &mut cugraft::Session {
-        match &mut self.stage {
-            Stage::Headless(session) => session,
-            Stage::Windowed(window) => window.session(),
+        match self {
+            Running::Headless(session) => session,
+            Running::Windowed(window) => window.session(),
         }
     }
 
@@ -93,18 +81,15 @@ impl Running {
         let session = self.session();
         let input = match written {
             Written::Array(input) => input.get(),
-            Written::Single(value) => return Ok(session.write_buffer(name, &Source::single(*value))?),
+            Written::Repeated(value, count) => {
+                return Ok(session.write_buffer(name, &Source::repeated(*value, *count))?);
+            }
         };
         session.write_buffer(name, &input.source()?.scaled(*factor))?;
         if input.device.is_some() {
-            let mark = session.mark()?;
-            self.borrowed.push_back((mark, input.owner.clone()));
+            keep_until(session.mark()?, input.owner.clone());
         }
         Ok(())
-    }
-
-    fn give_back_arrays(&mut self) {
-        while self.borrowed.pop_front_if(|(mark, _)| mark.is_reached().unwrap_or(true)).is_some() {}
     }
 }
 
@@ -127,7 +112,6 @@ impl Session {
             let streams = streams.iter().map(|&handle| unsafe { RawStream::new(handle) });
             streams.clone().try_for_each(|stream| running.session().wait_for_stream(stream))?;
             free_dropped();
-            running.give_back_arrays();
             let result = writes.iter().try_for_each(|write| running.write(write)).and_then(|()| act(running));
             // After a failure too, since some of the work may have been queued.
             let hand_back = |mark: Mark| Ok(streams.clone().try_for_each(|stream| mark.hold_up(stream))?);
@@ -147,6 +131,9 @@ impl Drop for Session {
     }
 }
 
+/// Its name, its value, its choices, and whether it is of a colour.
+type Param = (String, f64, Vec<String>, bool);
+
 /// The writes, the caller's streams, and whether those must wait afterwards.
 type Order = (Vec<Write>, Vec<usize>, bool);
 
@@ -162,16 +149,16 @@ impl Session {
         settings: Settings,
     ) -> PyResult<Self> {
         released(py, || {
+            free_dropped();
             let mut scene = text.map_or_else(|| Scene::load(&path), |text| Scene::from_text(&path, text))?;
             values.iter().try_for_each(|(name, value)| scene.set(name, value))?;
-            let stage = if settings.window {
+            let mut running = if settings.window {
                 let mut window = Window::open(&scene, &settings.options())?;
                 window.set_flat_out(settings.flat_out);
-                Stage::Windowed(window.into())
+                Running::Windowed(window.into())
             } else {
-                Stage::Headless(cugraft::Session::new(&scene, &settings.options())?.into())
+                Running::Headless(cugraft::Session::new(&scene, &settings.options())?.into())
             };
-            let mut running = Running { stage, borrowed: VecDeque::new() };
             running.session().interrupt_when(is_interrupted);
             Ok(Self(Mutex::new(Some(running))))
         })
@@ -189,9 +176,14 @@ impl Session {
         self.with(py, |running| Ok(running.session().frame()))
     }
 
-    fn params(&self, py: Python) -> PyResult<Vec<(String, f64, Vec<String>)>> {
+    fn params(&self, py: Python) -> PyResult<Vec<Param>> {
         self.with(py, |running| {
-            Ok(running.session().params().into_iter().map(|it| (it.name, it.value, it.choices)).collect())
+            Ok(running
+                .session()
+                .params()
+                .into_iter()
+                .map(|it| (it.name, it.value, it.choices, it.is_colour))
+                .collect())
         })
     }
 
@@ -240,9 +232,9 @@ impl Session {
 
     /// `false` if the user has closed the window.
     fn draw(&self, py: Python, order: Order) -> PyResult<bool> {
-        self.in_order(py, order, |running| match &mut running.stage {
-            Stage::Headless(session) => Ok(session.draw().map(|()| true)?),
-            Stage::Windowed(window) => Ok(window.draw()?),
+        self.in_order(py, order, |running| match running {
+            Running::Headless(session) => Ok(session.draw().map(|()| true)?),
+            Running::Windowed(window) => Ok(window.draw()?),
         })
     }
 
@@ -255,7 +247,7 @@ impl Session {
     }
 
     fn finish(&self, py: Python) -> PyResult<()> {
-        self.with(py, |running| Ok(running.session().finish()?))
+        self.with(py, |running| Ok(running.session().finish().map(|()| free_dropped())?))
     }
 
     fn reset(&self, py: Python, order: Order) -> PyResult<()> {
@@ -285,11 +277,10 @@ impl Session {
         released(py, || {
             let mut place = turn(&self.0)?;
             place.iter_mut().try_for_each(|running| running.session().finish())?;
-            if let Some(Running { stage: Stage::Windowed(window), borrowed }) =
-                place.take_if(|it| matches!(it.stage, Stage::Windowed(_)))
-            {
-                *place = Some(Running { stage: Stage::Headless(window.into_session()?.into()), borrowed });
-            }
+            *place = match place.take() {
+                Some(Running::Windowed(window)) => Some(Running::Headless(window.into_session()?.into())),
+                other => other,
+            };
             Ok(())
         })
     }

@@ -37,7 +37,7 @@ impl From<PyErr> for Failure {
 
 impl From<cugraft::Error> for Failure {
     fn from(error: cugraft::Error) -> Self {
-        Self::new(error)
+        Self::new(error.to_string().replace("`--backend cpu`", "`backend=\"cpu\"`"))
     }
 }
 

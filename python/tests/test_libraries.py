@@ -72,3 +72,14 @@ def test_a_tensor_is_the_viewers_buffer_and_outlives_it(torch, on):
     del viewer
     vertices += 1
     np.testing.assert_array_equal(vertices.cpu(), SQUARE + 1)
+
+
+def test_a_jax_array_may_be_donated_after_a_wait(on):
+    jax = imported("jax")
+    points = jax.device_put(cloud(), jax.devices(on["backend"])[0]) + 0
+    with cugraft.Viewer(points, **on) as viewer:
+        for _ in range(3):
+            viewer.draw(points)
+            viewer.wait()
+            points = jax.jit(lambda it: it + 1, donate_argnums=0)(points)
+        np.testing.assert_array_equal(viewer.vertices.numpy(), cloud() + 2)

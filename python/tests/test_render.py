@@ -89,11 +89,25 @@ def test_a_surface_that_outgrows_its_buffers_is_whole(on):
     assert depth[32, 48] == pytest.approx(3 + 1 / 39, abs=1e-3)
 
 
-@pytest.mark.parametrize("as_given", [lambda it: it, lambda it: it / 255, lambda it: np.dstack([it, it[..., 0]])])
+@pytest.mark.parametrize(
+    "as_given",
+    [lambda it: it, lambda it: it / 255, lambda it: it.astype("u2") * 257, lambda it: np.dstack([it, it[..., 0]])],
+)
 @rasters
 def test_an_image_comes_out_as_it_went_in(on, as_given, raster):
     image = np.random.default_rng(2).integers(0, 256, (64, 96, 3), np.uint8)
     np.testing.assert_allclose(cugraft.render(image=as_given(image), raster=raster, **on).numpy(), image, atol=1)
+
+
+def test_an_images_cells_are_blended_only_if_smooth(on):
+    look = {"image": [[False, True, False]], "cmap": np.array([[0, 0, 0, 1], [1, 1, 1, 1]]), **on}
+    sharp, smooth = (np.unique(cugraft.render(smooth=it, **look).numpy()[32]) for it in (False, True))
+    assert sharp.tolist() == [0, 255] and len(smooth) > 20
+
+
+def test_a_field_of_booleans_has_its_surface_half_way(on):
+    slab = np.broadcast_to(np.arange(5) < 3, (5, 5, 5))
+    assert cugraft.render(field=slab, depth=True, **FACING, **on).depth.numpy()[32, 48] == pytest.approx(3.75, abs=1e-3)
 
 
 def test_scalars_span_their_finite_values_unless_given_a_range(on):
@@ -167,6 +181,8 @@ def test_a_picture_owes_nothing_to_the_calls_before_it(on):
         ({"normals": SQUARE}, ValueError, "`normals` does not go with points"),
         ({"vertices": None, "field": np.zeros((4, 4))}, ValueError, "`field`"),
         ({"vertices": None, "image": np.zeros((4, 4, 2))}, ValueError, "`image`"),
+        ({"vertices": cloud(), "faces": cloud().astype("u1")}, TypeError, "`colors=`"),
+        ({"device": "tpu"}, ValueError, "`device`"),
         ({"colours": SQUARE}, TypeError, "did you mean `colors`"),
         ({"color": "red"}, ValueError, "`color`"),
         ({"color": (255, 0, 0)}, ValueError, "`color`"),

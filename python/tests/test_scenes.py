@@ -16,7 +16,7 @@ __global__ void drift(float3* points, float3* shown, int n, float3 wind, int gea
 SCENE = """
 source = "drift.cu"
 sizes = { n = 8 }
-params = { wind = [1, 0, 0], gear = { choices = ["low", "high"] }, moves = true }
+params = { wind = [1, 0, 0], gear = { choices = ["low", "high"] }, moves = true, tint = "#ffffff" }
 buffers = { points = { type = "float3", count = "n" }, shown = { type = "float3", count = "n", rewritten = true } }
 steps = [{ kernel = "drift", threads = "n", args = ["points", "shown", "n", "wind", "gear", "moves", "time"] }]
 draw = { primitive = "points", positions = "shown" }
@@ -32,14 +32,19 @@ def path(tmp_path):
 
 def test_a_scene_steps_with_its_parameters(path, on):
     with cugraft.Scene(path, {"n": 5, "wind": np.array([0.5, 2, 0]), "moves": True}, fps=10, **on) as scene:
-        assert dict(scene.params) == {"wind": (0.5, 2, 0), "gear": "low", "moves": 1}
+        assert dict(scene.params) == {"wind": (0.5, 2, 0), "gear": "low", "moves": 1, "tint": pytest.approx((1, 1, 1))}
         scene.step(3)
-        scene.params["gear"], scene.params["wind.y"] = "high", -1
+        scene.params["gear"], scene.params["wind"] = "high", (0.5, -1, 0)
         assert scene.draw()
         np.testing.assert_allclose(scene.read("shown"), [[2.5, 5, 0.3]] * 5, rtol=1e-6)
         assert (scene.frame, scene.buffer_names) == (4, ["points", "shown"])
         scene.reset()
         assert scene.frame == 0 and not scene.read("points").any()
+
+
+def test_a_colour_is_srgb_however_it_is_given(path):
+    for given in ("#3366ff", (0.2, 0.4, 1)):
+        assert cugraft.Scene(path, {"tint": given}).params["tint"] == pytest.approx((0.2, 0.4, 1), abs=1e-6)
 
 
 def test_a_buffer_can_be_written_and_shared(path, on):

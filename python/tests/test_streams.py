@@ -63,17 +63,31 @@ def test_a_tensor_may_be_changed_as_soon_as_it_has_been_given(torch):
 
 def test_the_host_does_not_wait_and_the_count_stays_on_the_gpu(torch):
     points, stream = torch.tensor(cloud(), device="cuda"), torch.cuda.Stream()
-    with cugraft.Viewer(points, size=(96, 64), width=40) as viewer, torch.cuda.stream(stream):
-        # The first round allocates and loads, which does wait.
+    look = {"size": (96, 64), "width": 40, "camera": (150, 150, 250), "target": (50, 50, 50)}
+    with cugraft.Viewer(points, **look) as viewer, torch.cuda.stream(stream):
+        # The first round loads kernels, which does wait.
         for pause in (0, LONG_PAUSE):
-            picture = None
             torch.cuda._sleep(pause)
             paused = stream.record_event()
             viewer.draw(points, count=7)
             picture = viewer.capture(count=(points[:, 0] < 30).sum())
         assert not paused.query()
-        wanted = cugraft.render(cloud()[: (cloud()[:, 0] < 30).sum()], size=(96, 64), width=40)
+        wanted = cugraft.render(cloud()[: (cloud()[:, 0] < 30).sum()], **look)
         np.testing.assert_array_equal(picture.numpy(), wanted.numpy())
+
+
+def test_a_copy_to_the_host_follows_the_current_stream(torch):
+    with stamped() as viewer, torch.cuda.stream(torch.cuda.Stream()):
+        image = torch.from_dlpack(viewer.image).zero_().fill_(2)
+        torch.cuda._sleep(LONG_PAUSE)
+        image.fill_(1)
+        assert (viewer.image.numpy() == 1).all()
+
+
+def test_asarray_makes_no_copy(cupy):
+    with cugraft.Viewer(field=(2, 3, 4), backend="cuda") as viewer:
+        cupy.asarray(viewer.field)[1, 2, 0] = 7
+        assert np.argwhere(viewer.field.numpy()).tolist() == [[1, 2, 0]]
 
 
 def captured(torch, step, **options):

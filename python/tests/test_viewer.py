@@ -47,11 +47,25 @@ def test_rows_that_are_not_drawn_do_not_widen_the_range(on):
     np.testing.assert_array_equal(picture.numpy(), cugraft.render(points, scalars=points[:, 0] + 500, **look).numpy())
 
 
+def test_a_meshs_spare_rows_are_neither_drawn_nor_measured(on):
+    with cugraft.Viewer(100, 100, scalars=True, **FACING, **on) as viewer:
+        for rows in (4, 3):
+            arrays = {"vertices": SQUARE[:rows], "faces": HALVES, "scalars": 300 + np.arange(rows)}
+            wanted = cugraft.render(**arrays, **FACING, **on)
+            np.testing.assert_array_equal(viewer.capture(**arrays).numpy(), wanted.numpy())
+
+
+def test_a_device_may_be_given_as_it_is_reported(on):
+    device = cugraft.Viewer(1, **on).device
+    assert cugraft.render(SQUARE, device=device, size=(8, 8)).device == device
+
+
 def test_the_look_is_in_its_params(on):
     with cugraft.Viewer(SQUARE, radius=0.1, color="#ffffff", **FACING, **on) as viewer:
-        changes = {"radius": 0.4, "color": "#ff8800", "camera": (1, 2, 5)}
+        changes = {"radius": 0.4, "color": (1, 0.5, 0), "camera": (1, 2, 5)}
         for name, value in changes.items():
             viewer.params[name] = value
+            assert viewer.params[name] == pytest.approx(value)
         np.testing.assert_array_equal(viewer.capture().numpy(), cugraft.render(SQUARE, **changes, **on).numpy())
 
 

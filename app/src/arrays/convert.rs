@@ -49,6 +49,13 @@ impl Converter {
             let [own, other] = [self.device, from.device].map(place);
             return Err(Error::new(format!("the array is on {other}, but the kernels run on {own}")));
         }
+        if let Some(words) = self.device.and_then(|_| from.packed()) {
+            let bytes = &bytemuck::cast_slice(&words)[..count as usize * from.number.bytes()];
+            // SAFETY: the caller's promise.
+            return unsafe {
+                self.run(ring, &Source::from_bytes(bytes, from.number)?.scaled(from.scale), to, number)
+            };
+        }
         let mut address = from.address;
         if let (Some(first), None, Some(_)) = (from.address, from.device, self.device) {
             let extent = from.extent();

@@ -7,6 +7,9 @@ use cugraft_interop::{Block, Mark};
 use super::{Number, Pool};
 use crate::{Picture, Result};
 
+/// A program that keeps more copies than this gets the rest in ordinary memory, which the system can page out.
+const MOST_PINNED: usize = 16;
+
 /// A row-major array where the kernels run: on a GPU, or on the host with the CPU back end. A clone is the same
 /// memory, and it stays valid when its session is gone.
 #[derive(Clone)]
@@ -57,7 +60,8 @@ impl DeviceArray {
     /// A copy of it on the host. It waits for the session's kernels.
     pub fn to_host(&self) -> Result<Self> {
         let (bytes, pool) = (self.block.bytes(), self.on_host.upgrade().unwrap_or_default());
-        let block = pool.take(bytes, || self.block.twin_on_host())?;
+        let may_pin = pool.len() < MOST_PINNED;
+        let block = pool.take(bytes, || self.block.twin_on_host(may_pin))?;
         // SAFETY: it is host memory of that size, and only the pool has it besides.
         self.block.read(unsafe { std::slice::from_raw_parts_mut(block.address() as *mut u8, bytes) })?;
         Ok(Self { block, ..self.clone() })

@@ -13,6 +13,11 @@ const MOST_SPARE: usize = 8;
 pub(crate) struct Pool(Mutex<Vec<Block>>);
 
 impl Pool {
+    /// How many blocks it has, held or not.
+    pub(super) fn len(&self) -> usize {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).len()
+    }
+
     /// Its contents are whatever they were.
     pub(crate) fn take(
         &self,

@@ -9,11 +9,11 @@ use crate::{Error, Result};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Source<'a> {
-    /// `None` for one number, which is then `scale`.
+    /// `None` for a repeated number, which is then `scale`.
     pub(super) address: Option<u64>,
     pub(super) device: Option<usize>,
     pub(super) number: Number,
-    /// Each one's length, and its stride in bytes. None has a length of 1, and no two could be one.
+    /// Each one's length, and its stride in bytes. There are at most four.
     pub(super) axes: Vec<(u64, i64)>,
     pub(super) scale: f64,
     memory: PhantomData<&'a [u8]>,
@@ -33,16 +33,10 @@ impl<'a> Source<'a> {
         unsafe { Self::from_raw(bytes.as_ptr() as u64, None, number, &[(bytes.len() / number.bytes(), 1)]) }
     }
 
-    /// One number. On a GPU it needs no copy from the host, and so no wait.
-    pub fn single(value: f64) -> Self {
-        Self {
-            address: None,
-            device: None,
-            number: Number::F64,
-            axes: Vec::new(),
-            scale: value,
-            memory: PhantomData,
-        }
+    /// One number, so many times. On a GPU it needs no copy from the host, and so no wait.
+    pub fn repeated(value: f64, count: usize) -> Self {
+        let axes = vec![(count as u64, 0)];
+        Self { address: None, device: None, number: Number::F64, axes, scale: value, memory: PhantomData }
     }
 
     /// An array whose first number is at `address`, on the CUDA device with that ordinal or on the host. `axes` has each
@@ -93,9 +87,47 @@ impl<'a> Source<'a> {
         self.axes.iter().map(|axis| axis.0).product()
     }
 
+    /// Its numbers in a row, if it is on the host and is mostly gaps.
+    pub(super) fn packed(&self) -> Option<Vec<u64>> {
+        let (first, each, extent) =
+            (self.address.filter(|_| self.device.is_none())?, self.number.bytes(), self.extent());
+        let count = Some(self.count())
+            .filter(|&count| count < extent.end.abs_diff(extent.start) / (4 * each as u64))?;
+        let mut words = vec![0u64; (count as usize * each).div_ceil(8)];
+        for (index, to) in
+            (0..count).zip(bytemuck::cast_slice_mut::<_, u8>(&mut words).chunks_exact_mut(each))
+        {
+            let peel = |(rest, offset): (u64, i64), &(length, stride): &(u64, i64)| {
+                (rest / length, offset + (rest % length) as i64 * stride)
+            };
+            let from = first.wrapping_add_signed(self.axes.iter().rev().fold((index, 0), peel).1);
+            // SAFETY: it is one of its numbers, which can be read.
+            to.copy_from_slice(unsafe { std::slice::from_raw_parts(from as *const u8, each) });
+        }
+        Some(words)
+    }
+
     /// The bytes that it lies in, counted from its first number. It must not be empty.
     pub(super) fn extent(&self) -> Range<i64> {
         let reaches = self.axes.iter().map(|&(length, stride)| (length as i64 - 1) * stride);
         reaches.fold(0..self.number.bytes() as i64, |all, it| all.start + it.min(0)..all.end + it.max(0))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_array_that_is_mostly_gaps_is_packed() {
+        let all = Vec::from_iter(0..1000u16);
+        let packed = |axes: &[(usize, isize)]| {
+            // SAFETY: each of the views stays inside it.
+            let view =
+                unsafe { Source::from_raw(all[500..].as_ptr() as u64, None, Number::U16, axes) }.unwrap();
+            view.packed().map(|words| bytemuck::cast_slice::<_, u16>(&words)[..6].to_vec())
+        };
+        assert_eq!(packed(&[(3, -100), (2, 7)]), Some(vec![500, 507, 400, 407, 300, 307]));
+        assert_eq!([packed(&[(6, 2)]), packed(&[(100, 0), (6, 9)])], [None, None]);
     }
 }

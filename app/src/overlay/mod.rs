@@ -114,6 +114,12 @@ impl Overlay {
         overlay
     }
 
+    /// A guest's window starts with the picture alone.
+    pub(crate) fn become_guest(&mut self) {
+        (self.is_guest, self.is_hidden) = (true, true);
+        self.notices.pass("H shows the sliders and times, and F1 the keys".to_owned(), false);
+    }
+
     /// Forgets all about the scene that ran before this one, or before this version.
     pub(crate) fn follow(&mut self, session: &Session) {
         let given = &session.scene().given;

@@ -1,7 +1,7 @@
 //! A running scene's sliders and buffers, by name.
 
 use super::Session;
-use crate::{Error, Result};
+use crate::{Error, Result, scene::param::Kind};
 
 /// One of a scene's sliders, as it stands.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,13 +13,21 @@ pub struct Param {
     pub value: f64,
     /// If there are any, the value is an index into them.
     pub choices: Vec<String>,
+    /// Whether it is a part of a colour, in linear light.
+    pub is_colour: bool,
 }
 
 impl Session {
     /// The sliders, in the scene's order.
     pub fn params(&self) -> Vec<Param> {
         let all = self.blueprint.params.iter().zip(&self.params);
-        all.map(|(it, &value)| Param { name: it.name.clone(), value, choices: it.choices.clone() }).collect()
+        all.map(|(it, &value)| Param {
+            name: it.name.clone(),
+            value,
+            choices: it.choices.clone(),
+            is_colour: it.kind == Kind::Colour,
+        })
+        .collect()
     }
 
     /// Moves a slider, from the next frame on. Nothing is rebuilt. A vector's or a colour's parts are `name.x`, `name.y` and so on.

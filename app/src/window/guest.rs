@@ -76,7 +76,7 @@ impl Events {
 
 /// A [`Session`] that is shown in a window, with the overlay. Your loop runs each frame, and the window answers only while it does.
 ///
-/// All of a process's windows belong to one thread. The overlay has no controls that would replace the scene or clear its buffers.
+/// All of a process's windows belong to one thread. The overlay starts hidden, and has no controls that would replace the scene or clear its buffers.
 pub struct Window {
     // First, so that the display hears of its end.
     viewer: Viewer,

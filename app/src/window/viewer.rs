@@ -92,7 +92,10 @@ impl Viewer {
         let context = egui::Context::default();
         let largest_texture = session.device.adapter().limits.max_image_dimension2_d as usize;
         let mut overlay = Overlay::new(&context, &mut session);
-        (overlay.controls.flat_out, overlay.is_guest) = (settings.flat_out, settings.is_guest);
+        overlay.controls.flat_out = settings.flat_out;
+        if settings.is_guest {
+            overlay.become_guest();
+        }
         Ok(Self {
             twin: None,
             screen: Screen::new(&session, (&window, size), swapchain)?,

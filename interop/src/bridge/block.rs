@@ -38,10 +38,10 @@ impl Block {
         Self(Arc::new(Held { address, bytes, on_gpu: None, _owner: Box::new(owner) }))
     }
 
-    /// New zeros on the host, to [read](Self::read) this into. They are pinned if that makes it faster.
-    pub fn twin_on_host(&self) -> Result<Self> {
+    /// New zeros on the host, to [read](Self::read) this into. With `may_pin` they are pinned where that makes it faster.
+    pub fn twin_on_host(&self, may_pin: bool) -> Result<Self> {
         let bytes = self.bytes();
-        Ok(match &self.0.on_gpu {
+        Ok(match self.0.on_gpu.as_ref().filter(|_| may_pin) {
             Some((_, device)) => {
                 let pinned = cuda::HostBuffer::<u8>::zeroed(device.context(), bytes)?;
                 Self::on_host(pinned.address(), bytes, pinned)
@@ -143,7 +143,10 @@ impl Outlet {
 
 impl Sides {
     pub(crate) fn block(&self, bytes: u64) -> Result<Block> {
-        let memory = Arc::new(self.zeroed(bytes, false)?.0);
+        let memory = Arc::new(match &self.cuda {
+            Some(device) => Memory::Cuda(cuda::Buffer::unset(device.stream(), bytes as usize)?),
+            None => self.zeroed(bytes, false)?.0,
+        });
         Ok(Block::of(self, &memory, bytes, memory.clone()))
     }
 

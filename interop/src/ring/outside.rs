@@ -34,7 +34,7 @@ impl Ring {
         self.check_lasting(buffer).map(|()| self.bridge.block(buffer))
     }
 
-    /// New zeros where the kernels run.
+    /// New memory where the kernels run. Its contents are not defined.
     pub fn allocate(&self, bytes: u64) -> Result<Block> {
         self.bridge.sides.block(bytes)
     }

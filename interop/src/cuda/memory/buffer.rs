@@ -46,6 +46,11 @@ pub struct Buffer<T> {
 impl<T: Pod> Buffer<T> {
     /// Allocates `len` zeros in the stream's context.
     pub fn zeroed(stream: &Arc<CudaStream>, len: usize) -> Result<Self> {
+        Self::unset(stream, len)?.cleared()
+    }
+
+    /// Its values are whatever was there. Unlike clearing them, that does not wait for the stream.
+    pub(crate) fn unset(stream: &Arc<CudaStream>, len: usize) -> Result<Self> {
         let bytes = bytes_of::<T>(len)?;
         enter(stream.context(), "allocate a buffer")?;
         calls::count(|calls| &mut calls.allocations);
@@ -53,7 +58,7 @@ impl<T: Pod> Buffer<T> {
         let memory =
             unsafe { Handle::create(|raw| sys::cuMemAlloc_v2(raw, bytes.max(1)), sys::cuMemFree_v2) }
                 .doing(format_args!("allocate {bytes} bytes"))?;
-        Self::owning(stream, memory.raw(), len, memory).cleared()
+        Ok(Self::owning(stream, memory.raw(), len, memory))
     }
 
     /// Allocates a copy of `values`.
