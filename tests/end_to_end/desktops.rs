@@ -218,11 +218,8 @@ fn it_takes_keys_and_resizes_on_wayland(route: Route) {
     let has_overlay =
         || x.screenshot().pixels.iter().any(|&[red, green, blue]| red > 240 && green > 170 && blue < 90);
     window.wait_for("the overlay", |_| has_overlay());
-    let under_the_mouse = x.input("mousemove 5 300 getmouselocation");
-    x.input(&format!(
-        "windowfocus {} sleep 0.5 key h",
-        under_the_mouse.split("window:").nth(1).unwrap().trim()
-    ));
+    // X sends keys to the window under the mouse. Giving it the focus too can make Weston take the keyboard away for good.
+    x.input("mousemove 5 300 key h");
     // On a machine that stalls, not every key gets through X and Weston, so one that has no effect is pressed again.
     let mut insist = |key: &str, what, is_done: &dyn Fn() -> bool| {
         let mut pressed = Instant::now();
