@@ -65,8 +65,9 @@ fn button(x: &Xvfb, window: &mut Running) -> (usize, usize) {
     corner.unwrap()
 }
 
+/// The press and the release come in one frame.
 fn click(x: &Xvfb, (column, row): (usize, usize)) {
-    x.input(&format!("mousemove {column} {row} sleep 0.3 mousedown 1 sleep 0.1 mouseup 1 sleep 0.2"));
+    x.input(&format!("mousemove {column} {row} sleep 0.3 click 1 sleep 0.3"));
 }
 
 /// Pauses, starts again, and so shows frame 0.
@@ -256,8 +257,13 @@ fn slips_of_the_hand_lose_nothing() {
         x.open(&mut cugraft(folder.path(), "s.toml --resolution 800x600 --set count=7 --validate"));
     click(&x, (41, button(&x, &mut window).1 + 24));
     window.wait_for("the slider refused", |_| places(&x.screenshot(), [96, 16, 24]).len() > 3000);
+    let under_the_menu = || x.screenshot().crop(22..160, 72..112);
+    let uncovered = under_the_menu();
     click(&x, (90, 33));
-    x.input("sleep 0.5 key Escape sleep 0.5 key Tab sleep 0.3 key 2");
+    window.wait_for("the menu", |_| under_the_menu() != uncovered);
+    x.input("key Escape");
+    window.wait_for("the menu gone", |_| under_the_menu() == uncovered);
+    x.input("key Tab sleep 0.3 key 2");
     window.hear("launch mode: stream", 1);
     x.input("key c sleep 0.1 key ctrl+s key q");
     window.succeed();

@@ -73,3 +73,11 @@ impl Pointer {
         self.position
     }
 }
+
+/// A slider ignores a click that begins and ends in one frame. This takes out, for the next frame, all from such a release on.
+pub(super) fn put_off_release(events: &mut Vec<egui::Event>) -> Vec<egui::Event> {
+    let is_button = |event: &egui::Event, is_down| matches!(*event, egui::Event::PointerButton { pressed, .. } if pressed == is_down);
+    let press = events.iter().position(|event| is_button(event, true)).unwrap_or(events.len());
+    let release = (press..events.len()).find(|&index| is_button(&events[index], false));
+    events.split_off(release.unwrap_or(events.len()))
+}

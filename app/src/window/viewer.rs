@@ -14,7 +14,13 @@ use winit::{
 };
 
 use super::{
-    Settings, loader::Loader, pacer::Pacer, pointer::Pointer, say, screen::Screen, swapchain::Swapchain,
+    Settings,
+    loader::Loader,
+    pacer::Pacer,
+    pointer::{Pointer, put_off_release},
+    say,
+    screen::Screen,
+    swapchain::Swapchain,
 };
 use crate::{
     Error, Options, Result, Scene, Session,
@@ -90,6 +96,8 @@ impl Viewer {
         }
         window.set_visible(true);
         let context = egui::Context::default();
+        // A press lasts a frame at least, and that can be long.
+        context.options_mut(|options| options.input_options.max_click_duration = f64::INFINITY);
         let largest_texture = session.device.adapter().limits.max_image_dimension2_d as usize;
         let mut overlay = Overlay::new(&context, &mut session);
         overlay.controls.flat_out = settings.flat_out;
@@ -241,6 +249,7 @@ impl Viewer {
     fn lay_out_overlay(&mut self) -> Result<()> {
         let (began, context) = (Instant::now(), self.egui.egui_ctx().clone());
         let (mut input, scale) = (self.egui.egui_input_mut().take(), self.window.scale_factor() as f32);
+        self.egui.egui_input_mut().events = put_off_release(&mut input.events);
         let [width, height] =
             self.session.renderer.target().size().map(|side| side as f32 / (scale * context.zoom_factor()));
         input.screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(width, height)));
