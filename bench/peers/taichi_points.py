@@ -3,13 +3,12 @@
 Usage: taichi_points.py COUNT  The last line printed is JSON, with the median microseconds.
 """
 
-import json
 import sys
+from typing import Any
 
-import numpy as np
 import taichi as ti
 import torch
-from timing import median_microseconds
+from ggui import report
 
 
 def main() -> None:
@@ -21,22 +20,17 @@ def main() -> None:
     camera.position(2.4, 2.0, 3.2)
     camera.lookat(0, 0, 0)
     camera.fov(40)
-    picture = np.empty(0)
 
-    def frame(time: float) -> None:
-        nonlocal picture
+    def frame(time: float) -> Any:
         field.from_torch(points)
         scene.set_camera(camera)
         scene.point_light(pos=(2, 4, 2), color=(1, 1, 1))
         # About two pixels wide, as cugraft's are.
         scene.particles(field, radius=0.003)
         window.get_canvas().scene(scene)
-        picture = window.get_image_buffer_as_numpy()
+        return window.get_image_buffer_as_numpy()
 
-    median = median_microseconds(frame)
-    if picture[..., :3].std() < 0.01:
-        sys.exit("Taichi's picture is blank")
-    print(json.dumps({"version": ".".join(map(str, ti.__version__)), "frame_us": median}))
+    report(frame)
 
 
 if __name__ == "__main__":

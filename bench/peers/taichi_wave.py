@@ -3,12 +3,12 @@
 Usage: taichi_wave.py N  The last line printed is JSON, with the median microseconds.
 """
 
-import json
 import sys
+from typing import Any
 
 import numpy as np
 import taichi as ti
-from timing import median_microseconds
+from ggui import report
 
 N = int(sys.argv[1])
 ti.init(arch=ti.gpu)
@@ -34,21 +34,16 @@ def main() -> None:
     scene, camera = window.get_scene(), ti.ui.Camera()
     camera.position(1.8, 1.8, 2.6)
     camera.lookat(0, 0, 0)
-    picture = np.empty(0)
 
-    def frame(time: float) -> None:
-        nonlocal picture
+    def frame(time: float) -> Any:
         lift(time)
         scene.set_camera(camera)
         scene.point_light(pos=(2, 4, 2), color=(1, 1, 1))
         scene.mesh(positions, indices=indices, normals=normals)
         window.get_canvas().scene(scene)
-        picture = window.get_image_buffer_as_numpy()
+        return window.get_image_buffer_as_numpy()
 
-    median = median_microseconds(frame)
-    if picture[..., :3].std() < 0.01:
-        sys.exit("Taichi's picture is blank")
-    print(json.dumps({"version": ".".join(map(str, ti.__version__)), "frame_us": median}))
+    report(frame)
 
 
 if __name__ == "__main__":
