@@ -52,9 +52,14 @@ def _exportable(array: Any) -> Any:
     return array.astype(dtype, copy=not is_fit)
 
 
-def current_device() -> int | None:
+def _torch_cuda() -> Any:
+    """`torch.cuda`, or `None` until the program has started it."""
     torch = sys.modules.get("torch")
-    return torch.cuda.current_device() if torch is not None and torch.cuda.is_initialized() else None
+    return torch.cuda if torch is not None and torch.cuda.is_initialized() else None
+
+
+def current_device() -> int | None:
+    return cuda.current_device() if (cuda := _torch_cuda()) else None
 
 
 def streams(device: int | None, given: Any, has_taken: bool) -> list[int]:
@@ -69,8 +74,8 @@ def streams(device: int | None, given: Any, has_taken: bool) -> list[int]:
 
 def _current_streams(device: int) -> list[int]:
     handles = []
-    if (torch := sys.modules.get("torch")) is not None and torch.cuda.is_initialized():
-        handles.append(torch.cuda.current_stream(device).cuda_stream)
+    if cuda := _torch_cuda():
+        handles.append(cuda.current_stream(device).cuda_stream)
     if (cupy := sys.modules.get("cupy")) is not None:
         handles.append(cupy.cuda.get_current_stream(device).ptr)
     if (warp := sys.modules.get("warp")) is not None and warp.is_cuda_available():
@@ -89,8 +94,8 @@ def _handle(stream: Any) -> int:
 
 def is_capturing() -> bool:
     """Whether this thread is capturing a graph, which freeing memory would spoil."""
-    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
-    if torch is not None and torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing():
+    cuda, cupy = _torch_cuda(), sys.modules.get("cupy")
+    if cuda and cuda.is_current_stream_capturing():
         return True
     return cupy is not None and bool(cupy.cuda.get_current_stream().is_capturing())
 
