@@ -85,11 +85,7 @@ impl Running {
                 return Ok(session.write_buffer(name, &Source::repeated(*value, *count))?);
             }
         };
-        session.write_buffer(name, &input.source()?.scaled(*factor))?;
-        if input.device.is_some() {
-            keep_until(session.mark()?, input.owner.clone());
-        }
-        Ok(())
+        Ok(session.write_buffer(name, &input.source()?.scaled(*factor))?)
     }
 }
 
@@ -100,7 +96,8 @@ impl Session {
         })
     }
 
-    /// Does the writes and then `act`, after the work that `streams` have. With `hands_back`, their later work follows.
+    /// Does the writes and then `act`, after the work that `streams` have. With `hands_back`, which a write from a
+    /// GPU needs, their later work follows.
     fn in_order<T: Send>(
         &self,
         py: Python,
@@ -114,7 +111,16 @@ impl Session {
             free_dropped();
             let result = writes.iter().try_for_each(|write| running.write(write)).and_then(|()| act(running));
             // After a failure too, since some of the work may have been queued.
-            let hand_back = |mark: Mark| Ok(streams.clone().try_for_each(|stream| mark.hold_up(stream))?);
+            let hand_back = |mark: Mark| {
+                for (_, written, _) in &writes {
+                    if let Written::Array(input) = written
+                        && input.get().device.is_some()
+                    {
+                        keep_until(mark.clone(), input.get().owner.clone());
+                    }
+                }
+                Ok(streams.clone().try_for_each(|stream| mark.hold_up(stream))?)
+            };
             let handed: cugraft::Result<()> =
                 if hands_back { running.session().mark().and_then(hand_back) } else { Ok(()) };
             result.and_then(|result| Ok(handed.map(|()| result)?))

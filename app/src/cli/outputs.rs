@@ -13,13 +13,10 @@ pub(super) enum Pictures {
 impl Pictures {
     pub(super) fn parse(out: PathBuf, rate: Option<f64>) -> Result<Self> {
         let is_folder = out.as_os_str().as_encoded_bytes().ends_with(b"/") || out.is_dir();
-        let video = |format: Format| Self::Video(out.clone(), format, rate.unwrap_or(format.usual_rate()));
+        if let Some(format) = Format::of(&out).filter(|_| !is_folder) {
+            return Ok(Self::Video(out, format, format.rate(rate)?));
+        }
         match (extension(&out).as_str(), rate) {
-            ("mp4", _) if !is_folder => Ok(video(Format::Mp4)),
-            ("gif", Some(rate)) if rate > Format::FASTEST_GIF => {
-                Err(Error::new(format!("a GIF has at most {} pictures a second", Format::FASTEST_GIF)))
-            }
-            ("gif", _) if !is_folder => Ok(video(Format::Gif)),
             (_, Some(_)) => Err(Error::new("--video-fps is for an .mp4 or a .gif file")),
             _ if is_folder => Ok(Self::Every(out)),
             ("png", _) => Ok(Self::Last(out)),

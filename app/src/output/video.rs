@@ -24,18 +24,32 @@ pub(crate) enum Format {
 }
 
 impl Format {
-    /// A GIF counts in hundredths of a second, and viewers slow down one that asks for fewer than two.
-    pub(crate) const FASTEST_GIF: f64 = 50.0;
-
     pub(crate) const SLOWEST: f64 = 0.01;
     pub(crate) const FASTEST: f64 = 1000.0;
 
-    fn fastest_rate(self) -> f64 {
-        if self == Self::Gif { Self::FASTEST_GIF } else { Self::FASTEST }
+    /// The one that a file's name asks for.
+    pub(crate) fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "mp4" => Some(Self::Mp4),
+            "gif" => Some(Self::Gif),
+            _ => None,
+        }
     }
 
-    pub(crate) fn usual_rate(self) -> f64 {
-        if self == Self::Gif { Self::FASTEST_GIF } else { 60.0 }
+    /// The pictures a second: those wanted, if it can have them, or else the usual.
+    pub(crate) fn rate(self, wanted: Option<f64>) -> Result<f64> {
+        let (name, usual, fastest) = match self {
+            Self::Mp4 => ("an MP4", 60.0, Self::FASTEST),
+            // It counts in hundredths of a second, and viewers slow down one that asks for fewer than two.
+            Self::Gif => ("a GIF", 50.0, 50.0),
+        };
+        match wanted.unwrap_or(usual) {
+            rate if (Self::SLOWEST..=fastest).contains(&rate) => Ok(rate),
+            rate => Err(Error::new(format!(
+                "{name} has {} to {fastest} pictures a second, not {rate}",
+                Self::SLOWEST
+            ))),
+        }
     }
 
     /// The codec is left to ffmpeg, which takes H.264 where it has it. Players need even sides, 4:2:0 and a named colour space.
@@ -69,24 +83,10 @@ impl Video {
     /// Starts an `.mp4` or a `.gif` file of pictures of this size. Without `fps` it has 60 a second, or 50 in a GIF.
     pub fn new(path: impl AsRef<Path>, size: [u32; 2], fps: Option<f64>) -> Result<Self> {
         let path = path.as_ref();
-        let format = match path.extension().map(|it| it.to_ascii_lowercase()) {
-            Some(it) if it == "mp4" => Format::Mp4,
-            Some(it) if it == "gif" => Format::Gif,
-            _ => {
-                return Err(Error::new(format!(
-                    "a video's name ends in .mp4 or .gif, and {} does not",
-                    path.display()
-                )));
-            }
-        };
-        let (rate, fastest) = (fps.unwrap_or(format.usual_rate()), format.fastest_rate());
-        if !(Format::SLOWEST..=fastest).contains(&rate) {
-            return Err(Error::new(format!(
-                "this video takes {} to {fastest} pictures a second, not {rate}",
-                Format::SLOWEST
-            )));
-        }
-        Self::start(path, format, size, rate)
+        let format = Format::of(path).ok_or_else(|| {
+            Error::new(format!("a video's name ends in .mp4 or .gif, and {} does not", path.display()))
+        })?;
+        Self::start(path, format, size, format.rate(fps)?)
     }
 
     pub(crate) fn start(path: &Path, format: Format, [width, height]: [u32; 2], rate: f64) -> Result<Self> {

@@ -11,11 +11,7 @@ type Binding = (&'static str, &'static str, fn(&mut Overlay));
 const KEYS: &[Binding] = &[
     ("Space", "pause, or go on", |it| it.controls.is_paused ^= true),
     (".", "run one frame", |it| it.actions.push(Action::Step)),
-    ("Backspace", "start again from frame 0", |it| it.actions.push(Action::Restart)),
-    ("PageDown", "next scene", |it| it.open_neighbour(1)),
-    ("PageUp", "previous scene", |it| it.open_neighbour(-1)),
     ("R", "reset the view", |it| it.actions.push(Action::ResetView)),
-    ("C", "compare the launch modes", |it| it.actions.push(Action::Compare)),
     ("G", "show or hide the graph", |it| it.shows_graph = Some(it.shows_graph != Some(true))),
     ("T", "colour the graph by time", |it| {
         (it.controls.times_steps, it.shows_graph) = (!it.controls.times_steps, Some(true))
@@ -29,7 +25,6 @@ const KEYS: &[Binding] = &[
     }),
     ("P", "save a screenshot", |it| it.actions.push(Action::Screenshot)),
     ("E", "export the geometry", |it| it.actions.push(Action::Export("ply"))),
-    ("Ctrl-S", "save the sliders' values", |it| it.actions.push(Action::SaveValues)),
     ("F11", "fullscreen", |it| it.controls.is_fullscreen ^= true),
     ("H", "hide or show the overlay", |it| it.is_hidden ^= true),
     ("F1 or ?", "these keys", |it| it.shows_keys ^= true),
@@ -37,17 +32,25 @@ const KEYS: &[Binding] = &[
     ("Q or Ctrl-Q", "quit", |it| it.actions.push(Action::Quit)),
 ];
 
-const NOT_FOR_GUESTS: [&str; 7] = ["Backspace", "PageDown", "PageUp", "C", "Ctrl-S", "Drop a file", "1 to 4"];
+/// They would take the scene away from a program whose window this is.
+const OWNERS_KEYS: &[Binding] = &[
+    ("Backspace", "start again from frame 0", |it| it.actions.push(Action::Restart)),
+    ("PageDown", "next scene", |it| it.open_neighbour(1)),
+    ("PageUp", "previous scene", |it| it.open_neighbour(-1)),
+    ("C", "compare the launch modes", |it| it.actions.push(Action::Compare)),
+    ("Ctrl-S", "save the sliders' values", |it| it.actions.push(Action::SaveValues)),
+];
+
+fn bindings(is_guest: bool) -> impl Iterator<Item = &'static Binding> {
+    OWNERS_KEYS.iter().filter(move |_| !is_guest).chain(KEYS)
+}
 
 impl Overlay {
     /// Takes a key's name, with a letter in capitals.
     pub(crate) fn press(&mut self, key: &str) {
-        if self.is_guest && (NOT_FOR_GUESTS.contains(&key) || key.parse::<usize>().is_ok()) {
-            return;
-        }
         let mode = key.parse::<usize>().ok().and_then(|number| LaunchMode::ALL.get(number.checked_sub(1)?));
-        self.controls.mode = mode.copied().unwrap_or(self.controls.mode);
-        KEYS.iter()
+        self.controls.mode = mode.copied().filter(|_| !self.is_guest).unwrap_or(self.controls.mode);
+        bindings(self.is_guest)
             .filter(|(names, ..)| names.split(" or ").any(|name| name == key))
             .for_each(|(.., act)| act(self));
     }
@@ -68,20 +71,15 @@ pub(super) fn show(context: &egui::Context, blueprint: &Blueprint, is_guest: boo
     let [left, _, right] = blueprint.buttons.map(|is_taken| if is_taken { "Ctrl-" } else { "" });
     let (left, right) = (format!("{left}Drag"), format!("{right}Right drag"));
     let moving = if blueprint.camera.as_ref().is_some_and(|camera| camera.is_flat) { "pan" } else { "turn" };
-    let others = [
-        (&*left, moving),
-        (&*right, "pan"),
-        ("Wheel", "zoom"),
-        ("Drop a file", "open it"),
-        ("Ctrl + or -", "size of the overlay"),
-        ("1 to 4", "launch mode"),
-    ];
+    let others =
+        [(&*left, moving), (&*right, "pan"), ("Wheel", "zoom"), ("Ctrl + or -", "size of the overlay")];
+    let owners = [("Drop a file", "open it"), ("1 to 4", "launch mode")].into_iter().filter(|_| !is_guest);
     theme::panel(context, "keys", (Align2::CENTER_TOP, [0.0, theme::MARGIN]), 320.0, |ui| {
         context.move_to_top(ui.layer_id());
         theme::scrolling(ui, theme::MARGIN + theme::PADDING, |ui| {
             egui::Grid::new("keys").min_row_height(15.0).spacing([16.0, 2.0]).show(ui, |ui| {
-                let all = others.into_iter().chain(KEYS.iter().map(|&(keys, effect, _)| (keys, effect)));
-                for (keys, effect) in all.filter(|(keys, _)| !is_guest || !NOT_FOR_GUESTS.contains(keys)) {
+                let bound = bindings(is_guest).map(|&(keys, effect, _)| (keys, effect));
+                for (keys, effect) in others.into_iter().chain(owners).chain(bound) {
                     ui.label(
                         RichText::new(if keys == "." { "Full stop" } else { keys }).color(theme::VULKAN),
                     );

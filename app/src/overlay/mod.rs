@@ -183,7 +183,9 @@ impl Overlay {
                 ui.checkbox(&mut self.controls.times_steps, "colour by time").on_hover_text(hint);
             });
         });
-        ui.label(faint(format!("{}. Each waits only for those joined above it.", graph.summary())));
+        if let Some(inside) = graph.summary() {
+            ui.label(faint(format!("It has {inside}. Each waits only for those joined above it.")));
+        }
         let foot = FOOT * (ui.ctx().content_rect().height() / 720.0).max(1.0);
         theme::scrolling(ui, foot, |ui| graph.show(ui, self.controls.times_steps));
     }

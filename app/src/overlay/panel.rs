@@ -117,9 +117,12 @@ impl Overlay {
         );
         let counts = if counts.is_empty() { "not yet measured".into() } else { counts.join(", ") };
         ui.label(RichText::new(format!("A frame: {counts}")).color(theme::HOST));
-        let kernels = self.graph.as_ref().map_or(String::new(), |graph| graph.summary());
+        let inside = self.graph.as_ref().and_then(|graph| graph.summary());
         ui.label(faint(match self.controls.mode {
-            LaunchMode::Graph => format!("The frame was recorded once, as a graph of {kernels} between two semaphores. One call replays it."),
+            LaunchMode::Graph => match inside {
+                Some(inside) => format!("The frame was recorded once, as a graph with {inside} between two semaphores. One call replays it."),
+                None => "The frame has no kernels of its own. Its graph only hands the buffers over, by two semaphores.".into(),
+            },
             LaunchMode::Stream => "The host launches each kernel by itself, every frame. That is the work that a graph saves.".into(),
             LaunchMode::Blocking => "The host launches each kernel, waits for them, and then waits for the drawing.".into(),
             _ => "The host launches each kernel, waits, and copies the geometry through its own memory.".into(),

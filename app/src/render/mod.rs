@@ -59,6 +59,8 @@ struct Shared {
     prepare: Pipeline,
     /// Once they have been asked for.
     depths: Option<Depths>,
+    /// Whether the next frames find them.
+    wants_depths: bool,
     layout: Layout,
     kept_bounds: Buffer,
     /// A colour map's room for each draw.
@@ -79,6 +81,8 @@ struct Slot {
     reports: Reports,
     /// For each draw, the [rows](compute::rows_of_point) that its commands were recorded for.
     rows: Vec<u32>,
+    /// Whether they were recorded to find depths.
+    finds_depths: bool,
     prepare: CommandBuffer,
     draw: CommandBuffer,
     receive: CommandBuffer,
@@ -127,6 +131,7 @@ impl Renderer {
             prepare: layout
                 .compute(shaders::PREPARE_COMPUTE, shaders::Look { lanes, ..Default::default() })?,
             depths: None,
+            wants_depths: false,
             layout,
             kept_bounds: bounds()?,
             maps,
@@ -139,6 +144,7 @@ impl Renderer {
                 indirect: Buffer::new(device, COMMAND_BYTES * draws.len() as u64, Place::Device)?,
                 reports: Reports::new(device, blueprint)?,
                 rows: vec![1; draws.len()],
+                finds_depths: false,
                 prepare: CommandBuffer::new(device)?,
                 draw: CommandBuffer::new(device)?,
                 receive: CommandBuffer::new(device)?,
@@ -180,10 +186,15 @@ impl Renderer {
         Ok(())
     }
 
-    /// Finds each pixel's depth from now on. No frame may be running.
+    /// Makes room for each pixel's depth. No frame may be running.
     pub(crate) fn keep_depths(&mut self, blueprint: &Blueprint) -> Result<()> {
         self.shared.depths = Some(Depths::new(&self.shared.layout, blueprint)?);
         self.resize(blueprint, self.shared.target.size())
+    }
+
+    /// Says whether the next frames fill that room.
+    pub(crate) fn want_depths(&mut self, is_wanted: bool) {
+        self.shared.wants_depths = is_wanted;
     }
 
     /// Suits the rasteriser to buffers that have grown. No frame may be running.
@@ -308,7 +319,7 @@ impl Renderer {
             ))
             .with_help("use `--raster hardware`"));
         }
-        if !slot.is_recorded {
+        if !slot.is_recorded || slot.finds_depths != self.shared.wants_depths {
             self.shared.record(slot, frame, blueprint)?;
         }
         self.fit_afresh = false;

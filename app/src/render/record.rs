@@ -38,8 +38,9 @@ impl Shared {
             })?;
             slot.draw.record(|device, commands| {
                 let (into, target) = ((&self.layout, commands), &self.target);
+                let depths = self.depths.as_ref().filter(|_| self.wants_depths);
                 let find_depths =
-                    |resolved| self.depths.iter().for_each(|it| it.record(into, push, target, resolved));
+                    |resolved| depths.iter().for_each(|it| it.record(into, push, target, resolved));
                 match &self.rasteriser {
                     Rasteriser::Hardware(it) => {
                         find_depths(it.record(into, (blueprint, frame), (push, &slot.indirect), target));
@@ -52,7 +53,7 @@ impl Shared {
             })?;
             slot.receive.record(|device, commands| self.target.receive(device, commands, frame))?;
         }
-        slot.is_recorded = true;
+        (slot.is_recorded, slot.finds_depths) = (true, self.wants_depths);
         Ok(())
     }
 }

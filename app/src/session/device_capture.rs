@@ -82,29 +82,35 @@ impl Session {
 
     fn draw_to_landing(&mut self, with_depth: bool) -> Result<()> {
         let vulkan = self.device.clone();
-        self.show(true, |Launched { frame, mut commands, target, captures, device_captures, .. }| {
-            let (copy, (landing, _)) =
-                (captures.commands_of(&frame), device_captures.landing.as_ref().expect("it was prepared"));
-            // SAFETY: the slot's last frame has finished, and the landing has room and outlasts this one.
-            unsafe {
-                copy.record(|device, commands| {
-                    let write = |to: &Buffer| {
-                        target.copy_picture(device, commands, to, false);
-                        if with_depth {
-                            target.copy_depths(device, commands, to);
+        self.renderer.want_depths(with_depth);
+        let drawn =
+            self.show(true, |Launched { frame, mut commands, target, captures, device_captures, .. }| {
+                let (copy, (landing, _)) = (
+                    captures.commands_of(&frame),
+                    device_captures.landing.as_ref().expect("it was prepared"),
+                );
+                // SAFETY: the slot's last frame has finished, and the landing has room and outlasts this one.
+                unsafe {
+                    copy.record(|device, commands| {
+                        let write = |to: &Buffer| {
+                            target.copy_picture(device, commands, to, false);
+                            if with_depth {
+                                target.copy_depths(device, commands, to);
+                            }
+                        };
+                        match landing {
+                            Landing::Shared(outlet) => outlet.record(&vulkan, commands, write),
+                            Landing::Host(buffer) => {
+                                Calls::count_read_back();
+                                write(buffer);
+                            }
                         }
-                    };
-                    match landing {
-                        Landing::Shared(outlet) => outlet.record(&vulkan, commands, write),
-                        Landing::Host(buffer) => {
-                            Calls::count_read_back();
-                            write(buffer);
-                        }
-                    }
-                })?;
-                commands.push(copy.raw());
-                Ok(frame.submit(&commands, None)?)
-            }
-        })
+                    })?;
+                    commands.push(copy.raw());
+                    Ok(frame.submit(&commands, None)?)
+                }
+            });
+        self.renderer.want_depths(false);
+        drawn
     }
 }

@@ -15,6 +15,8 @@ pub(crate) use {
     step::{Control, Routine},
 };
 
+use std::collections::VecDeque;
+
 use crate::{Error, Result};
 
 /// A buffer of a [`Plan`].
@@ -110,27 +112,26 @@ impl Plan {
         self.buffers.get(buffer.0).map(|spec| spec.name.as_str())
     }
 
-    /// Every step, those in bodies too.
-    pub(crate) fn all_steps(&self) -> impl Iterator<Item = &Step> {
-        let mut open: Vec<_> = self.setup.iter().chain(&self.steps).chain(&self.post).collect();
-        std::iter::from_fn(move || open.pop().inspect(|step| open.extend(step.bodies.iter().flatten())))
+    /// Every step, those in bodies too, with how many others it is inside. Outer ones come first.
+    pub(crate) fn all_steps(&self) -> impl Iterator<Item = (&Step, usize)> {
+        let mut open: VecDeque<_> =
+            self.setup.iter().chain(&self.steps).chain(&self.post).map(|step| (step, 0)).collect();
+        std::iter::from_fn(move || {
+            let (step, depth) = open.pop_front()?;
+            open.extend(step.bodies.iter().flatten().map(|inner| (inner, depth + 1)));
+            Some((step, depth))
+        })
     }
 
     /// Checks everything that needs no device, for a plan that will have `kernels` kernels.
     pub fn check(&self, kernels: usize) -> Result<()> {
-        let mut steps: Vec<_> =
-            self.setup.iter().chain(&self.steps).chain(&self.post).map(|step| (step, 0)).collect();
-        let mut next = 0;
-        while let Some(&(step, depth)) = steps.get(next) {
-            if depth > Self::MOST_NESTING {
-                return Err(Error::new(format!(
-                    "step `{}` is inside over {} others",
-                    step.name,
-                    Self::MOST_NESTING
-                )));
-            }
-            steps.extend(step.bodies.iter().flatten().map(|inner| (inner, depth + 1)));
-            next += 1;
+        let steps = Vec::from_iter(self.all_steps());
+        if let Some((step, _)) = steps.iter().find(|(_, depth)| *depth > Self::MOST_NESTING) {
+            return Err(Error::new(format!(
+                "step `{}` is inside over {} others",
+                step.name,
+                Self::MOST_NESTING
+            )));
         }
         if steps.len() > Self::MOST_STEPS {
             return Err(Error::new(format!("the plan has over {} steps", Self::MOST_STEPS)));

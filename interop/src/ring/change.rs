@@ -74,7 +74,8 @@ impl Ring {
 
     /// Refuses a plan with a [graph](crate::Step::graph) that could not run.
     pub(super) fn check_graphs(&self, plan: &Plan, mode: LaunchMode) -> Result<()> {
-        let Some(step) = plan.all_steps().find(|step| matches!(step.routine, Routine::Graph(_))) else {
+        let Some((step, _)) = plan.all_steps().find(|(step, _)| matches!(step.routine, Routine::Graph(_)))
+        else {
             return Ok(());
         };
         if self.bridge.sides.is_cpu() || mode != LaunchMode::Graph {

@@ -135,7 +135,6 @@ impl Ring {
             waited: Duration::ZERO,
             removed_wait: None,
         };
-        ring.check_graphs(plan, mode)?;
         ring.set_mode(mode)?;
         Ok(ring)
     }

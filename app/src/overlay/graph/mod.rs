@@ -54,10 +54,16 @@ impl GraphView {
         }
     }
 
-    pub(super) fn summary(&self) -> String {
-        let kernels =
-            self.nodes.iter().filter(|node| node.kind == "kernel").map(|node| node.steps.len() as u64);
-        counted(kernels.sum(), "kernel")
+    /// What lies between the two semaphores, if anything does.
+    pub(super) fn summary(&self) -> Option<String> {
+        let of_kind = |kind| self.nodes.iter().filter(move |node| node.kind == kind);
+        let kernels = of_kind("kernel").map(|node| node.steps.len() as u64).sum();
+        match (of_kind("graph").next(), kernels) {
+            (None, 0) => None,
+            (None, _) => Some(counted(kernels, "kernel")),
+            (Some(_), 0) => Some("your captured graph".into()),
+            (Some(_), _) => Some(format!("your captured graph and {}", counted(kernels, "kernel"))),
+        }
     }
 
     pub(super) fn show(&self, ui: &mut Ui, is_timed: bool) {
@@ -93,7 +99,7 @@ impl GraphView {
             let heat = share.map(|share| colorous::INFERNO.eval_continuous(0.12 + 0.53 * share.sqrt()));
             let (fill, rounding) = match node.kind {
                 "semaphore" => (Color32::from_rgb(28, 62, 104), 9.0),
-                "kernel" | "copy" => (
+                "kernel" | "copy" | "graph" => (
                     heat.map_or(Color32::from_rgb(36, 66, 38), |it| Color32::from_rgb(it.r, it.g, it.b)),
                     3.0,
                 ),
