@@ -63,9 +63,14 @@ impl Board {
     }
 }
 
-/// Looks at a [`Ring`](crate::Ring)'s kernels from any thread, without waiting for them.
+/// Looks at a [`Ring`](crate::Ring)'s work from any thread, without waiting for it.
 #[derive(Clone)]
-pub struct Watch(pub(crate) Arc<Mutex<Arc<Board>>>);
+pub struct Watch(Arc<Mutex<Seen>>);
+
+struct Seen {
+    board: Arc<Board>,
+    waiting_at: Option<u64>,
+}
 
 /// A frame, or the steps that run once, whose kernels have begun and not ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -81,9 +86,27 @@ pub struct Running {
 }
 
 impl Watch {
+    pub(crate) fn new(board: &Arc<Board>) -> Self {
+        Self(Arc::new(Mutex::new(Seen { board: board.clone(), waiting_at: None })))
+    }
+
+    pub(crate) fn follow(&self, board: &Arc<Board>) {
+        lock(&self.0).board = board.clone();
+    }
+
+    pub(crate) fn note_wait(&self, waiting_at: Option<u64>) {
+        lock(&self.0).waiting_at = waiting_at;
+    }
+
+    /// While the host is in a long wait for a GPU to draw, how many frames have been drawn. If that stays the same and
+    /// nothing is [running](Self::running), it is Vulkan that takes the time. A wait that a display may be causing does not count.
+    pub fn waiting_at(&self) -> Option<u64> {
+        lock(&self.0).waiting_at
+    }
+
     /// What is running. After a fault on a GPU, that is what failed.
     pub fn running(&self) -> Option<Running> {
-        let board = lock(&self.0);
+        let board = lock(&self.0).board.clone();
         let is_open = |pair: &Range<u64>| pair.start > pair.end;
         let began = (0..board.slots).map(|slot| board.pair(slot)).find(is_open)?.start;
         let steps = board.steps.iter().zip((board.slots..).map(|index| board.pair(index)));
@@ -100,6 +123,7 @@ impl Watch {
 
     /// Reports a kernel that has failed.
     pub fn check(&self) -> Result<()> {
-        lock(&self.0).stamps.check()
+        let board = lock(&self.0).board.clone();
+        board.stamps.check()
     }
 }

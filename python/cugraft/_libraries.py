@@ -21,15 +21,13 @@ _RANDOM_KERNEL = re.compile(
 
 
 def take(name: str, array: Any) -> _native.Input:
-    """Borrows an array. One on a GPU is ready once the legacy stream has caught up."""
+    """Borrows an array."""
     try:
         torch = sys.modules.get("torch")
         if torch is not None and isinstance(array, torch.Tensor):
-            array = array.detach().resolve_neg()
-            # PyTorch exports only from its current device.
-            if array.is_cuda and array.device.index != torch.cuda.current_device():
-                with torch.cuda.device(array.device):
-                    return take(name, array)
+            # `__dlpack__` takes many times as long, and refuses a gradient or a device that is not the current one.
+            capsule = torch.utils.dlpack.to_dlpack(array.resolve_neg() if array.is_neg() else array)
+            return _native.Input(capsule, _torch_stream(array.get_device()) if array.is_cuda else LEGACY_STREAM)
         if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack__"):
             array = _exportable(np.asarray(array))
         stream = {"stream": LEGACY_STREAM} if array.__dlpack_device__()[0] in (_CUDA, _CUDA_MANAGED) else {}
@@ -37,7 +35,7 @@ def take(name: str, array: Any) -> _native.Input:
             capsule = array.__dlpack__(max_version=(1, 0), **stream)
         except TypeError:
             capsule = array.__dlpack__(**stream)
-        return _native.Input(capsule)
+        return _native.Input(capsule, LEGACY_STREAM)
     except (TypeError, ValueError, BufferError, RuntimeError) as cause:
         kind = TypeError if isinstance(cause, TypeError) else ValueError
         raise kind(f"`{name}` cannot be drawn: {cause}") from cause
@@ -62,20 +60,23 @@ def current_device() -> int | None:
     return cuda.current_device() if (cuda := _torch_cuda()) else None
 
 
-def streams(device: int | None, given: Any, has_taken: bool) -> list[int]:
-    """The streams to keep order with. `has_taken` says that arrays have come from `take`."""
+def streams(device: int | None, given: Any) -> list[int]:
+    """The streams to keep order with."""
     if device is None:
         return []
     handles = _current_streams(device) if given is None else [_handle(given)]
-    if has_taken or not handles:
-        handles.append(LEGACY_STREAM)
-    return list({handle or LEGACY_STREAM for handle in handles})
+    return [handle or LEGACY_STREAM for handle in handles] or [LEGACY_STREAM]
+
+
+def _torch_stream(device: int) -> int:
+    torch = sys.modules["torch"]
+    # What PyTorch's own compiler calls. It makes no `Stream`, which would be a tenth of a frame's time.
+    quick = getattr(torch._C, "_cuda_getCurrentRawStream", None)
+    return int(quick(device) if quick else torch.cuda.current_stream(device).cuda_stream) or LEGACY_STREAM
 
 
 def _current_streams(device: int) -> list[int]:
-    handles = []
-    if cuda := _torch_cuda():
-        handles.append(cuda.current_stream(device).cuda_stream)
+    handles = [_torch_stream(device)] if _torch_cuda() else []
     if (cupy := sys.modules.get("cupy")) is not None:
         handles.append(cupy.cuda.get_current_stream(device).ptr)
     if (warp := sys.modules.get("warp")) is not None and warp.is_cuda_available():

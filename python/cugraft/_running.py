@@ -112,8 +112,7 @@ class Running:
             self._finalizer()
 
     def _order(self, writes: Sequence[Write], stream: Any) -> tuple[Sequence[Write], list[int], bool]:
-        has_taken = any(isinstance(what, _native.Input) and what.device is not None for _, what, _ in writes)
-        return writes, _libraries.streams(self._device, stream, has_taken), self._has_lent or has_taken
+        return writes, _libraries.streams(self._device, stream), self._has_lent
 
     def _share(self, name: str, shape: tuple[int, ...] | None = None, is_transposed: bool = False) -> Array:
         session, device = self._session, self._device
@@ -121,7 +120,7 @@ class Running:
         def catch_up() -> None:
             # The array outlasts the session.
             with contextlib.suppress(ValueError):
-                session.write(([], _libraries.streams(device, None, False), False))
+                session.write(([], _libraries.streams(device, None), False))
 
         array = Array(session.share(name), shape, is_transposed, catch_up)
         self._has_lent = True

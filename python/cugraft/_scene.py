@@ -72,9 +72,9 @@ class Scene(Running):
 
         Steps that run once come with the first frame, so they follow a write before it.
         """
-        taken, lanes = _libraries.take("array", array), self._session.share(name).shape[1:]
+        taken, lanes = _libraries.take("array", array), tuple(self._session.share(name).shape[1:])
         if lanes and taken.shape[-1:] != lanes:
-            raise ValueError(f"`array` must have shape (..., {lanes[0]}) for `{name}`, not {tuple(taken.shape)}")
+            raise ValueError(f"`array` must have shape (..., {lanes[0]}) for `{name}`, not {taken.shape}")
         _settings.check_device("array", taken.device, self._device)
         self._session.write(self._order([(name, taken, 1.0)], stream))
 

@@ -33,6 +33,8 @@ NAMES = ("vertices", "faces", *Arrays.__annotations__)
 # What follows the vertices' axes in each one's shape.
 TAILS: dict[str, list[Shape]] = {"colors": [(3,), (4,)], "scalars": [()], "normals": [(3,)], "radii": [()]}
 
+_COUNTED = {"points": "vertices", "lines": "faces", "triangles": "faces"}
+
 
 class Layout(NamedTuple):
     kind: str
@@ -46,7 +48,7 @@ class Layout(NamedTuple):
     @property
     def counted(self) -> str | None:
         """The array that has a row for each thing drawn, where their number may change."""
-        return {"points": "vertices", "lines": "faces", "triangles": "faces"}.get(self.kind)
+        return _COUNTED.get(self.kind)
 
     @property
     def cells(self) -> Shape:
@@ -64,18 +66,20 @@ class Layout(NamedTuple):
 
 
 def take_all(arrays: Mapping[str, Any]) -> dict[str, _native.Input]:
-    taken = {name: _libraries.take(name, arrays[name]) for name in NAMES if arrays.get(name) is not None}
+    taken = {
+        name: _libraries.take(name, array) for name, array in arrays.items() if array is not None and name in NAMES
+    }
     if "faces" in taken and "int" not in taken["faces"].dtype:
         raise TypeError(f"`faces` must hold integers, not {taken['faces'].dtype}")
     if "faces" in taken and taken["faces"].dtype == "uint8" and "vertices" in taken:
         rows = taken["vertices"].shape[:1]
-        if rows == taken["faces"].shape[:1] and rows > [256]:
+        if rows == taken["faces"].shape[:1] and rows > (256,):
             raise TypeError("`faces` has a row of bytes for each vertex; if those are colours, give them as `colors=`")
     return taken
 
 
 def shapes_of(taken: Mapping[str, _native.Input]) -> dict[str, Shape]:
-    return {name: tuple(array.shape) for name, array in taken.items()}
+    return {name: array.shape for name, array in taken.items()}
 
 
 def layout(shapes: dict[str, Shape]) -> Layout:

@@ -132,8 +132,9 @@ class Viewer(Running):
     def _writes(self, arrays: Mapping[str, Any], count: Any) -> list[Write]:
         _checks.keywords(arrays, _shapes.NAMES)
         taken, layout = _shapes.take_all(arrays), self._layout
-        for name, shape in _shapes.shapes_of(taken).items():
-            _settings.check_device(name, taken[name].device, self._device)
+        for name, array in taken.items():
+            shape = array.shape
+            _settings.check_device(name, array.device, self._device)
             self._check_fit(name, shape)
             if name in _shapes.TAILS and "vertices" in taken and shape[0] != taken["vertices"].shape[0]:
                 raise ValueError(f"`{name}` has {shape[0]} rows, and `vertices` has {taken['vertices'].shape[0]}")
@@ -146,7 +147,7 @@ class Viewer(Running):
             return [*writes, _shapes.count(_checks.whole("count", count, 0, layout.shapes[layout.counted][0]))]
         array = _libraries.take("count", count)
         if set(array.shape) - {1} or "int" not in array.dtype:
-            raise ValueError(f"`count` must be one integer, not {array.dtype} of shape {tuple(array.shape)}")
+            raise ValueError(f"`count` must be one integer, not {array.dtype} of shape {array.shape}")
         _settings.check_device("count", array.device, self._device)
         return [*writes, ("count", array, 1.0)]
 

@@ -6,6 +6,7 @@ use cugraft::{Number, Source};
 use pyo3::{
     exceptions::{PyTypeError, PyValueError},
     prelude::*,
+    types::PyTuple,
 };
 
 use crate::dlpack::{self, Taken};
@@ -16,6 +17,8 @@ pub(crate) struct Input {
     /// The CUDA device's ordinal, or `None` on the host.
     #[pyo3(get)]
     pub(crate) device: Option<usize>,
+    /// On a GPU, the stream whose work so far makes it ready.
+    pub(crate) stream: usize,
     number: Number,
     axes: Vec<(usize, isize)>,
     pub(crate) owner: Arc<Taken>,
@@ -24,7 +27,7 @@ pub(crate) struct Input {
 #[pymethods]
 impl Input {
     #[new]
-    fn new(capsule: &Bound<PyAny>) -> PyResult<Self> {
+    fn new(capsule: &Bound<PyAny>, stream: usize) -> PyResult<Self> {
         let owner = Arc::new(Taken::from_capsule(capsule)?);
         let tensor = owner.tensor();
         let device = match tensor.device_type {
@@ -52,14 +55,15 @@ impl Input {
             packed = packed.saturating_mul(length);
             axes.insert(0, (length.max(0) as usize, stride as isize));
         }
-        let input = Self { address: tensor.data as u64 + tensor.byte_offset, device, number, axes, owner };
+        let input =
+            Self { address: tensor.data as u64 + tensor.byte_offset, device, stream, number, axes, owner };
         input.source().map(drop).map_err(|error| PyValueError::new_err(error.to_string()))?;
         Ok(input)
     }
 
     #[getter]
-    fn shape(&self) -> Vec<usize> {
-        self.axes.iter().map(|axis| axis.0).collect()
+    fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        PyTuple::new(py, self.axes.iter().map(|axis| axis.0))
     }
 
     #[getter]

@@ -43,11 +43,22 @@ struct Settings {
 /// A buffer's name, what goes into it, and a factor on that.
 type Write = (String, Written, f64);
 
-#[derive(FromPyObject)]
 enum Written {
     Array(Py<Input>),
     /// A number, and how many times.
     Repeated(f64, usize),
+}
+
+/// The derived one would make an exception for each variant that does not fit, which is slow.
+impl<'py> FromPyObject<'_, 'py> for Written {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        match object.cast::<Input>() {
+            Ok(input) => Ok(Self::Array(input.to_owned().unbind())),
+            Err(_) => object.extract().map(|(value, count)| Self::Repeated(value, count)),
+        }
+    }
 }
 
 impl Settings {
@@ -96,14 +107,21 @@ impl Session {
         })
     }
 
-    /// Does the writes and then `act`, after the work that `streams` have. With `hands_back`, which a write from a
-    /// GPU needs, their later work follows.
+    /// Does the writes and then `act`, after the work that `streams` and the arrays' own streams have. If anything is
+    /// lent or borrowed, their later work follows.
     fn in_order<T: Send>(
         &self,
         py: Python,
-        (writes, streams, hands_back): Order,
+        (writes, mut streams, has_lent): Order,
         act: impl FnOnce(&mut Running) -> Outcome<T> + Send,
     ) -> PyResult<T> {
+        let borrowed = writes.iter().filter_map(|(_, written, _)| match written {
+            Written::Array(input) if input.get().device.is_some() => Some(input.get()),
+            _ => None,
+        });
+        streams.extend(borrowed.clone().map(|input| input.stream));
+        streams.sort_unstable();
+        streams.dedup();
         self.with(py, |running| {
             // SAFETY: they are the caller's, and are used only during this call.
             let streams = streams.iter().map(|&handle| unsafe { RawStream::new(handle) });
@@ -112,15 +130,10 @@ impl Session {
             let result = writes.iter().try_for_each(|write| running.write(write)).and_then(|()| act(running));
             // After a failure too, since some of the work may have been queued.
             let hand_back = |mark: Mark| {
-                for (_, written, _) in &writes {
-                    if let Written::Array(input) = written
-                        && input.get().device.is_some()
-                    {
-                        keep_until(mark.clone(), input.get().owner.clone());
-                    }
-                }
+                borrowed.clone().for_each(|input| keep_until(mark.clone(), input.owner.clone()));
                 Ok(streams.clone().try_for_each(|stream| mark.hold_up(stream))?)
             };
+            let hands_back = has_lent || borrowed.clone().next().is_some();
             let handed: cugraft::Result<()> =
                 if hands_back { running.session().mark().and_then(hand_back) } else { Ok(()) };
             result.and_then(|result| Ok(handed.map(|()| result)?))
@@ -140,7 +153,7 @@ impl Drop for Session {
 /// Its name, its value, its choices, and whether it is of a colour.
 type Param = (String, f64, Vec<String>, bool);
 
-/// The writes, the caller's streams, and whether those must wait afterwards.
+/// The writes, the caller's streams, and whether any buffer has been lent to them.
 type Order = (Vec<Write>, Vec<usize>, bool);
 
 #[pymethods]

@@ -40,7 +40,7 @@ def started(code, **options):
 def finished(child):
     """What it printed. It must end well, and with nothing on standard error."""
     out, err = child.communicate(timeout=120)
-    assert (child.returncode, err) == (0, "")
+    assert (child.returncode, err) == (0, ""), f"status {child.returncode}: {err}"
     return out.strip()
 
 

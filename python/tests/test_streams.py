@@ -1,5 +1,6 @@
 """Order with a GPU's streams, and other libraries' graphs."""
 
+import ctypes
 import gc
 
 import numpy as np
@@ -143,12 +144,27 @@ def test_torch_graphs_that_cannot_be_attached_say_why(torch):
             viewer.attach(values)
 
 
+def curand(cupy, stream, values):
+    """CuPy itself refuses to call cuRAND in a capture, but another library might."""
+    cupy.random.rand(1)
+    library, generator = ctypes.CDLL("libcurand.so.10"), ctypes.c_void_p()
+    assert library.curandCreateGenerator(ctypes.byref(generator), 100) == 0
+    assert library.curandSetStream(generator, ctypes.c_void_p(stream.ptr)) == 0
+
+    def draw():
+        address, count = ctypes.c_void_p(values.data.ptr), ctypes.c_size_t(values.size)
+        assert library.curandGenerateUniformDouble(generator, address, count) == 0
+        return values
+
+    return draw
+
+
 @pytest.mark.parametrize("way", ["cuRAND", "own kernel", "generator"])
 def test_cupys_random_numbers_differ_in_each_frame_or_are_refused(cupy, way):
     with stamped() as viewer, cupy.cuda.Stream(non_blocking=True) as stream:
         values, generator, shape = cupy.zeros(1000), cupy.random.default_rng(1), cupy.ones(1000)
         draw = {
-            "cuRAND": lambda: cupy.random.rand(1000),
+            "cuRAND": curand(cupy, stream, cupy.zeros(1000)),
             "own kernel": lambda: cupy.random.standard_gamma(shape),
             "generator": lambda: generator.random(1000),
         }[way]

@@ -17,7 +17,7 @@ use crate::{
         image::Image,
         options,
         process::{Running, backend_flag, cugraft, expect},
-        read, stand_in,
+        read, vulkan_stand_in,
         xvfb::{self, Xvfb},
     },
 };
@@ -244,9 +244,7 @@ fn it_takes_keys_and_resizes_on_wayland(route: Route) {
 /// An X server allows neither, so a stand-in for the loader brings them about.
 fn it_outlasts_no_size_and_a_lost_surface() {
     let (still, x) = (Route::Swapchain.still(), Xvfb::start());
-    let (wanted, maps) = (still.picture(500, 300), fs::read_to_string("/proc/self/maps").unwrap());
-    let real = maps.split_whitespace().find(|word| word.contains("/libvulkan.so")).unwrap();
-    let loader = stand_in("vulkan.cpp", "libvulkan.so.1", &[format!("-DREAL={real:?}")]);
+    let (wanted, loader) = (still.picture(500, 300), vulkan_stand_in());
     let (mut window, _) = x.open(still.command().env("LD_LIBRARY_PATH", loader.path()));
     let path = |name| still.folder.path().join(name);
     let answers = |window: &mut Running| {

@@ -1,6 +1,6 @@
 //! Machines that lack something. Each takes the best path that works and says why, or names what to install.
 
-use std::fs;
+use std::{env, fs};
 
 use cugraft_interop::cuda::Driver;
 
@@ -9,19 +9,36 @@ use crate::{
     support::{
         Need, Suite, assert_contains, folder_with,
         image::Image,
+        names_in,
         process::{cugraft, expect},
-        stand_in,
-        xvfb::Xvfb,
+        stand_in, vulkan_stand_in,
+        xvfb::{self, Xvfb},
     },
 };
 
 pub fn add(suite: &mut Suite) {
     register!(suite.test(&[]): a_driver_that_cannot_be_used_is_named, with_no_gpu_visible_the_cpu_runs_and_says_why, no_vulkan_driver_names_a_package);
+    register!(suite.test(&[Need::Lavapipe]): a_vulkan_driver_that_stops_drawing_is_given_up);
     register!(suite.test(&[Need::Gpu]): a_gpu_without_nvrtc_is_an_error_not_a_switch, a_gpu_pairs_however_it_is_listed);
     register!(suite.test(&[Need::Gpu, Need::Lavapipe, Need::Xvfb]): cuda_works_beside_another_devices_vulkan);
 }
 
 const EXPORT: &str = "export wave --set n=8 --out x.ply";
+
+fn a_vulkan_driver_that_stops_drawing_is_given_up() {
+    let (loader, lavapipe) = (vulkan_stand_in(), xvfb::lavapipe().unwrap());
+    for mode in ["graph", "blocking"] {
+        let folder = folder_with(&[("stuck", ""), ("x.ply", "precious")]);
+        let flags = format!("--frames 99 --backend cpu --device {lavapipe} --launch {mode} --timeout 2");
+        let mut command = cugraft(folder.path(), &format!("{EXPORT} {flags}"));
+        let rest = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+        let folders = env::join_paths([loader.path().into()].into_iter().chain(env::split_paths(&rest)));
+        let said = expect(1, command.env("LD_LIBRARY_PATH", folders.unwrap())).stderr;
+        assert_contains(&said, &["scene `wave`: Vulkan has not finished drawing after 2 s"]);
+        assert_eq!(names_in(folder.path()), ["stuck", "x.ply"]);
+        assert_eq!(fs::read_to_string(folder.path().join("x.ply")).unwrap(), "precious");
+    }
+}
 
 fn a_driver_that_cannot_be_used_is_named() {
     let folder = folder_with(&[]);

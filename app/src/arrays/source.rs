@@ -71,6 +71,9 @@ impl<'a> Source<'a> {
                 Error::new("the array has gaps along more than four axes").with_help("make it contiguous")
             );
         }
+        if !is_empty && address == 0 {
+            return Err(Error::new("the array has no memory of its own"));
+        }
         if !is_empty && !address.is_multiple_of(number.bytes() as u64) {
             return Err(Error::new(format!("the array's address is not aligned for {}", number.name())));
         }

@@ -212,7 +212,7 @@ pub(super) struct Common {
     /// Draw the edges of triangles
     #[arg(long)]
     wireframe: bool,
-    /// Give up on a frame whose kernels run for this long; 0 for never
+    /// Give up on a frame whose kernels, or drawing on a GPU, take this long; 0 for never
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     timeout: Duration,
     /// Run Vulkan's validation layer, and fail on any message from it

@@ -108,7 +108,7 @@ impl Session {
                 .find(&new.name.value)
                 .filter(|old| carries_on((&self.blueprint, old), (&blueprint, new)))
             {
-                kept.push((new.id, self.ring.read(old.id)?));
+                kept.push((new.id, self.ring.save(old.id)?));
             }
         }
         self.renderer.forget_commands();
@@ -144,7 +144,7 @@ impl Session {
             self.blueprint.parameters(&inputs, &inputs, &mut self.parameter_block)?;
         }
         self.ring.set_up(&self.parameter_block)?;
-        kept.iter().try_for_each(|(id, contents)| Ok(self.ring.write(*id, contents)?))
+        kept.iter().try_for_each(|(id, saved)| Ok(self.ring.restore(*id, saved)?))
     }
 
     /// A slider that is still at its default follows the file.

@@ -1,4 +1,4 @@
-//! Sees that the command ends, and says why. A thread looks out for signals and for kernels that never end.
+//! Sees that the command ends, and says why. A thread looks out for signals and for work that never ends.
 //!
 //! Nothing can cancel a running kernel, and every wait and teardown would wait for it too. So that thread saves what it can
 //! and ends the process, which is why this belongs to the command and not to a [`Session`].
@@ -105,7 +105,7 @@ fn look_out() {
         }
         let Some(subject) = &*guard else { continue };
         let running = subject.watch.running().filter(|_| subject.is_gpu || subject.watch.check().is_ok());
-        stall.tick(TICK, running, CpuKernel::progress());
+        stall.tick(TICK, running, CpuKernel::progress(), subject.watch.waiting_at());
         // A fault is mostly met by the thread that draws, but a driver may keep that waiting on the frame.
         if let (true, Err(error)) =
             (subject.is_gpu, if stall.frame >= GRACE { subject.watch.check() } else { Ok(()) })
@@ -117,6 +117,9 @@ fn look_out() {
         {
             unfinished::abandon_all();
             subject.report_stall(stall.culprit(), timeout);
+        } else if let Some(timeout) = subject.timeout.filter(|&timeout| stall.drawing >= timeout) {
+            unfinished::abandon_all();
+            subject.report_drawing(timeout);
         } else {
             continue;
         }
@@ -141,6 +144,12 @@ impl Subject {
             Error::new(format!("{culprit} has not ended after {} s", timeout.as_secs_f64()))
                 .with_help("look for a loop that never ends; if it only needs longer, raise --timeout, or give 0 for no limit")
         });
+    }
+
+    fn report_drawing(&self, timeout: Duration) {
+        let error = Error::new(format!("Vulkan has not finished drawing after {} s", timeout.as_secs_f64()))
+            .with_help("its driver may be stuck; if the drawing only needs longer, give --batch 1 or raise --timeout");
+        say(format_args!("error: {}", error.in_scene(&self.scene)));
     }
 
     fn report(&self, culprit: Option<String>, error: impl Fn(&str) -> Error) {

@@ -1,4 +1,4 @@
-//! Tells kernels that will never end from those that are only slow, as far as that can be done.
+//! Tells work that will never end from work that is only slow, as far as that can be done.
 
 use std::time::Duration;
 
@@ -12,12 +12,23 @@ pub(super) struct Stall {
     looping: Duration,
     /// With no block finishing on the CPU.
     idle: Duration,
+    /// With no kernel running, and the host waiting for the same drawing.
+    pub(super) drawing: Duration,
     running: Option<Running>,
     progress: u64,
+    waiting_at: Option<u64>,
 }
 
 impl Stall {
-    pub(super) fn tick(&mut self, tick: Duration, running: Option<Running>, progress: u64) {
+    pub(super) fn tick(
+        &mut self,
+        tick: Duration,
+        running: Option<Running>,
+        progress: u64,
+        waiting_at: Option<u64>,
+    ) {
+        let is_drawing = running.is_none() && waiting_at.is_some() && waiting_at == self.waiting_at;
+        self.drawing = if is_drawing { self.drawing + tick } else { Duration::ZERO };
         let both =
             self.running.as_ref().zip(running.as_ref()).filter(|(before, now)| before.began == now.began);
         let goes_on = |time: &mut Duration, holds: &dyn Fn(&Running, &Running) -> bool| {
@@ -33,7 +44,7 @@ impl Stall {
             now.inside_loop.is_some() && before.inside_loop == now.inside_loop
         });
         goes_on(&mut self.idle, &|_, _| progress == self.progress);
-        (self.running, self.progress) = (running, progress);
+        (self.running, self.progress, self.waiting_at) = (running, progress, waiting_at);
     }
 
     /// A frame that suits a GPU can take minutes on the CPU, so there it may go on while its blocks keep finishing.

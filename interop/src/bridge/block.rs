@@ -1,12 +1,13 @@
 //! Memory that a ring's kernels can reach, on either back end, and that lasts without the ring.
 
-use std::{ptr, sync::Arc};
+use std::{ptr, slice, sync::Arc};
 
 use ash::vk;
 
 use super::{Sides, storage::Memory};
 use crate::{
-    Error, Result, cuda,
+    Error, Result,
+    cuda::{self, Doing},
     host_memory::HostMemory,
     vulkan::{self, HandOver},
 };
@@ -93,6 +94,26 @@ impl Block {
             None => unsafe { ptr::copy(from.as_ptr(), self.address() as *mut u8, from.len()) },
         }
         Ok(())
+    }
+
+    /// Replaces its first bytes with all of `from`, wherever each is, and waits for that.
+    pub(crate) fn copy_from(&self, from: &Self) -> Result<()> {
+        self.check(from.bytes())?;
+        match (&self.0.on_gpu, &from.0.on_gpu) {
+            _ if self.address() == from.address() => Ok(()),
+            (Some((to, device)), Some((all, _))) => {
+                cuda::Work::copy(all, &to.slice(..all.len())?).launch(device.stream())?;
+                device.stream().synchronize().doing("finish a copy")
+            }
+            (_, None) => {
+                // SAFETY: it is host memory with that many bytes, and no frame is running.
+                self.write(unsafe { slice::from_raw_parts(from.address() as *const u8, from.bytes()) })
+            }
+            (None, _) => {
+                // SAFETY: likewise.
+                from.read(unsafe { slice::from_raw_parts_mut(self.address() as *mut u8, from.bytes()) })
+            }
+        }
     }
 
     fn check(&self, bytes: usize) -> Result<()> {

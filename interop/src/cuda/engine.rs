@@ -296,7 +296,10 @@ impl Engine for CudaEngine {
         if let (Some(turn), Some([drawn, computed]), Some((wait, signal))) =
             (turn, &self.common.imports.semaphores, *wait_and_signal)
         {
-            executable.set(wait, Work::wait_for(drawn, turn.drawn))?;
+            // Whatever value the node has from an earlier launch has been reached.
+            if turn.drawn > 0 {
+                executable.set(wait, Work::wait_for(drawn, turn.drawn))?;
+            }
             executable.set(signal, Work::signal(computed, turn.computed))?;
         }
         executable.launch(self.common.device.stream())

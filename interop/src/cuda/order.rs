@@ -49,16 +49,20 @@ pub(crate) struct Event {
 }
 
 impl Event {
-    pub(crate) fn after(context: &Arc<CudaContext>, stream: RawStream) -> Result<Self> {
-        enter(context, "record an event")?;
-        let (stream, flags) = (stream.outside_capture()?, sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32);
-        // SAFETY: the two calls are a pair, the stream is alive, and an event may be destroyed while it is awaited.
-        unsafe {
-            let raw = Handle::create(|raw| sys::cuEventCreate(raw, flags), sys::cuEventDestroy_v2)
-                .doing("create an event")?;
-            sys::cuEventRecord(raw.raw(), stream).doing("record an event on a stream")?;
-            Ok(Self { raw, context: context.clone() })
-        }
+    pub(crate) fn new(context: &Arc<CudaContext>) -> Result<Self> {
+        enter(context, "create an event")?;
+        let flags = sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32;
+        // SAFETY: the two calls are a pair, and an event may be destroyed while it is awaited.
+        let raw = unsafe { Handle::create(|raw| sys::cuEventCreate(raw, flags), sys::cuEventDestroy_v2) };
+        Ok(Self { raw: raw.doing("create an event")?, context: context.clone() })
+    }
+
+    /// Moves it to the end of the stream's work. A stream that it holds up already keeps to its old place.
+    pub(crate) fn record(&mut self, stream: RawStream) -> Result<()> {
+        enter(&self.context, "record an event")?;
+        // SAFETY: both are alive.
+        unsafe { sys::cuEventRecord(self.raw.raw(), stream.outside_capture()?) }
+            .doing("record an event on a stream")
     }
 
     /// Makes the stream's later work wait for it.

@@ -2,9 +2,8 @@
 
 use super::{Brackets, GpuTimes, LaunchMode, Relay, Ring};
 use crate::{
-    BufferId, Error, Kernels, Plan, Result, Sharing,
+    Block, BufferId, Error, Kernels, Plan, Result, Sharing,
     bridge::zeros,
-    lock,
     plan::{Batched, BufferSpec, Routine},
 };
 
@@ -44,7 +43,7 @@ impl Ring {
         let batched = Batched::new(plan, self.most_frames, self.slots);
         self.bridge = self.bridge.successor(kernels, &batched, self.slots, keeps_contents)?;
         self.bridge.engine.time_steps(self.times_steps);
-        *lock(&self.watch.0) = self.bridge.engine.board().clone();
+        self.watch.follow(self.bridge.engine.board());
         (self.reuse_distance, self.batched) = (batched.reuse_distance(), batched);
         self.last_slot = self.last_slot.filter(|_| keeps_contents);
         // They point at the old buffers, and must not be submitted even if there are no new ones.
@@ -70,6 +69,22 @@ impl Ring {
         }
         self.finish()?;
         self.bridge.engine.upload(0, buffer, contents)
+    }
+
+    /// Finishes every frame, and copies a buffer that keeps its contents. The copy stays where the kernels run, if there is room.
+    pub fn save(&mut self, buffer: BufferId) -> Result<Block> {
+        self.check_lasting(buffer)?;
+        self.finish()?;
+        let own = self.bridge.block(buffer);
+        let copy = self.allocate(own.bytes() as u64).or_else(|_| own.twin_on_host(false))?;
+        copy.copy_from(&own).map(|()| copy)
+    }
+
+    /// Finishes every frame, and replaces the start of such a buffer with what was [saved](Self::save).
+    pub fn restore(&mut self, buffer: BufferId, saved: &Block) -> Result<()> {
+        self.check_lasting(buffer)?;
+        self.finish()?;
+        self.bridge.block(buffer).copy_from(saved)
     }
 
     /// Refuses a plan with a [graph](crate::Step::graph) that could not run.

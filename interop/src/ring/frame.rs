@@ -183,6 +183,7 @@ impl Ring {
         if let Some(Presentation { acquired, rendered }) = presentation {
             waits.push(semaphore_at(acquired, 0));
             signals.push(semaphore_at(rendered, 0));
+            self.presented = frames;
         }
         let slot = self.slot_of(frames - 1);
         if self.brackets[slot].frames != frames - self.queued {

@@ -16,7 +16,7 @@ mod trace;
 mod waiting;
 
 use std::{
-    sync::{Arc, Mutex},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -71,10 +71,13 @@ pub struct Ring {
     held: Vec<ash::vk::CommandBuffer>,
     /// By slot: the value that `drawn` takes when its last queued frame ends, which is the batch's.
     ends: Vec<u64>,
+    /// The end of the last hand-over that went to a swapchain.
+    presented: u64,
     /// So many frames are known to have finished.
     seen_drawn: u64,
     /// The kernels' stream has been made to wait for so many.
     followed: u64,
+    events: outside::Events,
     /// The slot of the last frame that ran the steps. `None` while the steps that run once are still to come.
     last_slot: Option<usize>,
     /// The first frame with today's brackets.
@@ -108,7 +111,7 @@ impl Ring {
         let batched = Batched::new(plan, frames, slots);
         let bridge = Bridge::new(sides, kernels, &batched, slots)?;
         let mut ring = Self {
-            watch: Watch(Arc::new(Mutex::new(bridge.engine.board().clone()))),
+            watch: Watch::new(bridge.engine.board()),
             bridge,
             tracer: None,
             times_steps: false,
@@ -125,8 +128,10 @@ impl Ring {
             queued: 0,
             held: Vec::new(),
             ends: vec![0; slots],
+            presented: 0,
             seen_drawn: 0,
             followed: 0,
+            events: Default::default(),
             interruption: None,
             last_slot: None,
             timed_from: 0,
@@ -170,14 +175,11 @@ impl Ring {
         }
         let (began, has_post) = (Instant::now(), parts.has_post());
         let distance = if has_post { 1 } else { self.reuse_distance };
-        let turn = self.uses_semaphores().then(|| Turn {
-            drawn: if self.removed_wait == Some(Wait::Compute) {
-                0
-            } else {
-                self.end_of((frame + 1).saturating_sub(distance))
-            },
-            computed: frame + 1,
-        });
+        let drawn = self.end_of((frame + 1).saturating_sub(distance));
+        let must_wait = drawn > self.followed && self.removed_wait != Some(Wait::Compute);
+        let turn = self
+            .uses_semaphores()
+            .then_some(Turn { drawn: if must_wait { drawn } else { 0 }, computed: frame + 1 });
         if has_post && turn.is_none() {
             self.wait_until_drawn(frame)?;
             self.bridge.relay_picture(Way::ToKernels)?;

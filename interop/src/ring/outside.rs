@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Ring;
 use crate::{
     Block, BufferId, Error, Kernels, Launch, Outlet, Result, Sharing, Step,
-    cuda::{Event, RawStream, Work},
+    cuda::{Device, Event, RawStream, Work},
     engine::KernelSet,
     plan::Routine,
 };
@@ -23,6 +23,26 @@ impl Mark {
     /// Makes the stream's later work wait until it is reached.
     pub fn hold_up(&self, stream: RawStream) -> Result<()> {
         self.0.as_ref().map_or(Ok(()), |event| event.hold_up(stream))
+    }
+}
+
+/// Events that are used again once no mark holds them, which spares two driver calls.
+#[derive(Default)]
+pub(super) struct Events(Vec<Arc<Event>>);
+
+impl Events {
+    const MOST: usize = 16;
+
+    fn recorded(&mut self, device: &Device, stream: RawStream) -> Result<Arc<Event>> {
+        let spare = self.0.iter_mut().position(|event| Arc::get_mut(event).is_some());
+        let mut event = match spare {
+            Some(index) => self.0.remove(index),
+            None => Arc::new(Event::new(device.context())?),
+        };
+        Arc::get_mut(&mut event).expect("nothing else holds it").record(stream)?;
+        self.0.drain(..self.0.len().saturating_sub(Self::MOST));
+        self.0.push(event.clone());
+        Ok(event)
     }
 }
 
@@ -47,14 +67,14 @@ impl Ring {
     /// Makes all later kernels wait for the work that `stream` has now. On the CPU it does nothing.
     pub fn wait_for_stream(&mut self, stream: RawStream) -> Result<()> {
         let Some(device) = &self.bridge.sides.cuda else { return Ok(()) };
-        Event::after(device.context(), stream)?.hold_up(RawStream::of(device.stream()))
+        let (own, event) = (RawStream::of(device.stream()), self.events.recorded(device, stream)?);
+        event.hold_up(own)
     }
 
     /// Marks the end of every frame and launch so far. On the CPU it waits for them.
     pub fn mark(&mut self) -> Result<Mark> {
         self.fall_in_behind_vulkan()?;
-        let record =
-            |it: &crate::cuda::Device| Event::after(it.context(), RawStream::of(it.stream())).map(Arc::new);
+        let record = |it: &Device| self.events.recorded(it, RawStream::of(it.stream()));
         self.bridge.sides.cuda.as_ref().map(record).transpose().map(Mark)
     }
 
@@ -96,7 +116,7 @@ impl Ring {
         }
     }
 
-    fn check_lasting(&self, buffer: BufferId) -> Result<()> {
+    pub(super) fn check_lasting(&self, buffer: BufferId) -> Result<()> {
         let spec = self.spec(buffer)?;
         match spec.sharing {
             Sharing::Rotating => {

@@ -59,14 +59,33 @@ impl Ring {
     }
 
     pub(super) fn wait_until_drawn(&self, frames: u64) -> Result<()> {
+        let result = self.poll_until_drawn(frames);
+        self.watch.note_wait(None);
+        result
+    }
+
+    fn draws_on_a_gpu(&self) -> bool {
+        self.device.adapter().kind != ash::vk::PhysicalDeviceType::CPU
+    }
+
+    /// What a long wait does now and then.
+    fn look_round(&self) -> Result<()> {
+        if self.draws_on_a_gpu() {
+            let drawn = self.bridge.sides.finished.value()?;
+            self.watch.note_wait((drawn >= self.presented).then_some(drawn));
+        }
+        self.check_interruption()
+    }
+
+    fn poll_until_drawn(&self, frames: u64) -> Result<()> {
         let (wanted, frames) = (frames, self.end_of(frames));
         // The validation layer notes a host signal only after making it, and stalls if it sees the
         // frame finish in between.
         while !self.bridge.engine.await_host_signal(frames, PATIENCE) {
-            self.check_interruption()?;
+            self.look_round()?;
         }
         // Not where the CPU computes or draws: it needs the core.
-        if !self.bridge.sides.is_cpu() && self.device.adapter().kind != ash::vk::PhysicalDeviceType::CPU {
+        if !self.bridge.sides.is_cpu() && self.draws_on_a_gpu() {
             let began = Instant::now();
             while !self.bridge.sides.finished.wait(frames, Duration::ZERO)? && began.elapsed() < POLLING {}
         }
@@ -80,7 +99,7 @@ impl Ring {
             if reached {
                 return Ok(());
             }
-            self.check_interruption()?;
+            self.look_round()?;
         }
     }
 }

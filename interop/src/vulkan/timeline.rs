@@ -36,6 +36,11 @@ impl Timeline {
         self.0.raw
     }
 
+    pub(crate) fn value(&self) -> Result<u64> {
+        // SAFETY: the semaphore is this device's timeline.
+        unsafe { self.0.handles.device.get_semaphore_counter_value(self.raw()) }.doing("read a timeline")
+    }
+
     /// Whether it reached `value` within `timeout`.
     pub(crate) fn wait(&self, value: u64, timeout: Duration) -> Result<bool> {
         let (semaphores, values) = ([self.raw()], [value]);

@@ -128,6 +128,14 @@ pub fn stand_in(source: &str, name: &str, defines: &[String]) -> TempDir {
     folder
 }
 
+/// The stand-in for Vulkan's loader, in front of the real one.
+pub fn vulkan_stand_in() -> TempDir {
+    cugraft_interop::vulkan::Instance::new(&[], false).unwrap();
+    let maps = fs::read_to_string("/proc/self/maps").unwrap();
+    let real = maps.split_whitespace().find(|word| word.contains("/libvulkan.so")).unwrap();
+    stand_in("vulkan.cpp", "libvulkan.so.1", &[format!("-DREAL={real:?}")])
+}
+
 #[track_caller]
 pub fn assert_contains(text: &str, parts: &[&str]) {
     for part in parts {
