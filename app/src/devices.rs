@@ -167,7 +167,8 @@ impl Compute {
             // SAFETY: NVRTC made the cubin, and the blueprint checks each step against its kernel's signature.
             return Ok(unsafe { Kernels::cuda(&cuda::Device::open(device)?, program.images(), &entries) }?);
         }
-        let module = CpuModule::load(program)?;
+        // SAFETY: a scene is trusted.
+        let module = unsafe { CpuModule::load(program) }?;
         let kernels = program.kernels().iter().map(|kernel| {
             let kernel = module.kernel(kernel)?;
             Ok(Box::new(move |launch: &Launch| {

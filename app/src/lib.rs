@@ -18,6 +18,11 @@
 //!
 //! To draw your own arrays, [write](Session::write_buffer) or [share](Session::share_buffer) a scene's buffers, and take the picture
 //! [on the device](Session::capture_on_device) or show it in a [`Window`]. The Python package is built on these.
+//!
+//! # A scene is a program
+//!
+//! Starting or reloading one compiles its kernels and runs them in your process, with no checks on their memory. That is not marked
+//! `unsafe`, just as running any other program is not. Run only scenes that you trust.
 
 mod arrays;
 mod blueprint;
@@ -43,5 +48,5 @@ pub use error::{Error, Result};
 pub use options::{Backend, Options, Raster};
 pub use output::{Array, Geometry, Picture, Video};
 pub use scene::Scene;
-pub use session::{FrameStats, Mouse, Param, Session};
+pub use session::{CaptureOptions, FrameStats, Mouse, Param, Session};
 pub use window::Window;

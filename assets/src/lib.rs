@@ -1,4 +1,6 @@
 //! cugraft's built-in scenes. They are ordinary scene files and kernels, held in the program.
+//!
+//! This crate is a part of cugraft. Its API is internal, and may change in any release.
 
 /// The built-in scenes' names. The scene `name` is the file `name.toml`.
 pub const SCENES: &[&str] =

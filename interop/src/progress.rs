@@ -100,6 +100,7 @@ impl Watch {
 
     /// While the host is in a long wait for a GPU to draw, how many frames have been drawn. If that stays the same and
     /// nothing is [running](Self::running), it is Vulkan that takes the time. A wait that a display may be causing does not count.
+    #[doc(hidden)]
     pub fn waiting_at(&self) -> Option<u64> {
         lock(&self.0).waiting_at
     }

@@ -32,17 +32,12 @@ template <class S> __device__ __forceinline__ S lane_at(const Texture& texture, 
     else return S(value);
 }
 
-// It is seldom reached, and its division at each side of each sample would be much of a kernel's time to compile.
-static __device__ __noinline__ int repeated(int at, int size, int period) {
-    const int rest = (at % period + period) % period;
-    return rest < size ? rest : period - 1 - rest;
-}
-
 // The texel that stands for the one at `at`, or -1 for the border.
 __device__ __forceinline__ int within(int at, int size, Edge edge) {
     if (unsigned(at) < unsigned(size)) return at;
     if (edge == CLAMP || edge == BORDER) return edge == BORDER ? -1 : at < 0 ? 0 : size - 1;
-    return repeated(at, size, edge == WRAP ? size : 2 * size);
+    const int period = edge == WRAP ? size : 2 * size, rest = (at % period + period) % period;
+    return rest < size ? rest : period - 1 - rest;
 }
 
 template <class T, bool = (Shape<T>::lanes > 1)> struct Lane { typedef T Type; };

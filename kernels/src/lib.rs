@@ -1,5 +1,7 @@
 //! Compiles CUDA C++ for an NVIDIA GPU or for the CPU, and runs it on the CPU.
 //!
+//! This crate is a part of cugraft. Its API is internal, and may change in any release.
+//!
 //! Gather [`Sources`], say in a [`Request`] which kernels and types you need, and give both to a
 //! [`Compiler`]. The [`Program`] that comes back has the compiled image and each kernel's signature.
 //!

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -19,6 +19,7 @@ class Array:
     """Memory on the GPU, or on the host with the CPU back end. It stays valid for as long as anything holds it.
 
     `torch.from_dlpack(array)` and `cupy.from_dlpack(array)` give this very memory, as does `numpy.asarray` on the host.
+    Only cugraft makes these.
     """
 
     def __init__(
@@ -104,6 +105,9 @@ class Array:
         elif native.device is not None and stream != -1:
             native.hold_up(stream or _libraries.LEGACY_STREAM)
         return native.capsule(self.shape, self._is_transposed, max_version is not None and max_version[0] >= 1)
+
+    def __setitem__(self, index: object, value: object) -> NoReturn:
+        raise TypeError("write through your own library, as in `torch.from_dlpack(array)[...] = values`")
 
     def __repr__(self) -> str:
         return f"cugraft.Array(shape={self.shape}, dtype={self.dtype}, device={self.device!r})"

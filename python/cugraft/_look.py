@@ -119,6 +119,9 @@ def describe(layout: Layout, given: Mapping[str, Any], taken: Mapping[str, Input
     for key, value in look.items():
         if layout.kind not in _KINDS.get(key, [layout.kind]) and value is not False:
             raise ValueError(f"`{key}` does not go with {described(layout.kind)}")
+    for one, many, axes in [("radius", "radii", 0), ("color", "colors", 1)]:
+        if getattr(look.get(one), "ndim", 0) > axes:
+            raise TypeError(f"`{one}` is one for all; give one for each vertex as `{many}`")
     if "field" in taken and taken["field"].dtype == "bool":
         look.setdefault("level", 0.5)
     buffers = {}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from . import _checks, _native
@@ -12,16 +12,19 @@ class Params(Mapping[str, Any]):
     """Values by name. One that is set counts from the next frame on, and nothing is rebuilt.
 
     A vector is a tuple and a choice is its text. A colour is a tuple in sRGB, and also takes `"#ff8800"`.
+    Only cugraft makes these.
     """
 
-    def __init__(self, session: _native.Session, owner: object) -> None:
-        # The session closes when its owner goes.
-        self._session, self._owner = session, owner
+    def __init__(self, session: _native.Session, owner_hint: Callable[[str], str | None]) -> None:
+        # As a method, that also holds the owner. The session closes when the owner goes.
+        self._session, self._owner_hint = session, owner_hint
 
     def _parts(self, name: str) -> list[tuple[str, float, list[str], bool]]:
         parts = [part for part in self._session.params() if name == part[0].partition(".")[0]]
         if not parts:
-            raise KeyError(f"there is no parameter `{name}`; {_checks.hint(name, list(self))}")
+            raise KeyError(
+                f"there is no parameter `{name}`; {self._owner_hint(name) or _checks.hint(name, list(self))}"
+            )
         return parts
 
     def __getitem__(self, name: str) -> Any:

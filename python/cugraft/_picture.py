@@ -56,7 +56,7 @@ class Video:
     It gets its name when it is closed. After an exception, or with no close, it gets one such as `x.partial.mp4`.
     """
 
-    def __init__(self, path: str | os.PathLike[str], fps: float | None = None) -> None:
+    def __init__(self, path: str | os.PathLike[str], *, fps: float | None = None) -> None:
         self._path, self._is_closed = Path(path).absolute(), False
         if self._path.suffix.lower() not in (".mp4", ".gif"):
             raise ValueError(f"`path` must end in .mp4 or .gif, not {os.fspath(path)!r}")

@@ -74,7 +74,7 @@ class Running:
     @property
     def params(self) -> Params:
         """The sliders: `params["radius"] = 0.1`."""
-        return Params(self._session, self)
+        return Params(self._session, self._hint)
 
     def attach(self, graph: Any) -> None:
         """Runs a `torch.cuda.CUDAGraph(keep_graph=True)` or a `cupy.cuda.Graph` at the start of each frame's launch.
@@ -110,6 +110,16 @@ class Running:
             self.close()
         else:
             self._finalizer()
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if not name.startswith("_") and type(self).__module__ == "cugraft":
+            remedy = "write into an array, or set a slider in `params`"
+            raise AttributeError(f"`{name}` cannot be set; {remedy}")
+        super().__setattr__(name, value)
+
+    def _hint(self, name: str) -> str | None:
+        """How to get a parameter that it lacks."""
+        return None
 
     def _order(self, writes: Sequence[Write], stream: Any) -> tuple[Sequence[Write], list[int], bool]:
         return writes, _libraries.streams(self._device, stream), self._has_lent

@@ -66,6 +66,8 @@ class Layout(NamedTuple):
 
 
 def take_all(arrays: Mapping[str, Any]) -> dict[str, _native.Input]:
+    if isinstance(arrays.get("colors"), str):
+        raise TypeError("`colors` is an array with one for each vertex; `color` takes one for all")
     taken = {
         name: _libraries.take(name, array) for name, array in arrays.items() if array is not None and name in NAMES
     }

@@ -124,13 +124,19 @@ class Viewer(Running):
             raise AttributeError(f"{_shapes.described(self._layout.kind)} has no `count`")
         return self._share("count")
 
+    def _hint(self, name: str) -> str | None:
+        return f"give `{name}=` when you make the viewer" if name in _look.Look.__annotations__ else None
+
     def _buffer(self, name: str) -> Array:
         if name not in self._layout.shapes:
             raise AttributeError(f"this viewer was made without `{name}`")
         return self._share(name, self._layout.shapes[name], is_transposed=name == "field")
 
     def _writes(self, arrays: Mapping[str, Any], count: Any) -> list[Write]:
-        _checks.keywords(arrays, _shapes.NAMES)
+        if stray := arrays.keys() - _shapes.NAMES:
+            if hint := self._hint(name := min(stray)):
+                raise TypeError(f"a frame takes no `{name}`; {hint}, and change a number in its `params`")
+            _checks.keywords(stray, _shapes.NAMES)
         taken, layout = _shapes.take_all(arrays), self._layout
         for name, array in taken.items():
             shape = array.shape

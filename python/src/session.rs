@@ -3,7 +3,7 @@
 use std::{path::PathBuf, sync::Mutex, time::Duration};
 
 use cugraft::{
-    Backend, Options, Raster, Scene, Source, Window,
+    Backend, CaptureOptions, Options, Raster, Scene, Source, Window,
     interop::{Mark, cuda::RawStream},
 };
 use pyo3::{exceptions::PyValueError, prelude::*, types::PyByteArray};
@@ -238,7 +238,7 @@ impl Session {
         name: &str,
     ) -> PyResult<(Bound<'py, PyByteArray>, &'static str, Vec<usize>)> {
         let array = self.in_order(py, order, |running| Ok(running.session().read_buffer(name)?))?;
-        Ok((PyByteArray::new(py, array.bytes()), array.number().name(), array.shape().into()))
+        Ok((PyByteArray::new(py, array.as_bytes()), array.number().name(), array.shape().into()))
     }
 
     fn write(&self, py: Python, order: Order) -> PyResult<()> {
@@ -259,7 +259,8 @@ impl Session {
 
     fn capture(&self, py: Python, order: Order, with_depth: bool) -> PyResult<Picture> {
         self.in_order(py, order, |running| {
-            let picture = running.session().capture_on_device(with_depth)?;
+            let picture =
+                running.session().capture_on_device(&CaptureOptions::default().depth(with_depth))?;
             let uses_cuda = picture.rgb().device().is_some();
             Ok(Picture(Deferred::new(picture, uses_cuda)))
         })

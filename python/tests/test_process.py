@@ -84,7 +84,7 @@ def test_the_interpreter_ends_cleanly_with_everything_open(backend):
         import threading
         on = dict(backend={backend!r}, size=(64, 64), validate=True)
         viewer = cugraft.Viewer(100, **on)
-        viewer.cycle = viewer
+        viewer._cycle = viewer
         kept = viewer.vertices, viewer.vertices.__dlpack__(), viewer.capture().numpy(), cugraft.render(np.eye(3), **on)
         busy, has_drawn = cugraft.Viewer(100, **on), threading.Event()
 

@@ -104,10 +104,18 @@ def test_a_mistake_names_its_argument_and_changes_nothing(on):
             ({"vertices": cloud(3), "count": 5}, ValueError, "`count` must be from 0 to 4"),
             ({"count": 1.5}, TypeError, "`count`"),
             ({"count": np.array([1, 2])}, ValueError, "`count` must be one integer"),
-            ({"radius": 1}, TypeError, "no argument `radius`"),
+            ({"radius": 1}, TypeError, "no `radius`.*`params`"),
+            ({"colours": cloud(4)}, TypeError, "did you mean `colors`"),
+            ({"colors": "#ff0000"}, TypeError, "`color` takes one"),
         ]:
             with pytest.raises(kind, match=words):
                 viewer.draw(**given)
+        with pytest.raises(AttributeError, match="`camera` cannot be set"):
+            viewer.camera = (1, 2, 3)
+        with pytest.raises(KeyError, match="give `camera=`"):
+            viewer.params["camera"] = (1, 2, 3)
+        with pytest.raises(TypeError, match="from_dlpack"):
+            viewer.vertices[:] = 0
         np.testing.assert_array_equal(viewer.vertices.numpy(), SQUARE)
         assert viewer.frame == 0 and not hasattr(viewer, "normals")
     with pytest.raises(ValueError, match="closed"):

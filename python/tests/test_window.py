@@ -11,8 +11,10 @@ from support import finished, run, started
 
 
 def press(display, key):
-    found = ["xdotool", "search", "--sync", "--onlyvisible", "--name", "cugraft"]
-    subprocess.run([*found, "windowfocus", "--sync", "key", "--window", "0", key], env=display, check=True, timeout=60)
+    """It is held as long as a finger would, so a window that it closes never sees it come up."""
+    found = ["xdotool", "search", "--sync", "--onlyvisible", "--name", "cugraft", "windowfocus", "--sync"]
+    strokes = ["keydown", "--window", "0", key, "sleep", "0.1", "keyup", "--window", "0", key]
+    subprocess.run(found + strokes, env=display, check=True, timeout=60)
 
 
 def comes_to_show(display, colour):

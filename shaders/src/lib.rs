@@ -1,4 +1,6 @@
 //! cugraft's shaders as SPIR-V, and the structs that they read.
+//!
+//! This crate is a part of cugraft. Its API is internal, and may change in any release.
 
 macro_rules! shared_constants {
     ($($(#[$doc:meta])* $name:ident = $value:literal;)*) => {$($(#[$doc])* pub const $name: u32 = $value;)*};

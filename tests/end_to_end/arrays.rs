@@ -7,7 +7,7 @@ use std::sync::{
 
 use bytemuck::cast_slice;
 use cugraft::{
-    Backend, DeviceArray, LaunchMode, Number, Scene, Session, Source,
+    Backend, CaptureOptions, DeviceArray, LaunchMode, Number, Scene, Session, Source,
     interop::cuda::{Graph, Work},
 };
 
@@ -47,7 +47,7 @@ fn each_write_reaches_its_own_frame_in_every_mode(backend: Backend) {
                 &Source::from_bytes(cast_slice(&[f64::from(stamp); 4]), Number::F64)?,
             )?;
             (0..stamp % 3).try_for_each(|_| session.draw())?;
-            session.capture_on_device(false)
+            session.capture_on_device(&CaptureOptions::default())
         };
         let pictures = Vec::from_iter((0..100).map(|stamp| stamped(stamp).unwrap()));
         session.close().unwrap();
@@ -67,7 +67,8 @@ fn a_picture_on_the_device_is_the_captured_one(backend: Backend) {
                 )
             };
             let (mut first, mut second) = (open().unwrap(), open().unwrap());
-            let pictures = [false, true].map(|depth| first.capture_on_device(depth).unwrap());
+            let pictures = [false, true]
+                .map(|depth| first.capture_on_device(&CaptureOptions::default().depth(depth)).unwrap());
             for picture in &pictures {
                 assert_eq!(picture.to_host().unwrap(), second.capture().unwrap(), "{name}");
             }

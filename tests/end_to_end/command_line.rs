@@ -150,7 +150,7 @@ fn failures_and_wrong_usage_have_their_own_status() {
         (2, "capture wave --out x.png --every 0", "from 1 up"),
         (2, "capture wave --out x.png --start 18446744073709551615", "more frames than could ever run"),
         (2, "capture wave --out x.png --video-fps 30", "is for an .mp4 or a .gif"),
-        (2, "capture wave --out x.gif --video-fps 60", "at most 50 pictures"),
+        (2, "capture wave --out x.gif --video-fps 60", "to 50 pictures a second, not 60"),
         (2, "--trace mine.toml", "takes the file to write"),
         (2, "capture wave --out x.png --csv x.png", "takes the file to write"),
         (2, "export wave --out x.npy", "--buffer NAME"),

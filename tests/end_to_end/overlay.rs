@@ -28,7 +28,8 @@ pub fn add(suite: &mut Suite) {
         one_button_compares_the_modes_and_spares_the_scene,
         the_graph_is_coloured_by_each_steps_time,
     );
-    register!(suite.test(&[Need::Xvfb]): sliders_move_reset_and_are_saved, slips_of_the_hand_lose_nothing, dropped_files_open, it_is_drawn_at_the_displays_scale);
+    register!(suite.test(&[Need::Xvfb]): sliders_move_reset_and_are_saved, slips_of_the_hand_lose_nothing,
+        a_scene_stays_its_file_through_reloads_and_switches, dropped_files_open, it_is_drawn_at_the_displays_scale);
     register!(suite.on_each_backend(&[]): a_capture_has_it_over_the_same_picture, a_trace_has_each_frame_in_causal_order, a_wireframe_has_its_lines_on_the_edges);
 }
 
@@ -247,6 +248,34 @@ fn sliders_move_reset_and_are_saved() {
     Scene::load(folder.path().join("fluid-tuned/fluid-tuned.toml")).unwrap();
     x.input("key q");
     window.succeed();
+}
+
+/// It has a built-in scene's name.
+fn a_scene_stays_its_file_through_reloads_and_switches() {
+    let (toml, source) = (read("scenes/tuned.toml"), read("scenes/ripple.cu"));
+    let (folder, x) = (folder_with(&[("nbody.toml", &toml), ("ripple.cu", &source)]), Xvfb::start());
+    let (mut window, _) =
+        x.open(&mut cugraft(folder.path(), "nbody.toml --resolution 800x600 --set count=7"));
+    for times in 1..=2 {
+        x.input("key ctrl+s");
+        window.hear("saved the values in nbody.toml", times);
+        fs::write(folder.path().join("ripple.cu"), format!("{source}// {times}")).unwrap();
+        window.hear("reloaded in", times);
+    }
+    x.input("key Prior");
+    window.hear("opened chain", 1);
+    x.input("key Next");
+    window.hear("opened nbody", 1);
+    let shows_a_mistake = || places(&x.screenshot(), [96, 16, 24]).len() > 3000;
+    fs::write(folder.path().join("ripple.cu"), "broken").unwrap();
+    window.wait_for("the mistake", |_| shows_a_mistake());
+    x.input("key ctrl+s");
+    window.hear("saved the values in nbody.toml", 3);
+    fs::write(folder.path().join("ripple.cu"), source).unwrap();
+    window.wait_for("the mistake gone", |_| !shows_a_mistake());
+    x.input("key q");
+    window.succeed();
+    assert_eq!(crate::support::names_in(folder.path()), ["nbody.toml", "ripple.cu"]);
 }
 
 fn slips_of_the_hand_lose_nothing() {

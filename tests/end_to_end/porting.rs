@@ -332,6 +332,11 @@ fn printf_shows_while_the_scene_runs(backend: Backend) {
     let mut endless = cugraft(folder.path(), "export s.toml --start 1000000000000 --out x.ply");
     Running::start(endless.arg(backend_flag(backend)))
         .wait_for("the text", |it| it.stdout() == "frame 3: 0.50 said\n");
+    let mut bench =
+        cugraft(folder.path(), "bench s.toml --json --launch graph --frames 8 --resolution 64x64");
+    let finished = expect(0, bench.arg(backend_flag(backend)));
+    serde_json::from_str::<serde_json::Value>(&finished.stdout).unwrap();
+    assert_contains(&finished.stderr, &["frame 3: 0.50 said"]);
 }
 
 const RIGHT_SCENE: &str = "sizes.n = 4

@@ -63,10 +63,10 @@ impl Converter {
             // Sizes that differ a little then share a block. Its next write follows this kernel on one stream.
             let room = bytes.next_multiple_of((bytes.next_power_of_two() / 8).max(1));
             let staging = self.staging.take(room, || ring.allocate(room as u64))?;
-            // SAFETY: the source promises that these bytes can be read.
-            staging.write(unsafe {
-                std::slice::from_raw_parts(first.wrapping_add_signed(extent.start) as _, bytes)
-            })?;
+            // SAFETY: the source promises that these bytes can be read, and the block is on a GPU.
+            unsafe {
+                staging.write(std::slice::from_raw_parts(first.wrapping_add_signed(extent.start) as _, bytes))
+            }?;
             address = Some(staging.address() + extent.start.unsigned_abs());
         }
         let mut axes = [(1, 0); 4];

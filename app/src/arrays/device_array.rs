@@ -57,13 +57,14 @@ impl DeviceArray {
         &self.ready
     }
 
-    /// A copy of it on the host. It waits for the session's kernels.
+    /// A copy of it on the host. On a GPU it waits for the session's kernels. On the CPU back end, first take a
+    /// [mark](crate::Session::mark) if it is a buffer that frames write: like a scene's own races, that one is not guarded against.
     pub fn to_host(&self) -> Result<Self> {
         let (bytes, pool) = (self.block.bytes(), self.on_host.upgrade().unwrap_or_default());
         let may_pin = pool.len() < MOST_PINNED;
         let block = pool.take(bytes, || self.block.twin_on_host(may_pin))?;
-        // SAFETY: it is host memory of that size, and only the pool has it besides.
-        self.block.read(unsafe { std::slice::from_raw_parts_mut(block.address() as *mut u8, bytes) })?;
+        // SAFETY: it is host memory of that size, and only the pool has it besides. Only a scene's kernels could be writing this.
+        unsafe { self.block.read(std::slice::from_raw_parts_mut(block.address() as *mut u8, bytes)) }?;
         Ok(Self { block, ..self.clone() })
     }
 }
@@ -96,7 +97,8 @@ impl DevicePicture {
     /// Waits for its colours, and copies them to the host.
     pub fn to_host(&self) -> Result<Picture> {
         let mut rgb = vec![0; self.rgb.block.bytes()];
-        self.rgb.block.read(&mut rgb)?;
+        // SAFETY: a picture is written once, and on the host that has finished.
+        unsafe { self.rgb.block.read(&mut rgb) }?;
         Ok(Picture::from_rgb([self.rgb.shape[1] as u32, self.rgb.shape[0] as u32], rgb))
     }
 }

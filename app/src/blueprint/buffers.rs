@@ -187,7 +187,12 @@ impl Buffers {
     }
 }
 
+/// The names of buffers that cugraft adds cannot.
+pub(super) fn can_be_typed(name: &str) -> bool {
+    !name.contains(['#', ' '])
+}
+
 pub(super) fn no_such<'a>(name: &str, known: impl Iterator<Item = &'a Name>) -> Error {
-    let known = known.map(|known| known.value.as_str()).filter(|known| !known.starts_with('#'));
+    let known = known.map(|known| known.value.as_str()).filter(|known| can_be_typed(known));
     Error::new(format!("the scene has no buffer `{name}`")).suggesting(name, known)
 }

@@ -150,6 +150,7 @@ impl<'a> Scope<'a> {
         }
         BUILT_IN.into_iter().find(|(known, _)| *known == name).map(|(_, meaning)| meaning).ok_or_else(|| {
             let known = self.names().map(|name| name.value.as_str()).chain(BUILT_IN.map(|(name, _)| name));
+            let known = known.filter(|known| super::buffers::can_be_typed(known));
             Error::new(format!("the scene has nothing named `{name}`"))
                 .suggesting(name, known.clone())
                 .or_nearest(name, known.chain(VIEW_NAMES))

@@ -32,7 +32,7 @@ impl Array {
     }
 
     /// Its elements in order.
-    pub fn bytes(&self) -> &[u8] {
+    pub fn as_bytes(&self) -> &[u8] {
         &self.bytes
     }
 

@@ -59,7 +59,10 @@ impl Draft {
             let file =
                 tempfile::Builder::new().prefix(".cugraft-").permissions(permissions).tempfile_in(folder);
             // Its own message would name the hidden file.
-            file.map_err(|cause| io::Error::from(cause.kind()))
+            file.map_err(|cause| match cause.kind() {
+                io::ErrorKind::NotFound => io::Error::other("its folder takes no new files"),
+                kind => kind.into(),
+            })
         };
         Ok(Self { file: create().map_err(|cause| failure(path, &cause))?, path: path.into(), target })
     }

@@ -101,10 +101,11 @@ impl Picture {
             let pixels = self.rgb().as_chunks().0.iter();
             pixels.flat_map(|&[red, green, blue]| [blue, green, red, 255]).collect()
         };
+        // SAFETY: no frame uses a picture's buffer.
         self.pixels
             .bgra
             .as_ref()
-            .map_or_else(|| &self.pixels.converted.get_or_init(convert)[..], Buffer::contents)
+            .map_or_else(|| &self.pixels.converted.get_or_init(convert)[..], |it| unsafe { it.contents() })
     }
 
     /// Likewise red, green and blue. The first call converts them.

@@ -44,7 +44,8 @@ impl Painter {
             ..Default::default()
         };
         let renderer = Renderer::with_gpu_allocator(
-            device.allocator().clone(),
+            // SAFETY: the painter holds the device for longer than this renderer.
+            unsafe { device.allocator() }.clone(),
             device.raw().clone(),
             RenderMode::DynamicRendering(formats),
             options,

@@ -76,13 +76,13 @@ impl Scene {
                     scene.set(name, value)?;
                 }
             }
-            Ok(scene)
+            Ok(Self { stamps: stamps.borrow().clone(), ..scene })
         });
         (scene, stamps.into_inner())
     }
 
     fn read(given: &Path, stamps: &RefCell<Vec<Stamp>>) -> Result<Self> {
-        let (origin, path) = match given.to_str().filter(|name| Self::built_in().contains(name)) {
+        let (origin, path) = match built_in_name(given) {
             Some(name) => (Origin::BuiltIn, PathBuf::from(format!("{name}.toml"))),
             None => (Origin::Disk, given.to_owned()),
         };
@@ -135,6 +135,10 @@ impl Scene {
         &self.name
     }
 
+    pub(crate) fn is_built_in(&self) -> bool {
+        built_in_name(&self.given).is_some()
+    }
+
     /// The line that its file gives to describe it.
     pub fn description(&self) -> Option<&str> {
         self.file.description.as_deref()
@@ -166,6 +170,10 @@ impl Scene {
         let params = self.file.params.iter().flat_map(|(own, param)| param.whole.iter().chain([own]));
         self.file.sizes.iter().map(|it| &it.0).chain(params).map(|name| name.value.as_str())
     }
+}
+
+fn built_in_name(given: &Path) -> Option<&str> {
+    given.to_str().filter(|name| Scene::built_in().contains(name))
 }
 
 fn read_noting(

@@ -8,6 +8,20 @@ use cugraft_interop::{
 use super::{Launched, Session};
 use crate::{DeviceArray, DevicePicture, Number, Result, Source, arrays::Pool};
 
+/// What [`Session::capture_on_device`] takes besides the colours. By default, nothing.
+#[derive(Clone, Debug, Default)]
+pub struct CaptureOptions {
+    with_depth: bool,
+}
+
+impl CaptureOptions {
+    /// Whether the picture has a [depth](DevicePicture::depth).
+    #[must_use]
+    pub fn depth(self, with_depth: bool) -> Self {
+        Self { with_depth }
+    }
+}
+
 /// Where Vulkan puts the picture's four bytes a pixel, and after them the depths'.
 enum Landing {
     Shared(Outlet),
@@ -27,7 +41,8 @@ impl Session {
     /// has legends or sizes that grow, or [shares no memory](Self::shares_memory).
     ///
     /// The memory of a dropped picture is used again, so first [wait](Self::wait_for_stream) for any stream that may still read one.
-    pub fn capture_on_device(&mut self, with_depth: bool) -> Result<DevicePicture> {
+    pub fn capture_on_device(&mut self, options: &CaptureOptions) -> Result<DevicePicture> {
+        let CaptureOptions { with_depth } = *options;
         let legends = self.legends()?;
         let is_shared = self.ring.shares_memory() && legends.is_empty();
         self.prepare_landing(is_shared, with_depth)?;

@@ -24,6 +24,7 @@ use crate::{
     Backend, Error, Options, Raster, Result, Scene, blueprint::Blueprint, devices::Compute,
     options::Turntable, render::Renderer,
 };
+pub use device_capture::CaptureOptions;
 pub(crate) use frames::Launched;
 pub(crate) use logs::LogPaths;
 pub use mouse::Mouse;
@@ -109,7 +110,7 @@ fn ring_options(options: &Options, (is_gpu, is_live): (bool, bool), plan: &Plan)
 }
 
 impl Session {
-    /// Chooses the devices, compiles the scene and allocates its buffers.
+    /// Chooses the devices, compiles the scene and allocates its buffers. [Trust](crate#a-scene-is-a-program) the scene first.
     pub fn new(scene: &Scene, options: &Options) -> Result<Self> {
         let instance = Instance::new(&[], options.validate)?;
         Self::with_setup(scene, options, Setup { instance, swapchain: false, is_live: false })

@@ -6,7 +6,7 @@ use winit::window::Fullscreen;
 
 use super::{comparison, loader::Loaded, saving, say, viewer::Viewer};
 use crate::{
-    Result,
+    Error, Result,
     overlay::{Action, bars::Bars},
     supervisor,
 };
@@ -75,7 +75,7 @@ impl Viewer {
             Action::Export(kind) => return saving::geometry(session, kind).map(Some),
             Action::SaveValues => {
                 let news = saving::values(session)?;
-                self.has_saved = !session.scene().stamps.is_empty() && !session.params.is_empty();
+                self.has_saved = !session.scene().is_built_in() && !session.params.is_empty();
                 return Ok(Some(news));
             }
             Action::Open(path) => {
@@ -97,8 +97,9 @@ impl Viewer {
         let adopted = built.and_then(|built| self.session.adopt(built, version_of.is_none()));
         // A step that runs once may have faulted, and nothing can run after that.
         self.session.ring.watch().check()?;
+        let is_own_save = mem::take(&mut self.has_saved) && self.overlay.notices.problem.is_none();
         if adopted.is_ok() {
-            if !mem::take(&mut self.has_saved) || version_of.is_none() {
+            if !is_own_save || version_of.is_none() {
                 self.overlay.follow(&self.session);
             }
             self.supervise(false);
@@ -195,7 +196,9 @@ impl Viewer {
         self.supervise(false);
         self.last_drawn = None;
         self.pacer.restart(Instant::now());
-        goes_on.map(drop)
+        goes_on
+            .map(drop)
+            .map_err(|error| Error::new(format!("the copy that was being compared stopped: {error}")))
     }
 
     pub(super) fn supervise(&self, is_comparing: bool) {

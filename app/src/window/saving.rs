@@ -35,7 +35,7 @@ pub(super) fn values(session: &Session) -> Result<String> {
     if session.params.is_empty() {
         return Ok("the scene has no parameters to save".into());
     }
-    let path = match scene.stamps.is_empty() {
+    let path = match scene.is_built_in() {
         true => new::copy(&unused(Path::new(&format!("{}-tuned", scene.name()))), scene.name())?.remove(0),
         false => scene.given.clone(),
     };

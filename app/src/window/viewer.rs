@@ -9,7 +9,7 @@ use cugraft_interop::vulkan::Instance;
 use winit::{
     event::{KeyEvent, WindowEvent},
     event_loop::ControlFlow,
-    keyboard::{Key, NamedKey},
+    keyboard::{Key, NamedKey, PhysicalKey},
     window::Window,
 };
 
@@ -61,6 +61,7 @@ pub(super) struct Viewer {
     /// Whether the next reload will be of the values that were just saved.
     pub(super) has_saved: bool,
     was_closed: bool,
+    last_key: Option<PhysicalKey>,
     last_frame: u64,
     pub(super) last_drawn: Option<Instant>,
     opened: Instant,
@@ -127,6 +128,7 @@ impl Viewer {
             resting: None,
             has_saved: false,
             was_closed: false,
+            last_key: None,
             last_frame: settings.frames.unwrap_or(u64::MAX),
             last_drawn: None,
             opened: Instant::now(),
@@ -192,12 +194,14 @@ impl Viewer {
     }
 
     fn press(&mut self, event: &KeyEvent) {
+        // winit misses the release of a key that closed an earlier window, and takes its next press for a repeat.
+        let is_repeat = self.last_key.replace(event.physical_key) == Some(event.physical_key) && event.repeat;
         let name = match &event.logical_key {
             Key::Named(key) => format!("{key:?}"),
             Key::Character(text) => text.to_uppercase(),
             _ => return,
         };
-        if event.state.is_pressed() && (!event.repeat || name == "." && self.steps_wanted == 0) {
+        if event.state.is_pressed() && (!is_repeat || name == "." && self.steps_wanted == 0) {
             self.overlay.press(&if self.pointer.has_control_key { format!("Ctrl-{name}") } else { name });
         }
     }

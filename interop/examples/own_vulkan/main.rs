@@ -19,7 +19,8 @@ fn main() -> Outcome {
     let (gpu, module) = common::open(include_str!("bars.cu"))?;
     let mut application =
         Application::new(Link::EXTENSIONS, |instance| Link::paired_device(gpu.context(), instance))?;
-    let link = Link::new(gpu.stream(), &application.instance, &application.device)?;
+    // SAFETY: the device is the paired one, has timelines, and is dropped after the link.
+    let link = unsafe { Link::new(gpu.stream(), &application.instance, &application.device) }?;
     draw_frames(&mut application, &link, &gpu, module.load_function("bars")?)?;
     Ok(link.close()?)
 }

@@ -40,6 +40,7 @@ impl Block {
     }
 
     /// New zeros on the host, to [read](Self::read) this into. With `may_pin` they are pinned where that makes it faster.
+    #[doc(hidden)]
     pub fn twin_on_host(&self, may_pin: bool) -> Result<Self> {
         let bytes = self.bytes();
         Ok(match self.0.on_gpu.as_ref().filter(|_| may_pin) {
@@ -69,13 +70,17 @@ impl Block {
     }
 
     /// Whether it has no clone.
+    #[doc(hidden)]
     pub fn is_sole(&self) -> bool {
         Arc::strong_count(&self.0) == 1
     }
 
-    /// Copies its first bytes to `to`. On a GPU it first waits for the ring's kernels. On the host it waits for nothing,
-    /// and what is being written comes out as some mixture of old and new.
-    pub fn read(&self, to: &mut [u8]) -> Result<()> {
+    /// Copies its first bytes to `to`. On a GPU it first waits for the ring's kernels. On the host it waits for nothing.
+    ///
+    /// # Safety
+    ///
+    /// On the host, nothing else writes it meanwhile.
+    pub unsafe fn read(&self, to: &mut [u8]) -> Result<()> {
         self.check(to.len())?;
         match &self.0.on_gpu {
             Some((buffer, _)) => return buffer.slice(..to.len())?.read(to),
@@ -86,7 +91,11 @@ impl Block {
     }
 
     /// Likewise replaces its first bytes.
-    pub fn write(&self, from: &[u8]) -> Result<()> {
+    ///
+    /// # Safety
+    ///
+    /// On the host, nothing else uses it meanwhile.
+    pub unsafe fn write(&self, from: &[u8]) -> Result<()> {
         self.check(from.len())?;
         match &self.0.on_gpu {
             Some((buffer, _)) => return buffer.slice(..from.len())?.write(from),
@@ -97,22 +106,23 @@ impl Block {
     }
 
     /// Replaces its first bytes with all of `from`, wherever each is, and waits for that.
-    pub(crate) fn copy_from(&self, from: &Self) -> Result<()> {
+    ///
+    /// # Safety
+    ///
+    /// Nothing else uses either meanwhile.
+    pub(crate) unsafe fn copy_from(&self, from: &Self) -> Result<()> {
         self.check(from.bytes())?;
+        let (source, bytes) = (from.address(), from.bytes());
         match (&self.0.on_gpu, &from.0.on_gpu) {
-            _ if self.address() == from.address() => Ok(()),
+            _ if self.address() == source => Ok(()),
             (Some((to, device)), Some((all, _))) => {
                 cuda::Work::copy(all, &to.slice(..all.len())?).launch(device.stream())?;
                 device.stream().synchronize().doing("finish a copy")
             }
-            (_, None) => {
-                // SAFETY: it is host memory with that many bytes, and no frame is running.
-                self.write(unsafe { slice::from_raw_parts(from.address() as *const u8, from.bytes()) })
-            }
-            (None, _) => {
-                // SAFETY: likewise.
-                from.read(unsafe { slice::from_raw_parts_mut(self.address() as *mut u8, from.bytes()) })
-            }
+            // SAFETY: the caller's promise, and it is host memory with that many bytes.
+            (_, None) => unsafe { self.write(slice::from_raw_parts(source as _, bytes)) },
+            // SAFETY: likewise.
+            (None, _) => unsafe { from.read(slice::from_raw_parts_mut(self.address() as _, bytes)) },
         }
     }
 
@@ -125,6 +135,7 @@ impl Block {
 }
 
 /// Memory that a frame's Vulkan commands write, for kernels to read [afterwards](crate::Ring::launch_between).
+#[doc(hidden)]
 pub struct Outlet {
     block: Block,
     both: Arc<(Memory, Option<vulkan::Buffer>)>,

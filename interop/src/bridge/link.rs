@@ -35,10 +35,17 @@ impl Link {
         })
     }
 
-    /// Links the stream's context to a device of your own. Create that from [`Self::paired_device`],
-    /// with [`Self::EXTENSIONS`] and the `timeline_semaphore` feature, and [close](Self::close) the
-    /// link before you destroy it. The barriers and [`SharedTimeline::at`] also need `synchronization2`.
-    pub fn new(stream: &Arc<CudaStream>, instance: &ash::Instance, device: &ash::Device) -> Result<Self> {
+    /// Links the stream's context to a device of your own. The barriers and [`SharedTimeline::at`] need its `synchronization2` feature.
+    ///
+    /// # Safety
+    ///
+    /// `device` was created from [`Self::paired_device`] with the `timeline_semaphore` feature. It and `instance` last
+    /// until the link and all that it has made are gone, which [`Self::close`] tells. It also needs [`Self::EXTENSIONS`], but that is checked.
+    pub unsafe fn new(
+        stream: &Arc<CudaStream>,
+        instance: &ash::Instance,
+        device: &ash::Device,
+    ) -> Result<Self> {
         let adapter = Self::paired_device(stream.context(), instance)?;
         Self::checked(
             stream,

@@ -57,6 +57,7 @@ impl Plan {
 
     /// The steps of `parts`, in order. The frame's steps wait for the post steps: a long kernel that starts beside those
     /// has its blocks packed onto the few multiprocessors that are free, and can then take three times as long.
+    #[doc(hidden)]
     pub fn steps_of(&self, parts: Parts) -> Vec<Step> {
         match parts {
             Parts::Steps => self.steps.clone(),

@@ -195,6 +195,7 @@ impl Step {
     }
 
     /// For each of `steps`, such as a body's, those that it directly follows. No edge is implied by others.
+    #[doc(hidden)]
     pub fn dependencies(steps: &[Self]) -> Vec<Vec<usize>> {
         super::edges::infer(steps)
     }
@@ -212,6 +213,7 @@ impl Step {
     }
 
     /// Whether it could change the buffer.
+    #[doc(hidden)]
     pub fn may_write(&self, buffer: BufferId) -> bool {
         self.is_exclusive() || self.accesses().contains(&(buffer, true))
     }

@@ -156,7 +156,8 @@ impl Brackets {
         let pool = self.timestamps.as_ref()?;
         let (adapter, mut both) = (pool.device().adapter(), [0u64; 2]);
         match &self.ticks {
-            Some(ticks) => both = bytemuck::try_pod_read_unaligned(ticks.contents()).ok()?,
+            // SAFETY: the submission has finished.
+            Some(ticks) => both = bytemuck::try_pod_read_unaligned(unsafe { ticks.contents() }).ok()?,
             // SAFETY: the pool has two queries, which the submission has written.
             None => unsafe {
                 pool.device().raw().get_query_pool_results(

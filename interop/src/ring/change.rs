@@ -72,19 +72,23 @@ impl Ring {
     }
 
     /// Finishes every frame, and copies a buffer that keeps its contents. The copy stays where the kernels run, if there is room.
+    #[doc(hidden)]
     pub fn save(&mut self, buffer: BufferId) -> Result<Block> {
         self.check_lasting(buffer)?;
         self.finish()?;
         let own = self.bridge.block(buffer);
         let copy = self.allocate(own.bytes() as u64).or_else(|_| own.twin_on_host(false))?;
-        copy.copy_from(&own).map(|()| copy)
+        // SAFETY: no frame is running, and others who reach the buffer have promised to keep out of the way.
+        unsafe { copy.copy_from(&own) }.map(|()| copy)
     }
 
     /// Finishes every frame, and replaces the start of such a buffer with what was [saved](Self::save).
+    #[doc(hidden)]
     pub fn restore(&mut self, buffer: BufferId, saved: &Block) -> Result<()> {
         self.check_lasting(buffer)?;
         self.finish()?;
-        self.bridge.block(buffer).copy_from(saved)
+        // SAFETY: as in `save`.
+        unsafe { self.bridge.block(buffer).copy_from(saved) }
     }
 
     /// Refuses a plan with a [graph](crate::Step::graph) that could not run.

@@ -75,6 +75,7 @@ impl Frame<'_> {
     /// # Safety
     ///
     /// As there, with `pixels` ready to be copied from.
+    #[doc(hidden)]
     pub unsafe fn send_pixels(&self, commands: vk::CommandBuffer, pixels: vk::Buffer) {
         // SAFETY: the caller's promise.
         unsafe { self.ring.bridge.record_pixels(&self.ring.device, commands, pixels) }

@@ -42,6 +42,7 @@ const LOW_WATER: u64 = 2;
 
 /// One of a frame's two semaphore waits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Wait {
     /// The kernels' wait for Vulkan.
     Compute,
@@ -258,6 +259,7 @@ impl Ring {
 
     /// Takes a wait out, so that a test can show that it notices. Frames will be torn or stale.
     #[cfg(feature = "fault-injection")]
+    #[doc(hidden)]
     pub fn remove_wait(&mut self, wait: Wait) {
         self.removed_wait = Some(wait);
     }

@@ -60,6 +60,7 @@ impl Ring {
     }
 
     /// Likewise, for Vulkan to write. The two sides must [share memory](Self::shares_memory).
+    #[doc(hidden)]
     pub fn outlet(&self, bytes: u64) -> Result<Outlet> {
         self.bridge.sides.outlet(bytes)
     }
@@ -83,6 +84,7 @@ impl Ring {
     /// # Safety
     ///
     /// A word that the kernel takes as an address stays valid until a later [`Self::mark`] is reached. A [`Block`] that is dropped waits by itself.
+    #[doc(hidden)]
     pub unsafe fn launch_between(&mut self, kernels: &Kernels, step: &Step) -> Result<()> {
         step.check()?;
         let index = match step.routine {

@@ -51,6 +51,7 @@ impl Ring {
     }
 
     /// Fails as a wait would, for a wait of your own.
+    #[doc(hidden)]
     pub fn check_interruption(&self) -> Result<()> {
         match self.interruption.as_ref().is_some_and(|is_wanted| is_wanted()) {
             true => Err(Error::new("the wait for a frame was interrupted")),

@@ -73,6 +73,7 @@ impl CommandBuffer {
     }
 
     /// Its pool, for a library that allocates short-lived command buffers of its own.
+    #[doc(hidden)]
     pub fn pool(&mut self) -> vk::CommandPool {
         *self.pool
     }

@@ -2,7 +2,8 @@
 
 use std::{
     mem::ManuallyDrop,
-    sync::{Arc, Mutex, MutexGuard},
+    ops::Deref,
+    sync::{Arc, Mutex},
 };
 
 use ash::{khr, vk};
@@ -18,7 +19,7 @@ pub struct Device {
     adapter: Adapter,
     raw: ash::Device,
     queue: Mutex<vk::Queue>,
-    allocator: ManuallyDrop<Arc<Mutex<Allocator>>>,
+    pub(super) allocator: ManuallyDrop<Arc<Mutex<Allocator>>>,
 }
 
 impl Device {
@@ -91,6 +92,7 @@ impl Device {
     /// # Safety
     ///
     /// `handle` was made from this device, and nothing else destroys it.
+    #[doc(hidden)]
     pub unsafe fn own<T: Destroy>(self: &Arc<Self>, handle: T) -> Owned<T> {
         Owned::new(self.clone(), handle)
     }
@@ -102,7 +104,7 @@ impl Device {
     }
 
     /// The queue, locked: Vulkan lets one thread use it at a time.
-    pub fn queue(&self) -> MutexGuard<'_, vk::Queue> {
+    pub fn queue(&self) -> impl Deref<Target = vk::Queue> + '_ {
         lock(&self.queue)
     }
 
@@ -111,8 +113,13 @@ impl Device {
         self.adapter.queue_family
     }
 
-    /// The allocator, for libraries that take one. Drop their clones before the device.
-    pub fn allocator(&self) -> &Arc<Mutex<Allocator>> {
+    /// The allocator, for libraries that take one.
+    ///
+    /// # Safety
+    ///
+    /// Every clone is dropped before the device.
+    #[doc(hidden)]
+    pub unsafe fn allocator(&self) -> &Arc<Mutex<Allocator>> {
         &self.allocator
     }
 

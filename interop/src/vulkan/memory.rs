@@ -47,7 +47,7 @@ impl Pooled {
         let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
         let request =
             AllocationCreateDesc { name: "cugraft", requirements, location, linear, allocation_scheme };
-        let allocated = lock(device.allocator()).allocate(&request);
+        let allocated = lock(&device.allocator).allocate(&request);
         let failed =
             |cause| Error::new(format!("Vulkan cannot allocate {} bytes: {cause}", requirements.size));
         Ok(Self { device: device.clone(), allocation: allocated.map_err(failed)? })
@@ -56,7 +56,7 @@ impl Pooled {
 
 impl Drop for Pooled {
     fn drop(&mut self) {
-        let mut allocator = lock(self.device.allocator());
+        let mut allocator = lock(&self.device.allocator);
         // It fails only for memory that is not the allocator's.
         let _ = allocator.free(std::mem::take(&mut self.allocation));
     }
@@ -143,7 +143,11 @@ impl Buffer {
     }
 
     /// As [`Self::mapped`], to read.
-    pub fn contents(&self) -> &[u8] {
+    ///
+    /// # Safety
+    ///
+    /// Neither commands nor kernels write it while the result lasts.
+    pub unsafe fn contents(&self) -> &[u8] {
         let Backing::Pooled(_, pooled) = &self.backing else { return &[] };
         pooled.allocation.mapped_slice().map_or(&[], |all| &all[..self.bytes as usize])
     }
@@ -155,6 +159,7 @@ impl Buffer {
 }
 
 /// A two-dimensional image on the device, with a view of all of it.
+#[doc(hidden)]
 pub struct Image {
     view: Owned<vk::ImageView>,
     raw: Owned<vk::Image>,

@@ -34,6 +34,7 @@ pub(crate) use {
 use crate::{Error, Result};
 
 /// Gives a Vulkan result the context that makes it an error message.
+#[doc(hidden)]
 pub trait Doing<T> {
     /// `what` completes "Vulkan cannot …".
     fn doing(self, what: &str) -> Result<T>;

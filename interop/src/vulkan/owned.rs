@@ -7,6 +7,7 @@ use ash::vk;
 use super::Device;
 
 /// A kind of handle that a device destroys.
+#[doc(hidden)]
 pub trait Destroy: Copy {
     /// Destroys the object.
     ///
@@ -41,6 +42,7 @@ destroyed_by! {
 }
 
 /// A handle that is destroyed when dropped, from [`Device::own`].
+#[doc(hidden)]
 pub struct Owned<T: Destroy> {
     device: Arc<Device>,
     handle: T,

@@ -38,13 +38,17 @@ struct Loaded {
 
 impl CpuModule {
     /// Loads `program` from memory. The first load installs signal handlers, which make a kernel's fault an error.
-    pub fn load(program: &Program) -> Result<Self, Error> {
+    ///
+    /// # Safety
+    ///
+    /// The constructors of its global variables run now, so it must be trusted as any native library is.
+    pub unsafe fn load(program: &Program) -> Result<Self, Error> {
         fault::install();
         let doing = "load the compiled kernels";
         let load = |image: &Vec<u8>| {
             let mut file = memory_file().map_err(|e| Error::system(doing, e))?;
             file.write_all(image).map_err(|e| Error::system(doing, e))?;
-            // SAFETY: CUDA C++ allows no dynamic initialisers, so valid kernels run no code on loading.
+            // SAFETY: the caller's promise.
             let library = unsafe { Library::new(format!("/proc/self/fd/{}", file.as_raw_fd())) };
             Ok(Loaded { library: library.map_err(|e| Error::system(doing, e))?, _file: file })
         };

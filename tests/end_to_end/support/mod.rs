@@ -72,7 +72,7 @@ pub fn scene_with(name: &str, settings: &str) -> Scene {
 
 /// A buffer's contents.
 pub fn values<T: bytemuck::Pod>(session: &mut Session, name: &str) -> Vec<T> {
-    bytemuck::pod_collect_to_vec(session.read_buffer(name).unwrap().bytes())
+    bytemuck::pod_collect_to_vec(session.read_buffer(name).unwrap().as_bytes())
 }
 
 /// The rest of a scene whose test looks only at its buffers. It goes first, as it has no tables.

@@ -27,7 +27,8 @@ pub unsafe fn open(backend: Backend, file: &str, kernels: &[(&str, u32)]) -> (Ar
     };
     if backend == Backend::Cpu {
         let program = compile(Compiler::for_cpu().unwrap());
-        let module = CpuModule::load(&program).unwrap();
+        // SAFETY: the kernels are the tests' own.
+        let module = unsafe { CpuModule::load(&program) }.unwrap();
         let kernels = program.kernels().iter().map(|kernel| module.kernel(kernel).unwrap()).map(|kernel| {
             Box::new(move |it: &Launch| {
                 // SAFETY: the caller's promise.

@@ -1,8 +1,11 @@
 //! `bench`: runs a scene in each launch mode. The modes take turns, so that a machine whose speed drifts slows all alike.
 
+mod diverted;
 mod report;
 
 use std::time::{Duration, Instant};
+
+use diverted::Diverted;
 
 use super::{arguments::Bench, introduce, print};
 use crate::{FrameStats, LaunchMode, Options, Result, Scene, Session, supervisor};
@@ -17,7 +20,7 @@ const MOST_SAMPLES: usize = 1 << 20;
 pub(super) fn run(arguments: &Bench) -> Result<()> {
     let (scene, [width, height]) = (arguments.common.settings.load(&arguments.scene)?, arguments.resolution);
     let options = arguments.common.options().resolution(width, height);
-    let mut runs = Vec::new();
+    let (diverted, mut runs) = (Diverted::begin(), Vec::new());
     for &mode in
         LaunchMode::ALL.iter().filter(|mode| arguments.launch.is_empty() || arguments.launch.contains(mode))
     {
@@ -42,6 +45,7 @@ pub(super) fn run(arguments: &Bench) -> Result<()> {
     }
     let report = report::json(&scene, arguments, &runs);
     runs.into_iter().try_for_each(|run| run.session.close())?;
+    drop(diverted);
     if arguments.json { print(format_args!("{report:#}")) } else { print(report::table(&report)) }
 }
 
