@@ -57,9 +57,6 @@ def main() -> None:
     faster(
         "a tensor of 1 M points, to a picture on the host", ours, f"Taichi {taichi['version']}", taichi["frame_us"], 50
     )
-    # That the picture's bytes are seen shows that the profiler would see the geometry's.
-    copied, wanted = bytes_to_host(picture), 1920 * 1080 * 3
-    row("bytes copied to the host for that picture", f"{copied:.0f}", f"the picture's {wanted}", copied == wanted)
 
     with cugraft.Viewer(points, **LOOK) as viewer:
         print(f"<!-- {viewer.description} -->")
@@ -71,7 +68,11 @@ def main() -> None:
             shared.mul_(-1)
         viewer.attach(graph)
         at_most("live viewer, with a graph: host", host_microseconds(viewer, viewer.draw), 100, "µs")
+        # Last, because a profiler that has once been started slows every later CUDA call.
         at_most("live viewer: copied to the host", bytes_to_host(viewer.draw), 0, "bytes")
+    # That the picture's bytes are seen shows that the profiler would see the geometry's.
+    copied, wanted = bytes_to_host(picture), 1920 * 1080 * 3
+    row("bytes copied to the host for that picture", f"{copied:.0f}", f"the picture's {wanted}", copied == wanted)
 
 
 if __name__ == "__main__":

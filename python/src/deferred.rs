@@ -56,10 +56,25 @@ pub(crate) fn keep_until(mark: Mark, array: Arc<Taken>) {
 
 /// Frees what has been dropped, and gives back the arrays that have been read.
 pub(crate) fn free_dropped() {
+    free(usize::MAX);
+}
+
+/// Likewise for a frame, which asks the driver about few of the arrays: the oldest, up to one that is still to be read.
+pub(crate) fn free_quickly() {
+    free(1);
+}
+
+/// It stops looking once it has met so many arrays that must stay.
+fn free(mut patience: usize) {
+    let must_stay = |(mark, _): &(Mark, _)| {
+        let stays = patience == 0 || !mark.is_reached().unwrap_or(true);
+        patience = patience.saturating_sub(stays.into());
+        stays
+    };
     // Giving one back runs its library's code, so no lock is held then.
     let mut borrowed = mem::take(&mut *BORROWED.lock().unwrap_or_else(PoisonError::into_inner));
-    borrowed.retain(|(mark, _)| !mark.is_reached().unwrap_or(true));
-    BORROWED.lock().unwrap_or_else(PoisonError::into_inner).extend(borrowed);
+    borrowed.retain(must_stay);
+    BORROWED.lock().unwrap_or_else(PoisonError::into_inner).splice(..0, borrowed);
     let dropped = mem::take(&mut *DROPPED.lock().unwrap_or_else(PoisonError::into_inner));
     drop(dropped);
 }

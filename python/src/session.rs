@@ -10,7 +10,7 @@ use pyo3::{exceptions::PyValueError, prelude::*, types::PyByteArray};
 
 use crate::{
     array::Array,
-    deferred::{Deferred, free_dropped, keep_until},
+    deferred::{Deferred, free_dropped, free_quickly, keep_until},
     graph::Graph,
     input::Input,
     picture::Picture,
@@ -126,7 +126,7 @@ impl Session {
             // SAFETY: they are the caller's, and are used only during this call.
             let streams = streams.iter().map(|&handle| unsafe { RawStream::new(handle) });
             streams.clone().try_for_each(|stream| running.session().wait_for_stream(stream))?;
-            free_dropped();
+            free_quickly();
             let result = writes.iter().try_for_each(|write| running.write(write)).and_then(|()| act(running));
             // After a failure too, since some of the work may have been queued.
             let hand_back = |mark: Mark| {

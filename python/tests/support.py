@@ -1,4 +1,5 @@
 import contextlib
+import re
 import subprocess
 import sys
 import textwrap
@@ -40,6 +41,8 @@ def started(code, **options):
 def finished(child):
     """What it printed. It must end well, and with nothing on standard error."""
     out, err = child.communicate(timeout=120)
+    # NVIDIA's Vulkan driver says this of some virtual displays.
+    err = re.sub(r'Xlib: +extension "GLX" missing.*\n', "", err)
     assert (child.returncode, err) == (0, ""), f"status {child.returncode}: {err}"
     return out.strip()
 

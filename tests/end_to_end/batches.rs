@@ -21,6 +21,16 @@ pub fn add(suite: &mut Suite) {
         pictures_before_a_failure_are_saved,
         bench_reports_each_mode,
     );
+    register!(suite.test(&[crate::support::Need::Gpu]): one_turn_of_the_ring_warns_of_nothing);
+}
+
+/// Each slot's graph is launched just once.
+fn one_turn_of_the_ring_warns_of_nothing() {
+    let folder = folder_with(&[]);
+    let said =
+        expect(0, &mut cugraft(folder.path(), "export wave --set n=8 --batch 32 --frames 64 --out x.ply"))
+            .stderr;
+    assert!(said.contains("CUDA on") && !said.contains("warning"), "{said}");
 }
 
 /// `shapes` is drawn in place, so a batch takes snapshots of it; `wave` rotates.

@@ -15,7 +15,7 @@ use crate::{
     support::{
         Need, Suite, after, assert_contains, folder_with,
         image::Image,
-        options,
+        library_path, options,
         process::{Running, backend_flag, cugraft, expect},
         read, vulkan_stand_in,
         xvfb::{self, Xvfb},
@@ -245,7 +245,7 @@ fn it_takes_keys_and_resizes_on_wayland(route: Route) {
 fn it_outlasts_no_size_and_a_lost_surface() {
     let (still, x) = (Route::Swapchain.still(), Xvfb::start());
     let (wanted, loader) = (still.picture(500, 300), vulkan_stand_in());
-    let (mut window, _) = x.open(still.command().env("LD_LIBRARY_PATH", loader.path()));
+    let (mut window, _) = x.open(still.command().env("LD_LIBRARY_PATH", library_path(&loader)));
     let path = |name| still.folder.path().join(name);
     let answers = |window: &mut Running| {
         for is_hidden in [true, false] {

@@ -1,6 +1,6 @@
 //! Machines that lack something. Each takes the best path that works and says why, or names what to install.
 
-use std::{env, fs};
+use std::fs;
 
 use cugraft_interop::cuda::Driver;
 
@@ -9,7 +9,7 @@ use crate::{
     support::{
         Need, Suite, assert_contains, folder_with,
         image::Image,
-        names_in,
+        library_path, names_in,
         process::{cugraft, expect},
         stand_in, vulkan_stand_in,
         xvfb::{self, Xvfb},
@@ -31,9 +31,7 @@ fn a_vulkan_driver_that_stops_drawing_is_given_up() {
         let folder = folder_with(&[("stuck", ""), ("x.ply", "precious")]);
         let flags = format!("--frames 99 --backend cpu --device {lavapipe} --launch {mode} --timeout 2");
         let mut command = cugraft(folder.path(), &format!("{EXPORT} {flags}"));
-        let rest = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-        let folders = env::join_paths([loader.path().into()].into_iter().chain(env::split_paths(&rest)));
-        let said = expect(1, command.env("LD_LIBRARY_PATH", folders.unwrap())).stderr;
+        let said = expect(1, command.env("LD_LIBRARY_PATH", library_path(&loader))).stderr;
         assert_contains(&said, &["scene `wave`: Vulkan has not finished drawing after 2 s"]);
         assert_eq!(names_in(folder.path()), ["stuck", "x.ply"]);
         assert_eq!(fs::read_to_string(folder.path().join("x.ply")).unwrap(), "precious");

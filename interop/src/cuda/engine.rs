@@ -243,7 +243,7 @@ impl Slot {
         let signal =
             semaphores.as_ref().map(|[_, computed]| graph.then(Work::signal(computed, 0))).transpose()?;
         Ok(Frame {
-            executable: graph.instantiate(common.device.context())?,
+            executable: graph.instantiate(common.device.context())?.of_a_ring(),
             wait_and_signal: wait.zip(signal),
             items,
         })

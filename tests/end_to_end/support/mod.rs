@@ -128,6 +128,13 @@ pub fn stand_in(source: &str, name: &str, defines: &[String]) -> TempDir {
     folder
 }
 
+/// `LD_LIBRARY_PATH`, with a stand-in's folder first.
+pub fn library_path(first: &TempDir) -> std::ffi::OsString {
+    let rest = std::env::var_os("LD_LIBRARY_PATH");
+    std::env::join_paths([first.path().into()].into_iter().chain(rest.iter().flat_map(std::env::split_paths)))
+        .unwrap()
+}
+
 /// The stand-in for Vulkan's loader, in front of the real one.
 pub fn vulkan_stand_in() -> TempDir {
     cugraft_interop::vulkan::Instance::new(&[], false).unwrap();

@@ -50,8 +50,8 @@ pub struct Executable {
     /// Whether the instance's nodes are numbered as the graph's are.
     nodes_match: bool,
     last_stream: Option<Arc<CudaStream>>,
-    /// Where the instance was asked for, and how often it has been launched.
-    origin: &'static Location<'static>,
+    /// Where the instance was asked for, unless by a ring, and how often it has been launched.
+    origin: Option<&'static Location<'static>>,
     launches: u64,
 }
 
@@ -84,7 +84,7 @@ impl Executable {
             disabled: BTreeSet::new(),
             nodes_match: true,
             last_stream: None,
-            origin: Location::caller(),
+            origin: Some(Location::caller()),
             launches: 0,
         })
     }
@@ -241,6 +241,12 @@ impl Executable {
         self.instance.raw()
     }
 
+    /// A short run launches each of a ring's graphs once, and that is nothing to warn of.
+    pub(crate) fn of_a_ring(mut self) -> Self {
+        self.origin = None;
+        self
+    }
+
     pub(super) fn graph(&self) -> &Graph {
         &self.graph
     }
@@ -299,9 +305,9 @@ impl Executable {
                 for &index in &disabled {
                     instance.set_enabled(index, graph.entries[index].work.name(), false)?;
                 }
-                churn::note(self.origin, self.launches);
+                self.origin.into_iter().for_each(|origin| churn::note(origin, self.launches));
                 (self.instance, self.nodes_match, self.origin, self.launches) =
-                    (instance, true, Location::caller(), 0);
+                    (instance, true, Some(Location::caller()), 0);
                 Update::Instantiated { reason }
             }
         };
@@ -322,7 +328,7 @@ fn check(graph: &Graph, context: &CudaContext, for_device: bool) -> Result<()> {
 
 impl Drop for Executable {
     fn drop(&mut self) {
-        churn::note(self.origin, self.launches);
+        self.origin.into_iter().for_each(|origin| churn::note(origin, self.launches));
         // Where the wait is put off, as in a capture, what the launches use must be kept as long.
         drop(Guarded::new(&self.context, (mem::take(&mut self.graph), mem::take(&mut self.parts))));
         _ = self.report().inspect_err(|unreported| super::warn(unreported));
