@@ -18,15 +18,15 @@ use crate::{
 };
 
 pub fn add(suite: &mut Suite) {
-    register!(suite.on_each_backend(&[]):
+    register!(suite.on_each_backend(&[Need::SpareGpu]):
         a_trap_or_an_illegal_address_names_its_step,
         a_fault_in_a_once_step_needs_no_second_run,
         an_endless_loop_or_kernel_is_given_up,
         running_out_of_memory_names_the_buffer,
         wild_positions_indices_and_counts_are_left_out,
     );
-    register!(suite.on_each_backend(&[Need::Xvfb]): a_window_ends_on_a_fault_or_an_endless_kernel);
-    register!(suite.test(&[Need::Gpu]): memory_that_the_driver_refuses_is_named);
+    register!(suite.on_each_backend(&[Need::Xvfb, Need::SpareGpu]): a_window_ends_on_a_fault_or_an_endless_kernel);
+    register!(suite.test(&[Need::Gpu, Need::SpareGpu]): memory_that_the_driver_refuses_is_named);
     register!(suite.test(&[]): the_cpu_catches_what_would_kill_a_process, a_slow_frame_on_the_cpu_is_not_an_endless_one, a_crash_that_a_kernel_causes_is_reported);
 }
 

@@ -29,9 +29,11 @@ pub enum Need {
     Trimesh,
     Openbox,
     Weston,
+    /// A GPU that may be left unable to draw. Only `CUGRAFT_TESTS_REQUIRE` can say that there is one.
+    SpareGpu,
 }
 
-const NEEDS: [(Need, &str); 10] = [
+const NEEDS: [(Need, &str); 11] = [
     (Need::Gpu, "gpu"),
     (Need::Nvrtc, "nvrtc"),
     (Need::Xvfb, "xvfb"),
@@ -42,6 +44,7 @@ const NEEDS: [(Need, &str); 10] = [
     (Need::Trimesh, "trimesh"),
     (Need::Openbox, "openbox"),
     (Need::Weston, "weston"),
+    (Need::SpareGpu, "spare-gpu"),
 ];
 
 /// Set in the process that runs one test by itself.
@@ -61,6 +64,7 @@ impl Suite {
             Need::Gpu => {
                 Driver::load().is_ok_and(|driver| driver.is_none_or(|driver| driver.devices.is_empty()))
             }
+            Need::SpareGpu => !required.split(',').any(|it| it == "spare-gpu"),
             Need::Nvrtc => Compiler::for_gpu(90, u32::MAX).is_err(),
             Need::Xvfb => !xvfb::is_installed(),
             Need::Lavapipe => xvfb::lavapipe().is_none(),
@@ -111,7 +115,8 @@ impl Suite {
             let body = Arc::new(body);
             (body.clone(), body)
         };
-        self.test(&format!("{name}::cpu"), needs, move || on_cpu(Backend::Cpu));
+        let of_cpu = Vec::from_iter(needs.iter().copied().filter(|&need| need != Need::SpareGpu));
+        self.test(&format!("{name}::cpu"), &of_cpu, move || on_cpu(Backend::Cpu));
         self.test(&format!("{name}::cuda"), &[needs, &[Need::Gpu]].concat(), move || on_gpu(Backend::Cuda));
     }
 
