@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use cugraft_interop::Block;
 use cugraft_kernels::Compiler;
 
 use super::{Session, mouse::Track};
@@ -26,6 +27,13 @@ pub(crate) struct Built {
     scene: Scene,
     blueprint: Blueprint,
     setting: Setting,
+}
+
+/// A buffer's contents, while the steps that run once have the buffer.
+enum Kept {
+    OnDevice(Block),
+    /// The device has no room for a copy.
+    OnHost(Vec<u8>),
 }
 
 impl Builder {
@@ -108,7 +116,8 @@ impl Session {
                 .find(&new.name.value)
                 .filter(|old| carries_on((&self.blueprint, old), (&blueprint, new)))
             {
-                kept.push((new.id, self.ring.save(old.id)?));
+                let saved = self.ring.save(old.id).map(Kept::OnDevice);
+                kept.push((new.id, saved.or_else(|_| self.ring.read(old.id).map(Kept::OnHost))?));
             }
         }
         self.renderer.forget_commands();
@@ -144,7 +153,14 @@ impl Session {
             self.blueprint.parameters(&inputs, &inputs, &mut self.parameter_block)?;
         }
         self.ring.set_up(&self.parameter_block)?;
-        kept.iter().try_for_each(|(id, saved)| Ok(self.ring.restore(*id, saved)?))
+        for (id, kept) in kept {
+            match kept {
+                // SAFETY: it was saved above, and has no clone.
+                Kept::OnDevice(saved) => unsafe { self.ring.restore(id, &saved) },
+                Kept::OnHost(contents) => self.ring.write(id, &contents),
+            }?;
+        }
+        Ok(())
     }
 
     /// A slider that is still at its default follows the file.

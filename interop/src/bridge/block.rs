@@ -105,24 +105,21 @@ impl Block {
         Ok(())
     }
 
-    /// Replaces its first bytes with all of `from`, wherever each is, and waits for that.
+    /// Replaces its first bytes with all of `from`, and waits for that.
     ///
     /// # Safety
     ///
-    /// Nothing else uses either meanwhile.
+    /// They are not the same memory, and nothing else uses either meanwhile.
     pub(crate) unsafe fn copy_from(&self, from: &Self) -> Result<()> {
         self.check(from.bytes())?;
-        let (source, bytes) = (from.address(), from.bytes());
         match (&self.0.on_gpu, &from.0.on_gpu) {
-            _ if self.address() == source => Ok(()),
             (Some((to, device)), Some((all, _))) => {
                 cuda::Work::copy(all, &to.slice(..all.len())?).launch(device.stream())?;
                 device.stream().synchronize().doing("finish a copy")
             }
             // SAFETY: the caller's promise, and it is host memory with that many bytes.
-            (_, None) => unsafe { self.write(slice::from_raw_parts(source as _, bytes)) },
-            // SAFETY: likewise.
-            (None, _) => unsafe { from.read(slice::from_raw_parts_mut(self.address() as _, bytes)) },
+            (None, None) => unsafe { self.write(slice::from_raw_parts(from.address() as _, from.bytes())) },
+            _ => Err(Error::new("that memory is of another back end")),
         }
     }
 

@@ -71,23 +71,27 @@ impl Ring {
         self.bridge.engine.upload(0, buffer, contents)
     }
 
-    /// Finishes every frame, and copies a buffer that keeps its contents. The copy stays where the kernels run, if there is room.
+    /// Finishes every frame, and copies a buffer that keeps its contents. The copy stays where the kernels run.
     #[doc(hidden)]
     pub fn save(&mut self, buffer: BufferId) -> Result<Block> {
         self.check_lasting(buffer)?;
         self.finish()?;
         let own = self.bridge.block(buffer);
-        let copy = self.allocate(own.bytes() as u64).or_else(|_| own.twin_on_host(false))?;
+        let copy = self.allocate(own.bytes() as u64)?;
         // SAFETY: no frame is running, and others who reach the buffer have promised to keep out of the way.
         unsafe { copy.copy_from(&own) }.map(|()| copy)
     }
 
     /// Finishes every frame, and replaces the start of such a buffer with what was [saved](Self::save).
+    ///
+    /// # Safety
+    ///
+    /// `saved` came from there, and nothing else uses it meanwhile.
     #[doc(hidden)]
-    pub fn restore(&mut self, buffer: BufferId, saved: &Block) -> Result<()> {
+    pub unsafe fn restore(&mut self, buffer: BufferId, saved: &Block) -> Result<()> {
         self.check_lasting(buffer)?;
         self.finish()?;
-        // SAFETY: as in `save`.
+        // SAFETY: the caller's promise, and as in `save`.
         unsafe { self.bridge.block(buffer).copy_from(saved) }
     }
 
