@@ -15,5 +15,5 @@ void main() {
     vec3 place = RIBBON_ENDS[corner] == 0 ? ribbon_end(start, end) : ribbon_end(end, start);
     normal = RIBBON_SIDES[corner] * across_ribbon(start, end);
     to_eye = VIEW.eye - place, colour = line_colour(first, second, place) * DRAW.tint;
-    gl_Position = VIEW.to_clip * vec4(place + normal * ribbon_half_width(place), 1.0);
+    put(VIEW.to_clip * vec4(place + normal * ribbon_half_width(place), 1.0), finite(start) && finite(end));
 }

@@ -13,5 +13,6 @@ void main() {
     vec4 found, box;
     bool is_seen = find_sphere(vertex, found, box);
     vec2 place = vec2(RIBBON_ENDS[corner] == 0 ? floor(box.x) : ceil(box.z), RIBBON_SIDES[corner] < 0.0 ? floor(box.y) : ceil(box.w));
-    sphere = found, gl_Position = is_seen ? vec4(2.0 * place / VIEW.pixels - 1.0, 0.5, 1.0) : NOWHERE;
+    sphere = found;
+    put(vec4(2.0 * place / VIEW.pixels - 1.0, 0.5, 1.0), is_seen);
 }

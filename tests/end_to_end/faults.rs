@@ -8,11 +8,8 @@ use tempfile::TempDir;
 use crate::{
     register,
     support::{
-        ANY_DRAW, Need, RASTERS, Suite, after, assert_contains, folder_with,
-        image::Image,
-        names_in, options,
+        ANY_DRAW, Need, Suite, assert_contains, folder_with, names_in, options,
         process::{backend_flag, cugraft, expect},
-        scene_from,
         xvfb::Xvfb,
     },
 };
@@ -23,7 +20,6 @@ pub fn add(suite: &mut Suite) {
         a_fault_in_a_once_step_needs_no_second_run,
         an_endless_loop_or_kernel_is_given_up,
         running_out_of_memory_names_the_buffer,
-        wild_positions_indices_and_counts_are_left_out,
     );
     register!(suite.on_each_backend(&[Need::Xvfb, Need::SpareGpu]): a_window_ends_on_a_fault_or_an_endless_kernel);
     register!(suite.test(&[Need::Gpu, Need::SpareGpu]): memory_that_the_driver_refuses_is_named);
@@ -166,31 +162,4 @@ fn memory_that_the_driver_refuses_is_named() {
     )
     .unwrap();
     assert_contains(&fails(&folder, Backend::Cuda, ""), &["buffer `big` needs", "out of memory"]);
-}
-
-/// The picture must be that of the one good triangle.
-fn wild_positions_indices_and_counts_are_left_out(backend: Backend) {
-    let source = "__global__ void make(float3* p, uint3* corners, unsigned* count, bool is_wild) {
-        p[0] = make_float3(-1, 0, 0), p[1] = make_float3(1, 0, 0), p[2] = make_float3(0, 1, 0);
-        p[3] = make_float3(NAN, 0, 0), p[4] = make_float3(0, -INFINITY, 0);
-        const uint3 all[5] = {{0, 1, 2}, {0, 1, 3}, {4, 1, 2}, {0, 5, 2}, {4000000000u, 1, 0xffffffffu}};
-        for (int i = 0; i < 5; ++i) corners[i] = all[i];
-        *count = is_wild ? 0xffffffffu : 1;
-    }";
-    let scene = |is_wild: u8| {
-        let toml = format!(
-            "buffers = {{ p = {{ type = 'float3', count = 5 }}, corners = {{ type = 'uint3', count = 5 }}, count = {{ type = 'uint', count = 1 }} }}
-             steps = {{ kernel = 'make', blocks = 1, block = 1, args = ['p', 'corners', 'count', {is_wild}] }}
-             draw = {{ primitive = 'triangles', positions = 'p', indices = 'corners', count = 'count' }}
-             camera.position = [0, 0, 4]"
-        );
-        scene_from(&toml, source)
-    };
-    for raster in RASTERS {
-        let [tame, wild] = [0, 1]
-            .map(|it| Image::from(after(2, &scene(it), &options(backend).raster(raster), Session::capture)));
-        assert!(tame == wild, "{raster:?}");
-    }
-    let refusal = Session::new(&scene(1), &options(backend)).unwrap().export().map(drop).unwrap_err();
-    assert_contains(&refusal.to_string(), &["4294967295"]);
 }

@@ -34,6 +34,7 @@ mod stamps;
 mod steps;
 mod support;
 mod threads;
+mod wild;
 mod window;
 mod workbench;
 
@@ -74,6 +75,7 @@ fn main() -> std::process::ExitCode {
     stamps::add(&mut suite);
     steps::add(&mut suite);
     threads::add(&mut suite);
+    wild::add(&mut suite);
     window::add(&mut suite);
     workbench::add(&mut suite);
     suite.run()

@@ -35,6 +35,7 @@ pub struct Adapter {
     pub has_wireframe: bool,
     /// Its limits.
     pub limits: vk::PhysicalDeviceLimits,
+    pub(super) has_long_indices: bool,
     pub(super) largest_allocation: u64,
     pub(super) queue_family: u32,
     pub(crate) timestamp_bits: u32,
@@ -79,8 +80,13 @@ impl Adapter {
         };
         let wanted = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
         let family = families.iter().position(|family| family.queue_flags.contains(wanted));
-        let vk::PhysicalDeviceFeatures { large_points, shader_int64, fill_mode_non_solid, .. } =
-            features.features;
+        let vk::PhysicalDeviceFeatures {
+            large_points,
+            shader_int64,
+            fill_mode_non_solid,
+            full_draw_index_uint32,
+            ..
+        } = features.features;
         let needs = [
             (properties.api_version >= vk::API_VERSION_1_3, "Vulkan 1.3"),
             (family.is_some(), "a graphics queue"),
@@ -104,6 +110,7 @@ impl Adapter {
             has_swapchain: has(khr::swapchain::NAME),
             has_long_atomics: [shader_int64, features12.shader_buffer_int64_atomics] == [vk::TRUE; 2],
             has_wireframe: fill_mode_non_solid == vk::TRUE,
+            has_long_indices: full_draw_index_uint32 == vk::TRUE,
             limits: properties.limits,
             // NVIDIA's promises allocations of up to 4 GB. Vulkan lets a program ask for more, and that driver gives it.
             largest_allocation: match driver.driver_id {
