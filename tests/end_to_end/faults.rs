@@ -10,6 +10,7 @@ use crate::{
     support::{
         ANY_DRAW, Need, Suite, assert_contains, folder_with, names_in, options,
         process::{backend_flag, cugraft, expect},
+        scene_from, values,
         xvfb::Xvfb,
     },
 };
@@ -22,7 +23,7 @@ pub fn add(suite: &mut Suite) {
         running_out_of_memory_names_the_buffer,
     );
     register!(suite.on_each_backend(&[Need::Xvfb, Need::SpareGpu]): a_window_ends_on_a_fault_or_an_endless_kernel);
-    register!(suite.test(&[Need::Gpu, Need::SpareGpu]): memory_that_the_driver_refuses_is_named);
+    register!(suite.test(&[Need::Gpu, Need::SpareGpu]): memory_that_the_driver_refuses_is_named, a_reload_keeps_state_on_a_full_gpu);
     register!(suite.test(&[]): the_cpu_catches_what_would_kill_a_process, a_slow_frame_on_the_cpu_is_not_an_endless_one, a_crash_that_a_kernel_causes_is_reported);
 }
 
@@ -162,4 +163,31 @@ fn memory_that_the_driver_refuses_is_named() {
     )
     .unwrap();
     assert_contains(&fails(&folder, Backend::Cuda, ""), &["buffer `big` needs", "out of memory"]);
+}
+
+/// The state takes a gigabyte, and about half of that is left free, so its copy must go through the host.
+fn a_reload_keeps_state_on_a_full_gpu() {
+    use cugraft_interop::cuda::{Buffer, Device};
+    const COUNT: usize = 1 << 28;
+    let scene = |step: u32| {
+        let toml = format!(
+            "{ANY_DRAW}buffers.state = {{ type = 'uint', count = {COUNT} }}
+             steps = {{ kernel = 'add', blocks = 1, block = 1, args = ['state', {step}] }}"
+        );
+        let source = format!(
+            "__global__ void add(unsigned* state, unsigned step) {{ state[0] += step, state[{COUNT} - 1] += 2 * step; }}"
+        );
+        scene_from(&toml, &source)
+    };
+    let mut session = Session::new(&scene(1), &options(Backend::Cuda)).unwrap();
+    session.draw().unwrap();
+    let device = Device::first().unwrap();
+    let take = |count| Buffer::<u32>::zeroed(device.stream(), count).ok();
+    let mut taken = Vec::from_iter(std::iter::from_fn(|| take(COUNT / 4)));
+    taken.truncate(taken.len() - 2);
+    assert!(take(COUNT).is_none() && take(COUNT / 4).is_some());
+    session.reload(&scene(10)).and_then(|()| session.draw()).unwrap();
+    drop(taken);
+    let state = values::<u32>(&mut session, "state");
+    assert_eq!([state[0], state[COUNT - 1]], [11, 22]);
 }
