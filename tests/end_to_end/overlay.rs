@@ -31,6 +31,7 @@ pub fn add(suite: &mut Suite) {
     register!(suite.test(&[Need::Xvfb]): sliders_move_reset_and_are_saved, slips_of_the_hand_lose_nothing,
         a_scene_stays_its_file_through_reloads_and_switches, dropped_files_open, it_is_drawn_at_the_displays_scale);
     register!(suite.on_each_backend(&[]): a_capture_has_it_over_the_same_picture, a_trace_has_each_frame_in_causal_order, a_wireframe_has_its_lines_on_the_edges);
+    register!(suite.test(&[]): plots_go_in_the_panel_where_they_would_cover_it);
 }
 
 fn tuned(more: &str) -> TempDir {
@@ -414,5 +415,16 @@ fn a_wireframe_has_its_lines_on_the_edges(backend: Backend) {
                 picture.pixels[200 * y + x]
             );
         }
+    }
+}
+
+/// The panel ends at column 332, and the plots' own card is 260 wide.
+fn plots_go_in_the_panel_where_they_would_cover_it() {
+    let folder = tuned("plots.height = 'positions[9].y'");
+    for (width, columns) in [(500, 12..332), (700, 428..688)] {
+        let command = format!("capture s.toml --overlay --frames 9 --resolution {width}x720 --out a.png");
+        expect(0, &mut cugraft(folder.path(), &command));
+        let line = places(&Image::load(&folder.path().join("a.png")), [110, 200, 255]);
+        assert!(line.len() > 20 && line.iter().all(|(column, _)| columns.contains(column)), "{line:?}");
     }
 }

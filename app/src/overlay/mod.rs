@@ -152,20 +152,23 @@ impl Overlay {
             graph.take_times(&session.ring.step_times());
         }
         if !self.is_hidden {
+            let inset = MARGIN + if shows_graph { graph::WIDTH + 2.0 * PADDING + MARGIN } else { 0.0 };
+            let has_plots = !session.plots.rows.is_empty();
+            // Without that, they go in the panel.
+            let has_room =
+                context.content_rect().width() >= MARGIN + WIDTH + plots::WIDTH + 4.0 * PADDING + inset;
             theme::panel(context, "panel", (Align2::LEFT_TOP, [MARGIN; 2]), WIDTH, |ui| {
-                self.panel(ui, session)
+                self.panel(ui, session, has_plots && !has_room)
             });
             if shows_graph {
                 theme::panel(context, "graph", (Align2::RIGHT_TOP, [-MARGIN, MARGIN]), graph::WIDTH, |ui| {
                     self.graph_panel(ui)
                 });
             }
-            let inset = if shows_graph { graph::WIDTH + 2.0 * PADDING + MARGIN } else { 0.0 };
-            if !shows_graph
-                || context.content_rect().width()
-                    >= WIDTH + plots::WIDTH + inset + 4.0 * PADDING + 2.0 * MARGIN
-            {
-                plots::show(context, inset, &session.blueprint.plots, &session.plots.rows);
+            if has_plots && has_room {
+                theme::panel(context, "plots", (Align2::RIGHT_TOP, [-inset, MARGIN]), plots::WIDTH, |ui| {
+                    plots::show(ui, &session.blueprint.plots, &session.plots.rows)
+                });
             }
         }
         if self.shows_keys {

@@ -3,13 +3,13 @@
 use egui::{Button, RichText, Ui};
 
 use super::{
-    Action, Overlay, sliders,
+    Action, Overlay, plots, sliders,
     theme::{self, counted, faint},
 };
 use crate::{Backend, LaunchMode, Raster, Session, limits};
 
 impl Overlay {
-    pub(super) fn panel(&mut self, ui: &mut Ui, session: &mut Session) {
+    pub(super) fn panel(&mut self, ui: &mut Ui, session: &mut Session, holds_plots: bool) {
         self.heading(ui, session);
         self.tools(ui);
         theme::scrolling(ui, theme::MARGIN + theme::PADDING, |ui| {
@@ -17,6 +17,10 @@ impl Overlay {
                 format!("{}\nVulkan on {}", session.compute.describe(), session.device.adapter().name);
             ui.label(faint(format!("{devices}\n{}; {}", session.path(), self.presenting)));
             ui.separator();
+            if holds_plots {
+                plots::show(ui, &session.blueprint.plots, &session.plots.rows);
+                ui.separator();
+            }
             self.launching(ui);
             self.times.show(ui, session.compute.lane_name());
             self.timeline.show(ui, session.compute.lane_name());

@@ -2,67 +2,61 @@
 
 use std::collections::VecDeque;
 
-use egui::{Align2, Color32, RichText};
+use egui::{Align2, Color32, RichText, Ui};
 use egui_plot::{Line, Plot, PlotPoints};
 
-use super::theme::{self, MARGIN};
 use crate::render::Row;
 
 pub(super) const WIDTH: f32 = 240.0;
 
-/// At the top, `inset` from the right.
-pub(super) fn show(context: &egui::Context, inset: f32, names: &[String], rows: &VecDeque<Row>) {
+pub(super) fn show(ui: &mut Ui, names: &[String], rows: &VecDeque<Row>) {
     const COLOURS: [Color32; 3] =
         [Color32::from_rgb(110, 200, 255), Color32::from_rgb(255, 184, 77), Color32::from_rgb(150, 220, 120)];
     let Some(latest) = rows.back() else { return };
-    theme::panel(context, "plots", (Align2::RIGHT_TOP, [-MARGIN - inset, MARGIN]), WIDTH, |ui| {
-        let height = (0.6 * context.content_rect().height() / names.len() as f32 - 24.0).clamp(30.0, 80.0);
-        for ((index, name), colour) in names.iter().enumerate().zip(COLOURS.into_iter().cycle()) {
-            ui.horizontal(|ui| {
-                ui.label(RichText::new(name).color(colour));
-                ui.monospace(in_figures(latest.values[index], 7));
-            });
-            let points = || {
-                rows.iter()
-                    .map(|row| [row.frame as f64, row.values[index]])
-                    .filter(|point| point[1].is_finite())
-            };
-            let (low, high) = points()
-                .fold((f64::MAX, f64::MIN), |(low, high), [_, value]| (low.min(value), high.max(value)));
-            // As shares of their range, which can be far too narrow for a grid of round numbers.
-            let points: PlotPoints = points()
-                .map(|[frame, value]| [frame, if high > low { (value - low) / (high - low) } else { 0.5 }])
-                .collect();
-            let plot = Plot::new(name)
-                .height(height)
-                .show_axes(false)
-                .show_grid(false)
-                .show_x(false)
-                .show_y(false)
-                .sense(egui::Sense::empty());
-            let area = plot
-                .include_y(0.0)
-                .include_y(1.0)
-                .show(ui, |plot| plot.line(Line::new(name, points).color(colour)))
-                .response
-                .rect
-                .shrink(3.0);
-            for (at, align, value) in
-                [(area.left_top(), Align2::LEFT_TOP, high), (area.left_bottom(), Align2::LEFT_BOTTOM, low)]
-                    .into_iter()
-                    .filter(|_| high > low)
-            {
-                let figures = 2.0 + (high.abs().max(low.abs()) / (high - low)).log10().clamp(1.0, 14.0);
-                ui.painter().text(
-                    at,
-                    align,
-                    in_figures(value, figures as usize),
-                    egui::FontId::monospace(10.0),
-                    Color32::from_gray(150),
-                );
-            }
+    let height = (0.6 * ui.ctx().content_rect().height() / names.len() as f32 - 24.0).clamp(30.0, 80.0);
+    for ((index, name), colour) in names.iter().enumerate().zip(COLOURS.into_iter().cycle()) {
+        ui.horizontal(|ui| {
+            ui.label(RichText::new(name).color(colour));
+            ui.monospace(in_figures(latest.values[index], 7));
+        });
+        let points = || {
+            rows.iter().map(|row| [row.frame as f64, row.values[index]]).filter(|point| point[1].is_finite())
+        };
+        let (low, high) =
+            points().fold((f64::MAX, f64::MIN), |(low, high), [_, value]| (low.min(value), high.max(value)));
+        // As shares of their range, which can be far too narrow for a grid of round numbers.
+        let points: PlotPoints = points()
+            .map(|[frame, value]| [frame, if high > low { (value - low) / (high - low) } else { 0.5 }])
+            .collect();
+        let plot = Plot::new(name)
+            .height(height)
+            .show_axes(false)
+            .show_grid(false)
+            .show_x(false)
+            .show_y(false)
+            .sense(egui::Sense::empty());
+        let area = plot
+            .include_y(0.0)
+            .include_y(1.0)
+            .show(ui, |plot| plot.line(Line::new(name, points).color(colour)))
+            .response
+            .rect
+            .shrink(3.0);
+        for (at, align, value) in
+            [(area.left_top(), Align2::LEFT_TOP, high), (area.left_bottom(), Align2::LEFT_BOTTOM, low)]
+                .into_iter()
+                .filter(|_| high > low)
+        {
+            let figures = 2.0 + (high.abs().max(low.abs()) / (high - low)).log10().clamp(1.0, 14.0);
+            ui.painter().text(
+                at,
+                align,
+                in_figures(value, figures as usize),
+                egui::FontId::monospace(10.0),
+                Color32::from_gray(150),
+            );
         }
-    });
+    }
 }
 
 fn in_figures(value: f64, figures: usize) -> String {

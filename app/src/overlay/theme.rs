@@ -38,10 +38,8 @@ pub(super) fn panel(
     width: f32,
     contents: impl FnOnce(&mut Ui),
 ) {
-    let frame = egui::Frame::new()
-        .fill(Color32::from_rgba_unmultiplied(14, 17, 24, 250))
-        .inner_margin(PADDING)
-        .corner_radius(8.0);
+    let frame =
+        egui::Frame::new().fill(Color32::from_rgb(14, 17, 24)).inner_margin(PADDING).corner_radius(8.0);
     egui::Area::new(egui::Id::new(id)).anchor(align, offset).constrain(false).fade_in(false).show(
         context,
         |ui| {

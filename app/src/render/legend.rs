@@ -42,7 +42,7 @@ impl Legend {
         let area =
             |x, y, width, height| Rect::from_min_size(corner + unit * vec2(x, y), unit * vec2(width, height));
         let (panel, bar) = (area(0.0, 0.0, 196.0, 64.0), area(12.0, 28.0, 172.0, 10.0));
-        painter.rect_filled(panel, 6.0 * unit, Color32::from_black_alpha(200));
+        painter.rect_filled(panel, 6.0 * unit, Color32::BLACK);
         let text = |at: Pos2, align: Align2, text: &str, size: f32| {
             let ink = Color32::from_gray(210);
             let mut job = LayoutJob::simple_singleline(text.into(), FontId::proportional(size * unit), ink);
