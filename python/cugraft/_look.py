@@ -54,10 +54,14 @@ class Look(TypedDict, total=False):
     bounds: Sequence[Sequence[float]]
     """The lowest and the highest corner of a field. By default its longest side runs from -1 to 1."""
     camera: Sequence[float]
-    """Its position, with y up. By default the view fits the geometry."""
+    """Its position. By default the view fits the geometry."""
     target: Sequence[float]
     fov: float
+    up: Literal["y", "z", "-y", "-z"]
+    """The axis that points up: y by default. For an image, "y" puts its first row at the top and "-y" at the bottom."""
     sky: Literal["studio", "evening", "sunset", "space"]
+    background: str | Sequence[float]
+    """A plain sRGB colour in place of the sky, which still gives the light."""
 
 
 _SOLID = ("points", "lines", "triangles", "grid", "field")
@@ -128,8 +132,7 @@ def describe(layout: Layout, given: Mapping[str, Any], taken: Mapping[str, Input
     for name in layout.shapes:
         count, lanes = layout.elements(name)
         buffers[name] = {"type": f"{'int' if name == 'faces' else 'float'}{lanes if lanes > 1 else ''}", "count": count}
-    sky = _checks.one_of("sky", look.get("sky", "studio"), ["studio", "evening", "sunset", "space"])
-    result = Described({"source": "colouring.cu", "sky": sky, "buffers": buffers, "steps": [], "draw": {}}, {})
+    result = Described({"source": "colouring.cu", "buffers": buffers, "steps": [], "draw": {}} | _setting(look), {})
     {"field": _surface, "image": _image}.get(layout.kind, _vertices)(result, layout, look)
     _colours(result, layout, look)
     for key, (least, most) in _LIMITS.items():
@@ -137,6 +140,12 @@ def describe(layout: Layout, given: Mapping[str, Any], taken: Mapping[str, Input
             result.params[key], result.scene["draw"][key] = _checks.number(key, look[key], least, most), key
     _camera(result, look)
     return result
+
+
+def _setting(look: dict[str, Any]) -> dict[str, Any]:
+    kind = _checks.one_of("sky", look.get("sky", "studio"), ["studio", "evening", "sunset", "space"])
+    plain = {"background": _checks.linear_colour("background", look["background"])} if "background" in look else {}
+    return {"up": _checks.one_of("up", look.get("up", "y"), ["y", "z", "-y", "-z"]), "sky": {"kind": kind} | plain}
 
 
 def _vertices(result: Described, layout: Layout, look: dict[str, Any]) -> None:

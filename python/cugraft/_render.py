@@ -51,7 +51,7 @@ def render(vertices: Any = None, faces: Any = None, *, depth: bool = False, **ke
 
     Arrays: `colors`, `scalars`, `normals`, `radii`, `field`, `image`.
     Look: `color`, `cmap`, `range`, `legend`, `radius`, `width`, `additive`, `smooth`, `roughness`, `metallic`, `glow`,
-    `level`, `bounds`, `camera`, `target`, `fov`, `sky`, `wireframe`.
+    `level`, `bounds`, `camera`, `target`, `fov`, `up`, `sky`, `background`, `wireframe`.
     Devices: `size`, `backend`, `device`, `raster`, `validate`.
     """
     global _easel

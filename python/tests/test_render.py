@@ -59,6 +59,23 @@ def test_points_are_where_they_should_be_in_their_own_colours(on):
     assert [pixels[pixel_of(point, on["size"])].argmax() for point in points] == [0, 1, 2]
 
 
+@rasters
+@pytest.mark.parametrize(("up", "axis"), [("z", [0, 0, 1]), ("-y", [0, -1, 0]), ("-z", [0, 0, -1])])
+def test_up_is_up_and_nothing_is_mirrored(on, raster, up, axis):
+    points = np.array([[-1, 0.8, 0], [1.2, 0.3, 0.5], [0, -1, -1]])
+    turn = np.array([[1, 0, 0], axis, np.cross([1, 0, 0], axis)])
+    look = {"camera": FACING["camera"] @ turn, "up": up, "width": 150, "raster": raster}
+    picture = cugraft.render(points @ turn, colors=np.eye(3), depth=True, **look, **on)
+    pixels = [pixel_of(point, on["size"]) for point in points]
+    assert [picture.numpy()[pixel].argmax() for pixel in pixels] == [0, 1, 2]
+    np.testing.assert_allclose([picture.depth.numpy()[pixel] for pixel in pixels], 4 - points[:, 2], rtol=1e-4)
+
+
+def test_a_background_is_the_colour_given(on):
+    for colour, pixel in [("#ffffff", [255] * 3), ((0.2, 0.4, 0), [51, 102, 0])]:
+        assert cugraft.render(SQUARE, HALVES, background=colour, **FACING, **on).numpy()[0, 0].tolist() == pixel
+
+
 def test_lines_join_their_ends_alone(on):
     seen = covered(cugraft.render(SQUARE, [[0, 2]], width=50, depth=True, **FACING, **on))
     assert [seen[pixel_of(it, on["size"])] for it in [(0.5, 0.5, 0), (0, 0, 0), (-0.5, 0.5, 0)]] == [True, True, False]
@@ -191,6 +208,8 @@ def test_a_picture_owes_nothing_to_the_calls_before_it(on):
         ({"scalars": SQUARE[:, 0], "legend": "x"}, ValueError, "needs `range`"),
         ({"faces": HALVES, "radius": 1}, ValueError, "`radius` does not go with triangles"),
         ({"radius": float("nan")}, ValueError, "`radius`"),
+        ({"up": (0, 0, 1)}, ValueError, "`up` must be one of 'y', 'z'"),
+        ({"background": "white"}, ValueError, "`background`"),
         ({"camera": (0, 1)}, ValueError, "`camera`"),
         ({"fov": 30}, ValueError, "`fov` needs `camera`"),
         ({"size": (0, 10)}, ValueError, "`size`"),

@@ -3,7 +3,7 @@
 #include "geometry.glsl"
 
 vec3 position_of(uint vertex) {
-    precise vec3 position = (read_vector(DRAW.positions, DRAW.position_words, vertex) - BOUNDS.centre) * BOUNDS.scale;
+    precise vec3 position = (upright(read_vector(DRAW.positions, DRAW.position_words, vertex)) - BOUNDS.centre) * BOUNDS.scale;
     return position;
 }
 
@@ -42,7 +42,7 @@ vec3 colour_of(uint vertex, vec3 position) {
 }
 
 // Zero where the draw has no normals.
-vec3 own_normal(uint vertex) { return given(DRAW.normals) ? read_vector(DRAW.normals, DRAW.normal_words, vertex) : vec3(0.0); }
+vec3 own_normal(uint vertex) { return given(DRAW.normals) ? upright(read_vector(DRAW.normals, DRAW.normal_words, vertex)) : vec3(0.0); }
 
 // From a grid vertex's four neighbours. Zero where they do not tell.
 vec3 grid_normal(uint column, uint row) {

@@ -28,6 +28,19 @@ layout(push_constant, scalar) uniform PushBlock { Push push; };
 layout(constant_id = 6) const bool IS_ORTHOGRAPHIC = false;
 layout(constant_id = 7) const uint FORMS = 0;
 #define HAS_FORM(wanted) ((FORMS & wanted) != 0 && DRAW.form == wanted)
+layout(constant_id = 9) const uint UP = 0;
+
+// By quarter turns about x, from +z towards +y.
+vec3 turned(vec3 v, uint turns) {
+    if (turns == 1) return vec3(v.x, v.z, -v.y);
+    if (turns == 2) return vec3(v.x, -v.y, -v.z);
+    if (turns == 3) return vec3(v.x, -v.z, v.y);
+    return v;
+}
+
+// From the scene's axes to the shaders', in which y is up, and back.
+vec3 upright(vec3 v) { return turned(v, UP); }
+vec3 as_given(vec3 v) { return turned(v, 4 - UP); }
 
 // Mesa 22 can read the wrong component where a shader loads only one of a vector's, so vectors are loaded whole.
 float picture_height() {

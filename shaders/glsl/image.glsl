@@ -10,7 +10,7 @@ vec3 cell_at(vec2 cell) {
 
 // Where the ray through a pixel's centre meets it. A place inside each of its two triangles would show the seam between them.
 vec3 image_light(vec2 centre) {
-    vec3 start = ray_start(centre), way = ray_way(centre), first = position_of(0), last = position_of(3);
+    vec3 start = as_given(ray_start(centre)), way = as_given(ray_way(centre)), first = as_given(position_of(0)), last = as_given(position_of(3));
     vec3 met = start + way * ((first.z - start.z) / way.z);
     vec2 at = finite(met) ? (met.xy - first.xy) / (last.xy - first.xy) * DRAW.cells : vec2(0.0);
     vec3 value = cell_at(floor(at));

@@ -44,7 +44,7 @@ void sample_bounds(uint draw, uint thread, inout vec3 low, inout vec3 high) {
             vertices[k] = vertex_at(draw, min(i * stride + (i * 2654435761u >> 8) % stride, corners - 1));
         }
         [[unroll]] for (uint k = 0; k < TOGETHER; ++k)
-            positions[k] = read_vector(DRAWS[draw].positions, DRAWS[draw].position_words, min(vertices[k], DRAWS[draw].vertices - 1));
+            positions[k] = upright(read_vector(DRAWS[draw].positions, DRAWS[draw].position_words, min(vertices[k], DRAWS[draw].vertices - 1)));
         [[unroll]] for (uint k = 0; k < TOGETHER; ++k) {
             if (vertices[k] >= DRAWS[draw].vertices) continue;
             float reach = DRAWS[draw].form == SPHERES ? abs(radius_of(draw, vertices[k])) : 0.0;

@@ -7,6 +7,12 @@ layout(constant_id = 1) const bool IS_LINEAR = false;
 layout(constant_id = 2) const float HAZE_NEAR = 0.0;
 layout(constant_id = 3) const float HAZE_FAR = 0.0;
 layout(constant_id = 8) const uint WIRES = 0;
+layout(constant_id = 10) const bool HAS_BACKGROUND = false;
+layout(constant_id = 11) const float BACKGROUND_RED = 0.0;
+layout(constant_id = 12) const float BACKGROUND_GREEN = 0.0;
+layout(constant_id = 13) const float BACKGROUND_BLUE = 0.0;
+
+vec3 background() { return vec3(BACKGROUND_RED, BACKGROUND_GREEN, BACKGROUND_BLUE); }
 
 // The light that leaves a surface for the eye: a matt base under a GGX highlight and the sky's
 // reflection. `material` is roughness, metallic, glow and sheen.
@@ -50,8 +56,11 @@ vec3 wired(vec3 light, bool is_edge) { return WIRES == 0 ? light : is_edge ? 1.5
 
 vec3 hazed(vec3 light, vec3 to_eye) {
     if (HAZE_FAR == 0.0) return light;
+    float share = smoothstep(HAZE_NEAR, HAZE_FAR, length(to_eye));
+    // Mixed as colours, since white is so much light that a little of it would hide the surface.
+    if (HAS_BACKGROUND) return light_for_colour(mix(tone_map(light).rgb, background(), share));
     vec3 away = normalize(-to_eye);
-    return mix(light, SKY == SUNSET ? clear_sunset(away) : backdrop(away), smoothstep(HAZE_NEAR, HAZE_FAR, length(to_eye)));
+    return mix(light, SKY == SUNSET ? clear_sunset(away) : backdrop(away), share);
 }
 
 // What a fragment writes. Linear light is capped so that one bright sample does not undo a pixel's anti-aliasing.
@@ -79,6 +88,7 @@ vec3 ball_normal(vec2 corner, float diameter, vec3 right, vec3 toward) {
 
 // What the sky writes at the pixel with this centre. `angle` is a pixel's.
 vec4 sky_pixel(vec3 toward, float angle, vec2 centre) {
+    if (HAS_BACKGROUND) return finish(light_for_colour(background()));
     vec4 pixel = finish(backdrop(toward) + lights_in_sky(toward, angle));
     // About one step of 8-bit sRGB, in a fine pattern, hides the bands of a smooth gradient.
     if (!IS_LINEAR) pixel.rgb += (fract(dot(centre, vec2(0.75488, 0.56984))) - 0.5) * 0.008 * sqrt(pixel.rgb);

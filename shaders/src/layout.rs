@@ -71,6 +71,12 @@ shared_structs! {
         forms: uint,
         /// 0, [`WIRE_FACES`] or [`WIRE_EDGES`].
         wires: uint,
+        /// The quarter turns about x that bring the scene's up to +y: 1 for +z, 2 for -y and 3 for -z.
+        up: uint,
+        /// 1 if a plain colour stands in for the sky behind the geometry.
+        has_background: uint,
+        /// That colour as it is seen, not yet encoded as sRGB. It takes three numbers.
+        background: vec3,
     }
 
     /// The push constants of every pipeline.
@@ -121,7 +127,7 @@ shared_structs! {
         unused: uint,
     }
 
-    /// The camera, in the space that [`Bounds`] maps positions to.
+    /// The camera, in the space that [`Look::up`] and then [`Bounds`] map positions to.
     View {
         /// To clip space, with depth 1 at the near plane and 0 at infinity, or if orthographic at `far`.
         to_clip: mat4,

@@ -16,6 +16,10 @@ pub fn add(suite: &mut Suite) {
 const MISTAKES: &[(&str, &str, &[&str])] = &[
     ("n = 256", "n = ", &["not valid TOML", "ripple.toml:5"]),
     ("format = 1", "format = 2\nnovelty = 1", &["has format 2", "update cugraft"]),
+    ("format = 1", "up = \"x\"", &["no `up` axis `x`", "ripple.toml:1"]),
+    ("format = 1", "camera = { position = [1, 2, 3], up = [0, 0, 1] }", &["`up` belongs to the whole scene", "up = \"z\""]),
+    ("format = 1", "sky.background = [255, 0, 0]", &["run from 0 to 1, and one is 255", "#ff8800"]),
+    ("format = 1", "sky.background = [\"height\", 0, 0]", &["cannot use parameters"]),
     ("[buffers]", "[bufers]", &["no key `bufers`", "did you mean `buffers`?"]),
     ("\"ripple.cu\"", "\"gone.cu\"", &["cannot read", "gone.cu", "ripple.toml:2"]),
     ("n = 256", "n = 2.5", &["whole number", "2.5", "ripple.toml:5"]),

@@ -30,6 +30,7 @@ mod post;
 mod raster;
 mod scenes;
 mod seeing;
+mod setting;
 mod stamps;
 mod steps;
 mod support;
@@ -72,6 +73,7 @@ fn main() -> std::process::ExitCode {
     raster::add(&mut suite);
     scenes::add(&mut suite);
     seeing::add(&mut suite);
+    setting::add(&mut suite);
     stamps::add(&mut suite);
     steps::add(&mut suite);
     threads::add(&mut suite);

@@ -17,7 +17,7 @@ mod param;
 mod scope;
 mod tasks;
 pub(crate) mod varying;
-mod view;
+pub(crate) mod view;
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -31,7 +31,7 @@ pub(crate) use param::Param;
 use scope::Scope;
 use tasks::Lowering;
 use varying::Scalar;
-use view::{Camera, Sky};
+use view::{Camera, Sky, Up};
 
 pub(crate) struct Blueprint {
     pub(crate) program: Program,
@@ -42,6 +42,7 @@ pub(crate) struct Blueprint {
     pub(crate) buffers: Buffers,
     pub(crate) growing: Vec<Growing>,
     pub(crate) draws: Vec<Draw>,
+    pub(crate) up: Up,
     pub(crate) camera: Option<Camera>,
     pub(crate) sky: Sky,
     pub(crate) is_wireframe: bool,
@@ -189,8 +190,10 @@ impl Blueprint {
                 draw.material.width = old.material.width.clone();
             }
         }
+        let up = Up::new(&file, &draws)?;
         Ok(Self {
-            camera: Camera::new(&scope, &draws)?,
+            up,
+            camera: Camera::new(&scope, &draws, up)?,
             draws,
             plots: file.plots.iter().map(|(name, _)| name.value.clone()).collect(),
             plotted: buffers.find(members::PLOTTED).map(|buffer| buffer.id),

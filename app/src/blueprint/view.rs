@@ -1,6 +1,7 @@
-//! The camera and the sky.
+//! Which way is up, the camera and the sky.
 
 use cugraft_shaders as shaders;
+use glam::Vec3;
 
 use super::{draws::Draw, scope::Scope, varying::Real};
 use crate::{
@@ -15,6 +16,38 @@ const SKIES: [(&str, u32); 4] = [
     ("space", shaders::SPACE),
 ];
 
+/// The scene's axis that points up, as the quarter turns about x that bring it to +y. The renderer works with y up.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Up(pub(crate) u32);
+
+impl Up {
+    const Y: Self = Self(0);
+    const MINUS_Y: Self = Self(2);
+
+    pub(super) fn new(file: &file::SceneFile, draws: &[Draw]) -> Result<Self> {
+        const AXES: [(&str, Up); 4] = [("y", Up::Y), ("z", Up(1)), ("-y", Up::MINUS_Y), ("-z", Up(3))];
+        let up = file.up.as_ref().map_or(Ok(Self::Y), |name| name.one_of("`up` axis", &AXES))?;
+        // What lies in the plane z = 0 is then seen face on, as a map is: from +z, or from -z with y down the picture.
+        let is_faced = file.camera.is_none() && (is_flat(draws) || draws.iter().any(|it| it.image.is_some()));
+        Ok(if is_faced { Self(up.0 & Self::MINUS_Y.0) } else { up })
+    }
+
+    /// From the scene's axes to the renderer's.
+    pub(crate) fn upright(self, given: Vec3) -> Vec3 {
+        (0..self.0).fold(given, |it, _| Vec3::new(it.x, it.z, -it.y))
+    }
+
+    /// From the renderer's axes to the scene's.
+    pub(crate) fn as_given(self, upright: Vec3) -> Vec3 {
+        Self((4 - self.0) % 4).upright(upright)
+    }
+}
+
+/// Whether no draw has a z.
+pub(crate) fn is_flat(draws: &[Draw]) -> bool {
+    draws.iter().all(|draw| draw.positions.is_none_or(|it| it.words == 2))
+}
+
 pub(crate) struct Camera {
     pub(crate) position: [Real; 3],
     pub(crate) target: [Real; 3],
@@ -28,14 +61,14 @@ pub(crate) struct Camera {
 
 impl Camera {
     /// The scene's own, or else one that holds its first image. Without either, the view is fitted.
-    pub(super) fn new(scope: &Scope, draws: &[Draw]) -> Result<Option<Self>> {
+    pub(super) fn new(scope: &Scope, draws: &[Draw], up: Up) -> Result<Option<Self>> {
         const USUAL_FOV: f64 = 40.0;
         let Some(written) = &scope.file.camera else {
             return Ok(draws.iter().find_map(|draw| draw.image).map(|image| {
                 let ([x, y], span) =
                     (image.at([0.5; 2]), [0, 1].map(|axis| (image.high[axis] - image.low[axis]).abs()));
                 Self {
-                    position: [x, y, 2.0 * span[0].max(span[1])].map(Real::Fixed),
+                    position: [x, y, 2.0 * span[0].max(span[1]) * up.as_given(Vec3::Z).z].map(Real::Fixed),
                     target: [x, y, 0.0].map(Real::Fixed),
                     fov: Real::Fixed(USUAL_FOV as f32),
                     span: Some(span.map(Real::Fixed)),
@@ -68,12 +101,14 @@ pub(crate) struct Sky {
     pub(crate) kind: u32,
     /// The distances at which surfaces start to fade into it, and are gone.
     pub(crate) haze: Option<[f32; 2]>,
+    /// A linear colour that is seen in its place. The sky still lights the geometry.
+    pub(crate) background: Option<[f32; 3]>,
 }
 
 impl Sky {
     pub(super) fn new(file: &file::SceneFile, scope: &Scope) -> Result<Self> {
-        let mut sky = Self { kind: shaders::EVENING, haze: None };
-        let Some(file::Sky { kind, haze }) = &file.sky else { return Ok(sky) };
+        let mut sky = Self { kind: shaders::EVENING, haze: None, background: None };
+        let Some(file::Sky { kind, haze, background }) = &file.sky else { return Ok(sky) };
         sky.kind = kind.as_ref().map_or(Ok(sky.kind), |kind| kind.one_of("sky", &SKIES))?;
         if let Some(haze) = haze {
             let distance =
@@ -84,6 +119,17 @@ impl Sky {
                 return Err(error.at(&haze[0].place));
             }
             sky.haze = Some([near, far]);
+        }
+        if let Some(parts) = background {
+            let part = |index: usize| match scope.constant(&parts[index], Wanted::Real)?.real() {
+                part @ 0.0..=1.0 => Ok(part as f32),
+                part => Err(Error::new(format!(
+                    "a background's red, green and blue run from 0 to 1, and one is {part}"
+                ))
+                .at(&parts[index].place)
+                .with_help("for sRGB bytes, write it as \"#ff8800\"")),
+            };
+            sky.background = Some([part(0)?, part(1)?, part(2)?]);
         }
         Ok(sky)
     }

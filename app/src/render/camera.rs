@@ -7,14 +7,14 @@ use glam::{Mat4, Vec2, Vec3};
 
 use crate::{
     Result,
-    blueprint::{Blueprint, varying::Real},
+    blueprint::{Blueprint, varying::Real, view::is_flat},
     scene::expression::Inputs,
 };
 
 /// An orthographic camera sees this many times as far as its target. Depths are spread evenly over that.
 const FAR: f32 = 64.0;
 
-/// Where the camera is before the user moves it.
+/// Where the camera is before the user moves it, with y up.
 #[derive(Clone, Copy)]
 pub(crate) struct Home {
     pub(crate) position: Vec3,
@@ -28,16 +28,14 @@ pub(crate) struct Home {
 impl Home {
     pub(crate) fn of(blueprint: &Blueprint, inputs: &Inputs) -> Result<Self> {
         let Some(camera) = &blueprint.camera else {
-            return Ok(Self::fitted(
-                blueprint.draws.iter().all(|draw| draw.positions.is_none_or(|it| it.words == 2)),
-            ));
+            return Ok(Self::fitted(is_flat(&blueprint.draws)));
         };
         let span = |[width, height]: &[Real; 2]| -> Result<_> {
             Ok(Vec2::new(width.get(inputs)?, height.get(inputs)?))
         };
         Ok(Self {
-            position: Real::get_all(&camera.position, inputs)?.into(),
-            target: Real::get_all(&camera.target, inputs)?.into(),
+            position: blueprint.up.upright(Real::get_all(&camera.position, inputs)?.into()),
+            target: blueprint.up.upright(Real::get_all(&camera.target, inputs)?.into()),
             fov: camera.fov.get(inputs)?.to_radians(),
             span: camera.span.as_ref().map(span).transpose()?,
         })

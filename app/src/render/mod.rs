@@ -128,8 +128,10 @@ impl Renderer {
                 false => Rasteriser::Hardware(Hardware::new(&layout, blueprint, &target)?.into()),
             },
             target,
-            prepare: layout
-                .compute(shaders::PREPARE_COMPUTE, shaders::Look { lanes, ..Default::default() })?,
+            prepare: layout.compute(
+                shaders::PREPARE_COMPUTE,
+                shaders::Look { lanes, up: blueprint.up.0, ..Default::default() },
+            )?,
             depths: None,
             wants_depths: false,
             layout,

@@ -91,6 +91,9 @@ pub(super) fn look(blueprint: &Blueprint) -> shaders::Look {
         is_orthographic: blueprint.is_orthographic().into(),
         forms: blueprint.draws.iter().fold(0, |all, draw| all | super::describe::form(draw)),
         wires: if blueprint.is_wireframe { shaders::WIRE_FACES } else { 0 },
+        up: blueprint.up.0,
+        has_background: blueprint.sky.background.is_some().into(),
+        background: blueprint.sky.background.unwrap_or_default(),
         ..Default::default()
     }
 }

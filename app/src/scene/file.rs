@@ -46,6 +46,7 @@ pub(crate) struct SceneFile {
     pub(crate) draws: Vec<Draw>,
     pub(crate) sky: Option<Sky>,
     pub(crate) camera: Option<Camera>,
+    pub(crate) up: Option<Name>,
 }
 
 #[derive(Clone, Debug)]
@@ -67,6 +68,7 @@ impl Size {
 pub(crate) struct Sky {
     pub(crate) kind: Option<Name>,
     pub(crate) haze: Option<Vec<Number>>,
+    pub(crate) background: Option<Vec<Number>>,
 }
 
 #[derive(Clone, Debug)]
@@ -131,7 +133,7 @@ impl SceneFile {
         #[rustfmt::skip]
         let keys = [
             "format", "description", "source", "include", "options", "defines", "sizes", "params", "buffers", "meshes",
-            "textures", "structs", "constants", "steps", "post", "plots", "draw", "sky", "camera",
+            "textures", "structs", "constants", "steps", "post", "plots", "draw", "sky", "camera", "up",
         ];
         let scene = root.table("a scene", &keys)?;
         for entry in root.entries()?.into_iter().filter(|entry| !["steps", "post"].contains(&entry.key)) {
@@ -173,6 +175,7 @@ impl SceneFile {
             sky: scene.optional("sky", sky)?,
             draws: scene.each("draw", draw)?,
             camera: scene.optional("camera", camera)?,
+            up: scene.optional("up", Node::text)?,
         };
         let lacks = |what: &str| {
             Error::new(format!("{} has no {what}", document.path.display()))
@@ -236,12 +239,13 @@ fn size(node: Node) -> Result<Size> {
 
 fn sky(node: Node) -> Result<Sky> {
     if !node.is_table() {
-        return Ok(Sky { kind: Some(node.text()?), haze: None });
+        return Ok(Sky { kind: Some(node.text()?), haze: None, background: None });
     }
-    let table = node.table("the sky", &["kind", "haze"])?;
+    let table = node.table("the sky", &["kind", "haze", "background"])?;
     Ok(Sky {
         kind: table.optional("kind", Node::text)?,
         haze: table.optional("haze", |node| node.numbers(2, 2))?,
+        background: table.optional("background", Node::vector)?,
     })
 }
 
@@ -283,6 +287,11 @@ fn buffer(node: Node) -> Result<Buffer> {
 }
 
 fn camera(node: Node) -> Result<Camera> {
+    if node.has_key("up") {
+        return Err(node
+            .error("`up` belongs to the whole scene, not to the camera")
+            .with_help("write `up = \"z\"` at the top of the file, above every [table]"));
+    }
     let table = node.table("the camera", &["position", "target", "fov", "orthographic"])?;
     if node.has_key("fov") && node.has_key("orthographic") {
         return Err(node.error("the camera takes `fov` or `orthographic`, not both"));

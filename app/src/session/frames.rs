@@ -149,7 +149,7 @@ impl Session {
     }
 
     pub(super) fn view_inputs(&self, view: &View) -> ViewInputs {
-        self.mouse.inputs(view, self.blueprint.is_orthographic())
+        self.mouse.inputs(view, &self.blueprint)
     }
 
     /// Launches one graph, and has `submit` do the Vulkan side.

@@ -3,7 +3,7 @@
 use cugraft_shaders::View;
 use glam::{Vec2, Vec3};
 
-use crate::{render::camera::target_distance, scene::expression::ViewInputs};
+use crate::{blueprint::Blueprint, render::camera::target_distance, scene::expression::ViewInputs};
 
 /// The mouse as a scene sees it. By default it rests in the middle of the picture.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,17 +55,20 @@ pub(crate) struct Track {
 
 impl Track {
     /// In the order of `VIEW_NAMES`.
-    pub(super) fn inputs(self, view: &View, is_orthographic: bool) -> ViewInputs {
+    pub(super) fn inputs(self, view: &View, blueprint: &Blueprint) -> ViewInputs {
         let Mouse { at, buttons } = self.now.unwrap_or_default();
         let moved = self.before.map_or(Vec2::ZERO, |before| at - before.at);
         let [eye, forward, right, up] = [view.eye, view.forward, view.right, view.up].map(Vec3::from);
         let in_space = |way: Vec2| 2.0 * view.span * (way.x * right + way.y * up);
         let (aside, ahead) = (in_space(at - 0.5), forward * target_distance(view));
-        let (origin, direction) =
-            if is_orthographic { (eye + aside, forward) } else { (eye, (ahead + aside).normalize()) };
+        let (origin, direction) = if blueprint.is_orthographic() {
+            (eye + aside, forward)
+        } else {
+            (eye, (ahead + aside).normalize())
+        };
         let vectors = [origin, direction, eye + ahead + aside, in_space(moved), eye]
             .into_iter()
-            .flat_map(<[f32; 3]>::from);
+            .flat_map(|vector| blueprint.up.as_given(vector).to_array());
         let mut all = buttons
             .map(f32::from)
             .into_iter()

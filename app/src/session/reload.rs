@@ -49,7 +49,7 @@ impl Builder {
 /// Works out every expression of one frame, and runs nothing.
 pub(crate) fn rehearse(blueprint: &Blueprint, inputs: Inputs, size: [u32; 2]) -> Result<()> {
     let view = Orbit::default().view(Home::of(blueprint, &inputs)?, size);
-    let inputs = Inputs { view: Track::default().inputs(&view, blueprint.is_orthographic()), ..inputs };
+    let inputs = Inputs { view: Track::default().inputs(&view, blueprint), ..inputs };
     blueprint.parameters(&inputs, &inputs, &mut Vec::new())?;
     blueprint
         .draws
@@ -61,7 +61,7 @@ pub(crate) fn rehearse(blueprint: &Blueprint, inputs: Inputs, size: [u32; 2]) ->
 impl Session {
     /// Goes on with another version of the scene. If that is refused, the old one still runs.
     ///
-    /// The frame's number, the view, and sliders that have been moved stay. So does each buffer that frames write, if its name,
+    /// The frame's number, the view unless `up` changes, and sliders that have been moved stay. So does each buffer that frames write, if its name,
     /// type, count and file are as they were. All other buffers start again, and the steps that run once fill them.
     pub fn reload(&mut self, scene: &Scene) -> Result<()> {
         let built = self.recipe.builder.build(scene.clone())?;
@@ -124,6 +124,7 @@ impl Session {
         self.ring.restart(kernels.clone(), &blueprint.plan)?;
 
         self.drawn.forget_pictures();
+        let is_turned = blueprint.up != self.blueprint.up;
         if blueprint.plots != self.blueprint.plots {
             self.plots.rows.clear();
         }
@@ -135,8 +136,10 @@ impl Session {
             renderer.take_view(&mut self.renderer);
             self.renderer = renderer;
         }
-        if is_another {
+        if is_another || is_turned {
             self.renderer.reset_view();
+        }
+        if is_another {
             self.plots.start_again();
         }
         self.renderer.needed.fill(0);
