@@ -58,7 +58,7 @@ class Look(TypedDict, total=False):
     target: Sequence[float]
     fov: float
     up: Literal["y", "z", "-y", "-z"]
-    """The axis that points up: y by default. For an image, "y" puts its first row at the top and "-y" at the bottom."""
+    """The axis that points up: y by default. "-y" and "-z" put an image's first row at the bottom."""
     sky: Literal["studio", "evening", "sunset", "space"]
     background: str | Sequence[float]
     """A plain sRGB colour in place of the sky, which still gives the light."""

@@ -6,6 +6,6 @@
 
 void main() {
     uint column = gl_VertexIndex / 2, row = gl_InstanceIndex + gl_VertexIndex % 2;
-    emit(row * DRAW.columns + column);
+    emit(row * DRAW.columns + column, NO_CORNER);
     if (!given(DRAW.normals)) normal = grid_normal(column, row);
 }

@@ -3,4 +3,4 @@
 
 #include "vertex.glsl"
 
-void main() { emit(gl_VertexIndex); }
+void main() { emit(gl_VertexIndex, NO_CORNER); }

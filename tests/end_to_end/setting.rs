@@ -1,7 +1,7 @@
 //! Which way is up, and a plain background.
 
 use cugraft::{Backend, Mouse, Raster, Scene, Session};
-use glam::{Mat3, Vec3};
+use glam::{Mat3, Vec2, Vec3};
 
 use crate::{
     register,
@@ -13,6 +13,7 @@ pub fn add(suite: &mut Suite) {
         turned_geometry_gives_the_same_picture_with_its_own_up,
         the_mouse_and_an_export_keep_the_scenes_axes,
         what_is_flat_is_faced_or_lies_on_the_floor,
+        a_view_from_straight_above_is_not_tilted,
         a_reload_that_changes_up_fits_the_view_again,
         a_background_is_exact_and_changes_no_light,
         haze_fades_evenly_into_a_background,
@@ -99,13 +100,16 @@ fn what_is_flat_is_faced_or_lies_on_the_floor(backend: Backend) {
     let image = "draw = { primitive = 'image', size = [2, 2], colours = 'colours', filter = 'point' }";
     let points = "draw = { primitive = 'points', positions = 'places', colours = 'colours', width = 200, glow = 1, roughness = 1 }";
     let from_the_south = format!("{image}\ncamera.position = [0, -3, 3]");
+    let from_the_north = from_the_south.replace("-3", "3");
     for raster in RASTERS {
-        for (up, draw, is_y_down) in [
-            ("z", image, false),
-            ("-y", image, true),
-            ("z", points, false),
-            ("-z", points, true),
-            ("z", &from_the_south, false),
+        // Which way x runs across the picture, and which way y runs down it.
+        for (up, draw, ways) in [
+            ("z", image, [1.0, -1.0]),
+            ("-y", image, [1.0, 1.0]),
+            ("z", points, [1.0, -1.0]),
+            ("-z", points, [1.0, 1.0]),
+            ("z", &from_the_south, [1.0, -1.0]),
+            ("z", &from_the_north, [-1.0, 1.0]),
         ] {
             let toml = format!(
                 "up = '{up}'\nsky = 'space'\n{draw}\nsteps = {{ kernel = 'paint', blocks = 1, block = 4, args = ['places', 'colours'] }}
@@ -113,9 +117,31 @@ fn what_is_flat_is_faced_or_lies_on_the_floor(backend: Backend) {
             );
             let shown = picture(&scene_from(&toml, source), backend, raster);
             let [red, green, blue] = [0, 1, 2].map(|channel| middle_of(&shown, channel));
-            let is_right = green[0] > red[0] + 20.0 && (green[1] - red[1]).abs() < 1.0;
-            let down = (blue[1] - red[1]) * if is_y_down { 1.0 } else { -1.0 };
+            let is_right = (green[0] - red[0]) * ways[0] > 20.0 && (green[1] - red[1]).abs() < 1.0;
+            let down = (blue[1] - red[1]) * ways[1];
             assert!(is_right && down > 20.0, "{raster:?}, {toml}: {red:?} {green:?} {blue:?}");
+        }
+    }
+}
+
+/// A unit is 45 pixels. The balls are at heights 0, 100 and -100.
+fn a_view_from_straight_above_is_not_tilted(backend: Backend) {
+    let source = "__global__ void place(float3* p, float3* colours) {
+        p[0] = make_float3(0, 0, 0), p[1] = make_float3(1, 0, 100), p[2] = make_float3(0, 1, -100);
+        colours[0].x = colours[1].y = colours[2].z = 9;
+    }";
+    let toml = "up = 'z'\nsky = 'space'\ncamera = { position = [0, 0, 200], orthographic = 4 }
+        buffers = { p = { type = 'float3', count = 3 }, colours = { type = 'float3', count = 3 } }
+        steps = { kernel = 'place', blocks = 1, block = 1, args = ['p', 'colours'] }
+        draw = { primitive = 'spheres', positions = 'p', radius = 0.3, colours = 'colours', glow = 1, roughness = 1 }";
+    for raster in RASTERS {
+        let shown = picture(&scene_from(toml, source), backend, raster);
+        for (channel, wanted) in [[159.5, 89.5], [204.5, 89.5], [159.5, 44.5]].into_iter().enumerate() {
+            let found = middle_of(&shown, channel);
+            assert!(
+                Vec2::from(found).abs_diff_eq(wanted.into(), 0.3),
+                "{raster:?}: {found:?}, not {wanted:?}"
+            );
         }
     }
 }

@@ -190,7 +190,7 @@ impl Blueprint {
                 draw.material.width = old.material.width.clone();
             }
         }
-        let up = Up::new(&file, &draws)?;
+        let up = Up::new(&file)?;
         Ok(Self {
             up,
             camera: Camera::new(&scope, &draws, up)?,

@@ -21,15 +21,14 @@ const SKIES: [(&str, u32); 4] = [
 pub(crate) struct Up(pub(crate) u32);
 
 impl Up {
-    const Y: Self = Self(0);
-    const MINUS_Y: Self = Self(2);
+    pub(super) fn new(file: &file::SceneFile) -> Result<Self> {
+        const AXES: [(&str, u32); 4] = [("y", 0), ("z", 1), ("-y", 2), ("-z", 3)];
+        file.up.as_ref().map_or(Ok(0), |name| name.one_of("`up` axis", &AXES)).map(Self)
+    }
 
-    pub(super) fn new(file: &file::SceneFile, draws: &[Draw]) -> Result<Self> {
-        const AXES: [(&str, Up); 4] = [("y", Up::Y), ("z", Up(1)), ("-y", Up::MINUS_Y), ("-z", Up(3))];
-        let up = file.up.as_ref().map_or(Ok(Self::Y), |name| name.one_of("`up` axis", &AXES))?;
-        // What lies in the plane z = 0 is then seen face on, as a map is: from +z, or from -z with y down the picture.
-        let is_faced = file.camera.is_none() && (is_flat(draws) || draws.iter().any(|it| it.image.is_some()));
-        Ok(if is_faced { Self(up.0 & Self::MINUS_Y.0) } else { up })
+    /// 1 or -1: the side of the plane z = 0 from which what lies in it is seen, so that x runs to the right.
+    pub(crate) fn facing(self) -> f32 {
+        if self.0 < 2 { 1.0 } else { -1.0 }
     }
 
     /// From the scene's axes to the renderer's.
@@ -41,11 +40,6 @@ impl Up {
     pub(crate) fn as_given(self, upright: Vec3) -> Vec3 {
         Self((4 - self.0) % 4).upright(upright)
     }
-}
-
-/// Whether no draw has a z.
-pub(crate) fn is_flat(draws: &[Draw]) -> bool {
-    draws.iter().all(|draw| draw.positions.is_none_or(|it| it.words == 2))
 }
 
 pub(crate) struct Camera {
@@ -68,7 +62,7 @@ impl Camera {
                 let ([x, y], span) =
                     (image.at([0.5; 2]), [0, 1].map(|axis| (image.high[axis] - image.low[axis]).abs()));
                 Self {
-                    position: [x, y, 2.0 * span[0].max(span[1]) * up.as_given(Vec3::Z).z].map(Real::Fixed),
+                    position: [x, y, 2.0 * span[0].max(span[1]) * up.facing()].map(Real::Fixed),
                     target: [x, y, 0.0].map(Real::Fixed),
                     fov: Real::Fixed(USUAL_FOV as f32),
                     span: Some(span.map(Real::Fixed)),

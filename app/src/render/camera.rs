@@ -7,7 +7,7 @@ use glam::{Mat4, Vec2, Vec3};
 
 use crate::{
     Result,
-    blueprint::{Blueprint, varying::Real, view::is_flat},
+    blueprint::{Blueprint, varying::Real},
     scene::expression::Inputs,
 };
 
@@ -28,7 +28,8 @@ pub(crate) struct Home {
 impl Home {
     pub(crate) fn of(blueprint: &Blueprint, inputs: &Inputs) -> Result<Self> {
         let Some(camera) = &blueprint.camera else {
-            return Ok(Self::fitted(is_flat(&blueprint.draws)));
+            let is_flat = blueprint.draws.iter().all(|draw| draw.positions.is_none_or(|it| it.words == 2));
+            return Ok(Self::fitted(is_flat.then(|| blueprint.up.upright(blueprint.up.facing() * Vec3::Z))));
         };
         let span = |[width, height]: &[Real; 2]| -> Result<_> {
             Ok(Vec2::new(width.get(inputs)?, height.get(inputs)?))
@@ -41,10 +42,10 @@ impl Home {
         })
     }
 
-    /// A view of the origin, where the shaders put fitted geometry. Flat geometry is seen face on,
+    /// A view of the origin, where the shaders put fitted geometry. Flat geometry is seen from the way that it `faces`,
     /// and the rest from above one corner.
-    fn fitted(flat: bool) -> Self {
-        let direction = if flat { Vec3::Z } else { Vec3::new(0.5, 0.36, 0.79).normalize() };
+    fn fitted(faces: Option<Vec3>) -> Self {
+        let direction = faces.unwrap_or(Vec3::new(0.5, 0.36, 0.79).normalize());
         Self { position: direction * 2.5, target: Vec3::ZERO, fov: 44f32.to_radians(), span: None }
     }
 
@@ -73,13 +74,10 @@ pub(crate) struct Orbit {
 }
 
 impl Orbit {
-    /// Short of the pole, where "up" would have no meaning.
-    const STEEPEST: f32 = FRAC_PI_2 - 0.01;
-
     /// Turns about the target, by a drag measured in picture heights.
     pub(crate) fn turn(&mut self, drag: Vec2) {
         self.turn += Vec2::new(-drag.x, drag.y) * 3.5;
-        self.turn.y = self.turn.y.clamp(-Self::STEEPEST - self.home_pitch, Self::STEEPEST - self.home_pitch);
+        self.turn.y = self.turn.y.clamp(-FRAC_PI_2 - self.home_pitch, FRAC_PI_2 - self.home_pitch);
     }
 
     /// Slides the target so that it follows a drag, measured in picture heights.
@@ -101,9 +99,10 @@ impl Orbit {
         let offset = home.position - home.target;
         let (direction, home_distance) =
             offset.try_normalize().map_or((Vec3::Z, 1.0), |direction| (direction, offset.length()));
-        self.home_pitch = direction.y.clamp(-1.0, 1.0).asin();
-        let yaw = direction.x.atan2(direction.z) + self.turn.x;
-        let pitch = (self.home_pitch + self.turn.y).clamp(-Self::STEEPEST, Self::STEEPEST);
+        self.home_pitch = direction.y.atan2(direction.x.hypot(direction.z));
+        // Adding 0 turns -0 into 0, so that from straight above x runs to the right.
+        let yaw = direction.x.atan2(direction.z + 0.0) + self.turn.x;
+        let pitch = (self.home_pitch + self.turn.y).clamp(-FRAC_PI_2, FRAC_PI_2);
         let forward = -Vec3::new(pitch.cos() * yaw.sin(), pitch.sin(), pitch.cos() * yaw.cos());
         let pixels = size.map(|side| side as f32);
         let (aspect, half_height, nearer) =
@@ -114,7 +113,7 @@ impl Orbit {
             None => (home_distance * nearer, home_distance * nearer),
         };
         let eye = home.target + self.shift * home_distance - forward * distance;
-        let right = forward.cross(Vec3::Y).normalize();
+        let right = Vec3::new(yaw.cos(), 0.0, -yaw.sin());
         let axes = [right * half_height, right.cross(forward) * half_height];
         self.axes = axes.map(|axis| axis * span / home_distance);
         let (far, top) = (FAR * distance, span * half_height);
@@ -125,7 +124,7 @@ impl Orbit {
                 None => Mat4::perspective_infinite_reverse_rh(home.fov, aspect, 0.005 * distance),
             };
         View {
-            to_clip: (projection * Mat4::look_to_rh(eye, forward, Vec3::Y)).to_cols_array(),
+            to_clip: (projection * Mat4::look_to_rh(eye, forward, right.cross(forward))).to_cols_array(),
             eye: eye.into(),
             right: (axes[0] * aspect).into(),
             up: axes[1].into(),

@@ -21,6 +21,7 @@ use crate::{Error, Result, limits};
 
 /// The latest format that this program reads.
 const FORMAT: i64 = 1;
+const HOW_TO_GIVE_A_BACKGROUND: &str = "write it as `sky = { background = \"#ffffff\" }`";
 
 pub(crate) type Number = Placed<Expression>;
 pub(crate) type Name = Placed<String>;
@@ -130,6 +131,9 @@ impl SceneFile {
         let root = Node { key: "the scene", value: &root, document };
         // Before the keys are checked: a later format has keys that this one does not know.
         root.entries()?.into_iter().filter(|entry| entry.key == "format").try_for_each(check_format)?;
+        if let Some(entry) = root.entries()?.into_iter().find(|entry| entry.key == "background") {
+            return Err(entry.error("`background` belongs to the sky").with_help(HOW_TO_GIVE_A_BACKGROUND));
+        }
         #[rustfmt::skip]
         let keys = [
             "format", "description", "source", "include", "options", "defines", "sizes", "params", "buffers", "meshes",
@@ -238,6 +242,9 @@ fn size(node: Node) -> Result<Size> {
 }
 
 fn sky(node: Node) -> Result<Sky> {
+    if node.text().is_ok_and(|text| text.value.starts_with('#')) {
+        return Err(node.error("a sky is not a colour").with_help(HOW_TO_GIVE_A_BACKGROUND));
+    }
     if !node.is_table() {
         return Ok(Sky { kind: Some(node.text()?), haze: None, background: None });
     }
@@ -245,7 +252,12 @@ fn sky(node: Node) -> Result<Sky> {
     Ok(Sky {
         kind: table.optional("kind", Node::text)?,
         haze: table.optional("haze", |node| node.numbers(2, 2))?,
-        background: table.optional("background", Node::vector)?,
+        background: table.optional("background", |node| match node.text() {
+            Ok(text) if !text.value.starts_with('#') => Err(node
+                .error(format!("`{}` is not a colour", text.value))
+                .with_help(HOW_TO_GIVE_A_BACKGROUND)),
+            _ => node.vector(),
+        })?,
     })
 }
 

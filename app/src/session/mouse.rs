@@ -74,7 +74,7 @@ impl Track {
             .into_iter()
             .chain([at.x, at.y, moved.x, moved.y])
             .chain(vectors)
-            .chain([forward.x.atan2(forward.z)]);
+            .chain([right.z.atan2(-right.x)]);
         std::array::from_fn(|_| all.next().expect("there is a value for each name"))
     }
 }

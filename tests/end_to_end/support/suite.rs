@@ -8,7 +8,7 @@ use std::{
 };
 
 use cugraft::Backend;
-use cugraft_interop::cuda::Driver;
+use cugraft_interop::{cuda::Driver, vulkan::Instance};
 use cugraft_kernels::Compiler;
 use libtest_mimic::{Arguments, Failed, Trial};
 
@@ -29,7 +29,8 @@ pub enum Need {
     Trimesh,
     Openbox,
     Weston,
-    /// A GPU that may be left unable to draw. Only `CUGRAFT_TESTS_REQUIRE` can say that there is one.
+    /// No GPU, or one that may be left unable to draw. Only `CUGRAFT_TESTS_REQUIRE` can say that of one.
+    /// The CPU back end needs it too, since Vulkan then still draws on the GPU.
     SpareGpu,
 }
 
@@ -59,12 +60,14 @@ pub struct Suite {
 impl Suite {
     pub fn new() -> Self {
         let required = env::var("CUGRAFT_TESTS_REQUIRE").unwrap_or_default();
+        // A driver that is there and broken counts as present, so that the tests fail.
+        let lacks_cuda =
+            || Driver::load().is_ok_and(|driver| driver.is_none_or(|driver| driver.devices.is_empty()));
         let is_missing = |(need, _): &(Need, &str)| match need {
-            // A driver that is there and broken counts as present, so that the tests fail.
-            Need::Gpu => {
-                Driver::load().is_ok_and(|driver| driver.is_none_or(|driver| driver.devices.is_empty()))
+            Need::Gpu => lacks_cuda(),
+            Need::SpareGpu => {
+                !required.split(',').any(|it| it == "spare-gpu") && (!lacks_cuda() || vulkan_has_a_gpu())
             }
-            Need::SpareGpu => !required.split(',').any(|it| it == "spare-gpu"),
             Need::Nvrtc => Compiler::for_gpu(90, u32::MAX).is_err(),
             Need::Xvfb => !xvfb::is_installed(),
             Need::Lavapipe => xvfb::lavapipe().is_none(),
@@ -115,14 +118,18 @@ impl Suite {
             let body = Arc::new(body);
             (body.clone(), body)
         };
-        let of_cpu = Vec::from_iter(needs.iter().copied().filter(|&need| need != Need::SpareGpu));
-        self.test(&format!("{name}::cpu"), &of_cpu, move || on_cpu(Backend::Cpu));
+        self.test(&format!("{name}::cpu"), needs, move || on_cpu(Backend::Cpu));
         self.test(&format!("{name}::cuda"), &[needs, &[Need::Gpu]].concat(), move || on_gpu(Backend::Cuda));
     }
 
     pub fn run(self) -> ExitCode {
         libtest_mimic::run(&Arguments::from_args(), self.trials).exit_code()
     }
+}
+
+fn vulkan_has_a_gpu() -> bool {
+    let adapters = Instance::new(&[], false).and_then(|instance| instance.adapters());
+    adapters.is_ok_and(|all| all.iter().any(|it| it.kind != ash::vk::PhysicalDeviceType::CPU))
 }
 
 /// Runs a test in a process of its own. A fault spoils a CUDA context for every thread, a capture does
