@@ -93,7 +93,7 @@ vec3 read_vector(address buffer_address, uint words, uint vertex) {
 // How many points, lines or triangles a draw has in this frame.
 uint primitives(uint draw) {
     uint count = DRAWS[draw].capacity;
-    if (given(DRAWS[draw].count)) count = min(count, Words(DRAWS[draw].count).at[0]);
+    if (DRAWS[draw].is_counted != 0) count = min(count, Words(DRAWS[draw].count).at[0]);
     return count;
 }
 

@@ -183,8 +183,10 @@ shared_structs! {
         range: vec2,
         /// The indices.
         indices: address,
-        /// The number of primitives, which a kernel wrote.
+        /// The number of primitives, which a kernel wrote. The address is never 0, because Mesa 26 loads from it in a branch that is not taken.
         count: address,
+        /// 1 if there is such a number.
+        is_counted: uint,
         /// The 4-byte words in a position: 2, 3 or 4.
         position_words: uint,
         /// The words in a normal: 3 or 4.
