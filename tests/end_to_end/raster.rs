@@ -4,7 +4,7 @@ use cugraft::{Backend, Raster, Scene, Session};
 
 use crate::{
     register,
-    support::{Need, RASTERS, Suite, after, image::Image, options, scene_from},
+    support::{CHANCE, Need, RASTERS, Suite, after, image::Image, options, scene_from},
 };
 
 pub fn add(suite: &mut Suite) {
@@ -32,9 +32,7 @@ fn scene(count: u64, draws: &str, vertex: &str) -> Scene {
         draws.replace("GLOW", "positions = 'p', colours = 'c', glow = 1, roughness = 1")
     );
     let source = format!(
-        "__device__ float chance(unsigned i, unsigned k) {{
-            return i = (i * 16 + k + 1) * 2654435761u, i = (i ^ i >> 15) * 2246822519u, ((i ^ i >> 13) >> 8) / 8388608.f - 1;
-        }}
+        "{CHANCE}
         __device__ uchar4 any_colour(unsigned i) {{ return make_uchar4(140 + 99 * chance(i, 7), 140 + 99 * chance(i, 8), 140 + 99 * chance(i, 9), 0); }}
         __global__ void make(float3* positions, uchar4* colours) {{
             const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;

@@ -5,7 +5,7 @@ use cugraft::{Backend, Raster, Scene, Session};
 
 use crate::{
     register,
-    support::{Need, RASTERS, Suite, after, assert_contains, image::Image, options, scene_from},
+    support::{CHANCE, Need, RASTERS, Suite, after, assert_contains, image::Image, options, scene_from},
 };
 
 /// What the kernel makes of each draw.
@@ -38,10 +38,7 @@ pub fn add(suite: &mut Suite) {
 
 /// Each kind of draw has 600 vertices of its own all round the camera, with its first shape in full view.
 fn scene(made: Made, lens: &str) -> Scene {
-    let source = "__device__ float chance(unsigned i, unsigned k) {
-            return i = (i * 16 + k + 1) * 2654435761u, i = (i ^ i >> 15) * 2246822519u, ((i ^ i >> 13) >> 8) / 8388608.f - 1;
-        }
-        enum { FIRST_SHAPE, ALL_SHAPES, WILD_POSITIONS, WILD_INDICES, WILD_COUNT };
+    let source = "enum { FIRST_SHAPE, ALL_SHAPES, WILD_POSITIONS, WILD_INDICES, WILD_COUNT };
         __global__ void make(float3* p, unsigned* indices, unsigned* count, int draw, int corners, int made) {
             const unsigned i = threadIdx.x, own = 600 * draw + i;
             const bool is_grid = corners == 4, is_first = i < corners;
@@ -80,7 +77,7 @@ fn scene(made: Made, lens: &str) -> Scene {
         "{buffers}buffers.zeros = {{ type = 'float3', count = 600 }}\nsteps = [{steps}]\ndraw = [{draws}]
          camera = {{ position = [0, 0, 0], target = [0, 0, -4], {lens} }}\nsky = 'studio'"
     );
-    scene_from(&toml, source)
+    scene_from(&toml, &[CHANCE, source].concat())
 }
 
 /// The wild picture comes last, so that a driver has first shown that it can draw.

@@ -17,7 +17,7 @@ mod param;
 mod scope;
 mod tasks;
 pub(crate) mod varying;
-pub(crate) mod view;
+mod view;
 
 use std::{collections::HashMap, sync::Arc};
 

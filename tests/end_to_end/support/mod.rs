@@ -79,6 +79,11 @@ pub fn values<T: bytemuck::Pod>(session: &mut Session, name: &str) -> Vec<T> {
 pub const ANY_DRAW: &str =
     "draw = { primitive = 'points', positions = 'any' }\nbuffers.any = { type = 'float3', count = 1 }\n";
 
+/// Device code for item `i`'s `k`th random number, from -1 to 1.
+pub const CHANCE: &str = "__device__ float chance(unsigned i, unsigned k) {
+    return i = (i * 16 + k + 1) * 2654435761u, i = (i ^ i >> 15) * 2246822519u, ((i ^ i >> 13) >> 8) / 8388608.f - 1;
+}\n";
+
 /// Sizes at which each built-in scene is quick on a CPU, and the same on both back ends.
 pub fn small_sizes(scene: &str) -> &'static str {
     match scene {
