@@ -12,6 +12,7 @@ use super::{
     draw::{Draw, draw},
     expression::{Expression, Value},
     given::{Given, Texture, given, texture},
+    misplaced::{self, HOW_TO_GIVE_A_BACKGROUND},
     node::{Node, Table},
     param::{Param, params},
     step::{Step, step},
@@ -21,7 +22,6 @@ use crate::{Error, Result, limits};
 
 /// The latest format that this program reads.
 const FORMAT: i64 = 1;
-const HOW_TO_GIVE_A_BACKGROUND: &str = "write it as `sky = { background = \"#ffffff\" }`";
 
 pub(crate) type Number = Placed<Expression>;
 pub(crate) type Name = Placed<String>;
@@ -131,9 +131,6 @@ impl SceneFile {
         let root = Node { key: "the scene", value: &root, document };
         // Before the keys are checked: a later format has keys that this one does not know.
         root.entries()?.into_iter().filter(|entry| entry.key == "format").try_for_each(check_format)?;
-        if let Some(entry) = root.entries()?.into_iter().find(|entry| entry.key == "background") {
-            return Err(entry.error("`background` belongs to the sky").with_help(HOW_TO_GIVE_A_BACKGROUND));
-        }
         #[rustfmt::skip]
         let keys = [
             "format", "description", "source", "include", "options", "defines", "sizes", "params", "buffers", "meshes",
@@ -151,6 +148,7 @@ impl SceneFile {
                 );
             }
         }
+        misplaced::check_names(root)?;
         let file = Self {
             description: scene.optional("description", Node::text)?.map(|text| text.value),
             sources: scene.each("source", Node::text)?,
@@ -299,11 +297,6 @@ fn buffer(node: Node) -> Result<Buffer> {
 }
 
 fn camera(node: Node) -> Result<Camera> {
-    if node.has_key("up") {
-        return Err(node
-            .error("`up` belongs to the whole scene, not to the camera")
-            .with_help("write `up = \"z\"` at the top of the file, above every [table]"));
-    }
     let table = node.table("the camera", &["position", "target", "fov", "orthographic"])?;
     if node.has_key("fov") && node.has_key("orthographic") {
         return Err(node.error("the camera takes `fov` or `orthographic`, not both"));

@@ -6,6 +6,7 @@ mod encoding;
 pub(crate) mod expression;
 pub(crate) mod file;
 pub(crate) mod given;
+mod misplaced;
 mod node;
 pub(crate) mod numeric;
 pub(crate) mod param;

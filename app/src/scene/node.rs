@@ -6,6 +6,7 @@ use toml::{Spanned, de::DeValue};
 
 use super::{
     expression::{Expression, Value},
+    misplaced,
     param::{COMPONENTS, hexadecimal},
     text::{Document, Place, Placed},
 };
@@ -120,9 +121,11 @@ impl<'a> Node<'a> {
         let entries = self.entries()?;
         let known = |key: &str| keys.contains(&british(key).as_str());
         if let Some(unknown) = entries.iter().find(|entry| !known(entry.key)) {
-            return Err(unknown
-                .error(format!("{what} has no key `{}`", unknown.key))
-                .suggesting(unknown.key, keys.iter().copied()));
+            return Err(misplaced::unknown_key(unknown).unwrap_or_else(|| {
+                unknown
+                    .error(format!("{what} has no key `{}`", unknown.key))
+                    .suggesting(unknown.key, keys.iter().copied())
+            }));
         }
         Ok(Table { node: self, what, entries })
     }
