@@ -20,7 +20,7 @@ use graph::GraphView;
 use theme::{MARGIN, PADDING, faint};
 
 const WIDTH: f32 = 300.0;
-/// The graph shows at first in a window that is this wide, in points.
+/// The graph shows at first in a window that is this wide, in points, beside the scene's plots.
 const ROOMY: f32 = 1100.0;
 /// What the graph leaves free below it, for a legend.
 const FOOT: f32 = 104.0;
@@ -143,8 +143,9 @@ impl Overlay {
     }
 
     pub(crate) fn show(&mut self, context: &egui::Context, session: &mut Session) {
-        let shows_graph =
-            *self.shows_graph.get_or_insert(context.content_rect().width() >= ROOMY && !self.is_guest);
+        let for_plots = if session.blueprint.plots.is_empty() { 0.0 } else { plots::WIDTH };
+        let is_roomy = context.content_rect().width() - for_plots >= ROOMY;
+        let shows_graph = *self.shows_graph.get_or_insert(is_roomy && !self.is_guest);
         if !self.graph.as_ref().is_some_and(|graph| graph.suits(&session.blueprint.plan)) {
             self.graph = Some(GraphView::new(&session.blueprint.plan));
         }

@@ -8,12 +8,14 @@ use egui_plot::{Line, Plot, PlotPoints};
 use crate::render::Row;
 
 pub(super) const WIDTH: f32 = 240.0;
+/// The height of a label.
+const LABEL: f32 = 14.0;
 
 pub(super) fn show(ui: &mut Ui, names: &[String], rows: &VecDeque<Row>) {
     const COLOURS: [Color32; 3] =
         [Color32::from_rgb(110, 200, 255), Color32::from_rgb(255, 184, 77), Color32::from_rgb(150, 220, 120)];
     let Some(latest) = rows.back() else { return };
-    let height = (0.6 * ui.ctx().content_rect().height() / names.len() as f32 - 24.0).clamp(30.0, 80.0);
+    let height = (0.6 * ui.ctx().content_rect().height() / names.len() as f32 - 24.0).clamp(44.0, 90.0);
     for ((index, name), colour) in names.iter().enumerate().zip(COLOURS.into_iter().cycle()) {
         ui.horizontal(|ui| {
             ui.label(RichText::new(name).color(colour));
@@ -28,7 +30,10 @@ pub(super) fn show(ui: &mut Ui, names: &[String], rows: &VecDeque<Row>) {
         let points: PlotPoints = points()
             .map(|[frame, value]| [frame, if high > low { (value - low) / (high - low) } else { 0.5 }])
             .collect();
+        // For the labels, above and below the line.
+        let room = f64::from(LABEL / (height - 2.0 * LABEL));
         let plot = Plot::new(name)
+            .set_margin_fraction(egui::vec2(0.02, 0.0))
             .height(height)
             .show_axes(false)
             .show_grid(false)
@@ -36,12 +41,12 @@ pub(super) fn show(ui: &mut Ui, names: &[String], rows: &VecDeque<Row>) {
             .show_y(false)
             .sense(egui::Sense::empty());
         let area = plot
-            .include_y(0.0)
-            .include_y(1.0)
+            .include_y(-room)
+            .include_y(1.0 + room)
             .show(ui, |plot| plot.line(Line::new(name, points).color(colour)))
             .response
             .rect
-            .shrink(3.0);
+            .shrink2(egui::vec2(3.0, 1.0));
         for (at, align, value) in
             [(area.left_top(), Align2::LEFT_TOP, high), (area.left_bottom(), Align2::LEFT_BOTTOM, low)]
                 .into_iter()
