@@ -79,6 +79,6 @@ def hint(name: object, known: Collection[str]) -> str:
 def keywords(given: Iterable[str], known: Collection[str]) -> None:
     for name in given:
         if name not in known:
-            is_size = name in ("height", "resolution") and "size" in known
+            is_size = name in ("width", "height", "resolution") and "size" in known
             remedy = "a picture's is in `size=(width, height)`" if is_size else hint(name, known)
             raise TypeError(f"there is no argument `{name}` here; {remedy}")

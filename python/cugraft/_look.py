@@ -40,8 +40,10 @@ class Look(TypedDict, total=False):
     """The title of a colour bar. It needs `range`."""
     radius: float
     """Makes points spheres of this radius. It multiplies `radii`."""
-    width: float
-    """A point's or a line's, in pixels of a picture 1080 high."""
+    point_size: float
+    """A point's width, in pixels of a picture 1080 high."""
+    line_width: float
+    """Likewise, a line's."""
     additive: bool
     """Points add their light to what is behind them."""
     smooth: bool
@@ -68,12 +70,14 @@ _SOLID = ("points", "lines", "triangles", "grid", "field")
 _KINDS = dict.fromkeys(["color", "roughness", "metallic", "glow"], _SOLID) | {
     "radius": ("points",),
     "additive": ("points",),
-    "width": ("points", "lines"),
+    "point_size": ("points",),
+    "line_width": ("lines",),
     "smooth": ("triangles", "image"),
     "level": ("field",),
     "bounds": ("field",),
 }
-_LIMITS = {"radius": (0, 1e18), "width": (0, 1080), "roughness": (0, 1), "metallic": (0, 1), "glow": (0, 1)}
+_WIDTHS = dict.fromkeys(["point_size", "line_width"], (0, 1080))
+_LIMITS = {"radius": (0, 1e18), **_WIDTHS, "roughness": (0, 1), "metallic": (0, 1), "glow": (0, 1)}
 _MAPS = ["viridis", "magma", "inferno", "plasma", "cividis", "turbo", "red_blue", "greys"]
 
 
@@ -137,7 +141,8 @@ def describe(layout: Layout, given: Mapping[str, Any], taken: Mapping[str, Input
     _colours(result, layout, look)
     for key, (least, most) in _LIMITS.items():
         if key in look:
-            result.params[key], result.scene["draw"][key] = _checks.number(key, look[key], least, most), key
+            result.params[key] = _checks.number(key, look[key], least, most)
+            result.scene["draw"]["width" if key in _WIDTHS else key] = key
     _camera(result, look)
     return result
 
@@ -151,7 +156,7 @@ def _setting(look: dict[str, Any]) -> dict[str, Any]:
 def _vertices(result: Described, layout: Layout, look: dict[str, Any]) -> None:
     buffers, draw = result.scene["buffers"], result.scene["draw"]
     is_round = "radius" in look or "radii" in buffers
-    for key in ("width", "additive"):
+    for key in ("point_size", "additive"):
         if is_round and look.get(key, False) is not False:
             raise ValueError(f"`{key}` does not go with spheres")
     draw |= {"primitive": "spheres" if is_round else layout.kind, "positions": "vertices"}

@@ -50,8 +50,9 @@ def render(vertices: Any = None, faces: Any = None, *, depth: bool = False, **ke
     or lines. Vertices of shape (rows, columns, 3) are a surface. A `field` or an `image` takes their place.
 
     Arrays: `colors`, `scalars`, `normals`, `radii`, `field`, `image`.
-    Look: `color`, `cmap`, `range`, `legend`, `radius`, `width`, `additive`, `smooth`, `roughness`, `metallic`, `glow`,
-    `level`, `bounds`, `camera`, `target`, `fov`, `up`, `sky`, `background`, `wireframe`.
+    Look: `color`, `cmap`, `range`, `legend`, `radius`, `point_size`, `line_width`, `additive`, `smooth`,
+    `roughness`, `metallic`, `glow`, `level`, `bounds`, `camera`, `target`, `fov`, `up`, `sky`, `background`,
+    `wireframe`.
     Devices: `size`, `backend`, `device`, `raster`, `validate`.
     """
     global _easel

@@ -47,7 +47,7 @@ def test_spheres_have_their_radii(on, raster):
 
 @rasters
 def test_additive_points_give_light_and_no_depth(on, raster):
-    look = {"additive": True, "width": 100, "sky": "space", "raster": raster}
+    look = {"additive": True, "point_size": 100, "sky": "space", "raster": raster}
     picture = cugraft.render([[1, 0.5, 0]], colors=[[0, 30.0, 0]], depth=True, **look, **FACING, **on)
     assert picture.numpy()[pixel_of([1, 0.5, 0], on["size"])].argmax() == 1
     assert not covered(picture).any()
@@ -55,7 +55,7 @@ def test_additive_points_give_light_and_no_depth(on, raster):
 
 def test_points_are_where_they_should_be_in_their_own_colours(on):
     points = np.array([[-1, 0.8, 0], [1.2, 0.3, 0.5], [0, -1, -1]])
-    pixels = cugraft.render(points, colors=np.eye(3), width=150, **FACING, **on).numpy()
+    pixels = cugraft.render(points, colors=np.eye(3), point_size=150, **FACING, **on).numpy()
     assert [pixels[pixel_of(point, on["size"])].argmax() for point in points] == [0, 1, 2]
 
 
@@ -64,7 +64,7 @@ def test_points_are_where_they_should_be_in_their_own_colours(on):
 def test_up_is_up_and_nothing_is_mirrored(on, raster, up, axis):
     points = np.array([[-1, 0.8, 0], [1.2, 0.3, 0.5], [0, -1, -1]])
     turn = np.array([[1, 0, 0], axis, np.cross([1, 0, 0], axis)])
-    look = {"camera": FACING["camera"] @ turn, "up": up, "width": 150, "raster": raster}
+    look = {"camera": FACING["camera"] @ turn, "up": up, "point_size": 150, "raster": raster}
     picture = cugraft.render(points @ turn, colors=np.eye(3), depth=True, **look, **on)
     pixels = [pixel_of(point, on["size"]) for point in points]
     assert [picture.numpy()[pixel].argmax() for pixel in pixels] == [0, 1, 2]
@@ -77,7 +77,7 @@ def test_a_background_is_the_colour_given(on):
 
 
 def test_lines_join_their_ends_alone(on):
-    seen = covered(cugraft.render(SQUARE, [[0, 2]], width=50, depth=True, **FACING, **on))
+    seen = covered(cugraft.render(SQUARE, [[0, 2]], line_width=50, depth=True, **FACING, **on))
     assert [seen[pixel_of(it, on["size"])] for it in [(0.5, 0.5, 0), (0, 0, 0), (-0.5, 0.5, 0)]] == [True, True, False]
 
 
@@ -208,6 +208,8 @@ def test_a_picture_owes_nothing_to_the_calls_before_it(on):
         ({"scalars": SQUARE[:, 0], "cmap": "jet"}, ValueError, "`cmap`"),
         ({"scalars": SQUARE[:, 0], "legend": "x"}, ValueError, "needs `range`"),
         ({"faces": HALVES, "radius": 1}, ValueError, "`radius` does not go with triangles"),
+        ({"width": 1920}, TypeError, "size="),
+        ({"line_width": 3}, ValueError, "`line_width` does not go with points"),
         ({"radius": float("nan")}, ValueError, "`radius`"),
         ({"up": (0, 0, 1)}, ValueError, "`up` must be one of 'y', 'z'"),
         ({"background": "white"}, ValueError, "`background`"),

@@ -20,7 +20,7 @@ def test_writes_in_place_show_in_the_next_frame_and_no_other():
 
 
 def test_the_count_follows_the_rows_a_number_or_an_array(on):
-    with cugraft.Viewer(4, width=100, **FACING, **on) as viewer:
+    with cugraft.Viewer(4, point_size=100, **FACING, **on) as viewer:
 
         def drawn(*arrays, **keywords):
             seen = covered(viewer.capture(*arrays, depth=True, **keywords))
@@ -41,7 +41,7 @@ def test_a_mesh_may_change_from_frame_to_frame(on):
 
 
 def test_rows_that_are_not_drawn_do_not_widen_the_range(on):
-    points, look = cloud(), {"width": 40, **on}
+    points, look = cloud(), {"point_size": 40, **on}
     with cugraft.Viewer(1000, scalars=True, **look) as viewer:
         picture = viewer.capture(points, scalars=points[:, 0] + 500)
     np.testing.assert_array_equal(picture.numpy(), cugraft.render(points, scalars=points[:, 0] + 500, **look).numpy())
@@ -81,7 +81,7 @@ def test_a_shared_field_stays_shared_when_its_surface_grows():
 def test_threads_take_turns(on):
     clouds, found = [cloud(50 + index, index) for index in range(4)], {}
     wanted = [cugraft.render(points, **on).numpy() for points in clouds]
-    with cugraft.Viewer(60, width=40, **on) as viewer:
+    with cugraft.Viewer(60, point_size=40, **on) as viewer:
 
         def work(index):
             assert all(viewer.draw(clouds[index]) for _ in range(5))
