@@ -22,4 +22,12 @@ template <class T> __global__ void copy(T* to, const T* from, size_t count) {
     if (own_index() < count) to[own_index()] = from[own_index()];
 }
 
+template <class T> __global__ void exchange(T* first, T* second, size_t count) {
+    size_t i = own_index();
+    if (i >= count) return;
+    T kept = first[i];
+    first[i] = second[i];
+    second[i] = kept;
+}
+
 }  // namespace cugraft::memory

@@ -16,7 +16,7 @@ use crate::{
 };
 
 pub fn add(suite: &mut Suite) {
-    register!(suite.test(&[Need::Trimesh]): arrays_from_numpy_give_the_same_values, meshes_from_trimesh_keep_their_volume_and_colours);
+    register!(suite.test(&[Need::Trimesh]): arrays_from_numpy_give_the_same_values, numbers_that_would_load_as_garbage_are_refused, meshes_from_trimesh_keep_their_volume_and_colours);
     register!(suite.on_each_backend(&[]): a_file_is_where_a_buffer_starts_and_starts_again);
     register!(suite.test(&[]): ply_and_obj_in_every_spelling_give_one_mesh, a_bad_file_is_refused_with_its_cause, damaged_files_never_panic);
 }
@@ -76,6 +76,24 @@ open('raw.bin', 'wb').write(b'head' + a.astype('>f8').tobytes())";
     }
     assert_eq!(values::<i32>(&mut session, "shape"), [3, 4, 2, 2]);
     assert_eq!(values::<[f32; 3]>(&mut session, "bodies")[1][..2], [4.0, 5.0]);
+}
+
+/// Each has as many bytes as its buffer.
+fn numbers_that_would_load_as_garbage_are_refused() {
+    let folder = folder_with(&[
+        ("k.cu", "struct Body { float3 place, speed; };"),
+        ("p.xyz", "1.5 2 3\n4 5 6.0\n7 8 -9.\n"),
+    ]);
+    expect(0, python("import numpy; numpy.save('doubles', numpy.ones((5, 3)))").current_dir(folder.path()));
+    for (buffer, message) in [
+        ("'Body', file = 'doubles.npy'", "numbers of 8 bytes"),
+        ("'float3', file = 'p.xyz'", "numbers as text"),
+    ] {
+        let toml = format!("source = 'k.cu'\n{ANY_DRAW}buffers.b = {{ type = {buffer} }}");
+        let started =
+            load(folder.path(), &toml).and_then(|scene| Session::new(&scene, &options(Backend::Cpu)));
+        assert_contains(&started.map(drop).unwrap_err().to_string(), &[message]);
+    }
 }
 
 /// Six times the volume, and twice the area.

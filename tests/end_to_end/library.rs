@@ -198,12 +198,12 @@ fn random_numbers_are_philox_and_have_their_distributions(backend: Backend) {
     let toml = format!(
         "buffers.bits = {{ type = 'uint', count = 4 }}\nbuffers.dice = {{ type = 'int', count = {N} }}
          buffers.even = {{ type = 'float3', count = {N} }}\nbuffers.bell = {{ type = 'double', count = {N} }}\nbuffers.other = {{ type = 'float', count = {N} }}
-         steps = [{{ use = 'random', to = 'bits', once = true }}, {{ use = 'random', to = 'dice', low = 1, high = 7 }},
+         steps = [{{ use = 'random', to = 'dice', low = 1, high = 7 }}, {{ use = 'random', to = 'bits', once = true }},
                   {{ use = 'random', to = 'even', low = [0, -3, 0], high = [1, 9, 1] }},
                   {{ use = 'random', to = 'bell', mean = 2, deviation = 3 }}, {{ use = 'random', to = 'other', mean = 2, deviation = 3 }}]"
     );
     let mut session = after_two_frames(backend, &toml);
-    // Its authors' published result for a counter and a key of zeros.
+    // Its authors' published result for a counter and a key of zeros. The step that is listed before it does not count.
     assert_eq!(values::<u32>(&mut session, "bits"), [0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8]);
     let dice = values::<i32>(&mut session, "dice");
     assert!((0..8).all(|side| {

@@ -10,6 +10,8 @@ use crate::{
 pub fn add(suite: &mut Suite) {
     register!(suite.on_each_backend(&[]):
         repeats_count_and_swap,
+        a_swap_keeps_the_older_state_however_the_turns_are_split,
+        one_thread_is_one_thread,
         branches_and_loops_go_by_buffers_sliders_and_sizes,
         a_condition_divides_exactly_and_guards_its_steps,
         fills_and_copies_set_every_value,
@@ -23,6 +25,9 @@ const SOURCE: &str = "
     __global__ void collatz(unsigned* to, const unsigned* from, unsigned* goes_on, unsigned* turns) {
         *to = *from % 2 ? 3 * *from + 1 : *from / 2, *goes_on = *to != 1, ++*turns;
     }
+    __global__ void add_to(long long* older, const long long* newer) { *older += *newer; }
+    __global__ void tally(unsigned* count) { atomicAdd(count, 1); }
+    __constant__ const long long* fixed;
     __global__ void spoil(Pair* pairs) { pairs[threadIdx.x] = {1, 2}; }";
 
 const BUFFERS: &str = "sizes.n = 3
@@ -54,6 +59,29 @@ fn repeats_count_and_swap(backend: Backend) {
         session.step().unwrap();
         assert_eq!(values::<i64>(&mut session, "a"), [wanted]);
     }
+}
+
+/// As in a leapfrog scheme, each of Fibonacci's numbers needs the two before it.
+fn a_swap_keeps_the_older_state_however_the_turns_are_split(backend: Backend) {
+    for (repeat, turns) in
+        [("repeat = 1", 1), ("repeat = 2", 2), ("repeat = 3", 3), ("while = 'flag', cap = 4", 4)]
+    {
+        let steps = format!(
+            "{{ fill = 'a', value = 1, once = true }}, {{ fill = 'flag', value = 1 }},
+             {{ {repeat}, swap = ['a', 'b'], steps = {{ kernel = 'add_to', ONE, args = ['b', 'a'] }} }}"
+        );
+        let session = &mut start(backend, LaunchMode::Graph, &steps);
+        (0..12 / turns).for_each(|_| session.step().unwrap());
+        assert_eq!(["a", "b"].map(|name| values::<i64>(session, name)[0]), [233, 144], "{repeat}");
+    }
+}
+
+fn one_thread_is_one_thread(backend: Backend) {
+    let steps =
+        "{ kernel = 'tally', threads = 1, args = ['x'] }, { kernel = 'tally', blocks = 1, args = ['y'] }";
+    let session = &mut start(backend, LaunchMode::Graph, steps);
+    session.step().unwrap();
+    assert_eq!(["x", "y"].map(|name| values::<u32>(session, name)[0]), [1, 256]);
 }
 
 fn branches_and_loops_go_by_buffers_sliders_and_sizes(backend: Backend) {
@@ -111,6 +139,8 @@ const MISTAKES: &[(&str, &str)] = &[
     ("steps = { repeat = 2, index = 'n', steps = [] }", "`n` is already the name"),
     ("steps = { repeat = 2, swap = ['points', 'more'], steps = [] }", "types or counts differ"),
     ("steps = { repeat = 2, swap = [['a', 'b'], ['b', 'a']], steps = [] }", "`swap` names `b` twice"),
+    ("steps = { repeat = 2, swap = ['a', 'b'], steps = [] }\nconstants.fixed = 'b + 0'", "`b` is in [constants]"),
+    ("steps = { kernel = 'tally', blocks = 1, threads = 64 }", "the threads in each block are `block`"),
     ("steps = { if = 'flag', steps = { fill = 'a', once = true } }", "`once` belongs on one of [[steps]]"),
     ("steps = { fill = 'bytes', value = 256 }", "256 does not fit"),
     ("steps = { fill = 'points', value = [1, 2] }", "cannot set a float3 from 2 numbers"),

@@ -18,7 +18,7 @@ use crate::{
 pub fn add(suite: &mut Suite) {
     register!(suite.test(&[Need::Nvrtc]): a_copy_of_each_built_in_scene_compiles_for_a_gpu, a_cubin_names_the_users_files);
     register!(suite.on_each_backend(&[]): a_new_scene_runs_and_replaces_nothing, a_reload_keeps_state_and_sliders, a_refused_reload_changes_nothing);
-    register!(suite.on_each_backend(&[Need::Xvfb]): the_window_follows_its_files_and_the_mouse);
+    register!(suite.on_each_backend(&[Need::Xvfb]): the_window_follows_its_files_and_the_mouse, a_failing_expression_pauses_the_window);
 }
 
 fn a_copy_of_each_built_in_scene_compiles_for_a_gpu() {
@@ -103,8 +103,13 @@ fn a_reload_keeps_state_and_sliders(backend: Backend) {
     session
         .reload(&scene_from(&format!("{reshaped}post.use = 'bloom'\nplots.state = 'state'"), COUNTER))
         .unwrap();
-    assert_eq!(state_after_a_frame(&mut session), [1446 + 122, 3]);
-    assert_eq!(session.plotted("state").unwrap(), [(3, 1568.0)]);
+    // One step fills both, so `state` starts again with `shaped`.
+    assert_eq!(state_after_a_frame(&mut session), [1122, 3]);
+    assert_eq!(session.plotted("state").unwrap(), [(3, 1122.0)]);
+    // Not so where that step does not write the buffer whose count changes.
+    let reader = COUNTER.replace("int* shaped) {", "const int* shaped) {");
+    session.reload(&scene_from(&edited, &reader)).unwrap();
+    assert_eq!(state_after_a_frame(&mut session), [1122 + 122, 4]);
     session.reset().unwrap();
     assert_eq!(state_after_a_frame(&mut session), [1122, 0]);
     session.close().unwrap();
@@ -191,5 +196,43 @@ fn the_window_follows_its_files_and_the_mouse(backend: Backend) {
     assert_contains(
         &fs::read_to_string(folder.path().join("a.csv")).unwrap(),
         &["frame,time,red\n0,0.0,0.0\n", ",1.0\n"],
+    );
+}
+
+/// The state outlasts a frame that cannot run, a restart that cannot, and a click that the scene cannot take.
+fn a_failing_expression_pauses_the_window(backend: Backend) {
+    let toml = |value: &str| {
+        format!(
+            "source = 'k.cu'\n{ANY_DRAW}buffers.count = {{ type = 'int', count = 1 }}\nplots.count = 'count'
+             steps = {{ kernel = 'add', threads = 1, args = ['count', '{value}'] }}\npost.use = 'bloom'"
+        )
+    };
+    let source = "__global__ void add(int* count, float) { ++*count; }";
+    let (folder, x) = (folder_with(&[("s.toml", &toml("1 / (frame - 5)")), ("k.cu", source)]), Xvfb::start());
+    let command = |more: &str| {
+        let mut command = cugraft(folder.path(), &format!("s.toml --resolution 800x400 --validate {more}"));
+        command.arg(backend_flag(backend)).env("DISPLAY", &x.display);
+        command
+    };
+    assert_contains(&expect(1, &mut command("--frames 9")).stderr, &["divides by zero"]);
+    let (mut window, _) = x.open(&mut command("--csv a.csv"));
+    window.hear("paused before frame 5", 1);
+    fs::write(folder.path().join("s.toml"), toml("1 / frame / (1 - mouse.left)")).unwrap();
+    window.hear("reloaded", 1);
+    x.input("key BackSpace");
+    window.hear("divides by zero", 2);
+    x.input("key space");
+    window.hear("going on from frame 6", 1);
+    x.input("mousemove 400 100 mousedown 1");
+    window.hear("paused before", 2);
+    x.input("sleep 0.5 mouseup 1 key Escape");
+    window.succeed();
+    let rows = fs::read_to_string(folder.path().join("a.csv")).unwrap();
+    let counts = Vec::from_iter(
+        rows.lines().skip(1).map(|row| row.rsplit(',').next().unwrap().parse::<f64>().unwrap()),
+    );
+    assert!(
+        counts.len() >= 6 && counts.iter().zip(1..).all(|(&count, wanted)| count == f64::from(wanted)),
+        "{rows}"
     );
 }

@@ -52,7 +52,8 @@ impl Buffers {
                 Error::new(format!("buffer `{buffer}` is larger than any memory: the limit is {most}"))
                     .at(&name.place)
             })?;
-            if let Some(given) = contents.as_ref().map(|it| it.0.len() as u64).filter(|&given| given != bytes)
+            if let Some(given) =
+                contents.as_ref().map(|it| it.bytes.len() as u64).filter(|&given| given != bytes)
             {
                 let (buffer, each) = (&name.value, element.bytes);
                 let message = format!(
@@ -62,6 +63,16 @@ impl Buffers {
                 return Err(Error::new(message).at(&name.place).with_help(format!(
                     "the size `{buffer}.count` has the file's count; a struct must have the file's layout"
                 )));
+            }
+            let number_bytes = contents.as_ref().and_then(|it| it.number_bytes);
+            if let Some(each) = number_bytes.filter(|&each| each > element.align as usize) {
+                let message = format!(
+                    "the file of buffer `{}` has numbers of {each} bytes, and {element} has none so large",
+                    name.value
+                );
+                return Err(Error::new(message).at(&name.place).with_help(
+                    "a struct takes the bytes as they are, so save the array in its type, such as float32",
+                ));
             }
             let mut watched = file.sizes.iter().filter_map(|(_, size)| size.grows_to.as_ref());
             let is_seen = file.draws.iter().any(|draw| draw.uses(&name.value))

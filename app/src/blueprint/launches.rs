@@ -11,7 +11,7 @@ use crate::{
     Error, Result,
     scene::{
         expression::{Expression, Value},
-        file::Name,
+        file::{Name, Number},
         given::Given,
         step::{self, Conversion},
         text::{Place, Placed},
@@ -64,8 +64,11 @@ impl Lowering<'_> {
     }
 
     pub(super) fn written_launch(&mut self, written: &step::Launch) -> Result<Task> {
+        let is_one = |side: &Number| side.value == Expression::Constant(Value::Whole(1));
         let block = match &written.block {
             Some(block) => self.scope.dimensions(block, 1, "`block`")?,
+            // A kernel for one thread has no test of its index.
+            None if !written.in_blocks && written.extent.iter().all(is_one) => [1; 3],
             None => DEFAULT_BLOCKS[written.extent.len() - 1],
         };
         let blocks = match written.in_blocks {
@@ -102,6 +105,8 @@ impl Lowering<'_> {
     pub(super) fn constant(&mut self, name: &Name, given: &Given) -> Result<Launch> {
         let mut all = Composed::default();
         let form: Form = self.compose(given, &format!("`{}`", name.value), &mut all)?;
+        self.in_constants
+            .extend(all.words.iter().filter_map(|word| word.number.value.name()).map(String::from));
         let (shape, title) = (([1; 3], [Request::VARIABLE_THREADS, 1, 1]), format!("set {}", name.value));
         let launch = self.launch((&title, name), shape, name.place.with(all.words), |request, _| {
             request.variable(&name.value, form)

@@ -194,11 +194,11 @@ impl Blueprint {
         Ok(Self {
             up,
             camera: Camera::new(&scope, &draws, up)?,
+            sky: Sky::new(&file, &scope, &draws)?,
             draws,
             plots: file.plots.iter().map(|(name, _)| name.value.clone()).collect(),
             plotted: buffers.find(members::PLOTTED).map(|buffer| buffer.id),
             buttons: scope.buttons.each_ref().map(|button| button.get()),
-            sky: Sky::new(&file, &scope)?,
             is_wireframe: setting.is_wireframe,
             params: scope.params,
             program,
@@ -242,6 +242,14 @@ impl Blueprint {
     pub(crate) fn parameters(&self, inputs: &Inputs, drawn: &Inputs, block: &mut Vec<u64>) -> Result<()> {
         block.clear();
         let bits = |word: &Scalar| word.bits(if word.is_post { drawn } else { inputs });
+        self.words.iter().try_for_each(|word| bits(word).map(|bits| block.push(bits)))
+    }
+
+    /// Likewise, for a frame that is only drawn again. The frame's own steps do not run, so their numbers may fail.
+    pub(crate) fn parameters_to_redraw(&self, drawn: &Inputs, block: &mut Vec<u64>) -> Result<()> {
+        block.clear();
+        let bits =
+            |word: &Scalar| word.bits(drawn).or_else(|error| if word.is_post { Err(error) } else { Ok(0) });
         self.words.iter().try_for_each(|word| bits(word).map(|bits| block.push(bits)))
     }
 }

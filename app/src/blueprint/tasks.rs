@@ -69,8 +69,11 @@ pub(super) struct Lowering<'a> {
     pub(super) is_looping: bool,
     /// Whether they run once.
     pub(super) is_once: bool,
-    /// Each `random` step has a sequence of its own.
-    pub(super) random_steps: u64,
+    /// The next number for a `random` step in a frame, and for one that runs once. They are counted apart, so that
+    /// no change to the frames changes the start.
+    pub(super) random_steps: [u64; 2],
+    /// The names that the scene's constants are set from.
+    pub(super) in_constants: BTreeSet<String>,
     /// The buffer that a name stands for, where a loop has swapped it.
     swapped: HashMap<String, String>,
     /// Steps and turns so far.
@@ -103,7 +106,8 @@ impl<'a> Lowering<'a> {
             asked,
             types,
             is_once: false,
-            random_steps: 0,
+            random_steps: [1 << 31, 0],
+            in_constants: BTreeSet::new(),
             files,
             tables,
             meshes,
@@ -212,7 +216,7 @@ impl<'a> Lowering<'a> {
         self.turns(body, self.scope.count(times, 0, "`repeat`")?, index, &times.place)
     }
 
-    /// After the last turn, the first buffer of each swapped pair has what that turn wrote to the second.
+    /// Names change places between turns. After an odd number, the contents do, so that each name is its own again.
     fn turns(&mut self, body: &Body, times: i64, index: Option<&Name>, place: &Place) -> Result<Vec<Task>> {
         let (mut pairs, mut seen) = (Vec::new(), BTreeSet::new());
         for names in &body.swaps {
@@ -225,6 +229,18 @@ impl<'a> Lowering<'a> {
                 let message =
                     format!("`{first}` and `{second}` cannot swap, because their types or counts differ");
                 return Err(Error::new(message).at(&names[0].place));
+            }
+            if let Some(fixed) =
+                [&first, &second].into_iter().find(|it| self.in_constants.contains(&it.name.value))
+            {
+                return Err(Error::new(format!(
+                    "`{}` is in [constants], which would not follow a swap",
+                    fixed.name.value
+                ))
+                .at(&fixed.name.place)
+                .with_help(
+                    "give it to the kernel as an argument, or `copy` one buffer to the other in each turn",
+                ));
             }
             pairs.push([first, second]);
         }
@@ -241,8 +257,8 @@ impl<'a> Lowering<'a> {
             self.scope.indices.truncate(depth);
         }
         self.swapped = before;
-        for [first, second] in pairs.iter().filter(|_| times % 2 == 1) {
-            tasks.extend(library::copy(self, second, first, place)?);
+        for pair in pairs.iter().filter(|_| times % 2 == 1) {
+            tasks.extend(library::exchange(self, pair, place)?);
         }
         Ok(tasks)
     }

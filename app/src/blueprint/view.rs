@@ -100,8 +100,10 @@ pub(crate) struct Sky {
 }
 
 impl Sky {
-    pub(super) fn new(file: &file::SceneFile, scope: &Scope) -> Result<Self> {
-        let mut sky = Self { kind: shaders::EVENING, haze: None, background: None };
+    pub(super) fn new(file: &file::SceneFile, scope: &Scope, draws: &[Draw]) -> Result<Self> {
+        let has_image = draws.iter().any(|draw| draw.image.is_some());
+        let kind = if has_image { shaders::STUDIO } else { shaders::EVENING };
+        let mut sky = Self { kind, haze: None, background: None };
         let Some(file::Sky { kind, haze, background }) = &file.sky else { return Ok(sky) };
         sky.kind = kind.as_ref().map_or(Ok(sky.kind), |kind| kind.one_of("sky", &SKIES))?;
         if let Some(haze) = haze {

@@ -128,7 +128,7 @@ impl Overlay {
             self.scenes.push(given.clone());
             self.pick(given);
         }
-        (self.graph, self.bars, self.times, self.notices.problem) = Default::default();
+        (self.graph, self.bars, self.times, self.notices.problem, self.notices.obstacle) = Default::default();
     }
 
     /// The keys for the next and the previous scene go on from this one, if it is in the list.

@@ -12,6 +12,8 @@ const MOST_LINES: usize = 12;
 pub(crate) struct Notices {
     /// Why the scene's files cannot be run as they now are.
     pub(crate) problem: Option<String>,
+    /// Why the next frame cannot run.
+    pub(crate) obstacle: Option<String>,
     /// With whether it is bad news, and when it goes.
     passing: Option<(String, bool, Instant)>,
 }
@@ -27,7 +29,8 @@ impl Notices {
         let lasting = self
             .problem
             .iter()
-            .map(|text| (format!("The last good version is still running.\n{text}"), true));
+            .map(|text| (format!("The last good version is still running.\n{text}"), true))
+            .chain(self.obstacle.iter().map(|text| (format!("Paused. Space tries again.\n{text}"), true)));
         let all: Vec<_> =
             self.passing.iter().map(|(text, is_error, _)| (text.clone(), *is_error)).chain(lasting).collect();
         let area = egui::Area::new("notices".into())

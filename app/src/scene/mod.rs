@@ -198,7 +198,13 @@ fn showing_mesh(path: &Path) -> Option<String> {
 fn unreadable(path: &Path, cause: &std::io::Error) -> Error {
     let name = path.to_string_lossy();
     if cause.kind() != std::io::ErrorKind::NotFound || name.contains(['/', '.']) {
-        return Error::new(format!("cannot read the scene {name}: {cause}"));
+        let error = Error::new(format!("cannot read the scene {name}: {cause}"));
+        let inside = path.join(format!("{}.toml", path.file_name().unwrap_or_default().display()));
+        return if inside.is_file() {
+            error.with_help(format!("did you mean `{}`?", inside.display()))
+        } else {
+            error
+        };
     }
     let error = Error::new(format!("`{name}` is neither a built-in scene nor a file"));
     match path.with_extension("toml").is_file() {

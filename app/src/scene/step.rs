@@ -163,7 +163,11 @@ fn launch(table: &Table) -> Result<Work> {
         (Some(threads), None) => (threads, false),
         (None, Some(blocks)) => (blocks, true),
         (None, None) => return Err(Error::new("a step needs `threads` or `blocks`").at(&kernel.place)),
-        _ => return Err(Error::new("a step takes `threads` or `blocks`, not both").at(&kernel.place)),
+        _ => {
+            return Err(Error::new("a step takes `threads` or `blocks`, not both")
+                .at(&kernel.place)
+                .with_help("the threads in each block are `block`; `threads` counts those of all blocks"));
+        }
     };
     let place = table.optional("args", |node| Ok(node.place()))?.unwrap_or_else(|| kernel.place.clone());
     Ok(Work::Launch(Box::new(Launch {

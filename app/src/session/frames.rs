@@ -163,7 +163,10 @@ impl Session {
             _ if self.drawn.is_waiting => (Parts::Both, next, drawn),
             _ => (Parts::Steps, next, next),
         };
-        self.blueprint.parameters(&inputs, &drawn, &mut self.parameter_block)?;
+        match self.is_held {
+            true => self.blueprint.parameters_to_redraw(&drawn, &mut self.parameter_block)?,
+            false => self.blueprint.parameters(&inputs, &drawn, &mut self.parameter_block)?,
+        }
         let runs_steps = job != Job::Post && !self.is_held;
         let frame = match runs_steps || job == Job::Post {
             true => self.ring.launch_parts(parts, &self.parameter_block)?,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cugraft_interop::Block;
+use cugraft_interop::{Block, Step};
 use cugraft_kernels::Compiler;
 
 use super::{Session, mouse::Track};
@@ -49,27 +49,33 @@ impl Builder {
 /// Works out every expression of one frame, and runs nothing.
 pub(crate) fn rehearse(blueprint: &Blueprint, inputs: Inputs, size: [u32; 2]) -> Result<()> {
     let view = Orbit::default().view(Home::of(blueprint, &inputs)?, size);
-    let inputs = Inputs { view: Track::default().inputs(&view, blueprint), ..inputs };
-    blueprint.parameters(&inputs, &inputs, &mut Vec::new())?;
+    work_out(blueprint, &Inputs { view: Track::default().inputs(&view, blueprint), ..inputs })
+}
+
+fn work_out(blueprint: &Blueprint, inputs: &Inputs) -> Result<()> {
+    blueprint.parameters(inputs, inputs, &mut Vec::new())?;
     blueprint
         .draws
         .iter()
         .flat_map(|draw| draw.numbers())
-        .try_for_each(|number: &Real| number.get(&inputs).map(drop))
+        .try_for_each(|number: &Real| number.get(inputs).map(drop))
 }
 
 impl Session {
     /// Goes on with another version of the scene. If that is refused, the old one still runs.
     ///
     /// The frame's number, the view unless `up` changes, and sliders that have been moved stay. So does each buffer that frames write, if its name,
-    /// type, count and file are as they were. All other buffers start again, and the steps that run once fill them.
+    /// type, count and file are as they were, and the step that first fills it fills no buffer whose count has changed. All other buffers start again, and the steps that run once fill them.
     pub fn reload(&mut self, scene: &Scene) -> Result<()> {
         let built = self.recipe.builder.build(scene.clone())?;
         self.adopt(built, false)
     }
 
     /// Goes back to frame 0, with every buffer and variable as it starts. The sliders and the view stay.
+    /// It is refused if an expression would fail in that frame.
     pub fn reset(&mut self) -> Result<()> {
+        let first = Inputs { params: &self.params, fps: self.fps, ..Inputs::NONE };
+        rehearse(&self.blueprint, first, self.renderer.target().size())?;
         self.finish()?;
         self.rebuild(true)?;
         self.recipe.forget_history(true);
@@ -80,9 +86,9 @@ impl Session {
     }
 
     /// Whether the next frame's numbers can be worked out.
-    pub(crate) fn rehearse(&self) -> Result<()> {
-        let inputs = Inputs { params: &self.params, frame: self.frame, fps: self.fps, ..Inputs::NONE };
-        rehearse(&self.blueprint, inputs, self.renderer.target().size())
+    pub(crate) fn rehearse(&mut self) -> Result<()> {
+        let view = self.view().map(|view| self.view_inputs(&view))?;
+        work_out(&self.blueprint, &Inputs { params: &self.params, frame: self.frame, fps: self.fps, view })
     }
 
     pub(crate) fn builder(&self) -> &Builder {
@@ -185,7 +191,7 @@ impl Session {
     pub(super) fn load_files(&mut self) -> Result<()> {
         let mut files =
             self.blueprint.buffers.iter().filter_map(|buffer| Some((buffer.id, buffer.contents.as_ref()?)));
-        files.try_for_each(|(id, contents)| Ok(self.ring.write(id, &contents.0)?))
+        files.try_for_each(|(id, contents)| Ok(self.ring.write(id, &contents.bytes)?))
     }
 }
 
@@ -201,4 +207,14 @@ fn carries_on(old: (&Blueprint, &Buffer), new: (&Blueprint, &Buffer)) -> bool {
     !is_scratch
         && (&old.1.element, old.1.count, &old.1.contents) == (&new.1.element, new.1.count, &new.1.contents)
         && (is_written(old) || is_written(new))
+        && !starts_with_a_resized_buffer(old.0, new)
+}
+
+/// What one step fills belongs together: one buffer may hold indices into another.
+fn starts_with_a_resized_buffer(earlier: &Blueprint, (blueprint, buffer): (&Blueprint, &Buffer)) -> bool {
+    let writes = |step: &Step, buffer: &Buffer| step.accesses().contains(&(buffer.id, true));
+    let is_resized =
+        |new: &&Buffer| earlier.buffers.find(&new.name.value).is_some_and(|old| old.count != new.count);
+    let mut fillers = blueprint.plan.setup_steps().iter().filter(|step| writes(step, buffer));
+    fillers.any(|step| blueprint.buffers.iter().filter(is_resized).any(|resized| writes(step, resized)))
 }

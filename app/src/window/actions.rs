@@ -47,6 +47,15 @@ impl Viewer {
         }
     }
 
+    /// Pauses if an expression would fail in the next frame, so that a save can mend it. It says whether it has.
+    pub(super) fn pause_on_a_mistake(&mut self) -> bool {
+        self.overlay.notices.obstacle = self.session.rehearse().err().map(|error| error.to_string());
+        let Some(error) = &self.overlay.notices.obstacle else { return false };
+        say(format_args!("error: {error}"));
+        (self.overlay.controls.is_paused, self.steps_wanted) = (true, 0);
+        true
+    }
+
     /// In the window and on standard error.
     fn tell(&mut self, news: Result<Option<impl Display>>) {
         let Some(text) = news.as_ref().map_or_else(

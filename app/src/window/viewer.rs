@@ -227,7 +227,7 @@ impl Viewer {
             return Ok(false);
         }
         self.pointer.tell(&mut self.session);
-        let is_held = self.applied.is_paused && self.steps_wanted == 0;
+        let mut is_held = self.applied.is_paused && self.steps_wanted == 0;
         self.steps_wanted = self.steps_wanted.saturating_sub(1);
         self.resting = self.applied.is_paused.then_some(now + PAUSED);
         if !self.applied.flat_out && !self.applied.is_paused {
@@ -235,8 +235,16 @@ impl Viewer {
             let (compute, draw) =
                 if self.overlay.is_guest { (None, None) } else { self.overlay.times.usual() };
             let undrawn = u64::from(self.pacer.start_frame(now, compute, draw));
-            (0..undrawn.min(self.last_frame.saturating_sub(self.session.frame + 1)))
-                .try_for_each(|_| self.session.step())?;
+            for _ in 0..undrawn.min(self.last_frame.saturating_sub(self.session.frame + 1)) {
+                if self.session.rehearse().is_err() {
+                    break;
+                }
+                self.session.step()?;
+            }
+        }
+        // A program or a run of so many frames would wait for ever, so there the frame fails.
+        if !is_held && !self.overlay.is_guest && self.last_frame == u64::MAX {
+            is_held = self.pause_on_a_mistake();
         }
         let before = self.session.params.clone();
         self.lay_out_overlay()?;

@@ -70,3 +70,15 @@ pub(in crate::blueprint) fn copy(
     )?;
     Ok(call.tasks)
 }
+
+/// The two have the same type and count.
+pub(in crate::blueprint) fn exchange(
+    lowering: &mut Lowering,
+    [first, second]: &[Declared; 2],
+    place: &Place,
+) -> Result<Vec<Task>> {
+    let mut call = Call::new(lowering, "swap", place);
+    let kernel = format!("memory::exchange<{}>", first.spelling());
+    call.launch(&kernel, threads([first.count]), &[first, second, &first.count])?;
+    Ok(call.tasks)
+}

@@ -24,7 +24,7 @@ use crate::{
     },
 };
 pub(super) use {
-    memory::{copy, fill, set_flag},
+    memory::{copy, exchange, fill, set_flag},
     post::{around_post, declare_picture},
     surface::declare_meshes,
 };

@@ -48,8 +48,9 @@ pub(super) fn random(call: &mut Call, keys: Keys) -> Result<()> {
     } else {
         call.place.with(Expression::Input(Input::Frame))
     };
-    let (step, count) = (call.lowering.random_steps, to.count.saturating_mul(kind.lanes));
-    call.lowering.random_steps += 1;
+    let next = &mut call.lowering.random_steps[usize::from(call.lowering.is_once)];
+    let (step, count) = (*next, to.count.saturating_mul(kind.lanes));
+    *next += 1;
     let first: [&dyn Argument; 5] = [&to, &count, &seed, &frame, &step];
     let arguments: Vec<_> = first.into_iter().chain(bounds.iter().map(|it| it as _)).collect();
     let each = if kind.dtype == "f8" { 2 } else { 4 };

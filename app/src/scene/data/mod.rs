@@ -21,11 +21,21 @@ use number::Stored;
 
 /// What a buffer starts as.
 #[derive(Clone, PartialEq)]
-pub(crate) struct Contents(pub(crate) Arc<Vec<u8>>);
+pub(crate) struct Contents {
+    pub(crate) bytes: Arc<Vec<u8>>,
+    /// For a struct that takes a row of numbers, the size of each.
+    pub(crate) number_bytes: Option<usize>,
+}
+
+impl Contents {
+    fn of(bytes: Vec<u8>) -> Self {
+        Self { bytes: bytes.into(), number_bytes: None }
+    }
+}
 
 impl fmt::Debug for Contents {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} bytes", self.0.len())
+        write!(f, "{} bytes", self.bytes.len())
     }
 }
 
@@ -37,7 +47,7 @@ pub(super) fn load(file: &mut SceneFile, text: &str, read: Reader) -> Result<()>
     let mut sizes = Vec::new();
     for (name, buffer) in &mut file.buffers {
         let Some(source) = &buffer.file else { continue };
-        let (bytes, shape) = values(&bytes_of(&source.path, read)?, source, &buffer.element.value)
+        let (contents, shape) = values(&bytes_of(&source.path, read)?, source, &buffer.element.value)
             .map_err(|cause| unreadable(&source.path, cause))?;
         let sides = ["width", "height", "depth"].into_iter().zip(shape.iter().flatten().rev().copied());
         let count = shape.as_ref().map(|shape| shape.iter().product());
@@ -49,7 +59,7 @@ pub(super) fn load(file: &mut SceneFile, text: &str, read: Reader) -> Result<()>
                 .map(|(part, value)| size(name, part, value)),
         );
         buffer.count = buffer.count.take().or(count.map(|count| whole(count, &source.path.place)));
-        buffer.contents = Some(Contents(bytes.into()));
+        buffer.contents = Some(contents);
     }
     for (name, path) in file.meshes.clone() {
         let bytes = bytes_of(&path, read)?;
@@ -91,7 +101,7 @@ fn values(
     file: &[u8],
     source: &DataFile,
     element: &str,
-) -> std::result::Result<(Vec<u8>, Option<Vec<u64>>), String> {
+) -> std::result::Result<(Contents, Option<Vec<u64>>), String> {
     let own =
         Numeric::named(element).map(|it| (it.dtype, it.lanes)).or((element == "bool").then_some(("b1", 1)));
     let own = own.and_then(|(dtype, lanes)| Some((Stored::named(dtype)?, lanes)));
@@ -121,9 +131,10 @@ fn values(
                 let rows = shape
                     .map(|shape| shape[..shape.len().saturating_sub(1)].to_vec())
                     .filter(|rows| !rows.is_empty());
-                Ok((stored.convert(bytes, stored.in_little_endian())?, rows))
+                let bytes = stored.convert(bytes, stored.in_little_endian())?.into();
+                Ok((Contents { bytes, number_bytes: Some(stored.bytes) }, rows))
             }
-            (None, None) => Ok((bytes, shape)),
+            (None, None) => Ok((Contents::of(bytes), shape)),
             (None, Some(_)) => Err(format!("it holds records, and the buffer holds {element}")),
         };
     };
@@ -134,7 +145,7 @@ fn values(
         [rows @ .., last] if *last == lanes => rows.to_vec(),
         shape => return Err(format!("its shape is {shape:?}, and {element} takes rows of {lanes} numbers")),
     };
-    Ok((stored.convert(bytes, own)?, Some(shape)))
+    Ok((Contents::of(stored.convert(bytes, own)?), Some(shape)))
 }
 
 fn raw(file: &[u8], source: &DataFile, own: Option<Stored>) -> std::result::Result<Array, String> {
@@ -142,6 +153,12 @@ fn raw(file: &[u8], source: &DataFile, own: Option<Stored>) -> std::result::Resu
         Stored::named(&name.value)
             .ok_or(format!("`{}` is not a type such as float64, uint8 or >i2", name.value))
     };
+    let is_text = file.len() >= 16
+        && file.contains(&b'\n')
+        && file.iter().all(|it| b"0123456789.,+-eE \t\r\n".contains(it));
+    if is_text && source.stored.is_none() {
+        return Err("it is numbers as text; save them with numpy.save, or give `stored` if it is raw".into());
+    }
     let stored = source.stored.as_ref().map(named).transpose()?.or(own);
     let skip =
         source.skip.as_ref().map_or(Ok(0), |it| it.value.evaluate(&Inputs::NONE, Wanted::Whole)?.whole());
@@ -178,8 +195,7 @@ fn declare_mesh(
     for (part, element, count, bytes) in usual.into_iter().chain(others).filter(|it| !it.3.is_empty()) {
         let buffer = Buffer::of(name.place.with(element.into()), whole(count as u64, &name.place));
         sizes.push(size(&name.part(part), "count", count as u64));
-        file.buffers
-            .push((name.part(part), Buffer { contents: Some(Contents(Vec::from(bytes).into())), ..buffer }));
+        file.buffers.push((name.part(part), Buffer { contents: Some(Contents::of(bytes.into())), ..buffer }));
     }
     let has = |part: &Name| file.buffers.iter().any(|(known, _)| known.value == part.value);
     for draw in

@@ -272,6 +272,9 @@ impl Expression {
             Self::Input(Input::View(index)) => finite(inputs.view[*index].into()),
             Self::Input(Input::WholeParam(index)) => Ok(Value::Whole(inputs.params[*index] as i64)),
             Self::Operation(operator, sides) => {
+                let is_integral =
+                    matches!(operator, Operator::Remainder | Operator::ShiftLeft | Operator::ShiftRight);
+                let wanted = if is_integral { Wanted::Whole } else { wanted };
                 let left = sides[0].evaluate(inputs, wanted)?;
                 match (operator, left.real() != 0.0) {
                     (Operator::Test(Test::Both), false) => Ok(Value::Whole(0)),

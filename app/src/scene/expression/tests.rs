@@ -13,6 +13,8 @@ fn evaluate(text: &str, wanted: Wanted) -> Result<Value> {
 fn division_follows_what_the_result_is_for() {
     assert_eq!(evaluate("(1000 + 255) / 256", Wanted::Whole).unwrap(), Value::Whole(4));
     assert_eq!(evaluate("1 / 4", Wanted::Real).unwrap(), Value::Real(0.25));
+    assert_eq!(evaluate("7 / 2 % 2 + (7 / 2 << 1) + 1 / 2", Wanted::Real).unwrap(), Value::Real(7.5));
+    assert_eq!(evaluate("7 / 2.0 % 2", Wanted::Real).unwrap(), Value::Real(1.5));
     assert_eq!(evaluate("ceil(1000 / 256)", Wanted::Whole).unwrap(), Value::Whole(4));
 }
 
