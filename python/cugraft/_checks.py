@@ -11,6 +11,16 @@ from typing import Any
 
 import numpy as np
 
+# What other libraries call our keywords.
+_ELSEWHERE = {
+    "size": ("width", "height", "resolution", "window_size"),
+    "cmap": ("colormap",),
+    "range": ("vmin", "vmax", "clim"),
+    "scalars": ("c", "values"),
+    "point_size": ("s",),
+    "level": ("isovalue",),
+}
+
 
 def number(name: str, value: Any, least: float = -math.inf, most: float = math.inf) -> float:
     try:
@@ -79,6 +89,6 @@ def hint(name: object, known: Collection[str]) -> str:
 def keywords(given: Iterable[str], known: Collection[str]) -> None:
     for name in given:
         if name not in known:
-            is_size = name in ("width", "height", "resolution") and "size" in known
-            remedy = "a picture's is in `size=(width, height)`" if is_size else hint(name, known)
+            own = next((own for own, others in _ELSEWHERE.items() if name in others and own in known), None)
+            remedy = f"did you mean `{own}`?" if own else hint(name, known)
             raise TypeError(f"there is no argument `{name}` here; {remedy}")

@@ -30,15 +30,18 @@ def take(name: str, array: Any) -> _native.Input:
             return _native.Input(capsule, _torch_stream(array.get_device()) if array.is_cuda else LEGACY_STREAM)
         if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack__"):
             array = _exportable(np.asarray(array))
-        stream = {"stream": LEGACY_STREAM} if array.__dlpack_device__()[0] in (_CUDA, _CUDA_MANAGED) else {}
+        (kind, device), cupy, own = array.__dlpack_device__(), sys.modules.get("cupy"), LEGACY_STREAM
+        if cupy is not None and isinstance(array, cupy.ndarray):
+            own = cupy.cuda.get_current_stream(device).ptr or LEGACY_STREAM
+        stream = {"stream": own} if kind in (_CUDA, _CUDA_MANAGED) else {}
         try:
             capsule = array.__dlpack__(max_version=(1, 0), **stream)
         except TypeError:
             capsule = array.__dlpack__(**stream)
-        return _native.Input(capsule, LEGACY_STREAM)
+        return _native.Input(capsule, own)
     except (TypeError, ValueError, BufferError, RuntimeError) as cause:
-        kind = TypeError if isinstance(cause, TypeError) else ValueError
-        raise kind(f"`{name}` cannot be drawn: {cause}") from cause
+        failure = TypeError if isinstance(cause, TypeError) else ValueError
+        raise failure(f"`{name}` cannot be drawn: {cause}") from cause
 
 
 def _exportable(array: Any) -> Any:

@@ -31,7 +31,7 @@ class Look(TypedDict, total=False):
     """The keywords that say how arrays are drawn."""
 
     color: str | Sequence[float]
-    """One colour for all, in sRGB: `"#ff8800"` or `(1, 0.5, 0)`. It multiplies any other."""
+    """One colour for all, in sRGB: `"#ff8800"` or `(1, 0.5, 0)`. It multiplies `colors`."""
     cmap: str | Sequence[str | Sequence[float]]
     """viridis, magma, inferno, plasma, cividis, turbo, red_blue or greys, or a list of colours."""
     range: Sequence[float]
@@ -123,9 +123,9 @@ def _toml(value: Any) -> str:
 
 
 def describe(layout: Layout, given: Mapping[str, Any], taken: Mapping[str, Input]) -> Described:
-    look = {key: given[key] for key in Look.__annotations__ if given.get(key) is not None}
-    for key, value in look.items():
-        if layout.kind not in _KINDS.get(key, [layout.kind]) and value is not False:
+    look = {key: given[key] for key in Look.__annotations__ if given.get(key) is not None and given[key] is not False}
+    for key in look:
+        if layout.kind not in _KINDS.get(key, [layout.kind]):
             raise ValueError(f"`{key}` does not go with {described(layout.kind)}")
     for one, many, axes in [("radius", "radii", 0), ("color", "colors", 1)]:
         if getattr(look.get(one), "ndim", 0) > axes:
@@ -157,7 +157,7 @@ def _vertices(result: Described, layout: Layout, look: dict[str, Any]) -> None:
     buffers, draw = result.scene["buffers"], result.scene["draw"]
     is_round = "radius" in look or "radii" in buffers
     for key in ("point_size", "additive"):
-        if is_round and look.get(key, False) is not False:
+        if is_round and key in look:
             raise ValueError(f"`{key}` does not go with spheres")
     draw |= {"primitive": "spheres" if is_round else layout.kind, "positions": "vertices"}
     for key, name in [("indices", "faces"), ("normals", "normals"), ("radii", "radii")]:
@@ -215,6 +215,8 @@ def _colours(result: Described, layout: Layout, look: dict[str, Any]) -> None:
 
 def _scalars(result: Described, layout: Layout, look: dict[str, Any], name: str) -> None:
     draw, cmap = result.scene["draw"], look.get("cmap", "viridis")
+    if "color" in look:
+        raise ValueError("`color` does not go with scalars, whose colours come from `cmap`")
     if isinstance(cmap, list | tuple) or getattr(cmap, "ndim", None) == 2:
         draw["map"] = ["#" + bytes(round(255 * it) for it in _checks.srgb("cmap", entry)).hex() for entry in cmap]
     else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import warnings
 from typing import TYPE_CHECKING, Any
 
 from . import _checks, _look, _native, _settings, _shapes
@@ -38,6 +39,9 @@ class _Easel(Running):
         self._session.set_params(described.values())
         self.reset_view()
 
+    def has_surface(self) -> bool:
+        return any(self._session.read(self._order([], None), "surface.triangle_count")[0])
+
 
 _easel: _Easel | None = None
 _turn = threading.RLock()
@@ -67,10 +71,16 @@ def render(vertices: Any = None, faces: Any = None, *, depth: bool = False, **ke
         try:
             _easel = _easel or _Easel(described, settings)
             _easel.prepare(described, settings.size)
-            return _easel._capture(_shapes.writes(layout, taken), None, depth)
+            picture = _easel._capture(_shapes.writes(layout, taken), None, depth)
+            is_blank = layout.kind == "field" and not _easel.has_surface()
         except _native.Error:
             _easel = None
             raise
+    if is_blank:
+        warnings.warn(
+            f"`field` has no surface, since it never crosses `level`, {described.params['level']}", stacklevel=2
+        )
+    return picture
 
 
 def show(vertices: Any = None, faces: Any = None, **keywords: Unpack[Keywords]) -> None:

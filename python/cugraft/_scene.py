@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -72,9 +73,12 @@ class Scene(Running):
 
         Steps that run once come with the first frame, so they follow a write before it.
         """
-        taken, lanes = _libraries.take("array", array), tuple(self._session.share(name).shape[1:])
+        taken, room = _libraries.take("array", array), tuple(self._session.share(name).shape)
+        lanes = room[1:]
         if lanes and taken.shape[-1:] != lanes:
             raise ValueError(f"`array` must have shape (..., {lanes[0]}) for `{name}`, not {taken.shape}")
+        if math.prod(taken.shape) > math.prod(room):
+            raise ValueError(f"`array` of shape {taken.shape} does not fit in `{name}`, which has {room}")
         _settings.check_device("array", taken.device, self._device)
         self._session.write(self._order([(name, taken, 1.0)], stream))
 

@@ -39,6 +39,9 @@ def settings(
     given: Mapping[str, Any], devices: Mapping[str, int | None], window: bool = False, fps: float | None = 60
 ) -> Settings:
     """`devices` has the CUDA device of each array, by its argument's name."""
+    given = {key: value for key, value in given.items() if value is not None}
+    if isinstance(given.get("size"), int | float):
+        raise TypeError("`size` is the picture's (width, height); a point's is `point_size`")
     width, height = (
         _checks.whole("size", side, 1, 16384) for side in _checks.items("size", given.get("size", (1280, 720)), 2)
     )

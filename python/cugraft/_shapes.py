@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypedDict
+
+import numpy as np
 
 from . import _libraries, _native
 from ._running import Write
@@ -68,9 +71,7 @@ class Layout(NamedTuple):
 def take_all(arrays: Mapping[str, Any]) -> dict[str, _native.Input]:
     if isinstance(arrays.get("colors"), str):
         raise TypeError("`colors` is an array with one for each vertex; `color` takes one for all")
-    taken = {
-        name: _libraries.take(name, array) for name, array in arrays.items() if array is not None and name in NAMES
-    }
+    taken = {name: _take(name, array) for name, array in arrays.items() if array is not None and name in NAMES}
     if "faces" in taken and "int" not in taken["faces"].dtype:
         raise TypeError(f"`faces` must hold integers, not {taken['faces'].dtype}")
     if "faces" in taken and taken["faces"].dtype == "uint8" and "vertices" in taken:
@@ -78,6 +79,21 @@ def take_all(arrays: Mapping[str, Any]) -> dict[str, _native.Input]:
         if rows == taken["faces"].shape[:1] and rows > (256,):
             raise TypeError("`faces` has a row of bytes for each vertex; if those are colours, give them as `colors=`")
     return taken
+
+
+def _take(name: str, array: Any) -> _native.Input:
+    taken = _libraries.take(name, array)
+    if not isinstance(array, np.ndarray | list | tuple):
+        return taken
+    is_colour = len(taken.shape) > {"colors": 1, "image": 2}.get(name, math.inf)
+    if is_colour and taken.dtype in ("int32", "int64") and np.asarray(array).max(initial=0) == 1:
+        message = f"`{name}` has integers, which run to 255, so its 1s are almost black; give floats for 0 to 1"
+        warnings.warn(message, stacklevel=2)
+    if not np.ma.is_masked(array):
+        return taken
+    if is_colour or name == "faces":
+        raise ValueError(f"`{name}` has masked values; say what they are with `.filled()`")
+    return _libraries.take(name, np.ma.filled(np.ma.asarray(array, np.float32), math.nan))
 
 
 def shapes_of(taken: Mapping[str, _native.Input]) -> dict[str, Shape]:
@@ -99,7 +115,8 @@ def layout(shapes: dict[str, Shape]) -> Layout:
         if name != result.main and name not in allowed:
             raise ValueError(f"`{name}` does not go with {described(result.kind)}")
         if name in TAILS and shape not in (choices := [result.cells + tail for tail in TAILS[name]]):
-            remedy = "; `color` takes one colour for all" if name == "colors" and len(shape) == 1 else ""
+            is_flat = name == "colors" and len(shape) == 1
+            remedy = "; `color` takes one colour for all, and `scalars` a number for each" if is_flat else ""
             raise _misshapen(name, " or ".join(map(str, choices)) + " to suit `vertices`", shape, remedy)
     if "colors" in shapes and "scalars" in shapes:
         raise ValueError("give `colors` or `scalars`, not both")

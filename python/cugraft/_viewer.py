@@ -142,6 +142,8 @@ class Viewer(Running):
             shape = array.shape
             _settings.check_device(name, array.device, self._device)
             self._check_fit(name, shape)
+            if name == "field" and array.dtype == "bool" and self.params["level"] == 0:
+                raise ValueError("a `field` of booleans has no surface at 0; make the viewer with `level=0.5`")
             if name in _shapes.TAILS and "vertices" in taken and shape[0] != taken["vertices"].shape[0]:
                 raise ValueError(f"`{name}` has {shape[0]} rows, and `vertices` has {taken['vertices'].shape[0]}")
         writes = _shapes.writes(layout, taken)

@@ -1,5 +1,7 @@
 """`render`, against what a pinhole camera would see."""
 
+import warnings
+
 import numpy as np
 import pytest
 from support import FACING, HALVES, SQUARE, cloud, covered, pixel_of
@@ -135,6 +137,32 @@ def test_scalars_span_their_finite_values_unless_given_a_range(on):
     assert abs(found.astype(int) - other).max() > 50
 
 
+def test_masked_values_count_as_nan(on):
+    values = np.arange(24).reshape(4, 6)
+    masked = np.ma.masked_less(np.where(values > 20, -9999, values), 0)
+    pictures = [cugraft.render(image=it, **on).numpy() for it in (masked, np.where(values > 20, np.nan, values))]
+    np.testing.assert_array_equal(*pictures)
+
+
+def test_a_picture_that_is_black_or_blank_by_mistake_gets_a_warning(on):
+    with pytest.warns(UserWarning, match="run to 255"):
+        cugraft.render(SQUARE, HALVES, colors=[(1, 0, 0)] * 4, **on)
+    density = 1 + np.arange(27).reshape(3, 3, 3)
+    with pytest.warns(UserWarning, match="never crosses `level`"):
+        cugraft.render(field=density, **on)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        cugraft.render(field=density, level=9.5, **on)
+        cugraft.render(SQUARE, HALVES, colors=[(255, 1, 0)] * 4, **on)
+    with cugraft.Viewer(field=(3, 3, 3), **on) as viewer, pytest.raises(ValueError, match=r"level=0\.5"):
+        viewer.draw(field=density > 9)
+
+
+def test_false_and_none_leave_a_keyword_out(on):
+    absent = {"radius": False, "point_size": None, "legend": False, "raster": None}
+    np.testing.assert_array_equal(*(cugraft.render(cloud(), **it, **on).numpy() for it in ({}, absent)))
+
+
 def test_a_legend_takes_any_title_as_text(on):
     look = {"scalars": np.arange(4), "range": (0, 3), **on, "size": (320, 200)}
     plain, first, second = (cugraft.render(SQUARE, HALVES, legend=it, **look) for it in (None, 'é"\n}\\\x7f', "x"))
@@ -208,7 +236,10 @@ def test_a_picture_owes_nothing_to_the_calls_before_it(on):
         ({"scalars": SQUARE[:, 0], "cmap": "jet"}, ValueError, "`cmap`"),
         ({"scalars": SQUARE[:, 0], "legend": "x"}, ValueError, "needs `range`"),
         ({"faces": HALVES, "radius": 1}, ValueError, "`radius` does not go with triangles"),
-        ({"width": 1920}, TypeError, "size="),
+        ({"width": 1920}, TypeError, "did you mean `size`"),
+        ({"colormap": "magma"}, TypeError, "did you mean `cmap`"),
+        ({"scalars": SQUARE[:, 0], "color": "#ff0000"}, ValueError, "`color` does not go with scalars"),
+        ({"faces": np.ma.masked_equal(HALVES, 3)}, ValueError, "`faces` has masked values"),
         ({"line_width": 3}, ValueError, "`line_width` does not go with points"),
         ({"radius": float("nan")}, ValueError, "`radius`"),
         ({"up": (0, 0, 1)}, ValueError, "`up` must be one of 'y', 'z'"),

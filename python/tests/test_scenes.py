@@ -79,7 +79,11 @@ def test_mistakes_say_what_there_is(path, on):
             (lambda: scene.read("pionts"), cugraft.Error, "did you mean `points`"),
             (lambda: scene.buffer("shown"), cugraft.Error, "`rewritten`"),
             (lambda: scene.write("points", np.zeros((3, 2))), ValueError, r"\(\.\.\., 3\)"),
-            (lambda: scene.write("points", np.zeros((9, 3))), cugraft.Error, "up to 8 elements"),
+            (
+                lambda: scene.write("points", np.zeros((9, 3))),
+                ValueError,
+                r"does not fit in `points`, which has \(8, 3\)",
+            ),
             (lambda: scene.step(-1), ValueError, "`frames`"),
         ]:
             with pytest.raises(kind, match=words):

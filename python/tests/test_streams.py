@@ -62,6 +62,18 @@ def test_a_tensor_may_be_changed_as_soon_as_it_has_been_given(torch):
         assert wrong_frames(pictures) == 0
 
 
+def test_a_cupy_array_may_be_changed_at_once_whichever_stream_is_named(cupy):
+    busy = cupy.cuda.Stream(non_blocking=True)
+    with stamped() as viewer, cupy.cuda.Stream(non_blocking=True):
+        given, ballast, pictures = cupy.zeros((SIDE, SIDE, 3), "u1"), cupy.empty(1 << 28), []
+        for _ in range(FRAMES):
+            with busy:
+                ballast.fill(1)
+            pictures.append(viewer.capture(image=given, stream=busy))
+            given += 1
+        assert wrong_frames(pictures) == 0
+
+
 def test_the_host_does_not_wait_and_the_count_stays_on_the_gpu(torch):
     points, stream = torch.tensor(cloud(), device="cuda"), torch.cuda.Stream()
     look = {"size": (96, 64), "point_size": 40, "camera": (150, 150, 250), "target": (50, 50, 50)}
