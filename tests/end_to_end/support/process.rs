@@ -2,7 +2,7 @@
 
 use std::{
     env, fs,
-    os::unix::process::ExitStatusExt,
+    os::unix::process::{CommandExt, ExitStatusExt},
     path::Path,
     process::{Child, Command},
     thread,
@@ -71,6 +71,14 @@ impl Running {
     pub fn start(command: &mut Command) -> Self {
         let logs = tempfile::tempdir().unwrap();
         let log = |name| fs::File::create(logs.path().join(name)).unwrap();
+        // A script's background job ignores SIGINT, and its children would too.
+        // SAFETY: `signal` may be called between a fork and an exec.
+        unsafe {
+            command.pre_exec(|| {
+                libc::signal(libc::SIGINT, libc::SIG_DFL);
+                Ok(())
+            });
+        }
         Self { child: command.stdout(log("stdout")).stderr(log("stderr")).spawn().unwrap(), logs }
     }
 
