@@ -51,6 +51,8 @@ pub(crate) struct Blueprint {
     pub(crate) plotted: Option<BufferId>,
     /// Whether it takes the left, the middle and the right button.
     pub(crate) buttons: [bool; 3],
+    /// What is legal in the scene but may not be meant. The user hears of each once.
+    pub(crate) notes: Vec<String>,
     /// What goes in each word of the plan's parameter block.
     words: Vec<Scalar>,
 }
@@ -200,6 +202,7 @@ impl Blueprint {
             plotted: buffers.find(members::PLOTTED).map(|buffer| buffer.id),
             buttons: scope.buttons.each_ref().map(|button| button.get()),
             is_wireframe: setting.is_wireframe,
+            notes: file.notes.clone(),
             params: scope.params,
             program,
             request,

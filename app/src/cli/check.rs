@@ -35,5 +35,7 @@ pub(super) fn compile(scene: &Scene, options: &Options, sm: Option<u32>) -> Resu
         }
     };
     say(format_args!("{}: {target}", scene.name()));
-    Blueprint::new(scene, &compiler, &setting, None)
+    let blueprint = Blueprint::new(scene, &compiler, &setting, None)?;
+    blueprint.notes.iter().for_each(|note| say(format_args!("note: {note}")));
+    Ok(blueprint)
 }

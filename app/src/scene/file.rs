@@ -48,6 +48,8 @@ pub(crate) struct SceneFile {
     pub(crate) sky: Option<Sky>,
     pub(crate) camera: Option<Camera>,
     pub(crate) up: Option<Name>,
+    /// What was legal in the files but may not be meant, such as optional data that was left out.
+    pub(crate) notes: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -178,6 +180,7 @@ impl SceneFile {
             draws: scene.each("draw", draw)?,
             camera: scene.optional("camera", camera)?,
             up: scene.optional("up", Node::text)?,
+            notes: Vec::new(),
         };
         let lacks = |what: &str| {
             Error::new(format!("{} has no {what}", document.path.display()))
