@@ -53,11 +53,11 @@ pub(super) struct Compute {
     /// For a scene with solid points.
     farthest: Option<Pipeline>,
     shade: Pipeline,
-    buffers: Buffers,
+    pub(super) buffers: Buffers,
 }
 
 /// Those that depend on the picture's size. The shading pass leaves the first two as zeros.
-struct Buffers {
+pub(super) struct Buffers {
     visibility: Option<Buffer>,
     sums: Option<Buffer>,
     farthest: Option<Buffer>,
@@ -120,27 +120,21 @@ impl Compute {
         })
     }
 
-    /// Follows a change in the picture's size.
-    pub(super) fn fit(&mut self, layout: &Layout, blueprint: &Blueprint, target: &Target) -> Result<()> {
-        if !self.follow_room(layout, blueprint, target)? {
-            self.buffers = Buffers::new(layout, &self.passes, target)?;
-        }
-        Ok(())
+    pub(super) fn buffers_for(&self, layout: &Layout, target: &Target) -> Result<Buffers> {
+        Buffers::new(layout, &self.passes, target)
     }
 
-    /// Starts anew if the draws' room now calls for other passes, and says whether it did.
+    /// Starts anew if the draws' room now calls for other passes.
     pub(super) fn follow_room(
         &mut self,
         layout: &Layout,
         blueprint: &Blueprint,
         target: &Target,
-    ) -> Result<bool> {
-        let differs =
-            blueprint.draws.iter().map(|draw| Pass::of(draw, target)).ne(self.passes.iter().copied());
-        if differs {
+    ) -> Result<()> {
+        if blueprint.draws.iter().map(|draw| Pass::of(draw, target)).ne(self.passes.iter().copied()) {
             *self = Self::new(layout, blueprint, target)?;
         }
-        Ok(differs)
+        Ok(())
     }
 
     pub(super) fn bytes(&self) -> u64 {

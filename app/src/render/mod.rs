@@ -28,6 +28,8 @@ use cugraft_shaders::{self as shaders, View};
 
 use crate::{Error, Raster, Result, blueprint::Blueprint, scene::expression::Inputs};
 use camera::{Home, Orbit};
+use choice::Chosen;
+pub(crate) use choice::RasterChoice;
 use compute::Compute;
 use depths::Depths;
 use hardware::Hardware;
@@ -72,6 +74,17 @@ enum Rasteriser {
     Compute(Box<Compute>),
 }
 
+/// All of a renderer's memory that depends on the picture's size.
+pub(crate) struct Resized {
+    target: Target,
+    scratch: Scratch,
+}
+
+enum Scratch {
+    Hardware(hardware::Attachments),
+    Compute(compute::Buffers),
+}
+
 struct Slot {
     /// A `View`, then a `Draw` for each draw.
     description: Buffer,
@@ -105,9 +118,10 @@ impl Renderer {
         device: &Arc<Device>,
         blueprint: &Blueprint,
         slots: usize,
-        (raster, size): (Raster, [u32; 2]),
+        (raster, size): (RasterChoice, [u32; 2]),
     ) -> Result<Self> {
-        let is_computed = choice::choose(raster, device.adapter(), blueprint, size)? == Raster::Compute;
+        let chosen = raster.choose(device.adapter(), blueprint, size)?;
+        let is_computed = matches!(chosen, Chosen::Compute);
         let (layout, draws) = (Layout::new(device)?, &blueprint.draws);
         let mut maps = Buffer::new(device, (MAP_BYTES * draws.len()) as u64, Place::Upload)?;
         for (place, draw) in maps.mapped().chunks_exact_mut(MAP_BYTES).zip(draws) {
@@ -123,9 +137,11 @@ impl Renderer {
         let lanes = 1 << most_threads.min(limits.max_compute_shared_memory_size / 32).min(1024).ilog2();
         let bounds = || Buffer::new(device, size_of::<shaders::Bounds>() as u64, Place::Device);
         let shared = Shared {
-            rasteriser: match is_computed {
-                true => Rasteriser::Compute(Compute::new(&layout, blueprint, &target)?.into()),
-                false => Rasteriser::Hardware(Hardware::new(&layout, blueprint, &target)?.into()),
+            rasteriser: match chosen {
+                Chosen::Compute => Rasteriser::Compute(Compute::new(&layout, blueprint, &target)?.into()),
+                Chosen::Hardware(permit) => {
+                    Rasteriser::Hardware(Hardware::new(permit, &layout, blueprint, &target)?.into())
+                }
             },
             target,
             prepare: layout.compute(
@@ -168,30 +184,38 @@ impl Renderer {
         &self.shared.target
     }
 
-    /// Changes the picture's size. No frame may be running.
-    pub(crate) fn resize(&mut self, blueprint: &Blueprint, size: [u32; 2]) -> Result<()> {
-        let mut target = Target::new(
-            self.shared.layout.0.device(),
-            size,
-            blueprint.has_post(),
-            self.raster() == Raster::Compute,
-        )?;
-        if self.shared.depths.is_some() {
+    /// Allocates what a picture of another size needs, and changes nothing.
+    pub(crate) fn allocate_for(&self, blueprint: &Blueprint, size: [u32; 2]) -> Result<Resized> {
+        let Shared { layout, rasteriser, depths, .. } = &self.shared;
+        let is_computed = self.raster() == Raster::Compute;
+        let mut target = Target::new(layout.0.device(), size, blueprint.has_post(), is_computed)?;
+        if depths.is_some() {
             target.add_depths()?;
         }
-        match &mut self.shared.rasteriser {
-            Rasteriser::Hardware(hardware) => hardware.fit(blueprint, &target)?,
-            Rasteriser::Compute(compute) => compute.fit(&self.shared.layout, blueprint, &target)?,
+        let scratch = match rasteriser {
+            Rasteriser::Hardware(_) => Scratch::Hardware(hardware::Attachments::new(blueprint, &target)?),
+            Rasteriser::Compute(compute) => Scratch::Compute(compute.buffers_for(layout, &target)?),
+        };
+        Ok(Resized { target, scratch })
+    }
+
+    /// Changes the picture's size, with what [`Self::allocate_for`] returned. No frame may be running.
+    pub(crate) fn resize(&mut self, Resized { target, scratch }: Resized) {
+        match (&mut self.shared.rasteriser, scratch) {
+            (Rasteriser::Hardware(hardware), Scratch::Hardware(new)) => hardware.attachments = new,
+            (Rasteriser::Compute(compute), Scratch::Compute(new)) => compute.buffers = new,
+            _ => unreachable!("a renderer keeps its rasteriser"),
         }
         self.shared.target = target;
         self.forget_commands();
-        Ok(())
     }
 
     /// Makes room for each pixel's depth. No frame may be running.
     pub(crate) fn keep_depths(&mut self, blueprint: &Blueprint) -> Result<()> {
         self.shared.depths = Some(Depths::new(&self.shared.layout, blueprint)?);
-        self.resize(blueprint, self.shared.target.size())
+        let resized = self.allocate_for(blueprint, self.shared.target.size())?;
+        self.resize(resized);
+        Ok(())
     }
 
     /// Says whether the next frames fill that room.
@@ -199,12 +223,12 @@ impl Renderer {
         self.shared.wants_depths = is_wanted;
     }
 
-    /// Suits the rasteriser to buffers that have grown. No frame may be running.
+    /// Suits the rasteriser to the sizes of the draws and the picture. No frame may be running or recorded.
     pub(crate) fn follow_growth(&mut self, blueprint: &Blueprint) -> Result<()> {
         let Shared { rasteriser: Rasteriser::Compute(compute), layout, target, .. } = &mut self.shared else {
             return Ok(());
         };
-        compute.follow_room(layout, blueprint, target).map(drop)
+        compute.follow_room(layout, blueprint, target)
     }
 
     /// Whether it can draw another version of its scene, with the pipelines that it has.

@@ -21,8 +21,11 @@ use cugraft_interop::{
 };
 
 use crate::{
-    Backend, Error, Options, Raster, Result, Scene, blueprint::Blueprint, devices::Compute,
-    options::Turntable, render::Renderer,
+    Backend, Error, Options, Raster, Result, Scene,
+    blueprint::Blueprint,
+    devices::Compute,
+    options::Turntable,
+    render::{RasterChoice, Renderer},
 };
 pub use device_capture::CaptureOptions;
 pub(crate) use frames::Launched;
@@ -136,7 +139,7 @@ impl Session {
         let rebuild::Recipe { scene, builder, raster, .. } = &self.recipe;
         let blueprint = Blueprint::new(scene, &builder.compiler, &builder.setting, Some(&self.blueprint))?;
         let options = Options {
-            raster: *raster,
+            raster: raster.wanted(),
             fps: self.fps,
             resolution: builder.setting.picture,
             ..Options::default()
@@ -160,11 +163,12 @@ impl Session {
             plan,
             &ring_options(options, (builder.setting.is_gpu, is_live), plan),
         )?;
+        let raster = RasterChoice::new(options.raster, device.adapter());
         let mut session = Self {
-            renderer: Renderer::new(&device, &blueprint, ring.slots(), (options.raster, options.resolution))?,
+            renderer: Renderer::new(&device, &blueprint, ring.slots(), (raster, options.resolution))?,
             reader: read_back::Reader::new(&device)?,
             captures: capture::Captures::new(&device, ring.slots())?,
-            recipe: rebuild::Recipe::new(scene, builder, kernels, options.raster, is_live),
+            recipe: rebuild::Recipe::new(scene, builder, kernels, raster, is_live),
             params: blueprint.params.iter().map(|param| param.default).collect(),
             frame: 0,
             device_captures: Default::default(),
@@ -232,7 +236,7 @@ impl Session {
     /// Draws with another rasteriser, or with or without a wireframe. If that is refused, all stays as it was.
     pub(crate) fn set_drawing(&mut self, raster: Option<Raster>, is_wireframe: bool) -> Result<()> {
         self.finish()?;
-        let raster = raster.unwrap_or(self.recipe.raster);
+        let raster = raster.map_or(self.recipe.raster, |wanted| self.recipe.raster.switched_to(wanted));
         let (size, was) = (
             self.renderer.target().size(),
             std::mem::replace(&mut self.blueprint.is_wireframe, is_wireframe),

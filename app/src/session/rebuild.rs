@@ -3,7 +3,7 @@
 use cugraft_interop::Kernels;
 
 use super::{Builder, Session, check_validation, frames::Job, mouse::Track};
-use crate::{Error, Raster, Result, Scene, blueprint::Blueprint};
+use crate::{Error, Result, Scene, blueprint::Blueprint, render::RasterChoice};
 
 /// A window runs its scene again only this soon after the start, which covers the steps that run once.
 /// Later it goes on with larger buffers, and a few frames have been drawn in part.
@@ -15,7 +15,7 @@ pub(super) struct Recipe {
     pub(super) builder: Builder,
     pub(super) kernels: Kernels,
     /// The rasteriser that was asked for.
-    pub(super) raster: Raster,
+    pub(super) raster: RasterChoice,
     is_live: bool,
     /// Whether other code has had its buffers, so that its frames cannot be repeated.
     pub(super) is_fed: bool,
@@ -37,7 +37,7 @@ impl Recipe {
         scene: &Scene,
         builder: Builder,
         kernels: Kernels,
-        raster: Raster,
+        raster: RasterChoice,
         is_live: bool,
     ) -> Self {
         Self {
@@ -76,11 +76,18 @@ impl Recipe {
 
 impl Session {
     /// Changes the picture's size. The scene's state carries on, unless a step that runs once filled a buffer of that size.
+    /// If the new size is refused, the session goes on at the old one.
     pub fn resize(&mut self, size: [u32; 2]) -> Result<()> {
         self.finish()?;
-        self.renderer.resize(&self.blueprint, size)?;
-        self.recipe.builder.setting.picture = size;
-        if self.blueprint.has_post() { self.rebuild(false) } else { Ok(()) }
+        let resized = self.renderer.allocate_for(&self.blueprint, size)?;
+        let before = std::mem::replace(&mut self.recipe.builder.setting.picture, size);
+        let replaced = if self.blueprint.has_post() { self.replace_plan(false) } else { Ok(false) };
+        let is_afresh = replaced.inspect_err(|_| self.recipe.builder.setting.picture = before)?;
+        self.renderer.resize(resized);
+        if is_afresh {
+            self.load_files()?;
+        }
+        self.renderer.follow_growth(&self.blueprint)
     }
 
     /// Acts on what earlier frames have told, without waiting unless that is bad news.
@@ -135,6 +142,11 @@ impl Session {
 
     /// `is_afresh` clears the buffers and loads the kernels again, which resets their `__device__` variables.
     pub(super) fn rebuild(&mut self, is_afresh: bool) -> Result<()> {
+        if self.replace_plan(is_afresh)? { self.load_files() } else { Ok(()) }
+    }
+
+    /// Returns whether the buffers were cleared, and so need their files again. If it fails, the old plan stays.
+    fn replace_plan(&mut self, is_afresh: bool) -> Result<bool> {
         let Recipe { scene, builder: Builder { compiler, setting }, kernels, .. } = &mut self.recipe;
         let blueprint = Blueprint::new(scene, compiler, setting, Some(&self.blueprint))?;
         let is_afresh = is_afresh || blueprint.needs_setting_up_after(&self.blueprint);
@@ -148,7 +160,7 @@ impl Session {
         }
         (self.blueprint, *kernels) = (blueprint, loaded);
         self.has_geometry &= !is_afresh;
-        if is_afresh { self.load_files() } else { Ok(()) }
+        Ok(is_afresh)
     }
 
     /// It stops early if a frame outgrows the buffers again.

@@ -11,6 +11,7 @@ use cugraft_shaders::Push;
 
 use super::{
     COMMAND_BYTES,
+    choice::GraphicsPermit,
     pipelines::{Layout, Pipeline},
     target::{COLOUR, COPYING_FROM, DISCARDED, DRAWING, LINEAR, Target, Use, transition},
 };
@@ -63,10 +64,10 @@ pub(super) struct Hardware {
     /// By draw, and then by pass.
     pipelines: Vec<Vec<Pipeline>>,
     sky: Pipeline,
-    attachments: Attachments,
+    pub(super) attachments: Attachments,
 }
 
-struct Attachments {
+pub(super) struct Attachments {
     /// `None` where there is one sample.
     samples: Option<Image>,
     depth: Image,
@@ -75,20 +76,21 @@ struct Attachments {
 }
 
 impl Hardware {
-    pub(super) fn new(layout: &Layout, blueprint: &Blueprint, target: &Target) -> Result<Self> {
+    pub(super) fn new(
+        permit: GraphicsPermit,
+        layout: &Layout,
+        blueprint: &Blueprint,
+        target: &Target,
+    ) -> Result<Self> {
         Ok(Self {
             pipelines: blueprint
                 .draws
                 .iter()
-                .map(|draw| layout.for_draw(blueprint, draw))
+                .map(|draw| layout.for_draw(permit, blueprint, draw))
                 .collect::<Result<_>>()?,
-            sky: layout.sky(blueprint)?,
+            sky: layout.sky(permit, blueprint)?,
             attachments: Attachments::new(blueprint, target)?,
         })
-    }
-
-    pub(super) fn fit(&mut self, blueprint: &Blueprint, target: &Target) -> Result<()> {
-        Attachments::new(blueprint, target).map(|attachments| self.attachments = attachments)
     }
 
     pub(super) fn bytes(&self) -> u64 {
@@ -145,7 +147,7 @@ impl Hardware {
 }
 
 impl Attachments {
-    fn new(blueprint: &Blueprint, target: &Target) -> Result<Self> {
+    pub(super) fn new(blueprint: &Blueprint, target: &Target) -> Result<Self> {
         use vk::{ImageAspectFlags as Aspect, ImageUsageFlags as Usage};
         let Canvas { format, samples } = Canvas::of(blueprint);
         let colour = || target.image((format, Aspect::COLOR), Usage::COLOR_ATTACHMENT, samples);

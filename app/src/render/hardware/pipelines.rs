@@ -11,12 +11,16 @@ use crate::{
         Blueprint,
         draws::{Draw, Primitive},
     },
-    render::pipelines::{Layout, Pipeline, constants, look, stage},
+    render::{
+        choice::GraphicsPermit,
+        pipelines::{Layout, Pipeline, constants, look, stage},
+    },
 };
 
 impl Layout {
-    pub(super) fn sky(&self, blueprint: &Blueprint) -> Result<Pipeline> {
+    pub(super) fn sky(&self, permit: GraphicsPermit, blueprint: &Blueprint) -> Result<Pipeline> {
         self.graphics(
+            permit,
             blueprint,
             (shaders::SKY_VERTEX, shaders::SKY_FRAGMENT, Topology::TRIANGLE_LIST),
             false,
@@ -25,7 +29,12 @@ impl Layout {
     }
 
     /// One for each pass: a surface in a wireframe has two.
-    pub(super) fn for_draw(&self, blueprint: &Blueprint, draw: &Draw) -> Result<Vec<Pipeline>> {
+    pub(super) fn for_draw(
+        &self,
+        permit: GraphicsPermit,
+        blueprint: &Blueprint,
+        draw: &Draw,
+    ) -> Result<Vec<Pipeline>> {
         let is_additive = draw.material.is_additive;
         let kind = match draw.primitive {
             _ if draw.radius.is_some() => {
@@ -56,11 +65,12 @@ impl Layout {
             .with_help("use `--raster compute`"));
         }
         let passes = if is_wired { &[shaders::WIRE_FACES, shaders::WIRE_EDGES][..] } else { &[0] };
-        passes.iter().map(|&wires| self.graphics(blueprint, kind, is_additive, wires)).collect()
+        passes.iter().map(|&wires| self.graphics(permit, blueprint, kind, is_additive, wires)).collect()
     }
 
     fn graphics(
         &self,
+        _: GraphicsPermit,
         blueprint: &Blueprint,
         (vertex, fragment, topology): (&[u32], &[u32], Topology),
         is_additive: bool,
