@@ -30,6 +30,7 @@ mod cli;
 mod colour;
 mod devices;
 mod error;
+mod home;
 mod limits;
 mod options;
 mod output;

@@ -57,7 +57,7 @@ class Video:
     """
 
     def __init__(self, path: str | os.PathLike[str], *, fps: float | None = None) -> None:
-        self._path, self._is_closed = Path(path).absolute(), False
+        self._path, self._is_closed = Path(path).expanduser().absolute(), False
         if self._path.suffix.lower() not in (".mp4", ".gif"):
             raise ValueError(f"`path` must end in .mp4 or .gif, not {os.fspath(path)!r}")
         self._fps = None if fps is None else _checks.number("fps", fps)

@@ -63,9 +63,6 @@ fn the_last_picture_has_the_trail_that_a_sequence_ends_with() {
     };
     let last = capture("--frames 5 --out last.png");
     assert!(last == capture("--frames 5 --out all/")[4..] && last != capture("--start 4 --out alone.png"));
-    let again =
-        expect(0, &mut cugraft(folder.path(), "capture s.toml --resolution 128x128 --frames 2 --out all/"));
-    assert_contains(&again.stderr, &["frame-00002.png and any after it are from an earlier run"]);
 }
 
 fn a_turntable_goes_once_round() {

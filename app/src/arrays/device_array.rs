@@ -80,6 +80,7 @@ impl std::fmt::Debug for DeviceArray {
 pub struct DevicePicture {
     pub(crate) rgb: DeviceArray,
     pub(crate) depth: Option<DeviceArray>,
+    pub(crate) inputs: crate::output::InputFiles,
 }
 
 impl DevicePicture {
@@ -99,6 +100,6 @@ impl DevicePicture {
         let mut rgb = vec![0; self.rgb.block.bytes()];
         // SAFETY: a picture is written once, and on the host that has finished.
         unsafe { self.rgb.block.read(&mut rgb) }?;
-        Ok(Picture::from_rgb([self.rgb.shape[1] as u32, self.rgb.shape[0] as u32], rgb))
+        Ok(Picture::from_rgb([self.rgb.shape[1] as u32, self.rgb.shape[0] as u32], rgb, self.inputs.clone()))
     }
 }

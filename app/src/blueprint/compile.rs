@@ -36,6 +36,22 @@ pub(super) fn request(scope: &Scope) -> Result<Request> {
     Ok(request)
 }
 
+/// A note for each define in which a division of whole numbers comes to 0.
+pub(super) fn notes_on_defines(scope: &Scope) -> Vec<String> {
+    let note = |(name, define): &(Name, Define)| {
+        let Define::Number(number) = define else { return None };
+        let Value::Whole(value) = scope.constant(number, Wanted::Whole).ok()? else { return None };
+        scope.resolve(number).ok()?.value.has_vanishing_division().then(|| {
+            format!(
+                "define `{}` is {value}, because a division of whole numbers in it comes to 0, as in C; \
+                 write `1.0 / n` for a fraction, or `//` if this is meant",
+                name.value
+            )
+        })
+    };
+    scope.file.defines.iter().filter_map(note).collect()
+}
+
 pub(super) struct Job<'a> {
     pub(super) scene: &'a Scene,
     pub(super) request: &'a Request,

@@ -1,13 +1,21 @@
 //! The command line's grammar.
 
-use std::{path::PathBuf, time::Duration};
-
-use clap::{
-    Args, Parser, Subcommand, ValueEnum,
-    builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser},
+use std::{
+    env,
+    path::{Path, PathBuf},
+    time::Duration,
 };
 
-use crate::{Backend, LaunchMode, Options, Raster, Result, Scene, output::video::Format, session::LogPaths};
+use clap::{
+    Args, CommandFactory, Parser, Subcommand, ValueEnum,
+    builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser},
+    error::ErrorKind,
+};
+
+use crate::{
+    Backend, Error, LaunchMode, Options, Raster, Result, Scene, home, output::video::Format, scene::lookup,
+    session::LogPaths,
+};
 
 /// See what CUDA computes: one graph launch a frame, drawn by Vulkan.
 ///
@@ -18,7 +26,7 @@ pub(super) struct CommandLine {
     #[command(subcommand)]
     pub(super) command: Option<Command>,
     /// A built-in scene's name, or the path of a .toml file or of a .ply or .obj mesh
-    #[arg(default_value = cugraft_assets::DEFAULT_SCENE)]
+    #[arg(default_value_os_t = lookup::built_in(cugraft_assets::DEFAULT_SCENE))]
     pub(super) scene: PathBuf,
     /// Start without pacing to --fps
     #[arg(long)]
@@ -37,7 +45,7 @@ pub(super) enum Command {
         /// A built-in scene's name, or the path of a .toml file
         scene: PathBuf,
         /// FILE.png for the last frame; FOLDER/, FILE.mp4 or FILE.gif for every frame
-        #[arg(long, value_name = "PATH")]
+        #[arg(long, value_name = "PATH", value_parser = output_path())]
         out: PathBuf,
         /// Turn the camera once round its target in the course of the frames
         #[arg(long)]
@@ -58,7 +66,7 @@ pub(super) enum Command {
         /// A built-in scene's name, or the path of a .toml file
         scene: PathBuf,
         /// FILE.ply, FILE.obj or FILE.glb for the geometry; FILE.npy for a buffer; FILE.csv for the plots
-        #[arg(long, value_name = "PATH")]
+        #[arg(long, value_name = "PATH", value_parser = output_path())]
         out: PathBuf,
         /// The buffer to save as FILE.npy
         #[arg(long, value_name = "NAME")]
@@ -95,6 +103,7 @@ pub(super) enum Command {
     /// Write a working scene to start from, in a new folder
     New {
         /// The folder. Its last part also names the scene
+        #[arg(value_parser = output_path())]
         name: PathBuf,
         /// Copy this built-in scene
         #[arg(long, value_name = "SCENE")]
@@ -152,7 +161,7 @@ enum RasterName {
 #[derive(Args)]
 pub(super) struct Bench {
     /// A built-in scene's name, or the path of a .toml file
-    #[arg(default_value = "chain")]
+    #[arg(default_value_os_t = lookup::built_in("chain"))]
     pub(super) scene: PathBuf,
     /// Print JSON
     #[arg(long)]
@@ -247,6 +256,42 @@ pub(super) struct Devices {
     device: Option<String>,
 }
 
+impl CommandLine {
+    /// Parses the process's arguments, and ends it with status 2 if they are wrong.
+    pub(super) fn read() -> Self {
+        let parsed = Self::try_parse();
+        let words = Vec::from_iter(env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()));
+        let is_suspect = parsed.as_ref().map_or_else(clap::Error::use_stderr, |line| line.command.is_none());
+        if is_suspect && let Some(mistake) = mistaken_command(&words, parsed.as_ref().err()) {
+            super::say(format_args!("error: {mistake}"));
+            std::process::exit(2);
+        }
+        parsed.unwrap_or_else(|error| error.exit())
+    }
+}
+
+/// A command that is misspelt, or does not come first, is parsed as a scene, and clap then blames what follows it.
+fn mistaken_command(words: &[String], error: Option<&clap::Error>) -> Option<Error> {
+    let grammar = CommandLine::command();
+    let shown = grammar.get_subcommands().filter(|command| !command.is_hide_set());
+    let commands = Vec::from_iter(shown.map(clap::Command::get_name).chain(["help"]));
+    let first = words.first().filter(|first| grammar.find_subcommand(first).is_none() && *first != "help")?;
+    let is_rejected =
+        |it: &clap::Error| matches!(it.kind(), ErrorKind::ArgumentConflict | ErrorKind::UnknownArgument);
+    if error.is_some_and(is_rejected)
+        && let Some(late) = words.iter().find(|word| commands.contains(&word.as_str()))
+    {
+        let error = Error::new(format!("the command `{late}` must come first"));
+        return Some(error.with_help(format!("`cugraft {late} --help` shows what follows it")));
+    }
+    let is_scene = Path::new(first).exists() || Scene::built_in().contains(&first.as_str());
+    if is_scene || first.starts_with('-') || first.contains(['.', '/']) {
+        return None;
+    }
+    let error = Error::new(format!("there is no command `{first}`")).or_nearest(first, commands);
+    error.help().is_some().then_some(error)
+}
+
 impl Run {
     pub(super) fn options(&self) -> Options {
         let options = self.common.options().launch(self.launch);
@@ -281,7 +326,7 @@ impl Common {
 }
 
 impl Settings {
-    pub(super) fn load(&self, scene: &std::path::Path) -> Result<Scene> {
+    pub(super) fn load(&self, scene: &Path) -> Result<Scene> {
         let mut scene = Scene::load(scene)?;
         self.set.iter().try_for_each(|(name, value)| scene.set(name, value))?;
         Ok(scene)
@@ -335,10 +380,14 @@ fn setting(text: &str) -> Parsed<(String, String)> {
     Ok((name.trim().into(), value.into()))
 }
 
+fn output_path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().map(home::expand)
+}
+
 /// `cugraft --trace mine.toml` must not replace the scene, nor one output another.
 fn log_path(other_log: &'static str) -> impl TypedValueParser<Value = PathBuf> {
     let taken = [other_log, "toml", "cu", "cuh", "h", "ply", "obj", "glb", "npy", "raw", "png", "mp4", "gif"];
-    PathBufValueParser::new().try_map(move |path| match taken.contains(&&*super::outputs::extension(&path)) {
+    output_path().try_map(move |path| match taken.contains(&&*super::outputs::extension(&path)) {
         true => Err("that names another kind of file, and this flag takes the file to write"),
         false => Ok(path),
     })

@@ -138,7 +138,8 @@ impl Report {
             return None;
         }
         let trial = || {
-            let mut session = Session::new(&Scene::load("wave")?, &options.clone().resolution(64, 64))?;
+            let mut session =
+                Session::new(&Scene::load("builtin:wave")?, &options.clone().resolution(64, 64))?;
             session.capture().map(|_| session)
         };
         let session = self.needs(trial())?;

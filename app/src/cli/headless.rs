@@ -14,7 +14,7 @@ use super::{
 use crate::{
     Error, Options, Picture, Result, Scene, Session,
     options::Turntable,
-    output::{check_writable, sequence::Sequence, video::Video},
+    output::{check_writable, frame_folder::FrameFolder, sequence::Sequence, video::Video},
     session::LogPaths,
     supervisor::{interruption, supervise},
 };
@@ -80,9 +80,10 @@ impl Run {
 
     pub(super) fn capture(&mut self, out: &Pictures, with_overlay: bool) -> Result<()> {
         let (frames, mut overlaid) = (self.frames, with_overlay.then(|| Overlaid::new(&mut self.session)));
+        let inputs = self.session.input_files();
         match out {
             Pictures::Last(path) => {
-                check_writable(path)?;
+                check_writable(path, &inputs)?;
                 match &mut overlaid {
                     Some(overlaid) => self.capture_overlaid(
                         overlaid,
@@ -94,28 +95,23 @@ impl Run {
                 self.announce(path)?;
             }
             Pictures::Every(folder) => {
-                // Wide enough that the names sort in order.
-                let digits = (frames.count - 1).to_string().len().max(5);
-                let path = |index| folder.join(format!("frame-{index:0digits$}.png"));
-                check_writable(&path(0))?;
+                let folder = FrameFolder::open(folder, frames.count, &inputs)?;
                 let (mut sequence, mut index, progress) = (Sequence::default(), 0, self.progress.clone());
-                let saved = |path: &Path| progress.suspend(|| print(path.display()));
+                let saved = |path: &Path| {
+                    if folder.is_replacing() { Ok(()) } else { progress.suspend(|| print(path.display())) }
+                };
                 let ran = self.capture_all(overlaid, |picture| {
                     index += 1;
-                    sequence.add(picture, path(index - 1), &saved)
+                    sequence.add(picture, folder.path(index - 1), &saved)
                 });
                 ran.and(sequence.finish(&saved))?;
-                let next = path(frames.count as usize);
-                if next.exists() {
-                    self.progress.suspend(|| {
-                        say(format_args!("note: {} and any after it are from an earlier run", next.display()))
-                    });
-                }
+                folder.finish()?.iter().try_for_each(|path| self.announce(path))?;
             }
             Pictures::Video(path, format, rate) => {
                 if frames.count == 1 {
                     self.progress.suspend(|| say("note: the video has one frame; --frames N gives it more"));
                 }
+                check_writable(path, &inputs)?;
                 let video = Video::start(path, *format, self.session.renderer.target().size(), *rate)?;
                 self.capture_all(overlaid, |picture| video.add(&picture))?;
                 video.finish()?;
@@ -129,7 +125,7 @@ impl Run {
         if let Export::Buffer(name) = kind {
             self.session.buffer_named(name)?;
         }
-        check_writable(path)?;
+        check_writable(path, &self.session.input_files())?;
         let session = self.reach_last()?;
         match kind {
             Export::Ply => session.export()?.save_ply(path)?,

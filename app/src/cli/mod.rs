@@ -16,15 +16,13 @@ use std::{
     process::ExitCode,
 };
 
-use clap::Parser;
-
-use crate::{Error, Options, Result, Scene, Session, supervisor, window};
+use crate::{Error, Options, Result, Scene, Session, scene::lookup, supervisor, window};
 use arguments::{Command, CommandLine, Present};
 
 /// Runs the command with the process's arguments. The status is 0 for done, 1 for failed and 2 for wrong usage.
 pub fn main() -> ExitCode {
     supervisor::catch_crashes();
-    let (result, status) = match run(CommandLine::parse()) {
+    let (result, status) = match run(CommandLine::read()) {
         Ok(()) => (Ok(()), 0),
         Err(Failure::Failed(error)) => (Err(error), 1),
         Err(Failure::Usage(error)) => (Err(error), 2),
@@ -47,6 +45,7 @@ impl From<Error> for Failure {
 fn run(line: CommandLine) -> std::result::Result<(), Failure> {
     match line.command {
         None => {
+            outputs::check_distinct(None, &line.run.logs()).map_err(Failure::Usage)?;
             let settings = window::Settings {
                 frames: line.run.frames,
                 flat_out: line.flat_out,
@@ -59,6 +58,7 @@ fn run(line: CommandLine) -> std::result::Result<(), Failure> {
             window::run(line.run.common.settings.load(&line.scene)?, line.run.options(), settings)?;
         }
         Some(Command::Capture { scene, out, turntable, overlay, video_fps, skips, run }) => {
+            outputs::check_distinct(Some(&out), &run.logs()).map_err(Failure::Usage)?;
             let out = outputs::Pictures::parse(out, video_fps).map_err(Failure::Usage)?;
             let frames = headless::Frames::new(&skips, run.frames).map_err(Failure::Usage)?;
             let options = Options { turntable: turntable.then(|| frames.turntable()), ..run.options() };
@@ -69,6 +69,7 @@ fn run(line: CommandLine) -> std::result::Result<(), Failure> {
         Some(Command::Export { scene, out, buffer, skips, run }) => {
             let kind = outputs::Export::parse(&out, buffer).map_err(Failure::Usage)?;
             let mut logs = run.logs();
+            outputs::check_distinct(Some(&out), &logs).map_err(Failure::Usage)?;
             if matches!(kind, outputs::Export::Csv) && logs.csv.replace(out.clone()).is_some() {
                 return Err(Failure::Usage(Error::new("--out already names a CSV file, so leave --csv out")));
             }
@@ -92,7 +93,8 @@ fn run(line: CommandLine) -> std::result::Result<(), Failure> {
         }
         Some(Command::List) => {
             for name in Scene::built_in() {
-                print(format_args!("{name:<12}{}", Scene::load(name)?.description().unwrap_or_default()))?;
+                let scene = Scene::load(lookup::built_in(name))?;
+                print(format_args!("{name:<12}{}", scene.description().unwrap_or_default()))?;
             }
         }
     }

@@ -3,7 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::{print, say};
-use crate::{Error, Result, Scene, output::file::write_whole};
+use crate::{
+    Error, Result, Scene,
+    output::{InputFiles, file::write_whole},
+};
 
 pub(super) fn write(folder: &Path, from: Option<&str>) -> Result<()> {
     if let Some(from) = from.filter(|from| !Scene::built_in().contains(from)) {
@@ -35,7 +38,7 @@ pub(crate) fn copy(folder: &Path, from: &str) -> Result<Vec<PathBuf>> {
     }
     let write = |(name, text): (&str, &str)| {
         let path = folder.join(name);
-        write_whole(&path, |file| file.write_all(text.as_bytes())).map(|()| path)
+        write_whole(&path, &InputFiles::default(), |file| file.write_all(text.as_bytes())).map(|()| path)
     };
     files.into_iter().map(write).collect()
 }

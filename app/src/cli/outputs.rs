@@ -2,7 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Result, output::video::Format};
+use crate::{
+    Error, Result,
+    output::{file::destination, frame_folder::FrameFolder, video::Format},
+    session::LogPaths,
+};
 
 pub(super) enum Pictures {
     Last(PathBuf),
@@ -51,6 +55,22 @@ impl Export {
             )),
         }
     }
+}
+
+/// Refuses a run in which one output would replace another. A path that cannot be written fails later, with its cause.
+pub(super) fn check_distinct(out: Option<&Path>, logs: &LogPaths) -> Result<()> {
+    let flags = [("--out", out), ("--csv", logs.csv.as_deref()), ("--trace", logs.trace.as_deref())];
+    let outputs = Vec::from_iter(flags.into_iter().filter_map(|(flag, path)| Some((flag, path?))));
+    for (index, &(flag, path)) in outputs.iter().enumerate() {
+        for &(other_flag, other) in &outputs[..index] {
+            let Ok(file) = destination(path) else { continue };
+            if destination(other).is_ok_and(|it| it == file) || FrameFolder::would_hold(other, path) {
+                let message = format!("{other_flag} and {flag} would both write {}", file.display());
+                return Err(Error::new(message).with_help("give each a name of its own"));
+            }
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn extension(path: &Path) -> String {

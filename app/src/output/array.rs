@@ -4,7 +4,7 @@ use std::path::Path;
 
 use cugraft_kernels::Type;
 
-use super::file::write_whole;
+use super::{InputFiles, file::write_whole};
 use crate::{Number, Result};
 
 /// A buffer's contents in host memory.
@@ -13,12 +13,13 @@ pub struct Array {
     number: Number,
     shape: Vec<usize>,
     bytes: Vec<u8>,
+    inputs: InputFiles,
 }
 
 impl Array {
-    pub(crate) fn new(element: &Type, bytes: Vec<u8>) -> Self {
+    pub(crate) fn new(element: &Type, bytes: Vec<u8>, inputs: InputFiles) -> Self {
         let (number, shape) = Number::of(element, bytes.len() / element.bytes as usize);
-        Self { number, shape, bytes }
+        Self { number, shape, bytes, inputs }
     }
 
     /// Its components' type. A struct is bytes.
@@ -44,7 +45,7 @@ impl Array {
         let header = format!("{{'descr': '<{letter}{bytes}', 'fortran_order': False, 'shape': ({shape})}}");
         // The data starts at a multiple of 64 bytes, after two bytes of length and a line's end.
         let length = (MAGIC.len() + 3 + header.len()).next_multiple_of(64) - MAGIC.len() - 2;
-        write_whole(path.as_ref(), |file| {
+        write_whole(path.as_ref(), &self.inputs, |file| {
             file.write_all(&[MAGIC, &(length as u16).to_le_bytes()].concat())?;
             writeln!(file, "{header:0$}", length - 1)?;
             file.write_all(&self.bytes)

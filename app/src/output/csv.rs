@@ -1,8 +1,8 @@
 //! A scene's plots as CSV: a row for each frame.
 
-use std::path::Path;
+use std::{collections::HashMap, path::Path};
 
-use super::log::Log;
+use super::{InputFiles, log::Log};
 use crate::{Error, Result};
 
 pub(crate) struct Csv {
@@ -12,23 +12,19 @@ pub(crate) struct Csv {
 }
 
 impl Csv {
-    pub(crate) fn create(path: &Path, columns: &[String]) -> Result<Self> {
+    pub(crate) fn create(path: &Path, inputs: &InputFiles, columns: &[String]) -> Result<Self> {
         if columns.is_empty() {
             return Err(Error::new("the scene has no [plots] to write as CSV")
                 .with_help("docs/scenes.md says how to add one"));
         }
         let heading = format!("frame,time,{}\n", columns.join(","));
-        Ok(Self { columns: columns.into(), log: Log::create(path, "rows", (&heading, ""))? })
+        Ok(Self { columns: columns.into(), log: Log::create(path, inputs, "rows", (&heading, ""))? })
     }
 
     /// `values` go with `names`, which a reload may have changed. A column with no value stays empty.
     pub(crate) fn add(&mut self, frame: u64, time: f64, names: &[String], values: &[f64]) -> Result<()> {
-        let cell = |column| {
-            names
-                .iter()
-                .position(|name| name == column)
-                .map_or(String::new(), |index| format!("{:?}", values[index]))
-        };
+        let by_name: HashMap<_, _> = names.iter().zip(values).collect();
+        let cell = |column| by_name.get(column).map_or(String::new(), |value| format!("{value:?}"));
         let cells: Vec<_> = self.columns.iter().map(cell).collect();
         self.log.add(format_args!("{frame},{time:?},{}\n", cells.join(",")))
     }

@@ -1,70 +1,78 @@
 //! Writes a file so that its name never holds half of it, and an old file survives a failure.
 
 use std::{
+    env,
     ffi::OsString,
-    fs::{self, Permissions},
+    fs::{self, File, Metadata, Permissions},
     io::{self, BufWriter, Write},
-    os::unix::fs::PermissionsExt,
+    os::unix::fs::{MetadataExt, PermissionsExt, fchown},
     path::{Path, PathBuf},
 };
 
 use tempfile::NamedTempFile;
 
-use super::unfinished;
-use crate::{Error, Result};
+use super::{InputFiles, unfinished};
+use crate::{Error, Result, home};
 
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
 
 pub(crate) fn write_whole(
     path: &Path,
+    inputs: &InputFiles,
     contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
     let _writing = unfinished::hold_off();
-    let mut file = BufWriter::new(Draft::new(path)?);
+    let mut file = BufWriter::new(Draft::new(path, inputs)?);
     let written = contents(&mut file).and_then(|()| Ok(file.into_inner()?));
     written.map_err(|cause| failure(path, &cause))?.finish()
 }
 
 /// Finds out before a long run whether its result could be saved.
-pub(crate) fn check_writable(path: &Path) -> Result<()> {
-    Draft::new(path).map(drop)
+pub(crate) fn check_writable(path: &Path, inputs: &InputFiles) -> Result<()> {
+    Draft::new(path, inputs).map(drop)
 }
 
 /// A hidden file beside the one that it is to become. Dropping it removes it.
 pub(super) struct Draft {
     pub(super) file: NamedTempFile,
-    /// As it was given, and with links followed.
+    /// As it was given, for messages.
     pub(super) path: PathBuf,
+    /// Its [`destination`].
     target: PathBuf,
 }
 
 impl Draft {
     /// Creates the folder too, if it is missing.
-    pub(super) fn new(path: &Path) -> Result<Self> {
-        let target = follow_links(path).map_err(|cause| failure(path, &cause))?;
+    pub(super) fn new(path: &Path, inputs: &InputFiles) -> Result<Self> {
+        let path = home::expand(path);
         let create = || {
-            let old = fs::metadata(path).ok();
-            match &old {
-                Some(old) if old.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
-                Some(old) if !old.is_file() => return Err(io::Error::other("it is not a regular file")),
-                Some(old) if old.permissions().readonly() => return Err(io::Error::other("it is read-only")),
-                _ => {}
-            }
-            let folder =
-                target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-            fs::create_dir_all(folder)?;
+            // Before links are followed by name, which one to a pipe does not survive.
+            replaceable(&path, inputs)?;
+            let target = destination(&path)?;
+            let old = replaceable(&target, inputs)?;
             // The umask narrows these, as it does for any new file.
-            let permissions = old.map_or(Permissions::from_mode(0o666), |old| old.permissions());
-            let file =
-                tempfile::Builder::new().prefix(".cugraft-").permissions(permissions).tempfile_in(folder);
+            let permissions = old.as_ref().map_or(Permissions::from_mode(0o666), Metadata::permissions);
+            let file = tempfile::Builder::new()
+                .prefix(".cugraft-")
+                .permissions(permissions)
+                .tempfile_in(folder_of(&target));
             // Its own message would name the hidden file.
-            file.map_err(|cause| match cause.kind() {
+            let file = file.map_err(|cause| match cause.kind() {
                 io::ErrorKind::NotFound => io::Error::other("its folder takes no new files"),
                 kind => kind.into(),
-            })
+            })?;
+            if let Some(old) = &old {
+                copy_permissions(old, file.as_file());
+            }
+            Ok(Self { file, path: path.clone(), target })
         };
-        Ok(Self { file: create().map_err(|cause| failure(path, &cause))?, path: path.into(), target })
+        create().map_err(|cause| failure(&path, &cause))
+    }
+
+    /// Fails if finishing it would replace one of these.
+    pub(super) fn protect(&self, inputs: &InputFiles) -> Result<()> {
+        replaceable(&self.target, inputs).map(drop).map_err(|cause| failure(&self.path, &cause))
     }
 
     /// Gives it its name.
@@ -82,7 +90,9 @@ impl Draft {
         name.push(self.path.extension().unwrap_or_default());
         let path = unused(&self.target.with_extension(name));
         if self.file.persist_noclobber(&path).is_ok() {
-            crate::cli::say(format_args!("note: the {what} so far are in {}", path.display()));
+            let shown =
+                env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(&path);
+            crate::cli::say(format_args!("note: the {what} so far are in {}", shown.display()));
         }
     }
 }
@@ -95,6 +105,39 @@ impl Write for Draft {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+/// The file at `path`, if there is one. It fails if that file must not be replaced.
+pub(super) fn replaceable(path: &Path, inputs: &InputFiles) -> io::Result<Option<Metadata>> {
+    match fs::metadata(path) {
+        Err(_) => Ok(None),
+        Ok(old) if old.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        Ok(old) if !old.is_file() => Err(io::Error::other("it is not a regular file")),
+        Ok(old) if old.permissions().readonly() => Err(io::Error::other("it is read-only")),
+        Ok(old) => inputs.protect(&old).map(|()| Some(old)),
+    }
+}
+
+/// Gives `new` the owner, group and mode of `old`, as far as the user's rights and the file system allow.
+pub(super) fn copy_permissions(old: &Metadata, new: &File) {
+    _ = fchown(new, None, Some(old.gid()));
+    _ = new.set_permissions(old.permissions());
+    _ = fchown(new, Some(old.uid()), None);
+}
+
+/// The canonical path of the file that writing to `path` makes. It creates the folders on the way, because
+/// `missing/../x` leads nowhere until they exist.
+pub(crate) fn destination(path: &Path) -> io::Result<PathBuf> {
+    fs::create_dir_all(folder_of(path))?;
+    let target = follow_links(path)?;
+    fs::create_dir_all(folder_of(&target))?;
+    let is_folder = target.as_os_str().as_encoded_bytes().ends_with(b"/");
+    let name = target.file_name().filter(|_| !is_folder).ok_or(io::ErrorKind::IsADirectory)?;
+    Ok(fs::canonicalize(folder_of(&target))?.join(name))
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// Unlike `canonicalize`, it also follows a link to a file that is still to be made.

@@ -1,5 +1,6 @@
 //! A frame's geometry.
 
+use super::InputFiles;
 use crate::{Error, Result};
 
 /// A frame's geometry: the vertices of each draw in turn, in the kernels' coordinates and order.
@@ -19,6 +20,7 @@ pub struct Geometry {
     pub lines: Vec<[u32; 2]>,
     /// The vertices that are drawn as points.
     pub points: Vec<u32>,
+    pub(crate) inputs: InputFiles,
 }
 
 impl Geometry {

@@ -73,7 +73,7 @@ impl Geometry {
                 Error::new("the geometry is over the 4 GiB that a GLB file can hold")
                     .with_help("save it as PLY")
             })?;
-        write_whole(path.as_ref(), |file| {
+        write_whole(path.as_ref(), &self.inputs, |file| {
             file.write_all([*b"glTF", 2u32.to_le_bytes(), length.to_le_bytes()].as_flattened())?;
             for (kind, bytes) in chunks {
                 file.write_all([(bytes.len() as u32).to_le_bytes(), *kind].as_flattened())?;

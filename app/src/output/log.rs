@@ -7,6 +7,7 @@ use std::{
 };
 
 use super::{
+    InputFiles,
     file::{Draft, failure},
     unfinished::Unfinished,
 };
@@ -27,10 +28,11 @@ struct Text {
 impl Log {
     pub(super) fn create(
         path: &Path,
+        inputs: &InputFiles,
         entries: &'static str,
         (opening, ending): (&str, &'static str),
     ) -> Result<Self> {
-        let mut file = BufWriter::new(Draft::new(path)?);
+        let mut file = BufWriter::new(Draft::new(path, inputs)?);
         file.write_all(opening.as_bytes()).map_err(|cause| failure(path, &cause))?;
         Ok(Self(Unfinished::new(Text { file: Some(file), entries, ending, has_entries: false })))
     }

@@ -3,9 +3,11 @@
 mod array;
 pub(crate) mod csv;
 pub(crate) mod file;
+pub(crate) mod frame_folder;
 mod gather;
 mod geometry;
 mod glb;
+mod input_files;
 mod log;
 mod obj;
 pub(crate) mod picture;
@@ -18,5 +20,6 @@ pub(crate) mod video;
 pub use array::Array;
 pub(crate) use file::check_writable;
 pub use geometry::Geometry;
+pub(crate) use input_files::InputFiles;
 pub use picture::Picture;
 pub use video::Video;

@@ -13,7 +13,7 @@ impl Geometry {
     /// replaced only once the new one is whole.
     pub fn save_obj(&self, path: impl AsRef<Path>) -> Result<()> {
         self.check()?;
-        write_whole(path.as_ref(), |file| self.write_obj(file))
+        write_whole(path.as_ref(), &self.inputs, |file| self.write_obj(file))
     }
 
     fn write_obj(&self, file: &mut dyn Write) -> io::Result<()> {

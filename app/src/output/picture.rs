@@ -8,7 +8,7 @@ use std::{
 
 use cugraft_interop::vulkan::Buffer;
 
-use super::file::write_whole;
+use super::{InputFiles, file::write_whole};
 use crate::Result;
 
 /// A picture in host memory. It holds the very memory that the device wrote, which its session uses again once the
@@ -17,6 +17,7 @@ use crate::Result;
 pub struct Picture {
     size: [u32; 2],
     pixels: Arc<Pixels>,
+    pub(super) inputs: InputFiles,
 }
 
 struct Pixels {
@@ -51,9 +52,10 @@ impl Drop for Pixels {
 
 impl Picture {
     /// No frame may be using `bgra`.
-    pub(crate) fn new(size: [u32; 2], bgra: Buffer, spares: &Spares) -> Self {
+    pub(crate) fn new(size: [u32; 2], bgra: Buffer, spares: &Spares, inputs: InputFiles) -> Self {
         Self {
             size,
+            inputs,
             pixels: Arc::new(Pixels {
                 bgra: Some(bgra),
                 converted: OnceLock::new(),
@@ -63,9 +65,10 @@ impl Picture {
         }
     }
 
-    pub(crate) fn from_rgb(size: [u32; 2], rgb: Vec<u8>) -> Self {
+    pub(crate) fn from_rgb(size: [u32; 2], rgb: Vec<u8>, inputs: InputFiles) -> Self {
         Self {
             size,
+            inputs,
             pixels: Arc::new(Pixels {
                 bgra: None,
                 converted: OnceLock::new(),
@@ -116,9 +119,10 @@ impl Picture {
         })
     }
 
-    /// Saves it as a PNG file. A file already there is replaced only once the new one is whole.
+    /// Saves it as a PNG file. A file already there is replaced only once the new one is whole, and
+    /// never if the scene was read from it.
     pub fn save_png(&self, path: impl AsRef<Path>) -> Result<()> {
-        write_whole(path.as_ref(), |file| self.write_png(file))
+        write_whole(path.as_ref(), &self.inputs, |file| self.write_png(file))
     }
 
     /// Writes the bytes of that file.

@@ -13,7 +13,9 @@ impl Geometry {
     /// line. A file already there is replaced only once the new one is whole.
     pub fn save_ply(&self, path: impl AsRef<Path>) -> Result<()> {
         self.check()?;
-        write_whole(path.as_ref(), |file| self.write_header(file).and_then(|()| self.write_body(file)))
+        write_whole(path.as_ref(), &self.inputs, |file| {
+            self.write_header(file).and_then(|()| self.write_body(file))
+        })
     }
 
     fn write_header(&self, file: &mut dyn Write) -> io::Result<()> {

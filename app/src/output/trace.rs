@@ -5,7 +5,7 @@ use std::{path::Path, time::Instant};
 use cugraft_interop::{Lane, Span};
 use serde_json::json;
 
-use super::log::Log;
+use super::{InputFiles, log::Log};
 use crate::Result;
 
 pub(crate) const LANES: [Lane; 3] = [Lane::Host, Lane::Compute, Lane::Vulkan];
@@ -17,14 +17,17 @@ pub(crate) struct Trace {
 
 impl Trace {
     /// `lanes` has a name for each of [`LANES`].
-    pub(crate) fn create(path: &Path, title: &str, lanes: [&str; 3]) -> Result<Self> {
+    pub(crate) fn create(path: &Path, inputs: &InputFiles, title: &str, lanes: [&str; 3]) -> Result<Self> {
         let naming = |what, thread, name| {
             json!({ "ph": "M", "name": what, "pid": 1, "tid": thread, "args": { "name": name } }).to_string()
         };
         let threads = (1..).zip(lanes).map(|(thread, name)| naming("thread_name", thread, name));
         let names: Vec<_> = threads.chain([naming("process_name", 1, title)]).collect();
         let opening = format!("{{\"traceEvents\":[\n{}", names.join(",\n"));
-        Ok(Self { log: Log::create(path, "traced frames", (&opening, "\n]}\n"))?, began: Instant::now() })
+        Ok(Self {
+            log: Log::create(path, inputs, "traced frames", (&opening, "\n]}\n"))?,
+            began: Instant::now(),
+        })
     }
 
     pub(crate) fn add(&self, Span { lane, name, frame, during, .. }: &Span) -> Result<()> {

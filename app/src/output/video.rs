@@ -11,11 +11,11 @@ use std::{
 };
 
 use super::{
-    Picture,
+    InputFiles, Picture,
     file::{Draft, failure},
     unfinished::Unfinished,
 };
-use crate::{Error, Result};
+use crate::{Error, Result, home};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Format {
@@ -53,10 +53,12 @@ impl Format {
     }
 
     /// The codec is left to ffmpeg, which takes H.264 where it has it. Players need even sides, 4:2:0 and a named colour space.
+    /// Newer versions of ffmpeg take the colour tags from the filter, and older ones from the options.
     fn arguments(self) -> &'static str {
         match self {
             Self::Mp4 => {
-                "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709:flags=accurate_rnd+full_chroma_int,format=yuv420p \
+                "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709:flags=accurate_rnd+full_chroma_int,format=yuv420p,\
+                 setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1 \
                  -crf 16 -q:v 2 -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1 -movflags +faststart -f mp4"
             }
             Self::Gif => {
@@ -77,6 +79,8 @@ struct Ffmpeg {
     /// `None` once ffmpeg has ended.
     draft: Option<Draft>,
     has_pictures: bool,
+    /// Those of the last picture, which the file has been checked against.
+    inputs: InputFiles,
 }
 
 impl Video {
@@ -90,7 +94,7 @@ impl Video {
     }
 
     pub(crate) fn start(path: &Path, format: Format, [width, height]: [u32; 2], rate: f64) -> Result<Self> {
-        let draft = Draft::new(path)?;
+        let draft = Draft::new(path, &InputFiles::default())?;
         let logs = tempfile::tempfile().and_then(|log| Ok((log.try_clone()?, log)));
         let (stderr, log) = logs.map_err(|cause| failure(&env::temp_dir(), &cause))?;
         // With the prefix, no name is taken for an option or a protocol.
@@ -100,7 +104,7 @@ impl Video {
         let input = format!(
             "-y -loglevel error -f rawvideo -pixel_format rgb24 -video_size {width}x{height} -framerate {rate} -i pipe:0"
         );
-        let child = Command::new(&program)
+        let child = Command::new(home::expand(&program))
             .args(input.split(' ').chain(format.arguments().split(' ')))
             .arg(target)
             .stdin(Stdio::piped())
@@ -115,7 +119,13 @@ impl Video {
                 )
             })?;
         Ok(Self(
-            Unfinished::new(Ffmpeg { child, log, draft: Some(draft), has_pictures: false }),
+            Unfinished::new(Ffmpeg {
+                child,
+                log,
+                draft: Some(draft),
+                has_pictures: false,
+                inputs: InputFiles::default(),
+            }),
             [width, height],
         ))
     }
@@ -130,6 +140,12 @@ impl Video {
             )));
         }
         self.0.with(|ffmpeg| {
+            if let Some(draft) = &ffmpeg.draft
+                && !ffmpeg.inputs.is_shared_with(&picture.inputs)
+            {
+                draft.protect(&picture.inputs)?;
+                ffmpeg.inputs = picture.inputs.clone();
+            }
             ffmpeg.has_pictures = true;
             match ffmpeg.child.stdin.as_mut().map(|pipe| pipe.write_all(picture.rgb())) {
                 Some(Ok(())) => Ok(()),

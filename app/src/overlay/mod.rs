@@ -102,7 +102,7 @@ impl Overlay {
             is_guest: false,
             timeline: Default::default(),
             graph: None,
-            scenes: Scene::built_in().iter().map(PathBuf::from).collect(),
+            scenes: Scene::built_in().iter().copied().map(crate::scene::lookup::built_in).collect(),
             picked: 0,
             pressed: None,
             is_hidden: false,

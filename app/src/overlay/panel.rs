@@ -50,6 +50,7 @@ impl Overlay {
         picker.width(150.0).height(400.0).truncate().show_ui(ui, |ui| {
             for (index, scene) in self.scenes.iter().enumerate() {
                 let name = scene.file_name().unwrap_or_default().to_string_lossy();
+                let name = crate::scene::lookup::built_in_name(scene).unwrap_or(&name);
                 if ui.selectable_value(&mut self.picked, index, name).clicked() {
                     self.actions.push(Action::Open(scene.clone()));
                 }

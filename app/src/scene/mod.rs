@@ -6,6 +6,7 @@ mod encoding;
 pub(crate) mod expression;
 pub(crate) mod file;
 pub(crate) mod given;
+pub(crate) mod lookup;
 mod misplaced;
 mod node;
 pub(crate) mod numeric;
@@ -22,10 +23,11 @@ use std::{
 
 use cugraft_kernels::Sources;
 
-use crate::{Error, Result, limits};
+use crate::{Error, Result, home, limits, output::InputFiles};
 use encoding::decode;
 use expression::Expression;
 use file::SceneFile;
+use lookup::built_in_name;
 use text::{Document, Origin, Place, Stamp};
 
 /// A scene file and its kernel sources, read but not yet compiled.
@@ -34,11 +36,13 @@ pub struct Scene {
     name: String,
     pub(crate) file: SceneFile,
     pub(crate) sources: Sources,
-    /// What it was loaded by, and what has been set since.
+    /// The path that loads it, and what has been set since.
     pub(crate) given: PathBuf,
     pub(crate) settings: Vec<(String, String)>,
     /// The files on disk that it was read from, and those that were looked for.
     pub(crate) stamps: Vec<Stamp>,
+    /// The same files, for outputs to spare.
+    pub(crate) inputs: InputFiles,
 }
 
 impl Scene {
@@ -48,9 +52,22 @@ impl Scene {
     }
 
     /// Loads a built-in scene by its name, or a scene file by its path. The path of a PLY or OBJ file gives a scene that shows it.
+    ///
+    /// The working folder's `wave.toml`, `wave/wave.toml` or `wave` comes before the built-in `wave`, which
+    /// `builtin:wave` always gives. In every path that this crate takes, a leading `~` is the home folder.
     pub fn load(name_or_path: impl AsRef<Path>) -> Result<Self> {
         let stamps = RefCell::default();
-        Self::read(name_or_path.as_ref(), &stamps).map(|scene| Self { stamps: stamps.into_inner(), ..scene })
+        let (path, note) = lookup::resolve(name_or_path.as_ref());
+        let mut scene = Self::read(&path, &stamps).map_err(|error| match &note {
+            Some(note) if error.help().is_none() => error.with_help(note),
+            _ => error,
+        })?;
+        scene.file.notes.extend(note);
+        Ok(scene.read_from(stamps.into_inner()))
+    }
+
+    fn read_from(self, stamps: Vec<Stamp>) -> Self {
+        Self { inputs: InputFiles::new(stamps.iter().map(|stamp| &*stamp.path)), stamps, ..self }
     }
 
     /// Reads a scene from its text. `path` is what messages call it, and the files that it names are looked for beside that.
@@ -62,9 +79,10 @@ impl Scene {
             )));
         }
         let stamps = RefCell::default();
-        let document = Document { path: path.as_ref().into(), text: text.into() };
-        Self::parse(path.as_ref(), document, (Origin::Disk, &stamps))
-            .map(|scene| Self { stamps: stamps.into_inner(), ..scene })
+        let path = home::expand(path);
+        let document = Document::new(path.clone(), text.into());
+        Self::parse(&path, document, (Origin::Disk, &stamps))
+            .map(|scene| scene.read_from(stamps.into_inner()))
     }
 
     /// Loads its files again, with those of its settings that still name something. Whether or not that works, it also
@@ -77,7 +95,7 @@ impl Scene {
                     scene.set(name, value)?;
                 }
             }
-            Ok(Self { stamps: stamps.borrow().clone(), ..scene })
+            Ok(scene.read_from(stamps.borrow().clone()))
         });
         (scene, stamps.into_inner())
     }
@@ -95,7 +113,7 @@ impl Scene {
         }
         let read = || decode(&read_noting(&path, limits::SCENE_BYTES, (origin, stamps))?);
         let text = showing_mesh(&path).map_or_else(read, Ok).map_err(|cause| unreadable(&path, &cause))?;
-        Self::parse(given, Document { path, text }, (origin, stamps))
+        Self::parse(given, Document::new(path, text), (origin, stamps))
     }
 
     fn parse(
@@ -107,13 +125,14 @@ impl Scene {
             (Arc::new(document), |path: &Path| decode(&read_noting(path, limits::SOURCE_BYTES, from)?));
         let mut file = SceneFile::parse(&document)?;
         let folder = document.path.parent().unwrap_or(Path::new(""));
-        let paths: Vec<_> = file.sources.iter().map(|source| folder.join(&source.value)).collect();
-        if let Some(missing) = file.include.iter().find(|it| !folder.join(&it.value).is_dir()) {
-            stamps.borrow_mut().push(Stamp::of(&folder.join(&missing.value)));
-            let error = Error::new(format!("there is no folder {}", folder.join(&missing.value).display()));
+        let locate = |path: &str| folder.join(home::expand(path));
+        let paths: Vec<_> = file.sources.iter().map(|source| locate(&source.value)).collect();
+        if let Some(missing) = file.include.iter().find(|it| !locate(&it.value).is_dir()) {
+            stamps.borrow_mut().push(Stamp::of(&locate(&missing.value)));
+            let error = Error::new(format!("there is no folder {}", locate(&missing.value).display()));
             return Err(error.at(&missing.place).with_help("`include` is relative to the scene file"));
         }
-        let folders: Vec<_> = file.include.iter().map(|include| folder.join(&include.value)).collect();
+        let folders: Vec<_> = file.include.iter().map(|include| locate(&include.value)).collect();
         let sources = Sources::gather_searching(&paths, &folders, &read).map_err(|error| match &error {
             cugraft_kernels::Error::Read(path, _)
                 if let Some(index) = paths.iter().position(|root| root == path) =>
@@ -125,10 +144,16 @@ impl Scene {
             _ => error.into(),
         })?;
         let name = document.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        data::load(&mut file, &document.text, &|path| {
-            read_noting(&folder.join(path), limits::DATA_BYTES, from)
-        })?;
-        Ok(Self { name, file, sources, given: given.into(), settings: Vec::new(), stamps: Vec::new() })
+        data::load(&mut file, &document.text, &|path| read_noting(&locate(path), limits::DATA_BYTES, from))?;
+        Ok(Self {
+            name,
+            file,
+            sources,
+            given: given.into(),
+            settings: Vec::new(),
+            stamps: Vec::new(),
+            inputs: InputFiles::default(),
+        })
     }
 
     /// Its file's name without the extension.
@@ -173,10 +198,6 @@ impl Scene {
     }
 }
 
-fn built_in_name(given: &Path) -> Option<&str> {
-    given.to_str().filter(|name| Scene::built_in().contains(name))
-}
-
 fn read_noting(
     path: &Path,
     most_bytes: u64,
@@ -209,6 +230,7 @@ fn unreadable(path: &Path, cause: &std::io::Error) -> Error {
     let error = Error::new(format!("`{name}` is neither a built-in scene nor a file"));
     match path.with_extension("toml").is_file() {
         true => error.with_help(format!("did you mean `{name}.toml`?")),
-        false => error.suggesting(&name, Scene::built_in().iter().copied()),
+        false => error
+            .suggesting(name.trim_start_matches(lookup::BUILT_IN_PREFIX), Scene::built_in().iter().copied()),
     }
 }

@@ -121,10 +121,14 @@ pub(super) fn hexadecimal(text: &str, place: &Place) -> Result<Vec<Number>> {
 pub(super) fn set(parts: &mut [&mut Param], text: &str, place: &Place) -> Result<()> {
     let number =
         |text: &str| Expression::parse(text).map(|it| place.with(it)).map_err(|error| error.at(place));
-    let values = match (&*parts, text) {
+    let values = match (&*parts, text.to_lowercase().as_str()) {
         ([only], _) if !only.choices.is_empty() => vec![choose(&only.choices, text, place)?],
-        ([_], "true" | "false") => vec![number(if text == "true" { "1" } else { "0" })?],
+        ([_], "true") => vec![number("1")?],
+        ([_], "false") => vec![number("0")?],
+        ([only], "on" | "yes") if only.kind == Kind::Flag => vec![number("1")?],
+        ([only], "off" | "no") if only.kind == Kind::Flag => vec![number("0")?],
         ([_], _) => vec![number(text)?],
+        ([first, ..], _) if first.kind == Kind::Colour && !text.contains(',') => hexadecimal(text, place)?,
         _ if text.starts_with('#') => hexadecimal(text, place)?,
         _ => text
             .trim_start_matches('[')

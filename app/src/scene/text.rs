@@ -60,6 +60,22 @@ impl Stamp {
 pub(crate) struct Document {
     pub(crate) path: PathBuf,
     pub(crate) text: String,
+    /// The byte offset of each line's start.
+    line_starts: Vec<usize>,
+}
+
+impl Document {
+    pub(crate) fn new(path: PathBuf, text: String) -> Self {
+        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        Self { path, text, line_starts }
+    }
+
+    /// The number and the text of the line that holds a byte.
+    fn line_at(&self, offset: usize) -> (usize, &str) {
+        let number = self.line_starts.partition_point(|&start| start <= offset);
+        let end = self.line_starts.get(number).copied().unwrap_or(self.text.len());
+        (number, self.text[self.line_starts[number - 1]..end].trim())
+    }
 }
 
 /// Where a value was written, for error messages.
@@ -77,11 +93,10 @@ impl fmt::Display for Place {
         match self {
             Self::Setting(setting) => write!(f, "in the setting {setting}"),
             Self::File(document, offset) => {
-                let index = document.text.bytes().take(*offset).filter(|&byte| byte == b'\n').count();
-                let line = document.text.lines().nth(index).unwrap_or_default().trim();
+                let (number, line) = document.line_at(*offset);
                 let shown: String =
                     line.chars().take(LONGEST).map(|c| if c.is_control() { ' ' } else { c }).collect();
-                write!(f, "{}:{}  {shown}", document.path.display(), index + 1)
+                write!(f, "{}:{number}  {shown}", document.path.display())
             }
         }
     }

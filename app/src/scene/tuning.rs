@@ -8,7 +8,12 @@ use super::{
     encoding::{decode, encode},
     param::Kind,
 };
-use crate::{Error, Result, blueprint::Param, colour::to_srgb, output::file::write_whole};
+use crate::{
+    Error, Result,
+    blueprint::Param,
+    colour::to_srgb,
+    output::{InputFiles, file::write_whole},
+};
 
 /// `is_tuned` says whether a value may differ from the file's. Any other parameter stays as it is written.
 pub(crate) fn save(
@@ -44,7 +49,8 @@ pub(crate) fn save(
     }
     let new = encode(&document.to_string(), &old)
         .ok_or_else(|| failed(&"some of it is not UTF-8, and would be lost"))?;
-    write_whole(path, |file| file.write_all(&new))
+    // The one save that is meant to replace an input.
+    write_whole(path, &InputFiles::default(), |file| file.write_all(&new))
 }
 
 /// `was_text` says that it takes the place of a string.

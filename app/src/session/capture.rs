@@ -157,6 +157,6 @@ impl Session {
         };
         let size = self.renderer.target().size();
         self.captures.paint(pixels.mapped(), size, &legends);
-        Ok(Some(Picture::new(size, pixels, &self.captures.spares)))
+        Ok(Some(Picture::new(size, pixels, &self.captures.spares, self.input_files())))
     }
 }

@@ -72,7 +72,7 @@ impl Session {
         let rgb = gather(2, Number::U8, &[(width * height, 4), (3, -1)], vec![height, width, 3])?;
         let depth =
             with_depth.then(|| gather(bytes, Number::F32, &[(width * height, 1)], vec![height, width]));
-        Ok(DevicePicture { rgb, depth: depth.transpose()? })
+        Ok(DevicePicture { rgb, depth: depth.transpose()?, inputs: self.input_files() })
     }
 
     fn prepare_landing(&mut self, is_shared: bool, with_depth: bool) -> Result<()> {

@@ -7,7 +7,7 @@ use cugraft_interop::Span;
 use super::Session;
 use crate::{
     Result,
-    output::{csv::Csv, trace::Trace},
+    output::{InputFiles, csv::Csv, trace::Trace},
 };
 
 const SPANS_KEPT: usize = 256;
@@ -27,14 +27,20 @@ pub(crate) struct Logs {
 }
 
 impl Session {
+    /// The files that no output of this session may replace.
+    pub(crate) fn input_files(&self) -> InputFiles {
+        self.scene().inputs.clone()
+    }
+
     /// The files get their names from [`Self::end_logs`].
     pub(crate) fn begin_logs(&mut self, paths: &LogPaths) -> Result<()> {
+        let inputs = self.input_files();
         self.logs.csv =
-            paths.csv.as_ref().map(|path| Csv::create(path, &self.blueprint.plots)).transpose()?;
+            paths.csv.as_ref().map(|path| Csv::create(path, &inputs, &self.blueprint.plots)).transpose()?;
         if let Some(path) = &paths.trace {
             let title = format!("{}: {}", self.scene().name(), self.description());
             self.logs.trace =
-                Some(Trace::create(path, &title, ["host", self.compute.lane_name(), "Vulkan"])?);
+                Some(Trace::create(path, &inputs, &title, ["host", self.compute.lane_name(), "Vulkan"])?);
             self.ring.start_tracing();
         }
         Ok(())

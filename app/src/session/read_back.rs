@@ -32,11 +32,12 @@ impl Session {
         self.until_whole(|session| session.measured(|session| session.run(Job::Step, copy_geometry)))?;
         let buffers = self.reader.geometry.iter_mut();
         let contents = buffers.map(|(&id, buffer)| (id, bytemuck::cast_slice(buffer.mapped()))).collect();
-        Geometry::gather(
+        let geometry = Geometry::gather(
             &self.blueprint.draws,
             &contents,
             &Inputs { params: &self.params, frame, fps: self.fps, view },
-        )
+        )?;
+        Ok(Geometry { inputs: self.input_files(), ..geometry })
     }
 
     /// Waits for every frame so far, and returns one of the scene's buffers as they left it. It runs no frame.
@@ -51,7 +52,7 @@ impl Session {
             let count: u32 = bytemuck::pod_read_unaligned(&self.ring.read(size.count)?[..4]);
             bytes.truncate(count as usize * buffer.element.bytes as usize);
         }
-        Ok(Array::new(&buffer.element, bytes))
+        Ok(Array::new(&buffer.element, bytes, self.input_files()))
     }
 
     pub(crate) fn buffer_named(&self, name: &str) -> Result<&buffers::Buffer> {

@@ -4,12 +4,24 @@ mod parse;
 #[cfg(test)]
 mod tests;
 
+use std::hash::{Hash, Hasher};
+
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Value {
     Whole(i64),
     Real(f64),
+}
+
+/// Values are finite.
+impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        // Adding 0 turns -0, which equals 0, into it.
+        (self.real() + 0.0).to_bits().hash(state);
+    }
 }
 
 impl Value {
@@ -43,7 +55,7 @@ pub(crate) enum Wanted {
 }
 
 /// A value that can differ from frame to frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Input {
     Param(usize),
     /// One whose values are integers.
@@ -79,7 +91,7 @@ impl Inputs<'_> {
     pub(crate) const NONE: Self = Self { params: &[], frame: 0, fps: 1.0, view: [0.0; _] };
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Expression {
     Constant(Value),
     /// Until [`Expression::resolve`] replaces it.
@@ -89,12 +101,14 @@ pub(crate) enum Expression {
     Call(&'static Function, Vec<Expression>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Operator {
     Add,
     Subtract,
     Multiply,
     Divide,
+    /// `//`, which rounds down as in Python.
+    FloorDivide,
     Remainder,
     ShiftLeft,
     ShiftRight,
@@ -102,7 +116,7 @@ pub(crate) enum Operator {
 }
 
 /// An operator that gives 1 or 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Test {
     Equal,
     Unequal,
@@ -148,6 +162,14 @@ enum Rule {
 impl PartialEq for Function {
     fn eq(&self, other: &Self) -> bool {
         self.name == other.name
+    }
+}
+
+impl Eq for Function {}
+
+impl Hash for Function {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
     }
 }
 
@@ -246,10 +268,20 @@ impl Expression {
     pub(crate) fn is_unrounded_time(&self) -> bool {
         match self {
             Self::Input(input) => matches!(input, Input::Time | Input::Dt),
-            Self::Call(Function { rule: Rule::Round(_), .. }, _) | Self::Operation(Operator::Test(_), _) => {
-                false
-            }
+            Self::Call(Function { rule: Rule::Round(_), .. }, _)
+            | Self::Operation(Operator::Test(_) | Operator::FloorDivide, _) => false,
             _ => self.parts().iter().any(Self::is_unrounded_time),
+        }
+    }
+
+    /// Whether a `/` in it comes to 0 only because a whole number is wanted. It must have no inputs.
+    pub(crate) fn has_vanishing_division(&self) -> bool {
+        let is_zero = |wanted| self.evaluate(&Inputs::NONE, wanted).is_ok_and(|value| value.real() == 0.0);
+        match self {
+            Self::Operation(Operator::Divide, _) if is_zero(Wanted::Whole) && !is_zero(Wanted::Real) => true,
+            Self::Operation(Operator::FloorDivide, _)
+            | Self::Call(Function { rule: Rule::Real(_) | Rule::Round(_) | Rule::Power, .. }, _) => false,
+            _ => self.parts().iter().any(Self::has_vanishing_division),
         }
     }
 
@@ -272,9 +304,11 @@ impl Expression {
             Self::Input(Input::View(index)) => finite(inputs.view[*index].into()),
             Self::Input(Input::WholeParam(index)) => Ok(Value::Whole(inputs.params[*index] as i64)),
             Self::Operation(operator, sides) => {
-                let is_integral =
-                    matches!(operator, Operator::Remainder | Operator::ShiftLeft | Operator::ShiftRight);
-                let wanted = if is_integral { Wanted::Whole } else { wanted };
+                let wanted = match operator {
+                    Operator::Remainder | Operator::ShiftLeft | Operator::ShiftRight => Wanted::Whole,
+                    Operator::FloorDivide => Wanted::Real,
+                    _ => wanted,
+                };
                 let left = sides[0].evaluate(inputs, wanted)?;
                 match (operator, left.real() != 0.0) {
                     (Operator::Test(Test::Both), false) => Ok(Value::Whole(0)),
@@ -293,7 +327,7 @@ impl Operator {
         let (x, y) = (left.real(), right.real());
         let shift = || Ok::<_, Error>(u32::try_from(right.whole()?).ok().filter(|&bits| bits < 63));
         let whole = match (self, left, right) {
-            (Self::Divide | Self::Remainder, ..) if y == 0.0 => {
+            (Self::Divide | Self::FloorDivide | Self::Remainder, ..) if y == 0.0 => {
                 return Err(Error::new("this divides by zero"));
             }
             (Self::Test(test), Whole(a), Whole(b)) => Some(test.holds(a, b).into()),
@@ -306,6 +340,10 @@ impl Operator {
             (Self::Subtract, Whole(a), Whole(b)) => a.checked_sub(b),
             (Self::Multiply, Whole(a), Whole(b)) => a.checked_mul(b),
             (Self::Divide, Whole(a), Whole(b)) if wanted == Wanted::Whole => a.checked_div(b),
+            (Self::FloorDivide, Whole(a), Whole(b)) => {
+                a.checked_div(b).map(|quotient| quotient - i64::from(a % b != 0 && (a < 0) != (b < 0)))
+            }
+            (Self::FloorDivide, ..) => Some(finite((x / y).floor())?.whole()?),
             (Self::Remainder, Whole(a), Whole(b)) => a.checked_rem(b),
             (Self::Add, ..) => return finite(x + y),
             (Self::Subtract, ..) => return finite(x - y),

@@ -7,7 +7,7 @@ use crate::{Error, Result};
 const MOST_TERMS: usize = 200;
 
 /// A symbol comes before those that it starts with.
-const OPERATORS: [(&str, Operator, u8); 15] = [
+const OPERATORS: [(&str, Operator, u8); 16] = [
     ("||", Operator::Test(Test::Either), 1),
     ("&&", Operator::Test(Test::Both), 2),
     ("==", Operator::Test(Test::Equal), 3),
@@ -21,6 +21,7 @@ const OPERATORS: [(&str, Operator, u8); 15] = [
     ("+", Operator::Add, 6),
     ("-", Operator::Subtract, 6),
     ("*", Operator::Multiply, 7),
+    ("//", Operator::FloorDivide, 7),
     ("/", Operator::Divide, 7),
     ("%", Operator::Remainder, 7),
 ];
@@ -31,7 +32,7 @@ impl Expression {
         let expression = parser.operation(0)?;
         match parser.rest.trim().is_empty() {
             true => Ok(expression),
-            false => Err(parser.expected("an operator (+ - * / % << >> < <= > >= == != && ||)")),
+            false => Err(parser.expected("an operator (+ - * / // % << >> < <= > >= == != && ||)")),
         }
     }
 }
@@ -91,25 +92,29 @@ impl Parser<'_> {
     }
 
     fn number(&mut self) -> Result<Expression> {
+        let radix = match self.rest.get(..2) {
+            Some("0x" | "0X") => 16,
+            Some("0o" | "0O") => 8,
+            Some("0b" | "0B") => 2,
+            _ => 10,
+        };
         let mut previous = ' ';
         let is_past = |c: char| {
-            let inside =
-                c.is_alphanumeric() || matches!((previous, c), (_, '.' | '_') | ('e' | 'E', '+' | '-'));
+            let is_exponent_sign = radix == 10 && matches!((previous, c), ('e' | 'E', '+' | '-'));
+            let inside = c.is_alphanumeric() || matches!(c, '.' | '_') || is_exponent_sign;
             previous = c;
             !inside
         };
         let (written, rest) = self.rest.split_at(self.rest.find(is_past).unwrap_or(self.rest.len()));
         let digits = written.replace('_', "");
-        let value = match digits.bytes().all(|byte| byte.is_ascii_digit()) {
-            true => digits.parse().ok().map(Value::Whole),
+        let whole_digits = if radix == 10 { &digits } else { &digits[2..] };
+        let value = if !whole_digits.is_empty() && whole_digits.chars().all(|c| c.is_digit(radix)) {
+            i64::from_str_radix(whole_digits, radix).ok().map(Value::Whole)
+        } else {
             // CUDA's `f` suffix is a habit that does no harm.
-            false => digits
-                .strip_suffix('f')
-                .unwrap_or(&digits)
-                .parse()
-                .ok()
-                .filter(|real: &f64| real.is_finite())
-                .map(Value::Real),
+            let real = digits.strip_suffix('f').unwrap_or(&digits).parse::<f64>();
+            let real = real.map_err(|_| self.expected("a number such as 12, 0x1f or 2.5e-3"))?;
+            real.is_finite().then_some(Value::Real(real))
         };
         let value = value.ok_or_else(|| self.expected("a number that fits in 64 bits"))?;
         self.rest = rest;

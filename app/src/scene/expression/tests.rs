@@ -20,9 +20,17 @@ fn division_follows_what_the_result_is_for() {
 
 #[test]
 fn numbers_are_read_as_people_write_them() {
-    for (text, value) in
-        [("1_000", 1000.0), ("1e3", 1000.0), ("2.5e-1-1", -0.75), (".5f", 0.5), ("1 << 4 + 1", 32.0)]
-    {
+    for (text, value) in [
+        ("1_000", 1000.0),
+        ("1e3", 1000.0),
+        ("2.5e-1-1", -0.75),
+        (".5f", 0.5),
+        ("1 << 4 + 1", 32.0),
+        ("0x1e+1", 31.0),
+        ("0XfF", 255.0),
+        ("0b1_01", 5.0),
+        ("0o17", 15.0),
+    ] {
         assert_eq!(evaluate(text, Wanted::Real).unwrap().real(), value, "{text}");
     }
 }
@@ -33,6 +41,11 @@ fn mistakes_are_named() {
     for (text, cause) in [
         ("1 / 0", "divides by zero"),
         ("4294967296 * 4294967296", "overflows"),
+        ("1 // 0", "divides by zero"),
+        ("(-9223372036854775807 - 1) // -1", "overflows"),
+        ("0x8000000000000000", "fits in 64 bits"),
+        ("64k", "a number such as 12"),
+        ("0x", "a number such as 12"),
         ("1 << 64", "overflows"),
         ("sqrt(-1)", "`sqrt` has no finite result"),
         ("2 ^ 3", "expected an operator"),
@@ -54,6 +67,15 @@ proptest! {
     fn whole_arithmetic_agrees_with_rust(a in -1i64 << 31..1 << 31, b in -1i64 << 31..1 << 31, c in 1i64..1000, d in 1i64..1000) {
         let text = format!("{a} - {b} * {a} / {c} % {d} - -({b} + {c})");
         prop_assert_eq!(evaluate(&text, Wanted::Whole).unwrap(), Value::Whole(a - b * a / c % d + (b + c)));
+    }
+
+    #[test]
+    fn floor_division_gives_the_whole_number_at_or_below_the_quotient(a in -99i64..99, b in 1i64..20, sign in prop::sample::select(vec![-1, 1])) {
+        for wanted in [Wanted::Whole, Wanted::Real] {
+            for text in [format!("{} // {}", sign * a, sign * b), format!("{a} / 4 // ({b} / 4)")] {
+                prop_assert_eq!(evaluate(&text, wanted).unwrap(), Value::Whole(a.div_euclid(b)));
+            }
+        }
     }
 
     #[test]
