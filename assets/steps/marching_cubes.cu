@@ -5,6 +5,10 @@
 //
 // A cell's corner k is at (k & 1, k >> 1 & 1, k >> 2). Its edge 4a + u + 2v lies along axis a, at u on
 // the next axis and v on the one after. A sample below the level is inside.
+//
+// A sample that is NaN or infinite is a gap, and a cell with a gap at any corner has no surface. `gaps` has a bit for each
+// sample, in words like those of `signs`, and then one word that says whether there has ever been a gap. Until then
+// the rest is zeros, and no kernel touches it.
 namespace cugraft::marching_cubes {
 
 // The number of triangles in the low four bits, then four bits for each corner's edge.
@@ -74,11 +78,36 @@ struct Run {
     }
 };
 
+// A run's view of the gaps. In its masks, bit i + 1 is for the run's sample or cell i, so bit 0 is for the one before.
+struct Gaps {
+    typedef unsigned long long Mask;
+    const unsigned* words;
+    const Run& run;
+    int nx, ny, nz;
+
+    __device__ bool may_exist() const { return words[run.in_slice * nz]; }
+
+    // The finite samples in the row that is dy and dz away.
+    __device__ Mask finite(int dy, int dz) const {
+        const int y = run.y + dy, z = run.z + dz;
+        if (y < 0 || y >= ny || z < 0 || z >= nz) return 0;
+        const unsigned* word = words + (z * ny + unsigned(y)) * run.in_row + run.x / 32;
+        const Mask before = run.x > 0 ? ~word[-1] >> 31 : 0, after = run.x + 32 < nx ? ~word[1] & 1 : 0;
+        return before | Mask(~word[0] & lowest_bits(nx - run.x)) << 1 | after << 33;
+    }
+
+    // The cells in that row that have no gap.
+    __device__ Mask whole(int dy, int dz) const {
+        const Mask all = finite(dy, dz) & finite(dy + 1, dz) & finite(dy, dz + 1) & finite(dy + 1, dz + 1);
+        return all & all >> 1;
+    }
+};
+
 // The corners of a run's 32 cells. Bit i of `corners[k]` is corner k of cell i.
 struct Cells {
     unsigned corners[8], cut = 0;
 
-    __device__ Cells(const Run& run, const unsigned* signs, int nx, int ny, int nz) {
+    __device__ Cells(const Run& run, const unsigned* signs, const Gaps& gaps, int nx, int ny, int nz) {
         if (run.y + 1 == ny || run.z + 1 == nz) return;
         unsigned any = 0, all = ~0u;
         for (int row = 0; row < 4; ++row) {
@@ -88,6 +117,7 @@ struct Cells {
             any |= near | far, all &= near & far;
         }
         cut = any & ~all & lowest_bits(nx - 1 - run.x);
+        if (cut && gaps.may_exist()) cut &= gaps.whole(0, 0) >> 1;
     }
 
     __device__ unsigned inside(int cell) const {
@@ -97,40 +127,60 @@ struct Cells {
     }
 };
 
-__global__ void find_signs(unsigned* signs, const float* field, int nx, int ny, int nz, float level) {
+__global__ void find_signs(unsigned* signs, unsigned* gaps, const float* field, int nx, int ny, int nz, float level) {
     Run run(nx, ny, nz);
     if (!run.exists) return;
     field += (size_t(run.z) * ny + run.y) * nx + run.x;
+    unsigned* has_had_gaps = gaps + run.in_slice * nz;
+    const bool must_store_gaps = *has_had_gaps;
     unsigned bits = 0;
+    // Zero times a gap is NaN, and times any other sample is zero.
+    float zero = 0;
     if (nx % 4 == 0 && run.x + 32 <= nx) {
 #pragma unroll
         for (int i = 0; i < 8; ++i) {
             const float4 four = reinterpret_cast<const float4*>(field)[i];
             bits |= unsigned((four.x < level) | (four.y < level) << 1 | (four.z < level) << 2 | (four.w < level) << 3) << 4 * i;
+            zero = zero * four.x * four.y * four.z * four.w;
         }
     } else {
-        for (int i = 0; i < min(32, nx - run.x); ++i) bits |= unsigned(field[i] < level) << i;
+        for (int i = 0; i < min(32, nx - run.x); ++i) bits |= unsigned(field[i] < level) << i, zero *= field[i];
     }
     signs[run.index] = bits;
+    unsigned own_gaps = 0;
+    if (zero != 0) {
+        for (int i = 0; i < min(32, nx - run.x); ++i) own_gaps |= unsigned(!isfinite(field[i])) << i;
+        if (!must_store_gaps) *has_had_gaps = 1;
+    }
+    if (own_gaps || must_store_gaps) gaps[run.index] = own_gaps;
 }
 
-__global__ void count(unsigned* vertices, unsigned* triangles, uint3* crossings, const unsigned* signs, const Case* cases,
-                      int nx, int ny, int nz) {
+__global__ void count(unsigned* vertices, unsigned* triangles, uint3* crossings, const unsigned* signs,
+                      const unsigned* gap_words, const Case* cases, int nx, int ny, int nz) {
     Run run(nx, ny, nz);
     if (!run.exists) return;
     const unsigned* word = signs + run.index;
     unsigned own = word[0], shifted = own >> 1 | (run.x + 32 < nx ? word[1] << 31 : 0);
     uint3 crossed = make_uint3((own ^ shifted) & lowest_bits(nx - 1 - run.x), run.y + 1 < ny ? own ^ word[run.in_row] : 0,
                                run.z + 1 < nz ? own ^ word[run.in_slice] : 0);
+    const Gaps gaps{gap_words, run, nx, ny, nz};
+    // An edge keeps its vertex if one of the four cells around it is whole.
+    if ((crossed.x | crossed.y | crossed.z) && gaps.may_exist()) {
+        const Gaps::Mask here = gaps.whole(0, 0), back_in_y = gaps.whole(-1, 0), back_in_z = gaps.whole(0, -1);
+        crossed.x &= (here | back_in_y | back_in_z | gaps.whole(-1, -1)) >> 1;
+        crossed.y &= (here | back_in_z) | (here | back_in_z) >> 1;
+        crossed.z &= (here | back_in_y) | (here | back_in_y) >> 1;
+    }
     crossings[run.index] = crossed;
     vertices[run.index] = __popc(crossed.x) + __popc(crossed.y) + __popc(crossed.z);
-    Cells cells(run, signs, nx, ny, nz);
+    Cells cells(run, signs, gaps, nx, ny, nz);
     unsigned total = 0;
     for (unsigned left = cells.cut; left; left &= left - 1) total += cases[cells.inside(__ffs(left) - 1)] & 15;
     triangles[run.index] = total;
 }
 
-// The normal is the field's gradient, by central differences at both ends of the edge.
+// The normal is the field's gradient, by central differences at both ends of the edge. Beside a face of the box
+// or a gap the differences are one-sided. Where the gradient is zero or overflows, the normal is along the edge.
 __global__ void place_vertices(float3* positions, float3* normals, size_t room, const unsigned* first_vertex,
                                const uint3* crossings, const float* field, int nx, int ny, int nz, float level,
                                float x0, float y0, float z0, float x1, float y1, float z1) {
@@ -146,19 +196,25 @@ __global__ void place_vertices(float3* positions, float3* normals, size_t room, 
         for (unsigned left = crossed[axis]; left && vertex < room; left &= left - 1, ++vertex) {
             const int at[3] = {run.x + __ffs(left) - 1, run.y, run.z};
             const float *from = field + at[0] + at[1] * strides[1] + at[2] * strides[2], *to = from + strides[axis];
-            const float t = (level - *from) / (*to - *from);
+            // The difference of two finite samples can overflow, and that of their halves cannot.
+            const float part = isfinite(*to - *from) ? 1.0f : 0.5f;
+            const float t = (part * level - part * *from) / (part * *to - part * *from);
             float place[3], slope[3];
 #pragma unroll
             for (int k = 0; k < 3; ++k) {
                 auto change = [&](const float* sample, int i) {
-                    int back = i > 0, on = i + 1 < sides[k];
-                    return (sample[on * strides[k]] - sample[-back * strides[k]]) * (back & on ? 0.5f : 1.0f);
+                    const bool has_before = i > 0, has_after = i + 1 < sides[k];
+                    const float before = sample[-has_before * strides[k]], after = sample[has_after * strides[k]];
+                    const bool back = has_before & isfinite(before), on = has_after & isfinite(after);
+                    return ((on ? after : *sample) - (back ? before : *sample)) * (back & on ? 0.5f : 1.0f);
                 };
                 place[k] = lows[k] + spans[k] * ((at[k] + (k == axis ? t : 0)) / (sides[k] - 1));
                 slope[k] = ((1 - t) * change(from, at[k]) + t * change(to, at[k] + (k == axis))) * (sides[k] - 1) / spans[k];
             }
             float longest = fmaxf(fabsf(slope[0]), fmaxf(fabsf(slope[1]), fabsf(slope[2])));
-            for (int k = 0; k < 3; ++k) slope[k] = longest > 0 ? slope[k] / longest : k != axis ? 0 : *to > *from ? 1 : -1;
+            const bool is_usable = longest > 0 && isfinite(slope[0] + slope[1] + slope[2]);
+            const float along = (*to > *from) == (spans[axis] > 0) ? 1 : -1;
+            for (int k = 0; k < 3; ++k) slope[k] = is_usable ? slope[k] / longest : k == axis ? along : 0;
             float scale = rsqrtf(slope[0] * slope[0] + slope[1] * slope[1] + slope[2] * slope[2]);
             positions[vertex] = make_float3(place[0], place[1], place[2]);
             normals[vertex] = make_float3(scale * slope[0], scale * slope[1], scale * slope[2]);
@@ -175,13 +231,14 @@ __device__ constexpr unsigned long long edge_starts() {
 
 __global__ void join_triangles(unsigned* __restrict__ indices, size_t room, const unsigned* __restrict__ first_triangle,
                                const unsigned* __restrict__ first_vertex, const uint3* __restrict__ crossings,
-                               const unsigned* __restrict__ signs, const Case* __restrict__ cases, int nx, int ny, int nz,
+                               const unsigned* __restrict__ signs, const unsigned* __restrict__ gap_words,
+                               const Case* __restrict__ cases, int nx, int ny, int nz,
                                float x0, float y0, float z0, float x1, float y1, float z1) {
     Run run(nx, ny, nz);
     if (!run.exists) return;
     // A mirrored box would turn the surface inside out, so there the first and last corners change places.
     const bool is_mirrored = (x1 < x0) ^ (y1 < y0) ^ (z1 < z0);
-    Cells cells(run, signs, nx, ny, nz);
+    Cells cells(run, signs, Gaps{gap_words, run, nx, ny, nz}, nx, ny, nz);
     size_t triangle = first_triangle[run.index];
     for (unsigned left = cells.cut; left; left &= left - 1) {
         const int cell = __ffs(left) - 1;

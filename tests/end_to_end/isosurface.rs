@@ -3,7 +3,7 @@
 use std::{collections::HashSet, f64::consts::PI};
 
 use cugraft::{Backend, Geometry, Scene, Session};
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use crate::{
     register,
@@ -18,6 +18,8 @@ pub fn add(suite: &mut Suite) {
         a_mirrored_box_keeps_the_winding,
         every_case_of_a_cell_joins_up,
         an_empty_field_gives_an_empty_mesh,
+        a_cell_with_a_nan_or_an_infinity_has_no_surface,
+        normals_beside_gaps_and_huge_samples_are_finite,
     );
 }
 
@@ -65,12 +67,12 @@ fn each_field_is_closed_away_from_the_faces_of_the_cube(backend: Backend) {
 fn meshing(value: &str, keys: &str) -> Scene {
     let toml = format!(
         "buffers.field = {{ type = 'float', count = '67 * 40 * 33' }}
-         steps = [{{ kernel = 'sample', threads = [67, 40, 33], args = ['field'] }},
+         steps = [{{ kernel = 'sample', threads = [67, 40, 33], args = ['field', 'frame'] }},
                   {{ use = 'marching_cubes', field = 'field', size = [67, 40, 33], as = 'shape' {keys} }}]
          draw = {{ mesh = 'shape' }}"
     );
     let source = format!(
-        "__global__ void sample(float* field) {{
+        "__global__ void sample(float* field, int frame) {{
             int i = blockIdx.x * blockDim.x + threadIdx.x, j = blockIdx.y * blockDim.y + threadIdx.y, k = blockIdx.z * blockDim.z + threadIdx.z;
             unsigned at = (k * 40 + j) * 67 + i, bits = (at * 2654435761u ^ at * at * 40503u) * 2246822519u;
             bits = (bits ^ bits >> 15) * 3266489917u;
@@ -125,5 +127,41 @@ fn an_empty_field_gives_an_empty_mesh(backend: Backend) {
         let Geometry { positions, triangles, .. } =
             after(0, &meshing(value, ""), &options(backend), Session::export);
         assert_eq!((positions.len(), triangles.len()), (0, 0));
+    }
+}
+
+/// White noise, with gaps in frames 1 and 2, and in other places in each. The other cells keep their triangles.
+fn a_cell_with_a_nan_or_an_infinity_has_no_surface(backend: Backend) {
+    let gap = "(bits % 3 == 0 ? NAN : bits % 3 == 1 ? INFINITY : -INFINITY)";
+    let value = format!("frame % 3 && bits % 23 == frame ? {gap} : ((bits >> 26) - 31.5f) / 64");
+    let scene = meshing(&value, ", low = 0, high = [66, 39, 32], room = 200000");
+    let mut session = Session::new(&scene, &options(backend)).unwrap();
+    let whole = session.export().unwrap();
+    for frame in 1..=3 {
+        let (holed, field) = (session.export().unwrap(), values::<f32>(&mut session, "field"));
+        // No triangle lies in a cell's face, so its centre tells its cell.
+        let is_kept = |[a, b, c]: &[DVec3; 3]| {
+            let cell = ((a + b + c) / 3.0).floor().as_usizevec3();
+            let corner = |k: usize| ((cell.z + k / 4) * 40 + cell.y + k / 2 % 2) * 67 + cell.x + k % 2;
+            (0..8).all(|k| field[corner(k)].is_finite())
+        };
+        assert!(mesh::corners(&holed).eq(mesh::corners(&whole).filter(is_kept)), "frame {frame}");
+        assert_eq!(holed.triangles.len() < whole.triangles.len(), frame < 3);
+        let used: HashSet<_> = holed.triangles.as_flattened().iter().collect();
+        assert_eq!(used.len(), holed.positions.len());
+        assert!(holed.normals.unwrap().into_iter().all(|normal| Vec3::from(normal).is_normalized()));
+    }
+}
+
+fn normals_beside_gaps_and_huge_samples_are_finite(backend: Backend) {
+    // The plane z = 10.25, with gaps next to both ends of the edges that it crosses, and a step across all floats.
+    for (value, height) in
+        [("k == 10 || k == 11 ? k - 10.25f : NAN", 10.25), ("k < 11 ? -3e38f : 3e38f", 10.5)]
+    {
+        let scene = meshing(value, ", low = 0, high = [66, 39, 32]");
+        let plane = after(0, &scene, &options(backend), Session::export);
+        assert_eq!(plane.positions.len(), 67 * 40);
+        assert!(plane.positions.iter().all(|position| position[2] == height), "{value}");
+        assert!(plane.normals.unwrap().into_iter().all(|it| Vec3::Z.distance(it.into()) < 1e-6), "{value}");
     }
 }

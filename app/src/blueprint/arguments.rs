@@ -1,5 +1,10 @@
 //! Checks a step's arguments against its kernel, and packs them as the kernel's entry point takes them.
 
+use std::{
+    collections::HashMap,
+    mem::{Discriminant, discriminant},
+};
+
 use cugraft_interop::{Argument, BufferId, Plan, Sharing, Step};
 use cugraft_kernels::{Family, Kernel, Parameter, Passing, Program, Type};
 
@@ -23,6 +28,7 @@ pub(super) struct Binder<'a> {
     pub(super) plan: &'a mut Plan,
     /// The contents of the plan's parameter block so far.
     pub(super) words: Vec<Scalar>,
+    pub(super) word_indices: HashMap<WordKey, usize>,
     /// Whether the steps in hand are post steps.
     pub(super) is_post: bool,
     /// As [`Scalar::guards`], for the steps in hand.
@@ -30,6 +36,15 @@ pub(super) struct Binder<'a> {
     /// The copy of each variable that the scene sets, and what the pointers in those reach.
     pub(super) variables: Vec<BufferId>,
     pub(super) reached: Vec<(BufferId, bool)>,
+}
+
+/// All that a word of the parameter block depends on.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct WordKey {
+    kind: (Discriminant<Family>, u32),
+    value: Expression,
+    is_post: bool,
+    guards: Vec<(Expression, bool)>,
 }
 
 enum Bound {
@@ -220,11 +235,13 @@ impl Binder<'_> {
 
     /// Equal values share a word, so a frame's host work does not grow with the number of steps.
     fn word_for(&mut self, scalar: Scalar) -> usize {
-        let equal = |word: &Scalar| {
-            (&word.kind, &word.number.value, word.is_post, &word.guards)
-                == (&scalar.kind, &scalar.number.value, scalar.is_post, &scalar.guards)
+        let key = WordKey {
+            kind: (discriminant(&scalar.kind.family), scalar.kind.bytes),
+            value: scalar.number.value.clone(),
+            is_post: scalar.is_post,
+            guards: scalar.guards.clone(),
         };
-        self.words.iter().position(equal).unwrap_or_else(|| {
+        *self.word_indices.entry(key).or_insert_with(|| {
             self.words.push(scalar);
             self.plan.add_parameter()
         })

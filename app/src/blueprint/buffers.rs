@@ -1,5 +1,7 @@
 //! A scene's buffers, with their types known and their places in the plan.
 
+use std::collections::{HashMap, HashSet};
+
 use cugraft_interop::{BufferId, Plan, Sharing, Step};
 use cugraft_kernels::{Family, Type};
 
@@ -25,7 +27,11 @@ pub(crate) struct Buffer {
     pub(crate) rewritten: bool,
 }
 
-pub(crate) struct Buffers(Vec<Buffer>);
+pub(crate) struct Buffers {
+    all: Vec<Buffer>,
+    /// Each one's index, by its name.
+    indices: HashMap<String, usize>,
+}
 
 impl Buffers {
     /// `types` has each buffer's element type.
@@ -36,6 +42,9 @@ impl Buffers {
         has_post: bool,
         plan: &mut Plan,
     ) -> Result<Self> {
+        let watched = file.sizes.iter().filter_map(|(_, size)| Some(size.grows_to.as_ref()?.value.as_str()));
+        let drawn = file.draws.iter().flat_map(|draw| draw.names_used());
+        let seen: HashSet<_> = drawn.chain(watched).chain([super::members::PLOTTED]).collect();
         let mut buffers = Vec::new();
         for (Declared { name, element: written, count, rewritten, contents }, element) in
             declared.into_iter().zip(types)
@@ -74,10 +83,7 @@ impl Buffers {
                     "a struct takes the bytes as they are, so save the array in its type, such as float32",
                 ));
             }
-            let mut watched = file.sizes.iter().filter_map(|(_, size)| size.grows_to.as_ref());
-            let is_seen = file.draws.iter().any(|draw| draw.uses(&name.value))
-                || watched.any(|it| it.value == name.value)
-                || name.value == super::members::PLOTTED;
+            let is_seen = seen.contains(name.value.as_str());
             // With post steps each frame waits for the last one's picture, so a second copy would gain nothing.
             let sharing = match (is_seen, rewritten && !has_post) {
                 (false, _) => Sharing::Private,
@@ -87,14 +93,14 @@ impl Buffers {
             let id = plan.add_buffer(&name.value, bytes, sharing);
             buffers.push(Buffer { id, element: element.clone(), count, name, contents, rewritten });
         }
-        Ok(Self(buffers))
+        Ok(Self { indices: buffers.iter().map(|it| it.name.value.clone()).zip(0..).collect(), all: buffers })
     }
 
     /// Refuses what cannot fit. A host would grant it, and kill the process when it is used.
     pub(super) fn check_room(&self, scene: &str, memory: u64) -> Result<()> {
         let bytes = |buffer: &&Buffer| buffer.count * u64::from(buffer.element.bytes);
-        let all = self.0.iter().map(|buffer| bytes(&buffer)).fold(0, u64::saturating_add);
-        let Some(largest) = self.0.iter().max_by_key(bytes).filter(|_| all > memory) else { return Ok(()) };
+        let all = self.all.iter().map(|buffer| bytes(&buffer)).fold(0, u64::saturating_add);
+        let Some(largest) = self.all.iter().max_by_key(bytes).filter(|_| all > memory) else { return Ok(()) };
         let [all, own, memory] = [all, bytes(&largest), memory].map(in_words);
         let name = &largest.name;
         Err(Error::new(format!(
@@ -110,17 +116,17 @@ impl Buffers {
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Buffer> {
-        self.0.iter()
+        self.all.iter()
     }
 
     pub(crate) fn find(&self, name: &str) -> Option<&Buffer> {
-        self.0.iter().find(|buffer| buffer.name.value == name)
+        self.indices.get(name).map(|&index| &self.all[index])
     }
 
     /// One of those that a scene can name.
     pub(crate) fn own(&self, name: &str) -> Result<&Buffer> {
         let found = self.find(name).filter(|_| !name.starts_with('#'));
-        found.ok_or_else(|| no_such(name, self.0.iter().map(|buffer| &buffer.name)))
+        found.ok_or_else(|| no_such(name, self.all.iter().map(|buffer| &buffer.name)))
     }
 
     pub(super) fn get(&self, name: &Name) -> Result<&Buffer> {
@@ -145,23 +151,23 @@ impl Buffers {
 
     /// The names that a scene can use.
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|buffer| buffer.name.value.as_str()).filter(|name| !name.starts_with('#'))
+        self.all.iter().map(|buffer| buffer.name.value.as_str()).filter(|name| !name.starts_with('#'))
     }
 
     /// Post steps run only for the frames that are drawn, so nothing that they make may reach the others.
     pub(super) fn check_posted(&self, plan: &Plan) -> Result<()> {
-        for Buffer { id, name, .. } in self.0.iter().filter(|buffer| !buffer.name.value.starts_with('#')) {
-            let touches = |step: &&Step| step.accesses().iter().any(|(buffer, _)| buffer == id);
-            let writer = plan.post_steps().iter().find(|step| step.accesses().contains(&(*id, true)));
+        let [in_setup, in_frames] = [plan.setup_steps(), plan.steps()].map(|steps| first_users(steps, false));
+        let post_writers = first_users(plan.post_steps(), true);
+        for Buffer { id, name, .. } in self.all.iter().filter(|buffer| !buffer.name.value.starts_with('#')) {
             if name.value == "picture"
-                && let Some(step) = plan.setup_steps().iter().chain(plan.steps()).find(touches)
+                && let Some(step) = in_setup.get(id).or(in_frames.get(id))
             {
                 return Err(Error::new(format!(
                     "`{}` uses `picture`, so it belongs in [[post]]",
                     step.name()
                 )));
             }
-            if let Some((post, step)) = writer.zip(plan.steps().iter().find(touches)) {
+            if let Some((post, step)) = post_writers.get(id).zip(in_frames.get(id)) {
                 let (post, step, buffer) = (post.name(), step.name(), &name.value);
                 return Err(Error::new(format!("post step `{post}` may write `{buffer}`, which step `{step}` uses"))
                     .at(&name.place)
@@ -173,13 +179,14 @@ impl Buffers {
 
     /// A `rewritten` buffer keeps nothing, so a plan that counts on its old contents is a mistake.
     pub(super) fn check_rewritten(&self, plan: &Plan) -> Result<()> {
-        for Buffer { id, name, .. } in self.0.iter().filter(|buffer| buffer.rewritten) {
-            let writes = |step: &&Step| step.accesses().contains(&(*id, true));
-            let touches = |step: &&Step| step.accesses().iter().any(|(buffer, _)| buffer == id);
-            let problem = match (plan.setup_steps().iter().find(touches), plan.steps().iter().find(touches)) {
+        let [in_setup, in_frames] = [plan.setup_steps(), plan.steps()].map(|steps| first_users(steps, false));
+        let writers = first_users(plan.steps(), true);
+        for Buffer { id, name, .. } in self.all.iter().filter(|buffer| buffer.rewritten) {
+            let writes = |step: &Step| writers.get(id).is_some_and(|&writer| std::ptr::eq(writer, step));
+            let problem = match (in_setup.get(id), in_frames.get(id)) {
                 (Some(step), _) => format!("`{}` uses it in a `once` step", step.name()),
                 (None, None) => "none of [[steps]] writes it".into(),
-                (None, Some(first)) if !writes(&first) => {
+                (None, Some(first)) if !writes(first) => {
                     format!("`{}` reads it before any step has written it", first.name())
                 }
                 (None, Some(first)) if !first.bodies().is_empty() => {
@@ -196,6 +203,17 @@ impl Buffers {
         }
         Ok(())
     }
+}
+
+/// For each buffer, the first of `steps` that touches it, or with `only_writers` that may write it.
+pub(super) fn first_users(steps: &[Step], only_writers: bool) -> HashMap<BufferId, &Step> {
+    let mut first = HashMap::new();
+    for step in steps {
+        for (buffer, _) in step.accesses().into_iter().filter(|&(_, writes)| writes || !only_writers) {
+            first.entry(buffer).or_insert(step);
+        }
+    }
+    first
 }
 
 /// The names of buffers that cugraft adds cannot.

@@ -2,7 +2,7 @@
 
 use cugraft_kernels::{Edge, Form, Sampler};
 
-use super::{declared::Declared, tasks::Lowering};
+use super::{declared::Declared, scope::Named, tasks::Lowering};
 use crate::{
     Error, Result,
     scene::{
@@ -63,7 +63,8 @@ impl Lowering<'_> {
         }
         let name =
             if let Given::Plain(number) = given { number.value.name().unwrap_or_default() } else { "" };
-        if let Some((_, named)) = file.structs.iter().find(|(known, _)| known.value == name) {
+        if let Some(Named::Struct(index)) = self.scope.named(name) {
+            let named = &file.structs[index].1;
             if let Given::Plain(_) = named {
                 return Err(
                     Error::new(format!("struct `{name}` must be a table or a list")).at(named.place())
@@ -80,10 +81,8 @@ impl Lowering<'_> {
         all.places.push(place.clone());
         let mut word = |number, view| all.words.push(Word { number, view, label: Some(label.into()) });
         match given {
-            Given::Plain(_)
-                if let Some((_, texture)) = file.textures.iter().find(|(known, _)| known.value == name) =>
-            {
-                let (buffer, sampler) = self.texture(texture)?;
+            Given::Plain(_) if let Some(Named::Texture(index)) = self.scope.named(name) => {
+                let (buffer, sampler) = self.texture(&file.textures[index].1)?;
                 word(buffer.argument(), View::default());
                 Ok(Form::Texture(buffer.spelling(), sampler))
             }
@@ -138,7 +137,7 @@ impl Lowering<'_> {
     /// The buffer and the offset, if it is a buffer's name or that plus a number.
     fn address(&self, number: &Number) -> Result<Option<(Declared, u64)>> {
         let Some((name, offset)) = number.value.as_offset() else { return Ok(None) };
-        let Ok(buffer) = self.buffer(&number.place.with(name.to_owned())) else { return Ok(None) };
+        let Some(buffer) = self.find_buffer(&number.place.with(name.to_owned())) else { return Ok(None) };
         Ok(Some((buffer, self.scope.count(&number.place.with(offset), 0, "an offset")?)))
     }
 

@@ -41,6 +41,7 @@ impl Lowering<'_> {
         words: Placed<Vec<Word>>,
         ask: impl FnOnce(&mut Request, u32) -> usize,
     ) -> Result<Launch> {
+        self.count_step(&kernel.place)?;
         let grid = blocks.map(|blocks| u32::try_from(blocks).unwrap_or(u32::MAX));
         // Now, not with the rest of the plan: the compiler is told the block's size.
         Step::new(name, 0, grid, block).check().map_err(|error| Error::from(error).at(&kernel.place))?;

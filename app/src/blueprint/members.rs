@@ -1,6 +1,8 @@
 //! Lets draws and plots take what the renderer cannot read as it is: a struct's member, a vector's component, doubles.
 //! Each gets a buffer of its own, and a step at the end of the frame that fills it.
 
+use std::collections::HashMap;
+
 use super::buffers::no_such;
 use crate::{
     Error, Result,
@@ -15,6 +17,9 @@ use crate::{
 /// The buffer that has a `double` for each plot.
 pub(super) const PLOTTED: &str = "plotted values";
 
+/// Each buffer's index in the file, by its name.
+type Indices = HashMap<String, usize>;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     Vector,
@@ -23,6 +28,7 @@ enum Role {
 }
 
 pub(super) fn declare(file: &mut SceneFile) -> Result<()> {
+    let mut indices: Indices = file.buffers.iter().map(|(name, _)| name.value.clone()).zip(0..).collect();
     let mut draws = std::mem::take(&mut file.draws);
     for draw in &mut draws {
         let scalars = draw.scalars.as_mut().map(|it| &mut it.buffer);
@@ -33,7 +39,7 @@ pub(super) fn declare(file: &mut SceneFile) -> Result<()> {
             (draw.radii.as_mut(), Role::Scalar),
             (scalars, Role::Scalar),
         ] {
-            name.into_iter().for_each(|name| make_drawable(file, name, role));
+            name.into_iter().for_each(|name| make_drawable(file, &mut indices, name, role));
         }
     }
     file.draws = draws;
@@ -52,7 +58,7 @@ pub(super) fn declare(file: &mut SceneFile) -> Result<()> {
                 None => (text.clone(), Expression::Constant(Value::Whole(0))),
             };
         let name = place.with(name);
-        let (from, path, _) = split(file, &name).ok_or_else(|| {
+        let (from, path, _) = split(file, &indices, &name).ok_or_else(|| {
             no_such(name.value.split('.').next().unwrap_or_default(), file.buffers.iter().map(|it| &it.0))
                 .at(place)
         })?;
@@ -77,18 +83,18 @@ pub(super) fn declare(file: &mut SceneFile) -> Result<()> {
 }
 
 /// The buffer that a name starts with, and the fields that follow.
-fn split(file: &SceneFile, name: &Name) -> Option<(Name, Vec<String>, Buffer)> {
+fn split(file: &SceneFile, indices: &Indices, name: &Name) -> Option<(Name, Vec<String>, Buffer)> {
     let parts: Vec<_> = name.value.split('.').map(|it| it.trim().to_owned()).collect();
     (1..=parts.len()).rev().find_map(|length| {
         let own = parts[..length].join(".");
-        let (_, buffer) = file.buffers.iter().find(|(known, _)| known.value == own)?;
+        let (_, buffer) = &file.buffers[*indices.get(&own)?];
         Some((name.place.with(own), parts[length..].to_vec(), buffer.clone()))
     })
 }
 
 /// Anything that needs no conversion, or can have none, is left for the draw to judge.
-fn make_drawable(file: &mut SceneFile, name: &mut Name, role: Role) {
-    let Some((from, path, buffer)) = split(file, name) else { return };
+fn make_drawable(file: &mut SceneFile, indices: &mut Indices, name: &mut Name, role: Role) {
+    let Some((from, path, buffer)) = split(file, indices, name) else { return };
     let kind = match (Numeric::named(&buffer.element.value).filter(|_| path.is_empty()), role) {
         (Some(Numeric { lanes: 1, dtype, .. }), Role::Scalar) if dtype != "f4" => "float",
         (Some(Numeric { lanes: 2, dtype: "f8", .. }), Role::Vector) => "float2",
@@ -99,7 +105,8 @@ fn make_drawable(file: &mut SceneFile, name: &mut Name, role: Role) {
         _ => return,
     };
     name.value += &format!(" as {kind}");
-    if file.buffers.iter().all(|(known, _)| known.value != name.value) {
+    if !indices.contains_key(&name.value) {
+        indices.insert(name.value.clone(), file.buffers.len());
         let element = name.place.with(kind.into());
         file.buffers
             .push((name.clone(), Buffer { element, rewritten: true, file: None, contents: None, ..buffer }));

@@ -146,6 +146,7 @@ impl Blueprint {
             program: &program,
             plan: &mut plan,
             words: Vec::new(),
+            word_indices: HashMap::new(),
             is_post: false,
             guards: Vec::new(),
             variables: Vec::new(),
@@ -168,18 +169,20 @@ impl Blueprint {
         buffers.check_rewritten(&plan)?;
         plan.check(program.kernels().len())?;
 
+        let mut counted_by = HashMap::<_, Vec<_>>::new();
+        for (name, buffer) in &file.buffers {
+            if let Some(size) = buffer.count.as_ref().and_then(|count| count.value.name()) {
+                counted_by.entry(size).or_default().push(name.value.clone());
+            }
+        }
         let mut growing = Vec::new();
         for ((name, size), &value) in file.sizes.iter().zip(&scope.sizes) {
             let Some(count) = &size.grows_to else { continue };
-            let counted = file.buffers.iter().filter(|(_, buffer)| {
-                buffer.count.as_ref().is_some_and(|it| it.value.name() == Some(&name.value))
-            });
-            let counted = counted.map(|(name, _)| name.value.clone()).collect();
             growing.push(Growing {
                 size: name.value.clone(),
                 value,
                 count: buffers.count(count)?,
-                buffers: counted,
+                buffers: counted_by.remove(name.value.as_str()).unwrap_or_default(),
             });
         }
         let mut draws: Vec<_> =
@@ -230,8 +233,11 @@ impl Blueprint {
 
     /// Whether post steps may carry something from one picture to the next.
     pub(crate) fn posts_keep_state(&self) -> bool {
+        let written = buffers::first_users(self.plan.post_steps(), true);
+        let is_written =
+            |name| self.buffers.find(name).is_some_and(|buffer| written.contains_key(&buffer.id));
         self.has_post() && self.program.has_mutable_globals()
-            || self.buffers.names().any(|name| name != "picture" && self.is_posted(name))
+            || self.buffers.names().any(|name| name != "picture" && is_written(name))
     }
 
     /// Whether a step that runs once writes a buffer that `earlier` lacks, or has at another size.

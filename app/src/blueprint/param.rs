@@ -42,11 +42,7 @@ impl Param {
         let (low, high) = match &written.whole {
             _ if written.is_logarithmic => (default / 10.0, default * 10.0),
             Some(whole) => {
-                let parts = scope
-                    .file
-                    .params
-                    .iter()
-                    .filter(|(_, it)| it.whole.as_ref().is_some_and(|it| it.value == whole.value));
+                let parts = scope.parts_of(&whole.value).iter();
                 let longest =
                     parts.filter_map(|(_, it)| real(&it.default).ok()).map(f64::abs).fold(0.0, f64::max);
                 if longest > 0.0 { (-2.0 * longest, 2.0 * longest) } else { (-1.0, 1.0) }

@@ -1,6 +1,6 @@
 //! The names that a scene's expressions can use.
 
-use std::{cell::Cell, ops::RangeInclusive};
+use std::{cell::Cell, collections::HashMap, ops::RangeInclusive};
 
 use super::{Param, Setting, varying::Real};
 use crate::{
@@ -8,7 +8,7 @@ use crate::{
     scene::{
         expression::{Expression, Input, Inputs, VIEW_NAMES, Value, Wanted},
         file::{Name, Number, SceneFile},
-        param::Kind,
+        param::{self as written, Kind},
         text::Placed,
     },
 };
@@ -20,8 +20,21 @@ const BUILT_IN: [(&str, Expression); 4] = [
     ("pi", Expression::Constant(Value::Real(std::f64::consts::PI))),
 ];
 
+/// What one of the scene's own names stands for, by its index in the file.
+#[derive(Clone, Copy)]
+pub(super) enum Named {
+    Size(usize),
+    /// The index is that of its first component among the parameters.
+    Vector(usize),
+    Param(usize),
+    Buffer,
+    Texture(usize),
+    Struct(usize),
+}
+
 pub(super) struct Scope<'a> {
     pub(super) file: &'a SceneFile,
+    by_name: HashMap<&'a str, Named>,
     /// Which of the left, middle and right buttons the scene has named so far.
     pub(super) buttons: [Cell<bool>; 3],
     /// The values of the file's first sizes: of all, once `new` returns.
@@ -31,22 +44,39 @@ pub(super) struct Scope<'a> {
     pub(super) params: Vec<Param>,
 }
 
+/// Every name that the file declares.
+fn declarations(file: &SceneFile) -> impl Iterator<Item = (&Name, Named)> + Clone {
+    fn all<T>(
+        entries: &[(Name, T)],
+        named: fn(usize) -> Named,
+    ) -> impl Iterator<Item = (&Name, Named)> + Clone {
+        entries.iter().enumerate().map(move |(index, (name, _))| (name, named(index)))
+    }
+    let first_parts = file.params.iter().enumerate().filter(|(_, (name, _))| name.value.ends_with(".x"));
+    let vectors = first_parts.filter_map(|(index, (_, it))| Some((it.whole.as_ref()?, Named::Vector(index))));
+    all(&file.sizes, Named::Size)
+        .chain(vectors)
+        .chain(all(&file.params, Named::Param))
+        .chain(all(&file.buffers, |_| Named::Buffer))
+        .chain(all(&file.textures, Named::Texture))
+        .chain(all(&file.structs, Named::Struct))
+}
+
 impl<'a> Scope<'a> {
     pub(super) fn new(file: &'a SceneFile, setting: &Setting) -> Result<Self> {
         let mut scope = Self {
             file,
+            by_name: HashMap::new(),
             buttons: Default::default(),
             sizes: Vec::new(),
             indices: Vec::new(),
             params: Vec::new(),
         };
-        let mut seen = std::collections::HashSet::new();
-        if let Some(twice) = scope.names().find(|name| !seen.insert(&name.value)) {
-            return Err(Error::new(format!(
-                "`{}` is already the name of something else in the scene",
-                twice.value
-            ))
-            .at(&twice.place));
+        for (name, named) in declarations(file) {
+            if scope.by_name.insert(&name.value, named).is_some() {
+                let message = format!("`{}` is already the name of something else in the scene", name.value);
+                return Err(Error::new(message).at(&name.place));
+            }
         }
         for (name, written) in &file.sizes {
             let size = written.on_cpu.as_ref().filter(|_| !setting.is_gpu).unwrap_or(&written.value);
@@ -60,38 +90,29 @@ impl<'a> Scope<'a> {
         Ok(scope)
     }
 
-    pub(super) fn names(&self) -> impl Iterator<Item = &'a Name> + Clone + use<'a> {
-        fn names<T>(entries: &[(Name, T)]) -> impl Iterator<Item = &Name> + Clone {
-            entries.iter().map(|entry| &entry.0)
-        }
-        let SceneFile { sizes, params, buffers, textures, structs, .. } = self.file;
-        let vectors = params
-            .iter()
-            .filter(|(name, _)| name.value.ends_with(".x"))
-            .filter_map(|(_, param)| param.whole.as_ref());
-        names(sizes)
-            .chain(vectors)
-            .chain(names(params))
-            .chain(names(buffers))
-            .chain(names(textures))
-            .chain(names(structs))
+    pub(super) fn named(&self, name: &str) -> Option<Named> {
+        self.by_name.get(name).copied()
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
-        self.names().any(|known| known.value == name) || self.indices.iter().any(|(index, _)| index == name)
+        self.named(name).is_some() || self.indices.iter().any(|(index, _)| index == name)
     }
 
-    /// The names of a vector's components. Anything else has none.
+    /// The components of one of the scene's vectors or colours. Anything else has none.
+    pub(super) fn parts_of(&self, name: &str) -> &'a [(Name, written::Param)] {
+        let Some(Named::Vector(first)) = self.named(name) else { return &[] };
+        let rest = &self.file.params[first..];
+        let parts =
+            rest.iter().take_while(|(_, it)| it.whole.as_ref().is_some_and(|whole| whole.value == name));
+        &rest[..parts.count()]
+    }
+
+    /// The names of a vector's components, a built-in one's too. Anything else has none.
     pub(super) fn components(&self, name: &str) -> Vec<String> {
-        let own = self
-            .file
-            .params
-            .iter()
-            .filter(|(_, param)| param.whole.as_ref().is_some_and(|it| it.value == name));
         let built_in = VIEW_NAMES
             .into_iter()
             .filter(|it| name.contains('.') && it.rsplit_once('.').is_some_and(|it| it.0 == name));
-        own.map(|it| it.0.value.as_str()).chain(built_in).map(str::to_owned).collect()
+        self.parts_of(name).iter().map(|it| it.0.value.as_str()).chain(built_in).map(str::to_owned).collect()
     }
 
     /// A scene's own name hides a built-in one.
@@ -99,7 +120,7 @@ impl<'a> Scope<'a> {
         if let Some((_, turn)) = self.indices.iter().rfind(|(index, _)| index == name) {
             return Ok(Expression::Constant(Value::Whole(*turn)));
         }
-        if let Some(index) = self.file.sizes.iter().position(|(size, _)| size.value == name) {
+        if let Some(Named::Size(index)) = self.named(name) {
             let later = || {
                 Error::new(format!("size `{name}` is not known yet"))
                     .with_help("a size can use only the sizes above it")
@@ -113,9 +134,7 @@ impl<'a> Scope<'a> {
         let channel = [(".r", ".x"), (".g", ".y"), (".b", ".z")]
             .iter()
             .find_map(|(rgb, xyz)| Some(name.strip_suffix(rgb)?.to_owned() + xyz));
-        if let Some(index) =
-            self.file.params.iter().position(|(param, _)| param.value == channel.as_deref().unwrap_or(name))
-        {
+        if let Some(Named::Param(index)) = self.named(channel.as_deref().unwrap_or(name)) {
             let is_whole = matches!(self.file.params[index].1.kind, Kind::Whole | Kind::Flag);
             return Ok(Expression::Input(if is_whole {
                 Input::WholeParam(index)
@@ -127,7 +146,7 @@ impl<'a> Scope<'a> {
             return Err(Error::new(format!("`{name}` is a vector, and a number is needed here"))
                 .with_help(format!("take a component, such as `{first}`")));
         }
-        if self.file.buffers.iter().any(|(buffer, _)| buffer.value == name) {
+        if let Some(Named::Buffer) = self.named(name) {
             return Err(Error::new(format!("`{name}` is a buffer, and a number is needed here")));
         }
         if self.has(name) {
@@ -149,7 +168,9 @@ impl<'a> Scope<'a> {
             return Ok(Expression::Input(Input::View(index)));
         }
         BUILT_IN.into_iter().find(|(known, _)| *known == name).map(|(_, meaning)| meaning).ok_or_else(|| {
-            let known = self.names().map(|name| name.value.as_str()).chain(BUILT_IN.map(|(name, _)| name));
+            let known = declarations(self.file)
+                .map(|(name, _)| name.value.as_str())
+                .chain(BUILT_IN.map(|(name, _)| name));
             let known = known.filter(|known| super::buffers::can_be_typed(known));
             Error::new(format!("the scene has nothing named `{name}`"))
                 .suggesting(name, known.clone())

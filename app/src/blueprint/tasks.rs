@@ -20,6 +20,9 @@ use crate::{
 /// The block for a launch of one, two or three dimensions that does not give one: 256 threads.
 pub(super) const DEFAULT_BLOCKS: [[u32; 3]; 3] = [[256, 1, 1], [16, 16, 1], [8, 8, 4]];
 
+/// Written steps and turns, some of which make nothing. Without a limit, a repeat of nothing could go on for ever.
+const MOST_SPENT: usize = 10 * Plan::MOST_STEPS;
+
 pub(super) enum Task {
     Launch(Launch),
     /// `condition` is what the flag is set from, unless a kernel of the scene's sets it.
@@ -55,6 +58,8 @@ pub(super) struct Lowering<'a> {
     /// The picture's size, while the steps in hand are post steps.
     pub(super) picture: Option<[u32; 2]>,
     pub(super) buffers: Vec<Declared>,
+    /// Each buffer's index, by its name.
+    buffer_indices: HashMap<String, usize>,
     pub(super) request: Request,
     /// For each kernel in the request, and for each type.
     pub(super) asked: Vec<Asked>,
@@ -64,7 +69,7 @@ pub(super) struct Lowering<'a> {
     /// What fills the library's tables, before all else.
     pub(super) tables: Vec<Task>,
     /// The meshes that the steps so far have made.
-    pub(super) meshes: BTreeSet<String>,
+    pub(super) meshes: Vec<String>,
     /// Whether the steps in hand are inside a `while`.
     pub(super) is_looping: bool,
     /// Whether they run once.
@@ -76,8 +81,12 @@ pub(super) struct Lowering<'a> {
     pub(super) in_constants: BTreeSet<String>,
     /// The buffer that a name stands for, where a loop has swapped it.
     swapped: HashMap<String, String>,
-    /// Steps and turns so far.
+    /// Written steps and turns so far.
     spent: usize,
+    /// The steps that the plan will have so far.
+    planned: usize,
+    /// How many branches and loops the device decides around the steps in hand.
+    depth: usize,
 }
 
 impl<'a> Lowering<'a> {
@@ -102,6 +111,7 @@ impl<'a> Lowering<'a> {
             scope,
             is_gpu,
             picture: None,
+            buffer_indices: buffers.iter().map(|it| it.name.value.clone()).zip(0..).collect(),
             buffers,
             asked,
             types,
@@ -114,6 +124,8 @@ impl<'a> Lowering<'a> {
             is_looping,
             swapped,
             spent: 0,
+            planned: 0,
+            depth: 0,
         })
     }
 
@@ -136,7 +148,9 @@ impl<'a> Lowering<'a> {
                 let (flag, cap) = (self.flag(flag)?, self.scope.count(cap, 0, "`cap`")?);
                 // A loop's body is one graph for every turn, so its buffers cannot change places.
                 let was_looping = std::mem::replace(&mut self.is_looping, true);
+                self.enter(&step.place)?;
                 let body = self.turns(body, 1, None, &step.place)?;
+                self.depth -= 1;
                 self.is_looping = was_looping;
                 Ok(vec![Task::While { flag, cap, body }])
             }
@@ -150,13 +164,16 @@ impl<'a> Lowering<'a> {
 
     /// The buffer that a name stands for now.
     pub(super) fn buffer(&self, name: &Name) -> Result<Declared> {
+        self.find_buffer(name).ok_or_else(|| {
+            super::buffers::no_such(&name.value, self.buffers.iter().map(|it| &it.name)).at(&name.place)
+        })
+    }
+
+    /// As [`Self::buffer`], for a name that may well be something else.
+    pub(super) fn find_buffer(&self, name: &Name) -> Option<Declared> {
         let wanted = self.swapped.get(&name.value).unwrap_or(&name.value);
-        let nameable = || self.buffers.iter().filter(|buffer| !buffer.name.value.starts_with('#'));
-        let found = nameable().find(|buffer| buffer.name.value == *wanted);
-        let found = found.ok_or_else(|| {
-            super::buffers::no_such(&name.value, nameable().map(|buffer| &buffer.name)).at(&name.place)
-        })?;
-        Ok(Declared { name: name.place.with(wanted.clone()), ..found.clone() })
+        let &index = self.buffer_indices.get(wanted).filter(|_| !wanted.starts_with('#'))?;
+        Some(Declared { name: name.place.with(wanted.clone()), ..self.buffers[index].clone() })
     }
 
     /// A buffer that only the library uses. Those of one name are one buffer. It also says whether this made it.
@@ -168,9 +185,10 @@ impl<'a> Lowering<'a> {
         place: &Place,
     ) -> (Declared, bool) {
         let name = format!("#{name}");
-        if let Some(known) = self.buffers.iter().find(|buffer| buffer.name.value == name) {
-            return (known.clone(), false);
+        if let Some(&index) = self.buffer_indices.get(&name) {
+            return (self.buffers[index].clone(), false);
         }
+        self.buffer_indices.insert(name.clone(), self.buffers.len());
         let buffer = Declared {
             name: place.with(name),
             element: place.with(element.into()),
@@ -190,15 +208,27 @@ impl<'a> Lowering<'a> {
 
     fn spend(&mut self, place: &Place) -> Result<()> {
         self.spent += 1;
-        // A turn counts too, or a repeat of nothing could go on for ever.
-        match self.spent <= 2 * Plan::MOST_STEPS + 1 {
-            true => Ok(()),
-            false => Err(Error::new(format!("this makes over {} steps", Plan::MOST_STEPS)).at(place)),
+        if self.spent > MOST_SPENT { Err(too_many_steps(place)) } else { Ok(()) }
+    }
+
+    /// Counts a step of the plan. The plan checks its limits too, but only after the compile, and knows no lines.
+    pub(super) fn count_step(&mut self, place: &Place) -> Result<()> {
+        self.planned += 1;
+        if self.planned > Plan::MOST_STEPS { Err(too_many_steps(place)) } else { Ok(()) }
+    }
+
+    /// Counts a branch or a loop that the device decides, and goes one level deeper.
+    fn enter(&mut self, place: &Place) -> Result<()> {
+        self.depth += 1;
+        if self.depth > Plan::MOST_NESTING {
+            let message = format!("this puts a step inside over {} others", Plan::MOST_NESTING);
+            return Err(Error::new(message).at(place));
         }
+        self.count_step(place)
     }
 
     fn named_buffer(&self, number: &Number) -> Option<Declared> {
-        self.buffer(&number.place.with(number.value.name()?.to_owned())).ok()
+        self.find_buffer(&number.place.with(number.value.name()?.to_owned()))
     }
 
     fn repeat(&mut self, times: &Number, index: Option<&Name>, body: &Body) -> Result<Vec<Task>> {
@@ -206,7 +236,7 @@ impl<'a> Lowering<'a> {
             if Expression::parse(name).ok().as_ref().and_then(Expression::name) != Some(name) {
                 return Err(Error::new(format!("`{name}` cannot be a name")).at(place));
             }
-            if self.scope.names().any(|known| known.value == *name) {
+            if self.scope.named(name).is_some() {
                 return Err(Error::new(format!(
                     "`{name}` is already the name of a size, a parameter or a buffer"
                 ))
@@ -299,13 +329,21 @@ impl<'a> Lowering<'a> {
                 }
             };
         // Only one side runs, so both may make the same mesh.
-        let before = self.meshes.clone();
+        let before = self.meshes.len();
+        self.enter(place)?;
         let then = self.inner(then)?;
-        let made = std::mem::replace(&mut self.meshes, before);
+        let made = self.meshes.split_off(before);
         tasks.push(Task::If { flag, condition, then, otherwise: self.inner(otherwise)? });
+        self.depth -= 1;
         self.meshes.extend(made);
         Ok(tasks)
     }
+}
+
+fn too_many_steps(place: &Place) -> Error {
+    Error::new(format!("this makes over {} steps", Plan::MOST_STEPS))
+        .at(place)
+        .with_help("each turn of a `repeat` counts; the steps of a `while` count once")
 }
 
 pub(super) fn blocks_for(threads: [u64; 3], block: [u32; 3]) -> [u64; 3] {

@@ -56,13 +56,13 @@ const KEYS: &[&str] = &[
 
 impl Draw {
     /// Whether it names the buffer.
-    pub(crate) fn uses(&self, buffer: &str) -> bool {
+    pub(crate) fn names_used(&self) -> impl Iterator<Item = &str> {
         let named =
             [&self.positions, &self.radii, &self.normals, &self.colours, &self.indices, &self.vertex_count]
                 .map(Option::as_ref);
         let scalars = self.scalars.as_ref().map(|scalars| &scalars.buffer);
-        named.into_iter().chain([scalars]).flatten().any(|name| name.value == buffer)
-            || self.count.as_ref().is_some_and(|count| count.value.name() == Some(buffer))
+        let count = self.count.as_ref().and_then(|count| count.value.name());
+        named.into_iter().chain([scalars]).flatten().map(|name| name.value.as_str()).chain(count)
     }
 
     /// Suits it to a mesh from a file, which makes `primitive` and has only some of the parts.

@@ -1,5 +1,7 @@
 //! Marching cubes, and normals.
 
+use std::collections::HashSet;
+
 use super::{Argument, Call, Declared, Keys, check, prefix, threads};
 use crate::{
     Error, Result,
@@ -25,17 +27,24 @@ const PARTS: [(&str, &str, Option<&str>); 5] = [
 /// Adds the sizes and buffers of each mesh that marching cubes makes.
 pub(in crate::blueprint) fn declare_meshes(file: &mut SceneFile) -> Result<()> {
     let steps = [&file.steps[..], &file.post].concat();
-    steps.iter().try_for_each(|step| declare(file, step, !step.once))
+    let mut known = file.buffers.iter().map(|(name, _)| name.value.clone()).collect();
+    steps.iter().try_for_each(|step| declare(file, &mut known, step, !step.once))
 }
 
-fn declare(file: &mut SceneFile, step: &Step, is_every_frame: bool) -> Result<()> {
+/// `known` has the names of the buffers so far.
+fn declare(
+    file: &mut SceneFile,
+    known: &mut HashSet<String>,
+    step: &Step,
+    is_every_frame: bool,
+) -> Result<()> {
     let written = match &step.work {
         Work::Use(written) if check(written)?.0 == "marching_cubes" => written,
-        _ => return step.inner().try_for_each(|inner| declare(file, inner, false)),
+        _ => return step.inner().try_for_each(|inner| declare(file, known, inner, false)),
     };
     let (keys, place) = (Keys(written), &written.name.place);
     let mesh = keys.name("as")?;
-    if file.buffers.iter().any(|(name, _)| name.value == mesh.part("positions").value) {
+    if !known.insert(mesh.part("positions").value) {
         return Ok(());
     }
     let room = keys.number("room")?.cloned().unwrap_or_else(|| USUAL_ROOM.at(place));
@@ -81,11 +90,12 @@ pub(super) fn marching_cubes(call: &mut Call, keys: Keys) -> Result<()> {
     }
     let mesh = keys.name("as")?;
     // Its buffers grow by the counts that a frame ends with, so an earlier mesh could be cut short unseen.
-    if call.lowering.is_looping || !call.lowering.meshes.insert(mesh.value.clone()) {
+    if call.lowering.is_looping || call.lowering.meshes.contains(&mesh.value) {
         return Err(call
             .error(format_args!("can make `{}` only once in a frame", mesh.value))
             .with_help("keep it out of loops, and give each mesh an `as` of its own"));
     }
+    call.lowering.meshes.push(mesh.value.clone());
     let [positions, normals, indices, vertex_count, triangle_count] =
         PARTS.map(|(name, ..)| call.lowering.buffer(&mesh.part(name)));
     let (positions, normals, indices, vertex_count, triangle_count) =
@@ -98,12 +108,13 @@ pub(super) fn marching_cubes(call: &mut Call, keys: Keys) -> Result<()> {
     let mut scratch = |role, element| call.scratch(&positions, role, element, runs);
     let [signs, crossings] = [scratch("signs", "uint"), scratch("crossings", "uint3")];
     let [first_vertex, first_triangle] = [scratch("first vertex", "uint"), scratch("first triangle", "uint")];
+    let gaps = call.scratch(&positions, "gaps", "uint", runs + 1);
     let shape = threads([runs]);
-    call.launch("marching_cubes::find_signs", shape, &[&signs, &field, &x, &y, &z, &level])?;
+    call.launch("marching_cubes::find_signs", shape, &[&signs, &gaps, &field, &x, &y, &z, &level])?;
     call.launch(
         "marching_cubes::count",
         shape,
-        &[&first_vertex, &first_triangle, &crossings, &signs, &cases, &x, &y, &z],
+        &[&first_vertex, &first_triangle, &crossings, &signs, &gaps, &cases, &x, &y, &z],
     )?;
     prefix::sum_before_each(call, &first_vertex, &first_vertex, &vertex_count)?;
     prefix::sum_before_each(call, &first_triangle, &first_triangle, &triangle_count)?;
@@ -139,6 +150,7 @@ pub(super) fn marching_cubes(call: &mut Call, keys: Keys) -> Result<()> {
             &first_vertex,
             &crossings,
             &signs,
+            &gaps,
             &cases,
             &x,
             &y,
