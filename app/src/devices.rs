@@ -73,7 +73,7 @@ impl Compute {
     pub(crate) fn shares_with(&self, adapter: &Adapter) -> bool {
         match self {
             Self::Cuda { device, .. } => adapter.can_share_with(device.uuid),
-            Self::Cpu { .. } => true,
+            Self::Cpu { .. } => adapter.can_import_host_memory,
         }
     }
 
@@ -185,6 +185,13 @@ const USE_THE_CPU: &str = "run kernels on the CPU with `--backend cpu`";
 
 pub(crate) fn no_cuda_device(has_driver: bool) -> Error {
     let (why, remedy) = match std::env::var_os("CUDA_VISIBLE_DEVICES") {
+        _ if let Some(stub) = Driver::stub() => (
+            format!(
+                "NVIDIA's driver (libcuda) is not installed, and {} is only the CUDA toolkit's stub",
+                stub.display()
+            ),
+            "install NVIDIA driver 525 or later, and take the stub's folder out of LD_LIBRARY_PATH",
+        ),
         _ if !has_driver => {
             ("NVIDIA's driver (libcuda) is not installed".into(), "install NVIDIA driver 525 or later")
         }

@@ -6,7 +6,7 @@
 use std::{
     ptr,
     sync::{
-        Arc, Condvar, Mutex, OnceLock,
+        Arc, Condvar, Mutex, MutexGuard, OnceLock,
         atomic::{AtomicU64, Ordering},
         mpsc,
     },
@@ -17,9 +17,12 @@ use std::{
 use crate::{
     BufferId, Error, Launch, Parts, Plan, Result, Step, calls,
     engine::{Engine, Turn},
+    host_memory::{Canary, HostMemory},
+    host_stream::HostStream,
     lock,
-    plan::{self, Item, Routine},
-    progress::{Board, Stamps},
+    plan::{self, BufferSpec, Item, Routine, SlotAddresses},
+    progress::{Board, BoardMemory},
+    ring::PATIENCE,
     vulkan::Timeline,
 };
 
@@ -30,22 +33,46 @@ enum Job {
     Setup,
     Graph(usize, Parts, Option<Turn>),
     Begin(usize, Option<Turn>),
-    Step(Arc<Launch>),
+    Step(usize, Arc<HostStep>),
     End(usize, Option<Turn>),
-    Reply(mpsc::Sender<()>),
+}
+
+struct HostStep {
+    launch: Launch,
+    /// The buffers that it can reach. `None` is all of them.
+    reaches: Option<Vec<BufferId>>,
 }
 
 /// Launches, and the address of each value that a branch or loop goes by.
-type Items = Vec<Item<Arc<Launch>, u64>>;
+type Items = Vec<Item<Arc<HostStep>, u64>>;
+
+/// The board's memory.
+struct Status {
+    words: Vec<AtomicU64>,
+    failure: OnceLock<Error>,
+}
+
+impl BoardMemory for Status {
+    fn words(&self) -> &[AtomicU64] {
+        &self.words
+    }
+
+    fn check(&self) -> Result<()> {
+        self.failure.get().cloned().map_or(Ok(()), Err)
+    }
+}
 
 /// What the caller and the compute thread both see.
 struct Shared {
     setup: Items,
-    /// By slot, as the next is, and then by [`Parts`].
+    /// By slot, as the next two are, and then by [`Parts`].
     frames: Vec<Vec<Items>>,
     parameters: Vec<Box<[AtomicU64]>>,
-    stamps: Vec<AtomicU64>,
-    failure: OnceLock<Error>,
+    canaries: Vec<Vec<Canary>>,
+    buffers: Vec<BufferSpec>,
+    status: Arc<Status>,
+    board: Arc<Board>,
+    stream: Arc<HostStream>,
     /// The last value that the thread has signalled.
     signalled: (Mutex<u64>, Condvar),
 }
@@ -58,49 +85,53 @@ fn clock() -> u64 {
 
 impl Shared {
     fn stamp(&self, index: usize) {
-        self.stamps[index].store(clock(), Ordering::Relaxed);
-    }
-}
-
-impl Stamps for Shared {
-    fn get(&self, index: usize) -> u64 {
-        self.stamps[index].load(Ordering::Relaxed)
+        self.board.word(index).store(clock(), Ordering::Relaxed);
     }
 
     fn check(&self) -> Result<()> {
-        self.failure.get().cloned().map_or(Ok(()), Err)
+        self.status.check()
     }
 }
 
 pub(crate) struct CpuEngine {
-    board: Arc<Board>,
     jobs: Option<mpsc::Sender<Job>>,
     thread: Option<thread::JoinHandle<()>>,
     shared: Arc<Shared>,
-    /// Each buffer's address in each slot, and its size.
+    /// Each buffer's address in each slot.
     addresses: Vec<Vec<u64>>,
-    sizes: Vec<u64>,
     last_queued_signal: u64,
 }
 
 impl CpuEngine {
-    /// `addresses` has every buffer's address for each slot; `timelines` is `[drawn, computed]`.
+    /// `memory` has every buffer for each slot, and must outlive the engine. `timelines` is `[drawn, computed]`.
     pub(crate) fn new(
         kernels: Arc<[HostKernel]>,
         plan: &Plan,
-        addresses: &[Vec<u64>],
+        memory: &[Vec<&HostMemory>],
         timelines: [Arc<Timeline>; 2],
+        stream: Arc<HostStream>,
     ) -> Result<Self> {
-        let block = |_| (0..plan.parameter_words).map(|_| AtomicU64::new(0)).collect();
-        let parameters: Vec<Box<[_]>> = addresses.iter().map(block).collect();
+        let slots = memory.len();
+        let addresses: Vec<Vec<_>> =
+            memory.iter().map(|slot| slot.iter().map(|it| it.address()).collect()).collect();
+        let zeros = |count| (0..count).map(|_| AtomicU64::new(0));
+        let parameters: Vec<Box<[_]>> = (0..slots).map(|_| zeros(plan.parameter_words).collect()).collect();
+        let status =
+            Arc::new(Status { words: zeros(Board::room(plan, slots)).collect(), failure: OnceLock::new() });
+        let board = Board::new(status.clone(), plan, slots);
         let resolve = |steps: &[Step], slot: usize| {
             let address = |buffer: BufferId| addresses[slot][buffer.0];
+            let own = SlotAddresses {
+                parameters: parameters[slot].as_ptr() as u64,
+                alarms: board.alarms(slot).as_ptr() as u64,
+            };
             let launch = |step: &Step| {
                 if let Routine::SetVariable(symbol) = &step.routine {
                     return Err(Error::new(format!("host functions have no variable `{symbol}` to copy to")));
                 }
-                let words = step.words(address, parameters[slot].as_ptr() as u64);
-                Ok(Arc::new(Launch::of(step, words, Board::place_of(step, addresses.len()))))
+                let launch = Launch::of(step, step.words(address, own), Board::place_of(step, slots));
+                let named = || step.accesses().into_iter().map(|(buffer, _)| buffer).collect();
+                Ok(Arc::new(HostStep { launch, reaches: (!step.is_exclusive()).then(named) }))
             };
             plan::resolve(steps, &launch, &|buffer| Ok(address(buffer)))
         };
@@ -108,27 +139,28 @@ impl CpuEngine {
         let frames = |slot| parts.iter().map(|steps| resolve(steps, slot)).collect();
         let shared = Arc::new(Shared {
             setup: resolve(&plan.setup, 0)?,
-            frames: (0..addresses.len()).map(frames).collect::<Result<_>>()?,
+            frames: (0..slots).map(frames).collect::<Result<_>>()?,
             parameters,
-            stamps: (0..Board::room(plan, addresses.len())).map(|_| AtomicU64::new(0)).collect(),
-            failure: OnceLock::new(),
+            canaries: memory.iter().map(|slot| slot.iter().map(|it| it.canary()).collect()).collect(),
+            buffers: plan.buffers.clone(),
+            status,
+            board,
+            stream,
             signalled: Default::default(),
         });
         let worker = Worker { kernels, timelines, shared: shared.clone() };
         let (jobs, queue) = mpsc::channel();
+        let work = move || {
+            for job in queue {
+                worker.run(job);
+                worker.shared.stream.job_finished();
+            }
+        };
         let thread = thread::Builder::new()
             .name("cugraft-compute".into())
-            .spawn(move || queue.iter().for_each(|job| worker.run(job)))
+            .spawn(work)
             .map_err(|cause| Error::new(format!("cannot start the compute thread: {cause}")))?;
-        Ok(Self {
-            board: Board::new(shared.clone(), plan, addresses.len()),
-            jobs: Some(jobs),
-            thread: Some(thread),
-            shared,
-            addresses: addresses.to_vec(),
-            sizes: plan.buffers.iter().map(|spec| spec.bytes).collect(),
-            last_queued_signal: 0,
-        })
+        Ok(Self { jobs: Some(jobs), thread: Some(thread), shared, addresses, last_queued_signal: 0 })
     }
 
     fn queue_end(&mut self, job: Job, turn: Option<Turn>) -> Result<()> {
@@ -136,18 +168,22 @@ impl CpuEngine {
         self.queue(job)
     }
 
-    fn wait(&self) -> Result<()> {
-        let (reply, replied) = mpsc::channel();
-        self.queue(Job::Reply(reply))?;
-        replied.recv().map_err(|_| Error::new("the compute thread has stopped"))?;
-        self.check()
+    /// Waits for queued work. No kernel runs, and no other thread uses the buffers, until the guard is dropped.
+    fn wait(&self) -> Result<MutexGuard<'_, ()>> {
+        let guard = self.shared.stream.exclusive();
+        self.check().map(|()| guard)
     }
 
     fn queue(&self, job: Job) -> Result<()> {
-        self.jobs
-            .as_ref()
-            .and_then(|jobs| jobs.send(job).ok())
-            .ok_or_else(|| Error::new("the compute thread has stopped"))
+        self.shared.stream.job_queued();
+        self.jobs.as_ref().and_then(|jobs| jobs.send(job).ok()).ok_or_else(|| {
+            self.shared.stream.job_finished();
+            Error::new("the compute thread has stopped")
+        })
+    }
+
+    fn bytes_of(&self, buffer: BufferId) -> usize {
+        self.shared.buffers[buffer.0].bytes as usize
     }
 }
 
@@ -170,47 +206,50 @@ impl Engine for CpuEngine {
 
     fn launch_steps(&mut self, slot: usize, parts: Parts, turn: Option<Turn>) -> Result<()> {
         self.queue(Job::Begin(slot, turn))?;
-        let launch = |launch: &Arc<Launch>| {
+        let launch = |step: &Arc<HostStep>| {
             calls::count(|calls| &mut calls.kernel_launches);
-            self.queue(Job::Step(launch.clone()))
+            self.queue(Job::Step(slot, step.clone()))
         };
         let read = |&address: &u64| {
             calls::count(|calls| &mut calls.read_backs);
             // SAFETY: the plan's check has seen that the buffer has four bytes, and no kernel is running.
-            self.wait().map(|()| unsafe { *(address as *const u32) })
+            self.wait().map(|_idle| unsafe { *(address as *const u32) })
         };
-        plan::run(&self.shared.frames[slot][parts as usize], &launch, &read)?;
+        plan::run(&self.shared.frames[slot][parts as usize], &self.shared.board, slot, &launch, &read)?;
         self.queue_end(Job::End(slot, turn), turn)
     }
 
     fn download(&mut self, slot: usize, buffer: BufferId, to: &mut [u8]) -> Result<()> {
-        self.wait()?;
+        let _idle = self.wait()?;
         calls::count(|calls| &mut calls.read_backs);
-        let (from, bytes) = (self.addresses[slot][buffer.0], to.len().min(self.sizes[buffer.0] as usize));
+        let (from, bytes) = (self.addresses[slot][buffer.0], to.len().min(self.bytes_of(buffer)));
         // SAFETY: both have that many bytes, and no kernel is running.
         unsafe { ptr::copy_nonoverlapping(from as *const u8, to.as_mut_ptr(), bytes) };
         Ok(())
     }
 
     fn upload(&mut self, slot: usize, buffer: BufferId, from: &[u8]) -> Result<()> {
-        self.wait()?;
-        let (to, bytes) = (self.addresses[slot][buffer.0], from.len().min(self.sizes[buffer.0] as usize));
+        let _idle = self.wait()?;
+        let (to, bytes) = (self.addresses[slot][buffer.0], from.len().min(self.bytes_of(buffer)));
         // SAFETY: both have that many bytes, and no kernel is running.
         unsafe { ptr::copy_nonoverlapping(from.as_ptr(), to as *mut u8, bytes) };
         Ok(())
     }
 
     fn clear(&mut self, slot: usize, buffer: BufferId) -> Result<()> {
-        self.wait()?;
+        let _idle = self.wait()?;
         // SAFETY: it has that many bytes, and no kernel is running.
-        unsafe {
-            ptr::write_bytes(self.addresses[slot][buffer.0] as *mut u8, 0, self.sizes[buffer.0] as usize)
-        };
+        unsafe { ptr::write_bytes(self.addresses[slot][buffer.0] as *mut u8, 0, self.bytes_of(buffer)) };
         Ok(())
     }
 
     fn synchronize(&mut self) -> Result<()> {
-        self.wait()
+        self.wait().map(drop)
+    }
+
+    /// The compute thread ends its own waits once it has been told to stop.
+    fn drain(&mut self, _: Duration) {
+        drop(self.wait());
     }
 
     fn await_host_signal(&self, value: u64, timeout: Duration) -> bool {
@@ -226,7 +265,7 @@ impl Engine for CpuEngine {
     }
 
     fn board(&self) -> &Arc<Board> {
-        &self.board
+        &self.shared.board
     }
 
     fn clock(&self) -> Result<Duration> {
@@ -251,23 +290,23 @@ struct Worker {
 impl Worker {
     /// After a failure it runs no kernel but still signals, so that Vulkan is never left waiting.
     fn run(&self, job: Job) {
-        let [drawn, computed] = &self.timelines;
+        let [_, computed] = &self.timelines;
         match job {
             Job::Setup => {
                 self.run(Job::Begin(0, None));
-                self.run_all(&self.shared.setup);
+                self.run_all(0, &self.shared.setup);
                 self.run(Job::End(0, None));
             }
             Job::Graph(slot, parts, turn) => {
                 self.run(Job::Begin(slot, turn));
-                self.run_all(&self.shared.frames[slot][parts as usize]);
+                self.run_all(slot, &self.shared.frames[slot][parts as usize]);
                 self.run(Job::End(slot, turn));
             }
             Job::Begin(slot, turn) => {
-                self.note(turn.map_or(Ok(()), |turn| drawn.wait(turn.drawn, Duration::MAX).map(drop)));
+                self.note(turn.map_or(Ok(()), |turn| self.wait_until_drawn(turn.drawn)));
                 self.shared.stamp(2 * slot);
             }
-            Job::Step(launch) => self.note(self.launch(&launch)),
+            Job::Step(slot, step) => self.note(self.launch(slot, &step)),
             Job::End(slot, turn) => {
                 // As on a GPU, a frame that failed never ends.
                 self.shared.check().iter().for_each(|()| self.shared.stamp(2 * slot + 1));
@@ -278,17 +317,25 @@ impl Worker {
                     changed.notify_all();
                 }
             }
-            Job::Reply(reply) => drop(reply.send(())),
         }
     }
 
-    fn run_all(&self, items: &Items) {
-        // SAFETY: the plan's check has seen that the buffer has four bytes, and only this thread runs kernels.
-        let read = |&address: &u64| Ok(unsafe { *(address as *const u32) });
-        self.note(plan::run(items, &|launch| self.launch(launch), &read));
+    fn wait_until_drawn(&self, frames: u64) -> Result<()> {
+        let [drawn, _] = &self.timelines;
+        while !drawn.wait(frames, PATIENCE)? {
+            self.shared.board.check_stopped()?;
+        }
+        Ok(())
     }
 
-    fn launch(&self, launch: &Launch) -> Result<()> {
+    fn run_all(&self, slot: usize, items: &Items) {
+        // SAFETY: the plan's check has seen that the buffer has four bytes, and only this thread runs kernels.
+        let read = |&address: &u64| Ok(unsafe { *(address as *const u32) });
+        self.note(plan::run(items, &self.shared.board, slot, &|step| self.launch(slot, step), &read));
+    }
+
+    fn launch(&self, slot: usize, step: &HostStep) -> Result<()> {
+        let launch = &step.launch;
         self.shared.check()?;
         let kernel = match (&launch.routine, &launch.arguments[..]) {
             (Routine::Kernel(kernel), _) => &self.kernels[*kernel],
@@ -305,12 +352,33 @@ impl Worker {
         stamp(0);
         let result = launch.run(kernel);
         stamp(1);
-        result
+        // A kernel that runs on into the guard region has changed the canary first, which tells more than an address.
+        self.check_canaries(slot, step).and(result)
+    }
+
+    fn check_canaries(&self, slot: usize, step: &HostStep) -> Result<()> {
+        let canaries = &self.shared.canaries[slot];
+        // SAFETY: the buffers outlive the engine, and only this thread runs kernels.
+        let is_overrun = |index: &usize| !unsafe { canaries[*index].is_intact() };
+        let overrun = match &step.reaches {
+            Some(buffers) => buffers.iter().map(|buffer| buffer.0).find(is_overrun),
+            None => (0..canaries.len()).find(is_overrun),
+        };
+        let Some(BufferSpec { name, bytes, .. }) = overrun.map(|index| &self.shared.buffers[index]) else {
+            return Ok(());
+        };
+        Err(Error::new(format!(
+            "step `{}` failed: it wrote past the end of buffer `{name}`, which has {bytes} bytes",
+            step.launch.name
+        ))
+        .with_help(
+            "a launch is rounded up to whole blocks, so a kernel needs a check such as `if (i >= n) return;`",
+        ))
     }
 
     fn note(&self, result: Result<()>) {
         if let Err(error) = result {
-            self.shared.failure.get_or_init(|| error);
+            self.shared.status.failure.get_or_init(|| error);
         }
     }
 }

@@ -102,6 +102,11 @@ pub(crate) trait Engine: Send {
     /// Sets the parameters of the next work in `slot`, whose last frame must have finished.
     fn set_parameters(&mut self, slot: usize, words: &[u64]) -> Result<()>;
 
+    /// Builds and instantiates the graphs that most frames launch, so that no frame has to.
+    fn instantiate(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     /// Queues the steps that run once, with slot 0's buffers and parameters.
     fn launch_setup(&mut self) -> Result<()>;
 
@@ -122,6 +127,10 @@ pub(crate) trait Engine: Send {
 
     /// Waits for all queued work.
     fn synchronize(&mut self) -> Result<()>;
+
+    /// After a failure, waits for queued work in place of dropping. A GPU that still has some after `limit` is left with
+    /// all that it uses, and dropping then waits for nothing.
+    fn drain(&mut self, limit: Duration);
 
     /// Where a host thread signals `computed`, waits until it has made every queued signal up to
     /// `value`, and says whether it has. Vulkan learns of such a signal only when it is made, and a present must come after.

@@ -16,7 +16,9 @@ pub mod cuda;
 mod engine;
 mod error;
 mod host_memory;
+mod host_stream;
 mod limits;
+mod live;
 mod os;
 mod plan;
 mod progress;
@@ -29,9 +31,10 @@ pub use bridge::{Block, Link, Outlet, SharedBuffer, SharedImage, SharedTimeline}
 pub use calls::Calls;
 pub use cpu::HostKernel;
 pub use engine::{Kernels, Launch};
-pub use error::{Error, Result};
+pub use error::{Cause, Error, Result};
+pub use live::live_objects;
 pub use os::Uuid;
-pub use plan::{Argument, BufferId, Parts, Plan, Sharing, Step};
+pub use plan::{Alarm, Argument, BufferId, Parts, Plan, Sharing, Step};
 pub use progress::{Running, Watch};
 #[cfg(feature = "fault-injection")]
 pub use ring::Wait;

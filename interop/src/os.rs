@@ -1,9 +1,15 @@
-//! What CUDA and Vulkan pass to each other: device identities and operating-system handles.
+//! What the operating system supplies: device identities, the handles that CUDA and Vulkan pass to each other, and libraries.
 //! A port to another system changes this file and nothing else in the crate.
 
 use std::{
+    ffi::{CStr, OsStr, c_void},
     fmt,
-    os::fd::{AsRawFd, FromRawFd, IntoRawFd, OwnedFd},
+    os::{
+        fd::{AsRawFd, FromRawFd, IntoRawFd, OwnedFd},
+        unix::ffi::OsStrExt,
+    },
+    path::{Path, PathBuf},
+    sync::OnceLock,
 };
 
 use ash::{khr, prelude::VkResult, vk};
@@ -94,4 +100,30 @@ impl Handle {
     pub(crate) fn imported(self) {
         let _ = self.0.into_raw_fd();
     }
+}
+
+/// The file of the loaded library that has this address.
+pub(crate) fn library_with(address: *const c_void) -> Option<PathBuf> {
+    // SAFETY: the struct is pointers, and the name is a C string where the call succeeds.
+    unsafe {
+        let mut found: libc::Dl_info = std::mem::zeroed();
+        (libc::dladdr(address, &mut found) != 0 && !found.dli_fname.is_null())
+            .then(|| OsStr::from_bytes(CStr::from_ptr(found.dli_fname).to_bytes()).into())
+    }
+}
+
+/// The library that has the name under which NVIDIA installs its driver. `cudarc` tries `libcuda.so` first.
+pub(crate) fn installed_cuda_driver() -> Option<&'static PathBuf> {
+    static FILE: OnceLock<Option<PathBuf>> = OnceLock::new();
+    // SAFETY: loading NVIDIA's library has no preconditions, and it is never unloaded.
+    let find = || unsafe {
+        let library = libc::dlopen(c"libcuda.so.1".as_ptr(), libc::RTLD_LAZY);
+        if library.is_null() { None } else { library_with(libc::dlsym(library, c"cuInit".as_ptr())) }
+    };
+    FILE.get_or_init(find).as_ref()
+}
+
+/// Whether NVIDIA's kernel module offers this process a device.
+pub(crate) fn has_nvidia_device() -> bool {
+    Path::new("/dev/nvidiactl").exists()
 }

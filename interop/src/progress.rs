@@ -1,33 +1,50 @@
-//! How far a plan's kernels have got. Whatever runs them writes its clock to host memory as a frame or a step begins
-//! and ends. That can be read while a kernel is stuck, and after one has ruined its context.
+//! The words of host memory that a plan's kernels and the host both use while a frame runs.
+//!
+//! Whatever runs the kernels writes its clock there as a frame or a step begins and ends, and kernels raise alarms there.
+//! The host tells loops to stop there. It all works while a kernel is stuck, and after one has ruined its context.
 
 use std::{
     ops::Range,
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU64, Ordering},
+    },
     time::Duration,
 };
 
-use crate::{Plan, Result, Step, lock, plan::Control};
+use crate::{Error, Plan, Result, Step, lock, plan::Control};
 
-/// Nanoseconds on an engine's clock, in pairs of a beginning and an end: one for each slot, then one for each step.
-pub(crate) trait Stamps: Send + Sync {
-    fn get(&self, index: usize) -> u64;
+/// An engine's memory for a [`Board`].
+pub(crate) trait BoardMemory: Send + Sync {
+    fn words(&self) -> &[AtomicU64];
 
     /// Reports a kernel that has failed, without waiting.
     fn check(&self) -> Result<()>;
 }
 
+/// The words are, in order:
+///
+/// - timestamps in nanoseconds, as pairs of a beginning and an end: one for each slot, then one for each step;
+/// - the flag that stops loops;
+/// - the plan's alarms, for each slot.
 pub(crate) struct Board {
-    stamps: Arc<dyn Stamps>,
+    memory: Arc<dyn BoardMemory>,
     slots: usize,
     /// By number: each step's name, and that of the outermost loop around it.
     steps: Vec<(String, Option<String>)>,
+    /// By alarm: the loop that it belongs to, if any.
+    loops: Vec<Option<String>>,
 }
 
 impl Board {
-    /// How many stamps it takes.
+    /// An alarm's word when a kernel has raised it, or its loop has reached the cap.
+    pub(crate) const RAISED: u64 = 1;
+    /// An alarm's word when the stop flag has ended its loop.
+    pub(crate) const STOPPED: u64 = 2;
+
+    /// How many words it takes.
     pub(crate) fn room(plan: &Plan, slots: usize) -> usize {
-        2 * (slots + plan.numbered)
+        2 * (slots + plan.numbered) + 1 + slots * plan.alarms.len()
     }
 
     /// Where a step's pair of stamps starts.
@@ -35,20 +52,64 @@ impl Board {
         Some(2 * (slots + step.number?))
     }
 
-    pub(crate) fn new(stamps: Arc<dyn Stamps>, plan: &Plan, slots: usize) -> Arc<Self> {
+    pub(crate) fn new(memory: Arc<dyn BoardMemory>, plan: &Plan, slots: usize) -> Arc<Self> {
         let mut steps = vec![Default::default(); plan.numbered];
+        let mut loops = vec![None; plan.alarms.len()];
         let mut open: Vec<(&Step, Option<&String>)> =
             plan.post.iter().chain(&plan.steps).chain(&plan.setup).map(|step| (step, None)).collect();
         while let Some((step, around)) = open.pop() {
             let own = matches!(step.control, Some((Control::While { .. }, _))).then_some(&step.name);
             open.extend(step.bodies.iter().flatten().map(|inner| (inner, around.or(own))));
             step.number.into_iter().for_each(|number| steps[number] = (step.name.clone(), around.cloned()));
+            step.alarms().for_each(|alarm| loops[alarm] = own.cloned());
         }
-        Arc::new(Self { stamps, slots, steps })
+        Arc::new(Self { memory, slots, steps, loops })
+    }
+
+    pub(crate) fn word(&self, index: usize) -> &AtomicU64 {
+        &self.memory.words()[index]
+    }
+
+    fn stop_index(&self) -> usize {
+        2 * (self.slots + self.steps.len())
+    }
+
+    pub(crate) fn stop_flag(&self) -> &AtomicU64 {
+        self.word(self.stop_index())
+    }
+
+    pub(crate) fn is_stopped(&self) -> bool {
+        self.stop_flag().load(Ordering::Relaxed) != 0
+    }
+
+    /// Fails once loops have been told to stop, since any frame may then have been cut short.
+    pub(crate) fn check_stopped(&self) -> Result<()> {
+        if self.is_stopped() {
+            return Err(Error::new("the frames have been stopped"));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn alarms(&self, slot: usize) -> &[AtomicU64] {
+        &self.memory.words()[self.stop_index() + 1 + slot * self.loops.len()..][..self.loops.len()]
+    }
+
+    pub(crate) fn raise(&self, slot: usize, alarm: usize, why: u64) {
+        self.alarms(slot)[alarm].store(why, Ordering::Relaxed);
+    }
+
+    /// Lowers the alarms that the finished frame in `slot` has raised, and returns their indices.
+    pub(crate) fn take_alarms(&self, slot: usize) -> impl Iterator<Item = usize> {
+        let words = self.alarms(slot).iter().enumerate();
+        let raised = words.filter(|(_, word)| word.load(Ordering::Relaxed) == Self::RAISED);
+        raised.map(|(index, word)| {
+            word.store(0, Ordering::Relaxed);
+            index
+        })
     }
 
     fn pair(&self, index: usize) -> Range<u64> {
-        self.stamps.get(2 * index)..self.stamps.get(2 * index + 1)
+        self.word(2 * index).load(Ordering::Relaxed)..self.word(2 * index + 1).load(Ordering::Relaxed)
     }
 
     /// When the last frame in `slot` began and ended, if it has done both.
@@ -125,6 +186,24 @@ impl Watch {
     /// Reports a kernel that has failed.
     pub fn check(&self) -> Result<()> {
         let board = lock(&self.0).board.clone();
-        board.stamps.check()
+        board.memory.check()
+    }
+
+    /// Ends every loop within a turn or a millisecond, whichever is longer, in the frames that are running or queued.
+    /// Their results are then not whole, so every later wait of the ring fails. A kernel's own loop cannot be stopped.
+    pub fn stop_loops(&self) {
+        lock(&self.0).board.stop_flag().store(1, Ordering::Relaxed);
+    }
+
+    /// The first loop that [`Self::stop_loops`] has ended.
+    #[doc(hidden)]
+    pub fn stopped_loop(&self) -> Option<String> {
+        let board = lock(&self.0).board.clone();
+        let stopped_in = |slot| {
+            let is_stopped = |word: &AtomicU64| word.load(Ordering::Relaxed) == Board::STOPPED;
+            Some((board.pair(slot).start, board.alarms(slot).iter().position(is_stopped)?))
+        };
+        let (_, alarm) = (0..board.slots).filter_map(stopped_in).min()?;
+        board.loops[alarm].clone()
     }
 }

@@ -1,6 +1,9 @@
 //! Memory that a ring's kernels can reach, on either back end, and that lasts without the ring.
 
-use std::{ptr, slice, sync::Arc};
+use std::{
+    ptr, slice,
+    sync::{Arc, MutexGuard, atomic},
+};
 
 use ash::vk;
 
@@ -9,6 +12,7 @@ use crate::{
     Error, Result,
     cuda::{self, Doing},
     host_memory::HostMemory,
+    host_stream::HostStream,
     vulkan::{self, HandOver},
 };
 
@@ -21,22 +25,46 @@ struct Held {
     bytes: usize,
     /// `None` on the host.
     on_gpu: Option<(cuda::Buffer<u8>, cuda::Device)>,
+    /// On the host, for a buffer that a ring's frames use.
+    stream: Option<Arc<HostStream>>,
     _owner: Box<dyn Send + Sync>,
 }
 
-impl Block {
-    pub(super) fn of(sides: &Sides, memory: &Memory, bytes: u64, owner: impl Send + Sync + 'static) -> Self {
-        let on_gpu = memory.cuda().zip(sides.cuda.clone());
-        Self(Arc::new(Held {
+impl Held {
+    fn new(sides: &Sides, memory: &Memory, bytes: u64, owner: impl Send + Sync + 'static) -> Self {
+        Self {
             address: memory.address(),
             bytes: bytes as usize,
-            on_gpu,
+            on_gpu: memory.cuda().zip(sides.cuda.clone()),
+            stream: None,
             _owner: Box::new(owner),
-        }))
+        }
+    }
+}
+
+impl Block {
+    fn of(sides: &Sides, memory: &Memory, bytes: u64, owner: impl Send + Sync + 'static) -> Self {
+        Self(Arc::new(Held::new(sides, memory, bytes, owner)))
+    }
+
+    /// One of a plan's buffers.
+    pub(super) fn of_buffer(
+        sides: &Sides,
+        memory: &Memory,
+        bytes: u64,
+        owner: impl Send + Sync + 'static,
+    ) -> Self {
+        let stream = sides.is_cpu().then(|| sides.host_stream.clone());
+        Self(Arc::new(Held { stream, ..Held::new(sides, memory, bytes, owner) }))
     }
 
     fn on_host(address: u64, bytes: usize, owner: impl Send + Sync + 'static) -> Self {
-        Self(Arc::new(Held { address, bytes, on_gpu: None, _owner: Box::new(owner) }))
+        Self(Arc::new(Held { address, bytes, on_gpu: None, stream: None, _owner: Box::new(owner) }))
+    }
+
+    /// On the host, waits for the ring's kernels, and keeps the ring from the memory until the guard is dropped.
+    fn exclusive(&self) -> Option<MutexGuard<'_, ()>> {
+        self.0.stream.as_deref().map(HostStream::exclusive)
     }
 
     /// New zeros on the host, to [read](Self::read) this into. With `may_pin` they are pinned where that makes it faster.
@@ -72,16 +100,20 @@ impl Block {
     /// Whether it has no clone.
     #[doc(hidden)]
     pub fn is_sole(&self) -> bool {
-        Arc::strong_count(&self.0) == 1
+        let is_sole = Arc::strong_count(&self.0) == 1;
+        // What another thread did through its clone then comes before what this one does next.
+        atomic::fence(atomic::Ordering::Acquire);
+        is_sole
     }
 
-    /// Copies its first bytes to `to`. On a GPU it first waits for the ring's kernels. On the host it waits for nothing.
+    /// Copies its first bytes to `to`. It first waits for the ring's kernels, if they use it.
     ///
     /// # Safety
     ///
-    /// On the host, nothing else writes it meanwhile.
+    /// On the host, nothing but the ring writes it meanwhile.
     pub unsafe fn read(&self, to: &mut [u8]) -> Result<()> {
         self.check(to.len())?;
+        let _idle = self.exclusive();
         match &self.0.on_gpu {
             Some((buffer, _)) => return buffer.slice(..to.len())?.read(to),
             // SAFETY: both have that many bytes.
@@ -94,9 +126,10 @@ impl Block {
     ///
     /// # Safety
     ///
-    /// On the host, nothing else uses it meanwhile.
+    /// On the host, nothing but the ring uses it meanwhile.
     pub unsafe fn write(&self, from: &[u8]) -> Result<()> {
         self.check(from.len())?;
+        let _idle = self.exclusive();
         match &self.0.on_gpu {
             Some((buffer, _)) => return buffer.slice(..from.len())?.write(from),
             // SAFETY: both have that many bytes.

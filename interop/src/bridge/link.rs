@@ -41,6 +41,7 @@ impl Link {
     ///
     /// `device` was created from [`Self::paired_device`] with the `timeline_semaphore` feature. It and `instance` last
     /// until the link and all that it has made are gone, which [`Self::close`] tells. It also needs [`Self::EXTENSIONS`], but that is checked.
+    /// It has the feature or extension that each usage of a buffer or an image needs, such as `buffer_device_address`.
     pub unsafe fn new(
         stream: &Arc<CudaStream>,
         instance: &ash::Instance,
@@ -49,7 +50,7 @@ impl Link {
         let adapter = Self::paired_device(stream.context(), instance)?;
         Self::checked(
             stream,
-            Arc::new(Handles { instance: instance.clone(), adapter, device: device.clone(), _owner: None }),
+            Arc::new(Handles { instance: instance.clone(), adapter, device: device.clone(), owner: None }),
         )
     }
 

@@ -27,7 +27,7 @@ pub(crate) struct Route {
 enum By {
     /// Shared images, which nodes of the graph copy from and to.
     Images([SharedImage; 2]),
-    /// The plan's own buffers, which on the CPU are Vulkan's host memory.
+    /// The plan's own buffers, which on the CPU Vulkan has imported.
     OwnBuffers,
     /// Host buffers, which the host copies from and to.
     Staging(Box<[Buffer; 2]>),
@@ -182,6 +182,6 @@ impl Bridge {
             By::Staging(buffers) => Some(&buffers[way as usize]),
             _ => self.shared([pictures.rendered, pictures.processed][way as usize], 0),
         });
-        buffer.expect("pictures on the CPU are in Vulkan's memory").raw()
+        buffer.expect("Vulkan has imported the CPU's pictures").raw()
     }
 }

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use super::{Block, Link, Route};
 use crate::{
-    BufferId, Error, Kernels, Result, Sharing,
+    BufferId, Error, Kernels, LaunchMode, Result, Sharing,
     cpu::CpuEngine,
     cuda::{self, CudaEngine, Imports},
     engine::{Engine, KernelSet},
     host_memory::HostMemory,
+    host_stream::HostStream,
     plan::{Batched, BufferSpec},
-    vulkan::{self, Handles, Place, Timeline},
+    vulkan::{self, Handles, Timeline},
 };
 
 /// The engine drops first, and waits for the kernels that use the rest.
@@ -30,6 +31,8 @@ pub(crate) struct Sides {
     pub(crate) link: Option<(Arc<Link>, [cuda::Semaphore; 2])>,
     /// `None` on the CPU.
     pub(crate) cuda: Option<cuda::Device>,
+    /// What stands for a stream on the CPU.
+    pub(crate) host_stream: Arc<HostStream>,
     /// Counts the frames that Vulkan has finished.
     pub(crate) drawn: Arc<Timeline>,
     /// Counts the frames whose kernels have finished.
@@ -50,11 +53,7 @@ struct Stored {
 
 pub(super) enum Memory {
     Cuda(cuda::Buffer<u8>),
-    /// An address, and what owns it unless Vulkan's side does.
-    Host {
-        address: u64,
-        _owner: Option<HostMemory>,
-    },
+    Host(Arc<HostMemory>),
 }
 
 impl Sides {
@@ -66,8 +65,11 @@ impl Sides {
             KernelSet::Cuda(device, _) => Some(device.clone()),
             KernelSet::Cpu(_) => None,
         };
-        let is_shared =
-            share && cuda.as_ref().is_none_or(|it| vulkan.adapter().can_share_with(it.info().uuid));
+        let is_shared = share
+            && match &cuda {
+                Some(device) => vulkan.adapter().can_share_with(device.info().uuid),
+                None => vulkan.adapter().can_import_host_memory,
+            };
         let (link, [drawn, computed]) = match cuda.as_ref().filter(|_| is_shared) {
             Some(device) => {
                 let link = Arc::new(Link::with_device(device.stream(), vulkan)?);
@@ -77,7 +79,16 @@ impl Sides {
             }
             None => (None, [unshared()?, unshared()?]),
         };
-        Ok(Self { link, cuda, drawn, computed, finished: unshared()?, is_shared, vulkan: vulkan.clone() })
+        Ok(Self {
+            link,
+            cuda,
+            host_stream: Arc::default(),
+            drawn,
+            computed,
+            finished: unshared()?,
+            is_shared,
+            vulkan: vulkan.clone(),
+        })
     }
 
     /// Whether it is a host thread that signals `computed`.
@@ -108,17 +119,11 @@ impl Sides {
             (Some(device), ..) => {
                 (Memory::Cuda(cuda::Buffer::zeroed(device.stream(), bytes as usize)?), None)
             }
-            (None, _, true) => {
-                let mut buffer = vulkan::Buffer::new(&self.vulkan, bytes, Place::Host)?;
-                buffer.mapped().fill(0);
-                let start = buffer
-                    .host_address()
-                    .ok_or_else(|| Error::new("Vulkan gave memory that the host cannot reach"))?;
-                (Memory::Host { address: start.as_ptr() as u64, _owner: None }, Some(buffer))
-            }
-            (None, _, false) => {
-                let memory = HostMemory::new(bytes)?;
-                (Memory::Host { address: memory.address(), _owner: Some(memory) }, None)
+            (None, ..) => {
+                let memory = Arc::new(HostMemory::new(bytes)?);
+                let import = || vulkan::Buffer::imported(&self.vulkan, bytes, memory.clone());
+                let seen = is_seen.then(import).transpose()?;
+                (Memory::Host(memory), seen)
             }
         })
     }
@@ -136,9 +141,14 @@ impl Bridge {
         kernels: Kernels,
         batched: &Batched,
         slots: usize,
+        mode: LaunchMode,
         keeps_contents: bool,
     ) -> Result<Self> {
         let mut next = Self::reusing(&self.stored, self.sides.clone(), kernels, batched, slots)?;
+        // Before any buffer is cleared, so that a failure leaves this bridge as it is.
+        if mode == LaunchMode::Graph {
+            next.engine.instantiate()?;
+        }
         for (index, new) in next.stored.iter().enumerate() {
             let is_reused = self.stored.iter().any(|old| Arc::ptr_eq(old, new));
             let namesake = self.stored.iter().position(|old| old.spec.name == new.spec.name);
@@ -196,14 +206,10 @@ impl Bridge {
                 Box::new(CudaEngine::new(own.clone(), kernels, plan, buffers, imports)?)
             }
             (KernelSet::Cpu(kernels), None) => {
-                let addresses: Vec<_> =
-                    (0..slots).map(|slot| memory(slot).map(Memory::address).collect()).collect();
-                Box::new(CpuEngine::new(
-                    kernels,
-                    plan,
-                    &addresses,
-                    [sides.drawn.clone(), sides.computed.clone()],
-                )?)
+                let buffers: Vec<_> =
+                    (0..slots).map(|slot| memory(slot).filter_map(Memory::host).collect()).collect();
+                let timelines = [sides.drawn.clone(), sides.computed.clone()];
+                Box::new(CpuEngine::new(kernels, plan, &buffers, timelines, sides.host_stream.clone())?)
             }
             _ => return Err(Error::new("a ring's kernels cannot move to another device or context")),
         };
@@ -213,7 +219,7 @@ impl Bridge {
     /// The kernels' side of a buffer, or of its first copy.
     pub(crate) fn block(&self, buffer: BufferId) -> Block {
         let stored = &self.stored[buffer.0];
-        Block::of(&self.sides, &stored.copies[0].0, stored.spec.bytes, stored.clone())
+        Block::of_buffer(&self.sides, &stored.copies[0].0, stored.spec.bytes, stored.clone())
     }
 
     /// Vulkan's side of a buffer in `slot`, if it has one.
@@ -229,10 +235,15 @@ impl Memory {
         Some(buffer.clone())
     }
 
+    fn host(&self) -> Option<&HostMemory> {
+        let Self::Host(memory) = self else { return None };
+        Some(memory)
+    }
+
     pub(super) fn address(&self) -> u64 {
         match self {
             Self::Cuda(buffer) => buffer.address(),
-            Self::Host { address, .. } => *address,
+            Self::Host(memory) => memory.address(),
         }
     }
 }

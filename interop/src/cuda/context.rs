@@ -13,10 +13,10 @@ use std::{
     sync::{Arc, Mutex, OnceLock, PoisonError, RwLock},
 };
 
-use cudarc::driver::{CudaContext, sys};
+use cudarc::driver::{CudaContext, CudaStream, sys};
 
 use super::Doing;
-use crate::{Error, Result, lock};
+use crate::{Error, Result, live::Live, lock};
 
 /// What a thread is in the middle of.
 #[derive(Clone, Default)]
@@ -44,6 +44,20 @@ type Retired = (Arc<CudaContext>, Box<dyn Send>);
 
 /// What was dropped while nothing could wait, oldest first.
 static RETIRED: Mutex<Vec<Retired>> = Mutex::new(Vec::new());
+
+/// Streams that wait for a signal which may never come. A wait for their contexts would not end either.
+static ABANDONED: Mutex<Vec<Arc<CudaStream>>> = Mutex::new(Vec::new());
+
+/// From now on, what is dropped in the stream's context is kept until the stream has finished.
+pub(super) fn abandon(stream: &Arc<CudaStream>) {
+    lock(&ABANDONED).push(stream.clone());
+}
+
+/// Whether the stream has work that has neither finished nor failed. Its context must be current.
+pub(super) fn is_busy(stream: &CudaStream) -> bool {
+    // SAFETY: the stream is alive.
+    unsafe { sys::cuStreamQuery(stream.cu_stream()) == sys::CUresult::CUDA_ERROR_NOT_READY }
+}
 
 pub(super) fn activity() -> Activity {
     ACTIVITY.try_with(|activity| activity.borrow().clone()).unwrap_or_default()
@@ -117,13 +131,16 @@ pub(super) fn driver_version() -> (u32, u32) {
     })
 }
 
-/// Makes `context` current and waits for all its work. `None` means that a capture is in the way.
+/// Makes `context` current and waits for all its work. `None` means that a capture or an abandoned stream is in the way.
 pub(super) fn wait_until_idle(context: &CudaContext) -> Option<Result<()>> {
     let gate = gate(context);
     let captures = gate.read().unwrap_or_else(PoisonError::into_inner);
     // SAFETY: the call has no preconditions.
     let wait = |()| unsafe { sys::cuCtxSynchronize() }.doing("finish its work");
-    (*captures == 0).then(|| bind(context).and_then(wait))
+    let is_stuck = |stream: &Arc<CudaStream>| {
+        stream.context().cu_ctx() == context.cu_ctx() && bind(context).is_ok() && is_busy(stream)
+    };
+    (*captures == 0 && !lock(&ABANDONED).iter().any(is_stuck)).then(|| bind(context).and_then(wait))
 }
 
 /// A value that queued work may use. It is dropped with its context current and idle.
@@ -175,6 +192,7 @@ fn free_retired(latest: Option<Retired>) {
 pub(super) struct Handle<T: Copy> {
     raw: T,
     destroy: unsafe fn(T) -> sys::CUresult,
+    _live: Live,
 }
 
 // SAFETY: driver handles are not tied to a thread.
@@ -194,7 +212,7 @@ impl<T: Copy> Handle<T> {
     ) -> std::result::Result<Self, cudarc::driver::DriverError> {
         // SAFETY: the caller's promise.
         let mut raw = unsafe { mem::zeroed() };
-        create(&mut raw).result().map(|()| Self { raw, destroy })
+        create(&mut raw).result().map(|()| Self { raw, destroy, _live: Live::new() })
     }
 
     pub(super) fn raw(&self) -> T {

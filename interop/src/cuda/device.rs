@@ -1,11 +1,11 @@
 //! Finding the driver and its devices, and opening one.
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 use cudarc::driver::{CudaContext, CudaStream, result, sys};
 
 use super::{Doing, context::driver_version};
-use crate::{Error, Result, Uuid};
+use crate::{Error, Result, Uuid, os};
 
 /// NVIDIA's CUDA driver, loaded and started.
 #[derive(Clone, Debug)]
@@ -37,6 +37,8 @@ impl Driver {
     /// Loads the driver. `None` means that none is installed; one that is there but cannot be used is an error.
     pub fn load() -> Result<Option<Self>> {
         use sys::CUresult::{CUDA_ERROR_NO_DEVICE, CUDA_ERROR_STUB_LIBRARY};
+        // Before the stub is loaded, which takes the driver's name.
+        let installed = os::installed_cuda_driver();
         // SAFETY: loading NVIDIA's library has no preconditions, and every driver has this
         // function. `cudarc` panics on a missing library or symbol, hence the order of the checks.
         let status = unsafe {
@@ -47,7 +49,20 @@ impl Driver {
         };
         let version = driver_version();
         match status {
-            CUDA_ERROR_STUB_LIBRARY => return Ok(None),
+            CUDA_ERROR_STUB_LIBRARY => {
+                let stub = loaded_library();
+                if installed.is_none_or(|installed| Some(installed) == stub.as_ref())
+                    && !os::has_nvidia_device()
+                {
+                    return Ok(None);
+                }
+                let stub = stub.unwrap_or_else(|| "libcuda.so".into());
+                return Err(Error::new(format!(
+                    "{} is the CUDA toolkit's stub for linking, and it hides NVIDIA's driver",
+                    stub.display()
+                ))
+                .with_help("take its folder out of LD_LIBRARY_PATH"));
+            }
             CUDA_ERROR_NO_DEVICE => return Ok(Some(Self { version, devices: Vec::new() })),
             // An old driver can fail to start for that very reason.
             _ if version.0 < 12 && version.0 > 0 => {}
@@ -65,6 +80,21 @@ impl Driver {
         let count = result::device::get_count().doing("count its devices")?;
         Ok(Some(Self { version, devices: (0..count).map(describe).collect::<Result<_>>()? }))
     }
+
+    /// The file that is loaded in the driver's place, if that is the CUDA toolkit's stub.
+    #[doc(hidden)]
+    pub fn stub() -> Option<PathBuf> {
+        // SAFETY: as in `load`.
+        let is_stub =
+            unsafe { sys::is_culib_present() && sys::cuInit(0) == sys::CUresult::CUDA_ERROR_STUB_LIBRARY };
+        is_stub.then(loaded_library).flatten()
+    }
+}
+
+/// The file that `cudarc` has loaded.
+fn loaded_library() -> Option<PathBuf> {
+    // SAFETY: the library is present, and only the symbol's address is used.
+    os::library_with(*unsafe { sys::culib().get(b"cuInit") }.ok()?)
 }
 
 fn describe(ordinal: i32) -> Result<DeviceInfo> {
@@ -105,7 +135,12 @@ pub struct Device {
 impl Device {
     /// Opens one of a [`Driver`]'s devices in its primary context, which PyTorch and CuPy use too.
     pub fn open(info: &DeviceInfo) -> Result<Self> {
-        let doing = format!("open device {} ({})", info.ordinal, info.name);
+        // The fields are public, and devices are paired by them.
+        let known = describe(i32::try_from(info.ordinal).unwrap_or(-1))?;
+        if known.uuid != info.uuid {
+            return Err(Error::new(format!("CUDA's device {} is not the GPU {}", info.ordinal, info.uuid)));
+        }
+        let doing = format!("open device {} ({})", known.ordinal, known.name);
         let context = CudaContext::new(info.ordinal).doing(&doing)?;
         // With tracking on, the first stream waits for the context, which spoils other threads' captures.
         // SAFETY: nothing has been allocated through this handle, so there is nothing to track.
@@ -115,7 +150,7 @@ impl Device {
             context.enable_event_tracking();
             stream
         };
-        Ok(Self { stream: stream.doing(&doing)?, info: info.clone() })
+        Ok(Self { stream: stream.doing(&doing)?, info: known })
     }
 
     /// Opens the first device. With no driver or no device this is an error, where `cudarc` panics.

@@ -6,7 +6,15 @@
 //!
 //! While steps are timed, that kernel also goes before and after each, and no two run side by side.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    mem,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    thread,
+    time::{Duration, Instant},
+};
 
 use cudarc::{
     driver::{LaunchConfig, sys},
@@ -14,14 +22,16 @@ use cudarc::{
 };
 
 use super::{
-    Buffer, Device, Doing, Executable, Graph, HostBuffer, Image, Kernel, Module, Node, Semaphore, Surface,
-    Work, context::enter,
+    Buffer, Device, Doing, Executable, Graph, HostBuffer, Image, Kernel, Kind, Module, Node, Semaphore,
+    Surface, Work,
+    context::{abandon, driver_version, enter, is_busy},
+    graph::{LoopFlags, check_version},
 };
 use crate::{
     Argument, BufferId, GraphCost, Parts, Plan, Result, Step,
     engine::{Engine, Turn},
-    plan::{self, Action, Control, Item, Routine},
-    progress::{Board, Stamps},
+    plan::{self, Action, Control, Item, Routine, SlotAddresses},
+    progress::{Board, BoardMemory},
 };
 
 /// A step's work is one launch, or three with those that time it.
@@ -31,19 +41,18 @@ const NO_WORDS: (u64, u64, usize) = (0, 0, 0);
 
 pub(crate) struct CudaEngine {
     slots: Vec<Slot>,
-    board: Arc<Board>,
     common: Common,
 }
 
 struct Pinned {
     /// The board's, and a last one for reading the clock.
-    stamps: HostBuffer<u64>,
+    words: HostBuffer<u64>,
     device: Device,
 }
 
-impl Stamps for Pinned {
-    fn get(&self, index: usize) -> u64 {
-        self.stamps.get(index)
+impl BoardMemory for Pinned {
+    fn words(&self) -> &[AtomicU64] {
+        self.words.words()
     }
 
     fn check(&self) -> Result<()> {
@@ -73,13 +82,15 @@ struct Common {
     carry: Kernel<fn(u64, Surface, u32, u32)>,
     imports: Imports,
     pinned: Arc<Pinned>,
+    board: Arc<Board>,
     slots: usize,
     times_steps: bool,
     device: Device,
 }
 
 struct Slot {
-    /// By [`Parts`], each built when first launched.
+    index: usize,
+    /// By [`Parts`], each made when first needed.
     frames: [Option<Frame>; Parts::ALL.len()],
     /// What comes before the steps, and what comes after them.
     opening: Work,
@@ -90,12 +101,33 @@ struct Slot {
 }
 
 struct Frame {
+    items: Items,
+    /// Only the `graph` launch mode makes it.
+    graph: Option<FrameGraph>,
+}
+
+struct FrameGraph {
     executable: Executable,
     wait_and_signal: Option<(Node, Node)>,
-    items: Items,
 }
 
 impl CudaEngine {
+    /// Refuses a plan whose frames have a branch or loop that the driver cannot put in a graph.
+    pub(crate) fn check_nodes(plan: &Plan) -> Result<()> {
+        fn check(step: &Step) -> Result<()> {
+            let kind = match step.control {
+                None => return Ok(()),
+                Some((Control::If, _)) if step.bodies.len() == 1 => Kind::If,
+                Some((Control::If, _)) => Kind::IfElse,
+                Some((Control::While { .. }, _)) => Kind::While,
+                Some((Control::Switch, _)) => Kind::Switch,
+            };
+            check_version(&step.name, kind, driver_version())?;
+            step.bodies.iter().flatten().try_for_each(check)
+        }
+        plan.steps.iter().chain(&plan.post).try_for_each(check)
+    }
+
     /// `buffers` has every buffer for each slot.
     pub(crate) fn new(
         device: Device,
@@ -117,7 +149,6 @@ impl CudaEngine {
                 Argument::Read(pictures.processed),
             ));
         }
-        let usual = if plan.pictures.is_some() { Parts::Both } else { Parts::Steps };
         let (context, doing) = (device.context(), "load the kernels that go round a frame");
         let module = context.load_module(Ptx::from_src(include_str!("frame.ptx"))).doing(doing)?;
         let function = |name| module.load_function(name).doing(doing);
@@ -129,25 +160,30 @@ impl CudaEngine {
             )
         };
         let slots = buffers.len();
-        let stamps = HostBuffer::zeroed(context, Board::room(&plan, slots) + 1)?;
-        let pinned = Arc::new(Pinned { stamps, device: device.clone() });
+        let words = HostBuffer::zeroed(context, Board::room(&plan, slots) + 1)?;
+        let pinned = Arc::new(Pinned { words, device: device.clone() });
         let board = Board::new(pinned.clone(), &plan, slots);
         let common =
-            Common { plan, kernels, mark, carry, imports, pinned, slots, times_steps: false, device };
+            Common { plan, kernels, mark, carry, imports, pinned, board, slots, times_steps: false, device };
         let slot = |(index, buffers)| {
             let mut slot = Slot::new(&common, index, buffers)?;
-            slot.frame(&common, usual)?;
+            slot.frame(&common, common.usual_parts())?;
             Ok(slot)
         };
-        Ok(Self { slots: buffers.into_iter().enumerate().map(slot).collect::<Result<_>>()?, board, common })
+        Ok(Self { slots: buffers.into_iter().enumerate().map(slot).collect::<Result<_>>()?, common })
     }
 }
 
 impl Common {
+    /// What most frames run.
+    fn usual_parts(&self) -> Parts {
+        if self.plan.pictures.is_some() { Parts::Both } else { Parts::Steps }
+    }
+
     /// Notes the time in a stamp, and copies so many words from one address to another.
     fn mark(&self, name: &str, stamp: usize, (from, to, words): (u64, u64, usize)) -> Work {
         let one_warp = LaunchConfig { grid_dim: (1, 1, 1), block_dim: (32, 1, 1), shared_mem_bytes: 0 };
-        let stamps = &self.pinned.stamps;
+        let stamps = &self.pinned.words;
         self.mark
             .call(one_warp, (stamps.address() + 8 * stamp as u64, from, to, words as u64))
             .named(name)
@@ -166,9 +202,9 @@ impl Common {
         self.carry.call(rows, (pixels.address(), image, width, bytes)).pointing_at(pixels)
     }
 
-    fn launch_each(&self, items: &Items) -> Result<()> {
+    fn launch_each(&self, slot: usize, items: &Items) -> Result<()> {
         let launch = |works: &Vec<Work>| works.iter().try_for_each(|work| work.launch(self.device.stream()));
-        plan::run(items, &launch, &|value| Ok(value.to_vec()?[0]))
+        plan::run(items, &self.board, slot, &launch, &|value| Ok(value.to_vec()?[0]))
     }
 }
 
@@ -183,6 +219,7 @@ impl Slot {
             (staged_parameters.address(), parameters.address(), words),
         );
         Ok(Self {
+            index,
             frames: Default::default(),
             opening: opening.pointing_at(&staged_parameters).pointing_at(&parameters),
             closing: common.mark("close the frame", 2 * index + 1, NO_WORDS),
@@ -194,6 +231,10 @@ impl Slot {
 
     fn resolve(&self, common: &Common, steps: &[Step], is_timed: bool) -> Result<Items> {
         let Self { buffers, parameters, .. } = self;
+        let addresses = SlotAddresses {
+            parameters: parameters.address(),
+            alarms: common.board.alarms(self.index).as_ptr() as u64,
+        };
         let call = |step: &Step| {
             let accesses = step.accesses();
             let (first, images) = (
@@ -209,8 +250,11 @@ impl Slot {
                 Routine::Graph(work) => work.clone(),
                 Routine::Copy => Work::copy(first(), &buffers[accesses[1].0.0]),
                 Routine::Kernel(kernel) => {
-                    let words = step.words(|buffer| buffers[buffer.0].address(), parameters.address());
-                    let work = common.kernels.call(*kernel, step, &words).pointing_at(parameters);
+                    let words = step.words(|buffer| buffers[buffer.0].address(), addresses);
+                    let mut work = common.kernels.call(*kernel, step, &words).pointing_at(parameters);
+                    if step.alarms().next().is_some() {
+                        work = work.pointing_at(&common.pinned.words);
+                    }
                     accesses.iter().fold(work, |work, (buffer, _)| work.pointing_at(&buffers[buffer.0]))
                 }
             };
@@ -225,58 +269,75 @@ impl Slot {
 
     fn frame(&mut self, common: &Common, parts: Parts) -> Result<&mut Frame> {
         if self.frames[parts as usize].is_none() {
-            self.frames[parts as usize] = Some(self.build(common, parts)?);
+            let items = self.resolve(common, &common.plan.steps_of(parts), common.times_steps)?;
+            self.frames[parts as usize] = Some(Frame { items, graph: None });
         }
-        Ok(self.frames[parts as usize].as_mut().expect("it was just built"))
+        Ok(self.frames[parts as usize].as_mut().expect("it was just made"))
     }
 
-    fn build(&self, common: &Common, parts: Parts) -> Result<Frame> {
-        let (items, semaphores) = (
-            self.resolve(common, &common.plan.steps_of(parts), common.times_steps)?,
-            &common.imports.semaphores,
-        );
+    fn graph(&mut self, common: &Common, parts: Parts) -> Result<&mut FrameGraph> {
+        if self.frame(common, parts)?.graph.is_none() {
+            let frame = self.frames[parts as usize].as_ref().expect("it was just made");
+            let graph = self.instantiate(common, &frame.items)?;
+            self.frame(common, parts)?.graph = Some(graph);
+        }
+        Ok(self.frame(common, parts)?.graph.as_mut().expect("it was just made"))
+    }
+
+    fn instantiate(&self, common: &Common, items: &Items) -> Result<FrameGraph> {
+        let semaphores = &common.imports.semaphores;
         let mut graph = Graph::new();
         let wait = semaphores.as_ref().map(|[drawn, _]| graph.then(Work::wait_for(drawn, 0))).transpose()?;
         graph.then(self.opening.clone())?;
-        add_all(&mut graph, &items, common.times_steps)?;
+        self.add_all(common, &mut graph, items)?;
         graph.then(self.closing.clone())?;
         let signal =
             semaphores.as_ref().map(|[_, computed]| graph.then(Work::signal(computed, 0))).transpose()?;
-        Ok(Frame {
+        Ok(FrameGraph {
             executable: graph.instantiate(common.device.context())?.of_a_ring(),
             wait_and_signal: wait.zip(signal),
-            items,
         })
     }
-}
 
-/// Adds the items after all that the graph has so far.
-fn add_all(graph: &mut Graph, items: &Items, is_serial: bool) -> Result<()> {
-    let (start, mut nodes) = (graph.ends(), Vec::new());
-    for Item { after, action } in items {
-        let work = match action {
-            Action::Launch(works) if is_serial => {
-                works.iter().try_for_each(|work| graph.then(work.clone()).map(drop))?;
-                continue;
-            }
-            Action::Launch(works) => works[0].clone(),
-            Action::Decide { name, control, value, bodies } => {
-                let body = |index: usize| move |graph: &mut Graph| add_all(graph, &bodies[index], is_serial);
-                let work = match *control {
-                    Control::If if bodies.len() == 1 => Work::if_then(value, body(0)),
-                    Control::If => Work::if_else(value, body(0), body(1)),
-                    Control::While { cap } => Work::while_loop(value, cap, body(0)),
-                    Control::Switch => {
-                        Work::switch(value, bodies.len() as u32, |case, graph| body(case as usize)(graph))
-                    }
-                };
-                work?.named(name)
-            }
-        };
-        let after = if is_serial { graph.ends() } else { after.iter().map(|&index| nodes[index]).collect() };
-        nodes.push(graph.add(if after.is_empty() { &start } else { &after }, work)?);
+    /// Adds the items after all that the graph has so far.
+    fn add_all(&self, common: &Common, graph: &mut Graph, items: &Items) -> Result<()> {
+        let is_serial = common.times_steps;
+        let (start, mut nodes) = (graph.ends(), Vec::new());
+        for Item { after, action } in items {
+            let work = match action {
+                Action::Launch(works) if is_serial => {
+                    works.iter().try_for_each(|work| graph.then(work.clone()).map(drop))?;
+                    continue;
+                }
+                Action::Launch(works) => works[0].clone(),
+                Action::Decide { name, control, value, bodies, alarm } => {
+                    let body =
+                        |index: usize| move |graph: &mut Graph| self.add_all(common, graph, &bodies[index]);
+                    let work = match *control {
+                        Control::If if bodies.len() == 1 => Work::if_then(value, body(0))?,
+                        Control::If => Work::if_else(value, body(0), body(1))?,
+                        Control::While { cap } => {
+                            let alarms = common.board.alarms(self.index);
+                            let flags = LoopFlags {
+                                stop: common.board.stop_flag().as_ptr() as u64,
+                                alarm: alarm.map_or(0, |index| alarms[index].as_ptr() as u64),
+                            };
+                            let work = Work::while_loop(value, cap, body(0))?;
+                            work.with_loop_flags(flags).pointing_at(&common.pinned.words)
+                        }
+                        Control::Switch => Work::switch(value, bodies.len() as u32, |case, graph| {
+                            body(case as usize)(graph)
+                        })?,
+                    };
+                    work.named(name)
+                }
+            };
+            let after =
+                if is_serial { graph.ends() } else { after.iter().map(|&index| nodes[index]).collect() };
+            nodes.push(graph.add(if after.is_empty() { &start } else { &after }, work)?);
+        }
+        Ok(())
     }
-    Ok(())
 }
 
 impl Engine for CudaEngine {
@@ -284,15 +345,20 @@ impl Engine for CudaEngine {
         self.slots[slot].staged_parameters.write(words)
     }
 
+    fn instantiate(&mut self) -> Result<()> {
+        let common = &self.common;
+        self.slots.iter_mut().try_for_each(|slot| slot.graph(common, common.usual_parts()).map(drop))
+    }
+
     fn launch_setup(&mut self) -> Result<()> {
         let (slot, common) = (&self.slots[0], &self.common);
         slot.opening.launch(common.device.stream())?;
-        common.launch_each(&slot.resolve(common, &common.plan.setup, true)?)?;
+        common.launch_each(0, &slot.resolve(common, &common.plan.setup, true)?)?;
         slot.closing.launch(common.device.stream())
     }
 
     fn launch_graph(&mut self, slot: usize, parts: Parts, turn: Option<Turn>) -> Result<()> {
-        let Frame { executable, wait_and_signal, .. } = self.slots[slot].frame(&self.common, parts)?;
+        let FrameGraph { executable, wait_and_signal } = self.slots[slot].graph(&self.common, parts)?;
         if let (Some(turn), Some([drawn, computed]), Some((wait, signal))) =
             (turn, &self.common.imports.semaphores, *wait_and_signal)
         {
@@ -312,7 +378,7 @@ impl Engine for CudaEngine {
             Work::wait_for(drawn, turn.drawn).launch(stream)?;
         }
         slot.opening.launch(stream)?;
-        common.launch_each(&slot.frame(common, parts)?.items)?;
+        common.launch_each(slot.index, &slot.frame(common, parts)?.items)?;
         slot.closing.launch(stream)?;
         turn.map_or(Ok(()), |(turn, [_, computed])| Work::signal(computed, turn.computed).launch(stream))
     }
@@ -334,6 +400,18 @@ impl Engine for CudaEngine {
         self.common.device.stream().synchronize().doing("finish its work")
     }
 
+    fn drain(&mut self, limit: Duration) {
+        let (device, began) = (&self.common.device, Instant::now());
+        while enter(device.context(), "wait for its work").is_ok() && is_busy(device.stream()) {
+            if began.elapsed() > limit {
+                abandon(device.stream());
+                // Unloading a module would wait too.
+                return mem::forget(self.common.kernels.clone());
+            }
+            thread::sleep(Duration::from_millis(1));
+        }
+    }
+
     fn check(&self) -> Result<()> {
         self.common.pinned.check()
     }
@@ -343,7 +421,7 @@ impl Engine for CudaEngine {
             .slots
             .iter()
             .flat_map(|slot| slot.frames.iter().flatten())
-            .map(|frame| frame.executable.outline());
+            .filter_map(|frame| Some(frame.graph.as_ref()?.executable.outline()));
         Some(outlines.fold(GraphCost::default(), |all, outline| GraphCost {
             graphs: all.graphs + 1,
             build: all.build + outline.build_time.unwrap_or_default(),
@@ -352,11 +430,11 @@ impl Engine for CudaEngine {
     }
 
     fn board(&self) -> &Arc<Board> {
-        &self.board
+        &self.common.board
     }
 
     fn time_steps(&mut self, is_on: bool) {
-        if std::mem::replace(&mut self.common.times_steps, is_on) != is_on {
+        if mem::replace(&mut self.common.times_steps, is_on) != is_on {
             self.slots.iter_mut().for_each(|slot| slot.frames = Default::default());
         }
     }
@@ -365,6 +443,6 @@ impl Engine for CudaEngine {
         let (last, stream) = (Board::room(&self.common.plan, self.slots.len()), self.common.device.stream());
         self.common.mark("read the clock", last, NO_WORDS).launch(stream)?;
         stream.synchronize().doing("finish its work")?;
-        Ok(Duration::from_nanos(self.common.pinned.get(last)))
+        Ok(Duration::from_nanos(self.common.board.word(last).load(Ordering::Relaxed)))
     }
 }

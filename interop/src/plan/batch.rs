@@ -1,6 +1,6 @@
 //! Fits a plan to hand several frames to Vulkan at a time. Each of those frames needs its own copy of all that is drawn.
 
-use super::{Argument, BufferId, BufferSpec, Plan, Routine, Sharing, Step};
+use super::{Alarm, Argument, BufferId, BufferSpec, Control, Plan, Routine, Sharing, Step};
 
 /// The fewest copies of a rotating buffer. Two let one be drawn while the other is written.
 const FEWEST_COPIES: usize = 2;
@@ -43,6 +43,9 @@ impl Batched {
         let (mut plan, mut snapshots) = (plan.clone(), Vec::new());
         let timed = [&mut plan.post, &mut plan.steps].into_iter().fold(0, |next, steps| number(steps, next));
         plan.numbered = number(&mut plan.setup, timed);
+        for steps in [&mut plan.post, &mut plan.steps, &mut plan.setup] {
+            add_loop_alarms(steps, &mut plan.alarms);
+        }
         for id in changing.into_iter().filter(|_| frames > 1) {
             let BufferSpec { name, bytes, .. } = plan.buffers[id.0].clone();
             let name = format!("snapshot of {name}");
@@ -79,6 +82,20 @@ fn number(steps: &mut [Step], next: usize) -> usize {
         step.number = Some(next);
         step.bodies.iter_mut().fold(next + 1, |next, body| number(body, next))
     })
+}
+
+/// Gives each loop an alarm for its cap, in the order in which the loops start.
+fn add_loop_alarms(steps: &mut [Step], alarms: &mut Vec<Alarm>) {
+    for step in steps {
+        if let Some((Control::While { cap }, _)) = step.control {
+            step.arguments.push(Argument::Alarm(alarms.len()));
+            let name = &step.name;
+            alarms.push(Alarm::Note(format!(
+                "the loop `{name}` ended at its cap of {cap} with its flag still set"
+            )));
+        }
+        step.bodies.iter_mut().for_each(|body| add_loop_alarms(body, alarms));
+    }
 }
 
 impl Plan {

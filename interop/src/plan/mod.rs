@@ -1,18 +1,20 @@
 //! A frame's work as plain data: buffers, and steps that say what they read and write.
 
+mod alarm;
 mod batch;
 mod edges;
 mod post;
 mod resolve;
 mod step;
 
+pub use alarm::Alarm;
 pub use post::Parts;
 pub use step::{Argument, Step};
 pub(crate) use {
     batch::Batched,
     post::Pictures,
     resolve::{Action, Item, resolve, run},
-    step::{Control, Routine},
+    step::{Control, Routine, SlotAddresses},
 };
 
 use std::collections::VecDeque;
@@ -54,6 +56,7 @@ pub struct Plan {
     pub(crate) post: Vec<Step>,
     pub(crate) pictures: Option<Pictures>,
     pub(crate) parameter_words: usize,
+    pub(crate) alarms: Vec<Alarm>,
     /// How many steps have a number.
     pub(crate) numbered: usize,
 }
@@ -151,6 +154,9 @@ impl Plan {
             }
             if step.accesses().iter().any(|(buffer, _)| buffer.0 >= self.buffers.len()) {
                 return Err(Error::new(format!("step `{}` uses a buffer of another plan", step.name)));
+            }
+            if step.alarms().any(|alarm| alarm >= self.alarms.len()) {
+                return Err(Error::new(format!("step `{}` uses an alarm of another plan", step.name)));
             }
             let mut places = step.arguments.iter().filter_map(|argument| argument.place());
             if let Some((buffer, ..)) =

@@ -1,7 +1,7 @@
 //! Steps in an engine's own terms, and what it means to run them one by one.
 
 use super::{BufferId, Control, Step, edges};
-use crate::Result;
+use crate::{Result, progress::Board};
 
 /// A step whose launches are `L`s, and whose deciding values are at `V`s.
 pub(crate) struct Item<L, V> {
@@ -12,7 +12,14 @@ pub(crate) struct Item<L, V> {
 
 pub(crate) enum Action<L, V> {
     Launch(L),
-    Decide { name: String, control: Control, value: V, bodies: Vec<Vec<Item<L, V>>> },
+    Decide {
+        name: String,
+        control: Control,
+        value: V,
+        bodies: Vec<Vec<Item<L, V>>>,
+        /// A loop's alarm.
+        alarm: Option<usize>,
+    },
 }
 
 pub(crate) fn resolve<L, V>(
@@ -26,6 +33,7 @@ pub(crate) fn resolve<L, V>(
             Some((control, buffer)) => Action::Decide {
                 name: step.name.clone(),
                 control,
+                alarm: step.alarms().next(),
                 value: value(buffer)?,
                 bodies: step.bodies.iter().map(|body| resolve(body, launch, value)).collect::<Result<_>>()?,
             },
@@ -35,25 +43,33 @@ pub(crate) fn resolve<L, V>(
     steps.iter().zip(edges::infer(steps)).map(item).collect()
 }
 
-/// Runs the items in order. `read` gives a value as the launches so far leave it.
+/// Runs the items in order, as a frame in `slot`. `read` gives a value as the launches so far leave it.
 pub(crate) fn run<L, V>(
     items: &[Item<L, V>],
+    board: &Board,
+    slot: usize,
     launch: &impl Fn(&L) -> Result<()>,
     read: &impl Fn(&V) -> Result<u32>,
 ) -> Result<()> {
     items.iter().try_for_each(|item| match &item.action {
         Action::Launch(it) => launch(it),
-        Action::Decide { control, value, bodies, .. } => {
-            let body = |index: usize| bodies.get(index).map_or(Ok(()), |body| run(body, launch, read));
+        Action::Decide { control, value, bodies, alarm, .. } => {
+            let body =
+                |index: usize| bodies.get(index).map_or(Ok(()), |body| run(body, board, slot, launch, read));
             match *control {
                 Control::If => body(usize::from(read(value)? == 0)),
                 Control::Switch => body(read(value)? as usize),
                 Control::While { cap } => {
-                    for _ in 0..cap {
-                        if read(value)? == 0 {
+                    let mut turns = 0;
+                    while read(value)? != 0 {
+                        let is_stopped = turns > 0 && board.is_stopped();
+                        if is_stopped || turns == cap {
+                            let why = if is_stopped { Board::STOPPED } else { Board::RAISED };
+                            alarm.iter().for_each(|&alarm| board.raise(slot, alarm, why));
                             break;
                         }
                         body(0)?;
+                        turns += 1;
                     }
                     Ok(())
                 }

@@ -19,6 +19,16 @@ pub enum Argument {
     Word(u64),
     /// The address of the words given to [`Ring::launch`](crate::Ring::launch) for this frame.
     Parameters,
+    /// The address of an [alarm](crate::Plan::add_alarm)'s word for this frame.
+    #[doc(hidden)]
+    Alarm(usize),
+}
+
+/// Where one slot of a ring has what [`Argument::Parameters`] and [`Argument::Alarm`] point at.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct SlotAddresses {
+    pub(crate) parameters: u64,
+    pub(crate) alarms: u64,
 }
 
 impl Argument {
@@ -29,7 +39,7 @@ impl Argument {
             Self::Write(buffer) => Some((buffer, true, 0)),
             Self::ReadAt(buffer, offset) => Some((buffer, false, offset)),
             Self::WriteAt(buffer, offset) => Some((buffer, true, offset)),
-            Self::Word(_) | Self::Parameters => None,
+            Self::Word(_) | Self::Parameters | Self::Alarm(_) => None,
         }
     }
 }
@@ -226,7 +236,7 @@ impl Step {
         limits::check_launch(format_args!("step `{}`", self.name), self.grid, self.block)
     }
 
-    pub(super) fn is_exclusive(&self) -> bool {
+    pub(crate) fn is_exclusive(&self) -> bool {
         self.exclusive || self.bodies.iter().flatten().any(Self::is_exclusive)
     }
 
@@ -242,13 +252,22 @@ impl Step {
             .collect()
     }
 
-    /// Its arguments, given each buffer's address and the parameter block's.
-    pub(crate) fn words(&self, address: impl Fn(BufferId) -> u64, parameters: u64) -> Vec<u64> {
+    /// The alarms that it can raise, by index. A loop of a running plan has one, for its cap.
+    pub(crate) fn alarms(&self) -> impl Iterator<Item = usize> {
+        self.arguments.iter().filter_map(|argument| match argument {
+            Argument::Alarm(index) => Some(*index),
+            _ => None,
+        })
+    }
+
+    /// Its arguments, given each buffer's address and the slot's.
+    pub(crate) fn words(&self, address: impl Fn(BufferId) -> u64, slot: SlotAddresses) -> Vec<u64> {
         let word = |argument: &Argument| match *argument {
             Argument::Read(buffer) | Argument::Write(buffer) => address(buffer),
             Argument::ReadAt(buffer, offset) | Argument::WriteAt(buffer, offset) => address(buffer) + offset,
             Argument::Word(word) => word,
-            Argument::Parameters => parameters,
+            Argument::Parameters => slot.parameters,
+            Argument::Alarm(index) => slot.alarms + 8 * index as u64,
         };
         self.arguments.iter().map(word).collect()
     }

@@ -9,19 +9,35 @@ use crate::{
 
 impl Ring {
     /// Finishes every frame and changes the launch mode. Buffers keep their contents.
-    pub fn set_mode(&mut self, mode: LaunchMode) -> Result<()> {
-        self.check_graphs(&self.batched.plan, mode)?;
+    pub fn set_mode(&mut self, wanted: LaunchMode) -> Result<()> {
+        let mode = self.mode_for(&self.batched.plan, wanted)?;
         self.finish()?;
+        if mode == LaunchMode::Graph {
+            self.bridge.engine.instantiate()?;
+        }
+        let staging = self.staging_for(&self.batched.plan, mode)?;
+        self.wanted_mode = wanted;
+        self.enter_mode(mode, staging);
+        Ok(())
+    }
+
+    /// What Vulkan's side needs to take the plan's frames in this mode.
+    fn staging_for(&self, plan: &Plan, mode: LaunchMode) -> Result<(Vec<Relay>, Vec<Brackets>)> {
         let through_host = mode == LaunchMode::HostCopy || !self.bridge.sides.is_shared;
         let relays = if through_host {
-            Relay::for_plan(&self.device, &self.batched.plan, if mode.host_waits() { 1 } else { self.slots })?
+            Relay::for_plan(&self.device, plan, if mode.host_waits() { 1 } else { self.slots })?
         } else {
             Vec::new()
         };
-        self.brackets = (0..self.slots).map(|_| Brackets::new(&self.device)).collect::<Result<_>>()?;
-        (self.relays, self.mode, self.timed_from, self.times) =
-            (relays, mode, self.launched, GpuTimes::default());
-        Ok(())
+        Ok((relays, (0..self.slots).map(|_| Brackets::new(&self.device)).collect::<Result<_>>()?))
+    }
+
+    fn enter_mode(&mut self, mode: LaunchMode, staging: (Vec<Relay>, Vec<Brackets>)) {
+        (self.relays, self.brackets) = staging;
+        self.mode = mode;
+        self.decides = self.batched.plan.all_steps().any(|(step, _)| step.control.is_some());
+        self.timed_from = self.launched;
+        self.times = GpuTimes::default();
     }
 
     /// Finishes every frame and goes on with another plan, on the same device. A buffer keeps the contents of
@@ -38,17 +54,17 @@ impl Ring {
 
     fn replace_plan(&mut self, kernels: Kernels, plan: &Plan, keeps_contents: bool) -> Result<()> {
         plan.check(kernels.len())?;
-        self.check_graphs(plan, self.mode)?;
+        let mode = self.mode_for(plan, self.wanted_mode)?;
         self.finish()?;
         let batched = Batched::new(plan, self.most_frames, self.slots);
-        self.bridge = self.bridge.successor(kernels, &batched, self.slots, keeps_contents)?;
+        let staging = self.staging_for(&batched.plan, mode)?;
+        self.bridge = self.bridge.successor(kernels, &batched, self.slots, mode, keeps_contents)?;
         self.bridge.engine.time_steps(self.times_steps);
         self.watch.follow(self.bridge.engine.board());
         (self.reuse_distance, self.batched) = (batched.reuse_distance(), batched);
         self.last_slot = self.last_slot.filter(|_| keeps_contents);
-        // They point at the old buffers, and must not be submitted even if there are no new ones.
-        self.brackets.clear();
-        self.set_mode(self.mode)
+        self.enter_mode(mode, staging);
+        Ok(())
     }
 
     /// Finishes every frame, and returns a buffer as the last one left it.
@@ -95,8 +111,19 @@ impl Ring {
         unsafe { self.bridge.block(buffer).copy_from(saved) }
     }
 
+    /// The mode that the plan runs in when `wanted` is asked for.
+    fn mode_for(&self, plan: &Plan, wanted: LaunchMode) -> Result<LaunchMode> {
+        self.check_graphs(plan, wanted)?;
+        match self.check_nodes(plan) {
+            Err(missing) if wanted == LaunchMode::Graph => {
+                self.check_graphs(plan, LaunchMode::Stream).map(|()| LaunchMode::Stream).map_err(|_| missing)
+            }
+            _ => Ok(wanted),
+        }
+    }
+
     /// Refuses a plan with a [graph](crate::Step::graph) that could not run.
-    pub(super) fn check_graphs(&self, plan: &Plan, mode: LaunchMode) -> Result<()> {
+    fn check_graphs(&self, plan: &Plan, mode: LaunchMode) -> Result<()> {
         let Some((step, _)) = plan.all_steps().find(|(step, _)| matches!(step.routine, Routine::Graph(_)))
         else {
             return Ok(());

@@ -86,7 +86,7 @@ impl Ring {
         self.waited
     }
 
-    /// `None` on the CPU.
+    /// Of the graphs that have been instantiated, which only the `graph` mode does. `None` on the CPU.
     pub fn graph_cost(&self) -> Option<GraphCost> {
         self.bridge.engine.graph_cost()
     }

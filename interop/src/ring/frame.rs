@@ -48,6 +48,12 @@ impl Frame<'_> {
         self.slot
     }
 
+    /// Whether its commands will be the first of a submission.
+    #[doc(hidden)]
+    pub fn opens_batch(&self) -> bool {
+        self.ring.submitted == self.ring.queued
+    }
+
     /// The Vulkan buffer that holds this frame's contents of a shared buffer. It is the same for
     /// every frame in a slot until the launch mode or the plan changes, so commands can be recorded once.
     pub fn buffer(&self, buffer: BufferId) -> Option<&Buffer> {
@@ -147,6 +153,12 @@ impl Ring {
             self.note(Span::WAIT, self.submitted - 1, began);
         }
         Ok(())
+    }
+
+    /// Ends the batch early: gives the queue the commands that are held back, and waits for nothing.
+    #[doc(hidden)]
+    pub fn flush(&mut self) -> Result<()> {
+        if self.submitted > self.queued { self.queue_held(None) } else { Ok(()) }
     }
 
     /// The buffers that Vulkan must take from CUDA to draw these frames.

@@ -4,6 +4,7 @@
 //! they will write, and set `computed` to k + 1. Its Vulkan commands wait for that, and set `drawn`
 //! to k + 1. The host waits only to reuse a slot. A batch of frames is one submission, with the last one's values.
 
+mod alarms;
 mod brackets;
 mod change;
 mod clock;
@@ -12,11 +13,12 @@ mod frame;
 mod mode;
 mod options;
 mod outside;
+mod teardown;
 mod trace;
 mod waiting;
 
 use std::{
-    sync::Arc,
+    sync::{Arc, atomic::AtomicBool},
     time::{Duration, Instant},
 };
 
@@ -27,10 +29,12 @@ pub use mode::LaunchMode;
 pub use options::RingOptions;
 pub use outside::Mark;
 pub use trace::{Lane, Span};
+pub(crate) use waiting::PATIENCE;
 
 use crate::{
-    Error, Kernels, Parts, Plan, Result, Watch,
+    Alarm, Error, Kernels, Parts, Plan, Result, Watch,
     bridge::{Bridge, Sides, Way},
+    cuda::CudaEngine,
     engine::Turn,
     plan::Batched,
     vulkan::Device,
@@ -50,7 +54,8 @@ pub enum Wait {
     Vulkan,
 }
 
-/// Runs a plan frame after frame, and hands each frame to Vulkan. Dropping it waits for both sides.
+/// Runs a plan frame after frame, and hands each frame to Vulkan. Dropping it waits for both sides,
+/// but only for a few seconds once Vulkan has lost its device.
 pub struct Ring {
     bridge: Bridge,
     /// By the slot of a hand-over's last frame.
@@ -62,7 +67,13 @@ pub struct Ring {
     /// The most frames in a hand-over that were asked for.
     most_frames: usize,
     slots: usize,
+    /// The mode that was asked for, and the one that runs.
+    wanted_mode: LaunchMode,
     mode: LaunchMode,
+    /// Whether a frame has a branch or a loop.
+    decides: bool,
+    /// The alarms of finished frames, until they are taken.
+    raised: Vec<(u64, Alarm)>,
     /// How many frames lie between two that write the same shared memory.
     reuse_distance: u64,
     launched: u64,
@@ -91,11 +102,13 @@ pub struct Ring {
     times_steps: bool,
     watch: Watch,
     interruption: Option<waiting::Interruption>,
+    /// Whether the last wait was given up.
+    was_interrupted: AtomicBool,
     removed_wait: Option<Wait>,
 }
 
 impl Ring {
-    /// Allocates the plan's buffers and builds its graphs.
+    /// Allocates the plan's buffers, and in the `graph` mode instantiates its graphs.
     pub fn new(device: &Arc<Device>, kernels: Kernels, plan: &Plan, options: &RingOptions) -> Result<Self> {
         plan.check(kernels.len())?;
         let RingOptions { mode, slots, batch, share_memory } = *options;
@@ -121,7 +134,10 @@ impl Ring {
             device: device.clone(),
             most_frames,
             slots,
+            wanted_mode: mode,
             mode,
+            decides: false,
+            raised: Vec::new(),
             reuse_distance: batched.reuse_distance(),
             batched,
             launched: 0,
@@ -134,6 +150,7 @@ impl Ring {
             followed: 0,
             events: Default::default(),
             interruption: None,
+            was_interrupted: AtomicBool::new(false),
             last_slot: None,
             timed_from: 0,
             timed_end: 0,
@@ -158,9 +175,6 @@ impl Ring {
         if parts.has_post() && self.batched.plan.pictures.is_none() {
             return Err(Error::new("post steps cannot be launched, because the plan has no pictures"));
         }
-        if self.brackets.is_empty() {
-            self.set_mode(self.mode)?;
-        }
         // SAFETY: there are no commands. This ends a frame that was forgotten instead of dropped.
         unsafe { self.submit(&[], None) }?;
         self.align_clocks()?;
@@ -184,6 +198,10 @@ impl Ring {
         if has_post && turn.is_none() {
             self.wait_until_drawn(frame)?;
             self.bridge.relay_picture(Way::ToKernels)?;
+        }
+        // The host is about to wait for a value behind that wait of the kernels'. Here it can notice a lost device.
+        if let Some(turn) = turn.filter(|_| self.decides && self.mode != LaunchMode::Graph) {
+            self.wait_until_drawn(turn.drawn)?;
         }
         self.set_up(parameters)?;
         let engine = &mut self.bridge.engine;
@@ -227,6 +245,8 @@ impl Ring {
             engine.set_parameters(0, parameters)?;
             engine.launch_setup()?;
             engine.synchronize()?;
+            engine.board().check_stopped()?;
+            self.collect_alarms(self.launched, 0);
             self.last_slot = Some(0);
         }
         Ok(())
@@ -237,9 +257,14 @@ impl Ring {
         if self.uses_semaphores() { self.batched.frames } else { 1 }
     }
 
-    /// The launch mode.
+    /// The launch mode that runs. It is `stream` in place of `graph` where the driver lacks a node that the plan needs.
     pub fn mode(&self) -> LaunchMode {
         self.mode
+    }
+
+    /// Why the plan cannot run as a graph here, if it cannot.
+    pub fn missing_node(&self) -> Option<Error> {
+        self.check_nodes(&self.batched.plan).err()
     }
 
     /// How many frames the host may be ahead.
@@ -262,6 +287,10 @@ impl Ring {
     #[doc(hidden)]
     pub fn remove_wait(&mut self, wait: Wait) {
         self.removed_wait = Some(wait);
+    }
+
+    fn check_nodes(&self, plan: &Plan) -> Result<()> {
+        if self.bridge.sides.is_cpu() { Ok(()) } else { CudaEngine::check_nodes(plan) }
     }
 
     fn check_parameters(&self, parameters: &[u64]) -> Result<()> {
@@ -288,20 +317,5 @@ impl Ring {
 
     fn uses_semaphores(&self) -> bool {
         self.bridge.sides.is_shared && !self.mode.host_waits()
-    }
-}
-
-impl Drop for Ring {
-    fn drop(&mut self) {
-        self.interruption = None;
-        if self.finish().is_err() {
-            // The CPU's thread works through its queue and signals. After a fault a GPU never will,
-            // so the host does it in its place, or Vulkan would wait for ever.
-            let _ = self.bridge.engine.synchronize();
-            if self.bridge.sides.computed.wait(self.launched, Duration::ZERO).is_ok_and(|reached| !reached) {
-                let _ = self.bridge.sides.computed.signal(self.launched);
-            }
-        }
-        let _ = self.device.wait_idle();
     }
 }

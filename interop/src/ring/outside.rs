@@ -33,6 +33,11 @@ pub(super) struct Events(Vec<Arc<Event>>);
 impl Events {
     const MOST: usize = 16;
 
+    /// Whether a mark that somebody holds has not been reached.
+    pub(super) fn is_any_awaited(&self) -> bool {
+        self.0.iter().any(|event| Arc::strong_count(event) > 1 && event.has_happened().is_ok_and(|it| !it))
+    }
+
     fn recorded(&mut self, device: &Device, stream: RawStream) -> Result<Arc<Event>> {
         let spare = self.0.iter_mut().position(|event| Arc::get_mut(event).is_some());
         let mut event = match spare {
@@ -88,7 +93,11 @@ impl Ring {
     pub unsafe fn launch_between(&mut self, kernels: &Kernels, step: &Step) -> Result<()> {
         step.check()?;
         let index = match step.routine {
-            Routine::Kernel(index) if index < kernels.len() && step.control.is_none() => index,
+            Routine::Kernel(index)
+                if index < kernels.len() && step.control.is_none() && step.alarms().next().is_none() =>
+            {
+                index
+            }
             _ => {
                 return Err(Error::new(format!(
                     "step `{}` is not a launch of one of these kernels",
@@ -98,12 +107,15 @@ impl Ring {
         };
         step.accesses().into_iter().try_for_each(|(buffer, _)| self.check_lasting(buffer))?;
         self.fall_in_behind_vulkan()?;
-        let words = step.words(|buffer| self.bridge.block(buffer).address(), 0);
+        let words = step.words(|buffer| self.bridge.block(buffer).address(), Default::default());
         match (&kernels.0, &self.bridge.sides.cuda) {
             (KernelSet::Cuda(_, module), Some(device)) => {
                 module.call(index, step, &words).named(&step.name).launch(device.stream())
             }
-            (KernelSet::Cpu(kernels), None) => Launch::of(step, words, None).run(&kernels[index]),
+            (KernelSet::Cpu(kernels), None) => {
+                let _idle = self.bridge.sides.host_stream.exclusive();
+                Launch::of(step, words, None).run(&kernels[index])
+            }
             _ => Err(Error::new("those kernels are of another back end than the ring's")),
         }
     }

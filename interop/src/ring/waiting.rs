@@ -1,15 +1,15 @@
 //! The host's waits for frames.
 
 use std::{
-    sync::Arc,
+    sync::{Arc, atomic::Ordering},
     time::{Duration, Instant},
 };
 
 use super::{Ring, Span};
-use crate::{Error, Result};
+use crate::{Error, Result, bridge::Bridge};
 
 /// A failed kernel never signals, so a wait stops this often to look for one.
-pub(super) const PATIENCE: Duration = Duration::from_millis(100);
+pub(crate) const PATIENCE: Duration = Duration::from_millis(100);
 
 /// How long the host polls for a GPU's frame before it sleeps, as CUDA's own waits do. A core that has
 /// slept wakes cold, and the next frame's driver calls then take several times as long.
@@ -41,11 +41,50 @@ impl Ring {
         if frames > self.seen_drawn {
             self.note(Span::WAIT, frames - 1, began);
         }
-        finished.map(|()| self.seen_drawn = self.seen_drawn.max(frames))
+        finished?;
+        self.bridge.engine.board().check_stopped()?;
+        for frame in self.seen_drawn..frames {
+            self.collect_alarms(frame, self.slot_of(frame));
+        }
+        self.seen_drawn = self.seen_drawn.max(frames);
+        Ok(())
+    }
+
+    /// Waits until the kernels of every launched frame have finished, but not for the drawing. Call it before a present,
+    /// which must not wait on a signal that a failed or endless kernel will never make.
+    pub fn wait_for_kernels(&mut self) -> Result<()> {
+        let began = Instant::now();
+        self.was_interrupted.store(false, Ordering::Relaxed);
+        let finished = self.poll_until_computed();
+        self.watch.note_wait(None);
+        self.waited += began.elapsed();
+        self.note(Span::WAIT, self.launched.saturating_sub(1), began);
+        finished.and_then(|()| self.bridge.engine.board().check_stopped())
+    }
+
+    fn poll_until_computed(&self) -> Result<()> {
+        let Bridge { engine, sides, .. } = &self.bridge;
+        while !engine.await_host_signal(self.launched, PATIENCE) {
+            self.look_round()?;
+        }
+        if sides.is_cpu() || !self.uses_semaphores() {
+            return engine.check();
+        }
+        // Frames that ran in another mode signalled nothing, and have finished.
+        let (frames, began) =
+            (if self.launched > self.timed_from { self.launched } else { 0 }, Instant::now());
+        while sides.computed.value()? < frames {
+            if began.elapsed() > POLLING && !sides.computed.wait(frames, PATIENCE)? {
+                engine.check()?;
+                self.look_round()?;
+            }
+        }
+        Ok(())
     }
 
     /// A wait for frames asks this ten times a second, and fails if it says `true`. The frames go on, and so can the ring.
     /// A wait for the steps that run once does not ask, nor does dropping the ring, nor may a mode other than `graph`.
+    /// Dropping the ring straight after an interrupted wait [stops its loops](crate::Watch::stop_loops).
     pub fn interrupt_when(&mut self, is_wanted: impl Fn() -> bool + Send + Sync + 'static) {
         self.interruption = Some(Arc::new(is_wanted));
     }
@@ -53,13 +92,15 @@ impl Ring {
     /// Fails as a wait would, for a wait of your own.
     #[doc(hidden)]
     pub fn check_interruption(&self) -> Result<()> {
-        match self.interruption.as_ref().is_some_and(|is_wanted| is_wanted()) {
-            true => Err(Error::new("the wait for a frame was interrupted")),
-            false => Ok(()),
+        if self.interruption.as_ref().is_some_and(|is_wanted| is_wanted()) {
+            self.was_interrupted.store(true, Ordering::Relaxed);
+            return Err(Error::new("the wait for a frame was interrupted"));
         }
+        Ok(())
     }
 
     pub(super) fn wait_until_drawn(&self, frames: u64) -> Result<()> {
+        self.was_interrupted.store(false, Ordering::Relaxed);
         let result = self.poll_until_drawn(frames);
         self.watch.note_wait(None);
         result
@@ -71,8 +112,9 @@ impl Ring {
 
     /// What a long wait does now and then.
     fn look_round(&self) -> Result<()> {
+        // Reading it also notices a lost device.
+        let drawn = self.bridge.sides.finished.value()?;
         if self.draws_on_a_gpu() {
-            let drawn = self.bridge.sides.finished.value()?;
             self.watch.note_wait((drawn >= self.presented).then_some(drawn));
         }
         self.check_interruption()

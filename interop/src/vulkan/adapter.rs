@@ -2,10 +2,10 @@
 
 use std::ffi::CStr;
 
-use ash::{khr, vk};
+use ash::{ext, khr, vk};
 
 use super::Doing;
-use crate::{Result, Uuid, os};
+use crate::{Result, Uuid, host_memory::page_bytes, os};
 
 /// A Vulkan physical device.
 #[derive(Clone, Debug)]
@@ -27,6 +27,8 @@ pub struct Adapter {
     pub lacks: Option<&'static str>,
     /// Whether it can export memory and semaphores.
     pub can_export: bool,
+    /// Whether it can use pages of host memory as its own, and so share memory with kernels on the CPU.
+    pub can_import_host_memory: bool,
     /// Whether it has swapchains. One may still fail on a given window.
     pub has_swapchain: bool,
     /// Whether its shaders have 64-bit integers, and atomics on them in buffers.
@@ -75,6 +77,12 @@ impl Adapter {
         };
         let has =
             |name: &CStr| extensions.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name));
+        let mut import = vk::PhysicalDeviceExternalMemoryHostPropertiesEXT::default();
+        if has(ext::external_memory_host::NAME) && properties.api_version >= vk::API_VERSION_1_2 {
+            let mut more = vk::PhysicalDeviceProperties2::default().push_next(&mut import);
+            // SAFETY: the device has the extension.
+            unsafe { instance.get_physical_device_properties2(raw, &mut more) };
+        }
         let text = |text: std::result::Result<&CStr, _>| {
             text.map_or(String::new(), |text| text.to_string_lossy().into())
         };
@@ -107,6 +115,8 @@ impl Adapter {
             version: split_version(properties.api_version),
             lacks: needs.into_iter().find(|(met, _)| !met).map(|(_, what)| what),
             can_export: os::EXTENSIONS.into_iter().all(has),
+            can_import_host_memory: (1..=page_bytes() as u64)
+                .contains(&import.min_imported_host_pointer_alignment),
             has_swapchain: has(khr::swapchain::NAME),
             has_long_atomics: [shader_int64, features12.shader_buffer_int64_atomics] == [vk::TRUE; 2],
             has_wireframe: fill_mode_non_solid == vk::TRUE,

@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use ash::{khr, vk};
+use ash::{ext, khr, vk};
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 
 use super::{Adapter, Destroy, Doing, Instance, Owned, instance::lock_loader};
@@ -23,8 +23,8 @@ pub struct Device {
 }
 
 impl Device {
-    /// Opens one of `instance`'s adapters. `swapchain` turns that extension on, and needs an
-    /// instance with `VK_KHR_surface`.
+    /// Opens one of `instance`'s adapters. `swapchain` turns that extension on, and is refused unless
+    /// the adapter has it and the instance has `VK_KHR_surface`.
     pub fn open(instance: &Arc<Instance>, adapter: &Adapter, swapchain: bool) -> Result<Arc<Self>> {
         let Some(adapter) = instance.adapters()?.into_iter().find(|known| known.raw == adapter.raw) else {
             return Err(Error::new(format!("{} belongs to another Vulkan instance", adapter.name)));
@@ -38,7 +38,16 @@ impl Device {
         if adapter.can_export {
             extensions.extend(os::EXTENSIONS.map(|name| name.as_ptr()));
         }
+        if adapter.can_import_host_memory {
+            extensions.push(ext::external_memory_host::NAME.as_ptr());
+        }
         if swapchain {
+            if !adapter.has_swapchain {
+                return Err(Error::new(format!("{} has no swapchains", adapter.name)));
+            }
+            if !instance.is_enabled(khr::surface::NAME) {
+                return Err(Error::new("a swapchain needs an instance that was created with VK_KHR_surface"));
+            }
             extensions.push(khr::swapchain::NAME.as_ptr());
         }
         let queues = [vk::DeviceQueueCreateInfo::default()

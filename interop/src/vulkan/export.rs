@@ -7,6 +7,13 @@ use ash::vk;
 use super::{Destroy, Doing, Handles, handles::Child, memory::flat_image};
 use crate::{Error, Result, Uuid, calls, os};
 
+/// Those of Vulkan 1.0, which need no extension or feature.
+const CORE_BUFFER_USAGES: vk::BufferUsageFlags = vk::BufferUsageFlags::from_raw(0x1FF);
+/// Likewise, less that of a transient attachment, which cannot be shared.
+const CORE_IMAGE_USAGES: vk::ImageUsageFlags = vk::ImageUsageFlags::from_raw(0xBF);
+const NO_EXTENSIONS: &str =
+    "this crate's device has only the core usages; for others, link a device of your own";
+
 /// Fields drop in order: the object, then its memory.
 pub(crate) struct Exported<T: Destroy> {
     object: Child<T>,
@@ -57,11 +64,7 @@ impl Handles {
         if bytes == 0 || usage.is_empty() {
             return Err(Error::new("a shared buffer needs at least one value and one usage"));
         }
-        // SAFETY: the adapter is the instance's.
-        let memory = unsafe { self.instance.get_physical_device_memory_properties(self.adapter) };
-        if memory.memory_heaps_as_slice().iter().all(|heap| heap.size < bytes) {
-            return Err(no_room(bytes));
-        }
+        self.check_buffer(bytes, usage)?;
         let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(os::MEMORY);
         let info = vk::BufferCreateInfo::default().size(bytes).usage(usage).push_next(&mut external);
         let device = &self.device;
@@ -79,6 +82,34 @@ impl Handles {
                 |memory| device.bind_buffer_memory(raw, memory, 0),
             )
         }
+    }
+
+    /// Checks what Vulkan requires of a buffer that is to be exported.
+    fn check_buffer(&self, bytes: u64, usage: vk::BufferUsageFlags) -> Result<()> {
+        let refusal = || Error::new(format!("Vulkan cannot share a buffer with the usage ({usage:?})"));
+        let core = CORE_BUFFER_USAGES | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
+        if self.owner.is_some() && !core.contains(usage) {
+            return Err(refusal().with_help(NO_EXTENSIONS));
+        }
+        let query = vk::PhysicalDeviceExternalBufferInfo::default().usage(usage).handle_type(os::MEMORY);
+        let mut sharing = vk::ExternalBufferProperties::default();
+        let mut sizes = vk::PhysicalDeviceMaintenance4Properties::default().max_buffer_size(u64::MAX);
+        // SAFETY: the adapter is the instance's, the device has the usage, and the sizes are asked only of one that has them.
+        let memory = unsafe {
+            self.instance.get_physical_device_external_buffer_properties(self.adapter, &query, &mut sharing);
+            if self.instance.get_physical_device_properties(self.adapter).api_version >= vk::API_VERSION_1_3 {
+                let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut sizes);
+                self.instance.get_physical_device_properties2(self.adapter, &mut properties);
+            }
+            self.instance.get_physical_device_memory_properties(self.adapter)
+        };
+        if bytes > sizes.max_buffer_size
+            || memory.memory_heaps_as_slice().iter().all(|heap| heap.size < bytes)
+        {
+            return Err(no_room(bytes));
+        }
+        let features = sharing.external_memory_properties.external_memory_features;
+        features.contains(vk::ExternalMemoryFeatureFlags::EXPORTABLE).then_some(()).ok_or_else(refusal)
     }
 
     /// A two-dimensional image with one level, one layer and optimal tiling.
@@ -104,6 +135,10 @@ impl Handles {
     }
 
     fn check_image(&self, format: vk::Format, size: vk::Extent2D, usage: vk::ImageUsageFlags) -> Result<()> {
+        if self.owner.is_some() && !CORE_IMAGE_USAGES.contains(usage) {
+            return Err(Error::new(format!("Vulkan cannot share an image with the usage ({usage:?})"))
+                .with_help(NO_EXTENSIONS));
+        }
         let mut external = vk::PhysicalDeviceExternalImageFormatInfo::default().handle_type(os::MEMORY);
         let query = vk::PhysicalDeviceImageFormatInfo2::default()
             .format(format)
@@ -181,4 +216,28 @@ impl Handles {
 
 fn no_room(bytes: u64) -> Error {
     Error::new(format!("the GPU has no {bytes} bytes that Vulkan can export"))
+}
+
+#[cfg(test)]
+mod tests {
+    use vk::BufferUsageFlags as Usage;
+
+    use super::*;
+    use crate::vulkan::{Device, Instance};
+
+    #[test]
+    fn what_vulkan_forbids_is_refused_before_the_driver_sees_it() {
+        let instance = Instance::new(&[], true).unwrap();
+        let adapter = &instance.adapters().unwrap()[0];
+        let refusal = Device::open(&instance, adapter, true).err().unwrap().to_string();
+        assert!(refusal.contains(if adapter.has_swapchain { "VK_KHR_surface" } else { "no swapchains" }));
+
+        let handles = Handles::of(&Device::open(&instance, adapter, false).unwrap());
+        let refusal = |bytes, usage| handles.export_buffer(bytes, usage).err().unwrap().to_string();
+        assert!(refusal(64, Usage::SHADER_BINDING_TABLE_KHR).contains("with the usage"));
+        assert!(refusal(64, Usage::from_raw(1 << 30)).contains("with the usage"));
+        assert!(refusal(1 << 60, Usage::VERTEX_BUFFER).contains("has no"));
+        drop(handles);
+        assert_eq!(instance.validation_log().messages(), [""; 0]);
+    }
 }

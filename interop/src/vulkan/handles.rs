@@ -5,13 +5,14 @@ use std::sync::Arc;
 use ash::vk;
 
 use super::{Destroy, Device};
+use crate::live::Live;
 
 pub(crate) struct Handles {
     pub(crate) instance: ash::Instance,
     pub(crate) adapter: vk::PhysicalDevice,
     pub(crate) device: ash::Device,
     /// Where the device is this crate's own.
-    pub(crate) _owner: Option<Arc<Device>>,
+    pub(crate) owner: Option<Arc<Device>>,
 }
 
 impl Handles {
@@ -20,7 +21,7 @@ impl Handles {
             instance: device.instance().raw().clone(),
             adapter: device.adapter().raw,
             device: device.raw().clone(),
-            _owner: Some(device.clone()),
+            owner: Some(device.clone()),
         })
     }
 }
@@ -29,6 +30,7 @@ impl Handles {
 pub(super) struct Child<T: Destroy> {
     pub(super) handles: Arc<Handles>,
     pub(super) raw: T,
+    _live: Live,
 }
 
 impl<T: Destroy> Child<T> {
@@ -36,7 +38,7 @@ impl<T: Destroy> Child<T> {
     ///
     /// `raw` was made from the device, and nothing else destroys it.
     pub(super) unsafe fn new(handles: &Arc<Handles>, raw: T) -> Self {
-        Self { handles: handles.clone(), raw }
+        Self { handles: handles.clone(), raw, _live: Live::new() }
     }
 }
 

@@ -1,11 +1,11 @@
 //! Loading Vulkan and creating an instance.
 
 use std::{
-    ffi::CStr,
+    ffi::{CStr, CString},
     sync::{Arc, Mutex, MutexGuard, Once, OnceLock},
 };
 
-use ash::{ext::debug_utils, vk};
+use ash::{ext::debug_utils, khr, vk};
 
 use super::{Adapter, Doing, ValidationLog, validation};
 use crate::{Error, Result, lock};
@@ -16,6 +16,7 @@ pub struct Instance {
     raw: ash::Instance,
     messenger: Option<vk::DebugUtilsMessengerEXT>,
     log: ValidationLog,
+    extensions: Vec<CString>,
 }
 
 /// Lets one thread at a time list, create or destroy instances and devices. Vulkan does not ask for
@@ -59,7 +60,14 @@ impl Instance {
             return Err(Error::new("Vulkan's validation layer is not installed")
                 .with_help("on Debian and Ubuntu: apt install vulkan-validationlayers"));
         }
-        let present: Vec<_> = extensions.iter().filter(|name| Self::has_extension(name)).collect();
+        let mut present: Vec<_> =
+            extensions.iter().filter(|name| Self::has_extension(name)).map(|&name| name.to_owned()).collect();
+        // Each window system's surface extension needs the common one.
+        if present.iter().any(|name| name.to_bytes().ends_with(b"_surface")) {
+            present.push(khr::surface::NAME.into());
+        }
+        present.sort();
+        present.dedup();
         let mut names: Vec<_> = present.iter().map(|name| name.as_ptr()).collect();
         let application =
             vk::ApplicationInfo::default().engine_name(c"cugraft").api_version(vk::API_VERSION_1_3);
@@ -81,7 +89,7 @@ impl Instance {
             Err(vk::Result::ERROR_INCOMPATIBLE_DRIVER) => return Err(Self::no_driver()),
             other => other.doing("create an instance")?,
         };
-        let mut instance = Self { entry, raw, messenger: None, log };
+        let mut instance = Self { entry, raw, messenger: None, log, extensions: present };
         if validate {
             let debug = debug_utils::Instance::new(entry, &instance.raw);
             // SAFETY: the extension is enabled, and the log outlives the messenger.
@@ -89,6 +97,11 @@ impl Instance {
             instance.messenger = Some(messenger.doing("listen to the validation layer")?);
         }
         Ok(Arc::new(instance))
+    }
+
+    /// Whether it was created with this extension.
+    pub(super) fn is_enabled(&self, extension: &CStr) -> bool {
+        self.extensions.iter().any(|name| name == extension)
     }
 
     fn no_driver() -> Error {

@@ -2,16 +2,16 @@
 //!
 //! `gpu-allocator` provides it. That crate cannot export memory, so `export.rs` does.
 
-use std::{ptr::NonNull, sync::Arc};
+use std::{slice, sync::Arc};
 
-use ash::vk;
+use ash::{ext, vk};
 use gpu_allocator::{
     MemoryLocation,
     vulkan::{Allocation, AllocationCreateDesc, AllocationScheme},
 };
 
 use super::{Device, Doing, Exported, Owned};
-use crate::{Error, Result, calls, lock};
+use crate::{Error, Result, calls, host_memory::HostMemory, lock};
 
 /// Where a buffer lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +72,12 @@ pub struct Buffer {
 enum Backing {
     Pooled(Owned<vk::Buffer>, Pooled),
     Exported(Arc<Exported<vk::Buffer>>),
+    /// Fields drop in order, each before what it was made from.
+    Imported {
+        raw: Owned<vk::Buffer>,
+        _memory: Owned<vk::DeviceMemory>,
+        host: Arc<HostMemory>,
+    },
 }
 
 impl Buffer {
@@ -83,7 +89,7 @@ impl Buffer {
         unsafe {
             let raw = device.own(device.raw().create_buffer(&info, None).doing("create a buffer")?);
             let mut requirements = device.raw().get_buffer_memory_requirements(*raw);
-            // Kernels on the CPU expect the alignment that CUDA gives.
+            // The host takes mapped bytes for values of any type.
             requirements.alignment = requirements.alignment.max(256);
             let pooled = Pooled::new(device, requirements, place, true)?;
             let (memory, offset) = (pooled.allocation.memory(), pooled.allocation.offset());
@@ -95,6 +101,54 @@ impl Buffer {
     /// `exported` was made on `device`, with that size and [`Self::usage`].
     pub(crate) fn exported(device: &Device, bytes: u64, exported: Arc<Exported<vk::Buffer>>) -> Self {
         Self::with(device, bytes, Backing::Exported(exported))
+    }
+
+    /// A buffer that is the first `bytes` of `host`. The adapter must be able to import host memory.
+    pub(crate) fn imported(device: &Arc<Device>, bytes: u64, host: Arc<HostMemory>) -> Result<Self> {
+        const HANDLE: vk::ExternalMemoryHandleTypeFlags =
+            vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
+        let (instance, pointer) = (device.instance().raw(), host.address() as *mut std::ffi::c_void);
+        let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(HANDLE);
+        let info = vk::BufferCreateInfo::default()
+            .size(bytes)
+            .usage(Self::usage(device, bytes)?)
+            .push_next(&mut external);
+        // SAFETY: the device has the extension, and the pages are aligned for it and outlive the new handles, which are ours.
+        unsafe {
+            let raw = device.own(device.raw().create_buffer(&info, None).doing("create a buffer")?);
+            let requirements = device.raw().get_buffer_memory_requirements(*raw);
+            let mut allowed = vk::MemoryHostPointerPropertiesEXT::default();
+            let extension = ext::external_memory_host::Device::new(instance, device.raw());
+            (extension.fp().get_memory_host_pointer_properties_ext)(
+                device.raw().handle(),
+                HANDLE,
+                pointer,
+                &mut allowed,
+            )
+            .result()
+            .doing("import host memory")?;
+            let types = instance.get_physical_device_memory_properties(device.adapter().raw);
+            let suits = |&(index, kind): &(usize, &vk::MemoryType)| {
+                (requirements.memory_type_bits & allowed.memory_type_bits) >> index & 1 == 1
+                    && kind.property_flags.contains(vk::MemoryPropertyFlags::HOST_COHERENT)
+                    && requirements.size <= host.paged_bytes()
+            };
+            let Some((index, _)) = types.memory_types_as_slice().iter().enumerate().find(suits) else {
+                return Err(Error::new("Vulkan has no memory type that can import it from the host"));
+            };
+            let mut import =
+                vk::ImportMemoryHostPointerInfoEXT::default().handle_type(HANDLE).host_pointer(pointer);
+            let mut flags =
+                vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+            let info = vk::MemoryAllocateInfo::default()
+                .allocation_size(host.paged_bytes())
+                .memory_type_index(index as u32)
+                .push_next(&mut import)
+                .push_next(&mut flags);
+            let memory = device.own(device.raw().allocate_memory(&info, None).doing("import host memory")?);
+            device.raw().bind_buffer_memory(*raw, *memory, 0).doing("bind a buffer's memory")?;
+            Ok(Self::with(device, bytes, Backing::Imported { raw, _memory: memory, host }))
+        }
     }
 
     fn with(device: &Device, bytes: u64, backing: Backing) -> Self {
@@ -119,7 +173,7 @@ impl Buffer {
     /// The handle, for `ash` calls.
     pub fn raw(&self) -> vk::Buffer {
         match &self.backing {
-            Backing::Pooled(raw, _) => **raw,
+            Backing::Pooled(raw, _) | Backing::Imported { raw, .. } => **raw,
             Backing::Exported(exported) => exported.raw(),
         }
     }
@@ -148,13 +202,13 @@ impl Buffer {
     ///
     /// Neither commands nor kernels write it while the result lasts.
     pub unsafe fn contents(&self) -> &[u8] {
-        let Backing::Pooled(_, pooled) = &self.backing else { return &[] };
-        pooled.allocation.mapped_slice().map_or(&[], |all| &all[..self.bytes as usize])
-    }
-
-    pub(crate) fn host_address(&self) -> Option<NonNull<std::ffi::c_void>> {
-        let Backing::Pooled(_, pooled) = &self.backing else { return None };
-        pooled.allocation.mapped_ptr()
+        let bytes = self.bytes as usize;
+        match &self.backing {
+            Backing::Pooled(_, pooled) => pooled.allocation.mapped_slice().map_or(&[], |all| &all[..bytes]),
+            // SAFETY: the caller's promise, and the memory has that many bytes.
+            Backing::Imported { host, .. } => unsafe { slice::from_raw_parts(host.address() as _, bytes) },
+            Backing::Exported(_) => &[],
+        }
     }
 }
 

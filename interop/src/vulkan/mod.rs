@@ -31,7 +31,7 @@ pub(crate) use {
     timeline::{Timeline, semaphore_at},
 };
 
-use crate::{Error, Result};
+use crate::{Cause, Error, Result};
 
 /// Gives a Vulkan result the context that makes it an error message.
 #[doc(hidden)]
@@ -45,6 +45,13 @@ impl<T> Doing<T> for VkResult<T> {
         self.map_err(|status| match status {
             vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY => {
                 Error::new(format!("Vulkan cannot {what}: out of memory ({status:?})"))
+            }
+            vk::Result::ERROR_DEVICE_LOST => {
+                Error::new(format!("Vulkan cannot {what}: it has lost its device ({status:?})"))
+                    .with_help(
+                        "the driver has reset the GPU or given it up; the system's log (`dmesg`) says why",
+                    )
+                    .caused_by(Cause::DeviceLost)
             }
             _ => Error::new(format!("Vulkan cannot {what}: {status:?}")),
         })

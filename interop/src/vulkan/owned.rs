@@ -5,6 +5,7 @@ use std::{ops::Deref, sync::Arc};
 use ash::vk;
 
 use super::Device;
+use crate::live::Live;
 
 /// A kind of handle that a device destroys.
 #[doc(hidden)]
@@ -46,11 +47,12 @@ destroyed_by! {
 pub struct Owned<T: Destroy> {
     device: Arc<Device>,
     handle: T,
+    _live: Live,
 }
 
 impl<T: Destroy> Owned<T> {
     pub(super) fn new(device: Arc<Device>, handle: T) -> Self {
-        Self { device, handle }
+        Self { device, handle, _live: Live::new() }
     }
 
     /// The device that it belongs to.

@@ -14,6 +14,16 @@ pub(in crate::cuda) struct Conditional {
     /// The most iterations, for a loop.
     pub(super) cap: u32,
     pub(super) bodies: Vec<Graph>,
+    pub(super) flags: LoopFlags,
+}
+
+/// The addresses of two words of mapped host memory, or 0 for none.
+#[derive(Clone, Copy, Default)]
+pub(in crate::cuda) struct LoopFlags {
+    /// The loop ends early once this is not 0.
+    pub(in crate::cuda) stop: u64,
+    /// The loop stores 1 here if its cap ends it, and 2 if `stop` does.
+    pub(in crate::cuda) alarm: u64,
 }
 
 /// Each of these reads the first value of a buffer when its turn comes, so an earlier node can set
@@ -60,8 +70,17 @@ impl Work {
         Ok(Self::conditional(Kind::Switch, selector.region(), 0, bodies))
     }
 
+    /// Gives a loop its flags. The work must also [point at](Self::pointing_at) their memory.
+    pub(in crate::cuda) fn with_loop_flags(mut self, flags: LoopFlags) -> Self {
+        if let Op::Conditional(conditional) = &mut self.op {
+            conditional.flags = flags;
+        }
+        self
+    }
+
     fn conditional(kind: Kind, value: Region, cap: u32, bodies: Vec<Graph>) -> Self {
-        Self::new(kind.name(), Op::Conditional(Conditional { kind, value, cap, bodies }))
+        let flags = LoopFlags::default();
+        Self::new(kind.name(), Op::Conditional(Conditional { kind, value, cap, bodies, flags }))
     }
 }
 

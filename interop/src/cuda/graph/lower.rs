@@ -29,14 +29,15 @@ use crate::{
 
 type Raw = sys::CUgraphNode;
 
-/// `decide.ptx`: the handle, the value's address, the counter's, the cap, and whether a body has just run.
-type Decide = Kernel<fn(u64, u64, u64, u32, u32)>;
+/// `decide.ptx`: the handle, the value's address, the counter's, the cap, whether a body has just run, and the
+/// addresses of the stop flag and the alarm.
+type Decide = Kernel<fn(u64, u64, u64, u32, u32, u64, u64)>;
 
 /// What an executable makes for itself, and keeps from one update to the next.
 #[derive(Default)]
 pub(super) struct Helpers {
     pub(super) failure: Failure,
-    /// By context: the kernel, and counters for loops.
+    /// By context: the kernel, and for each loop its count of turns and when it last read its stop flag.
     control: HashMap<usize, (Decide, Vec<Buffer<u32>>)>,
 }
 
@@ -246,7 +247,7 @@ impl Lowering<'_> {
         after: &[Raw],
         node: Node,
         work: &Work,
-        Conditional { kind, value, cap, bodies }: &Conditional,
+        Conditional { kind, value, cap, bodies, flags }: &Conditional,
     ) -> Result<Raw> {
         use sys::CUgraphConditionalNodeType::*;
         let (context, doing) =
@@ -258,8 +259,10 @@ impl Lowering<'_> {
             .doing(&doing)?;
         let one_thread = LaunchConfig { grid_dim: (1, 1, 1), block_dim: (1, 1, 1), shared_mem_bytes: 0 };
         let (source, count) = (self.parts.addresses.of(value), counter.as_ref().map_or(0, Buffer::address));
-        let decide =
-            |again: u32| kernel.call(one_thread, (handle, source, count, *cap, again)).named(work.name());
+        let decide = |again: u32| {
+            let arguments = (handle, source, count, *cap, again, flags.stop, flags.alarm);
+            kernel.call(one_thread, arguments).named(work.name())
+        };
         let decided = self.node(graph, after, node, &decide(0))?;
         let mut raw = ptr::null_mut();
         // SAFETY: the driver wants unused bytes zero, and gives one graph for each body, which the node owns.
@@ -319,7 +322,7 @@ impl Lowering<'_> {
         }
         self.loops += 1;
         while counters.len() < self.loops {
-            counters.push(Buffer::zeroed(&context.default_stream(), 1)?);
+            counters.push(Buffer::zeroed(&context.default_stream(), 2)?);
         }
         Ok((kernel.clone(), Some(counters[self.loops - 1].clone())))
     }

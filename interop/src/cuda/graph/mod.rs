@@ -32,7 +32,9 @@ pub use device_graph::DeviceGraph;
 pub use executable::{Executable, Update};
 pub use outline::{Kind, NodeOutline, Outline};
 pub use work::Work;
-pub(super) use {capture::note_captured, transfer::Addresses, work::Op};
+pub(super) use {
+    capture::note_captured, control::LoopFlags, rules::check_version, transfer::Addresses, work::Op,
+};
 
 use super::{Scratch, bytes_of};
 use crate::{Error, Result};

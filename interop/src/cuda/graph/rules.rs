@@ -38,7 +38,7 @@ fn check_nodes(graph: &Outline, setting: Setting, context: usize, driver: (u32, 
     // For each node, a kernel at or before it that launches graphs.
     let mut launchers: Vec<Option<&str>> = Vec::new();
     for node in &graph.nodes {
-        check_version(node, driver)?;
+        check_version(&node.name, node.kind, driver)?;
         check_place(node, setting)?;
         let earlier = node.after.iter().find_map(|&index| launchers.get(index).copied().flatten());
         let itself = std::slice::from_ref(node);
@@ -70,8 +70,9 @@ fn find<'a>(nodes: &'a [NodeOutline], wanted: &dyn Fn(&NodeOutline) -> bool) -> 
     })
 }
 
-fn check_version(node: &NodeOutline, driver: (u32, u32)) -> Result<()> {
-    let (needed, release) = match node.kind {
+/// Refuses a kind of node that a driver for this CUDA version lacks.
+pub(in crate::cuda) fn check_version(name: &str, kind: Kind, driver: (u32, u32)) -> Result<()> {
+    let (needed, release) = match kind {
         Kind::If | Kind::While => ((12, 3), 545),
         Kind::IfElse | Kind::Switch => ((12, 8), 570),
         _ => ((12, 0), 525),
@@ -80,9 +81,8 @@ fn check_version(node: &NodeOutline, driver: (u32, u32)) -> Result<()> {
         return Ok(());
     }
     Err(Error::new(format!(
-        "node `{}` ({}) needs CUDA {}.{}, and the driver runs {}.{}",
-        node.name,
-        node.kind.name(),
+        "node `{name}` ({}) needs CUDA {}.{}, and the driver runs {}.{}",
+        kind.name(),
         needed.0,
         needed.1,
         driver.0,

@@ -4,8 +4,11 @@ use std::{
     ffi::c_void,
     fmt,
     marker::PhantomData,
-    ptr,
-    sync::{Arc, Mutex},
+    slice,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU64, Ordering},
+    },
 };
 
 use bytemuck::Pod;
@@ -29,7 +32,7 @@ use crate::{
 ///
 /// A copy reads or writes it when the copy runs, not when it is launched. Reading and writing here
 /// never wait for the GPU, so order them with a host node or by synchronising: otherwise the values
-/// are some mixture of old and new.
+/// are some mixture of old and new bytes.
 #[derive(Clone)]
 pub struct HostBuffer<T> {
     pinned: Arc<Pinned>,
@@ -56,7 +59,7 @@ impl Pinned {
 impl<T: Pod> HostBuffer<T> {
     /// Allocates `len` zeros, which every context can reach.
     pub fn zeroed(context: &Arc<CudaContext>, len: usize) -> Result<Self> {
-        let bytes = bytes_of::<T>(len)?;
+        let bytes = bytes_of::<T>(len)?.next_multiple_of(size_of::<u64>());
         enter(context, "allocate a host buffer")?;
         calls::count(|calls| &mut calls.allocations);
         let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
@@ -76,8 +79,12 @@ impl<T: Pod> HostBuffer<T> {
     pub fn write(&self, values: &[T]) -> Result<()> {
         check_length("write", values.len(), self.len)?;
         let (bytes, _turn) = (bytemuck::cast_slice::<T, u8>(values), lock(&self.pinned.turn));
-        // SAFETY: the memory has that many bytes, and no reference to it exists.
-        unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), self.pinned.start().cast(), bytes.len()) };
+        let (whole, rest) = bytes.as_chunks();
+        let mut last = [0; size_of::<u64>()];
+        last[..rest.len()].copy_from_slice(rest);
+        for (word, bytes) in self.words().iter().zip(whole.iter().chain([&last])) {
+            word.store(u64::from_ne_bytes(*bytes), Ordering::Relaxed);
+        }
         Ok(())
     }
 
@@ -86,20 +93,21 @@ impl<T: Pod> HostBuffer<T> {
         self.pinned.start() as u64
     }
 
-    /// One of its values, as the GPU last left it.
-    pub(crate) fn get(&self, index: usize) -> T {
-        assert!(index < self.len);
-        let _turn = lock(&self.pinned.turn);
-        // SAFETY: it is inside the memory, which starts on a page, and any bytes are a valid `T`.
-        unsafe { self.pinned.start().cast::<T>().add(index).read_volatile() }
+    /// Its memory. The driver may be copying from or to it at any time, so the host's every access is atomic.
+    pub(crate) fn words(&self) -> &[AtomicU64] {
+        let count = (self.len * size_of::<T>()).div_ceil(size_of::<u64>());
+        // SAFETY: the memory starts on a page, has that many words, and lasts as long as `self`.
+        unsafe { slice::from_raw_parts(self.pinned.start().cast(), count) }
     }
 
     /// Its values.
     pub fn to_vec(&self) -> Vec<T> {
         let mut values = vec![T::zeroed(); self.len];
         let (bytes, _turn) = (bytemuck::cast_slice_mut::<T, u8>(&mut values), lock(&self.pinned.turn));
-        // SAFETY: the memory has that many bytes, and any bytes are a valid `T`.
-        unsafe { ptr::copy_nonoverlapping(self.pinned.start().cast(), bytes.as_mut_ptr(), bytes.len()) };
+        let mut words = self.words().iter().map(|word| word.load(Ordering::Relaxed).to_ne_bytes());
+        let (whole, rest) = bytes.as_chunks_mut();
+        whole.iter_mut().zip(&mut words).for_each(|(bytes, word)| *bytes = word);
+        words.for_each(|last| rest.copy_from_slice(&last[..rest.len()]));
         values
     }
 }

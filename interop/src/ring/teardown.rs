@@ -1,0 +1,50 @@
+//! Ends a ring. After a failure, neither side may be left waiting for a signal that the other will never make.
+
+use std::{sync::atomic::Ordering, time::Duration};
+
+use super::Ring;
+use crate::vulkan::Timeline;
+
+/// How long each side has to finish, after a failure.
+const LIMIT: Duration = Duration::from_secs(3);
+
+impl Drop for Ring {
+    fn drop(&mut self) {
+        self.interruption = None;
+        // The caller has given up on the frames, unless it holds a mark that they have yet to reach.
+        if self.was_interrupted.load(Ordering::Relaxed) && !self.events.is_any_awaited() {
+            self.watch.stop_loops();
+        }
+        if self.finish().is_err() {
+            self.watch.stop_loops();
+            self.signal_for_the_failed_side();
+            self.bridge.engine.drain(LIMIT);
+        }
+        // Vulkan bounds this wait on a lost device.
+        let _ = self.device.wait_idle();
+    }
+}
+
+impl Ring {
+    /// The CPU's thread needs none of this: it signals after a failure, and ends its waits when told to stop.
+    fn signal_for_the_failed_side(&self) {
+        let sides = &self.bridge.sides;
+        if sides.link.is_none() {
+            return;
+        }
+        let raise = |timeline: &Timeline| {
+            if !timeline.value().is_ok_and(|value| value >= self.launched) {
+                let _ = timeline.signal(self.launched);
+            }
+        };
+        if self.bridge.engine.check().is_err() {
+            return raise(&sides.computed);
+        }
+        // The host may not signal past a signal that is still to come.
+        match sides.finished.wait(self.queued, LIMIT) {
+            Ok(true) if self.queued < self.launched => raise(&sides.drawn),
+            Ok(_) => {}
+            Err(_) => raise(&sides.drawn),
+        }
+    }
+}
