@@ -8,7 +8,7 @@ typedef unsigned long long Word;
 // `signature.rs` reads these numbers out of the compiled file.
 enum Family : unsigned { OTHER, SIGNED, UNSIGNED, FLOATING, BOOLEAN, VOID };
 enum Passing : unsigned { BY_VALUE, CONST_POINTER, POINTER };
-struct Fact { unsigned passing, family, lanes, bytes, align, named; };
+struct Fact { unsigned passing, family, lanes, bytes, align, named, is_pointer; };
 template <unsigned N> struct Facts { Fact facts[N + 1]; };  // the last one pads an empty list
 
 template <class T> struct Shape {
@@ -60,15 +60,21 @@ template <class T> struct Parameter<T*> : PassedAs<T, POINTER> {};
 template <class T> struct Parameter<volatile T*> : PassedAs<T, POINTER> {};
 template <class T> struct Parameter<const T*> : PassedAs<T, CONST_POINTER> {};
 template <class T> struct Parameter<const volatile T*> : PassedAs<T, CONST_POINTER> {};
+template <class T> struct Parameter<T* const> : Parameter<T*> {};
+template <class T> struct Parameter<T* __restrict__> : Parameter<T*> {};
 
 template <class P, class Named> __device__ constexpr Fact fact() {
     typedef typename Parameter<P>::Element E;
     typedef Shape<E> S;
-    return {Parameter<P>::passing, S::family, S::lanes, S::bytes, S::align, position<E>(Named())};
+    return {Parameter<P>::passing, S::family, S::lanes, S::bytes, S::align, position<E>(Named()),
+            Parameter<E>::passing != BY_VALUE};
 }
 template <class Named, class... P> __device__ constexpr Facts<sizeof...(P)> describe(List<P...>) {
     return {{fact<P, Named>()..., {}}};
 }
+
+template <class T> __device__ void advance(T*& pointer) { ++pointer; }
+__device__ inline void advance(void*&) {}
 
 // Only a function that returns nothing matches, so a helper may share a kernel's name.
 template <class... P> __device__ List<P...> parameters(void (*)(P...));

@@ -9,6 +9,7 @@ __device__ __forceinline__ void* cugraft_global_pointer(unsigned long long word)
 }
 #define CUGRAFT_GLOBAL_POINTER(word) cugraft_global_pointer(word)
 #define CUGRAFT_EXPORT extern "C" __device__
+#define CUGRAFT_PLAIN_KERNEL extern "C" __attribute__((global))
 
 #define CUGRAFT_ENTRY(ENTRY, PARAMETERS, THREADS, ...)                                              \
     struct ENTRY##_call {                                                                           \

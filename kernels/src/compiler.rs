@@ -1,13 +1,14 @@
 //! From sources and a request to a compiled program, through the cache.
 
+use std::{
+    io,
+    thread::{self, Scope, ScopedJoinHandle},
+};
+
 use crate::{
-    Cache, Error, Parameter, Request, Sources, Type,
-    blame::blame,
-    cache,
-    host_compiler::HostCompiler,
-    nvrtc::Nvrtc,
-    request::{Role, TYPES_SYMBOL, Wanted, signature_symbol},
-    signature::Image,
+    Cache, Error, Field, Program, Request, Sources, blame::blame, cache, compose::Unit,
+    host_compiler::HostCompiler, image::Image, layout, nvrtc::Nvrtc, program::Compiled, request::Role,
+    usage::symbols_of_ptx,
 };
 
 const GPU_PRELUDE: &str = concat!(
@@ -96,161 +97,113 @@ impl Compiler {
     /// Compiles `sources`, or finds the result in the cache.
     pub fn compile(&self, sources: &Sources, request: &Request) -> Result<Program, Error> {
         let in_front = request.in_front();
-        if in_front.kernels.is_empty() {
-            return self.compile_unit(sources, request);
-        }
-        // Not on rayon's threads: a running scene's kernels need those.
-        let (own, front) = std::thread::scope(|scope| {
-            let front = std::thread::Builder::new()
-                .stack_size(8 << 20)
-                .spawn_scoped(scope, || self.compile_unit(&sources.in_front(), &in_front));
-            let own = self.compile_unit(sources, request);
-            (
-                own,
-                front
-                    .map_err(|cause| Error::system("start a thread", cause))
-                    .and_then(|it| it.join().expect("a compile does not panic")),
-            )
-        });
-        let (mut own, front) = (own?, front?);
-        let places = request.kernels.iter().enumerate().filter(|(_, it)| it.role == Role::Apart);
-        places
-            .zip(front.kernels)
-            .for_each(|((place, _), kernel)| own.kernels.insert(place, Kernel { image: 1, ..kernel }));
-        own.images.extend(front.images);
-        Ok(Program { was_cached: own.was_cached && front.was_cached, ..own })
+        thread::scope(|scope| {
+            let front = (!in_front.kernels.is_empty())
+                .then(|| spawn(scope, || self.compile_unit(&sources.in_front(), &in_front)));
+            let layouts = request.structs().next().map(|_| spawn(scope, || self.layouts(sources, request)));
+            let mut program = self.compile_unit(sources, request)?;
+            if let Some(front) = front {
+                program.add_front(join(front)?, request);
+            }
+            if let Some(layouts) = layouts {
+                program.add_layouts(request.structs().zip(join(layouts)?));
+            }
+            Ok(program)
+        })
     }
 
     /// It leaves out the kernels in front.
     fn compile_unit(&self, sources: &Sources, request: &Request) -> Result<Program, Error> {
-        let (prelude, options, asked) = match &self.tool {
-            Tool::Nvrtc(nvrtc) => (GPU_PRELUDE, &nvrtc.options, &request.options.for_nvrtc),
-            Tool::Host(host) => (CPU_PRELUDE, &host.options, &request.options.for_host),
+        let unit = request.unit(self.prelude(), sources)?;
+        let (entry, was_cached) = self.cached(unit, sources, request, |unit, headers| {
+            let asked = self.asked(request);
+            let compiled = match &self.tool {
+                Tool::Nvrtc(nvrtc) => {
+                    let variables = request.kernels.iter().filter(|it| matches!(it.role, Role::Variable(_)));
+                    let addresses: Vec<_> = variables.map(|it| format!("&{}", it.name)).collect();
+                    let output = nvrtc.compile(unit, headers, asked, &addresses)?;
+                    let symbols = symbols_of_ptx(&output.ptx);
+                    Compiled {
+                        image: output.cubin,
+                        symbols,
+                        ptx: Some(output.ptx),
+                        variables: output.symbols,
+                    }
+                }
+                Tool::Host(host) => host.compile(unit, headers, asked)?,
+            };
+            compiled.into_entry(request)
+        })?;
+        Program::read(entry, request, was_cached)
+    }
+
+    /// The fields of the request's structs. Debug information would change the kernels' code, so it comes from
+    /// a compile of its own, which generates next to no code.
+    fn layouts(&self, sources: &Sources, request: &Request) -> Result<Vec<Vec<Field>>, Error> {
+        let unit = request.layout_unit(self.prelude(), sources)?;
+        let asked = self.asked(request);
+        let (image, _) = self.cached(unit, sources, request, |unit, headers| match &self.tool {
+            Tool::Nvrtc(nvrtc) => nvrtc.describe_types(unit, headers, asked),
+            Tool::Host(host) => host.describe_types(unit, headers, asked),
+        })?;
+        layout::read(&Image::parse(&image)?)
+    }
+
+    /// What `build` makes of the unit's text and its headers, and whether that came from the cache.
+    fn cached(
+        &self,
+        unit: Unit,
+        sources: &Sources,
+        request: &Request,
+        build: impl Fn(&str, &[(String, String)]) -> Result<Vec<u8>, Error>,
+    ) -> Result<(Vec<u8>, bool), Error> {
+        let options = match &self.tool {
+            Tool::Nvrtc(nvrtc) => &nvrtc.options,
+            Tool::Host(host) => &host.options,
         };
-        let unit = request.unit(prelude, sources)?;
         let headers = sources.headers();
-        let texts =
-            options.iter().chain(asked).chain(headers.iter().map(|(_, text)| text)).map(String::as_str);
-        let key =
-            cache::key([env!("CARGO_PKG_VERSION"), self.version(), &unit.text].into_iter().chain(texts));
+        let texts = options.iter().chain(self.asked(request)).chain(headers.iter().map(|(_, text)| text));
+        let fixed = [env!("CARGO_PKG_VERSION"), self.version(), &unit.text];
+        let key = cache::key(fixed.into_iter().chain(texts.map(String::as_str)));
         if let Some(entry) = self.cache.load(&key) {
-            return Program::read(entry, request, true);
+            return Ok((entry, true));
         }
-        let variables: Vec<_> = request
-            .kernels
-            .iter()
-            .filter(|it| matches!(it.role, Role::Variable(_)))
-            .map(|it| format!("&{}", it.name))
-            .collect();
-        let compiled = match &self.tool {
-            Tool::Nvrtc(nvrtc) => nvrtc
-                .compile(&unit.text, &headers, asked, &variables)
-                .map(|it| (it.cubin, Some(it.ptx), it.symbols)),
-            Tool::Host(host) => {
-                host.compile(&unit.text, &headers, asked).map(|library| (library, None, Vec::new()))
-            }
-        };
-        let (image, ptx, symbols) = compiled.map_err(|error| match (error, &self.tool) {
+        let entry = build(&unit.text, &headers).map_err(|error| match (error, &self.tool) {
             (Error::Compile(log), Tool::Nvrtc(_)) => blame(log, unit, sources),
             (Error::Compile(log), Tool::Host(_)) => HostCompiler::name_the_gap(blame(log, unit, sources)),
             (other, _) => other,
         })?;
-        let flags = [
-            Image::parse(&image)?.has_mutable_globals(ptx.as_deref()),
-            ptx.is_some_and(|ptx| ptx.contains("vprintf")),
-        ];
-        let entry = [&flags.map(u8::from)[..], symbols.join(" ").as_bytes(), b"\n", &image].concat();
         // A cache that cannot be written costs time and nothing else.
         let _ = self.cache.store(&key, &entry);
-        Program::read(entry, request, false)
+        Ok((entry, false))
+    }
+
+    fn prelude(&self) -> &'static str {
+        match self.tool {
+            Tool::Nvrtc(_) => GPU_PRELUDE,
+            Tool::Host(_) => CPU_PRELUDE,
+        }
+    }
+
+    /// The request's options, as this compiler spells them.
+    fn asked<'a>(&self, request: &'a Request) -> &'a [String] {
+        match self.tool {
+            Tool::Nvrtc(_) => &request.options.for_nvrtc,
+            Tool::Host(_) => &request.options.for_host,
+        }
     }
 }
 
-/// A compiled kernel's entry point and signature.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Kernel {
-    /// Its name in the source.
-    pub name: String,
-    /// Which of the program's [images](Program::images) it is in.
-    pub image: usize,
-    /// The symbol of its generated entry point.
-    pub entry: String,
-    /// Its parameters, with each that has a [`Form`](crate::Form) taken apart.
-    pub parameters: Vec<Parameter>,
-    /// On a GPU, the symbol of the [variable](Request::variable) that it is for.
-    pub variable: Option<String>,
+type Spawned<'scope, T> = io::Result<ScopedJoinHandle<'scope, Result<T, Error>>>;
+
+/// Not on rayon's threads: a running scene's kernels need those.
+fn spawn<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    compile: impl FnOnce() -> Result<T, Error> + Send + 'scope,
+) -> Spawned<'scope, T> {
+    thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, compile)
 }
 
-/// Compiled kernels, and what the compiler knows about them.
-#[derive(Clone, Debug)]
-pub struct Program {
-    images: Vec<Vec<u8>>,
-    kernels: Vec<Kernel>,
-    types: Vec<Type>,
-    has_mutable_globals: bool,
-    holds_back_output: bool,
-    was_cached: bool,
-}
-
-impl Program {
-    /// `entry` is a byte for each flag, a line of the variables' symbols, and the image.
-    fn read(mut entry: Vec<u8>, request: &Request, was_cached: bool) -> Result<Self, Error> {
-        let image = entry.split_off(entry.iter().position(|&byte| byte == b'\n').map_or(0, |end| end + 1));
-        let [has_mutable_globals, holds_back_output] = [0, 1].map(|flag| entry.get(flag) == Some(&1));
-        let symbols = String::from_utf8_lossy(entry.get(2..).unwrap_or_default());
-        let mut symbols = symbols.split_whitespace();
-        let file = Image::parse(&image)?;
-        let kernel = |(index, Wanted { name, role, .. }): (usize, &Wanted)| {
-            let parameters = file.facts(&signature_symbol(index), &request.types)?;
-            let variable =
-                if let Role::Variable(_) = role { symbols.next().map(str::to_owned) } else { None };
-            Ok(Kernel {
-                name: name.clone(),
-                image: 0,
-                entry: request.entry_name(index),
-                parameters,
-                variable,
-            })
-        };
-        let kernels = request
-            .kernels
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| it.role != Role::Apart)
-            .map(kernel)
-            .collect::<Result<_, Error>>()?;
-        let types = file.facts(TYPES_SYMBOL, &request.types)?.into_iter().map(|fact| fact.element).collect();
-        Ok(Self { images: vec![image], kernels, types, has_mutable_globals, holds_back_output, was_cached })
-    }
-
-    /// Cubins from a GPU compiler; shared libraries, for [`CpuModule`](crate::CpuModule), from the CPU's. The first has the sources' variables.
-    pub fn images(&self) -> &[Vec<u8>] {
-        &self.images
-    }
-
-    /// The requested kernels, in the order of the request.
-    pub fn kernels(&self) -> &[Kernel] {
-        &self.kernels
-    }
-
-    /// The requested types, in the order of the request.
-    pub fn types(&self) -> &[Type] {
-        &self.types
-    }
-
-    /// Whether kernels could pass data through `__device__` variables, which no signature shows.
-    pub fn has_mutable_globals(&self) -> bool {
-        self.has_mutable_globals
-    }
-
-    /// Whether it calls `printf` on a GPU, whose text shows only when the host waits for the kernels.
-    pub fn holds_back_output(&self) -> bool {
-        self.holds_back_output
-    }
-
-    /// Whether it came from the cache.
-    pub fn was_cached(&self) -> bool {
-        self.was_cached
-    }
+fn join<T>(spawned: Spawned<T>) -> Result<T, Error> {
+    spawned.map_err(|cause| Error::system("start a thread", cause))?.join().expect("a compile does not panic")
 }

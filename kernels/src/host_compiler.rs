@@ -6,7 +6,7 @@ use std::{
     process::Command,
 };
 
-use crate::{Error, cpu::MOST_SHARED_BYTES, signature::Image};
+use crate::{Error, cpu::MOST_SHARED_BYTES, image::Image, program::Compiled};
 
 const OPTIONS: &[&str] = &[
     "-std=c++17",
@@ -26,6 +26,9 @@ const OPTIONS: &[&str] = &[
     "-fsigned-char",
     // A large local array must hit a fiber's guard page, not step over it.
     "-fstack-clash-protection",
+    // The relocations between sections then tell what each kernel uses.
+    "-ffunction-sections",
+    "-fdata-sections",
 ];
 
 /// Names that only CUDA would have. A missing one is a gap in this back end, not a typing mistake.
@@ -54,6 +57,33 @@ pub(crate) struct HostCompiler {
     pub(crate) program: PathBuf,
     pub(crate) version: String,
     pub(crate) options: Vec<String>,
+    is_clang: bool,
+}
+
+/// A temporary folder with a translation unit and its headers.
+struct Scratch(tempfile::TempDir);
+
+impl Scratch {
+    fn with(unit: &str, headers: &[(String, String)]) -> Result<Self, Error> {
+        let scratch = Self(tempfile::tempdir().map_err(|e| Error::system("make a folder to compile in", e))?);
+        for (name, text) in headers {
+            scratch.write(name, text)?;
+        }
+        scratch.write("unit.cpp", unit)?;
+        Ok(scratch)
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, text: &str) -> Result<(), Error> {
+        fs::write(self.path(name), text).map_err(|e| Error::system("write the kernels' source", e))
+    }
+
+    fn read(&self, name: &str) -> Result<Vec<u8>, Error> {
+        fs::read(self.path(name)).map_err(|e| Error::system("read the compiler's output", e))
+    }
 }
 
 impl HostCompiler {
@@ -66,7 +96,8 @@ impl HostCompiler {
         let found = candidates.into_iter().find_map(|program| {
             let output = Command::new(&program).arg("--version").output().ok()?;
             let version = String::from_utf8_lossy(&output.stdout).lines().next()?.to_owned();
-            output.status.success().then(|| Self { program, version, options: options() })
+            let is_clang = version.contains("clang");
+            output.status.success().then(|| Self { program, version, options: options(), is_clang })
         });
         found.ok_or_else(|| {
             Error::NoCompiler(match chosen {
@@ -81,33 +112,38 @@ impl HostCompiler {
         unit: &str,
         headers: &[(String, String)],
         asked: &[String],
-    ) -> Result<Vec<u8>, Error> {
-        let scratch = tempfile::tempdir().map_err(|e| Error::system("make a folder to compile in", e))?;
-        let path = |name: &str| scratch.path().join(name);
-        let write = |name: &str, text: &str| {
-            fs::write(path(name), text).map_err(|e| Error::system("write the kernels' source", e))
-        };
-        let read =
-            |name: &str| fs::read(path(name)).map_err(|e| Error::system("read the compiler's output", e));
-        for (name, text) in headers {
-            write(name, text)?;
-        }
-        write("unit.cpp", unit)?;
-        self.run(
-            &Vec::from_iter(asked.iter().map(String::as_str).chain(["-c"])),
-            &[path("unit.cpp")],
-            &path("unit.o"),
-        )?;
-        let object = read("unit.o")?;
+    ) -> Result<Compiled, Error> {
+        let scratch = Scratch::with(unit, headers)?;
+        let options = Vec::from_iter(asked.iter().map(String::as_str).chain(["-c"]));
+        self.run(&options, &[scratch.path("unit.cpp")], &scratch.path("unit.o"))?;
+        let object = scratch.read("unit.o")?;
         let object = Image::parse(&object)?;
         let dynamic = object.undefined_thread_locals();
-        let mut inputs = vec![path("unit.o")];
+        let mut inputs = vec![scratch.path("unit.o")];
         if !dynamic.is_empty() {
-            write("shared.cpp", &dynamic_shared_memory(&dynamic, &object.undefined_initialisers()))?;
-            inputs.push(path("shared.cpp"));
+            scratch
+                .write("shared.cpp", &dynamic_shared_memory(&dynamic, &object.undefined_initialisers()))?;
+            inputs.push(scratch.path("shared.cpp"));
         }
-        self.run(&["-shared", "-Wl,--no-undefined", "-lm"], &inputs, &path("unit.so"))?;
-        read("unit.so")
+        self.run(&["-shared", "-Wl,--no-undefined", "-lm"], &inputs, &scratch.path("unit.so"))?;
+        let image = scratch.read("unit.so")?;
+        Ok(Compiled { image, symbols: object.symbols(), ptx: None, variables: Vec::new() })
+    }
+
+    /// An object file with debug information.
+    pub(crate) fn describe_types(
+        &self,
+        unit: &str,
+        headers: &[(String, String)],
+        asked: &[String],
+    ) -> Result<Vec<u8>, Error> {
+        let scratch = Scratch::with(unit, headers)?;
+        // Otherwise a class is described only where its virtual functions or its constructors are compiled.
+        let every_class = if self.is_clang { "-fstandalone-debug" } else { "-femit-class-debug-always" };
+        let debug = ["-c", "-O0", "-gdwarf-4", "-gz=none", every_class];
+        let options = Vec::from_iter(asked.iter().map(String::as_str).chain(debug));
+        self.run(&options, &[scratch.path("unit.cpp")], &scratch.path("unit.o"))?;
+        scratch.read("unit.o")
     }
 
     fn run(&self, mode: &[&str], inputs: &[PathBuf], output: &Path) -> Result<(), Error> {

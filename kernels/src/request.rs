@@ -3,6 +3,7 @@
 use crate::{
     Error, Form, Sources,
     compose::{Adapter, Unit, VARIABLE_THREADS, identifier},
+    layout::ROOT,
     options::Options,
 };
 
@@ -140,8 +141,8 @@ impl Request {
         format!("cugraft_{index}_{name}")
     }
 
-    /// The translation unit: `prelude`, the macros, the user's files, then the generated entry points.
-    pub(crate) fn unit(&self, prelude: &str, sources: &Sources) -> Result<Unit, Error> {
+    /// The start of a translation unit: `prelude`, the macros, then the user's files.
+    fn opening(&self, prelude: &str, sources: &Sources) -> Result<Unit, Error> {
         let (mut unit, (front, own)) = (Unit::default(), sources.includes());
         let has_integers = self.kernels.iter().any(|wanted| match &wanted.role {
             Role::Composed(forms) => forms.iter().any(Form::has_integer_texture),
@@ -156,6 +157,32 @@ impl Request {
             unit.line(&format!("#undef {name}\n#define {name} {text}"));
         }
         unit.line(&own);
+        Ok(unit)
+    }
+
+    /// The requested types that may be structs.
+    pub(crate) fn structs(&self) -> impl Iterator<Item = &String> {
+        self.types.iter().filter(|name| !is_built_in_type(name))
+    }
+
+    /// A translation unit with no entry points, whose debug information has [`Self::structs`].
+    pub(crate) fn layout_unit(&self, prelude: &str, sources: &Sources) -> Result<Unit, Error> {
+        let mut unit = self.opening(prelude, sources)?;
+        let (mut members, mut uses) = (String::new(), String::new());
+        for (i, name) in self.structs().enumerate() {
+            members += &format!("{}* cugraft_{i}; ", spelling(name)?);
+            // A compiler describes only the types that it needs to be complete.
+            uses += &format!("cugraft::advance(cugraft_all->cugraft_{i}); ");
+        }
+        unit.line(&format!(
+            "struct {ROOT} {{ {members}}};\nCUGRAFT_PLAIN_KERNEL void cugraft_probe({ROOT}* cugraft_all) {{ {uses}}}"
+        ));
+        Ok(unit)
+    }
+
+    /// The translation unit that ends with the generated entry points.
+    pub(crate) fn unit(&self, prelude: &str, sources: &Sources) -> Result<Unit, Error> {
+        let mut unit = self.opening(prelude, sources)?;
         let mut aliases = Vec::new();
         for (i, name) in self.types.iter().enumerate() {
             unit.checked(
@@ -217,6 +244,16 @@ pub(crate) fn spelling(name: &str) -> Result<&str, Error> {
         _ if is_cpp_name(name) => Ok(name),
         _ => Err(Error::NoSuchType(name.into())),
     }
+}
+
+/// Whether `name` is one of CUDA's numbers or vectors.
+pub(crate) fn is_built_in_type(name: &str) -> bool {
+    let name = name.strip_suffix("_16a").or(name.strip_suffix("_32a")).unwrap_or(name);
+    let scalar = name.strip_suffix(['1', '2', '3', '4']).unwrap_or(name);
+    let integer = scalar.strip_prefix('u').unwrap_or(scalar);
+    ["void", "bool", "unsigned"].contains(&name)
+        || ["float", "double"].contains(&scalar)
+        || ["char", "short", "int", "long", "longlong"].contains(&integer)
 }
 
 /// Whether `name` can only be a name, with a namespace or template arguments, and never code.

@@ -3,11 +3,9 @@
 //! `include/entry.h` makes the compiler store what it knows as data. A cubin and a host library
 //! are both ELF files, so one reader serves both and needs no GPU.
 
-use std::fmt;
+use std::{fmt, sync::Arc};
 
-use object::{Object, ObjectSection, ObjectSymbol, SymbolFlags, SymbolKind, elf};
-
-use crate::Error;
+use crate::Field;
 
 /// What a type's components are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +39,11 @@ pub struct Type {
     pub align: u32,
     /// The name that it was requested by, if it was.
     pub name: Option<String>,
+    /// Whether it is a pointer, as the elements of a `Shape**` are.
+    pub is_pointer: bool,
+    /// The leaves of a struct that was requested by name, in the order of their declaration. Two versions of
+    /// a struct have one layout if their types are equal.
+    pub fields: Option<Arc<[Field]>>,
 }
 
 impl Type {
@@ -52,6 +55,15 @@ impl Type {
     /// Whether a value of this type could hold an address that a signature does not show.
     pub fn may_hold_pointer(&self) -> bool {
         matches!(self.family, Family::Other | Family::Void) && self.align >= 8
+    }
+
+    /// Whether it is a pointer or has one among its fields. A struct that was not requested by name is
+    /// taken to have one if it is aligned for one.
+    pub fn holds_pointer(&self) -> bool {
+        match &self.fields {
+            Some(fields) => fields.iter().any(|field| field.is_pointer),
+            None => self.family == Family::Other && self.align >= 8,
+        }
     }
 }
 
@@ -113,79 +125,11 @@ impl fmt::Display for Parameter {
     }
 }
 
-/// A compiled file, opened for reading.
-pub(crate) struct Image<'a>(object::File<'a>);
+pub(crate) const FACT_BYTES: usize = 28;
 
-impl<'a> Image<'a> {
-    pub(crate) fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
-        object::File::parse(bytes).map(Self).map_err(|e| Error::system("read the compiled kernels", e))
-    }
-
-    /// The list that `cugraft::describe` stored under `symbol`.
-    pub(crate) fn facts(&self, symbol: &str, names: &[String]) -> Result<Vec<Parameter>, Error> {
-        const FACT_BYTES: usize = 24;
-        let missing = || Error::system("read the compiled kernels", format!("no data for {symbol}"));
-        let found = self.0.symbol_by_name(symbol).ok_or_else(missing)?;
-        // The last fact is padding. An empty list is all zeros, which a file need not store.
-        let bytes = found.size().saturating_sub(FACT_BYTES as u64);
-        if bytes == 0 {
-            return Ok(Vec::new());
-        }
-        let section = found.section_index().and_then(|index| self.0.section_by_index(index).ok());
-        let data = section.and_then(|section| section.data_range(found.address(), bytes).ok()?);
-        Ok(data.ok_or_else(missing)?.chunks_exact(FACT_BYTES).map(|fact| decode(fact, names)).collect())
-    }
-
-    /// Whether the kernels use variables outside themselves that they could write. A cubin stores
-    /// every `constexpr` as a variable too, so its `ptx` is asked whether any code names it.
-    pub(crate) fn has_mutable_globals(&self, ptx: Option<&str>) -> bool {
-        let is_used = |name: &str| {
-            let words = ptx.map(|ptx| ptx.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '$'));
-            words.is_none_or(|words| words.filter(|word| *word == name).count() != 1)
-        };
-        // Our own data, string literals, NVRTC's maths tables, and the host's start-up code.
-        const NOT_THE_USERS: [&str; 9] = [
-            "cugraft_",
-            "_ZN7cugraft",
-            "$",
-            "__unnamed",
-            "__cudart_",
-            "completed.",
-            "__dso_handle",
-            "__TMC_END__",
-            "DW.ref.",
-        ];
-        self.0.symbols().any(|symbol| {
-            let section = symbol.section_index().and_then(|index| self.0.section_by_index(index).ok());
-            let section = section.as_ref().and_then(|section| section.name().ok());
-            let is_variable = matches!(section, Some(".data" | ".bss" | ".nv.global" | ".nv.global.init"));
-            let name = symbol.name().unwrap_or_default();
-            // `language.h` marks a `__constant__` so.
-            let is_constant = matches!(symbol.flags(), SymbolFlags::Elf { st_other: elf::STV_PROTECTED, .. });
-            is_variable
-                && !is_constant
-                && symbol.size() > 0
-                && !NOT_THE_USERS.iter().any(|prefix| name.starts_with(prefix))
-                && is_used(name)
-        })
-    }
-
-    /// The functions that would initialise undefined thread-local variables.
-    pub(crate) fn undefined_initialisers(&self) -> Vec<String> {
-        let names =
-            self.0.symbols().filter(ObjectSymbol::is_undefined).filter_map(|symbol| symbol.name().ok());
-        names.filter(|name| name.starts_with("_ZTH")).map(str::to_owned).collect()
-    }
-
-    /// The thread-local variables that are declared and not defined.
-    pub(crate) fn undefined_thread_locals(&self) -> Vec<String> {
-        let wanted = self.0.symbols().filter(|s| s.is_undefined() && s.kind() == SymbolKind::Tls);
-        wanted.filter_map(|symbol| symbol.name().ok().map(str::to_owned)).collect()
-    }
-}
-
-fn decode(fact: &[u8], names: &[String]) -> Parameter {
-    let [passing, family, lanes, bytes, align, named] = std::array::from_fn(|i| {
+/// One `cugraft::Fact`.
+pub(crate) fn decode(fact: &[u8], names: &[String]) -> Parameter {
+    let [passing, family, lanes, bytes, align, named, is_pointer] = std::array::from_fn(|i| {
         u32::from_le_bytes([fact[4 * i], fact[4 * i + 1], fact[4 * i + 2], fact[4 * i + 3]])
     });
     let passing = match passing {
@@ -202,5 +146,7 @@ fn decode(fact: &[u8], names: &[String]) -> Parameter {
         _ => Family::Other,
     };
     let name = named.checked_sub(1).and_then(|index| names.get(index as usize)).cloned();
-    Parameter { passing, element: Type { family, lanes: lanes.max(1), bytes, align, name } }
+    let is_pointer = is_pointer != 0;
+    let element = Type { family, lanes: lanes.max(1), bytes, align, name, is_pointer, fields: None };
+    Parameter { passing, element }
 }

@@ -16,6 +16,7 @@ mod growth;
 mod interruptions;
 mod isosurface;
 mod language;
+mod layouts;
 mod leaks;
 mod library;
 mod limits;
@@ -61,6 +62,7 @@ fn main() -> std::process::ExitCode {
     interruptions::add(&mut suite);
     isosurface::add(&mut suite);
     language::add(&mut suite);
+    layouts::add(&mut suite);
     leaks::add(&mut suite);
     library::add(&mut suite);
     limits::add(&mut suite);

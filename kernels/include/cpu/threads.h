@@ -145,6 +145,7 @@ CUGRAFT_REDUCE(unsigned, and, a & b) CUGRAFT_REDUCE(unsigned, or, a | b) CUGRAFT
 
 #define CUGRAFT_GLOBAL_POINTER(word) (word)
 #define CUGRAFT_EXPORT extern "C" __attribute__((visibility("default")))
+#define CUGRAFT_PLAIN_KERNEL CUGRAFT_EXPORT
 
 #define CUGRAFT_ENTRY(ENTRY, PARAMETERS, THREADS, ...)                                       \
     CUGRAFT_EXPORT __attribute__((flatten)) void ENTRY(cugraft::Block* cugraft_block) {      \

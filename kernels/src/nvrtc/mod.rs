@@ -117,6 +117,18 @@ impl Nvrtc {
         )))
     }
 
+    /// A cubin with debug information.
+    pub(crate) fn describe_types(
+        &self,
+        unit: &str,
+        headers: &[(String, String)],
+        asked: &[String],
+    ) -> Result<Vec<u8>, Error> {
+        // Without the second option, a debug build keeps the functions that no kernel calls.
+        let debug = ["--device-debug", "--extensible-whole-program"].map(String::from);
+        Ok(self.compile(unit, headers, &[asked, &debug].concat(), &[])?.cubin)
+    }
+
     /// `asked` are further options. The output has a symbol for each of `addresses`, such as `&sim::gravity`.
     pub(crate) fn compile(
         &self,
