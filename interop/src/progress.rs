@@ -131,7 +131,10 @@ pub struct Watch(Arc<Mutex<Seen>>);
 struct Seen {
     board: Arc<Board>,
     waiting_at: Option<u64>,
+    on_device_lost: Option<LossHandler>,
 }
+
+type LossHandler = Box<dyn FnOnce(Error) + Send>;
 
 /// A frame, or the steps that run once, whose kernels have begun and not ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -148,7 +151,7 @@ pub struct Running {
 
 impl Watch {
     pub(crate) fn new(board: &Arc<Board>) -> Self {
-        Self(Arc::new(Mutex::new(Seen { board: board.clone(), waiting_at: None })))
+        Self(Arc::new(Mutex::new(Seen { board: board.clone(), waiting_at: None, on_device_lost: None })))
     }
 
     pub(crate) fn follow(&self, board: &Arc<Board>) {
@@ -157,6 +160,17 @@ impl Watch {
 
     pub(crate) fn note_wait(&self, waiting_at: Option<u64>) {
         lock(&self.0).waiting_at = waiting_at;
+    }
+
+    /// Has the ring call `handler` if it is dropped with Vulkan's device lost, before it tears anything down.
+    #[doc(hidden)]
+    pub fn on_device_lost(&self, handler: impl FnOnce(Error) + Send + 'static) {
+        lock(&self.0).on_device_lost = Some(Box::new(handler));
+    }
+
+    pub(crate) fn report_device_lost(&self, error: Error) {
+        let handler = lock(&self.0).on_device_lost.take();
+        handler.into_iter().for_each(|handler| handler(error.clone()));
     }
 
     /// While the host is in a long wait for a GPU to draw, how many frames have been drawn. If that stays the same and

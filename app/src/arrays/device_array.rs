@@ -57,13 +57,12 @@ impl DeviceArray {
         &self.ready
     }
 
-    /// A copy of it on the host. On a GPU it waits for the session's kernels. On the CPU back end, first take a
-    /// [mark](crate::Session::mark) if it is a buffer that frames write: like a scene's own races, that one is not guarded against.
+    /// A copy of it on the host. It first waits for the kernels that the session has launched.
     pub fn to_host(&self) -> Result<Self> {
         let (bytes, pool) = (self.block.bytes(), self.on_host.upgrade().unwrap_or_default());
         let may_pin = pool.len() < MOST_PINNED;
         let block = pool.take(bytes, || self.block.twin_on_host(may_pin))?;
-        // SAFETY: it is host memory of that size, and only the pool has it besides. Only a scene's kernels could be writing this.
+        // SAFETY: it is host memory of that size, and only the pool has it besides. Only the ring writes this array.
         unsafe { self.block.read(std::slice::from_raw_parts_mut(block.address() as *mut u8, bytes)) }?;
         Ok(Self { block, ..self.clone() })
     }

@@ -9,7 +9,7 @@ use super::{
     introduce,
     outputs::{Export, Pictures},
     overlaid::Overlaid,
-    print, say,
+    print, say, say_notes,
 };
 use crate::{
     Error, Options, Picture, Result, Scene, Session,
@@ -71,6 +71,7 @@ impl Run {
         supervise(&session, timeout);
         session.begin_logs(logs)?;
         introduce(&session);
+        say_notes(&mut session);
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} frames, {eta} left")
             .expect("the template is valid");
         let progress =
@@ -143,7 +144,9 @@ impl Run {
 
     /// Does `job`, and tears down. The logs of a job that fails get the frames that were still on their way.
     pub(super) fn carry_out(mut self, job: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        job(&mut self).inspect_err(|_| self.session.salvage())?;
+        let done = job(&mut self).inspect_err(|_| self.session.salvage());
+        self.progress.suspend(|| say_notes(&mut self.session));
+        done?;
         self.session.close()
     }
 

@@ -105,7 +105,11 @@ fn run(line: CommandLine) -> std::result::Result<(), Failure> {
 pub(crate) fn introduce(session: &Session) {
     say(format_args!("{}: {}", session.scene().name(), session.description()));
     session.shortfall().into_iter().for_each(|why| say(format_args!("note: {why}")));
-    session.blueprint.notes.iter().for_each(|note| say(format_args!("note: {note}")));
+}
+
+/// Prints the notes that the session has gathered.
+pub(crate) fn say_notes(session: &mut Session) {
+    session.take_notes().iter().for_each(|note| say(format_args!("note: {note}")));
 }
 
 /// Prints a line of the result. A reader that has gone, as `head` does, is no failure.

@@ -150,6 +150,7 @@ impl Session {
         let slots = self.ring.slots() as u64;
         (self.ring.frames().saturating_sub(slots)..=launched)
             .for_each(|frame| self.renderer.read_counts_of((frame % slots) as usize));
+        self.check_alarms(launched + 1)?;
         let is_whole = !self.is_outgrown();
         let Some(Pending { mut pixels, legends, .. }) = self.captures.pending.pop_front_if(|_| is_whole)
         else {

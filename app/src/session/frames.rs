@@ -168,6 +168,7 @@ impl Session {
             false => self.blueprint.parameters(&inputs, &drawn, &mut self.parameter_block)?,
         }
         let runs_steps = job != Job::Post && !self.is_held;
+        self.alarms.note_launch(self.ring.frames(), inputs.frame);
         let frame = match runs_steps || job == Job::Post {
             true => self.ring.launch_parts(parts, &self.parameter_block)?,
             false => self.ring.launch_again(&self.parameter_block)?,
@@ -195,7 +196,8 @@ impl Session {
             blueprint: &self.blueprint,
         })?;
         self.stats = self.device_times.update(&self.ring, job == Job::Draw);
-        self.collect_plots()?;
+        let alarms = self.check_alarms(u64::MAX);
+        self.collect_plots().and(alarms)?;
         self.collect_spans()?;
         if self.blueprint.program.holds_back_output() && self.printed.elapsed() >= PRINTING {
             self.ring.finish()?;

@@ -60,6 +60,7 @@ impl Session {
         {
             self.renderer.read_report_of((frame % slots) as usize);
         }
+        let _ = self.check_alarms(0);
         let _ = self.collect_plots().and_then(|()| self.collect_spans());
     }
 

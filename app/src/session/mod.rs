@@ -5,6 +5,7 @@ mod device_capture;
 mod frames;
 mod logs;
 mod mouse;
+mod notes;
 mod params;
 mod plots;
 mod read_back;
@@ -71,6 +72,8 @@ pub struct Session {
     mouse: mouse::Track,
     pub(crate) plots: plots::Plots,
     pub(crate) logs: logs::Logs,
+    notes: notes::Notes,
+    alarms: notes::Alarms,
     /// Whether the buffers have the last frame's results, and whether that frame is being drawn again in place of the next.
     has_geometry: bool,
     is_held: bool,
@@ -176,6 +179,8 @@ impl Session {
             mouse: Default::default(),
             plots: Default::default(),
             logs: Default::default(),
+            notes: Default::default(),
+            alarms: Default::default(),
             has_geometry: false,
             is_held: false,
             printed: Instant::now(),
@@ -190,6 +195,7 @@ impl Session {
             device,
             compute,
         };
+        session.note_plan();
         session.load_files().map(|()| session)
     }
 
@@ -227,10 +233,13 @@ impl Session {
         self.mouse.now = Some(mouse);
     }
 
-    /// Changes how frames are launched. The scene's state carries on.
+    /// Changes how frames are launched. The scene's state carries on. Where the driver lacks a node that the scene's graph
+    /// needs, `stream` runs in place of `graph`, and a [note](Self::take_notes) says so.
     pub fn set_launch_mode(&mut self, mode: LaunchMode) -> Result<()> {
         self.renderer.forget_commands();
-        Ok(self.ring.set_mode(mode)?)
+        self.ring.set_mode(mode)?;
+        self.note_plan();
+        Ok(())
     }
 
     /// Draws with another rasteriser, or with or without a wireframe. If that is refused, all stays as it was.

@@ -33,11 +33,11 @@ impl Session {
         Ok(self.plots.rows.iter().map(|row| (row.frame, row.values[index])).collect())
     }
 
-    /// A frame that may have been cut short gives no row.
+    /// A frame that may have been cut short or wrong gives no row.
     pub(super) fn collect_plots(&mut self) -> Result<()> {
         let (is_whole, plots) = (!self.is_outgrown(), &mut self.plots);
         for row in self.renderer.rows.drain(..).filter(|_| is_whole) {
-            if row.frame < plots.next {
+            if row.frame < plots.next || !self.alarms.is_sound(row.frame) {
                 continue;
             }
             self.logs.csv.iter_mut().try_for_each(|csv| {

@@ -103,12 +103,14 @@ impl Session {
             self.ring.finish()?;
             check_validation(self.device.instance().validation_log())?;
             self.renderer.read_reports();
-            self.collect_plots()?;
+            let alarms = self.check_alarms(u64::MAX);
+            self.collect_plots().and(alarms)?;
             self.collect_spans()?;
             if !self.is_outgrown() {
                 return Ok(has_grown);
             }
             let replays = self.recipe.replays(frame);
+            self.note_growth(replays);
             self.grow(replays)?;
             if replays {
                 self.replay(frame)?;
@@ -123,6 +125,24 @@ impl Session {
             .iter()
             .zip(&self.renderer.needed)
             .any(|(size, &needed)| i64::from(needed) > size.value)
+    }
+
+    fn note_growth(&mut self, replays: bool) {
+        let consequence = match (replays, self.recipe.is_fed) {
+            (true, _) => "the scene runs again from frame 0",
+            (false, false) => "the last few frames had only a part of their results",
+            (false, true) => return,
+        };
+        for (size, &needed) in self.blueprint.growing.iter().zip(&self.renderer.needed) {
+            if i64::from(needed) > size.value {
+                let name = &size.size;
+                self.notes.add_once(&format!("{name}: {consequence}"), || {
+                    format!(
+                        "size `{name}` has grown to hold {needed}, so {consequence}; a larger default avoids that"
+                    )
+                });
+            }
+        }
     }
 
     fn grow(&mut self, is_afresh: bool) -> Result<()> {
@@ -160,6 +180,7 @@ impl Session {
         }
         (self.blueprint, *kernels) = (blueprint, loaded);
         self.has_geometry &= !is_afresh;
+        self.note_plan();
         Ok(is_afresh)
     }
 

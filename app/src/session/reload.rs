@@ -76,8 +76,9 @@ impl Session {
     pub fn reset(&mut self) -> Result<()> {
         let first = Inputs { params: &self.params, fps: self.fps, ..Inputs::NONE };
         rehearse(&self.blueprint, first, self.renderer.target().size())?;
-        self.finish()?;
+        self.finish_for_restart()?;
         self.rebuild(true)?;
+        self.alarms = Default::default();
         self.recipe.forget_history(true);
         self.renderer.fit_afresh();
         self.plots.start_again();
@@ -101,7 +102,7 @@ impl Session {
         Built { scene, mut blueprint, setting }: Built,
         is_another: bool,
     ) -> Result<()> {
-        self.finish()?;
+        self.finish_for_restart()?;
         let Builder { compiler, setting: mut current } = self.recipe.builder.clone();
         current.grown.retain(|_, _| !is_another);
         if setting != current {
@@ -147,7 +148,10 @@ impl Session {
         }
         if is_another {
             self.plots.start_again();
+            self.notes = Default::default();
         }
+        self.alarms = Default::default();
+        self.note_plan();
         self.renderer.needed.fill(0);
         self.renderer.follow_growth(&self.blueprint)?;
         self.load_files()?;

@@ -1,23 +1,21 @@
 //! Finds the step that failed on a GPU. A graph does not tell, and marking each step would slow every frame. So the scene
-//! runs again with its steps marked, in another process because a fault ruins a context.
+//! runs again with its steps marked.
+//!
+//! The second run replaces this process by `exec`. That ends the first run's context, and any stuck kernel with it, before
+//! the second begins. It runs in the `blocking` mode, so neither side is left waiting on a semaphore if it sticks too.
 
 use std::{
     env,
     ffi::OsString,
+    os::unix::process::CommandExt,
     process::{Command, Stdio},
     sync::atomic::{AtomicBool, Ordering},
-    thread,
     time::{Duration, Instant},
 };
 
-use crate::{
-    Options, Result, Scene, Session,
-    cli::{print, say},
-    devices::Compute,
-};
+use crate::{Options, Result, Scene, Session, cli::say, devices::Compute};
 
-/// How long the second run may take with its start, which is slow on a busy machine; without that; and for one frame.
-const WITH_START: Duration = Duration::from_secs(40);
+/// How long the second run may take, and one frame of it. The latter is well inside a display's watchdog.
 const PATIENCE: Duration = Duration::from_secs(8);
 const TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -33,6 +31,7 @@ impl Search {
         let flags = [
             "find-step".into(),
             "--backend=cuda".into(),
+            "--launch=blocking".into(),
             format!("--device={}", device.uuid),
             format!("--resolution={width}x{height}"),
             format!("--fps={}", session.fps),
@@ -42,42 +41,40 @@ impl Search {
         Some(Self(flags.chain([scene.given.clone().into()]).collect()))
     }
 
+    /// Becomes the second run, which ends with status 1. It returns only if that cannot start.
     pub(super) fn run(&self) {
-        let search = || {
-            let mut command = Command::new(env::current_exe()?);
-            let mut child = command
-                .args(&self.0)
-                .stdin(Stdio::null())
-                .stdout(Stdio::piped())
-                .stderr(Stdio::null())
-                .spawn()?;
-            let began = Instant::now();
-            while child.try_wait()?.is_none() && began.elapsed() < WITH_START {
-                thread::sleep(Duration::from_millis(20));
-            }
-            child.kill().and_then(|()| child.wait_with_output())
-        };
         say("note: running the scene again, to find the step");
-        let output = search().map_or(String::new(), |output| String::from_utf8_lossy(&output.stdout).into());
-        match output.lines().find_map(|line| line.strip_prefix(ANSWER)) {
-            Some(culprit) => say(format_args!("note: it is {culprit}")),
-            None => say("note: it did not happen again in time"),
-        }
+        let cause = close_descriptors_on_exec().and_then(|()| env::current_exe()).map_or_else(
+            |cause| cause,
+            |program| Command::new(program).args(&self.0).stdin(Stdio::null()).stdout(Stdio::null()).exec(),
+        );
+        say(format_args!("note: it cannot run again: {cause}"));
     }
 }
 
-/// It tells the answer from what kernels print.
-const ANSWER: &str = "cugraft found: ";
+/// A descriptor of the driver's that stayed open would keep the first run's context alive.
+fn close_descriptors_on_exec() -> std::io::Result<()> {
+    for entry in std::fs::read_dir("/proc/self/fd")? {
+        if let Some(descriptor @ 3..) = entry?.file_name().to_str().and_then(|name| name.parse().ok()) {
+            // SAFETY: it sets only a flag, and fails on a descriptor that has been closed since.
+            unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
+        }
+    }
+    Ok(())
+}
 
 pub(super) fn is_searching() -> bool {
     IS_SEARCHING.load(Ordering::Relaxed)
 }
 
 pub(super) fn answer(culprit: Option<String>) {
-    culprit.into_iter().for_each(|culprit| drop(print(format_args!("\n{ANSWER}{culprit}"))));
+    match culprit {
+        Some(culprit) => say(format_args!("note: it is {culprit}")),
+        None => say("note: it did not happen again in time"),
+    }
 }
 
-/// The second run. The supervisor gives the answer when it fails.
+/// The second run. The supervisor gives the answer when it ends.
 pub(crate) fn run(scene: &Scene, options: &Options) -> Result<()> {
     IS_SEARCHING.store(true, Ordering::Relaxed);
     let (mut session, began) = (Session::new(scene, options)?, Instant::now());

@@ -12,7 +12,7 @@ use std::{
 use libc::{SIGABRT, SIGBUS, SIGHUP, SIGINT, SIGSEGV, SIGTERM};
 use signal_hook::low_level;
 
-use crate::{Error, Result, cli::say, output::unfinished};
+use crate::{cli::say, output::unfinished};
 
 const STOPS: [c_int; 3] = [SIGINT, SIGTERM, SIGHUP];
 const CRASHES: [c_int; 3] = [SIGSEGV, SIGBUS, SIGABRT];
@@ -53,11 +53,6 @@ pub(super) fn received() -> Option<c_int> {
     Some(RECEIVED.load(Ordering::Relaxed) as c_int).filter(|&signal| signal != 0)
 }
 
-/// An error once a signal has asked the command to stop.
-pub(crate) fn interruption() -> Result<()> {
-    received().map_or(Ok(()), |_| Err(Error::new("the run has been stopped")))
-}
-
 /// Dies of it, so that a shell's loop stops too.
 pub(super) fn end_by(signal: c_int) -> ! {
     say(format_args!("stopped by {}", low_level::signal_name(signal).unwrap_or("a signal")));
@@ -79,7 +74,7 @@ pub(crate) fn catch_crashes() {
     }
 }
 
-/// A drawn buffer lies among Vulkan's own memory, so a stray write there shows only later, and elsewhere.
+/// A stray write that lands beyond a buffer's guard regions shows only later, and elsewhere.
 pub(super) fn blame_crashes_on(scene: &str) {
     let words = format!(
         "error: scene `{scene}`: the program crashed, which a kernel that writes outside its buffers can cause on the CPU\n  \

@@ -13,8 +13,14 @@ const MOMENT: (Duration, u32) = (Duration::from_millis(300), 3);
 
 /// Adds the next mode's bar. Returns whether any is left.
 pub(super) fn take_turn(twin: &mut Session, bars: &mut Bars) -> Result<bool> {
-    let Some(&mode) = LaunchMode::ALL.get(bars.all.len()) else { return Ok(false) };
-    twin.set_launch_mode(mode)?;
+    let mut remaining = LaunchMode::ALL.iter();
+    if let Some(last) = bars.all.last() {
+        remaining.find(|&&mode| mode == last.mode);
+    }
+    let Some(&wanted) = remaining.next() else { return Ok(false) };
+    twin.set_launch_mode(wanted)?;
+    // A driver that lacks a node runs `stream` in place of `graph`.
+    let mode = twin.ring.mode();
     let mut run = |(least, fewest): (Duration, u32)| {
         let (began, mut frames, mut host) = (Instant::now(), 0, Duration::ZERO);
         while frames < fewest || began.elapsed() < least {
@@ -25,5 +31,5 @@ pub(super) fn take_turn(twin: &mut Session, bars: &mut Bars) -> Result<bool> {
     };
     run(WARM_UP)?;
     bars.all.push(run(MOMENT)?);
-    Ok(bars.all.len() < LaunchMode::ALL.len())
+    Ok(Some(&mode) != LaunchMode::ALL.last())
 }

@@ -262,9 +262,9 @@ impl Ring {
         self.mode
     }
 
-    /// Why the plan cannot run as a graph here, if it cannot.
-    pub fn missing_node(&self) -> Option<Error> {
-        self.check_nodes(&self.batched.plan).err()
+    /// Why the mode that runs is not the one that was asked for, if it is not.
+    pub fn fallback(&self) -> Option<Error> {
+        self.check_nodes(&self.batched.plan).err().filter(|_| self.mode != self.wanted_mode)
     }
 
     /// How many frames the host may be ahead.

@@ -3,7 +3,7 @@
 use std::{sync::atomic::Ordering, time::Duration};
 
 use super::Ring;
-use crate::vulkan::Timeline;
+use crate::{Cause, vulkan::Timeline};
 
 /// How long each side has to finish, after a failure.
 const LIMIT: Duration = Duration::from_secs(3);
@@ -15,7 +15,10 @@ impl Drop for Ring {
         if self.was_interrupted.load(Ordering::Relaxed) && !self.events.is_any_awaited() {
             self.watch.stop_loops();
         }
-        if self.finish().is_err() {
+        if let Err(error) = self.finish() {
+            if error.cause() == Cause::DeviceLost {
+                self.watch.report_device_lost(error);
+            }
             self.watch.stop_loops();
             self.signal_for_the_failed_side();
             self.bridge.engine.drain(LIMIT);

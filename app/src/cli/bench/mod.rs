@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use diverted::Diverted;
 
-use super::{arguments::Bench, introduce, print};
+use super::{arguments::Bench, introduce, print, say_notes};
 use crate::{FrameStats, LaunchMode, Options, Result, Scene, Session, supervisor};
 
 const TURNS: u64 = 4;
@@ -27,10 +27,16 @@ pub(super) fn run(arguments: &Bench) -> Result<()> {
         // A picture that is waited for ends its batch.
         let options = options.clone().launch(mode);
         let options = if arguments.read_back { options.batch(1) } else { options };
-        let run = Run::start(&scene, &options, arguments)?;
+        let mut run = Run::start(&scene, &options, arguments)?;
         let is_batched = run.session.ring.batch() > 1;
         if runs.is_empty() {
             introduce(&run.session);
+            say_notes(&mut run.session);
+        }
+        // The driver lacks a node, so this is `stream`, which has a row of its own.
+        let actual = run.session.ring.mode();
+        if actual != mode && (arguments.launch.is_empty() || arguments.launch.contains(&actual)) {
+            continue;
         }
         runs.push(run);
         if is_batched {
