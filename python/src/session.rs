@@ -6,7 +6,7 @@ use cugraft::{
     Backend, CaptureOptions, Options, Raster, Scene, Source, Window,
     interop::{Mark, cuda::RawStream},
 };
-use pyo3::{exceptions::PyValueError, prelude::*, types::PyByteArray};
+use pyo3::{exceptions::{PyRuntimeWarning, PyValueError}, prelude::*, types::PyByteArray};
 
 use crate::{
     array::Array,
@@ -102,9 +102,16 @@ impl Running {
 
 impl Session {
     fn with<T: Send>(&self, py: Python, act: impl FnOnce(&mut Running) -> Outcome<T> + Send) -> PyResult<T> {
-        released(py, || {
-            act(turn(&self.0)?.as_mut().ok_or_else(|| PyValueError::new_err("it has been closed"))?)
-        })
+        let mut notes = Vec::new();
+        let result = released(py, || {
+            let mut guard = turn(&self.0)?;
+            let running = guard.as_mut().ok_or_else(|| PyValueError::new_err("it has been closed"))?;
+            let result = act(running);
+            notes = running.session().take_notes();
+            result
+        });
+        let warned = warn_of(py, notes);
+        result.and_then(|result| warned.map(|()| result))
     }
 
     /// Does the writes and then `act`, after the work that `streams` and the arrays' own streams have. If anything is
@@ -139,6 +146,16 @@ impl Session {
             result.and_then(|result| Ok(handed.map(|()| result)?))
         })
     }
+}
+
+/// Gives a session's notes to Python as warnings.
+fn warn_of(py: Python, notes: Vec<String>) -> PyResult<()> {
+    // The caller's line is two frames up, past the package's own.
+    const STACK_LEVEL: i32 = 2;
+    for note in notes {
+        py.import("warnings")?.call_method1("warn", (note, py.get_type::<PyRuntimeWarning>(), STACK_LEVEL))?;
+    }
+    Ok(())
 }
 
 /// The package closes it first, unless it is in a forked child.
@@ -307,9 +324,11 @@ impl Session {
 
     /// If its frames have not ended after `patience` seconds, it is left to them and never freed.
     fn close(&self, py: Python, patience: Option<f64>) -> PyResult<()> {
-        let close = || {
+        let mut notes = Vec::new();
+        let mut close = || {
             let mut place = turn(&self.0)?;
             let finished = place.iter_mut().try_for_each(|running| running.session().finish());
+            notes.extend(place.iter_mut().flat_map(|running| running.session().take_notes()));
             if finished.is_err() && is_interrupted() {
                 std::mem::forget(place.take_if(|_| patience.is_some()));
             } else {
@@ -318,8 +337,10 @@ impl Session {
             }
             Ok(finished?)
         };
-        released(py, || {
-            patience.map_or_else(close, |seconds| for_at_most(Duration::from_secs_f64(seconds), close))
-        })
+        let closed = released(py, || match patience {
+            Some(seconds) => for_at_most(Duration::from_secs_f64(seconds), close),
+            None => close(),
+        });
+        closed.and(warn_of(py, notes))
     }
 }

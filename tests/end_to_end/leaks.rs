@@ -1,9 +1,13 @@
-//! Long runs leave the GPU's memory, the host's and the open descriptors flat.
+//! Long runs leave the live allocations, the host's memory and the open descriptors flat.
 
-use std::fs;
+use std::{
+    alloc::{GlobalAlloc, Layout, System},
+    fs,
+    sync::atomic::{AtomicIsize, Ordering},
+};
 
 use cugraft::{Backend, Options, Scene, Session};
-use cugraft_interop::cuda::Device;
+use cugraft_interop::live_objects;
 
 use crate::{
     register,
@@ -11,7 +15,40 @@ use crate::{
 };
 
 pub fn add(suite: &mut Suite) {
-    register!(suite.on_each_backend(&[]): five_hundred_reloads_leave_nothing, a_long_run_leaves_nothing);
+    register!(suite.on_each_backend(&[]): five_hundred_reloads_leave_nothing, a_long_run_leaves_nothing, one_kept_picture_shows);
+}
+
+static HEAP_BLOCKS: AtomicIsize = AtomicIsize::new(0);
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+// SAFETY: every call goes to the system's allocator as it is.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        HEAP_BLOCKS.fetch_add(1, Ordering::Relaxed);
+        // SAFETY: the caller's promise.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        HEAP_BLOCKS.fetch_add(1, Ordering::Relaxed);
+        // SAFETY: the caller's promise.
+        unsafe { System.alloc_zeroed(layout) }
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, bytes: usize) -> *mut u8 {
+        // SAFETY: the caller's promise.
+        unsafe { System.realloc(block, layout, bytes) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        HEAP_BLOCKS.fetch_sub(1, Ordering::Relaxed);
+        // SAFETY: the caller's promise.
+        unsafe { System.dealloc(block, layout) }
+    }
 }
 
 #[derive(Debug)]
@@ -22,8 +59,10 @@ struct Usage {
     descriptors: usize,
     mappings: i64,
     threads: usize,
-    /// All of the GPU's, by CUDA's count, so Vulkan's too.
-    gpu_kib: i64,
+    /// The allocations and handles of CUDA's, Vulkan's and the CPU back end's that cugraft holds.
+    live_objects: usize,
+    /// Rust's own allocations.
+    heap_blocks: isize,
 }
 
 /// The size of a line of `/proc/self/maps`.
@@ -36,14 +75,6 @@ fn usage(session: &mut Session) -> Usage {
     session.finish().unwrap();
     let (count, text) =
         (|path| fs::read_dir(path).unwrap().count(), |path| fs::read_to_string(path).unwrap());
-    let gpu = || {
-        Device::first()
-            .unwrap()
-            .context()
-            .mem_get_info()
-            .map(|(free, all)| (all - free) as i64 >> 10)
-            .unwrap()
-    };
     Usage {
         host_kib: text("/proc/self/status")
             .split("VmRSS:")
@@ -62,7 +93,8 @@ fn usage(session: &mut Session) -> Usage {
         descriptors: count("/proc/self/fd"),
         mappings: text("/proc/self/maps").lines().count() as i64,
         threads: count("/proc/self/task"),
-        gpu_kib: if session.backend() == Backend::Cuda { gpu() } else { 0 },
+        live_objects: live_objects(),
+        heap_blocks: HEAP_BLOCKS.load(Ordering::Relaxed),
     }
 }
 
@@ -77,11 +109,24 @@ fn stays_flat(mut session: Session, mut round: impl FnMut(&mut Session)) -> Sess
             && last.mappings < first.mappings + 40,
         "{all:#?}"
     );
-    // Other tests may share the GPU, and come and go. A leak would show in every round.
-    let gpu_rises = all[1..].windows(2).filter(|pair| pair[1].gpu_kib > pair[0].gpu_kib).count();
+    assert!(all[1..].iter().all(|it| it.live_objects == first.live_objects), "{all:#?}");
+    // The thread pool's queues come and go, by a few blocks.
+    assert!(last.heap_blocks < first.heap_blocks + 10, "{all:#?}");
     let pool = last.driver_kib - first.driver_kib;
-    assert!(pool <= 12 << 10 && last.host_kib - pool < first.host_kib + 3000 && gpu_rises < 9, "{all:#?}");
+    assert!(pool <= 12 << 10 && last.host_kib - pool < first.host_kib + 3000, "{all:#?}");
     session
+}
+
+/// The count is exact: it notices one allocation, and returns to where it was before the session.
+fn one_kept_picture_shows(backend: Backend) {
+    let before = live_objects();
+    let scene = Scene::from_text("any", &format!("steps = []\n{ANY_DRAW}")).unwrap();
+    let mut session = Session::new(&scene, &small(backend).batch(1)).unwrap();
+    let picture = session.capture_on_device(&Default::default()).unwrap().rgb().to_host().unwrap();
+    session.close().unwrap();
+    assert!(live_objects() > before);
+    drop(picture);
+    assert_eq!(live_objects(), before);
 }
 
 /// The validation layer keeps records of its own, so it is off.

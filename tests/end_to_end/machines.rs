@@ -52,7 +52,10 @@ fn a_driver_that_cannot_be_used_is_named() {
         ),
         (10020, 100, 0, ["CPU back end", "NVIDIA's driver sees none"]),
         (12040, 803, 1, ["CUDA_ERROR_SYSTEM_DRIVER_MISMATCH", "restart the machine"]),
-        (0, 34, 0, ["CPU back end", "NVIDIA's driver (libcuda) is not installed"]),
+        match Driver::load().unwrap() {
+            None => (0, 34, 0, ["CPU back end", "libcuda.so is only the CUDA toolkit's stub"]),
+            Some(_) => (0, 34, 1, ["libcuda.so is the CUDA toolkit's stub", "hides NVIDIA's driver"]),
+        },
     ] {
         let driver = stand_in(
             "cuda.cpp",
@@ -128,11 +131,9 @@ fn a_gpu_pairs_however_it_is_listed() {
 /// As on a laptop or under WSL2. The picture must be the one that shared memory gives.
 fn cuda_works_beside_another_devices_vulkan() {
     let (folder, x) = (folder_with(&[]), Xvfb::start());
-    let drivers = fs::read_dir("/usr/share/vulkan/icd.d").unwrap().map(|entry| entry.unwrap().path());
-    let lavapipe = drivers.into_iter().find(|path| path.to_string_lossy().contains("lvp_icd")).unwrap();
     let apart = |arguments: &str| {
         let mut command = cugraft(folder.path(), arguments);
-        command.envs(["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].map(|variable| (variable, &lavapipe)));
+        command.envs(xvfb::only_lavapipe());
         let said = expect(0, command.env("DISPLAY", &x.display)).stderr;
         assert_contains(
             &said,

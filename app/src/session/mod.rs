@@ -1,6 +1,7 @@
 //! A running scene: its blueprint, the ring that computes it and the renderer that draws it.
 
 mod capture;
+mod carry_over;
 mod device_capture;
 mod frames;
 mod logs;

@@ -2,7 +2,7 @@
 
 use cugraft_interop::Kernels;
 
-use super::{Builder, Session, check_validation, frames::Job, mouse::Track};
+use super::{Builder, Session, carry_over::obstacle_to_resizing, check_validation, frames::Job, mouse::Track};
 use crate::{Error, Result, Scene, blueprint::Blueprint, render::RasterChoice};
 
 /// A window runs its scene again only this soon after the start, which covers the steps that run once.
@@ -169,7 +169,14 @@ impl Session {
     fn replace_plan(&mut self, is_afresh: bool) -> Result<bool> {
         let Recipe { scene, builder: Builder { compiler, setting }, kernels, .. } = &mut self.recipe;
         let blueprint = Blueprint::new(scene, compiler, setting, Some(&self.blueprint))?;
-        let is_afresh = is_afresh || blueprint.needs_setting_up_after(&self.blueprint);
+        let obstacle = if is_afresh {
+            None
+        } else if blueprint.needs_setting_up_after(&self.blueprint) {
+            Some("a step that runs once fills a buffer whose size has changed".into())
+        } else {
+            obstacle_to_resizing(&self.blueprint, &blueprint)
+        };
+        let is_afresh = is_afresh || obstacle.is_some();
         let is_same = !is_afresh && blueprint.request == self.blueprint.request;
         let loaded = if is_same { kernels.clone() } else { self.compute.load(&blueprint.program)? };
         self.renderer.forget_commands();
@@ -181,6 +188,9 @@ impl Session {
         (self.blueprint, *kernels) = (blueprint, loaded);
         self.has_geometry &= !is_afresh;
         self.note_plan();
+        if let Some(why) = obstacle.filter(|_| self.frame > 0) {
+            self.notes.add_once(&why, || format!("every buffer starts again, because {why}"));
+        }
         Ok(is_afresh)
     }
 

@@ -1,14 +1,14 @@
 //! Goes on with another version of a running scene, or starts it again.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
-use cugraft_interop::{Block, Step};
+use cugraft_interop::Block;
 use cugraft_kernels::Compiler;
 
-use super::{Session, mouse::Track};
+use super::{Session, carry_over::CarryOver, mouse::Track};
 use crate::{
     Result, Scene,
-    blueprint::{Blueprint, Setting, buffers::Buffer, varying::Real},
+    blueprint::{Blueprint, Setting, varying::Real},
     render::{
         Renderer,
         camera::{Home, Orbit},
@@ -64,8 +64,10 @@ fn work_out(blueprint: &Blueprint, inputs: &Inputs) -> Result<()> {
 impl Session {
     /// Goes on with another version of the scene. If that is refused, the old one still runs.
     ///
-    /// The frame's number, the view unless `up` changes, and sliders that have been moved stay. So does each buffer that frames write, if its name,
-    /// type, count and file are as they were, and the step that first fills it fills no buffer whose count has changed. All other buffers start again, and the steps that run once fill them.
+    /// The frame's number, the view unless `up` changes, and sliders that have been moved stay. So does each buffer that frames
+    /// write, if its name, layout, count and file are as they were and it holds no pointers. One that is first filled along with
+    /// a buffer that has another count or pointers does not. All other buffers start again, and the steps that run once fill them.
+    /// A [note](Self::take_notes) names the state that starts again.
     pub fn reload(&mut self, scene: &Scene) -> Result<()> {
         let built = self.recipe.builder.build(scene.clone())?;
         self.adopt(built, false)
@@ -115,17 +117,14 @@ impl Session {
         let renderer =
             || Renderer::new(&self.device, &blueprint, self.ring.slots(), (self.recipe.raster, size));
         let renderer = (!self.renderer.suits(&blueprint)).then(renderer).transpose()?;
+        let mut carry_over = CarryOver::default();
+        if !is_another {
+            carry_over = CarryOver::for_reload(&self.blueprint, &blueprint, |id| Ok(self.ring.read(id)?))?;
+        }
         let mut kept = Vec::new();
-        for new in blueprint.buffers.iter().filter(|_| !is_another) {
-            if let Some(old) = self
-                .blueprint
-                .buffers
-                .find(&new.name.value)
-                .filter(|old| carries_on((&self.blueprint, old), (&blueprint, new)))
-            {
-                let saved = self.ring.save(old.id).map(Kept::OnDevice);
-                kept.push((new.id, saved.or_else(|_| self.ring.read(old.id).map(Kept::OnHost))?));
-            }
+        for &(old, new) in &carry_over.kept {
+            let saved = self.ring.save(old).map(Kept::OnDevice);
+            kept.push((new, saved.or_else(|_| self.ring.read(old).map(Kept::OnHost))?));
         }
         self.renderer.forget_commands();
         self.ring.restart(kernels.clone(), &blueprint.plan)?;
@@ -158,6 +157,7 @@ impl Session {
         if self.frame == 0 {
             return Ok(());
         }
+        carry_over.note().into_iter().for_each(|note| self.notes.add(note));
         // They see what they saw at the start, so that a table made from the first state is the same.
         let view = self.view()?;
         let inputs = Inputs { params: &self.params, frame: 0, fps: self.fps, view: self.view_inputs(&view) };
@@ -178,15 +178,11 @@ impl Session {
 
     /// A slider that is still at its default follows the file.
     fn params_for(&self, blueprint: &Blueprint, is_another: bool) -> Vec<f64> {
-        let moved = self
-            .blueprint
-            .params
-            .iter()
-            .zip(&self.params)
-            .filter(|(old, value)| !is_another && old.default != **value);
+        let current = self.blueprint.params.iter().zip(&self.params);
+        let moved = current.filter(|(old, value)| !is_another && old.default != **value);
+        let moved: HashMap<_, _> = moved.map(|(old, &value)| (&old.name, value)).collect();
         let value = |new: &crate::blueprint::Param| {
-            let kept = moved.clone().find(|(old, value)| old.name == new.name && new.check(**value).is_ok());
-            kept.map_or(new.default, |(_, value)| *value)
+            moved.get(&new.name).copied().filter(|&value| new.check(value).is_ok()).unwrap_or(new.default)
         };
         blueprint.params.iter().map(value).collect()
     }
@@ -197,28 +193,4 @@ impl Session {
             self.blueprint.buffers.iter().filter_map(|buffer| Some((buffer.id, buffer.contents.as_ref()?)));
         files.try_for_each(|(id, contents)| Ok(self.ring.write(id, &contents.bytes)?))
     }
-}
-
-/// Whether a buffer is state whose shape is unchanged.
-fn carries_on(old: (&Blueprint, &Buffer), new: (&Blueprint, &Buffer)) -> bool {
-    let is_written = |(blueprint, buffer): (&Blueprint, &Buffer)| {
-        let steps = || blueprint.plan.steps().iter().chain(blueprint.plan.post_steps());
-        let named = steps().flat_map(|step| step.accesses()).filter(|(id, _)| *id == buffer.id);
-        // Only a buffer that no step names is taken to be reached through a stored pointer.
-        named.map(|(_, writes)| writes).max().unwrap_or_else(|| steps().any(|step| step.may_write(buffer.id)))
-    };
-    let is_scratch = old.1.rewritten || new.1.rewritten || new.1.name.value.starts_with('#');
-    !is_scratch
-        && (&old.1.element, old.1.count, &old.1.contents) == (&new.1.element, new.1.count, &new.1.contents)
-        && (is_written(old) || is_written(new))
-        && !starts_with_a_resized_buffer(old.0, new)
-}
-
-/// What one step fills belongs together: one buffer may hold indices into another.
-fn starts_with_a_resized_buffer(earlier: &Blueprint, (blueprint, buffer): (&Blueprint, &Buffer)) -> bool {
-    let writes = |step: &Step, buffer: &Buffer| step.accesses().contains(&(buffer.id, true));
-    let is_resized =
-        |new: &&Buffer| earlier.buffers.find(&new.name.value).is_some_and(|old| old.count != new.count);
-    let mut fillers = blueprint.plan.setup_steps().iter().filter(|step| writes(step, buffer));
-    fillers.any(|step| blueprint.buffers.iter().filter(is_resized).any(|resized| writes(step, resized)))
 }

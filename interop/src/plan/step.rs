@@ -194,6 +194,14 @@ impl Step {
         self.block
     }
 
+    /// The index of the kernel that it launches, if it launches one.
+    pub fn kernel(&self) -> Option<usize> {
+        match self.routine {
+            Routine::Kernel(index) if self.control.is_none() => Some(index),
+            _ => None,
+        }
+    }
+
     /// The kernel's arguments.
     pub fn arguments(&self) -> &[Argument] {
         &self.arguments
@@ -236,7 +244,9 @@ impl Step {
         limits::check_launch(format_args!("step `{}`", self.name), self.grid, self.block)
     }
 
-    pub(crate) fn is_exclusive(&self) -> bool {
+    /// Whether it or a step inside it is [exclusive](Self::exclusive).
+    #[doc(hidden)]
+    pub fn is_exclusive(&self) -> bool {
         self.exclusive || self.bodies.iter().flatten().any(Self::is_exclusive)
     }
 

@@ -29,6 +29,13 @@ pub fn lavapipe() -> Option<usize> {
         .position(|adapter| adapter.name.starts_with("llvmpipe"))
 }
 
+/// The variables that hide every Vulkan driver but lavapipe from a process.
+pub fn only_lavapipe() -> [(&'static str, std::path::PathBuf); 2] {
+    let mut drivers = fs::read_dir("/usr/share/vulkan/icd.d").unwrap().map(|entry| entry.unwrap().path());
+    let lavapipe = drivers.find(|path| path.to_string_lossy().contains("lvp_icd")).unwrap();
+    ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].map(|variable| (variable, lavapipe.clone()))
+}
+
 pub struct Xvfb {
     _server: Running,
     folder: TempDir,
