@@ -41,32 +41,40 @@ fn conflict(a: &Accesses, b: &Accesses) -> bool {
     a.1 || b.1 || a.0.iter().any(|x| b.0.iter().any(|y| x.0 == y.0 && (x.1 || y.1)))
 }
 
+/// A bit for each step.
+type Bits = [u128; 3];
+
+fn union(a: Bits, b: Bits) -> Bits {
+    std::array::from_fn(|word| a[word] | b[word])
+}
+
 /// For each step, a bit for every earlier step that it follows through `edge`s.
-fn closure(steps: usize, edge: impl Fn(usize, usize) -> bool) -> Vec<u128> {
+fn closure(steps: usize, edge: impl Fn(usize, usize) -> bool) -> Vec<Bits> {
     let mut before = Vec::new();
     for later in 0..steps {
-        before.push(
-            (0..later)
-                .filter(|&earlier| edge(earlier, later))
-                .fold(0, |all, earlier| all | before[earlier] | 1 << earlier),
-        );
+        let mut all = Bits::default();
+        for earlier in (0..later).filter(|&earlier| edge(earlier, later)) {
+            all = union(all, before[earlier]);
+            all[earlier / 128] |= 1 << (earlier % 128);
+        }
+        before.push(all);
     }
     before
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 100, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn edges_order_exactly_the_steps_that_conflict(
-        steps in vec((vec((0..6usize, prop::bool::weighted(0.3)), 0..4), prop::bool::weighted(0.03)), 0..100),
+        steps in vec((vec((0..6usize, prop::bool::weighted(0.3)), 0..4), prop::bool::weighted(0.03)), 0..384),
     ) {
         let edges = Step::dependencies(plan_of(&steps).steps());
         let order = closure(steps.len(), |earlier, later| edges[later].contains(&earlier));
         prop_assert_eq!(&order, &closure(steps.len(), |earlier, later| conflict(&steps[earlier], &steps[later])));
         for direct in &edges {
-            let implied = direct.iter().fold(0, |all, &step| all | order[step]);
-            prop_assert!(direct.iter().all(|&step| implied >> step & 1 == 0), "an edge in {direct:?} is implied by another");
+            let implied = direct.iter().fold(Bits::default(), |all, &step| union(all, order[step]));
+            prop_assert!(direct.iter().all(|&step| implied[step / 128] >> (step % 128) & 1 == 0), "an edge in {direct:?} is implied by another");
         }
     }
 }

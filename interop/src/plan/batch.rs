@@ -1,5 +1,7 @@
 //! Fits a plan to hand several frames to Vulkan at a time. Each of those frames needs its own copy of all that is drawn.
 
+use std::collections::{HashMap, HashSet};
+
 use super::{Alarm, Argument, BufferId, BufferSpec, Control, Plan, Routine, Sharing, Step};
 
 /// The fewest copies of a rotating buffer. Two let one be drawn while the other is written.
@@ -22,7 +24,7 @@ pub(crate) struct Batched {
     /// The steps with numbers below this are those of frames.
     pub(crate) timed: usize,
     /// Each buffer that would be drawn in place, and the snapshot of it that is drawn instead.
-    snapshots: Vec<(BufferId, BufferId)>,
+    snapshots: HashMap<BufferId, BufferId>,
 }
 
 impl Batched {
@@ -40,7 +42,7 @@ impl Batched {
         // Post steps wait for the picture of the frame before.
         let can_batch = plan.pictures.is_none() && snapshot_bytes <= MOST_SNAPSHOT_BYTES;
         let frames = (2..=most.min(slots / 2)).rev().find(fits).filter(|_| can_batch).unwrap_or(1);
-        let (mut plan, mut snapshots) = (plan.clone(), Vec::new());
+        let (mut plan, mut snapshots) = (plan.clone(), HashMap::new());
         let timed = [&mut plan.post, &mut plan.steps].into_iter().fold(0, |next, steps| number(steps, next));
         plan.numbered = number(&mut plan.setup, timed);
         for steps in [&mut plan.post, &mut plan.steps, &mut plan.setup] {
@@ -53,7 +55,7 @@ impl Batched {
             let arguments = [Argument::Read(id), Argument::Write(snapshot), Argument::Word(bytes)];
             plan.add_step(Step::own(name, Routine::Copy).with_arguments(arguments));
             plan.buffers[id.0].sharing = Sharing::Private;
-            snapshots.push((id, snapshot));
+            snapshots.insert(id, snapshot);
         }
         let can_run_ahead = plan.pictures.is_none() && plan.changed_in_place().next().is_none();
         let deeper = (2..=slots / 2).rev().filter(|depth| can_run_ahead && depth % frames == 0).find(fits);
@@ -72,7 +74,7 @@ impl Batched {
 
     /// The buffer in which Vulkan finds this one's contents.
     pub(crate) fn seen_as(&self, buffer: BufferId) -> BufferId {
-        self.snapshots.iter().find(|(own, _)| *own == buffer).map_or(buffer, |(_, snapshot)| *snapshot)
+        self.snapshots.get(&buffer).copied().unwrap_or(buffer)
     }
 }
 
@@ -100,9 +102,12 @@ fn add_loop_alarms(steps: &mut [Step], alarms: &mut Vec<Alarm>) {
 
 impl Plan {
     fn changed_in_place(&self) -> impl Iterator<Item = BufferId> {
+        let any_may_change = self.steps.iter().any(Step::is_exclusive);
+        let accesses = self.steps.iter().flat_map(Step::accesses);
+        let written: HashSet<_> = accesses.filter(|&(_, writes)| writes).map(|(id, _)| id).collect();
         let in_place =
             (0..self.buffers.len()).filter(|&index| self.buffers[index].sharing == Sharing::InPlace);
-        in_place.map(BufferId).filter(|&id| self.steps.iter().any(|step| step.may_write(id)))
+        in_place.map(BufferId).filter(move |id| any_may_change || written.contains(id))
     }
 }
 

@@ -17,10 +17,42 @@ struct History {
     readers: Vec<usize>,
 }
 
+/// A set of steps, with a bit for each. It stores neither the full words at its start nor the empty ones at its end,
+/// so it stays small for a step that follows nearly all before it, or none.
+#[derive(Default)]
+struct StepSet {
+    full_words: usize,
+    words: Vec<u64>,
+}
+
+impl StepSet {
+    fn contains(&self, step: usize) -> bool {
+        let Some(index) = (step / 64).checked_sub(self.full_words) else { return true };
+        self.words.get(index).is_some_and(|word| word >> (step % 64) & 1 == 1)
+    }
+
+    /// Adds `step`, which it lacks, and `ancestors`, which all come before that.
+    fn add(&mut self, step: usize, ancestors: &Self) {
+        let unshared = ancestors.words.iter().skip(self.full_words.saturating_sub(ancestors.full_words));
+        self.fill(ancestors.full_words.saturating_sub(self.full_words));
+        let index = step / 64 - self.full_words;
+        self.words.resize(self.words.len().max(index + 1), 0);
+        self.words[index] |= 1 << (step % 64);
+        self.words.iter_mut().zip(unshared).for_each(|(word, more)| *word |= more);
+        self.fill(self.words.iter().take_while(|&&word| word == u64::MAX).count());
+    }
+
+    /// Makes the next `count` words full.
+    fn fill(&mut self, count: usize) {
+        self.words.drain(..count.min(self.words.len()));
+        self.full_words += count;
+    }
+}
+
 pub(super) fn infer(steps: &[Step]) -> Vec<Vec<usize>> {
     let mut histories = HashMap::<usize, History>::new();
-    // For each step, a bit for every step that comes before it by some path.
-    let mut ancestors: Vec<Vec<u64>> = Vec::new();
+    // For each step, those that come before it by some path.
+    let mut ancestors: Vec<StepSet> = Vec::new();
     let mut edges = Vec::new();
     for (index, step) in steps.iter().enumerate() {
         let mut conflicts = Vec::new();
@@ -36,13 +68,12 @@ pub(super) fn infer(steps: &[Step]) -> Vec<Vec<usize>> {
             }
         }
         conflicts.sort_unstable();
-        let mut reached = vec![0u64; index.div_ceil(64)];
+        let mut reached = StepSet::default();
         let mut direct = Vec::new();
         // Latest first: only a later step can imply an earlier one.
         for earlier in conflicts.into_iter().rev().filter(|&other| other != index) {
-            if reached[earlier / 64] >> (earlier % 64) & 1 == 0 {
-                reached[earlier / 64] |= 1 << (earlier % 64);
-                reached.iter_mut().zip(&ancestors[earlier]).for_each(|(bits, more)| *bits |= more);
+            if !reached.contains(earlier) {
+                reached.add(earlier, &ancestors[earlier]);
                 direct.push(earlier);
             }
         }

@@ -62,7 +62,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// The most steps that a plan may have, in bodies too. Finding its edges takes memory that grows with the square.
+    /// The most steps that a plan may have, in bodies too. Finding its edges can take memory that grows with the square.
     pub const MOST_STEPS: usize = 20_000;
 
     /// How deep branches and loops may lie inside each other.
