@@ -56,6 +56,22 @@ KINDS: dict[str, tuple[int, Callable[[int], str]]] = {
             each(n, "{ kernel = 'add_pair', threads = 1, args = ['p', 's@'] }"), each(n, "structs.s@ = { a = @ }")
         ),
     ),
+    "sums": (
+        4000,
+        lambda n: scene(
+            each(n, "{ use = 'reduce', values = 'b@', op = 'sum', to = 'b@' }"),
+            each(n, BUFFER.replace("float3", "int")),
+        ),
+    ),
+    "growing": (
+        4000,
+        lambda n: scene(
+            [step()],
+            ["buffers.wanted = { type = 'uint', count = 1 }"]
+            + each(n, "sizes.s@ = { default = 1, grows_to = 'wanted' }")
+            + each(n, BUFFER.replace("count = 1", "count = 's@'")),
+        ),
+    ),
     "plots": (4000, lambda n: scene([step()], each(n, BUFFER) + each(n, "plots.x@ = 'b@.x'"))),
     "draws": (250, lambda n: scene(each(n, step("b@")), each(n, BUFFER), each(n, "b@"))),
     "kernels": (1000, lambda n: scene(each(n, "{ kernel = 'add_n<@>', threads = 1, args = ['p'] }"))),
