@@ -5,12 +5,27 @@ namespace cugraft::prefix {
 
 constexpr int THREADS = 256, GROUP = 16, EACH = 16, TILE = THREADS * EACH;
 
+template <class T> constexpr bool IS_INTEGER = T(0.5) == 0;
+
+// Integers wrap, so a sum that fits is right even if a part of it does not.
 template <class T> struct Sum {
     typedef T Input;
     typedef T Value;
     static __device__ T none() { return 0; }
     static __device__ T read(T input) { return input; }
-    static __device__ T join(T a, T b) { return a + b; }
+    static __device__ T join(T a, T b) {
+        if constexpr (IS_INTEGER<T>) return T((unsigned long long)a + (unsigned long long)b);
+        else return a + b;
+    }
+};
+
+// The sum of integers in 128 bits, with the low half in x. No buffer is long enough to overflow it.
+template <class T> struct ExactSum {
+    typedef T Input;
+    typedef ulonglong2 Value;
+    static __device__ Value none() { return make_ulonglong2(0, 0); }
+    static __device__ Value read(T input) { return make_ulonglong2(input, input < T(0) ? ~0ull : 0); }
+    static __device__ Value join(Value a, Value b) { return make_ulonglong2(a.x + b.x, a.y + b.y + (a.x + b.x < a.x)); }
 };
 
 template <class T> struct Count : Sum<unsigned> {
@@ -21,7 +36,7 @@ template <class T> struct Count : Sum<unsigned> {
 // In these two a NaN loses to any number.
 template <class T> struct Least : Sum<T> {
     static __device__ T none() {
-        if constexpr (T(0.5) != 0) return INFINITY;
+        if constexpr (!IS_INTEGER<T>) return INFINITY;
         else return T(~0ull >> (64 - 8 * sizeof(T) + (T(-1) < 0)));
     }
     static __device__ T join(T a, T b) { return b < a ? b : a; }
@@ -29,7 +44,7 @@ template <class T> struct Least : Sum<T> {
 
 template <class T> struct Greatest : Sum<T> {
     static __device__ T none() {
-        if constexpr (T(0.5) != 0) return -INFINITY;
+        if constexpr (!IS_INTEGER<T>) return -INFINITY;
         else return ~Least<T>::none();
     }
     static __device__ T join(T a, T b) { return b > a ? b : a; }
@@ -90,14 +105,39 @@ template <class Op> __global__ void join_tiles(typename Op::Value* tiles, size_t
     if (threadIdx.x == 0) *total = all;
 }
 
-// `to` may be `values`.
-template <class T> __global__ void scan(T* to, const T* values, size_t count, const T* tiles) {
+// Adds up the tiles of an `ExactSum`, and raises the alarm if the total does not fit.
+template <class T> __global__ void join_exactly(unsigned* alarm, const ulonglong2* tiles, size_t count, T* total) {
+    typedef ExactSum<T> Op;
+    ulonglong2 own = Op::none(), all;
+    for (size_t i = threadIdx.x; i < count; i += THREADS) own = Op::join(own, tiles[i]);
+    before_thread<Op>(own, all);
+    if (threadIdx.x != 0) return;
+    const ulonglong2 stored = Op::read(T(all.x));
+    *total = T(all.x);
+    if (stored.x != all.x || stored.y != all.y) *alarm = 1;
+}
+
+// Returns whether adding one of the first `checked` values wrapped. Each sum before the first that wraps is exact, so
+// no sum is wrong unless some thread returns true. `to` may be `values`.
+template <class T> __device__ bool scan_span(T* to, const T* values, size_t count, const T* tiles, size_t checked) {
     Span span = own_span(count);
-    T all, so_far = tiles[blockIdx.x] + before_span<Sum<T>>(values, span, all);
+    T all, so_far = Sum<T>::join(tiles[blockIdx.x], before_span<Sum<T>>(values, span, all));
+    bool has_wrapped = false;
     for (size_t i = span.first; i < span.end; ++i) {
-        T next = so_far + values[i];
+        const T value = values[i], next = Sum<T>::join(so_far, value);
+        has_wrapped |= i < checked && (next < so_far) != (value < T(0));
         to[i] = so_far, so_far = next;
     }
+    return has_wrapped;
+}
+
+template <class T> __global__ void scan(T* to, const T* values, size_t count, const T* tiles) {
+    scan_span(to, values, count, tiles, 0);
+}
+
+template <class T>
+__global__ void scan_exactly(unsigned* alarm, T* to, const T* values, size_t count, const T* tiles, size_t checked) {
+    if (scan_span(to, values, count, tiles, checked)) *alarm = 1;
 }
 
 // Places go through shared memory, so that neighbouring threads then move neighbouring values.

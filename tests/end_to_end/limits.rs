@@ -53,10 +53,19 @@ fn each_limit_is_named_when_it_is_passed() {
             "s.toml",
             "over 20000 steps",
         ),
+        // It is refused before the compiler could miss the kernel.
+        (
+            scene(&format!(
+                "steps = [{{ repeat = 20000, steps = {step} }},\n{}]",
+                step.replace("'k'", "'gone'")
+            )),
+            "s.toml",
+            "over 20000 steps\n  s.toml:5",
+        ),
         (
             scene(&format!("buffers.flag = {{ type = 'uint', count = 1 }}\nsteps = {nested}")),
             "s.toml",
-            "inside over 16 others",
+            "inside over 16 others\n  s.toml:5",
         ),
         (
             with_step(&format!("sizes.n = {}1{}", "[".repeat(100_000), "]".repeat(100_000))),

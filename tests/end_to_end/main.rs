@@ -23,6 +23,7 @@ mod limits;
 mod machines;
 mod naming;
 mod outputs;
+mod overflows;
 mod overlay;
 mod physics;
 mod pictures;
@@ -69,6 +70,7 @@ fn main() -> std::process::ExitCode {
     machines::add(&mut suite);
     naming::add(&mut suite);
     outputs::add(&mut suite);
+    overflows::add(&mut suite);
     overlay::add(&mut suite);
     physics::add(&mut suite);
     pictures::add(&mut suite);

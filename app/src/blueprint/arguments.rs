@@ -5,7 +5,7 @@ use std::{
     mem::{Discriminant, discriminant},
 };
 
-use cugraft_interop::{Argument, BufferId, Plan, Sharing, Step};
+use cugraft_interop::{Alarm, Argument, BufferId, Plan, Sharing, Step};
 use cugraft_kernels::{Family, Kernel, Parameter, Passing, Program, Type};
 
 use super::{
@@ -29,6 +29,8 @@ pub(super) struct Binder<'a> {
     /// The contents of the plan's parameter block so far.
     pub(super) words: Vec<Scalar>,
     pub(super) word_indices: HashMap<WordKey, usize>,
+    /// The plan's alarms by their messages, so that the turns of a repeat share one.
+    pub(super) alarms: HashMap<String, Argument>,
     /// Whether the steps in hand are post steps.
     pub(super) is_post: bool,
     /// As [`Scalar::guards`], for the steps in hand.
@@ -102,7 +104,11 @@ impl Binder<'_> {
     }
 
     fn launch(&mut self, launch: &Launch) -> Result<Step> {
-        let step = self.step(launch, Vec::new())?;
+        let alarm = launch.alarm.as_ref().map(|message| {
+            let add = || self.plan.add_alarm(Alarm::Error(message.clone()));
+            *self.alarms.entry(message.clone()).or_insert_with(add)
+        });
+        let step = self.step(launch, Vec::from_iter(alarm))?;
         if !launch.is_the_scenes {
             return Ok(step);
         }

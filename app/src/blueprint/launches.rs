@@ -61,6 +61,7 @@ impl Lowering<'_> {
             shared_bytes: 0,
             words,
             is_the_scenes: false,
+            alarm: None,
         })
     }
 

@@ -147,6 +147,7 @@ impl Blueprint {
             plan: &mut plan,
             words: Vec::new(),
             word_indices: HashMap::new(),
+            alarms: HashMap::new(),
             is_post: false,
             guards: Vec::new(),
             variables: Vec::new(),

@@ -28,7 +28,10 @@ impl Param {
     pub(super) fn new(name: &Name, written: &file::Param, scope: &Scope) -> Result<Self> {
         let wanted = if written.kind == Kind::Whole { Wanted::Whole } else { Wanted::Real };
         let real = |number: &Number| scope.constant(number, wanted).map(Value::real);
-        let default = real(&written.default)?;
+        let default = real(&written.default).map_err(|error| match written.kind {
+            Kind::Flag => error.with_help(format!("`{}` takes true or false", name.value)),
+            _ => error,
+        })?;
         let (min, max) =
             (written.min.as_ref().map(real).transpose()?, written.max.as_ref().map(real).transpose()?);
         let wrong =

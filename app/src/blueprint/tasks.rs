@@ -50,6 +50,8 @@ pub(super) struct Launch {
     pub(super) words: Placed<Vec<Word>>,
     /// Whether the kernel is from the scene's sources, and so may use their variables.
     pub(super) is_the_scenes: bool,
+    /// The message of an alarm that the kernel takes before its words.
+    pub(super) alarm: Option<String>,
 }
 
 pub(super) struct Lowering<'a> {

@@ -216,6 +216,21 @@ impl<'a, 'b> Call<'a, 'b> {
         self.launch_sharing(kernel, shape, 0, args)
     }
 
+    /// Launches a kernel that takes an alarm before `args`. If it raises that, the frame fails with `problem`.
+    fn launch_checking(
+        &mut self,
+        problem: Error,
+        kernel: &str,
+        shape: Shape,
+        args: &[&dyn Argument],
+    ) -> Result<()> {
+        self.launch(kernel, shape, args)?;
+        if let Some(Task::Launch(launch)) = self.tasks.last_mut() {
+            launch.alarm = Some(problem.to_string());
+        }
+        Ok(())
+    }
+
     /// `kernel` is `file::name`, for a kernel in the namespace `cugraft::file`.
     fn launch_sharing(
         &mut self,

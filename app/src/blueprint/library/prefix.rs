@@ -35,6 +35,33 @@ pub(super) fn sum_before_each(
     call.launch(&format!("prefix::scan<{kind}>"), tiles(values), &[to, values, &values.count, &starts])
 }
 
+/// As [`sum_before_each`], for integers. The frame fails with `problem` if the sum of the first `checked` values, or of
+/// fewer, does not fit.
+pub(super) fn sum_before_each_exactly(
+    call: &mut Call,
+    [values, to, total]: [&Declared; 3],
+    checked: u64,
+    problem: Error,
+) -> Result<()> {
+    let kind = values.spelling();
+    let starts = fold(call, values, &format!("Sum<{kind}>"), total)?;
+    let kernel = format!("prefix::scan_exactly<{kind}>");
+    call.launch_checking(problem, &kernel, tiles(values), &[to, values, &values.count, &starts, &checked])
+}
+
+fn is_integer(values: &Declared) -> bool {
+    values.numeric().is_some_and(|it| !it.dtype.starts_with('f'))
+}
+
+/// The 64-bit types that hold every value of a 32-bit integer type.
+fn wider_than(kind: &str) -> &'static [&'static str] {
+    match kind {
+        "int" => &["longlong", "long"],
+        "uint" => &["ulonglong", "ulong", "longlong", "long"],
+        _ => &[],
+    }
+}
+
 pub(super) fn scan(call: &mut Call, keys: Keys) -> Result<()> {
     let values = call.buffer(keys, "values", NUMBERS)?;
     let kind = values.kind();
@@ -44,7 +71,16 @@ pub(super) fn scan(call: &mut Call, keys: Keys) -> Result<()> {
         None => call.scratch(&values, "total", &kind, 1),
     };
     call.distinct(&[&values, &total]).and(call.distinct(&[&to, &total]))?;
-    sum_before_each(call, &values, &to, &total)
+    if !is_integer(&values) {
+        return sum_before_each(call, &values, &to, &total);
+    }
+    let problem =
+        call.error(format_args!("overflows: a sum of `{}` does not fit in {kind}", values.name.value));
+    let help =
+        if wider_than(&kind).is_empty() { "use doubles" } else { "use 64-bit integers, such as longlong" };
+    // Only the total has the last value in it.
+    let checked = values.count - u64::from(keys.list("total").is_none());
+    sum_before_each_exactly(call, [&values, &to, &total], checked, problem.with_help(help))
 }
 
 pub(super) fn compact(call: &mut Call, keys: Keys) -> Result<()> {
@@ -64,10 +100,33 @@ pub(super) fn compact(call: &mut Call, keys: Keys) -> Result<()> {
 pub(super) fn reduce(call: &mut Call, keys: Keys) -> Result<()> {
     const OPERATIONS: [(&str, &str); 3] = [("sum", "Sum"), ("min", "Least"), ("max", "Greatest")];
     let (values, op) = (call.buffer(keys, "values", NUMBERS)?, keys.name("op")?);
+    if op.value == "sum" && is_integer(&values) {
+        return sum_exactly(call, keys, &values);
+    }
     let to = call.buffer(keys, "to", &[&values.kind()])?;
     let (_, operation) = OPERATIONS.iter().find(|(name, _)| *name == op.value).ok_or_else(|| {
         let error = Error::new(format!("`reduce` has no op `{}`", op.value));
         error.at(&op.place).suggesting(&op.value, OPERATIONS.map(|(name, _)| name))
     })?;
     fold(call, &values, &format!("{operation}<{}>", values.spelling()), &to).map(drop)
+}
+
+/// The sum of integers, which may go to a wider type. The frame fails if it does not fit.
+fn sum_exactly(call: &mut Call, keys: Keys, values: &Declared) -> Result<()> {
+    let (kind, shape) = (values.kind(), tiles(values));
+    let to = call.buffer(keys, "to", &[&[kind.as_str()], wider_than(&kind)].concat())?;
+    let sums = call.scratch(values, "tiles", "ulonglong2", shape.0[0]);
+    let kernel = format!("prefix::fold_tiles<cugraft::prefix::ExactSum<{}>>", values.spelling());
+    call.launch(&kernel, shape, &[&sums, values, &values.count])?;
+    let problem = call.error(format_args!(
+        "overflows: the sum of `{}` does not fit in {}",
+        values.name.value,
+        to.kind()
+    ));
+    let help = match wider_than(&to.kind()).first() {
+        Some(wider) => format!("make `{}` a {wider}", to.name.value),
+        None => "use doubles".into(),
+    };
+    let kernel = format!("prefix::join_exactly<{}>", to.spelling());
+    call.launch_checking(problem.with_help(help), &kernel, ONE_BLOCK, &[&sums, &sums.count, &to])
 }

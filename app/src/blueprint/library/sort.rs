@@ -36,11 +36,16 @@ pub(super) fn sort(call: &mut Call, given: Keys) -> Result<()> {
     let (key, value) = (keys.spelling(), value_sides[0].spelling());
     for shift in (0..bits).step_by(8) {
         let mask: u64 = (1 << (bits - shift).min(8u64)) - 1;
-        call.launch(
-            &format!("sort::count_digits<{key}>"),
-            shape,
-            &[&counts, &key_sides[0], &keys.count, &shift, &mask],
-        )?;
+        if shift == 0 && bits < all_bits {
+            let problem = call
+                .error(format_args!("was told `bits = {bits}`, but a key in `{}` has more", keys.name.value))
+                .with_help("raise `bits`, or leave it out");
+            let kernel = format!("sort::check_and_count<{key}>");
+            call.launch_checking(problem, &kernel, shape, &[&counts, &keys, &keys.count, &mask, &bits])?;
+        } else {
+            let kernel = format!("sort::count_digits<{key}>");
+            call.launch(&kernel, shape, &[&counts, &key_sides[0], &keys.count, &shift, &mask])?;
+        }
         prefix::sum_before_each(call, &counts, &counts, &total)?;
         call.launch(
             &format!("sort::place_keys<{key}, {value}, {}>", values.is_some()),

@@ -116,8 +116,15 @@ pub(super) fn marching_cubes(call: &mut Call, keys: Keys) -> Result<()> {
         shape,
         &[&first_vertex, &first_triangle, &crossings, &signs, &gaps, &cases, &x, &y, &z],
     )?;
-    prefix::sum_before_each(call, &first_vertex, &first_vertex, &vertex_count)?;
-    prefix::sum_before_each(call, &first_triangle, &first_triangle, &triangle_count)?;
+    for (firsts, total) in [(&first_vertex, &vertex_count), (&first_triangle, &triangle_count)] {
+        // A sample has at most three vertices, and a cell five triangles.
+        if 5 * x * y * z <= u32::MAX.into() {
+            prefix::sum_before_each(call, firsts, firsts, total)?;
+        } else {
+            let problem = call.error("makes 2³² vertices or triangles, or more");
+            prefix::sum_before_each_exactly(call, [firsts, firsts, total], runs, problem)?;
+        }
+    }
     call.launch(
         "marching_cubes::place_vertices",
         shape,
