@@ -50,3 +50,22 @@ def test_a_video_that_fails_keeps_its_frames_and_the_old_file(on, ffmpeg, tmp_pa
         raise ZeroDivisionError
     assert (tmp_path / "x.mp4").read_text() == "old" and len(colours_in(tmp_path / "x.partial.mp4")) == 1
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_tilde_is_the_home_folder(on, ffmpeg, tmp_path, monkeypatch):
+    picture = flat(100, on)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    picture.save("~/x.png")
+    with cugraft.Video("~/x.mp4") as video:
+        video.add(picture)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["x.mp4", "x.png"]
+
+
+def test_a_picture_spares_the_input_of_its_scene(on, tmp_path):
+    mesh = tmp_path / "scan.obj"
+    mesh.write_text("v 1 2 3\n")
+    (tmp_path / "link.png").symlink_to(mesh)
+    picture = cugraft.Scene(mesh, **on).capture()
+    with pytest.raises(cugraft.Error, match="is an input"):
+        picture.save(tmp_path / "link.png")
+    assert mesh.read_text() == "v 1 2 3\n"

@@ -23,7 +23,10 @@ const SOURCE: &str = "
     }";
 
 fn run(backend: Backend, toml: &str) -> Result<Session> {
-    let mut session = Session::new(&scene_from(&format!("{ANY_DRAW}{toml}"), SOURCE), &options(backend))?;
+    let mut session = Session::new(
+        &scene_from(&format!("{ANY_DRAW}{toml}"), SOURCE),
+        &options(backend).resolution(16, 16),
+    )?;
     (0..3).try_for_each(|_| session.step())?;
     session.finish().map(|()| session)
 }
