@@ -2,13 +2,14 @@
 
 use crate::{Error, Result};
 
-/// The sRGB of a colour such as `#ff8800`, from 0 to 255.
+/// The sRGB of an opaque colour as CSS writes it, such as `#ff8800`, `#f80` or `orange`, from 0 to 255.
 pub(crate) fn hexadecimal(text: &str) -> Result<[f32; 3]> {
-    let digits =
-        text.strip_prefix('#').filter(|it| it.len() == 6 && it.chars().all(|c| c.is_ascii_hexdigit()));
-    let bits = digits.and_then(|digits| u32::from_str_radix(digits, 16).ok());
-    let bits = bits.ok_or_else(|| Error::new(format!("`{text}` is not a colour such as #ff8800")))?;
-    Ok([16, 8, 0].map(|shift| (bits >> shift & 255) as f32))
+    // Without its `#`, `100` would be a colour and not the number that was meant.
+    let is_bare = text.trim().chars().all(|c| c.is_ascii_hexdigit());
+    let parsed = csscolorparser::parse(text).ok().filter(|it| !is_bare && it.a == 1.0);
+    let parsed = parsed.ok_or_else(|| Error::new(format!("`{text}` is not a colour such as #ff8800")))?;
+    let [red, green, blue, _] = parsed.to_rgba8();
+    Ok([red, green, blue].map(f32::from))
 }
 
 /// From 0 to 1.

@@ -1,6 +1,7 @@
 //! Limits on what a scene may ask for, and the memory that there is. `docs/scenes.md` lists them all.
 
-use std::fs;
+use indicatif::HumanBytes;
+use sysinfo::{CGroupLimits, ProcessRefreshKind, ProcessesToUpdate, System};
 
 pub(crate) const SCENE_BYTES: u64 = 4 << 20;
 pub(crate) const SOURCE_BYTES: u64 = 64 << 20;
@@ -13,25 +14,33 @@ pub(crate) const PICTURE_SIDE: u32 = 16384;
 
 /// The host's memory and swap, or what a container allows if that is less.
 pub(crate) fn host_memory() -> u64 {
-    let read = |path| fs::read_to_string(path).unwrap_or_default();
-    let all = read("/proc/meminfo");
-    let field = |name| {
-        all.lines().find_map(|line| line.strip_prefix(name)?.trim().strip_suffix(" kB")?.parse::<u64>().ok())
-    };
-    let installed = field("MemTotal:").map(|memory| (memory + field("SwapTotal:").unwrap_or(0)) << 10);
-    let allowed = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
-    allowed
-        .into_iter()
-        .filter_map(|path| read(path).trim().parse().ok())
-        .chain(installed)
-        .min()
-        .unwrap_or(u64::MAX)
+    match memory_figures() {
+        Some((_, Some(container))) => container.total_memory,
+        Some((system, None)) => system.total_memory() + system.total_swap(),
+        None => u64::MAX,
+    }
 }
 
-/// Such as `4 MiB` or `1.5 GiB`.
+/// How much of [`host_memory`] is not in use. Cached files count as free, since the system gives those up.
+pub(crate) fn free_host_memory() -> u64 {
+    let Some((system, container)) = memory_figures() else { return u64::MAX };
+    let allowed = container.map_or(u64::MAX, |it| it.total_memory.saturating_sub(it.rss));
+    allowed.min(system.available_memory() + system.free_swap())
+}
+
+/// The system's figures, and those of this process's control group if that has a limit.
+fn memory_figures() -> Option<(System, Option<CGroupLimits>)> {
+    let mut system = System::new().ok()?;
+    let own = sysinfo::get_current_pid().ok()?;
+    system.refresh_memory();
+    let nothing = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, nothing);
+    let container = system.process(own).and_then(|it| it.cgroup_limits()).or_else(|| system.cgroup_limits());
+    let container = container.filter(|it| it.total_memory < system.total_memory());
+    (system.total_memory() > 0).then_some((system, container))
+}
+
+/// Such as `4.00 MiB`.
 pub(crate) fn in_words(bytes: u64) -> String {
-    let power = bytes.max(1).ilog2() / 10;
-    let number = format!("{:.1}", bytes as f64 / (1u64 << (10 * power)) as f64);
-    let unit = ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"][power as usize];
-    format!("{} {unit}", number.trim_end_matches(".0"))
+    HumanBytes(bytes).to_string()
 }

@@ -35,9 +35,9 @@ fn each_limit_is_named_when_it_is_passed() {
         fs::File::create(folder.path().join(name)).unwrap().set_len(bytes).unwrap();
     }
     for (toml, arguments, cause) in [
-        (String::new(), "long.toml", "it has 5 MiB, and the limit is 4 MiB"),
-        (with_step("").replace("k.cu", "long.cu"), "s.toml", "the limit is 64 MiB"),
-        (with_step("buffers.b = { type = 'float', file = 'long.raw' }"), "s.toml", "the limit is 16 GiB"),
+        (String::new(), "long.toml", "it has 5.00 MiB, and the limit is 4.00 MiB"),
+        (with_step("").replace("k.cu", "long.cu"), "s.toml", "the limit is 64.00 MiB"),
+        (with_step("buffers.b = { type = 'float', file = 'long.raw' }"), "s.toml", "the limit is 16.00 GiB"),
         (
             with_step(&many(4097, &|index| format!("sizes.s{index} = 1\n"))),
             "s.toml",
@@ -76,7 +76,7 @@ fn each_limit_is_named_when_it_is_passed() {
         (
             with_step("buffers.b = { type = 'float4', count = 9223372036854775807 }"),
             "s.toml",
-            "the limit is 1 TiB",
+            "the limit is 1.00 TiB",
         ),
         (with_step("sizes.n = '4294967296 * 4294967296'"), "s.toml", "overflow"),
         (with_step(""), "s.toml --resolution 16385x1", "a side has 1 to 16384"),

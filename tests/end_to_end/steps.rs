@@ -174,7 +174,7 @@ const MISTAKES: &[(&str, &str)] = &[
     ("draw.scalars = 'real'", "a draw needs `range`"),
     ("draw.map = 'magma'", "`map` needs `scalars`"),
     ("draw.scalars = 'real'\ndraw.range = [0, 1]\ndraw.map = 'virdis'", "did you mean `viridis`?"),
-    ("draw.scalars = 'real'\ndraw.range = [0, 1]\ndraw.map = ['#000000', 'red']", "`red` is not a colour"),
+    ("draw.scalars = 'real'\ndraw.range = [0, 1]\ndraw.map = ['#000000', 'rde']", "`rde` is not a colour"),
 ];
 
 fn each_mistake_in_a_step_or_a_draw_is_named() {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use cugraft_kernels::Type;
+use npyz::{DType, WriteOptions, WriterBuilder};
 
 use super::{InputFiles, file::write_whole};
 use crate::{Number, Result};
@@ -39,15 +40,16 @@ impl Array {
 
     /// Saves it as a `.npy` file. A file already there is replaced only once the new one is whole.
     pub fn save_npy(&self, path: impl AsRef<Path>) -> Result<()> {
-        const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
-        let shape: String = self.shape.iter().map(|side| format!("{side},")).collect();
-        let (letter, bytes) = (&self.number.name()[..1], self.number.bytes());
-        let header = format!("{{'descr': '<{letter}{bytes}', 'fortran_order': False, 'shape': ({shape})}}");
-        // The data starts at a multiple of 64 bytes, after two bytes of length and a line's end.
-        let length = (MAGIC.len() + 3 + header.len()).next_multiple_of(64) - MAGIC.len() - 2;
+        let shape = Vec::from_iter(self.shape.iter().map(|&side| side as u64));
+        let order = if self.number.bytes() == 1 { '|' } else { '<' };
+        let name = format!("{order}{}{}", &self.number.name()[..1], self.number.bytes());
+        let dtype = DType::Plain(name.parse().expect("NumPy has every type of a buffer's numbers"));
         write_whole(path.as_ref(), &self.inputs, |file| {
-            file.write_all(&[MAGIC, &(length as u16).to_le_bytes()].concat())?;
-            writeln!(file, "{header:0$}", length - 1)?;
+            WriteOptions::new_header_only()
+                .dtype(dtype)
+                .shape(&shape)
+                .writer(&mut *file)
+                .write_header_only()?;
             file.write_all(&self.bytes)
         })
     }
