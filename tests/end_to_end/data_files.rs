@@ -1,5 +1,9 @@
 //! Buffers and meshes that start from files, as NumPy, trimesh and other tools write them.
 
+mod arrays;
+mod memory;
+mod meshes;
+
 use std::{fs, path::Path};
 
 use cugraft::{Backend, Geometry, Scene, Session};
@@ -19,6 +23,9 @@ pub fn add(suite: &mut Suite) {
     register!(suite.test(&[Need::Trimesh]): arrays_from_numpy_give_the_same_values, numbers_that_would_load_as_garbage_are_refused, meshes_from_trimesh_keep_their_volume_and_colours);
     register!(suite.on_each_backend(&[]): a_file_is_where_a_buffer_starts_and_starts_again);
     register!(suite.test(&[]): ply_and_obj_in_every_spelling_give_one_mesh, a_bad_file_is_refused_with_its_cause, damaged_files_never_panic);
+    arrays::add(suite);
+    memory::add(suite);
+    meshes::add(suite);
 }
 
 fn load(folder: &Path, toml: &str) -> cugraft::Result<Scene> {
@@ -86,7 +93,7 @@ fn numbers_that_would_load_as_garbage_are_refused() {
     ]);
     expect(0, python("import numpy; numpy.save('doubles', numpy.ones((5, 3)))").current_dir(folder.path()));
     for (buffer, message) in [
-        ("'Body', file = 'doubles.npy'", "numbers of 8 bytes"),
+        ("'Body', file = 'doubles.npy'", "rows of 3 float64, and Body has 6 numbers"),
         ("'float3', file = 'p.xyz'", "numbers as text"),
     ] {
         let toml = format!("source = 'k.cu'\n{ANY_DRAW}buffers.b = {{ type = {buffer} }}");
@@ -225,7 +232,7 @@ fn a_bad_file_is_refused_with_its_cause() {
         ("a.npy", npy("<f4", "2, 3", &[0; 24]), "type = 'float4'", "its shape is [2, 3], and float4 takes rows of 4"),
         ("a.npy", npy("<f4", "2, 3", &[0; 24]), "type = 'float3', count = 5", "holds 5 float3 of 12 bytes each, but its file gives 24 bytes"),
         ("a.npy", npy("<f4", "1,", &1.5f32.to_le_bytes()), "type = 'int'", "its number 0 is 1.5, which does not fit in int32"),
-        ("a.npy", npy("<i2", "1,", &[255, 255]), "type = 'uint'", "is -1.0, which does not fit in uint32"),
+        ("a.npy", npy("<i2", "1,", &[255, 255]), "type = 'uint'", "is -1, which does not fit in uint32"),
         ("a.npy", npy("<U1", "1,", &[0; 4]), "type = 'int'", "not a type of number"),
         ("a.npy", npy("<f4", "99999999999, 99999999999", &[]), "type = 'int'", "header is damaged"),
         ("a.npy", npy("<f4", "0,", &[]), "type = 'int'", "no values"),
@@ -233,9 +240,9 @@ fn a_bad_file_is_refused_with_its_cause() {
         ("a.bin", vec![0; 7], "type = 'float'", "7 bytes are not a whole number of float32"),
         ("a.ply", binary[..binary.len() - 1].into(), "", "in face 2 of 2, the file ends"),
         ("a.ply", text("vertex 8", "vertex 99999999999"), "", "the file ends"),
-        ("a.ply", text("face 2", "face 1"), "", "more than its header describes"),
+        ("a.ply", [&binary[..], &[0; 4]].concat(), "", "4 bytes more than its header describes"),
         ("a.ply", text("\n6\n7\n", "\n6\n8\n"), "", "the index 8, and 8 vertices"),
-        ("a.ply", text("0.5", "0,5"), "", "`0,5` is not a number"),
+        ("a.ply", text("\n7\n0\n", "\n7\n0,5\n"), "", "`0,5` is not a number"),
         ("a.obj", b"v 0 0 0\nf 1 1 2".into(), "", "line 2 has vertex 2, and the file has 1"),
         ("a.obj", b"v 0 0 0\nf 1 0 -2".into(), "", "line 2 is not a list"),
         ("a.stl", Vec::new(), "", "a .ply or an .obj"),

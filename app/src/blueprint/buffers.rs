@@ -31,6 +31,8 @@ pub(crate) struct Buffers {
     all: Vec<Buffer>,
     /// Each one's index, by its name.
     indices: HashMap<String, usize>,
+    /// What their files have that they leave out.
+    pub(super) notes: Vec<String>,
 }
 
 impl Buffers {
@@ -46,6 +48,7 @@ impl Buffers {
         let drawn = file.draws.iter().flat_map(|draw| draw.names_used());
         let seen: HashSet<_> = drawn.chain(watched).chain([super::members::PLOTTED]).collect();
         let mut buffers = Vec::new();
+        let mut notes = Vec::new();
         for (Declared { name, element: written, count, rewritten, contents }, element) in
             declared.into_iter().zip(types)
         {
@@ -61,28 +64,7 @@ impl Buffers {
                 Error::new(format!("buffer `{buffer}` is larger than any memory: the limit is {most}"))
                     .at(&name.place)
             })?;
-            if let Some(given) =
-                contents.as_ref().map(|it| it.bytes.len() as u64).filter(|&given| given != bytes)
-            {
-                let (buffer, each) = (&name.value, element.bytes);
-                let message = format!(
-                    "buffer `{buffer}` holds {count} {element} of {each} bytes each, but its file gives {given} bytes, or {} of them",
-                    given as f64 / f64::from(each)
-                );
-                return Err(Error::new(message).at(&name.place).with_help(format!(
-                    "the size `{buffer}.count` has the file's count; a struct must have the file's layout"
-                )));
-            }
-            let number_bytes = contents.as_ref().and_then(|it| it.number_bytes);
-            if let Some(each) = number_bytes.filter(|&each| each > element.align as usize) {
-                let message = format!(
-                    "the file of buffer `{}` has numbers of {each} bytes, and {element} has none so large",
-                    name.value
-                );
-                return Err(Error::new(message).at(&name.place).with_help(
-                    "a struct takes the bytes as they are, so save the array in its type, such as float32",
-                ));
-            }
+            let contents = contents.map(|it| lay_out(&it, &name, element, count, &mut notes)).transpose()?;
             let is_seen = seen.contains(name.value.as_str());
             // With post steps each frame waits for the last one's picture, so a second copy would gain nothing.
             let sharing = match (is_seen, rewritten && !has_post) {
@@ -93,7 +75,11 @@ impl Buffers {
             let id = plan.add_buffer(&name.value, bytes, sharing);
             buffers.push(Buffer { id, element: element.clone(), count, name, contents, rewritten });
         }
-        Ok(Self { indices: buffers.iter().map(|it| it.name.value.clone()).zip(0..).collect(), all: buffers })
+        Ok(Self {
+            indices: buffers.iter().map(|it| it.name.value.clone()).zip(0..).collect(),
+            all: buffers,
+            notes,
+        })
     }
 
     /// Refuses what cannot fit. A host would grant it, and kill the process when it is used.
@@ -214,6 +200,37 @@ pub(super) fn first_users(steps: &[Step], only_writers: bool) -> HashMap<BufferI
         }
     }
     first
+}
+
+/// A file's contents as the `count` elements of buffer `name`.
+fn lay_out(
+    contents: &Contents,
+    name: &Name,
+    element: &Type,
+    count: u64,
+    notes: &mut Vec<String>,
+) -> Result<Contents> {
+    let buffer = &name.value;
+    let (contents, unused) = contents.laid_out(element, count).map_err(|cause| {
+        Error::new(format!("buffer `{buffer}` cannot take its file: {cause}")).at(&name.place)
+    })?;
+    let given = contents.bytes();
+    let each = element.bytes;
+    if given != count * u64::from(each) {
+        let message = format!(
+            "buffer `{buffer}` holds {count} {element} of {each} bytes each, \
+             but its file gives {given} bytes, or {} of them",
+            given as f64 / f64::from(each)
+        );
+        return Err(Error::new(message).at(&name.place).with_help(format!(
+            "the size `{buffer}.count` has the file's count; a raw file must have the struct's layout"
+        )));
+    }
+    if !unused.is_empty() {
+        let unused = unused.join(", ");
+        notes.push(format!("buffer `{buffer}` leaves out its file's fields that {element} lacks: {unused}"));
+    }
+    Ok(contents)
 }
 
 /// The names of buffers that cugraft adds cannot.

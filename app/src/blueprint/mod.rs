@@ -206,7 +206,7 @@ impl Blueprint {
             plotted: buffers.find(members::PLOTTED).map(|buffer| buffer.id),
             buttons: scope.buttons.each_ref().map(|button| button.get()),
             is_wireframe: setting.is_wireframe,
-            notes: [file.notes.clone(), compile::notes_on_defines(&scope)].concat(),
+            notes: [file.notes.clone(), buffers.notes.clone(), compile::notes_on_defines(&scope)].concat(),
             params: scope.params,
             program,
             request,

@@ -144,7 +144,10 @@ impl Scene {
             _ => error.into(),
         })?;
         let name = document.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        data::load(&mut file, &document.text, &|path| read_noting(&locate(path), limits::DATA_BYTES, from))?;
+        data::load(&mut file, &document.text, &|path| {
+            stamps.borrow_mut().push(Stamp::of(&locate(path)));
+            text::open(&locate(path), limits::DATA_BYTES)
+        })?;
         Ok(Self {
             name,
             file,

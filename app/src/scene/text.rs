@@ -1,7 +1,8 @@
 //! Reads scene and kernel files, from disk or from the program, and points into them.
 
 use std::{
-    fmt, fs, io,
+    fmt, fs,
+    io::{self, Read},
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     sync::Arc,
@@ -25,17 +26,22 @@ impl Origin {
                 .map(Vec::from)
                 .ok_or(io::ErrorKind::NotFound.into());
         }
-        // Reading a pipe or a device could go on for ever.
-        match fs::metadata(path)? {
-            found if found.is_dir() => Err(io::Error::other("it is a folder")),
-            found if !found.is_file() => Err(io::Error::other("it is not a regular file")),
-            found if found.len() > most_bytes => Err(io::Error::other(format!(
-                "it has {}, and the limit is {}",
-                in_words(found.len()),
-                in_words(most_bytes)
-            ))),
-            _ => fs::read(path),
-        }
+        let mut bytes = Vec::new();
+        open(path, most_bytes)?.read_to_end(&mut bytes).map(|_| bytes)
+    }
+}
+
+/// Opens a regular file of at most that size. Reading a pipe or a device could go on for ever.
+pub(super) fn open(path: &Path, most_bytes: u64) -> io::Result<fs::File> {
+    match fs::metadata(path)? {
+        found if found.is_dir() => Err(io::Error::other("it is a folder")),
+        found if !found.is_file() => Err(io::Error::other("it is not a regular file")),
+        found if found.len() > most_bytes => Err(io::Error::other(format!(
+            "it has {}, and the limit is {}",
+            in_words(found.len()),
+            in_words(most_bytes)
+        ))),
+        _ => fs::File::open(path),
     }
 }
 

@@ -191,6 +191,8 @@ impl Session {
     pub(super) fn load_files(&mut self) -> Result<()> {
         let mut files =
             self.blueprint.buffers.iter().filter_map(|buffer| Some((buffer.id, buffer.contents.as_ref()?)));
-        files.try_for_each(|(id, contents)| Ok(self.ring.write(id, &contents.bytes)?))
+        files.try_for_each(|(id, contents)| {
+            contents.copy(|at, chunk| Ok(self.ring.write_at(id, at, chunk)?))
+        })
     }
 }

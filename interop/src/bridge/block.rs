@@ -82,6 +82,19 @@ impl Block {
         })
     }
 
+    /// A copy in new memory on its GPU, or `None` on the host. It follows the ring's kernels, and waits for that.
+    #[doc(hidden)]
+    pub fn copy_on_gpu(&self) -> Result<Option<Self>> {
+        let Some((_, device)) = &self.0.on_gpu else { return Ok(None) };
+        let bytes = self.bytes();
+        let memory = cuda::Buffer::<u8>::unset(device.stream(), bytes)?;
+        let address = memory.address();
+        let on_gpu = Some((memory, device.clone()));
+        let copy = Self(Arc::new(Held { address, bytes, on_gpu, stream: None, _owner: Box::new(()) }));
+        // SAFETY: the copy is new, and the ring's kernels are on the stream that copies.
+        unsafe { copy.copy_from(self) }.map(|()| Some(copy))
+    }
+
     /// Where it starts.
     pub fn address(&self) -> u64 {
         self.0.address
@@ -128,12 +141,23 @@ impl Block {
     ///
     /// On the host, nothing but the ring uses it meanwhile.
     pub unsafe fn write(&self, from: &[u8]) -> Result<()> {
-        self.check(from.len())?;
+        // SAFETY: the caller's promise.
+        unsafe { self.write_at(0, from) }
+    }
+
+    /// Likewise replaces the bytes from `offset` on.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::write`].
+    pub(crate) unsafe fn write_at(&self, offset: usize, from: &[u8]) -> Result<()> {
+        let end = offset.saturating_add(from.len());
+        self.check(end)?;
         let _idle = self.exclusive();
         match &self.0.on_gpu {
-            Some((buffer, _)) => return buffer.slice(..from.len())?.write(from),
+            Some((buffer, _)) => return buffer.slice(offset..end)?.write(from),
             // SAFETY: both have that many bytes.
-            None => unsafe { ptr::copy(from.as_ptr(), self.address() as *mut u8, from.len()) },
+            None => unsafe { ptr::copy(from.as_ptr(), (self.address() as *mut u8).add(offset), from.len()) },
         }
         Ok(())
     }

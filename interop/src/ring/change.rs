@@ -87,6 +87,15 @@ impl Ring {
         self.bridge.engine.upload(0, buffer, contents)
     }
 
+    /// Finishes every frame, and replaces the bytes from `offset` on in a buffer that keeps its contents.
+    #[doc(hidden)]
+    pub fn write_at(&mut self, buffer: BufferId, offset: usize, contents: &[u8]) -> Result<()> {
+        self.check_lasting(buffer)?;
+        self.finish()?;
+        // SAFETY: no frame is running, and others who reach the buffer have promised to keep out of the way.
+        unsafe { self.bridge.block(buffer).write_at(offset, contents) }
+    }
+
     /// Finishes every frame, and copies a buffer that keeps its contents. The copy stays where the kernels run.
     #[doc(hidden)]
     pub fn save(&mut self, buffer: BufferId) -> Result<Block> {

@@ -1,53 +1,76 @@
 //! Reads the files that a scene's buffers and meshes start from, and declares the sizes and buffers that they bring.
 
 mod array;
+mod colours;
+mod flaws;
+mod kind;
+mod lines;
+mod memory;
 mod mesh;
+mod npy;
 mod number;
 mod obj;
 mod ply;
+mod polygon;
+mod records;
+mod store;
 
-use std::{fmt, io, path::Path, sync::Arc};
+use std::{fmt, fs::File, io, path::Path, sync::Arc};
 
 use super::{
-    encoding::decode,
-    expression::{Expression, Inputs, Value, Wanted},
-    file::{Buffer, DataFile, Name, Number, SceneFile, Size},
-    numeric::Numeric,
+    expression::{Expression, Value},
+    file::{Buffer, Name, Number, SceneFile, Size},
     text::Place,
 };
 use crate::{Error, Result};
-use array::Array;
-use number::Stored;
+use mesh::Mesh;
+use records::Items;
+use store::Store;
 
 /// What a buffer starts as.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Contents {
-    pub(crate) bytes: Arc<Vec<u8>>,
-    /// For a struct that takes a row of numbers, the size of each.
-    pub(crate) number_bytes: Option<usize>,
+    store: Arc<Store>,
+    /// What the bytes are, until they are [laid out](Self::laid_out) as the buffer's type.
+    items: Items,
 }
 
 impl Contents {
-    fn of(bytes: Vec<u8>) -> Self {
-        Self { bytes: bytes.into(), number_bytes: None }
+    fn new(store: Store, items: Items) -> Self {
+        Self { store: store.into(), items }
+    }
+
+    pub(crate) fn bytes(&self) -> u64 {
+        self.store.len() as u64
+    }
+
+    /// Gives `write` all of it a chunk at a time, with each one's offset.
+    pub(crate) fn copy(&self, mut write: impl FnMut(usize, &[u8]) -> Result<()>) -> Result<()> {
+        for offset in (0..self.store.len()).step_by(store::CHUNK) {
+            let mut chunk = vec![0; store::CHUNK.min(self.store.len() - offset)];
+            let failure = |cause| Error::new(format!("cannot start a buffer from its file: {cause}"));
+            self.store.read(offset, &mut chunk).map_err(failure)?;
+            write(offset, &chunk)?;
+        }
+        Ok(())
     }
 }
 
 impl fmt::Debug for Contents {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} bytes", self.bytes.len())
+        write!(f, "{} bytes", self.bytes())
     }
 }
 
 /// Takes a path as the scene file has it.
-type Reader<'a> = &'a dyn Fn(&str) -> io::Result<Vec<u8>>;
+type Opener<'a> = &'a dyn Fn(&str) -> io::Result<File>;
 
 /// `text` is the scene file's. Of a mesh's further properties, only those that it mentions become buffers.
-pub(super) fn load(file: &mut SceneFile, text: &str, read: Reader) -> Result<()> {
+pub(super) fn load(file: &mut SceneFile, text: &str, open: Opener) -> Result<()> {
     let mut sizes = Vec::new();
     for (name, buffer) in &mut file.buffers {
         let Some(source) = &buffer.file else { continue };
-        let (contents, shape) = values(&bytes_of(&source.path, read)?, source, &buffer.element.value)
+        let (contents, shape) = array::read(&opened(&source.path, open)?, source, &buffer.element.value)
             .map_err(|cause| unreadable(&source.path, cause))?;
         let sides = ["width", "height", "depth"].into_iter().zip(shape.iter().flatten().rev().copied());
         let count = shape.as_ref().map(|shape| shape.iter().product());
@@ -62,25 +85,18 @@ pub(super) fn load(file: &mut SceneFile, text: &str, read: Reader) -> Result<()>
         buffer.contents = Some(contents);
     }
     for (name, path) in file.meshes.clone() {
-        let bytes = bytes_of(&path, read)?;
-        let mesh = match Path::new(&path.value).extension().unwrap_or_default().to_ascii_lowercase().to_str()
-        {
-            Some("ply") => ply::read(&bytes),
-            Some("obj") => {
-                decode(&bytes).map_err(|cause| cause.to_string()).and_then(|text| obj::read(&text))
-            }
-            _ => Err("a mesh is a .ply or an .obj file".into()),
-        };
-        let mesh = mesh
-            .and_then(|it| if it.positions.is_empty() { Err("it has no vertices".into()) } else { Ok(it) });
-        declare_mesh(file, &name, &mesh.map_err(|cause| unreadable(&path, cause))?, text, &mut sizes);
+        let is_wanted = |property: &str| text.contains(&name.part(property).value);
+        let mesh = read_mesh(&opened(&path, open)?, Path::new(&path.value), &is_wanted)
+            .map_err(|cause| unreadable(&path, cause))?;
+        file.notes.extend(mesh.flaws.notes(&path.value));
+        declare_mesh(file, &name, mesh, &mut sizes).map_err(|cause| unreadable(&path, cause))?;
     }
     file.sizes.splice(..0, sizes);
     Ok(())
 }
 
-fn bytes_of(path: &Name, read: Reader) -> Result<Vec<u8>> {
-    read(&path.value)
+fn opened(path: &Name, open: Opener) -> Result<File> {
+    open(&path.value)
         .map_err(|cause| unreadable(path, cause).with_help("the path is relative to the scene file"))
 }
 
@@ -96,106 +112,45 @@ fn size(of: &Name, part: &str, value: u64) -> (Name, Size) {
     (of.part(part), Size::fixed(whole(value, &of.place)))
 }
 
-/// The file as values of type `element`, and their shape where that can be known.
-fn values(
-    file: &[u8],
-    source: &DataFile,
-    element: &str,
-) -> std::result::Result<(Contents, Option<Vec<u64>>), String> {
-    let own =
-        Numeric::named(element).map(|it| (it.dtype, it.lanes)).or((element == "bool").then_some(("b1", 1)));
-    let own = own.and_then(|(dtype, lanes)| Some((Stored::named(dtype)?, lanes)));
-    let path = source.path.value.to_lowercase();
-    if let Some(kind) =
-        [".ply", ".obj", ".csv", ".txt", ".png", ".jpg"].into_iter().find(|it| path.ends_with(it))
-    {
-        return Err(format!(
-            "a buffer takes a .npy or a raw file, not {kind}; .ply and .obj belong in [meshes]"
-        ));
-    }
-    let Array { bytes, stored, shape } =
-        match array::is_npy(file) || path.ends_with(".npy") || path.ends_with(".npz") {
-            true if source.stored.is_some() || source.skip.is_some() => {
-                return Err("`stored` and `skip` are for raw files".into());
-            }
-            true => array::npy(file)?,
-            false => raw(file, source, own.map(|it| it.0))?,
-        };
-    if bytes.is_empty() {
-        return Err("it has no values".into());
-    }
-    let (Some(stored), Some((own, lanes))) = (stored, own) else {
-        // A struct takes the bytes as they are, from a record or from a row of numbers.
-        return match (stored, own) {
-            (Some(stored), _) => {
-                let rows = shape
-                    .map(|shape| shape[..shape.len().saturating_sub(1)].to_vec())
-                    .filter(|rows| !rows.is_empty());
-                let bytes = stored.convert(bytes, stored.in_little_endian())?.into();
-                Ok((Contents { bytes, number_bytes: Some(stored.bytes) }, rows))
-            }
-            (None, None) => Ok((Contents::of(bytes), shape)),
-            (None, Some(_)) => Err(format!("it holds records, and the buffer holds {element}")),
-        };
-    };
-    let numbers = (bytes.len() / stored.bytes) as u64;
-    let shape = match shape.as_deref().unwrap_or(&[numbers]) {
-        shape if lanes == 1 => shape.to_vec(),
-        [all] | [all, 1] if all % lanes == 0 => vec![all / lanes],
-        [rows @ .., last] if *last == lanes => rows.to_vec(),
-        shape => return Err(format!("its shape is {shape:?}, and {element} takes rows of {lanes} numbers")),
-    };
-    Ok((Contents::of(stored.convert(bytes, own)?), Some(shape)))
-}
-
-fn raw(file: &[u8], source: &DataFile, own: Option<Stored>) -> std::result::Result<Array, String> {
-    let named = |name: &Name| {
-        Stored::named(&name.value)
-            .ok_or(format!("`{}` is not a type such as float64, uint8 or >i2", name.value))
-    };
-    let is_text = file.len() >= 16
-        && file.contains(&b'\n')
-        && file.iter().all(|it| b"0123456789.,+-eE \t\r\n".contains(it));
-    if is_text && source.stored.is_none() {
-        return Err("it is numbers as text; save them with numpy.save, or give `stored` if it is raw".into());
-    }
-    let stored = source.stored.as_ref().map(named).transpose()?.or(own);
-    let skip =
-        source.skip.as_ref().map_or(Ok(0), |it| it.value.evaluate(&Inputs::NONE, Wanted::Whole)?.whole());
-    let bytes = skip.ok().and_then(|skip| file.get(usize::try_from(skip).ok()?..));
-    let bytes = bytes.ok_or(format!("`skip` must be a plain number from 0 to its {} bytes", file.len()))?;
-    match stored.filter(|stored| bytes.len() % stored.bytes != 0) {
-        Some(stored) => Err(format!("its {} bytes are not a whole number of {stored}", bytes.len())),
-        None => Ok(Array { bytes: bytes.to_vec(), stored, shape: None }),
-    }
+fn read_mesh(
+    file: &File,
+    path: &Path,
+    is_wanted: &dyn Fn(&str) -> bool,
+) -> std::result::Result<Mesh, String> {
+    let mesh = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("ply") => ply::read(file, is_wanted),
+        Some("obj") => obj::read(file),
+        _ => Err("a mesh is a .ply or an .obj file".into()),
+    }?;
+    if mesh.positions.is_empty() { Err("it has no vertices".into()) } else { Ok(mesh) }
 }
 
 fn declare_mesh(
     file: &mut SceneFile,
     name: &Name,
-    mesh: &mesh::Mesh,
-    text: &str,
+    mesh: Mesh,
     sizes: &mut Vec<(Name, Size)>,
-) {
-    use bytemuck::cast_slice;
-    let vertices = mesh.positions.len();
-    let (primitive, indices) = match (mesh.triangles.len(), mesh.lines.len()) {
-        (0, 0) => ("points", ("indices", "uint", 0, &[][..])),
-        (0, lines) => ("lines", ("indices", "uint2", lines, cast_slice(&mesh.lines))),
-        (triangles, _) => ("triangles", ("indices", "uint3", triangles, cast_slice(&mesh.triangles))),
+) -> std::result::Result<(), String> {
+    let mut declare = |part: &str, element: &str, count: usize, store: Store| {
+        if count > 0 {
+            let buffer = Buffer::of(name.place.with(element.into()), whole(count as u64, &name.place));
+            let contents = Some(Contents::new(store, Items::Bytes));
+            sizes.push(size(&name.part(part), "count", count as u64));
+            file.buffers.push((name.part(part), Buffer { contents, ..buffer }));
+        }
     };
-    let usual = [
-        ("positions", "float3", vertices, cast_slice(&mesh.positions)),
-        ("normals", "float3", vertices, cast_slice(&mesh.normals)),
-        ("colours", "uchar4", vertices, cast_slice(&mesh.colours)),
-        indices,
-    ];
-    let others = mesh.others.iter().filter(|(part, _)| text.contains(&name.part(part).value));
-    let others = others.map(|(part, values)| (part.as_str(), "float", vertices, cast_slice(values)));
-    for (part, element, count, bytes) in usual.into_iter().chain(others).filter(|it| !it.3.is_empty()) {
-        let buffer = Buffer::of(name.place.with(element.into()), whole(count as u64, &name.place));
-        sizes.push(size(&name.part(part), "count", count as u64));
-        file.buffers.push((name.part(part), Buffer { contents: Some(Contents::of(bytes.into())), ..buffer }));
+    let primitive = match (mesh.triangles.len(), mesh.lines.len()) {
+        (0, 0) => "points",
+        (0, _) => "lines",
+        _ => "triangles",
+    };
+    declare("positions", "float3", mesh.positions.len(), Store::of(mesh.positions)?);
+    declare("normals", "float3", mesh.normals.len(), Store::of(mesh.normals)?);
+    declare("colours", "uchar4", mesh.colours.len(), Store::of(mesh.colours)?);
+    declare("indices", "uint3", mesh.triangles.len(), Store::of(mesh.triangles)?);
+    declare("indices", "uint2", mesh.lines.len(), Store::of(mesh.lines)?);
+    for (part, values) in mesh.others {
+        declare(&part, "float", values.len(), Store::of(values)?);
     }
     let has = |part: &Name| file.buffers.iter().any(|(known, _)| known.value == part.value);
     for draw in
@@ -203,4 +158,5 @@ fn declare_mesh(
     {
         draw.take_mesh(primitive, &has);
     }
+    Ok(())
 }

@@ -20,13 +20,25 @@ pub(super) enum Value {
 impl Value {
     pub(super) fn real(self) -> f64 {
         match self {
-            Self::Whole(whole) => whole as f64,
+            // A processor converts 64 bits itself, and more take a routine.
+            Self::Whole(whole) => i64::try_from(whole).map_or_else(|_| whole as u64 as f64, |it| it as f64),
             Self::Real(real) => real,
         }
     }
 }
 
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Whole(whole) => write!(f, "{whole}"),
+            Self::Real(real) => write!(f, "{real:?}"),
+        }
+    }
+}
+
 impl Stored {
+    pub(super) const BYTE: Self = Self { letter: 'u', bytes: 1, is_big_endian: false };
+
     /// From a name of NumPy's, such as `>f8` or `int16`, or of the PLY format's, such as `uchar`.
     pub(super) fn named(name: &str) -> Option<Self> {
         let short = match name.trim_start_matches(['<', '>', '|', '=']) {
@@ -59,15 +71,26 @@ impl Stored {
         Self { is_big_endian: false, ..self }
     }
 
+    /// The unsigned integer of its size and byte order.
+    pub(super) fn as_bits(self) -> Self {
+        Self { letter: 'u', ..self }
+    }
+
     pub(super) fn is_whole(self) -> bool {
         self.letter != 'f'
     }
 
     /// `bytes` are one number's.
+    #[inline]
     pub(super) fn read(self, bytes: &[u8]) -> Value {
-        let push = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
-        let bits = if self.is_big_endian { bytes.iter().fold(0, push) } else { bytes.iter().rfold(0, push) };
         let unused = 64 - 8 * self.bytes;
+        let bits = match *bytes {
+            [a] => a.into(),
+            [a, b] => u16::from_le_bytes([a, b]).into(),
+            [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+            _ => bytemuck::pod_read_unaligned::<u64>(bytes).to_le(),
+        };
+        let bits = if self.is_big_endian { bits.swap_bytes() >> unused } else { bits };
         match (self.letter, self.bytes) {
             ('f', 2) => Value::Real(half::f16::from_bits(bits as u16).into()),
             ('f', 4) => Value::Real(f32::from_bits(bits as u32).into()),
@@ -77,43 +100,50 @@ impl Stored {
         }
     }
 
-    /// Adds it to `to`, low byte first. It fails where more than a float's last digits would be lost.
-    pub(super) fn write(self, value: Value, to: &mut Vec<u8>) -> Option<()> {
-        let (real, span) = (value.real(), 1i128 << (8 * self.bytes));
-        let bits = match (self.letter, self.bytes, value) {
-            ('f', 2, _) => half::f16::from_f64(real).to_bits().into(),
-            ('f', 4, _) => {
-                ((real as f32).is_finite() == real.is_finite()).then(|| (real as f32).to_bits())?.into()
-            }
-            ('f', ..) => real.to_bits(),
-            (.., Value::Real(real)) => {
-                return self.write(Value::Whole((real.fract() == 0.0).then_some(real as i128)?), to);
-            }
-            (letter, _, Value::Whole(whole)) => {
-                let range = match letter {
-                    'i' => -span / 2..span / 2,
-                    'u' => 0..span,
-                    _ => 0..2,
-                };
-                range.contains(&whole).then_some(whole as u64)?
-            }
-        };
-        to.extend_from_slice(&bits.to_le_bytes()[..self.bytes]);
+    /// Fills `to` with it, low byte first. It fails where more than a float's last digits would be lost.
+    #[inline]
+    pub(super) fn write(self, value: Value, to: &mut [u8]) -> Option<()> {
+        let bits = if self.is_whole() { self.whole_bits(value)? } else { self.real_bits(value.real())? };
+        match to {
+            [a] => *a = bits as u8,
+            [_, _] => to.copy_from_slice(&(bits as u16).to_le_bytes()),
+            [_, _, _, _] => to.copy_from_slice(&(bits as u32).to_le_bytes()),
+            _ => to.copy_from_slice(&bits.to_le_bytes()),
+        }
         Some(())
     }
 
-    /// The numbers in `bytes`, as the little-endian type `to`.
-    pub(super) fn convert(self, bytes: Vec<u8>, to: Self) -> Result<Vec<u8>, String> {
-        if self == to {
-            return Ok(bytes);
-        }
-        let mut converted = Vec::with_capacity(bytes.len() / self.bytes * to.bytes);
-        for (index, value) in bytes.chunks_exact(self.bytes).map(|it| self.read(it)).enumerate() {
-            to.write(value, &mut converted).ok_or_else(|| {
-                format!("its number {index} is {:?}, which does not fit in {to}", value.real())
-            })?;
-        }
-        Ok(converted)
+    fn real_bits(self, real: f64) -> Option<u64> {
+        let (bits, is_finite) = match self.bytes {
+            2 => (half::f16::from_f64(real).to_bits().into(), half::f16::from_f64(real).is_finite()),
+            4 => ((real as f32).to_bits().into(), (real as f32).is_finite()),
+            _ => (real.to_bits(), real.is_finite()),
+        };
+        (is_finite == real.is_finite()).then_some(bits)
+    }
+
+    fn whole_bits(self, value: Value) -> Option<u64> {
+        let whole = match value {
+            Value::Whole(whole) => whole,
+            Value::Real(real) => (real.fract() == 0.0).then_some(real as i128)?,
+        };
+        let span = 1i128 << (8 * self.bytes);
+        let range = match self.letter {
+            'i' => -span / 2..span / 2,
+            'u' => 0..span,
+            _ => 0..2,
+        };
+        range.contains(&whole).then_some(whole as u64)
+    }
+
+    /// Fills `to` with the numbers in `from`, as the little-endian type `kind`. It fails with the first that does not
+    /// fit, and its index.
+    pub(super) fn convert(self, from: &[u8], kind: Self, to: &mut [u8]) -> Result<(), (usize, Value)> {
+        let pairs = from.chunks_exact(self.bytes).zip(to.chunks_exact_mut(kind.bytes));
+        pairs.enumerate().try_for_each(|(index, (from, to))| {
+            let value = self.read(from);
+            kind.write(value, to).ok_or((index, value))
+        })
     }
 }
 

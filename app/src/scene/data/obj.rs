@@ -1,105 +1,247 @@
 //! Reads Wavefront OBJ. The usual libraries renumber vertices and drop those of no face, and a kernel needs them as written.
+//!
+//! A face may come before its vertices, and is cut into triangles as it is read. So the file is read once for the
+//! vertices, once for the normals if it has any, and once for the faces.
+
+use std::{fs::File, str::SplitAsciiWhitespace};
 
 use glam::Vec3;
 
-use super::mesh::{Mesh, channel};
+use super::{
+    colours::{Colours, is_finite},
+    lines::{Lines, is_microsoft_special, real},
+    memory,
+    mesh::Mesh,
+    store::{CHUNK, Store},
+};
 
 /// The cosine of 45°. A vertex whose corners' normals differ by more is on a hard edge, which their mean would smear.
 const CREASE: f32 = std::f32::consts::FRAC_1_SQRT_2;
 
-pub(super) fn read(text: &str) -> Result<Mesh, String> {
-    let (mut mesh, mut normals, mut colours) = (Mesh::default(), Vec::new(), Vec::new());
-    // They wait for the end, since a face may come before its vertices.
-    let (mut elements, mut joined) = (Vec::new(), String::new());
-    for (number, line) in (1..).zip(text.lines()) {
-        let line = line.split('#').next().unwrap_or_default().trim_end();
-        joined += line.strip_suffix('\\').unwrap_or(line);
-        joined.push(' ');
-        if line.ends_with('\\') {
-            continue;
-        }
-        let line = std::mem::take(&mut joined);
-        let mut words = line.split_whitespace();
-        let (key, wrong) =
-            (words.next(), |what: &str| format!("line {number} is not {what}: {:.80}", line.trim_end()));
-        match key {
-            Some("v" | "vn") => {
-                match (key, words.map(str::parse).collect::<Result<Vec<f32>, _>>().as_deref()) {
-                    (Some("vn"), Ok(&[x, y, z])) => normals.push(Vec3::new(x, y, z)),
-                    (Some("v"), Ok(&[x, y, z, ref rest @ ..])) => {
-                        mesh.positions.push([x, y, z]);
-                        colours.push(rest.first_chunk::<3>().copied());
-                    }
-                    _ => return Err(wrong("three numbers")),
-                }
-            }
-            Some("f" | "l") => {
-                let corners: Option<Vec<_>> =
-                    words.map(|word| corner(word, [mesh.positions.len(), normals.len()])).collect();
-                let is_face = key == Some("f");
-                let corners = corners.filter(|it| it.len() >= if is_face { 3 } else { 2 });
-                elements.push((
-                    number,
-                    is_face,
-                    corners
-                        .ok_or_else(|| wrong("a list of enough vertices, counted from 1 or back from -1"))?,
-                ));
-            }
-            _ => {}
-        }
-    }
-    let mut sums = vec![Vec3::ZERO; mesh.positions.len()];
-    let mut has_creases = false;
-    for (number, is_face, corners) in elements {
-        for &(vertex, normal) in &corners {
-            let absent = |what, index: u32, all| {
-                format!("line {number} has {what} {}, and the file has {all}", u64::from(index) + 1)
-            };
-            let sum = sums
-                .get_mut(vertex as usize)
-                .ok_or_else(|| absent("vertex", vertex, mesh.positions.len()))?;
-            if let Some(normal) = normal {
-                let normal =
-                    *normals.get(normal as usize).ok_or_else(|| absent("normal", normal, normals.len()))?;
-                has_creases |= sum.dot(normal) < CREASE * sum.length() * normal.length();
-                *sum += normal;
-            }
-        }
-        let corners: Vec<_> = corners.iter().map(|it| it.0).collect();
-        match is_face {
-            true => mesh.add_face(&corners),
-            false => mesh.lines.extend(corners.windows(2).map(|it| [it[0], it[1]])),
-        }
+pub(super) fn read(file: &File) -> Result<Mesh, String> {
+    let mut mesh = Mesh::default();
+    let counts = read_vertices(file, &mut mesh)?;
+    let mut normals = Normals::read(file, counts.normals, mesh.positions.len())?;
+    if counts.elements > 0 {
+        read_elements(file, &mut mesh, &mut normals)?;
     }
     // A cloud of points pairs its normals with its vertices by their order.
-    let is_paired = mesh.triangles.is_empty() && normals.len() == sums.len();
-    if is_paired || !has_creases && sums.iter().any(|sum| *sum != Vec3::ZERO) {
-        mesh.normals = if is_paired { normals } else { sums }
-            .into_iter()
-            .map(|it| it.normalize_or_zero().into())
-            .collect();
+    if mesh.triangles.is_empty() && counts.normals == mesh.positions.len() {
+        mesh.normals = Vec::new();
+        normals.get(0)?;
+        mesh.normals = normals.window;
+        mesh.flaws.normals = mesh.normals.iter().filter(|it| !is_finite(it)).count() as u64;
     }
-    if let Some(brightest) = colours.iter().flatten().flatten().copied().reduce(f32::max) {
-        let full = if brightest > 1.001 { 255.0 } else { 1.0 };
-        let bytes = |[red, green, blue]: [u8; 3]| [red, green, blue, 255];
-        mesh.colours = colours
-            .iter()
-            .map(|it| bytes(it.map_or([255; 3], |it| it.map(|it| channel(it.into(), full)))))
-            .collect();
+    for normal in &mut mesh.normals {
+        *normal = Vec3::from(*normal).normalize_or_zero().into();
     }
     Ok(mesh)
 }
 
-/// `v`, `v/t`, `v//n` or `v/t/n`, as a vertex and a normal counted from 0. `so_far` has how many of each have been read.
-fn corner(word: &str, so_far: [usize; 2]) -> Option<(u32, Option<u32>)> {
-    let index = |text: &str, so_far: usize| match text.parse::<i64>().ok()? {
-        back @ ..0 => u32::try_from(so_far as i64 + back).ok(),
-        forward => u32::try_from(forward - 1).ok(),
-    };
-    let mut parts = word.split('/');
-    let vertex = index(parts.next()?, so_far[0])?;
-    match parts.nth(1).filter(|it| !it.is_empty()) {
-        Some(normal) => Some((vertex, Some(index(normal, so_far[1])?))),
-        None => Some((vertex, None)),
+/// A line, with any that continue it, and without its comment.
+struct Statement<'a> {
+    line: u64,
+    text: &'a str,
+    key: &'a str,
+    words: SplitAsciiWhitespace<'a>,
+}
+
+impl Statement<'_> {
+    fn is_not(&self, what: &str) -> String {
+        format!("line {} is not {what}: {:.80}", self.line, self.text)
+    }
+
+    /// The next three numbers, with NaN for a word that is missing or no number.
+    fn optional_vector(&mut self) -> [f32; 3] {
+        [(); 3].map(|()| self.words.next().and_then(real).unwrap_or(f32::NAN))
+    }
+}
+
+fn for_each_statement(
+    file: &File,
+    mut take: impl FnMut(Statement) -> Result<(), String>,
+) -> Result<(), String> {
+    let mut lines = Lines::new(file)?;
+    let mut joined = String::new();
+    loop {
+        let is_more = lines.advance()?;
+        let mut text = without_comment(lines.line()).trim_ascii_end();
+        if text.ends_with('\\') || !joined.is_empty() {
+            memory::grow_text(&mut joined, text.len() + 1)?;
+            joined += text.strip_suffix('\\').unwrap_or(text);
+            joined.push(' ');
+            if text.ends_with('\\') {
+                continue;
+            }
+            text = &joined;
+        }
+        // Files that were joined end to end have a byte-order mark where each starts.
+        let mut words = text.trim_start_matches(['\u{feff}', '\u{a0}']).split_ascii_whitespace();
+        if let Some(key) = words.next() {
+            take(Statement { line: lines.number, text, key, words })?;
+        }
+        if !is_more {
+            return Ok(());
+        }
+        joined.clear();
+    }
+}
+
+/// The `#` in a number such as `1.#QNAN` starts no comment.
+fn without_comment(line: &str) -> &str {
+    let is_in_number = |at: usize| line.get(at.saturating_sub(2)..).is_some_and(is_microsoft_special);
+    let start = line.match_indices('#').map(|(at, _)| at).find(|&at| !is_in_number(at));
+    &line[..start.unwrap_or(line.len())]
+}
+
+#[derive(Default)]
+struct Counts {
+    normals: usize,
+    /// Faces and lines.
+    elements: u64,
+}
+
+fn read_vertices(file: &File, mesh: &mut Mesh) -> Result<Counts, String> {
+    let mut counts = Counts::default();
+    let mut colours = Colours::default();
+    for_each_statement(file, |mut statement| {
+        match statement.key {
+            "v" => {
+                let [Some(x), Some(y), Some(z)] = [(); 3].map(|()| statement.words.next().and_then(real))
+                else {
+                    return Err(statement.is_not("three numbers"));
+                };
+                // One further number is a weight.
+                if statement.words.clone().nth(1).is_some() {
+                    let rgb = statement.optional_vector();
+                    mesh.flaws.colours += u64::from(!is_finite(&rgb));
+                    colours.set(mesh.positions.len(), rgb)?;
+                }
+                mesh.add_position([x, y, z])?;
+            }
+            "vn" => counts.normals += 1,
+            "f" | "l" => counts.elements += 1,
+            "curv" | "surf" => mesh.flaws.free_forms += 1,
+            key if key.contains('\0') && !key.trim_matches('\0').is_empty() => {
+                return Err(
+                    "it has zero bytes, so it is not text in UTF-8, or in UTF-16 with a byte-order mark"
+                        .into(),
+                );
+            }
+            key if is_misspelt(key) => return Err(statement.is_not("a keyword, a space and its values")),
+            _ => {}
+        }
+        Ok(())
+    })?;
+    mesh.colours = colours.finish(mesh.positions.len(), false, &mut mesh.flaws)?;
+    Ok(counts)
+}
+
+/// Whether it is a vertex's or a face's keyword run into a value. To pass over that line would shift every later index.
+fn is_misspelt(key: &str) -> bool {
+    let is_joint = |c: char| c.is_ascii_digit() || ",;-.".contains(c) || c.is_whitespace();
+    key.strip_prefix(['v', 'f']).is_some_and(|rest| rest.starts_with(is_joint))
+}
+
+/// The `vn` lines. There may be one for each corner, which is far more than the mesh keeps, so they are read through a window.
+struct Normals {
+    store: Store,
+    count: usize,
+    /// Those from `first` on. It takes them all, unless they outnumber the vertices.
+    window: Vec<[f32; 3]>,
+    first: usize,
+    window_length: usize,
+}
+
+impl Normals {
+    const BYTES: usize = size_of::<[f32; 3]>();
+    const SHORT_WINDOW: usize = 64;
+
+    fn read(file: &File, count: usize, vertices: usize) -> Result<Self, String> {
+        let mut store = Store::new((count * Self::BYTES) as u64)?;
+        let mut chunk = Vec::new();
+        let mut stored = 0;
+        let mut take = |mut statement: Statement| {
+            if statement.key != "vn" || stored == count {
+                return Ok(());
+            }
+            chunk.push(statement.optional_vector());
+            if chunk.len() * Self::BYTES >= CHUNK || stored + chunk.len() == count {
+                store.write(stored * Self::BYTES, bytemuck::cast_slice(&chunk))?;
+                stored += chunk.len();
+                chunk.clear();
+            }
+            Ok(())
+        };
+        if count > 0 {
+            for_each_statement(file, &mut take)?;
+        }
+        let window_length = if count <= vertices { count } else { Self::SHORT_WINDOW };
+        Ok(Self { store, count, window: Vec::new(), first: 0, window_length })
+    }
+
+    /// `None` if the file has no such normal, or it is not finite.
+    fn get(&mut self, index: usize) -> Result<Option<Vec3>, String> {
+        if index >= self.count {
+            return Ok(None);
+        }
+        if !(self.first..self.first + self.window.len()).contains(&index) {
+            self.first = index - index % self.window_length;
+            self.window = memory::filled([0.0; 3], self.window_length.min(self.count - self.first))?;
+            self.store.read(self.first * Self::BYTES, bytemuck::cast_slice_mut(&mut self.window))?;
+        }
+        Ok(Some(Vec3::from(self.window[index - self.first])).filter(|it| it.is_finite()))
+    }
+}
+
+/// Reads the faces and lines, and leaves the sum of its corners' normals for each vertex.
+fn read_elements(file: &File, mesh: &mut Mesh, normals: &mut Normals) -> Result<(), String> {
+    let vertices = mesh.positions.len();
+    mesh.normals = memory::filled([0.0; 3], if normals.count > 0 { vertices } else { 0 })?;
+    let [mut vertices_so_far, mut normals_so_far] = [0; 2];
+    let mut corners = Vec::new();
+    for_each_statement(file, |statement| {
+        vertices_so_far += usize::from(statement.key == "v");
+        normals_so_far += usize::from(statement.key == "vn");
+        if !matches!(statement.key, "f" | "l") {
+            return Ok(());
+        }
+        corners.clear();
+        // A corner is `v`, `v/t`, `v//n` or `v/t/n`.
+        for mut parts in statement.words.clone().map(|word| word.as_bytes().split(|&byte| byte == b'/')) {
+            let vertex = parts.next().and_then(|it| index(it, vertices_so_far));
+            let vertex = vertex
+                .ok_or_else(|| statement.is_not("a list of vertices, counted from 1 or back from -1"))?;
+            if vertex >= vertices {
+                let line = statement.line;
+                return Err(format!("line {line} has vertex {}, and the file has {vertices}", vertex + 1));
+            }
+            memory::push(&mut corners, vertex as u32)?;
+            // The sums are given up at the first crease.
+            let is_wanted = !mesh.normals.is_empty() || normals.count == 0;
+            let Some(named) = parts.nth(1).filter(|it| is_wanted && !it.is_empty()) else { continue };
+            let Some(normal) = normals.get(index(named, normals_so_far).unwrap_or(usize::MAX))? else {
+                mesh.flaws.normals += 1;
+                continue;
+            };
+            let sum = Vec3::from(mesh.normals[vertex]);
+            mesh.normals[vertex] = (sum + normal).into();
+            if sum.dot(normal) < CREASE * sum.length() * normal.length() {
+                mesh.normals = Vec::new();
+            }
+        }
+        if statement.key == "f" { mesh.add_face(&corners) } else { mesh.add_polyline(&corners) }
+    })?;
+    if mesh.normals.iter().all(|sum| *sum == [0.0; 3]) {
+        mesh.normals = Vec::new();
+    }
+    Ok(())
+}
+
+/// Counted from 0. A negative one counts back from the `so_far` that have been read.
+fn index(word: &[u8], so_far: usize) -> Option<usize> {
+    match str::from_utf8(word).ok()?.parse::<isize>().ok()? {
+        back @ ..0 => so_far.checked_add_signed(back),
+        forward => (forward as usize).checked_sub(1),
     }
 }

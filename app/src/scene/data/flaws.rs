@@ -1,0 +1,40 @@
+//! Counts what was wrong in a mesh file that could be opened all the same, and words it as notes.
+
+#[derive(Default)]
+pub(super) struct Flaws {
+    pub(super) positions: u64,
+    pub(super) normals: u64,
+    pub(super) colours: u64,
+    pub(super) clamped_colours: u64,
+    /// The value that was taken for full brightness.
+    pub(super) colour_scale: f64,
+    /// Words that are not numbers, among a PLY file's further properties.
+    pub(super) properties: u64,
+    pub(super) short_elements: u64,
+    pub(super) crossed_faces: u64,
+    pub(super) edges: u64,
+    pub(super) free_forms: u64,
+    pub(super) long_rows: u64,
+    pub(super) extra_lines: u64,
+}
+
+impl Flaws {
+    pub(super) fn notes(&self, path: &str) -> Vec<String> {
+        let clamped = format!("colours outside 0 to {} were clamped", self.colour_scale);
+        let kinds = [
+            (self.positions, "positions that are not finite are not drawn"),
+            (self.normals, "normals that are missing or not finite were left out"),
+            (self.colours, "colours that are not three finite numbers were left out"),
+            (self.clamped_colours, &clamped),
+            (self.properties, "values of further properties that are not numbers became NaN"),
+            (self.short_elements, "faces or lines with too few corners were left out"),
+            (self.crossed_faces, "faces that cross themselves may be filled wrongly"),
+            (self.edges, "edges that name no vertex were left out"),
+            (self.free_forms, "free-form curves and surfaces were left out"),
+            (self.long_rows, "rows with more values than the header describes lost their last ones"),
+            (self.extra_lines, "lines after the rows that the header describes were left out"),
+        ];
+        let found = kinds.into_iter().filter(|(count, _)| *count > 0);
+        found.map(|(count, what)| format!("in {path}, {what} ({count} in all)")).collect()
+    }
+}

@@ -1,0 +1,236 @@
+//! The values that follow a PLY file's header, as binary or as text.
+
+use std::{
+    fs::File,
+    io::{self, BufRead, BufReader, Read, Seek},
+};
+
+use super::header::{Element, Header};
+use crate::scene::data::{
+    flaws::Flaws,
+    lines::{Lines, real},
+    number::Stored,
+};
+
+const ENDS: &str = "the file ends";
+
+pub(super) trait Body<'a>: Sized {
+    fn open(file: &'a File, header: &Header) -> Result<Self, String>;
+
+    /// The next value, or `None` for a word that is not a number.
+    fn optional(&mut self, stored: Stored) -> Result<Option<f64>, String>;
+
+    fn required(&mut self, stored: Stored) -> Result<f64, String>;
+
+    fn skip(&mut self, stored: Stored) -> Result<(), String>;
+
+    fn end_row(&mut self, _element: &Element, _row: usize) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// Deals with whatever follows the last row.
+    fn finish(self, flaws: &mut Flaws) -> Result<(), String>;
+}
+
+pub(super) struct Binary<'a>(BufReader<&'a File>);
+
+impl<'a> Binary<'a> {
+    fn after_header(mut file: &'a File) -> io::Result<Self> {
+        file.rewind()?;
+        let mut reader = BufReader::with_capacity(64 << 10, file);
+        // The body may start with a line feed, so the first line says how lines end.
+        let start = reader.fill_buf()?;
+        let first = start.iter().position(|byte| b"\r\n".contains(byte)).unwrap_or(0);
+        let is_return = start.get(first) == Some(&b'\r') && start.get(first + 1) != Some(&b'\n');
+        let mut line = Vec::new();
+        while line.trim_ascii() != b"end_header" {
+            line.clear();
+            if reader.by_ref().take(1 << 20).read_until(if is_return { b'\r' } else { b'\n' }, &mut line)?
+                == 0
+            {
+                return Err(io::Error::other("its header's lines do not all end in one way"));
+            }
+        }
+        Ok(Self(reader))
+    }
+}
+
+impl<'a> Body<'a> for Binary<'a> {
+    fn open(file: &'a File, _: &Header) -> Result<Self, String> {
+        Self::after_header(file).map_err(|cause| cause.to_string())
+    }
+
+    fn optional(&mut self, stored: Stored) -> Result<Option<f64>, String> {
+        self.required(stored).map(Some)
+    }
+
+    #[inline]
+    fn required(&mut self, stored: Stored) -> Result<f64, String> {
+        if let Some(bytes) = self.0.buffer().get(..stored.bytes) {
+            let value = stored.read(bytes).real();
+            self.0.consume(stored.bytes);
+            return Ok(value);
+        }
+        let bytes = &mut [0; 8][..stored.bytes];
+        match self.0.read_exact(bytes) {
+            Ok(()) => Ok(stored.read(bytes).real()),
+            Err(cause) if cause.kind() == io::ErrorKind::UnexpectedEof => Err(ENDS.into()),
+            Err(cause) => Err(cause.to_string()),
+        }
+    }
+
+    fn skip(&mut self, stored: Stored) -> Result<(), String> {
+        self.required(stored).map(drop)
+    }
+
+    /// Further bytes may mean that the header lacks a property, and then every row but the first was read out of step.
+    fn finish(self, _: &mut Flaws) -> Result<(), String> {
+        let mut extra = 0u64;
+        let mut is_blank = true;
+        for byte in self.0.bytes() {
+            is_blank &= byte.map_err(|cause| cause.to_string())?.is_ascii_whitespace();
+            extra += 1;
+        }
+        if is_blank { Ok(()) } else { Err(format!("it has {extra} bytes more than its header describes")) }
+    }
+}
+
+/// Nearly every file has a row on each line, but the format allows any white space. So the count of lines says how rows
+/// lie, and every row is held to that: one with a value too many or too few cannot shift the rest.
+#[derive(Clone, Copy, PartialEq)]
+enum Layout {
+    /// There are as many lines as rows.
+    RowPerLine,
+    /// There are more. Rows may go on over several lines, and lines may follow the last row.
+    RowsStartLines,
+    /// There are fewer. The count of values must then be exact.
+    Flowing,
+}
+
+/// How a row lay in the text.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Extent {
+    lines: u64,
+    /// Words after its last value.
+    surplus: usize,
+}
+
+pub(super) struct Text<'a> {
+    lines: Lines<'a>,
+    /// How much of the current line has been read.
+    column: usize,
+    layout: Layout,
+    row: Extent,
+    /// That of the element's first row.
+    first_row: Extent,
+    long_rows: u64,
+}
+
+impl<'a> Text<'a> {
+    fn after_header(file: &'a File, header: &Header) -> Result<Lines<'a>, String> {
+        let mut lines = Lines::new(file)?;
+        while lines.number < header.lines && lines.advance()? {}
+        Ok(lines)
+    }
+
+    fn rest(&self) -> &str {
+        &self.lines.line()[self.column..]
+    }
+
+    fn word(&mut self) -> Result<&str, String> {
+        if self.rest().trim_ascii_start().is_empty() {
+            if self.layout == Layout::RowPerLine && self.row.lines > 0 {
+                return Err(format!("line {} has too few values", self.lines.number));
+            }
+            if !next_row_line(&mut self.lines)? {
+                return Err(ENDS.into());
+            }
+            self.column = 0;
+            self.row.lines += 1;
+        }
+        let line = self.lines.line();
+        let start = line.len() - line[self.column..].trim_ascii_start().len();
+        let length = line.as_bytes()[start..].iter().position(u8::is_ascii_whitespace);
+        self.column = length.map_or(line.len(), |length| start + length);
+        Ok(&line[start..self.column])
+    }
+}
+
+/// Goes to the next line that has values, and says whether there is one.
+fn next_row_line(lines: &mut Lines) -> Result<bool, String> {
+    while lines.advance()? {
+        let line = lines.line().trim_start_matches(|c: char| c <= ' ');
+        if !(line.is_empty() || line.starts_with('#') || line.starts_with("comment")) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn count_row_lines(mut lines: Lines) -> Result<u64, String> {
+    let mut count = 0;
+    while next_row_line(&mut lines)? {
+        count += 1;
+    }
+    Ok(count)
+}
+
+impl<'a> Body<'a> for Text<'a> {
+    fn open(file: &'a File, header: &Header) -> Result<Self, String> {
+        let rows = header.stored_elements().map(|it| it.count as u64).fold(0, u64::saturating_add);
+        let layout = match count_row_lines(Self::after_header(file, header)?)?.cmp(&rows) {
+            std::cmp::Ordering::Equal => Layout::RowPerLine,
+            std::cmp::Ordering::Greater => Layout::RowsStartLines,
+            std::cmp::Ordering::Less => Layout::Flowing,
+        };
+        let lines = Self::after_header(file, header)?;
+        let column = lines.line().len();
+        Ok(Self { lines, column, layout, row: Extent::default(), first_row: Extent::default(), long_rows: 0 })
+    }
+
+    fn optional(&mut self, _: Stored) -> Result<Option<f64>, String> {
+        self.word().map(real)
+    }
+
+    fn required(&mut self, _: Stored) -> Result<f64, String> {
+        let word = self.word()?;
+        real(word).ok_or_else(|| format!("`{word:.40}` is not a number"))
+    }
+
+    fn skip(&mut self, _: Stored) -> Result<(), String> {
+        self.word().map(drop)
+    }
+
+    fn end_row(&mut self, element: &Element, row: usize) -> Result<(), String> {
+        let mut extent = std::mem::take(&mut self.row);
+        let line = self.lines.number;
+        if self.layout == Layout::Flowing {
+            return Ok(());
+        }
+        extent.surplus = self.rest().split_ascii_whitespace().take_while(|it| !it.starts_with('#')).count();
+        self.column = self.lines.line().len();
+        if row == 0 {
+            self.first_row = extent;
+        }
+        // A list's length says where its row ends. Otherwise only a surplus that every row has is a further column.
+        let has_list = element.properties.iter().any(|it| it.length.is_some());
+        let is_alike = extent.surplus == self.first_row.surplus && (has_list || extent == self.first_row);
+        if !is_alike || extent.surplus > 0 && extent.lines > 1 {
+            return Err(format!(
+                "the rows up to line {line} do not all have the values that the header describes"
+            ));
+        }
+        self.long_rows += u64::from(extent.surplus > 0);
+        Ok(())
+    }
+
+    fn finish(self, flaws: &mut Flaws) -> Result<(), String> {
+        let has_surplus = !self.rest().trim_ascii().is_empty();
+        flaws.long_rows = self.long_rows;
+        flaws.extra_lines = count_row_lines(self.lines)?;
+        if self.layout == Layout::Flowing && (has_surplus || flaws.extra_lines > 0) {
+            return Err("it has fewer lines and more values than its header describes".into());
+        }
+        Ok(())
+    }
+}

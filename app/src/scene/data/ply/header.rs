@@ -1,0 +1,99 @@
+//! A PLY file's header.
+
+use std::fs::File;
+
+use crate::scene::data::{lines::Lines, number::Stored};
+
+/// No tool writes so many elements and properties, and each costs memory.
+const MAX_DECLARATIONS: usize = 1 << 16;
+
+pub(super) struct Header {
+    pub(super) elements: Vec<Element>,
+    pub(super) is_text: bool,
+    /// How many lines it has.
+    pub(super) lines: u64,
+}
+
+pub(super) struct Element {
+    /// In lower case.
+    pub(super) name: String,
+    pub(super) count: usize,
+    pub(super) properties: Vec<Property>,
+}
+
+pub(super) struct Property {
+    pub(super) name: String,
+    pub(super) stored: Stored,
+    /// For a list, the type of its length.
+    pub(super) length: Option<Stored>,
+}
+
+impl Header {
+    pub(super) fn read(file: &File) -> Result<Self, String> {
+        let mut lines = Lines::new(file)?;
+        while lines.advance()? && lines.line().trim().is_empty() {}
+        if !lines.line().trim_start().get(..3).is_some_and(|it| it.eq_ignore_ascii_case("ply")) {
+            return Err("it does not start with `ply`".into());
+        }
+        let mut elements = Vec::<Element>::new();
+        let mut order = None;
+        let mut declarations = 0;
+        while lines.advance()? {
+            let line = lines.line().trim();
+            let wrong = || format!("its header has the line `{line:.80}`, which cannot be read");
+            let stored = |name| Stored::named(&format!("{}{name}", order.unwrap_or(""))).ok_or_else(wrong);
+            match Vec::from_iter(line.split_whitespace().take(6))[..] {
+                ["end_header"] => {
+                    let is_text = order.ok_or("its header has no `format`")?.is_empty();
+                    elements.retain(|it| it.count > 0);
+                    return Ok(Self { elements, is_text, lines: lines.number });
+                }
+                ["format", format, ..] => {
+                    let known = [("ascii", ""), ("binary_little_endian", "<"), ("binary_big_endian", ">")];
+                    order = Some(known.iter().find(|it| it.0 == format).ok_or_else(wrong)?.1);
+                }
+                ["element", name, count] => {
+                    let count = count.parse().map_err(|_| wrong())?;
+                    elements.push(Element { name: name.to_lowercase(), count, properties: Vec::new() });
+                }
+                ["property", "list", length, kind, name] => {
+                    let list =
+                        Property { name: name.into(), stored: stored(kind)?, length: Some(stored(length)?) };
+                    elements.last_mut().ok_or_else(wrong)?.properties.push(list);
+                }
+                ["property", kind, name] => {
+                    let scalar = Property { name: name.into(), stored: stored(kind)?, length: None };
+                    elements.last_mut().ok_or_else(wrong)?.properties.push(scalar);
+                }
+                ["element" | "property", ..] => return Err(wrong()),
+                _ => continue,
+            }
+            declarations += 1;
+            if declarations > MAX_DECLARATIONS {
+                return Err(format!("its header has over {MAX_DECLARATIONS} elements and properties"));
+            }
+        }
+        Err("its header has no `end_header`".into())
+    }
+
+    /// The elements that take room in the body.
+    pub(super) fn stored_elements(&self) -> impl Iterator<Item = &Element> {
+        self.elements.iter().filter(|it| !it.properties.is_empty())
+    }
+}
+
+impl Element {
+    /// The places of the first of these sets of scalar properties that it has all of.
+    pub(super) fn find<const N: usize>(&self, choices: &[[&str; N]]) -> Option<[usize; N]> {
+        let place = |name: &str| {
+            self.properties.iter().position(|it| it.length.is_none() && it.name.eq_ignore_ascii_case(name))
+        };
+        choices.iter().find_map(|names| Option::<Vec<_>>::from_iter(names.map(place))?.try_into().ok())
+    }
+
+    /// The place of its list of vertices.
+    pub(super) fn corners(&self) -> Option<usize> {
+        let is_it = |it: &Property| it.length.is_some() && it.name.to_lowercase().starts_with("vertex_ind");
+        self.properties.iter().position(is_it)
+    }
+}
