@@ -49,22 +49,23 @@ __device__ inline long long peel(size_t& index, size_t side, long long stride) {
     return (long long)place * stride;
 }
 
-// The array has four axes, and strides in bytes. Without `has_from`, every number is `scale`.
-__global__ void gather(char* to, int to_kind, const char* from, int from_kind, size_t count, double scale,
-                       size_t side1, size_t side2, size_t side3,
-                       long long stride0, long long stride1, long long stride2, long long stride3, bool has_from) {
-    size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x, rest = i;
-    if (i >= count) return;
-    if (!has_from) return store(to, to_kind, i, scale, 1.0);
-    from += peel(rest, side3, stride3);
-    from += peel(rest, side2, stride2);
-    from += peel(rest, side1, stride1);
-    from += (long long)rest * stride0;
+// An array's four axes, with strides in bytes. The first one's length follows from the count.
+struct Axes {
+    size_t side1, side2, side3;
+    long long stride0, stride1, stride2, stride3;
+};
+
+// Calls `take` with the number at a row-major index, in a type that holds it exactly.
+template <class Take> __device__ void load(const char* from, int from_kind, size_t rest, Axes axes, Take take) {
+    from += peel(rest, axes.side3, axes.stride3);
+    from += peel(rest, axes.side2, axes.stride2);
+    from += peel(rest, axes.side1, axes.stride1);
+    from += (long long)rest * axes.stride0;
     long long integer = 0;
     float real = 0;
     switch (from_kind) {
-        case U64: return store(to, to_kind, i, *(const unsigned long long*)from, scale);
-        case F64: return store(to, to_kind, i, *(const double*)from, scale);
+        case U64: return take(*(const unsigned long long*)from);
+        case F64: return take(*(const double*)from);
         case BOOL: integer = *from != 0; break;
         case I8: integer = *(const signed char*)from; break;
         case I16: integer = *(const short*)from; break;
@@ -77,8 +78,43 @@ __global__ void gather(char* to, int to_kind, const char* from, int from_kind, s
         case BF16: real = __uint_as_float(unsigned(*(const unsigned short*)from) << 16); break;
         case F32: real = *(const float*)from; break;
     }
-    if (from_kind >= F16) store(to, to_kind, i, real, scale);
-    else store(to, to_kind, i, integer, scale);
+    if (from_kind >= F16) take(real);
+    else take(integer);
+}
+
+// Without `has_from`, every number is `scale`.
+__global__ void gather(char* to, int to_kind, const char* from, int from_kind, size_t count, double scale,
+                       size_t side1, size_t side2, size_t side3,
+                       long long stride0, long long stride1, long long stride2, long long stride3, bool has_from) {
+    size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
+    if (i >= count) return;
+    if (!has_from) return store(to, to_kind, i, scale, 1.0);
+    load(from, from_kind, i, {side1, side2, side3, stride0, stride1, stride2, stride3},
+         [=](auto value) { store(to, to_kind, i, value, scale); });
+}
+
+// Whether it is a whole number from `least` to `most`.
+template <class T> __device__ bool is_within(T value, long long least, unsigned long long most) {
+    if constexpr (T(0.5) > T(0)) {
+        double real = value;
+        return real == trunc(real) && real >= double(least) && real < double(most) + 1;
+    } else {
+        return value > T(0) ? (unsigned long long)value <= most : (long long)value >= least;
+    }
+}
+
+// Lowers `first` to the index of each number that `gather` would change by more than a float's rounding.
+__global__ void find_misfit(unsigned long long* first, int to_kind, const char* from, int from_kind, size_t count,
+                            double scale, size_t side1, size_t side2, size_t side3,
+                            long long stride0, long long stride1, long long stride2, long long stride3,
+                            long long least, unsigned long long most) {
+    size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
+    if (i >= count) return;
+    load(from, from_kind, i, {side1, side2, side3, stride0, stride1, stride2, stride3}, [=](auto value) {
+        double scaled = value * scale, stored = to_kind == F32 ? float(scaled) : scaled;
+        bool fits = to_kind >= F16 ? isfinite(stored) || !isfinite(double(value)) : is_within(value, least, most);
+        if (!fits) atomicMin(first, (unsigned long long)i);
+    });
 }
 
 }  // namespace cugraft::arrays

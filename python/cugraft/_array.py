@@ -98,13 +98,19 @@ class Array:
     ) -> Any:
         native, own = self._native, self.__dlpack_device__()
         wanted = own if dl_device is None else tuple(dl_device)
-        if copy or wanted != own:
-            if wanted != (_CPU, 0) or copy is False:
-                raise BufferError("cugraft makes a copy only for the host; take the array as it is, and copy that")
-            native = self._to_host()
+        is_copy = bool(copy) or wanted != own
+        if wanted not in (own, (_CPU, 0)):
+            raise BufferError(f"the array is on {self.device}, and cugraft copies it only there or to the host")
+        if is_copy and copy is False:
+            raise BufferError(f"the array is on {self.device}, so the host cannot have it without a copy")
+        if is_copy:
+            # Either copy has finished when it is returned, so no stream need wait for it.
+            self._catch_up()
+            native = native.duplicate() if wanted == own else native.to_host()
         elif native.device is not None and stream != -1:
             native.hold_up(stream or _libraries.LEGACY_STREAM)
-        return native.capsule(self.shape, self._is_transposed, max_version is not None and max_version[0] >= 1)
+        is_versioned = max_version is not None and max_version[0] >= 1
+        return native.capsule(self.shape, self._is_transposed, is_versioned, is_copy)
 
     def __setitem__(self, index: object, value: object) -> NoReturn:
         raise TypeError("write through your own library, as in `torch.from_dlpack(array)[...] = values`")

@@ -44,6 +44,20 @@ def take(name: str, array: Any) -> _native.Input:
         raise failure(f"`{name}` cannot be drawn: {cause}") from cause
 
 
+def masked(array: Any) -> Any:
+    """The array as one of NumPy's masked arrays, or `None` if none of its values is masked."""
+    if isinstance(array, list | tuple) and any(isinstance(row, np.ma.MaskedArray) for row in array):
+        array = np.ma.stack(array)
+    return array if isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array) else None
+
+
+def take_masked(name: str, array: Any, takes_nan: bool) -> _native.Input:
+    """Borrows a masked array, with NaN for its masked values."""
+    if not takes_nan:
+        raise ValueError(f"`{name}` has masked values; say what they are with `.filled()`")
+    return take(name, array.astype(np.promote_types(array.dtype, np.float32)).filled(np.nan))
+
+
 def _exportable(array: Any) -> Any:
     """Copies what NumPy would refuse to export."""
     if array.dtype.kind not in "biuf":

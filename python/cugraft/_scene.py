@@ -71,16 +71,23 @@ class Scene(Running):
     def write(self, name: str, array: Any, *, stream: Any = None) -> None:
         """Replaces the start of a buffer. A buffer of vectors takes an array whose last axis is their components.
 
+        A number that does not fit, such as 1.5 or 300 for a byte, is an error that leaves the buffer as it was. Masked
+        values become NaN, so only a buffer of floats takes them.
+
         Steps that run once come with the first frame, so they follow a write before it.
         """
-        taken, room = _libraries.take("array", array), tuple(self._session.share(name).shape)
+        taken = _libraries.take("array", array)
+        buffer = self._session.share(name)
+        if (masked := _libraries.masked(array)) is not None:
+            taken = _libraries.take_masked("array", masked, takes_nan="float" in buffer.dtype)
+        room = tuple(buffer.shape)
         lanes = room[1:]
         if lanes and taken.shape[-1:] != lanes:
             raise ValueError(f"`array` must have shape (..., {lanes[0]}) for `{name}`, not {taken.shape}")
         if math.prod(taken.shape) > math.prod(room):
             raise ValueError(f"`array` of shape {taken.shape} does not fit in `{name}`, which has {room}")
         _settings.check_device("array", taken.device, self._device)
-        self._session.write(self._order([(name, taken, 1.0)], stream))
+        self._session.write(self._order([(name, taken.checked(), 1.0)], stream))
 
     def buffer(self, name: str) -> Array:
         """A buffer's own memory, to read and write between frames. One that is `rewritten` can only be `read`."""

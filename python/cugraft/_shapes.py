@@ -89,11 +89,9 @@ def _take(name: str, array: Any) -> _native.Input:
     if is_colour and taken.dtype in ("int32", "int64") and np.asarray(array).max(initial=0) == 1:
         message = f"`{name}` has integers, which run to 255, so its 1s are almost black; give floats for 0 to 1"
         warnings.warn(message, stacklevel=2)
-    if not np.ma.is_masked(array):
+    if (masked := _libraries.masked(array)) is None:
         return taken
-    if is_colour or name == "faces":
-        raise ValueError(f"`{name}` has masked values; say what they are with `.filled()`")
-    return _libraries.take(name, np.ma.filled(np.ma.asarray(array, np.float32), math.nan))
+    return _libraries.take_masked(name, masked, takes_nan=not is_colour and name != "faces")
 
 
 def shapes_of(taken: Mapping[str, _native.Input]) -> dict[str, Shape]:

@@ -47,6 +47,14 @@ impl Array {
         })
     }
 
+    fn duplicate(&self, py: Python) -> PyResult<Self> {
+        released(py, || {
+            reach(self.0.ready())?;
+            free_dropped();
+            Ok(Self(self.0.alike(self.0.duplicate()?)))
+        })
+    }
+
     /// The same numbers in another shape: row-major, or with `is_transposed` column-major.
     fn capsule<'py>(
         &self,
@@ -54,6 +62,7 @@ impl Array {
         shape: Vec<usize>,
         is_transposed: bool,
         is_versioned: bool,
+        is_copy: bool,
     ) -> PyResult<Bound<'py, PyAny>> {
         let count = shape.iter().try_fold(1usize, |count, &length| count.checked_mul(length));
         if count != Some(self.0.shape().iter().product()) {
@@ -76,6 +85,7 @@ impl Array {
             strides: strides.as_ptr(),
             byte_offset: 0,
         };
-        dlpack::capsule(py, tensor, (self.0.clone(), shape, strides), is_versioned)
+        let flags = if is_copy { dlpack::IS_COPIED } else { 0 };
+        dlpack::capsule(py, tensor, (self.0.clone(), shape, strides), is_versioned.then_some(flags))
     }
 }

@@ -13,6 +13,9 @@ pub(crate) const CUDA: i32 = 2;
 pub(crate) const CUDA_PINNED: i32 = 3;
 pub(crate) const CUDA_MANAGED: i32 = 13;
 
+/// The flag for a tensor that is its taker's alone.
+pub(crate) const IS_COPIED: u64 = 1 << 1;
+
 /// Each with DLPack's code for its kind.
 pub(crate) const NUMBERS: [(Number, u8); 13] = [
     (Number::I8, 0),
@@ -67,14 +70,14 @@ trait Managed: Sized {
     /// A capsule's name before and after it is taken.
     const NAMES: [&CStr; 2];
 
-    fn new(tensor: Tensor, owner: *mut c_void, deleter: Deleter<Self>) -> Self;
+    fn new(tensor: Tensor, flags: u64, owner: *mut c_void, deleter: Deleter<Self>) -> Self;
     fn parts(&self) -> (*mut c_void, Deleter<Self>);
 }
 
 impl Managed for Legacy {
     const NAMES: [&CStr; 2] = [c"dltensor", c"used_dltensor"];
 
-    fn new(tensor: Tensor, owner: *mut c_void, deleter: Deleter<Self>) -> Self {
+    fn new(tensor: Tensor, _: u64, owner: *mut c_void, deleter: Deleter<Self>) -> Self {
         Self { tensor, owner, deleter }
     }
 
@@ -86,8 +89,8 @@ impl Managed for Legacy {
 impl Managed for Versioned {
     const NAMES: [&CStr; 2] = [c"dltensor_versioned", c"used_dltensor_versioned"];
 
-    fn new(tensor: Tensor, owner: *mut c_void, deleter: Deleter<Self>) -> Self {
-        Self { version: [1, 0], owner, deleter, flags: 0, tensor }
+    fn new(tensor: Tensor, flags: u64, owner: *mut c_void, deleter: Deleter<Self>) -> Self {
+        Self { version: [1, 0], owner, deleter, flags, tensor }
     }
 
     fn parts(&self) -> (*mut c_void, Deleter<Self>) {
@@ -166,16 +169,20 @@ impl Drop for Taken {
 }
 
 /// A capsule whose tensor lasts, with `owner`, until its taker lets go. The tensor may point into what `owner` has on the heap.
+/// With `flags` it is versioned, since the older struct has none.
 pub(crate) fn capsule<T: Send>(
     py: Python,
     tensor: Tensor,
     owner: T,
-    is_versioned: bool,
+    flags: Option<u64>,
 ) -> PyResult<Bound<PyAny>> {
-    if is_versioned { wrap::<Versioned, T>(py, tensor, owner) } else { wrap::<Legacy, T>(py, tensor, owner) }
+    match flags {
+        Some(flags) => wrap::<Versioned, T>(py, tensor, flags, owner),
+        None => wrap::<Legacy, T>(py, tensor, 0, owner),
+    }
 }
 
-fn wrap<M: Managed, T: Send>(py: Python, tensor: Tensor, owner: T) -> PyResult<Bound<PyAny>> {
+fn wrap<M: Managed, T: Send>(py: Python, tensor: Tensor, flags: u64, owner: T) -> PyResult<Bound<PyAny>> {
     unsafe extern "C" fn deleter<M: Managed, T>(managed: *mut M) {
         // SAFETY: both are the boxes from below, and this is called once.
         drop(unsafe { Box::from_raw(Box::from_raw(managed).parts().0.cast::<T>()) });
@@ -188,8 +195,12 @@ fn wrap<M: Managed, T: Send>(py: Python, tensor: Tensor, owner: T) -> PyResult<B
             }
         }
     }
-    let managed =
-        Box::into_raw(Box::new(M::new(tensor, Box::into_raw(Box::new(owner)).cast(), Some(deleter::<M, T>))));
+    let managed = Box::into_raw(Box::new(M::new(
+        tensor,
+        flags,
+        Box::into_raw(Box::new(owner)).cast(),
+        Some(deleter::<M, T>),
+    )));
     // SAFETY: the name is static, and the result is a new reference or null.
     unsafe {
         let capsule = ffi::PyCapsule_New(managed.cast(), M::NAMES[0].as_ptr(), Some(if_untaken::<M>));

@@ -21,6 +21,8 @@ pub(crate) struct Input {
     pub(crate) stream: usize,
     number: Number,
     axes: Vec<(usize, isize)>,
+    /// Whether a number that does not fit is an error. A frame's arrays are not checked, since the host would wait.
+    is_checked: bool,
     pub(crate) owner: Arc<Taken>,
 }
 
@@ -55,8 +57,15 @@ impl Input {
             packed = packed.saturating_mul(length);
             axes.insert(0, (length.max(0) as usize, stride as isize));
         }
-        let input =
-            Self { address: tensor.data as u64 + tensor.byte_offset, device, stream, number, axes, owner };
+        let input = Self {
+            address: tensor.data as u64 + tensor.byte_offset,
+            device,
+            stream,
+            number,
+            axes,
+            is_checked: false,
+            owner,
+        };
         input.source().map(drop).map_err(|error| PyValueError::new_err(error.to_string()))?;
         Ok(input)
     }
@@ -75,12 +84,17 @@ impl Input {
     fn transposed(&self) -> Self {
         Self { axes: self.axes.iter().rev().copied().collect(), owner: self.owner.clone(), ..*self }
     }
+
+    fn checked(&self) -> Self {
+        Self { is_checked: true, axes: self.axes.clone(), owner: self.owner.clone(), ..*self }
+    }
 }
 
 impl Input {
     /// Keep `owner` until a write from a GPU has finished.
     pub(crate) fn source(&self) -> cugraft::Result<Source<'_>> {
         // SAFETY: its library vouches for the description, and keeps the memory while `owner` lasts.
-        unsafe { Source::from_raw(self.address, self.device, self.number, &self.axes) }
+        let source = unsafe { Source::from_raw(self.address, self.device, self.number, &self.axes) }?;
+        Ok(if self.is_checked { source } else { source.saturating() })
     }
 }

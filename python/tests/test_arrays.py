@@ -1,6 +1,8 @@
 """Arrays of every type and layout going in, against NumPy's own conversions, and arrays coming out."""
 
+import ctypes
 import gc
+import math
 import weakref
 
 import numpy as np
@@ -47,22 +49,71 @@ def test_every_half_float_is_converted_exactly(scene):
     np.testing.assert_array_equal(through(scene, "float32", halves), halves.astype(np.float32))
 
 
-def test_numbers_that_do_not_fit_become_the_nearest_that_do(scene):
+def fits(value, name):
+    """By Python's own numbers, which are exact."""
+    if "float" in name:
+        with np.errstate(over="ignore"):
+            return np.isfinite(np.array(value, float).astype(name)) == math.isfinite(value)
+    least, most = (0, 1) if name == "bool" else (np.iinfo(name).min, np.iinfo(name).max)
+    return math.isfinite(value) and value == int(value) and least <= int(value) <= most
+
+
+def test_a_number_goes_in_if_it_fits_and_is_an_error_if_not(scene):
+    ends = [sign * 2**bits + step for bits in (0, 7, 8, 15, 16, 31, 32, 63, 64) for sign in (1, -1) for step in (-1, 0)]
     for given in [*TYPES, "float16"]:
-        if given == "bool":
-            values = np.array([False, True])
-        elif "float" in given:
-            values = np.array([np.finfo(given).min, -200.75, -0.5, 0, 1.5, 300, np.finfo(given).max, np.inf], given)
-        else:
-            values = np.array([np.iinfo(given).min, 0, 1, 100, np.iinfo(given).max], given)
-        for name in TYPES:
-            if "int" in name:
-                least, most = np.iinfo(name).min, np.iinfo(name).max
-                wanted = np.array([int(max(least, min(value, most))) for value in values.tolist()], name)
+        with np.errstate(over="ignore"):
+            if "float" in given:
+                values = np.array([*ends, -0.5, 1.5, 1e39, np.inf, np.nan], float).astype(given)
             else:
-                with np.errstate(over="ignore"):
-                    wanted = values.astype(name)
-            np.testing.assert_array_equal(through(scene, name, values), wanted, f"{given} to {name}")
+                values = np.array([value for value in ends if fits(value, given)], given)
+        for name in TYPES:
+            is_fit = np.array([fits(value, name) for value in values.tolist()])
+            wanted = values[is_fit].astype(name)
+            np.testing.assert_array_equal(through(scene, name, values[is_fit]), wanted, f"{given} to {name}")
+            for value in values[~is_fit]:
+                with pytest.raises(cugraft.Error, match=f"number 1 is .*, which does not fit in {name}"):
+                    scene.write(name, np.array([value, value, 1], given)[::-1])
+            np.testing.assert_array_equal(scene.read(name)[: wanted.size], wanted, "a refused write wrote")
+
+
+def test_a_tensor_that_does_not_fit_is_an_error_where_it_is(scene, torch):
+    values = torch.arange(1000, device=scene.device).reshape(10, 100).T
+    with pytest.raises(cugraft.Error, match="number 3 is 300"):
+        scene.write("uint8", values)
+    scene.write("int16", values)
+    np.testing.assert_array_equal(scene.read("int16")[:1000], values.cpu().numpy().ravel())
+
+
+def test_masked_values_become_nan_or_are_refused(scene):
+    row = np.ma.masked_greater([1, 2**40 + 1, 2**50], 2**41)
+    np.testing.assert_array_equal(through(scene, "float64", row), [1, 2**40 + 1, np.nan])
+    scene.write("p", [row])
+    np.testing.assert_array_equal(scene.read("p"), [[1, 2**40, np.nan]])
+    with pytest.raises(ValueError, match="masked values"):
+        scene.write("int64", row)
+    np.testing.assert_array_equal(through(scene, "int64", row[:2]), [1, 2**40 + 1])
+
+
+def flags_of(capsule):
+    """They follow a versioned tensor's version, owner and deleter."""
+    pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    address = pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor_versioned")
+    return ctypes.c_uint64.from_address(address + 24).value
+
+
+def test_dlpack_says_when_it_has_copied(scene):
+    array, is_copied = scene.buffer("int32"), 2
+    assert flags_of(array.__dlpack__(max_version=(1, 0))) == 0
+    assert flags_of(array.__dlpack__(max_version=(1, 0), copy=True)) == is_copied
+    on_host = flags_of(array.__dlpack__(max_version=(1, 0), dl_device=(1, 0)))
+    assert on_host == (0 if scene.device == "cpu" else is_copied)
+
+
+def test_a_dlpack_copy_stays_on_its_device_and_keeps_its_values(scene, torch):
+    scene.write("int32", [1, 2, 3])
+    copy = torch.utils.dlpack.from_dlpack(scene.buffer("int32").__dlpack__(copy=True))
+    scene.write("int32", [4, 5, 6])
+    assert (str(copy.device), copy[:3].tolist()) == (scene.device, [1, 2, 3])
 
 
 def test_any_view_is_read_in_row_major_order(scene):

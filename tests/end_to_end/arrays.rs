@@ -22,6 +22,7 @@ pub fn add(suite: &mut Suite) {
         a_picture_on_the_device_is_the_captured_one,
         an_interrupted_capture_leaves_no_stale_picture,
         what_could_not_work_is_refused,
+        a_number_that_does_not_fit_is_an_error_unless_it_saturates,
     );
 }
 
@@ -131,5 +132,21 @@ fn what_could_not_work_is_refused(backend: Backend) {
     session.resize([8, 8]).unwrap();
     session.draw().unwrap();
     assert_eq!(values::<f32>(&mut session, "any"), [0.0; 3]);
+    session.close().unwrap();
+}
+
+fn a_number_that_does_not_fit_is_an_error_unless_it_saturates(backend: Backend) {
+    let scene = Scene::from_text("image", IMAGE).unwrap();
+    let mut session = Session::new(&scene, &options(backend)).unwrap();
+    session.write_buffer("cells", &Source::repeated(9.0, 4)).unwrap();
+    let numbers = [1.0, 2.5, 300.0, -1.0f32];
+    let array = Source::from_bytes(cast_slice(&numbers), Number::F32).unwrap();
+    for (source, message) in [(&array, "number 1 is 2.5"), (&Source::repeated(256.0, 4), "number 0 is 256")] {
+        let error = session.write_buffer("cells", source).unwrap_err().to_string();
+        assert_contains(&error, &[message, "does not fit in uint8"]);
+        assert_eq!(values::<u8>(&mut session, "cells"), [9; 4]);
+    }
+    session.write_buffer("cells", &array.saturating()).unwrap();
+    assert_eq!(values::<u8>(&mut session, "cells"), [1, 2, 255, 0]);
     session.close().unwrap();
 }

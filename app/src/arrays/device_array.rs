@@ -66,6 +66,11 @@ impl DeviceArray {
         unsafe { self.block.read(std::slice::from_raw_parts_mut(block.address() as *mut u8, bytes)) }?;
         Ok(Self { block, ..self.clone() })
     }
+
+    /// A copy of it where it is. It waits as [`Self::to_host`] does.
+    pub fn duplicate(&self) -> Result<Self> {
+        self.block.copy_on_gpu()?.map_or_else(|| self.to_host(), |block| Ok(Self { block, ..self.clone() }))
+    }
 }
 
 impl std::fmt::Debug for DeviceArray {

@@ -54,6 +54,29 @@ impl Number {
         }
     }
 
+    /// Its least and greatest value, unless it is a floating type.
+    pub(super) fn range(self) -> Option<(i64, u64)> {
+        let unused = 64 - 8 * self.bytes();
+        match self {
+            Self::Bool => Some((0, 1)),
+            Self::I8 | Self::I16 | Self::I32 | Self::I64 => {
+                Some((i64::MIN >> unused, u64::MAX >> (unused + 1)))
+            }
+            Self::U8 | Self::U16 | Self::U32 | Self::U64 => Some((0, u64::MAX >> unused)),
+            Self::F16 | Self::Bf16 | Self::F32 | Self::F64 => None,
+        }
+    }
+
+    /// Whether a buffer of this type would change the value by no more than a float's rounding.
+    pub(super) fn holds(self, value: f64) -> bool {
+        match self.range() {
+            Some((least, most)) => {
+                value.fract() == 0.0 && (least.into()..=most.into()).contains(&(value as i128))
+            }
+            None => self == Self::F64 || (value as f32).is_finite() == value.is_finite(),
+        }
+    }
+
     /// Its `Kind` in `arrays.cu`, which has them in this order.
     pub(super) fn code(self) -> u64 {
         self as u64

@@ -16,6 +16,7 @@ pub struct Source<'a> {
     /// Each one's length, and its stride in bytes. There are at most four.
     pub(super) axes: Vec<(u64, i64)>,
     pub(super) scale: f64,
+    pub(super) saturates: bool,
     memory: PhantomData<&'a [u8]>,
 }
 
@@ -36,7 +37,15 @@ impl<'a> Source<'a> {
     /// One number, so many times. On a GPU it needs no copy from the host, and so no wait.
     pub fn repeated(value: f64, count: usize) -> Self {
         let axes = vec![(count as u64, 0)];
-        Self { address: None, device: None, number: Number::F64, axes, scale: value, memory: PhantomData }
+        Self {
+            address: None,
+            device: None,
+            number: Number::F64,
+            axes,
+            scale: value,
+            saturates: false,
+            memory: PhantomData,
+        }
     }
 
     /// An array whose first number is at `address`, on the CUDA device with that ordinal or on the host. `axes` has each
@@ -77,12 +86,50 @@ impl<'a> Source<'a> {
         if !is_empty && !address.is_multiple_of(number.bytes() as u64) {
             return Err(Error::new(format!("the array's address is not aligned for {}", number.name())));
         }
-        Ok(Self { address: Some(address), device, number, axes: merged, scale: 1.0, memory: PhantomData })
+        Ok(Self {
+            address: Some(address),
+            device,
+            number,
+            axes: merged,
+            scale: 1.0,
+            saturates: false,
+            memory: PhantomData,
+        })
     }
 
     /// Multiplies each number on its way into a buffer of floats or doubles.
     pub fn scaled(self, by: f64) -> Self {
         Self { scale: self.scale * by, ..self }
+    }
+
+    /// Makes a number that does not fit no error, so that the host never waits to find out. For an integer type it
+    /// loses its fraction and becomes the nearest in range, with 0 for NaN. For a float it becomes an infinity.
+    pub fn saturating(self) -> Self {
+        Self { saturates: true, ..self }
+    }
+
+    /// Whether its numbers must be checked before they go into a buffer of type `to`.
+    pub(super) fn may_not_fit(&self, to: Number) -> bool {
+        let always_fits = match (self.number.range(), to.range()) {
+            (Some(own), Some(theirs)) => theirs.0 <= own.0 && own.1 <= theirs.1,
+            (None, Some(_)) => false,
+            (_, None) => self.scale.abs() <= 1.0 && (self.number != Number::F64 || to == Number::F64),
+        };
+        !(self.saturates || always_fits)
+    }
+
+    /// Its number at a row-major index, unscaled.
+    pub(super) fn only(&self, index: u64) -> Self {
+        let address = self.address.map(|first| first.wrapping_add_signed(self.offset(index)));
+        Self { address, axes: Vec::new(), scale: 1.0, ..*self }
+    }
+
+    /// How many bytes after its first number the one at a row-major index is.
+    fn offset(&self, index: u64) -> i64 {
+        let peel = |(rest, offset): (u64, i64), &(length, stride): &(u64, i64)| {
+            (rest / length, offset + (rest % length) as i64 * stride)
+        };
+        self.axes.iter().rev().fold((index, 0), peel).1
     }
 
     /// How many numbers it has.
@@ -100,10 +147,7 @@ impl<'a> Source<'a> {
         for (index, to) in
             (0..count).zip(bytemuck::cast_slice_mut::<_, u8>(&mut words).chunks_exact_mut(each))
         {
-            let peel = |(rest, offset): (u64, i64), &(length, stride): &(u64, i64)| {
-                (rest / length, offset + (rest % length) as i64 * stride)
-            };
-            let from = first.wrapping_add_signed(self.axes.iter().rev().fold((index, 0), peel).1);
+            let from = first.wrapping_add_signed(self.offset(index));
             // SAFETY: it is one of its numbers, which can be read.
             to.copy_from_slice(unsafe { std::slice::from_raw_parts(from as *const u8, each) });
         }
@@ -120,6 +164,18 @@ impl<'a> Source<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_type_that_could_fail_to_fit_is_checked() {
+        use Number::*;
+        let is_checked = |(from, to)| Source::from_bytes(&[], from).unwrap().may_not_fit(to);
+        let safe =
+            [(F32, F32), (Bf16, F32), (U64, F32), (F64, F64), (U8, I16), (I32, I64), (Bool, U8), (U64, U64)];
+        let risky = [(F64, F32), (F16, I64), (I8, U64), (U32, I32), (I64, I32), (U8, Bool)];
+        assert_eq!(safe.map(is_checked), [false; 8]);
+        assert_eq!(risky.map(is_checked), [true; 6]);
+        assert!(!Source::from_bytes(&[], F64).unwrap().saturating().may_not_fit(I8));
+    }
 
     #[test]
     fn only_an_array_that_is_mostly_gaps_is_packed() {
