@@ -6,7 +6,11 @@ use cugraft::{
     Backend, CaptureOptions, Options, Raster, Scene, Source, Window,
     interop::{Mark, cuda::RawStream},
 };
-use pyo3::{exceptions::{PyRuntimeWarning, PyValueError}, prelude::*, types::PyByteArray};
+use pyo3::{
+    exceptions::{PyRuntimeWarning, PyValueError},
+    prelude::*,
+    types::PyByteArray,
+};
 
 use crate::{
     array::Array,
@@ -153,7 +157,8 @@ fn warn_of(py: Python, notes: Vec<String>) -> PyResult<()> {
     // The caller's line is two frames up, past the package's own.
     const STACK_LEVEL: i32 = 2;
     for note in notes {
-        py.import("warnings")?.call_method1("warn", (note, py.get_type::<PyRuntimeWarning>(), STACK_LEVEL))?;
+        py.import("warnings")?
+            .call_method1("warn", (note, py.get_type::<PyRuntimeWarning>(), STACK_LEVEL))?;
     }
     Ok(())
 }

@@ -86,13 +86,14 @@ fn a_driver_without_conditional_nodes_streams_and_says_so() {
     let sizes: String = small_sizes("cloth").split(' ').map(|size| format!(" --set {size}")).collect();
     let cloth = format!("cloth{sizes} --frames 3 --resolution 32x32");
     for (mode, runs) in [("graph", "stream"), ("stream", "stream"), ("blocking", "blocking")] {
-        let said = expect(0, &mut machine.command(&format!("export {cloth} --launch {mode} --out x.ply"))).stderr;
+        let said =
+            expect(0, &mut machine.command(&format!("export {cloth} --launch {mode} --out x.ply"))).stderr;
         assert_contains(&said, &["CUDA on a stand-in", &format!("{runs} launch, shared memory")]);
         let note = "needs CUDA 12.3, and the driver runs 12.2; install NVIDIA driver 545";
         assert_eq!(said.matches(note).count(), usize::from(mode == "graph"), "{said}");
         assert_eq!(machine.count("instantiated"), 0);
     }
-    let report = expect(0, &mut machine.command(&format!("bench {cloth} --json"))).stdout;
+    let report = expect(0, &mut machine.command(&format!("bench {cloth} --launch graph,stream --batch 1 --json"))).stdout;
     let modes = ["graph", "stream"].map(|mode| report.matches(&format!("\"launch\": \"{mode}\"")).count());
     assert_eq!(modes, [0, 1], "{report}");
 }
@@ -107,7 +108,8 @@ fn only_the_graph_mode_instantiates() {
 
 /// Its second step's kernel has this name.
 fn machine_with_kernel(name: &str) -> Machine {
-    let source = ["fine", name].map(|name| format!("__global__ void {name}(float3* p) {{ p->x = 1; }}")).concat();
+    let source =
+        ["fine", name].map(|name| format!("__global__ void {name}(float3* p) {{ p->x = 1; }}")).concat();
     let toml = format!(
         "source = 'k.cu'\n{ANY_DRAW}steps = [{{ kernel = 'fine', threads = 1, args = ['any'] }},
                                             {{ kernel = '{name}', threads = 1, args = ['any'] }}]"
@@ -145,7 +147,8 @@ fn the_search_for_a_stuck_step_runs_alone() {
 fn a_lost_device_is_reported_before_the_teardown() {
     let machine = machine_with_kernel("sound");
     for mode in ["graph", "stream", "blocking"] {
-        let mut command = machine.command(&format!("export s.toml --frames 99 --batch 1 --launch {mode} --out x.ply"));
+        let mut command =
+            machine.command(&format!("export s.toml --frames 99 --batch 1 --launch {mode} --out x.ply"));
         let said = expect(1, command.env("LOSE_DEVICE", "1")).stderr;
         let (before, _) = said.split_once("the stand-in sees the teardown").expect(&said);
         assert_contains(before, &["error: scene `s`", "lost its device"]);
@@ -158,7 +161,8 @@ fn a_lost_device_is_reported_before_the_teardown() {
 /// A program of one's own has no supervisor to end it. The test runs itself again, on the stand-ins.
 fn dropping_a_session_on_a_lost_device_returns() {
     if env::var_os("LOSE_DEVICE").is_none() {
-        let (machine, mut command) = (machine_with_kernel("sound"), Command::new(env::current_exe().unwrap()));
+        let (machine, mut command) =
+            (machine_with_kernel("sound"), Command::new(env::current_exe().unwrap()));
         command.args(env::args().skip(1)).env("LOSE_DEVICE", "1");
         return assert_contains(&expect(0, &mut machine.running(command)).stdout, &["1 passed"]);
     }

@@ -99,7 +99,7 @@ fn a_window_ends_on_a_fault_or_an_endless_kernel(backend: Backend) {
 fn the_cpu_catches_what_would_kill_a_process() {
     for (mischief, cause) in [
         ("any->x = frame / *flag;", "divided an integer by zero"),
-        ("for (int i = 0;; ++i) flag[i] = i;", "illegal address"),
+        ("for (int i = 0;; ++i) flag[i] = i;", "past the end of buffer `flag`"),
         ("flag[-1] = 1;", "illegal address"),
         ("__syncthreads(); *flag = deep(&frame);", "ran out of stack"),
     ] {

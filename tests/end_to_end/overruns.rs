@@ -51,12 +51,14 @@ fn one_element_too_many_is_named() {
         let (buffer, count) = buffers[buffer];
         let scene = scene_from(&toml(&format!("'{name}', args = [{step}")), KERNELS);
         let mode = if count == 100 { LaunchMode::Graph } else { LaunchMode::Stream };
-        let mut session = Session::new(&scene, &options(Backend::Cpu).launch(mode).resolution(16, 16)).unwrap();
+        let mut session =
+            Session::new(&scene, &options(Backend::Cpu).launch(mode).resolution(16, 16)).unwrap();
         session.set_param("index", f64::from(count - 1)).unwrap();
         session.export().unwrap();
         session.set_param("index", f64::from(count)).unwrap();
         let error = session.export().unwrap_err().to_string();
-        let cause = if buffer == "paged" { "illegal address".into() } else { format!("end of buffer `{buffer}`") };
+        let cause =
+            if buffer == "paged" { "illegal address".into() } else { format!("end of buffer `{buffer}`") };
         assert_contains(&error, &[&format!("step `{name}` failed"), &cause]);
     }
 }

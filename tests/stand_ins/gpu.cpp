@@ -27,7 +27,8 @@
 typedef std::function<void()> Work;
 typedef std::vector<Work> Graph;
 struct KernelNode { std::string* function; unsigned shape[7]; void** arguments; };
-struct SemaphoreNode { uint64_t* semaphore; uint64_t* value; };
+struct Semaphore { void* device; uint64_t handle; };
+struct SemaphoreNode { Semaphore** semaphore; uint64_t* value; };
 enum { NOT_READY = 600, INVALID_VALUE = 1, DEVICE_LOST = -4, GPU_UUID = 7 };
 
 static std::atomic<int> fault, pending;
@@ -76,32 +77,30 @@ static Work launch_of(const std::string& name, void** arguments) {
 
 // Vulkan. Each struct is only as long as it is read here.
 
-typedef void* Lookup(void*, const char*);
 struct Chained { uint32_t type; Chained* next; };
 struct WithHandle { Chained chain; uint64_t handle; uint64_t value; };
 struct DeviceInfo { Chained chain; char queues_and_layers[32]; uint32_t extension_count; };
 struct Extension { char name[256]; uint32_t version; };
 enum { SIGNAL_INFO = 1000207005, VULKAN_1_1_PROPERTIES = 50, EXPORTABLE = 2 };
 
-static Lookup *instance_lookup, *device_lookup;
-static void *instance, *device;
-static uint64_t exported[1024];
+static Semaphore exported[1024];
 static std::atomic<bool> is_lost;
 
-template <class... Arguments> static int real(const char* name, Arguments... arguments) {
-    void* function = device ? device_lookup(device, name) : nullptr;
-    return ((int (*)(Arguments...))(function ? function : instance_lookup(instance, name)))(arguments...);
+template <class Result = int, class... Arguments> static Result real(const char* name, Arguments... arguments) {
+    static void* loader = dlopen(REAL, RTLD_NOW);
+    return ((Result (*)(Arguments...))dlsym(loader, name))(arguments...);
 }
 
 // As on a GPU, this wait knows nothing of a lost device.
 static Work wait_of(SemaphoreNode node) {
-    return [semaphore = *node.semaphore, wanted = *node.value] {
-        for (uint64_t value; real("vkGetSemaphoreCounterValue", device, semaphore, &value), value < wanted;) usleep(100);
+    return [it = **node.semaphore, wanted = *node.value] {
+        for (uint64_t value; real("vkGetSemaphoreCounterValue", it.device, it.handle, &value), value < wanted;) usleep(100);
     };
 }
 
 static Work signal_of(SemaphoreNode node) {
-    return [info = WithHandle{{SIGNAL_INFO}, *node.semaphore, *node.value}] { real("vkSignalSemaphore", device, &info); };
+    Semaphore it = **node.semaphore;
+    return [it, info = WithHandle{{SIGNAL_INFO}, it.handle, *node.value}] { real("vkSignalSemaphore", it.device, &info); };
 }
 
 static int extensions(void*, const char*, uint32_t* count, Extension* all) {
@@ -117,18 +116,17 @@ static void properties(void* adapter, Chained* chain) {
 
 static int create_device(void* adapter, DeviceInfo* info, void* allocator, void** made) {
     info->extension_count = 0;
-    int status = real("vkCreateDevice", adapter, info, allocator, made);
-    return device = *made, status;
+    return real("vkCreateDevice", adapter, info, allocator, made);
 }
 
-static int create_semaphore(void*, Chained* info, void* allocator, uint64_t* made) {
+static int create_semaphore(void* device, Chained* info, void* allocator, uint64_t* made) {
     if (info->next) info->next->next = nullptr;
     return real("vkCreateSemaphore", device, info, allocator, made);
 }
 
 static void buffer_properties(void*, void*, WithHandle* answer) { answer->handle = EXPORTABLE; }
-static int export_handle(void*, WithHandle* info, int* descriptor) {
-    return exported[*descriptor = open("/dev/null", O_RDONLY | O_CLOEXEC)] = info->handle, 0;
+static int export_handle(void* device, WithHandle* info, int* descriptor) {
+    return exported[*descriptor = open("/dev/null", O_RDONLY | O_CLOEXEC)] = {device, info->handle}, 0;
 }
 
 static int submit(void* queue, uint32_t count, void* submissions, uint64_t fence) {
@@ -137,9 +135,9 @@ static int submit(void* queue, uint32_t count, void* submissions, uint64_t fence
     return is_lost ? DEVICE_LOST : real("vkQueueSubmit2", queue, count, submissions, fence);
 }
 
-static int wait(void*, void* info, uint64_t timeout) { return is_lost ? DEVICE_LOST : real("vkWaitSemaphores", device, info, timeout); }
-static int signal(void*, void* info) { return is_lost ? DEVICE_LOST : real("vkSignalSemaphore", device, info); }
-static int value(void*, uint64_t semaphore, uint64_t* to) {
+static int wait(void* device, void* info, uint64_t timeout) { return is_lost ? DEVICE_LOST : real("vkWaitSemaphores", device, info, timeout); }
+static int signal(void* device, void* info) { return is_lost ? DEVICE_LOST : real("vkSignalSemaphore", device, info); }
+static int value(void* device, uint64_t semaphore, uint64_t* to) {
     return is_lost ? DEVICE_LOST : real("vkGetSemaphoreCounterValue", device, semaphore, to);
 }
 
@@ -150,7 +148,7 @@ static int wait_idle(void* queue) {
 }
 
 static void* own_function(const char* name);
-static void* device_function(void* of, const char* name) { return own_function(name) ?: device_lookup(of, name); }
+static void* device_function(void* of, const char* name) { return own_function(name) ?: real<void*>("vkGetDeviceProcAddr", of, name); }
 
 static void* own_function(const char* name) {
     const std::pair<const char*, void*> all[] = {
@@ -167,10 +165,7 @@ static void* own_function(const char* name) {
 }
 
 extern "C" void* vkGetInstanceProcAddr(void* of, const char* name) {
-    static void* loader = dlopen(REAL, RTLD_NOW);
-    instance_lookup = (Lookup*)dlsym(loader, "vkGetInstanceProcAddr"), device_lookup = (Lookup*)dlsym(loader, "vkGetDeviceProcAddr");
-    if (of) instance = of;
-    return own_function(name) ?: instance_lookup(of, name);
+    return own_function(name) ?: real<void*>("vkGetInstanceProcAddr", of, name);
 }
 
 // CUDA.
@@ -216,11 +211,11 @@ int cuMemcpyDtoHAsync_v2(void* to, const void* from, size_t bytes, void* stream)
 // A description has the descriptor in its second word, and a range has its size there.
 int cuImportExternalMemory(void** memory, const int* description) { return close(description[2]), give<void*>(memory, &context); }
 int cuExternalMemoryGetMappedBuffer(void** mapped, void*, const size_t* range) { return cuMemAlloc_v2(mapped, range[1]); }
-int cuImportExternalSemaphore(uint64_t* semaphore, const int* description) {
-    return *semaphore = exported[description[2]], close(description[2]);
+int cuImportExternalSemaphore(Semaphore** semaphore, const int* description) {
+    return *semaphore = new Semaphore(exported[description[2]]), close(description[2]);
 }
-int cuWaitExternalSemaphoresAsync(uint64_t* semaphore, uint64_t* value, unsigned, void*) { return queue(wait_of({semaphore, value})); }
-int cuSignalExternalSemaphoresAsync(uint64_t* semaphore, uint64_t* value, unsigned, void*) { return queue(signal_of({semaphore, value})); }
+int cuWaitExternalSemaphoresAsync(Semaphore** semaphore, uint64_t* value, unsigned, void*) { return queue(wait_of({semaphore, value})); }
+int cuSignalExternalSemaphoresAsync(Semaphore** semaphore, uint64_t* value, unsigned, void*) { return queue(signal_of({semaphore, value})); }
 
 int cuModuleLoadData(void** module, const void*) { return give<void*>(module, &context); }
 int cuModuleGetFunction(std::string** function, void*, const char* name) { return give(function, new std::string(name)); }

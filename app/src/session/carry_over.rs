@@ -57,7 +57,9 @@ impl<'a> Usage<'a> {
                 continue;
             };
             for (argument, parameter) in step.arguments().iter().skip(HEADER_WORDS).zip(&kernel.parameters) {
-                let (Argument::ReadAt(buffer, _) | Argument::WriteAt(buffer, _)) = *argument else { continue };
+                let (Argument::ReadAt(buffer, _) | Argument::WriteAt(buffer, _)) = *argument else {
+                    continue;
+                };
                 let views = usage.views.entry(buffer).or_default();
                 if parameter.element.family == Family::Other && !views.contains(&&parameter.element) {
                     views.push(&parameter.element);
@@ -145,7 +147,8 @@ impl CarryOver {
         let companions = filled_with(new, &spreading);
         let mut outcome = Self::default();
         for (before, after, reason) in state {
-            let companion = || companions.get(&after.id).map(|other| format!("one step fills it with `{other}`"));
+            let companion =
+                || companions.get(&after.id).map(|other| format!("one step fills it with `{other}`"));
             match reason.map(String::from).or_else(companion) {
                 Some(reason) => outcome.restarted.push((after.name.value.clone(), reason)),
                 None => outcome.kept.push((before.id, after.id)),
@@ -187,7 +190,8 @@ fn filled_with<'a>(
 /// macro, and a buffer of another size is at another address.
 pub(super) fn obstacle_to_resizing(old: &Blueprint, new: &Blueprint) -> Option<String> {
     let pairs = || new.buffers.iter().filter_map(|after| Some((old.buffers.find(&after.name.value)?, after)));
-    let is_the_pictures = |buffer: &Buffer| buffer.name.value.starts_with('#') || buffer.name.value == "picture";
+    let is_the_pictures =
+        |buffer: &Buffer| buffer.name.value.starts_with('#') || buffer.name.value == "picture";
     let has_moved = pairs().any(|(before, after)| before.count != after.count && !is_the_pictures(after));
     if !has_moved && old.request == new.request {
         return None;

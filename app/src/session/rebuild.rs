@@ -2,7 +2,9 @@
 
 use cugraft_interop::Kernels;
 
-use super::{Builder, Session, carry_over::obstacle_to_resizing, check_validation, frames::Job, mouse::Track};
+use super::{
+    Builder, Session, carry_over::obstacle_to_resizing, check_validation, frames::Job, mouse::Track,
+};
 use crate::{Error, Result, Scene, blueprint::Blueprint, render::RasterChoice};
 
 /// A window runs its scene again only this soon after the start, which covers the steps that run once.
