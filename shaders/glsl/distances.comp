@@ -16,5 +16,6 @@ void main() {
     float depth = push.first == 1 ? own.at[0] : 0.0;
     if (given(push.visibility)) depth = Floats(element(push.visibility, index, 32)).at[1];
     float ahead = IS_ORTHOGRAPHIC ? (1.0 - depth) * VIEW.far : near_plane() / depth;
-    own.at[0] = depth > 0.0 ? ahead / BOUNDS.scale : uintBitsToFloat(0x7f800000);
+    float surface = depth > 0.0 ? ahead / BOUNDS.scale : uintBitsToFloat(0x7f800000);
+    own.at[0] = BOUNDS.is_refused != 0 ? uintBitsToFloat(0x7fc00000) : surface;
 }

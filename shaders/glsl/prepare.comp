@@ -2,10 +2,12 @@
 #extension GL_GOOGLE_include_directive : require
 // Runs before the draws, so that the host needs to know nothing of what the kernels made. It turns
 // each count into an indirect command, clamped to the buffers, and fits the bounds to the geometry.
+// It also starts the count of the frame's work.
 
 #extension GL_EXT_control_flow_attributes : require
 #define BOUNDS_ACCESS
 #include "geometry.glsl"
+#include "workload.glsl"
 
 // A power of two.
 layout(constant_id = 5) const uint THREADS = 128;
@@ -18,15 +20,17 @@ const float SLACK = 0.04;
 const float HUGE = 3e38;
 
 layout(local_size_x_id = 5) in;
-REFERENCE writeonly buffer Commands { uint at[]; };
 REFERENCE writeonly buffer QueueHeadAt { QueueHead it; };
-shared vec3 lows[THREADS], highs[THREADS];
+// The fourth number of a low corner is a sum of work.
+shared vec4 lows[THREADS];
+shared vec3 highs[THREADS];
+shared bool is_refused;
 
-void write_command(uint draw) {
+void write_command(uint draw, bool is_empty) {
     uint primitive = DRAWS[draw].primitive, columns = DRAWS[draw].columns;
     uint vertices = primitives(draw) * (primitive == LINES || DRAWS[draw].form == SPHERES ? 6 : primitive), instances = 1;
     if (primitive == GRID) vertices = 2 * columns, instances = DRAWS[draw].vertices / columns - 1;
-    uint words[COMMAND_WORDS] = {vertices, instances, 0, 0, 0};
+    uint words[COMMAND_WORDS] = {is_empty ? 0 : vertices, instances, 0, 0, 0};
     for (uint i = 0; i < COMMAND_WORDS; ++i) Commands(push.commands).at[draw * COMMAND_WORDS + i] = words[i];
 }
 
@@ -59,6 +63,25 @@ float radius(vec3 low, vec3 high) {
     return longest > 1e-30 ? longest * length(half_size / longest) : 0.0;
 }
 
+// What a draw costs wherever its shapes are.
+float base_work(uint draw) { return float(VIEW.is_drawn * primitives(draw)) * DRAWS[draw].primitive_work; }
+
+// Replaces the workload of the frame before. Returns whether this frame has too much work already.
+bool start_workload(Workload before, float pixels) {
+    uint earlier = before.is_refused != 0 ? before.allowed : before.total;
+    if (earlier > VIEW.work_limit / 64) WorkReportAt(push.work_report).it.earlier_work = earlier;
+    uint in_batch = VIEW.opens_batch != 0 ? 0 : before.in_batch + earlier;
+    uint allowed = min(VIEW.work_limit, BATCH_ALLOWANCE * VIEW.work_limit - in_batch);
+    uint total = work_units(pixels);
+    WORKLOAD.head = Workload(in_batch, allowed, total, uint(total > allowed));
+    if (total <= allowed) return false;
+    uint heaviest = 0;
+    for (uint draw = 1; draw < VIEW.draw_count; ++draw)
+        if (base_work(draw) > base_work(heaviest)) heaviest = draw;
+    report_refusal(heaviest, total);
+    return true;
+}
+
 void update_bounds(vec3 low, vec3 high) {
     Bounds kept = BoundsAt(push.kept_bounds).it;
     if (VIEW.fit == FIT_GROW && kept.low.x <= kept.high.x) {
@@ -72,23 +95,38 @@ void update_bounds(vec3 low, vec3 high) {
         vec3 way = abs(VIEW.sides[side].xyz), flat_reach = vec3(reach.x, 0.0, reach.z);
         size = max(size, VIEW.turns == 0 ? dot(reach, way) : reach.y * way.y + radius(-flat_reach, flat_reach) * length(way.xz));
     }
-    Bounds fitted = Bounds(low, high, 0.5 * low + 0.5 * high, size > 1e-30 ? 1.0 / size : 1.0);
+    Bounds fitted = Bounds(low, high, 0.5 * low + 0.5 * high, size > 1e-30 ? 1.0 / size : 1.0, uint(is_refused));
     BoundsAt to = BoundsAt(push.kept_bounds);
     BOUNDS = fitted, to.it = fitted;
 }
 
 void main() {
     uint thread = gl_LocalInvocationIndex;
-    for (uint draw = thread; draw < VIEW.draw_count; draw += THREADS) write_command(draw);
+    Workload before = WORKLOAD.head;
+    float work = 0.0;
+    for (uint draw = thread; draw < VIEW.draw_count; draw += THREADS) {
+        write_command(draw, false);
+        WORKLOAD.by_draw[draw] = work_units(base_work(draw));
+        work += base_work(draw);
+    }
     vec3 low = vec3(HUGE), high = vec3(-HUGE);
     if (VIEW.fit != FIT_NEVER)
         for (uint draw = 0; draw < VIEW.draw_count; ++draw) sample_bounds(draw, thread, low, high);
-    lows[thread] = low, highs[thread] = high;
+    lows[thread] = vec4(low, work), highs[thread] = high;
     for (uint apart = THREADS / 2; apart > 0; apart /= 2) {
         barrier();
-        if (thread < apart) lows[thread] = low = min(low, lows[thread + apart]), highs[thread] = high = max(high, highs[thread + apart]);
+        if (thread >= apart) continue;
+        vec4 other = lows[thread + apart];
+        low = min(low, other.xyz);
+        high = max(high, highs[thread + apart]);
+        work += other.w;
+        lows[thread] = vec4(low, work), highs[thread] = high;
     }
-    if (thread > 0) return;
-    if (given(push.queue)) QueueHeadAt(push.queue).it = QueueHead(0, 1, 1, 0, 0, 0);
-    update_bounds(low, high);
+    if (thread == 0) {
+        if (given(push.queue)) QueueHeadAt(push.queue).it = QueueHead(0, 1, 1, 0, 0, 0);
+        is_refused = start_workload(before, work);
+        update_bounds(low, high);
+    }
+    barrier();
+    for (uint draw = thread; is_refused && draw < VIEW.draw_count; draw += THREADS) write_command(draw, true);
 }

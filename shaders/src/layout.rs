@@ -48,6 +48,14 @@ shared_constants! {
     WHOLE_JOBS = 4194304;
     /// Its room for shares of larger triangles, at 8 bytes each.
     SHARED_JOBS = 2097152;
+    /// The pixels in a unit of drawing work.
+    WORK_UNIT = 256;
+    /// A batch of frames may have this many times the [`View::work_limit`] of one.
+    BATCH_ALLOWANCE = 4;
+    /// The columns of pixels that a workgroup of the overlay takes.
+    OVERLAY_TILE_WIDTH = 16;
+    /// Its rows.
+    OVERLAY_TILE_HEIGHT = 8;
 }
 
 shared_structs! {
@@ -103,6 +111,10 @@ shared_structs! {
         pixels: address,
         /// A float for each pixel, where depths are asked for.
         distances: address,
+        /// The [`Workload`], and then each draw's share of it.
+        workload: address,
+        /// The frame's [`WorkReport`].
+        work_report: address,
         /// Which draw this is.
         draw: uint,
         /// The first of the points that this pass takes. For `distances`, 1 if it starts as depths.
@@ -125,6 +137,26 @@ shared_structs! {
         shares: uint,
         /// Keeps what follows aligned.
         unused: uint,
+    }
+
+    /// The drawing work of the frame in hand, in units of [`WORK_UNIT`] pixels.
+    Workload {
+        /// That of the earlier frames of its batch.
+        in_batch: uint,
+        /// The most that it may have.
+        allowed: uint,
+        /// What has been counted so far.
+        total: uint,
+        /// 1 once that is more than is allowed.
+        is_refused: uint,
+    }
+
+    /// What a frame tells the host about its [`Workload`]. The host clears it, and an ordinary frame writes nothing.
+    WorkReport {
+        /// If it was refused: the heaviest draw's number from 1, above a bit that says that only its batch was too much.
+        refusal: uint,
+        /// The work of the frame before it, if that was heavy.
+        earlier_work: uint,
     }
 
     /// The camera, in the space that [`Look::up`] and then [`Bounds`] map positions to.
@@ -153,6 +185,12 @@ shared_structs! {
         turns: uint,
         /// How many draws there are.
         draw_count: uint,
+        /// The most work that a frame may have, in units of [`WORK_UNIT`] pixels.
+        work_limit: uint,
+        /// 1 if the frame is drawn, and not only prepared.
+        is_drawn: uint,
+        /// 1 if it is the first of its batch.
+        opens_batch: uint,
     }
 
     /// The geometry's bounds. They live on the GPU and the host never reads them.
@@ -165,6 +203,8 @@ shared_structs! {
         centre: vec3,
         /// What it is then multiplied by, so that the geometry fills the fitted view.
         scale: float,
+        /// 1 if the frame is too much work to draw. It is here because every pass reads the bounds anyway.
+        is_refused: uint,
     }
 
     /// One draw. An address of 0 means that it has no such buffer.
@@ -201,6 +241,8 @@ shared_structs! {
         capacity: uint,
         /// The compute rasteriser numbers the points and triangles of all draws in one run. This draw's start here.
         first_shape: uint,
+        /// The work of each primitive, in pixels, besides what a pass measures.
+        primitive_work: float,
         /// A grid's vertices in a row.
         columns: uint,
         /// Multiplies the colours, in linear light.
@@ -231,5 +273,65 @@ shared_structs! {
         is_filtered: uint,
         /// Its corners, which `positions` points at.
         corners: mat4,
+    }
+
+    /// The overlay's push constants.
+    OverlayPush {
+        /// The picture, as sRGB bytes: blue, green, red and alpha.
+        pixels: address,
+        /// The font's atlas. A texel is two words, like an [`OverlayVertex`]'s colour.
+        atlas: address,
+        /// The [`OverlayVertex`] array.
+        vertices: address,
+        /// The [`OverlayTriangle`] array.
+        triangles: address,
+        /// The [`OverlayTile`] array.
+        tiles: address,
+        /// The numbers of each tile's triangles.
+        lists: address,
+        /// How many tiles there are.
+        tile_count: uint,
+        /// The picture's columns.
+        width: uint,
+        /// The atlas's columns.
+        atlas_width: uint,
+        /// Its rows.
+        atlas_height: uint,
+    }
+
+    /// A corner of the overlay's triangles. Its colour is linear and premultiplied, in 16 bits a channel.
+    OverlayVertex {
+        /// In pixels.
+        position: vec2,
+        /// In the atlas, from 0 to 1.
+        uv: vec2,
+        /// Red in the low half.
+        red_green: uint,
+        /// Blue in the low half.
+        blue_alpha: uint,
+    }
+
+    /// A triangle of the overlay. Here and in a tile, a pixel is its row above its column, in 16 bits each.
+    OverlayTriangle {
+        /// Its first vertex.
+        a: uint,
+        /// Its second.
+        b: uint,
+        /// Its third.
+        c: uint,
+        /// The top left pixel of its box, after clipping.
+        first_pixel: uint,
+        /// The bottom right one.
+        last_pixel: uint,
+    }
+
+    /// A part of the picture that the overlay touches.
+    OverlayTile {
+        /// Its top left pixel.
+        corner: uint,
+        /// Where its list starts.
+        first: uint,
+        /// Where the list ends.
+        end: uint,
     }
 }

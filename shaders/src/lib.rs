@@ -85,6 +85,8 @@ shaders! {
     ADDITIVE_FRAGMENT = "additive.frag";
     /// The compute rasteriser: fills one draw's small triangles, and queues the others.
     SMALL_TRIANGLES_COMPUTE = "small_triangles.comp";
+    /// Counts the pixels that one draw's shapes cover.
+    MEASURE_COMPUTE = "measure.comp";
     /// Clips and fills the queued triangles.
     LARGE_TRIANGLES_COMPUTE = "large_triangles.comp";
     /// Fills spheres.
@@ -97,4 +99,6 @@ shaders! {
     ADDITIVE_POINTS_COMPUTE = "additive_points.comp";
     /// Makes the picture from what those left.
     SHADE_COMPUTE = "shade.comp";
+    /// Blends the overlay over a picture.
+    OVERLAY_COMPUTE = "overlay.comp";
 }

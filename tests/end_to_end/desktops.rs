@@ -41,6 +41,7 @@ pub fn add(suite: &mut Suite) {
                 it_minimises_restores_and_fills_the_screen,
             ),
             ("it_runs_on_headless_wayland", &[Need::Weston], it_runs_on_headless_wayland),
+            ("it_goes_on_while_minimised_on_wayland", &[Need::Weston], it_goes_on_while_minimised_on_wayland),
             ("it_takes_keys_and_resizes_on_wayland", &[Need::Weston], it_takes_keys_and_resizes_on_wayland),
         ];
         for (name, more, test) in tests {
@@ -51,7 +52,12 @@ pub fn add(suite: &mut Suite) {
             );
         }
     }
-    register!(suite.test(&[Need::Xvfb, Need::Lavapipe]): it_outlasts_no_size_and_a_lost_surface);
+    register!(suite.test(&[Need::Xvfb, Need::Lavapipe]):
+        it_outlasts_no_size_and_a_lost_surface,
+        a_data_centre_gpu_gets_no_graphics_pipeline_unasked,
+        a_lost_device_ends_it_with_an_error,
+    );
+    register!(suite.test(&[Need::Xvfb, Need::Lavapipe, Need::Weston]): a_failed_present_does_not_freeze_it_on_wayland);
 }
 
 #[derive(Clone, Copy)]
@@ -239,6 +245,106 @@ fn it_takes_keys_and_resizes_on_wayland(route: Route) {
     window.hear("opened chain", 1);
     x.input("key Next key q");
     window.succeed();
+}
+
+/// The compositor then sends no frame callbacks. The scene prints a line in each frame.
+fn it_goes_on_while_minimised_on_wayland(route: Route) {
+    let (still, x) = (route.still(), Xvfb::start());
+    let toml = "source = 'ripple.cu'
+        buffers.p = { type = 'float3', count = 1 }
+        steps = { kernel = 'tick', blocks = 1, block = 1, args = ['p'] }
+        draw = { primitive = 'points', positions = 'p' }
+        sky = 'space'";
+    fs::write(still.folder.path().join("s.toml"), toml).unwrap();
+    let source = r#"__global__ void tick(float3*) { printf("tick\n"); }"#;
+    fs::write(still.folder.path().join("ripple.cu"), source).unwrap();
+    let mut command = still.command();
+    let _weston =
+        weston(&still, "--backend=x11-backend.so --width=1000 --height=600", &x.display, &mut command);
+    let mut window = Running::start(&mut command);
+    // The right end of the title bar's last row. The bar is the only long run of light pixels.
+    let title_bar = || {
+        let screen = x.screenshot();
+        let is_light = |pixel: &[u8; 3]| pixel.iter().all(|&channel| channel > 225);
+        let mut rows = screen.pixels.chunks(screen.width).enumerate();
+        let (y, row) = rows.rfind(|(_, row)| row.iter().filter(|pixel| is_light(pixel)).count() > 400)?;
+        Some((row.iter().rposition(is_light)?, y))
+    };
+    window.wait_for("the title bar", |_| title_bar().is_some());
+    window.wait_for("the window minimised", |_| {
+        let Some((right, bottom)) = title_bar() else { return true };
+        let [column, row] = [right - 92, bottom - 16];
+        // Weston follows the pointer's moves, so its own is first pushed into a corner.
+        x.input("mousemove 999 599 sleep 0.1 mousemove 0 0 sleep 0.1");
+        x.input(&format!(
+            "mousemove {} {row} sleep 0.4 mousemove {column} {row} sleep 0.3 click 1 sleep 1",
+            column - 1
+        ));
+        false
+    });
+    let before = window.stdout().lines().count();
+    window.wait_for("more frames", |window| window.stdout().lines().count() > before + 12);
+    window.signal(libc::SIGINT);
+    assert_contains(&window.finish().stderr, &["closed after"]);
+}
+
+fn a_failed_present_does_not_freeze_it_on_wayland() {
+    let (still, loader) = (Route::Swapchain.still(), vulkan_stand_in());
+    let mut command = still.command();
+    let _weston = weston(&still, "--backend=headless-backend.so", "", &mut command);
+    fs::write(still.folder.path().join("present-fails"), "").unwrap();
+    let said = expect(0, command.env("LD_LIBRARY_PATH", library_path(&loader)).arg("--frames=6")).stderr;
+    assert_contains(&said, &["making the window's surface again", "closed after 6 frames"]);
+}
+
+fn a_lost_device_ends_it_with_an_error() {
+    let (still, x, loader) = (Route::Swapchain.still(), Xvfb::start(), vulkan_stand_in());
+    for name in ["device-lost", "idle-hangs"] {
+        fs::write(still.folder.path().join(name), "").unwrap();
+        let mut command = still.command();
+        let said =
+            expect(1, command.env("LD_LIBRARY_PATH", library_path(&loader)).env("DISPLAY", &x.display))
+                .stderr;
+        assert_eq!(
+            said.lines().filter(|line| line.starts_with("error") && line.contains("lost")).count(),
+            1,
+            "{said}"
+        );
+    }
+}
+
+/// The stand-in poses as an H200, and counts the graphics pipelines.
+fn a_data_centre_gpu_gets_no_graphics_pipeline_unasked() {
+    let (still, x, loader) = (Route::Swapchain.still(), Xvfb::start(), vulkan_stand_in());
+    let toml = "source = 'ripple.cu'
+        buffers = { p = { type = 'float3', count = 3 }, s = { type = 'float', count = 3 } }
+        steps = [{ fill = 'p' }, { fill = 's' }]
+        draw = { primitive = 'triangles', positions = 'p', scalars = 's', range = [0, 1], legend = 'speed' }";
+    fs::write(still.folder.path().join("s.toml"), toml).unwrap();
+    let counter = still.folder.path().join("data-centre");
+    fs::write(&counter, "").unwrap();
+    let open = |flag: &str| x.open(still.command().arg(flag).env("LD_LIBRARY_PATH", library_path(&loader))).0;
+    for flag in ["--present=host", "--raster=compute", "--wireframe"] {
+        let mut window = open(flag);
+        let has_overlay = || x.screenshot().pixels.contains(&[14, 17, 24]);
+        window.wait_for("the overlay", |_| has_overlay());
+        x.input("key x");
+        window.hear("start with `--raster hardware`", 1);
+        x.input("key w");
+        window.hear("compute rasteriser, ", 3);
+        x.input("key p key q");
+        assert_contains(&window.succeed(), &["Vulkan on NVIDIA H200, compute rasteriser"]);
+        assert_eq!(fs::read(&counter).unwrap().len(), 0, "{flag}");
+    }
+    let mut window = open("--raster=hardware");
+    for raster in ["compute", "hardware"] {
+        x.input("key x");
+        window.hear(&format!("{raster} rasteriser, solid"), 1);
+    }
+    x.input("key q");
+    window.succeed();
+    // The triangles' and the sky's, twice.
+    assert_eq!(fs::read(&counter).unwrap().len(), 4);
 }
 
 /// An X server allows neither, so a stand-in for the loader brings them about.

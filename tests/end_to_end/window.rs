@@ -1,6 +1,6 @@
 //! The window under Xvfb, driven by real key and mouse events and judged by screenshots.
 
-use cugraft::{Backend, Raster, Scene, Session};
+use cugraft::{Backend, Raster, Scene, Session, Window};
 
 use crate::{
     register,
@@ -9,7 +9,7 @@ use crate::{
         image::Image,
         options,
         process::{Running, backend_flag, cugraft, expect},
-        read,
+        read, scene_from,
         xvfb::{self, Xvfb},
     },
 };
@@ -20,6 +20,8 @@ const OVERLAY_WIDTH: usize = 340;
 pub fn add(suite: &mut Suite) {
     register!(suite.test(&[Need::Xvfb, Need::Lavapipe]): works_on_a_lavapipe_swapchain);
     register!(suite.on_each_backend(&[Need::Xvfb]): works_through_host_memory, closes_after_its_frames, keeps_state_through_growth_and_a_resize, fills_a_resized_buffer_again);
+    register!(suite.on_each_backend(&[Need::Xvfb]): a_program_may_resize_or_swap_its_windows_session);
+    register!(suite.on_each_backend(&[]): a_refused_size_leaves_the_old_one);
 }
 
 fn works_on_a_lavapipe_swapchain() {
@@ -146,4 +148,58 @@ fn follows_a_resize((backend, raster): (Backend, Raster), toml: &str, source: &s
 
 fn shows(x: &Xvfb, wanted: &Image) -> bool {
     x.shows(wanted, OVERLAY_WIDTH)
+}
+
+/// It has post steps, and cannot be built for a picture 200 wide.
+fn ball() -> Scene {
+    let toml = "sizes.spare = 'picture.height / (200 - picture.width) + 1'
+        buffers = { p = { type = 'float3', count = 1 }, unused = { type = 'float', count = 'spare' } }
+        steps = { fill = 'p' }
+        post = { use = 'bloom' }
+        draw = { primitive = 'spheres', positions = 'p', radius = 1 }";
+    scene_from(toml, "")
+}
+
+fn a_refused_size_leaves_the_old_one(backend: Backend) {
+    for raster in RASTERS {
+        let options = options(backend).raster(raster).resolution(96, 64);
+        let wanted = Image::from(after(0, &ball(), &options, Session::capture));
+        let mut session = Session::new(&ball(), &options).unwrap();
+        assert_contains(&session.resize([200, 300]).unwrap_err().to_string(), &["picture.width"]);
+        assert!(Image::from(session.capture().unwrap()) == wanted);
+        session.reset().unwrap();
+        assert!(Image::from(session.capture().unwrap()) == wanted);
+        session.close().unwrap();
+    }
+}
+
+fn a_program_may_resize_or_swap_its_windows_session(backend: Backend) {
+    let x = Xvfb::start();
+    // SAFETY: the test has its process to itself, and no other thread reads the environment.
+    unsafe {
+        std::env::remove_var("WAYLAND_DISPLAY");
+        std::env::set_var("DISPLAY", &x.display);
+    }
+    let options = options(backend).resolution(160, 300);
+    let wanted = Image::from(after(0, &ball(), &options, Session::capture)).crop(0..160, 0..180);
+    let mut window = Window::open(&ball(), &options).unwrap();
+    let draw_until_shown = |window: &mut Window| {
+        let is_shown = (0..200).any(|_| window.draw().unwrap() && x.shows(&wanted, 0));
+        assert!(is_shown);
+    };
+    draw_until_shown(&mut window);
+    for size in [[190, 2000], [8, 8]] {
+        window.session().resize(size).unwrap();
+        draw_until_shown(&mut window);
+        assert_eq!(Image::from(window.session().capture().unwrap()).pixels.len(), 160 * 300);
+    }
+    let mut other = Session::new(&ball(), &options).unwrap();
+    std::mem::swap(window.session(), &mut other);
+    assert_contains(&window.draw().unwrap_err().to_string(), &["session has been replaced"]);
+    std::mem::swap(window.session(), &mut other);
+    draw_until_shown(&mut window);
+    // The window goes while its own session's frames may be running.
+    std::mem::swap(window.session(), &mut other);
+    drop(window);
+    other.close().unwrap();
 }

@@ -1,47 +1,106 @@
 // A Vulkan loader that passes every call to the one at REAL, but misbehaves while certain files are in the working folder:
 // `no-size` makes the window 0×0, as some desktops do to a minimised one, and `lost` loses its surface once.
 // With `stuck` each device says that it is a GPU, and does none of the work from its fifth submission on.
+// With `data-centre` each says that it is an H200, and every graphics pipeline adds a byte to that file.
+// `present-fails` makes one present fail. With `device-lost` the fifth submission loses the device, after which a wait with no
+// timeout never returns; nor does a wait for idleness, if there is `idle-hangs` too.
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <stdint.h>
 #include <string.h>
 #include <unistd.h>
+
+#include <atomic>
 
 typedef void* Lookup(void*, const char*);
 typedef int Acquire(void*, uint64_t, uint64_t, uint64_t, uint64_t, uint32_t*);
 typedef int Capabilities(void*, uint64_t, uint32_t*);
 typedef int Submit(void*, uint32_t, const void*, uint64_t);
 typedef void Properties(void*, uint32_t*);
-enum { DISCRETE_GPU = 2, SURFACE_LOST = -1000000000, OUT_OF_DATE = -1000001004 };
+typedef int Pipelines(void*, uint64_t, uint32_t, const void*, const void*, uint64_t*);
+typedef int Present(void*, const void*);
+typedef int WaitSemaphores(void*, const void*, uint64_t);
+typedef int WaitFences(void*, uint32_t, const uint64_t*, uint32_t, uint64_t);
+typedef int CounterValue(void*, uint64_t, uint64_t*);
+typedef int WaitIdle(void*);
+enum { DISCRETE_GPU = 2, OUT_OF_MEMORY = -1, DEVICE_LOST = -4, SURFACE_LOST = -1000000000, OUT_OF_DATE = -1000001004 };
 
 static Lookup* real_device_lookup;
 static Acquire* real_acquire;
 static Capabilities* real_capabilities;
 static Submit* real_submit;
 static Properties* real_properties;
+static Pipelines* real_pipelines;
+static Present* real_present;
+static WaitSemaphores* real_wait_semaphores;
+static WaitFences* real_wait_fences;
+static CounterValue* real_counter_value;
+static WaitIdle *real_queue_idle, *real_device_idle;
+static std::atomic<bool> is_lost;
+
+static bool exists(const char* name) { return access(name, F_OK) == 0; }
+
+static int lost_or_hang(bool hangs) {
+    while (hangs) pause();
+    return DEVICE_LOST;
+}
 
 static int acquire(void* device, uint64_t swapchain, uint64_t timeout, uint64_t semaphore, uint64_t fence, uint32_t* index) {
     if (unlink("lost") == 0) return SURFACE_LOST;
-    if (access("no-size", F_OK) == 0) return OUT_OF_DATE;
+    if (exists("no-size")) return OUT_OF_DATE;
     return real_acquire(device, swapchain, timeout, semaphore, fence, index);
 }
 
 // After two counts come the current, the least and the greatest size.
 static int capabilities(void* adapter, uint64_t surface, uint32_t* fields) {
     int status = real_capabilities(adapter, surface, fields);
-    if (access("no-size", F_OK) == 0) memset(fields + 2, 0, 6 * sizeof *fields), unlink("no-size-unseen");
+    if (exists("no-size")) memset(fields + 2, 0, 6 * sizeof *fields), unlink("no-size-unseen");
     return status;
 }
 
 static int submit(void* queue, uint32_t count, const void* submissions, uint64_t fence) {
     static int so_far;
-    return access("stuck", F_OK) == 0 && ++so_far >= 5 ? 0 : real_submit(queue, count, submissions, fence);
+    if (exists("stuck") && ++so_far >= 5) return 0;
+    if (exists("device-lost") && ++so_far >= 5) is_lost = true;
+    return is_lost ? DEVICE_LOST : real_submit(queue, count, submissions, fence);
 }
 
-// The kind of device follows four other numbers.
+static int present(void* queue, const void* info) {
+    return unlink("present-fails") == 0 ? OUT_OF_MEMORY : real_present(queue, info);
+}
+
+static int wait_semaphores(void* device, const void* info, uint64_t timeout) {
+    return is_lost ? lost_or_hang(timeout == UINT64_MAX) : real_wait_semaphores(device, info, timeout);
+}
+
+static int wait_fences(void* device, uint32_t count, const uint64_t* fences, uint32_t all, uint64_t timeout) {
+    return is_lost ? lost_or_hang(timeout == UINT64_MAX) : real_wait_fences(device, count, fences, all, timeout);
+}
+
+static int counter_value(void* device, uint64_t semaphore, uint64_t* value) {
+    return is_lost ? DEVICE_LOST : real_counter_value(device, semaphore, value);
+}
+
+// The real device must be idle all the same, because the caller goes on to destroy what it uses.
+template <WaitIdle** real> static int wait_idle(void* handle) {
+    int status = (*real)(handle);
+    return is_lost ? lost_or_hang(exists("idle-hangs")) : status;
+}
+
+static int pipelines(void* device, uint64_t cache, uint32_t count, const void* infos, const void* allocator, uint64_t* made) {
+    int file = open("data-centre", O_WRONLY | O_APPEND);
+    for (uint32_t i = 0; file >= 0 && i < count; ++i)
+        if (write(file, ".", 1) != 1) return OUT_OF_MEMORY;
+    if (file >= 0) close(file);
+    return real_pipelines(device, cache, count, infos, allocator, made);
+}
+
+// The kind of device follows four other numbers, and its name follows that.
 static void properties(void* adapter, uint32_t* fields) {
     real_properties(adapter, fields);
-    if (access("stuck", F_OK) == 0) fields[4] = DISCRETE_GPU;
+    if (exists("stuck") || exists("data-centre")) fields[4] = DISCRETE_GPU;
+    if (exists("data-centre")) strcpy((char*)(fields + 5), "NVIDIA H200");
 }
 
 template <class F> static void* wrap(void* found, F*& real, F* own) { return found ? (real = (F*)found, (void*)own) : found; }
@@ -49,6 +108,13 @@ template <class F> static void* wrap(void* found, F*& real, F* own) { return fou
 static void* device_lookup(void* device, const char* name) {
     void* found = real_device_lookup(device, name);
     if (!strcmp(name, "vkQueueSubmit2")) return wrap(found, real_submit, submit);
+    if (!strcmp(name, "vkQueuePresentKHR")) return wrap(found, real_present, present);
+    if (!strcmp(name, "vkWaitSemaphores")) return wrap(found, real_wait_semaphores, wait_semaphores);
+    if (!strcmp(name, "vkWaitForFences")) return wrap(found, real_wait_fences, wait_fences);
+    if (!strcmp(name, "vkGetSemaphoreCounterValue")) return wrap(found, real_counter_value, counter_value);
+    if (!strcmp(name, "vkQueueWaitIdle")) return wrap(found, real_queue_idle, wait_idle<&real_queue_idle>);
+    if (!strcmp(name, "vkDeviceWaitIdle")) return wrap(found, real_device_idle, wait_idle<&real_device_idle>);
+    if (!strcmp(name, "vkCreateGraphicsPipelines")) return wrap(found, real_pipelines, pipelines);
     return strcmp(name, "vkAcquireNextImageKHR") ? found : wrap(found, real_acquire, acquire);
 }
 

@@ -8,11 +8,21 @@ use super::{
 };
 use crate::{Backend, LaunchMode, Raster, Session, limits};
 
+/// In a window with fewer points than this from top to bottom, the sliders come first.
+const ROOMY_HEIGHT: f32 = 580.0;
+
 impl Overlay {
     pub(super) fn panel(&mut self, ui: &mut Ui, session: &mut Session, holds_plots: bool) {
         self.heading(ui, session);
         self.tools(ui);
         theme::scrolling(ui, theme::MARGIN + theme::PADDING, |ui| {
+            // The times would push the sliders out of sight.
+            let is_crowded = holds_plots || ui.ctx().content_rect().height() < ROOMY_HEIGHT;
+            let has_sliders = !session.params.is_empty();
+            if has_sliders && is_crowded {
+                self.parameters(ui, session);
+                ui.separator();
+            }
             let devices =
                 format!("{}\nVulkan on {}", session.compute.describe(), session.device.adapter().name);
             ui.label(faint(format!("{devices}\n{}; {}", session.path(), self.presenting)));
@@ -27,7 +37,7 @@ impl Overlay {
             if !self.is_guest {
                 self.comparing(ui);
             }
-            if !session.params.is_empty() {
+            if has_sliders && !is_crowded {
                 ui.separator();
                 self.parameters(ui, session);
             }

@@ -11,6 +11,7 @@ use super::{
     describe::{kind, shapes},
     pipelines::{Layout, Pipeline, look},
     target::Target,
+    workload::DrawPlan,
 };
 use crate::{
     Result,
@@ -160,21 +161,27 @@ impl Compute {
         }
     }
 
-    /// It ends with the shading still running. `rows` has, for each draw of points, how many threads share one.
+    /// It ends with the shading still running.
     ///
     /// # Safety
     ///
-    /// `commands` is being recorded, outside a pass, to run after the pass that empties the queue.
+    /// `commands` is being recorded, outside a pass, to run after the pass that empties the queue, and
+    /// after the measuring passes.
     pub(super) unsafe fn record(
         &self,
         (layout, commands): (&Layout, vk::CommandBuffer),
         blueprint: &Blueprint,
-        (push, rows): (Push, &[u32]),
+        (push, plans): (Push, &[DrawPlan]),
         target: &Target,
         before_shading: impl FnOnce(),
     ) {
         let (device, point) = (layout.0.device().raw(), vk::PipelineBindPoint::COMPUTE);
-        let groups = |threads: u64| threads.div_ceil(RASTER_THREADS.into()).min(MOST_GROUPS.into()) as u32;
+        // Even threads with nothing to do take time, so many rows or many draws get fewer, which take more
+        // shapes each. The most is a multiple of an additive point's three threads.
+        let groups = |threads: u64, rows: u32| {
+            let most = MOST_GROUPS / rows / (self.passes.len() as u32).div_ceil(16);
+            threads.div_ceil(RASTER_THREADS.into()).min((most / 3 * 3).max(3).into()) as u32
+        };
         let tiles = target.size().map(|side| side.div_ceil(TILE));
         let draws = || (0..).zip(blueprint.draws.iter().zip(&self.passes));
         // SAFETY: the caller's promise. The shaders check every vertex number, and keep within the picture.
@@ -191,7 +198,8 @@ impl Compute {
                     Pass::Spheres => shaders::SPHERE_THREADS.into(),
                     _ => 1,
                 };
-                dispatch(&self.pipelines[pass], push, [groups((end - first) * lanes), rows[draw as usize]]);
+                let rows = plans[draw as usize].rows;
+                dispatch(&self.pipelines[pass], push, [groups((end - first) * lanes, rows), rows]);
             };
             for (index, (draw, pass)) in draws() {
                 let Pass::Triangles { primitive, lanes } = *pass else { continue };
@@ -199,14 +207,17 @@ impl Compute {
                 dispatch(
                     &self.pipelines[pass],
                     Push { draw: index, ..push },
-                    [groups(items * u64::from(lanes)), 1],
+                    [groups(items * u64::from(lanes), 1), 1],
                 );
+            }
+            // From here on the frame's work is known, and with it whether the frame is refused.
+            if self.queue.is_some() || plans.iter().any(|plan| plan.is_measured) {
+                barrier();
             }
             for (index, (draw, pass)) in draws().filter(|(_, (_, pass))| **pass == Pass::Spheres) {
                 points(index, pass, 0, draw.capacity.into());
             }
             if let Some((pipeline, queue)) = &self.queue {
-                barrier();
                 layout.bind(
                     commands,
                     point,
@@ -243,12 +254,16 @@ impl Compute {
 
 /// How many threads share the rows of a point that is this many pixels wide. It is a power of two, so
 /// that a width which keeps changing seldom needs new commands.
-pub(super) fn rows_of_point(draw: &Draw, width: f32) -> u32 {
+pub(super) fn rows_of_point(draw: &Draw, width: f32, size: [u32; 2], is_cpu: bool) -> u32 {
+    // One shape may fill the picture, and no team may take longer over it than this many pixels take.
+    // Lavapipe ends a thread's loops after 65,535 turns, whether or not they are done.
+    let most_pixels = if is_cpu { 1 << 18 } else { 1 << 25 };
+    let pixels = u64::from(size[0]) * u64::from(size[1]);
     match draw.radius {
         // Only the GPU knows how large spheres look, but a few are likely to be large.
-        Some(_) => (16384 / draw.capacity.max(1)).clamp(1, 256),
+        Some(_) => (16384 / draw.capacity.max(1)).clamp(1, 256).max(pixels.div_ceil(most_pixels) as u32),
         None if width <= 8.0 => 1,
-        None => (width as u32 / 2).next_power_of_two(),
+        None => (width as u32 / 2).min(size[1]).next_power_of_two(),
     }
 }
 

@@ -60,6 +60,7 @@ pub(super) fn describe(
         colour_words,
         primitive: kind(draw),
         first_shape: 0,
+        primitive_work: 0.0,
         vertices: draw.vertices,
         capacity: draw.capacity,
         columns,

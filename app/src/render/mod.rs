@@ -14,8 +14,10 @@ pub(crate) mod legend;
 pub(crate) mod painter;
 mod pipelines;
 mod record;
+pub(crate) mod refusals;
 mod reports;
 pub(crate) mod target;
+mod workload;
 
 use std::sync::Arc;
 
@@ -34,9 +36,11 @@ use compute::Compute;
 use depths::Depths;
 use hardware::Hardware;
 use pipelines::{Layout, Pipeline};
+use refusals::Refusals;
 use reports::Reports;
 pub(crate) use reports::Row;
 use target::Target;
+use workload::{DrawPlan, Workload};
 
 const COMMAND_BYTES: u64 = 4 * shaders::COMMAND_WORDS as u64;
 const MAP_BYTES: usize = 12 * shaders::MAP_ENTRIES as usize;
@@ -47,6 +51,7 @@ pub(crate) struct Renderer {
     pub(crate) needed: Vec<u32>,
     /// The plots' values in the frames that have finished, until someone takes them.
     pub(crate) rows: Vec<Row>,
+    pub(crate) refusals: Refusals,
     /// All in a blueprint that it was built for.
     built_for: String,
     slots: Vec<Slot>,
@@ -59,6 +64,7 @@ struct Shared {
     target: Target,
     rasteriser: Rasteriser,
     prepare: Pipeline,
+    workload: Workload,
     /// Once they have been asked for.
     depths: Option<Depths>,
     /// Whether the next frames find them.
@@ -92,8 +98,8 @@ struct Slot {
     bounds: Buffer,
     indirect: Buffer,
     reports: Reports,
-    /// For each draw, the [rows](compute::rows_of_point) that its commands were recorded for.
-    rows: Vec<u32>,
+    /// For each draw, what its commands were recorded for.
+    plans: Vec<DrawPlan>,
     /// Whether they were recorded to find depths.
     finds_depths: bool,
     prepare: CommandBuffer,
@@ -111,6 +117,13 @@ pub(crate) struct Commands {
     pub(crate) draw: vk::CommandBuffer,
     /// Puts the post steps' result in the picture.
     pub(crate) receive: vk::CommandBuffer,
+}
+
+/// Which of a frame's [`Commands`] will be submitted.
+#[derive(Clone, Copy)]
+pub(crate) struct Submitted {
+    pub(crate) prepare: bool,
+    pub(crate) draw: bool,
 }
 
 impl Renderer {
@@ -133,8 +146,8 @@ impl Renderer {
             (Target::new(device, size, blueprint.has_post(), is_computed)?, device.adapter().limits);
         let most_threads =
             limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]);
-        // Each thread has two vectors in shared memory.
-        let lanes = 1 << most_threads.min(limits.max_compute_shared_memory_size / 32).min(1024).ilog2();
+        // Each thread has two vectors in shared memory, and all share one more word.
+        let lanes = 1 << most_threads.min((limits.max_compute_shared_memory_size - 4) / 32).min(1024).ilog2();
         let bounds = || Buffer::new(device, size_of::<shaders::Bounds>() as u64, Place::Device);
         let shared = Shared {
             rasteriser: match chosen {
@@ -147,6 +160,12 @@ impl Renderer {
             prepare: layout.compute(
                 shaders::PREPARE_COMPUTE,
                 shaders::Look { lanes, up: blueprint.up.0, ..Default::default() },
+            )?,
+            workload: Workload::new(
+                device,
+                blueprint,
+                if is_computed { Raster::Compute } else { Raster::Hardware },
+                slots,
             )?,
             depths: None,
             wants_depths: false,
@@ -161,7 +180,7 @@ impl Renderer {
                 bounds: bounds()?,
                 indirect: Buffer::new(device, COMMAND_BYTES * draws.len() as u64, Place::Device)?,
                 reports: Reports::new(device, blueprint)?,
-                rows: vec![1; draws.len()],
+                plans: vec![DrawPlan::default(); draws.len()],
                 finds_depths: false,
                 prepare: CommandBuffer::new(device)?,
                 draw: CommandBuffer::new(device)?,
@@ -173,6 +192,7 @@ impl Renderer {
             orbit: Orbit::default(),
             needed: vec![0; blueprint.growing.len()],
             rows: Vec::new(),
+            refusals: Refusals::new(device, slots, shared.workload.limit())?,
             built_for: essentials(blueprint),
             slots: (0..slots).map(slot).collect::<Result<_>>()?,
             shared,
@@ -289,6 +309,11 @@ impl Renderer {
         self.slots[slot].reports.read_counts(&mut self.needed);
     }
 
+    /// Whether the frames that wait for their batch are so much work that they should be submitted now.
+    pub(crate) fn is_batch_full(&self) -> bool {
+        self.shared.workload.is_batch_full()
+    }
+
     /// The frame's camera. `turns` says that it will go all round.
     pub(crate) fn view(&mut self, blueprint: &Blueprint, inputs: &Inputs, turns: bool) -> Result<View> {
         let (draws, size, home) = (&blueprint.draws, self.shared.target.size(), Home::of(blueprint, inputs)?);
@@ -307,13 +332,14 @@ impl Renderer {
         })
     }
 
-    /// Writes the frame's camera and materials, and returns its commands. `prepares` says that the first of them will be submitted.
+    /// Writes the frame's camera and materials, and returns its commands.
     pub(crate) fn commands(
         &mut self,
         frame: &Frame,
         blueprint: &Blueprint,
         inputs: &Inputs,
-        (view, prepares): (&View, bool),
+        view: &View,
+        submitted: Submitted,
     ) -> Result<Commands> {
         let is_computed = self.raster() == Raster::Compute;
         let widest_point = if is_computed {
@@ -321,23 +347,36 @@ impl Renderer {
         } else {
             self.shared.layout.0.device().adapter().limits.point_size_range[1]
         };
-        let (slot, height) = (&mut self.slots[frame.slot()], self.shared.target.size()[1]);
+        let slot = &mut self.slots[frame.slot()];
+        let size = self.shared.target.size();
+        let earlier_work = self.refusals.end_frame(frame.slot());
         slot.reports.take(&mut self.needed, &mut self.rows);
         let addresses =
             (slot.description.address() + size_of::<View>() as u64..).step_by(size_of::<shaders::Draw>());
         let (head, rest) = slot.description.mapped().split_at_mut(size_of::<View>());
-        head.copy_from_slice(bytemuck::bytes_of(view));
+        head.copy_from_slice(bytemuck::bytes_of(&View {
+            work_limit: self.shared.workload.limit_in_units(),
+            is_drawn: submitted.draw.into(),
+            opens_batch: frame.opens_batch().into(),
+            ..*view
+        }));
         let maps = (self.shared.maps.address()..).step_by(MAP_BYTES).zip(addresses);
         let (places, mut shapes) = (rest.chunks_exact_mut(size_of::<shaders::Draw>()), 0);
-        for ((place, rows), (draw, map)) in places.zip(&mut slot.rows).zip(blueprint.draws.iter().zip(maps)) {
-            let described = describe::describe(draw, frame, inputs, height, widest_point, map)?;
+        let mut work = 0.0;
+        for ((place, recorded), (draw, map)) in
+            places.zip(&mut slot.plans).zip(blueprint.draws.iter().zip(maps))
+        {
+            let described = describe::describe(draw, frame, inputs, size[1], widest_point, map)?;
+            let (plan, primitive_work) =
+                self.shared.workload.plan(draw, described.width, size, blueprint.draws.len());
             place.copy_from_slice(bytemuck::bytes_of(&shaders::Draw {
                 first_shape: shapes as u32,
+                primitive_work,
                 ..described
             }));
             shapes += describe::shapes(draw);
-            let wanted = compute::rows_of_point(draw, described.width);
-            slot.is_recorded &= std::mem::replace(rows, wanted) == wanted || !is_computed;
+            work += f64::from(primitive_work) * f64::from(draw.capacity);
+            slot.is_recorded &= std::mem::replace(recorded, plan) == plan;
         }
         if is_computed && shapes > compute::MOST_SHAPES {
             return Err(Error::new(format!(
@@ -346,10 +385,20 @@ impl Renderer {
             .with_help("use `--raster hardware`"));
         }
         if !slot.is_recorded || slot.finds_depths != self.shared.wants_depths {
-            self.shared.record(slot, frame, blueprint)?;
+            self.shared.workload.make_pipelines(&self.shared.layout, blueprint, &slot.plans)?;
+            self.shared.record(slot, frame, blueprint, self.refusals.address(frame.slot()))?;
+            self.refusals.name_draws(blueprint);
+        }
+        self.shared.workload.begin_frame(
+            frame.opens_batch(),
+            submitted.draw.then_some(work as u64),
+            earlier_work,
+        );
+        if submitted.draw {
+            self.refusals.begin_frame(frame.slot(), frame.number(), inputs.frame);
         }
         self.fit_afresh = false;
-        slot.reports.frame = prepares.then_some(inputs.frame);
+        slot.reports.frame = submitted.prepare.then_some(inputs.frame);
         Ok(Commands { prepare: slot.prepare.raw(), draw: slot.draw.raw(), receive: slot.receive.raw() })
     }
 }

@@ -56,7 +56,7 @@ impl Layout {
         commands: vk::CommandBuffer,
         point: vk::PipelineBindPoint,
         pipeline: &Pipeline,
-        push: &shaders::Push,
+        push: &impl bytemuck::Pod,
     ) {
         let device = self.0.device().raw();
         // SAFETY: the caller's promise.

@@ -8,13 +8,21 @@ use super::{Rasteriser, Shared, Slot, compute, hardware};
 use crate::{Result, blueprint::Blueprint};
 
 impl Shared {
-    pub(super) fn record(&self, slot: &mut Slot, frame: &Frame, blueprint: &Blueprint) -> Result<()> {
+    pub(super) fn record(
+        &self,
+        slot: &mut Slot,
+        frame: &Frame,
+        blueprint: &Blueprint,
+        work_report: u64,
+    ) -> Result<()> {
         let push = shaders::Push {
             view: shaders::address(slot.description.address()),
             draws: shaders::address(slot.description.address() + size_of::<View>() as u64),
             bounds: shaders::address(slot.bounds.address()),
             kept_bounds: shaders::address(self.kept_bounds.address()),
             commands: shaders::address(slot.indirect.address()),
+            workload: shaders::address(self.workload.address()),
+            work_report: shaders::address(work_report),
             ..Default::default()
         };
         let (push, reading) = match &self.rasteriser {
@@ -22,18 +30,15 @@ impl Shared {
             Rasteriser::Compute(compute) => (compute.push(push, &self.target), compute::READING),
         };
         let preparing = (Stage::COMPUTE_SHADER, Access::SHADER_READ | Access::SHADER_WRITE);
+        let written = (preparing.0, Access::SHADER_WRITE);
+        let read = (reading.0 | preparing.0, reading.1 | preparing.1);
         // SAFETY: holding `frame` means that the slot's last submission has finished.
         unsafe {
             slot.prepare.record(|device, commands| {
                 self.layout.bind(commands, vk::PipelineBindPoint::COMPUTE, &self.prepare, &push);
                 device.cmd_dispatch(commands, 1, 1, 1);
                 // It is for the next frame's preparing too, and makes this one wait for the last one's shading.
-                CommandBuffer::barrier(
-                    device,
-                    commands,
-                    (preparing.0, Access::SHADER_WRITE),
-                    (reading.0 | preparing.0, reading.1 | preparing.1),
-                );
+                CommandBuffer::barrier(device, commands, written, read);
                 slot.reports.record(device, commands, (blueprint, frame));
             })?;
             slot.draw.record(|device, commands| {
@@ -41,12 +46,16 @@ impl Shared {
                 let depths = self.depths.as_ref().filter(|_| self.wants_depths);
                 let find_depths =
                     |resolved| depths.iter().for_each(|it| it.record(into, push, target, resolved));
+                let measures = self.workload.record(&self.layout, commands, blueprint, push, &slot.plans);
                 match &self.rasteriser {
                     Rasteriser::Hardware(it) => {
+                        if measures {
+                            CommandBuffer::barrier(device, commands, written, read);
+                        }
                         find_depths(it.record(into, (blueprint, frame), (push, &slot.indirect), target));
                     }
                     Rasteriser::Compute(it) => {
-                        it.record(into, blueprint, (push, &slot.rows), target, || find_depths(None))
+                        it.record(into, blueprint, (push, &slot.plans), target, || find_depths(None))
                     }
                 }
                 target.send(device, commands, frame);

@@ -164,49 +164,11 @@ impl Target {
         }
     }
 
-    /// Begins a pass that draws over the finished scene.
-    pub(crate) unsafe fn begin_overlay(&self, device: &ash::Device, commands: vk::CommandBuffer) {
-        let colour =
-            [vk::RenderingAttachmentInfo::default().image_view(self.picture.view()).image_layout(DRAWING.2)];
-        // SAFETY: the caller's promise. An attachment's default is to be loaded and stored.
-        unsafe {
-            match self.pixels_to_show() {
-                Some(pixels) => {
-                    await_shading(device, commands);
-                    transition(device, commands, self.picture.raw(), DISCARDED, COPYING_TO);
-                    device.cmd_copy_buffer_to_image(
-                        commands,
-                        pixels.raw(),
-                        self.picture.raw(),
-                        COPYING_TO.2,
-                        &self.all(),
-                    );
-                    transition(device, commands, self.picture.raw(), COPYING_TO, DRAWING);
-                }
-                None => transition(device, commands, self.picture.raw(), DRAWING, DRAWING),
-            }
-            device.cmd_begin_rendering(commands, &self.pass(&colour));
-        }
-    }
-
-    /// Ends drawing after an overlay, and returns the picture ready to be copied from.
-    pub(crate) unsafe fn finish(&self, device: &ash::Device, commands: vk::CommandBuffer) -> vk::Image {
-        // SAFETY: the caller's promise.
-        unsafe { transition(device, commands, self.picture.raw(), DRAWING, COPYING_FROM) };
-        self.picture.raw()
-    }
-
     /// Ends drawing, and copies the picture to `to`, which has [`Self::bytes`], for the host to read.
-    pub(crate) unsafe fn read_back(
-        &self,
-        device: &ash::Device,
-        commands: vk::CommandBuffer,
-        to: &Buffer,
-        has_overlay: bool,
-    ) {
+    pub(crate) unsafe fn read_back(&self, device: &ash::Device, commands: vk::CommandBuffer, to: &Buffer) {
         Calls::count_read_back();
         // SAFETY: the caller's promise.
-        unsafe { self.copy_picture(device, commands, to, has_overlay) }
+        unsafe { self.copy_picture(device, commands, to) }
     }
 
     /// Copies the depths to `to`, after the picture that [`Self::copy_picture`] has put there.
@@ -226,37 +188,37 @@ impl Target {
     }
 
     /// As [`Self::read_back`], to memory that may be the device's.
-    pub(crate) unsafe fn copy_picture(
+    pub(crate) unsafe fn copy_picture(&self, device: &ash::Device, commands: vk::CommandBuffer, to: &Buffer) {
+        // The host also reads whether the shaders refused the frame.
+        let writing = (Stage::COPY | Stage::COMPUTE_SHADER, Access::TRANSFER_WRITE | Access::SHADER_WRITE);
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.copy_picture_on_device(device, commands, to);
+            CommandBuffer::barrier(device, commands, writing, (Stage::HOST, Access::HOST_READ));
+        }
+    }
+
+    /// As [`Self::copy_picture`], with no barrier after the copy.
+    pub(super) unsafe fn copy_picture_on_device(
         &self,
         device: &ash::Device,
         commands: vk::CommandBuffer,
         to: &Buffer,
-        has_overlay: bool,
     ) {
-        let writing = (Stage::COPY, Access::TRANSFER_WRITE);
+        // The shading pass may still be running, and an earlier frame may have used `to`.
+        let earlier = (Stage::COMPUTE_SHADER | Stage::COPY, Access::SHADER_WRITE | Access::TRANSFER_WRITE);
+        let copying = (Stage::COPY, Access::TRANSFER_READ | Access::TRANSFER_WRITE);
         // SAFETY: the caller's promise.
         unsafe {
-            // An earlier frame may have used `to`.
-            CommandBuffer::barrier(device, commands, writing, writing);
-            match self.pixels_to_show().filter(|_| !has_overlay) {
-                Some(pixels) => {
-                    await_shading(device, commands);
-                    device.cmd_copy_buffer(
-                        commands,
-                        pixels.raw(),
-                        to.raw(),
-                        &[vk::BufferCopy::default().size(self.bytes())],
-                    );
-                }
-                None => device.cmd_copy_image_to_buffer(
-                    commands,
-                    self.finish(device, commands),
-                    COPYING_FROM.2,
-                    to.raw(),
-                    &self.all(),
-                ),
+            CommandBuffer::barrier(device, commands, earlier, copying);
+            if let Some(pixels) = self.pixels_to_show() {
+                let all = vk::BufferCopy::default().size(self.bytes());
+                device.cmd_copy_buffer(commands, pixels.raw(), to.raw(), &[all]);
+            } else {
+                let picture = self.picture.raw();
+                transition(device, commands, picture, DRAWING, COPYING_FROM);
+                device.cmd_copy_image_to_buffer(commands, picture, COPYING_FROM.2, to.raw(), &self.all());
             }
-            CommandBuffer::barrier(device, commands, writing, (Stage::HOST, Access::HOST_READ));
         }
     }
 

@@ -88,6 +88,7 @@ impl Session {
             // They are left from a run that was interrupted.
             self.ring.finish().map(|()| self.captures.pending.clear())?;
         }
+        let first = self.ring.frames();
         let (mut taken, mut failure) = (0, None);
         let most = (MOST_BYTES / self.renderer.target().bytes()).clamp(1, 2 * self.ring.batch() as u64);
         let mut run = || {
@@ -109,7 +110,7 @@ impl Session {
                     Some(_) => failure = self.ask_for_picture().err(),
                     None if pending.is_empty() => break,
                     None => {
-                        if let Some(picture) = self.oldest_picture()? {
+                        if let Some(picture) = self.oldest_picture(first)? {
                             take(picture)?;
                             taken += 1;
                         }
@@ -135,7 +136,7 @@ impl Session {
             let (copy, launched) = (&mut captures.commands[frame.slot()], frame.number());
             // SAFETY: the slot's last frame has finished, and the buffer stays pending until this one has.
             unsafe {
-                copy.record(|device, commands| target.read_back(device, commands, &pixels, false))?;
+                copy.record(|device, commands| target.read_back(device, commands, &pixels))?;
                 commands.push(copy.raw());
                 captures.pending.push_back(Pending { pixels, legends, launched });
                 Ok(frame.submit(&commands, None)?)
@@ -143,8 +144,9 @@ impl Session {
         })
     }
 
-    /// Waits for it. There is none if its frame, or one before, outgrew its buffers.
-    fn oldest_picture(&mut self) -> Result<Option<Picture>> {
+    /// Waits for it. There is none if its frame, or one before, outgrew its buffers. `first` is the
+    /// ring's first frame in this run of pictures.
+    fn oldest_picture(&mut self, first: u64) -> Result<Option<Picture>> {
         let Some(&Pending { launched, .. }) = self.captures.pending.front() else { return Ok(None) };
         self.ring.wait_for(launched + 1)?;
         let slots = self.ring.slots() as u64;
@@ -152,6 +154,9 @@ impl Session {
             .for_each(|frame| self.renderer.read_counts_of((frame % slots) as usize));
         self.check_alarms(launched + 1)?;
         let is_whole = !self.is_outgrown();
+        if is_whole {
+            self.check_refusals(first..=launched)?;
+        }
         let Some(Pending { mut pixels, legends, .. }) = self.captures.pending.pop_front_if(|_| is_whole)
         else {
             return Ok(None);

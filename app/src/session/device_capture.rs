@@ -46,6 +46,8 @@ impl Session {
         let legends = self.legends()?;
         let is_shared = self.ring.shares_memory() && legends.is_empty();
         self.prepare_landing(is_shared, with_depth)?;
+        // A window shows the refusals of its own frames.
+        let first = if self.recipe.is_live { self.ring.frames() } else { 0 };
         let draw = |session: &mut Self| session.draw_to_landing(with_depth);
         if is_shared && self.blueprint.growing.is_empty() { draw(self) } else { self.until_whole(draw) }?;
 
@@ -72,7 +74,9 @@ impl Session {
         let rgb = gather(2, Number::U8, &[(width * height, 4), (3, -1)], vec![height, width, 3])?;
         let depth =
             with_depth.then(|| gather(bytes, Number::F32, &[(width * height, 1)], vec![height, width]));
-        Ok(DevicePicture { rgb, depth: depth.transpose()?, inputs: self.input_files() })
+        let depth = depth.transpose()?;
+        self.check_refusals(first..)?;
+        Ok(DevicePicture { rgb, depth, inputs: self.input_files() })
     }
 
     fn prepare_landing(&mut self, is_shared: bool, with_depth: bool) -> Result<()> {
@@ -108,7 +112,7 @@ impl Session {
                 unsafe {
                     copy.record(|device, commands| {
                         let write = |to: &Buffer| {
-                            target.copy_picture(device, commands, to, false);
+                            target.copy_picture(device, commands, to);
                             if with_depth {
                                 target.copy_depths(device, commands, to);
                             }

@@ -20,7 +20,7 @@ use crate::{
     Result,
     blueprint::Blueprint,
     options::Turntable,
-    render::{legend::Legend, target::Target},
+    render::{Submitted, legend::Legend, target::Target},
     scene::expression::{Inputs, ViewInputs},
 };
 
@@ -83,9 +83,13 @@ impl Session {
     }
 
     /// Runs and draws the next frame, and leaves the picture on the device: a window's frame less
-    /// the window. It does not wait for the frame to finish.
+    /// the window. It does not wait for the frame to finish, so if the frame is too much work to draw, a
+    /// later call or [`finish`](Self::finish) fails.
     pub fn draw(&mut self) -> Result<()> {
         self.measured(|session| session.run(Job::Draw, |launched| launched.submit()))?;
+        if self.renderer.refusals.has_any() && !self.recipe.is_live {
+            return self.finish();
+        }
         self.grow_if_outgrown()
     }
 
@@ -175,12 +179,13 @@ impl Session {
         };
         (self.frame, self.has_geometry) =
             (self.frame + u64::from(runs_steps), self.has_geometry || runs_steps);
-        let recorded = self.renderer.commands(&frame, &self.blueprint, &inputs, (&view, job != Job::Post))?;
+        let submitted = Submitted { prepare: job != Job::Post, draw: job == Job::Draw };
+        let recorded = self.renderer.commands(&frame, &self.blueprint, &inputs, &view, submitted)?;
         let seen = inputs.view;
         self.drawn.has_result |= std::mem::take(&mut self.drawn.is_waiting);
         let wanted = [
-            (recorded.prepare, job != Job::Post),
-            (recorded.draw, job == Job::Draw),
+            (recorded.prepare, submitted.prepare),
+            (recorded.draw, submitted.draw),
             (recorded.receive, job != Job::Step && self.drawn.has_result),
         ];
         let commands =
@@ -195,6 +200,9 @@ impl Session {
             device_captures: &self.device_captures,
             blueprint: &self.blueprint,
         })?;
+        if self.renderer.is_batch_full() {
+            self.ring.flush()?;
+        }
         self.stats = self.device_times.update(&self.ring, job == Job::Draw);
         let alarms = self.check_alarms(u64::MAX);
         self.collect_plots().and(alarms)?;

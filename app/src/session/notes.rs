@@ -1,6 +1,6 @@
 //! What a scene has to tell its user besides results: notes, and the errors that only its kernels can see.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, ops::RangeBounds};
 
 use cugraft_interop::Alarm;
 
@@ -16,14 +16,18 @@ const MOST_PENDING: usize = 256;
 #[derive(Default)]
 pub(super) struct Notes {
     pending: Vec<String>,
+    /// The same for a window, which shows them whether or not its program takes them.
+    unshown: Vec<String>,
     /// The subjects of those that are given only once.
     mentioned: HashSet<String>,
 }
 
 impl Notes {
     pub(super) fn add(&mut self, note: String) {
-        if self.pending.len() < MOST_PENDING {
-            self.pending.push(note);
+        for list in [&mut self.pending, &mut self.unshown] {
+            if list.len() < MOST_PENDING {
+                list.push(note.clone());
+            }
         }
     }
 
@@ -70,6 +74,20 @@ impl Session {
     /// cap. Each is given once. A frame's notes come once a wait has seen it finish.
     pub fn take_notes(&mut self) -> Vec<String> {
         std::mem::take(&mut self.notes.pending)
+    }
+
+    /// As [`Self::take_notes`], for the window.
+    pub(crate) fn take_unshown_notes(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.notes.unshown)
+    }
+
+    /// Fails if one of these frames of the ring is known to have been too much work to draw. It then waits
+    /// for the later frames, so that the error comes once for them all.
+    pub(super) fn check_refusals(&mut self, ring_frames: impl RangeBounds<u64>) -> Result<()> {
+        let Err(error) = self.renderer.refusals.check(ring_frames) else { return Ok(()) };
+        self.ring.finish()?;
+        self.renderer.refusals.dismiss();
+        Err(error)
     }
 
     /// Adds the notes of a blueprint or a launch mode that is new.

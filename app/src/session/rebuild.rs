@@ -18,7 +18,7 @@ pub(super) struct Recipe {
     pub(super) kernels: Kernels,
     /// The rasteriser that was asked for.
     pub(super) raster: RasterChoice,
-    is_live: bool,
+    pub(super) is_live: bool,
     /// Whether other code has had its buffers, so that its frames cannot be repeated.
     pub(super) is_fed: bool,
     /// `None` after a reload, whose state no run from frame 0 would reach.
@@ -109,8 +109,14 @@ impl Session {
             self.collect_plots().and(alarms)?;
             self.collect_spans()?;
             if !self.is_outgrown() {
+                // A window shows a refusal itself, and goes on.
+                if !self.recipe.is_live {
+                    self.check_refusals(..)?;
+                }
                 return Ok(has_grown);
             }
+            // The geometry was incomplete, so its size means nothing.
+            self.renderer.refusals.dismiss();
             let replays = self.recipe.replays(frame);
             self.note_growth(replays);
             self.grow(replays)?;

@@ -24,7 +24,24 @@ impl Viewer {
         self.apply_controls()?;
         let compared = self.compare();
         self.tell(compared.map(|()| None::<&str>));
+        // An old driver runs `stream` in place of `graph`.
+        self.applied.mode = self.session.ring.mode();
+        self.overlay.controls.mode = self.applied.mode;
+        self.tell_of_the_session();
         Ok(())
+    }
+
+    /// Shows and prints what the session has noted, and why it does not draw if it does not.
+    pub(super) fn tell_of_the_session(&mut self) {
+        for note in self.session.take_unshown_notes() {
+            say(format_args!("note: {note}"));
+            self.overlay.notices.note(note);
+        }
+        let refusal = self.session.renderer.refusals.current().map(|error| format!("error: {error}"));
+        if refusal != self.overlay.notices.refusal {
+            refusal.iter().for_each(say);
+            self.overlay.notices.refusal = refusal;
+        }
     }
 
     /// A key that saves may come just before one that quits.
@@ -77,6 +94,7 @@ impl Viewer {
             Action::Restart => session.reset().map(|()| say("started again"))?,
             Action::ResetView => session.reset_view(),
             Action::Compare if self.twin.is_none() => {
+                session.finish()?;
                 let twin = self.twin.insert(session.twin()?);
                 self.overlay.bars = Some(Bars { all: Vec::new(), cost: twin.ring.graph_cost() });
             }
@@ -144,7 +162,7 @@ impl Viewer {
         }
         if wanted.mode != had.mode {
             self.session.set_launch_mode(wanted.mode)?;
-            say(format_args!("launch mode: {}", wanted.mode));
+            say(format_args!("launch mode: {}", self.session.ring.mode()));
         }
         if (wanted.raster, wanted.wireframe) != (had.raster, had.wireframe) {
             let chosen = (wanted.raster != had.raster).then_some(wanted.raster);

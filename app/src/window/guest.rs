@@ -20,8 +20,8 @@ use winit::{
 use super::{IS_QUIET, Settings, display, open, unusable, viewer::Viewer};
 use crate::{Error, Options, Result, Scene, Session};
 
-/// The longest sleep between two looks at the window's events.
-const NAP: Duration = Duration::from_millis(10);
+/// The longest sleep between two looks at the window's events. A frame may be waiting for one of them.
+const NAP: Duration = Duration::from_millis(2);
 
 const NO_DISPLAY_NEEDED: &str = "render pictures, which needs no display";
 
@@ -43,8 +43,7 @@ impl<F: FnOnce(&ActiveEventLoop)> ApplicationHandler for Pump<'_, F> {
     fn resumed(&mut self, _: &ActiveEventLoop) {}
 
     fn window_event(&mut self, _: &ActiveEventLoop, window: WindowId, event: WindowEvent) {
-        // Only the program starts a frame.
-        if let Some(inbox) = self.inboxes.get_mut(&window).filter(|_| event != WindowEvent::RedrawRequested) {
+        if let Some(inbox) = self.inboxes.get_mut(&window) {
             inbox.push(event);
         }
     }
@@ -122,7 +121,8 @@ impl Window {
         Ok(Self { viewer: Viewer::new(window, scene, options, &settings)?, inbox })
     }
 
-    /// What it shows.
+    /// What it shows. The next frame [resizes](Session::resize) it to the window again. If another session
+    /// is put in its place, [`draw`](Self::draw) fails until this one is back.
     pub fn session(&mut self) -> &mut Session {
         &mut self.viewer.session
     }
@@ -136,12 +136,13 @@ impl Window {
     /// unless it is [interrupted](Session::interrupt_when). `false` means that they have closed the window, and no frame has run.
     pub fn draw(&mut self) -> Result<bool> {
         let viewer = &mut self.viewer;
+        viewer.screen.check_session(&viewer.session)?;
         loop {
             let events = self
                 .inbox
                 .take()
                 .ok_or_else(|| Error::new("only the thread that opened a window can draw in it"))?;
-            events.iter().try_for_each(|event| viewer.handle(event))?;
+            events.iter().for_each(|event| viewer.handle(event));
             if viewer.is_done() {
                 viewer.save_what_is_asked_for();
                 return Ok(false);

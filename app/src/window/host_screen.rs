@@ -2,7 +2,8 @@
 
 use std::{num::NonZeroU32, sync::Arc};
 
-use cugraft_interop::vulkan::{Buffer, Device, Place};
+use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
+use cugraft_interop::vulkan::{Buffer, CommandBuffer, Device, Place};
 use winit::window::Window;
 
 use crate::{Error, Result};
@@ -10,7 +11,7 @@ use crate::{Error, Result};
 pub(super) struct HostScreen {
     surface: softbuffer::Surface<Arc<Window>, Arc<Window>>,
     /// Where Vulkan copies the picture. Each frame is waited for, so one is enough.
-    pub(super) pixels: Buffer,
+    pixels: Buffer,
     device: Arc<Device>,
 }
 
@@ -28,6 +29,21 @@ impl HostScreen {
         };
         self.pixels = Buffer::new(&self.device, 4 * u64::from(width) * u64::from(height), Place::Host)?;
         self.surface.resize(columns, rows).map_err(failure)
+    }
+
+    /// Records the copy of a picture's pixels to the host.
+    ///
+    /// # Safety
+    ///
+    /// `commands` is being recorded, to run after the picture is drawn. The picture has the window's size.
+    pub(super) unsafe fn record(&self, device: &ash::Device, commands: vk::CommandBuffer, picture: &Buffer) {
+        let all = vk::BufferCopy::default().size(self.pixels.bytes());
+        let writing = (Stage::COPY, Access::TRANSFER_WRITE);
+        // SAFETY: the caller's promise.
+        unsafe {
+            device.cmd_copy_buffer(commands, picture.raw(), self.pixels.raw(), &[all]);
+            CommandBuffer::barrier(device, commands, writing, (Stage::HOST, Access::HOST_READ));
+        }
     }
 
     /// Shows `pixels`, once the frame that wrote them has finished.

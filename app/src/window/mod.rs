@@ -4,6 +4,7 @@ mod actions;
 mod comparison;
 mod guest;
 mod host_screen;
+mod idle;
 mod loader;
 mod pacer;
 mod pointer;
@@ -11,6 +12,7 @@ mod saving;
 mod screen;
 mod swapchain;
 mod viewer;
+mod vsync;
 
 use std::{
     sync::{
@@ -143,17 +145,16 @@ impl ApplicationHandler for App {
         }
     }
 
-    fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        let Some(viewer) = &mut self.viewer else { return };
-        let result = viewer.handle(&event);
-        if result.is_err() || viewer.is_done() {
-            self.close(events, result);
-        }
+    fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        self.viewer.iter_mut().for_each(|viewer| viewer.handle(&event));
     }
 
     fn about_to_wait(&mut self, events: &ActiveEventLoop) {
-        if self.viewer.as_ref().is_some_and(Viewer::is_done) {
-            self.close(events, Ok(()));
+        if let Some(viewer) = &mut self.viewer {
+            let result = viewer.redraw_if_due();
+            if result.is_err() || viewer.is_done() {
+                self.close(events, result);
+            }
         }
         events.set_control_flow(self.viewer.as_ref().map_or(ControlFlow::Wait, Viewer::schedule));
     }

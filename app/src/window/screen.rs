@@ -1,18 +1,25 @@
 //! Gets a frame, with the overlay on it, into the window by whichever way works.
 
 use std::{
+    mem::{self, ManuallyDrop},
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use cugraft_interop::vulkan::CommandBuffer;
+use cugraft_interop::vulkan::{CommandBuffer, Device};
 use winit::{
     raw_window_handle::{HasDisplayHandle, RawDisplayHandle},
     window::Window,
 };
 use x11rb::{connection::RequestConnection, rust_connection::RustConnection};
 
-use super::{host_screen::HostScreen, say, swapchain::Swapchain};
+use super::{
+    host_screen::HostScreen,
+    idle::wait_idle,
+    say,
+    swapchain::{Acquired, Swapchain},
+    vsync::{FrameCallback, is_wayland},
+};
 use crate::{Error, FrameStats, Result, Session, render::painter::Painter, session::Launched};
 
 /// A surface is also lost when its window is destroyed, so a new one is made only if that news has not come by then.
@@ -27,6 +34,15 @@ pub(super) struct Screen {
     losses: u32,
     /// By slot of the ring: the overlay and the copy out, recorded each frame.
     commands: Vec<CommandBuffer>,
+    pub(super) painter: ManuallyDrop<Painter>,
+    /// The size that the route was configured for, once that has worked.
+    size: Option<[u32; 2]>,
+    /// The image of the last frame, until it is presented.
+    pending: Option<Acquired>,
+    /// Whether frames wait for `callback`.
+    follows_compositor: bool,
+    pub(super) callback: FrameCallback,
+    device: Arc<Device>,
 }
 
 enum Route {
@@ -76,7 +92,19 @@ impl Screen {
         let commands = (0..session.ring.slots())
             .map(|_| Ok(CommandBuffer::new(&session.device)?))
             .collect::<Result<_>>()?;
-        Ok(Self { route: Route::new(session, window, swapchain.clone())?, swapchain, losses: 0, commands })
+        let painter = Painter::new(&session.device, session.ring.slots())?;
+        Ok(Self {
+            route: Route::new(session, window, swapchain.clone())?,
+            swapchain,
+            losses: 0,
+            commands,
+            painter: ManuallyDrop::new(painter),
+            size: None,
+            pending: None,
+            follows_compositor: false,
+            callback: FrameCallback::default(),
+            device: session.device.clone(),
+        })
     }
 
     /// How pictures reach the window, and whether that can wait for the display.
@@ -87,12 +115,23 @@ impl Screen {
         }
     }
 
-    pub(super) fn is_stale(&self) -> bool {
-        match &self.route {
+    /// Refuses any session but the one that it was made for. Each session opens a device of its own.
+    pub(super) fn check_session(&self, session: &Session) -> Result<()> {
+        if Arc::ptr_eq(&self.device, &session.device) {
+            return Ok(());
+        }
+        Err(Error::new("the window's session has been replaced, and it can show only its own")
+            .with_help("put that session back; `Session::reload` changes its scene"))
+    }
+
+    /// Whether it must be configured before the session's next frame.
+    pub(super) fn is_stale(&self, session: &Session) -> bool {
+        let has_changed = match &self.route {
             Route::Swapchain(swapchain) => swapchain.is_stale,
             Route::Host(_) => false,
             Route::Lost(..) => true,
-        }
+        };
+        has_changed || self.size != Some(session.renderer.target().size())
     }
 
     /// Fits the screen and the session's picture to the window. Returns whether there is anything to see.
@@ -102,6 +141,8 @@ impl Screen {
         (window, size): (&Arc<Window>, [u32; 2]),
         vsync: bool,
     ) -> Result<bool> {
+        self.present(session, window)?;
+        self.size = None;
         if size.contains(&0) || matches!(self.route, Route::Lost(_, since) if since.elapsed() < MOURNING) {
             return Ok(false);
         }
@@ -124,70 +165,110 @@ impl Screen {
         if size != session.renderer.target().size() {
             session.resize(size)?;
         }
+        self.size = Some(size);
+        self.follows_compositor = vsync && is_wayland(window) && matches!(self.route, Route::Swapchain(_));
         Ok(true)
     }
 
     fn unless_lost<T>(&mut self, session: &mut Session, result: Result<T>) -> Result<Option<T>> {
         let Err(cause) = result else { return Ok(result.ok()) };
         session.finish()?;
-        (self.route, self.losses) = (Route::Lost(cause, Instant::now()), self.losses + 1);
+        self.pending = None;
+        self.route = Route::Lost(cause, Instant::now());
+        self.losses += 1;
         Ok(None)
     }
 
-    /// Runs, draws and shows the next frame. Returns what that cost, less the overlay and getting the picture to the window.
-    pub(super) fn show(
-        &mut self,
-        session: &mut Session,
-        painter: &mut Painter,
-        window: &Window,
-    ) -> Result<FrameStats> {
-        let (mut acquired, mut aside, mut shown) = (None, Duration::ZERO, Ok(()));
+    /// Runs and draws the next frame, which [`Self::present`] then shows. The screen must not be stale.
+    /// Returns what the frame cost, less the overlay and getting the picture to the window.
+    pub(super) fn draw(&mut self, session: &mut Session) -> Result<FrameStats> {
+        self.check_session(session)?;
+        assert!(self.pending.is_none(), "a present would be queued behind this frame's wait for its kernels");
+        let mut acquired = Ok(None);
+        let mut aside = Duration::ZERO;
         session.show(false, |Launched { frame, mut commands, target, .. }| {
             let began = Instant::now();
+            assert_eq!(self.size, Some(target.size()), "the screen was configured for another picture");
             if let Route::Swapchain(swapchain) = &mut self.route {
-                acquired =
-                    swapchain.acquire(frame.slot()).map_err(|cause| shown = Err(cause)).unwrap_or_default();
+                acquired = swapchain.acquire(frame.slot());
             }
+            let image = acquired.as_ref().ok().copied().flatten();
             let finishing = &mut self.commands[frame.slot()];
-            // SAFETY: the slot's last frame has finished. The viewer drops its session, which waits
-            // for every frame, before the screen and the painter.
-            unsafe {
-                finishing.record(|device, commands| {
-                    let painted = painter.record(device, commands, target);
-                    match (&self.route, acquired) {
+            // SAFETY: the slot's last frame has finished, and the devices and the sizes are the same. The
+            // screen waits for the device when it is dropped.
+            let submitted = unsafe {
+                let recorded = finishing.record(|device, commands| {
+                    let picture = self.painter.record(commands, frame.slot(), target)?;
+                    match (&self.route, image) {
                         (Route::Swapchain(swapchain), Some(image)) => {
-                            swapchain.record(device, commands, target, image)
+                            swapchain.record(device, commands, picture, target.size(), image)
                         }
-                        (Route::Host(host), _) => target.read_back(device, commands, &host.pixels, true),
+                        (Route::Host(host), _) => host.record(device, commands, picture),
                         _ => {}
                     }
-                    painted
-                })??;
+                    Ok(())
+                });
                 commands.push(finishing.raw());
                 aside = began.elapsed();
-                Ok(frame.submit(&commands, acquired.map(|image| image.semaphores))?)
-            }
+                recorded
+                    .map_err(Error::from)
+                    .flatten()
+                    .and_then(|()| Ok(frame.submit(&commands, image.map(|image| image.semaphores))?))
+            };
+            // An image that is never presented is never given back, so the swapchain is made again.
+            self.pending = image.filter(|_| submitted.is_ok());
+            self.size = self.size.filter(|_| submitted.is_ok());
+            submitted
         })?;
         let mut stats = session.stats();
         stats.host = stats.host.saturating_sub(aside);
-        if let Route::Host(_) = self.route {
-            stats.calls.read_backs = stats.calls.read_backs.saturating_sub(1);
+        self.unless_lost(session, acquired)?;
+        if let Route::Host(host) = &mut self.route {
             session.finish()?;
+            let began = Instant::now();
+            let shown = host.present();
+            self.after_presenting(session, shown, began)?;
         }
+        Ok(stats)
+    }
+
+    /// Presents the last frame, unless that has been done. A display can be held up by a present that
+    /// waits for a kernel which never ends, so this first waits for the kernels, though not for the drawing.
+    pub(super) fn present(&mut self, session: &mut Session, window: &Window) -> Result<()> {
+        let (Route::Swapchain(swapchain), Some(image)) = (&mut self.route, self.pending) else {
+            return Ok(());
+        };
+        session.ring.wait_for_kernels()?;
+        self.pending = None;
         let began = Instant::now();
-        let shown = shown.and(match (&mut self.route, acquired) {
-            (Route::Swapchain(swapchain), Some(image)) => {
-                window.pre_present_notify();
-                swapchain.present(image)
-            }
-            (Route::Host(host), _) => host.present(),
-            _ => Ok(()),
-        });
+        if self.follows_compositor {
+            self.callback.request(window);
+        }
+        let shown = swapchain.present(image);
+        self.after_presenting(session, shown, began)
+    }
+
+    fn after_presenting(&mut self, session: &mut Session, shown: Result<()>, began: Instant) -> Result<()> {
         session.ring.note("present", session.ring.frames() - 1, began);
         if self.unless_lost(session, shown)?.is_some() {
             self.losses = 0;
         }
-        session.grow_if_outgrown().map(|()| stats)
+        Ok(())
+    }
+}
+
+impl Drop for Screen {
+    /// The session has waited for its frames, unless the device is stuck or a program has taken the session
+    /// out of the window. What such frames may still use is leaked.
+    fn drop(&mut self) {
+        match wait_idle(&self.device) {
+            // SAFETY: the painter is not used again.
+            Ok(()) => unsafe { ManuallyDrop::drop(&mut self.painter) },
+            Err(cause) => {
+                mem::forget(mem::replace(&mut self.route, Route::Lost(cause, Instant::now())));
+                mem::forget(mem::take(&mut self.commands));
+            }
+        }
     }
 }
 

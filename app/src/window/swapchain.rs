@@ -8,16 +8,17 @@ use ash::{
 };
 use cugraft_interop::{
     Presentation,
-    vulkan::{Device, Doing, Owned},
+    vulkan::{Buffer, Device, Doing, Owned},
 };
 use winit::{
     raw_window_handle::{HasDisplayHandle, HasWindowHandle},
     window::Window,
 };
 
+use super::{idle::wait_idle, vsync::is_wayland};
 use crate::{
     Error, Result,
-    render::target::{COLOUR, DISCARDED, Target, WHOLE_IMAGE, transition},
+    render::target::{COLOUR, DISCARDED, WHOLE_IMAGE, transition},
 };
 
 /// A hidden window may never give an image back. The frame then goes on without being shown.
@@ -35,7 +36,7 @@ pub(super) struct Swapchain {
     /// The window has changed, and the swapchain should be made again.
     pub(super) is_stale: bool,
     device: Arc<Device>,
-    _window: Arc<Window>,
+    window: Arc<Window>,
 }
 
 /// An image to draw to and then present.
@@ -66,7 +67,7 @@ impl Swapchain {
             handles.map_err(|cause| Error::new(format!("the window has no handle: {cause}")))?;
         Ok(Self {
             acquired: (0..slots).map(|_| semaphore(device)).collect::<Result<_>>()?,
-            // SAFETY: `_window` keeps the handles valid for as long as the surface lives.
+            // SAFETY: `window` keeps the handles valid for as long as the surface lives.
             surface: unsafe { ash_window::create_surface(entry, instance, display, handle, None) }
                 .doing("make a surface for the window")?,
             raw: vk::SwapchainKHR::null(),
@@ -75,14 +76,14 @@ impl Swapchain {
             images: Vec::new(),
             is_stale: false,
             device: device.clone(),
-            _window: window.clone(),
+            window: window.clone(),
         })
     }
 
     /// Makes the swapchain again, for a window of about this size. Returns the size that it has,
     /// which is 0×0, with no images, if the window is minimised.
     pub(super) fn configure(&mut self, [width, height]: [u32; 2], vsync: bool) -> Result<[u32; 2]> {
-        self.device.wait_idle()?;
+        wait_idle(&self.device)?;
         let (adapter, surface) = (self.device.adapter().raw, self.surface);
         // SAFETY: the adapter and the surface are the same instance's, and the later queries follow a yes.
         let (modes, capabilities, formats) = unsafe {
@@ -127,9 +128,11 @@ impl Swapchain {
         if size.contains(&0) {
             return Ok([0, 0]);
         }
+        // On Wayland a FIFO present blocks while the window is hidden, and every driver has MAILBOX.
+        let wants_fifo = vsync && !is_wayland(&self.window);
         let unpaced = [vk::PresentModeKHR::MAILBOX, vk::PresentModeKHR::IMMEDIATE]
             .into_iter()
-            .find(|mode| !vsync && modes.contains(mode));
+            .find(|mode| !wants_fifo && modes.contains(mode));
         let most_images =
             if capabilities.max_image_count == 0 { u32::MAX } else { capabilities.max_image_count };
         let first_alpha = 1 << capabilities.supported_composite_alpha.as_raw().trailing_zeros().min(3);
@@ -181,29 +184,31 @@ impl Swapchain {
         }
     }
 
-    /// Records the copy of a picture of the swapchain's size.
+    /// Records the copy of a picture's pixels.
     ///
     /// # Safety
     ///
     /// `commands` is being recorded, to run after the picture is drawn, with the image's semaphores.
+    /// The picture has the swapchain's size.
     pub(super) unsafe fn record(
         &self,
         device: &ash::Device,
         commands: vk::CommandBuffer,
-        target: &Target,
+        pixels: &Buffer,
+        [width, height]: [u32; 2],
         acquired: Acquired,
     ) {
-        let (image, [width, height]) = (self.images[acquired.index as usize].0, target.size());
+        let image = self.images[acquired.index as usize].0;
         let copying = (Stage::COPY, Access::TRANSFER_WRITE, Layout::TRANSFER_DST_OPTIMAL);
-        let all = vk::ImageCopy::default()
-            .src_subresource(WHOLE_IMAGE)
-            .dst_subresource(WHOLE_IMAGE)
-            .extent(vk::Extent3D { width, height, depth: 1 });
+        let all = vk::BufferImageCopy::default().image_subresource(WHOLE_IMAGE).image_extent(vk::Extent3D {
+            width,
+            height,
+            depth: 1,
+        });
         // SAFETY: the caller's promise.
         unsafe {
-            let picture = target.finish(device, commands);
             transition(device, commands, image, DISCARDED, copying);
-            device.cmd_copy_image(commands, picture, Layout::TRANSFER_SRC_OPTIMAL, image, copying.2, &[all]);
+            device.cmd_copy_buffer_to_image(commands, pixels.raw(), image, copying.2, &[all]);
             transition(
                 device,
                 commands,
@@ -214,7 +219,7 @@ impl Swapchain {
         }
     }
 
-    /// Shows an image whose frame has been submitted.
+    /// Shows an image whose frame has been submitted, and whose kernels have finished.
     pub(super) fn present(&mut self, acquired: Acquired) -> Result<()> {
         let (swapchains, indices, rendered) =
             ([self.raw], [acquired.index], [*self.images[acquired.index as usize].1]);
@@ -240,7 +245,11 @@ fn semaphore(device: &Arc<Device>) -> Result<Owned<vk::Semaphore>> {
 
 impl Drop for Swapchain {
     fn drop(&mut self) {
-        let _ = self.device.wait_idle();
+        // Destroying a swapchain waits for its presents, which a lost or stuck device never finishes.
+        if wait_idle(&self.device).is_err() {
+            std::mem::forget((self.device.clone(), self.window.clone(), std::mem::take(&mut self.images)));
+            return;
+        }
         // SAFETY: the queue is idle, and a swapchain goes before its surface.
         unsafe {
             self.swapchains.destroy_swapchain(self.raw, None);

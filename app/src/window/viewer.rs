@@ -26,7 +26,7 @@ use crate::{
     Error, Options, Result, Scene, Session,
     cli::introduce,
     overlay::{Action, Controls, Overlay, times::Sample},
-    render::{legend::Legend, painter::Painter},
+    render::legend::Legend,
     session::{Setup, check_validation},
     supervisor,
 };
@@ -35,14 +35,15 @@ use crate::{
 const NAP: Duration = Duration::from_millis(100);
 /// Between the frames of a paused scene.
 const PAUSED: Duration = Duration::from_millis(16);
+/// The width of the font's atlas, and its greatest height.
+const ATLAS_SIDE: usize = 4096;
 
 pub(super) struct Viewer {
-    // First, because dropping it waits for the frames that use the screen and the painter.
+    // First, because dropping it waits for the frames that use the screen.
     pub(super) session: Session,
     /// The copy that is being timed in each launch mode.
     pub(super) twin: Option<Session>,
-    screen: Screen,
-    painter: Painter,
+    pub(super) screen: Screen,
     pub(super) overlay: Overlay,
     egui: egui_winit::State,
     pointer: Pointer,
@@ -99,7 +100,8 @@ impl Viewer {
         let context = egui::Context::default();
         // A press lasts a frame at least, and that can be long.
         context.options_mut(|options| options.input_options.max_click_duration = f64::INFINITY);
-        let largest_texture = session.device.adapter().limits.max_image_dimension2_d as usize;
+        // The painter does not filter the font's atlas, where these would be drawn from.
+        context.tessellation_options_mut(|options| options.prerasterized_discs = false);
         let mut overlay = Overlay::new(&context, &mut session);
         overlay.controls.flat_out = settings.flat_out;
         if settings.is_guest {
@@ -108,7 +110,6 @@ impl Viewer {
         Ok(Self {
             twin: None,
             screen: Screen::new(&session, (&window, size), swapchain)?,
-            painter: Painter::new(&session.device, session.ring.slots())?,
             applied: overlay.controls,
             overlay,
             egui: egui_winit::State::new(
@@ -117,7 +118,7 @@ impl Viewer {
                 &window,
                 None,
                 None,
-                Some(largest_texture),
+                Some(ATLAS_SIDE),
             ),
             pointer: Pointer::default(),
             pacer: Pacer::new(options.fps, Instant::now()),
@@ -149,22 +150,27 @@ impl Viewer {
     pub(super) fn due(&self) -> Option<Instant> {
         let has_news = self.overlay.controls != self.applied || !self.overlay.actions.is_empty();
         let due = self.resting.or((!self.applied.flat_out).then(|| self.pacer.due()));
-        due.filter(|&due| Instant::now() < due && !has_news)
+        due.max(self.screen.callback.deadline()).filter(|&due| Instant::now() < due && !has_news)
     }
 
-    /// Asks for a frame if one is due, and says how long the event loop may sleep.
-    pub(super) fn schedule(&self) -> ControlFlow {
-        let (due, latest) = (self.due(), Instant::now() + NAP);
-        if due.is_none() {
-            self.window.request_redraw();
+    /// Runs a frame if one is due. It does not go by the display's requests to redraw, since a hidden
+    /// window gets none on Wayland.
+    pub(super) fn redraw_if_due(&mut self) -> Result<()> {
+        if self.is_done() || self.due().is_some() {
+            return Ok(());
         }
-        ControlFlow::WaitUntil(due.map_or(latest, |due| due.min(latest)))
+        self.redraw().map(drop).inspect_err(|_| self.session.salvage())
     }
 
-    pub(super) fn handle(&mut self, event: &WindowEvent) -> Result<()> {
+    /// How long the event loop may sleep.
+    pub(super) fn schedule(&self) -> ControlFlow {
+        self.due().map_or(ControlFlow::Poll, |due| ControlFlow::WaitUntil(due.min(Instant::now() + NAP)))
+    }
+
+    pub(super) fn handle(&mut self, event: &WindowEvent) {
         // Tab would give a button the keyboard, and with it every key.
         if matches!(event, WindowEvent::KeyboardInput { event, .. } if event.logical_key == NamedKey::Tab) {
-            return Ok(());
+            return;
         }
         // Escape closes an open menu.
         let consumed = self.egui.on_window_event(&self.window, event).consumed
@@ -184,13 +190,9 @@ impl Viewer {
                 self.overlay.actions.push(Action::Open(path.clone()))
             }
             WindowEvent::KeyboardInput { event, is_synthetic: false, .. } if !consumed => self.press(event),
-            // The display asks for redraws of its own, which must not make the scene run fast.
-            WindowEvent::RedrawRequested if self.due().is_none() => {
-                return self.redraw().map(drop).inspect_err(|_| self.session.salvage());
-            }
+            WindowEvent::RedrawRequested => self.screen.callback.receive(),
             _ => {}
         }
-        Ok(())
     }
 
     fn press(&mut self, event: &KeyEvent) {
@@ -209,7 +211,7 @@ impl Viewer {
     /// It says whether the scene has gone on.
     pub(super) fn redraw(&mut self) -> Result<bool> {
         self.apply_changes()?;
-        if self.needs_fitting || self.screen.is_stale() {
+        if self.needs_fitting || self.screen.is_stale(&self.session) {
             let vsync = self.applied.vsync && !self.applied.flat_out;
             self.needs_fitting =
                 !self.screen.configure(&mut self.session, (&self.window, self.size), vsync)?;
@@ -249,9 +251,15 @@ impl Viewer {
         let before = self.session.params.clone();
         self.lay_out_overlay()?;
         self.check_sliders(before);
-        let Self { session, screen, painter, window, .. } = self;
-        let mut show = |session: &mut Session| screen.show(session, painter, window);
-        let stats = if is_held { session.holding(show) } else { show(session) }?;
+        let Self { session, screen, window, .. } = self;
+        screen.present(session, window)?;
+        let mut draw = |session: &mut Session| screen.draw(session);
+        let stats = if is_held { session.holding(draw) } else { draw(session) }?;
+        // Flat out, the host lays out the next overlay while this frame's kernels run, and presents after that.
+        if !self.applied.flat_out || self.applied.is_paused || self.overlay.is_guest {
+            screen.present(session, window)?;
+        }
+        session.grow_if_outgrown()?;
         if let Some(before) = self.last_drawn.replace(now).filter(|_| !self.applied.is_paused) {
             self.overlay.record(&self.session, Sample { interval: now - before, stats }, false);
         }
@@ -273,15 +281,19 @@ impl Viewer {
             self.overlay.show(ui.ctx(), &mut self.session);
         });
         self.egui.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
+        let size = self.session.renderer.target().size();
         let ring = &mut self.session.ring;
+        self.screen.painter.update(&context, output, size, ring)?;
         ring.note("overlay", ring.frames(), began);
-        self.painter.update(&context, output, ring)
+        Ok(())
     }
 
     pub(super) fn close(mut self) -> Result<()> {
         let (log, frames) = (self.session.device.instance().validation_log().clone(), self.session.frame);
         self.save_what_is_asked_for();
+        self.screen.present(&mut self.session, &self.window)?;
         self.session.end_logs()?;
+        self.tell_of_the_session();
         drop(self);
         say(format_args!("closed after {frames} frames"));
         check_validation(&log)

@@ -3,6 +3,7 @@
 // Adds one draw's light to the sums. They are integers, so the order of the additions makes no difference.
 // A point has a thread for each channel, so that a pixel's three atomics travel together.
 
+#include "raster/visibility.glsl"
 #include "raster/points.glsl"
 
 void main() {

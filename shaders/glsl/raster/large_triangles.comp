@@ -3,6 +3,7 @@
 // Clips and fills the queued triangles of every draw. A team takes a job, and its threads are the
 // samples of eight rows of pixels.
 
+#include "raster/visibility.glsl"
 #include "raster/triangles.glsl"
 
 layout(local_size_x = TEAM * TEAMS) in;
@@ -79,6 +80,7 @@ uint clip_polygon(inout vec3 polygon[8]) {
 void main() {
     bool has_shares = QUEUE.head.shares <= SHARED_JOBS, has_lists = has_shares && QUEUE.head.whole <= WHOLE_JOBS;
     uint shared_jobs = has_shares ? QUEUE.head.shares : 0, jobs = shared_jobs + (has_lists ? QUEUE.head.whole : push.end);
+    if (BOUNDS.is_refused != 0) jobs = 0;
     for (uint job = gl_GlobalInvocationID.x / TEAM; job < jobs; job += gl_NumWorkGroups.x * TEAMS) {
         uvec2 work = uvec2(job - shared_jobs, 1 << 16);
         if (job < shared_jobs) work = QUEUE.shares[job];

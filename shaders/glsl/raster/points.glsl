@@ -1,6 +1,6 @@
 // Where a draw's points fall. Threads along x take the points, and those along y share the rows of a wide one.
 
-#include "raster/visibility.glsl"
+#include "raster/projection.glsl"
 
 layout(local_size_x = RASTER_THREADS) in;
 
@@ -15,9 +15,10 @@ bool find_point(uint point, float radius, out uint vertex, out vec3 place, out i
     return true;
 }
 
-// `lanes` threads in a row take the same point. It must divide MOST_GROUPS.
+// `lanes` threads in a row take the same point. It must divide the threads along x.
 #define EACH_POINT(point, lanes) \
-    for (uint point = push.first + gl_GlobalInvocationID.x / lanes, end = min(push.end, primitives(current_draw)); point < end; \
+    for (uint point = push.first + gl_GlobalInvocationID.x / lanes, \
+              end = BOUNDS.is_refused != 0 ? 0 : min(push.end, primitives(current_draw)); point < end; \
          point += gl_NumWorkGroups.x * RASTER_THREADS / lanes)
 #define EACH_PIXEL(pixel, box) \
     for (ivec2 pixel = box.xy + ivec2(0, gl_WorkGroupID.y); pixel.y <= box.w; pixel.y += int(gl_NumWorkGroups.y)) for (pixel.x = box.x; pixel.x <= box.z; ++pixel.x)

@@ -4,6 +4,7 @@
 // multisampling, a pixel is shaded once for each shape in it. Pixels have from none to four, so a tile lists
 // them as jobs, and its threads share those evenly.
 
+#include "raster/visibility.glsl"
 #include "raster/triangles.glsl"
 #include "shading.glsl"
 #include "image.glsl"
@@ -42,15 +43,18 @@ struct Fragment { vec3 colour, normal, to_eye; };
 // Set with a triangle's fragment in a wireframe.
 float edge = -1.0;
 
+// The indices were checked when the shape was filled, but another program may have written them since.
+uint clamped_vertex(uint point) { return min(vertex_at(current_draw, point), DRAW.vertices - 1); }
+
 Fragment on_point(uint point, vec2 pixel) {
-    uint vertex = vertex_at(current_draw, point);
+    uint vertex = clamped_vertex(point);
     vec3 position = position_of(vertex), to_eye = towards_eye(VIEW.eye - position);
     vec3 normal = ball_normal(pixel - to_picture(to_clip(position)).xy, DRAW.width, normalize(VIEW.right), normalize(to_eye));
     return Fragment(colour_of(vertex, position) * DRAW.tint, normal, to_eye);
 }
 
 Fragment on_sphere(uint point, vec2 place) {
-    uint vertex = vertex_at(current_draw, point);
+    uint vertex = clamped_vertex(point);
     vec4 sphere, box;
     vec3 outward;
     find_sphere(vertex, sphere, box);
@@ -65,6 +69,7 @@ Fragment on_triangle(uint triangle, vec2 pixel, vec2 place, vec3 toward) {
     mat3 corners, colours, normals;
     vec3 across;
     find_triangle(primitive, triangle, vertices, corners, across);
+    if (primitive != GRID) vertices = min(vertices, DRAW.vertices - 1);
     vec3 weights = weights_at(corners, place), to_eye = toward * length(towards_eye(VIEW.eye - corners * weights));
     if (primitive == LINES) {
         float side = dot(weights, vec3(-1.0, 1.0, second == 0 ? -1.0 : 1.0));
@@ -166,5 +171,5 @@ void main() {
     float open = 1.0 - dot(seen, vec4(0.25));
     if (open > 0.0) light = open * sky_pixel(ray, distance(normalize(ray_through(centre + vec2(0.0, 1.0))), ray), centre).rgb;
     for (uint job = own.x; job < own.y; ++job) light += uintBitsToFloat(jobs[job]);
-    store(pixel, light);
+    store(pixel, BOUNDS.is_refused != 0 ? refused_pixel(centre) : light);
 }

@@ -2,7 +2,9 @@
 #extension GL_GOOGLE_include_directive : require
 // Takes each triangle of one draw. A small one is filled at once, and any other is queued.
 
+#include "raster/visibility.glsl"
 #include "raster/triangles.glsl"
+#include "workload.glsl"
 
 layout(constant_id = 4) const uint PRIMITIVE = TRIANGLES;
 // 1, or 4 for a thread on each of a pixel's samples. That repeats the set-up, but their atomics travel together.
@@ -55,10 +57,20 @@ void enqueue(uint shape, uint shares) {
     }
 }
 
+// What it costs a team to start a job, in pixels.
+const float JOB_WORK = 16.0;
+
 void take(Corner a, Corner b, Corner c, uint triangle, uint lane) {
     int shares = shares_of(PRIMITIVE, a, b, c);
-    if (shares == SMALL) fill(a, b, c, DRAW.first_shape + triangle, lane);
-    else if (shares != UNSEEN && lane == 0) enqueue(DRAW.first_shape + triangle, shares);
+    uint shape = DRAW.first_shape + triangle;
+    if (shares == SMALL) {
+        fill(a, b, c, shape, lane);
+    } else if (shares != UNSEEN && lane == 0) {
+        enqueue(shape, shares);
+        // Whole jobs are many and none is large, so one in 64 is charged for all.
+        if (shares > 1 || shape * 2654435761u >> 26 == 63)
+            charge(current_draw, (work_of(a, b, c) + JOB_WORK * shares) * (shares > 1 ? 1.0 : 64.0));
+    }
 }
 
 Corner corner_at(uint vertex) { return snap(to_clip(position_of(vertex))); }
@@ -68,6 +80,7 @@ void main() {
     uint lane = gl_GlobalInvocationID.x % LANES, stride = gl_NumWorkGroups.x * RASTER_THREADS / LANES;
     // A grid's thread takes a whole cell, whose two triangles have four corners between them.
     uint count = triangle_count(PRIMITIVE) / (PRIMITIVE == GRID ? 2 : 1);
+    if (BOUNDS.is_refused != 0) count = 0;
     for (uint i = gl_GlobalInvocationID.x / LANES; i < count; i += stride) {
         if (PRIMITIVE == GRID) {
             if ((i + 1) % DRAW.columns == 0) continue;

@@ -3,6 +3,7 @@
 // Fills a stretch of one draw's points. After the first stretch, most points of a dense cloud are hidden, and
 // one look at the farthest depths, which fit in the cache, saves their trips to the visibility buffer.
 
+#include "raster/visibility.glsl"
 #include "raster/points.glsl"
 
 bool is_hidden(ivec4 box, float depth) {

@@ -2,6 +2,7 @@
 #extension GL_GOOGLE_include_directive : require
 // Fills one draw's spheres. A team takes each, and its threads are the samples of eight columns of pixels.
 
+#include "raster/visibility.glsl"
 #include "raster/points.glsl"
 #include "spheres.glsl"
 

@@ -1,7 +1,7 @@
 // A draw's triangles: which they are, where they fall, and how the work of filling one is shared out.
 // A grid's cell and a line are two each.
 
-#include "raster/visibility.glsl"
+#include "raster/projection.glsl"
 
 // The number of triangles in the current draw. Those of a grid are numbered by their cell's first vertex.
 uint triangle_count(uint primitive) {
@@ -91,6 +91,28 @@ int shares_of(uint primitive, Corner a, Corner b, Corner c) {
     if (min(sides.x, sides.y) <= 0.0) return UNSEEN;
     precise float work = min(abs(u.x * v.y - u.y * v.x) / (2 * STEPS * STEPS), sides.x * sides.y) + 8.0 * (sides.x + sides.y);
     return clamp(int(work / 2048.0), 1, 4096);
+}
+
+// At least the pixels that a triangle covers, and a little for each row and column that it crosses.
+float work_of(Corner a, Corner b, Corner c) {
+    vec2 sides = VIEW.pixels;
+    float area;
+    if (a.is_plain && b.is_plain && c.is_plain) {
+        ivec4 box = pixel_box(a.at, b.at, c.at);
+        vec2 u = b.at - a.at, v = c.at - a.at;
+        sides = box.zw - box.xy + 1;
+        area = abs(u.x * v.y - u.y * v.x) / (2 * STEPS * STEPS);
+    } else if (IS_ORTHOGRAPHIC) {
+        area = abs(determinant(mat2(b.clip.xy - a.clip.xy, c.clip.xy - a.clip.xy))) / 8.0 * sides.x * sides.y;
+    } else {
+        // It is not clipped yet, so go by its solid angle. In clip space the picture is a face of a cube round
+        // the eye, where one steradian covers at most 1.3 times the picture. The quotient is tan(angle / 2).
+        vec3 p = normalize(a.clip), q = normalize(b.clip), r = normalize(c.clip);
+        float divisor = 1.0 + dot(p, q) + dot(q, r) + dot(r, p);
+        bool is_known = divisor > 1e-4 && dot(p, p) + dot(q, q) + dot(r, r) > 2.9;
+        area = (is_known ? 2.6 * abs(dot(p, cross(q, r))) / divisor : 1.0) * sides.x * sides.y;
+    }
+    return (area < sides.x * sides.y ? area : sides.x * sides.y) + 2.0 * (sides.x + sides.y);
 }
 
 // Triangles that are not small wait here for the next pass: a whole one by its shape's number, and a shared one

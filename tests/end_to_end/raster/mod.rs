@@ -1,5 +1,7 @@
 //! The compute rasteriser on awkward geometry: against the graphics pipeline, and against what must hold of any picture.
 
+mod workload;
+
 use cugraft::{Backend, Raster, Scene, Session};
 
 use crate::{
@@ -8,6 +10,7 @@ use crate::{
 };
 
 pub fn add(suite: &mut Suite) {
+    workload::add(suite);
     register!(suite.on_each_backend(&[]):
         shapes_of_every_size_round_the_camera_match_the_graphics_pipeline,
         a_mesh_has_no_cracks,

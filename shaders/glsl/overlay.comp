@@ -1,0 +1,97 @@
+#version 460
+#extension GL_GOOGLE_include_directive : require
+#extension GL_EXT_buffer_reference : require
+#extension GL_EXT_buffer_reference_uvec2 : require
+#extension GL_EXT_scalar_block_layout : require
+// Blends the overlay's triangles over the picture, in linear light. The host has listed the triangles of
+// each tile in order, and a workgroup takes each tile that has any.
+
+#include "layout"
+
+layout(local_size_x = OVERLAY_TILE_WIDTH, local_size_y = OVERLAY_TILE_HEIGHT) in;
+layout(push_constant, scalar) uniform PushBlock { OverlayPush push; };
+
+#define REFERENCE layout(buffer_reference, buffer_reference_align = 4, scalar) restrict
+REFERENCE readonly buffer Vertices { OverlayVertex at[]; };
+REFERENCE readonly buffer Triangles { OverlayTriangle at[]; };
+REFERENCE readonly buffer Tiles { OverlayTile at[]; };
+REFERENCE readonly buffer Words { uint at[]; };
+REFERENCE buffer Pixels { uint at[]; };
+
+const uint THREADS = OVERLAY_TILE_WIDTH * OVERLAY_TILE_HEIGHT;
+
+// Each thread fetches one triangle for all, so a long list costs few trips to memory.
+shared OverlayVertex corners[3 * THREADS];
+shared uvec2 boxes[THREADS];
+
+uvec2 unpack_pixel(uint word) { return uvec2(word & 0xffff, word >> 16); }
+
+vec4 unpack_colour(uint red_green, uint blue_alpha) {
+    return vec4(unpackUnorm2x16(red_green), unpackUnorm2x16(blue_alpha));
+}
+
+vec4 colour_of(OverlayVertex vertex) { return unpack_colour(vertex.red_green, vertex.blue_alpha); }
+
+// Twice the signed area between an edge and a point. The reversed edge gives exactly the opposite, and
+// never 0, so of two triangles that share an edge just one has each pixel.
+float edge(vec2 from, vec2 to, vec2 point) {
+    bool is_reversed = to.x < from.x || (to.x == from.x && to.y < from.y);
+    vec2 first = is_reversed ? to : from;
+    precise vec2 way = (is_reversed ? from : to) - first;
+    precise float area = way.x * (point.y - first.y) - way.y * (point.x - first.x);
+    return (is_reversed ? -1.0 : 1.0) * (area == 0.0 ? 1e-20 : area);
+}
+
+// A fetched triangle's premultiplied colour at a pixel.
+vec4 ink_at(uint triangle, uvec2 pixel) {
+    uvec2 box = boxes[triangle];
+    if (any(lessThan(pixel, unpack_pixel(box.x))) || any(greaterThan(pixel, unpack_pixel(box.y))))
+        return vec4(0.0);
+    OverlayVertex a = corners[3 * triangle], b = corners[3 * triangle + 1], c = corners[3 * triangle + 2];
+    vec2 centre = pixel + 0.5;
+    vec3 weights = vec3(
+        edge(b.position, c.position, centre),
+        edge(c.position, a.position, centre),
+        edge(a.position, b.position, centre));
+    if (any(lessThan(weights, vec3(0.0))) && any(greaterThan(weights, vec3(0.0)))) return vec4(0.0);
+    weights /= weights.x + weights.y + weights.z;
+    uvec2 atlas_size = uvec2(push.atlas_width, push.atlas_height);
+    uvec2 texel = min(uvec2(mat3x2(a.uv, b.uv, c.uv) * weights * atlas_size), atlas_size - 1);
+    uint index = 2 * (texel.y * push.atlas_width + texel.x);
+    vec4 colour = mat3x4(colour_of(a), colour_of(b), colour_of(c)) * weights;
+    return colour * unpack_colour(Words(push.atlas).at[index], Words(push.atlas).at[index + 1]);
+}
+
+void main() {
+    uint number = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;
+    if (number >= push.tile_count) return;
+    OverlayTile tile = Tiles(push.tiles).at[number];
+    uvec2 pixel = unpack_pixel(tile.corner) + gl_LocalInvocationID.xy;
+    uint thread = gl_LocalInvocationIndex;
+    vec4 ink = vec4(0.0);
+    for (uint first = tile.first; first < tile.end; first += THREADS) {
+        uint count = min(tile.end - first, THREADS);
+        if (thread < count) {
+            OverlayTriangle triangle = Triangles(push.triangles).at[Words(push.lists).at[first + thread]];
+            corners[3 * thread] = Vertices(push.vertices).at[triangle.a];
+            corners[3 * thread + 1] = Vertices(push.vertices).at[triangle.b];
+            corners[3 * thread + 2] = Vertices(push.vertices).at[triangle.c];
+            boxes[thread] = uvec2(triangle.first_pixel, triangle.last_pixel);
+        }
+        barrier();
+        for (uint triangle = 0; triangle < count; ++triangle) {
+            vec4 above = ink_at(triangle, pixel);
+            ink = above + (1.0 - above.a) * ink;
+        }
+        barrier();
+    }
+    // Every box is inside the picture, so a pixel outside it has no ink.
+    if (ink == vec4(0.0)) return;
+    Pixels pixels = Pixels(push.pixels);
+    uint index = pixel.y * push.width + pixel.x;
+    vec3 srgb = unpackUnorm4x8(pixels.at[index]).bgr;
+    vec3 light = mix(srgb / 12.92, pow((srgb + 0.055) / 1.055, vec3(2.4)), greaterThan(srgb, vec3(0.04045)));
+    light = max(ink.rgb + (1.0 - ink.a) * light, 0.0);
+    srgb = mix(12.92 * light, 1.055 * pow(light, vec3(1.0 / 2.4)) - 0.055, greaterThan(light, vec3(0.0031308)));
+    pixels.at[index] = packUnorm4x8(vec4(srgb.bgr, 1.0));
+}
