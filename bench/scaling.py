@@ -1,9 +1,9 @@
-"""Measures how the time to check and to start a scene grows with its size, and prints the table of docs/performance.md.
+"""Measures how the time to check and to start a scene grows with its size, and prints a table.
 
 Usage: scaling.py [KIND...]
 
-Each kind of scene is timed at two sizes, one ten times the other, with its kernels already compiled. The times are the
-least of five, less that of a scene of size 1. `start` exports one frame.
+Each kind of scene is timed at two sizes, one ten times the other, with its kernels already compiled. The times
+are the least of five, less that of a scene of size 1. `start` exports one frame.
 """
 
 import sys
@@ -39,22 +39,23 @@ def each(size: int, text: str) -> list[str]:
 
 
 BUFFER = "buffers.b@ = { type = 'float3', count = 1 }"
+REWRITTEN = BUFFER.replace(" }", ", rewritten = true }")
+VARYING_STEP = step("p", "'i + time'")
+STRUCT_STEP = "{ kernel = 'add_pair', threads = 1, args = ['p', 's@'] }"
 
 # The larger size, and the scene of any size.
 KINDS: dict[str, tuple[int, Callable[[int], str]]] = {
     "steps": (20_000, lambda n: scene(each(n, step()))),
-    "turns": (20_000, lambda n: scene([f"{{ repeat = {n}, index = 'i', steps = {step('p', repr('i + time'))} }}"])),
+    "turns": (20_000, lambda n: scene([f"{{ repeat = {n}, index = 'i', steps = {VARYING_STEP} }}"])),
     "branches": (6000, lambda n: scene(each(n, f"{{ if = 'frame == @', steps = {step()} }}"))),
     "buffers": (4000, lambda n: scene(each(n, step("b@")), each(n, BUFFER))),
-    "rewritten": (4000, lambda n: scene(each(n, step("b@")), each(n, BUFFER.replace(" }", ", rewritten = true }")))),
+    "rewritten": (4000, lambda n: scene(each(n, step("b@")), each(n, REWRITTEN))),
     "parameters": (4000, lambda n: scene(each(n, step("p", "'v@.y'")), each(n, "params.v@ = [1, 2, 3]"))),
     "sizes": (4000, lambda n: scene(each(n, step("p", "'s@'")), each(n, "sizes.s@ = '@ + 1'"))),
     "defines": (4000, lambda n: scene([step()], each(n, "defines.D@ = '@ + 1'"))),
     "structs": (
         4000,
-        lambda n: scene(
-            each(n, "{ kernel = 'add_pair', threads = 1, args = ['p', 's@'] }"), each(n, "structs.s@ = { a = @ }")
-        ),
+        lambda n: scene(each(n, STRUCT_STEP), each(n, "structs.s@ = { a = @ }")),
     ),
     "sums": (
         4000,

@@ -1,4 +1,5 @@
-//! The `~` at the start of a path. A shell leaves it alone in `--out=~/x.png`, and no shell sees a scene file.
+//! The `~` at the start of a path. A shell leaves it alone in `--out=~/x.png`, and no shell sees a scene
+//! file.
 
 use std::{
     env,

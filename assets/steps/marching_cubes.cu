@@ -6,9 +6,9 @@
 // A cell's corner k is at (k & 1, k >> 1 & 1, k >> 2). Its edge 4a + u + 2v lies along axis a, at u on
 // the next axis and v on the one after. A sample below the level is inside.
 //
-// A sample that is NaN or infinite is a gap, and a cell with a gap at any corner has no surface. `gaps` has a bit for each
-// sample, in words like those of `signs`, and then one word that says whether there has ever been a gap. Until then
-// the rest is zeros, and no kernel touches it.
+// A sample that is NaN or infinite is a gap, and a cell with a gap at any corner has no surface. `gaps` has a
+// bit for each sample, in words like those of `signs`, and then one word that says whether there has ever
+// been a gap. Until then the rest is zeros, and no kernel touches it.
 namespace cugraft::marching_cubes {
 
 // The number of triangles in the low four bits, then four bits for each corner's edge.
@@ -78,7 +78,8 @@ struct Run {
     }
 };
 
-// A run's view of the gaps. In its masks, bit i + 1 is for the run's sample or cell i, so bit 0 is for the one before.
+// A run's view of the gaps. In its masks, bit i + 1 is for the run's sample or cell i, so bit 0 is for the
+// one before.
 struct Gaps {
     typedef unsigned long long Mask;
     const unsigned* words;
@@ -127,7 +128,8 @@ struct Cells {
     }
 };
 
-__global__ void find_signs(unsigned* signs, unsigned* gaps, const float* field, int nx, int ny, int nz, float level) {
+__global__ void find_signs(unsigned* signs, unsigned* gaps, const float* field, int nx, int ny, int nz,
+                           float level) {
     Run run(nx, ny, nz);
     if (!run.exists) return;
     field += (size_t(run.z) * ny + run.y) * nx + run.x;
@@ -144,7 +146,10 @@ __global__ void find_signs(unsigned* signs, unsigned* gaps, const float* field, 
             zero = zero * four.x * four.y * four.z * four.w;
         }
     } else {
-        for (int i = 0; i < min(32, nx - run.x); ++i) bits |= unsigned(field[i] < level) << i, zero *= field[i];
+        for (int i = 0; i < min(32, nx - run.x); ++i) {
+            bits |= unsigned(field[i] < level) << i;
+            zero *= field[i];
+        }
     }
     signs[run.index] = bits;
     unsigned own_gaps = 0;
@@ -166,7 +171,8 @@ __global__ void count(unsigned* vertices, unsigned* triangles, uint3* crossings,
     const Gaps gaps{gap_words, run, nx, ny, nz};
     // An edge keeps its vertex if one of the four cells around it is whole.
     if ((crossed.x | crossed.y | crossed.z) && gaps.may_exist()) {
-        const Gaps::Mask here = gaps.whole(0, 0), back_in_y = gaps.whole(-1, 0), back_in_z = gaps.whole(0, -1);
+        const Gaps::Mask here = gaps.whole(0, 0);
+        const Gaps::Mask back_in_y = gaps.whole(-1, 0), back_in_z = gaps.whole(0, -1);
         crossed.x &= (here | back_in_y | back_in_z | gaps.whole(-1, -1)) >> 1;
         crossed.y &= (here | back_in_z) | (here | back_in_z) >> 1;
         crossed.z &= (here | back_in_y) | (here | back_in_y) >> 1;
@@ -179,8 +185,9 @@ __global__ void count(unsigned* vertices, unsigned* triangles, uint3* crossings,
     triangles[run.index] = total;
 }
 
-// The normal is the field's gradient, by central differences at both ends of the edge. Beside a face of the box
-// or a gap the differences are one-sided. Where the gradient is zero or overflows, the normal is along the edge.
+// The normal is the field's gradient, by central differences at both ends of the edge. Beside a face of the
+// box or a gap the differences are one-sided. Where the gradient is zero or overflows, the normal is along
+// the edge.
 __global__ void place_vertices(float3* positions, float3* normals, size_t room, const unsigned* first_vertex,
                                const uint3* crossings, const float* field, int nx, int ny, int nz, float level,
                                float x0, float y0, float z0, float x1, float y1, float z1) {
@@ -204,7 +211,8 @@ __global__ void place_vertices(float3* positions, float3* normals, size_t room, 
             for (int k = 0; k < 3; ++k) {
                 auto change = [&](const float* sample, int i) {
                     const bool has_before = i > 0, has_after = i + 1 < sides[k];
-                    const float before = sample[-has_before * strides[k]], after = sample[has_after * strides[k]];
+                    const float before = sample[-has_before * strides[k]];
+                    const float after = sample[has_after * strides[k]];
                     const bool back = has_before & isfinite(before), on = has_after & isfinite(after);
                     return ((on ? after : *sample) - (back ? before : *sample)) * (back & on ? 0.5f : 1.0f);
                 };

@@ -25,7 +25,10 @@ template <class T> struct ExactSum {
     typedef ulonglong2 Value;
     static __device__ Value none() { return make_ulonglong2(0, 0); }
     static __device__ Value read(T input) { return make_ulonglong2(input, input < T(0) ? ~0ull : 0); }
-    static __device__ Value join(Value a, Value b) { return make_ulonglong2(a.x + b.x, a.y + b.y + (a.x + b.x < a.x)); }
+    static __device__ Value join(Value a, Value b) {
+        const bool carry = a.x + b.x < a.x;
+        return make_ulonglong2(a.x + b.x, a.y + b.y + carry);
+    }
 };
 
 template <class T> struct Count : Sum<unsigned> {
@@ -106,7 +109,8 @@ template <class Op> __global__ void join_tiles(typename Op::Value* tiles, size_t
 }
 
 // Adds up the tiles of an `ExactSum`, and raises the alarm if the total does not fit.
-template <class T> __global__ void join_exactly(unsigned* alarm, const ulonglong2* tiles, size_t count, T* total) {
+template <class T>
+__global__ void join_exactly(unsigned* alarm, const ulonglong2* tiles, size_t count, T* total) {
     typedef ExactSum<T> Op;
     ulonglong2 own = Op::none(), all;
     for (size_t i = threadIdx.x; i < count; i += THREADS) own = Op::join(own, tiles[i]);
@@ -117,9 +121,10 @@ template <class T> __global__ void join_exactly(unsigned* alarm, const ulonglong
     if (stored.x != all.x || stored.y != all.y) *alarm = 1;
 }
 
-// Returns whether adding one of the first `checked` values wrapped. Each sum before the first that wraps is exact, so
-// no sum is wrong unless some thread returns true. `to` may be `values`.
-template <class T> __device__ bool scan_span(T* to, const T* values, size_t count, const T* tiles, size_t checked) {
+// Returns whether adding one of the first `checked` values wrapped. Each sum before the first that wraps is
+// exact, so no sum is wrong unless some thread returns true. `to` may be `values`.
+template <class T>
+__device__ bool scan_span(T* to, const T* values, size_t count, const T* tiles, size_t checked) {
     Span span = own_span(count);
     T all, so_far = Sum<T>::join(tiles[blockIdx.x], before_span<Sum<T>>(values, span, all));
     bool has_wrapped = false;
@@ -136,7 +141,8 @@ template <class T> __global__ void scan(T* to, const T* values, size_t count, co
 }
 
 template <class T>
-__global__ void scan_exactly(unsigned* alarm, T* to, const T* values, size_t count, const T* tiles, size_t checked) {
+__global__ void scan_exactly(unsigned* alarm, T* to, const T* values, size_t count, const T* tiles,
+                             size_t checked) {
     if (scan_span(to, values, count, tiles, checked)) *alarm = 1;
 }
 

@@ -16,11 +16,13 @@ template <class Key> __device__ unsigned digit_of(Key key, unsigned shift, unsig
 
 // `see` gets each of this thread's keys.
 template <class Key, class See>
-__device__ void count_tile(unsigned* counts, const Key* keys, size_t count, unsigned shift, unsigned mask, See see) {
+__device__ void count_tile(unsigned* counts, const Key* keys, size_t count, unsigned shift, unsigned mask,
+                           See see) {
     __shared__ unsigned found[DIGITS];
     found[threadIdx.x] = 0;
     __syncthreads();
-    for (size_t i = size_t(blockIdx.x) * TILE + threadIdx.x; i < min(size_t(blockIdx.x + 1) * TILE, count); i += THREADS) {
+    const size_t first = size_t(blockIdx.x) * TILE, end = min(first + TILE, count);
+    for (size_t i = first + threadIdx.x; i < end; i += THREADS) {
         const Key key = keys[i];
         see(key);
         atomicAdd(&found[digit_of(key, shift, mask)], 1u);
@@ -29,13 +31,15 @@ __device__ void count_tile(unsigned* counts, const Key* keys, size_t count, unsi
     counts[size_t(threadIdx.x) * gridDim.x + blockIdx.x] = found[threadIdx.x];
 }
 
-template <class Key> __global__ void count_digits(unsigned* counts, const Key* keys, size_t count, unsigned shift, unsigned mask) {
+template <class Key>
+__global__ void count_digits(unsigned* counts, const Key* keys, size_t count, unsigned shift, unsigned mask) {
     sort::count_tile(counts, keys, count, shift, mask, [](Key) {});
 }
 
 // The first pass over unsigned keys that should have only so many bits. It raises the alarm if one has more.
 template <class Key>
-__global__ void check_and_count(unsigned* alarm, unsigned* counts, const Key* keys, size_t count, unsigned mask, unsigned bits) {
+__global__ void check_and_count(unsigned* alarm, unsigned* counts, const Key* keys, size_t count,
+                                unsigned mask, unsigned bits) {
     Key any = 0;
     sort::count_tile(counts, keys, count, 0, mask, [&](Key key) { any |= key; });
     if (any >> bits) *alarm = 1;

@@ -130,7 +130,8 @@ fn an_empty_field_gives_an_empty_mesh(backend: Backend) {
     }
 }
 
-/// White noise, with gaps in frames 1 and 2, and in other places in each. The other cells keep their triangles.
+/// White noise, with gaps in frames 1 and 2, and in other places in each. The other cells keep their
+/// triangles.
 fn a_cell_with_a_nan_or_an_infinity_has_no_surface(backend: Backend) {
     let gap = "(bits % 3 == 0 ? NAN : bits % 3 == 1 ? INFINITY : -INFINITY)";
     let value = format!("frame % 3 && bits % 23 == frame ? {gap} : ((bits >> 26) - 31.5f) / 64");
@@ -154,7 +155,8 @@ fn a_cell_with_a_nan_or_an_infinity_has_no_surface(backend: Backend) {
 }
 
 fn normals_beside_gaps_and_huge_samples_are_finite(backend: Backend) {
-    // The plane z = 10.25, with gaps next to both ends of the edges that it crosses, and a step across all floats.
+    // The plane z = 10.25, with gaps next to both ends of the edges that it crosses, and a step across all
+    // floats.
     for (value, height) in
         [("k == 10 || k == 11 ? k - 10.25f : NAN", 10.25), ("k < 11 ? -3e38f : 3e38f", 10.5)]
     {

@@ -69,7 +69,14 @@ fn settings_are_read_as_people_write_them() {
 
 fn a_define_that_divides_to_zero_is_mentioned_once() {
     let toml = "source = 'k.cu'\nsteps = []\nsizes.n = 7
-        defines = { H = '1 / n', INSIDE = '3 + 2 / n * 5', A = '1 // n', B = '1.0 / n', C = 'n / 2', D = 'ceil(1 / n)', E = '0 / n' }";
+        [defines]
+        H = '1 / n'
+        INSIDE = '3 + 2 / n * 5'
+        A = '1 // n'
+        B = '1.0 / n'
+        C = 'n / 2'
+        D = 'ceil(1 / n)'
+        E = '0 / n'";
     let folder = folder_with(&[("s.toml", &format!("{ANY_DRAW}{toml}")), ("k.cu", "")]);
     let said = expect(0, &mut cugraft(folder.path(), "export s.toml --frames 3 --out x.ply")).stderr;
     assert_contains(&said, &["define `H` is 0", "define `INSIDE` is 3"]);

@@ -28,7 +28,10 @@ pub fn add(suite: &mut Suite) {
         a_tilde_is_the_home_folder,
         a_saved_file_keeps_its_mode,
     );
-    register!(suite.test(&[Need::Ffmpeg]): a_sessions_results_spare_its_inputs, an_mp4_names_its_colour_space);
+    register!(suite.test(&[Need::Ffmpeg]):
+        a_sessions_results_spare_its_inputs,
+        an_mp4_names_its_colour_space,
+    );
 }
 
 /// It fails in frame `last`.
@@ -40,7 +43,8 @@ const SCENE: &str = "source = 'k.cu'
     plots.x = 'p.x'
     draw = { primitive = 'points', positions = 'p', width = 200 }
     camera.position = [0, 0, 4]";
-const SCAN: &str = "ply\nformat ascii 1.0\nelement vertex 1\nproperty double x\nproperty double y\nproperty double z\nend_header\n1 2 3\n";
+const SCAN: &str = "ply\nformat ascii 1.0\nelement vertex 1\n\
+    property double x\nproperty double y\nproperty double z\nend_header\n1 2 3\n";
 
 fn folder() -> TempDir {
     folder_with(&[

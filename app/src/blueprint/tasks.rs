@@ -20,7 +20,8 @@ use crate::{
 /// The block for a launch of one, two or three dimensions that does not give one: 256 threads.
 pub(super) const DEFAULT_BLOCKS: [[u32; 3]; 3] = [[256, 1, 1], [16, 16, 1], [8, 8, 4]];
 
-/// Written steps and turns, some of which make nothing. Without a limit, a repeat of nothing could go on for ever.
+/// Written steps and turns, some of which make nothing. Without a limit, a repeat of nothing could go on for
+/// ever.
 const MOST_SPENT: usize = 10 * Plan::MOST_STEPS;
 
 pub(super) enum Task {
@@ -213,7 +214,8 @@ impl<'a> Lowering<'a> {
         if self.spent > MOST_SPENT { Err(too_many_steps(place)) } else { Ok(()) }
     }
 
-    /// Counts a step of the plan. The plan checks its limits too, but only after the compile, and knows no lines.
+    /// Counts a step of the plan. The plan checks its limits too, but only after the compile, and knows no
+    /// lines.
     pub(super) fn count_step(&mut self, place: &Place) -> Result<()> {
         self.planned += 1;
         if self.planned > Plan::MOST_STEPS { Err(too_many_steps(place)) } else { Ok(()) }

@@ -270,7 +270,8 @@ impl CommandLine {
     }
 }
 
-/// A command that is misspelt, or does not come first, is parsed as a scene, and clap then blames what follows it.
+/// A command that is misspelt, or does not come first, is parsed as a scene, and clap then blames what
+/// follows it.
 fn mistaken_command(words: &[String], error: Option<&clap::Error>) -> Option<Error> {
     let grammar = CommandLine::command();
     let shown = grammar.get_subcommands().filter(|command| !command.is_hide_set());

@@ -57,7 +57,8 @@ impl Export {
     }
 }
 
-/// Refuses a run in which one output would replace another. A path that cannot be written fails later, with its cause.
+/// Refuses a run in which one output would replace another. A path that cannot be written fails later, with
+/// its cause.
 pub(super) fn check_distinct(out: Option<&Path>, logs: &LogPaths) -> Result<()> {
     let flags = [("--out", out), ("--csv", logs.csv.as_deref()), ("--trace", logs.trace.as_deref())];
     let outputs = Vec::from_iter(flags.into_iter().filter_map(|(flag, path)| Some((flag, path?))));

@@ -1,6 +1,7 @@
 //! A folder of numbered frames, which never holds frames of two runs.
 //!
-//! Where an earlier run's frames are there, the new ones collect in a subfolder, and replace them once all are whole.
+//! Where an earlier run's frames are there, the new ones collect in a subfolder, and replace them once all
+//! are whole.
 
 use std::{
     ffi::OsStr,

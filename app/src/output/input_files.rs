@@ -17,7 +17,8 @@ impl InputFiles {
         Self(paths.into_iter().filter_map(|it| path::absolute(it).ok()).collect())
     }
 
-    /// Fails if the existing file `old` is an input. Files are compared by inode, which sees through every link.
+    /// Fails if the existing file `old` is an input. Files are compared by inode, which sees through every
+    /// link.
     pub(super) fn protect(&self, old: &Metadata) -> io::Result<()> {
         let is_old = |input: Metadata| input.dev() == old.dev() && input.ino() == old.ino();
         match self.0.iter().find(|path| fs::metadata(path).is_ok_and(is_old)) {

@@ -57,7 +57,8 @@ impl Format {
     fn arguments(self) -> &'static str {
         match self {
             Self::Mp4 => {
-                "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709:flags=accurate_rnd+full_chroma_int,format=yuv420p,\
+                "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2,\
+                 scale=out_color_matrix=bt709:flags=accurate_rnd+full_chroma_int,format=yuv420p,\
                  setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1 \
                  -crf 16 -q:v 2 -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1 -movflags +faststart -f mp4"
             }

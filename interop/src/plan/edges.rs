@@ -17,8 +17,8 @@ struct History {
     readers: Vec<usize>,
 }
 
-/// A set of steps, with a bit for each. It stores neither the full words at its start nor the empty ones at its end,
-/// so it stays small for a step that follows nearly all before it, or none.
+/// A set of steps, with a bit for each. It stores neither the full words at its start nor the empty ones at
+/// its end, so it stays small for a step that follows nearly all before it, or none.
 #[derive(Default)]
 struct StepSet {
     full_words: usize,

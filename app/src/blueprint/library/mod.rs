@@ -216,7 +216,8 @@ impl<'a, 'b> Call<'a, 'b> {
         self.launch_sharing(kernel, shape, 0, args)
     }
 
-    /// Launches a kernel that takes an alarm before `args`. If it raises that, the frame fails with `problem`.
+    /// Launches a kernel that takes an alarm before `args`. If it raises that, the frame fails with
+    /// `problem`.
     fn launch_checking(
         &mut self,
         problem: Error,

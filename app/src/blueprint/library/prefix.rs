@@ -35,8 +35,8 @@ pub(super) fn sum_before_each(
     call.launch(&format!("prefix::scan<{kind}>"), tiles(values), &[to, values, &values.count, &starts])
 }
 
-/// As [`sum_before_each`], for integers. The frame fails with `problem` if the sum of the first `checked` values, or of
-/// fewer, does not fit.
+/// As [`sum_before_each`], for integers. The frame fails with `problem` if the sum of the first `checked`
+/// values, or of fewer, does not fit.
 pub(super) fn sum_before_each_exactly(
     call: &mut Call,
     [values, to, total]: [&Declared; 3],

@@ -70,7 +70,11 @@ proptest! {
     }
 
     #[test]
-    fn floor_division_gives_the_whole_number_at_or_below_the_quotient(a in -99i64..99, b in 1i64..20, sign in prop::sample::select(vec![-1, 1])) {
+    fn floor_division_gives_the_whole_number_at_or_below_the_quotient(
+        a in -99i64..99,
+        b in 1i64..20,
+        sign in prop::sample::select(vec![-1, 1]),
+    ) {
         for wanted in [Wanted::Whole, Wanted::Real] {
             for text in [format!("{} // {}", sign * a, sign * b), format!("{a} / 4 // ({b} / 4)")] {
                 prop_assert_eq!(evaluate(&text, wanted).unwrap(), Value::Whole(a.div_euclid(b)));
