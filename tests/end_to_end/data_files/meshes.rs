@@ -26,6 +26,7 @@ pub fn add(suite: &mut Suite) {
         ragged_rows_are_refused_and_never_shifted,
         strips_close_a_cube,
         simple_polygons_keep_their_area_and_winding,
+        a_corner_that_is_out_of_the_plane_is_kept,
         a_tangled_polygon_is_noted,
         a_normal_for_each_corner_is_read,
     );
@@ -93,7 +94,7 @@ fn a_flaw_in_optional_data_costs_only_that_data() {
     let normals = "property float nx\nproperty float ny\nproperty float nz\n";
     let ply = text_ply(
         3,
-        &format!("{normals}{}property float unused\n{FACE}", colour_properties("float")),
+        &format!("{normals}{}property float not used\n{FACE}", colour_properties("float")),
         "0 0 0 0 0 1 1 0 0 *\n1 0 0 -nan(ind) 1.#IND ? 0 1 0 *\n0 1 0 0 0 1 inf 0 0 *\n3 0 1 2\n9 9 9\n",
     );
     let obj = "v 0 0 0 1 0 0\nv 1 0 0 0 1 0\nv 0 1 0 inf 0 0\nvn 0 0 1\nvn -nan(ind) 1.#IND ?\nvt nan\n\
@@ -195,6 +196,12 @@ fn simple_polygons_keep_their_area_and_winding() {
         assert!(areas.sum::<Vec3>().distance(area) < 1e-3 * area.length(), "polygon {case} is turned over");
     }
     assert!(!notes("m.obj", &text).contains("note"));
+}
+
+fn a_corner_that_is_out_of_the_plane_is_kept() {
+    let text = "v -1 0 1\nv 1 0 1\nv 1 0 -1\nv -1 0 -1\nv 0 1 -1\nf 1 2 3 4 5\n";
+    let indices = part::<u32>("m.obj", text, "indices");
+    assert!(indices.len() == 9 && (0..5).all(|corner| indices.contains(&corner)), "{indices:?}");
 }
 
 fn a_tangled_polygon_is_noted() {

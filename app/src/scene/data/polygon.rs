@@ -40,11 +40,33 @@ pub(super) fn triangulate(
         triangles.extend(fan);
         return Ok(false);
     };
-    let cut = cut.as_chunks::<3>().0.iter().map(|triangle| triangle.map(|place| corners[place]));
-    let is_reversed = cut.clone().map(|it| area(it)[axis]).sum::<f64>() * normal[axis] < 0.0;
-    let covered: f64 = cut.clone().map(|it| area(it)[axis].abs()).sum();
-    triangles.extend(cut.map(|[a, b, c]| if is_reversed { [c, b, a] } else { [a, b, c] }));
+    let mut cut = cut.as_chunks::<3>().0.to_vec();
+    let in_space = |triangle: &[usize; 3]| triangle.map(|place| corners[place]);
+    if cut.iter().map(|it| area(in_space(it))[axis]).sum::<f64>() * normal[axis] < 0.0 {
+        cut.iter_mut().for_each(|triangle| triangle.reverse());
+    }
+    restore_corners(&mut cut, corners.len());
+    let covered: f64 = cut.iter().map(|it| area(in_space(it))[axis].abs()).sum();
+    memory::grow(triangles, cut.len())?;
+    triangles.extend(cut.iter().map(in_space));
     Ok((covered / normal[axis].abs() - 1.0).abs() < 1e-6)
+}
+
+/// `earcutr` may drop a corner that is in line with its neighbours. That would open a crack beside the next face, and
+/// the corner may be out of line along the axis that was dropped. So each gets a triangle with its neighbours.
+fn restore_corners(cut: &mut Vec<[usize; 3]>, corners: usize) {
+    let mut is_used = vec![false; corners];
+    cut.iter().flatten().for_each(|&place| is_used[place] = true);
+    let start = is_used.iter().position(|&it| it).unwrap_or(0);
+    let mut previous = start;
+    for place in (start + 1..corners).chain(0..start) {
+        let next = (place + 1) % corners;
+        if is_used[place] {
+            previous = place;
+        } else if next != previous {
+            cut.push([previous, place, next]);
+        }
+    }
 }
 
 /// Whether its edges cross more than [`MAX_CROSSINGS`] times. Edges that only touch, as those of a cut do, do not cross.

@@ -6,6 +6,8 @@ use crate::scene::data::{lines::Lines, number::Stored};
 
 /// No tool writes so many elements and properties, and each costs memory.
 const MAX_DECLARATIONS: usize = 1 << 16;
+/// A property's name may have spaces. Words after so many in a line are not kept.
+const MAX_WORDS: usize = 16;
 
 pub(super) struct Header {
     pub(super) elements: Vec<Element>,
@@ -42,7 +44,7 @@ impl Header {
             let line = lines.line().trim();
             let wrong = || format!("its header has the line `{line:.80}`, which cannot be read");
             let stored = |name| Stored::named(&format!("{}{name}", order.unwrap_or(""))).ok_or_else(wrong);
-            match Vec::from_iter(line.split_whitespace().take(6))[..] {
+            match Vec::from_iter(line.split_whitespace().take(MAX_WORDS))[..] {
                 ["end_header"] => {
                     let is_text = order.ok_or("its header has no `format`")?.is_empty();
                     elements.retain(|it| it.count > 0);
@@ -56,13 +58,16 @@ impl Header {
                     let count = count.parse().map_err(|_| wrong())?;
                     elements.push(Element { name: name.to_lowercase(), count, properties: Vec::new() });
                 }
-                ["property", "list", length, kind, name] => {
-                    let list =
-                        Property { name: name.into(), stored: stored(kind)?, length: Some(stored(length)?) };
+                ["property", "list", length, kind, ref name @ ..] if !name.is_empty() => {
+                    let list = Property {
+                        name: name.join(" "),
+                        stored: stored(kind)?,
+                        length: Some(stored(length)?),
+                    };
                     elements.last_mut().ok_or_else(wrong)?.properties.push(list);
                 }
-                ["property", kind, name] => {
-                    let scalar = Property { name: name.into(), stored: stored(kind)?, length: None };
+                ["property", kind, ref name @ ..] if !name.is_empty() => {
+                    let scalar = Property { name: name.join(" "), stored: stored(kind)?, length: None };
                     elements.last_mut().ok_or_else(wrong)?.properties.push(scalar);
                 }
                 ["element" | "property", ..] => return Err(wrong()),
