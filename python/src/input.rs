@@ -21,7 +21,8 @@ pub(crate) struct Input {
     pub(crate) stream: usize,
     number: Number,
     axes: Vec<(usize, isize)>,
-    /// Whether a number that does not fit is an error. A frame's arrays are not checked, since the host would wait.
+    /// Whether a number that does not fit is an error. A frame's arrays are not checked, since the host would
+    /// wait.
     is_checked: bool,
     pub(crate) owner: Arc<Taken>,
 }

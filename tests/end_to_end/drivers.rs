@@ -93,7 +93,9 @@ fn a_driver_without_conditional_nodes_streams_and_says_so() {
         assert_eq!(said.matches(note).count(), usize::from(mode == "graph"), "{said}");
         assert_eq!(machine.count("instantiated"), 0);
     }
-    let report = expect(0, &mut machine.command(&format!("bench {cloth} --launch graph,stream --batch 1 --json"))).stdout;
+    let report =
+        expect(0, &mut machine.command(&format!("bench {cloth} --launch graph,stream --batch 1 --json")))
+            .stdout;
     let modes = ["graph", "stream"].map(|mode| report.matches(&format!("\"launch\": \"{mode}\"")).count());
     assert_eq!(modes, [0, 1], "{report}");
 }

@@ -98,8 +98,8 @@ impl Converter {
         unsafe { self.launch(ring, Kernel::Gather, &from, to, number) }
     }
 
-    /// The index and the value of the first number that does not fit. It waits for the answer, unless the source is one
-    /// repeated number. `from` is where the kernels can read it.
+    /// The index and the value of the first number that does not fit. It waits for the answer, unless the
+    /// source is one repeated number. `from` is where the kernels can read it.
     fn first_misfit(&self, ring: &mut Ring, from: &Source, number: Number) -> Result<Option<(u64, f64)>> {
         if from.address.is_none() {
             return Ok((!number.holds(from.scale)).then_some((0, from.scale)));

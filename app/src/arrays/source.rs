@@ -102,8 +102,9 @@ impl<'a> Source<'a> {
         Self { scale: self.scale * by, ..self }
     }
 
-    /// Makes a number that does not fit no error, so that the host never waits to find out. For an integer type it
-    /// loses its fraction and becomes the nearest in range, with 0 for NaN. For a float it becomes an infinity.
+    /// Makes a number that does not fit no error, so that the host never waits to find out. For an integer
+    /// type it loses its fraction and becomes the nearest in range, with 0 for NaN. For a float it becomes an
+    /// infinity.
     pub fn saturating(self) -> Self {
         Self { saturates: true, ..self }
     }

@@ -33,9 +33,10 @@ impl Session {
         Ok(DeviceArray::new(block, layout, self.ring.mark()?, &self.sharing.on_host))
     }
 
-    /// Replaces the start of a buffer before the next frame, and converts the numbers to its type. One that does not fit,
-    /// such as 1.5 or 300 for a byte, is an error that leaves the buffer as it was. The host waits for an array on a GPU
-    /// only to check that: not where all of its type would fit, nor if it is [saturating](Source::saturating).
+    /// Replaces the start of a buffer before the next frame, and converts the numbers to its type. One that
+    /// does not fit, such as 1.5 or 300 for a byte, is an error that leaves the buffer as it was. The host
+    /// waits for an array on a GPU only to check that: not where all of its type would fit, nor if it is
+    /// [saturating](Source::saturating).
     pub fn write_buffer(&mut self, name: &str, from: &Source) -> Result<()> {
         let (id, (number, shape)) = self.for_outsiders(name)?;
         let (count, lanes) = (from.count(), shape.get(1).map_or(1, |&lanes| lanes as u64));

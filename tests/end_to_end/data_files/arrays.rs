@@ -15,7 +15,10 @@ use crate::{
 };
 
 pub fn add(suite: &mut Suite) {
-    register!(suite.test(&[Need::Trimesh]): text_and_pictures_are_not_raw_numbers, what_a_struct_cannot_take_is_refused);
+    register!(suite.test(&[Need::Trimesh]):
+        text_and_pictures_are_not_raw_numbers,
+        what_a_struct_cannot_take_is_refused,
+    );
     register!(suite.test(&[]): raw_numbers_open_however_they_start);
     register!(suite.on_each_backend(&[Need::Trimesh]): records_and_rows_fill_a_struct_by_name_and_type);
 }
@@ -24,11 +27,14 @@ fn text_and_pictures_are_not_raw_numbers() {
     let folder = folder_with(&[]);
     let program = r#"import gzip
 from PIL import Image
-for kind in ['PNG', 'JPEG', 'BMP', 'GIF', 'TIFF', 'WEBP', 'PPM']: Image.new('RGB', (8, 8), 'red').save(kind, kind)
+for kind in ['PNG', 'JPEG', 'BMP', 'GIF', 'TIFF', 'WEBP', 'PPM']:
+    Image.new('RGB', (8, 8), 'red').save(kind, kind)
 open('GZIP', 'wb').write(gzip.compress(bytes(64)))
-texts = ['1.0 2.0 3.0\n4.0 5.0 nan\n', 'x\ty\tz\r\n1\t2\t3\r\n', '1,5;2,5;3,5', '[[1.0, 2.0, 3.0]]', '1.5\n', '{"a": 1, "b": 2, "c": 3}']
+texts = ['1.0 2.0 3.0\n4.0 5.0 nan\n', 'x\ty\tz\r\n1\t2\t3\r\n', '1,5;2,5;3,5',
+         '[[1.0, 2.0, 3.0]]', '1.5\n', '{"a": 1, "b": 2, "c": 3}']
 for i, text in enumerate(texts): open(f'text{i}', 'w').write(text)
-for code in ['utf-8-sig', 'utf-16', 'latin-1']: open(code, 'w', encoding=code).write('Größe in µm\n1.25\n2.5\n3.75\n4.125\n5.0625\n')
+for code in ['utf-8-sig', 'utf-16', 'latin-1']:
+    open(code, 'w', encoding=code).write('Größe in µm\n1.25\n2.5\n3.75\n4.125\n5.0625\n')
 open('words', 'w').write('north\nsouth\neast\nwest\n')"#;
     expect(0, python(program).current_dir(folder.path()));
     let names = crate::support::names_in(folder.path());
@@ -79,14 +85,17 @@ fn records_and_rows_fill_a_struct_by_name_and_type(backend: Backend) {
     let program = "import numpy as np
 def records(kinds, **options):
     result = np.zeros(2, np.dtype(kinds, **options))
-    for name, value in dict(place=(1, 2, 3), tag=-4, alive=1, mass=5.5, spin=(6, 7), cells=(8, 9)).items(): result[name] = value
+    for name, value in dict(place=(1, 2, 3), tag=-4, alive=1, mass=5.5, spin=(6, 7), cells=(8, 9)).items():
+        result[name] = value
     result['tag'][1] = 10
     return result
-own = [('place', 'f4', 3), ('tag', 'i2'), ('alive', '?'), ('mass', 'f8'), ('spin', 'f4', 2), ('cells', 'i4', 2)]
+own = [('place', 'f4', 3), ('tag', 'i2'), ('alive', '?'), ('mass', 'f8'),
+       ('spin', 'f4', 2), ('cells', 'i4', 2)]
 np.save('own', records(own, align=True))
 records(own, align=True).tofile('wanted.raw')
 parts = lambda names: [(name, '>f8') for name in names]
-np.save('mixed', records([('cells', 'u1', 2), ('name', 'U3'), ('spin', parts('xy')), ('mass', 'f2'), ('alive', 'i8'), ('tag', '>f4'), ('place', parts('xyz'))]))
+np.save('mixed', records([('cells', 'u1', 2), ('name', 'U3'), ('spin', parts('xy')), ('mass', 'f2'),
+                          ('alive', 'i8'), ('tag', '>f4'), ('place', parts('xyz'))]))
 rows = np.array([[1, 2, 3, tag, 1, 5.5, 6, 7, 8, 9] for tag in (-4, 10)])
 np.save('rows', np.asfortranarray(rows))
 np.save('nameless', np.array([tuple(row) for row in rows], ','.join(['f4'] * 10)))
@@ -97,7 +106,8 @@ np.save('whole', np.arange(3)[:, None])";
     let names = ["own", "mixed", "rows", "nameless", "bytes"];
     let mut buffers =
         names.map(|it| format!("buffers.{it} = {{ type = 'Body', file = '{it}.npy' }}\n")).concat();
-    buffers += "buffers.padded = { type = 'Padded', file = 'padded.npy' }\nbuffers.reals = { type = 'real', file = 'whole.npy' }";
+    buffers += "buffers.padded = { type = 'Padded', file = 'padded.npy' }\n";
+    buffers += "buffers.reals = { type = 'real', file = 'whole.npy' }";
     let mut session = session_with(folder.path(), &buffers, backend).unwrap();
     let wanted = fs::read(folder.path().join("wanted.raw")).unwrap();
     // One byte pads `alive`.

@@ -78,7 +78,8 @@ fn a_run_peaks_at_under_twice_its_files_buffers() {
 rows = np.ones((4_000_000, 3))
 rows.astype('f4').tofile('a.raw')
 np.save('a.npy', np.asfortranarray(rows))
-header = f'ply\nformat binary_little_endian 1.0\nelement vertex {len(rows)}\n' + ''.join(f'property double {it}\n' for it in 'xyz')
+header = f'ply\nformat binary_little_endian 1.0\nelement vertex {len(rows)}\n'
+header += ''.join(f'property double {it}\n' for it in 'xyz')
 open('a.ply', 'wb').write(f'{header}end_header\n'.encode() + rows.tobytes())"#;
     expect(0, python(program).current_dir(folder.path()));
     let draw = crate::support::ANY_DRAW;

@@ -112,7 +112,8 @@ fn raw(
     let start = sample(file, offset)?;
     if let Some(format) = kind::format(&start, file_bytes, extension).filter(|_| source.skip.is_none()) {
         return Err(format!(
-            "it is a .{format} file, not raw numbers; save its values with numpy.save, or give the size of its header as `skip`"
+            "it is a .{format} file, not raw numbers; save its values with numpy.save, \
+             or give the size of its header as `skip`"
         ));
     }
     // Text read as bytes is its characters, which a scene can ask for.
@@ -120,7 +121,8 @@ fn raw(
     if let Some(text) = kind::text(&start).filter(|_| !is_bytes) {
         let what = if text == kind::Text::Numbers { "numbers as text" } else { "text" };
         return Err(format!(
-            "it is {what}, not raw numbers; save them with numpy.save, or give `stored = \"uint8\"` for its bytes"
+            "it is {what}, not raw numbers; save them with numpy.save, \
+             or give `stored = \"uint8\"` for its bytes"
         ));
     }
     let bytes = file_bytes - offset;
@@ -159,7 +161,8 @@ impl Array {
         Store::of(all)
     }
 
-    /// Gives `take` each converted chunk, with its offset among them. A chunk comes from whole items of `item` bytes.
+    /// Gives `take` each converted chunk, with its offset among them. A chunk comes from whole items of
+    /// `item` bytes.
     fn for_each_chunk(
         &self,
         mut file: &File,

@@ -1,4 +1,5 @@
-//! Vertex colours. Files do not say whether theirs run to 1, to 255 or to 65535, so that is judged from all of them.
+//! Vertex colours. Files do not say whether theirs run to 1, to 255 or to 65535, so that is judged from all
+//! of them.
 
 use super::{flaws::Flaws, memory};
 
@@ -26,7 +27,8 @@ impl Colours {
         Ok(())
     }
 
-    /// A `uchar4` for each vertex, white where it has no colour, or nothing if none has. `are_integers` is the file's word.
+    /// A `uchar4` for each vertex, white where it has no colour, or nothing if none has. `are_integers` is
+    /// the file's word.
     pub(super) fn finish(
         mut self,
         vertices: usize,

@@ -7,8 +7,8 @@ use encoding_rs::UTF_8;
 /// How much of a file's start is looked at.
 pub(super) const SAMPLE_BYTES: u64 = 64 << 10;
 
-/// The kinds that `infer` knows by signatures that numbers do not have by chance. Others' are too short or too plain:
-/// an icon starts as the integer 65536 does, and a font as 256.
+/// The kinds that `infer` knows by signatures that numbers do not have by chance. Others' are too short or
+/// too plain: an icon starts as the integer 65536 does, and a font as 256.
 const DISTINCT: [&str; 31] = [
     "png", "jpg", "gif", "webp", "tif", "psd", "jp2", "heif", "avif", "cr2", "dcm", "pdf", "mp4", "mkv",
     "webm", "avi", "wav", "flac", "ogg", "zip", "gz", "bz2", "xz", "7z", "rar", "tar", "xlsx", "ods", "docx",
@@ -54,8 +54,8 @@ pub(super) enum Text {
     Other,
 }
 
-/// What text the file is, if any. Raw numbers can all be printable, as the float 0.7 is `333?`, so text must also
-/// be numbers, or be varied and have lines or some numbers.
+/// What text the file is, if any. Raw numbers can all be printable, as the float 0.7 is `333?`, so text must
+/// also be numbers, or be varied and have lines or some numbers.
 pub(super) fn text(start: &[u8]) -> Option<Text> {
     let text = UTF_8.decode(start).0;
     let text = text.trim_end_matches('\x1a');

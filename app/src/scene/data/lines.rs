@@ -104,8 +104,8 @@ fn respelt(word: &str) -> String {
     }
 }
 
-/// Whether `text` starts as Microsoft's older libraries print what is not finite: `1.#QNAN`, `-1.#IND00` or `1.#INF`,
-/// which they round like digits, to `1.#QO`, `1.#R`, `1.#J` or `1.$`.
+/// Whether `text` starts as Microsoft's older libraries print what is not finite: `1.#QNAN`, `-1.#IND00` or
+/// `1.#INF`, which they round like digits, to `1.#QO`, `1.#R`, `1.#J` or `1.$`.
 pub(super) fn is_microsoft_special(text: &str) -> bool {
     let text = text.trim_start_matches(['+', '-']).as_bytes();
     matches!(text, [b'1', b'.', b'#', b'I' | b'J' | b'Q' | b'R' | b'S', ..] | [b'1', b'.', b'$', ..])

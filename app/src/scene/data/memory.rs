@@ -7,7 +7,8 @@ const CHECKED_BYTES: u64 = 4 << 20;
 /// What a large request must leave over, for the program's small allocations, which cannot fail.
 const HEADROOM: usize = 32 << 20;
 
-/// Fails unless the host could hold so many more bytes, within its container's and its address space's limits.
+/// Fails unless the host could hold so many more bytes, within its container's and its address space's
+/// limits.
 pub(super) fn check_room(bytes: u64) -> Result<(), String> {
     if bytes < CHECKED_BYTES {
         return Ok(());

@@ -5,7 +5,8 @@ use super::{colours::is_finite, flaws::Flaws, memory, polygon};
 #[derive(Default)]
 pub(super) struct Mesh {
     pub(super) positions: Vec<[f32; 3]>,
-    /// Each of these is empty, or has a value for each position. Where a normal is zero, faces are drawn flat.
+    /// Each of these is empty, or has a value for each position. Where a normal is zero, faces are drawn
+    /// flat.
     pub(super) normals: Vec<[f32; 3]>,
     pub(super) colours: Vec<u32>,
     pub(super) others: Vec<(String, Vec<f32>)>,

@@ -95,7 +95,8 @@ fn columns(fields: &[npyz::Field]) -> Vec<Column> {
     all
 }
 
-/// The library allocates what a header claims, multiplies its numbers unchecked, and is slow on deep brackets.
+/// The library allocates what a header claims, multiplies its numbers unchecked, and is slow on deep
+/// brackets.
 fn check_header(file: &[u8]) -> Result<(), String> {
     let start = if file.get(MAGIC.len()) == Some(&1) { 10 } else { 12 };
     let length =

@@ -136,8 +136,8 @@ impl Stored {
         range.contains(&whole).then_some(whole as u64)
     }
 
-    /// Fills `to` with the numbers in `from`, as the little-endian type `kind`. It fails with the first that does not
-    /// fit, and its index.
+    /// Fills `to` with the numbers in `from`, as the little-endian type `kind`. It fails with the first that
+    /// does not fit, and its index.
     pub(super) fn convert(self, from: &[u8], kind: Self, to: &mut [u8]) -> Result<(), (usize, Value)> {
         let pairs = from.chunks_exact(self.bytes).zip(to.chunks_exact_mut(kind.bytes));
         pairs.enumerate().try_for_each(|(index, (from, to))| {

@@ -1,7 +1,7 @@
 //! Reads Wavefront OBJ. The usual libraries renumber vertices and drop those of no face, and a kernel needs them as written.
 //!
-//! A face may come before its vertices, and is cut into triangles as it is read. So the file is read once for the
-//! vertices, once for the normals if it has any, and once for the faces.
+//! A face may come before its vertices, and is cut into triangles as it is read. So the file is read once for
+//! the vertices, once for the normals if it has any, and once for the faces.
 
 use std::{fs::File, str::SplitAsciiWhitespace};
 
@@ -137,13 +137,15 @@ fn read_vertices(file: &File, mesh: &mut Mesh) -> Result<Counts, String> {
     Ok(counts)
 }
 
-/// Whether it is a vertex's or a face's keyword run into a value. To pass over that line would shift every later index.
+/// Whether it is a vertex's or a face's keyword run into a value. To pass over that line would shift every
+/// later index.
 fn is_misspelt(key: &str) -> bool {
     let is_joint = |c: char| c.is_ascii_digit() || ",;-.".contains(c) || c.is_whitespace();
     key.strip_prefix(['v', 'f']).is_some_and(|rest| rest.starts_with(is_joint))
 }
 
-/// The `vn` lines. There may be one for each corner, which is far more than the mesh keeps, so they are read through a window.
+/// The `vn` lines. There may be one for each corner, which is far more than the mesh keeps, so they are read
+/// through a window.
 struct Normals {
     store: Store,
     count: usize,

@@ -4,7 +4,8 @@ use glam::{DVec2, DVec3, Vec3};
 
 use super::memory;
 
-/// Each crossing can cost ear cutting a search of every pair of corners, so a polygon with more is not given to it.
+/// Each crossing can cost ear cutting a search of every pair of corners, so a polygon with more is not given
+/// to it.
 const MAX_CROSSINGS: usize = 16;
 /// About what `earcutr` and the lists here take.
 const BYTES_PER_CORNER: u64 = 256;
@@ -52,8 +53,9 @@ pub(super) fn triangulate(
     Ok((covered / normal[axis].abs() - 1.0).abs() < 1e-6)
 }
 
-/// `earcutr` may drop a corner that is in line with its neighbours. That would open a crack beside the next face, and
-/// the corner may be out of line along the axis that was dropped. So each gets a triangle with its neighbours.
+/// `earcutr` may drop a corner that is in line with its neighbours. That would open a crack beside the next
+/// face, and the corner may be out of line along the axis that was dropped. So each gets a triangle with its
+/// neighbours.
 fn restore_corners(cut: &mut Vec<[usize; 3]>, corners: usize) {
     let mut is_used = vec![false; corners];
     cut.iter().flatten().for_each(|&place| is_used[place] = true);
@@ -69,7 +71,8 @@ fn restore_corners(cut: &mut Vec<[usize; 3]>, corners: usize) {
     }
 }
 
-/// Whether its edges cross more than [`MAX_CROSSINGS`] times. Edges that only touch, as those of a cut do, do not cross.
+/// Whether its edges cross more than [`MAX_CROSSINGS`] times. Edges that only touch, as those of a cut do, do
+/// not cross.
 fn is_tangled(outline: &[DVec2]) -> bool {
     let ends = outline.iter().zip(outline.iter().cycle().skip(1));
     let mut edges = Vec::from_iter(ends.map(|(&a, &b)| if a.x <= b.x { [a, b] } else { [b, a] }));

@@ -40,7 +40,8 @@ struct Leaf {
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     Value,
-    /// CUDA's small floats, such as `__half`, show only as an integer `__x`. They take the bits of a number of that size.
+    /// CUDA's small floats, such as `__half`, show only as an integer `__x`. They take the bits of a number
+    /// of that size.
     Bits,
     /// A member of a union, which another may stand for.
     Alternative,

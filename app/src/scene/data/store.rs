@@ -1,5 +1,6 @@
-//! Keeps the bytes that a buffer starts as, for each restart. Large ones go to a temporary file with no name, so that
-//! they are not in memory twice, and a restart gives the same bytes whatever has become of the user's file.
+//! Keeps the bytes that a buffer starts as, for each restart. Large ones go to a temporary file with no name,
+//! so that they are not in memory twice, and a restart gives the same bytes whatever has become of the user's
+//! file.
 
 use std::{
     fs::File,

@@ -83,7 +83,8 @@ impl<'a> Body<'a> for Binary<'a> {
         self.required(stored).map(drop)
     }
 
-    /// Further bytes may mean that the header lacks a property, and then every row but the first was read out of step.
+    /// Further bytes may mean that the header lacks a property, and then every row but the first was read out
+    /// of step.
     fn finish(self, _: &mut Flaws) -> Result<(), String> {
         let mut extra = 0u64;
         let mut is_blank = true;
@@ -95,8 +96,9 @@ impl<'a> Body<'a> for Binary<'a> {
     }
 }
 
-/// Nearly every file has a row on each line, but the format allows any white space. So the count of lines says how rows
-/// lie, and every row is held to that: one with a value too many or too few cannot shift the rest.
+/// Nearly every file has a row on each line, but the format allows any white space. So the count of lines
+/// says how rows lie, and every row is held to that: one with a value too many or too few cannot shift the
+/// rest.
 #[derive(Clone, Copy, PartialEq)]
 enum Layout {
     /// There are as many lines as rows.
@@ -212,7 +214,8 @@ impl<'a> Body<'a> for Text<'a> {
         if row == 0 {
             self.first_row = extent;
         }
-        // A list's length says where its row ends. Otherwise only a surplus that every row has is a further column.
+        // A list's length says where its row ends. Otherwise only a surplus that every row has is a further
+        // column.
         let has_list = element.properties.iter().any(|it| it.length.is_some());
         let is_alike = extent.surplus == self.first_row.surplus && (has_list || extent == self.first_row);
         if !is_alike || extent.surplus > 0 && extent.lines > 1 {

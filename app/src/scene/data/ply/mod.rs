@@ -219,7 +219,8 @@ fn read_strips<'a>(
             }
             last = [last[1], last[2], vertex(index, mesh)?];
             strip_length += 1;
-            // A repeated vertex joins two strips with triangles of no area. Every second triangle runs the other way.
+            // A repeated vertex joins two strips with triangles of no area. Every second triangle runs the
+            // other way.
             let [a, b, c] = last;
             if strip_length >= 3 && a != b && b != c && a != c {
                 mesh.add_face(&if strip_length % 2 == 1 { [a, b, c] } else { [b, a, c] })?;
