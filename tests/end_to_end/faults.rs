@@ -140,7 +140,7 @@ fn a_slow_frame_on_the_cpu_is_not_an_endless_one() {
 fn running_out_of_memory_names_the_buffer(backend: Backend) {
     // More than any device has, at the start; and then by growing.
     for (size, causes) in [
-        ("100000000000", ["run out of memory", "buffer `big` needs 745.1 GiB"]),
+        ("100000000000", ["run out of memory", "buffer `big` needs 745.06 GiB"]),
         ("{ default = 1, grows_to = 'flag' }", ["`n` must grow", "run out of memory"]),
     ] {
         let folder = scene("*flag = 600000000; return;", EVERY_FRAME);

@@ -4,7 +4,8 @@
 // and one with `endless` never ends. Contexts, graphs and stuck kernels are logged to `gpu.log` in the working folder.
 //
 // The same library is a Vulkan loader in front of the one at REAL. It makes the device there pass for this GPU, with timeline
-// semaphores that really are shared. With the variable LOSE_DEVICE, the device is lost at its fifth submission.
+// semaphores that really are shared. With the variable LOSE_DEVICE, the device does none of the work from its fifth
+// submission on, and each wait says that it is lost.
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -132,7 +133,7 @@ static int export_handle(void* device, WithHandle* info, int* descriptor) {
 static int submit(void* queue, uint32_t count, void* submissions, uint64_t fence) {
     static int so_far;
     if (getenv("LOSE_DEVICE") && ++so_far >= 5) is_lost = true;
-    return is_lost ? DEVICE_LOST : real("vkQueueSubmit2", queue, count, submissions, fence);
+    return is_lost ? 0 : real("vkQueueSubmit2", queue, count, submissions, fence);
 }
 
 static int wait(void* device, void* info, uint64_t timeout) { return is_lost ? DEVICE_LOST : real("vkWaitSemaphores", device, info, timeout); }
