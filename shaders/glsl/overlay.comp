@@ -2,13 +2,18 @@
 #extension GL_GOOGLE_include_directive : require
 #extension GL_EXT_buffer_reference : require
 #extension GL_EXT_buffer_reference_uvec2 : require
+#extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_scalar_block_layout : require
 // Blends the overlay's triangles over the picture, in linear light. The host has listed the triangles of
 // each tile in order, and a workgroup takes each tile that has any.
 
 #include "layout"
 
-layout(local_size_x = OVERLAY_TILE_WIDTH, local_size_y = OVERLAY_TILE_HEIGHT) in;
+// On a GPU a thread has one pixel. On a CPU it has many, because reading a triangle costs most there.
+layout(constant_id = 5) const uint THREADS = 128;
+const uint PIXELS = OVERLAY_TILE_WIDTH * OVERLAY_TILE_HEIGHT / THREADS;
+
+layout(local_size_x_id = 5) in;
 layout(push_constant, scalar) uniform PushBlock { OverlayPush push; };
 
 #define REFERENCE layout(buffer_reference, buffer_reference_align = 4, scalar) restrict
@@ -17,8 +22,6 @@ REFERENCE readonly buffer Triangles { OverlayTriangle at[]; };
 REFERENCE readonly buffer Tiles { OverlayTile at[]; };
 REFERENCE readonly buffer Words { uint at[]; };
 REFERENCE buffer Pixels { uint at[]; };
-
-const uint THREADS = OVERLAY_TILE_WIDTH * OVERLAY_TILE_HEIGHT;
 
 // Each thread fetches one triangle for all, so a long list costs few trips to memory.
 shared OverlayVertex corners[3 * THREADS];
@@ -42,12 +45,10 @@ float edge(vec2 from, vec2 to, vec2 point) {
     return (is_reversed ? -1.0 : 1.0) * (area == 0.0 ? 1e-20 : area);
 }
 
-// A fetched triangle's premultiplied colour at a pixel.
-vec4 ink_at(uint triangle, uvec2 pixel) {
-    uvec2 box = boxes[triangle];
+// A triangle's premultiplied colour at a pixel.
+vec4 ink_at(OverlayVertex a, OverlayVertex b, OverlayVertex c, uvec2 box, uvec2 pixel) {
     if (any(lessThan(pixel, unpack_pixel(box.x))) || any(greaterThan(pixel, unpack_pixel(box.y))))
         return vec4(0.0);
-    OverlayVertex a = corners[3 * triangle], b = corners[3 * triangle + 1], c = corners[3 * triangle + 2];
     vec2 centre = pixel + 0.5;
     vec3 weights = vec3(
         edge(b.position, c.position, centre),
@@ -62,13 +63,31 @@ vec4 ink_at(uint triangle, uvec2 pixel) {
     return colour * unpack_colour(Words(push.atlas).at[index], Words(push.atlas).at[index + 1]);
 }
 
+// One of the thread's own pixels.
+uvec2 pixel_in(OverlayTile tile, uint own) {
+    uint index = own * THREADS + gl_LocalInvocationIndex;
+    return unpack_pixel(tile.corner) + uvec2(index % OVERLAY_TILE_WIDTH, index / OVERLAY_TILE_WIDTH);
+}
+
+void blend(uvec2 pixel, vec4 ink) {
+    Pixels pixels = Pixels(push.pixels);
+    uint index = pixel.y * push.width + pixel.x;
+    vec3 srgb = unpackUnorm4x8(pixels.at[index]).bgr;
+    vec3 curved = pow((srgb + 0.055) / 1.055, vec3(2.4));
+    vec3 below = mix(srgb / 12.92, curved, greaterThan(srgb, vec3(0.04045)));
+    vec3 light = max(ink.rgb + (1.0 - ink.a) * below, 0.0);
+    curved = 1.055 * pow(light, vec3(1.0 / 2.4)) - 0.055;
+    srgb = mix(12.92 * light, curved, greaterThan(light, vec3(0.0031308)));
+    pixels.at[index] = packUnorm4x8(vec4(srgb.bgr, 1.0));
+}
+
 void main() {
     uint number = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;
     if (number >= push.tile_count) return;
     OverlayTile tile = Tiles(push.tiles).at[number];
-    uvec2 pixel = unpack_pixel(tile.corner) + gl_LocalInvocationID.xy;
     uint thread = gl_LocalInvocationIndex;
-    vec4 ink = vec4(0.0);
+    vec4 inks[PIXELS];
+    [[unroll]] for (uint own = 0; own < PIXELS; ++own) inks[own] = vec4(0.0);
     for (uint first = tile.first; first < tile.end; first += THREADS) {
         uint count = min(tile.end - first, THREADS);
         if (thread < count) {
@@ -79,19 +98,17 @@ void main() {
             boxes[thread] = uvec2(triangle.first_pixel, triangle.last_pixel);
         }
         barrier();
-        for (uint triangle = 0; triangle < count; ++triangle) {
-            vec4 above = ink_at(triangle, pixel);
-            ink = above + (1.0 - above.a) * ink;
+        for (uint i = 0; i < count; ++i) {
+            OverlayVertex a = corners[3 * i], b = corners[3 * i + 1], c = corners[3 * i + 2];
+            uvec2 box = boxes[i];
+            [[unroll]] for (uint own = 0; own < PIXELS; ++own) {
+                vec4 above = ink_at(a, b, c, box, pixel_in(tile, own));
+                inks[own] = above + (1.0 - above.a) * inks[own];
+            }
         }
         barrier();
     }
     // Every box is inside the picture, so a pixel outside it has no ink.
-    if (ink == vec4(0.0)) return;
-    Pixels pixels = Pixels(push.pixels);
-    uint index = pixel.y * push.width + pixel.x;
-    vec3 srgb = unpackUnorm4x8(pixels.at[index]).bgr;
-    vec3 light = mix(srgb / 12.92, pow((srgb + 0.055) / 1.055, vec3(2.4)), greaterThan(srgb, vec3(0.04045)));
-    light = max(ink.rgb + (1.0 - ink.a) * light, 0.0);
-    srgb = mix(12.92 * light, 1.055 * pow(light, vec3(1.0 / 2.4)) - 0.055, greaterThan(light, vec3(0.0031308)));
-    pixels.at[index] = packUnorm4x8(vec4(srgb.bgr, 1.0));
+    [[unroll]] for (uint own = 0; own < PIXELS; ++own)
+        if (inks[own] != vec4(0.0)) blend(pixel_in(tile, own), inks[own]);
 }

@@ -71,7 +71,8 @@ shared_structs! {
         haze_far: float,
         /// In the compute rasteriser: the draw's [`Draw::primitive`], or for shading a bit for each kind.
         primitive: uint,
-        /// The threads that share a small triangle, 1 or 4; or those that share the fitting of the bounds.
+        /// The threads that share a small triangle, 1 or 4; or those that share the fitting of the bounds,
+        /// or a tile of the overlay.
         lanes: uint,
         /// 1 if the camera's rays are parallel.
         is_orthographic: uint,

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use cugraft_interop::{Block, Mark};
 
 use super::{Number, Pool};
-use crate::{Picture, Result};
+use crate::{Picture, Result, render::refusals::Verdict};
 
 /// A program that keeps more copies than this gets the rest in ordinary memory, which the system can page out.
 const MOST_PINNED: usize = 16;
@@ -19,6 +19,8 @@ pub struct DeviceArray {
     shape: Vec<usize>,
     ready: Mark,
     on_host: Weak<Pool>,
+    /// For a picture, which is handed out before its frame is known to have been drawn.
+    verdict: Option<Arc<Verdict>>,
 }
 
 impl DeviceArray {
@@ -29,7 +31,16 @@ impl DeviceArray {
         ready: Mark,
         on_host: &Arc<Pool>,
     ) -> Self {
-        Self { block, number, shape, ready, on_host: Arc::downgrade(on_host) }
+        Self { block, number, shape, ready, on_host: Arc::downgrade(on_host), verdict: None }
+    }
+
+    pub(crate) fn with_verdict(self, verdict: Option<Arc<Verdict>>) -> Self {
+        Self { verdict, ..self }
+    }
+
+    /// Fails if it is the picture of a frame that was too much work to draw. Call it after a wait.
+    fn check_drawn(&self) -> Result<()> {
+        self.verdict.as_ref().map_or(Ok(()), |verdict| verdict.check())
     }
 
     /// Where it starts.
@@ -64,6 +75,7 @@ impl DeviceArray {
         let block = pool.take(bytes, || self.block.twin_on_host(may_pin))?;
         // SAFETY: it is host memory of that size, and only the pool has it besides. Only the ring writes this array.
         unsafe { self.block.read(std::slice::from_raw_parts_mut(block.address() as *mut u8, bytes)) }?;
+        self.check_drawn()?;
         Ok(Self { block, ..self.clone() })
     }
 
@@ -104,6 +116,7 @@ impl DevicePicture {
         let mut rgb = vec![0; self.rgb.block.bytes()];
         // SAFETY: a picture is written once, and on the host that has finished.
         unsafe { self.rgb.block.read(&mut rgb) }?;
+        self.rgb.check_drawn()?;
         Ok(Picture::from_rgb([self.rgb.shape[1] as u32, self.rgb.shape[0] as u32], rgb, self.inputs.clone()))
     }
 }

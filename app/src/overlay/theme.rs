@@ -21,7 +21,8 @@ pub(super) fn apply(context: &egui::Context) {
         (style.spacing.item_spacing, style.spacing.button_padding) =
             (egui::vec2(6.0, 4.0), egui::vec2(6.0, 2.0));
         // Otherwise nothing shows that a panel has more below, until the pointer is over it.
-        style.spacing.scroll.dormant_handle_opacity = style.spacing.scroll.active_handle_opacity;
+        style.spacing.scroll.dormant_handle_opacity = 0.25;
+        style.spacing.scroll.floating_width = 3.0;
         let visuals = &mut style.visuals;
         (visuals.window_fill, visuals.extreme_bg_color) = (Color32::from_rgb(20, 24, 33), WELL);
         (visuals.override_text_color, visuals.slider_trailing_fill) = (Some(TEXT), true);

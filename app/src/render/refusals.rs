@@ -187,7 +187,6 @@ impl Refusals {
     }
 
     /// That of the frame drawn last.
-    #[expect(dead_code)]
     pub(crate) fn latest(&self) -> Option<Arc<Verdict>> {
         self.running.iter().flatten().max_by_key(|verdict| verdict.launched).cloned()
     }

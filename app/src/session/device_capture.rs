@@ -40,6 +40,9 @@ impl Session {
     /// Runs and draws the next frame, and leaves its picture on the device. On a GPU the host does not wait, unless the scene
     /// has legends or sizes that grow, or [shares no memory](Self::shares_memory).
     ///
+    /// So a frame that is too much work to draw may not fail here. Its picture then has magenta stripes and depths of
+    /// NaN, and copying it to the host fails, or else the session's next capture or wait does.
+    ///
     /// The memory of a dropped picture is used again, so first [wait](Self::wait_for_stream) for any stream that may still read one.
     pub fn capture_on_device(&mut self, options: &CaptureOptions) -> Result<DevicePicture> {
         let CaptureOptions { with_depth } = *options;
@@ -68,7 +71,8 @@ impl Session {
                 let from = Source::from_raw(address + offset, device, number, axes)?;
                 self.convert(&from, Argument::Word(block.address()), number)?;
             }
-            Ok(DeviceArray::new(block, (number, shape), self.ring.mark()?, &self.sharing.on_host))
+            let array = DeviceArray::new(block, (number, shape), self.ring.mark()?, &self.sharing.on_host);
+            Ok(array.with_verdict(self.renderer.refusals.latest()))
         };
         // Red is a pixel's third byte, and blue its first.
         let rgb = gather(2, Number::U8, &[(width * height, 4), (3, -1)], vec![height, width, 3])?;

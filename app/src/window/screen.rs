@@ -198,7 +198,7 @@ impl Screen {
             // screen waits for the device when it is dropped.
             let submitted = unsafe {
                 let recorded = finishing.record(|device, commands| {
-                    let picture = self.painter.record(commands, frame.slot(), target)?;
+                    let picture = self.painter.record(commands, frame.slot(), target);
                     match (&self.route, image) {
                         (Route::Swapchain(swapchain), Some(image)) => {
                             swapchain.record(device, commands, picture, target.size(), image)
@@ -206,19 +206,15 @@ impl Screen {
                         (Route::Host(host), _) => host.record(device, commands, picture),
                         _ => {}
                     }
-                    Ok(())
                 });
                 commands.push(finishing.raw());
                 aside = began.elapsed();
-                recorded
-                    .map_err(Error::from)
-                    .flatten()
-                    .and_then(|()| Ok(frame.submit(&commands, image.map(|image| image.semaphores))?))
+                recorded.and_then(|()| frame.submit(&commands, image.map(|image| image.semaphores)))
             };
             // An image that is never presented is never given back, so the swapchain is made again.
             self.pending = image.filter(|_| submitted.is_ok());
             self.size = self.size.filter(|_| submitted.is_ok());
-            submitted
+            Ok(submitted?)
         })?;
         let mut stats = session.stats();
         stats.host = stats.host.saturating_sub(aside);

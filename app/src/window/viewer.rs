@@ -282,10 +282,7 @@ impl Viewer {
         });
         self.egui.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
         let size = self.session.renderer.target().size();
-        let ring = &mut self.session.ring;
-        self.screen.painter.update(&context, output, size, ring)?;
-        ring.note("overlay", ring.frames(), began);
-        Ok(())
+        self.screen.painter.update(&context, output, size, &mut self.session.ring, began)
     }
 
     pub(super) fn close(mut self) -> Result<()> {

@@ -2,14 +2,14 @@
 
 mod tiles;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 use cugraft_interop::{
     Ring,
     vulkan::{Buffer, CommandBuffer, Device, Place},
 };
-use cugraft_shaders::{self as shaders, MOST_GROUPS, OverlayPush};
+use cugraft_shaders::{self as shaders, Look, MOST_GROUPS, OverlayPush};
 use egui::{ImageData, epaint::ImageDelta};
 
 use super::{
@@ -26,6 +26,8 @@ pub(crate) struct Painter {
     /// The font's atlas, which is the only texture. Plain shapes use a white corner of it.
     atlas: Buffer,
     atlas_size: [usize; 2],
+    /// Those that have yet to be made to the atlas.
+    changes: Vec<ImageDelta>,
     /// By slot of the ring: a copy of `tiles` for the shader.
     uploads: Vec<Buffer>,
     /// The scene's picture with the overlay on it.
@@ -40,42 +42,56 @@ impl Painter {
     pub(crate) fn new(device: &Arc<Device>, slots: usize) -> Result<Self> {
         let layout = Layout::new(device)?;
         let upload = || Ok(Buffer::new(device, TEXEL_BYTES as u64, Place::Upload)?);
+        let is_cpu = device.adapter().kind == vk::PhysicalDeviceType::CPU;
+        let lanes = if is_cpu { 16 } else { shaders::OVERLAY_TILE_WIDTH * shaders::OVERLAY_TILE_HEIGHT };
         Ok(Self {
-            pipeline: layout.compute(shaders::OVERLAY_COMPUTE, Default::default())?,
+            pipeline: layout.compute(shaders::OVERLAY_COMPUTE, Look { lanes, ..Look::default() })?,
             layout,
             tiles: Tiles::default(),
             atlas: upload()?,
             atlas_size: [1, 1],
+            changes: Vec::new(),
             uploads: (0..slots).map(|_| upload()).collect::<Result<_>>()?,
             canvas: Buffer::new(device, 4, Place::Device)?,
             size: [1, 1],
         })
     }
 
-    /// Takes what egui has laid out for a picture of this size. A change of size or of the font's atlas is
-    /// rare, and waits for the frames that use the old one.
+    /// Takes what egui has laid out, since `began`, for a picture of this size. A change of size or of the
+    /// font's atlas is rare, and waits for the frames that use the old one.
     pub(crate) fn update(
         &mut self,
         context: &egui::Context,
         mut output: egui::FullOutput,
         size: [u32; 2],
         ring: &mut Ring,
+        began: Instant,
     ) -> Result<()> {
         output.textures_delta.free.clear();
         let changes = std::mem::take(&mut output.textures_delta.set);
-        if !changes.is_empty() || size != self.size {
-            ring.finish()?;
-        }
-        for change in changes.into_values().flatten() {
-            self.change_atlas(&change)?;
-        }
-        if size != self.size {
-            let bytes = 4 * u64::from(size[0]) * u64::from(size[1]);
-            self.canvas = Buffer::new(self.layout.0.device(), bytes, Place::Device)?;
-            self.size = size;
-        }
+        // Before anything can fail, since egui gives each change once.
+        self.changes.extend(changes.into_values().flatten());
         let scale = output.pixels_per_point;
         self.tiles.fill(&context.tessellate(output.shapes, scale), size, scale);
+        ring.note("overlay", ring.frames(), began);
+
+        let upload_bytes: u64 = self.tiles.arrays().iter().map(|array| array.len() as u64).sum();
+        let has_room = self.uploads.iter().all(|upload| upload.bytes() >= upload_bytes);
+        if self.changes.is_empty() && size == self.size && has_room {
+            return Ok(());
+        }
+        ring.finish()?;
+        for change in std::mem::take(&mut self.changes) {
+            self.change_atlas(&change)?;
+        }
+        let device = self.layout.0.device();
+        for upload in self.uploads.iter_mut().filter(|upload| upload.bytes() < upload_bytes) {
+            *upload = Buffer::new(device, 2 * upload_bytes, Place::Upload)?;
+        }
+        if size != self.size {
+            self.canvas = Buffer::new(device, 4 * u64::from(size[0]) * u64::from(size[1]), Place::Device)?;
+            self.size = size;
+        }
         Ok(())
     }
 
@@ -98,26 +114,16 @@ impl Painter {
     }
 
     /// Copies the tiles to the slot's buffer, and returns where the shader finds everything.
-    fn upload(&mut self, slot: usize) -> Result<OverlayPush> {
-        let parts: [&[u8]; 4] = [
-            bytemuck::cast_slice(&self.tiles.vertices),
-            bytemuck::cast_slice(&self.tiles.triangles),
-            bytemuck::cast_slice(&self.tiles.tiles),
-            bytemuck::cast_slice(&self.tiles.lists),
-        ];
-        let bytes: u64 = parts.iter().map(|part| part.len() as u64).sum();
+    fn upload(&mut self, slot: usize) -> OverlayPush {
         let upload = &mut self.uploads[slot];
-        if upload.bytes() < bytes {
-            *upload = Buffer::new(self.layout.0.device(), 2 * bytes, Place::Upload)?;
-        }
         let mut end = 0;
-        let [vertices, triangles, tiles, lists] = parts.map(|part| {
+        let [vertices, triangles, tiles, lists] = self.tiles.arrays().map(|part| {
             let start = end;
             end += part.len();
             upload.mapped()[start..end].copy_from_slice(part);
             shaders::address(upload.address() + start as u64)
         });
-        Ok(OverlayPush {
+        OverlayPush {
             pixels: shaders::address(self.canvas.address()),
             atlas: shaders::address(self.atlas.address()),
             vertices,
@@ -128,7 +134,7 @@ impl Painter {
             width: self.size[0],
             atlas_width: self.atlas_size[0] as u32,
             atlas_height: self.atlas_size[1] as u32,
-        })
+        }
     }
 
     /// Returns a buffer that will have the target's picture with the overlay on it, ready to be copied from.
@@ -141,9 +147,9 @@ impl Painter {
         commands: vk::CommandBuffer,
         slot: usize,
         target: &Target,
-    ) -> Result<&Buffer> {
+    ) -> &Buffer {
         assert_eq!(target.size(), self.size, "the overlay was laid out for another picture");
-        let push = self.upload(slot)?;
+        let push = self.upload(slot);
         let device = self.layout.0.device().raw();
         let painting = (Stage::COMPUTE_SHADER, Access::SHADER_READ | Access::SHADER_WRITE);
         let copying = (Stage::COPY, Access::TRANSFER_READ | Access::TRANSFER_WRITE);
@@ -159,6 +165,6 @@ impl Painter {
                 CommandBuffer::barrier(device, commands, painting, copying);
             }
         }
-        Ok(&self.canvas)
+        &self.canvas
     }
 }

@@ -10,12 +10,12 @@ use crate::colour::to_linear;
 /// What the overlay's shader reads. The vectors are kept from frame to frame for their memory.
 #[derive(Default)]
 pub(super) struct Tiles {
-    pub(super) vertices: Vec<OverlayVertex>,
-    pub(super) triangles: Vec<OverlayTriangle>,
+    vertices: Vec<OverlayVertex>,
+    triangles: Vec<OverlayTriangle>,
     /// Only those that have triangles.
     pub(super) tiles: Vec<OverlayTile>,
     /// The numbers of each tile's triangles, in the order of drawing.
-    pub(super) lists: Vec<u32>,
+    lists: Vec<u32>,
     /// A tile's number and a triangle's, in the order of drawing.
     pairs: Vec<(u32, u32)>,
     /// By tile: its count of triangles, and then the next place in its list.
@@ -44,6 +44,16 @@ impl Tiles {
             }
         }
         self.sort(columns, size[1].div_ceil(OVERLAY_TILE_HEIGHT));
+    }
+
+    /// The vertices, the triangles, the tiles and the lists.
+    pub(super) fn arrays(&self) -> [&[u8]; 4] {
+        [
+            bytemuck::cast_slice(&self.vertices),
+            bytemuck::cast_slice(&self.triangles),
+            bytemuck::cast_slice(&self.tiles),
+            bytemuck::cast_slice(&self.lists),
+        ]
     }
 
     fn add_triangle(&mut self, [a, b, c]: [u32; 3], clip: Rect, columns: u32) {
