@@ -29,11 +29,9 @@ shared uvec2 boxes[THREADS];
 
 uvec2 unpack_pixel(uint word) { return uvec2(word & 0xffff, word >> 16); }
 
-vec4 unpack_colour(uint red_green, uint blue_alpha) {
-    return vec4(unpackUnorm2x16(red_green), unpackUnorm2x16(blue_alpha));
+vec4 colour_of(OverlayVertex vertex) {
+    return vec4(unpackUnorm2x16(vertex.red_green), unpackUnorm2x16(vertex.blue_alpha));
 }
-
-vec4 colour_of(OverlayVertex vertex) { return unpack_colour(vertex.red_green, vertex.blue_alpha); }
 
 // Twice the signed area between an edge and a point. The reversed edge gives exactly the opposite, and
 // never 0, so of two triangles that share an edge just one has each pixel.
@@ -58,9 +56,8 @@ vec4 ink_at(OverlayVertex a, OverlayVertex b, OverlayVertex c, uvec2 box, uvec2 
     weights /= weights.x + weights.y + weights.z;
     uvec2 atlas_size = uvec2(push.atlas_width, push.atlas_height);
     uvec2 texel = min(uvec2(mat3x2(a.uv, b.uv, c.uv) * weights * atlas_size), atlas_size - 1);
-    uint index = 2 * (texel.y * push.atlas_width + texel.x);
     vec4 colour = mat3x4(colour_of(a), colour_of(b), colour_of(c)) * weights;
-    return colour * unpack_colour(Words(push.atlas).at[index], Words(push.atlas).at[index + 1]);
+    return colour * unpackUnorm2x16(Words(push.atlas).at[texel.y * push.atlas_width + texel.x]).xxxy;
 }
 
 // One of the thread's own pixels.

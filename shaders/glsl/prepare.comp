@@ -95,7 +95,8 @@ void update_bounds(vec3 low, vec3 high) {
         vec3 way = abs(VIEW.sides[side].xyz), flat_reach = vec3(reach.x, 0.0, reach.z);
         size = max(size, VIEW.turns == 0 ? dot(reach, way) : reach.y * way.y + radius(-flat_reach, flat_reach) * length(way.xz));
     }
-    Bounds fitted = Bounds(low, high, 0.5 * low + 0.5 * high, size > 1e-30 ? 1.0 / size : 1.0, uint(is_refused));
+    float scale = size > 1e-30 ? 1.0 / size : 1.0;
+    Bounds fitted = Bounds(low, high, 0.5 * low + 0.5 * high, scale, uint(is_refused));
     BoundsAt to = BoundsAt(push.kept_bounds);
     BOUNDS = fitted, to.it = fitted;
 }

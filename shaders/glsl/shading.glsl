@@ -96,4 +96,6 @@ vec4 sky_pixel(vec3 toward, float angle, vec2 centre) {
 }
 
 // All that a frame shows if it is too much work to draw: stripes that nobody can take for the scene.
-vec3 refused_pixel(vec2 centre) { return vec3(1.0, 0.0, 1.0) * (fract((centre.x + centre.y) / 64.0) < 0.5 ? 0.1 : 0.02); }
+vec3 refused_pixel(vec2 centre) {
+    return vec3(1.0, 0.0, 1.0) * (fract((centre.x + centre.y) / 64.0) < 0.5 ? 0.1 : 0.02);
+}

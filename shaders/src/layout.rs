@@ -152,9 +152,10 @@ shared_structs! {
         is_refused: uint,
     }
 
-    /// What a frame tells the host about its [`Workload`]. The host clears it, and an ordinary frame writes nothing.
+    /// What a frame tells the host about its [`Workload`]. An ordinary frame writes nothing.
     WorkReport {
-        /// If it was refused: the heaviest draw's number from 1, above a bit that says that only its batch was too much.
+        /// If it was refused: the heaviest draw's number from 1, above a bit that is set if only its
+        /// batch was too much.
         refusal: uint,
         /// The work of the frame before it, if that was heavy.
         earlier_work: uint,
@@ -280,7 +281,7 @@ shared_structs! {
     OverlayPush {
         /// The picture, as sRGB bytes: blue, green, red and alpha.
         pixels: address,
-        /// The font's atlas. A texel is two words, like an [`OverlayVertex`]'s colour.
+        /// The font's atlas. A texel is a premultiplied linear grey below an alpha, in 16 bits each.
         atlas: address,
         /// The [`OverlayVertex`] array.
         vertices: address,

@@ -57,7 +57,8 @@ pub fn add(suite: &mut Suite) {
         a_data_centre_gpu_gets_no_graphics_pipeline_unasked,
         a_lost_device_ends_it_with_an_error,
     );
-    register!(suite.test(&[Need::Xvfb, Need::Lavapipe, Need::Weston]): a_failed_present_does_not_freeze_it_on_wayland);
+    register!(suite.test(&[Need::Xvfb, Need::Lavapipe, Need::Weston]):
+        a_failed_present_does_not_freeze_it_on_wayland);
 }
 
 #[derive(Clone, Copy)]

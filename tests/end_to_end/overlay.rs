@@ -29,7 +29,8 @@ pub fn add(suite: &mut Suite) {
         the_graph_is_coloured_by_each_steps_time,
     );
     register!(suite.test(&[Need::Xvfb]): sliders_move_reset_and_are_saved, slips_of_the_hand_lose_nothing,
-        a_scene_stays_its_file_through_reloads_and_switches, dropped_files_open, it_is_drawn_at_the_displays_scale);
+        a_scene_stays_its_file_through_reloads_and_switches, dropped_files_open,
+        a_small_window_shows_sliders_and_notes, it_is_drawn_at_the_displays_scale);
     register!(suite.on_each_backend(&[]): a_capture_has_it_over_the_same_picture, a_trace_has_each_frame_in_causal_order, a_wireframe_has_its_lines_on_the_edges);
     register!(suite.test(&[]): plots_go_in_the_panel_where_they_would_cover_it);
 }
@@ -427,4 +428,26 @@ fn plots_go_in_the_panel_where_they_would_cover_it() {
         let line = places(&Image::load(&folder.path().join("a.png")), [110, 200, 255]);
         assert!(line.len() > 20 && line.iter().all(|(column, _)| columns.contains(column)), "{line:?}");
     }
+}
+
+/// The plot's panel and the times would each push the slider out of sight.
+fn a_small_window_shows_sliders_and_notes() {
+    let toml = "source = 'k.cu'
+        params.level = { default = 0, min = 0, max = 1 }
+        buffers = { p = { type = 'float3', count = 1 }, more = { type = 'uint', count = 1 } }
+        plots.x = 'p[0].x'
+        steps = [
+            { kernel = 'set', blocks = 1, block = 1, args = ['more', 'level'] },
+            { while = 'more', cap = 2, steps = { fill = 'p' } },
+        ]
+        draw = { primitive = 'points', positions = 'p' }";
+    let source = "__global__ void set(unsigned* more, float level) { *more = level > 0; }";
+    let (folder, x) = (folder_with(&[("s.toml", toml), ("k.cu", source)]), Xvfb::start());
+    let (mut window, _) = x.open(&mut cugraft(folder.path(), "s.toml --resolution 640x360 --validate"));
+    window.wait_for("the panel", |_| places(&x.screenshot(), [14, 17, 24]).len() > 3000);
+    click(&x, (110, 81));
+    window.hear("first in frame", 1);
+    window.wait_for("the note", |_| places(&x.screenshot(), [92, 66, 12]).len() > 3000);
+    x.input("key q");
+    assert_eq!(window.succeed().matches("first in frame").count(), 1);
 }

@@ -2,8 +2,8 @@
 // `no-size` makes the window 0×0, as some desktops do to a minimised one, and `lost` loses its surface once.
 // With `stuck` each device says that it is a GPU, and does none of the work from its fifth submission on.
 // With `data-centre` each says that it is an H200, and every graphics pipeline adds a byte to that file.
-// `present-fails` makes one present fail. With `device-lost` the fifth submission loses the device, after which a wait with no
-// timeout never returns; nor does a wait for idleness, if there is `idle-hangs` too.
+// `present-fails` makes one present fail. With `device-lost` the fifth submission loses the device.
+// A wait with no timeout then never returns, nor with `idle-hangs` does a wait for idleness.
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -24,7 +24,8 @@ typedef int WaitSemaphores(void*, const void*, uint64_t);
 typedef int WaitFences(void*, uint32_t, const uint64_t*, uint32_t, uint64_t);
 typedef int CounterValue(void*, uint64_t, uint64_t*);
 typedef int WaitIdle(void*);
-enum { DISCRETE_GPU = 2, OUT_OF_MEMORY = -1, DEVICE_LOST = -4, SURFACE_LOST = -1000000000, OUT_OF_DATE = -1000001004 };
+enum { DISCRETE_GPU = 2, OUT_OF_MEMORY = -1, DEVICE_LOST = -4 };
+enum { SURFACE_LOST = -1000000000, OUT_OF_DATE = -1000001004 };
 
 static Lookup* real_device_lookup;
 static Acquire* real_acquire;
@@ -75,7 +76,8 @@ static int wait_semaphores(void* device, const void* info, uint64_t timeout) {
 }
 
 static int wait_fences(void* device, uint32_t count, const uint64_t* fences, uint32_t all, uint64_t timeout) {
-    return is_lost ? lost_or_hang(timeout == UINT64_MAX) : real_wait_fences(device, count, fences, all, timeout);
+    if (is_lost) return lost_or_hang(timeout == UINT64_MAX);
+    return real_wait_fences(device, count, fences, all, timeout);
 }
 
 static int counter_value(void* device, uint64_t semaphore, uint64_t* value) {
@@ -88,7 +90,8 @@ template <WaitIdle** real> static int wait_idle(void* handle) {
     return is_lost ? lost_or_hang(exists("idle-hangs")) : status;
 }
 
-static int pipelines(void* device, uint64_t cache, uint32_t count, const void* infos, const void* allocator, uint64_t* made) {
+static int pipelines(void* device, uint64_t cache, uint32_t count, const void* infos,
+                     const void* allocator, uint64_t* made) {
     int file = open("data-centre", O_WRONLY | O_APPEND);
     for (uint32_t i = 0; file >= 0 && i < count; ++i)
         if (write(file, ".", 1) != 1) return OUT_OF_MEMORY;

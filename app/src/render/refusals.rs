@@ -162,7 +162,7 @@ impl Refusals {
         self.reports[slot].buffer.address()
     }
 
-    /// Frees a slot whose frame has finished. Returns the work, in pixels, that it reported for an earlier one.
+    /// Frees a slot whose frame has finished. Returns the pixels of work that it reported for the one before.
     pub(super) fn end_frame(&mut self, slot: usize) -> u64 {
         if let Some(verdict) = self.running[slot].take() {
             verdict.end();
@@ -191,7 +191,7 @@ impl Refusals {
         self.running.iter().flatten().max_by_key(|verdict| verdict.launched).cloned()
     }
 
-    /// Fails for the first of these frames of the ring that is known to have been refused, and is not yet reported.
+    /// Fails for the first of these frames of the ring whose refusal is known and not yet reported.
     pub(crate) fn check(&self, frames: impl RangeBounds<u64>) -> Result<()> {
         let all = self.refused.iter().chain(self.running.iter().flatten());
         let unreported =
@@ -200,7 +200,7 @@ impl Refusals {
         first.map_or(Ok(()), |verdict| verdict.check())
     }
 
-    /// Whether [`Self::check`] would fail for a frame whose slot has been used again. That is quicker to tell.
+    /// A quicker [`Self::check`], of only the frames whose slots have been used again.
     pub(crate) fn has_any(&self) -> bool {
         self.refused.iter().any(|verdict| !verdict.is_reported.load(Ordering::Relaxed))
     }

@@ -255,7 +255,7 @@ impl Viewer {
         screen.present(session, window)?;
         let mut draw = |session: &mut Session| screen.draw(session);
         let stats = if is_held { session.holding(draw) } else { draw(session) }?;
-        // Flat out, the host lays out the next overlay while this frame's kernels run, and presents after that.
+        // Flat out, the host lays out the next overlay while the kernels run, and then presents.
         if !self.applied.flat_out || self.applied.is_paused || self.overlay.is_guest {
             screen.present(session, window)?;
         }

@@ -59,6 +59,8 @@ void enqueue(uint shape, uint shares) {
 
 // What it costs a team to start a job, in pixels.
 const float JOB_WORK = 16.0;
+// That of the triangles which this thread has queued.
+float queued_work = 0.0;
 
 void take(Corner a, Corner b, Corner c, uint triangle, uint lane) {
     int shares = shares_of(PRIMITIVE, a, b, c);
@@ -69,7 +71,7 @@ void take(Corner a, Corner b, Corner c, uint triangle, uint lane) {
         enqueue(shape, shares);
         // Whole jobs are many and none is large, so one in 64 is charged for all.
         if (shares > 1 || shape * 2654435761u >> 26 == 63)
-            charge(current_draw, (work_of(a, b, c) + JOB_WORK * shares) * (shares > 1 ? 1.0 : 64.0));
+            queued_work += (work_of(a, b, c) + JOB_WORK * shares) * (shares > 1 ? 1.0 : 64.0);
     }
 }
 
@@ -95,4 +97,5 @@ void main() {
         if (find_triangle(PRIMITIVE, i, vertices, corners, across))
             take(snap(to_clip(corners[0])), snap(to_clip(corners[1])), snap(to_clip(corners[2])), i, lane);
     }
+    if (queued_work > 0.0) charge(current_draw, queued_work);
 }

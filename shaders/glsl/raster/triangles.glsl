@@ -105,8 +105,8 @@ float work_of(Corner a, Corner b, Corner c) {
     } else if (IS_ORTHOGRAPHIC) {
         area = abs(determinant(mat2(b.clip.xy - a.clip.xy, c.clip.xy - a.clip.xy))) / 8.0 * sides.x * sides.y;
     } else {
-        // It is not clipped yet, so go by its solid angle. In clip space the picture is a face of a cube round
-        // the eye, where one steradian covers at most 1.3 times the picture. The quotient is tan(angle / 2).
+        // It is not clipped yet, so go by its solid angle. In clip space the picture is a face of a cube
+        // round the eye, where a steradian covers at most 1.3 pictures. The quotient is tan(angle / 2).
         vec3 p = normalize(a.clip), q = normalize(b.clip), r = normalize(c.clip);
         float divisor = 1.0 + dot(p, q) + dot(q, r) + dot(r, p);
         bool is_known = divisor > 1e-4 && dot(p, p) + dot(q, q) + dot(r, r) > 2.9;

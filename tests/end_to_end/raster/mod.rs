@@ -2,11 +2,13 @@
 
 mod workload;
 
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+
 use cugraft::{Backend, Raster, Scene, Session};
 
 use crate::{
     register,
-    support::{CHANCE, Need, RASTERS, Suite, after, image::Image, options, scene_from},
+    support::{CHANCE, Need, RASTERS, Suite, after, image::Image, options, scene_from, xvfb},
 };
 
 pub fn add(suite: &mut Suite) {
@@ -21,6 +23,7 @@ pub fn add(suite: &mut Suite) {
         a_dense_cloud_is_the_same_in_stretches,
         additive_points_are_hidden_by_surfaces,
     );
+    register!(suite.test(&[Need::Lavapipe]): indices_that_change_between_the_passes_are_clamped);
     register!(suite.test(&[Need::Gpu]): vertices_past_four_gigabytes_are_drawn, a_full_queue_of_whole_triangles_loses_nothing);
 }
 
@@ -221,4 +224,39 @@ fn vertices_past_four_gigabytes_are_drawn() {
         assert_both_agree(&scene(count, "{ primitive = 'points', width = 9, GLOW }", &vertex), Backend::Cuda)
     });
     assert!(few == many && green_pixels(&few) > 2000);
+}
+
+/// Another thread keeps turning an index from a good one to one far past the vertices. A shader that
+/// followed it would crash lavapipe.
+fn indices_that_change_between_the_passes_are_clamped() {
+    let toml = "buffers = { p = { type = 'float3', count = 3 }, i = { type = 'uint', count = 3 } }
+        steps = { kernel = 'make', once = true, blocks = 1, block = 3, args = ['p', 'i'] }
+        draw = [
+            { primitive = 'triangles', positions = 'p', colours = 'p', indices = 'i' },
+            { primitive = 'points', positions = 'p', colours = 'p', indices = 'i', width = 200 },
+        ]
+        camera.position = [0, 0, 3]";
+    let source = "__global__ void make(float3* p, unsigned* i) {
+        p[threadIdx.x] = make_float3(threadIdx.x - 1.f, threadIdx.x % 2, 0), i[threadIdx.x] = threadIdx.x;
+    }";
+    let options = options(Backend::Cpu).device(xvfb::lavapipe().unwrap().to_string());
+    let options = options.raster(Raster::Compute).resolution(160, 90);
+    let mut session = Session::new(&scene_from(toml, source), &options).unwrap();
+    let undisturbed = Image::from(session.capture().unwrap());
+    let indices = session.share_buffer("i").unwrap();
+    // SAFETY: the buffer is in host memory and outlasts the thread, and no kernel runs again.
+    let first = unsafe { AtomicU32::from_ptr(indices.address() as *mut u32) };
+    let is_done = AtomicBool::new(false);
+    let pictures: Vec<_> = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            while !is_done.load(Ordering::Relaxed) {
+                first.fetch_xor(4_000_000_000, Ordering::Relaxed);
+                std::thread::sleep(std::time::Duration::from_micros(300));
+            }
+        });
+        let pictures = (0..24).map(|_| session.capture().map(Image::from)).collect();
+        is_done.store(true, Ordering::Relaxed);
+        pictures
+    });
+    assert!(pictures.into_iter().any(|picture| picture.unwrap() != undisturbed));
 }

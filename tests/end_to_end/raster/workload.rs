@@ -60,43 +60,62 @@ fn on_lavapipe() -> Options {
     options(Backend::Cpu).device(xvfb::lavapipe().unwrap().to_string())
 }
 
+/// Each draw has nine shapes, but the one that `guilty` picks has up to a million.
 fn each_kind_of_shape_is_refused_and_the_session_goes_on(backend: Backend) {
-    let wide = "positions = 'p', count = 'n', width = '9 + 1e9 * size'";
-    let cases = [
-        (SPHERES.to_owned(), "1", ["spheres", "`radius`"]),
-        (format!("{{ primitive = 'points', {wide} }}"), "1", ["points", "`width`"]),
-        (format!("{{ primitive = 'points', additive = true, {wide} }}"), "1", ["points", "`width`"]),
-        (format!("{{ primitive = 'lines', {} }}", wide.replace("e9", "e3")), "1", ["lines", "`width`"]),
-        (
-            "{ primitive = 'triangles', positions = 'p', count = 'n' }".into(),
-            "1 + size",
-            ["triangles", "positions"],
-        ),
-        (
-            "{ primitive = 'triangles', positions = 'p', count = 'n' }".into(),
-            "1 + 99 * size",
-            ["triangles", "positions"],
-        ),
+    let kinds = [
+        ("spheres", "radius = '0.05 + 2 * size'", "`radius`"),
+        ("points", "width = '9 + 1e9 * size'", "`width`"),
+        ("points", "width = '9 + 1e9 * size', additive = true", "`width`"),
+        ("lines", "width = '9 + 1e3 * size'", "`width`"),
+        ("triangles", "glow = 0", "positions"),
     ];
-    for (draw, spread, [kind, remedy]) in cases {
-        // A data-centre GPU needs the large picture to reach its limit.
-        for raster in RASTERS {
-            let mut session = Session::new(&scene(&draw, spread), &options(backend).raster(raster)).unwrap();
-            let before = Image::from(session.capture().unwrap());
-            if backend == Backend::Cuda {
-                session.resize([7680, 4320]).unwrap();
-            }
-            session.set_param("size", 1.0).unwrap();
-            let error = session.capture().map(drop).unwrap_err().to_string();
-            assert_contains(
-                &error,
-                &["frame 1 is not drawn", &format!("draw 2 (the {kind} of `p`)"), remedy],
-            );
-            session.set_param("size", 0.0).unwrap();
-            session.resize([640, 360]).unwrap();
-            assert!(Image::from(session.capture().unwrap()) == before, "{draw}, {raster:?}");
-            session.close().unwrap();
+    let mut toml = "params.size = { default = 0, min = 0, max = 1 }
+        params.spread = { default = 1, min = 1, max = 100 }
+        params.guilty = { default = 0, min = 0, max = 5 }
+        buffers.p = { type = 'float3', count = 1048575 }
+        camera = { position = [0, 0, 4], target = [0, 0, 0] }
+        "
+    .to_owned();
+    let mut tables = "[[steps]]\nkernel = 'place'\nthreads = 1048575\nargs = ['p', 'spread']\n".to_owned();
+    for (number, (kind, keys, _)) in (1..).zip(kinds) {
+        toml += &format!("buffers.n{number} = {{ type = 'uint', count = 1 }}\n");
+        let keys = keys.replace(", ", "\n");
+        tables += &format!(
+            "[[steps]]\nkernel = 'choose'\nblocks = 1\nblock = 1\nargs = ['n{number}', {number}, 'guilty']
+             [[draw]]\nprimitive = '{kind}'\npositions = 'p'\ncount = 'n{number}'\n{keys}\n"
+        );
+    }
+    let source = "__global__ void place(float3* p, float spread) {
+            const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+            if (i >= 1048575) return;
+            p[i] = make_float3(spread * chance(i, 0), spread * chance(i, 1), spread * chance(i, 2));
         }
+        __global__ void choose(unsigned* n, int own, float guilty) { *n = own == guilty ? 1048575 : 9; }";
+    let scene = scene_from(&(toml + &tables), &[CHANCE, source].concat());
+    let set = |session: &mut Session, values: [f64; 3]| {
+        for (name, value) in ["guilty", "size", "spread"].into_iter().zip(values) {
+            session.set_param(name, value).unwrap();
+        }
+    };
+    for raster in RASTERS {
+        let mut session = Session::new(&scene, &options(backend).raster(raster)).unwrap();
+        let before = Image::from(session.capture().unwrap());
+        // A large GPU has a limit to match.
+        if backend == Backend::Cuda {
+            session.resize([7680, 4320]).unwrap();
+        }
+        // The last case throws the triangles all round the camera.
+        for (number, spread) in [(1, 1.0), (2, 1.0), (3, 1.0), (4, 1.0), (5, 2.0), (5, 100.0)] {
+            let (kind, _, remedy) = kinds[number - 1];
+            set(&mut session, [number as f64, 1.0, spread]);
+            let frame = format!("frame {} is not drawn", session.frame());
+            let error = session.capture().map(drop).unwrap_err().to_string();
+            assert_contains(&error, &[&frame, &format!("draw {number} (the {kind} of `p`)"), remedy]);
+        }
+        set(&mut session, [0.0, 0.0, 1.0]);
+        session.resize([640, 360]).unwrap();
+        assert!(Image::from(session.capture().unwrap()) == before, "{raster:?}");
+        session.close().unwrap();
     }
 }
 
@@ -166,17 +185,16 @@ fn draws_that_are_harmless_alone_add_up() {
 }
 
 fn shapes_out_of_view_are_no_work() {
-    for draw in ["'spheres', radius = 1", "'points', width = 120", "'triangles'"] {
-        let (toml, source) =
-            files(&format!("{{ positions = 'p', count = 200000, primitive = {draw} }}"), "1");
-        let scene = scene_from(&toml.replace("target = [0, 0, 0]", "target = [0, 0, 9]"), &source);
-        for raster in RASTERS {
-            after(0, &scene, &on_lavapipe().raster(raster), Session::capture);
-        }
+    let draws = ["'spheres', radius = 1", "'points', width = 240", "'triangles'"]
+        .map(|kind| format!("{{ positions = 'p', count = 200000, primitive = {kind} }}"));
+    let (toml, source) = files(&draws.join(","), "1");
+    let scene = scene_from(&toml.replace("target = [0, 0, 0]", "target = [0, 0, 9]"), &source);
+    for raster in RASTERS {
+        after(0, &scene, &on_lavapipe().raster(raster), Session::capture);
     }
 }
 
-/// Its triangles pass close by the eye and miss the picture. So they count for much, and take little time.
+/// Its triangles are huge and just miss the picture. So they count for much, and take little time.
 fn heavy_from(frame: u32) -> Scene {
     let toml = format!(
         "buffers = {{ p = {{ type = 'float3', count = 9000, rewritten = true }} }}
@@ -205,7 +223,8 @@ fn a_batch_of_heavy_frames_is_split_or_reported() {
 fn one_sphere_among_many_fills_a_large_picture() {
     let toml = "buffers = { p = { type = 'float3', count = 20000 }, n = { type = 'uint', count = 1 } }
         steps = [{ fill = 'p' }, { fill = 'n', value = 1 }]
-        draw = { primitive = 'spheres', positions = 'p', count = 'n', radius = 3.5, colour = [0, 9, 0], glow = 1 }
+        draw = { primitive = 'spheres', positions = 'p', count = 'n', radius = 3.5,
+                 colour = [0, 1e4, 0], glow = 1 }
         camera = { position = [0, 0, 4], target = [0, 0, 0] }
         sky = 'studio'";
     let options = on_lavapipe().raster(Raster::Compute).resolution(1280, 720);

@@ -23,7 +23,7 @@ pub(crate) struct Painter {
     pipeline: Pipeline,
     layout: Layout,
     tiles: Tiles,
-    /// The font's atlas, which is the only texture. Plain shapes use a white corner of it.
+    /// The font's atlas, which is the only texture and has no hue. Plain shapes use a white corner of it.
     atlas: Buffer,
     atlas_size: [usize; 2],
     /// Those that have yet to be made to the atlas.
@@ -35,15 +35,12 @@ pub(crate) struct Painter {
     size: [u32; 2],
 }
 
-/// The bytes of a texel, as [`pack_colour`] gives it.
-const TEXEL_BYTES: usize = 8;
-
 impl Painter {
     pub(crate) fn new(device: &Arc<Device>, slots: usize) -> Result<Self> {
         let layout = Layout::new(device)?;
-        let upload = || Ok(Buffer::new(device, TEXEL_BYTES as u64, Place::Upload)?);
+        let upload = || Ok(Buffer::new(device, 4, Place::Upload)?);
         let is_cpu = device.adapter().kind == vk::PhysicalDeviceType::CPU;
-        let lanes = if is_cpu { 16 } else { shaders::OVERLAY_TILE_WIDTH * shaders::OVERLAY_TILE_HEIGHT };
+        let lanes = if is_cpu { 8 } else { shaders::OVERLAY_TILE_WIDTH * shaders::OVERLAY_TILE_HEIGHT };
         Ok(Self {
             pipeline: layout.compute(shaders::OVERLAY_COMPUTE, Look { lanes, ..Look::default() })?,
             layout,
@@ -98,16 +95,17 @@ impl Painter {
     fn change_atlas(&mut self, change: &ImageDelta) -> Result<()> {
         let ImageData::Color(image) = &change.image;
         if change.pos.is_none() {
-            let bytes = TEXEL_BYTES * image.pixels.len();
+            let bytes = 4 * image.pixels.len();
             self.atlas = Buffer::new(self.layout.0.device(), bytes as u64, Place::Upload)?;
             self.atlas_size = image.size;
         }
         let [left, top] = change.pos.unwrap_or_default();
-        let texels: &mut [[u32; 2]] = bytemuck::cast_slice_mut(self.atlas.mapped());
+        let texels: &mut [u32] = bytemuck::cast_slice_mut(self.atlas.mapped());
         let rows = texels.chunks_exact_mut(self.atlas_size[0]).skip(top);
         for (row, changed) in rows.zip(image.pixels.chunks_exact(image.width().max(1))) {
             for (texel, &colour) in row[left..].iter_mut().zip(changed) {
-                *texel = pack_colour(colour);
+                let [red_green, blue_alpha] = pack_colour(colour);
+                *texel = red_green & 0xffff | blue_alpha & 0xffff_0000;
             }
         }
         Ok(())
