@@ -222,8 +222,7 @@ fn it_takes_keys_and_resizes_on_wayland(route: Route) {
     let _weston =
         weston(&still, "--backend=x11-backend.so --width=1000 --height=600", &x.display, &mut command);
     let (mut window, whole) = (Running::start(&mut command), still.picture(1000, 600));
-    let has_overlay =
-        || x.screenshot().pixels.iter().any(|&[red, green, blue]| red > 240 && green > 170 && blue < 90);
+    let has_overlay = || x.screenshot().pixels.iter().filter(|&&pixel| pixel == [14, 17, 24]).count() > 3000;
     window.wait_for("the overlay", |_| has_overlay());
     // X sends keys to the window under the mouse. Giving it the focus too can make Weston take the keyboard away for good.
     x.input("mousemove 5 300 key h");

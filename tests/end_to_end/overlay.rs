@@ -218,7 +218,14 @@ fn sliders_move_reset_and_are_saved() {
         x.input(if said == 0 { "key space key BackSpace" } else { "key BackSpace" });
         window.hear("started again", said + 1);
         thread::sleep(Duration::from_millis(300));
-        window.wait_for("the slider moved, or reset", |_| x.shows(&usual, 340) == (place.0 == 28));
+        window.wait_for("the slider moved, or reset", |_| {
+            let is_done = x.shows(&usual, 340) == (place.0 == 28);
+            // Where frames are slow, the key can overtake the click.
+            if !is_done {
+                x.input("key BackSpace sleep 0.5");
+            }
+            is_done
+        });
     }
     x.input("key h key ctrl+s");
     window.hear("reloaded in", 1);

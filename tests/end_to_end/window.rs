@@ -74,8 +74,8 @@ fn drive(options: cugraft::Options, flags: &[&str], presenting: &str) {
         x.input(&format!("key {key}"));
         window.wait_for(mode, |window| window.stderr().contains(&format!("launch mode: {mode}")));
     }
-    // The row of mode buttons starts with `graph`, below labels whose height depends on the devices' names.
-    let mut rows = (80..170).step_by(10).cycle();
+    // The row of mode buttons starts with `graph`, below the slider and the devices' names.
+    let mut rows = (170..240).step_by(10).cycle();
     window.wait_for("a click on `graph`", |window| {
         let is_done = window.stderr().contains("launch mode: graph");
         if !is_done {

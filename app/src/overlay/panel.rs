@@ -9,7 +9,7 @@ use super::{
 use crate::{Backend, LaunchMode, Raster, Session, limits};
 
 /// In a window with fewer points than this from top to bottom, the sliders come first.
-const ROOMY_HEIGHT: f32 = 580.0;
+const ROOMY_HEIGHT: f32 = 500.0;
 
 impl Overlay {
     pub(super) fn panel(&mut self, ui: &mut Ui, session: &mut Session, holds_plots: bool) {

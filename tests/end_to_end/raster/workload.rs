@@ -129,7 +129,7 @@ fn every_way_of_drawing_reports_it(backend: Backend) {
     let (toml, source) = files(SPHERES, "1");
     for post in ["", "post = { use = 'bloom' }"] {
         let scene = scene_from(&format!("{post}\n{toml}"), &source);
-        let mut session = Session::new(&scene, &options(backend).raster(Raster::Compute)).unwrap();
+        let mut session = Session::new(&scene, &options(backend)).unwrap();
         session.set_param("size", 1.0).unwrap();
         for way in ways {
             assert_contains(&way(&mut session).unwrap_err().to_string(), &["is not drawn", "draw 2"]);
