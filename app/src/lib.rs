@@ -30,7 +30,6 @@ mod cli;
 mod colour;
 mod devices;
 mod error;
-mod home;
 mod limits;
 mod options;
 mod output;
@@ -45,6 +44,7 @@ pub use arrays::{DeviceArray, DevicePicture, Number, Source};
 #[doc(hidden)]
 pub use cli::main as run_command_line;
 pub use cugraft_interop::{self as interop, Calls, LaunchMode};
+use cugraft_kernels::home;
 pub use error::{Error, Result};
 pub use options::{Backend, Options, Raster};
 pub use output::{Array, Geometry, Picture, Video};

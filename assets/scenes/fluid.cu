@@ -24,14 +24,17 @@ static __device__ bool own_cell(int2 size, int& x, int& y) {
 
 static __device__ int wrapped(int2 size, int x, int y) { return (y + size.y) % size.y * size.x + (x + size.x) % size.x; }
 
-static __device__ float2 velocity_at(cudaTextureObject_t velocity, float x, float y) {
-    return make_float2(tex2D<float2>(velocity, x + 0.5f, y).x, tex2D<float2>(velocity, x, y + 0.5f).y);
+// The textures have normalised coordinates, because CUDA wraps no others.
+static __device__ float2 velocity_at(cudaTextureObject_t velocity, int2 size, float x, float y) {
+    const float2 cell = make_float2(1.0f / size.x, 1.0f / size.y);
+    return make_float2(tex2D<float2>(velocity, (x + 0.5f) * cell.x, y * cell.y).x,
+                       tex2D<float2>(velocity, x * cell.x, (y + 0.5f) * cell.y).y);
 }
 
 // Where the fluid at (x, y) was `dt` ago, by the midpoint rule.
-static __device__ float2 trace_back(cudaTextureObject_t velocity, float x, float y, float dt) {
-    float2 v = velocity_at(velocity, x, y);
-    v = velocity_at(velocity, x - 0.5f * dt * v.x, y - 0.5f * dt * v.y);
+static __device__ float2 trace_back(cudaTextureObject_t velocity, int2 size, float x, float y, float dt) {
+    float2 v = velocity_at(velocity, size, x, y);
+    v = velocity_at(velocity, size, x - 0.5f * dt * v.x, y - 0.5f * dt * v.y);
     return make_float2(x - dt * v.x, y - dt * v.y);
 }
 
@@ -53,9 +56,11 @@ static __device__ float weight(const Splat& s, float x, float y) {
 __global__ void advect_velocity(float2* next, cudaTextureObject_t velocity, int2 size, float dt, float drag) {
     int x, y;
     if (!own_cell(size, x, y)) return;
-    const float2 left = trace_back(velocity, x, y + 0.5f, dt), lower = trace_back(velocity, x + 0.5f, y, dt);
+    const float2 left = trace_back(velocity, size, x, y + 0.5f, dt);
+    const float2 lower = trace_back(velocity, size, x + 0.5f, y, dt);
     const float kept = expf(-drag * dt);
-    next[y * size.x + x] = make_float2(kept * velocity_at(velocity, left.x, left.y).x, kept * velocity_at(velocity, lower.x, lower.y).y);
+    next[y * size.x + x] = make_float2(kept * velocity_at(velocity, size, left.x, left.y).x,
+                                       kept * velocity_at(velocity, size, lower.x, lower.y).y);
 }
 
 // At each cell's lower left corner.
@@ -103,13 +108,12 @@ __global__ void project(float2* velocity, float* energy, const float2* stirred, 
     energy[own] = 0.5f * (u * u + v * v) / (float(size.x) * size.y * size.y * size.y);
 }
 
-// `ink` has normalised coordinates.
 __global__ void advect_ink(float4* next, cudaTextureObject_t ink, cudaTextureObject_t velocity, int2 size, int fine,
                            Stirring stirring, float dt, float fade) {
     int i, j;
     if (!own_cell(make_int2(fine * size.x, fine * size.y), i, j)) return;
     const float x = (i + 0.5f) / fine, y = (j + 0.5f) / fine, kept = expf(-fade * dt);
-    const float2 from = trace_back(velocity, x, y, dt);
+    const float2 from = trace_back(velocity, size, x, y, dt);
     const float4 old = tex2D<float4>(ink, from.x / size.x, from.y / size.y);
     float3 c = make_float3(kept * old.x, kept * old.y, kept * old.z);
     for (int index = 0; index <= JETS; ++index) {

@@ -14,6 +14,12 @@ typedef unsigned char uchar;
 typedef unsigned short ushort;
 typedef unsigned int uint;
 
+// Wraps what a macro expands to in the name of a header: see `sources/includes.rs`.
+#define CUGRAFT_COMPUTED(SITE, ...) <cugraft_computed/SITE/0/0/0/0/0/0/0/0/0/0/0/0/0/0/0/0/__VA_ARGS__>
+
+#ifndef CUDART_VERSION
+#define CUDART_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
+#endif
 #ifndef NULL
 #define NULL nullptr
 #endif

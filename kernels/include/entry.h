@@ -73,8 +73,17 @@ template <class Named, class... P> __device__ constexpr Facts<sizeof...(P)> desc
     return {{fact<P, Named>()..., {}}};
 }
 
-template <class T> __device__ void advance(T*& pointer) { ++pointer; }
-__device__ inline void advance(void*&) {}
+// Makes the compiler's debug information describe the structs that a list has or points at: see `layout.rs`.
+template <class T, bool = +Shape<T>::family == +OTHER && Parameter<T>::passing == BY_VALUE>
+struct StructOrChar { typedef T Type; };
+template <class T> struct StructOrChar<T, false> { typedef char Type; };
+template <class L> struct Described { __device__ void use() {} };
+template <class P, class... Rest> struct Described<List<P, Rest...>> {
+    typename StructOrChar<typename Parameter<P>::Element>::Type* first;
+    Described<List<Rest...>> rest;
+    // A compiler describes only the types that it needs to be complete.
+    __device__ void use() { ++first, rest.use(); }
+};
 
 // Only a function that returns nothing matches, so a helper may share a kernel's name.
 template <class... P> __device__ List<P...> parameters(void (*)(P...));

@@ -17,6 +17,8 @@ struct Texture {
 };
 
 template <class T> __device__ __forceinline__ Texture texture_of(const T* texels, int x, int y, int z, Edge edge, bool is_linear, bool is_normalised) {
+    // CUDA repeats and mirrors only normalised coordinates.
+    if (!is_normalised && (edge == WRAP || edge == MIRROR)) edge = CLAMP;
     return {texels, {x, y, z}, Shape<T>::family, Shape<T>::lanes, sizeof(T) / Shape<T>::lanes, edge, is_linear, is_normalised};
 }
 

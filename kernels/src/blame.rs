@@ -40,13 +40,17 @@ pub(crate) fn blame(log: String, mut unit: Unit, sources: &Sources) -> Error {
     }
     if let Some((place, line)) = sources.line_of(first) {
         let code = line.split("//").next().unwrap_or(line);
-        let header = crate::sources::included_name(code).map(|it| it.name);
+        let header = crate::sources::included_name(code);
         if let Some(header) = header.filter(|name| LIBRARIES.iter().any(|it| name.starts_with(it))) {
             return Error::Library(header.into(), place);
         }
         if header.map_or_else(|| is_host_code(code, first), |name| HOST_HEADERS.contains(&name)) {
             return Error::HostCode(place);
         }
+    }
+    // The linker's own lines, which name what is missing, come before this one.
+    if first.contains("linker command failed") || first.contains("ld returned") {
+        return Error::Compile(log);
     }
     // What follows from a mistake in the user's file only buries it.
     let is_generated = |line: &&str| line.starts_with("<cugraft") || line.contains("in the compilation of");

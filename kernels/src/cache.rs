@@ -18,7 +18,7 @@ pub struct Cache {
 impl Cache {
     /// `CUGRAFT_CACHE_DIR` if it is set, otherwise `cugraft` in the user's cache folder.
     pub fn from_environment() -> Self {
-        let set = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let set = |name| env::var_os(name).filter(|value| !value.is_empty()).map(crate::home::expand);
         let folder = set("CUGRAFT_CACHE_DIR")
             .or_else(|| Some(set("XDG_CACHE_HOME")?.join("cugraft")))
             .or_else(|| Some(set("HOME")?.join(".cache/cugraft")));

@@ -6,10 +6,21 @@ use std::{
 };
 
 use crate::{
-    Cache, Error, Field, Program, Request, Sources, blame::blame, cache, compose::Unit,
-    host_compiler::HostCompiler, image::Image, layout, nvrtc::Nvrtc, program::Compiled, request::Role,
+    Cache, Error, Program, Request, Sources,
+    blame::blame,
+    cache,
+    compose::Unit,
+    host_compiler::HostCompiler,
+    image::Image,
+    layout::{self, Layouts},
+    nvrtc::Nvrtc,
+    program::Compiled,
+    request::Role,
+    sources::missing_computed,
     usage::symbols_of_ptx,
 };
+
+const MAX_COMPUTED_HEADERS: usize = 256;
 
 const GPU_PRELUDE: &str = concat!(
     include_str!("../include/common.h"),
@@ -25,6 +36,7 @@ const CPU_PRELUDE: &str = concat!(
     include_str!("../include/cpu/bits.h"),
     include_str!("../include/cpu/atomics.h"),
     include_str!("../include/cpu/threads.h"),
+    include_str!("../include/cpu/hooks.h"),
     include_str!("../include/common.h"),
     include_str!("../include/entry.h"),
     include_str!("../include/compose.h"),
@@ -100,13 +112,15 @@ impl Compiler {
         thread::scope(|scope| {
             let front = (!in_front.kernels.is_empty())
                 .then(|| spawn(scope, || self.compile_unit(&sources.in_front(), &in_front)));
-            let layouts = request.structs().next().map(|_| spawn(scope, || self.layouts(sources, request)));
+            let layouts = request.names_structs().then(|| spawn(scope, || self.layouts(sources, request)));
             let mut program = self.compile_unit(sources, request)?;
+            if let Some(layouts) = layouts {
+                program.add_layouts(join(layouts)?);
+            } else if program.takes_structs(request) {
+                program.add_layouts(self.layouts(sources, request)?);
+            }
             if let Some(front) = front {
                 program.add_front(join(front)?, request);
-            }
-            if let Some(layouts) = layouts {
-                program.add_layouts(request.structs().zip(join(layouts)?));
             }
             Ok(program)
         })
@@ -114,14 +128,13 @@ impl Compiler {
 
     /// It leaves out the kernels in front.
     fn compile_unit(&self, sources: &Sources, request: &Request) -> Result<Program, Error> {
-        let unit = request.unit(self.prelude(), sources)?;
-        let (entry, was_cached) = self.cached(unit, sources, request, |unit, headers| {
-            let asked = self.asked(request);
+        let asked = self.asked(request);
+        let built = self.cached(sources, request, Request::unit, |unit, sources| {
             let compiled = match &self.tool {
                 Tool::Nvrtc(nvrtc) => {
                     let variables = request.kernels.iter().filter(|it| matches!(it.role, Role::Variable(_)));
                     let addresses: Vec<_> = variables.map(|it| format!("&{}", it.name)).collect();
-                    let output = nvrtc.compile(unit, headers, asked, &addresses)?;
+                    let output = nvrtc.compile(unit, &sources.headers(), asked, &addresses)?;
                     let symbols = symbols_of_ptx(&output.ptx);
                     Compiled {
                         image: output.cubin,
@@ -130,52 +143,81 @@ impl Compiler {
                         variables: output.symbols,
                     }
                 }
-                Tool::Host(host) => host.compile(unit, headers, asked)?,
+                Tool::Host(host) => {
+                    host.compile(unit, &sources.headers(), asked, request.first_volatile(sources).as_deref())?
+                }
             };
-            compiled.into_entry(request)
+            compiled.into_entry(request, sources)
         })?;
-        Program::read(entry, request, was_cached)
+        Program::read(built.entry, request, built.was_cached)
     }
 
-    /// The fields of the request's structs. Debug information would change the kernels' code, so it comes from
-    /// a compile of its own, which generates next to no code.
-    fn layouts(&self, sources: &Sources, request: &Request) -> Result<Vec<Vec<Field>>, Error> {
-        let unit = request.layout_unit(self.prelude(), sources)?;
+    /// The fields of the structs that the request names or its kernels take. Debug information would change
+    /// the kernels' code, so it comes from a compile of its own, which generates next to no code.
+    fn layouts(&self, sources: &Sources, request: &Request) -> Result<Vec<Layouts>, Error> {
         let asked = self.asked(request);
-        let (image, _) = self.cached(unit, sources, request, |unit, headers| match &self.tool {
-            Tool::Nvrtc(nvrtc) => nvrtc.describe_types(unit, headers, asked),
-            Tool::Host(host) => host.describe_types(unit, headers, asked),
-        })?;
-        layout::read(&Image::parse(&image)?)
+        let built =
+            self.cached(sources, request, Request::layout_unit, |unit, sources| match &self.tool {
+                Tool::Nvrtc(nvrtc) => nvrtc.describe_types(unit, &sources.headers(), asked),
+                Tool::Host(host) => host.describe_types(unit, &sources.headers(), asked),
+            })?;
+        layout::read(&Image::parse(&built.entry)?)
     }
 
-    /// What `build` makes of the unit's text and its headers, and whether that came from the cache.
+    /// What `build` makes of the unit that `compose` gives. Each header that a macro names takes one more
+    /// attempt, and the cache keeps what each attempt asked for too.
     fn cached(
         &self,
-        unit: Unit,
         sources: &Sources,
         request: &Request,
-        build: impl Fn(&str, &[(String, String)]) -> Result<Vec<u8>, Error>,
-    ) -> Result<(Vec<u8>, bool), Error> {
+        compose: fn(&Request, &str, &Sources) -> Result<Unit, Error>,
+        build: impl Fn(&str, &Sources) -> Result<Vec<u8>, Error>,
+    ) -> Result<Built, Error> {
+        let mut sources = sources.clone();
+        for _ in 0..=MAX_COMPUTED_HEADERS {
+            let unit = compose(request, self.prelude(), &sources)?;
+            let key = self.key(&unit, &sources, request);
+            if let Some(entry) = self.cache.load(&key) {
+                return Ok(Built { entry, was_cached: true });
+            }
+            let question_key = format!("{key}.include");
+            if let Some(name) = self.cache.load(&question_key) {
+                sources.answer(&String::from_utf8_lossy(&name))?;
+                continue;
+            }
+            // A cache that cannot be written costs time and nothing else.
+            match build(&unit.text, &sources) {
+                Ok(entry) => {
+                    let _ = self.cache.store(&key, &entry);
+                    return Ok(Built { entry, was_cached: false });
+                }
+                Err(Error::Compile(log)) => {
+                    if let Some(name) = missing_computed(&log) {
+                        sources.answer(name)?;
+                        let _ = self.cache.store(&question_key, name.as_bytes());
+                        continue;
+                    }
+                    let error = blame(log, unit, &sources);
+                    return Err(match self.tool {
+                        Tool::Nvrtc(_) => error,
+                        Tool::Host(_) => HostCompiler::name_the_gap(error),
+                    });
+                }
+                Err(other) => return Err(other),
+            }
+        }
+        Err(Error::system("compile", format!("macros name over {MAX_COMPUTED_HEADERS} headers")))
+    }
+
+    fn key(&self, unit: &Unit, sources: &Sources, request: &Request) -> String {
         let options = match &self.tool {
             Tool::Nvrtc(nvrtc) => &nvrtc.options,
             Tool::Host(host) => &host.options,
         };
         let headers = sources.headers();
-        let texts = options.iter().chain(self.asked(request)).chain(headers.iter().map(|(_, text)| text));
-        let fixed = [env!("CARGO_PKG_VERSION"), self.version(), &unit.text];
-        let key = cache::key(fixed.into_iter().chain(texts.map(String::as_str)));
-        if let Some(entry) = self.cache.load(&key) {
-            return Ok((entry, true));
-        }
-        let entry = build(&unit.text, &headers).map_err(|error| match (error, &self.tool) {
-            (Error::Compile(log), Tool::Nvrtc(_)) => blame(log, unit, sources),
-            (Error::Compile(log), Tool::Host(_)) => HostCompiler::name_the_gap(blame(log, unit, sources)),
-            (other, _) => other,
-        })?;
-        // A cache that cannot be written costs time and nothing else.
-        let _ = self.cache.store(&key, &entry);
-        Ok((entry, false))
+        let headers = headers.iter().flat_map(|(name, text)| [name, text]);
+        let texts = options.iter().chain(self.asked(request)).chain(headers).map(String::as_str);
+        cache::key([env!("CARGO_PKG_VERSION"), self.version(), &unit.text].into_iter().chain(texts))
     }
 
     fn prelude(&self) -> &'static str {
@@ -192,6 +234,11 @@ impl Compiler {
             Tool::Host(_) => &request.options.for_host,
         }
     }
+}
+
+struct Built {
+    entry: Vec<u8>,
+    was_cached: bool,
 }
 
 type Spawned<'scope, T> = io::Result<ScopedJoinHandle<'scope, Result<T, Error>>>;

@@ -4,7 +4,7 @@
 ///
 /// The entry point takes one word for each [`Word`](Self::Word), [`Buffer`](Self::Buffer) and
 /// [`Texture`](Self::Texture), in order, and [`Kernel::parameters`](crate::Kernel::parameters) has their types.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Form {
     /// A scalar or a pointer.
@@ -33,7 +33,7 @@ impl Form {
 }
 
 /// How a texture reads its buffer. Start from [`Sampler::new`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Sampler {
     /// Its texels along x, y and z. Each is below 2³⁰.
@@ -54,12 +54,12 @@ impl Sampler {
 }
 
 /// What a texture gives outside its bounds: CUDA's address modes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Edge {
     /// The nearest texel.
     Clamp,
-    /// The texture again.
+    /// The texture again. As in CUDA, this and [`Self::Mirror`] clamp unless the coordinates are normalised.
     Wrap,
     /// Its reflection.
     Mirror,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use object::{
     Object, ObjectSection, ObjectSymbol, Relocation, RelocationFlags, RelocationTarget, SectionKind,
-    SymbolFlags, SymbolKind, elf,
+    SymbolFlags, SymbolIndex, SymbolKind, elf,
 };
 
 use crate::{
@@ -14,23 +14,29 @@ use crate::{
 };
 
 /// A compiled file, opened for reading.
-pub(crate) struct Image<'a>(object::File<'a>);
+pub(crate) struct Image<'a> {
+    file: object::File<'a>,
+    by_name: HashMap<&'a str, SymbolIndex>,
+}
 
 impl<'a> Image<'a> {
     pub(crate) fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
-        object::File::parse(bytes).map(Self).map_err(|e| Error::system("read the compiled kernels", e))
+        let file = object::File::parse(bytes).map_err(|e| Error::system("read the compiled kernels", e))?;
+        let by_name = file.symbols().filter_map(|it| Some((it.name().ok()?, it.index()))).collect();
+        Ok(Self { file, by_name })
     }
 
     /// The list that `cugraft::describe` stored under `symbol`.
     pub(crate) fn facts(&self, symbol: &str, names: &[String]) -> Result<Vec<Parameter>, Error> {
         let missing = || Error::system("read the compiled kernels", format!("no data for {symbol}"));
-        let found = self.0.symbol_by_name(symbol).ok_or_else(missing)?;
+        let found = self.by_name.get(symbol).and_then(|&index| self.file.symbol_by_index(index).ok());
+        let found = found.ok_or_else(missing)?;
         // The last fact is padding. An empty list is all zeros, which a file need not store.
         let bytes = found.size().saturating_sub(FACT_BYTES as u64);
         if bytes == 0 {
             return Ok(Vec::new());
         }
-        let section = found.section_index().and_then(|index| self.0.section_by_index(index).ok());
+        let section = found.section_index().and_then(|index| self.file.section_by_index(index).ok());
         let data = section.and_then(|section| section.data_range(found.address(), bytes).ok()?);
         Ok(data.ok_or_else(missing)?.chunks_exact(FACT_BYTES).map(|fact| decode(fact, names)).collect())
     }
@@ -42,8 +48,8 @@ impl<'a> Image<'a> {
             let words = ptx.map(|ptx| ptx.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '$'));
             words.is_none_or(|words| words.filter(|word| *word == name).count() != 1)
         };
-        self.0.symbols().any(|symbol| {
-            let section = symbol.section_index().and_then(|index| self.0.section_by_index(index).ok());
+        self.file.symbols().any(|symbol| {
+            let section = symbol.section_index().and_then(|index| self.file.section_by_index(index).ok());
             let section = section.as_ref().and_then(|section| section.name().ok());
             let is_variable = matches!(section, Some(".data" | ".bss" | ".nv.global" | ".nv.global.init"));
             let name = symbol.name().unwrap_or_default();
@@ -56,23 +62,24 @@ impl<'a> Image<'a> {
     /// The functions that would initialise undefined thread-local variables.
     pub(crate) fn undefined_initialisers(&self) -> Vec<String> {
         let names =
-            self.0.symbols().filter(ObjectSymbol::is_undefined).filter_map(|symbol| symbol.name().ok());
+            self.file.symbols().filter(ObjectSymbol::is_undefined).filter_map(|symbol| symbol.name().ok());
         names.filter(|name| name.starts_with("_ZTH")).map(str::to_owned).collect()
     }
 
     /// The thread-local variables that are declared and not defined.
     pub(crate) fn undefined_thread_locals(&self) -> Vec<String> {
-        let wanted = self.0.symbols().filter(|s| s.is_undefined() && s.kind() == SymbolKind::Tls);
+        let wanted = self.file.symbols().filter(|s| s.is_undefined() && s.kind() == SymbolKind::Tls);
         wanted.filter_map(|symbol| symbol.name().ok().map(str::to_owned)).collect()
     }
 
-    /// A section's bytes, with the offsets into other sections that a linker would fill in. Empty if it is absent.
+    /// A section's bytes, with the offsets into other sections that a linker would fill in. Empty if it is
+    /// absent.
     pub(crate) fn relocated_section(&self, name: &str) -> Vec<u8> {
-        let Some(section) = self.0.section_by_name(name) else { return Vec::new() };
+        let Some(section) = self.file.section_by_name(name) else { return Vec::new() };
         let mut bytes = section.data().unwrap_or_default().to_vec();
         for (at, relocation) in section.relocations().filter(|(_, it)| it.size() == 32) {
             let RelocationTarget::Symbol(target) = relocation.target() else { continue };
-            let start = self.0.symbol_by_index(target).map_or(0, |symbol| symbol.address());
+            let start = self.file.symbol_by_index(target).map_or(0, |symbol| symbol.address());
             if let Some(word) = bytes.get_mut(at as usize..at as usize + 4) {
                 word.copy_from_slice(&(start.wrapping_add_signed(relocation.addend()) as u32).to_le_bytes());
             }
@@ -82,7 +89,7 @@ impl<'a> Image<'a> {
 
     /// The symbols of a host object file that has a section for each function and variable.
     pub(crate) fn symbols(&self) -> Vec<Symbol> {
-        let file = &self.0;
+        let file = &self.file;
         let sections = file.sections().map(|section| section.index().0 + 1).max().unwrap_or(0);
         let mut symbols: Vec<_> = (0..sections).map(|_| Symbol::default()).collect();
         // Where each of the file's symbols is in `symbols`: at its section's index, or after the sections.
@@ -116,7 +123,7 @@ impl<'a> Image<'a> {
     }
 
     fn kind(&self, symbol: &object::Symbol) -> Kind {
-        let section = symbol.section_index().and_then(|index| self.0.section_by_index(index).ok());
+        let section = symbol.section_index().and_then(|index| self.file.section_by_index(index).ok());
         match (symbol.kind(), section.map(|section| section.kind())) {
             (SymbolKind::Text, _) => Kind::Function,
             _ if !is_the_users(symbol.name().unwrap_or_default()) => Kind::Other,

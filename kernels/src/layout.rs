@@ -1,12 +1,12 @@
 //! The fields of structs, read from the debug information (DWARF) of a compiled file.
 
-use std::ops::Range;
+use std::{collections::HashMap, ops::Range, sync::Arc};
 
 use gimli::{AttributeValue, EndianSlice, LittleEndian, Operation, UnitOffset, UnitRef};
 
 use crate::{Error, Family, image::Image};
 
-/// The generated struct whose members point at the requested types, in order.
+/// The generated struct that has a `cugraft::Described` for each list of types.
 pub(crate) const ROOT: &str = "cugraft_layouts";
 
 /// Structs that nest in pairs double their fields at each level.
@@ -50,8 +50,11 @@ pub struct Axis {
 type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 type Entry<'a> = gimli::DebuggingInformationEntry<Bytes<'a>>;
 
-/// The fields of each type that a member of [`ROOT`] points at.
-pub(crate) fn read(image: &Image) -> Result<Vec<Vec<Field>>, Error> {
+/// The fields of each type in a list. A type that is no struct has `None`.
+pub(crate) type Layouts = Vec<Option<Arc<[Field]>>>;
+
+/// The layouts of each member of [`ROOT`].
+pub(crate) fn read(image: &Image) -> Result<Vec<Layouts>, Error> {
     let sections = gimli::DwarfSections::load(|id| Ok::<_, Error>(image.relocated_section(id.name())))?;
     let dwarf = sections.borrow(|section| Bytes::new(section, LittleEndian));
     let mut headers = dwarf.units();
@@ -61,9 +64,8 @@ pub(crate) fn read(image: &Image) -> Result<Vec<Vec<Field>>, Error> {
         let mut entries = unit.entries();
         while let Some(entry) = entries.next_dfs()? {
             if entry.tag() == gimli::DW_TAG_structure_type && types.name(entry) == ROOT {
-                let members = types.children(entry)?.into_iter();
-                let members = members.filter(|it| it.tag() == gimli::DW_TAG_member);
-                return members.map(|member| types.fields_behind(&member)).collect();
+                let mut known = HashMap::new();
+                return types.members(entry)?.iter().map(|list| types.layouts(list, &mut known)).collect();
             }
         }
     }
@@ -83,7 +85,26 @@ impl From<gimli::Error> for Error {
 struct Types<'a>(UnitRef<'a, Bytes<'a>>);
 
 impl<'a> Types<'a> {
-    fn fields_behind(&self, pointer: &Entry<'a>) -> Result<Vec<Field>, Error> {
+    /// `known` has the structs that have been read already.
+    fn layouts(
+        &self,
+        list: &Entry<'a>,
+        known: &mut HashMap<UnitOffset, Arc<[Field]>>,
+    ) -> Result<Layouts, Error> {
+        let mut layouts = Vec::new();
+        let mut list = self.type_of(list)?;
+        while let [first, rest] = &self.members(&list)?[..] {
+            let kind = self.type_of(&self.type_of(first)?)?;
+            if kind.tag() != gimli::DW_TAG_base_type && !known.contains_key(&kind.offset()) {
+                known.insert(kind.offset(), self.fields(&kind)?.into());
+            }
+            layouts.push(known.get(&kind.offset()).cloned());
+            list = self.type_of(rest)?;
+        }
+        Ok(layouts)
+    }
+
+    fn fields(&self, kind: &Entry<'a>) -> Result<Vec<Field>, Error> {
         let whole = Field {
             path: String::new(),
             offset: 0,
@@ -96,7 +117,7 @@ impl<'a> Types<'a> {
             bits: None,
         };
         let mut fields = Vec::new();
-        self.flatten(&self.type_of(&self.type_of(pointer)?)?, whole, &mut fields)?;
+        self.flatten(kind, whole, &mut fields)?;
         Ok(fields)
     }
 
@@ -207,8 +228,10 @@ impl<'a> Types<'a> {
                 self.size(&self.type_of(kind)?)? * self.lengths(kind)?.iter().product::<u64>()
             }
             // A pointer to a member function is an address and an offset.
-            None if kind.tag() == gimli::DW_TAG_ptr_to_member_type => {
-                if self.type_of(kind)?.tag() == gimli::DW_TAG_subroutine_type { 16 } else { 8 }
+            None if kind.tag() == gimli::DW_TAG_ptr_to_member_type
+                && self.type_of(kind)?.tag() == gimli::DW_TAG_subroutine_type =>
+            {
+                16
             }
             None => 8,
         })

@@ -25,7 +25,8 @@ mod compose;
 mod cpu;
 mod error;
 mod form;
-mod headers;
+#[doc(hidden)]
+pub mod home;
 mod host_compiler;
 mod image;
 mod layout;

@@ -1,12 +1,13 @@
 //! A compiled program, and its form in the cache.
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::{BTreeSet, HashMap};
 
 use crate::{
-    Error, Family, Field, Parameter, Request, Type,
+    Error, Family, Parameter, Request, Sources, Type,
     image::Image,
+    layout::Layouts,
     request::{Role, TYPES_SYMBOL, Wanted, signature_symbol},
-    usage::{Symbol, Usage},
+    usage::{Symbol, Usage, demangle},
 };
 
 /// What a compiler made of a translation unit.
@@ -20,16 +21,33 @@ pub(crate) struct Compiled {
 
 impl Compiled {
     /// Lines with what the image does not tell, a zero byte, and the image.
-    pub(crate) fn into_entry(self, request: &Request) -> Result<Vec<u8>, Error> {
+    pub(crate) fn into_entry(self, request: &Request, sources: &Sources) -> Result<Vec<u8>, Error> {
         let has_mutable_globals = Image::parse(&self.image)?.has_mutable_globals(self.ptx.as_deref());
         let holds_back_output = self.ptx.is_some_and(|ptx| ptx.contains("vprintf"));
-        let mut text = format!("{has_mutable_globals}\n{holds_back_output}\n{}\n", self.variables.join(" "));
-        for index in 0..request.kernels.len() {
-            text += &Usage::of(&request.entry_name(index), &self.symbols).to_line();
-            text.push('\n');
-        }
+        let indices: HashMap<_, _> = self.symbols.iter().enumerate().map(|(i, it)| (&it.name, i)).collect();
+        let usage = |index| Usage::of(indices.get(&request.entry_name(index)).copied(), &self.symbols);
+        let usages: Vec<_> = (0..request.kernels.len()).map(usage).collect();
+        let variables = self.variables.join(" ");
+        let unset = unset_constants(request, &usages, sources).join(" ");
+        let mut text = format!("{has_mutable_globals}\n{holds_back_output}\n{variables}\n{unset}\n");
+        text.extend(usages.iter().map(|usage| usage.to_line() + "\n"));
         Ok([text.as_bytes(), &[0], &self.image].concat())
     }
+}
+
+/// The `__constant__` variables that kernels use, and that neither an initialiser nor the request sets.
+fn unset_constants(request: &Request, usages: &[Usage], sources: &Sources) -> Vec<String> {
+    let (mut used, mut set) = (BTreeSet::new(), BTreeSet::new());
+    for (wanted, usage) in request.kernels.iter().zip(usages) {
+        if let Role::Variable(_) = wanted.role { &mut set } else { &mut used }.extend(&usage.zero_variables);
+    }
+    let mut unset: Vec<_> = used.difference(&set).map(|symbol| demangle(symbol)).collect();
+    if !unset.is_empty() {
+        let constants = sources.constants_without_initialiser();
+        unset.retain(|name| name.rsplit("::").next().is_some_and(|name| constants.contains(name)));
+    }
+    unset.sort();
+    unset
 }
 
 /// A compiled kernel's entry point and signature.
@@ -55,6 +73,16 @@ impl Kernel {
     pub fn may_store_own_addresses(&self) -> bool {
         self.usage.has_own_addresses
     }
+
+    /// The size of its `__shared__` variables, without the `extern` ones.
+    pub fn static_shared_bytes(&self) -> u64 {
+        self.usage.static_shared_bytes
+    }
+
+    /// Whether it uses an `extern __shared__` array.
+    pub fn has_dynamic_shared(&self) -> bool {
+        self.usage.has_dynamic_shared
+    }
 }
 
 /// Compiled kernels, and what the compiler knows about them.
@@ -65,6 +93,7 @@ pub struct Program {
     types: Vec<Type>,
     has_mutable_globals: bool,
     holds_back_output: bool,
+    unset_constants: Vec<String>,
     was_cached: bool,
 }
 
@@ -77,6 +106,8 @@ impl Program {
         let has_mutable_globals = lines.next() == Some("true");
         let holds_back_output = lines.next() == Some("true");
         let mut symbols = lines.next().unwrap_or_default().split_whitespace();
+        let unset_constants =
+            lines.next().unwrap_or_default().split_whitespace().map(str::to_owned).collect();
         let file = Image::parse(&image)?;
         let kernel = |((index, Wanted { name, role, .. }), line): ((usize, &Wanted), &str)| {
             let parameters = file.facts(&signature_symbol(index), &request.types)?;
@@ -100,7 +131,15 @@ impl Program {
             .map(kernel)
             .collect::<Result<_, Error>>()?;
         let types = file.facts(TYPES_SYMBOL, &request.types)?.into_iter().map(|fact| fact.element).collect();
-        Ok(Self { images: vec![image], kernels, types, has_mutable_globals, holds_back_output, was_cached })
+        Ok(Self {
+            images: vec![image],
+            kernels,
+            types,
+            has_mutable_globals,
+            holds_back_output,
+            unset_constants,
+            was_cached,
+        })
     }
 
     /// Puts the kernels in front, which were compiled apart, in the places that they have in `request`.
@@ -113,17 +152,32 @@ impl Program {
         self.was_cached &= front.was_cached;
     }
 
-    /// Gives each named struct its fields, wherever it appears.
-    pub(crate) fn add_layouts<'a>(&mut self, layouts: impl Iterator<Item = (&'a String, Vec<Field>)>) {
-        let layouts: HashMap<_, Arc<[Field]>> = layouts.map(|(name, fields)| (name, fields.into())).collect();
-        let parameters = self.kernels.iter_mut().flat_map(|kernel| &mut kernel.parameters);
-        let types = self.types.iter_mut().chain(parameters.map(|parameter| &mut parameter.element));
-        for kind in types.filter(|kind| kind.family == Family::Other) {
-            kind.fields = kind.name.as_ref().and_then(|name| layouts.get(name)).cloned();
+    /// Whether a kernel takes a struct, or a pointer to one.
+    pub(crate) fn takes_structs(&self, request: &Request) -> bool {
+        let is_struct = |it: &Parameter| it.element.family == Family::Other && !it.element.is_pointer;
+        let wanted = request.kernels.iter().filter(|it| it.role != Role::Apart);
+        self.kernels.iter().zip(wanted).any(|(kernel, wanted)| {
+            // The first parameter of a variable's kernel is a struct of ours.
+            kernel.parameters.iter().skip(matches!(wanted.role, Role::Variable(_)).into()).any(is_struct)
+        })
+    }
+
+    /// Gives the structs their fields: those of the requested types, and then those of each kernel's
+    /// parameters.
+    pub(crate) fn add_layouts(&mut self, layouts: Vec<Layouts>) {
+        let mut lists = layouts.into_iter();
+        for (kind, fields) in self.types.iter_mut().zip(lists.next().unwrap_or_default()) {
+            kind.fields = fields;
+        }
+        for (kernel, list) in self.kernels.iter_mut().zip(lists) {
+            for (parameter, fields) in kernel.parameters.iter_mut().zip(list) {
+                parameter.element.fields = fields;
+            }
         }
     }
 
-    /// Cubins from a GPU compiler; shared libraries, for [`CpuModule`](crate::CpuModule), from the CPU's. The first has the sources' variables.
+    /// Cubins from a GPU compiler; shared libraries, for [`CpuModule`](crate::CpuModule), from the CPU's. The
+    /// first has the sources' variables.
     pub fn images(&self) -> &[Vec<u8>] {
         &self.images
     }
@@ -146,6 +200,12 @@ impl Program {
     /// Whether it calls `printf` on a GPU, whose text shows only when the host waits for the kernels.
     pub fn holds_back_output(&self) -> bool {
         self.holds_back_output
+    }
+
+    /// The `__constant__` variables that its kernels use, and that neither an initialiser nor the request
+    /// sets.
+    pub fn unset_constants(&self) -> &[String] {
+        &self.unset_constants
     }
 
     /// Whether it came from the cache.

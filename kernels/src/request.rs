@@ -1,10 +1,13 @@
 //! What the caller wants from the sources, and the translation unit that provides it.
 
+use std::collections::{BTreeMap, HashMap};
+
 use crate::{
     Error, Form, Sources,
     compose::{Adapter, Unit, VARIABLE_THREADS, identifier},
     layout::ROOT,
     options::Options,
+    sources::words,
 };
 
 /// The kernels to compile and how, and the types whose layout the caller needs.
@@ -13,7 +16,10 @@ pub struct Request {
     pub(crate) kernels: Vec<Wanted>,
     pub(crate) types: Vec<String>,
     pub(crate) options: Options,
-    defines: Vec<(String, String)>,
+    defines: BTreeMap<String, String>,
+    /// The index of each kernel and type that has been asked for.
+    kernel_indices: HashMap<(String, Role), usize>,
+    type_indices: HashMap<String, usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,7 +30,7 @@ pub(crate) struct Wanted {
     threads: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Role {
     Kernel,
     Apart,
@@ -90,20 +96,17 @@ impl Request {
     }
 
     fn add(&mut self, name: &str, role: Role, threads: u32) -> usize {
-        let index =
-            self.kernels.iter().position(|known| known.name == name && known.role == role).unwrap_or_else(
-                || {
-                    self.kernels.push(Wanted { name: name.into(), role, threads: 1 });
-                    self.kernels.len() - 1
-                },
-            );
+        let index = *self.kernel_indices.entry((name.into(), role)).or_insert_with_key(|(name, role)| {
+            self.kernels.push(Wanted { name: name.clone(), role: role.clone(), threads: 1 });
+            self.kernels.len() - 1
+        });
         self.kernels[index].threads = self.kernels[index].threads.max(threads);
         index
     }
 
     /// Asks for a type's layout. Returns its index in [`Program::types`](crate::Program::types).
     pub fn type_named(&mut self, name: &str) -> usize {
-        self.types.iter().position(|known| known == name).unwrap_or_else(|| {
+        *self.type_indices.entry(name.into()).or_insert_with(|| {
             self.types.push(name.to_owned());
             self.types.len() - 1
         })
@@ -114,10 +117,10 @@ impl Request {
         if text.contains(['\n', '\r', '\0']) || text.trim_end().ends_with('\\') || text.contains("/*") {
             return Err(Error::Request(format!("the text of `{name}` must be one line, with no comment")));
         }
-        if self.defines.iter().any(|(known, _)| known == name) {
+        if self.defines.contains_key(name) {
             return Err(Error::Request(format!("`{name}` is defined twice")));
         }
-        self.defines.push((identifier(name)?.into(), text.into()));
+        self.defines.insert(identifier(name)?.into(), text.into());
         Ok(())
     }
 
@@ -127,6 +130,12 @@ impl Request {
             Some((name, text)) => self.define(name.trim(), text),
             None => self.options.add(option),
         }
+    }
+
+    /// The file, line and text, or the macro, where the sources first have a `volatile`.
+    pub(crate) fn first_volatile(&self, sources: &Sources) -> Option<String> {
+        let define = self.defines.iter().find(|(_, text)| words(text).any(|word| word == "volatile"));
+        sources.first_volatile().or(define.map(|(name, text)| format!("#define {name} {text}")))
     }
 
     /// This request with its macros and options alone.
@@ -150,38 +159,58 @@ impl Request {
             _ => false,
         });
         unit.line(&format!("#define CUGRAFT_HAS_INTEGER_TEXTURES {has_integers}\n{prelude}\n{front}"));
+        if let Some((name, place)) = sources.overriding(|name| self.defines.contains_key(name)) {
+            return Err(Error::Overridden(name.into(), place));
+        }
         for (name, text) in &self.defines {
-            if let Some(place) = sources.overriding(name) {
-                return Err(Error::Overridden(name.clone(), place));
-            }
             unit.line(&format!("#undef {name}\n#define {name} {text}"));
         }
         unit.line(&own);
         Ok(unit)
     }
 
-    /// The requested types that may be structs.
-    pub(crate) fn structs(&self) -> impl Iterator<Item = &String> {
-        self.types.iter().filter(|name| !is_built_in_type(name))
+    /// Whether a requested type may be a struct.
+    pub(crate) fn names_structs(&self) -> bool {
+        !self.types.iter().all(|name| is_built_in_type(name))
     }
 
-    /// A translation unit with no entry points, whose debug information has [`Self::structs`].
+    /// A translation unit with no entry points. Its debug information has the requested types, and then the
+    /// parameters of each kernel that is not in front.
     pub(crate) fn layout_unit(&self, prelude: &str, sources: &Sources) -> Result<Unit, Error> {
-        let mut unit = self.opening(prelude, sources)?;
+        let mut unit = self.declarations(prelude, sources, |_, _| String::new())?;
+        let kernels = self.kernels.iter().enumerate().filter(|(_, it)| it.role != Role::Apart);
+        let lists = kernels.map(|(i, _)| format!("cugraft_parameters_{i}"));
         let (mut members, mut uses) = (String::new(), String::new());
-        for (i, name) in self.structs().enumerate() {
-            members += &format!("{}* cugraft_{i}; ", spelling(name)?);
-            // A compiler describes only the types that it needs to be complete.
-            uses += &format!("cugraft::advance(cugraft_all->cugraft_{i}); ");
+        for list in ["cugraft_named".into()].into_iter().chain(lists) {
+            members += &format!("cugraft::Described<{list}> {list}_types;\n");
+            uses += &format!("cugraft_all->{list}_types.use();\n");
         }
-        unit.line(&format!(
-            "struct {ROOT} {{ {members}}};\nCUGRAFT_PLAIN_KERNEL void cugraft_probe({ROOT}* cugraft_all) {{ {uses}}}"
-        ));
+        unit.line(&format!("struct {ROOT} {{ {members} }};"));
+        unit.line(&format!("CUGRAFT_PLAIN_KERNEL void cugraft_probe({ROOT}* cugraft_all) {{ {uses} }}"));
         Ok(unit)
     }
 
-    /// The translation unit that ends with the generated entry points.
+    /// The translation unit with the generated entry points.
     pub(crate) fn unit(&self, prelude: &str, sources: &Sources) -> Result<Unit, Error> {
+        self.declarations(prelude, sources, |i, callee| {
+            format!(
+                "CUGRAFT_EXPORT auto {} = cugraft::describe<cugraft_named>(cugraft_parameters_{i}());\n\
+                 CUGRAFT_ENTRY({}, cugraft_parameters_{i}, {}, {callee})",
+                signature_symbol(i),
+                self.entry_name(i),
+                self.kernels[i].threads,
+            )
+        })
+    }
+
+    /// `entry` gives the code that follows each kernel's declarations, from its index and the function to
+    /// call.
+    fn declarations(
+        &self,
+        prelude: &str,
+        sources: &Sources,
+        entry: impl Fn(usize, &str) -> String,
+    ) -> Result<Unit, Error> {
         let mut unit = self.opening(prelude, sources)?;
         let mut aliases = Vec::new();
         for (i, name) in self.types.iter().enumerate() {
@@ -196,7 +225,7 @@ impl Request {
              CUGRAFT_EXPORT auto {TYPES_SYMBOL} = cugraft::describe<cugraft_named>(cugraft_named());",
             aliases.join(", ")
         ));
-        for (i, Wanted { name, role, threads }) in self.kernels.iter().enumerate() {
+        for (i, Wanted { name, role, .. }) in self.kernels.iter().enumerate() {
             let (declared, list) = (format!("cugraft_declared_{i}"), format!("cugraft_parameters_{i}"));
             if let Role::Kernel | Role::Composed(_) = role {
                 let missing = || Error::NoSuchKernel(name.clone());
@@ -218,11 +247,8 @@ impl Request {
                 Role::Member { path, to, lanes } => adapter.member(name, path, (to, *lanes))?,
             };
             unit.line(&format!(
-                "using {list} = decltype(cugraft::parameters({callee}));\n\
-                 CUGRAFT_EXPORT auto {} = cugraft::describe<cugraft_named>({list}());\n\
-                 CUGRAFT_ENTRY({}, {list}, {threads}, {callee})",
-                signature_symbol(i),
-                self.entry_name(i),
+                "using {list} = decltype(cugraft::parameters({callee}));\n{}",
+                entry(i, &callee)
             ));
         }
         Ok(unit)

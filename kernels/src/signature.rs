@@ -41,7 +41,7 @@ pub struct Type {
     pub name: Option<String>,
     /// Whether it is a pointer, as the elements of a `Shape**` are.
     pub is_pointer: bool,
-    /// The leaves of a struct that was requested by name, in the order of their declaration. Two versions of
+    /// The leaves of a struct, in the order of their declaration. Two versions of
     /// a struct have one layout if their types are equal.
     pub fields: Option<Arc<[Field]>>,
 }
@@ -57,12 +57,11 @@ impl Type {
         matches!(self.family, Family::Other | Family::Void) && self.align >= 8
     }
 
-    /// Whether it is a pointer or has one among its fields. A struct that was not requested by name is
-    /// taken to have one if it is aligned for one.
+    /// Whether it is a pointer or has one among its fields.
     pub fn holds_pointer(&self) -> bool {
         match &self.fields {
             Some(fields) => fields.iter().any(|field| field.is_pointer),
-            None => self.family == Family::Other && self.align >= 8,
+            None => self.is_pointer,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What each kernel uses besides its arguments, found by following references between compiled symbols.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// A function or a variable of a compiled file.
 #[derive(Default)]
@@ -39,17 +39,18 @@ pub(crate) struct Usage {
     pub(crate) has_dynamic_shared: bool,
     /// Whether it has the address of a function, of a variable or of memory from the heap.
     pub(crate) has_own_addresses: bool,
-    /// The symbols of its variables that start as zeros.
+    /// The symbols of its variables that start as zeros. The cache does not keep them.
     pub(crate) zero_variables: Vec<String>,
 }
 
 impl Usage {
-    pub(crate) fn of(entry: &str, symbols: &[Symbol]) -> Self {
+    /// `entry` is an index into `symbols`. A kernel that is compiled apart has none.
+    pub(crate) fn of(entry: Option<usize>, symbols: &[Symbol]) -> Self {
         let mut usage = Self::default();
-        let mut is_seen = vec![false; symbols.len()];
-        let mut pending = Vec::from_iter(symbols.iter().position(|symbol| symbol.name == entry));
+        let mut seen = HashSet::new();
+        let mut pending = Vec::from_iter(entry);
         while let Some(index) = pending.pop() {
-            if std::mem::replace(&mut is_seen[index], true) {
+            if !seen.insert(index) {
                 continue;
             }
             let Symbol { name, kind, calls, mentions } = &symbols[index];
@@ -70,8 +71,8 @@ impl Usage {
 
     /// The usage as the cache keeps it.
     pub(crate) fn to_line(&self) -> String {
-        let Self { static_shared_bytes, has_dynamic_shared, has_own_addresses, zero_variables } = self;
-        format!("{static_shared_bytes} {has_dynamic_shared} {has_own_addresses} {}", zero_variables.join(" "))
+        let Self { static_shared_bytes, has_dynamic_shared, has_own_addresses, .. } = self;
+        format!("{static_shared_bytes} {has_dynamic_shared} {has_own_addresses}")
     }
 
     pub(crate) fn from_line(line: &str) -> Option<Self> {
@@ -80,19 +81,42 @@ impl Usage {
             static_shared_bytes: words.next()?.parse().ok()?,
             has_dynamic_shared: words.next()?.parse().ok()?,
             has_own_addresses: words.next()?.parse().ok()?,
-            zero_variables: words.map(str::to_owned).collect(),
+            zero_variables: Vec::new(),
         })
     }
 }
 
-/// Whether a variable's symbol is the user's, and not our data, a literal, a table of NVRTC's or start-up code's.
+/// Whether a variable's symbol is the user's, and not our data, a literal, a table of NVRTC's or start-up
+/// code's.
 pub(crate) fn is_the_users(symbol: &str) -> bool {
     #[rustfmt::skip]
     const OTHERS: &[&str] = &[
-        "cugraft_", "_ZN7cugraft", "$", ".L", "__unnamed", "__cudart_", "__const", "completed.", "__dso_handle",
-        "__TMC_END__", "DW.ref.", "_ZL9threadIdx", "_ZL8blockIdx", "_ZL8blockDim", "_ZL7gridDim",
+        "cugraft_", "_ZN7cugraft", "$", ".L", "__unnamed", "__cudart_", "__const", "completed.",
+        "__dso_handle", "__TMC_END__", "DW.ref.", "_ZL9threadIdx", "_ZL8blockIdx",
+        "_ZL8blockDim", "_ZL7gridDim",
     ];
     !OTHERS.iter().any(|prefix| symbol.starts_with(prefix))
+}
+
+/// A variable's name with its namespaces, such as `sim::scale`.
+pub(crate) fn demangle(symbol: &str) -> String {
+    let Some(mut rest) = symbol.strip_prefix("_ZN").or(symbol.strip_prefix("_Z")) else {
+        return symbol.into();
+    };
+    let mut parts = Vec::new();
+    loop {
+        // `L` marks a static, and each name has its length before it.
+        let counted = rest.trim_start_matches('L');
+        let (length, named) = counted.split_at(counted.find(|c: char| !c.is_ascii_digit()).unwrap_or(0));
+        let Some((name, after)) = length.parse().ok().and_then(|it| named.split_at_checked(it)) else {
+            break;
+        };
+        if !name.starts_with("_INTERNAL") && !name.starts_with("_GLOBAL__N") {
+            parts.push(name);
+        }
+        rest = after;
+    }
+    parts.join("::")
 }
 
 /// The symbols of a PTX module.

@@ -24,7 +24,7 @@ fn nvrtc(architecture: u32) -> Compiler {
 }
 
 fn gather(path: &Path) -> Sources {
-    Sources::gather(&[path.into()], &|path| fs::read_to_string(path)).unwrap()
+    Sources::gather(&[path.into()], |path| fs::read_to_string(path)).unwrap()
 }
 
 fn compile_all(compiler: &Compiler, sources: &Sources, block_threads: u32) -> Program {

@@ -79,7 +79,9 @@ fn a_pointee_tells_whether_it_holds_a_pointer() {
     let source = "struct Plain { double x; }; struct Node { Node* next; };
         struct Shared : virtual Plain { int k; };
         __global__ void k(Plain*, Node*, Node**, Plain* const*, Shared*, unsigned long long*) {}";
-    for program in on_both(source, &["Plain", "Node", "Shared"], &["k"]) {
+    for program in [&[][..], &["Node"]].into_iter().flat_map(|named| on_both(source, named, &["k"])) {
+        let plain = program.kernels()[0].parameters[0].element.fields.as_ref().unwrap();
+        assert_eq!(Vec::from_iter(plain.iter().map(describe)), ["x 0 Floating8x1"]);
         let elements = || program.kernels()[0].parameters.iter().map(|it| &it.element);
         assert_eq!(
             Vec::from_iter(elements().map(|it| it.holds_pointer())),

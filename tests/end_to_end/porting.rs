@@ -203,8 +203,10 @@ fn textures_filter_as_the_formula_says(backend: Backend) {
                       {{ kernel = 'sample', threads = 256, args = ['out', 'places', 'flat', 'deep', 'small', ['1 / 5', '1 / 4', '1 / 3']] }}]"
         );
         let mut session = stepped(&load(write(&toml, source).path()), backend);
-        let inside = |at: i32, size: i32| match address {
+        // Only `deep` has normalised coordinates, and CUDA repeats and mirrors no others.
+        let inside = |at: i32, size: i32, is_normalised: bool| match address {
             "clamp" => Some(at.clamp(0, size - 1)),
+            "wrap" | "mirror" if !is_normalised => Some(at.clamp(0, size - 1)),
             "wrap" => Some(at.rem_euclid(size)),
             "mirror" => Some(at.rem_euclid(2 * size).min((-1 - at).rem_euclid(2 * size))),
             _ => (0..size).contains(&at).then_some(at),
@@ -217,7 +219,8 @@ fn textures_filter_as_the_formula_says(backend: Backend) {
                         let (up, share) =
                             (corner >> axis & 1, if is_linear { shifted(axis).rem_euclid(1.0) } else { 0.0 });
                         Some((
-                            index * SIZE[axis] + inside(shifted(axis).floor() as i32 + up, SIZE[axis])?,
+                            index * SIZE[axis]
+                                + inside(shifted(axis).floor() as i32 + up, SIZE[axis], place.len() == 3)?,
                             weight * if up == 1 { share } else { 1.0 - share },
                         ))
                     })?;

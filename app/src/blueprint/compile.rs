@@ -93,7 +93,7 @@ impl Job<'_> {
                     .or_nearest(name, common.into_iter().chain(sources.words()))
             }
             Failure::Mismatch(Mismatch { kernel, form, unknown, .. }) => {
-                let Asked { name, args, places } = &self.asked[*kernel];
+                let Asked { name, args, places, .. } = &self.asked[*kernel];
                 if let (None, Some(args)) = (form, args) {
                     let mut plain = self.request.without_kernels();
                     plain.kernel(&name.value, 1);

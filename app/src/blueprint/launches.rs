@@ -18,7 +18,7 @@ use crate::{
     },
 };
 
-const MOST_SHARED_BYTES: u32 = 227 * 1024;
+pub(super) const MOST_SHARED_BYTES: u32 = 227 * 1024;
 
 /// Where something in the request was first asked for.
 pub(super) struct Asked {
@@ -27,6 +27,9 @@ pub(super) struct Asked {
     pub(super) args: Option<Placed<usize>>,
     /// Each of its forms.
     pub(super) places: Vec<Place>,
+    /// The largest `shared_bytes` of its steps, and the first of its steps that has none.
+    pub(super) max_shared_bytes: Option<Placed<u32>>,
+    pub(super) without_shared_bytes: Option<Place>,
 }
 
 /// A launch's blocks, which are not yet checked against CUDA's limits, and the threads in each.
@@ -51,7 +54,13 @@ impl Lowering<'_> {
         }
         let index = ask(&mut self.request, block.iter().product());
         if index == self.asked.len() {
-            self.asked.push(Asked { name: kernel.clone(), args: None, places: Vec::new() });
+            self.asked.push(Asked {
+                name: kernel.clone(),
+                args: None,
+                places: Vec::new(),
+                max_shared_bytes: None,
+                without_shared_bytes: None,
+            });
         }
         Ok(Launch {
             name: name.into(),
@@ -99,6 +108,15 @@ impl Lowering<'_> {
         let asked = &mut self.asked[launch.kernel];
         if asked.args.is_none() {
             (asked.args, asked.places) = (Some(args.place.with(args.value.len())), all.places);
+        }
+        match &written.shared_bytes {
+            Some(bytes) if asked.max_shared_bytes.as_ref().is_none_or(|max| max.value < shared_bytes) => {
+                asked.max_shared_bytes = Some(bytes.place.with(shared_bytes));
+            }
+            None if asked.without_shared_bytes.is_none() => {
+                asked.without_shared_bytes = Some(kernel.place.clone())
+            }
+            _ => {}
         }
         Ok(Task::Launch(Launch { shared_bytes, is_the_scenes: true, ..launch }))
     }

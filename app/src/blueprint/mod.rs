@@ -16,6 +16,7 @@ mod members;
 mod param;
 mod scope;
 mod tasks;
+mod usage;
 pub(crate) mod varying;
 mod view;
 
@@ -131,6 +132,7 @@ impl Blueprint {
             None => compile::Job { scene, request: &request, files: &files, asked: &asked, types: &types }
                 .run(compiler)?,
         };
+        usage::check_shared_memory(&program, &asked)?;
 
         let mut plan = Plan::new();
         let buffers = Buffers::new(
@@ -206,7 +208,13 @@ impl Blueprint {
             plotted: buffers.find(members::PLOTTED).map(|buffer| buffer.id),
             buttons: scope.buttons.each_ref().map(|button| button.get()),
             is_wireframe: setting.is_wireframe,
-            notes: [file.notes.clone(), buffers.notes.clone(), compile::notes_on_defines(&scope)].concat(),
+            notes: [
+                file.notes.clone(),
+                buffers.notes.clone(),
+                compile::notes_on_defines(&scope),
+                usage::notes(&program, &file),
+            ]
+            .concat(),
             params: scope.params,
             program,
             request,

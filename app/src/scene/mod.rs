@@ -11,6 +11,7 @@ mod misplaced;
 mod node;
 pub(crate) mod numeric;
 pub(crate) mod param;
+mod source_reader;
 pub(crate) mod step;
 pub(crate) mod text;
 pub(crate) mod tuning;
@@ -28,6 +29,7 @@ use encoding::decode;
 use expression::Expression;
 use file::SceneFile;
 use lookup::built_in_name;
+use source_reader::SourceLog;
 use text::{Document, Origin, Place, Stamp};
 
 /// A scene file and its kernel sources, read but not yet compiled.
@@ -40,9 +42,11 @@ pub struct Scene {
     pub(crate) given: PathBuf,
     pub(crate) settings: Vec<(String, String)>,
     /// The files on disk that it was read from, and those that were looked for.
-    pub(crate) stamps: Vec<Stamp>,
+    stamps: Vec<Stamp>,
     /// The same files, for outputs to spare.
-    pub(crate) inputs: InputFiles,
+    inputs: InputFiles,
+    /// The paths that were tried later, for headers whose names come from macros.
+    pub(crate) compile_log: SourceLog,
 }
 
 impl Scene {
@@ -68,6 +72,18 @@ impl Scene {
 
     fn read_from(self, stamps: Vec<Stamp>) -> Self {
         Self { inputs: InputFiles::new(stamps.iter().map(|stamp| &*stamp.path)), stamps, ..self }
+    }
+
+    /// The files that it was read from and those that were looked for, whether to load it or to compile it.
+    pub(crate) fn all_stamps(&self) -> Vec<Stamp> {
+        [self.stamps.clone(), self.compile_log.stamps()].concat()
+    }
+
+    pub(crate) fn input_files(&self) -> InputFiles {
+        if self.compile_log.stamps().is_empty() {
+            return self.inputs.clone();
+        }
+        InputFiles::new(self.all_stamps().iter().map(|stamp| &*stamp.path))
     }
 
     /// Reads a scene from its text. `path` is what messages call it, and the files that it names are looked for beside that.
@@ -119,10 +135,9 @@ impl Scene {
     fn parse(
         given: &Path,
         document: Document,
-        from @ (_, stamps): (Origin, &RefCell<Vec<Stamp>>),
+        (origin, stamps): (Origin, &RefCell<Vec<Stamp>>),
     ) -> Result<Self> {
-        let (document, read) =
-            (Arc::new(document), |path: &Path| decode(&read_noting(path, limits::SOURCE_BYTES, from)?));
+        let document = Arc::new(document);
         let mut file = SceneFile::parse(&document)?;
         let folder = document.path.parent().unwrap_or(Path::new(""));
         let locate = |path: &str| folder.join(home::expand(path));
@@ -133,7 +148,10 @@ impl Scene {
             return Err(error.at(&missing.place).with_help("`include` is relative to the scene file"));
         }
         let folders: Vec<_> = file.include.iter().map(|include| locate(&include.value)).collect();
-        let sources = Sources::gather_searching(&paths, &folders, &read).map_err(|error| match &error {
+        let compile_log = SourceLog::default();
+        let sources = Sources::gather_searching(&paths, &folders, compile_log.reader(origin));
+        stamps.borrow_mut().extend(compile_log.take());
+        let sources = sources.map_err(|error| match &error {
             cugraft_kernels::Error::Read(path, _)
                 if let Some(index) = paths.iter().position(|root| root == path) =>
             {
@@ -156,6 +174,7 @@ impl Scene {
             settings: Vec::new(),
             stamps: Vec::new(),
             inputs: InputFiles::default(),
+            compile_log,
         })
     }
 

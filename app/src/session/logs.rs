@@ -29,7 +29,7 @@ pub(crate) struct Logs {
 impl Session {
     /// The files that no output of this session may replace.
     pub(crate) fn input_files(&self) -> InputFiles {
-        self.scene().inputs.clone()
+        self.scene().input_files()
     }
 
     /// The files get their names from [`Self::end_logs`].

@@ -84,12 +84,12 @@ impl Loader {
 
 fn work(first: Scene, mut builder: Builder, inbox: &Receiver<Order>, outbox: &Sender<Loaded>) {
     let (mut scene, mut read, mut last, mut changed, mut wanted) =
-        (first.clone(), first.stamps.clone(), Vec::new(), None, None);
+        (first.clone(), first.all_stamps(), Vec::new(), None, None);
     loop {
         // Orders come first, so that of several scenes picked in a row only the last is compiled.
         match inbox.recv_timeout(PERIOD) {
             Ok(Order::BuildFor(setting)) => builder.setting = setting,
-            Ok(Order::Follow(other)) => (read, scene) = (other.stamps.clone(), *other),
+            Ok(Order::Follow(other)) => (read, scene) = (other.all_stamps(), *other),
             Ok(Order::Open(path)) => wanted = Some((path, Instant::now())),
             Err(RecvTimeoutError::Disconnected) => return,
             Err(RecvTimeoutError::Timeout) if let Some((path, since)) = wanted.take() => {
@@ -111,7 +111,9 @@ fn work(first: Scene, mut builder: Builder, inbox: &Receiver<Order>, outbox: &Se
                 if let Some(since) = changed.take_if(|_| now == last) {
                     let loaded;
                     (loaded, read) = scene.load_again();
+                    let log = loaded.as_ref().ok().map(|scene| scene.compile_log.clone());
                     let built = loaded.and_then(|scene| builder.build(scene));
+                    read.extend(log.iter().flat_map(|log| log.stamps()));
                     let _ = outbox.send(Loaded { built, version_of: Some(scene.given.clone()), since });
                 }
                 last = now;

@@ -2,25 +2,38 @@
 
 namespace cugraft {
 // Replaces *address with next(*address) and returns what was there.
-template <class T, class F> inline T update(T* address, F next) {
+template <class T, class F> CUGRAFT_UNINSTRUMENTED inline T update(T* address, F next) {
     T old, replacement;
     __atomic_load(address, &old, __ATOMIC_RELAXED);
     do replacement = next(old);
     while (!__atomic_compare_exchange(address, &old, &replacement, true, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
     return old;
 }
+
+CUGRAFT_UNINSTRUMENTED inline void after_idle_atomic(const void* address);
+
+// Passes on what an atomic found. One that changed nothing may be a turn of a spin loop.
+template <class T> CUGRAFT_UNINSTRUMENTED inline T found(const T* address, T old) {
+#ifdef CUGRAFT_LOCKSTEP
+    if (*address == old) after_idle_atomic(address);
+#endif
+    return old;
+}
 }
 
 // Overloads, not templates: the types are those that a GPU takes, and users may add their own.
-#define CUGRAFT_ATOMIC(T, NAME, RESULT)                                    \
-    inline T NAME(T* address, T value) { return RESULT; }                  \
-    inline T NAME##_block(T* address, T value) { return RESULT; }          \
-    inline T NAME##_system(T* address, T value) { return RESULT; }
+#define CUGRAFT_SCOPED(T, NAME, RESULT) \
+    CUGRAFT_UNINSTRUMENTED inline T NAME(T* address, T value) { return cugraft::found<T>(address, RESULT); }
+#define CUGRAFT_ATOMIC(T, NAME, RESULT) \
+    CUGRAFT_SCOPED(T, NAME, RESULT) CUGRAFT_SCOPED(T, NAME##_block, RESULT) \
+    CUGRAFT_SCOPED(T, NAME##_system, RESULT)
 #define CUGRAFT_FETCH(T, NAME, BUILTIN) CUGRAFT_ATOMIC(T, NAME, BUILTIN(address, value, __ATOMIC_SEQ_CST))
 #define CUGRAFT_UPDATE(T, NAME, NEXT) \
     CUGRAFT_ATOMIC(T, NAME, cugraft::update(address, [=](T old) -> T { return NEXT; }))
-#define CUGRAFT_CAS(T, NAME) \
-    inline T NAME(T* address, T expected, T value) { return __sync_val_compare_and_swap(address, expected, value); }
+#define CUGRAFT_CAS(T, NAME)                                                                     \
+    CUGRAFT_UNINSTRUMENTED inline T NAME(T* address, T expected, T value) {                      \
+        return cugraft::found(address, __sync_val_compare_and_swap(address, expected, value));   \
+    }
 
 #define CUGRAFT_ORDER_ATOMICS(T)                        \
     CUGRAFT_UPDATE(T, atomicMin, min(old, value))       \
@@ -47,6 +60,6 @@ CUGRAFT_UPDATE(float, atomicAdd, old + value)
 CUGRAFT_UPDATE(double, atomicAdd, old + value)
 CUGRAFT_UPDATE(float, atomicExch, value)
 
-inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+CUGRAFT_UNINSTRUMENTED inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 inline void __threadfence_system() { __threadfence(); }
-inline void __threadfence_block() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
+CUGRAFT_UNINSTRUMENTED inline void __threadfence_block() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }

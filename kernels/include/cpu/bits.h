@@ -7,12 +7,13 @@ template <class To, class From> inline To bit_cast(From from) {
     return to;
 }
 
-// Out-of-range values stop at the type's limits and NaN gives 0, as on a GPU.
-template <class I> inline I saturate(double whole) {
+// Out-of-range values stop at the type's limits, as on a GPU. There NaN gives 0 from a float to 32 bits, and
+// otherwise the highest bit alone.
+template <class I, class T> inline I saturate(T whole) {
     const bool is_signed = I(-1) < 0;
     const I highest = is_signed ? I(~0ull >> (65 - 8 * sizeof(I))) : I(-1);
     const I lowest = is_signed ? -highest - 1 : 0;
-    if (whole != whole) return 0;
+    if (whole != whole) return sizeof(T) == 4 && sizeof(I) == 4 ? 0 : I(1ull << (8 * sizeof(I) - 1));
     return whole >= (double)highest ? highest : whole <= (double)lowest ? lowest : (I)whole;
 }
 }

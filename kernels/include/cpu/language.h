@@ -4,15 +4,32 @@
 #define __CUDACC__ 1
 #define __CUDACC_RTC__ 1
 #define __CUDA_ARCH__ 700
+#define __CUDA_ARCH_LIST__ 700
+// What NVRTC 13.0 defines.
+#define __CUDACC_VER_MAJOR__ 13
+#define __CUDACC_VER_MINOR__ 0
+#define __CUDACC_VER_BUILD__ 88
+#define __CUDA_API_VER_MAJOR__ 13
+#define __CUDA_API_VER_MINOR__ 0
+#define __CUDART_API_VERSION 13000
+#define CUDART_VERSION 13000
+#define __CUDA_RUNTIME_H__
+#define __VECTOR_TYPES_H__
 #define __global__
 #define __device__
 #define __host__
-// This marks the symbol, so that `signature.rs` can tell it from a variable that kernels may write.
-#define __constant__ __attribute__((visibility("protected")))
+// This marks the symbol, so that `image.rs` can tell it from a variable that kernels may write.
+// `used` stops the compiler from taking a static one for its first value.
+#define __constant__ __attribute__((visibility("protected"), used))
 #define __grid_constant__
 #define __launch_bounds__(...)
 #define __forceinline__ inline __attribute__((always_inline))
 #define __noinline__ __attribute__((noinline))
+#ifdef CUGRAFT_LOCKSTEP
+#define CUGRAFT_UNINSTRUMENTED __attribute__((no_sanitize("thread")))
+#else
+#define CUGRAFT_UNINSTRUMENTED
+#endif
 #define __align__(n) __attribute__((aligned(n)))
 #define __builtin_assume(condition) ((void)0)
 // A block runs on one host thread from start to end, so that thread's storage is the block's.
@@ -33,20 +50,30 @@ void* malloc(size_t) noexcept;
 void free(void*) noexcept;
 }
 
+namespace cugraft {
+// A narrow unsigned argument. As on a GPU, a float reaches it by way of `unsigned`.
+template <class T> struct ByUnsigned {
+    T value;
+    template <class From> ByUnsigned(From from) : value(unsigned(from)) {}
+    operator T() const { return value; }
+};
+}
+
 // Sizes and alignments are CUDA's, so a struct has one layout on both back ends.
-#define CUGRAFT_VECTORS(T, NAME)                                                    \
+#define CUGRAFT_VECTORS_FROM(T, NAME, A)                                            \
     struct NAME##1 { T x; };                                                        \
     struct alignas(2 * sizeof(T)) NAME##2 { T x, y; };                              \
     struct NAME##3 { T x, y, z; };                                                  \
     struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) NAME##4 { T x, y, z, w; };   \
-    inline NAME##1 make_##NAME##1(T x) { return {x}; }                              \
-    inline NAME##2 make_##NAME##2(T x, T y) { return {x, y}; }                      \
-    inline NAME##3 make_##NAME##3(T x, T y, T z) { return {x, y, z}; }              \
-    inline NAME##4 make_##NAME##4(T x, T y, T z, T w) { return {x, y, z, w}; }
+    inline NAME##1 make_##NAME##1(A x) { return {x}; }                              \
+    inline NAME##2 make_##NAME##2(A x, A y) { return {x, y}; }                      \
+    inline NAME##3 make_##NAME##3(A x, A y, A z) { return {x, y, z}; }              \
+    inline NAME##4 make_##NAME##4(A x, A y, A z, A w) { return {x, y, z, w}; }
+#define CUGRAFT_VECTORS(T, NAME) CUGRAFT_VECTORS_FROM(T, NAME, T)
 CUGRAFT_VECTORS(signed char, char)
-CUGRAFT_VECTORS(unsigned char, uchar)
+CUGRAFT_VECTORS_FROM(unsigned char, uchar, cugraft::ByUnsigned<unsigned char>)
 CUGRAFT_VECTORS(short, short)
-CUGRAFT_VECTORS(unsigned short, ushort)
+CUGRAFT_VECTORS_FROM(unsigned short, ushort, cugraft::ByUnsigned<unsigned short>)
 CUGRAFT_VECTORS(int, int)
 CUGRAFT_VECTORS(unsigned, uint)
 CUGRAFT_VECTORS(long, long)

@@ -10,8 +10,9 @@ constexpr int warpSize = 32;
 
 namespace cugraft {
 
-// The layouts of Wait and Block are repeated in `cpu/block.rs`.
-enum WaitKind : unsigned { BARRIER, WARP, CONVERGE, TRAP };
+// The layouts of Wait and Block are repeated in `cpu/block.rs`. For LOCKSTEP, `value` points at a place in
+// the code, and `mask` is its length.
+enum WaitKind : unsigned { BARRIER, WARP, CONVERGE, TRAP, LOCKSTEP, SPIN };
 struct Wait {
     WaitKind kind;
     unsigned thread;
@@ -29,6 +30,21 @@ struct Block {
 };
 static thread_local Block* block;
 
+#ifdef CUGRAFT_LOCKSTEP
+// The waits are added after optimisation, so the loop over threads must not see into the kernel.
+inline void start_thread(const void* returns_to);
+template <class F> __attribute__((flatten)) void run_flattened(const F& kernel) {
+    start_thread(__builtin_return_address(0));
+    kernel();
+}
+template <class F> CUGRAFT_UNINSTRUMENTED inline void run_thread(const F& kernel) {
+    void (*volatile hidden)(const F&) = run_flattened<F>;
+    hidden(kernel);
+}
+#else
+template <class F> inline void run_thread(const F& kernel) { kernel(); }
+#endif
+
 template <class F> inline void run_threads(Block* running, F kernel) {
     block = running;
     const uint3 size = running->size;
@@ -37,7 +53,7 @@ template <class F> inline void run_threads(Block* running, F kernel) {
     uint3 at = {first % size.x, first / size.x % size.y, first / (size.x * size.y)};
     for (unsigned thread = first; thread < threads; ++thread) {
         threadIdx = at;
-        kernel();
+        run_thread(kernel);
         if (running->started > thread) return;  // it waited, so other fibers took the rest
         if (++at.x < size.x) continue;
         at.x = 0;

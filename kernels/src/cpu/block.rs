@@ -1,12 +1,12 @@
 //! Runs one block's threads as fibers on one core.
 //!
-//! Every thread runs until it ends or waits. Only when none can run are waits released: first warp
-//! operations whose lanes have all come, then `__activemask`, then the block's barrier. At that
-//! moment a thread that is not waiting has ended, and like a GPU we do not wait for those.
+//! Every thread runs until it ends or waits. Only when none can run are waits released: first `volatile`
+//! accesses, then warp operations whose lanes have all come, then `__activemask`, then the block's barrier.
+//! At that moment a thread that is not waiting has ended, and like a GPU we do not wait for those.
 
 use std::{
     ffi::{CStr, c_char, c_void},
-    ptr,
+    ptr, slice,
     sync::{Mutex, PoisonError},
 };
 
@@ -49,10 +49,24 @@ struct Wait {
     lanes: *const u64,
 }
 
+impl Wait {
+    /// Where a thread in lockstep waits: the return addresses of its calls, outermost first.
+    fn place(&self) -> Option<&[usize]> {
+        // SAFETY: `cugraft::keep_step` passes an array on the stack of a fiber that is still parked.
+        (self.kind == LOCKSTEP).then(|| unsafe { slice::from_raw_parts(self.value as _, self.mask as usize) })
+    }
+}
+
 const BARRIER: u32 = 0;
 const WARP_OPERATION: u32 = 1;
 const CONVERGE: u32 = 2;
 const TRAP: u32 = 3;
+const LOCKSTEP: u32 = 4;
+const SPIN: u32 = 5;
+
+/// Lanes that are held back for this many steps of the others go on, because the others may be waiting for
+/// them.
+const MAX_HELD_STEPS: u32 = 1 << 14;
 
 /// What a kernel calls to wait.
 unsafe extern "C" fn park(block: *mut Block, wait: *mut Wait) {
@@ -84,13 +98,15 @@ pub(super) struct Scheduler<'a> {
     /// release changes it.
     values: Vec<u64>,
     released: Vec<usize>,
+    /// By warp, the steps in a row in which some lanes were held back.
+    held_steps: Vec<u32>,
     stacks: Vec<DefaultStack>,
 }
 
 impl<'a> Scheduler<'a> {
     pub(super) fn new(entry: Entry, grid: [u32; 3], size: [u32; 3], arguments: &'a [u64]) -> Self {
-        let (parked, values, released, stacks) = Default::default();
-        Self { entry, grid, size, arguments, parked, parked_count: 0, values, released, stacks }
+        let (parked, values, released, held_steps, stacks) = Default::default();
+        Self { entry, grid, size, arguments, parked, parked_count: 0, values, released, held_steps, stacks }
     }
 
     /// Runs the block with this linear index to its end.
@@ -156,11 +172,12 @@ impl<'a> Scheduler<'a> {
             let threads = (self.size.iter().product::<u32>() as usize).next_multiple_of(WARP);
             self.parked.resize_with(threads, || None);
             self.values.resize(threads, 0);
+            self.held_steps.resize(threads / WARP, 0);
         }
         self.parked[wait.thread as usize] = Some(Parked { fiber, reply, wait });
         self.parked_count += 1;
         if wait.kind == TRAP {
-            // SAFETY: `cugraft::trap` passes a string literal.
+            // SAFETY: `cugraft::trap` passes a string that outlives the fiber.
             let reason = unsafe { CStr::from_ptr(wait.value as *const c_char) };
             return Err(format!("in thread {}, {}", wait.thread, reason.to_string_lossy()));
         }
@@ -171,7 +188,8 @@ impl<'a> Scheduler<'a> {
     fn release(&mut self) -> Result<(), String> {
         self.released.clear();
         for first in (0..self.parked.len()).step_by(WARP) {
-            if !self.release_in_warp(first, WARP_OPERATION) {
+            let has_stepped = self.release_in_lockstep(first);
+            if !self.release_in_warp(first, WARP_OPERATION) && !has_stepped {
                 self.release_in_warp(first, CONVERGE);
             }
         }
@@ -191,6 +209,20 @@ impl<'a> Scheduler<'a> {
             self.released.push(parked.wait.thread as usize);
         }
         Ok(())
+    }
+
+    /// Releases the lanes that are earliest in the code, so that those which took a branch catch up with
+    /// those which passed it by. Lanes that spin on a lock go on too, and hold nobody back.
+    fn release_in_lockstep(&mut self, first: usize) -> bool {
+        let waits = || self.parked[first..first + WARP].iter().flatten().map(|parked| &parked.wait);
+        let places = || waits().filter_map(Wait::place);
+        let earliest = places().min();
+        let held_steps = &mut self.held_steps[first / WARP];
+        *held_steps = if places().max() == earliest { 0 } else { held_steps.saturating_add(1) };
+        let is_due = |place| Some(place) == earliest || *held_steps > MAX_HELD_STEPS;
+        let going = waits().filter(|wait| wait.kind == SPIN || wait.place().is_some_and(is_due));
+        self.released.extend(going.map(|wait| wait.thread as usize));
+        earliest.is_some()
     }
 
     /// Releases each complete group of `kind` in the warp that starts at thread `first`.

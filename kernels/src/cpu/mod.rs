@@ -2,6 +2,7 @@
 
 mod block;
 mod fault;
+pub(crate) mod shared;
 
 use std::{
     fs::File,
@@ -20,7 +21,7 @@ use crate::{Error, Kernel, Program};
 use block::{Entry, Scheduler};
 
 /// The dynamic shared memory that a block may ask for: what an H100 allows.
-pub(crate) const MOST_SHARED_BYTES: u32 = 227 * 1024;
+const MOST_SHARED_BYTES: u32 = 227 * 1024;
 
 /// Each fiber's stack takes two of the 65,530 memory mappings that Linux allows by default.
 const MOST_FIBERS: u64 = 24 * 1024;
@@ -62,7 +63,15 @@ impl CpuModule {
         // SAFETY: `CUGRAFT_ENTRY` in `threads.h` defines every entry point with this type.
         let entry = unsafe { library.get::<Entry>(kernel.entry.as_bytes()) };
         let entry = *entry.map_err(|_| missing())?;
-        Ok(CpuKernel { entry, words: 2 + kernel.parameters.len().max(1), _module: self.clone() })
+        // SAFETY: the host compiler's driver defines it with this type, where there is dynamic shared memory.
+        let locator = unsafe { library.get::<shared::Locator>(shared::LOCATOR.as_bytes()) };
+        let dynamic_shared = locator.ok().map(|it| *it).filter(|_| kernel.has_dynamic_shared());
+        Ok(CpuKernel {
+            entry,
+            dynamic_shared,
+            words: 2 + kernel.parameters.len().max(1),
+            _module: self.clone(),
+        })
     }
 }
 
@@ -79,6 +88,7 @@ fn memory_file() -> io::Result<File> {
 #[derive(Clone)]
 pub struct CpuKernel {
     entry: Entry,
+    dynamic_shared: Option<shared::Locator>,
     words: usize,
     _module: CpuModule,
 }
@@ -126,7 +136,7 @@ impl CpuKernel {
         // Blocks start in order, as on a GPU: some kernels wait for the block before their own.
         let next = AtomicU64::new(0);
         let batch = (blocks / (workers * 16)).clamp(1, 64);
-        let result = (0..workers).into_par_iter().try_for_each(|_| {
+        let work = || {
             let mut scheduler = Scheduler::new(self.entry, grid, block, arguments);
             loop {
                 let first = next.fetch_add(batch, Ordering::Relaxed);
@@ -139,6 +149,11 @@ impl CpuKernel {
                 }
                 PROGRESS.fetch_add(1, Ordering::Relaxed);
             }
+        };
+        let result = (0..workers).into_par_iter().try_for_each(|_| match self.dynamic_shared {
+            // SAFETY: `_module` keeps the library loaded.
+            Some(locator) => unsafe { shared::guarding(locator, shared_bytes as usize, work) },
+            None => work(),
         });
         // SAFETY: null stands for all of C's streams. Without this, a kernel's `printf` to a pipe would show only at exit.
         unsafe { libc::fflush(std::ptr::null_mut()) };

@@ -52,7 +52,7 @@ pub(super) fn builtins_beside(library: &Path) -> Vec<PathBuf> {
 }
 
 fn variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+    env::var_os(name).filter(|value| !value.is_empty()).map(crate::home::expand)
 }
 
 fn under(root: &Path, folders: &[&str]) -> Vec<PathBuf> {

@@ -9,7 +9,7 @@ use std::{
 };
 
 /// Replaces a leading `~` by the home folder. A final `/` stays.
-pub(crate) fn expand(path: impl AsRef<Path>) -> PathBuf {
+pub fn expand(path: impl AsRef<Path>) -> PathBuf {
     let path = path.as_ref();
     match (path.as_os_str().as_bytes(), env::home_dir()) {
         ([b'~', rest @ ..], Some(mut home)) if matches!(rest, [] | [b'/', ..]) => {

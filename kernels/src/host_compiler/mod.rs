@@ -1,12 +1,20 @@
 //! Builds kernels into a shared library with the host's C++ compiler.
 
-use std::{
-    env, fs,
-    path::{Path, PathBuf},
-    process::Command,
-};
+mod casts;
+mod lockstep;
+mod scratch;
 
-use crate::{Error, cpu::MOST_SHARED_BYTES, image::Image, program::Compiled};
+use std::{env, path::PathBuf, process::Command};
+
+use crate::{
+    Error,
+    cpu::shared::{LOCATOR, STORAGE_BYTES},
+    home,
+    image::Image,
+    program::Compiled,
+};
+use casts::Casts;
+use scratch::Scratch;
 
 const OPTIONS: &[&str] = &[
     "-std=c++17",
@@ -58,46 +66,22 @@ pub(crate) struct HostCompiler {
     pub(crate) version: String,
     pub(crate) options: Vec<String>,
     is_clang: bool,
-}
-
-/// A temporary folder with a translation unit and its headers.
-struct Scratch(tempfile::TempDir);
-
-impl Scratch {
-    fn with(unit: &str, headers: &[(String, String)]) -> Result<Self, Error> {
-        let scratch = Self(tempfile::tempdir().map_err(|e| Error::system("make a folder to compile in", e))?);
-        for (name, text) in headers {
-            scratch.write(name, text)?;
-        }
-        scratch.write("unit.cpp", unit)?;
-        Ok(scratch)
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn write(&self, name: &str, text: &str) -> Result<(), Error> {
-        fs::write(self.path(name), text).map_err(|e| Error::system("write the kernels' source", e))
-    }
-
-    fn read(&self, name: &str) -> Result<Vec<u8>, Error> {
-        fs::read(self.path(name)).map_err(|e| Error::system("read the compiler's output", e))
-    }
+    casts: Casts,
 }
 
 impl HostCompiler {
     pub(crate) fn find() -> Result<Self, Error> {
         let chosen = env::var_os("CUGRAFT_CXX").filter(|name| !name.is_empty());
         let candidates = match &chosen {
-            Some(name) => vec![PathBuf::from(name)],
+            Some(name) => vec![home::expand(name)],
             None => ["c++", "g++", "clang++"].map(PathBuf::from).into(),
         };
         let found = candidates.into_iter().find_map(|program| {
             let output = Command::new(&program).arg("--version").output().ok()?;
             let version = String::from_utf8_lossy(&output.stdout).lines().next()?.to_owned();
             let is_clang = version.contains("clang");
-            output.status.success().then(|| Self { program, version, options: options(), is_clang })
+            let casts = Casts::choose(is_clang, has_avx2());
+            output.status.success().then(|| Self { program, version, options: options(), is_clang, casts })
         });
         found.ok_or_else(|| {
             Error::NoCompiler(match chosen {
@@ -107,27 +91,71 @@ impl HostCompiler {
         })
     }
 
+    /// `volatile` is the place of the sources' first one, if they have any.
     pub(crate) fn compile(
         &self,
         unit: &str,
         headers: &[(String, String)],
         asked: &[String],
+        volatile: Option<&str>,
     ) -> Result<Compiled, Error> {
         let scratch = Scratch::with(unit, headers)?;
-        let options = Vec::from_iter(asked.iter().map(String::as_str).chain(["-c"]));
-        self.run(&options, &[scratch.path("unit.cpp")], &scratch.path("unit.o"))?;
+        let assemble = |casts| self.assemble(&scratch, asked, casts, volatile.is_some());
+        let result = match assemble(self.casts) {
+            Err(Error::Compile(log))
+                if self.casts == Casts::Rewritten && log.contains("Assembler messages") =>
+            {
+                assemble(Casts::Plain)
+            }
+            result => result,
+        };
+        if let (Err(Error::Compile(log)), Some(place)) = (&result, volatile)
+            && log.contains("tsan-distinguish-volatile")
+        {
+            let what = "`volatile` accesses in a warp's lockstep without GCC 11 or Clang 11";
+            return Err(Error::Unsupported(what.into(), format!("  {place}")));
+        }
+        result?;
         let object = scratch.read("unit.o")?;
         let object = Image::parse(&object)?;
         let dynamic = object.undefined_thread_locals();
-        let mut inputs = vec![scratch.path("unit.o")];
+        let mut inputs = vec!["unit.o"];
         if !dynamic.is_empty() {
             scratch
                 .write("shared.cpp", &dynamic_shared_memory(&dynamic, &object.undefined_initialisers()))?;
-            inputs.push(scratch.path("shared.cpp"));
+            inputs.push("shared.cpp");
         }
-        self.run(&["-shared", "-Wl,--no-undefined", "-lm"], &inputs, &scratch.path("unit.so"))?;
+        self.run(&scratch, &inputs, &["-shared", "-Wl,--no-undefined", "-lm"], "unit.so")?;
         let image = scratch.read("unit.so")?;
         Ok(Compiled { image, symbols: object.symbols(), ptx: None, variables: Vec::new() })
+    }
+
+    /// Makes `unit.o`, by way of assembly that is rewritten to behave as a GPU does.
+    fn assemble(
+        &self,
+        scratch: &Scratch,
+        asked: &[String],
+        casts: Casts,
+        is_lockstep: bool,
+    ) -> Result<(), Error> {
+        let mut options = [asked, &casts.options()].concat();
+        if is_lockstep {
+            options.extend(lockstep::options(self.is_clang));
+        }
+        let dependencies = scratch.path("unit.d").display().to_string();
+        let options =
+            Vec::from_iter(options.iter().map(String::as_str).chain(["-S", "-MD", "-MF", &dependencies]));
+        self.run(scratch, &["unit.cpp"], &options, "unit.s")?;
+        scratch.check_dependencies("unit.d")?;
+        let mut assembly = String::from_utf8_lossy(&scratch.read("unit.s")?).into_owned();
+        if is_lockstep {
+            assembly = lockstep::rewrite(&assembly);
+        }
+        if casts == Casts::Rewritten {
+            assembly = casts::rewrite(&assembly);
+        }
+        scratch.write("unit.s", &assembly)?;
+        self.run(scratch, &["unit.s"], &["-c"], "unit.o")
     }
 
     /// An object file with debug information.
@@ -142,23 +170,29 @@ impl HostCompiler {
         let every_class = if self.is_clang { "-fstandalone-debug" } else { "-femit-class-debug-always" };
         let debug = ["-c", "-O0", "-gdwarf-4", "-gz=none", every_class];
         let options = Vec::from_iter(asked.iter().map(String::as_str).chain(debug));
-        self.run(&options, &[scratch.path("unit.cpp")], &scratch.path("unit.o"))?;
+        self.run(&scratch, &["unit.cpp"], &options, "unit.o")?;
         scratch.read("unit.o")
     }
 
-    fn run(&self, mode: &[&str], inputs: &[PathBuf], output: &Path) -> Result<(), Error> {
+    /// `inputs` and `output` are files of `scratch`.
+    fn run(&self, scratch: &Scratch, inputs: &[&str], mode: &[&str], output: &str) -> Result<(), Error> {
         let result = Command::new(&self.program)
             .env("LC_ALL", "C") // the log is searched for English words
+            .env_remove("CPATH") // NVRTC would not search these
+            .env_remove("CPLUS_INCLUDE_PATH")
             .args(&self.options)
-            .args(inputs)
+            .arg("-I")
+            .arg(scratch.path(""))
+            .args(inputs.iter().map(|name| scratch.path(name)))
             .args(mode)
             .arg("-o")
-            .arg(output)
+            .arg(scratch.path(output))
             .output()
             .map_err(|e| Error::system(&format!("run {}", self.program.display()), e))?;
-        match result.status.success() {
-            true => Ok(()),
-            false => Err(Error::Compile(String::from_utf8_lossy(&result.stderr).into_owned())),
+        if result.status.success() {
+            Ok(())
+        } else {
+            Err(Error::Compile(String::from_utf8_lossy(&result.stderr).into_owned()))
         }
     }
 
@@ -196,20 +230,31 @@ impl HostCompiler {
 fn options() -> Vec<String> {
     let mut options: Vec<String> = OPTIONS.iter().map(|&option| option.into()).collect();
     // Named features, not `-march=native`: the cache key must differ where the code does.
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+    if has_avx2() {
         options.extend(["-mavx2".into(), "-mfma".into()]);
     }
     options
 }
 
+fn has_avx2() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 /// Defines every `extern __shared__` array as the same storage, as CUDA does. Taking the names from
 /// the object file finds them in templates, macros and namespaces too.
 fn dynamic_shared_memory(symbols: &[String], initialisers: &[String]) -> String {
-    let mut source = format!("alignas(128) __thread char cugraft_dynamic_shared[{MOST_SHARED_BYTES}];\n");
+    let mut source = format!(
+        "alignas(128) __thread char cugraft_dynamic_shared[{STORAGE_BYTES}];
+         extern \"C\" __attribute__((visibility(\"default\"))) char* {LOCATOR}() {{
+             return cugraft_dynamic_shared;
+         }}\n"
+    );
     for (i, symbol) in symbols.iter().enumerate() {
         source += &format!(
-            "extern __thread char cugraft_alias_{i}[{MOST_SHARED_BYTES}] __asm__(\"{symbol}\") \
+            "extern __thread char cugraft_alias_{i}[{STORAGE_BYTES}] __asm__(\"{symbol}\") \
              __attribute__((alias(\"cugraft_dynamic_shared\")));\n"
         );
     }
