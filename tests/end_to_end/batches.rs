@@ -72,8 +72,8 @@ const GROWING: [(&str, &str); 2] = [
 ];
 
 fn a_run_of_pictures_is_whole_when_its_buffers_grow(backend: Backend) {
-    let folder = folder_with(&GROWING);
     let capture = |flags: &str| -> Vec<_> {
+        let folder = folder_with(&GROWING);
         let mut command = cugraft(
             folder.path(),
             &format!("capture s.toml --resolution 160x90 --validate --out all/ {flags}"),
