@@ -14,6 +14,7 @@ mod ply;
 mod polygon;
 mod records;
 mod store;
+mod sweep;
 
 use std::{fmt, fs::File, io, path::Path, sync::Arc};
 

@@ -2,12 +2,14 @@
 
 use glam::{DVec2, DVec3, Vec3};
 
-use super::memory;
+use super::{memory, sweep};
 
+/// Ear cutting makes better triangles than the sweep, but its time grows with the square of the corners.
+const MAX_CORNERS_FOR_EARS: usize = 256;
 /// Each crossing can cost ear cutting a search of every pair of corners, so a polygon with more is not given
 /// to it.
 const MAX_CROSSINGS: usize = 16;
-/// About what `earcutr` and the lists here take.
+/// About what `earcutr` or the sweep, and the lists here, take.
 const BYTES_PER_CORNER: u64 = 256;
 
 /// Adds to `triangles`, and says whether they cover the polygon exactly, as they do unless it crosses itself.
@@ -27,30 +29,45 @@ pub(super) fn triangulate(
     let area = |[a, b, c]: [u32; 3]| (at(b) - at(a)).cross(at(c) - at(a));
     let normal: DVec3 = fan.clone().map(area).sum();
     if !normal.is_finite() || fan.clone().all(|it| area(it).dot(normal) >= 0.0) {
+        // The two halves of a bow tie can cancel.
+        let cancels = normal == DVec3::ZERO && fan.clone().any(|it| area(it) != DVec3::ZERO);
         triangles.extend(fan);
-        return Ok(true);
+        return Ok(!cancels);
     }
     memory::check_room(corners.len() as u64 * BYTES_PER_CORNER)?;
     // Dropping an axis rounds nothing, so corners that are in line or in one place stay so.
     let axis = normal.abs().max_position();
     let flat = |point: DVec3| DVec2::new(point[(axis + 1) % 3], point[(axis + 2) % 3]);
     let outline = Vec::from_iter(corners.iter().map(|&corner| flat(at(corner) - at(corners[0]))));
-    let cut =
-        (!is_tangled(&outline)).then(|| earcutr::earcut(bytemuck::cast_slice::<_, f64>(&outline), &[], 2));
-    let Some(Ok(cut)) = cut else {
+    let in_space = |triangle: &[usize; 3]| triangle.map(|place| corners[place]);
+    let is_exact = |cut: &[[usize; 3]]| {
+        let covered: f64 = cut.iter().map(|it| area(in_space(it))[axis].abs()).sum();
+        (covered / normal[axis].abs() - 1.0).abs() < 1e-6
+    };
+    let by_sweep = || {
+        let mirror = DVec2::new(normal[axis].signum(), 1.0);
+        sweep::triangulate(&Vec::from_iter(outline.iter().map(|&it| it * mirror))).filter(|it| is_exact(it))
+    };
+    let swept = if corners.len() > MAX_CORNERS_FOR_EARS { by_sweep() } else { None };
+    let Some(mut cut) = swept.or_else(|| cut_ears(&outline)) else {
         triangles.extend(fan);
         return Ok(false);
     };
-    let mut cut = cut.as_chunks::<3>().0.to_vec();
-    let in_space = |triangle: &[usize; 3]| triangle.map(|place| corners[place]);
     if cut.iter().map(|it| area(in_space(it))[axis]).sum::<f64>() * normal[axis] < 0.0 {
         cut.iter_mut().for_each(|triangle| triangle.reverse());
     }
     restore_corners(&mut cut, corners.len());
-    let covered: f64 = cut.iter().map(|it| area(in_space(it))[axis].abs()).sum();
     memory::grow(triangles, cut.len())?;
     triangles.extend(cut.iter().map(in_space));
-    Ok((covered / normal[axis].abs() - 1.0).abs() < 1e-6)
+    Ok(is_exact(&cut))
+}
+
+fn cut_ears(outline: &[DVec2]) -> Option<Vec<[usize; 3]>> {
+    if is_tangled(outline) {
+        return None;
+    }
+    let cut = earcutr::earcut(bytemuck::cast_slice::<_, f64>(outline), &[], 2).ok()?;
+    Some(cut.as_chunks::<3>().0.to_vec())
 }
 
 /// `earcutr` may drop a corner that is in line with its neighbours. That would open a crack beside the next
