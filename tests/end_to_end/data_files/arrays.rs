@@ -3,6 +3,10 @@
 use std::{fs, path::Path};
 
 use cugraft::{Backend, Session};
+use proptest::{
+    prelude::Rng,
+    test_runner::{RngAlgorithm, TestRng},
+};
 
 use super::load;
 use crate::{
@@ -18,8 +22,12 @@ pub fn add(suite: &mut Suite) {
     register!(suite.test(&[Need::Trimesh]):
         text_and_pictures_are_not_raw_numbers,
         what_a_struct_cannot_take_is_refused,
+        unions_are_filled_whole_and_strings_fill_characters,
     );
-    register!(suite.test(&[]): raw_numbers_open_however_they_start);
+    register!(suite.test(&[]):
+        raw_numbers_open_however_they_start,
+        plain_text_and_named_formats_are_not_floats,
+    );
     register!(suite.on_each_backend(&[Need::Trimesh]): records_and_rows_fill_a_struct_by_name_and_type);
 }
 
@@ -69,6 +77,60 @@ fn raw_numbers_open_however_they_start() {
     }
     opens(&Vec::from_iter((0..4000).map(|it| (79.0 + 47.0 * (it as f32 / 100.0).sin()) as u8)));
     opens(&[10, 50, 100]);
+    let mut random = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
+    for (low, span) in [(40, 60), (32, 95)] {
+        opens(&Vec::from_iter((0..4096).map(|_| (low + random.next_u32() % span) as u8)));
+    }
+}
+
+fn plain_text_and_named_formats_are_not_floats() {
+    let folder = folder_with(&[]);
+    let open = |name: &str, bytes: &[u8], keys: &str| {
+        fs::write(folder.path().join(name), bytes).unwrap();
+        load(folder.path(), &format!("{ANY_DRAW}buffers.b = {{ file = '{name}', type = 'float'{keys} }}"))
+    };
+    let wide = |bytes: fn(u16) -> [u8; 2]| Vec::from_iter("1 2 3\n4 5 6\n".encode_utf16().flat_map(bytes));
+    for bytes in [
+        b"0x1f 0x20 0x21\n".repeat(40),
+        b"True\nFalse\n".repeat(40),
+        "высота\tширина\nодин\tдва\n".repeat(20).into_bytes(),
+        wide(u16::to_le_bytes),
+        wide(u16::to_be_bytes),
+        b"1.0 2.0 3.0\n\0\0\0\0".into(),
+        b"P5\r\n2 1\r\n255\r\n\0\x01".into(),
+    ] {
+        assert_contains(&open("a.dat", &bytes, "").unwrap_err().to_string(), &["not raw numbers"]);
+    }
+    for extension in "tga pcx dds sgi qoi j2k pbm PGM jpeg pcd pkl txt tsv".split(' ') {
+        let name = format!("a.{extension}");
+        assert_contains(&open(&name, &[0; 8], "").unwrap_err().to_string(), &["not raw numbers"]);
+        open(&name, &[0; 8], ", skip = 4").unwrap();
+    }
+    open("a.txt", b"1 2 3\n", ", stored = 'uint8'").unwrap();
+    for hundredths in 0..1000 {
+        open("a.dat", bytemuck::cast_slice(&[hundredths as f32 / 100.0; 12]), "").unwrap();
+    }
+}
+
+fn unions_are_filled_whole_and_strings_fill_characters() {
+    let source = "struct Point { union { struct { float x, y, z; }; float all[3]; }; };
+        struct Two { union { float x; int i; }; union { float w; int j; }; };
+        struct Named { char name[3]; bool flag; };";
+    let folder = folder_with(&[("k.cu", source)]);
+    let program = r"import numpy as np
+np.save('xy', np.array([(1, 2)], [(name, 'f4') for name in 'xy']))
+np.save('xyz', np.array([(1, 2, 3)], [(name, 'f4') for name in 'xyz']))
+np.save('named', np.array([(True, b'a\xe9')], [('flag', '?'), ('name', 'S3')]))";
+    expect(0, python(program).current_dir(folder.path()));
+    let open = |kind: &str, file: &str| {
+        let buffer = format!("buffers.b = {{ type = '{kind}', file = '{file}.npy' }}");
+        session_with(folder.path(), &buffer, Backend::Cpu)
+    };
+    for (kind, missing) in [("Point", "`z` in a union"), ("Two", "`w` in a union")] {
+        assert_contains(&open(kind, "xy").map(drop).expect_err(kind).to_string(), &[missing]);
+    }
+    assert_eq!(values::<f32>(&mut open("Point", "xyz").unwrap(), "b"), [1.0, 2.0, 3.0]);
+    assert_eq!(values::<u8>(&mut open("Named", "named").unwrap(), "b"), b"a\xe9\0\x01");
 }
 
 const STRUCTS: &str = "struct Spin { float x, y; };

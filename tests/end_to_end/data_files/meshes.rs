@@ -21,6 +21,10 @@ use crate::{
 pub fn add(suite: &mut Suite) {
     register!(suite.test(&[]):
         a_stray_value_never_decides_the_scale_of_colours,
+        an_overshoot_keeps_the_scale_and_a_doubt_is_noted,
+        a_low_count_of_vertices_is_refused,
+        some_faces_may_have_a_colour,
+        huge_polygons_keep_their_area,
         what_is_not_finite_is_read_in_every_spelling,
         a_flaw_in_optional_data_costs_only_that_data,
         ragged_rows_are_refused_and_never_shifted,
@@ -62,7 +66,7 @@ fn a_stray_value_never_decides_the_scale_of_colours() {
         ("float", ["128 0 0", "0 0 0"], [[128, 0, 0], [0; 3]]),
         ("float", ["999 128 0", "0.5 204 204"], [[255, 128, 0], [1, 204, 204]]),
         ("uchar", ["1 1 0", "0 0 1"], [[1, 1, 0], [0, 0, 1]]),
-        ("ushort", ["65535 128 0", "204 204 204"], [[255, 128, 0], [204; 3]]),
+        ("ushort", ["255 128 0", "204 204 204"], [[255, 128, 0], [204; 3]]),
         ("ushort", ["65535 32896 0", "257 257 257"], [[255, 128, 0], [1; 3]]),
     ] {
         let rows = |start: &str| colours.map(|it| format!("{start}0 0 0 {it}\n")).concat();
@@ -71,6 +75,67 @@ fn a_stray_value_never_decides_the_scale_of_colours() {
             let wanted = wanted.map(|[red, green, blue]| [red, green, blue, 255]);
             assert_eq!(part::<[u8; 4]>(name, &text, "colours"), wanted, "{text}");
         }
+    }
+}
+
+fn an_overshoot_keeps_the_scale_and_a_doubt_is_noted() {
+    // Two vertices have the first value, and the others the second.
+    for (kind, rare, usual, others, wanted, is_doubtful) in [
+        ("float", "300", "128", 98, [255, 128], false),
+        ("float", "2.5", "1", 98, [255, 255], false),
+        ("float", "2.5", "0.8", 1, [255, 204], true),
+        ("float", "9", "3", 98, [9, 3], true),
+        ("float", "65535", "257", 398, [255, 1], true),
+        ("uchar", "300", "128", 1, [255, 128], false),
+        ("int", "300", "128", 98, [255, 128], false),
+        ("ushort", "65535", "257", 398, [255, 1], false),
+        ("ushort", "65535", "204", 398, [255, 1], false),
+        ("ushort", "256", "128", 98, [255, 128], true),
+    ] {
+        let row = |value: &str| format!("0 0 0 {value} {value} {value}\n");
+        let text = text_ply(
+            2 + others,
+            &colour_properties(kind),
+            &(row(rare).repeat(2) + &row(usual).repeat(others)),
+        );
+        let colours = part::<[u8; 4]>("m.ply", &text, "colours");
+        assert_eq!([colours[0][0], colours[2][0]], wanted, "{kind} {rare} {usual}");
+        assert_eq!(notes("m.ply", &text).contains("is unclear"), is_doubtful, "{kind} {rare} {usual}");
+    }
+}
+
+fn a_low_count_of_vertices_is_refused() {
+    for (further, rows) in [
+        ("", "0 0 0\n1 0 0\n0 1 0\n0 0.5 0.25\n"),
+        ("property float heat\n", "0 0 0 1\n1 0 0 1\n0 1 0 1\n3 2 1 0\n"),
+    ] {
+        let text = text_ply(3, &format!("{further}{FACE}"), &format!("{rows}3 0 1 2\n"));
+        let scene = load(folder_with(&[("m.ply", &text)]).path(), "meshes.m = 'm.ply'\ndraw.mesh = 'm'");
+        assert_contains(&scene.expect_err(rows).to_string(), &["count of `vertex` may be too low"]);
+    }
+}
+
+fn some_faces_may_have_a_colour() {
+    let body = "0 0 0\n1 0 0\n0 1 0\n3 0 1 2 255 0 0\n3 0 2 1\n3 1 2 0 1 0 0 0.5\n";
+    let text = text_ply(3, &FACE.replace('1', "3"), body);
+    assert_eq!(part::<u32>("m.ply", &text, "indices"), [0, 1, 2, 0, 2, 1, 1, 2, 0]);
+}
+
+/// Ear cutting would take many seconds over each of these.
+fn huge_polygons_keep_their_area() {
+    let mut random = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
+    for (kind, size) in [(0, 100_000), (2, 40_000)] {
+        let outline = polygon(kind, size, &mut random);
+        let mut text = String::from_iter(outline.iter().map(|it| format!("v {} {} 0\n", it.x, it.y)));
+        text.push('f');
+        text.extend((1..=outline.len()).map(|it| format!(" {it}")));
+        let edges = outline.iter().zip(outline.iter().cycle().skip(1));
+        let area: f64 = edges.map(|(a, b)| a.as_dvec2().perp_dot(b.as_dvec2())).sum();
+        let triangles = part::<[u32; 3]>("m.obj", &text, "indices");
+        let corners = triangles.iter().map(|it| it.map(|corner| outline[corner as usize].as_dvec2()));
+        let covered: f64 = corners.map(|[a, b, c]| (b - a).perp_dot(c - a).abs()).sum();
+        assert_eq!(triangles.len(), outline.len() - 2);
+        assert!((covered / area - 1.0).abs() < 1e-6, "kind {kind}: {covered} for {area}");
     }
 }
 
@@ -209,7 +274,10 @@ fn a_tangled_polygon_is_noted() {
     let points = (0..5000).map(|_| format!("v {} {} 0\n", random.next_u32() % 999, random.next_u32() % 999));
     let corners = String::from_iter((1..=5000).map(|it| format!(" {it}")));
     let text = format!("{}f{corners}\n", String::from_iter(points));
-    assert_contains(&notes("m.obj", &text), &["faces that cross themselves"]);
+    let bow_tie = |side: u32| format!("v 0 0 0\nv 1 {side} 0\nv 1 0 0\nv 0 1 0\nf 1 2 3 4\n");
+    for text in [text, bow_tie(1), bow_tie(2)] {
+        assert_contains(&notes("m.obj", &text), &["faces that cross themselves"]);
+    }
 }
 
 fn a_normal_for_each_corner_is_read() {

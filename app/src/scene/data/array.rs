@@ -69,11 +69,6 @@ pub(super) fn read(
 fn describe(file: &File, source: &DataFile, own: Option<Stored>) -> Result<Array, String> {
     let extension =
         Path::new(&source.path.value).extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    if ["ply", "obj", "csv", "txt", "png", "jpg"].contains(&&*extension) {
-        return Err(format!(
-            "a buffer takes a .npy or a raw file, not .{extension}; .ply and .obj belong in [meshes]"
-        ));
-    }
     let file_bytes = file.metadata().map_err(|cause| cause.to_string())?.len();
     let start = sample(file, 0)?;
     if !(npy::is_npy(&start) || ["npy", "npz"].contains(&&*extension)) {
@@ -110,6 +105,10 @@ fn raw(
     let offset = skip.ok().and_then(|skip| u64::try_from(skip).ok()).filter(|&skip| skip <= file_bytes);
     let offset = offset.ok_or(format!("`skip` must be a plain number from 0 to its {file_bytes} bytes"))?;
     let start = sample(file, offset)?;
+    let is_described = stated.is_some() || source.skip.is_some();
+    if !is_described && ["ply", "obj"].contains(&extension) {
+        return Err("a buffer takes a .npy or a raw file; .ply and .obj belong in [meshes]".into());
+    }
     if let Some(format) = kind::format(&start, file_bytes, extension).filter(|_| source.skip.is_none()) {
         return Err(format!(
             "it is a .{format} file, not raw numbers; save its values with numpy.save, \
@@ -118,11 +117,19 @@ fn raw(
     }
     // Text read as bytes is its characters, which a scene can ask for.
     let is_bytes = stated.is_some_and(|it| it.bytes == 1);
-    if let Some(text) = kind::text(&start).filter(|_| !is_bytes) {
+    let text = kind::text(&start, stated.or(own).is_some_and(|it| it.bytes == 1))
+        .or_else(|| (stated.is_none() && kind::is_text_with_zeros(&start)).then_some(kind::Text::Numbers));
+    if let Some(text) = text.filter(|_| !is_bytes) {
         let what = if text == kind::Text::Numbers { "numbers as text" } else { "text" };
         return Err(format!(
             "it is {what}, not raw numbers; save them with numpy.save, \
              or give `stored = \"uint8\"` for its bytes"
+        ));
+    }
+    if !is_described && kind::names_a_format(extension) {
+        return Err(format!(
+            "a .{extension} file is not raw numbers; save its values with numpy.save, \
+             or give `stored` or `skip` if it does hold them"
         ));
     }
     let bytes = file_bytes - offset;

@@ -1,11 +1,11 @@
-//! Vertex colours. Files do not say whether theirs run to 1, to 255 or to 65535, so that is judged from all
+//! Vertex colours. Unless their type says whether they run to 1, to 255 or to 65535, that is judged from all
 //! of them.
 
-use super::{flaws::Flaws, memory};
+use super::{flaws::Flaws, memory, number::Stored};
 
-/// A value counts against a scale only beyond these. Below them it has overshot, as filtered colours do.
-const BEYOND_UNIT: f32 = 2.0;
-const BEYOND_BYTE: f32 = 280.0;
+/// Up to this many times a scale's top, a value may have overshot, as filtered and lit colours do. It is
+/// about halfway to the next scale, by ratio.
+const MAX_OVERSHOOT: f32 = 16.0;
 
 #[derive(Default)]
 pub(super) struct Colours {
@@ -27,12 +27,12 @@ impl Colours {
         Ok(())
     }
 
-    /// A `uchar4` for each vertex, white where it has no colour, or nothing if none has. `are_integers` is
-    /// the file's word.
+    /// A `uchar4` for each vertex, white where it has no colour, or nothing if none has. `declared` is the
+    /// type that the file gives them.
     pub(super) fn finish(
         mut self,
         vertices: usize,
-        are_integers: bool,
+        declared: Option<Stored>,
         flaws: &mut Flaws,
     ) -> Result<Vec<u32>, String> {
         let all: &[[f32; 3]] = bytemuck::cast_slice(&self.words);
@@ -40,7 +40,8 @@ impl Colours {
         if usable.peek().is_none() {
             return Ok(Vec::new());
         }
-        let full = scale(usable.flatten().copied(), are_integers);
+        let Scale { full, is_doubtful } = scale(usable.flatten().copied(), declared);
+        flaws.is_colour_scale_doubtful = is_doubtful;
         let given = all.len();
         for vertex in 0..given {
             let rgb = [0, 1, 2].map(|channel| f32::from_bits(self.words[3 * vertex + channel]));
@@ -62,21 +63,74 @@ pub(super) fn is_finite(values: &[f32; 3]) -> bool {
     values.iter().all(|it| it.is_finite())
 }
 
-/// The value that stands for full brightness: the least that leaves only strays above it.
-fn scale(values: impl Iterator<Item = f32>, are_integers: bool) -> f64 {
-    let [mut lit, mut fractions, mut beyond_unit, mut beyond_byte] = [0u64; 4];
-    for value in values {
-        lit += u64::from(value > 0.0);
-        fractions += u64::from(value > 0.0 && value < 1.0);
-        beyond_unit += u64::from(value > BEYOND_UNIT);
-        beyond_byte += u64::from(value > BEYOND_BYTE);
+struct Scale {
+    /// The value that stands for full brightness.
+    full: f64,
+    is_doubtful: bool,
+}
+
+/// How the values above zero lie about the top of one scale.
+#[derive(Default)]
+struct Tally {
+    lit: u64,
+    over: u64,
+    /// Those that are over by too much to have overshot.
+    far: u64,
+}
+
+impl Tally {
+    fn add(&mut self, value: f32, top: f32) {
+        self.lit += 1;
+        self.over += u64::from(value > top);
+        self.far += u64::from(value > top * MAX_OVERSHOOT);
     }
-    let are_strays = |count: u64| count <= (lit / 100).max(1) && 2 * count < lit.max(1);
-    if fractions > beyond_unit || !are_integers && are_strays(beyond_unit) {
-        1.0
-    } else if are_strays(beyond_byte) {
-        255.0
+
+    fn is_mostly_over(&self) -> bool {
+        2 * self.over > self.lit
+    }
+
+    /// Whether more than a few strays are far over.
+    fn is_often_far(&self) -> bool {
+        self.far > (self.lit / 100).max(1) || 2 * self.far >= self.lit.max(1)
+    }
+
+    fn needs_next_scale(&self) -> bool {
+        self.is_often_far() || self.is_mostly_over() && self.far > 0
+    }
+
+    fn surely_needs_next_scale(&self) -> bool {
+        self.is_often_far() && self.is_mostly_over()
+    }
+}
+
+fn scale(values: impl Iterator<Item = f32>, declared: Option<Stored>) -> Scale {
+    let integer_bytes = declared.filter(|it| it.is_whole()).map(|it| it.bytes);
+    if integer_bytes == Some(1) {
+        return Scale { full: 255.0, is_doubtful: false };
+    }
+    let mut unit = Tally::default();
+    let mut byte = Tally::default();
+    let mut fractions = 0u64;
+    let mut are_whole = true;
+    for value in values.filter(|&it| it > 0.0) {
+        unit.add(value, 1.0);
+        byte.add(value, 255.0);
+        fractions += u64::from(value < 1.0);
+        are_whole = are_whole && value.fract() == 0.0;
+    }
+    if integer_bytes == Some(2) {
+        // Some scanners keep bytes in 16 bits.
+        let are_bytes = byte.far == 0 && !byte.is_mostly_over();
+        let is_doubtful = byte.far == 0 && byte.lit > 0;
+        return Scale { full: if are_bytes { 255.0 } else { 65535.0 }, is_doubtful };
+    }
+    let are_dark_bytes = are_whole && unit.is_mostly_over();
+    if integer_bytes.is_none() && (fractions > unit.far || !(unit.needs_next_scale() || are_dark_bytes)) {
+        Scale { full: 1.0, is_doubtful: unit.is_mostly_over() || unit.far > fractions }
+    } else if byte.needs_next_scale() {
+        Scale { full: 65535.0, is_doubtful: !byte.surely_needs_next_scale() }
     } else {
-        65535.0
+        let may_be_unit = integer_bytes.is_none() && !unit.surely_needs_next_scale();
+        Scale { full: 255.0, is_doubtful: may_be_unit || byte.is_mostly_over() || byte.far > 0 }
     }
 }

@@ -8,6 +8,7 @@ pub(super) struct Flaws {
     pub(super) clamped_colours: u64,
     /// The value that was taken for full brightness.
     pub(super) colour_scale: f64,
+    pub(super) is_colour_scale_doubtful: bool,
     /// Words that are not numbers, among a PLY file's further properties.
     pub(super) properties: u64,
     pub(super) short_elements: u64,
@@ -35,6 +36,10 @@ impl Flaws {
             (self.extra_lines, "lines after the rows that the header describes were left out"),
         ];
         let found = kinds.into_iter().filter(|(count, _)| *count > 0);
-        found.map(|(count, what)| format!("in {path}, {what} ({count} in all)")).collect()
+        let doubt = self.is_colour_scale_doubtful.then(|| {
+            let full = self.colour_scale;
+            format!("in {path}, the scale of the colours is unclear, and was taken as 0 to {full}")
+        });
+        found.map(|(count, what)| format!("in {path}, {what} ({count} in all)")).chain(doubt).collect()
     }
 }

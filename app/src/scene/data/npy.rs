@@ -82,6 +82,7 @@ fn columns(fields: &[npyz::Field]) -> Vec<Column> {
                 Items::Records { bytes: inner.num_bytes().unwrap_or(0), columns: columns(fields) }
             }
             (_, Some((stored, _))) => Items::Numbers(stored),
+            (DType::Plain(kind), None) if kind.to_string().contains('S') => Items::Characters,
             (_, None) => Items::Bytes,
         };
         all.extend((!field.name.is_empty()).then(|| Column {

@@ -133,7 +133,7 @@ fn read_vertices(file: &File, mesh: &mut Mesh) -> Result<Counts, String> {
         }
         Ok(())
     })?;
-    mesh.colours = colours.finish(mesh.positions.len(), false, &mut mesh.flaws)?;
+    mesh.colours = colours.finish(mesh.positions.len(), None, &mut mesh.flaws)?;
     Ok(counts)
 }
 

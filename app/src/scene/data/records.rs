@@ -9,6 +9,8 @@ use super::{Contents, memory, number::Stored, store::Store};
 pub(super) enum Items {
     /// Of no stated type. In a record, of a type that is no number.
     Bytes,
+    /// In a record, a string of bytes.
+    Characters,
     Numbers(Stored),
     Records {
         bytes: usize,
@@ -47,6 +49,8 @@ enum Role {
     Alternative,
     /// A pointer, or a member that is named as padding. A file need not give it.
     Optional,
+    /// A file's string, which only an array of bytes takes.
+    Characters,
 }
 
 /// One number's way from a file's item into a struct.
@@ -84,7 +88,7 @@ impl Contents {
                 }
                 (item, from_row(*stored, item, &members, element)?)
             }
-            Items::Bytes => unreachable!("bytes are taken as they are"),
+            Items::Bytes | Items::Characters => unreachable!("bytes are taken as they are"),
         };
         let unused = columns.into_iter().map(|it| it.path).collect();
         let is_same = item == size
@@ -131,12 +135,16 @@ fn flatten(columns: &[Column], prefix: &str, starts: &[usize], leaves: &mut Vec<
         let path = format!("{prefix}{name}");
         let (stride, stored) = match items {
             Items::Bytes => (*bytes, None),
+            Items::Characters => (1, None),
             Items::Numbers(stored) => (stored.bytes, Some(*stored)),
             Items::Records { bytes, .. } => (*bytes, None),
         };
         let offsets = spread(starts, *offset, bytes / stride, stride)?;
         match items {
             Items::Records { columns, .. } => flatten(columns, &format!("{path}."), &offsets, leaves)?,
+            Items::Characters => {
+                leaves.push(Leaf { path, stored, offsets, lanes: 1, role: Role::Characters })
+            }
             _ => leaves.push(Leaf { path, stored, offsets, lanes: 1, role: Role::Value }),
         }
     }
@@ -266,7 +274,12 @@ fn from_records<'a>(
 ) -> Result<Vec<Move<'a>>, String> {
     let fill = |column: &Leaf, numbers: &[(usize, &'a Leaf)]| -> Result<Vec<Move<'a>>, String> {
         let path = &column.path;
-        let stored = column.stored.ok_or_else(|| format!("its field `{path}` does not hold numbers"))?;
+        let is_string = column.role == Role::Characters
+            && numbers.iter().all(|(_, member)| member.stored.is_some_and(|it| it.bytes == 1));
+        let stored = column
+            .stored
+            .or(is_string.then_some(Stored::BYTE))
+            .ok_or_else(|| format!("its field `{path}` does not hold numbers"))?;
         let [given, wanted] = [column.offsets.len(), numbers.len()];
         if given != wanted {
             return Err(format!(
@@ -277,7 +290,10 @@ fn from_records<'a>(
             .offsets
             .iter()
             .zip(numbers)
-            .map(|(&from, &(to, member))| member.taking(stored, from, to))
+            .map(|(&from, &(to, member))| {
+                let taken = member.taking(stored, from, to)?;
+                Ok(if is_string { Move { own: stored, ..taken } } else { taken })
+            })
             .collect()
     };
     let names = Vec::from_iter(columns.iter().map(|it| it.path.clone())).join(", ");
@@ -315,7 +331,8 @@ fn from_records<'a>(
     Ok(moves)
 }
 
-/// Every member must get a value, and none two.
+/// Every member must get a value, and none two. The fields do not say which of them make up one member of a
+/// union, so all of a union's bytes must get one.
 fn check_filled(moves: &[Move], members: &[Leaf], size: usize) -> Result<(), String> {
     let mut is_filled = memory::filled(false, size)?;
     for Move { path, to, own, .. } in moves {
@@ -327,15 +344,18 @@ fn check_filled(moves: &[Move], members: &[Leaf], size: usize) -> Result<(), Str
     let is_missing = |member: &&Leaf| match member.role {
         Role::Optional => false,
         Role::Alternative => {
-            let union = members.iter().filter(|it| it.role == Role::Alternative);
-            !union.flat_map(|it| &it.offsets).any(|&offset| is_filled[offset])
+            let bytes = member.stored.map_or(1, |it| it.bytes);
+            member.offsets.iter().any(|&offset| is_filled[offset..][..bytes].contains(&false))
         }
-        Role::Value | Role::Bits => {
+        Role::Value | Role::Bits | Role::Characters => {
             member.stored.is_none() || member.offsets.iter().any(|&it| !is_filled[it])
         }
     };
     match members.iter().find(is_missing) {
         Some(Leaf { path, stored: None, .. }) => Err(format!("it cannot fill the bit field `{path}`")),
+        Some(Leaf { path, role: Role::Alternative, .. }) => {
+            Err(format!("it does not fill all the bytes of `{path}` in a union"))
+        }
         Some(Leaf { path, .. }) => Err(format!("it has no field for `{path}`")),
         None => Ok(()),
     }

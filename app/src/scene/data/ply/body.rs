@@ -126,6 +126,8 @@ pub(super) struct Text<'a> {
     /// That of the element's first row.
     first_row: Extent,
     long_rows: u64,
+    /// In a file with lines to spare, between two elements: the first's name, and the words in its last row.
+    ended: Option<(String, usize)>,
 }
 
 impl<'a> Text<'a> {
@@ -139,6 +141,22 @@ impl<'a> Text<'a> {
         &self.lines.line()[self.column..]
     }
 
+    fn count_words(&self) -> usize {
+        count_words(self.lines.line())
+    }
+
+    /// An element with more rows than the header says would pass them off as the next element's.
+    fn check_element_ended(&mut self) -> Result<(), String> {
+        match self.ended.take() {
+            Some((name, words)) if words == self.count_words() => Err(format!(
+                "line {} looks like a further `{name}`, and the file has more lines than its header \
+                 describes; the header's count of `{name}` may be too low",
+                self.lines.number
+            )),
+            _ => Ok(()),
+        }
+    }
+
     fn word(&mut self) -> Result<&str, String> {
         if self.rest().trim_ascii_start().is_empty() {
             if self.layout == Layout::RowPerLine && self.row.lines > 0 {
@@ -149,6 +167,7 @@ impl<'a> Text<'a> {
             }
             self.column = 0;
             self.row.lines += 1;
+            self.check_element_ended()?;
         }
         let line = self.lines.line();
         let start = line.len() - line[self.column..].trim_ascii_start().len();
@@ -156,6 +175,10 @@ impl<'a> Text<'a> {
         self.column = length.map_or(line.len(), |length| start + length);
         Ok(&line[start..self.column])
     }
+}
+
+fn count_words(text: &str) -> usize {
+    text.split_ascii_whitespace().take_while(|it| !it.starts_with('#')).count()
 }
 
 /// Goes to the next line that has values, and says whether there is one.
@@ -187,7 +210,15 @@ impl<'a> Body<'a> for Text<'a> {
         };
         let lines = Self::after_header(file, header)?;
         let column = lines.line().len();
-        Ok(Self { lines, column, layout, row: Extent::default(), first_row: Extent::default(), long_rows: 0 })
+        Ok(Self {
+            lines,
+            column,
+            layout,
+            row: Extent::default(),
+            first_row: Extent::default(),
+            long_rows: 0,
+            ended: None,
+        })
     }
 
     fn optional(&mut self, _: Stored) -> Result<Option<f64>, String> {
@@ -209,8 +240,17 @@ impl<'a> Body<'a> for Text<'a> {
         if self.layout == Layout::Flowing {
             return Ok(());
         }
-        extent.surplus = self.rest().split_ascii_whitespace().take_while(|it| !it.starts_with('#')).count();
+        extent.surplus = count_words(self.rest());
         self.column = self.lines.line().len();
+        self.long_rows += u64::from(extent.surplus > 0);
+        // Some tools add a colour to only some faces. It follows a count and three corners or more.
+        let may_be_colour = self.layout == Layout::RowPerLine && (3..=4).contains(&extent.surplus);
+        if may_be_colour && element.name == "face" && self.count_words() >= extent.surplus + 4 {
+            extent.surplus = 0;
+        }
+        if row + 1 == element.count && self.layout == Layout::RowsStartLines && extent.lines == 1 {
+            self.ended = Some((element.name.clone(), self.count_words()));
+        }
         if row == 0 {
             self.first_row = extent;
         }
@@ -223,7 +263,6 @@ impl<'a> Body<'a> for Text<'a> {
                 "the rows up to line {line} do not all have the values that the header describes"
             ));
         }
-        self.long_rows += u64::from(extent.surplus > 0);
         Ok(())
     }
 

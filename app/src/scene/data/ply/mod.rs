@@ -161,8 +161,8 @@ fn read_vertices<'a>(
         mesh.others.iter_mut().zip(&named).for_each(|((_, values), &place)| values.push(row[place]));
         mesh.add_position(three(position))
     })?;
-    let are_integers = colour.is_some_and(|[red, ..]| properties[red].stored.is_whole());
-    mesh.colours = colours.finish(mesh.positions.len(), are_integers, &mut mesh.flaws)?;
+    let declared = colour.map(|[red, ..]| properties[red].stored);
+    mesh.colours = colours.finish(mesh.positions.len(), declared, &mut mesh.flaws)?;
     Ok(())
 }
 
