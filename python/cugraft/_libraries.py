@@ -46,9 +46,16 @@ def take(name: str, array: Any) -> _native.Input:
 
 def masked(array: Any) -> Any:
     """The array as one of NumPy's masked arrays, or `None` if none of its values is masked."""
-    if isinstance(array, list | tuple) and any(isinstance(row, np.ma.MaskedArray) for row in array):
-        array = np.ma.stack(array)
+    array = _stack_masked(array)
     return array if isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array) else None
+
+
+def _stack_masked(array: Any) -> Any:
+    """Makes one masked array of lists that hold any, however deep. Anything else is returned as it is."""
+    if not isinstance(array, list | tuple):
+        return array
+    rows = [_stack_masked(row) for row in array]
+    return np.ma.stack(rows) if any(isinstance(row, np.ma.MaskedArray) for row in rows) else array
 
 
 def take_masked(name: str, array: Any, takes_nan: bool) -> _native.Input:

@@ -89,6 +89,8 @@ def test_masked_values_become_nan_or_are_refused(scene):
     np.testing.assert_array_equal(through(scene, "float64", row), [1, 2**40 + 1, np.nan])
     scene.write("p", [row])
     np.testing.assert_array_equal(scene.read("p"), [[1, 2**40, np.nan]])
+    scene.write("p", [[row[::-1]]])
+    np.testing.assert_array_equal(scene.read("p"), [[np.nan, 2**40, 1]])
     with pytest.raises(ValueError, match="masked values"):
         scene.write("int64", row)
     np.testing.assert_array_equal(through(scene, "int64", row[:2]), [1, 2**40 + 1])
