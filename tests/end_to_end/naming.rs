@@ -41,6 +41,11 @@ fn a_users_scene_comes_before_a_built_in_one() {
     let broken = folder_with(&[("wave.toml", "=")]);
     assert_contains(&expect(1, &mut cugraft(broken.path(), "check wave")).stderr, &["TOML", "builtin:wave"]);
     assert_contains(&expect(0, &mut cugraft(broken.path(), "list")).stdout, &["wave"]);
+    let copies = [("a", "wave"), ("b", "builtin:wave")].map(|(name, from)| {
+        expect(0, &mut cugraft(broken.path(), &format!("new {name} --from {from}")));
+        fs::read_to_string(broken.path().join(format!("{name}/{name}.toml"))).unwrap()
+    });
+    assert_eq!(copies[0], copies[1]);
 }
 
 fn a_misspelt_or_misplaced_command_is_named() {

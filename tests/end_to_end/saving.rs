@@ -26,6 +26,7 @@ pub fn add(suite: &mut Suite) {
         a_folder_holds_the_frames_of_one_run,
         an_interrupted_run_leaves_the_earlier_frames,
         a_tilde_is_the_home_folder,
+        a_refused_run_makes_no_folders,
         a_saved_file_keeps_its_mode,
     );
     register!(suite.test(&[Need::Ffmpeg]):
@@ -180,6 +181,20 @@ fn a_tilde_is_the_home_folder() {
     for name in ["all/frame-00000.png", "x.csv", "x.json", "fresh/fresh.toml"] {
         assert!(home.path().join(name).is_file(), "{name}");
     }
+}
+
+fn a_refused_run_makes_no_folders() {
+    let folder = folder();
+    let before = names_in(folder.path());
+    for (arguments, cause) in [
+        ("export missing.toml --out made/x.ply --csv made2/x.csv", "missing.toml"),
+        ("capture s.toml --out ~nobody/t.png", "`~nobody` is not expanded"),
+    ] {
+        assert_contains(&expect(1, &mut run(folder.path(), arguments)).stderr, &[cause]);
+        assert_eq!(names_in(folder.path()), before);
+    }
+    expect(0, &mut run(folder.path(), "capture s.toml --out ./~nobody/t.png"));
+    assert!(folder.path().join("~nobody/t.png").is_file());
 }
 
 /// Any usual umask would narrow this mode.

@@ -6,9 +6,11 @@ use super::{print, say};
 use crate::{
     Error, Result, Scene,
     output::{InputFiles, file::write_whole},
+    scene::lookup::BUILT_IN_PREFIX,
 };
 
 pub(super) fn write(folder: &Path, from: Option<&str>) -> Result<()> {
+    let from = from.map(|from| from.strip_prefix(BUILT_IN_PREFIX).unwrap_or(from));
     if let Some(from) = from.filter(|from| !Scene::built_in().contains(from)) {
         let known = Scene::built_in().iter().copied();
         return Err(Error::new(format!("there is no built-in scene `{from}`")).suggesting(from, known));

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::{
     Error, Result,
-    output::{file::destination, frame_folder::FrameFolder, video::Format},
+    output::{file::resolve, frame_folder::FrameFolder, video::Format},
     session::LogPaths,
 };
 
@@ -64,8 +64,8 @@ pub(super) fn check_distinct(out: Option<&Path>, logs: &LogPaths) -> Result<()> 
     let outputs = Vec::from_iter(flags.into_iter().filter_map(|(flag, path)| Some((flag, path?))));
     for (index, &(flag, path)) in outputs.iter().enumerate() {
         for &(other_flag, other) in &outputs[..index] {
-            let Ok(file) = destination(path) else { continue };
-            if destination(other).is_ok_and(|it| it == file) || FrameFolder::would_hold(other, path) {
+            let Ok(file) = resolve(path) else { continue };
+            if resolve(other).is_ok_and(|it| it == file) || FrameFolder::would_hold(other, path) {
                 let message = format!("{other_flag} and {flag} would both write {}", file.display());
                 return Err(Error::new(message).with_help("give each a name of its own"));
             }

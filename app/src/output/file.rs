@@ -6,7 +6,7 @@ use std::{
     fs::{self, File, Metadata, Permissions},
     io::{self, BufWriter, Write},
     os::unix::fs::{MetadataExt, PermissionsExt, fchown},
-    path::{Path, PathBuf},
+    path::{self, Component, Path, PathBuf},
 };
 
 use tempfile::NamedTempFile;
@@ -47,6 +47,7 @@ impl Draft {
     pub(super) fn new(path: &Path, inputs: &InputFiles) -> Result<Self> {
         let path = home::expand(path);
         let create = || {
+            check_tilde(&path)?;
             // Before links are followed by name, which one to a pipe does not survive.
             replaceable(&path, inputs)?;
             let target = destination(&path)?;
@@ -127,13 +128,46 @@ pub(super) fn copy_permissions(old: &Metadata, new: &File) {
 
 /// The canonical path of the file that writing to `path` makes. It creates the folders on the way, because
 /// `missing/../x` leads nowhere until they exist.
-pub(crate) fn destination(path: &Path) -> io::Result<PathBuf> {
+fn destination(path: &Path) -> io::Result<PathBuf> {
     fs::create_dir_all(folder_of(path))?;
     let target = follow_links(path)?;
     fs::create_dir_all(folder_of(&target))?;
     let is_folder = target.as_os_str().as_encoded_bytes().ends_with(b"/");
     let name = target.file_name().filter(|_| !is_folder).ok_or(io::ErrorKind::IsADirectory)?;
     Ok(fs::canonicalize(folder_of(&target))?.join(name))
+}
+
+/// The canonical path that `path` will have once the folders on the way exist. It creates nothing.
+pub(crate) fn resolve(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path::absolute(path)?;
+    'links: for _ in 0..=MOST_LINKS {
+        let mut resolved = PathBuf::new();
+        let mut parts = path.components();
+        while let Some(part) = parts.next() {
+            if part == Component::ParentDir {
+                resolved.pop();
+            } else if let Ok(target) = fs::read_link(resolved.join(part)) {
+                path = resolved.join(target).join(parts.as_path());
+                continue 'links;
+            } else {
+                resolved.push(part);
+            }
+        }
+        return Ok(resolved);
+    }
+    Err(io::Error::from_raw_os_error(libc::ELOOP))
+}
+
+/// To a shell `~name/` is a user's home folder, so a new folder of that name is not what was meant.
+fn check_tilde(path: &Path) -> io::Result<()> {
+    let first = Path::new(folder_of(path).iter().next().unwrap_or_default());
+    if first.as_os_str().as_encoded_bytes().starts_with(b"~") && !first.exists() {
+        let first = first.display();
+        return Err(io::Error::other(format!(
+            "`{first}` is not expanded; give the full path, or `./{first}` for a folder of that name"
+        )));
+    }
+    Ok(())
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -12,7 +12,7 @@ use std::{
 
 use super::{
     InputFiles,
-    file::{check_writable, copy_permissions, destination, failure, replaceable, unused},
+    file::{check_writable, copy_permissions, failure, replaceable, resolve, unused},
     unfinished::Unfinished,
 };
 use crate::{Error, Result};
@@ -77,9 +77,9 @@ impl FrameFolder {
 
     /// Whether writing `other` would add or replace a frame in `folder`.
     pub(crate) fn would_hold(folder: &Path, other: &Path) -> bool {
-        destination(other).is_ok_and(|other| {
+        resolve(other).is_ok_and(|other| {
             other.file_name().and_then(frame_index).is_some()
-                && fs::canonicalize(folder).is_ok_and(|folder| other.parent() == Some(&folder))
+                && resolve(folder).is_ok_and(|folder| other.parent() == Some(&folder))
         })
     }
 
