@@ -4,6 +4,7 @@
 //! four launch modes work, and can be tested, without one.
 
 use std::{
+    collections::BTreeMap,
     ptr,
     sync::{
         Arc, Condvar, Mutex, MutexGuard, OnceLock,
@@ -39,8 +40,10 @@ enum Job {
 
 struct HostStep {
     launch: Launch,
-    /// The buffers that it can reach. `None` is all of them.
-    reaches: Option<Vec<BufferId>>,
+    /// The buffers that it names, by index, and whether it may write each.
+    accesses: BTreeMap<usize, bool>,
+    /// Whether it can reach the others too.
+    is_exclusive: bool,
 }
 
 /// Launches, and the address of each value that a branch or loop goes by.
@@ -130,8 +133,11 @@ impl CpuEngine {
                     return Err(Error::new(format!("host functions have no variable `{symbol}` to copy to")));
                 }
                 let launch = Launch::of(step, step.words(address, own), Board::place_of(step, slots));
-                let named = || step.accesses().into_iter().map(|(buffer, _)| buffer).collect();
-                Ok(Arc::new(HostStep { launch, reaches: (!step.is_exclusive()).then(named) }))
+                let mut accesses = BTreeMap::new();
+                for (buffer, writes) in step.accesses() {
+                    *accesses.entry(buffer.0).or_default() |= writes;
+                }
+                Ok(Arc::new(HostStep { launch, accesses, is_exclusive: step.is_exclusive() }))
             };
             plan::resolve(steps, &launch, &|buffer| Ok(address(buffer)))
         };
@@ -349,6 +355,8 @@ impl Worker {
             }
         };
         let stamp = |end: usize| launch.stamps.into_iter().for_each(|place| self.shared.stamp(place + end));
+        // SAFETY: the buffers outlive the engine, and only this thread runs kernels.
+        self.canaries(slot, step).for_each(|(_, canary)| unsafe { canary.arm() });
         stamp(0);
         let result = launch.run(kernel);
         stamp(1);
@@ -356,15 +364,23 @@ impl Worker {
         self.check_canaries(slot, step).and(result)
     }
 
+    /// The index and the canary of each buffer that the step can reach.
+    fn canaries(&self, slot: usize, step: &HostStep) -> impl Iterator<Item = (usize, Canary)> {
+        let all = &self.shared.canaries[slot];
+        let named = step.accesses.iter().map(|(&index, &writes)| (index, writes));
+        let others = (0..if step.is_exclusive { all.len() } else { 0 })
+            .filter(|index| !step.accesses.contains_key(index))
+            .map(|index| (index, true));
+        named
+            .chain(others)
+            .map(|(index, writes)| (index, if writes { all[index] } else { all[index].zeroed() }))
+    }
+
     fn check_canaries(&self, slot: usize, step: &HostStep) -> Result<()> {
-        let canaries = &self.shared.canaries[slot];
         // SAFETY: the buffers outlive the engine, and only this thread runs kernels.
-        let is_overrun = |index: &usize| !unsafe { canaries[*index].is_intact() };
-        let overrun = match &step.reaches {
-            Some(buffers) => buffers.iter().map(|buffer| buffer.0).find(is_overrun),
-            None => (0..canaries.len()).find(is_overrun),
-        };
-        let Some(BufferSpec { name, bytes, .. }) = overrun.map(|index| &self.shared.buffers[index]) else {
+        let overrun = self.canaries(slot, step).find(|(_, canary)| !unsafe { canary.is_intact() });
+        let Some(BufferSpec { name, bytes, .. }) = overrun.map(|(index, _)| &self.shared.buffers[index])
+        else {
             return Ok(());
         };
         Err(Error::new(format!(

@@ -8,7 +8,7 @@ use std::{
 use crate::{Error, Result, calls, live::Live};
 
 /// Zeroed memory that starts on a page, between two guard regions that cannot be touched. The rest of its last page is a
-/// [`Canary`]. No other page is taken until a kernel uses it.
+/// [`Canary`]. No page is taken until a kernel uses it.
 pub(crate) struct HostMemory {
     mapping: usize,
     length: usize,
@@ -45,16 +45,13 @@ impl HostMemory {
         }
         let canary = Canary::after(mapping as usize + Self::GUARD + bytes as usize);
         let memory = Self { mapping: mapping as usize, length, canary, _live: Live::new() };
-        // SAFETY: that part of the mapping starts on a page, and the canary ends with its last.
-        unsafe {
-            if libc::mprotect(memory.address() as _, bytes as usize, libc::PROT_READ | libc::PROT_WRITE) != 0
-            {
-                return Err(none());
-            }
-            let tail = slice::from_raw_parts_mut(canary.address as *mut u8, canary.bytes);
-            tail.iter_mut().zip(canary.expected()).for_each(|(byte, expected)| *byte = expected);
+        // SAFETY: that part of the mapping starts on a page.
+        match unsafe {
+            libc::mprotect(memory.address() as _, bytes as usize, libc::PROT_READ | libc::PROT_WRITE)
+        } {
+            0 => Ok(memory),
+            _ => Err(none()),
         }
-        Ok(memory)
     }
 
     pub(crate) fn address(&self) -> u64 {
@@ -92,11 +89,33 @@ impl Canary {
         self.pattern.into_iter().cycle().skip(self.address % self.pattern.len())
     }
 
-    /// Whether nothing has changed it.
+    /// The canary for a kernel that only reads the buffer. One that reads too far then adds nothing to its result.
+    pub(crate) fn zeroed(self) -> Self {
+        Self { pattern: [0; 4], ..self }
+    }
+
+    /// Writes the pattern.
     ///
     /// # Safety
     ///
     /// Its memory is alive, and no kernel is running.
+    pub(crate) unsafe fn arm(&self) {
+        // SAFETY: the caller's promise.
+        let tail = unsafe { slice::from_raw_parts_mut(self.address as *mut u8, self.bytes) };
+        let mut filled = self.pattern.len().min(tail.len());
+        tail[..filled].iter_mut().zip(self.expected()).for_each(|(byte, expected)| *byte = expected);
+        while filled < tail.len() {
+            let more = filled.min(tail.len() - filled);
+            tail.copy_within(..more, filled);
+            filled += more;
+        }
+    }
+
+    /// Whether nothing has changed it since it was armed.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::arm`].
     pub(crate) unsafe fn is_intact(&self) -> bool {
         // SAFETY: the caller's promise.
         let tail = unsafe { slice::from_raw_parts(self.address as *const u8, self.bytes) };

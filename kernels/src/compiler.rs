@@ -217,7 +217,8 @@ impl Compiler {
         let headers = sources.headers();
         let headers = headers.iter().flat_map(|(name, text)| [name, text]);
         let texts = options.iter().chain(self.asked(request)).chain(headers).map(String::as_str);
-        cache::key([env!("CARGO_PKG_VERSION"), self.version(), &unit.text].into_iter().chain(texts))
+        let versions = [env!("CARGO_PKG_VERSION"), Compiled::ENTRY_FORMAT, self.version()];
+        cache::key(versions.into_iter().chain([unit.text.as_str()]).chain(texts))
     }
 
     fn prelude(&self) -> &'static str {

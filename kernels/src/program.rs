@@ -20,6 +20,9 @@ pub(crate) struct Compiled {
 }
 
 impl Compiled {
+    /// It is a part of each key. Raise it when [`Self::into_entry`] changes.
+    pub(crate) const ENTRY_FORMAT: &str = "2";
+
     /// Lines with what the image does not tell, a zero byte, and the image.
     pub(crate) fn into_entry(self, request: &Request, sources: &Sources) -> Result<Vec<u8>, Error> {
         let has_mutable_globals = Image::parse(&self.image)?.has_mutable_globals(self.ptx.as_deref());
@@ -69,9 +72,14 @@ pub struct Kernel {
 
 impl Kernel {
     /// Whether it could store an address that only this load of the program has: that of a function, a table
-    /// of virtual functions, a variable, or memory from `new` or `malloc`.
+    /// of virtual functions, or memory from `new` or `malloc`.
     pub fn may_store_own_addresses(&self) -> bool {
         self.usage.has_own_addresses
+    }
+
+    /// Whether it uses a `__device__` or `__constant__` variable, whose address it could store too.
+    pub fn uses_variables(&self) -> bool {
+        self.usage.has_variables
     }
 
     /// The size of its `__shared__` variables, without the `extern` ones.

@@ -37,8 +37,10 @@ const ALLOCATORS: [&str; 3] = ["malloc", "_Znwm", "_Znam"];
 pub(crate) struct Usage {
     pub(crate) static_shared_bytes: u64,
     pub(crate) has_dynamic_shared: bool,
-    /// Whether it has the address of a function, of a variable or of memory from the heap.
+    /// Whether it has the address of a function, of a table of virtual functions or of memory from the heap.
     pub(crate) has_own_addresses: bool,
+    /// Whether it uses a `__device__` or `__constant__` variable.
+    pub(crate) has_variables: bool,
     /// The symbols of its variables that start as zeros. The cache does not keep them.
     pub(crate) zero_variables: Vec<String>,
 }
@@ -46,6 +48,7 @@ pub(crate) struct Usage {
 impl Usage {
     /// `entry` is an index into `symbols`. A kernel that is compiled apart has none.
     pub(crate) fn of(entry: Option<usize>, symbols: &[Symbol]) -> Self {
+        let is_users_function = |it: &Symbol| it.kind == Kind::Function && is_the_users(&it.name);
         let mut usage = Self::default();
         let mut seen = HashSet::new();
         let mut pending = Vec::from_iter(entry);
@@ -57,8 +60,8 @@ impl Usage {
             pending.extend(calls.iter().chain(mentions));
             usage.has_own_addresses |= ALLOCATORS.contains(&name.as_str())
                 || name.starts_with("_ZTV")
-                || matches!(kind, Kind::Variable { .. })
-                || mentions.iter().any(|&it| symbols[it].kind == Kind::Function);
+                || mentions.iter().map(|&it| &symbols[it]).any(is_users_function);
+            usage.has_variables |= matches!(kind, Kind::Variable { .. });
             match kind {
                 Kind::Variable { is_zero: true } => usage.zero_variables.push(name.clone()),
                 Kind::Shared(bytes) => usage.static_shared_bytes += bytes,
@@ -71,8 +74,8 @@ impl Usage {
 
     /// The usage as the cache keeps it.
     pub(crate) fn to_line(&self) -> String {
-        let Self { static_shared_bytes, has_dynamic_shared, has_own_addresses, .. } = self;
-        format!("{static_shared_bytes} {has_dynamic_shared} {has_own_addresses}")
+        let Self { static_shared_bytes, has_dynamic_shared, has_own_addresses, has_variables, .. } = self;
+        format!("{static_shared_bytes} {has_dynamic_shared} {has_own_addresses} {has_variables}")
     }
 
     pub(crate) fn from_line(line: &str) -> Option<Self> {
@@ -81,6 +84,7 @@ impl Usage {
             static_shared_bytes: words.next()?.parse().ok()?,
             has_dynamic_shared: words.next()?.parse().ok()?,
             has_own_addresses: words.next()?.parse().ok()?,
+            has_variables: words.next()?.parse().ok()?,
             zero_variables: Vec::new(),
         })
     }

@@ -88,3 +88,17 @@ def test_mistakes_say_what_there_is(path, on):
         ]:
             with pytest.raises(kind, match=words):
                 mistake()
+
+
+def test_a_note_is_one_warning(tmp_path):
+    (tmp_path / "s.toml").write_text(
+        """
+        buffers = { p = { type = "float3", count = 1 }, flag = { type = "uint", count = 1 } }
+        steps = [{ fill = "flag", value = 1 }, { while = "flag", cap = 3, steps = [{ fill = "p" }] }]
+        draw = { primitive = "points", positions = "p" }
+        """
+    )
+    with pytest.warns(RuntimeWarning, match="cap") as caught, cugraft.Scene(tmp_path / "s.toml") as scene:
+        for _ in range(40):
+            scene.step()
+    assert len(caught) == 1

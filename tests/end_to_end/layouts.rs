@@ -106,7 +106,9 @@ fn a_kernel_tells_whether_it_has_addresses_of_its_program() {
         __global__ void variable(Word* p) { *p = (Word)&total; }";
     for program in on_both(source, &[], &["plain", "object", "heap", "function", "variable"]) {
         for kernel in program.kernels() {
-            assert_eq!(kernel.may_store_own_addresses(), kernel.name != "plain", "{}", kernel.name);
+            let name = kernel.name.as_str();
+            assert_eq!(kernel.may_store_own_addresses(), !["plain", "variable"].contains(&name), "{name}");
+            assert!(name == "object" || kernel.uses_variables() == (name == "variable"), "{name}");
         }
     }
 }

@@ -16,6 +16,7 @@ pub fn add(suite: &mut Suite) {
         a_loop_at_its_cap_is_mentioned_once,
         a_replay_after_growth_is_mentioned_once,
         a_reload_restarts_a_buffer_whose_layout_has_changed,
+        a_reload_restarts_a_buffer_whose_layout_is_hidden,
         a_reload_restarts_buffers_with_pointers,
         growth_restarts_what_it_would_garble,
     );
@@ -95,23 +96,45 @@ fn a_reload_restarts_a_buffer_whose_layout_has_changed(backend: Backend) {
     }
 }
 
+fn a_reload_restarts_a_buffer_whose_layout_is_hidden(backend: Backend) {
+    let source = |fields: &str| {
+        format!(
+            "struct Body {{ {fields} }};
+             __global__ void fill(void* body) {{ ((Body*)body)->mass = 100; }}
+             __global__ void go(void* body, float* seen) {{ *seen = ++((Body*)body)->mass; }}"
+        )
+    };
+    let toml = "buffers.body = { type = 'float', count = 2 }
+        buffers.seen = { type = 'float', count = 1 }
+        steps = [{ kernel = 'fill', blocks = 1, block = 1, args = ['body'], once = true },
+                 { kernel = 'go', blocks = 1, block = 1, args = ['body', 'seen'] }]";
+    let mut session = start(toml, &source("float mass, speed;"), backend);
+    step(&mut session, 3);
+    for (fields, mass, notes) in [("float mass, speed;", 104.0, 0), ("float speed, mass;", 101.0, 1)] {
+        session.reload(&scene_from(&format!("{ANY_DRAW}{toml}"), &source(fields))).unwrap();
+        assert_eq!(step(&mut session, 1).len(), notes);
+        assert_eq!(values::<f32>(&mut session, "seen"), [mass]);
+    }
+}
+
 /// A stale pointer would fault, so each reload is judged by its notes before any frame runs.
 fn a_reload_restarts_buffers_with_pointers(backend: Backend) {
     for (parameter, stored, loaded) in [
-        ("Shape**", "new Flat", "*shapes"),
+        ("Shape**", "(Shape*)new Flat", "*shapes"),
+        ("void*", "(Shape*)new Flat", "*(Shape**)shapes"),
         ("unsigned long long*", "(unsigned long long)new Flat", "(Shape*)*shapes"),
     ] {
         let source = |height: u32| {
             format!(
                 "struct Shape {{ __device__ virtual float height() const = 0; }};
                  struct Flat : Shape {{ __device__ float height() const {{ return {height}; }} }};
-                 __global__ void make({parameter} shapes) {{ *shapes = {stored}; }}
+                 __global__ void make({parameter} shapes) {{ *(decltype({stored})*)shapes = {stored}, ((int*)shapes)[2] = 1; }}
                  __global__ void go({parameter} shapes, float* seen, unsigned long long* turns) {{
                      *seen = ({loaded})->height(), ++*turns;
                  }}"
             )
         };
-        let toml = "buffers.shapes = { type = 'ulonglong', count = 1 }
+        let toml = "buffers.shapes = { type = 'ulonglong', count = 2 }
             buffers.turns = { type = 'ulonglong', count = 1 }
             buffers.seen = { type = 'float', count = 1 }
             steps = [{ kernel = 'make', blocks = 1, block = 1, args = ['shapes'], once = true },

@@ -8,7 +8,7 @@ use crate::{
 };
 
 pub fn add(suite: &mut Suite) {
-    register!(suite.test(&[]): one_element_too_many_is_named, a_missing_bounds_check_is_named);
+    register!(suite.test(&[]): one_element_too_many_is_named, a_missing_bounds_check_is_named, a_reader_finds_zeros);
 }
 
 const KERNELS: &str = "
@@ -76,4 +76,16 @@ fn a_missing_bounds_check_is_named() {
     assert_eq!(values::<f32>(&mut exact, "values"), [7.0; 768]);
     let error = run(100_000).export().unwrap_err().to_string();
     assert_contains(&error, &["step `unchecked` failed"]);
+}
+
+fn a_reader_finds_zeros() {
+    let toml = format!(
+        "{ANY_DRAW}buffers.ones = {{ type = 'int', count = 100 }}
+         buffers.sum = {{ type = 'int', count = 1 }}
+         steps = [{{ fill = 'ones', value = 1 }}, {{ kernel = 'add', threads = 100, args = ['ones', 'sum'] }}]"
+    );
+    let source = "__global__ void add(const int* values, int* sum) { atomicAdd(sum, values[threadIdx.x]); }";
+    let mut session = Session::new(&scene_from(&toml, source), &options(Backend::Cpu)).unwrap();
+    session.step().unwrap();
+    assert_eq!(values::<i32>(&mut session, "sum"), [100]);
 }

@@ -14,11 +14,14 @@ use crate::{
 pub fn add(suite: &mut Suite) {
     register!(suite.on_each_backend(&[]):
         casts_saturate_as_ptx_defines,
-        volatile_code_keeps_a_warp_in_lockstep,
+        the_classic_volatile_reduction_is_right,
+        large_structs_and_rounding_functions_saturate_too,
         a_lock_around_volatile_data_is_released,
         version_macros_are_defined,
     );
     register!(suite.test(&[]):
+        volatile_code_joins_again_after_a_branch,
+        the_reduction_is_right_wherever_the_stacks_are_mapped,
         a_write_past_dynamic_shared_memory_is_an_error,
         a_cast_gives_the_gpus_result_or_names_its_line,
     );
@@ -105,7 +108,57 @@ fn a_cast_gives_the_gpus_result_or_names_its_line() {
     }
 }
 
-fn volatile_code_keeps_a_warp_in_lockstep(backend: Backend) {
+const REDUCTION: &str = "__global__ void k(int* out) {
+        __shared__ int s[256];
+        const int t = threadIdx.x;
+        s[t] = t, __syncthreads();
+        for (int by = 128; by > 32; by /= 2, __syncthreads())
+            if (t < by) s[t] += s[t + by];
+        volatile int* v = s;
+        if (t < 32) {
+            v[t] += v[t + 32]; v[t] += v[t + 16]; v[t] += v[t + 8];
+            v[t] += v[t + 4]; v[t] += v[t + 2]; v[t] += v[t + 1];
+        }
+        if (t == 0) out[blockIdx.x] = s[0];
+    }";
+const REDUCING: &str = "buffers.out = { type = 'int', count = 4 }
+    steps = { kernel = 'k', blocks = 4, block = 256, args = 'out' }";
+
+fn the_classic_volatile_reduction_is_right(backend: Backend) {
+    assert_eq!(values::<i32>(&mut stepped(REDUCING, REDUCTION, backend), "out"), [255 * 128; 4]);
+}
+
+/// A thread's stack can lie just below the block's shared memory, and each process has another layout.
+fn the_reduction_is_right_wherever_the_stacks_are_mapped() {
+    let toml = format!("source = 'k.cu'\n{ANY_DRAW}{REDUCING}");
+    let folder = folder_with(&[("s.toml", &toml), ("k.cu", REDUCTION)]);
+    for _ in 0..16 {
+        let export = "export s.toml --backend cpu --resolution 8x8 --buffer out --out out.npy";
+        expect(0, &mut cugraft(folder.path(), export));
+        let file = std::fs::read(folder.path().join("out.npy")).unwrap();
+        assert!(file.ends_with(bytemuck::cast_slice(&[255 * 128; 4])));
+    }
+}
+
+fn large_structs_and_rounding_functions_saturate_too(backend: Backend) {
+    let source = "struct Matrix { float at[16]; };
+        #if defined(__GNUC__) || defined(__AVX512F__)
+        #error host macros show
+        #endif
+        __global__ void k(long long* out, Matrix* all, float huge) {
+            all[0] = all[1], all[2] = {};
+            out[0] = (int)huge, out[1] = llrintf(huge), out[2] = llroundf(-huge), out[3] = lrint(2.5 + *all->at);
+        }";
+    let toml = "buffers.out = { type = 'longlong', count = 4 }
+        buffers.all = { type = 'Matrix', count = 3 }
+        steps = { kernel = 'k', blocks = 1, block = 1, args = ['out', 'all', 1e30] }";
+    let expected = [i32::MAX.into(), i64::MAX, i64::MIN, 2];
+    assert_eq!(values::<i64>(&mut stepped(toml, source, backend), "out"), expected);
+}
+
+/// GPUs before Volta did so. Later ones promise it only at `__syncwarp`, so this runs on the CPU alone.
+fn volatile_code_joins_again_after_a_branch() {
+    let backend = Backend::Cpu;
     let source = "template <class T> __device__ __noinline__ void fold(volatile T* s, int t) {
             s[t] += s[t + 32]; s[t] += s[t + 16]; s[t] += s[t + 8];
             s[t] += s[t + 4]; s[t] += s[t + 2]; s[t] += s[t + 1];

@@ -7,13 +7,7 @@ use std::collections::{HashMap, HashSet};
 use cugraft_interop::{Argument, BufferId, Step};
 use cugraft_kernels::{Family, Type};
 
-use crate::{
-    Result,
-    blueprint::{Blueprint, buffers::Buffer},
-};
-
-/// Where Linux puts heaps and mappings, CUDA's among them.
-const ADDRESSES: std::ops::Range<u64> = 0x5000_0000_0000..1 << 48;
+use crate::blueprint::{Blueprint, buffers::Buffer};
 
 /// A step's arguments start with the parameter block and a mask.
 const HEADER_WORDS: usize = 2;
@@ -33,7 +27,11 @@ struct Usage<'a> {
     /// The structs and pointers that kernels take each buffer as.
     views: HashMap<BufferId, Vec<&'a Type>>,
     /// Those that a kernel writes which has addresses of its own, as of a function or of memory from `new`.
-    may_have_addresses: HashSet<BufferId>,
+    beside_own_addresses: HashSet<BufferId>,
+    /// Those that a kernel writes which may use a `__device__` variable.
+    beside_variables: HashSet<BufferId>,
+    /// Those that a kernel of the scene's takes as `void*`.
+    untyped: HashSet<BufferId>,
     /// For each buffer that a frame's step names, whether any may write it.
     named: HashMap<BufferId, bool>,
     /// Whether a frame's step can reach buffers that it does not name.
@@ -64,8 +62,15 @@ impl<'a> Usage<'a> {
                 if parameter.element.family == Family::Other && !views.contains(&&parameter.element) {
                     views.push(&parameter.element);
                 }
-                if matches!(argument, Argument::WriteAt(..)) && kernel.may_store_own_addresses() {
-                    usage.may_have_addresses.insert(buffer);
+                if parameter.element.family == Family::Void && !kernel.name.starts_with("cugraft::") {
+                    usage.untyped.insert(buffer);
+                }
+                let writes = matches!(argument, Argument::WriteAt(..));
+                if writes && kernel.may_store_own_addresses() {
+                    usage.beside_own_addresses.insert(buffer);
+                }
+                if writes && kernel.uses_variables() && blueprint.program.has_mutable_globals() {
+                    usage.beside_variables.insert(buffer);
                 }
             }
         }
@@ -81,22 +86,16 @@ impl<'a> Usage<'a> {
         self.views.get(&buffer.id).map_or(&[], Vec::as_slice)
     }
 
-    /// Whether the types say that it has pointers.
-    fn has_pointers(&self, buffer: &Buffer) -> bool {
-        self.views(buffer).iter().copied().chain([&buffer.element]).any(Type::holds_pointer)
+    /// The types may say so, or a kernel may have cast an address to an integer or built an object in raw bytes.
+    fn may_have_pointers(&self, buffer: &Buffer) -> bool {
+        let element = &buffer.element;
+        let is_integer = matches!(element.family, Family::Signed | Family::Unsigned);
+        let is_raw = is_integer && matches!(element.lane_bytes(), 1 | 8) || self.untyped.contains(&buffer.id);
+        let is_wide = is_integer && element.lane_bytes() == 8;
+        self.views(buffer).iter().copied().chain([element]).any(Type::holds_pointer)
+            || is_raw && self.beside_own_addresses.contains(&buffer.id)
+            || is_wide && self.beside_variables.contains(&buffer.id)
     }
-
-    /// Whether its integers may be addresses that a kernel has cast, which only their values can tell.
-    fn may_hide_pointers(&self, buffer: &Buffer) -> bool {
-        let is_integer = matches!(buffer.element.family, Family::Signed | Family::Unsigned);
-        is_integer && buffer.element.lane_bytes() == 8 && self.may_have_addresses.contains(&buffer.id)
-    }
-}
-
-fn are_addresses(contents: &[u8]) -> bool {
-    let words = contents.as_chunks().0.iter().map(|word| u64::from_ne_bytes(*word));
-    let mut used = words.filter(|&word| word != 0).peekable();
-    used.peek().is_some() && used.all(|word| ADDRESSES.contains(&word))
 }
 
 /// Whether the buffer's bytes mean something else in the new blueprint. A view that only one side has changes nothing.
@@ -107,15 +106,11 @@ fn has_other_layout(old: (&Usage, &Buffer), new: (&Usage, &Buffer)) -> bool {
     old.1.element != new.1.element || before.iter().any(is_gone) && after.iter().any(is_added)
 }
 
-const HAS_POINTERS: &str = "it holds pointers, which may lead into the old code or memory";
+const HAS_POINTERS: &str = "it may hold pointers, which would lead into the old code or memory";
 
 impl CarryOver {
-    /// For a reload. `read` gives the contents of one of the old buffers.
-    pub(super) fn for_reload(
-        old: &Blueprint,
-        new: &Blueprint,
-        mut read: impl FnMut(BufferId) -> Result<Vec<u8>>,
-    ) -> Result<Self> {
+    pub(super) fn for_reload(old: &Blueprint, new: &Blueprint) -> Self {
+        let has_other_code = old.program.images() != new.program.images();
         let (old_usage, new_usage) = (Usage::of(old), Usage::of(new));
         let mut state = Vec::new();
         // The buffers whose change spreads to all that a step fills with them.
@@ -123,14 +118,15 @@ impl CarryOver {
         for after in new.buffers.iter() {
             let name = &after.name.value;
             let Some(before) = old.buffers.find(name) else { continue };
-            let has_pointers = old_usage.has_pointers(before)
-                || old_usage.may_hide_pointers(before) && are_addresses(&read(before.id)?);
+            let has_pointers = old_usage.may_have_pointers(before);
             let reason = if before.count != after.count {
                 Some("its count has changed")
             } else if has_pointers {
                 Some(HAS_POINTERS)
             } else if has_other_layout((&old_usage, before), (&new_usage, after)) {
                 Some("its layout has changed")
+            } else if has_other_code && old_usage.untyped.contains(&before.id) {
+                Some("the kernels have changed, and take it as `void*`, which hides its layout")
             } else if before.contents != after.contents {
                 Some("its file has changed")
             } else {
@@ -154,7 +150,7 @@ impl CarryOver {
                 None => outcome.kept.push((before.id, after.id)),
             }
         }
-        Ok(outcome)
+        outcome
     }
 
     /// Tells of the buffers that start again, if any do.
@@ -202,6 +198,8 @@ pub(super) fn obstacle_to_resizing(old: &Blueprint, new: &Blueprint) -> Option<S
         if has_other_layout((&old_usage, before), (&new_usage, after)) {
             return Some(format!("the layout of buffer `{name}` has changed"));
         }
-        old_usage.has_pointers(before).then(|| format!("buffer `{name}` holds pointers to what has moved"))
+        old_usage
+            .may_have_pointers(before)
+            .then(|| format!("buffer `{name}` may hold pointers to what has moved"))
     })
 }

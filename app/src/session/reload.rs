@@ -117,10 +117,11 @@ impl Session {
         let renderer =
             || Renderer::new(&self.device, &blueprint, self.ring.slots(), (self.recipe.raster, size));
         let renderer = (!self.renderer.suits(&blueprint)).then(renderer).transpose()?;
-        let mut carry_over = CarryOver::default();
-        if !is_another {
-            carry_over = CarryOver::for_reload(&self.blueprint, &blueprint, |id| Ok(self.ring.read(id)?))?;
-        }
+        let carry_over = if is_another {
+            CarryOver::default()
+        } else {
+            CarryOver::for_reload(&self.blueprint, &blueprint)
+        };
         let mut kept = Vec::new();
         for &(old, new) in &carry_over.kept {
             let saved = self.ring.save(old).map(Kept::OnDevice);

@@ -72,12 +72,6 @@ impl CommandBuffer {
         device.wait_idle()
     }
 
-    /// Its pool, for a library that allocates short-lived command buffers of its own.
-    #[doc(hidden)]
-    pub fn pool(&mut self) -> vk::CommandPool {
-        *self.pool
-    }
-
     /// The handle, for a submission.
     pub fn raw(&self) -> vk::CommandBuffer {
         self.raw

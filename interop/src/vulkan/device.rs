@@ -19,7 +19,7 @@ pub struct Device {
     adapter: Adapter,
     raw: ash::Device,
     queue: Mutex<vk::Queue>,
-    pub(super) allocator: ManuallyDrop<Arc<Mutex<Allocator>>>,
+    pub(super) allocator: ManuallyDrop<Mutex<Allocator>>,
 }
 
 impl Device {
@@ -93,7 +93,7 @@ impl Device {
         })?;
         // SAFETY: the device was created with this queue.
         let queue = Mutex::new(unsafe { raw.get_device_queue(adapter.queue_family, 0) });
-        let allocator = ManuallyDrop::new(Arc::new(Mutex::new(allocator)));
+        let allocator = ManuallyDrop::new(Mutex::new(allocator));
         Ok(Arc::new(Self { instance: instance.clone(), adapter, raw, queue, allocator }))
     }
 
@@ -121,16 +121,6 @@ impl Device {
     /// The queue's family.
     pub fn queue_family(&self) -> u32 {
         self.adapter.queue_family
-    }
-
-    /// The allocator, for libraries that take one.
-    ///
-    /// # Safety
-    ///
-    /// Every clone is dropped before the device.
-    #[doc(hidden)]
-    pub unsafe fn allocator(&self) -> &Arc<Mutex<Allocator>> {
-        &self.allocator
     }
 
     /// The instance that it came from.

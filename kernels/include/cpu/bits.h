@@ -95,3 +95,10 @@ inline unsigned __uhadd(unsigned a, unsigned b) { return ((unsigned long long)a 
 inline unsigned __urhadd(unsigned a, unsigned b) { return ((unsigned long long)a + b + 1) >> 1; }
 inline unsigned __sad(int a, int b, unsigned sum) { return sum + max(a, b) - min(a, b); }
 inline unsigned __usad(unsigned a, unsigned b, unsigned sum) { return sum + max(a, b) - min(a, b); }
+
+// The host's own do not saturate.
+#define CUGRAFT_ROUND_TO_INTEGER(I, NAME, ROUND)                          \
+    inline I NAME(double x) { return cugraft::saturate<I>(ROUND(x)); }    \
+    inline I NAME##f(float x) { return cugraft::saturate<I>(ROUND(x)); }
+CUGRAFT_ROUND_TO_INTEGER(long, lrint, rint) CUGRAFT_ROUND_TO_INTEGER(long long, llrint, rint)
+CUGRAFT_ROUND_TO_INTEGER(long, lround, round) CUGRAFT_ROUND_TO_INTEGER(long long, llround, round)

@@ -27,6 +27,15 @@ inline void start_thread(const void* returns_to) {
 
 struct Frame { const Frame* caller; const void* returns_to; };
 
+// Whether the address lies between `frame` and the kernel's own. No other thread sees that memory.
+CUGRAFT_UNINSTRUMENTED inline bool is_on_own_stack(const char* address, const Frame* frame) {
+    // A constructor of a global variable runs outside any block, and has no other threads to wait for.
+    if (!block) return true;
+    const Frame* outermost = frame;
+    while (outermost->returns_to != kernel_return) outermost = outermost->caller;
+    return (const char*)frame <= address && address < (const char*)outermost;
+}
+
 // Waits at a place in the code, which is the return addresses of the calls that lead to it, outermost first.
 CUGRAFT_UNINSTRUMENTED inline void keep_step(const Frame* frame) {
     // A constructor of a global variable runs outside any block.
@@ -43,9 +52,8 @@ CUGRAFT_UNINSTRUMENTED inline void keep_step(const Frame* frame) {
 }  // namespace cugraft
 
 CUGRAFT_HOOK void cugraft_before_volatile(const char* address) {
-    const void* frame = __builtin_frame_address(0);
-    // No other thread sees this one's stack.
-    if (size_t(address - (const char*)frame) > 16384) cugraft::keep_step((const cugraft::Frame*)frame);
+    const auto* frame = (const cugraft::Frame*)__builtin_frame_address(0);
+    if (!cugraft::is_on_own_stack(address, frame)) cugraft::keep_step(frame);
 }
 CUGRAFT_HOOK void cugraft_end_of_turn() {
     cugraft::keep_step((const cugraft::Frame*)__builtin_frame_address(0));

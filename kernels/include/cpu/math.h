@@ -33,8 +33,7 @@ CUGRAFT_REAL1(lgamma) CUGRAFT_REAL1(j0) CUGRAFT_REAL1(j1) CUGRAFT_REAL1(y0) CUGR
 CUGRAFT_REAL2(pow) CUGRAFT_REAL2(atan2) CUGRAFT_REAL2(hypot) CUGRAFT_REAL2(fmod)
 CUGRAFT_REAL2(remainder) CUGRAFT_REAL2(fdim) CUGRAFT_REAL2(copysign) CUGRAFT_REAL2(nextafter)
 CUGRAFT_REAL2(fmin) CUGRAFT_REAL2(fmax)
-CUGRAFT_MATH1(long, lrint) CUGRAFT_MATH1(long, lround) CUGRAFT_MATH1(int, ilogb)
-CUGRAFT_MATH1(long long, llrint) CUGRAFT_MATH1(long long, llround)
+CUGRAFT_MATH1(int, ilogb)
 
 #define CUGRAFT_C_FUNCTIONS(T, F)                       \
     extern "C" T fma##F(T, T, T) noexcept;              \

@@ -81,7 +81,11 @@ impl HostCompiler {
             let version = String::from_utf8_lossy(&output.stdout).lines().next()?.to_owned();
             let is_clang = version.contains("clang");
             let casts = Casts::choose(is_clang, has_avx2());
-            output.status.success().then(|| Self { program, version, options: options(), is_clang, casts })
+            let mut options = options();
+            if !is_clang {
+                options.extend(gcc_options(&version, casts));
+            }
+            output.status.success().then_some(Self { program, version, options, is_clang, casts })
         });
         found.ok_or_else(|| {
             Error::NoCompiler(match chosen {
@@ -232,6 +236,18 @@ fn options() -> Vec<String> {
     // Named features, not `-march=native`: the cache key must differ where the code does.
     if has_avx2() {
         options.extend(["-mavx2".into(), "-mfma".into()]);
+    }
+    options
+}
+
+/// `version` is the first line that GCC prints, such as `c++ (Debian 12.2.0-14) 12.2.0`.
+fn gcc_options(version: &str, casts: Casts) -> Vec<String> {
+    // A guess at a virtual call would name the function, and its caller would seem to keep that address.
+    let mut options = vec!["-fno-devirtualize-speculatively".into()];
+    let major = version.split_once(") ").and_then(|(_, rest)| rest.split('.').next()?.parse::<u32>().ok());
+    if casts == Casts::Rewritten && major >= Some(12) {
+        // It would copy and clear structs through 64-byte registers, which the rewriting does not cover.
+        options.extend(["-mmove-max=256".into(), "-mstore-max=256".into()]);
     }
     options
 }
