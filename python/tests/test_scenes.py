@@ -99,6 +99,5 @@ def test_a_note_is_one_warning(tmp_path):
         """
     )
     with pytest.warns(RuntimeWarning, match="cap") as caught, cugraft.Scene(tmp_path / "s.toml") as scene:
-        for _ in range(40):
-            scene.step()
+        scene.step(40)
     assert len(caught) == 1
