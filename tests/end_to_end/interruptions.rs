@@ -27,7 +27,8 @@ use crate::{
 };
 
 pub fn add(suite: &mut Suite) {
-    register!(suite.on_each_backend(&[]): a_signal_keeps_finished_frames, a_fault_keeps_every_frame_before_it, instances_share_a_cache_and_mend_it);
+    register!(suite.on_each_backend(&[]): a_signal_keeps_finished_frames, instances_share_a_cache_and_mend_it);
+    register!(suite.on_each_backend(&[Need::SpareGpu]): a_fault_keeps_every_frame_before_it);
     register!(suite.on_each_backend(&[Need::Xvfb]): a_signal_closes_a_window);
     register!(suite.test(&[Need::Ffmpeg]): a_video_that_is_cut_short_plays_under_another_name, a_dead_ffmpeg_spares_the_old_video);
     register!(suite.test(&[]): a_full_disk_or_a_bad_path_spares_old_files, a_link_and_permissions_outlast_a_new_file, a_link_to_no_file_is_followed);

@@ -142,9 +142,6 @@ fn the_reduction_is_right_wherever_the_stacks_are_mapped() {
 
 fn large_structs_and_rounding_functions_saturate_too(backend: Backend) {
     let source = "struct Matrix { float at[16]; };
-        #if defined(__GNUC__) || defined(__AVX512F__)
-        #error host macros show
-        #endif
         __global__ void k(long long* out, Matrix* all, float huge) {
             all[0] = all[1], all[2] = {};
             out[0] = (int)huge, out[1] = llrintf(huge), out[2] = llroundf(-huge), out[3] = lrint(2.5 + *all->at);

@@ -104,14 +104,5 @@ CUGRAFT_LOAD(__ldlu) CUGRAFT_LOAD(__ldcv)
     template <class T> inline void NAME(T* to, cugraft::Converted<T> value) { *to = value; }
 CUGRAFT_STORE(__stwb) CUGRAFT_STORE(__stcg) CUGRAFT_STORE(__stcs) CUGRAFT_STORE(__stwt)
 
-// NVRTC has none of the host's macros, so code that asks takes the same side on both back ends.
-#undef __GNUC__
-#undef __clang__
-#undef __linux__
-#undef __x86_64__
-#undef __aarch64__
-#undef __SSE__
-#undef __SSE2__
-#undef __AVX__
-#undef __AVX2__
+// The compiler targets AVX-512 only so that its casts can be rewritten. The processor need not have it.
 #undef __AVX512F__
