@@ -91,8 +91,10 @@ def test_mistakes_say_what_there_is(path, on):
 
 
 def test_a_note_is_one_warning(tmp_path):
+    (tmp_path / "none.cu").write_text("")
     (tmp_path / "s.toml").write_text(
         """
+        source = "none.cu"
         buffers = { p = { type = "float3", count = 1 }, flag = { type = "uint", count = 1 } }
         steps = [{ fill = "flag", value = 1 }, { while = "flag", cap = 3, steps = [{ fill = "p" }] }]
         draw = { primitive = "points", positions = "p" }

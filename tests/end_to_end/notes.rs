@@ -1,6 +1,6 @@
 //! What is legal but may not be meant is mentioned once; and what a reload cannot keep starts again, with a note.
 
-use cugraft::{Backend, LaunchMode, Session};
+use cugraft::{Backend, LaunchMode, Scene, Session};
 
 use crate::{
     register,
@@ -108,10 +108,16 @@ fn a_reload_restarts_a_buffer_whose_layout_is_hidden(backend: Backend) {
         buffers.seen = { type = 'float', count = 1 }
         steps = [{ kernel = 'fill', blocks = 1, block = 1, args = ['body'], once = true },
                  { kernel = 'go', blocks = 1, block = 1, args = ['body', 'seen'] }]";
-    let mut session = start(toml, &source("float mass, speed;"), backend);
+    // In one folder, since a cubin has its sources' paths.
+    let folder = folder_with(&[("s.toml", &format!("source = 'k.cu'\n{ANY_DRAW}{toml}"))]);
+    let load = |fields| {
+        std::fs::write(folder.path().join("k.cu"), source(fields)).unwrap();
+        Scene::load(folder.path().join("s.toml")).unwrap()
+    };
+    let mut session = Session::new(&load("float mass, speed;"), &options(backend)).unwrap();
     step(&mut session, 3);
     for (fields, mass, notes) in [("float mass, speed;", 104.0, 0), ("float speed, mass;", 101.0, 1)] {
-        session.reload(&scene_from(&format!("{ANY_DRAW}{toml}"), &source(fields))).unwrap();
+        session.reload(&load(fields)).unwrap();
         assert_eq!(step(&mut session, 1).len(), notes);
         assert_eq!(values::<f32>(&mut session, "seen"), [mass]);
     }
