@@ -1,4 +1,4 @@
-"""Measures each speed target of docs/performance.md, and prints a table row for each.
+"""Measures the main figures of docs/performance.md, and prints a table row for each, beside its limit.
 
 Usage: targets.py [NAME...], to run only the functions below with those names. CUGRAFT is the program, by default
 target/release/cugraft. Warp and Taichi must be installed for the rows that name them. The status is 1 if a
