@@ -3,7 +3,7 @@
 use crate::{Error, Result};
 
 /// The sRGB of an opaque colour as CSS writes it, such as `#ff8800`, `#f80` or `orange`, from 0 to 255.
-pub(crate) fn hexadecimal(text: &str) -> Result<[f32; 3]> {
+pub(crate) fn parse_css(text: &str) -> Result<[f32; 3]> {
     // Without its `#`, `100` would be a colour and not the number that was meant.
     let is_bare = text.trim().chars().all(|c| c.is_ascii_hexdigit());
     let parsed = csscolorparser::parse(text).ok().filter(|it| !is_bare && it.a == 1.0);

@@ -5,7 +5,7 @@ use cugraft_shaders::MAP_ENTRIES;
 use super::{scope::Scope, varying::Real};
 use crate::{
     Result,
-    colour::{hexadecimal, to_linear, to_srgb},
+    colour::{parse_css, to_linear, to_srgb},
     scene::{draw::Scalars, expression::Inputs},
 };
 
@@ -43,7 +43,7 @@ impl ColourMap {
             stops => {
                 let stops = stops
                     .iter()
-                    .map(|stop| hexadecimal(&stop.value).map_err(|error| error.at(&stop.place)))
+                    .map(|stop| parse_css(&stop.value).map_err(|error| error.at(&stop.place)))
                     .collect::<Result<Vec<_>>>()?;
                 places.map(|at| between(&stops, at)).collect()
             }

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use crate::{
     Backend, Error, Options, Result, Scene, Session,
     devices::{Compute, no_cuda_device},
+    scene::lookup,
     window,
 };
 
@@ -139,7 +140,7 @@ impl Report {
         }
         let trial = || {
             let mut session =
-                Session::new(&Scene::load("builtin:wave")?, &options.clone().resolution(64, 64))?;
+                Session::new(&Scene::load(lookup::built_in("wave"))?, &options.clone().resolution(64, 64))?;
             session.capture().map(|_| session)
         };
         let session = self.needs(trial())?;

@@ -55,7 +55,7 @@ const KEYS: &[&str] = &[
 ];
 
 impl Draw {
-    /// Whether it names the buffer.
+    /// The names that it uses: those of its buffers, and its `count` if that is a name.
     pub(crate) fn names_used(&self) -> impl Iterator<Item = &str> {
         let named =
             [&self.positions, &self.radii, &self.normals, &self.colours, &self.indices, &self.vertex_count]

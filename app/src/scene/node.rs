@@ -7,7 +7,7 @@ use toml::{Spanned, de::DeValue};
 use super::{
     expression::{Expression, Value},
     misplaced,
-    param::{COMPONENTS, hexadecimal},
+    param::{COMPONENTS, css_colour},
     text::{Document, Place, Placed},
 };
 use crate::{Error, Result};
@@ -89,7 +89,7 @@ impl<'a> Node<'a> {
     /// Three numbers, or the name of a vector that has them, or a colour such as `#ff8800`.
     pub(super) fn vector(self) -> Result<Vec<Placed<Expression>>> {
         match (self.text(), self.number()) {
-            (Ok(text), _) if text.value.starts_with('#') => hexadecimal(&text.value, &text.place),
+            (Ok(text), _) if text.value.starts_with('#') => css_colour(&text.value, &text.place),
             (_, Ok(Placed { value: Expression::Name(name), place })) => Ok(COMPONENTS[..3]
                 .iter()
                 .map(|part| place.with(Expression::Name(format!("{name}.{part}"))))

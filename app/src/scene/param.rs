@@ -57,7 +57,7 @@ pub(super) fn params(name: &Name, node: Node) -> Result<Vec<(Name, Param)>> {
         .transpose()?;
     let default = table.as_ref().map_or(Ok(node), |table| table.required("default", Ok))?;
     let (kind, defaults) = match default.text() {
-        Ok(text) if text.value.starts_with('#') => (Kind::Colour, hexadecimal(&text.value, &text.place)?),
+        Ok(text) if text.value.starts_with('#') => (Kind::Colour, css_colour(&text.value, &text.place)?),
         _ if default.is_list() => (Kind::Real, default.numbers(2, 4)?),
         _ => (if default.flag().is_ok() { Kind::Flag } else { Kind::Real }, vec![default.number()?]),
     };
@@ -110,8 +110,8 @@ fn choose(choices: &[String], wanted: &str, place: &Place) -> Result<Number> {
 }
 
 /// A colour such as `#ff8800`, in linear light.
-pub(super) fn hexadecimal(text: &str, place: &Place) -> Result<Vec<Number>> {
-    let srgb = colour::hexadecimal(text).map_err(|error| error.at(place))?;
+pub(super) fn css_colour(text: &str, place: &Place) -> Result<Vec<Number>> {
+    let srgb = colour::parse_css(text).map_err(|error| error.at(place))?;
     let linear =
         |byte: f32| place.with(Expression::Constant(Value::Real(colour::to_linear(byte / 255.0).into())));
     Ok(srgb.map(linear).into())
@@ -128,8 +128,8 @@ pub(super) fn set(parts: &mut [&mut Param], text: &str, place: &Place) -> Result
         ([only], "on" | "yes") if only.kind == Kind::Flag => vec![number("1")?],
         ([only], "off" | "no") if only.kind == Kind::Flag => vec![number("0")?],
         ([_], _) => vec![number(text)?],
-        ([first, ..], _) if first.kind == Kind::Colour && !text.contains(',') => hexadecimal(text, place)?,
-        _ if text.starts_with('#') => hexadecimal(text, place)?,
+        ([first, ..], _) if first.kind == Kind::Colour && !text.contains(',') => css_colour(text, place)?,
+        _ if text.starts_with('#') => css_colour(text, place)?,
         _ => text
             .trim_start_matches('[')
             .trim_end_matches(']')
