@@ -1,0 +1,94 @@
+//! The camera, and which way is up.
+
+use glam::Vec3;
+
+use crate::Image;
+
+/// The world's axis that points up. The number of each is the quarter turns about x that bring it to +y.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Up {
+    /// +y.
+    #[default]
+    Y = 0,
+    /// +z.
+    Z = 1,
+    /// -y.
+    NegativeY = 2,
+    /// -z.
+    NegativeZ = 3,
+}
+
+impl Up {
+    /// Each, by its name in scene files and Python.
+    pub const NAMED: [(&str, Self); 4] =
+        [("y", Self::Y), ("z", Self::Z), ("-y", Self::NegativeY), ("-z", Self::NegativeZ)];
+}
+
+/// Conversions between the world's axes and the renderer's, in which y is up.
+impl Up {
+    /// 1 or -1: the side of the plane z = 0 from which x runs to the right.
+    pub fn facing(self) -> f32 {
+        if matches!(self, Self::Y | Self::Z) { 1.0 } else { -1.0 }
+    }
+
+    /// From the world's axes to the renderer's.
+    pub fn upright(self, vector: Vec3) -> Vec3 {
+        quarter_turns(vector, self as u32)
+    }
+
+    /// From the renderer's axes to the world's.
+    pub fn as_given(self, vector: Vec3) -> Vec3 {
+        quarter_turns(vector, (4 - self as u32) % 4)
+    }
+}
+
+fn quarter_turns(vector: Vec3, turns: u32) -> Vec3 {
+    (0..turns).fold(vector, |it, _| Vec3::new(it.x, it.z, -it.y))
+}
+
+/// A camera that looks at a point, in the world's coordinates.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Camera {
+    /// Where it is.
+    pub position: [f32; 3],
+    /// What it looks at.
+    pub target: [f32; 3],
+    /// From the bottom of the picture to the top, in degrees. With parallel rays, only the sky goes by it.
+    pub fov: f32,
+    /// Whether its rays meet at the eye.
+    pub projection: Projection,
+    /// Whether it is there to face an image, so that a drag should pan it and not turn it.
+    pub is_flat: bool,
+}
+
+/// How a camera maps space to its picture.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Projection {
+    /// Rays meet at the eye.
+    Perspective,
+    /// Rays are parallel, and the picture holds at least this width and height.
+    Orthographic([f32; 2]),
+}
+
+impl Camera {
+    /// The field of view where none is given.
+    pub const DEFAULT_FOV: f32 = 40.0;
+
+    /// One that holds just this image.
+    pub fn facing(image: &Image, up: Up) -> Self {
+        let [x, y] = image.at([0.5; 2]);
+        let span = [0, 1].map(|axis| (image.high[axis] - image.low[axis]).abs());
+        Self {
+            position: [x, y, 2.0 * span[0].max(span[1]) * up.facing()],
+            target: [x, y, 0.0],
+            fov: Self::DEFAULT_FOV,
+            projection: Projection::Orthographic(span),
+            is_flat: true,
+        }
+    }
+
+    /// Whether its rays are parallel.
+    pub fn is_orthographic(&self) -> bool {
+        self.projection != Projection::Perspective
+    }
+}

@@ -1,0 +1,201 @@
+//! The kinds of shape that an object can have.
+
+use crate::{BufferHandle, BufferView, Count};
+
+/// An object's shape.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Geometry {
+    /// Discs with a width in pixels.
+    Points(Points),
+    /// Balls with a radius in space.
+    Spheres(Spheres),
+    /// Segments with a width in pixels.
+    Lines(Lines),
+    /// A mesh.
+    Triangles(Triangles),
+    /// Rows of vertices, joined into a surface.
+    Grid(Grid),
+    /// A flat picture.
+    Image(Image),
+}
+
+/// Vertices, and the primitives (points, segments or triangles) that are made of them.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Vertices {
+    /// Two, three or four floats each. A fourth is ignored.
+    pub positions: BufferView,
+    /// How many vertices the object has. Drawing drops a primitive with an index of `max` or more.
+    pub len: Count,
+    /// Which vertices each primitive has.
+    pub indices: Indices,
+    /// How many primitives are drawn. For [`Indices::Quads`] it counts quads.
+    pub primitives: Count,
+}
+
+/// Which vertices each primitive has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Indices {
+    /// Each primitive takes the next vertices in order.
+    Sequential,
+    /// A buffer has a 32-bit index for each corner.
+    List(BufferHandle),
+    /// Triangles only: a buffer has four indices for each quad, which is drawn as two triangles.
+    Quads(BufferHandle),
+    /// Lines only: the vertices are paths of this many each, at least two, and neighbours in a path are joined.
+    Paths(u32),
+}
+
+/// See [`Geometry::Points`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Points {
+    /// Their centres.
+    pub vertices: Vertices,
+    /// Their diameter, in pixels of a picture 1080 high.
+    pub width: f32,
+    /// Whether their light is added to what is behind them.
+    pub is_additive: bool,
+}
+
+/// See [`Geometry::Spheres`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spheres {
+    /// Their centres.
+    pub vertices: Vertices,
+    /// Their radius.
+    pub radius: f32,
+    /// A float for each vertex, which multiplies `radius`.
+    pub radii: Option<BufferHandle>,
+}
+
+/// See [`Geometry::Lines`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Lines {
+    /// Their ends.
+    pub vertices: Vertices,
+    /// In pixels of a picture 1080 high.
+    pub width: f32,
+}
+
+/// See [`Geometry::Triangles`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Triangles {
+    /// Their corners.
+    pub vertices: Vertices,
+    /// Three or four floats for each vertex. Without them, each triangle is flat.
+    pub normals: Option<BufferView>,
+}
+
+/// See [`Geometry::Grid`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Grid {
+    /// Row by row, as [`Vertices::positions`].
+    pub positions: BufferView,
+    /// The vertices in a row, at least two.
+    pub columns: u32,
+    /// The rows, at least two.
+    pub rows: u32,
+    /// As [`Triangles::normals`]. Without them, each vertex's is found from its neighbours.
+    pub normals: Option<BufferView>,
+}
+
+/// See [`Geometry::Image`]. It lies in the plane z = 0 and is not lit. The object's colours or scalars are its cells'.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Image {
+    /// Its columns and rows.
+    pub size: [u32; 2],
+    /// The outer corner of its first cell.
+    pub low: [f32; 2],
+    /// The outer corner of its last cell.
+    pub high: [f32; 2],
+    /// Whether neighbouring cells are blended.
+    pub is_filtered: bool,
+}
+
+impl Geometry {
+    /// The most vertices in an object, and the most indices. Shaders number a buffer's words in 32 bits.
+    pub const MAX_VERTICES: u64 = 1 << 30;
+
+    /// Its kind, as a scene file's `primitive` names it.
+    pub fn kind_name(&self) -> &'static str {
+        match self {
+            Self::Points(_) => "points",
+            Self::Spheres(_) => "spheres",
+            Self::Lines(_) => "lines",
+            Self::Triangles(_) => "triangles",
+            Self::Grid(_) => "grid",
+            Self::Image(_) => "image",
+        }
+    }
+
+    /// `None` for a grid or an image.
+    pub fn vertices(&self) -> Option<&Vertices> {
+        match self {
+            Self::Points(Points { vertices, .. })
+            | Self::Spheres(Spheres { vertices, .. })
+            | Self::Lines(Lines { vertices, .. })
+            | Self::Triangles(Triangles { vertices, .. }) => Some(vertices),
+            Self::Grid(_) | Self::Image(_) => None,
+        }
+    }
+
+    /// `None` for an image.
+    pub fn positions(&self) -> Option<BufferView> {
+        match self {
+            Self::Grid(grid) => Some(grid.positions),
+            _ => self.vertices().map(|vertices| vertices.positions),
+        }
+    }
+
+    /// The normals that it was given.
+    pub fn normals(&self) -> Option<BufferView> {
+        match self {
+            Self::Triangles(Triangles { normals, .. }) | Self::Grid(Grid { normals, .. }) => *normals,
+            _ => None,
+        }
+    }
+
+    /// The image, if it is one.
+    pub fn as_image(&self) -> Option<&Image> {
+        let Self::Image(image) = self else { return None };
+        Some(image)
+    }
+
+    /// Every buffer that it names.
+    pub(crate) fn buffers(&self) -> impl Iterator<Item = BufferHandle> {
+        let vertices = self.vertices();
+        let indices = vertices.and_then(|vertices| vertices.indices.buffer());
+        let counts = vertices.into_iter().flat_map(|it| [it.len.on_device, it.primitives.on_device]);
+        let radii = if let Self::Spheres(spheres) = self { spheres.radii } else { None };
+        let views = [self.positions(), self.normals()].map(|view| view.map(|view| view.buffer));
+        views.into_iter().chain([indices, radii]).chain(counts).flatten()
+    }
+}
+
+impl Indices {
+    /// The buffer that has them, if there is one.
+    pub fn buffer(self) -> Option<BufferHandle> {
+        match self {
+            Self::List(buffer) | Self::Quads(buffer) => Some(buffer),
+            Self::Sequential | Self::Paths(_) => None,
+        }
+    }
+}
+
+impl Points {
+    /// The width for so many points. A few are easier to see large, and many hide each other unless they are small.
+    pub fn default_width(count: u64) -> f32 {
+        (900.0 / (count.max(1) as f64).sqrt()).clamp(2.0, 16.0) as f32
+    }
+}
+
+impl Lines {
+    /// The width where none is given.
+    pub const DEFAULT_WIDTH: f32 = 3.0;
+}
+
+impl Image {
+    /// The point that is these fractions of the way from `low` to `high`.
+    pub fn at(&self, fractions: [f32; 2]) -> [f32; 2] {
+        [0, 1].map(|axis| self.low[axis] + fractions[axis] * (self.high[axis] - self.low[axis]))
+    }
+}

@@ -1,0 +1,48 @@
+//! What cugraft draws, as plain data: a [`World`] of named [`Object`]s, with a camera and lighting.
+//!
+//! Scene files, Python and Rust all describe a world, and the renderer reads nothing else. A world holds no
+//! geometry, only [handles](BufferHandle) of buffers, so it knows nothing of devices, files or expressions.
+//!
+//! This crate is a part of cugraft. Its API is internal, and may change in any release.
+
+mod buffer;
+mod camera;
+pub mod colour;
+mod colour_map;
+mod colouring;
+mod geometry;
+mod lighting;
+mod object;
+
+pub use buffer::{BufferHandle, BufferView, Count};
+pub use camera::{Camera, Projection, Up};
+pub use colour_map::ColourMap;
+pub use colouring::{ColourEncoding, Colours, Per, Range, Scalars};
+pub use geometry::{Geometry, Grid, Image, Indices, Lines, Points, Spheres, Triangles, Vertices};
+pub use lighting::{Lighting, Sky};
+pub use object::{Instances, Material, Object};
+
+/// Everything in a picture.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct World {
+    /// In drawing order: of two surfaces at one depth, the later object's is seen. No two have one name.
+    pub objects: Vec<Object>,
+    /// The axis that points up.
+    pub up: Up,
+    /// Where the camera is before the user moves it. With `None`, the view is fitted to the geometry.
+    pub camera: Option<Camera>,
+    /// The sky, and what it does to the picture.
+    pub lighting: Lighting,
+    /// Whether surfaces show their edges, over their dimmed faces.
+    pub is_wireframe: bool,
+}
+
+impl World {
+    /// The most objects in a world.
+    pub const MAX_OBJECTS: usize = 100_000;
+
+    /// The objects that are drawn.
+    pub fn visible(&self) -> impl Iterator<Item = &Object> {
+        self.objects.iter().filter(|object| object.is_visible)
+    }
+}

@@ -1,0 +1,107 @@
+//! One named thing in a picture.
+
+use crate::{BufferHandle, BufferView, Colours, Count, Geometry, Scalars};
+
+/// A shape, where it stands, and how it looks.
+///
+/// A surface's colour is the product of the material's, `colours`, `scalars` and the instances' colours. With
+/// none of them, the colour follows height.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Object {
+    /// What users and messages call it.
+    pub name: String,
+    /// A hidden object is not drawn or exported, and does not count towards the fitted view.
+    pub is_visible: bool,
+    /// Its shape.
+    pub geometry: Geometry,
+    /// With `None`, it is drawn once, where its positions say.
+    pub instances: Option<Instances>,
+    /// For each vertex or face.
+    pub colours: Option<Colours>,
+    /// For each vertex, face or instance.
+    pub scalars: Option<Scalars>,
+    /// How it takes the light.
+    pub material: Material,
+}
+
+/// The copies of an object. They share its buffers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Instances {
+    /// For each, the floats that take it from the object's space to the world's. The number of words says which:
+    ///
+    /// - 16: a matrix that acts on column vectors, row by row. Its last row is ignored.
+    /// - 7: a position, then a quaternion x, y, z, w of any length but 0.
+    /// - 3 or 4: a position. A fourth is ignored.
+    ///
+    /// An instance whose pose is not finite is not drawn.
+    pub poses: BufferView,
+    /// How many are drawn.
+    pub count: Count,
+    /// One for each instance, so its `per` is [`Per::Instance`](crate::Per::Instance).
+    pub colours: Option<Colours>,
+}
+
+/// How a surface takes the light. Colours are linear, and the other numbers run from 0 to 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Material {
+    /// One colour for all.
+    pub colour: Option<[f32; 3]>,
+    /// Takes its place on the side of a surface from which the corners run clockwise.
+    pub back_colour: Option<[f32; 3]>,
+    /// 0 is a mirror.
+    pub roughness: f32,
+    /// 0 is plastic or water.
+    pub metallic: f32,
+    /// How much it brightens at grazing angles, as cloth does.
+    pub sheen: f32,
+    /// At 1, the colour is the light that leaves the surface.
+    pub glow: f32,
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        Self { colour: None, back_colour: None, roughness: 0.3, metallic: 0.0, sheen: 0.0, glow: 0.0 }
+    }
+}
+
+impl Material {
+    /// What the front's other colours are multiplied by.
+    pub fn tint(&self) -> [f32; 3] {
+        self.colour.unwrap_or([1.0; 3])
+    }
+}
+
+impl Object {
+    /// A visible object with no instances, no colours and the default material.
+    pub fn new(name: impl Into<String>, geometry: Geometry) -> Self {
+        Self {
+            name: name.into(),
+            is_visible: true,
+            geometry,
+            instances: None,
+            colours: None,
+            scalars: None,
+            material: Material::default(),
+        }
+    }
+
+    /// Whether anything says what colour it is.
+    pub fn has_colours(&self) -> bool {
+        self.material.colour.is_some()
+            || self.colours.is_some()
+            || self.scalars.is_some()
+            || self.instances.is_some_and(|instances| instances.colours.is_some())
+    }
+
+    /// Every buffer that it names.
+    pub fn buffers(&self) -> impl Iterator<Item = BufferHandle> {
+        let colours = [self.colours, self.instances.and_then(|instances| instances.colours)];
+        let others = [
+            self.scalars.as_ref().map(|scalars| scalars.buffer),
+            self.instances.map(|instances| instances.poses.buffer),
+            self.instances.and_then(|instances| instances.count.on_device),
+        ];
+        let colours = colours.map(|colours| colours.map(|colours| colours.view.buffer));
+        self.geometry.buffers().chain(colours.into_iter().chain(others).flatten())
+    }
+}
