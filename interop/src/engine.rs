@@ -42,6 +42,14 @@ impl Kernels {
         Self(KernelSet::Cpu(kernels.into()))
     }
 
+    /// No kernels, for a ring whose plan has no steps: on `device`, or with `None` on the CPU.
+    pub fn none(device: Option<&cuda::Device>) -> Self {
+        match device {
+            Some(device) => Self(KernelSet::Cuda(device.clone(), Module::default())),
+            None => Self::cpu(Vec::new()),
+        }
+    }
+
     pub(crate) fn len(&self) -> usize {
         match &self.0 {
             KernelSet::Cuda(_, module) => module.kernels.len(),

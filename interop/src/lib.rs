@@ -27,7 +27,7 @@ pub mod vulkan;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use bridge::{Block, Link, Outlet, SharedBuffer, SharedImage, SharedTimeline};
+pub use bridge::{Block, Link, Outlet, SharedBuffer, SharedImage, SharedTimeline, Visibility};
 pub use calls::Calls;
 pub use cpu::HostKernel;
 pub use engine::{Kernels, Launch};

@@ -15,6 +15,7 @@ mod geometry;
 mod graphs;
 mod growth;
 mod headers;
+mod heap;
 mod interruptions;
 mod isosurface;
 mod language;
@@ -71,6 +72,7 @@ fn main() -> std::process::ExitCode {
     isosurface::add(&mut suite);
     language::add(&mut suite);
     headers::add(&mut suite);
+    heap::add(&mut suite);
     layouts::add(&mut suite);
     parity::add(&mut suite);
     leaks::add(&mut suite);

@@ -1,13 +1,14 @@
 //! Memory that a ring's kernels can reach, on either back end, and that lasts without the ring.
 
 use std::{
-    ptr, slice,
+    ops::Range,
+    ptr,
     sync::{Arc, MutexGuard, atomic},
 };
 
 use ash::vk;
 
-use super::{Sides, storage::Memory};
+use super::{Sides, heap::Lease, storage::Memory};
 use crate::{
     Error, Result,
     cuda::{self, Doing},
@@ -27,6 +28,8 @@ struct Held {
     on_gpu: Option<(cuda::Buffer<u8>, cuda::Device)>,
     /// On the host, for a buffer that a ring's frames use.
     stream: Option<Arc<HostStream>>,
+    /// For a suballocated block.
+    lease: Option<Lease>,
     _owner: Box<dyn Send + Sync>,
 }
 
@@ -37,6 +40,7 @@ impl Held {
             bytes: bytes as usize,
             on_gpu: memory.cuda().zip(sides.cuda.clone()),
             stream: None,
+            lease: None,
             _owner: Box::new(owner),
         }
     }
@@ -58,8 +62,49 @@ impl Block {
         Self(Arc::new(Held { stream, ..Held::new(sides, memory, bytes, owner) }))
     }
 
+    /// A part of one of the heap's chunks.
+    pub(super) fn of_range(
+        sides: &Sides,
+        chunk: &Arc<(Memory, Option<vulkan::Buffer>)>,
+        range: Range<u64>,
+        lease: Option<Lease>,
+    ) -> Result<Self> {
+        let (memory, _) = &**chunk;
+        let on_gpu =
+            memory.cuda().map(|all| all.slice(range.start as usize..range.end as usize)).transpose()?;
+        Ok(Self(Arc::new(Held {
+            address: memory.address() + range.start,
+            bytes: (range.end - range.start) as usize,
+            on_gpu: on_gpu.zip(sides.cuda.clone()),
+            stream: sides.is_cpu().then(|| sides.host_stream.clone()),
+            lease,
+            _owner: Box::new(chunk.clone()),
+        })))
+    }
+
+    pub(super) fn lease(&self) -> Option<&Lease> {
+        self.0.lease.as_ref()
+    }
+
+    /// A clone for another library, whose streams may still be using the memory when the last clone is dropped.
+    /// The range of a [suballocated](crate::Ring::suballocate) block is then used again only after a wait for all of them.
+    #[must_use]
+    pub fn lend(&self) -> Self {
+        if let Some(lease) = self.lease() {
+            lease.is_lent.store(true, atomic::Ordering::Relaxed);
+        }
+        self.clone()
+    }
+
     fn on_host(address: u64, bytes: usize, owner: impl Send + Sync + 'static) -> Self {
-        Self(Arc::new(Held { address, bytes, on_gpu: None, stream: None, _owner: Box::new(owner) }))
+        Self(Arc::new(Held {
+            address,
+            bytes,
+            on_gpu: None,
+            stream: None,
+            lease: None,
+            _owner: Box::new(owner),
+        }))
     }
 
     /// On the host, waits for the ring's kernels, and keeps the ring from the memory until the guard is dropped.
@@ -90,7 +135,8 @@ impl Block {
         let memory = cuda::Buffer::<u8>::unset(device.stream(), bytes)?;
         let address = memory.address();
         let on_gpu = Some((memory, device.clone()));
-        let copy = Self(Arc::new(Held { address, bytes, on_gpu, stream: None, _owner: Box::new(()) }));
+        let copy =
+            Self(Arc::new(Held { address, bytes, on_gpu, stream: None, lease: None, _owner: Box::new(()) }));
         // SAFETY: the copy is new, and the ring's kernels are on the stream that copies.
         unsafe { copy.copy_from(self) }.map(|()| Some(copy))
     }
@@ -168,16 +214,56 @@ impl Block {
     ///
     /// They are not the same memory, and nothing else uses either meanwhile.
     pub(crate) unsafe fn copy_from(&self, from: &Self) -> Result<()> {
-        self.check(from.bytes())?;
+        // SAFETY: the caller's promise.
+        unsafe { self.queue_copy(from, from.bytes()) }?;
+        self.0
+            .on_gpu
+            .as_ref()
+            .map_or(Ok(()), |(_, device)| device.stream().synchronize().doing("finish a copy"))
+    }
+
+    /// Replaces its first `bytes` with those of `from`, after the ring's kernels. On a GPU the host does not wait.
+    ///
+    /// # Safety
+    ///
+    /// They are not the same memory, and nothing but the ring uses either meanwhile.
+    pub(crate) unsafe fn queue_copy(&self, from: &Self, bytes: usize) -> Result<()> {
+        self.check(bytes)?;
+        from.check(bytes)?;
         match (&self.0.on_gpu, &from.0.on_gpu) {
-            (Some((to, device)), Some((all, _))) => {
-                cuda::Work::copy(all, &to.slice(..all.len())?).launch(device.stream())?;
-                device.stream().synchronize().doing("finish a copy")
+            (Some(_), Some(_)) if bytes == 0 => Ok(()),
+            (Some((to, device)), Some((from, _))) => {
+                cuda::Work::copy(&from.slice(..bytes)?, &to.slice(..bytes)?).launch(device.stream())
             }
-            // SAFETY: the caller's promise, and it is host memory with that many bytes.
-            (None, None) => unsafe { self.write(slice::from_raw_parts(from.address() as _, from.bytes())) },
+            (None, None) => {
+                let _idle = self.exclusive();
+                // SAFETY: the caller's promise, and both are host memory with that many bytes.
+                unsafe { ptr::copy(from.address() as *const u8, self.address() as *mut u8, bytes) };
+                Ok(())
+            }
             _ => Err(Error::new("that memory is of another back end")),
         }
+    }
+
+    /// Likewise sets a part of it to zeros.
+    ///
+    /// # Safety
+    ///
+    /// Nothing but the ring uses it meanwhile.
+    pub(crate) unsafe fn queue_clear(&self, range: Range<usize>) -> Result<()> {
+        self.check(range.end)?;
+        if range.is_empty() {
+            return Ok(());
+        }
+        let _idle = self.exclusive();
+        match &self.0.on_gpu {
+            Some((buffer, device)) => {
+                return cuda::Work::fill(&buffer.slice(range)?, 0).launch(device.stream());
+            }
+            // SAFETY: the caller's promise, and the range is inside it.
+            None => unsafe { ptr::write_bytes((self.address() as *mut u8).add(range.start), 0, range.len()) },
+        }
+        Ok(())
     }
 
     fn check(&self, bytes: usize) -> Result<()> {
@@ -229,10 +315,7 @@ impl Outlet {
 
 impl Sides {
     pub(crate) fn block(&self, bytes: u64) -> Result<Block> {
-        let memory = Arc::new(match &self.cuda {
-            Some(device) => Memory::Cuda(cuda::Buffer::unset(device.stream(), bytes as usize)?),
-            None => self.zeroed(bytes, false)?.0,
-        });
+        let memory = Arc::new(self.unset(bytes)?);
         Ok(Block::of(self, &memory, bytes, memory.clone()))
     }
 

@@ -42,7 +42,7 @@ pub(crate) struct Sides {
     pub(crate) finished: Arc<Timeline>,
     /// Whether Vulkan reads the memory that kernels write.
     pub(crate) is_shared: bool,
-    vulkan: Arc<vulkan::Device>,
+    pub(super) vulkan: Arc<vulkan::Device>,
 }
 
 /// One buffer, or the copies of a rotating one: the kernels' side, and Vulkan's if it has one.
@@ -107,6 +107,14 @@ impl Sides {
         Ok(Stored { spec: spec.clone(), copies })
     }
 
+    /// Memory for the kernels alone, whose contents are not defined.
+    pub(super) fn unset(&self, bytes: u64) -> Result<Memory> {
+        Ok(match &self.cuda {
+            Some(device) => Memory::Cuda(cuda::Buffer::unset(device.stream(), bytes as usize)?),
+            None => Memory::Host(Arc::new(HostMemory::new(bytes)?)),
+        })
+    }
+
     pub(super) fn zeroed(&self, bytes: u64, is_seen: bool) -> Result<(Memory, Option<vulkan::Buffer>)> {
         Ok(match (&self.cuda, &self.link, is_seen) {
             (_, Some((link, _)), true) => {
@@ -157,14 +165,15 @@ impl Bridge {
                     (0..new.copies.len()).try_for_each(|slot| next.engine.clear(slot, BufferId(index)))?
                 }
                 (true, false, Some(old)) if new.spec.sharing != Sharing::Rotating => {
-                    let (had, has) = (self.stored[old].spec.bytes, new.spec.bytes);
-                    let mut contents = zeros(had.max(has))?;
-                    self.engine.download(0, BufferId(old), &mut contents[..had as usize])?;
-                    next.engine.upload(0, BufferId(index), &contents[..has as usize])?;
+                    let from = self.block(BufferId(old));
+                    let to = next.block(BufferId(index));
+                    // SAFETY: the new buffer is not the old one, and no frame is running.
+                    unsafe { to.queue_copy(&from, from.bytes().min(to.bytes())) }?;
                 }
                 _ => {}
             }
         }
+        next.engine.synchronize()?;
         Ok(next)
     }
 

@@ -4,7 +4,10 @@ use std::{path::PathBuf, sync::Arc};
 
 use cudarc::driver::{CudaContext, CudaStream, result, sys};
 
-use super::{Doing, context::driver_version};
+use super::{
+    Doing,
+    context::{driver_version, wait_until_idle},
+};
 use crate::{Error, Result, Uuid, os};
 
 /// NVIDIA's CUDA driver, loaded and started.
@@ -175,6 +178,11 @@ impl Device {
     /// Its context.
     pub fn context(&self) -> &Arc<CudaContext> {
         self.stream.context()
+    }
+
+    /// Waits for the work of every stream in its context, and says whether it could. An open capture prevents it.
+    pub(crate) fn try_wait_for_context(&self) -> Result<bool> {
+        wait_until_idle(self.context()).transpose().map(|waited| waited.is_some())
     }
 
     /// Its stream.

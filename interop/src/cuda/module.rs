@@ -10,11 +10,11 @@ use cudarc::{
 use super::{Buffer, Device, Doing, Kernel, Words, Work, context::enter};
 use crate::{Error, Result, Step};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Module {
     pub(crate) kernels: Vec<Kernel<Words>>,
-    /// The first.
-    raw: Arc<CudaModule>,
+    /// The first cubin, if there is any.
+    raw: Option<Arc<CudaModule>>,
 }
 
 impl Module {
@@ -40,7 +40,7 @@ impl Module {
             // SAFETY: the caller's promise.
             unsafe { Kernel::declare(device.context(), function) }
         };
-        Ok(Self { kernels: entries.iter().map(declare).collect::<Result<_>>()?, raw: nth(0)?.clone() })
+        Ok(Self { kernels: entries.iter().map(declare).collect::<Result<_>>()?, raw: all.first().cloned() })
     }
 
     /// A launch of one of its kernels, in the step's shape.
@@ -53,9 +53,9 @@ impl Module {
     /// The memory of a `__constant__` or `__device__` variable.
     pub(super) fn variable(&self, device: &Device, symbol: &str) -> Result<Buffer<u8>> {
         enter(device.context(), "find a variable")?;
-        let view =
-            self.raw.get_global(symbol, device.stream()).doing(format_args!("find variable `{symbol}`"))?;
+        let raw = self.raw.as_ref().ok_or_else(|| Error::new(format!("no cubin has variable `{symbol}`")))?;
+        let view = raw.get_global(symbol, device.stream()).doing(format_args!("find variable `{symbol}`"))?;
         let address = view.device_ptr(device.stream()).0;
-        Ok(Buffer::owning(device.stream(), address, view.len(), self.raw.clone()))
+        Ok(Buffer::owning(device.stream(), address, view.len(), raw.clone()))
     }
 }

@@ -9,7 +9,7 @@ use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 
 use crate::{
     BufferId, Plan, Result, Sharing,
-    vulkan::{Buffer, CommandBuffer, Device, Doing, HandOver, Owned, Place},
+    vulkan::{Buffer, BufferRange, CommandBuffer, Device, Doing, HandOver, Owned, Place},
 };
 
 /// A buffer on its way through host memory.
@@ -39,11 +39,23 @@ impl Relay {
     }
 }
 
+/// How a hand-over's geometry reaches Vulkan.
+#[derive(Default)]
+pub(super) struct Transfers {
+    /// The buffers that CUDA owns between frames.
+    pub(super) external: Vec<vk::Buffer>,
+    /// Copies from a staging buffer to the start of a device buffer.
+    pub(super) uploads: Vec<(BufferRange, vk::Buffer)>,
+    /// The generation of the heap that they cover.
+    pub(super) heap_generation: u64,
+}
+
 pub(super) struct Brackets {
     pub(super) before: CommandBuffer,
     pub(super) after: CommandBuffer,
     /// How many frames they were last recorded for. That seldom changes.
     pub(super) frames: u64,
+    pub(super) heap_generation: u64,
     /// `None` on a queue that cannot tell the time.
     timestamps: Option<Owned<vk::QueryPool>>,
     /// Where the CPU draws, the commands copy the timestamps here: asking lavapipe for them waits for the whole queue.
@@ -66,12 +78,13 @@ impl Brackets {
             before: CommandBuffer::new(device)?,
             after: CommandBuffer::new(device)?,
             frames: 0,
+            heap_generation: 0,
             timestamps,
             ticks: is_cpu.then(|| Buffer::new(device, 16, Place::Host)).transpose()?,
         })
     }
 
-    /// Records them for the hand-over of `frames` that ends in `slot`. `external` are its buffers that CUDA owns between frames.
+    /// Records them for a hand-over of so many frames.
     ///
     /// # Safety
     ///
@@ -79,10 +92,10 @@ impl Brackets {
     pub(super) unsafe fn record(
         &mut self,
         device: &Device,
-        external: &[vk::Buffer],
-        relays: &[Relay],
-        (slot, frames): (usize, u64),
+        transfers: &Transfers,
+        frames: u64,
     ) -> Result<()> {
+        let Transfers { external, uploads, heap_generation } = transfers;
         let Self { before, after, timestamps, ticks, .. } = self;
         let [acquire, release] = [HandOver::Acquire, HandOver::Release].map(|hand_over| {
             Vec::from_iter(external.iter().map(|&buffer| hand_over(device.queue_family()).buffer(buffer)))
@@ -100,7 +113,7 @@ impl Brackets {
                         &vk::DependencyInfo::default().buffer_memory_barriers(&acquire),
                     );
                 }
-                if !relays.is_empty() {
+                if !uploads.is_empty() {
                     let copying = (Stage::COPY, Access::TRANSFER_WRITE);
                     CommandBuffer::barrier(
                         raw,
@@ -108,14 +121,9 @@ impl Brackets {
                         (Stage::ALL_COMMANDS, Access::MEMORY_WRITE),
                         copying,
                     );
-                    for Relay { staging, on_device, .. } in relays {
-                        let all = vk::BufferCopy::default().size(on_device.bytes());
-                        raw.cmd_copy_buffer(
-                            commands,
-                            staging[slot % staging.len()].raw(),
-                            on_device.raw(),
-                            &[all],
-                        );
+                    for (from, to) in uploads {
+                        let region = vk::BufferCopy::default().src_offset(from.offset).size(from.bytes);
+                        raw.cmd_copy_buffer(commands, from.buffer, *to, &[region]);
                     }
                     CommandBuffer::barrier(
                         raw,
@@ -148,6 +156,7 @@ impl Brackets {
             })?;
         }
         self.frames = frames;
+        self.heap_generation = *heap_generation;
         Ok(())
     }
 

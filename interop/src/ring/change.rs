@@ -2,7 +2,7 @@
 
 use super::{Brackets, GpuTimes, LaunchMode, Relay, Ring};
 use crate::{
-    Block, BufferId, Error, Kernels, Plan, Result, Sharing,
+    Block, BufferId, Error, Kernels, Plan, Result, Sharing, Step,
     bridge::zeros,
     plan::{Batched, BufferSpec, Routine},
 };
@@ -16,6 +16,7 @@ impl Ring {
             self.bridge.engine.instantiate()?;
         }
         let staging = self.staging_for(&self.batched.plan, mode)?;
+        self.heap.set_mirrored(self.copies_through_host(mode))?;
         self.wanted_mode = wanted;
         self.enter_mode(mode, staging);
         Ok(())
@@ -23,8 +24,7 @@ impl Ring {
 
     /// What Vulkan's side needs to take the plan's frames in this mode.
     fn staging_for(&self, plan: &Plan, mode: LaunchMode) -> Result<(Vec<Relay>, Vec<Brackets>)> {
-        let through_host = mode == LaunchMode::HostCopy || !self.bridge.sides.is_shared;
-        let relays = if through_host {
+        let relays = if self.copies_through_host(mode) {
             Relay::for_plan(&self.device, plan, if mode.host_waits() { 1 } else { self.slots })?
         } else {
             Vec::new()
@@ -36,6 +36,8 @@ impl Ring {
         (self.relays, self.brackets) = staging;
         self.mode = mode;
         self.decides = self.batched.plan.all_steps().any(|(step, _)| step.control.is_some());
+        self.may_write_heap =
+            self.batched.frames == 1 && self.batched.plan.steps.iter().any(Step::is_exclusive);
         self.timed_from = self.launched;
         self.times = GpuTimes::default();
     }

@@ -91,9 +91,9 @@ impl Ring {
         self.bridge.engine.graph_cost()
     }
 
-    /// The device memory that its buffers take, with every copy.
+    /// The device memory that its buffers take, with every copy, and that of its suballocated blocks.
     pub fn bytes(&self) -> u64 {
         let own = self.batched.plan.buffers.iter().map(|spec| spec.bytes * self.batched.copies(spec) as u64);
-        own.chain(self.relays.iter().map(|relay| relay.on_device.bytes())).sum()
+        own.chain(self.relays.iter().map(|relay| relay.on_device.bytes())).sum::<u64>() + self.heap.bytes()
     }
 }

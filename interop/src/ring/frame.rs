@@ -7,11 +7,11 @@ use std::{
 
 use ash::vk;
 
-use super::{Brackets, Ring, Span};
+use super::{Brackets, Relay, Ring, Span, Transfers};
 use crate::{
-    BufferId, Result,
+    Block, BufferId, Result,
     bridge::Way,
-    vulkan::{Buffer, Doing, semaphore_at},
+    vulkan::{Buffer, BufferRange, Doing, semaphore_at},
 };
 
 /// The binary semaphores of a frame that goes to a swapchain.
@@ -64,6 +64,11 @@ impl Frame<'_> {
         }
     }
 
+    /// As [`Ring::locate`].
+    pub fn locate(&self, block: &Block) -> Option<BufferRange> {
+        self.ring.locate(block)
+    }
+
     /// Records a copy of `picture` for the next frame that runs the plan's post steps. On a GPU it goes
     /// through a shared image. The commands serve any frame until the plan changes.
     ///
@@ -104,7 +109,7 @@ impl Frame<'_> {
     ///
     /// The commands and semaphores are valid for a submission to the ring's device. They and all
     /// that they use stay alive and untouched by the host until the frame has finished. They do not
-    /// write the plan's buffers, and no other unfinished frame has the same command buffers.
+    /// write the plan's buffers or suballocated blocks, and no other unfinished frame has the same command buffers.
     pub unsafe fn submit(
         self,
         commands: &[vk::CommandBuffer],
@@ -161,16 +166,29 @@ impl Ring {
         if self.submitted > self.queued { self.queue_held(None) } else { Ok(()) }
     }
 
+    /// What brings the geometry of these frames to Vulkan.
+    fn transfers(&self, frames: Range<u64>) -> Transfers {
+        let slot = self.slot_of(frames.end - 1);
+        let upload =
+            |relay: &Relay| (relay.staging[slot % relay.staging.len()].whole(), relay.on_device.raw());
+        Transfers {
+            external: self.external_buffers(frames),
+            uploads: self.relays.iter().map(upload).chain(self.heap.uploads()).collect(),
+            heap_generation: self.heap.generation(),
+        }
+    }
+
     /// The buffers that Vulkan must take from CUDA to draw these frames.
     fn external_buffers(&self, frames: Range<u64>) -> Vec<vk::Buffer> {
-        if !self.relays.is_empty() || self.bridge.sides.is_cpu() {
+        if self.copies_through_host(self.mode) || self.bridge.sides.is_cpu() {
             return Vec::new();
         }
         let of_frame = |frame| {
             (0..self.batched.plan.buffers.len())
                 .filter_map(move |index| self.bridge.shared(BufferId(index), self.slot_of(frame)))
         };
-        let mut buffers: Vec<_> = frames.flat_map(of_frame).map(Buffer::raw).collect();
+        let mut buffers: Vec<_> =
+            frames.flat_map(of_frame).map(Buffer::raw).chain(self.heap.exported()).collect();
         buffers.sort_unstable();
         buffers.dedup();
         buffers
@@ -199,17 +217,11 @@ impl Ring {
             self.presented = frames;
         }
         let slot = self.slot_of(frames - 1);
-        if self.brackets[slot].frames != frames - self.queued {
-            let external = self.external_buffers(self.queued..frames);
+        let recorded = &self.brackets[slot];
+        if recorded.frames != frames - self.queued || recorded.heap_generation != self.heap.generation() {
+            let transfers = self.transfers(self.queued..frames);
             // SAFETY: the slot's last frame has finished, and the brackets are made anew whenever the buffers are.
-            unsafe {
-                self.brackets[slot].record(
-                    &self.device,
-                    &external,
-                    &self.relays,
-                    (slot, frames - self.queued),
-                )
-            }?;
+            unsafe { self.brackets[slot].record(&self.device, &transfers, frames - self.queued) }?;
         }
         let Brackets { before, after, .. } = &self.brackets[slot];
         let all: Vec<_> = [before.raw()]

@@ -10,6 +10,7 @@ mod change;
 mod clock;
 mod costs;
 mod frame;
+mod heap;
 mod mode;
 mod options;
 mod outside;
@@ -22,7 +23,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use brackets::{Brackets, Relay};
+use brackets::{Brackets, Relay, Transfers};
 pub use costs::{GpuTimes, GraphCost};
 pub use frame::{Frame, Presentation};
 pub use mode::LaunchMode;
@@ -33,7 +34,7 @@ pub(crate) use waiting::PATIENCE;
 
 use crate::{
     Alarm, Error, Kernels, Parts, Plan, Result, Watch,
-    bridge::{Bridge, Sides, Way},
+    bridge::{Bridge, Heap, Sides, Way},
     cuda::CudaEngine,
     engine::Turn,
     plan::Batched,
@@ -58,6 +59,9 @@ pub enum Wait {
 /// but only for a few seconds once Vulkan has lost its device.
 pub struct Ring {
     bridge: Bridge,
+    heap: Heap,
+    /// The frame before which the heap's unused memory is freed, if it has any.
+    trim_due: Option<u64>,
     /// By the slot of a hand-over's last frame.
     brackets: Vec<Brackets>,
     /// Empty unless the geometry goes through the host.
@@ -72,6 +76,8 @@ pub struct Ring {
     mode: LaunchMode,
     /// Whether a frame has a branch or a loop.
     decides: bool,
+    /// Whether a frame has a step that may write suballocated blocks.
+    may_write_heap: bool,
     /// The alarms of finished frames, until they are taken.
     raised: Vec<(u64, Alarm)>,
     /// How many frames lie between two that write the same shared memory.
@@ -126,6 +132,8 @@ impl Ring {
         let bridge = Bridge::new(sides, kernels, &batched, slots)?;
         let mut ring = Self {
             watch: Watch::new(bridge.engine.board()),
+            heap: Heap::new(bridge.sides.clone()),
+            trim_due: None,
             bridge,
             tracer: None,
             times_steps: false,
@@ -137,6 +145,7 @@ impl Ring {
             wanted_mode: mode,
             mode,
             decides: false,
+            may_write_heap: false,
             raised: Vec::new(),
             reuse_distance: batched.reuse_distance(),
             batched,
@@ -178,6 +187,7 @@ impl Ring {
         // SAFETY: there are no commands. This ends a frame that was forgotten instead of dropped.
         unsafe { self.submit(&[], None) }?;
         self.align_clocks()?;
+        self.trim_if_due()?;
         let (frame, slot) = (self.launched, self.slot_of(self.launched));
         if let Some(previous) = frame.checked_sub(self.slots as u64) {
             if self.seen_drawn <= previous {
@@ -189,7 +199,13 @@ impl Ring {
             }
         }
         let (began, has_post) = (Instant::now(), parts.has_post());
-        let distance = if has_post { 1 } else { self.reuse_distance };
+        let draws_heap = self.heap.has_vulkan_blocks();
+        let downloads_heap = draws_heap && self.copies_through_host(self.mode) && parts != Parts::Post;
+        if downloads_heap {
+            // Each chunk has one staging buffer, which the last frame reads.
+            self.wait_until_drawn(frame)?;
+        }
+        let distance = if has_post || draws_heap && self.may_write_heap { 1 } else { self.reuse_distance };
         let drawn = self.end_of((frame + 1).saturating_sub(distance));
         let must_wait = drawn > self.followed && self.removed_wait != Some(Wait::Compute);
         let turn = self
@@ -216,9 +232,12 @@ impl Ring {
             let index = slot % staging.len();
             self.bridge.engine.download(slot, *id, staging[index].mapped())?;
         }
+        if downloads_heap {
+            self.heap.download()?;
+        }
         if turn.is_none() {
             self.bridge.engine.synchronize()?;
-            self.note(if self.relays.is_empty() { Span::WAIT } else { "copy" }, frame, began);
+            self.note(if self.copies_through_host(self.mode) { "copy" } else { Span::WAIT }, frame, began);
         }
         if has_post {
             self.bridge.relay_picture(Way::ToVulkan)?;
@@ -313,6 +332,10 @@ impl Ring {
             Some(last) => self.ends[self.slot_of(last)],
             None => frames,
         }
+    }
+
+    fn copies_through_host(&self, mode: LaunchMode) -> bool {
+        mode == LaunchMode::HostCopy || !self.bridge.sides.is_shared
     }
 
     fn uses_semaphores(&self) -> bool {

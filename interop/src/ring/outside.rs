@@ -141,7 +141,7 @@ impl Ring {
     }
 
     /// Whatever runs next on the kernels' side then follows Vulkan's last frame.
-    fn fall_in_behind_vulkan(&mut self) -> Result<()> {
+    pub(super) fn fall_in_behind_vulkan(&mut self) -> Result<()> {
         if self.bridge.sides.is_cpu() {
             return self.finish();
         }

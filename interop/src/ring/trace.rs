@@ -7,7 +7,7 @@ use std::{
 
 use ash::vk;
 
-use super::{Brackets, Ring, clock::Clock};
+use super::{Brackets, Ring, Transfers, clock::Clock};
 use crate::{
     Result,
     vulkan::{Doing, Handles, Timeline, semaphore_at},
@@ -130,7 +130,7 @@ impl Ring {
         let (mut brackets, timeline, mut count) =
             (Brackets::new(device)?, Timeline::new(&Handles::of(device))?, 0);
         // SAFETY: they have not been submitted, and use no buffer.
-        unsafe { brackets.record(device, &[], &[], (0, 1)) }?;
+        unsafe { brackets.record(device, &Transfers::default(), 1) }?;
         Clock::align(earlier, || {
             count += 1;
             let commands = [&brackets.before, &brackets.after]

@@ -69,6 +69,20 @@ pub struct Buffer {
     backing: Backing,
 }
 
+/// A part of a [`Buffer`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BufferRange {
+    /// The buffer's handle.
+    pub buffer: vk::Buffer,
+    /// Where the part starts in the buffer.
+    pub offset: u64,
+    /// The part's size.
+    pub bytes: u64,
+    /// The part's address in shaders.
+    pub address: vk::DeviceAddress,
+}
+
 enum Backing {
     Pooled(Owned<vk::Buffer>, Pooled),
     Exported(Arc<Exported<vk::Buffer>>),
@@ -186,6 +200,15 @@ impl Buffer {
     /// Its address in shaders.
     pub fn address(&self) -> vk::DeviceAddress {
         self.address
+    }
+
+    /// All of it.
+    pub fn whole(&self) -> BufferRange {
+        self.range(0, self.bytes)
+    }
+
+    pub(crate) fn range(&self, offset: u64, bytes: u64) -> BufferRange {
+        BufferRange { buffer: self.raw(), offset, bytes, address: self.address + offset }
     }
 
     /// Its contents, or nothing if the host cannot reach them. Whoever submits commands that use

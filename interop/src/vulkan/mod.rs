@@ -21,7 +21,7 @@ pub use adapter::Adapter;
 pub use commands::CommandBuffer;
 pub use device::Device;
 pub use instance::Instance;
-pub use memory::{Buffer, Image, Place};
+pub use memory::{Buffer, BufferRange, Image, Place};
 pub use owned::{Destroy, Owned};
 pub(crate) use ownership::HandOver;
 pub use validation::ValidationLog;
