@@ -27,7 +27,6 @@ impl Calls {
     }
 
     /// Counts a read-back that your own Vulkan commands make.
-    #[doc(hidden)]
     pub fn count_read_back() {
         count(|calls| &mut calls.read_backs);
     }

@@ -16,7 +16,7 @@ use std::{
 };
 
 use crate::{
-    BufferId, Error, Launch, Parts, Plan, Result, Step, calls,
+    BufferId, Error, ErrorKind, Launch, Parts, Plan, Result, Step, calls,
     engine::{Engine, Turn},
     host_memory::{Canary, HostMemory},
     host_stream::HostStream,
@@ -130,7 +130,9 @@ impl CpuEngine {
             };
             let launch = |step: &Step| {
                 if let Routine::SetVariable(symbol) = &step.routine {
-                    return Err(Error::new(format!("host functions have no variable `{symbol}` to copy to")));
+                    return Err(Error::invalid(format!(
+                        "host functions have no variable `{symbol}` to copy to"
+                    )));
                 }
                 let launch = Launch::of(step, step.words(address, own), Board::place_of(step, slots));
                 let mut accesses = BTreeMap::new();
@@ -162,10 +164,9 @@ impl CpuEngine {
                 worker.shared.stream.job_finished();
             }
         };
-        let thread = thread::Builder::new()
-            .name("cugraft-compute".into())
-            .spawn(work)
-            .map_err(|cause| Error::new(format!("cannot start the compute thread: {cause}")))?;
+        let thread = thread::Builder::new().name("cugraft-compute".into()).spawn(work).map_err(|cause| {
+            Error::device(format!("cannot start the compute thread: {cause}")).with_source(cause)
+        })?;
         Ok(Self { jobs: Some(jobs), thread: Some(thread), shared, addresses, last_queued_signal: 0 })
     }
 
@@ -184,7 +185,7 @@ impl CpuEngine {
         self.shared.stream.job_queued();
         self.jobs.as_ref().and_then(|jobs| jobs.send(job).ok()).ok_or_else(|| {
             self.shared.stream.job_finished();
-            Error::new("the compute thread has stopped")
+            Error::device("the compute thread has stopped")
         })
     }
 
@@ -383,10 +384,13 @@ impl Worker {
         else {
             return Ok(());
         };
-        Err(Error::new(format!(
-            "step `{}` failed: it wrote past the end of buffer `{name}`, which has {bytes} bytes",
-            step.launch.name
-        ))
+        Err(Error::new(
+            ErrorKind::KernelFault,
+            format!(
+                "step `{}` failed: it wrote past the end of buffer `{name}`, which has {bytes} bytes",
+                step.launch.name
+            ),
+        )
         .with_help(
             "a launch is rounded up to whole blocks, so a kernel needs a check such as `if (i >= n) return;`",
         ))

@@ -7,7 +7,7 @@ use std::{
 };
 
 use crate::{
-    BufferId, Error, GraphCost, HostKernel, Parts, Result, Step,
+    BufferId, Error, ErrorKind, GraphCost, HostKernel, Parts, Result, Step,
     cuda::{self, Module},
     progress::Board,
 };
@@ -94,7 +94,9 @@ impl Launch {
     pub(crate) fn run(&self, kernel: &HostKernel) -> Result<()> {
         let result =
             catch_unwind(AssertUnwindSafe(|| kernel(self))).unwrap_or_else(|_| Err("it panicked".into()));
-        result.map_err(|cause| Error::new(format!("step `{}` failed: {cause}", self.name)))
+        result.map_err(|cause| {
+            Error::new(ErrorKind::KernelFault, format!("step `{}` failed: {cause}", self.name))
+        })
     }
 }
 

@@ -35,7 +35,7 @@ impl HostMemory {
 
     pub(crate) fn new(bytes: u64) -> Result<Self> {
         calls::count(|calls| &mut calls.allocations);
-        let none = || Error::new("the host is out of memory");
+        let none = || Error::out_of_memory("the host is out of memory");
         let length = (bytes as usize).checked_add(2 * Self::GUARD).ok_or_else(none)?;
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
         // SAFETY: it is a new mapping, at an address of the system's choosing.

@@ -31,7 +31,7 @@ pub use bridge::{Block, Link, Outlet, SharedBuffer, SharedImage, SharedTimeline,
 pub use calls::Calls;
 pub use cpu::HostKernel;
 pub use engine::{Kernels, Launch};
-pub use error::{Cause, Error, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use live::live_objects;
 pub use os::Uuid;
 pub use plan::{Alarm, Argument, BufferId, Parts, Plan, Sharing, Step};

@@ -21,7 +21,6 @@ impl Drop for Live {
 }
 
 /// How many allocations and handles of CUDA's, Vulkan's and the CPU back end's the process holds through this crate.
-#[doc(hidden)]
 pub fn live_objects() -> usize {
     COUNT.load(Ordering::Relaxed)
 }

@@ -12,7 +12,7 @@ use std::{
     time::Duration,
 };
 
-use crate::{Error, Plan, Result, Step, lock, plan::Control};
+use crate::{Error, ErrorKind, Plan, Result, Step, lock, plan::Control};
 
 /// An engine's memory for a [`Board`].
 pub(crate) trait BoardMemory: Send + Sync {
@@ -85,7 +85,7 @@ impl Board {
     /// Fails once loops have been told to stop, since any frame may then have been cut short.
     pub(crate) fn check_stopped(&self) -> Result<()> {
         if self.is_stopped() {
-            return Err(Error::new("the frames have been stopped"));
+            return Err(Error::new(ErrorKind::Stopped, "the frames have been stopped"));
         }
         Ok(())
     }
@@ -163,7 +163,6 @@ impl Watch {
     }
 
     /// Has the ring call `handler` if it is dropped with Vulkan's device lost, before it tears anything down.
-    #[doc(hidden)]
     pub fn on_device_lost(&self, handler: impl FnOnce(Error) + Send + 'static) {
         lock(&self.0).on_device_lost = Some(Box::new(handler));
     }
@@ -175,7 +174,6 @@ impl Watch {
 
     /// While the host is in a long wait for a GPU to draw, how many frames have been drawn. If that stays the same and
     /// nothing is [running](Self::running), it is Vulkan that takes the time. A wait that a display may be causing does not count.
-    #[doc(hidden)]
     pub fn waiting_at(&self) -> Option<u64> {
         lock(&self.0).waiting_at
     }
@@ -210,7 +208,6 @@ impl Watch {
     }
 
     /// The first loop that [`Self::stop_loops`] has ended.
-    #[doc(hidden)]
     pub fn stopped_loop(&self) -> Option<String> {
         let board = lock(&self.0).board.clone();
         let stopped_in = |slot| {

@@ -113,7 +113,6 @@ impl Block {
     }
 
     /// New zeros on the host, to [read](Self::read) this into. With `may_pin` they are pinned where that makes it faster.
-    #[doc(hidden)]
     pub fn twin_on_host(&self, may_pin: bool) -> Result<Self> {
         let bytes = self.bytes();
         Ok(match self.0.on_gpu.as_ref().filter(|_| may_pin) {
@@ -128,7 +127,6 @@ impl Block {
     }
 
     /// A copy in new memory on its GPU, or `None` on the host. It follows the ring's kernels, and waits for that.
-    #[doc(hidden)]
     pub fn copy_on_gpu(&self) -> Result<Option<Self>> {
         let Some((_, device)) = &self.0.on_gpu else { return Ok(None) };
         let bytes = self.bytes();
@@ -157,7 +155,6 @@ impl Block {
     }
 
     /// Whether it has no clone.
-    #[doc(hidden)]
     pub fn is_sole(&self) -> bool {
         let is_sole = Arc::strong_count(&self.0) == 1;
         // What another thread did through its clone then comes before what this one does next.
@@ -241,7 +238,7 @@ impl Block {
                 unsafe { ptr::copy(from.address() as *const u8, self.address() as *mut u8, bytes) };
                 Ok(())
             }
-            _ => Err(Error::new("that memory is of another back end")),
+            _ => Err(Error::invalid("that memory is of another back end")),
         }
     }
 
@@ -269,13 +266,14 @@ impl Block {
     fn check(&self, bytes: usize) -> Result<()> {
         match bytes <= self.bytes() {
             true => Ok(()),
-            false => Err(Error::new(format!("cannot copy {bytes} bytes: the memory has {}", self.bytes()))),
+            false => {
+                Err(Error::invalid(format!("cannot copy {bytes} bytes: the memory has {}", self.bytes())))
+            }
         }
     }
 }
 
 /// Memory that a frame's Vulkan commands write, for kernels to read [afterwards](crate::Ring::launch_between).
-#[doc(hidden)]
 pub struct Outlet {
     block: Block,
     both: Arc<(Memory, Option<vulkan::Buffer>)>,
@@ -321,7 +319,9 @@ impl Sides {
 
     pub(crate) fn outlet(&self, bytes: u64) -> Result<Outlet> {
         if !self.is_shared {
-            return Err(Error::new("Vulkan cannot write for these kernels, because the two share no memory"));
+            return Err(Error::invalid(
+                "Vulkan cannot write for these kernels, because the two share no memory",
+            ));
         }
         let both = Arc::new(self.zeroed(bytes, true)?);
         Ok(Outlet { block: Block::of(self, &both.0, bytes, both.clone()), both })

@@ -298,7 +298,7 @@ impl Heap {
     /// Refuses a block that it did not allocate.
     pub(crate) fn check_owns(&self, block: &Block) -> Result<()> {
         let chunk = block.lease().and_then(|lease| self.chunks.get(&lease.chunk));
-        chunk.map(drop).ok_or_else(|| Error::new("that block was not suballocated by this ring"))
+        chunk.map(drop).ok_or_else(|| Error::invalid("that block was not suballocated by this ring"))
     }
 
     pub(crate) fn locate(&self, block: &Block) -> Option<BufferRange> {
@@ -315,5 +315,5 @@ impl Heap {
 /// The room that a block of this size takes. An empty one still has an address of its own.
 fn padded(bytes: u64) -> Result<u64> {
     let padded = bytes.max(1).checked_next_multiple_of(ALIGNMENT).filter(|&it| it <= isize::MAX as u64);
-    padded.ok_or_else(|| Error::new(format!("no memory can hold {bytes} bytes")))
+    padded.ok_or_else(|| Error::out_of_memory(format!("no memory can hold {bytes} bytes")))
 }

@@ -30,7 +30,7 @@ impl Link {
     pub fn paired_device(context: &CudaContext, instance: &ash::Instance) -> Result<vk::PhysicalDevice> {
         let uuid = cuda::uuid_of(context.cu_device())?;
         Handles::adapter_with(instance, uuid)?.ok_or_else(|| {
-            Error::new(format!("no Vulkan device is CUDA's GPU {uuid}"))
+            Error::device(format!("no Vulkan device is CUDA's GPU {uuid}"))
                 .with_help("install NVIDIA's Vulkan driver")
         })
     }
@@ -57,7 +57,10 @@ impl Link {
     /// Links the stream's context to one of this crate's devices, which it keeps alive.
     pub fn with_device(stream: &Arc<CudaStream>, device: &Arc<vulkan::Device>) -> Result<Self> {
         if !device.adapter().can_share_with(cuda::uuid_of(stream.context().cu_device())?) {
-            return Err(Error::new(format!("{} cannot share memory with CUDA's GPU", device.adapter().name)));
+            return Err(Error::device(format!(
+                "{} cannot share memory with CUDA's GPU",
+                device.adapter().name
+            )));
         }
         Self::checked(stream, Handles::of(device))
     }
@@ -66,7 +69,7 @@ impl Link {
         let needs =
             os::FUNCTIONS.into_iter().zip(os::EXTENSIONS).chain([(c"vkWaitSemaphores", c"Vulkan 1.2")]);
         if let Some((_, need)) = { needs }.find(|(function, _)| !handles.has_function(function)) {
-            return Err(Error::new(format!(
+            return Err(Error::invalid(format!(
                 "the Vulkan device was created without {}",
                 need.to_string_lossy()
             ))
@@ -94,7 +97,7 @@ impl Link {
         usage: vk::ImageUsageFlags,
     ) -> Result<SharedImage> {
         let texel =
-            texel(format).ok_or_else(|| Error::new(format!("CUDA cannot share a {format:?} image")))?;
+            texel(format).ok_or_else(|| Error::invalid(format!("CUDA cannot share a {format:?} image")))?;
         let (vulkan, handle, allocated) = self.handles.export_image(format, size, usage)?;
         let (context, size) = (self.stream.context(), [size.width as usize, size.height as usize]);
         let import = Import::new(context, handle, allocated, vulkan.clone())?;
@@ -117,7 +120,7 @@ impl Link {
     pub fn close(&self) -> Result<()> {
         match Arc::strong_count(&self.handles) {
             1 => Ok(()),
-            _ => Err(Error::new(
+            _ => Err(Error::invalid(
                 "shared objects are still alive, so their Vulkan device must not be destroyed",
             )
             .with_help("drop them first, and every graph and executable that uses them")),

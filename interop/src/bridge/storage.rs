@@ -101,8 +101,12 @@ impl Sides {
         let is_seen = self.is_shared && (spec.sharing != Sharing::Private || is_picture && self.is_cpu());
         let copies =
             (0..count).map(|_| self.zeroed(spec.bytes, is_seen)).collect::<Result<_>>().map_err(|cause| {
-                Error::new(format!("buffer `{}` needs {} bytes, but {cause}", spec.name, spec.bytes))
-                    .with_help("make it smaller")
+                Error::new(
+                    cause.kind(),
+                    format!("buffer `{}` needs {} bytes, but {cause}", spec.name, spec.bytes),
+                )
+                .with_help("make it smaller")
+                .with_source(cause)
             })?;
         Ok(Stored { spec: spec.clone(), copies })
     }
@@ -220,7 +224,7 @@ impl Bridge {
                 let timelines = [sides.drawn.clone(), sides.computed.clone()];
                 Box::new(CpuEngine::new(kernels, plan, &buffers, timelines, sides.host_stream.clone())?)
             }
-            _ => return Err(Error::new("a ring's kernels cannot move to another device or context")),
+            _ => return Err(Error::invalid("a ring's kernels cannot move to another device or context")),
         };
         Ok(Self { engine, stored, route, sides })
     }
@@ -260,5 +264,5 @@ impl Memory {
 /// Host memory to copy a buffer through. Unlike `vec!`, it does not end the process if there is none.
 pub(crate) fn zeros(bytes: u64) -> Result<Vec<u8>> {
     bytemuck::try_zeroed_vec(bytes as usize)
-        .map_err(|()| Error::new(format!("the host has no room for {bytes} bytes")))
+        .map_err(|()| Error::out_of_memory(format!("the host has no room for {bytes} bytes")))
 }

@@ -92,8 +92,10 @@ impl Drop for During {
 /// Makes `context` current, for a call that a capture allows. `what` completes "cannot …".
 pub(super) fn enter_or_capture(context: &CudaContext, what: impl Display) -> Result<()> {
     if let Activity::HostNode(name) = activity() {
-        return Err(Error::new(format!("host node `{name}` cannot {what}: a host node must not call CUDA"))
-            .with_help("pass data through a `HostBuffer` and a copy node"));
+        return Err(Error::invalid(format!(
+            "host node `{name}` cannot {what}: a host node must not call CUDA"
+        ))
+        .with_help("pass data through a `HostBuffer` and a copy node"));
     }
     bind(context)
 }
@@ -101,7 +103,7 @@ pub(super) fn enter_or_capture(context: &CudaContext, what: impl Display) -> Res
 /// Makes `context` current, for a call that may wait or allocate.
 pub(super) fn enter(context: &CudaContext, what: impl Display) -> Result<()> {
     if let Activity::Capturing(_) = activity() {
-        return Err(Error::new(format!("cannot {what} during a capture, which only records launches"))
+        return Err(Error::invalid(format!("cannot {what} during a capture, which only records launches"))
             .with_help("do that before the capture or after it"));
     }
     enter_or_capture(context, what)

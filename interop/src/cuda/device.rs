@@ -60,7 +60,7 @@ impl Driver {
                     return Ok(None);
                 }
                 let stub = stub.unwrap_or_else(|| "libcuda.so".into());
-                return Err(Error::new(format!(
+                return Err(Error::device(format!(
                     "{} is the CUDA toolkit's stub for linking, and it hides NVIDIA's driver",
                     stub.display()
                 ))
@@ -74,7 +74,7 @@ impl Driver {
             })?,
         }
         if version.0 < 12 {
-            return Err(Error::new(format!(
+            return Err(Error::device(format!(
                 "the NVIDIA driver runs CUDA {}.{}, and 12.0 is needed",
                 version.0, version.1
             ))
@@ -85,7 +85,6 @@ impl Driver {
     }
 
     /// The file that is loaded in the driver's place, if that is the CUDA toolkit's stub.
-    #[doc(hidden)]
     pub fn stub() -> Option<PathBuf> {
         // SAFETY: as in `load`.
         let is_stub =
@@ -141,7 +140,10 @@ impl Device {
         // The fields are public, and devices are paired by them.
         let known = describe(i32::try_from(info.ordinal).unwrap_or(-1))?;
         if known.uuid != info.uuid {
-            return Err(Error::new(format!("CUDA's device {} is not the GPU {}", info.ordinal, info.uuid)));
+            return Err(Error::invalid(format!(
+                "CUDA's device {} is not the GPU {}",
+                info.ordinal, info.uuid
+            )));
         }
         let doing = format!("open device {} ({})", known.ordinal, known.name);
         let context = CudaContext::new(info.ordinal).doing(&doing)?;
@@ -159,9 +161,9 @@ impl Device {
     /// Opens the first device. With no driver or no device this is an error, where `cudarc` panics.
     pub fn first() -> Result<Self> {
         let Some(driver) = Driver::load()? else {
-            return Err(Error::new("there is no CUDA device: NVIDIA's driver (libcuda) is not installed"));
+            return Err(Error::device("there is no CUDA device: NVIDIA's driver (libcuda) is not installed"));
         };
-        let none = || Error::new("there is no CUDA device: NVIDIA's driver sees none");
+        let none = || Error::device("there is no CUDA device: NVIDIA's driver sees none");
         Self::open(driver.devices.first().ok_or_else(none)?)
     }
 

@@ -66,7 +66,7 @@ impl<S: Signature> Kernel<S> {
             let actual: Vec<_> =
                 (0..if is_watched { declared.len() } else { usize::MAX }).map_while(size).collect();
             if actual != declared {
-                return Err(Error::new(format!(
+                return Err(Error::invalid(format!(
                     "kernel `{name}` has parameters of {actual:?} bytes, but is declared with {declared:?}"
                 )));
             }

@@ -60,7 +60,7 @@ pub(crate) use {
     order::Event,
 };
 
-use crate::{Cause, Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// Gives a driver status the context that makes it an error message.
 pub(crate) trait Doing<T> {
@@ -69,33 +69,36 @@ pub(crate) trait Doing<T> {
 
 impl<T> Doing<T> for std::result::Result<T, DriverError> {
     fn doing(self, what: impl std::fmt::Display) -> Result<T> {
-        use sys::CUresult::*;
-        self.map_err(|failure| {
-            let text = failure.error_string().map(|text| text.to_string_lossy()).unwrap_or_default();
-            let cause = format!("{text} ({:?})", failure.0);
-            // These come from an earlier kernel, whatever call happens to report them.
-            let kernel_failed = |help| Error::new(format!("a kernel failed on the GPU: {cause}")).with_help(help);
-            match failure.0 {
-                CUDA_ERROR_ILLEGAL_ADDRESS
-                | CUDA_ERROR_MISALIGNED_ADDRESS
-                | CUDA_ERROR_INVALID_ADDRESS_SPACE
-                | CUDA_ERROR_ILLEGAL_INSTRUCTION
-                | CUDA_ERROR_LAUNCH_FAILED
-                | CUDA_ERROR_ASSERT => kernel_failed("run it under NVIDIA's compute-sanitizer to find the line"),
-                CUDA_ERROR_HARDWARE_STACK_ERROR => kernel_failed(
-                    "the kernel overflowed or damaged its stack: look for deep recursion, or a write past a local array",
-                ),
-                CUDA_ERROR_INVALID_PC => kernel_failed(
-                    "the kernel jumped to an address that has no code: look for a function pointer or a virtual call",
-                ),
-                CUDA_ERROR_LAUNCH_TIMEOUT => kernel_failed(
-                    "the display's watchdog ends a kernel after a few seconds: look for a loop that never ends, \
-                     or split the work among steps or frames",
-                )
-                .caused_by(Cause::Watchdog),
-                _ => Error::new(format!("CUDA cannot {what}: {cause}")),
-            }
-        })
+        self.map_err(|failure| explain(failure, &what).with_source(failure))
+    }
+}
+
+fn explain(failure: DriverError, what: &dyn std::fmt::Display) -> Error {
+    use sys::CUresult::*;
+    let text = failure.error_string().map(|text| text.to_string_lossy()).unwrap_or_default();
+    let description = format!("{text} ({:?})", failure.0);
+    // A fault comes from an earlier kernel, whatever call happens to report it.
+    let fault = |help| Error::gpu_fault(ErrorKind::KernelFault, &description).with_help(help);
+    match failure.0 {
+        CUDA_ERROR_ILLEGAL_ADDRESS
+        | CUDA_ERROR_MISALIGNED_ADDRESS
+        | CUDA_ERROR_INVALID_ADDRESS_SPACE
+        | CUDA_ERROR_ILLEGAL_INSTRUCTION
+        | CUDA_ERROR_LAUNCH_FAILED
+        | CUDA_ERROR_ASSERT => fault("run it under NVIDIA's compute-sanitizer to find the line"),
+        CUDA_ERROR_HARDWARE_STACK_ERROR => fault(
+            "the kernel overflowed or damaged its stack: look for deep recursion, \
+             or a write past a local array",
+        ),
+        CUDA_ERROR_INVALID_PC => fault(
+            "the kernel jumped to an address that has no code: look for a function pointer or a virtual call",
+        ),
+        CUDA_ERROR_LAUNCH_TIMEOUT => Error::gpu_fault(ErrorKind::Watchdog, &description).with_help(
+            "the display's watchdog ends a kernel after a few seconds: look for a loop that never ends, \
+             or split the work among steps or frames",
+        ),
+        CUDA_ERROR_OUT_OF_MEMORY => Error::out_of_memory(format!("CUDA cannot {what}: {description}")),
+        _ => Error::device(format!("CUDA cannot {what}: {description}")),
     }
 }
 

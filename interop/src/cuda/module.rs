@@ -31,10 +31,10 @@ impl Module {
         };
         let all: Vec<_> = cubins.iter().map(load).collect::<Result<_>>()?;
         let nth =
-            |index: usize| all.get(index).ok_or_else(|| Error::new(format!("there is no cubin {index}")));
+            |index: usize| all.get(index).ok_or_else(|| Error::invalid(format!("there is no cubin {index}")));
         let declare = |&(cubin, entry): &(usize, &str)| {
             if entry.contains('\0') {
-                return Err(Error::new(format!("{entry:?} is not a kernel's name")));
+                return Err(Error::invalid(format!("{entry:?} is not a kernel's name")));
             }
             let function = nth(cubin)?.load_function(entry).doing(format_args!("find kernel `{entry}`"))?;
             // SAFETY: the caller's promise.
@@ -53,7 +53,8 @@ impl Module {
     /// The memory of a `__constant__` or `__device__` variable.
     pub(super) fn variable(&self, device: &Device, symbol: &str) -> Result<Buffer<u8>> {
         enter(device.context(), "find a variable")?;
-        let raw = self.raw.as_ref().ok_or_else(|| Error::new(format!("no cubin has variable `{symbol}`")))?;
+        let raw =
+            self.raw.as_ref().ok_or_else(|| Error::invalid(format!("no cubin has variable `{symbol}`")))?;
         let view = raw.get_global(symbol, device.stream()).doing(format_args!("find variable `{symbol}`"))?;
         let address = view.device_ptr(device.stream()).0;
         Ok(Buffer::owning(device.stream(), address, view.len(), raw.clone()))

@@ -36,7 +36,7 @@ impl RawStream {
         unsafe { sys::cuStreamIsCapturing(raw, &mut status) }.doing("look at a stream")?;
         match status {
             sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE => Ok(raw),
-            _ => Err(Error::new("cannot keep order with a stream while it is capturing a graph")
+            _ => Err(Error::invalid("cannot keep order with a stream while it is capturing a graph")
                 .with_help("do this before the capture or after it")),
         }
     }

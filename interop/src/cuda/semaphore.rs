@@ -60,7 +60,7 @@ impl Semaphore {
     pub(super) fn check_signal(&self, name: &str, value: u64) -> Result<()> {
         match self.0.promised.load(Ordering::Relaxed) {
             last if value > last => Ok(()),
-            last => Err(Error::new(format!(
+            last => Err(Error::invalid(format!(
                 "node `{name}` signals {value} after {last}, and a timeline must rise"
             ))
             .with_help("before each launch, give the node its next value with `Executable::set`")),

@@ -130,44 +130,46 @@ impl Plan {
     pub fn check(&self, kernels: usize) -> Result<()> {
         let steps = Vec::from_iter(self.all_steps());
         if let Some((step, _)) = steps.iter().find(|(_, depth)| *depth > Self::MOST_NESTING) {
-            return Err(Error::new(format!(
+            return Err(Error::invalid(format!(
                 "step `{}` is inside over {} others",
                 step.name,
                 Self::MOST_NESTING
             )));
         }
         if steps.len() > Self::MOST_STEPS {
-            return Err(Error::new(format!("the plan has over {} steps", Self::MOST_STEPS)));
+            return Err(Error::invalid(format!("the plan has over {} steps", Self::MOST_STEPS)));
         }
         if let Some(empty) = self.buffers.iter().find(|spec| spec.bytes == 0) {
-            return Err(Error::new(format!("buffer `{}` has no bytes", empty.name)));
+            return Err(Error::invalid(format!("buffer `{}` has no bytes", empty.name)));
         }
         for (step, _) in steps {
             step.check()?;
             if let (None, Routine::Kernel(kernel)) = (step.control, &step.routine)
                 && *kernel >= kernels
             {
-                return Err(Error::new(format!(
+                return Err(Error::invalid(format!(
                     "step `{}` names kernel {kernel}, but there are {kernels}",
                     step.name
                 )));
             }
             if step.accesses().iter().any(|(buffer, _)| buffer.0 >= self.buffers.len()) {
-                return Err(Error::new(format!("step `{}` uses a buffer of another plan", step.name)));
+                return Err(Error::invalid(format!("step `{}` uses a buffer of another plan", step.name)));
             }
             if step.alarms().any(|alarm| alarm >= self.alarms.len()) {
-                return Err(Error::new(format!("step `{}` uses an alarm of another plan", step.name)));
+                return Err(Error::invalid(format!("step `{}` uses an alarm of another plan", step.name)));
             }
             let mut places = step.arguments.iter().filter_map(|argument| argument.place());
             if let Some((buffer, ..)) =
                 places.find(|(buffer, _, offset)| *offset > self.buffers[buffer.0].bytes)
             {
                 let (name, buffer) = (&step.name, &self.buffers[buffer.0].name);
-                return Err(Error::new(format!("step `{name}` has an address past the end of `{buffer}`")));
+                return Err(Error::invalid(format!(
+                    "step `{name}` has an address past the end of `{buffer}`"
+                )));
             }
             if let Some((_, value)) = step.control.filter(|(_, value)| self.buffers[value.0].bytes < 4) {
                 let (name, buffer) = (&step.name, &self.buffers[value.0].name);
-                return Err(Error::new(format!(
+                return Err(Error::invalid(format!(
                     "step `{name}` decides by `{buffer}`, which has under 4 bytes"
                 )));
             }

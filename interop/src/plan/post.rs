@@ -57,7 +57,6 @@ impl Plan {
 
     /// The steps of `parts`, in order. The frame's steps wait for the post steps: a long kernel that starts beside those
     /// has its blocks packed onto the few multiprocessors that are free, and can then take three times as long.
-    #[doc(hidden)]
     pub fn steps_of(&self, parts: Parts) -> Vec<Step> {
         match parts {
             Parts::Steps => self.steps.clone(),
@@ -74,9 +73,10 @@ impl Plan {
     pub(super) fn check_post(&self) -> Result<()> {
         let Some(Pictures { size: [width, height], rendered, processed }) = self.pictures else {
             return match self.post.first() {
-                Some(step) => {
-                    Err(Error::new(format!("`{}` is a post step, but the plan has no pictures", step.name)))
-                }
+                Some(step) => Err(Error::invalid(format!(
+                    "`{}` is a post step, but the plan has no pictures",
+                    step.name
+                ))),
                 None => Ok(()),
             };
         };
@@ -87,7 +87,7 @@ impl Plan {
                 .get(buffer.0)
                 .is_some_and(|it| it.bytes == bytes && it.sharing == Sharing::Private)
             {
-                return Err(Error::new(format!(
+                return Err(Error::invalid(format!(
                     "a picture of {width}×{height} pixels needs a private buffer of {bytes} bytes"
                 )));
             }
@@ -96,7 +96,7 @@ impl Plan {
             let wrong =
                 |step: &Step| step.accesses().into_iter().map(|it| it.0).find(|&buffer| is_wrong(buffer));
             steps.iter().find_map(|step| Some((step, wrong(step)?))).map_or(Ok(()), |(step, buffer)| {
-                Err(Error::new(format!(
+                Err(Error::invalid(format!(
                     "step `{}` uses buffer `{}`, {why}",
                     step.name, self.buffers[buffer.0].name
                 )))

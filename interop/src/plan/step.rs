@@ -20,7 +20,6 @@ pub enum Argument {
     /// The address of the words given to [`Ring::launch`](crate::Ring::launch) for this frame.
     Parameters,
     /// The address of an [alarm](crate::Plan::add_alarm)'s word for this frame.
-    #[doc(hidden)]
     Alarm(usize),
 }
 
@@ -213,7 +212,6 @@ impl Step {
     }
 
     /// For each of `steps`, such as a body's, those that it directly follows. No edge is implied by others.
-    #[doc(hidden)]
     pub fn dependencies(steps: &[Self]) -> Vec<Vec<usize>> {
         super::edges::infer(steps)
     }
@@ -231,7 +229,6 @@ impl Step {
     }
 
     /// Whether it could change the buffer.
-    #[doc(hidden)]
     pub fn may_write(&self, buffer: BufferId) -> bool {
         self.is_exclusive() || self.accesses().contains(&(buffer, true))
     }
@@ -239,13 +236,12 @@ impl Step {
     /// Checks the launch against the limits that every CUDA GPU has.
     pub fn check(&self) -> Result<()> {
         if self.control.is_some() && self.bodies.is_empty() {
-            return Err(Error::new(format!("step `{}` has no cases", self.name)));
+            return Err(Error::invalid(format!("step `{}` has no cases", self.name)));
         }
         limits::check_launch(format_args!("step `{}`", self.name), self.grid, self.block)
     }
 
     /// Whether it or a step inside it is [exclusive](Self::exclusive).
-    #[doc(hidden)]
     pub fn is_exclusive(&self) -> bool {
         self.exclusive || self.bodies.iter().flatten().any(Self::is_exclusive)
     }

@@ -80,17 +80,18 @@ impl Ring {
     pub fn write(&mut self, buffer: BufferId, contents: &[u8]) -> Result<()> {
         let BufferSpec { name, bytes, sharing } = self.spec(buffer)?;
         if *bytes != contents.len() as u64 {
-            return Err(Error::new(format!("buffer `{name}` has {bytes} bytes, not {}", contents.len())));
+            return Err(Error::invalid(format!("buffer `{name}` has {bytes} bytes, not {}", contents.len())));
         }
         if *sharing == Sharing::Rotating {
-            return Err(Error::new(format!("buffer `{name}` rotates, so it would not keep what is written")));
+            return Err(Error::invalid(format!(
+                "buffer `{name}` rotates, so it would not keep what is written"
+            )));
         }
         self.finish()?;
         self.bridge.engine.upload(0, buffer, contents)
     }
 
     /// Finishes every frame, and replaces the bytes from `offset` on in a buffer that keeps its contents.
-    #[doc(hidden)]
     pub fn write_at(&mut self, buffer: BufferId, offset: usize, contents: &[u8]) -> Result<()> {
         self.check_lasting(buffer)?;
         self.finish()?;
@@ -99,7 +100,6 @@ impl Ring {
     }
 
     /// Finishes every frame, and copies a buffer that keeps its contents. The copy stays where the kernels run.
-    #[doc(hidden)]
     pub fn save(&mut self, buffer: BufferId) -> Result<Block> {
         self.check_lasting(buffer)?;
         self.finish()?;
@@ -114,7 +114,6 @@ impl Ring {
     /// # Safety
     ///
     /// `saved` came from there, and nothing else uses it meanwhile.
-    #[doc(hidden)]
     pub unsafe fn restore(&mut self, buffer: BufferId, saved: &Block) -> Result<()> {
         self.check_lasting(buffer)?;
         self.finish()?;
@@ -141,7 +140,7 @@ impl Ring {
         };
         if self.bridge.sides.is_cpu() || mode != LaunchMode::Graph {
             let name = &step.name;
-            return Err(Error::new(format!(
+            return Err(Error::invalid(format!(
                 "step `{name}` is a CUDA graph, so it needs a GPU and the `graph` launch mode"
             )));
         }
@@ -149,6 +148,10 @@ impl Ring {
     }
 
     pub(super) fn spec(&self, buffer: BufferId) -> Result<&BufferSpec> {
-        self.batched.plan.buffers.get(buffer.0).ok_or_else(|| Error::new("that buffer is of another plan"))
+        self.batched
+            .plan
+            .buffers
+            .get(buffer.0)
+            .ok_or_else(|| Error::invalid("that buffer is of another plan"))
     }
 }

@@ -49,7 +49,6 @@ impl Frame<'_> {
     }
 
     /// Whether its commands will be the first of a submission.
-    #[doc(hidden)]
     pub fn opens_batch(&self) -> bool {
         self.ring.submitted == self.ring.queued
     }
@@ -86,7 +85,6 @@ impl Frame<'_> {
     /// # Safety
     ///
     /// As there, with `pixels` ready to be copied from.
-    #[doc(hidden)]
     pub unsafe fn send_pixels(&self, commands: vk::CommandBuffer, pixels: vk::Buffer) {
         // SAFETY: the caller's promise.
         unsafe { self.ring.bridge.record_pixels(&self.ring.device, commands, pixels) }
@@ -161,7 +159,6 @@ impl Ring {
     }
 
     /// Ends the batch early: gives the queue the commands that are held back, and waits for nothing.
-    #[doc(hidden)]
     pub fn flush(&mut self) -> Result<()> {
         if self.submitted > self.queued { self.queue_held(None) } else { Ok(()) }
     }

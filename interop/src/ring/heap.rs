@@ -58,7 +58,7 @@ impl Ring {
         self.heap.check_owns(from)?;
         self.heap.check_owns(to)?;
         if from.address() == to.address() {
-            return Err(Error::new("cannot copy a block onto itself"));
+            return Err(Error::invalid("cannot copy a block onto itself"));
         }
         self.fall_in_behind_vulkan()?;
         // SAFETY: as in `write_block`, and two blocks do not overlap.

@@ -119,10 +119,12 @@ impl Ring {
         plan.check(kernels.len())?;
         let RingOptions { mode, slots, batch, share_memory } = *options;
         if !(2..=64).contains(&slots) || slots % 2 != 0 {
-            return Err(Error::new(format!("a ring has an even number of slots from 2 to 64, not {slots}")));
+            return Err(Error::invalid(format!(
+                "a ring has an even number of slots from 2 to 64, not {slots}"
+            )));
         }
         if !(1..=32).contains(&batch) {
-            return Err(Error::new(format!("a batch has 1 to 32 frames, not {batch}")));
+            return Err(Error::invalid(format!("a batch has 1 to 32 frames, not {batch}")));
         }
         let sides = Sides::new(device, &kernels, share_memory)?;
         let most_frames = if sides.is_shared { batch } else { 1 };
@@ -182,7 +184,7 @@ impl Ring {
     pub fn launch_parts(&mut self, parts: Parts, parameters: &[u64]) -> Result<Frame<'_>> {
         self.check_parameters(parameters)?;
         if parts.has_post() && self.batched.plan.pictures.is_none() {
-            return Err(Error::new("post steps cannot be launched, because the plan has no pictures"));
+            return Err(Error::invalid("post steps cannot be launched, because the plan has no pictures"));
         }
         // SAFETY: there are no commands. This ends a frame that was forgotten instead of dropped.
         unsafe { self.submit(&[], None) }?;
@@ -316,7 +318,7 @@ impl Ring {
         match (self.batched.plan.parameter_words, parameters.len()) {
             (wanted, given) if wanted == given => Ok(()),
             (wanted, given) => {
-                Err(Error::new(format!("the plan has {wanted} parameters, but {given} were given")))
+                Err(Error::invalid(format!("the plan has {wanted} parameters, but {given} were given")))
             }
         }
     }

@@ -65,7 +65,6 @@ impl Ring {
     }
 
     /// Likewise, for Vulkan to write. The two sides must [share memory](Self::shares_memory).
-    #[doc(hidden)]
     pub fn outlet(&self, bytes: u64) -> Result<Outlet> {
         self.bridge.sides.outlet(bytes)
     }
@@ -89,7 +88,6 @@ impl Ring {
     /// # Safety
     ///
     /// A word that the kernel takes as an address stays valid until a later [`Self::mark`] is reached. A [`Block`] that is dropped waits by itself.
-    #[doc(hidden)]
     pub unsafe fn launch_between(&mut self, kernels: &Kernels, step: &Step) -> Result<()> {
         step.check()?;
         let index = match step.routine {
@@ -99,7 +97,7 @@ impl Ring {
                 index
             }
             _ => {
-                return Err(Error::new(format!(
+                return Err(Error::invalid(format!(
                     "step `{}` is not a launch of one of these kernels",
                     step.name
                 )));
@@ -116,14 +114,14 @@ impl Ring {
                 let _idle = self.bridge.sides.host_stream.exclusive();
                 Launch::of(step, words, None).run(&kernels[index])
             }
-            _ => Err(Error::new("those kernels are of another back end than the ring's")),
+            _ => Err(Error::invalid("those kernels are of another back end than the ring's")),
         }
     }
 
     pub(super) fn check_unbatched(&self, what: &str) -> Result<()> {
         match self.most_frames {
             1 => Ok(()),
-            _ => Err(Error::new(format!(
+            _ => Err(Error::invalid(format!(
                 "cannot {what} while frames are batched, because a buffer could then move"
             ))
             .with_help("ask for a batch of 1")),
@@ -134,7 +132,7 @@ impl Ring {
         let spec = self.spec(buffer)?;
         match spec.sharing {
             Sharing::Rotating => {
-                Err(Error::new(format!("buffer `{}` rotates, so it has no one place", spec.name)))
+                Err(Error::invalid(format!("buffer `{}` rotates, so it has no one place", spec.name)))
             }
             _ => Ok(()),
         }

@@ -3,7 +3,7 @@
 use std::{sync::atomic::Ordering, time::Duration};
 
 use super::Ring;
-use crate::{Cause, vulkan::Timeline};
+use crate::{ErrorKind, vulkan::Timeline};
 
 /// How long each side has to finish, after a failure.
 const LIMIT: Duration = Duration::from_secs(3);
@@ -16,7 +16,7 @@ impl Drop for Ring {
             self.watch.stop_loops();
         }
         if let Err(error) = self.finish() {
-            if error.cause() == Cause::DeviceLost {
+            if error.kind() == ErrorKind::DeviceLost {
                 self.watch.report_device_lost(error);
             }
             self.watch.stop_loops();

@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{Ring, Span};
-use crate::{Error, Result, bridge::Bridge};
+use crate::{Error, ErrorKind, Result, bridge::Bridge};
 
 /// A failed kernel never signals, so a wait stops this often to look for one.
 pub(crate) const PATIENCE: Duration = Duration::from_millis(100);
@@ -90,11 +90,10 @@ impl Ring {
     }
 
     /// Fails as a wait would, for a wait of your own.
-    #[doc(hidden)]
     pub fn check_interruption(&self) -> Result<()> {
         if self.interruption.as_ref().is_some_and(|is_wanted| is_wanted()) {
             self.was_interrupted.store(true, Ordering::Relaxed);
-            return Err(Error::new("the wait for a frame was interrupted"));
+            return Err(Error::new(ErrorKind::Interrupted, "the wait for a frame was interrupted"));
         }
         Ok(())
     }

@@ -27,11 +27,11 @@ impl Device {
     /// the adapter has it and the instance has `VK_KHR_surface`.
     pub fn open(instance: &Arc<Instance>, adapter: &Adapter, swapchain: bool) -> Result<Arc<Self>> {
         let Some(adapter) = instance.adapters()?.into_iter().find(|known| known.raw == adapter.raw) else {
-            return Err(Error::new(format!("{} belongs to another Vulkan instance", adapter.name)));
+            return Err(Error::invalid(format!("{} belongs to another Vulkan instance", adapter.name)));
         };
         if let Some(what) = adapter.lacks {
             return Err(
-                Error::new(format!("{} lacks {what}", adapter.name)).with_help("update its Vulkan driver")
+                Error::device(format!("{} lacks {what}", adapter.name)).with_help("update its Vulkan driver")
             );
         }
         let mut extensions = Vec::new();
@@ -43,10 +43,12 @@ impl Device {
         }
         if swapchain {
             if !adapter.has_swapchain {
-                return Err(Error::new(format!("{} has no swapchains", adapter.name)));
+                return Err(Error::device(format!("{} has no swapchains", adapter.name)));
             }
             if !instance.is_enabled(khr::surface::NAME) {
-                return Err(Error::new("a swapchain needs an instance that was created with VK_KHR_surface"));
+                return Err(Error::invalid(
+                    "a swapchain needs an instance that was created with VK_KHR_surface",
+                ));
             }
             extensions.push(khr::swapchain::NAME.as_ptr());
         }
@@ -89,7 +91,7 @@ impl Device {
         let allocator = allocator.map_err(|cause| {
             // SAFETY: nothing was made from the device.
             unsafe { raw.destroy_device(None) };
-            Error::new(format!("cannot start Vulkan's allocator: {cause}"))
+            Error::device(format!("cannot start Vulkan's allocator: {cause}")).with_source(cause)
         })?;
         // SAFETY: the device was created with this queue.
         let queue = Mutex::new(unsafe { raw.get_device_queue(adapter.queue_family, 0) });

@@ -62,7 +62,7 @@ impl Handles {
         usage: vk::BufferUsageFlags,
     ) -> Result<Export<vk::Buffer>> {
         if bytes == 0 || usage.is_empty() {
-            return Err(Error::new("a shared buffer needs at least one value and one usage"));
+            return Err(Error::invalid("a shared buffer needs at least one value and one usage"));
         }
         self.check_buffer(bytes, usage)?;
         let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(os::MEMORY);
@@ -86,7 +86,7 @@ impl Handles {
 
     /// Checks what Vulkan requires of a buffer that is to be exported.
     fn check_buffer(&self, bytes: u64, usage: vk::BufferUsageFlags) -> Result<()> {
-        let refusal = || Error::new(format!("Vulkan cannot share a buffer with the usage ({usage:?})"));
+        let refusal = || Error::invalid(format!("Vulkan cannot share a buffer with the usage ({usage:?})"));
         let core = CORE_BUFFER_USAGES | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
         if self.owner.is_some() && !core.contains(usage) {
             return Err(refusal().with_help(NO_EXTENSIONS));
@@ -136,7 +136,7 @@ impl Handles {
 
     fn check_image(&self, format: vk::Format, size: vk::Extent2D, usage: vk::ImageUsageFlags) -> Result<()> {
         if self.owner.is_some() && !CORE_IMAGE_USAGES.contains(usage) {
-            return Err(Error::new(format!("Vulkan cannot share an image with the usage ({usage:?})"))
+            return Err(Error::invalid(format!("Vulkan cannot share an image with the usage ({usage:?})"))
                 .with_help(NO_EXTENSIONS));
         }
         let mut external = vk::PhysicalDeviceExternalImageFormatInfo::default().handle_type(os::MEMORY);
@@ -156,13 +156,13 @@ impl Handles {
         let most = answer.image_format_properties.max_extent;
         let features = sharing.external_memory_properties.external_memory_features;
         if !is_supported || !features.contains(vk::ExternalMemoryFeatureFlags::EXPORTABLE) {
-            return Err(Error::new(format!(
+            return Err(Error::invalid(format!(
                 "Vulkan cannot share a {format:?} image with the usage ({usage:?})"
             )));
         }
         let vk::Extent2D { width, height } = size;
         if !(1..=most.width).contains(&width) || !(1..=most.height).contains(&height) {
-            return Err(Error::new(format!(
+            return Err(Error::invalid(format!(
                 "a shared image is 1×1 to {}×{} pixels, not {width}×{height}",
                 most.width, most.height
             )));
@@ -215,7 +215,7 @@ impl Handles {
 }
 
 fn no_room(bytes: u64) -> Error {
-    Error::new(format!("the GPU has no {bytes} bytes that Vulkan can export"))
+    Error::out_of_memory(format!("the GPU has no {bytes} bytes that Vulkan can export"))
 }
 
 #[cfg(test)]

@@ -28,11 +28,12 @@ pub(super) fn lock_loader() -> MutexGuard<'static, ()> {
 }
 
 fn entry() -> Result<&'static ash::Entry> {
-    static ENTRY: OnceLock<std::result::Result<ash::Entry, String>> = OnceLock::new();
+    static ENTRY: OnceLock<std::result::Result<ash::Entry, Arc<ash::LoadingError>>> = OnceLock::new();
     // SAFETY: the Vulkan loader has no preconditions, and it is never unloaded.
-    ENTRY.get_or_init(|| unsafe { ash::Entry::load() }.map_err(|e| e.to_string())).as_ref().map_err(|cause| {
-        Error::new(format!("cannot load Vulkan: {cause}"))
+    ENTRY.get_or_init(|| unsafe { ash::Entry::load() }.map_err(Arc::new)).as_ref().map_err(|cause| {
+        Error::device(format!("cannot load Vulkan: {cause}"))
             .with_help("install the Vulkan loader (on Debian and Ubuntu: apt install libvulkan1)")
+            .with_source(cause.clone())
     })
 }
 
@@ -57,7 +58,7 @@ impl Instance {
         let entry = entry()?;
         keep_drivers_loaded(entry);
         if validate && !Self::can_validate() {
-            return Err(Error::new("Vulkan's validation layer is not installed")
+            return Err(Error::device("Vulkan's validation layer is not installed")
                 .with_help("on Debian and Ubuntu: apt install vulkan-validationlayers"));
         }
         let mut present: Vec<_> =
@@ -105,7 +106,7 @@ impl Instance {
     }
 
     fn no_driver() -> Error {
-        Error::new("Vulkan has no driver").with_help(
+        Error::device("Vulkan has no driver").with_help(
             "install your GPU's Vulkan driver, or Mesa's, which also draws on the CPU \
              (on Debian and Ubuntu: apt install mesa-vulkan-drivers)",
         )

@@ -6,12 +6,12 @@ use std::{slice, sync::Arc};
 
 use ash::{ext, vk};
 use gpu_allocator::{
-    MemoryLocation,
+    AllocationError, MemoryLocation,
     vulkan::{Allocation, AllocationCreateDesc, AllocationScheme},
 };
 
 use super::{Device, Doing, Exported, Owned};
-use crate::{Error, Result, calls, host_memory::HostMemory, lock};
+use crate::{Error, ErrorKind, Result, calls, host_memory::HostMemory, lock};
 
 /// Where a buffer lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,8 +48,12 @@ impl Pooled {
         let request =
             AllocationCreateDesc { name: "cugraft", requirements, location, linear, allocation_scheme };
         let allocated = lock(&device.allocator).allocate(&request);
-        let failed =
-            |cause| Error::new(format!("Vulkan cannot allocate {} bytes: {cause}", requirements.size));
+        let failed = |cause| {
+            let is_full = matches!(cause, AllocationError::OutOfMemory);
+            let kind = if is_full { ErrorKind::OutOfMemory } else { ErrorKind::Device };
+            Error::new(kind, format!("Vulkan cannot allocate {} bytes: {cause}", requirements.size))
+                .with_source(cause)
+        };
         Ok(Self { device: device.clone(), allocation: allocated.map_err(failed)? })
     }
 }
@@ -148,7 +152,7 @@ impl Buffer {
                     && requirements.size <= host.paged_bytes()
             };
             let Some((index, _)) = types.memory_types_as_slice().iter().enumerate().find(suits) else {
-                return Err(Error::new("Vulkan has no memory type that can import it from the host"));
+                return Err(Error::device("Vulkan has no memory type that can import it from the host"));
             };
             let mut import =
                 vk::ImportMemoryHostPointerInfoEXT::default().handle_type(HANDLE).host_pointer(pointer);
@@ -177,7 +181,8 @@ impl Buffer {
         use vk::BufferUsageFlags as Usage;
         let (name, largest) = (&device.adapter().name, device.adapter().largest_allocation);
         if !(1..=largest).contains(&bytes) {
-            return Err(Error::new(format!("a Vulkan buffer on {name} has 1 to {largest} bytes")));
+            let kind = if bytes == 0 { ErrorKind::InvalidUse } else { ErrorKind::OutOfMemory };
+            return Err(Error::new(kind, format!("a Vulkan buffer on {name} has 1 to {largest} bytes")));
         }
         let copies = Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
         let draws = Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER | Usage::INDIRECT_BUFFER;

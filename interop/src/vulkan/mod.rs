@@ -31,7 +31,7 @@ pub(crate) use {
     timeline::{Timeline, semaphore_at},
 };
 
-use crate::{Cause, Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// Gives a Vulkan result the context that makes it an error message.
 #[doc(hidden)]
@@ -42,18 +42,25 @@ pub trait Doing<T> {
 
 impl<T> Doing<T> for VkResult<T> {
     fn doing(self, what: &str) -> Result<T> {
-        self.map_err(|status| match status {
+        self.map_err(|status| Error::from_vulkan(status, what))
+    }
+}
+
+impl Error {
+    /// The error for an `ash` call of your own that has failed. `what` completes "Vulkan cannot …".
+    pub fn from_vulkan(status: vk::Result, what: &str) -> Self {
+        let error = match status {
             vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY => {
-                Error::new(format!("Vulkan cannot {what}: out of memory ({status:?})"))
+                Self::out_of_memory(format!("Vulkan cannot {what}: out of memory ({status:?})"))
             }
             vk::Result::ERROR_DEVICE_LOST => {
-                Error::new(format!("Vulkan cannot {what}: it has lost its device ({status:?})"))
-                    .with_help(
-                        "the driver has reset the GPU or given it up; the system's log (`dmesg`) says why",
-                    )
-                    .caused_by(Cause::DeviceLost)
+                let message = format!("Vulkan cannot {what}: it has lost its device ({status:?})");
+                Self::new(ErrorKind::DeviceLost, message).with_help(
+                    "the driver has reset the GPU or given it up; the system's log (`dmesg`) says why",
+                )
             }
-            _ => Error::new(format!("Vulkan cannot {what}: {status:?}")),
-        })
+            _ => Self::device(format!("Vulkan cannot {what}: {status:?}")),
+        };
+        error.with_source(status)
     }
 }

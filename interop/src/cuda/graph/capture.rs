@@ -16,7 +16,7 @@ use cudarc::driver::{CudaStream, DriverError, sys};
 
 use super::{Graph, Kind, Node, NodeOutline, Op, Outcome, Work, foreign};
 use crate::{
-    Error, Result,
+    Error, ErrorKind, Result,
     cuda::{
         Doing,
         context::{During, Handle, enter},
@@ -115,7 +115,7 @@ pub(super) fn record(work: &Work, stream: &CudaStream) -> Result<bool> {
     let is_captured = status != sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
     let in_capture = |open: &mut Recording| {
         if !is_captured {
-            return Err(Error::new(format!(
+            return Err(Error::invalid(format!(
                 "`{}` is launched on a stream that is not in the capture, so it would run now and never again",
                 work.name()
             ))
@@ -131,7 +131,7 @@ pub(super) fn record(work: &Work, stream: &CudaStream) -> Result<bool> {
     };
     match OPEN.try_with(|open| open.borrow_mut().as_mut().map(in_capture)).ok().flatten() {
         Some(result) => result,
-        None if is_captured => Err(Error::new(format!(
+        None if is_captured => Err(Error::invalid(format!(
             "`{}` is launched into a capture that would not hold its memory: another thread's, or another library's",
             work.name()
         ))
@@ -177,7 +177,7 @@ fn run(stream: &CudaStream, uses_markers: bool, launches: impl FnOnce() -> Outco
     enter(stream.context(), "begin another capture")?;
     // The null stream and handle 1 are both the legacy stream.
     if stream.cu_stream().addr() <= 1 {
-        return Err(Error::new("the default stream cannot be captured")
+        return Err(Error::invalid("the default stream cannot be captured")
             .with_help("capture one from `CudaContext::new_stream`"));
     }
     let during = During::capture(stream.context());
@@ -200,7 +200,7 @@ fn run(stream: &CudaStream, uses_markers: bool, launches: impl FnOnce() -> Outco
     // SAFETY: the graph is ours.
     let nodes = unsafe { foreign::read(raw.raw()) }?;
     if nodes.iter().any(|(_, node)| matches!(node.kind, Kind::Allocate | Kind::Free)) {
-        return Err(Error::new(
+        return Err(Error::invalid(
             "memory was allocated or freed during a capture, which only records launches",
         )
         .with_help(
@@ -213,9 +213,10 @@ fn run(stream: &CudaStream, uses_markers: bool, launches: impl FnOnce() -> Outco
 /// `is_spoiled` says whether the driver has given the capture up.
 fn explain(place: &str, cause: Box<dyn std::error::Error + Send + Sync>, is_spoiled: bool) -> Error {
     use sys::CUresult::*;
-    let failed = |why: &str| Error::new(format!("the capture failed{place}: {why}"));
+    let kind = cause.downcast_ref::<Error>().map_or(ErrorKind::InvalidUse, Error::kind);
+    let failed = |why: &str| Error::new(kind, format!("the capture failed{place}: {why}"));
     let help = cause.downcast_ref::<Error>().and_then(Error::help);
-    match (cause.downcast_ref::<DriverError>().map(|cause| cause.0), help) {
+    let error = match (cause.downcast_ref::<DriverError>().map(|cause| cause.0), help) {
         (Some(CUDA_ERROR_STREAM_CAPTURE_UNJOINED), _) => {
             failed("a stream that was forked from it was not joined")
                 .with_help("end with `stream.join(&other)` for each other stream")
@@ -230,7 +231,8 @@ fn explain(place: &str, cause: Box<dyn std::error::Error + Send + Sync>, is_spoi
              so pass a `Buffer` from `Buffer::adopt`",
         ),
         _ => failed(&cause.to_string()),
-    }
+    };
+    error.with_source(cause)
 }
 
 /// The number of the launch that a marker stands for. `None` is a node that only joins edges.
@@ -249,7 +251,7 @@ fn launch_number((raw, node): &(sys::CUgraphNode, NodeOutline)) -> Result<Option
             return Ok(Some(parameters.userData.addr()));
         }
     }
-    Err(Error::new(format!(
+    Err(Error::invalid(format!(
         "captured node `{}` ({}) did not come from `Work::launch` on this thread, so nothing holds its memory",
         node.name,
         node.kind.name()

@@ -76,7 +76,7 @@ impl DeviceGraph {
         let _no_launch = UPDATING.write().unwrap_or_else(PoisonError::into_inner);
         let mut executable = lock(&self.0.executable);
         let capturing =
-            || Error::new("cannot update a device-launch graph while another thread is capturing");
+            || Error::invalid("cannot update a device-launch graph while another thread is capturing");
         wait_until_idle(self.context()).ok_or_else(capturing)??;
         // The copy on the device points at the old graph's memory until an upload succeeds.
         let old = executable.graph().clone();

@@ -96,7 +96,7 @@ impl Executable {
         self.report()?;
         if !self.last_stream.as_ref().is_some_and(|last| Arc::ptr_eq(last, stream)) {
             if stream.context().cu_ctx() != self.context.cu_ctx() {
-                return Err(Error::new(
+                return Err(Error::invalid(
                     "a graph is launched on a stream of the context that it was instantiated in",
                 ));
             }
@@ -136,14 +136,14 @@ impl Executable {
         work.check()?;
         if work.kind() != old.kind() {
             let (name, old, new) = (old.name(), old.kind().name(), work.kind().name());
-            return Err(Error::new(format!(
+            return Err(Error::invalid(format!(
                 "node `{name}` ({old}) cannot become one of another kind ({new})"
             ))
             .with_help("build the graph that you want, and give it to `Executable::update`"));
         }
         let allowed = old.scratch();
         if work.scratch().iter().any(|scratch| !allowed.contains(scratch)) {
-            return Err(Error::new(format!(
+            return Err(Error::invalid(format!(
                 "node `{}` cannot start to use other scratch memory",
                 old.name()
             )));
@@ -171,7 +171,7 @@ impl Executable {
         let work = self.graph.entries[index].work.clone();
         enter(&self.context, "change a graph")?;
         if !matches!(work.kind(), Kind::Kernel | Kind::Copy | Kind::Fill) {
-            return Err(Error::new(format!(
+            return Err(Error::invalid(format!(
                 "node `{}` ({}) cannot be disabled: only a kernel, copy or fill can",
                 work.name(),
                 work.kind().name()
@@ -231,7 +231,7 @@ impl Executable {
             .parts
             .counters
             .get(&node)
-            .ok_or_else(|| Error::new("that node is not one of this graph's loops"))?;
+            .ok_or_else(|| Error::invalid("that node is not one of this graph's loops"))?;
         self.wait()?;
         Ok(counter.to_vec()?[0])
     }
@@ -253,7 +253,7 @@ impl Executable {
 
     fn index_of(&self, node: Node) -> Result<usize> {
         self.graph.index_of(node).ok_or_else(|| {
-            Error::new("that node is not one of this executable's own").with_help(
+            Error::invalid("that node is not one of this executable's own").with_help(
                 "to change a node in a body or a child, give the whole graph to `Executable::update`",
             )
         })
@@ -297,8 +297,10 @@ impl Executable {
                 Update::InPlace
             }
             Some((_, reason)) if self.for_device => {
-                return Err(Error::new(format!("a device-launch graph cannot be updated where {reason}"))
-                    .with_help("kernels hold its handle, so make another and pass them that"));
+                return Err(Error::invalid(format!(
+                    "a device-launch graph cannot be updated where {reason}"
+                ))
+                .with_help("kernels hold its handle, so make another and pass them that"));
             }
             Some((source, reason)) => {
                 let mut instance = Instance::new(&self.context, source, false)?;

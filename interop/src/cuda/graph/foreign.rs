@@ -163,7 +163,9 @@ unsafe fn describe(node: sys::CUgraphNode) -> Result<NodeOutline> {
                 vec![Outline { nodes: nodes.into_iter().map(|it| it.1).collect(), ..Outline::default() }];
         }
         If => {
-            return Err(Error::new("a graph made elsewhere has a conditional node, and a child takes none"));
+            return Err(Error::invalid(
+                "a graph made elsewhere has a conditional node, and a child takes none",
+            ));
         }
         _ => {}
     }

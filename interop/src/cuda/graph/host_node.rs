@@ -8,7 +8,7 @@ use std::{
 };
 
 use super::Outcome;
-use crate::{Error, cuda::context::During, lock};
+use crate::{Error, ErrorKind, cuda::context::During, lock};
 
 pub(super) type Callback = Arc<Mutex<dyn FnMut() -> Outcome + Send>>;
 
@@ -35,7 +35,9 @@ impl HostNode {
     /// No panic leaves it: one that reached the driver would abort the process.
     fn run(&self) {
         let (name, _during) = (&self.name, During::host_node(self.name.clone()));
-        let call = || lock(&self.callback)().map_err(|cause| format!("failed: {cause}"));
+        let failure = |how: String| Error::new(ErrorKind::KernelFault, format!("host node `{name}` {how}"));
+        let call =
+            || lock(&self.callback)().map_err(|cause| failure(format!("failed: {cause}")).with_source(cause));
         let result = catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|payload| {
             let text =
                 payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(|it| &**it));
@@ -44,10 +46,10 @@ impl HostNode {
                 // Dropping it could panic again.
                 mem::forget(payload);
             }
-            Err(cause)
+            Err(failure(cause))
         });
-        if let Err(cause) = result {
-            lock(&self.failure).get_or_insert_with(|| Error::new(format!("host node `{name}` {cause}")));
+        if let Err(error) = result {
+            lock(&self.failure).get_or_insert(error);
         }
     }
 }

@@ -25,10 +25,10 @@ impl Work {
         }
         let is_foreign = self.context().is_some_and(|own| own.cu_ctx() != stream.context().cu_ctx());
         if is_foreign && !matches!(self.op, Op::Copy { .. }) {
-            return Err(Error::new(format!("`{name}` belongs to another context than the stream")));
+            return Err(Error::invalid(format!("`{name}` belongs to another context than the stream")));
         }
         let needs_graph = |what| {
-            Err(Error::new(format!("`{name}` {what}, so it cannot be launched on a stream"))
+            Err(Error::invalid(format!("`{name}` {what}, so it cannot be launched on a stream"))
                 .with_help("add it to a graph, or launch it inside `Graph::capture`"))
         };
         if self.regions().any(|region| region.scratch().is_some()) {

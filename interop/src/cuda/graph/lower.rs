@@ -115,7 +115,7 @@ impl Lowering<'_> {
         for Entry { node, work, after } in &graph.entries {
             let name = work.name();
             if work.kind() == Kind::Allocate && !graph.freed.contains(node) {
-                return Err(Error::new(format!("the memory of node `{name}` is never freed"))
+                return Err(Error::invalid(format!("the memory of node `{name}` is never freed"))
                     .with_help("give its scratch to `Graph::free`"));
             }
             let mut after: Vec<_> = after.iter().map(|&index| ends[index]).collect();
@@ -138,13 +138,13 @@ impl Lowering<'_> {
     fn node(&mut self, graph: sys::CUgraph, after: &[Raw], node: Node, work: &Work) -> Result<Raw> {
         let (name, context) = (work.name(), work.context().unwrap_or(self.context).clone());
         if work.regions().filter_map(|it| it.scratch()).any(|it| !self.parts.addresses.0.contains_key(&it)) {
-            return Err(Error::new(format!("node `{name}` uses the scratch memory of another graph")));
+            return Err(Error::invalid(format!("node `{name}` uses the scratch memory of another graph")));
         }
         let mut contexts = work.regions().filter_map(|it| it.context()).chain([&context]);
         if work.regions().any(|it| it.scratch().is_some())
             && contexts.any(|it| it.cu_ctx() != self.context.cu_ctx())
         {
-            return Err(Error::new(format!(
+            return Err(Error::invalid(format!(
                 "node `{name}` uses scratch memory from another context than the graph's"
             )));
         }

@@ -83,12 +83,12 @@ impl Graph {
         let name = work.name();
         let index_of = |&node| {
             self.index_of(node)
-                .ok_or_else(|| Error::new(format!("node `{name}` follows a node of another graph")))
+                .ok_or_else(|| Error::invalid(format!("node `{name}` follows a node of another graph")))
         };
         let mut after = after.iter().map(index_of).collect::<Result<Vec<_>>>()?;
         for scratch in work.scratch() {
             if self.freed.contains(&scratch) {
-                return Err(Error::new(format!("node `{name}` uses scratch memory after its free node")));
+                return Err(Error::invalid(format!("node `{name}` uses scratch memory after its free node")));
             }
             // Where this graph is a body, the scratch may be an outer graph's, which adds this edge.
             after.extend(self.index_of(scratch));
@@ -124,7 +124,9 @@ impl Graph {
     pub fn free<T>(&mut self, scratch: Scratch<T>) -> Result<Node> {
         let Scratch { node, bytes, .. } = scratch;
         if self.index_of(node).is_none() {
-            return Err(Error::new("scratch memory is freed in the graph that allocates it, and no other"));
+            return Err(Error::invalid(
+                "scratch memory is freed in the graph that allocates it, and no other",
+            ));
         }
         let users = self.entries.iter().filter(|entry| entry.work.scratch().contains(&node));
         let after: Vec<_> = users.map(|entry| entry.node).chain([node]).collect();

@@ -10,14 +10,14 @@ impl Graph {
     /// The same graph, with `new` wherever it has `old`.
     pub(super) fn rebound(&self, old: &Region, new: &Region) -> Result<Self> {
         if new.bytes < old.bytes {
-            return Err(Error::new(format!(
+            return Err(Error::invalid(format!(
                 "cannot rebind {} bytes to {}: nodes would overrun them",
                 old.bytes, new.bytes
             ))
             .with_help("build the graph for the smaller buffer, and give it to `Executable::update`"));
         }
         if !self.entries.iter().any(|entry| entry.work.uses(old)) {
-            return Err(Error::new("cannot rebind a buffer that no node uses"));
+            return Err(Error::invalid("cannot rebind a buffer that no node uses"));
         }
         self.with_moved(old, new)
     }
@@ -40,7 +40,7 @@ impl Work {
     fn with_moved(&self, old: &Region, new: &Region) -> Result<Self> {
         let name = self.name();
         if self.hidden.iter().any(|region| region.overlaps(old)) {
-            return Err(Error::new(format!(
+            return Err(Error::invalid(format!(
                 "node `{name}` has the buffer's address where rebinding cannot reach it"
             ))
             .with_help("make that work again, and give it to `Executable::set` first"));
@@ -48,7 +48,7 @@ impl Work {
         let shift = |region: &mut Region| -> Result<()> {
             if region.overlaps(old) {
                 let beyond =
-                    || Error::new(format!("node `{name}` uses more of the buffer than is being rebound"));
+                    || Error::invalid(format!("node `{name}` uses more of the buffer than is being rebound"));
                 *region = region.moved(old, new).ok_or_else(beyond)?;
             }
             Ok(())

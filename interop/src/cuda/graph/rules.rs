@@ -29,7 +29,7 @@ pub(super) fn check(graph: &Outline, setting: Setting, context: usize, driver: (
     check_nodes(graph, setting, context, driver)?;
     let does_work = |node: &NodeOutline| matches!(node.kind, Kind::Kernel | Kind::Copy | Kind::Fill);
     if setting.is_device_graph && find(&graph.nodes, &does_work).is_none() {
-        return Err(Error::new("a device-launch graph needs at least one kernel, copy or fill"));
+        return Err(Error::invalid("a device-launch graph needs at least one kernel, copy or fill"));
     }
     Ok(())
 }
@@ -43,7 +43,7 @@ fn check_nodes(graph: &Outline, setting: Setting, context: usize, driver: (u32, 
         let earlier = node.after.iter().find_map(|&index| launchers.get(index).copied().flatten());
         let itself = std::slice::from_ref(node);
         if let Some((launcher, signal)) = earlier.zip(find(itself, &|it| it.kind == Kind::SemaphoreSignal)) {
-            return Err(Error::new(format!(
+            return Err(Error::invalid(format!(
                 "node `{signal}` follows `{launcher}`, which launches graphs: it could signal before they end"
             ))
             .with_help("launch the signal on the stream, after the graph"));
@@ -80,7 +80,7 @@ pub(in crate::cuda) fn check_version(name: &str, kind: Kind, driver: (u32, u32))
     if driver >= needed {
         return Ok(());
     }
-    Err(Error::new(format!(
+    Err(Error::device(format!(
         "node `{name}` ({}) needs CUDA {}.{}, and the driver runs {}.{}",
         kind.name(),
         needed.0,
@@ -94,7 +94,7 @@ pub(in crate::cuda) fn check_version(name: &str, kind: Kind, driver: (u32, u32))
 fn check_place(node: &NodeOutline, setting: Setting) -> Result<()> {
     let kind = node.kind;
     let refuse = |place: &str, rule: &str| {
-        Err(Error::new(format!("node `{}` ({}) cannot be in {place}: {rule}", node.name, kind.name())))
+        Err(Error::invalid(format!("node `{}` ({}) cannot be in {place}: {rule}", node.name, kind.name())))
     };
     let is_plain = matches!(kind, Kind::Kernel | Kind::Copy | Kind::Fill | Kind::Child);
     let place = match setting.conditional {

@@ -205,7 +205,7 @@ impl Work {
     /// Checks what is wrong wherever it runs.
     pub(super) fn check(&self) -> Result<()> {
         let name = &self.name;
-        let mistake = |text: &str| Err(Error::new(format!("node `{name}` {text}")));
+        let mistake = |text: &str| Err(Error::invalid(format!("node `{name}` {text}")));
         match &self.op {
             Op::Kernel(call) => self.check_call(call),
             Op::Copy { from, to } if from.bytes != to.bytes => {
@@ -233,20 +233,20 @@ impl Work {
         limits::check_launch(format_args!("node `{name}`"), call.config.grid_dim.into(), block)?;
         let (threads, most) = (block.iter().product::<u32>(), call.function.most_threads);
         if threads > most {
-            return Err(Error::new(format!(
+            return Err(Error::invalid(format!(
                 "node `{name}` has blocks of {threads} threads, and its kernel allows {most}"
             )));
         }
         let (shared, most) = (call.config.shared_mem_bytes, call.function.most_shared_bytes);
         if shared > most {
-            return Err(Error::new(format!(
+            return Err(Error::invalid(format!(
                 "node `{name}` asks for {shared} bytes of shared memory, and the GPU has {most} for it"
             )));
         }
         let mut contexts =
             self.regions().filter_map(Region::context).chain(call.graphs().map(|it| it.context()));
         if contexts.any(|context| context.cu_ctx() != call.context().cu_ctx()) {
-            return Err(Error::new(format!(
+            return Err(Error::invalid(format!(
                 "node `{name}` is given something from another context than its kernel's"
             ))
             .with_help("make it in the kernel's context, and bring values across with a copy node"));

@@ -122,7 +122,7 @@ impl<T: Pod> Buffer<T> {
     /// As [`Self::read`], into a new vector.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let mut values = bytemuck::try_zeroed_vec(self.len)
-            .map_err(|()| Error::new(format!("the host cannot allocate {} bytes", self.bytes())))?;
+            .map_err(|()| Error::out_of_memory(format!("the host cannot allocate {} bytes", self.bytes())))?;
         self.read(&mut values).map(|()| values)
     }
 
@@ -131,7 +131,7 @@ impl<T: Pod> Buffer<T> {
         let len = self.bytes().checked_div(size_of::<U>()).filter(|len| len * size_of::<U>() == self.bytes());
         let len = len.filter(|_| self.address.is_multiple_of(align_of::<U>() as u64)).ok_or_else(|| {
             let (bytes, name) = (self.bytes(), std::any::type_name::<U>());
-            Error::new(format!("these {bytes} bytes are not a whole, aligned number of `{name}`"))
+            Error::invalid(format!("these {bytes} bytes are not a whole, aligned number of `{name}`"))
         })?;
         Ok(Buffer { allocation: self.allocation.clone(), address: self.address, len, element: PhantomData })
     }
@@ -143,7 +143,7 @@ impl<T: Pod> Buffer<T> {
         if Arc::strong_count(&self.allocation) > 1 {
             let user = lock(&self.allocation.users).iter().find_map(std::sync::Weak::upgrade);
             let holder = user.map_or("another handle".into(), |work| format!("node `{}`", work.name()));
-            return Err(Error::new(format!(
+            return Err(Error::invalid(format!(
                 "cannot resize or free a buffer while {holder} points at it: a replay keeps the old address"
             ))
             .with_help("allocate another buffer for `Executable::rebind`; a `Graph` holds this one until it is dropped"));
@@ -198,7 +198,7 @@ impl<T> Buffer<T> {
             Bound::Unbounded => self.len,
         };
         if start > end || end > self.len {
-            return Err(Error::new(format!(
+            return Err(Error::invalid(format!(
                 "{start}..{end} is not a part of a buffer of {} values",
                 self.len
             )));

@@ -50,13 +50,13 @@ impl<T> DeviceMemory<T> for Scratch<T> {}
 pub(crate) fn bytes_of<T>(len: usize) -> crate::Result<usize> {
     let bytes = len.checked_mul(size_of::<T>()).filter(|&bytes| bytes <= isize::MAX as usize);
     bytes.filter(|_| size_of::<T>() > 0).ok_or_else(|| {
-        crate::Error::new(format!("no buffer can hold {len} values of {} bytes each", size_of::<T>()))
+        crate::Error::invalid(format!("no buffer can hold {len} values of {} bytes each", size_of::<T>()))
     })
 }
 
 fn check_length(what: &str, given: usize, len: usize) -> crate::Result<()> {
     match given == len {
         true => Ok(()),
-        false => Err(crate::Error::new(format!("cannot {what} {given} values: the buffer has {len}"))),
+        false => Err(crate::Error::invalid(format!("cannot {what} {given} values: the buffer has {len}"))),
     }
 }
