@@ -14,7 +14,8 @@ const REPLAYS: u32 = 1000;
 
 fn main() -> Outcome {
     let (device, module) = common::open(include_str!("alternate.cu"))?;
-    let (context, stream) = (device.context(), device.stream());
+    let context = device.context();
+    let stream = device.stream();
     let start: Vec<u32> = (0..4096).collect();
     let values = Buffer::from_values(stream, &start)?;
     let call = |name| -> Result<_, Box<dyn std::error::Error + Send + Sync>> {
@@ -22,7 +23,8 @@ fn main() -> Outcome {
         let kernel: Kernel<fn(*mut u32)> = unsafe { Kernel::declare(context, module.load_function(name)?) }?;
         Ok(kernel.call(LaunchConfig::for_num_elems(4096), (&values,)))
     };
-    let (pair, fused) = ([call("stretch")?, call("fold")?], call("fused")?);
+    let pair = [call("stretch")?, call("fold")?];
+    let fused = call("fused")?;
     let alternate = || pair.iter().cycle().take(40).try_for_each(|work| work.launch(stream));
 
     let mut graph = Graph::new();

@@ -18,11 +18,14 @@ fn median(mut times: Vec<Duration>) -> f64 {
 
 fn main() -> Outcome {
     let (device, module) = common::open(include_str!("costs.cu"))?;
-    let (context, stream) = (device.context(), device.stream());
+    let context = device.context();
+    let stream = device.stream();
     // SAFETY: the signature is the source's, and it writes one value.
     let bump: Kernel<fn(*mut u32, u32)> = unsafe { Kernel::declare(context, module.load_function("bump")?) }?;
-    let (counter, yes) = (Buffer::zeroed(stream, 1)?, Buffer::from_values(stream, &[1])?);
-    let (staged, block) = (HostBuffer::<u32>::zeroed(context, 16)?, Buffer::zeroed(stream, 16)?);
+    let counter = Buffer::zeroed(stream, 1)?;
+    let yes = Buffer::from_values(stream, &[1])?;
+    let staged = HostBuffer::<u32>::zeroed(context, 16)?;
+    let block = Buffer::zeroed(stream, 16)?;
     let one = LaunchConfig { grid_dim: (1, 1, 1), block_dim: (1, 1, 1), shared_mem_bytes: 0 };
     let call = bump.call(one, (&counter, 1));
     let add_chain = |graph: &mut Graph| (0..20).try_for_each(|_| graph.then(call.clone()).map(drop));
@@ -34,7 +37,8 @@ fn main() -> Outcome {
     // Every row runs 20 kernels, and the counter shows that it did.
     let row = |name: &str, run: &mut dyn FnMut() -> Result<()>| -> Outcome {
         counter.write(&[0])?;
-        let (mut host, mut total) = (Vec::new(), Vec::new());
+        let mut host = Vec::new();
+        let mut total = Vec::new();
         for _ in 0..501 {
             let began = Instant::now();
             run()?;
@@ -46,7 +50,8 @@ fn main() -> Outcome {
         assert_eq!(counter.to_vec()?, [20 * 501], "{name}");
         Ok(())
     };
-    let (function, address) = (module.load_function("bump")?, counter.address());
+    let function = module.load_function("bump")?;
+    let address = counter.address();
     row("20 launches by `cudarc`", &mut || {
         for _ in 0..20 {
             // SAFETY: the arguments suit the kernel.

@@ -5,19 +5,21 @@ use cugraft_interop::cuda::{Buffer, Device, Graph, Outcome, Work};
 
 fn main() -> Outcome {
     let device = Device::first()?;
-    let (context, stream) = (device.context(), device.stream());
+    let context = device.context();
+    let stream = device.stream();
     // SAFETY: loading NVIDIA's library has no preconditions.
     if !unsafe { sys::is_culib_present() } {
         return Err("cuBLAS is not on the library path".into());
     }
     // With no workspace of its own, cuBLAS would allocate one during the capture.
-    let (blas, workspace) = (CudaBlas::new(stream.clone())?, Buffer::<u8>::zeroed(stream, 32 << 20)?);
+    let blas = CudaBlas::new(stream.clone())?;
+    let workspace = Buffer::<u8>::zeroed(stream, 32 << 20)?;
     // SAFETY: the workspace has that size, and is kept with the handle.
     unsafe { sys::cublasSetWorkspace_v2(*blas.handle(), workspace.address() as _, workspace.len()) }
         .result()?;
     let step = Buffer::from_values(stream, &[1.0, 1.0, 1.0, 0.0])?;
-    let (power, mut product) =
-        (Buffer::from_values(stream, &[1.0, 0.0, 0.0, 1.0])?, Buffer::zeroed(stream, 4)?);
+    let power = Buffer::from_values(stream, &[1.0, 0.0, 0.0, 1.0])?;
+    let mut product = Buffer::zeroed(stream, 4)?;
     let plain = sys::cublasOperation_t::CUBLAS_OP_N;
     let config = GemmConfig {
         transa: plain,
@@ -35,7 +37,8 @@ fn main() -> Outcome {
     let mut multiply = || Ok(unsafe { Gemm::<f64>::gemm(&blas, config, &step, &power, &mut product) }?);
     multiply()?;
 
-    // SAFETY: besides three buffers the call uses only the handle and its workspace, which the work then holds.
+    // SAFETY: besides three buffers the call uses only the handle and its workspace, which the work then
+    // holds.
     let gemm = unsafe { Work::capture_library(stream, multiply) }?;
     let mut graph = Graph::new();
     graph.then(gemm.named("cuBLAS").holding((blas, workspace)))?;

@@ -9,13 +9,15 @@ const N: usize = 1024;
 
 fn main() -> Outcome {
     let device = Device::first()?;
-    let (context, stream) = (device.context(), device.stream());
+    let context = device.context();
+    let stream = device.stream();
     // SAFETY: loading NVIDIA's library has no preconditions.
     if !unsafe { sys::is_culib_present() } {
         return Err("cuFFT is not on the library path".into());
     }
     let plan = CudaFft::plan_1d(N as i32, sys::cufftType::CUFFT_R2C, 1, stream.clone())?;
-    let (staged, signal) = (HostBuffer::zeroed(context, N)?, Buffer::<f32>::zeroed(stream, N)?);
+    let staged = HostBuffer::zeroed(context, N)?;
+    let signal = Buffer::<f32>::zeroed(stream, N)?;
     let mut spectrum = Buffer::adopt(stream.alloc_zeros::<sys::float2>(N / 2 + 1)?)?;
     plan.exec_r2c(&signal, &mut spectrum)?;
 

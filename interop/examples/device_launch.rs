@@ -9,7 +9,8 @@ use cugraft_interop::{
 
 fn main() -> Outcome {
     let (device, module) = common::open(include_str!("device_launch.cu"))?;
-    let (context, stream) = (device.context(), device.stream());
+    let context = device.context();
+    let stream = device.stream();
     // SAFETY: the signature is the source's, and it writes one value.
     let add: Kernel<fn(i32, i32, *mut i32)> =
         unsafe { Kernel::declare(context, module.load_function("add")?) }?;
@@ -17,7 +18,8 @@ fn main() -> Outcome {
     let launch: Kernel<fn(GraphHandle, *mut i32)> =
         unsafe { Kernel::declare(context, module.load_function("launch")?) }?;
     let one = LaunchConfig { grid_dim: (1, 1, 1), block_dim: (1, 1, 1), shared_mem_bytes: 0 };
-    let (sum, status) = (Buffer::zeroed(stream, 1)?, Buffer::from_values(stream, &[-1])?);
+    let sum = Buffer::zeroed(stream, 1)?;
+    let status = Buffer::from_values(stream, &[-1])?;
 
     let mut adder = Graph::new();
     adder.then(add.call(one, (2, 3, &sum)))?;

@@ -10,13 +10,15 @@ use cugraft_interop::{
 
 fn main() -> Outcome {
     let (device, module) = common::open(include_str!("diamond.cu"))?;
-    let (context, stream) = (device.context(), device.stream());
+    let context = device.context();
+    let stream = device.stream();
     // SAFETY: the signature is the source's, both buffers have two values, and `side` is 0 or 1.
     let meet: Kernel<fn(*mut u32, *mut u32, u32)> =
         unsafe { Kernel::declare(context, module.load_function("meet")?) }?;
     let one = LaunchConfig { grid_dim: (1, 1, 1), block_dim: (1, 1, 1), shared_mem_bytes: 0 };
-    let (flags, met, seen) =
-        (Buffer::zeroed(stream, 2)?, Buffer::zeroed(stream, 2)?, HostBuffer::zeroed(context, 2)?);
+    let flags = Buffer::zeroed(stream, 2)?;
+    let met = Buffer::zeroed(stream, 2)?;
+    let seen = HostBuffer::zeroed(context, 2)?;
 
     let mut graph = Graph::new();
     let top = graph.add(&[], Work::fill(&flags, 0))?;

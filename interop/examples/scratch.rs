@@ -11,13 +11,15 @@ const N: u64 = 1 << 16;
 
 fn main() -> Outcome {
     let (device, module) = common::open(include_str!("scratch.cu"))?;
-    let (context, stream) = (device.context(), device.stream());
+    let context = device.context();
+    let stream = device.stream();
     // SAFETY: the signature is the source's, and the array has a value for each thread.
     let square: Kernel<fn(*mut u64)> = unsafe { Kernel::declare(context, module.load_function("square")?) }?;
     // SAFETY: likewise.
     let add_up: Kernel<fn(*const u64, *mut u64)> =
         unsafe { Kernel::declare(context, module.load_function("add_up")?) }?;
-    let (all, total) = (LaunchConfig::for_num_elems(N as u32), Buffer::zeroed(stream, 1)?);
+    let all = LaunchConfig::for_num_elems(N as u32);
+    let total = Buffer::zeroed(stream, 1)?;
 
     let mut graph = Graph::new();
     let squares = graph.allocate(&[], N as usize)?;

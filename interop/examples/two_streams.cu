@@ -13,8 +13,12 @@ __device__ void shift(const Inputs& inputs, const unsigned* state, unsigned* shi
 extern "C" {
 __global__ void turn_by_value(Inputs inputs, const unsigned* in, unsigned* out) { turn(inputs, in, out); }
 __global__ void shift_by_value(Inputs inputs, const unsigned* in, unsigned* out) { shift(inputs, in, out); }
-__global__ void turn_from_block(const Inputs* inputs, const unsigned* in, unsigned* out) { turn(*inputs, in, out); }
-__global__ void shift_from_block(const Inputs* inputs, const unsigned* in, unsigned* out) { shift(*inputs, in, out); }
+__global__ void turn_from_block(const Inputs* inputs, const unsigned* in, unsigned* out) {
+    turn(*inputs, in, out);
+}
+__global__ void shift_from_block(const Inputs* inputs, const unsigned* in, unsigned* out) {
+    shift(*inputs, in, out);
+}
 
 __global__ void merge(const unsigned* turned, const unsigned* shifted, unsigned* state) {
     state[threadIdx.x] = turned[threadIdx.x] ^ shifted[threadIdx.x] >> 3;

@@ -25,7 +25,9 @@ type Stage<A> = Kernel<fn(A, *const u32, *mut u32)>;
 
 fn main() -> Outcome {
     let (device, module) = common::open(include_str!("two_streams.cu"))?;
-    let (context, first, second) = (device.context(), device.stream(), device.context().new_stream()?);
+    let context = device.context();
+    let first = device.stream();
+    let second = device.context().new_stream()?;
     // SAFETY: the signatures are those of the source, and each array has a value for each thread.
     let (turn, shift, turn_from_block, shift_from_block, merge) = unsafe {
         (
@@ -36,9 +38,11 @@ fn main() -> Outcome {
             Stage::<*const u32>::declare(context, module.load_function("merge")?)?,
         )
     };
-    let (all, start) = (LaunchConfig::for_num_elems(1024), Vec::from_iter(0..1024));
-    let (state, turned, shifted) =
-        (Buffer::from_values(first, &start)?, Buffer::zeroed(first, 1024)?, Buffer::zeroed(first, 1024)?);
+    let all = LaunchConfig::for_num_elems(1024);
+    let start = Vec::from_iter(0..1024);
+    let state = Buffer::from_values(first, &start)?;
+    let turned = Buffer::zeroed(first, 1024)?;
+    let shifted = Buffer::zeroed(first, 1024)?;
     let by_value =
         |k| [turn.call(all, (inputs(k), &state, &turned)), shift.call(all, (inputs(k), &state, &shifted))];
     let iterate = |[turn, shift]: [Work; 2]| -> Outcome {
@@ -65,8 +69,11 @@ fn main() -> Outcome {
     assert_eq!(take_result()?, expected);
 
     // A parameter block: a host node writes the next inputs, a copy takes them over, and no node changes.
-    let (staged, block) = (HostBuffer::zeroed(context, 1)?, Buffer::zeroed(first, 1)?);
-    let (mut graph, writer, mut next) = (Graph::new(), staged.clone(), (0..).map(inputs));
+    let staged = HostBuffer::zeroed(context, 1)?;
+    let block = Buffer::zeroed(first, 1)?;
+    let mut graph = Graph::new();
+    let writer = staged.clone();
+    let mut next = (0..).map(inputs);
     graph.then(Work::host(move || Ok(writer.write(next.next().as_slice())?)))?;
     let copied = graph.then(Work::copy(&staged, &block))?;
     graph.capture(&[copied], first, || {

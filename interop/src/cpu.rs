@@ -17,13 +17,13 @@ use std::{
 
 use crate::{
     BufferId, Error, ErrorKind, Launch, Parts, Plan, Result, Step, calls,
-    engine::{Engine, Turn},
+    engine::{Engine, TimelineValues},
     host_memory::{Canary, HostMemory},
     host_stream::HostStream,
     lock,
-    plan::{self, BufferSpec, Item, Routine, SlotAddresses},
-    progress::{Board, BoardMemory},
-    ring::PATIENCE,
+    plan::{self, BufferSpec, Item, Operation, SlotAddresses},
+    progress::{StatusBlock, StatusMemory},
+    ring::WAIT_SLICE,
     vulkan::Timeline,
 };
 
@@ -32,10 +32,10 @@ pub type HostKernel = Box<dyn Fn(&Launch) -> std::result::Result<(), String> + S
 
 enum Job {
     Setup,
-    Graph(usize, Parts, Option<Turn>),
-    Begin(usize, Option<Turn>),
+    Graph(usize, Parts, Option<TimelineValues>),
+    Begin(usize, Option<TimelineValues>),
     Step(usize, Arc<HostStep>),
-    End(usize, Option<Turn>),
+    End(usize, Option<TimelineValues>),
 }
 
 struct HostStep {
@@ -49,13 +49,13 @@ struct HostStep {
 /// Launches, and the address of each value that a branch or loop goes by.
 type Items = Vec<Item<Arc<HostStep>, u64>>;
 
-/// The board's memory.
+/// The status block's memory.
 struct Status {
     words: Vec<AtomicU64>,
     failure: OnceLock<Error>,
 }
 
-impl BoardMemory for Status {
+impl StatusMemory for Status {
     fn words(&self) -> &[AtomicU64] {
         &self.words
     }
@@ -74,7 +74,7 @@ struct Shared {
     canaries: Vec<Vec<Canary>>,
     buffers: Vec<BufferSpec>,
     status: Arc<Status>,
-    board: Arc<Board>,
+    status_block: Arc<StatusBlock>,
     stream: Arc<HostStream>,
     /// The last value that the thread has signalled.
     signalled: (Mutex<u64>, Condvar),
@@ -88,7 +88,7 @@ fn clock() -> u64 {
 
 impl Shared {
     fn stamp(&self, index: usize) {
-        self.board.word(index).store(clock(), Ordering::Relaxed);
+        self.status_block.word(index).store(clock(), Ordering::Relaxed);
     }
 
     fn check(&self) -> Result<()> {
@@ -106,7 +106,8 @@ pub(crate) struct CpuEngine {
 }
 
 impl CpuEngine {
-    /// `memory` has every buffer for each slot, and must outlive the engine. `timelines` is `[drawn, computed]`.
+    /// `memory` has every buffer for each slot, and must outlive the engine. `timelines` is
+    /// `[drawn, computed]`.
     pub(crate) fn new(
         kernels: Arc<[HostKernel]>,
         plan: &Plan,
@@ -119,22 +120,25 @@ impl CpuEngine {
             memory.iter().map(|slot| slot.iter().map(|it| it.address()).collect()).collect();
         let zeros = |count| (0..count).map(|_| AtomicU64::new(0));
         let parameters: Vec<Box<[_]>> = (0..slots).map(|_| zeros(plan.parameter_words).collect()).collect();
-        let status =
-            Arc::new(Status { words: zeros(Board::room(plan, slots)).collect(), failure: OnceLock::new() });
-        let board = Board::new(status.clone(), plan, slots);
+        let status = Arc::new(Status {
+            words: zeros(StatusBlock::word_count(plan, slots)).collect(),
+            failure: OnceLock::new(),
+        });
+        let status_block = StatusBlock::new(status.clone(), plan, slots);
         let resolve = |steps: &[Step], slot: usize| {
             let address = |buffer: BufferId| addresses[slot][buffer.0];
             let own = SlotAddresses {
                 parameters: parameters[slot].as_ptr() as u64,
-                alarms: board.alarms(slot).as_ptr() as u64,
+                alarms: status_block.alarms(slot).as_ptr() as u64,
             };
             let launch = |step: &Step| {
-                if let Routine::SetVariable(symbol) = &step.routine {
+                if let Operation::SetVariable(symbol) = &step.operation {
                     return Err(Error::invalid(format!(
                         "host functions have no variable `{symbol}` to copy to"
                     )));
                 }
-                let launch = Launch::of(step, step.words(address, own), Board::place_of(step, slots));
+                let launch =
+                    Launch::of(step, step.words(address, own), StatusBlock::stamp_index(step, slots));
                 let mut accesses = BTreeMap::new();
                 for (buffer, writes) in step.accesses() {
                     *accesses.entry(buffer.0).or_default() |= writes;
@@ -152,7 +156,7 @@ impl CpuEngine {
             canaries: memory.iter().map(|slot| slot.iter().map(|it| it.canary()).collect()).collect(),
             buffers: plan.buffers.clone(),
             status,
-            board,
+            status_block,
             stream,
             signalled: Default::default(),
         });
@@ -170,12 +174,13 @@ impl CpuEngine {
         Ok(Self { jobs: Some(jobs), thread: Some(thread), shared, addresses, last_queued_signal: 0 })
     }
 
-    fn queue_end(&mut self, job: Job, turn: Option<Turn>) -> Result<()> {
-        self.last_queued_signal = turn.map_or(self.last_queued_signal, |turn| turn.computed);
+    fn queue_end(&mut self, job: Job, values: Option<TimelineValues>) -> Result<()> {
+        self.last_queued_signal = values.map_or(self.last_queued_signal, |values| values.computed);
         self.queue(job)
     }
 
-    /// Waits for queued work. No kernel runs, and no other thread uses the buffers, until the guard is dropped.
+    /// Waits for queued work. No kernel runs, and no other thread uses the buffers, until the guard is
+    /// dropped.
     fn wait(&self) -> Result<MutexGuard<'_, ()>> {
         let guard = self.shared.stream.exclusive();
         self.check().map(|()| guard)
@@ -206,13 +211,13 @@ impl Engine for CpuEngine {
         self.queue(Job::Setup)
     }
 
-    fn launch_graph(&mut self, slot: usize, parts: Parts, turn: Option<Turn>) -> Result<()> {
+    fn launch_graph(&mut self, slot: usize, parts: Parts, values: Option<TimelineValues>) -> Result<()> {
         calls::count(|calls| &mut calls.graph_launches);
-        self.queue_end(Job::Graph(slot, parts, turn), turn)
+        self.queue_end(Job::Graph(slot, parts, values), values)
     }
 
-    fn launch_steps(&mut self, slot: usize, parts: Parts, turn: Option<Turn>) -> Result<()> {
-        self.queue(Job::Begin(slot, turn))?;
+    fn launch_steps(&mut self, slot: usize, parts: Parts, values: Option<TimelineValues>) -> Result<()> {
+        self.queue(Job::Begin(slot, values))?;
         let launch = |step: &Arc<HostStep>| {
             calls::count(|calls| &mut calls.kernel_launches);
             self.queue(Job::Step(slot, step.clone()))
@@ -222,14 +227,21 @@ impl Engine for CpuEngine {
             // SAFETY: the plan's check has seen that the buffer has four bytes, and no kernel is running.
             self.wait().map(|_idle| unsafe { *(address as *const u32) })
         };
-        plan::run(&self.shared.frames[slot][parts as usize], &self.shared.board, slot, &launch, &read)?;
-        self.queue_end(Job::End(slot, turn), turn)
+        plan::run(
+            &self.shared.frames[slot][parts as usize],
+            &self.shared.status_block,
+            slot,
+            &launch,
+            &read,
+        )?;
+        self.queue_end(Job::End(slot, values), values)
     }
 
     fn download(&mut self, slot: usize, buffer: BufferId, to: &mut [u8]) -> Result<()> {
         let _idle = self.wait()?;
         calls::count(|calls| &mut calls.read_backs);
-        let (from, bytes) = (self.addresses[slot][buffer.0], to.len().min(self.bytes_of(buffer)));
+        let from = self.addresses[slot][buffer.0];
+        let bytes = to.len().min(self.bytes_of(buffer));
         // SAFETY: both have that many bytes, and no kernel is running.
         unsafe { ptr::copy_nonoverlapping(from as *const u8, to.as_mut_ptr(), bytes) };
         Ok(())
@@ -237,7 +249,8 @@ impl Engine for CpuEngine {
 
     fn upload(&mut self, slot: usize, buffer: BufferId, from: &[u8]) -> Result<()> {
         let _idle = self.wait()?;
-        let (to, bytes) = (self.addresses[slot][buffer.0], from.len().min(self.bytes_of(buffer)));
+        let to = self.addresses[slot][buffer.0];
+        let bytes = from.len().min(self.bytes_of(buffer));
         // SAFETY: both have that many bytes, and no kernel is running.
         unsafe { ptr::copy_nonoverlapping(from.as_ptr(), to as *mut u8, bytes) };
         Ok(())
@@ -271,8 +284,8 @@ impl Engine for CpuEngine {
         self.shared.check()
     }
 
-    fn board(&self) -> &Arc<Board> {
-        &self.shared.board
+    fn status_block(&self) -> &Arc<StatusBlock> {
+        &self.shared.status_block
     }
 
     fn clock(&self) -> Result<Duration> {
@@ -304,23 +317,23 @@ impl Worker {
                 self.run_all(0, &self.shared.setup);
                 self.run(Job::End(0, None));
             }
-            Job::Graph(slot, parts, turn) => {
-                self.run(Job::Begin(slot, turn));
+            Job::Graph(slot, parts, values) => {
+                self.run(Job::Begin(slot, values));
                 self.run_all(slot, &self.shared.frames[slot][parts as usize]);
-                self.run(Job::End(slot, turn));
+                self.run(Job::End(slot, values));
             }
-            Job::Begin(slot, turn) => {
-                self.note(turn.map_or(Ok(()), |turn| self.wait_until_drawn(turn.drawn)));
+            Job::Begin(slot, values) => {
+                self.note(values.map_or(Ok(()), |values| self.wait_until_drawn(values.drawn)));
                 self.shared.stamp(2 * slot);
             }
             Job::Step(slot, step) => self.note(self.launch(slot, &step)),
-            Job::End(slot, turn) => {
+            Job::End(slot, values) => {
                 // As on a GPU, a frame that failed never ends.
                 self.shared.check().iter().for_each(|()| self.shared.stamp(2 * slot + 1));
-                if let Some(turn) = turn {
-                    self.note(computed.signal(turn.computed));
+                if let Some(values) = values {
+                    self.note(computed.signal(values.computed));
                     let (signalled, changed) = &self.shared.signalled;
-                    *lock(signalled) = turn.computed;
+                    *lock(signalled) = values.computed;
                     changed.notify_all();
                 }
             }
@@ -329,25 +342,27 @@ impl Worker {
 
     fn wait_until_drawn(&self, frames: u64) -> Result<()> {
         let [drawn, _] = &self.timelines;
-        while !drawn.wait(frames, PATIENCE)? {
-            self.shared.board.check_stopped()?;
+        while !drawn.wait(frames, WAIT_SLICE)? {
+            self.shared.status_block.check_stopped()?;
         }
         Ok(())
     }
 
     fn run_all(&self, slot: usize, items: &Items) {
-        // SAFETY: the plan's check has seen that the buffer has four bytes, and only this thread runs kernels.
+        // SAFETY: the plan's check has seen that the buffer has four bytes, and only this thread runs
+        // kernels.
         let read = |&address: &u64| Ok(unsafe { *(address as *const u32) });
-        self.note(plan::run(items, &self.shared.board, slot, &|step| self.launch(slot, step), &read));
+        self.note(plan::run(items, &self.shared.status_block, slot, &|step| self.launch(slot, step), &read));
     }
 
     fn launch(&self, slot: usize, step: &HostStep) -> Result<()> {
         let launch = &step.launch;
         self.shared.check()?;
-        let kernel = match (&launch.routine, &launch.arguments[..]) {
-            (Routine::Kernel(kernel), _) => &self.kernels[*kernel],
-            (Routine::Copy, &[from, to, bytes]) => {
-                // SAFETY: they are two of the plan's buffers, with that many bytes each, and no kernel is running.
+        let kernel = match (&launch.operation, &launch.arguments[..]) {
+            (Operation::Kernel(kernel), _) => &self.kernels[*kernel],
+            (Operation::Copy, &[from, to, bytes]) => {
+                // SAFETY: they are two of the plan's buffers, with that many bytes each, and no kernel is
+                // running.
                 unsafe { ptr::copy_nonoverlapping(from as *const u8, to as *mut u8, bytes as usize) };
                 return Ok(());
             }
@@ -361,7 +376,8 @@ impl Worker {
         stamp(0);
         let result = launch.run(kernel);
         stamp(1);
-        // A kernel that runs on into the guard region has changed the canary first, which tells more than an address.
+        // A kernel that runs on into the guard region has changed the canary first, which tells more than an
+        // address.
         self.check_canaries(slot, step).and(result)
     }
 

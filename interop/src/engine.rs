@@ -9,7 +9,7 @@ use std::{
 use crate::{
     BufferId, Error, ErrorKind, GraphCost, HostKernel, Parts, Result, Step,
     cuda::{self, Module},
-    progress::Board,
+    progress::StatusBlock,
 };
 
 /// The kernels that a plan's steps refer to by index, and so the place where it runs.
@@ -64,7 +64,7 @@ impl Kernels {
 pub struct Launch {
     /// The step's name.
     pub name: String,
-    pub(crate) routine: crate::plan::Routine,
+    pub(crate) operation: crate::plan::Operation,
     /// Where its stamps go.
     pub(crate) stamps: Option<usize>,
     /// The blocks to run.
@@ -82,7 +82,7 @@ impl Launch {
         let Step { grid, block, shared_bytes, .. } = *step;
         Self {
             name: step.name.clone(),
-            routine: step.routine.clone(),
+            operation: step.operation.clone(),
             stamps,
             grid,
             block,
@@ -102,7 +102,7 @@ impl Launch {
 
 /// The timeline values of a frame: wait until `drawn` has this value, then set `computed` to that.
 #[derive(Clone, Copy)]
-pub(crate) struct Turn {
+pub(crate) struct TimelineValues {
     pub(crate) drawn: u64,
     pub(crate) computed: u64,
 }
@@ -120,11 +120,11 @@ pub(crate) trait Engine: Send {
     /// Queues the steps that run once, with slot 0's buffers and parameters.
     fn launch_setup(&mut self) -> Result<()>;
 
-    /// Queues a frame as one graph. There is a `turn` exactly when the engine has semaphores.
-    fn launch_graph(&mut self, slot: usize, parts: Parts, turn: Option<Turn>) -> Result<()>;
+    /// Queues a frame as one graph. There is a `values` exactly when the engine has semaphores.
+    fn launch_graph(&mut self, slot: usize, parts: Parts, values: Option<TimelineValues>) -> Result<()>;
 
     /// Queues a frame one kernel at a time. It waits for each value that a branch or loop goes by.
-    fn launch_steps(&mut self, slot: usize, parts: Parts, turn: Option<Turn>) -> Result<()>;
+    fn launch_steps(&mut self, slot: usize, parts: Parts, values: Option<TimelineValues>) -> Result<()>;
 
     /// Waits for queued work, then copies a buffer in `slot` to `to`, which has its size.
     fn download(&mut self, slot: usize, buffer: BufferId, to: &mut [u8]) -> Result<()>;
@@ -138,12 +138,13 @@ pub(crate) trait Engine: Send {
     /// Waits for all queued work.
     fn synchronize(&mut self) -> Result<()>;
 
-    /// After a failure, waits for queued work in place of dropping. A GPU that still has some after `limit` is left with
-    /// all that it uses, and dropping then waits for nothing.
+    /// After a failure, waits for queued work in place of dropping. A GPU that still has some after `limit`
+    /// is left with all that it uses, and dropping then waits for nothing.
     fn drain(&mut self, limit: Duration);
 
     /// Where a host thread signals `computed`, waits until it has made every queued signal up to
-    /// `value`, and says whether it has. Vulkan learns of such a signal only when it is made, and a present must come after.
+    /// `value`, and says whether it has. Vulkan learns of such a signal only when it is made, and a present
+    /// must come after.
     fn await_host_signal(&self, _value: u64, _timeout: Duration) -> bool {
         true
     }
@@ -157,11 +158,11 @@ pub(crate) trait Engine: Send {
     }
 
     /// Where it notes its frames' and steps' times.
-    fn board(&self) -> &Arc<Board>;
+    fn status_block(&self) -> &Arc<StatusBlock>;
 
     /// Turns the noting of steps' times on or off, where that has a cost. No frame may be running.
     fn time_steps(&mut self, _is_on: bool) {}
 
-    /// The time on the board's clock, a moment ago. No frame may be running.
+    /// The time on the status block's clock, a moment ago. No frame may be running.
     fn clock(&self) -> Result<Duration>;
 }

@@ -68,8 +68,9 @@ impl Error {
         Self { source: Some(source.into().into()), ..self }
     }
 
-    /// For a fault on a GPU, whose driver does not say which kernel failed: the same error, naming `culprit`, such as
-    /// "step `move`". [`Watch::running`](crate::Watch::running) may know it. Any other error is returned as it is.
+    /// For a fault on a GPU, whose driver does not say which kernel failed: the same error, naming `culprit`,
+    /// such as "step `move`". [`Watch::running`](crate::Watch::running) may know it. Any other error is
+    /// returned as it is.
     #[must_use]
     pub fn attributed_to(self, culprit: &str) -> Self {
         match &self.gpu_fault {

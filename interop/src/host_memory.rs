@@ -5,18 +5,19 @@ use std::{
     sync::atomic::{AtomicU8, Ordering},
 };
 
-use crate::{Error, Result, calls, live::Live};
+use crate::{Error, Result, calls, live::LiveObject};
 
-/// Zeroed memory that starts on a page, between two guard regions that cannot be touched. The rest of its last page is a
-/// [`Canary`]. No page is taken until a kernel uses it.
+/// Zeroed memory that starts on a page, between two guard regions that cannot be touched. The rest of its
+/// last page is a [`Canary`]. No page is taken until a kernel uses it.
 pub(crate) struct HostMemory {
     mapping: usize,
     length: usize,
     canary: Canary,
-    _live: Live,
+    _live: LiveObject,
 }
 
-/// The bytes between a buffer's end and its guard region. A page cannot be protected in part, so they hold a known pattern.
+/// The bytes between a buffer's end and its guard region. A page cannot be protected in part, so they hold a
+/// known pattern.
 #[derive(Clone, Copy)]
 pub(crate) struct Canary {
     address: usize,
@@ -44,7 +45,7 @@ impl HostMemory {
             return Err(none());
         }
         let canary = Canary::after(mapping as usize + Self::GUARD + bytes as usize);
-        let memory = Self { mapping: mapping as usize, length, canary, _live: Live::new() };
+        let memory = Self { mapping: mapping as usize, length, canary, _live: LiveObject::new() };
         // SAFETY: that part of the mapping starts on a page.
         match unsafe {
             libc::mprotect(memory.address() as _, bytes as usize, libc::PROT_READ | libc::PROT_WRITE)
@@ -76,8 +77,8 @@ impl Drop for HostMemory {
 }
 
 impl Canary {
-    /// As a float or a double the pattern is tiny, so adding anything changes it. It has no 0, 1 or 255, and it differs from
-    /// one buffer to the next, so copying one's canary to another's changes it too.
+    /// As a float or a double the pattern is tiny, so adding anything changes it. It has no 0, 1 or 255, and
+    /// it differs from one buffer to the next, so copying one's canary to another's changes it too.
     fn after(end: usize) -> Self {
         static SERIAL: AtomicU8 = AtomicU8::new(0);
         let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
@@ -89,7 +90,8 @@ impl Canary {
         self.pattern.into_iter().cycle().skip(self.address % self.pattern.len())
     }
 
-    /// The canary for a kernel that only reads the buffer. One that reads too far then adds nothing to its result.
+    /// The canary for a kernel that only reads the buffer. One that reads too far then adds nothing to its
+    /// result.
     pub(crate) fn zeroed(self) -> Self {
         Self { pattern: [0; 4], ..self }
     }

@@ -1,5 +1,5 @@
-//! What the operating system supplies: device identities, the handles that CUDA and Vulkan pass to each other, and libraries.
-//! A port to another system changes this file and nothing else in the crate.
+//! What the operating system supplies: device identities, the handles that CUDA and Vulkan pass to each
+//! other, and libraries. A port to another system changes this file and nothing else in the crate.
 
 use std::{
     ffi::{CStr, OsStr, c_void},

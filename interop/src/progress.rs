@@ -1,7 +1,8 @@
 //! The words of host memory that a plan's kernels and the host both use while a frame runs.
 //!
-//! Whatever runs the kernels writes its clock there as a frame or a step begins and ends, and kernels raise alarms there.
-//! The host tells loops to stop there. It all works while a kernel is stuck, and after one has ruined its context.
+//! Whatever runs the kernels writes its clock there as a frame or a step begins and ends, and kernels raise
+//! alarms there. The host tells loops to stop there. It all works while a kernel is stuck, and after one has
+//! ruined its context.
 
 use std::{
     ops::Range,
@@ -14,8 +15,8 @@ use std::{
 
 use crate::{Error, ErrorKind, Plan, Result, Step, lock, plan::Control};
 
-/// An engine's memory for a [`Board`].
-pub(crate) trait BoardMemory: Send + Sync {
+/// An engine's memory for a [`StatusBlock`].
+pub(crate) trait StatusMemory: Send + Sync {
     fn words(&self) -> &[AtomicU64];
 
     /// Reports a kernel that has failed, without waiting.
@@ -24,11 +25,12 @@ pub(crate) trait BoardMemory: Send + Sync {
 
 /// The words are, in order:
 ///
-/// - timestamps in nanoseconds, as pairs of a beginning and an end: one for each slot, then one for each step;
+/// - timestamps in nanoseconds, as pairs of a beginning and an end: one for each slot, then one for each
+///   step;
 /// - the flag that stops loops;
 /// - the plan's alarms, for each slot.
-pub(crate) struct Board {
-    memory: Arc<dyn BoardMemory>,
+pub(crate) struct StatusBlock {
+    memory: Arc<dyn StatusMemory>,
     slots: usize,
     /// By number: each step's name, and that of the outermost loop around it.
     steps: Vec<(String, Option<String>)>,
@@ -36,23 +38,23 @@ pub(crate) struct Board {
     loops: Vec<Option<String>>,
 }
 
-impl Board {
+impl StatusBlock {
     /// An alarm's word when a kernel has raised it, or its loop has reached the cap.
     pub(crate) const RAISED: u64 = 1;
     /// An alarm's word when the stop flag has ended its loop.
     pub(crate) const STOPPED: u64 = 2;
 
     /// How many words it takes.
-    pub(crate) fn room(plan: &Plan, slots: usize) -> usize {
+    pub(crate) fn word_count(plan: &Plan, slots: usize) -> usize {
         2 * (slots + plan.numbered) + 1 + slots * plan.alarms.len()
     }
 
     /// Where a step's pair of stamps starts.
-    pub(crate) fn place_of(step: &Step, slots: usize) -> Option<usize> {
+    pub(crate) fn stamp_index(step: &Step, slots: usize) -> Option<usize> {
         Some(2 * (slots + step.number?))
     }
 
-    pub(crate) fn new(memory: Arc<dyn BoardMemory>, plan: &Plan, slots: usize) -> Arc<Self> {
+    pub(crate) fn new(memory: Arc<dyn StatusMemory>, plan: &Plan, slots: usize) -> Arc<Self> {
         let mut steps = vec![Default::default(); plan.numbered];
         let mut loops = vec![None; plan.alarms.len()];
         let mut open: Vec<(&Step, Option<&String>)> =
@@ -126,10 +128,11 @@ impl Board {
 
 /// Looks at a [`Ring`](crate::Ring)'s work from any thread, without waiting for it.
 #[derive(Clone)]
-pub struct Watch(Arc<Mutex<Seen>>);
+#[doc(alias = "monitor")]
+pub struct Watch(Arc<Mutex<WatchState>>);
 
-struct Seen {
-    board: Arc<Board>,
+struct WatchState {
+    status_block: Arc<StatusBlock>,
     waiting_at: Option<u64>,
     on_device_lost: Option<LossHandler>,
 }
@@ -150,12 +153,16 @@ pub struct Running {
 }
 
 impl Watch {
-    pub(crate) fn new(board: &Arc<Board>) -> Self {
-        Self(Arc::new(Mutex::new(Seen { board: board.clone(), waiting_at: None, on_device_lost: None })))
+    pub(crate) fn new(status_block: &Arc<StatusBlock>) -> Self {
+        Self(Arc::new(Mutex::new(WatchState {
+            status_block: status_block.clone(),
+            waiting_at: None,
+            on_device_lost: None,
+        })))
     }
 
-    pub(crate) fn follow(&self, board: &Arc<Board>) {
-        lock(&self.0).board = board.clone();
+    pub(crate) fn follow(&self, status_block: &Arc<StatusBlock>) {
+        lock(&self.0).status_block = status_block.clone();
     }
 
     pub(crate) fn note_wait(&self, waiting_at: Option<u64>) {
@@ -172,18 +179,20 @@ impl Watch {
         handler.into_iter().for_each(|handler| handler(error.clone()));
     }
 
-    /// While the host is in a long wait for a GPU to draw, how many frames have been drawn. If that stays the same and
-    /// nothing is [running](Self::running), it is Vulkan that takes the time. A wait that a display may be causing does not count.
+    /// While the host is in a long wait for a GPU to draw, how many frames have been drawn. If that stays the
+    /// same and nothing is [running](Self::running), it is Vulkan that takes the time. A wait that a display
+    /// may be causing does not count.
     pub fn waiting_at(&self) -> Option<u64> {
         lock(&self.0).waiting_at
     }
 
     /// What is running. After a fault on a GPU, that is what failed.
     pub fn running(&self) -> Option<Running> {
-        let board = lock(&self.0).board.clone();
+        let status_block = lock(&self.0).status_block.clone();
         let is_open = |pair: &Range<u64>| pair.start > pair.end;
-        let began = (0..board.slots).map(|slot| board.pair(slot)).find(is_open)?.start;
-        let steps = board.steps.iter().zip((board.slots..).map(|index| board.pair(index)));
+        let began = (0..status_block.slots).map(|slot| status_block.pair(slot)).find(is_open)?.start;
+        let steps =
+            status_block.steps.iter().zip((status_block.slots..).map(|index| status_block.pair(index)));
         let last =
             steps.filter(|(_, pair)| pair.start >= began).max_by_key(|(_, pair)| (pair.start, is_open(pair)));
         Some(Running {
@@ -197,24 +206,25 @@ impl Watch {
 
     /// Reports a kernel that has failed.
     pub fn check(&self) -> Result<()> {
-        let board = lock(&self.0).board.clone();
-        board.memory.check()
+        let status_block = lock(&self.0).status_block.clone();
+        status_block.memory.check()
     }
 
-    /// Ends every loop within a turn or a millisecond, whichever is longer, in the frames that are running or queued.
-    /// Their results are then not whole, so every later wait of the ring fails. A kernel's own loop cannot be stopped.
+    /// Ends every loop within an iteration or a millisecond, whichever is longer, in the frames that are
+    /// running or queued. Their results are then not whole, so every later wait of the ring fails. A kernel's
+    /// own loop cannot be stopped.
     pub fn stop_loops(&self) {
-        lock(&self.0).board.stop_flag().store(1, Ordering::Relaxed);
+        lock(&self.0).status_block.stop_flag().store(1, Ordering::Relaxed);
     }
 
     /// The first loop that [`Self::stop_loops`] has ended.
     pub fn stopped_loop(&self) -> Option<String> {
-        let board = lock(&self.0).board.clone();
+        let status_block = lock(&self.0).status_block.clone();
         let stopped_in = |slot| {
-            let is_stopped = |word: &AtomicU64| word.load(Ordering::Relaxed) == Board::STOPPED;
-            Some((board.pair(slot).start, board.alarms(slot).iter().position(is_stopped)?))
+            let is_stopped = |word: &AtomicU64| word.load(Ordering::Relaxed) == StatusBlock::STOPPED;
+            Some((status_block.pair(slot).start, status_block.alarms(slot).iter().position(is_stopped)?))
         };
-        let (_, alarm) = (0..board.slots).filter_map(stopped_in).min()?;
-        board.loops[alarm].clone()
+        let (_, alarm) = (0..status_block.slots).filter_map(stopped_in).min()?;
+        status_block.loops[alarm].clone()
     }
 }

@@ -35,7 +35,8 @@ fn scratch_is_allocated_before_its_users_and_freed_after_them() {
 
 #[test]
 fn a_mistake_names_its_node_and_adds_nothing() {
-    let (mut graph, mut other) = (Graph::new(), Graph::new());
+    let mut graph = Graph::new();
+    let mut other = Graph::new();
     let [four, five] = [4, 5].map(|len| graph.allocate::<u64>(&[], len).unwrap());
     let flag = graph.allocate::<u32>(&[], 1).unwrap();
     let foreign = other.then(Work::empty()).unwrap();
@@ -67,11 +68,12 @@ fn an_outline_keeps_bodies_and_treats_names_as_text() {
     let outline = graph.outline();
     assert_eq!(outline.nodes[1].kind, Kind::IfElse);
     let inner = json!({ "id": 0, "name": name, "kind": "empty", "after": [] });
+    let bodies = json!([{ "nodes": [] }, { "nodes": [inner] }]);
     assert_eq!(
         serde_json::from_str::<Value>(&outline.to_json()).unwrap(),
         json!({ "nodes": [
             { "id": 0, "name": "allocate 4 bytes", "kind": "allocate", "after": [] },
-            { "id": 1, "name": "if-else", "kind": "if-else", "after": [0], "bodies": [{ "nodes": [] }, { "nodes": [inner] }] },
+            { "id": 1, "name": "if-else", "kind": "if-else", "after": [0], "bodies": bodies },
         ] })
     );
     let dot = outline.to_dot();

@@ -63,7 +63,12 @@ fn closure(steps: usize, edge: impl Fn(usize, usize) -> bool) -> Vec<Bits> {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 100, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config {
+        cases: 100,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    })]
 
     #[test]
     fn edges_order_exactly_the_steps_that_conflict(
@@ -71,10 +76,12 @@ proptest! {
     ) {
         let edges = Step::dependencies(plan_of(&steps).steps());
         let order = closure(steps.len(), |earlier, later| edges[later].contains(&earlier));
-        prop_assert_eq!(&order, &closure(steps.len(), |earlier, later| conflict(&steps[earlier], &steps[later])));
+        let conflicts = closure(steps.len(), |earlier, later| conflict(&steps[earlier], &steps[later]));
+        prop_assert_eq!(&order, &conflicts);
         for direct in &edges {
             let implied = direct.iter().fold(Bits::default(), |all, &step| union(all, order[step]));
-            prop_assert!(direct.iter().all(|&step| implied[step / 128] >> (step % 128) & 1 == 0), "an edge in {direct:?} is implied by another");
+            let is_needed = |&step: &usize| implied[step / 128] >> (step % 128) & 1 == 0;
+            prop_assert!(direct.iter().all(is_needed), "an edge in {direct:?} is implied by another");
         }
     }
 }
@@ -97,8 +104,8 @@ fn checking_names_the_mistake() {
 #[test]
 fn checking_looks_inside_branches_and_loops() {
     let mut plan = Plan::new();
-    let (flag, byte) =
-        (plan.add_buffer("flag", 4, Sharing::Private), plan.add_buffer("byte", 1, Sharing::Private));
+    let flag = plan.add_buffer("flag", 4, Sharing::Private);
+    let byte = plan.add_buffer("byte", 1, Sharing::Private);
     let nested = |depth| (0..depth).fold(step(), |inner, _| Step::if_then("branch", flag, vec![inner]));
     let complaint = |step| {
         let mut plan = plan.clone();

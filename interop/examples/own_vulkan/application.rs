@@ -76,7 +76,8 @@ impl Application {
     }
 
     fn create_picture(&mut self, physical: vk::PhysicalDevice) -> Result<()> {
-        let (device, it) = (&self.device, &mut self.objects);
+        let device = &self.device;
+        let it = &mut self.objects;
         // SAFETY: each description is valid, and each memory meets its object's requirements.
         unsafe {
             let kinds = self.instance.get_physical_device_memory_properties(physical);
@@ -118,7 +119,8 @@ impl Application {
     }
 
     fn create_pipeline(&mut self) -> Result<()> {
-        let (device, it) = (&self.device, &mut self.objects);
+        let device = &self.device;
+        let it = &mut self.objects;
         let stage = |stage, bytes: &[u8]| -> Result<_> {
             let code = ash::util::read_spv(&mut Cursor::new(bytes))?;
             // SAFETY: the code is valid SPIR-V.
@@ -138,8 +140,8 @@ impl Application {
             .vertex_attribute_descriptions(&attributes);
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
             .topology(vk::PrimitiveTopology::TRIANGLE_LIST);
-        let (viewports, scissors) =
-            ([vk::Viewport::default().width(SIDE as f32).height(SIDE as f32)], [EXTENT.into()]);
+        let viewports = [vk::Viewport::default().width(SIDE as f32).height(SIDE as f32)];
+        let scissors = [EXTENT.into()];
         let viewport =
             vk::PipelineViewportStateCreateInfo::default().viewports(&viewports).scissors(&scissors);
         let raster = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
@@ -177,7 +179,9 @@ impl Application {
         count: u32,
         after: vk::BufferMemoryBarrier2,
     ) -> Result<()> {
-        let (device, it, general) = (&self.device, &mut self.objects, vk::ImageLayout::GENERAL);
+        let device = &self.device;
+        let it = &mut self.objects;
+        let general = vk::ImageLayout::GENERAL;
         let everything = vk::MemoryBarrier2::default()
             .src_stage_mask(Stage::ALL_COMMANDS)
             .src_access_mask(Access::MEMORY_WRITE);
@@ -231,8 +235,10 @@ impl Application {
         wait: vk::SemaphoreSubmitInfo,
         signal: vk::SemaphoreSubmitInfo,
     ) -> Result<Vec<u8>> {
-        let (device, memory) = (&self.device, self.objects.memory[1]);
-        let (waits, signals) = ([wait], [signal]);
+        let device = &self.device;
+        let memory = self.objects.memory[1];
+        let waits = [wait];
+        let signals = [signal];
         let commands = [vk::CommandBufferSubmitInfo::default().command_buffer(self.objects.commands)];
         let submission = vk::SubmitInfo2::default()
             .wait_semaphore_infos(&waits)
@@ -253,8 +259,10 @@ impl Application {
 
 impl Drop for Application {
     fn drop(&mut self) {
-        let (device, it) = (&self.device, &self.objects);
-        // SAFETY: `draw` leaves the queue idle, a null handle may be destroyed, and nothing else of the device is left.
+        let device = &self.device;
+        let it = &self.objects;
+        // SAFETY: `draw` leaves the queue idle, a null handle may be destroyed, and nothing else of the
+        // device is left.
         unsafe {
             device.destroy_command_pool(it.pool, None);
             device.destroy_pipeline(it.pipeline, None);

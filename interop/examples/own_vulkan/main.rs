@@ -30,7 +30,8 @@ fn draw_frames(application: &mut Application, link: &Link, gpu: &Device, bars: C
     let bars: Kernel<fn(*mut [f32; 2], u32)> = unsafe { Kernel::declare(gpu.context(), bars) }?;
     let all = LaunchConfig { grid_dim: (1, 1, 1), block_dim: (VERTICES, 1, 1), shared_mem_bytes: 0 };
     let vertices = link.buffer(VERTICES as usize, vk::BufferUsageFlags::VERTEX_BUFFER)?;
-    let (computed, drawn) = (link.timeline()?, link.timeline()?);
+    let computed = link.timeline()?;
+    let drawn = link.timeline()?;
 
     let mut graph = Graph::new();
     let wait = graph.then(Work::wait_for(drawn.cuda(), 0))?;
@@ -38,7 +39,8 @@ fn draw_frames(application: &mut Application, link: &Link, gpu: &Device, bars: C
     let signal = graph.then(Work::signal(computed.cuda(), 1))?;
     let mut executable = graph.instantiate(gpu.context())?;
 
-    let (acquire, release) = (vertices.acquire(application.family), vertices.release(application.family));
+    let acquire = vertices.acquire(application.family);
+    let release = vertices.release(application.family);
     application.record(acquire, vertices.vulkan(), VERTICES, release)?;
     for frame in 0..100 {
         executable.set(wait, Work::wait_for(drawn.cuda(), frame))?;

@@ -8,7 +8,7 @@ use std::{
 
 use ash::vk;
 
-use super::{Sides, heap::Lease, storage::Memory};
+use super::{SharedContext, heap::Lease, storage::Memory};
 use crate::{
     Error, Result,
     cuda::{self, Doing},
@@ -19,9 +19,10 @@ use crate::{
 
 /// Memory on a GPU, or on the host. A clone is the same memory, which lasts until the last is dropped.
 #[derive(Clone)]
-pub struct Block(Arc<Held>);
+#[doc(alias = "allocation")]
+pub struct Block(Arc<BlockInner>);
 
-struct Held {
+struct BlockInner {
     address: u64,
     bytes: usize,
     /// `None` on the host.
@@ -33,12 +34,12 @@ struct Held {
     _owner: Box<dyn Send + Sync>,
 }
 
-impl Held {
-    fn new(sides: &Sides, memory: &Memory, bytes: u64, owner: impl Send + Sync + 'static) -> Self {
+impl BlockInner {
+    fn new(context: &SharedContext, memory: &Memory, bytes: u64, owner: impl Send + Sync + 'static) -> Self {
         Self {
             address: memory.address(),
             bytes: bytes as usize,
-            on_gpu: memory.cuda().zip(sides.cuda.clone()),
+            on_gpu: memory.cuda().zip(context.cuda.clone()),
             stream: None,
             lease: None,
             _owner: Box::new(owner),
@@ -47,24 +48,24 @@ impl Held {
 }
 
 impl Block {
-    fn of(sides: &Sides, memory: &Memory, bytes: u64, owner: impl Send + Sync + 'static) -> Self {
-        Self(Arc::new(Held::new(sides, memory, bytes, owner)))
+    fn of(context: &SharedContext, memory: &Memory, bytes: u64, owner: impl Send + Sync + 'static) -> Self {
+        Self(Arc::new(BlockInner::new(context, memory, bytes, owner)))
     }
 
     /// One of a plan's buffers.
     pub(super) fn of_buffer(
-        sides: &Sides,
+        context: &SharedContext,
         memory: &Memory,
         bytes: u64,
         owner: impl Send + Sync + 'static,
     ) -> Self {
-        let stream = sides.is_cpu().then(|| sides.host_stream.clone());
-        Self(Arc::new(Held { stream, ..Held::new(sides, memory, bytes, owner) }))
+        let stream = context.is_cpu().then(|| context.host_stream.clone());
+        Self(Arc::new(BlockInner { stream, ..BlockInner::new(context, memory, bytes, owner) }))
     }
 
     /// A part of one of the heap's chunks.
     pub(super) fn of_range(
-        sides: &Sides,
+        context: &SharedContext,
         chunk: &Arc<(Memory, Option<vulkan::Buffer>)>,
         range: Range<u64>,
         lease: Option<Lease>,
@@ -72,11 +73,11 @@ impl Block {
         let (memory, _) = &**chunk;
         let on_gpu =
             memory.cuda().map(|all| all.slice(range.start as usize..range.end as usize)).transpose()?;
-        Ok(Self(Arc::new(Held {
+        Ok(Self(Arc::new(BlockInner {
             address: memory.address() + range.start,
             bytes: (range.end - range.start) as usize,
-            on_gpu: on_gpu.zip(sides.cuda.clone()),
-            stream: sides.is_cpu().then(|| sides.host_stream.clone()),
+            on_gpu: on_gpu.zip(context.cuda.clone()),
+            stream: context.is_cpu().then(|| context.host_stream.clone()),
             lease,
             _owner: Box::new(chunk.clone()),
         })))
@@ -86,8 +87,9 @@ impl Block {
         self.0.lease.as_ref()
     }
 
-    /// A clone for another library, whose streams may still be using the memory when the last clone is dropped.
-    /// The range of a [suballocated](crate::Ring::suballocate) block is then used again only after a wait for all of them.
+    /// A clone for another library, whose streams may still be using the memory when the last clone is
+    /// dropped. The range of a [suballocated](crate::Ring::suballocate) block is then used again only after a
+    /// wait for all of them.
     #[must_use]
     pub fn lend(&self) -> Self {
         if let Some(lease) = self.lease() {
@@ -97,7 +99,7 @@ impl Block {
     }
 
     fn on_host(address: u64, bytes: usize, owner: impl Send + Sync + 'static) -> Self {
-        Self(Arc::new(Held {
+        Self(Arc::new(BlockInner {
             address,
             bytes,
             on_gpu: None,
@@ -107,12 +109,14 @@ impl Block {
         }))
     }
 
-    /// On the host, waits for the ring's kernels, and keeps the ring from the memory until the guard is dropped.
+    /// On the host, waits for the ring's kernels, and keeps the ring from the memory until the guard is
+    /// dropped.
     fn exclusive(&self) -> Option<MutexGuard<'_, ()>> {
         self.0.stream.as_deref().map(HostStream::exclusive)
     }
 
-    /// New zeros on the host, to [read](Self::read) this into. With `may_pin` they are pinned where that makes it faster.
+    /// New zeros on the host, to [read](Self::read) this into. With `may_pin` they are pinned where that
+    /// makes it faster.
     pub fn twin_on_host(&self, may_pin: bool) -> Result<Self> {
         let bytes = self.bytes();
         Ok(match self.0.on_gpu.as_ref().filter(|_| may_pin) {
@@ -126,15 +130,22 @@ impl Block {
         })
     }
 
-    /// A copy in new memory on its GPU, or `None` on the host. It follows the ring's kernels, and waits for that.
+    /// A copy in new memory on its GPU, or `None` on the host. It follows the ring's kernels, and waits for
+    /// that.
     pub fn copy_on_gpu(&self) -> Result<Option<Self>> {
         let Some((_, device)) = &self.0.on_gpu else { return Ok(None) };
         let bytes = self.bytes();
         let memory = cuda::Buffer::<u8>::unset(device.stream(), bytes)?;
         let address = memory.address();
         let on_gpu = Some((memory, device.clone()));
-        let copy =
-            Self(Arc::new(Held { address, bytes, on_gpu, stream: None, lease: None, _owner: Box::new(()) }));
+        let copy = Self(Arc::new(BlockInner {
+            address,
+            bytes,
+            on_gpu,
+            stream: None,
+            lease: None,
+            _owner: Box::new(()),
+        }));
         // SAFETY: the copy is new, and the ring's kernels are on the stream that copies.
         unsafe { copy.copy_from(self) }.map(|()| Some(copy))
     }
@@ -155,6 +166,7 @@ impl Block {
     }
 
     /// Whether it has no clone.
+    #[doc(alias = "is_unique")]
     pub fn is_sole(&self) -> bool {
         let is_sole = Arc::strong_count(&self.0) == 1;
         // What another thread did through its clone then comes before what this one does next.
@@ -219,7 +231,8 @@ impl Block {
             .map_or(Ok(()), |(_, device)| device.stream().synchronize().doing("finish a copy"))
     }
 
-    /// Replaces its first `bytes` with those of `from`, after the ring's kernels. On a GPU the host does not wait.
+    /// Replaces its first `bytes` with those of `from`, after the ring's kernels. On a GPU the host does not
+    /// wait.
     ///
     /// # Safety
     ///
@@ -264,16 +277,19 @@ impl Block {
     }
 
     fn check(&self, bytes: usize) -> Result<()> {
-        match bytes <= self.bytes() {
-            true => Ok(()),
-            false => {
-                Err(Error::invalid(format!("cannot copy {bytes} bytes: the memory has {}", self.bytes())))
-            }
+        if bytes > self.bytes() {
+            return Err(Error::invalid(format!(
+                "cannot copy {bytes} bytes: the memory has {}",
+                self.bytes()
+            )));
         }
+        Ok(())
     }
 }
 
-/// Memory that a frame's Vulkan commands write, for kernels to read [afterwards](crate::Ring::launch_between).
+/// Memory that a frame's Vulkan commands write, for kernels to read
+/// [afterwards](crate::Ring::launch_between).
+#[doc(alias = "ReadbackTarget")]
 pub struct Outlet {
     block: Block,
     both: Arc<(Memory, Option<vulkan::Buffer>)>,
@@ -289,7 +305,8 @@ impl Outlet {
     ///
     /// # Safety
     ///
-    /// `commands` is being recorded outside a pass, for a frame of its ring on `device`. It outlasts that frame.
+    /// `commands` is being recorded outside a pass, for a frame of its ring on `device`. It outlasts that
+    /// frame.
     pub unsafe fn record(
         &self,
         device: &vulkan::Device,
@@ -311,7 +328,7 @@ impl Outlet {
     }
 }
 
-impl Sides {
+impl SharedContext {
     pub(crate) fn block(&self, bytes: u64) -> Result<Block> {
         let memory = Arc::new(self.unset(bytes)?);
         Ok(Block::of(self, &memory, bytes, memory.clone()))

@@ -18,7 +18,7 @@ use std::{
 use ash::vk;
 use offset_allocator::{Allocation, Allocator};
 
-use super::{Block, Sides, storage::Memory};
+use super::{Block, SharedContext, storage::Memory};
 use crate::{
     Error, Result,
     vulkan::{Buffer, BufferRange, Place},
@@ -46,7 +46,7 @@ pub enum Visibility {
 }
 
 pub(crate) struct Heap {
-    sides: Sides,
+    context: SharedContext,
     /// By an id that no other chunk of the process has, so oldest first.
     chunks: BTreeMap<u64, Chunk>,
     sender: mpsc::Sender<Dropped>,
@@ -124,10 +124,10 @@ impl Chunk {
 }
 
 impl Heap {
-    pub(crate) fn new(sides: Sides) -> Self {
+    pub(crate) fn new(context: SharedContext) -> Self {
         let (sender, receiver) = mpsc::channel();
         Self {
-            sides,
+            context,
             chunks: BTreeMap::new(),
             sender,
             receiver,
@@ -149,7 +149,7 @@ impl Heap {
             }
             let sender = self.sender.clone();
             let lease = Lease { chunk: id, offset, allocation, is_lent: AtomicBool::new(false), sender };
-            return Block::of_range(&self.sides, &chunk.memory, offset..offset + bytes, Some(lease))
+            return Block::of_range(&self.context, &chunk.memory, offset..offset + bytes, Some(lease))
                 .map(Some);
         }
         Ok(None)
@@ -178,10 +178,10 @@ impl Heap {
 
     fn new_chunk(&self, bytes: u64, visibility: Visibility, allocator: Option<Allocator>) -> Result<Chunk> {
         let is_read_by_vulkan = visibility == Visibility::Vulkan;
-        let memory = if is_read_by_vulkan && self.sides.is_shared {
-            self.sides.zeroed(bytes, true)?
+        let memory = if is_read_by_vulkan && self.context.is_shared {
+            self.context.zeroed(bytes, true)?
         } else {
-            (self.sides.unset(bytes)?, None)
+            (self.context.unset(bytes)?, None)
         };
         let mirror = (is_read_by_vulkan && self.is_mirrored).then(|| self.new_mirror(bytes)).transpose()?;
         Ok(Chunk { memory: Arc::new(memory), bytes, visibility, allocator, blocks: 0, used_bytes: 0, mirror })
@@ -189,15 +189,15 @@ impl Heap {
 
     fn new_mirror(&self, bytes: u64) -> Result<Mirror> {
         Ok(Mirror {
-            staging: Buffer::new(&self.sides.vulkan, bytes, Place::Host)?,
-            on_device: Buffer::new(&self.sides.vulkan, bytes, Place::Device)?,
+            staging: Buffer::new(&self.context.vulkan, bytes, Place::Host)?,
+            on_device: Buffer::new(&self.context.vulkan, bytes, Place::Device)?,
         })
     }
 
     /// Takes back the ranges of the blocks that have been dropped.
     pub(crate) fn collect(&mut self) {
         while let Ok(dropped) = self.receiver.try_recv() {
-            if dropped.was_lent && !self.sides.is_cpu() {
+            if dropped.was_lent && !self.context.is_cpu() {
                 self.quarantine.push(dropped);
             } else {
                 self.release(dropped);
@@ -217,7 +217,8 @@ impl Heap {
         }
     }
 
-    /// The empty chunks. The first small one of each visibility is left out, since it is kept for later blocks.
+    /// The empty chunks. The first small one of each visibility is left out, since it is kept for later
+    /// blocks.
     fn surplus(&self) -> impl Iterator<Item = u64> {
         let kept = [Visibility::KernelsOnly, Visibility::Vulkan].map(|visibility| {
             let is_small = |it: &Chunk| it.allocator.is_some() && it.bytes == MIN_CHUNK_BYTES;
@@ -235,7 +236,7 @@ impl Heap {
 
     /// Ends the quarantine, and frees the surplus chunks. No frame may be running.
     pub(crate) fn trim(&mut self) -> Result<()> {
-        if let Some(device) = self.sides.cuda.as_ref().filter(|_| !self.quarantine.is_empty())
+        if let Some(device) = self.context.cuda.as_ref().filter(|_| !self.quarantine.is_empty())
             && device.try_wait_for_context()?
         {
             std::mem::take(&mut self.quarantine).into_iter().for_each(|dropped| self.release(dropped));
@@ -262,18 +263,20 @@ impl Heap {
         Ok(())
     }
 
-    /// Copies the chunks to their staging buffers, after the kernels so far. Vulkan must have finished every frame.
+    /// Copies the chunks to their staging buffers, after the kernels so far. Vulkan must have finished every
+    /// frame.
     pub(crate) fn download(&mut self) -> Result<()> {
         for chunk in self.chunks.values_mut().filter(|chunk| chunk.used_bytes > 0) {
             let Some(mirror) = &mut chunk.mirror else { continue };
-            let used = Block::of_range(&self.sides, &chunk.memory, 0..chunk.used_bytes, None)?;
+            let used = Block::of_range(&self.context, &chunk.memory, 0..chunk.used_bytes, None)?;
             // SAFETY: others who write a block have promised to do so between frames.
             unsafe { used.read(&mut mirror.staging.mapped()[..used.bytes()]) }?;
         }
         Ok(())
     }
 
-    /// The copies that Vulkan makes before a frame: each from a staging buffer, to the start of a device buffer.
+    /// The copies that Vulkan makes before a frame: each from a staging buffer, to the start of a device
+    /// buffer.
     pub(crate) fn uploads(&self) -> impl Iterator<Item = (BufferRange, vk::Buffer)> {
         self.chunks.values().filter(|chunk| chunk.used_bytes > 0).filter_map(|chunk| {
             let mirror = chunk.mirror.as_ref()?;

@@ -35,13 +35,15 @@ impl Link {
         })
     }
 
-    /// Links the stream's context to a device of your own. The barriers and [`SharedTimeline::at`] need its `synchronization2` feature.
+    /// Links the stream's context to a device of your own. The barriers and [`SharedTimeline::at`] need its
+    /// `synchronization2` feature.
     ///
     /// # Safety
     ///
-    /// `device` was created from [`Self::paired_device`] with the `timeline_semaphore` feature. It and `instance` last
-    /// until the link and all that it has made are gone, which [`Self::close`] tells. It also needs [`Self::EXTENSIONS`], but that is checked.
-    /// It has the feature or extension that each usage of a buffer or an image needs, such as `buffer_device_address`.
+    /// `device` was created from [`Self::paired_device`] with the `timeline_semaphore` feature. It and
+    /// `instance` last until the link and all that it has made are gone, which [`Self::close`] tells. It also
+    /// needs [`Self::EXTENSIONS`], but that is checked. It has the feature or extension that each usage of a
+    /// buffer or an image needs, such as `buffer_device_address`.
     pub unsafe fn new(
         stream: &Arc<CudaStream>,
         instance: &ash::Instance,
@@ -99,7 +101,8 @@ impl Link {
         let texel =
             texel(format).ok_or_else(|| Error::invalid(format!("CUDA cannot share a {format:?} image")))?;
         let (vulkan, handle, allocated) = self.handles.export_image(format, size, usage)?;
-        let (context, size) = (self.stream.context(), [size.width as usize, size.height as usize]);
+        let context = self.stream.context();
+        let size = [size.width as usize, size.height as usize];
         let import = Import::new(context, handle, allocated, vulkan.clone())?;
         let is_attachment = usage.contains(vk::ImageUsageFlags::COLOR_ATTACHMENT);
         Ok(SharedImage { cuda: cuda::Image::mapped(context, import, size, texel, is_attachment)?, vulkan })
@@ -115,8 +118,8 @@ impl Link {
         })
     }
 
-    /// Checks that all that it made is gone, so that the device may be destroyed if it makes no more. Graphs hold shared
-    /// objects, and while any thread is capturing, dropped ones wait to be freed.
+    /// Checks that all that it made is gone, so that the device may be destroyed if it makes no more. Graphs
+    /// hold shared objects, and while any thread is capturing, dropped ones wait to be freed.
     pub fn close(&self) -> Result<()> {
         match Arc::strong_count(&self.handles) {
             1 => Ok(()),

@@ -10,5 +10,5 @@ pub use block::{Block, Outlet};
 pub(crate) use heap::Heap;
 pub use heap::Visibility;
 pub use link::{Link, SharedBuffer, SharedImage, SharedTimeline};
-pub(crate) use pictures::{Route, Way};
-pub(crate) use storage::{Bridge, Sides, zeros};
+pub(crate) use pictures::{Direction, PictureTransfer};
+pub(crate) use storage::{Bridge, SharedContext, zeros};

@@ -18,13 +18,13 @@ const COLOUR: vk::ImageSubresourceLayers = vk::ImageSubresourceLayers {
     layer_count: 1,
 };
 
-pub(crate) struct Route {
+pub(crate) struct PictureTransfer {
     pictures: Pictures,
-    by: By,
+    transport: Transport,
 }
 
 /// Each pair is `[rendered, processed]`.
-enum By {
+enum Transport {
     /// Shared images, which nodes of the graph copy from and to.
     Images([SharedImage; 2]),
     /// The plan's own buffers, which on the CPU Vulkan has imported.
@@ -33,7 +33,7 @@ enum By {
     Staging(Box<[Buffer; 2]>),
 }
 
-impl Route {
+impl PictureTransfer {
     pub(super) fn new(
         device: &Arc<Device>,
         link: Option<&Link>,
@@ -41,26 +41,26 @@ impl Route {
         pictures: Pictures,
     ) -> Result<Self> {
         let [width, height] = pictures.size;
-        let by = match link {
+        let transport = match link {
             Some(link) => {
                 let usage = vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST;
                 let image = |format| link.image(format, vk::Extent2D { width, height }, usage);
                 let images = [image(vk::Format::R16G16B16A16_SFLOAT)?, image(vk::Format::B8G8R8A8_UNORM)?];
                 give_to_cuda(device, &images)?;
-                By::Images(images)
+                Transport::Images(images)
             }
-            None if is_direct => By::OwnBuffers,
+            None if is_direct => Transport::OwnBuffers,
             None => {
                 let buffer =
                     |bytes| Buffer::new(device, bytes * u64::from(width) * u64::from(height), Place::Host);
-                By::Staging(Box::new([buffer(8)?, buffer(4)?]))
+                Transport::Staging(Box::new([buffer(8)?, buffer(4)?]))
             }
         };
-        Ok(Self { pictures, by })
+        Ok(Self { pictures, transport })
     }
 
     pub(super) fn images(&self) -> Option<[cuda::Image; 2]> {
-        let By::Images(images) = &self.by else { return None };
+        let Transport::Images(images) = &self.transport else { return None };
         Some(images.each_ref().map(|image| image.cuda().clone()))
     }
 }
@@ -78,7 +78,8 @@ fn give_to_cuda(device: &Arc<Device>, images: &[SharedImage]) -> Result<()> {
 }
 
 unsafe fn barrier(device: &ash::Device, commands: vk::CommandBuffer, barrier: vk::ImageMemoryBarrier2) {
-    // Validation does not follow an image through CUDA, so each barrier is ordered against the last frame's too.
+    // Validation does not follow an image through CUDA, so each barrier is ordered against the last frame's
+    // too.
     let barrier = [barrier
         .src_stage_mask(Stage::ALL_COMMANDS)
         .src_access_mask(Access::MEMORY_WRITE)
@@ -91,18 +92,22 @@ unsafe fn barrier(device: &ash::Device, commands: vk::CommandBuffer, barrier: vk
 
 /// Which way a picture goes. Its number is its place in a pair.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Way {
+pub(crate) enum Direction {
     ToKernels,
     ToVulkan,
 }
 
 impl Bridge {
     /// Does the host's share of moving a picture, where it has one. Vulkan must have finished every frame.
-    pub(crate) fn relay_picture(&mut self, way: Way) -> Result<()> {
-        let Some(Route { pictures, by: By::Staging(buffers) }) = &mut self.route else { return Ok(()) };
-        match way {
-            Way::ToKernels => self.engine.upload(0, pictures.rendered, buffers[0].mapped()),
-            Way::ToVulkan => self.engine.download(0, pictures.processed, buffers[1].mapped()),
+    pub(crate) fn stage_picture(&mut self, direction: Direction) -> Result<()> {
+        let Some(PictureTransfer { pictures, transport: Transport::Staging(buffers) }) =
+            &mut self.picture_transfer
+        else {
+            return Ok(());
+        };
+        match direction {
+            Direction::ToKernels => self.engine.upload(0, pictures.rendered, buffers[0].mapped()),
+            Direction::ToVulkan => self.engine.download(0, pictures.processed, buffers[1].mapped()),
         }
     }
 
@@ -116,34 +121,35 @@ impl Bridge {
         device: &Device,
         commands: vk::CommandBuffer,
         own: vk::Image,
-        way: Way,
+        direction: Direction,
     ) {
-        let Some(Route { pictures, by }) = &self.route else { return };
+        let Some(PictureTransfer { pictures, transport }) = &self.picture_transfer else { return };
         let (raw, family, [width, height]) = (device.raw(), device.queue_family(), pictures.size);
         let extent = vk::Extent3D { width, height, depth: 1 };
-        let (source, destination) = (Layout::TRANSFER_SRC_OPTIMAL, Layout::TRANSFER_DST_OPTIMAL);
+        let source = Layout::TRANSFER_SRC_OPTIMAL;
+        let destination = Layout::TRANSFER_DST_OPTIMAL;
         let writing = (Stage::ALL_TRANSFER, Access::TRANSFER_WRITE);
         // SAFETY: the caller's promise; the other side of each copy has the picture's size.
         unsafe {
-            let buffer = match by {
-                By::Images(images) => {
-                    let image = &images[way as usize];
+            let buffer = match transport {
+                Transport::Images(images) => {
+                    let image = &images[direction as usize];
                     let all = [vk::ImageCopy::default()
                         .src_subresource(COLOUR)
                         .dst_subresource(COLOUR)
                         .extent(extent)];
-                    let (layout, from, to) = match way {
-                        Way::ToKernels => (destination, own, image.vulkan()),
-                        Way::ToVulkan => (source, image.vulkan(), own),
+                    let (layout, from, to) = match direction {
+                        Direction::ToKernels => (destination, own, image.vulkan()),
+                        Direction::ToVulkan => (source, image.vulkan(), own),
                     };
                     barrier(raw, commands, image.acquire(family).new_layout(layout));
                     raw.cmd_copy_image(commands, from, source, to, destination, &all);
                     return barrier(raw, commands, image.release(family).old_layout(layout));
                 }
-                _ => self.picture_buffer(way),
+                _ => self.picture_buffer(direction),
             };
             let all = [vk::BufferImageCopy::default().image_subresource(COLOUR).image_extent(extent)];
-            if way == Way::ToVulkan {
+            if direction == Direction::ToVulkan {
                 return raw.cmd_copy_buffer_to_image(commands, buffer, own, destination, &all);
             }
             CommandBuffer::barrier(raw, commands, writing, writing);
@@ -154,16 +160,19 @@ impl Bridge {
 
     /// As [`Self::record_picture`] towards the kernels, from a buffer.
     pub(crate) unsafe fn record_pixels(&self, device: &Device, commands: vk::CommandBuffer, own: vk::Buffer) {
-        let Some(Route { pictures: Pictures { size: [width, height], .. }, by }) = &self.route else {
+        let Some(PictureTransfer { pictures: Pictures { size: [width, height], .. }, transport }) =
+            &self.picture_transfer
+        else {
             return;
         };
-        let (raw, family, writing) =
-            (device.raw(), device.queue_family(), (Stage::ALL_TRANSFER, Access::TRANSFER_WRITE));
+        let raw = device.raw();
+        let family = device.queue_family();
+        let writing = (Stage::ALL_TRANSFER, Access::TRANSFER_WRITE);
         // SAFETY: the caller's promise; the other side of each copy has the picture's size.
         unsafe {
-            if let By::Images([image, _]) = by {
-                let (layout, extent) =
-                    (Layout::TRANSFER_DST_OPTIMAL, vk::Extent3D { width: *width, height: *height, depth: 1 });
+            if let Transport::Images([image, _]) = transport {
+                let layout = Layout::TRANSFER_DST_OPTIMAL;
+                let extent = vk::Extent3D { width: *width, height: *height, depth: 1 };
                 let all = [vk::BufferImageCopy::default().image_subresource(COLOUR).image_extent(extent)];
                 barrier(raw, commands, image.acquire(family).new_layout(layout));
                 raw.cmd_copy_buffer_to_image(commands, own, image.vulkan(), layout, &all);
@@ -171,17 +180,20 @@ impl Bridge {
             }
             let all = [vk::BufferCopy::default().size(8 * u64::from(*width) * u64::from(*height))];
             CommandBuffer::barrier(raw, commands, writing, writing);
-            raw.cmd_copy_buffer(commands, own, self.picture_buffer(Way::ToKernels), &all);
+            raw.cmd_copy_buffer(commands, own, self.picture_buffer(Direction::ToKernels), &all);
             CommandBuffer::barrier(raw, commands, writing, (Stage::HOST, Access::HOST_READ));
         }
     }
 
     /// The host memory that a picture goes through, on a route with no images.
-    fn picture_buffer(&self, way: Way) -> vk::Buffer {
-        let buffer = self.route.as_ref().and_then(|Route { pictures, by }| match by {
-            By::Staging(buffers) => Some(&buffers[way as usize]),
-            _ => self.shared([pictures.rendered, pictures.processed][way as usize], 0),
-        });
+    fn picture_buffer(&self, direction: Direction) -> vk::Buffer {
+        let buffer =
+            self.picture_transfer.as_ref().and_then(
+                |PictureTransfer { pictures, transport }| match transport {
+                    Transport::Staging(buffers) => Some(&buffers[direction as usize]),
+                    _ => self.shared([pictures.rendered, pictures.processed][direction as usize], 0),
+                },
+            );
         buffer.expect("Vulkan has imported the CPU's pictures").raw()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Block, Link, Route};
+use super::{Block, Link, PictureTransfer};
 use crate::{
     BufferId, Error, Kernels, LaunchMode, Result, Sharing,
     cpu::CpuEngine,
@@ -10,7 +10,7 @@ use crate::{
     engine::{Engine, KernelSet},
     host_memory::HostMemory,
     host_stream::HostStream,
-    plan::{Batched, BufferSpec},
+    plan::{BatchedPlan, BufferSpec},
     vulkan::{self, Handles, Timeline},
 };
 
@@ -18,15 +18,15 @@ use crate::{
 pub(crate) struct Bridge {
     pub(crate) engine: Box<dyn Engine>,
     /// By buffer.
-    stored: Vec<Arc<Stored>>,
+    stored: Vec<Arc<PlanBuffer>>,
     /// How pictures travel, if the plan has any.
-    pub(crate) route: Option<Route>,
-    pub(crate) sides: Sides,
+    pub(crate) picture_transfer: Option<PictureTransfer>,
+    pub(crate) context: SharedContext,
 }
 
 /// What lasts from one plan to the next.
 #[derive(Clone)]
-pub(crate) struct Sides {
+pub(crate) struct SharedContext {
     /// The link and `[drawn, computed]`, where a GPU shares memory with Vulkan.
     pub(crate) link: Option<(Arc<Link>, [cuda::Semaphore; 2])>,
     /// `None` on the CPU.
@@ -46,7 +46,7 @@ pub(crate) struct Sides {
 }
 
 /// One buffer, or the copies of a rotating one: the kernels' side, and Vulkan's if it has one.
-struct Stored {
+struct PlanBuffer {
     spec: BufferSpec,
     copies: Vec<(Memory, Option<vulkan::Buffer>)>,
 }
@@ -56,7 +56,7 @@ pub(super) enum Memory {
     Host(Arc<HostMemory>),
 }
 
-impl Sides {
+impl SharedContext {
     /// Shares memory if `share` is set and the two sides are one device.
     pub(crate) fn new(vulkan: &Arc<vulkan::Device>, kernels: &Kernels, share: bool) -> Result<Self> {
         let handles = Handles::of(vulkan);
@@ -96,7 +96,7 @@ impl Sides {
         self.cuda.is_none()
     }
 
-    fn store(&self, spec: &BufferSpec, count: usize, is_picture: bool) -> Result<Stored> {
+    fn store(&self, spec: &BufferSpec, count: usize, is_picture: bool) -> Result<PlanBuffer> {
         // A GPU's pictures go through images instead.
         let is_seen = self.is_shared && (spec.sharing != Sharing::Private || is_picture && self.is_cpu());
         let copies =
@@ -108,7 +108,7 @@ impl Sides {
                 .with_help("make it smaller")
                 .with_source(cause)
             })?;
-        Ok(Stored { spec: spec.clone(), copies })
+        Ok(PlanBuffer { spec: spec.clone(), copies })
     }
 
     /// Memory for the kernels alone, whose contents are not defined.
@@ -142,8 +142,13 @@ impl Sides {
 }
 
 impl Bridge {
-    pub(crate) fn new(sides: Sides, kernels: Kernels, batched: &Batched, slots: usize) -> Result<Self> {
-        Self::reusing(&[], sides, kernels, batched, slots)
+    pub(crate) fn new(
+        context: SharedContext,
+        kernels: Kernels,
+        batched: &BatchedPlan,
+        slots: usize,
+    ) -> Result<Self> {
+        Self::reusing(&[], context, kernels, batched, slots)
     }
 
     /// A bridge for another plan. Each buffer is zeros, or with `keeps_contents` has the contents of its
@@ -151,12 +156,12 @@ impl Bridge {
     pub(crate) fn successor(
         &mut self,
         kernels: Kernels,
-        batched: &Batched,
+        batched: &BatchedPlan,
         slots: usize,
         mode: LaunchMode,
         keeps_contents: bool,
     ) -> Result<Self> {
-        let mut next = Self::reusing(&self.stored, self.sides.clone(), kernels, batched, slots)?;
+        let mut next = Self::reusing(&self.stored, self.context.clone(), kernels, batched, slots)?;
         // Before any buffer is cleared, so that a failure leaves this bridge as it is.
         if mode == LaunchMode::Graph {
             next.engine.instantiate()?;
@@ -182,13 +187,15 @@ impl Bridge {
     }
 
     fn reusing(
-        old: &[Arc<Stored>],
-        sides: Sides,
+        old: &[Arc<PlanBuffer>],
+        context: SharedContext,
         kernels: Kernels,
-        batched: &Batched,
+        batched: &BatchedPlan,
         slots: usize,
     ) -> Result<Self> {
-        let (plan, mut old, mut stored) = (&batched.plan, old.to_vec(), Vec::new());
+        let plan = &batched.plan;
+        let mut old = old.to_vec();
+        let mut stored = Vec::new();
         for (index, spec) in plan.buffers.iter().enumerate() {
             let is_picture =
                 plan.pictures.is_some_and(|it| [it.rendered, it.processed].contains(&BufferId(index)));
@@ -200,39 +207,43 @@ impl Bridge {
                     .filter(|_| !is_picture)
                 {
                     Some(same) => old.remove(same),
-                    None => Arc::new(sides.store(spec, count, is_picture)?),
+                    None => Arc::new(context.store(spec, count, is_picture)?),
                 },
             );
         }
-        let link = sides.link.as_ref().map(|(link, _)| &**link);
-        let is_direct = sides.is_shared && sides.is_cpu();
-        let route = plan.pictures.map(|it| Route::new(&sides.vulkan, link, is_direct, it)).transpose()?;
+        let link = context.link.as_ref().map(|(link, _)| &**link);
+        let is_direct = context.is_shared && context.is_cpu();
+        let picture_transfer =
+            plan.pictures.map(|it| PictureTransfer::new(&context.vulkan, link, is_direct, it)).transpose()?;
         let memory = |slot: usize| stored.iter().map(move |it| &it.copies[slot % it.copies.len()].0);
-        let engine: Box<dyn Engine> = match (kernels.0, &sides.cuda) {
+        let engine: Box<dyn Engine> = match (kernels.0, &context.cuda) {
             (KernelSet::Cuda(device, kernels), Some(own))
                 if device.context().cu_ctx() == own.context().cu_ctx() =>
             {
                 let buffers =
                     (0..slots).map(|slot| memory(slot).filter_map(Memory::cuda).collect()).collect();
-                let semaphores = sides.link.as_ref().map(|(_, semaphores)| semaphores.clone());
-                let imports = Imports { semaphores, images: route.as_ref().and_then(Route::images) };
+                let semaphores = context.link.as_ref().map(|(_, semaphores)| semaphores.clone());
+                let imports = Imports {
+                    semaphores,
+                    images: picture_transfer.as_ref().and_then(PictureTransfer::images),
+                };
                 Box::new(CudaEngine::new(own.clone(), kernels, plan, buffers, imports)?)
             }
             (KernelSet::Cpu(kernels), None) => {
                 let buffers: Vec<_> =
                     (0..slots).map(|slot| memory(slot).filter_map(Memory::host).collect()).collect();
-                let timelines = [sides.drawn.clone(), sides.computed.clone()];
-                Box::new(CpuEngine::new(kernels, plan, &buffers, timelines, sides.host_stream.clone())?)
+                let timelines = [context.drawn.clone(), context.computed.clone()];
+                Box::new(CpuEngine::new(kernels, plan, &buffers, timelines, context.host_stream.clone())?)
             }
             _ => return Err(Error::invalid("a ring's kernels cannot move to another device or context")),
         };
-        Ok(Self { engine, stored, route, sides })
+        Ok(Self { engine, stored, picture_transfer, context })
     }
 
     /// The kernels' side of a buffer, or of its first copy.
     pub(crate) fn block(&self, buffer: BufferId) -> Block {
         let stored = &self.stored[buffer.0];
-        Block::of_buffer(&self.sides, &stored.copies[0].0, stored.spec.bytes, stored.clone())
+        Block::of_buffer(&self.context, &stored.copies[0].0, stored.spec.bytes, stored.clone())
     }
 
     /// Vulkan's side of a buffer in `slot`, if it has one.

@@ -16,7 +16,7 @@ use std::{
 use cudarc::driver::{CudaContext, CudaStream, sys};
 
 use super::Doing;
-use crate::{Error, Result, live::Live, lock};
+use crate::{Error, Result, live::LiveObject, lock};
 
 /// What a thread is in the middle of.
 #[derive(Clone, Default)]
@@ -24,7 +24,7 @@ pub(super) enum Activity {
     #[default]
     Free,
     /// Capturing in the context with this gate.
-    Capturing(Gate),
+    Capturing(CaptureLock),
     /// Running the host node with this name.
     HostNode(Arc<str>),
 }
@@ -33,17 +33,17 @@ thread_local!(static ACTIVITY: RefCell<Activity> = RefCell::default());
 
 /// How many captures are open in a context. Waiting for the context would spoil them, on whichever
 /// thread they are, so a wait holds this for reading.
-type Gate = Arc<RwLock<usize>>;
+type CaptureLock = Arc<RwLock<usize>>;
 
-fn gate(context: &CudaContext) -> Gate {
-    static GATES: Mutex<BTreeMap<usize, Gate>> = Mutex::new(BTreeMap::new());
-    lock(&GATES).entry(context.cu_ctx() as usize).or_default().clone()
+fn capture_lock(context: &CudaContext) -> CaptureLock {
+    static CAPTURE_LOCKS: Mutex<BTreeMap<usize, CaptureLock>> = Mutex::new(BTreeMap::new());
+    lock(&CAPTURE_LOCKS).entry(context.cu_ctx() as usize).or_default().clone()
 }
 
-type Retired = (Arc<CudaContext>, Box<dyn Send>);
+type DeferredDrop = (Arc<CudaContext>, Box<dyn Send>);
 
 /// What was dropped while nothing could wait, oldest first.
-static RETIRED: Mutex<Vec<Retired>> = Mutex::new(Vec::new());
+static DEFERRED_DROPS: Mutex<Vec<DeferredDrop>> = Mutex::new(Vec::new());
 
 /// Streams that wait for a signal which may never come. A wait for their contexts would not end either.
 static ABANDONED: Mutex<Vec<Arc<CudaStream>>> = Mutex::new(Vec::new());
@@ -64,13 +64,13 @@ pub(super) fn activity() -> Activity {
 }
 
 /// Marks the thread's activity until it is dropped.
-pub(super) struct During(());
+pub(super) struct ActivityGuard(());
 
-impl During {
+impl ActivityGuard {
     pub(super) fn capture(context: &CudaContext) -> Self {
-        let gate = gate(context);
-        *gate.write().unwrap_or_else(PoisonError::into_inner) += 1;
-        ACTIVITY.set(Activity::Capturing(gate));
+        let capture_lock = capture_lock(context);
+        *capture_lock.write().unwrap_or_else(PoisonError::into_inner) += 1;
+        ACTIVITY.set(Activity::Capturing(capture_lock));
         Self(())
     }
 
@@ -80,11 +80,11 @@ impl During {
     }
 }
 
-impl Drop for During {
+impl Drop for ActivityGuard {
     fn drop(&mut self) {
-        if let Activity::Capturing(gate) = ACTIVITY.take() {
-            *gate.write().unwrap_or_else(PoisonError::into_inner) -= 1;
-            free_retired(None);
+        if let Activity::Capturing(capture_lock) = ACTIVITY.take() {
+            *capture_lock.write().unwrap_or_else(PoisonError::into_inner) -= 1;
+            run_deferred_drops(None);
         }
     }
 }
@@ -133,10 +133,11 @@ pub(super) fn driver_version() -> (u32, u32) {
     })
 }
 
-/// Makes `context` current and waits for all its work. `None` means that a capture or an abandoned stream is in the way.
+/// Makes `context` current and waits for all its work. `None` means that a capture or an abandoned stream is
+/// in the way.
 pub(super) fn wait_until_idle(context: &CudaContext) -> Option<Result<()>> {
-    let gate = gate(context);
-    let captures = gate.read().unwrap_or_else(PoisonError::into_inner);
+    let capture_lock = capture_lock(context);
+    let captures = capture_lock.read().unwrap_or_else(PoisonError::into_inner);
     // SAFETY: the call has no preconditions.
     let wait = |()| unsafe { sys::cuCtxSynchronize() }.doing("finish its work");
     let is_stuck = |stream: &Arc<CudaStream>| {
@@ -171,21 +172,21 @@ impl<T: Send> Deref for Guarded<T> {
 
 impl<T: Send> Drop for Guarded<T> {
     fn drop(&mut self) {
-        free_retired(self.value.take().map(|value| (self.context.clone(), value as _)));
+        run_deferred_drops(self.value.take().map(|value| (self.context.clone(), value as _)));
     }
 }
 
 /// Frees `latest` and what came before it, and keeps what cannot be waited for now.
-fn free_retired(latest: Option<Retired>) {
+fn run_deferred_drops(latest: Option<DeferredDrop>) {
     if !matches!(activity(), Activity::Free) {
-        return lock(&RETIRED).extend(latest);
+        return lock(&DEFERRED_DROPS).extend(latest);
     }
-    let earlier = mem::take(&mut *lock(&RETIRED));
+    let earlier = mem::take(&mut *lock(&DEFERRED_DROPS));
     for (context, value) in earlier.into_iter().chain(latest) {
         match wait_until_idle(&context) {
             // After a kernel's fault the wait fails, and nothing runs then either.
             Some(_) => drop(value),
-            None => lock(&RETIRED).push((context, value)),
+            None => lock(&DEFERRED_DROPS).push((context, value)),
         }
     }
 }
@@ -194,7 +195,7 @@ fn free_retired(latest: Option<Retired>) {
 pub(super) struct Handle<T: Copy> {
     raw: T,
     destroy: unsafe fn(T) -> sys::CUresult,
-    _live: Live,
+    _live: LiveObject,
 }
 
 // SAFETY: driver handles are not tied to a thread.
@@ -207,14 +208,15 @@ impl<T: Copy> Handle<T> {
     ///
     /// # Safety
     ///
-    /// `T` is a pointer or an integer. Where `create` succeeds, `destroy` suits the handle, and nothing else destroys it.
+    /// `T` is a pointer or an integer. Where `create` succeeds, `destroy` suits the handle, and nothing else
+    /// destroys it.
     pub(super) unsafe fn create(
         create: impl FnOnce(&mut T) -> sys::CUresult,
         destroy: unsafe fn(T) -> sys::CUresult,
     ) -> std::result::Result<Self, cudarc::driver::DriverError> {
         // SAFETY: the caller's promise.
         let mut raw = unsafe { mem::zeroed() };
-        create(&mut raw).result().map(|()| Self { raw, destroy, _live: Live::new() })
+        create(&mut raw).result().map(|()| Self { raw, destroy, _live: LiveObject::new() })
     }
 
     pub(super) fn raw(&self) -> T {

@@ -37,7 +37,8 @@ pub struct DeviceInfo {
 }
 
 impl Driver {
-    /// Loads the driver. `None` means that none is installed; one that is there but cannot be used is an error.
+    /// Loads the driver. `None` means that none is installed; one that is there but cannot be used is an
+    /// error.
     pub fn load() -> Result<Option<Self>> {
         use sys::CUresult::{CUDA_ERROR_NO_DEVICE, CUDA_ERROR_STUB_LIBRARY};
         // Before the stub is loaded, which takes the driver's name.
@@ -182,7 +183,8 @@ impl Device {
         self.stream.context()
     }
 
-    /// Waits for the work of every stream in its context, and says whether it could. An open capture prevents it.
+    /// Waits for the work of every stream in its context, and says whether it could. An open capture prevents
+    /// it.
     pub(crate) fn try_wait_for_context(&self) -> Result<bool> {
         wait_until_idle(self.context()).transpose().map(|waited| waited.is_some())
     }

@@ -29,28 +29,36 @@ use super::{
 };
 use crate::{
     Argument, BufferId, GraphCost, Parts, Plan, Result, Step,
-    engine::{Engine, Turn},
-    plan::{self, Action, Control, Item, Routine, SlotAddresses},
-    progress::{Board, BoardMemory},
+    engine::{Engine, TimelineValues},
+    plan::{self, Action, Control, Item, Operation, SlotAddresses},
+    progress::{StatusBlock, StatusMemory},
 };
 
 /// A step's work is one launch, or three with those that time it.
 type Items = Vec<Item<Vec<Work>, Buffer<u32>>>;
 
-const NO_WORDS: (u64, u64, usize) = (0, 0, 0);
+/// A copy of 64-bit words that the timestamp kernel makes on its way.
+#[derive(Clone, Copy)]
+struct WordCopy {
+    from: u64,
+    to: u64,
+    words: usize,
+}
+
+const NO_WORDS: WordCopy = WordCopy { from: 0, to: 0, words: 0 };
 
 pub(crate) struct CudaEngine {
     slots: Vec<Slot>,
-    common: Common,
+    shared: Shared,
 }
 
-struct Pinned {
-    /// The board's, and a last one for reading the clock.
+struct PinnedStatus {
+    /// The status block's, and a last one for reading the clock.
     words: HostBuffer<u64>,
     device: Device,
 }
 
-impl BoardMemory for Pinned {
+impl StatusMemory for PinnedStatus {
     fn words(&self) -> &[AtomicU64] {
         self.words.words()
     }
@@ -74,15 +82,15 @@ pub(crate) struct Imports {
     pub(crate) images: Option<[Image; 2]>,
 }
 
-struct Common {
+struct Shared {
     plan: Plan,
     kernels: Module,
     /// These two are in `frame.ptx`.
-    mark: Kernel<fn(u64, u64, u64, u64)>,
-    carry: Kernel<fn(u64, Surface, u32, u32)>,
+    timestamp: Kernel<fn(u64, u64, u64, u64)>,
+    copy_picture: Kernel<fn(u64, Surface, u32, u32)>,
     imports: Imports,
-    pinned: Arc<Pinned>,
-    board: Arc<Board>,
+    pinned: Arc<PinnedStatus>,
+    status_block: Arc<StatusBlock>,
     slots: usize,
     times_steps: bool,
     device: Device,
@@ -138,171 +146,185 @@ impl CudaEngine {
     ) -> Result<Self> {
         let mut plan = plan.clone();
         if let Some(pictures) = plan.pictures.filter(|_| imports.images.is_some()) {
-            let copy = |name, routine, argument| Step::own(name, routine).with_arguments([argument]);
+            let copy = |name, operation, argument| Step::own(name, operation).with_arguments([argument]);
             plan.post.insert(
                 0,
-                copy("fetch the picture", Routine::FetchPicture, Argument::Write(pictures.rendered)),
+                copy("fetch the picture", Operation::FetchPicture, Argument::Write(pictures.rendered)),
             );
             plan.post.push(copy(
                 "return the picture",
-                Routine::ReturnPicture,
+                Operation::ReturnPicture,
                 Argument::Read(pictures.processed),
             ));
         }
-        let (context, doing) = (device.context(), "load the kernels that go round a frame");
+        let context = device.context();
+        let doing = "load the kernels that go round a frame";
         let module = context.load_module(Ptx::from_src(include_str!("frame.ptx"))).doing(doing)?;
         let function = |name| module.load_function(name).doing(doing);
-        // SAFETY: the signatures are the PTX's, and each call gives memory of the right size, which its work holds.
-        let (mark, carry) = unsafe {
+        // SAFETY: the signatures are the PTX's, and each call gives memory of the right size, which its work
+        // holds.
+        let (timestamp, copy_picture) = unsafe {
             (
                 Kernel::declare(context, function("cugraft_mark")?)?,
                 Kernel::declare(context, function("cugraft_carry")?)?,
             )
         };
         let slots = buffers.len();
-        let words = HostBuffer::zeroed(context, Board::room(&plan, slots) + 1)?;
-        let pinned = Arc::new(Pinned { words, device: device.clone() });
-        let board = Board::new(pinned.clone(), &plan, slots);
-        let common =
-            Common { plan, kernels, mark, carry, imports, pinned, board, slots, times_steps: false, device };
+        let words = HostBuffer::zeroed(context, StatusBlock::word_count(&plan, slots) + 1)?;
+        let pinned = Arc::new(PinnedStatus { words, device: device.clone() });
+        let status_block = StatusBlock::new(pinned.clone(), &plan, slots);
+        let shared = Shared {
+            plan,
+            kernels,
+            timestamp,
+            copy_picture,
+            imports,
+            pinned,
+            status_block,
+            slots,
+            times_steps: false,
+            device,
+        };
         let slot = |(index, buffers)| {
-            let mut slot = Slot::new(&common, index, buffers)?;
-            slot.frame(&common, common.usual_parts())?;
+            let mut slot = Slot::new(&shared, index, buffers)?;
+            slot.frame(&shared, shared.usual_parts())?;
             Ok(slot)
         };
-        Ok(Self { slots: buffers.into_iter().enumerate().map(slot).collect::<Result<_>>()?, common })
+        Ok(Self { slots: buffers.into_iter().enumerate().map(slot).collect::<Result<_>>()?, shared })
     }
 }
 
-impl Common {
+impl Shared {
     /// What most frames run.
     fn usual_parts(&self) -> Parts {
         if self.plan.pictures.is_some() { Parts::Both } else { Parts::Steps }
     }
 
-    /// Notes the time in a stamp, and copies so many words from one address to another.
-    fn mark(&self, name: &str, stamp: usize, (from, to, words): (u64, u64, usize)) -> Work {
+    /// Writes the GPU's clock to the status block's word `stamp`, and makes the copy.
+    fn timestamp(&self, name: &str, stamp: usize, copy: WordCopy) -> Work {
+        let WordCopy { from, to, words } = copy;
         let one_warp = LaunchConfig { grid_dim: (1, 1, 1), block_dim: (32, 1, 1), shared_mem_bytes: 0 };
         let stamps = &self.pinned.words;
-        self.mark
+        self.timestamp
             .call(one_warp, (stamps.address() + 8 * stamp as u64, from, to, words as u64))
             .named(name)
             .pointing_at(stamps)
     }
 
-    /// Copies the rendered picture, at eight bytes a pixel, to `pixels`, or the processed one, at four, from them.
-    /// A copy node in a branch would do the same, but it holds up each hand-over by milliseconds.
-    fn carry(&self, pixels: &Buffer<u8>, image: &Image, bytes: u32) -> Work {
+    /// Copies the rendered picture, at eight bytes a pixel, to `pixels`, or the processed one, at four, from
+    /// them. A copy node in a branch would do the same, but it holds up each hand-over by milliseconds.
+    fn copy_picture(&self, pixels: &Buffer<u8>, image: &Image, bytes: u32) -> Work {
         let [width, height] = self.plan.pictures.map_or([0; 2], |pictures| pictures.size);
         let rows = LaunchConfig {
             grid_dim: (width.div_ceil(256), height, 1),
             block_dim: (256, 1, 1),
             shared_mem_bytes: 0,
         };
-        self.carry.call(rows, (pixels.address(), image, width, bytes)).pointing_at(pixels)
+        self.copy_picture.call(rows, (pixels.address(), image, width, bytes)).pointing_at(pixels)
     }
 
     fn launch_each(&self, slot: usize, items: &Items) -> Result<()> {
         let launch = |works: &Vec<Work>| works.iter().try_for_each(|work| work.launch(self.device.stream()));
-        plan::run(items, &self.board, slot, &launch, &|value| Ok(value.to_vec()?[0]))
+        plan::run(items, &self.status_block, slot, &launch, &|value| Ok(value.to_vec()?[0]))
     }
 }
 
 impl Slot {
-    fn new(common: &Common, index: usize, buffers: Vec<Buffer<u8>>) -> Result<Self> {
-        let (device, words) = (&common.device, common.plan.parameter_words);
+    fn new(shared: &Shared, index: usize, buffers: Vec<Buffer<u8>>) -> Result<Self> {
+        let device = &shared.device;
+        let words = shared.plan.parameter_words;
         let parameters = Buffer::zeroed(device.stream(), words)?;
         let staged_parameters = HostBuffer::zeroed(device.context(), words)?;
-        let opening = common.mark(
+        let opening = shared.timestamp(
             "open the frame",
             2 * index,
-            (staged_parameters.address(), parameters.address(), words),
+            WordCopy { from: staged_parameters.address(), to: parameters.address(), words },
         );
         Ok(Self {
             index,
             frames: Default::default(),
             opening: opening.pointing_at(&staged_parameters).pointing_at(&parameters),
-            closing: common.mark("close the frame", 2 * index + 1, NO_WORDS),
+            closing: shared.timestamp("close the frame", 2 * index + 1, NO_WORDS),
             parameters,
             staged_parameters,
             buffers,
         })
     }
 
-    fn resolve(&self, common: &Common, steps: &[Step], is_timed: bool) -> Result<Items> {
+    fn resolve(&self, shared: &Shared, steps: &[Step], is_timed: bool) -> Result<Items> {
         let Self { buffers, parameters, .. } = self;
         let addresses = SlotAddresses {
             parameters: parameters.address(),
-            alarms: common.board.alarms(self.index).as_ptr() as u64,
+            alarms: shared.status_block.alarms(self.index).as_ptr() as u64,
         };
         let call = |step: &Step| {
             let accesses = step.accesses();
-            let (first, images) = (
-                || &buffers[accesses[0].0.0],
-                || common.imports.images.as_ref().expect("they are why the step was added"),
-            );
-            let work = match &step.routine {
-                Routine::FetchPicture => common.carry(first(), &images()[0], 8),
-                Routine::ReturnPicture => common.carry(first(), &images()[1], 4),
-                Routine::SetVariable(symbol) => {
-                    Work::copy(first(), &common.kernels.variable(&common.device, symbol)?)
+            let first = || &buffers[accesses[0].0.0];
+            let images = || shared.imports.images.as_ref().expect("they are why the step was added");
+            let work = match &step.operation {
+                Operation::FetchPicture => shared.copy_picture(first(), &images()[0], 8),
+                Operation::ReturnPicture => shared.copy_picture(first(), &images()[1], 4),
+                Operation::SetVariable(symbol) => {
+                    Work::copy(first(), &shared.kernels.variable(&shared.device, symbol)?)
                 }
-                Routine::Graph(work) => work.clone(),
-                Routine::Copy => Work::copy(first(), &buffers[accesses[1].0.0]),
-                Routine::Kernel(kernel) => {
+                Operation::Graph(work) => work.clone(),
+                Operation::Copy => Work::copy(first(), &buffers[accesses[1].0.0]),
+                Operation::Kernel(kernel) => {
                     let words = step.words(|buffer| buffers[buffer.0].address(), addresses);
-                    let mut work = common.kernels.call(*kernel, step, &words).pointing_at(parameters);
+                    let mut work = shared.kernels.call(*kernel, step, &words).pointing_at(parameters);
                     if step.alarms().next().is_some() {
-                        work = work.pointing_at(&common.pinned.words);
+                        work = work.pointing_at(&shared.pinned.words);
                     }
                     accesses.iter().fold(work, |work, (buffer, _)| work.pointing_at(&buffers[buffer.0]))
                 }
             };
-            let (work, mark) = (work.named(&step.name), |stamp| common.mark("time a step", stamp, NO_WORDS));
-            Ok(match Board::place_of(step, common.slots).filter(|_| is_timed) {
-                Some(place) => vec![mark(place), work, mark(place + 1)],
+            let work = work.named(&step.name);
+            let timestamp = |stamp| shared.timestamp("time a step", stamp, NO_WORDS);
+            Ok(match StatusBlock::stamp_index(step, shared.slots).filter(|_| is_timed) {
+                Some(place) => vec![timestamp(place), work, timestamp(place + 1)],
                 None => vec![work],
             })
         };
         plan::resolve(steps, &call, &|buffer| buffers[buffer.0].slice(..4)?.cast())
     }
 
-    fn frame(&mut self, common: &Common, parts: Parts) -> Result<&mut Frame> {
+    fn frame(&mut self, shared: &Shared, parts: Parts) -> Result<&mut Frame> {
         if self.frames[parts as usize].is_none() {
-            let items = self.resolve(common, &common.plan.steps_of(parts), common.times_steps)?;
+            let items = self.resolve(shared, &shared.plan.steps_of(parts), shared.times_steps)?;
             self.frames[parts as usize] = Some(Frame { items, graph: None });
         }
         Ok(self.frames[parts as usize].as_mut().expect("it was just made"))
     }
 
-    fn graph(&mut self, common: &Common, parts: Parts) -> Result<&mut FrameGraph> {
-        if self.frame(common, parts)?.graph.is_none() {
+    fn graph(&mut self, shared: &Shared, parts: Parts) -> Result<&mut FrameGraph> {
+        if self.frame(shared, parts)?.graph.is_none() {
             let frame = self.frames[parts as usize].as_ref().expect("it was just made");
-            let graph = self.instantiate(common, &frame.items)?;
-            self.frame(common, parts)?.graph = Some(graph);
+            let graph = self.instantiate(shared, &frame.items)?;
+            self.frame(shared, parts)?.graph = Some(graph);
         }
-        Ok(self.frame(common, parts)?.graph.as_mut().expect("it was just made"))
+        Ok(self.frame(shared, parts)?.graph.as_mut().expect("it was just made"))
     }
 
-    fn instantiate(&self, common: &Common, items: &Items) -> Result<FrameGraph> {
-        let semaphores = &common.imports.semaphores;
+    fn instantiate(&self, shared: &Shared, items: &Items) -> Result<FrameGraph> {
+        let semaphores = &shared.imports.semaphores;
         let mut graph = Graph::new();
         let wait = semaphores.as_ref().map(|[drawn, _]| graph.then(Work::wait_for(drawn, 0))).transpose()?;
         graph.then(self.opening.clone())?;
-        self.add_all(common, &mut graph, items)?;
+        self.add_all(shared, &mut graph, items)?;
         graph.then(self.closing.clone())?;
         let signal =
             semaphores.as_ref().map(|[_, computed]| graph.then(Work::signal(computed, 0))).transpose()?;
         Ok(FrameGraph {
-            executable: graph.instantiate(common.device.context())?.of_a_ring(),
+            executable: graph.instantiate(shared.device.context())?.without_churn_warning(),
             wait_and_signal: wait.zip(signal),
         })
     }
 
     /// Adds the items after all that the graph has so far.
-    fn add_all(&self, common: &Common, graph: &mut Graph, items: &Items) -> Result<()> {
-        let is_serial = common.times_steps;
-        let (start, mut nodes) = (graph.ends(), Vec::new());
+    fn add_all(&self, shared: &Shared, graph: &mut Graph, items: &Items) -> Result<()> {
+        let is_serial = shared.times_steps;
+        let start = graph.ends();
+        let mut nodes = Vec::new();
         for Item { after, action } in items {
             let work = match action {
                 Action::Launch(works) if is_serial => {
@@ -312,18 +334,18 @@ impl Slot {
                 Action::Launch(works) => works[0].clone(),
                 Action::Decide { name, control, value, bodies, alarm } => {
                     let body =
-                        |index: usize| move |graph: &mut Graph| self.add_all(common, graph, &bodies[index]);
+                        |index: usize| move |graph: &mut Graph| self.add_all(shared, graph, &bodies[index]);
                     let work = match *control {
                         Control::If if bodies.len() == 1 => Work::if_then(value, body(0))?,
                         Control::If => Work::if_else(value, body(0), body(1))?,
                         Control::While { cap } => {
-                            let alarms = common.board.alarms(self.index);
+                            let alarms = shared.status_block.alarms(self.index);
                             let flags = LoopFlags {
-                                stop: common.board.stop_flag().as_ptr() as u64,
+                                stop: shared.status_block.stop_flag().as_ptr() as u64,
                                 alarm: alarm.map_or(0, |index| alarms[index].as_ptr() as u64),
                             };
                             let work = Work::while_loop(value, cap, body(0))?;
-                            work.with_loop_flags(flags).pointing_at(&common.pinned.words)
+                            work.with_loop_flags(flags).pointing_at(&shared.pinned.words)
                         }
                         Control::Switch => Work::switch(value, bodies.len() as u32, |case, graph| {
                             body(case as usize)(graph)
@@ -346,41 +368,45 @@ impl Engine for CudaEngine {
     }
 
     fn instantiate(&mut self) -> Result<()> {
-        let common = &self.common;
-        self.slots.iter_mut().try_for_each(|slot| slot.graph(common, common.usual_parts()).map(drop))
+        let shared = &self.shared;
+        self.slots.iter_mut().try_for_each(|slot| slot.graph(shared, shared.usual_parts()).map(drop))
     }
 
     fn launch_setup(&mut self) -> Result<()> {
-        let (slot, common) = (&self.slots[0], &self.common);
-        slot.opening.launch(common.device.stream())?;
-        common.launch_each(0, &slot.resolve(common, &common.plan.setup, true)?)?;
-        slot.closing.launch(common.device.stream())
+        let slot = &self.slots[0];
+        let shared = &self.shared;
+        slot.opening.launch(shared.device.stream())?;
+        shared.launch_each(0, &slot.resolve(shared, &shared.plan.setup, true)?)?;
+        slot.closing.launch(shared.device.stream())
     }
 
-    fn launch_graph(&mut self, slot: usize, parts: Parts, turn: Option<Turn>) -> Result<()> {
-        let FrameGraph { executable, wait_and_signal } = self.slots[slot].graph(&self.common, parts)?;
-        if let (Some(turn), Some([drawn, computed]), Some((wait, signal))) =
-            (turn, &self.common.imports.semaphores, *wait_and_signal)
+    fn launch_graph(&mut self, slot: usize, parts: Parts, values: Option<TimelineValues>) -> Result<()> {
+        let FrameGraph { executable, wait_and_signal } = self.slots[slot].graph(&self.shared, parts)?;
+        if let (Some(values), Some([drawn, computed]), Some((wait, signal))) =
+            (values, &self.shared.imports.semaphores, *wait_and_signal)
         {
             // Whatever value the node has from an earlier launch has been reached.
-            if turn.drawn > 0 {
-                executable.set(wait, Work::wait_for(drawn, turn.drawn))?;
+            if values.drawn > 0 {
+                executable.set(wait, Work::wait_for(drawn, values.drawn))?;
             }
-            executable.set(signal, Work::signal(computed, turn.computed))?;
+            executable.set(signal, Work::signal(computed, values.computed))?;
         }
-        executable.launch(self.common.device.stream())
+        executable.launch(self.shared.device.stream())
     }
 
-    fn launch_steps(&mut self, slot: usize, parts: Parts, turn: Option<Turn>) -> Result<()> {
-        let (slot, common) = (&mut self.slots[slot], &self.common);
-        let (turn, stream) = (turn.zip(common.imports.semaphores.as_ref()), common.device.stream());
-        if let Some((turn, [drawn, _])) = turn {
-            Work::wait_for(drawn, turn.drawn).launch(stream)?;
+    fn launch_steps(&mut self, slot: usize, parts: Parts, values: Option<TimelineValues>) -> Result<()> {
+        let slot = &mut self.slots[slot];
+        let shared = &self.shared;
+        let values = values.zip(shared.imports.semaphores.as_ref());
+        let stream = shared.device.stream();
+        if let Some((values, [drawn, _])) = values {
+            Work::wait_for(drawn, values.drawn).launch(stream)?;
         }
         slot.opening.launch(stream)?;
-        common.launch_each(slot.index, &slot.frame(common, parts)?.items)?;
+        shared.launch_each(slot.index, &slot.frame(shared, parts)?.items)?;
         slot.closing.launch(stream)?;
-        turn.map_or(Ok(()), |(turn, [_, computed])| Work::signal(computed, turn.computed).launch(stream))
+        values
+            .map_or(Ok(()), |(values, [_, computed])| Work::signal(computed, values.computed).launch(stream))
     }
 
     fn upload(&mut self, slot: usize, buffer: BufferId, from: &[u8]) -> Result<()> {
@@ -392,28 +418,29 @@ impl Engine for CudaEngine {
     }
 
     fn clear(&mut self, slot: usize, buffer: BufferId) -> Result<()> {
-        Work::fill(&self.slots[slot].buffers[buffer.0], 0).launch(self.common.device.stream())?;
+        Work::fill(&self.slots[slot].buffers[buffer.0], 0).launch(self.shared.device.stream())?;
         self.synchronize()
     }
 
     fn synchronize(&mut self) -> Result<()> {
-        self.common.device.stream().synchronize().doing("finish its work")
+        self.shared.device.stream().synchronize().doing("finish its work")
     }
 
     fn drain(&mut self, limit: Duration) {
-        let (device, began) = (&self.common.device, Instant::now());
+        let device = &self.shared.device;
+        let began = Instant::now();
         while enter(device.context(), "wait for its work").is_ok() && is_busy(device.stream()) {
             if began.elapsed() > limit {
                 abandon(device.stream());
                 // Unloading a module would wait too.
-                return mem::forget(self.common.kernels.clone());
+                return mem::forget(self.shared.kernels.clone());
             }
             thread::sleep(Duration::from_millis(1));
         }
     }
 
     fn check(&self) -> Result<()> {
-        self.common.pinned.check()
+        self.shared.pinned.check()
     }
 
     fn graph_cost(&self) -> Option<GraphCost> {
@@ -429,20 +456,21 @@ impl Engine for CudaEngine {
         }))
     }
 
-    fn board(&self) -> &Arc<Board> {
-        &self.common.board
+    fn status_block(&self) -> &Arc<StatusBlock> {
+        &self.shared.status_block
     }
 
     fn time_steps(&mut self, is_on: bool) {
-        if mem::replace(&mut self.common.times_steps, is_on) != is_on {
+        if mem::replace(&mut self.shared.times_steps, is_on) != is_on {
             self.slots.iter_mut().for_each(|slot| slot.frames = Default::default());
         }
     }
 
     fn clock(&self) -> Result<Duration> {
-        let (last, stream) = (Board::room(&self.common.plan, self.slots.len()), self.common.device.stream());
-        self.common.mark("read the clock", last, NO_WORDS).launch(stream)?;
+        let last = StatusBlock::word_count(&self.shared.plan, self.slots.len());
+        let stream = self.shared.device.stream();
+        self.shared.timestamp("read the clock", last, NO_WORDS).launch(stream)?;
         stream.synchronize().doing("finish its work")?;
-        Ok(Duration::from_nanos(self.common.board.word(last).load(Ordering::Relaxed)))
+        Ok(Duration::from_nanos(self.shared.status_block.word(last).load(Ordering::Relaxed)))
     }
 }

@@ -29,8 +29,8 @@ pub struct Kernel<S> {
 
 pub(super) struct Function {
     pub(super) name: Arc<str>,
-    pub(super) most_threads: u32,
-    pub(super) most_shared_bytes: u32,
+    pub(super) max_threads: u32,
+    pub(super) max_shared_bytes: u32,
     is_packed: bool,
     /// The dynamic shared memory that it is known to be allowed.
     shared_bytes: AtomicU32,
@@ -53,7 +53,8 @@ impl<S: Signature> Kernel<S> {
         let name = unsafe { function_name(raw) }.unwrap_or_else(|| "kernel".into());
         if let Some(declared) = S::SIZES.filter(|_| driver_version() >= (12, 4)) {
             let size = |index| {
-                let (mut offset, mut size) = (0, 0);
+                let mut offset = 0;
+                let mut size = 0;
                 // SAFETY: the function is loaded, and the driver refuses an index past the last.
                 unsafe { sys::cuFuncGetParamInfo(raw, index, &mut offset, &mut size) }
                     .result()
@@ -72,14 +73,14 @@ impl<S: Signature> Kernel<S> {
             }
         }
         let doing = format!("load kernel `{name}`");
-        let most_threads = function.max_threads_per_block().doing(&doing)?;
+        let max_threads = function.max_threads_per_block().doing(&doing)?;
         let shared = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
-        let most_shared_bytes =
+        let max_shared_bytes =
             context.attribute(shared).doing(&doing)? - function.shared_size_bytes().doing(&doing)?;
         let function = Function {
             name: name.into(),
-            most_threads: most_threads as u32,
-            most_shared_bytes: most_shared_bytes.max(0) as u32,
+            max_threads: max_threads as u32,
+            max_shared_bytes: max_shared_bytes.max(0) as u32,
             is_packed: S::SIZES.is_none(),
             shared_bytes: AtomicU32::new(0),
             raw: Guarded::new(context, function),
@@ -122,10 +123,10 @@ pub(super) unsafe fn function_name(function: sys::CUfunction) -> Option<String> 
 
 /// One argument.
 #[derive(Clone)]
-pub struct Value(pub(super) Passed);
+pub struct Value(pub(super) ArgumentValue);
 
 #[derive(Clone)]
-pub(super) enum Passed {
+pub(super) enum ArgumentValue {
     Bytes(Box<[u8]>),
     /// Its address, or an image's surface.
     Region(Region),
@@ -134,15 +135,15 @@ pub(super) enum Passed {
 
 impl Value {
     pub(super) fn bytes(bytes: &[u8]) -> Self {
-        Self(Passed::Bytes(bytes.into()))
+        Self(ArgumentValue::Bytes(bytes.into()))
     }
 
     pub(super) fn region(region: Region) -> Self {
-        Self(Passed::Region(region))
+        Self(ArgumentValue::Region(region))
     }
 
     pub(super) fn graph(graph: &DeviceGraph) -> Self {
-        Self(Passed::Graph(graph.clone()))
+        Self(ArgumentValue::Graph(graph.clone()))
     }
 }
 
@@ -160,7 +161,7 @@ impl Call {
 
     pub(super) fn graphs(&self) -> impl Iterator<Item = &DeviceGraph> {
         self.values.iter().filter_map(|value| match &value.0 {
-            Passed::Graph(graph) => Some(graph),
+            ArgumentValue::Graph(graph) => Some(graph),
             _ => None,
         })
     }
@@ -189,7 +190,7 @@ impl Call {
             kern: ptr::null_mut(),
             ctx: ptr::null_mut(),
         };
-        if let ([Value(Passed::Bytes(packed))], true) = (&self.values[..], self.function.is_packed) {
+        if let ([Value(ArgumentValue::Bytes(packed))], true) = (&self.values[..], self.function.is_packed) {
             let mut bytes = packed.len();
             let mut extra: [*mut c_void; 5] = [
                 ptr::without_provenance_mut(sys::CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT as usize),
@@ -203,15 +204,16 @@ impl Call {
             }
             return call(&parameters);
         }
-        let (mut words, mut pointers) = ([0u64; 16], [ptr::null_mut::<c_void>(); 16]);
+        let mut words = [0u64; 16];
+        let mut pointers = [ptr::null_mut::<c_void>(); 16];
         for ((Value(value), word), pointer) in self.values.iter().zip(&mut words).zip(&mut pointers) {
             *word = match value {
-                Passed::Bytes(_) => 0,
-                Passed::Region(region) => addresses.of(region),
-                Passed::Graph(graph) => graph.handle(),
+                ArgumentValue::Bytes(_) => 0,
+                ArgumentValue::Region(region) => addresses.of(region),
+                ArgumentValue::Graph(graph) => graph.handle(),
             };
             *pointer = match value {
-                Passed::Bytes(bytes) => bytes.as_ptr().cast_mut().cast(),
+                ArgumentValue::Bytes(bytes) => bytes.as_ptr().cast_mut().cast(),
                 _ => ptr::from_mut(word).cast(),
             };
         }
@@ -228,7 +230,8 @@ impl Function {
         /// Without it, one thread could lower the limit that another has just raised.
         static RAISING: std::sync::Mutex<()> = std::sync::Mutex::new(());
         if wanted > self.shared_bytes.load(Ordering::Acquire) {
-            let (_alone, bytes) = (lock(&RAISING), wanted.min(i32::MAX as u32) as i32);
+            let _alone = lock(&RAISING);
+            let bytes = wanted.min(i32::MAX as u32) as i32;
             if bytes > self.raw.get_attribute(LIMIT)? {
                 self.raw.set_attribute(LIMIT, bytes)?;
             }

@@ -12,8 +12,11 @@ macro_rules! twins {
             "```", $how, "\n",
             "use std::{rc::Rc, sync::Arc};\n",
             "use cugraft_interop::{cuda::*, cudarc::driver::*};\n",
-            "fn run(stream: &Arc<CudaStream>, scale: Kernel<fn(*mut f32, f32)>, all: LaunchConfig) -> Outcome {\n",
-            "let (context, mut graph, floats) = (stream.context(), Graph::new(), Buffer::<f32>::zeroed(stream, 4)?);\n",
+            "fn run(stream: &Arc<CudaStream>, scale: Kernel<fn(*mut f32, f32)>,\n",
+            "all: LaunchConfig) -> Outcome {\n",
+            "let context = stream.context();\n",
+            "let mut graph = Graph::new();\n",
+            "let floats = Buffer::<f32>::zeroed(stream, 4)?;\n",
             $code,
             ";\nOk(()) }\n```\n"
         )
@@ -36,7 +39,9 @@ twins! {
     a_copy_from_memory_that_can_move:
         "Work::copy(&HostBuffer::<f32>::zeroed(context, 4)?, &floats)",
         "Work::copy(&vec![0f32; 4], &floats)";
-    a_copy_between_types: "Work::copy(&floats, &floats.cast::<f32>()?)", "Work::copy(&floats, &floats.cast::<u32>()?)";
+    a_copy_between_types:
+        "Work::copy(&floats, &floats.cast::<f32>()?)",
+        "Work::copy(&floats, &floats.cast::<u32>()?)";
     scratch_after_its_free:
         "let it = graph.allocate(&[], 4)?; graph.then(Work::fill(&it, 0u8))?; graph.free(it)?",
         "let it = graph.allocate(&[], 4)?; graph.free(it)?; graph.then(Work::fill(&it, 0u8))?";

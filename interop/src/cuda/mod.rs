@@ -10,10 +10,12 @@
 //!
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! let device = Device::first()?;
-//! let (context, stream) = (device.context(), device.stream());
+//! let context = device.context();
+//! let stream = device.stream();
 //! let module = context.load_module(Ptx::from_file("scale.ptx"))?;
 //! // SAFETY: it is `scale(float* values, float by, int n)`, and `n` is the buffer's length.
-//! let scale: Kernel<fn(*mut f32, f32, i32)> = unsafe { Kernel::declare(context, module.load_function("scale")?) }?;
+//! let scale: Kernel<fn(*mut f32, f32, i32)> =
+//!     unsafe { Kernel::declare(context, module.load_function("scale")?) }?;
 //! let values = Buffer::zeroed(stream, 1000)?;
 //!
 //! let mut graph = Graph::new();

@@ -45,7 +45,8 @@ impl Module {
 
     /// A launch of one of its kernels, in the step's shape.
     pub(crate) fn call(&self, kernel: usize, step: &Step, words: &[u64]) -> Work {
-        let (grid_dim, block_dim) = (step.grid.into(), step.block.into());
+        let grid_dim = step.grid.into();
+        let block_dim = step.block.into();
         self.kernels[kernel]
             .call(LaunchConfig { grid_dim, block_dim, shared_mem_bytes: step.shared_bytes }, words)
     }

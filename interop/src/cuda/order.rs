@@ -30,8 +30,8 @@ impl RawStream {
 
     /// An event on a stream that is capturing would draw the other stream into the capture.
     fn outside_capture(self) -> Result<sys::CUstream> {
-        let (raw, mut status) =
-            (self.0 as sys::CUstream, sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE);
+        let raw = self.0 as sys::CUstream;
+        let mut status = sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
         // SAFETY: the stream is alive, and the output is valid.
         unsafe { sys::cuStreamIsCapturing(raw, &mut status) }.doing("look at a stream")?;
         match status {

@@ -1,25 +1,27 @@
-//! Fits a plan to hand several frames to Vulkan at a time. Each of those frames needs its own copy of all that is drawn.
+//! Fits a plan to hand several frames to Vulkan at a time. Each of those frames needs its own copy of all
+//! that is drawn.
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Alarm, Argument, BufferId, BufferSpec, Control, Plan, Routine, Sharing, Step};
+use super::{Alarm, Argument, BufferId, BufferSpec, Control, Operation, Plan, Sharing, Step};
 
 /// The fewest copies of a rotating buffer. Two let one be drawn while the other is written.
-const FEWEST_COPIES: usize = 2;
+const MIN_COPIES: usize = 2;
 
 /// What the further copies may take.
-const MOST_BYTES: u64 = 384 << 20;
+const MAX_EXTRA_BYTES: u64 = 384 << 20;
 
 /// Past this, taking a frame's snapshots would cost about as much as the hand-over that it saves.
-const MOST_SNAPSHOT_BYTES: u64 = 48 << 20;
+const MAX_SNAPSHOT_BYTES: u64 = 48 << 20;
 
 /// A plan as a ring runs it.
 #[derive(Clone)]
-pub(crate) struct Batched {
+pub(crate) struct BatchedPlan {
     pub(crate) plan: Plan,
     /// The frames in a hand-over.
     pub(crate) frames: usize,
-    /// The copies of a rotating buffer. The kernels can run so many frames before the GPU must turn to Vulkan.
+    /// The copies of a rotating buffer. The kernels can run so many frames before the GPU must turn to
+    /// Vulkan.
     pub(crate) depth: usize,
     /// The steps with numbers below this are those of frames.
     pub(crate) timed: usize,
@@ -27,9 +29,9 @@ pub(crate) struct Batched {
     snapshots: HashMap<BufferId, BufferId>,
 }
 
-impl Batched {
-    /// With as many frames as fit, up to `most`. They divide the ring's `slots` into two batches or more.
-    pub(crate) fn new(plan: &Plan, most: usize, slots: usize) -> Self {
+impl BatchedPlan {
+    /// With as many frames as fit, up to `max`. They divide the ring's `slots` into two batches or more.
+    pub(crate) fn new(plan: &Plan, max: usize, slots: usize) -> Self {
         let bytes = |id: &BufferId| plan.buffers[id.0].bytes;
         let changing: Vec<_> = plan.changed_in_place().collect();
         let snapshot_bytes = changing.iter().map(bytes).fold(0, u64::saturating_add);
@@ -37,12 +39,13 @@ impl Batched {
         let frame_bytes = rotating.map(|spec| spec.bytes).fold(snapshot_bytes, u64::saturating_add);
         let fits = |frames: &usize| {
             slots.is_multiple_of(*frames)
-                && frame_bytes.saturating_mul((frames - FEWEST_COPIES) as u64) <= MOST_BYTES
+                && frame_bytes.saturating_mul((frames - MIN_COPIES) as u64) <= MAX_EXTRA_BYTES
         };
         // Post steps wait for the picture of the frame before.
-        let can_batch = plan.pictures.is_none() && snapshot_bytes <= MOST_SNAPSHOT_BYTES;
-        let frames = (2..=most.min(slots / 2)).rev().find(fits).filter(|_| can_batch).unwrap_or(1);
-        let (mut plan, mut snapshots) = (plan.clone(), HashMap::new());
+        let can_batch = plan.pictures.is_none() && snapshot_bytes <= MAX_SNAPSHOT_BYTES;
+        let frames = (2..=max.min(slots / 2)).rev().find(fits).filter(|_| can_batch).unwrap_or(1);
+        let mut plan = plan.clone();
+        let mut snapshots = HashMap::new();
         let timed = [&mut plan.post, &mut plan.steps].into_iter().fold(0, |next, steps| number(steps, next));
         plan.numbered = number(&mut plan.setup, timed);
         for steps in [&mut plan.post, &mut plan.steps, &mut plan.setup] {
@@ -53,13 +56,13 @@ impl Batched {
             let name = format!("snapshot of {name}");
             let snapshot = plan.add_buffer(&name, bytes, Sharing::Rotating);
             let arguments = [Argument::Read(id), Argument::Write(snapshot), Argument::Word(bytes)];
-            plan.add_step(Step::own(name, Routine::Copy).with_arguments(arguments));
+            plan.add_step(Step::own(name, Operation::Copy).with_arguments(arguments));
             plan.buffers[id.0].sharing = Sharing::Private;
             snapshots.insert(id, snapshot);
         }
         let can_run_ahead = plan.pictures.is_none() && plan.changed_in_place().next().is_none();
         let deeper = (2..=slots / 2).rev().filter(|depth| can_run_ahead && depth % frames == 0).find(fits);
-        Self { plan, frames, timed, depth: deeper.unwrap_or(frames.max(FEWEST_COPIES)), snapshots }
+        Self { plan, frames, timed, depth: deeper.unwrap_or(frames.max(MIN_COPIES)), snapshots }
     }
 
     /// How many there are of such a buffer.
@@ -117,11 +120,11 @@ mod tests {
 
     #[test]
     fn a_batch_is_as_long_as_memory_and_the_ring_allow() {
-        let frames = |sharing, megabytes: u64, most, slots| {
+        let frames = |sharing, megabytes: u64, max, slots| {
             let mut plan = Plan::new();
             let buffer = plan.add_buffer("drawn", megabytes << 20, sharing);
             plan.add_step(Step::new("write", 0, [1; 3], [1; 3]).with_arguments([Argument::Write(buffer)]));
-            Batched::new(&plan, most, slots).frames
+            BatchedPlan::new(&plan, max, slots).frames
         };
         assert_eq!(
             [1, 64, 65, 192, 193, 1 << 40].map(|size| frames(Sharing::Rotating, size, 8, 16)),
@@ -129,17 +132,17 @@ mod tests {
         );
         assert_eq!([48, 49].map(|size| frames(Sharing::InPlace, size, 8, 16)), [8, 1]);
         assert_eq!(
-            [(1, 16), (7, 16), (8, 6), (8, 2)].map(|(most, slots)| frames(Sharing::Rotating, 1, most, slots)),
+            [(1, 16), (7, 16), (8, 6), (8, 2)].map(|(max, slots)| frames(Sharing::Rotating, 1, max, slots)),
             [1, 4, 3, 1]
         );
     }
 
     #[test]
     fn kernels_may_run_half_a_ring_ahead_where_memory_allows() {
-        let depth = |megabytes: u64, most, slots| {
+        let depth = |megabytes: u64, max, slots| {
             let mut plan = Plan::new();
             plan.add_buffer("drawn", megabytes << 20, Sharing::Rotating);
-            Batched::new(&plan, most, slots).depth
+            BatchedPlan::new(&plan, max, slots).depth
         };
         assert_eq!([2, 4, 16].map(|slots| depth(1, 1, slots)), [2, 2, 8]);
         assert_eq!([depth(100, 1, 16), depth(1, 3, 12), depth(1, 4, 8), depth(200, 1, 16)], [4, 6, 4, 2]);

@@ -11,10 +11,10 @@ pub use alarm::Alarm;
 pub use post::Parts;
 pub use step::{Argument, Step};
 pub(crate) use {
-    batch::Batched,
+    batch::BatchedPlan,
     post::Pictures,
     resolve::{Action, Item, resolve, run},
-    step::{Control, Routine, SlotAddresses},
+    step::{Control, Operation, SlotAddresses},
 };
 
 use std::collections::VecDeque;
@@ -32,7 +32,8 @@ pub enum Sharing {
     /// Only kernels use it. It keeps its contents from frame to frame.
     Private,
     /// Vulkan reads it where kernels write it, so it keeps its contents. A frame's kernels wait
-    /// until the frame before is drawn. In a [batch](crate::RingOptions::batch), Vulkan reads a snapshot instead.
+    /// until the frame before is drawn. In a [batch](crate::RingOptions::batch), Vulkan reads a snapshot
+    /// instead.
     InPlace,
     /// There are two or more of it, and frames take turns. Kernels must rewrite it every frame, and can do
     /// so while the frame before is being drawn.
@@ -62,10 +63,13 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// The most steps that a plan may have, in bodies too. Finding its edges can take memory that grows with the square.
+    /// The most steps that a plan may have, in bodies too. Finding its edges can take memory that grows with
+    /// the square.
+    #[doc(alias = "MAX_STEPS")]
     pub const MOST_STEPS: usize = 20_000;
 
     /// How deep branches and loops may lie inside each other.
+    #[doc(alias = "MAX_NESTING")]
     pub const MOST_NESTING: usize = 16;
 
     /// An empty plan.
@@ -144,7 +148,7 @@ impl Plan {
         }
         for (step, _) in steps {
             step.check()?;
-            if let (None, Routine::Kernel(kernel)) = (step.control, &step.routine)
+            if let (None, Operation::Kernel(kernel)) = (step.control, &step.operation)
                 && *kernel >= kernels
             {
                 return Err(Error::invalid(format!(
@@ -162,13 +166,15 @@ impl Plan {
             if let Some((buffer, ..)) =
                 places.find(|(buffer, _, offset)| *offset > self.buffers[buffer.0].bytes)
             {
-                let (name, buffer) = (&step.name, &self.buffers[buffer.0].name);
+                let name = &step.name;
+                let buffer = &self.buffers[buffer.0].name;
                 return Err(Error::invalid(format!(
                     "step `{name}` has an address past the end of `{buffer}`"
                 )));
             }
             if let Some((_, value)) = step.control.filter(|(_, value)| self.buffers[value.0].bytes < 4) {
-                let (name, buffer) = (&step.name, &self.buffers[value.0].name);
+                let name = &step.name;
+                let buffer = &self.buffers[value.0].name;
                 return Err(Error::invalid(format!(
                     "step `{name}` decides by `{buffer}`, which has under 4 bytes"
                 )));

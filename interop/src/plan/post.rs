@@ -40,7 +40,8 @@ pub(crate) struct Pictures {
 impl Plan {
     /// Makes two private buffers the way in and out for post steps. Both hold `size` pixels, row by row
     /// from the top. `rendered` gets what [`Frame::send_picture`](crate::Frame::send_picture) sends, as four
-    /// half floats each. [`Frame::receive_picture`](crate::Frame::receive_picture) takes `processed`, as four bytes each.
+    /// half floats each. [`Frame::receive_picture`](crate::Frame::receive_picture) takes `processed`, as four
+    /// bytes each.
     pub fn set_pictures(&mut self, size: [u32; 2], rendered: BufferId, processed: BufferId) {
         self.pictures = Some(Pictures { size, rendered, processed });
     }
@@ -55,8 +56,9 @@ impl Plan {
         &self.post
     }
 
-    /// The steps of `parts`, in order. The frame's steps wait for the post steps: a long kernel that starts beside those
-    /// has its blocks packed onto the few multiprocessors that are free, and can then take three times as long.
+    /// The steps of `parts`, in order. The frame's steps wait for the post steps: a long kernel that starts
+    /// beside those has its blocks packed onto the few multiprocessors that are free, and can then take three
+    /// times as long.
     pub fn steps_of(&self, parts: Parts) -> Vec<Step> {
         match parts {
             Parts::Steps => self.steps.clone(),

@@ -1,7 +1,7 @@
 //! Steps in an engine's own terms, and what it means to run them one by one.
 
 use super::{BufferId, Control, Step, edges};
-use crate::{Result, progress::Board};
+use crate::{Result, progress::StatusBlock};
 
 /// A step whose launches are `L`s, and whose deciding values are at `V`s.
 pub(crate) struct Item<L, V> {
@@ -46,7 +46,7 @@ pub(crate) fn resolve<L, V>(
 /// Runs the items in order, as a frame in `slot`. `read` gives a value as the launches so far leave it.
 pub(crate) fn run<L, V>(
     items: &[Item<L, V>],
-    board: &Board,
+    status_block: &StatusBlock,
     slot: usize,
     launch: &impl Fn(&L) -> Result<()>,
     read: &impl Fn(&V) -> Result<u32>,
@@ -54,18 +54,19 @@ pub(crate) fn run<L, V>(
     items.iter().try_for_each(|item| match &item.action {
         Action::Launch(it) => launch(it),
         Action::Decide { control, value, bodies, alarm, .. } => {
-            let body =
-                |index: usize| bodies.get(index).map_or(Ok(()), |body| run(body, board, slot, launch, read));
+            let body = |index: usize| {
+                bodies.get(index).map_or(Ok(()), |body| run(body, status_block, slot, launch, read))
+            };
             match *control {
                 Control::If => body(usize::from(read(value)? == 0)),
                 Control::Switch => body(read(value)? as usize),
                 Control::While { cap } => {
                     let mut turns = 0;
                     while read(value)? != 0 {
-                        let is_stopped = turns > 0 && board.is_stopped();
+                        let is_stopped = turns > 0 && status_block.is_stopped();
                         if is_stopped || turns == cap {
-                            let why = if is_stopped { Board::STOPPED } else { Board::RAISED };
-                            alarm.iter().for_each(|&alarm| board.raise(slot, alarm, why));
+                            let why = if is_stopped { StatusBlock::STOPPED } else { StatusBlock::RAISED };
+                            alarm.iter().for_each(|&alarm| status_block.raise(slot, alarm, why));
                             break;
                         }
                         body(0)?;

@@ -56,7 +56,7 @@ pub(crate) enum Control {
 
 /// What a step launches.
 #[derive(Clone, Debug)]
-pub(crate) enum Routine {
+pub(crate) enum Operation {
     /// By its index.
     Kernel(usize),
     /// Copies its buffer to the variable with this symbol.
@@ -79,7 +79,7 @@ pub(crate) enum Routine {
 #[derive(Clone, Debug)]
 pub struct Step {
     pub(crate) name: String,
-    pub(crate) routine: Routine,
+    pub(crate) operation: Operation,
     pub(crate) grid: [u32; 3],
     pub(crate) block: [u32; 3],
     pub(crate) shared_bytes: u32,
@@ -98,7 +98,7 @@ impl Step {
     pub fn new(name: impl Into<String>, kernel: usize, grid: [u32; 3], block: [u32; 3]) -> Self {
         Self {
             name: name.into(),
-            routine: Routine::Kernel(kernel),
+            operation: Operation::Kernel(kernel),
             grid,
             block,
             shared_bytes: 0,
@@ -111,20 +111,21 @@ impl Step {
         }
     }
 
-    /// Copies a buffer to a `__constant__` or `__device__` variable of its size, in [`Kernels::cuda`](crate::Kernels::cuda).
-    /// It counts as a write of the buffer, so a step that uses the variable should [read](Self::with_accesses) that.
+    /// Copies a buffer to a `__constant__` or `__device__` variable of its size, in
+    /// [`Kernels::cuda`](crate::Kernels::cuda). It counts as a write of the buffer, so a step that uses the
+    /// variable should [read](Self::with_accesses) that.
     pub fn copy_to_variable(name: impl Into<String>, from: BufferId, symbol: impl Into<String>) -> Self {
-        Self::own(name, Routine::SetVariable(symbol.into())).with_arguments([Argument::Write(from)])
+        Self::own(name, Operation::SetVariable(symbol.into())).with_arguments([Argument::Write(from)])
     }
 
-    /// Runs a [child](Work::child) or a [raw graph](Work::from_raw_graph) as a part of the frame's. It may touch any
-    /// buffer that has been [shared](crate::Ring::share), so it is exclusive.
+    /// Runs a [child](Work::child) or a [raw graph](Work::from_raw_graph) as a part of the frame's. It may
+    /// touch any buffer that has been [shared](crate::Ring::share), so it is exclusive.
     pub fn graph(name: impl Into<String>, graph: Work) -> Self {
-        Self::own(name, Routine::Graph(graph)).exclusive(true)
+        Self::own(name, Operation::Graph(graph)).exclusive(true)
     }
 
-    pub(crate) fn own(name: impl Into<String>, routine: Routine) -> Self {
-        Self { routine, ..Self::new(name, 0, [1; 3], [1; 3]) }
+    pub(crate) fn own(name: impl Into<String>, operation: Operation) -> Self {
+        Self { operation, ..Self::new(name, 0, [1; 3], [1; 3]) }
     }
 
     /// Runs `body` if `flag` is not 0.
@@ -195,8 +196,8 @@ impl Step {
 
     /// The index of the kernel that it launches, if it launches one.
     pub fn kernel(&self) -> Option<usize> {
-        match self.routine {
-            Routine::Kernel(index) if self.control.is_none() => Some(index),
+        match self.operation {
+            Operation::Kernel(index) if self.control.is_none() => Some(index),
             _ => None,
         }
     }
@@ -219,8 +220,8 @@ impl Step {
     /// `kernel`, `copy`, `graph`, `if`, `while` or `switch`.
     pub fn kind(&self) -> &'static str {
         match self.control {
-            None if matches!(self.routine, Routine::Kernel(_)) => "kernel",
-            None if matches!(self.routine, Routine::Graph(_)) => "graph",
+            None if matches!(self.operation, Operation::Kernel(_)) => "kernel",
+            None if matches!(self.operation, Operation::Graph(_)) => "graph",
             None => "copy",
             Some((Control::If, _)) => "if",
             Some((Control::While { .. }, _)) => "while",

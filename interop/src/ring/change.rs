@@ -1,10 +1,10 @@
 //! What can be done to a ring between frames. Each first finishes every frame.
 
-use super::{Brackets, GpuTimes, LaunchMode, Relay, Ring};
+use super::{GpuTimes, HandOverCommands, LaunchMode, Ring, StagingBuffer};
 use crate::{
     Block, BufferId, Error, Kernels, Plan, Result, Sharing, Step,
     bridge::zeros,
-    plan::{Batched, BufferSpec, Routine},
+    plan::{BatchedPlan, BufferSpec, Operation},
 };
 
 impl Ring {
@@ -23,19 +23,26 @@ impl Ring {
     }
 
     /// What Vulkan's side needs to take the plan's frames in this mode.
-    fn staging_for(&self, plan: &Plan, mode: LaunchMode) -> Result<(Vec<Relay>, Vec<Brackets>)> {
-        let relays = if self.copies_through_host(mode) {
-            Relay::for_plan(&self.device, plan, if mode.host_waits() { 1 } else { self.slots })?
+    fn staging_for(
+        &self,
+        plan: &Plan,
+        mode: LaunchMode,
+    ) -> Result<(Vec<StagingBuffer>, Vec<HandOverCommands>)> {
+        let staged_buffers = if self.copies_through_host(mode) {
+            StagingBuffer::for_plan(&self.device, plan, if mode.host_waits() { 1 } else { self.slots })?
         } else {
             Vec::new()
         };
-        Ok((relays, (0..self.slots).map(|_| Brackets::new(&self.device)).collect::<Result<_>>()?))
+        Ok((
+            staged_buffers,
+            (0..self.slots).map(|_| HandOverCommands::new(&self.device)).collect::<Result<_>>()?,
+        ))
     }
 
-    fn enter_mode(&mut self, mode: LaunchMode, staging: (Vec<Relay>, Vec<Brackets>)) {
-        (self.relays, self.brackets) = staging;
+    fn enter_mode(&mut self, mode: LaunchMode, staging: (Vec<StagingBuffer>, Vec<HandOverCommands>)) {
+        (self.staged_buffers, self.hand_over_commands) = staging;
         self.mode = mode;
-        self.decides = self.batched.plan.all_steps().any(|(step, _)| step.control.is_some());
+        self.has_conditionals = self.batched.plan.all_steps().any(|(step, _)| step.control.is_some());
         self.may_write_heap =
             self.batched.frames == 1 && self.batched.plan.steps.iter().any(Step::is_exclusive);
         self.timed_from = self.launched;
@@ -49,7 +56,8 @@ impl Ring {
         self.replace_plan(kernels, plan, true)
     }
 
-    /// As [`Self::set_plan`], but every buffer is zeros, and the next launch starts with the steps that run once.
+    /// As [`Self::set_plan`], but every buffer is zeros, and the next launch starts with the steps that run
+    /// once.
     pub fn restart(&mut self, kernels: Kernels, plan: &Plan) -> Result<()> {
         self.replace_plan(kernels, plan, false)
     }
@@ -58,12 +66,13 @@ impl Ring {
         plan.check(kernels.len())?;
         let mode = self.mode_for(plan, self.wanted_mode)?;
         self.finish()?;
-        let batched = Batched::new(plan, self.most_frames, self.slots);
+        let batched = BatchedPlan::new(plan, self.max_batch, self.slots);
         let staging = self.staging_for(&batched.plan, mode)?;
         self.bridge = self.bridge.successor(kernels, &batched, self.slots, mode, keeps_contents)?;
         self.bridge.engine.time_steps(self.times_steps);
-        self.watch.follow(self.bridge.engine.board());
-        (self.reuse_distance, self.batched) = (batched.reuse_distance(), batched);
+        self.watch.follow(self.bridge.engine.status_block());
+        self.reuse_distance = batched.reuse_distance();
+        self.batched = batched;
         self.last_slot = self.last_slot.filter(|_| keeps_contents);
         self.enter_mode(mode, staging);
         Ok(())
@@ -93,15 +102,16 @@ impl Ring {
 
     /// Finishes every frame, and replaces the bytes from `offset` on in a buffer that keeps its contents.
     pub fn write_at(&mut self, buffer: BufferId, offset: usize, contents: &[u8]) -> Result<()> {
-        self.check_lasting(buffer)?;
+        self.check_persistent(buffer)?;
         self.finish()?;
         // SAFETY: no frame is running, and others who reach the buffer have promised to keep out of the way.
         unsafe { self.bridge.block(buffer).write_at(offset, contents) }
     }
 
-    /// Finishes every frame, and copies a buffer that keeps its contents. The copy stays where the kernels run.
+    /// Finishes every frame, and copies a buffer that keeps its contents. The copy stays where the kernels
+    /// run.
     pub fn save(&mut self, buffer: BufferId) -> Result<Block> {
-        self.check_lasting(buffer)?;
+        self.check_persistent(buffer)?;
         self.finish()?;
         let own = self.bridge.block(buffer);
         let copy = self.allocate(own.bytes() as u64)?;
@@ -115,7 +125,7 @@ impl Ring {
     ///
     /// `saved` came from there, and nothing else uses it meanwhile.
     pub unsafe fn restore(&mut self, buffer: BufferId, saved: &Block) -> Result<()> {
-        self.check_lasting(buffer)?;
+        self.check_persistent(buffer)?;
         self.finish()?;
         // SAFETY: the caller's promise, and as in `save`.
         unsafe { self.bridge.block(buffer).copy_from(saved) }
@@ -134,11 +144,12 @@ impl Ring {
 
     /// Refuses a plan with a [graph](crate::Step::graph) that could not run.
     fn check_graphs(&self, plan: &Plan, mode: LaunchMode) -> Result<()> {
-        let Some((step, _)) = plan.all_steps().find(|(step, _)| matches!(step.routine, Routine::Graph(_)))
+        let Some((step, _)) =
+            plan.all_steps().find(|(step, _)| matches!(step.operation, Operation::Graph(_)))
         else {
             return Ok(());
         };
-        if self.bridge.sides.is_cpu() || mode != LaunchMode::Graph {
+        if self.bridge.context.is_cpu() || mode != LaunchMode::Graph {
             let name = &step.name;
             return Err(Error::invalid(format!(
                 "step `{name}` is a CUDA graph, so it needs a GPU and the `graph` launch mode"

@@ -16,8 +16,8 @@ pub(super) struct Clock {
 impl Clock {
     const TRIES: usize = 5;
 
-    /// `read` gives a time of the device's that has only just passed, and the host's time now. The freshest reading is
-    /// taken, and the drift is that since `earlier`.
+    /// `read` gives a time of the device's that has only just passed, and the host's time now. The freshest
+    /// reading is taken, and the drift is that since `earlier`.
     pub(super) fn align(
         earlier: Option<Self>,
         mut read: impl FnMut() -> Result<Option<(Duration, Instant)>>,
@@ -50,8 +50,8 @@ mod tests {
 
     #[test]
     fn it_takes_the_freshest_reading_and_follows_the_drift() {
-        let (start, device_at) =
-            (Instant::now(), |seconds: f64| Duration::from_secs_f64(500.0 + seconds * 1.0001));
+        let start = Instant::now();
+        let device_at = |seconds: f64| Duration::from_secs_f64(500.0 + seconds * 1.0001);
         let host_at = |seconds: f64| start + Duration::from_secs_f64(seconds);
         let align = |earlier, at: f64| {
             let mut lags = [300e-6, 2e-6, 40e-6, 900e-6, 7e-6].into_iter();

@@ -42,21 +42,24 @@ impl GraphCost {
 impl Ring {
     /// Takes the times of a frame that has finished, before its slot is reused.
     pub(super) fn read_times(&mut self, frame: u64) {
-        let (slot, mut times) = (self.slot_of(frame), self.times);
+        let slot = self.slot_of(frame);
+        let mut times = self.times;
         let end = self.ends[slot];
         if std::mem::replace(&mut self.timed_end, end) != end {
-            let brackets = &self.brackets[self.slot_of(end - 1)];
-            let span = brackets.times();
-            times.vulkan =
-                span.as_ref().and_then(|span| (span.end - span.start).checked_div(brackets.frames as u32));
+            let hand_over_commands = &self.hand_over_commands[self.slot_of(end - 1)];
+            let span = hand_over_commands.times();
+            times.vulkan = span
+                .as_ref()
+                .and_then(|span| (span.end - span.start).checked_div(hand_over_commands.frames as u32));
             times.ended = span.map(|span| span.end);
         }
-        let compute = self.bridge.engine.board().frame(slot).map(|span| span.end - span.start);
+        let compute = self.bridge.engine.status_block().frame(slot).map(|span| span.end - span.start);
         self.times = GpuTimes { frame, compute, ..times };
     }
 
-    /// Finishes every frame, and turns the timing of single steps on or off. On a GPU it puts the steps in a row, with a small
-    /// kernel on each side of each, so frames are slower. On the CPU steps are always timed.
+    /// Finishes every frame, and turns the timing of single steps on or off. On a GPU it puts the steps in a
+    /// row, with a small kernel on each side of each, so frames are slower. On the CPU steps are always
+    /// timed.
     pub fn time_steps(&mut self, is_on: bool) -> Result<()> {
         self.finish()?;
         self.bridge.engine.time_steps(is_on);
@@ -64,10 +67,10 @@ impl Ring {
         Ok(())
     }
 
-    /// How long each kernel took when it last ran. The order is that of the post steps and then the frame's, with a branch's or
-    /// loop's own entry, which is `None`, before those of the steps inside it.
+    /// How long each kernel took when it last ran. The order is that of the post steps and then the frame's,
+    /// with a branch's or loop's own entry, which is `None`, before those of the steps inside it.
     pub fn step_times(&self) -> Vec<Option<Duration>> {
-        self.bridge.engine.board().step_times(self.batched.timed)
+        self.bridge.engine.status_block().step_times(self.batched.timed)
     }
 
     /// A way for another thread to see a kernel that never ends. It follows the ring from plan to plan.
@@ -94,6 +97,7 @@ impl Ring {
     /// The device memory that its buffers take, with every copy, and that of its suballocated blocks.
     pub fn bytes(&self) -> u64 {
         let own = self.batched.plan.buffers.iter().map(|spec| spec.bytes * self.batched.copies(spec) as u64);
-        own.chain(self.relays.iter().map(|relay| relay.on_device.bytes())).sum::<u64>() + self.heap.bytes()
+        own.chain(self.staged_buffers.iter().map(|staged| staged.on_device.bytes())).sum::<u64>()
+            + self.heap.bytes()
     }
 }

@@ -7,10 +7,10 @@ use std::{
 
 use ash::vk;
 
-use super::{Brackets, Relay, Ring, Span, Transfers};
+use super::{HandOverCommands, Ring, Span, StagingBuffer, Transfers};
 use crate::{
     Block, BufferId, Result,
-    bridge::Way,
+    bridge::Direction,
     vulkan::{Buffer, BufferRange, Doing, semaphore_at},
 };
 
@@ -57,8 +57,8 @@ impl Frame<'_> {
     /// every frame in a slot until the launch mode or the plan changes, so commands can be recorded once.
     pub fn buffer(&self, buffer: BufferId) -> Option<&Buffer> {
         let buffer = self.ring.batched.seen_as(buffer);
-        match self.ring.relays.iter().find(|relay| relay.id == buffer) {
-            Some(relay) => Some(&relay.on_device),
+        match self.ring.staged_buffers.iter().find(|staged| staged.id == buffer) {
+            Some(staged) => Some(&staged.on_device),
             None => self.ring.bridge.shared(buffer, self.slot),
         }
     }
@@ -74,10 +74,11 @@ impl Frame<'_> {
     /// # Safety
     ///
     /// `commands` is being recorded outside a pass, for this ring's frames. `picture` has the plan's
-    /// [size](crate::Plan::set_pictures) and the format `R16G16B16A16_SFLOAT`, and is ready in `TRANSFER_SRC_OPTIMAL`.
+    /// [size](crate::Plan::set_pictures) and the format `R16G16B16A16_SFLOAT`, and is ready in
+    /// `TRANSFER_SRC_OPTIMAL`.
     pub unsafe fn send_picture(&self, commands: vk::CommandBuffer, picture: vk::Image) {
         // SAFETY: the caller's promise.
-        unsafe { self.ring.bridge.record_picture(&self.ring.device, commands, picture, Way::ToKernels) }
+        unsafe { self.ring.bridge.record_picture(&self.ring.device, commands, picture, Direction::ToKernels) }
     }
 
     /// As [`Self::send_picture`], from a buffer that has the pixels row by row.
@@ -97,7 +98,7 @@ impl Frame<'_> {
     /// As for [`Self::send_picture`], but `picture` has four bytes a pixel and is in `TRANSFER_DST_OPTIMAL`.
     pub unsafe fn receive_picture(&self, commands: vk::CommandBuffer, picture: vk::Image) {
         // SAFETY: the caller's promise.
-        unsafe { self.ring.bridge.record_picture(&self.ring.device, commands, picture, Way::ToVulkan) }
+        unsafe { self.ring.bridge.record_picture(&self.ring.device, commands, picture, Direction::ToVulkan) }
     }
 
     /// Submits `commands`, to run when the frame's kernels have finished. In a batch they may be held back
@@ -107,7 +108,8 @@ impl Frame<'_> {
     ///
     /// The commands and semaphores are valid for a submission to the ring's device. They and all
     /// that they use stay alive and untouched by the host until the frame has finished. They do not
-    /// write the plan's buffers or suballocated blocks, and no other unfinished frame has the same command buffers.
+    /// write the plan's buffers or suballocated blocks, and no other unfinished frame has the same command
+    /// buffers.
     pub unsafe fn submit(
         self,
         commands: &[vk::CommandBuffer],
@@ -145,10 +147,10 @@ impl Ring {
         if self.submitted == self.launched {
             return Ok(());
         }
-        self.held.extend(commands);
+        self.pending_commands.extend(commands);
         self.submitted += 1;
         if presentation.is_some() || self.submitted - self.queued >= self.batch() as u64 {
-            self.queue_held(presentation)?;
+            self.submit_pending(presentation)?;
         }
         if self.mode.host_waits() {
             let began = Instant::now();
@@ -160,24 +162,25 @@ impl Ring {
 
     /// Ends the batch early: gives the queue the commands that are held back, and waits for nothing.
     pub fn flush(&mut self) -> Result<()> {
-        if self.submitted > self.queued { self.queue_held(None) } else { Ok(()) }
+        if self.submitted > self.queued { self.submit_pending(None) } else { Ok(()) }
     }
 
     /// What brings the geometry of these frames to Vulkan.
     fn transfers(&self, frames: Range<u64>) -> Transfers {
         let slot = self.slot_of(frames.end - 1);
-        let upload =
-            |relay: &Relay| (relay.staging[slot % relay.staging.len()].whole(), relay.on_device.raw());
+        let upload = |staged: &StagingBuffer| {
+            (staged.staging[slot % staged.staging.len()].whole(), staged.on_device.raw())
+        };
         Transfers {
             external: self.external_buffers(frames),
-            uploads: self.relays.iter().map(upload).chain(self.heap.uploads()).collect(),
+            uploads: self.staged_buffers.iter().map(upload).chain(self.heap.uploads()).collect(),
             heap_generation: self.heap.generation(),
         }
     }
 
     /// The buffers that Vulkan must take from CUDA to draw these frames.
     fn external_buffers(&self, frames: Range<u64>) -> Vec<vk::Buffer> {
-        if self.copies_through_host(self.mode) || self.bridge.sides.is_cpu() {
+        if self.copies_through_host(self.mode) || self.bridge.context.is_cpu() {
             return Vec::new();
         }
         let of_frame = |frame| {
@@ -192,21 +195,23 @@ impl Ring {
     }
 
     /// Gives the queue the commands of every submitted frame that it lacks.
-    pub(super) fn queue_held(&mut self, presentation: Option<Presentation>) -> Result<()> {
-        let (frames, uses_semaphores) = (self.submitted, self.uses_semaphores());
+    pub(super) fn submit_pending(&mut self, presentation: Option<Presentation>) -> Result<()> {
+        let frames = self.submitted;
+        let uses_semaphores = self.uses_semaphores();
         if presentation.is_some() {
             let began = Instant::now();
             self.bridge.engine.await_host_signal(frames, Duration::MAX);
             self.waited += began.elapsed();
             self.note(Span::WAIT, frames - 1, began);
         }
-        let (began, mut waits) = (Instant::now(), Vec::new());
+        let began = Instant::now();
+        let mut waits = Vec::new();
         let mut signals = vec![
-            semaphore_at(self.bridge.sides.drawn.raw(), frames),
-            semaphore_at(self.bridge.sides.finished.raw(), frames),
+            semaphore_at(self.bridge.context.drawn.raw(), frames),
+            semaphore_at(self.bridge.context.finished.raw(), frames),
         ];
         if uses_semaphores && self.removed_wait != Some(super::Wait::Vulkan) {
-            waits.push(semaphore_at(self.bridge.sides.computed.raw(), frames));
+            waits.push(semaphore_at(self.bridge.context.computed.raw(), frames));
         }
         if let Some(Presentation { acquired, rendered }) = presentation {
             waits.push(semaphore_at(acquired, 0));
@@ -214,24 +219,26 @@ impl Ring {
             self.presented = frames;
         }
         let slot = self.slot_of(frames - 1);
-        let recorded = &self.brackets[slot];
+        let recorded = &self.hand_over_commands[slot];
         if recorded.frames != frames - self.queued || recorded.heap_generation != self.heap.generation() {
             let transfers = self.transfers(self.queued..frames);
-            // SAFETY: the slot's last frame has finished, and the brackets are made anew whenever the buffers are.
-            unsafe { self.brackets[slot].record(&self.device, &transfers, frames - self.queued) }?;
+            // SAFETY: the slot's last frame has finished, and these commands are made anew whenever the
+            // buffers are.
+            unsafe { self.hand_over_commands[slot].record(&self.device, &transfers, frames - self.queued) }?;
         }
-        let Brackets { before, after, .. } = &self.brackets[slot];
-        let all: Vec<_> = [before.raw()]
+        let HandOverCommands { prologue, epilogue, .. } = &self.hand_over_commands[slot];
+        let all: Vec<_> = [prologue.raw()]
             .into_iter()
-            .chain(self.held.drain(..))
-            .chain([after.raw()])
+            .chain(self.pending_commands.drain(..))
+            .chain([epilogue.raw()])
             .map(|commands| vk::CommandBufferSubmitInfo::default().command_buffer(commands))
             .collect();
         let submission = vk::SubmitInfo2::default()
             .wait_semaphore_infos(&waits)
             .command_buffer_infos(&all)
             .signal_semaphore_infos(&signals);
-        // SAFETY: those who submitted vouch for their parts; the brackets have finished; the queue is locked.
+        // SAFETY: those who submitted vouch for their parts; the ring's own have finished; the queue is
+        // locked.
         unsafe { self.device.raw().queue_submit2(*self.device.queue(), &[submission], vk::Fence::null()) }
             .doing("submit a frame")?;
         for frame in std::mem::replace(&mut self.queued, frames)..frames {

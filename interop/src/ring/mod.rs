@@ -2,18 +2,19 @@
 //!
 //! Two timelines count frames. Frame k's kernels wait until Vulkan has finished with the memory that
 //! they will write, and set `computed` to k + 1. Its Vulkan commands wait for that, and set `drawn`
-//! to k + 1. The host waits only to reuse a slot. A batch of frames is one submission, with the last one's values.
+//! to k + 1. The host waits only to reuse a slot. A batch of frames is one submission, with the last one's
+//! values.
 
 mod alarms;
-mod brackets;
+mod between_frames;
 mod change;
 mod clock;
 mod costs;
 mod frame;
+mod hand_over;
 mod heap;
 mod mode;
 mod options;
-mod outside;
 mod teardown;
 mod trace;
 mod waiting;
@@ -23,26 +24,27 @@ use std::{
     time::{Duration, Instant},
 };
 
-use brackets::{Brackets, Relay, Transfers};
+pub use between_frames::Mark;
 pub use costs::{GpuTimes, GraphCost};
 pub use frame::{Frame, Presentation};
+use hand_over::{HandOverCommands, StagingBuffer, Transfers};
 pub use mode::LaunchMode;
 pub use options::RingOptions;
-pub use outside::Mark;
 pub use trace::{Lane, Span};
-pub(crate) use waiting::PATIENCE;
+pub(crate) use waiting::WAIT_SLICE;
 
 use crate::{
     Alarm, Error, Kernels, Parts, Plan, Result, Watch,
-    bridge::{Bridge, Heap, Sides, Way},
+    bridge::{Bridge, Direction, Heap, SharedContext},
     cuda::CudaEngine,
-    engine::Turn,
-    plan::Batched,
+    engine::TimelineValues,
+    plan::BatchedPlan,
     vulkan::Device,
 };
 
-/// A host that finds the ring full waits until only this many frames, or as many as the kernels may be ahead, are left, and then launches the rest
-/// in a row. Other programs empty its caches while it waits, so only the first of those is slow.
+/// A host that finds the ring full waits until only this many frames, or as many as the kernels may be ahead,
+/// are left, and then launches the rest in a row. Other programs empty its caches while it waits, so only the
+/// first of those is slow.
 const LOW_WATER: u64 = 2;
 
 /// One of a frame's two semaphore waits.
@@ -57,25 +59,26 @@ pub enum Wait {
 
 /// Runs a plan frame after frame, and hands each frame to Vulkan. Dropping it waits for both sides,
 /// but only for a few seconds once Vulkan has lost its device.
+#[doc(alias = "frames in flight")]
 pub struct Ring {
     bridge: Bridge,
     heap: Heap,
     /// The frame before which the heap's unused memory is freed, if it has any.
     trim_due: Option<u64>,
     /// By the slot of a hand-over's last frame.
-    brackets: Vec<Brackets>,
+    hand_over_commands: Vec<HandOverCommands>,
     /// Empty unless the geometry goes through the host.
-    relays: Vec<Relay>,
+    staged_buffers: Vec<StagingBuffer>,
     device: Arc<Device>,
-    batched: Batched,
+    batched: BatchedPlan,
     /// The most frames in a hand-over that were asked for.
-    most_frames: usize,
+    max_batch: usize,
     slots: usize,
     /// The mode that was asked for, and the one that runs.
     wanted_mode: LaunchMode,
     mode: LaunchMode,
     /// Whether a frame has a branch or a loop.
-    decides: bool,
+    has_conditionals: bool,
     /// Whether a frame has a step that may write suballocated blocks.
     may_write_heap: bool,
     /// The alarms of finished frames, until they are taken.
@@ -84,9 +87,10 @@ pub struct Ring {
     reuse_distance: u64,
     launched: u64,
     submitted: u64,
-    /// So many frames' commands have gone to the queue, and those of the later ones wait here for their batch.
+    /// So many frames' commands have gone to the queue, and those of the later ones wait here for their
+    /// batch.
     queued: u64,
-    held: Vec<ash::vk::CommandBuffer>,
+    pending_commands: Vec<ash::vk::CommandBuffer>,
     /// By slot: the value that `drawn` takes when its last queued frame ends, which is the batch's.
     ends: Vec<u64>,
     /// The end of the last hand-over that went to a swapchain.
@@ -95,10 +99,10 @@ pub struct Ring {
     seen_drawn: u64,
     /// The kernels' stream has been made to wait for so many.
     followed: u64,
-    events: outside::Events,
+    events: between_frames::EventPool,
     /// The slot of the last frame that ran the steps. `None` while the steps that run once are still to come.
     last_slot: Option<usize>,
-    /// The first frame with today's brackets.
+    /// The first frame with today's hand-over commands.
     timed_from: u64,
     /// The end of the hand-over that `times` are from.
     timed_end: u64,
@@ -126,27 +130,27 @@ impl Ring {
         if !(1..=32).contains(&batch) {
             return Err(Error::invalid(format!("a batch has 1 to 32 frames, not {batch}")));
         }
-        let sides = Sides::new(device, &kernels, share_memory)?;
-        let most_frames = if sides.is_shared { batch } else { 1 };
-        let frames = Batched::new(plan, most_frames, 2 * most_frames).frames;
+        let context = SharedContext::new(device, &kernels, share_memory)?;
+        let max_batch = if context.is_shared { batch } else { 1 };
+        let frames = BatchedPlan::new(plan, max_batch, 2 * max_batch).frames;
         let slots = slots.next_multiple_of(2 * frames);
-        let batched = Batched::new(plan, frames, slots);
-        let bridge = Bridge::new(sides, kernels, &batched, slots)?;
+        let batched = BatchedPlan::new(plan, frames, slots);
+        let bridge = Bridge::new(context, kernels, &batched, slots)?;
         let mut ring = Self {
-            watch: Watch::new(bridge.engine.board()),
-            heap: Heap::new(bridge.sides.clone()),
+            watch: Watch::new(bridge.engine.status_block()),
+            heap: Heap::new(bridge.context.clone()),
             trim_due: None,
             bridge,
             tracer: None,
             times_steps: false,
-            brackets: Vec::new(),
-            relays: Vec::new(),
+            hand_over_commands: Vec::new(),
+            staged_buffers: Vec::new(),
             device: device.clone(),
-            most_frames,
+            max_batch,
             slots,
             wanted_mode: mode,
             mode,
-            decides: false,
+            has_conditionals: false,
             may_write_heap: false,
             raised: Vec::new(),
             reuse_distance: batched.reuse_distance(),
@@ -154,7 +158,7 @@ impl Ring {
             launched: 0,
             submitted: 0,
             queued: 0,
-            held: Vec::new(),
+            pending_commands: Vec::new(),
             ends: vec![0; slots],
             presented: 0,
             seen_drawn: 0,
@@ -190,7 +194,8 @@ impl Ring {
         unsafe { self.submit(&[], None) }?;
         self.align_clocks()?;
         self.trim_if_due()?;
-        let (frame, slot) = (self.launched, self.slot_of(self.launched));
+        let frame = self.launched;
+        let slot = self.slot_of(self.launched);
         if let Some(previous) = frame.checked_sub(self.slots as u64) {
             if self.seen_drawn <= previous {
                 self.wait_for((frame - LOW_WATER.max(self.reuse_distance)).max(previous + 1))?;
@@ -200,7 +205,8 @@ impl Ring {
                 self.read_times(previous);
             }
         }
-        let (began, has_post) = (Instant::now(), parts.has_post());
+        let began = Instant::now();
+        let has_post = parts.has_post();
         let draws_heap = self.heap.has_vulkan_blocks();
         let downloads_heap = draws_heap && self.copies_through_host(self.mode) && parts != Parts::Post;
         if downloads_heap {
@@ -210,39 +216,42 @@ impl Ring {
         let distance = if has_post || draws_heap && self.may_write_heap { 1 } else { self.reuse_distance };
         let drawn = self.end_of((frame + 1).saturating_sub(distance));
         let must_wait = drawn > self.followed && self.removed_wait != Some(Wait::Compute);
-        let turn = self
+        let values = self
             .uses_semaphores()
-            .then_some(Turn { drawn: if must_wait { drawn } else { 0 }, computed: frame + 1 });
-        if has_post && turn.is_none() {
+            .then_some(TimelineValues { drawn: if must_wait { drawn } else { 0 }, computed: frame + 1 });
+        if has_post && values.is_none() {
             self.wait_until_drawn(frame)?;
-            self.bridge.relay_picture(Way::ToKernels)?;
+            self.bridge.stage_picture(Direction::ToKernels)?;
         }
-        // The host is about to wait for a value behind that wait of the kernels'. Here it can notice a lost device.
-        if let Some(turn) = turn.filter(|_| self.decides && self.mode != LaunchMode::Graph) {
-            self.wait_until_drawn(turn.drawn)?;
+        // The host is about to wait for a value behind that wait of the kernels'. Here it can notice a lost
+        // device.
+        if let Some(values) = values.filter(|_| self.has_conditionals && self.mode != LaunchMode::Graph) {
+            self.wait_until_drawn(values.drawn)?;
         }
         self.set_up(parameters)?;
         let engine = &mut self.bridge.engine;
         self.last_slot = self.last_slot.filter(|_| !parts.has_steps()).or(Some(slot));
         engine.set_parameters(slot, parameters)?;
         match self.mode {
-            LaunchMode::Graph => engine.launch_graph(slot, parts, turn)?,
-            _ => engine.launch_steps(slot, parts, turn)?,
+            LaunchMode::Graph => engine.launch_graph(slot, parts, values)?,
+            _ => engine.launch_steps(slot, parts, values)?,
         }
         let began = self.note("launch", frame, began);
-        for Relay { id, staging, .. } in self.relays.iter_mut().filter(|_| parts != Parts::Post) {
+        for StagingBuffer { id, staging, .. } in
+            self.staged_buffers.iter_mut().filter(|_| parts != Parts::Post)
+        {
             let index = slot % staging.len();
             self.bridge.engine.download(slot, *id, staging[index].mapped())?;
         }
         if downloads_heap {
             self.heap.download()?;
         }
-        if turn.is_none() {
+        if values.is_none() {
             self.bridge.engine.synchronize()?;
             self.note(if self.copies_through_host(self.mode) { "copy" } else { Span::WAIT }, frame, began);
         }
         if has_post {
-            self.bridge.relay_picture(Way::ToVulkan)?;
+            self.bridge.stage_picture(Direction::ToVulkan)?;
         }
         self.launched += 1;
         Ok(Frame { ring: self, slot })
@@ -258,7 +267,8 @@ impl Ring {
         self.launch_parts(Parts::Nothing, parameters)
     }
 
-    /// Runs the steps that run once, and waits for them, unless that has been done. The first launch calls it.
+    /// Runs the steps that run once, and waits for them, unless that has been done. The first launch calls
+    /// it.
     pub fn set_up(&mut self, parameters: &[u64]) -> Result<()> {
         if self.last_slot.is_none() {
             self.check_parameters(parameters)?;
@@ -266,7 +276,7 @@ impl Ring {
             engine.set_parameters(0, parameters)?;
             engine.launch_setup()?;
             engine.synchronize()?;
-            engine.board().check_stopped()?;
+            engine.status_block().check_stopped()?;
             self.collect_alarms(self.launched, 0);
             self.last_slot = Some(0);
         }
@@ -278,7 +288,8 @@ impl Ring {
         if self.uses_semaphores() { self.batched.frames } else { 1 }
     }
 
-    /// The launch mode that runs. It is `stream` in place of `graph` where the driver lacks a node that the plan needs.
+    /// The launch mode that runs. It is `stream` in place of `graph` where the driver lacks a node that the
+    /// plan needs.
     pub fn mode(&self) -> LaunchMode {
         self.mode
     }
@@ -300,7 +311,7 @@ impl Ring {
 
     /// Whether Vulkan can read the memory that kernels write. If not, every mode copies through the host.
     pub fn shares_memory(&self) -> bool {
-        self.bridge.sides.is_shared
+        self.bridge.context.is_shared
     }
 
     /// Takes a wait out, so that a test can show that it notices. Frames will be torn or stale.
@@ -311,7 +322,7 @@ impl Ring {
     }
 
     fn check_nodes(&self, plan: &Plan) -> Result<()> {
-        if self.bridge.sides.is_cpu() { Ok(()) } else { CudaEngine::check_nodes(plan) }
+        if self.bridge.context.is_cpu() { Ok(()) } else { CudaEngine::check_nodes(plan) }
     }
 
     fn check_parameters(&self, parameters: &[u64]) -> Result<()> {
@@ -327,8 +338,8 @@ impl Ring {
         (frame % self.slots as u64) as usize
     }
 
-    /// The value that is signalled once this many queued frames are drawn. Any lower one would do to wait for,
-    /// but Debian 12's validation layer stalls on a value that is passed over.
+    /// The value that is signalled once this many queued frames are drawn. Any lower one would do to wait
+    /// for, but Debian 12's validation layer stalls on a value that is passed over.
     fn end_of(&self, frames: u64) -> u64 {
         match frames.checked_sub(1).filter(|&last| last + self.slots as u64 >= self.queued) {
             Some(last) => self.ends[self.slot_of(last)],
@@ -337,10 +348,10 @@ impl Ring {
     }
 
     fn copies_through_host(&self, mode: LaunchMode) -> bool {
-        mode == LaunchMode::HostCopy || !self.bridge.sides.is_shared
+        mode == LaunchMode::HostCopy || !self.bridge.context.is_shared
     }
 
     fn uses_semaphores(&self) -> bool {
-        self.bridge.sides.is_shared && !self.mode.host_waits()
+        self.bridge.context.is_shared && !self.mode.host_waits()
     }
 }

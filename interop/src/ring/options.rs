@@ -25,8 +25,8 @@ impl RingOptions {
     }
 
     /// How many frames the host may be ahead: an even number from 2 to 64. The default is 4.
-    /// The ring rounds it up to a multiple of two batches. Where memory allows, the kernels may be half as many
-    /// frames ahead of Vulkan, and a GPU then turns from one to the other less often.
+    /// The ring rounds it up to a multiple of two batches. Where memory allows, the kernels may be half as
+    /// many frames ahead of Vulkan, and a GPU then turns from one to the other less often.
     #[must_use]
     pub fn slots(self, slots: usize) -> Self {
         Self { slots, ..self }
@@ -34,9 +34,10 @@ impl RingOptions {
 
     /// The most frames to hand to Vulkan at a time, from 1 to 32. The default is 1.
     ///
-    /// A GPU runs CUDA and Vulkan in turns, and each change costs as much as dozens of small kernels. A batch shares that
-    /// cost, but a frame's commands then wait for the rest of the batch, or for a wait of the host's, and every drawn
-    /// buffer has a copy for each frame. The ring takes fewer where that needs much memory.
+    /// A GPU runs CUDA and Vulkan in turns, and each change costs as much as dozens of small kernels. A batch
+    /// shares that cost, but a frame's commands then wait for the rest of the batch, or for a wait of the
+    /// host's, and every drawn buffer has a copy for each frame. The ring takes fewer where that needs much
+    /// memory.
     #[must_use]
     pub fn batch(self, batch: usize) -> Self {
         Self { batch, ..self }

@@ -1,4 +1,5 @@
-//! Ends a ring. After a failure, neither side may be left waiting for a signal that the other will never make.
+//! Ends a ring. After a failure, neither side may be left waiting for a signal that the other will never
+//! make.
 
 use std::{sync::atomic::Ordering, time::Duration};
 
@@ -6,7 +7,7 @@ use super::Ring;
 use crate::{ErrorKind, vulkan::Timeline};
 
 /// How long each side has to finish, after a failure.
-const LIMIT: Duration = Duration::from_secs(3);
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(3);
 
 impl Drop for Ring {
     fn drop(&mut self) {
@@ -21,7 +22,7 @@ impl Drop for Ring {
             }
             self.watch.stop_loops();
             self.signal_for_the_failed_side();
-            self.bridge.engine.drain(LIMIT);
+            self.bridge.engine.drain(DRAIN_TIMEOUT);
         }
         // Vulkan bounds this wait on a lost device.
         let _ = self.device.wait_idle();
@@ -31,8 +32,8 @@ impl Drop for Ring {
 impl Ring {
     /// The CPU's thread needs none of this: it signals after a failure, and ends its waits when told to stop.
     fn signal_for_the_failed_side(&self) {
-        let sides = &self.bridge.sides;
-        if sides.link.is_none() {
+        let context = &self.bridge.context;
+        if context.link.is_none() {
             return;
         }
         let raise = |timeline: &Timeline| {
@@ -41,13 +42,13 @@ impl Ring {
             }
         };
         if self.bridge.engine.check().is_err() {
-            return raise(&sides.computed);
+            return raise(&context.computed);
         }
         // The host may not signal past a signal that is still to come.
-        match sides.finished.wait(self.queued, LIMIT) {
-            Ok(true) if self.queued < self.launched => raise(&sides.drawn),
+        match context.finished.wait(self.queued, DRAIN_TIMEOUT) {
+            Ok(true) if self.queued < self.launched => raise(&context.drawn),
             Ok(_) => {}
-            Err(_) => raise(&sides.drawn),
+            Err(_) => raise(&context.drawn),
         }
     }
 }

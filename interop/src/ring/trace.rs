@@ -7,18 +7,20 @@ use std::{
 
 use ash::vk;
 
-use super::{Brackets, Ring, Transfers, clock::Clock};
+use super::{HandOverCommands, Ring, Transfers, clock::Clock};
 use crate::{
     Result,
     vulkan::{Doing, Handles, Timeline, semaphore_at},
 };
 
-/// The clocks are aligned at the start, and then at intervals that double from the first of these to the second.
-const ALIGNING: Range<Duration> = Duration::from_millis(250)..Duration::from_secs(8);
+/// The clocks are aligned at the start, and then at intervals that double from the first of these to the
+/// second.
+const ALIGN_INTERVALS: Range<Duration> = Duration::from_millis(250)..Duration::from_secs(8);
 
 /// Who does the work of a [`Span`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias = "track")]
 pub enum Lane {
     /// The thread that launches frames.
     Host,
@@ -38,7 +40,8 @@ pub struct Span {
     pub name: &'static str,
     /// The frame of the ring that it was for, or the last of a batch.
     pub frame: u64,
-    /// A device's times are from its own clock. They are late by the time that the host takes to hear from it.
+    /// A device's times are from its own clock. They are late by the time that the host takes to hear from
+    /// it.
     pub during: Range<Instant>,
 }
 
@@ -58,8 +61,8 @@ pub(super) struct Tracer {
 }
 
 impl Ring {
-    /// Keeps a [`Span`] of all that happens from now on, until [`Self::take_spans`] takes it. Every few seconds a launch then
-    /// finishes all frames, to align the devices' clocks with the host's.
+    /// Keeps a [`Span`] of all that happens from now on, until [`Self::take_spans`] takes it. Every few
+    /// seconds a launch then finishes all frames, to align the devices' clocks with the host's.
     pub fn start_tracing(&mut self) {
         self.tracer.get_or_insert(Tracer {
             spans: Vec::new(),
@@ -67,16 +70,19 @@ impl Ring {
             compute: None,
             vulkan: None,
             due: Instant::now(),
-            interval: ALIGNING.start,
+            interval: ALIGN_INTERVALS.start,
         });
     }
 
-    /// Those since the last call. A frame's spans on the devices come when its slot is reused, or with [`Self::finish`].
+    /// Those since the last call. A frame's spans on the devices come when its slot is reused, or with
+    /// [`Self::finish`].
     pub fn take_spans(&mut self) -> Vec<Span> {
         self.tracer.as_mut().map_or(Vec::new(), |tracer| std::mem::take(&mut tracer.spans))
     }
 
-    /// Adds a span of the caller's own work for a frame, if the ring is tracing. It ends now, and that time is returned.
+    /// Adds a span of the caller's own work for a frame, if the ring is tracing. It ends now, and that time
+    /// is returned.
+    #[doc(alias = "add_span")]
     pub fn note(&mut self, name: &'static str, frame: u64, began: Instant) -> Instant {
         let now = Instant::now();
         if let Some(tracer) = &mut self.tracer {
@@ -90,10 +96,13 @@ impl Ring {
         let Some(tracer) = &mut self.tracer else { return };
         for frame in tracer.next..frames {
             let slot = (frame % self.slots as u64) as usize;
-            let drawn =
-                self.brackets.get(slot).filter(|_| self.ends[slot] == frame + 1).and_then(Brackets::times);
+            let drawn = self
+                .hand_over_commands
+                .get(slot)
+                .filter(|_| self.ends[slot] == frame + 1)
+                .and_then(HandOverCommands::times);
             for (lane, name, clock, times) in [
-                (Lane::Compute, "kernels", tracer.compute, self.bridge.engine.board().frame(slot)),
+                (Lane::Compute, "kernels", tracer.compute, self.bridge.engine.status_block().frame(slot)),
                 (Lane::Vulkan, "draw", tracer.vulkan, drawn),
             ] {
                 let during = clock
@@ -118,33 +127,37 @@ impl Ring {
         let now = self.note("align clocks", self.launched, began);
         self.waited += now - began;
         if let Some(tracer) = &mut self.tracer {
-            (tracer.compute, tracer.vulkan, tracer.due) = (compute, vulkan, now + tracer.interval);
-            tracer.interval = ALIGNING.end.min(2 * tracer.interval);
+            tracer.compute = compute;
+            tracer.vulkan = vulkan;
+            tracer.due = now + tracer.interval;
+            tracer.interval = ALIGN_INTERVALS.end.min(2 * tracer.interval);
         }
         Ok(())
     }
 
     fn align_vulkan(&self, earlier: Option<Clock>) -> Result<Option<Clock>> {
         let device = &self.device;
-        let (mut brackets, timeline, mut count) =
-            (Brackets::new(device)?, Timeline::new(&Handles::of(device))?, 0);
+        let mut hand_over_commands = HandOverCommands::new(device)?;
+        let timeline = Timeline::new(&Handles::of(device))?;
+        let mut count = 0;
         // SAFETY: they have not been submitted, and use no buffer.
-        unsafe { brackets.record(device, &Transfers::default(), 1) }?;
+        unsafe { hand_over_commands.record(device, &Transfers::default(), 1) }?;
         Clock::align(earlier, || {
             count += 1;
-            let commands = [&brackets.before, &brackets.after]
+            let commands = [&hand_over_commands.prologue, &hand_over_commands.epilogue]
                 .map(|it| vk::CommandBufferSubmitInfo::default().command_buffer(it.raw()));
             let signals = [semaphore_at(timeline.raw(), count)];
             let submission =
                 vk::SubmitInfo2::default().command_buffer_infos(&commands).signal_semaphore_infos(&signals);
-            // SAFETY: the queue is locked, and the commands finish before they are submitted again or dropped.
+            // SAFETY: the queue is locked, and the commands finish before they are submitted again or
+            // dropped.
             unsafe { device.raw().queue_submit2(*device.queue(), &[submission], vk::Fence::null()) }
                 .doing("read its clock")?;
             // Polling hears soonest, but where the CPU draws it would take the core.
             let is_cpu = device.adapter().kind == vk::PhysicalDeviceType::CPU;
-            while !timeline.wait(count, if is_cpu { super::waiting::PATIENCE } else { Duration::ZERO })? {}
+            while !timeline.wait(count, if is_cpu { super::waiting::WAIT_SLICE } else { Duration::ZERO })? {}
             let now = Instant::now();
-            Ok(brackets.times().map(|times| (times.end, now)))
+            Ok(hand_over_commands.times().map(|times| (times.end, now)))
         })
     }
 }

@@ -9,16 +9,17 @@ use super::{Ring, Span};
 use crate::{Error, ErrorKind, Result, bridge::Bridge};
 
 /// A failed kernel never signals, so a wait stops this often to look for one.
-pub(crate) const PATIENCE: Duration = Duration::from_millis(100);
+pub(crate) const WAIT_SLICE: Duration = Duration::from_millis(100);
 
 /// How long the host polls for a GPU's frame before it sleeps, as CUDA's own waits do. A core that has
 /// slept wakes cold, and the next frame's driver calls then take several times as long.
-const POLLING: Duration = Duration::from_millis(20);
+const SPIN_TIME: Duration = Duration::from_millis(20);
 
 pub(super) type Interruption = Arc<dyn Fn() -> bool + Send + Sync>;
 
 impl Ring {
     /// Waits until both sides have finished every frame.
+    #[doc(alias = "synchronize")]
     pub fn finish(&mut self) -> Result<()> {
         self.wait_for(self.launched)?;
         let began = Instant::now();
@@ -33,7 +34,7 @@ impl Ring {
         unsafe { self.submit(&[], None) }?;
         let frames = frames.min(self.launched);
         if frames > self.queued {
-            self.queue_held(None)?;
+            self.submit_pending(None)?;
         }
         let began = Instant::now();
         let finished = self.wait_until_drawn(frames);
@@ -42,7 +43,7 @@ impl Ring {
             self.note(Span::WAIT, frames - 1, began);
         }
         finished?;
-        self.bridge.engine.board().check_stopped()?;
+        self.bridge.engine.status_block().check_stopped()?;
         for frame in self.seen_drawn..frames {
             self.collect_alarms(frame, self.slot_of(frame));
         }
@@ -50,8 +51,8 @@ impl Ring {
         Ok(())
     }
 
-    /// Waits until the kernels of every launched frame have finished, but not for the drawing. Call it before a present,
-    /// which must not wait on a signal that a failed or endless kernel will never make.
+    /// Waits until the kernels of every launched frame have finished, but not for the drawing. Call it before
+    /// a present, which must not wait on a signal that a failed or endless kernel will never make.
     pub fn wait_for_kernels(&mut self) -> Result<()> {
         let began = Instant::now();
         self.was_interrupted.store(false, Ordering::Relaxed);
@@ -59,32 +60,33 @@ impl Ring {
         self.watch.note_wait(None);
         self.waited += began.elapsed();
         self.note(Span::WAIT, self.launched.saturating_sub(1), began);
-        finished.and_then(|()| self.bridge.engine.board().check_stopped())
+        finished.and_then(|()| self.bridge.engine.status_block().check_stopped())
     }
 
     fn poll_until_computed(&self) -> Result<()> {
-        let Bridge { engine, sides, .. } = &self.bridge;
-        while !engine.await_host_signal(self.launched, PATIENCE) {
-            self.look_round()?;
+        let Bridge { engine, context, .. } = &self.bridge;
+        while !engine.await_host_signal(self.launched, WAIT_SLICE) {
+            self.check_while_waiting()?;
         }
-        if sides.is_cpu() || !self.uses_semaphores() {
+        if context.is_cpu() || !self.uses_semaphores() {
             return engine.check();
         }
         // Frames that ran in another mode signalled nothing, and have finished.
-        let (frames, began) =
-            (if self.launched > self.timed_from { self.launched } else { 0 }, Instant::now());
-        while sides.computed.value()? < frames {
-            if began.elapsed() > POLLING && !sides.computed.wait(frames, PATIENCE)? {
+        let frames = if self.launched > self.timed_from { self.launched } else { 0 };
+        let began = Instant::now();
+        while context.computed.value()? < frames {
+            if began.elapsed() > SPIN_TIME && !context.computed.wait(frames, WAIT_SLICE)? {
                 engine.check()?;
-                self.look_round()?;
+                self.check_while_waiting()?;
             }
         }
         Ok(())
     }
 
-    /// A wait for frames asks this ten times a second, and fails if it says `true`. The frames go on, and so can the ring.
-    /// A wait for the steps that run once does not ask, nor does dropping the ring, nor may a mode other than `graph`.
-    /// Dropping the ring straight after an interrupted wait [stops its loops](crate::Watch::stop_loops).
+    /// A wait for frames asks this ten times a second, and fails if it says `true`. The frames go on, and so
+    /// can the ring. A wait for the steps that run once does not ask, nor does dropping the ring, nor may a
+    /// mode other than `graph`. Dropping the ring straight after an interrupted wait [stops its
+    /// loops](crate::Watch::stop_loops).
     pub fn interrupt_when(&mut self, is_wanted: impl Fn() -> bool + Send + Sync + 'static) {
         self.interruption = Some(Arc::new(is_wanted));
     }
@@ -110,9 +112,9 @@ impl Ring {
     }
 
     /// What a long wait does now and then.
-    fn look_round(&self) -> Result<()> {
+    fn check_while_waiting(&self) -> Result<()> {
         // Reading it also notices a lost device.
-        let drawn = self.bridge.sides.finished.value()?;
+        let drawn = self.bridge.context.finished.value()?;
         if self.draws_on_a_gpu() {
             self.watch.note_wait((drawn >= self.presented).then_some(drawn));
         }
@@ -120,28 +122,30 @@ impl Ring {
     }
 
     fn poll_until_drawn(&self, frames: u64) -> Result<()> {
-        let (wanted, frames) = (frames, self.end_of(frames));
+        let wanted = frames;
+        let frames = self.end_of(frames);
         // The validation layer notes a host signal only after making it, and stalls if it sees the
         // frame finish in between.
-        while !self.bridge.engine.await_host_signal(frames, PATIENCE) {
-            self.look_round()?;
+        while !self.bridge.engine.await_host_signal(frames, WAIT_SLICE) {
+            self.check_while_waiting()?;
         }
         // Not where the CPU computes or draws: it needs the core.
-        if !self.bridge.sides.is_cpu() && self.draws_on_a_gpu() {
+        if !self.bridge.context.is_cpu() && self.draws_on_a_gpu() {
             let began = Instant::now();
-            while !self.bridge.sides.finished.wait(frames, Duration::ZERO)? && began.elapsed() < POLLING {}
+            while !self.bridge.context.finished.wait(frames, Duration::ZERO)? && began.elapsed() < SPIN_TIME {
+            }
         }
         loop {
-            let reached = self.bridge.sides.finished.wait(frames, PATIENCE)?;
+            let reached = self.bridge.context.finished.wait(frames, WAIT_SLICE)?;
             // On the CPU a failed kernel still signals. A later frame's failure is not this one's.
-            let has_ended = || self.bridge.engine.board().frame(self.slot_of(wanted - 1)).is_some();
-            if !reached || self.bridge.sides.is_cpu() && wanted > self.seen_drawn && !has_ended() {
+            let has_ended = || self.bridge.engine.status_block().frame(self.slot_of(wanted - 1)).is_some();
+            if !reached || self.bridge.context.is_cpu() && wanted > self.seen_drawn && !has_ended() {
                 self.bridge.engine.check()?;
             }
             if reached {
                 return Ok(());
             }
-            self.look_round()?;
+            self.check_while_waiting()?;
         }
     }
 }

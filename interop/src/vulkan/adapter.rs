@@ -24,6 +24,7 @@ pub struct Adapter {
     /// Its Vulkan version: major, minor and patch.
     pub version: [u32; 3],
     /// What it lacks of the things that [`Device`](super::Device) needs. `None` means that it is usable.
+    #[doc(alias = "missing_feature")]
     pub lacks: Option<&'static str>,
     /// Whether it can export memory and semaphores.
     pub can_export: bool,
@@ -32,13 +33,14 @@ pub struct Adapter {
     /// Whether it has swapchains. One may still fail on a given window.
     pub has_swapchain: bool,
     /// Whether its shaders have 64-bit integers, and atomics on them in buffers.
+    #[doc(alias = "has_int64_atomics")]
     pub has_long_atomics: bool,
     /// Whether its graphics pipeline can draw triangles as lines.
     pub has_wireframe: bool,
     /// Its limits.
     pub limits: vk::PhysicalDeviceLimits,
-    pub(super) has_long_indices: bool,
-    pub(super) largest_allocation: u64,
+    pub(super) has_uint32_indices: bool,
+    pub(super) max_allocation_bytes: u64,
     pub(super) queue_family: u32,
     pub(crate) timestamp_bits: u32,
 }
@@ -120,10 +122,11 @@ impl Adapter {
             has_swapchain: has(khr::swapchain::NAME),
             has_long_atomics: [shader_int64, features12.shader_buffer_int64_atomics] == [vk::TRUE; 2],
             has_wireframe: fill_mode_non_solid == vk::TRUE,
-            has_long_indices: full_draw_index_uint32 == vk::TRUE,
+            has_uint32_indices: full_draw_index_uint32 == vk::TRUE,
             limits: properties.limits,
-            // NVIDIA's promises allocations of up to 4 GB. Vulkan lets a program ask for more, and that driver gives it.
-            largest_allocation: match driver.driver_id {
+            // NVIDIA's promises allocations of up to 4 GB. Vulkan lets a program ask for more, and that
+            // driver gives it.
+            max_allocation_bytes: match driver.driver_id {
                 vk::DriverId::NVIDIA_PROPRIETARY => sizes.max_buffer_size,
                 _ => identity.max_memory_allocation_size,
             },

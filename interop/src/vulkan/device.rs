@@ -57,7 +57,7 @@ impl Device {
             .queue_priorities(&[1.0])];
         let features = vk::PhysicalDeviceFeatures::default()
             .large_points(true)
-            .full_draw_index_uint32(adapter.has_long_indices)
+            .full_draw_index_uint32(adapter.has_uint32_indices)
             .shader_int64(adapter.has_long_atomics)
             .fill_mode_non_solid(adapter.has_wireframe);
         let mut features12 = vk::PhysicalDeviceVulkan12Features::default()

@@ -20,7 +20,8 @@ pub(crate) struct Exported<T: Destroy> {
     _memory: Child<vk::DeviceMemory>,
 }
 
-/// What was made, the handle to import, and the allocation's size, which an import takes in place of the object's.
+/// What was made, the handle to import, and the allocation's size, which an import takes in place of the
+/// object's.
 pub(crate) type Export<T> = (Arc<Exported<T>>, os::Handle, u64);
 
 impl<T: Destroy> Exported<T> {
@@ -71,8 +72,8 @@ impl Handles {
         // SAFETY: the description is valid, the new handle is ours, and the memory is made for it.
         unsafe {
             let buffer = Child::new(self, device.create_buffer(&info, None).doing("create a buffer")?);
-            let (raw, has_address) =
-                (buffer.raw, usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS));
+            let raw = buffer.raw;
+            let has_address = usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
             let dedicated = vk::MemoryDedicatedAllocateInfo::default().buffer(raw);
             self.export(
                 buffer,
@@ -94,7 +95,8 @@ impl Handles {
         let query = vk::PhysicalDeviceExternalBufferInfo::default().usage(usage).handle_type(os::MEMORY);
         let mut sharing = vk::ExternalBufferProperties::default();
         let mut sizes = vk::PhysicalDeviceMaintenance4Properties::default().max_buffer_size(u64::MAX);
-        // SAFETY: the adapter is the instance's, the device has the usage, and the sizes are asked only of one that has them.
+        // SAFETY: the adapter is the instance's, the device has the usage, and the sizes are asked only of
+        // one that has them.
         let memory = unsafe {
             self.instance.get_physical_device_external_buffer_properties(self.adapter, &query, &mut sharing);
             if self.instance.get_physical_device_properties(self.adapter).api_version >= vk::API_VERSION_1_3 {
@@ -153,7 +155,7 @@ impl Handles {
                 self.instance.get_physical_device_image_format_properties2(self.adapter, &query, &mut answer)
             }
             .is_ok();
-        let most = answer.image_format_properties.max_extent;
+        let max = answer.image_format_properties.max_extent;
         let features = sharing.external_memory_properties.external_memory_features;
         if !is_supported || !features.contains(vk::ExternalMemoryFeatureFlags::EXPORTABLE) {
             return Err(Error::invalid(format!(
@@ -161,10 +163,10 @@ impl Handles {
             )));
         }
         let vk::Extent2D { width, height } = size;
-        if !(1..=most.width).contains(&width) || !(1..=most.height).contains(&height) {
+        if !(1..=max.width).contains(&width) || !(1..=max.height).contains(&height) {
             return Err(Error::invalid(format!(
                 "a shared image is 1×1 to {}×{} pixels, not {width}×{height}",
-                most.width, most.height
+                max.width, max.height
             )));
         }
         Ok(())

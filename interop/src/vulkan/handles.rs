@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ash::vk;
 
 use super::{Destroy, Device};
-use crate::live::Live;
+use crate::live::LiveObject;
 
 pub(crate) struct Handles {
     pub(crate) instance: ash::Instance,
@@ -30,7 +30,7 @@ impl Handles {
 pub(super) struct Child<T: Destroy> {
     pub(super) handles: Arc<Handles>,
     pub(super) raw: T,
-    _live: Live,
+    _live: LiveObject,
 }
 
 impl<T: Destroy> Child<T> {
@@ -38,7 +38,7 @@ impl<T: Destroy> Child<T> {
     ///
     /// `raw` was made from the device, and nothing else destroys it.
     pub(super) unsafe fn new(handles: &Arc<Handles>, raw: T) -> Self {
-        Self { handles: handles.clone(), raw, _live: Live::new() }
+        Self { handles: handles.clone(), raw, _live: LiveObject::new() }
     }
 }
 

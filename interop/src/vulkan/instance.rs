@@ -74,7 +74,8 @@ impl Instance {
             vk::ApplicationInfo::default().engine_name(c"cugraft").api_version(vk::API_VERSION_1_3);
         let mut info = vk::InstanceCreateInfo::default().application_info(&application);
         let log = ValidationLog::default();
-        let (layers, mut messenger) = ([validation::LAYER.as_ptr()], log.messenger());
+        let layers = [validation::LAYER.as_ptr()];
+        let mut messenger = log.messenger();
         let checks = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
         let mut checks = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
         if validate {

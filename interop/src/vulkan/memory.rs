@@ -16,6 +16,7 @@ use crate::{Error, ErrorKind, Result, calls, host_memory::HostMemory, lock};
 /// Where a buffer lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias = "MemoryLocation")]
 pub enum Place {
     /// On the device. The host cannot reach it.
     Device,
@@ -26,12 +27,12 @@ pub enum Place {
 }
 
 /// Memory from the allocator, given back when dropped.
-struct Pooled {
+struct AllocatorMemory {
     device: Arc<Device>,
     allocation: Allocation,
 }
 
-impl Pooled {
+impl AllocatorMemory {
     fn new(
         device: &Arc<Device>,
         requirements: vk::MemoryRequirements,
@@ -58,7 +59,7 @@ impl Pooled {
     }
 }
 
-impl Drop for Pooled {
+impl Drop for AllocatorMemory {
     fn drop(&mut self) {
         let mut allocator = lock(&self.device.allocator);
         // It fails only for memory that is not the allocator's.
@@ -88,7 +89,7 @@ pub struct BufferRange {
 }
 
 enum Backing {
-    Pooled(Owned<vk::Buffer>, Pooled),
+    AllocatorMemory(Owned<vk::Buffer>, AllocatorMemory),
     Exported(Arc<Exported<vk::Buffer>>),
     /// Fields drop in order, each before what it was made from.
     Imported {
@@ -109,10 +110,11 @@ impl Buffer {
             let mut requirements = device.raw().get_buffer_memory_requirements(*raw);
             // The host takes mapped bytes for values of any type.
             requirements.alignment = requirements.alignment.max(256);
-            let pooled = Pooled::new(device, requirements, place, true)?;
-            let (memory, offset) = (pooled.allocation.memory(), pooled.allocation.offset());
+            let pooled = AllocatorMemory::new(device, requirements, place, true)?;
+            let memory = pooled.allocation.memory();
+            let offset = pooled.allocation.offset();
             device.raw().bind_buffer_memory(*raw, memory, offset).doing("bind a buffer's memory")?;
-            Ok(Self::with(device, bytes, Backing::Pooled(raw, pooled)))
+            Ok(Self::with(device, bytes, Backing::AllocatorMemory(raw, pooled)))
         }
     }
 
@@ -125,13 +127,15 @@ impl Buffer {
     pub(crate) fn imported(device: &Arc<Device>, bytes: u64, host: Arc<HostMemory>) -> Result<Self> {
         const HANDLE: vk::ExternalMemoryHandleTypeFlags =
             vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
-        let (instance, pointer) = (device.instance().raw(), host.address() as *mut std::ffi::c_void);
+        let instance = device.instance().raw();
+        let pointer = host.address() as *mut std::ffi::c_void;
         let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(HANDLE);
         let info = vk::BufferCreateInfo::default()
             .size(bytes)
             .usage(Self::usage(device, bytes)?)
             .push_next(&mut external);
-        // SAFETY: the device has the extension, and the pages are aligned for it and outlive the new handles, which are ours.
+        // SAFETY: the device has the extension, and the pages are aligned for it and outlive the new handles,
+        // which are ours.
         unsafe {
             let raw = device.own(device.raw().create_buffer(&info, None).doing("create a buffer")?);
             let requirements = device.raw().get_buffer_memory_requirements(*raw);
@@ -179,7 +183,8 @@ impl Buffer {
     /// What every buffer can be used for, if the device can have one of this size.
     pub(crate) fn usage(device: &Device, bytes: u64) -> Result<vk::BufferUsageFlags> {
         use vk::BufferUsageFlags as Usage;
-        let (name, largest) = (&device.adapter().name, device.adapter().largest_allocation);
+        let name = &device.adapter().name;
+        let largest = device.adapter().max_allocation_bytes;
         if !(1..=largest).contains(&bytes) {
             let kind = if bytes == 0 { ErrorKind::InvalidUse } else { ErrorKind::OutOfMemory };
             return Err(Error::new(kind, format!("a Vulkan buffer on {name} has 1 to {largest} bytes")));
@@ -192,7 +197,7 @@ impl Buffer {
     /// The handle, for `ash` calls.
     pub fn raw(&self) -> vk::Buffer {
         match &self.backing {
-            Backing::Pooled(raw, _) | Backing::Imported { raw, .. } => **raw,
+            Backing::AllocatorMemory(raw, _) | Backing::Imported { raw, .. } => **raw,
             Backing::Exported(exported) => exported.raw(),
         }
     }
@@ -220,7 +225,7 @@ impl Buffer {
     /// the buffer promises not to call this while they run.
     pub fn mapped(&mut self) -> &mut [u8] {
         let bytes = self.bytes as usize;
-        let Backing::Pooled(_, pooled) = &mut self.backing else { return &mut [] };
+        let Backing::AllocatorMemory(_, pooled) = &mut self.backing else { return &mut [] };
         pooled.allocation.mapped_slice_mut().map_or(&mut [], |all| &mut all[..bytes])
     }
 
@@ -232,7 +237,9 @@ impl Buffer {
     pub unsafe fn contents(&self) -> &[u8] {
         let bytes = self.bytes as usize;
         match &self.backing {
-            Backing::Pooled(_, pooled) => pooled.allocation.mapped_slice().map_or(&[], |all| &all[..bytes]),
+            Backing::AllocatorMemory(_, pooled) => {
+                pooled.allocation.mapped_slice().map_or(&[], |all| &all[..bytes])
+            }
             // SAFETY: the caller's promise, and the memory has that many bytes.
             Backing::Imported { host, .. } => unsafe { slice::from_raw_parts(host.address() as _, bytes) },
             Backing::Exported(_) => &[],
@@ -245,7 +252,7 @@ impl Buffer {
 pub struct Image {
     view: Owned<vk::ImageView>,
     raw: Owned<vk::Image>,
-    memory: Pooled,
+    memory: AllocatorMemory,
 }
 
 impl Image {
@@ -265,8 +272,12 @@ impl Image {
         // SAFETY: the caller's promise; the memory meets the image's requirements; the handles are ours.
         unsafe {
             let raw = device.own(device.raw().create_image(&info, None).doing("create an image")?);
-            let memory =
-                Pooled::new(device, device.raw().get_image_memory_requirements(*raw), Place::Device, false)?;
+            let memory = AllocatorMemory::new(
+                device,
+                device.raw().get_image_memory_requirements(*raw),
+                Place::Device,
+                false,
+            )?;
             device
                 .raw()
                 .bind_image_memory(*raw, memory.allocation.memory(), memory.allocation.offset())

@@ -5,7 +5,7 @@ use std::{ops::Deref, sync::Arc};
 use ash::vk;
 
 use super::Device;
-use crate::live::Live;
+use crate::live::LiveObject;
 
 /// A kind of handle that a device destroys.
 #[doc(hidden)]
@@ -47,12 +47,12 @@ destroyed_by! {
 pub struct Owned<T: Destroy> {
     device: Arc<Device>,
     handle: T,
-    _live: Live,
+    _live: LiveObject,
 }
 
 impl<T: Destroy> Owned<T> {
     pub(super) fn new(device: Arc<Device>, handle: T) -> Self {
-        Self { device, handle, _live: Live::new() }
+        Self { device, handle, _live: LiveObject::new() }
     }
 
     /// The device that it belongs to.

@@ -43,7 +43,8 @@ impl Timeline {
 
     /// Whether it reached `value` within `timeout`.
     pub(crate) fn wait(&self, value: u64, timeout: Duration) -> Result<bool> {
-        let (semaphores, values) = ([self.raw()], [value]);
+        let semaphores = [self.raw()];
+        let values = [value];
         let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
         let nanoseconds = u64::try_from(timeout.as_nanos()).unwrap_or(u64::MAX);
         // SAFETY: the semaphore is this device's timeline.

@@ -12,7 +12,7 @@ use crate::lock;
 pub(super) const LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
 /// A mistake that repeats every frame must not fill memory.
-const MOST_KEPT: usize = 100;
+const MAX_MESSAGES: usize = 100;
 
 /// Warnings and errors from the validation layer. A clone outlives the instance, so it has those
 /// from teardown too.
@@ -45,7 +45,7 @@ unsafe extern "system" fn record(
     // SAFETY: the layer passes valid data, and `log` is the pointer that `messenger` gave it.
     let (text, log) = unsafe { ((*data).message_as_c_str(), &*log.cast::<Mutex<Vec<String>>>()) };
     let mut messages = lock(log);
-    if messages.len() < MOST_KEPT {
+    if messages.len() < MAX_MESSAGES {
         messages.push(text.unwrap_or_default().to_string_lossy().into_owned());
     }
     vk::FALSE

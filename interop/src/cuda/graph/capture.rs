@@ -19,7 +19,7 @@ use crate::{
     Error, ErrorKind, Result,
     cuda::{
         Doing,
-        context::{During, Handle, enter},
+        context::{ActivityGuard, Handle, enter},
         memory::{region::Region, sealed::HasRegion},
     },
 };
@@ -69,7 +69,8 @@ impl Graph {
                 }
             }
         }
-        let (mut graph, mut added) = (self.clone(), Vec::new());
+        let mut graph = self.clone();
+        let mut added = Vec::new();
         for (work, earlier) in recording.launched.into_iter().zip(edges) {
             let earlier: Vec<_> =
                 earlier.into_iter().filter_map(|number| added.get(number).copied()).collect();
@@ -116,7 +117,8 @@ pub(super) fn record(work: &Work, stream: &CudaStream) -> Result<bool> {
     let in_capture = |open: &mut Recording| {
         if !is_captured {
             return Err(Error::invalid(format!(
-                "`{}` is launched on a stream that is not in the capture, so it would run now and never again",
+                "`{}` is launched on a stream that is not in the capture, \
+                 so it would run now and never again",
                 work.name()
             ))
             .with_help("have that stream `join` the captured one first"));
@@ -132,7 +134,8 @@ pub(super) fn record(work: &Work, stream: &CudaStream) -> Result<bool> {
     match OPEN.try_with(|open| open.borrow_mut().as_mut().map(in_capture)).ok().flatten() {
         Some(result) => result,
         None if is_captured => Err(Error::invalid(format!(
-            "`{}` is launched into a capture that would not hold its memory: another thread's, or another library's",
+            "`{}` is launched into a capture that would not hold its memory: \
+             another thread's, or another library's",
             work.name()
         ))
         .with_help("launch it inside `Graph::capture`, on that thread")),
@@ -153,9 +156,9 @@ struct Captured {
 }
 
 /// Ends a capture that a panic has left open.
-struct Open<'a>(&'a CudaStream);
+struct CaptureGuard<'a>(&'a CudaStream);
 
-impl Open<'_> {
+impl CaptureGuard<'_> {
     fn end(&self) -> (std::result::Result<Handle<sys::CUgraph>, DriverError>, Recording) {
         // Binding fails at most once, over an error that a drop inside the capture left behind.
         _ = self.0.context().bind_to_thread().or_else(|_| self.0.context().bind_to_thread());
@@ -167,7 +170,7 @@ impl Open<'_> {
     }
 }
 
-impl Drop for Open<'_> {
+impl Drop for CaptureGuard<'_> {
     fn drop(&mut self) {
         drop(self.end());
     }
@@ -180,11 +183,11 @@ fn run(stream: &CudaStream, uses_markers: bool, launches: impl FnOnce() -> Outco
         return Err(Error::invalid("the default stream cannot be captured")
             .with_help("capture one from `CudaContext::new_stream`"));
     }
-    let during = During::capture(stream.context());
+    let during = ActivityGuard::capture(stream.context());
     let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
-    // SAFETY: the stream is valid, and `Open` ends the capture whatever happens.
+    // SAFETY: the stream is valid, and `CaptureGuard` ends the capture whatever happens.
     unsafe { sys::cuStreamBeginCapture_v2(stream.cu_stream(), mode) }.doing("begin a capture")?;
-    let open = Open(stream);
+    let open = CaptureGuard(stream);
     OPEN.set(Some(Recording { uses_markers, ..Recording::default() }));
     let outcome = launches();
     let (raw, recording) = ManuallyDrop::new(open).end();
@@ -252,7 +255,8 @@ fn launch_number((raw, node): &(sys::CUgraphNode, NodeOutline)) -> Result<Option
         }
     }
     Err(Error::invalid(format!(
-        "captured node `{}` ({}) did not come from `Work::launch` on this thread, so nothing holds its memory",
+        "captured node `{}` ({}) did not come from `Work::launch` on this thread, \
+         so nothing holds its memory",
         node.name,
         node.kind.name()
     ))

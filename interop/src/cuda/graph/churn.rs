@@ -7,7 +7,7 @@ use crate::lock;
 type Origin = &'static Location<'static>;
 
 /// So many in a row are a habit, not a start-up or a resize.
-const HABIT: u32 = 30;
+const WARNING_STREAK: u32 = 30;
 
 /// For each place in the program, how many of its last instances were launched just once.
 struct Streaks(BTreeMap<Origin, u32>);
@@ -16,11 +16,11 @@ impl Streaks {
     /// Whether it is time for the place's one warning.
     fn note(&mut self, origin: Origin, launches: u64) -> bool {
         let streak = self.0.entry(origin).or_default();
-        if *streak == HABIT {
+        if *streak == WARNING_STREAK {
             return false;
         }
         *streak = if launches == 1 { *streak + 1 } else { 0 };
-        *streak == HABIT
+        *streak == WARNING_STREAK
     }
 }
 
@@ -42,14 +42,15 @@ mod tests {
 
     #[test]
     fn only_an_unbroken_habit_warns_and_only_once() {
-        let (mut streaks, every_frame, now_and_then) =
-            (Streaks(BTreeMap::new()), Location::caller(), Location::caller());
+        let mut streaks = Streaks(BTreeMap::new());
+        let every_frame = Location::caller();
+        let now_and_then = Location::caller();
         let warned: Vec<_> = (1..=200)
             .filter(|frame| {
                 assert!(!streaks.note(now_and_then, if frame % 20 == 0 { 2 } else { 1 }));
                 streaks.note(every_frame, if *frame == 100 { 5 } else { 1 })
             })
             .collect();
-        assert_eq!(warned, [HABIT]);
+        assert_eq!(warned, [WARNING_STREAK]);
     }
 }

@@ -65,7 +65,8 @@ impl Graph {
 }
 
 impl DeviceGraph {
-    /// Declares `cudaGraphLaunch` and its streams for NVRTC, which has no `cuda_runtime.h`. Put it before your source.
+    /// Declares `cudaGraphLaunch` and its streams for NVRTC, which has no `cuda_runtime.h`. Put it before
+    /// your source.
     pub const HEADER: &str = include_str!("device_launch.h");
 
     /// Takes on the parameters of `graph`, which has the same nodes and edges, and uploads it again.

@@ -7,7 +7,7 @@ use cudarc::driver::{CudaContext, CudaStream, sys};
 use super::{
     Graph, Kind, Node, Op, Outline, Work, churn, device_graph,
     instance::Instance,
-    lower::{Helpers, Parts, lower},
+    lower::{Helpers, Resources, lower},
     rules::{self, Setting},
 };
 use crate::{
@@ -41,7 +41,7 @@ pub enum Update {
 pub struct Executable {
     instance: Instance,
     graph: Graph,
-    parts: Parts,
+    resources: Resources,
     helpers: Helpers,
     context: Arc<CudaContext>,
     for_device: bool,
@@ -72,11 +72,11 @@ impl Executable {
         enter(context, "instantiate a graph")?;
         check(graph, context, for_device)?;
         let mut helpers = Helpers::default();
-        let (source, parts) = lower(graph, context, &mut helpers, false)?;
+        let (source, resources) = lower(graph, context, &mut helpers, false)?;
         Ok(Self {
             instance: Instance::new(context, source, for_device)?,
             graph: graph.clone(),
-            parts,
+            resources,
             helpers,
             context: context.clone(),
             for_device,
@@ -102,13 +102,13 @@ impl Executable {
             }
             self.last_stream = Some(stream.clone());
         }
-        let signals = self.parts.signals.iter().filter_map(|&index| {
+        let signals = self.resources.signals.iter().filter_map(|&index| {
             let work = &self.graph.entries[index].work;
             let Op::Signal(timeline, value) = &work.op else { return None };
             Some((work.name(), timeline, *value))
         });
         signals.clone().try_for_each(|(name, timeline, value)| timeline.check_signal(name, value))?;
-        let _no_update = self.parts.launches_graphs.then(device_graph::hold_off_updates);
+        let _no_update = self.resources.launches_graphs.then(device_graph::hold_off_updates);
         calls::count(|calls| &mut calls.graph_launches);
         self.launches += 1;
         // SAFETY: what the nodes point at is held, and `Kernel::declare` vouches for the calls.
@@ -135,7 +135,9 @@ impl Executable {
         let work = work.in_place_of(old);
         work.check()?;
         if work.kind() != old.kind() {
-            let (name, old, new) = (old.name(), old.kind().name(), work.kind().name());
+            let name = old.name();
+            let old = old.kind().name();
+            let new = work.kind().name();
             return Err(Error::invalid(format!(
                 "node `{name}` ({old}) cannot become one of another kind ({new})"
             ))
@@ -154,7 +156,7 @@ impl Executable {
         if self.nodes_match
             && is_simple(old)
             && is_simple(&work)
-            && self.instance.set(index, &work, &self.parts.addresses)
+            && self.instance.set(index, &work, &self.resources.addresses)
         {
             self.graph.entries[index].work = work;
             return Ok(Update::InPlace);
@@ -215,10 +217,10 @@ impl Executable {
     /// Its shape and what it cost to make. With timing on, [synchronise](Self::synchronize) first.
     pub fn outline(&self) -> Outline {
         let mut outline = self.graph.outline();
-        outline.build_time = Some(self.parts.build_time);
+        outline.build_time = Some(self.resources.build_time);
         outline.instantiate_time = Some(self.instance.instantiate_time);
         self.disabled.iter().for_each(|&index| outline.nodes[index].is_enabled = false);
-        for (node, [began, ended]) in outline.nodes.iter_mut().zip(&self.parts.timers) {
+        for (node, [began, ended]) in outline.nodes.iter_mut().zip(&self.resources.timers) {
             node.gpu_time = crate::cuda::elapsed(began, ended);
         }
         outline
@@ -228,7 +230,7 @@ impl Executable {
     /// was reached. Where that is its cap, the cap may be what stopped it.
     pub fn iterations(&self, node: Node) -> Result<u32> {
         let counter = self
-            .parts
+            .resources
             .counters
             .get(&node)
             .ok_or_else(|| Error::invalid("that node is not one of this graph's loops"))?;
@@ -242,7 +244,7 @@ impl Executable {
     }
 
     /// A short run launches each of a ring's graphs once, and that is nothing to warn of.
-    pub(crate) fn of_a_ring(mut self) -> Self {
+    pub(crate) fn without_churn_warning(mut self) -> Self {
         self.origin = None;
         self
     }
@@ -270,7 +272,8 @@ impl Executable {
         lock(&self.helpers.failure).take().map_or(Ok(()), Err)
     }
 
-    /// Gives the driver `graph`: as an update if `may_update` and the driver agrees, or else as a new instance.
+    /// Gives the driver `graph`: as an update if `may_update` and the driver agrees, or else as a new
+    /// instance.
     #[track_caller]
     fn renew(
         &mut self,
@@ -281,7 +284,7 @@ impl Executable {
     ) -> Result<Update> {
         enter(&self.context, "change a graph")?;
         check(&graph, &self.context, self.for_device)?;
-        let (source, parts) = lower(&graph, &self.context, &mut self.helpers, is_timed)?;
+        let (source, resources) = lower(&graph, &self.context, &mut self.helpers, is_timed)?;
         let mut enabled = Ok(());
         let refusal = if may_update { self.instance.update(source) } else { Some((source, String::new())) };
         let update = match refusal {
@@ -308,13 +311,16 @@ impl Executable {
                     instance.set_enabled(index, graph.entries[index].work.name(), false)?;
                 }
                 self.origin.into_iter().for_each(|origin| churn::note(origin, self.launches));
-                (self.instance, self.nodes_match, self.origin, self.launches) =
-                    (instance, true, Some(Location::caller()), 0);
+                self.instance = instance;
+                self.nodes_match = true;
+                self.origin = Some(Location::caller());
+                self.launches = 0;
                 Update::Instantiated { reason }
             }
         };
-        let old = (mem::replace(&mut self.graph, graph), mem::replace(&mut self.parts, parts));
-        (self.disabled, self.is_timed) = (disabled, is_timed);
+        let old = (mem::replace(&mut self.graph, graph), mem::replace(&mut self.resources, resources));
+        self.disabled = disabled;
+        self.is_timed = is_timed;
         if old.1.must_be_waited_for {
             drop(Guarded::new(&self.context, old));
         }
@@ -332,7 +338,7 @@ impl Drop for Executable {
     fn drop(&mut self) {
         self.origin.into_iter().for_each(|origin| churn::note(origin, self.launches));
         // Where the wait is put off, as in a capture, what the launches use must be kept as long.
-        drop(Guarded::new(&self.context, (mem::take(&mut self.graph), mem::take(&mut self.parts))));
+        drop(Guarded::new(&self.context, (mem::take(&mut self.graph), mem::take(&mut self.resources))));
         _ = self.report().inspect_err(|unreported| super::warn(unreported));
     }
 }

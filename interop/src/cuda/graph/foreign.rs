@@ -88,16 +88,16 @@ pub(super) unsafe fn read(graph: sys::CUgraph) -> Result<Vec<(sys::CUgraphNode, 
         // SAFETY: the node is the graph's, and each list has room for `count`. Only the newer call
         // can list an edge that has data, and only where it is given room for that too.
         unsafe {
-            let after = listed(|nodes, count| match driver_version() >= (12, 3) {
-                true => {
-                    let mut data: Vec<sys::CUgraphEdgeData> = vec![mem::zeroed(); *count];
-                    let data = if nodes.is_null() { ptr::null_mut() } else { data.as_mut_ptr() };
-                    sys::cuGraphNodeGetDependencies_v2(node, nodes, data, count)
+            let after = listed(|nodes, count| {
+                if driver_version() < (12, 3) {
+                    // By name, because `cudarc` has no such function where it is built for CUDA 13.
+                    return sys::culib()
+                        .get::<ListDependencies>(b"cuGraphNodeGetDependencies")
+                        .map_or(sys::CUresult::CUDA_ERROR_NOT_SUPPORTED, |list| list(node, nodes, count));
                 }
-                // By name, because `cudarc` has no such function where it is built for CUDA 13.
-                false => sys::culib()
-                    .get::<ListDependencies>(b"cuGraphNodeGetDependencies")
-                    .map_or(sys::CUresult::CUDA_ERROR_NOT_SUPPORTED, |list| list(node, nodes, count)),
+                let mut data: Vec<sys::CUgraphEdgeData> = vec![mem::zeroed(); *count];
+                let data = if nodes.is_null() { ptr::null_mut() } else { data.as_mut_ptr() };
+                sys::cuGraphNodeGetDependencies_v2(node, nodes, data, count)
             })?;
             let after = after.iter().filter_map(|earlier| indices.get(earlier).copied()).collect();
             Ok((node, NodeOutline { after, ..describe(node)? }))
@@ -179,7 +179,8 @@ unsafe fn kernel_name(node: sys::CUgraphNode) -> Option<String> {
     // SAFETY: the caller's promise. The struct holds integers and pointers, and the driver has the
     // last call from 12.3 on, which gives a C string where it succeeds.
     unsafe {
-        let (mut parameters, mut name) = (mem::zeroed::<sys::CUDA_KERNEL_NODE_PARAMS>(), ptr::null());
+        let mut parameters = mem::zeroed::<sys::CUDA_KERNEL_NODE_PARAMS>();
+        let mut name = ptr::null();
         sys::cuGraphKernelNodeGetParams_v2(node, &mut parameters).result().ok()?;
         if !parameters.func.is_null() {
             return function_name(parameters.func);

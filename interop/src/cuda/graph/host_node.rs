@@ -8,7 +8,7 @@ use std::{
 };
 
 use super::Outcome;
-use crate::{Error, ErrorKind, cuda::context::During, lock};
+use crate::{Error, ErrorKind, cuda::context::ActivityGuard, lock};
 
 pub(super) type Callback = Arc<Mutex<dyn FnMut() -> Outcome + Send>>;
 
@@ -34,7 +34,8 @@ impl HostNode {
 
     /// No panic leaves it: one that reached the driver would abort the process.
     fn run(&self) {
-        let (name, _during) = (&self.name, During::host_node(self.name.clone()));
+        let name = &self.name;
+        let _during = ActivityGuard::host_node(self.name.clone());
         let failure = |how: String| Error::new(ErrorKind::KernelFault, format!("host node `{name}` {how}"));
         let call =
             || lock(&self.callback)().map_err(|cause| failure(format!("failed: {cause}")).with_source(cause));

@@ -53,33 +53,35 @@ impl Instance {
         self.raw.raw()
     }
 
-    /// Takes on another graph's parameters. Where the driver refuses, it gives the graph back with the reason.
+    /// Takes on another graph's parameters. Where the driver refuses, it gives the graph back with the
+    /// reason.
     pub(super) fn update(&mut self, source: Source) -> Option<(Source, String)> {
         /// The driver's struct, with a number for the result because a newer driver has more of them.
         #[repr(C)]
-        struct Verdict(u32, sys::CUgraphNode, sys::CUgraphNode);
-        let mut verdict = Verdict(0, ptr::null_mut(), ptr::null_mut());
+        struct UpdateResultInfo(u32, sys::CUgraphNode, sys::CUgraphNode);
+        let mut result_info = UpdateResultInfo(0, ptr::null_mut(), ptr::null_mut());
         // SAFETY: both graphs are ours, and the output has the driver's layout.
         let status =
-            unsafe { sys::cuGraphExecUpdate_v2(self.raw(), source.raw.raw(), (&raw mut verdict).cast()) };
+            unsafe { sys::cuGraphExecUpdate_v2(self.raw(), source.raw.raw(), (&raw mut result_info).cast()) };
         if status.result().is_ok() {
             self.latest = Some(source);
             return None;
         }
-        let reason = match verdict.0 {
+        let reason = match result_info.0 {
             2 => "the nodes or edges differ",
             3 => "a node is of another kind",
             4 | 7 => "a kernel changed in a way that the driver cannot follow",
             5 | 8 => "a node changed in a way that the driver cannot follow",
             _ => "the driver cannot update this graph",
         };
-        let reason = format!("{reason}{}", source.place_of(verdict.1));
+        let reason = format!("{reason}{}", source.place_of(result_info.1));
         Some((source, reason))
     }
 
     /// Changes one node to `work` of its kind. Returns whether the driver did so.
     pub(super) fn set(&mut self, index: usize, work: &Work, addresses: &Addresses) -> bool {
-        let (raw, node) = (self.raw(), self.source.node(index));
+        let raw = self.raw();
+        let node = self.source.node(index);
         let context = work.context().unwrap_or(self.raw.context()).cu_ctx();
         // SAFETY: the source graph is alive, the driver checks the node's kind and copies each
         // description now, and the executable keeps what they point at.

@@ -34,7 +34,9 @@ impl Work {
         if self.regions().any(|region| region.scratch().is_some()) {
             return needs_graph("uses a graph's scratch memory");
         }
-        let (addresses, context, stream) = (Addresses::default(), stream.context(), stream.cu_stream());
+        let addresses = Addresses::default();
+        let context = stream.context();
+        let stream = stream.cu_stream();
         // SAFETY: `check` has checked the ranges, and `Kernel::declare` vouches for a call. The driver
         // copies each description now, and freeing what it points at waits for the context.
         let status = unsafe {

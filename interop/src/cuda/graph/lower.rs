@@ -29,8 +29,8 @@ use crate::{
 
 type Raw = sys::CUgraphNode;
 
-/// `decide.ptx`: the handle, the value's address, the counter's, the cap, whether a body has just run, and the
-/// addresses of the stop flag and the alarm.
+/// `decide.ptx`: the handle, the value's address, the counter's, the cap, whether a body has just run, and
+/// the addresses of the stop flag and the alarm.
 type Decide = Kernel<fn(u64, u64, u64, u32, u32, u64, u64)>;
 
 /// What an executable makes for itself, and keeps from one update to the next.
@@ -63,7 +63,7 @@ impl Source {
 
 /// What a launch of a [`Source`] relies on, and what it leaves to read.
 #[derive(Default)]
-pub(super) struct Parts {
+pub(super) struct Resources {
     pub(super) addresses: Addresses,
     pub(super) host_nodes: Vec<Arc<HostNode>>,
     /// With timing on, the events before and after each of the graph's own nodes.
@@ -82,18 +82,18 @@ pub(super) fn lower(
     context: &Arc<CudaContext>,
     helpers: &mut Helpers,
     is_timed: bool,
-) -> Result<(Source, Parts)> {
+) -> Result<(Source, Resources)> {
     let began = Instant::now();
     let raw = empty_graph()?;
     let mut lowering =
-        Lowering { context, helpers, parts: Parts::default(), names: HashMap::new(), loops: 0 };
+        Lowering { context, helpers, resources: Resources::default(), names: HashMap::new(), loops: 0 };
     let nodes = lowering.graph(raw.raw(), graph, is_timed)?.into_iter().map(|node| node as usize).collect();
     enter(context, "build a graph")?;
-    let Lowering { parts, names, .. } = lowering;
+    let Lowering { resources, names, .. } = lowering;
     let signals = (0..graph.entries.len())
         .filter(|&it| graph.entries[it].work.kind() == Kind::SemaphoreSignal)
         .collect();
-    Ok((Source { raw, nodes, names }, Parts { signals, build_time: began.elapsed(), ..parts }))
+    Ok((Source { raw, nodes, names }, Resources { signals, build_time: began.elapsed(), ..resources }))
 }
 
 fn empty_graph() -> Result<Handle<sys::CUgraph>> {
@@ -104,14 +104,15 @@ fn empty_graph() -> Result<Handle<sys::CUgraph>> {
 struct Lowering<'a> {
     context: &'a Arc<CudaContext>,
     helpers: &'a mut Helpers,
-    parts: Parts,
+    resources: Resources,
     names: HashMap<usize, Arc<str>>,
     loops: usize,
 }
 
 impl Lowering<'_> {
     fn graph(&mut self, target: sys::CUgraph, graph: &Graph, is_timed: bool) -> Result<Vec<Raw>> {
-        let (mut nodes, mut ends) = (Vec::new(), Vec::<Raw>::new());
+        let mut nodes = Vec::new();
+        let mut ends = Vec::<Raw>::new();
         for Entry { node, work, after } in &graph.entries {
             let name = work.name();
             if work.kind() == Kind::Allocate && !graph.freed.contains(node) {
@@ -129,15 +130,20 @@ impl Lowering<'_> {
                 Some([_, ended]) => self.node(target, &[raw], *node, &Work::record(ended))?,
                 None => raw,
             });
-            self.parts.timers.extend(timers);
+            self.resources.timers.extend(timers);
             nodes.push(raw);
         }
         Ok(nodes)
     }
 
     fn node(&mut self, graph: sys::CUgraph, after: &[Raw], node: Node, work: &Work) -> Result<Raw> {
-        let (name, context) = (work.name(), work.context().unwrap_or(self.context).clone());
-        if work.regions().filter_map(|it| it.scratch()).any(|it| !self.parts.addresses.0.contains_key(&it)) {
+        let name = work.name();
+        let context = work.context().unwrap_or(self.context).clone();
+        if work
+            .regions()
+            .filter_map(|it| it.scratch())
+            .any(|it| !self.resources.addresses.0.contains_key(&it))
+        {
             return Err(Error::invalid(format!("node `{name}` uses the scratch memory of another graph")));
         }
         let mut contexts = work.regions().filter_map(|it| it.context()).chain([&context]);
@@ -148,12 +154,14 @@ impl Lowering<'_> {
                 "node `{name}` uses scratch memory from another context than the graph's"
             )));
         }
-        self.parts.launches_graphs |= work.launches_graphs();
-        self.parts.must_be_waited_for |= !work.guards_itself_in(self.context);
+        self.resources.launches_graphs |= work.launches_graphs();
+        self.resources.must_be_waited_for |= !work.guards_itself_in(self.context);
         enter(&context, "build a graph")?;
-        let (mut raw, count) = (ptr::null_mut(), after.len());
-        let (out, first) = (&raw mut raw, if after.is_empty() { ptr::null() } else { after.as_ptr() });
-        let addresses = &self.parts.addresses;
+        let mut raw = ptr::null_mut();
+        let count = after.len();
+        let out = &raw mut raw;
+        let first = if after.is_empty() { ptr::null() } else { after.as_ptr() };
+        let addresses = &self.resources.addresses;
         // SAFETY: the graph is ours, `after` are its nodes, `Work::check` has checked the ranges, and
         // the driver copies each description now. The executable keeps what they point at.
         let status = unsafe {
@@ -178,8 +186,9 @@ impl Lowering<'_> {
                     context.cu_ctx(),
                 ),
                 Op::Host(callback) => {
-                    let (callback, failure) = (callback.clone(), self.helpers.failure.clone());
-                    let host = self.parts.host_nodes.push_mut(Arc::new(HostNode {
+                    let callback = callback.clone();
+                    let failure = self.helpers.failure.clone();
+                    let host = self.resources.host_nodes.push_mut(Arc::new(HostNode {
                         name: work.shared_name(),
                         callback,
                         failure,
@@ -224,7 +233,7 @@ impl Lowering<'_> {
                     request.poolProps.location = mem::transmute::<[u32; 2], sys::CUmemLocation>(device);
                     request.bytesize = *bytes;
                     let status = sys::cuGraphAddMemAllocNode(out, graph, first, count, &mut request);
-                    self.parts.addresses.0.insert(node, request.dptr);
+                    self.resources.addresses.0.insert(node, request.dptr);
                     status
                 }
                 Op::Free(allocation) => {
@@ -250,15 +259,16 @@ impl Lowering<'_> {
         Conditional { kind, value, cap, bodies, flags }: &Conditional,
     ) -> Result<Raw> {
         use sys::CUgraphConditionalNodeType::*;
-        let (context, doing) =
-            (work.context().unwrap_or(self.context), format!("add node `{}` to a graph", work.name()));
+        let context = work.context().unwrap_or(self.context);
+        let doing = format!("add node `{}` to a graph", work.name());
         let (kernel, counter) = self.control(context, *kind == Kind::While)?;
         let mut handle = 0;
         // SAFETY: the graph is ours, the output is valid, and the rules have checked the driver's version.
         unsafe { sys::cuGraphConditionalHandleCreate(&mut handle, graph, context.cu_ctx(), 0, 0) }
             .doing(&doing)?;
         let one_thread = LaunchConfig { grid_dim: (1, 1, 1), block_dim: (1, 1, 1), shared_mem_bytes: 0 };
-        let (source, count) = (self.parts.addresses.of(value), counter.as_ref().map_or(0, Buffer::address));
+        let source = self.resources.addresses.of(value);
+        let count = counter.as_ref().map_or(0, Buffer::address);
         let decide = |again: u32| {
             let arguments = (handle, source, count, *cap, again, flags.stop, flags.alarm);
             kernel.call(one_thread, arguments).named(work.name())
@@ -270,7 +280,9 @@ impl Lowering<'_> {
             let mut parameters: sys::CUgraphNodeParams = mem::zeroed();
             parameters.type_ = sys::CUgraphNodeType::CU_GRAPH_NODE_TYPE_CONDITIONAL;
             let own = &mut parameters.__bindgen_anon_1.conditional;
-            (own.handle, own.size, own.ctx) = (handle, bodies.len() as u32, context.cu_ctx());
+            own.handle = handle;
+            own.size = bodies.len() as u32;
+            own.ctx = context.cu_ctx();
             own.type_ = match kind {
                 Kind::While => CU_GRAPH_COND_TYPE_WHILE,
                 Kind::Switch => CU_GRAPH_COND_TYPE_SWITCH,
@@ -293,7 +305,7 @@ impl Lowering<'_> {
                 self.node(target, &[], node, &Work::empty())?;
             }
         }
-        self.parts.counters.extend(counter.map(|counter| (node, counter)));
+        self.resources.counters.extend(counter.map(|counter| (node, counter)));
         self.names.insert(raw as usize, work.shared_name());
         Ok(raw)
     }
@@ -310,7 +322,8 @@ impl Lowering<'_> {
             Vacant(place) => {
                 let module = context.load_module(Ptx::from_src(include_str!("decide.ptx")));
                 let function = module.and_then(|module| module.load_function("cugraft_decide"));
-                // SAFETY: the signature is the PTX's, and `conditional` gives it addresses that the executable holds.
+                // SAFETY: the signature is the PTX's, and `conditional` gives it addresses that the
+                // executable holds.
                 let kernel = unsafe {
                     Kernel::declare(context, function.doing("load the kernel that decides conditionals")?)
                 }?;

@@ -78,6 +78,7 @@ impl Kind {
 /// A graph's nodes and edges, from [`Graph::outline`] or [`Executable::outline`](super::Executable::outline).
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
+#[doc(alias = "topology")]
 pub struct Outline {
     /// In the order in which they were added.
     pub nodes: Vec<NodeOutline>,
@@ -217,7 +218,8 @@ impl Outline {
     pub fn to_dot(&self) -> String {
         let mut dot = String::from("digraph {\n  node [shape=box, style=rounded];\n");
         if let Some((build, instantiate)) = self.build_time.zip(self.instantiate_time) {
-            let (build, instantiate) = (microseconds(build), microseconds(instantiate));
+            let build = microseconds(build);
+            let instantiate = microseconds(instantiate);
             _ = writeln!(dot, "  label=\"built in {build:.0} µs, instantiated in {instantiate:.0} µs\";");
         }
         self.write_dot(&mut dot, "n");

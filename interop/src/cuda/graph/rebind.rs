@@ -3,7 +3,7 @@
 use super::{Graph, Op, Work};
 use crate::{
     Error, Result,
-    cuda::{kernel::Passed, memory::region::Region},
+    cuda::{kernel::ArgumentValue, memory::region::Region},
 };
 
 impl Graph {
@@ -57,7 +57,7 @@ impl Work {
         let mut work = self.clone();
         match &mut work.op {
             Op::Kernel(call) => call.values.iter_mut().try_for_each(|value| match &mut value.0 {
-                Passed::Region(region) => shift(region),
+                ArgumentValue::Region(region) => shift(region),
                 _ => Ok(()),
             }),
             Op::Copy { from, to } => shift(from).and_then(|()| shift(to)),

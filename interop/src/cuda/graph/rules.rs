@@ -64,9 +64,12 @@ fn check_nodes(graph: &Outline, setting: Setting, context: usize, driver: (u32, 
 
 /// The name of a node, at any depth, that is `wanted`.
 fn find<'a>(nodes: &'a [NodeOutline], wanted: &dyn Fn(&NodeOutline) -> bool) -> Option<&'a str> {
-    nodes.iter().find_map(|node| match wanted(node) {
-        true => Some(node.name.as_str()),
-        false => node.bodies.iter().find_map(|body| find(&body.nodes, wanted)),
+    nodes.iter().find_map(|node| {
+        if wanted(node) {
+            Some(node.name.as_str())
+        } else {
+            node.bodies.iter().find_map(|body| find(&body.nodes, wanted))
+        }
     })
 }
 

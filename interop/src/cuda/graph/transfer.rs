@@ -5,7 +5,7 @@ use std::{collections::HashMap, ptr};
 use cudarc::driver::sys::{self, CUmemorytype};
 
 use super::Node;
-use crate::cuda::memory::region::{Place, Region};
+use crate::cuda::memory::region::{Backing, Region};
 
 /// Where the driver has put each allocation node's memory.
 #[derive(Default)]
@@ -15,21 +15,22 @@ impl Addresses {
     /// An image's is its surface. Scratch must have been checked to be in here.
     pub(in crate::cuda) fn of(&self, region: &Region) -> u64 {
         let start = match &region.place {
-            Place::Device(allocation) => allocation.address,
-            Place::Host(pinned) => pinned.start() as u64,
-            Place::Image(array) => array.surface(),
-            Place::Scratch(node) => self.0[node],
+            Backing::Device(allocation) => allocation.address,
+            Backing::Host(pinned) => pinned.start() as u64,
+            Backing::Image(array) => array.surface(),
+            Backing::Scratch(node) => self.0[node],
         };
         start + region.offset as u64
     }
 
     pub(super) fn copy(&self, from: &Region, to: &Region) -> sys::CUDA_MEMCPY3D {
         let end = |region: &Region| match &region.place {
-            Place::Host(_) => (CUmemorytype::CU_MEMORYTYPE_HOST, self.of(region), 0, ptr::null_mut()),
-            Place::Image(array) => (CUmemorytype::CU_MEMORYTYPE_ARRAY, 0, 0, array.raw()),
+            Backing::Host(_) => (CUmemorytype::CU_MEMORYTYPE_HOST, self.of(region), 0, ptr::null_mut()),
+            Backing::Image(array) => (CUmemorytype::CU_MEMORYTYPE_ARRAY, 0, 0, array.raw()),
             _ => (CUmemorytype::CU_MEMORYTYPE_DEVICE, 0, self.of(region), ptr::null_mut()),
         };
-        let (source, target) = (end(from), end(to));
+        let source = end(from);
+        let target = end(to);
         let (pitch, rows) = image_shape(from, to).unwrap_or((0, 0));
         sys::CUDA_MEMCPY3D {
             srcXInBytes: 0,
@@ -62,7 +63,8 @@ impl Addresses {
 
     /// The fill must have been checked to have a [`fill_unit`].
     pub(super) fn fill(&self, to: &Region, pattern: &[u8]) -> sys::CUDA_MEMSET_NODE_PARAMS {
-        let (unit, mut value) = (fill_unit(to, pattern).unwrap_or(1), [0; 4]);
+        let unit = fill_unit(to, pattern).unwrap_or(1);
+        let mut value = [0; 4];
         value[..unit].copy_from_slice(&pattern[..unit]);
         sys::CUDA_MEMSET_NODE_PARAMS {
             dst: self.of(to),
@@ -78,7 +80,7 @@ impl Addresses {
 /// An image's bytes in a row, and rows.
 fn shape(region: &Region) -> Option<(usize, usize)> {
     match &region.place {
-        Place::Image(array) => Some((array.row_bytes, array.rows)),
+        Backing::Image(array) => Some((array.row_bytes, array.rows)),
         _ => None,
     }
 }

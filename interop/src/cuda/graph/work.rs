@@ -13,7 +13,7 @@ use crate::{
     Error, Result,
     cuda::{
         DeviceMemory, Memory, Semaphore,
-        kernel::{Call, Passed},
+        kernel::{ArgumentValue, Call},
         memory::region::Region,
     },
     limits,
@@ -98,7 +98,8 @@ impl Work {
         Self::new("wait for Vulkan", Op::WaitFor(timeline.clone(), value))
     }
 
-    /// Raises a timeline to `value`. A launch is refused unless that is above CUDA's last: see [`Executable::set`](super::Executable::set).
+    /// Raises a timeline to `value`. A launch is refused unless that is above CUDA's last: see
+    /// [`Executable::set`](super::Executable::set).
     pub fn signal(timeline: &Semaphore, value: u64) -> Self {
         Self::new("signal Vulkan", Op::Signal(timeline.clone(), value))
     }
@@ -132,10 +133,10 @@ impl Work {
 
     /// Takes the name that the caller gave `old`, unless it has been given its own.
     pub(super) fn in_place_of(self, old: &Self) -> Self {
-        match old.is_named && !self.is_named {
-            true => Self { name: old.name.clone(), is_named: true, ..self },
-            false => self,
+        if old.is_named && !self.is_named {
+            return Self { name: old.name.clone(), is_named: true, ..self };
         }
+        self
     }
 
     pub(super) fn shared_name(&self) -> Arc<str> {
@@ -166,7 +167,7 @@ impl Work {
             _ => (&[][..], [None; 2]),
         };
         let passed = values.iter().filter_map(|value| match &value.0 {
-            Passed::Region(region) => Some(region),
+            ArgumentValue::Region(region) => Some(region),
             _ => None,
         });
         passed.chain(pair.into_iter().flatten()).chain(&self.hidden)
@@ -229,18 +230,21 @@ impl Work {
     }
 
     fn check_call(&self, call: &Call) -> Result<()> {
-        let (name, block) = (&self.name, <[u32; 3]>::from(call.config.block_dim));
+        let name = &self.name;
+        let block = <[u32; 3]>::from(call.config.block_dim);
         limits::check_launch(format_args!("node `{name}`"), call.config.grid_dim.into(), block)?;
-        let (threads, most) = (block.iter().product::<u32>(), call.function.most_threads);
-        if threads > most {
+        let threads = block.iter().product::<u32>();
+        let max = call.function.max_threads;
+        if threads > max {
             return Err(Error::invalid(format!(
-                "node `{name}` has blocks of {threads} threads, and its kernel allows {most}"
+                "node `{name}` has blocks of {threads} threads, and its kernel allows {max}"
             )));
         }
-        let (shared, most) = (call.config.shared_mem_bytes, call.function.most_shared_bytes);
-        if shared > most {
+        let shared = call.config.shared_mem_bytes;
+        let max = call.function.max_shared_bytes;
+        if shared > max {
             return Err(Error::invalid(format!(
-                "node `{name}` asks for {shared} bytes of shared memory, and the GPU has {most} for it"
+                "node `{name}` asks for {shared} bytes of shared memory, and the GPU has {max} for it"
             )));
         }
         let mut contexts =

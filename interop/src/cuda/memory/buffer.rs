@@ -14,7 +14,7 @@ use cudarc::driver::{
 
 use super::{
     DeviceMemory, Import, Memory, bytes_of, check_length,
-    region::{Allocation, Place, Region},
+    region::{Allocation, Backing, Region},
     sealed::HasRegion,
 };
 use crate::{
@@ -130,7 +130,8 @@ impl<T: Pod> Buffer<T> {
     pub fn cast<U: Pod>(&self) -> Result<Buffer<U>> {
         let len = self.bytes().checked_div(size_of::<U>()).filter(|len| len * size_of::<U>() == self.bytes());
         let len = len.filter(|_| self.address.is_multiple_of(align_of::<U>() as u64)).ok_or_else(|| {
-            let (bytes, name) = (self.bytes(), std::any::type_name::<U>());
+            let bytes = self.bytes();
+            let name = std::any::type_name::<U>();
             Error::invalid(format!("these {bytes} bytes are not a whole, aligned number of `{name}`"))
         })?;
         Ok(Buffer { allocation: self.allocation.clone(), address: self.address, len, element: PhantomData })
@@ -146,7 +147,10 @@ impl<T: Pod> Buffer<T> {
             return Err(Error::invalid(format!(
                 "cannot resize or free a buffer while {holder} points at it: a replay keeps the old address"
             ))
-            .with_help("allocate another buffer for `Executable::rebind`; a `Graph` holds this one until it is dropped"));
+            .with_help(
+                "allocate another buffer for `Executable::rebind`; \
+                 a `Graph` holds this one until it is dropped",
+            ));
         }
         let new = Self::zeroed(self.stream(), len)?;
         // SAFETY: both have that many bytes, and freeing either waits for the copy.
@@ -165,7 +169,8 @@ impl<T> Buffer<T> {
     where
         T: 'static,
     {
-        let (stream, len) = (slice.stream().clone(), slice.len());
+        let stream = slice.stream().clone();
+        let len = slice.len();
         bytes_of::<T>(len)?;
         enter(stream.context(), "adopt a buffer")?;
         let address = slice.device_ptr_mut(&stream).0;
@@ -252,7 +257,7 @@ impl<T> fmt::Debug for Buffer<T> {
 impl<T> HasRegion for Buffer<T> {
     fn region(&self) -> Region {
         let offset = (self.address - self.allocation.address) as usize;
-        Region { place: Place::Device(self.allocation.clone()), offset, bytes: self.bytes() }
+        Region { place: Backing::Device(self.allocation.clone()), offset, bytes: self.bytes() }
     }
 }
 

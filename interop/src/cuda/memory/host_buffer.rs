@@ -16,7 +16,7 @@ use cudarc::driver::{CudaContext, sys};
 
 use super::{
     Memory, bytes_of, check_length,
-    region::{Place, Region},
+    region::{Backing, Region},
     sealed::HasRegion,
 };
 use crate::{
@@ -43,7 +43,7 @@ pub struct HostBuffer<T> {
 pub(in crate::cuda) struct Pinned {
     memory: Guarded<Handle<*mut c_void>>,
     /// Keeps host threads from each other.
-    turn: Mutex<()>,
+    host_access: Mutex<()>,
 }
 
 impl Pinned {
@@ -71,14 +71,15 @@ impl<T: Pod> HostBuffer<T> {
             memory.raw().cast::<u8>().write_bytes(0, bytes);
             memory
         };
-        let pinned = Arc::new(Pinned { memory: Guarded::new(context, memory), turn: Mutex::new(()) });
+        let pinned = Arc::new(Pinned { memory: Guarded::new(context, memory), host_access: Mutex::new(()) });
         Ok(Self { pinned, len, element: PhantomData })
     }
 
     /// Replaces every value.
     pub fn write(&self, values: &[T]) -> Result<()> {
         check_length("write", values.len(), self.len)?;
-        let (bytes, _turn) = (bytemuck::cast_slice::<T, u8>(values), lock(&self.pinned.turn));
+        let bytes = bytemuck::cast_slice::<T, u8>(values);
+        let _guard = lock(&self.pinned.host_access);
         let (whole, rest) = bytes.as_chunks();
         let mut last = [0; size_of::<u64>()];
         last[..rest.len()].copy_from_slice(rest);
@@ -103,7 +104,8 @@ impl<T: Pod> HostBuffer<T> {
     /// Its values.
     pub fn to_vec(&self) -> Vec<T> {
         let mut values = vec![T::zeroed(); self.len];
-        let (bytes, _turn) = (bytemuck::cast_slice_mut::<T, u8>(&mut values), lock(&self.pinned.turn));
+        let bytes = bytemuck::cast_slice_mut::<T, u8>(&mut values);
+        let _guard = lock(&self.pinned.host_access);
         let mut words = self.words().iter().map(|word| word.load(Ordering::Relaxed).to_ne_bytes());
         let (whole, rest) = bytes.as_chunks_mut();
         whole.iter_mut().zip(&mut words).for_each(|(bytes, word)| *bytes = word);
@@ -120,7 +122,7 @@ impl<T> fmt::Debug for HostBuffer<T> {
 
 impl<T> HasRegion for HostBuffer<T> {
     fn region(&self) -> Region {
-        Region { place: Place::Host(self.pinned.clone()), offset: 0, bytes: self.len * size_of::<T>() }
+        Region { place: Backing::Host(self.pinned.clone()), offset: 0, bytes: self.len * size_of::<T>() }
     }
 }
 

@@ -6,7 +6,7 @@ use cudarc::driver::{CudaContext, sys};
 
 use super::{
     Import, Memory,
-    region::{Place, Region},
+    region::{Backing, Region},
     sealed::HasRegion,
 };
 use crate::{
@@ -127,7 +127,7 @@ impl fmt::Debug for Image {
 
 impl HasRegion for Image {
     fn region(&self) -> Region {
-        Region { place: Place::Image(self.0.clone()), offset: 0, bytes: self.0.row_bytes * self.0.rows }
+        Region { place: Backing::Image(self.0.clone()), offset: 0, bytes: self.0.row_bytes * self.0.rows }
     }
 }
 

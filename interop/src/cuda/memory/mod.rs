@@ -11,12 +11,13 @@ use std::marker::PhantomData;
 pub use buffer::Buffer;
 pub use host_buffer::HostBuffer;
 pub use image::Image;
-use region::{Place, Region};
+use region::{Backing, Region};
 pub(crate) use {image::Texel, import::Import};
 
 use super::Node;
 
-/// Either end of a [copy](super::Work::copy) of `T`s: a [`Buffer`], a [`HostBuffer`], [`Scratch`] or an [`Image`].
+/// Either end of a [copy](super::Work::copy) of `T`s: a [`Buffer`], a [`HostBuffer`], [`Scratch`] or an
+/// [`Image`].
 pub trait Memory<T>: sealed::HasRegion {}
 
 /// Linear memory on a device, which a kernel can point at: a [`Buffer`] or [`Scratch`].
@@ -39,7 +40,7 @@ pub struct Scratch<T> {
 
 impl<T> sealed::HasRegion for Scratch<T> {
     fn region(&self) -> Region {
-        Region { place: Place::Scratch(self.node), offset: 0, bytes: self.bytes }
+        Region { place: Backing::Scratch(self.node), offset: 0, bytes: self.bytes }
     }
 }
 
@@ -55,8 +56,8 @@ pub(crate) fn bytes_of<T>(len: usize) -> crate::Result<usize> {
 }
 
 fn check_length(what: &str, given: usize, len: usize) -> crate::Result<()> {
-    match given == len {
-        true => Ok(()),
-        false => Err(crate::Error::invalid(format!("cannot {what} {given} values: the buffer has {len}"))),
+    if given != len {
+        return Err(crate::Error::invalid(format!("cannot {what} {given} values: the buffer has {len}")));
     }
+    Ok(())
 }

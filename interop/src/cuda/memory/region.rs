@@ -12,13 +12,13 @@ use crate::{
 
 #[derive(Clone)]
 pub struct Region {
-    pub(in crate::cuda) place: Place,
+    pub(in crate::cuda) place: Backing,
     pub(in crate::cuda) offset: usize,
     pub(in crate::cuda) bytes: usize,
 }
 
 #[derive(Clone)]
-pub(in crate::cuda) enum Place {
+pub(in crate::cuda) enum Backing {
     Device(Arc<Allocation>),
     Host(Arc<Pinned>),
     Image(Arc<Array>),
@@ -39,33 +39,33 @@ impl Region {
     /// The context whose device memory it is. Scratch is in the context that its graph runs in.
     pub(in crate::cuda) fn context(&self) -> Option<&Arc<CudaContext>> {
         match &self.place {
-            Place::Device(allocation) => Some(allocation.owner.context()),
-            Place::Image(array) => Some(array.context()),
-            Place::Host(_) | Place::Scratch(_) => None,
+            Backing::Device(allocation) => Some(allocation.owner.context()),
+            Backing::Image(array) => Some(array.context()),
+            Backing::Host(_) | Backing::Scratch(_) => None,
         }
     }
 
     /// The context that freeing it waits for.
     pub(in crate::cuda) fn owner(&self) -> Option<&Arc<CudaContext>> {
         match &self.place {
-            Place::Host(pinned) => Some(pinned.context()),
+            Backing::Host(pinned) => Some(pinned.context()),
             _ => self.context(),
         }
     }
 
     pub(in crate::cuda) fn scratch(&self) -> Option<Node> {
         match self.place {
-            Place::Scratch(node) => Some(node),
+            Backing::Scratch(node) => Some(node),
             _ => None,
         }
     }
 
     pub(in crate::cuda) fn overlaps(&self, other: &Self) -> bool {
         let is_same_memory = match (&self.place, &other.place) {
-            (Place::Device(a), Place::Device(b)) => Arc::ptr_eq(a, b),
-            (Place::Host(a), Place::Host(b)) => Arc::ptr_eq(a, b),
-            (Place::Image(a), Place::Image(b)) => Arc::ptr_eq(a, b),
-            (Place::Scratch(a), Place::Scratch(b)) => a == b,
+            (Backing::Device(a), Backing::Device(b)) => Arc::ptr_eq(a, b),
+            (Backing::Host(a), Backing::Host(b)) => Arc::ptr_eq(a, b),
+            (Backing::Image(a), Backing::Image(b)) => Arc::ptr_eq(a, b),
+            (Backing::Scratch(a), Backing::Scratch(b)) => a == b,
             _ => false,
         };
         is_same_memory && self.offset < other.offset + other.bytes && other.offset < self.offset + self.bytes
@@ -78,7 +78,7 @@ impl Region {
     }
 
     pub(in crate::cuda) fn note_user(&self, work: &Arc<Work>) {
-        if let Place::Device(allocation) = &self.place {
+        if let Backing::Device(allocation) = &self.place {
             let mut users = lock(&allocation.users);
             if users.len() == users.capacity() {
                 users.retain(|user| user.strong_count() > 0);

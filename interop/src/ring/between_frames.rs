@@ -1,4 +1,5 @@
-//! Lets code outside the plan use a ring's memory between two frames. On a GPU the host waits for none of this.
+//! Lets code outside the plan use a ring's memory between two frames. On a GPU the host waits for none of
+//! this.
 
 use std::sync::Arc;
 
@@ -7,11 +8,12 @@ use crate::{
     Block, BufferId, Error, Kernels, Launch, Outlet, Result, Sharing, Step,
     cuda::{Device, Event, RawStream, Work},
     engine::KernelSet,
-    plan::Routine,
+    plan::Operation,
 };
 
 /// The end of all that a ring had been given at some moment, on both sides.
 #[derive(Clone)]
+#[doc(alias("event", "fence"))]
 pub struct Mark(Option<Arc<Event>>);
 
 impl Mark {
@@ -21,6 +23,7 @@ impl Mark {
     }
 
     /// Makes the stream's later work wait until it is reached.
+    #[doc(alias = "cuStreamWaitEvent")]
     pub fn hold_up(&self, stream: RawStream) -> Result<()> {
         self.0.as_ref().map_or(Ok(()), |event| event.hold_up(stream))
     }
@@ -28,10 +31,10 @@ impl Mark {
 
 /// Events that are used again once no mark holds them, which spares two driver calls.
 #[derive(Default)]
-pub(super) struct Events(Vec<Arc<Event>>);
+pub(super) struct EventPool(Vec<Arc<Event>>);
 
-impl Events {
-    const MOST: usize = 16;
+impl EventPool {
+    const MAX_EVENTS: usize = 16;
 
     /// Whether a mark that somebody holds has not been reached.
     pub(super) fn is_any_awaited(&self) -> bool {
@@ -45,53 +48,58 @@ impl Events {
             None => Arc::new(Event::new(device.context())?),
         };
         Arc::get_mut(&mut event).expect("nothing else holds it").record(stream)?;
-        self.0.drain(..self.0.len().saturating_sub(Self::MOST));
+        self.0.drain(..self.0.len().saturating_sub(Self::MAX_EVENTS));
         self.0.push(event.clone());
         Ok(event)
     }
 }
 
 impl Ring {
-    /// The memory of a buffer that keeps its contents. It stays the buffer's for as long as later plans have one of
-    /// that name, size and sharing. Use it after a [`Self::mark`], and have the next frame [wait](Self::wait_for_stream) for that.
+    /// The memory of a buffer that keeps its contents. It stays the buffer's for as long as later plans have
+    /// one of that name, size and sharing. Use it after a [`Self::mark`], and have the next frame
+    /// [wait](Self::wait_for_stream) for that.
     pub fn share(&self, buffer: BufferId) -> Result<Block> {
         self.check_unbatched("share a buffer")?;
-        self.check_lasting(buffer).map(|()| self.bridge.block(buffer))
+        self.check_persistent(buffer).map(|()| self.bridge.block(buffer))
     }
 
     /// New memory where the kernels run. Its contents are not defined.
     pub fn allocate(&self, bytes: u64) -> Result<Block> {
-        self.bridge.sides.block(bytes)
+        self.bridge.context.block(bytes)
     }
 
     /// Likewise, for Vulkan to write. The two sides must [share memory](Self::shares_memory).
     pub fn outlet(&self, bytes: u64) -> Result<Outlet> {
-        self.bridge.sides.outlet(bytes)
+        self.bridge.context.outlet(bytes)
     }
 
     /// Makes all later kernels wait for the work that `stream` has now. On the CPU it does nothing.
     pub fn wait_for_stream(&mut self, stream: RawStream) -> Result<()> {
-        let Some(device) = &self.bridge.sides.cuda else { return Ok(()) };
-        let (own, event) = (RawStream::of(device.stream()), self.events.recorded(device, stream)?);
+        let Some(device) = &self.bridge.context.cuda else { return Ok(()) };
+        let own = RawStream::of(device.stream());
+        let event = self.events.recorded(device, stream)?;
         event.hold_up(own)
     }
 
     /// Marks the end of every frame and launch so far. On the CPU it waits for them.
+    #[doc(alias = "record_event")]
     pub fn mark(&mut self) -> Result<Mark> {
-        self.fall_in_behind_vulkan()?;
+        self.order_after_vulkan()?;
         let record = |it: &Device| self.events.recorded(it, RawStream::of(it.stream()));
-        self.bridge.sides.cuda.as_ref().map(record).transpose().map(Mark)
+        self.bridge.context.cuda.as_ref().map(record).transpose().map(Mark)
     }
 
-    /// Runs one of `kernels` after every frame so far has been drawn, and before the next. On the CPU it waits for that.
+    /// Runs one of `kernels` after every frame so far has been drawn, and before the next. On the CPU it
+    /// waits for that.
     ///
     /// # Safety
     ///
-    /// A word that the kernel takes as an address stays valid until a later [`Self::mark`] is reached. A [`Block`] that is dropped waits by itself.
+    /// A word that the kernel takes as an address stays valid until a later [`Self::mark`] is reached. A
+    /// [`Block`] that is dropped waits by itself.
     pub unsafe fn launch_between(&mut self, kernels: &Kernels, step: &Step) -> Result<()> {
         step.check()?;
-        let index = match step.routine {
-            Routine::Kernel(index)
+        let index = match step.operation {
+            Operation::Kernel(index)
                 if index < kernels.len() && step.control.is_none() && step.alarms().next().is_none() =>
             {
                 index
@@ -103,15 +111,15 @@ impl Ring {
                 )));
             }
         };
-        step.accesses().into_iter().try_for_each(|(buffer, _)| self.check_lasting(buffer))?;
-        self.fall_in_behind_vulkan()?;
+        step.accesses().into_iter().try_for_each(|(buffer, _)| self.check_persistent(buffer))?;
+        self.order_after_vulkan()?;
         let words = step.words(|buffer| self.bridge.block(buffer).address(), Default::default());
-        match (&kernels.0, &self.bridge.sides.cuda) {
+        match (&kernels.0, &self.bridge.context.cuda) {
             (KernelSet::Cuda(_, module), Some(device)) => {
                 module.call(index, step, &words).named(&step.name).launch(device.stream())
             }
             (KernelSet::Cpu(kernels), None) => {
-                let _idle = self.bridge.sides.host_stream.exclusive();
+                let _idle = self.bridge.context.host_stream.exclusive();
                 Launch::of(step, words, None).run(&kernels[index])
             }
             _ => Err(Error::invalid("those kernels are of another back end than the ring's")),
@@ -119,7 +127,7 @@ impl Ring {
     }
 
     pub(super) fn check_unbatched(&self, what: &str) -> Result<()> {
-        match self.most_frames {
+        match self.max_batch {
             1 => Ok(()),
             _ => Err(Error::invalid(format!(
                 "cannot {what} while frames are batched, because a buffer could then move"
@@ -128,7 +136,7 @@ impl Ring {
         }
     }
 
-    pub(super) fn check_lasting(&self, buffer: BufferId) -> Result<()> {
+    pub(super) fn check_persistent(&self, buffer: BufferId) -> Result<()> {
         let spec = self.spec(buffer)?;
         match spec.sharing {
             Sharing::Rotating => {
@@ -139,8 +147,8 @@ impl Ring {
     }
 
     /// Whatever runs next on the kernels' side then follows Vulkan's last frame.
-    pub(super) fn fall_in_behind_vulkan(&mut self) -> Result<()> {
-        if self.bridge.sides.is_cpu() {
+    pub(super) fn order_after_vulkan(&mut self) -> Result<()> {
+        if self.bridge.context.is_cpu() {
             return self.finish();
         }
         // SAFETY: there are no commands.
@@ -151,9 +159,10 @@ impl Ring {
         }
         // The signal must be issued before its wait.
         if self.queued < self.launched {
-            self.queue_held(None)?;
+            self.submit_pending(None)?;
         }
-        if let (Some((_, [drawn, _])), Some(device)) = (&self.bridge.sides.link, &self.bridge.sides.cuda) {
+        if let (Some((_, [drawn, _])), Some(device)) = (&self.bridge.context.link, &self.bridge.context.cuda)
+        {
             Work::wait_for(drawn, self.launched).launch(device.stream())?;
         }
         self.followed = self.launched;

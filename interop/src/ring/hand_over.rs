@@ -13,14 +13,14 @@ use crate::{
 };
 
 /// A buffer on its way through host memory.
-pub(super) struct Relay {
+pub(super) struct StagingBuffer {
     pub(super) id: BufferId,
     /// By slot, or one for all where the host waits for each frame.
     pub(super) staging: Vec<Buffer>,
     pub(super) on_device: Buffer,
 }
 
-impl Relay {
+impl StagingBuffer {
     /// One for each buffer of the plan that Vulkan reads.
     pub(super) fn for_plan(device: &Arc<Device>, plan: &Plan, slots: usize) -> Result<Vec<Self>> {
         let shared = plan.buffers.iter().enumerate().filter(|(_, spec)| spec.sharing != Sharing::Private);
@@ -50,20 +50,20 @@ pub(super) struct Transfers {
     pub(super) heap_generation: u64,
 }
 
-pub(super) struct Brackets {
-    pub(super) before: CommandBuffer,
-    pub(super) after: CommandBuffer,
+pub(super) struct HandOverCommands {
+    pub(super) prologue: CommandBuffer,
+    pub(super) epilogue: CommandBuffer,
     /// How many frames they were last recorded for. That seldom changes.
     pub(super) frames: u64,
     pub(super) heap_generation: u64,
     /// `None` on a queue that cannot tell the time.
     timestamps: Option<Owned<vk::QueryPool>>,
-    /// Where the CPU draws, the commands copy the timestamps here: asking lavapipe for them waits for the whole queue.
-    /// On an H200 that copy would double the cost of a hand-over.
+    /// Where the CPU draws, the commands copy the timestamps here: asking lavapipe for them waits for the
+    /// whole queue. On an H200 that copy would double the cost of a hand-over.
     ticks: Option<Buffer>,
 }
 
-impl Brackets {
+impl HandOverCommands {
     pub(super) fn new(device: &Arc<Device>) -> Result<Self> {
         let is_cpu = device.adapter().kind == vk::PhysicalDeviceType::CPU;
         let queries = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2);
@@ -75,8 +75,8 @@ impl Brackets {
             }),
         };
         Ok(Self {
-            before: CommandBuffer::new(device)?,
-            after: CommandBuffer::new(device)?,
+            prologue: CommandBuffer::new(device)?,
+            epilogue: CommandBuffer::new(device)?,
             frames: 0,
             heap_generation: 0,
             timestamps,
@@ -96,13 +96,13 @@ impl Brackets {
         frames: u64,
     ) -> Result<()> {
         let Transfers { external, uploads, heap_generation } = transfers;
-        let Self { before, after, timestamps, ticks, .. } = self;
+        let Self { prologue, epilogue, timestamps, ticks, .. } = self;
         let [acquire, release] = [HandOver::Acquire, HandOver::Release].map(|hand_over| {
             Vec::from_iter(external.iter().map(|&buffer| hand_over(device.queue_family()).buffer(buffer)))
         });
         // SAFETY: the caller's promise.
         unsafe {
-            before.record(|raw, commands| {
+            prologue.record(|raw, commands| {
                 if let Some(pool) = &timestamps {
                     raw.cmd_reset_query_pool(commands, **pool, 0, 2);
                     raw.cmd_write_timestamp2(commands, Stage::ALL_COMMANDS, **pool, 0);
@@ -133,7 +133,7 @@ impl Brackets {
                     );
                 }
             })?;
-            after.record(|raw, commands| {
+            epilogue.record(|raw, commands| {
                 if !release.is_empty() {
                     raw.cmd_pipeline_barrier2(
                         commands,
@@ -163,7 +163,8 @@ impl Brackets {
     /// When each of the two ran, on the device's clock, once a submission of them has finished.
     pub(super) fn times(&self) -> Option<Range<Duration>> {
         let pool = self.timestamps.as_ref()?;
-        let (adapter, mut both) = (pool.device().adapter(), [0u64; 2]);
+        let adapter = pool.device().adapter();
+        let mut both = [0u64; 2];
         match &self.ticks {
             // SAFETY: the submission has finished.
             Some(ticks) => both = bytemuck::try_pod_read_unaligned(unsafe { ticks.contents() }).ok()?,
