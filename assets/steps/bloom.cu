@@ -3,18 +3,23 @@
 namespace cugraft::bloom {
 
 __device__ inline void gather(float4& sum, float4 light, float weight) {
-    sum.x += weight * light.x, sum.y += weight * light.y, sum.z += weight * light.z;
+    sum.x += weight * light.x;
+    sum.y += weight * light.y;
+    sum.z += weight * light.z;
 }
 
 // `width` and `height` are those of `from`. Only light above `threshold` is kept.
 __global__ void shrink(float4* to, const float4* from, int width, int height, float threshold) {
-    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    int x = blockIdx.x * blockDim.x + threadIdx.x;
+    int y = blockIdx.y * blockDim.y + threadIdx.y;
     if (2 * x >= width || 2 * y >= height) return;
     const float weights[4] = {0.125f, 0.375f, 0.375f, 0.125f};
-    float4 mean = {}, kept = {};
+    float4 mean = {};
+    float4 kept = {};
     for (int j = 0; j < 4; ++j) {
         const float4* row = from + size_t(min(max(2 * y + j - 1, 0), height - 1)) * width;
-        for (int i = 0; i < 4; ++i) gather(mean, row[min(max(2 * x + i - 1, 0), width - 1)], weights[i] * weights[j]);
+        for (int i = 0; i < 4; ++i)
+            gather(mean, row[min(max(2 * x + i - 1, 0), width - 1)], weights[i] * weights[j]);
     }
     float brightest = max(mean.x, max(mean.y, mean.z));
     if (brightest > threshold && brightest > 0) gather(kept, mean, 1 - threshold / brightest);
@@ -22,18 +27,24 @@ __global__ void shrink(float4* to, const float4* from, int width, int height, fl
 }
 
 // Adds `weight` times the next smaller level at (x, y) of this one.
-__device__ inline void enlarge(float4& sum, const float4* smaller, int x, int y, int width, int height, float weight) {
-    width = (width + 1) / 2, height = (height + 1) / 2;
-    int column = x / 2, beside = min(max(column + (x & 1) * 2 - 1, 0), width - 1);
+__device__ inline void enlarge(float4& sum, const float4* smaller, int x, int y, int width, int height,
+                               float weight) {
+    width = (width + 1) / 2;
+    height = (height + 1) / 2;
+    int column = x / 2;
+    int beside = min(max(column + (x & 1) * 2 - 1, 0), width - 1);
     const float4* row = smaller + size_t(y / 2) * width;
     const float4* other = smaller + size_t(min(max(y / 2 + (y & 1) * 2 - 1, 0), height - 1)) * width;
-    gather(sum, row[column], 0.5625f * weight), gather(sum, row[beside], 0.1875f * weight);
-    gather(sum, other[column], 0.1875f * weight), gather(sum, other[beside], 0.0625f * weight);
+    gather(sum, row[column], 0.5625f * weight);
+    gather(sum, row[beside], 0.1875f * weight);
+    gather(sum, other[column], 0.1875f * weight);
+    gather(sum, other[beside], 0.0625f * weight);
 }
 
 // `smaller` is the mean of `below` levels, and `level` becomes that of one more.
 __global__ void spread(float4* level, const float4* smaller, int width, int height, float below) {
-    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    int x = blockIdx.x * blockDim.x + threadIdx.x;
+    int y = blockIdx.y * blockDim.y + threadIdx.y;
     if (x >= width || y >= height) return;
     float4 sum = {};
     gather(sum, level[size_t(y) * width + x], 1 / (below + 1));
@@ -42,7 +53,8 @@ __global__ void spread(float4* level, const float4* smaller, int width, int heig
 }
 
 __global__ void add(float4* pixels, const float4* glow, int width, int height, float strength) {
-    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    int x = blockIdx.x * blockDim.x + threadIdx.x;
+    int y = blockIdx.y * blockDim.y + threadIdx.y;
     if (x >= width || y >= height) return;
     float4 sum = pixels[size_t(y) * width + x];
     enlarge(sum, glow, x, y, width, height, strength);

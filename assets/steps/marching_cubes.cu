@@ -32,7 +32,10 @@ __global__ void derive_cases(Case* cases, unsigned count) {
     int next[12];
     for (int& edge : next) edge = -1;
     for (int face = 0; face < 6; ++face) {
-        int axis = face / 2, base = (face & 1) << axis, u = 1 << (axis + 1) % 3, v = 1 << (axis + 2) % 3;
+        int axis = face / 2;
+        int base = (face & 1) << axis;
+        int u = 1 << (axis + 1) % 3;
+        int v = 1 << (axis + 2) % 3;
         // Anticlockwise, seen from outside the cell.
         const int around[4] = {base, base | (face & 1 ? u : v), base | u | v, base | (face & 1 ? v : u)};
         auto is_inside = [&](int place) { return inside >> around[place % 4] & 1; };
@@ -40,17 +43,21 @@ __global__ void derive_cases(Case* cases, unsigned count) {
             if (is_inside(before) || !is_inside(before + 1)) continue;
             int last = before + 1;
             while (is_inside(last + 1)) ++last;
-            next[edge_between(around[before], around[(before + 1) % 4])] = edge_between(around[last % 4], around[(last + 1) % 4]);
+            next[edge_between(around[before], around[(before + 1) % 4])] =
+                edge_between(around[last % 4], around[(last + 1) % 4]);
         }
     }
     Case entry = 0;
     for (int start = 0, bit = 4; start < 12; ++start) {
-        int loop[12], length = 0;
+        int loop[12];
+        int length = 0;
         for (int edge = start; next[edge] >= 0; ++length) {
             loop[length] = edge;
-            edge = next[edge], next[loop[length]] = -1;
+            edge = next[edge];
+            next[loop[length]] = -1;
         }
-        // A diagonal that lay in a face could also be the neighbouring cell's, and four triangles would meet at it.
+        // A diagonal that lay in a face could also be the neighbouring cell's, and four triangles would meet
+        // at it.
         auto has_flat_diagonal = [&](int apex) {
             for (int i = 2; i < length - 1; ++i)
                 if (faces_of(loop[apex]) & faces_of(loop[(apex + i) % length])) return true;
@@ -59,7 +66,9 @@ __global__ void derive_cases(Case* cases, unsigned count) {
         int apex = 0;
         while (apex + 1 < length && has_flat_diagonal(apex)) ++apex;
         for (int i = 1; i + 1 < length; ++i, bit += 12)
-            entry += 1 + (Case(loop[apex] | loop[(apex + i) % length] << 4 | loop[(apex + i + 1) % length] << 8) << bit);
+            entry +=
+                1 + (Case(loop[apex] | loop[(apex + i) % length] << 4 | loop[(apex + i + 1) % length] << 8)
+                     << bit);
     }
     cases[inside] = entry;
 }
@@ -72,8 +81,12 @@ struct Run {
     bool exists;
 
     __device__ Run(int nx, int ny, int nz) {
-        index = blockIdx.x * blockDim.x + threadIdx.x, in_row = (nx + 31) / 32, in_slice = in_row * ny;
-        x = index % in_row * 32, y = index / in_row % ny, z = index / in_slice;
+        index = blockIdx.x * blockDim.x + threadIdx.x;
+        in_row = (nx + 31) / 32;
+        in_slice = in_row * ny;
+        x = index % in_row * 32;
+        y = index / in_row % ny;
+        z = index / in_slice;
         exists = z < nz;
     }
 };
@@ -90,10 +103,12 @@ struct Gaps {
 
     // The finite samples in the row that is dy and dz away.
     __device__ Mask finite(int dy, int dz) const {
-        const int y = run.y + dy, z = run.z + dz;
+        const int y = run.y + dy;
+        const int z = run.z + dz;
         if (y < 0 || y >= ny || z < 0 || z >= nz) return 0;
         const unsigned* word = words + (z * ny + unsigned(y)) * run.in_row + run.x / 32;
-        const Mask before = run.x > 0 ? ~word[-1] >> 31 : 0, after = run.x + 32 < nx ? ~word[1] & 1 : 0;
+        const Mask before = run.x > 0 ? ~word[-1] >> 31 : 0;
+        const Mask after = run.x + 32 < nx ? ~word[1] & 1 : 0;
         return before | Mask(~word[0] & lowest_bits(nx - run.x)) << 1 | after << 33;
     }
 
@@ -106,16 +121,21 @@ struct Gaps {
 
 // The corners of a run's 32 cells. Bit i of `corners[k]` is corner k of cell i.
 struct Cells {
-    unsigned corners[8], cut = 0;
+    unsigned corners[8];
+    unsigned cut = 0;
 
     __device__ Cells(const Run& run, const unsigned* signs, const Gaps& gaps, int nx, int ny, int nz) {
         if (run.y + 1 == ny || run.z + 1 == nz) return;
-        unsigned any = 0, all = ~0u;
+        unsigned any = 0;
+        unsigned all = ~0u;
         for (int row = 0; row < 4; ++row) {
             const unsigned* word = signs + run.index + (row & 1) * run.in_row + (row >> 1) * run.in_slice;
-            unsigned near = word[0], far = near >> 1 | (run.x + 32 < nx ? word[1] << 31 : 0);
-            corners[2 * row] = near, corners[2 * row + 1] = far;
-            any |= near | far, all &= near & far;
+            unsigned near = word[0];
+            unsigned far = near >> 1 | (run.x + 32 < nx ? word[1] << 31 : 0);
+            corners[2 * row] = near;
+            corners[2 * row + 1] = far;
+            any |= near | far;
+            all &= near & far;
         }
         cut = any & ~all & lowest_bits(nx - 1 - run.x);
         if (cut && gaps.may_exist()) cut &= gaps.whole(0, 0) >> 1;
@@ -142,7 +162,9 @@ __global__ void find_signs(unsigned* signs, unsigned* gaps, const float* field, 
 #pragma unroll
         for (int i = 0; i < 8; ++i) {
             const float4 four = reinterpret_cast<const float4*>(field)[i];
-            bits |= unsigned((four.x < level) | (four.y < level) << 1 | (four.z < level) << 2 | (four.w < level) << 3) << 4 * i;
+            bits |= unsigned((four.x < level) | (four.y < level) << 1 | (four.z < level) << 2 |
+                             (four.w < level) << 3)
+                    << 4 * i;
             zero = zero * four.x * four.y * four.z * four.w;
         }
     } else {
@@ -165,14 +187,17 @@ __global__ void count(unsigned* vertices, unsigned* triangles, uint3* crossings,
     Run run(nx, ny, nz);
     if (!run.exists) return;
     const unsigned* word = signs + run.index;
-    unsigned own = word[0], shifted = own >> 1 | (run.x + 32 < nx ? word[1] << 31 : 0);
-    uint3 crossed = make_uint3((own ^ shifted) & lowest_bits(nx - 1 - run.x), run.y + 1 < ny ? own ^ word[run.in_row] : 0,
-                               run.z + 1 < nz ? own ^ word[run.in_slice] : 0);
+    unsigned own = word[0];
+    unsigned shifted = own >> 1 | (run.x + 32 < nx ? word[1] << 31 : 0);
+    uint3 crossed =
+        make_uint3((own ^ shifted) & lowest_bits(nx - 1 - run.x), run.y + 1 < ny ? own ^ word[run.in_row] : 0,
+                   run.z + 1 < nz ? own ^ word[run.in_slice] : 0);
     const Gaps gaps{gap_words, run, nx, ny, nz};
     // An edge keeps its vertex if one of the four cells around it is whole.
     if ((crossed.x | crossed.y | crossed.z) && gaps.may_exist()) {
         const Gaps::Mask here = gaps.whole(0, 0);
-        const Gaps::Mask back_in_y = gaps.whole(-1, 0), back_in_z = gaps.whole(0, -1);
+        const Gaps::Mask back_in_y = gaps.whole(-1, 0);
+        const Gaps::Mask back_in_z = gaps.whole(0, -1);
         crossed.x &= (here | back_in_y | back_in_z | gaps.whole(-1, -1)) >> 1;
         crossed.y &= (here | back_in_z) | (here | back_in_z) >> 1;
         crossed.z &= (here | back_in_y) | (here | back_in_y) >> 1;
@@ -181,28 +206,32 @@ __global__ void count(unsigned* vertices, unsigned* triangles, uint3* crossings,
     vertices[run.index] = __popc(crossed.x) + __popc(crossed.y) + __popc(crossed.z);
     Cells cells(run, signs, gaps, nx, ny, nz);
     unsigned total = 0;
-    for (unsigned left = cells.cut; left; left &= left - 1) total += cases[cells.inside(__ffs(left) - 1)] & 15;
+    for (unsigned left = cells.cut; left; left &= left - 1)
+        total += cases[cells.inside(__ffs(left) - 1)] & 15;
     triangles[run.index] = total;
 }
 
 // The normal is the field's gradient, by central differences at both ends of the edge. Beside a face of the
 // box or a gap the differences are one-sided. Where the gradient is zero or overflows, the normal is along
 // the edge.
-__global__ void place_vertices(float3* positions, float3* normals, size_t room, const unsigned* first_vertex,
-                               const uint3* crossings, const float* field, int nx, int ny, int nz, float level,
-                               float x0, float y0, float z0, float x1, float y1, float z1) {
+__global__ void place_vertices(float3* positions, float3* normals, size_t capacity,
+                               const unsigned* first_vertex, const uint3* crossings, const float* field,
+                               int nx, int ny, int nz, float level, float x0, float y0, float z0, float x1,
+                               float y1, float z1) {
     Run run(nx, ny, nz);
     if (!run.exists) return;
     const int sides[3] = {nx, ny, nz};
     const long strides[3] = {1, nx, long(nx) * ny};
-    const float lows[3] = {x0, y0, z0}, spans[3] = {x1 - x0, y1 - y0, z1 - z0};
+    const float lows[3] = {x0, y0, z0};
+    const float spans[3] = {x1 - x0, y1 - y0, z1 - z0};
     const unsigned crossed[3] = {crossings[run.index].x, crossings[run.index].y, crossings[run.index].z};
     size_t vertex = first_vertex[run.index];
 #pragma unroll
     for (int axis = 0; axis < 3; ++axis)
-        for (unsigned left = crossed[axis]; left && vertex < room; left &= left - 1, ++vertex) {
+        for (unsigned left = crossed[axis]; left && vertex < capacity; left &= left - 1, ++vertex) {
             const int at[3] = {run.x + __ffs(left) - 1, run.y, run.z};
-            const float *from = field + at[0] + at[1] * strides[1] + at[2] * strides[2], *to = from + strides[axis];
+            const float* from = field + at[0] + at[1] * strides[1] + at[2] * strides[2];
+            const float* to = from + strides[axis];
             // The difference of two finite samples can overflow, and that of their halves cannot.
             const float part = isfinite(*to - *from) ? 1.0f : 0.5f;
             const float t = (part * level - part * *from) / (part * *to - part * *from);
@@ -210,14 +239,17 @@ __global__ void place_vertices(float3* positions, float3* normals, size_t room, 
 #pragma unroll
             for (int k = 0; k < 3; ++k) {
                 auto change = [&](const float* sample, int i) {
-                    const bool has_before = i > 0, has_after = i + 1 < sides[k];
+                    const bool has_before = i > 0;
+                    const bool has_after = i + 1 < sides[k];
                     const float before = sample[-has_before * strides[k]];
                     const float after = sample[has_after * strides[k]];
-                    const bool back = has_before & isfinite(before), on = has_after & isfinite(after);
+                    const bool back = has_before & isfinite(before);
+                    const bool on = has_after & isfinite(after);
                     return ((on ? after : *sample) - (back ? before : *sample)) * (back & on ? 0.5f : 1.0f);
                 };
                 place[k] = lows[k] + spans[k] * ((at[k] + (k == axis ? t : 0)) / (sides[k] - 1));
-                slope[k] = ((1 - t) * change(from, at[k]) + t * change(to, at[k] + (k == axis))) * (sides[k] - 1) / spans[k];
+                slope[k] = ((1 - t) * change(from, at[k]) + t * change(to, at[k] + (k == axis))) *
+                           (sides[k] - 1) / spans[k];
             }
             float longest = fmaxf(fabsf(slope[0]), fmaxf(fabsf(slope[1]), fabsf(slope[2])));
             const bool is_usable = longest > 0 && isfinite(slope[0] + slope[1] + slope[2]);
@@ -233,15 +265,17 @@ __global__ void place_vertices(float3* positions, float3* normals, size_t room, 
 __device__ constexpr unsigned long long edge_starts() {
     unsigned long long all = 0;
     for (int edge = 0; edge < 12; ++edge)
-        all |= (unsigned long long)((edge & 1) << (edge / 4 + 1) % 3 | (edge >> 1 & 1) << (edge / 4 + 2) % 3) << 3 * edge;
+        all |= (unsigned long long)((edge & 1) << (edge / 4 + 1) % 3 | (edge >> 1 & 1) << (edge / 4 + 2) % 3)
+               << 3 * edge;
     return all;
 }
 
-__global__ void join_triangles(unsigned* __restrict__ indices, size_t room, const unsigned* __restrict__ first_triangle,
+__global__ void join_triangles(unsigned* __restrict__ indices, size_t capacity,
+                               const unsigned* __restrict__ first_triangle,
                                const unsigned* __restrict__ first_vertex, const uint3* __restrict__ crossings,
                                const unsigned* __restrict__ signs, const unsigned* __restrict__ gap_words,
-                               const Case* __restrict__ cases, int nx, int ny, int nz,
-                               float x0, float y0, float z0, float x1, float y1, float z1) {
+                               const Case* __restrict__ cases, int nx, int ny, int nz, float x0, float y0,
+                               float z0, float x1, float y1, float z1) {
     Run run(nx, ny, nz);
     if (!run.exists) return;
     // A mirrored box would turn the surface inside out, so there the first and last corners change places.
@@ -252,18 +286,25 @@ __global__ void join_triangles(unsigned* __restrict__ indices, size_t room, cons
         const int cell = __ffs(left) - 1;
         auto vertex_on = [&](int edge) {
             constexpr unsigned long long STARTS = edge_starts();
-            const int axis = edge / 4, start = STARTS >> 3 * edge & 7, x = cell + (start & 1);
-            const unsigned owner = run.index + x / 32 + (start >> 1 & 1) * run.in_row + (start >> 2) * run.in_slice;
+            const int axis = edge / 4;
+            const int start = STARTS >> 3 * edge & 7;
+            const int x = cell + (start & 1);
+            const unsigned owner =
+                run.index + x / 32 + (start >> 1 & 1) * run.in_row + (start >> 2) * run.in_slice;
             const uint3 crossed = crossings[owner];
             const unsigned same_axis = axis == 0 ? crossed.x : axis == 1 ? crossed.y : crossed.z;
             return first_vertex[owner] + (axis > 0) * __popc(crossed.x) + (axis > 1) * __popc(crossed.y) +
                    __popc(same_axis & lowest_bits(x % 32));
         };
         Case entry = cases[cells.inside(cell)];
-        for (int more = entry & 15; more > 0 && triangle < room; --more, ++triangle, entry >>= 12) {
-            const unsigned a = vertex_on(entry >> 4 & 15), b = vertex_on(entry >> 8 & 15), c = vertex_on(entry >> 12 & 15);
+        for (int more = entry & 15; more > 0 && triangle < capacity; --more, ++triangle, entry >>= 12) {
+            const unsigned a = vertex_on(entry >> 4 & 15);
+            const unsigned b = vertex_on(entry >> 8 & 15);
+            const unsigned c = vertex_on(entry >> 12 & 15);
             unsigned* corners = indices + 3 * triangle;
-            corners[0] = is_mirrored ? c : a, corners[1] = b, corners[2] = is_mirrored ? a : c;
+            corners[0] = is_mirrored ? c : a;
+            corners[1] = b;
+            corners[2] = is_mirrored ? a : c;
         }
     }
 }

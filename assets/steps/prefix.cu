@@ -3,7 +3,10 @@
 // floating-point sums are the same in every run.
 namespace cugraft::prefix {
 
-constexpr int THREADS = 256, GROUP = 16, EACH = 16, TILE = THREADS * EACH;
+constexpr int THREADS = 256;
+constexpr int GROUP = 16;
+constexpr int EACH = 16;
+constexpr int TILE = THREADS * EACH;
 
 template <class T> constexpr bool IS_INTEGER = T(0.5) == 0;
 
@@ -63,7 +66,8 @@ template <class Op, class V = typename Op::Value> __device__ V before_thread(V o
         V so_far = Op::none();
         for (int i = thread * GROUP; i < (thread + 1) * GROUP; ++i) {
             V next = Op::join(so_far, within[i]);
-            within[i] = so_far, so_far = next;
+            within[i] = so_far;
+            so_far = next;
         }
         groups[thread] = so_far;
     }
@@ -76,7 +80,9 @@ template <class Op, class V = typename Op::Value> __device__ V before_thread(V o
     return Op::join(before, within[thread]);
 }
 
-struct Span { size_t first, end; };
+struct Span {
+    size_t first, end;
+};
 
 __device__ inline Span own_span(size_t count) {
     size_t first = size_t(blockIdx.x) * TILE + threadIdx.x * EACH;
@@ -90,20 +96,26 @@ template <class Op, class V> __device__ V before_span(const typename Op::Input* 
     return before_thread<Op>(own, all);
 }
 
-template <class Op> __global__ void fold_tiles(typename Op::Value* tiles, const typename Op::Input* values, size_t count) {
+template <class Op>
+__global__ void fold_tiles(typename Op::Value* tiles, const typename Op::Input* values, size_t count) {
     typename Op::Value all;
     before_span<Op>(values, own_span(count), all);
     if (threadIdx.x == 0) tiles[blockIdx.x] = all;
 }
 
-template <class Op> __global__ void join_tiles(typename Op::Value* tiles, size_t count, typename Op::Value* total) {
-    size_t each = (count + THREADS - 1) / THREADS, first = threadIdx.x * each, end = min(first + each, count);
-    typename Op::Value own = Op::none(), all;
+template <class Op>
+__global__ void join_tiles(typename Op::Value* tiles, size_t count, typename Op::Value* total) {
+    size_t each = (count + THREADS - 1) / THREADS;
+    size_t first = threadIdx.x * each;
+    size_t end = min(first + each, count);
+    typename Op::Value own = Op::none();
+    typename Op::Value all;
     for (size_t i = first; i < end; ++i) own = Op::join(own, tiles[i]);
     auto so_far = before_thread<Op>(own, all);
     for (size_t i = first; i < end; ++i) {
         auto next = Op::join(so_far, tiles[i]);
-        tiles[i] = so_far, so_far = next;
+        tiles[i] = so_far;
+        so_far = next;
     }
     if (threadIdx.x == 0) *total = all;
 }
@@ -112,7 +124,8 @@ template <class Op> __global__ void join_tiles(typename Op::Value* tiles, size_t
 template <class T>
 __global__ void join_exactly(unsigned* alarm, const ulonglong2* tiles, size_t count, T* total) {
     typedef ExactSum<T> Op;
-    ulonglong2 own = Op::none(), all;
+    ulonglong2 own = Op::none();
+    ulonglong2 all;
     for (size_t i = threadIdx.x; i < count; i += THREADS) own = Op::join(own, tiles[i]);
     before_thread<Op>(own, all);
     if (threadIdx.x != 0) return;
@@ -126,12 +139,15 @@ __global__ void join_exactly(unsigned* alarm, const ulonglong2* tiles, size_t co
 template <class T>
 __device__ bool scan_span(T* to, const T* values, size_t count, const T* tiles, size_t checked) {
     Span span = own_span(count);
-    T all, so_far = Sum<T>::join(tiles[blockIdx.x], before_span<Sum<T>>(values, span, all));
+    T all;
+    T so_far = Sum<T>::join(tiles[blockIdx.x], before_span<Sum<T>>(values, span, all));
     bool has_wrapped = false;
     for (size_t i = span.first; i < span.end; ++i) {
-        const T value = values[i], next = Sum<T>::join(so_far, value);
+        const T value = values[i];
+        const T next = Sum<T>::join(so_far, value);
         has_wrapped |= i < checked && (next < so_far) != (value < T(0));
-        to[i] = so_far, so_far = next;
+        to[i] = so_far;
+        so_far = next;
     }
     return has_wrapped;
 }
@@ -148,15 +164,18 @@ __global__ void scan_exactly(unsigned* alarm, T* to, const T* values, size_t cou
 
 // Places go through shared memory, so that neighbouring threads then move neighbouring values.
 template <class T, class Flag>
-__global__ void compact(T* to, size_t room, const T* values, const Flag* keep, size_t count, const unsigned* tiles) {
+__global__ void compact(T* to, size_t capacity, const T* values, const Flag* keep, size_t count,
+                        const unsigned* tiles) {
     __shared__ unsigned short kept[TILE];
     Span span = own_span(count);
-    size_t start = size_t(blockIdx.x) * TILE, first_place = tiles[blockIdx.x];
-    unsigned all, place = before_span<Count<Flag>>(keep, span, all);
+    size_t start = size_t(blockIdx.x) * TILE;
+    size_t first_place = tiles[blockIdx.x];
+    unsigned all;
+    unsigned place = before_span<Count<Flag>>(keep, span, all);
     for (size_t i = span.first; i < span.end; ++i)
         if (keep[i]) kept[place++] = i - start;
     __syncthreads();
-    for (place = threadIdx.x; place < all && first_place + place < room; place += THREADS)
+    for (place = threadIdx.x; place < all && first_place + place < capacity; place += THREADS)
         to[first_place + place] = values[start + kept[place]];
 }
 

@@ -1,8 +1,13 @@
-// A stable radix sort, eight bits at a time from the lowest. Each tile counts its digits; a scan of those counts, digit
-// by digit, gives where each tile's keys of each digit go; then each warp places its own run of keys in order.
+// A stable radix sort, eight bits at a time from the lowest. Each tile counts its digits; a scan of those
+// counts, digit by digit, gives where each tile's keys of each digit go; then each warp places its own run of
+// keys in order.
 namespace cugraft::sort {
 
-constexpr int THREADS = 256, DIGITS = 256, WARPS = THREADS / 32, EACH = 8, TILE = THREADS * EACH;
+constexpr int THREADS = 256;
+constexpr int DIGITS = 256;
+constexpr int WARPS = THREADS / 32;
+constexpr int EACH = 8;
+constexpr int TILE = THREADS * EACH;
 
 // Flips bits so that signed and floating-point keys are in the order of unsigned ones.
 template <class Key> __device__ unsigned digit_of(Key key, unsigned shift, unsigned mask) {
@@ -21,7 +26,8 @@ __device__ void count_tile(unsigned* counts, const Key* keys, size_t count, unsi
     __shared__ unsigned found[DIGITS];
     found[threadIdx.x] = 0;
     __syncthreads();
-    const size_t first = size_t(blockIdx.x) * TILE, end = min(first + TILE, count);
+    const size_t first = size_t(blockIdx.x) * TILE;
+    const size_t end = min(first + TILE, count);
     for (size_t i = first + threadIdx.x; i < end; i += THREADS) {
         const Key key = keys[i];
         see(key);
@@ -50,40 +56,46 @@ __device__ inline unsigned lanes_with(unsigned digit) {
     return __match_any_sync(~0u, digit);
 #else
     unsigned alike = ~0u;
-    for (int bit = 0; bit <= 8; ++bit) alike &= __ballot_sync(~0u, digit >> bit & 1) ^ (digit >> bit & 1 ? 0 : ~0u);
+    for (int bit = 0; bit <= 8; ++bit)
+        alike &= __ballot_sync(~0u, digit >> bit & 1) ^ (digit >> bit & 1 ? 0 : ~0u);
     return alike;
 #endif
 }
 
 // `starts` is the scan of the counts.
 template <class Key, class Value, bool HAS_VALUES>
-__global__ void place_keys(Key* to_keys, Value* to_values, const Key* keys, const Value* values, const unsigned* starts,
-                           size_t count, unsigned shift, unsigned mask) {
+__global__ void place_keys(Key* to_keys, Value* to_values, const Key* keys, const Value* values,
+                           const unsigned* starts, size_t count, unsigned shift, unsigned mask) {
     __shared__ unsigned places[WARPS][DIGITS];
-    const unsigned warp = threadIdx.x / 32, lane = threadIdx.x % 32;
+    const unsigned warp = threadIdx.x / 32;
+    const unsigned lane = threadIdx.x % 32;
     const size_t first = size_t(blockIdx.x) * TILE + warp * 32 * EACH + lane;
     for (int other = 0; other < WARPS; ++other) places[other][threadIdx.x] = 0;
     __syncthreads();
     Key own[EACH];
     unsigned ranks[EACH];
-    for (int turn = 0; turn < EACH; ++turn) {
-        const bool exists = first + 32 * turn < count;
-        own[turn] = exists ? keys[first + 32 * turn] : 0;
-        const unsigned digit = exists ? digit_of(own[turn], shift, mask) : DIGITS, alike = lanes_with(digit), leader = __ffs(alike) - 1;
-        const unsigned before = exists && lane == leader ? atomicAdd(&places[warp][digit], unsigned(__popc(alike))) : 0;
-        ranks[turn] = __shfl_sync(~0u, before, leader) + __popc(alike & ((1u << lane) - 1));
+    for (int item = 0; item < EACH; ++item) {
+        const bool exists = first + 32 * item < count;
+        own[item] = exists ? keys[first + 32 * item] : 0;
+        const unsigned digit = exists ? digit_of(own[item], shift, mask) : DIGITS;
+        const unsigned alike = lanes_with(digit);
+        const unsigned leader = __ffs(alike) - 1;
+        const unsigned before =
+            exists && lane == leader ? atomicAdd(&places[warp][digit], unsigned(__popc(alike))) : 0;
+        ranks[item] = __shfl_sync(~0u, before, leader) + __popc(alike & ((1u << lane) - 1));
     }
     __syncthreads();
     unsigned place = starts[size_t(threadIdx.x) * gridDim.x + blockIdx.x];
     for (int other = 0; other < WARPS; ++other) {
         const unsigned found = places[other][threadIdx.x];
-        places[other][threadIdx.x] = place, place += found;
+        places[other][threadIdx.x] = place;
+        place += found;
     }
     __syncthreads();
-    for (int turn = 0; turn < EACH && first + 32 * turn < count; ++turn) {
-        place = places[warp][digit_of(own[turn], shift, mask)] + ranks[turn];
-        to_keys[place] = own[turn];
-        if constexpr (HAS_VALUES) to_values[place] = values[first + 32 * turn];
+    for (int item = 0; item < EACH && first + 32 * item < count; ++item) {
+        place = places[warp][digit_of(own[item], shift, mask)] + ranks[item];
+        to_keys[place] = own[item];
+        if constexpr (HAS_VALUES) to_values[place] = values[first + 32 * item];
     }
 }
 
