@@ -24,30 +24,21 @@
 //! Starting or reloading one compiles its kernels and runs them in your process, with no checks on their memory. That is not marked
 //! `unsafe`, just as running any other program is not. Run only scenes that you trust.
 
-mod arrays;
-mod blueprint;
 mod cli;
-mod colour;
-mod devices;
-mod error;
-mod limits;
-mod options;
-mod output;
+mod internals;
 mod overlay;
-mod render;
-mod scene;
-mod session;
 mod supervisor;
 mod window;
 
-pub use arrays::{DeviceArray, DevicePicture, Number, Source};
 #[doc(hidden)]
 pub use cli::main as run_command_line;
+pub use cugraft_error::{Error, Result};
+pub use cugraft_formats::{Array, Geometry, Number, Picture, Video};
 pub use cugraft_interop::{self as interop, Calls, LaunchMode};
-use cugraft_kernels::home;
-pub use error::{Error, Result};
-pub use options::{Backend, Options, Raster};
-pub use output::{Array, Geometry, Picture, Video};
-pub use scene::Scene;
-pub use session::{CaptureOptions, FrameStats, Mouse, Param, Session};
+pub use cugraft_render::Raster;
+pub use cugraft_scene::Scene;
+pub use cugraft_session::{
+    Backend, CaptureOptions, Context, DeviceArray, DevicePicture, FrameStats, Mouse, Options, Param, Session,
+    Source,
+};
 pub use window::Window;

@@ -11,11 +11,12 @@ use clap::{
     builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser},
     error::ErrorKind,
 };
+use cugraft_formats::video::Format;
+use cugraft_kernels::home;
+use cugraft_scene::scene::lookup;
+use cugraft_session::LogPaths;
 
-use crate::{
-    Backend, Error, LaunchMode, Options, Raster, Result, Scene, home, output::video::Format, scene::lookup,
-    session::LogPaths,
-};
+use crate::{Backend, Error, LaunchMode, Options, Raster, Result, Scene};
 
 /// See what CUDA computes: one graph launch a frame, drawn by Vulkan.
 ///

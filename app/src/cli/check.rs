@@ -1,15 +1,14 @@
 //! `check`: compiles a scene and works out its first frame's numbers. It needs no Vulkan, and runs no kernel.
 
 use cugraft_kernels::Compiler;
+use cugraft_scene::{
+    blueprint::{Blueprint, Setting},
+    scene::expression::Inputs,
+};
+use cugraft_session::{devices::Compute, rehearse};
 
 use super::say;
-use crate::{
-    Options, Result, Scene,
-    blueprint::{Blueprint, Setting},
-    devices::Compute,
-    scene::expression::Inputs,
-    session::rehearse,
-};
+use crate::{Options, Result, Scene};
 
 pub(super) fn run(scene: &Scene, options: &Options, sm: Option<u32>) -> Result<()> {
     let blueprint = compile(scene, options, sm)?;

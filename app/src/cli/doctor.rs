@@ -6,14 +6,14 @@ use cugraft_interop::{
     cuda::Driver,
     vulkan::{Adapter, Instance},
 };
+use cugraft_scene::scene::lookup;
+use cugraft_session::{
+    SessionInternals,
+    devices::{Compute, no_cuda_device},
+};
 use serde_json::{Value, json};
 
-use crate::{
-    Backend, Error, Options, Result, Scene, Session,
-    devices::{Compute, no_cuda_device},
-    scene::lookup,
-    window,
-};
+use crate::{Backend, Error, Options, Result, Scene, Session, window};
 
 /// Each finding is added in both forms at once, so that they cannot drift apart.
 #[derive(Default)]
@@ -146,12 +146,15 @@ impl Report {
         let session = self.needs(trial())?;
         self.lines.push(format!("\nPath: {}\n  A trial frame ran on it.", session.description()));
         if session.backend() == Backend::Cuda {
-            compute.shortfall(session.device.adapter()).into_iter().for_each(|note| self.note(note));
+            compute
+                .shortfall(session.frames().device().adapter())
+                .into_iter()
+                .for_each(|note| self.note(note));
         }
         Some(json!({
             "backend": session.backend().name(),
             "cuda_device": if let Compute::Cuda { device, .. } = &compute { Some(device.ordinal) } else { None },
-            "vulkan_device": adapters.iter().position(|adapter| adapter.uuid == session.device.adapter().uuid),
+            "vulkan_device": adapters.iter().position(|adapter| adapter.uuid == session.frames().device().adapter().uuid),
             "shares_memory": session.shares_memory(),
             "compiler": { "version": version, "location": location },
         }))

@@ -2,6 +2,8 @@
 
 use std::{path::Path, time::Duration};
 
+use cugraft_formats::{check_writable, frame_folder::FrameFolder, sequence::Sequence, video::Video};
+use cugraft_session::{LogPaths, SessionInternals, Turntable};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::{
@@ -13,9 +15,7 @@ use super::{
 };
 use crate::{
     Error, Options, Picture, Result, Scene, Session,
-    options::Turntable,
-    output::{check_writable, frame_folder::FrameFolder, sequence::Sequence, video::Video},
-    session::LogPaths,
+    internals::WithScene,
     supervisor::{interruption, supervise},
 };
 
@@ -81,7 +81,7 @@ impl Run {
 
     pub(super) fn capture(&mut self, out: &Pictures, with_overlay: bool) -> Result<()> {
         let (frames, mut overlaid) = (self.frames, with_overlay.then(|| Overlaid::new(&mut self.session)));
-        let inputs = self.session.input_files();
+        let inputs = self.session.frames().input_files();
         match out {
             Pictures::Last(path) => {
                 check_writable(path, &inputs)?;
@@ -113,7 +113,7 @@ impl Run {
                     self.progress.suspend(|| say("note: the video has one frame; --frames N gives it more"));
                 }
                 check_writable(path, &inputs)?;
-                let video = Video::start(path, *format, self.session.renderer.target().size(), *rate)?;
+                let video = Video::start(path, *format, self.session.frames().size(), *rate)?;
                 self.capture_all(overlaid, |picture| video.add(&picture))?;
                 video.finish()?;
                 self.announce(path)?;
@@ -124,9 +124,9 @@ impl Run {
 
     pub(super) fn export(&mut self, kind: &Export, path: &Path) -> Result<()> {
         if let Export::Buffer(name) = kind {
-            self.session.buffer_named(name)?;
+            self.session.simulation().blueprint.buffers.own(name)?;
         }
-        check_writable(path, &self.session.input_files())?;
+        check_writable(path, &self.session.frames().input_files())?;
         let session = self.reach_last()?;
         match kind {
             Export::Ply => session.export()?.save_ply(path)?,
@@ -135,7 +135,11 @@ impl Run {
             Export::Csv => session.step().and_then(|()| session.end_logs())?,
             Export::Buffer(name) => {
                 // What post steps write is there only for a frame that is drawn.
-                if session.blueprint.is_posted(name) { session.capture().map(drop) } else { session.step() }?;
+                if session.simulation().blueprint.is_posted(name) {
+                    session.capture().map(drop)
+                } else {
+                    session.step()
+                }?;
                 session.read_buffer(name)?.save_npy(path)?;
             }
         }
@@ -144,7 +148,7 @@ impl Run {
 
     /// Does `job`, and tears down. The logs of a job that fails get the frames that were still on their way.
     pub(super) fn carry_out(mut self, job: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let done = job(&mut self).inspect_err(|_| self.session.salvage());
+        let done = job(&mut self).inspect_err(|_| self.session.frames_mut().salvage_logs());
         self.progress.suspend(|| say_notes(&mut self.session));
         done?;
         self.session.close()
@@ -153,8 +157,8 @@ impl Run {
     /// Simulates frames until `frame` is the next.
     fn reach(&mut self, frame: u64) -> Result<&mut Session> {
         loop {
-            self.progress.set_position(self.session.frame);
-            if self.session.frame >= frame {
+            self.progress.set_position(self.session.frame());
+            if self.session.frame() >= frame {
                 return Ok(&mut self.session);
             }
             interruption()?;
@@ -199,7 +203,7 @@ impl Run {
     /// Runs frames until the last is the next. Post steps that keep state see the same pictures as in a video.
     fn reach_last(&mut self) -> Result<&mut Session> {
         let frames = self.frames;
-        if self.session.blueprint.posts_keep_state() {
+        if self.session.simulation().blueprint.posts_keep_state() {
             frames
                 .all()
                 .filter(|&frame| frame < frames.last())

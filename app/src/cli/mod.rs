@@ -16,7 +16,9 @@ use std::{
     process::ExitCode,
 };
 
-use crate::{Error, Options, Result, Scene, Session, scene::lookup, supervisor, window};
+use cugraft_scene::scene::lookup;
+
+use crate::{Error, Options, Result, Scene, Session, internals::WithScene, supervisor, window};
 use arguments::{Command, CommandLine, Present};
 
 /// Runs the command with the process's arguments. The status is 0 for done, 1 for failed and 2 for wrong usage.
@@ -103,7 +105,7 @@ fn run(line: CommandLine) -> std::result::Result<(), Failure> {
 
 /// Says which path a run takes, and why if that is not the fastest.
 pub(crate) fn introduce(session: &Session) {
-    say(format_args!("{}: {}", session.scene().name(), session.description()));
+    say(format_args!("{}: {}", session.simulation().scene.name(), session.description()));
     session.shortfall().into_iter().for_each(|why| say(format_args!("note: {why}")));
 }
 

@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use cugraft_formats::{InputFiles, file::write_whole};
+use cugraft_scene::scene::lookup::BUILT_IN_PREFIX;
+
 use super::{print, say};
-use crate::{
-    Error, Result, Scene,
-    output::{InputFiles, file::write_whole},
-    scene::lookup::BUILT_IN_PREFIX,
-};
+use crate::{Error, Result, Scene};
 
 pub(super) fn write(folder: &Path, from: Option<&str>) -> Result<()> {
     let from = from.map(|from| from.strip_prefix(BUILT_IN_PREFIX).unwrap_or(from));

@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{
-    Error, Result,
-    output::{file::resolve, frame_folder::FrameFolder, video::Format},
-    session::LogPaths,
-};
+use cugraft_formats::{file::resolve, frame_folder::FrameFolder, video::Format};
+use cugraft_session::LogPaths;
+
+use crate::{Error, Result};
 
 pub(super) enum Pictures {
     Last(PathBuf),

@@ -1,9 +1,10 @@
 //! What each key does, and the card that says so.
 
+use cugraft_scene::blueprint::Blueprint;
 use egui::{Align2, RichText};
 
 use super::{Action, Overlay, theme};
-use crate::{LaunchMode, Raster, blueprint::Blueprint};
+use crate::{LaunchMode, Raster};
 
 /// The keys' names with " or " between, what they do, and that itself.
 type Binding = (&'static str, &'static str, fn(&mut Overlay));
@@ -70,7 +71,7 @@ impl Overlay {
 pub(super) fn show(context: &egui::Context, blueprint: &Blueprint, is_guest: bool) {
     let [left, _, right] = blueprint.buttons.map(|is_taken| if is_taken { "Ctrl-" } else { "" });
     let (left, right) = (format!("{left}Drag"), format!("{right}Right drag"));
-    let moving = if blueprint.camera.as_ref().is_some_and(|camera| camera.is_flat) { "pan" } else { "turn" };
+    let moving = if blueprint.world.camera.is_some_and(|camera| camera.is_flat) { "pan" } else { "turn" };
     let others =
         [(&*left, moving), (&*right, "pan"), ("Wheel", "zoom"), ("Ctrl + or -", "size of the overlay")];
     let owners = [("Drop a file", "open it"), ("1 to 4", "launch mode")].into_iter().filter(|_| !is_guest);

@@ -13,9 +13,10 @@ pub(crate) mod times;
 
 use std::path::{Path, PathBuf};
 
+use cugraft_session::SessionInternals;
 use egui::{Align2, RichText};
 
-use crate::{LaunchMode, Raster, Scene, Session};
+use crate::{LaunchMode, Raster, Scene, Session, internals::WithScene};
 use graph::GraphView;
 use theme::{MARGIN, PADDING, faint};
 
@@ -81,12 +82,12 @@ impl Overlay {
     /// It starts the session's tracing.
     pub(crate) fn new(context: &egui::Context, session: &mut Session) -> Self {
         theme::apply(context);
-        session.ring.start_tracing();
+        session.frames_mut().ring.start_tracing();
         let mut overlay = Self {
             controls: Controls {
-                mode: session.ring.mode(),
+                mode: session.frames().ring.mode(),
                 raster: session.raster(),
-                wireframe: session.blueprint.is_wireframe,
+                wireframe: session.frames().world.is_wireframe,
                 times_steps: false,
                 flat_out: false,
                 vsync: true,
@@ -102,7 +103,7 @@ impl Overlay {
             is_guest: false,
             timeline: Default::default(),
             graph: None,
-            scenes: Scene::built_in().iter().copied().map(crate::scene::lookup::built_in).collect(),
+            scenes: Scene::built_in().iter().copied().map(cugraft_scene::scene::lookup::built_in).collect(),
             picked: 0,
             pressed: None,
             is_hidden: false,
@@ -110,7 +111,7 @@ impl Overlay {
             shows_graph: None,
         };
         overlay.follow(session);
-        overlay.pick(&session.scene().given);
+        overlay.pick(&session.simulation().scene.given);
         overlay
     }
 
@@ -122,7 +123,7 @@ impl Overlay {
 
     /// Forgets all about the scene that ran before this one, or before this version.
     pub(crate) fn follow(&mut self, session: &Session) {
-        let given = &session.scene().given;
+        let given = &session.simulation().scene.given;
         // A scene that arrives must not move the pick, which keys may have moved on since.
         if !self.scenes.contains(given) {
             self.scenes.push(given.clone());
@@ -139,22 +140,22 @@ impl Overlay {
     /// Takes in a frame that has run. `at_once` says that it will be looked at by itself, as a still picture is.
     pub(crate) fn record(&mut self, session: &Session, sample: times::Sample, at_once: bool) {
         self.times.record(sample);
-        self.timeline.update(&session.logs.spans, at_once);
+        self.timeline.update(&session.frames().logs.spans, at_once);
     }
 
     pub(crate) fn show(&mut self, context: &egui::Context, session: &mut Session) {
-        let for_plots = if session.blueprint.plots.is_empty() { 0.0 } else { plots::WIDTH };
+        let for_plots = if session.simulation().blueprint.plots.is_empty() { 0.0 } else { plots::WIDTH };
         let is_roomy = context.content_rect().width() - for_plots >= ROOMY;
         let shows_graph = *self.shows_graph.get_or_insert(is_roomy && !self.is_guest);
-        if !self.graph.as_ref().is_some_and(|graph| graph.suits(&session.blueprint.plan)) {
-            self.graph = Some(GraphView::new(&session.blueprint.plan));
+        if !self.graph.as_ref().is_some_and(|graph| graph.suits(&session.simulation().blueprint.plan)) {
+            self.graph = Some(GraphView::new(&session.simulation().blueprint.plan));
         }
         if let Some(graph) = self.graph.as_mut().filter(|_| self.controls.times_steps) {
-            graph.take_times(&session.ring.step_times());
+            graph.take_times(&session.frames().ring.step_times());
         }
         if !self.is_hidden {
             let inset = MARGIN + if shows_graph { graph::WIDTH + 2.0 * PADDING + MARGIN } else { 0.0 };
-            let has_plots = !session.plots.rows.is_empty();
+            let has_plots = !session.simulation().plots.rows.is_empty();
             // Without that, they go in the panel.
             let has_room =
                 context.content_rect().width() >= MARGIN + WIDTH + plots::WIDTH + 4.0 * PADDING + inset;
@@ -168,12 +169,12 @@ impl Overlay {
             }
             if has_plots && has_room {
                 theme::panel(context, "plots", (Align2::RIGHT_TOP, [-inset, MARGIN]), plots::WIDTH, |ui| {
-                    plots::show(ui, &session.blueprint.plots, &session.plots.rows)
+                    plots::show(ui, &session.simulation().blueprint.plots, &session.simulation().plots.rows)
                 });
             }
         }
         if self.shows_keys {
-            keys::show(context, &session.blueprint, self.is_guest);
+            keys::show(context, &session.simulation().blueprint, self.is_guest);
         }
         self.notices.show(context);
     }

@@ -1,12 +1,14 @@
 //! The panel on the left, from top to bottom.
 
+use cugraft_formats::limits;
+use cugraft_session::SessionInternals;
 use egui::{Button, RichText, Ui};
 
 use super::{
     Action, Overlay, plots, sliders,
     theme::{self, counted, faint},
 };
-use crate::{Backend, LaunchMode, Raster, Session, limits};
+use crate::{Backend, LaunchMode, Raster, Session, internals::WithScene};
 
 /// In a window with fewer points than this from top to bottom, the sliders come first.
 const ROOMY_HEIGHT: f32 = 500.0;
@@ -18,22 +20,25 @@ impl Overlay {
         theme::scrolling(ui, theme::MARGIN + theme::PADDING, |ui| {
             // The times would push the sliders out of sight.
             let is_crowded = holds_plots || ui.ctx().content_rect().height() < ROOMY_HEIGHT;
-            let has_sliders = !session.params.is_empty();
+            let has_sliders = !session.simulation().params.is_empty();
             if has_sliders && is_crowded {
                 self.parameters(ui, session);
                 ui.separator();
             }
-            let devices =
-                format!("{}\nVulkan on {}", session.compute.describe(), session.device.adapter().name);
-            ui.label(faint(format!("{devices}\n{}; {}", session.path(), self.presenting)));
+            let devices = format!(
+                "{}\nVulkan on {}",
+                session.frames().compute().describe(),
+                session.frames().device().adapter().name
+            );
+            ui.label(faint(format!("{devices}\n{}; {}", session.memory_path(), self.presenting)));
             ui.separator();
             if holds_plots {
-                plots::show(ui, &session.blueprint.plots, &session.plots.rows);
+                plots::show(ui, &session.simulation().blueprint.plots, &session.simulation().plots.rows);
                 ui.separator();
             }
             self.launching(ui);
-            self.times.show(ui, session.compute.lane_name());
-            self.timeline.show(ui, session.compute.lane_name());
+            self.times.show(ui, session.frames().compute().lane_name());
+            self.timeline.show(ui, session.frames().compute().lane_name());
             if !self.is_guest {
                 self.comparing(ui);
             }
@@ -60,7 +65,7 @@ impl Overlay {
         picker.width(150.0).height(400.0).truncate().show_ui(ui, |ui| {
             for (index, scene) in self.scenes.iter().enumerate() {
                 let name = scene.file_name().unwrap_or_default().to_string_lossy();
-                let name = crate::scene::lookup::built_in_name(scene).unwrap_or(&name);
+                let name = cugraft_scene::scene::lookup::built_in_name(scene).unwrap_or(&name);
                 if ui.selectable_value(&mut self.picked, index, name).clicked() {
                     self.actions.push(Action::Open(scene.clone()));
                 }
@@ -70,14 +75,14 @@ impl Overlay {
 
     fn heading(&mut self, ui: &mut Ui, session: &Session) {
         ui.horizontal(|ui| {
-            let name = RichText::new(session.scene().name()).size(16.0);
+            let name = RichText::new(session.simulation().scene.name()).size(16.0);
             if self.is_guest {
                 ui.label(name);
             } else {
                 self.picker(ui, name);
             }
             let paused = if self.controls.is_paused { ", paused" } else { "" };
-            ui.label(faint(format!("frame {}{paused}", session.frame.saturating_sub(1))));
+            ui.label(faint(format!("frame {}{paused}", session.frame().saturating_sub(1))));
         });
     }
 
@@ -145,11 +150,12 @@ impl Overlay {
     }
 
     fn parameters(&mut self, ui: &mut Ui, session: &mut Session) {
-        let params = &session.blueprint.params;
-        sliders::show(ui, params, &mut session.params);
+        let simulation = session.simulation_mut();
+        let params = &simulation.blueprint.params;
+        sliders::show(ui, params, &mut simulation.params);
         ui.horizontal(|ui| {
             if ui.button("reset all").clicked() {
-                session.params = params.iter().map(|param| param.default).collect();
+                simulation.params = params.iter().map(|param| param.default).collect();
             }
             if self.is_guest {
                 return;
@@ -179,7 +185,8 @@ impl Overlay {
             ui.checkbox(self.shows_graph.get_or_insert_default(), "graph");
         });
         let place = if session.backend() == Backend::Cuda { "GPU memory" } else { "Memory" };
-        let [used, all] = [session.bytes(), session.builder().setting.memory].map(limits::in_words);
+        let [used, all] =
+            [session.frames().bytes(), session.simulation().builder.setting.memory].map(limits::in_words);
         ui.label(faint(format!("{place} in use: {used} of {all}")));
     }
 }

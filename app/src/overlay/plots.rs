@@ -2,10 +2,9 @@
 
 use std::collections::VecDeque;
 
+use cugraft_session::PlotRow as Row;
 use egui::{Align2, Color32, RichText, Ui};
 use egui_plot::{Line, Plot, PlotPoints};
-
-use crate::render::Row;
 
 pub(super) const WIDTH: f32 = 240.0;
 /// The height of a label.

@@ -1,8 +1,7 @@
 //! The scene's parameters.
 
+use cugraft_scene::{blueprint::Param, scene::param::Kind};
 use egui::{Slider, SliderClamping, Ui};
-
-use crate::{blueprint::Param, scene::param::Kind};
 
 pub(super) fn show(ui: &mut Ui, params: &[Param], mut values: &mut [f64]) {
     for parts in params.chunk_by(|a, b| a.kind == Kind::Colour && a.whole_name() == b.whole_name()) {

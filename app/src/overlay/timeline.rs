@@ -6,11 +6,11 @@ use std::{
     time::{Duration, Instant},
 };
 
+use cugraft_formats::trace::LANES;
 use cugraft_interop::{Lane, Span};
 use egui::{Align2, Color32, FontId, Rect, Ui, pos2, vec2};
 
 use super::theme::{self, in_words};
-use crate::output::trace::LANES;
 
 const FRAMES: u64 = 3;
 /// It holds still for this long, so that it can be read.

@@ -2,11 +2,12 @@
 
 use std::{collections::VecDeque, time::Duration};
 
+use cugraft_session::percentile;
 use egui::{Color32, RichText, Ui};
 use egui_plot::{HLine, Line, LineStyle, Plot, PlotPoints};
 
 use super::theme::{self, faint, in_words};
-use crate::{Calls, FrameStats, session::percentile};
+use crate::{Calls, FrameStats};
 
 const FRAMES_KEPT: usize = 240;
 /// What is usual just now goes by this many.

@@ -13,7 +13,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::{Options, Result, Scene, Session, cli::say, devices::Compute};
+use cugraft_session::{SessionInternals, devices::Compute};
+
+use crate::{Options, Result, Scene, Session, cli::say, internals::WithScene};
 
 /// How long the second run may take, and one frame of it. The latter is well inside a display's watchdog.
 const PATIENCE: Duration = Duration::from_secs(8);
@@ -26,15 +28,15 @@ pub(super) struct Search(Vec<OsString>);
 
 impl Search {
     pub(super) fn new(session: &Session) -> Option<Self> {
-        let Compute::Cuda { device, .. } = &session.compute else { return None };
-        let (scene, [width, height]) = (session.scene(), session.renderer.target().size());
+        let Compute::Cuda { device, .. } = session.frames().compute() else { return None };
+        let (scene, [width, height]) = (&session.simulation().scene, session.frames().size());
         let flags = [
             "find-step".into(),
             "--backend=cuda".into(),
             "--launch=blocking".into(),
             format!("--device={}", device.uuid),
             format!("--resolution={width}x{height}"),
-            format!("--fps={}", session.fps),
+            format!("--fps={}", session.frames().fps),
         ];
         let settings = scene.settings.iter().map(|(name, value)| format!("--set={name}={value}"));
         let flags = flags.into_iter().chain(settings).chain(["--".into()]).map(OsString::from);
@@ -79,10 +81,10 @@ pub(crate) fn run(scene: &Scene, options: &Options) -> Result<()> {
     IS_SEARCHING.store(true, Ordering::Relaxed);
     let (mut session, began) = (Session::new(scene, options)?, Instant::now());
     super::supervise(&session, Some(TIMEOUT));
-    session.ring.time_steps(true)?;
+    session.frames_mut().ring.time_steps(true)?;
     while began.elapsed() < PATIENCE {
         super::interruption()?;
-        if session.blueprint.has_post() { session.draw() } else { session.step() }?;
+        if session.simulation().blueprint.has_post() { session.draw() } else { session.step() }?;
     }
     session.close()
 }

@@ -17,13 +17,16 @@ use std::{
     time::Duration,
 };
 
+use cugraft_formats::unfinished;
 use cugraft_interop::{Cause, Watch};
 use cugraft_kernels::CpuKernel;
+use cugraft_session::SessionInternals;
 
-use crate::{Backend, Error, Result, Session, cli::say, output::unfinished};
+use crate::{Backend, Error, Result, Session, cli::say, internals::WithScene};
 use find_step::Search;
-pub(crate) use signals::catch_crashes;
 use stall::Stall;
+
+pub(crate) use signals::catch_crashes;
 
 /// Time is counted in these, so a process that is suspended is not taken to be stuck.
 const TICK: Duration = Duration::from_millis(50);
@@ -61,19 +64,19 @@ fn subject() -> MutexGuard<'static, Option<Subject>> {
 /// Watches this session from now on, in place of any other. Its caller must look at [`interruption`] often.
 pub(crate) fn supervise(session: &Session, timeout: Option<Duration>) {
     static START: Once = Once::new();
-    let (scene, is_gpu) = (session.scene().name().to_owned(), session.backend() == Backend::Cuda);
+    let (scene, is_gpu) = (session.simulation().scene.name().to_owned(), session.backend() == Backend::Cuda);
     if !is_gpu {
         signals::blame_crashes_on(&scene);
     }
     let name = scene.clone();
-    session.ring.watch().on_device_lost(move |error| {
+    session.frames().ring.watch().on_device_lost(move |error| {
         if !HAS_FAILED.swap(true, Ordering::Relaxed) {
             say(format_args!("error: {}", Error::from(error).in_scene(&name)));
         }
     });
     let _earlier = subject().replace(Subject {
         scene,
-        watch: session.ring.watch(),
+        watch: session.frames().ring.watch(),
         timeout,
         is_gpu,
         search: Search::new(session),

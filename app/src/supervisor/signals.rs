@@ -9,10 +9,11 @@ use std::{
     },
 };
 
+use cugraft_formats::unfinished;
 use libc::{SIGABRT, SIGBUS, SIGHUP, SIGINT, SIGSEGV, SIGTERM};
 use signal_hook::low_level;
 
-use crate::{cli::say, output::unfinished};
+use crate::cli::say;
 
 const STOPS: [c_int; 3] = [SIGINT, SIGTERM, SIGHUP];
 const CRASHES: [c_int; 3] = [SIGSEGV, SIGBUS, SIGABRT];

@@ -2,11 +2,13 @@
 
 use std::{fmt::Display, mem, time::Instant};
 
+use cugraft_session::SessionInternals;
 use winit::window::Fullscreen;
 
 use super::{comparison, loader::Loaded, saving, say, viewer::Viewer};
 use crate::{
     Error, Result,
+    internals::WithScene,
     overlay::{Action, bars::Bars},
     supervisor,
 };
@@ -25,7 +27,7 @@ impl Viewer {
         let compared = self.compare();
         self.tell(compared.map(|()| None::<&str>));
         // An old driver runs `stream` in place of `graph`.
-        self.applied.mode = self.session.ring.mode();
+        self.applied.mode = self.session.frames().ring.mode();
         self.overlay.controls.mode = self.applied.mode;
         self.tell_of_the_session();
         Ok(())
@@ -33,11 +35,12 @@ impl Viewer {
 
     /// Shows and prints what the session has noted, and why it does not draw if it does not.
     pub(super) fn tell_of_the_session(&mut self) {
-        for note in self.session.take_unshown_notes() {
+        for note in self.session.frames_mut().notes.take_for_window() {
             say(format_args!("note: {note}"));
             self.overlay.notices.note(note);
         }
-        let refusal = self.session.renderer.refusals.current().map(|error| format!("error: {error}"));
+        let refusal =
+            self.session.frames().renderer.refusals.current().map(|error| format!("error: {error}"));
         if refusal != self.overlay.notices.refusal {
             refusal.iter().for_each(say);
             self.overlay.notices.refusal = refusal;
@@ -56,17 +59,18 @@ impl Viewer {
 
     /// Puts the sliders back if the scene cannot take their new values, as where it divides by one.
     pub(super) fn check_sliders(&mut self, before: Vec<f64>) {
-        if self.session.params != before
-            && let Err(error) = self.session.rehearse()
+        if self.session.simulation().params != before
+            && let Err(error) = self.session.frames_mut().rehearse()
         {
-            self.session.params = before;
+            self.session.simulation_mut().params = before;
             self.overlay.notices.pass(format!("The slider cannot go there: {error}"), true);
         }
     }
 
     /// Pauses if an expression would fail in the next frame, so that a save can mend it. It says whether it has.
     pub(super) fn pause_on_a_mistake(&mut self) -> bool {
-        self.overlay.notices.obstacle = self.session.rehearse().err().map(|error| error.to_string());
+        self.overlay.notices.obstacle =
+            self.session.frames_mut().rehearse().err().map(|error| error.to_string());
         let Some(error) = &self.overlay.notices.obstacle else { return false };
         say(format_args!("error: {error}"));
         (self.overlay.controls.is_paused, self.steps_wanted) = (true, 0);
@@ -96,13 +100,14 @@ impl Viewer {
             Action::Compare if self.twin.is_none() => {
                 session.finish()?;
                 let twin = self.twin.insert(session.twin()?);
-                self.overlay.bars = Some(Bars { all: Vec::new(), cost: twin.ring.graph_cost() });
+                self.overlay.bars = Some(Bars { all: Vec::new(), cost: twin.frames().ring.graph_cost() });
             }
             Action::Screenshot => return saving::screenshot(session).map(Some),
             Action::Export(kind) => return saving::geometry(session, kind).map(Some),
             Action::SaveValues => {
                 let news = saving::values(session)?;
-                self.has_saved = !session.scene().is_built_in() && !session.params.is_empty();
+                self.has_saved =
+                    !session.simulation().scene.is_built_in() && !session.simulation().params.is_empty();
                 return Ok(Some(news));
             }
             Action::Open(path) => {
@@ -123,7 +128,7 @@ impl Viewer {
         self.twin = None;
         let adopted = built.and_then(|built| self.session.adopt(built, version_of.is_none()));
         // A step that runs once may have faulted, and nothing can run after that.
-        self.session.ring.watch().check()?;
+        self.session.frames().ring.watch().check()?;
         let is_own_save = mem::take(&mut self.has_saved) && self.overlay.notices.problem.is_none();
         if adopted.is_ok() {
             if !is_own_save || version_of.is_none() {
@@ -143,12 +148,12 @@ impl Viewer {
                 self.overlay.notices.problem = Some(error.to_string());
             }
             (adopted, None) => {
-                let name = self.session.scene().name().to_owned();
+                let name = self.session.simulation().scene.name().to_owned();
                 self.window.set_title(&format!("cugraft: {name}"));
                 self.loader
                     .iter()
                     .filter(|_| adopted.is_ok())
-                    .for_each(|loader| loader.follow(self.session.scene()));
+                    .for_each(|loader| loader.follow(&self.session.simulation().scene));
                 self.tell(adopted.map(|()| Some(format!("opened {name}"))));
             }
         }
@@ -162,14 +167,14 @@ impl Viewer {
         }
         if wanted.mode != had.mode {
             self.session.set_launch_mode(wanted.mode)?;
-            say(format_args!("launch mode: {}", self.session.ring.mode()));
+            say(format_args!("launch mode: {}", self.session.frames().ring.mode()));
         }
         if (wanted.raster, wanted.wireframe) != (had.raster, had.wireframe) {
             let chosen = (wanted.raster != had.raster).then_some(wanted.raster);
             let changed = self.session.set_drawing(chosen, wanted.wireframe);
             let controls = &mut self.overlay.controls;
             (controls.raster, controls.wireframe) =
-                (self.session.raster(), self.session.blueprint.is_wireframe);
+                (self.session.raster(), self.session.frames().world.is_wireframe);
             say(format_args!(
                 "{} rasteriser, {}",
                 controls.raster.name(),
@@ -178,7 +183,7 @@ impl Viewer {
             self.tell(changed.map(|()| None::<&str>));
         }
         if wanted.times_steps != had.times_steps {
-            self.session.ring.time_steps(wanted.times_steps)?;
+            self.session.frames_mut().ring.time_steps(wanted.times_steps)?;
         }
         if wanted.is_fullscreen != had.is_fullscreen {
             self.window.set_fullscreen(wanted.is_fullscreen.then_some(Fullscreen::Borderless(None)));
@@ -187,7 +192,7 @@ impl Viewer {
             say(format_args!(
                 "{} frame {}",
                 if wanted.is_paused { "paused before" } else { "going on from" },
-                self.session.frame
+                self.session.frame()
             ));
         }
         if wanted.mode != had.mode || !wanted.is_paused && !had.is_paused {

@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use cugraft_session::SessionInternals;
+
 use crate::{
     LaunchMode, Result, Session,
     overlay::bars::{Bar, Bars},
@@ -20,7 +22,7 @@ pub(super) fn take_turn(twin: &mut Session, bars: &mut Bars) -> Result<bool> {
     let Some(&wanted) = remaining.next() else { return Ok(false) };
     twin.set_launch_mode(wanted)?;
     // A driver that lacks a node runs `stream` in place of `graph`.
-    let mode = twin.ring.mode();
+    let mode = twin.frames().ring.mode();
     let mut run = |(least, fewest): (Duration, u32)| {
         let (began, mut frames, mut host) = (Instant::now(), 0, Duration::ZERO);
         while frames < fewest || began.elapsed() < least {

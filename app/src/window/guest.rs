@@ -8,6 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use cugraft_session::SessionInternals;
 use winit::{
     application::ApplicationHandler,
     error::EventLoopError,
@@ -152,7 +153,7 @@ impl Window {
                 None if viewer.redraw()? => return Ok(true),
                 None => {}
             }
-            viewer.session.ring.check_interruption()?;
+            viewer.session.frames().ring.check_interruption()?;
         }
     }
 

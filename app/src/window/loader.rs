@@ -10,12 +10,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::{
-    Error, Result, Scene, Session,
-    blueprint::Setting,
-    scene::text::Stamp,
-    session::{Builder, Built},
-};
+use cugraft_scene::{blueprint::Setting, scene::text::Stamp};
+use cugraft_session::{Builder, Built};
+
+use crate::{Error, Result, Scene, Session, internals::WithScene};
 
 const PERIOD: Duration = Duration::from_millis(30);
 
@@ -44,14 +42,14 @@ pub(super) struct Loader {
 impl Loader {
     pub(super) fn start(session: &Session) -> Result<Self> {
         let ((orders, inbox), (outbox, results)) = (mpsc::channel(), mpsc::channel());
-        let (scene, builder) = (session.scene().clone(), session.builder().clone());
+        let (scene, builder) = (session.simulation().scene.clone(), session.simulation().builder.clone());
         let thread = thread::Builder::new().name("cugraft-loader".into()).stack_size(8 << 20);
         let thread = thread
             .spawn(move || work(scene, builder, &inbox, &outbox))
             .map_err(|cause| Error::new(format!("cannot start a thread to load scenes: {cause}")))?;
         Ok(Self {
             orders: Some(orders),
-            setting: session.builder().setting.clone(),
+            setting: session.simulation().builder.setting.clone(),
             results,
             thread: Some(thread),
         })
@@ -68,12 +66,13 @@ impl Loader {
 
     /// The scene that was opened last, or else the latest version of the running one.
     pub(super) fn poll(&mut self, session: &Session) -> Option<Loaded> {
-        if self.setting != session.builder().setting {
-            self.setting = session.builder().setting.clone();
+        if self.setting != session.simulation().builder.setting {
+            self.setting = session.simulation().builder.setting.clone();
             self.send(Order::BuildFor(self.setting.clone()));
         }
-        let is_wanted =
-            |loaded: &Loaded| loaded.version_of.as_ref().is_none_or(|given| *given == session.scene().given);
+        let is_wanted = |loaded: &Loaded| {
+            loaded.version_of.as_ref().is_none_or(|given| *given == session.simulation().scene.given)
+        };
         self.results.try_iter().filter(is_wanted).max_by_key(|loaded| loaded.version_of.is_none())
     }
 

@@ -22,6 +22,7 @@ use std::{
     time::Duration,
 };
 
+use cugraft_session::LogPaths;
 use winit::{
     application::ApplicationHandler,
     dpi::{LogicalSize, PhysicalSize, Size},
@@ -31,9 +32,10 @@ use winit::{
     window::WindowId,
 };
 
-use crate::{Error, Options, Result, Scene, session::LogPaths};
-pub use guest::Window;
+use crate::{Error, Options, Result, Scene};
 use viewer::Viewer;
+
+pub use guest::Window;
 
 /// Set in a program that has a [`Window`], whose standard error is its own.
 static IS_QUIET: AtomicBool = AtomicBool::new(false);
@@ -98,7 +100,7 @@ fn open(
     settings: &Settings,
 ) -> Result<Arc<winit::window::Window>> {
     let [width, height] = options.resolution;
-    let most = crate::limits::PICTURE_SIDE;
+    let most = cugraft_formats::limits::PICTURE_SIDE;
     if width.max(height) > most {
         return Err(Error::new(format!("cannot draw {width}×{height} pixels: a side has 1 to {most}")));
     }

@@ -1,9 +1,10 @@
 //! Moves the camera with the mouse, and gives the scene the buttons that it asks for.
 
+use cugraft_session::SessionInternals;
 use glam::Vec2;
 use winit::event::{MouseButton, MouseScrollDelta, WindowEvent};
 
-use crate::{Mouse, Session};
+use crate::{Mouse, Session, internals::WithScene};
 
 /// A touchpad reports pixels. This many count as one notch of a wheel.
 const PIXELS_IN_A_NOTCH: f32 = 40.0;
@@ -22,16 +23,16 @@ pub(super) struct Pointer {
 impl Pointer {
     /// `over_overlay` says that the overlay takes this event.
     pub(super) fn handle(&mut self, event: &WindowEvent, over_overlay: bool, session: &mut Session) {
-        let (height, blueprint, orbit) =
-            (session.renderer.target().size()[1], &session.blueprint, &mut session.renderer.orbit);
+        let (height, buttons) = (session.frames().size()[1], session.simulation().blueprint.buttons);
+        let is_flat = session.frames().world.camera.is_some_and(|camera| camera.is_flat);
+        let orbit = &mut session.frames_mut().renderer.orbit;
         match *event {
             WindowEvent::MouseInput { state, button, .. } => {
                 let is_pressed = state.is_pressed() && !over_overlay;
                 let index = [MouseButton::Left, MouseButton::Middle, MouseButton::Right]
                     .iter()
                     .position(|it| *it == button);
-                let is_the_scenes =
-                    index.is_some_and(|index| blueprint.buttons[index]) && !self.has_control_key;
+                let is_the_scenes = index.is_some_and(|index| buttons[index]) && !self.has_control_key;
                 if let Some(index) = index {
                     self.held[index] = is_pressed && is_the_scenes;
                     self.clicked[index] |= self.held[index];
@@ -44,9 +45,7 @@ impl Pointer {
                 let now = Vec2::new(position.x as f32, position.y as f32);
                 let drag = (now - self.position.replace(now).unwrap_or(now)) / height.max(1) as f32;
                 match self.dragging {
-                    Some(MouseButton::Left) if !blueprint.camera.as_ref().is_some_and(|it| it.is_flat) => {
-                        orbit.turn(drag)
-                    }
+                    Some(MouseButton::Left) if !is_flat => orbit.turn(drag),
                     Some(_) => orbit.pan(drag),
                     None => {}
                 }
@@ -61,11 +60,16 @@ impl Pointer {
 
     /// Call it before each drawn frame. A click between two frames counts as held for the second.
     pub(super) fn tell(&mut self, session: &mut Session) {
-        let (Some(position), [width, height]) = (self.position, session.renderer.target().size()) else {
+        let (Some(position), [width, height]) = (self.position, session.frames().size()) else {
             return;
         };
         let mut mouse = Mouse::at(position.x / width as f32, 1.0 - position.y / height as f32);
-        mouse.buttons = std::mem::replace(&mut self.clicked, self.held);
+        let buttons = std::mem::replace(&mut self.clicked, self.held);
+        for (press, is_down) in [Mouse::left, Mouse::middle, Mouse::right].into_iter().zip(buttons) {
+            if is_down {
+                mouse = press(mouse);
+            }
+        }
         session.set_mouse(mouse);
     }
 

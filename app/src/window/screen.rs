@@ -7,6 +7,8 @@ use std::{
 };
 
 use cugraft_interop::vulkan::{CommandBuffer, Device};
+use cugraft_render::painter::Painter;
+use cugraft_session::{Advance, LaunchedFrame, SessionInternals};
 use winit::{
     raw_window_handle::{HasDisplayHandle, RawDisplayHandle},
     window::Window,
@@ -20,7 +22,7 @@ use super::{
     swapchain::{Acquired, Swapchain},
     vsync::{FrameCallback, is_wayland},
 };
-use crate::{Error, FrameStats, Result, Session, render::painter::Painter, session::Launched};
+use crate::{Error, FrameStats, Result, Session};
 
 /// A surface is also lost when its window is destroyed, so a new one is made only if that news has not come by then.
 const MOURNING: Duration = Duration::from_millis(300);
@@ -58,7 +60,7 @@ impl Route {
         (window, size): (&Arc<Window>, [u32; 2]),
         swapchain: Result<()>,
     ) -> Result<Self> {
-        let (device, slots) = (&session.device, session.ring.slots());
+        let (device, slots) = (session.frames().device(), session.frames().ring.slots());
         let attempt = swapchain.and_then(|()| {
             if !device.adapter().has_swapchain {
                 return Err(Error::new("the device has no swapchains"));
@@ -89,10 +91,10 @@ impl Screen {
         window: (&Arc<Window>, [u32; 2]),
         swapchain: Result<()>,
     ) -> Result<Self> {
-        let commands = (0..session.ring.slots())
-            .map(|_| Ok(CommandBuffer::new(&session.device)?))
+        let commands = (0..session.frames().ring.slots())
+            .map(|_| Ok(CommandBuffer::new(session.frames().device())?))
             .collect::<Result<_>>()?;
-        let painter = Painter::new(&session.device, session.ring.slots())?;
+        let painter = Painter::new(session.frames().device(), session.frames().ring.slots())?;
         Ok(Self {
             route: Route::new(session, window, swapchain.clone())?,
             swapchain,
@@ -103,7 +105,7 @@ impl Screen {
             pending: None,
             follows_compositor: false,
             callback: FrameCallback::default(),
-            device: session.device.clone(),
+            device: session.frames().device().clone(),
         })
     }
 
@@ -117,7 +119,7 @@ impl Screen {
 
     /// Refuses any session but the one that it was made for. Each session opens a device of its own.
     pub(super) fn check_session(&self, session: &Session) -> Result<()> {
-        if Arc::ptr_eq(&self.device, &session.device) {
+        if Arc::ptr_eq(&self.device, session.frames().device()) {
             return Ok(());
         }
         Err(Error::new("the window's session has been replaced, and it can show only its own")
@@ -131,7 +133,7 @@ impl Screen {
             Route::Host(_) => false,
             Route::Lost(..) => true,
         };
-        has_changed || self.size != Some(session.renderer.target().size())
+        has_changed || self.size != Some(session.frames().size())
     }
 
     /// Fits the screen and the session's picture to the window. Returns whether there is anything to see.
@@ -162,7 +164,7 @@ impl Screen {
         let Some(size) = self.unless_lost(session, fitted)?.filter(|size| !size.contains(&0)) else {
             return Ok(false);
         };
-        if size != session.renderer.target().size() {
+        if size != session.frames().size() {
             session.resize(size)?;
         }
         self.size = Some(size);
@@ -181,12 +183,12 @@ impl Screen {
 
     /// Runs and draws the next frame, which [`Self::present`] then shows. The screen must not be stale.
     /// Returns what the frame cost, less the overlay and getting the picture to the window.
-    pub(super) fn draw(&mut self, session: &mut Session) -> Result<FrameStats> {
+    pub(super) fn draw(&mut self, session: &mut Session, advance: Advance) -> Result<FrameStats> {
         self.check_session(session)?;
         assert!(self.pending.is_none(), "a present would be queued behind this frame's wait for its kernels");
         let mut acquired = Ok(None);
         let mut aside = Duration::ZERO;
-        session.show(false, |Launched { frame, mut commands, target, .. }| {
+        session.frames_mut().draw(advance, |LaunchedFrame { frame, mut commands, target, .. }| {
             let began = Instant::now();
             assert_eq!(self.size, Some(target.size()), "the screen was configured for another picture");
             if let Route::Swapchain(swapchain) = &mut self.route {
@@ -234,7 +236,7 @@ impl Screen {
         let (Route::Swapchain(swapchain), Some(image)) = (&mut self.route, self.pending) else {
             return Ok(());
         };
-        session.ring.wait_for_kernels()?;
+        session.frames_mut().ring.wait_for_kernels()?;
         self.pending = None;
         let began = Instant::now();
         if self.follows_compositor {
@@ -245,7 +247,8 @@ impl Screen {
     }
 
     fn after_presenting(&mut self, session: &mut Session, shown: Result<()>, began: Instant) -> Result<()> {
-        session.ring.note("present", session.ring.frames() - 1, began);
+        let ring = &mut session.frames_mut().ring;
+        ring.note("present", ring.frames() - 1, began);
         if self.unless_lost(session, shown)?.is_some() {
             self.losses = 0;
         }

@@ -10,16 +10,14 @@ use cugraft_interop::{
     Presentation,
     vulkan::{Buffer, Device, Doing, Owned},
 };
+use cugraft_render::target::{COLOUR, DISCARDED, WHOLE_IMAGE, transition};
 use winit::{
     raw_window_handle::{HasDisplayHandle, HasWindowHandle},
     window::Window,
 };
 
 use super::{idle::wait_idle, vsync::is_wayland};
-use crate::{
-    Error, Result,
-    render::target::{COLOUR, DISCARDED, WHOLE_IMAGE, transition},
-};
+use crate::{Error, Result};
 
 /// A hidden window may never give an image back. The frame then goes on without being shown.
 const ACQUIRE_NANOSECONDS: u64 = 500_000_000;

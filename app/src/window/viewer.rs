@@ -6,6 +6,8 @@ use std::{
 };
 
 use cugraft_interop::vulkan::Instance;
+use cugraft_render::legend::Legend;
+use cugraft_session::{Advance, SessionInternals, check_validation};
 use winit::{
     event::{KeyEvent, WindowEvent},
     event_loop::ControlFlow,
@@ -25,9 +27,8 @@ use super::{
 use crate::{
     Error, Options, Result, Scene, Session,
     cli::introduce,
+    internals::WithScene,
     overlay::{Action, Controls, Overlay, times::Sample},
-    render::legend::Legend,
-    session::{Setup, check_validation},
     supervisor,
 };
 
@@ -86,11 +87,7 @@ impl Viewer {
             Ok(())
         };
         let (instance, size) = (Instance::new(&extensions, options.validate)?, window.inner_size().into());
-        let mut session = Session::with_setup(
-            scene,
-            options,
-            Setup { instance, swapchain: swapchain.is_ok(), is_live: true },
-        )?;
+        let mut session = Session::interactive(&instance, swapchain.is_ok(), Some(scene), options)?;
         if !settings.is_guest {
             supervisor::supervise(&session, settings.timeout);
             session.begin_logs(&settings.logs)?;
@@ -141,7 +138,7 @@ impl Viewer {
 
     pub(super) fn is_done(&self) -> bool {
         self.was_closed
-            || self.session.frame >= self.last_frame
+            || self.session.frame() >= self.last_frame
             || self.overlay.actions.contains(&Action::Quit)
             || supervisor::interruption().is_err()
     }
@@ -159,7 +156,7 @@ impl Viewer {
         if self.is_done() || self.due().is_some() {
             return Ok(());
         }
-        self.redraw().map(drop).inspect_err(|_| self.session.salvage())
+        self.redraw().map(drop).inspect_err(|_| self.session.frames_mut().salvage_logs())
     }
 
     /// How long the event loop may sleep.
@@ -237,8 +234,8 @@ impl Viewer {
             let (compute, draw) =
                 if self.overlay.is_guest { (None, None) } else { self.overlay.times.usual() };
             let undrawn = u64::from(self.pacer.start_frame(now, compute, draw));
-            for _ in 0..undrawn.min(self.last_frame.saturating_sub(self.session.frame + 1)) {
-                if self.session.rehearse().is_err() {
+            for _ in 0..undrawn.min(self.last_frame.saturating_sub(self.session.frame() + 1)) {
+                if self.session.frames_mut().rehearse().is_err() {
                     break;
                 }
                 self.session.step()?;
@@ -248,13 +245,13 @@ impl Viewer {
         if !is_held && !self.overlay.is_guest && self.last_frame == u64::MAX {
             is_held = self.pause_on_a_mistake();
         }
-        let before = self.session.params.clone();
-        self.lay_out_overlay()?;
+        let advance = if is_held { self.session.hold()? } else { Advance::Step };
+        let before = self.session.simulation().params.clone();
+        self.lay_out_overlay(advance)?;
         self.check_sliders(before);
         let Self { session, screen, window, .. } = self;
         screen.present(session, window)?;
-        let mut draw = |session: &mut Session| screen.draw(session);
-        let stats = if is_held { session.holding(draw) } else { draw(session) }?;
+        let stats = screen.draw(session, advance)?;
         // Flat out, the host lays out the next overlay while the kernels run, and then presents.
         if !self.applied.flat_out || self.applied.is_paused || self.overlay.is_guest {
             screen.present(session, window)?;
@@ -266,27 +263,28 @@ impl Viewer {
         Ok(!is_held)
     }
 
-    fn lay_out_overlay(&mut self) -> Result<()> {
+    fn lay_out_overlay(&mut self, advance: Advance) -> Result<()> {
         let (began, context) = (Instant::now(), self.egui.egui_ctx().clone());
         let (mut input, scale) = (self.egui.egui_input_mut().take(), self.window.scale_factor() as f32);
         self.egui.egui_input_mut().events = put_off_release(&mut input.events);
         let [width, height] =
-            self.session.renderer.target().size().map(|side| side as f32 / (scale * context.zoom_factor()));
+            self.session.frames().size().map(|side| side as f32 / (scale * context.zoom_factor()));
         input.screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(width, height)));
         input.time = Some(self.opened.elapsed().as_secs_f64());
         input.viewports.entry(input.viewport_id).or_default().native_pixels_per_point = Some(scale);
-        let legends = self.session.legends()?;
+        let legends = self.session.frames_mut().legends(advance)?;
         let mut output = context.run_ui(input, |ui| {
             Legend::paint_all(&legends, ui.ctx());
             self.overlay.show(ui.ctx(), &mut self.session);
         });
         self.egui.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
-        let size = self.session.renderer.target().size();
-        self.screen.painter.update(&context, output, size, &mut self.session.ring, began)
+        let size = self.session.frames().size();
+        self.screen.painter.update(&context, output, size, &mut self.session.frames_mut().ring, began)
     }
 
     pub(super) fn close(mut self) -> Result<()> {
-        let (log, frames) = (self.session.device.instance().validation_log().clone(), self.session.frame);
+        let (log, frames) =
+            (self.session.frames().device().instance().validation_log().clone(), self.session.frame());
         self.save_what_is_asked_for();
         self.screen.present(&mut self.session, &self.window)?;
         self.session.end_logs()?;

@@ -14,6 +14,8 @@ mod geometry;
 mod lighting;
 mod object;
 
+use std::collections::HashSet;
+
 pub use buffer::{BufferHandle, BufferView, Count};
 pub use camera::{Camera, Projection, Up};
 pub use colour_map::ColourMap;
@@ -40,6 +42,14 @@ pub struct World {
 impl World {
     /// The most objects in a world.
     pub const MAX_OBJECTS: usize = 100_000;
+
+    /// Hides each object whose namesake among `earlier` was hidden.
+    pub fn keep_hidden(&mut self, earlier: &[Object]) {
+        let hidden: HashSet<_> = earlier.iter().filter(|it| !it.is_visible).map(|it| &it.name).collect();
+        for object in &mut self.objects {
+            object.is_visible &= !hidden.contains(&object.name);
+        }
+    }
 
     /// The objects that are drawn.
     pub fn visible(&self) -> impl Iterator<Item = &Object> {

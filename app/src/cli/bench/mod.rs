@@ -5,10 +5,11 @@ mod report;
 
 use std::time::{Duration, Instant};
 
-use diverted::Diverted;
+use cugraft_session::SessionInternals;
 
 use super::{arguments::Bench, introduce, print, say_notes};
 use crate::{FrameStats, LaunchMode, Options, Result, Scene, Session, supervisor};
+use diverted::Diverted;
 
 const TURNS: u64 = 4;
 /// How long each mode is timed for in all, unless the frames are given.
@@ -28,13 +29,13 @@ pub(super) fn run(arguments: &Bench) -> Result<()> {
         let options = options.clone().launch(mode);
         let options = if arguments.read_back { options.batch(1) } else { options };
         let mut run = Run::start(&scene, &options, arguments)?;
-        let is_batched = run.session.ring.batch() > 1;
+        let is_batched = run.session.frames().ring.batch() > 1;
         if runs.is_empty() {
             introduce(&run.session);
             say_notes(&mut run.session);
         }
         // The driver lacks a node, so this is `stream`, which has a row of its own.
-        let actual = run.session.ring.mode();
+        let actual = run.session.frames().ring.mode();
         if actual != mode && (arguments.launch.is_empty() || arguments.launch.contains(&actual)) {
             continue;
         }
@@ -86,7 +87,7 @@ impl Run {
     }
 
     fn ring_of_frames(&mut self) -> Result<u64> {
-        let slots = self.session.ring.slots() as u64;
+        let slots = self.session.frames().ring.slots() as u64;
         (0..slots).try_for_each(|_| self.frame())?;
         self.session.finish().map(|()| slots)
     }
@@ -99,8 +100,11 @@ impl Run {
     /// The device's times come a ring of frames late, so that many frames run first, untimed. A frame's time is from the end of
     /// the last hand-over to the end of its own, shared among the frames in it: on the device's clock if it has one.
     fn take_turn(&mut self, frames: u64) -> Result<()> {
-        let (slots, batch, began) =
-            (self.session.ring.slots() as u64, self.session.ring.batch() as u64, Instant::now());
+        let (slots, batch, began) = (
+            self.session.frames().ring.slots() as u64,
+            self.session.frames().ring.batch() as u64,
+            Instant::now(),
+        );
         let mut last_end = None;
         for frame in 0..if frames == 0 { 0 } else { slots + batch + frames.next_multiple_of(batch) } {
             self.frame()?;
@@ -109,6 +113,7 @@ impl Run {
             if (frame + 1) % batch == 0 {
                 let end = self
                     .session
+                    .frames()
                     .ring
                     .gpu_times()
                     .ended

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use cugraft_session::SessionInternals;
 use serde_json::{Value, json};
 
 use super::{Bench, Run};
@@ -12,15 +13,15 @@ const STRETCH: usize = 8;
 
 pub(super) fn json(scene: &Scene, arguments: &Bench, runs: &[Run]) -> Value {
     let first = &runs[0].session;
-    let fastest = |mode| runs.iter().find(|run| run.session.ring.mode() == mode);
+    let fastest = |mode| runs.iter().find(|run| run.session.frames().ring.mode() == mode);
     let median = |mode| fastest(mode)?.frame_time();
-    let graph = fastest(LaunchMode::Graph).and_then(|run| run.session.ring.graph_cost()).map(|cost| {
+    let graph = fastest(LaunchMode::Graph).and_then(|run| run.session.frames().ring.graph_cost()).map(|cost| {
         let [stream, graph] = [LaunchMode::Stream, LaunchMode::Graph].map(|mode| median(mode).map(|time| Duration::from_secs_f64(time / 1e6)));
         let break_even = stream.zip(graph).and_then(|(stream, graph)| cost.break_even(stream, graph));
         let (build, instantiate) = (microseconds(cost.build), microseconds(cost.instantiate));
         json!({ "graphs": cost.graphs, "build_us": build, "instantiate_us": instantiate, "break_even_frames": break_even })
     });
-    let adapter = first.device.adapter();
+    let adapter = first.frames().device().adapter();
     json!({
         "scene": scene.name(),
         "resolution": arguments.resolution,
@@ -28,7 +29,7 @@ pub(super) fn json(scene: &Scene, arguments: &Bench, runs: &[Run]) -> Value {
         "read_back": arguments.read_back,
         "hardware": {
             "backend": first.backend().name(),
-            "compute": first.compute.describe(),
+            "compute": first.frames().compute().describe(),
             "vulkan": adapter.name,
             "driver": adapter.driver,
             "processor": processor(),
@@ -47,8 +48,8 @@ fn mode(run: &Run) -> Value {
         stats.iter().map(|frame| count(&frame.calls)).sum::<u64>() as f64 / stats.len() as f64
     };
     json!({
-        "launch": session.ring.mode().name(),
-        "batch": session.ring.batch(),
+        "launch": session.frames().ring.mode().name(),
+        "batch": session.frames().ring.batch(),
         "frames": stats.len(),
         "frame_us": run.frame_time(),
         "frame_p99_us": percentile(intervals.clone(), 99),
@@ -59,7 +60,7 @@ fn mode(run: &Run) -> Value {
         "kernel_launches": mean(|calls| calls.kernel_launches),
         "allocations": mean(|calls| calls.allocations),
         "read_backs": mean(|calls| calls.read_backs),
-        "memory_bytes": session.bytes(),
+        "memory_bytes": session.frames().bytes(),
     })
 }
 
@@ -72,18 +73,18 @@ fn usual(times: &[Duration], length: usize) -> Option<f64> {
 
 impl Run {
     fn frame_time(&self) -> Option<f64> {
-        usual(&self.intervals, STRETCH.div_ceil(self.session.ring.batch()))
+        usual(&self.intervals, STRETCH.div_ceil(self.session.frames().ring.batch()))
     }
 
     fn host_time(&self) -> Option<f64> {
         let times = Vec::from_iter(self.stats.iter().map(|frame| frame.host));
-        usual(&times, STRETCH.next_multiple_of(self.session.ring.batch()))
+        usual(&times, STRETCH.next_multiple_of(self.session.frames().ring.batch()))
     }
 }
 
 /// In microseconds.
 fn percentile(times: Vec<Duration>, percent: usize) -> Option<f64> {
-    crate::session::percentile(times, percent).map(microseconds)
+    cugraft_session::percentile(times, percent).map(microseconds)
 }
 
 fn microseconds(time: Duration) -> f64 {

@@ -1,0 +1,205 @@
+//! Writes a file so that its name never holds half of it, and an old file survives a failure.
+
+use std::{
+    env,
+    ffi::OsString,
+    fs::{self, File, Metadata, Permissions},
+    io::{self, BufWriter, Write},
+    os::unix::fs::{MetadataExt, PermissionsExt, fchown},
+    path::{self, Component, Path, PathBuf},
+};
+
+use cugraft_error::{Error, Result};
+use cugraft_kernels::home;
+use tempfile::NamedTempFile;
+
+use super::{InputFiles, unfinished};
+
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
+
+pub fn write_whole(
+    path: &Path,
+    inputs: &InputFiles,
+    contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    let _writing = unfinished::hold_off();
+    let mut file = BufWriter::new(Draft::new(path, inputs)?);
+    let written = contents(&mut file).and_then(|()| Ok(file.into_inner()?));
+    written.map_err(|cause| failure(path, &cause))?.finish()
+}
+
+/// Finds out before a long run whether its result could be saved.
+pub fn check_writable(path: &Path, inputs: &InputFiles) -> Result<()> {
+    Draft::new(path, inputs).map(drop)
+}
+
+/// A hidden file beside the one that it is to become. Dropping it removes it.
+pub(super) struct Draft {
+    pub(super) file: NamedTempFile,
+    /// As it was given, for messages.
+    pub(super) path: PathBuf,
+    /// Its [`destination`].
+    target: PathBuf,
+}
+
+impl Draft {
+    /// Creates the folder too, if it is missing.
+    pub(super) fn new(path: &Path, inputs: &InputFiles) -> Result<Self> {
+        let path = home::expand(path);
+        let create = || {
+            check_tilde(&path)?;
+            // Before links are followed by name, which one to a pipe does not survive.
+            replaceable(&path, inputs)?;
+            let target = destination(&path)?;
+            let old = replaceable(&target, inputs)?;
+            // The umask narrows these, as it does for any new file.
+            let permissions = old.as_ref().map_or(Permissions::from_mode(0o666), Metadata::permissions);
+            let file = tempfile::Builder::new()
+                .prefix(".cugraft-")
+                .permissions(permissions)
+                .tempfile_in(folder_of(&target));
+            // Its own message would name the hidden file.
+            let file = file.map_err(|cause| match cause.kind() {
+                io::ErrorKind::NotFound => io::Error::other("its folder takes no new files"),
+                kind => kind.into(),
+            })?;
+            if let Some(old) = &old {
+                copy_permissions(old, file.as_file());
+            }
+            Ok(Self { file, path: path.clone(), target })
+        };
+        create().map_err(|cause| failure(&path, &cause))
+    }
+
+    /// Fails if finishing it would replace one of these.
+    pub(super) fn protect(&self, inputs: &InputFiles) -> Result<()> {
+        replaceable(&self.target, inputs).map(drop).map_err(|cause| failure(&self.path, &cause))
+    }
+
+    /// Gives it its name.
+    pub(super) fn finish(self) -> Result<()> {
+        // Some file systems report a full disk only now, and the old file must outlast that.
+        let stored = if self.target.exists() { self.file.as_file().sync_data() } else { Ok(()) };
+        stored
+            .and_then(|()| Ok(self.file.persist(&self.target).map(drop)?))
+            .map_err(|cause| failure(&self.path, &cause))
+    }
+
+    /// Gives it a name such as `x.partial.csv` that no other file has, and says so.
+    pub(super) fn keep_as_partial(self, what: &str) {
+        let mut name = OsString::from("partial.");
+        name.push(self.path.extension().unwrap_or_default());
+        let path = unused(&self.target.with_extension(name));
+        if self.file.persist_noclobber(&path).is_ok() {
+            let shown =
+                env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(&path);
+            let _ = writeln!(std::io::stderr(), "note: the {what} so far are in {}", shown.display());
+        }
+    }
+}
+
+impl Write for Draft {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.as_file().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// The file at `path`, if there is one. It fails if that file must not be replaced.
+pub(super) fn replaceable(path: &Path, inputs: &InputFiles) -> io::Result<Option<Metadata>> {
+    match fs::metadata(path) {
+        Err(_) => Ok(None),
+        Ok(old) if old.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        Ok(old) if !old.is_file() => Err(io::Error::other("it is not a regular file")),
+        Ok(old) if old.permissions().readonly() => Err(io::Error::other("it is read-only")),
+        Ok(old) => inputs.protect(&old).map(|()| Some(old)),
+    }
+}
+
+/// Gives `new` the owner, group and mode of `old`, as far as the user's rights and the file system allow.
+pub(super) fn copy_permissions(old: &Metadata, new: &File) {
+    _ = fchown(new, None, Some(old.gid()));
+    _ = new.set_permissions(old.permissions());
+    _ = fchown(new, Some(old.uid()), None);
+}
+
+/// The canonical path of the file that writing to `path` makes. It creates the folders on the way, because
+/// `missing/../x` leads nowhere until they exist.
+fn destination(path: &Path) -> io::Result<PathBuf> {
+    fs::create_dir_all(folder_of(path))?;
+    let target = follow_links(path)?;
+    fs::create_dir_all(folder_of(&target))?;
+    let is_folder = target.as_os_str().as_encoded_bytes().ends_with(b"/");
+    let name = target.file_name().filter(|_| !is_folder).ok_or(io::ErrorKind::IsADirectory)?;
+    Ok(fs::canonicalize(folder_of(&target))?.join(name))
+}
+
+/// The canonical path that `path` will have once the folders on the way exist. It creates nothing.
+pub fn resolve(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path::absolute(path)?;
+    'links: for _ in 0..=MOST_LINKS {
+        let mut resolved = PathBuf::new();
+        let mut parts = path.components();
+        while let Some(part) = parts.next() {
+            if part == Component::ParentDir {
+                resolved.pop();
+            } else if let Ok(target) = fs::read_link(resolved.join(part)) {
+                path = resolved.join(target).join(parts.as_path());
+                continue 'links;
+            } else {
+                resolved.push(part);
+            }
+        }
+        return Ok(resolved);
+    }
+    Err(io::Error::from_raw_os_error(libc::ELOOP))
+}
+
+/// To a shell `~name/` is a user's home folder, so a new folder of that name is not what was meant.
+fn check_tilde(path: &Path) -> io::Result<()> {
+    let first = Path::new(folder_of(path).iter().next().unwrap_or_default());
+    if first.as_os_str().as_encoded_bytes().starts_with(b"~") && !first.exists() {
+        let first = first.display();
+        return Err(io::Error::other(format!(
+            "`{first}` is not expanded; give the full path, or `./{first}` for a folder of that name"
+        )));
+    }
+    Ok(())
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Unlike `canonicalize`, it also follows a link to a file that is still to be made.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..=MOST_LINKS {
+        let Ok(next) = fs::read_link(&path) else { return Ok(path) };
+        path.set_file_name(next);
+    }
+    Err(io::Error::from_raw_os_error(libc::ELOOP))
+}
+
+/// `path`, or if that is taken the first of `name-2.x`, `name-3.x` and so on that is not.
+pub fn unused(path: &Path) -> PathBuf {
+    let numbered = |number: u32| {
+        let mut name = path.file_stem().unwrap_or_default().to_owned();
+        name.push(format!("-{number}"));
+        path.extension().into_iter().for_each(|extension| name.extend([".".as_ref(), extension]));
+        path.with_file_name(name)
+    };
+    [path.into()]
+        .into_iter()
+        .chain((2..).map(numbered))
+        .find(|path| path.symlink_metadata().is_err())
+        .unwrap_or_default()
+}
+
+pub(super) fn failure(path: &Path, cause: &io::Error) -> Error {
+    Error::new(format!("cannot write {}: {cause}", path.display()))
+}

@@ -1,0 +1,239 @@
+//! Brings the news of frames that were [too much to draw](super::workload) to whoever has their pictures.
+//! The GPU writes it to host memory, where it can be read at any time without a wait.
+
+use std::{
+    collections::VecDeque,
+    fmt::Display,
+    ops::RangeBounds,
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, AtomicU32, Ordering},
+    },
+};
+
+use cugraft_error::{Error, Result};
+use cugraft_interop::vulkan::{Buffer, Device, Place};
+use cugraft_shaders::{WORK_UNIT, WorkReport};
+
+use crate::draws::{Draw, Draws, Primitive};
+
+/// More than a ring has slots, so a picture that is on its way never loses its refusal.
+const REFUSALS_KEPT: usize = 128;
+
+/// One slot's [`WorkReport`].
+struct Report {
+    buffer: Buffer,
+    /// Where the host sees it.
+    mapping: usize,
+}
+
+impl Report {
+    fn new(device: &Arc<Device>) -> Result<Self> {
+        let mut buffer = Buffer::new(device, size_of::<WorkReport>() as u64, Place::Host)?;
+        buffer.mapped().fill(0);
+        Ok(Self { mapping: buffer.mapped().as_mut_ptr() as usize, buffer })
+    }
+
+    fn word(&self, offset: usize) -> &AtomicU32 {
+        // SAFETY: the buffer stays mapped and is aligned, and the host reaches it only through this.
+        unsafe { AtomicU32::from_ptr((self.mapping + offset) as *mut u32) }
+    }
+
+    fn refusal(&self) -> &AtomicU32 {
+        self.word(std::mem::offset_of!(WorkReport, refusal))
+    }
+
+    fn earlier_work(&self) -> &AtomicU32 {
+        self.word(std::mem::offset_of!(WorkReport, earlier_work))
+    }
+}
+
+/// What it takes to put a refusal into words.
+struct Wording {
+    /// By draw: its name, and the remedy.
+    draws: Vec<(String, &'static str)>,
+    limit: u64,
+    device: String,
+}
+
+enum State {
+    Running(Arc<Report>),
+    /// With [`WorkReport::refusal`].
+    Ended(u32),
+}
+
+/// Whether one frame was drawn or refused. That is certain only once the frame has finished.
+pub struct Verdict {
+    /// The ring's number for the frame.
+    launched: u64,
+    /// The scene's.
+    frame: u64,
+    state: Mutex<State>,
+    /// Whether someone has had its error, so that the session need not return it again.
+    is_reported: AtomicBool,
+    wording: Arc<Wording>,
+}
+
+impl Verdict {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn refusal(&self) -> u32 {
+        match &*self.state() {
+            State::Running(report) => report.refusal().load(Ordering::Relaxed),
+            State::Ended(refusal) => *refusal,
+        }
+    }
+
+    /// The frame has finished, and its slot's report is needed for another.
+    fn end(&self) {
+        let mut state = self.state();
+        if let State::Running(report) = &*state {
+            *state = State::Ended(report.refusal().swap(0, Ordering::Relaxed));
+        }
+    }
+
+    /// `subject` names the frame.
+    fn error(&self, subject: impl Display) -> Option<Error> {
+        let refusal = self.refusal();
+        let Wording { draws, limit, device } = &*self.wording;
+        let (draw, remedy) = draws.get((refusal as usize >> 1).checked_sub(1)?)?;
+        if refusal & 1 == 1 {
+            let message = format!(
+                "{subject} is not drawn, because its batch of frames is too much work for {device} at once; \
+                 most of it is in {draw}"
+            );
+            return Some(Error::new(message).with_help("give `--batch 1`"));
+        }
+        let message = format!(
+            "{subject} is not drawn, because {draw} is too much work: a frame on {device} may cover {} \
+             million pixels in all",
+            limit / 1_000_000
+        );
+        Some(Error::new(message).with_help(format!("{remedy}, or choose a smaller resolution")))
+    }
+
+    /// Fails if the frame is known to have been refused.
+    pub fn check(&self) -> Result<()> {
+        let Some(error) = self.error(format_args!("frame {}", self.frame)) else { return Ok(()) };
+        self.is_reported.store(true, Ordering::Relaxed);
+        Err(error)
+    }
+}
+
+pub struct Refusals {
+    /// By slot.
+    reports: Vec<Arc<Report>>,
+    /// By slot: the frame that has it, if that is drawn.
+    running: Vec<Option<Arc<Verdict>>>,
+    /// Frames that were refused, and whose slots have been used again. Oldest first.
+    refused: VecDeque<Arc<Verdict>>,
+    /// The last drawn frame whose slot has been used again.
+    last_ended: Option<Arc<Verdict>>,
+    wording: Arc<Wording>,
+}
+
+impl Refusals {
+    /// `limit` is in pixels.
+    pub(super) fn new(device: &Arc<Device>, slots: usize, limit: u64) -> Result<Self> {
+        Ok(Self {
+            reports: (0..slots).map(|_| Report::new(device).map(Arc::new)).collect::<Result<_>>()?,
+            running: vec![None; slots],
+            refused: VecDeque::new(),
+            last_ended: None,
+            wording: Arc::new(Wording { draws: Vec::new(), limit, device: device.adapter().name.clone() }),
+        })
+    }
+
+    /// Takes the draws' names for the frames from now on.
+    pub(super) fn name_draws(&mut self, blueprint: &Draws) {
+        let draws = (1..).zip(&blueprint.draws).map(|(number, draw)| describe(number, draw));
+        let Wording { limit, device, .. } = &*self.wording;
+        self.wording = Arc::new(Wording { draws: draws.collect(), limit: *limit, device: device.clone() });
+    }
+
+    pub(super) fn address(&self, slot: usize) -> u64 {
+        self.reports[slot].buffer.address()
+    }
+
+    /// Frees a slot whose frame has finished. Returns the pixels of work that it reported for the one before.
+    pub(super) fn end_frame(&mut self, slot: usize) -> u64 {
+        if let Some(verdict) = self.running[slot].take() {
+            verdict.end();
+            if verdict.refusal() != 0 && !verdict.is_reported.load(Ordering::Relaxed) {
+                self.refused.push_back(verdict.clone());
+                self.refused.drain(..self.refused.len().saturating_sub(REFUSALS_KEPT));
+            }
+            self.last_ended = Some(verdict);
+        }
+        u64::from(self.reports[slot].earlier_work().swap(0, Ordering::Relaxed)) * u64::from(WORK_UNIT)
+    }
+
+    /// Notes that the scene's frame `frame` is drawn by the ring's frame `launched`, in a slot that is free.
+    pub(super) fn begin_frame(&mut self, slot: usize, launched: u64, frame: u64) {
+        self.running[slot] = Some(Arc::new(Verdict {
+            launched,
+            frame,
+            state: Mutex::new(State::Running(self.reports[slot].clone())),
+            is_reported: AtomicBool::new(false),
+            wording: self.wording.clone(),
+        }));
+    }
+
+    /// That of the frame drawn last.
+    pub fn latest(&self) -> Option<Arc<Verdict>> {
+        self.running.iter().flatten().max_by_key(|verdict| verdict.launched).cloned()
+    }
+
+    /// Fails for the first of these frames of the ring whose refusal is known and not yet reported.
+    pub fn check(&self, frames: impl RangeBounds<u64>) -> Result<()> {
+        let all = self.refused.iter().chain(self.running.iter().flatten());
+        let unreported =
+            all.filter(|it| frames.contains(&it.launched) && !it.is_reported.load(Ordering::Relaxed));
+        let first = unreported.filter(|it| it.refusal() != 0).min_by_key(|it| it.launched);
+        first.map_or(Ok(()), |verdict| verdict.check())
+    }
+
+    /// A quicker [`Self::check`], of only the frames whose slots have been used again.
+    pub fn has_any(&self) -> bool {
+        self.refused.iter().any(|verdict| !verdict.is_reported.load(Ordering::Relaxed))
+    }
+
+    /// Forgets every refusal so far. No frame may be running.
+    pub fn dismiss(&mut self) {
+        for verdict in self.running.iter().flatten() {
+            verdict.is_reported.store(true, Ordering::Relaxed);
+        }
+        self.refused.clear();
+    }
+
+    /// Why the latest frames were refused, in words that do not change from frame to frame.
+    pub fn current(&self) -> Option<Error> {
+        self.running.iter().flatten().chain(&self.last_ended).find_map(|verdict| verdict.error("the scene"))
+    }
+}
+
+/// A picture may outlast its session, and must not keep the device open.
+impl Drop for Refusals {
+    fn drop(&mut self) {
+        self.running.iter().flatten().for_each(|verdict| verdict.end());
+    }
+}
+
+/// A draw's name, and what makes it less work.
+fn describe(number: usize, draw: &Draw) -> (String, &'static str) {
+    let exploded = "look for positions or indices that have gone wrong, draw fewer";
+    let (kind, remedy) = match draw.primitive {
+        _ if draw.image.is_some() => ("image", "draw fewer images"),
+        Primitive::Points if draw.radius.is_some() => ("spheres", "make their `radius` smaller, draw fewer"),
+        Primitive::Points => ("points", "make their `width` smaller, draw fewer"),
+        Primitive::Lines => {
+            ("lines", "make their `width` smaller, look for ends that have gone wrong, draw fewer")
+        }
+        Primitive::Triangles => ("triangles", exploded),
+        Primitive::Grid { .. } => ("grid", exploded),
+    };
+    let of = if draw.image.is_some() { String::new() } else { format!(" of `{}`", draw.name) };
+    (format!("draw {number} (the {kind}{of})"), remedy)
+}

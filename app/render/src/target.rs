@@ -1,0 +1,309 @@
+//! Where a frame is drawn. A window, a capture and the overlay all use the same picture.
+
+use std::sync::Arc;
+
+use ash::vk::{self, AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stage};
+use cugraft_error::{Error, Result};
+use cugraft_interop::{
+    Calls, Frame,
+    vulkan::{Adapter, Buffer, CommandBuffer, Device, Image, Place},
+};
+
+/// Every Vulkan device can draw to this, and X11 and Wayland take its bytes as they are. Being sRGB,
+/// it resolves and blends in linear light.
+pub const COLOUR: vk::Format = vk::Format::B8G8R8A8_SRGB;
+/// What a scene is drawn in for post steps.
+pub(super) const LINEAR: vk::Format = vk::Format::R16G16B16A16_SFLOAT;
+
+/// How an image is used on one side of a barrier.
+pub type Use = (Stage, Access, Layout);
+
+pub(super) const DRAWING: Use = (
+    Stage::COLOR_ATTACHMENT_OUTPUT,
+    Access::from_raw(Access::COLOR_ATTACHMENT_READ.as_raw() | Access::COLOR_ATTACHMENT_WRITE.as_raw()),
+    Layout::COLOR_ATTACHMENT_OPTIMAL,
+);
+pub(super) const COPYING_FROM: Use =
+    (Stage::ALL_TRANSFER, Access::TRANSFER_READ, Layout::TRANSFER_SRC_OPTIMAL);
+const COPYING_TO: Use = (Stage::ALL_TRANSFER, Access::TRANSFER_WRITE, Layout::TRANSFER_DST_OPTIMAL);
+/// Whatever an earlier frame did with it, and its contents are not wanted.
+pub const DISCARDED: Use = (Stage::ALL_COMMANDS, Access::MEMORY_WRITE, Layout::UNDEFINED);
+
+pub struct Target {
+    /// What the compute rasteriser writes, as linear light for post steps, or in the picture's format.
+    pixels: Option<Buffer>,
+    /// What the graphics pipeline draws, in linear light, where post steps make the picture from that.
+    light: Option<Image>,
+    /// A float for each pixel, once they have been asked for.
+    depths: Option<Buffer>,
+    has_post: bool,
+    picture: Image,
+    size: vk::Extent2D,
+    device: Arc<Device>,
+}
+
+impl Target {
+    pub(super) fn new(
+        device: &Arc<Device>,
+        [width, height]: [u32; 2],
+        has_post: bool,
+        is_computed: bool,
+    ) -> Result<Self> {
+        use vk::ImageUsageFlags as Usage;
+        check_size(device.adapter(), [width, height])?;
+        let (size, usage) = (
+            vk::Extent2D { width, height },
+            Usage::COLOR_ATTACHMENT | Usage::TRANSFER_SRC | Usage::TRANSFER_DST,
+        );
+        let colour = |format| {
+            new_image(
+                device,
+                size,
+                (format, vk::ImageAspectFlags::COLOR),
+                usage,
+                vk::SampleCountFlags::TYPE_1,
+            )
+        };
+        let (light, picture) =
+            ((has_post && !is_computed).then(|| colour(LINEAR)).transpose()?, colour(COLOUR)?);
+        let mut target =
+            Self { pixels: None, light, depths: None, has_post, picture, size, device: device.clone() };
+        target.pixels = is_computed.then(|| target.buffer(if has_post { 8 } else { 4 })).transpose()?;
+        Ok(target)
+    }
+
+    pub(super) fn add_depths(&mut self) -> Result<()> {
+        self.buffer(4).map(|depths| self.depths = Some(depths))
+    }
+
+    pub(super) fn depths(&self) -> Option<&Buffer> {
+        self.depths.as_ref()
+    }
+
+    pub fn has_depths(&self) -> bool {
+        self.depths.is_some()
+    }
+
+    /// Another image of its size. Every device must have the format with that many samples.
+    pub(super) fn image(
+        &self,
+        format: (vk::Format, vk::ImageAspectFlags),
+        usage: vk::ImageUsageFlags,
+        samples: vk::SampleCountFlags,
+    ) -> Result<Image> {
+        new_image(&self.device, self.size, format, usage, samples)
+    }
+
+    /// A buffer with this many bytes for each of its pixels.
+    pub(super) fn buffer(&self, bytes: u64) -> Result<Buffer> {
+        Buffer::new(&self.device, self.bytes() / 4 * bytes, Place::Device)
+            .map_err(|cause| too_large(self.size, cause))
+    }
+
+    pub fn size(&self) -> [u32; 2] {
+        [self.size.width, self.size.height]
+    }
+
+    pub(super) fn extent(&self) -> vk::Extent2D {
+        self.size
+    }
+
+    /// The bytes of the picture, at four to a pixel.
+    pub fn bytes(&self) -> u64 {
+        4 * u64::from(self.size.width) * u64::from(self.size.height)
+    }
+
+    /// All the memory that it takes.
+    pub(super) fn memory(&self) -> u64 {
+        self.picture.bytes()
+            + self.light.as_ref().map_or(0, Image::bytes)
+            + self.pixels.iter().chain(&self.depths).map(Buffer::bytes).sum::<u64>()
+    }
+
+    /// The image that the graphics pipeline draws the scene in.
+    pub(super) fn scene(&self) -> &Image {
+        self.light.as_ref().unwrap_or(&self.picture)
+    }
+
+    /// The address that the compute rasteriser draws it at.
+    pub(super) fn pixels(&self) -> u64 {
+        self.pixels.as_ref().map_or(0, Buffer::address)
+    }
+
+    /// The buffer that has the finished scene, if the picture's image does not.
+    fn pixels_to_show(&self) -> Option<&Buffer> {
+        self.pixels.as_ref().filter(|_| !self.has_post)
+    }
+
+    /// Sends the scene that has been drawn to the post steps, if there are any.
+    ///
+    /// # Safety
+    ///
+    /// Here and below: `commands` is being recorded, outside a pass.
+    pub(super) unsafe fn send(&self, device: &ash::Device, commands: vk::CommandBuffer, frame: &Frame) {
+        // SAFETY: the caller's promise. The plan was made for this size.
+        unsafe {
+            if let Some(light) = &self.light {
+                transition(device, commands, light.raw(), DRAWING, COPYING_FROM);
+                frame.send_picture(commands, light.raw());
+            } else if let Some(pixels) = self.pixels.as_ref().filter(|_| self.has_post) {
+                await_shading(device, commands);
+                frame.send_pixels(commands, pixels.raw());
+            }
+        }
+    }
+
+    /// Takes what the post steps made, and leaves the picture as drawing a scene would.
+    pub(super) unsafe fn receive(&self, device: &ash::Device, commands: vk::CommandBuffer, frame: &Frame) {
+        // SAFETY: as above.
+        unsafe {
+            transition(device, commands, self.picture.raw(), DISCARDED, COPYING_TO);
+            frame.receive_picture(commands, self.picture.raw());
+            transition(device, commands, self.picture.raw(), COPYING_TO, DRAWING);
+        }
+    }
+
+    /// Ends drawing, and copies the picture to `to`, which has [`Self::bytes`], for the host to read.
+    pub unsafe fn read_back(&self, device: &ash::Device, commands: vk::CommandBuffer, to: &Buffer) {
+        Calls::count_read_back();
+        // SAFETY: the caller's promise.
+        unsafe { self.copy_picture(device, commands, to) }
+    }
+
+    /// Copies the depths to `to`, after the picture that [`Self::copy_picture`] has put there.
+    pub unsafe fn copy_depths(&self, device: &ash::Device, commands: vk::CommandBuffer, to: &Buffer) {
+        let Some(depths) = &self.depths else { return };
+        let all = vk::BufferCopy::default().dst_offset(self.bytes()).size(self.bytes());
+        // SAFETY: the caller's promise. The pass that wrote them ends with a barrier.
+        unsafe {
+            device.cmd_copy_buffer(commands, depths.raw(), to.raw(), &[all]);
+            CommandBuffer::barrier(
+                device,
+                commands,
+                (Stage::COPY, Access::TRANSFER_WRITE),
+                (Stage::HOST, Access::HOST_READ),
+            );
+        }
+    }
+
+    /// As [`Self::read_back`], to memory that may be the device's.
+    pub unsafe fn copy_picture(&self, device: &ash::Device, commands: vk::CommandBuffer, to: &Buffer) {
+        // The host also reads whether the shaders refused the frame.
+        let writing = (Stage::COPY | Stage::COMPUTE_SHADER, Access::TRANSFER_WRITE | Access::SHADER_WRITE);
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.copy_picture_on_device(device, commands, to);
+            CommandBuffer::barrier(device, commands, writing, (Stage::HOST, Access::HOST_READ));
+        }
+    }
+
+    /// As [`Self::copy_picture`], with no barrier after the copy.
+    pub(super) unsafe fn copy_picture_on_device(
+        &self,
+        device: &ash::Device,
+        commands: vk::CommandBuffer,
+        to: &Buffer,
+    ) {
+        // The shading pass may still be running, and an earlier frame may have used `to`.
+        let earlier = (Stage::COMPUTE_SHADER | Stage::COPY, Access::SHADER_WRITE | Access::TRANSFER_WRITE);
+        let copying = (Stage::COPY, Access::TRANSFER_READ | Access::TRANSFER_WRITE);
+        // SAFETY: the caller's promise.
+        unsafe {
+            CommandBuffer::barrier(device, commands, earlier, copying);
+            if let Some(pixels) = self.pixels_to_show() {
+                let all = vk::BufferCopy::default().size(self.bytes());
+                device.cmd_copy_buffer(commands, pixels.raw(), to.raw(), &[all]);
+            } else {
+                let picture = self.picture.raw();
+                transition(device, commands, picture, DRAWING, COPYING_FROM);
+                device.cmd_copy_image_to_buffer(commands, picture, COPYING_FROM.2, to.raw(), &self.all());
+            }
+        }
+    }
+
+    fn all(&self) -> [vk::BufferImageCopy; 1] {
+        [vk::BufferImageCopy::default().image_subresource(WHOLE_IMAGE).image_extent(self.size.into())]
+    }
+
+    pub(super) fn pass<'a>(&self, colour: &'a [vk::RenderingAttachmentInfo]) -> vk::RenderingInfo<'a> {
+        vk::RenderingInfo::default().render_area(self.size.into()).layer_count(1).color_attachments(colour)
+    }
+}
+
+/// Makes the compute rasteriser's pixels ready to be copied.
+unsafe fn await_shading(device: &ash::Device, commands: vk::CommandBuffer) {
+    let shading = (Stage::COMPUTE_SHADER, Access::SHADER_WRITE);
+    // SAFETY: the caller is recording `commands`, outside a pass.
+    unsafe { CommandBuffer::barrier(device, commands, shading, (Stage::COPY, Access::TRANSFER_READ)) };
+}
+
+fn new_image(
+    device: &Arc<Device>,
+    size: vk::Extent2D,
+    format: (vk::Format, vk::ImageAspectFlags),
+    usage: vk::ImageUsageFlags,
+    samples: vk::SampleCountFlags,
+) -> Result<Image> {
+    // SAFETY: every device has the renderer's formats and sample counts, and the size is within its limits.
+    unsafe { Image::new(device, format, size, usage, samples) }.map_err(|cause| too_large(size, cause))
+}
+
+fn too_large(vk::Extent2D { width, height }: vk::Extent2D, cause: cugraft_interop::Error) -> Error {
+    Error::new(format!("cannot draw {width}×{height} pixels: {cause}"))
+        .with_help("choose a smaller resolution")
+}
+
+pub fn check_size(Adapter { name, limits, .. }: &Adapter, [width, height]: [u32; 2]) -> Result<()> {
+    let longest = limits
+        .max_framebuffer_width
+        .min(limits.max_framebuffer_height)
+        .min(cugraft_formats::limits::PICTURE_SIDE);
+    match width.min(height) > 0 && width.max(height) <= longest {
+        true => Ok(()),
+        false => Err(Error::new(format!(
+            "cannot draw {width}×{height} pixels: on {name} a side has 1 to {longest}"
+        ))),
+    }
+}
+
+pub const WHOLE_IMAGE: vk::ImageSubresourceLayers = vk::ImageSubresourceLayers {
+    aspect_mask: vk::ImageAspectFlags::COLOR,
+    mip_level: 0,
+    base_array_layer: 0,
+    layer_count: 1,
+};
+
+/// Records a barrier on a whole image.
+///
+/// # Safety
+///
+/// `commands` is being recorded, outside a pass, and the image will be in the state `from`.
+pub unsafe fn transition(
+    device: &ash::Device,
+    commands: vk::CommandBuffer,
+    image: vk::Image,
+    from: Use,
+    to: Use,
+) {
+    let aspect = if [from.2, to.2].contains(&Layout::DEPTH_ATTACHMENT_OPTIMAL) {
+        vk::ImageAspectFlags::DEPTH
+    } else {
+        vk::ImageAspectFlags::COLOR
+    };
+    let barrier = vk::ImageMemoryBarrier2::default()
+        .image(image)
+        .subresource_range(
+            vk::ImageSubresourceRange::default().aspect_mask(aspect).level_count(1).layer_count(1),
+        )
+        .src_stage_mask(from.0)
+        .src_access_mask(from.1)
+        .old_layout(from.2)
+        .dst_stage_mask(to.0)
+        .dst_access_mask(to.1)
+        .new_layout(to.2);
+    // SAFETY: the caller's promise.
+    unsafe {
+        device
+            .cmd_pipeline_barrier2(commands, &vk::DependencyInfo::default().image_memory_barriers(&[barrier]))
+    };
+}

@@ -1,0 +1,85 @@
+//! Fills and copies. They are kernels, so a fill's value can change every frame.
+
+use cugraft_error::Result;
+
+use super::{Call, Declared, Lowering, Number, Place, Task, threads};
+
+pub(in crate::blueprint) fn fill(
+    lowering: &mut Lowering,
+    to: &Declared,
+    value: &[Number],
+    place: &Place,
+) -> Result<Vec<Task>> {
+    let mut call = Call::new(lowering, "fill", place);
+    match (to.numeric(), value.len() as u64) {
+        (_, 0) => {
+            call.launch(&format!("memory::clear<{}>", to.spelling()), threads([to.count]), &[to, &to.count])?
+        }
+        (Some(kind), given) if given == 1 || given == kind.lanes => {
+            let lane = |index: usize| call.real(value.get(index).or(value.first()), 0.0);
+            let (lanes, count) =
+                ([lane(0)?, lane(1)?, lane(2)?, lane(3)?], to.count.saturating_mul(kind.lanes));
+            let kernel = format!("memory::fill<{}, {}>", kind.scalar, kind.lanes);
+            call.launch(
+                &kernel,
+                threads([count]),
+                &[to, &count, &lanes[0], &lanes[1], &lanes[2], &lanes[3]],
+            )?;
+        }
+        (None, 1) if to.kind() == "bool" => {
+            let value = call.real(value.first(), 0.0)?;
+            call.launch("memory::set_flags<bool>", threads([to.count]), &[to, &to.count, &value])?;
+        }
+        (Some(_), given) => {
+            return Err(call.error(format_args!("cannot set a {} from {given} numbers", to.kind())));
+        }
+        (None, _) => {
+            let error = call.error(format_args!("cannot give a value to a {}", to.kind()));
+            return Err(error.with_help("leave `value` out, and it becomes zeros"));
+        }
+    }
+    Ok(call.tasks)
+}
+
+/// Sets `flag` to whether `condition`, whose names are resolved, holds.
+pub(in crate::blueprint) fn set_flag(
+    lowering: &mut Lowering,
+    flag: &Declared,
+    condition: &Number,
+) -> Result<Vec<Task>> {
+    let mut call = Call::new(lowering, "if", &condition.place);
+    call.launch("memory::set_flags<unsigned>", threads([1]), &[flag, &1, condition])?;
+    Ok(call.tasks)
+}
+
+pub(in crate::blueprint) fn copy(
+    lowering: &mut Lowering,
+    from: &Declared,
+    to: &Declared,
+    place: &Place,
+) -> Result<Vec<Task>> {
+    let mut call = Call::new(lowering, "copy", place);
+    if from.kind() != to.kind() {
+        return Err(call.error(format_args!("cannot turn {} into {}", from.kind(), to.kind())));
+    }
+    call.distinct(&[from, to])?;
+    let to = call.holding(to.clone(), from.count)?;
+    call.launch(
+        &format!("memory::copy<{}>", from.spelling()),
+        threads([from.count]),
+        &[&to, from, &from.count],
+    )?;
+    Ok(call.tasks)
+}
+
+/// The two have the same type and count.
+pub(in crate::blueprint) fn exchange(
+    lowering: &mut Lowering,
+    [first, second]: &[Declared; 2],
+    place: &Place,
+) -> Result<Vec<Task>> {
+    let mut call = Call::new(lowering, "swap", place);
+    let kernel = format!("memory::exchange<{}>", first.spelling());
+    call.launch(&kernel, threads([first.count]), &[first, second, &first.count])?;
+    Ok(call.tasks)
+}

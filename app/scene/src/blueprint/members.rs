@@ -1,0 +1,122 @@
+//! Lets draws and plots take what the renderer cannot read as it is: a struct's member, a vector's component, doubles.
+//! Each gets a buffer of its own, and a step at the end of the frame that fills it.
+
+use std::collections::HashMap;
+
+use cugraft_error::{Error, Result};
+
+use super::buffers::no_such;
+use crate::scene::{
+    expression::{Expression, Value},
+    file::{Buffer, Name, SceneFile},
+    numeric::Numeric,
+    step::{Conversion, Step, Work},
+};
+
+/// The buffer that has a `double` for each plot.
+pub(super) const PLOTTED: &str = "plotted values";
+
+/// Each buffer's index in the file, by its name.
+type Indices = HashMap<String, usize>;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Vector,
+    Colour,
+    Scalar,
+}
+
+pub(super) fn declare(file: &mut SceneFile) -> Result<()> {
+    let mut indices: Indices = file.buffers.iter().map(|(name, _)| name.value.clone()).zip(0..).collect();
+    let mut draws = std::mem::take(&mut file.draws);
+    for draw in &mut draws {
+        let scalars = draw.scalars.as_mut().map(|it| &mut it.buffer);
+        for (name, role) in [
+            (draw.positions.as_mut(), Role::Vector),
+            (draw.normals.as_mut(), Role::Vector),
+            (draw.colours.as_mut(), Role::Colour),
+            (draw.radii.as_mut(), Role::Scalar),
+            (scalars, Role::Scalar),
+        ] {
+            name.into_iter().for_each(|name| make_drawable(file, &mut indices, name, role));
+        }
+    }
+    file.draws = draws;
+    let plots = file.plots.clone();
+    if let Some((name, _)) = plots.iter().find(|(name, _)| ["frame", "time"].contains(&name.value.as_str())) {
+        let message =
+            format!("a plot cannot be called `{}`, which is a column of every CSV file", name.value);
+        return Err(Error::new(message).at(&name.place));
+    }
+    for (index, (_, Name { value: text, place })) in (0..).zip(&plots) {
+        let (name, element) =
+            match text.split_once('[').and_then(|(name, rest)| Some((name, rest.rsplit_once(']')?))) {
+                Some((name, (element, path))) => {
+                    (format!("{name}{path}"), Expression::parse(element).map_err(|error| error.at(place))?)
+                }
+                None => (text.clone(), Expression::Constant(Value::Whole(0))),
+            };
+        let name = place.with(name);
+        let (from, path, _) = split(file, &indices, &name).ok_or_else(|| {
+            no_such(name.value.split('.').next().unwrap_or_default(), file.buffers.iter().map(|it| &it.0))
+                .at(place)
+        })?;
+        convert(
+            file,
+            Conversion {
+                from,
+                path,
+                to: place.with(PLOTTED.into()),
+                only: Some((place.with(element), index)),
+            },
+        );
+    }
+    if let Some((Name { place, .. }, _)) = plots.first() {
+        let count = place.with(Expression::Constant(Value::Whole(plots.len() as i64)));
+        file.buffers.push((
+            place.with(PLOTTED.into()),
+            Buffer { rewritten: true, ..Buffer::of(place.with("double".into()), count) },
+        ));
+    }
+    Ok(())
+}
+
+/// The buffer that a name starts with, and the fields that follow.
+fn split(file: &SceneFile, indices: &Indices, name: &Name) -> Option<(Name, Vec<String>, Buffer)> {
+    let parts: Vec<_> = name.value.split('.').map(|it| it.trim().to_owned()).collect();
+    (1..=parts.len()).rev().find_map(|length| {
+        let own = parts[..length].join(".");
+        let (_, buffer) = &file.buffers[*indices.get(&own)?];
+        Some((name.place.with(own), parts[length..].to_vec(), buffer.clone()))
+    })
+}
+
+/// Anything that needs no conversion, or can have none, is left for the draw to judge.
+fn make_drawable(file: &mut SceneFile, indices: &mut Indices, name: &mut Name, role: Role) {
+    let Some((from, path, buffer)) = split(file, indices, name) else { return };
+    let kind = match (Numeric::named(&buffer.element.value).filter(|_| path.is_empty()), role) {
+        (Some(Numeric { lanes: 1, dtype, .. }), Role::Scalar) if dtype != "f4" => "float",
+        (Some(Numeric { lanes: 2, dtype: "f8", .. }), Role::Vector) => "float2",
+        (Some(Numeric { lanes: 3.., dtype: "f8", .. }), Role::Vector | Role::Colour) => "float3",
+        (None, Role::Scalar) => "float",
+        (None, Role::Vector) => "float3",
+        (None, Role::Colour) if !path.is_empty() => "float3",
+        _ => return,
+    };
+    name.value += &format!(" as {kind}");
+    if !indices.contains_key(&name.value) {
+        indices.insert(name.value.clone(), file.buffers.len());
+        let element = name.place.with(kind.into());
+        file.buffers
+            .push((name.clone(), Buffer { element, rewritten: true, file: None, contents: None, ..buffer }));
+        convert(file, Conversion { from, path, to: name.clone(), only: None });
+    }
+}
+
+fn convert(file: &mut SceneFile, conversion: Conversion) {
+    file.steps.push(Step {
+        once: false,
+        place: conversion.to.place.clone(),
+        work: Work::Convert(conversion.into()),
+    });
+}

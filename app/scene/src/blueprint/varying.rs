@@ -1,0 +1,82 @@
+//! Numbers that are worked out again every frame.
+
+use std::ops::RangeInclusive;
+
+use cugraft_error::{Error, Result};
+use cugraft_kernels::{Family, Type};
+
+use crate::scene::{
+    expression::{Expression, Inputs, Value, Wanted},
+    file::Number,
+};
+
+/// A number for the renderer.
+#[derive(Clone, Debug)]
+pub enum Real {
+    Fixed(f32),
+    Varying(Number, RangeInclusive<f64>),
+}
+
+impl Real {
+    pub fn get(&self, inputs: &Inputs) -> Result<f32> {
+        match self {
+            Self::Fixed(value) => Ok(*value),
+            Self::Varying(number, range) => {
+                let value =
+                    number.value.evaluate(inputs, Wanted::Real).map_err(|error| error.at(&number.place))?;
+                Ok(value.real().clamp(*range.start(), *range.end()) as f32)
+            }
+        }
+    }
+}
+
+/// A number for a kernel's parameter of type `kind`.
+pub(super) struct Scalar {
+    pub(super) number: Number,
+    pub(super) kind: Type,
+    /// Whether it takes the inputs of the frame whose picture is being processed.
+    pub(super) is_post: bool,
+    /// The condition of each `if` around its step, and whether the step runs when that holds.
+    pub(super) guards: Vec<(Expression, bool)>,
+}
+
+impl Scalar {
+    pub(super) fn is_integer(&self) -> bool {
+        matches!(self.kind.family, Family::Signed | Family::Unsigned)
+    }
+
+    /// The value as the kernel's entry point takes it: in the low bytes of a word.
+    pub(super) fn bits(&self, inputs: &Inputs) -> Result<u64> {
+        let is_barred = |(condition, wanted): &(Expression, bool)| {
+            condition.evaluate(inputs, Wanted::Real).is_ok_and(|it| (it.real() != 0.0) != *wanted)
+        };
+        if self.number.value.varies() && self.guards.iter().any(is_barred) {
+            return Ok(0);
+        }
+        self.convert(inputs).map_err(|error| error.at(&self.number.place))
+    }
+
+    fn convert(&self, inputs: &Inputs) -> Result<u64> {
+        let (expression, kind) = (&self.number.value, &self.kind);
+        let too_large = |value: &dyn std::fmt::Debug| {
+            Error::new(format!("{value:?} does not fit in the kernel's parameter of type {kind}"))
+        };
+        if !self.is_integer() {
+            let real = expression.evaluate(inputs, Wanted::Real)?.real();
+            return match (kind.family, kind.bytes) {
+                (Family::Boolean, _) => Ok(u64::from(real != 0.0)),
+                (_, 4) if (real as f32).is_infinite() => Err(too_large(&real)),
+                (_, 4) => Ok((real as f32).to_bits().into()),
+                _ => Ok(real.to_bits()),
+            };
+        }
+        let whole = match expression.evaluate(inputs, Wanted::Whole)? {
+            // A slider passes through fractions on its way. They are dropped, as C would.
+            Value::Real(real) if expression.varies() => Value::Real(real.trunc()).whole()?,
+            value => value.whole()?,
+        };
+        let span = 1i128 << (8 * kind.bytes.min(8));
+        let range = if kind.family == Family::Signed { -span / 2..span / 2 } else { 0..span };
+        range.contains(&whole.into()).then_some(whole as u64).ok_or_else(|| too_large(&whole))
+    }
+}

@@ -1,0 +1,153 @@
+//! Text to [`Expression`], by precedence climbing. The operators bind as they do in C.
+
+use cugraft_error::{Error, Result};
+
+use super::{Expression, Function, Operator, Test, Value};
+
+/// Bounds the depth of every recursion over an expression.
+const MOST_TERMS: usize = 200;
+
+/// A symbol comes before those that it starts with.
+const OPERATORS: [(&str, Operator, u8); 16] = [
+    ("||", Operator::Test(Test::Either), 1),
+    ("&&", Operator::Test(Test::Both), 2),
+    ("==", Operator::Test(Test::Equal), 3),
+    ("!=", Operator::Test(Test::Unequal), 3),
+    ("<<", Operator::ShiftLeft, 5),
+    (">>", Operator::ShiftRight, 5),
+    ("<=", Operator::Test(Test::AtMost), 4),
+    (">=", Operator::Test(Test::AtLeast), 4),
+    ("<", Operator::Test(Test::Below), 4),
+    (">", Operator::Test(Test::Above), 4),
+    ("+", Operator::Add, 6),
+    ("-", Operator::Subtract, 6),
+    ("*", Operator::Multiply, 7),
+    ("//", Operator::FloorDivide, 7),
+    ("/", Operator::Divide, 7),
+    ("%", Operator::Remainder, 7),
+];
+
+impl Expression {
+    pub fn parse(text: &str) -> Result<Self> {
+        let mut parser = Parser { text, rest: text, terms: 0 };
+        let expression = parser.operation(0)?;
+        match parser.rest.trim().is_empty() {
+            true => Ok(expression),
+            false => Err(parser.expected("an operator (+ - * / // % << >> < <= > >= == != && ||)")),
+        }
+    }
+}
+
+struct Parser<'a> {
+    text: &'a str,
+    rest: &'a str,
+    terms: usize,
+}
+
+impl Parser<'_> {
+    fn eat(&mut self, symbol: &str) -> bool {
+        self.rest.trim_start().strip_prefix(symbol).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn expected(&self, what: &str) -> Error {
+        let found = match self.rest.trim() {
+            "" => "at the end".into(),
+            rest => format!("at `{rest}`"),
+        };
+        Error::new(format!("cannot read the expression `{}`: expected {what} {found}", self.text))
+    }
+
+    /// Terms joined by operators that bind more tightly than `above`.
+    fn operation(&mut self, above: u8) -> Result<Expression> {
+        let mut left = self.term()?;
+        while let Some(&(_, operator, binding)) =
+            OPERATORS.iter().find(|(symbol, _, binding)| *binding > above && self.eat(symbol))
+        {
+            left = Expression::Operation(operator, Box::new([left, self.operation(binding)?]));
+        }
+        Ok(left)
+    }
+
+    fn term(&mut self) -> Result<Expression> {
+        self.terms += 1;
+        if self.terms > MOST_TERMS {
+            return Err(Error::new(format!("an expression has at most {MOST_TERMS} terms")));
+        }
+        if self.eat("-") {
+            let minus_one = Expression::Constant(Value::Whole(-1));
+            return Ok(Expression::Operation(Operator::Multiply, Box::new([minus_one, self.term()?])));
+        }
+        if self.eat("+") {
+            return self.term();
+        }
+        if self.eat("(") {
+            let inside = self.operation(0)?;
+            return if self.eat(")") { Ok(inside) } else { Err(self.expected("`)`")) };
+        }
+        self.rest = self.rest.trim_start();
+        match self.rest.chars().next() {
+            Some('0'..='9' | '.') => self.number(),
+            Some(c) if c.is_alphabetic() || c == '_' => self.name_or_call(),
+            _ => Err(self.expected("a number or a name")),
+        }
+    }
+
+    fn number(&mut self) -> Result<Expression> {
+        let radix = match self.rest.get(..2) {
+            Some("0x" | "0X") => 16,
+            Some("0o" | "0O") => 8,
+            Some("0b" | "0B") => 2,
+            _ => 10,
+        };
+        let mut previous = ' ';
+        let is_past = |c: char| {
+            let is_exponent_sign = radix == 10 && matches!((previous, c), ('e' | 'E', '+' | '-'));
+            let inside = c.is_alphanumeric() || matches!(c, '.' | '_') || is_exponent_sign;
+            previous = c;
+            !inside
+        };
+        let (written, rest) = self.rest.split_at(self.rest.find(is_past).unwrap_or(self.rest.len()));
+        let digits = written.replace('_', "");
+        let whole_digits = if radix == 10 { &digits } else { &digits[2..] };
+        let value = if !whole_digits.is_empty() && whole_digits.chars().all(|c| c.is_digit(radix)) {
+            i64::from_str_radix(whole_digits, radix).ok().map(Value::Whole)
+        } else {
+            // CUDA's `f` suffix is a habit that does no harm.
+            let real = digits.strip_suffix('f').unwrap_or(&digits).parse::<f64>();
+            let real = real.map_err(|_| self.expected("a number such as 12, 0x1f or 2.5e-3"))?;
+            real.is_finite().then_some(Value::Real(real))
+        };
+        let value = value.ok_or_else(|| self.expected("a number that fits in 64 bits"))?;
+        self.rest = rest;
+        Ok(Expression::Constant(value))
+    }
+
+    fn name_or_call(&mut self) -> Result<Expression> {
+        let end =
+            self.rest.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '.').unwrap_or(self.rest.len());
+        let name;
+        (name, self.rest) = self.rest.split_at(end);
+        if !self.eat("(") {
+            return Ok(Expression::Name(name.to_owned()));
+        }
+        let Some(function) = Function::ALL.iter().find(|function| function.name == name) else {
+            let known = Function::ALL.iter().map(|function| function.name);
+            return Err(Error::new(format!("there is no function `{name}`")).suggesting(name, known));
+        };
+        let mut arguments = vec![self.operation(0)?];
+        while self.eat(",") {
+            arguments.push(self.operation(0)?);
+        }
+        if !self.eat(")") {
+            return Err(self.expected("`,` or `)`"));
+        }
+        if arguments.len() != function.arity() {
+            return Err(Error::new(format!(
+                "`{name}` takes {} arguments, not {}",
+                function.arity(),
+                arguments.len()
+            )));
+        }
+        Ok(Expression::Call(function, arguments))
+    }
+}

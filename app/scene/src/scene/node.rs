@@ -1,0 +1,167 @@
+//! Walks a TOML document so that every value knows its line and no key goes unnoticed.
+
+use std::sync::Arc;
+
+use cugraft_error::{Error, Result};
+use toml::{Spanned, de::DeValue};
+
+use super::{
+    expression::{Expression, Value},
+    misplaced,
+    param::{COMPONENTS, css_colour},
+    text::{Document, Place, Placed},
+};
+
+/// A value, and the key that it stands under.
+#[derive(Clone, Copy)]
+pub(super) struct Node<'a> {
+    pub(super) key: &'a str,
+    pub(super) value: &'a Spanned<DeValue<'a>>,
+    pub(super) document: &'a Arc<Document>,
+}
+
+impl<'a> Node<'a> {
+    pub(super) fn place(&self) -> Place {
+        Place::File(self.document.clone(), self.value.span().start)
+    }
+
+    pub(super) fn error(&self, message: impl Into<String>) -> Error {
+        Error::new(message).at(&self.place())
+    }
+
+    fn mismatch(&self, wanted: &str) -> Error {
+        let found = match self.value.get_ref() {
+            DeValue::String(_) => "text",
+            DeValue::Integer(_) | DeValue::Float(_) => "a number",
+            DeValue::Boolean(_) => "true or false",
+            DeValue::Datetime(_) => "a date",
+            DeValue::Array(_) => "a list",
+            DeValue::Table(_) => "a table",
+        };
+        self.error(format!("`{}` takes {wanted}, not {found}", self.key))
+    }
+
+    pub(super) fn text(self) -> Result<Placed<String>> {
+        let text = self.value.get_ref().as_str().ok_or_else(|| self.mismatch("text in quotes"))?;
+        Ok(Placed { value: text.to_owned(), place: self.place() })
+    }
+
+    pub(super) fn flag(self) -> Result<bool> {
+        self.value.get_ref().as_bool().ok_or_else(|| self.mismatch("true or false"))
+    }
+
+    pub(super) fn number(self) -> Result<Placed<Expression>> {
+        let constant = |value: Option<Value>| {
+            value.map(Expression::Constant).ok_or_else(|| self.error("this number is out of range"))
+        };
+        let value = match self.value.get_ref() {
+            DeValue::Integer(whole) => {
+                constant(i64::from_str_radix(whole.as_str(), whole.radix()).ok().map(Value::Whole))?
+            }
+            DeValue::Float(real) => {
+                constant(real.as_str().parse().ok().filter(|real: &f64| real.is_finite()).map(Value::Real))?
+            }
+            DeValue::Boolean(flag) => Expression::Constant(Value::Whole(i64::from(*flag))),
+            DeValue::String(text) => Expression::parse(text).map_err(|error| error.at(&self.place()))?,
+            _ => return Err(self.mismatch("a number or an expression")),
+        };
+        Ok(Placed { value, place: self.place() })
+    }
+
+    /// A list's items. A lone value is a list of one.
+    pub(super) fn items(self) -> Vec<Self> {
+        match self.value.get_ref() {
+            DeValue::Array(items) => items.iter().map(|value| Self { value, ..self }).collect(),
+            _ => vec![self],
+        }
+    }
+
+    /// A list of `least` to `most` numbers.
+    pub(super) fn numbers(self, least: usize, most: usize) -> Result<Vec<Placed<Expression>>> {
+        let items = self.items();
+        if !(least..=most).contains(&items.len()) {
+            let wanted = if least == most { least.to_string() } else { format!("{least} to {most}") };
+            return Err(self.error(format!("`{}` takes {wanted} numbers, not {}", self.key, items.len())));
+        }
+        items.into_iter().map(Self::number).collect()
+    }
+
+    /// Three numbers, or the name of a vector that has them, or a colour such as `#ff8800`.
+    pub(super) fn vector(self) -> Result<Vec<Placed<Expression>>> {
+        match (self.text(), self.number()) {
+            (Ok(text), _) if text.value.starts_with('#') => css_colour(&text.value, &text.place),
+            (_, Ok(Placed { value: Expression::Name(name), place })) => Ok(COMPONENTS[..3]
+                .iter()
+                .map(|part| place.with(Expression::Name(format!("{name}.{part}"))))
+                .collect()),
+            _ => self.numbers(3, 3),
+        }
+    }
+
+    pub(super) fn is_list(&self) -> bool {
+        self.value.get_ref().is_array()
+    }
+
+    pub(super) fn has_key(&self, key: &str) -> bool {
+        self.value.get_ref().as_table().is_some_and(|table| table.keys().any(|it| it.get_ref() == key))
+    }
+
+    pub(super) fn is_table(&self) -> bool {
+        self.value.get_ref().is_table()
+    }
+
+    /// A table's entries, in the order written.
+    pub(super) fn entries(self) -> Result<Vec<Self>> {
+        let table = self.value.get_ref().as_table().ok_or_else(|| self.mismatch("a table"))?;
+        Ok(table.iter().map(|(key, value)| Self { key: key.get_ref(), value, ..self }).collect())
+    }
+
+    /// A table that may have only `keys`. `what` names it in messages.
+    pub(super) fn table(self, what: &'static str, keys: &[&str]) -> Result<Table<'a>> {
+        let entries = self.entries()?;
+        let known = |key: &str| keys.contains(&british(key).as_str());
+        if let Some(unknown) = entries.iter().find(|entry| !known(entry.key)) {
+            return Err(misplaced::unknown_key(unknown).unwrap_or_else(|| {
+                unknown
+                    .error(format!("{what} has no key `{}`", unknown.key))
+                    .suggesting(unknown.key, keys.iter().copied())
+            }));
+        }
+        Ok(Table { node: self, what, entries })
+    }
+}
+
+/// A table whose keys are all known.
+pub(super) struct Table<'a> {
+    pub(super) node: Node<'a>,
+    what: &'static str,
+    entries: Vec<Node<'a>>,
+}
+
+impl<'a> Table<'a> {
+    pub(super) fn optional<T>(
+        &self,
+        key: &str,
+        read: impl FnOnce(Node<'a>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let mut found = self.entries.iter().filter(|entry| british(entry.key) == key);
+        match (found.next(), found.next()) {
+            (_, Some(second)) => Err(second.error(format!("`{key}` is given in both spellings"))),
+            (first, None) => first.copied().map(read).transpose(),
+        }
+    }
+
+    pub(super) fn required<T>(&self, key: &str, read: impl FnOnce(Node<'a>) -> Result<T>) -> Result<T> {
+        self.optional(key, read)?.ok_or_else(|| self.node.error(format!("{} needs `{key}`", self.what)))
+    }
+
+    /// Each item of a list, or nothing if the key is absent.
+    pub(super) fn each<T>(&self, key: &str, read: impl FnMut(Node<'a>) -> Result<T>) -> Result<Vec<T>> {
+        Ok(self.optional(key, |node| node.items().into_iter().map(read).collect())?.unwrap_or_default())
+    }
+}
+
+/// American spelling is as good.
+fn british(key: &str) -> String {
+    key.replace("color", "colour").replace("normalized", "normalised")
+}

@@ -1,0 +1,154 @@
+//! Launches the kernel that copies an array of any type and layout.
+
+use cugraft_error::{Error, Result};
+use cugraft_interop::{Argument, Kernels, Ring, Step};
+use cugraft_kernels::{Request, Sources};
+
+use super::{Number, Pool, Source};
+use crate::context::Context;
+
+const THREADS: u32 = 256;
+
+/// The kernels, in the order that they are requested in.
+#[derive(Clone, Copy)]
+enum Kernel {
+    Gather,
+    FindMisfit,
+}
+
+pub struct Converter {
+    kernels: Kernels,
+    /// The CUDA device's ordinal.
+    device: Option<usize>,
+    /// What host arrays go through on their way to it.
+    staging: Pool,
+    /// The word in which a check answers.
+    answers: Pool,
+}
+
+impl Converter {
+    pub fn new(context: &Context) -> Result<Self> {
+        let mut request = Request::new();
+        request.kernel("cugraft::arrays::gather", THREADS);
+        request.kernel("cugraft::arrays::find_misfit", THREADS);
+        let (_, text) =
+            cugraft_assets::step_files().find(|(name, _)| *name == "arrays").expect("it is built in");
+        Ok(Self {
+            kernels: context.load(&Sources::from_text("cugraft/arrays.cu", text), &request)?,
+            device: context.compute.ordinal(),
+            staging: Pool::default(),
+            answers: Pool::default(),
+        })
+    }
+
+    /// Runs between two of the ring's frames. If a number does not fit, nothing is written.
+    ///
+    /// # Safety
+    ///
+    /// `to` is a buffer or a block's address, with room for all of `from`.
+    pub unsafe fn run(&self, ring: &mut Ring, from: &Source, to: Argument, number: Number) -> Result<()> {
+        let count = from.count();
+        if count == 0 {
+            return Ok(());
+        }
+        let place = |device: Option<usize>| {
+            device.map_or("the CPU".into(), |ordinal| format!("CUDA device {ordinal}"))
+        };
+        if from.device.is_some() && from.device != self.device {
+            let [own, other] = [self.device, from.device].map(place);
+            return Err(Error::new(format!("the array is on {other}, but the kernels run on {own}")));
+        }
+        if let Some(words) = self.device.and_then(|_| from.packed()) {
+            let bytes = &bytemuck::cast_slice(&words)[..count as usize * from.number.bytes()];
+            let packed = Source::from_bytes(bytes, from.number)?.scaled(from.scale);
+            let packed = if from.saturates { packed.saturating() } else { packed };
+            // SAFETY: the caller's promise.
+            return unsafe { self.run(ring, &packed, to, number) };
+        }
+        let mut address = from.address;
+        if let (Some(first), None, Some(_)) = (from.address, from.device, self.device) {
+            let extent = from.extent();
+            let bytes = extent.end.abs_diff(extent.start) as usize;
+            // Sizes that differ a little then share a block. Its next write follows this kernel on one stream.
+            let room = bytes.next_multiple_of((bytes.next_power_of_two() / 8).max(1));
+            let staging = self.staging.take(room, || ring.allocate(room as u64))?;
+            // SAFETY: the source promises that these bytes can be read, and the block is on a GPU.
+            unsafe {
+                staging.write(std::slice::from_raw_parts(first.wrapping_add_signed(extent.start) as _, bytes))
+            }?;
+            address = Some(staging.address() + extent.start.unsigned_abs());
+        }
+        let mut from = from.clone();
+        from.address = address;
+        if from.may_not_fit(number)
+            && let Some((index, value)) = self.first_misfit(ring, &from, number)?
+        {
+            let name = number.name();
+            return Err(Error::new(format!(
+                "the array's number {index} is {value:?}, which does not fit in {name}"
+            )));
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.launch(ring, Kernel::Gather, &from, to, number) }
+    }
+
+    /// The index and the value of the first number that does not fit. It waits for the answer, unless the
+    /// source is one repeated number. `from` is where the kernels can read it.
+    fn first_misfit(&self, ring: &mut Ring, from: &Source, number: Number) -> Result<Option<(u64, f64)>> {
+        if from.address.is_none() {
+            return Ok((!number.holds(from.scale)).then_some((0, from.scale)));
+        }
+        // This wait can be interrupted, and the later ones are then short.
+        ring.finish()?;
+        let answer = self.answers.take(size_of::<u64>(), || ring.allocate(size_of::<u64>() as u64))?;
+        let mut ask = |kernel, from: &Source, number| -> Result<[u8; 8]> {
+            let mut word = [u8::MAX; 8];
+            // SAFETY: either kernel writes one word here, and the block is this call's alone.
+            unsafe {
+                answer.write(&word)?;
+                self.launch(ring, kernel, from, Argument::Word(answer.address()), number)?;
+                answer.read(&mut word)?;
+            }
+            Ok(word)
+        };
+        let index = u64::from_le_bytes(ask(Kernel::FindMisfit, from, number)?);
+        if index == u64::MAX {
+            return Ok(None);
+        }
+        Ok(Some((index, f64::from_le_bytes(ask(Kernel::Gather, &from.only(index), Number::F64)?))))
+    }
+
+    /// # Safety
+    ///
+    /// `from` is where the kernels can read it, and `to` has room for what the kernel writes.
+    unsafe fn launch(
+        &self,
+        ring: &mut Ring,
+        kernel: Kernel,
+        from: &Source,
+        to: Argument,
+        number: Number,
+    ) -> Result<()> {
+        let count = from.count();
+        let mut axes = [(1, 0); 4];
+        axes[..from.axes.len()].copy_from_slice(&from.axes);
+        let (least, most) = number.range().unwrap_or_default();
+        let last: &[u64] = match kernel {
+            Kernel::Gather => &[from.address.is_some().into()],
+            Kernel::FindMisfit => &[least as u64, most],
+        };
+        let words =
+            [number.code(), from.address.unwrap_or(0), from.number.code(), count, from.scale.to_bits()]
+                .into_iter()
+                .chain(axes[1..].iter().map(|axis| axis.0))
+                .chain(axes.map(|axis| axis.1 as u64))
+                .chain(last.iter().copied());
+        let blocks = u32::try_from(count.div_ceil(THREADS.into())).unwrap_or(u32::MAX);
+        // The first two say that no argument comes from a parameter block.
+        let step = Step::new("convert an array", kernel as usize, [blocks, 1, 1], [THREADS, 1, 1])
+            .with_arguments([Argument::Word(0), Argument::Word(0), to])
+            .with_arguments(words.map(Argument::Word));
+        // SAFETY: the caller's promise for `to`, and the source's for `from`.
+        Ok(unsafe { ring.launch_between(&self.kernels, &step) }?)
+    }
+}

@@ -1,0 +1,194 @@
+//! Someone else's array, to be copied from.
+
+use std::{marker::PhantomData, ops::Range};
+
+use cugraft_error::{Error, Result};
+
+use super::Number;
+
+/// Numbers to [write](crate::Session::write_buffer) into a buffer: on the host or on a GPU, of any type and layout.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Source<'a> {
+    /// `None` for a repeated number, which is then `scale`.
+    pub(super) address: Option<u64>,
+    pub(super) device: Option<usize>,
+    pub(super) number: Number,
+    /// Each one's length, and its stride in bytes. There are at most four.
+    pub(super) axes: Vec<(u64, i64)>,
+    pub(super) scale: f64,
+    pub(super) saturates: bool,
+    memory: PhantomData<&'a [u8]>,
+}
+
+impl<'a> Source<'a> {
+    /// Numbers that lie in a row on the host.
+    pub fn from_bytes(bytes: &'a [u8], number: Number) -> Result<Self> {
+        if !bytes.len().is_multiple_of(number.bytes()) {
+            return Err(Error::new(format!(
+                "{} bytes are not a whole number of {}",
+                bytes.len(),
+                number.name()
+            )));
+        }
+        // SAFETY: that is the slice, which the lifetime borrows.
+        unsafe { Self::from_raw(bytes.as_ptr() as u64, None, number, &[(bytes.len() / number.bytes(), 1)]) }
+    }
+
+    /// One number, so many times. On a GPU it needs no copy from the host, and so no wait.
+    pub fn repeated(value: f64, count: usize) -> Self {
+        let axes = vec![(count as u64, 0)];
+        Self {
+            address: None,
+            device: None,
+            number: Number::F64,
+            axes,
+            scale: value,
+            saturates: false,
+            memory: PhantomData,
+        }
+    }
+
+    /// An array whose first number is at `address`, on the CUDA device with that ordinal or on the host. `axes` has each
+    /// one's length and its stride in numbers, which may be 0 or negative. It is read with the last axis running fastest.
+    ///
+    /// # Safety
+    ///
+    /// All of it can be read until the write has finished. From the host that is when the call returns, and from a GPU when
+    /// a later [`Session::mark`](crate::Session::mark) is reached.
+    pub unsafe fn from_raw(
+        address: u64,
+        device: Option<usize>,
+        number: Number,
+        axes: &[(usize, isize)],
+    ) -> Result<Self> {
+        let too_large = || Error::new("the array is larger than any memory");
+        let (mut merged, mut count, mut reach) = (Vec::<(u64, i64)>::new(), 1i64, 0i64);
+        let is_empty = axes.iter().any(|&(length, _)| length == 0);
+        for &(length, stride) in if is_empty { &[(0, 0)] } else { axes }.iter().filter(|axis| axis.0 != 1) {
+            let length = i64::try_from(length).map_err(|_| too_large())?;
+            let stride = (stride as i64).checked_mul(number.bytes() as i64).ok_or_else(too_large)?;
+            let span = stride.checked_mul(length).ok_or_else(too_large)?;
+            count = count.checked_mul(length).ok_or_else(too_large)?;
+            reach = span.checked_abs().and_then(|span| span.checked_add(reach)).ok_or_else(too_large)?;
+            match merged.last_mut() {
+                Some(outer) if outer.1 == span => *outer = (outer.0 * length as u64, stride),
+                _ => merged.push((length as u64, stride)),
+            }
+        }
+        if merged.len() > 4 {
+            return Err(
+                Error::new("the array has gaps along more than four axes").with_help("make it contiguous")
+            );
+        }
+        if !is_empty && address == 0 {
+            return Err(Error::new("the array has no memory of its own"));
+        }
+        if !is_empty && !address.is_multiple_of(number.bytes() as u64) {
+            return Err(Error::new(format!("the array's address is not aligned for {}", number.name())));
+        }
+        Ok(Self {
+            address: Some(address),
+            device,
+            number,
+            axes: merged,
+            scale: 1.0,
+            saturates: false,
+            memory: PhantomData,
+        })
+    }
+
+    /// Multiplies each number on its way into a buffer of floats or doubles.
+    pub fn scaled(self, by: f64) -> Self {
+        Self { scale: self.scale * by, ..self }
+    }
+
+    /// Makes a number that does not fit no error, so that the host never waits to find out. For an integer
+    /// type it loses its fraction and becomes the nearest in range, with 0 for NaN. For a float it becomes an
+    /// infinity.
+    pub fn saturating(self) -> Self {
+        Self { saturates: true, ..self }
+    }
+
+    /// Whether its numbers must be checked before they go into a buffer of type `to`.
+    pub(super) fn may_not_fit(&self, to: Number) -> bool {
+        let always_fits = match (self.number.range(), to.range()) {
+            (Some(own), Some(theirs)) => theirs.0 <= own.0 && own.1 <= theirs.1,
+            (None, Some(_)) => false,
+            (_, None) => self.scale.abs() <= 1.0 && (self.number != Number::F64 || to == Number::F64),
+        };
+        !(self.saturates || always_fits)
+    }
+
+    /// Its number at a row-major index, unscaled.
+    pub(super) fn only(&self, index: u64) -> Self {
+        let address = self.address.map(|first| first.wrapping_add_signed(self.offset(index)));
+        Self { address, axes: Vec::new(), scale: 1.0, ..*self }
+    }
+
+    /// How many bytes after its first number the one at a row-major index is.
+    fn offset(&self, index: u64) -> i64 {
+        let peel = |(rest, offset): (u64, i64), &(length, stride): &(u64, i64)| {
+            (rest / length, offset + (rest % length) as i64 * stride)
+        };
+        self.axes.iter().rev().fold((index, 0), peel).1
+    }
+
+    /// How many numbers it has.
+    pub fn count(&self) -> u64 {
+        self.axes.iter().map(|axis| axis.0).product()
+    }
+
+    /// Its numbers in a row, if it is on the host and is mostly gaps.
+    pub(super) fn packed(&self) -> Option<Vec<u64>> {
+        let (first, each, extent) =
+            (self.address.filter(|_| self.device.is_none())?, self.number.bytes(), self.extent());
+        let count = Some(self.count())
+            .filter(|&count| count < extent.end.abs_diff(extent.start) / (4 * each as u64))?;
+        let mut words = vec![0u64; (count as usize * each).div_ceil(8)];
+        for (index, to) in
+            (0..count).zip(bytemuck::cast_slice_mut::<_, u8>(&mut words).chunks_exact_mut(each))
+        {
+            let from = first.wrapping_add_signed(self.offset(index));
+            // SAFETY: it is one of its numbers, which can be read.
+            to.copy_from_slice(unsafe { std::slice::from_raw_parts(from as *const u8, each) });
+        }
+        Some(words)
+    }
+
+    /// The bytes that it lies in, counted from its first number. It must not be empty.
+    pub(super) fn extent(&self) -> Range<i64> {
+        let reaches = self.axes.iter().map(|&(length, stride)| (length as i64 - 1) * stride);
+        reaches.fold(0..self.number.bytes() as i64, |all, it| all.start + it.min(0)..all.end + it.max(0))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_type_that_could_fail_to_fit_is_checked() {
+        use Number::*;
+        let is_checked = |(from, to)| Source::from_bytes(&[], from).unwrap().may_not_fit(to);
+        let safe =
+            [(F32, F32), (Bf16, F32), (U64, F32), (F64, F64), (U8, I16), (I32, I64), (Bool, U8), (U64, U64)];
+        let risky = [(F64, F32), (F16, I64), (I8, U64), (U32, I32), (I64, I32), (U8, Bool)];
+        assert_eq!(safe.map(is_checked), [false; 8]);
+        assert_eq!(risky.map(is_checked), [true; 6]);
+        assert!(!Source::from_bytes(&[], F64).unwrap().saturating().may_not_fit(I8));
+    }
+
+    #[test]
+    fn only_an_array_that_is_mostly_gaps_is_packed() {
+        let all = Vec::from_iter(0..1000u16);
+        let packed = |axes: &[(usize, isize)]| {
+            // SAFETY: each of the views stays inside it.
+            let view =
+                unsafe { Source::from_raw(all[500..].as_ptr() as u64, None, Number::U16, axes) }.unwrap();
+            view.packed().map(|words| bytemuck::cast_slice::<_, u16>(&words)[..6].to_vec())
+        };
+        assert_eq!(packed(&[(3, -100), (2, 7)]), Some(vec![500, 507, 400, 407, 300, 307]));
+        assert_eq!([packed(&[(6, 2)]), packed(&[(100, 0), (6, 9)])], [None, None]);
+    }
+}

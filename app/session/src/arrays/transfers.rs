@@ -1,0 +1,39 @@
+//! What a session keeps for copying arrays in and out.
+
+use std::sync::Arc;
+
+use cugraft_error::Result;
+use cugraft_formats::Number;
+use cugraft_interop::{Argument, Ring};
+
+use super::{convert::Converter, pool::Pool, source::Source};
+use crate::context::Context;
+
+#[derive(Default)]
+pub(crate) struct Transfers {
+    /// Compiled when first needed.
+    converter: Option<Converter>,
+    /// The host memory that arrays are copied to.
+    pub(crate) on_host: Arc<Pool>,
+}
+
+impl Transfers {
+    /// # Safety
+    ///
+    /// As for [`Converter::run`].
+    pub(crate) unsafe fn convert(
+        &mut self,
+        context: &Context,
+        ring: &mut Ring,
+        from: &Source,
+        to: Argument,
+        number: Number,
+    ) -> Result<()> {
+        let converter = match &mut self.converter {
+            Some(converter) => converter,
+            empty => empty.insert(Converter::new(context)?),
+        };
+        // SAFETY: the caller's promise.
+        unsafe { converter.run(ring, from, to, number) }
+    }
+}

@@ -1,0 +1,617 @@
+//! The frame loop: launches a frame's kernels, and submits the Vulkan commands that draw the world.
+//!
+//! Post steps open the next frame's graph, so a stream of frames shows each picture one frame late.
+//! Where a frame's own picture is wanted, they are launched by themselves.
+
+use std::{
+    f64::consts::TAU,
+    ops::RangeBounds,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use ash::vk;
+use cugraft_error::{Error, Result};
+use cugraft_formats::InputFiles;
+use cugraft_interop::{
+    Alarm, Frame, LaunchMode, Parts, Plan, Ring, RingOptions,
+    vulkan::{Buffer, Device},
+};
+use cugraft_render::{FrameInput, RasterChoice, Renderer, Submitted, legend::Legend, target::Target};
+use cugraft_scene::scene::expression::{Inputs, ViewInputs};
+use cugraft_shaders::View;
+use cugraft_world::{BufferHandle, World};
+
+use crate::{
+    alarms::Alarms,
+    context::{Context, check_validation},
+    devices::Compute,
+    logs::Logs,
+    mouse::MouseState,
+    notes::Notes,
+    options::{Options, Turntable},
+    simulation::{Built, Simulation, evaluate_frame, history::FrameInputs},
+    stats::{DeviceTimes, FrameStats, Stopwatch},
+};
+
+/// How often the host waits for kernels that call `printf` on a GPU, since only a wait prints their text.
+const PRINTF_INTERVAL: Duration = Duration::from_millis(100);
+
+/// Whether a picture or an export is of a new frame.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Advance {
+    /// The simulation first runs its next frame.
+    Step,
+    /// No step runs. The buffers are the last frame's, and the view and the materials are today's.
+    Hold,
+}
+
+/// What one launch of the ring does.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FrameKind {
+    /// Fits the view to the geometry, and draws nothing.
+    Undrawn(Advance),
+    Drawn(Advance),
+    /// Runs the post steps of the frame drawn last.
+    Post,
+}
+
+impl FrameKind {
+    fn advance(self) -> Advance {
+        match self {
+            Self::Undrawn(advance) | Self::Drawn(advance) => advance,
+            Self::Post => Advance::Hold,
+        }
+    }
+}
+
+/// The frame drawn last, whose inputs its post steps take.
+#[derive(Default)]
+struct LastDrawn {
+    number: u64,
+    params: Vec<f64>,
+    view_inputs: ViewInputs,
+    view: View,
+    /// Whether its picture is waiting for the post steps.
+    awaits_post: bool,
+    /// Whether the post steps have made any picture.
+    has_post_result: bool,
+}
+
+/// A frame whose kernels are launched, and whose Vulkan commands are still to be submitted.
+pub struct LaunchedFrame<'a> {
+    pub frame: Frame<'a>,
+    /// The commands so far, to submit before any others.
+    pub commands: Vec<vk::CommandBuffer>,
+    pub target: &'a Target,
+    pub(crate) world: &'a World,
+    simulation: Option<&'a Simulation>,
+}
+
+impl LaunchedFrame<'_> {
+    pub(crate) fn submit(self) -> Result<()> {
+        // SAFETY: the frame loop's commands and all that they use outlive the ring.
+        Ok(unsafe { self.frame.submit(&self.commands, None) }?)
+    }
+
+    /// Where Vulkan finds one of the world's buffers in this frame.
+    pub(crate) fn buffer(&self, handle: BufferHandle) -> Option<&Buffer> {
+        find_buffer(&self.frame, self.simulation, handle)
+    }
+}
+
+fn find_buffer<'a>(
+    frame: &'a Frame,
+    simulation: Option<&Simulation>,
+    handle: BufferHandle,
+) -> Option<&'a Buffer> {
+    match handle {
+        BufferHandle::Simulation(index) => frame.buffer(simulation?.blueprint.buffers.at(index).id),
+        BufferHandle::Stored(_) => None,
+    }
+}
+
+/// A world, the simulation that fills it if there is one, and the ring and the renderer that run their frames.
+pub struct FrameLoop {
+    // First, because dropping it waits for the frames that use the rest.
+    pub ring: Ring,
+    pub renderer: Renderer,
+    /// The simulation's objects come first.
+    pub world: World,
+    pub simulation: Option<Simulation>,
+    pub notes: Notes,
+    pub logs: Logs,
+    /// The next frame's number.
+    pub frame: u64,
+    pub fps: f64,
+    pub(crate) context: Context,
+    /// The rasteriser that was asked for.
+    pub(crate) raster: RasterChoice,
+    /// Whether someone is watching, and so cannot wait for a batch, or for a long run to be repeated.
+    pub(crate) is_interactive: bool,
+    /// Whether the simulation's buffers have the last frame's results.
+    pub(crate) has_geometry: bool,
+    pub(crate) mouse: MouseState,
+    pub(crate) alarms: Alarms,
+    pub(crate) stats: FrameStats,
+    device_times: DeviceTimes,
+    last_drawn: LastDrawn,
+    turntable: Option<Turntable>,
+    /// The words of the kernels' parameters, kept to save an allocation in each frame.
+    parameter_block: Vec<u64>,
+    printf_flushed: Instant,
+}
+
+pub(crate) fn no_scene() -> Error {
+    Error::new("this session has no scene")
+}
+
+/// Each slot has a graph to instantiate, so a plan with many steps, whose frames are long anyway, has a shorter batch.
+fn default_batch(plan: &Plan) -> usize {
+    match plan.steps().len() {
+        ..=64 => 32,
+        65..=128 => 16,
+        _ => 8,
+    }
+}
+
+/// `plan` is the simulation's, if there is one.
+fn ring_options(
+    options: &Options,
+    context: &Context,
+    plan: Option<&Plan>,
+    is_interactive: bool,
+) -> RingOptions {
+    let ring = RingOptions::default().mode(options.launch);
+    if is_interactive {
+        // The fewest that keep the GPU busy. More would only delay the response to the mouse.
+        return ring.slots(2);
+    }
+    let batch = match options.launch {
+        LaunchMode::Blocking | LaunchMode::HostCopy => 1,
+        _ => options.batch.or(plan.filter(|_| context.is_gpu()).map(default_batch)).unwrap_or(1),
+    };
+    // With no mouse to keep up with, a longer ring lets the host launch in bursts, and a GPU's kernels run ahead.
+    let runs_ahead = context.is_gpu()
+        && plan.is_none_or(|plan| plan.post_steps().is_empty())
+        && matches!(options.launch, LaunchMode::Graph | LaunchMode::Stream);
+    // Plain CUDA memory makes `host-copy` the honest baseline, and one that NVIDIA's tools can watch.
+    ring.share_memory(options.launch != LaunchMode::HostCopy)
+        .slots(if runs_ahead { 16 } else { 8 })
+        .batch(batch)
+}
+
+impl FrameLoop {
+    pub(crate) fn new(
+        context: &Context,
+        built: Option<Built>,
+        options: &Options,
+        is_interactive: bool,
+    ) -> Result<Self> {
+        let blueprint = built.as_ref().map(|built| &built.blueprint);
+        let plan = blueprint.map(|blueprint| &blueprint.plan);
+        let kernels = match blueprint {
+            Some(blueprint) => context.compute.load(&blueprint.program)?,
+            None => context.compute.no_kernels()?,
+        };
+        let ring_options = ring_options(options, context, plan, is_interactive);
+        let mut ring =
+            Ring::new(&context.vulkan, kernels.clone(), plan.unwrap_or(&Plan::new()), &ring_options)?;
+        let mut world = blueprint.map_or_else(World::default, |blueprint| blueprint.world.clone());
+        world.is_wireframe = options.wireframe;
+        let raster = RasterChoice::new(options.raster, context.vulkan.adapter());
+        let settings = cugraft_render::Settings {
+            slots: ring.slots(),
+            raster,
+            size: options.resolution,
+            has_post: blueprint.is_some_and(|blueprint| blueprint.has_post()),
+        };
+        let renderer = Renderer::new(&context.vulkan, &world, settings)?;
+        let simulation = built.map(|built| Simulation::new(context, built, kernels, &ring, is_interactive));
+        let simulation = simulation.transpose()?;
+        if let Some(simulation) = &simulation {
+            simulation.load_files(&mut ring)?;
+        }
+        let mut frames = Self {
+            ring,
+            renderer,
+            world,
+            simulation,
+            notes: Notes::default(),
+            logs: Logs::default(),
+            frame: 0,
+            fps: options.fps,
+            context: context.clone(),
+            raster,
+            is_interactive,
+            has_geometry: false,
+            mouse: MouseState::default(),
+            alarms: Alarms::default(),
+            stats: FrameStats::default(),
+            device_times: DeviceTimes::default(),
+            last_drawn: LastDrawn::default(),
+            turntable: options.turntable,
+            parameter_block: Vec::new(),
+            printf_flushed: Instant::now(),
+        };
+        frames.note_plan();
+        Ok(frames)
+    }
+
+    pub fn device(&self) -> &Arc<Device> {
+        &self.context.vulkan
+    }
+
+    pub fn compute(&self) -> &Compute {
+        &self.context.compute
+    }
+
+    /// The picture's size in pixels.
+    pub fn size(&self) -> [u32; 2] {
+        self.renderer.target().size()
+    }
+
+    /// The device memory of the buffers and the renderer.
+    pub fn bytes(&self) -> u64 {
+        self.ring.bytes() + self.renderer.bytes()
+    }
+
+    /// The files that no output may replace.
+    pub fn input_files(&self) -> InputFiles {
+        self.simulation.as_ref().map_or_else(InputFiles::default, |simulation| simulation.scene.input_files())
+    }
+
+    /// Whether kernels work on the picture.
+    pub fn has_post(&self) -> bool {
+        self.simulation.as_ref().is_some_and(|simulation| simulation.blueprint.has_post())
+    }
+
+    /// Whether a frame may outgrow the simulation's buffers.
+    pub(crate) fn can_outgrow(&self) -> bool {
+        self.simulation.as_ref().is_some_and(|simulation| !simulation.blueprint.growing.is_empty())
+    }
+
+    /// Whether a finished frame has outgrown them.
+    pub(crate) fn is_outgrown(&self) -> bool {
+        self.simulation.as_ref().is_some_and(Simulation::is_outgrown)
+    }
+
+    /// The simulation, for a call that has no meaning without one.
+    pub(crate) fn require_simulation(&mut self) -> Result<&mut Simulation> {
+        self.simulation.as_mut().ok_or_else(no_scene)
+    }
+
+    pub(crate) fn renderer_settings(&self) -> cugraft_render::Settings {
+        cugraft_render::Settings {
+            slots: self.ring.slots(),
+            raster: self.raster,
+            size: self.size(),
+            has_post: self.has_post(),
+        }
+    }
+
+    /// Makes each slot record its commands again, because the ring's buffers are about to change.
+    pub(crate) fn forget_commands(&mut self) {
+        self.renderer.forget_commands();
+        if let Some(simulation) = &mut self.simulation {
+            simulation.reports.forget_commands();
+        }
+    }
+
+    /// Drops the pictures that are on their way through the post steps.
+    pub(crate) fn forget_pictures(&mut self) {
+        self.last_drawn.awaits_post = false;
+        self.last_drawn.has_post_result = false;
+    }
+
+    /// Runs the next frame without drawing it.
+    pub(crate) fn step(&mut self) -> Result<()> {
+        self.measured(|frames| frames.run(FrameKind::Undrawn(Advance::Step), |launched| launched.submit()))
+    }
+
+    /// Draws a frame, and has `submit` finish it with a picture in the target. With post steps, that may be the
+    /// picture of the frame before.
+    pub fn draw(&mut self, advance: Advance, submit: impl FnOnce(LaunchedFrame) -> Result<()>) -> Result<()> {
+        if self.last_drawn.awaits_post || self.last_drawn.has_post_result {
+            return self.measured(|frames| frames.run(FrameKind::Drawn(advance), submit));
+        }
+        self.draw_and_post(advance, submit)
+    }
+
+    /// As [`Self::draw`], but the picture is always this frame's.
+    pub(crate) fn draw_and_post(
+        &mut self,
+        advance: Advance,
+        submit: impl FnOnce(LaunchedFrame) -> Result<()>,
+    ) -> Result<()> {
+        self.measured(|frames| {
+            if !frames.has_post() {
+                return frames.run(FrameKind::Drawn(advance), submit);
+            }
+            frames.run(FrameKind::Drawn(advance), |launched| launched.submit())?;
+            frames.run(FrameKind::Post, submit)
+        })
+    }
+
+    /// Calls `run`, and counts its cost as one frame's.
+    pub(crate) fn measured(&mut self, run: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let stopwatch = Stopwatch::start(&self.ring);
+        run(self)?;
+        self.stats = stopwatch.stop(&self.ring, self.stats);
+        check_validation(self.context.validation_log())
+    }
+
+    /// The number of the frame that is drawn next.
+    fn number(&self, advance: Advance) -> u64 {
+        self.frame.saturating_sub(u64::from(advance == Advance::Hold))
+    }
+
+    /// Moves the camera for the frame that is drawn next, and returns its view.
+    fn update_view(&mut self, advance: Advance) -> Result<(View, ViewInputs)> {
+        if let Some(Turntable { start, frames }) = self.turntable {
+            self.renderer.orbit.set_yaw((TAU * (self.frame as f64 - start as f64) / frames as f64) as f32);
+        }
+        if let Some(Simulation { blueprint, params, .. }) = &self.simulation {
+            let inputs = Inputs { params, frame: self.number(advance), fps: self.fps, ..Inputs::NONE };
+            blueprint.bindings.update_camera(&inputs, &mut self.world)?;
+        }
+        let view = self.renderer.view(&self.world, self.turntable.is_some());
+        Ok((view, self.mouse.inputs(&view, &self.world)))
+    }
+
+    /// Sets the world's varying properties for the frame that is drawn next, and returns its view.
+    fn update_world(&mut self, advance: Advance) -> Result<(View, ViewInputs)> {
+        let (view, view_inputs) = self.update_view(advance)?;
+        if let Some(Simulation { blueprint, params, .. }) = &self.simulation {
+            let inputs = Inputs { params, frame: self.number(advance), fps: self.fps, view: view_inputs };
+            blueprint.bindings.update_objects(&inputs, &mut self.world)?;
+        }
+        Ok((view, view_inputs))
+    }
+
+    /// The legends of the frame that is drawn next.
+    pub fn legends(&mut self, advance: Advance) -> Result<Vec<Legend>> {
+        self.update_world(advance)?;
+        Ok(Legend::all(&self.world))
+    }
+
+    /// Fails if an expression would fail in the next frame.
+    pub fn rehearse(&mut self) -> Result<()> {
+        let (_, view) = self.update_view(Advance::Step)?;
+        let Some(Simulation { blueprint, params, .. }) = &self.simulation else { return Ok(()) };
+        evaluate_frame(blueprint, &Inputs { params, frame: self.frame, fps: self.fps, view })
+    }
+
+    /// Runs the simulation's `once` steps in the middle of a run. They see frame 0's numbers where those can be
+    /// evaluated, so that a table made from the first state is the same.
+    pub(crate) fn run_setup_steps(&mut self) -> Result<()> {
+        let (_, view) = self.update_view(Advance::Step)?;
+        let Some(Simulation { blueprint, params, .. }) = &self.simulation else { return Ok(()) };
+        let first = Inputs { params, frame: 0, fps: self.fps, view };
+        if blueprint.parameters(&first, &first, &mut self.parameter_block).is_err() {
+            let current = Inputs { frame: self.frame, ..first };
+            blueprint.parameters(&current, &current, &mut self.parameter_block)?;
+        }
+        Ok(self.ring.set_up(&self.parameter_block)?)
+    }
+
+    /// Launches one graph, and has `submit` give the queue the frame's Vulkan commands.
+    pub(crate) fn run(
+        &mut self,
+        kind: FrameKind,
+        submit: impl FnOnce(LaunchedFrame) -> Result<()>,
+    ) -> Result<()> {
+        let number = self.number(kind.advance());
+        let (view, view_inputs) = match kind {
+            FrameKind::Post => (self.last_drawn.view, self.last_drawn.view_inputs),
+            _ => self.update_world(kind.advance())?,
+        };
+        self.fill_parameter_block(kind, view_inputs)?;
+        submit(self.launch(kind, &view)?)?;
+        if self.renderer.is_batch_full() {
+            self.ring.flush()?;
+        }
+        let is_drawn = matches!(kind, FrameKind::Drawn(_));
+        self.stats = self.device_times.update(&self.ring, is_drawn);
+        self.collect_results()?;
+        self.flush_printf()?;
+        if kind.advance() == Advance::Step {
+            self.record_history(number, is_drawn);
+        }
+        if kind != FrameKind::Post {
+            self.mouse.before = self.mouse.now;
+        }
+        if is_drawn {
+            self.remember_drawn(number, view, view_inputs);
+        }
+        Ok(())
+    }
+
+    fn fill_parameter_block(&mut self, kind: FrameKind, view: ViewInputs) -> Result<()> {
+        let Some(Simulation { blueprint, params, .. }) = &self.simulation else { return Ok(()) };
+        let (last, fps) = (&self.last_drawn, self.fps);
+        let own = Inputs { params, frame: self.number(kind.advance()), fps, view };
+        let posted = if last.awaits_post {
+            Inputs { params: &last.params, frame: last.number, fps, view: last.view_inputs }
+        } else {
+            own
+        };
+        match kind.advance() {
+            Advance::Step => blueprint.parameters(&own, &posted, &mut self.parameter_block),
+            Advance::Hold => blueprint.parameters_to_redraw(&posted, &mut self.parameter_block),
+        }
+    }
+
+    /// Launches the frame's kernels, and gathers its Vulkan commands.
+    fn launch(&mut self, kind: FrameKind, view: &View) -> Result<LaunchedFrame<'_>> {
+        let number = self.number(kind.advance());
+        self.alarms.record_launch(self.ring.frames(), number);
+        let parameters = &self.parameter_block;
+        let frame = match kind.advance() {
+            _ if kind == FrameKind::Post => self.ring.launch_parts(Parts::Post, parameters)?,
+            Advance::Hold => self.ring.launch_again(parameters)?,
+            Advance::Step if self.last_drawn.awaits_post => {
+                self.ring.launch_parts(Parts::Both, parameters)?
+            }
+            Advance::Step => self.ring.launch_parts(Parts::Steps, parameters)?,
+        };
+        if kind.advance() == Advance::Step {
+            self.frame += 1;
+            self.has_geometry = true;
+        }
+        let submitted =
+            Submitted { prepare: kind != FrameKind::Post, draw: matches!(kind, FrameKind::Drawn(_)) };
+        let buffer = |handle| find_buffer(&frame, self.simulation.as_ref(), handle);
+        let input = FrameInput {
+            world: &self.world,
+            buffers: &|handle| buffer(handle).map_or(0, Buffer::address),
+            index_buffer: &|handle| buffer(handle).map(Buffer::raw),
+            view,
+            submitted,
+            number,
+        };
+        let recorded = self.renderer.commands(&frame, &input)?;
+        self.last_drawn.has_post_result |= std::mem::take(&mut self.last_drawn.awaits_post);
+        let mut commands = Vec::new();
+        if submitted.prepare {
+            commands.push(recorded.prepare);
+            if let Some(Simulation { reports, blueprint, .. }) = &mut self.simulation {
+                commands.extend(reports.commands(&frame, blueprint, number)?);
+            }
+        }
+        if submitted.draw {
+            commands.push(recorded.draw);
+        }
+        if self.last_drawn.has_post_result && !matches!(kind, FrameKind::Undrawn(_)) {
+            commands.push(recorded.receive);
+        }
+        Ok(LaunchedFrame {
+            frame,
+            commands,
+            target: self.renderer.target(),
+            world: &self.world,
+            simulation: self.simulation.as_ref(),
+        })
+    }
+
+    fn flush_printf(&mut self) -> Result<()> {
+        let holds_back_output =
+            self.simulation.as_ref().is_some_and(|it| it.blueprint.program.holds_back_output());
+        if holds_back_output && self.printf_flushed.elapsed() >= PRINTF_INTERVAL {
+            self.ring.finish()?;
+            self.printf_flushed = Instant::now();
+        }
+        Ok(())
+    }
+
+    fn record_history(&mut self, number: u64, is_drawn: bool) {
+        let Some(Simulation { blueprint, history, params, .. }) = &mut self.simulation else { return };
+        if !blueprint.growing.is_empty() {
+            let is_posted = is_drawn && blueprint.has_post();
+            history.record(number, FrameInputs { params: params.clone(), mouse: self.mouse, is_posted });
+        }
+    }
+
+    fn remember_drawn(&mut self, number: u64, view: View, view_inputs: ViewInputs) {
+        let Some(simulation) = self.simulation.as_ref().filter(|it| it.blueprint.has_post()) else { return };
+        let last = &mut self.last_drawn;
+        last.number = number;
+        last.params.clone_from(&simulation.params);
+        last.view = view;
+        last.view_inputs = view_inputs;
+        last.awaits_post = true;
+    }
+
+    /// Takes in the alarms, the plots and the timeline of the frames that are known to have finished.
+    pub(crate) fn collect_results(&mut self) -> Result<()> {
+        let alarms = self.check_alarms(u64::MAX);
+        self.collect_plots().and(alarms)?;
+        self.logs.collect_spans(&mut self.ring)
+    }
+
+    /// A frame that may have been cut short or wrong gives no row.
+    fn collect_plots(&mut self) -> Result<()> {
+        let is_whole = !self.is_outgrown();
+        let Some(Simulation { reports, plots, blueprint, .. }) = &mut self.simulation else { return Ok(()) };
+        for row in reports.rows.drain(..) {
+            if is_whole && plots.is_new(row.frame) && self.alarms.is_sound(row.frame) {
+                if let Some(csv) = &mut self.logs.csv {
+                    csv.add(row.frame, row.frame as f64 / self.fps, &blueprint.plots, &row.values)?;
+                }
+                plots.push(row);
+            }
+        }
+        Ok(())
+    }
+
+    /// After a failure, gives the logs the frames that had finished before it.
+    pub fn salvage_logs(&mut self) {
+        let slots = self.ring.slots() as u64;
+        for frame in self.ring.frames().saturating_sub(slots)..self.ring.frames() {
+            if self.ring.wait_for(frame + 1).is_err() {
+                break;
+            }
+            if let Some(simulation) = &mut self.simulation {
+                simulation.reports.read_slot((frame % slots) as usize);
+            }
+        }
+        let _ = self.check_alarms(0);
+        let _ = self.collect_plots().and_then(|()| self.logs.collect_spans(&mut self.ring));
+    }
+
+    /// Waits for every frame, and reads the counts and the plots' values that they have sent.
+    pub(crate) fn wait_for_reports(&mut self) -> Result<()> {
+        self.ring.finish()?;
+        if let Some(simulation) = &mut self.simulation {
+            simulation.reports.read_all();
+        }
+        Ok(())
+    }
+
+    /// Takes in the ring's alarms, and fails if one of its first `ring_frames` frames has raised an error.
+    pub(crate) fn check_alarms(&mut self, ring_frames: u64) -> Result<()> {
+        let mut raised = self.ring.take_alarms();
+        if !raised.is_empty() && self.can_outgrow() {
+            // A frame that has outgrown its buffers runs again, and its alarms mean nothing.
+            let is_known =
+                |alarm: &Alarm| matches!(alarm, Alarm::Note(text) if self.notes.has_mentioned(text));
+            if !raised.iter().all(|(_, alarm)| is_known(alarm)) {
+                self.wait_for_reports()?;
+                raised.extend(self.ring.take_alarms());
+            }
+            if self.is_outgrown() {
+                raised.clear();
+            }
+        }
+        for (ring_frame, alarm) in raised {
+            self.alarms.raise(ring_frame, alarm, &mut self.notes);
+        }
+        self.alarms.check(ring_frames)
+    }
+
+    /// Fails if one of these frames of the ring is known to have been too much work to draw. It then waits
+    /// for the later frames, so that the error comes once for them all.
+    pub(crate) fn check_refusals(&mut self, ring_frames: impl RangeBounds<u64>) -> Result<()> {
+        let Err(error) = self.renderer.refusals.check(ring_frames) else { return Ok(()) };
+        self.ring.finish()?;
+        self.renderer.refusals.dismiss();
+        Err(error)
+    }
+
+    /// Adds the notes of a plan or a launch mode that is new.
+    pub(crate) fn note_plan(&mut self) {
+        for note in self.simulation.iter().flat_map(|simulation| &simulation.blueprint.notes) {
+            self.notes.add_once(note, || note.clone());
+        }
+        if let Some(missing) = self.ring.fallback() {
+            let note = format!("kernels are launched one by one, in the `stream` mode, because {missing}");
+            let remedy = missing.help().map_or(String::new(), |help| format!("; {help}"));
+            self.notes.add_once(&note, || format!("{note}{remedy}"));
+        }
+    }
+
+    /// How many of the world's objects, from the first, are the scene's draws.
+    pub(crate) fn scene_objects(&self) -> usize {
+        self.simulation.as_ref().map_or(0, |simulation| simulation.blueprint.world.objects.len())
+    }
+}

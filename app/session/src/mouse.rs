@@ -1,0 +1,81 @@
+//! The mouse, and all that a scene's expressions can know of it and of the camera.
+
+use cugraft_render::camera::target_distance;
+use cugraft_scene::scene::expression::ViewInputs;
+use cugraft_shaders::View;
+use cugraft_world::World;
+use glam::{Vec2, Vec3};
+
+/// The mouse as a scene sees it. By default it rests in the middle of the picture.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct Mouse {
+    at: Vec2,
+    buttons: [bool; 3],
+}
+
+impl Default for Mouse {
+    fn default() -> Self {
+        Self::at(0.5, 0.5)
+    }
+}
+
+impl Mouse {
+    /// With no button down. The picture runs from (0, 0) at its bottom left to (1, 1) at its top right.
+    pub fn at(x: f32, y: f32) -> Self {
+        Self { at: Vec2::new(x, y), buttons: [false; 3] }
+    }
+
+    /// With its left button down.
+    pub fn left(self) -> Self {
+        self.holding(0)
+    }
+
+    /// With its middle button down.
+    pub fn middle(self) -> Self {
+        self.holding(1)
+    }
+
+    /// With its right button down.
+    pub fn right(self) -> Self {
+        self.holding(2)
+    }
+
+    fn holding(mut self, button: usize) -> Self {
+        self.buttons[button] = true;
+        self
+    }
+}
+
+/// The mouse in a frame, and in the one before if it was known.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct MouseState {
+    pub(crate) now: Option<Mouse>,
+    pub(crate) before: Option<Mouse>,
+}
+
+impl MouseState {
+    /// The values that expressions read, in the order of `VIEW_NAMES`.
+    pub(crate) fn inputs(self, view: &View, world: &World) -> ViewInputs {
+        let Mouse { at, buttons } = self.now.unwrap_or_default();
+        let moved = self.before.map_or(Vec2::ZERO, |before| at - before.at);
+        let [eye, forward, right, up] = [view.eye, view.forward, view.right, view.up].map(Vec3::from);
+        let in_space = |way: Vec2| 2.0 * view.span * (way.x * right + way.y * up);
+        let (aside, ahead) = (in_space(at - 0.5), forward * target_distance(view));
+        let (origin, direction) = if world.camera.is_some_and(|camera| camera.is_orthographic()) {
+            (eye + aside, forward)
+        } else {
+            (eye, (ahead + aside).normalize())
+        };
+        let vectors = [origin, direction, eye + ahead + aside, in_space(moved), eye]
+            .into_iter()
+            .flat_map(|vector| world.up.as_given(vector).to_array());
+        let mut all = buttons
+            .map(f32::from)
+            .into_iter()
+            .chain([at.x, at.y, moved.x, moved.y])
+            .chain(vectors)
+            .chain([right.z.atan2(-right.x)]);
+        std::array::from_fn(|_| all.next().expect("there is a value for each name"))
+    }
+}

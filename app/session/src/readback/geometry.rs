@@ -1,0 +1,78 @@
+//! Copies the buffers of a frame's visible objects to the host.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
+use cugraft_error::Result;
+use cugraft_formats::Geometry;
+use cugraft_interop::{
+    Calls,
+    vulkan::{Buffer, CommandBuffer, Device, Place},
+};
+use cugraft_world::{BufferHandle, Object};
+
+use super::{merge::merge, object_mesh::Contents};
+use crate::{
+    frames::{Advance, FrameKind, FrameLoop, LaunchedFrame},
+    growth,
+};
+
+/// Each export waits for its frame, so one set of host buffers is enough.
+pub(crate) struct GeometryReadback {
+    device: Arc<Device>,
+    copy: CommandBuffer,
+    on_host: HashMap<BufferHandle, Buffer>,
+}
+
+impl GeometryReadback {
+    pub(crate) fn new(device: &Arc<Device>) -> Result<Self> {
+        Ok(Self { device: device.clone(), copy: CommandBuffer::new(device)?, on_host: HashMap::new() })
+    }
+
+    pub(crate) fn export(&mut self, frames: &mut FrameLoop, advance: Advance) -> Result<Geometry> {
+        growth::until_whole(frames, |frames| {
+            frames.measured(|frames| {
+                frames.run(FrameKind::Undrawn(advance), |launched| self.submit_copies(launched))
+            })
+        })?;
+        let buffers = self.on_host.iter_mut();
+        let contents =
+            buffers.map(|(&handle, buffer)| (handle, bytemuck::cast_slice(buffer.mapped()))).collect();
+        let mut geometry = merge(&frames.world, &Contents(contents))?;
+        geometry.inputs = frames.input_files();
+        Ok(geometry)
+    }
+
+    fn submit_copies(&mut self, mut launched: LaunchedFrame) -> Result<()> {
+        let drawn: HashSet<_> = launched.world.visible().flat_map(Object::buffers).collect();
+        self.on_host.retain(|handle, _| drawn.contains(handle));
+        let mut copies = Vec::new();
+        for handle in drawn {
+            let Some(source) = launched.buffer(handle) else { continue };
+            if self.on_host.get(&handle).is_none_or(|known| known.bytes() != source.bytes()) {
+                self.on_host.insert(handle, Buffer::new(&self.device, source.bytes(), Place::Host)?);
+            }
+            copies.push((
+                source.raw(),
+                self.on_host[&handle].raw(),
+                vk::BufferCopy::default().size(source.bytes()),
+            ));
+        }
+        // SAFETY: the last export's submission has finished, and these buffers outlive the ring.
+        unsafe {
+            self.copy.record(|device, commands| {
+                for (source, destination, region) in copies {
+                    Calls::count_read_back();
+                    device.cmd_copy_buffer(commands, source, destination, &[region]);
+                }
+                let writing = (Stage::COPY, Access::TRANSFER_WRITE);
+                CommandBuffer::barrier(device, commands, writing, (Stage::HOST, Access::HOST_READ));
+            })?;
+        }
+        launched.commands.push(self.copy.raw());
+        launched.submit()
+    }
+}

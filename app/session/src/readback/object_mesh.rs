@@ -1,0 +1,234 @@
+//! Reads one object's buffers on the host, as one copy of it before any pose.
+
+use std::collections::HashMap;
+
+use cugraft_error::{Error, Result};
+use cugraft_world::{
+    BufferHandle, BufferView, ColourEncoding, Colours, Count, Geometry, Indices, Object, Per, Range,
+    Vertices, colour::to_linear,
+};
+use glam::{DVec3, Vec3};
+
+/// The words of each buffer that is drawn.
+pub(super) struct Contents<'a>(pub(super) HashMap<BufferHandle, &'a [u32]>);
+
+impl Contents<'_> {
+    /// A buffer with no bytes is not copied.
+    fn all(&self, buffer: BufferHandle) -> &[u32] {
+        self.0.get(&buffer).copied().unwrap_or_default()
+    }
+
+    pub(super) fn element(&self, view: BufferView, index: u32) -> &[u32] {
+        &self.all(view.buffer)[index as usize * view.words as usize..][..view.words as usize]
+    }
+
+    /// The first three floats of an element, with 0 for any that it lacks.
+    pub(super) fn vector(&self, view: BufferView, index: u32) -> Vec3 {
+        let words = self.element(view, index);
+        Vec3::from_array(std::array::from_fn(|axis| words.get(axis).copied().map_or(0.0, f32::from_bits)))
+    }
+
+    fn float(&self, buffer: BufferHandle, index: u32) -> f32 {
+        f32::from_bits(self.all(buffer)[index as usize])
+    }
+
+    /// In linear light.
+    pub(super) fn colour(&self, Colours { view, encoding, .. }: Colours, index: u32) -> Vec3 {
+        match encoding {
+            ColourEncoding::LinearFloats => self.vector(view, index),
+            ColourEncoding::SrgbFloats => self.vector(view, index).map(|encoded| to_linear(encoded.max(0.0))),
+            ColourEncoding::SrgbBytes => {
+                let [red, green, blue, _] = self.element(view, index)[0].to_le_bytes();
+                Vec3::from([red, green, blue].map(|byte| to_linear(f32::from(byte) / 255.0)))
+            }
+        }
+    }
+
+    /// `describe` puts a count that is too large into words.
+    pub(super) fn count(&self, count: Count, describe: impl FnOnce(u32) -> String) -> Result<u32> {
+        let value = count.on_device.map_or(count.max, |buffer| self.all(buffer)[0]);
+        if value > count.max {
+            return Err(Error::new(format!("{}, and its buffers hold {}", describe(value), count.max)));
+        }
+        Ok(value)
+    }
+}
+
+/// An object's vertices and primitives.
+#[derive(Default)]
+pub(super) struct ObjectMesh {
+    pub(super) positions: Vec<Vec3>,
+    /// Zeros for points and lines that were given none.
+    pub(super) normals: Vec<Vec3>,
+    /// In linear light, without the instances' share.
+    pub(super) colours: Vec<Vec3>,
+    /// The vertices in a primitive: 1, 2 or 3.
+    pub(super) corners_each: usize,
+    /// Each primitive's vertices in turn.
+    pub(super) corners: Vec<u32>,
+    /// The values at the two ends of the colour map.
+    range: [f32; 2],
+}
+
+/// Which vertices an object's primitives have.
+struct Topology {
+    vertex_count: u32,
+    corners_each: usize,
+    corners: Vec<u32>,
+    /// How many corners in a row share a value for each face.
+    corners_in_face: usize,
+}
+
+impl ObjectMesh {
+    /// Fails where the picture would silently leave something out, since a mesh must be complete.
+    pub(super) fn read(object: &Object, instances: u32, contents: &Contents) -> Result<Self> {
+        let topology = Topology::of(&object.geometry, contents)?;
+        let mut mesh = Self { corners_each: topology.corners_each, ..Self::default() };
+        mesh.range = scalar_range(object, &topology, instances, contents);
+        let position = |vertex| position_of(&object.geometry, vertex, contents);
+        let given_normals = object.geometry.normals();
+        let smooth_normals = (given_normals.is_none() && topology.corners_each == 3)
+            .then(|| topology.smooth_normals(position));
+        let is_by_face = object.colours.is_some_and(|it| it.per == Per::Face)
+            || object.scalars.as_ref().is_some_and(|it| it.per == Per::Face);
+        let is_indexed = object.geometry.vertices().is_none_or(|it| it.indices != Indices::Sequential);
+        // Indices need every vertex in its place. Nothing refers to a point, and a face's own colour needs
+        // vertices that no other face has.
+        let (sources, corners) = if is_indexed && topology.corners_each > 1 && !is_by_face {
+            ((0..topology.vertex_count).collect(), topology.corners)
+        } else {
+            let in_order = (0..topology.corners.len() as u32).collect();
+            (topology.corners, in_order)
+        };
+        mesh.corners = corners;
+        for (place, vertex) in sources.into_iter().enumerate() {
+            mesh.positions.push(position(vertex));
+            mesh.normals.push(match (given_normals, &smooth_normals) {
+                (Some(view), _) => contents.vector(view, vertex),
+                (None, Some(normals)) => normals[vertex as usize],
+                (None, None) => Vec3::ZERO,
+            });
+            let index =
+                |per| if per == Per::Face { (place / topology.corners_in_face) as u32 } else { vertex };
+            let own =
+                object.colours.map_or(Vec3::ONE, |colours| contents.colour(colours, index(colours.per)));
+            let mapped =
+                mesh.mapped_colour(object, contents, |per| (per != Per::Instance).then(|| index(per)));
+            mesh.colours.push(own * Vec3::from(object.material.tint()) * mapped);
+        }
+        Ok(mesh)
+    }
+
+    /// The colour of the scalar that `index` picks, or white if it picks none.
+    pub(super) fn mapped_colour(
+        &self,
+        object: &Object,
+        contents: &Contents,
+        index: impl Fn(Per) -> Option<u32>,
+    ) -> Vec3 {
+        let Some((scalars, index)) = object.scalars.as_ref().and_then(|it| Some((it, index(it.per)?))) else {
+            return Vec3::ONE;
+        };
+        let value = contents.float(scalars.buffer, index);
+        let [low, high] = self.range;
+        if scalars.range == Range::Automatic && low >= high && value.is_finite() {
+            return scalars.map.colour(0.5, [0.0, 1.0]).into();
+        }
+        // Halved, so that no difference overflows.
+        scalars.map.colour(0.5 * value, [0.5 * low, 0.5 * high]).into()
+    }
+}
+
+fn scalar_range(object: &Object, topology: &Topology, instances: u32, contents: &Contents) -> [f32; 2] {
+    let Some(scalars) = &object.scalars else { return [0.0; 2] };
+    if let Range::Given(range) = scalars.range {
+        return range;
+    }
+    let is_sequential = object.geometry.vertices().is_some_and(|it| it.indices == Indices::Sequential);
+    let used = match scalars.per {
+        Per::Vertex if is_sequential => topology.corners.len() as u32,
+        Per::Vertex => topology.vertex_count,
+        Per::Face => topology.corners.len().div_ceil(topology.corners_in_face) as u32,
+        Per::Instance => instances,
+    };
+    let values =
+        (0..used).map(|index| contents.float(scalars.buffer, index)).filter(|value| value.is_finite());
+    values.fold([f32::MAX, f32::MIN], |[low, high], value| [low.min(value), high.max(value)])
+}
+
+/// An image is a grid with a vertex in the middle of each cell.
+fn position_of(geometry: &Geometry, vertex: u32, contents: &Contents) -> Vec3 {
+    if let Some(image) = geometry.as_image() {
+        let cell = [vertex % image.size[0], vertex / image.size[0]];
+        let [x, y] = image.at([0, 1].map(|axis| (cell[axis] as f32 + 0.5) / image.size[axis] as f32));
+        return Vec3::new(x, y, 0.0);
+    }
+    geometry.positions().map_or(Vec3::ZERO, |positions| contents.vector(positions, vertex))
+}
+
+impl Topology {
+    fn of(geometry: &Geometry, contents: &Contents) -> Result<Self> {
+        match geometry {
+            Geometry::Points(points) => Self::of_vertices(&points.vertices, 1, contents),
+            Geometry::Spheres(spheres) => Self::of_vertices(&spheres.vertices, 1, contents),
+            Geometry::Lines(lines) => Self::of_vertices(&lines.vertices, 2, contents),
+            Geometry::Triangles(triangles) => Self::of_vertices(&triangles.vertices, 3, contents),
+            Geometry::Grid(grid) => Ok(Self::of_grid([grid.columns, grid.rows])),
+            Geometry::Image(image) => Ok(Self::of_grid(image.size)),
+        }
+    }
+
+    fn of_grid([columns, rows]: [u32; 2]) -> Self {
+        let cells = (0..rows - 1).flat_map(|row| (0..columns - 1).map(move |column| row * columns + column));
+        let corners = cells.flat_map(|at| [at, at + columns, at + 1, at + 1, at + columns, at + columns + 1]);
+        Self { vertex_count: columns * rows, corners_each: 3, corners: corners.collect(), corners_in_face: 6 }
+    }
+
+    fn of_vertices(vertices: &Vertices, corners_each: usize, contents: &Contents) -> Result<Self> {
+        let count = contents.count(vertices.primitives, |count| format!("its count is {count}"))?;
+        let vertex_count = contents.count(vertices.len, |count| format!("it has {count} vertices"))?;
+        let indices = |buffer, each| &contents.all(buffer)[..count as usize * each];
+        let (corners, corners_in_face): (Vec<_>, _) = match vertices.indices {
+            Indices::Sequential => ((0..count * corners_each as u32).collect(), corners_each),
+            Indices::List(buffer) => (indices(buffer, corners_each).to_vec(), corners_each),
+            Indices::Quads(buffer) => {
+                let position = |vertex| {
+                    if vertex < vertex_count {
+                        contents.vector(vertices.positions, vertex)
+                    } else {
+                        Vec3::NAN
+                    }
+                };
+                let quads = indices(buffer, 4).as_chunks().0.iter();
+                (quads.flat_map(|&quad| split_quad(quad, position)).collect(), 6)
+            }
+            Indices::Paths(length) => {
+                let starts = (0..count).map(|segment| segment + segment / (length - 1));
+                (starts.flat_map(|start| [start, start + 1]).collect(), 2 * (length as usize - 1))
+            }
+        };
+        if let Some(stray) = corners.iter().find(|&&vertex| vertex >= vertex_count) {
+            return Err(Error::new(format!("it has the index {stray}, and {vertex_count} vertices")));
+        }
+        Ok(Self { vertex_count, corners_each, corners, corners_in_face })
+    }
+
+    /// Each vertex's normal: the mean of its triangles', weighted by area.
+    fn smooth_normals(&self, position: impl Fn(u32) -> Vec3) -> Vec<Vec3> {
+        let mut sums = vec![DVec3::ZERO; self.vertex_count as usize];
+        for corners in self.corners.as_chunks::<3>().0 {
+            let [a, b, c] = corners.map(|corner| position(corner).as_dvec3());
+            let area = (b - a).cross(c - a);
+            if area.is_finite() {
+                corners.iter().for_each(|&corner| sums[corner as usize] += area);
+            }
+        }
+        sums.into_iter().map(|sum| sum.normalize_or_zero().as_vec3()).collect()
+    }
+}
+
+/// Cuts from the first corner to the third, unless the quad is concave and that diagonal lies outside it.
+fn split_quad([a, b, c, d]: [u32; 4], position: impl Fn(u32) -> Vec3) -> [u32; 6] {
+    let [to_b, to_c, to_d] = [b, c, d].map(|corner| (position(corner) - position(a)).as_dvec3());
+    if to_b.cross(to_c).dot(to_c.cross(to_d)) < 0.0 { [b, c, d, b, d, a] } else { [a, b, c, a, c, d] }
+}

@@ -1,0 +1,167 @@
+//! Brings pictures to the host. In a run of them, the next frames are drawn while the last are read and saved.
+
+use std::collections::VecDeque;
+
+use cugraft_error::Result;
+use cugraft_formats::{Picture, picture::Spares};
+use cugraft_interop::vulkan::{Buffer, CommandBuffer, Place};
+use cugraft_render::legend::Legend;
+
+use super::legends::LegendPainter;
+use crate::{
+    context::check_validation,
+    frames::{Advance, FrameLoop, LaunchedFrame},
+    growth,
+};
+
+/// The most host memory that pictures on their way may take.
+const MAX_PENDING_BYTES: u64 = 256 << 20;
+
+pub(crate) struct HostPictures {
+    /// By slot of the ring.
+    copies: Vec<CommandBuffer>,
+    /// Oldest first.
+    pending: VecDeque<PendingPicture>,
+    pool: Spares,
+    painter: LegendPainter,
+}
+
+struct PendingPicture {
+    pixels: Buffer,
+    legends: Vec<Legend>,
+    /// The ring's number for its frame.
+    ring_frame: u64,
+}
+
+impl HostPictures {
+    pub(crate) fn new(frames: &FrameLoop) -> Result<Self> {
+        let copies = (0..frames.ring.slots()).map(|_| Ok(CommandBuffer::new(frames.device())?));
+        Ok(Self {
+            copies: copies.collect::<Result<_>>()?,
+            pending: VecDeque::new(),
+            pool: Spares::default(),
+            painter: LegendPainter::default(),
+        })
+    }
+
+    /// Draws one frame, and waits for its picture.
+    pub(crate) fn capture(&mut self, frames: &mut FrameLoop, advance: Advance) -> Result<Picture> {
+        let frame = frames.frame;
+        let mut taken = None;
+        let wanted = |index| (index == 0).then_some(frame);
+        self.capture_each(
+            frames,
+            advance,
+            wanted,
+            |_| Ok(()),
+            |picture| {
+                taken = Some(picture);
+                Ok(())
+            },
+        )?;
+        Ok(taken.expect("one picture was asked for"))
+    }
+
+    /// Gives `take` the pictures of frames `wanted(0)`, `wanted(1)` and so on, which must rise. `progress` hears
+    /// of each frame that is reached, and may stop the run.
+    pub(crate) fn capture_each(
+        &mut self,
+        frames: &mut FrameLoop,
+        advance: Advance,
+        wanted: impl Fn(u64) -> Option<u64>,
+        progress: impl Fn(u64) -> Result<()>,
+        mut take: impl FnMut(Picture) -> Result<()>,
+    ) -> Result<()> {
+        if !self.pending.is_empty() {
+            // They are left from a run that was interrupted.
+            self.drop_pending(frames)?;
+        }
+        let first_ring_frame = frames.ring.frames();
+        let mut taken = 0;
+        let mut failure = None;
+        let mut run = || {
+            while let Some(oldest) = wanted(taken) {
+                let may_launch = failure.is_none() && !self.is_oldest_due(frames);
+                match wanted(taken + self.pending.len() as u64).filter(|_| may_launch) {
+                    _ if frames.is_outgrown() => {
+                        growth::settle(frames, oldest.min(frames.frame))?;
+                        // Their frames run again, and a failure after them will recur.
+                        self.pending.clear();
+                        failure = None;
+                    }
+                    // The pictures before a frame that fails are still handed over.
+                    Some(next) if frames.frame < next => failure = frames.step().err(),
+                    Some(_) => failure = self.request_picture(frames, advance).err(),
+                    None if self.pending.is_empty() => break,
+                    None => {
+                        if let Some(picture) = self.take_oldest(frames, first_ring_frame)? {
+                            take(picture)?;
+                            taken += 1;
+                        }
+                    }
+                }
+                failure = failure.take().or(progress(frames.frame).err().filter(|_| wanted(taken).is_some()));
+            }
+            failure.take().map_or(Ok(()), Err)
+        };
+        let ran = run();
+        // It waits even after an error, so that no buffer is freed while a frame uses it.
+        self.drop_pending(frames).and(ran)?;
+        check_validation(frames.context.validation_log())
+    }
+
+    fn drop_pending(&mut self, frames: &mut FrameLoop) -> Result<()> {
+        frames.ring.finish()?;
+        self.pending.clear();
+        Ok(())
+    }
+
+    /// Whether the oldest pending picture should be taken before another frame is launched.
+    fn is_oldest_due(&self, frames: &FrameLoop) -> bool {
+        let ring = &frames.ring;
+        let max_pending =
+            (MAX_PENDING_BYTES / frames.renderer.target().bytes()).clamp(1, 2 * ring.batch() as u64);
+        self.pending.len() as u64 >= max_pending
+            || self.pending.front().is_some_and(|it| it.ring_frame + ring.slots() as u64 <= ring.frames())
+    }
+
+    fn request_picture(&mut self, frames: &mut FrameLoop, advance: Advance) -> Result<()> {
+        let legends = frames.legends(advance)?;
+        let vulkan = frames.device().clone();
+        frames.draw_and_post(advance, |LaunchedFrame { frame, mut commands, target, .. }| {
+            let pixels = match self.pool.take(target.bytes()) {
+                Some(spare) => spare,
+                None => Buffer::new(&vulkan, target.bytes(), Place::Host)?,
+            };
+            let copy = &mut self.copies[frame.slot()];
+            // SAFETY: the slot's last frame has finished, and the buffer stays pending until this one has.
+            unsafe {
+                copy.record(|device, commands| target.read_back(device, commands, &pixels))?;
+                commands.push(copy.raw());
+                self.pending.push_back(PendingPicture { pixels, legends, ring_frame: frame.number() });
+                Ok(frame.submit(&commands, None)?)
+            }
+        })
+    }
+
+    /// Waits for the oldest pending picture. There is none if its frame, or one before, outgrew its buffers.
+    fn take_oldest(&mut self, frames: &mut FrameLoop, first_ring_frame: u64) -> Result<Option<Picture>> {
+        let Some(&PendingPicture { ring_frame, .. }) = self.pending.front() else { return Ok(None) };
+        frames.ring.wait_for(ring_frame + 1)?;
+        if let Some(simulation) = &mut frames.simulation {
+            let slots = frames.ring.slots() as u64;
+            for finished in frames.ring.frames().saturating_sub(slots)..=ring_frame {
+                simulation.reports.read_counts((finished % slots) as usize);
+            }
+        }
+        frames.check_alarms(ring_frame + 1)?;
+        if frames.is_outgrown() {
+            return Ok(None);
+        }
+        frames.check_refusals(first_ring_frame..=ring_frame)?;
+        Ok(self.pending.pop_front().map(|PendingPicture { mut pixels, legends, .. }| {
+            self.painter.paint(pixels.mapped(), frames.size(), &legends);
+            Picture::new(frames.size(), pixels, &self.pool, frames.input_files())
+        }))
+    }
+}

@@ -1,0 +1,556 @@
+//! The public front of a running world. The work is in the parts that it holds.
+
+use std::sync::Arc;
+
+use cugraft_error::{Error, Result};
+use cugraft_formats::{Array, Geometry, Picture, csv::Csv, trace::Trace};
+use cugraft_interop::{
+    Argument, LaunchMode, Mark,
+    cuda::{RawStream, Work},
+    vulkan::Instance,
+};
+use cugraft_render::{Raster, Renderer};
+use cugraft_scene::{Scene, scene::param::Kind};
+
+use crate::{
+    arrays::{DeviceArray, DevicePicture, Source, Transfers},
+    context::{Context, check_validation},
+    frames::{Advance, FrameKind, FrameLoop, no_scene},
+    growth,
+    logs::LogPaths,
+    mouse::Mouse,
+    options::{Backend, Options},
+    readback::{CaptureOptions, DevicePictures, GeometryReadback, HostPictures},
+    reload, replan,
+    simulation::{Builder, Built, OpenBuffer},
+    stats::FrameStats,
+};
+
+/// A world that is being drawn, and the scene that simulates it if there is one. Each of [`step`](Self::step),
+/// [`draw`](Self::draw), [`capture`](Self::capture) and [`export`](Self::export) runs the next frame, starting at
+/// frame 0. [`render`](Self::render) runs none.
+///
+/// Where a frame outgrows a scene's buffers, they grow and the scene runs again from frame 0, so no result
+/// rests on a frame that was cut short. Once other code has had a buffer, the frames cannot be repeated: the
+/// scene then goes on, and a capture takes the next frame that is whole.
+pub struct Session {
+    // First, because dropping it waits for the frames that use the rest.
+    frames: FrameLoop,
+    transfers: Transfers,
+    host_pictures: HostPictures,
+    device_pictures: DevicePictures,
+    geometry: GeometryReadback,
+}
+
+/// One of a session's sliders, as it stands.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Param {
+    /// A vector's or a colour's parts are `name.x`, `name.y` and so on.
+    pub name: String,
+    /// What the next frame will have.
+    pub value: f64,
+    /// If there are any, the value is an index into them.
+    pub choices: Vec<String>,
+    /// Whether it is a part of a colour, in linear light.
+    pub is_colour: bool,
+}
+
+/// Starting and ending.
+impl Session {
+    /// Chooses the devices, compiles the scene and allocates its buffers. A scene is a program: trust it first.
+    pub fn new(scene: &Scene, options: &Options) -> Result<Self> {
+        Self::with_context(&Context::new(options)?, Some(scene), options)
+    }
+
+    /// Chooses the devices, and starts with an empty world and no scene.
+    pub fn empty(options: &Options) -> Result<Self> {
+        Self::with_context(&Context::new(options)?, None, options)
+    }
+
+    /// As [`Self::new`], or with no scene as [`Self::empty`], on devices that other sessions may share. The
+    /// options' `backend`, `device` and `validate` are the context's.
+    pub fn with_context(context: &Context, scene: Option<&Scene>, options: &Options) -> Result<Self> {
+        Self::start(context, scene, options, false)
+    }
+
+    fn start(
+        context: &Context,
+        scene: Option<&Scene>,
+        options: &Options,
+        is_interactive: bool,
+    ) -> Result<Self> {
+        if !(options.fps.is_normal() && options.fps > 0.0) {
+            return Err(Error::new(format!("the frame rate must be above 0, and it is {}", options.fps)));
+        }
+        cugraft_render::target::check_size(context.vulkan.adapter(), options.resolution)?;
+        let Some(scene) = scene else {
+            return Self::from_frames(FrameLoop::new(context, None, options, is_interactive)?);
+        };
+        let builder =
+            Builder { compiler: context.compiler()?.clone(), setting: context.compute.setting(options) };
+        let built = builder.build(scene.clone())?;
+        let frames = FrameLoop::new(context, Some(built), options, is_interactive);
+        frames.and_then(Self::from_frames).map_err(|error| error.in_scene(scene.name()))
+    }
+
+    fn from_frames(frames: FrameLoop) -> Result<Self> {
+        Ok(Self {
+            transfers: Transfers::default(),
+            host_pictures: HostPictures::new(&frames)?,
+            device_pictures: DevicePictures::new(&frames)?,
+            geometry: GeometryReadback::new(frames.device())?,
+            frames,
+        })
+    }
+
+    /// Its devices, for another session to share.
+    pub fn context(&self) -> &Context {
+        &self.frames.context
+    }
+
+    /// Finishes and tears everything down. Unlike dropping, it reports what went wrong on the way.
+    pub fn close(mut self) -> Result<()> {
+        let log = self.context().validation_log().clone();
+        self.end_logs()?;
+        drop(self);
+        check_validation(&log)
+    }
+}
+
+/// Frames, and what comes out of them.
+impl Session {
+    /// Runs the next frame without drawing it. It does not wait for the frame to finish.
+    pub fn step(&mut self) -> Result<()> {
+        self.frames.step()?;
+        self.grow_if_outgrown()
+    }
+
+    /// Runs and draws the next frame, and leaves the picture on the device: a window's frame less
+    /// the window. It does not wait for the frame to finish, so if the frame is too much work to draw, a
+    /// later call or [`finish`](Self::finish) fails.
+    pub fn draw(&mut self) -> Result<()> {
+        self.frames
+            .measured(|frames| frames.run(FrameKind::Drawn(Advance::Step), |launched| launched.submit()))?;
+        if self.frames.renderer.refusals.has_any() && !self.frames.is_interactive {
+            return self.finish();
+        }
+        self.grow_if_outgrown()
+    }
+
+    /// Runs and draws the next frame, and returns its picture.
+    pub fn capture(&mut self) -> Result<Picture> {
+        self.capture_with(Advance::Step)
+    }
+
+    /// Draws the world as it stands, and returns its picture. Neither the scene's steps nor an attached graph
+    /// run, so one state can be seen from many views. A scene that has steps must have run a frame since it
+    /// started, was reset or was reloaded.
+    pub fn render(&mut self) -> Result<Picture> {
+        let advance = self.hold_strictly()?;
+        self.capture_with(advance)
+    }
+
+    /// Runs and draws the next frame, and leaves its picture on the device. On a GPU the host does not wait,
+    /// unless there are legends, isosurfaces or sizes that grow, or it [shares no memory](Self::shares_memory).
+    ///
+    /// So a frame that is too much work to draw may not fail here. Its picture then has magenta stripes and
+    /// depths of NaN, and copying it to the host fails, or else the session's next capture or wait does.
+    ///
+    /// The memory of a dropped picture is used again, so first [wait](Self::wait_for_stream) for any stream that
+    /// may still read one.
+    pub fn capture_on_device(&mut self, options: &CaptureOptions) -> Result<DevicePicture> {
+        let advance = if options.steps { Advance::Step } else { self.hold_strictly()? };
+        self.device_pictures.capture(&mut self.frames, &mut self.transfers, advance, options)
+    }
+
+    /// Runs the next frame, and returns the geometry of its visible objects as Vulkan sees it, in the kernels'
+    /// coordinates and order. An object with instances has a copy for each.
+    pub fn export(&mut self) -> Result<Geometry> {
+        self.export_with(Advance::Step)
+    }
+
+    /// Waits for every frame so far, and reports a kernel that failed.
+    pub fn finish(&mut self) -> Result<()> {
+        growth::finish(&mut self.frames)
+    }
+
+    /// The next frame's number.
+    pub fn frame(&self) -> u64 {
+        self.frames.frame
+    }
+
+    /// What the last frame cost.
+    pub fn stats(&self) -> FrameStats {
+        self.frames.stats
+    }
+
+    /// The notes since the last call: sentences about what is legal but may not be meant, such as a `while`
+    /// that ended at its cap. Each is given once. A frame's notes come once a wait has seen it finish.
+    pub fn take_notes(&mut self) -> Vec<String> {
+        self.frames.notes.take_for_program()
+    }
+
+    /// A long wait for frames asks this ten times a second, and fails if it says `true`. The session can go on
+    /// afterwards. Compiling, the steps that run once and dropping the session cannot be interrupted.
+    pub fn interrupt_when(&mut self, is_wanted: impl Fn() -> bool + Send + Sync + 'static) {
+        self.frames.ring.interrupt_when(is_wanted);
+    }
+
+    /// Changes the picture's size. The scene's state carries on, unless a step that runs once filled a buffer of
+    /// that size. If the new size is refused, the session goes on at the old one.
+    pub fn resize(&mut self, size: [u32; 2]) -> Result<()> {
+        self.finish()?;
+        replan::resize(&mut self.frames, size)
+    }
+
+    /// Undoes the user's moves of the camera. With no camera in the world, the view fits the next frame's geometry.
+    pub fn reset_view(&mut self) {
+        self.frames.renderer.reset_view();
+    }
+
+    /// Changes how frames are launched. The scene's state carries on. Where the driver lacks a node that the
+    /// scene's graph needs, `stream` runs in place of `graph`, and a [note](Self::take_notes) says so.
+    pub fn set_launch_mode(&mut self, mode: LaunchMode) -> Result<()> {
+        self.frames.forget_commands();
+        self.frames.ring.set_mode(mode)?;
+        self.frames.note_plan();
+        Ok(())
+    }
+
+    /// As [`SessionInternals::hold`], but it fails where that would run a frame.
+    fn hold_strictly(&mut self) -> Result<Advance> {
+        let Some(simulation) = &self.frames.simulation else { return Ok(Advance::Hold) };
+        let has_steps = !simulation.blueprint.plan.steps().is_empty();
+        if self.hold()? == Advance::Step && has_steps {
+            return Err(Error::new(
+                "the scene has no frame to draw: none has run since its buffers were made",
+            )
+            .with_help("run one first, with `step`"));
+        }
+        Ok(Advance::Hold)
+    }
+}
+
+/// The scene. Without one there are no buffers or plots.
+impl Session {
+    /// Goes on with another version of the scene. If that is refused, the old one still runs.
+    ///
+    /// The frame's number, the view unless `up` changes, and sliders that have been moved stay. So does each
+    /// buffer that frames write, if its name, layout, count and file are as they were and it holds no pointers.
+    /// One that is first filled along with a buffer that has another count or pointers does not. All other
+    /// buffers start again, and the steps that run once fill them. A [note](Self::take_notes) names the state
+    /// that starts again.
+    pub fn reload(&mut self, scene: &Scene) -> Result<()> {
+        let built = self.frames.require_simulation()?.builder.build(scene.clone())?;
+        self.adopt(built, false)
+    }
+
+    /// Goes back to frame 0, with every buffer and variable of the scene as it starts. The sliders and the view
+    /// stay. It is refused if an expression would fail in that frame.
+    pub fn reset(&mut self) -> Result<()> {
+        reload::reset(&mut self.frames)
+    }
+
+    /// Moves the mouse and holds its buttons, from the next frame on.
+    pub fn set_mouse(&mut self, mouse: Mouse) {
+        self.frames.mouse.now = Some(mouse);
+    }
+
+    /// The sliders, in the scene's order.
+    pub fn params(&self) -> Vec<Param> {
+        let all = self.frames.simulation.iter().flat_map(|it| it.blueprint.params.iter().zip(&it.params));
+        all.map(|(param, &value)| Param {
+            name: param.name.clone(),
+            value,
+            choices: param.choices.clone(),
+            is_colour: param.kind == Kind::Colour,
+        })
+        .collect()
+    }
+
+    /// Moves a slider, from the next frame on. Nothing is rebuilt. A vector's or a colour's parts are `name.x`,
+    /// `name.y` and so on.
+    pub fn set_param(&mut self, name: &str, value: f64) -> Result<()> {
+        let simulation = self.frames.require_simulation()?;
+        let names = simulation.blueprint.params.iter().map(|param| param.name.as_str());
+        let Some(index) = names.clone().position(|known| known == name) else {
+            return Err(Error::new(format!("the scene has no parameter `{name}`")).suggesting(name, names));
+        };
+        simulation.blueprint.params[index].check(value)?;
+        simulation.params[index] = value;
+        Ok(())
+    }
+
+    /// Waits for every frame so far, and returns one of the scene's `[plots]` in the last 1024 of them, as frames
+    /// and values.
+    pub fn plotted(&mut self, name: &str) -> Result<Vec<(u64, f64)>> {
+        self.finish()?;
+        self.frames.require_simulation()?.plotted(name)
+    }
+
+    /// The names of the scene's buffers.
+    pub fn buffer_names(&self) -> Vec<String> {
+        self.frames.simulation.iter().flat_map(|it| it.blueprint.buffers.names()).map(str::to_owned).collect()
+    }
+
+    /// Waits for every frame so far, and returns one of the scene's buffers as they left it. It runs no frame.
+    /// A buffer whose count is a size that grows is cut to the count that the size goes by.
+    pub fn read_buffer(&mut self, name: &str) -> Result<Array> {
+        self.finish()?;
+        let FrameLoop { simulation, ring, .. } = &mut self.frames;
+        simulation.as_ref().ok_or_else(no_scene)?.read_buffer(ring, name)
+    }
+
+    /// A buffer's own memory, for other code to read and write between frames. The session needs a
+    /// [batch](Options::batch) of 1. If a growing size or a reload changes the buffer's size, the array is no
+    /// longer the buffer.
+    ///
+    /// Before each frame, [wait](Self::wait_for_stream) for the stream that uses it. After each, take a
+    /// [`Self::mark`] and hold that stream up.
+    pub fn share_buffer(&mut self, name: &str) -> Result<DeviceArray> {
+        let OpenBuffer { id, number, shape } = self.frames.require_simulation()?.open_buffer(name)?;
+        let block = self.frames.ring.share(id)?;
+        Ok(DeviceArray::new(block, (number, shape), self.mark()?, &self.transfers.on_host))
+    }
+
+    /// Replaces the start of a buffer before the next frame, and converts the numbers to its type. One that
+    /// does not fit, such as 1.5 or 300 for a byte, is an error that leaves the buffer as it was. The host
+    /// waits for an array on a GPU only to check that: not where all of its type would fit, nor if it is
+    /// [saturating](Source::saturating).
+    pub fn write_buffer(&mut self, name: &str, from: &Source) -> Result<()> {
+        let buffer = self.frames.require_simulation()?.open_buffer(name)?;
+        buffer.check_room(name, from.count())?;
+        let FrameLoop { context, ring, .. } = &mut self.frames;
+        // SAFETY: the buffer has room.
+        unsafe { self.transfers.convert(context, ring, from, Argument::Write(buffer.id), buffer.number) }
+    }
+}
+
+/// Order with other code on the GPU.
+impl Session {
+    /// Makes later frames and writes wait for the work that `stream` has now. The host does not wait.
+    pub fn wait_for_stream(&mut self, stream: RawStream) -> Result<()> {
+        Ok(self.frames.ring.wait_for_stream(stream)?)
+    }
+
+    /// Marks the end of every write and frame so far, drawing included. On the CPU back end it waits for them.
+    pub fn mark(&mut self) -> Result<Mark> {
+        Ok(self.frames.ring.mark()?)
+    }
+
+    /// Makes a [graph](Work::from_raw_graph) the first step of every frame, in place of any earlier one, so that
+    /// all is one launch. It needs a GPU, the `graph` launch mode and a [batch](Options::batch) of 1.
+    pub fn attach_graph(&mut self, graph: Option<Work>) -> Result<()> {
+        self.finish()?;
+        replan::attach_graph(&mut self.frames, graph)
+    }
+}
+
+/// The devices.
+impl Session {
+    /// The back end that is running: never [`Backend::Auto`].
+    pub fn backend(&self) -> Backend {
+        self.frames.compute().backend()
+    }
+
+    /// The ordinal of the CUDA device that it runs on.
+    pub fn cuda_device(&self) -> Option<usize> {
+        self.frames.compute().ordinal()
+    }
+
+    /// Why it does not take the fastest path, and what to do, unless the options asked for that.
+    pub fn shortfall(&self) -> Option<Error> {
+        self.frames.compute().shortfall(self.frames.device().adapter())
+    }
+
+    /// The rasteriser that is drawing: never [`Raster::Auto`].
+    pub fn raster(&self) -> Raster {
+        self.frames.renderer.raster()
+    }
+
+    /// Whether Vulkan draws straight from the memory that the kernels write.
+    pub fn shares_memory(&self) -> bool {
+        self.frames.ring.shares_memory() && self.frames.ring.mode() != LaunchMode::HostCopy
+    }
+
+    /// The devices and the path between them, in one line for people to read.
+    pub fn description(&self) -> String {
+        format!(
+            "{}, Vulkan on {}, {} rasteriser, {} launch, {}",
+            self.frames.compute().describe(),
+            self.frames.device().adapter().name,
+            self.raster().name(),
+            self.frames.ring.mode(),
+            self.memory_path()
+        )
+    }
+}
+
+/// What the window and the command need of a session besides its public API. `cugraft` does not export it.
+pub trait SessionInternals: Sized {
+    /// A session for a window. `instance` has the display's extensions.
+    fn interactive(
+        instance: &Arc<Instance>,
+        wants_swapchain: bool,
+        scene: Option<&Scene>,
+        options: &Options,
+    ) -> Result<Self>;
+
+    /// Another run of its scene on the same devices, from frame 0, with its sliders and its view.
+    fn twin(&self) -> Result<Self>;
+
+    fn frames(&self) -> &FrameLoop;
+
+    fn frames_mut(&mut self) -> &mut FrameLoop;
+
+    /// Waits for every frame, and returns how to draw the last one again. Where the buffers have nothing to
+    /// draw, that is by running a frame.
+    fn hold(&mut self) -> Result<Advance>;
+
+    fn capture_with(&mut self, advance: Advance) -> Result<Picture>;
+
+    fn export_with(&mut self, advance: Advance) -> Result<Geometry>;
+
+    /// Gives `take` the pictures of frames `wanted(0)`, `wanted(1)` and so on, which must rise. `progress` hears
+    /// of each frame that is reached, and may stop the run.
+    fn capture_each(
+        &mut self,
+        wanted: impl Fn(u64) -> Option<u64>,
+        progress: impl Fn(u64) -> Result<()>,
+        take: impl FnMut(Picture) -> Result<()>,
+    ) -> Result<()>;
+
+    /// Acts on the counts of earlier frames, and waits only if one was too large for its buffers.
+    fn grow_if_outgrown(&mut self) -> Result<()>;
+
+    /// Runs a compiled scene in place of its own. With `is_another`, nothing carries over.
+    fn adopt(&mut self, built: Built, is_another: bool) -> Result<()>;
+
+    /// Draws with another rasteriser, or with or without a wireframe. If that is refused, all stays as it was.
+    fn set_drawing(&mut self, raster: Option<Raster>, is_wireframe: bool) -> Result<()>;
+
+    /// Starts the log files, which get their names from [`Self::end_logs`].
+    fn begin_logs(&mut self, paths: &LogPaths) -> Result<()>;
+
+    fn end_logs(&mut self) -> Result<()>;
+
+    /// How the geometry gets from the kernels to Vulkan, in words.
+    fn memory_path(&self) -> &'static str;
+}
+
+#[doc(hidden)]
+impl SessionInternals for Session {
+    fn interactive(
+        instance: &Arc<Instance>,
+        wants_swapchain: bool,
+        scene: Option<&Scene>,
+        options: &Options,
+    ) -> Result<Self> {
+        Self::start(&Context::open(instance, options, wants_swapchain)?, scene, options, true)
+    }
+
+    fn twin(&self) -> Result<Self> {
+        let own = &self.frames;
+        let simulation = own.simulation.as_ref().ok_or_else(no_scene)?;
+        let built = Built {
+            blueprint: simulation.builder.blueprint(&simulation.scene, Some(&simulation.blueprint))?,
+            scene: simulation.scene.clone(),
+            setting: simulation.builder.setting.clone(),
+        };
+        let [width, height] = own.size();
+        let options = Options::default().resolution(width, height).fps(own.fps);
+        let options = options.raster(own.raster.wanted()).wireframe(own.world.is_wireframe);
+        let mut frames = FrameLoop::new(&own.context, Some(built), &options, true)?;
+        frames.require_simulation()?.params.clone_from(&simulation.params);
+        frames.renderer.orbit = own.renderer.orbit;
+        Self::from_frames(frames)
+    }
+
+    fn frames(&self) -> &FrameLoop {
+        &self.frames
+    }
+
+    fn frames_mut(&mut self) -> &mut FrameLoop {
+        &mut self.frames
+    }
+
+    fn hold(&mut self) -> Result<Advance> {
+        self.finish()?;
+        self.frames.forget_pictures();
+        let has_geometry = self.frames.has_geometry || self.frames.simulation.is_none();
+        Ok(if has_geometry { Advance::Hold } else { Advance::Step })
+    }
+
+    fn capture_with(&mut self, advance: Advance) -> Result<Picture> {
+        self.host_pictures.capture(&mut self.frames, advance)
+    }
+
+    fn export_with(&mut self, advance: Advance) -> Result<Geometry> {
+        self.geometry.export(&mut self.frames, advance)
+    }
+
+    fn capture_each(
+        &mut self,
+        wanted: impl Fn(u64) -> Option<u64>,
+        progress: impl Fn(u64) -> Result<()>,
+        take: impl FnMut(Picture) -> Result<()>,
+    ) -> Result<()> {
+        self.host_pictures.capture_each(&mut self.frames, Advance::Step, wanted, progress, take)
+    }
+
+    fn grow_if_outgrown(&mut self) -> Result<()> {
+        growth::grow_if_outgrown(&mut self.frames)
+    }
+
+    fn adopt(&mut self, built: Built, is_another: bool) -> Result<()> {
+        reload::adopt(&mut self.frames, built, is_another)
+    }
+
+    fn set_drawing(&mut self, raster: Option<Raster>, is_wireframe: bool) -> Result<()> {
+        self.finish()?;
+        let frames = &mut self.frames;
+        let raster = raster.map_or(frames.raster, |wanted| frames.raster.switched_to(wanted));
+        let settings = cugraft_render::Settings { raster, ..frames.renderer_settings() };
+        let was_wireframe = std::mem::replace(&mut frames.world.is_wireframe, is_wireframe);
+        let renderer = Renderer::new(frames.device(), &frames.world, settings);
+        let mut renderer = renderer.inspect_err(|_| frames.world.is_wireframe = was_wireframe)?;
+        renderer.take_view(&mut frames.renderer);
+        frames.renderer = renderer;
+        frames.raster = raster;
+        frames.forget_pictures();
+        Ok(())
+    }
+
+    fn begin_logs(&mut self, paths: &LogPaths) -> Result<()> {
+        let inputs = self.frames.input_files();
+        let description = self.description();
+        let FrameLoop { simulation, logs, ring, context, .. } = &mut self.frames;
+        let simulation = simulation.as_ref().ok_or_else(no_scene)?;
+        if let Some(path) = &paths.csv {
+            logs.csv = Some(Csv::create(path, &inputs, &simulation.blueprint.plots)?);
+        }
+        if let Some(path) = &paths.trace {
+            let title = format!("{}: {description}", simulation.scene.name());
+            let lanes = ["host", context.compute.lane_name(), "Vulkan"];
+            logs.trace = Some(Trace::create(path, &inputs, &title, lanes)?);
+            ring.start_tracing();
+        }
+        Ok(())
+    }
+
+    fn end_logs(&mut self) -> Result<()> {
+        self.finish()?;
+        self.frames.logs.finish()
+    }
+
+    fn memory_path(&self) -> &'static str {
+        if self.shares_memory() {
+            "shared memory"
+        } else if self.frames.compute().shares_with(self.frames.device().adapter()) {
+            "geometry copied through the host"
+        } else {
+            "geometry copied through the host, as the two cannot share a device"
+        }
+    }
+}

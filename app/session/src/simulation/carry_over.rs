@@ -1,0 +1,204 @@
+//! Decides which buffers keep their contents when a running scene gets other kernels or other buffers.
+//!
+//! Old contents are wrong under another layout, and an address in them may point at code or memory that is gone.
+
+use std::collections::{HashMap, HashSet};
+
+use cugraft_interop::{Argument, BufferId, Step};
+use cugraft_kernels::{Family, Type};
+use cugraft_scene::blueprint::{Blueprint, buffers::Buffer};
+
+/// A step's arguments start with the parameter block and a mask.
+const HEADER_WORDS: usize = 2;
+
+/// What becomes of the buffers that frames write.
+#[derive(Default)]
+pub(crate) struct CarryOver {
+    /// Each one's id in the old blueprint and in the new.
+    pub(crate) kept: Vec<(BufferId, BufferId)>,
+    /// The names of the others, each with the reason.
+    restarted: Vec<(String, String)>,
+}
+
+/// How a blueprint's kernels use its buffers.
+#[derive(Default)]
+struct Usage<'a> {
+    /// The structs and pointers that kernels take each buffer as.
+    views: HashMap<BufferId, Vec<&'a Type>>,
+    /// Those that a kernel writes which has addresses of its own, as of a function or of memory from `new`.
+    beside_own_addresses: HashSet<BufferId>,
+    /// Those that a kernel writes which may use a `__device__` variable.
+    beside_variables: HashSet<BufferId>,
+    /// Those that a kernel of the scene's takes as `void*`.
+    untyped: HashSet<BufferId>,
+    /// For each buffer that a frame's step names, whether any may write it.
+    named: HashMap<BufferId, bool>,
+    /// Whether a frame's step can reach buffers that it does not name.
+    reaches_any: bool,
+}
+
+impl<'a> Usage<'a> {
+    fn of(blueprint: &'a Blueprint) -> Self {
+        let (plan, mut usage) = (&blueprint.plan, Self::default());
+        for step in plan.steps().iter().chain(plan.post_steps()) {
+            for (buffer, writes) in step.accesses() {
+                *usage.named.entry(buffer).or_default() |= writes;
+            }
+            usage.reaches_any |= step.is_exclusive();
+        }
+        let mut open: Vec<&Step> =
+            plan.setup_steps().iter().chain(plan.steps()).chain(plan.post_steps()).collect();
+        while let Some(step) = open.pop() {
+            open.extend(step.bodies().iter().flatten());
+            let Some(kernel) = step.kernel().map(|index| &blueprint.program.kernels()[index]) else {
+                continue;
+            };
+            for (argument, parameter) in step.arguments().iter().skip(HEADER_WORDS).zip(&kernel.parameters) {
+                let (Argument::ReadAt(buffer, _) | Argument::WriteAt(buffer, _)) = *argument else {
+                    continue;
+                };
+                let views = usage.views.entry(buffer).or_default();
+                if parameter.element.family == Family::Other && !views.contains(&&parameter.element) {
+                    views.push(&parameter.element);
+                }
+                if parameter.element.family == Family::Void && !kernel.name.starts_with("cugraft::") {
+                    usage.untyped.insert(buffer);
+                }
+                let writes = matches!(argument, Argument::WriteAt(..));
+                if writes && kernel.may_store_own_addresses() {
+                    usage.beside_own_addresses.insert(buffer);
+                }
+                if writes && kernel.uses_variables() && blueprint.program.has_mutable_globals() {
+                    usage.beside_variables.insert(buffer);
+                }
+            }
+        }
+        usage
+    }
+
+    /// Only a buffer that no step names is taken to be reached through a stored pointer.
+    fn is_written(&self, buffer: &Buffer) -> bool {
+        self.named.get(&buffer.id).copied().unwrap_or(self.reaches_any)
+    }
+
+    fn views(&self, buffer: &Buffer) -> &[&'a Type] {
+        self.views.get(&buffer.id).map_or(&[], Vec::as_slice)
+    }
+
+    /// The types may say so, or a kernel may have cast an address to an integer or built an object in raw bytes.
+    fn may_have_pointers(&self, buffer: &Buffer) -> bool {
+        let element = &buffer.element;
+        let is_integer = matches!(element.family, Family::Signed | Family::Unsigned);
+        let is_raw = is_integer && matches!(element.lane_bytes(), 1 | 8) || self.untyped.contains(&buffer.id);
+        let is_wide = is_integer && element.lane_bytes() == 8;
+        self.views(buffer).iter().copied().chain([element]).any(Type::holds_pointer)
+            || is_raw && self.beside_own_addresses.contains(&buffer.id)
+            || is_wide && self.beside_variables.contains(&buffer.id)
+    }
+}
+
+/// Whether the buffer's bytes mean something else in the new blueprint. A view that only one side has changes nothing.
+fn has_other_layout(old: (&Usage, &Buffer), new: (&Usage, &Buffer)) -> bool {
+    let (before, after) = (old.0.views(old.1), new.0.views(new.1));
+    let is_gone = |view: &&Type| !after.contains(view);
+    let is_added = |view: &&Type| !before.contains(view);
+    old.1.element != new.1.element || before.iter().any(is_gone) && after.iter().any(is_added)
+}
+
+const HAS_POINTERS: &str = "it may hold pointers, which would lead into the old code or memory";
+
+impl CarryOver {
+    pub(crate) fn for_reload(old: &Blueprint, new: &Blueprint) -> Self {
+        let has_other_code = old.program.images() != new.program.images();
+        let (old_usage, new_usage) = (Usage::of(old), Usage::of(new));
+        let mut state = Vec::new();
+        // The buffers whose change spreads to all that a step fills with them.
+        let mut spreading = HashMap::new();
+        for after in new.buffers.iter() {
+            let name = &after.name.value;
+            let Some(before) = old.buffers.find(name) else { continue };
+            let has_pointers = old_usage.may_have_pointers(before);
+            let reason = if before.count != after.count {
+                Some("its count has changed")
+            } else if has_pointers {
+                Some(HAS_POINTERS)
+            } else if has_other_layout((&old_usage, before), (&new_usage, after)) {
+                Some("its layout has changed")
+            } else if has_other_code && old_usage.untyped.contains(&before.id) {
+                Some("the kernels have changed, and take it as `void*`, which hides its layout")
+            } else if before.contents != after.contents {
+                Some("its file has changed")
+            } else {
+                None
+            };
+            if before.count != after.count || has_pointers {
+                spreading.insert(after.id, name);
+            }
+            let is_scratch = before.rewritten || after.rewritten || name.starts_with('#');
+            if !is_scratch && (old_usage.is_written(before) || new_usage.is_written(after)) {
+                state.push((before, after, reason));
+            }
+        }
+        let companions = filled_with(new, &spreading);
+        let mut outcome = Self::default();
+        for (before, after, reason) in state {
+            let companion =
+                || companions.get(&after.id).map(|other| format!("one step fills it with `{other}`"));
+            match reason.map(String::from).or_else(companion) {
+                Some(reason) => outcome.restarted.push((after.name.value.clone(), reason)),
+                None => outcome.kept.push((before.id, after.id)),
+            }
+        }
+        outcome
+    }
+
+    /// Tells of the buffers that start again, if any do.
+    pub(crate) fn note(&self) -> Option<String> {
+        const MOST_NAMED: usize = 8;
+        let named = self.restarted.iter().take(MOST_NAMED);
+        let mut parts: Vec<_> =
+            named.map(|(name, reason)| format!("buffer `{name}` starts again, because {reason}")).collect();
+        if self.restarted.len() > MOST_NAMED {
+            parts.push(format!("so do {} more", self.restarted.len() - MOST_NAMED));
+        }
+        (!parts.is_empty()).then(|| parts.join("; "))
+    }
+}
+
+/// What one step fills belongs together: one buffer may hold indices into another, or the objects that it points at.
+/// For each buffer that a `once` step writes along with one of `changed`, this gives that one's name.
+fn filled_with<'a>(
+    blueprint: &Blueprint,
+    changed: &HashMap<BufferId, &'a String>,
+) -> HashMap<BufferId, &'a String> {
+    let mut companions = HashMap::new();
+    for step in blueprint.plan.setup_steps() {
+        let written: Vec<_> = step.accesses().into_iter().filter(|it| it.1).map(|it| it.0).collect();
+        if let Some(&name) = written.iter().find_map(|buffer| changed.get(buffer)) {
+            companions.extend(written.into_iter().map(|buffer| (buffer, name)));
+        }
+    }
+    companions
+}
+
+/// Why the same scene cannot keep its buffers when its sizes have changed, if it cannot. A size can reach the kernels as a
+/// macro, and a buffer of another size is at another address.
+pub(crate) fn obstacle_to_resizing(old: &Blueprint, new: &Blueprint) -> Option<String> {
+    let pairs = || new.buffers.iter().filter_map(|after| Some((old.buffers.find(&after.name.value)?, after)));
+    let is_the_pictures =
+        |buffer: &Buffer| buffer.name.value.starts_with('#') || buffer.name.value == "picture";
+    let has_moved = pairs().any(|(before, after)| before.count != after.count && !is_the_pictures(after));
+    if !has_moved && old.request == new.request {
+        return None;
+    }
+    let (old_usage, new_usage) = (Usage::of(old), Usage::of(new));
+    pairs().filter(|(_, after)| !after.rewritten).find_map(|(before, after)| {
+        let name = &after.name.value;
+        if has_other_layout((&old_usage, before), (&new_usage, after)) {
+            return Some(format!("the layout of buffer `{name}` has changed"));
+        }
+        old_usage
+            .may_have_pointers(before)
+            .then(|| format!("buffer `{name}` may hold pointers to what has moved"))
+    })
+}

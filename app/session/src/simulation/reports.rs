@@ -1,0 +1,127 @@
+//! The few numbers that each frame sends to the host: the counts that sizes grow by, and the plots' values.
+//! They are read when the frame's slot is next free, so nothing waits for them.
+
+use std::sync::Arc;
+
+use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
+use cugraft_error::Result;
+use cugraft_interop::{
+    Frame,
+    vulkan::{Buffer, CommandBuffer, Device, Place},
+};
+use cugraft_scene::blueprint::Blueprint;
+
+/// A frame's value of each plot.
+pub struct PlotRow {
+    pub frame: u64,
+    pub values: Vec<f64>,
+}
+
+pub(crate) struct Reports {
+    /// The largest count seen for each of the blueprint's growing sizes. It is a ring of frames late.
+    pub(crate) needed: Vec<u32>,
+    /// The plots' values in the frames that have finished, until someone takes them.
+    pub(crate) rows: Vec<PlotRow>,
+    /// By slot of the ring. There are none if the scene has nothing to report.
+    slots: Vec<Slot>,
+    plot_bytes: usize,
+}
+
+struct Slot {
+    /// The plots' values, and then the counts.
+    buffer: Buffer,
+    copy: CommandBuffer,
+    is_recorded: bool,
+    /// The scene's frame that writes the buffer, until its numbers are taken.
+    frame: Option<u64>,
+}
+
+impl Reports {
+    pub(crate) fn new(device: &Arc<Device>, blueprint: &Blueprint, slots: usize) -> Result<Self> {
+        let plot_bytes = size_of::<f64>() * blueprint.plots.len();
+        let bytes = plot_bytes + size_of::<u32>() * blueprint.growing.len();
+        let slot = |_| {
+            let buffer = Buffer::new(device, bytes as u64, Place::Host)?;
+            Ok(Slot { buffer, copy: CommandBuffer::new(device)?, is_recorded: false, frame: None })
+        };
+        Ok(Self {
+            needed: vec![0; blueprint.growing.len()],
+            rows: Vec::new(),
+            slots: (0..if bytes > 0 { slots } else { 0 }).map(slot).collect::<Result<_>>()?,
+            plot_bytes,
+        })
+    }
+
+    /// Makes each slot record again, because the ring's buffers have changed.
+    pub(crate) fn forget_commands(&mut self) {
+        self.slots.iter_mut().for_each(|slot| slot.is_recorded = false);
+    }
+
+    /// The commands that copy the numbers of the scene's frame `number`, if there are any. They must be submitted.
+    pub(crate) fn commands(
+        &mut self,
+        frame: &Frame,
+        blueprint: &Blueprint,
+        number: u64,
+    ) -> Result<Option<vk::CommandBuffer>> {
+        self.read_slot(frame.slot());
+        let Some(slot) = self.slots.get_mut(frame.slot()) else { return Ok(None) };
+        if !slot.is_recorded {
+            slot.record(frame, blueprint, self.plot_bytes as u64)?;
+        }
+        slot.frame = Some(number);
+        Ok(Some(slot.copy.raw()))
+    }
+
+    /// Brings `needed` and `rows` up to date. No frame may be running.
+    pub(crate) fn read_all(&mut self) {
+        (0..self.slots.len()).for_each(|slot| self.read_slot(slot));
+        self.rows.sort_by_key(|row| row.frame);
+    }
+
+    /// Takes in the counts and the plots' values of a slot whose frame has finished.
+    pub(crate) fn read_slot(&mut self, slot: usize) {
+        self.read_counts(slot);
+        if let Some(slot) = self.slots.get_mut(slot)
+            && let Some(frame) = slot.frame.take()
+            && self.plot_bytes > 0
+        {
+            let values = bytemuck::pod_collect_to_vec(&slot.buffer.mapped()[..self.plot_bytes]);
+            self.rows.push(PlotRow { frame, values });
+        }
+    }
+
+    /// Raises `needed` to the counts of a slot whose frame has finished.
+    pub(crate) fn read_counts(&mut self, slot: usize) {
+        let Some(slot) = self.slots.get_mut(slot).filter(|slot| slot.frame.is_some()) else { return };
+        let counts = slot.buffer.mapped()[self.plot_bytes..].as_chunks().0;
+        for (needed, count) in self.needed.iter_mut().zip(counts) {
+            *needed = u32::from_ne_bytes(*count).max(*needed);
+        }
+    }
+}
+
+impl Slot {
+    fn record(&mut self, frame: &Frame, blueprint: &Blueprint, plot_bytes: u64) -> Result<()> {
+        let region = |offset, bytes| vk::BufferCopy::default().dst_offset(offset).size(bytes);
+        let plots = blueprint.plotted.map(|id| (id, region(0, plot_bytes)));
+        let offsets = (plot_bytes..).step_by(4);
+        let counts = blueprint.growing.iter().zip(offsets).map(|(size, at)| (size.count, region(at, 4)));
+        let copying = (Stage::COPY, Access::TRANSFER_WRITE);
+        // SAFETY: holding `frame` means that the slot's last submission has finished, and both sides of each
+        // copy have that many bytes.
+        unsafe {
+            self.copy.record(|device, commands| {
+                CommandBuffer::barrier(device, commands, copying, copying);
+                for (id, region) in plots.into_iter().chain(counts) {
+                    if let Some(source) = frame.buffer(id) {
+                        device.cmd_copy_buffer(commands, source.raw(), self.buffer.raw(), &[region]);
+                    }
+                }
+                CommandBuffer::barrier(device, commands, copying, (Stage::HOST, Access::HOST_READ));
+            })?;
+        }
+        self.is_recorded = true;
+        Ok(())
+    }
+}
