@@ -122,7 +122,7 @@ fn counts_and_indices_past_their_buffers_draw_nothing_more(backend: Backend) {
     scene.set("extra_count", "4000000000").unwrap();
     assert!(picture(&scene, 0, backend) == within);
     let error = Session::new(&scene, &options(backend)).unwrap().export().unwrap_err().to_string();
-    assert_eq!(error, "cannot export draw 2: its count is 4000000199, and its buffers hold 200");
+    assert_eq!(error, "cannot export `spiral`: its count is 4000000199, and its buffers hold 200");
 }
 
 /// A glowing square on a far larger one. Its colour is given as sRGB bytes in one scene and as the
