@@ -7,7 +7,7 @@
 //! - A [`Ring`] runs frame after frame. Describe one as a [`Plan`], load its [`Kernels`], and give both
 //!   to the ring with a [`vulkan::Device`]. Each [`Ring::launch`] is then one graph launch, and
 //!   [`Frame::submit`] runs your Vulkan commands once that graph has signalled. The same plan runs on
-//!   the CPU, given kernels that are host functions.
+//!   the CPU, given kernels that are host functions. [`Ring::suballocate`] gives memory that outlives a plan.
 
 mod bridge;
 mod calls;
