@@ -6,7 +6,7 @@ use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 use cugraft::Backend;
 use cugraft_interop::{
     Argument, Block, Calls, Kernels, LaunchMode, Plan, Ring, RingOptions, Sharing, Step, Visibility, Wait,
-    cuda, live_objects,
+    live_objects,
     vulkan::{Buffer, CommandBuffer, Device, Place},
 };
 
@@ -33,12 +33,6 @@ pub fn add(suite: &mut Suite) {
 fn open(backend: Backend) -> (Arc<Device>, Kernels) {
     // SAFETY: each launch stays inside its block.
     unsafe { ring::open(backend, "stamp.cu", &[("stamp", 256)]) }
-}
-
-/// A ring with no plan and no kernels.
-fn empty_ring(backend: Backend, device: &Arc<Device>, options: &RingOptions) -> Ring {
-    let gpu = (backend == Backend::Cuda).then(|| cuda::Device::first().unwrap());
-    Ring::new(device, Kernels::none(gpu.as_ref()), &Plan::new(), options).unwrap()
 }
 
 /// Sets every word of a block to `value`, or with 0 adds one to each.
@@ -116,7 +110,7 @@ fn vulkan_reads_what_was_written_before_each_frame(backend: Backend) {
     let usual = RingOptions::default();
     let modes = LaunchMode::ALL.iter().map(|&mode| usual.clone().mode(mode));
     for options in modes.chain([usual.clone().share_memory(false), usual.clone().batch(4)]) {
-        let mut ring = empty_ring(backend, &device, &options);
+        let mut ring = ring::empty(backend, &device, &options);
         let mut reader = Reader::new(&device, &ring);
         let mut kept = Vec::new();
         for value in 1..=24 {
@@ -193,8 +187,8 @@ fn blocks_outlive_plans_modes_and_the_ring(backend: Backend) {
 }
 
 fn many_blocks_take_few_allocations_and_no_graph(backend: Backend) {
-    let (device, _) = open(backend);
-    let mut ring = empty_ring(backend, &device, &RingOptions::default());
+    let device = ring::device(backend);
+    let mut ring = ring::empty(backend, &device, &RingOptions::default());
     let graphs = ring.graph_cost().map(|cost| (cost.graphs, cost.instantiate));
     let before = Calls::so_far();
     let size = |index: u64| index * 7919 % 8000;
@@ -218,8 +212,8 @@ fn many_blocks_take_few_allocations_and_no_graph(backend: Backend) {
 }
 
 fn unused_chunks_are_freed(backend: Backend) {
-    let (device, _) = open(backend);
-    let mut ring = empty_ring(backend, &device, &RingOptions::default());
+    let device = ring::device(backend);
+    let mut ring = ring::empty(backend, &device, &RingOptions::default());
     drop(ring.suballocate(1, Visibility::Vulkan).unwrap());
     let (least, objects) = (ring.bytes(), live_objects());
     let run = |ring: &mut Ring| (0..20).for_each(|_| ring.launch(&[]).unwrap().skip().unwrap());
@@ -243,9 +237,9 @@ fn unused_chunks_are_freed(backend: Backend) {
 }
 
 fn mistakes_are_errors(backend: Backend) {
-    let (device, _) = open(backend);
-    let mut ring = empty_ring(backend, &device, &RingOptions::default());
-    let mut other = empty_ring(backend, &device, &RingOptions::default());
+    let device = ring::device(backend);
+    let mut ring = ring::empty(backend, &device, &RingOptions::default());
+    let mut other = ring::empty(backend, &device, &RingOptions::default());
     let block = ring.suballocate(16, Visibility::Vulkan).unwrap();
     let private = ring.suballocate(8, Visibility::KernelsOnly).unwrap();
     assert_eq!([other.locate(&block), ring.locate(&private)], [None, None]);

@@ -5,6 +5,8 @@
 //! - `frames`: the frame loop, which launches a frame's kernels and submits its drawing;
 //! - `replan`, `growth` and `reload`: replace the plan between frames;
 //! - `readback`: brings pictures and geometry back;
+//! - `store`: the buffers of objects, which outlive plans;
+//! - `derived`: isosurfaces and smooth normals of those buffers;
 //! - `arrays`: copies other libraries' arrays in and out.
 //!
 //! This crate is a part of cugraft. Its API is internal, and may change in any release.
@@ -14,6 +16,7 @@
 mod alarms;
 mod arrays;
 mod context;
+pub mod derived;
 pub mod devices;
 mod frames;
 mod growth;
@@ -27,6 +30,7 @@ mod replan;
 mod session;
 mod simulation;
 mod stats;
+pub mod store;
 
 pub use arrays::{DeviceArray, DevicePicture, Source};
 pub use context::{Context, check_validation};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cugraft::Backend;
 use cugraft_interop::{
-    Kernels, Launch,
+    Kernels, Launch, Plan, Ring, RingOptions,
     cuda::{self, Driver},
     vulkan::{Device, Instance},
 };
@@ -16,18 +16,40 @@ use cugraft_kernels::{Compiler, CpuModule, Request, Sources};
 ///
 /// As for [`Kernels::cuda`].
 pub unsafe fn open(backend: Backend, file: &str, kernels: &[(&str, u32)]) -> (Arc<Device>, Kernels) {
-    let instance = Instance::new(&[], true).unwrap();
-    let adapters = instance.adapters().unwrap();
     let mut request = Request::new();
     kernels.iter().for_each(|&(name, threads)| _ = request.kernel(name, threads));
-    let compile = |compiler: Compiler| {
-        compiler
-            .compile(&Sources::from_text(file, &super::read(&format!("kernels/{file}"))), &request)
-            .unwrap()
-    };
+    let sources = Sources::from_text(file, &super::read(&format!("kernels/{file}")));
+    // SAFETY: the caller's promise.
+    (device(backend), unsafe { load(backend, &sources, &request) })
+}
+
+/// A validated Vulkan device that shares memory with the back end.
+pub fn device(backend: Backend) -> Arc<Device> {
+    let instance = Instance::new(&[], true).unwrap();
+    let adapters = instance.adapters().unwrap();
     if backend == Backend::Cpu {
-        let program = compile(Compiler::for_cpu().unwrap());
-        // SAFETY: the kernels are the tests' own.
+        return Device::open(&instance, &adapters[0], false).unwrap();
+    }
+    let gpu = Driver::load().unwrap().unwrap().devices[0].uuid;
+    let adapter = adapters.iter().find(|adapter| adapter.can_share_with(gpu));
+    Device::open(&instance, adapter.expect("no Vulkan device pairs with the GPU"), false).unwrap()
+}
+
+/// A ring with no plan and no kernels.
+pub fn empty(backend: Backend, device: &Arc<Device>, options: &RingOptions) -> Ring {
+    let gpu = (backend == Backend::Cuda).then(|| cuda::Device::first().unwrap());
+    Ring::new(device, Kernels::none(gpu.as_ref()), &Plan::new(), options).unwrap()
+}
+
+/// Compiles kernels for the back end, and loads them.
+///
+/// # Safety
+///
+/// As for [`Kernels::cuda`].
+pub unsafe fn load(backend: Backend, sources: &Sources, request: &Request) -> Kernels {
+    if backend == Backend::Cpu {
+        let program = Compiler::for_cpu().unwrap().compile(sources, request).unwrap();
+        // SAFETY: the kernels are the project's own.
         let module = unsafe { CpuModule::load(&program) }.unwrap();
         let kernels = program.kernels().iter().map(|kernel| module.kernel(kernel).unwrap()).map(|kernel| {
             Box::new(move |it: &Launch| {
@@ -35,18 +57,14 @@ pub unsafe fn open(backend: Backend, file: &str, kernels: &[(&str, u32)]) -> (Ar
                 unsafe { kernel.launch(it.grid, it.block, 0, &it.arguments) }.map_err(|e| e.to_string())
             }) as _
         });
-        return (Device::open(&instance, &adapters[0], false).unwrap(), Kernels::cpu(kernels.collect()));
+        return Kernels::cpu(kernels.collect());
     }
     let driver = Driver::load().unwrap().unwrap();
     let gpu = &driver.devices[0];
-    let adapter = adapters
-        .iter()
-        .find(|adapter| adapter.can_share_with(gpu.uuid))
-        .expect("no Vulkan device pairs with the GPU");
-    let program = compile(Compiler::for_gpu(gpu.architecture, driver.version.0).unwrap());
+    let program =
+        Compiler::for_gpu(gpu.architecture, driver.version.0).unwrap().compile(sources, request).unwrap();
     let entries: Vec<_> =
         program.kernels().iter().map(|kernel| (kernel.image, kernel.entry.as_str())).collect();
     // SAFETY: NVRTC made the cubin, and the caller vouches for the rest.
-    let kernels = unsafe { Kernels::cuda(&cuda::Device::open(gpu).unwrap(), program.images(), &entries) };
-    (Device::open(&instance, adapter, false).unwrap(), kernels.unwrap())
+    unsafe { Kernels::cuda(&cuda::Device::open(gpu).unwrap(), program.images(), &entries) }.unwrap()
 }

@@ -1,0 +1,239 @@
+//! Marching cubes, for a field whose size, bounds and level are known only at run time.
+//!
+//! The kernels count the vertices and triangles, the host reads the counts and grows the outputs, and only
+//! then are the vertices and triangles written. So a mesh is never cut short for lack of room.
+
+use cugraft_error::{Error, Result};
+use cugraft_interop::{Block, Visibility};
+use cugraft_world::{BufferHandle, BufferView, Count, Geometry, Indices, Triangles, Vertices};
+
+use super::deriver::{Deriver, Program, THREADS};
+use crate::store::BufferStore;
+
+const DERIVE_CASES: &str = "marching_cubes::derive_cases";
+const FIND_SIGNS: &str = "marching_cubes::find_signs";
+const COUNT: &str = "marching_cubes::count";
+const FOLD_TILES: &str = "prefix::fold_tiles<cugraft::prefix::Sum<unsigned>>";
+const JOIN_TILES: &str = "prefix::join_tiles<cugraft::prefix::Sum<unsigned>>";
+const SCAN: &str = "prefix::scan_exactly<unsigned>";
+const PLACE_VERTICES: &str = "marching_cubes::place_vertices";
+const JOIN_TRIANGLES: &str = "marching_cubes::join_triangles";
+
+const PROGRAM: Program = Program {
+    name: "isosurface",
+    files: &["marching_cubes", "prefix"],
+    kernels: &[DERIVE_CASES, FIND_SIGNS, COUNT, FOLD_TILES, JOIN_TILES, SCAN, PLACE_VERTICES, JOIN_TRIANGLES],
+};
+
+/// The values that one block scans. It is `TILE` in `prefix.cu`.
+const TILE: u64 = 4096;
+
+/// A thread takes a run of so many samples along x.
+const RUN: u64 = 32;
+
+const MAX_RUNS: u64 = 1 << 26;
+const MAX_SIDE: u32 = 65_535;
+const CASES: u64 = 256;
+
+/// Samples on a regular grid, and the level at which their surface lies.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Field {
+    /// A stored buffer of floats, in which x changes fastest.
+    pub buffer: BufferHandle,
+    /// The samples along x, y and z.
+    pub size: [u32; 3],
+    /// Where the first sample is.
+    pub low: [f32; 3],
+    /// Where the last sample is.
+    pub high: [f32; 3],
+    /// A sample below it is inside.
+    pub level: f32,
+}
+
+/// The buffers of one object's isosurface. They keep their handles from one extraction to the next.
+#[derive(Default)]
+pub struct Isosurface {
+    positions: Option<BufferHandle>,
+    normals: Option<BufferHandle>,
+    indices: Option<BufferHandle>,
+}
+
+/// The kernels' intermediate results. But for the block, each is an address in it.
+struct Scratch {
+    /// It starts with three words: the vertices, the triangles, and 1 if either sum has overflowed.
+    block: Block,
+    gaps: u64,
+    signs: u64,
+    crossings: u64,
+    first_vertex: u64,
+    first_triangle: u64,
+    tiles: u64,
+}
+
+impl Isosurface {
+    /// Replaces the mesh with the field's surface, after every frame so far and before the next. It waits for
+    /// the counts, but not for the mesh. Where the field never crosses the level, both counts are 0.
+    ///
+    /// After an error the buffers may have moved, so an earlier result must not be drawn again.
+    pub fn extract(&mut self, deriver: &mut Deriver, field: &Field) -> Result<Triangles> {
+        field.check()?;
+        let [x, y, z] = field.size.map(u64::from);
+        let samples = deriver.input("the field", field.buffer, 4 * x * y * z)?;
+        let cases = case_table(deriver)?;
+        let scratch = Scratch::new(deriver, field.runs())?;
+        let [vertex_count, triangle_count] = count(deriver, field, samples, cases, &scratch)?;
+
+        let vertices = u64::from(vertex_count);
+        let triangles = u64::from(triangle_count);
+        let positions = deriver.reserve(&mut self.positions, 12 * vertices, Visibility::Vulkan)?;
+        let normals = deriver.reserve(&mut self.normals, 12 * vertices, Visibility::Vulkan)?;
+        let indices = deriver.reserve(&mut self.indices, 12 * triangles, Visibility::Vulkan)?;
+        if triangles > 0 {
+            let Scratch { gaps, signs, crossings, first_vertex, first_triangle, .. } = scratch;
+            let [to_positions, to_normals, to_indices] =
+                [positions, normals, indices].map(|handle| deriver.store.block(handle).address());
+            let bounds = [field.low, field.high].map(|corner| corner.map(word_of));
+            let place = [
+                &[to_positions, to_normals, vertices, first_vertex, crossings, samples][..],
+                &[x, y, z, word_of(field.level)],
+                bounds.as_flattened(),
+            ];
+            let join = [
+                &[to_indices, triangles, first_triangle, first_vertex, crossings, signs, gaps, cases][..],
+                &[x, y, z],
+                bounds.as_flattened(),
+            ];
+            // SAFETY: each kernel is told how much its output holds, and the rest is as it was for the
+            // counts.
+            unsafe {
+                deriver.launch(&PROGRAM, PLACE_VERTICES, field.runs(), &place.concat())?;
+                deriver.launch(&PROGRAM, JOIN_TRIANGLES, field.runs(), &join.concat())?;
+            }
+        }
+        Ok(Triangles {
+            vertices: Vertices {
+                positions: BufferView { buffer: positions, words: 3 },
+                len: Count::fixed(vertex_count),
+                indices: Indices::List(indices),
+                primitives: Count::fixed(triangle_count),
+            },
+            normals: Some(BufferView { buffer: normals, words: 3 }),
+        })
+    }
+
+    /// Frees its buffers.
+    pub fn free(self, store: &mut BufferStore) {
+        [self.positions, self.normals, self.indices].into_iter().flatten().for_each(|it| store.free(it));
+    }
+}
+
+impl Field {
+    fn runs(&self) -> u64 {
+        let [x, y, z] = self.size.map(u64::from);
+        x.div_ceil(RUN) * y * z
+    }
+
+    fn check(&self) -> Result<()> {
+        let Self { size: [x, y, z], low, high, level, .. } = self;
+        if !self.size.iter().all(|side| (2..=MAX_SIDE).contains(side)) {
+            return Err(Error::new(format!(
+                "a field has 2 to {MAX_SIDE} samples along each axis, and this one has {x}×{y}×{z}"
+            )));
+        }
+        if self.runs() > MAX_RUNS {
+            return Err(Error::new(format!(
+                "a field has at most 2³¹ samples, with its rows rounded up to {RUN}, and this one has {x}×{y}×{z}"
+            )));
+        }
+        if !low.iter().zip(high).all(|(low, high)| (high - low).is_finite() && high != low) {
+            return Err(Error::new(format!(
+                "a field's bounds must be finite and differ on each axis, and these are {low:?} and {high:?}"
+            )));
+        }
+        if !level.is_finite() {
+            return Err(Error::new(format!("an isosurface's level must be finite, and this one is {level}")));
+        }
+        Ok(())
+    }
+}
+
+impl Scratch {
+    fn new(deriver: &mut Deriver, runs: u64) -> Result<Self> {
+        let mut end = 0;
+        let mut take = |words: u64| {
+            let offset = end;
+            end += (4 * words).next_multiple_of(256);
+            offset
+        };
+        let [_totals, gaps, signs, crossings, first_vertex, first_triangle, tiles] =
+            [3, runs + 1, runs, 3 * runs, runs, runs, runs.div_ceil(TILE)].map(&mut take);
+        // The totals and the gaps start as zeros.
+        let block = deriver.scratch(end, signs)?;
+        let start = block.address();
+        Ok(Self {
+            block,
+            gaps: start + gaps,
+            signs: start + signs,
+            crossings: start + crossings,
+            first_vertex: start + first_vertex,
+            first_triangle: start + first_triangle,
+            tiles: start + tiles,
+        })
+    }
+}
+
+fn word_of(value: f32) -> u64 {
+    value.to_bits().into()
+}
+
+/// The address of the session's table of cases, which the first call fills.
+fn case_table(deriver: &mut Deriver) -> Result<u64> {
+    if let Some(table) = &deriver.kernels.case_table {
+        return Ok(table.address());
+    }
+    let table = deriver.ring.suballocate(8 * CASES, Visibility::KernelsOnly)?;
+    // SAFETY: the table has room for that many cases.
+    unsafe { deriver.launch(&PROGRAM, DERIVE_CASES, CASES, &[table.address(), CASES]) }?;
+    Ok(deriver.kernels.case_table.insert(table).address())
+}
+
+/// Finds each run's first vertex and first triangle, and waits for the totals of the two.
+fn count(
+    deriver: &mut Deriver,
+    field: &Field,
+    samples: u64,
+    cases: u64,
+    scratch: &Scratch,
+) -> Result<[u32; 2]> {
+    let Scratch { gaps, signs, crossings, first_vertex, first_triangle, tiles, .. } = *scratch;
+    let [vertex_total, triangle_total, overflow] = [0, 4, 8].map(|offset| scratch.block.address() + offset);
+    let [x, y, z] = field.size.map(u64::from);
+    let runs = field.runs();
+    let tile_count = runs.div_ceil(TILE);
+    let tile_threads = tile_count * u64::from(THREADS);
+    // SAFETY: the field's buffer has been checked, and the scratch memory is laid out for so many runs.
+    unsafe {
+        deriver.launch(&PROGRAM, FIND_SIGNS, runs, &[signs, gaps, samples, x, y, z, word_of(field.level)])?;
+        let arguments = [first_vertex, first_triangle, crossings, signs, gaps, cases, x, y, z];
+        deriver.launch(&PROGRAM, COUNT, runs, &arguments)?;
+        for (counts, total) in [(first_vertex, vertex_total), (first_triangle, triangle_total)] {
+            deriver.launch(&PROGRAM, FOLD_TILES, tile_threads, &[tiles, counts, runs])?;
+            deriver.launch(&PROGRAM, JOIN_TILES, THREADS.into(), &[tiles, tile_count, total])?;
+            deriver.launch(&PROGRAM, SCAN, tile_threads, &[overflow, counts, counts, runs, tiles, runs])?;
+        }
+    }
+    // This wait can be interrupted, and the read is then short.
+    deriver.ring.finish()?;
+    let mut totals = [0u32; 3];
+    // SAFETY: only the ring's kernels write scratch memory.
+    unsafe { scratch.block.read(bytemuck::cast_slice_mut(&mut totals)) }?;
+    let [vertices, triangles, has_overflowed] = totals;
+    if has_overflowed != 0 || u64::from(vertices).max(3 * u64::from(triangles)) > Geometry::MAX_VERTICES {
+        return Err(Error::new(format!(
+            "the isosurface has more than an object can: {} vertices, and a third as many triangles",
+            Geometry::MAX_VERTICES
+        ))
+        .with_help("smooth the field, or take fewer of its samples"));
+    }
+    Ok([vertices, triangles])
+}
