@@ -4,7 +4,7 @@ use cugraft_session::{Session, SessionInternals, Simulation};
 
 pub(crate) trait WithScene {
     fn simulation(&self) -> &Simulation;
-    fn simulation_mut(&mut self) -> &mut Simulation;
+    fn name(&self) -> &str;
 }
 
 impl WithScene for Session {
@@ -12,7 +12,7 @@ impl WithScene for Session {
         self.frames().simulation.as_ref().expect("the session was started with a scene")
     }
 
-    fn simulation_mut(&mut self) -> &mut Simulation {
-        self.frames_mut().simulation.as_mut().expect("the session was started with a scene")
+    fn name(&self) -> &str {
+        self.frames().simulation.as_ref().map_or("cugraft", |it| it.scene.name())
     }
 }

@@ -21,6 +21,7 @@ pub fn add(suite: &mut Suite) {
     register!(suite.test(&[Need::Xvfb, Need::Lavapipe]): works_on_a_lavapipe_swapchain);
     register!(suite.on_each_backend(&[Need::Xvfb]): works_through_host_memory, closes_after_its_frames, keeps_state_through_growth_and_a_resize, fills_a_resized_buffer_again);
     register!(suite.on_each_backend(&[Need::Xvfb]): a_program_may_resize_or_swap_its_windows_session);
+    register!(suite.on_each_backend(&[Need::Xvfb]): a_window_with_no_scene_has_its_overlay_and_keys);
     register!(suite.on_each_backend(&[]): a_refused_size_leaves_the_old_one);
 }
 
@@ -175,11 +176,7 @@ fn a_refused_size_leaves_the_old_one(backend: Backend) {
 
 fn a_program_may_resize_or_swap_its_windows_session(backend: Backend) {
     let x = Xvfb::start();
-    // SAFETY: the test has its process to itself, and no other thread reads the environment.
-    unsafe {
-        std::env::remove_var("WAYLAND_DISPLAY");
-        std::env::set_var("DISPLAY", &x.display);
-    }
+    become_the_display(&x);
     let options = options(backend).resolution(160, 300);
     let wanted = Image::from(after(0, &ball(), &options, Session::capture)).crop(0..160, 0..180);
     let mut window = Window::open(&ball(), &options).unwrap();
@@ -193,7 +190,7 @@ fn a_program_may_resize_or_swap_its_windows_session(backend: Backend) {
         draw_until_shown(&mut window);
         assert_eq!(Image::from(window.session().capture().unwrap()).pixels.len(), 160 * 300);
     }
-    let mut other = Session::new(&ball(), &options).unwrap();
+    let mut other = Session::with_context(window.session().context(), Some(&ball()), &options).unwrap();
     std::mem::swap(window.session(), &mut other);
     assert_contains(&window.draw().unwrap_err().to_string(), &["session has been replaced"]);
     std::mem::swap(window.session(), &mut other);
@@ -202,4 +199,41 @@ fn a_program_may_resize_or_swap_its_windows_session(backend: Backend) {
     std::mem::swap(window.session(), &mut other);
     drop(window);
     other.close().unwrap();
+}
+
+fn a_window_with_no_scene_has_its_overlay_and_keys(backend: Backend) {
+    let (x, folder) = (Xvfb::start(), folder_with(&[]));
+    become_the_display(&x);
+    std::env::set_current_dir(folder.path()).unwrap();
+    let options = options(backend).resolution(400, 240);
+    let wanted = Image::from(Session::empty(&options).unwrap().capture().unwrap());
+    let mut window = Window::empty(&options).unwrap();
+    let mut draw_until = |what: &str, is_done: &dyn Fn() -> bool| {
+        assert!((0..200).any(|_| window.draw().unwrap() && is_done()), "{what}");
+    };
+    // A message covers the foot of the window at first.
+    let top = wanted.crop(0..400, 0..150);
+    draw_until("the sky", &|| x.shows(&top, 0));
+    x.input("search --name cugraft windowfocus --sync");
+    x.input("key h");
+    draw_until("the panel", &|| !x.shows(&top, 0) && x.shows(&top, OVERLAY_WIDTH));
+    let saved = || Vec::from_iter(std::fs::read_dir(folder.path()).unwrap().map(|it| it.unwrap().path()));
+    x.input("key p");
+    draw_until("a screenshot", &|| !saved().is_empty());
+    assert!(Image::load(&saved()[0]) == wanted);
+    x.input("mousemove 370 100 mousedown 1 mousemove 380 120 mouseup 1");
+    x.input("key g t F1 w r e BackSpace Next c ctrl+s 2");
+    (0..5).for_each(|_| assert!(window.draw().unwrap()));
+    x.input("key q");
+    assert!((0..200).any(|_| !window.draw().unwrap()));
+    window.into_session().unwrap().close().unwrap();
+}
+
+/// Makes this process's own windows open on `x`.
+fn become_the_display(x: &Xvfb) {
+    // SAFETY: the test has its process to itself, and no other thread reads the environment.
+    unsafe {
+        std::env::remove_var("WAYLAND_DISPLAY");
+        std::env::set_var("DISPLAY", &x.display);
+    }
 }

@@ -1,6 +1,9 @@
 //! The public front of a running world. The work is in the parts that it holds.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering},
+};
 
 use cugraft_error::{Error, Result};
 use cugraft_formats::{Array, Geometry, Picture, csv::Csv, trace::Trace};
@@ -40,6 +43,7 @@ pub struct Session {
     host_pictures: HostPictures,
     device_pictures: DevicePictures,
     geometry: GeometryReadback,
+    id: u64,
 }
 
 /// One of a session's sliders, as it stands.
@@ -95,7 +99,9 @@ impl Session {
     }
 
     fn from_frames(frames: FrameLoop) -> Result<Self> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         Ok(Self {
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             transfers: Transfers::default(),
             host_pictures: HostPictures::new(&frames)?,
             device_pictures: DevicePictures::new(&frames)?,
@@ -400,6 +406,9 @@ pub trait SessionInternals: Sized {
     /// Another run of its scene on the same devices, from frame 0, with its sliders and its view.
     fn twin(&self) -> Result<Self>;
 
+    /// A number that no other session in this process has.
+    fn id(&self) -> u64;
+
     fn frames(&self) -> &FrameLoop;
 
     fn frames_mut(&mut self) -> &mut FrameLoop;
@@ -465,6 +474,10 @@ impl SessionInternals for Session {
         frames.require_simulation()?.params.clone_from(&simulation.params);
         frames.renderer.orbit = own.renderer.orbit;
         Self::from_frames(frames)
+    }
+
+    fn id(&self) -> u64 {
+        self.id
     }
 
     fn frames(&self) -> &FrameLoop {

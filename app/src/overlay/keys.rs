@@ -1,6 +1,6 @@
 //! What each key does, and the card that says so.
 
-use cugraft_scene::blueprint::Blueprint;
+use cugraft_session::FrameLoop;
 use egui::{Align2, RichText};
 
 use super::{Action, Overlay, theme};
@@ -68,10 +68,11 @@ impl Overlay {
     }
 }
 
-pub(super) fn show(context: &egui::Context, blueprint: &Blueprint, is_guest: bool) {
-    let [left, _, right] = blueprint.buttons.map(|is_taken| if is_taken { "Ctrl-" } else { "" });
+pub(super) fn show(context: &egui::Context, frames: &FrameLoop, is_guest: bool) {
+    let buttons = frames.simulation.as_ref().map_or([false; 3], |it| it.blueprint.buttons);
+    let [left, _, right] = buttons.map(|is_taken| if is_taken { "Ctrl-" } else { "" });
     let (left, right) = (format!("{left}Drag"), format!("{right}Right drag"));
-    let moving = if blueprint.world.camera.is_some_and(|camera| camera.is_flat) { "pan" } else { "turn" };
+    let moving = if frames.world.camera.is_some_and(|camera| camera.is_flat) { "pan" } else { "turn" };
     let others =
         [(&*left, moving), (&*right, "pan"), ("Wheel", "zoom"), ("Ctrl + or -", "size of the overlay")];
     let owners = [("Drop a file", "open it"), ("1 to 4", "launch mode")].into_iter().filter(|_| !is_guest);

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use cugraft_session::SessionInternals;
 use egui::{Align2, RichText};
 
-use crate::{LaunchMode, Raster, Scene, Session, internals::WithScene};
+use crate::{LaunchMode, Raster, Scene, Session};
 use graph::GraphView;
 use theme::{MARGIN, PADDING, faint};
 
@@ -111,7 +111,7 @@ impl Overlay {
             shows_graph: None,
         };
         overlay.follow(session);
-        overlay.pick(&session.simulation().scene.given);
+        session.frames().simulation.iter().for_each(|it| overlay.pick(&it.scene.given));
         overlay
     }
 
@@ -123,7 +123,8 @@ impl Overlay {
 
     /// Forgets all about the scene that ran before this one, or before this version.
     pub(crate) fn follow(&mut self, session: &Session) {
-        let given = &session.simulation().scene.given;
+        let Some(simulation) = &session.frames().simulation else { return };
+        let given = &simulation.scene.given;
         // A scene that arrives must not move the pick, which keys may have moved on since.
         if !self.scenes.contains(given) {
             self.scenes.push(given.clone());
@@ -144,18 +145,22 @@ impl Overlay {
     }
 
     pub(crate) fn show(&mut self, context: &egui::Context, session: &mut Session) {
-        let for_plots = if session.simulation().blueprint.plots.is_empty() { 0.0 } else { plots::WIDTH };
+        let simulation = session.frames().simulation.as_ref();
+        let for_plots =
+            if simulation.is_none_or(|it| it.blueprint.plots.is_empty()) { 0.0 } else { plots::WIDTH };
+        let no_plan = cugraft_interop::Plan::new();
+        let plan = simulation.map_or(&no_plan, |it| &it.blueprint.plan);
         let is_roomy = context.content_rect().width() - for_plots >= ROOMY;
         let shows_graph = *self.shows_graph.get_or_insert(is_roomy && !self.is_guest);
-        if !self.graph.as_ref().is_some_and(|graph| graph.suits(&session.simulation().blueprint.plan)) {
-            self.graph = Some(GraphView::new(&session.simulation().blueprint.plan));
+        if !self.graph.as_ref().is_some_and(|graph| graph.suits(plan)) {
+            self.graph = Some(GraphView::new(plan));
         }
         if let Some(graph) = self.graph.as_mut().filter(|_| self.controls.times_steps) {
             graph.take_times(&session.frames().ring.step_times());
         }
         if !self.is_hidden {
             let inset = MARGIN + if shows_graph { graph::WIDTH + 2.0 * PADDING + MARGIN } else { 0.0 };
-            let has_plots = !session.simulation().plots.rows.is_empty();
+            let has_plots = simulation.is_some_and(|it| !it.plots.rows.is_empty());
             // Without that, they go in the panel.
             let has_room =
                 context.content_rect().width() >= MARGIN + WIDTH + plots::WIDTH + 4.0 * PADDING + inset;
@@ -169,12 +174,16 @@ impl Overlay {
             }
             if has_plots && has_room {
                 theme::panel(context, "plots", (Align2::RIGHT_TOP, [-inset, MARGIN]), plots::WIDTH, |ui| {
-                    plots::show(ui, &session.simulation().blueprint.plots, &session.simulation().plots.rows)
+                    session
+                        .frames()
+                        .simulation
+                        .iter()
+                        .for_each(|it| plots::show(ui, &it.blueprint.plots, &it.plots.rows))
                 });
             }
         }
         if self.shows_keys {
-            keys::show(context, &session.simulation().blueprint, self.is_guest);
+            keys::show(context, session.frames(), self.is_guest);
         }
         self.notices.show(context);
     }

@@ -20,7 +20,7 @@ impl Overlay {
         theme::scrolling(ui, theme::MARGIN + theme::PADDING, |ui| {
             // The times would push the sliders out of sight.
             let is_crowded = holds_plots || ui.ctx().content_rect().height() < ROOMY_HEIGHT;
-            let has_sliders = !session.simulation().params.is_empty();
+            let has_sliders = session.frames().simulation.as_ref().is_some_and(|it| !it.params.is_empty());
             if has_sliders && is_crowded {
                 self.parameters(ui, session);
                 ui.separator();
@@ -75,7 +75,7 @@ impl Overlay {
 
     fn heading(&mut self, ui: &mut Ui, session: &Session) {
         ui.horizontal(|ui| {
-            let name = RichText::new(session.simulation().scene.name()).size(16.0);
+            let name = RichText::new(session.name()).size(16.0);
             if self.is_guest {
                 ui.label(name);
             } else {
@@ -150,7 +150,7 @@ impl Overlay {
     }
 
     fn parameters(&mut self, ui: &mut Ui, session: &mut Session) {
-        let simulation = session.simulation_mut();
+        let Some(simulation) = &mut session.frames_mut().simulation else { return };
         let params = &simulation.blueprint.params;
         sliders::show(ui, params, &mut simulation.params);
         ui.horizontal(|ui| {
@@ -186,7 +186,7 @@ impl Overlay {
         });
         let place = if session.backend() == Backend::Cuda { "GPU memory" } else { "Memory" };
         let [used, all] =
-            [session.frames().bytes(), session.simulation().builder.setting.memory].map(limits::in_words);
+            [session.frames().bytes(), session.frames().compute().memory()].map(limits::in_words);
         ui.label(faint(format!("{place} in use: {used} of {all}")));
     }
 }

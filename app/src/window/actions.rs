@@ -59,10 +59,10 @@ impl Viewer {
 
     /// Puts the sliders back if the scene cannot take their new values, as where it divides by one.
     pub(super) fn check_sliders(&mut self, before: Vec<f64>) {
-        if self.session.simulation().params != before
+        if self.session.frames().simulation.as_ref().is_some_and(|it| it.params != before)
             && let Err(error) = self.session.frames_mut().rehearse()
         {
-            self.session.simulation_mut().params = before;
+            self.session.frames_mut().simulation.iter_mut().for_each(|it| it.params.clone_from(&before));
             self.overlay.notices.pass(format!("The slider cannot go there: {error}"), true);
         }
     }

@@ -107,6 +107,15 @@ impl Drop for Inbox {
 impl Window {
     /// Opens it at the options' resolution, times the display's scale. The picture then follows the window's size.
     pub fn open(scene: &Scene, options: &Options) -> Result<Self> {
+        Self::start(Some(scene), options)
+    }
+
+    /// As [`Self::open`], with an empty world and no scene, like [`Session::empty`].
+    pub fn empty(options: &Options) -> Result<Self> {
+        Self::start(None, options)
+    }
+
+    fn start(scene: Option<&Scene>, options: &Options) -> Result<Self> {
         IS_QUIET.store(true, Ordering::Relaxed);
         let settings = Settings { is_guest: true, ..Settings::default() };
         let window = EVENTS.with_borrow_mut(|events| {

@@ -95,7 +95,7 @@ fn unusable(display: &str, cause: &EventLoopError) -> Error {
 
 fn open(
     events: &ActiveEventLoop,
-    scene: &Scene,
+    scene: Option<&Scene>,
     options: &Options,
     settings: &Settings,
 ) -> Result<Arc<winit::window::Window>> {
@@ -110,7 +110,7 @@ fn open(
         LogicalSize::new(width, height).into()
     };
     let attributes = winit::window::Window::default_attributes()
-        .with_title(format!("cugraft: {}", scene.name()))
+        .with_title(scene.map_or("cugraft".into(), |scene| format!("cugraft: {}", scene.name())))
         .with_inner_size(size)
         .with_visible(false);
     let window = events
@@ -139,8 +139,8 @@ impl App {
 impl ApplicationHandler for App {
     fn resumed(&mut self, events: &ActiveEventLoop) {
         let Self { scene, options, settings, .. } = &*self;
-        match open(events, scene, options, settings)
-            .and_then(|window| Viewer::new(window, scene, options, settings))
+        match open(events, Some(scene), options, settings)
+            .and_then(|window| Viewer::new(window, Some(scene), options, settings))
         {
             Ok(viewer) => self.viewer = Some(viewer),
             Err(error) => self.close(events, Err(error)),

@@ -4,7 +4,7 @@ use cugraft_session::SessionInternals;
 use glam::Vec2;
 use winit::event::{MouseButton, MouseScrollDelta, WindowEvent};
 
-use crate::{Mouse, Session, internals::WithScene};
+use crate::{Mouse, Session};
 
 /// A touchpad reports pixels. This many count as one notch of a wheel.
 const PIXELS_IN_A_NOTCH: f32 = 40.0;
@@ -23,7 +23,10 @@ pub(super) struct Pointer {
 impl Pointer {
     /// `over_overlay` says that the overlay takes this event.
     pub(super) fn handle(&mut self, event: &WindowEvent, over_overlay: bool, session: &mut Session) {
-        let (height, buttons) = (session.frames().size()[1], session.simulation().blueprint.buttons);
+        let (height, buttons) = (
+            session.frames().size()[1],
+            session.frames().simulation.as_ref().map_or([false; 3], |it| it.blueprint.buttons),
+        );
         let is_flat = session.frames().world.camera.is_some_and(|camera| camera.is_flat);
         let orbit = &mut session.frames_mut().renderer.orbit;
         match *event {

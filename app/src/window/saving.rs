@@ -10,11 +10,7 @@ use crate::{Result, Session, cli::new, internals::WithScene};
 
 /// In the working folder, such as `ocean-00120.png`.
 fn path_for(session: &Session, extension: &str) -> PathBuf {
-    unused(Path::new(&format!(
-        "{}-{:05}.{extension}",
-        session.simulation().scene.name(),
-        session.frame().saturating_sub(1)
-    )))
+    unused(Path::new(&format!("{}-{:05}.{extension}", session.name(), session.frame().saturating_sub(1))))
 }
 
 /// The frame on show, without the overlay.

@@ -45,6 +45,7 @@ pub(super) struct Screen {
     follows_compositor: bool,
     pub(super) callback: FrameCallback,
     device: Arc<Device>,
+    session_id: u64,
 }
 
 enum Route {
@@ -106,6 +107,7 @@ impl Screen {
             follows_compositor: false,
             callback: FrameCallback::default(),
             device: session.frames().device().clone(),
+            session_id: session.id(),
         })
     }
 
@@ -117,9 +119,9 @@ impl Screen {
         }
     }
 
-    /// Refuses any session but the one that it was made for. Each session opens a device of its own.
+    /// Refuses any session but the one that it was made for.
     pub(super) fn check_session(&self, session: &Session) -> Result<()> {
-        if Arc::ptr_eq(&self.device, session.frames().device()) {
+        if self.session_id == session.id() {
             return Ok(());
         }
         Err(Error::new("the window's session has been replaced, and it can show only its own")

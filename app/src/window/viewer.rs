@@ -27,7 +27,6 @@ use super::{
 use crate::{
     Error, Options, Result, Scene, Session,
     cli::introduce,
-    internals::WithScene,
     overlay::{Action, Controls, Overlay, times::Sample},
     supervisor,
 };
@@ -74,7 +73,7 @@ pub(super) struct Viewer {
 impl Viewer {
     pub(super) fn new(
         window: Arc<Window>,
-        scene: &Scene,
+        scene: Option<&Scene>,
         options: &Options,
         settings: &Settings,
     ) -> Result<Self> {
@@ -87,7 +86,7 @@ impl Viewer {
             Ok(())
         };
         let (instance, size) = (Instance::new(&extensions, options.validate)?, window.inner_size().into());
-        let mut session = Session::interactive(&instance, swapchain.is_ok(), Some(scene), options)?;
+        let mut session = Session::interactive(&instance, swapchain.is_ok(), scene, options)?;
         if !settings.is_guest {
             supervisor::supervise(&session, settings.timeout);
             session.begin_logs(&settings.logs)?;
@@ -246,7 +245,8 @@ impl Viewer {
             is_held = self.pause_on_a_mistake();
         }
         let advance = if is_held { self.session.hold()? } else { Advance::Step };
-        let before = self.session.simulation().params.clone();
+        let before =
+            self.session.frames().simulation.as_ref().map(|it| it.params.clone()).unwrap_or_default();
         self.lay_out_overlay(advance)?;
         self.check_sliders(before);
         let Self { session, screen, window, .. } = self;
