@@ -32,7 +32,7 @@ mod window;
 
 #[doc(hidden)]
 pub use cli::main as run_command_line;
-pub use cugraft_error::{Error, Result};
+pub use cugraft_error::{Error, ErrorKind, Result};
 pub use cugraft_formats::{Array, Geometry, Number, Picture, Video};
 pub use cugraft_interop::{self as interop, Calls, LaunchMode};
 pub use cugraft_render::Raster;

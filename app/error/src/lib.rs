@@ -2,41 +2,173 @@
 //!
 //! This crate is a part of cugraft. Its API is internal, and may change in any release.
 
-#![allow(missing_docs)]
+mod kind;
 
-use std::fmt;
+use std::{fmt, sync::Arc};
 
-/// A failure. It displays as a message, then the line of the scene file and a hint where there are any.
+pub use kind::ErrorKind;
+
+/// A failure. It displays as a message, then the line of the file and a hint where there are any.
+///
+/// The message is whole: it gives the reason once, so printing the error is enough. For a program to examine,
+/// [`source`](std::error::Error::source) has the error that lies under it, such as an [`std::io::Error`].
 #[derive(Clone)]
-pub struct Error {
+pub struct Error(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    kind: ErrorKind,
     message: String,
     place: Option<String>,
     help: Option<String>,
+    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
+    /// Whether the message says which scene it is about.
+    names_scene: bool,
 }
 
-/// A result with this crate's [`Error`].
+/// A result with cugraft's [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;
 
-impl Error {
-    pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), place: None, help: None }
+/// Makes errors. These are in a trait so that they are not part of the public type.
+pub trait ErrorExt: Sized {
+    /// An error of any kind.
+    fn of_kind(kind: ErrorKind, message: impl Into<String>) -> Self;
+
+    /// An error of the kind [`ErrorKind::InvalidInput`].
+    fn input(message: impl Into<String>) -> Self {
+        Self::of_kind(ErrorKind::InvalidInput, message)
     }
 
-    pub fn with_help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+    /// An error of the kind [`ErrorKind::NotFound`].
+    fn not_found(message: impl Into<String>) -> Self {
+        Self::of_kind(ErrorKind::NotFound, message)
+    }
+
+    /// An error of the kind [`ErrorKind::Scene`].
+    fn scene(message: impl Into<String>) -> Self {
+        Self::of_kind(ErrorKind::Scene, message)
+    }
+
+    /// An error of the kind [`ErrorKind::File`].
+    fn file(message: impl Into<String>) -> Self {
+        Self::of_kind(ErrorKind::File, message)
+    }
+
+    /// An error of the kind [`ErrorKind::Device`].
+    fn device(message: impl Into<String>) -> Self {
+        Self::of_kind(ErrorKind::Device, message)
+    }
+
+    /// An error of the kind [`ErrorKind::OutOfMemory`].
+    fn out_of_memory(message: impl Into<String>) -> Self {
+        Self::of_kind(ErrorKind::OutOfMemory, message)
+    }
+
+    /// An error of the kind [`ErrorKind::Kernel`].
+    fn kernel(message: impl Into<String>) -> Self {
+        Self::of_kind(ErrorKind::Kernel, message)
+    }
+
+    /// An error of the kind [`ErrorKind::TooMuchWork`].
+    fn too_much_work(message: impl Into<String>) -> Self {
+        Self::of_kind(ErrorKind::TooMuchWork, message)
+    }
+
+    /// An error of the kind [`ErrorKind::Interrupted`].
+    fn interrupted(message: impl Into<String>) -> Self {
+        Self::of_kind(ErrorKind::Interrupted, message)
+    }
+
+    /// An error of the kind [`ErrorKind::Display`].
+    fn display(message: impl Into<String>) -> Self {
+        Self::of_kind(ErrorKind::Display, message)
+    }
+
+    /// An error of the kind [`ErrorKind::System`].
+    fn system(message: impl Into<String>) -> Self {
+        Self::of_kind(ErrorKind::System, message)
+    }
+
+    /// Adds `: {cause}` to the message, and keeps another library's error as the source.
+    fn caused_by(self, cause: impl std::error::Error + Send + Sync + 'static) -> Self;
+
+    /// Keeps another library's error as the source, where the message gives the reason already.
+    fn with_source(self, source: impl std::error::Error + Send + Sync + 'static) -> Self;
+
+    /// Says what was being done: `{doing}: {message}`. The kind, the place and the help stay.
+    fn context(self, doing: impl fmt::Display) -> Self;
+
+    /// Like [`context`](Self::context), but `reword` makes the new message from the old one.
+    fn reworded(self, reword: impl FnOnce(&str) -> String) -> Self;
+
+    /// Changes the kind.
+    fn with_kind(self, kind: ErrorKind) -> Self;
+
+    /// Notes that the message says which scene it is about, so that `in_scene` adds nothing.
+    fn naming_its_scene(self) -> Self;
+}
+
+impl ErrorExt for Error {
+    fn of_kind(kind: ErrorKind, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self(Box::new(Details { kind, message, place: None, help: None, source: None, names_scene: false }))
+    }
+
+    fn caused_by(mut self, cause: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self.0.message = format!("{}: {cause}", self.0.message);
+        self.with_source(cause)
+    }
+
+    fn with_source(mut self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self.0.source = Some(Arc::new(source));
+        self
+    }
+
+    fn context(self, doing: impl fmt::Display) -> Self {
+        self.reworded(|message| format!("{doing}: {message}"))
+    }
+
+    fn reworded(self, reword: impl FnOnce(&str) -> String) -> Self {
+        let mut outer = self.clone();
+        outer.0.message = reword(&self.0.message);
+        outer.with_source(self)
+    }
+
+    fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
+        self
+    }
+
+    fn naming_its_scene(mut self) -> Self {
+        self.0.names_scene = true;
+        self
+    }
+}
+
+impl Error {
+    /// To be deleted: use a constructor of [`ErrorExt`].
+    pub fn new(message: impl Into<String>) -> Self {
+        Self::input(message)
+    }
+
+    /// Says what to try, in place of any other help.
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
     }
 
     /// Points at a line of a file, unless the error already does.
-    pub fn at(self, place: &impl fmt::Display) -> Self {
-        Self { place: self.place.or_else(|| Some(place.to_string())), ..self }
+    pub fn at(mut self, place: &impl fmt::Display) -> Self {
+        self.0.place.get_or_insert_with(|| place.to_string());
+        self
     }
 
-    /// Says which scene it happened in, unless it points into that scene's file.
-    pub fn in_scene(self, name: &str) -> Self {
-        match self.place.is_some() || self.message.starts_with("scene `") {
-            true => self,
-            false => Self { message: format!("scene `{name}`: {}", self.message), ..self },
+    /// Says which scene it happened in, unless it says so already or points into that scene's file.
+    pub fn in_scene(mut self, name: &str) -> Self {
+        if self.0.place.is_none() && !self.0.names_scene {
+            self.0.message = format!("scene `{name}`: {}", self.0.message);
         }
+        self.naming_its_scene()
     }
 
     /// Suggests the nearest of `known` to a mistaken name, or else lists them.
@@ -60,20 +192,27 @@ impl Error {
         }
     }
 
-    pub fn message(&self) -> &str {
-        &self.message
+    /// What went wrong, for a program to act on.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
     }
 
+    /// What went wrong, in words, without the place and the help.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// What to try, if anything is known to help.
     pub fn help(&self) -> Option<&str> {
-        self.help.as_deref()
+        self.0.help.as_deref()
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)?;
-        self.place.iter().try_for_each(|place| write!(f, "\n  {place}"))?;
-        self.help.iter().try_for_each(|help| write!(f, "\n  help: {help}"))
+        f.write_str(&self.0.message)?;
+        self.0.place.iter().try_for_each(|place| write!(f, "\n  {place}"))?;
+        self.0.help.iter().try_for_each(|help| write!(f, "\n  help: {help}"))
     }
 }
 
@@ -84,16 +223,45 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.source.as_deref().map(|source| source as _)
+    }
+}
 
 impl From<cugraft_interop::Error> for Error {
-    fn from(error: cugraft_interop::Error) -> Self {
-        Self { message: error.to_string(), place: None, help: error.help().map(str::to_owned) }
+    fn from(cause: cugraft_interop::Error) -> Self {
+        use cugraft_interop::ErrorKind as Interop;
+        let kind = match cause.kind() {
+            Interop::InvalidUse => ErrorKind::InvalidInput,
+            Interop::OutOfMemory => ErrorKind::OutOfMemory,
+            Interop::KernelFault | Interop::Watchdog => ErrorKind::Kernel,
+            Interop::DeviceLost => ErrorKind::DeviceLost,
+            Interop::Interrupted | Interop::Stopped => ErrorKind::Interrupted,
+            _ => ErrorKind::Device,
+        };
+        let mut error = Self::of_kind(kind, cause.to_string());
+        error.0.help = cause.help().map(str::to_owned);
+        error.with_source(cause)
     }
 }
 
 impl From<cugraft_kernels::Error> for Error {
-    fn from(error: cugraft_kernels::Error) -> Self {
-        Self { message: error.to_string(), place: None, help: error.help().map(str::to_owned) }
+    fn from(cause: cugraft_kernels::Error) -> Self {
+        use cugraft_kernels::Error as Kernels;
+        let kind = match cause {
+            Kernels::Read(..) => ErrorKind::File,
+            Kernels::Fault(_) => ErrorKind::Kernel,
+            Kernels::System(..) => ErrorKind::System,
+            Kernels::NoSuchKernel(_)
+            | Kernels::NoSuchType(_)
+            | Kernels::NoSuchOption(_)
+            | Kernels::Mismatch(_)
+            | Kernels::Request(_) => ErrorKind::Scene,
+            _ => ErrorKind::Compile,
+        };
+        let mut error = Self::of_kind(kind, cause.to_string());
+        error.0.help = cause.help().map(str::to_owned);
+        error.with_source(cause)
     }
 }

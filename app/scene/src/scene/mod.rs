@@ -22,7 +22,7 @@ use std::{
     sync::Arc,
 };
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::{InputFiles, limits};
 use cugraft_kernels::{Sources, home};
 
@@ -209,7 +209,7 @@ impl Scene {
             param::set(&mut parts, value.trim(), &place)?;
         } else {
             let error = Error::new(format!("scene `{}` has no size or parameter `{name}`", self.name));
-            return Err(error.suggesting(name, self.settable()));
+            return Err(error.naming_its_scene().suggesting(name, self.settable()));
         }
         self.settings.push((name.into(), value.into()));
         Ok(())
