@@ -41,7 +41,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let compiler = Compiler::acquire().ok_or("glslang did not start")?;
     let target = Target::Vulkan { version: VulkanVersion::Vulkan1_2, spirv_version: SpirvVersion::SPIRV1_5 };
     let options = CompilerOptions { target, ..Default::default() };
-    for entry in fs::read_dir("glsl")?.chain(fs::read_dir("glsl/raster")?) {
+    for entry in
+        fs::read_dir("glsl")?.chain(fs::read_dir("glsl/raster")?).chain(fs::read_dir("glsl/hardware")?)
+    {
         let path = entry?.path();
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let stage = match name.rsplit('.').next() {

@@ -55,11 +55,7 @@ vec3 grid_normal(uint column, uint row) {
 
 vec4 material_of_draw() { return vec4(DRAW.roughness, DRAW.metallic, DRAW.glow, DRAW.sheen); }
 
-// A line is a ribbon that faces the camera, as two triangles with these ends and sides. Wide lines in
-// hardware are optional and differ by driver.
-const uint RIBBON_ENDS[6] = {0, 0, 1, 1, 0, 1};
-const float RIBBON_SIDES[6] = {-1.0, 1.0, -1.0, -1.0, 1.0, 1.0};
-
+// A line is a ribbon that faces the camera, as two triangles.
 // Widening in space, by an amount that grows with depth, keeps the width in pixels the same along the line.
 float ribbon_half_width(vec3 end) { return DRAW.width * length(VIEW.up) / picture_height() * (IS_ORTHOGRAPHIC ? VIEW.span : dot(end - VIEW.eye, VIEW.forward)); }
 

@@ -12,8 +12,8 @@ void main() {
     if (any(greaterThanEqual(pixel, size))) return;
     uint index = pixel.y * size.x + pixel.x;
     Distances own = Distances(element(push.distances, index, 4));
-    // The graphics pipeline's depths have been copied here. A scene with nothing solid has none.
-    float depth = push.first == 1 ? own.at[0] : 0.0;
+    // A scene with nothing solid has no visibility buffer.
+    float depth = 0.0;
     if (given(push.visibility)) depth = Floats(element(push.visibility, index, 32)).at[1];
     float ahead = IS_ORTHOGRAPHIC ? (1.0 - depth) * VIEW.far : near_plane() / depth;
     float surface = depth > 0.0 ? ahead / BOUNDS.scale : uintBitsToFloat(0x7f800000);

@@ -1,8 +1,7 @@
 #version 460
 #extension GL_GOOGLE_include_directive : require
-// Runs before the draws, so that the host needs to know nothing of what the kernels made. It turns
-// each count into an indirect command, clamped to the buffers, and fits the bounds to the geometry.
-// It also starts the count of the frame's work.
+// Runs before the draws, so that the host needs to know nothing of what the kernels made. It fits
+// the bounds to the geometry, and starts the count of the frame's work.
 
 #extension GL_EXT_control_flow_attributes : require
 #define BOUNDS_ACCESS
@@ -24,15 +23,6 @@ REFERENCE writeonly buffer QueueHeadAt { QueueHead it; };
 // The fourth number of a low corner is a sum of work.
 shared vec4 lows[THREADS];
 shared vec3 highs[THREADS];
-shared bool is_refused;
-
-void write_command(uint draw, bool is_empty) {
-    uint primitive = DRAWS[draw].primitive, columns = DRAWS[draw].columns;
-    uint vertices = primitives(draw) * (primitive == LINES || DRAWS[draw].form == SPHERES ? 6 : primitive), instances = 1;
-    if (primitive == GRID) vertices = 2 * columns, instances = DRAWS[draw].vertices / columns - 1;
-    uint words[COMMAND_WORDS] = {is_empty ? 0 : vertices, instances, 0, 0, 0};
-    for (uint i = 0; i < COMMAND_WORDS; ++i) Commands(push.commands).at[draw * COMMAND_WORDS + i] = words[i];
-}
 
 void sample_bounds(uint draw, uint thread, inout vec3 low, inout vec3 high) {
     uint primitive = DRAWS[draw].primitive;
@@ -82,7 +72,7 @@ bool start_workload(Workload before, float pixels) {
     return true;
 }
 
-void update_bounds(vec3 low, vec3 high) {
+void update_bounds(vec3 low, vec3 high, bool is_refused) {
     Bounds kept = BoundsAt(push.kept_bounds).it;
     if (VIEW.fit == FIT_GROW && kept.low.x <= kept.high.x) {
         float slack = SLACK * radius(kept.low, kept.high);
@@ -106,7 +96,6 @@ void main() {
     Workload before = WORKLOAD.head;
     float work = 0.0;
     for (uint draw = thread; draw < VIEW.draw_count; draw += THREADS) {
-        write_command(draw, false);
         WORKLOAD.by_draw[draw] = work_units(base_work(draw));
         work += base_work(draw);
     }
@@ -125,9 +114,6 @@ void main() {
     }
     if (thread == 0) {
         if (given(push.queue)) QueueHeadAt(push.queue).it = QueueHead(0, 1, 1, 0, 0, 0);
-        is_refused = start_workload(before, work);
-        update_bounds(low, high);
+        update_bounds(low, high, start_workload(before, work));
     }
-    barrier();
-    for (uint draw = thread; is_refused && draw < VIEW.draw_count; draw += THREADS) write_command(draw, true);
 }

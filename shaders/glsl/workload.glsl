@@ -8,7 +8,6 @@ REFERENCE coherent buffer WorkloadAt {
 };
 REFERENCE writeonly buffer WorkReportAt { WorkReport it; };
 REFERENCE writeonly buffer RefusedBoundsAt { Bounds it; };
-REFERENCE writeonly buffer Commands { uint at[]; };
 #define WORKLOAD WorkloadAt(push.workload)
 
 // At most 2^30, so that a sum cannot wrap before it has passed any allowance.
@@ -30,7 +29,6 @@ void charge(uint draw, float pixels) {
     uint heaviest = draw;
     for (uint other = 0; other < VIEW.draw_count; ++other) {
         if (WORKLOAD.by_draw[other] > WORKLOAD.by_draw[heaviest]) heaviest = other;
-        Commands(push.commands).at[other * COMMAND_WORDS] = 0;
     }
     RefusedBoundsAt(push.bounds).it.is_refused = 1;
     report_refusal(heaviest, before + units);

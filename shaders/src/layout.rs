@@ -14,10 +14,6 @@ shared_constants! {
     SPHERES = 1;
     /// [`Draw::form`]: its grid is the four corners of an image.
     IMAGE = 2;
-    /// [`Look::wires`]: a wireframe. The graphics pipeline draws only its faces with this.
-    WIRE_FACES = 1;
-    /// [`Look::wires`]: the graphics pipeline's pass for the edges.
-    WIRE_EDGES = 2;
     /// The threads that share a sphere.
     SPHERE_THREADS = 32;
     /// [`View::fit`]: positions are used as they are.
@@ -26,8 +22,6 @@ shared_constants! {
     FIT_GROW = 1;
     /// [`View::fit`]: the bounds start again from this frame's geometry.
     FIT_AFRESH = 2;
-    /// The words of one indirect command, indexed or not.
-    COMMAND_WORDS = 5;
     /// The colours in a [`Draw::map`].
     MAP_ENTRIES = 64;
     /// [`Look::sky`]: clouds over a haze, seen from a great height.
@@ -78,7 +72,7 @@ shared_structs! {
         is_orthographic: uint,
         /// The [`Draw::form`] of every draw, joined.
         forms: uint,
-        /// 0, [`WIRE_FACES`] or [`WIRE_EDGES`].
+        /// 1 if surfaces are shown as a wireframe.
         wires: uint,
         /// The quarter turns about x that bring the scene's up to +y: 1 for +z, 2 for -y and 3 for -z.
         up: uint,
@@ -98,17 +92,17 @@ shared_structs! {
         bounds: address,
         /// Those of the frame before, which fitting the view replaces.
         kept_bounds: address,
-        /// One indirect command for each draw.
+        /// The hardware rasteriser's [`DrawCommand`] for each draw.
         commands: address,
-        /// The compute rasteriser's depths and shapes, 32 bytes a pixel. Each of its buffers is 0 where not needed.
+        /// The depths and shapes, 32 bytes a pixel. This and the next three are 0 where they are not needed.
         visibility: address,
-        /// Its sums of additive light, 32 bytes a pixel.
+        /// The sums of additive light, 32 bytes a pixel.
         sums: address,
-        /// Its farthest depths, 4 bytes a pixel.
+        /// The compute rasteriser's farthest depths, 4 bytes a pixel.
         farthest: address,
         /// Its queue, which starts with a [`QueueHead`].
         queue: address,
-        /// Its result: sRGB bytes as blue, green, red and alpha, or linear light as four half floats.
+        /// The picture: sRGB bytes as blue, green, red and alpha, or linear light as four half floats.
         pixels: address,
         /// A float for each pixel, where depths are asked for.
         distances: address,
@@ -118,10 +112,24 @@ shared_structs! {
         work_report: address,
         /// Which draw this is.
         draw: uint,
-        /// The first of the points that this pass takes. For `distances`, 1 if it starts as depths.
+        /// The first of the points that this pass takes.
         first: uint,
         /// Where they end. For the queue, the number of shapes in all draws.
         end: uint,
+    }
+
+    /// How the hardware rasteriser makes one draw. It starts as a `VkDrawIndirectCommand`.
+    DrawCommand {
+        /// The vertices in each instance.
+        vertex_count: uint,
+        /// The instances that its shapes are split among.
+        instance_count: uint,
+        /// 0.
+        first_vertex: uint,
+        /// 0.
+        first_instance: uint,
+        /// The most pieces that clipping makes of one of its triangles, or 0 if that is fewer than two.
+        clipped_pieces: uint,
     }
 
     /// The start of the queue of large triangles. It is also the indirect command that works through them.
@@ -241,7 +249,7 @@ shared_structs! {
         vertices: uint,
         /// The most primitives that may be drawn.
         capacity: uint,
-        /// The compute rasteriser numbers the points and triangles of all draws in one run. This draw's start here.
+        /// The points and triangles of all draws are numbered in one run. This draw's start here.
         first_shape: uint,
         /// The work of each primitive, in pixels, besides what a pass measures.
         primitive_work: float,

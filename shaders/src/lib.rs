@@ -51,38 +51,28 @@ macro_rules! shaders {
 }
 
 shaders! {
-    /// Turns counts into indirect commands and fits the bounds. One workgroup does it all.
+    /// Fits the bounds, and starts the count of the frame's work. One workgroup does it all.
     PREPARE_COMPUTE = "prepare.comp";
     /// Turns depths into distances.
     DISTANCES_COMPUTE = "distances.comp";
-    /// Covers the picture at infinite depth.
-    SKY_VERTEX = "sky.vert";
-    /// The sky.
-    SKY_FRAGMENT = "sky.frag";
-    /// A grid, as one triangle strip for each pair of rows.
-    GRID_VERTEX = "grid.vert";
-    /// Triangles.
+    /// The hardware rasteriser: finds the most pieces that clipping makes of a triangle of one draw.
+    COUNT_PIECES_COMPUTE = "count_pieces.comp";
+    /// Writes each draw's indirect command.
+    COMMANDS_COMPUTE = "commands.comp";
+    /// Checks and clips triangles, grids and lines.
     TRIANGLES_VERTEX = "triangles.vert";
-    /// Lights a grid or triangles.
-    SURFACE_FRAGMENT = "surface.frag";
-    /// Lines, as two triangles each.
-    LINES_VERTEX = "lines.vert";
-    /// Lights a line as a thin tube.
-    LINES_FRAGMENT = "lines.frag";
-    /// Points.
+    /// Writes a triangle's number.
+    TRIANGLES_FRAGMENT = "triangles.frag";
+    /// Covers each solid point with a triangle.
     POINTS_VERTEX = "points.vert";
-    /// Lights a point as a small ball.
+    /// Writes a point's number inside its disc.
     POINTS_FRAGMENT = "points.frag";
-    /// Spheres, as two triangles each.
+    /// Covers each sphere with a triangle.
     SPHERES_VERTEX = "spheres.vert";
-    /// Finds and lights a sphere.
+    /// Writes a sphere's number and depth.
     SPHERES_FRAGMENT = "spheres.frag";
-    /// Colours an image.
-    IMAGE_FRAGMENT = "image.frag";
-    /// Additive points.
-    ADDITIVE_VERTEX = "additive.vert";
-    /// Spreads an additive point's light over its width.
-    ADDITIVE_FRAGMENT = "additive.frag";
+    /// Copies the attachments to the visibility buffer.
+    EXPORT_COMPUTE = "export.comp";
     /// The compute rasteriser: fills one draw's small triangles, and queues the others.
     SMALL_TRIANGLES_COMPUTE = "small_triangles.comp";
     /// Counts the pixels that one draw's shapes cover.
@@ -97,6 +87,8 @@ shaders! {
     FARTHEST_COMPUTE = "farthest.comp";
     /// Sums the light of additive points.
     ADDITIVE_POINTS_COMPUTE = "additive_points.comp";
+    /// Likewise, without 64-bit atomics.
+    ADDITIVE_POINTS_32_COMPUTE = "additive_points_32.comp";
     /// Makes the picture from what those left.
     SHADE_COMPUTE = "shade.comp";
     /// Blends the overlay over a picture.

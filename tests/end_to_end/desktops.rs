@@ -343,8 +343,8 @@ fn a_data_centre_gpu_gets_no_graphics_pipeline_unasked() {
     }
     x.input("key q");
     window.succeed();
-    // The triangles' and the sky's, twice.
-    assert_eq!(fs::read(&counter).unwrap().len(), 4);
+    // The triangles', twice.
+    assert_eq!(fs::read(&counter).unwrap().len(), 2);
 }
 
 /// An X server allows neither, so a stand-in for the loader brings them about.

@@ -4,6 +4,9 @@
 // With `data-centre` each says that it is an H200, and every graphics pipeline adds a byte to that file.
 // `present-fails` makes one present fail. With `device-lost` the fifth submission loses the device.
 // A wait with no timeout then never returns, nor with `idle-hangs` does a wait for idleness.
+// With `no-int64` no device has 64-bit integers in its shaders.
+// With `calls`, each graphics pipeline, draw, and binding of vertices or indices adds a line to that file.
+// With `positions`, that file gets every position that a vertex shader emits: see transform_feedback.h.
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -12,6 +15,10 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <mutex>
+#include <set>
+
+#include "transform_feedback.h"
 
 typedef void* Lookup(void*, const char*);
 typedef int Acquire(void*, uint64_t, uint64_t, uint64_t, uint64_t, uint32_t*);
@@ -24,6 +31,11 @@ typedef int WaitSemaphores(void*, const void*, uint64_t);
 typedef int WaitFences(void*, uint32_t, const uint64_t*, uint32_t, uint64_t);
 typedef int CounterValue(void*, uint64_t, uint64_t*);
 typedef int WaitIdle(void*);
+typedef void Features(void*, uint32_t*);
+typedef int CreateBuffer(void*, const feedback::BufferInfo*, const void*, uint64_t*);
+typedef int CreateModule(void*, const feedback::ModuleInfo*, const void*, uint64_t*);
+typedef void DrawIndirect(void*, uint64_t, uint64_t, uint32_t, uint32_t);
+typedef void DestroyDevice(void*, const void*);
 enum { DISCRETE_GPU = 2, OUT_OF_MEMORY = -1, DEVICE_LOST = -4 };
 enum { SURFACE_LOST = -1000000000, OUT_OF_DATE = -1000001004 };
 
@@ -38,9 +50,25 @@ static WaitSemaphores* real_wait_semaphores;
 static WaitFences* real_wait_fences;
 static CounterValue* real_counter_value;
 static WaitIdle *real_queue_idle, *real_device_idle;
+static Features* real_features;
+static feedback::CreateDevice* real_create_device;
+static CreateBuffer* real_create_buffer;
+static CreateModule* real_create_module;
+static DrawIndirect* real_draw_indirect;
+static DestroyDevice* real_destroy_device;
 static std::atomic<bool> is_lost;
+// The buffers whose memory a kernel can reach.
+static std::set<uint64_t> shared_buffers;
+static std::mutex shared_buffers_mutex;
 
 static bool exists(const char* name) { return access(name, F_OK) == 0; }
+
+static void log_call(const char* line) {
+    if (!exists("calls")) return;
+    FILE* file = fopen("calls", "a");
+    fprintf(file, "%s\n", line);
+    fclose(file);
+}
 
 static int lost_or_hang(bool hangs) {
     while (hangs) pause();
@@ -96,6 +124,7 @@ static int pipelines(void* device, uint64_t cache, uint32_t count, const void* i
     for (uint32_t i = 0; file >= 0 && i < count; ++i)
         if (write(file, ".", 1) != 1) return OUT_OF_MEMORY;
     if (file >= 0) close(file);
+    for (uint32_t i = 0; i < count; ++i) log_call("graphics pipeline");
     return real_pipelines(device, cache, count, infos, allocator, made);
 }
 
@@ -105,6 +134,54 @@ static void properties(void* adapter, uint32_t* fields) {
     if (exists("stuck") || exists("data-centre")) fields[4] = DISCRETE_GPU;
     if (exists("data-centre")) strcpy((char*)(fields + 5), "NVIDIA H200");
 }
+
+// After the type and the chain's pointer come the features, of which `shaderInt64` is the 41st.
+static void features(void* adapter, uint32_t* fields) {
+    real_features(adapter, fields);
+    if (exists("no-int64")) fields[4 + 40] = 0;
+}
+
+static int create_device(void* adapter, const feedback::DeviceInfo* info, const void* allocator, void** made) {
+    if (exists("positions")) return feedback::create_device(real_create_device, adapter, *info, made);
+    return real_create_device(adapter, info, allocator, made);
+}
+
+static void destroy_device(void* device, const void* allocator) {
+    if (exists("positions")) feedback::close_device();
+    real_destroy_device(device, allocator);
+}
+
+// Only a buffer for external memory has a chained structure.
+static int create_buffer(void* device, const feedback::BufferInfo* info, const void* allocator, uint64_t* made) {
+    const int status = real_create_buffer(device, info, allocator, made);
+    std::lock_guard<std::mutex> lock(shared_buffers_mutex);
+    shared_buffers.erase(*made);
+    if (info->next) {
+        log_call("shared buffer");
+        shared_buffers.insert(*made);
+    }
+    return status;
+}
+
+static int create_module(void* device, const feedback::ModuleInfo* info, const void* allocator, uint64_t* made) {
+    if (!exists("positions")) return real_create_module(device, info, allocator, made);
+    const std::vector<uint32_t> code = feedback::capturing(*info);
+    const feedback::ModuleInfo patched = {info->type, info->next, info->flags, 4 * code.size(), code.data()};
+    return real_create_module(device, &patched, allocator, made);
+}
+
+static void draw_indirect(void* commands, uint64_t buffer, uint64_t offset, uint32_t count, uint32_t stride) {
+    std::lock_guard<std::mutex> lock(shared_buffers_mutex);
+    log_call(shared_buffers.count(buffer) ? "draw from a shared buffer" : "draw");
+    if (exists("positions")) feedback::begin_draw(commands);
+    real_draw_indirect(commands, buffer, offset, count, stride);
+    if (exists("positions")) feedback::end_draw(commands);
+}
+
+// Stands for every other command that draws, or binds vertices or indices.
+static void other_drawing_command() { log_call("another drawing command"); }
+
+static bool starts_with(const char* text, const char* start) { return !strncmp(text, start, strlen(start)); }
 
 template <class F> static void* wrap(void* found, F*& real, F* own) { return found ? (real = (F*)found, (void*)own) : found; }
 
@@ -118,12 +195,21 @@ static void* device_lookup(void* device, const char* name) {
     if (!strcmp(name, "vkQueueWaitIdle")) return wrap(found, real_queue_idle, wait_idle<&real_queue_idle>);
     if (!strcmp(name, "vkDeviceWaitIdle")) return wrap(found, real_device_idle, wait_idle<&real_device_idle>);
     if (!strcmp(name, "vkCreateGraphicsPipelines")) return wrap(found, real_pipelines, pipelines);
+    if (!strcmp(name, "vkDestroyDevice")) return wrap(found, real_destroy_device, destroy_device);
+    if (!strcmp(name, "vkCreateBuffer")) return wrap(found, real_create_buffer, create_buffer);
+    if (!strcmp(name, "vkCreateShaderModule")) return wrap(found, real_create_module, create_module);
+    if (!strcmp(name, "vkCmdDrawIndirect")) return wrap(found, real_draw_indirect, draw_indirect);
+    for (const char* start : {"vkCmdDraw", "vkCmdBindIndexBuffer", "vkCmdBindVertexBuffers"})
+        if (exists("calls") && starts_with(name, start)) return (void*)other_drawing_command;
     return strcmp(name, "vkAcquireNextImageKHR") ? found : wrap(found, real_acquire, acquire);
 }
 
 extern "C" void* vkGetInstanceProcAddr(void* instance, const char* name) {
     static Lookup* real = (Lookup*)dlsym(dlopen(REAL, RTLD_NOW), "vkGetInstanceProcAddr");
     void* found = real(instance, name);
+    if (!strcmp(name, "vkCreateDevice")) return wrap(found, real_create_device, create_device);
+    if (!strcmp(name, "vkGetPhysicalDeviceFeatures2")) return wrap(found, real_features, features);
+    if (!strcmp(name, "vkGetDeviceProcAddr")) feedback::lookup = (Lookup*)found;
     if (!strcmp(name, "vkGetDeviceProcAddr")) return wrap(found, real_device_lookup, device_lookup);
     if (!strcmp(name, "vkGetPhysicalDeviceProperties")) return wrap(found, real_properties, properties);
     return strcmp(name, "vkGetPhysicalDeviceSurfaceCapabilitiesKHR") ? found : wrap(found, real_capabilities, capabilities);

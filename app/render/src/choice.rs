@@ -4,7 +4,7 @@ use ash::vk::PhysicalDeviceType;
 use cugraft_error::{Error, Result};
 use cugraft_interop::vulkan::Adapter;
 
-use super::{compute::MOST_SHAPES, describe::shapes};
+use super::describe::shapes;
 use crate::{Raster, draws::Draws};
 
 /// NVIDIA's data-centre GPUs that have almost no raster hardware. Vulkan does not tell, so they go by name.
@@ -25,11 +25,6 @@ pub struct RasterChoice {
     permit: Option<GraphicsPermit>,
 }
 
-pub(super) enum Chosen {
-    Hardware(GraphicsPermit),
-    Compute,
-}
-
 impl RasterChoice {
     /// `wanted` is from the options that the session is opened with.
     pub fn new(wanted: Raster, adapter: &Adapter) -> Self {
@@ -46,21 +41,27 @@ impl RasterChoice {
         self.wanted
     }
 
-    pub(super) fn choose(self, adapter: &Adapter, blueprint: &Draws, size: [u32; 2]) -> Result<Chosen> {
+    /// Returns a permit for the hardware rasteriser, or `None` for the compute one.
+    pub(super) fn choose(
+        self,
+        adapter: &Adapter,
+        blueprint: &Draws,
+        size: [u32; 2],
+    ) -> Result<Option<GraphicsPermit>> {
         let shapes: u64 = blueprint.draws.iter().map(shapes).sum();
         let pixels = u64::from(size[0]) * u64::from(size[1]);
-        let can_compute = adapter.has_long_atomics && shapes <= MOST_SHAPES;
         // The graphics pipeline is at its best until shapes are smaller than pixels.
-        let prefers_compute = can_compute && adapter.kind != PhysicalDeviceType::CPU && shapes > pixels;
+        let prefers_compute =
+            adapter.has_long_atomics && adapter.kind != PhysicalDeviceType::CPU && shapes > pixels;
         let name = &adapter.name;
         match (self.wanted, self.permit) {
-            (Raster::Hardware, Some(permit)) => Ok(Chosen::Hardware(permit)),
-            (Raster::Auto, Some(permit)) if !prefers_compute => Ok(Chosen::Hardware(permit)),
+            (Raster::Hardware, Some(permit)) => Ok(Some(permit)),
+            (Raster::Auto, Some(permit)) if !prefers_compute => Ok(Some(permit)),
             (Raster::Hardware, None) => Err(Error::new(format!(
                 "the graphics pipeline can hang a data-centre GPU such as {name}, so it is switched off"
             ))
             .with_help("start with `--raster hardware` to use it")),
-            _ if adapter.has_long_atomics => Ok(Chosen::Compute),
+            _ if adapter.has_long_atomics => Ok(None),
             _ => Err(Error::new(format!("the compute rasteriser needs 64-bit atomics, and {name} has none"))
                 .with_help("use `--raster hardware`")),
         }

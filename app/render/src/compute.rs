@@ -1,4 +1,5 @@
-//! Draws a scene with compute shaders: every shape into a visibility buffer, then one pass that shades it.
+//! Draws a scene: every solid shape into a visibility buffer, by either rasteriser, then additive points,
+//! then one pass that shades it all.
 //! The shaders, in `shaders/glsl/raster`, say how.
 
 use std::collections::{HashMap, hash_map::Entry};
@@ -9,7 +10,9 @@ use cugraft_interop::vulkan::{Buffer, CommandBuffer, Place};
 use cugraft_shaders::{self as shaders, Look, MOST_GROUPS, Push, RASTER_THREADS, TILE};
 
 use super::{
+    choice::GraphicsPermit,
     describe::{kind, shapes},
+    hardware::{Attachments, Hardware, ShapeKind, SolidDraw},
     pipelines::{Layout, Pipeline, look},
     target::Target,
     workload::DrawPlan,
@@ -38,6 +41,7 @@ enum Pass {
     SolidPoints,
     Spheres,
     AdditivePoints,
+    Hardware(ShapeKind),
 }
 
 pub(super) struct Compute {
@@ -48,6 +52,10 @@ pub(super) struct Compute {
     queue: Option<(Pipeline, Buffer)>,
     /// For a scene with solid points.
     farthest: Option<Pipeline>,
+    /// With one, solid draws go through the graphics pipeline.
+    permit: Option<GraphicsPermit>,
+    /// For a scene with such draws.
+    hardware: Option<Hardware>,
     shade: Pipeline,
     pub(super) buffers: Buffers,
 }
@@ -57,12 +65,21 @@ pub(super) struct Buffers {
     visibility: Option<Buffer>,
     sums: Option<Buffer>,
     farthest: Option<Buffer>,
+    attachments: Option<Attachments>,
 }
 
 impl Pass {
-    fn of(draw: &Draw, target: &Target) -> Self {
+    fn hardware_kind(&self) -> Option<ShapeKind> {
+        let Self::Hardware(kind) = self else { return None };
+        Some(*kind)
+    }
+
+    fn of(draw: &Draw, target: &Target, is_hardware: bool) -> Self {
         match draw.primitive {
             Primitive::Points if draw.is_additive => Self::AdditivePoints,
+            Primitive::Points if is_hardware && draw.radius.is_some() => Self::Hardware(ShapeKind::Spheres),
+            Primitive::Points if is_hardware => Self::Hardware(ShapeKind::Points),
+            _ if is_hardware => Self::Hardware(ShapeKind::Triangles { primitive: kind(draw) }),
             Primitive::Points if draw.radius.is_some() => Self::Spheres,
             Primitive::Points => Self::SolidPoints,
             // With few triangles each covers several pixels, and filling them costs more than finding them.
@@ -75,8 +92,15 @@ impl Pass {
 }
 
 impl Compute {
-    pub(super) fn new(layout: &Layout, blueprint: &Draws, target: &Target) -> Result<Self> {
-        let passes: Vec<_> = blueprint.draws.iter().map(|draw| Pass::of(draw, target)).collect();
+    pub(super) fn new(
+        layout: &Layout,
+        blueprint: &Draws,
+        target: &Target,
+        permit: Option<GraphicsPermit>,
+    ) -> Result<Self> {
+        let device = layout.0.device();
+        let passes: Vec<_> =
+            blueprint.draws.iter().map(|draw| Pass::of(draw, target, permit.is_some())).collect();
         let (plain, mut pipelines) = (look(blueprint), HashMap::new());
         for &pass in &passes {
             let Entry::Vacant(entry) = pipelines.entry(pass) else { continue };
@@ -86,7 +110,11 @@ impl Compute {
                 }
                 Pass::SolidPoints => layout.compute(shaders::SOLID_POINTS_COMPUTE, plain)?,
                 Pass::Spheres => layout.compute(shaders::SPHERES_COMPUTE, plain)?,
-                Pass::AdditivePoints => layout.compute(shaders::ADDITIVE_POINTS_COMPUTE, plain)?,
+                Pass::AdditivePoints if device.adapter().has_long_atomics => {
+                    layout.compute(shaders::ADDITIVE_POINTS_COMPUTE, plain)?
+                }
+                Pass::AdditivePoints => layout.compute(shaders::ADDITIVE_POINTS_32_COMPUTE, plain)?,
+                Pass::Hardware(_) => continue,
             });
         }
         let queue = || -> Result<_> {
@@ -99,6 +127,11 @@ impl Compute {
         };
         let solid = blueprint.draws.iter().filter(|draw| !draw.is_additive);
         let primitive = solid.fold(0, |bits, draw| bits | 1 << kind(draw));
+        let kinds: Vec<_> = passes.iter().filter_map(Pass::hardware_kind).collect();
+        let hardware = permit
+            .filter(|_| !kinds.is_empty())
+            .map(|permit| Hardware::new(permit, device, plain, kinds, passes.len() as u32))
+            .transpose()?;
         Ok(Self {
             queue: passes
                 .iter()
@@ -110,31 +143,43 @@ impl Compute {
                 .then(|| layout.compute(shaders::FARTHEST_COMPUTE, plain))
                 .transpose()?,
             shade: layout.compute(shaders::SHADE_COMPUTE, Look { primitive, ..plain })?,
-            buffers: Buffers::new(layout, &passes, target)?,
+            buffers: Buffers::new(layout, &passes, hardware.as_ref(), target)?,
+            permit,
+            hardware,
             pipelines,
             passes,
         })
     }
 
     pub(super) fn buffers_for(&self, layout: &Layout, target: &Target) -> Result<Buffers> {
-        Buffers::new(layout, &self.passes, target)
+        Buffers::new(layout, &self.passes, self.hardware.as_ref(), target)
+    }
+
+    pub(super) fn uses_hardware(&self) -> bool {
+        self.permit.is_some()
     }
 
     /// Starts anew if the draws' room now calls for other passes.
     pub(super) fn follow_room(&mut self, layout: &Layout, blueprint: &Draws, target: &Target) -> Result<()> {
-        if blueprint.draws.iter().map(|draw| Pass::of(draw, target)).ne(self.passes.iter().copied()) {
-            *self = Self::new(layout, blueprint, target)?;
+        if blueprint
+            .draws
+            .iter()
+            .map(|draw| Pass::of(draw, target, self.uses_hardware()))
+            .ne(self.passes.iter().copied())
+        {
+            *self = Self::new(layout, blueprint, target, self.permit)?;
         }
         Ok(())
     }
 
     pub(super) fn bytes(&self) -> u64 {
-        let Buffers { visibility, sums, farthest } = &self.buffers;
+        let Buffers { visibility, sums, farthest, attachments } = &self.buffers;
         [visibility, sums, farthest]
             .into_iter()
             .flatten()
             .chain(self.queue.iter().map(|it| &it.1))
             .map(Buffer::bytes)
+            .chain(attachments.iter().map(Attachments::bytes))
             .sum()
     }
 
@@ -191,6 +236,14 @@ impl Compute {
                 let rows = plans[draw as usize].rows;
                 dispatch(&self.pipelines[pass], push, [groups((end - first) * lanes, rows), rows]);
             };
+            if let Some((hardware, attachments)) =
+                self.hardware.as_ref().zip(self.buffers.attachments.as_ref())
+            {
+                let solid = |(index, (draw, pass))| {
+                    Pass::hardware_kind(pass).map(|kind| SolidDraw { index, kind, max_shapes: shapes(draw) })
+                };
+                hardware.record(commands, push, &Vec::from_iter(draws().filter_map(solid)), attachments);
+            }
             for (index, (draw, pass)) in draws() {
                 let Pass::Triangles { primitive, lanes } = *pass else { continue };
                 let items = shapes(draw) / if primitive == shaders::GRID { 2 } else { 1 };
@@ -258,12 +311,13 @@ pub(super) fn rows_of_point(draw: &Draw, width: f32, size: [u32; 2], is_cpu: boo
 }
 
 impl Buffers {
-    fn new(layout: &Layout, passes: &[Pass], target: &Target) -> Result<Self> {
+    fn new(layout: &Layout, passes: &[Pass], hardware: Option<&Hardware>, target: &Target) -> Result<Self> {
         let buffer = |is_needed: bool, bytes| is_needed.then(|| target.buffer(bytes)).transpose();
         let buffers = Self {
             visibility: buffer(passes.iter().any(|pass| *pass != Pass::AdditivePoints), 32)?,
             sums: buffer(passes.contains(&Pass::AdditivePoints), 32)?,
             farthest: buffer(passes.contains(&Pass::SolidPoints), 4)?,
+            attachments: hardware.map(|hardware| hardware.attachments_for(target)).transpose()?,
         };
         // SAFETY: the buffers are new.
         unsafe {

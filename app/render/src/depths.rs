@@ -2,12 +2,12 @@
 
 use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 use cugraft_error::Result;
-use cugraft_interop::vulkan::{CommandBuffer, Image};
+use cugraft_interop::vulkan::CommandBuffer;
 use cugraft_shaders::{self as shaders, Push, TILE};
 
 use super::{
     pipelines::{Layout, Pipeline, look},
-    target::{COPYING_FROM, Target, WHOLE_IMAGE},
+    target::Target,
 };
 use crate::draws::Draws;
 
@@ -18,17 +18,16 @@ impl Depths {
         layout.compute(shaders::DISTANCES_COMPUTE, look(blueprint)).map(Self)
     }
 
-    /// Fills the target's depths from `resolved`, or else from the visibility buffer in `push`.
+    /// Fills the target's depths from the visibility buffer in `push`.
     ///
     /// # Safety
     ///
-    /// `commands` is being recorded, outside a pass, after every shape has been drawn. `resolved` is ready to be copied from.
+    /// `commands` is being recorded, outside a pass, after every shape has been drawn.
     pub(super) unsafe fn record(
         &self,
         (layout, commands): (&Layout, vk::CommandBuffer),
         push: Push,
         target: &Target,
-        resolved: Option<&Image>,
     ) {
         let Some(depths) = target.depths() else { return };
         let (device, [width, height]) = (layout.0.device().raw(), target.size());
@@ -38,18 +37,7 @@ impl Depths {
         unsafe {
             let barrier = || CommandBuffer::barrier(device, commands, writing, using);
             barrier();
-            if let Some(image) = resolved {
-                let all = vk::BufferImageCopy::default()
-                    .image_subresource(WHOLE_IMAGE.aspect_mask(vk::ImageAspectFlags::DEPTH))
-                    .image_extent(target.extent().into());
-                device.cmd_copy_image_to_buffer(commands, image.raw(), COPYING_FROM.2, depths.raw(), &[all]);
-                barrier();
-            }
-            let push = Push {
-                distances: shaders::address(depths.address()),
-                first: resolved.is_some().into(),
-                ..push
-            };
+            let push = Push { distances: shaders::address(depths.address()), ..push };
             layout.bind(commands, vk::PipelineBindPoint::COMPUTE, &self.0, &push);
             device.cmd_dispatch(commands, width.div_ceil(TILE), height.div_ceil(TILE), 1);
             barrier();

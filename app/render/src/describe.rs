@@ -5,13 +5,12 @@ use cugraft_world::{BufferHandle, BufferView, Range};
 
 use crate::draws::{Draw, Primitive};
 
-/// `height` is the picture's, and `widest_point` the device's limit, both in pixels. `map` is
+/// `height` is the picture's, in pixels. `map` is
 /// the address of its colour map, and `own` the address that the description will have.
 pub(super) fn describe(
     draw: &Draw,
     buffers: &crate::Buffers,
     height: u32,
-    widest_point: f32,
     (map, own): (u64, u64),
 ) -> shaders::Draw {
     let address = |id: Option<BufferHandle>| shaders::address(id.map_or(0, buffers));
@@ -30,7 +29,7 @@ pub(super) fn describe(
     // Below a pixel a point or a line would flicker as it passed between the samples.
     let width = draw.width * height as f32 / 1080.0;
     let (columns, width) = match draw.primitive {
-        Primitive::Points => (0, width.max(1.0).min(widest_point - 2.0)),
+        Primitive::Points => (0, width.max(1.0)),
         Primitive::Lines => (0, width.max(0.75)),
         Primitive::Triangles => (0, 0.0),
         Primitive::Grid { columns, .. } => (columns, 0.0),

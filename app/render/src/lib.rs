@@ -27,7 +27,7 @@ mod workload;
 use std::sync::Arc;
 
 use ash::vk;
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::{
     Frame,
     vulkan::{Buffer, CommandBuffer, Device, Place},
@@ -36,11 +36,9 @@ use cugraft_shaders::{self as shaders, View};
 use cugraft_world::{BufferHandle, World};
 
 use camera::{Home, Orbit};
-use choice::Chosen;
 use compute::Compute;
 use depths::Depths;
 use draws::Draws;
-use hardware::Hardware;
 use pipelines::{Layout, Pipeline};
 use refusals::Refusals;
 use target::Target;
@@ -49,7 +47,6 @@ use workload::{DrawPlan, Workload};
 pub use choice::RasterChoice;
 pub use raster::Raster;
 
-const COMMAND_BYTES: u64 = 4 * shaders::COMMAND_WORDS as u64;
 const MAP_BYTES: usize = 12 * shaders::MAP_ENTRIES as usize;
 
 pub struct Renderer {
@@ -66,7 +63,7 @@ pub struct Renderer {
 /// What every slot's commands use.
 struct Shared {
     target: Target,
-    rasteriser: Rasteriser,
+    rasteriser: Compute,
     prepare: Pipeline,
     workload: Workload,
     /// Once they have been asked for.
@@ -79,28 +76,17 @@ struct Shared {
     maps: Buffer,
 }
 
-enum Rasteriser {
-    Hardware(Box<Hardware>),
-    Compute(Box<Compute>),
-}
-
 /// All of a renderer's memory that depends on the picture's size.
 pub struct Resized {
     target: Target,
-    scratch: Scratch,
-}
-
-enum Scratch {
-    Hardware(hardware::Attachments),
-    Compute(compute::Buffers),
+    scratch: compute::Buffers,
 }
 
 struct Slot {
     /// A `View`, then a `Draw` for each draw.
     description: Buffer,
-    /// Each slot has its own of these two, so that a frame can be prepared while the one before is shaded.
+    /// Each slot has its own, so that a frame can be prepared while the one before is shaded.
     bounds: Buffer,
-    indirect: Buffer,
     /// For each draw, what its commands were recorded for.
     plans: Vec<DrawPlan>,
     /// Whether they were recorded to find depths.
@@ -148,7 +134,6 @@ pub type Buffers<'a> = dyn Fn(BufferHandle) -> u64 + 'a;
 pub struct FrameInput<'a> {
     pub world: &'a World,
     pub buffers: &'a Buffers<'a>,
-    pub index_buffer: &'a dyn Fn(BufferHandle) -> Option<vk::Buffer>,
     pub view: &'a View,
     pub submitted: Submitted,
     /// What messages call the frame.
@@ -159,27 +144,21 @@ impl Renderer {
     pub fn new(device: &Arc<Device>, world: &World, settings: Settings) -> Result<Self> {
         let Settings { slots, raster, size, has_post } = settings;
         let blueprint = &Draws::of(world, has_post);
-        let chosen = raster.choose(device.adapter(), blueprint, size)?;
-        let is_computed = matches!(chosen, Chosen::Compute);
+        let permit = raster.choose(device.adapter(), blueprint, size)?;
+        let is_computed = permit.is_none();
         let (layout, draws) = (Layout::new(device)?, &blueprint.draws);
         let mut maps = Buffer::new(device, (MAP_BYTES * draws.len().max(1)) as u64, Place::Upload)?;
         for (place, draw) in maps.mapped().chunks_exact_mut(MAP_BYTES).zip(draws) {
             draw.scalars.iter().for_each(|it| place.copy_from_slice(bytemuck::cast_slice(it.map.entries())));
         }
-        let (target, limits) =
-            (Target::new(device, size, blueprint.has_post, is_computed)?, device.adapter().limits);
+        let (target, limits) = (Target::new(device, size, blueprint.has_post)?, device.adapter().limits);
         let most_threads =
             limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]);
         // Each thread has two vectors in shared memory, and all share one more word.
         let lanes = 1 << most_threads.min((limits.max_compute_shared_memory_size - 4) / 32).min(1024).ilog2();
         let bounds = || Buffer::new(device, size_of::<shaders::Bounds>() as u64, Place::Device);
         let shared = Shared {
-            rasteriser: match chosen {
-                Chosen::Compute => Rasteriser::Compute(Compute::new(&layout, blueprint, &target)?.into()),
-                Chosen::Hardware(permit) => {
-                    Rasteriser::Hardware(Hardware::new(permit, &layout, blueprint, &target)?.into())
-                }
-            },
+            rasteriser: Compute::new(&layout, blueprint, &target, permit)?,
             target,
             prepare: layout.compute(
                 shaders::PREPARE_COMPUTE,
@@ -202,7 +181,6 @@ impl Renderer {
             Ok(Slot {
                 description: Buffer::new(device, bytes as u64, Place::Upload)?,
                 bounds: bounds()?,
-                indirect: Buffer::new(device, COMMAND_BYTES * draws.len().max(1) as u64, Place::Device)?,
                 plans: vec![DrawPlan::default(); draws.len()],
                 finds_depths: false,
                 prepare: CommandBuffer::new(device)?,
@@ -230,25 +208,17 @@ impl Renderer {
     pub fn allocate_for(&self, world: &World, size: [u32; 2]) -> Result<Resized> {
         let blueprint = &Draws::of(world, self.has_post);
         let Shared { layout, rasteriser, depths, .. } = &self.shared;
-        let is_computed = self.raster() == Raster::Compute;
-        let mut target = Target::new(layout.0.device(), size, blueprint.has_post, is_computed)?;
+        let mut target = Target::new(layout.0.device(), size, blueprint.has_post)?;
         if depths.is_some() {
             target.add_depths()?;
         }
-        let scratch = match rasteriser {
-            Rasteriser::Hardware(_) => Scratch::Hardware(hardware::Attachments::new(blueprint, &target)?),
-            Rasteriser::Compute(compute) => Scratch::Compute(compute.buffers_for(layout, &target)?),
-        };
+        let scratch = rasteriser.buffers_for(layout, &target)?;
         Ok(Resized { target, scratch })
     }
 
     /// Changes the picture's size, with what [`Self::allocate_for`] returned. No frame may be running.
     pub fn resize(&mut self, Resized { target, scratch }: Resized) {
-        match (&mut self.shared.rasteriser, scratch) {
-            (Rasteriser::Hardware(hardware), Scratch::Hardware(new)) => hardware.attachments = new,
-            (Rasteriser::Compute(compute), Scratch::Compute(new)) => compute.buffers = new,
-            _ => unreachable!("a renderer keeps its rasteriser"),
-        }
+        self.shared.rasteriser.buffers = scratch;
         self.shared.target = target;
         self.forget_commands();
     }
@@ -270,10 +240,8 @@ impl Renderer {
     /// Suits the rasteriser to the sizes of the draws and the picture. No frame may be running or recorded.
     pub fn follow_growth(&mut self, world: &World) -> Result<()> {
         let blueprint = &Draws::of(world, self.has_post);
-        let Shared { rasteriser: Rasteriser::Compute(compute), layout, target, .. } = &mut self.shared else {
-            return Ok(());
-        };
-        compute.follow_room(layout, blueprint, target)
+        let Shared { rasteriser, layout, target, .. } = &mut self.shared;
+        rasteriser.follow_room(layout, blueprint, target)
     }
 
     /// Whether it can draw another version of its scene, with the pipelines that it has.
@@ -289,19 +257,12 @@ impl Renderer {
     }
 
     pub fn raster(&self) -> Raster {
-        match self.shared.rasteriser {
-            Rasteriser::Hardware(_) => Raster::Hardware,
-            Rasteriser::Compute(_) => Raster::Compute,
-        }
+        if self.shared.rasteriser.uses_hardware() { Raster::Hardware } else { Raster::Compute }
     }
 
     /// The memory of its images and large buffers.
     pub fn bytes(&self) -> u64 {
-        self.shared.target.memory()
-            + match &self.shared.rasteriser {
-                Rasteriser::Hardware(hardware) => hardware.bytes(),
-                Rasteriser::Compute(compute) => compute.bytes(),
-            }
+        self.shared.target.memory() + self.shared.rasteriser.bytes()
     }
 
     /// Makes each slot record again, because the ring's buffers have changed.
@@ -344,14 +305,8 @@ impl Renderer {
 
     /// Writes the frame's camera and materials, and returns its commands.
     pub fn commands(&mut self, frame: &Frame, input: &FrameInput) -> Result<Commands> {
-        let FrameInput { world, buffers, index_buffer, view, submitted, number } = *input;
+        let FrameInput { world, buffers, view, submitted, number } = *input;
         let blueprint = &Draws::of(world, self.has_post);
-        let is_computed = self.raster() == Raster::Compute;
-        let widest_point = if is_computed {
-            f32::MAX
-        } else {
-            self.shared.layout.0.device().adapter().limits.point_size_range[1]
-        };
         let slot = &mut self.slots[frame.slot()];
         let size = self.shared.target.size();
         let earlier_work = self.refusals.end_frame(frame.slot());
@@ -370,7 +325,7 @@ impl Renderer {
         for ((place, recorded), (draw, map)) in
             places.zip(&mut slot.plans).zip(blueprint.draws.iter().zip(maps))
         {
-            let described = describe::describe(draw, buffers, size[1], widest_point, map);
+            let described = describe::describe(draw, buffers, size[1], map);
             let (plan, primitive_work) =
                 self.shared.workload.plan(draw, described.width, size, blueprint.draws.len());
             place.copy_from_slice(bytemuck::bytes_of(&shaders::Draw {
@@ -382,15 +337,15 @@ impl Renderer {
             work += f64::from(primitive_work) * f64::from(draw.capacity);
             slot.is_recorded &= std::mem::replace(recorded, plan) == plan;
         }
-        if is_computed && shapes > compute::MOST_SHAPES {
-            return Err(Error::new(format!(
-                "the draws have {shapes} points and triangles, too many for the compute rasteriser"
-            ))
-            .with_help("use `--raster hardware`"));
+        if shapes > compute::MOST_SHAPES {
+            return Err(Error::too_much_work(format!(
+                "the draws have {shapes} points and triangles, and the maximum is {}",
+                compute::MOST_SHAPES
+            )));
         }
         if !slot.is_recorded || slot.finds_depths != self.shared.wants_depths {
             self.shared.workload.make_pipelines(&self.shared.layout, blueprint, &slot.plans)?;
-            self.shared.record(slot, frame, blueprint, self.refusals.address(frame.slot()), index_buffer)?;
+            self.shared.record(slot, frame, blueprint, self.refusals.address(frame.slot()))?;
             self.refusals.name_draws(blueprint);
         }
         self.shared.workload.begin_frame(

@@ -1,4 +1,4 @@
-//! What all pipelines share. They have one layout: push constants, and no descriptors.
+//! What all pipelines share. They take push constants, and only the hardware rasteriser has descriptors.
 
 use std::sync::Arc;
 
@@ -21,10 +21,14 @@ pub(super) struct Layout(pub(super) Owned<vk::PipelineLayout>);
 
 impl Layout {
     pub(super) fn new(device: &Arc<Device>) -> Result<Self> {
+        Self::with_sets(device, &[])
+    }
+
+    pub(super) fn with_sets(device: &Arc<Device>, sets: &[vk::DescriptorSetLayout]) -> Result<Self> {
         let range = [vk::PushConstantRange::default()
             .stage_flags(PUSH_STAGES)
             .size(size_of::<shaders::Push>() as u32)];
-        let info = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&range);
+        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(sets).push_constant_ranges(&range);
         // SAFETY: the range is within every device's limit, and the new handle is ours.
         unsafe {
             Ok(Self(
@@ -91,7 +95,7 @@ pub(super) fn look(blueprint: &Draws) -> shaders::Look {
         haze_far,
         is_orthographic: blueprint.is_orthographic.into(),
         forms: blueprint.draws.iter().fold(0, |all, draw| all | super::describe::form(draw)),
-        wires: if blueprint.is_wireframe { shaders::WIRE_FACES } else { 0 },
+        wires: blueprint.is_wireframe.into(),
         up: blueprint.up as u32,
         has_background: blueprint.lighting.background.is_some().into(),
         background: blueprint.lighting.background.unwrap_or_default(),

@@ -12,8 +12,6 @@ use cugraft_interop::{
 /// Every Vulkan device can draw to this, and X11 and Wayland take its bytes as they are. Being sRGB,
 /// it resolves and blends in linear light.
 pub const COLOUR: vk::Format = vk::Format::B8G8R8A8_SRGB;
-/// What a scene is drawn in for post steps.
-pub(super) const LINEAR: vk::Format = vk::Format::R16G16B16A16_SFLOAT;
 
 /// How an image is used on one side of a barrier.
 pub type Use = (Stage, Access, Layout);
@@ -30,10 +28,8 @@ const COPYING_TO: Use = (Stage::ALL_TRANSFER, Access::TRANSFER_WRITE, Layout::TR
 pub const DISCARDED: Use = (Stage::ALL_COMMANDS, Access::MEMORY_WRITE, Layout::UNDEFINED);
 
 pub struct Target {
-    /// What the compute rasteriser writes, as linear light for post steps, or in the picture's format.
-    pixels: Option<Buffer>,
-    /// What the graphics pipeline draws, in linear light, where post steps make the picture from that.
-    light: Option<Image>,
+    /// What the shading pass writes, as linear light for post steps, or in the picture's format.
+    pixels: Buffer,
     /// A float for each pixel, once they have been asked for.
     depths: Option<Buffer>,
     has_post: bool,
@@ -43,33 +39,15 @@ pub struct Target {
 }
 
 impl Target {
-    pub(super) fn new(
-        device: &Arc<Device>,
-        [width, height]: [u32; 2],
-        has_post: bool,
-        is_computed: bool,
-    ) -> Result<Self> {
+    pub(super) fn new(device: &Arc<Device>, [width, height]: [u32; 2], has_post: bool) -> Result<Self> {
         use vk::ImageUsageFlags as Usage;
         check_size(device.adapter(), [width, height])?;
-        let (size, usage) = (
-            vk::Extent2D { width, height },
-            Usage::COLOR_ATTACHMENT | Usage::TRANSFER_SRC | Usage::TRANSFER_DST,
-        );
-        let colour = |format| {
-            new_image(
-                device,
-                size,
-                (format, vk::ImageAspectFlags::COLOR),
-                usage,
-                vk::SampleCountFlags::TYPE_1,
-            )
-        };
-        let (light, picture) =
-            ((has_post && !is_computed).then(|| colour(LINEAR)).transpose()?, colour(COLOUR)?);
-        let mut target =
-            Self { pixels: None, light, depths: None, has_post, picture, size, device: device.clone() };
-        target.pixels = is_computed.then(|| target.buffer(if has_post { 8 } else { 4 })).transpose()?;
-        Ok(target)
+        let size = vk::Extent2D { width, height };
+        let format = (COLOUR, vk::ImageAspectFlags::COLOR);
+        let usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::COLOR_ATTACHMENT;
+        let picture = new_image(device, size, format, usage, vk::SampleCountFlags::TYPE_1)?;
+        let pixels = new_buffer(device, size, if has_post { 8 } else { 4 })?;
+        Ok(Self { pixels, depths: None, has_post, picture, size, device: device.clone() })
     }
 
     pub(super) fn add_depths(&mut self) -> Result<()> {
@@ -96,8 +74,7 @@ impl Target {
 
     /// A buffer with this many bytes for each of its pixels.
     pub(super) fn buffer(&self, bytes: u64) -> Result<Buffer> {
-        Buffer::new(&self.device, self.bytes() / 4 * bytes, Place::Device)
-            .map_err(|cause| too_large(self.size, cause))
+        new_buffer(&self.device, self.size, bytes)
     }
 
     pub fn size(&self) -> [u32; 2] {
@@ -115,24 +92,17 @@ impl Target {
 
     /// All the memory that it takes.
     pub(super) fn memory(&self) -> u64 {
-        self.picture.bytes()
-            + self.light.as_ref().map_or(0, Image::bytes)
-            + self.pixels.iter().chain(&self.depths).map(Buffer::bytes).sum::<u64>()
+        self.picture.bytes() + self.pixels.bytes() + self.depths.as_ref().map_or(0, Buffer::bytes)
     }
 
-    /// The image that the graphics pipeline draws the scene in.
-    pub(super) fn scene(&self) -> &Image {
-        self.light.as_ref().unwrap_or(&self.picture)
-    }
-
-    /// The address that the compute rasteriser draws it at.
+    /// The address that the shading pass writes the scene at.
     pub(super) fn pixels(&self) -> u64 {
-        self.pixels.as_ref().map_or(0, Buffer::address)
+        self.pixels.address()
     }
 
     /// The buffer that has the finished scene, if the picture's image does not.
     fn pixels_to_show(&self) -> Option<&Buffer> {
-        self.pixels.as_ref().filter(|_| !self.has_post)
+        (!self.has_post).then_some(&self.pixels)
     }
 
     /// Sends the scene that has been drawn to the post steps, if there are any.
@@ -143,12 +113,9 @@ impl Target {
     pub(super) unsafe fn send(&self, device: &ash::Device, commands: vk::CommandBuffer, frame: &Frame) {
         // SAFETY: the caller's promise. The plan was made for this size.
         unsafe {
-            if let Some(light) = &self.light {
-                transition(device, commands, light.raw(), DRAWING, COPYING_FROM);
-                frame.send_picture(commands, light.raw());
-            } else if let Some(pixels) = self.pixels.as_ref().filter(|_| self.has_post) {
+            if self.has_post {
                 await_shading(device, commands);
-                frame.send_pixels(commands, pixels.raw());
+                frame.send_pixels(commands, self.pixels.raw());
             }
         }
     }
@@ -224,17 +191,18 @@ impl Target {
     fn all(&self) -> [vk::BufferImageCopy; 1] {
         [vk::BufferImageCopy::default().image_subresource(WHOLE_IMAGE).image_extent(self.size.into())]
     }
-
-    pub(super) fn pass<'a>(&self, colour: &'a [vk::RenderingAttachmentInfo]) -> vk::RenderingInfo<'a> {
-        vk::RenderingInfo::default().render_area(self.size.into()).layer_count(1).color_attachments(colour)
-    }
 }
 
-/// Makes the compute rasteriser's pixels ready to be copied.
+/// Makes the shaded pixels ready to be copied.
 unsafe fn await_shading(device: &ash::Device, commands: vk::CommandBuffer) {
     let shading = (Stage::COMPUTE_SHADER, Access::SHADER_WRITE);
     // SAFETY: the caller is recording `commands`, outside a pass.
     unsafe { CommandBuffer::barrier(device, commands, shading, (Stage::COPY, Access::TRANSFER_READ)) };
+}
+
+fn new_buffer(device: &Arc<Device>, size: vk::Extent2D, pixel_bytes: u64) -> Result<Buffer> {
+    let bytes = u64::from(size.width) * u64::from(size.height) * pixel_bytes;
+    Buffer::new(device, bytes, Place::Device).map_err(|cause| too_large(size, cause))
 }
 
 fn new_image(

@@ -122,8 +122,11 @@ impl Workload {
     pub(super) fn plan(&self, draw: &Draw, width: f32, size: [u32; 2], draws: usize) -> (DrawPlan, f32) {
         let is_computed = self.raster == Raster::Compute;
         let is_points = draw.primitive == Primitive::Points;
-        let rows =
-            if is_computed && is_points { compute::rows_of_point(draw, width, size, self.is_cpu) } else { 1 };
+        let rows = if (is_computed || draw.is_additive) && is_points {
+            compute::rows_of_point(draw, width, size, self.is_cpu)
+        } else {
+            1
+        };
         let whole_picture = f64::from(size[0]) * f64::from(size[1]);
         let (base, worst) = match draw.primitive {
             Primitive::Points if draw.radius.is_some() => (SPHERE_WORK * f64::from(rows), whole_picture),
@@ -178,7 +181,7 @@ impl Workload {
         Ok(())
     }
 
-    /// Records the measuring passes, with no barrier after them. Returns whether there are any.
+    /// Records the measuring passes, with no barrier after them.
     ///
     /// # Safety
     ///
@@ -190,7 +193,7 @@ impl Workload {
         blueprint: &Draws,
         push: Push,
         plans: &[DrawPlan],
-    ) -> bool {
+    ) {
         let draws = (0..).zip(&blueprint.draws).zip(plans);
         for ((index, draw), _) in draws.filter(|(_, plan)| plan.is_measured) {
             let groups = shapes(draw).div_ceil(RASTER_THREADS.into()).min(MEASURING_GROUPS);
@@ -206,6 +209,5 @@ impl Workload {
                 layout.0.device().raw().cmd_dispatch(commands, groups as u32, 1, 1);
             }
         }
-        plans.iter().any(|plan| plan.is_measured)
     }
 }

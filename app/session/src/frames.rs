@@ -465,7 +465,6 @@ impl FrameLoop {
         let input = FrameInput {
             world: &self.world,
             buffers: &|handle| buffer(handle).map_or(0, Buffer::address),
-            index_buffer: &|handle| buffer(handle).map(Buffer::raw),
             view,
             submitted,
             number,

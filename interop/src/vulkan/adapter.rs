@@ -37,6 +37,8 @@ pub struct Adapter {
     pub has_long_atomics: bool,
     /// Whether its graphics pipeline can draw triangles as lines.
     pub has_wireframe: bool,
+    /// Whether its fragment shaders can run for each sample.
+    pub has_sample_shading: bool,
     /// Its limits.
     pub limits: vk::PhysicalDeviceLimits,
     pub(super) has_uint32_indices: bool,
@@ -92,6 +94,7 @@ impl Adapter {
         let family = families.iter().position(|family| family.queue_flags.contains(wanted));
         let vk::PhysicalDeviceFeatures {
             large_points,
+            sample_rate_shading,
             shader_int64,
             fill_mode_non_solid,
             full_draw_index_uint32,
@@ -121,6 +124,7 @@ impl Adapter {
                 .contains(&import.min_imported_host_pointer_alignment),
             has_swapchain: has(khr::swapchain::NAME),
             has_long_atomics: [shader_int64, features12.shader_buffer_int64_atomics] == [vk::TRUE; 2],
+            has_sample_shading: sample_rate_shading == vk::TRUE,
             has_wireframe: fill_mode_non_solid == vk::TRUE,
             has_uint32_indices: full_draw_index_uint32 == vk::TRUE,
             limits: properties.limits,

@@ -13,7 +13,7 @@ use super::{Adapter, Destroy, Doing, Instance, Owned, instance::lock_loader};
 use crate::{Error, Result, lock, os};
 
 /// A Vulkan device with timeline semaphores, dynamic rendering and buffer addresses turned on, and
-/// 64-bit atomics, indices of all 32 bits and wireframes where it has them.
+/// 64-bit atomics, indices of all 32 bits, sample-rate shading and wireframes where it has them.
 pub struct Device {
     instance: Arc<Instance>,
     adapter: Adapter,
@@ -57,6 +57,7 @@ impl Device {
             .queue_priorities(&[1.0])];
         let features = vk::PhysicalDeviceFeatures::default()
             .large_points(true)
+            .sample_rate_shading(adapter.has_sample_shading)
             .full_draw_index_uint32(adapter.has_uint32_indices)
             .shader_int64(adapter.has_long_atomics)
             .fill_mode_non_solid(adapter.has_wireframe);

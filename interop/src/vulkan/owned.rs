@@ -32,6 +32,8 @@ macro_rules! destroyed_by {
 destroyed_by! {
     Buffer: destroy_buffer,
     CommandPool: destroy_command_pool,
+    DescriptorPool: destroy_descriptor_pool,
+    DescriptorSetLayout: destroy_descriptor_set_layout,
     DeviceMemory: free_memory,
     Image: destroy_image,
     ImageView: destroy_image_view,

@@ -1,29 +1,13 @@
 #version 460
 #extension GL_GOOGLE_include_directive : require
-// Adds one draw's light to the sums. They are integers, so the order of the additions makes no difference.
-// A point has a thread for each channel, so that a pixel's three atomics travel together.
+// Additive points, on a device with 64-bit atomics.
 
 #include "raster/visibility.glsl"
-#include "raster/points.glsl"
+#include "raster/atomics.glsl"
 
-void main() {
-    current_draw = push.draw;
-    uint channel = gl_GlobalInvocationID.x % 3;
-    float radius = additive_radius();
-    EACH_POINT(point, 3) {
-        uint vertex;
-        vec3 place;
-        ivec4 box;
-        // Only a pixel whose centre is within the radius gets any.
-        if (!find_point(point, radius - 0.5, vertex, place, box)) continue;
-        vec3 colour = colour_of(vertex, position_of(vertex)) * DRAW.tint * additive_strength();
-        if (any(isnan(colour))) continue;
-        float own = channel == 0 ? colour.r : channel == 1 ? colour.g : colour.b;
-        EACH_PIXEL(pixel, box) {
-            float light = additive_light(vec3(own), pixel + 0.5 - place.xy, radius).x / LIGHT_UNIT;
-            if (given(push.visibility)) light *= dot(step(depths_at(pixel), place.zzzz), vec4(0.25));
-            Longs sums = Longs(place_of(push.sums, pixel, 32));
-            if (light >= 0.5) atomicAdd(sums.at[channel], uint64_t(light + 0.5));
-        }
-    }
+void add_to_sum(address pixel, uint channel, float amount) {
+    Longs sums = Longs(pixel);
+    atomicAdd(sums.at[channel], uint64_t(amount));
 }
+
+#include "raster/additive_points.glsl"

@@ -8,6 +8,8 @@
 #include "workload.glsl"
 
 layout(constant_id = 4) const uint PRIMITIVE = POINTS;
+layout(local_size_x = RASTER_THREADS) in;
+
 shared float sums[RASTER_THREADS];
 
 float pixels_of_point(uint point) {

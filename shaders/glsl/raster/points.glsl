@@ -2,8 +2,6 @@
 
 #include "raster/projection.glsl"
 
-layout(local_size_x = RASTER_THREADS) in;
-
 // Gives its centre and depth, and the first and last pixel within `radius` of it. Returns false if there are none.
 bool find_point(uint point, float radius, out uint vertex, out vec3 place, out ivec4 box) {
     vertex = vertex_at(current_draw, point);

@@ -95,7 +95,7 @@ vec3 light_of(uint shape, vec2 pixel, vec2 place, vec3 toward) {
     edge = -1.0;
     Fragment fragment = HAS_FORM(SPHERES) ? on_sphere(own, place) : IS(POINTS) ? on_point(own, pixel) : on_triangle(own, pixel, place, toward);
     vec3 light = shade(fragment.colour, material_of_draw(), fragment.normal, normalize(fragment.to_eye));
-    // Blended as the graphics pipeline's samples are, after the tone curve.
+    // Blended as a pixel's samples are, after the tone curve.
     if (WIRES != 0 && edge >= 0.0) return mix(finish(hazed(wired(light, false), fragment.to_eye)), finish(hazed(wired(light, true), fragment.to_eye)), edge).rgb;
     return finish(IS(POINTS) && !HAS_FORM(SPHERES) || IS(LINES) ? light : hazed(light, fragment.to_eye)).rgb;
 }
@@ -146,7 +146,7 @@ uvec2 add_jobs(ivec2 pixel, uvec4 shapes, vec4 seen) {
 vec3 light_of_job(uvec3 job) {
     vec2 pixel = vec2(job.y & 0xffff, job.y >> 16), centre = pixel + 0.5;
     uint samples = job.z >> 2;
-    // Where the graphics pipeline takes a `centroid` value.
+    // A place inside the shape, as in centroid sampling.
     vec2 place = samples == 4 ? centre : pixel + vec2(sample_place(job.z & 3)) / STEPS;
     vec3 light = light_of(job.x, pixel, place, -normalize(ray_way(centre)));
     return any(isnan(light)) ? vec3(0.0) : 0.25 * float(samples) * light;

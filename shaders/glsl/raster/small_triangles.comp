@@ -3,6 +3,7 @@
 // Takes each triangle of one draw. A small one is filled at once, and any other is queued.
 
 #include "raster/visibility.glsl"
+#include "raster/atomics.glsl"
 #include "raster/triangles.glsl"
 #include "workload.glsl"
 

@@ -4,7 +4,10 @@
 // one look at the farthest depths, which fit in the cache, saves their trips to the visibility buffer.
 
 #include "raster/visibility.glsl"
+#include "raster/atomics.glsl"
 #include "raster/points.glsl"
+
+layout(local_size_x = RASTER_THREADS) in;
 
 bool is_hidden(ivec4 box, float depth) {
     for (int y = box.y; y <= box.w; y += 2)

@@ -3,8 +3,11 @@
 // Fills one draw's spheres. A team takes each, and its threads are the samples of eight columns of pixels.
 
 #include "raster/visibility.glsl"
+#include "raster/atomics.glsl"
 #include "raster/points.glsl"
 #include "spheres.glsl"
+
+layout(local_size_x = RASTER_THREADS) in;
 
 void main() {
     current_draw = push.draw;

@@ -1,14 +1,10 @@
 // The visibility buffer.
 //
-// Each pixel has four samples. A sample holds a depth above the number of a shape, so an atomic maximum keeps
-// the nearest, and of two at one depth the later, as the graphics pipeline does. Zero is the sky.
-
-#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
-#extension GL_EXT_shader_atomic_int64 : require
+// Each pixel has four samples. A sample holds a depth above the number of a shape, in 32 bits each. Both rasterisers
+// keep the nearest shape, and of two at one depth the later. Zero is the sky.
 
 #include "raster/projection.glsl"
 
-layout(buffer_reference, buffer_reference_align = 8, scalar) buffer Longs { uint64_t at[]; };
 // A pixel of the visibility buffer or of the sums, as the halves of its four long words.
 layout(buffer_reference, buffer_reference_align = 16, scalar) buffer Halves { uvec4 at[2]; };
 REFERENCE buffer Depths { float at[]; };
@@ -17,10 +13,6 @@ REFERENCE buffer Depths { float at[]; };
 const float LIGHT_UNIT = 1.0 / 268435456.0;
 
 address place_of(address first, ivec2 pixel, uint bytes) { return element(first, pixel.y * PICTURE.x + pixel.x, bytes); }
-
-void plot(Longs samples, uint index, float depth, uint shape) {
-    atomicMax(samples.at[index], packUint2x32(uvec2(shape, floatBitsToUint(depth))));
-}
 
 vec4 depths_at(ivec2 pixel) {
     Halves samples = Halves(place_of(push.visibility, pixel, 32));

@@ -1,5 +1,6 @@
 //! The compute rasteriser on awkward geometry: against the graphics pipeline, and against what must hold of any picture.
 
+mod hardware;
 mod workload;
 
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
@@ -12,6 +13,7 @@ use crate::{
 };
 
 pub fn add(suite: &mut Suite) {
+    hardware::add(suite);
     workload::add(suite);
     register!(suite.on_each_backend(&[]):
         shapes_of_every_size_round_the_camera_match_the_graphics_pipeline,

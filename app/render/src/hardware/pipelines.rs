@@ -1,131 +1,109 @@
-//! Builds the graphics pipelines.
+//! The pipelines for each kind of shape.
 
-use ash::vk::{self, PrimitiveTopology as Topology, ShaderStageFlags};
-use cugraft_error::{Error, Result};
+use ash::vk::{self, ShaderStageFlags};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::vulkan::Doing;
-use cugraft_shaders as shaders;
+use cugraft_shaders::{self as shaders, Look};
 
-use super::{Canvas, DEPTH};
+use super::attachments::{DEPTH_FORMAT, SAMPLES, SHAPE_FORMAT};
 use crate::{
     choice::GraphicsPermit,
-    draws::{Draw, Draws, Primitive},
-    pipelines::{Layout, Pipeline, constants, look, stage},
+    pipelines::{Layout, Pipeline, constants, stage},
 };
 
-impl Layout {
-    pub(super) fn sky(&self, permit: GraphicsPermit, blueprint: &Draws) -> Result<Pipeline> {
-        self.graphics(
-            permit,
-            blueprint,
-            (shaders::SKY_VERTEX, shaders::SKY_FRAGMENT, Topology::TRIANGLE_LIST),
-            false,
-            0,
-        )
-    }
+/// What decides a draw's pipelines.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum ShapeKind {
+    /// The triangles of a [`shaders::Draw::primitive`]: a mesh, a grid or lines.
+    Triangles {
+        primitive: u32,
+    },
+    Points,
+    Spheres,
+}
 
-    /// One for each pass: a surface in a wireframe has two.
-    pub(super) fn for_draw(
-        &self,
-        permit: GraphicsPermit,
-        blueprint: &Draws,
-        draw: &Draw,
-    ) -> Result<Vec<Pipeline>> {
-        let is_additive = draw.is_additive;
-        let kind = match draw.primitive {
-            _ if draw.radius.is_some() => {
-                (shaders::SPHERES_VERTEX, shaders::SPHERES_FRAGMENT, Topology::TRIANGLE_LIST)
-            }
-            _ if draw.image.is_some() => {
-                (shaders::GRID_VERTEX, shaders::IMAGE_FRAGMENT, Topology::TRIANGLE_STRIP)
-            }
-            Primitive::Points if is_additive => {
-                (shaders::ADDITIVE_VERTEX, shaders::ADDITIVE_FRAGMENT, Topology::POINT_LIST)
-            }
-            Primitive::Points => (shaders::POINTS_VERTEX, shaders::POINTS_FRAGMENT, Topology::POINT_LIST),
-            Primitive::Lines => (shaders::LINES_VERTEX, shaders::LINES_FRAGMENT, Topology::TRIANGLE_LIST),
-            Primitive::Triangles => {
-                (shaders::TRIANGLES_VERTEX, shaders::SURFACE_FRAGMENT, Topology::TRIANGLE_LIST)
-            }
-            Primitive::Grid { .. } => {
-                (shaders::GRID_VERTEX, shaders::SURFACE_FRAGMENT, Topology::TRIANGLE_STRIP)
-            }
-        };
-        let (is_wired, adapter) =
-            (blueprint.is_wireframe && kind.1 == shaders::SURFACE_FRAGMENT, self.0.device().adapter());
-        if is_wired && !adapter.has_wireframe {
-            return Err(Error::new(format!(
-                "the graphics pipeline of {} cannot draw a wireframe",
+pub(super) struct ShapePipelines {
+    pub(super) graphics: Pipeline,
+    /// For triangles: the compute pass that finds how many pieces clipping makes of them.
+    pub(super) count_pieces: Option<Pipeline>,
+}
+
+impl ShapePipelines {
+    pub(super) fn new(permit: GraphicsPermit, layout: &Layout, kind: ShapeKind, look: Look) -> Result<Self> {
+        let adapter = layout.0.device().adapter();
+        if kind == ShapeKind::Spheres && !adapter.has_sample_shading {
+            let message = format!(
+                "{} has no sample-rate shading, which the hardware rasteriser needs for spheres",
                 adapter.name
-            ))
-            .with_help("use `--raster compute`"));
+            );
+            return Err(Error::device(message));
         }
-        let passes = if is_wired { &[shaders::WIRE_FACES, shaders::WIRE_EDGES][..] } else { &[0] };
-        passes.iter().map(|&wires| self.graphics(permit, blueprint, kind, is_additive, wires)).collect()
+        let (vertex, fragment) = match kind {
+            ShapeKind::Triangles { .. } => (shaders::TRIANGLES_VERTEX, shaders::TRIANGLES_FRAGMENT),
+            ShapeKind::Points => (shaders::POINTS_VERTEX, shaders::POINTS_FRAGMENT),
+            ShapeKind::Spheres => (shaders::SPHERES_VERTEX, shaders::SPHERES_FRAGMENT),
+        };
+        let ShapeKind::Triangles { primitive } = kind else {
+            let graphics = graphics_pipeline(permit, layout, vertex, fragment, look)?;
+            return Ok(Self { graphics, count_pieces: None });
+        };
+        let look = Look { primitive, ..look };
+        Ok(Self {
+            graphics: graphics_pipeline(permit, layout, vertex, fragment, look)?,
+            count_pieces: Some(layout.compute(shaders::COUNT_PIECES_COMPUTE, look)?),
+        })
     }
+}
 
-    fn graphics(
-        &self,
-        _: GraphicsPermit,
-        blueprint: &Draws,
-        (vertex, fragment, topology): (&[u32], &[u32], Topology),
-        is_additive: bool,
-        wires: u32,
-    ) -> Result<Pipeline> {
-        let (device, vertex, fragment) = (self.0.device(), self.module(vertex)?, self.module(fragment)?);
-        let (canvas, look) = (Canvas::of(blueprint), shaders::Look { wires, ..look(blueprint) });
-        let constants = constants(&look);
-        let stages = [
-            stage(ShaderStageFlags::VERTEX, &vertex).specialization_info(&constants),
-            stage(ShaderStageFlags::FRAGMENT, &fragment).specialization_info(&constants),
-        ];
-        let no_attributes = vk::PipelineVertexInputStateCreateInfo::default();
-        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(topology);
-        let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
-        // A wireframe's faces are pushed back, so that they hide only the edges behind them.
-        let rasterisation = vk::PipelineRasterizationStateCreateInfo::default()
-            .line_width(1.0)
-            .polygon_mode(if wires == shaders::WIRE_EDGES {
-                vk::PolygonMode::LINE
-            } else {
-                vk::PolygonMode::FILL
-            })
-            .depth_bias_enable(wires == shaders::WIRE_FACES)
-            .depth_bias_constant_factor(-4.0)
-            .depth_bias_slope_factor(-1.5);
-        let samples = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(canvas.samples);
-        // Nearer is greater. "Or equal" lets the sky, at depth 0, fill what nothing else has.
-        let depth = vk::PipelineDepthStencilStateCreateInfo::default()
-            .depth_test_enable(true)
-            .depth_write_enable(!is_additive)
-            .depth_compare_op(vk::CompareOp::GREATER_OR_EQUAL);
-        let attachments = [vk::PipelineColorBlendAttachmentState::default()
-            .blend_enable(is_additive)
-            .src_color_blend_factor(vk::BlendFactor::ONE)
-            .dst_color_blend_factor(vk::BlendFactor::ONE)
-            .color_write_mask(vk::ColorComponentFlags::RGBA)];
-        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&attachments);
-        let dynamic = vk::PipelineDynamicStateCreateInfo::default()
-            .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
-        let colour = [canvas.format];
-        let mut formats = vk::PipelineRenderingCreateInfo::default()
-            .color_attachment_formats(&colour)
-            .depth_attachment_format(DEPTH);
-        let info = vk::GraphicsPipelineCreateInfo::default()
-            .stages(&stages)
-            .vertex_input_state(&no_attributes)
-            .input_assembly_state(&assembly)
-            .viewport_state(&viewport)
-            .rasterization_state(&rasterisation)
-            .multisample_state(&samples)
-            .depth_stencil_state(&depth)
-            .color_blend_state(&blend)
-            .dynamic_state(&dynamic)
-            .layout(*self.0)
-            .push_next(&mut formats);
-        // SAFETY: the shaders suit the layout and each other, and the new handle is ours.
-        unsafe {
-            let created = device.raw().create_graphics_pipelines(vk::PipelineCache::null(), &[info], None);
-            Ok(device.own(created.map_err(|(_, status)| status).doing("create a pipeline")?[0]))
-        }
+fn graphics_pipeline(
+    _: GraphicsPermit,
+    layout: &Layout,
+    vertex: &[u32],
+    fragment: &[u32],
+    look: Look,
+) -> Result<Pipeline> {
+    let vertex = layout.module(vertex)?;
+    let fragment = layout.module(fragment)?;
+    let constants = constants(&look);
+    let stages = [
+        stage(ShaderStageFlags::VERTEX, &vertex).specialization_info(&constants),
+        stage(ShaderStageFlags::FRAGMENT, &fragment).specialization_info(&constants),
+    ];
+    let no_attributes = vk::PipelineVertexInputStateCreateInfo::default();
+    let assembly =
+        vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);
+    let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
+    let rasterisation = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
+    let samples = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(SAMPLES);
+    // Nearer is greater, and of two shapes at one depth the later is kept.
+    let depth = vk::PipelineDepthStencilStateCreateInfo::default()
+        .depth_test_enable(true)
+        .depth_write_enable(true)
+        .depth_compare_op(vk::CompareOp::GREATER_OR_EQUAL);
+    let attachments =
+        [vk::PipelineColorBlendAttachmentState::default().color_write_mask(vk::ColorComponentFlags::RGBA)];
+    let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&attachments);
+    let dynamic = vk::PipelineDynamicStateCreateInfo::default()
+        .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
+    let mut formats = vk::PipelineRenderingCreateInfo::default()
+        .color_attachment_formats(&[SHAPE_FORMAT])
+        .depth_attachment_format(DEPTH_FORMAT);
+    let info = vk::GraphicsPipelineCreateInfo::default()
+        .stages(&stages)
+        .vertex_input_state(&no_attributes)
+        .input_assembly_state(&assembly)
+        .viewport_state(&viewport)
+        .rasterization_state(&rasterisation)
+        .multisample_state(&samples)
+        .depth_stencil_state(&depth)
+        .color_blend_state(&blend)
+        .dynamic_state(&dynamic)
+        .layout(*layout.0)
+        .push_next(&mut formats);
+    let device = layout.0.device();
+    // SAFETY: the shaders suit the layout and each other, and the new handle is ours.
+    unsafe {
+        let created = device.raw().create_graphics_pipelines(vk::PipelineCache::null(), &[info], None);
+        Ok(device.own(created.map_err(|(_, status)| status).doing("create a pipeline")?[0]))
     }
 }

@@ -1,0 +1,29 @@
+// Clips a triangle to the near plane and the guard band, for both rasterisers. Include triangles.glsl first.
+
+// How far inside the near plane, or one of the guard band's four sides, a point in clip space is.
+float clearance(vec3 clip, uint side) {
+    precise vec2 reach = guard_band() * w_at(clip.z);
+    precise float inside = side == 0 ? clip.z - near_plane() : side == 1 ? reach.x - clip.x : side == 2 ? reach.x + clip.x
+                         : side == 3 ? reach.y - clip.y : reach.y + clip.y;
+    return inside;
+}
+
+// A cut's place does not depend on which way the edge runs, so neighbours cut a shared edge alike.
+uint clip_polygon(inout vec3 polygon[8]) {
+    uint count = 3;
+    for (uint side = 0; side < 5; ++side) {
+        vec3 whole[8] = polygon;
+        uint kept = 0;
+        for (uint i = 0; i < count; ++i) {
+            vec3 from = whole[i], to = whole[i + 1 < count ? i + 1 : 0];
+            float before = clearance(from, side), after = clearance(to, side);
+            if (before >= 0.0 && kept < 8) polygon[kept++] = from;
+            if ((before >= 0.0) == (after >= 0.0) || kept == 8) continue;
+            precise float length = abs(before) + abs(after);
+            precise vec3 cut = from * (abs(after) / length) + to * (abs(before) / length);
+            polygon[kept++] = vec3(cut.xy, side == 0 ? near_plane() : max(cut.z, near_plane()));
+        }
+        count = kept;
+    }
+    return count;
+}
