@@ -74,7 +74,8 @@ KINDS: dict[str, tuple[int, Callable[[int], str]]] = {
         ),
     ),
     "plots": (4000, lambda n: scene([step()], each(n, BUFFER) + each(n, "plots.x@ = 'b@.x'"))),
-    "draws": (250, lambda n: scene(each(n, step("b@")), each(n, BUFFER), each(n, "b@"))),
+    "objects": (20_000, lambda n: scene([step()], drawn=["p"] * n)),
+    "draws": (4000, lambda n: scene(each(n, step("b@")), each(n, BUFFER), each(n, "b@"))),
     "kernels": (1000, lambda n: scene(each(n, "{ kernel = 'add_n<@>', threads = 1, args = ['p'] }"))),
 }
 

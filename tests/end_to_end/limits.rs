@@ -44,9 +44,9 @@ fn each_limit_is_named_when_it_is_passed() {
             "`sizes` has 4097 entries, and the limit is 4096",
         ),
         (
-            format!("source = 'k.cu'\nsteps = {step}\n{}", many(257, &|_| "[[draw]]\n".into())),
+            format!("source = 'k.cu'\nsteps = {step}\n{}", many(100_001, &|_| "[[draw]]\n".into())),
             "s.toml",
-            "the limit is 256",
+            "the limit is 100000",
         ),
         (
             scene(&format!("steps = {{ repeat = 1000000000000, steps = [{step}] }}")),

@@ -9,6 +9,7 @@ mod compiling;
 mod data_files;
 mod derived;
 mod desktops;
+mod draws;
 mod drivers;
 mod examples;
 mod faults;
@@ -65,6 +66,7 @@ fn main() -> std::process::ExitCode {
     data_files::add(&mut suite);
     derived::add(&mut suite);
     desktops::add(&mut suite);
+    draws::add(&mut suite);
     drivers::add(&mut suite);
     examples::add(&mut suite);
     faults::add(&mut suite);

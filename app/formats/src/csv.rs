@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, path::Path};
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 
 use super::{InputFiles, log::Log};
 
@@ -15,7 +15,7 @@ pub struct Csv {
 impl Csv {
     pub fn create(path: &Path, inputs: &InputFiles, columns: &[String]) -> Result<Self> {
         if columns.is_empty() {
-            return Err(Error::new("the scene has no [plots] to write as CSV")
+            return Err(Error::input("the scene has no [plots] to write as CSV")
                 .with_help("docs/scenes.md says how to add one"));
         }
         let heading = format!("frame,time,{}\n", columns.join(","));

@@ -9,7 +9,7 @@ use std::{
     path::{self, Component, Path, PathBuf},
 };
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_kernels::home;
 use tempfile::NamedTempFile;
 
@@ -26,7 +26,7 @@ pub fn write_whole(
     let _writing = unfinished::hold_off();
     let mut file = BufWriter::new(Draft::new(path, inputs)?);
     let written = contents(&mut file).and_then(|()| Ok(file.into_inner()?));
-    written.map_err(|cause| failure(path, &cause))?.finish()
+    written.map_err(|cause| failure(path, cause))?.finish()
 }
 
 /// Finds out before a long run whether its result could be saved.
@@ -69,12 +69,12 @@ impl Draft {
             }
             Ok(Self { file, path: path.clone(), target })
         };
-        create().map_err(|cause| failure(&path, &cause))
+        create().map_err(|cause| failure(&path, cause))
     }
 
     /// Fails if finishing it would replace one of these.
     pub(super) fn protect(&self, inputs: &InputFiles) -> Result<()> {
-        replaceable(&self.target, inputs).map(drop).map_err(|cause| failure(&self.path, &cause))
+        replaceable(&self.target, inputs).map(drop).map_err(|cause| failure(&self.path, cause))
     }
 
     /// Gives it its name.
@@ -83,7 +83,7 @@ impl Draft {
         let stored = if self.target.exists() { self.file.as_file().sync_data() } else { Ok(()) };
         stored
             .and_then(|()| Ok(self.file.persist(&self.target).map(drop)?))
-            .map_err(|cause| failure(&self.path, &cause))
+            .map_err(|cause| failure(&self.path, cause))
     }
 
     /// Gives it a name such as `x.partial.csv` that no other file has, and says so.
@@ -200,6 +200,6 @@ pub fn unused(path: &Path) -> PathBuf {
         .unwrap_or_default()
 }
 
-pub(super) fn failure(path: &Path, cause: &io::Error) -> Error {
-    Error::new(format!("cannot write {}: {cause}", path.display()))
+pub(super) fn failure(path: &Path, cause: io::Error) -> Error {
+    Error::file(format!("cannot write {}", path.display())).caused_by(cause)
 }

@@ -10,7 +10,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 
 use super::{
     InputFiles,
@@ -37,7 +37,7 @@ struct Replacement {
 impl FrameFolder {
     /// For `count` frames. It refuses a folder with a frame that those would not replace.
     pub fn open(folder: &Path, count: u64, inputs: &InputFiles) -> Result<Self> {
-        let failed = |cause| failure(folder, &cause);
+        let failed = |cause| failure(folder, cause);
         check_writable(&folder.join(frame_name(0, count)), inputs)?;
         let handle = File::open(folder).map_err(failed)?;
         // A file system that has no locks gives another error, which is no reason to stop.
@@ -55,9 +55,9 @@ impl FrameFolder {
                     folder.display(),
                     name.display()
                 );
-                return Err(Error::new(message).with_help("move or delete them, or choose another folder"));
+                return Err(Error::file(message).with_help("move or delete them, or choose another folder"));
             }
-            replaceable(&path, inputs).map_err(|cause| failure(&path, &cause))?;
+            replaceable(&path, inputs).map_err(|cause| failure(&path, cause))?;
             old_frames.push(path);
         }
         let mut frames = Self {
@@ -98,7 +98,7 @@ impl FrameFolder {
     pub fn finish(self) -> Result<Vec<PathBuf>> {
         let Some(replacement) = &self.replacement else { return Ok(Vec::new()) };
         let paths = Vec::from_iter((0..self.count).map(|it| self.folder.join(frame_name(it, self.count))));
-        replacement.with(|it| it.carry_out(&paths).map_err(|cause| failure(&self.folder, &cause)))?;
+        replacement.with(|it| it.carry_out(&paths).map_err(|cause| failure(&self.folder, cause)))?;
         Ok(paths)
     }
 }

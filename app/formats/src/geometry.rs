@@ -1,6 +1,6 @@
 //! A frame's geometry.
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 
 use super::InputFiles;
 
@@ -37,6 +37,6 @@ impl Geometry {
         } else {
             return Ok(());
         };
-        Err(Error::new(format!("cannot save the geometry: {problem}")))
+        Err(Error::input(format!("cannot save the geometry: {problem}")))
     }
 }

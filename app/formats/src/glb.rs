@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_world::colour::to_linear;
 use glam::Vec3;
 use serde_json::{Value, json};
@@ -71,7 +71,7 @@ impl Geometry {
             [(b"JSON", &text), (b"BIN\0", &chunk.bytes)].into_iter().filter(|(_, bytes)| !bytes.is_empty());
         let length = u32::try_from(12 + chunks.clone().map(|(_, bytes)| 8 + bytes.len()).sum::<usize>())
             .map_err(|_| {
-                Error::new("the geometry is over the 4 GiB that a GLB file can hold")
+                Error::file("the geometry is over the 4 GiB that a GLB file can hold")
                     .with_help("save it as PLY")
             })?;
         write_whole(path.as_ref(), &self.inputs, |file| {
@@ -92,7 +92,8 @@ impl Geometry {
         let used = || (0..places.len()).filter(|&vertex| places[vertex].is_some());
         let positions = || used().map(|vertex| Vec3::from(self.positions[vertex]));
         if let Some(vertex) = used().find(|&vertex| !Vec3::from(self.positions[vertex]).is_finite()) {
-            let error = Error::new(format!("vertex {vertex} is not finite, which a GLB file does not allow"));
+            let error =
+                Error::file(format!("vertex {vertex} is not finite, which a GLB file does not allow"));
             return Err(error.with_help("save it as PLY"));
         }
         let accessor = chunk.add_vectors(positions().map(Vec3::into));

@@ -8,7 +8,6 @@ pub const SOURCE_BYTES: u64 = 64 << 20;
 pub const DATA_BYTES: u64 = 16 << 30;
 /// In one of a scene's tables, such as `[buffers]`.
 pub const ENTRIES: usize = 4096;
-pub const DRAWS: usize = 256;
 pub const BUFFER_BYTES: u64 = 1 << 40;
 pub const PICTURE_SIDE: u32 = 16384;
 

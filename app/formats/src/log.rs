@@ -34,14 +34,14 @@ impl Log {
         (opening, ending): (&str, &'static str),
     ) -> Result<Self> {
         let mut file = BufWriter::new(Draft::new(path, inputs)?);
-        file.write_all(opening.as_bytes()).map_err(|cause| failure(path, &cause))?;
+        file.write_all(opening.as_bytes()).map_err(|cause| failure(path, cause))?;
         Ok(Self(Unfinished::new(Text { file: Some(file), entries, ending, has_entries: false })))
     }
 
     pub(super) fn add(&self, entry: Arguments) -> Result<()> {
         self.0.with(|text| {
             let Some(mut file) = text.file.take() else { return Ok(()) };
-            file.write_fmt(entry).map_err(|cause| failure(&file.get_ref().path, &cause))?;
+            file.write_fmt(entry).map_err(|cause| failure(&file.get_ref().path, cause))?;
             (text.file, text.has_entries) = (Some(file), true);
             Ok(())
         })
@@ -57,7 +57,7 @@ impl Text {
         let Some(mut file) = self.file.take() else { return Ok(None) };
         let path = file.get_ref().path.clone();
         let closed = file.write_all(self.ending.as_bytes()).and_then(|()| Ok(file.into_inner()?));
-        closed.map(Some).map_err(|cause| failure(&path, &cause))
+        closed.map(Some).map_err(|cause| failure(&path, cause))
     }
 }
 

@@ -6,7 +6,7 @@ use std::{
     thread::{self, JoinHandle},
 };
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 
 use crate::Picture;
 
@@ -31,10 +31,10 @@ impl Sequence {
         let cores = thread::available_parallelism().map_or(1, usize::from);
         self.wait_until((MOST_BYTES / (2 * picture.bgra().len())).clamp(1, cores) - 1, saved)?;
         let thread = thread::Builder::new().spawn(move || picture.save_png(&path).map(|()| path));
-        self.saving.push_back(
-            thread
-                .map_err(|cause| Error::new(format!("cannot start a thread to save a picture: {cause}")))?,
-        );
+        self.saving
+            .push_back(thread.map_err(|cause| {
+                Error::system("cannot start a thread to save a picture").caused_by(cause)
+            })?);
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, Weak};
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 
 static ALL: Mutex<Vec<Weak<dyn Abandon>>> = Mutex::new(Vec::new());
 static WRITING: RwLock<()> = RwLock::new(());
@@ -29,7 +29,7 @@ impl<T: Send + 'static> Unfinished<T> {
 
     pub fn with(&self, act: impl FnOnce(&mut T) -> Result<()>) -> Result<()> {
         let mut file = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        act(file.as_mut().ok_or_else(|| Error::new("the run has been stopped"))?)
+        act(file.as_mut().ok_or_else(|| Error::interrupted("the run has been stopped"))?)
     }
 }
 

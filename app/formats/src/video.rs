@@ -10,7 +10,7 @@ use std::{
     process::{Child, Command, Stdio},
 };
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_kernels::home;
 
 use super::{
@@ -47,7 +47,7 @@ impl Format {
         };
         match wanted.unwrap_or(usual) {
             rate if (Self::SLOWEST..=fastest).contains(&rate) => Ok(rate),
-            rate => Err(Error::new(format!(
+            rate => Err(Error::input(format!(
                 "{name} has {} to {fastest} pictures a second, not {rate}",
                 Self::SLOWEST
             ))),
@@ -91,7 +91,7 @@ impl Video {
     pub fn new(path: impl AsRef<Path>, size: [u32; 2], fps: Option<f64>) -> Result<Self> {
         let path = path.as_ref();
         let format = Format::of(path).ok_or_else(|| {
-            Error::new(format!("a video's name ends in .mp4 or .gif, and {} does not", path.display()))
+            Error::input(format!("a video's name ends in .mp4 or .gif, and {} does not", path.display()))
         })?;
         Self::start(path, format, size, format.rate(fps)?)
     }
@@ -99,7 +99,7 @@ impl Video {
     pub fn start(path: &Path, format: Format, [width, height]: [u32; 2], rate: f64) -> Result<Self> {
         let draft = Draft::new(path, &InputFiles::default())?;
         let logs = tempfile::tempfile().and_then(|log| Ok((log.try_clone()?, log)));
-        let (stderr, log) = logs.map_err(|cause| failure(&env::temp_dir(), &cause))?;
+        let (stderr, log) = logs.map_err(|cause| failure(&env::temp_dir(), cause))?;
         // With the prefix, no name is taken for an option or a protocol.
         let mut target = OsString::from("file:");
         target.push(draft.file.path());
@@ -117,7 +117,7 @@ impl Video {
             .process_group(0)
             .spawn()
             .map_err(|cause| {
-                Error::new(format!("a video needs ffmpeg, and `{}` cannot be run: {cause}", program.display())).with_help(
+                Error::system(format!("a video needs ffmpeg, and `{}` cannot be run", program.display())).caused_by(cause).with_help(
                     "install it (on Debian and Ubuntu: apt install ffmpeg), set CUGRAFT_FFMPEG, or save PNG files with `--out FOLDER/`",
                 )
             })?;
@@ -137,7 +137,7 @@ impl Video {
     pub fn add(&self, picture: &Picture) -> Result<()> {
         let ([width, height], given) = (self.1, [picture.width(), picture.height()]);
         if given != self.1 {
-            return Err(Error::new(format!(
+            return Err(Error::input(format!(
                 "the video is {width}×{height}, and this picture is {}×{}",
                 given[0], given[1]
             )));
@@ -167,7 +167,7 @@ impl Ffmpeg {
     /// It has failed unless it has taken every picture.
     fn wait(&mut self, took_all: bool) -> Result<Option<Draft>> {
         let Some(draft) = self.draft.take() else { return Ok(None) };
-        let status = self.child.wait().map_err(|cause| failure(&draft.path, &cause))?;
+        let status = self.child.wait().map_err(|cause| failure(&draft.path, cause))?;
         let mut log = Vec::new();
         _ = self.log.rewind().and_then(|()| (&self.log).take(2000).read_to_end(&mut log));
         // ffmpeg 5 ends with status 0 if the disk fills as it writes the last of a file, but it says so.
@@ -179,7 +179,7 @@ impl Ffmpeg {
             draft.path.display(),
             String::from_utf8_lossy(&log)
         );
-        Err(Error::new(message.trim_end()))
+        Err(Error::file(message.trim_end()))
     }
 }
 

@@ -8,4 +8,15 @@ pub mod blueprint;
 pub mod colour;
 pub mod scene;
 
-pub use scene::Scene;
+pub use blueprint::{
+    Attached as AttachedGraph, Blueprint, Growing as GrowingSize, Param, Setting as BuildTarget,
+    buffers::Buffer as SceneBuffer,
+};
+pub use scene::{
+    Scene,
+    expression::{Inputs, ViewInputs},
+    lookup::{BUILT_IN_PREFIX, built_in, built_in_name},
+    param::Kind as ParamKind,
+    text::Stamp as FileStamp,
+    tuning::save as save_params,
+};

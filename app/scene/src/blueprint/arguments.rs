@@ -5,7 +5,7 @@ use std::{
     mem::{Discriminant, discriminant},
 };
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::{Alarm, Argument, BufferId, Plan, Sharing, Step};
 use cugraft_kernels::{Family, Kernel, Parameter, Passing, Program, Type};
 
@@ -128,7 +128,7 @@ impl Binder<'_> {
             return Err(wrong_count(kernel, given.value.len()).at(&given.place));
         }
         if takes > MOST_WORDS {
-            return Err(Error::new(format!("`{}` is given too many numbers and buffers", kernel.name))
+            return Err(Error::scene(format!("`{}` is given too many numbers and buffers", kernel.name))
                 .at(&given.place));
         }
         let mut indirect = 0;
@@ -154,7 +154,7 @@ impl Binder<'_> {
         let wrong = |problem: &str| {
             let by_position = format!("parameter {} of kernel `{}`", position + 1, kernel.name);
             let label = word.label.as_ref().unwrap_or(&by_position);
-            let error = Error::new(format!("{label} has type {parameter}, {problem}")).at(&given.place);
+            let error = Error::scene(format!("{label} has type {parameter}, {problem}")).at(&given.place);
             if *label == by_position { error.with_help(signature(kernel)) } else { error }
         };
         match (passing, self.buffers.named_by(&given.value)) {
@@ -176,7 +176,7 @@ impl Binder<'_> {
                 };
                 if scalar.is_integer() && scalar.number.value.is_unrounded_time() {
                     if kernel.name.starts_with("cugraft::") {
-                        return Err(Error::new("a whole number is needed here")
+                        return Err(Error::scene("a whole number is needed here")
                             .at(&given.place)
                             .with_help("round it with floor() or round()"));
                     }
@@ -255,8 +255,11 @@ impl Binder<'_> {
 pub(super) fn wrong_count(kernel: &Kernel, gives: usize) -> Error {
     let takes = kernel.parameters.len();
     let plural = if takes == 1 { "" } else { "s" };
-    Error::new(format!("kernel `{}` takes {takes} argument{plural}, but the step gives {gives}", kernel.name))
-        .with_help(signature(kernel))
+    Error::scene(format!(
+        "kernel `{}` takes {takes} argument{plural}, but the step gives {gives}",
+        kernel.name
+    ))
+    .with_help(signature(kernel))
 }
 
 fn signature(kernel: &Kernel) -> String {

@@ -3,7 +3,7 @@
 use cugraft_error::Result;
 use cugraft_world::{Camera, Geometry, Object, Projection, Range, World};
 
-use super::varying::Real;
+use super::varying::Bounded;
 use crate::scene::expression::Inputs;
 
 /// A number in an [`Object`]. An index picks a part of a vector.
@@ -33,14 +33,14 @@ pub(super) enum CameraProperty {
 #[derive(Default)]
 pub struct Bindings {
     /// Each with its object's index.
-    objects: Vec<(usize, ObjectProperty, Real)>,
-    camera: Vec<(CameraProperty, Real)>,
+    objects: Vec<(usize, ObjectProperty, Bounded)>,
+    camera: Vec<(CameraProperty, Bounded)>,
 }
 
 impl Bindings {
     /// Returns the property's value if that is fixed, and otherwise a placeholder until the first frame.
-    pub(super) fn bind_object(&mut self, object: usize, property: ObjectProperty, value: Real) -> f32 {
-        if let Real::Fixed(value) = value {
+    pub(super) fn bind_object(&mut self, object: usize, property: ObjectProperty, value: Bounded) -> f32 {
+        if let Bounded::Fixed(value) = value {
             return value;
         }
         self.objects.push((object, property, value));
@@ -48,8 +48,8 @@ impl Bindings {
     }
 
     /// As [`Self::bind_object`].
-    pub(super) fn bind_camera(&mut self, property: CameraProperty, value: Real) -> f32 {
-        if let Real::Fixed(value) = value {
+    pub(super) fn bind_camera(&mut self, property: CameraProperty, value: Bounded) -> f32 {
+        if let Bounded::Fixed(value) = value {
             return value;
         }
         self.camera.push((property, value));

@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, ErrorKind, Result};
 use cugraft_formats::limits::{self, in_words};
 use cugraft_interop::{BufferId, Plan, Sharing, Step};
 use cugraft_kernels::{Family, Type};
-use cugraft_world::BufferHandle;
+use cugraft_world::{BufferHandle, BufferView};
 
 use super::declared::Declared;
 use crate::scene::{
@@ -26,6 +26,13 @@ pub struct Buffer {
     /// What it starts as, if not zeros.
     pub contents: Option<Contents>,
     pub rewritten: bool,
+}
+
+impl Buffer {
+    /// How a draw reads its elements.
+    pub(super) fn view(&self) -> BufferView {
+        BufferView { buffer: self.handle, words: self.element.bytes / 4 }
+    }
 }
 
 pub struct Buffers {
@@ -54,7 +61,7 @@ impl Buffers {
             declared.into_iter().zip(types)
         {
             if element.family == Family::Void {
-                return Err(Error::new("a buffer cannot hold `void`")
+                return Err(Error::scene("a buffer cannot hold `void`")
                     .at(&written.place)
                     .with_help("bytes are `uchar`"));
             }
@@ -62,7 +69,7 @@ impl Buffers {
                 count.checked_mul(element.bytes.into()).filter(|&bytes| bytes <= limits::BUFFER_BYTES);
             let bytes = bytes.ok_or_else(|| {
                 let (buffer, most) = (&name.value, in_words(limits::BUFFER_BYTES));
-                Error::new(format!("buffer `{buffer}` is larger than any memory: the limit is {most}"))
+                Error::scene(format!("buffer `{buffer}` is larger than any memory: the limit is {most}"))
                     .at(&name.place)
             })?;
             let contents = contents.map(|it| lay_out(&it, &name, element, count, &mut notes)).transpose()?;
@@ -91,7 +98,7 @@ impl Buffers {
         let Some(largest) = self.all.iter().max_by_key(bytes).filter(|_| all > memory) else { return Ok(()) };
         let [all, own, memory] = [all, bytes(&largest), memory].map(in_words);
         let name = &largest.name;
-        Err(Error::new(format!(
+        Err(Error::out_of_memory(format!(
             "scene `{scene}` would run out of memory: its buffers need {all}, and the device has {memory}"
         ))
         .at(&name.place)
@@ -119,11 +126,13 @@ impl Buffers {
     /// One of those that a scene can name.
     pub fn own(&self, name: &str) -> Result<&Buffer> {
         let found = self.find(name).filter(|_| !name.starts_with('#'));
-        found.ok_or_else(|| no_such(name, self.all.iter().map(|buffer| &buffer.name)))
+        found.ok_or_else(|| {
+            no_such(name, self.all.iter().map(|buffer| &buffer.name)).with_kind(ErrorKind::NotFound)
+        })
     }
 
     pub(super) fn get(&self, name: &Name) -> Result<&Buffer> {
-        self.own(&name.value).map_err(|error| error.at(&name.place))
+        self.own(&name.value).map_err(|error| error.with_kind(ErrorKind::Scene).at(&name.place))
     }
 
     /// A buffer whose first element is a count.
@@ -133,7 +142,7 @@ impl Buffers {
                 element: Type { family: Family::Signed | Family::Unsigned, bytes: 4, lanes: 1, .. },
                 ..
             } => Ok(count),
-            other => Err(Error::new(format!(
+            other => Err(Error::scene(format!(
                 "buffer `{}` holds {}, and a count is a uint",
                 name.value, other.element
             ))
@@ -154,14 +163,14 @@ impl Buffers {
             if name.value == "picture"
                 && let Some(step) = in_setup.get(id).or(in_frames.get(id))
             {
-                return Err(Error::new(format!(
+                return Err(Error::scene(format!(
                     "`{}` uses `picture`, so it belongs in [[post]]",
                     step.name()
                 )));
             }
             if let Some((post, step)) = post_writers.get(id).zip(in_frames.get(id)) {
                 let (post, step, buffer) = (post.name(), step.name(), &name.value);
-                return Err(Error::new(format!("post step `{post}` may write `{buffer}`, which step `{step}` uses"))
+                return Err(Error::scene(format!("post step `{post}` may write `{buffer}`, which step `{step}` uses"))
                     .at(&name.place)
                     .with_help("post steps run only for drawn frames; take it by a const pointer there, or use another buffer"));
             }
@@ -186,7 +195,7 @@ impl Buffers {
                 }
                 (None, Some(_)) => continue,
             };
-            return Err(Error::new(format!(
+            return Err(Error::scene(format!(
                 "buffer `{}` is marked as rewritten every frame, but {problem}",
                 name.value
             ))
@@ -218,7 +227,7 @@ fn lay_out(
 ) -> Result<Contents> {
     let buffer = &name.value;
     let (contents, unused) = contents.laid_out(element, count).map_err(|cause| {
-        Error::new(format!("buffer `{buffer}` cannot take its file: {cause}")).at(&name.place)
+        Error::scene(format!("buffer `{buffer}` cannot take its file: {cause}")).at(&name.place)
     })?;
     let given = contents.bytes();
     let each = element.bytes;
@@ -228,7 +237,7 @@ fn lay_out(
              but its file gives {given} bytes, or {} of them",
             given as f64 / f64::from(each)
         );
-        return Err(Error::new(message).at(&name.place).with_help(format!(
+        return Err(Error::scene(message).at(&name.place).with_help(format!(
             "the size `{buffer}.count` has the file's count; a raw file must have the struct's layout"
         )));
     }
@@ -246,5 +255,5 @@ pub(super) fn can_be_typed(name: &str) -> bool {
 
 pub(super) fn no_such<'a>(name: &str, known: impl Iterator<Item = &'a Name>) -> Error {
     let known = known.map(|known| known.value.as_str()).filter(|known| can_be_typed(known));
-    Error::new(format!("the scene has no buffer `{name}`")).suggesting(name, known)
+    Error::scene(format!("the scene has no buffer `{name}`")).suggesting(name, known)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_kernels::{Compiler, Error as Failure, Mismatch, Program, Request};
 
 use super::{arguments::wrong_count, launches::Asked, scope::Scope};
@@ -72,7 +72,7 @@ impl Job<'_> {
     }
 
     fn locate(&self, failure: Failure, compiler: &Compiler) -> Error {
-        let (sources, error) = (&self.scene.sources, Error::new(failure.to_string()));
+        let (sources, error) = (&self.scene.sources, Error::scene(failure.to_string()));
         match &failure {
             Failure::NoSuchKernel(name)
                 if let Some(written) = self.asked.iter().find(|it| it.name.value == *name) =>

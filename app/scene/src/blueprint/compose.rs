@@ -1,13 +1,13 @@
 //! Takes what a scene gives to a kernel or a variable apart: into a form for the compiler, and single words for the plan.
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_kernels::{Edge, Form, Sampler};
 
 use super::{declared::Declared, scope::Named, tasks::Lowering};
 use crate::scene::{
     expression::Expression,
     file::{Name, Number},
-    given::{Given, Texture},
+    given::{Given, Texture, is_linear},
     text::Place,
 };
 
@@ -53,7 +53,7 @@ impl Lowering<'_> {
     pub(super) fn compose(&mut self, given: &Given, label: &str, all: &mut Composed) -> Result<Form> {
         let (file, place) = (self.scope.file, given.place());
         if all.places.len() == MOST_FORMS {
-            return Err(Error::new(format!(
+            return Err(Error::scene(format!(
                 "a struct holds itself here, or there are over {MOST_FORMS} parts"
             ))
             .at(place)
@@ -65,7 +65,7 @@ impl Lowering<'_> {
             let named = &file.structs[index].1;
             if let Given::Plain(_) = named {
                 return Err(
-                    Error::new(format!("struct `{name}` must be a table or a list")).at(named.place())
+                    Error::scene(format!("struct `{name}` must be a table or a list")).at(named.place())
                 );
             }
             return self.compose(named, label, all);
@@ -108,7 +108,7 @@ impl Lowering<'_> {
                     self.buffer(&name)
                         .err()
                         .filter(|_| !name.value.is_empty())
-                        .unwrap_or(Error::new("only a buffer can be cast").at(place))
+                        .unwrap_or(Error::scene("only a buffer can be cast").at(place))
                 })?;
                 word(
                     buffer.argument(),
@@ -148,7 +148,7 @@ impl Lowering<'_> {
         ];
         let (buffer, name) = (self.buffer(&written.buffer)?, &written.buffer);
         let wrong =
-            |problem: String| Err(Error::new(format!("buffer `{}` {problem}", name.value)).at(&name.place));
+            |problem: String| Err(Error::scene(format!("buffer `{}` {problem}", name.value)).at(&name.place));
         if buffer.numeric().is_none_or(|it| it.dtype.ends_with('8')) {
             return wrong(format!(
                 "holds {}, and a texture has floats or integers of up to 32 bits, or their vectors",
@@ -173,8 +173,4 @@ impl Lowering<'_> {
             (is_linear(written.filter.as_ref())?, written.is_normalised);
         Ok((buffer, sampler))
     }
-}
-
-pub(super) fn is_linear(filter: Option<&Name>) -> Result<bool> {
-    filter.map_or(Ok(true), |it| it.one_of("filter", &[("linear", true), ("point", false)]))
 }

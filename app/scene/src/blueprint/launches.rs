@@ -1,6 +1,6 @@
 //! The tasks that launch a kernel: the scene's own, those that set its variables, and those that convert for a draw.
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, ErrorKind, Result};
 use cugraft_interop::Step;
 use cugraft_kernels::{Form, Request};
 
@@ -45,10 +45,12 @@ impl Lowering<'_> {
         self.count_step(&kernel.place)?;
         let grid = blocks.map(|blocks| u32::try_from(blocks).unwrap_or(u32::MAX));
         // Now, not with the rest of the plan: the compiler is told the block's size.
-        Step::new(name, 0, grid, block).check().map_err(|error| Error::from(error).at(&kernel.place))?;
+        Step::new(name, 0, grid, block)
+            .check()
+            .map_err(|error| Error::from(error).with_kind(ErrorKind::Scene).at(&kernel.place))?;
         if words.value.len() > MOST_WORDS {
             let message = format!("`{}` is given over {MOST_WORDS} numbers and buffers", kernel.value);
-            return Err(Error::new(message).at(&words.place).with_help("an array can come from a buffer"));
+            return Err(Error::scene(message).at(&words.place).with_help("an array can come from a buffer"));
         }
         let index = ask(&mut self.request, block.iter().product());
         if index == self.asked.len() {
@@ -93,7 +95,7 @@ impl Lowering<'_> {
             let message = format!(
                 "`{name}` asks for {shared_bytes} bytes of shared memory, and no GPU has over {MOST_SHARED_BYTES}"
             );
-            return Err(Error::new(message).at(&bytes.place));
+            return Err(Error::scene(message).at(&bytes.place));
         }
         let (kernel, args, mut all) = (&written.kernel, &written.args, Composed::default());
         let form = |(given, number)| {
@@ -140,7 +142,7 @@ impl Lowering<'_> {
             None => (0, 0, source.count),
         };
         if first >= source.count {
-            return Err(Error::new(format!(
+            return Err(Error::scene(format!(
                 "buffer `{}` holds {}, so it has no element {first}",
                 from.value, source.count
             ))

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 
 use super::buffers::no_such;
 use crate::scene::{
@@ -24,21 +24,32 @@ enum Role {
     Vector,
     Colour,
     Scalar,
+    Pose,
 }
 
 pub(super) fn declare(file: &mut SceneFile) -> Result<()> {
     let mut indices: Indices = file.buffers.iter().map(|(name, _)| name.value.clone()).zip(0..).collect();
     let mut draws = std::mem::take(&mut file.draws);
     for draw in &mut draws {
-        let scalars = draw.scalars.as_mut().map(|it| &mut it.buffer);
+        if let Some(instances) = &mut draw.instances {
+            let member = split(file, &indices, &instances.poses).filter(|(_, path, _)| !path.is_empty());
+            instances.pose_member = member.map(|(buffer, path, _)| (buffer, path.join(".")));
+            if instances.pose_member.is_some() || instances.pose_format.is_none() {
+                make_drawable(file, &mut indices, &mut instances.poses, Role::Pose);
+            }
+        }
+        let instance_colours = draw.instances.as_mut().and_then(|instances| instances.colours.as_mut());
         for (name, role) in [
             (draw.positions.as_mut(), Role::Vector),
             (draw.normals.as_mut(), Role::Vector),
-            (draw.colours.as_mut(), Role::Colour),
+            (draw.colours.as_mut().map(|colours| &mut colours.buffer), Role::Colour),
+            (instance_colours.map(|colours| &mut colours.buffer), Role::Colour),
             (draw.radii.as_mut(), Role::Scalar),
-            (scalars, Role::Scalar),
+            (draw.scalars.as_mut().map(|scalars| &mut scalars.values.buffer), Role::Scalar),
         ] {
-            name.into_iter().for_each(|name| make_drawable(file, &mut indices, name, role));
+            if let Some(name) = name {
+                make_drawable(file, &mut indices, name, role);
+            }
         }
     }
     file.draws = draws;
@@ -46,7 +57,7 @@ pub(super) fn declare(file: &mut SceneFile) -> Result<()> {
     if let Some((name, _)) = plots.iter().find(|(name, _)| ["frame", "time"].contains(&name.value.as_str())) {
         let message =
             format!("a plot cannot be called `{}`, which is a column of every CSV file", name.value);
-        return Err(Error::new(message).at(&name.place));
+        return Err(Error::scene(message).at(&name.place));
     }
     for (index, (_, Name { value: text, place })) in (0..).zip(&plots) {
         let (name, element) =
@@ -97,10 +108,10 @@ fn make_drawable(file: &mut SceneFile, indices: &mut Indices, name: &mut Name, r
     let kind = match (Numeric::named(&buffer.element.value).filter(|_| path.is_empty()), role) {
         (Some(Numeric { lanes: 1, dtype, .. }), Role::Scalar) if dtype != "f4" => "float",
         (Some(Numeric { lanes: 2, dtype: "f8", .. }), Role::Vector) => "float2",
-        (Some(Numeric { lanes: 3.., dtype: "f8", .. }), Role::Vector | Role::Colour) => "float3",
+        (Some(Numeric { lanes: 3.., dtype: "f8", .. }), Role::Vector | Role::Colour | Role::Pose) => "float3",
         (None, Role::Scalar) => "float",
         (None, Role::Vector) => "float3",
-        (None, Role::Colour) if !path.is_empty() => "float3",
+        (None, Role::Colour | Role::Pose) if !path.is_empty() => "float3",
         _ => return,
     };
     name.value += &format!(" as {kind}");

@@ -8,10 +8,8 @@ mod compile;
 mod compose;
 mod declared;
 mod draws;
-mod image;
 mod launches;
 mod library;
-mod material;
 mod members;
 mod param;
 mod scope;
@@ -25,7 +23,7 @@ use std::{collections::HashMap, sync::Arc};
 use cugraft_error::Result;
 use cugraft_interop::{BufferId, Plan, Step, cuda::Work};
 use cugraft_kernels::{Compiler, Program, Request};
-use cugraft_world::{Geometry, World};
+use cugraft_world::World;
 
 use crate::{Scene, scene::expression::Inputs};
 use buffers::Buffers;
@@ -188,25 +186,13 @@ impl Blueprint {
             });
         }
         let mut bindings = Bindings::default();
-        let mut objects = Vec::new();
-        for (index, written) in file.draws.iter().enumerate() {
-            let name = written.positions.as_ref().map_or("image".into(), |positions| positions.value.clone());
-            let bind = &mut |property, value| bindings.bind_object(index, property, value);
-            let mut object = draws::object(name, written, &scope, &buffers, bind)?;
-            // A point's default width goes by its buffer's size, and must not jump when that grows.
-            let before = earlier.and_then(|earlier| earlier.world.objects.get(index));
-            if let (Geometry::Points(points), Some(Geometry::Points(before)), None) =
-                (&mut object.geometry, before.map(|before| &before.geometry), &written.width)
-            {
-                points.width = before.width;
-            }
-            objects.push(object);
-        }
+        let earlier_objects = earlier.map_or(&[][..], |earlier| &earlier.world.objects);
+        let objects = draws::objects(&scope, &buffers, &mut bindings, earlier_objects)?;
         let up = view::up(&file)?;
         let world = World {
             up,
             camera: view::camera(&scope, &objects, up, &mut bindings)?,
-            lighting: view::lighting(&file, &scope, &objects)?,
+            lighting: view::lighting(&scope, &objects)?,
             objects,
             is_wireframe: false,
         };

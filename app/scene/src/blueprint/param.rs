@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, ErrorKind, Result};
 
 use super::scope::Scope;
 use crate::scene::{
@@ -33,8 +33,9 @@ impl Param {
         })?;
         let (min, max) =
             (written.min.as_ref().map(real).transpose()?, written.max.as_ref().map(real).transpose()?);
-        let wrong =
-            |problem: &str| Err(Error::new(format!("parameter `{}` {problem}", name.value)).at(&name.place));
+        let wrong = |problem: &str| {
+            Err(Error::scene(format!("parameter `{}` {problem}", name.value)).at(&name.place))
+        };
         if min.zip(max).is_some_and(|(min, max)| min > max) {
             return wrong("has its `min` above its `max`");
         }
@@ -60,7 +61,8 @@ impl Param {
             is_logarithmic: written.is_logarithmic,
             choices: written.choices.clone(),
         };
-        param.check(default).map_err(|error| error.at(&written.default.place)).map(|()| param)
+        param.check(default).map_err(|error| error.with_kind(ErrorKind::Scene).at(&written.default.place))?;
+        Ok(param)
     }
 
     /// Its name, or that of the vector or colour that it is a part of.
@@ -78,6 +80,6 @@ impl Param {
             }
             _ => return Ok(()),
         };
-        Err(Error::new(format!("parameter `{}` cannot be {value}: it takes {wanted}", self.name)))
+        Err(Error::input(format!("parameter `{}` cannot be {value}: it takes {wanted}", self.name)))
     }
 }

@@ -2,9 +2,9 @@
 
 use std::{cell::Cell, collections::HashMap, ops::RangeInclusive};
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 
-use super::{Param, Setting, varying::Real};
+use super::{Param, Setting, varying::Bounded};
 use crate::scene::{
     expression::{Expression, Input, Inputs, VIEW_NAMES, Value, Wanted},
     file::{Name, Number, SceneFile},
@@ -34,6 +34,8 @@ pub(super) enum Named {
 pub(super) struct Scope<'a> {
     pub(super) file: &'a SceneFile,
     by_name: HashMap<&'a str, Named>,
+    /// Whether the host knows where the camera is.
+    has_camera: bool,
     /// Which of the left, middle and right buttons the scene has named so far.
     pub(super) buttons: [Cell<bool>; 3],
     /// The values of the file's first sizes: of all, once `new` returns.
@@ -66,6 +68,7 @@ impl<'a> Scope<'a> {
         let mut scope = Self {
             file,
             by_name: HashMap::new(),
+            has_camera: file.camera.is_some() || file.draws.iter().any(|draw| draw.can_be_faced()),
             buttons: Default::default(),
             sizes: Vec::new(),
             indices: Vec::new(),
@@ -74,7 +77,7 @@ impl<'a> Scope<'a> {
         for (name, named) in declarations(file) {
             if scope.by_name.insert(&name.value, named).is_some() {
                 let message = format!("`{}` is already the name of something else in the scene", name.value);
-                return Err(Error::new(message).at(&name.place));
+                return Err(Error::scene(message).at(&name.place));
             }
         }
         for (name, written) in &file.sizes {
@@ -121,7 +124,7 @@ impl<'a> Scope<'a> {
         }
         if let Some(Named::Size(index)) = self.named(name) {
             let later = || {
-                Error::new(format!("size `{name}` is not known yet"))
+                Error::scene(format!("size `{name}` is not known yet"))
                     .with_help("a size can use only the sizes above it")
             };
             return self
@@ -142,24 +145,22 @@ impl<'a> Scope<'a> {
             }));
         }
         if let Some(first) = self.components(name).first() {
-            return Err(Error::new(format!("`{name}` is a vector, and a number is needed here"))
+            return Err(Error::scene(format!("`{name}` is a vector, and a number is needed here"))
                 .with_help(format!("take a component, such as `{first}`")));
         }
         if let Some(Named::Buffer) = self.named(name) {
-            return Err(Error::new(format!("`{name}` is a buffer, and a number is needed here")));
+            return Err(Error::scene(format!("`{name}` is a buffer, and a number is needed here")));
         }
         if self.has(name) {
-            return Err(Error::new(format!(
+            return Err(Error::scene(format!(
                 "`{name}` is a texture or a struct, and a number is needed here"
             )));
         }
         if let Some(index) = VIEW_NAMES.iter().position(|known| *known == name) {
-            let has_camera = self.file.camera.is_some()
-                || self.file.draws.iter().any(|draw| draw.primitive.value == "image");
-            if !has_camera
+            if !self.has_camera
                 && !VIEW_NAMES.iter().take_while(|it| **it != "mouse.origin.x").any(|it| *it == name)
             {
-                return Err(Error::new(format!(
+                return Err(Error::scene(format!(
                     "`{name}` needs a [camera], because a fitted view is known only to the GPU"
                 )));
             }
@@ -171,7 +172,7 @@ impl<'a> Scope<'a> {
                 .map(|(name, _)| name.value.as_str())
                 .chain(BUILT_IN.map(|(name, _)| name));
             let known = known.filter(|known| super::buffers::can_be_typed(known));
-            Error::new(format!("the scene has nothing named `{name}`"))
+            Error::scene(format!("the scene has nothing named `{name}`"))
                 .suggesting(name, known.clone())
                 .or_nearest(name, known.chain(VIEW_NAMES))
         })
@@ -186,7 +187,7 @@ impl<'a> Scope<'a> {
     pub(super) fn constant(&self, number: &Number, wanted: Wanted) -> Result<Value> {
         let resolved = self.resolve(number)?.value;
         if resolved.varies() {
-            return Err(Error::new(
+            return Err(Error::scene(
                 "this is fixed when the scene is built, so it cannot use parameters, `time`, `dt`, `frame`, the camera or the mouse",
             )
             .at(&number.place)
@@ -200,11 +201,11 @@ impl<'a> Scope<'a> {
         let value = self.constant(number, Wanted::Whole)?.whole().map_err(|error| error.at(&number.place))?;
         if value < least {
             return Err(
-                Error::new(format!("{what} must be at least {least}, and it is {value}")).at(&number.place)
+                Error::scene(format!("{what} must be at least {least}, and it is {value}")).at(&number.place)
             );
         }
         T::try_from(value)
-            .map_err(|_| Error::new(format!("{what} is {value}, which is too large")).at(&number.place))
+            .map_err(|_| Error::scene(format!("{what} is {value}, which is too large")).at(&number.place))
     }
 
     /// One to three counts. Those that are not given are 1.
@@ -219,30 +220,23 @@ impl<'a> Scope<'a> {
         Ok([axis(0)?, axis(1)?, axis(2)?])
     }
 
-    /// A number that may change every frame. A fixed one outside `range` is an error, and one that varies is clamped.
-    pub(super) fn real_in(
-        &self,
-        number: Option<&Number>,
-        default: f64,
-        range: RangeInclusive<f64>,
-    ) -> Result<Real> {
-        let Some(number) = number else { return Ok(Real::Fixed(default as f32)) };
-        let resolved = self.resolve(number)?;
-        if resolved.value.varies() {
-            return Ok(Real::Varying(resolved, range));
-        }
-        match self.constant(number, Wanted::Real)?.real() {
-            value if range.contains(&value) => Ok(Real::Fixed(value as f32)),
-            value => {
-                Err(Error::new(format!("{value:?} is outside {:?} to {:?}", range.start(), range.end()))
-                    .at(&number.place))
-            }
-        }
+    /// A fixed number, as a float.
+    pub(super) fn float(&self, number: &Number) -> Result<f32> {
+        self.constant(number, Wanted::Real).map(|value| value.real() as f32)
     }
 
-    pub(super) fn vector(&self, numbers: Option<&[Number]>, default: f64) -> Result<[Real; 3]> {
-        let part =
-            |index| self.real_in(numbers.and_then(|numbers| numbers.get(index)), default, -1e18..=1e18);
-        Ok([part(0)?, part(1)?, part(2)?])
+    /// A number that may change every frame. A fixed one outside `range` is an error, and one that varies is
+    /// clamped.
+    pub(super) fn bounded(&self, number: &Number, range: RangeInclusive<f64>) -> Result<Bounded> {
+        let resolved = self.resolve(number)?;
+        if resolved.value.varies() {
+            return Ok(Bounded::Varying(resolved, range));
+        }
+        let value = self.constant(number, Wanted::Real)?.real();
+        if !range.contains(&value) {
+            let message = format!("{value:?} is outside {:?} to {:?}", range.start(), range.end());
+            return Err(Error::scene(message).at(&number.place));
+        }
+        Ok(Bounded::Fixed(value as f32))
     }
 }

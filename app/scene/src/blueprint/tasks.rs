@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::Plan;
 use cugraft_kernels::Request;
 
@@ -95,8 +95,11 @@ impl<'a> Lowering<'a> {
         let mut buffers = Vec::new();
         for (name, written) in &file.buffers {
             let count = written.count.as_ref().ok_or_else(|| {
-                Error::new(format!("buffer `{}` needs a `count`, because its file does not tell", name.value))
-                    .at(&name.place)
+                Error::scene(format!(
+                    "buffer `{}` needs a `count`, because its file does not tell",
+                    name.value
+                ))
+                .at(&name.place)
             })?;
             buffers.push(Declared {
                 name: name.clone(),
@@ -132,7 +135,7 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn inner(&mut self, steps: &[step::Step]) -> Result<Vec<Task>> {
         if let Some(step) = steps.iter().find(|step| step.once) {
-            return Err(Error::new("`once` belongs on one of [[steps]], not inside a step or in [[post]]")
+            return Err(Error::scene("`once` belongs on one of [[steps]], not inside a step or in [[post]]")
                 .at(&step.place));
         }
         let mut tasks = Vec::new();
@@ -224,7 +227,7 @@ impl<'a> Lowering<'a> {
         self.depth += 1;
         if self.depth > Plan::MOST_NESTING {
             let message = format!("this puts a step inside over {} others", Plan::MOST_NESTING);
-            return Err(Error::new(message).at(place));
+            return Err(Error::scene(message).at(place));
         }
         self.count_step(place)
     }
@@ -236,10 +239,10 @@ impl<'a> Lowering<'a> {
     fn repeat(&mut self, times: &Number, index: Option<&Name>, body: &Body) -> Result<Vec<Task>> {
         if let Some(Name { value: name, place }) = index {
             if Expression::parse(name).ok().as_ref().and_then(Expression::name) != Some(name) {
-                return Err(Error::new(format!("`{name}` cannot be a name")).at(place));
+                return Err(Error::scene(format!("`{name}` cannot be a name")).at(place));
             }
             if self.scope.named(name).is_some() {
-                return Err(Error::new(format!(
+                return Err(Error::scene(format!(
                     "`{name}` is already the name of a size, a parameter or a buffer"
                 ))
                 .at(place));
@@ -254,18 +257,18 @@ impl<'a> Lowering<'a> {
         for names in &body.swaps {
             let [first, second] = [self.buffer(&names[0])?, self.buffer(&names[1])?];
             if let Some(twice) = names.iter().find(|name| !seen.insert(&name.value)) {
-                return Err(Error::new(format!("`swap` names `{}` twice", twice.value)).at(&twice.place));
+                return Err(Error::scene(format!("`swap` names `{}` twice", twice.value)).at(&twice.place));
             }
             if (first.kind(), first.count) != (second.kind(), second.count) {
                 let [first, second] = names.each_ref().map(|name| &name.value);
                 let message =
                     format!("`{first}` and `{second}` cannot swap, because their types or counts differ");
-                return Err(Error::new(message).at(&names[0].place));
+                return Err(Error::scene(message).at(&names[0].place));
             }
             if let Some(fixed) =
                 [&first, &second].into_iter().find(|it| self.in_constants.contains(&it.name.value))
             {
-                return Err(Error::new(format!(
+                return Err(Error::scene(format!(
                     "`{}` is in [constants], which would not follow a swap",
                     fixed.name.value
                 ))
@@ -297,15 +300,17 @@ impl<'a> Lowering<'a> {
 
     fn flag(&self, name: &Name) -> Result<Name> {
         if Expression::parse(&name.value).is_ok_and(|it| it.name().is_none()) {
-            return Err(Error::new("a `while` goes by a uint buffer, not by an expression")
+            return Err(Error::scene("a `while` goes by a uint buffer, not by an expression")
                 .at(&name.place)
                 .with_help("have a kernel set the buffer to 0 when the loop should end"));
         }
         let buffer = self.buffer(name)?;
         match buffer.kind().as_str() {
             "uint" | "int" => Ok(buffer.name),
-            other => Err(Error::new(format!("buffer `{}` holds {other}, and a flag is a uint", name.value))
-                .at(&name.place)),
+            other => {
+                Err(Error::scene(format!("buffer `{}` holds {other}, and a flag is a uint", name.value))
+                    .at(&name.place))
+            }
         }
     }
 
@@ -343,7 +348,7 @@ impl<'a> Lowering<'a> {
 }
 
 fn too_many_steps(place: &Place) -> Error {
-    Error::new(format!("this makes over {} steps", Plan::MOST_STEPS))
+    Error::scene(format!("this makes over {} steps", Plan::MOST_STEPS))
         .at(place)
         .with_help("each turn of a `repeat` counts; the steps of a `while` count once")
 }

@@ -1,6 +1,6 @@
 //! Checks what the compiled kernels use besides their arguments: shared memory, constants and textures.
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_kernels::Program;
 
 use super::launches::{Asked, MOST_SHARED_BYTES};
@@ -17,14 +17,14 @@ pub(super) fn check_shared_memory(program: &Program, asked: &[Asked]) -> Result<
                 "`{name}` has {own} bytes of `__shared__` variables, and a GPU allows \
                  {MAX_STATIC_SHARED_BYTES}"
             );
-            return Err(Error::new(message)
+            return Err(Error::scene(message)
                 .at(&asked.name.place)
                 .with_help("an `extern __shared__` array can be larger; `shared_bytes` gives its size"));
         }
         if let Some(place) = asked.without_shared_bytes.as_ref().filter(|_| kernel.has_dynamic_shared()) {
             let message =
                 format!("`{name}` uses an `extern __shared__` array, and its step has no `shared_bytes`");
-            return Err(Error::new(message)
+            return Err(Error::scene(message)
                 .at(place)
                 .with_help("give the array's size, or `shared_bytes = 0` if this launch never touches it"));
         }
@@ -36,7 +36,7 @@ pub(super) fn check_shared_memory(program: &Program, asked: &[Asked]) -> Result<
                  {MOST_SHARED_BYTES}",
                 dynamic.value
             );
-            return Err(Error::new(message).at(&dynamic.place));
+            return Err(Error::scene(message).at(&dynamic.place));
         }
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_kernels::{Family, Type};
 
 use crate::scene::{
@@ -10,14 +10,14 @@ use crate::scene::{
     file::Number,
 };
 
-/// A number for the renderer.
+/// A number for the world, kept within a range.
 #[derive(Clone, Debug)]
-pub enum Real {
+pub enum Bounded {
     Fixed(f32),
     Varying(Number, RangeInclusive<f64>),
 }
 
-impl Real {
+impl Bounded {
     pub fn get(&self, inputs: &Inputs) -> Result<f32> {
         match self {
             Self::Fixed(value) => Ok(*value),
@@ -59,7 +59,7 @@ impl Scalar {
     fn convert(&self, inputs: &Inputs) -> Result<u64> {
         let (expression, kind) = (&self.number.value, &self.kind);
         let too_large = |value: &dyn std::fmt::Debug| {
-            Error::new(format!("{value:?} does not fit in the kernel's parameter of type {kind}"))
+            Error::scene(format!("{value:?} does not fit in the kernel's parameter of type {kind}"))
         };
         if !self.is_integer() {
             let real = expression.evaluate(inputs, Wanted::Real)?.real();

@@ -1,18 +1,24 @@
 //! A scene file's draws, as written.
 
-use cugraft_error::Result;
+use std::collections::{HashMap, HashSet};
+
+use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_world::Per;
 
 use super::{
     expression::Expression,
     file::{Name, Number},
-    node::Node,
+    node::{Node, Table},
 };
 
 #[derive(Clone, Debug)]
 pub struct Draw {
+    /// No other draw has it.
+    pub name: String,
+    pub is_visible: bool,
     pub primitive: Name,
     pub size: Option<Vec<Number>>,
-    pub(super) mesh: Option<Name>,
+    pub mesh: Option<Name>,
     /// Whether `primitive` is only what a mesh usually has.
     is_primitive_implied: bool,
     pub positions: Option<Name>,
@@ -23,11 +29,13 @@ pub struct Draw {
     pub high: Option<Vec<Number>>,
     pub filter: Option<Name>,
     pub normals: Option<Name>,
-    pub colours: Option<Name>,
+    /// For each vertex or face.
+    pub colours: Option<Values>,
     pub scalars: Option<Scalars>,
     pub indices: Option<Name>,
     pub count: Option<Number>,
     pub vertex_count: Option<Name>,
+    pub instances: Option<Instances>,
     pub colour: Option<Vec<Number>>,
     pub back_colour: Option<Vec<Number>>,
     pub roughness: Option<Number>,
@@ -38,36 +46,70 @@ pub struct Draw {
     pub additive: bool,
 }
 
-/// A number for each vertex, and how it becomes a colour.
+/// A buffer with a value for each vertex, face or instance.
+#[derive(Clone, Debug)]
+pub struct Values {
+    pub buffer: Name,
+    pub per: Per,
+}
+
+/// Numbers, and how they become colours.
 #[derive(Clone, Debug)]
 pub struct Scalars {
-    pub buffer: Name,
+    pub values: Values,
     pub range: Vec<Number>,
     /// A map's name, or colours.
     pub map: Vec<Name>,
     pub legend: Option<String>,
 }
 
+#[derive(Clone, Debug)]
+pub struct Instances {
+    pub poses: Name,
+    pub pose_format: Option<Name>,
+    /// Where the poses are converted from a struct's member: the struct's buffer, and the member's path.
+    pub pose_member: Option<(Name, String)>,
+    pub count: Option<Number>,
+    pub colours: Option<Values>,
+}
+
 #[rustfmt::skip]
 const KEYS: &[&str] = &[
-    "primitive", "mesh", "size", "positions", "normals", "colours", "indices", "count", "vertex_count", "scalars",
-    "range", "map", "legend", "colour", "back_colour", "roughness", "metallic", "sheen", "glow", "width", "additive",
-    "radius", "radii", "low", "high", "filter",
+    "primitive", "name", "visible", "mesh", "size", "positions", "normals", "colours", "indices", "count",
+    "vertex_count", "scalars", "range", "map", "legend", "colour", "back_colour", "roughness", "metallic",
+    "sheen", "glow", "width", "additive", "radius", "radii", "low", "high", "filter", "face_colours",
+    "face_scalars", "poses", "pose_format", "instances", "instance_colours", "instance_scalars",
 ];
 
+const COLOUR_KEYS: [(&str, Per); 2] = [("colours", Per::Vertex), ("face_colours", Per::Face)];
+const SCALAR_KEYS: [(&str, Per); 3] =
+    [("scalars", Per::Vertex), ("face_scalars", Per::Face), ("instance_scalars", Per::Instance)];
+
 impl Draw {
-    /// The names that it uses: those of its buffers, and its `count` if that is a name.
+    /// The names of its buffers, and its counts where those are names.
     pub fn names_used(&self) -> impl Iterator<Item = &str> {
-        let named =
-            [&self.positions, &self.radii, &self.normals, &self.colours, &self.indices, &self.vertex_count]
-                .map(Option::as_ref);
-        let scalars = self.scalars.as_ref().map(|scalars| &scalars.buffer);
-        let count = self.count.as_ref().and_then(|count| count.value.name());
-        named.into_iter().chain([scalars]).flatten().map(|name| name.value.as_str()).chain(count)
+        let instances = self.instances.as_ref();
+        let geometry = [&self.positions, &self.radii, &self.normals, &self.indices, &self.vertex_count];
+        let counts = [self.count.as_ref(), instances.and_then(|instances| instances.count.as_ref())];
+        let buffers = geometry.into_iter().flatten().chain(instances.map(|instances| &instances.poses));
+        let buffers = buffers.chain(self.colour_sources().map(|values| &values.buffer));
+        let counts = counts.into_iter().flatten().filter_map(|count| count.value.name());
+        buffers.map(|name| name.value.as_str()).chain(counts)
     }
 
-    /// Suits it to a mesh from a file, which makes `primitive` and has only some of the parts.
-    pub(super) fn take_mesh(&mut self, primitive: &str, exists: &dyn Fn(&Name) -> bool) {
+    /// Its buffers of colours and of scalars.
+    pub fn colour_sources(&self) -> impl Iterator<Item = &Values> {
+        let of_instances = self.instances.as_ref().and_then(|instances| instances.colours.as_ref());
+        self.colours.iter().chain(self.scalars.as_ref().map(|scalars| &scalars.values)).chain(of_instances)
+    }
+
+    /// Whether it is an image that a scene with no camera can face.
+    pub fn can_be_faced(&self) -> bool {
+        self.primitive.value == "image" && self.is_visible && self.instances.is_none()
+    }
+
+    /// Suits it to a mesh from a file, which makes `primitive` and has only the parts that `exist`.
+    pub fn take_mesh(&mut self, primitive: &str, exists: &dyn Fn(&Name) -> bool) {
         let Some(mesh) = &self.mesh else { return };
         if self.is_primitive_implied {
             self.primitive.value = primitive.into();
@@ -79,60 +121,88 @@ impl Draw {
         });
         self.vertex_count.take_if(|name| is_implied(name, "vertex_count"));
         self.count.take_if(|count| count.value.name() == Some(&mesh.part("triangle_count").value));
-        if self.colours.is_none() && self.scalars.is_none() && self.colour.is_none() {
-            self.colours = Some(mesh.part("colours")).filter(exists);
+        let buffer = mesh.part("colours");
+        if self.colour.is_none() && self.colour_sources().next().is_none() && exists(&buffer) {
+            self.colours = Some(Values { buffer, per: Per::Vertex });
         }
     }
 }
 
-pub(super) fn draw(node: Node) -> Result<Draw> {
-    let table = node.table("a draw", KEYS)?;
+/// Reads all of a scene's draws, and gives each a name of its own.
+pub(super) fn draws(list: Node) -> Result<Vec<Draw>> {
+    let mut taken = HashSet::new();
+    let mut draws = Vec::new();
+    let mut unnamed = Vec::new();
+    for node in list.items() {
+        let table = node.table("a draw", KEYS)?;
+        let mut draw = draw(&table)?;
+        match table.optional("name", given_name)? {
+            Some(name) if !taken.insert(name.value.clone()) => {
+                let message = format!("there is already a draw named `{}`", name.value);
+                return Err(Error::scene(message).at(&name.place));
+            }
+            Some(name) => draw.name = name.value,
+            None => unnamed.push(draws.len()),
+        }
+        draws.push(draw);
+    }
+    let mut last_numbers = HashMap::new();
+    for index in unnamed {
+        let name = &mut draws[index].name;
+        let stem = name.clone();
+        let number = last_numbers.entry(stem.clone()).or_insert(1);
+        while !taken.insert(name.clone()) {
+            *number += 1;
+            *name = format!("{stem} {number}");
+        }
+    }
+    Ok(draws)
+}
+
+fn given_name(node: Node) -> Result<Name> {
+    let name = node.text()?;
+    if name.value.trim().is_empty() || name.value.contains(char::is_control) {
+        return Err(node.error("a draw's name is one line of text, and is not blank"));
+    }
+    Ok(name)
+}
+
+/// The draw has its default name, which others may have too.
+fn draw(table: &Table) -> Result<Draw> {
     let mesh = table.optional("mesh", Node::text)?;
     let of_mesh = |part: &str| mesh.as_ref().map(|mesh| mesh.part(part));
     let buffer = |key| table.optional(key, Node::text).map(|name| name.or_else(|| of_mesh(key)));
-    let required = |key, given: Option<Name>| given.map_or_else(|| table.required(key, Node::text), Ok);
-    let triangles = mesh.as_ref().map(|mesh| mesh.place.with("triangles".into()));
+    let is_primitive_implied = !table.node.has_key("primitive");
+    let primitive = match &mesh {
+        Some(mesh) if is_primitive_implied => mesh.place.with("triangles".into()),
+        _ => table.required("primitive", Node::text)?,
+    };
+    let positions = buffer("positions")?;
     let mesh_count = of_mesh("triangle_count").map(|name| name.place.with(Expression::Name(name.value)));
-    let scalars = match table.optional("scalars", Node::text)? {
-        Some(buffer) => Some(Scalars {
-            range: table.required("range", |node| node.numbers(2, 2))?,
-            map: table.each("map", Node::text)?,
-            legend: match table.optional("legend", Ok)?.map(|node| (node.flag(), node)) {
-                None | Some((Ok(true), _)) => Some(buffer.value.clone()),
-                Some((Ok(false), _)) => None,
-                Some((Err(_), node)) => Some(node.text()?.value),
-            },
-            buffer,
-        }),
-        None => {
-            let stray = |node: Node| Err::<(), _>(node.error(format!("`{}` needs `scalars`", node.key)));
-            ["range", "map", "legend"]
-                .into_iter()
-                .try_for_each(|key| table.optional(key, stray).map(drop))?;
-            None
-        }
+    let one_colour = |node: Node| {
+        let help = "`colour` is one red, green and blue; `colours` names a buffer";
+        node.vector().map_err(|error| error.with_help(help))
     };
     Ok(Draw {
-        primitive: required("primitive", table.optional("primitive", Node::text)?.or(triangles))?,
+        name: mesh.as_ref().or(positions.as_ref()).unwrap_or(&primitive).value.clone(),
+        is_visible: table.optional("visible", Node::flag)?.unwrap_or(true),
+        primitive,
         size: table.optional("size", |node| node.numbers(1, 2))?,
-        is_primitive_implied: !node.has_key("primitive"),
-        positions: buffer("positions")?,
+        is_primitive_implied,
+        positions,
         radius: table.optional("radius", Node::number)?,
         radii: table.optional("radii", Node::text)?,
         low: table.optional("low", |node| node.numbers(2, 2))?,
         high: table.optional("high", |node| node.numbers(2, 2))?,
         filter: table.optional("filter", Node::text)?,
         normals: buffer("normals")?,
-        colours: table.optional("colours", Node::text)?,
-        scalars,
+        colours: values(table, &COLOUR_KEYS)?,
+        scalars: scalars(table)?,
         indices: buffer("indices")?,
         count: table.optional("count", Node::number)?.or(mesh_count),
         vertex_count: buffer("vertex_count")?,
-        colour: table.optional("colour", |node| {
-            node.vector().map_err(|error| {
-                error.with_help("`colour` is one red, green and blue; `colours` names a buffer")
-            })
-        })?,
+        instances: instances(table)?,
+        colour: table.optional("colour", one_colour)?,
         back_colour: table.optional("back_colour", Node::vector)?,
         roughness: table.optional("roughness", Node::number)?,
         metallic: table.optional("metallic", Node::number)?,
@@ -142,4 +212,59 @@ pub(super) fn draw(node: Node) -> Result<Draw> {
         additive: table.optional("additive", Node::flag)?.unwrap_or(false),
         mesh,
     })
+}
+
+/// The buffer that one of `keys` names. A draw takes no more than one of them.
+fn values(table: &Table, keys: &[(&str, Per)]) -> Result<Option<Values>> {
+    let mut found = None;
+    for &(key, per) in keys {
+        let Some(buffer) = table.optional(key, Node::text)? else { continue };
+        if let Some((first, _)) = found {
+            return Err(
+                Error::scene(format!("a draw takes `{first}` or `{key}`, not both")).at(&buffer.place)
+            );
+        }
+        found = Some((key, Values { buffer, per }));
+    }
+    Ok(found.map(|(_, values)| values))
+}
+
+fn scalars(table: &Table) -> Result<Option<Scalars>> {
+    let Some(values) = values(table, &SCALAR_KEYS)? else {
+        return refuse(table, &["range", "map", "legend"], "scalars").map(|()| None);
+    };
+    let title = |node: Node| match node.flag() {
+        Ok(is_shown) => Ok(is_shown.then(|| values.buffer.value.clone())),
+        Err(_) => node.text().map(|title| Some(title.value)),
+    };
+    Ok(Some(Scalars {
+        range: table.required("range", |node| node.numbers(2, 2))?,
+        map: table.each("map", Node::text)?,
+        legend: table.optional("legend", title)?.unwrap_or_else(|| Some(values.buffer.value.clone())),
+        values,
+    }))
+}
+
+fn instances(table: &Table) -> Result<Option<Instances>> {
+    let Some(poses) = table.optional("poses", Node::text)? else {
+        let keys = ["pose_format", "instances", "instance_colours", "instance_scalars"];
+        return refuse(table, &keys, "poses").map(|()| None);
+    };
+    Ok(Some(Instances {
+        poses,
+        pose_format: table.optional("pose_format", Node::text)?,
+        pose_member: None,
+        count: table.optional("instances", Node::number)?,
+        colours: values(table, &[("instance_colours", Per::Instance)])?,
+    }))
+}
+
+/// Fails if the draw has any of `keys`, which mean nothing without the key `missing`.
+fn refuse(table: &Table, keys: &[&str], missing: &str) -> Result<()> {
+    for key in keys {
+        if let Some(node) = table.optional(key, Ok)? {
+            return Err(node.error(format!("`{}` needs `{missing}`", node.key)));
+        }
+    }
+    Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::limits;
 use toml::{
     Spanned,
@@ -11,7 +11,7 @@ use toml::{
 
 use super::{
     data::Contents,
-    draw::{Draw, draw},
+    draw::{Draw, draws},
     expression::{Expression, Value},
     given::{Given, Texture, given, texture},
     misplaced::{self, HOW_TO_GIVE_A_BACKGROUND},
@@ -120,7 +120,7 @@ impl SceneFile {
     pub(super) fn parse(document: &Arc<Document>) -> Result<Self> {
         let root = DeTable::parse(&document.text).map_err(|error| {
             let place = Place::File(document.clone(), error.span().map_or(0, |span| span.start));
-            let error = Error::new(format!("the scene is not valid TOML: {}", error.message())).at(&place);
+            let error = Error::scene(format!("the scene is not valid TOML: {}", error.message())).at(&place);
             let line = place.to_string();
             match line.chars().find(|letter| "“”‘’\u{a0}\u{200b}−–".contains(*letter)) {
                 Some(letter) => error.with_help(format!(
@@ -142,7 +142,7 @@ impl SceneFile {
         let scene = root.table("a scene", &keys)?;
         for entry in root.entries()?.into_iter().filter(|entry| !["steps", "post"].contains(&entry.key)) {
             let (count, most) = match entry.key {
-                "draw" => (entry.items().len(), limits::DRAWS),
+                "draw" => (entry.items().len(), cugraft_world::World::MAX_OBJECTS),
                 _ => (entry.entries().map_or(entry.items().len(), |all| all.len()), limits::ENTRIES),
             };
             if count > most {
@@ -178,13 +178,13 @@ impl SceneFile {
             steps: scene.each("steps", step)?,
             post: scene.each("post", step)?,
             sky: scene.optional("sky", sky)?,
-            draws: scene.each("draw", draw)?,
+            draws: scene.optional("draw", draws)?.unwrap_or_default(),
             camera: scene.optional("camera", camera)?,
             up: scene.optional("up", Node::text)?,
             notes: Vec::new(),
         };
         let lacks = |what: &str| {
-            Error::new(format!("{} has no {what}", document.path.display()))
+            Error::scene(format!("{} has no {what}", document.path.display()))
                 .with_help("docs/scenes.md has a whole example")
         };
         // A scene may only show its files, or say with `steps = []` that a program writes its buffers.

@@ -1,6 +1,6 @@
 //! What a scene gives to a kernel's parameter or to a variable, as written.
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 
 use super::{
     expression::Expression,
@@ -83,9 +83,14 @@ fn from_text(text: &str, place: &Place) -> Result<Given> {
     let inside =
         rest.strip_prefix('(').map(|it| it.strip_suffix(')').filter(|it| Expression::parse(it).is_ok()));
     if inside == Some(None) {
-        return Err(Error::new(format!("`{text}` has an offset both inside its cast and after it"))
+        return Err(Error::scene(format!("`{text}` has an offset both inside its cast and after it"))
             .with_help("give one"));
     }
     let to = place.with(to.strip_prefix("const ").unwrap_or(to).trim().to_owned());
     Ok(Given::Cast { to, address: address(rest)?, is_outermost: rest.starts_with(['(', '&']) })
+}
+
+/// Whether a texture's or an image's `filter` blends its cells.
+pub fn is_linear(filter: Option<&Name>) -> Result<bool> {
+    filter.map_or(Ok(true), |it| it.one_of("filter", &[("linear", true), ("point", false)]))
 }

@@ -22,7 +22,7 @@ use std::{
     sync::Arc,
 };
 
-use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_error::{Error, ErrorExt, ErrorKind, Result};
 use cugraft_formats::{InputFiles, limits};
 use cugraft_kernels::{Sources, home};
 
@@ -90,7 +90,7 @@ impl Scene {
     /// Reads a scene from its text. `path` is what messages call it, and the files that it names are looked for beside that.
     pub fn from_text(path: impl AsRef<Path>, text: &str) -> Result<Self> {
         if text.len() as u64 > limits::SCENE_BYTES {
-            return Err(Error::new(format!(
+            return Err(Error::input(format!(
                 "a scene's text has at most {}",
                 limits::in_words(limits::SCENE_BYTES)
             )));
@@ -125,11 +125,11 @@ impl Scene {
         if path.extension().is_some_and(|extension| {
             extension.eq_ignore_ascii_case("cu") || extension.eq_ignore_ascii_case("cuh")
         }) {
-            return Err(Error::new(format!("{} is a kernel file, not a scene", path.display()))
+            return Err(Error::input(format!("{} is a kernel file, not a scene", path.display()))
                 .with_help("give the .toml file whose `source` names it; docs/scenes.md has an example"));
         }
         let read = || decode(&read_noting(&path, limits::SCENE_BYTES, (origin, stamps))?);
-        let text = showing_mesh(&path).map_or_else(read, Ok).map_err(|cause| unreadable(&path, &cause))?;
+        let text = showing_mesh(&path).map_or_else(read, Ok).map_err(|cause| unreadable(&path, cause))?;
         Self::parse(given, Document::new(path, text), (origin, stamps))
     }
 
@@ -145,7 +145,7 @@ impl Scene {
         let paths: Vec<_> = file.sources.iter().map(|source| locate(&source.value)).collect();
         if let Some(missing) = file.include.iter().find(|it| !locate(&it.value).is_dir()) {
             stamps.borrow_mut().push(Stamp::of(&locate(&missing.value)));
-            let error = Error::new(format!("there is no folder {}", locate(&missing.value).display()));
+            let error = Error::scene(format!("there is no folder {}", locate(&missing.value).display()));
             return Err(error.at(&missing.place).with_help("`include` is relative to the scene file"));
         }
         let folders: Vec<_> = file.include.iter().map(|include| locate(&include.value)).collect();
@@ -196,6 +196,16 @@ impl Scene {
     /// Gives a size or a parameter another value, on every back end: a number, an expression over sizes, one of a
     /// parameter's choices, `true` or `false`, a vector such as `0,-9.8,0`, or a colour such as `#ff8800`.
     pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
+        if !self.settable().any(|known| known == name) {
+            let error = Error::not_found(format!("scene `{}` has no size or parameter `{name}`", self.name));
+            return Err(error.naming_its_scene().suggesting(name, self.settable()));
+        }
+        self.replace(name, value).map_err(|error| error.with_kind(ErrorKind::InvalidInput))?;
+        self.settings.push((name.into(), value.into()));
+        Ok(())
+    }
+
+    fn replace(&mut self, name: &str, value: &str) -> Result<()> {
         let place = Place::Setting(format!("{name}={value}"));
         let SceneFile { sizes, params, .. } = &mut self.file;
         let named = params
@@ -205,14 +215,9 @@ impl Scene {
         if let Some((_, size)) = sizes.iter_mut().find(|(known, _)| known.value == name) {
             (size.value, size.on_cpu) =
                 (place.with(Expression::parse(value).map_err(|error| error.at(&place))?), None);
-        } else if !parts.is_empty() {
-            param::set(&mut parts, value.trim(), &place)?;
-        } else {
-            let error = Error::new(format!("scene `{}` has no size or parameter `{name}`", self.name));
-            return Err(error.naming_its_scene().suggesting(name, self.settable()));
+            return Ok(());
         }
-        self.settings.push((name.into(), value.into()));
-        Ok(())
+        param::set(&mut parts, value.trim(), &place)
     }
 
     fn settable(&self) -> impl Iterator<Item = &str> {
@@ -239,10 +244,10 @@ fn showing_mesh(path: &Path) -> Option<String> {
     Some(format!("meshes.mesh = {name}\ndraw.mesh = 'mesh'\nsky = 'studio'"))
 }
 
-fn unreadable(path: &Path, cause: &std::io::Error) -> Error {
+fn unreadable(path: &Path, cause: std::io::Error) -> Error {
     let name = path.to_string_lossy();
     if cause.kind() != std::io::ErrorKind::NotFound || name.contains(['/', '.']) {
-        let error = Error::new(format!("cannot read the scene {name}: {cause}"));
+        let error = Error::file(format!("cannot read the scene {name}")).caused_by(cause);
         let inside = path.join(format!("{}.toml", path.file_name().unwrap_or_default().display()));
         return if inside.is_file() {
             error.with_help(format!("did you mean `{}`?", inside.display()))
@@ -250,7 +255,7 @@ fn unreadable(path: &Path, cause: &std::io::Error) -> Error {
             error
         };
     }
-    let error = Error::new(format!("`{name}` is neither a built-in scene nor a file"));
+    let error = Error::not_found(format!("`{name}` is neither a built-in scene nor a file"));
     match path.with_extension("toml").is_file() {
         true => error.with_help(format!("did you mean `{name}.toml`?")),
         false => error

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use toml::{Spanned, de::DeValue};
 
 use super::{
@@ -26,7 +26,7 @@ impl<'a> Node<'a> {
     }
 
     pub(super) fn error(&self, message: impl Into<String>) -> Error {
-        Error::new(message).at(&self.place())
+        Error::scene(message).at(&self.place())
     }
 
     fn mismatch(&self, wanted: &str) -> Error {

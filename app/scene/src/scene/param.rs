@@ -1,6 +1,6 @@
 //! A scene file's parameters, as written. A vector or a colour is a parameter for each component.
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_world::colour;
 
 use super::{
@@ -106,7 +106,7 @@ fn choose(choices: &[String], wanted: &str, place: &Place) -> Result<Number> {
     let by_number = || wanted.parse().ok().filter(|&index| index < choices.len());
     let index = choices.iter().position(|choice| choice == wanted).or_else(by_number).ok_or_else(|| {
         let known = choices.iter().map(String::as_str);
-        Error::new(format!("there is no choice `{wanted}`")).at(place).suggesting(wanted, known)
+        Error::scene(format!("there is no choice `{wanted}`")).at(place).suggesting(wanted, known)
     })?;
     Ok(place.with(Expression::Constant(Value::Whole(index as i64))))
 }
@@ -140,7 +140,9 @@ pub(super) fn set(parts: &mut [&mut Param], text: &str, place: &Place) -> Result
             .collect::<Result<_>>()?,
     };
     if values.len() != parts.len() {
-        return Err(Error::new(format!("this takes {} numbers, with commas between", parts.len())).at(place));
+        return Err(
+            Error::scene(format!("this takes {} numbers, with commas between", parts.len())).at(place)
+        );
     }
     parts.iter_mut().zip(values).for_each(|(part, value)| part.default = value);
     Ok(())

@@ -1,6 +1,6 @@
 //! A scene file's steps, as written.
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 
 use super::{
     file::{Name, Number},
@@ -163,9 +163,9 @@ fn launch(table: &Table) -> Result<Work> {
     let (extent, in_blocks) = match (dimensions("threads")?, dimensions("blocks")?) {
         (Some(threads), None) => (threads, false),
         (None, Some(blocks)) => (blocks, true),
-        (None, None) => return Err(Error::new("a step needs `threads` or `blocks`").at(&kernel.place)),
+        (None, None) => return Err(Error::scene("a step needs `threads` or `blocks`").at(&kernel.place)),
         _ => {
-            return Err(Error::new("a step takes `threads` or `blocks`, not both")
+            return Err(Error::scene("a step takes `threads` or `blocks`, not both")
                 .at(&kernel.place)
                 .with_help("the threads in each block are `block`; `threads` counts those of all blocks"));
         }

@@ -8,7 +8,7 @@ use std::{
     sync::Arc,
 };
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::limits::in_words;
 
 /// Where a scene's files are.
@@ -132,7 +132,7 @@ impl Placed<String> {
     /// What it names in `known`. `what` is the kind of thing, for a message.
     pub fn one_of<T: Copy>(&self, what: &str, known: &[(&str, T)]) -> Result<T> {
         known.iter().find(|(name, _)| *name == self.value).map(|it| it.1).ok_or_else(|| {
-            let error = Error::new(format!("there is no {what} `{}`", self.value));
+            let error = Error::scene(format!("there is no {what} `{}`", self.value));
             error.at(&self.place).suggesting(&self.value, known.iter().map(|it| it.0))
         })
     }

@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::{InputFiles, file::write_whole};
 use cugraft_world::colour::to_srgb;
 use toml_edit::{DocumentMut, Item, Value};
@@ -21,7 +21,7 @@ pub fn save(
     is_tuned: impl Fn(&Param, f64) -> bool,
 ) -> Result<()> {
     let failed = |cause: &dyn std::fmt::Display| {
-        Error::new(format!("cannot save the values in {}: {cause}", path.display()))
+        Error::file(format!("cannot save the values in {}: {cause}", path.display()))
     };
     let old = fs::read(path).map_err(|cause| failed(&cause))?;
     let text = decode(&old).map_err(|cause| failed(&cause))?;

@@ -8,7 +8,7 @@ mod random;
 mod sort;
 mod surface;
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 
 use super::{
     declared::Declared,
@@ -53,12 +53,12 @@ pub(super) fn expand(lowering: &mut Lowering, written: &Use) -> Result<Vec<Task>
 fn check(written: &Use) -> Result<(&'static str, Expand)> {
     let Name { value: wanted, place } = &written.name;
     let &(name, keys, expand) = STEPS.iter().find(|step| step.0 == wanted).ok_or_else(|| {
-        Error::new(format!("there is no reusable step `{wanted}`"))
+        Error::scene(format!("there is no reusable step `{wanted}`"))
             .at(place)
             .suggesting(wanted, STEPS.map(|step| step.0))
     })?;
     match written.keys.iter().find(|(key, _)| !keys.contains(&key.value.as_str())) {
-        Some((key, _)) => Err(Error::new(format!("`{name}` has no key `{}`", key.value))
+        Some((key, _)) => Err(Error::scene(format!("`{name}` has no key `{}`", key.value))
             .at(&key.place)
             .suggesting(&key.value, keys.iter().copied())),
         None => Ok((name, expand)),
@@ -76,14 +76,14 @@ impl<'a> Keys<'a> {
 
     fn required(self, key: &str) -> Result<&'a [Number]> {
         self.list(key).ok_or_else(|| {
-            Error::new(format!("`{}` needs `{key}`", self.0.name.value)).at(&self.0.name.place)
+            Error::scene(format!("`{}` needs `{key}`", self.0.name.value)).at(&self.0.name.place)
         })
     }
 
     fn number(self, key: &str) -> Result<Option<&'a Number>> {
         match self.list(key) {
             Some([first, _, ..]) => {
-                Err(Error::new(format!("`{key}` takes one value, not a list")).at(&first.place))
+                Err(Error::scene(format!("`{key}` takes one value, not a list")).at(&first.place))
             }
             other => Ok(other.map(|values| &values[0])),
         }
@@ -91,8 +91,10 @@ impl<'a> Keys<'a> {
 
     fn name(self, key: &str) -> Result<Name> {
         let given = self.number(key)?.map_or_else(|| self.required(key).map(|values| &values[0]), Ok)?;
-        let name =
-            given.value.name().ok_or_else(|| Error::new(format!("`{key}` takes a name")).at(&given.place))?;
+        let name = given
+            .value
+            .name()
+            .ok_or_else(|| Error::scene(format!("`{key}` takes a name")).at(&given.place))?;
         Ok(given.place.with(name.to_owned()))
     }
 }
@@ -151,7 +153,7 @@ impl<'a, 'b> Call<'a, 'b> {
     }
 
     fn error(&self, problem: impl std::fmt::Display) -> Error {
-        Error::new(format!("`{}` {problem}", self.name)).at(self.place)
+        Error::scene(format!("`{}` {problem}", self.name)).at(self.place)
     }
 
     /// The buffer that `key` names, which must hold one of `kinds` if any are given.
@@ -166,7 +168,7 @@ impl<'a, 'b> Call<'a, 'b> {
             buffer.kind(),
             self.name
         );
-        Err(Error::new(message).at(&buffer.name.place).with_help(format!("use {}", kinds.join(" or "))))
+        Err(Error::scene(message).at(&buffer.name.place).with_help(format!("use {}", kinds.join(" or "))))
     }
 
     /// Checks that it has at least `count` elements.

@@ -1,6 +1,6 @@
 //! What surrounds a scene's post steps, and bloom.
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 
 use super::{Argument, Call, Keys, Lowering, Place, Task, threads};
 use crate::scene::file::{Buffer, SceneFile, Size};
@@ -19,7 +19,7 @@ pub(in crate::blueprint) fn declare_picture(
     if let Some(taken) = names.chain(file.buffers.iter().map(|it| &it.0)).find(|name| name.value == "picture")
     {
         return Err(
-            Error::new("`picture` is the name of the buffer that post steps work on").at(&taken.place)
+            Error::scene("`picture` is the name of the buffer that post steps work on").at(&taken.place)
         );
     }
     let size =

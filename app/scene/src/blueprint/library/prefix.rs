@@ -1,6 +1,6 @@
 //! Scan, compaction and reductions. Each starts by folding its input tile by tile.
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 
 use super::{Call, Declared, Keys, Shape};
 
@@ -106,7 +106,7 @@ pub(super) fn reduce(call: &mut Call, keys: Keys) -> Result<()> {
     }
     let to = call.buffer(keys, "to", &[&values.kind()])?;
     let (_, operation) = OPERATIONS.iter().find(|(name, _)| *name == op.value).ok_or_else(|| {
-        let error = Error::new(format!("`reduce` has no op `{}`", op.value));
+        let error = Error::scene(format!("`reduce` has no op `{}`", op.value));
         error.at(&op.place).suggesting(&op.value, OPERATIONS.map(|(name, _)| name))
     })?;
     fold(call, &values, &format!("{operation}<{}>", values.spelling()), &to).map(drop)

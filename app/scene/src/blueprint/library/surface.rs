@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 
 use super::{Argument, Call, Declared, Keys, check, prefix, threads};
 use crate::scene::{
@@ -185,7 +185,7 @@ pub(super) fn normals(call: &mut Call, keys: Keys) -> Result<()> {
             call.launch(&kernel, threads([columns, rows]), &[&to, &positions, &columns, &rows])
         }
         (None, Some(_), _) => of_triangles(call, keys, &positions, to),
-        _ => Err(Error::new(
+        _ => Err(Error::scene(
             "`normals` takes a grid's `size = [columns, rows]`, or triangles' `indices` and any `count`",
         )
         .at(call.place)),

@@ -18,7 +18,7 @@ mod sweep;
 
 use std::{fmt, fs::File, io, path::Path, sync::Arc};
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 
 use super::{
     expression::{Expression, Value},
@@ -50,7 +50,7 @@ impl Contents {
     pub fn copy(&self, mut write: impl FnMut(usize, &[u8]) -> Result<()>) -> Result<()> {
         for offset in (0..self.store.len()).step_by(store::CHUNK) {
             let mut chunk = vec![0; store::CHUNK.min(self.store.len() - offset)];
-            let failure = |cause| Error::new(format!("cannot start a buffer from its file: {cause}"));
+            let failure = |cause| Error::file(format!("cannot start a buffer from its file: {cause}"));
             self.store.read(offset, &mut chunk).map_err(failure)?;
             write(offset, &chunk)?;
         }
@@ -103,7 +103,7 @@ fn opened(path: &Name, open: Opener) -> Result<File> {
 }
 
 fn unreadable(path: &Name, cause: impl fmt::Display) -> Error {
-    Error::new(format!("cannot read {}: {cause}", path.value)).at(&path.place)
+    Error::file(format!("cannot read {}: {cause}", path.value)).at(&path.place)
 }
 
 fn whole(value: u64, place: &Place) -> Number {
@@ -133,6 +133,7 @@ fn declare_mesh(
     mesh: Mesh,
     sizes: &mut Vec<(Name, Size)>,
 ) -> std::result::Result<(), String> {
+    let first_part = file.buffers.len();
     let mut declare = |part: &str, element: &str, count: usize, store: Store| {
         if count > 0 {
             let buffer = Buffer::of(name.place.with(element.into()), whole(count as u64, &name.place));
@@ -154,7 +155,7 @@ fn declare_mesh(
     for (part, values) in mesh.others {
         declare(&part, "float", values.len(), Store::of(values)?);
     }
-    let has = |part: &Name| file.buffers.iter().any(|(known, _)| known.value == part.value);
+    let has = |part: &Name| file.buffers[first_part..].iter().any(|(known, _)| known.value == part.value);
     for draw in
         file.draws.iter_mut().filter(|draw| draw.mesh.as_ref().is_some_and(|it| it.value == name.value))
     {

@@ -6,7 +6,7 @@ mod tests;
 
 use std::hash::{Hash, Hasher};
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Value {
@@ -37,7 +37,7 @@ impl Value {
         match self {
             Self::Whole(whole) => Ok(whole),
             Self::Real(real) if real.fract() != 0.0 => {
-                Err(Error::new(format!("a whole number is needed here, and this is {real}"))
+                Err(Error::scene(format!("a whole number is needed here, and this is {real}"))
                     .with_help("round it with round(), floor() or ceil()"))
             }
             Self::Real(real) if real.abs() < i64::MAX as f64 => Ok(real as i64),
@@ -199,7 +199,7 @@ impl Function {
         let value = |index: usize| arguments[index].evaluate(inputs, wanted);
         let real = |index: usize| arguments[index].evaluate(inputs, Wanted::Real).map(Value::real);
         let finite = |result: f64| {
-            finite(result).map_err(|_| Error::new(format!("`{}` has no finite result here", self.name)))
+            finite(result).map_err(|_| Error::scene(format!("`{}` has no finite result here", self.name)))
         };
         match self.rule {
             Rule::Real(function) => finite(function(real(0)?)),
@@ -296,7 +296,7 @@ impl Expression {
     pub fn evaluate(&self, inputs: &Inputs, wanted: Wanted) -> Result<Value> {
         match self {
             Self::Constant(value) => Ok(*value),
-            Self::Name(name) => Err(Error::new(format!("`{name}` has no value here"))),
+            Self::Name(name) => Err(Error::scene(format!("`{name}` has no value here"))),
             Self::Input(Input::Param(index)) => Ok(Value::Real(inputs.params[*index])),
             Self::Input(Input::Time) => finite(inputs.frame as f64 / inputs.fps),
             Self::Input(Input::Dt) => finite(1.0 / inputs.fps),
@@ -328,7 +328,7 @@ impl Operator {
         let shift = || Ok::<_, Error>(u32::try_from(right.whole()?).ok().filter(|&bits| bits < 63));
         let whole = match (self, left, right) {
             (Self::Divide | Self::FloorDivide | Self::Remainder, ..) if y == 0.0 => {
-                return Err(Error::new("this divides by zero"));
+                return Err(Error::scene("this divides by zero"));
             }
             (Self::Test(test), Whole(a), Whole(b)) => Some(test.holds(a, b).into()),
             (Self::Test(test), ..) => Some(test.holds(x, y).into()),
@@ -360,5 +360,5 @@ fn finite(real: f64) -> Result<Value> {
 }
 
 fn overflow() -> Error {
-    Error::new("this overflows 64-bit arithmetic")
+    Error::scene("this overflows 64-bit arithmetic")
 }

@@ -1,6 +1,6 @@
 //! Text to [`Expression`], by precedence climbing. The operators bind as they do in C.
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 
 use super::{Expression, Function, Operator, Test, Value};
 
@@ -54,7 +54,7 @@ impl Parser<'_> {
             "" => "at the end".into(),
             rest => format!("at `{rest}`"),
         };
-        Error::new(format!("cannot read the expression `{}`: expected {what} {found}", self.text))
+        Error::scene(format!("cannot read the expression `{}`: expected {what} {found}", self.text))
     }
 
     /// Terms joined by operators that bind more tightly than `above`.
@@ -71,7 +71,7 @@ impl Parser<'_> {
     fn term(&mut self) -> Result<Expression> {
         self.terms += 1;
         if self.terms > MOST_TERMS {
-            return Err(Error::new(format!("an expression has at most {MOST_TERMS} terms")));
+            return Err(Error::scene(format!("an expression has at most {MOST_TERMS} terms")));
         }
         if self.eat("-") {
             let minus_one = Expression::Constant(Value::Whole(-1));
@@ -132,7 +132,7 @@ impl Parser<'_> {
         }
         let Some(function) = Function::ALL.iter().find(|function| function.name == name) else {
             let known = Function::ALL.iter().map(|function| function.name);
-            return Err(Error::new(format!("there is no function `{name}`")).suggesting(name, known));
+            return Err(Error::scene(format!("there is no function `{name}`")).suggesting(name, known));
         };
         let mut arguments = vec![self.operation(0)?];
         while self.eat(",") {
@@ -142,7 +142,7 @@ impl Parser<'_> {
             return Err(self.expected("`,` or `)`"));
         }
         if arguments.len() != function.arity() {
-            return Err(Error::new(format!(
+            return Err(Error::scene(format!(
                 "`{name}` takes {} arguments, not {}",
                 function.arity(),
                 arguments.len()
