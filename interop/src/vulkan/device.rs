@@ -10,7 +10,7 @@ use ash::{ext, khr, vk};
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 
 use super::{Adapter, Destroy, Doing, Instance, Owned, instance::lock_loader};
-use crate::{Error, Result, lock, os};
+use crate::{Error, Result, live, lock, os};
 
 /// A Vulkan device with timeline semaphores, dynamic rendering and buffer addresses turned on, and
 /// 64-bit atomics, indices of all 32 bits, sample-rate shading and wireframes where it has them.
@@ -97,7 +97,9 @@ impl Device {
         // SAFETY: the device was created with this queue.
         let queue = Mutex::new(unsafe { raw.get_device_queue(adapter.queue_family, 0) });
         let allocator = ManuallyDrop::new(Mutex::new(allocator));
-        Ok(Arc::new(Self { instance: instance.clone(), adapter, raw, queue, allocator }))
+        let device = Arc::new(Self { instance: instance.clone(), adapter, raw, queue, allocator });
+        live::count_holders(&device);
+        Ok(device)
     }
 
     /// Takes charge of destroying `handle`.

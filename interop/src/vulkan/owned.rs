@@ -5,7 +5,6 @@ use std::{ops::Deref, sync::Arc};
 use ash::vk;
 
 use super::Device;
-use crate::live::LiveObject;
 
 /// A kind of handle that a device destroys.
 #[doc(hidden)]
@@ -49,12 +48,11 @@ destroyed_by! {
 pub struct Owned<T: Destroy> {
     device: Arc<Device>,
     handle: T,
-    _live: LiveObject,
 }
 
 impl<T: Destroy> Owned<T> {
     pub(super) fn new(device: Arc<Device>, handle: T) -> Self {
-        Self { device, handle, _live: LiveObject::new() }
+        Self { device, handle }
     }
 
     /// The device that it belongs to.

@@ -1,6 +1,6 @@
 //! Compiles and launches the kernels of derived geometry, and gives them memory.
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::{Argument, Block, Kernels, Ring, Step, Visibility};
 use cugraft_kernels::{Request, Sources};
 use cugraft_world::BufferHandle;
@@ -97,7 +97,9 @@ impl Deriver<'_> {
     pub(super) fn input(&self, what: &str, handle: BufferHandle, bytes: u64) -> Result<u64> {
         let capacity = self.store.capacity(handle);
         if capacity < bytes {
-            return Err(Error::new(format!("the buffer of {what} has {capacity} bytes, and needs {bytes}")));
+            return Err(Error::input(format!(
+                "the buffer of {what} has {capacity} bytes, and needs {bytes}"
+            )));
         }
         Ok(self.store.block(handle).address())
     }

@@ -3,7 +3,7 @@
 //! The kernels count the vertices and triangles, the host reads the counts and grows the outputs, and only
 //! then are the vertices and triangles written. So a mesh is never cut short for lack of room.
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::{Block, Visibility};
 use cugraft_world::{BufferHandle, BufferView, Count, Geometry, Indices, Triangles, Vertices};
 
@@ -136,22 +136,24 @@ impl Field {
     fn check(&self) -> Result<()> {
         let Self { size: [x, y, z], low, high, level, .. } = self;
         if !self.size.iter().all(|side| (2..=MAX_SIDE).contains(side)) {
-            return Err(Error::new(format!(
+            return Err(Error::input(format!(
                 "a field has 2 to {MAX_SIDE} samples along each axis, and this one has {x}×{y}×{z}"
             )));
         }
         if self.runs() > MAX_RUNS {
-            return Err(Error::new(format!(
+            return Err(Error::input(format!(
                 "a field has at most 2³¹ samples, with its rows rounded up to {RUN}, and this one has {x}×{y}×{z}"
             )));
         }
         if !low.iter().zip(high).all(|(low, high)| (high - low).is_finite() && high != low) {
-            return Err(Error::new(format!(
+            return Err(Error::input(format!(
                 "a field's bounds must be finite and differ on each axis, and these are {low:?} and {high:?}"
             )));
         }
         if !level.is_finite() {
-            return Err(Error::new(format!("an isosurface's level must be finite, and this one is {level}")));
+            return Err(Error::input(format!(
+                "an isosurface's level must be finite, and this one is {level}"
+            )));
         }
         Ok(())
     }
@@ -229,7 +231,7 @@ fn count(
     unsafe { scratch.block.read(bytemuck::cast_slice_mut(&mut totals)) }?;
     let [vertices, triangles, has_overflowed] = totals;
     if has_overflowed != 0 || u64::from(vertices).max(3 * u64::from(triangles)) > Geometry::MAX_VERTICES {
-        return Err(Error::new(format!(
+        return Err(Error::input(format!(
             "the isosurface has more than an object can: {} vertices, and a third as many triangles",
             Geometry::MAX_VERTICES
         ))

@@ -1,7 +1,7 @@
 //! Smooth normals for indexed triangles and quads: at each vertex, the mean of its faces' normals, weighted
 //! by their angles there.
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::Visibility;
 use cugraft_world::{BufferHandle, BufferView, Indices, Vertices};
 
@@ -28,11 +28,11 @@ impl SmoothNormals {
         let (indices, sides) = match mesh.indices {
             Indices::List(buffer) => (buffer, 3),
             Indices::Quads(buffer) => (buffer, 4),
-            _ => return Err(Error::new("smooth normals need faces that share their vertices by index")),
+            _ => return Err(Error::input("smooth normals need faces that share their vertices by index")),
         };
         let words = u64::from(mesh.positions.words);
         if !(2..=4).contains(&words) {
-            return Err(Error::new(format!("a position has 2 to 4 numbers, and these have {words}")));
+            return Err(Error::input(format!("a position has 2 to 4 numbers, and these have {words}")));
         }
         let vertices = u64::from(mesh.len.max);
         let faces = u64::from(mesh.primitives.max);

@@ -3,7 +3,7 @@
 //! Buffers are suballocated from the ring, and belong to no plan. So allocating, growing or freeing one
 //! compiles nothing, instantiates no graph and moves nothing through the host.
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::{Block, ErrorKind, Frame, Ring, Visibility, vulkan::BufferRange};
 use cugraft_world::BufferHandle;
 
@@ -47,7 +47,7 @@ impl From<ReserveError> for Error {
     fn from(error: ReserveError) -> Self {
         match error {
             ReserveError::Lent { capacity } => {
-                Self::new(format!("a buffer that has been lent out cannot grow past its {capacity} bytes"))
+                Self::input(format!("a buffer that has been lent out cannot grow past its {capacity} bytes"))
             }
             ReserveError::Allocation(error) => error,
         }
