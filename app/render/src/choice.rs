@@ -50,9 +50,9 @@ impl RasterChoice {
     ) -> Result<Option<GraphicsPermit>> {
         let shapes: u64 = blueprint.draws.iter().map(shapes).sum();
         let pixels = u64::from(size[0]) * u64::from(size[1]);
-        // The graphics pipeline is at its best until shapes are smaller than pixels.
+        // The graphics pipeline is at its best until shapes are smaller than pixels. On a CPU it is never the faster.
         let prefers_compute =
-            adapter.has_long_atomics && adapter.kind != PhysicalDeviceType::CPU && shapes > pixels;
+            adapter.has_long_atomics && (adapter.kind == PhysicalDeviceType::CPU || shapes > pixels);
         let name = &adapter.name;
         match (self.wanted, self.permit) {
             (Raster::Hardware, Some(permit)) => Ok(Some(permit)),
