@@ -46,6 +46,11 @@ def points() -> None:
     at_most("128 M points, moved and drawn", mode(report)["frame_us"], limit, "µs")
 
 
+def instances() -> None:
+    report = bench("instances.toml", "--launch blocking --frames 40")
+    at_most("100,000 instances of 1,000 triangles: draw", mode(report, "blocking")["vulkan_us"], 3000, "µs")
+
+
 def scenes() -> None:
     """Each side alone is the least time that any mode gives it: in `blocking`, the two never overlap."""
     for scene in ["ocean", "galaxy", "isosurface", "cloth", "pool", "wave", "chain"]:
@@ -101,7 +106,7 @@ def start() -> None:
     at_most(f"start to `ocean`'s first PNG, beyond the drivers' {drivers:.0f} ms", ours - drivers, 300, "ms")
 
 
-TARGETS: list[Callable[[], None]] = [chain, wave, points, scenes, isosurface, picture, capture, start]
+TARGETS: list[Callable[[], None]] = [chain, wave, points, instances, scenes, isosurface, picture, capture, start]
 
 
 def main(names: list[str]) -> int:
