@@ -38,7 +38,8 @@ pub use cugraft_interop::{self as interop, Calls, LaunchMode};
 pub use cugraft_render::Raster;
 pub use cugraft_scene::Scene;
 pub use cugraft_session::{
-    Backend, CaptureOptions, Context, DeviceArray, DevicePicture, FrameStats, Mouse, Options, Param, Session,
-    Source,
+    Attribute, Backend, Camera, CaptureOptions, ColourMap, Context, DeviceArray, DevicePicture, FrameStats,
+    HostElement, Image, Isosurface, Lines, Mesh, Mouse, Object, ObjectInfo, ObjectKind, Options, Param,
+    Points, Properties, Session, Sky, Source, Spelling, Up, parse_colour,
 };
 pub use window::Window;

@@ -11,11 +11,11 @@ use std::{
 };
 
 use ash::vk;
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::InputFiles;
 use cugraft_interop::{
-    Alarm, Frame, LaunchMode, Parts, Plan, Ring, RingOptions,
-    vulkan::{Buffer, Device},
+    Alarm, Frame, Parts, Plan, Ring,
+    vulkan::{Buffer, BufferRange, Device},
 };
 use cugraft_render::{FrameInput, RasterChoice, Renderer, Submitted, legend::Legend, target::Target};
 use cugraft_scene::scene::expression::{Inputs, ViewInputs};
@@ -29,9 +29,12 @@ use crate::{
     logs::Logs,
     mouse::MouseState,
     notes::Notes,
+    objects::Objects,
     options::{Options, Turntable},
+    ring_options::ring_options,
     simulation::{Built, Simulation, evaluate_frame, history::FrameInputs},
     stats::{DeviceTimes, FrameStats, Stopwatch},
+    store::BufferStore,
 };
 
 /// How often the host waits for kernels that call `printf` on a GPU, since only a wait prints their text.
@@ -63,6 +66,10 @@ impl FrameKind {
             Self::Post => Advance::Hold,
         }
     }
+
+    fn held(self) -> Self {
+        if matches!(self, Self::Drawn(_)) { Self::Drawn(Advance::Hold) } else { Self::Undrawn(Advance::Hold) }
+    }
 }
 
 /// The frame drawn last, whose inputs its post steps take.
@@ -86,6 +93,7 @@ pub struct LaunchedFrame<'a> {
     pub target: &'a Target,
     pub(crate) world: &'a World,
     simulation: Option<&'a Simulation>,
+    store: &'a BufferStore,
 }
 
 impl LaunchedFrame<'_> {
@@ -95,19 +103,22 @@ impl LaunchedFrame<'_> {
     }
 
     /// Where Vulkan finds one of the world's buffers in this frame.
-    pub(crate) fn buffer(&self, handle: BufferHandle) -> Option<&Buffer> {
-        find_buffer(&self.frame, self.simulation, handle)
+    pub(crate) fn buffer(&self, handle: BufferHandle) -> Option<BufferRange> {
+        locate(&self.frame, self.simulation, self.store, handle)
     }
 }
 
-fn find_buffer<'a>(
-    frame: &'a Frame,
+fn locate(
+    frame: &Frame,
     simulation: Option<&Simulation>,
+    store: &BufferStore,
     handle: BufferHandle,
-) -> Option<&'a Buffer> {
+) -> Option<BufferRange> {
     match handle {
-        BufferHandle::Simulation(index) => frame.buffer(simulation?.blueprint.buffers.at(index).id),
-        BufferHandle::Stored(_) => None,
+        BufferHandle::Simulation(index) => {
+            frame.buffer(simulation?.blueprint.buffers.at(index).id).map(Buffer::whole)
+        }
+        BufferHandle::Stored(_) => store.locate(frame, handle),
     }
 }
 
@@ -119,6 +130,8 @@ pub struct FrameLoop {
     /// The simulation's objects come first.
     pub world: World,
     pub simulation: Option<Simulation>,
+    /// The rest of the world's objects, and the program's choices of camera and sky.
+    pub objects: Objects,
     pub notes: Notes,
     pub logs: Logs,
     /// The next frame's number.
@@ -143,42 +156,7 @@ pub struct FrameLoop {
 }
 
 pub(crate) fn no_scene() -> Error {
-    Error::new("this session has no scene")
-}
-
-/// Each slot has a graph to instantiate, so a plan with many steps, whose frames are long anyway, has a shorter batch.
-fn default_batch(plan: &Plan) -> usize {
-    match plan.steps().len() {
-        ..=64 => 32,
-        65..=128 => 16,
-        _ => 8,
-    }
-}
-
-/// `plan` is the simulation's, if there is one.
-fn ring_options(
-    options: &Options,
-    context: &Context,
-    plan: Option<&Plan>,
-    is_interactive: bool,
-) -> RingOptions {
-    let ring = RingOptions::default().mode(options.launch);
-    if is_interactive {
-        // The fewest that keep the GPU busy. More would only delay the response to the mouse.
-        return ring.slots(2);
-    }
-    let batch = match options.launch {
-        LaunchMode::Blocking | LaunchMode::HostCopy => 1,
-        _ => options.batch.or(plan.filter(|_| context.is_gpu()).map(default_batch)).unwrap_or(1),
-    };
-    // With no mouse to keep up with, a longer ring lets the host launch in bursts, and a GPU's kernels run ahead.
-    let runs_ahead = context.is_gpu()
-        && plan.is_none_or(|plan| plan.post_steps().is_empty())
-        && matches!(options.launch, LaunchMode::Graph | LaunchMode::Stream);
-    // Plain CUDA memory makes `host-copy` the honest baseline, and one that NVIDIA's tools can watch.
-    ring.share_memory(options.launch != LaunchMode::HostCopy)
-        .slots(if runs_ahead { 16 } else { 8 })
-        .batch(batch)
+    Error::input("this session has no scene")
 }
 
 impl FrameLoop {
@@ -217,6 +195,7 @@ impl FrameLoop {
             renderer,
             world,
             simulation,
+            objects: Objects::default(),
             notes: Notes::default(),
             logs: Logs::default(),
             frame: 0,
@@ -351,9 +330,15 @@ impl FrameLoop {
         if let Some(Turntable { start, frames }) = self.turntable {
             self.renderer.orbit.set_yaw((TAU * (self.frame as f64 - start as f64) / frames as f64) as f32);
         }
+        let had_camera = self.world.camera.take().is_some();
         if let Some(Simulation { blueprint, params, .. }) = &self.simulation {
             let inputs = Inputs { params, frame: self.number(advance), fps: self.fps, ..Inputs::NONE };
+            self.world.camera = blueprint.world.camera;
             blueprint.bindings.update_camera(&inputs, &mut self.world)?;
+        }
+        self.world.camera = self.objects.view.choose_camera(&self.world);
+        if had_camera && self.world.camera.is_none() {
+            self.renderer.fit_afresh();
         }
         let view = self.renderer.view(&self.world, self.turntable.is_some());
         Ok((view, self.mouse.inputs(&view, &self.world)))
@@ -395,12 +380,26 @@ impl FrameLoop {
         Ok(self.ring.set_up(&self.parameter_block)?)
     }
 
-    /// Launches one graph, and has `submit` give the queue the frame's Vulkan commands.
+    /// Runs a frame, and has `submit` give the queue its Vulkan commands.
     pub(crate) fn run(
         &mut self,
-        kind: FrameKind,
+        mut kind: FrameKind,
         submit: impl FnOnce(LaunchedFrame) -> Result<()>,
     ) -> Result<()> {
+        self.objects.compact(&mut self.world);
+        if kind.advance() == Advance::Step && self.objects.derives_from_graph(&self.world) {
+            // Deriving comes between the graph and the drawing, or the picture would be a frame late.
+            self.run_graph(FrameKind::Undrawn(Advance::Step), |launched| launched.submit())?;
+            kind = kind.held();
+        }
+        if kind != FrameKind::Post {
+            self.objects.derive(&mut self.world, &self.context, &mut self.ring)?;
+        }
+        self.run_graph(kind, submit)
+    }
+
+    /// Launches one graph, and has `submit` finish its frame.
+    fn run_graph(&mut self, kind: FrameKind, submit: impl FnOnce(LaunchedFrame) -> Result<()>) -> Result<()> {
         let number = self.number(kind.advance());
         let (view, view_inputs) = match kind {
             FrameKind::Post => (self.last_drawn.view, self.last_drawn.view_inputs),
@@ -461,10 +460,10 @@ impl FrameLoop {
         }
         let submitted =
             Submitted { prepare: kind != FrameKind::Post, draw: matches!(kind, FrameKind::Drawn(_)) };
-        let buffer = |handle| find_buffer(&frame, self.simulation.as_ref(), handle);
+        let buffer = |handle| locate(&frame, self.simulation.as_ref(), &self.objects.store, handle);
         let input = FrameInput {
             world: &self.world,
-            buffers: &|handle| buffer(handle).map_or(0, Buffer::address),
+            buffers: &|handle| buffer(handle).map_or(0, |range| range.address),
             view,
             submitted,
             number,
@@ -490,6 +489,7 @@ impl FrameLoop {
             target: self.renderer.target(),
             world: &self.world,
             simulation: self.simulation.as_ref(),
+            store: &self.objects.store,
         })
     }
 

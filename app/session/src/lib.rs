@@ -5,6 +5,8 @@
 //! - `frames`: the frame loop, which launches a frame's kernels and submits its drawing;
 //! - `replan`, `growth` and `reload`: replace the plan between frames;
 //! - `readback`: brings pictures and geometry back;
+//! - `objects`: the objects that a program adds, and all the rules for their arrays;
+//! - `params`: the sliders of the scene and of those objects;
 //! - `store`: the buffers of objects, which outlive plans;
 //! - `derived`: isosurfaces and smooth normals of those buffers;
 //! - `arrays`: copies other libraries' arrays in and out.
@@ -23,22 +25,31 @@ mod growth;
 mod logs;
 mod mouse;
 mod notes;
+mod objects;
 mod options;
+mod params;
 mod readback;
 mod reload;
 mod replan;
+mod ring_options;
 mod session;
 mod simulation;
 mod stats;
 pub mod store;
 
-pub use arrays::{DeviceArray, DevicePicture, Source};
+pub use arrays::{DeviceArray, DevicePicture, HostElement, Source};
 pub use context::{Context, check_validation};
+pub use cugraft_world::{Sky, Up};
 pub use frames::{Advance, FrameLoop, LaunchedFrame};
 pub use logs::LogPaths;
 pub use mouse::Mouse;
+pub use objects::{
+    Attribute, Camera, ColourMap, Image, Isosurface, Lines, Mesh, Object, ObjectInfo, ObjectKind, Objects,
+    Points, Properties, Slider, Spelling, parse_colour,
+};
 pub use options::{Backend, Options, Turntable};
+pub use params::Param;
 pub use readback::CaptureOptions;
-pub use session::{Param, Session, SessionInternals};
+pub use session::{Session, SessionInternals};
 pub use simulation::{Builder, Built, PlotRow, Simulation, rehearse};
 pub use stats::{FrameStats, percentile};

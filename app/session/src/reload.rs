@@ -156,6 +156,7 @@ fn world_for(blueprint: &Blueprint, frames: &FrameLoop, is_another: bool) -> Res
             .with_help("give one of them another name"));
     }
     world.objects.extend_from_slice(added);
+    frames.objects.view.apply(&mut world, Some(&blueprint.world));
     Ok(world)
 }
 

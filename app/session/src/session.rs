@@ -13,7 +13,8 @@ use cugraft_interop::{
     vulkan::Instance,
 };
 use cugraft_render::{Raster, Renderer};
-use cugraft_scene::{Scene, scene::param::Kind};
+use cugraft_scene::Scene;
+use cugraft_world::{Sky, Up, World};
 
 use crate::{
     arrays::{DeviceArray, DevicePicture, Source, Transfers},
@@ -22,7 +23,9 @@ use crate::{
     growth,
     logs::LogPaths,
     mouse::Mouse,
+    objects::{Attribute, Camera, Object, ObjectInfo, Objects, Properties, Uploader},
     options::{Backend, Options},
+    params::{self, Param},
     readback::{CaptureOptions, DevicePictures, GeometryReadback, HostPictures},
     reload, replan,
     simulation::{Builder, Built, OpenBuffer},
@@ -44,20 +47,6 @@ pub struct Session {
     device_pictures: DevicePictures,
     geometry: GeometryReadback,
     id: u64,
-}
-
-/// One of a session's sliders, as it stands.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Param {
-    /// A vector's or a colour's parts are `name.x`, `name.y` and so on.
-    pub name: String,
-    /// What the next frame will have.
-    pub value: f64,
-    /// If there are any, the value is an index into them.
-    pub choices: Vec<String>,
-    /// Whether it is a part of a colour, in linear light.
-    pub is_colour: bool,
 }
 
 /// Starting and ending.
@@ -238,6 +227,138 @@ impl Session {
     }
 }
 
+/// Objects. Each change counts from the next frame on, and one that fails leaves the object as it was.
+///
+/// Arrays are converted to `f32` or `i32` as they are copied. The host does not wait for one on a GPU, so
+/// first [wait](Self::wait_for_stream) for the stream that writes it.
+impl Session {
+    /// Adds an object, after the others. It replaces any of the same name: in its place, hidden if that was,
+    /// and in those of its buffers that have not been lent.
+    #[doc(alias = "add")]
+    pub fn insert<'a>(&mut self, name: &str, object: impl Into<Object<'a>>) -> Result<()> {
+        let (objects, world, mut uploader) = self.object_parts();
+        objects.insert(world, &mut uploader, name, &object.into())
+    }
+
+    /// Changes some of an object's arrays and settings, or gives it more. Vertices, faces and poses may have
+    /// any number of rows, and all of those are then drawn. If they come to outnumber their colours or other
+    /// values, give those too.
+    ///
+    /// The kind of its faces, and the width of its positions and poses, stay as they were made.
+    pub fn update(&mut self, name: &str, properties: Properties) -> Result<()> {
+        let (objects, world, mut uploader) = self.object_parts();
+        objects.update(world, &mut uploader, name, &properties)
+    }
+
+    /// The memory that one of an object's arrays is drawn from, for other code to write between frames. It
+    /// holds `f32`, or `i32` for faces and counts, and has a row for each of the object's
+    /// [capacity](Properties::capacity). A field has shape (Z, Y, X). A count outside the rows draws them all.
+    ///
+    /// From now on that buffer never moves, so an update that needs more rows fails. All of a mesh's lent
+    /// vertices count towards the fitted view and the scalars' range, so spare ones are NaN. Once the object is
+    /// removed or replaced, the array is valid but is no longer drawn.
+    ///
+    /// Before each frame, [wait](Self::wait_for_stream) for the stream that uses it. After each, take a
+    /// [`Self::mark`] and hold that stream up.
+    #[doc(alias = "share", alias = "map")]
+    pub fn lend(&mut self, name: &str, attribute: Attribute) -> Result<DeviceArray> {
+        let (objects, world, mut uploader) = self.object_parts();
+        objects.lend(world, &mut uploader, name, attribute)
+    }
+
+    /// Takes an object out. A scene's draw can only be hidden.
+    pub fn remove(&mut self, name: &str) -> Result<()> {
+        self.frames.objects.remove(&mut self.frames.world, name)
+    }
+
+    /// Shows or hides an object, or one of the scene's draws.
+    #[doc(alias = "hide")]
+    pub fn set_visible(&mut self, name: &str, is_visible: bool) -> Result<()> {
+        self.frames.objects.set_visible(&mut self.frames.world, name, is_visible)
+    }
+
+    /// The names of the scene's draws and then of the objects, in drawing order.
+    pub fn object_names(&self) -> Vec<String> {
+        self.frames.objects.names(&self.frames.world)
+    }
+
+    /// What is known of an object, or of one of the scene's draws.
+    pub fn object(&self, name: &str) -> Result<ObjectInfo> {
+        self.frames.objects.info(&self.frames.world, name)
+    }
+
+    fn object_parts(&mut self) -> (&mut Objects, &mut World, Uploader<'_>) {
+        let FrameLoop { objects, world, context, ring, .. } = &mut self.frames;
+        (objects, world, Uploader { context, ring, transfers: &mut self.transfers })
+    }
+}
+
+/// The view and the sliders. What is set here takes the place of a scene's own, across reloads too.
+impl Session {
+    /// With `None`, the camera is the scene's. Failing that it faces an image that is all there is to see, or
+    /// else the view is fitted to the geometry, and widens as that grows.
+    pub fn set_camera(&mut self, camera: Option<Camera>) -> Result<()> {
+        self.frames.objects.view.set_camera(camera)
+    }
+
+    /// The camera that was set, as its sliders have it.
+    pub fn camera(&self) -> Option<Camera> {
+        self.frames.objects.view.camera()
+    }
+
+    /// Says which axis points up. A change [resets the view](Self::reset_view).
+    pub fn set_up(&mut self, up: Up) {
+        if up != self.frames.world.up {
+            self.reset_view();
+        }
+        self.frames.objects.view.up = Some(up);
+        self.apply_view();
+    }
+
+    /// Chooses the sky, which gives the light.
+    pub fn set_sky(&mut self, sky: Sky) {
+        self.frames.objects.view.sky = Some(sky);
+        self.apply_view();
+    }
+
+    /// Shows a plain colour, in sRGB from 0 to 1, in the sky's place. `None` undoes that.
+    pub fn set_background(&mut self, srgb: Option<[f32; 3]>) -> Result<()> {
+        self.frames.objects.view.set_background(srgb)?;
+        self.apply_view();
+        Ok(())
+    }
+
+    /// Whether surfaces show their edges, over their dimmed faces.
+    pub fn set_wireframe(&mut self, is_wireframe: bool) -> Result<()> {
+        if is_wireframe == self.frames.world.is_wireframe {
+            return Ok(());
+        }
+        self.set_drawing(None, is_wireframe)
+    }
+
+    /// The sliders: the scene's in its order, then those of [objects](Properties::sliders) and of the
+    /// [camera](Camera::with_sliders).
+    pub fn params(&self) -> Vec<Param> {
+        params::list(&self.frames)
+    }
+
+    /// Moves a slider, from the next frame on. Nothing is rebuilt. A vector's or a colour's parts are `name.x`,
+    /// `name.y` and so on.
+    pub fn set_param(&mut self, name: &str, value: f64) -> Result<()> {
+        self.set_params(&[(name, value)])
+    }
+
+    /// Moves several sliders at once, or if any move is refused, none.
+    pub fn set_params(&mut self, values: &[(&str, f64)]) -> Result<()> {
+        params::set(&mut self.frames, values)
+    }
+
+    fn apply_view(&mut self) {
+        let FrameLoop { objects, world, simulation, .. } = &mut self.frames;
+        objects.view.apply(world, simulation.as_ref().map(|simulation| &simulation.blueprint.world));
+    }
+}
+
 /// The scene. Without one there are no buffers or plots.
 impl Session {
     /// Goes on with another version of the scene. If that is refused, the old one still runs.
@@ -261,31 +382,6 @@ impl Session {
     /// Moves the mouse and holds its buttons, from the next frame on.
     pub fn set_mouse(&mut self, mouse: Mouse) {
         self.frames.mouse.now = Some(mouse);
-    }
-
-    /// The sliders, in the scene's order.
-    pub fn params(&self) -> Vec<Param> {
-        let all = self.frames.simulation.iter().flat_map(|it| it.blueprint.params.iter().zip(&it.params));
-        all.map(|(param, &value)| Param {
-            name: param.name.clone(),
-            value,
-            choices: param.choices.clone(),
-            is_colour: param.kind == Kind::Colour,
-        })
-        .collect()
-    }
-
-    /// Moves a slider, from the next frame on. Nothing is rebuilt. A vector's or a colour's parts are `name.x`,
-    /// `name.y` and so on.
-    pub fn set_param(&mut self, name: &str, value: f64) -> Result<()> {
-        let simulation = self.frames.require_simulation()?;
-        let names = simulation.blueprint.params.iter().map(|param| param.name.as_str());
-        let Some(index) = names.clone().position(|known| known == name) else {
-            return Err(Error::new(format!("the scene has no parameter `{name}`")).suggesting(name, names));
-        };
-        simulation.blueprint.params[index].check(value)?;
-        simulation.params[index] = value;
-        Ok(())
     }
 
     /// Waits for every frame so far, and returns one of the scene's `[plots]` in the last 1024 of them, as frames
@@ -349,7 +445,10 @@ impl Session {
     /// all is one launch. It needs a GPU, the `graph` launch mode and a [batch](Options::batch) of 1.
     pub fn attach_graph(&mut self, graph: Option<Work>) -> Result<()> {
         self.finish()?;
-        replan::attach_graph(&mut self.frames, graph)
+        let has_graph = graph.is_some();
+        replan::attach_graph(&mut self.frames, graph)?;
+        self.frames.objects.has_attached_graph = has_graph;
+        Ok(())
     }
 }
 

@@ -67,7 +67,8 @@ impl Param {
 
     /// Its name, or that of the vector or colour that it is a part of.
     pub fn whole_name(&self) -> &str {
-        self.name.split_once('.').map_or(&self.name, |(whole, _)| whole)
+        let split = self.name.rsplit_once('.').filter(|(_, part)| ["x", "y", "z", "w"].contains(part));
+        split.map_or(&self.name, |(whole, _)| whole)
     }
 
     pub fn check(&self, value: f64) -> Result<()> {

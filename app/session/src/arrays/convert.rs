@@ -1,10 +1,11 @@
 //! Launches the kernel that copies an array of any type and layout.
 
-use cugraft_error::{Error, Result};
-use cugraft_interop::{Argument, Kernels, Ring, Step};
+use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_formats::Number;
+use cugraft_interop::{Argument, Block, Kernels, Ring, Step};
 use cugraft_kernels::{Request, Sources};
 
-use super::{Number, Pool, Source};
+use super::{pool::Pool, source::Source};
 use crate::context::Context;
 
 const THREADS: u32 = 256;
@@ -14,6 +15,13 @@ const THREADS: u32 = 256;
 enum Kernel {
     Gather,
     FindMisfit,
+}
+
+/// An array that the kernels can read.
+pub(crate) struct Staged<'a> {
+    source: Source<'a>,
+    /// Holding it keeps the pool from giving it to another array.
+    _staging: Option<Block>,
 }
 
 pub struct Converter {
@@ -41,55 +49,61 @@ impl Converter {
         })
     }
 
+    /// Copies a host array to the GPU, if the kernels run on one.
+    pub(crate) fn stage<'a>(&self, ring: &mut Ring, from: &Source<'a>) -> Result<Staged<'a>> {
+        let is_empty = from.count() == 0;
+        if from.device.is_some() && from.device != self.device && !is_empty {
+            let place = |device: Option<usize>| {
+                device.map_or("the CPU".into(), |ordinal| format!("CUDA device {ordinal}"))
+            };
+            let [own, other] = [self.device, from.device].map(place);
+            return Err(Error::input(format!("the array is on {other}, but the kernels run on {own}")));
+        }
+        let Some(first) = from.address.filter(|_| from.device != self.device && !is_empty) else {
+            return Ok(Staged { source: from.clone(), _staging: None });
+        };
+        if let Some(packed) = from.packed() {
+            return self.stage(ring, &packed);
+        }
+        let extent = from.extent();
+        let bytes = extent.end.abs_diff(extent.start) as usize;
+        // Sizes that differ a little then share a block. Its next write follows this kernel on one stream.
+        let room = bytes.next_multiple_of((bytes.next_power_of_two() / 8).max(1));
+        let staging = self.staging.take(room, || ring.allocate(room as u64))?;
+        // SAFETY: the source promises that these bytes can be read, and the block is on a GPU.
+        unsafe {
+            staging.write(std::slice::from_raw_parts(first.wrapping_add_signed(extent.start) as _, bytes))
+        }?;
+        let source = from.moved_to(staging.address() + extent.start.unsigned_abs(), self.device);
+        Ok(Staged { source, _staging: Some(staging) })
+    }
+
     /// Runs between two of the ring's frames. If a number does not fit, nothing is written.
     ///
     /// # Safety
     ///
     /// `to` is a buffer or a block's address, with room for all of `from`.
-    pub unsafe fn run(&self, ring: &mut Ring, from: &Source, to: Argument, number: Number) -> Result<()> {
-        let count = from.count();
-        if count == 0 {
+    pub(crate) unsafe fn copy(
+        &self,
+        ring: &mut Ring,
+        from: &Staged,
+        to: Argument,
+        number: Number,
+    ) -> Result<()> {
+        let from = &from.source;
+        if from.count() == 0 {
             return Ok(());
         }
-        let place = |device: Option<usize>| {
-            device.map_or("the CPU".into(), |ordinal| format!("CUDA device {ordinal}"))
-        };
-        if from.device.is_some() && from.device != self.device {
-            let [own, other] = [self.device, from.device].map(place);
-            return Err(Error::new(format!("the array is on {other}, but the kernels run on {own}")));
-        }
-        if let Some(words) = self.device.and_then(|_| from.packed()) {
-            let bytes = &bytemuck::cast_slice(&words)[..count as usize * from.number.bytes()];
-            let packed = Source::from_bytes(bytes, from.number)?.scaled(from.scale);
-            let packed = if from.saturates { packed.saturating() } else { packed };
-            // SAFETY: the caller's promise.
-            return unsafe { self.run(ring, &packed, to, number) };
-        }
-        let mut address = from.address;
-        if let (Some(first), None, Some(_)) = (from.address, from.device, self.device) {
-            let extent = from.extent();
-            let bytes = extent.end.abs_diff(extent.start) as usize;
-            // Sizes that differ a little then share a block. Its next write follows this kernel on one stream.
-            let room = bytes.next_multiple_of((bytes.next_power_of_two() / 8).max(1));
-            let staging = self.staging.take(room, || ring.allocate(room as u64))?;
-            // SAFETY: the source promises that these bytes can be read, and the block is on a GPU.
-            unsafe {
-                staging.write(std::slice::from_raw_parts(first.wrapping_add_signed(extent.start) as _, bytes))
-            }?;
-            address = Some(staging.address() + extent.start.unsigned_abs());
-        }
-        let mut from = from.clone();
-        from.address = address;
         if from.may_not_fit(number)
-            && let Some((index, value)) = self.first_misfit(ring, &from, number)?
+            && let Some((index, value)) = self.first_misfit(ring, from, number)?
         {
             let name = number.name();
-            return Err(Error::new(format!(
+            return Err(Error::input(format!(
                 "the array's number {index} is {value:?}, which does not fit in {name}"
             )));
         }
         // SAFETY: the caller's promise.
-        unsafe { self.launch(ring, Kernel::Gather, &from, to, number) }
+        unsafe { self.launch(ring, Kernel::Gather, from, to, number) }
     }
 
     /// The index and the value of the first number that does not fit. It waits for the answer, unless the

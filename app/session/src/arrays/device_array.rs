@@ -3,14 +3,14 @@
 use std::sync::{Arc, Weak};
 
 use cugraft_error::Result;
-use cugraft_formats::Picture;
+use cugraft_formats::{Number, Picture};
 use cugraft_interop::{Block, Mark};
 use cugraft_render::refusals::Verdict;
 
-use super::{Number, Pool};
+use super::pool::Pool;
 
 /// A program that keeps more copies than this gets the rest in ordinary memory, which the system can page out.
-const MOST_PINNED: usize = 16;
+const MAX_PINNED: usize = 16;
 
 /// A row-major array where the kernels run: on a GPU, or on the host with the CPU back end. A clone is the same
 /// memory, and it stays valid when its session is gone.
@@ -26,7 +26,7 @@ pub struct DeviceArray {
 }
 
 impl DeviceArray {
-    /// `block` has exactly that many numbers.
+    /// `block` has at least that many numbers.
     pub(crate) fn new(
         block: Block,
         (number, shape): (Number, Vec<usize>),
@@ -73,7 +73,7 @@ impl DeviceArray {
     /// A copy of it on the host. It first waits for the kernels that the session has launched.
     pub fn to_host(&self) -> Result<Self> {
         let (bytes, pool) = (self.block.bytes(), self.on_host.upgrade().unwrap_or_default());
-        let may_pin = pool.len() < MOST_PINNED;
+        let may_pin = pool.len() < MAX_PINNED;
         let block = pool.take(bytes, || self.block.twin_on_host(may_pin))?;
         // SAFETY: it is host memory of that size, and only the pool has it besides. Only the ring writes this array.
         unsafe { self.block.read(std::slice::from_raw_parts_mut(block.address() as *mut u8, bytes)) }?;

@@ -2,11 +2,12 @@
 
 mod convert;
 mod device_array;
+mod host_element;
 mod pool;
 mod source;
 mod transfers;
 
-use cugraft_formats::Number;
 pub use device_array::{DeviceArray, DevicePicture};
+pub use host_element::HostElement;
 pub use source::Source;
-pub(crate) use {pool::Pool, transfers::Transfers};
+pub(crate) use {convert::Staged, pool::Pool, transfers::Transfers};

@@ -6,7 +6,7 @@ use cugraft_error::Result;
 use cugraft_interop::Block;
 
 /// How many blocks that nobody holds are kept.
-const MOST_SPARE: usize = 8;
+const MAX_SPARE: usize = 8;
 
 #[derive(Default)]
 pub struct Pool(Mutex<Vec<Block>>);
@@ -26,7 +26,7 @@ impl Pool {
         let mut blocks = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let spare = blocks.iter().rposition(|block| block.is_sole() && block.bytes() == bytes);
         let block = spare.map_or_else(allocate, |index| Ok(blocks.remove(index)))?;
-        let surplus = blocks.iter().filter(|block| block.is_sole()).count().saturating_sub(MOST_SPARE);
+        let surplus = blocks.iter().filter(|block| block.is_sole()).count().saturating_sub(MAX_SPARE);
         blocks.extract_if(.., |block| block.is_sole()).take(surplus).for_each(drop);
         blocks.push(block.clone());
         Ok(block)

@@ -1,12 +1,23 @@
 //! Someone else's array, to be copied from.
 
-use std::{marker::PhantomData, ops::Range};
+use std::{any::Any, marker::PhantomData, ops::Range, sync::Arc};
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_formats::Number;
 
-use super::Number;
+use super::{device_array::DeviceArray, host_element::HostElement};
 
-/// Numbers to [write](crate::Session::write_buffer) into a buffer: on the host or on a GPU, of any type and layout.
+/// An array to copy from: on the host or on a GPU, of any type and layout.
+///
+/// Slices, arrays and vectors of numbers convert into one, as does a [`DeviceArray`]:
+///
+/// ```
+/// # use cugraft_session::Source;
+/// let corners = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0]];
+/// assert_eq!(Source::from(&corners).shape(), [2, 3]);
+/// assert_eq!(Source::from(vec![0u8; 24]).reshaped(&[2, 4, 3])?.shape(), [2, 4, 3]);
+/// # Ok::<(), cugraft_error::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Source<'a> {
@@ -14,18 +25,63 @@ pub struct Source<'a> {
     pub(super) address: Option<u64>,
     pub(super) device: Option<usize>,
     pub(super) number: Number,
-    /// Each one's length, and its stride in bytes. There are at most four.
+    shape: Vec<usize>,
+    /// In numbers, for each axis of `shape`.
+    strides: Vec<isize>,
+    /// Its axes, joined where they have no gap: each one's length, and its stride in bytes. At most four.
     pub(super) axes: Vec<(u64, i64)>,
     pub(super) scale: f64,
     pub(super) saturates: bool,
+    /// What keeps the memory, where that is not borrowed.
+    owner: Option<Arc<dyn Any + Send + Sync>>,
     memory: PhantomData<&'a [u8]>,
+}
+
+impl<'a, T: HostElement> From<&'a [T]> for Source<'a> {
+    fn from(elements: &'a [T]) -> Self {
+        let mut shape = vec![elements.len()];
+        T::add_axes(&mut shape);
+        Self::contiguous(Some(elements.as_ptr() as u64), T::NUMBER, shape)
+    }
+}
+
+impl<'a, T: HostElement, const N: usize> From<&'a [T; N]> for Source<'a> {
+    fn from(elements: &'a [T; N]) -> Self {
+        elements.as_slice().into()
+    }
+}
+
+impl<'a, T: HostElement> From<&'a Vec<T>> for Source<'a> {
+    fn from(elements: &'a Vec<T>) -> Self {
+        elements.as_slice().into()
+    }
+}
+
+impl<T: HostElement> From<Vec<T>> for Source<'_> {
+    fn from(elements: Vec<T>) -> Self {
+        let Source { address, number, shape, .. } = Source::from(&elements);
+        Self { owner: Some(Arc::new(elements)), ..Self::contiguous(address, number, shape) }
+    }
+}
+
+impl<'a> From<&'a DeviceArray> for Source<'a> {
+    /// An array from another session must be [ready](DeviceArray::ready), and be kept until it has been read.
+    fn from(array: &'a DeviceArray) -> Self {
+        let on_host = Self::contiguous(Some(array.address()), array.number(), array.shape().to_vec());
+        Self { device: array.device(), ..on_host }
+    }
+}
+
+/// It stops at the greatest `u64`.
+fn product(shape: &[usize]) -> u64 {
+    shape.iter().fold(1, |product, &side| product.saturating_mul(side as u64))
 }
 
 impl<'a> Source<'a> {
     /// Numbers that lie in a row on the host.
     pub fn from_bytes(bytes: &'a [u8], number: Number) -> Result<Self> {
         if !bytes.len().is_multiple_of(number.bytes()) {
-            return Err(Error::new(format!(
+            return Err(Error::input(format!(
                 "{} bytes are not a whole number of {}",
                 bytes.len(),
                 number.name()
@@ -37,33 +93,51 @@ impl<'a> Source<'a> {
 
     /// One number, so many times. On a GPU it needs no copy from the host, and so no wait.
     pub fn repeated(value: f64, count: usize) -> Self {
-        let axes = vec![(count as u64, 0)];
+        Self { scale: value, ..Self::zeros(&[count]) }
+    }
+
+    /// Zeros of any shape, which take no memory. They make room in an object, for other code to
+    /// [write in place](crate::Session::lend).
+    pub fn zeros(shape: &[usize]) -> Self {
+        Self { scale: 0.0, ..Self::contiguous(None, Number::F64, shape.to_vec()) }
+    }
+
+    /// A row-major array on the host, or with no address a repeated 1.
+    fn contiguous(address: Option<u64>, number: Number, shape: Vec<usize>) -> Self {
+        let step = u64::from(address.is_some());
+        let stride = |axis: usize| (step * product(&shape[axis + 1..])) as isize;
         Self {
-            address: None,
+            address,
             device: None,
-            number: Number::F64,
-            axes,
-            scale: value,
+            number,
+            strides: (0..shape.len()).map(stride).collect(),
+            axes: vec![(product(&shape), step as i64 * number.bytes() as i64)],
+            shape,
+            scale: 1.0,
             saturates: false,
+            owner: None,
             memory: PhantomData,
         }
     }
 
-    /// An array whose first number is at `address`, on the CUDA device with that ordinal or on the host. `axes` has each
-    /// one's length and its stride in numbers, which may be 0 or negative. It is read with the last axis running fastest.
+    /// An array whose first number is at `address`, on the CUDA device with that ordinal or on the host.
+    /// `axes` has each one's length and its stride in numbers, which may be 0 or negative. It is read with
+    /// the last axis running fastest.
     ///
     /// # Safety
     ///
-    /// All of it can be read until the write has finished. From the host that is when the call returns, and from a GPU when
-    /// a later [`Session::mark`](crate::Session::mark) is reached.
+    /// All of it can be read until the write has finished. From the host that is when the call returns, and
+    /// from a GPU when a later [`Session::mark`](crate::Session::mark) is reached.
     pub unsafe fn from_raw(
         address: u64,
         device: Option<usize>,
         number: Number,
         axes: &[(usize, isize)],
     ) -> Result<Self> {
-        let too_large = || Error::new("the array is larger than any memory");
-        let (mut merged, mut count, mut reach) = (Vec::<(u64, i64)>::new(), 1i64, 0i64);
+        let too_large = || Error::input("the array is larger than any memory");
+        let mut merged = Vec::<(u64, i64)>::new();
+        let mut count = 1i64;
+        let mut reach = 0i64;
         let is_empty = axes.iter().any(|&(length, _)| length == 0);
         for &(length, stride) in if is_empty { &[(0, 0)] } else { axes }.iter().filter(|axis| axis.0 != 1) {
             let length = i64::try_from(length).map_err(|_| too_large())?;
@@ -78,24 +152,76 @@ impl<'a> Source<'a> {
         }
         if merged.len() > 4 {
             return Err(
-                Error::new("the array has gaps along more than four axes").with_help("make it contiguous")
+                Error::input("the array has gaps along more than four axes").with_help("make it contiguous")
             );
         }
         if !is_empty && address == 0 {
-            return Err(Error::new("the array has no memory of its own"));
+            return Err(Error::input("the array has no memory of its own"));
         }
         if !is_empty && !address.is_multiple_of(number.bytes() as u64) {
-            return Err(Error::new(format!("the array's address is not aligned for {}", number.name())));
+            return Err(Error::input(format!("the array's address is not aligned for {}", number.name())));
         }
         Ok(Self {
             address: Some(address),
             device,
             number,
+            shape: axes.iter().map(|axis| axis.0).collect(),
+            strides: axes.iter().map(|axis| axis.1).collect(),
             axes: merged,
             scale: 1.0,
             saturates: false,
+            owner: None,
             memory: PhantomData,
         })
+    }
+
+    /// The length of each axis.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// The type of its numbers.
+    pub fn number(&self) -> Number {
+        self.number
+    }
+
+    /// The same numbers in another shape, with the last axis running fastest. They must be evenly spaced.
+    pub fn reshaped(self, shape: &[usize]) -> Result<Self> {
+        if product(shape) != self.count() {
+            return Err(Error::input(format!(
+                "an array of {} numbers cannot have the shape {shape:?}",
+                self.count()
+            )));
+        }
+        if self.axes.len() > 1 {
+            return Err(Error::input("an array with gaps cannot be given another shape")
+                .with_help("describe it in that shape, with `Source::from_raw`"));
+        }
+        let step = self.axes.first().map_or(0, |axis| axis.1 as isize / self.number.bytes() as isize);
+        let stride = |axis: usize| step.wrapping_mul(product(&shape[axis + 1..]) as isize);
+        Ok(Self { shape: shape.to_vec(), strides: (0..shape.len()).map(stride).collect(), ..self })
+    }
+
+    /// With its axes in the opposite order.
+    pub(crate) fn transposed(&self) -> Result<Self> {
+        let Some(address) = self.address else {
+            return Ok(Self { shape: self.shape.iter().rev().copied().collect(), ..self.clone() });
+        };
+        let axes: Vec<_> = self.shape.iter().copied().zip(self.strides.iter().copied()).rev().collect();
+        // SAFETY: they are the same numbers.
+        let turned = unsafe { Self::from_raw(address, self.device, self.number, &axes) }?;
+        Ok(Self { scale: self.scale, saturates: self.saturates, owner: self.owner.clone(), ..turned })
+    }
+
+    /// Whether it can stand for indices or a count.
+    pub(crate) fn is_integer(&self) -> bool {
+        let is_whole_constant = self.address.is_none() && self.scale.fract() == 0.0;
+        is_whole_constant || (self.number != Number::Bool && self.number.range().is_some())
+    }
+
+    /// The same array, with its first number at `address` on a device.
+    pub(super) fn moved_to(&self, address: u64, device: Option<usize>) -> Self {
+        Self { address: Some(address), device, ..self.clone() }
     }
 
     /// Multiplies each number on its way into a buffer of floats or doubles.
@@ -123,7 +249,7 @@ impl<'a> Source<'a> {
     /// Its number at a row-major index, unscaled.
     pub(super) fn only(&self, index: u64) -> Self {
         let address = self.address.map(|first| first.wrapping_add_signed(self.offset(index)));
-        Self { address, axes: Vec::new(), scale: 1.0, ..*self }
+        Self { address, shape: Vec::new(), strides: Vec::new(), axes: Vec::new(), scale: 1.0, ..self.clone() }
     }
 
     /// How many bytes after its first number the one at a row-major index is.
@@ -139,10 +265,17 @@ impl<'a> Source<'a> {
         self.axes.iter().map(|axis| axis.0).product()
     }
 
-    /// Its numbers in a row, if it is on the host and is mostly gaps.
-    pub(super) fn packed(&self) -> Option<Vec<u64>> {
-        let (first, each, extent) =
-            (self.address.filter(|_| self.device.is_none())?, self.number.bytes(), self.extent());
+    /// A copy with its numbers in a row, if it is on the host and is mostly gaps.
+    pub(super) fn packed(&self) -> Option<Self> {
+        let words = self.packed_words()?;
+        let copy = Self::contiguous(Some(words.as_ptr() as u64), self.number, self.shape.clone());
+        Some(Self { scale: self.scale, saturates: self.saturates, owner: Some(Arc::new(words)), ..copy })
+    }
+
+    fn packed_words(&self) -> Option<Vec<u64>> {
+        let first = self.address.filter(|_| self.device.is_none())?;
+        let each = self.number.bytes();
+        let extent = self.extent();
         let count = Some(self.count())
             .filter(|&count| count < extent.end.abs_diff(extent.start) / (4 * each as u64))?;
         let mut words = vec![0u64; (count as usize * each).div_ceil(8)];
@@ -186,7 +319,7 @@ mod tests {
             // SAFETY: each of the views stays inside it.
             let view =
                 unsafe { Source::from_raw(all[500..].as_ptr() as u64, None, Number::U16, axes) }.unwrap();
-            view.packed().map(|words| bytemuck::cast_slice::<_, u16>(&words)[..6].to_vec())
+            view.packed_words().map(|words| bytemuck::cast_slice::<_, u16>(&words)[..6].to_vec())
         };
         assert_eq!(packed(&[(3, -100), (2, 7)]), Some(vec![500, 507, 400, 407, 300, 307]));
         assert_eq!([packed(&[(6, 2)]), packed(&[(100, 0), (6, 9)])], [None, None]);

@@ -18,9 +18,16 @@ pub(crate) struct Transfers {
 }
 
 impl Transfers {
+    pub(crate) fn converter(&mut self, context: &Context) -> Result<&Converter> {
+        Ok(match &mut self.converter {
+            Some(converter) => converter,
+            empty => empty.insert(Converter::new(context)?),
+        })
+    }
+
     /// # Safety
     ///
-    /// As for [`Converter::run`].
+    /// As for [`Converter::copy`].
     pub(crate) unsafe fn convert(
         &mut self,
         context: &Context,
@@ -29,11 +36,9 @@ impl Transfers {
         to: Argument,
         number: Number,
     ) -> Result<()> {
-        let converter = match &mut self.converter {
-            Some(converter) => converter,
-            empty => empty.insert(Converter::new(context)?),
-        };
+        let converter = self.converter(context)?;
+        let staged = converter.stage(ring, from)?;
         // SAFETY: the caller's promise.
-        unsafe { converter.run(ring, from, to, number) }
+        unsafe { converter.copy(ring, &staged, to, number) }
     }
 }

@@ -129,22 +129,28 @@ impl Isosurface {
 
 impl Field {
     fn runs(&self) -> u64 {
-        let [x, y, z] = self.size.map(u64::from);
-        x.div_ceil(RUN) * y * z
+        runs_in(self.size)
     }
 
-    fn check(&self) -> Result<()> {
-        let Self { size: [x, y, z], low, high, level, .. } = self;
-        if !self.size.iter().all(|side| (2..=MAX_SIDE).contains(side)) {
+    /// Fails if no field can have so many samples.
+    pub fn check_size(size: [u32; 3]) -> Result<()> {
+        let [x, y, z] = size;
+        if !size.iter().all(|side| (2..=MAX_SIDE).contains(side)) {
             return Err(Error::input(format!(
                 "a field has 2 to {MAX_SIDE} samples along each axis, and this one has {x}×{y}×{z}"
             )));
         }
-        if self.runs() > MAX_RUNS {
+        if runs_in(size) > MAX_RUNS {
             return Err(Error::input(format!(
                 "a field has at most 2³¹ samples, with its rows rounded up to {RUN}, and this one has {x}×{y}×{z}"
             )));
         }
+        Ok(())
+    }
+
+    fn check(&self) -> Result<()> {
+        let Self { size, low, high, level, .. } = self;
+        Self::check_size(*size)?;
         if !low.iter().zip(high).all(|(low, high)| (high - low).is_finite() && high != low) {
             return Err(Error::input(format!(
                 "a field's bounds must be finite and differ on each axis, and these are {low:?} and {high:?}"
@@ -182,6 +188,11 @@ impl Scratch {
             tiles: start + tiles,
         })
     }
+}
+
+fn runs_in(size: [u32; 3]) -> u64 {
+    let [x, y, z] = size.map(u64::from);
+    x.div_ceil(RUN) * y * z
 }
 
 fn word_of(value: f32) -> u64 {

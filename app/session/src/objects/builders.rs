@@ -1,0 +1,435 @@
+//! The builders that describe an object. They only gather: a session checks when it takes one.
+//!
+//! Each group of methods is written once, as a macro, for [`Properties`] and the kinds that have it.
+
+use cugraft_error::Result;
+
+use super::{
+    colours::ColourMap,
+    given::{Given, GivenCount},
+    look::Setting,
+    names::{Attribute, ObjectKind, Spelling},
+    plan::Plan,
+};
+use crate::arrays::Source;
+
+/// Defines a method that sets an attribute's array, for each name.
+macro_rules! array_methods {
+    ($($(#[$doc:meta])+ $method:ident: $attribute:ident;)+) => {$(
+        $(#[$doc])+
+        pub fn $method(mut self, array: impl Into<Source<'a>>) -> Self {
+            self.0.set_array(Attribute::$attribute, array.into());
+            self
+        }
+    )+};
+}
+
+/// Defines a method that sets a number, for each name.
+macro_rules! number_methods {
+    ($($(#[$doc:meta])+ $method:ident: $setting:ident;)+) => {$(
+        $(#[$doc])+
+        pub fn $method(mut self, value: f32) -> Self {
+            self.0.look.numbers.set(Setting::$setting, value);
+            self
+        }
+    )+};
+}
+
+macro_rules! methods_of_all {
+    () => {
+        array_methods! {
+            /// Draws a copy at each pose. The shape says what a pose is:
+            ///
+            /// - (N, 4, 4): a matrix that acts on column vectors, row by row, so that the position is its last
+            ///   column;
+            /// - (N, 7): a position, then a quaternion x, y, z, w;
+            /// - (N, 3): a position.
+            ///
+            /// One pose needs no first axis. A pose that is not finite is not drawn.
+            #[doc(alias = "instances", alias = "transform")]
+            poses: Poses;
+            /// A colour for each pose, in sRGB. It multiplies the object's other colours.
+            instance_colours: InstanceColours;
+            /// A scalar for each pose, shown through the colour map.
+            instance_scalars: InstanceScalars;
+        }
+
+        /// Draws only the first so many poses, until the poses are next given.
+        pub fn instance_count(mut self, count: usize) -> Self {
+            self.0.instance_count = Some(GivenCount::Number(count));
+            self
+        }
+
+        /// The colours of the scalars. The default is `viridis`.
+        #[doc(alias = "cmap")]
+        pub fn colour_map(mut self, map: ColourMap) -> Self {
+            self.0.look.map = Some(map);
+            self
+        }
+
+        /// The scalars at the two ends of the colour map. By default they are each frame's least and greatest.
+        pub fn range(mut self, first: f32, last: f32) -> Self {
+            self.0.look.numbers.set_vector(Setting::Range, [first, last, 0.0]);
+            self
+        }
+
+        /// Shows a colour bar with this title. It needs a [`range`](Self::range).
+        pub fn legend(mut self, title: impl Into<String>) -> Self {
+            self.0.look.legend = Some(title.into());
+            self
+        }
+
+        /// Makes room for at least so many rows of vertices, of faces and of poses. Buffers grow by themselves
+        /// until they are [lent](crate::Session::lend), so only an object that lends any needs it.
+        pub fn capacity(mut self, rows: usize) -> Self {
+            self.0.capacities.push((None, rows));
+            self
+        }
+
+        /// As [`capacity`](Self::capacity), for the vertices, the faces or the poses alone.
+        pub fn capacity_of(mut self, attribute: Attribute, rows: usize) -> Self {
+            self.0.capacities.push((Some(attribute), rows));
+            self
+        }
+
+        /// Whether each number that is given is one of the session's [sliders](crate::Session::params), named
+        /// such as `grains.radius`. An object whose name is empty has no prefix.
+        pub fn sliders(mut self, has_sliders: bool) -> Self {
+            self.0.look.has_sliders = Some(has_sliders);
+            self
+        }
+    };
+}
+
+macro_rules! methods_of_material {
+    () => {
+        /// One colour for all, in sRGB from 0 to 1. It multiplies any array of colours. With no colours at
+        /// all, the colour follows height.
+        #[doc(alias = "color")]
+        pub fn colour(mut self, srgb: [f32; 3]) -> Self {
+            self.0.look.numbers.set_vector(Setting::Colour, srgb);
+            self
+        }
+
+        number_methods! {
+            /// From 0, a mirror, to 1. The default is 0.3.
+            roughness: Roughness;
+            /// From 0, the default, to 1.
+            metallic: Metallic;
+            /// From 0, the default, to 1, at which the colour is the light that leaves the surface.
+            glow: Glow;
+        }
+    };
+}
+
+macro_rules! methods_of_vertices {
+    () => {
+        array_methods! {
+            /// Colours of three or four numbers, in sRGB: floats to 1, `u16` to 65535, or other integers to 255.
+            /// A fourth is ignored.
+            ///
+            /// Their number says whether they are for each vertex, face or pose. As many vertices as faces
+            /// means vertices, and as many poses as either is an error. In an update they are for what they
+            /// were for before.
+            #[doc(alias = "colors")]
+            colours: Colours;
+            /// Numbers to show through the colour map, for each vertex, face or pose as with
+            /// [`colours`](Self::colours). NaN is magenta.
+            scalars: Scalars;
+            /// [`colours`](Self::colours) for each vertex.
+            vertex_colours: VertexColours;
+            /// [`scalars`](Self::scalars) for each vertex.
+            vertex_scalars: VertexScalars;
+        }
+
+        /// Draws only the first so many points, faces or paths, or vertices of a single path, until those
+        /// are next given.
+        pub fn count(mut self, count: usize) -> Self {
+            self.0.count = Some(GivenCount::Number(count));
+            self
+        }
+    };
+}
+
+macro_rules! methods_of_faces {
+    () => {
+        array_methods! {
+            /// [`colours`](Self::colours) for each triangle, quad, segment or path.
+            face_colours: FaceColours;
+            /// [`scalars`](Self::scalars) for each triangle, quad, segment or path.
+            face_scalars: FaceScalars;
+        }
+    };
+}
+
+macro_rules! methods_of_points {
+    () => {
+        array_methods! {
+            /// Makes the points spheres, with a radius for each.
+            radii: Radii;
+        }
+
+        number_methods! {
+            /// Makes the points spheres of this radius. It multiplies any [`radii`](Self::radii).
+            radius: Radius;
+            /// A point's width, in pixels of a picture 1080 high. By default, the more points the smaller.
+            point_size: PointSize;
+        }
+
+        /// Whether points add their light to what is behind them.
+        pub fn additive(mut self, is_additive: bool) -> Self {
+            self.0.look.is_additive = Some(is_additive);
+            self
+        }
+    };
+}
+
+macro_rules! methods_of_lines {
+    () => {
+        number_methods! {
+            /// In pixels of a picture 1080 high. The default is 3.
+            line_width: LineWidth;
+        }
+    };
+}
+
+macro_rules! methods_of_mesh {
+    () => {
+        array_methods! {
+            /// Three numbers for each vertex.
+            normals: Normals;
+        }
+    };
+}
+
+macro_rules! methods_of_isosurface {
+    () => {
+        number_methods! {
+            /// The field's value at its surface. The default is 0, or 0.5 for booleans.
+            level: Level;
+        }
+    };
+}
+
+macro_rules! method_smooth {
+    () => {
+        /// Whether a mesh that has no normals gets smooth ones, or an image's cells are blended.
+        pub fn smooth(mut self, is_smooth: bool) -> Self {
+            self.0.look.is_smooth = Some(is_smooth);
+            self
+        }
+    };
+}
+
+macro_rules! method_bounds {
+    () => {
+        /// The lowest and the highest corner: x, y and z of a field's outermost samples, or x and y of an
+        /// image's outer edges.
+        pub fn bounds(mut self, low: &[f32], high: &[f32]) -> Self {
+            self.0.look.bounds = Some([low.to_vec(), high.to_vec()]);
+            self
+        }
+    };
+}
+
+/// Any of an object's arrays and settings: a [change](crate::Session::update) to one, or all of
+/// [a new one](Object::new).
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Properties<'a>(pub(super) Given<'a>);
+
+impl<'a> Properties<'a> {
+    /// None at all.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets any attribute. A count that is given so is an array of one integer, and may stay on the GPU.
+    pub fn array(mut self, attribute: Attribute, array: impl Into<Source<'a>>) -> Self {
+        self.0.set_array(attribute, array.into());
+        self
+    }
+
+    /// Whose names the object's errors and sliders use.
+    pub fn spelling(mut self, spelling: Spelling) -> Self {
+        self.0.look.spelling = Some(spelling);
+        self
+    }
+
+    array_methods! {
+        /// The positions of [`Points`], [`Lines`] or a [`Mesh`].
+        vertices: Vertices;
+        /// The indices of [`Lines`] or a [`Mesh`].
+        faces: Faces;
+        /// The samples of an [`Isosurface`].
+        field: Field;
+        /// The cells of an [`Image`].
+        image: Image;
+    }
+
+    methods_of_vertices!();
+    methods_of_faces!();
+    methods_of_points!();
+    methods_of_lines!();
+    methods_of_mesh!();
+    methods_of_isosurface!();
+    method_smooth!();
+    method_bounds!();
+    methods_of_material!();
+    methods_of_all!();
+}
+
+/// Points, or with a radius spheres. A position that is not finite is not drawn.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Points<'a>(Given<'a>);
+
+impl<'a> Points<'a> {
+    /// `vertices` has shape (N, 3) or (N, 2).
+    pub fn new(vertices: impl Into<Source<'a>>) -> Self {
+        Self(Properties::new().vertices(vertices).0)
+    }
+
+    methods_of_points!();
+    methods_of_vertices!();
+    methods_of_material!();
+    methods_of_all!();
+}
+
+/// Segments between vertices, with a width in pixels.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Lines<'a>(Given<'a>);
+
+impl<'a> Lines<'a> {
+    /// `vertices` has shape (N, 3) or (N, 2). `pairs` has integers of shape (M, 2), or flat.
+    pub fn new(vertices: impl Into<Source<'a>>, pairs: impl Into<Source<'a>>) -> Self {
+        Self(Properties::new().vertices(vertices).faces(pairs).0)
+    }
+
+    /// Joins each vertex to the next in its path. The shape is (paths, steps, 3), or (steps, 3) for one path.
+    #[doc(alias = "polyline", alias = "trajectories")]
+    pub fn paths(vertices: impl Into<Source<'a>>) -> Self {
+        Self(Properties::new().vertices(vertices).0)
+    }
+
+    methods_of_lines!();
+    methods_of_vertices!();
+    methods_of_faces!();
+    methods_of_material!();
+    methods_of_all!();
+}
+
+/// A surface of triangles or quads. A face with an index outside the vertices is not drawn.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Mesh<'a>(Given<'a>);
+
+impl<'a> Mesh<'a> {
+    /// `vertices` has shape (N, 3) or (N, 2). `faces` has integers of shape (M, 3) or (M, 4), or is a flat
+    /// list of triangles' corners.
+    pub fn new(vertices: impl Into<Source<'a>>, faces: impl Into<Source<'a>>) -> Self {
+        Self(Properties::new().vertices(vertices).faces(faces).0)
+    }
+
+    /// Joins vertices of shape (rows, columns, 3) to their neighbours. It is always smooth.
+    pub fn grid(vertices: impl Into<Source<'a>>) -> Self {
+        Self(Properties::new().vertices(vertices).0)
+    }
+
+    methods_of_mesh!();
+    method_smooth!();
+    methods_of_vertices!();
+    methods_of_faces!();
+    methods_of_material!();
+    methods_of_all!();
+}
+
+/// The surface at which a field has its level. Lower values are inside.
+///
+/// It is extracted before the first frame after a change, or before every frame once the field is lent, and
+/// the host waits for its size.
+#[derive(Clone, Debug)]
+#[must_use]
+#[doc(alias = "marching_cubes")]
+pub struct Isosurface<'a>(Given<'a>);
+
+impl<'a> Isosurface<'a> {
+    /// `field` has shape (X, Y, Z). By default its longest side runs from -1 to 1.
+    pub fn new(field: impl Into<Source<'a>>) -> Self {
+        Self(Properties::new().field(field).0)
+    }
+
+    methods_of_isosurface!();
+    method_bounds!();
+    methods_of_material!();
+    methods_of_all!();
+}
+
+/// An unlit picture in the plane z = 0, with its first row at the greatest y. Where it is the only visible
+/// object and there is no camera, it fills the view.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Image<'a>(Given<'a>);
+
+impl<'a> Image<'a> {
+    /// `cells` has scalars of shape (H, W), or colours of shape (H, W, 3) or (H, W, 4). By default it reaches
+    /// from the origin to (W, H).
+    pub fn new(cells: impl Into<Source<'a>>) -> Self {
+        Self(Properties::new().image(cells).0)
+    }
+
+    method_smooth!();
+    method_bounds!();
+    methods_of_all!();
+}
+
+/// An object of any kind, to [insert](crate::Session::insert). Each kind's builder converts into it.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Object<'a> {
+    pub(super) kind: ObjectKind,
+    pub(super) given: Given<'a>,
+    notes: Vec<String>,
+}
+
+macro_rules! into_object {
+    ($($kind:ident),+) => {$(
+        impl<'a> From<$kind<'a>> for Object<'a> {
+            fn from(builder: $kind<'a>) -> Self {
+                Self::new(ObjectKind::$kind, Properties(builder.0))
+            }
+        }
+    )+};
+}
+
+into_object!(Points, Lines, Mesh, Isosurface, Image);
+
+impl<'a> Object<'a> {
+    /// For a program that learns the kind only as it runs.
+    pub fn new(kind: ObjectKind, properties: Properties<'a>) -> Self {
+        Self { kind, given: properties.0, notes: Vec::new() }
+    }
+
+    /// What it is.
+    pub fn kind(&self) -> ObjectKind {
+        self.kind
+    }
+
+    /// With these properties too, in place of its own. Any colours or scalars for vertices or faces take the
+    /// place of all that it has.
+    pub fn with(mut self, properties: Properties<'a>) -> Self {
+        self.given.override_with(properties.0);
+        self
+    }
+
+    /// Fails as inserting it would for its shapes and settings. It needs no device.
+    pub fn check(&self) -> Result<()> {
+        Plan::insert(self.kind, &self.given).map(drop)
+    }
+
+    /// Sentences about what was wrong in its file, but could be read past.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+}

@@ -1,0 +1,301 @@
+//! One live object: its buffers, the geometry derived from them, and how it appears in the world.
+
+use std::mem;
+
+use cugraft_error::Result;
+use cugraft_world::{
+    self as world, BufferHandle, BufferView, ColourEncoding, Colours, Count, Geometry, Indices, Instances,
+    Material, Per, Range, Scalars, Triangles, Vertices, colour::to_linear,
+};
+
+use super::{
+    form::Form,
+    layout::{Layout, Slot},
+    look::{Look, Numbers, Setting},
+    names::{Attribute, ObjectKind},
+    upload::{Buffers, free_all_but},
+};
+use crate::{
+    derived::{Deriver, Field, Isosurface, SmoothNormals},
+    store::BufferStore,
+};
+
+/// What a session knows of one of its objects.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ObjectInfo {
+    /// A number that no other object of the session has had, so it tells an object from the namesake that
+    /// replaces it. It is 0 for a scene's draw.
+    pub id: u64,
+    /// `None` for a scene's draw.
+    pub kind: Option<ObjectKind>,
+    /// Whether it is drawn and exported.
+    pub is_visible: bool,
+    /// How many triangles an isosurface has, once a frame has found them. With 0, its field never crosses
+    /// its level.
+    pub triangles: Option<usize>,
+    shapes: Vec<(Attribute, Vec<usize>)>,
+}
+
+impl ObjectInfo {
+    pub(super) fn of_draw(is_visible: bool) -> Self {
+        Self { id: 0, kind: None, is_visible, triangles: None, shapes: Vec::new() }
+    }
+
+    /// The shape of the array that [`Session::lend`](crate::Session::lend) gives, if it has that attribute.
+    pub fn shape(&self, attribute: Attribute) -> Option<&[usize]> {
+        self.shapes.iter().find(|(known, _)| *known == attribute).map(|(_, shape)| &shape[..])
+    }
+}
+
+/// The geometry that kernels make from an object's arrays.
+#[derive(Default)]
+pub(super) struct Derived {
+    isosurface: Isosurface,
+    smoother: SmoothNormals,
+    /// `None` while it is out of date.
+    surface: Option<Triangles>,
+    /// Likewise.
+    normals: Option<BufferView>,
+}
+
+pub(super) struct Entry {
+    pub(super) name: String,
+    pub(super) id: u64,
+    pub(super) layout: Layout,
+    pub(super) look: Look,
+    /// The numbers as the program gave them, before any slider moved.
+    pub(super) defaults: Numbers,
+    pub(super) buffers: Buffers,
+    pub(super) derived: Derived,
+}
+
+impl Entry {
+    pub(super) fn info(&self, is_visible: bool) -> ObjectInfo {
+        let shape = |&attribute| Some((attribute, self.layout.lent_shape(&self.layout.find(attribute)?.1)));
+        ObjectInfo {
+            id: self.id,
+            kind: Some(self.layout.form.kind()),
+            is_visible,
+            triangles: self.derived.surface.as_ref().map(|surface| surface.vertices.primitives.max as usize),
+            shapes: Attribute::ALL.iter().filter_map(shape).collect(),
+        }
+    }
+
+    pub(super) fn free(mut self, store: &mut BufferStore) {
+        free_all_but(store, &self.buffers, &Buffers::default());
+        mem::take(&mut self.derived.isosurface).free(store);
+        mem::take(&mut self.derived.smoother).free(store);
+    }
+
+    /// The slots that its derived geometry is made from, if it has any.
+    pub(super) fn derived_inputs(&self) -> &'static [Slot] {
+        let is_smoothed = self.look.is_smooth == Some(true)
+            && !self.layout.has(Slot::Normals)
+            && self.layout.columns[Slot::Main].is_some_and(|main| main.words() == 3);
+        match self.layout.form {
+            Form::Field => &[Slot::Main],
+            Form::Triangles | Form::Quads if is_smoothed => &[Slot::Main, Slot::Faces, Slot::Count],
+            _ => &[],
+        }
+    }
+
+    /// Whether other code may change what its derived geometry is made from between any two frames.
+    pub(super) fn has_lent_inputs(&self) -> bool {
+        self.derived_inputs().iter().any(|&slot| self.layout.is_lent(slot))
+    }
+
+    pub(super) fn needs_deriving(&self) -> bool {
+        let is_missing = self.derived.surface.is_none() && self.derived.normals.is_none();
+        (is_missing && !self.derived_inputs().is_empty()) || self.has_lent_inputs()
+    }
+
+    /// Marks its derived geometry as out of date, and frees any that it no longer has.
+    pub(super) fn invalidate(&mut self, store: &mut BufferStore) {
+        self.derived.surface = None;
+        self.derived.normals = None;
+        let is_field = self.layout.form == Form::Field;
+        if !is_field {
+            mem::take(&mut self.derived.isosurface).free(store);
+        }
+        if is_field || self.derived_inputs().is_empty() {
+            mem::take(&mut self.derived.smoother).free(store);
+        }
+    }
+
+    pub(super) fn derive(&mut self, deriver: &mut Deriver) -> Result<()> {
+        self.derived.surface = None;
+        self.derived.normals = None;
+        if self.layout.form == Form::Field {
+            let field = self.field();
+            self.derived.surface = Some(self.derived.isosurface.extract(deriver, &field)?);
+        } else {
+            let vertices = self.vertices();
+            self.derived.normals = Some(self.derived.smoother.compute(deriver, &vertices)?);
+        }
+        Ok(())
+    }
+
+    /// By default a field's longest side runs from -1 to 1, and its cells are cubes.
+    fn field(&self) -> Field {
+        let layout = &self.layout;
+        let size =
+            [layout.extent(Per::Vertex).rows, layout.inner[0], layout.inner[1]].map(|side| side as u32);
+        let longest = size[0].max(size[1]).max(size[2]) - 1;
+        let half = size.map(|side| (f64::from(side - 1) / f64::from(longest)) as f32);
+        let [low, high] = match &self.look.bounds {
+            Some(corners) => corners.each_ref().map(|corner| [corner[0], corner[1], corner[2]]),
+            None => [half.map(|it| -it), half],
+        };
+        let level = self.look.numbers.get(Setting::Level).unwrap_or_default();
+        Field { buffer: self.main().buffer, size, low, high, level }
+    }
+
+    /// Sets all of `object` but its name and whether it is visible. `nothing` is any buffer that Vulkan reads.
+    pub(super) fn publish(&self, object: &mut world::Object, nothing: BufferHandle) {
+        object.geometry = self.geometry(nothing);
+        object.instances = self.view(Slot::Poses).map(|poses| Instances {
+            poses,
+            count: self.count(Slot::InstanceCount),
+            colours: self.colours(Slot::InstanceColours),
+        });
+        let is_image = self.layout.form == Form::Image;
+        let is_scalar_image = self.layout.is_scalar_image();
+        object.colours = self.colours(if is_image && !is_scalar_image { Slot::Main } else { Slot::Colours });
+        object.scalars = self.scalars(if is_scalar_image { Slot::Main } else { Slot::Scalars });
+        object.material = self.material();
+    }
+
+    pub(super) fn geometry(&self, nothing: BufferHandle) -> Geometry {
+        let layout = &self.layout;
+        let number = |setting| self.look.numbers.get(setting);
+        let normals = self.view(Slot::Normals).or(self.derived.normals);
+        match layout.form {
+            Form::Points if self.look.is_round(layout) => Geometry::Spheres(world::Spheres {
+                vertices: self.vertices(),
+                radius: number(Setting::Radius).unwrap_or(1.0),
+                radii: self.view(Slot::Radii).map(|radii| radii.buffer),
+            }),
+            Form::Points => Geometry::Points(world::Points {
+                vertices: self.vertices(),
+                width: number(Setting::PointSize).unwrap_or_else(|| self.default_point_size()),
+                is_additive: self.look.is_additive == Some(true),
+            }),
+            Form::Segments | Form::Paths | Form::Polyline => Geometry::Lines(world::Lines {
+                vertices: self.vertices(),
+                width: number(Setting::LineWidth).unwrap_or(world::Lines::DEFAULT_WIDTH),
+            }),
+            Form::Triangles | Form::Quads => {
+                Geometry::Triangles(Triangles { vertices: self.vertices(), normals })
+            }
+            Form::Grid => Geometry::Grid(world::Grid {
+                positions: self.main(),
+                columns: layout.inner[0] as u32,
+                rows: layout.extent(Per::Vertex).rows as u32,
+                normals,
+            }),
+            Form::Field => {
+                Geometry::Triangles(self.derived.surface.clone().unwrap_or_else(|| no_triangles(nothing)))
+            }
+            Form::Image => Geometry::Image(self.image()),
+        }
+    }
+
+    /// It goes by how many points may be in the picture.
+    fn default_point_size(&self) -> f32 {
+        let layout = &self.layout;
+        let extent = layout.extent(Per::Vertex);
+        let is_open = layout.is_lent(Slot::Main) || layout.has(Slot::Count);
+        let points = if is_open { extent.capacity } else { extent.rows.max(extent.drawn) };
+        let copies = layout.extent(Per::Instance).rows.max(1);
+        world::Points::default_width(points as u64 * copies as u64)
+    }
+
+    /// By default a cell is a unit square. The first row is at the greatest y.
+    fn image(&self) -> world::Image {
+        let size = [self.layout.inner[0], self.layout.extent(Per::Vertex).rows].map(|side| side as u32);
+        let [low, high] = match &self.look.bounds {
+            Some(corners) => corners.each_ref().map(|corner| [corner[0], corner[1]]),
+            None => [[0.0; 2], size.map(|side| side as f32)],
+        };
+        let is_filtered = self.look.is_smooth == Some(true);
+        world::Image { size, low: [low[0], high[1]], high: [high[0], low[1]], is_filtered }
+    }
+
+    fn vertices(&self) -> Vertices {
+        let layout = &self.layout;
+        let count = self.count(Slot::Count);
+        let extent = layout.extent(Per::Vertex);
+        let rows = if layout.uses_spare_vertices() { extent.capacity } else { extent.rows };
+        let indexed = Count::fixed(rows as u32);
+        let (len, indices, primitives) = match (layout.form, self.view(Slot::Faces)) {
+            (Form::Quads, Some(faces)) => (indexed, Indices::Quads(faces.buffer), count),
+            (_, Some(faces)) => (indexed, Indices::List(faces.buffer), count),
+            (Form::Paths, None) => {
+                let steps = layout.inner[0] as u32;
+                (
+                    Count::fixed(count.max * steps),
+                    Indices::Paths(steps),
+                    Count::fixed(count.max * (steps - 1)),
+                )
+            }
+            (Form::Polyline, None) => {
+                (count, Indices::Paths(count.max.max(2)), Count::fixed(count.max.saturating_sub(1)))
+            }
+            (_, None) => (count, Indices::Sequential, count),
+        };
+        Vertices { positions: self.main(), len, indices, primitives }
+    }
+
+    fn count(&self, slot: Slot) -> Count {
+        let extent = self.layout.extent(self.layout.counted_by(slot));
+        match self.view(slot) {
+            Some(view) => Count { max: extent.capacity as u32, on_device: Some(view.buffer) },
+            None => Count::fixed(extent.drawn as u32),
+        }
+    }
+
+    fn view(&self, slot: Slot) -> Option<BufferView> {
+        Some(BufferView { buffer: self.buffers[slot]?, words: self.layout.columns[slot]?.words() as u32 })
+    }
+
+    fn main(&self) -> BufferView {
+        self.view(Slot::Main).expect("every object has a main array")
+    }
+
+    fn colours(&self, slot: Slot) -> Option<Colours> {
+        let per = self.layout.columns[slot]?.per?;
+        Some(Colours { view: self.view(slot)?, encoding: ColourEncoding::SrgbFloats, per })
+    }
+
+    fn scalars(&self, slot: Slot) -> Option<Scalars> {
+        let range = self.look.numbers.vector(Setting::Range);
+        Some(Scalars {
+            buffer: self.view(slot)?.buffer,
+            per: self.layout.columns[slot]?.per?,
+            map: self.look.map.clone().unwrap_or_default().0,
+            range: range.map_or(Range::Automatic, |[low, high, _]| Range::Given([low, high])),
+            legend: self.look.legend.clone(),
+        })
+    }
+
+    fn material(&self) -> Material {
+        let numbers = &self.look.numbers;
+        let default = Material::default();
+        Material {
+            colour: numbers.vector(Setting::Colour).map(|srgb| srgb.map(to_linear)),
+            roughness: numbers.get(Setting::Roughness).unwrap_or(default.roughness),
+            metallic: numbers.get(Setting::Metallic).unwrap_or(default.metallic),
+            glow: numbers.get(Setting::Glow).unwrap_or(default.glow),
+            ..default
+        }
+    }
+}
+
+/// Stands for an isosurface that is still to be extracted.
+fn no_triangles(buffer: BufferHandle) -> Triangles {
+    let view = BufferView { buffer, words: 3 };
+    let none = Count::fixed(0);
+    let vertices = Vertices { positions: view, len: none, indices: Indices::List(buffer), primitives: none };
+    Triangles { vertices, normals: Some(view) }
+}

@@ -1,0 +1,172 @@
+//! An object's form: its kind, narrowed by the shapes of its vertices and faces.
+
+use cugraft_error::{Error, ErrorExt, Result};
+
+use super::names::{Attribute, ObjectKind, shape_text};
+
+/// The shape of one element of an array, which follows the axes that run over vertices, faces or instances.
+pub(super) type Element = &'static [usize];
+
+/// It is fixed when an object is made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Form {
+    Points,
+    /// Lines between pairs of vertices.
+    Segments,
+    /// Lines along each row of (paths, steps) vertices.
+    Paths,
+    /// One line through all the vertices.
+    Polyline,
+    Triangles,
+    Quads,
+    Grid,
+    Field,
+    Image,
+}
+
+impl Form {
+    /// The array that every object of a kind has.
+    pub(super) fn main_attribute(kind: ObjectKind) -> Attribute {
+        match kind {
+            ObjectKind::Isosurface => Attribute::Field,
+            ObjectKind::Image => Attribute::Image,
+            ObjectKind::Points | ObjectKind::Lines | ObjectKind::Mesh => Attribute::Vertices,
+        }
+    }
+
+    pub(super) fn of(kind: ObjectKind, main: &[usize], faces: Option<&[usize]>) -> Result<Self> {
+        Ok(match (kind, main.len(), faces) {
+            (ObjectKind::Points, ..) => Self::Points,
+            (ObjectKind::Isosurface, ..) => Self::Field,
+            (ObjectKind::Image, ..) => Self::Image,
+            (ObjectKind::Lines, 3, _) => Self::Paths,
+            (ObjectKind::Lines, _, None) => Self::Polyline,
+            (ObjectKind::Lines, _, Some(_)) => Self::Segments,
+            (ObjectKind::Mesh, 3, _) => Self::Grid,
+            (ObjectKind::Mesh, _, Some([_, 4])) => Self::Quads,
+            (ObjectKind::Mesh, _, Some([_, 3] | [_])) => Self::Triangles,
+            (ObjectKind::Mesh, _, Some(faces)) => {
+                return Err(misshapen("faces", "(M, 3) for triangles or (M, 4) for quads", faces));
+            }
+            (ObjectKind::Mesh, _, None) => {
+                return Err(Error::input(format!(
+                    "a mesh needs `faces`, or a grid of `vertices` of shape (rows, columns, 3), not {}",
+                    shape_text(main)
+                )));
+            }
+        })
+    }
+
+    pub(super) fn kind(self) -> ObjectKind {
+        match self {
+            Self::Points => ObjectKind::Points,
+            Self::Segments | Self::Paths | Self::Polyline => ObjectKind::Lines,
+            Self::Triangles | Self::Quads | Self::Grid => ObjectKind::Mesh,
+            Self::Field => ObjectKind::Isosurface,
+            Self::Image => ObjectKind::Image,
+        }
+    }
+
+    /// Whether it has an array of faces.
+    pub(super) fn is_indexed(self) -> bool {
+        matches!(self, Self::Segments | Self::Triangles | Self::Quads)
+    }
+
+    /// Whether all of its vertices are always drawn, so that it has neither a count nor spare rows.
+    pub(super) fn is_dense(self) -> bool {
+        matches!(self, Self::Grid | Self::Field | Self::Image)
+    }
+
+    /// Whether a kernel may write its count.
+    pub(super) fn has_device_count(self) -> bool {
+        self == Self::Points || self.is_indexed()
+    }
+
+    pub(super) fn takes(self, attribute: Attribute) -> bool {
+        use Attribute::*;
+        match attribute {
+            Vertices | Field | Image => attribute == Self::main_attribute(self.kind()),
+            Faces => self.is_indexed(),
+            Normals => self.kind() == ObjectKind::Mesh,
+            Radii => self == Self::Points,
+            VertexColours | VertexScalars => !matches!(self, Self::Field | Self::Image),
+            FaceColours | FaceScalars => self.is_indexed() || self == Self::Paths,
+            Count => !self.is_dense(),
+            Colours | Scalars | InstanceColours | InstanceScalars | Poses | InstanceCount => true,
+        }
+    }
+
+    /// The error for an argument that means nothing for this form.
+    pub(super) fn refuse(self, argument: &str) -> Error {
+        let described = match self {
+            Self::Points => "points",
+            Self::Segments => "lines",
+            Self::Paths => "paths",
+            Self::Polyline => "a path",
+            Self::Triangles => "triangles",
+            Self::Quads => "quads",
+            Self::Grid => "a grid",
+            Self::Field => "a field",
+            Self::Image => "an image",
+        };
+        Error::input(format!("`{argument}` does not go with {described}"))
+    }
+
+    /// Splits the main array's shape into the axes that run over vertices or samples, and an element.
+    pub(super) fn split_main(self, shape: &[usize]) -> Result<(&[usize], Element)> {
+        let position = |width| -> Element { if width == 2 { &[2] } else { &[3] } };
+        let (axes, element): (usize, Element) = match (self, shape) {
+            (Self::Field, [(2..), (2..), (2..)]) => (3, &[]),
+            (Self::Field, _) => {
+                return Err(misshapen("field", "(X, Y, Z), with two samples or more along each", shape));
+            }
+            (Self::Image, [(1..), (1..)] | [(1..), (1..), 1]) => (2, &[]),
+            (Self::Image, [(1..), (1..), 3]) => (2, &[3]),
+            (Self::Image, [(1..), (1..), 4]) => (2, &[4]),
+            (Self::Image, _) => return Err(misshapen("image", "(H, W), (H, W, 3) or (H, W, 4)", shape)),
+            (Self::Grid, &[(2..), (2..), width @ (2 | 3)]) => (2, position(width)),
+            (Self::Grid, _) => {
+                return Err(misshapen("vertices", "(rows, columns, 3), with two or more of each", shape));
+            }
+            (Self::Paths, &[_, (2..), width @ (2 | 3)]) => (2, position(width)),
+            (Self::Paths, _) => {
+                return Err(misshapen("vertices", "(paths, steps, 3), with two steps or more", shape));
+            }
+            (_, &[_, width @ (2 | 3)]) => (1, position(width)),
+            _ => return Err(misshapen("vertices", "(N, 3) or (N, 2)", shape)),
+        };
+        Ok((&shape[..axes], element))
+    }
+
+    /// The number of faces in an array of indices, which may be flat, and the shape of one.
+    pub(super) fn split_faces(self, shape: &[usize]) -> Result<(usize, Element)> {
+        let element: Element = match self {
+            Self::Segments => &[2],
+            Self::Quads => &[4],
+            _ => &[3],
+        };
+        let corners = element[0];
+        match *shape {
+            [rows, width] if width == corners => Ok((rows, element)),
+            [flat] if flat.is_multiple_of(corners) => Ok((flat / corners, element)),
+            _ => Err(misshapen("faces", &format!("(M, {corners}), or flat, ({corners} × M,)"), shape)),
+        }
+    }
+}
+
+/// The number of poses in an array, and the shape of one.
+pub(super) fn split_poses(shape: &[usize]) -> Result<(usize, Element)> {
+    Ok(match *shape {
+        [rows, 4, 4] => (rows, &[4, 4]),
+        [rows, 7] => (rows, &[7]),
+        [rows, 3] => (rows, &[3]),
+        [4, 4] => (1, &[4, 4]),
+        [7] => (1, &[7]),
+        [3] => (1, &[3]),
+        _ => return Err(misshapen("poses", "(N, 4, 4), (N, 7) or (N, 3), or that of one pose", shape)),
+    })
+}
+
+pub(super) fn misshapen(name: &str, wanted: &str, shape: &[usize]) -> Error {
+    Error::input(format!("`{name}` must have shape {wanted}, not {}", shape_text(shape)))
+}

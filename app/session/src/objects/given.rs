@@ -1,0 +1,57 @@
+//! All that a program has said about an object, or about a change to one, before any of it is checked.
+
+use super::{look::Look, names::Attribute};
+use crate::arrays::Source;
+
+/// How many rows are drawn.
+#[derive(Clone, Debug)]
+pub(super) enum GivenCount<'a> {
+    Number(usize),
+    Array(Source<'a>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Given<'a> {
+    /// Each attribute at most once, and no counts.
+    pub(super) arrays: Vec<(Attribute, Source<'a>)>,
+    pub(super) count: Option<GivenCount<'a>>,
+    pub(super) instance_count: Option<GivenCount<'a>>,
+    /// With `None`, for the vertices, the faces and the poses alike.
+    pub(super) capacities: Vec<(Option<Attribute>, usize)>,
+    pub(super) look: Look,
+}
+
+impl<'a> Given<'a> {
+    pub(super) fn array(&self, attribute: Attribute) -> Option<&Source<'a>> {
+        self.arrays.iter().find(|(known, _)| *known == attribute).map(|(_, source)| source)
+    }
+
+    pub(super) fn set_array(&mut self, attribute: Attribute, source: Source<'a>) {
+        match attribute {
+            Attribute::Count => self.count = Some(GivenCount::Array(source)),
+            Attribute::InstanceCount => self.instance_count = Some(GivenCount::Array(source)),
+            _ => {
+                self.arrays.retain(|(known, _)| *known != attribute);
+                self.arrays.push((attribute, source));
+            }
+        }
+    }
+
+    /// Any colours or scalars for vertices or faces in `newer` take the place of all of its own.
+    pub(super) fn override_with(&mut self, newer: Self) {
+        use Attribute::*;
+        let paints = |(attribute, _): &(Attribute, Source)| {
+            matches!(attribute, Colours | Scalars | VertexColours | VertexScalars | FaceColours | FaceScalars)
+        };
+        if newer.arrays.iter().any(paints) {
+            self.arrays.retain(|array| !paints(array));
+        }
+        for (attribute, source) in newer.arrays {
+            self.set_array(attribute, source);
+        }
+        self.count = newer.count.or(self.count.take());
+        self.instance_count = newer.instance_count.or(self.instance_count.take());
+        self.capacities.extend(newer.capacities);
+        self.look = self.look.overridden_by(&newer.look);
+    }
+}

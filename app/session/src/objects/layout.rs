@@ -1,0 +1,240 @@
+//! Which arrays an object has, their shapes, and how much of each is in use.
+
+use std::ops::{Index, IndexMut};
+
+use cugraft_formats::Number;
+use cugraft_world::Per;
+
+use super::{
+    form::{Element, Form},
+    names::Attribute,
+};
+
+/// One of an object's buffers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Slot {
+    /// The vertices, the field or the image.
+    Main,
+    Faces,
+    Poses,
+    Normals,
+    Radii,
+    /// For each vertex or face.
+    Colours,
+    InstanceColours,
+    /// For each vertex, face or instance.
+    Scalars,
+    Count,
+    InstanceCount,
+}
+
+impl Slot {
+    pub(super) const ALL: [Self; 10] = [
+        Self::Main,
+        Self::Faces,
+        Self::Poses,
+        Self::Normals,
+        Self::Radii,
+        Self::Colours,
+        Self::InstanceColours,
+        Self::Scalars,
+        Self::Count,
+        Self::InstanceCount,
+    ];
+
+    /// The slots whose rows must match those of the vertices, the faces or the poses.
+    pub(super) const DEPENDENT: [Self; 5] =
+        [Self::Normals, Self::Radii, Self::Colours, Self::InstanceColours, Self::Scalars];
+
+    pub(super) fn number(self) -> Number {
+        match self {
+            Self::Faces | Self::Count | Self::InstanceCount => Number::I32,
+            _ => Number::F32,
+        }
+    }
+}
+
+/// A value for some of the slots.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Slots<T>([Option<T>; Slot::ALL.len()]);
+
+impl<T> Default for Slots<T> {
+    fn default() -> Self {
+        Self(Default::default())
+    }
+}
+
+impl<T> Index<Slot> for Slots<T> {
+    type Output = Option<T>;
+
+    fn index(&self, slot: Slot) -> &Option<T> {
+        &self.0[slot as usize]
+    }
+}
+
+impl<T> IndexMut<Slot> for Slots<T> {
+    fn index_mut(&mut self, slot: Slot) -> &mut Option<T> {
+        &mut self.0[slot as usize]
+    }
+}
+
+/// What a buffer holds. A count's has one row and no `per`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Column {
+    /// What the program called it, for messages.
+    pub(super) attribute: Attribute,
+    pub(super) per: Option<Per>,
+    pub(super) element: Element,
+    /// The rows that were last given.
+    pub(super) rows: usize,
+    pub(super) is_lent: bool,
+}
+
+impl Column {
+    pub(super) fn count(attribute: Attribute) -> Self {
+        Self { attribute, per: None, element: &[], rows: 1, is_lent: false }
+    }
+
+    /// The 4-byte words in an element.
+    pub(super) fn words(&self) -> usize {
+        self.element.iter().product()
+    }
+}
+
+/// The first axis of the vertices, the faces or the poses.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Extent {
+    /// The rows that were last given.
+    pub(super) rows: usize,
+    /// The rows that every buffer along this axis has. All of them hold defined numbers.
+    pub(super) capacity: usize,
+    /// The rows that are drawn, unless that number is on the device.
+    pub(super) drawn: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Layout {
+    pub(super) form: Form,
+    /// The further axes that run over vertices: a path's steps, a grid's columns, or a field's y and z.
+    pub(super) inner: Vec<usize>,
+    /// For the vertices, the faces and the instances.
+    extents: [Extent; 3],
+    pub(super) columns: Slots<Column>,
+}
+
+impl Layout {
+    pub(super) fn new(form: Form) -> Self {
+        Self { form, inner: Vec::new(), extents: Default::default(), columns: Slots::default() }
+    }
+
+    /// The slot whose rows say how many vertices, faces or instances there are.
+    pub(super) fn leader(&self, per: Per) -> Slot {
+        match per {
+            Per::Instance => Slot::Poses,
+            Per::Face if self.form.is_indexed() => Slot::Faces,
+            // A path is a row of the vertices.
+            Per::Face | Per::Vertex => Slot::Main,
+        }
+    }
+
+    pub(super) fn extent(&self, per: Per) -> Extent {
+        self.extents[self.leader(per) as usize]
+    }
+
+    pub(super) fn extent_mut(&mut self, per: Per) -> &mut Extent {
+        &mut self.extents[self.leader(per) as usize]
+    }
+
+    /// What the count in `slot` counts.
+    pub(super) fn counted_by(&self, slot: Slot) -> Per {
+        match slot {
+            Slot::InstanceCount => Per::Instance,
+            _ if self.form.is_indexed() => Per::Face,
+            _ => Per::Vertex,
+        }
+    }
+
+    /// Whether the device says how many of these are drawn.
+    pub(super) fn is_counted_on_device(&self, per: Per) -> bool {
+        let counts = |slot| self.has(slot) && self.counted_by(slot) == per;
+        counts(Slot::Count) || counts(Slot::InstanceCount)
+    }
+
+    pub(super) fn has(&self, slot: Slot) -> bool {
+        self.columns[slot].is_some()
+    }
+
+    pub(super) fn is_lent(&self, slot: Slot) -> bool {
+        self.columns[slot].is_some_and(|column| column.is_lent)
+    }
+
+    /// Whether every row of the vertices is in use, as other code may have written any of them. The spare
+    /// ones are then NaN, which is neither drawn nor measured.
+    pub(super) fn uses_spare_vertices(&self) -> bool {
+        self.form.is_indexed() && self.is_lent(Slot::Main)
+    }
+
+    /// Whether its main array is an image of scalars.
+    pub(super) fn is_scalar_image(&self) -> bool {
+        self.form == Form::Image && self.columns[Slot::Main].is_some_and(|main| main.element.is_empty())
+    }
+
+    pub(super) fn inner_axes(&self, per: Option<Per>) -> &[usize] {
+        if per == Some(Per::Vertex) { &self.inner } else { &[] }
+    }
+
+    /// The numbers in one row of a column.
+    pub(super) fn row_len(&self, column: &Column) -> usize {
+        self.inner_axes(column.per).iter().product::<usize>() * column.words()
+    }
+
+    pub(super) fn capacity(&self, column: &Column) -> usize {
+        column.per.map_or(1, |per| self.extent(per).capacity)
+    }
+
+    /// The shape of a column's whole buffer, as the program indexes it.
+    pub(super) fn shape(&self, column: &Column) -> Vec<usize> {
+        [&[self.capacity(column)], self.inner_axes(column.per), column.element].concat()
+    }
+
+    /// What rows that have no data hold.
+    pub(super) fn filler(&self, slot: Slot) -> f64 {
+        let is_per_vertex = self.columns[slot].is_some_and(|column| column.per == Some(Per::Vertex));
+        let is_measured = is_per_vertex && matches!(slot, Slot::Main | Slot::Scalars);
+        if self.form.is_indexed() && is_measured { f64::NAN } else { 0.0 }
+    }
+
+    /// The buffer that lending an attribute gives. A count has one from then on.
+    pub(super) fn find(&self, attribute: Attribute) -> Option<(Slot, Column)> {
+        use Attribute::*;
+        let existing = |slot| Some((slot, self.columns[slot]?));
+        let only_per = |slot, per| existing(slot).filter(|(_, column)| column.per == Some(per));
+        let count = |slot| existing(slot).unwrap_or((slot, Column::count(attribute)));
+        match attribute {
+            Vertices | Field | Image => existing(Slot::Main).filter(|_| self.form.takes(attribute)),
+            Faces => existing(Slot::Faces),
+            Poses => existing(Slot::Poses),
+            Normals => existing(Slot::Normals),
+            Radii => existing(Slot::Radii),
+            Colours => existing(Slot::Colours).or(existing(Slot::InstanceColours)),
+            Scalars => existing(Slot::Scalars),
+            VertexColours => only_per(Slot::Colours, Per::Vertex),
+            VertexScalars => only_per(Slot::Scalars, Per::Vertex),
+            FaceColours => only_per(Slot::Colours, Per::Face),
+            FaceScalars => only_per(Slot::Scalars, Per::Face),
+            InstanceColours => existing(Slot::InstanceColours),
+            InstanceScalars => only_per(Slot::Scalars, Per::Instance),
+            Count => self.form.has_device_count().then(|| count(Slot::Count)),
+            InstanceCount => self.has(Slot::Poses).then(|| count(Slot::InstanceCount)),
+        }
+    }
+
+    /// The shape of the array that lending a column gives. A field's x runs fastest.
+    pub(super) fn lent_shape(&self, column: &Column) -> Vec<usize> {
+        let mut shape = self.shape(column);
+        if column.attribute == Attribute::Field {
+            shape.reverse();
+        }
+        shape
+    }
+}

@@ -1,0 +1,272 @@
+//! The numbers and switches that say how an object's arrays are drawn.
+
+use std::ops::RangeInclusive;
+
+use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_world::Per;
+
+use super::{
+    colours::{ColourMap, check_srgb},
+    form::Form,
+    layout::{Layout, Slot},
+    names::{Attribute, ObjectKind, Spelling},
+};
+
+/// The greatest length whose square is still a float.
+pub(super) const MAX_LENGTH: f32 = 1e18;
+
+/// A number, or a short vector of them, that can be a slider.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Setting {
+    Level,
+    /// In sRGB.
+    Colour,
+    Range,
+    Radius,
+    PointSize,
+    LineWidth,
+    Roughness,
+    Metallic,
+    Glow,
+}
+
+impl Setting {
+    pub(super) const ALL: [Self; 9] = [
+        Self::Level,
+        Self::Colour,
+        Self::Range,
+        Self::Radius,
+        Self::PointSize,
+        Self::LineWidth,
+        Self::Roughness,
+        Self::Metallic,
+        Self::Glow,
+    ];
+
+    pub(super) fn name(self, spelling: Spelling) -> &'static str {
+        match self {
+            Self::Level => "level",
+            Self::Colour => spelling.pick("colour", "color"),
+            Self::Range => "range",
+            Self::Radius => "radius",
+            Self::PointSize => "point_size",
+            Self::LineWidth => "line_width",
+            Self::Roughness => "roughness",
+            Self::Metallic => "metallic",
+            Self::Glow => "glow",
+        }
+    }
+
+    /// How many numbers it has.
+    pub(super) fn parts(self) -> usize {
+        match self {
+            Self::Colour => 3,
+            Self::Range => 2,
+            _ => 1,
+        }
+    }
+
+    /// `None` where any finite number will do.
+    pub(super) fn limits(self) -> Option<RangeInclusive<f32>> {
+        match self {
+            Self::Level => None,
+            // The difference of the two ends must be a float.
+            Self::Range => Some(-1e37..=1e37),
+            Self::Radius => Some(0.0..=MAX_LENGTH),
+            Self::PointSize | Self::LineWidth => Some(0.0..=1080.0),
+            Self::Colour | Self::Roughness | Self::Metallic | Self::Glow => Some(0.0..=1.0),
+        }
+    }
+
+    fn suits(self, kind: ObjectKind) -> bool {
+        match self {
+            Self::Level => kind == ObjectKind::Isosurface,
+            Self::Range => true,
+            Self::Radius | Self::PointSize => kind == ObjectKind::Points,
+            Self::LineWidth => kind == ObjectKind::Lines,
+            Self::Colour | Self::Roughness | Self::Metallic | Self::Glow => kind != ObjectKind::Image,
+        }
+    }
+}
+
+/// The settings that have been given. The parts that a setting lacks are 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Numbers([Option<[f32; 3]>; Setting::ALL.len()]);
+
+impl Numbers {
+    pub(super) fn vector(&self, setting: Setting) -> Option<[f32; 3]> {
+        self.0[setting as usize]
+    }
+
+    pub(super) fn get(&self, setting: Setting) -> Option<f32> {
+        self.vector(setting).map(|[first, ..]| first)
+    }
+
+    pub(super) fn set_vector(&mut self, setting: Setting, parts: [f32; 3]) {
+        self.0[setting as usize] = Some(parts);
+    }
+
+    pub(super) fn set(&mut self, setting: Setting, value: f32) {
+        self.set_vector(setting, [value, 0.0, 0.0]);
+    }
+
+    pub(super) fn overridden_by(&self, newer: &Self) -> Self {
+        Self(std::array::from_fn(|index| newer.0[index].or(self.0[index])))
+    }
+
+    pub(super) fn given(&self) -> impl Iterator<Item = (Setting, [f32; 3])> {
+        Setting::ALL.into_iter().filter_map(|setting| Some((setting, self.vector(setting)?)))
+    }
+}
+
+/// What has been given. `None` stands for the default.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Look {
+    pub(super) numbers: Numbers,
+    pub(super) map: Option<ColourMap>,
+    pub(super) legend: Option<String>,
+    pub(super) is_additive: Option<bool>,
+    pub(super) is_smooth: Option<bool>,
+    /// The lowest and the highest corner.
+    pub(super) bounds: Option<[Vec<f32>; 2]>,
+    pub(super) has_sliders: Option<bool>,
+    pub(super) spelling: Option<Spelling>,
+}
+
+impl Look {
+    pub(super) fn overridden_by(&self, newer: &Self) -> Self {
+        Self {
+            numbers: self.numbers.overridden_by(&newer.numbers),
+            map: newer.map.as_ref().or(self.map.as_ref()).cloned(),
+            legend: newer.legend.as_ref().or(self.legend.as_ref()).cloned(),
+            is_additive: newer.is_additive.or(self.is_additive),
+            is_smooth: newer.is_smooth.or(self.is_smooth),
+            bounds: newer.bounds.as_ref().or(self.bounds.as_ref()).cloned(),
+            has_sliders: newer.has_sliders.or(self.has_sliders),
+            spelling: newer.spelling.or(self.spelling),
+        }
+    }
+
+    pub(super) fn spelling(&self) -> Spelling {
+        self.spelling.unwrap_or_default()
+    }
+
+    /// Whether points are spheres.
+    pub(super) fn is_round(&self, layout: &Layout) -> bool {
+        self.numbers.get(Setting::Radius).is_some() || layout.has(Slot::Radii)
+    }
+
+    /// Fails on anything that is out of range, or would be ignored.
+    pub(super) fn check(&self, layout: &Layout) -> Result<()> {
+        self.check_numbers(layout.form)?;
+        self.check_switches(layout)?;
+        self.check_bounds(layout.form)?;
+        self.check_colouring(layout)
+    }
+
+    fn check_numbers(&self, form: Form) -> Result<()> {
+        for (setting, parts) in self.numbers.given() {
+            let name = setting.name(self.spelling());
+            if !setting.suits(form.kind()) {
+                return Err(form.refuse(name));
+            }
+            if setting == Setting::Colour {
+                check_srgb(name, parts)?;
+            }
+            parts[..setting.parts()]
+                .iter()
+                .try_for_each(|&part| check_number(name, part, setting.limits()))?;
+        }
+        Ok(())
+    }
+
+    fn check_switches(&self, layout: &Layout) -> Result<()> {
+        let form = layout.form;
+        let is_additive = self.is_additive == Some(true);
+        if is_additive && form != Form::Points {
+            return Err(form.refuse("additive"));
+        }
+        if self.is_smooth == Some(true) && !matches!(form, Form::Triangles | Form::Quads | Form::Image) {
+            return Err(form.refuse("smooth"));
+        }
+        let has_point_size = self.numbers.get(Setting::PointSize).is_some();
+        if self.is_round(layout) && (has_point_size || is_additive) {
+            let name = if has_point_size { "point_size" } else { "additive" };
+            return Err(Error::input(format!("`{name}` does not go with spheres")));
+        }
+        Ok(())
+    }
+
+    fn check_bounds(&self, form: Form) -> Result<()> {
+        let Some([low, high]) = &self.bounds else { return Ok(()) };
+        let axes = match form {
+            Form::Field => 3,
+            Form::Image => 2,
+            _ => return Err(form.refuse("bounds")),
+        };
+        if low.len() != axes || high.len() != axes {
+            return Err(Error::input(format!("`bounds` must have two corners of {axes} numbers each")));
+        }
+        low.iter()
+            .chain(high)
+            .try_for_each(|&it| check_number("bounds", it, Some(-MAX_LENGTH..=MAX_LENGTH)))?;
+        if low.iter().zip(high).any(|(low, high)| low >= high) {
+            return Err(Error::input("`bounds` must have the lowest corner first, and then the highest"));
+        }
+        Ok(())
+    }
+
+    fn check_colouring(&self, layout: &Layout) -> Result<()> {
+        let spelling = self.spelling();
+        let colour = Setting::Colour.name(spelling);
+        let map = spelling.pick("colour_map", "cmap");
+        let has_range = self.numbers.vector(Setting::Range).is_some();
+        if !layout.has(Slot::Scalars) && !layout.is_scalar_image() {
+            let given = [(map, self.map.is_some()), ("range", has_range), ("legend", self.legend.is_some())];
+            let Some((name, _)) = given.into_iter().find(|&(_, is_given)| is_given) else { return Ok(()) };
+            return Err(match layout.form {
+                Form::Field => Error::input(format!(
+                    "`{name}` does not go with a field, which has one value all over its surface"
+                ))
+                .with_help(format!("`{colour}` gives the surface a colour")),
+                Form::Image => Error::input(format!("`{name}` does not go with an image of colours")),
+                _ => Error::input(format!("`{name}` needs `scalars`")),
+            });
+        }
+        if self.numbers.vector(Setting::Colour).is_some() {
+            return Err(Error::input(format!(
+                "`{colour}` does not go with scalars, whose colours come from `{map}`"
+            )));
+        }
+        if self.legend.is_some() && !has_range {
+            return Err(Error::input("`legend` needs `range`, the values at the ends of its bar"));
+        }
+        let Some(scalars) = layout.columns[Slot::Scalars] else { return Ok(()) };
+        let rival = if scalars.per == Some(Per::Instance) { Slot::InstanceColours } else { Slot::Colours };
+        let name = |attribute: Attribute| attribute.name(spelling);
+        if let Some(colours) = layout.columns[rival] {
+            let [colours, scalars] = [colours.attribute, scalars.attribute].map(name);
+            return Err(Error::input(format!("an object has `{colours}` or `{scalars}`, not both")));
+        }
+        if layout.is_scalar_image() {
+            return Err(Error::input(format!(
+                "`{}` does not go with an image of scalars",
+                name(scalars.attribute)
+            )));
+        }
+        Ok(())
+    }
+}
+
+/// `name` is the argument that gave the number.
+pub(super) fn check_number(name: &str, value: f32, limits: Option<RangeInclusive<f32>>) -> Result<()> {
+    let short = |it: f32| if it.abs() < 1e6 { format!("{it}") } else { format!("{it:e}") };
+    let wanted = match limits {
+        Some(limits) if !limits.contains(&value) => {
+            format!("from {} to {}", short(*limits.start()), short(*limits.end()))
+        }
+        None if !value.is_finite() => "finite".into(),
+        _ => return Ok(()),
+    };
+    Err(Error::input(format!("`{name}` must be {wanted}, not {}", short(value))))
+}

@@ -1,0 +1,34 @@
+//! The objects that a program adds to a session. All the rules about their shapes, defaults and counts are
+//! here, so that a binding to another language needs none.
+//!
+//! - `builders`, `given`, `names`: what a program describes, and the words for it;
+//! - `form`, `layout`, `plan`: what the arrays' shapes mean, and what an insert or an update must write;
+//! - `look`: the numbers and switches beside the arrays;
+//! - `entry`: one live object, and how it appears in the world;
+//! - `upload`: carries a plan out on the device;
+//! - `registry`: all of a session's objects, by name;
+//! - `view`, `sliders`: the camera and the sky, and the numbers that a window can move.
+
+mod builders;
+mod colours;
+mod entry;
+mod form;
+mod given;
+mod layout;
+mod look;
+mod names;
+mod plan;
+mod registry;
+mod sliders;
+mod upload;
+mod view;
+
+pub use builders::{Image, Isosurface, Lines, Mesh, Object, Points, Properties};
+pub use colours::{ColourMap, parse_colour};
+pub use entry::ObjectInfo;
+pub use names::{Attribute, ObjectKind, Spelling};
+pub use registry::Objects;
+pub(crate) use registry::SliderMoves;
+pub use sliders::Slider;
+pub(crate) use upload::Uploader;
+pub use view::Camera;

@@ -1,0 +1,620 @@
+//! Works out an object's next layout, and the writes that bring its buffers there. No device is touched, so
+//! a change that is refused leaves the object as it was.
+
+use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_formats::Number;
+use cugraft_world::{Geometry, Per};
+
+use super::{
+    form::{Element, Form, misshapen, split_poses},
+    given::{Given, GivenCount},
+    layout::{Column, Layout, Slot},
+    look::{Look, Setting},
+    names::{Attribute, ObjectKind, shape_text},
+};
+use crate::{arrays::Source, derived::Field};
+
+/// Shaders number a buffer's words in 32 bits, and a pose has up to 16.
+const MAX_INSTANCES: u64 = 1 << 28;
+
+const ALL_PER: [Per; 3] = [Per::Vertex, Per::Face, Per::Instance];
+
+/// A copy into a buffer, which has room for it.
+pub(super) struct Write<'a> {
+    pub(super) slot: Slot,
+    /// How many of the buffer's numbers come before it.
+    pub(super) offset: usize,
+    pub(super) source: Source<'a>,
+}
+
+pub(super) struct Plan<'a> {
+    pub(super) layout: Layout,
+    pub(super) look: Look,
+    pub(super) writes: Vec<Write<'a>>,
+}
+
+impl<'a> Plan<'a> {
+    pub(super) fn insert(kind: ObjectKind, given: &Given<'a>) -> Result<Self> {
+        let attribute = Form::main_attribute(kind);
+        let main = given.array(attribute).ok_or_else(|| {
+            Error::input(format!("this kind of object needs `{}`", attribute.name(given.look.spelling())))
+        })?;
+        let form = Form::of(kind, main.shape(), given.array(Attribute::Faces).map(Source::shape))?;
+        let mut look = given.look.clone();
+        if form == Form::Field && look.numbers.get(Setting::Level).is_none() {
+            look.numbers.set(Setting::Level, if main.number() == Number::Bool { 0.5 } else { 0.0 });
+        }
+        let plan = Self { layout: Layout::new(form), look, writes: Vec::new() };
+        Planner { plan, old: None, given }.run()
+    }
+
+    pub(super) fn update(layout: &Layout, look: &Look, given: &Given<'a>) -> Result<Self> {
+        let look = look.overridden_by(&given.look);
+        let is_boolean = given.array(Attribute::Field).is_some_and(|field| field.number() == Number::Bool);
+        if is_boolean && look.numbers.get(Setting::Level) == Some(0.0) {
+            let remedy = look.spelling().pick("give it `level(0.5)`", "give it `level=0.5`");
+            return Err(Error::input("a `field` of booleans has no surface at 0").with_help(remedy));
+        }
+        let plan = Self { layout: layout.clone(), look, writes: Vec::new() };
+        Planner { plan, old: Some(layout), given }.run()
+    }
+
+    /// Hands a column over to other code.
+    pub(super) fn lend(layout: &Layout, look: &Look, slot: Slot, column: Column) -> Self {
+        let mut plan = Self { layout: layout.clone(), look: look.clone(), writes: Vec::new() };
+        plan.layout.columns[slot] = Some(Column { is_lent: true, ..column });
+        if !layout.has(slot) {
+            plan.write_count(slot);
+        }
+        if plan.layout.uses_spare_vertices() && !layout.uses_spare_vertices() {
+            plan.blank_spare_vertices();
+        }
+        plan
+    }
+
+    pub(super) fn writes_to(&self, slot: Slot) -> bool {
+        self.writes.iter().any(|write| write.slot == slot)
+    }
+
+    /// Puts the number that the host knows in a count's buffer.
+    fn write_count(&mut self, slot: Slot) {
+        let drawn = self.layout.extent(self.layout.counted_by(slot)).drawn;
+        self.writes.push(Write { slot, offset: 0, source: Source::repeated(drawn as f64, 1) });
+    }
+
+    /// Fills a column's rows after the last that was given.
+    fn blank(&mut self, slot: Slot) {
+        let Some(column) = &self.layout.columns[slot] else { return };
+        let row_len = self.layout.row_len(column);
+        let offset = column.rows * row_len;
+        let spare = self.layout.capacity(column) * row_len - offset;
+        if spare > 0 && !self.writes.iter().any(|write| write.slot == slot && write.offset == offset) {
+            self.writes.push(Write {
+                slot,
+                offset,
+                source: Source::repeated(self.layout.filler(slot), spare),
+            });
+        }
+    }
+
+    /// Keeps the rows past a mesh's last vertex out of the fitted view and the scalars' range.
+    fn blank_spare_vertices(&mut self) {
+        self.blank(Slot::Main);
+        let rows = self.layout.extent(Per::Vertex).rows;
+        if let Some(scalars) = &mut self.layout.columns[Slot::Scalars]
+            && scalars.per == Some(Per::Vertex)
+            && !scalars.is_lent
+        {
+            scalars.rows = scalars.rows.min(rows);
+            self.blank(Slot::Scalars);
+        }
+    }
+}
+
+struct Planner<'p, 'a> {
+    plan: Plan<'a>,
+    /// `None` for a new object.
+    old: Option<&'p Layout>,
+    given: &'p Given<'a>,
+}
+
+impl<'a> Planner<'_, 'a> {
+    fn run(mut self) -> Result<Plan<'a>> {
+        let given = self.given;
+        let form = self.plan.layout.form;
+        if let Some(&(stray, _)) = given.arrays.iter().find(|(attribute, _)| !form.takes(*attribute)) {
+            return Err(self.refuse(stray));
+        }
+        self.take_main()?;
+        self.take_faces()?;
+        self.take_poses()?;
+        self.take_capacities()?;
+        self.check_limits()?;
+        self.check_lent_buffers_stay(&[Slot::Main, Slot::Faces, Slot::Poses])?;
+        for (attribute, source) in &given.arrays {
+            self.take_dependent(*attribute, source)?;
+        }
+        self.take_count(Slot::Count, Attribute::Count, given.count.as_ref())?;
+        self.take_count(Slot::InstanceCount, Attribute::InstanceCount, given.instance_count.as_ref())?;
+        self.check_lent_buffers_stay(&Slot::DEPENDENT)?;
+        self.check_nothing_is_stale()?;
+        self.plan.look.check(&self.plan.layout)?;
+        self.blank_spare_rows();
+        Ok(self.plan)
+    }
+
+    fn name(&self, attribute: Attribute) -> &'static str {
+        attribute.name(self.plan.look.spelling())
+    }
+
+    fn refuse(&self, attribute: Attribute) -> Error {
+        let form = self.plan.layout.form;
+        if attribute == Attribute::Faces && self.old.is_some() {
+            return Error::input("the object was made without `faces`, and an update cannot add them");
+        }
+        form.refuse(self.name(attribute))
+    }
+
+    /// The name of the array whose rows say how many of these there are.
+    fn leader_name(&self, per: Per) -> &'static str {
+        let layout = &self.plan.layout;
+        self.name(layout.columns[layout.leader(per)].map_or(Attribute::Poses, |leader| leader.attribute))
+    }
+
+    fn is_leader_given(&self, per: Per) -> bool {
+        self.plan.writes_to(self.plan.layout.leader(per))
+    }
+
+    /// Whether other code may have put data in any row, so that the host does not know how many are in use.
+    fn is_written_in_place(&self, per: Per) -> bool {
+        let layout = &self.plan.layout;
+        layout.is_lent(layout.leader(per)) || layout.is_counted_on_device(per)
+    }
+
+    /// Whether the vertices have another arrangement, so that no earlier value belongs to the same vertex.
+    fn is_rearranged(&self) -> bool {
+        let layout = &self.plan.layout;
+        self.old.is_some_and(|old| {
+            let has_other_rows = old.extent(Per::Vertex).rows != layout.extent(Per::Vertex).rows;
+            old.inner != layout.inner || (layout.form.is_dense() && has_other_rows)
+        })
+    }
+
+    fn set_column(&mut self, slot: Slot, column: Column, source: Source<'a>) {
+        let is_lent = self.plan.layout.is_lent(slot);
+        self.plan.layout.columns[slot] = Some(Column { is_lent, ..column });
+        // A check that each number fits would make the host wait.
+        self.plan.writes.push(Write { slot, offset: 0, source: source.saturating() });
+    }
+
+    /// Takes the vertices, the faces or the poses, and draws all of them.
+    fn set_leader(&mut self, per: Per, column: Column, source: Source<'a>) -> Result<()> {
+        let slot = self.plan.layout.leader(per);
+        if let Some(old) = self.plan.layout.columns[slot]
+            && old.element != column.element
+        {
+            let [new, old] = [column.element, old.element].map(shape_text);
+            return Err(Error::input(format!(
+                "`{}` has elements of shape {new}, and the object was made with {old}",
+                self.name(column.attribute)
+            )));
+        }
+        let extent = self.plan.layout.extent_mut(per);
+        extent.rows = column.rows;
+        extent.drawn = column.rows;
+        extent.capacity = extent.capacity.max(column.rows);
+        self.set_column(slot, column, source);
+        Ok(())
+    }
+
+    fn take_main(&mut self) -> Result<()> {
+        let form = self.plan.layout.form;
+        let attribute = Form::main_attribute(form.kind());
+        let Some(source) = self.given.array(attribute) else { return Ok(()) };
+        let (axes, element) = form.split_main(source.shape())?;
+        self.plan.layout.inner = axes[1..].to_vec();
+        if form.is_dense() {
+            self.plan.layout.extent_mut(Per::Vertex).capacity = 0;
+        }
+        let source = match form {
+            Form::Field => source.transposed()?,
+            Form::Image if !element.is_empty() => as_colours(source),
+            _ => source.clone(),
+        };
+        self.set_leader(Per::Vertex, column(attribute, Per::Vertex, element, axes[0]), source)
+    }
+
+    fn take_faces(&mut self) -> Result<()> {
+        let Some(source) = self.given.array(Attribute::Faces) else { return Ok(()) };
+        if !source.is_integer() {
+            return Err(Error::input(format!("`faces` must hold integers, not {}", source.number().name())));
+        }
+        let (rows, element) = self.plan.layout.form.split_faces(source.shape())?;
+        self.set_leader(Per::Face, column(Attribute::Faces, Per::Face, element, rows), source.clone())
+    }
+
+    fn take_poses(&mut self) -> Result<()> {
+        let Some(source) = self.given.array(Attribute::Poses) else { return Ok(()) };
+        let (rows, element) = split_poses(source.shape())?;
+        self.set_leader(Per::Instance, column(Attribute::Poses, Per::Instance, element, rows), source.clone())
+    }
+
+    fn take_capacities(&mut self) -> Result<()> {
+        let spelling = self.plan.look.spelling();
+        let layout = &mut self.plan.layout;
+        for &(wanted, rows) in &self.given.capacities {
+            if self.old.is_some() {
+                return Err(Error::input("an update takes no `capacity`: it is set when an object is made"));
+            }
+            let mut is_used = false;
+            for per in ALL_PER {
+                let Some(leader) = layout.columns[layout.leader(per)] else { continue };
+                let can_grow = per == Per::Instance || !layout.form.is_dense();
+                if can_grow && wanted.is_none_or(|wanted| wanted == leader.attribute) {
+                    let extent = layout.extent_mut(per);
+                    extent.capacity = extent.capacity.max(rows);
+                    is_used = true;
+                }
+            }
+            match wanted {
+                _ if is_used => {}
+                None => return Err(layout.form.refuse("capacity")),
+                Some(attribute) => {
+                    return Err(Error::input(format!(
+                        "this object has no `{}` that can take a `capacity`",
+                        attribute.name(spelling)
+                    )));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// After this, no product of a shape's axes overflows.
+    fn check_limits(&self) -> Result<()> {
+        let layout = &self.plan.layout;
+        let capacity = |per| layout.extent(per).capacity as u64;
+        if layout.form == Form::Field {
+            let sides = [layout.extent(Per::Vertex).rows, layout.inner[0], layout.inner[1]];
+            Field::check_size(sides.map(|side| u32::try_from(side).unwrap_or(u32::MAX)))
+                .map_err(|error| error.context("`field` is too large"))?;
+        }
+        let times = |product: u64, &side: &usize| product.saturating_mul(side as u64);
+        let vertices = layout.inner.iter().fold(capacity(Per::Vertex).max(1), times);
+        let indices = layout.columns[Slot::Faces].map_or(0, |it| times(capacity(Per::Face), &it.words()));
+        let (per, unit, number, limit) = if layout.form != Form::Field && vertices > Geometry::MAX_VERTICES {
+            let unit = if layout.form == Form::Image { "cells" } else { "vertices" };
+            (Per::Vertex, unit, vertices, Geometry::MAX_VERTICES)
+        } else if indices > Geometry::MAX_VERTICES {
+            (Per::Face, "indices", indices, Geometry::MAX_VERTICES)
+        } else if capacity(Per::Instance) > MAX_INSTANCES {
+            (Per::Instance, "instances", capacity(Per::Instance), MAX_INSTANCES)
+        } else {
+            return Ok(());
+        };
+        let extent = layout.extent(per);
+        let is_spare = self.old.is_none() && extent.capacity > extent.rows;
+        let name = if is_spare { "capacity" } else { self.leader_name(per) };
+        Err(Error::input(format!("`{name}` makes {number} {unit}, and an object has at most {limit}")))
+    }
+
+    /// Takes an array that has a value for each vertex, face or instance.
+    fn take_dependent(&mut self, attribute: Attribute, source: &Source<'a>) -> Result<()> {
+        use Attribute::*;
+        let (values, explicit) = match attribute {
+            Normals => (Values::Normals, Some(Per::Vertex)),
+            Radii => (Values::Radii, Some(Per::Vertex)),
+            Colours => (Values::Colours, None),
+            VertexColours => (Values::Colours, Some(Per::Vertex)),
+            FaceColours => (Values::Colours, Some(Per::Face)),
+            InstanceColours => (Values::Colours, Some(Per::Instance)),
+            Scalars => (Values::Scalars, None),
+            VertexScalars => (Values::Scalars, Some(Per::Vertex)),
+            FaceScalars => (Values::Scalars, Some(Per::Face)),
+            InstanceScalars => (Values::Scalars, Some(Per::Instance)),
+            Vertices | Faces | Poses | Field | Image | Count | InstanceCount => return Ok(()),
+        };
+        let name = self.name(attribute);
+        let per = match explicit.or_else(|| self.established_per(values)) {
+            Some(per) => per,
+            None => self.infer_per(attribute, values, source.shape())?,
+        };
+        if !self.plan.layout.has(self.plan.layout.leader(per)) {
+            return Err(Error::input(format!("`{name}` needs `poses`")));
+        }
+        let slot = values.slot(per);
+        if let Some(other) = self.plan.layout.columns[slot].filter(|_| self.plan.writes_to(slot)) {
+            let other = self.name(other.attribute);
+            return Err(Error::input(format!("an object has `{other}` or `{name}`, not both")));
+        }
+        let extent = self.plan.layout.extent(per);
+        let is_exact = self.is_leader_given(per) || (per == Per::Vertex && self.plan.layout.form.is_dense());
+        let (rows, element) = match self.split(values, per, source.shape()) {
+            Some((rows, element)) if rows == extent.rows || (!is_exact && rows <= extent.capacity) => {
+                (rows, element)
+            }
+            Some((rows, _)) if self.old.is_some() => {
+                let leader = self.leader_name(per);
+                let wanted = extent.rows;
+                return Err(Error::input(format!("`{name}` has {rows} rows, and `{leader}` has {wanted}")));
+            }
+            _ => return Err(self.mismatch(attribute, values, &[per], source.shape())),
+        };
+        let source = if values == Values::Colours { as_colours(source) } else { source.clone() };
+        self.set_column(slot, column(attribute, per, element, rows), source);
+        Ok(())
+    }
+
+    /// What the object's colours or scalars have been for so far, if that is one thing.
+    fn established_per(&self, values: Values) -> Option<Per> {
+        let old = self.old?;
+        let has = |&per: &Per| old.columns[values.slot(per)].is_some_and(|column| column.per == Some(per));
+        let mut established = self.candidates(values).filter(has);
+        established.next().filter(|_| established.next().is_none())
+    }
+
+    /// What plain colours or scalars could be for.
+    fn candidates(&self, values: Values) -> impl Iterator<Item = Per> {
+        let layout = &self.plan.layout;
+        ALL_PER.into_iter().filter(move |&per| {
+            let explicit = values.attribute(per);
+            let is_taken = per == Per::Instance && self.given.array(explicit).is_some();
+            layout.form.takes(explicit) && layout.has(layout.leader(per)) && !is_taken
+        })
+    }
+
+    /// Vertices win over faces, as a tetrahedron has four of each.
+    fn infer_per(&self, attribute: Attribute, values: Values, shape: &[usize]) -> Result<Per> {
+        let layout = &self.plan.layout;
+        let candidates: Vec<_> = self.candidates(values).collect();
+        if candidates.is_empty() {
+            return Err(layout.form.refuse(self.name(attribute)));
+        }
+        let fits = |&&per: &&Per| {
+            self.split(values, per, shape).is_some_and(|(rows, _)| rows == layout.extent(per).rows)
+        };
+        match candidates.iter().filter(fits).collect::<Vec<_>>()[..] {
+            [] => Err(self.mismatch(attribute, values, &candidates, shape)),
+            [&first, .., Per::Instance] => {
+                let [own, each] = [first, Per::Instance].map(|per| self.name(values.attribute(per)));
+                Err(Error::input(format!(
+                    "`{}` has shape {}, which suits both `{}` and `poses`",
+                    self.name(attribute),
+                    shape_text(shape),
+                    self.leader_name(first)
+                ))
+                .with_help(format!("give it as `{own}` or as `{each}`")))
+            }
+            [&first, ..] => Ok(first),
+        }
+    }
+
+    /// The rows in an array of this shape, and its element. Where vertices have two axes, it may have one.
+    fn split(&self, values: Values, per: Per, shape: &[usize]) -> Option<(usize, Element)> {
+        let inner = self.plan.layout.inner_axes(Some(per));
+        let (&first, rest) = shape.split_first()?;
+        if let Some(element) = rest.strip_prefix(inner).and_then(|tail| values.element(tail)) {
+            return Some((first, element));
+        }
+        let rows = self.plan.layout.extent(per).rows;
+        let is_flat = first == rows * inner.iter().product::<usize>();
+        values.element(rest).filter(|_| is_flat).map(|element| (rows, element))
+    }
+
+    fn mismatch(&self, attribute: Attribute, values: Values, candidates: &[Per], shape: &[usize]) -> Error {
+        let layout = &self.plan.layout;
+        let describe = |&per: &Per| {
+            let axes = [&[layout.extent(per).rows], layout.inner_axes(Some(per))].concat();
+            let shapes = values.elements().iter().map(|element| shape_text(&[&axes[..], element].concat()));
+            let shapes = shapes.collect::<Vec<_>>().join(" or ");
+            match per {
+                Per::Face if layout.form == Form::Paths => format!("{shapes} for each path"),
+                _ => format!("{shapes} to suit `{}`", self.leader_name(per)),
+            }
+        };
+        let wanted = candidates.iter().map(describe).collect::<Vec<_>>().join(", or ");
+        let error = misshapen(self.name(attribute), &wanted, shape);
+        if values == Values::Colours && shape.len() == 1 && layout.form != Form::Image {
+            let colour = Setting::Colour.name(self.plan.look.spelling());
+            let scalars = "and `scalars` a number for each";
+            return error.with_help(format!("`{colour}` takes one colour for all, {scalars}"));
+        }
+        error
+    }
+
+    fn take_count(&mut self, slot: Slot, attribute: Attribute, given: Option<&GivenCount<'a>>) -> Result<()> {
+        let name = self.name(attribute);
+        let form = self.plan.layout.form;
+        let per = self.plan.layout.counted_by(slot);
+        let capacity = self.plan.layout.extent(per).capacity;
+        match given {
+            None if self.is_leader_given(per) => {}
+            None => return Ok(()),
+            Some(_) if !form.takes(attribute) => return Err(form.refuse(name)),
+            Some(_) if !self.plan.layout.has(self.plan.layout.leader(per)) => {
+                return Err(Error::input(format!("`{name}` needs `poses`")));
+            }
+            Some(&GivenCount::Number(count)) if count > capacity => {
+                return Err(Error::input(format!("`{name}` must be from 0 to {capacity}, not {count}")));
+            }
+            Some(&GivenCount::Number(count)) => self.plan.layout.extent_mut(per).drawn = count,
+            Some(GivenCount::Array(_)) if slot == Slot::Count && !form.has_device_count() => {
+                return Err(Error::input(format!("the `{name}` of paths must be a number, not an array")));
+            }
+            Some(GivenCount::Array(source)) if source.count() != 1 || !source.is_integer() => {
+                return Err(Error::input(format!(
+                    "`{name}` must be one integer, not {} of shape {}",
+                    source.number().name(),
+                    shape_text(source.shape())
+                )));
+            }
+            Some(GivenCount::Array(source)) => {
+                self.set_column(slot, Column::count(attribute), source.clone());
+                return Ok(());
+            }
+        }
+        // A count that the host knows needs a buffer, and so a launch, only if other code reads it.
+        if self.plan.layout.is_lent(slot) {
+            self.plan.write_count(slot);
+        } else {
+            self.plan.layout.columns[slot] = None;
+        }
+        Ok(())
+    }
+
+    fn check_lent_buffers_stay(&self, slots: &[Slot]) -> Result<()> {
+        let Some(old_layout) = self.old else { return Ok(()) };
+        let layout = &self.plan.layout;
+        for &slot in slots {
+            let (Some(old), Some(new)) = (&old_layout.columns[slot], &layout.columns[slot]) else { continue };
+            if !old.is_lent {
+                continue;
+            }
+            let name = self.name(old.attribute);
+            if old.per != new.per {
+                let new = self.name(new.attribute);
+                return Err(Error::input(format!(
+                    "`{name}` has been lent out, so `{new}` cannot replace it"
+                )));
+            }
+            let [had, needs] = [old_layout.shape(old), layout.shape(new)];
+            if had == needs {
+                continue;
+            }
+            let can_have_capacity = new.per == Some(Per::Instance) || !layout.form.is_dense();
+            if had[1..] == needs[1..] && can_have_capacity {
+                let capacity = self.plan.look.spelling().pick("capacity", "capacity=");
+                return Err(Error::input(format!(
+                    "`{name}` has been lent out, so it cannot grow from {} rows to {}",
+                    had[0], needs[0]
+                ))
+                .with_help(format!("make the object with a `{capacity}` of {} or more", needs[0])));
+            }
+            let [had, needs] = [had, needs].map(|shape| shape_text(&shape));
+            return Err(Error::input(format!(
+                "`{name}` has been lent out, so its shape cannot change from {had} to {needs}"
+            ))
+            .with_help("put a new object in this one's place"));
+        }
+        Ok(())
+    }
+
+    /// Fails if a row would be drawn with a value that is left over from other data.
+    fn check_nothing_is_stale(&self) -> Result<()> {
+        let layout = &self.plan.layout;
+        for slot in Slot::DEPENDENT {
+            let Some(Column { attribute, per: Some(per), rows, is_lent: false, .. }) = layout.columns[slot]
+            else {
+                continue;
+            };
+            let name = self.name(attribute);
+            let leader = self.leader_name(per);
+            let is_given = self.plan.writes_to(slot);
+            let remedy = || format!("give `{name}` in the same update");
+            if per == Per::Vertex && self.is_rearranged() && !is_given {
+                return Err(Error::input(format!(
+                    "`{leader}` has a new shape, which `{name}` does not suit"
+                ))
+                .with_help(remedy()));
+            }
+            let extent = layout.extent(per);
+            let needed = if self.is_leader_given(per) {
+                extent.rows
+            } else if self.is_written_in_place(per) {
+                0
+            } else {
+                extent.rows.min(extent.drawn)
+            };
+            if rows < needed {
+                let wanted = extent.rows;
+                let error = Error::input(format!("`{name}` has {rows} rows, and `{leader}` has {wanted}"));
+                return Err(if is_given { error } else { error.with_help(remedy()) });
+            }
+        }
+        Ok(())
+    }
+
+    /// Fills the rows that could come to be drawn or lent, and that hold nothing or something stale.
+    fn blank_spare_rows(&mut self) {
+        for slot in Slot::ALL {
+            let layout = &self.plan.layout;
+            let Some(new @ Column { per: Some(per), .. }) = layout.columns[slot] else { continue };
+            let old = self.old.and_then(|old| Some((old, old.columns[slot]?)));
+            let needs_blanking = old.is_none_or(|(old_layout, old)| {
+                let is_new = old.per != new.per || old_layout.row_len(&old) != layout.row_len(&new);
+                let has_shrunk = new.rows < old.rows && !new.is_lent && !self.is_leader_given(per);
+                let is_measured = layout.uses_spare_vertices() && layout.filler(slot).is_nan();
+                is_new || has_shrunk || (is_measured && self.plan.writes_to(slot))
+            });
+            if needs_blanking {
+                self.plan.blank(slot);
+            }
+        }
+        if self.plan.layout.uses_spare_vertices() && self.is_leader_given(Per::Vertex) {
+            self.plan.blank_spare_vertices();
+        }
+    }
+}
+
+fn column(attribute: Attribute, per: Per, element: Element, rows: usize) -> Column {
+    Column { attribute, per: Some(per), element, rows, is_lent: false }
+}
+
+/// Integers run to 255, or in `u16` to 65535, and floats to 1.
+fn as_colours<'a>(source: &Source<'a>) -> Source<'a> {
+    match source.number() {
+        Number::U16 => source.clone().scaled(1.0 / 65535.0),
+        Number::Bool => source.clone(),
+        number if number.range().is_some() => source.clone().scaled(1.0 / 255.0),
+        _ => source.clone(),
+    }
+}
+
+/// What an array has for each vertex, face or instance.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Values {
+    Normals,
+    Radii,
+    Colours,
+    Scalars,
+}
+
+impl Values {
+    fn slot(self, per: Per) -> Slot {
+        match self {
+            Self::Normals => Slot::Normals,
+            Self::Radii => Slot::Radii,
+            Self::Colours if per == Per::Instance => Slot::InstanceColours,
+            Self::Colours => Slot::Colours,
+            Self::Scalars => Slot::Scalars,
+        }
+    }
+
+    /// The attribute that says what they are for.
+    fn attribute(self, per: Per) -> Attribute {
+        match (self, per) {
+            (Self::Normals, _) => Attribute::Normals,
+            (Self::Radii, _) => Attribute::Radii,
+            (Self::Colours, Per::Vertex) => Attribute::VertexColours,
+            (Self::Colours, Per::Face) => Attribute::FaceColours,
+            (Self::Colours, Per::Instance) => Attribute::InstanceColours,
+            (Self::Scalars, Per::Vertex) => Attribute::VertexScalars,
+            (Self::Scalars, Per::Face) => Attribute::FaceScalars,
+            (Self::Scalars, Per::Instance) => Attribute::InstanceScalars,
+        }
+    }
+
+    fn elements(self) -> &'static [Element] {
+        match self {
+            Self::Normals => &[&[3]],
+            Self::Colours => &[&[3], &[4]],
+            Self::Radii | Self::Scalars => &[&[]],
+        }
+    }
+
+    /// The element that a shape's last axes stand for. A single number may have an axis of its own.
+    fn element(self, axes: &[usize]) -> Option<Element> {
+        let axes = if axes == [1] { &[] } else { axes };
+        self.elements().iter().copied().find(|element| *element == axes)
+    }
+}

@@ -1,0 +1,397 @@
+//! A session's objects, by name. They follow the scene's draws in the world.
+//!
+//! Each change is put in the world at once, so a frame does nothing here for an object that is unchanged.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_interop::{Ring, Visibility};
+use cugraft_world::{self as world, BufferHandle, World};
+
+use super::{
+    builders::{Object, Properties},
+    entry::{Derived, Entry, ObjectInfo},
+    layout::{Layout, Slot},
+    look::{Look, Setting},
+    names::{Attribute, quoted},
+    plan::Plan,
+    sliders::{self, Slider, SliderName},
+    upload::{self, Buffers, Uploader},
+    view::{Camera, ViewChoices},
+};
+use crate::{
+    arrays::DeviceArray,
+    context::Context,
+    derived::{DerivedKernels, Deriver},
+    store::{BufferStore, Fill},
+};
+
+/// Names are offered in place of a mistaken one only from among so many.
+const MAX_SUGGESTED: usize = 50;
+
+#[derive(Default)]
+pub struct Objects {
+    pub(crate) store: BufferStore,
+    pub(crate) view: ViewChoices,
+    /// Whether another library's graph runs in each frame, and so may write lent buffers.
+    pub(crate) has_attached_graph: bool,
+    /// For the world's last objects, in order. A removed one is `None`, and hidden, until [`Self::compact`].
+    entries: Vec<Option<Entry>>,
+    /// Indices into `entries`, as are the two sets.
+    by_name: HashMap<String, usize>,
+    to_derive: BTreeSet<usize>,
+    with_sliders: BTreeSet<usize>,
+    derived_kernels: DerivedKernels,
+    /// The buffer that geometry with no vertices names.
+    nothing: Option<BufferHandle>,
+    last_id: u64,
+}
+
+/// Adding, changing and removing.
+impl Objects {
+    pub(crate) fn insert(
+        &mut self,
+        world: &mut World,
+        uploader: &mut Uploader,
+        name: &str,
+        object: &Object,
+    ) -> Result<()> {
+        let plan = Plan::insert(object.kind, &object.given).map_err(|error| naming(error, name))?;
+        let index = self.by_name.get(name).copied();
+        if index.is_none() {
+            self.check_room_for(world, name)?;
+        }
+        let nothing = match self.nothing {
+            Some(handle) => handle,
+            None => *self.nothing.insert(self.store.allocate(
+                uploader.ring,
+                16,
+                Visibility::Vulkan,
+                Fill::Zeros,
+            )?),
+        };
+        let kept = index.map(|index| self.entry(index)).map_or_else(Buffers::default, |old| {
+            upload::reusable(&self.store, &old.layout, &old.buffers, &plan.layout)
+        });
+        let buffers = uploader.run(&mut self.store, &plan, kept).map_err(|error| naming(error, name))?;
+
+        let mut derived = Derived::default();
+        if let Some(old) = index.and_then(|index| self.entries[index].take()) {
+            upload::free_all_but(&mut self.store, &old.buffers, &buffers);
+            derived = old.derived;
+        }
+        self.last_id += 1;
+        let Plan { layout, look, .. } = plan;
+        let mut entry = Entry {
+            name: name.to_owned(),
+            id: self.last_id,
+            layout,
+            defaults: look.numbers,
+            look,
+            buffers,
+            derived,
+        };
+        entry.invalidate(&mut self.store);
+        let index = index.unwrap_or_else(|| {
+            world.objects.push(world::Object::new(name, entry.geometry(nothing)));
+            self.by_name.insert(name.to_owned(), self.entries.len());
+            self.entries.push(None);
+            self.entries.len() - 1
+        });
+        self.entries[index] = Some(entry);
+        self.publish(world, index);
+        Ok(())
+    }
+
+    fn check_room_for(&self, world: &World, name: &str) -> Result<()> {
+        if self.draws(world).iter().any(|draw| draw.name == name) {
+            return Err(Error::input(format!("the scene has a draw `{name}`, which cannot be replaced"))
+                .with_help("give the object another name"));
+        }
+        if self.draws(world).len() + self.by_name.len() >= World::MAX_OBJECTS {
+            return Err(Error::input(format!("a world has at most {} objects", World::MAX_OBJECTS))
+                .with_help("make copies of one shape with `poses`, or join small objects into one"));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn update(
+        &mut self,
+        world: &mut World,
+        uploader: &mut Uploader,
+        name: &str,
+        properties: &Properties,
+    ) -> Result<()> {
+        let index = self.find(world, name, "updated")?;
+        let Entry { layout, look, .. } = self.entry(index);
+        Plan::update(layout, look, &properties.0)
+            .and_then(|plan| self.carry_out(world, uploader, index, plan))
+            .map_err(|error| naming(error, name))?;
+        let entry = self.entries[index].as_mut().expect(IS_LIVE);
+        entry.defaults = entry.defaults.overridden_by(&properties.0.look.numbers);
+        Ok(())
+    }
+
+    pub(crate) fn lend(
+        &mut self,
+        world: &mut World,
+        uploader: &mut Uploader,
+        name: &str,
+        attribute: Attribute,
+    ) -> Result<DeviceArray> {
+        let index = self.find(world, name, "lent by attribute")?;
+        let Entry { layout, look, .. } = self.entry(index);
+        let (slot, column) = layout.find(attribute).ok_or_else(|| {
+            Error::not_found(format!("{} has no `{}` to lend", quoted(name), attribute.name(look.spelling())))
+        })?;
+        let shape = layout.lent_shape(&column);
+        if !column.is_lent {
+            let plan = Plan::lend(layout, look, slot, column);
+            self.carry_out(world, uploader, index, plan)?;
+        }
+        let block = self.store.lend(self.entry(index).buffers[slot].expect("each column has a buffer"));
+        Ok(DeviceArray::new(
+            block,
+            (slot.number(), shape),
+            uploader.ring.mark()?,
+            &uploader.transfers.on_host,
+        ))
+    }
+
+    fn carry_out(
+        &mut self,
+        world: &mut World,
+        uploader: &mut Uploader,
+        index: usize,
+        plan: Plan,
+    ) -> Result<()> {
+        let entry = self.entries[index].as_mut().expect(IS_LIVE);
+        entry.buffers = uploader.run(&mut self.store, &plan, entry.buffers)?;
+        let drawn =
+            |layout: &Layout| (layout.extent(layout.counted_by(Slot::Count)).drawn, layout.has(Slot::Count));
+        let has_new_inputs = entry.derived_inputs().iter().any(|&slot| plan.writes_to(slot))
+            || drawn(&entry.layout) != drawn(&plan.layout)
+            || entry.layout.has(Slot::Normals) != plan.layout.has(Slot::Normals);
+        entry.layout = plan.layout;
+        if has_new_inputs {
+            entry.invalidate(&mut self.store);
+        }
+        self.set_look(world, index, plan.look);
+        Ok(())
+    }
+
+    fn set_look(&mut self, world: &mut World, index: usize, look: Look) {
+        let entry = self.entries[index].as_mut().expect(IS_LIVE);
+        let old = std::mem::replace(&mut entry.look, look);
+        let new = &entry.look;
+        if old.numbers.get(Setting::Level) != new.numbers.get(Setting::Level)
+            || old.bounds != new.bounds
+            || old.is_smooth != new.is_smooth
+        {
+            entry.invalidate(&mut self.store);
+        }
+        self.publish(world, index);
+    }
+
+    pub(crate) fn remove(&mut self, world: &mut World, name: &str) -> Result<()> {
+        let index = self.find(world, name, "removed, only hidden")?;
+        self.by_name.remove(name);
+        self.to_derive.remove(&index);
+        self.with_sliders.remove(&index);
+        self.entries[index].take().expect(IS_LIVE).free(&mut self.store);
+        let place = self.draws(world).len() + index;
+        world.objects[place].is_visible = false;
+        world.objects[place].name.clear();
+        if self.entries.len() > 2 * self.by_name.len() {
+            self.compact(world);
+        }
+        Ok(())
+    }
+
+    /// Takes the removed objects out of the world. Doing that for many at once keeps a removal cheap.
+    pub fn compact(&mut self, world: &mut World) {
+        if self.entries.len() == self.by_name.len() {
+            return;
+        }
+        let draws = self.draws(world).len();
+        let mut is_kept = std::iter::repeat_n(true, draws).chain(self.entries.iter().map(Option::is_some));
+        world.objects.retain(|_| is_kept.next() == Some(true));
+        let mut moved = Vec::with_capacity(self.entries.len());
+        let mut live = 0;
+        for entry in &self.entries {
+            moved.push(live);
+            live += usize::from(entry.is_some());
+        }
+        self.entries.retain(Option::is_some);
+        self.by_name.values_mut().for_each(|index| *index = moved[*index]);
+        for set in [&mut self.to_derive, &mut self.with_sliders] {
+            *set = set.iter().map(|&index| moved[index]).collect();
+        }
+    }
+
+    pub(crate) fn set_visible(&self, world: &mut World, name: &str, is_visible: bool) -> Result<()> {
+        let place = self.place(world, name)?;
+        world.objects[place].is_visible = is_visible;
+        Ok(())
+    }
+
+    /// Brings the world, and the sets that an object may be in, up to date with its entry.
+    fn publish(&mut self, world: &mut World, index: usize) {
+        let place = self.draws(world).len() + index;
+        let entry = self.entries[index].as_ref().expect(IS_LIVE);
+        entry.publish(&mut world.objects[place], self.nothing.expect("the first insert allocates it"));
+        let memberships = [
+            (&mut self.to_derive, entry.needs_deriving()),
+            (&mut self.with_sliders, entry.look.has_sliders == Some(true)),
+        ];
+        for (set, is_member) in memberships {
+            if is_member {
+                set.insert(index);
+            } else {
+                set.remove(&index);
+            }
+        }
+    }
+}
+
+const IS_LIVE: &str = "only live entries are indexed";
+
+fn naming(error: Error, name: &str) -> Error {
+    if name.is_empty() { error } else { error.context(format_args!("object `{name}`")) }
+}
+
+/// Looking up.
+impl Objects {
+    pub(crate) fn names(&self, world: &World) -> Vec<String> {
+        self.live_names(world).map(str::to_owned).collect()
+    }
+
+    pub(crate) fn info(&self, world: &World, name: &str) -> Result<ObjectInfo> {
+        let is_visible = world.objects[self.place(world, name)?].is_visible;
+        let index = self.by_name.get(name);
+        Ok(index.map_or_else(|| ObjectInfo::of_draw(is_visible), |&index| self.entry(index).info(is_visible)))
+    }
+
+    fn entry(&self, index: usize) -> &Entry {
+        self.entries[index].as_ref().expect(IS_LIVE)
+    }
+
+    /// The scene's.
+    fn draws<'w>(&self, world: &'w World) -> &'w [world::Object] {
+        &world.objects[..world.objects.len() - self.entries.len()]
+    }
+
+    fn live_names<'a>(&'a self, world: &'a World) -> impl Iterator<Item = &'a str> {
+        let (draws, added) = world.objects.split_at(self.draws(world).len());
+        let live = added.iter().zip(&self.entries).filter(|(_, entry)| entry.is_some());
+        draws.iter().chain(live.map(|(object, _)| object)).map(|object| object.name.as_str())
+    }
+
+    /// Where an object or a draw is in the world.
+    fn place(&self, world: &World, name: &str) -> Result<usize> {
+        let draws = self.draws(world);
+        let added = self.by_name.get(name).map(|index| draws.len() + index);
+        added.or_else(|| draws.iter().position(|draw| draw.name == name)).ok_or_else(|| {
+            let error = Error::not_found(format!("there is no object `{name}`"));
+            if world.objects.len() > MAX_SUGGESTED {
+                error
+            } else {
+                error.suggesting(name, self.live_names(world))
+            }
+        })
+    }
+
+    /// The index of an entry. `action` is what a scene's draw cannot be.
+    fn find(&self, world: &World, name: &str, action: &str) -> Result<usize> {
+        self.place(world, name)?.checked_sub(self.draws(world).len()).ok_or_else(|| {
+            Error::input(format!("`{name}` is one of the scene's draws, which cannot be {action}"))
+        })
+    }
+}
+
+/// Before a frame.
+impl Objects {
+    /// Whether the frame's graph may change what geometry is derived from, and so must run before that is.
+    pub(crate) fn derives_from_graph(&self, world: &World) -> bool {
+        self.has_attached_graph && self.visible_to_derive(world).any(|it| self.entry(it).has_lent_inputs())
+    }
+
+    /// Derives the geometry of each visible object whose inputs have changed, or may have.
+    pub(crate) fn derive(&mut self, world: &mut World, context: &Context, ring: &mut Ring) -> Result<()> {
+        for index in self.visible_to_derive(world).collect::<Vec<_>>() {
+            let derived = self.entries[index].as_mut().expect(IS_LIVE).derive(&mut Deriver {
+                ring,
+                store: &mut self.store,
+                kernels: &mut self.derived_kernels,
+                load: &|sources, request| context.load(sources, request),
+            });
+            self.publish(world, index);
+            derived.map_err(|error| naming(error, &self.entry(index).name))?;
+        }
+        Ok(())
+    }
+
+    fn visible_to_derive(&self, world: &World) -> impl Iterator<Item = usize> {
+        let added = &world.objects[self.draws(world).len()..];
+        self.to_derive.iter().copied().filter(move |&index| added[index].is_visible)
+    }
+}
+
+/// The looks and the camera as some moves of sliders would leave them.
+#[derive(Default)]
+pub(crate) struct SliderMoves {
+    looks: BTreeMap<usize, Look>,
+    camera: Option<Camera>,
+}
+
+/// Sliders.
+impl Objects {
+    /// Whether any object, or the camera, has asked for sliders.
+    pub fn has_sliders(&self) -> bool {
+        !self.with_sliders.is_empty() || self.view.camera.is_some_and(|camera| camera.has_sliders)
+    }
+
+    /// The objects' in order, and then the camera's.
+    pub fn sliders(&self) -> Vec<Slider> {
+        let mut all = Vec::new();
+        for &index in &self.with_sliders {
+            let Entry { name, look, defaults, .. } = self.entry(index);
+            sliders::add_of_object(&mut all, name, look, defaults);
+        }
+        if let Some((camera, default)) = self.view.camera.zip(self.view.default_camera)
+            && camera.has_sliders
+        {
+            sliders::add_of_camera(&mut all, &camera, &default);
+        }
+        all
+    }
+
+    /// Adds one move to `moves`, and returns whether there is such a slider.
+    pub(crate) fn add_move(&self, moves: &mut SliderMoves, name: &str, value: f32) -> bool {
+        let name = SliderName::parse(name);
+        if let Some(mut camera) = moves.camera.or(self.view.camera)
+            && let Some(number) = name.in_camera(&mut camera)
+        {
+            *number = value;
+            moves.camera = Some(camera);
+            return true;
+        }
+        let Some(&index) = self.by_name.get(name.object) else { return false };
+        let look = moves.looks.entry(index).or_insert_with(|| self.entry(index).look.clone());
+        name.set_in(look, value).is_some()
+    }
+
+    /// Makes all of the moves, or none.
+    pub(crate) fn move_sliders(&mut self, world: &mut World, moves: SliderMoves) -> Result<()> {
+        moves.camera.iter().try_for_each(Camera::check)?;
+        for (&index, look) in &moves.looks {
+            let Entry { name, layout, .. } = self.entry(index);
+            look.check(layout).map_err(|error| naming(error, name))?;
+        }
+        self.view.camera = moves.camera.or(self.view.camera);
+        for (index, look) in moves.looks {
+            self.set_look(world, index, look);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,136 @@
+//! The numbers of objects and of the camera, as sliders like a scene's parameters.
+//!
+//! An object's are named such as `grains.radius` and `grains.colour.x`, or with no prefix if its name is empty.
+
+use std::ops::RangeInclusive;
+
+use cugraft_scene::{Param, ParamKind};
+use cugraft_world::colour::{encode_srgb, to_linear};
+
+use super::{
+    look::{Look, Numbers, Setting},
+    view::Camera,
+};
+
+/// What follows a vector's name and a dot.
+const COMPONENTS: [&str; 3] = ["x", "y", "z"];
+
+/// A slider's definition, and where it stands.
+pub struct Slider {
+    pub param: Param,
+    pub value: f64,
+}
+
+/// A number or a vector, which is a slider for each part.
+struct Group<'a> {
+    name: &'a str,
+    kind: ParamKind,
+    values: &'a [f32],
+    defaults: &'a [f32],
+    /// With `None`, the sliders reach to twice their defaults.
+    range: Option<RangeInclusive<f32>>,
+}
+
+impl Group<'_> {
+    fn add_to(&self, sliders: &mut Vec<Slider>) {
+        let longest = self.defaults.iter().fold(0.0, |longest: f32, it| longest.max(it.abs()));
+        let range = self.range.clone().unwrap_or(match *self.defaults {
+            _ if longest == 0.0 => -1.0..=1.0,
+            [only] => 2.0 * only.min(0.0)..=2.0 * only.max(0.0),
+            _ => -2.0 * longest..=2.0 * longest,
+        });
+        for ((&value, &default), part) in self.values.iter().zip(self.defaults).zip(COMPONENTS) {
+            let is_vector = self.values.len() > 1;
+            let param = Param {
+                name: if is_vector { format!("{}.{part}", self.name) } else { self.name.to_owned() },
+                kind: self.kind,
+                default: widen(default),
+                range: widen(*range.start())..=widen(*range.end()),
+                is_logarithmic: false,
+                choices: Vec::new(),
+            };
+            sliders.push(Slider { param, value: widen(value) });
+        }
+    }
+}
+
+/// The double with the float's shortest decimal, so that a slider that is set to 0.1 reads 0.1.
+fn widen(value: f32) -> f64 {
+    value.to_string().parse().unwrap_or(value.into())
+}
+
+pub(super) fn add_of_object(sliders: &mut Vec<Slider>, object: &str, look: &Look, defaults: &Numbers) {
+    for (setting, values) in look.numbers.given() {
+        let defaults = defaults.vector(setting).unwrap_or(values);
+        let is_colour = setting == Setting::Colour;
+        let [values, defaults] = [values, defaults].map(|it| if is_colour { it.map(to_linear) } else { it });
+        let name = setting.name(look.spelling());
+        let range = setting.limits().filter(|limits| *limits.start() == 0.0).map(|limits| {
+            let reach = if *limits.end() == 1.0 || defaults[0] == 0.0 { 1.0 } else { 2.0 * defaults[0] };
+            0.0..=reach.min(*limits.end())
+        });
+        Group {
+            name: &if object.is_empty() { name.to_owned() } else { format!("{object}.{name}") },
+            kind: if is_colour { ParamKind::Colour } else { ParamKind::Real },
+            values: &values[..setting.parts()],
+            defaults: &defaults[..setting.parts()],
+            range,
+        }
+        .add_to(sliders);
+    }
+}
+
+pub(super) fn add_of_camera(sliders: &mut Vec<Slider>, camera: &Camera, default: &Camera) {
+    let groups: [(_, &[f32], &[f32], _); 3] = [
+        ("camera", &camera.position, &default.position, None),
+        ("target", &camera.target, &default.target, None),
+        ("fov", &[camera.fov], &[default.fov], Some(Camera::FOV_LIMITS)),
+    ];
+    for (name, values, defaults, range) in groups {
+        Group { name, kind: ParamKind::Real, values, defaults, range }.add_to(sliders);
+    }
+}
+
+/// A slider's name, taken apart.
+pub(super) struct SliderName<'a> {
+    /// Empty for the camera too.
+    pub(super) object: &'a str,
+    setting: &'a str,
+    part: Option<usize>,
+}
+
+impl<'a> SliderName<'a> {
+    pub(super) fn parse(name: &'a str) -> Self {
+        let split = |name: &'a str| name.rsplit_once('.').filter(|(before, _)| !before.is_empty());
+        let with_part = split(name)
+            .and_then(|(whole, last)| Some((whole, COMPONENTS.iter().position(|part| *part == last)?)));
+        let whole = with_part.map_or(name, |(whole, _)| whole);
+        let (object, setting) = split(whole).unwrap_or(("", whole));
+        Self { object, setting, part: with_part.map(|(_, part)| part) }
+    }
+
+    /// The camera's number of this name, if it has such a slider.
+    pub(super) fn in_camera<'c>(&self, camera: &'c mut Camera) -> Option<&'c mut f32> {
+        match (self.setting, self.part) {
+            _ if !camera.has_sliders || !self.object.is_empty() => None,
+            ("camera", Some(axis)) => camera.position.get_mut(axis),
+            ("target", Some(axis)) => camera.target.get_mut(axis),
+            ("fov", None) => Some(&mut camera.fov),
+            _ => None,
+        }
+    }
+
+    /// Moves the slider of this name in `look`, unchecked. `None` if it has no such slider.
+    pub(super) fn set_in(&self, look: &mut Look, value: f32) -> Option<()> {
+        let is_named = |(setting, _): &(Setting, _)| setting.name(look.spelling()) == self.setting;
+        let (setting, mut parts) = look.numbers.given().find(is_named)?;
+        if look.has_sliders != Some(true) || self.part.is_some() != (setting.parts() > 1) {
+            return None;
+        }
+        let is_colour = setting == Setting::Colour;
+        let part = parts[..setting.parts()].get_mut(self.part.unwrap_or(0))?;
+        *part = if is_colour { encode_srgb(value) } else { value };
+        look.numbers.set_vector(setting, parts);
+        Some(())
+    }
+}
