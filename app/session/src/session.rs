@@ -282,6 +282,11 @@ impl Session {
         self.frames.objects.names(&self.frames.world)
     }
 
+    /// Whether an object, or one of the scene's draws, has this name.
+    pub fn has_object(&self, name: &str) -> bool {
+        self.frames.objects.contains(&self.frames.world, name)
+    }
+
     /// What is known of an object, or of one of the scene's draws.
     pub fn object(&self, name: &str) -> Result<ObjectInfo> {
         self.frames.objects.info(&self.frames.world, name)

@@ -88,7 +88,9 @@ impl<'a> Plan<'a> {
         let row_len = self.layout.row_len(column);
         let offset = column.rows * row_len;
         let spare = self.layout.capacity(column) * row_len - offset;
-        if spare > 0 && !self.writes.iter().any(|write| write.slot == slot && write.offset == offset) {
+        let is_same =
+            |write: &Write| write.slot == slot && write.offset == offset && write.source.count() > 0;
+        if spare > 0 && !self.writes.iter().any(is_same) {
             self.writes.push(Write {
                 slot,
                 offset,

@@ -34,7 +34,7 @@ pub struct Objects {
     pub(crate) store: BufferStore,
     pub(crate) view: ViewChoices,
     /// Whether another library's graph runs in each frame, and so may write lent buffers.
-    pub(crate) has_attached_graph: bool,
+    pub has_attached_graph: bool,
     /// For the world's last objects, in order. A removed one is `None`, and hidden, until [`Self::compact`].
     entries: Vec<Option<Entry>>,
     /// Indices into `entries`, as are the two sets.
@@ -266,6 +266,10 @@ impl Objects {
         self.live_names(world).map(str::to_owned).collect()
     }
 
+    pub(crate) fn contains(&self, world: &World, name: &str) -> bool {
+        self.try_place(world, name).is_some()
+    }
+
     pub(crate) fn info(&self, world: &World, name: &str) -> Result<ObjectInfo> {
         let is_visible = world.objects[self.place(world, name)?].is_visible;
         let index = self.by_name.get(name);
@@ -288,10 +292,14 @@ impl Objects {
     }
 
     /// Where an object or a draw is in the world.
-    fn place(&self, world: &World, name: &str) -> Result<usize> {
+    fn try_place(&self, world: &World, name: &str) -> Option<usize> {
         let draws = self.draws(world);
         let added = self.by_name.get(name).map(|index| draws.len() + index);
-        added.or_else(|| draws.iter().position(|draw| draw.name == name)).ok_or_else(|| {
+        added.or_else(|| draws.iter().position(|draw| draw.name == name))
+    }
+
+    fn place(&self, world: &World, name: &str) -> Result<usize> {
+        self.try_place(world, name).ok_or_else(|| {
             let error = Error::not_found(format!("there is no object `{name}`"));
             if world.objects.len() > MAX_SUGGESTED {
                 error

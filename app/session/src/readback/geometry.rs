@@ -52,13 +52,18 @@ impl GeometryReadback {
         let mut copies = Vec::new();
         for handle in drawn {
             let Some(source) = launched.buffer(handle) else { continue };
-            if self.on_host.get(&handle).is_none_or(|known| known.bytes() != source.bytes) {
-                self.on_host.insert(handle, Buffer::new(&self.device, source.bytes, Place::Host)?);
+            // The store's spare room need not end on a word.
+            let bytes = source.bytes / 4 * 4;
+            if bytes == 0 {
+                continue;
+            }
+            if self.on_host.get(&handle).is_none_or(|known| known.bytes() != bytes) {
+                self.on_host.insert(handle, Buffer::new(&self.device, bytes, Place::Host)?);
             }
             copies.push((
                 source.buffer,
                 self.on_host[&handle].raw(),
-                vk::BufferCopy::default().src_offset(source.offset).size(source.bytes),
+                vk::BufferCopy::default().src_offset(source.offset).size(bytes),
             ));
         }
         // SAFETY: the last export's submission has finished, and these buffers outlive the ring.
