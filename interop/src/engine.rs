@@ -65,7 +65,7 @@ pub struct Launch {
     /// The step's name.
     pub name: String,
     pub(crate) operation: crate::plan::Operation,
-    /// Where its stamps go.
+    /// The index of the step's two timestamps in the status block.
     pub(crate) stamps: Option<usize>,
     /// The blocks to run.
     pub grid: [u32; 3],
@@ -129,10 +129,10 @@ pub(crate) trait Engine: Send {
     /// Waits for queued work, then copies a buffer in `slot` to `to`, which has its size.
     fn download(&mut self, slot: usize, buffer: BufferId, to: &mut [u8]) -> Result<()>;
 
-    /// Likewise copies `from`, which has its size, to a buffer in `slot`.
+    /// Waits for queued work, then copies `from`, which has the buffer's size, to a buffer in `slot`.
     fn upload(&mut self, slot: usize, buffer: BufferId, from: &[u8]) -> Result<()>;
 
-    /// Likewise sets a buffer in `slot` to zeros.
+    /// Waits for queued work, then sets a buffer in `slot` to zeros.
     fn clear(&mut self, slot: usize, buffer: BufferId) -> Result<()>;
 
     /// Waits for all queued work.
@@ -157,7 +157,7 @@ pub(crate) trait Engine: Send {
         None
     }
 
-    /// Where it notes its frames' and steps' times.
+    /// The status block, which has the timestamps of frames and steps.
     fn status_block(&self) -> &Arc<StatusBlock>;
 
     /// Turns the noting of steps' times on or off, where that has a cost. No frame may be running.

@@ -1,4 +1,5 @@
-//! The words of host memory that a plan's kernels and the host both use while a frame runs.
+//! The status block: words of mapped host memory that a plan's kernels and the host both use while a frame
+//! runs.
 //!
 //! Whatever runs the kernels writes its clock there as a frame or a step begins and ends, and kernels raise
 //! alarms there. The host tells loops to stop there. It all works while a kernel is stuck, and after one has

@@ -190,7 +190,7 @@ impl Block {
         Ok(())
     }
 
-    /// Likewise replaces its first bytes.
+    /// Replaces its first bytes. It first waits for the ring's kernels, if they use it.
     ///
     /// # Safety
     ///
@@ -200,7 +200,7 @@ impl Block {
         unsafe { self.write_at(0, from) }
     }
 
-    /// Likewise replaces the bytes from `offset` on.
+    /// As [`Self::write`], for the bytes from `offset` on.
     ///
     /// # Safety
     ///
@@ -255,7 +255,7 @@ impl Block {
         }
     }
 
-    /// Likewise sets a part of it to zeros.
+    /// Sets a part of it to zeros, after the ring's kernels. On a GPU the host does not wait.
     ///
     /// # Safety
     ///

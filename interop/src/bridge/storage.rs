@@ -24,14 +24,14 @@ pub(crate) struct Bridge {
     pub(crate) context: SharedContext,
 }
 
-/// What lasts from one plan to the next.
+/// The devices and the timelines, which last from one plan to the next.
 #[derive(Clone)]
 pub(crate) struct SharedContext {
     /// The link and `[drawn, computed]`, where a GPU shares memory with Vulkan.
     pub(crate) link: Option<(Arc<Link>, [cuda::Semaphore; 2])>,
     /// `None` on the CPU.
     pub(crate) cuda: Option<cuda::Device>,
-    /// What stands for a stream on the CPU.
+    /// Orders the host against the compute thread on the CPU, as a stream does on a GPU.
     pub(crate) host_stream: Arc<HostStream>,
     /// Counts the frames that Vulkan has finished.
     pub(crate) drawn: Arc<Timeline>,

@@ -85,7 +85,7 @@ pub(crate) struct Imports {
 struct Shared {
     plan: Plan,
     kernels: Module,
-    /// These two are in `frame.ptx`.
+    /// This kernel and the next are in `frame.ptx`.
     timestamp: Kernel<fn(u64, u64, u64, u64)>,
     copy_picture: Kernel<fn(u64, Surface, u32, u32)>,
     imports: Imports,
@@ -100,7 +100,7 @@ struct Slot {
     index: usize,
     /// By [`Parts`], each made when first needed.
     frames: [Option<Frame>; Parts::ALL.len()],
-    /// What comes before the steps, and what comes after them.
+    /// The timestamp kernels before and after the steps. The first also fetches the parameters.
     opening: Work,
     closing: Work,
     parameters: Buffer<u64>,

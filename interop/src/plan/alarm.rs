@@ -1,5 +1,5 @@
-//! Alarms: how a kernel tells the host of something that only the device can see, with no wait on either
-//! side.
+//! Alarms: error flags by which a kernel tells the host of something that only the device can see, with no
+//! wait on either side.
 
 use super::{Argument, Plan};
 

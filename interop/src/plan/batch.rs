@@ -8,7 +8,7 @@ use super::{Alarm, Argument, BufferId, BufferSpec, Control, Operation, Plan, Sha
 /// The fewest copies of a rotating buffer. Two let one be drawn while the other is written.
 const MIN_COPIES: usize = 2;
 
-/// What the further copies may take.
+/// The memory that copies beyond the minimum may take.
 const MAX_EXTRA_BYTES: u64 = 384 << 20;
 
 /// Past this, taking a frame's snapshots would cost about as much as the hand-over that it saves.
@@ -30,7 +30,7 @@ pub(crate) struct BatchedPlan {
 }
 
 impl BatchedPlan {
-    /// With as many frames as fit, up to `max`. They divide the ring's `slots` into two batches or more.
+    /// Takes as many frames to a batch as fit, up to `max`. The ring's `slots` hold two batches or more.
     pub(crate) fn new(plan: &Plan, max: usize, slots: usize) -> Self {
         let bytes = |id: &BufferId| plan.buffers[id.0].bytes;
         let changing: Vec<_> = plan.changed_in_place().collect();

@@ -88,7 +88,7 @@ pub struct Step {
     pub(crate) bodies: Vec<Vec<Step>>,
     /// Its place among the steps of a running plan. The ring's own steps have none.
     pub(crate) number: Option<usize>,
-    /// What it reaches by other ways than its arguments.
+    /// The buffers that the kernel reaches through stored pointers, and whether it may write each.
     further: Vec<(BufferId, bool)>,
     exclusive: bool,
 }

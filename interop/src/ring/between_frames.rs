@@ -68,7 +68,8 @@ impl Ring {
         self.bridge.context.block(bytes)
     }
 
-    /// Likewise, for Vulkan to write. The two sides must [share memory](Self::shares_memory).
+    /// New memory for Vulkan to write and kernels to read. The two sides must [share
+    /// memory](Self::shares_memory).
     pub fn outlet(&self, bytes: u64) -> Result<Outlet> {
         self.bridge.context.outlet(bytes)
     }

@@ -22,7 +22,7 @@ impl Ring {
         Ok(())
     }
 
-    /// What Vulkan's side needs to take the plan's frames in this mode.
+    /// Makes the staging buffers and hand-over commands that the plan needs in this mode.
     fn staging_for(
         &self,
         plan: &Plan,

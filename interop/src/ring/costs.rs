@@ -89,7 +89,8 @@ impl Ring {
         self.waited
     }
 
-    /// Of the graphs that have been instantiated, which only the `graph` mode does. `None` on the CPU.
+    /// The cost of the graphs that have been instantiated, which only the `graph` mode does. `None` on the
+    /// CPU.
     pub fn graph_cost(&self) -> Option<GraphCost> {
         self.bridge.engine.graph_cost()
     }

@@ -1,4 +1,4 @@
-//! The Vulkan commands that go before and after the caller's in every hand-over.
+//! The prologue and the epilogue: the Vulkan commands before and after the caller's in every hand-over.
 //!
 //! They bring the geometry to Vulkan, by an ownership transfer or by a copy from host memory, and
 //! they time it. One pair serves a whole batch, because each drains the GPU.
@@ -84,7 +84,7 @@ impl HandOverCommands {
         })
     }
 
-    /// Records them for a hand-over of so many frames.
+    /// Records the prologue and the epilogue for a hand-over of so many frames.
     ///
     /// # Safety
     ///
@@ -160,7 +160,7 @@ impl HandOverCommands {
         Ok(())
     }
 
-    /// When each of the two ran, on the device's clock, once a submission of them has finished.
+    /// When the prologue and the epilogue ran, on the device's clock, once their submission has finished.
     pub(super) fn times(&self) -> Option<Range<Duration>> {
         let pool = self.timestamps.as_ref()?;
         let adapter = pool.device().adapter();

@@ -58,7 +58,8 @@ impl Ring {
         unsafe { block.queue_clear(range) }
     }
 
-    /// Likewise copies the first `bytes` of one suballocated block to another.
+    /// Copies the first `bytes` of one suballocated block to another, after every frame so far. On a GPU the
+    /// host does not wait.
     pub fn copy_block(&mut self, from: &Block, to: &Block, bytes: usize) -> Result<()> {
         self.heap.check_owns(from)?;
         self.heap.check_owns(to)?;

@@ -71,7 +71,7 @@ pub struct Ring {
     staged_buffers: Vec<StagingBuffer>,
     device: Arc<Device>,
     batched: BatchedPlan,
-    /// The most frames in a hand-over that were asked for.
+    /// The maximum batch that was asked for.
     max_batch: usize,
     slots: usize,
     /// The mode that was asked for, and the one that runs.
@@ -87,17 +87,16 @@ pub struct Ring {
     reuse_distance: u64,
     launched: u64,
     submitted: u64,
-    /// So many frames' commands have gone to the queue, and those of the later ones wait here for their
-    /// batch.
+    /// How many frames' commands have gone to the queue. Later ones are pending until their batch is full.
     queued: u64,
     pending_commands: Vec<ash::vk::CommandBuffer>,
     /// By slot: the value that `drawn` takes when its last queued frame ends, which is the batch's.
     ends: Vec<u64>,
     /// The end of the last hand-over that went to a swapchain.
     presented: u64,
-    /// So many frames are known to have finished.
+    /// How many frames are known to have finished.
     seen_drawn: u64,
-    /// The kernels' stream has been made to wait for so many.
+    /// The highest value of `drawn` that the kernels' stream has been made to wait for between frames.
     followed: u64,
     events: between_frames::EventPool,
     /// The slot of the last frame that ran the steps. `None` while the steps that run once are still to come.

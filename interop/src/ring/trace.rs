@@ -74,8 +74,8 @@ impl Ring {
         });
     }
 
-    /// Those since the last call. A frame's spans on the devices come when its slot is reused, or with
-    /// [`Self::finish`].
+    /// Takes the spans since the last call. A frame's spans on the devices come when its slot is reused, or
+    /// with [`Self::finish`].
     pub fn take_spans(&mut self) -> Vec<Span> {
         self.tracer.as_mut().map_or(Vec::new(), |tracer| std::mem::take(&mut tracer.spans))
     }
@@ -91,7 +91,7 @@ impl Ring {
         now
     }
 
-    /// So many frames have finished.
+    /// Adds the devices' spans of the first `frames` frames, which have finished.
     pub(super) fn trace_until(&mut self, frames: u64) {
         let Some(tracer) = &mut self.tracer else { return };
         for frame in tracer.next..frames {

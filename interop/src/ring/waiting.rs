@@ -111,7 +111,8 @@ impl Ring {
         self.device.adapter().kind != ash::vk::PhysicalDeviceType::CPU
     }
 
-    /// What a long wait does now and then.
+    /// Between the slices of a long wait, looks for a lost device and an interruption, and tells the watch
+    /// how far Vulkan has got.
     fn check_while_waiting(&self) -> Result<()> {
         // Reading it also notices a lost device.
         let drawn = self.bridge.context.finished.value()?;

@@ -7,9 +7,9 @@ use ash::vk;
 use super::{Destroy, Doing, Handles, handles::Child, memory::flat_image};
 use crate::{Error, Result, Uuid, calls, os};
 
-/// Those of Vulkan 1.0, which need no extension or feature.
+/// The buffer usages of Vulkan 1.0, which need no extension or feature.
 const CORE_BUFFER_USAGES: vk::BufferUsageFlags = vk::BufferUsageFlags::from_raw(0x1FF);
-/// Likewise, less that of a transient attachment, which cannot be shared.
+/// The image usages of Vulkan 1.0, less that of a transient attachment, which cannot be shared.
 const CORE_IMAGE_USAGES: vk::ImageUsageFlags = vk::ImageUsageFlags::from_raw(0xBF);
 const NO_EXTENSIONS: &str =
     "this crate's device has only the core usages; for others, link a device of your own";

@@ -6,7 +6,7 @@ use crate::lock;
 
 type Origin = &'static Location<'static>;
 
-/// So many in a row are a habit, not a start-up or a resize.
+/// The single-launch instances in a row that earn the warning. A start-up or a resize makes fewer.
 const WARNING_STREAK: u32 = 30;
 
 /// For each place in the program, how many of its last instances were launched just once.

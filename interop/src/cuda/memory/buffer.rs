@@ -49,7 +49,7 @@ impl<T: Pod> Buffer<T> {
         Self::unset(stream, len)?.cleared()
     }
 
-    /// Its values are whatever was there. Unlike clearing them, that does not wait for the stream.
+    /// Allocates `len` values that are not defined. Unlike clearing them, that does not wait for the stream.
     pub(crate) fn unset(stream: &Arc<CudaStream>, len: usize) -> Result<Self> {
         let bytes = bytes_of::<T>(len)?;
         enter(stream.context(), "allocate a buffer")?;
