@@ -33,7 +33,12 @@ pub enum Error {
     /// A kernel stopped on the CPU: it trapped, or its threads wait for each other for ever.
     Fault(String),
     /// The operating system or a compiler failed for a reason that is not in the sources.
-    System(String),
+    System {
+        /// What could not be done.
+        doing: String,
+        /// Why not.
+        cause: Box<dyn std::error::Error + Send + Sync>,
+    },
 }
 
 impl Error {
@@ -44,8 +49,9 @@ impl Error {
                 Some("docs/porting.md lists what each back end has, and what to use instead")
             }
             Self::HostCode(_) => Some(
-                "put host code and its includes between `#ifndef __CUDACC_RTC__` and `#endif`, where nvcc still builds them; \
-                 [buffers] takes the place of cudaMalloc, and [[steps]] of the launches (docs/porting.md)",
+                "put host code and its includes between `#ifndef __CUDACC_RTC__` and `#endif`, where nvcc \
+                 still builds them; [buffers] takes the place of cudaMalloc, and [[steps]] of the launches \
+                 (docs/porting.md)",
             ),
             Self::Overridden(..) => Some("put that line between `#ifndef NAME` and `#endif`"),
             Self::NoSuchOption(option) if option.starts_with("-I") => {
@@ -59,15 +65,16 @@ impl Error {
                     .is_some_and(|it| it.contains("redefinition") || it.contains("already been defined")) =>
             {
                 Some(
-                    "the sources are one translation unit, so a header needs `#pragma once`, and two files cannot define one `static` name",
+                    "the sources are one translation unit, so a header needs `#pragma once`, and two \
+                     files cannot define one `static` name",
                 )
             }
             _ => None,
         }
     }
 
-    pub(crate) fn system(doing: &str, cause: impl fmt::Display) -> Self {
-        Self::System(format!("cannot {doing}: {cause}"))
+    pub(crate) fn system(doing: &str, cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::System { doing: doing.into(), cause: cause.into() }
     }
 }
 
@@ -93,11 +100,18 @@ impl fmt::Display for Error {
             ),
             Self::NoSuchOption(option) => write!(f, "there is no compiler option `{option}`"),
             Self::Mismatch(mismatch) => f.write_str(&mismatch.problem),
-            Self::Request(text) | Self::NoCompiler(text) | Self::Fault(text) | Self::System(text) => {
-                f.write_str(text)
-            }
+            Self::System { doing, cause } => write!(f, "cannot {doing}: {cause}"),
+            Self::Request(text) | Self::NoCompiler(text) | Self::Fault(text) => f.write_str(text),
         }
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        match self {
+            Self::Read(_, cause) => Some(cause),
+            Self::System { cause, .. } => Some(&**cause),
+            _ => None,
+        }
+    }
+}

@@ -73,7 +73,7 @@ pub(crate) fn read(image: &Image) -> Result<Vec<Layouts>, Error> {
 }
 
 fn unreadable(cause: impl std::fmt::Display) -> Error {
-    Error::system("read the layout of the structs", cause)
+    Error::system("read the layout of the structs", cause.to_string())
 }
 
 impl From<gimli::Error> for Error {

@@ -81,7 +81,9 @@ fn each_mistake_is_named(backend: Backend) {
 
 fn a_wrong_argument_count_reads_as_the_manual_shows(backend: Backend) {
     let wanted = "kernel `ripple` takes 4 arguments, but the step gives 3
-  ripple.toml:17  args = [\"positions\", \"n\", \"time\"]
+  --> ripple.toml:17:8
+  17 | args = [\"positions\", \"n\", \"time\"]
+     |        ^^^^^^^^^^^^^^^^^^^^^^^^^^
   help: its parameters are (float3*, int, float, float)";
     assert_eq!(error_with(backend, "\"height\", ", ""), wanted);
 }

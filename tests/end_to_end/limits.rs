@@ -60,12 +60,12 @@ fn each_limit_is_named_when_it_is_passed() {
                 step.replace("'k'", "'gone'")
             )),
             "s.toml",
-            "over 20000 steps\n  s.toml:5",
+            "over 20000 steps\n  --> s.toml:5",
         ),
         (
             scene(&format!("buffers.flag = {{ type = 'uint', count = 1 }}\nsteps = {nested}")),
             "s.toml",
-            "inside over 16 others\n  s.toml:5",
+            "inside over 16 others\n  --> s.toml:5",
         ),
         (
             with_step(&format!("sizes.n = {}1{}", "[".repeat(100_000), "]".repeat(100_000))),

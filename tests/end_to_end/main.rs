@@ -11,6 +11,7 @@ mod derived;
 mod desktops;
 mod draws;
 mod drivers;
+mod errors;
 mod examples;
 mod faults;
 mod geometry;
@@ -68,6 +69,7 @@ fn main() -> std::process::ExitCode {
     desktops::add(&mut suite);
     draws::add(&mut suite);
     drivers::add(&mut suite);
+    errors::add(&mut suite);
     examples::add(&mut suite);
     faults::add(&mut suite);
     geometry::add(&mut suite);

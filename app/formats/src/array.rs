@@ -1,13 +1,10 @@
-//! A buffer's contents, and NumPy's file format.
+//! A buffer's contents.
 
 use std::path::Path;
 
 use cugraft_error::Result;
-use cugraft_kernels::Type;
-use npyz::{DType, WriteOptions, WriterBuilder};
 
-use super::{InputFiles, file::write_whole};
-use crate::Number;
+use crate::{file::write_whole, input_files::InputFiles, npy, number::Number};
 
 /// A buffer's contents in host memory.
 #[derive(Clone, PartialEq, Eq)]
@@ -18,12 +15,19 @@ pub struct Array {
     inputs: InputFiles,
 }
 
-impl Array {
-    pub fn new(element: &Type, bytes: Vec<u8>, inputs: InputFiles) -> Self {
-        let (number, shape) = Number::of(element, bytes.len() / element.bytes as usize);
+/// What only cugraft's own crates do with an [`Array`].
+pub trait ArrayExt {
+    /// `bytes` has the numbers of `shape`. Saving it spares `inputs`.
+    fn new(number: Number, shape: Vec<usize>, bytes: Vec<u8>, inputs: InputFiles) -> Self;
+}
+
+impl ArrayExt for Array {
+    fn new(number: Number, shape: Vec<usize>, bytes: Vec<u8>, inputs: InputFiles) -> Self {
         Self { number, shape, bytes, inputs }
     }
+}
 
+impl Array {
     /// Its components' type. A struct is bytes.
     pub fn number(&self) -> Number {
         self.number
@@ -41,17 +45,8 @@ impl Array {
 
     /// Saves it as a `.npy` file. A file already there is replaced only once the new one is whole.
     pub fn save_npy(&self, path: impl AsRef<Path>) -> Result<()> {
-        let shape = Vec::from_iter(self.shape.iter().map(|&side| side as u64));
-        let order = if self.number.bytes() == 1 { '|' } else { '<' };
-        let name = format!("{order}{}{}", &self.number.name()[..1], self.number.bytes());
-        let dtype = DType::Plain(name.parse().expect("NumPy has every type of a buffer's numbers"));
         write_whole(path.as_ref(), &self.inputs, |file| {
-            WriteOptions::new_header_only()
-                .dtype(dtype)
-                .shape(&shape)
-                .writer(&mut *file)
-                .write_header_only()?;
-            file.write_all(&self.bytes)
+            npy::write(self.number, &self.shape, &self.bytes, file)
         })
     }
 }

@@ -4,8 +4,12 @@ use std::{collections::HashMap, path::Path};
 
 use cugraft_error::{Error, ErrorExt, Result};
 
-use super::{InputFiles, log::Log};
+use crate::{
+    input_files::InputFiles,
+    log::{Framing, Log},
+};
 
+/// A CSV file that is being written.
 pub struct Csv {
     /// They are names from a scene, so they need no quoting.
     columns: Vec<String>,
@@ -13,13 +17,15 @@ pub struct Csv {
 }
 
 impl Csv {
+    /// Starts a file with these columns, after the frame and the time.
     pub fn create(path: &Path, inputs: &InputFiles, columns: &[String]) -> Result<Self> {
         if columns.is_empty() {
             return Err(Error::input("the scene has no [plots] to write as CSV")
                 .with_help("docs/scenes.md says how to add one"));
         }
         let heading = format!("frame,time,{}\n", columns.join(","));
-        Ok(Self { columns: columns.into(), log: Log::create(path, inputs, "rows", (&heading, ""))? })
+        let framing = Framing { opening: &heading, entries: "rows", ending: "" };
+        Ok(Self { columns: columns.into(), log: Log::create(path, inputs, framing)? })
     }
 
     /// `values` go with `names`, which a reload may have changed. A column with no value stays empty.
@@ -30,6 +36,7 @@ impl Csv {
         self.log.add(format_args!("{frame},{time:?},{}\n", cells.join(",")))
     }
 
+    /// Gives the file its name.
     pub fn finish(self) -> Result<()> {
         self.log.finish()
     }

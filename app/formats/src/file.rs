@@ -13,11 +13,12 @@ use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_kernels::home;
 use tempfile::NamedTempFile;
 
-use super::{InputFiles, unfinished};
+use crate::{input_files::InputFiles, unfinished};
 
 /// As many as Linux follows.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
+/// Writes a file, unless it is one of `inputs`.
 pub fn write_whole(
     path: &Path,
     inputs: &InputFiles,
@@ -35,17 +36,17 @@ pub fn check_writable(path: &Path, inputs: &InputFiles) -> Result<()> {
 }
 
 /// A hidden file beside the one that it is to become. Dropping it removes it.
-pub(super) struct Draft {
-    pub(super) file: NamedTempFile,
+pub(crate) struct Draft {
+    pub(crate) file: NamedTempFile,
     /// As it was given, for messages.
-    pub(super) path: PathBuf,
+    pub(crate) path: PathBuf,
     /// Its [`destination`].
     target: PathBuf,
 }
 
 impl Draft {
     /// Creates the folder too, if it is missing.
-    pub(super) fn new(path: &Path, inputs: &InputFiles) -> Result<Self> {
+    pub(crate) fn new(path: &Path, inputs: &InputFiles) -> Result<Self> {
         let path = home::expand(path);
         let create = || {
             check_tilde(&path)?;
@@ -73,12 +74,12 @@ impl Draft {
     }
 
     /// Fails if finishing it would replace one of these.
-    pub(super) fn protect(&self, inputs: &InputFiles) -> Result<()> {
+    pub(crate) fn protect(&self, inputs: &InputFiles) -> Result<()> {
         replaceable(&self.target, inputs).map(drop).map_err(|cause| failure(&self.path, cause))
     }
 
     /// Gives it its name.
-    pub(super) fn finish(self) -> Result<()> {
+    pub(crate) fn finish(self) -> Result<()> {
         // Some file systems report a full disk only now, and the old file must outlast that.
         let stored = if self.target.exists() { self.file.as_file().sync_data() } else { Ok(()) };
         stored
@@ -87,14 +88,14 @@ impl Draft {
     }
 
     /// Gives it a name such as `x.partial.csv` that no other file has, and says so.
-    pub(super) fn keep_as_partial(self, what: &str) {
+    pub(crate) fn keep_as_partial(self, what: &str) {
         let mut name = OsString::from("partial.");
         name.push(self.path.extension().unwrap_or_default());
         let path = unused(&self.target.with_extension(name));
         if self.file.persist_noclobber(&path).is_ok() {
             let shown =
                 env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(&path);
-            let _ = writeln!(std::io::stderr(), "note: the {what} so far are in {}", shown.display());
+            unfinished::report(what, shown);
         }
     }
 }
@@ -110,7 +111,7 @@ impl Write for Draft {
 }
 
 /// The file at `path`, if there is one. It fails if that file must not be replaced.
-pub(super) fn replaceable(path: &Path, inputs: &InputFiles) -> io::Result<Option<Metadata>> {
+pub(crate) fn replaceable(path: &Path, inputs: &InputFiles) -> io::Result<Option<Metadata>> {
     match fs::metadata(path) {
         Err(_) => Ok(None),
         Ok(old) if old.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
@@ -121,7 +122,7 @@ pub(super) fn replaceable(path: &Path, inputs: &InputFiles) -> io::Result<Option
 }
 
 /// Gives `new` the owner, group and mode of `old`, as far as the user's rights and the file system allow.
-pub(super) fn copy_permissions(old: &Metadata, new: &File) {
+pub(crate) fn copy_permissions(old: &Metadata, new: &File) {
     _ = fchown(new, None, Some(old.gid()));
     _ = new.set_permissions(old.permissions());
     _ = fchown(new, Some(old.uid()), None);
@@ -131,28 +132,41 @@ pub(super) fn copy_permissions(old: &Metadata, new: &File) {
 /// `missing/../x` leads nowhere until they exist.
 fn destination(path: &Path) -> io::Result<PathBuf> {
     fs::create_dir_all(folder_of(path))?;
-    let target = follow_links(path)?;
+    let target = resolve(path)?;
+    if names_a_folder(path) || names_a_folder(&target) {
+        return Err(io::ErrorKind::IsADirectory.into());
+    }
     fs::create_dir_all(folder_of(&target))?;
-    let is_folder = target.as_os_str().as_encoded_bytes().ends_with(b"/");
-    let name = target.file_name().filter(|_| !is_folder).ok_or(io::ErrorKind::IsADirectory)?;
-    Ok(fs::canonicalize(folder_of(&target))?.join(name))
+    Ok(target)
 }
 
-/// The canonical path that `path` will have once the folders on the way exist. It creates nothing.
+/// Whether it ends in a way that only a folder's path can.
+fn names_a_folder(path: &Path) -> bool {
+    let bytes = path.as_os_str().as_encoded_bytes();
+    bytes.ends_with(b"/") || bytes.ends_with(b"/.") || path.file_name().is_none()
+}
+
+/// The canonical path that `path` will have once the folders on the way exist. Unlike `canonicalize`, it
+/// follows a link to a file that is still to be made. It creates nothing.
 pub fn resolve(path: &Path) -> io::Result<PathBuf> {
     let mut path = path::absolute(path)?;
-    'links: for _ in 0..=MOST_LINKS {
+    'links: for _ in 0..=MAX_LINKS {
         let mut resolved = PathBuf::new();
         let mut parts = path.components();
         while let Some(part) = parts.next() {
             if part == Component::ParentDir {
                 resolved.pop();
             } else if let Ok(target) = fs::read_link(resolved.join(part)) {
-                path = resolved.join(target).join(parts.as_path());
+                let mut followed = resolved.join(target);
+                followed.extend(parts);
+                path = followed;
                 continue 'links;
             } else {
                 resolved.push(part);
             }
+        }
+        if names_a_folder(&path) {
+            resolved.push("");
         }
         return Ok(resolved);
     }
@@ -175,16 +189,6 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// Unlike `canonicalize`, it also follows a link to a file that is still to be made.
-fn follow_links(path: &Path) -> io::Result<PathBuf> {
-    let mut path = path.to_owned();
-    for _ in 0..=MOST_LINKS {
-        let Ok(next) = fs::read_link(&path) else { return Ok(path) };
-        path.set_file_name(next);
-    }
-    Err(io::Error::from_raw_os_error(libc::ELOOP))
-}
-
 /// `path`, or if that is taken the first of `name-2.x`, `name-3.x` and so on that is not.
 pub fn unused(path: &Path) -> PathBuf {
     let numbered = |number: u32| {
@@ -200,6 +204,6 @@ pub fn unused(path: &Path) -> PathBuf {
         .unwrap_or_default()
 }
 
-pub(super) fn failure(path: &Path, cause: io::Error) -> Error {
+pub(crate) fn failure(path: &Path, cause: io::Error) -> Error {
     Error::file(format!("cannot write {}", path.display())).caused_by(cause)
 }

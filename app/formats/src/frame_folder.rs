@@ -6,18 +6,19 @@
 use std::{
     ffi::OsStr,
     fs::{self, File, TryLockError},
-    io::{self, Write},
+    io,
     path::{Path, PathBuf},
 };
 
 use cugraft_error::{Error, ErrorExt, Result};
 
-use super::{
-    InputFiles,
+use crate::{
     file::{check_writable, copy_permissions, failure, replaceable, resolve, unused},
-    unfinished::Unfinished,
+    input_files::InputFiles,
+    unfinished::{self, Unfinished},
 };
 
+/// A folder that this run has to itself.
 pub struct FrameFolder {
     folder: PathBuf,
     count: u64,
@@ -125,8 +126,7 @@ impl Drop for Replacement {
     fn drop(&mut self) {
         // Only an empty folder can be removed.
         if fs::remove_dir(&self.subfolder).is_err() {
-            let _ =
-                writeln!(std::io::stderr(), "note: the frames so far are in {}", self.subfolder.display());
+            unfinished::report("frames", &self.subfolder);
         }
     }
 }

@@ -1,10 +1,24 @@
-//! A frame's geometry.
+//! A mesh in host memory.
+
+use std::path::Path;
 
 use cugraft_error::{Error, ErrorExt, Result};
 
-use super::InputFiles;
+use cugraft_kernels::home;
 
-/// A frame's geometry: the vertices of each draw in turn, in the kernels' coordinates and order.
+use crate::{
+    file::write_whole,
+    glb::Glb,
+    input::{Input, io_error},
+    input_files::InputFiles,
+    limits, memory,
+    mesh::MeshView,
+    mesh_file::read_mesh,
+    obj, ply,
+};
+
+/// A mesh in host memory. A frame's has the vertices of each draw in turn, in the kernels' coordinates and
+/// order.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Geometry {
@@ -21,12 +35,82 @@ pub struct Geometry {
     pub lines: Vec<[u32; 2]>,
     /// The vertices that are drawn as points.
     pub points: Vec<u32>,
-    pub inputs: InputFiles,
+    inputs: InputFiles,
+    notes: Vec<String>,
+}
+
+/// What only cugraft's own crates do with a [`Geometry`].
+pub trait GeometryExt {
+    /// Sets the files that saving it must not replace.
+    fn set_inputs(&mut self, inputs: InputFiles);
+}
+
+impl GeometryExt for Geometry {
+    fn set_inputs(&mut self, inputs: InputFiles) {
+        self.inputs = inputs;
+    }
 }
 
 impl Geometry {
+    /// Reads a PLY or an OBJ file. The vertices keep the file's order, and polygons are cut into triangles.
+    ///
+    /// It has triangles if the file has faces, or else lines if the file has any, or else a point for each
+    /// vertex. It has normals and colours if the file has. A normal is zero where the file gives none.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = home::expand(path.as_ref());
+        Self::read(&path).map_err(|error| error.context(format!("cannot read {}", path.display())))
+    }
+
+    fn read(path: &Path) -> Result<Self> {
+        let mesh = read_mesh(&Input::open(path, limits::DATA_BYTES).map_err(io_error)?, &|_| false)?;
+        let mut colours = Vec::new();
+        memory::reserve(&mut colours, mesh.colours.len())?;
+        colours.extend(mesh.colours.iter().map(|word| [0, 8, 16].map(|shift| (word >> shift) as u8)));
+        let mut points = Vec::new();
+        if mesh.triangles.is_empty() && mesh.lines.is_empty() {
+            memory::reserve(&mut points, mesh.positions.len())?;
+            points.extend((0..=u32::MAX).take(mesh.positions.len()));
+        }
+        Ok(Self {
+            notes: mesh.notes(&path.to_string_lossy()),
+            positions: mesh.positions,
+            normals: Some(mesh.normals).filter(|normals| !normals.is_empty()),
+            colours: Some(colours).filter(|colours| !colours.is_empty()),
+            triangles: mesh.triangles,
+            lines: mesh.lines,
+            points,
+            inputs: InputFiles::default(),
+        })
+    }
+
+    /// What was wrong in the file that it was [loaded](Self::load) from, though that could be read.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// Saves it as little-endian binary PLY, with a `face` for each triangle and an `edge` for each
+    /// line. A file already there is replaced only once the new one is whole.
+    pub fn save_ply(&self, path: impl AsRef<Path>) -> Result<()> {
+        let mesh = self.checked()?;
+        write_whole(path.as_ref(), &self.inputs, |file| ply::write(mesh, file))
+    }
+
+    /// Saves it as an OBJ file, with each vertex's sRGB colour after its position. A file already there is
+    /// replaced only once the new one is whole.
+    pub fn save_obj(&self, path: impl AsRef<Path>) -> Result<()> {
+        let mesh = self.checked()?;
+        write_whole(path.as_ref(), &self.inputs, |file| obj::write(mesh, file))
+    }
+
+    /// Saves it as a GLB file: one mesh, with a part each for its triangles, lines and points. A file already
+    /// there is replaced only once the new one is whole.
+    pub fn save_glb(&self, path: impl AsRef<Path>) -> Result<()> {
+        let glb = Glb::new(self.checked()?)?;
+        write_whole(path.as_ref(), &self.inputs, |file| glb.write(file))
+    }
+
     /// Its fields are public, so a program may have left them at odds.
-    pub(super) fn check(&self) -> Result<()> {
+    fn checked(&self) -> Result<MeshView<'_>> {
         let lengths = [self.normals.as_ref().map(Vec::len), self.colours.as_ref().map(Vec::len)];
         let mut indices =
             self.triangles.as_flattened().iter().chain(self.lines.as_flattened()).chain(&self.points);
@@ -35,7 +119,14 @@ impl Geometry {
         } else if indices.any(|&index| index as usize >= self.positions.len()) {
             "it has an index past its last vertex"
         } else {
-            return Ok(());
+            return Ok(MeshView {
+                positions: &self.positions,
+                normals: self.normals.as_deref(),
+                colours: self.colours.as_deref(),
+                triangles: &self.triangles,
+                lines: &self.lines,
+                points: &self.points,
+            });
         };
         Err(Error::input(format!("cannot save the geometry: {problem}")))
     }

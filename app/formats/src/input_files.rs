@@ -13,13 +13,14 @@ use std::{
 pub struct InputFiles(Arc<[PathBuf]>);
 
 impl InputFiles {
+    /// The files at these paths.
     pub fn new<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Self {
         Self(paths.into_iter().filter_map(|it| path::absolute(it).ok()).collect())
     }
 
     /// Fails if the existing file `old` is an input. Files are compared by inode, which sees through every
     /// link.
-    pub(super) fn protect(&self, old: &Metadata) -> io::Result<()> {
+    pub(crate) fn protect(&self, old: &Metadata) -> io::Result<()> {
         let is_old = |input: Metadata| input.dev() == old.dev() && input.ino() == old.ino();
         match self.0.iter().find(|path| fs::metadata(path).is_ok_and(is_old)) {
             Some(input) => Err(io::Error::other(format!(
@@ -30,7 +31,7 @@ impl InputFiles {
         }
     }
 
-    pub(super) fn is_shared_with(&self, other: &Self) -> bool {
+    pub(crate) fn is_shared_with(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 }

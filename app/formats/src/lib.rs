@@ -1,31 +1,53 @@
-//! What comes out of a session, and the files that it is saved as.
+//! Reads and writes meshes, arrays, pictures and video. It knows nothing of devices or scenes.
+//!
+//! [`Geometry`], [`Array`] and [`Picture`] are the data in host memory, and each format has a module of its own.
+//! Every file is written through [`mod@file`], so that a failure never leaves half of one.
 //!
 //! This crate is a part of cugraft. Its API is internal, and may change in any release.
 
-#![allow(missing_docs)]
-
 mod array;
+mod array_file;
 pub mod csv;
 pub mod file;
 pub mod frame_folder;
 mod geometry;
 mod glb;
+mod input;
 mod input_files;
+mod layout;
 pub mod limits;
+mod lines;
 mod log;
+pub mod memory;
+mod mesh;
+mod mesh_file;
+mod npy;
 mod number;
 mod obj;
-pub mod picture;
+mod picture;
 mod ply;
+mod png;
+mod raw;
 pub mod sequence;
+mod sniff;
+mod spool;
+mod stored;
 pub mod trace;
 pub mod unfinished;
 pub mod video;
 
-pub use array::Array;
+pub use array::{Array, ArrayExt};
+pub use array_file::{ArrayFile, VectorType, read_array};
 pub use file::check_writable;
-pub use geometry::Geometry;
+pub use geometry::{Geometry, GeometryExt};
+pub use input::Input;
 pub use input_files::InputFiles;
-pub use number::Number;
-pub use picture::Picture;
+pub use layout::{Column, Items};
+pub use mesh::Mesh;
+pub use mesh_file::{is_mesh_file, read_mesh};
+pub use number::{Number, NumberExt};
+pub use picture::{Picture, PictureExt, PixelMemory};
+pub use raw::RawOptions;
+pub use spool::Spool;
+pub use stored::Stored;
 pub use video::Video;

@@ -3,12 +3,17 @@
 use indicatif::HumanBytes;
 use sysinfo::{CGroupLimits, ProcessRefreshKind, ProcessesToUpdate, System};
 
+/// The largest scene file.
 pub const SCENE_BYTES: u64 = 4 << 20;
+/// The largest source or header.
 pub const SOURCE_BYTES: u64 = 64 << 20;
+/// The largest mesh or array file.
 pub const DATA_BYTES: u64 = 16 << 30;
-/// In one of a scene's tables, such as `[buffers]`.
+/// The most entries in one of a scene's tables, such as `[buffers]`.
 pub const ENTRIES: usize = 4096;
+/// The largest buffer.
 pub const BUFFER_BYTES: u64 = 1 << 40;
+/// The most pixels along a side of a picture.
 pub const PICTURE_SIDE: u32 = 16384;
 
 /// The host's memory and swap, or what a container allows if that is less.

@@ -8,14 +8,21 @@ use std::{
 
 use cugraft_error::Result;
 
-use super::{
-    InputFiles,
+use crate::{
     file::{Draft, failure},
+    input_files::InputFiles,
     unfinished::Unfinished,
 };
 
 /// One that is dropped before it is finished is kept under another name.
-pub(super) struct Log(Unfinished<Text>);
+pub(crate) struct Log(Unfinished<Text>);
+
+/// The text around a log's entries, and what a note calls them.
+pub(crate) struct Framing<'a> {
+    pub(crate) opening: &'a str,
+    pub(crate) entries: &'static str,
+    pub(crate) ending: &'static str,
+}
 
 struct Text {
     /// `None` once it has its name, or cannot be written.
@@ -27,27 +34,24 @@ struct Text {
 }
 
 impl Log {
-    pub(super) fn create(
-        path: &Path,
-        inputs: &InputFiles,
-        entries: &'static str,
-        (opening, ending): (&str, &'static str),
-    ) -> Result<Self> {
+    pub(crate) fn create(path: &Path, inputs: &InputFiles, framing: Framing) -> Result<Self> {
+        let Framing { opening, entries, ending } = framing;
         let mut file = BufWriter::new(Draft::new(path, inputs)?);
         file.write_all(opening.as_bytes()).map_err(|cause| failure(path, cause))?;
         Ok(Self(Unfinished::new(Text { file: Some(file), entries, ending, has_entries: false })))
     }
 
-    pub(super) fn add(&self, entry: Arguments) -> Result<()> {
+    pub(crate) fn add(&self, entry: Arguments) -> Result<()> {
         self.0.with(|text| {
             let Some(mut file) = text.file.take() else { return Ok(()) };
             file.write_fmt(entry).map_err(|cause| failure(&file.get_ref().path, cause))?;
-            (text.file, text.has_entries) = (Some(file), true);
+            text.file = Some(file);
+            text.has_entries = true;
             Ok(())
         })
     }
 
-    pub(super) fn finish(self) -> Result<()> {
+    pub(crate) fn finish(self) -> Result<()> {
         self.0.with(|text| text.close()?.map_or(Ok(()), Draft::finish))
     }
 }
@@ -63,7 +67,9 @@ impl Text {
 
 impl Drop for Text {
     fn drop(&mut self) {
-        if let (Ok(Some(draft)), true) = (self.close(), self.has_entries) {
+        if let Ok(Some(draft)) = self.close()
+            && self.has_entries
+        {
             draft.keep_as_partial(self.entries);
         }
     }

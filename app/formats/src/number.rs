@@ -1,7 +1,5 @@
 //! The types of an array's numbers.
 
-use cugraft_kernels::{Family, Type};
-
 /// The type of an array's numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -53,9 +51,22 @@ impl Number {
             Self::F64 => "float64",
         }
     }
+}
 
+/// What only cugraft's own crates do with a [`Number`].
+pub trait NumberExt {
     /// Its least and greatest value, unless it is a floating type.
-    pub fn range(self) -> Option<(i64, u64)> {
+    fn range(self) -> Option<(i64, u64)>;
+
+    /// Whether a buffer of this type would change the value by no more than a float's rounding.
+    fn holds(self, value: f64) -> bool;
+
+    /// Its `Kind` in `arrays.cu`, which has them in the enum's order.
+    fn code(self) -> u64;
+}
+
+impl NumberExt for Number {
+    fn range(self) -> Option<(i64, u64)> {
         let unused = 64 - 8 * self.bytes();
         match self {
             Self::Bool => Some((0, 1)),
@@ -67,37 +78,14 @@ impl Number {
         }
     }
 
-    /// Whether a buffer of this type would change the value by no more than a float's rounding.
-    pub fn holds(self, value: f64) -> bool {
+    fn holds(self, value: f64) -> bool {
         match self.range() {
-            Some((least, most)) => {
-                value.fract() == 0.0 && (least.into()..=most.into()).contains(&(value as i128))
-            }
+            Some((min, max)) => value.fract() == 0.0 && (min.into()..=max.into()).contains(&(value as i128)),
             None => self == Self::F64 || (value as f32).is_finite() == value.is_finite(),
         }
     }
 
-    /// Its `Kind` in `arrays.cu`, which has them in this order.
-    pub fn code(self) -> u64 {
+    fn code(self) -> u64 {
         self as u64
-    }
-
-    /// What a buffer's element is made of, and the shape of so many. A struct is bytes.
-    pub fn of(element: &Type, count: usize) -> (Self, Vec<usize>) {
-        let number = match (element.family, element.lane_bytes()) {
-            (Family::Boolean, _) => Self::Bool,
-            (Family::Floating, 4) => Self::F32,
-            (Family::Floating, 8) => Self::F64,
-            (Family::Signed, 1) => Self::I8,
-            (Family::Signed, 2) => Self::I16,
-            (Family::Signed, 4) => Self::I32,
-            (Family::Signed, 8) => Self::I64,
-            (Family::Unsigned, 2) => Self::U16,
-            (Family::Unsigned, 4) => Self::U32,
-            (Family::Unsigned, 8) => Self::U64,
-            _ => Self::U8,
-        };
-        let lanes = element.bytes as usize / number.bytes();
-        (number, [count].into_iter().chain((lanes > 1).then_some(lanes)).collect())
     }
 }

@@ -3,88 +3,91 @@
 use std::{
     io,
     path::Path,
-    sync::{Arc, Mutex, OnceLock, PoisonError, Weak},
+    sync::{Arc, OnceLock},
 };
 
-use cugraft_error::Result;
-use cugraft_interop::vulkan::Buffer;
+use cugraft_error::{Error, ErrorExt, Result};
 
-use super::{InputFiles, file::write_whole};
+use crate::{file::write_whole, input_files::InputFiles, png};
 
-/// A picture in host memory. It holds the very memory that the device wrote, which its session uses again once the
-/// picture and its clones are dropped.
+/// A picture in host memory. It holds the very memory that the device wrote, which its session uses again
+/// once the picture and its clones are dropped.
 #[derive(Clone)]
 pub struct Picture {
     size: [u32; 2],
     pixels: Arc<Pixels>,
-    pub(super) inputs: InputFiles,
+    pub(crate) inputs: InputFiles,
 }
 
+/// It starts with one of the two orders, and gets the other when that is asked for.
 struct Pixels {
-    /// `None` for a picture that came as `rgb`, which then has `converted` in its place.
-    bgra: Option<Buffer>,
-    converted: OnceLock<Vec<u8>>,
+    bgra: OnceLock<Box<dyn PixelMemory>>,
     rgb: OnceLock<Vec<u8>>,
-    spares: Weak<Mutex<Vec<Buffer>>>,
 }
 
-/// The buffers of pictures that have been dropped.
-#[derive(Default)]
-pub struct Spares(Arc<Mutex<Vec<Buffer>>>);
+/// Memory that a picture owns, such as a mapped buffer that goes back to its pool when it is dropped.
+pub trait PixelMemory: Send + Sync {
+    /// All of it.
+    fn bytes(&self) -> &[u8];
 
-impl Spares {
-    const MOST: usize = 64;
+    /// All of it, to write.
+    fn bytes_mut(&mut self) -> &mut [u8];
+}
 
-    pub fn take(&self, bytes: u64) -> Option<Buffer> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).pop().filter(|buffer| buffer.bytes() == bytes)
+impl PixelMemory for Vec<u8> {
+    fn bytes(&self) -> &[u8] {
+        self
+    }
+
+    fn bytes_mut(&mut self) -> &mut [u8] {
+        self
     }
 }
 
-impl Drop for Pixels {
-    fn drop(&mut self) {
-        let Some(spares) = self.spares.upgrade() else { return };
-        let mut spares = spares.lock().unwrap_or_else(PoisonError::into_inner);
-        if spares.len() < Spares::MOST {
-            spares.extend(self.bgra.take());
-        }
+/// What only cugraft's own crates do with a [`Picture`].
+pub trait PictureExt {
+    /// From the bytes of [`Picture::bgra`]. Saving it spares `inputs`.
+    fn from_bgra(size: [u32; 2], bgra: impl PixelMemory + 'static, inputs: InputFiles) -> Self;
+
+    /// Sets the files that saving it must not replace.
+    fn with_inputs(self, inputs: InputFiles) -> Self;
+
+    /// Its bytes, to paint on, unless it has been cloned or converted.
+    fn bgra_mut(&mut self) -> Option<&mut [u8]>;
+}
+
+impl PictureExt for Picture {
+    fn from_bgra(size: [u32; 2], bgra: impl PixelMemory + 'static, inputs: InputFiles) -> Self {
+        let bgra: Box<dyn PixelMemory> = Box::new(bgra);
+        Self { size, pixels: Arc::new(Pixels { bgra: bgra.into(), rgb: OnceLock::new() }), inputs }
+    }
+
+    fn with_inputs(self, inputs: InputFiles) -> Self {
+        Self { inputs, ..self }
+    }
+
+    fn bgra_mut(&mut self) -> Option<&mut [u8]> {
+        let pixels = Arc::get_mut(&mut self.pixels).filter(|pixels| pixels.rgb.get().is_none())?;
+        Some(pixels.bgra.get_mut()?.bytes_mut())
     }
 }
 
 impl Picture {
-    /// No frame may be using `bgra`.
-    pub fn new(size: [u32; 2], bgra: Buffer, spares: &Spares, inputs: InputFiles) -> Self {
-        Self {
-            size,
-            inputs,
-            pixels: Arc::new(Pixels {
-                bgra: Some(bgra),
-                converted: OnceLock::new(),
-                rgb: OnceLock::new(),
-                spares: Arc::downgrade(&spares.0),
-            }),
+    /// A picture of this width and height, from the bytes of [`Self::rgb`].
+    pub fn from_rgb(size: [u32; 2], rgb: Vec<u8>) -> Result<Self> {
+        let [width, height] = size;
+        if size.contains(&0) {
+            return Err(Error::input(format!("a picture cannot be {width}×{height}")));
         }
-    }
-
-    pub fn from_rgb(size: [u32; 2], rgb: Vec<u8>, inputs: InputFiles) -> Self {
-        Self {
-            size,
-            inputs,
-            pixels: Arc::new(Pixels {
-                bgra: None,
-                converted: OnceLock::new(),
-                rgb: rgb.into(),
-                spares: Weak::new(),
-            }),
+        let wanted = 3 * u128::from(width) * u128::from(height);
+        if rgb.len() as u128 != wanted {
+            return Err(Error::input(format!(
+                "{width}×{height} pixels take {wanted} bytes, not {}",
+                rgb.len()
+            )));
         }
-    }
-
-    /// Its bytes, to paint on, unless it has been cloned or converted.
-    pub fn bgra_mut(&mut self) -> Option<&mut [u8]> {
-        Arc::get_mut(&mut self.pixels)
-            .filter(|pixels| pixels.rgb.get().is_none())?
-            .bgra
-            .as_mut()
-            .map(Buffer::mapped)
+        let pixels = Arc::new(Pixels { bgra: OnceLock::new(), rgb: rgb.into() });
+        Ok(Self { size, pixels, inputs: InputFiles::default() })
     }
 
     /// Its width in pixels.
@@ -98,17 +101,13 @@ impl Picture {
     }
 
     /// Blue, green and red as sRGB bytes, then 255, for each pixel, row by row from the top. After a
-    /// [capture](crate::Session::capture) this copies nothing.
+    /// capture this copies nothing.
     pub fn bgra(&self) -> &[u8] {
-        let convert = || {
+        let convert = || -> Box<dyn PixelMemory> {
             let pixels = self.rgb().as_chunks().0.iter();
-            pixels.flat_map(|&[red, green, blue]| [blue, green, red, 255]).collect()
+            Box::new(Vec::from_iter(pixels.flat_map(|&[red, green, blue]| [blue, green, red, 255])))
         };
-        // SAFETY: no frame uses a picture's buffer.
-        self.pixels
-            .bgra
-            .as_ref()
-            .map_or_else(|| &self.pixels.converted.get_or_init(convert)[..], |it| unsafe { it.contents() })
+        self.pixels.bgra.get_or_init(convert).bytes()
     }
 
     /// Likewise red, green and blue. The first call converts them.
@@ -127,13 +126,7 @@ impl Picture {
 
     /// Writes the bytes of that file.
     pub fn write_png(&self, file: impl io::Write) -> io::Result<()> {
-        let mut encoder = png::Encoder::new(file, self.width(), self.height());
-        encoder.set_color(png::ColorType::Rgb);
-        encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
-        encoder.set_compression(png::Compression::Fast);
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(self.rgb())?;
-        Ok(writer.finish()?)
+        png::write(self.size, self.rgb(), file)
     }
 }
 

@@ -8,10 +8,10 @@ use std::{
 
 use cugraft_error::{Error, ErrorExt, Result};
 
-use crate::Picture;
+use crate::picture::Picture;
 
 /// The most memory that pictures being saved may take.
-const MOST_BYTES: usize = 1 << 30;
+const MAX_BYTES: usize = 1 << 30;
 
 /// Dropping it waits for the files that have been begun.
 #[derive(Default)]
@@ -29,7 +29,7 @@ impl Sequence {
         saved: &dyn Fn(&Path) -> Result<()>,
     ) -> Result<()> {
         let cores = thread::available_parallelism().map_or(1, usize::from);
-        self.wait_until((MOST_BYTES / (2 * picture.bgra().len())).clamp(1, cores) - 1, saved)?;
+        self.wait_until((MAX_BYTES / (2 * picture.bgra().len())).clamp(1, cores) - 1, saved)?;
         let thread = thread::Builder::new().spawn(move || picture.save_png(&path).map(|()| path));
         self.saving
             .push_back(thread.map_err(|cause| {
@@ -38,6 +38,7 @@ impl Sequence {
         Ok(())
     }
 
+    /// Waits for the rest of the files.
     pub fn finish(mut self, saved: &dyn Fn(&Path) -> Result<()>) -> Result<()> {
         self.wait_until(0, saved)
     }

@@ -1,12 +1,29 @@
-//! Files that a run writes bit by bit. Dropping one keeps what can be kept of it. Where the thread that runs the
-//! scene is stuck, another can drop them all.
+//! Files that a run writes bit by bit. Dropping one keeps what can be kept of it. Where the thread that runs
+//! the scene is stuck, another can drop them all.
 
-use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, Weak};
+use std::{
+    path::Path,
+    sync::{Arc, Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard, Weak},
+};
 
 use cugraft_error::{Error, ErrorExt, Result};
 
 static ALL: Mutex<Vec<Weak<dyn Abandon>>> = Mutex::new(Vec::new());
 static WRITING: RwLock<()> = RwLock::new(());
+static LISTENER: OnceLock<fn(&str)> = OnceLock::new();
+
+/// Sets what hears where the parts of unfinished files were kept. They are kept while being dropped, which
+/// can return nothing.
+pub fn report_to(listener: fn(&str)) {
+    LISTENER.get_or_init(|| listener);
+}
+
+/// Tells any listener that `path` has the `entries` that were written.
+pub(crate) fn report(entries: &str, path: &Path) {
+    if let Some(listener) = LISTENER.get() {
+        listener(&format!("the {entries} so far are in {}", path.display()));
+    }
+}
 
 trait Abandon: Send + Sync {
     fn abandon(&self);
@@ -18,16 +35,16 @@ impl<T: Send> Abandon for Mutex<Option<T>> {
     }
 }
 
-pub struct Unfinished<T: Send>(Arc<Mutex<Option<T>>>);
+pub(crate) struct Unfinished<T: Send>(Arc<Mutex<Option<T>>>);
 
 impl<T: Send + 'static> Unfinished<T> {
-    pub fn new(file: T) -> Self {
+    pub(crate) fn new(file: T) -> Self {
         let shared = Arc::new(Mutex::new(Some(file)));
         ALL.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::<Mutex<_>>::downgrade(&shared));
         Self(shared)
     }
 
-    pub fn with(&self, act: impl FnOnce(&mut T) -> Result<()>) -> Result<()> {
+    pub(crate) fn with(&self, act: impl FnOnce(&mut T) -> Result<()>) -> Result<()> {
         let mut file = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         act(file.as_mut().ok_or_else(|| Error::interrupted("the run has been stopped"))?)
     }
@@ -41,7 +58,7 @@ impl<T: Send> Drop for Unfinished<T> {
 }
 
 /// Makes [`abandon_all`] wait for a file that is written in one go.
-pub(super) fn hold_off() -> RwLockReadGuard<'static, ()> {
+pub(crate) fn hold_off() -> RwLockReadGuard<'static, ()> {
     WRITING.read().unwrap_or_else(PoisonError::into_inner)
 }
 

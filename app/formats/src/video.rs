@@ -2,9 +2,9 @@
 
 use std::{
     env,
-    ffi::OsString,
+    ffi::{OsStr, OsString},
     fs::File,
-    io::{Read, Seek, Write},
+    io::{self, Read, Seek, Write},
     os::unix::process::CommandExt,
     path::Path,
     process::{Child, Command, Stdio},
@@ -13,20 +13,26 @@ use std::{
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_kernels::home;
 
-use super::{
-    InputFiles, Picture,
+use crate::{
     file::{Draft, failure},
+    input_files::InputFiles,
+    picture::Picture,
     unfinished::Unfinished,
 };
 
+/// A kind of video file.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Format {
+    /// H.264, where ffmpeg has it.
     Mp4,
+    /// With one palette for all its pictures.
     Gif,
 }
 
 impl Format {
+    /// The fewest pictures a second.
     pub const SLOWEST: f64 = 0.01;
+    /// The most.
     pub const FASTEST: f64 = 1000.0;
 
     /// The one that a file's name asks for.
@@ -54,26 +60,32 @@ impl Format {
         }
     }
 
-    /// The codec is left to ffmpeg, which takes H.264 where it has it. Players need even sides, 4:2:0 and a named colour space.
-    /// Newer versions of ffmpeg take the colour tags from the filter, and older ones from the options.
+    /// The codec is left to ffmpeg, which takes H.264 where it has it. Players need even sides, 4:2:0 and a
+    /// named colour space. Newer versions of ffmpeg take the colour tags from the filter, and older ones from
+    /// the options.
     fn arguments(self) -> &'static str {
         match self {
             Self::Mp4 => {
                 "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2,\
                  scale=out_color_matrix=bt709:flags=accurate_rnd+full_chroma_int,format=yuv420p,\
                  setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1 \
-                 -crf 16 -q:v 2 -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1 -movflags +faststart -f mp4"
+                 -crf 16 -q:v 2 -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1 \
+                 -movflags +faststart -f mp4"
             }
             Self::Gif => {
-                "-filter_complex split[a][b];[a]palettegen[p];[b][p]paletteuse=dither=bayer:bayer_scale=4 -f gif"
+                "-filter_complex split[a][b];[a]palettegen[p];\
+                 [b][p]paletteuse=dither=bayer:bayer_scale=4 -f gif"
             }
         }
     }
 }
 
-/// A video that ffmpeg is making. It gets its name only when it is [finished](Self::finish). If it is dropped before that,
-/// it gets one such as `x.partial.mp4`.
-pub struct Video(Unfinished<Ffmpeg>, [u32; 2]);
+/// A video that ffmpeg is making. It gets its name only when it is [finished](Self::finish). If it is
+/// dropped before that, it gets one such as `x.partial.mp4`.
+pub struct Video {
+    ffmpeg: Unfinished<Ffmpeg>,
+    size: [u32; 2],
+}
 
 struct Ffmpeg {
     child: Child,
@@ -87,16 +99,15 @@ struct Ffmpeg {
 }
 
 impl Video {
-    /// Starts an `.mp4` or a `.gif` file of pictures of this size. Without `fps` it has 60 a second, or 50 in a GIF.
+    /// Starts an `.mp4` or a `.gif` file of pictures of this size. Without `fps` it has 60 a second, or 50
+    /// in a GIF.
     pub fn new(path: impl AsRef<Path>, size: [u32; 2], fps: Option<f64>) -> Result<Self> {
         let path = path.as_ref();
         let format = Format::of(path).ok_or_else(|| {
             Error::input(format!("a video's name ends in .mp4 or .gif, and {} does not", path.display()))
         })?;
-        Self::start(path, format, size, format.rate(fps)?)
-    }
-
-    pub fn start(path: &Path, format: Format, [width, height]: [u32; 2], rate: f64) -> Result<Self> {
+        let rate = format.rate(fps)?;
+        let [width, height] = size;
         let draft = Draft::new(path, &InputFiles::default())?;
         let logs = tempfile::tempfile().and_then(|log| Ok((log.try_clone()?, log)));
         let (stderr, log) = logs.map_err(|cause| failure(&env::temp_dir(), cause))?;
@@ -105,7 +116,8 @@ impl Video {
         target.push(draft.file.path());
         let program = env::var_os("CUGRAFT_FFMPEG").filter(|it| !it.is_empty()).unwrap_or("ffmpeg".into());
         let input = format!(
-            "-y -loglevel error -f rawvideo -pixel_format rgb24 -video_size {width}x{height} -framerate {rate} -i pipe:0"
+            "-y -loglevel error -f rawvideo -pixel_format rgb24 -video_size {width}x{height} \
+             -framerate {rate} -i pipe:0"
         );
         let child = Command::new(home::expand(&program))
             .args(input.split(' ').chain(format.arguments().split(' ')))
@@ -116,33 +128,20 @@ impl Video {
             // Ctrl-C then leaves it to finish the frames that it has.
             .process_group(0)
             .spawn()
-            .map_err(|cause| {
-                Error::system(format!("a video needs ffmpeg, and `{}` cannot be run", program.display())).caused_by(cause).with_help(
-                    "install it (on Debian and Ubuntu: apt install ffmpeg), set CUGRAFT_FFMPEG, or save PNG files with `--out FOLDER/`",
-                )
-            })?;
-        Ok(Self(
-            Unfinished::new(Ffmpeg {
-                child,
-                log,
-                draft: Some(draft),
-                has_pictures: false,
-                inputs: InputFiles::default(),
-            }),
-            [width, height],
-        ))
+            .map_err(|cause| cannot_run(&program, cause))?;
+        let ffmpeg =
+            Ffmpeg { child, log, draft: Some(draft), has_pictures: false, inputs: InputFiles::default() };
+        Ok(Self { ffmpeg: Unfinished::new(ffmpeg), size })
     }
 
     /// Adds the next picture.
     pub fn add(&self, picture: &Picture) -> Result<()> {
-        let ([width, height], given) = (self.1, [picture.width(), picture.height()]);
-        if given != self.1 {
-            return Err(Error::input(format!(
-                "the video is {width}×{height}, and this picture is {}×{}",
-                given[0], given[1]
-            )));
+        let [width, height] = self.size;
+        if [picture.width(), picture.height()] != self.size {
+            let given = format!("{}×{}", picture.width(), picture.height());
+            return Err(Error::input(format!("the video is {width}×{height}, and this picture is {given}")));
         }
-        self.0.with(|ffmpeg| {
+        self.ffmpeg.with(|ffmpeg| {
             if let Some(draft) = &ffmpeg.draft
                 && !ffmpeg.inputs.is_shared_with(&picture.inputs)
             {
@@ -159,8 +158,15 @@ impl Video {
 
     /// Waits for ffmpeg, and gives the file its name.
     pub fn finish(self) -> Result<()> {
-        self.0.with(|ffmpeg| ffmpeg.wait(true)?.map_or(Ok(()), Draft::finish))
+        self.ffmpeg.with(|ffmpeg| ffmpeg.wait(true)?.map_or(Ok(()), Draft::finish))
     }
+}
+
+fn cannot_run(program: &OsStr, cause: io::Error) -> Error {
+    let help = "install it (on Debian and Ubuntu: apt install ffmpeg), set CUGRAFT_FFMPEG, or save PNG files \
+                with `--out FOLDER/`";
+    let error = Error::system(format!("a video needs ffmpeg, and `{}` cannot be run", program.display()));
+    error.caused_by(cause).with_help(help)
 }
 
 impl Ffmpeg {

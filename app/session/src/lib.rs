@@ -41,7 +41,7 @@ pub use arrays::{DeviceArray, DevicePicture, HostElement, Source};
 pub use context::{Context, check_validation};
 pub use cugraft_world::{Sky, Up};
 pub use frames::{Advance, FrameLoop, LaunchedFrame};
-pub use logs::LogPaths;
+pub use logs::{LANES, LogPaths};
 pub use mouse::Mouse;
 pub use objects::{
     Attribute, Camera, ColourMap, Image, Isosurface, Lines, Mesh, Object, ObjectInfo, ObjectKind, Objects,

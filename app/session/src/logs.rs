@@ -3,8 +3,14 @@
 use std::{collections::VecDeque, path::PathBuf};
 
 use cugraft_error::Result;
-use cugraft_formats::{csv::Csv, trace::Trace};
-use cugraft_interop::{Ring, Span};
+use cugraft_formats::{
+    csv::Csv,
+    trace::{Event, Trace},
+};
+use cugraft_interop::{Lane, Ring, Span};
+
+/// The lanes of a timeline, in the order that they are shown.
+pub const LANES: [Lane; 3] = [Lane::Host, Lane::Compute, Lane::Vulkan];
 
 const SPANS_KEPT: usize = 256;
 
@@ -26,7 +32,13 @@ impl Logs {
     pub(crate) fn collect_spans(&mut self, ring: &mut Ring) -> Result<()> {
         for span in ring.take_spans() {
             if let Some(trace) = &self.trace {
-                trace.add(&span)?;
+                let lane = LANES.iter().position(|&lane| lane == span.lane).unwrap_or(0);
+                trace.add(Event {
+                    lane,
+                    name: span.name,
+                    launch: span.frame,
+                    during: span.during.clone(),
+                })?;
             }
             if self.spans.len() == SPANS_KEPT {
                 self.spans.pop_front();

@@ -108,12 +108,12 @@ impl Run {
                 ran.and(sequence.finish(&saved))?;
                 folder.finish()?.iter().try_for_each(|path| self.announce(path))?;
             }
-            Pictures::Video(path, format, rate) => {
+            Pictures::Video(path, rate) => {
                 if frames.count == 1 {
                     self.progress.suspend(|| say("note: the video has one frame; --frames N gives it more"));
                 }
                 check_writable(path, &inputs)?;
-                let video = Video::start(path, *format, self.session.frames().size(), *rate)?;
+                let video = Video::new(path, self.session.frames().size(), Some(*rate))?;
                 self.capture_all(overlaid, |picture| video.add(&picture))?;
                 video.finish()?;
                 self.announce(path)?;

@@ -24,6 +24,7 @@ use arguments::{Command, CommandLine, Present};
 /// Runs the command with the process's arguments. The status is 0 for done, 1 for failed and 2 for wrong usage.
 pub fn main() -> ExitCode {
     supervisor::catch_crashes();
+    cugraft_formats::unfinished::report_to(|note| say(format_args!("note: {note}")));
     let (result, status) = match run(CommandLine::read()) {
         Ok(()) => (Ok(()), 0),
         Err(Failure::Failed(error)) => (Err(error), 1),

@@ -10,14 +10,14 @@ use crate::{Error, Result};
 pub(super) enum Pictures {
     Last(PathBuf),
     Every(PathBuf),
-    Video(PathBuf, Format, f64),
+    Video(PathBuf, f64),
 }
 
 impl Pictures {
     pub(super) fn parse(out: PathBuf, rate: Option<f64>) -> Result<Self> {
         let is_folder = out.as_os_str().as_encoded_bytes().ends_with(b"/") || out.is_dir();
         if let Some(format) = Format::of(&out).filter(|_| !is_folder) {
-            return Ok(Self::Video(out, format, format.rate(rate)?));
+            return Ok(Self::Video(out, format.rate(rate)?));
         }
         match (extension(&out).as_str(), rate) {
             (_, Some(_)) => Err(Error::new("--video-fps is for an .mp4 or a .gif file")),

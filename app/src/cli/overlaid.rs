@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use cugraft_formats::PictureExt;
 use cugraft_interop::Lane;
 use cugraft_render::host_painter::HostPainter;
 use cugraft_session::SessionInternals;

@@ -6,8 +6,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use cugraft_formats::trace::LANES;
 use cugraft_interop::{Lane, Span};
+use cugraft_session::LANES;
 use egui::{Align2, Color32, FontId, Rect, Ui, pos2, vec2};
 
 use super::theme::{self, in_words};

@@ -2,6 +2,7 @@
 
 use std::{f32::consts::TAU, fs};
 
+use cugraft::Geometry;
 use glam::{Quat, Vec2, Vec3};
 use proptest::{
     prelude::Rng,
@@ -20,6 +21,7 @@ use crate::{
 
 pub fn add(suite: &mut Suite) {
     register!(suite.test(&[]):
+        a_program_gets_a_files_arrays,
         a_stray_value_never_decides_the_scale_of_colours,
         an_overshoot_keeps_the_scale_and_a_doubt_is_noted,
         a_low_count_of_vertices_is_refused,
@@ -293,5 +295,28 @@ fn a_normal_for_each_corner_is_read() {
     assert_eq!(normals.len(), 100);
     for (vertex, own) in normals.into_iter().enumerate() {
         assert!(normal(vertex).normalize().distance(own.into()) < 1e-5, "vertex {vertex} has {own:?}");
+    }
+}
+
+fn a_program_gets_a_files_arrays() {
+    let corners = "v 0 0 0 1 0 0\nv 2 0 0 0 1 0\nv 2 1 0 0 0 1\nv 0 1 0 1 1 1\n";
+    let folder = folder_with(&[
+        ("quad.obj", &format!("{corners}vn 0 0 5\nf 1//1 2//1 3//1 4//1\nf 1 2")),
+        ("path.OBJ", &format!("{corners}l 4 1 2")),
+        ("cloud.obj", "v 1 2 3\nv 4 5 6"),
+    ]);
+    let load = |name| Geometry::load(folder.path().join(name)).unwrap();
+    let quad = load("quad.obj");
+    assert_eq!(quad.positions, [[0.0, 0.0, 0.0], [2.0, 0.0, 0.0], [2.0, 1.0, 0.0], [0.0, 1.0, 0.0]]);
+    assert_eq!(quad.triangles, [[0, 1, 2], [0, 2, 3]]);
+    assert_eq!(quad.normals, Some(vec![[0.0, 0.0, 1.0]; 4]));
+    assert_eq!(quad.colours, Some(vec![[255, 0, 0], [0, 255, 0], [0, 0, 255], [255; 3]]));
+    assert_contains(&quad.notes().concat(), &["too few corners"]);
+    assert_eq!(load("path.OBJ").lines, [[3, 0], [0, 1]]);
+    let cloud = load("cloud.obj");
+    assert_eq!((&cloud.points[..], &cloud.normals, &cloud.colours), (&[0, 1][..], &None, &None));
+    for name in ["path.OBJ", "cloud.obj"] {
+        load(name).save_ply(folder.path().join("again.ply")).unwrap();
+        assert_eq!(load("again.ply"), load(name));
     }
 }

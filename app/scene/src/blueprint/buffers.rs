@@ -3,7 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use cugraft_error::{Error, ErrorExt, ErrorKind, Result};
-use cugraft_formats::limits::{self, in_words};
+use cugraft_formats::{
+    Number,
+    limits::{self, in_words},
+};
 use cugraft_interop::{BufferId, Plan, Sharing, Step};
 use cugraft_kernels::{Family, Type};
 use cugraft_world::{BufferHandle, BufferView};
@@ -29,6 +32,25 @@ pub struct Buffer {
 }
 
 impl Buffer {
+    /// What its elements are made of, and its shape as an array. A struct is bytes.
+    pub fn array_type(&self) -> (Number, Vec<usize>) {
+        let number = match (self.element.family, self.element.lane_bytes()) {
+            (Family::Boolean, _) => Number::Bool,
+            (Family::Floating, 4) => Number::F32,
+            (Family::Floating, 8) => Number::F64,
+            (Family::Signed, 1) => Number::I8,
+            (Family::Signed, 2) => Number::I16,
+            (Family::Signed, 4) => Number::I32,
+            (Family::Signed, 8) => Number::I64,
+            (Family::Unsigned, 2) => Number::U16,
+            (Family::Unsigned, 4) => Number::U32,
+            (Family::Unsigned, 8) => Number::U64,
+            _ => Number::U8,
+        };
+        let lanes = self.element.bytes as usize / number.bytes();
+        (number, [self.count as usize].into_iter().chain((lanes > 1).then_some(lanes)).collect())
+    }
+
     /// How a draw reads its elements.
     pub(super) fn view(&self) -> BufferView {
         BufferView { buffer: self.handle, words: self.element.bytes / 4 }
@@ -226,9 +248,9 @@ fn lay_out(
     notes: &mut Vec<String>,
 ) -> Result<Contents> {
     let buffer = &name.value;
-    let (contents, unused) = contents.laid_out(element, count).map_err(|cause| {
-        Error::scene(format!("buffer `{buffer}` cannot take its file: {cause}")).at(&name.place)
-    })?;
+    let (contents, unused) = contents
+        .laid_out(element, count)
+        .map_err(|error| error.context(format!("buffer `{buffer}` cannot take its file")).at(&name.place))?;
     let given = contents.bytes();
     let each = element.bytes;
     if given != count * u64::from(each) {
@@ -242,7 +264,7 @@ fn lay_out(
         )));
     }
     if !unused.is_empty() {
-        let unused = unused.join(", ");
+        let unused = cugraft_error::printable(&unused.join(", ")).into_owned();
         notes.push(format!("buffer `{buffer}` leaves out its file's fields that {element} lacks: {unused}"));
     }
     Ok(contents)

@@ -72,8 +72,9 @@ impl Job<'_> {
     }
 
     fn locate(&self, failure: Failure, compiler: &Compiler) -> Error {
-        let (sources, error) = (&self.scene.sources, Error::scene(failure.to_string()));
-        match &failure {
+        let sources = &self.scene.sources;
+        let error = Error::scene(failure.to_string());
+        let located = match &failure {
             Failure::NoSuchKernel(name)
                 if let Some(written) = self.asked.iter().find(|it| it.name.value == *name) =>
             {
@@ -108,7 +109,8 @@ impl Job<'_> {
                     error.or_nearest(unknown, sources.words().filter(|word| word != unknown))
                 })
             }
-            _ => failure.into(),
-        }
+            _ => return failure.into(),
+        };
+        located.with_source(failure)
     }
 }

@@ -60,13 +60,13 @@ pub(super) fn declare(file: &mut SceneFile) -> Result<()> {
         return Err(Error::scene(message).at(&name.place));
     }
     for (index, (_, Name { value: text, place })) in (0..).zip(&plots) {
-        let (name, element) =
-            match text.split_once('[').and_then(|(name, rest)| Some((name, rest.rsplit_once(']')?))) {
-                Some((name, (element, path))) => {
-                    (format!("{name}{path}"), Expression::parse(element).map_err(|error| error.at(place))?)
-                }
-                None => (text.clone(), Expression::Constant(Value::Whole(0))),
-            };
+        let (name, element) = match text
+            .split_once('[')
+            .and_then(|(name, rest)| Some((name, rest.rsplit_once(']')?)))
+        {
+            Some((name, (element, path))) => (format!("{name}{path}"), Expression::parse_at(element, place)?),
+            None => (text.clone(), Expression::Constant(Value::Whole(0))),
+        };
         let name = place.with(name);
         let (from, path, _) = split(file, &indices, &name).ok_or_else(|| {
             no_such(name.value.split('.').next().unwrap_or_default(), file.buffers.iter().map(|it| &it.0))

@@ -179,8 +179,9 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn resolve(&self, number: &Number) -> Result<Number> {
-        let value =
-            number.value.resolve(&|name| self.meaning(name)).map_err(|error| error.at(&number.place))?;
+        let value = number
+            .value
+            .resolve(&|name| self.meaning(name).map_err(|error| error.at(&number.place.of_name(name))))?;
         Ok(Placed { value, place: number.place.clone() })
     }
 

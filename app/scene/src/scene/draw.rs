@@ -263,7 +263,7 @@ fn instances(table: &Table) -> Result<Option<Instances>> {
 fn refuse(table: &Table, keys: &[&str], missing: &str) -> Result<()> {
     for key in keys {
         if let Some(node) = table.optional(key, Ok)? {
-            return Err(node.error(format!("`{}` needs `{missing}`", node.key)));
+            return Err(node.key_error(format!("`{}` needs `{missing}`", node.key)));
         }
     }
     Ok(())

@@ -118,20 +118,9 @@ pub struct Camera {
 
 impl SceneFile {
     pub(super) fn parse(document: &Arc<Document>) -> Result<Self> {
-        let root = DeTable::parse(&document.text).map_err(|error| {
-            let place = Place::File(document.clone(), error.span().map_or(0, |span| span.start));
-            let error = Error::scene(format!("the scene is not valid TOML: {}", error.message())).at(&place);
-            let line = place.to_string();
-            match line.chars().find(|letter| "“”‘’\u{a0}\u{200b}−–".contains(*letter)) {
-                Some(letter) => error.with_help(format!(
-                    "the line has `{letter}` (U+{:04X}), as from a word processor; type a plain quote, space or minus",
-                    letter as u32
-                )),
-                None => error,
-            }
-        })?;
+        let root = DeTable::parse(&document.text).map_err(|cause| syntax_error(document, cause))?;
         let root = Spanned::new(0..0, DeValue::Table(root.into_inner()));
-        let root = Node { key: "the scene", value: &root, document };
+        let root = Node::root(document, &root);
         // Before the keys are checked: a later format has keys that this one does not know.
         root.entries()?.into_iter().filter(|entry| entry.key == "format").try_for_each(check_format)?;
         #[rustfmt::skip]
@@ -147,7 +136,7 @@ impl SceneFile {
             };
             if count > most {
                 return Err(
-                    entry.error(format!("`{}` has {count} entries, and the limit is {most}", entry.key))
+                    entry.key_error(format!("`{}` has {count} entries, and the limit is {most}", entry.key))
                 );
             }
         }
@@ -171,7 +160,7 @@ impl SceneFile {
                 .optional("constants", Node::entries)?
                 .into_iter()
                 .flatten()
-                .map(|it| Ok((it.place().with(it.key.into()), given(it)?)))
+                .map(|it| Ok((it.name(), given(it)?)))
                 .collect::<Result<_>>()?,
             plots: named(&scene, "plots", Node::text)?,
             buffers: named(&scene, "buffers", buffer)?,
@@ -204,6 +193,20 @@ impl SceneFile {
     }
 }
 
+fn syntax_error(document: &Arc<Document>, cause: toml::de::Error) -> Error {
+    let span = cause.span().unwrap_or(0..0);
+    let (_, line) = document.line_at(span.start);
+    let error = Error::scene(format!("the scene is not valid TOML: {}", cause.message()));
+    let error = error.at(&Place::in_file(document, span)).with_source(cause);
+    match document.text[line].chars().find(|letter| "“”‘’\u{a0}\u{200b}−–".contains(*letter)) {
+        Some(letter) => error.with_help(format!(
+            "the line has `{letter}` (U+{:04X}), as from a word processor; type a plain quote, space or minus",
+            letter as u32
+        )),
+        None => error,
+    }
+}
+
 fn check_format(node: Node) -> Result<()> {
     match node.number()?.value {
         Expression::Constant(value) if value.real() == FORMAT as f64 => Ok(()),
@@ -222,10 +225,10 @@ fn named<'a, T>(
 ) -> Result<Vec<(Name, T)>> {
     let entry = |node: Node<'a>| match Expression::parse(node.key) {
         Ok(Expression::Name(name)) if name == node.key && !name.contains('.') => {
-            Ok((Placed { value: name, place: node.place() }, read(node)?))
+            Ok((node.name(), read(node)?))
         }
         _ => Err(node
-            .error(format!("`{}` cannot be a name", node.key))
+            .key_error(format!("`{}` cannot be a name", node.key))
             .with_help("use letters, digits and `_`, and start with a letter")),
     };
     scene.optional(key, Node::entries)?.unwrap_or_default().into_iter().map(entry).collect()

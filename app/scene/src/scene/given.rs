@@ -56,7 +56,7 @@ pub(super) fn texture(node: Node) -> Result<Texture> {
 pub(super) fn given(node: Node) -> Result<Given> {
     let place = node.place();
     if node.is_table() {
-        let field = |entry: Node| Ok((entry.place().with(entry.key.to_owned()), given(entry)?));
+        let field = |entry: Node| Ok((entry.name(), given(entry)?));
         return Ok(Given::Fields(place.with(node.entries()?.into_iter().map(field).collect::<Result<_>>()?)));
     }
     if node.is_list() {
@@ -72,8 +72,8 @@ pub(super) fn given(node: Node) -> Result<Given> {
 fn from_text(text: &str, place: &Place) -> Result<Given> {
     let address = |text: &str| {
         let element = text.strip_prefix('&').and_then(|it| it.strip_suffix(']')?.split_once('['));
-        Expression::parse(&element.map_or(text.into(), |(buffer, index)| format!("{buffer} + ({index})")))
-            .map(|it| place.with(it))
+        let text = element.map_or(text.into(), |(buffer, index)| format!("{buffer} + ({index})"));
+        Expression::parse_at(&text, place).map(|it| place.with(it))
     };
     let cast = text.strip_prefix('(').and_then(|it| it.split_once(')'));
     let Some((to, rest)) = cast.and_then(|(to, rest)| Some((to.trim().strip_suffix('*')?, rest.trim())))

@@ -10,7 +10,7 @@ pub(super) const HOW_TO_GIVE_A_BACKGROUND: &str = "write it as `sky = { backgrou
 pub(super) fn unknown_key(node: &Node) -> Option<Error> {
     match node.key {
         "background" => {
-            Some(node.error("`background` belongs to the sky").with_help(HOW_TO_GIVE_A_BACKGROUND))
+            Some(node.key_error("`background` belongs to the sky").with_help(HOW_TO_GIVE_A_BACKGROUND))
         }
         // The rest are too like the keys of steps and draws, of which they may be misspellings.
         "up" | "sky" | "camera" | "description" | "include" | "options" => Some(belongs_to_the_scene(node)),
@@ -40,6 +40,6 @@ pub(super) fn check_names(root: Node) -> Result<()> {
 
 fn belongs_to_the_scene(node: &Node) -> Error {
     let line = if node.key == "up" && node.is_list() { "`up = \"z\"`" } else { "it" };
-    node.error(format!("`{}` belongs to the whole scene", node.key))
+    node.key_error(format!("`{}` belongs to the whole scene", node.key))
         .with_help(format!("write {line} at the top of the file, above every [table]"))
 }

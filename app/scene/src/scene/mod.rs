@@ -23,7 +23,7 @@ use std::{
 };
 
 use cugraft_error::{Error, ErrorExt, ErrorKind, Result};
-use cugraft_formats::{InputFiles, limits};
+use cugraft_formats::{Input, InputFiles, is_mesh_file, limits};
 use cugraft_kernels::{Sources, home};
 
 use encoding::decode;
@@ -165,7 +165,7 @@ impl Scene {
         let name = document.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         data::load(&mut file, &document.text, &|path| {
             stamps.borrow_mut().push(Stamp::of(&locate(path)));
-            text::open(&locate(path), limits::DATA_BYTES)
+            Input::open(&locate(path), limits::DATA_BYTES)
         })?;
         Ok(Self {
             name,
@@ -206,15 +206,15 @@ impl Scene {
     }
 
     fn replace(&mut self, name: &str, value: &str) -> Result<()> {
-        let place = Place::Setting(format!("{name}={value}"));
+        let place = Place::of_setting(name, value);
         let SceneFile { sizes, params, .. } = &mut self.file;
         let named = params
             .iter_mut()
             .filter(|(own, param)| param.whole.iter().chain([own]).any(|it| it.value == name));
         let mut parts: Vec<_> = named.map(|(_, param)| param).collect();
         if let Some((_, size)) = sizes.iter_mut().find(|(known, _)| known.value == name) {
-            (size.value, size.on_cpu) =
-                (place.with(Expression::parse(value).map_err(|error| error.at(&place))?), None);
+            size.value = place.with(Expression::parse_at(value, &place)?);
+            size.on_cpu = None;
             return Ok(());
         }
         param::set(&mut parts, value.trim(), &place)
@@ -238,9 +238,7 @@ fn read_noting(
 
 /// The text of a scene that shows the file, if it is a mesh.
 fn showing_mesh(path: &Path) -> Option<String> {
-    let is_mesh =
-        path.extension().is_some_and(|it| it.eq_ignore_ascii_case("ply") || it.eq_ignore_ascii_case("obj"));
-    let name = toml::Value::from(&*path.file_name().filter(|_| is_mesh)?.to_string_lossy());
+    let name = toml::Value::from(&*path.file_name().filter(|_| is_mesh_file(path))?.to_string_lossy());
     Some(format!("meshes.mesh = {name}\ndraw.mesh = 'mesh'\nsky = 'studio'"))
 }
 

@@ -16,13 +16,30 @@ use super::{
 #[derive(Clone, Copy)]
 pub(super) struct Node<'a> {
     pub(super) key: &'a str,
+    /// Where the key starts and ends.
+    key_span: [usize; 2],
     pub(super) value: &'a Spanned<DeValue<'a>>,
     pub(super) document: &'a Arc<Document>,
 }
 
 impl<'a> Node<'a> {
+    /// The whole document, whose parsed form is `value`.
+    pub(super) fn root(document: &'a Arc<Document>, value: &'a Spanned<DeValue<'a>>) -> Self {
+        Self { key: "the scene", key_span: [0; 2], value, document }
+    }
+
     pub(super) fn place(&self) -> Place {
-        Place::File(self.document.clone(), self.value.span().start)
+        Place::in_file(self.document, self.value.span())
+    }
+
+    /// Its key, and where that is.
+    pub(super) fn name(&self) -> Placed<String> {
+        Place::in_file(self.document, self.key_span[0]..self.key_span[1]).with(self.key.into())
+    }
+
+    /// An error that points at its key.
+    pub(super) fn key_error(&self, message: impl Into<String>) -> Error {
+        Error::scene(message).at(&self.name().place)
     }
 
     pub(super) fn error(&self, message: impl Into<String>) -> Error {
@@ -62,7 +79,7 @@ impl<'a> Node<'a> {
                 constant(real.as_str().parse().ok().filter(|real: &f64| real.is_finite()).map(Value::Real))?
             }
             DeValue::Boolean(flag) => Expression::Constant(Value::Whole(i64::from(*flag))),
-            DeValue::String(text) => Expression::parse(text).map_err(|error| error.at(&self.place()))?,
+            DeValue::String(text) => Expression::parse_at(text, &self.place())?,
             _ => return Err(self.mismatch("a number or an expression")),
         };
         Ok(Placed { value, place: self.place() })
@@ -113,7 +130,13 @@ impl<'a> Node<'a> {
     /// A table's entries, in the order written.
     pub(super) fn entries(self) -> Result<Vec<Self>> {
         let table = self.value.get_ref().as_table().ok_or_else(|| self.mismatch("a table"))?;
-        Ok(table.iter().map(|(key, value)| Self { key: key.get_ref(), value, ..self }).collect())
+        let entries = table.iter().map(|(key, value)| Self {
+            key: key.get_ref(),
+            key_span: [key.span().start, key.span().end],
+            value,
+            ..self
+        });
+        Ok(entries.collect())
     }
 
     /// A table that may have only `keys`. `what` names it in messages.
@@ -123,7 +146,7 @@ impl<'a> Node<'a> {
         if let Some(unknown) = entries.iter().find(|entry| !known(entry.key)) {
             return Err(misplaced::unknown_key(unknown).unwrap_or_else(|| {
                 unknown
-                    .error(format!("{what} has no key `{}`", unknown.key))
+                    .key_error(format!("{what} has no key `{}`", unknown.key))
                     .suggesting(unknown.key, keys.iter().copied())
             }));
         }
@@ -146,7 +169,7 @@ impl<'a> Table<'a> {
     ) -> Result<Option<T>> {
         let mut found = self.entries.iter().filter(|entry| british(entry.key) == key);
         match (found.next(), found.next()) {
-            (_, Some(second)) => Err(second.error(format!("`{key}` is given in both spellings"))),
+            (_, Some(second)) => Err(second.key_error(format!("`{key}` is given in both spellings"))),
             (first, None) => first.copied().map(read).transpose(),
         }
     }

@@ -121,8 +121,7 @@ pub(super) fn css_colour(text: &str, place: &Place) -> Result<Vec<Number>> {
 
 /// Gives a parameter, or all the components of one, the default that `text` says.
 pub(super) fn set(parts: &mut [&mut Param], text: &str, place: &Place) -> Result<()> {
-    let number =
-        |text: &str| Expression::parse(text).map(|it| place.with(it)).map_err(|error| error.at(place));
+    let number = |text: &str| Expression::parse_at(text, place).map(|it| place.with(it));
     let values = match (&*parts, text.to_lowercase().as_str()) {
         ([only], _) if !only.choices.is_empty() => vec![choose(&only.choices, text, place)?],
         ([_], "true") => vec![number("1")?],

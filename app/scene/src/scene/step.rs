@@ -128,7 +128,7 @@ pub(super) fn step(node: Node) -> Result<Step> {
         (Some(name), _) => {
             let others = entries.iter().filter(|entry| entry.key != "use" && entry.key != "once");
             let most = if name.text()?.value == "random" { 4 } else { 3 };
-            let key = |entry: &Node| Ok((entry.place().with(entry.key.to_owned()), entry.numbers(1, most)?));
+            let key = |entry: &Node| Ok((entry.name(), entry.numbers(1, most)?));
             Work::Use(Use { name: name.text()?, keys: others.map(key).collect::<Result<_>>()? })
         }
         (None, Some((what, keys, read))) => read(&node.table(what, keys)?)?,

@@ -3,13 +3,14 @@
 use std::{
     fmt, fs,
     io::{self, Read},
+    ops::Range,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_formats::limits::in_words;
+use cugraft_error::{Error, ErrorExt, Result, Snippet};
+use cugraft_formats::Input;
 
 /// Where a scene's files are.
 #[derive(Clone, Copy, Debug)]
@@ -28,21 +29,7 @@ impl Origin {
                 .ok_or(io::ErrorKind::NotFound.into());
         }
         let mut bytes = Vec::new();
-        open(path, most_bytes)?.read_to_end(&mut bytes).map(|_| bytes)
-    }
-}
-
-/// Opens a regular file of at most that size. Reading a pipe or a device could go on for ever.
-pub(super) fn open(path: &Path, most_bytes: u64) -> io::Result<fs::File> {
-    match fs::metadata(path)? {
-        found if found.is_dir() => Err(io::Error::other("it is a folder")),
-        found if !found.is_file() => Err(io::Error::other("it is not a regular file")),
-        found if found.len() > most_bytes => Err(io::Error::other(format!(
-            "it has {}, and the limit is {}",
-            in_words(found.len()),
-            in_words(most_bytes)
-        ))),
-        _ => fs::File::open(path),
+        Input::open(path, most_bytes)?.file.read_to_end(&mut bytes).map(|_| bytes)
     }
 }
 
@@ -77,35 +64,86 @@ impl Document {
         Self { path, text, line_starts }
     }
 
-    /// The number and the text of the line that holds a byte.
-    fn line_at(&self, offset: usize) -> (usize, &str) {
+    /// The number of the line that holds a byte, and that line's bytes. The end of the text is on its last line.
+    pub fn line_at(&self, offset: usize) -> (usize, Range<usize>) {
+        let offset = offset.min(self.text.len().saturating_sub(1));
         let number = self.line_starts.partition_point(|&start| start <= offset);
-        let end = self.line_starts.get(number).copied().unwrap_or(self.text.len());
-        (number, self.text[self.line_starts[number - 1]..end].trim())
+        (
+            number,
+            self.line_starts[number - 1]..self.line_starts.get(number).copied().unwrap_or(self.text.len()),
+        )
     }
 }
 
-/// Where a value was written, for error messages.
+/// Where a value was written. It displays as that line, with carets under the value.
 #[derive(Clone, Debug)]
-pub enum Place {
-    /// A byte offset into a scene file.
-    File(Arc<Document>, usize),
+pub struct Place {
+    source: Source,
+    /// In bytes of the source's text.
+    span: Range<usize>,
+}
+
+#[derive(Clone, Debug)]
+enum Source {
+    File(Arc<Document>),
     /// A `NAME=VALUE` given from outside.
-    Setting(String),
+    Setting(Arc<str>),
+}
+
+impl Place {
+    pub fn in_file(document: &Arc<Document>, span: Range<usize>) -> Self {
+        Self { source: Source::File(document.clone()), span }
+    }
+
+    /// The value in `name=value`.
+    pub fn of_setting(name: &str, value: &str) -> Self {
+        let text = format!("{name}={value}");
+        Self { span: name.len() + 1..text.len(), source: Source::Setting(text.into()) }
+    }
+
+    /// A value that stands for something written here.
+    pub fn with<T>(&self, value: T) -> Placed<T> {
+        Placed { value, place: self.clone() }
+    }
+
+    /// The bytes `part` of `text`, which is written here. Where escapes hide that, it is all of this place.
+    pub fn within(&self, text: &str, part: Range<usize>) -> Self {
+        let Some(at) = self.written().find(text).filter(|_| !text.is_empty()) else { return self.clone() };
+        let start = self.span.start + at;
+        Self { source: self.source.clone(), span: start + part.start..start + part.end }
+    }
+
+    /// The first use of `name` in the expression that is written here.
+    pub fn of_name(&self, name: &str) -> Self {
+        let text = self.written();
+        let is_in_name = |letter: char| letter.is_alphanumeric() || letter == '_' || letter == '.';
+        let stands_alone = |&at: &usize| {
+            !text[..at].ends_with(is_in_name) && !text[at + name.len()..].starts_with(is_in_name)
+        };
+        let found = text.match_indices(name).map(|(at, _)| at).find(stands_alone);
+        found.map_or_else(|| self.clone(), |at| self.within(text, at..at + name.len()))
+    }
+
+    fn written(&self) -> &str {
+        let text = match &self.source {
+            Source::File(document) => &*document.text,
+            Source::Setting(text) => text,
+        };
+        text.get(self.span.clone()).unwrap_or_default()
+    }
 }
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const LONGEST: usize = 160;
-        match self {
-            Self::Setting(setting) => write!(f, "in the setting {setting}"),
-            Self::File(document, offset) => {
-                let (number, line) = document.line_at(*offset);
-                let shown: String =
-                    line.chars().take(LONGEST).map(|c| if c.is_control() { ' ' } else { c }).collect();
-                write!(f, "{}:{number}  {shown}", document.path.display())
+        let snippet = match &self.source {
+            Source::Setting(text) => Snippet::in_text("in the setting", text, self.span.clone()),
+            Source::File(document) => {
+                let (number, line) = document.line_at(self.span.start);
+                let span = self.span.start - line.start..self.span.end - line.start;
+                Snippet::in_file(&document.path, number, &document.text[line], span)
             }
-        }
+        };
+        snippet.fmt(f)
     }
 }
 
@@ -114,13 +152,6 @@ impl fmt::Display for Place {
 pub struct Placed<T> {
     pub value: T,
     pub place: Place,
-}
-
-impl Place {
-    /// A value that stands for something written here.
-    pub fn with<T>(&self, value: T) -> Placed<T> {
-        Placed { value, place: self.clone() }
-    }
 }
 
 impl Placed<String> {

@@ -1,7 +1,7 @@
 //! Launches the kernel that copies an array of any type and layout.
 
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_formats::Number;
+use cugraft_formats::{Number, NumberExt};
 use cugraft_interop::{Argument, Block, Kernels, Ring, Step};
 use cugraft_kernels::{Request, Sources};
 

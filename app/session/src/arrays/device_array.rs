@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use cugraft_error::Result;
-use cugraft_formats::{Number, Picture};
+use cugraft_formats::{Number, Picture, PictureExt};
 use cugraft_interop::{Block, Mark};
 use cugraft_render::refusals::Verdict;
 
@@ -119,6 +119,7 @@ impl DevicePicture {
         // SAFETY: a picture is written once, and on the host that has finished.
         unsafe { self.rgb.block.read(&mut rgb) }?;
         self.rgb.check_drawn()?;
-        Ok(Picture::from_rgb([self.rgb.shape[1] as u32, self.rgb.shape[0] as u32], rgb, self.inputs.clone()))
+        Ok(Picture::from_rgb([self.rgb.shape[1] as u32, self.rgb.shape[0] as u32], rgb)?
+            .with_inputs(self.inputs.clone()))
     }
 }

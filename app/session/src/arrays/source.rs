@@ -3,7 +3,7 @@
 use std::{any::Any, marker::PhantomData, ops::Range, sync::Arc};
 
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_formats::Number;
+use cugraft_formats::{Number, NumberExt};
 
 use super::{device_array::DeviceArray, host_element::HostElement};
 

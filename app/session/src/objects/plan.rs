@@ -2,7 +2,7 @@
 //! a change that is refused leaves the object as it was.
 
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_formats::Number;
+use cugraft_formats::{Number, NumberExt};
 use cugraft_world::{Geometry, Per};
 
 use super::{

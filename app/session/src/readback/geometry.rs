@@ -7,7 +7,7 @@ use std::{
 
 use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 use cugraft_error::Result;
-use cugraft_formats::Geometry;
+use cugraft_formats::{Geometry, GeometryExt};
 use cugraft_interop::{
     Calls,
     vulkan::{Buffer, CommandBuffer, Device, Place},
@@ -42,7 +42,7 @@ impl GeometryReadback {
         let contents =
             buffers.map(|(&handle, buffer)| (handle, bytemuck::cast_slice(buffer.mapped()))).collect();
         let mut geometry = merge(&frames.world, &Contents(contents))?;
-        geometry.inputs = frames.input_files();
+        geometry.set_inputs(frames.input_files());
         Ok(geometry)
     }
 

@@ -6,6 +6,7 @@ mod legends;
 mod merge;
 mod object_mesh;
 mod pictures;
+mod pool;
 
 pub use device_pictures::CaptureOptions;
 pub(crate) use {device_pictures::DevicePictures, geometry::GeometryReadback, pictures::HostPictures};

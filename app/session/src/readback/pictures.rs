@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 
 use cugraft_error::Result;
-use cugraft_formats::{Picture, picture::Spares};
+use cugraft_formats::{Picture, PictureExt};
 use cugraft_interop::vulkan::{Buffer, CommandBuffer, Place};
 use cugraft_render::legend::Legend;
 
-use super::legends::LegendPainter;
+use super::{legends::LegendPainter, pool::BufferPool};
 use crate::{
     context::check_validation,
     frames::{Advance, FrameLoop, LaunchedFrame},
@@ -22,7 +22,7 @@ pub(crate) struct HostPictures {
     copies: Vec<CommandBuffer>,
     /// Oldest first.
     pending: VecDeque<PendingPicture>,
-    pool: Spares,
+    pool: BufferPool,
     painter: LegendPainter,
 }
 
@@ -39,7 +39,7 @@ impl HostPictures {
         Ok(Self {
             copies: copies.collect::<Result<_>>()?,
             pending: VecDeque::new(),
-            pool: Spares::default(),
+            pool: BufferPool::default(),
             painter: LegendPainter::default(),
         })
     }
@@ -161,7 +161,9 @@ impl HostPictures {
         frames.check_refusals(first_ring_frame..=ring_frame)?;
         Ok(self.pending.pop_front().map(|PendingPicture { mut pixels, legends, .. }| {
             self.painter.paint(pixels.mapped(), frames.size(), &legends);
-            Picture::new(frames.size(), pixels, &self.pool, frames.input_files())
+            // SAFETY: the picture's frame has finished.
+            let pixels = unsafe { self.pool.lend(pixels) };
+            Picture::from_bgra(frames.size(), pixels, frames.input_files())
         }))
     }
 }

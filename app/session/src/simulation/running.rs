@@ -1,7 +1,7 @@
 //! The state of a running scene.
 
 use cugraft_error::{Error, Result};
-use cugraft_formats::{Array, Number};
+use cugraft_formats::{Array, ArrayExt, Number};
 use cugraft_interop::{BufferId, Kernels, Ring};
 use cugraft_scene::{
     Scene,
@@ -113,7 +113,9 @@ impl Simulation {
             let count: u32 = bytemuck::pod_read_unaligned(&ring.read(size.count)?[..4]);
             bytes.truncate(count as usize * buffer.element.bytes as usize);
         }
-        Ok(Array::new(&buffer.element, bytes, self.scene.input_files()))
+        let (number, mut shape) = buffer.array_type();
+        shape[0] = bytes.len() / buffer.element.bytes as usize;
+        Ok(Array::new(number, shape, bytes, self.scene.input_files()))
     }
 
     /// Finds a buffer for other code. The scene's frames cannot be repeated afterwards.
@@ -126,7 +128,7 @@ impl Simulation {
             .with_help("read a copy of it, or remove `rewritten` from the scene"));
         }
         self.history.has_outside_writes = true;
-        let (number, shape) = Number::of(&buffer.element, buffer.count as usize);
+        let (number, shape) = buffer.array_type();
         Ok(OpenBuffer { id: buffer.id, number, shape })
     }
 }

@@ -1,31 +1,10 @@
 //! Puts a file's records or rows of numbers into a struct's fields: records by name, and rows in order.
 
+use std::sync::Arc;
+
+use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_formats::{Column, Items, Spool, Stored, memory};
 use cugraft_kernels::{Family, Field, Type};
-
-use super::{Contents, memory, number::Stored, store::Store};
-
-/// What a file's bytes are.
-#[derive(Clone, PartialEq)]
-pub(super) enum Items {
-    /// Of no stated type. In a record, of a type that is no number.
-    Bytes,
-    /// In a record, a string of bytes.
-    Characters,
-    Numbers(Stored),
-    Records {
-        bytes: usize,
-        columns: Vec<Column>,
-    },
-}
-
-/// A field of a file's records: one item, or an array of them.
-#[derive(Clone, PartialEq)]
-pub(super) struct Column {
-    pub(super) name: String,
-    pub(super) offset: usize,
-    pub(super) bytes: usize,
-    pub(super) items: Items,
-}
 
 /// The numbers that go by one name in a record or a struct.
 struct Leaf {
@@ -64,12 +43,33 @@ struct Move<'a> {
 
 const AS_BYTES: &str = "or save the struct's own bytes as uint8";
 
+/// What a buffer starts as. Clones share the bytes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Contents {
+    spool: Arc<Spool>,
+    /// What the bytes are, until they are laid out as the buffer's type.
+    items: Items,
+}
+
 impl Contents {
+    pub(crate) fn new(spool: Spool, items: Items) -> Self {
+        Self { spool: spool.into(), items }
+    }
+
+    pub(crate) fn bytes(&self) -> u64 {
+        self.spool.bytes() as u64
+    }
+
+    /// Gives `write` all of it a chunk at a time, with each one's offset.
+    pub fn copy(&self, write: impl FnMut(usize, &[u8]) -> Result<()>) -> Result<()> {
+        self.spool.for_each_chunk(1, write)
+    }
+
     /// The contents as `count` of `element`, and the names of the file's fields that it has no place for.
-    pub fn laid_out(&self, element: &Type, count: u64) -> Result<(Self, Vec<String>), String> {
+    pub(crate) fn laid_out(&self, element: &Type, count: u64) -> Result<(Self, Vec<String>)> {
         let size = element.bytes as usize;
         let has_own_size = count.checked_mul(size as u64) == Some(self.bytes());
-        let unchanged = Self { store: self.store.clone(), items: Items::Bytes };
+        let unchanged = Self { spool: self.spool.clone(), items: Items::Bytes };
         if self.items == Items::Bytes || self.items == Items::Numbers(Stored::BYTE) && has_own_size {
             return Ok((unchanged, Vec::new()));
         }
@@ -81,10 +81,10 @@ impl Contents {
                 (*bytes, from_records(&mut columns, &members, element)?)
             }
             Items::Numbers(stored) => {
-                let item = self.store.len() / count as usize;
-                if !self.store.len().is_multiple_of(count as usize) || !item.is_multiple_of(stored.bytes) {
-                    let numbers = self.store.len() / stored.bytes;
-                    return Err(format!("its {numbers} numbers do not make {count} equal rows"));
+                let item = self.spool.bytes() / count as usize;
+                if !self.spool.bytes().is_multiple_of(count as usize) || !item.is_multiple_of(stored.bytes) {
+                    let numbers = self.spool.bytes() / stored.bytes;
+                    return Err(Error::file(format!("its {numbers} numbers do not make {count} equal rows")));
                 }
                 (item, from_row(*stored, item, &members, element)?)
             }
@@ -100,9 +100,9 @@ impl Contents {
     }
 
     /// Makes a struct of `size` bytes from each item of `item` bytes.
-    fn moved(&self, item: usize, moves: &[Move], size: usize) -> Result<Store, String> {
-        let mut store = Store::new(((self.store.len() / item) as u64).saturating_mul(size as u64))?;
-        self.store.for_each_chunk(item, |offset, chunk| {
+    fn moved(&self, item: usize, moves: &[Move], size: usize) -> Result<Spool> {
+        let mut spool = Spool::new(((self.spool.bytes() / item) as u64).saturating_mul(size as u64))?;
+        self.spool.for_each_chunk(item, |offset, chunk| {
             let first = offset / item;
             let mut structs = memory::filled(0, chunk.len() / item * size)?;
             for (row, (from, to)) in
@@ -112,25 +112,25 @@ impl Contents {
                     let value = stored.read(&from[*source..][..stored.bytes]);
                     own.write(value, &mut to[*target..][..own.bytes]).ok_or_else(|| {
                         let name = if path.is_empty() { String::new() } else { format!(" for `{path}`") };
-                        format!("its row {row} has {value}{name}, which does not fit in {own}")
+                        Error::file(format!("its row {row} has {value}{name}, which does not fit in {own}"))
                     })?;
                 }
             }
-            store.write(first * size, &structs)
+            spool.write(first * size, &structs)
         })?;
-        Ok(store)
+        Ok(spool)
     }
 }
 
 /// Each of `starts`, followed by the further places of an array that starts there.
-fn spread(starts: &[usize], offset: usize, length: usize, stride: usize) -> Result<Vec<usize>, String> {
+fn spread(starts: &[usize], offset: usize, length: usize, stride: usize) -> Result<Vec<usize>> {
     let mut all = Vec::new();
     memory::reserve(&mut all, starts.len().saturating_mul(length))?;
     all.extend(starts.iter().flat_map(|start| (0..length).map(move |index| start + offset + index * stride)));
     Ok(all)
 }
 
-fn flatten(columns: &[Column], prefix: &str, starts: &[usize], leaves: &mut Vec<Leaf>) -> Result<(), String> {
+fn flatten(columns: &[Column], prefix: &str, starts: &[usize], leaves: &mut Vec<Leaf>) -> Result<()> {
     for Column { name, offset, bytes, items } in columns.iter().filter(|it| it.bytes > 0) {
         let path = format!("{prefix}{name}");
         let (stride, stored) = match items {
@@ -163,7 +163,7 @@ fn number(family: Family, bytes: u32) -> Option<Stored> {
 }
 
 /// A type that is no struct, such as an enum or another name for `float3`, is one nameless member.
-fn members(element: &Type) -> Result<Vec<Leaf>, String> {
+fn members(element: &Type) -> Result<Vec<Leaf>> {
     let Some(fields) = element.fields.as_ref().filter(|_| element.family == Family::Other) else {
         let lanes = element.lanes as usize;
         let offsets = spread(&[0], 0, lanes, element.lane_bytes() as usize)?;
@@ -173,7 +173,7 @@ fn members(element: &Type) -> Result<Vec<Leaf>, String> {
     fields.iter().map(member).collect()
 }
 
-fn member(field: &Field) -> Result<Leaf, String> {
+fn member(field: &Field) -> Result<Leaf> {
     let mut offsets = vec![field.offset as usize];
     for axis in &field.axes {
         offsets = spread(&offsets, 0, axis.length as usize, axis.stride as usize)?;
@@ -202,16 +202,19 @@ fn member(field: &Field) -> Result<Leaf, String> {
 
 impl Leaf {
     /// The move into the number at `to` in this member.
-    fn taking(&self, stored: Stored, from: usize, to: usize) -> Result<Move<'_>, String> {
+    fn taking(&self, stored: Stored, from: usize, to: usize) -> Result<Move<'_>> {
         let path = &self.path;
-        let own = self
-            .stored
-            .ok_or_else(|| format!("`{path}` is a pointer or a bit field; leave it out, {AS_BYTES}"))?;
+        let own = self.stored.ok_or_else(|| {
+            Error::file(format!("`{path}` is a pointer or a bit field; leave it out, {AS_BYTES}"))
+        })?;
         if self.role != Role::Bits {
             return Ok(Move { path, from, to, stored, own });
         }
         if stored.bytes != own.bytes {
-            return Err(format!("`{path}` takes the bits of a number of {} bytes, not {stored}", own.bytes));
+            return Err(Error::file(format!(
+                "`{path}` takes the bits of a number of {} bytes, not {stored}",
+                own.bytes
+            )));
         }
         Ok(Move { path, from, to, stored: stored.as_bits(), own: stored.as_bits().in_little_endian() })
     }
@@ -222,7 +225,7 @@ impl Leaf {
 }
 
 /// Each of the members' numbers with its offset, in the order of memory. Of a union, the first member counts.
-fn in_order<'a>(members: impl Iterator<Item = &'a Leaf>) -> Result<Vec<(usize, &'a Leaf)>, String> {
+fn in_order<'a>(members: impl Iterator<Item = &'a Leaf>) -> Result<Vec<(usize, &'a Leaf)>> {
     let mut numbers = Vec::new();
     for member in members {
         member.offsets.iter().try_for_each(|&offset| memory::push(&mut numbers, (offset, member)))?;
@@ -240,12 +243,7 @@ fn in_order<'a>(members: impl Iterator<Item = &'a Leaf>) -> Result<Vec<(usize, &
 }
 
 /// A row of `item` bytes has a number for each of the struct's, or is the struct itself with its padding.
-fn from_row<'a>(
-    stored: Stored,
-    item: usize,
-    members: &'a [Leaf],
-    element: &Type,
-) -> Result<Vec<Move<'a>>, String> {
+fn from_row<'a>(stored: Stored, item: usize, members: &'a [Leaf], element: &Type) -> Result<Vec<Move<'a>>> {
     let numbers = in_order(members.iter())?;
     let given = item / stored.bytes;
     if given == numbers.len() {
@@ -260,31 +258,27 @@ fn from_row<'a>(
     if item == element.bytes as usize && is_all_alike {
         return numbers.iter().map(|&(to, member)| member.taking(stored, to, to)).collect();
     }
-    Err(format!(
+    Err(Error::file(format!(
         "it has rows of {given} {stored}, and {element} has {} numbers; give one for each, {AS_BYTES}",
         numbers.len()
-    ))
+    )))
 }
 
 /// Takes the columns that it uses out of `columns`.
-fn from_records<'a>(
-    columns: &mut Vec<Leaf>,
-    members: &'a [Leaf],
-    element: &Type,
-) -> Result<Vec<Move<'a>>, String> {
-    let fill = |column: &Leaf, numbers: &[(usize, &'a Leaf)]| -> Result<Vec<Move<'a>>, String> {
+fn from_records<'a>(columns: &mut Vec<Leaf>, members: &'a [Leaf], element: &Type) -> Result<Vec<Move<'a>>> {
+    let fill = |column: &Leaf, numbers: &[(usize, &'a Leaf)]| -> Result<Vec<Move<'a>>> {
         let path = &column.path;
         let is_string = column.role == Role::Characters
             && numbers.iter().all(|(_, member)| member.stored.is_some_and(|it| it.bytes == 1));
         let stored = column
             .stored
             .or(is_string.then_some(Stored::BYTE))
-            .ok_or_else(|| format!("its field `{path}` does not hold numbers"))?;
+            .ok_or_else(|| Error::file(format!("its field `{path}` does not hold numbers")))?;
         let [given, wanted] = [column.offsets.len(), numbers.len()];
         if given != wanted {
-            return Err(format!(
+            return Err(Error::file(format!(
                 "its field `{path}` has {given} numbers, and that of {element} has {wanted}"
-            ));
+            )));
         }
         column
             .offsets
@@ -325,19 +319,21 @@ fn from_records<'a>(
         }
     }
     *columns = unused;
-    check_filled(&moves, members, element.bytes as usize).map_err(|cause| {
-        format!("{cause} of {element}; its fields are {names}. Name them as the struct does, {AS_BYTES}")
+    check_filled(&moves, members, element.bytes as usize).map_err(|error| {
+        error.reworded(|cause| {
+            format!("{cause} of {element}; its fields are {names}. Name them as the struct does, {AS_BYTES}")
+        })
     })?;
     Ok(moves)
 }
 
 /// Every member must get a value, and none two. The fields do not say which of them make up one member of a
 /// union, so all of a union's bytes must get one.
-fn check_filled(moves: &[Move], members: &[Leaf], size: usize) -> Result<(), String> {
+fn check_filled(moves: &[Move], members: &[Leaf], size: usize) -> Result<()> {
     let mut is_filled = memory::filled(false, size)?;
     for Move { path, to, own, .. } in moves {
         if is_filled[*to..][..own.bytes].contains(&true) {
-            return Err(format!("it has two fields for the bytes of `{path}`"));
+            return Err(Error::file(format!("it has two fields for the bytes of `{path}`")));
         }
         is_filled[*to..][..own.bytes].fill(true);
     }
@@ -352,11 +348,13 @@ fn check_filled(moves: &[Move], members: &[Leaf], size: usize) -> Result<(), Str
         }
     };
     match members.iter().find(is_missing) {
-        Some(Leaf { path, stored: None, .. }) => Err(format!("it cannot fill the bit field `{path}`")),
-        Some(Leaf { path, role: Role::Alternative, .. }) => {
-            Err(format!("it does not fill all the bytes of `{path}` in a union"))
+        Some(Leaf { path, stored: None, .. }) => {
+            Err(Error::file(format!("it cannot fill the bit field `{path}`")))
         }
-        Some(Leaf { path, .. }) => Err(format!("it has no field for `{path}`")),
+        Some(Leaf { path, role: Role::Alternative, .. }) => {
+            Err(Error::file(format!("it does not fill all the bytes of `{path}` in a union")))
+        }
+        Some(Leaf { path, .. }) => Err(Error::file(format!("it has no field for `{path}`"))),
         None => Ok(()),
     }
 }

@@ -1,11 +1,14 @@
 //! Text to [`Expression`], by precedence climbing. The operators bind as they do in C.
 
+use std::ops::Range;
+
 use cugraft_error::{Error, ErrorExt, Result};
 
 use super::{Expression, Function, Operator, Test, Value};
+use crate::scene::text::Place;
 
 /// Bounds the depth of every recursion over an expression.
-const MOST_TERMS: usize = 200;
+const MAX_TERMS: usize = 200;
 
 /// A symbol comes before those that it starts with.
 const OPERATORS: [(&str, Operator, u8); 16] = [
@@ -29,12 +32,12 @@ const OPERATORS: [(&str, Operator, u8); 16] = [
 
 impl Expression {
     pub fn parse(text: &str) -> Result<Self> {
-        let mut parser = Parser { text, rest: text, terms: 0 };
-        let expression = parser.operation(0)?;
-        match parser.rest.trim().is_empty() {
-            true => Ok(expression),
-            false => Err(parser.expected("an operator (+ - * / // % << >> < <= > >= == != && ||)")),
-        }
+        Parser { text, rest: text, terms: 0, place: None }.whole()
+    }
+
+    /// Likewise for a text that is written at `place`. An error points at the part that is wrong.
+    pub fn parse_at(text: &str, place: &Place) -> Result<Self> {
+        Parser { text, rest: text, terms: 0, place: Some(place) }.whole()
     }
 }
 
@@ -42,6 +45,7 @@ struct Parser<'a> {
     text: &'a str,
     rest: &'a str,
     terms: usize,
+    place: Option<&'a Place>,
 }
 
 impl Parser<'_> {
@@ -49,12 +53,36 @@ impl Parser<'_> {
         self.rest.trim_start().strip_prefix(symbol).map(|rest| self.rest = rest).is_some()
     }
 
+    fn whole(mut self) -> Result<Expression> {
+        let expression = self.operation(0)?;
+        if !self.rest.trim().is_empty() {
+            return Err(self.expected("an operator (+ - * / // % << >> < <= > >= == != && ||)"));
+        }
+        Ok(expression)
+    }
+
+    /// How many bytes have been read.
+    fn position(&self) -> usize {
+        self.text.len() - self.rest.len()
+    }
+
+    fn error(&self, message: String, span: Range<usize>) -> Error {
+        let error = Error::scene(message);
+        match self.place {
+            Some(place) => error.at(&place.within(self.text, span)),
+            None => error,
+        }
+    }
+
+    /// It points at the next word, or the next symbol.
     fn expected(&self, what: &str) -> Error {
-        let found = match self.rest.trim() {
-            "" => "at the end".into(),
-            rest => format!("at `{rest}`"),
-        };
-        Error::scene(format!("cannot read the expression `{}`: expected {what} {found}", self.text))
+        let rest = self.rest.trim_start();
+        let start = self.text.len() - rest.len();
+        let word = rest.find(|letter| !is_in_name(letter)).unwrap_or(rest.len());
+        let found =
+            if rest.is_empty() { "at the end".into() } else { format!("at `{:.40}`", rest.trim_end()) };
+        let message = format!("cannot read the expression `{:.80}`: expected {what} {found}", self.text);
+        self.error(message, start..start + word.max(rest.ceil_char_boundary(1)))
     }
 
     /// Terms joined by operators that bind more tightly than `above`.
@@ -70,8 +98,10 @@ impl Parser<'_> {
 
     fn term(&mut self) -> Result<Expression> {
         self.terms += 1;
-        if self.terms > MOST_TERMS {
-            return Err(Error::scene(format!("an expression has at most {MOST_TERMS} terms")));
+        if self.terms > MAX_TERMS {
+            return Err(
+                self.error(format!("an expression has at most {MAX_TERMS} terms"), 0..self.text.len())
+            );
         }
         if self.eat("-") {
             let minus_one = Expression::Constant(Value::Whole(-1));
@@ -123,16 +153,17 @@ impl Parser<'_> {
     }
 
     fn name_or_call(&mut self) -> Result<Expression> {
-        let end =
-            self.rest.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '.').unwrap_or(self.rest.len());
-        let name;
-        (name, self.rest) = self.rest.split_at(end);
+        let start = self.position();
+        let (name, rest) =
+            self.rest.split_at(self.rest.find(|it| !is_in_name(it)).unwrap_or(self.rest.len()));
+        self.rest = rest;
         if !self.eat("(") {
             return Ok(Expression::Name(name.to_owned()));
         }
         let Some(function) = Function::ALL.iter().find(|function| function.name == name) else {
             let known = Function::ALL.iter().map(|function| function.name);
-            return Err(Error::scene(format!("there is no function `{name}`")).suggesting(name, known));
+            let error = self.error(format!("there is no function `{name}`"), start..start + name.len());
+            return Err(error.suggesting(name, known));
         };
         let mut arguments = vec![self.operation(0)?];
         while self.eat(",") {
@@ -142,12 +173,13 @@ impl Parser<'_> {
             return Err(self.expected("`,` or `)`"));
         }
         if arguments.len() != function.arity() {
-            return Err(Error::scene(format!(
-                "`{name}` takes {} arguments, not {}",
-                function.arity(),
-                arguments.len()
-            )));
+            let message = format!("`{name}` takes {} arguments, not {}", function.arity(), arguments.len());
+            return Err(self.error(message, start..self.position()));
         }
         Ok(Expression::Call(function, arguments))
     }
+}
+
+fn is_in_name(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_' || letter == '.'
 }

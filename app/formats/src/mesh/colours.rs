@@ -1,25 +1,28 @@
 //! Vertex colours. Unless their type says whether they run to 1, to 255 or to 65535, that is judged from all
 //! of them.
 
-use super::{flaws::Flaws, memory, number::Stored};
+use cugraft_error::Result;
+
+use super::flaws::Flaws;
+use crate::{memory, stored::Stored};
 
 /// Up to this many times a scale's top, a value may have overshot, as filtered and lit colours do. It is
 /// about halfway to the next scale, by ratio.
 const MAX_OVERSHOOT: f32 = 16.0;
 
 #[derive(Default)]
-pub(super) struct Colours {
+pub(crate) struct Colours {
     /// The bits of each vertex's red, green and blue. Its bytes later take their place.
     words: Vec<u32>,
 }
 
 impl Colours {
-    pub(super) fn reserve(&mut self, vertices: usize) -> Result<(), String> {
+    pub(crate) fn reserve(&mut self, vertices: usize) -> Result<()> {
         memory::reserve(&mut self.words, vertices.saturating_mul(3))
     }
 
     /// Vertices are given in order. Those that are left out have no colour.
-    pub(super) fn set(&mut self, vertex: usize, rgb: [f32; 3]) -> Result<(), String> {
+    pub(crate) fn set(&mut self, vertex: usize, rgb: [f32; 3]) -> Result<()> {
         let more = 3 * (vertex + 1) - self.words.len();
         memory::grow(&mut self.words, more)?;
         self.words.resize(3 * vertex, f32::NAN.to_bits());
@@ -29,12 +32,12 @@ impl Colours {
 
     /// A `uchar4` for each vertex, white where it has no colour, or nothing if none has. `declared` is the
     /// type that the file gives them.
-    pub(super) fn finish(
+    pub(crate) fn finish(
         mut self,
         vertices: usize,
         declared: Option<Stored>,
         flaws: &mut Flaws,
-    ) -> Result<Vec<u32>, String> {
+    ) -> Result<Vec<u32>> {
         let all: &[[f32; 3]] = bytemuck::cast_slice(&self.words);
         let mut usable = all.iter().filter(|rgb| is_finite(rgb)).peekable();
         if usable.peek().is_none() {
@@ -59,7 +62,7 @@ impl Colours {
     }
 }
 
-pub(super) fn is_finite(values: &[f32; 3]) -> bool {
+pub(crate) fn is_finite(values: &[f32; 3]) -> bool {
     values.iter().all(|it| it.is_finite())
 }
 

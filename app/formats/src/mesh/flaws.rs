@@ -1,26 +1,26 @@
 //! Counts what was wrong in a mesh file that could be opened all the same, and words it as notes.
 
 #[derive(Default)]
-pub(super) struct Flaws {
-    pub(super) positions: u64,
-    pub(super) normals: u64,
-    pub(super) colours: u64,
-    pub(super) clamped_colours: u64,
+pub(crate) struct Flaws {
+    pub(crate) positions: u64,
+    pub(crate) normals: u64,
+    pub(crate) colours: u64,
+    pub(crate) clamped_colours: u64,
     /// The value that was taken for full brightness.
-    pub(super) colour_scale: f64,
-    pub(super) is_colour_scale_doubtful: bool,
+    pub(crate) colour_scale: f64,
+    pub(crate) is_colour_scale_doubtful: bool,
     /// Words that are not numbers, among a PLY file's further properties.
-    pub(super) properties: u64,
-    pub(super) short_elements: u64,
-    pub(super) crossed_faces: u64,
-    pub(super) edges: u64,
-    pub(super) free_forms: u64,
-    pub(super) long_rows: u64,
-    pub(super) extra_lines: u64,
+    pub(crate) properties: u64,
+    pub(crate) short_elements: u64,
+    pub(crate) crossed_faces: u64,
+    pub(crate) edges: u64,
+    pub(crate) free_forms: u64,
+    pub(crate) long_rows: u64,
+    pub(crate) extra_lines: u64,
 }
 
 impl Flaws {
-    pub(super) fn notes(&self, path: &str) -> Vec<String> {
+    pub(crate) fn notes(&self, path: &str) -> Vec<String> {
         let clamped = format!("colours outside 0 to {} were clamped", self.colour_scale);
         let kinds = [
             (self.positions, "positions that are not finite are not drawn"),

@@ -4,21 +4,25 @@ use std::fmt;
 
 /// A type of number and a byte order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Stored {
+pub struct Stored {
     /// NumPy's: `f`, `i`, `u` or `b`.
     letter: char,
-    pub(super) bytes: usize,
+    /// The size of one.
+    pub bytes: usize,
     is_big_endian: bool,
 }
 
+/// A number that has been read.
 #[derive(Clone, Copy)]
-pub(super) enum Value {
+pub enum Value {
+    /// An integer or a bool.
     Whole(i128),
+    /// A float of any size.
     Real(f64),
 }
 
 impl Value {
-    pub(super) fn real(self) -> f64 {
+    pub(crate) fn real(self) -> f64 {
         match self {
             // A processor converts 64 bits itself, and more take a routine.
             Self::Whole(whole) => i64::try_from(whole).map_or_else(|_| whole as u64 as f64, |it| it as f64),
@@ -37,10 +41,11 @@ impl fmt::Display for Value {
 }
 
 impl Stored {
-    pub(super) const BYTE: Self = Self { letter: 'u', bytes: 1, is_big_endian: false };
+    /// `uint8`.
+    pub const BYTE: Self = Self { letter: 'u', bytes: 1, is_big_endian: false };
 
     /// From a name of NumPy's, such as `>f8` or `int16`, or of the PLY format's, such as `uchar`.
-    pub(super) fn named(name: &str) -> Option<Self> {
+    pub fn named(name: &str) -> Option<Self> {
         let short = match name.trim_start_matches(['<', '>', '|', '=']) {
             "float16" | "half" => "f2",
             "float32" | "float" => "f4",
@@ -67,22 +72,23 @@ impl Stored {
         }
     }
 
-    pub(super) fn in_little_endian(self) -> Self {
+    /// The same type, with its low byte first.
+    pub fn in_little_endian(self) -> Self {
         Self { is_big_endian: false, ..self }
     }
 
     /// The unsigned integer of its size and byte order.
-    pub(super) fn as_bits(self) -> Self {
+    pub fn as_bits(self) -> Self {
         Self { letter: 'u', ..self }
     }
 
-    pub(super) fn is_whole(self) -> bool {
+    pub(crate) fn is_whole(self) -> bool {
         self.letter != 'f'
     }
 
     /// `bytes` are one number's.
     #[inline]
-    pub(super) fn read(self, bytes: &[u8]) -> Value {
+    pub fn read(self, bytes: &[u8]) -> Value {
         let unused = 64 - 8 * self.bytes;
         let bits = match *bytes {
             [a] => a.into(),
@@ -102,7 +108,7 @@ impl Stored {
 
     /// Fills `to` with it, low byte first. It fails where more than a float's last digits would be lost.
     #[inline]
-    pub(super) fn write(self, value: Value, to: &mut [u8]) -> Option<()> {
+    pub fn write(self, value: Value, to: &mut [u8]) -> Option<()> {
         let bits = if self.is_whole() { self.whole_bits(value)? } else { self.real_bits(value.real())? };
         match to {
             [a] => *a = bits as u8,
@@ -138,7 +144,7 @@ impl Stored {
 
     /// Fills `to` with the numbers in `from`, as the little-endian type `kind`. It fails with the first that
     /// does not fit, and its index.
-    pub(super) fn convert(self, from: &[u8], kind: Self, to: &mut [u8]) -> Result<(), (usize, Value)> {
+    pub(crate) fn convert(self, from: &[u8], kind: Self, to: &mut [u8]) -> Result<(), (usize, Value)> {
         let pairs = from.chunks_exact(self.bytes).zip(to.chunks_exact_mut(kind.bytes));
         pairs.enumerate().try_for_each(|(index, (from, to))| {
             let value = self.read(from);
@@ -149,20 +155,12 @@ impl Stored {
 
 impl fmt::Display for Stored {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.letter {
-            'b' => f.write_str("bool"),
-            letter => write!(
-                f,
-                "{}{}",
-                if letter == 'f' {
-                    "float"
-                } else if letter == 'u' {
-                    "uint"
-                } else {
-                    "int"
-                },
-                8 * self.bytes
-            ),
-        }
+        let family = match self.letter {
+            'b' => return f.write_str("bool"),
+            'f' => "float",
+            'u' => "uint",
+            _ => "int",
+        };
+        write!(f, "{family}{}", 8 * self.bytes)
     }
 }

@@ -5,37 +5,46 @@ use std::{
     io::{self, BufRead, BufReader, Read, Seek},
 };
 
+use cugraft_error::{Error, ErrorExt, Result};
+
 use super::header::{Element, Header};
-use crate::scene::data::{
-    flaws::Flaws,
+use crate::{
+    input::{Input, io_error},
     lines::{Lines, real},
-    number::Stored,
+    mesh::flaws::Flaws,
+    stored::Stored,
 };
 
 const ENDS: &str = "the file ends";
 
 pub(super) trait Body<'a>: Sized {
-    fn open(file: &'a File, header: &Header) -> Result<Self, String>;
+    fn open(input: &'a Input, header: &Header) -> Result<Self>;
 
     /// The next value, or `None` for a word that is not a number.
-    fn optional(&mut self, stored: Stored) -> Result<Option<f64>, String>;
+    fn optional(&mut self, stored: Stored) -> Result<Option<f64>>;
 
-    fn required(&mut self, stored: Stored) -> Result<f64, String>;
+    fn required(&mut self, stored: Stored) -> Result<f64>;
 
-    fn skip(&mut self, stored: Stored) -> Result<(), String>;
+    fn skip(&mut self, stored: Stored) -> Result<()>;
 
-    fn end_row(&mut self, _element: &Element, _row: usize) -> Result<(), String> {
+    /// An error about the value that was read last.
+    fn error(&self, message: String) -> Error {
+        Error::file(message)
+    }
+
+    fn end_row(&mut self, _element: &Element, _row: usize) -> Result<()> {
         Ok(())
     }
 
     /// Deals with whatever follows the last row.
-    fn finish(self, flaws: &mut Flaws) -> Result<(), String>;
+    fn finish(self, flaws: &mut Flaws) -> Result<()>;
 }
 
 pub(super) struct Binary<'a>(BufReader<&'a File>);
 
 impl<'a> Binary<'a> {
-    fn after_header(mut file: &'a File) -> io::Result<Self> {
+    fn after_header(input: &'a Input) -> io::Result<Self> {
+        let mut file = &input.file;
         file.rewind()?;
         let mut reader = BufReader::with_capacity(64 << 10, file);
         // The body may start with a line feed, so the first line says how lines end.
@@ -56,16 +65,16 @@ impl<'a> Binary<'a> {
 }
 
 impl<'a> Body<'a> for Binary<'a> {
-    fn open(file: &'a File, _: &Header) -> Result<Self, String> {
-        Self::after_header(file).map_err(|cause| cause.to_string())
+    fn open(input: &'a Input, _: &Header) -> Result<Self> {
+        Self::after_header(input).map_err(io_error)
     }
 
-    fn optional(&mut self, stored: Stored) -> Result<Option<f64>, String> {
+    fn optional(&mut self, stored: Stored) -> Result<Option<f64>> {
         self.required(stored).map(Some)
     }
 
     #[inline]
-    fn required(&mut self, stored: Stored) -> Result<f64, String> {
+    fn required(&mut self, stored: Stored) -> Result<f64> {
         if let Some(bytes) = self.0.buffer().get(..stored.bytes) {
             let value = stored.read(bytes).real();
             self.0.consume(stored.bytes);
@@ -74,25 +83,29 @@ impl<'a> Body<'a> for Binary<'a> {
         let bytes = &mut [0; 8][..stored.bytes];
         match self.0.read_exact(bytes) {
             Ok(()) => Ok(stored.read(bytes).real()),
-            Err(cause) if cause.kind() == io::ErrorKind::UnexpectedEof => Err(ENDS.into()),
-            Err(cause) => Err(cause.to_string()),
+            Err(cause) if cause.kind() == io::ErrorKind::UnexpectedEof => Err(Error::file(ENDS)),
+            Err(cause) => Err(io_error(cause)),
         }
     }
 
-    fn skip(&mut self, stored: Stored) -> Result<(), String> {
+    fn skip(&mut self, stored: Stored) -> Result<()> {
         self.required(stored).map(drop)
     }
 
     /// Further bytes may mean that the header lacks a property, and then every row but the first was read out
     /// of step.
-    fn finish(self, _: &mut Flaws) -> Result<(), String> {
+    fn finish(self, _: &mut Flaws) -> Result<()> {
         let mut extra = 0u64;
         let mut is_blank = true;
         for byte in self.0.bytes() {
-            is_blank &= byte.map_err(|cause| cause.to_string())?.is_ascii_whitespace();
+            is_blank &= byte.map_err(io_error)?.is_ascii_whitespace();
             extra += 1;
         }
-        if is_blank { Ok(()) } else { Err(format!("it has {extra} bytes more than its header describes")) }
+        if is_blank {
+            Ok(())
+        } else {
+            Err(Error::file(format!("it has {extra} bytes more than its header describes")))
+        }
     }
 }
 
@@ -131,8 +144,8 @@ pub(super) struct Text<'a> {
 }
 
 impl<'a> Text<'a> {
-    fn after_header(file: &'a File, header: &Header) -> Result<Lines<'a>, String> {
-        let mut lines = Lines::new(file)?;
+    fn after_header(input: &'a Input, header: &Header) -> Result<Lines<'a>> {
+        let mut lines = Lines::new(input)?;
         while lines.number < header.lines && lines.advance()? {}
         Ok(lines)
     }
@@ -141,29 +154,38 @@ impl<'a> Text<'a> {
         &self.lines.line()[self.column..]
     }
 
+    fn last_word(&self) -> &str {
+        self.lines.line()[..self.column].split_ascii_whitespace().next_back().unwrap_or_default()
+    }
+
+    /// An error about all of the current line.
+    fn line_error(&self, message: String) -> Error {
+        self.lines.error(message, self.lines.line())
+    }
+
     fn count_words(&self) -> usize {
         count_words(self.lines.line())
     }
 
     /// An element with more rows than the header says would pass them off as the next element's.
-    fn check_element_ended(&mut self) -> Result<(), String> {
+    fn check_element_ended(&mut self) -> Result<()> {
         match self.ended.take() {
-            Some((name, words)) if words == self.count_words() => Err(format!(
+            Some((name, words)) if words == self.count_words() => Err(self.line_error(format!(
                 "line {} looks like a further `{name}`, and the file has more lines than its header \
                  describes; the header's count of `{name}` may be too low",
                 self.lines.number
-            )),
+            ))),
             _ => Ok(()),
         }
     }
 
-    fn word(&mut self) -> Result<&str, String> {
+    fn word(&mut self) -> Result<&str> {
         if self.rest().trim_ascii_start().is_empty() {
             if self.layout == Layout::RowPerLine && self.row.lines > 0 {
-                return Err(format!("line {} has too few values", self.lines.number));
+                return Err(self.line_error(format!("line {} has too few values", self.lines.number)));
             }
             if !next_row_line(&mut self.lines)? {
-                return Err(ENDS.into());
+                return Err(Error::file(ENDS));
             }
             self.column = 0;
             self.row.lines += 1;
@@ -182,7 +204,7 @@ fn count_words(text: &str) -> usize {
 }
 
 /// Goes to the next line that has values, and says whether there is one.
-fn next_row_line(lines: &mut Lines) -> Result<bool, String> {
+fn next_row_line(lines: &mut Lines) -> Result<bool> {
     while lines.advance()? {
         let line = lines.line().trim_start_matches(|c: char| c <= ' ');
         if !(line.is_empty() || line.starts_with('#') || line.starts_with("comment")) {
@@ -192,7 +214,7 @@ fn next_row_line(lines: &mut Lines) -> Result<bool, String> {
     Ok(false)
 }
 
-fn count_row_lines(mut lines: Lines) -> Result<u64, String> {
+fn count_row_lines(mut lines: Lines) -> Result<u64> {
     let mut count = 0;
     while next_row_line(&mut lines)? {
         count += 1;
@@ -201,14 +223,14 @@ fn count_row_lines(mut lines: Lines) -> Result<u64, String> {
 }
 
 impl<'a> Body<'a> for Text<'a> {
-    fn open(file: &'a File, header: &Header) -> Result<Self, String> {
+    fn open(input: &'a Input, header: &Header) -> Result<Self> {
         let rows = header.stored_elements().map(|it| it.count as u64).fold(0, u64::saturating_add);
-        let layout = match count_row_lines(Self::after_header(file, header)?)?.cmp(&rows) {
+        let layout = match count_row_lines(Self::after_header(input, header)?)?.cmp(&rows) {
             std::cmp::Ordering::Equal => Layout::RowPerLine,
             std::cmp::Ordering::Greater => Layout::RowsStartLines,
             std::cmp::Ordering::Less => Layout::Flowing,
         };
-        let lines = Self::after_header(file, header)?;
+        let lines = Self::after_header(input, header)?;
         let column = lines.line().len();
         Ok(Self {
             lines,
@@ -221,20 +243,23 @@ impl<'a> Body<'a> for Text<'a> {
         })
     }
 
-    fn optional(&mut self, _: Stored) -> Result<Option<f64>, String> {
+    fn optional(&mut self, _: Stored) -> Result<Option<f64>> {
         self.word().map(real)
     }
 
-    fn required(&mut self, _: Stored) -> Result<f64, String> {
-        let word = self.word()?;
-        real(word).ok_or_else(|| format!("`{word:.40}` is not a number"))
+    fn required(&mut self, _: Stored) -> Result<f64> {
+        real(self.word()?).ok_or_else(|| self.error(format!("`{:.40}` is not a number", self.last_word())))
     }
 
-    fn skip(&mut self, _: Stored) -> Result<(), String> {
+    fn error(&self, message: String) -> Error {
+        self.lines.error(message, self.last_word())
+    }
+
+    fn skip(&mut self, _: Stored) -> Result<()> {
         self.word().map(drop)
     }
 
-    fn end_row(&mut self, element: &Element, row: usize) -> Result<(), String> {
+    fn end_row(&mut self, element: &Element, row: usize) -> Result<()> {
         let mut extent = std::mem::take(&mut self.row);
         let line = self.lines.number;
         if self.layout == Layout::Flowing {
@@ -259,19 +284,19 @@ impl<'a> Body<'a> for Text<'a> {
         let has_list = element.properties.iter().any(|it| it.length.is_some());
         let is_alike = extent.surplus == self.first_row.surplus && (has_list || extent == self.first_row);
         if !is_alike || extent.surplus > 0 && extent.lines > 1 {
-            return Err(format!(
+            return Err(self.line_error(format!(
                 "the rows up to line {line} do not all have the values that the header describes"
-            ));
+            )));
         }
         Ok(())
     }
 
-    fn finish(self, flaws: &mut Flaws) -> Result<(), String> {
+    fn finish(self, flaws: &mut Flaws) -> Result<()> {
         let has_surplus = !self.rest().trim_ascii().is_empty();
         flaws.long_rows = self.long_rows;
         flaws.extra_lines = count_row_lines(self.lines)?;
         if self.layout == Layout::Flowing && (has_surplus || flaws.extra_lines > 0) {
-            return Err("it has fewer lines and more values than its header describes".into());
+            return Err(Error::file("it has fewer lines and more values than its header describes"));
         }
         Ok(())
     }

@@ -1,8 +1,10 @@
 //! Cuts a polygon in space into triangles that keep its winding and its area.
 
+use cugraft_error::Result;
 use glam::{DVec2, DVec3, Vec3};
 
-use super::{memory, sweep};
+use super::sweep;
+use crate::memory;
 
 /// Ear cutting makes better triangles than the sweep, but its time grows with the square of the corners.
 const MAX_CORNERS_FOR_EARS: usize = 256;
@@ -14,11 +16,11 @@ const BYTES_PER_CORNER: u64 = 256;
 
 /// Adds to `triangles`, and says whether they cover the polygon exactly, as they do unless it crosses itself.
 /// There are at least three corners, all among the positions.
-pub(super) fn triangulate(
+pub(crate) fn triangulate(
     corners: &[u32],
     positions: &[[f32; 3]],
     triangles: &mut Vec<[u32; 3]>,
-) -> Result<bool, String> {
+) -> Result<bool> {
     memory::grow(triangles, corners.len() - 2)?;
     let fan = corners[1..].windows(2).map(|it| [corners[0], it[0], it[1]]);
     if corners.len() == 3 {

@@ -1,6 +1,8 @@
 //! Allocation for a file's data. Where memory is short it fails, rather than ending the process.
 
-use cugraft_formats::limits::{free_host_memory, in_words};
+use cugraft_error::{Error, ErrorExt, Result};
+
+use crate::limits::{free_host_memory, in_words};
 
 /// Smaller requests go straight to the allocator, since asking the system takes about a millisecond.
 const CHECKED_BYTES: u64 = 4 << 20;
@@ -9,7 +11,7 @@ const HEADROOM: usize = 32 << 20;
 
 /// Fails unless the host could hold so many more bytes, within its container's and its address space's
 /// limits.
-pub(super) fn check_room(bytes: u64) -> Result<(), String> {
+pub(crate) fn check_room(bytes: u64) -> Result<()> {
     if bytes < CHECKED_BYTES {
         return Ok(());
     }
@@ -17,7 +19,9 @@ pub(super) fn check_room(bytes: u64) -> Result<(), String> {
     let free = free_host_memory();
     if wanted > free {
         let [bytes, free] = [bytes, free].map(in_words);
-        return Err(format!("it does not fit in memory: it needs {bytes} more, and {free} is free"));
+        return Err(Error::out_of_memory(format!(
+            "it does not fit in memory: it needs {bytes} more, and {free} is free"
+        )));
     }
     let mut trial = Vec::<u8>::new();
     let outcome = trial.try_reserve_exact(usize::try_from(wanted).unwrap_or(usize::MAX));
@@ -26,12 +30,15 @@ pub(super) fn check_room(bytes: u64) -> Result<(), String> {
     outcome.map_err(|_| refusal(bytes))
 }
 
-fn refusal(bytes: u64) -> String {
-    format!("it does not fit in memory: it needs {} more, which the process's limits forbid", in_words(bytes))
+fn refusal(bytes: u64) -> Error {
+    let bytes = in_words(bytes);
+    Error::out_of_memory(format!(
+        "it does not fit in memory: it needs {bytes} more, which the process's limits forbid"
+    ))
 }
 
 /// Makes room for exactly `more` further items.
-pub(super) fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<(), String> {
+pub fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
     let lacking = more.saturating_sub(items.capacity() - items.len());
     let bytes = (lacking as u64).saturating_mul(size_of::<T>() as u64);
     check_room(bytes)?;
@@ -40,19 +47,21 @@ pub(super) fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<(), String> 
 
 /// Makes room for `more` further items, and for a quarter as many again if the vector must grow.
 #[inline]
-pub(super) fn grow<T>(items: &mut Vec<T>, more: usize) -> Result<(), String> {
+pub(crate) fn grow<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
     if items.capacity() - items.len() >= more {
         return Ok(());
     }
     reserve(items, more.max(items.len() / 4).max(64))
 }
 
+/// Adds an item.
 #[inline]
-pub(super) fn push<T>(items: &mut Vec<T>, item: T) -> Result<(), String> {
+pub fn push<T>(items: &mut Vec<T>, item: T) -> Result<()> {
     grow(items, 1).map(|()| items.push(item))
 }
 
-pub(super) fn filled<T: Clone>(item: T, count: usize) -> Result<Vec<T>, String> {
+/// So many copies of an item.
+pub fn filled<T: Clone>(item: T, count: usize) -> Result<Vec<T>> {
     let mut items = Vec::new();
     reserve(&mut items, count)?;
     items.resize(count, item);
@@ -60,7 +69,7 @@ pub(super) fn filled<T: Clone>(item: T, count: usize) -> Result<Vec<T>, String> 
 }
 
 /// [`grow`], for text.
-pub(super) fn grow_text(text: &mut String, more: usize) -> Result<(), String> {
+pub(crate) fn grow_text(text: &mut String, more: usize) -> Result<()> {
     // SAFETY: only the capacity changes.
     grow(unsafe { text.as_mut_vec() }, more)
 }

@@ -1,21 +1,24 @@
 //! Reads a text file of any size a line at a time, and the numbers in it as C libraries print them.
 
 use std::{
-    fs::File,
     io::{Read, Seek},
     ops::Range,
     str::FromStr,
 };
 
+use cugraft_error::{Error, ErrorExt, Result, Snippet};
 use encoding_rs::{Decoder, UTF_8};
 
-use super::memory;
+use crate::{
+    input::{Input, io_error},
+    memory,
+};
 
 const BLOCK: usize = 64 << 10;
 
 /// The text is UTF-8, or what a byte-order mark says. A line ends in `\n`, `\r\n` or `\r`.
-pub(super) struct Lines<'a> {
-    file: &'a File,
+pub(crate) struct Lines<'a> {
+    input: &'a Input,
     /// `None` at the file's end.
     decoder: Option<Decoder>,
     block: Vec<u8>,
@@ -25,15 +28,15 @@ pub(super) struct Lines<'a> {
     /// Where the next line starts in `text`.
     next: usize,
     /// The current line's, counted from 1.
-    pub(super) number: u64,
+    pub(crate) number: u64,
 }
 
 impl<'a> Lines<'a> {
     /// Starts before the file's first line.
-    pub(super) fn new(mut file: &'a File) -> Result<Self, String> {
-        file.rewind().map_err(|cause| cause.to_string())?;
+    pub(crate) fn new(input: &'a Input) -> Result<Self> {
+        (&input.file).rewind().map_err(io_error)?;
         Ok(Self {
-            file,
+            input,
             decoder: Some(UTF_8.new_decoder()),
             block: vec![0; BLOCK],
             text: String::new(),
@@ -45,12 +48,22 @@ impl<'a> Lines<'a> {
     }
 
     /// The current line, without its ending.
-    pub(super) fn line(&self) -> &str {
+    pub(crate) fn line(&self) -> &str {
         &self.text[self.line.clone()]
     }
 
+    /// An error that points at `part` of the current line, or at all of the line if `part` lies elsewhere.
+    #[cold]
+    pub(crate) fn error(&self, message: impl Into<String>, part: &str) -> Error {
+        let line = self.line();
+        let start = part.as_ptr().addr().checked_sub(line.as_ptr().addr());
+        let span = start.map(|start| start..start + part.len()).filter(|span| span.end <= line.len());
+        let span = span.unwrap_or(0..line.len());
+        Error::file(message).at(&Snippet::in_file(&self.input.path, self.number as usize, line, span))
+    }
+
     /// Goes to the next line, and says whether there is one.
-    pub(super) fn advance(&mut self) -> Result<bool, String> {
+    pub(crate) fn advance(&mut self) -> Result<bool> {
         let mut searched = 0;
         loop {
             let rest = &self.text.as_bytes()[self.next..];
@@ -73,9 +86,9 @@ impl<'a> Lines<'a> {
         }
     }
 
-    fn read_block(&mut self) -> Result<(), String> {
+    fn read_block(&mut self) -> Result<()> {
         let Some(decoder) = &mut self.decoder else { return Ok(()) };
-        let bytes = self.file.read(&mut self.block).map_err(|cause| cause.to_string())?;
+        let bytes = (&self.input.file).read(&mut self.block).map_err(io_error)?;
         self.text.drain(..std::mem::take(&mut self.next));
         let room = decoder.max_utf8_buffer_length(bytes).unwrap_or(usize::MAX);
         memory::grow_text(&mut self.text, room)?;
@@ -86,7 +99,7 @@ impl<'a> Lines<'a> {
 }
 
 /// The number that a word stands for, in any C or Fortran library's spelling.
-pub(super) fn real<T: FromStr>(word: &str) -> Option<T> {
+pub(crate) fn real<T: FromStr>(word: &str) -> Option<T> {
     word.parse().ok().or_else(|| respelt(word).parse().ok())
 }
 
@@ -106,7 +119,7 @@ fn respelt(word: &str) -> String {
 
 /// Whether `text` starts as Microsoft's older libraries print what is not finite: `1.#QNAN`, `-1.#IND00` or
 /// `1.#INF`, which they round like digits, to `1.#QO`, `1.#R`, `1.#J` or `1.$`.
-pub(super) fn is_microsoft_special(text: &str) -> bool {
+pub(crate) fn is_microsoft_special(text: &str) -> bool {
     let text = text.trim_start_matches(['+', '-']).as_bytes();
     matches!(text, [b'1', b'.', b'#', b'I' | b'J' | b'Q' | b'R' | b'S', ..] | [b'1', b'.', b'$', ..])
 }

@@ -1,29 +1,35 @@
-//! Reads Wavefront OBJ. The usual libraries renumber vertices and drop those of no face, and a kernel needs them as written.
+//! Reads Wavefront OBJ. The usual libraries renumber vertices and drop those of no face, and a kernel
+//! needs them as written.
 //!
 //! A face may come before its vertices, and is cut into triangles as it is read. So the file is read once for
 //! the vertices, once for the normals if it has any, and once for the faces.
 
-use std::{fs::File, str::SplitAsciiWhitespace};
+use std::str::SplitAsciiWhitespace;
 
+use cugraft_error::{Error, ErrorExt, Result};
 use glam::Vec3;
 
-use super::{
-    colours::{Colours, is_finite},
+use crate::{
+    input::Input,
     lines::{Lines, is_microsoft_special, real},
     memory,
-    mesh::Mesh,
-    store::{CHUNK, Store},
+    mesh::{
+        Mesh,
+        colours::{Colours, is_finite},
+    },
+    spool::{CHUNK_BYTES, Spool},
 };
 
-/// The cosine of 45°. A vertex whose corners' normals differ by more is on a hard edge, which their mean would smear.
+/// The cosine of 45°. A vertex whose corners' normals differ by more is on a hard edge, which their mean
+/// would smear.
 const CREASE: f32 = std::f32::consts::FRAC_1_SQRT_2;
 
-pub(super) fn read(file: &File) -> Result<Mesh, String> {
+pub(crate) fn read(input: &Input) -> Result<Mesh> {
     let mut mesh = Mesh::default();
-    let counts = read_vertices(file, &mut mesh)?;
-    let mut normals = Normals::read(file, counts.normals, mesh.positions.len())?;
+    let counts = read_vertices(input, &mut mesh)?;
+    let mut normals = Normals::read(input, counts.normals, mesh.positions.len())?;
     if counts.elements > 0 {
-        read_elements(file, &mut mesh, &mut normals)?;
+        read_elements(input, &mut mesh, &mut normals)?;
     }
     // A cloud of points pairs its normals with its vertices by their order.
     if mesh.triangles.is_empty() && counts.normals == mesh.positions.len() {
@@ -40,15 +46,20 @@ pub(super) fn read(file: &File) -> Result<Mesh, String> {
 
 /// A line, with any that continue it, and without its comment.
 struct Statement<'a> {
-    line: u64,
-    text: &'a str,
+    /// At the last of its lines.
+    lines: &'a Lines<'a>,
     key: &'a str,
     words: SplitAsciiWhitespace<'a>,
 }
 
 impl Statement<'_> {
-    fn is_not(&self, what: &str) -> String {
-        format!("line {} is not {what}: {:.80}", self.line, self.text)
+    fn is_not(&self, what: &str, word: &str) -> Error {
+        self.lines.error(format!("line {} is not {what}", self.lines.number), word)
+    }
+
+    fn coordinate(&mut self) -> Result<f32> {
+        let word = self.words.next();
+        word.and_then(real).ok_or_else(|| self.is_not("three numbers", word.unwrap_or(self.lines.line())))
     }
 
     /// The next three numbers, with NaN for a word that is missing or no number.
@@ -57,11 +68,8 @@ impl Statement<'_> {
     }
 }
 
-fn for_each_statement(
-    file: &File,
-    mut take: impl FnMut(Statement) -> Result<(), String>,
-) -> Result<(), String> {
-    let mut lines = Lines::new(file)?;
+fn for_each_statement(input: &Input, mut take: impl FnMut(Statement) -> Result<()>) -> Result<()> {
+    let mut lines = Lines::new(input)?;
     let mut joined = String::new();
     loop {
         let is_more = lines.advance()?;
@@ -78,7 +86,7 @@ fn for_each_statement(
         // Files that were joined end to end have a byte-order mark where each starts.
         let mut words = text.trim_start_matches(['\u{feff}', '\u{a0}']).split_ascii_whitespace();
         if let Some(key) = words.next() {
-            take(Statement { line: lines.number, text, key, words })?;
+            take(Statement { lines: &lines, key, words })?;
         }
         if !is_more {
             return Ok(());
@@ -101,34 +109,30 @@ struct Counts {
     elements: u64,
 }
 
-fn read_vertices(file: &File, mesh: &mut Mesh) -> Result<Counts, String> {
+fn read_vertices(input: &Input, mesh: &mut Mesh) -> Result<Counts> {
     let mut counts = Counts::default();
     let mut colours = Colours::default();
-    for_each_statement(file, |mut statement| {
+    for_each_statement(input, |mut statement| {
         match statement.key {
             "v" => {
-                let [Some(x), Some(y), Some(z)] = [(); 3].map(|()| statement.words.next().and_then(real))
-                else {
-                    return Err(statement.is_not("three numbers"));
-                };
+                let position = [statement.coordinate()?, statement.coordinate()?, statement.coordinate()?];
                 // One further number is a weight.
                 if statement.words.clone().nth(1).is_some() {
                     let rgb = statement.optional_vector();
                     mesh.flaws.colours += u64::from(!is_finite(&rgb));
                     colours.set(mesh.positions.len(), rgb)?;
                 }
-                mesh.add_position([x, y, z])?;
+                mesh.add_position(position)?;
             }
             "vn" => counts.normals += 1,
             "f" | "l" => counts.elements += 1,
             "curv" | "surf" => mesh.flaws.free_forms += 1,
             key if key.contains('\0') && !key.trim_matches('\0').is_empty() => {
-                return Err(
-                    "it has zero bytes, so it is not text in UTF-8, or in UTF-16 with a byte-order mark"
-                        .into(),
-                );
+                return Err(Error::file(
+                    "it has zero bytes, so it is not text in UTF-8, or in UTF-16 with a byte-order mark",
+                ));
             }
-            key if is_misspelt(key) => return Err(statement.is_not("a keyword, a space and its values")),
+            key if is_misspelt(key) => return Err(statement.is_not("a keyword, a space and its values", key)),
             _ => {}
         }
         Ok(())
@@ -147,7 +151,7 @@ fn is_misspelt(key: &str) -> bool {
 /// The `vn` lines. There may be one for each corner, which is far more than the mesh keeps, so they are read
 /// through a window.
 struct Normals {
-    store: Store,
+    spool: Spool,
     count: usize,
     /// Those from `first` on. It takes them all, unless they outnumber the vertices.
     window: Vec<[f32; 3]>,
@@ -159,8 +163,8 @@ impl Normals {
     const BYTES: usize = size_of::<[f32; 3]>();
     const SHORT_WINDOW: usize = 64;
 
-    fn read(file: &File, count: usize, vertices: usize) -> Result<Self, String> {
-        let mut store = Store::new((count * Self::BYTES) as u64)?;
+    fn read(input: &Input, count: usize, vertices: usize) -> Result<Self> {
+        let mut spool = Spool::new((count * Self::BYTES) as u64)?;
         let mut chunk = Vec::new();
         let mut stored = 0;
         let mut take = |mut statement: Statement| {
@@ -168,41 +172,41 @@ impl Normals {
                 return Ok(());
             }
             chunk.push(statement.optional_vector());
-            if chunk.len() * Self::BYTES >= CHUNK || stored + chunk.len() == count {
-                store.write(stored * Self::BYTES, bytemuck::cast_slice(&chunk))?;
+            if chunk.len() * Self::BYTES >= CHUNK_BYTES || stored + chunk.len() == count {
+                spool.write(stored * Self::BYTES, bytemuck::cast_slice(&chunk))?;
                 stored += chunk.len();
                 chunk.clear();
             }
             Ok(())
         };
         if count > 0 {
-            for_each_statement(file, &mut take)?;
+            for_each_statement(input, &mut take)?;
         }
         let window_length = if count <= vertices { count } else { Self::SHORT_WINDOW };
-        Ok(Self { store, count, window: Vec::new(), first: 0, window_length })
+        Ok(Self { spool, count, window: Vec::new(), first: 0, window_length })
     }
 
     /// `None` if the file has no such normal, or it is not finite.
-    fn get(&mut self, index: usize) -> Result<Option<Vec3>, String> {
+    fn get(&mut self, index: usize) -> Result<Option<Vec3>> {
         if index >= self.count {
             return Ok(None);
         }
         if !(self.first..self.first + self.window.len()).contains(&index) {
             self.first = index - index % self.window_length;
             self.window = memory::filled([0.0; 3], self.window_length.min(self.count - self.first))?;
-            self.store.read(self.first * Self::BYTES, bytemuck::cast_slice_mut(&mut self.window))?;
+            self.spool.read(self.first * Self::BYTES, bytemuck::cast_slice_mut(&mut self.window))?;
         }
         Ok(Some(Vec3::from(self.window[index - self.first])).filter(|it| it.is_finite()))
     }
 }
 
 /// Reads the faces and lines, and leaves the sum of its corners' normals for each vertex.
-fn read_elements(file: &File, mesh: &mut Mesh, normals: &mut Normals) -> Result<(), String> {
+fn read_elements(input: &Input, mesh: &mut Mesh, normals: &mut Normals) -> Result<()> {
     let vertices = mesh.positions.len();
     mesh.normals = memory::filled([0.0; 3], if normals.count > 0 { vertices } else { 0 })?;
     let [mut vertices_so_far, mut normals_so_far] = [0; 2];
     let mut corners = Vec::new();
-    for_each_statement(file, |statement| {
+    for_each_statement(input, |statement| {
         vertices_so_far += usize::from(statement.key == "v");
         normals_so_far += usize::from(statement.key == "vn");
         if !matches!(statement.key, "f" | "l") {
@@ -210,13 +214,16 @@ fn read_elements(file: &File, mesh: &mut Mesh, normals: &mut Normals) -> Result<
         }
         corners.clear();
         // A corner is `v`, `v/t`, `v//n` or `v/t/n`.
-        for mut parts in statement.words.clone().map(|word| word.as_bytes().split(|&byte| byte == b'/')) {
+        for word in statement.words.clone() {
+            let mut parts = word.as_bytes().split(|&byte| byte == b'/');
             let vertex = parts.next().and_then(|it| index(it, vertices_so_far));
-            let vertex = vertex
-                .ok_or_else(|| statement.is_not("a list of vertices, counted from 1 or back from -1"))?;
+            let vertex = vertex.ok_or_else(|| {
+                statement.is_not("a list of vertices, counted from 1 or back from -1", word)
+            })?;
             if vertex >= vertices {
-                let line = statement.line;
-                return Err(format!("line {line} has vertex {}, and the file has {vertices}", vertex + 1));
+                let line = statement.lines.number;
+                let message = format!("line {line} has vertex {}, and the file has {vertices}", vertex + 1);
+                return Err(statement.lines.error(message, word));
             }
             memory::push(&mut corners, vertex as u32)?;
             // The sums are given up at the first crease.

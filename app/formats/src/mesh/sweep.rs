@@ -12,7 +12,7 @@ use glam::DVec2;
 const INSET: f64 = 1e-11;
 
 /// The outline runs anticlockwise. If it crosses itself, there are no triangles, or they overlap.
-pub(super) fn triangulate(outline: &[DVec2]) -> Option<Vec<[usize; 3]>> {
+pub(crate) fn triangulate(outline: &[DVec2]) -> Option<Vec<[usize; 3]>> {
     let is_distinct = |&place: &usize| outline[place] != outline[(place + 1) % outline.len()];
     let places = Vec::from_iter((0..outline.len()).filter(is_distinct));
     let count = places.len();

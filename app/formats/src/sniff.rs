@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
 /// How much of a file's start is looked at.
-pub(super) const SAMPLE_BYTES: u64 = 64 << 10;
+pub(crate) const SAMPLE_BYTES: u64 = 64 << 10;
 
 /// The kinds that `infer` knows by signatures that numbers do not have by chance. Others' are too short or
 /// too plain: an icon starts as the integer 65536 does, and a font as 256.
@@ -49,13 +49,13 @@ const NAMED: [&str; 30] = [
 ];
 
 /// Whether an extension, in lower case, says that a file is not raw numbers.
-pub(super) fn names_a_format(extension: &str) -> bool {
+pub(crate) fn names_a_format(extension: &str) -> bool {
     NAMED.contains(&extension)
         || ["image", "text"].iter().any(|kind| infer::is_mime_supported(&format!("{kind}/{extension}")))
 }
 
 /// The usual extension of the format that a file starts as. `extension` is its own, in lower case.
-pub(super) fn format(start: &[u8], file_bytes: u64, extension: &str) -> Option<&'static str> {
+pub(crate) fn format(start: &[u8], file_bytes: u64, extension: &str) -> Option<&'static str> {
     let has_own_size = start.get(2..6) == Some(&(file_bytes as u32).to_le_bytes());
     let is_sure =
         |kind: &&str| DISTINCT.contains(kind) || *kind == extension || *kind == "bmp" && has_own_size;
@@ -67,7 +67,7 @@ pub(super) fn format(start: &[u8], file_bytes: u64, extension: &str) -> Option<&
 const MIN_DISTINCT_CHARACTERS: usize = 10;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Text {
+pub(crate) enum Text {
     /// Half of its words or more are numbers.
     Numbers,
     Other,
@@ -75,14 +75,14 @@ pub(super) enum Text {
 
 /// What text the file is, if any. `are_bytes` says that it was given as numbers of one byte, which are often
 /// all printable.
-pub(super) fn text(start: &[u8], are_bytes: bool) -> Option<Text> {
+pub(crate) fn text(start: &[u8], are_bytes: bool) -> Option<Text> {
     let (text, encoding, _) = UTF_8.decode(start);
     classify(&text, encoding == UTF_8, are_bytes)
 }
 
 /// Whether it is lines of numbers with zero bytes: in UTF-16 with no byte-order mark, or padded at the end.
 /// Small integers have such bytes too, so no other text counts.
-pub(super) fn is_text_with_zeros(start: &[u8]) -> bool {
+pub(crate) fn is_text_with_zeros(start: &[u8]) -> bool {
     [UTF_8, UTF_16LE, UTF_16BE].into_iter().any(|encoding| {
         let text = encoding.decode(start).0;
         let text = text.trim_end_matches('\0');
@@ -112,7 +112,7 @@ fn classify(text: &str, is_utf8: bool, are_bytes: bool) -> Option<Text> {
     }
     let words =
         text.split(|c: char| c.is_whitespace() || ",;:|[](){}\"".contains(c)).filter(|it| !it.is_empty());
-    let numbers = words.clone().filter(|word| super::lines::real::<f64>(word).is_some()).count();
+    let numbers = words.clone().filter(|word| crate::lines::real::<f64>(word).is_some()).count();
     let has_lines = text.contains(['\n', '\r']);
     let is_one_number = numbers == 1 && all <= 32 && (text.ends_with('\n') || text.contains('.'));
     let words = words.count();

@@ -1,44 +1,62 @@
-//! The header of NumPy's `.npy` files.
+//! NumPy's `.npy` files.
 
-use npyz::{DType, NpyHeader, Order};
+use std::io::{self, Write};
 
-use super::{
-    array::Array,
-    number::Stored,
-    records::{Column, Items},
+use cugraft_error::{Error, ErrorExt, Result};
+use npyz::{DType, NpyHeader, Order, WriteOptions, WriterBuilder};
+
+use crate::{
+    layout::{Column, Items, Layout},
+    number::Number,
+    stored::Stored,
 };
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 
-pub(super) fn is_npy(start: &[u8]) -> bool {
+pub(crate) fn write(number: Number, shape: &[usize], bytes: &[u8], file: &mut dyn Write) -> io::Result<()> {
+    let shape = Vec::from_iter(shape.iter().map(|&side| side as u64));
+    let order = if number.bytes() == 1 { '|' } else { '<' };
+    let name = format!("{order}{}{}", &number.name()[..1], number.bytes());
+    let dtype = DType::Plain(name.parse().expect("NumPy has every type of a buffer's numbers"));
+    WriteOptions::new_header_only().dtype(dtype).shape(&shape).writer(&mut *file).write_header_only()?;
+    file.write_all(bytes)
+}
+
+pub(crate) fn is_npy(start: &[u8]) -> bool {
     start.starts_with(MAGIC)
 }
 
 /// `start` is the start of a file of `file_bytes`.
-pub(super) fn describe(start: &[u8], file_bytes: u64) -> Result<Array, String> {
+pub(crate) fn layout(start: &[u8], file_bytes: u64) -> Result<Layout> {
     if !is_npy(start) {
         let hint = if start.starts_with(b"PK") {
             "; it is an .npz archive, so save one array with numpy.save"
         } else {
             ""
         };
-        return Err(format!("it does not start as a .npy file does{hint}"));
+        return Err(Error::file(format!("it does not start as a .npy file does{hint}")));
     }
     check_header(start)?;
     let mut rest = start;
     let header = NpyHeader::from_reader(&mut rest).map_err(|cause| {
-        format!("its header is damaged: {}", cause.to_string().lines().next().unwrap_or_default())
+        let message =
+            format!("its header is damaged: {}", cause.to_string().lines().next().unwrap_or_default());
+        Error::file(message).with_source(cause)
     })?;
     let dtype = header.dtype();
     let mut shape = header.shape().to_vec();
-    let unknown = || format!("it holds {}, which is not a type of number that a kernel has", dtype.descr());
+    let unknown = || {
+        Error::file(format!("it holds {}, which is not a type of number that a kernel has", dtype.descr()))
+    };
     let item =
         dtype.num_bytes().filter(|&bytes| bytes > 0 && !dtype.uses_pickled_array()).ok_or_else(unknown)?;
     let wanted = shape.iter().try_fold(item as u64, |all, &side| all.checked_mul(side)).unwrap_or(u64::MAX);
     let offset = (start.len() - rest.len()) as u64;
     let bytes = file_bytes.saturating_sub(offset);
     if wanted != bytes {
-        return Err(format!("its shape {shape:?} takes {wanted} bytes, but {bytes} follow its header"));
+        return Err(Error::file(format!(
+            "its shape {shape:?} takes {wanted} bytes, but {bytes} follow its header"
+        )));
     }
     let fortran_shape = (header.order() == Order::Fortran).then(|| shape.clone());
     let items = match &dtype {
@@ -49,7 +67,7 @@ pub(super) fn describe(start: &[u8], file_bytes: u64) -> Result<Array, String> {
             Items::Numbers(stored)
         }
     };
-    Ok(Array { offset, bytes, items, shape: Some(shape), fortran_shape })
+    Ok(Layout { offset, bytes, items, shape: Some(shape), fortran_shape })
 }
 
 /// The type of the numbers that a type is a row of, and how many. A complex number is two.
@@ -98,12 +116,13 @@ fn columns(fields: &[npyz::Field]) -> Vec<Column> {
 
 /// The library allocates what a header claims, multiplies its numbers unchecked, and is slow on deep
 /// brackets.
-fn check_header(file: &[u8]) -> Result<(), String> {
+fn check_header(file: &[u8]) -> Result<()> {
     let start = if file.get(MAGIC.len()) == Some(&1) { 10 } else { 12 };
     let length =
         file.get(8..start).map(|bytes| bytes.iter().rfold(0, |all, &byte| all << 8 | usize::from(byte)));
-    let text =
-        length.and_then(|length| file.get(start..start + length)).ok_or("it ends inside its header")?;
+    let text = length
+        .and_then(|length| file.get(start..start + length))
+        .ok_or_else(|| Error::file("it ends inside its header"))?;
     let depths = text.iter().scan(0, |depth, byte| {
         *depth += i32::from(b"([{".contains(byte)) - i32::from(b")]}".contains(byte));
         Some(*depth)
@@ -115,5 +134,5 @@ fn check_header(file: &[u8]) -> Result<(), String> {
         .filter_map(|it| it.parse::<f64>().ok())
         .map(|it| it.max(1.0))
         .product();
-    if depths.max() > Some(8) || volume > 1e18 { Err("its header is damaged".into()) } else { Ok(()) }
+    if depths.max() > Some(8) || volume > 1e18 { Err(Error::file("its header is damaged")) } else { Ok(()) }
 }

@@ -1,49 +1,54 @@
 //! Reads PLY, as text or as binary of either byte order. Unknown elements are passed over.
 
-mod body;
-mod header;
-
-use std::fs::File;
+use cugraft_error::{Error, ErrorExt, Result};
 
 use super::{
-    colours::{Colours, is_finite},
-    memory,
-    mesh::Mesh,
-    number::Stored,
+    body::{Binary, Body, Text},
+    header::{Element, Header, Property},
 };
-use body::{Binary, Body, Text};
-use header::{Element, Header, Property};
+use crate::{
+    input::{Input, io_error},
+    memory,
+    mesh::{
+        Mesh,
+        colours::{Colours, is_finite},
+    },
+    stored::Stored,
+};
 
 /// `is_wanted` says which of the vertices' properties are kept by their names.
-pub(super) fn read(file: &File, is_wanted: &dyn Fn(&str) -> bool) -> Result<Mesh, String> {
-    let header = Header::read(file)?;
+pub(crate) fn read(input: &Input, is_wanted: &dyn Fn(&str) -> bool) -> Result<Mesh> {
+    let header = Header::read(input)?;
     if header.is_text {
-        read_body::<Text>(file, &header, is_wanted)
+        read_body::<Text>(input, &header, is_wanted)
     } else {
-        read_body::<Binary>(file, &header, is_wanted)
+        read_body::<Binary>(input, &header, is_wanted)
     }
 }
 
 fn read_body<'a, B: Body<'a>>(
-    file: &'a File,
+    input: &'a Input,
     header: &Header,
     is_wanted: &dyn Fn(&str) -> bool,
-) -> Result<Mesh, String> {
+) -> Result<Mesh> {
     let mut mesh = Mesh::default();
-    let file_bytes = file.metadata().map_err(|cause| cause.to_string())?.len() as usize;
+    let file_bytes = input.file.metadata().map_err(io_error)?.len() as usize;
     let elements = Vec::from_iter(header.stored_elements());
-    let place = elements.iter().position(|it| it.name == "vertex").ok_or("it has no vertices")?;
+    let place = elements
+        .iter()
+        .position(|it| it.name == "vertex")
+        .ok_or_else(|| Error::file("it has no vertices"))?;
     let is_surface = |element: &Element| ["face", "tristrips"].contains(&&*element.name);
     if let Some(element) = header.elements.iter().find(|it| is_surface(it) && it.corners().is_none()) {
-        return Err(format!("its `{}` element has no list `vertex_indices`", element.name));
+        return Err(Error::file(format!("its `{}` element has no list `vertex_indices`", element.name)));
     }
-    let mut body = B::open(file, header)?;
+    let mut body = B::open(input, header)?;
     elements[..place].iter().try_for_each(|element| skip_rows(&mut body, element))?;
     read_vertices(&mut body, elements[place], file_bytes, is_wanted, &mut mesh)?;
     // Faces are cut into triangles as they are read, so any that come before the vertices take a second pass.
     let mut first = place + 1;
     if elements[..place].iter().any(|it| is_surface(it) || it.name == "edge") {
-        body = B::open(file, header)?;
+        body = B::open(input, header)?;
         first = 0;
     }
     for &element in &elements[first..] {
@@ -62,31 +67,34 @@ fn read_body<'a, B: Body<'a>>(
 fn for_each_row<'a, B: Body<'a>>(
     body: &mut B,
     element: &Element,
-    mut read: impl FnMut(&mut B) -> Result<(), String>,
-) -> Result<(), String> {
+    mut read: impl FnMut(&mut B) -> Result<()>,
+) -> Result<()> {
     (0..element.count).try_for_each(|row| {
-        read(body)
-            .and_then(|()| body.end_row(element, row))
-            .map_err(|cause| format!("in {} {} of {}, {cause}", element.name, row + 1, element.count))
+        let in_row = |cause: &str| format!("in {} {} of {}, {cause}", element.name, row + 1, element.count);
+        read(body).and_then(|()| body.end_row(element, row)).map_err(|error| error.reworded(in_row))
     })
 }
 
 /// How many values the property has in this row.
-fn length<'a>(body: &mut impl Body<'a>, property: &Property) -> Result<usize, String> {
+fn length<'a>(body: &mut impl Body<'a>, property: &Property) -> Result<usize> {
     let Some(stored) = property.length else { return Ok(1) };
     let length = body.required(stored)?;
     let whole = length as usize;
-    if whole as f64 == length { Ok(whole) } else { Err(format!("a list has the length {length}")) }
+    if whole as f64 == length {
+        Ok(whole)
+    } else {
+        Err(body.error(format!("a list has the length {length}")))
+    }
 }
 
-fn skip<'a>(body: &mut impl Body<'a>, properties: &[Property]) -> Result<(), String> {
+fn skip<'a>(body: &mut impl Body<'a>, properties: &[Property]) -> Result<()> {
     for property in properties {
         (0..length(body, property)?).try_for_each(|_| body.skip(property.stored))?;
     }
     Ok(())
 }
 
-fn skip_rows<'a>(body: &mut impl Body<'a>, element: &Element) -> Result<(), String> {
+fn skip_rows<'a>(body: &mut impl Body<'a>, element: &Element) -> Result<()> {
     for_each_row(body, element, |body| skip(body, &element.properties))
 }
 
@@ -106,9 +114,10 @@ fn read_vertices<'a>(
     file_bytes: usize,
     is_wanted: &dyn Fn(&str) -> bool,
     mesh: &mut Mesh,
-) -> Result<(), String> {
+) -> Result<()> {
     let properties = &element.properties;
-    let position = element.find(&[["x", "y", "z"]]).ok_or("its vertices have no x, y and z")?;
+    let position =
+        element.find(&[["x", "y", "z"]]).ok_or_else(|| Error::file("its vertices have no x, y and z"))?;
     let normal = element.find(&[["nx", "ny", "nz"], ["normal_x", "normal_y", "normal_z"]]);
     let colour = element.find(&[
         ["red", "green", "blue"],
@@ -131,8 +140,8 @@ fn read_vertices<'a>(
     memory::reserve(&mut mesh.positions, count)?;
     memory::reserve(&mut mesh.normals, normal.map_or(0, |_| count))?;
     colours.reserve(colour.map_or(0, |_| count))?;
-    mesh.others = Vec::from_iter(named.iter().map(|&place| (properties[place].name.clone(), Vec::new())));
-    mesh.others.iter_mut().try_for_each(|(_, values)| memory::reserve(values, count))?;
+    mesh.properties = Vec::from_iter(named.iter().map(|&place| (properties[place].name.clone(), Vec::new())));
+    mesh.properties.iter_mut().try_for_each(|(_, values)| memory::reserve(values, count))?;
 
     let mut row = vec![0f32; properties.len()];
     for_each_row(body, element, |body| {
@@ -158,7 +167,7 @@ fn read_vertices<'a>(
             mesh.flaws.colours += u64::from(!is_finite(&rgb));
             colours.set(mesh.positions.len(), rgb)?;
         }
-        mesh.others.iter_mut().zip(&named).for_each(|((_, values), &place)| values.push(row[place]));
+        mesh.properties.iter_mut().zip(&named).for_each(|((_, values), &place)| values.push(row[place]));
         mesh.add_position(three(position))
     })?;
     let declared = colour.map(|[red, ..]| properties[red].stored);
@@ -171,28 +180,26 @@ fn unsigned(stored: Stored) -> Stored {
     if stored.bytes == 1 { Stored::BYTE } else { stored }
 }
 
-fn vertex(index: f64, mesh: &Mesh) -> Result<u32, String> {
+/// The vertex that an index names, if there is one.
+fn find_vertex(index: f64, mesh: &Mesh) -> Option<u32> {
     let whole = index as u32;
-    if f64::from(whole) == index && (whole as usize) < mesh.positions.len() {
-        Ok(whole)
-    } else {
-        Err(format!("it has the index {index}, and {} vertices", mesh.positions.len()))
-    }
+    (f64::from(whole) == index && (whole as usize) < mesh.positions.len()).then_some(whole)
 }
 
-fn read_faces<'a>(
-    body: &mut impl Body<'a>,
-    element: &Element,
-    list: usize,
-    mesh: &mut Mesh,
-) -> Result<(), String> {
+/// Likewise, for an index that `body` has just given and that must name one.
+fn vertex<'a>(index: f64, mesh: &Mesh, body: &impl Body<'a>) -> Result<u32> {
+    let stray = || body.error(format!("it has the index {index}, and {} vertices", mesh.positions.len()));
+    find_vertex(index, mesh).ok_or_else(stray)
+}
+
+fn read_faces<'a>(body: &mut impl Body<'a>, element: &Element, list: usize, mesh: &mut Mesh) -> Result<()> {
     let properties = &element.properties;
     let mut corners = Vec::new();
     for_each_row(body, element, |body| {
         skip(body, &properties[..list])?;
         corners.clear();
         for _ in 0..length(body, &properties[list])? {
-            memory::push(&mut corners, vertex(body.required(properties[list].stored)?, mesh)?)?;
+            memory::push(&mut corners, vertex(body.required(properties[list].stored)?, mesh, body)?)?;
         }
         skip(body, &properties[list + 1..])?;
         mesh.add_face(&corners)
@@ -200,12 +207,7 @@ fn read_faces<'a>(
 }
 
 /// In a strip each vertex makes a triangle with the two before it, and -1 starts another strip.
-fn read_strips<'a>(
-    body: &mut impl Body<'a>,
-    element: &Element,
-    list: usize,
-    mesh: &mut Mesh,
-) -> Result<(), String> {
+fn read_strips<'a>(body: &mut impl Body<'a>, element: &Element, list: usize, mesh: &mut Mesh) -> Result<()> {
     let properties = &element.properties;
     for_each_row(body, element, |body| {
         skip(body, &properties[..list])?;
@@ -217,7 +219,7 @@ fn read_strips<'a>(
                 strip_length = 0;
                 continue;
             }
-            last = [last[1], last[2], vertex(index, mesh)?];
+            last = [last[1], last[2], vertex(index, mesh, body)?];
             strip_length += 1;
             // A repeated vertex joins two strips with triangles of no area. Every second triangle runs the
             // other way.
@@ -235,12 +237,12 @@ fn read_edges<'a>(
     element: &Element,
     ends: [usize; 2],
     mesh: &mut Mesh,
-) -> Result<(), String> {
+) -> Result<()> {
     for_each_row(body, element, |body| {
         let mut edge = [None; 2];
         for (place, property) in element.properties.iter().enumerate() {
             match ends.iter().position(|&end| end == place) {
-                Some(end) => edge[end] = body.optional(property.stored)?.and_then(|it| vertex(it, mesh).ok()),
+                Some(end) => edge[end] = body.optional(property.stored)?.and_then(|it| find_vertex(it, mesh)),
                 None => skip(body, std::slice::from_ref(property))?,
             }
         }

@@ -1,8 +1,8 @@
 //! A PLY file's header.
 
-use std::fs::File;
+use cugraft_error::{Error, ErrorExt, Result};
 
-use crate::scene::data::{lines::Lines, number::Stored};
+use crate::{input::Input, lines::Lines, stored::Stored};
 
 /// No tool writes so many elements and properties, and each costs memory.
 const MAX_DECLARATIONS: usize = 1 << 16;
@@ -31,31 +31,35 @@ pub(super) struct Property {
 }
 
 impl Header {
-    pub(super) fn read(file: &File) -> Result<Self, String> {
-        let mut lines = Lines::new(file)?;
+    pub(super) fn read(input: &Input) -> Result<Self> {
+        let mut lines = Lines::new(input)?;
         while lines.advance()? && lines.line().trim().is_empty() {}
         if !lines.line().trim_start().get(..3).is_some_and(|it| it.eq_ignore_ascii_case("ply")) {
-            return Err("it does not start with `ply`".into());
+            return Err(Error::file("it does not start with `ply`"));
         }
         let mut elements = Vec::<Element>::new();
         let mut order = None;
         let mut declarations = 0;
         while lines.advance()? {
             let line = lines.line().trim();
-            let wrong = || format!("its header has the line `{line:.80}`, which cannot be read");
-            let stored = |name| Stored::named(&format!("{}{name}", order.unwrap_or(""))).ok_or_else(wrong);
+            let wrong_at = |part: &str| {
+                lines.error(format!("its header has the line `{line:.80}`, which cannot be read"), part)
+            };
+            let wrong = || wrong_at(line);
+            let stored =
+                |name| Stored::named(&format!("{}{name}", order.unwrap_or(""))).ok_or_else(|| wrong_at(name));
             match Vec::from_iter(line.split_whitespace().take(MAX_WORDS))[..] {
                 ["end_header"] => {
-                    let is_text = order.ok_or("its header has no `format`")?.is_empty();
+                    let is_text = order.ok_or_else(|| Error::file("its header has no `format`"))?.is_empty();
                     elements.retain(|it| it.count > 0);
                     return Ok(Self { elements, is_text, lines: lines.number });
                 }
                 ["format", format, ..] => {
                     let known = [("ascii", ""), ("binary_little_endian", "<"), ("binary_big_endian", ">")];
-                    order = Some(known.iter().find(|it| it.0 == format).ok_or_else(wrong)?.1);
+                    order = Some(known.iter().find(|it| it.0 == format).ok_or_else(|| wrong_at(format))?.1);
                 }
                 ["element", name, count] => {
-                    let count = count.parse().map_err(|_| wrong())?;
+                    let count = count.parse().map_err(|_| wrong_at(count))?;
                     elements.push(Element { name: name.to_lowercase(), count, properties: Vec::new() });
                 }
                 ["property", "list", length, kind, ref name @ ..] if !name.is_empty() => {
@@ -75,10 +79,12 @@ impl Header {
             }
             declarations += 1;
             if declarations > MAX_DECLARATIONS {
-                return Err(format!("its header has over {MAX_DECLARATIONS} elements and properties"));
+                return Err(Error::file(format!(
+                    "its header has over {MAX_DECLARATIONS} elements and properties"
+                )));
             }
         }
-        Err("its header has no `end_header`".into())
+        Err(Error::file("its header has no `end_header`"))
     }
 
     /// The elements that take room in the body.

@@ -1,0 +1,11 @@
+//! Meshes as files hold them: what the readers build, and what the writers take.
+
+mod builder;
+pub(crate) mod colours;
+pub(crate) mod flaws;
+mod polygon;
+mod sweep;
+mod view;
+
+pub use builder::Mesh;
+pub(crate) use view::MeshView;
