@@ -25,10 +25,8 @@
 //! `unsafe`, just as running any other program is not. Run only scenes that you trust.
 
 mod cli;
-mod internals;
-mod overlay;
+mod console;
 mod supervisor;
-mod window;
 
 #[doc(hidden)]
 pub use cli::main as run_command_line;
@@ -42,4 +40,4 @@ pub use cugraft_session::{
     HostElement, Image, Isosurface, Lines, Mesh, Mouse, Object, ObjectInfo, ObjectKind, Options, Param,
     Points, Properties, Session, Sky, Source, Spelling, Up, parse_colour,
 };
-pub use window::Window;
+pub use cugraft_viewer::EmbeddedWindow as Window;

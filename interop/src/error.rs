@@ -84,11 +84,6 @@ impl Error {
         self.kind
     }
 
-    #[doc(hidden)]
-    pub fn cause(&self) -> ErrorKind {
-        self.kind
-    }
-
     /// What to try, if anything is known to help.
     pub fn help(&self) -> Option<&str> {
         self.help.as_deref()

@@ -31,8 +31,6 @@ pub use bridge::{Block, Link, Outlet, SharedBuffer, SharedImage, SharedTimeline,
 pub use calls::Calls;
 pub use cpu::HostKernel;
 pub use engine::{Kernels, Launch};
-#[doc(hidden)]
-pub use error::ErrorKind as Cause;
 pub use error::{Error, ErrorKind, Result};
 pub use live::live_objects;
 pub use os::Uuid;

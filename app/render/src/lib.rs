@@ -16,7 +16,6 @@ mod draws;
 mod hardware;
 pub mod host_painter;
 pub mod legend;
-pub mod painter;
 mod pipelines;
 mod raster;
 mod record;

@@ -165,7 +165,11 @@ impl Target {
     }
 
     /// As [`Self::copy_picture`], with no barrier after the copy.
-    pub(super) unsafe fn copy_picture_on_device(
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::copy_picture`].
+    pub unsafe fn copy_picture_on_device(
         &self,
         device: &ash::Device,
         commands: vk::CommandBuffer,

@@ -7,6 +7,7 @@
 pub mod blueprint;
 pub mod colour;
 pub mod scene;
+mod template;
 
 pub use blueprint::{
     Attached as AttachedGraph, Blueprint, Growing as GrowingSize, Param, Setting as BuildTarget,
@@ -20,3 +21,4 @@ pub use scene::{
     text::Stamp as FileStamp,
     tuning::save as save_params,
 };
+pub use template::copy_built_in;

@@ -47,7 +47,7 @@ pub use objects::{
     Attribute, Camera, ColourMap, Image, Isosurface, Lines, Mesh, Object, ObjectInfo, ObjectKind, Objects,
     Points, Properties, Slider, Spelling, parse_colour,
 };
-pub use options::{Backend, Options, Turntable};
+pub use options::{Backend, Options, OptionsInternals, Turntable};
 pub use params::Param;
 pub use readback::CaptureOptions;
 pub use session::{Session, SessionInternals};

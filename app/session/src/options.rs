@@ -17,6 +17,7 @@ pub enum Backend {
 }
 
 impl Backend {
+    /// Its name, as `--backend` takes it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Auto => "auto",
@@ -30,26 +31,16 @@ impl Backend {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Options {
-    #[doc(hidden)]
-    pub backend: Backend,
-    #[doc(hidden)]
-    pub device: Option<String>,
-    #[doc(hidden)]
-    pub launch: LaunchMode,
-    #[doc(hidden)]
-    pub raster: Raster,
-    #[doc(hidden)]
-    pub wireframe: bool,
-    #[doc(hidden)]
-    pub batch: Option<usize>,
-    #[doc(hidden)]
-    pub fps: f64,
-    #[doc(hidden)]
-    pub resolution: [u32; 2],
-    #[doc(hidden)]
-    pub validate: bool,
-    #[doc(hidden)]
-    pub turntable: Option<Turntable>,
+    pub(crate) backend: Backend,
+    pub(crate) device: Option<String>,
+    pub(crate) launch: LaunchMode,
+    pub(crate) raster: Raster,
+    pub(crate) wireframe: bool,
+    pub(crate) batch: Option<usize>,
+    pub(crate) fps: f64,
+    pub(crate) resolution: [u32; 2],
+    pub(crate) validate: bool,
+    pub(crate) turntable: Option<Turntable>,
 }
 
 /// A camera that goes once round its target in `frames` frames, and is at home in frame `start`.
@@ -103,8 +94,9 @@ impl Options {
         Self { wireframe, ..self }
     }
 
-    /// The most frames that the kernels hand to Vulkan at a time, from 1 to 32. The default is 32 on a GPU (less for over 64
-    /// steps) and 1 on the CPU. There are fewer where their buffers are large, and a scene with post steps has 1.
+    /// The most frames that the kernels hand to Vulkan at a time, from 1 to 32. The default is 32 on a GPU
+    /// (less for over 64 steps) and 1 on the CPU. There are fewer where their buffers are large, and a scene with
+    /// post steps has 1.
     pub fn batch(self, frames: usize) -> Self {
         Self { batch: Some(frames), ..self }
     }
@@ -124,5 +116,42 @@ impl Options {
     /// Debian 12's layer can crash if one thread opens or closes a validated session while another runs one.
     pub fn validate(self, validate: bool) -> Self {
         Self { validate, ..self }
+    }
+}
+
+/// What the window and the command need of options besides their public API. `cugraft` does not export it.
+pub trait OptionsInternals {
+    fn wanted_backend(&self) -> Backend;
+
+    fn frame_rate(&self) -> f64;
+
+    fn picture_size(&self) -> [u32; 2];
+
+    fn validates(&self) -> bool;
+
+    #[must_use]
+    fn turntable(self, turntable: Option<Turntable>) -> Self;
+}
+
+#[doc(hidden)]
+impl OptionsInternals for Options {
+    fn wanted_backend(&self) -> Backend {
+        self.backend
+    }
+
+    fn frame_rate(&self) -> f64 {
+        self.fps
+    }
+
+    fn picture_size(&self) -> [u32; 2] {
+        self.resolution
+    }
+
+    fn validates(&self) -> bool {
+        self.validate
+    }
+
+    fn turntable(self, turntable: Option<Turntable>) -> Self {
+        Self { turntable, ..self }
     }
 }

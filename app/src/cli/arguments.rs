@@ -11,12 +11,16 @@ use clap::{
     builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser},
     error::ErrorKind,
 };
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::video::Format;
+use cugraft_interop::LaunchMode;
 use cugraft_kernels::home;
-use cugraft_scene::scene::lookup;
-use cugraft_session::LogPaths;
+use cugraft_render::Raster;
+use cugraft_scene::{Scene, built_in};
+use cugraft_session::{Backend, LogPaths, Options};
 
-use crate::{Backend, Error, LaunchMode, Options, Raster, Result, Scene};
+use super::outputs::extension;
+use crate::console;
 
 /// See what CUDA computes: one graph launch a frame, drawn by Vulkan.
 ///
@@ -26,8 +30,14 @@ use crate::{Backend, Error, LaunchMode, Options, Raster, Result, Scene};
 pub(super) struct CommandLine {
     #[command(subcommand)]
     pub(super) command: Option<Command>,
+    #[command(flatten)]
+    pub(super) window: Window,
+}
+
+#[derive(Args)]
+pub(super) struct Window {
     /// A built-in scene's name, or the path of a .toml file or of a .ply or .obj mesh
-    #[arg(default_value_os_t = lookup::built_in(cugraft_assets::DEFAULT_SCENE))]
+    #[arg(default_value_os_t = built_in(cugraft_assets::DEFAULT_SCENE))]
     pub(super) scene: PathBuf,
     /// Start without pacing to --fps
     #[arg(long)]
@@ -42,41 +52,9 @@ pub(super) struct CommandLine {
 #[derive(Subcommand)]
 pub(super) enum Command {
     /// Draw a scene to PNG files or a video, with no display
-    Capture {
-        /// A built-in scene's name, or the path of a .toml file
-        scene: PathBuf,
-        /// FILE.png for the last frame; FOLDER/, FILE.mp4 or FILE.gif for every frame
-        #[arg(long, value_name = "PATH", value_parser = output_path())]
-        out: PathBuf,
-        /// Turn the camera once round its target in the course of the frames
-        #[arg(long)]
-        turntable: bool,
-        /// Draw the window's overlay on the pictures, with this run's times
-        #[arg(long)]
-        overlay: bool,
-        /// Pictures in a second of the video [default: 60; 50 for a GIF]
-        #[arg(long, value_name = "F", value_parser = video_rate)]
-        video_fps: Option<f64>,
-        #[command(flatten)]
-        skips: Skips,
-        #[command(flatten)]
-        run: Run,
-    },
+    Capture(Capture),
     /// Save the last frame's geometry or one of its buffers, or every frame's plots
-    Export {
-        /// A built-in scene's name, or the path of a .toml file
-        scene: PathBuf,
-        /// FILE.ply, FILE.obj or FILE.glb for the geometry; FILE.npy for a buffer; FILE.csv for the plots
-        #[arg(long, value_name = "PATH", value_parser = output_path())]
-        out: PathBuf,
-        /// The buffer to save as FILE.npy
-        #[arg(long, value_name = "NAME")]
-        buffer: Option<String>,
-        #[command(flatten)]
-        skips: Skips,
-        #[command(flatten)]
-        run: Run,
-    },
+    Export(Export),
     /// Print the graph that each frame launches
     Graph {
         /// A built-in scene's name, or the path of a .toml file
@@ -160,9 +138,47 @@ enum RasterName {
 }
 
 #[derive(Args)]
+pub(super) struct Capture {
+    /// A built-in scene's name, or the path of a .toml file
+    pub(super) scene: PathBuf,
+    /// FILE.png for the last frame; FOLDER/, FILE.mp4 or FILE.gif for every frame
+    #[arg(long, value_name = "PATH", value_parser = output_path())]
+    pub(super) out: PathBuf,
+    /// Turn the camera once round its target in the course of the frames
+    #[arg(long)]
+    pub(super) turntable: bool,
+    /// Draw the window's overlay on the pictures, with this run's times
+    #[arg(long)]
+    pub(super) overlay: bool,
+    /// Pictures in a second of the video [default: 60; 50 for a GIF]
+    #[arg(long, value_name = "F", value_parser = video_rate)]
+    pub(super) video_fps: Option<f64>,
+    #[command(flatten)]
+    pub(super) skips: Skips,
+    #[command(flatten)]
+    pub(super) run: Run,
+}
+
+#[derive(Args)]
+pub(super) struct Export {
+    /// A built-in scene's name, or the path of a .toml file
+    pub(super) scene: PathBuf,
+    /// FILE.ply, FILE.obj or FILE.glb for the geometry; FILE.npy for a buffer; FILE.csv for the plots
+    #[arg(long, value_name = "PATH", value_parser = output_path())]
+    pub(super) out: PathBuf,
+    /// The buffer to save as FILE.npy
+    #[arg(long, value_name = "NAME")]
+    pub(super) buffer: Option<String>,
+    #[command(flatten)]
+    pub(super) skips: Skips,
+    #[command(flatten)]
+    pub(super) run: Run,
+}
+
+#[derive(Args)]
 pub(super) struct Bench {
     /// A built-in scene's name, or the path of a .toml file
-    #[arg(default_value_os_t = lookup::built_in("chain"))]
+    #[arg(default_value_os_t = built_in("chain"))]
     pub(super) scene: PathBuf,
     /// Print JSON
     #[arg(long)]
@@ -264,7 +280,7 @@ impl CommandLine {
         let words = Vec::from_iter(env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()));
         let is_suspect = parsed.as_ref().map_or_else(clap::Error::use_stderr, |line| line.command.is_none());
         if is_suspect && let Some(mistake) = mistaken_command(&words, parsed.as_ref().err()) {
-            super::say(format_args!("error: {mistake}"));
+            console::log_error(&mistake);
             std::process::exit(2);
         }
         parsed.unwrap_or_else(|error| error.exit())
@@ -283,21 +299,24 @@ fn mistaken_command(words: &[String], error: Option<&clap::Error>) -> Option<Err
     if error.is_some_and(is_rejected)
         && let Some(late) = words.iter().find(|word| commands.contains(&word.as_str()))
     {
-        let error = Error::new(format!("the command `{late}` must come first"));
+        let error = Error::input(format!("the command `{late}` must come first"));
         return Some(error.with_help(format!("`cugraft {late} --help` shows what follows it")));
     }
     let is_scene = Path::new(first).exists() || Scene::built_in().contains(&first.as_str());
     if is_scene || first.starts_with('-') || first.contains(['.', '/']) {
         return None;
     }
-    let error = Error::new(format!("there is no command `{first}`")).or_nearest(first, commands);
+    let error = Error::input(format!("there is no command `{first}`")).or_nearest(first, commands);
     error.help().is_some().then_some(error)
 }
 
 impl Run {
     pub(super) fn options(&self) -> Options {
         let options = self.common.options().launch(self.launch);
-        Options { resolution: self.resolution.unwrap_or(options.resolution), ..options }
+        match self.resolution {
+            Some([width, height]) => options.resolution(width, height),
+            None => options,
+        }
     }
 
     pub(super) fn logs(&self) -> LogPaths {
@@ -323,7 +342,10 @@ impl Common {
             .wireframe(self.wireframe)
             .fps(self.fps)
             .validate(self.validate);
-        Options { batch: self.batch.map(usize::from), ..options }
+        match self.batch {
+            Some(frames) => options.batch(frames.into()),
+            None => options,
+        }
     }
 }
 
@@ -342,7 +364,11 @@ impl Devices {
             BackendName::Cuda => Backend::Cuda,
             BackendName::Cpu => Backend::Cpu,
         };
-        Options { backend, device: self.device.clone(), ..Options::default() }
+        let options = Options::default().backend(backend);
+        match &self.device {
+            Some(device) => options.device(device),
+            None => options,
+        }
     }
 }
 
@@ -389,9 +415,11 @@ fn output_path() -> impl TypedValueParser<Value = PathBuf> {
 /// `cugraft --trace mine.toml` must not replace the scene, nor one output another.
 fn log_path(other_log: &'static str) -> impl TypedValueParser<Value = PathBuf> {
     let taken = [other_log, "toml", "cu", "cuh", "h", "ply", "obj", "glb", "npy", "raw", "png", "mp4", "gif"];
-    output_path().try_map(move |path| match taken.contains(&&*super::outputs::extension(&path)) {
-        true => Err("that names another kind of file, and this flag takes the file to write"),
-        false => Ok(path),
+    output_path().try_map(move |path| {
+        if taken.contains(&extension(&path).as_str()) {
+            return Err("that names another kind of file, and this flag takes the file to write");
+        }
+        Ok(path)
     })
 }
 

@@ -2,16 +2,21 @@
 
 use clap::{Command, CommandFactory, builder::PossibleValuesParser};
 use clap_complete::Shell;
+use cugraft_error::Result;
+use cugraft_scene::Scene;
 
 use super::arguments::CommandLine;
-use crate::{Result, Scene};
+use crate::console;
 
 pub(super) fn print(shell: Shell) -> Result<()> {
     // Only bash goes on to files where no name matches.
     let with_scenes = |command: Command| {
-        command.mut_args(|it| match it.get_id() == "scene" && shell == Shell::Bash {
-            true => it.value_parser(PossibleValuesParser::new(Scene::built_in())),
-            false => it,
+        command.mut_args(|it| {
+            if it.get_id() == "scene" && shell == Shell::Bash {
+                it.value_parser(PossibleValuesParser::new(Scene::built_in()))
+            } else {
+                it
+            }
         })
     };
     let full = CommandLine::command();
@@ -22,5 +27,5 @@ pub(super) fn print(shell: Shell) -> Result<()> {
             .subcommands(shown);
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, "cugraft", &mut script);
-    super::print(String::from_utf8_lossy(&script).trim_end())
+    console::print(String::from_utf8_lossy(&script).trim_end())
 }

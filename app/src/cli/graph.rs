@@ -1,10 +1,13 @@
 //! `graph`: a frame's graph as DOT or JSON. It compiles the scene, and needs no Vulkan.
 
+use cugraft_error::Result;
 use cugraft_interop::{Parts, Plan, Step};
+use cugraft_scene::Scene;
+use cugraft_session::Options;
 use serde_json::{Value, json};
 
-use super::arguments::GraphFormat;
-use crate::{Options, Result, Scene};
+use super::{arguments::GraphFormat, check};
+use crate::console;
 
 enum Node<'a> {
     Wait,
@@ -23,8 +26,9 @@ struct Graph<'a> {
 }
 
 pub(super) fn print(scene: &Scene, options: &Options, format: GraphFormat) -> Result<()> {
-    let plan = super::check::compile(scene, options, None)?.plan;
-    let (steps, mut graph) = (plan.steps_of(Parts::Both), Graph::default());
+    let plan = check::compile(scene, options, None)?.plan;
+    let steps = plan.steps_of(Parts::Both);
+    let mut graph = Graph::default();
     let mut ends = vec![graph.add(Node::Wait, &[])];
     if plan.parameter_words() > 0 {
         ends = vec![graph.add(Node::Parameters, &ends)];
@@ -38,12 +42,15 @@ pub(super) fn print(scene: &Scene, options: &Options, format: GraphFormat) -> Re
                 "  node [shape=box, style=rounded];".into(),
             ];
             graph.dot("n", &mut lines);
-            super::print(lines.join("\n") + "\n}")
+            console::print(lines.join("\n") + "\n}")
         }
         GraphFormat::Json => {
-            let (once, body) = (Vec::from_iter(plan.setup_steps().iter().map(Step::name)), graph.json(&plan));
-            let all = json!({ "scene": scene.name(), "once": once, "nodes": body["nodes"], "edges": body["edges"] });
-            super::print(format_args!("{all:#}"))
+            let once = Vec::from_iter(plan.setup_steps().iter().map(Step::name));
+            let body = graph.json(&plan);
+            let all = json!({
+                "scene": scene.name(), "once": once, "nodes": body["nodes"], "edges": body["edges"],
+            });
+            console::print(format_args!("{all:#}"))
         }
     }
 }
@@ -64,7 +71,8 @@ impl<'a> Graph<'a> {
 
     /// Returns the nodes that nothing follows.
     fn add_steps(&mut self, steps: &'a [Step], start: &[usize]) -> Vec<usize> {
-        let (first, mut is_end) = (self.nodes.len(), vec![true; steps.len()]);
+        let first = self.nodes.len();
+        let mut is_end = vec![true; steps.len()];
         for (step, after) in steps.iter().zip(Step::dependencies(steps)) {
             let body = |steps: &'a Vec<Step>| {
                 let mut body = Self::default();
@@ -114,17 +122,23 @@ impl<'a> Graph<'a> {
                 return json!({ "id": id, "kind": kind, "name": name });
             };
             if !bodies.is_empty() {
-                return json!({ "id": id, "kind": kind, "name": name, "bodies": Vec::from_iter(bodies.iter().map(|it| it.json(plan))) });
+                let bodies = Vec::from_iter(bodies.iter().map(|body| body.json(plan)));
+                return json!({ "id": id, "kind": kind, "name": name, "bodies": bodies });
             }
-            let (mut reads, mut writes) = (Vec::new(), Vec::new());
+            let mut reads = Vec::new();
+            let mut writes = Vec::new();
             for (buffer, is_written) in step.accesses() {
                 if is_written { &mut writes } else { &mut reads }.extend(plan.buffer_name(buffer));
             }
-            json!({ "id": id, "kind": kind, "name": name, "blocks": step.grid(), "block": step.block(), "reads": reads, "writes": writes })
+            json!({
+                "id": id, "kind": kind, "name": name, "blocks": step.grid(), "block": step.block(),
+                "reads": reads, "writes": writes,
+            })
         };
+        let edge = |(from, to): &(usize, usize)| json!({ "from": from, "to": to });
         json!({
             "nodes": self.nodes.iter().enumerate().map(node).collect::<Vec<_>>(),
-            "edges": self.edges.iter().map(|(from, to)| json!({ "from": from, "to": to })).collect::<Vec<_>>(),
+            "edges": self.edges.iter().map(edge).collect::<Vec<_>>(),
         })
     }
 }

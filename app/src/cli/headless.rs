@@ -2,22 +2,24 @@
 
 use std::{path::Path, time::Duration};
 
-use cugraft_formats::{check_writable, frame_folder::FrameFolder, sequence::Sequence, video::Video};
-use cugraft_session::{LogPaths, SessionInternals, Turntable};
+use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_formats::{Picture, check_writable, frame_folder::FrameFolder, sequence::Sequence, video::Video};
+use cugraft_scene::{Blueprint, Scene};
+use cugraft_session::{LogPaths, Options, Session, SessionInternals, Turntable};
+use cugraft_viewer::OverlayCapture;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::{
     arguments::Skips,
-    introduce,
-    outputs::{Export, Pictures},
-    overlaid::Overlaid,
-    print, say, say_notes,
+    outputs::{ExportKind, Pictures},
 };
 use crate::{
-    Error, Options, Picture, Result, Scene, Session,
-    internals::WithScene,
-    supervisor::{interruption, supervise},
+    console,
+    supervisor::{check_interruption, supervise},
 };
+
+/// Expressions take a frame's number as a double, which is exact below this.
+const MAX_FRAME: u64 = 1 << 53;
 
 /// The frames that are taken: `count` of them, `every` apart, from `start` on.
 #[derive(Clone, Copy)]
@@ -30,48 +32,49 @@ pub(super) struct Frames {
 impl Frames {
     pub(super) fn new(&Skips { start, every }: &Skips, count: Option<u64>) -> Result<Self> {
         let count = count.unwrap_or(1);
-        match every
-            .checked_mul(count)
-            .and_then(|span| span.checked_add(start))
-            .is_some_and(|end| end < 1 << 53)
-        {
-            true => Ok(Self { start, every, count }),
-            false => Err(Error::new("--start, --every and --frames make more frames than could ever run")),
+        if every.saturating_mul(count).saturating_add(start) >= MAX_FRAME {
+            return Err(Error::input("--start, --every and --frames make more frames than could ever run"));
         }
+        Ok(Self { start, every, count })
     }
 
     pub(super) fn turntable(self) -> Turntable {
         Turntable { start: self.start, frames: self.every * self.count }
     }
 
-    fn all(self) -> impl Iterator<Item = u64> {
-        (0..self.count).map(move |index| self.start + index * self.every)
+    fn nth(self, index: u64) -> Option<u64> {
+        (index < self.count).then(|| self.start + index * self.every)
     }
 
     fn last(self) -> u64 {
         self.start + (self.count - 1) * self.every
     }
+
+    fn only_last(self) -> Self {
+        Self { start: self.last(), count: 1, ..self }
+    }
 }
 
-pub(super) struct Run {
+pub(super) struct HeadlessRun {
     session: Session,
     frames: Frames,
     /// It shows only on a terminal.
     progress: ProgressBar,
 }
 
-impl Run {
+impl HeadlessRun {
     pub(super) fn start(
         scene: &Scene,
         options: &Options,
-        (frames, logs): (Frames, &LogPaths),
+        frames: Frames,
+        logs: &LogPaths,
         timeout: Option<Duration>,
     ) -> Result<Self> {
         let mut session = Session::new(scene, options)?;
         supervise(&session, timeout);
         session.begin_logs(logs)?;
-        introduce(&session);
-        say_notes(&mut session);
+        console::log_devices(&session);
+        console::log_notes(&mut session);
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} frames, {eta} left")
             .expect("the template is valid");
         let progress =
@@ -79,140 +82,151 @@ impl Run {
         Ok(Self { session, frames, progress })
     }
 
-    pub(super) fn capture(&mut self, out: &Pictures, with_overlay: bool) -> Result<()> {
-        let (frames, mut overlaid) = (self.frames, with_overlay.then(|| Overlaid::new(&mut self.session)));
-        let inputs = self.session.frames().input_files();
-        match out {
-            Pictures::Last(path) => {
-                check_writable(path, &inputs)?;
-                match &mut overlaid {
-                    Some(overlaid) => self.capture_overlaid(
-                        overlaid,
-                        |frame| frame == frames.last(),
-                        |picture| picture.save_png(path),
-                    ),
-                    None => self.reach_last()?.capture()?.save_png(path),
-                }?;
-                self.announce(path)?;
-            }
-            Pictures::Every(folder) => {
-                let folder = FrameFolder::open(folder, frames.count, &inputs)?;
-                let (mut sequence, mut index, progress) = (Sequence::default(), 0, self.progress.clone());
-                let saved = |path: &Path| {
-                    if folder.is_replacing() { Ok(()) } else { progress.suspend(|| print(path.display())) }
-                };
-                let ran = self.capture_all(overlaid, |picture| {
-                    index += 1;
-                    sequence.add(picture, folder.path(index - 1), &saved)
-                });
-                ran.and(sequence.finish(&saved))?;
-                folder.finish()?.iter().try_for_each(|path| self.announce(path))?;
-            }
-            Pictures::Video(path, rate) => {
-                if frames.count == 1 {
-                    self.progress.suspend(|| say("note: the video has one frame; --frames N gives it more"));
-                }
-                check_writable(path, &inputs)?;
-                let video = Video::new(path, self.session.frames().size(), Some(*rate))?;
-                self.capture_all(overlaid, |picture| video.add(&picture))?;
-                video.finish()?;
-                self.announce(path)?;
-            }
-        }
-        Ok(())
-    }
-
-    pub(super) fn export(&mut self, kind: &Export, path: &Path) -> Result<()> {
-        if let Export::Buffer(name) = kind {
-            self.session.simulation().blueprint.buffers.own(name)?;
-        }
-        check_writable(path, &self.session.frames().input_files())?;
-        let session = self.reach_last()?;
-        match kind {
-            Export::Ply => session.export()?.save_ply(path)?,
-            Export::Obj => session.export()?.save_obj(path)?,
-            Export::Glb => session.export()?.save_glb(path)?,
-            Export::Csv => session.step().and_then(|()| session.end_logs())?,
-            Export::Buffer(name) => {
-                // What post steps write is there only for a frame that is drawn.
-                if session.simulation().blueprint.is_posted(name) {
-                    session.capture().map(drop)
-                } else {
-                    session.step()
-                }?;
-                session.read_buffer(name)?.save_npy(path)?;
-            }
-        }
-        self.announce(path)
-    }
-
     /// Does `job`, and tears down. The logs of a job that fails get the frames that were still on their way.
-    pub(super) fn carry_out(mut self, job: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    pub(super) fn complete(mut self, job: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let done = job(&mut self).inspect_err(|_| self.session.frames_mut().salvage_logs());
-        self.progress.suspend(|| say_notes(&mut self.session));
+        self.progress.suspend(|| console::log_notes(&mut self.session));
         done?;
         self.session.close()
     }
 
-    /// Simulates frames until `frame` is the next.
-    fn reach(&mut self, frame: u64) -> Result<&mut Session> {
-        loop {
-            self.progress.set_position(self.session.frame());
-            if self.session.frame() >= frame {
-                return Ok(&mut self.session);
-            }
-            interruption()?;
-            self.session.step()?;
+    pub(super) fn capture(&mut self, out: &Pictures, with_overlay: bool) -> Result<()> {
+        match out {
+            Pictures::Last(path) => self.capture_last(path, with_overlay),
+            Pictures::Every(folder) => self.capture_folder(folder, with_overlay),
+            Pictures::Video { path, fps } => self.capture_video(path, *fps, with_overlay),
         }
     }
 
-    fn capture_all(
-        &mut self,
-        overlaid: Option<Overlaid>,
-        take: impl FnMut(Picture) -> Result<()>,
-    ) -> Result<()> {
-        let Frames { start, every, count } = self.frames;
-        if let Some(mut overlaid) = overlaid {
-            return self.capture_overlaid(
-                &mut overlaid,
-                |frame| frame >= start && (frame - start) % every == 0,
-                take,
-            );
+    fn capture_last(&mut self, path: &Path, with_overlay: bool) -> Result<()> {
+        self.check_writable(path)?;
+        if with_overlay {
+            self.capture_with_overlay(self.frames.only_last(), |picture| picture.save_png(path))?;
+        } else {
+            self.run_to_last()?;
+            self.session.capture()?.save_png(path)?;
         }
-        let reached = |frame| {
-            self.progress.set_position(frame);
-            interruption()
+        self.print_path(path)
+    }
+
+    fn capture_folder(&mut self, folder: &Path, with_overlay: bool) -> Result<()> {
+        let folder = FrameFolder::open(folder, self.frames.count, &self.session.frames().input_files())?;
+        let progress = self.progress.clone();
+        // Files that replace an earlier run's get their names only at the end.
+        let on_saved = |path: &Path| {
+            if folder.is_replacing() { Ok(()) } else { progress.suspend(|| console::print(path.display())) }
         };
-        self.session.capture_each(|index| (index < count).then(|| start + index * every), reached, take)
+        let mut sequence = Sequence::default();
+        let mut count = 0;
+        let captured = self.capture_all(with_overlay, |picture| {
+            count += 1;
+            sequence.add(picture, folder.path(count - 1), &on_saved)
+        });
+        captured.and(sequence.finish(&on_saved))?;
+        folder.finish()?.iter().try_for_each(|path| self.print_path(path))
     }
 
-    fn capture_overlaid(
+    fn capture_video(&mut self, path: &Path, fps: f64, with_overlay: bool) -> Result<()> {
+        if self.frames.count == 1 {
+            self.progress.suspend(|| console::log_note("the video has one frame; --frames N gives it more"));
+        }
+        self.check_writable(path)?;
+        let video = Video::new(path, self.session.frames().size(), Some(fps))?;
+        self.capture_all(with_overlay, |picture| video.add(&picture))?;
+        video.finish()?;
+        self.print_path(path)
+    }
+
+    fn capture_all(&mut self, with_overlay: bool, take: impl FnMut(Picture) -> Result<()>) -> Result<()> {
+        if with_overlay {
+            return self.capture_with_overlay(self.frames, take);
+        }
+        let on_reached = |frame| {
+            self.progress.set_position(frame);
+            check_interruption()
+        };
+        self.session.capture_each(|index| self.frames.nth(index), on_reached, take)
+    }
+
+    fn capture_with_overlay(
         &mut self,
-        overlaid: &mut Overlaid,
-        is_wanted: impl Fn(u64) -> bool,
+        frames: Frames,
         mut take: impl FnMut(Picture) -> Result<()>,
     ) -> Result<()> {
-        for frame in 0..=self.frames.last() {
-            interruption()?;
-            overlaid.next(&mut self.session, is_wanted(frame))?.into_iter().try_for_each(&mut take)?;
+        let mut overlay = OverlayCapture::new(&mut self.session);
+        for frame in 0..=frames.last() {
+            check_interruption()?;
+            if frame >= frames.start && (frame - frames.start).is_multiple_of(frames.every) {
+                take(overlay.capture(&mut self.session)?)?;
+            } else {
+                overlay.skip(&mut self.session)?;
+            }
             self.progress.set_position(frame + 1);
         }
         Ok(())
     }
 
-    /// Runs frames until the last is the next. Post steps that keep state see the same pictures as in a video.
-    fn reach_last(&mut self) -> Result<&mut Session> {
-        let frames = self.frames;
-        if self.session.simulation().blueprint.posts_keep_state() {
-            frames
-                .all()
-                .filter(|&frame| frame < frames.last())
-                .try_for_each(|frame| interruption().and_then(|()| self.reach(frame)?.draw()))?;
+    pub(super) fn export(&mut self, kind: &ExportKind, path: &Path) -> Result<()> {
+        if let (ExportKind::Buffer(name), Some(blueprint)) = (kind, self.blueprint()) {
+            blueprint.buffers.own(name)?;
         }
-        self.reach(frames.last())
+        self.check_writable(path)?;
+        self.run_to_last()?;
+        match kind {
+            ExportKind::Ply => self.session.export()?.save_ply(path)?,
+            ExportKind::Obj => self.session.export()?.save_obj(path)?,
+            ExportKind::Glb => self.session.export()?.save_glb(path)?,
+            ExportKind::Csv => {
+                self.session.step()?;
+                self.session.end_logs()?;
+            }
+            ExportKind::Buffer(name) => {
+                // What post steps write is there only for a frame that is drawn.
+                if self.blueprint().is_some_and(|blueprint| blueprint.is_posted(name)) {
+                    self.session.capture()?;
+                } else {
+                    self.session.step()?;
+                }
+                self.session.read_buffer(name)?.save_npy(path)?;
+            }
+        }
+        self.print_path(path)
     }
 
-    fn announce(&self, path: &Path) -> Result<()> {
-        self.progress.suspend(|| print(path.display()))
+    /// Runs frames until the last is the next. Post steps that keep state see the same pictures as in a video.
+    fn run_to_last(&mut self) -> Result<()> {
+        let frames = self.frames;
+        if self.blueprint().is_some_and(Blueprint::posts_keep_state) {
+            for frame in (0..frames.count - 1).filter_map(|index| frames.nth(index)) {
+                check_interruption()?;
+                self.run_to(frame)?;
+                self.session.draw()?;
+            }
+        }
+        self.run_to(frames.last())
+    }
+
+    /// Simulates frames until `frame` is the next.
+    fn run_to(&mut self, frame: u64) -> Result<()> {
+        loop {
+            self.progress.set_position(self.session.frame());
+            if self.session.frame() >= frame {
+                return Ok(());
+            }
+            check_interruption()?;
+            self.session.step()?;
+        }
+    }
+
+    fn blueprint(&self) -> Option<&Blueprint> {
+        self.session.frames().simulation.as_ref().map(|simulation| &simulation.blueprint)
+    }
+
+    fn check_writable(&self, path: &Path) -> Result<()> {
+        check_writable(path, &self.session.frames().input_files())
+    }
+
+    fn print_path(&self, path: &Path) -> Result<()> {
+        self.progress.suspend(|| console::print(path.display()))
     }
 }

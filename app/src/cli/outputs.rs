@@ -2,34 +2,35 @@
 
 use std::path::{Path, PathBuf};
 
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::{file::resolve, frame_folder::FrameFolder, video::Format};
 use cugraft_session::LogPaths;
-
-use crate::{Error, Result};
 
 pub(super) enum Pictures {
     Last(PathBuf),
     Every(PathBuf),
-    Video(PathBuf, f64),
+    Video { path: PathBuf, fps: f64 },
 }
 
 impl Pictures {
     pub(super) fn parse(out: PathBuf, rate: Option<f64>) -> Result<Self> {
         let is_folder = out.as_os_str().as_encoded_bytes().ends_with(b"/") || out.is_dir();
         if let Some(format) = Format::of(&out).filter(|_| !is_folder) {
-            return Ok(Self::Video(out, format.rate(rate)?));
+            return Ok(Self::Video { path: out, fps: format.rate(rate)? });
         }
         match (extension(&out).as_str(), rate) {
-            (_, Some(_)) => Err(Error::new("--video-fps is for an .mp4 or a .gif file")),
+            (_, Some(_)) => Err(Error::input("--video-fps is for an .mp4 or a .gif file")),
             _ if is_folder => Ok(Self::Every(out)),
             ("png", _) => Ok(Self::Last(out)),
-            _ => Err(unknown_kind(&out)
-                .with_help("end it with .png for the last frame, .mp4 or .gif for a video, or / for a folder of every frame")),
+            _ => Err(unknown_kind(&out).with_help(
+                "end it with .png for the last frame, .mp4 or .gif for a video, \
+                 or / for a folder of every frame",
+            )),
         }
     }
 }
 
-pub(super) enum Export {
+pub(super) enum ExportKind {
     Ply,
     Obj,
     Glb,
@@ -37,14 +38,14 @@ pub(super) enum Export {
     Buffer(String),
 }
 
-impl Export {
+impl ExportKind {
     pub(super) fn parse(out: &Path, buffer: Option<String>) -> Result<Self> {
         match (extension(out).as_str(), buffer) {
             ("npy", Some(name)) => Ok(Self::Buffer(name)),
             ("npy", None) => {
-                Err(Error::new("an .npy file holds one buffer").with_help("name it with --buffer NAME"))
+                Err(Error::input("an .npy file holds one buffer").with_help("name it with --buffer NAME"))
             }
-            (_, Some(_)) => Err(Error::new("--buffer is for an .npy file")),
+            (_, Some(_)) => Err(Error::input("--buffer is for an .npy file")),
             ("ply", _) => Ok(Self::Ply),
             ("obj", _) => Ok(Self::Obj),
             ("glb", _) => Ok(Self::Glb),
@@ -66,7 +67,7 @@ pub(super) fn check_distinct(out: Option<&Path>, logs: &LogPaths) -> Result<()> 
             let Ok(file) = resolve(path) else { continue };
             if resolve(other).is_ok_and(|it| it == file) || FrameFolder::would_hold(other, path) {
                 let message = format!("{other_flag} and {flag} would both write {}", file.display());
-                return Err(Error::new(message).with_help("give each a name of its own"));
+                return Err(Error::input(message).with_help("give each a name of its own"));
             }
         }
     }
@@ -78,5 +79,5 @@ pub(super) fn extension(path: &Path) -> String {
 }
 
 fn unknown_kind(out: &Path) -> Error {
-    Error::new(format!("cannot tell what to write to `{}`", out.display()))
+    Error::input(format!("cannot tell what to write to `{}`", out.display()))
 }

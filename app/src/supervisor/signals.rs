@@ -7,22 +7,26 @@ use std::{
         Arc, LazyLock, OnceLock,
         atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering},
     },
+    time::Duration,
 };
 
 use cugraft_formats::unfinished;
 use libc::{SIGABRT, SIGBUS, SIGHUP, SIGINT, SIGSEGV, SIGTERM};
 use signal_hook::low_level;
 
-use crate::cli::say;
+use crate::console::log;
 
-const STOPS: [c_int; 3] = [SIGINT, SIGTERM, SIGHUP];
-const CRASHES: [c_int; 3] = [SIGSEGV, SIGBUS, SIGABRT];
+/// How long a run has to end by itself, after a signal or a fault.
+pub(super) const GRACE_PERIOD: Duration = Duration::from_secs(5);
+
+const STOP_SIGNALS: [c_int; 3] = [SIGINT, SIGTERM, SIGHUP];
+const CRASH_SIGNALS: [c_int; 3] = [SIGSEGV, SIGBUS, SIGABRT];
 
 static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 /// What to say in a crash. Each is leaked, so that a handler can read it with no lock.
-static LAST_WORDS: AtomicPtr<String> = AtomicPtr::new(ptr::null_mut());
+static CRASH_MESSAGE: AtomicPtr<String> = AtomicPtr::new(ptr::null_mut());
 static HAS_CRASHED: AtomicBool = AtomicBool::new(false);
-static EARLIER: OnceLock<[libc::sigaction; CRASHES.len()]> = OnceLock::new();
+static PREVIOUS_ACTIONS: OnceLock<[libc::sigaction; CRASH_SIGNALS.len()]> = OnceLock::new();
 
 fn action_of(signal: c_int) -> libc::sigaction {
     // SAFETY: zeros are a valid action, and the call only reads.
@@ -34,29 +38,31 @@ fn action_of(signal: c_int) -> libc::sigaction {
 }
 
 /// A signal that is ignored, as under `nohup`, stays so.
-fn heeded() -> impl Iterator<Item = c_int> {
-    STOPS.into_iter().filter(|&signal| action_of(signal).sa_sigaction != libc::SIG_IGN)
+fn not_ignored() -> impl Iterator<Item = c_int> {
+    STOP_SIGNALS.into_iter().filter(|&signal| action_of(signal).sa_sigaction != libc::SIG_IGN)
 }
 
 pub(super) fn listen() {
-    heeded().for_each(|signal| {
-        drop(signal_hook::flag::register_usize(signal, RECEIVED.clone(), signal as usize))
-    });
+    for signal in not_ignored() {
+        let _ = signal_hook::flag::register_usize(signal, RECEIVED.clone(), signal as usize);
+    }
 }
 
 /// Another signal then ends the process at once.
 pub(super) fn stop_listening() {
-    // SAFETY: the default action is always valid.
-    heeded().for_each(|signal| _ = unsafe { libc::signal(signal, libc::SIG_DFL) });
+    for signal in not_ignored() {
+        // SAFETY: the default action is always valid.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
+    }
 }
 
 pub(super) fn received() -> Option<c_int> {
     Some(RECEIVED.load(Ordering::Relaxed) as c_int).filter(|&signal| signal != 0)
 }
 
-/// Dies of it, so that a shell's loop stops too.
-pub(super) fn end_by(signal: c_int) -> ! {
-    say(format_args!("stopped by {}", low_level::signal_name(signal).unwrap_or("a signal")));
+/// Dies of the signal, so that a shell's loop stops too.
+pub(super) fn exit_by(signal: c_int) -> ! {
+    log(format_args!("stopped by {}", low_level::signal_name(signal).unwrap_or("a signal")));
     let _ = low_level::emulate_default_handler(signal);
     low_level::exit(128 + signal)
 }
@@ -68,44 +74,48 @@ pub(crate) fn catch_crashes() {
         // A file past `ulimit -f` is then an error, as a full disk is.
         libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
         let mut action: libc::sigaction = mem::zeroed();
-        (action.sa_sigaction, action.sa_flags) =
-            (crashed as *const () as usize, libc::SA_SIGINFO | libc::SA_ONSTACK);
-        EARLIER.get_or_init(|| CRASHES.map(action_of));
-        CRASHES.into_iter().for_each(|signal| _ = libc::sigaction(signal, &action, ptr::null_mut()));
+        action.sa_sigaction = on_crash as *const () as usize;
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
+        PREVIOUS_ACTIONS.get_or_init(|| CRASH_SIGNALS.map(action_of));
+        for signal in CRASH_SIGNALS {
+            libc::sigaction(signal, &action, ptr::null_mut());
+        }
     }
 }
 
 /// A stray write that lands beyond a buffer's guard regions shows only later, and elsewhere.
 pub(super) fn blame_crashes_on(scene: &str) {
-    let words = format!(
-        "error: scene `{scene}`: the program crashed, which a kernel that writes outside its buffers can cause on the CPU\n  \
-         help: check each kernel's indices; if they are right, this is a bug in cugraft or the Vulkan driver\n"
+    let message = format!(
+        "error: scene `{scene}`: the program crashed, which a kernel that writes outside its buffers \
+         can cause on the CPU\n  \
+         help: check each kernel's indices; if they are right, this is a bug in cugraft \
+         or the Vulkan driver\n"
     );
     // SAFETY: it is null or leaked.
-    if unsafe { LAST_WORDS.load(Ordering::Acquire).as_ref() } != Some(&words) {
-        LAST_WORDS.store(Box::into_raw(words.into()), Ordering::Release);
+    if unsafe { CRASH_MESSAGE.load(Ordering::Acquire).as_ref() } != Some(&message) {
+        CRASH_MESSAGE.store(Box::into_raw(message.into()), Ordering::Release);
     }
 }
 
-pub(super) fn end_if_crashed() {
+pub(super) fn exit_if_crashed() {
     if HAS_CRASHED.load(Ordering::Relaxed) {
         unfinished::abandon_all();
         low_level::exit(1);
     }
 }
 
-unsafe extern "C" fn crashed(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
-    // SAFETY: the words are null or leaked, `info` is the system's, and every call is one that a handler may make.
+unsafe extern "C" fn on_crash(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
+    // SAFETY: the message is null or leaked, `info` is the system's, and every call is one that a handler may make.
     unsafe {
-        if let Some(words) = LAST_WORDS.load(Ordering::Acquire).as_ref() {
+        if let Some(message) = CRASH_MESSAGE.load(Ordering::Acquire).as_ref() {
             if !HAS_CRASHED.swap(true, Ordering::Relaxed) {
-                libc::write(libc::STDERR_FILENO, words.as_ptr().cast(), words.len());
+                libc::write(libc::STDERR_FILENO, message.as_ptr().cast(), message.len());
             }
             // Another thread tries to save the files, which may never end if this one holds a lock.
-            libc::sleep(super::GRACE.as_secs() as u32);
+            libc::sleep(GRACE_PERIOD.as_secs() as u32);
             low_level::exit(1);
         }
-        let earlier = EARLIER.get().zip(CRASHES.iter().position(|&it| it == signal));
+        let earlier = PREVIOUS_ACTIONS.get().zip(CRASH_SIGNALS.iter().position(|&it| it == signal));
         libc::sigaction(signal, &earlier.map_or(mem::zeroed(), |(all, index)| all[index]), ptr::null_mut());
         // A fault happens again when this returns.
         if (*info).si_code <= 0 {

@@ -2,25 +2,19 @@
 
 use std::time::Duration;
 
-use cugraft_session::SessionInternals;
+use cugraft_interop::{Calls, LaunchMode};
+use cugraft_scene::Scene;
+use cugraft_session::{FrameStats, SessionInternals};
 use serde_json::{Value, json};
 
-use super::{Bench, Run};
-use crate::{Calls, FrameStats, LaunchMode, Scene};
+use super::run::Run;
+use crate::cli::arguments::Bench;
 
 /// The fewest frames in a stretch.
 const STRETCH: usize = 8;
 
 pub(super) fn json(scene: &Scene, arguments: &Bench, runs: &[Run]) -> Value {
     let first = &runs[0].session;
-    let fastest = |mode| runs.iter().find(|run| run.session.frames().ring.mode() == mode);
-    let median = |mode| fastest(mode)?.frame_time();
-    let graph = fastest(LaunchMode::Graph).and_then(|run| run.session.frames().ring.graph_cost()).map(|cost| {
-        let [stream, graph] = [LaunchMode::Stream, LaunchMode::Graph].map(|mode| median(mode).map(|time| Duration::from_secs_f64(time / 1e6)));
-        let break_even = stream.zip(graph).and_then(|(stream, graph)| cost.break_even(stream, graph));
-        let (build, instantiate) = (microseconds(cost.build), microseconds(cost.instantiate));
-        json!({ "graphs": cost.graphs, "build_us": build, "instantiate_us": instantiate, "break_even_frames": break_even })
-    });
     let adapter = first.frames().device().adapter();
     json!({
         "scene": scene.name(),
@@ -36,8 +30,23 @@ pub(super) fn json(scene: &Scene, arguments: &Bench, runs: &[Run]) -> Value {
             "cores": std::thread::available_parallelism().map_or(1, usize::from),
         },
         "modes": Vec::from_iter(runs.iter().map(mode)),
-        "graph": graph,
+        "graph": graph_cost(runs),
     })
+}
+
+/// What the graphs took to make, and when that has paid off.
+fn graph_cost(runs: &[Run]) -> Option<Value> {
+    // A mode's first run has its longest batch.
+    let first_in = |mode| runs.iter().find(|run| run.ring().mode() == mode);
+    let cost = first_in(LaunchMode::Graph)?.ring().graph_cost()?;
+    let time_in = |mode| Some(Duration::from_secs_f64(frame_time(first_in(mode)?)? / 1e6));
+    let times = time_in(LaunchMode::Stream).zip(time_in(LaunchMode::Graph));
+    Some(json!({
+        "graphs": cost.graphs,
+        "build_us": microseconds(cost.build),
+        "instantiate_us": microseconds(cost.instantiate),
+        "break_even_frames": times.and_then(|(stream, graph)| cost.break_even(stream, graph)),
+    }))
 }
 
 fn mode(run: &Run) -> Value {
@@ -48,12 +57,12 @@ fn mode(run: &Run) -> Value {
         stats.iter().map(|frame| count(&frame.calls)).sum::<u64>() as f64 / stats.len() as f64
     };
     json!({
-        "launch": session.frames().ring.mode().name(),
-        "batch": session.frames().ring.batch(),
+        "launch": run.ring().mode().name(),
+        "batch": run.ring().batch(),
         "frames": stats.len(),
-        "frame_us": run.frame_time(),
+        "frame_us": frame_time(run),
         "frame_p99_us": percentile(intervals.clone(), 99),
-        "host_us": run.host_time(),
+        "host_us": host_time(run),
         "compute_us": median(|frame| frame.compute),
         "vulkan_us": median(|frame| frame.vulkan),
         "graph_launches": mean(|calls| calls.graph_launches),
@@ -66,20 +75,18 @@ fn mode(run: &Run) -> Value {
 
 /// The median of the means of stretches of `length`. A median of single frames would flatter: frames can end in
 /// pairs, and only the last of a batch pays for its submission.
-fn usual(times: &[Duration], length: usize) -> Option<f64> {
+fn median_of_means(times: &[Duration], length: usize) -> Option<f64> {
     let mean = |stretch: &[Duration]| stretch.iter().sum::<Duration>() / stretch.len() as u32;
     percentile(times.chunks(length).map(mean).collect(), 50)
 }
 
-impl Run {
-    fn frame_time(&self) -> Option<f64> {
-        usual(&self.intervals, STRETCH.div_ceil(self.session.frames().ring.batch()))
-    }
+fn frame_time(run: &Run) -> Option<f64> {
+    median_of_means(&run.intervals, STRETCH.div_ceil(run.ring().batch()))
+}
 
-    fn host_time(&self) -> Option<f64> {
-        let times = Vec::from_iter(self.stats.iter().map(|frame| frame.host));
-        usual(&times, STRETCH.next_multiple_of(self.session.frames().ring.batch()))
-    }
+fn host_time(run: &Run) -> Option<f64> {
+    let times = Vec::from_iter(run.stats.iter().map(|frame| frame.host));
+    median_of_means(&times, STRETCH.next_multiple_of(run.ring().batch()))
 }
 
 /// In microseconds.
@@ -113,7 +120,8 @@ const COLUMNS: [(&str, &str, f64); 11] = [
 
 pub(super) fn table(report: &Value) -> String {
     let text = |value: &Value| value.as_str().unwrap_or("unknown").to_owned();
-    let (hardware, [width, height]) = (&report["hardware"], [0, 1].map(|side| &report["resolution"][side]));
+    let hardware = &report["hardware"];
+    let [width, height] = [0, 1].map(|side| &report["resolution"][side]);
     let headings = COLUMNS
         .map(|(heading, ..)| if heading == "CUDA" && hardware["backend"] == "cpu" { "CPU" } else { heading });
     let row = |name: &str, cells: [String; 11]| {
@@ -151,7 +159,7 @@ mod tests {
     #[test]
     fn frames_that_end_in_pairs_get_their_mean_time() {
         let intervals = [100, 500].map(std::time::Duration::from_micros).repeat(20);
-        assert_eq!(super::usual(&intervals, super::STRETCH), Some(300.0));
+        assert_eq!(super::median_of_means(&intervals, super::STRETCH), Some(300.0));
     }
 
     #[test]

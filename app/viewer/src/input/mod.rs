@@ -1,0 +1,129 @@
+//! The events that reach a viewer, and where each goes: to the overlay, the camera or the scene.
+
+mod pointer;
+
+use std::{mem, path::PathBuf, time::Instant};
+
+use cugraft_session::Session;
+use egui::{Key, RawInput};
+
+use pointer::Pointer;
+
+/// The width of the font's atlas, and its maximum height.
+const ATLAS_SIDE: usize = 4096;
+
+/// Something that the user or the display has done.
+pub(crate) enum Event {
+    /// The keyboard or the pointer. Positions are in egui's points, and a key's `repeat` is filled in.
+    Device(egui::Event),
+    /// The new size, in pixels.
+    Resized([u32; 2]),
+    /// The display's pixels in one point.
+    Rescaled(f32),
+    FileDropped(PathBuf),
+    /// The display has taken the last frame, and is ready for another.
+    FrameShown,
+    Closed,
+}
+
+/// A key that no text field or menu has taken.
+#[derive(Clone, Copy)]
+pub(crate) struct KeyPress {
+    pub(crate) key: Key,
+    pub(crate) with_ctrl: bool,
+    pub(crate) is_repeat: bool,
+}
+
+/// The keyboard and the pointer. The camera follows each event at once, and egui gets them with the next frame.
+pub(crate) struct Input {
+    context: egui::Context,
+    for_egui: Vec<egui::Event>,
+    pointer: Pointer,
+    /// The display's pixels in one point, before the user's zoom of the overlay.
+    pub(crate) scale: f32,
+    has_focus: bool,
+    started: Instant,
+}
+
+impl Input {
+    pub(crate) fn new(context: egui::Context, scale: f32) -> Self {
+        // A press lasts a frame at least, and that can be long.
+        context.options_mut(|options| options.input_options.max_click_duration = f64::INFINITY);
+        Self {
+            context,
+            for_egui: Vec::new(),
+            pointer: Pointer::default(),
+            scale,
+            has_focus: true,
+            started: Instant::now(),
+        }
+    }
+
+    pub(crate) fn context(&self) -> &egui::Context {
+        &self.context
+    }
+
+    fn pixels_per_point(&self) -> f32 {
+        self.scale * self.context.zoom_factor()
+    }
+
+    /// Returns the key press, if the event is one that may be a shortcut.
+    pub(crate) fn handle(&mut self, event: egui::Event, session: &mut Session) -> Option<KeyPress> {
+        let mut press = None;
+        match event {
+            // Tab would give a button the keyboard, and with it every key.
+            egui::Event::Key { key: Key::Tab, .. } => return None,
+            egui::Event::Key { key, pressed: true, repeat, modifiers, .. } if !self.egui_has_keyboard() => {
+                press = Some(KeyPress { key, with_ctrl: modifiers.ctrl, is_repeat: repeat });
+            }
+            egui::Event::WindowFocused(has_focus) => self.has_focus = has_focus,
+            _ => {}
+        }
+        self.pointer.handle(&event, self.pixels_per_point(), self.is_over_overlay(), session);
+        self.for_egui.push(event);
+        press
+    }
+
+    /// An open menu counts, because Escape closes it.
+    fn egui_has_keyboard(&self) -> bool {
+        self.context.egui_wants_keyboard_input() || egui::Popup::is_any_open(&self.context)
+    }
+
+    /// egui's own answer is about where the pointer was at the last frame, which on a slow machine is long ago.
+    fn is_over_overlay(&self) -> bool {
+        let Some(pixels) = self.pointer.position() else { return false };
+        let layer = self.context.layer_id_at(egui::pos2(pixels.x, pixels.y) / self.pixels_per_point());
+        layer.is_some_and(|layer| layer.order != egui::Order::Background)
+    }
+
+    /// Gives the scene its mouse. Call it before each drawn frame.
+    pub(crate) fn update_mouse(&mut self, session: &mut Session) {
+        self.pointer.update_mouse(session);
+    }
+
+    /// egui's input for a picture of `size` pixels.
+    pub(crate) fn take_for_egui(&mut self, size: [u32; 2]) -> RawInput {
+        let deferred = split_off_release(&mut self.for_egui);
+        let points = egui::Vec2::from(size.map(|side| side as f32 / self.pixels_per_point()));
+        let mut input = RawInput {
+            events: mem::replace(&mut self.for_egui, deferred),
+            screen_rect: Some(egui::Rect::from_min_size(egui::Pos2::ZERO, points)),
+            time: Some(self.started.elapsed().as_secs_f64()),
+            max_texture_side: Some(ATLAS_SIDE),
+            focused: self.has_focus,
+            ..RawInput::default()
+        };
+        input.viewports.entry(input.viewport_id).or_default().native_pixels_per_point = Some(self.scale);
+        input
+    }
+}
+
+/// A slider ignores a click that begins and ends in one frame. So this takes out such a release, and all that
+/// follows it, for the next frame.
+fn split_off_release(events: &mut Vec<egui::Event>) -> Vec<egui::Event> {
+    let is_press = |event: &egui::Event| matches!(event, egui::Event::PointerButton { pressed: true, .. });
+    let is_release = |event: &egui::Event| matches!(event, egui::Event::PointerButton { pressed: false, .. });
+    let press = events.iter().position(is_press).unwrap_or(events.len());
+    let release = (press..events.len()).find(|&index| is_release(&events[index]));
+    events.split_off(release.unwrap_or(events.len()))
+}

@@ -1,0 +1,159 @@
+//! What is drawn over the scene. It moves the sliders itself, and notes all else that the user wants in
+//! [`Requests`].
+
+mod bars;
+mod graph;
+mod keys;
+mod measurements;
+mod notices;
+mod objects;
+mod panel;
+mod plots;
+mod requests;
+mod sliders;
+mod theme;
+mod timeline;
+mod times;
+
+use cugraft_interop::Plan;
+use cugraft_session::{Session, SessionInternals};
+use egui::{Align2, RichText, Ui};
+
+pub(crate) use bars::{Bar, Bars};
+pub(crate) use notices::{Notices, Tone};
+pub(crate) use times::Sample;
+
+use crate::{controls::Role, input::KeyPress, present::PresenterInfo};
+use graph::GraphView;
+use measurements::Measurements;
+use objects::ObjectList;
+use panel::Panel;
+use requests::Requests;
+use theme::{MARGIN, PADDING, faint};
+
+/// The graph shows at first in a window that has this many points across, besides the scene's plots.
+const MIN_WIDTH_FOR_GRAPH: f32 = 1100.0;
+/// What the graph leaves free below it, for a legend, in a window 720 points high.
+const LEGEND_HEIGHT: f32 = 104.0;
+
+pub(crate) struct Overlay {
+    pub(crate) requests: Requests,
+    pub(crate) measurements: Measurements,
+    pub(crate) notices: Notices,
+    /// `None` where pictures reach no display.
+    pub(crate) presenter: Option<PresenterInfo>,
+    graph: Option<GraphView>,
+    objects: ObjectList,
+}
+
+impl Overlay {
+    /// It starts the session's tracing.
+    pub(crate) fn new(context: &egui::Context, session: &mut Session, role: Role) -> Self {
+        theme::apply(context);
+        session.frames_mut().ring.start_tracing();
+        let mut notices = Notices::default();
+        if role == Role::Embedded {
+            notices.flash("H shows the objects, sliders and times, and F1 the keys".into(), Tone::News);
+        }
+        Self {
+            requests: Requests::new(session, role),
+            measurements: Measurements::default(),
+            notices,
+            presenter: None,
+            graph: None,
+            objects: ObjectList::default(),
+        }
+    }
+
+    /// Forgets all about the scene that ran before this one, or before this version of it.
+    pub(crate) fn follow_scene(&mut self, session: &Session) {
+        if let Some(simulation) = &session.frames().simulation {
+            self.requests.scenes.add(&simulation.scene.given);
+        }
+        self.graph = None;
+        self.measurements.bars = None;
+        self.measurements.times.clear();
+        self.notices.reload_error = None;
+        self.notices.frame_error = None;
+    }
+
+    pub(crate) fn press(&mut self, press: KeyPress) {
+        keys::press(&mut self.requests, press);
+    }
+
+    pub(crate) fn show(&mut self, context: &egui::Context, session: &mut Session) {
+        if self.requests.shows_graph.is_none() {
+            let has_plots =
+                session.frames().simulation.as_ref().is_some_and(|it| !it.blueprint.plots.is_empty());
+            let width = context.content_rect().width() - if has_plots { plots::WIDTH } else { 0.0 };
+            self.requests.shows_graph = Some(width >= MIN_WIDTH_FOR_GRAPH);
+        }
+        if !self.requests.is_hidden {
+            self.update_graph(session);
+            self.show_cards(context, session);
+        }
+        if self.requests.shows_keys {
+            keys::show(context, session.frames(), self.requests.role);
+        }
+        self.notices.show(context);
+    }
+
+    fn update_graph(&mut self, session: &Session) {
+        let no_plan = Plan::new();
+        let plan = session.frames().simulation.as_ref().map_or(&no_plan, |it| &it.blueprint.plan);
+        self.graph.take_if(|graph| !graph.suits(plan));
+        let graph = self.graph.get_or_insert_with(|| GraphView::new(plan));
+        if self.requests.controls.times_steps {
+            graph.add_times(&session.frames().ring.step_times());
+        }
+    }
+
+    /// The panel is on the left, and the graph and the plots are on the right.
+    fn show_cards(&mut self, context: &egui::Context, session: &mut Session) {
+        let shows_graph = self.requests.shows_graph == Some(true);
+        let plots_inset = MARGIN + if shows_graph { graph::WIDTH + 2.0 * PADDING + MARGIN } else { 0.0 };
+        let has_plots = session.frames().simulation.as_ref().is_some_and(|it| !it.plots.rows.is_empty());
+        let width_for_plots = MARGIN + panel::WIDTH + plots::WIDTH + 4.0 * PADDING + plots_inset;
+        let has_room_for_plots = context.content_rect().width() >= width_for_plots;
+        let mut panel = Panel {
+            session,
+            requests: &mut self.requests,
+            notices: &mut self.notices,
+            objects: &mut self.objects,
+            measurements: &self.measurements,
+            presenter: self.presenter,
+            graph_summary: self.graph.as_ref().and_then(GraphView::summary),
+            holds_plots: has_plots && !has_room_for_plots,
+        };
+        theme::card(context, "panel", Align2::LEFT_TOP, [MARGIN; 2], panel::WIDTH, |ui| panel.show(ui));
+        if shows_graph {
+            theme::card(context, "graph", Align2::RIGHT_TOP, [-MARGIN, MARGIN], graph::WIDTH, |ui| {
+                self.show_graph(ui);
+            });
+        }
+        if let Some(simulation) =
+            session.frames().simulation.as_ref().filter(|_| has_plots && has_room_for_plots)
+        {
+            theme::card(context, "plots", Align2::RIGHT_TOP, [-plots_inset, MARGIN], plots::WIDTH, |ui| {
+                plots::show(ui, simulation);
+            });
+        }
+    }
+
+    fn show_graph(&mut self, ui: &mut Ui) {
+        let Some(graph) = &self.graph else { return };
+        let is_timed = &mut self.requests.controls.times_steps;
+        ui.horizontal(|ui| {
+            ui.label(RichText::new("The frame's graph").size(14.0));
+            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+                let hint = "On a GPU the steps then run in a row, and frames are slower (T)";
+                ui.checkbox(is_timed, "colour by time").on_hover_text(hint);
+            });
+        });
+        if let Some(inside) = graph.summary() {
+            ui.label(faint(format!("It has {inside}. Each waits only for those joined above it.")));
+        }
+        let bottom_margin = LEGEND_HEIGHT * (ui.ctx().content_rect().height() / 720.0).max(1.0);
+        theme::scrolling(ui, bottom_margin, |ui| graph.show(ui, *is_timed));
+    }
+}

@@ -1,0 +1,87 @@
+//! The world's objects, each with a switch that hides it. Only the rows in sight are laid out.
+
+use cugraft_world::Object;
+use egui::{Align, Layout, ScrollArea, TextEdit, TextWrapMode, Ui, vec2};
+
+use super::theme::{self, counted, faint};
+use crate::controls::Action;
+
+/// A longer list scrolls, and can be searched.
+const MAX_ROWS: usize = 8;
+const ROW_HEIGHT: f32 = 18.0;
+
+#[derive(Default)]
+pub(super) struct ObjectList {
+    /// Only objects with this in their names are listed.
+    search: String,
+}
+
+impl ObjectList {
+    pub(super) fn show(&mut self, ui: &mut Ui, objects: &[Object], actions: &mut Vec<Action>) {
+        let is_long = objects.len() > MAX_ROWS;
+        if !is_long {
+            self.search.clear();
+        }
+        let listed: Vec<_> = objects.iter().filter(|object| contains(&object.name, &self.search)).collect();
+        if objects.len() > 1 {
+            heading(ui, objects.len(), &listed, actions);
+        }
+        if !is_long {
+            return listed.iter().for_each(|object| row(ui, object, actions));
+        }
+        ui.add(
+            TextEdit::singleline(&mut self.search).hint_text("search by name").desired_width(f32::INFINITY),
+        );
+        let height = MAX_ROWS as f32 * (ROW_HEIGHT + ui.spacing().item_spacing.y);
+        let list = ScrollArea::vertical().id_salt("objects").max_height(height).min_scrolled_height(height);
+        list.auto_shrink(false).show_rows(ui, ROW_HEIGHT, listed.len(), |ui, rows| {
+            listed[rows].iter().for_each(|object| row(ui, object, actions));
+        });
+    }
+}
+
+/// The counts, and buttons that switch all of the listed objects.
+fn heading(ui: &mut Ui, total: usize, listed: &[&Object], actions: &mut Vec<Action>) {
+    let mut counts = counted(total as u64, "object");
+    if listed.len() < total {
+        counts = format!("{} of {counts}", listed.len());
+    }
+    let hidden = listed.iter().filter(|object| !object.is_visible).count();
+    if hidden > 0 {
+        counts = format!("{counts}, {hidden} hidden");
+    }
+    ui.horizontal(|ui| {
+        ui.label(faint(counts));
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            for (label, is_visible) in [("hide", false), ("show", true)] {
+                if ui.small_button(label).on_hover_text("All that are listed").clicked() {
+                    let names = listed.iter().map(|object| object.name.clone()).collect();
+                    actions.push(Action::SetVisible { names, is_visible });
+                }
+            }
+        });
+    });
+}
+
+fn row(ui: &mut Ui, object: &Object, actions: &mut Vec<Action>) {
+    let kind = object.geometry.kind_name();
+    let name = if object.name.is_empty() { kind.into() } else { theme::one_line(&object.name) };
+    let size = vec2(ui.available_width(), ROW_HEIGHT);
+    ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), |ui| {
+        // Room for the scroll bar.
+        ui.add_space(8.0);
+        ui.label(faint(if object.instances.is_some() { format!("{kind}, instanced") } else { kind.into() }));
+        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+            ui.style_mut().wrap_mode = Some(TextWrapMode::Truncate);
+            let mut is_visible = object.is_visible;
+            if ui.checkbox(&mut is_visible, name).changed() {
+                actions.push(Action::SetVisible { names: [object.name.clone()].into(), is_visible });
+            }
+        });
+    });
+}
+
+/// Whether `part` is in `name`, with no regard to the case of ASCII letters.
+fn contains(name: &str, part: &str) -> bool {
+    part.is_empty() || name.as_bytes().windows(part.len()).any(|it| it.eq_ignore_ascii_case(part.as_bytes()))
+}

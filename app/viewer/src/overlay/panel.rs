@@ -1,0 +1,279 @@
+//! The panel on the left, from top to bottom.
+
+use cugraft_formats::limits;
+use cugraft_interop::LaunchMode;
+use cugraft_render::Raster;
+use cugraft_scene::built_in_name;
+use cugraft_session::{Backend, FrameLoop, Session, SessionInternals};
+use egui::{Atom, Button, Key, RichText, Ui};
+
+use super::{
+    keys,
+    measurements::Measurements,
+    notices::{Notices, Tone},
+    objects::ObjectList,
+    plots,
+    requests::Requests,
+    sliders,
+    theme::{self, counted, faint},
+};
+use crate::{
+    controls::{Action, MeshFormat, Role, Save},
+    input::KeyPress,
+    present::PresenterInfo,
+};
+
+pub(super) const WIDTH: f32 = 300.0;
+/// In a window with fewer points than this from top to bottom, the times would push the sliders out of sight.
+const MIN_HEIGHT_FOR_TIMES_FIRST: f32 = 500.0;
+
+/// All that the panel shows and changes, for one frame.
+pub(super) struct Panel<'a> {
+    pub(super) session: &'a mut Session,
+    pub(super) requests: &'a mut Requests,
+    pub(super) notices: &'a mut Notices,
+    pub(super) objects: &'a mut ObjectList,
+    pub(super) measurements: &'a Measurements,
+    pub(super) presenter: Option<PresenterInfo>,
+    /// What the frame's graph has, in words.
+    pub(super) graph_summary: Option<String>,
+    /// Whether the scene's plots have no room for a card of their own.
+    pub(super) holds_plots: bool,
+}
+
+impl Panel<'_> {
+    pub(super) fn show(&mut self, ui: &mut Ui) {
+        let FrameLoop { objects, world, .. } = self.session.frames_mut();
+        objects.compact(world);
+        self.heading(ui);
+        self.tools(ui);
+        let is_crowded = self.holds_plots || ui.ctx().content_rect().height() < MIN_HEIGHT_FOR_TIMES_FIRST;
+        let sliders_first = is_crowded || !self.is_standalone();
+        // The only object is seldom hidden.
+        let objects_first = self.session.frames().world.objects.len() > 1 && sliders_first;
+        theme::scrolling(ui, theme::MARGIN + theme::PADDING, |ui| {
+            if sliders_first {
+                self.sliders(ui);
+            }
+            if objects_first {
+                self.objects(ui);
+            }
+            self.devices(ui);
+            self.plots(ui);
+            self.timing(ui);
+            if !sliders_first {
+                self.sliders(ui);
+            }
+            if !objects_first {
+                self.objects(ui);
+            }
+            self.drawing(ui);
+        });
+    }
+
+    fn is_standalone(&self) -> bool {
+        self.requests.role == Role::Standalone
+    }
+
+    fn heading(&mut self, ui: &mut Ui) {
+        let name = self.session.frames().simulation.as_ref().map_or("cugraft", |it| it.scene.name());
+        let name = RichText::new(name).size(16.0);
+        ui.horizontal(|ui| {
+            if self.is_standalone() {
+                self.scene_menu(ui, name);
+            } else {
+                ui.label(name);
+            }
+            let paused = if self.requests.controls.is_paused { ", paused" } else { "" };
+            ui.label(faint(format!("frame {}{paused}", self.session.frame().saturating_sub(1))));
+        });
+    }
+
+    fn scene_menu(&mut self, ui: &mut Ui, name: RichText) {
+        let Requests { scenes, actions, .. } = self.requests;
+        let menu = egui::ComboBox::from_id_salt("scene").selected_text(name);
+        menu.width(150.0).height(400.0).truncate().show_ui(ui, |ui| {
+            for (index, path) in scenes.paths.iter().enumerate() {
+                let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+                let name = built_in_name(path).unwrap_or(&file_name);
+                if ui.selectable_value(&mut scenes.selected, index, name).clicked() {
+                    actions.push(Action::Open(path.clone()));
+                }
+            }
+        });
+    }
+
+    fn tools(&mut self, ui: &mut Ui) {
+        ui.horizontal(|ui| {
+            if self.requests.controls.is_paused {
+                self.tool(ui, "▶", "Go on", Key::Space);
+            } else {
+                self.tool(ui, "⏸", "Pause", Key::Space);
+            }
+            self.tool(ui, "⏭", "Run one frame", Key::Period);
+            if self.is_standalone() {
+                self.tool(ui, "⏮", "Start again", Key::Backspace);
+            }
+            self.tool(ui, "📷", "Save a screenshot", Key::P);
+            ui.menu_button("export", |ui| {
+                for format in MeshFormat::ALL {
+                    if ui.button(format!("as .{}", format.extension())).clicked() {
+                        self.requests.actions.push(Action::Save(Save::Geometry(format)));
+                    }
+                }
+            });
+            self.tool(ui, "⛶", "Fullscreen", Key::F11);
+            self.tool(ui, "👁", "Hide the overlay", Key::H);
+            self.tool(ui, "?", "Keys", Key::F1);
+        });
+    }
+
+    /// A button that does what `key` does.
+    fn tool(&mut self, ui: &mut Ui, icon: &str, effect: &str, key: Key) {
+        let button = ui.add(Button::new(icon).min_size([27.0, 20.0].into()));
+        if button.on_hover_text(format!("{effect} ({})", keys::name(key))).clicked() {
+            keys::press(self.requests, KeyPress { key, with_ctrl: false, is_repeat: false });
+        }
+    }
+
+    fn devices(&self, ui: &mut Ui) {
+        let frames = self.session.frames();
+        let devices =
+            format!("{}\nVulkan on {}", frames.compute().describe(), frames.device().adapter().name);
+        let presenting = self.presenter.map_or("no display", |presenter| presenter.description);
+        ui.label(faint(format!("{devices}\n{}; {presenting}", self.session.memory_path())));
+        ui.separator();
+    }
+
+    fn plots(&self, ui: &mut Ui) {
+        if let Some(simulation) = self.session.frames().simulation.as_ref().filter(|_| self.holds_plots) {
+            plots::show(ui, simulation);
+            ui.separator();
+        }
+    }
+
+    fn timing(&mut self, ui: &mut Ui) {
+        if self.is_standalone() {
+            ui.horizontal(|ui| {
+                for &mode in LaunchMode::ALL {
+                    ui.selectable_value(&mut self.requests.controls.launch_mode, mode, mode.name());
+                }
+            });
+        }
+        ui.label(RichText::new(format!("A frame: {}", self.calls_in_words())).color(theme::HOST));
+        ui.label(faint(self.launch_mode_in_words()));
+        let compute_lane = self.session.frames().compute().lane_name();
+        self.measurements.times.show(ui, compute_lane);
+        self.measurements.timeline.show(ui, compute_lane);
+        if self.is_standalone() {
+            self.comparison(ui);
+        }
+        ui.separator();
+    }
+
+    fn calls_in_words(&self) -> String {
+        let calls = self.measurements.times.calls();
+        let counts = [
+            (calls.graph_launches, "graph launch"),
+            (calls.kernel_launches, "kernel launch"),
+            (calls.read_backs, "read-back"),
+            (calls.allocations, "allocation"),
+        ];
+        let made = counts.into_iter().filter(|(count, _)| *count > 0);
+        let made: Vec<_> = made.map(|(count, what)| counted(count, what)).collect();
+        if made.is_empty() { "not yet measured".into() } else { made.join(", ") }
+    }
+
+    fn launch_mode_in_words(&self) -> String {
+        match (self.requests.controls.launch_mode, &self.graph_summary) {
+            (LaunchMode::Graph, Some(inside)) => format!(
+                "The frame was recorded once, as a graph with {inside} between two semaphores. \
+                 One call replays it."
+            ),
+            (LaunchMode::Graph, None) => "The frame has no kernels of its own. \
+                 Its graph only hands the buffers over, by two semaphores."
+                .into(),
+            (LaunchMode::Stream, _) => "The host launches each kernel by itself, every frame. \
+                 That is the work that a graph saves."
+                .into(),
+            (LaunchMode::Blocking, _) => {
+                "The host launches each kernel, waits for them, and then waits for the drawing.".into()
+            }
+            _ => {
+                "The host launches each kernel, waits, and copies the geometry through its own memory.".into()
+            }
+        }
+    }
+
+    fn comparison(&mut self, ui: &mut Ui) {
+        let button = Button::new((Atom::grow(), "Compare the launch modes", Atom::grow()))
+            .fill(theme::ACCENT)
+            .min_size([ui.available_width(), 22.0].into());
+        if ui.add(button).on_hover_text("Runs a copy of the scene in each mode for a moment (C)").clicked() {
+            self.requests.actions.push(Action::Compare);
+        }
+        if let Some(bars) = &self.measurements.bars {
+            bars.show(ui);
+        }
+    }
+
+    fn sliders(&mut self, ui: &mut Ui) {
+        let is_standalone = self.is_standalone();
+        let frames = self.session.frames_mut();
+        let Some(simulation) = frames.simulation.as_mut().filter(|it| !it.params.is_empty()) else { return };
+        let before = simulation.params.clone();
+        let params = &simulation.blueprint.params;
+        sliders::show(ui, params, &mut simulation.params);
+        ui.horizontal(|ui| {
+            if ui.button("reset all").clicked() {
+                simulation.params = params.iter().map(|param| param.default).collect();
+            }
+            let hint =
+                "Makes them the defaults in the scene's file, or in a copy of a built-in scene (Ctrl-S)";
+            if is_standalone && ui.button("save these values").on_hover_text(hint).clicked() {
+                self.requests.actions.push(Action::Save(Save::SliderValues));
+            }
+        });
+        ui.separator();
+        // The scene may not take the new values, as where it divides by one.
+        if simulation.params != before
+            && let Err(error) = frames.rehearse()
+            && let Some(simulation) = &mut frames.simulation
+        {
+            simulation.params = before;
+            self.notices.flash(format!("The slider cannot go there: {error}"), Tone::Error);
+        }
+    }
+
+    fn objects(&mut self, ui: &mut Ui) {
+        let objects = &self.session.frames().world.objects;
+        if !objects.is_empty() {
+            self.objects.show(ui, objects, &mut self.requests.actions);
+            ui.separator();
+        }
+    }
+
+    fn drawing(&mut self, ui: &mut Ui) {
+        let Requests { controls, shows_graph, .. } = self.requests;
+        ui.horizontal(|ui| {
+            ui.label(faint("rasteriser"));
+            for raster in [Raster::Hardware, Raster::Compute] {
+                ui.selectable_value(&mut controls.raster, raster, raster.name());
+            }
+            ui.checkbox(&mut controls.is_wireframe, "wireframe");
+        });
+        ui.horizontal(|ui| {
+            ui.checkbox(&mut controls.is_flat_out, "flat out");
+            let can_wait =
+                self.presenter.is_some_and(|presenter| presenter.has_vsync) && !controls.is_flat_out;
+            ui.add_enabled(can_wait, egui::Checkbox::new(&mut controls.has_vsync, "vsync"))
+                .on_disabled_hover_text("It needs a swapchain, and is off while flat out");
+            ui.checkbox(shows_graph.get_or_insert_default(), "graph");
+        });
+        let frames = self.session.frames();
+        let place = if self.session.backend() == Backend::Cuda { "GPU memory" } else { "Memory" };
+        let total = frames.simulation.as_ref().map(|simulation| simulation.builder.setting.memory);
+        let total = total.map_or(String::new(), |total| format!(" of {}", limits::in_words(total)));
+        ui.label(faint(format!("{place} in use: {}{total}", limits::in_words(frames.bytes()))));
+    }
+}

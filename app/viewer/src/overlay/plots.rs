@@ -1,0 +1,66 @@
+//! The scene's own plots.
+
+use cugraft_session::Simulation;
+use egui::{Align2, Color32, FontId, RichText, Ui};
+use egui_plot::{Line, Plot, PlotPoints};
+
+pub(super) const WIDTH: f32 = 240.0;
+const LABEL_HEIGHT: f32 = 14.0;
+const COLOURS: [Color32; 3] =
+    [Color32::from_rgb(110, 200, 255), Color32::from_rgb(255, 184, 77), Color32::from_rgb(150, 220, 120)];
+
+pub(super) fn show(ui: &mut Ui, simulation: &Simulation) {
+    let names = &simulation.blueprint.plots;
+    let rows = &simulation.plots.rows;
+    let Some(latest) = rows.back() else { return };
+    let height = (0.6 * ui.ctx().content_rect().height() / names.len() as f32 - 24.0).clamp(44.0, 90.0);
+    for ((index, name), colour) in names.iter().enumerate().zip(COLOURS.into_iter().cycle()) {
+        ui.horizontal(|ui| {
+            ui.label(RichText::new(name).color(colour));
+            ui.monospace(in_figures(latest.values[index], 7));
+        });
+        let points = rows.iter().map(|row| [row.frame as f64, row.values[index]]);
+        let points: Vec<_> = points.filter(|[_, value]| value.is_finite()).collect();
+        show_line(ui, name, &points, colour, height);
+    }
+}
+
+/// Plots frames against values, and labels the highest and the lowest.
+fn show_line(ui: &mut Ui, name: &str, points: &[[f64; 2]], colour: Color32, height: f32) {
+    let values = points.iter().map(|&[_, value]| value);
+    let low = values.clone().fold(f64::MAX, f64::min);
+    let high = values.fold(f64::MIN, f64::max);
+    // As fractions of their range, which can be far too narrow for a grid of round numbers.
+    let fraction = |value| if high > low { (value - low) / (high - low) } else { 0.5 };
+    let points: PlotPoints = points.iter().map(|&[frame, value]| [frame, fraction(value)]).collect();
+    let label_room = f64::from(LABEL_HEIGHT / (height - 2.0 * LABEL_HEIGHT));
+    let shown = Plot::new(name)
+        .set_margin_fraction(egui::vec2(0.02, 0.0))
+        .height(height)
+        .show_axes(false)
+        .show_grid(false)
+        .show_x(false)
+        .show_y(false)
+        .sense(egui::Sense::empty())
+        .include_y(-label_room)
+        .include_y(1.0 + label_room)
+        .show(ui, |plot| plot.line(Line::new(name, points).color(colour)));
+    if high > low {
+        let area = shown.response.rect.shrink2(egui::vec2(3.0, 1.0));
+        let figures = 2.0 + (high.abs().max(low.abs()) / (high - low)).log10().clamp(1.0, 14.0);
+        for (corner, value) in [(Align2::LEFT_TOP, high), (Align2::LEFT_BOTTOM, low)] {
+            let text = in_figures(value, figures as usize);
+            let font = FontId::monospace(10.0);
+            ui.painter().text(corner.pos_in_rect(&area), corner, text, font, Color32::from_gray(150));
+        }
+    }
+}
+
+/// Rounded to so many significant figures.
+fn in_figures(value: f64, figures: usize) -> String {
+    let rounded: f64 = format!("{value:.0$e}", figures - 1).parse().unwrap_or(value);
+    match rounded.abs() {
+        0.0 | 1e-3..1e7 => format!("{rounded}"),
+        _ => format!("{rounded:e}"),
+    }
+}

@@ -1,0 +1,49 @@
+//! A control for each parameter.
+
+use cugraft_scene::{Param, ParamKind};
+use egui::{Slider, SliderClamping, Ui};
+
+pub(super) fn show(ui: &mut Ui, params: &[Param], mut values: &mut [f64]) {
+    for parts in params.chunk_by(|a, b| a.kind == ParamKind::Colour && a.whole_name() == b.whole_name()) {
+        let own = values.split_off_mut(..parts.len()).expect("each parameter has a value");
+        ui.horizontal_wrapped(|ui| {
+            let is_moved = parts.iter().zip(&*own).any(|(param, value)| param.default != *value);
+            let reset = ui.add_enabled(is_moved, egui::Button::new("⟲").small().frame(false));
+            if reset.on_hover_text("Back to its default").clicked() {
+                parts.iter().zip(&mut *own).for_each(|(param, value)| *value = param.default);
+            }
+            control(ui, &parts[0], own);
+        });
+    }
+}
+
+/// A colour has three values, and anything else one.
+fn control(ui: &mut Ui, param: &Param, values: &mut [f64]) {
+    match (param.kind, values) {
+        (_, [value]) if !param.choices.is_empty() => {
+            for (index, name) in (0u32..).zip(&param.choices) {
+                ui.selectable_value(value, index.into(), name);
+            }
+            ui.label(&param.name);
+        }
+        (ParamKind::Flag, [value]) => {
+            let mut is_set = *value != 0.0;
+            ui.checkbox(&mut is_set, &param.name);
+            *value = is_set.into();
+        }
+        (_, [value]) => {
+            // A slider that clamped would also round the value, and so change the scene untouched.
+            let slider = Slider::new(value, param.range.clone())
+                .clamping(SliderClamping::Edits)
+                .logarithmic(param.is_logarithmic);
+            ui.add(if param.kind == ParamKind::Whole { slider.integer() } else { slider }.text(&param.name));
+        }
+        (_, parts) => {
+            let mut light = [0, 1, 2].map(|index| parts[index] as f32);
+            if ui.color_edit_button_rgb(&mut light).changed() {
+                parts.copy_from_slice(&light.map(f64::from));
+            }
+            ui.label(param.whole_name());
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! How a finished frame reaches whoever is watching.
+
+mod idle;
+mod presenter;
+mod screen;
+
+pub(crate) use idle::wait_idle;
+pub(crate) use presenter::{Acquired, Presenter, PresenterFactory, PresenterInfo};
+pub(crate) use screen::Screen;

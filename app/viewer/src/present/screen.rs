@@ -1,0 +1,263 @@
+//! Draws a session's frames with the overlay on them, and gives them to a presenter. One that fails is replaced.
+
+use std::{
+    mem::ManuallyDrop,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_interop::vulkan::{CommandBuffer, Device};
+use cugraft_session::{Advance, FrameStats, LaunchedFrame, Session, SessionInternals};
+
+use super::{
+    idle::wait_idle,
+    presenter::{Presenter, PresenterFactory, PresenterInfo},
+};
+use crate::{hooks::Hooks, overlay_renderer::OverlayRenderer};
+
+/// A surface is also lost when its window is destroyed. So another is made only if that news has not come by then.
+const SURFACE_RETRY_DELAY: Duration = Duration::from_millis(300);
+/// How many presenters may fail with no frame shown in between.
+const MAX_FAILURES: u32 = 3;
+
+pub(crate) struct Screen {
+    resources: ManuallyDrop<Resources>,
+    factory: PresenterFactory,
+    /// The presenters that have failed since a frame was last shown.
+    failures: u32,
+    /// The display's size in pixels, as last reported.
+    display_size: [u32; 2],
+    /// `None` until the presenter is configured for `display_size`.
+    configuration: Option<Configuration>,
+    /// Whether the last frame is still to be presented.
+    has_pending_frame: bool,
+    session_id: u64,
+    device: Arc<Device>,
+    hooks: Arc<dyn Hooks>,
+}
+
+/// All that running frames use.
+struct Resources {
+    output: Output,
+    overlay: OverlayRenderer,
+    /// By slot of the ring: the overlay and the copy to the presenter, recorded in each frame.
+    commands: Vec<CommandBuffer>,
+}
+
+enum Output {
+    Working(Box<dyn Presenter>),
+    Failed { cause: Error, at: Instant },
+}
+
+impl Output {
+    fn presenter(&self) -> Option<&dyn Presenter> {
+        let Self::Working(presenter) = self else { return None };
+        Some(&**presenter)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Configuration {
+    picture_size: [u32; 2],
+    vsync: bool,
+}
+
+impl Screen {
+    pub(crate) fn new(
+        session: &Session,
+        display_size: [u32; 2],
+        factory: PresenterFactory,
+        hooks: Arc<dyn Hooks>,
+    ) -> Result<Self> {
+        let device = session.frames().device();
+        let slots = session.frames().ring.slots();
+        let resources = Resources {
+            commands: (0..slots).map(|_| Ok(CommandBuffer::new(device)?)).collect::<Result<_>>()?,
+            overlay: OverlayRenderer::new(device, slots)?,
+            output: Output::Working(factory(session, display_size)?),
+        };
+        Ok(Self {
+            resources: ManuallyDrop::new(resources),
+            factory,
+            failures: 0,
+            display_size,
+            configuration: None,
+            has_pending_frame: false,
+            session_id: session.id(),
+            device: device.clone(),
+            hooks,
+        })
+    }
+
+    pub(crate) fn overlay_renderer(&mut self) -> &mut OverlayRenderer {
+        &mut self.resources.overlay
+    }
+
+    /// `None` while the presenter is waiting to be replaced.
+    pub(crate) fn presenter(&self) -> Option<&dyn Presenter> {
+        self.resources.output.presenter()
+    }
+
+    pub(crate) fn presenter_info(&self) -> Option<PresenterInfo> {
+        self.presenter().map(Presenter::info)
+    }
+
+    pub(crate) fn frame_shown(&mut self) {
+        if let Output::Working(presenter) = &mut self.resources.output {
+            presenter.frame_shown();
+        }
+    }
+
+    pub(crate) fn set_display_size(&mut self, size: [u32; 2]) {
+        self.display_size = size;
+        self.configuration = None;
+    }
+
+    /// Refuses any session but the one that it was made for.
+    pub(crate) fn check_session(&self, session: &Session) -> Result<()> {
+        if session.id() == self.session_id {
+            return Ok(());
+        }
+        Err(Error::input("the window's session has been replaced, and it can show only its own")
+            .with_help("put that session back; `Session::reload` changes its scene"))
+    }
+
+    /// Whether the session's next frame can be drawn with no call to [`Self::configure`].
+    pub(crate) fn is_configured(&self, session: &Session, vsync: bool) -> bool {
+        self.configuration == Some(Configuration { picture_size: session.frames().size(), vsync })
+            && self.presenter().is_some_and(|presenter| !presenter.is_stale())
+    }
+
+    /// Fits the presenter and the session's picture to the display. Returns whether there is anything to see.
+    pub(crate) fn configure(&mut self, session: &mut Session, vsync: bool) -> Result<bool> {
+        self.present(session)?;
+        self.configuration = None;
+        let is_too_soon =
+            matches!(self.resources.output, Output::Failed { at, .. } if at.elapsed() < SURFACE_RETRY_DELAY);
+        if self.display_size.contains(&0) || is_too_soon {
+            return Ok(false);
+        }
+        session.finish()?;
+        let display_size = self.display_size;
+        let picture_size = match self.working_presenter(session)?.configure(display_size, vsync) {
+            Ok(size) if size.contains(&0) => return Ok(false),
+            Ok(size) => size,
+            Err(cause) => return self.drop_presenter(session, cause).map(|()| false),
+        };
+        if picture_size != session.frames().size() {
+            session.resize(picture_size)?;
+        }
+        self.configuration = Some(Configuration { picture_size, vsync });
+        Ok(true)
+    }
+
+    /// Replaces a presenter that has failed.
+    fn working_presenter(&mut self, session: &Session) -> Result<&mut dyn Presenter> {
+        if let Output::Failed { cause, .. } = &self.resources.output {
+            if self.failures > MAX_FAILURES {
+                return Err(cause.clone());
+            }
+            self.hooks.log(&format_args!("making the window's surface again, because {}", cause.message()));
+            self.resources.output = Output::Working((self.factory)(session, self.display_size)?);
+        }
+        match &mut self.resources.output {
+            Output::Working(presenter) => Ok(&mut **presenter),
+            Output::Failed { cause, .. } => Err(cause.clone()),
+        }
+    }
+
+    fn drop_presenter(&mut self, session: &mut Session, cause: Error) -> Result<()> {
+        session.finish()?;
+        self.has_pending_frame = false;
+        self.resources.output = Output::Failed { cause, at: Instant::now() };
+        self.failures += 1;
+        Ok(())
+    }
+
+    /// Runs and draws the next frame, which [`Self::present`] then shows. The screen must be configured.
+    /// Returns what the frame cost, less the overlay and the presenter.
+    pub(crate) fn draw(&mut self, session: &mut Session, advance: Advance) -> Result<FrameStats> {
+        self.check_session(session)?;
+        assert!(
+            !self.has_pending_frame,
+            "a present would be queued behind this frame's wait for its kernels"
+        );
+        let mut failure = None;
+        let mut overhead = Duration::ZERO;
+        session.frames_mut().draw(advance, |LaunchedFrame { frame, mut commands, target, .. }| {
+            let began = Instant::now();
+            let configured_size = self.configuration.map(|configuration| configuration.picture_size);
+            assert_eq!(configured_size, Some(target.size()), "the screen was configured for another picture");
+            let Resources { output, overlay, commands: by_slot } = &mut *self.resources;
+            let mut acquired = None;
+            if let Output::Working(presenter) = output {
+                match presenter.acquire(frame.slot()) {
+                    Ok(place) => acquired = place,
+                    Err(cause) => failure = Some(cause),
+                }
+            }
+            let last_commands = &mut by_slot[frame.slot()];
+            // SAFETY: the slot's last frame has finished, and the devices and the sizes are the same. The
+            // screen waits for the device when it is dropped.
+            let submitted = unsafe {
+                let recorded = last_commands.record(|_, commands| {
+                    let pixels = overlay.record(commands, frame.slot(), target);
+                    if let Some(presenter) = acquired.and(output.presenter()) {
+                        presenter.record(commands, pixels);
+                    }
+                });
+                commands.push(last_commands.raw());
+                overhead = began.elapsed();
+                recorded.and_then(|()| frame.submit(&commands, acquired.and_then(|place| place.semaphores)))
+            };
+            self.has_pending_frame = acquired.is_some() && submitted.is_ok();
+            if submitted.is_err() {
+                // An image that is never presented is never given back, so a swapchain must be made again.
+                self.configuration = None;
+            }
+            Ok(submitted?)
+        })?;
+        let mut stats = session.stats();
+        stats.host = stats.host.saturating_sub(overhead);
+        if let Some(cause) = failure {
+            self.drop_presenter(session, cause)?;
+        }
+        Ok(stats)
+    }
+
+    /// Presents the last frame, unless that has been done. A display can be held up by a present that waits for a
+    /// kernel which never ends, so this first waits for the kernels.
+    pub(crate) fn present(&mut self, session: &mut Session) -> Result<()> {
+        let Output::Working(presenter) = &mut self.resources.output else { return Ok(()) };
+        if !self.has_pending_frame {
+            return Ok(());
+        }
+        if presenter.info().reads_on_host {
+            session.finish()?;
+        } else {
+            session.frames_mut().ring.wait_for_kernels()?;
+        }
+        self.has_pending_frame = false;
+        let began = Instant::now();
+        let shown = presenter.present();
+        let ring = &mut session.frames_mut().ring;
+        ring.note("present", ring.frames() - 1, began);
+        match shown {
+            Ok(()) => self.failures = 0,
+            Err(cause) => self.drop_presenter(session, cause)?,
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Screen {
+    /// The session has waited for its frames, unless the device is stuck or a program has taken the session
+    /// out of the window. What such frames may still use is leaked.
+    fn drop(&mut self) {
+        if wait_idle(&self.device).is_ok() {
+            // SAFETY: the resources are not used again.
+            unsafe { ManuallyDrop::drop(&mut self.resources) };
+        }
+    }
+}
