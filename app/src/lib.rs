@@ -1,7 +1,27 @@
 //! See what CUDA computes: one graph launch a frame, drawn by Vulkan.
 //!
-//! This is the library under the `cugraft` command. Load a [`Scene`], start a [`Session`], and take
-//! pictures or geometry from it:
+//! This is the library under the `cugraft` command and the Python package. A [`Session`] draws a world of
+//! named objects: [`Points`], [`Lines`], a [`Mesh`], an [`Isosurface`] or an [`Image`]. Their arrays are
+//! slices, or any [`Source`] on the host or a GPU.
+//!
+//! ```no_run
+//! use cugraft::{Mesh, Options, Points, Properties, Session};
+//!
+//! let corners = [[-1.0, 0.0, -1.0], [-1.0, 0.0, 1.0], [1.0, 0.0, 1.0], [1.0, 0.0, -1.0]];
+//! let mut session = Session::empty(&Options::default().resolution(800, 450))?;
+//! session.insert("floor", Mesh::new(&corners, &[[0, 1, 2, 3]]).colour([0.8, 0.8, 0.8]))?;
+//! session.insert("balls", Points::new(&corners).radius(0.2).scalars(&[1, 2, 3, 4]))?;
+//! session.render()?.save_png("four.png")?;
+//!
+//! session.update("balls", Properties::new().vertices(&[[0.0, 0.5, 0.0]]))?;
+//! session.render()?.save_png("one.png")?;
+//! # Ok::<(), cugraft::Error>(())
+//! ```
+//!
+//! Your kernels can also write an object's buffers [in place](Session::lend). A picture can stay
+//! [on the device](Session::capture_on_device), or be shown in a [`Window`].
+//!
+//! A session can also run a [`Scene`], whose kernels fill the buffers that it draws:
 //!
 //! ```no_run
 //! use cugraft::{Options, Scene, Session};
@@ -16,13 +36,11 @@
 //! # Ok::<(), cugraft::Error>(())
 //! ```
 //!
-//! To draw your own arrays, [write](Session::write_buffer) or [share](Session::share_buffer) a scene's buffers, and take the picture
-//! [on the device](Session::capture_on_device) or show it in a [`Window`]. The Python package is built on these.
-//!
 //! # A scene is a program
 //!
-//! Starting or reloading one compiles its kernels and runs them in your process, with no checks on their memory. That is not marked
-//! `unsafe`, just as running any other program is not. Run only scenes that you trust.
+//! Starting or reloading one compiles its kernels and runs them in your process, with no checks on their
+//! memory. That is not marked `unsafe`, just as running any other program is not. Run only scenes that you
+//! trust.
 
 mod cli;
 mod console;

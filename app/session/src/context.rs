@@ -1,6 +1,9 @@
 //! The devices that sessions run on.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{
+    Arc, OnceLock,
+    atomic::{AtomicU64, Ordering},
+};
 
 use cugraft_error::{Error, Result};
 use cugraft_interop::{
@@ -22,6 +25,8 @@ pub struct Context {
     pub(crate) vulkan: Arc<Device>,
     /// Looked for when first needed.
     compiler: Arc<OnceLock<Arc<Compiler>>>,
+    /// How many programs of cugraft's own it has compiled.
+    compiled: Arc<AtomicU64>,
 }
 
 impl Context {
@@ -35,7 +40,7 @@ impl Context {
         let compute = Compute::choose(options, &adapters)?;
         let adapter = compute.choose_adapter(options, &adapters)?;
         let vulkan = Device::open(instance, adapter, wants_swapchain && adapter.has_swapchain)?;
-        Ok(Self { compute, vulkan, compiler: Arc::default() })
+        Ok(Self { compute, vulkan, compiler: Arc::default(), compiled: Arc::default() })
     }
 
     pub(crate) fn is_gpu(&self) -> bool {
@@ -52,7 +57,12 @@ impl Context {
 
     /// Compiles and loads kernels of cugraft's own.
     pub(crate) fn load(&self, sources: &Sources, request: &Request) -> Result<Kernels> {
+        self.compiled.fetch_add(1, Ordering::Relaxed);
         self.compute.load(&self.compiler()?.compile(sources, request)?)
+    }
+
+    pub(crate) fn compiled_programs(&self) -> u64 {
+        self.compiled.load(Ordering::Relaxed)
     }
 
     pub(crate) fn validation_log(&self) -> &ValidationLog {

@@ -4,7 +4,8 @@ use cugraft_interop::{LaunchMode, Plan, RingOptions};
 
 use crate::{context::Context, options::Options};
 
-/// Each slot has a graph to instantiate, so a plan with many steps, whose frames are long anyway, has a shorter batch.
+/// Each slot has a graph to instantiate, so a plan with many steps, whose frames are long anyway, has a
+/// shorter batch.
 fn default_batch(plan: &Plan) -> usize {
     match plan.steps().len() {
         ..=64 => 32,
@@ -29,7 +30,8 @@ pub(crate) fn ring_options(
         LaunchMode::Blocking | LaunchMode::HostCopy => 1,
         _ => options.batch.or(plan.filter(|_| context.is_gpu()).map(default_batch)).unwrap_or(1),
     };
-    // With no mouse to keep up with, a longer ring lets the host launch in bursts, and a GPU's kernels run ahead.
+    // With no mouse to keep up with, a longer ring lets the host launch in bursts, and a GPU's kernels run
+    // ahead.
     let runs_ahead = context.is_gpu()
         && plan.is_none_or(|plan| plan.post_steps().is_empty())
         && matches!(options.launch, LaunchMode::Graph | LaunchMode::Stream);

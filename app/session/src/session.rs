@@ -513,6 +513,9 @@ pub trait SessionInternals: Sized {
     /// A number that no other session in this process has.
     fn id(&self) -> u64;
 
+    /// How many programs of cugraft's own have been compiled on its context.
+    fn compiled_programs(&self) -> u64;
+
     fn frames(&self) -> &FrameLoop;
 
     fn frames_mut(&mut self) -> &mut FrameLoop;
@@ -582,6 +585,10 @@ impl SessionInternals for Session {
 
     fn id(&self) -> u64 {
         self.id
+    }
+
+    fn compiled_programs(&self) -> u64 {
+        self.context().compiled_programs()
     }
 
     fn frames(&self) -> &FrameLoop {

@@ -9,11 +9,12 @@ use cugraft_render::refusals::Verdict;
 
 use super::pool::Pool;
 
-/// A program that keeps more copies than this gets the rest in ordinary memory, which the system can page out.
+/// A program that keeps more copies than this gets the rest in ordinary memory, which the system can page
+/// out.
 const MAX_PINNED: usize = 16;
 
-/// A row-major array where the kernels run: on a GPU, or on the host with the CPU back end. A clone is the same
-/// memory, and it stays valid when its session is gone.
+/// A row-major array where the kernels run: on a GPU, or on the host with the CPU back end. A clone is the
+/// same memory, and it stays valid when its session is gone.
 #[derive(Clone)]
 pub struct DeviceArray {
     block: Block,
@@ -75,7 +76,8 @@ impl DeviceArray {
         let (bytes, pool) = (self.block.bytes(), self.on_host.upgrade().unwrap_or_default());
         let may_pin = pool.len() < MAX_PINNED;
         let block = pool.take(bytes, || self.block.twin_on_host(may_pin))?;
-        // SAFETY: it is host memory of that size, and only the pool has it besides. Only the ring writes this array.
+        // SAFETY: it is host memory of that size, and only the pool has it besides. Only the ring writes this
+        // array.
         unsafe { self.block.read(std::slice::from_raw_parts_mut(block.address() as *mut u8, bytes)) }?;
         self.check_drawn()?;
         Ok(Self { block, ..self.clone() })
@@ -107,8 +109,9 @@ impl DevicePicture {
         &self.rgb
     }
 
-    /// If it was asked for, an `f32` for each pixel: how far ahead of the camera its surface is, in the geometry's units,
-    /// or infinity. It is that of one sample, 3/8 of a pixel from the left and 1/8 from the top.
+    /// If it was asked for, an `f32` for each pixel: how far ahead of the camera its surface is, in the
+    /// geometry's units, or infinity. It is that of one sample, 3/8 of a pixel from the left and 1/8 from the
+    /// top.
     pub fn depth(&self) -> Option<&DeviceArray> {
         self.depth.as_ref()
     }

@@ -1,4 +1,5 @@
-//! Memory that is used again once nobody holds it. Allocating takes long, and freeing waits for the whole GPU.
+//! Memory that is used again once nobody holds it. Allocating takes long, and freeing waits for the whole
+//! GPU.
 
 use std::sync::{Mutex, PoisonError};
 

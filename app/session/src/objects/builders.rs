@@ -2,7 +2,10 @@
 //!
 //! Each group of methods is written once, as a macro, for [`Properties`] and the kinds that have it.
 
+use std::path::Path;
+
 use cugraft_error::Result;
+use cugraft_formats::Geometry;
 
 use super::{
     colours::ColourMap,
@@ -40,8 +43,8 @@ macro_rules! methods_of_all {
         array_methods! {
             /// Draws a copy at each pose. The shape says what a pose is:
             ///
-            /// - (N, 4, 4): a matrix that acts on column vectors, row by row, so that the position is its last
-            ///   column;
+            /// - (N, 4, 4): a matrix that acts on column vectors, row by row, so that the position is its
+            ///   last column;
             /// - (N, 7): a position, then a quaternion x, y, z, w;
             /// - (N, 3): a position.
             ///
@@ -67,7 +70,8 @@ macro_rules! methods_of_all {
             self
         }
 
-        /// The scalars at the two ends of the colour map. By default they are each frame's least and greatest.
+        /// The scalars at the two ends of the colour map. By default they are each frame's least and
+        /// greatest.
         pub fn range(mut self, first: f32, last: f32) -> Self {
             self.0.look.numbers.set_vector(Setting::Range, [first, last, 0.0]);
             self
@@ -79,8 +83,8 @@ macro_rules! methods_of_all {
             self
         }
 
-        /// Makes room for at least so many rows of vertices, of faces and of poses. Buffers grow by themselves
-        /// until they are [lent](crate::Session::lend), so only an object that lends any needs it.
+        /// Makes room for at least so many rows of vertices, of faces and of poses. Buffers grow by
+        /// themselves until they are [lent](crate::Session::lend), so only an object that lends any needs it.
         pub fn capacity(mut self, rows: usize) -> Self {
             self.0.capacities.push((None, rows));
             self
@@ -125,8 +129,8 @@ macro_rules! methods_of_material {
 macro_rules! methods_of_vertices {
     () => {
         array_methods! {
-            /// Colours of three or four numbers, in sRGB: floats to 1, `u16` to 65535, or other integers to 255.
-            /// A fourth is ignored.
+            /// Colours of three or four numbers, in sRGB: floats to 1, `u16` to 65535, or other integers to
+            /// 255. A fourth is ignored.
             ///
             /// Their number says whether they are for each vertex, face or pose. As many vertices as faces
             /// means vertices, and as many poses as either is an error. In an update they are for what they
@@ -409,6 +413,27 @@ impl<'a> Object<'a> {
     /// For a program that learns the kind only as it runs.
     pub fn new(kind: ObjectKind, properties: Properties<'a>) -> Self {
         Self { kind, given: properties.0, notes: Vec::new() }
+    }
+
+    /// The mesh, the lines or the points of a PLY or OBJ file, with its normals and colours.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let geometry = Geometry::load(path)?;
+        let notes = geometry.notes().to_vec();
+        let mut properties = Properties::new().vertices(geometry.positions);
+        if let Some(colours) = geometry.colours {
+            properties = properties.vertex_colours(colours);
+        }
+        let kind = if !geometry.triangles.is_empty() {
+            properties = properties.faces(geometry.triangles);
+            properties = geometry.normals.into_iter().fold(properties, Properties::normals);
+            ObjectKind::Mesh
+        } else if !geometry.lines.is_empty() {
+            properties = properties.faces(geometry.lines);
+            ObjectKind::Lines
+        } else {
+            ObjectKind::Points
+        };
+        Ok(Self { notes, ..Self::new(kind, properties) })
     }
 
     /// What it is.

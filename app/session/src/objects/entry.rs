@@ -151,7 +151,8 @@ impl Entry {
         Field { buffer: self.main().buffer, size, low, high, level }
     }
 
-    /// Sets all of `object` but its name and whether it is visible. `nothing` is any buffer that Vulkan reads.
+    /// Sets all of `object` but its name and whether it is visible. `nothing` is any buffer that Vulkan
+    /// reads.
     pub(super) fn publish(&self, object: &mut world::Object, nothing: BufferHandle) {
         object.geometry = self.geometry(nothing);
         object.instances = self.view(Slot::Poses).map(|poses| Instances {

@@ -2,7 +2,8 @@
 //! here, so that a binding to another language needs none.
 //!
 //! - `builders`, `given`, `names`: what a program describes, and the words for it;
-//! - `form`, `layout`, `plan`: what the arrays' shapes mean, and what an insert or an update must write;
+//! - `form`, `values`, `layout`: what the arrays' shapes mean;
+//! - `plan`: what an insert or an update must write;
 //! - `look`: the numbers and switches beside the arrays;
 //! - `entry`: one live object, and how it appears in the world;
 //! - `upload`: carries a plan out on the device;
@@ -21,6 +22,7 @@ mod plan;
 mod registry;
 mod sliders;
 mod upload;
+mod values;
 mod view;
 
 pub use builders::{Image, Isosurface, Lines, Mesh, Object, Points, Properties};

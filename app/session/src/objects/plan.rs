@@ -2,7 +2,7 @@
 //! a change that is refused leaves the object as it was.
 
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_formats::{Number, NumberExt};
+use cugraft_formats::Number;
 use cugraft_world::{Geometry, Per};
 
 use super::{
@@ -11,6 +11,7 @@ use super::{
     layout::{Column, Layout, Slot},
     look::{Look, Setting},
     names::{Attribute, ObjectKind, shape_text},
+    values::{Values, as_colours},
 };
 use crate::{arrays::Source, derived::Field};
 
@@ -302,20 +303,7 @@ impl<'a> Planner<'_, 'a> {
 
     /// Takes an array that has a value for each vertex, face or instance.
     fn take_dependent(&mut self, attribute: Attribute, source: &Source<'a>) -> Result<()> {
-        use Attribute::*;
-        let (values, explicit) = match attribute {
-            Normals => (Values::Normals, Some(Per::Vertex)),
-            Radii => (Values::Radii, Some(Per::Vertex)),
-            Colours => (Values::Colours, None),
-            VertexColours => (Values::Colours, Some(Per::Vertex)),
-            FaceColours => (Values::Colours, Some(Per::Face)),
-            InstanceColours => (Values::Colours, Some(Per::Instance)),
-            Scalars => (Values::Scalars, None),
-            VertexScalars => (Values::Scalars, Some(Per::Vertex)),
-            FaceScalars => (Values::Scalars, Some(Per::Face)),
-            InstanceScalars => (Values::Scalars, Some(Per::Instance)),
-            Vertices | Faces | Poses | Field | Image | Count | InstanceCount => return Ok(()),
-        };
+        let Some((values, explicit)) = Values::of(attribute) else { return Ok(()) };
         let name = self.name(attribute);
         let per = match explicit.or_else(|| self.established_per(values)) {
             Some(per) => per,
@@ -560,63 +548,4 @@ impl<'a> Planner<'_, 'a> {
 
 fn column(attribute: Attribute, per: Per, element: Element, rows: usize) -> Column {
     Column { attribute, per: Some(per), element, rows, is_lent: false }
-}
-
-/// Integers run to 255, or in `u16` to 65535, and floats to 1.
-fn as_colours<'a>(source: &Source<'a>) -> Source<'a> {
-    match source.number() {
-        Number::U16 => source.clone().scaled(1.0 / 65535.0),
-        Number::Bool => source.clone(),
-        number if number.range().is_some() => source.clone().scaled(1.0 / 255.0),
-        _ => source.clone(),
-    }
-}
-
-/// What an array has for each vertex, face or instance.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Values {
-    Normals,
-    Radii,
-    Colours,
-    Scalars,
-}
-
-impl Values {
-    fn slot(self, per: Per) -> Slot {
-        match self {
-            Self::Normals => Slot::Normals,
-            Self::Radii => Slot::Radii,
-            Self::Colours if per == Per::Instance => Slot::InstanceColours,
-            Self::Colours => Slot::Colours,
-            Self::Scalars => Slot::Scalars,
-        }
-    }
-
-    /// The attribute that says what they are for.
-    fn attribute(self, per: Per) -> Attribute {
-        match (self, per) {
-            (Self::Normals, _) => Attribute::Normals,
-            (Self::Radii, _) => Attribute::Radii,
-            (Self::Colours, Per::Vertex) => Attribute::VertexColours,
-            (Self::Colours, Per::Face) => Attribute::FaceColours,
-            (Self::Colours, Per::Instance) => Attribute::InstanceColours,
-            (Self::Scalars, Per::Vertex) => Attribute::VertexScalars,
-            (Self::Scalars, Per::Face) => Attribute::FaceScalars,
-            (Self::Scalars, Per::Instance) => Attribute::InstanceScalars,
-        }
-    }
-
-    fn elements(self) -> &'static [Element] {
-        match self {
-            Self::Normals => &[&[3]],
-            Self::Colours => &[&[3], &[4]],
-            Self::Radii | Self::Scalars => &[&[]],
-        }
-    }
-
-    /// The element that a shape's last axes stand for. A single number may have an axis of its own.
-    fn element(self, axes: &[usize]) -> Option<Element> {
-        let axes = if axes == [1] { &[] } else { axes };
-        self.elements().iter().copied().find(|element| *element == axes)
-    }
 }

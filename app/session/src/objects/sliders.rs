@@ -1,6 +1,7 @@
 //! The numbers of objects and of the camera, as sliders like a scene's parameters.
 //!
-//! An object's are named such as `grains.radius` and `grains.colour.x`, or with no prefix if its name is empty.
+//! An object's are named such as `grains.radius` and `grains.colour.x`, or with no prefix if its name is
+//! empty.
 
 use std::ops::RangeInclusive;
 

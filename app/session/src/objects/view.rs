@@ -1,4 +1,5 @@
-//! The camera, the up axis and the sky, where a program has chosen them in place of a scene's or the defaults.
+//! The camera, the up axis and the sky, where a program has chosen them in place of a scene's or the
+//! defaults.
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_world::{self as world, Projection, Sky, Up, World, colour::to_linear};

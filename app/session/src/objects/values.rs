@@ -1,0 +1,84 @@
+//! The arrays that have a value for each vertex, face or instance.
+
+use cugraft_formats::Number;
+use cugraft_world::Per;
+
+use super::{form::Element, layout::Slot, names::Attribute};
+use crate::arrays::Source;
+
+/// Integers run to 255, or in `u16` to 65535, and floats to 1.
+pub(super) fn as_colours<'a>(source: &Source<'a>) -> Source<'a> {
+    match source.number() {
+        Number::U16 => source.clone().scaled(1.0 / 65535.0),
+        Number::F64 => source.clone(),
+        _ if source.is_integer() => source.clone().scaled(1.0 / 255.0),
+        _ => source.clone(),
+    }
+}
+
+/// What an array has for each vertex, face or instance.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Values {
+    Normals,
+    Radii,
+    Colours,
+    Scalars,
+}
+
+impl Values {
+    /// What an attribute has, and for what if it says. `None` for one that others depend on, and for a count.
+    pub(super) fn of(attribute: Attribute) -> Option<(Self, Option<Per>)> {
+        use Attribute::*;
+        Some(match attribute {
+            Normals => (Self::Normals, Some(Per::Vertex)),
+            Radii => (Self::Radii, Some(Per::Vertex)),
+            Colours => (Self::Colours, None),
+            VertexColours => (Self::Colours, Some(Per::Vertex)),
+            FaceColours => (Self::Colours, Some(Per::Face)),
+            InstanceColours => (Self::Colours, Some(Per::Instance)),
+            Scalars => (Self::Scalars, None),
+            VertexScalars => (Self::Scalars, Some(Per::Vertex)),
+            FaceScalars => (Self::Scalars, Some(Per::Face)),
+            InstanceScalars => (Self::Scalars, Some(Per::Instance)),
+            Vertices | Faces | Poses | Field | Image | Count | InstanceCount => return None,
+        })
+    }
+
+    pub(super) fn slot(self, per: Per) -> Slot {
+        match self {
+            Self::Normals => Slot::Normals,
+            Self::Radii => Slot::Radii,
+            Self::Colours if per == Per::Instance => Slot::InstanceColours,
+            Self::Colours => Slot::Colours,
+            Self::Scalars => Slot::Scalars,
+        }
+    }
+
+    /// The attribute that says what they are for.
+    pub(super) fn attribute(self, per: Per) -> Attribute {
+        match (self, per) {
+            (Self::Normals, _) => Attribute::Normals,
+            (Self::Radii, _) => Attribute::Radii,
+            (Self::Colours, Per::Vertex) => Attribute::VertexColours,
+            (Self::Colours, Per::Face) => Attribute::FaceColours,
+            (Self::Colours, Per::Instance) => Attribute::InstanceColours,
+            (Self::Scalars, Per::Vertex) => Attribute::VertexScalars,
+            (Self::Scalars, Per::Face) => Attribute::FaceScalars,
+            (Self::Scalars, Per::Instance) => Attribute::InstanceScalars,
+        }
+    }
+
+    pub(super) fn elements(self) -> &'static [Element] {
+        match self {
+            Self::Normals => &[&[3]],
+            Self::Colours => &[&[3], &[4]],
+            Self::Radii | Self::Scalars => &[&[]],
+        }
+    }
+
+    /// The element that a shape's last axes stand for. A single number may have an axis of its own.
+    pub(super) fn element(self, axes: &[usize]) -> Option<Element> {
+        let axes = if axes == [1] { &[] } else { axes };
+        self.elements().iter().copied().find(|element| *element == axes)
+    }
+}
