@@ -1,7 +1,7 @@
 //! Reads and writes meshes, arrays, pictures and video. It knows nothing of devices or scenes.
 //!
-//! [`Geometry`], [`Array`] and [`Picture`] are the data in host memory, and each format has a module of its own.
-//! Every file is written through [`mod@file`], so that a failure never leaves half of one.
+//! [`Geometry`], [`Array`] and [`Picture`] are the data in host memory, and each format has a module of its
+//! own. Every file is written through [`mod@file`], so that a failure never leaves half of one.
 //!
 //! This crate is a part of cugraft. Its API is internal, and may change in any release.
 

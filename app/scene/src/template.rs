@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::{InputFiles, file::write_whole};
 
-/// Copies the built-in scene `from` to `folder`, whose last part names the copy. It replaces no file. Returns the
-/// files' paths, with the scene file's first.
+/// Copies the built-in scene `from` to `folder`, whose last part names the copy. It replaces no file. Returns
+/// the files' paths, with the scene file's first.
 pub fn copy_built_in(from: &str, folder: &Path) -> Result<Vec<PathBuf>> {
     let name =
         folder.file_name().and_then(|name| name.to_str()).unwrap_or_default().trim_end_matches(".toml");

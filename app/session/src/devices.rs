@@ -8,7 +8,7 @@ use cugraft_interop::{
     vulkan::Adapter,
 };
 use cugraft_kernels::{Compiler, CpuModule, Program};
-use cugraft_scene::blueprint::Setting;
+use cugraft_scene::BuildTarget;
 
 use crate::options::{Backend, Options};
 
@@ -89,8 +89,8 @@ impl Compute {
     }
 
     /// What a scene is built for here.
-    pub fn setting(&self, options: &Options) -> Setting {
-        Setting {
+    pub fn setting(&self, options: &Options) -> BuildTarget {
+        BuildTarget {
             is_gpu: self.backend() == Backend::Cuda,
             memory: self.memory(),
             picture: options.resolution,

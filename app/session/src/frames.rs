@@ -18,7 +18,7 @@ use cugraft_interop::{
     vulkan::{Buffer, BufferRange, Device},
 };
 use cugraft_render::{FrameInput, RasterChoice, Renderer, Submitted, legend::Legend, target::Target};
-use cugraft_scene::scene::expression::{Inputs, ViewInputs};
+use cugraft_scene::{Inputs, SceneInternals, ViewInputs};
 use cugraft_shaders::View;
 use cugraft_world::{BufferHandle, World};
 

@@ -1,7 +1,7 @@
 //! The mouse, and all that a scene's expressions can know of it and of the camera.
 
 use cugraft_render::camera::target_distance;
-use cugraft_scene::scene::expression::ViewInputs;
+use cugraft_scene::ViewInputs;
 use cugraft_shaders::View;
 use cugraft_world::World;
 use glam::{Vec2, Vec3};

@@ -5,10 +5,7 @@ use std::collections::HashMap;
 use cugraft_error::{Error, Result};
 use cugraft_interop::{Block, BufferId, Ring};
 use cugraft_render::Renderer;
-use cugraft_scene::{
-    blueprint::{Blueprint, Param},
-    scene::expression::Inputs,
-};
+use cugraft_scene::{Blueprint, Inputs, Param};
 use cugraft_world::World;
 
 use crate::{

@@ -2,7 +2,7 @@
 
 use cugraft_error::Result;
 use cugraft_interop::{Plan, Step, cuda::Work};
-use cugraft_scene::blueprint::Attached;
+use cugraft_scene::AttachedGraph;
 
 use crate::{frames::FrameLoop, simulation::carry_over::obstacle_to_resizing};
 
@@ -88,7 +88,7 @@ pub(crate) fn attach_graph(frames: &mut FrameLoop, graph: Option<Work>) -> Resul
         }
         return Ok(frames.ring.set_plan(frames.context.compute.no_kernels()?, &plan)?);
     };
-    let earlier = std::mem::replace(&mut simulation.builder.setting.attached, graph.map(Attached::new));
+    let earlier = std::mem::replace(&mut simulation.builder.setting.attached, graph.map(AttachedGraph::new));
     let rebuilt = rebuild(frames, State::Keep);
     let simulation = frames.require_simulation()?;
     match rebuilt {

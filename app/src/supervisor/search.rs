@@ -15,6 +15,7 @@ use std::{
     sync::atomic::{AtomicBool, Ordering},
 };
 
+use cugraft_scene::SceneInternals;
 use cugraft_session::{Session, SessionInternals, devices::Compute};
 
 use crate::console::log_note;
@@ -38,9 +39,9 @@ impl Search {
             format!("--resolution={width}x{height}"),
             format!("--fps={}", frames.fps),
         ];
-        let settings = scene.settings.iter().map(|(name, value)| format!("--set={name}={value}"));
+        let settings = scene.settings().iter().map(|(name, value)| format!("--set={name}={value}"));
         let flags = flags.into_iter().chain(settings).chain(["--".into()]).map(OsString::from);
-        Some(Self(flags.chain([scene.given.clone().into()]).collect()))
+        Some(Self(flags.chain([scene.path().into()]).collect()))
     }
 
     /// Becomes the second run, which ends with status 1. It returns only if that cannot start.

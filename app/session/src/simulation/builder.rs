@@ -5,11 +5,7 @@ use std::sync::Arc;
 use cugraft_error::Result;
 use cugraft_kernels::Compiler;
 use cugraft_render::camera::{Home, Orbit};
-use cugraft_scene::{
-    Scene,
-    blueprint::{Blueprint, Setting},
-    scene::expression::Inputs,
-};
+use cugraft_scene::{Blueprint, BuildTarget, Inputs, Scene};
 
 use crate::mouse::MouseState;
 
@@ -17,14 +13,14 @@ use crate::mouse::MouseState;
 #[derive(Clone)]
 pub struct Builder {
     pub compiler: Arc<Compiler>,
-    pub setting: Setting,
+    pub setting: BuildTarget,
 }
 
 /// A compiled scene that is not yet running.
 pub struct Built {
     pub(crate) scene: Scene,
     pub(crate) blueprint: Blueprint,
-    pub(crate) setting: Setting,
+    pub(crate) setting: BuildTarget,
 }
 
 impl Builder {

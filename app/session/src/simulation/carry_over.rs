@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use cugraft_interop::{Argument, BufferId, Step};
 use cugraft_kernels::{Family, Type};
-use cugraft_scene::blueprint::{Blueprint, buffers::Buffer};
+use cugraft_scene::{Blueprint, SceneBuffer};
 
 /// A step's arguments start with the parameter block and a mask.
 const HEADER_WORDS: usize = 2;
@@ -77,16 +77,16 @@ impl<'a> Usage<'a> {
     }
 
     /// Only a buffer that no step names is taken to be reached through a stored pointer.
-    fn is_written(&self, buffer: &Buffer) -> bool {
+    fn is_written(&self, buffer: &SceneBuffer) -> bool {
         self.named.get(&buffer.id).copied().unwrap_or(self.reaches_any)
     }
 
-    fn views(&self, buffer: &Buffer) -> &[&'a Type] {
+    fn views(&self, buffer: &SceneBuffer) -> &[&'a Type] {
         self.views.get(&buffer.id).map_or(&[], Vec::as_slice)
     }
 
     /// The types may say so, or a kernel may have cast an address to an integer or built an object in raw bytes.
-    fn may_have_pointers(&self, buffer: &Buffer) -> bool {
+    fn may_have_pointers(&self, buffer: &SceneBuffer) -> bool {
         let element = &buffer.element;
         let is_integer = matches!(element.family, Family::Signed | Family::Unsigned);
         let is_raw = is_integer && matches!(element.lane_bytes(), 1 | 8) || self.untyped.contains(&buffer.id);
@@ -98,7 +98,7 @@ impl<'a> Usage<'a> {
 }
 
 /// Whether the buffer's bytes mean something else in the new blueprint. A view that only one side has changes nothing.
-fn has_other_layout(old: (&Usage, &Buffer), new: (&Usage, &Buffer)) -> bool {
+fn has_other_layout(old: (&Usage, &SceneBuffer), new: (&Usage, &SceneBuffer)) -> bool {
     let (before, after) = (old.0.views(old.1), new.0.views(new.1));
     let is_gone = |view: &&Type| !after.contains(view);
     let is_added = |view: &&Type| !before.contains(view);
@@ -186,7 +186,7 @@ fn filled_with<'a>(
 pub(crate) fn obstacle_to_resizing(old: &Blueprint, new: &Blueprint) -> Option<String> {
     let pairs = || new.buffers.iter().filter_map(|after| Some((old.buffers.find(&after.name.value)?, after)));
     let is_the_pictures =
-        |buffer: &Buffer| buffer.name.value.starts_with('#') || buffer.name.value == "picture";
+        |buffer: &SceneBuffer| buffer.name.value.starts_with('#') || buffer.name.value == "picture";
     let has_moved = pairs().any(|(before, after)| before.count != after.count && !is_the_pictures(after));
     if !has_moved && old.request == new.request {
         return None;

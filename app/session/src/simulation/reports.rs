@@ -9,7 +9,7 @@ use cugraft_interop::{
     Frame,
     vulkan::{Buffer, CommandBuffer, Device, Place},
 };
-use cugraft_scene::blueprint::Blueprint;
+use cugraft_scene::Blueprint;
 
 /// A frame's value of each plot.
 pub struct PlotRow {

@@ -3,10 +3,7 @@
 use cugraft_error::{Error, Result};
 use cugraft_formats::{Array, ArrayExt, Number};
 use cugraft_interop::{BufferId, Kernels, Ring};
-use cugraft_scene::{
-    Scene,
-    blueprint::{Blueprint, Growing},
-};
+use cugraft_scene::{Blueprint, GrowingSize, Scene, SceneInternals};
 
 use super::{
     builder::{Builder, Built},
@@ -85,7 +82,7 @@ impl Simulation {
     }
 
     /// Each size that a finished frame's count has passed, with that count.
-    pub(crate) fn outgrown_sizes(&self) -> impl Iterator<Item = (&Growing, u32)> {
+    pub(crate) fn outgrown_sizes(&self) -> impl Iterator<Item = (&GrowingSize, u32)> {
         let sizes = self.blueprint.growing.iter().zip(self.reports.needed.iter().copied());
         sizes.filter(|(size, needed)| i64::from(*needed) > size.value)
     }

@@ -3,6 +3,7 @@
 use std::{mem, path::PathBuf, sync::Arc};
 
 use cugraft_error::{ErrorExt, Result};
+use cugraft_scene::SceneInternals;
 use cugraft_session::{FrameLoop, Session, SessionInternals};
 
 use super::{

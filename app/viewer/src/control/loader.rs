@@ -11,7 +11,7 @@ use std::{
 };
 
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_scene::{BuildTarget, FileStamp, Scene};
+use cugraft_scene::{BuildTarget, FileStamp, Scene, SceneInternals};
 use cugraft_session::{Builder, Built, Simulation};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(30);
@@ -80,7 +80,7 @@ impl Loader {
         }
         let is_wanted = |loaded: &Loaded| match &loaded.origin {
             Origin::Opened => true,
-            Origin::Changed(path) => *path == running.scene.given,
+            Origin::Changed(path) => *path == running.scene.path(),
         };
         self.results.try_iter().filter(is_wanted).max_by_key(|loaded| loaded.origin == Origin::Opened)
     }
@@ -150,7 +150,7 @@ impl Worker {
     }
 
     fn open(&self, path: PathBuf, since: Instant) -> Loaded {
-        let scene = if path == self.first.given { self.first.load_again().0 } else { Scene::load(path) };
+        let scene = if path == self.first.path() { self.first.load_again().0 } else { Scene::load(path) };
         let mut builder = self.builder.clone();
         builder.setting.grown.clear();
         Loaded { built: scene.and_then(|scene| builder.build(scene)), origin: Origin::Opened, since }
@@ -172,10 +172,10 @@ impl Worker {
 
     fn reload(&mut self, since: Instant) -> Loaded {
         let (scene, stamps) = self.followed.load_again();
-        let compile_log = scene.as_ref().ok().map(|scene| scene.compile_log.clone());
+        let compile_log = scene.as_ref().ok().map(|scene| scene.compile_log().clone());
         let built = scene.and_then(|scene| self.builder.build(scene));
         self.stamps_when_read = stamps;
         self.stamps_when_read.extend(compile_log.iter().flat_map(|log| log.stamps()));
-        Loaded { built, origin: Origin::Changed(self.followed.given.clone()), since }
+        Loaded { built, origin: Origin::Changed(self.followed.path().into()), since }
     }
 }

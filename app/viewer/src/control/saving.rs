@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use cugraft_error::Result;
 use cugraft_formats::file::unused;
-use cugraft_scene::{Param, copy_built_in, save_params};
+use cugraft_scene::{Param, SceneInternals, copy_built_in, save_params};
 use cugraft_session::{Session, SessionInternals, Simulation};
 
 use crate::controls::MeshFormat;
@@ -44,10 +44,10 @@ pub(super) fn slider_values(simulation: &Simulation) -> Result<PathBuf> {
         let folder = unused(Path::new(&format!("{}-tuned", scene.name())));
         copy_built_in(scene.name(), &folder)?.remove(0)
     } else {
-        scene.given.clone()
+        scene.path().into()
     };
     let was_set = |param: &Param| {
-        scene.settings.iter().any(|(name, _)| *name == param.name || name == param.whole_name())
+        scene.settings().iter().any(|(name, _)| *name == param.name || name == param.whole_name())
     };
     let is_tuned = |param: &Param, value: f64| value != param.default || was_set(param);
     save_params(&path, &simulation.blueprint.params, &simulation.params, is_tuned)?;

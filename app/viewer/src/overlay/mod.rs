@@ -16,12 +16,9 @@ mod timeline;
 mod times;
 
 use cugraft_interop::Plan;
+use cugraft_scene::SceneInternals;
 use cugraft_session::{Session, SessionInternals};
 use egui::{Align2, RichText, Ui};
-
-pub(crate) use bars::{Bar, Bars};
-pub(crate) use notices::{Notices, Tone};
-pub(crate) use times::Sample;
 
 use crate::{controls::Role, input::KeyPress, present::PresenterInfo};
 use graph::GraphView;
@@ -30,6 +27,10 @@ use objects::ObjectList;
 use panel::Panel;
 use requests::Requests;
 use theme::{MARGIN, PADDING, faint};
+
+pub(crate) use bars::{Bar, Bars};
+pub(crate) use notices::{Notices, Tone};
+pub(crate) use times::Sample;
 
 /// The graph shows at first in a window that has this many points across, besides the scene's plots.
 const MIN_WIDTH_FOR_GRAPH: f32 = 1100.0;
@@ -68,7 +69,7 @@ impl Overlay {
     /// Forgets all about the scene that ran before this one, or before this version of it.
     pub(crate) fn follow_scene(&mut self, session: &Session) {
         if let Some(simulation) = &session.frames().simulation {
-            self.requests.scenes.add(&simulation.scene.given);
+            self.requests.scenes.add(simulation.scene.path());
         }
         self.graph = None;
         self.measurements.bars = None;

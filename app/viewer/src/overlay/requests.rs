@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use cugraft_scene::{Scene, built_in};
+use cugraft_scene::{Scene, SceneInternals, built_in};
 use cugraft_session::{Session, SessionInternals};
 
 use crate::controls::{Action, Controls, Role};
@@ -28,8 +28,8 @@ impl Requests {
         let paths = Scene::built_in().iter().copied().map(built_in).collect();
         let mut scenes = SceneList { paths, selected: 0 };
         if let Some(simulation) = &session.frames().simulation {
-            scenes.add(&simulation.scene.given);
-            scenes.select(&simulation.scene.given);
+            scenes.add(simulation.scene.path());
+            scenes.select(simulation.scene.path());
         }
         Self {
             role,

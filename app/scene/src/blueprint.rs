@@ -1,0 +1,142 @@
+//! Gives a scene its meaning: sizes become numbers, kernels are compiled, and steps and draws are
+//! checked against them. The result is plain data, and making it needs no GPU.
+
+use cugraft_error::Result;
+use cugraft_interop::{BufferId, Plan};
+use cugraft_kernels::{Compiler, Program, Request};
+use cugraft_world::World;
+
+use crate::{
+    buffer_names::PLOTTED,
+    buffers::Buffers,
+    compile::compile,
+    expression::Inputs,
+    growing::{GrowingSize, growing_sizes},
+    implicit,
+    lowering::{self, Lowered, notes_on_defines},
+    param::Param,
+    plan::{self, ScalarArgument, first_users},
+    scene::Scene,
+    target::BuildTarget,
+    usage::{check_shared_memory, notes_on_usage},
+    world::{self, Bindings},
+};
+
+/// A scene, built for one device and one size of picture.
+pub struct Blueprint {
+    /// Its compiled kernels.
+    pub program: Program,
+    /// What the program was built for.
+    pub request: Request,
+    /// Its buffers and steps.
+    pub plan: Plan,
+    /// Its sliders.
+    pub params: Vec<Param>,
+    /// The names and the types of the plan's buffers.
+    pub buffers: Buffers,
+    /// Its sizes that can grow.
+    pub growing: Vec<GrowingSize>,
+    /// What it draws. The numbers that vary are not yet set.
+    pub world: World,
+    /// What sets those numbers.
+    pub bindings: Bindings,
+    /// The plots' names.
+    pub plots: Vec<String>,
+    /// The buffer that has a `double` for each plot.
+    pub plotted: Option<BufferId>,
+    /// Whether it takes the left, the middle and the right button.
+    pub buttons: [bool; 3],
+    /// What is legal in the scene but may not be meant. The user hears of each once.
+    pub notes: Vec<String>,
+    /// What goes in each word of the plan's parameter block.
+    words: Vec<ScalarArgument>,
+}
+
+impl Blueprint {
+    /// `earlier`, a blueprint of the same scene and compiler, can save a compile.
+    pub fn new(
+        scene: &Scene,
+        compiler: &Compiler,
+        target: &BuildTarget,
+        earlier: Option<&Self>,
+    ) -> Result<Self> {
+        let mut file = scene.file.clone();
+        let post_processing = implicit::declare(&mut file, target.picture)?;
+        let Lowered { scope, buffers, job, tasks } =
+            lowering::lower(&file, target, post_processing.as_ref())?;
+        let program = match earlier.filter(|earlier| earlier.request == job.request) {
+            Some(earlier) => earlier.program.clone(),
+            None => compile(&job, &scene.sources, compiler)?,
+        };
+        check_shared_memory(&program, &job.kernels)?;
+
+        let mut plan = Plan::new();
+        let buffers = Buffers::new(&file, buffers, &program, post_processing.is_some(), &mut plan)?;
+        buffers.check_room(scene.name(), target.memory)?;
+        let words = plan::add_steps(&mut plan, &tasks, &buffers, &program, target)?;
+        let growing = growing_sizes(&scope, &buffers)?;
+        let (world, bindings) = world::build(&scope, &buffers, earlier.map(|earlier| &earlier.world))?;
+
+        let notes = [notes_on_defines(&scope), notes_on_usage(&program, &file)].concat();
+        Ok(Self {
+            notes: [&file.notes[..], &buffers.notes, &notes].concat(),
+            plots: file.plots.iter().map(|(name, _)| name.value.clone()).collect(),
+            plotted: buffers.find(PLOTTED).map(|buffer| buffer.id),
+            buttons: scope.buttons.each_ref().map(|button| button.get()),
+            params: scope.params,
+            request: job.request,
+            program,
+            plan,
+            buffers,
+            growing,
+            world,
+            bindings,
+            words,
+        })
+    }
+
+    /// Whether kernels work on its picture.
+    pub fn has_post(&self) -> bool {
+        !self.plan.post_steps().is_empty()
+    }
+
+    /// Whether a post step may write the buffer.
+    pub fn is_posted(&self, buffer: &str) -> bool {
+        let writes = |id| self.plan.post_steps().iter().any(|step| step.accesses().contains(&(id, true)));
+        self.buffers.own(buffer).is_ok_and(|buffer| writes(buffer.id))
+    }
+
+    /// Whether post steps may carry something from one picture to the next.
+    pub fn posts_keep_state(&self) -> bool {
+        let written = first_users(self.plan.post_steps(), true);
+        let is_written =
+            |name| self.buffers.find(name).is_some_and(|buffer| written.contains_key(&buffer.id));
+        self.has_post() && self.program.has_mutable_globals()
+            || self.buffers.names().any(|name| name != "picture" && is_written(name))
+    }
+
+    /// Whether a step that runs once writes a buffer that `earlier` lacks, or has at another size.
+    pub fn needs_setting_up_after(&self, earlier: &Self) -> bool {
+        let count = |of: &Self, id| of.buffers.find(self.plan.buffer_name(id)?).map(|buffer| buffer.count);
+        let mut accesses = self.plan.setup_steps().iter().flat_map(|step| step.accesses());
+        accesses.any(|(id, writes)| writes && count(self, id) != count(earlier, id))
+    }
+
+    /// Fills `block` with the plan's parameters for one frame. Post steps take `drawn`, the inputs of their
+    /// picture.
+    pub fn parameters(&self, inputs: &Inputs, drawn: &Inputs, block: &mut Vec<u64>) -> Result<()> {
+        block.clear();
+        let bits = |word: &ScalarArgument| word.bits(if word.is_post { drawn } else { inputs });
+        self.words.iter().try_for_each(|word| bits(word).map(|bits| block.push(bits)))
+    }
+
+    /// Likewise, for a frame that is only drawn again. The frame's own steps do not run, so their numbers may
+    /// fail.
+    pub fn parameters_to_redraw(&self, drawn: &Inputs, block: &mut Vec<u64>) -> Result<()> {
+        block.clear();
+        let bits = |word: &ScalarArgument| {
+            word.bits(drawn).or_else(|error| if word.is_post { Err(error) } else { Ok(0) })
+        };
+        self.words.iter().try_for_each(|word| bits(word).map(|bits| block.push(bits)))
+    }
+}

@@ -1,0 +1,29 @@
+//! A number for the world, which may be worked out again in every frame.
+
+use std::ops::RangeInclusive;
+
+use cugraft_error::Result;
+
+use crate::expression::{Inputs, Number, ResultType};
+
+/// One that varies is clamped to its range.
+#[derive(Clone, Debug)]
+pub(crate) enum Bounded {
+    Fixed(f32),
+    Varying(Number, RangeInclusive<f64>),
+}
+
+impl Bounded {
+    pub(crate) fn get(&self, inputs: &Inputs) -> Result<f32> {
+        match self {
+            Self::Fixed(value) => Ok(*value),
+            Self::Varying(number, range) => {
+                let value = number
+                    .value
+                    .evaluate(inputs, ResultType::Real)
+                    .map_err(|error| error.at(&number.location))?;
+                Ok(value.real().clamp(*range.start(), *range.end()) as f32)
+            }
+        }
+    }
+}

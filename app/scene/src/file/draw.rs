@@ -1,0 +1,270 @@
+//! A scene file's draws, as written.
+
+use std::collections::{HashMap, HashSet};
+
+use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_world::Per;
+
+use super::node::{Node, Table};
+use crate::{
+    expression::{Expression, Number},
+    location::Name,
+};
+
+#[derive(Clone, Debug)]
+pub(crate) struct DrawSpec {
+    /// No other draw has it.
+    pub(crate) name: String,
+    pub(crate) is_visible: bool,
+    pub(crate) primitive: Name,
+    pub(crate) size: Option<Vec<Number>>,
+    pub(crate) mesh: Option<Name>,
+    /// Whether `primitive` is only what a mesh usually has.
+    is_primitive_implied: bool,
+    pub(crate) positions: Option<Name>,
+    pub(crate) radius: Option<Number>,
+    pub(crate) radii: Option<Name>,
+    /// An image's corners, and how it is sampled.
+    pub(crate) low: Option<Vec<Number>>,
+    pub(crate) high: Option<Vec<Number>>,
+    pub(crate) filter: Option<Name>,
+    pub(crate) normals: Option<Name>,
+    /// For each vertex or face.
+    pub(crate) colours: Option<ValueBuffer>,
+    pub(crate) scalars: Option<ScalarsSpec>,
+    pub(crate) indices: Option<Name>,
+    pub(crate) count: Option<Number>,
+    pub(crate) vertex_count: Option<Name>,
+    pub(crate) instances: Option<InstancesSpec>,
+    pub(crate) colour: Option<Vec<Number>>,
+    pub(crate) back_colour: Option<Vec<Number>>,
+    pub(crate) roughness: Option<Number>,
+    pub(crate) metallic: Option<Number>,
+    pub(crate) sheen: Option<Number>,
+    pub(crate) glow: Option<Number>,
+    pub(crate) width: Option<Number>,
+    pub(crate) additive: bool,
+}
+
+/// A buffer with a value for each vertex, face or instance.
+#[derive(Clone, Debug)]
+pub(crate) struct ValueBuffer {
+    pub(crate) buffer: Name,
+    pub(crate) per: Per,
+}
+
+/// Numbers, and how they become colours.
+#[derive(Clone, Debug)]
+pub(crate) struct ScalarsSpec {
+    pub(crate) values: ValueBuffer,
+    pub(crate) range: Vec<Number>,
+    /// A map's name, or colours.
+    pub(crate) map: Vec<Name>,
+    pub(crate) legend: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct InstancesSpec {
+    pub(crate) poses: Name,
+    pub(crate) pose_format: Option<Name>,
+    /// Where the poses are converted from a struct's member: the struct's buffer, and the member's path.
+    pub(crate) pose_member: Option<(Name, String)>,
+    pub(crate) count: Option<Number>,
+    pub(crate) colours: Option<ValueBuffer>,
+}
+
+#[rustfmt::skip]
+const KEYS: &[&str] = &[
+    "primitive", "name", "visible", "mesh", "size", "positions", "normals", "colours", "indices", "count",
+    "vertex_count", "scalars", "range", "map", "legend", "colour", "back_colour", "roughness", "metallic",
+    "sheen", "glow", "width", "additive", "radius", "radii", "low", "high", "filter", "face_colours",
+    "face_scalars", "poses", "pose_format", "instances", "instance_colours", "instance_scalars",
+];
+
+const COLOUR_KEYS: [(&str, Per); 2] = [("colours", Per::Vertex), ("face_colours", Per::Face)];
+const SCALAR_KEYS: [(&str, Per); 3] =
+    [("scalars", Per::Vertex), ("face_scalars", Per::Face), ("instance_scalars", Per::Instance)];
+
+impl DrawSpec {
+    /// The names of its buffers, and its counts where those are names.
+    pub(crate) fn names_used(&self) -> impl Iterator<Item = &str> {
+        let instances = self.instances.as_ref();
+        let geometry = [&self.positions, &self.radii, &self.normals, &self.indices, &self.vertex_count];
+        let counts = [self.count.as_ref(), instances.and_then(|instances| instances.count.as_ref())];
+        let buffers = geometry.into_iter().flatten().chain(instances.map(|instances| &instances.poses));
+        let buffers = buffers.chain(self.colour_sources().map(|values| &values.buffer));
+        let counts = counts.into_iter().flatten().filter_map(|count| count.value.name());
+        buffers.map(|name| name.value.as_str()).chain(counts)
+    }
+
+    /// Its buffers of colours and of scalars.
+    pub(crate) fn colour_sources(&self) -> impl Iterator<Item = &ValueBuffer> {
+        let of_instances = self.instances.as_ref().and_then(|instances| instances.colours.as_ref());
+        self.colours.iter().chain(self.scalars.as_ref().map(|scalars| &scalars.values)).chain(of_instances)
+    }
+
+    /// Whether it is an image that a scene with no camera can face.
+    pub(crate) fn can_be_faced(&self) -> bool {
+        self.primitive.value == "image" && self.is_visible && self.instances.is_none()
+    }
+
+    /// Suits it to a mesh from a file, which makes `primitive` and has only the parts that `exist`.
+    pub(crate) fn take_mesh(&mut self, primitive: &str, exists: &dyn Fn(&Name) -> bool) {
+        let Some(mesh) = &self.mesh else { return };
+        if self.is_primitive_implied {
+            self.primitive.value = primitive.into();
+        }
+        let is_implied = |name: &Name, part| name.value == mesh.part(part).value;
+        self.normals.take_if(|name| is_implied(name, "normals") && !exists(name));
+        self.indices.take_if(|name| {
+            is_implied(name, "indices") && (!exists(name) || self.primitive.value != primitive)
+        });
+        self.vertex_count.take_if(|name| is_implied(name, "vertex_count"));
+        self.count.take_if(|count| count.value.name() == Some(&mesh.part("triangle_count").value));
+        let buffer = mesh.part("colours");
+        if self.colour.is_none() && self.colour_sources().next().is_none() && exists(&buffer) {
+            self.colours = Some(ValueBuffer { buffer, per: Per::Vertex });
+        }
+    }
+}
+
+/// Reads all of a scene's draws, and gives each a name of its own.
+pub(super) fn draws(list: Node) -> Result<Vec<DrawSpec>> {
+    let mut taken = HashSet::new();
+    let mut draws = Vec::new();
+    let mut unnamed = Vec::new();
+    for node in list.items() {
+        let table = node.table("a draw", KEYS)?;
+        let mut draw = draw(&table)?;
+        match table.optional("name", given_name)? {
+            Some(name) if !taken.insert(name.value.clone()) => {
+                let message = format!("there is already a draw named `{}`", name.value);
+                return Err(Error::scene(message).at(&name.location));
+            }
+            Some(name) => draw.name = name.value,
+            None => unnamed.push(draws.len()),
+        }
+        draws.push(draw);
+    }
+    let mut last_numbers = HashMap::new();
+    for index in unnamed {
+        let name = &mut draws[index].name;
+        let stem = name.clone();
+        let number = last_numbers.entry(stem.clone()).or_insert(1);
+        while !taken.insert(name.clone()) {
+            *number += 1;
+            *name = format!("{stem} {number}");
+        }
+    }
+    Ok(draws)
+}
+
+fn given_name(node: Node) -> Result<Name> {
+    let name = node.text()?;
+    if name.value.trim().is_empty() || name.value.contains(char::is_control) {
+        return Err(node.error("a draw's name is one line of text, and is not blank"));
+    }
+    Ok(name)
+}
+
+/// The draw has its default name, which others may have too.
+fn draw(table: &Table) -> Result<DrawSpec> {
+    let mesh = table.optional("mesh", Node::text)?;
+    let of_mesh = |part: &str| mesh.as_ref().map(|mesh| mesh.part(part));
+    let buffer = |key| table.optional(key, Node::text).map(|name| name.or_else(|| of_mesh(key)));
+    let is_primitive_implied = !table.node.has_key("primitive");
+    let primitive = match &mesh {
+        Some(mesh) if is_primitive_implied => mesh.location.with("triangles".into()),
+        _ => table.required("primitive", Node::text)?,
+    };
+    let positions = buffer("positions")?;
+    let mesh_count = of_mesh("triangle_count").map(|name| name.location.with(Expression::Name(name.value)));
+    let one_colour = |node: Node| {
+        let help = "`colour` is one red, green and blue; `colours` names a buffer";
+        node.vector().map_err(|error| error.with_help(help))
+    };
+    Ok(DrawSpec {
+        name: mesh.as_ref().or(positions.as_ref()).unwrap_or(&primitive).value.clone(),
+        is_visible: table.optional("visible", Node::flag)?.unwrap_or(true),
+        primitive,
+        size: table.optional("size", |node| node.numbers(1, 2))?,
+        is_primitive_implied,
+        positions,
+        radius: table.optional("radius", Node::number)?,
+        radii: table.optional("radii", Node::text)?,
+        low: table.optional("low", |node| node.numbers(2, 2))?,
+        high: table.optional("high", |node| node.numbers(2, 2))?,
+        filter: table.optional("filter", Node::text)?,
+        normals: buffer("normals")?,
+        colours: values(table, &COLOUR_KEYS)?,
+        scalars: scalars(table)?,
+        indices: buffer("indices")?,
+        count: table.optional("count", Node::number)?.or(mesh_count),
+        vertex_count: buffer("vertex_count")?,
+        instances: instances(table)?,
+        colour: table.optional("colour", one_colour)?,
+        back_colour: table.optional("back_colour", Node::vector)?,
+        roughness: table.optional("roughness", Node::number)?,
+        metallic: table.optional("metallic", Node::number)?,
+        sheen: table.optional("sheen", Node::number)?,
+        glow: table.optional("glow", Node::number)?,
+        width: table.optional("width", Node::number)?,
+        additive: table.optional("additive", Node::flag)?.unwrap_or(false),
+        mesh,
+    })
+}
+
+/// The buffer that one of `keys` names. A draw takes no more than one of them.
+fn values(table: &Table, keys: &[(&str, Per)]) -> Result<Option<ValueBuffer>> {
+    let mut found = None;
+    for &(key, per) in keys {
+        let Some(buffer) = table.optional(key, Node::text)? else { continue };
+        if let Some((first, _)) = found {
+            return Err(
+                Error::scene(format!("a draw takes `{first}` or `{key}`, not both")).at(&buffer.location)
+            );
+        }
+        found = Some((key, ValueBuffer { buffer, per }));
+    }
+    Ok(found.map(|(_, values)| values))
+}
+
+fn scalars(table: &Table) -> Result<Option<ScalarsSpec>> {
+    let Some(values) = values(table, &SCALAR_KEYS)? else {
+        return refuse(table, &["range", "map", "legend"], "scalars").map(|()| None);
+    };
+    let title = |node: Node| match node.flag() {
+        Ok(is_shown) => Ok(is_shown.then(|| values.buffer.value.clone())),
+        Err(_) => node.text().map(|title| Some(title.value)),
+    };
+    Ok(Some(ScalarsSpec {
+        range: table.required("range", |node| node.numbers(2, 2))?,
+        map: table.each("map", Node::text)?,
+        legend: table.optional("legend", title)?.unwrap_or_else(|| Some(values.buffer.value.clone())),
+        values,
+    }))
+}
+
+fn instances(table: &Table) -> Result<Option<InstancesSpec>> {
+    let Some(poses) = table.optional("poses", Node::text)? else {
+        let keys = ["pose_format", "instances", "instance_colours", "instance_scalars"];
+        return refuse(table, &keys, "poses").map(|()| None);
+    };
+    Ok(Some(InstancesSpec {
+        poses,
+        pose_format: table.optional("pose_format", Node::text)?,
+        pose_member: None,
+        count: table.optional("instances", Node::number)?,
+        colours: values(table, &[("instance_colours", Per::Instance)])?,
+    }))
+}
+
+/// Fails if the draw has any of `keys`, which mean nothing without the key `missing`.
+fn refuse(table: &Table, keys: &[&str], missing: &str) -> Result<()> {
+    for key in keys {
+        if let Some(node) = table.optional(key, Ok)? {
+            return Err(node.key_error(format!("`{}` needs `{missing}`", node.key)));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,20 @@
+//! A scene file as it is written, with the location of every value. `docs/scenes.md` describes the format.
+
+mod argument;
+mod colour;
+mod draw;
+mod misplaced;
+mod node;
+mod param;
+mod scene_file;
+mod step;
+
+pub use param::ParamKind;
+pub(crate) use {
+    argument::{ArgumentExpr, TextureSpec, is_linear},
+    colour::parse_css,
+    draw::{DrawSpec, InstancesSpec, ScalarsSpec, ValueBuffer},
+    param::ParamSpec,
+    scene_file::{BufferSpec, CameraSpec, DataFile, Define, SceneFile, SizeSpec},
+    step::{Conversion, LaunchSpec, LoopBody, StepKind, StepSpec, UseSpec},
+};

@@ -1,0 +1,368 @@
+//! The top level of a scene file.
+
+use std::sync::Arc;
+
+use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_formats::limits;
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue},
+};
+
+use super::{
+    argument::{self, ArgumentExpr, TextureSpec},
+    draw::{self, DrawSpec},
+    misplaced::{HOW_TO_GIVE_A_BACKGROUND, belongs_to_the_scene},
+    node::{Node, Table},
+    param::{self, ParamSpec},
+    step::{self, StepSpec},
+};
+use crate::{
+    contents::Contents,
+    expression::{Expression, Number, Value, parse_expression, parse_expression_at},
+    location::{Document, Location, Name},
+};
+
+/// The latest format that this program reads.
+const FORMAT: i64 = 1;
+
+#[rustfmt::skip]
+const KEYS: &[&str] = &[
+    "format", "description", "source", "include", "options", "defines", "sizes", "params", "buffers",
+    "meshes", "textures", "structs", "constants", "steps", "post", "plots", "draw", "sky", "camera", "up",
+];
+
+#[derive(Clone, Debug)]
+pub(crate) struct SceneFile {
+    pub(crate) description: Option<String>,
+    pub(crate) sources: Vec<Name>,
+    pub(crate) include: Vec<Name>,
+    pub(crate) options: Vec<Name>,
+    pub(crate) defines: Vec<(Name, Define)>,
+    pub(crate) sizes: Vec<(Name, SizeSpec)>,
+    pub(crate) params: Vec<(Name, ParamSpec)>,
+    pub(crate) buffers: Vec<(Name, BufferSpec)>,
+    /// Each one's name and file.
+    pub(crate) meshes: Vec<(Name, Name)>,
+    pub(crate) textures: Vec<(Name, TextureSpec)>,
+    pub(crate) structs: Vec<(Name, ArgumentExpr)>,
+    pub(crate) constants: Vec<(Name, ArgumentExpr)>,
+    pub(crate) plots: Vec<(Name, Name)>,
+    pub(crate) steps: Vec<StepSpec>,
+    pub(crate) post: Vec<StepSpec>,
+    pub(crate) draws: Vec<DrawSpec>,
+    pub(crate) sky: Option<SkySpec>,
+    pub(crate) camera: Option<CameraSpec>,
+    pub(crate) up: Option<Name>,
+    /// What was legal in the files but may not be meant, such as optional data that was left out.
+    pub(crate) notes: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct SizeSpec {
+    pub(crate) value: Number,
+    /// What takes its place on the CPU back end.
+    pub(crate) on_cpu: Option<Number>,
+    /// The buffer whose first element it must be at least as large as.
+    pub(crate) grows_to: Option<Name>,
+}
+
+impl SizeSpec {
+    pub(crate) fn fixed(value: Number) -> Self {
+        Self { value, on_cpu: None, grows_to: None }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct SkySpec {
+    pub(crate) kind: Option<Name>,
+    pub(crate) haze: Option<Vec<Number>>,
+    pub(crate) background: Option<Vec<Number>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct BufferSpec {
+    pub(crate) element: Name,
+    /// A file can give it.
+    pub(crate) count: Option<Number>,
+    pub(crate) rewritten: bool,
+    pub(crate) file: Option<DataFile>,
+    /// What it starts as, once its file is read.
+    pub(crate) contents: Option<Contents>,
+}
+
+impl BufferSpec {
+    pub(crate) fn of(element: Name, count: Number) -> Self {
+        Self { element, count: Some(count), rewritten: false, file: None, contents: None }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct DataFile {
+    pub(crate) path: Name,
+    /// For a raw file: its type of number, and the bytes before the first.
+    pub(crate) stored: Option<Name>,
+    pub(crate) skip: Option<Number>,
+}
+
+/// A macro's value.
+#[derive(Clone, Debug)]
+pub(crate) enum Define {
+    Number(Number),
+    Text(String),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct CameraSpec {
+    pub(crate) position: Vec<Number>,
+    pub(crate) target: Option<Vec<Number>>,
+    pub(crate) fov: Option<Number>,
+    /// The height of the view, or a width and a height that it holds.
+    pub(crate) orthographic: Option<Vec<Number>>,
+}
+
+impl SceneFile {
+    pub(crate) fn parse(document: &Arc<Document>) -> Result<Self> {
+        let root = DeTable::parse(&document.text).map_err(|cause| syntax_error(document, cause))?;
+        let root = Spanned::new(0..0, DeValue::Table(root.into_inner()));
+        let root = Node::root(document, &root);
+        // Before the keys are checked: a later format has keys that this one does not know.
+        root.entries()?.into_iter().filter(|entry| entry.key == "format").try_for_each(check_format)?;
+        let scene = root.table("a scene", KEYS)?;
+        check_lengths(root)?;
+        check_names(root)?;
+        let file = Self {
+            description: scene.optional("description", Node::text)?.map(|text| text.value),
+            sources: scene.each("source", Node::text)?,
+            sizes: named(&scene, "sizes", size)?,
+            include: scene.each("include", Node::text)?,
+            options: scene.each("options", Node::text)?,
+            defines: named(&scene, "defines", define)?,
+            params: named(&scene, "params", Ok)?
+                .iter()
+                .map(|(name, node)| param::params(name, *node))
+                .collect::<Result<Vec<_>>>()?
+                .concat(),
+            meshes: named(&scene, "meshes", Node::text)?,
+            textures: named(&scene, "textures", argument::texture)?,
+            structs: named(&scene, "structs", argument::argument)?,
+            constants: scene
+                .optional("constants", Node::entries)?
+                .into_iter()
+                .flatten()
+                .map(|it| Ok((it.name(), argument::argument(it)?)))
+                .collect::<Result<_>>()?,
+            plots: named(&scene, "plots", Node::text)?,
+            buffers: named(&scene, "buffers", buffer)?,
+            steps: scene.each("steps", step::step)?,
+            post: scene.each("post", step::step)?,
+            sky: scene.optional("sky", sky)?,
+            draws: scene.optional("draw", draw::draws)?.unwrap_or_default(),
+            camera: scene.optional("camera", camera)?,
+            up: scene.optional("up", Node::text)?,
+            notes: Vec::new(),
+        };
+        // A scene may only show its files, or say with `steps = []` that a program writes its buffers.
+        let is_filled = root.has_key("steps") && file.steps.is_empty()
+            || !file.meshes.is_empty()
+            || file.buffers.iter().any(|(_, buffer)| buffer.file.is_some());
+        let missing = if file.sources.is_empty() && !is_filled {
+            "`source`, which names its kernel file"
+        } else if file.steps.is_empty() && !is_filled {
+            "[[steps]], so no kernel would run"
+        } else if file.draws.is_empty() {
+            "[[draw]], so nothing would be seen"
+        } else {
+            return Ok(file);
+        };
+        let error = Error::scene(format!("{} has no {missing}", document.path.display()));
+        Err(error.with_help("docs/scenes.md has a whole example"))
+    }
+
+    /// The names that [`Self::set`] takes.
+    pub(crate) fn settable(&self) -> impl Iterator<Item = &str> {
+        let params = self.params.iter().flat_map(|(own, param)| param.whole.iter().chain([own]));
+        self.sizes.iter().map(|(name, _)| name).chain(params).map(|name| name.value.as_str())
+    }
+
+    /// Gives a size, a parameter or all of a vector another default.
+    pub(crate) fn set(&mut self, name: &str, value: &str) -> Result<()> {
+        let location = Location::of_setting(name, value);
+        if let Some((_, size)) = self.sizes.iter_mut().find(|(known, _)| known.value == name) {
+            size.value = location.with(parse_expression_at(value, &location)?);
+            size.on_cpu = None;
+            return Ok(());
+        }
+        let mut parts = Vec::new();
+        for (own, param) in &mut self.params {
+            if own.value == name || param.whole.as_ref().is_some_and(|whole| whole.value == name) {
+                parts.push(param);
+            }
+        }
+        param::set(&mut parts, value.trim(), &location)
+    }
+}
+
+/// Steps are counted later, with their repeats written out.
+fn check_lengths(root: Node) -> Result<()> {
+    for entry in root.entries()?.into_iter().filter(|entry| !["steps", "post"].contains(&entry.key)) {
+        let (count, limit) = match entry.key {
+            "draw" => (entry.items().len(), cugraft_world::World::MAX_OBJECTS),
+            _ => (entry.entries().map_or(entry.items().len(), |all| all.len()), limits::ENTRIES),
+        };
+        if count > limit {
+            return Err(
+                entry.key_error(format!("`{}` has {count} entries, and the limit is {limit}", entry.key))
+            );
+        }
+    }
+    Ok(())
+}
+
+/// A table such as `[params]` takes any key as a name. So there it is the value that gives a key away, unless
+/// the scene declares that too.
+fn check_names(root: Node) -> Result<()> {
+    let tables = root.entries()?.into_iter().filter_map(|table| table.entries().ok());
+    let entries = Vec::from_iter(tables.flatten());
+    for entry in &entries {
+        let Ok(text) = entry.text().map(|it| it.value) else { continue };
+        let is_the_scenes = match entry.key {
+            "up" => ["y", "z", "-y", "-z"].contains(&&*text),
+            "sky" => ["evening", "sunset", "studio", "space"].contains(&&*text),
+            "source" => text.ends_with(".cu"),
+            _ => false,
+        };
+        if is_the_scenes && entries.iter().all(|other| other.key != text.trim_start_matches('-')) {
+            return Err(belongs_to_the_scene(&entry.name(), false));
+        }
+    }
+    Ok(())
+}
+
+fn syntax_error(document: &Arc<Document>, cause: toml::de::Error) -> Error {
+    let span = cause.span().unwrap_or(0..0);
+    let (_, line) = document.line_at(span.start);
+    let error = Error::scene(format!("the scene is not valid TOML: {}", cause.message()));
+    let error = error.at(&Location::in_file(document, span)).with_source(cause);
+    match document.text[line].chars().find(|letter| "“”‘’\u{a0}\u{200b}−–".contains(*letter)) {
+        Some(letter) => error.with_help(format!(
+            "the line has `{letter}` (U+{:04X}), as from a word processor; type a plain quote, space or \
+             minus",
+            letter as u32
+        )),
+        None => error,
+    }
+}
+
+fn check_format(node: Node) -> Result<()> {
+    match node.number()?.value {
+        Expression::Constant(value) if value.real() == FORMAT as f64 => Ok(()),
+        Expression::Constant(Value::Whole(later)) if later > FORMAT => Err(node
+            .error(format!("the scene has format {later}, and this cugraft reads format {FORMAT}"))
+            .with_help("update cugraft")),
+        _ => Err(node.error(format!("`format` must be {FORMAT}"))),
+    }
+}
+
+/// The entries of a table such as `[sizes]`, whose keys are names for expressions to use.
+fn named<'a, T>(
+    scene: &Table<'a>,
+    key: &str,
+    read: impl Fn(Node<'a>) -> Result<T>,
+) -> Result<Vec<(Name, T)>> {
+    let entry = |node: Node<'a>| match parse_expression(node.key) {
+        Ok(Expression::Name(name)) if name == node.key && !name.contains('.') => {
+            Ok((node.name(), read(node)?))
+        }
+        _ => Err(node
+            .key_error(format!("`{}` cannot be a name", node.key))
+            .with_help("use letters, digits and `_`, and start with a letter")),
+    };
+    scene.optional(key, Node::entries)?.unwrap_or_default().into_iter().map(entry).collect()
+}
+
+fn size(node: Node) -> Result<SizeSpec> {
+    if !node.is_table() {
+        return node.number().map(SizeSpec::fixed);
+    }
+    let table = node.table("a size", &["default", "cpu", "grows_to"])?;
+    Ok(SizeSpec {
+        value: table.required("default", Node::number)?,
+        on_cpu: table.optional("cpu", Node::number)?,
+        grows_to: table.optional("grows_to", Node::text)?,
+    })
+}
+
+fn sky(node: Node) -> Result<SkySpec> {
+    if node.text().is_ok_and(|text| text.value.starts_with('#')) {
+        return Err(node.error("a sky is not a colour").with_help(HOW_TO_GIVE_A_BACKGROUND));
+    }
+    if !node.is_table() {
+        return Ok(SkySpec { kind: Some(node.text()?), haze: None, background: None });
+    }
+    let table = node.table("the sky", &["kind", "haze", "background"])?;
+    Ok(SkySpec {
+        kind: table.optional("kind", Node::text)?,
+        haze: table.optional("haze", |node| node.numbers(2, 2))?,
+        background: table.optional("background", |node| match node.text() {
+            Ok(text) if !text.value.starts_with('#') => Err(node
+                .error(format!("`{}` is not a colour", text.value))
+                .with_help(HOW_TO_GIVE_A_BACKGROUND)),
+            _ => node.vector(),
+        })?,
+    })
+}
+
+fn define(node: Node) -> Result<Define> {
+    if node.is_table() {
+        Ok(Define::Text(node.table("a define", &["text"])?.required("text", Node::text)?.value))
+    } else {
+        node.number().map(Define::Number).map_err(|error| error.with_help(Define::HOW_TO_GIVE_TEXT))
+    }
+}
+
+impl Define {
+    pub(crate) const HOW_TO_GIVE_TEXT: &str =
+        "a define is an expression over sizes; write any other as { text = \"double\" }";
+}
+
+fn buffer(node: Node) -> Result<BufferSpec> {
+    let keys = ["type", "count", "rewritten", "file", "stored", "skip"];
+    let table = node.table("a buffer", &keys)?;
+    let stored = table.optional("stored", Node::text)?;
+    let skip = table.optional("skip", Node::number)?;
+    let path = if stored.is_some() || skip.is_some() {
+        Some(table.required("file", Node::text)?)
+    } else {
+        table.optional("file", Node::text)?
+    };
+    let buffer = BufferSpec {
+        element: table.required("type", Node::text)?,
+        count: if path.is_some() {
+            table.optional("count", Node::number)?
+        } else {
+            Some(table.required("count", Node::number)?)
+        },
+        rewritten: table.optional("rewritten", Node::flag)?.unwrap_or(false),
+        file: path.map(|path| DataFile { path, stored, skip }),
+        contents: None,
+    };
+    if buffer.rewritten && buffer.file.is_some() {
+        Err(node.error("a `rewritten` buffer keeps nothing, so it cannot start from a `file`"))
+    } else {
+        Ok(buffer)
+    }
+}
+
+fn camera(node: Node) -> Result<CameraSpec> {
+    let table = node.table("the camera", &["position", "target", "fov", "orthographic"])?;
+    if node.has_key("fov") && node.has_key("orthographic") {
+        return Err(node.error("the camera takes `fov` or `orthographic`, not both"));
+    }
+    Ok(CameraSpec {
+        position: table.required("position", Node::vector)?,
+        target: table.optional("target", Node::vector)?,
+        fov: table.optional("fov", Node::number)?,
+        orthographic: table.optional("orthographic", |node| node.numbers(1, 2))?,
+    })
+}

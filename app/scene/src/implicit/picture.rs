@@ -1,0 +1,33 @@
+//! The buffer that post steps work on, and its sizes.
+
+use cugraft_error::{Error, ErrorExt, Result};
+
+use crate::{
+    expression::whole_number,
+    file::{BufferSpec, SceneFile, SizeSpec},
+    location::Location,
+};
+
+/// Adds `picture` and its sizes, if the scene is post-processed, and returns the place that says that it is.
+/// Additive draws need that too, because their light must be summed before the tone curve.
+pub(super) fn declare(file: &mut SceneFile, [width, height]: [u32; 2]) -> Result<Option<Location>> {
+    let additive = file.draws.iter().find(|draw| draw.additive).map(|draw| &draw.primitive.location);
+    let Some(location) = file.post.first().map(|step| &step.location).or(additive).cloned() else {
+        return Ok(None);
+    };
+    let names = file.sizes.iter().map(|it| &it.0).chain(file.params.iter().map(|it| &it.0));
+    if let Some(taken) = names.chain(file.buffers.iter().map(|it| &it.0)).find(|name| name.value == "picture")
+    {
+        return Err(
+            Error::scene("`picture` is the name of the buffer that post steps work on").at(&taken.location)
+        );
+    }
+    let size = |name: &str, value: u32| {
+        (location.with(name.to_owned()), SizeSpec::fixed(whole_number(value.into(), &location)))
+    };
+    file.sizes.splice(..0, [size("picture.width", width), size("picture.height", height)]);
+    let count = whole_number(u64::from(width) * u64::from(height), &location);
+    file.buffers
+        .push((location.with("picture".into()), BufferSpec::of(location.with("float4".into()), count)));
+    Ok(Some(location))
+}

@@ -1,0 +1,19 @@
+//! The reusable steps. Each checks its keys, and becomes launches of kernels from `assets/steps`.
+
+mod call;
+mod fft;
+mod keys;
+mod memory;
+mod post;
+mod prefix;
+mod random;
+mod registry;
+mod sort;
+mod surface;
+
+pub(crate) use {keys::Keys, registry::check_keys, surface::MESH_PARTS};
+pub(super) use {
+    memory::{copy, exchange, fill, set_flag},
+    post::around_post,
+    registry::expand,
+};

@@ -1,0 +1,304 @@
+//! Checks a step's arguments against its kernel, and packs them as the kernel's entry point takes them.
+
+use std::{
+    collections::HashMap,
+    mem::{Discriminant, discriminant},
+};
+
+use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_interop::{Alarm, Argument, BufferId, Plan, Sharing, Step};
+use cugraft_kernels::{Family, Kernel, Parameter, Passing, Program, Type};
+
+use super::scalar::ScalarArgument;
+use crate::{
+    buffers::{Buffers, SceneBuffer},
+    expression::{Expression, Inputs},
+    location::Name,
+    lowering::{ArgumentWord, Launch, MAX_WORDS, PointerView, Task},
+};
+
+pub(super) struct Binder<'a> {
+    buffers: &'a Buffers,
+    program: &'a Program,
+    plan: &'a mut Plan,
+    /// The contents of the plan's parameter block so far.
+    pub(super) words: Vec<ScalarArgument>,
+    word_indices: HashMap<WordKey, usize>,
+    /// The plan's alarms by their messages, so that the turns of a repeat share one.
+    alarms: HashMap<String, Argument>,
+    /// Whether the steps in hand are post steps.
+    pub(super) is_post: bool,
+    /// As [`ScalarArgument::guards`], for the steps in hand.
+    guards: Vec<(Expression, bool)>,
+    /// The copy of each variable that the scene sets, and what the pointers in those reach.
+    variables: Vec<BufferId>,
+    reached: Vec<(BufferId, bool)>,
+}
+
+/// All that a word of the parameter block depends on.
+#[derive(PartialEq, Eq, Hash)]
+struct WordKey {
+    kind: (Discriminant<Family>, u32),
+    value: Expression,
+    is_post: bool,
+    guards: Vec<(Expression, bool)>,
+}
+
+enum Bound {
+    Direct(Argument),
+    /// An index into the parameter block.
+    Indirect(usize),
+}
+
+impl<'a> Binder<'a> {
+    pub(super) fn new(buffers: &'a Buffers, program: &'a Program, plan: &'a mut Plan) -> Self {
+        Self {
+            buffers,
+            program,
+            plan,
+            words: Vec::new(),
+            word_indices: HashMap::new(),
+            alarms: HashMap::new(),
+            is_post: false,
+            guards: Vec::new(),
+            variables: Vec::new(),
+            reached: Vec::new(),
+        }
+    }
+
+    pub(super) fn steps(&mut self, tasks: &[Task]) -> Result<Vec<Step>> {
+        let step = |task: &Task| match task {
+            Task::Launch(launch) => self.launch(launch),
+            Task::If { flag, condition, then, otherwise } => {
+                let name = format!("if {}", flag.value);
+                let flag = self.flag(flag);
+                let mut side = |tasks, holds| {
+                    let depth = self.guards.len();
+                    self.guards.extend(condition.iter().map(|it| (it.value.clone(), holds)));
+                    let steps = self.steps(tasks);
+                    self.guards.truncate(depth);
+                    steps
+                };
+                Ok(if otherwise.is_empty() {
+                    Step::if_then(name, flag, side(then, true)?)
+                } else {
+                    Step::if_else(name, flag, side(then, true)?, side(otherwise, false)?)
+                })
+            }
+            Task::While { flag, cap, body } => {
+                let name = format!("while {}, at most {cap} times", flag.value);
+                Ok(Step::while_loop(name, self.flag(flag), *cap, self.steps(body)?))
+            }
+        };
+        tasks.iter().map(step).collect()
+    }
+
+    fn flag(&self, name: &Name) -> BufferId {
+        self.buffers.find(&name.value).expect("a task names only declared buffers").id
+    }
+
+    /// The steps that set a variable. Any of the scene's kernels may use it, so they all follow these.
+    pub(super) fn constant(&mut self, launch: &Launch) -> Result<Vec<Step>> {
+        let kernel = &self.program.kernels()[launch.kernel];
+        let copy = self.plan.add_buffer(
+            format!("copy of {}", kernel.name),
+            kernel.parameters[0].element.bytes.into(),
+            Sharing::Private,
+        );
+        let step = self.step(launch, vec![Argument::Write(copy)])?;
+        self.variables.push(copy);
+        self.reached.extend(step.accesses().into_iter().filter(|(buffer, _)| *buffer != copy));
+        let to_variable = kernel
+            .variable
+            .as_ref()
+            .map(|symbol| Step::copy_to_variable(format!("store {}", kernel.name), copy, symbol));
+        Ok([step].into_iter().chain(to_variable).collect())
+    }
+
+    fn launch(&mut self, launch: &Launch) -> Result<Step> {
+        let alarm = launch.alarm.as_ref().map(|message| {
+            let add = || self.plan.add_alarm(Alarm::Error(message.clone()));
+            *self.alarms.entry(message.clone()).or_insert_with(add)
+        });
+        let step = self.step(launch, Vec::from_iter(alarm))?;
+        if !launch.is_the_scenes {
+            return Ok(step);
+        }
+        let hides = |it: &Parameter| it.element.may_hold_pointer() || it.element.family == Family::Void;
+        let is_hidden = self.program.has_mutable_globals()
+            || self.program.kernels()[launch.kernel].parameters.iter().any(hides);
+        // Post steps come before the next frame's steps through the variables alone.
+        let reached = self.reached.iter().copied().filter(|_| !self.is_post);
+        Ok(step
+            .exclusive(is_hidden)
+            .with_accesses(self.variables.iter().map(|&copy| (copy, false)).chain(reached)))
+    }
+
+    /// The launch's words follow `arguments`.
+    fn step(&mut self, launch: &Launch, mut arguments: Vec<Argument>) -> Result<Step> {
+        let kernel = &self.program.kernels()[launch.kernel];
+        let given = &launch.words;
+        let takes = kernel.parameters.len();
+        if takes != arguments.len() + given.value.len() {
+            return Err(wrong_count(kernel, given.value.len()).at(&given.location));
+        }
+        if takes > MAX_WORDS {
+            return Err(Error::scene(format!("`{}` is given too many numbers and buffers", kernel.name))
+                .at(&given.location));
+        }
+        let mut indirect = 0;
+        for (position, word) in (arguments.len()..).zip(&given.value) {
+            arguments.push(match self.bind(kernel, position, word)? {
+                Bound::Direct(argument) => argument,
+                Bound::Indirect(word) => {
+                    indirect |= 1 << position;
+                    Argument::Word(word as u64)
+                }
+            });
+        }
+        arguments.resize(takes.max(1), Argument::Word(0));
+        Ok(Step::new(&launch.name, launch.kernel, launch.grid, launch.block)
+            .with_arguments([Argument::Parameters, Argument::Word(indirect)])
+            .with_arguments(arguments)
+            .with_shared_bytes(launch.shared_bytes))
+    }
+
+    fn bind(&mut self, kernel: &Kernel, position: usize, word: &ArgumentWord) -> Result<Bound> {
+        let parameter = &kernel.parameters[position];
+        let given = &word.number;
+        let Parameter { passing, element, .. } = parameter;
+        let wrong = |problem: &str| {
+            let by_position = format!("parameter {} of kernel `{}`", position + 1, kernel.name);
+            let label = word.label.as_ref().unwrap_or(&by_position);
+            let error = Error::scene(format!("{label} has type {parameter}, {problem}")).at(&given.location);
+            if *label == by_position { error.with_help(signature(kernel)) } else { error }
+        };
+        match (passing, self.buffers.named_by(&given.value)) {
+            (Passing::Value, _) if element.family == Family::Other || element.lanes > 1 => {
+                Err(wrong("but the step gives one value")
+                    .with_help("give a struct as a table of its fields, and a vector as a list"))
+            }
+            (Passing::Value, Some(buffer)) if (element.family, element.bytes) == (Family::Unsigned, 8) => {
+                Err(wrong(&format!("but `{}` is a buffer", buffer.name.value))
+                    .with_help("a cudaTextureObject_t takes a name from [textures]"))
+            }
+            (Passing::Value, Some(buffer)) => Err(wrong(&format!("but `{}` is a buffer", buffer.name.value))),
+            (Passing::Value, None) => {
+                let scalar = ScalarArgument {
+                    number: given.clone(),
+                    kind: element.clone(),
+                    is_post: self.is_post,
+                    guards: self.guards.clone(),
+                };
+                if scalar.is_integer() && scalar.number.value.is_unrounded_time() {
+                    if kernel.name.starts_with("cugraft::") {
+                        return Err(Error::scene("a whole number is needed here")
+                            .at(&given.location)
+                            .with_help("round it with floor() or round()"));
+                    }
+                    let help = format!(
+                        "{}; if they are in order, round this one with floor() or round()",
+                        signature(kernel)
+                    );
+                    return Err(wrong("but the step gives a fraction").with_help(help));
+                }
+                if scalar.number.value.varies() {
+                    Ok(Bound::Indirect(self.word_for(scalar)))
+                } else {
+                    Ok(Bound::Direct(Argument::Word(scalar.bits(&Inputs::NONE)?)))
+                }
+            }
+            (_, None) => Err(wrong("but the step gives a number, not a buffer or `null`")),
+            (_, Some(buffer)) => {
+                let is_own = !kernel.name.starts_with("cugraft::");
+                let offset =
+                    self.offset(buffer, word.view, element, is_own).map_err(|problem| wrong(&problem))?;
+                let is_read = *passing == Passing::ConstPointer;
+                Ok(Bound::Direct(if is_read {
+                    Argument::ReadAt(buffer.id, offset)
+                } else {
+                    Argument::WriteAt(buffer.id, offset)
+                }))
+            }
+        }
+    }
+
+    /// In bytes, for a pointer to `wanted`. `is_own` says that the kernel is the scene's.
+    fn offset(
+        &self,
+        buffer: &SceneBuffer,
+        view: PointerView,
+        wanted: &Type,
+        is_own: bool,
+    ) -> std::result::Result<u64, String> {
+        let name = &buffer.name.value;
+        let held = &buffer.element;
+        let seen = view.cast.map_or(held, |cast| &self.program.types()[cast]);
+        let offset = view.offset.saturating_mul(if view.counts_in_cast { seen } else { held }.bytes.into());
+        let bytes = buffer.count * u64::from(held.bytes);
+        // Most often two arguments are swapped, and the kernel would run past the buffer's end. Indices are
+        // often plain `uint`.
+        let widens = is_own && held.family == Family::Floating && held.lanes < wanted.lanes;
+        match view.cast {
+            None if widens || !can_view(held, wanted) => {
+                Err(format!("but buffer `{name}` holds {held}; if that is meant, write `({wanted}*){name}`"))
+            }
+            Some(_) if seen.family != Family::Void && !can_view(seen, wanted) => {
+                Err(format!("but `{name}` is cast to {seen}*"))
+            }
+            _ if offset > 0 && offset.saturating_add(wanted.bytes.into()) > bytes => Err(format!(
+                "but {offset} bytes into buffer `{name}`, which has {bytes}, there is no room for one"
+            )),
+            _ if !offset.is_multiple_of(wanted.align.into()) => Err(format!(
+                "which is aligned to {} bytes, but its offset in `{name}` is {offset}",
+                wanted.align
+            )),
+            _ => Ok(offset),
+        }
+    }
+
+    /// Equal values share a word, so a frame's host work does not grow with the number of steps.
+    fn word_for(&mut self, scalar: ScalarArgument) -> usize {
+        let key = WordKey {
+            kind: (discriminant(&scalar.kind.family), scalar.kind.bytes),
+            value: scalar.number.value.clone(),
+            is_post: scalar.is_post,
+            guards: scalar.guards.clone(),
+        };
+        *self.word_indices.entry(key).or_insert_with(|| {
+            self.words.push(scalar);
+            self.plan.add_parameter()
+        })
+    }
+}
+
+pub(crate) fn wrong_count(kernel: &Kernel, gives: usize) -> Error {
+    let takes = kernel.parameters.len();
+    let plural = if takes == 1 { "" } else { "s" };
+    Error::scene(format!(
+        "kernel `{}` takes {takes} argument{plural}, but the step gives {gives}",
+        kernel.name
+    ))
+    .with_help(signature(kernel))
+}
+
+fn signature(kernel: &Kernel) -> String {
+    let parameters: Vec<_> = kernel.parameters.iter().map(Parameter::to_string).collect();
+    format!("its parameters are ({})", parameters.join(", "))
+}
+
+/// Whether a kernel may take a buffer of `held` as a pointer to `seen`. It lets through what is
+/// usually meant, such as `float*` for `float3`, and stops what garbles, such as `float3*` for `float4`.
+fn can_view(held: &Type, seen: &Type) -> bool {
+    let is_integer = |kind: &Type| matches!(kind.family, Family::Signed | Family::Unsigned);
+    match (held.family, seen.family) {
+        (_, Family::Void) => true,
+        (Family::Other, Family::Other) => held.name == seen.name,
+        (Family::Other, _) | (_, Family::Other) => held.bytes == seen.bytes,
+        _ => {
+            (held.family == seen.family || is_integer(held) && is_integer(seen))
+                && held.lane_bytes() == seen.lane_bytes()
+                && (held.lanes == seen.lanes || held.lanes == 1 || seen.lanes == 1)
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The copies of a draw, and the buffers that can hold their poses.
+
+use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_kernels::{Family, Field, Type};
+use cugraft_world::{BufferView, Count, Instances};
+
+use super::context::DrawContext;
+use crate::{file::InstancesSpec, location::Name};
+
+/// Each `pose_format`, and the floats in one such pose.
+const FORMATS: [(&str, u32); 3] = [("position", 3), ("position_quaternion", 7), ("matrix", 16)];
+
+/// Shaders number a buffer's words in 32 bits.
+const MAX_POSE_WORDS: u64 = u32::MAX as u64;
+
+/// The instances, as yet without their colours.
+pub(super) fn instances(written: &InstancesSpec, context: &DrawContext) -> Result<Instances> {
+    let name = &written.poses;
+    if let Some((buffer, path)) = &written.pose_member {
+        check_member(written, &context.buffers.get(buffer)?.element, path)?;
+    }
+    let buffer = context.buffers.get(name)?;
+    let words = pose_words(name, &buffer.element, written.pose_format.as_ref())?;
+    let all_words = buffer.count * u64::from(buffer.element.bytes / 4);
+    if !all_words.is_multiple_of(words.into()) {
+        let message = format!("a pose has {words} floats, but buffer `{}` holds {all_words}", name.value);
+        return Err(Error::scene(message).at(&name.location));
+    }
+    if all_words > MAX_POSE_WORDS {
+        return Err(
+            Error::scene(format!("a draw's poses have at most {MAX_POSE_WORDS} floats")).at(&name.location)
+        );
+    }
+    let capacity = all_words as u32 / words;
+    let count = match &written.count {
+        Some(count) => context.count(count, capacity, "instances")?,
+        None => Count::fixed(capacity),
+    };
+    Ok(Instances { poses: BufferView { buffer: buffer.handle, words }, count, colours: None })
+}
+
+/// The floats from one pose to the next, in buffer `name` of `element`.
+fn pose_words(name: &Name, element: &Type, format: Option<&Name>) -> Result<u32> {
+    let error = |problem: &str| {
+        Error::scene(format!("buffer `{}` holds {element}, {problem}", name.value)).at(&name.location)
+    };
+    let is_float = element.family == Family::Floating && element.lane_bytes() == 4;
+    let is_position = is_float && element.lanes >= 3;
+    let Some(format) = format else {
+        let help = "give `pose_format` as \"position\", \"position_quaternion\" or \"matrix\"";
+        let unclear = || error("which does not say what a pose is").with_help(help);
+        return is_position.then_some(element.lanes).ok_or_else(unclear);
+    };
+    let words = format.one_of("pose format", &FORMATS)?;
+    let is_matrix_row = is_float && element.lanes == 4 && words == 16;
+    if is_position && words == 3 {
+        return Ok(element.lanes);
+    }
+    if is_float && element.lanes == 1 || is_matrix_row {
+        return Ok(words);
+    }
+    let fields = element.fields.as_deref().filter(|_| element.family == Family::Other).unwrap_or_default();
+    let is_packed = element.bytes == 4 * words
+        && fields.iter().all(|field| field.family == Family::Floating && field.lane_bytes == 4)
+        && fields.iter().map(numbers_in).sum::<u64>() >= words.into();
+    if !is_packed {
+        let help = "use a `float` buffer, or a struct of just those floats; `float4` brings padding, \
+                    and `float q[4]` does not";
+        return Err(
+            error(&format!("and a `{}` is {words} floats with no gaps", format.value)).with_help(help)
+        );
+    }
+    if words == 7 {
+        check_position_is_first(fields).map_err(|problem| error(problem))?;
+    }
+    Ok(words)
+}
+
+/// Catches the two usual ways for a struct of seven floats to be in another order.
+fn check_position_is_first(fields: &[Field]) -> std::result::Result<(), &'static str> {
+    let is_w =
+        |field: &Field| field.path.rsplit(['.', '_']).next().is_some_and(|it| ["w", "qw"].contains(&it));
+    if fields.first().is_some_and(|first| numbers_in(first) == 4) {
+        Err("which starts with four floats, but a pose starts with its position")
+    } else if fields.iter().any(|field| is_w(field) && field.offset != 24) {
+        Err("whose `w` is not last, but a pose is a position and then a quaternion x, y, z, w")
+    } else {
+        Ok(())
+    }
+}
+
+/// Only a position is taken from a struct's member. The rest of a longer one would be lost.
+fn check_member(written: &InstancesSpec, element: &Type, path: &str) -> Result<()> {
+    let is_inside = |field: &&Field| {
+        field.path.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    };
+    let numbers: u64 =
+        element.fields.as_deref().unwrap_or_default().iter().filter(is_inside).map(numbers_in).sum();
+    if numbers > 4 || written.pose_format.as_ref().is_some_and(|format| format.value != "position") {
+        return Err(Error::scene("a struct's member can give only the instances' positions")
+            .at(&written.poses.location)
+            .with_help("keep whole poses in a buffer of their own"));
+    }
+    Ok(())
+}
+
+fn numbers_in(field: &Field) -> u64 {
+    field.axes.iter().map(|axis| axis.length).product::<u64>() * u64::from(field.lanes)
+}

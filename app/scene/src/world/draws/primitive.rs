@@ -1,0 +1,81 @@
+//! A draw's kind of primitive, and the keys that go with each kind.
+
+use cugraft_error::{Error, ErrorExt, Result};
+
+use crate::file::DrawSpec;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Primitive {
+    Grid,
+    Points,
+    Lines,
+    Triangles,
+    Spheres,
+    Image,
+    Quads,
+}
+
+impl Primitive {
+    const NAMED: [(&str, Self); 7] = [
+        ("grid", Self::Grid),
+        ("points", Self::Points),
+        ("lines", Self::Lines),
+        ("triangles", Self::Triangles),
+        ("spheres", Self::Spheres),
+        ("image", Self::Image),
+        ("quads", Self::Quads),
+    ];
+
+    /// The draw's primitive. It fails if the draw has a key of another kind's.
+    pub(super) fn of(draw: &DrawSpec) -> Result<Self> {
+        let primitive = draw.primitive.one_of("primitive", &Self::NAMED)?;
+        primitive.check_keys(draw).map_err(|error| error.at(&draw.primitive.location))?;
+        Ok(primitive)
+    }
+
+    /// The vertices or indices that one of them takes.
+    pub(super) fn corners(self) -> u32 {
+        match self {
+            Self::Points | Self::Spheres => 1,
+            Self::Lines => 2,
+            Self::Triangles => 3,
+            Self::Quads | Self::Grid | Self::Image => 4,
+        }
+    }
+
+    fn check_keys(self, draw: &DrawSpec) -> Result<()> {
+        let has_radius = draw.radius.is_some() || draw.radii.is_some();
+        let has_image_key = draw.low.is_some() || draw.high.is_some() || draw.filter.is_some();
+        let has_topology = draw.indices.is_some() || draw.count.is_some();
+        let has_vertices = has_topology || draw.positions.is_some() || draw.normals.is_some();
+        let finish = [&draw.roughness, &draw.metallic, &draw.sheen, &draw.glow];
+        let is_lit =
+            draw.colour.is_some() || draw.back_colour.is_some() || finish.into_iter().any(Option::is_some);
+        Err(match self {
+            _ if has_radius && self != Self::Spheres => {
+                Error::scene("only `spheres` take `radius` and `radii`")
+            }
+            _ if has_image_key && self != Self::Image => {
+                Error::scene("only an `image` takes `low`, `high` and `filter`")
+            }
+            _ if draw.additive && self != Self::Points => Error::scene("only points can be `additive`"),
+            Self::Image if is_lit || has_vertices => Error::scene("an image has no vertices and is not lit")
+                .with_help("it takes `size`, `scalars` or `colours`, `low`, `high` and `filter`"),
+            Self::Spheres if !has_radius || draw.width.is_some() => {
+                Error::scene("spheres need a `radius`, or a buffer of `radii`, and take no `width`")
+            }
+            Self::Grid if has_topology => Error::scene("a grid takes no `indices` or `count`")
+                .with_help("draw `triangles` to choose what is joined"),
+            Self::Quads if draw.indices.is_none() => Error::scene("quads need `indices`, four for each"),
+            _ if let (Some(name), None) = (&draw.vertex_count, &draw.indices) => {
+                let error = Error::scene("`vertex_count` needs `indices`");
+                error.at(&name.location).with_help("`count` says how many to draw")
+            }
+            Self::Grid | Self::Image => return Ok(()),
+            _ if let Some(size) = &draw.size => Error::scene("only a grid or an image takes `size`")
+                .at(&size[0].location)
+                .with_help("`count` says how many to draw, and `width` how wide a point or line is"),
+            _ => return Ok(()),
+        })
+    }
+}

@@ -1,0 +1,22 @@
+//! The world that a scene draws, and the bindings that change it from frame to frame.
+
+mod bindings;
+mod draws;
+mod view;
+
+use cugraft_error::Result;
+use cugraft_world::World;
+
+use crate::{buffers::Buffers, scope::Scope};
+
+pub use bindings::Bindings;
+
+/// `earlier` is the same scene's world before a size grew.
+pub(crate) fn build(scope: &Scope, buffers: &Buffers, earlier: Option<&World>) -> Result<(World, Bindings)> {
+    let mut bindings = Bindings::default();
+    let objects = draws::objects(scope, buffers, &mut bindings, earlier.map_or(&[], |world| &world.objects))?;
+    let up = view::up(scope.file)?;
+    let camera = view::camera(scope, &objects, up, &mut bindings)?;
+    let lighting = view::lighting(scope, &objects)?;
+    Ok((World { objects, up, camera, lighting, ..World::default() }, bindings))
+}

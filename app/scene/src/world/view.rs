@@ -1,0 +1,89 @@
+//! Which way is up, the camera and the lighting.
+
+use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_world::{Camera, Lighting, Object, Projection, Sky, Up};
+
+use super::bindings::{Bindings, CameraProperty};
+use crate::{
+    expression::Number,
+    file::{CameraSpec, SceneFile},
+    scope::Scope,
+};
+
+pub(super) fn up(file: &SceneFile) -> Result<Up> {
+    file.up.as_ref().map_or(Ok(Up::default()), |name| name.one_of("`up` axis", &Up::NAMED))
+}
+
+/// The scene's own camera, or else one that faces its first image. Without either, the view is fitted.
+pub(super) fn camera(
+    scope: &Scope,
+    objects: &[Object],
+    up: Up,
+    bindings: &mut Bindings,
+) -> Result<Option<Camera>> {
+    if let Some(written) = &scope.file.camera {
+        return written_camera(written, scope, bindings).map(Some);
+    }
+    let faced = scope.file.draws.iter().position(|draw| draw.can_be_faced());
+    Ok(faced.and_then(|index| objects[index].geometry.as_image()).map(|image| Camera::facing(image, up)))
+}
+
+fn written_camera(written: &CameraSpec, scope: &Scope, bindings: &mut Bindings) -> Result<Camera> {
+    let mut bind = |property, number: Option<&Number>, default: f32, range| {
+        let Some(number) = number else { return Ok(default) };
+        if scope.resolve(number)?.value.follows_camera() {
+            return Err(Error::scene("the camera cannot follow itself or the mouse").at(&number.location));
+        }
+        Ok(bindings.bind_camera(property, scope.bounded(number, range)?))
+    };
+    let mut point = |property: fn(usize) -> CameraProperty, parts: &[Number]| -> Result<_> {
+        let mut part = |axis| bind(property(axis), parts.get(axis), 0.0, -1e18..=1e18);
+        Ok([part(0)?, part(1)?, part(2)?])
+    };
+    let position = point(CameraProperty::Position, &written.position)?;
+    let target = point(CameraProperty::Target, written.target.as_deref().unwrap_or_default())?;
+    let fov = bind(CameraProperty::Fov, written.fov.as_ref(), Camera::DEFAULT_FOV, 1.0..=170.0)?;
+    let mut side = |axis, number| bind(CameraProperty::Span(axis), number, 0.0, 1e-18..=1e18);
+    let projection = match written.orthographic.as_deref() {
+        None => Projection::Perspective,
+        Some([width, height]) => Projection::Orthographic([side(0, Some(width))?, side(1, Some(height))?]),
+        Some(height) => Projection::Orthographic([0.0, side(1, height.first())?]),
+    };
+    Ok(Camera { position, target, fov, projection, is_flat: false })
+}
+
+pub(super) fn lighting(scope: &Scope, objects: &[Object]) -> Result<Lighting> {
+    let has_image = objects.iter().any(|object| object.geometry.as_image().is_some());
+    let usual_sky = if has_image { Sky::Studio } else { Sky::Evening };
+    let Some(written) = &scope.file.sky else {
+        return Ok(Lighting { sky: usual_sky, ..Lighting::default() });
+    };
+    Ok(Lighting {
+        sky: written.kind.as_ref().map_or(Ok(usual_sky), |kind| kind.one_of("sky", &Sky::NAMED))?,
+        haze: written.haze.as_ref().map(|distances| haze(distances, scope)).transpose()?,
+        background: written.background.as_ref().map(|channels| background(channels, scope)).transpose()?,
+    })
+}
+
+fn haze(distances: &[Number], scope: &Scope) -> Result<[f32; 2]> {
+    let near = scope.float(&distances[0])?;
+    let far = scope.float(&distances[1])?;
+    if !(0.0 <= near && near < far && far.is_finite()) || scope.file.camera.is_none() {
+        let error = Error::scene("`haze` takes a near and a greater distance from a [camera]");
+        return Err(error.at(&distances[0].location));
+    }
+    Ok([near, far])
+}
+
+fn background(channels: &[Number], scope: &Scope) -> Result<[f32; 3]> {
+    let channel = |number: &Number| {
+        let value = scope.float(number)?;
+        if !(0.0..=1.0).contains(&value) {
+            let message = format!("a background's red, green and blue run from 0 to 1, and one is {value}");
+            let help = "for sRGB bytes, write it as \"#ff8800\"";
+            return Err(Error::scene(message).at(&number.location).with_help(help));
+        }
+        Ok(value)
+    };
+    Ok([channel(&channels[0])?, channel(&channels[1])?, channel(&channels[2])?])
+}
