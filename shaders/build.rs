@@ -1,6 +1,11 @@
 //! Compiles `glsl/` to SPIR-V.
 
-use std::{env, error::Error, fs, path::PathBuf};
+use std::{
+    env,
+    error::Error,
+    fs, io,
+    path::{Path, PathBuf},
+};
 
 use glslang::{
     Compiler, CompilerOptions, ShaderInput, ShaderSource, ShaderStage, SpirvVersion, Target, VulkanVersion,
@@ -35,16 +40,26 @@ impl IncludeHandler for Includes {
     }
 }
 
+fn files_under(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.is_dir() {
+            files.extend(files_under(&path)?);
+        } else {
+            files.push(path);
+        }
+    }
+    Ok(files)
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=glsl");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let compiler = Compiler::acquire().ok_or("glslang did not start")?;
     let target = Target::Vulkan { version: VulkanVersion::Vulkan1_2, spirv_version: SpirvVersion::SPIRV1_5 };
     let options = CompilerOptions { target, ..Default::default() };
-    for entry in
-        fs::read_dir("glsl")?.chain(fs::read_dir("glsl/raster")?).chain(fs::read_dir("glsl/hardware")?)
-    {
-        let path = entry?.path();
+    for path in files_under(Path::new("glsl"))? {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let stage = match name.rsplit('.').next() {
             Some("vert") => ShaderStage::Vertex,

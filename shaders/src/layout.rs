@@ -2,49 +2,83 @@
 // there is one definition. Every field is made of 4-byte parts, so neither side pads.
 
 shared_constants! {
-    /// [`Draw::primitive`]: one vertex each.
+    /// [`Draw::kind`]: solid discs with a width in pixels. Each kind is a bit, so that kinds can form a set.
     POINTS = 1;
-    /// [`Draw::primitive`]: two vertices each.
-    LINES = 2;
-    /// [`Draw::primitive`]: three vertices each.
-    TRIANGLES = 3;
-    /// [`Draw::primitive`]: rows of vertices, joined into a surface.
-    GRID = 4;
-    /// [`Draw::form`]: its points are spheres.
-    SPHERES = 1;
-    /// [`Draw::form`]: its grid is the four corners of an image.
-    IMAGE = 2;
-    /// The threads that share a sphere.
-    SPHERE_THREADS = 32;
+    /// [`Draw::kind`]: discs that add their light.
+    ADDITIVE_POINTS = 2;
+    /// [`Draw::kind`]: balls with a radius in space.
+    SPHERES = 4;
+    /// [`Draw::kind`]: two vertices each.
+    LINES = 8;
+    /// [`Draw::kind`]: three vertices each.
+    TRIANGLES = 16;
+    /// [`Draw::kind`]: four indices each.
+    QUADS = 32;
+    /// [`Draw::kind`]: rows of vertices, joined into a surface.
+    GRID = 64;
+    /// [`Draw::kind`]: a grid of four corners, which shows a picture.
+    IMAGE = 128;
+    /// The set of every kind.
+    ALL_KINDS = 255;
+    /// [`Draw::colours_per`]: a value for each vertex, or for each of an image's cells.
+    PER_VERTEX = 1;
+    /// [`Draw::colours_per`]: one for each primitive, or for each path.
+    PER_FACE = 2;
+    /// [`Draw::colours_per`]: one for each instance.
+    PER_INSTANCE = 3;
+    /// [`Draw::colour_encoding`]: floats in linear light.
+    LINEAR_FLOATS = 0;
+    /// [`Draw::colour_encoding`]: floats from 0 to 1 in sRGB.
+    SRGB_FLOATS = 1;
+    /// [`Draw::colour_encoding`]: four bytes in sRGB.
+    SRGB_BYTES = 2;
+    /// [`Draw::counts_on_device`]: the vertices'.
+    COUNTS_VERTICES = 1;
+    /// [`Draw::counts_on_device`]: the primitives'.
+    COUNTS_PRIMITIVES = 2;
+    /// [`Draw::counts_on_device`]: the instances'.
+    COUNTS_INSTANCES = 4;
+    /// The bits that hold any draw's number.
+    DRAW_BITS = 17;
     /// [`View::fit`]: positions are used as they are.
     FIT_NEVER = 0;
     /// [`View::fit`]: the bounds grow to hold this frame's geometry.
     FIT_GROW = 1;
     /// [`View::fit`]: the bounds start again from this frame's geometry.
     FIT_AFRESH = 2;
-    /// The colours in a [`Draw::map`].
+    /// The bounds come from about this many of a draw's vertices at most.
+    FIT_SAMPLES = 8192;
+    /// The most samples that are posed, over all a draw's instances. Past that, its bounding box is posed.
+    MAX_POSED_SAMPLES = 262144;
+    /// The words that follow the kept bounds at [`Push::fit`].
+    FIT_KEY_WORDS = 6;
+    /// The colours in each of [`Frame::maps`].
     MAP_ENTRIES = 64;
-    /// [`Look::sky`]: clouds over a haze, seen from a great height.
+    /// [`SpecializationConstants::sky`]: clouds over a haze, seen from a great height.
     EVENING = 0;
-    /// [`Look::sky`]: a low sun on a level horizon.
+    /// [`SpecializationConstants::sky`]: a low sun on a level horizon.
     SUNSET = 1;
-    /// [`Look::sky`]: a dark backdrop and soft lamps.
+    /// [`SpecializationConstants::sky`]: a dark backdrop and soft lamps.
     STUDIO = 2;
-    /// [`Look::sky`]: stars.
+    /// [`SpecializationConstants::sky`]: stars.
     SPACE = 3;
-    /// The threads in a workgroup that takes primitives.
+    /// The threads in a workgroup that takes shapes.
     RASTER_THREADS = 128;
+    /// The threads that share a sphere.
+    SPHERE_THREADS = 32;
+    /// The most vertices of an instance that a workgroup keeps, within the 16 KiB that every device has.
+    MAX_SHARED_VERTICES = 1020;
     /// The side of the square of pixels that a workgroup takes.
     TILE = 8;
     /// The workgroups that every device allows along one axis.
-    MOST_GROUPS = 65535;
+    MAX_WORKGROUPS = 65535;
     /// The queue's room for triangles that one team fills, at 4 bytes each.
     WHOLE_JOBS = 4194304;
     /// Its room for shares of larger triangles, at 8 bytes each.
     SHARED_JOBS = 2097152;
     /// The pixels in a unit of drawing work.
     WORK_UNIT = 256;
-    /// A batch of frames may have this many times the [`View::work_limit`] of one.
+    /// A batch of frames may have this many times the [`Frame::work_limit`] of one.
     BATCH_ALLOWANCE = 4;
     /// The columns of pixels that a workgroup of the overlay takes.
     OVERLAY_TILE_WIDTH = 16;
@@ -53,45 +87,47 @@ shared_constants! {
 }
 
 shared_structs! {
-    /// The specialisation constants of every pipeline, numbered from 0 in this order.
-    Look {
+    /// The specialisation constants of every pipeline, numbered from 0 in this order. `constants.glsl` has them.
+    #[derive(Eq, Hash)]
+    SpecializationConstants {
         /// Which sky.
         sky: uint,
         /// 1 to write linear light, for post steps, in place of tone-mapped colours.
         is_linear: uint,
-        /// The distance at which surfaces start to fade into the sky.
-        haze_near: float,
-        /// Where they are gone, or 0 for no haze.
-        haze_far: float,
-        /// In the compute rasteriser: the draw's [`Draw::primitive`], or for shading a bit for each kind.
-        primitive: uint,
-        /// The threads that share a small triangle, 1 or 4; or those that share the fitting of the bounds,
-        /// or a tile of the overlay.
+        /// 1 if surfaces fade into the sky.
+        has_haze: uint,
+        /// 1 if the pipeline may meet a draw with instances.
+        has_instances: uint,
+        /// The set of [`Draw::kind`]s that it may meet. The code for the others is left out.
+        kinds: uint,
+        /// The threads that share a small triangle, 1 or 4; or those of the preparing pass.
         lanes: uint,
         /// 1 if the camera's rays are parallel.
         is_orthographic: uint,
-        /// The [`Draw::form`] of every draw, joined.
-        forms: uint,
-        /// 1 if surfaces are shown as a wireframe.
-        wires: uint,
-        /// The quarter turns about x that bring the scene's up to +y: 1 for +z, 2 for -y and 3 for -z.
-        up: uint,
         /// 1 if a plain colour stands in for the sky behind the geometry.
         has_background: uint,
-        /// That colour as it is seen, not yet encoded as sRGB. It takes three numbers.
-        background: vec3,
+        /// 1 if surfaces are shown as a wireframe.
+        is_wireframe: uint,
+        /// The quarter turns about x that bring the world's up to +y: 1 for +z, 2 for -y and 3 for -z.
+        up: uint,
+        /// 1 if shading may meet additive light.
+        has_additive_points: uint,
     }
 
     /// The push constants of every pipeline.
     Push {
-        /// The frame's [`View`].
+        /// The [`Frame`].
+        frame: address,
+        /// Its [`View`].
         view: address,
-        /// The frame's [`Draw`]s.
+        /// Its [`Draw`]s.
         draws: address,
-        /// The frame's [`Bounds`].
+        /// Its [`Bounds`], and then a [`DrawState`] for each draw.
         bounds: address,
-        /// Those of the frame before, which fitting the view replaces.
-        kept_bounds: address,
+        /// The bounds of the frame before, which fitting the view replaces, and then [`FIT_KEY_WORDS`].
+        fit: address,
+        /// The [`Workload`].
+        workload: address,
         /// The hardware rasteriser's [`DrawCommand`] for each draw.
         commands: address,
         /// The depths and shapes, 32 bytes a pixel. This and the next three are 0 where they are not needed.
@@ -106,15 +142,13 @@ shared_structs! {
         pixels: address,
         /// A float for each pixel, where depths are asked for.
         distances: address,
-        /// The [`Workload`], and then each draw's share of it.
-        workload: address,
-        /// The frame's [`WorkReport`].
-        work_report: address,
-        /// Which draw this is.
+        /// The draw that this pass takes, or where its batch starts in [`Frame::batches`].
         draw: uint,
-        /// The first of the points that this pass takes.
+        /// 1 if it takes a batch, with a draw for each workgroup along z.
+        is_batched: uint,
+        /// The first of the points that it takes.
         first: uint,
-        /// Where they end. For the queue, the number of shapes in all draws.
+        /// Where they end. For the preparing pass, how many draws it samples.
         end: uint,
     }
 
@@ -135,11 +169,11 @@ shared_structs! {
     /// The start of the queue of large triangles. It is also the indirect command that works through them.
     QueueHead {
         /// The workgroups of that command.
-        groups_x: uint,
+        workgroups_x: uint,
         /// 1.
-        groups_y: uint,
+        workgroups_y: uint,
         /// 1.
-        groups_z: uint,
+        workgroups_z: uint,
         /// How many whole triangles were queued.
         whole: uint,
         /// How many shares were.
@@ -169,10 +203,34 @@ shared_structs! {
         earlier_work: uint,
     }
 
-    /// The camera, in the space that [`Look::up`] and then [`Bounds`] map positions to.
+    /// What a frame has besides its camera and its draws.
+    Frame {
+        /// The colour maps, as three linear floats for each entry.
+        maps: address,
+        /// The numbers of the draws in each batch.
+        batches: address,
+        /// Its [`WorkReport`].
+        work_report: address,
+        /// The distances at which surfaces start to fade into the sky, and are gone.
+        haze: vec2,
+        /// The plain colour behind the geometry as it is seen, not yet encoded as sRGB.
+        background: vec3,
+        /// How many draws there are.
+        draw_count: uint,
+        /// Where the numbers of their shapes end.
+        shape_count: uint,
+        /// The most work that it may have, in units of [`WORK_UNIT`] pixels.
+        work_limit: uint,
+        /// 1 if it is drawn, and not only prepared.
+        is_drawn: uint,
+        /// 1 if it is the first of a batch of frames.
+        opens_batch: uint,
+    }
+
+    /// A camera, in fitted space: the world after [`SpecializationConstants::up`] and then [`Bounds`].
     View {
-        /// To clip space, with depth 1 at the near plane and 0 at infinity, or if orthographic at `far`.
-        to_clip: mat4,
+        /// Depth is 1 at the near plane and 0 at infinity, or if orthographic at `far`.
+        clip_from_fitted: mat4,
         /// The camera's position.
         eye: vec3,
         /// From the middle of the picture to its right edge, one unit in front of the eye.
@@ -189,18 +247,12 @@ shared_structs! {
         sides: mat4,
         /// The picture's size in pixels.
         pixels: vec2,
+        /// 1 if its rays are parallel.
+        is_orthographic: uint,
         /// One of the `FIT_` constants.
         fit: uint,
         /// 1 if the fit must hold however far the camera turns about the vertical.
         turns: uint,
-        /// How many draws there are.
-        draw_count: uint,
-        /// The most work that a frame may have, in units of [`WORK_UNIT`] pixels.
-        work_limit: uint,
-        /// 1 if the frame is drawn, and not only prepared.
-        is_drawn: uint,
-        /// 1 if it is the first of its batch.
-        opens_batch: uint,
     }
 
     /// The geometry's bounds. They live on the GPU and the host never reads them.
@@ -217,50 +269,99 @@ shared_structs! {
         is_refused: uint,
     }
 
-    /// One draw. An address of 0 means that it has no such buffer.
+    /// What a frame's passes find out about one draw.
+    DrawState {
+        /// Its share of the [`Workload`].
+        work: uint,
+        /// For an automatic range, the inverted sort key of its least scalar.
+        low_key: uint,
+        /// The sort key of its greatest, or 0 if none is finite.
+        high_key: uint,
+    }
+
+    /// One visible object, as the shaders read it.
+    ///
+    /// Mesa 26 may load from an address in a branch that is not taken, if all threads have the same one. So only
+    /// `indices`, `normals` and `radii` are 0 where it has no such buffer, and the others are always readable.
     Draw {
         /// The positions.
         positions: address,
-        /// The normals.
-        normals: address,
-        /// The colours.
-        colours: address,
-        /// A number for each vertex.
-        scalars: address,
-        /// [`MAP_ENTRIES`] linear colours, three floats each, for the scalars.
-        map: address,
-        /// The scalars at the two ends of the map.
-        range: vec2,
         /// The indices.
         indices: address,
-        /// The number of primitives, which a kernel wrote. The address is never 0, because Mesa 26 loads from it in a branch that is not taken.
-        count: address,
-        /// 1 if there is such a number.
-        is_counted: uint,
+        /// One of the kinds, such as [`TRIANGLES`].
+        kind: uint,
         /// The 4-byte words in a position: 2, 3 or 4.
         position_words: uint,
-        /// The words in a normal: 3 or 4.
-        normal_words: uint,
-        /// The words in a colour: 1 for sRGB bytes, 3 or 4 for linear floats.
-        colour_words: uint,
-        /// [`POINTS`], [`LINES`], [`TRIANGLES`] or [`GRID`].
-        primitive: uint,
-        /// The vertices that the buffers hold.
-        vertices: uint,
-        /// The most primitives that may be drawn.
-        capacity: uint,
-        /// The points and triangles of all draws are numbered in one run. This draw's start here.
+        /// The vertices that its buffers hold, at least 1.
+        max_vertices: uint,
+        /// The most primitives that an instance may have. A grid has one for each vertex above its last row.
+        max_primitives: uint,
+        /// The most points, spheres or triangles that those make, at least 1.
+        max_shapes_in_instance: uint,
+        /// The most instances, or 1 if it has no poses.
+        max_instances: uint,
+        /// The shapes of all solid draws are numbered in one run. This draw's start here.
         first_shape: uint,
-        /// The work of each primitive, in pixels, besides what a pass measures.
-        primitive_work: float,
         /// A grid's vertices in a row.
         columns: uint,
+        /// For lines that are paths, the segments in each. Otherwise 0.
+        path_segments: uint,
+        /// A point's diameter or a line's width, in pixels.
+        width: float,
+        /// Which of the next three it has, such as [`COUNTS_VERTICES`].
+        counts_on_device: uint,
+        /// The number of vertices.
+        vertex_count: address,
+        /// The number of primitives.
+        primitive_count: address,
+        /// The number of instances.
+        instance_count: address,
+        /// The instances' poses.
+        poses: address,
+        /// The words in one: 3, 4, 7 or 16; or 0 for no instances.
+        pose_words: uint,
+        /// The work of each primitive, in pixels, besides what a pass measures.
+        primitive_work: float,
+        /// The spheres' radius.
+        radius: float,
+        /// A factor on it for each vertex.
+        radii: address,
+        /// The normals.
+        normals: address,
+        /// The words in a normal: 3 or 4.
+        normal_words: uint,
+        /// 1 to colour by height, for a draw that gives no colour at all.
+        is_coloured_by_height: uint,
+        /// 1 if any colour or scalar is for a face or an instance.
+        has_flat_colours: uint,
+        /// The colours.
+        colours: address,
+        /// What they are for, such as [`PER_VERTEX`], or 0 if it has none.
+        colours_per: uint,
+        /// The words in one.
+        colour_words: uint,
+        /// What they mean, such as [`SRGB_BYTES`].
+        colour_encoding: uint,
+        /// The instances' own colours.
+        instance_colours: address,
+        /// The words in one, or 0 if it has none.
+        instance_colour_words: uint,
+        /// What they mean.
+        instance_colour_encoding: uint,
+        /// The scalars.
+        scalars: address,
+        /// What they are for, or 0 if it has none.
+        scalars_per: uint,
+        /// Where their colours start in [`Frame::maps`].
+        first_map_entry: uint,
+        /// The scalars at the two ends of the map.
+        range: vec2,
+        /// 1 if its [`DrawState`] has those instead.
+        is_range_automatic: uint,
         /// Multiplies the colours, in linear light.
         tint: vec3,
         /// Takes its place on the side of a surface from which the corners run clockwise.
         back_tint: vec3,
-        /// 1 to colour by height, for a draw that gives no colour at all.
-        by_height: uint,
         /// From 0, a mirror, to 1.
         roughness: float,
         /// From 0, plastic or water, to 1.
@@ -269,20 +370,14 @@ shared_structs! {
         sheen: float,
         /// From 0, lit, to 1, where the colour is the light that leaves the surface.
         glow: float,
-        /// A point's diameter or a line's width, in pixels.
-        width: float,
-        /// 0, [`SPHERES`] or [`IMAGE`].
-        form: uint,
-        /// The spheres' radius.
-        radius: float,
-        /// A factor on it for each vertex.
-        radii: address,
         /// An image's columns and rows.
         cells: vec2,
-        /// 1 to blend the nearest of them.
+        /// The outer corner of its first cell.
+        image_low: vec2,
+        /// That of its last.
+        image_high: vec2,
+        /// 1 to blend the nearest cells.
         is_filtered: uint,
-        /// Its corners, which `positions` points at.
-        corners: mat4,
     }
 
     /// The overlay's push constants.

@@ -31,7 +31,7 @@ macro_rules! shared_structs {
     ($($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $kind:ident,)* })*) => {$(
         $(#[$doc])*
         #[repr(C)]
-        #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
         pub struct $name { $($(#[$field_doc])* pub $field: rust_type!($kind),)* }
     )*};
 }
@@ -53,6 +53,10 @@ macro_rules! shaders {
 shaders! {
     /// Fits the bounds, and starts the count of the frame's work. One workgroup does it all.
     PREPARE_COMPUTE = "prepare.comp";
+    /// Finds the bounding box of many draws, or of instances.
+    BOUNDS_COMPUTE = "bounds.comp";
+    /// Finds an automatic range of scalars.
+    SCALAR_RANGE_COMPUTE = "scalar_range.comp";
     /// Turns depths into distances.
     DISTANCES_COMPUTE = "distances.comp";
     /// The hardware rasteriser: finds the most pieces that clipping makes of a triangle of one draw.
@@ -75,6 +79,8 @@ shaders! {
     EXPORT_COMPUTE = "export.comp";
     /// The compute rasteriser: fills one draw's small triangles, and queues the others.
     SMALL_TRIANGLES_COMPUTE = "small_triangles.comp";
+    /// Likewise for the instances of a small mesh, with a workgroup on each.
+    INSTANCED_TRIANGLES_COMPUTE = "instanced_triangles.comp";
     /// Counts the pixels that one draw's shapes cover.
     MEASURE_COMPUTE = "measure.comp";
     /// Clips and fills the queued triangles.

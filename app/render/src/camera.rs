@@ -3,7 +3,7 @@
 use std::f32::consts::FRAC_PI_2;
 
 use cugraft_shaders::View;
-use cugraft_world::{Projection, World};
+use cugraft_world::{Object, Projection, World};
 use glam::{Mat4, Vec2, Vec3};
 
 /// An orthographic camera sees this many times as far as its target. Depths are spread evenly over that.
@@ -24,7 +24,7 @@ impl Home {
     pub fn of(world: &World) -> Self {
         let up = world.up;
         let Some(camera) = &world.camera else {
-            let is_flat = world.visible().all(|it| it.geometry.positions().is_none_or(|it| it.words == 2));
+            let is_flat = world.visible().all(is_flat);
             return Self::fitted(is_flat.then(|| up.upright(up.facing() * Vec3::Z)));
         };
         Self {
@@ -48,11 +48,18 @@ impl Home {
     /// The four sides of this view, as `View::sides` has them.
     pub fn sides(self, size: [u32; 2]) -> [f32; 16] {
         let view = Orbit::default().view(self, size);
-        let (back, distance) = (-Vec3::from(view.forward), self.position.length());
+        let back = -Vec3::from(view.forward);
+        let distance = self.position.length();
         let side = |edge: Vec3| ((edge / edge.length_squared() + back) / distance).extend(0.0);
-        let (right, up) = (Vec3::from(view.right), Vec3::from(view.up));
+        let right = Vec3::from(view.right);
+        let up = Vec3::from(view.up);
         Mat4::from_cols(side(right), side(-right), side(up), side(-up)).to_cols_array()
     }
+}
+
+/// Whether an object is known to lie in the plane z = 0.
+fn is_flat(object: &Object) -> bool {
+    object.instances.is_none() && object.geometry.positions().is_none_or(|view| view.words == 2)
 }
 
 /// The user's changes to the home view. They are relative, so a home that moves carries them along.
@@ -101,8 +108,9 @@ impl Orbit {
         let pitch = (self.home_pitch + self.turn.y).clamp(-FRAC_PI_2, FRAC_PI_2);
         let forward = -Vec3::new(pitch.cos() * yaw.sin(), pitch.sin(), pitch.cos() * yaw.cos());
         let pixels = size.map(|side| side as f32);
-        let (aspect, half_height, nearer) =
-            (pixels[0] / pixels[1], (home.fov / 2.0).tan(), (-self.zoom).exp());
+        let aspect = pixels[0] / pixels[1];
+        let half_height = (home.fov / 2.0).tan();
+        let nearer = (-self.zoom).exp();
         // An orthographic camera zooms where it stands.
         let (distance, span) = match home.span {
             Some(holds) => (home_distance, 0.5 * holds.y.max(holds.x / aspect) * nearer / half_height),
@@ -112,15 +120,18 @@ impl Orbit {
         let right = Vec3::new(yaw.cos(), 0.0, -yaw.sin());
         let axes = [right * half_height, right.cross(forward) * half_height];
         self.axes = axes.map(|axis| axis * span / home_distance);
-        let (far, top) = (FAR * distance, span * half_height);
+        let far = FAR * distance;
+        let top = span * half_height;
+        let view_from_fitted = Mat4::look_to_rh(eye, forward, right.cross(forward));
         // Vulkan's y runs down the picture.
-        let projection = Mat4::from_scale(Vec3::new(1.0, -1.0, 1.0))
+        let clip_from_view = Mat4::from_scale(Vec3::new(1.0, -1.0, 1.0))
             * match home.span {
                 Some(_) => Mat4::orthographic_rh(-top * aspect, top * aspect, -top, top, far, 0.0),
                 None => Mat4::perspective_infinite_reverse_rh(home.fov, aspect, 0.005 * distance),
             };
         View {
-            to_clip: (projection * Mat4::look_to_rh(eye, forward, right.cross(forward))).to_cols_array(),
+            clip_from_fitted: (clip_from_view * view_from_fitted).to_cols_array(),
+            is_orthographic: home.span.is_some().into(),
             eye: eye.into(),
             right: (axes[0] * aspect).into(),
             up: axes[1].into(),

@@ -1,11 +1,10 @@
 //! Chooses between the two rasterisers.
 
 use ash::vk::PhysicalDeviceType;
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::vulkan::Adapter;
 
-use super::describe::shapes;
-use crate::{Raster, draws::Draws};
+use crate::raster::Raster;
 
 /// NVIDIA's data-centre GPUs that have almost no raster hardware. Vulkan does not tell, so they go by name.
 const WITHOUT_RASTER_UNITS: [&str; 14] = [
@@ -16,7 +15,7 @@ const WITHOUT_RASTER_UNITS: [&str; 14] = [
 /// Creating a graphics pipeline takes one of these. On a data-centre GPU, whose driver can hang when it
 /// switches between CUDA and that pipeline, only a session opened with [`Raster::Hardware`] has one.
 #[derive(Clone, Copy)]
-pub(super) struct GraphicsPermit(());
+pub(crate) struct GraphicsPermit(());
 
 /// The rasteriser that a session wants, and whether it may use the graphics pipeline.
 #[derive(Clone, Copy)]
@@ -42,13 +41,12 @@ impl RasterChoice {
     }
 
     /// Returns a permit for the hardware rasteriser, or `None` for the compute one.
-    pub(super) fn choose(
+    pub(crate) fn choose(
         self,
         adapter: &Adapter,
-        blueprint: &Draws,
+        shapes: u64,
         size: [u32; 2],
     ) -> Result<Option<GraphicsPermit>> {
-        let shapes: u64 = blueprint.draws.iter().map(shapes).sum();
         let pixels = u64::from(size[0]) * u64::from(size[1]);
         // The graphics pipeline is at its best until shapes are smaller than pixels. On a CPU it is never the faster.
         let prefers_compute =
@@ -57,18 +55,20 @@ impl RasterChoice {
         match (self.wanted, self.permit) {
             (Raster::Hardware, Some(permit)) => Ok(Some(permit)),
             (Raster::Auto, Some(permit)) if !prefers_compute => Ok(Some(permit)),
-            (Raster::Hardware, None) => Err(Error::new(format!(
+            (Raster::Hardware, None) => Err(Error::device(format!(
                 "the graphics pipeline can hang a data-centre GPU such as {name}, so it is switched off"
             ))
             .with_help("start with `--raster hardware` to use it")),
             _ if adapter.has_long_atomics => Ok(None),
-            _ => Err(Error::new(format!("the compute rasteriser needs 64-bit atomics, and {name} has none"))
-                .with_help("use `--raster hardware`")),
+            _ => Err(Error::device(format!(
+                "the compute rasteriser needs 64-bit atomics, and {name} has none"
+            ))
+            .with_help("use `--raster hardware`")),
         }
     }
 }
 
-pub(super) fn is_data_centre(adapter: &Adapter) -> bool {
+pub(crate) fn is_data_centre(adapter: &Adapter) -> bool {
     names_a_data_centre_gpu(&adapter.name, &adapter.driver)
 }
 

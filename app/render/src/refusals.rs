@@ -1,4 +1,4 @@
-//! Brings the news of frames that were [too much to draw](super::workload) to whoever has their pictures.
+//! Brings the news of frames that were too much to draw to whoever has their pictures.
 //! The GPU writes it to host memory, where it can be read at any time without a wait.
 
 use std::{
@@ -11,11 +11,11 @@ use std::{
     },
 };
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::vulkan::{Buffer, Device, Place};
 use cugraft_shaders::{WORK_UNIT, WorkReport};
 
-use crate::draws::{Draw, Draws, Primitive};
+use crate::{description::DrawNames, kinds};
 
 /// More than a ring has slots, so a picture that is on its way never loses its refusal.
 const REFUSALS_KEPT: usize = 128;
@@ -50,8 +50,7 @@ impl Report {
 
 /// What it takes to put a refusal into words.
 struct Wording {
-    /// By draw: its name, and the remedy.
-    draws: Vec<(String, &'static str)>,
+    draws: DrawNames,
     limit: u64,
     device: String,
 }
@@ -98,20 +97,22 @@ impl Verdict {
     fn error(&self, subject: impl Display) -> Option<Error> {
         let refusal = self.refusal();
         let Wording { draws, limit, device } = &*self.wording;
-        let (draw, remedy) = draws.get((refusal as usize >> 1).checked_sub(1)?)?;
+        let (name, kind) = draws.get((refusal as usize >> 1).checked_sub(1)?)?;
+        let (noun, remedy) = kinds::noun_and_remedy(kind);
+        let draw = format!("the {noun} of `{name}`");
         if refusal & 1 == 1 {
             let message = format!(
                 "{subject} is not drawn, because its batch of frames is too much work for {device} at once; \
                  most of it is in {draw}"
             );
-            return Some(Error::new(message).with_help("give `--batch 1`"));
+            return Some(Error::too_much_work(message).with_help("give `--batch 1`"));
         }
         let message = format!(
-            "{subject} is not drawn, because {draw} is too much work: a frame on {device} may cover {} \
-             million pixels in all",
+            "{subject} is not drawn, because it is too much work to draw {draw}: a frame on {device} may \
+             cover {} million pixels in all",
             limit / 1_000_000
         );
-        Some(Error::new(message).with_help(format!("{remedy}, or choose a smaller resolution")))
+        Some(Error::too_much_work(message).with_help(format!("{remedy}, or choose a smaller resolution")))
     }
 
     /// Fails if the frame is known to have been refused.
@@ -136,29 +137,26 @@ pub struct Refusals {
 
 impl Refusals {
     /// `limit` is in pixels.
-    pub(super) fn new(device: &Arc<Device>, slots: usize, limit: u64) -> Result<Self> {
+    pub(crate) fn new(device: &Arc<Device>, slots: usize, limit: u64) -> Result<Self> {
         Ok(Self {
             reports: (0..slots).map(|_| Report::new(device).map(Arc::new)).collect::<Result<_>>()?,
             running: vec![None; slots],
             refused: VecDeque::new(),
             last_ended: None,
-            wording: Arc::new(Wording { draws: Vec::new(), limit, device: device.adapter().name.clone() }),
+            wording: Arc::new(Wording {
+                draws: DrawNames::default(),
+                limit,
+                device: device.adapter().name.clone(),
+            }),
         })
     }
 
-    /// Takes the draws' names for the frames from now on.
-    pub(super) fn name_draws(&mut self, blueprint: &Draws) {
-        let draws = (1..).zip(&blueprint.draws).map(|(number, draw)| describe(number, draw));
-        let Wording { limit, device, .. } = &*self.wording;
-        self.wording = Arc::new(Wording { draws: draws.collect(), limit: *limit, device: device.clone() });
-    }
-
-    pub(super) fn address(&self, slot: usize) -> u64 {
+    pub(crate) fn address(&self, slot: usize) -> u64 {
         self.reports[slot].buffer.address()
     }
 
     /// Frees a slot whose frame has finished. Returns the pixels of work that it reported for the one before.
-    pub(super) fn end_frame(&mut self, slot: usize) -> u64 {
+    pub(crate) fn end_frame(&mut self, slot: usize) -> u64 {
         if let Some(verdict) = self.running[slot].take() {
             verdict.end();
             if verdict.refusal() != 0 && !verdict.is_reported.load(Ordering::Relaxed) {
@@ -171,7 +169,11 @@ impl Refusals {
     }
 
     /// Notes that the scene's frame `frame` is drawn by the ring's frame `launched`, in a slot that is free.
-    pub(super) fn begin_frame(&mut self, slot: usize, launched: u64, frame: u64) {
+    pub(crate) fn begin_frame(&mut self, slot: usize, launched: u64, frame: u64, draws: &DrawNames) {
+        if self.wording.draws != *draws {
+            let Wording { limit, device, .. } = &*self.wording;
+            self.wording = Arc::new(Wording { draws: draws.clone(), limit: *limit, device: device.clone() });
+        }
         self.running[slot] = Some(Arc::new(Verdict {
             launched,
             frame,
@@ -219,21 +221,4 @@ impl Drop for Refusals {
     fn drop(&mut self) {
         self.running.iter().flatten().for_each(|verdict| verdict.end());
     }
-}
-
-/// A draw's name, and what makes it less work.
-fn describe(number: usize, draw: &Draw) -> (String, &'static str) {
-    let exploded = "look for positions or indices that have gone wrong, draw fewer";
-    let (kind, remedy) = match draw.primitive {
-        _ if draw.image.is_some() => ("image", "draw fewer images"),
-        Primitive::Points if draw.radius.is_some() => ("spheres", "make their `radius` smaller, draw fewer"),
-        Primitive::Points => ("points", "make their `width` smaller, draw fewer"),
-        Primitive::Lines => {
-            ("lines", "make their `width` smaller, look for ends that have gone wrong, draw fewer")
-        }
-        Primitive::Triangles => ("triangles", exploded),
-        Primitive::Grid { .. } => ("grid", exploded),
-    };
-    let of = if draw.image.is_some() { String::new() } else { format!(" of `{}`", draw.name) };
-    (format!("draw {number} (the {kind}{of})"), remedy)
 }

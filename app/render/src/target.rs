@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use ash::vk::{self, AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stage};
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::{
     Calls, Frame,
-    vulkan::{Adapter, Buffer, CommandBuffer, Device, Image, Place},
+    vulkan::{Adapter, Buffer, CommandBuffer, Device, Place},
 };
+
+use crate::vulkan::Image;
 
 /// Every Vulkan device can draw to this, and X11 and Wayland take its bytes as they are. Being sRGB,
 /// it resolves and blends in linear light.
@@ -16,12 +18,12 @@ pub const COLOUR: vk::Format = vk::Format::B8G8R8A8_SRGB;
 /// How an image is used on one side of a barrier.
 pub type Use = (Stage, Access, Layout);
 
-pub(super) const DRAWING: Use = (
+pub(crate) const DRAWING: Use = (
     Stage::COLOR_ATTACHMENT_OUTPUT,
     Access::from_raw(Access::COLOR_ATTACHMENT_READ.as_raw() | Access::COLOR_ATTACHMENT_WRITE.as_raw()),
     Layout::COLOR_ATTACHMENT_OPTIMAL,
 );
-pub(super) const COPYING_FROM: Use =
+pub(crate) const COPYING_FROM: Use =
     (Stage::ALL_TRANSFER, Access::TRANSFER_READ, Layout::TRANSFER_SRC_OPTIMAL);
 const COPYING_TO: Use = (Stage::ALL_TRANSFER, Access::TRANSFER_WRITE, Layout::TRANSFER_DST_OPTIMAL);
 /// Whatever an earlier frame did with it, and its contents are not wanted.
@@ -39,22 +41,25 @@ pub struct Target {
 }
 
 impl Target {
-    pub(super) fn new(device: &Arc<Device>, [width, height]: [u32; 2], has_post: bool) -> Result<Self> {
+    pub(crate) fn new(device: &Arc<Device>, [width, height]: [u32; 2], has_post: bool) -> Result<Self> {
         use vk::ImageUsageFlags as Usage;
         check_size(device.adapter(), [width, height])?;
         let size = vk::Extent2D { width, height };
-        let format = (COLOUR, vk::ImageAspectFlags::COLOR);
         let usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::COLOR_ATTACHMENT;
-        let picture = new_image(device, size, format, usage, vk::SampleCountFlags::TYPE_1)?;
+        let picture = new_image(device, size, COLOUR, usage, vk::SampleCountFlags::TYPE_1)?;
         let pixels = new_buffer(device, size, if has_post { 8 } else { 4 })?;
         Ok(Self { pixels, depths: None, has_post, picture, size, device: device.clone() })
     }
 
-    pub(super) fn add_depths(&mut self) -> Result<()> {
+    pub(crate) fn device(&self) -> &Arc<Device> {
+        &self.device
+    }
+
+    pub(crate) fn add_depths(&mut self) -> Result<()> {
         self.buffer(4).map(|depths| self.depths = Some(depths))
     }
 
-    pub(super) fn depths(&self) -> Option<&Buffer> {
+    pub(crate) fn depths(&self) -> Option<&Buffer> {
         self.depths.as_ref()
     }
 
@@ -63,9 +68,9 @@ impl Target {
     }
 
     /// Another image of its size. Every device must have the format with that many samples.
-    pub(super) fn image(
+    pub(crate) fn image(
         &self,
-        format: (vk::Format, vk::ImageAspectFlags),
+        format: vk::Format,
         usage: vk::ImageUsageFlags,
         samples: vk::SampleCountFlags,
     ) -> Result<Image> {
@@ -73,7 +78,7 @@ impl Target {
     }
 
     /// A buffer with this many bytes for each of its pixels.
-    pub(super) fn buffer(&self, bytes: u64) -> Result<Buffer> {
+    pub(crate) fn buffer(&self, bytes: u64) -> Result<Buffer> {
         new_buffer(&self.device, self.size, bytes)
     }
 
@@ -81,7 +86,7 @@ impl Target {
         [self.size.width, self.size.height]
     }
 
-    pub(super) fn extent(&self) -> vk::Extent2D {
+    pub(crate) fn extent(&self) -> vk::Extent2D {
         self.size
     }
 
@@ -91,12 +96,12 @@ impl Target {
     }
 
     /// All the memory that it takes.
-    pub(super) fn memory(&self) -> u64 {
+    pub(crate) fn memory(&self) -> u64 {
         self.picture.bytes() + self.pixels.bytes() + self.depths.as_ref().map_or(0, Buffer::bytes)
     }
 
     /// The address that the shading pass writes the scene at.
-    pub(super) fn pixels(&self) -> u64 {
+    pub(crate) fn pixels(&self) -> u64 {
         self.pixels.address()
     }
 
@@ -110,7 +115,7 @@ impl Target {
     /// # Safety
     ///
     /// Here and below: `commands` is being recorded, outside a pass.
-    pub(super) unsafe fn send(&self, device: &ash::Device, commands: vk::CommandBuffer, frame: &Frame) {
+    pub(crate) unsafe fn send(&self, device: &ash::Device, commands: vk::CommandBuffer, frame: &Frame) {
         // SAFETY: the caller's promise. The plan was made for this size.
         unsafe {
             if self.has_post {
@@ -121,7 +126,7 @@ impl Target {
     }
 
     /// Takes what the post steps made, and leaves the picture as drawing a scene would.
-    pub(super) unsafe fn receive(&self, device: &ash::Device, commands: vk::CommandBuffer, frame: &Frame) {
+    pub(crate) unsafe fn receive(&self, device: &ash::Device, commands: vk::CommandBuffer, frame: &Frame) {
         // SAFETY: as above.
         unsafe {
             transition(device, commands, self.picture.raw(), DISCARDED, COPYING_TO);
@@ -141,7 +146,7 @@ impl Target {
     pub unsafe fn copy_depths(&self, device: &ash::Device, commands: vk::CommandBuffer, to: &Buffer) {
         let Some(depths) = &self.depths else { return };
         let all = vk::BufferCopy::default().dst_offset(self.bytes()).size(self.bytes());
-        // SAFETY: the caller's promise. The pass that wrote them ends with a barrier.
+        // SAFETY: the caller's promise. Copying the picture has waited for every pass.
         unsafe {
             device.cmd_copy_buffer(commands, depths.raw(), to.raw(), &[all]);
             CommandBuffer::barrier(
@@ -165,10 +170,6 @@ impl Target {
     }
 
     /// As [`Self::copy_picture`], with no barrier after the copy.
-    ///
-    /// # Safety
-    ///
-    /// As for [`Self::copy_picture`].
     pub unsafe fn copy_picture_on_device(
         &self,
         device: &ash::Device,
@@ -212,7 +213,7 @@ fn new_buffer(device: &Arc<Device>, size: vk::Extent2D, pixel_bytes: u64) -> Res
 fn new_image(
     device: &Arc<Device>,
     size: vk::Extent2D,
-    format: (vk::Format, vk::ImageAspectFlags),
+    format: vk::Format,
     usage: vk::ImageUsageFlags,
     samples: vk::SampleCountFlags,
 ) -> Result<Image> {
@@ -221,7 +222,8 @@ fn new_image(
 }
 
 fn too_large(vk::Extent2D { width, height }: vk::Extent2D, cause: cugraft_interop::Error) -> Error {
-    Error::new(format!("cannot draw {width}×{height} pixels: {cause}"))
+    Error::from(cause)
+        .context(format!("cannot draw {width}×{height} pixels"))
         .with_help("choose a smaller resolution")
 }
 
@@ -230,12 +232,11 @@ pub fn check_size(Adapter { name, limits, .. }: &Adapter, [width, height]: [u32;
         .max_framebuffer_width
         .min(limits.max_framebuffer_height)
         .min(cugraft_formats::limits::PICTURE_SIDE);
-    match width.min(height) > 0 && width.max(height) <= longest {
-        true => Ok(()),
-        false => Err(Error::new(format!(
-            "cannot draw {width}×{height} pixels: on {name} a side has 1 to {longest}"
-        ))),
+    if width.min(height) == 0 || width.max(height) > longest {
+        let message = format!("cannot draw {width}×{height} pixels: on {name} a side has 1 to {longest}");
+        return Err(Error::input(message));
     }
+    Ok(())
 }
 
 pub const WHOLE_IMAGE: vk::ImageSubresourceLayers = vk::ImageSubresourceLayers {

@@ -183,6 +183,7 @@ impl FrameLoop {
             raster,
             size: options.resolution,
             has_post: blueprint.is_some_and(|blueprint| blueprint.has_post()),
+            compiles_ahead: blueprint.is_none(),
         };
         let renderer = Renderer::new(&context.vulkan, &world, settings)?;
         let simulation = built.map(|built| Simulation::new(context, built, kernels, &ring, is_interactive));
@@ -266,6 +267,7 @@ impl FrameLoop {
             raster: self.raster,
             size: self.size(),
             has_post: self.has_post(),
+            compiles_ahead: self.simulation.is_none(),
         }
     }
 

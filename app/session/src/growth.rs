@@ -89,8 +89,7 @@ fn grow(frames: &mut FrameLoop, state: State) -> Result<()> {
         simulation.builder.setting.grown.insert(name, i64::from(needed) * 3 / 2);
     }
     frames.has_geometry = false;
-    rebuild(frames, state).map_err(|cause| Error::new(format!("{}, but {cause}", reasons.join(" and "))))?;
-    frames.renderer.follow_growth(&frames.world)
+    rebuild(frames, state).map_err(|cause| Error::new(format!("{}, but {cause}", reasons.join(" and "))))
 }
 
 /// Runs the scene from frame 0 with the inputs that each frame had. It stops early if one outgrows the buffers again.

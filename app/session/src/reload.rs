@@ -89,7 +89,7 @@ pub(crate) fn adopt(frames: &mut FrameLoop, built: Built, is_another: bool) -> R
     let kernels = frames.context.compute.load(&blueprint.program)?;
     let reports = Reports::new(frames.device(), &blueprint, frames.ring.slots())?;
     let settings = cugraft_render::Settings { has_post: blueprint.has_post(), ..frames.renderer_settings() };
-    let needs_renderer = !frames.renderer.suits(&world, settings.has_post);
+    let needs_renderer = is_another || settings.has_post != frames.has_post();
     let renderer = needs_renderer.then(|| Renderer::new(frames.device(), &world, settings)).transpose()?;
     let carry_over =
         if is_another { CarryOver::default() } else { CarryOver::for_reload(&old.blueprint, &blueprint) };
@@ -130,7 +130,6 @@ pub(crate) fn adopt(frames: &mut FrameLoop, built: Built, is_another: bool) -> R
     frames.alarms = Default::default();
     frames.forget_pictures();
     frames.note_plan();
-    frames.renderer.follow_growth(&frames.world)?;
     frames.simulation.iter().try_for_each(|simulation| simulation.load_files(&mut frames.ring))?;
     if next_frame == 0 {
         return Ok(());

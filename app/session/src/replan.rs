@@ -65,7 +65,7 @@ fn replace_plan(frames: &mut FrameLoop, wanted: State) -> Result<State> {
 
 /// Changes the picture's size. If that is refused, all stays as it was. No frame may be running.
 pub(crate) fn resize(frames: &mut FrameLoop, size: [u32; 2]) -> Result<()> {
-    let resized = frames.renderer.allocate_for(&frames.world, size)?;
+    let resized = frames.renderer.allocate_for(size)?;
     let set_picture = |frames: &mut FrameLoop, size| {
         frames.simulation.iter_mut().for_each(|simulation| simulation.builder.setting.picture = size)
     };
@@ -75,8 +75,7 @@ pub(crate) fn resize(frames: &mut FrameLoop, size: [u32; 2]) -> Result<()> {
     let state = if frames.has_post() { replace_plan(frames, State::Keep) } else { Ok(State::Keep) };
     let state = state.inspect_err(|_| set_picture(frames, before))?;
     frames.renderer.resize(resized);
-    load_files_after(frames, state)?;
-    frames.renderer.follow_growth(&frames.world)
+    load_files_after(frames, state)
 }
 
 /// Makes another library's graph the first step of every frame. No frame may be running.

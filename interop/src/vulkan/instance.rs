@@ -67,6 +67,9 @@ impl Instance {
         if present.iter().any(|name| name.to_bytes().ends_with(b"_surface")) {
             present.push(khr::surface::NAME.into());
         }
+        if validate {
+            present.push(debug_utils::NAME.into());
+        }
         present.sort();
         present.dedup();
         let mut names: Vec<_> = present.iter().map(|name| name.as_ptr()).collect();
@@ -79,7 +82,7 @@ impl Instance {
         let checks = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
         let mut checks = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
         if validate {
-            names.extend([debug_utils::NAME.as_ptr(), ash::ext::validation_features::NAME.as_ptr()]);
+            names.push(ash::ext::validation_features::NAME.as_ptr());
             info = info.enabled_layer_names(&layers).push_next(&mut checks).push_next(&mut messenger);
         }
         let created = {
@@ -102,7 +105,7 @@ impl Instance {
     }
 
     /// Whether it was created with this extension.
-    pub(super) fn is_enabled(&self, extension: &CStr) -> bool {
+    pub fn is_enabled(&self, extension: &CStr) -> bool {
         self.extensions.iter().any(|name| name == extension)
     }
 

@@ -6,10 +6,5 @@
 REFERENCE buffer Commands { DrawCommand at[]; };
 #define COMMAND Commands(push.commands).at[current_draw]
 
-// The points, spheres or triangles of the current draw.
-uint shape_count(uint primitive) {
-    return primitive == POINTS ? primitives(current_draw) : triangle_count(primitive);
-}
-
 // How many triangles are emitted for each shape of the current draw.
 uint pieces_per_shape() { return max(COMMAND.clipped_pieces, 1); }

@@ -6,17 +6,17 @@
 #include "hardware/commands.glsl"
 #include "hardware/cut.glsl"
 
-layout(constant_id = 4) const uint PRIMITIVE = TRIANGLES;
 layout(local_size_x = RASTER_THREADS) in;
 
 void main() {
     current_draw = push.draw;
-    uint count = BOUNDS.is_refused != 0 ? 0 : shape_count(PRIMITIVE);
+    uint count = BOUNDS.is_refused != 0 ? 0 : shape_count();
     uint pieces = 0;
-    for (uint triangle = gl_GlobalInvocationID.x; triangle < count; triangle += gl_NumWorkGroups.x * RASTER_THREADS) {
+    uint stride = gl_NumWorkGroups.x * RASTER_THREADS;
+    for (uint triangle = gl_GlobalInvocationID.x; triangle < count; triangle += stride) {
         Corner a, b, c;
         vec3 polygon[8];
-        if (project_triangle(PRIMITIVE, triangle, a, b, c) && needs_clipping(a, b, c))
+        if (project_triangle(triangle, a, b, c) && needs_clipping(a, b, c))
             pieces = max(pieces, clip_to_fan(a, b, c, polygon));
     }
     if (pieces > 1) atomicMax(COMMAND.clipped_pieces, pieces);

@@ -21,7 +21,7 @@ void main() {
     uvec4 front = uvec4(sample_at(pixel, 0), sample_at(pixel, 1));
     uvec4 back = uvec4(sample_at(pixel, 2), sample_at(pixel, 3));
     if ((front | back) == uvec4(0)) return;
-    Halves samples = Halves(place_of(push.visibility, pixel, 32));
+    Halves samples = Halves(pixel_address(push.visibility, pixel, 32));
     samples.at[0] = front;
     samples.at[1] = back;
 }

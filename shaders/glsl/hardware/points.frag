@@ -2,7 +2,7 @@
 #extension GL_GOOGLE_include_directive : require
 // Keeps the samples inside a point's disc.
 
-#include "footprints.glsl"
+#include "samples.glsl"
 #include "hardware/fragment.glsl"
 
 layout(location = 1) flat in vec3 disc;

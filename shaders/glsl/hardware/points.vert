@@ -3,7 +3,7 @@
 // A solid point is a triangle that covers its disc.
 
 #include "hardware/vertex.glsl"
-#include "raster/points.glsl"
+#include "kinds/points.glsl"
 
 // Its centre and its diameter, in pixels.
 layout(location = 1) flat out vec3 disc;
@@ -13,7 +13,7 @@ void main() {
     vec3 place;
     ivec4 box;
     disc = vec3(0.0);
-    if (!start_vertex(POINTS, point) || !find_point(point, 0.5 * DRAW.width, vertex, place, box)) return;
+    if (!start_vertex(point) || !find_point(point, 0.5 * DRAW.width, vertex, place, box)) return;
     disc = vec3(place.xy, DRAW.width);
     emit_cover(box, place.z);
 }

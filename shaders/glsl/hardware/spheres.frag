@@ -2,8 +2,8 @@
 #extension GL_GOOGLE_include_directive : require
 // Meets a sphere with the ray through one sample. Reading `gl_SampleID` makes it run for each.
 
-#include "raster/projection.glsl"
-#include "spheres.glsl"
+#include "kinds/spheres.glsl"
+#include "samples.glsl"
 #include "hardware/fragment.glsl"
 
 layout(location = 1) flat in vec4 sphere;

@@ -5,12 +5,10 @@
 #include "hardware/vertex.glsl"
 #include "hardware/cut.glsl"
 
-layout(constant_id = 4) const uint PRIMITIVE = TRIANGLES;
-
 void main() {
     uint triangle;
     Corner a, b, c;
-    if (!start_vertex(PRIMITIVE, triangle) || !project_triangle(PRIMITIVE, triangle, a, b, c)) return;
+    if (!start_vertex(triangle) || !project_triangle(triangle, a, b, c)) return;
     uint piece = uint(gl_VertexIndex) / 3 % pieces_per_shape();
     if (needs_clipping(a, b, c)) {
         vec3 polygon[8];

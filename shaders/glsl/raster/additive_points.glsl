@@ -1,13 +1,14 @@
-// Adds one draw's light to the sums. They are integers, so the order of the additions makes no difference.
+// Adds a draw's light to the sums. They are integers, so the order of the additions makes no difference.
 // A point has a thread for each channel, so that a pixel's three atomics travel together.
-// Include visibility.glsl and define `add_to_sum` first.
+// Define `add_to_sum` first.
 
-#include "raster/points.glsl"
-
-layout(local_size_x = RASTER_THREADS) in;
+#include "colours.glsl"
+#include "kinds/points.glsl"
+#include "raster/point_loops.glsl"
+#include "raster/visibility.glsl"
 
 void main() {
-    current_draw = push.draw;
+    select_dispatched_draw();
     uint channel = gl_GlobalInvocationID.x % 3;
     float radius = additive_radius();
     EACH_POINT(point, 3) {
@@ -16,13 +17,14 @@ void main() {
         ivec4 box;
         // Only a pixel whose centre is within the radius gets any.
         if (!find_point(point, radius - 0.5, vertex, place, box)) continue;
-        vec3 colour = colour_of(vertex, position_of(vertex)) * DRAW.tint * additive_strength();
+        vec3 colour = vertex_colour(vertex, position_of(vertex)) * DRAW.tint * additive_strength();
+        colour *= flat_colour();
         if (any(isnan(colour))) continue;
         float own = channel == 0 ? colour.r : channel == 1 ? colour.g : colour.b;
         EACH_PIXEL(pixel, box) {
-            float light = additive_light(vec3(own), pixel + 0.5 - place.xy, radius).x / LIGHT_UNIT;
+            float light = additive_light(own, pixel + 0.5 - place.xy, radius) / LIGHT_UNIT;
             if (given(push.visibility)) light *= dot(step(depths_at(pixel), place.zzzz), vec4(0.25));
-            if (light >= 0.5) add_to_sum(place_of(push.sums, pixel, 32), channel, light + 0.5);
+            if (light >= 0.5) add_to_sum(pixel_address(push.sums, pixel, 32), channel, light + 0.5);
         }
     }
 }

@@ -10,8 +10,9 @@ void main() {
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
     if (any(greaterThanEqual(pixel, PICTURE))) return;
     vec4 depths = depths_at(pixel);
-    for (int other = 1; other < 4; ++other) depths = min(depths, depths_at(min(pixel + ivec2(other & 1, other >> 1), PICTURE - 1)));
+    for (int other = 1; other < 4; ++other)
+        depths = min(depths, depths_at(min(pixel + ivec2(other & 1, other >> 1), PICTURE - 1)));
     // glslang can crash on a store through a cast of a call, so the reference has a name.
-    Depths farthest = Depths(place_of(push.farthest, pixel, 4));
+    Depths farthest = Depths(pixel_address(push.farthest, pixel, 4));
     farthest.at[0] = min(min(depths.x, depths.y), min(depths.z, depths.w));
 }

@@ -1,27 +1,28 @@
 #version 460
 #extension GL_GOOGLE_include_directive : require
-// Fills one draw's spheres. A team takes each, and its threads are the samples of eight columns of pixels.
+// Fills a draw's spheres. A team takes each, and its threads are the samples of eight columns of pixels.
 
 #include "raster/visibility.glsl"
 #include "raster/atomics.glsl"
-#include "raster/points.glsl"
-#include "spheres.glsl"
-
-layout(local_size_x = RASTER_THREADS) in;
+#include "raster/point_loops.glsl"
+#include "kinds/spheres.glsl"
 
 void main() {
-    current_draw = push.draw;
-    uint lane = gl_LocalInvocationIndex % SPHERE_THREADS, index = lane % 4;
-    vec2 offset = vec2(sample_place(index)) / 256.0;
+    select_dispatched_draw();
+    uint lane = gl_LocalInvocationIndex % SPHERE_THREADS;
+    uint index = lane % 4;
+    vec2 offset = vec2(sample_place(index)) / SUBPIXELS;
     EACH_POINT(point, SPHERE_THREADS) {
         vec4 sphere, box;
-        if (!find_sphere(vertex_at(current_draw, point), sphere, box)) continue;
-        ivec2 first = ivec2(box.xy) + ivec2(lane / 4, gl_WorkGroupID.y), last = min(ivec2(box.zw), PICTURE - 1);
-        for (int y = first.y; y <= last.y; y += int(gl_NumWorkGroups.y))
+        if (!find_sphere(point, sphere, box)) continue;
+        ivec2 first = ivec2(box.xy) + ivec2(lane / 4, gl_WorkGroupID.y);
+        ivec2 last = min(ivec2(box.zw), PICTURE - 1);
+        for (int y = first.y; y <= last.y; y += int(gl_NumWorkGroups.y)) {
             for (int x = first.x; x <= last.x; x += int(SPHERE_THREADS / 4)) {
                 float depth = sphere_depth(sphere, vec2(x, y) + offset);
-                Longs samples = Longs(place_of(push.visibility, ivec2(x, y), 32));
+                Longs samples = Longs(pixel_address(push.visibility, ivec2(x, y), 32));
                 if (depth > 0.0) plot(samples, index, depth, DRAW.first_shape + point);
             }
+        }
     }
 }

@@ -82,7 +82,7 @@ fn each_kind_of_shape_is_refused_and_the_session_goes_on(backend: Backend) {
         let keys = keys.replace(", ", "\n");
         tables += &format!(
             "[[steps]]\nkernel = 'choose'\nblocks = 1\nblock = 1\nargs = ['n{number}', {number}, 'guilty']
-             [[draw]]\nprimitive = '{kind}'\npositions = 'p'\ncount = 'n{number}'\n{keys}\n"
+             [[draw]]\nname = 'case {number}'\nprimitive = '{kind}'\npositions = 'p'\ncount = 'n{number}'\n{keys}\n"
         );
     }
     let source = "__global__ void place(float3* p, float spread) {
@@ -110,7 +110,7 @@ fn each_kind_of_shape_is_refused_and_the_session_goes_on(backend: Backend) {
             set(&mut session, [number as f64, 1.0, spread]);
             let frame = format!("frame {} is not drawn", session.frame());
             let error = session.capture().map(drop).unwrap_err().to_string();
-            assert_contains(&error, &[&frame, &format!("draw {number} (the {kind} of `p`)"), remedy]);
+            assert_contains(&error, &[&frame, &format!("the {kind} of `case {number}`"), remedy]);
         }
         set(&mut session, [0.0, 0.0, 1.0]);
         session.resize([640, 360]).unwrap();
@@ -132,7 +132,10 @@ fn every_way_of_drawing_reports_it(backend: Backend) {
         let mut session = Session::new(&scene, &options(backend)).unwrap();
         session.set_param("size", 1.0).unwrap();
         for way in ways {
-            assert_contains(&way(&mut session).unwrap_err().to_string(), &["is not drawn", "draw 2"]);
+            assert_contains(
+                &way(&mut session).unwrap_err().to_string(),
+                &["is not drawn", "the spheres of `p`"],
+            );
             // It is reported once, and a frame that is not drawn is no work.
             session.step().unwrap();
             session.finish().unwrap();
@@ -148,7 +151,7 @@ fn a_run_keeps_the_pictures_before_the_refused_frame(backend: Backend) {
     let folder = folder_with(&[("s.toml", &toml), ("k.cu", &source)]);
     let mut command = cugraft(folder.path(), "capture s.toml --frames 6 --out out/ --resolution 640x360");
     let said = expect(1, command.arg(backend_flag(backend))).stderr;
-    assert_contains(&said, &["frame 3 is not drawn", "draw 2 (the spheres of `p`)"]);
+    assert_contains(&said, &["frame 3 is not drawn", "the spheres of `p`"]);
     assert_eq!(names_in(&folder.path().join("out")).len(), 3);
 }
 
@@ -159,7 +162,7 @@ fn a_window_says_so_and_goes_on(backend: Backend) {
     let x = Xvfb::start();
     let mut command = cugraft(folder.path(), "s.toml --resolution 640x360 --validate");
     let (mut window, _) = x.open(command.arg(backend_flag(backend)));
-    window.hear("the scene is not drawn, because draw 2", 1);
+    window.hear("the scene is not drawn, because it is too much work to draw the spheres", 1);
     window.wait_for("the error", |_| {
         x.screenshot().pixels.iter().filter(|&&it| it == [96, 16, 24]).count() > 3000
     });

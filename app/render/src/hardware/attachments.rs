@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use ash::vk::{self, AccessFlags2 as Access, ImageLayout, PipelineStageFlags2 as Stage};
 use cugraft_error::Result;
-use cugraft_interop::vulkan::{Device, Doing, Image, Owned};
+use cugraft_interop::vulkan::Device;
 
 use crate::target::{Target, Use, transition};
+use crate::vulkan::{Doing, Image, Owned};
 
 /// Holds the four bytes of a shape's number. Every device has it with four samples, unlike `R32_UINT`.
 pub(super) const SHAPE_FORMAT: vk::Format = vk::Format::R8G8B8A8_UNORM;
@@ -50,17 +51,17 @@ pub(super) fn set_layout(device: &Arc<Device>) -> Result<Owned<vk::DescriptorSet
     // SAFETY: the bindings are within every device's limits, and the new handle is ours.
     unsafe {
         let created = device.raw().create_descriptor_set_layout(&info, None);
-        Ok(device.own(created.doing("create a descriptor set layout")?))
+        Ok(Owned::new(device, created.doing("create a descriptor set layout")?))
     }
 }
 
 impl Attachments {
     pub(super) fn new(set_layout: &Owned<vk::DescriptorSetLayout>, target: &Target) -> Result<Self> {
-        use vk::{ImageAspectFlags as Aspect, ImageUsageFlags as Usage};
+        use vk::ImageUsageFlags as Usage;
         let shape_usage = Usage::COLOR_ATTACHMENT | Usage::SAMPLED;
         let depth_usage = Usage::DEPTH_STENCIL_ATTACHMENT | Usage::SAMPLED;
-        let shapes = target.image((SHAPE_FORMAT, Aspect::COLOR), shape_usage, SAMPLES)?;
-        let depths = target.image((DEPTH_FORMAT, Aspect::DEPTH), depth_usage, SAMPLES)?;
+        let shapes = target.image(SHAPE_FORMAT, shape_usage, SAMPLES)?;
+        let depths = target.image(DEPTH_FORMAT, depth_usage, SAMPLES)?;
 
         let device = set_layout.device();
         let sizes = [vk::DescriptorPoolSize { ty: DESCRIPTOR_TYPE, descriptor_count: 2 }];
@@ -69,7 +70,7 @@ impl Attachments {
         // SAFETY: the pool is ours and has room for the set, which nothing uses yet.
         unsafe {
             let created = device.raw().create_descriptor_pool(&pool_info, None);
-            let pool = device.own(created.doing("create a descriptor pool")?);
+            let pool = Owned::new(device, created.doing("create a descriptor pool")?);
             let set_info =
                 vk::DescriptorSetAllocateInfo::default().descriptor_pool(*pool).set_layouts(&layouts);
             let set = device.raw().allocate_descriptor_sets(&set_info).doing("allocate a descriptor set")?[0];

@@ -17,16 +17,17 @@ use std::{
 
 use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 use cugraft_error::Result;
-use cugraft_interop::vulkan::{Buffer, CommandBuffer, Device, Owned, Place};
-use cugraft_shaders::{self as shaders, DrawCommand, Look, Push, RASTER_THREADS, TILE};
+use cugraft_interop::vulkan::{Buffer, CommandBuffer, Device};
+use cugraft_shaders::{self as shaders, DrawCommand, Push, RASTER_THREADS, SpecializationConstants, TILE};
 
 use crate::{
     choice::GraphicsPermit,
+    passes::SolidDraw,
     pipelines::{Layout, Pipeline},
     target::Target,
+    vulkan::Owned,
 };
 pub(crate) use attachments::Attachments;
-pub(crate) use pipelines::ShapeKind;
 use pipelines::ShapePipelines;
 
 /// The most workgroups that look for a draw's clipped triangles. Each thread takes several beyond that.
@@ -42,53 +43,38 @@ const DRAWING: (Stage, Access) = (
 );
 const CLEARING: (Stage, Access) = (Stage::ALL_TRANSFER, Access::TRANSFER_WRITE);
 
-/// A draw of anything but additive points.
-#[derive(Clone, Copy)]
-pub(crate) struct SolidDraw {
-    /// Its place among all the frame's draws.
-    pub(crate) index: u32,
-    pub(crate) kind: ShapeKind,
-    pub(crate) max_shapes: u64,
-}
-
 pub(crate) struct Hardware {
+    permit: GraphicsPermit,
     /// All the draws of one kind share these.
-    by_kind: HashMap<ShapeKind, ShapePipelines>,
+    by_kind: HashMap<SpecializationConstants, ShapePipelines>,
     write_commands: Pipeline,
     export: Pipeline,
-    /// A [`DrawCommand`] for each draw, solid or not.
-    draw_commands: Buffer,
-    draw_count: u32,
     layout: Layout,
     set_layout: Owned<vk::DescriptorSetLayout>,
 }
 
 impl Hardware {
-    /// One for frames of `draw_count` draws, whose solid ones are of these kinds.
-    pub(crate) fn new(
-        permit: GraphicsPermit,
-        device: &Arc<Device>,
-        look: Look,
-        kinds: impl IntoIterator<Item = ShapeKind>,
-        draw_count: u32,
-    ) -> Result<Self> {
+    pub(crate) fn new(permit: GraphicsPermit, device: &Arc<Device>) -> Result<Self> {
         let set_layout = attachments::set_layout(device)?;
         let layout = Layout::with_sets(device, &[*set_layout])?;
-        let mut by_kind = HashMap::new();
-        for kind in kinds {
-            if let Entry::Vacant(entry) = by_kind.entry(kind) {
-                entry.insert(ShapePipelines::new(permit, &layout, kind, look)?);
-            }
-        }
+        let any_draw =
+            SpecializationConstants { kinds: shaders::ALL_KINDS, has_instances: 1, ..Default::default() };
         Ok(Self {
-            by_kind,
-            write_commands: layout.compute(shaders::COMMANDS_COMPUTE, look)?,
-            export: layout.compute(shaders::EXPORT_COMPUTE, look)?,
-            draw_commands: Buffer::new(device, command_offset(draw_count.max(1)), Place::Device)?,
-            draw_count,
+            permit,
+            by_kind: HashMap::new(),
+            write_commands: layout.compute(shaders::COMMANDS_COMPUTE, any_draw)?,
+            export: layout.compute(shaders::EXPORT_COMPUTE, any_draw)?,
             layout,
             set_layout,
         })
+    }
+
+    /// Makes the pipelines for draws with these [`SolidDraw::constants`], if it lacks them.
+    pub(crate) fn compile(&mut self, constants: SpecializationConstants) -> Result<()> {
+        if let Entry::Vacant(entry) = self.by_kind.entry(constants) {
+            entry.insert(ShapePipelines::new(self.permit, &self.layout, constants)?);
+        }
+        Ok(())
     }
 
     /// Allocates what it needs to draw at the target's size.
@@ -102,43 +88,51 @@ impl Hardware {
     /// # Safety
     ///
     /// `commands` is being recorded, outside a pass, to run after the preparing and measuring passes.
-    /// `attachments` are this rasteriser's, and have the size of the view in `push`.
+    /// `attachments` are this rasteriser's, and have the size of the view in `push`. `draw_commands` is at
+    /// `push.commands`, with room for every draw of the frame. The draws have been compiled, and are in order.
     pub(crate) unsafe fn record(
         &self,
         commands: vk::CommandBuffer,
         push: Push,
         draws: &[SolidDraw],
+        draw_commands: &Buffer,
         attachments: &Attachments,
     ) {
-        let push = Push { commands: shaders::address(self.draw_commands.address()), ..push };
         // SAFETY: the caller's promise.
         unsafe {
-            self.record_commands(commands, push, draws);
-            self.record_draws(commands, push, draws, attachments);
+            self.record_commands(commands, push, draws, draw_commands);
+            self.record_draws(commands, push, draws, draw_commands, attachments);
             self.record_export(commands, push, attachments);
         }
     }
 
     /// Writes the indirect commands. Here and below, the safety rules are those of [`Self::record`].
-    unsafe fn record_commands(&self, commands: vk::CommandBuffer, push: Push, draws: &[SolidDraw]) {
+    unsafe fn record_commands(
+        &self,
+        commands: vk::CommandBuffer,
+        push: Push,
+        draws: &[SolidDraw],
+        draw_commands: &Buffer,
+    ) {
         let device = self.layout.0.device().raw();
         let compute = vk::PipelineBindPoint::COMPUTE;
         // SAFETY: the caller's promise. The shaders check every vertex number.
         unsafe {
             // The frame before used the same commands.
             CommandBuffer::barrier(device, commands, (COMPUTING.0 | DRAWING.0, COMPUTING.1), CLEARING);
-            device.cmd_fill_buffer(commands, self.draw_commands.raw(), 0, vk::WHOLE_SIZE, 0);
+            device.cmd_fill_buffer(commands, draw_commands.raw(), 0, vk::WHOLE_SIZE, 0);
             let written = (CLEARING.0 | COMPUTING.0, CLEARING.1 | Access::SHADER_WRITE);
             CommandBuffer::barrier(device, commands, written, COMPUTING);
             for draw in draws {
-                let Some(count_pieces) = &self.by_kind[&draw.kind].count_pieces else { continue };
+                let Some(count_pieces) = &self.by_kind[&draw.constants].count_pieces else { continue };
                 let workgroups = draw.max_shapes.div_ceil(RASTER_THREADS.into()).min(MAX_CLIPPING_WORKGROUPS);
                 self.layout.bind(commands, compute, count_pieces, &Push { draw: draw.index, ..push });
                 device.cmd_dispatch(commands, workgroups as u32, 1, 1);
             }
             CommandBuffer::barrier(device, commands, COMPUTING, COMPUTING);
+            let draw_end = draws.last().map_or(0, |draw| draw.index + 1);
             self.layout.bind(commands, compute, &self.write_commands, &push);
-            device.cmd_dispatch(commands, self.draw_count.div_ceil(RASTER_THREADS), 1, 1);
+            device.cmd_dispatch(commands, draw_end.div_ceil(RASTER_THREADS), 1, 1);
             CommandBuffer::barrier(device, commands, written, DRAWING);
         }
     }
@@ -149,6 +143,7 @@ impl Hardware {
         commands: vk::CommandBuffer,
         push: Push,
         draws: &[SolidDraw],
+        draw_commands: &Buffer,
         attachments: &Attachments,
     ) {
         let device = self.layout.0.device().raw();
@@ -157,15 +152,9 @@ impl Hardware {
         unsafe {
             attachments.begin_rendering(device, commands);
             for draw in draws {
-                let pipeline = &self.by_kind[&draw.kind].graphics;
+                let pipeline = &self.by_kind[&draw.constants].graphics;
                 self.layout.bind(commands, graphics, pipeline, &Push { draw: draw.index, ..push });
-                device.cmd_draw_indirect(
-                    commands,
-                    self.draw_commands.raw(),
-                    command_offset(draw.index),
-                    1,
-                    0,
-                );
+                device.cmd_draw_indirect(commands, draw_commands.raw(), command_offset(draw.index), 1, 0);
             }
             attachments.end_rendering(device, commands);
         }

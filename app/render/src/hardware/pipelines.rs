@@ -2,25 +2,14 @@
 
 use ash::vk::{self, ShaderStageFlags};
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_interop::vulkan::Doing;
-use cugraft_shaders::{self as shaders, Look};
+use cugraft_shaders::{self as shaders, SpecializationConstants};
 
 use super::attachments::{DEPTH_FORMAT, SAMPLES, SHAPE_FORMAT};
 use crate::{
     choice::GraphicsPermit,
-    pipelines::{Layout, Pipeline, constants, stage},
+    pipelines::{Layout, Pipeline, specialization_info, stage},
+    vulkan::{Doing, Owned},
 };
-
-/// What decides a draw's pipelines.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum ShapeKind {
-    /// The triangles of a [`shaders::Draw::primitive`]: a mesh, a grid or lines.
-    Triangles {
-        primitive: u32,
-    },
-    Points,
-    Spheres,
-}
 
 pub(super) struct ShapePipelines {
     pub(super) graphics: Pipeline,
@@ -29,28 +18,30 @@ pub(super) struct ShapePipelines {
 }
 
 impl ShapePipelines {
-    pub(super) fn new(permit: GraphicsPermit, layout: &Layout, kind: ShapeKind, look: Look) -> Result<Self> {
+    /// `constants` are for one kind of draw.
+    pub(super) fn new(
+        permit: GraphicsPermit,
+        layout: &Layout,
+        constants: SpecializationConstants,
+    ) -> Result<Self> {
         let adapter = layout.0.device().adapter();
-        if kind == ShapeKind::Spheres && !adapter.has_sample_shading {
+        if constants.kinds == shaders::SPHERES && !adapter.has_sample_shading {
             let message = format!(
                 "{} has no sample-rate shading, which the hardware rasteriser needs for spheres",
                 adapter.name
             );
             return Err(Error::device(message));
         }
-        let (vertex, fragment) = match kind {
-            ShapeKind::Triangles { .. } => (shaders::TRIANGLES_VERTEX, shaders::TRIANGLES_FRAGMENT),
-            ShapeKind::Points => (shaders::POINTS_VERTEX, shaders::POINTS_FRAGMENT),
-            ShapeKind::Spheres => (shaders::SPHERES_VERTEX, shaders::SPHERES_FRAGMENT),
+        let (vertex, fragment) = match constants.kinds {
+            shaders::POINTS => (shaders::POINTS_VERTEX, shaders::POINTS_FRAGMENT),
+            shaders::SPHERES => (shaders::SPHERES_VERTEX, shaders::SPHERES_FRAGMENT),
+            _ => (shaders::TRIANGLES_VERTEX, shaders::TRIANGLES_FRAGMENT),
         };
-        let ShapeKind::Triangles { primitive } = kind else {
-            let graphics = graphics_pipeline(permit, layout, vertex, fragment, look)?;
-            return Ok(Self { graphics, count_pieces: None });
-        };
-        let look = Look { primitive, ..look };
+        let has_triangles = !matches!(constants.kinds, shaders::POINTS | shaders::SPHERES);
+        let count_pieces = || layout.compute(shaders::COUNT_PIECES_COMPUTE, constants);
         Ok(Self {
-            graphics: graphics_pipeline(permit, layout, vertex, fragment, look)?,
-            count_pieces: Some(layout.compute(shaders::COUNT_PIECES_COMPUTE, look)?),
+            graphics: graphics_pipeline(permit, layout, vertex, fragment, constants)?,
+            count_pieces: has_triangles.then(count_pieces).transpose()?,
         })
     }
 }
@@ -60,11 +51,11 @@ fn graphics_pipeline(
     layout: &Layout,
     vertex: &[u32],
     fragment: &[u32],
-    look: Look,
+    constants: SpecializationConstants,
 ) -> Result<Pipeline> {
     let vertex = layout.module(vertex)?;
     let fragment = layout.module(fragment)?;
-    let constants = constants(&look);
+    let constants = specialization_info(&constants);
     let stages = [
         stage(ShaderStageFlags::VERTEX, &vertex).specialization_info(&constants),
         stage(ShaderStageFlags::FRAGMENT, &fragment).specialization_info(&constants),
@@ -104,6 +95,6 @@ fn graphics_pipeline(
     // SAFETY: the shaders suit the layout and each other, and the new handle is ours.
     unsafe {
         let created = device.raw().create_graphics_pipelines(vk::PipelineCache::null(), &[info], None);
-        Ok(device.own(created.map_err(|(_, status)| status).doing("create a pipeline")?[0]))
+        Ok(Owned::new(device, created.map_err(|(_, status)| status).doing("create a pipeline")?[0]))
     }
 }

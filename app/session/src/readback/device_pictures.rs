@@ -135,9 +135,8 @@ impl DevicePictures {
     }
 
     fn prepare_target(&mut self, frames: &mut FrameLoop, is_shared: bool, with_depth: bool) -> Result<()> {
-        if with_depth && !frames.renderer.target().has_depths() {
-            growth::finish(frames)?;
-            frames.renderer.keep_depths(&frames.world)?;
+        if with_depth {
+            frames.renderer.keep_depths()?;
         }
         let bytes = frames.renderer.target().bytes() * if with_depth { 2 } else { 1 };
         if !self.target.as_ref().is_some_and(|target| target.suits(is_shared, bytes)) {

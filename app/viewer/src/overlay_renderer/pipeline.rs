@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use ash::vk::{self, ShaderStageFlags};
 use cugraft_error::Result;
-use cugraft_interop::vulkan::{Device, Doing, Owned};
+use cugraft_interop::vulkan::Device;
+use cugraft_render::vulkan::{Doing, Owned};
 use cugraft_shaders::{OVERLAY_COMPUTE, OVERLAY_TILE_HEIGHT, OVERLAY_TILE_WIDTH, OverlayPush};
 
 /// What every device allows along one axis of a dispatch.
@@ -33,8 +34,9 @@ impl Pipeline {
         // SAFETY: the code is SPIR-V from the build, the layout is its own, and the new handles are ours.
         unsafe {
             let layout = raw.create_pipeline_layout(&layout_info, None).doing("create a pipeline layout")?;
-            let layout = device.own(layout);
-            let module = device.own(raw.create_shader_module(&module_info, None).doing("load a shader")?);
+            let layout = Owned::new(device, layout);
+            let module =
+                Owned::new(device, raw.create_shader_module(&module_info, None).doing("load a shader")?);
             let stage = vk::PipelineShaderStageCreateInfo::default()
                 .stage(ShaderStageFlags::COMPUTE)
                 .module(*module)
@@ -43,7 +45,7 @@ impl Pipeline {
             let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(*layout);
             let created = raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
             let created = created.map_err(|(_, status)| status).doing("create a pipeline")?;
-            Ok(Self { raw: device.own(created[0]), layout })
+            Ok(Self { raw: Owned::new(device, created[0]), layout })
         }
     }
 

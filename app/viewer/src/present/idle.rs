@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use ash::vk;
 use cugraft_error::Result;
-use cugraft_interop::vulkan::{Device, Doing};
+use cugraft_interop::vulkan::Device;
+use cugraft_render::vulkan::Doing;
 
 /// The session has waited for its frames first, so at most a present is left.
 const TIMEOUT: Duration = Duration::from_secs(3);

@@ -9,8 +9,9 @@ use ash::{
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::{
     Presentation,
-    vulkan::{Buffer, Device, Doing, Owned},
+    vulkan::{Buffer, Device},
 };
+use cugraft_render::vulkan::{Doing, Owned};
 use winit::{
     raw_window_handle::{HasDisplayHandle, HasWindowHandle},
     window::Window,
@@ -304,7 +305,10 @@ impl Presenter for SwapchainPresenter {
 fn semaphore(device: &Arc<Device>) -> Result<Owned<vk::Semaphore>> {
     // SAFETY: the new handle is ours.
     unsafe {
-        Ok(device.own(device.raw().create_semaphore(&Default::default(), None).doing("create a semaphore")?))
+        Ok(Owned::new(
+            device,
+            device.raw().create_semaphore(&Default::default(), None).doing("create a semaphore")?,
+        ))
     }
 }
 

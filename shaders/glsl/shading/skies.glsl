@@ -1,8 +1,6 @@
 // The skies: what is seen behind the geometry, what it reflects, and the light that falls on it.
 
-#include "layout"
-
-layout(constant_id = 0) const uint SKY = EVENING;
+#include "constants.glsl"
 
 // Towards the sun or the main lamp. docs/scenes.md gives these, for kernels that cast shadows.
 // They are functions because Mesa 22 gets a choice between two specialised vectors wrong.

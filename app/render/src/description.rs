@@ -1,0 +1,232 @@
+//! Flattens a world into the table of draws that the shaders read. It is made afresh for each frame, in memory
+//! that is kept, so nothing need be told of what has changed.
+
+use std::{collections::HashMap, sync::Arc};
+
+use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_shaders::{self as shaders, Draw};
+use cugraft_world::{ColourEncoding, ColourMap, Geometry, Instances, Object, Per, Range, World};
+
+use crate::{
+    addresses::{Addresses, count_flag},
+    kinds::{self, Kind, Variant, VariantSet},
+};
+
+/// Shapes and jobs are counted in 32 bits.
+const MAX_SHAPES: u64 = 4_000_000_000;
+
+const _: () = assert!(World::MAX_OBJECTS <= 1 << shaders::DRAW_BITS);
+const _: () = assert!(ColourMap::ENTRIES == shaders::MAP_ENTRIES as usize);
+
+/// A draw is a visible object that has room for a shape. They are in the world's order.
+#[derive(Default)]
+pub(crate) struct Description {
+    pub(crate) draws: Vec<Draw>,
+    /// For each draw.
+    pub(crate) plans: Vec<DrawPlan>,
+    pub(crate) names: DrawNames,
+    /// Each colour map, once.
+    pub(crate) map_entries: Vec<[f32; 3]>,
+    /// Those of all the visible objects, even empty ones.
+    pub(crate) variants: VariantSet,
+    /// The most shapes that the solid draws can have.
+    pub(crate) solid_shapes: u64,
+    /// Likewise for all the draws.
+    pub(crate) shapes: u64,
+}
+
+/// What the host needs to know of a draw, to share out its work.
+#[derive(Clone, Copy)]
+pub(crate) struct DrawPlan {
+    pub(crate) variant: Variant,
+    /// The most points, spheres or triangles that it can have, in all its instances.
+    pub(crate) shapes: u64,
+    /// In a compute pass, how many threads or teams share the rows of a point or a sphere.
+    pub(crate) rows: u32,
+    /// Whether a pass finds what its shapes cover. If not, they are taken at their worst, or are triangles
+    /// that the compute rasteriser counts as it queues them.
+    pub(crate) is_measured: bool,
+}
+
+/// The draws' names and kinds, with no allocation for each.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct DrawNames {
+    text: String,
+    /// For each draw, where its name ends.
+    ends: Vec<(usize, Kind)>,
+}
+
+impl DrawNames {
+    pub(crate) fn get(&self, draw: usize) -> Option<(&str, Kind)> {
+        let &(end, kind) = self.ends.get(draw)?;
+        let start = draw.checked_sub(1).map_or(0, |before| self.ends[before].0);
+        Some((&self.text[start..end], kind))
+    }
+
+    fn push(&mut self, name: &str, kind: Kind) {
+        self.text.push_str(name);
+        self.ends.push((self.text.len(), kind));
+    }
+}
+
+impl Description {
+    /// Replaces it by that of `world`, in a picture `height` pixels high.
+    pub(crate) fn rebuild(&mut self, world: &World, addresses: Addresses, height: u32) -> Result<()> {
+        self.clear();
+        let mut maps = MapIndex::default();
+        for object in world.visible() {
+            let variant = Variant::of(object);
+            self.variants.insert(variant);
+            let mut draw = describe(object, variant.kind, addresses, height);
+            let in_instance = u64::from(draw.max_primitives) * variant.kind.shapes_in_primitive();
+            let shapes = in_instance.saturating_mul(draw.max_instances.into());
+            if shapes == 0 || draw.max_vertices == 0 {
+                continue;
+            }
+            self.shapes = self.shapes.saturating_add(shapes);
+            if self.shapes > MAX_SHAPES {
+                return Err(too_many_shapes(object, self.shapes));
+            }
+            draw.max_shapes_in_instance = in_instance as u32;
+            draw.first_shape = self.solid_shapes as u32;
+            if variant.kind.is_solid() {
+                self.solid_shapes += shapes;
+            }
+            if let Some(scalars) = &object.scalars {
+                draw.first_map_entry = maps.find_or_add(&scalars.map, &mut self.map_entries);
+            }
+            self.draws.push(draw);
+            self.plans.push(DrawPlan { variant, shapes, rows: 1, is_measured: false });
+            self.names.push(&object.name, variant.kind);
+        }
+        if self.draws.len() > World::MAX_OBJECTS {
+            let count = self.draws.len();
+            let message = format!("there are {count} objects, and the maximum is {}", World::MAX_OBJECTS);
+            return Err(Error::input(message));
+        }
+        Ok(())
+    }
+
+    fn clear(&mut self) {
+        self.draws.clear();
+        self.plans.clear();
+        self.names.text.clear();
+        self.names.ends.clear();
+        self.map_entries.clear();
+        self.variants = VariantSet::default();
+        self.solid_shapes = 0;
+        self.shapes = 0;
+    }
+}
+
+fn too_many_shapes(object: &Object, shapes: u64) -> Error {
+    Error::too_much_work(format!(
+        "with `{}`, the picture has room for {shapes} points and triangles, and the maximum is {MAX_SHAPES}",
+        object.name
+    ))
+    .with_help("draw fewer primitives or instances")
+}
+
+/// Where each colour map starts among a description's entries.
+#[derive(Default)]
+struct MapIndex<'a> {
+    first: Option<&'a Arc<ColourMap>>,
+    by_pointer: HashMap<*const ColourMap, u32>,
+    by_bytes: HashMap<&'a [u8], u32>,
+}
+
+impl<'a> MapIndex<'a> {
+    fn find_or_add(&mut self, map: &'a Arc<ColourMap>, entries: &mut Vec<[f32; 3]>) -> u32 {
+        let mut add = || {
+            entries.extend(map.entries());
+            (entries.len() - ColourMap::ENTRIES) as u32
+        };
+        // Most worlds have one map, and so need no hashing.
+        let Some(first) = self.first else {
+            self.first = Some(map);
+            return add();
+        };
+        if Arc::ptr_eq(first, map) {
+            return 0;
+        }
+        let by_bytes = || *self.by_bytes.entry(bytemuck::cast_slice(map.entries())).or_insert_with(add);
+        *self.by_pointer.entry(Arc::as_ptr(map)).or_insert_with(by_bytes)
+    }
+}
+
+/// All of a draw but what depends on the other draws.
+fn describe(object: &Object, kind: Kind, addresses: Addresses, height: u32) -> Draw {
+    let placeholder = addresses.or_placeholder(None);
+    let material = &object.material;
+    let mut draw = Draw {
+        kind: kind as u32,
+        max_instances: 1,
+        positions: placeholder,
+        vertex_count: placeholder,
+        primitive_count: placeholder,
+        instance_count: placeholder,
+        poses: placeholder,
+        colours: placeholder,
+        instance_colours: placeholder,
+        scalars: placeholder,
+        is_coloured_by_height: (!object.has_colours()).into(),
+        tint: material.tint(),
+        back_tint: material.back_colour.unwrap_or(material.tint()),
+        roughness: material.roughness,
+        metallic: material.metallic,
+        sheen: material.sheen,
+        glow: material.glow,
+        ..Draw::default()
+    };
+    kinds::describe(&mut draw, &object.geometry, addresses, height);
+    if let Some(instances) = &object.instances {
+        describe_instances(&mut draw, instances, addresses);
+    }
+    describe_colours(&mut draw, object, addresses);
+    draw
+}
+
+fn describe_instances(draw: &mut Draw, instances: &Instances, addresses: Addresses) {
+    draw.poses = addresses.of(instances.poses.buffer);
+    draw.pose_words = instances.poses.words;
+    draw.max_instances = instances.count.max;
+    draw.instance_count = addresses.or_placeholder(instances.count.on_device);
+    draw.counts_on_device |= count_flag(instances.count, shaders::COUNTS_INSTANCES);
+    if let Some(colours) = instances.colours {
+        draw.instance_colours = addresses.of(colours.view.buffer);
+        draw.instance_colour_words = colours.view.words;
+        draw.instance_colour_encoding = encoding_number(colours.encoding);
+    }
+}
+
+fn describe_colours(draw: &mut Draw, object: &Object, addresses: Addresses) {
+    let per_number = |per| match per {
+        Per::Instance => shaders::PER_INSTANCE,
+        Per::Face if !matches!(object.geometry, Geometry::Image(_)) => shaders::PER_FACE,
+        Per::Face | Per::Vertex => shaders::PER_VERTEX,
+    };
+    if let Some(colours) = object.colours {
+        draw.colours = addresses.of(colours.view.buffer);
+        draw.colours_per = per_number(colours.per);
+        draw.colour_words = colours.view.words;
+        draw.colour_encoding = encoding_number(colours.encoding);
+    }
+    if let Some(scalars) = &object.scalars {
+        draw.scalars = addresses.of(scalars.buffer);
+        draw.scalars_per = per_number(scalars.per);
+        match scalars.range {
+            Range::Given(range) => draw.range = range,
+            Range::Automatic => draw.is_range_automatic = 1,
+        }
+    }
+    let has_flat_values = draw.colours_per.max(draw.scalars_per) > shaders::PER_VERTEX;
+    draw.has_flat_colours = (has_flat_values || draw.instance_colour_words != 0).into();
+}
+
+fn encoding_number(encoding: ColourEncoding) -> u32 {
+    match encoding {
+        ColourEncoding::LinearFloats => shaders::LINEAR_FLOATS,
+        ColourEncoding::SrgbFloats => shaders::SRGB_FLOATS,
+        ColourEncoding::SrgbBytes => shaders::SRGB_BYTES,
+    }
+}

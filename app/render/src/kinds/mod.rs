@@ -1,0 +1,41 @@
+//! The kinds of primitive. Each has a module here, and a file in `shaders/glsl/kinds`.
+
+mod grid;
+mod image;
+mod kind;
+mod lines;
+mod mesh;
+pub(crate) mod points;
+pub(crate) mod spheres;
+mod vertices;
+
+use cugraft_shaders::Draw;
+use cugraft_world::Geometry;
+
+use crate::addresses::Addresses;
+pub(crate) use kind::{Kind, Variant, VariantSet};
+
+/// Fills in a draw's geometry, for a picture `height` pixels high.
+pub(crate) fn describe(draw: &mut Draw, geometry: &Geometry, addresses: Addresses, height: u32) {
+    match geometry {
+        Geometry::Points(points) => points::describe(draw, points, addresses, height),
+        Geometry::Spheres(spheres) => spheres::describe(draw, spheres, addresses),
+        Geometry::Lines(lines) => lines::describe(draw, lines, addresses, height),
+        Geometry::Triangles(mesh) => mesh::describe(draw, mesh, addresses),
+        Geometry::Grid(grid) => grid::describe(draw, grid, addresses),
+        Geometry::Image(image) => image::describe(draw, image),
+    }
+}
+
+/// What messages call a kind, and how they say to make it less work.
+pub(crate) fn noun_and_remedy(kind: Kind) -> (&'static str, &'static str) {
+    match kind {
+        Kind::Points | Kind::AdditivePoints => ("points", points::REMEDY),
+        Kind::Spheres => ("spheres", spheres::REMEDY),
+        Kind::Lines => ("lines", lines::REMEDY),
+        Kind::Triangles => ("triangles", mesh::REMEDY),
+        Kind::Quads => ("quads", mesh::REMEDY),
+        Kind::Grid => ("grid", grid::REMEDY),
+        Kind::Image => ("image", image::REMEDY),
+    }
+}

@@ -1,0 +1,15 @@
+//! A frame as a list of named passes, each of which declares what it reads and writes.
+//!
+//! It is plain data, and nothing here knows of Vulkan. A back end runs the list, and takes its barriers from
+//! [`with_waits`].
+
+mod batching;
+mod hazards;
+mod pass;
+mod programs;
+mod schedule;
+
+pub(crate) use hazards::{Wait, with_waits};
+pub(crate) use pass::{Dispatch, Pass, Program, SolidDraw, Workgroups};
+pub(crate) use programs::Programs;
+pub(crate) use schedule::{Schedule, ScheduleInput};

@@ -1,0 +1,180 @@
+//! A pass as plain data, and what each shader reads and writes.
+
+use std::ffi::CStr;
+
+use cugraft_shaders::{self as shaders, SpecializationConstants};
+
+/// Memory that passes hand to each other. The world's buffers and its description are only ever read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Resource {
+    /// The bounds that last from frame to frame, and the box that the bounds pass adds to.
+    Fit,
+    /// This frame's bounds.
+    Bounds,
+    /// The count of the frame's work, and with it whether the frame is refused.
+    Workload,
+    /// The automatic ranges of scalars.
+    Ranges,
+    /// The large triangles that wait to be filled.
+    Queue,
+    Visibility,
+    Farthest,
+    /// The sums of additive light.
+    Sums,
+    Distances,
+    Pixels,
+}
+
+/// How a pass uses memory.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Uses {
+    pub(crate) reads: &'static [Resource],
+    /// By atomics whose order makes no difference, so that passes may do it at the same time.
+    pub(crate) accumulates: &'static [Resource],
+    /// It may read these too.
+    pub(crate) writes: &'static [Resource],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Shader {
+    Bounds,
+    Prepare,
+    ScalarRange,
+    Measure,
+    SmallTriangles,
+    InstancedTriangles,
+    Spheres,
+    LargeTriangles,
+    SolidPoints,
+    Farthest,
+    AdditivePoints,
+    /// For a device without 64-bit atomics.
+    AdditivePoints32,
+    Distances,
+    Shade,
+}
+
+impl Shader {
+    pub(crate) fn spirv(self) -> &'static [u32] {
+        match self {
+            Self::Bounds => shaders::BOUNDS_COMPUTE,
+            Self::Prepare => shaders::PREPARE_COMPUTE,
+            Self::ScalarRange => shaders::SCALAR_RANGE_COMPUTE,
+            Self::Measure => shaders::MEASURE_COMPUTE,
+            Self::SmallTriangles => shaders::SMALL_TRIANGLES_COMPUTE,
+            Self::InstancedTriangles => shaders::INSTANCED_TRIANGLES_COMPUTE,
+            Self::Spheres => shaders::SPHERES_COMPUTE,
+            Self::LargeTriangles => shaders::LARGE_TRIANGLES_COMPUTE,
+            Self::SolidPoints => shaders::SOLID_POINTS_COMPUTE,
+            Self::Farthest => shaders::FARTHEST_COMPUTE,
+            Self::AdditivePoints => shaders::ADDITIVE_POINTS_COMPUTE,
+            Self::AdditivePoints32 => shaders::ADDITIVE_POINTS_32_COMPUTE,
+            Self::Distances => shaders::DISTANCES_COMPUTE,
+            Self::Shade => shaders::SHADE_COMPUTE,
+        }
+    }
+
+    fn name(self) -> &'static CStr {
+        match self {
+            Self::Bounds => c"bounds",
+            Self::Prepare => c"prepare",
+            Self::ScalarRange => c"scalar range",
+            Self::Measure => c"measure",
+            Self::SmallTriangles => c"small triangles",
+            Self::InstancedTriangles => c"instanced triangles",
+            Self::Spheres => c"spheres",
+            Self::LargeTriangles => c"large triangles",
+            Self::SolidPoints => c"solid points",
+            Self::Farthest => c"farthest depths",
+            Self::AdditivePoints | Self::AdditivePoints32 => c"additive points",
+            Self::Distances => c"distances",
+            Self::Shade => c"shade",
+        }
+    }
+
+    fn uses(self) -> Uses {
+        use Resource::*;
+        let uses = |reads, accumulates, writes| Uses { reads, accumulates, writes };
+        match self {
+            Self::Bounds => uses(&[], &[Fit], &[]),
+            Self::Prepare => uses(&[], &[], &[Fit, Bounds, Workload, Ranges, Queue]),
+            Self::ScalarRange => uses(&[], &[Ranges], &[]),
+            Self::Measure => uses(&[Bounds], &[Workload], &[]),
+            Self::SmallTriangles | Self::InstancedTriangles => {
+                uses(&[Bounds], &[Workload, Queue, Visibility], &[])
+            }
+            Self::Spheres => uses(&[Bounds, Workload], &[Visibility], &[]),
+            Self::LargeTriangles => uses(&[Bounds, Workload, Queue], &[Visibility], &[]),
+            Self::SolidPoints => uses(&[Bounds, Workload, Farthest], &[Visibility], &[]),
+            Self::Farthest => uses(&[Visibility], &[], &[Farthest]),
+            Self::AdditivePoints | Self::AdditivePoints32 => {
+                uses(&[Bounds, Workload, Ranges, Visibility], &[Sums], &[])
+            }
+            Self::Distances => uses(&[Bounds, Workload, Visibility], &[], &[Distances]),
+            Self::Shade => uses(&[Bounds, Workload, Ranges], &[], &[Visibility, Sums, Pixels]),
+        }
+    }
+}
+
+/// All that decides a compute pipeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Program {
+    pub(crate) shader: Shader,
+    pub(crate) constants: SpecializationConstants,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Workgroups {
+    Direct([u32; 3]),
+    /// As many as the head of the [`Resource::Queue`] says.
+    IndirectFromQueue,
+}
+
+/// The push constants that differ from pass to pass. [`shaders::Push`] says what each means.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Arguments {
+    pub(crate) draw: u32,
+    pub(crate) is_batched: bool,
+    pub(crate) first: u32,
+    pub(crate) end: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Dispatch {
+    pub(crate) program: Program,
+    pub(crate) workgroups: Workgroups,
+    pub(crate) arguments: Arguments,
+}
+
+/// A draw for the graphics pipeline: anything but additive points.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct SolidDraw {
+    /// Its place among all the frame's draws.
+    pub(crate) index: u32,
+    pub(crate) constants: SpecializationConstants,
+    pub(crate) max_shapes: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Pass {
+    Compute(Dispatch),
+    /// The hardware rasteriser, which fills the visibility buffer with these draws.
+    Hardware(Vec<SolidDraw>),
+}
+
+impl Pass {
+    pub(crate) fn name(&self) -> &'static CStr {
+        match self {
+            Self::Compute(dispatch) => dispatch.program.shader.name(),
+            Self::Hardware(_) => c"hardware rasteriser",
+        }
+    }
+
+    pub(crate) fn uses(&self) -> Uses {
+        use Resource::{Bounds, Visibility, Workload};
+        match self {
+            Self::Compute(dispatch) => dispatch.program.shader.uses(),
+            Self::Hardware(_) => Uses { reads: &[Bounds, Workload], accumulates: &[], writes: &[Visibility] },
+        }
+    }
+}

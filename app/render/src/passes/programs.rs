@@ -1,0 +1,124 @@
+//! Chooses each shader's specialisation constants. A shader is given only those that it reads, so that a change to
+//! any other makes no new pipeline.
+
+use cugraft_shaders::{self as shaders, SpecializationConstants as Constants};
+use cugraft_world::{Sky, Up};
+
+use super::pass::{Program, Shader};
+use crate::kinds::{Kind, Variant, VariantSet};
+
+/// All that decides a frame's pipelines. No count and no colour is part of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Programs {
+    /// Every variant that has been drawn. It only grows, so removing an object compiles nothing.
+    pub(crate) variants: VariantSet,
+    pub(crate) up: Up,
+    pub(crate) sky: Sky,
+    pub(crate) has_haze: bool,
+    pub(crate) has_background: bool,
+    pub(crate) is_wireframe: bool,
+    pub(crate) is_orthographic: bool,
+    /// Whether the picture is linear light, for post steps.
+    pub(crate) is_linear: bool,
+    /// Whether solid draws go through the graphics pipeline.
+    pub(crate) is_hardware: bool,
+    pub(crate) has_int64_atomics: bool,
+    /// The threads in the preparing pass.
+    pub(crate) prepare_threads: u32,
+}
+
+impl Programs {
+    /// The constants of a pass that takes draws of one variant.
+    pub(crate) fn constants_for(&self, variant: Variant) -> Constants {
+        Constants { kinds: variant.kind as u32, has_instances: variant.is_instanced.into(), ..self.camera() }
+    }
+
+    /// For a shader that takes draws of one variant. `lanes` is for [`Shader::SmallTriangles`], and otherwise 1.
+    pub(super) fn for_variant(&self, shader: Shader, variant: Variant, lanes: u32) -> Program {
+        Program { shader, constants: Constants { lanes, ..self.constants_for(variant) } }
+    }
+
+    pub(super) fn bounds(&self) -> Program {
+        let constants = Constants { kinds: shaders::ALL_KINDS, has_instances: 1, ..Constants::default() };
+        Program { shader: Shader::Bounds, constants }
+    }
+
+    pub(super) fn prepare(&self) -> Program {
+        let constants = Constants {
+            kinds: shaders::ALL_KINDS,
+            lanes: self.prepare_threads,
+            up: self.up as u32,
+            ..Constants::default()
+        };
+        Program { shader: Shader::Prepare, constants }
+    }
+
+    pub(super) fn scalar_range(&self) -> Program {
+        let constants = Constants { kinds: shaders::ALL_KINDS, ..Constants::default() };
+        Program { shader: Shader::ScalarRange, constants }
+    }
+
+    pub(super) fn large_triangles(&self) -> Program {
+        Program { shader: Shader::LargeTriangles, constants: self.any_solid_draw() }
+    }
+
+    pub(super) fn farthest(&self) -> Program {
+        Program { shader: Shader::Farthest, constants: Constants::default() }
+    }
+
+    pub(super) fn additive_shader(&self) -> Shader {
+        if self.has_int64_atomics { Shader::AdditivePoints } else { Shader::AdditivePoints32 }
+    }
+
+    pub(super) fn distances(&self) -> Program {
+        let constants = Constants { is_orthographic: self.is_orthographic.into(), ..Constants::default() };
+        Program { shader: Shader::Distances, constants }
+    }
+
+    pub(super) fn shade(&self) -> Program {
+        let constants = Constants {
+            sky: self.sky as u32,
+            is_linear: self.is_linear.into(),
+            has_haze: self.has_haze.into(),
+            has_background: self.has_background.into(),
+            is_wireframe: self.is_wireframe.into(),
+            has_additive_points: self.variants.has(Kind::AdditivePoints).into(),
+            ..self.any_solid_draw()
+        };
+        Program { shader: Shader::Shade, constants }
+    }
+
+    /// Every program that draws of its variants can need, whatever their counts, colours and number.
+    pub(crate) fn all(&self) -> Vec<Program> {
+        let mut all = vec![self.prepare(), self.bounds(), self.scalar_range(), self.shade()];
+        for variant in self.variants.iter() {
+            let program = |shader| self.for_variant(shader, variant, 1);
+            if self.is_hardware || !variant.kind.has_triangles() {
+                all.push(program(Shader::Measure));
+            }
+            match variant.kind {
+                Kind::AdditivePoints => all.push(program(self.additive_shader())),
+                _ if self.is_hardware => {}
+                Kind::Points => all.extend([program(Shader::SolidPoints), self.farthest()]),
+                Kind::Spheres => all.push(program(Shader::Spheres)),
+                kind => {
+                    all.extend([1, 4].map(|lanes| self.for_variant(Shader::SmallTriangles, variant, lanes)));
+                    all.push(self.large_triangles());
+                    if variant.is_instanced && kind.is_mesh() {
+                        all.push(program(Shader::InstancedTriangles));
+                    }
+                }
+            }
+        }
+        all
+    }
+
+    fn camera(&self) -> Constants {
+        Constants { up: self.up as u32, is_orthographic: self.is_orthographic.into(), ..Constants::default() }
+    }
+
+    fn any_solid_draw(&self) -> Constants {
+        let solid = self.variants.solid();
+        Constants { kinds: solid.kinds(), has_instances: solid.has_instances().into(), ..self.camera() }
+    }
+}

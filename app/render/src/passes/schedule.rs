@@ -1,0 +1,255 @@
+//! Lists a frame's passes: every solid shape into the visibility buffer, by either rasteriser, then additive
+//! points, then one pass that shades it all. The shaders say how each works.
+
+use cugraft_shaders::{self as shaders, Draw, MAX_WORKGROUPS, RASTER_THREADS, TILE};
+
+use super::{
+    batching::{BatchKey, Batcher, MAX_BATCHED_WORKGROUPS},
+    pass::{Arguments, Dispatch, Pass, Program, Shader, SolidDraw, Workgroups},
+    programs::Programs,
+};
+use crate::{
+    description::{Description, DrawPlan},
+    kinds::Kind,
+};
+
+/// The preparing pass samples up to this many draws in turn, which saves a pass and a barrier.
+const MAX_DRAWS_SAMPLED_IN_TURN: usize = 8;
+/// The vertices, instances or scalars that a workgroup takes, in a pass that reduces them to a few numbers.
+const REDUCED_BY_WORKGROUP: u64 = 1024;
+/// Such a pass ends with atomics on the same words from each workgroup, so it has few for a draw.
+const MAX_BOUNDS_WORKGROUPS: u64 = 256;
+const MAX_RANGE_WORKGROUPS: u64 = 2048;
+const MAX_MEASURING_WORKGROUPS: u64 = 4096;
+/// A draw with more points than this for each pixel is drawn in stretches, each twice as long as all before it.
+const POINTS_IN_A_PIXEL: u64 = 2;
+/// The triangles of an instance that keep a workgroup busy, but not for long.
+const WORKGROUP_TRIANGLES: std::ops::RangeInclusive<u32> = RASTER_THREADS..=8192;
+
+/// What decides a frame's passes.
+#[derive(Clone, Copy)]
+pub(crate) struct ScheduleInput<'a> {
+    pub(crate) description: &'a Description,
+    pub(crate) programs: &'a Programs,
+    /// The picture's.
+    pub(crate) size: [u32; 2],
+    /// Whether the view is fitted to the geometry.
+    pub(crate) is_fitted: bool,
+    pub(crate) wants_distances: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Schedule {
+    /// The passes that run in every frame.
+    pub(crate) prepare: Vec<Pass>,
+    /// Those that follow in a frame that is drawn.
+    pub(crate) draw: Vec<Pass>,
+    batcher: Batcher,
+}
+
+impl Schedule {
+    pub(crate) fn rebuild(&mut self, input: ScheduleInput) {
+        self.prepare.clear();
+        self.draw.clear();
+        self.batcher.members.clear();
+        let plans = &input.description.plans;
+        let large = u64::from(MAX_BATCHED_WORKGROUPS * RASTER_THREADS);
+        let large_draws = plans.iter().filter(|plan| plan.shapes > large).count() as u32;
+        let crowding = large_draws.div_ceil(16).max(1);
+
+        Builder { input, crowding, batcher: &mut self.batcher, passes: &mut self.prepare }.prepare();
+        let mut builder = Builder { input, crowding, batcher: &mut self.batcher, passes: &mut self.draw };
+        builder.find_ranges();
+        builder.measure();
+        if input.programs.is_hardware {
+            builder.hardware();
+        } else {
+            builder.small_triangles();
+            builder.spheres();
+            builder.large_triangles();
+            builder.solid_points();
+        }
+        builder.additive_points();
+        if input.wants_distances {
+            builder.each_pixel(input.programs.distances());
+        }
+        builder.each_pixel(input.programs.shade());
+    }
+
+    /// As [`shaders::Frame::batches`].
+    pub(crate) fn batches(&self) -> &[u32] {
+        &self.batcher.members
+    }
+}
+
+struct Builder<'a> {
+    input: ScheduleInput<'a>,
+    /// Even threads with nothing to do take time, so many large draws each get this many times fewer.
+    crowding: u32,
+    batcher: &'a mut Batcher,
+    passes: &'a mut Vec<Pass>,
+}
+
+impl<'a> Builder<'a> {
+    fn prepare(&mut self) {
+        let ScheduleInput { description, programs, is_fitted, .. } = self.input;
+        let count = description.draws.len();
+        let samples_in_turn = count <= MAX_DRAWS_SAMPLED_IN_TURN && !description.variants.has_instances();
+        if is_fitted && !samples_in_turn {
+            for (index, draw, plan) in self.draws() {
+                let corners = u64::from(draw.max_primitives) * plan.variant.kind.corners_in_primitive();
+                let samples = corners.min(shaders::FIT_SAMPLES.into()) * u64::from(draw.max_instances);
+                let workgroups = samples.div_ceil(REDUCED_BY_WORKGROUP).min(MAX_BOUNDS_WORKGROUPS);
+                self.batcher.request(BatchKey::new(Shader::Bounds, None), index, workgroups as u32);
+            }
+            self.batcher.flush(self.passes, 0, |_| programs.bounds());
+        }
+        let end = if is_fitted && samples_in_turn { count as u32 } else { 0 };
+        self.push(programs.prepare(), Workgroups::Direct([1; 3]), Arguments { end, ..Arguments::default() });
+    }
+
+    fn find_ranges(&mut self) {
+        for (index, draw, plan) in self.draws().filter(|(_, draw, _)| draw.is_range_automatic != 0) {
+            let scalars = match draw.scalars_per {
+                shaders::PER_INSTANCE => draw.max_instances.into(),
+                shaders::PER_FACE => draw.max_primitives.into(),
+                _ if plan.variant.kind == Kind::Image => draw.cells[0] as u64 * draw.cells[1] as u64,
+                _ => u64::from(draw.max_vertices),
+            };
+            let workgroups = scalars.div_ceil(REDUCED_BY_WORKGROUP).min(MAX_RANGE_WORKGROUPS);
+            self.batcher.request(BatchKey::new(Shader::ScalarRange, None), index, workgroups as u32);
+        }
+        self.batcher.flush(self.passes, 0, |_| self.input.programs.scalar_range());
+    }
+
+    fn measure(&mut self) {
+        for (index, _, plan) in self.draws().filter(|(_, _, plan)| plan.is_measured) {
+            let workgroups = plan.shapes.div_ceil(RASTER_THREADS.into()).min(MAX_MEASURING_WORKGROUPS);
+            let key = BatchKey::new(Shader::Measure, Some(plan.variant));
+            self.batcher.request(key, index, workgroups as u32);
+        }
+        self.flush(0);
+    }
+
+    fn hardware(&mut self) {
+        let solid = self.draws().filter(|(_, _, plan)| plan.variant.kind.is_solid());
+        let draws = Vec::from_iter(solid.map(|(index, _, plan)| SolidDraw {
+            index,
+            constants: self.input.programs.constants_for(plan.variant),
+            max_shapes: plan.shapes,
+        }));
+        if !draws.is_empty() {
+            self.passes.push(Pass::Hardware(draws));
+        }
+    }
+
+    fn small_triangles(&mut self) {
+        let crowd = self.input.description.draws.len().div_ceil(16) as u64;
+        for (index, draw, plan) in self.draws().filter(|(_, _, plan)| plan.variant.kind.has_triangles()) {
+            let variant = Some(plan.variant);
+            // With few triangles each covers several pixels, and filling them costs more than finding them.
+            let are_few = 2 * plan.shapes * crowd < self.pixels();
+            if !are_few && suits_workgroup_per_instance(draw, plan) {
+                let workgroups = draw.max_instances.min(self.max_workgroups(1));
+                self.batcher.request(BatchKey::new(Shader::InstancedTriangles, variant), index, workgroups);
+                continue;
+            }
+            let lanes = if are_few { 4 } else { 1 };
+            // A grid's thread takes a whole cell.
+            let is_grid = matches!(plan.variant.kind, Kind::Grid | Kind::Image);
+            let items = if is_grid { plan.shapes / 2 } else { plan.shapes };
+            let key = BatchKey { lanes, ..BatchKey::new(Shader::SmallTriangles, variant) };
+            self.batcher.request(key, index, self.workgroups(items * u64::from(lanes), 1));
+        }
+        self.flush(0);
+    }
+
+    fn large_triangles(&mut self) {
+        if self.input.description.variants.has_triangles() {
+            let program = self.input.programs.large_triangles();
+            self.push(program, Workgroups::IndirectFromQueue, Arguments::default());
+        }
+    }
+
+    fn spheres(&mut self) {
+        self.points(Kind::Spheres, Shader::Spheres, shaders::SPHERE_THREADS, u32::MAX);
+    }
+
+    fn additive_points(&mut self) {
+        self.points(Kind::AdditivePoints, self.input.programs.additive_shader(), 3, u32::MAX);
+    }
+
+    /// The first stretch of every draw, and then the later stretches of each.
+    fn solid_points(&mut self) {
+        let programs = self.input.programs;
+        let first_stretch = POINTS_IN_A_PIXEL * self.pixels();
+        self.points(Kind::Points, Shader::SolidPoints, 1, first_stretch as u32);
+        for (index, _, plan) in self.draws().filter(|(_, _, plan)| plan.variant.kind == Kind::Points) {
+            let mut first = first_stretch;
+            while first < plan.shapes {
+                let end = (3 * first).min(plan.shapes);
+                self.each_pixel(programs.farthest());
+                self.push(
+                    programs.for_variant(Shader::SolidPoints, plan.variant, 1),
+                    Workgroups::Direct([self.workgroups(end - first, plan.rows), plan.rows, 1]),
+                    Arguments { draw: index, is_batched: false, first: first as u32, end: end as u32 },
+                );
+                first = end;
+            }
+        }
+    }
+
+    /// The points up to `end` of each draw of one kind, with `threads` on each row of a point.
+    fn points(&mut self, kind: Kind, shader: Shader, threads: u32, end: u32) {
+        for (index, _, plan) in self.draws().filter(|(_, _, plan)| plan.variant.kind == kind) {
+            let workgroups = self.workgroups(plan.shapes.min(end.into()) * u64::from(threads), plan.rows);
+            let key = BatchKey { rows: plan.rows, ..BatchKey::new(shader, Some(plan.variant)) };
+            self.batcher.request(key, index, workgroups);
+        }
+        self.flush(end);
+    }
+
+    fn each_pixel(&mut self, program: Program) {
+        let [across, down] = self.input.size.map(|side| side.div_ceil(TILE));
+        self.push(program, Workgroups::Direct([across, down, 1]), Arguments::default());
+    }
+
+    fn push(&mut self, program: Program, workgroups: Workgroups, arguments: Arguments) {
+        self.passes.push(Pass::Compute(Dispatch { program, workgroups, arguments }));
+    }
+
+    /// For requests that each have a variant.
+    fn flush(&mut self, end: u32) {
+        let programs = self.input.programs;
+        self.batcher.flush(self.passes, end, |key| {
+            programs.for_variant(key.shader, key.variant.expect("it takes one variant"), key.lanes)
+        });
+    }
+
+    fn draws(&self) -> impl Iterator<Item = (u32, &'a Draw, &'a DrawPlan)> + use<'a> {
+        let Description { draws, plans, .. } = self.input.description;
+        (0..).zip(draws.iter().zip(plans)).map(|(index, (draw, plan))| (index, draw, plan))
+    }
+
+    fn pixels(&self) -> u64 {
+        u64::from(self.input.size[0]) * u64::from(self.input.size[1])
+    }
+
+    /// Along x. Past the maximum, each thread takes several shapes.
+    fn workgroups(&self, threads: u64, rows: u32) -> u32 {
+        threads.div_ceil(RASTER_THREADS.into()).min(self.max_workgroups(rows).into()) as u32
+    }
+
+    /// It is a multiple of an additive point's three threads.
+    fn max_workgroups(&self, rows: u32) -> u32 {
+        (MAX_WORKGROUPS / rows / self.crowding / 3 * 3).max(3)
+    }
+}
+
+/// Whether an instance's vertices fit in shared memory, and serve enough triangles to be worth putting there.
+fn suits_workgroup_per_instance(draw: &Draw, plan: &DrawPlan) -> bool {
+    plan.variant.is_instanced
+        && plan.variant.kind.is_mesh()
+        && WORKGROUP_TRIANGLES.contains(&draw.max_shapes_in_instance)
+        && draw.max_vertices <= shaders::MAX_SHARED_VERTICES.min(3 * draw.max_shapes_in_instance)
+}

@@ -1,0 +1,164 @@
+//! What each slot of the ring has of its own. A slot's memory is replaced only while the slot is free, so it grows
+//! with no wait.
+
+use std::sync::Arc;
+
+use cugraft_error::Result;
+use cugraft_interop::vulkan::{Buffer, Device, Place};
+use cugraft_shaders::{self as shaders, Bounds, DrawCommand, DrawState, View};
+
+use crate::executor::Recording;
+
+/// A slot has room for at least this many draws.
+const MIN_DRAWS: usize = 32;
+/// A table larger than this is shared among the slots for as long as it stays the same.
+const MAX_UNSHARED_BYTES: usize = 64 << 10;
+
+/// The draws, the colour maps and the batches. They lie one after another in a buffer.
+#[derive(Clone, Copy)]
+pub(crate) struct Table<'a>(pub(crate) [&'a [u8]; 3]);
+
+impl Table<'_> {
+    fn len(self) -> usize {
+        self.0.iter().map(|part| part.len()).sum()
+    }
+
+    /// Where each part starts.
+    fn offsets(self) -> [usize; 3] {
+        [0, self.0[0].len(), self.0[0].len() + self.0[1].len()]
+    }
+
+    fn write_to(self, bytes: &mut [u8]) {
+        for (part, offset) in self.0.into_iter().zip(self.offsets()) {
+            bytes[offset..][..part.len()].copy_from_slice(part);
+        }
+    }
+
+    fn is_in(self, bytes: &[u8]) -> bool {
+        let mut parts = self.0.into_iter().zip(self.offsets());
+        self.len() == bytes.len() && parts.all(|(part, offset)| bytes[offset..].starts_with(part))
+    }
+}
+
+/// The last large table that was written.
+#[derive(Default)]
+pub(crate) struct SharedTable {
+    buffer: Option<Arc<Buffer>>,
+    /// A copy of what that holds, since reading upload memory is slow.
+    bytes: Vec<u8>,
+}
+
+pub(crate) struct Slot {
+    device: Arc<Device>,
+    /// A [`View`], then a [`shaders::Frame`].
+    header: Buffer,
+    table: Arc<Buffer>,
+    /// As [`shaders::Push::bounds`]. With one for each slot, a frame can be prepared while the last is shaded.
+    bounds: Buffer,
+    /// For the hardware rasteriser.
+    pub(crate) draw_commands: Option<Buffer>,
+    /// The draws that those two have room for.
+    capacity: usize,
+    pub(crate) prepare: Recording,
+    pub(crate) draw: Recording,
+    pub(crate) receive: Recording,
+}
+
+impl Slot {
+    /// It has room for `draws`, and for a table like this one unless that is large enough to share.
+    pub(crate) fn new(device: &Arc<Device>, draws: usize, table: Table, is_hardware: bool) -> Result<Self> {
+        let capacity = draws.max(MIN_DRAWS);
+        let header_bytes = size_of::<View>() + size_of::<shaders::Frame>();
+        Ok(Self {
+            device: device.clone(),
+            header: Buffer::new(device, header_bytes as u64, Place::Upload)?,
+            table: Arc::new(table_buffer(device, table.len().min(MAX_UNSHARED_BYTES))?),
+            bounds: bounds_buffer(device, capacity)?,
+            draw_commands: is_hardware.then(|| commands_buffer(device, capacity)).transpose()?,
+            capacity,
+            prepare: Recording::new(device)?,
+            draw: Recording::new(device)?,
+            receive: Recording::new(device)?,
+        })
+    }
+
+    /// Here and below, the slot's last frame has finished.
+    pub(crate) fn reserve(&mut self, draws: usize) -> Result<()> {
+        if draws > self.capacity {
+            let capacity = draws.next_power_of_two();
+            self.forget_commands();
+            self.bounds = bounds_buffer(&self.device, capacity)?;
+            if let Some(draw_commands) = &mut self.draw_commands {
+                *draw_commands = commands_buffer(&self.device, capacity)?;
+            }
+            self.capacity = capacity;
+        }
+        Ok(())
+    }
+
+    /// Returns the address of each of the table's parts.
+    pub(crate) fn write_table(&mut self, table: Table, shared: &mut SharedTable) -> Result<[u64; 3]> {
+        if let Some(buffer) = shared.buffer.as_ref().filter(|_| table.is_in(&shared.bytes)) {
+            self.table = buffer.clone();
+        } else {
+            shared.buffer = None;
+            match Arc::get_mut(&mut self.table).filter(|own| own.bytes() >= table_room(table.len())) {
+                Some(own) => table.write_to(own.mapped()),
+                None => {
+                    let mut own = table_buffer(&self.device, table.len())?;
+                    table.write_to(own.mapped());
+                    self.table = Arc::new(own);
+                }
+            }
+            if table.len() > MAX_UNSHARED_BYTES {
+                shared.bytes.resize(table.len(), 0);
+                table.write_to(&mut shared.bytes);
+                shared.buffer = Some(self.table.clone());
+            }
+        }
+        Ok(table.offsets().map(|offset| self.table.address() + offset as u64))
+    }
+
+    pub(crate) fn write_header(&mut self, view: &View, frame: &shaders::Frame) {
+        let (for_view, for_frame) = self.header.mapped().split_at_mut(size_of::<View>());
+        for_view.copy_from_slice(bytemuck::bytes_of(view));
+        for_frame[..size_of_val(frame)].copy_from_slice(bytemuck::bytes_of(frame));
+    }
+
+    /// `push` with the addresses of its own buffers.
+    pub(crate) fn addresses(&self, push: shaders::Push) -> shaders::Push {
+        shaders::Push {
+            view: shaders::address(self.header.address()),
+            frame: shaders::address(self.header.address() + size_of::<View>() as u64),
+            draws: shaders::address(self.table.address()),
+            bounds: shaders::address(self.bounds.address()),
+            commands: shaders::address(self.draw_commands.as_ref().map_or(0, Buffer::address)),
+            ..push
+        }
+    }
+
+    pub(crate) fn forget_commands(&mut self) {
+        self.prepare.forget();
+        self.draw.forget();
+        self.receive.forget();
+    }
+}
+
+/// With some bytes to spare, so that even a part that is empty has a readable address.
+fn table_room(bytes: usize) -> u64 {
+    bytes as u64 + 64
+}
+
+fn table_buffer(device: &Arc<Device>, bytes: usize) -> Result<Buffer> {
+    let room = table_room(bytes.max(MIN_DRAWS * size_of::<shaders::Draw>()));
+    Ok(Buffer::new(device, room.next_power_of_two(), Place::Upload)?)
+}
+
+fn bounds_buffer(device: &Arc<Device>, draws: usize) -> Result<Buffer> {
+    let bytes = size_of::<Bounds>() + draws * size_of::<DrawState>();
+    Ok(Buffer::new(device, bytes as u64, Place::Device)?)
+}
+
+fn commands_buffer(device: &Arc<Device>, draws: usize) -> Result<Buffer> {
+    Ok(Buffer::new(device, (draws * size_of::<DrawCommand>()) as u64, Place::Device)?)
+}

@@ -1,0 +1,87 @@
+// The spaces, and the ways between them.
+//
+// A pose takes an object's space to the world's. Fitted space is the world turned so that y is up, then centred
+// and scaled by the bounds. The camera is in that space, and so is everything here.
+//
+// `precise` gives a vertex the same place in every shader that meets it, or triangles that share it could part.
+
+#ifndef CAMERA_GLSL
+#define CAMERA_GLSL
+
+#include "frame.glsl"
+
+// By quarter turns about x, from +z towards +y.
+vec3 turned(vec3 v, uint turns) {
+    if (turns == 1) return vec3(v.x, v.z, -v.y);
+    if (turns == 2) return vec3(v.x, -v.y, -v.z);
+    if (turns == 3) return vec3(v.x, -v.z, v.y);
+    return v;
+}
+
+// From the world's axes to those of fitted space, and back.
+vec3 upright(vec3 v) { return turned(v, UP); }
+vec3 as_given(vec3 v) { return turned(v, 4 - UP); }
+
+vec3 fitted_from_world(vec3 position) {
+    precise vec3 fitted = (upright(position) - BOUNDS.centre) * BOUNDS.scale;
+    return fitted;
+}
+
+// The picture's size in pixels.
+ivec2 PICTURE = ivec2(VIEW.pixels);
+
+// Mesa 22 can read the wrong component where a shader loads only one of a vector's, so vectors are loaded whole.
+float picture_height() {
+    vec2 pixels = VIEW.pixels;
+    return pixels.y;
+}
+
+// The near plane's distance from the eye.
+float near_plane() {
+    vec4 shift = VIEW.clip_from_fitted[3];
+    return IS_ORTHOGRAPHIC ? 0.0 : shift.z;
+}
+
+// The depth of what is so far ahead of the eye.
+float depth_at(float ahead) {
+    return IS_ORTHOGRAPHIC ? max(1.0 - ahead / VIEW.far, 1e-30) : near_plane() * (1.0 / ahead);
+}
+
+// Clip space's w, for what is so far ahead of the eye.
+float w_at(float ahead) { return IS_ORTHOGRAPHIC ? 1.0 : ahead; }
+
+// Clip space's x and y, and the distance ahead of the eye.
+vec3 clip_from_fitted(vec3 p) {
+    mat4 m = VIEW.clip_from_fitted;
+    precise vec3 clip = fma(m[0].xyw, p.xxx, fma(m[1].xyw, p.yyy, fma(m[2].xyw, p.zzz, m[3].xyw)));
+    precise vec3 parts = (p - VIEW.eye) * VIEW.forward;
+    precise float ahead = parts.x + parts.y + parts.z;
+    return IS_ORTHOGRAPHIC ? vec3(clip.xy, ahead) : clip;
+}
+
+// A place in pixels, and a depth.
+vec3 picture_from_clip(vec3 clip) {
+    precise float nearness = 1.0 / w_at(clip.z);
+    precise vec2 place = fma(clip.xy * nearness, 0.5 * VIEW.pixels, 0.5 * VIEW.pixels);
+    precise float depth = IS_ORTHOGRAPHIC ? depth_at(clip.z) : near_plane() * nearness;
+    return vec3(place, depth);
+}
+
+// The way through a place in the picture, as a camera with perspective would look. The sky is always seen so.
+vec3 ray_through(vec2 place) {
+    vec2 offset = 2.0 * place / VIEW.pixels - 1.0;
+    return VIEW.forward + offset.x * VIEW.right - offset.y * VIEW.up;
+}
+
+vec3 ray_origin(vec2 place) {
+    return IS_ORTHOGRAPHIC ? VIEW.eye + VIEW.span * (ray_through(place) - VIEW.forward) : VIEW.eye;
+}
+
+vec3 ray_direction(vec2 place) { return IS_ORTHOGRAPHIC ? VIEW.forward : ray_through(place); }
+
+// Back along the ray that sees a point, given the way from that point to the eye.
+vec3 towards_eye(vec3 to_eye) {
+    return IS_ORTHOGRAPHIC ? -VIEW.forward * max(-dot(to_eye, VIEW.forward), 1e-12) : to_eye;
+}
+
+#endif

@@ -1,0 +1,82 @@
+// The current draw's colours, in linear light. A surface has the product of its vertices' blend, the flat colour of
+// its face and instance, and the material's tint.
+
+#ifndef COLOURS_GLSL
+#define COLOURS_GLSL
+
+#include "instances.glsl"
+
+// From the lowest point of the whole fit to its highest: indigo, teal, sand, coral.
+vec3 height_colour(vec3 position) {
+    float reach = VIEW.fit == FIT_NEVER ? 1.0 : 0.5 * (BOUNDS.high - BOUNDS.low).y * BOUNDS.scale;
+    float t = clamp(0.5 + 0.5 * position.y / max(reach, 0.02), 0.0, 1.0);
+    vec3 low = mix(vec3(0.03, 0.04, 0.30), vec3(0.01, 0.36, 0.46), smoothstep(-0.05, 0.5, t));
+    vec3 high = mix(vec3(0.85, 0.62, 0.22), vec3(0.90, 0.20, 0.08), smoothstep(0.72, 1.05, t));
+    return mix(low, high, smoothstep(0.45, 0.85, t));
+}
+
+// How far a scalar is from the start of the colour map to its end.
+float fraction_of_range(float scalar) {
+    vec2 range = DRAW.range;
+    if (DRAW.is_range_automatic == 0) return (scalar - range.x) / (range.y - range.x);
+    DrawState state = BoundsAt(push.bounds).draws[current_draw];
+    // Scaled down, so that no difference overflows or is too large to divide by.
+    float low = 0.125 * from_sort_key(~state.low_key);
+    float high = 0.125 * from_sort_key(state.high_key);
+    if (!finite(scalar)) return scalar;
+    return state.high_key != 0 && high > low ? (0.125 * scalar - low) / (high - low) : 0.5;
+}
+
+vec3 mapped_colour(float scalar) {
+    // No map has magenta, so NaN stands out.
+    if (is_nan(scalar)) return vec3(1.0, 0.0, 1.0);
+    float fraction = fraction_of_range(scalar);
+    float at = (fraction > 0.0 ? min(fraction, 1.0) : 0.0) * float(MAP_ENTRIES - 1);
+    uint entry = min(uint(at), MAP_ENTRIES - 2);
+    uint index = DRAW.first_map_entry + entry;
+    return mix(read_vector(FRAME.maps, 3, index), read_vector(FRAME.maps, 3, index + 1), at - float(entry));
+}
+
+vec3 read_colour(address colours, uint words, uint encoding, uint index) {
+    if (encoding == LINEAR_FLOATS) return read_vector(colours, words, index);
+    vec3 srgb = encoding == SRGB_BYTES ? unpackUnorm4x8(read_word(colours, index)).rgb
+                                       : max(read_vector(colours, words, index), 0.0);
+    return mix(srgb / 12.92, pow((srgb + 0.055) / 1.055, vec3(2.4)), greaterThan(srgb, vec3(0.04045)));
+}
+
+vec3 given_colour(uint index) {
+    return read_colour(DRAW.colours, DRAW.colour_words, DRAW.colour_encoding, index);
+}
+
+// `position` is the vertex's, in fitted space.
+vec3 vertex_colour(uint vertex, vec3 position) {
+    if (DRAW.is_coloured_by_height != 0) return height_colour(position);
+    vec3 colour = vec3(1.0);
+    if (DRAW.scalars_per == PER_VERTEX) colour = mapped_colour(read_float(DRAW.scalars, vertex));
+    return DRAW.colours_per == PER_VERTEX ? colour * given_colour(vertex) : colour;
+}
+
+// The current shape's face: its point, segment, path, triangle, quad or cell.
+uint current_face() {
+    uint primitive = IS(PAIRED_KINDS) ? current_shape / 2 : current_shape;
+    if (IS(GRID_KINDS)) return primitive - primitive / DRAW.columns;
+    return IS(LINES) && DRAW.path_segments != 0 ? primitive / DRAW.path_segments : primitive;
+}
+
+uint flat_index(uint per) { return per == PER_FACE ? current_face() : IS_INSTANCED ? current_instance : 0; }
+
+// What the current shape has from its face and its instance.
+vec3 flat_colour() {
+    vec3 colour = vec3(1.0);
+    if (DRAW.has_flat_colours == 0) return colour;
+    if (DRAW.scalars_per > PER_VERTEX)
+        colour = mapped_colour(read_float(DRAW.scalars, flat_index(DRAW.scalars_per)));
+    if (DRAW.colours_per > PER_VERTEX) colour *= given_colour(flat_index(DRAW.colours_per));
+    if (HAS_INSTANCES && DRAW.instance_colour_words != 0) {
+        colour *= read_colour(
+            DRAW.instance_colours, DRAW.instance_colour_words, DRAW.instance_colour_encoding, current_instance);
+    }
+    return colour;
+}
+
+#endif

@@ -1,0 +1,20 @@
+// The specialisation constants. `SpecializationConstants` in layout.rs says what each means.
+
+#ifndef CONSTANTS_GLSL
+#define CONSTANTS_GLSL
+
+#include "layout"
+
+layout(constant_id = 0) const uint SKY = EVENING;
+layout(constant_id = 1) const bool IS_LINEAR = false;
+layout(constant_id = 2) const bool HAS_HAZE = false;
+layout(constant_id = 3) const bool HAS_INSTANCES = false;
+layout(constant_id = 4) const uint KINDS = ALL_KINDS;
+// Number 5 is declared by the shaders that use it.
+layout(constant_id = 6) const bool IS_ORTHOGRAPHIC = false;
+layout(constant_id = 7) const bool HAS_BACKGROUND = false;
+layout(constant_id = 8) const bool IS_WIREFRAME = false;
+layout(constant_id = 9) const uint UP = 0;
+layout(constant_id = 10) const bool HAS_ADDITIVE_POINTS = false;
+
+#endif

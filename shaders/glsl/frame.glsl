@@ -1,0 +1,72 @@
+// What every pass is given: the push constants, the frame's description, and the draw that a thread is working on.
+
+#ifndef FRAME_GLSL
+#define FRAME_GLSL
+
+#include "memory.glsl"
+#include "constants.glsl"
+
+layout(push_constant, scalar) uniform PushBlock { Push push; };
+
+// The one pass that writes the bounds defines this as nothing.
+#ifndef BOUNDS_ACCESS
+#define BOUNDS_ACCESS restrict readonly
+#endif
+REFERENCE restrict readonly buffer FrameAt { Frame it; };
+REFERENCE restrict readonly buffer ViewAt { View it; };
+REFERENCE restrict readonly buffer DrawsAt { Draw at[]; };
+REFERENCE BOUNDS_ACCESS buffer BoundsAt {
+    Bounds it;
+    DrawState draws[];
+};
+// The same memory, for the passes that add to it.
+REFERENCE coherent buffer TalliesAt {
+    Bounds bounds;
+    DrawState draws[];
+};
+
+#define FRAME FrameAt(push.frame).it
+#define VIEW ViewAt(push.view).it
+#define BOUNDS BoundsAt(push.bounds).it
+#define TALLIES TalliesAt(push.bounds)
+#define DRAWS DrawsAt(push.draws).at
+
+uint current_draw;
+#define DRAW DRAWS[current_draw]
+
+// Whether the current draw has one of these kinds. It is a constant where the pipeline's kinds decide it.
+#define IS(kinds) ((KINDS & (kinds)) != 0 && ((KINDS & ~(kinds)) == 0 || (DRAW.kind & (kinds)) != 0))
+#define IS_INSTANCED (HAS_INSTANCES && DRAW.pose_words != 0)
+
+const uint POINT_KINDS = POINTS | ADDITIVE_POINTS | SPHERES;
+const uint GRID_KINDS = GRID | IMAGE;
+// Those with two triangles for each primitive.
+const uint PAIRED_KINDS = LINES | QUADS | GRID_KINDS;
+
+// Selects the draw that has this shape of the visibility buffer.
+void select_draw_of(uint shape) {
+    current_draw = 0;
+    for (uint end = FRAME.draw_count; current_draw + 1 < end;) {
+        uint middle = (current_draw + end) / 2;
+        if (shape >= DRAWS[middle].first_shape) current_draw = middle;
+        else end = middle;
+    }
+}
+
+uint clamped_count(uint maximum, address on_device, uint flag) {
+    uint count = maximum;
+    if ((DRAW.counts_on_device & flag) != 0) count = min(count, Words(on_device).at[0]);
+    return count;
+}
+
+// The current draw's counts in this frame. One with no instances counts as having one.
+uint vertex_count() { return clamped_count(DRAW.max_vertices, DRAW.vertex_count, COUNTS_VERTICES); }
+uint primitive_count() { return clamped_count(DRAW.max_primitives, DRAW.primitive_count, COUNTS_PRIMITIVES); }
+uint instance_count() { return clamped_count(DRAW.max_instances, DRAW.instance_count, COUNTS_INSTANCES); }
+
+// The corners of all its primitives, unless it is a grid or an image.
+uint corner_count() {
+    return primitive_count() * (IS(POINT_KINDS) ? 1 : IS(LINES) ? 2 : IS(QUADS) ? 4 : 3);
+}
+
+#endif

@@ -1,0 +1,50 @@
+// Points: discs with a width in pixels, either solid or adding their light to what is behind them.
+
+#ifndef POINTS_GLSL
+#define POINTS_GLSL
+
+#include "vertices.glsl"
+
+// Selects a point. Gives its centre and depth, and the first and last pixel within `radius` of it. Returns false
+// if there are none.
+bool find_point(uint shape, float radius, out uint vertex, out vec3 place, out ivec4 box) {
+    if (!select_shape(shape)) return false;
+    vertex = vertex_at(current_shape);
+    if (vertex >= DRAW.max_vertices) return false;
+    vec3 clip = clip_from_fitted(position_of(vertex));
+    place = picture_from_clip(clip);
+    bool is_near_picture = all(lessThan(abs(place.xy - 0.5 * VIEW.pixels), 0.5 * VIEW.pixels + radius));
+    if (!(finite(clip) && clip.z >= near_plane() && is_near_picture)) return false;
+    box.xy = max(ivec2(floor(place.xy - radius)), 0);
+    box.zw = min(ivec2(floor(place.xy + radius)), PICTURE - 1);
+    return true;
+}
+
+// A solid point is lit as a small ball. `corner` is the pixel's, from the point's centre.
+vec3 ball_normal(vec2 corner, float diameter, vec3 right, vec3 toward) {
+    vec2 offset = (2.0 * corner + 1.0) / diameter * smoothstep(1.0, 3.0, diameter);
+    offset *= 0.9 / max(length(offset), 1.0);
+    vec3 aside = offset.x * right - offset.y * cross(toward, right);
+    return normalize(aside + sqrt(1.0 - dot(offset, offset)) * toward);
+}
+
+float additive_radius() { return max(0.5 * DRAW.width, 1.0); }
+
+// An additive point's colour is the light of one pixel of a picture 1080 high, so the sum is the same at any
+// resolution.
+float additive_strength() {
+    float scale = picture_height() / 1080.0 / additive_radius();
+    return scale * scale;
+}
+
+// The light that an additive point gives a pixel whose centre is `offset` from its own.
+// Both filters hold the same light. The tent's samples sum to exactly 1 wherever a small point falls, so it
+// does not twinkle as it moves; the round one looks better on a large point.
+float additive_light(float light, vec2 offset, float radius) {
+    offset /= radius;
+    vec2 tent = max(1.0 - abs(offset), 0.0);
+    float disc = max(1.0 - dot(offset, offset), 0.0);
+    return clamp(light * mix(tent.x * tent.y, 0.955 * disc * disc, smoothstep(1.0, 1.5, radius)), 0.0, 1e4);
+}
+
+#endif

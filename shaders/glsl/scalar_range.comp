@@ -1,0 +1,52 @@
+#version 460
+#extension GL_GOOGLE_include_directive : require
+// Finds the least and the greatest of the finite scalars that a draw has in use, for an automatic range.
+
+#include "dispatch.glsl"
+
+layout(local_size_x = RASTER_THREADS) in;
+
+shared uint low_key;
+shared uint high_key;
+
+uint scalars_in_use() {
+    if (DRAW.scalars_per == PER_INSTANCE) return instance_count();
+    if (IS(IMAGE)) {
+        uvec2 cells = uvec2(DRAW.cells);
+        return cells.x * cells.y;
+    }
+    uint primitives = primitive_count();
+    if (DRAW.scalars_per == PER_FACE) {
+        if (IS(GRID)) return primitives - primitives / DRAW.columns;
+        return DRAW.path_segments != 0 ? (primitives + DRAW.path_segments - 1) / DRAW.path_segments : primitives;
+    }
+    bool is_sequential = !IS(GRID) && !given(DRAW.indices) && DRAW.path_segments == 0;
+    return is_sequential ? min(corner_count(), DRAW.max_vertices) : vertex_count();
+}
+
+void main() {
+    select_dispatched_draw();
+    if (gl_LocalInvocationIndex == 0) {
+        low_key = 0;
+        high_key = 0;
+    }
+    barrier();
+    uint count = scalars_in_use();
+    uint stride = gl_NumWorkGroups.x * RASTER_THREADS;
+    uint low = 0;
+    uint high = 0;
+    // A thread asks for four before it waits for any.
+    for (uint first = gl_GlobalInvocationID.x; first < count; first += 4 * stride) {
+        [[unroll]] for (uint k = 0; k < 4; ++k) {
+            float scalar = read_float(DRAW.scalars, min(first + k * stride, count - 1));
+            low = max(low, finite(scalar) ? ~sort_key(scalar) : 0);
+            high = max(high, finite(scalar) ? sort_key(scalar) : 0);
+        }
+    }
+    atomicMax(low_key, low);
+    atomicMax(high_key, high);
+    barrier();
+    if (gl_LocalInvocationIndex > 0 || high_key == 0) return;
+    atomicMax(TALLIES.draws[current_draw].low_key, low_key);
+    atomicMax(TALLIES.draws[current_draw].high_key, high_key);
+}

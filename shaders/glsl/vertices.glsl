@@ -1,0 +1,41 @@
+// The current draw's vertices. The caller checks a vertex against `DRAW.max_vertices` before it reads anything.
+
+#ifndef VERTICES_GLSL
+#define VERTICES_GLSL
+
+#include "camera.glsl"
+#include "instances.glsl"
+
+// The vertex at a corner, where the corners of all the primitives are numbered in one run.
+uint vertex_at(uint corner) {
+    if (given(DRAW.indices)) return read_word(DRAW.indices, corner);
+    if (!IS(LINES) || DRAW.path_segments == 0) return corner;
+    uint segment = corner / 2;
+    return segment + segment / DRAW.path_segments + corner % 2;
+}
+
+// In the object's space. An image has no such buffer.
+vec3 stored_position(uint vertex) { return read_vector(DRAW.positions, DRAW.position_words, vertex); }
+
+// An image is a grid of its four corners.
+vec3 image_corner(uint vertex) {
+    return vec3(mix(DRAW.image_low, DRAW.image_high, bvec2(vertex & 1, vertex & 2)), 0.0);
+}
+
+vec3 object_position(uint vertex) { return IS(IMAGE) ? image_corner(vertex) : stored_position(vertex); }
+
+// In fitted space.
+vec3 position_of(uint vertex) { return fitted_from_world(posed(object_position(vertex))); }
+
+// In fitted space, or zero where the draw has no normals.
+vec3 given_normal(uint vertex) {
+    if (!given(DRAW.normals)) return vec3(0.0);
+    return upright(posed_normal(read_vector(DRAW.normals, DRAW.normal_words, vertex)));
+}
+
+// A sphere's radius in the object's space.
+float radius_of(uint vertex) {
+    return DRAW.radius * (given(DRAW.radii) ? read_float(DRAW.radii, vertex) : 1.0);
+}
+
+#endif
