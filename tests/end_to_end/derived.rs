@@ -138,11 +138,12 @@ fn spheres_of_any_size_take_one_compile(backend: Backend) {
 fn an_isosurface_is_the_scene_steps(backend: Backend) {
     let toml = "buffers.field = { type = 'float', count = '37 * 20 * 13' }
         steps = [{ kernel = 'sample', threads = '37 * 20 * 13', args = ['field', 'frame'] },
-                 { use = 'marching_cubes', field = 'field', size = [37, 20, 13], level = 0.25, low = [0, 5, -1], \
-                   high = [2, 1, 3], as = 'shape' }]
+                 { use = 'marching_cubes', field = 'field', size = [37, 20, 13], level = 0.25, \
+                   low = [0, 5, -1], high = [2, 1, 3], as = 'shape' }]
         draw = { mesh = 'shape' }";
     let source = "__global__ void sample(float* field, int frame) {
-        unsigned at = blockIdx.x * blockDim.x + threadIdx.x, bits = (at * 2654435761u ^ at * at) * 2246822519u;
+        unsigned at = blockIdx.x * blockDim.x + threadIdx.x;
+        unsigned bits = (at * 2654435761u ^ at * at) * 2246822519u;
         if (at < 37 * 20 * 13) field[at] = frame == 0 && bits % 29 == 0 ? NAN : (bits >> 8) / 8388608.f - 1;
     }";
     let take = |session: &mut Session| {

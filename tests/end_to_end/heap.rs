@@ -81,7 +81,8 @@ impl Reader {
         *expected = Some(stamp);
         let from = frame.locate(block).unwrap();
         let writing = (Stage::ALL_TRANSFER, Access::TRANSFER_WRITE);
-        // SAFETY: the slot's last frame has finished, the copy is inside both buffers, and `finish` outlasts it.
+        // SAFETY: the slot's last frame has finished, the copy is inside both buffers, and `finish` outlasts
+        // it.
         unsafe {
             let record = |device: &ash::Device, commands| {
                 for _ in 0..4 {
@@ -215,7 +216,8 @@ fn unused_chunks_are_freed(backend: Backend) {
     let device = ring::device(backend);
     let mut ring = ring::empty(backend, &device, &RingOptions::default());
     drop(ring.suballocate(1, Visibility::Vulkan).unwrap());
-    let (least, objects) = (ring.bytes(), live_objects());
+    let least = ring.bytes();
+    let objects = live_objects();
     let run = |ring: &mut Ring| (0..20).for_each(|_| ring.launch(&[]).unwrap().skip().unwrap());
 
     let large = ring.suballocate(100 << 20, Visibility::Vulkan).unwrap();

@@ -47,7 +47,8 @@ fn action() -> impl Strategy<Value = Action> {
     prop_oneof![
         4 => bytes().prop_map(Action::Allocate),
         4 => (pick(), any::<u8>()).prop_map(|(pick, seed)| Action::Write(pick, seed)),
-        4 => (pick(), bytes(), contents).prop_map(|(pick, bytes, contents)| Action::Reserve(pick, bytes, contents)),
+        4 => (pick(), bytes(), contents)
+            .prop_map(|(pick, bytes, contents)| Action::Reserve(pick, bytes, contents)),
         1 => pick().prop_map(Action::Lend),
         3 => pick().prop_map(Action::Free),
         1 => prop::sample::select(LaunchMode::ALL).prop_map(Action::SetMode),

@@ -107,8 +107,7 @@ impl Device {
     /// # Safety
     ///
     /// `handle` was made from this device, and nothing else destroys it.
-    #[doc(hidden)]
-    pub unsafe fn own<T: Destroy>(self: &Arc<Self>, handle: T) -> Owned<T> {
+    pub(crate) unsafe fn own<T: Destroy>(self: &Arc<Self>, handle: T) -> Owned<T> {
         Owned::new(self.clone(), handle)
     }
 

@@ -4,7 +4,7 @@ use std::{ffi::CStr, sync::Arc};
 
 use ash::vk;
 
-use super::{Destroy, Doing, Handles, handles::Child, memory::flat_image};
+use super::{Destroy, Doing, Handles, handles::Child};
 use crate::{Error, Result, Uuid, calls, os};
 
 /// The buffer usages of Vulkan 1.0, which need no extension or feature.
@@ -123,7 +123,15 @@ impl Handles {
     ) -> Result<Export<vk::Image>> {
         self.check_image(format, size, usage)?;
         let mut external = vk::ExternalMemoryImageCreateInfo::default().handle_types(os::MEMORY);
-        let info = flat_image(format, size, usage, vk::SampleCountFlags::TYPE_1).push_next(&mut external);
+        let info = vk::ImageCreateInfo::default()
+            .image_type(vk::ImageType::TYPE_2D)
+            .format(format)
+            .extent(size.into())
+            .mip_levels(1)
+            .array_layers(1)
+            .samples(vk::SampleCountFlags::TYPE_1)
+            .usage(usage)
+            .push_next(&mut external);
         let device = &self.device;
         // SAFETY: the device supports such an image, the new handle is ours, and the memory is made for it.
         unsafe {

@@ -1,4 +1,4 @@
-//! Buffers and images, with their memory.
+//! Buffers, with their memory.
 //!
 //! `gpu-allocator` provides it. That crate cannot export memory, so `export.rs` does.
 
@@ -33,12 +33,7 @@ struct AllocatorMemory {
 }
 
 impl AllocatorMemory {
-    fn new(
-        device: &Arc<Device>,
-        requirements: vk::MemoryRequirements,
-        place: Place,
-        linear: bool,
-    ) -> Result<Self> {
+    fn new(device: &Arc<Device>, requirements: vk::MemoryRequirements, place: Place) -> Result<Self> {
         calls::count(|calls| &mut calls.allocations);
         let location = match place {
             Place::Device => MemoryLocation::GpuOnly,
@@ -47,7 +42,7 @@ impl AllocatorMemory {
         };
         let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
         let request =
-            AllocationCreateDesc { name: "cugraft", requirements, location, linear, allocation_scheme };
+            AllocationCreateDesc { name: "cugraft", requirements, location, linear: true, allocation_scheme };
         let allocated = lock(&device.allocator).allocate(&request);
         let failed = |cause| {
             let is_full = matches!(cause, AllocationError::OutOfMemory);
@@ -110,7 +105,7 @@ impl Buffer {
             let mut requirements = device.raw().get_buffer_memory_requirements(*raw);
             // The host takes mapped bytes for values of any type.
             requirements.alignment = requirements.alignment.max(256);
-            let pooled = AllocatorMemory::new(device, requirements, place, true)?;
+            let pooled = AllocatorMemory::new(device, requirements, place)?;
             let memory = pooled.allocation.memory();
             let offset = pooled.allocation.offset();
             device.raw().bind_buffer_memory(*raw, memory, offset).doing("bind a buffer's memory")?;
@@ -245,84 +240,4 @@ impl Buffer {
             Backing::Exported(_) => &[],
         }
     }
-}
-
-/// A two-dimensional image on the device, with a view of all of it.
-#[doc(hidden)]
-pub struct Image {
-    view: Owned<vk::ImageView>,
-    raw: Owned<vk::Image>,
-    memory: AllocatorMemory,
-}
-
-impl Image {
-    /// Creates an image with one level and one layer.
-    ///
-    /// # Safety
-    ///
-    /// The device supports this format with this size, usage and sample count.
-    pub unsafe fn new(
-        device: &Arc<Device>,
-        (format, aspect): (vk::Format, vk::ImageAspectFlags),
-        size: vk::Extent2D,
-        usage: vk::ImageUsageFlags,
-        samples: vk::SampleCountFlags,
-    ) -> Result<Self> {
-        let info = flat_image(format, size, usage, samples);
-        // SAFETY: the caller's promise; the memory meets the image's requirements; the handles are ours.
-        unsafe {
-            let raw = device.own(device.raw().create_image(&info, None).doing("create an image")?);
-            let memory = AllocatorMemory::new(
-                device,
-                device.raw().get_image_memory_requirements(*raw),
-                Place::Device,
-                false,
-            )?;
-            device
-                .raw()
-                .bind_image_memory(*raw, memory.allocation.memory(), memory.allocation.offset())
-                .doing("bind an image's memory")?;
-            let range =
-                vk::ImageSubresourceRange::default().aspect_mask(aspect).level_count(1).layer_count(1);
-            let info = vk::ImageViewCreateInfo::default()
-                .image(*raw)
-                .view_type(vk::ImageViewType::TYPE_2D)
-                .format(format)
-                .subresource_range(range);
-            let view = device.own(device.raw().create_image_view(&info, None).doing("create an image view")?);
-            Ok(Self { view, raw, memory })
-        }
-    }
-
-    /// The handle, for `ash` calls.
-    pub fn raw(&self) -> vk::Image {
-        *self.raw
-    }
-
-    /// The memory that it takes.
-    pub fn bytes(&self) -> u64 {
-        self.memory.allocation.size()
-    }
-
-    /// The view of the whole image.
-    pub fn view(&self) -> vk::ImageView {
-        *self.view
-    }
-}
-
-/// Describes a two-dimensional image with one level, one layer and optimal tiling.
-pub(super) fn flat_image<'a>(
-    format: vk::Format,
-    size: vk::Extent2D,
-    usage: vk::ImageUsageFlags,
-    samples: vk::SampleCountFlags,
-) -> vk::ImageCreateInfo<'a> {
-    vk::ImageCreateInfo::default()
-        .image_type(vk::ImageType::TYPE_2D)
-        .format(format)
-        .extent(size.into())
-        .mip_levels(1)
-        .array_layers(1)
-        .samples(samples)
-        .usage(usage)
 }

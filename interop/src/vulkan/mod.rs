@@ -21,8 +21,8 @@ pub use adapter::Adapter;
 pub use commands::CommandBuffer;
 pub use device::Device;
 pub use instance::Instance;
-pub use memory::{Buffer, BufferRange, Image, Place};
-pub use owned::{Destroy, Owned};
+pub use memory::{Buffer, BufferRange, Place};
+pub(crate) use owned::{Destroy, Owned};
 pub(crate) use ownership::HandOver;
 pub use validation::ValidationLog;
 pub(crate) use {
@@ -34,8 +34,7 @@ pub(crate) use {
 use crate::{Error, ErrorKind, Result};
 
 /// Gives a Vulkan result the context that makes it an error message.
-#[doc(hidden)]
-pub trait Doing<T> {
+pub(crate) trait Doing<T> {
     /// `what` completes "Vulkan cannot …".
     fn doing(self, what: &str) -> Result<T>;
 }

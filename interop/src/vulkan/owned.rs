@@ -7,8 +7,7 @@ use ash::vk;
 use super::Device;
 
 /// A kind of handle that a device destroys.
-#[doc(hidden)]
-pub trait Destroy: Copy {
+pub(crate) trait Destroy: Copy {
     /// Destroys the object.
     ///
     /// # Safety
@@ -31,21 +30,14 @@ macro_rules! destroyed_by {
 destroyed_by! {
     Buffer: destroy_buffer,
     CommandPool: destroy_command_pool,
-    DescriptorPool: destroy_descriptor_pool,
-    DescriptorSetLayout: destroy_descriptor_set_layout,
     DeviceMemory: free_memory,
     Image: destroy_image,
-    ImageView: destroy_image_view,
-    Pipeline: destroy_pipeline,
-    PipelineLayout: destroy_pipeline_layout,
     QueryPool: destroy_query_pool,
     Semaphore: destroy_semaphore,
-    ShaderModule: destroy_shader_module,
 }
 
 /// A handle that is destroyed when dropped, from [`Device::own`].
-#[doc(hidden)]
-pub struct Owned<T: Destroy> {
+pub(crate) struct Owned<T: Destroy> {
     device: Arc<Device>,
     handle: T,
 }
@@ -56,7 +48,7 @@ impl<T: Destroy> Owned<T> {
     }
 
     /// The device that it belongs to.
-    pub fn device(&self) -> &Arc<Device> {
+    pub(crate) fn device(&self) -> &Arc<Device> {
         &self.device
     }
 }

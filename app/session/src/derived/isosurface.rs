@@ -142,7 +142,8 @@ impl Field {
         }
         if runs_in(size) > MAX_RUNS {
             return Err(Error::input(format!(
-                "a field has at most 2³¹ samples, with its rows rounded up to {RUN}, and this one has {x}×{y}×{z}"
+                "a field has at most 2³¹ samples, with its rows rounded up to {RUN}, \
+                 and this one has {x}×{y}×{z}"
             )));
         }
         Ok(())
