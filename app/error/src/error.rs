@@ -20,7 +20,7 @@ struct Details {
     kind: ErrorKind,
     message: String,
     /// Where in the user's text it is, innermost first. They are laid out only if the error is shown.
-    places: Vec<Arc<dyn fmt::Display + Send + Sync>>,
+    locations: Vec<Arc<dyn fmt::Display + Send + Sync>>,
     help: Option<String>,
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,
     /// Whether the message says which scene it is about.
@@ -30,7 +30,12 @@ struct Details {
 /// A result with cugraft's [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// Makes errors. These are in a trait so that they are not part of the public type.
+/// Somewhere in the user's text. It displays as a [`Snippet`](crate::Snippet) does.
+pub trait SourceLocation: fmt::Display + Clone + Send + Sync + 'static {}
+
+impl<T: fmt::Display + Clone + Send + Sync + 'static> SourceLocation for T {}
+
+/// Makes errors, and adds to them. These are in a trait so that they are not part of the public type.
 pub trait ErrorExt: Sized {
     /// An error of any kind.
     fn of_kind(kind: ErrorKind, message: impl Into<String>) -> Self;
@@ -107,6 +112,24 @@ pub trait ErrorExt: Sized {
 
     /// Notes that the message says which scene it is about, so that `in_scene` adds nothing.
     fn naming_its_scene(self) -> Self;
+
+    /// Says what to try, in place of any other help.
+    fn with_help(self, help: impl Into<String>) -> Self;
+
+    /// Points at a line of a file, unless the error already does.
+    fn at(self, location: &impl SourceLocation) -> Self;
+
+    /// Points at a line of a file, after any that the error points at already.
+    fn also_at(self, location: &impl SourceLocation) -> Self;
+
+    /// Says which scene it happened in, unless it says so already or points into that scene's file.
+    fn in_scene(self, name: &str) -> Self;
+
+    /// Suggests the nearest of `known` to a mistaken name, or else lists them.
+    fn suggesting<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self;
+
+    /// Suggests the nearest of `known` in place of any other help, if it is near.
+    fn or_nearest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self;
 }
 
 impl ErrorExt for Error {
@@ -115,7 +138,7 @@ impl ErrorExt for Error {
         Self(Box::new(Details {
             kind,
             message,
-            places: Vec::new(),
+            locations: Vec::new(),
             help: None,
             source: None,
             names_scene: false,
@@ -151,41 +174,29 @@ impl ErrorExt for Error {
         self.0.names_scene = true;
         self
     }
-}
 
-impl Error {
-    /// To be deleted: use a constructor of [`ErrorExt`].
-    pub fn new(message: impl Into<String>) -> Self {
-        Self::input(message)
-    }
-
-    /// Says what to try, in place of any other help.
-    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+    fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(printable(&help.into()).into_owned());
         self
     }
 
-    /// Points at a line of a file, unless the error already does.
-    pub fn at(self, place: &(impl fmt::Display + Clone + Send + Sync + 'static)) -> Self {
-        if self.0.places.is_empty() { self.also_at(place) } else { self }
+    fn at(self, location: &impl SourceLocation) -> Self {
+        if self.0.locations.is_empty() { self.also_at(location) } else { self }
     }
 
-    /// Points at a line of a file, after any that the error points at already.
-    pub fn also_at(mut self, place: &(impl fmt::Display + Clone + Send + Sync + 'static)) -> Self {
-        self.0.places.push(Arc::new(place.clone()));
+    fn also_at(mut self, location: &impl SourceLocation) -> Self {
+        self.0.locations.push(Arc::new(location.clone()));
         self
     }
 
-    /// Says which scene it happened in, unless it says so already or points into that scene's file.
-    pub fn in_scene(mut self, name: &str) -> Self {
-        if self.0.places.is_empty() && !self.0.names_scene {
+    fn in_scene(mut self, name: &str) -> Self {
+        if self.0.locations.is_empty() && !self.0.names_scene {
             self.0.message = format!("scene `{}`: {}", printable(name), self.0.message);
         }
         self.naming_its_scene()
     }
 
-    /// Suggests the nearest of `known` to a mistaken name, or else lists them.
-    pub fn suggesting<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+    fn suggesting<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         let mut seen = std::collections::HashSet::new();
         let known: Vec<_> = known.into_iter().filter(|it| seen.insert(*it)).collect();
         if known.is_empty() {
@@ -199,8 +210,7 @@ impl Error {
         self.with_help(format!("the choices are {listed}{rest}")).or_nearest(name, known)
     }
 
-    /// Suggests the nearest of `known` in place of any other help, if it is near.
-    pub fn or_nearest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+    fn or_nearest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         let distance = |other: &str| strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase());
         match known.into_iter().min_by_key(|other| (distance(other), strsim::osa_distance(name, other))) {
             Some(other) if 3 * distance(other) <= name.len().max(other.len()) => {
@@ -209,7 +219,9 @@ impl Error {
             _ => self,
         }
     }
+}
 
+impl Error {
     /// What went wrong, for a program to act on.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -229,7 +241,7 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.message)?;
-        self.0.places.iter().try_for_each(|place| write!(f, "\n{place}"))?;
+        self.0.locations.iter().try_for_each(|location| write!(f, "\n{location}"))?;
         self.0.help.iter().try_for_each(|help| write!(f, "\n  help: {help}"))
     }
 }

@@ -6,6 +6,6 @@ mod error;
 mod kind;
 mod snippet;
 
-pub use error::{Error, ErrorExt, Result};
+pub use error::{Error, ErrorExt, Result, SourceLocation};
 pub use kind::ErrorKind;
 pub use snippet::{Snippet, printable};

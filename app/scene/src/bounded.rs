@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use cugraft_error::Result;
+use cugraft_error::{ErrorExt, Result};
 
 use crate::expression::{Inputs, Number, ResultType};
 

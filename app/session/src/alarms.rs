@@ -1,6 +1,6 @@
 //! The errors and notes that only kernels can see, such as an integer sum that wraps.
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::Alarm;
 
 use crate::notes::Notes;
@@ -38,7 +38,7 @@ impl Alarms {
         match alarm {
             Alarm::Note(text) => notes.add_once(&text, || format!("{text}, first in frame {scene_frame}")),
             Alarm::Error(text) => {
-                let error = Error::new(format!("in frame {scene_frame}, {text}"));
+                let error = Error::kernel(format!("in frame {scene_frame}, {text}"));
                 self.failure.get_or_insert(Failure { ring_frame, scene_frame, error });
             }
         }

@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicU64, Ordering},
 };
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::{
     Kernels,
     vulkan::{Device, Instance, ValidationLog},
@@ -74,6 +74,8 @@ impl Context {
 pub fn check_validation(log: &ValidationLog) -> Result<()> {
     match log.messages().as_slice() {
         [] => Ok(()),
-        messages => Err(Error::new(format!("Vulkan's validation layer reports:\n{}", messages.join("\n")))),
+        messages => {
+            Err(Error::device(format!("Vulkan's validation layer reports:\n{}", messages.join("\n"))))
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Chooses the device that computes and the device that draws.
 
 use ash::vk::PhysicalDeviceType;
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::{
     Kernels, Launch, Uuid,
     cuda::{self, DeviceInfo, Driver},
@@ -65,7 +65,7 @@ impl Compute {
             let kind = kinds.iter().position(|&kind| kind == adapter.kind).unwrap_or(kinds.len());
             (adapter.lacks.is_some(), !self.shares_with(adapter), kind)
         };
-        adapters.iter().min_by_key(rank).ok_or_else(|| Error::new("Vulkan has no device"))
+        adapters.iter().min_by_key(rank).ok_or_else(|| Error::device("Vulkan has no device"))
     }
 
     pub fn shares_with(&self, adapter: &Adapter) -> bool {
@@ -114,9 +114,9 @@ impl Compute {
     /// Why this is not the fastest path, if nobody asked for that.
     pub fn shortfall(&self, adapter: &Adapter) -> Option<Error> {
         match self {
-            Self::Cpu { because } => because.as_ref().map(|why| Error::new(format!("kernels run on the CPU, because {why}"))),
+            Self::Cpu { because } => because.as_ref().map(|why| Error::device(format!("kernels run on the CPU, because {why}"))),
             _ if self.shares_with(adapter) => None,
-            _ => Some(Error::new("Vulkan does not have the GPU that CUDA runs on, so geometry is copied through the host").with_help(
+            _ => Some(Error::device("Vulkan does not have the GPU that CUDA runs on, so geometry is copied through the host").with_help(
                 "install NVIDIA's Vulkan driver (on Ubuntu: libnvidia-gl-VERSION; on Debian: nvidia-vulkan-icd); \
                  in a container, add `graphics` to NVIDIA_DRIVER_CAPABILITIES",
             )),
@@ -203,7 +203,7 @@ pub fn no_cuda_device(has_driver: bool) -> Error {
         }
         None => ("NVIDIA's driver sees none".into(), "see whether `nvidia-smi` lists a GPU"),
     };
-    Error::new(format!("there is no CUDA device: {why}")).with_help(format!("{remedy}, or {USE_THE_CPU}"))
+    Error::device(format!("there is no CUDA device: {why}")).with_help(format!("{remedy}, or {USE_THE_CPU}"))
 }
 
 /// The index of the device that `wanted` names by number or by UUID.
@@ -214,7 +214,7 @@ fn find(api: &str, wanted: &str, uuids: impl Iterator<Item = Uuid>) -> Result<us
         wanted.parse() == Ok(index) || plain(wanted) == plain(&uuid.to_string())
     };
     uuids.enumerate().position(is_wanted).ok_or_else(|| {
-        Error::new(format!("there is no {api} device `{wanted}`"))
+        Error::not_found(format!("there is no {api} device `{wanted}`"))
             .with_help("`cugraft doctor` lists the devices with their numbers and UUIDs")
     })
 }

@@ -1,6 +1,6 @@
 //! Waits for frames, and grows the simulation's buffers where one has outgrown them.
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{ErrorExt, Result};
 
 use crate::{
     context::check_validation,
@@ -89,7 +89,8 @@ fn grow(frames: &mut FrameLoop, state: State) -> Result<()> {
         simulation.builder.setting.grown.insert(name, i64::from(needed) * 3 / 2);
     }
     frames.has_geometry = false;
-    rebuild(frames, state).map_err(|cause| Error::new(format!("{}, but {cause}", reasons.join(" and "))))
+    rebuild(frames, state)
+        .map_err(|error| error.reworded(|cause| format!("{}, but {cause}", reasons.join(" and "))))
 }
 
 /// Runs the scene from frame 0 with the inputs that each frame had. It stops early if one outgrows the buffers again.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::{Block, BufferId, Ring};
 use cugraft_render::Renderer;
 use cugraft_scene::{Blueprint, Inputs, Param};
@@ -148,7 +148,7 @@ fn world_for(blueprint: &Blueprint, frames: &FrameLoop, is_another: bool) -> Res
     }
     let names: std::collections::HashSet<_> = world.objects.iter().map(|object| &object.name).collect();
     if let Some(clash) = added.iter().find(|object| names.contains(&object.name)) {
-        return Err(Error::new(format!("the scene has a draw `{}`, and so has the program", clash.name))
+        return Err(Error::scene(format!("the scene has a draw `{}`, and so has the program", clash.name))
             .with_help("give one of them another name"));
     }
     world.objects.extend_from_slice(added);

@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicU64, Ordering},
 };
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::{Array, Geometry, Picture, csv::Csv, trace::Trace};
 use cugraft_interop::{
     Argument, LaunchMode, Mark,
@@ -74,7 +74,7 @@ impl Session {
         is_interactive: bool,
     ) -> Result<Self> {
         if !(options.fps.is_normal() && options.fps > 0.0) {
-            return Err(Error::new(format!("the frame rate must be above 0, and it is {}", options.fps)));
+            return Err(Error::input(format!("the frame rate must be above 0, and it is {}", options.fps)));
         }
         cugraft_render::target::check_size(context.vulkan.adapter(), options.resolution)?;
         let Some(scene) = scene else {
@@ -218,7 +218,7 @@ impl Session {
         let Some(simulation) = &self.frames.simulation else { return Ok(Advance::Hold) };
         let has_steps = !simulation.blueprint.plan.steps().is_empty();
         if self.hold()? == Advance::Step && has_steps {
-            return Err(Error::new(
+            return Err(Error::input(
                 "the scene has no frame to draw: none has run since its buffers were made",
             )
             .with_help("run one first, with `step`"));

@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, sync::Arc, time::Duration};
 
-use cugraft_error::{Error, ErrorKind, Result};
+use cugraft_error::{Error, ErrorExt, ErrorKind, Result};
 use cugraft_session::{LogPaths, Session, SessionInternals};
 use cugraft_viewer::{Hooks, WindowSettings, run_window};
 

@@ -1,6 +1,6 @@
 //! A scene's macros and compiler options.
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_kernels::Request;
 
 use crate::{

@@ -1,6 +1,6 @@
 //! Joins a world's visible objects into one mesh, with a copy of an object for each of its instances.
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::{Geometry, limits};
 use cugraft_world::{BufferView, Object, Per, World, colour::to_srgb};
 use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
@@ -20,7 +20,7 @@ pub(super) fn merge(world: &World, contents: &Contents) -> Result<Geometry> {
     geometry.colours = world.visible().any(Object::has_colours).then(Vec::new);
     for object in world.visible() {
         add_object(&mut geometry, object, contents)
-            .map_err(|cause| Error::new(format!("cannot export `{}`: {cause}", object.name)))?;
+            .map_err(|error| error.context(format!("cannot export `{}`", object.name)))?;
     }
     Ok(geometry)
 }
@@ -33,7 +33,7 @@ fn add_object(geometry: &mut Geometry, object: &Object, contents: &Contents) -> 
     let mesh = ObjectMesh::read(object, count, contents)?;
     let vertices = u64::from(count) * mesh.positions.len() as u64;
     if geometry.positions.len() as u64 + vertices > i32::MAX as u64 {
-        return Err(Error::new("a mesh has at most 2³¹ vertices"));
+        return Err(Error::input("a mesh has at most 2³¹ vertices"));
     }
     let Some(instances) = object.instances else {
         add_copy(geometry, &mesh, None, Vec3::ONE);
@@ -42,7 +42,7 @@ fn add_object(geometry: &mut Geometry, object: &Object, contents: &Contents) -> 
     let bytes = VERTEX_BYTES * vertices + 4 * u64::from(count) * mesh.corners.len() as u64;
     if count > 1 && bytes > 1 << 24 && bytes > limits::free_host_memory() / 2 {
         let size = limits::in_words(bytes);
-        return Err(Error::new(format!(
+        return Err(Error::out_of_memory(format!(
             "a copy for each of its {count} instances takes {size}, too much for the host"
         )));
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_world::{
     BufferHandle, BufferView, ColourEncoding, Colours, Count, Geometry, Indices, Object, Per, Range,
     Vertices, colour::to_linear,
@@ -48,7 +48,7 @@ impl Contents<'_> {
     pub(super) fn count(&self, count: Count, describe: impl FnOnce(u32) -> String) -> Result<u32> {
         let value = count.on_device.map_or(count.max, |buffer| self.all(buffer)[0]);
         if value > count.max {
-            return Err(Error::new(format!("{}, and its buffers hold {}", describe(value), count.max)));
+            return Err(Error::input(format!("{}, and its buffers hold {}", describe(value), count.max)));
         }
         Ok(value)
     }
@@ -208,7 +208,7 @@ impl Topology {
             }
         };
         if let Some(stray) = corners.iter().find(|&&vertex| vertex >= vertex_count) {
-            return Err(Error::new(format!("it has the index {stray}, and {vertex_count} vertices")));
+            return Err(Error::input(format!("it has the index {stray}, and {vertex_count} vertices")));
         }
         Ok(Self { vertex_count, corners_each, corners, corners_in_face })
     }

@@ -1,6 +1,6 @@
 //! The state of a running scene.
 
-use cugraft_error::{Error, Result};
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::{Array, ArrayExt, Number};
 use cugraft_interop::{BufferId, Kernels, Ring};
 use cugraft_scene::{Blueprint, GrowingSize, Scene, SceneInternals};
@@ -40,7 +40,7 @@ impl OpenBuffer {
         let elements = self.shape[0] as u64;
         let lanes = self.shape.get(1).map_or(1, |&lanes| lanes as u64);
         if count > elements * lanes || !count.is_multiple_of(lanes) {
-            return Err(Error::new(format!(
+            return Err(Error::input(format!(
                 "buffer `{name}` takes up to {elements} elements of {lanes} numbers each, \
                  and the array has {count} numbers"
             )));
@@ -95,7 +95,7 @@ impl Simulation {
     pub(crate) fn plotted(&self, name: &str) -> Result<Vec<(u64, f64)>> {
         let names = self.blueprint.plots.iter().map(String::as_str);
         let Some(index) = names.clone().position(|known| known == name) else {
-            return Err(Error::new(format!("the scene has no plot `{name}`")).suggesting(name, names));
+            return Err(Error::not_found(format!("the scene has no plot `{name}`")).suggesting(name, names));
         };
         Ok(self.plots.rows.iter().map(|row| (row.frame, row.values[index])).collect())
     }
@@ -119,7 +119,7 @@ impl Simulation {
     pub(crate) fn open_buffer(&mut self, name: &str) -> Result<OpenBuffer> {
         let buffer = self.blueprint.buffers.own(name)?;
         if buffer.rewritten {
-            return Err(Error::new(format!(
+            return Err(Error::input(format!(
                 "buffer `{name}` is `rewritten`, so it keeps nothing between frames"
             ))
             .with_help("read a copy of it, or remove `rewritten` from the scene"));

@@ -1,6 +1,6 @@
 //! Fills and copies. They are kernels, so a fill's value can change every frame.
 
-use cugraft_error::Result;
+use cugraft_error::{ErrorExt, Result};
 
 use super::call::Call;
 use crate::{

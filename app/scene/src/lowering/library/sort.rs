@@ -1,6 +1,6 @@
 //! Sorting by key.
 
-use cugraft_error::Result;
+use cugraft_error::{ErrorExt, Result};
 
 use super::{call::Call, keys::Keys, memory::copy, prefix};
 use crate::lowering::{declared::DeclaredBuffer, task::LaunchShape};
