@@ -32,10 +32,10 @@ def output_of(*command: str) -> str:
     return finished.stdout
 
 
-def bench(scene: str, flags: str = "") -> Report:
+def bench(scene: str, flags: str = "", program: str = CUGRAFT) -> Report:
     """`scene` is a built-in one's name, or a file's in this folder."""
     path = str(FOLDER / scene) if scene.endswith(".toml") else scene
-    report: Report = json.loads(output_of(CUGRAFT, "bench", path, "--json", *flags.split()))
+    report: Report = json.loads(output_of(program, "bench", path, "--json", *flags.split()))
     return report
 
 
