@@ -70,6 +70,6 @@ impl OverlayCapture {
     fn paint(&mut self, session: &mut Session, pixels: &mut [u8]) {
         let size = session.frames().size();
         let scale = (size[1] as f32 / 720.0).clamp(0.75, 8.0);
-        self.painter.paint(pixels, (size, scale), |ui| self.overlay.show(ui.ctx(), session));
+        self.painter.paint(pixels, size, scale, |ui| self.overlay.show(ui.ctx(), session));
     }
 }

@@ -10,7 +10,7 @@ impl LegendPainter {
     pub(super) fn paint(&mut self, bgra: &mut [u8], size: [u32; 2], legends: &[Legend]) {
         if !legends.is_empty() {
             let painter = self.0.get_or_insert_default();
-            painter.paint(bgra, (size, 1.0), |ui| Legend::paint_all(legends, ui.ctx()));
+            painter.paint(bgra, size, 1.0, |ui| Legend::paint_all(legends, ui.ctx()));
         }
     }
 }
