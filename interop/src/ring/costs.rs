@@ -67,6 +67,11 @@ impl Ring {
         Ok(())
     }
 
+    /// The plan as the ring runs it. With a batch, that has steps of the ring's own, which take snapshots.
+    pub fn plan(&self) -> &crate::Plan {
+        &self.batched.plan
+    }
+
     /// How long each kernel took when it last ran. The order is that of the post steps and then the frame's,
     /// with a branch's or loop's own entry, which is `None`, before those of the steps inside it.
     pub fn step_times(&self) -> Vec<Option<Duration>> {

@@ -361,10 +361,17 @@ impl Objects {
 
     /// The objects' in order, and then the camera's.
     pub fn sliders(&self) -> Vec<Slider> {
+        self.sliders_where(|_| true)
+    }
+
+    /// As [`Self::sliders`], without those of the objects whose names `is_wanted` refuses.
+    pub fn sliders_where(&self, mut is_wanted: impl FnMut(&str) -> bool) -> Vec<Slider> {
         let mut all = Vec::new();
         for &index in &self.with_sliders {
             let Entry { name, look, defaults, .. } = self.entry(index);
-            sliders::add_of_object(&mut all, name, look, defaults);
+            if is_wanted(name) {
+                sliders::add_of_object(&mut all, name, look, defaults);
+            }
         }
         if let Some((camera, default)) = self.view.camera.zip(self.view.default_camera)
             && camera.has_sliders

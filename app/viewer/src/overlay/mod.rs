@@ -15,7 +15,6 @@ mod theme;
 mod timeline;
 mod times;
 
-use cugraft_interop::Plan;
 use cugraft_scene::SceneInternals;
 use cugraft_session::{Session, SessionInternals};
 use egui::{Align2, RichText, Ui};
@@ -100,12 +99,13 @@ impl Overlay {
     }
 
     fn update_graph(&mut self, session: &Session) {
-        let no_plan = Plan::new();
-        let plan = session.frames().simulation.as_ref().map_or(&no_plan, |it| &it.blueprint.plan);
+        let frames = session.frames();
+        // With no scene, the ring may still have a program's graph.
+        let plan = frames.simulation.as_ref().map_or(frames.ring.plan(), |it| &it.blueprint.plan);
         self.graph.take_if(|graph| !graph.suits(plan));
         let graph = self.graph.get_or_insert_with(|| GraphView::new(plan));
         if self.requests.controls.times_steps {
-            graph.add_times(&session.frames().ring.step_times());
+            graph.add_times(&frames.ring.step_times());
         }
     }
 

@@ -7,7 +7,7 @@ use super::theme::{self, counted, faint};
 use crate::controls::Action;
 
 /// A longer list scrolls, and can be searched.
-const MAX_ROWS: usize = 8;
+pub(super) const MAX_ROWS: usize = 8;
 const ROW_HEIGHT: f32 = 18.0;
 
 #[derive(Default)]
@@ -17,12 +17,18 @@ pub(super) struct ObjectList {
 }
 
 impl ObjectList {
+    /// Whether the search lets an object of this name be listed. The case of ASCII letters does not count.
+    pub(super) fn lists(&self, name: &str) -> bool {
+        let search = self.search.as_bytes();
+        search.is_empty() || name.as_bytes().windows(search.len()).any(|it| it.eq_ignore_ascii_case(search))
+    }
+
     pub(super) fn show(&mut self, ui: &mut Ui, objects: &[Object], actions: &mut Vec<Action>) {
         let is_long = objects.len() > MAX_ROWS;
         if !is_long {
             self.search.clear();
         }
-        let listed: Vec<_> = objects.iter().filter(|object| contains(&object.name, &self.search)).collect();
+        let listed: Vec<_> = objects.iter().filter(|object| self.lists(&object.name)).collect();
         if objects.len() > 1 {
             heading(ui, objects.len(), &listed, actions);
         }
@@ -81,7 +87,52 @@ fn row(ui: &mut Ui, object: &Object, actions: &mut Vec<Action>) {
     });
 }
 
-/// Whether `part` is in `name`, with no regard to the case of ASCII letters.
-fn contains(name: &str, part: &str) -> bool {
-    part.is_empty() || name.as_bytes().windows(part.len()).any(|it| it.eq_ignore_ascii_case(part.as_bytes()))
+#[cfg(test)]
+mod tests {
+    use cugraft_world::{Geometry, Image};
+    use egui::Shape;
+
+    use super::*;
+
+    fn objects(names: impl IntoIterator<Item = String>) -> Vec<Object> {
+        let image = Image { size: [1, 1], low: [0.0; 2], high: [1.0; 2], is_filtered: false };
+        names.into_iter().map(|name| Object::new(name, Geometry::Image(image))).collect()
+    }
+
+    /// Each text that the list paints in a panel 300 points wide, and the list's size.
+    fn lay_out(search: &str, objects: &[Object]) -> (Vec<String>, egui::Vec2) {
+        let mut list = ObjectList { search: search.into() };
+        let mut size = egui::Vec2::ZERO;
+        let mut output = egui::Context::default().run_ui(Default::default(), |ui| {
+            let shown = ui.allocate_ui(vec2(300.0, 600.0), |ui| list.show(ui, objects, &mut Vec::new()));
+            size = shown.response.rect.size();
+        });
+        output.textures_delta.clear();
+        let texts = output.shapes.iter().filter_map(|clipped| match &clipped.shape {
+            Shape::Text(text) => Some(text.galley.text().to_owned()),
+            _ => None,
+        });
+        (texts.collect(), size)
+    }
+
+    #[test]
+    fn a_long_list_paints_only_the_rows_in_sight_and_can_be_searched() {
+        let objects = objects((0..10_000).map(|number| format!("Part {number}")));
+        let names = |search| {
+            let (texts, _) = lay_out(search, &objects);
+            Vec::from_iter(texts.into_iter().filter(|text| text.starts_with("Part")))
+        };
+        let first = names("");
+        assert!(first[0] == "Part 0" && (MAX_ROWS..MAX_ROWS + 3).contains(&first.len()), "{first:?}");
+        assert_eq!(names("part 9876"), ["Part 9876"]);
+    }
+
+    #[test]
+    fn any_name_takes_one_row() {
+        let (_, plain) = lay_out("", &objects(["a", "b", "c"].map(String::from)));
+        let (texts, odd) =
+            lay_out("", &objects(["**a**\n<b>".into(), "wide ".repeat(100_000), String::new()]));
+        assert_eq!(odd, plain);
+        assert!(texts.iter().any(|text| text == r"**a**\n<b>"), "{texts:?}");
+    }
 }

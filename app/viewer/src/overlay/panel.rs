@@ -1,5 +1,6 @@
 //! The panel on the left, from top to bottom.
 
+use cugraft_error::Error;
 use cugraft_formats::limits;
 use cugraft_interop::LaunchMode;
 use cugraft_render::Raster;
@@ -11,7 +12,7 @@ use super::{
     keys,
     measurements::Measurements,
     notices::{Notices, Tone},
-    objects::ObjectList,
+    objects::{self, ObjectList},
     plots,
     requests::Requests,
     sliders,
@@ -49,14 +50,15 @@ impl Panel<'_> {
         self.tools(ui);
         let is_crowded = self.holds_plots || ui.ctx().content_rect().height() < MIN_HEIGHT_FOR_TIMES_FIRST;
         let sliders_first = is_crowded || !self.is_standalone();
-        // The only object is seldom hidden.
-        let objects_first = self.session.frames().world.objects.len() > 1 && sliders_first;
+        // A program's window is about its objects, unless there is only one.
+        let objects_first = !self.is_standalone() && self.session.frames().world.objects.len() > 1;
         theme::scrolling(ui, theme::MARGIN + theme::PADDING, |ui| {
-            if sliders_first {
-                self.sliders(ui);
-            }
+            // The list is above the sliders, so that its search field stays put as they come and go.
             if objects_first {
                 self.objects(ui);
+            }
+            if sliders_first {
+                self.sliders(ui);
             }
             self.devices(ui);
             self.plots(ui);
@@ -218,6 +220,11 @@ impl Panel<'_> {
     }
 
     fn sliders(&mut self, ui: &mut Ui) {
+        self.scene_sliders(ui);
+        self.object_sliders(ui);
+    }
+
+    fn scene_sliders(&mut self, ui: &mut Ui) {
         let is_standalone = self.is_standalone();
         let frames = self.session.frames_mut();
         let Some(simulation) = frames.simulation.as_mut().filter(|it| !it.params.is_empty()) else { return };
@@ -225,9 +232,7 @@ impl Panel<'_> {
         let params = &simulation.blueprint.params;
         sliders::show(ui, params, &mut simulation.params);
         ui.horizontal(|ui| {
-            if ui.button("reset all").clicked() {
-                simulation.params = params.iter().map(|param| param.default).collect();
-            }
+            sliders::reset_button(ui, params, &mut simulation.params);
             let hint =
                 "Makes them the defaults in the scene's file, or in a copy of a built-in scene (Ctrl-S)";
             if is_standalone && ui.button("save these values").on_hover_text(hint).clicked() {
@@ -241,8 +246,42 @@ impl Panel<'_> {
             && let Some(simulation) = &mut frames.simulation
         {
             simulation.params = before;
-            self.notices.flash(format!("The slider cannot go there: {error}"), Tone::Error);
+            self.refuse_move(&error);
         }
+    }
+
+    /// The sliders of a program's camera and objects. Of many objects, only the first that are listed show theirs.
+    fn object_sliders(&mut self, ui: &mut Ui) {
+        let mut listed = 0;
+        let sliders = self.session.frames().objects.sliders_where(|name| {
+            let is_listed = self.objects.lists(name);
+            listed += usize::from(is_listed);
+            is_listed && listed <= objects::MAX_ROWS
+        });
+        if sliders.is_empty() {
+            return;
+        }
+        let (params, before): (Vec<_>, Vec<_>) = sliders.into_iter().map(|it| (it.param, it.value)).unzip();
+        let mut values = before.clone();
+        sliders::show(ui, &params, &mut values);
+        ui.horizontal(|ui| {
+            sliders::reset_button(ui, &params, &mut values);
+            if listed > objects::MAX_ROWS {
+                ui.label(faint(format!("Search for the sliders of {} more.", listed - objects::MAX_ROWS)));
+            }
+        });
+        ui.separator();
+        let moved = (0..values.len()).filter(|&index| values[index] != before[index]);
+        let moves: Vec<_> = moved.map(|index| (params[index].name.as_str(), values[index])).collect();
+        if !moves.is_empty()
+            && let Err(error) = self.session.set_params(&moves)
+        {
+            self.refuse_move(&error);
+        }
+    }
+
+    fn refuse_move(&mut self, error: &Error) {
+        self.notices.flash(format!("The slider cannot go there: {error}"), Tone::Error);
     }
 
     fn objects(&mut self, ui: &mut Ui) {

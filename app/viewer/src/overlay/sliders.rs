@@ -3,6 +3,8 @@
 use cugraft_scene::{Param, ParamKind};
 use egui::{Slider, SliderClamping, Ui};
 
+use super::theme::one_line;
+
 pub(super) fn show(ui: &mut Ui, params: &[Param], mut values: &mut [f64]) {
     for parts in params.chunk_by(|a, b| a.kind == ParamKind::Colour && a.whole_name() == b.whole_name()) {
         let own = values.split_off_mut(..parts.len()).expect("each parameter has a value");
@@ -17,18 +19,27 @@ pub(super) fn show(ui: &mut Ui, params: &[Param], mut values: &mut [f64]) {
     }
 }
 
+pub(super) fn reset_button(ui: &mut Ui, params: &[Param], values: &mut [f64]) {
+    if ui.button("reset all").clicked() {
+        for (param, value) in params.iter().zip(values) {
+            *value = param.default;
+        }
+    }
+}
+
 /// A colour has three values, and anything else one.
 fn control(ui: &mut Ui, param: &Param, values: &mut [f64]) {
+    let name = one_line(&param.name);
     match (param.kind, values) {
         (_, [value]) if !param.choices.is_empty() => {
             for (index, name) in (0u32..).zip(&param.choices) {
                 ui.selectable_value(value, index.into(), name);
             }
-            ui.label(&param.name);
+            ui.label(name);
         }
         (ParamKind::Flag, [value]) => {
             let mut is_set = *value != 0.0;
-            ui.checkbox(&mut is_set, &param.name);
+            ui.checkbox(&mut is_set, name);
             *value = is_set.into();
         }
         (_, [value]) => {
@@ -36,14 +47,14 @@ fn control(ui: &mut Ui, param: &Param, values: &mut [f64]) {
             let slider = Slider::new(value, param.range.clone())
                 .clamping(SliderClamping::Edits)
                 .logarithmic(param.is_logarithmic);
-            ui.add(if param.kind == ParamKind::Whole { slider.integer() } else { slider }.text(&param.name));
+            ui.add(if param.kind == ParamKind::Whole { slider.integer() } else { slider }.text(name));
         }
         (_, parts) => {
             let mut light = [0, 1, 2].map(|index| parts[index] as f32);
             if ui.color_edit_button_rgb(&mut light).changed() {
                 parts.copy_from_slice(&light.map(f64::from));
             }
-            ui.label(param.whole_name());
+            ui.label(one_line(param.whole_name()));
         }
     }
 }
