@@ -1,18 +1,41 @@
 """Draw a PyTorch, CuPy or JAX array without it leaving the GPU.
 
-`render` returns a picture, `show` opens a window, a `Viewer` follows a running loop, and a `Scene` runs a scene file.
+`render` returns a picture, `show` opens a window, and a `Viewer` follows a running loop. Each takes arrays, or any
+number of `Points`, `Lines`, `Mesh`, `Isosurface` and `Image` objects. A `Scene` runs a scene file.
 """
 
 from ._array import Array
+from ._handle import Handle
 from ._native import VERSION as __version__
 from ._native import Error
+from ._objects import Image, Isosurface, Lines, Mesh, Object, Points, load
 from ._params import Params
 from ._picture import Picture, Video
 from ._render import render, show
 from ._scene import Scene
 from ._viewer import Viewer
 
-__all__ = ["Array", "Error", "Params", "Picture", "Scene", "Video", "Viewer", "__version__", "render", "show"]
+__all__ = [
+    "Array",
+    "Error",
+    "Handle",
+    "Image",
+    "Isosurface",
+    "Lines",
+    "Mesh",
+    "Object",
+    "Params",
+    "Picture",
+    "Points",
+    "Scene",
+    "Video",
+    "Viewer",
+    "__version__",
+    "load",
+    "render",
+    "show",
+]
 
-for _public in (Array, Params, Picture, Scene, Video, Viewer, render, show):
-    _public.__module__ = __name__
+for _name in __all__:
+    if callable(_public := globals()[_name]):
+        _public.__module__ = __name__

@@ -25,12 +25,13 @@ class Array:
     def __init__(
         self,
         native: _native.Array,
-        shape: tuple[int, ...] | None = None,
         is_transposed: bool = False,
-        catch_up: Callable[[], None] = lambda: None,
+        wait_for_streams: Callable[[], None] = lambda: None,
     ) -> None:
-        self._native, self._is_transposed, self._catch_up = native, is_transposed, catch_up
-        self._shape = tuple(native.shape) if shape is None else shape
+        self._native = native
+        self._is_transposed = is_transposed
+        self._wait_for_streams = wait_for_streams
+        self._shape = tuple(native.shape[::-1] if is_transposed else native.shape)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -51,13 +52,13 @@ class Array:
 
     def numpy(self) -> NDArray[Any]:
         """A copy on the host. It waits for the frames so far, and while its viewer is open for your current stream."""
-        return self._seen_by_numpy(self._to_host())
+        return self._numpy_view(self._to_host())
 
     def _to_host(self) -> _native.Array:
-        self._catch_up()
+        self._wait_for_streams()
         return self._native.to_host()
 
-    def _seen_by_numpy(self, native: _native.Array) -> NDArray[Any]:
+    def _numpy_view(self, native: _native.Array) -> NDArray[Any]:
         shape = self.shape[::-1] if self._is_transposed else self.shape
         interface = {"version": 3, "shape": shape, "typestr": self.dtype.str, "data": (native.address, False)}
         array = np.asarray(SimpleNamespace(__array_interface__=interface, owner=native))
@@ -66,7 +67,7 @@ class Array:
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if self._native.device is not None and not copy:
             raise TypeError(f"the array is on {self.device}, where NumPy cannot reach it; `.numpy()` makes a copy")
-        array = self.numpy() if copy else self._seen_by_numpy(self._native)
+        array = self.numpy() if copy else self._numpy_view(self._native)
         return array if dtype is None else array.astype(dtype, copy=False)
 
     @property
@@ -74,7 +75,7 @@ class Array:
         """With this, `cupy.asarray` and its like make no copy."""
         if self._native.device is None:
             raise AttributeError("the array is not on a GPU")
-        self._native.hold_up(_libraries.LEGACY_STREAM)
+        self._native.make_stream_wait(_libraries.LEGACY_STREAM)
         sizes = [self.dtype.itemsize * math.prod(self.shape[:axis]) for axis in range(self.ndim)]
         return {
             "version": 3,
@@ -96,7 +97,8 @@ class Array:
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        native, own = self._native, self.__dlpack_device__()
+        native = self._native
+        own = self.__dlpack_device__()
         wanted = own if dl_device is None else tuple(dl_device)
         is_copy = bool(copy) or wanted != own
         if wanted not in (own, (_CPU, 0)):
@@ -105,12 +107,12 @@ class Array:
             raise BufferError(f"the array is on {self.device}, so the host cannot have it without a copy")
         if is_copy:
             # Either copy has finished when it is returned, so no stream need wait for it.
-            self._catch_up()
+            self._wait_for_streams()
             native = native.duplicate() if wanted == own else native.to_host()
         elif native.device is not None and stream != -1:
-            native.hold_up(stream or _libraries.LEGACY_STREAM)
+            native.make_stream_wait(stream or _libraries.LEGACY_STREAM)
         is_versioned = max_version is not None and max_version[0] >= 1
-        return native.capsule(self.shape, self._is_transposed, is_versioned, is_copy)
+        return native.capsule(self._is_transposed, is_versioned, is_copy)
 
     def __setitem__(self, index: object, value: object) -> NoReturn:
         raise TypeError("write through your own library, as in `torch.from_dlpack(array)[...] = values`")

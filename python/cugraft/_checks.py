@@ -3,68 +3,65 @@
 from __future__ import annotations
 
 import difflib
+import inspect
 import math
 import operator
-import re
-from collections.abc import Collection, Iterable
+import reprlib
+import warnings
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
-# What other libraries call our keywords.
-_ELSEWHERE = {
-    "size": ("width", "height", "resolution", "window_size"),
-    "cmap": ("colormap",),
-    "range": ("vmin", "vmax", "clim"),
-    "scalars": ("c", "values"),
-    "point_size": ("s",),
-    "level": ("isovalue",),
-}
+from . import _native
 
 
-def number(name: str, value: Any, least: float = -math.inf, most: float = math.inf) -> float:
+def number(name: str, value: Any, minimum: float = -math.inf, maximum: float = math.inf) -> float:
     try:
         if isinstance(value, str | bytes):
             raise TypeError
         result = float(value)
     except (TypeError, ValueError, RuntimeError, OverflowError):
-        raise TypeError(f"`{name}` must be a number, not {value!r}") from None
-    if not (math.isfinite(result) and least <= result <= most):
-        limits = f"from {least:g} to {most:g}" if math.isfinite(least) else "finite"
+        raise TypeError(f"`{name}` must be a number, not {reprlib.repr(value)}") from None
+    if not (math.isfinite(result) and minimum <= result <= maximum):
+        limits = f"from {minimum:g} to {maximum:g}" if math.isfinite(minimum) else "finite"
         raise ValueError(f"`{name}` must be {limits}, not {result:g}")
     return result
 
 
-def whole(name: str, value: Any, least: int, most: int) -> int:
+def integer(name: str, value: Any, minimum: int, maximum: int) -> int:
     try:
         result = operator.index(value)
     except TypeError:
         raise TypeError(f"`{name}` must be a whole number, not {value!r}") from None
-    if not least <= result <= most:
-        raise ValueError(f"`{name}` must be from {least} to {most}, not {result}")
+    if not minimum <= result <= maximum:
+        raise ValueError(f"`{name}` must be from {minimum} to {maximum}, not {result}")
     return result
 
 
-def items(name: str, value: Any, count: int) -> list[Any]:
-    if isinstance(value, str | bytes) or not hasattr(value, "__len__") or getattr(value, "ndim", 1) == 0:
-        raise TypeError(f"`{name}` must have {count} items, and {value!r} is no sequence")
-    if len(value) != count:
-        raise ValueError(f"`{name}` must have {count} items, not {len(value)}")
-    return list(value)
+def items(name: str, value: Any, *counts: int) -> list[Any]:
+    """A sequence with one of these lengths."""
+    is_sequence = hasattr(value, "__len__") and not isinstance(value, str | bytes) and getattr(value, "ndim", 1) > 0
+    if is_sequence and len(value) in counts:
+        return list(value)
+    wanted = f"`{name}` must have {' or '.join(map(str, counts))} items"
+    if is_sequence:
+        raise ValueError(f"{wanted}, not {len(value)}")
+    raise TypeError(f"{wanted}, and {value!r} is no sequence")
 
 
-def numbers(name: str, value: Any, count: int) -> list[float]:
-    return [number(name, item) for item in items(name, value, count)]
+def numbers(name: str, value: Any, *counts: int) -> list[float]:
+    return [number(name, item) for item in items(name, value, *counts)]
 
 
 def srgb(name: str, value: Any) -> list[float]:
-    """Takes `"#ff8800"`, or red, green and blue from 0 to 1. An alpha after them is ignored."""
+    """Takes `"orange"`, `"#ff8800"`, or red, green and blue from 0 to 1. An alpha after them is ignored."""
     if not isinstance(value, str):
-        value = value[:3] if isinstance(value, list | tuple | np.ndarray) and np.size(value) == 4 else value
-        return [number(name, item, 0, 1) for item in items(name, value, 3)]
-    if not re.fullmatch("#[0-9a-fA-F]{6}", value):
-        raise ValueError(f"`{name}` must be a colour such as '#ff8800' or (1, 0.5, 0), not {value!r}")
-    return [byte / 255 for byte in bytes.fromhex(value[1:])]
+        return [number(name, item, 0, 1) for item in items(name, value, 3, 4)[:3]]
+    try:
+        return _native.parse_colour(value)
+    except ValueError as cause:
+        raise ValueError(f"`{name}`: {cause}") from None
 
 
 def linear_colour(name: str, value: Any) -> list[float]:
@@ -75,20 +72,32 @@ def to_srgb(linear: float) -> float:
     return 12.92 * linear if linear <= 0.0031308 else 1.055 * math.pow(linear, 1 / 2.4) - 0.055
 
 
+def switch(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | int | np.bool_):
+        raise TypeError(f"`{name}` must be True or False, not {value!r}")
+    return bool(value)
+
+
 def one_of(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"`{name}` must be one of {', '.join(map(repr, choices))}, not {value!r}")
     return value
 
 
-def hint(name: object, known: Collection[str]) -> str:
-    nearest = difflib.get_close_matches(str(name), known, 1)
-    return f"did you mean `{nearest[0]}`?" if nearest else f"there are: {', '.join(known) or 'none'}"
+def suggestion(name: object, known: Collection[str]) -> str:
+    """The nearest of the known names, or else a list of them."""
+    max_listed = 60
+    if nearest := difflib.get_close_matches(str(name), known, 1):
+        return f"did you mean `{nearest[0]}`?"
+    listed = ", ".join(list(known)[:max_listed]) or "none"
+    return f"there are: {listed}{', ...' if len(known) > max_listed else ''}"
 
 
-def keywords(given: Iterable[str], known: Collection[str]) -> None:
-    for name in given:
-        if name not in known:
-            own = next((own for own, others in _ELSEWHERE.items() if name in others and own in known), None)
-            remedy = f"did you mean `{own}`?" if own else hint(name, known)
-            raise TypeError(f"there is no argument `{name}` here; {remedy}")
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warns at the caller's line, however deep in the package this is."""
+    frame = inspect.currentframe()
+    level = 1
+    while frame is not None and frame.f_globals.get("__package__") == __package__:
+        frame = frame.f_back
+        level += 1
+    warnings.warn(message, category, stacklevel=level)

@@ -7,6 +7,7 @@ import sys
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _native
 
@@ -20,8 +21,8 @@ _RANDOM_KERNEL = re.compile(
 )
 
 
-def take(name: str, array: Any) -> _native.Input:
-    """Borrows an array."""
+def borrow(name: str, array: Any) -> _native.Input:
+    """Takes a view of an array, through DLPack."""
     try:
         torch = sys.modules.get("torch")
         if torch is not None and isinstance(array, torch.Tensor):
@@ -29,19 +30,30 @@ def take(name: str, array: Any) -> _native.Input:
             capsule = torch.utils.dlpack.to_dlpack(array.resolve_neg() if array.is_neg() else array)
             return _native.Input(capsule, _torch_stream(array.get_device()) if array.is_cuda else LEGACY_STREAM)
         if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack__"):
-            array = _exportable(np.asarray(array))
-        (kind, device), cupy, own = array.__dlpack_device__(), sys.modules.get("cupy"), LEGACY_STREAM
+            array = _exportable(array)
+        device_type, device = array.__dlpack_device__()
+        cupy = sys.modules.get("cupy")
+        stream = LEGACY_STREAM
         if cupy is not None and isinstance(array, cupy.ndarray):
-            own = cupy.cuda.get_current_stream(device).ptr or LEGACY_STREAM
-        stream = {"stream": own} if kind in (_CUDA, _CUDA_MANAGED) else {}
+            stream = cupy.cuda.get_current_stream(device).ptr or LEGACY_STREAM
+        options = {"stream": stream} if device_type in (_CUDA, _CUDA_MANAGED) else {}
         try:
-            capsule = array.__dlpack__(max_version=(1, 0), **stream)
+            capsule = array.__dlpack__(max_version=(1, 0), **options)
         except TypeError:
-            capsule = array.__dlpack__(**stream)
-        return _native.Input(capsule, own)
+            capsule = array.__dlpack__(**options)
+        return _native.Input(capsule, stream)
     except (TypeError, ValueError, BufferError, RuntimeError) as cause:
         failure = TypeError if isinstance(cause, TypeError) else ValueError
         raise failure(f"`{name}` cannot be drawn: {cause}") from cause
+
+
+def to_numpy(array: _native.Input) -> NDArray[Any]:
+    """A copy on the host, once the array's stream has written it."""
+    contents, offset, strides = array.copy_to_host()
+    if array.dtype != "bfloat16":
+        return np.ndarray(array.shape, array.dtype, contents, offset, strides)
+    upper_halves: NDArray[np.uint16] = np.ndarray(array.shape, np.uint16, contents, offset, strides)
+    return (upper_halves.astype(np.uint32) << 16).view(np.float32)
 
 
 def masked(array: Any) -> Any:
@@ -58,20 +70,23 @@ def _stack_masked(array: Any) -> Any:
     return np.ma.stack(rows) if any(isinstance(row, np.ma.MaskedArray) for row in rows) else array
 
 
-def take_masked(name: str, array: Any, takes_nan: bool) -> _native.Input:
+def borrow_masked(name: str, array: Any, takes_nan: bool) -> _native.Input:
     """Borrows a masked array, with NaN for its masked values."""
     if not takes_nan:
         raise ValueError(f"`{name}` has masked values; say what they are with `.filled()`")
-    return take(name, array.astype(np.promote_types(array.dtype, np.float32)).filled(np.nan))
+    return borrow(name, array.astype(np.promote_types(array.dtype, np.float32)).filled(np.nan))
 
 
-def _exportable(array: Any) -> Any:
-    """Copies what NumPy would refuse to export."""
+def _exportable(given: Any) -> Any:
+    """Makes it a NumPy array, and copies one that NumPy would refuse to export."""
+    array = np.asarray(given)
+    if array.dtype == object and array.ndim == 0:
+        raise TypeError(f"it is a {type(given).__name__}, not an array")
     if array.dtype.kind not in "biuf":
         raise TypeError(f"it is not an array of real numbers, and NumPy takes it for {array.dtype}")
     dtype = np.dtype(np.float64) if array.dtype.itemsize > 8 else array.dtype.newbyteorder("=")
-    is_fit = array.flags.aligned and (array.flags.writeable or np.lib.NumpyVersion(np.__version__) >= "2.1.0")
-    return array.astype(dtype, copy=not is_fit)
+    is_exportable = array.flags.aligned and (array.flags.writeable or np.lib.NumpyVersion(np.__version__) >= "2.1.0")
+    return array.astype(dtype, copy=not is_exportable)
 
 
 def _torch_cuda() -> Any:
@@ -95,8 +110,8 @@ def streams(device: int | None, given: Any) -> list[int]:
 def _torch_stream(device: int) -> int:
     torch = sys.modules["torch"]
     # What PyTorch's own compiler calls. It makes no `Stream`, which would be a tenth of a frame's time.
-    quick = getattr(torch._C, "_cuda_getCurrentRawStream", None)
-    return int(quick(device) if quick else torch.cuda.current_stream(device).cuda_stream) or LEGACY_STREAM
+    raw_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None)
+    return int(raw_stream(device) if raw_stream else torch.cuda.current_stream(device).cuda_stream) or LEGACY_STREAM
 
 
 def _current_streams(device: int) -> list[int]:
@@ -119,9 +134,10 @@ def _handle(stream: Any) -> int:
 
 def is_capturing() -> bool:
     """Whether this thread is capturing a graph, which freeing memory would spoil."""
-    cuda, cupy = _torch_cuda(), sys.modules.get("cupy")
+    cuda = _torch_cuda()
     if cuda and cuda.is_current_stream_capturing():
         return True
+    cupy = sys.modules.get("cupy")
     return cupy is not None and bool(cupy.cuda.get_current_stream().is_capturing())
 
 

@@ -1,4 +1,4 @@
-"""A running scene's sliders, as a dictionary."""
+"""A running scene's or viewer's sliders, as a dictionary."""
 
 from __future__ import annotations
 
@@ -11,48 +11,59 @@ from . import _checks, _native
 class Params(Mapping[str, Any]):
     """Values by name. One that is set counts from the next frame on, and nothing is rebuilt.
 
-    A vector is a tuple and a choice is its text. A colour is a tuple in sRGB, and also takes `"#ff8800"`.
+    A vector is a tuple and a choice is its text. A colour is a tuple in sRGB, and also takes `"orange"` or `"#ff8800"`.
     Only cugraft makes these.
     """
 
-    def __init__(self, session: _native.Session, owner_hint: Callable[[str], str | None]) -> None:
-        # As a method, that also holds the owner. The session closes when the owner goes.
-        self._session, self._owner_hint = session, owner_hint
+    def __init__(self, session: _native.Session, remedy: Callable[[str], str | None]) -> None:
+        self._session = session
+        # As a method, this also keeps the owner alive, whose end would close the session.
+        self._remedy = remedy
 
-    def _parts(self, name: str) -> list[tuple[str, float, list[str], bool]]:
-        parts = [part for part in self._session.params() if name == part[0].partition(".")[0]]
-        if not parts:
-            raise KeyError(
-                f"there is no parameter `{name}`; {self._owner_hint(name) or _checks.hint(name, list(self))}"
-            )
-        return parts
+    def _grouped(self) -> dict[str, list[_native.Param]]:
+        """A vector or a colour has a slider for each component."""
+        groups: dict[str, list[_native.Param]] = {}
+        for param in self._session.params():
+            groups.setdefault(param.whole, []).append(param)
+        return groups
+
+    def _components(self, name: str) -> list[_native.Param]:
+        groups = self._grouped()
+        if name in groups:
+            return groups[name]
+        of_objects = [known for known in groups if known.endswith(f".{name}")]
+        remedy = f"did you mean `{of_objects[0]}`?" if of_objects else self._remedy(name)
+        raise KeyError(f"there is no parameter `{name}`; {remedy or _checks.suggestion(name, groups)}")
 
     def __getitem__(self, name: str) -> Any:
-        parts = self._parts(name)
-        if parts[0][3]:
-            return tuple(_checks.to_srgb(part[1]) for part in parts)
-        values = [choices[int(value)] if choices else value for _, value, choices, _ in parts]
-        return values[0] if len(values) == 1 else tuple(values)
+        return _value(self._components(name))
 
     def __setitem__(self, name: str, value: Any) -> None:
-        parts = self._parts(name)
-        choices = parts[0][2]
+        components = self._components(name)
+        choices = components[0].choices
         values: list[float]
-        if parts[0][3]:
+        if components[0].is_colour:
             values = _checks.linear_colour(name, value)
-        elif len(parts) > 1:
-            values = _checks.numbers(name, value, len(parts))
+        elif len(components) > 1:
+            values = _checks.numbers(name, value, len(components))
         elif choices and isinstance(value, str):
             values = [choices.index(_checks.one_of(name, value, choices))]
         else:
             values = [_checks.number(name, value)]
-        self._session.set_params([(part[0], new) for part, new in zip(parts, values, strict=True)])
+        self._session.set_params([(param.name, new) for param, new in zip(components, values, strict=True)])
 
     def __iter__(self) -> Iterator[str]:
-        return iter(dict.fromkeys(name.partition(".")[0] for name, *_ in self._session.params()))
+        return iter(self._grouped())
 
     def __len__(self) -> int:
-        return len(list(iter(self)))
+        return len(self._grouped())
 
     def __repr__(self) -> str:
-        return repr(dict(self))
+        return repr({name: _value(components) for name, components in self._grouped().items()})
+
+
+def _value(components: list[_native.Param]) -> Any:
+    if components[0].is_colour:
+        return tuple(_checks.to_srgb(param.value) for param in components)
+    values = [param.choices[int(param.value)] if param.choices else param.value for param in components]
+    return values[0] if len(values) == 1 else tuple(values)

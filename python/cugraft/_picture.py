@@ -7,9 +7,10 @@ import weakref
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _checks, _native
+from . import _checks, _libraries, _native
 from ._array import Array
 
 if TYPE_CHECKING:
@@ -57,34 +58,59 @@ class Video:
     """
 
     def __init__(self, path: str | os.PathLike[str], *, fps: float | None = None) -> None:
-        self._path, self._is_closed = Path(path).expanduser().absolute(), False
+        self._path = Path(path).expanduser().absolute()
+        self._is_closed = False
         if self._path.suffix.lower() not in (".mp4", ".gif"):
             raise ValueError(f"`path` must end in .mp4 or .gif, not {os.fspath(path)!r}")
         self._fps = None if fps is None else _checks.number("fps", fps)
         self._native: _native.Video | None = None
 
-    def add(self, picture: Picture) -> None:
-        """Adds the next picture. All have one size."""
-        if not isinstance(picture, Picture):
-            raise TypeError(f"`picture` must be a cugraft.Picture, not {type(picture).__name__}")
+    def add(self, picture: Any) -> None:
+        """Adds the next frame. All have one size.
+
+        It is a `Picture`, or an array of shape (H, W, 3) or (H, W, 4) on any device, in sRGB: from 0 to 1, or to 255
+        for integers (uint16: 65535). Alpha is ignored.
+        """
         if self._is_closed:
             raise ValueError("the video is closed")
+        frame = picture if isinstance(picture, Picture) else _rgb_bytes(picture)
+        height, width = frame.shape[:2]
         if self._native is None:
-            self._native = _native.Video(self._path, picture.shape[1::-1], self._fps)
+            self._native = _native.Video(self._path, (width, height), self._fps)
             weakref.finalize(self, self._native.end, False)
-        self._native.add(picture._picture)
+        if isinstance(frame, Picture):
+            self._native.add(frame._picture)
+        else:
+            self._native.add_rgb((width, height), frame.tobytes())
 
     def close(self) -> None:
         """Finishes the file. With no pictures there is none."""
-        self._end(is_whole=True)
+        self._end(is_complete=True)
 
-    def _end(self, is_whole: bool) -> None:
+    def _end(self, is_complete: bool) -> None:
         self._is_closed = True
         if self._native is not None:
-            self._native.end(is_whole)
+            self._native.end(is_complete)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, *_: object) -> None:
-        self._end(is_whole=kind is None)
+        self._end(is_complete=kind is None)
+
+
+def _rgb_bytes(array: Any) -> NDArray[np.uint8]:
+    borrowed = _libraries.borrow("picture", array)
+    shape = borrowed.shape
+    if shape[2:] not in [(3,), (4,)] or 0 in shape:
+        remedy = "; `render(image=...)` makes a picture of scalars" if len(shape) == 2 else ""
+        raise ValueError(f"`picture` must have shape (H, W, 3) or (H, W, 4), not {shape}{remedy}")
+    if (masked := _libraries.masked(array)) is not None:
+        borrowed = _libraries.borrow_masked("picture", masked, takes_nan=False)
+    rgb = _libraries.to_numpy(borrowed)[..., :3]
+    if rgb.dtype == np.uint8:
+        return rgb
+    white = 65535 if rgb.dtype == np.uint16 else 255 if rgb.dtype.kind in "iu" else 1
+    scaled = np.nan_to_num(rgb.astype(np.float64)).clip(0, white) * (255 / white)
+    result: NDArray[np.uint8] = scaled.round().astype(np.uint8)
+    return result

@@ -1,89 +1,86 @@
-"""One line from arrays to a picture or a window."""
+"""One line from arrays or objects to a picture or a window."""
 
 from __future__ import annotations
 
 import threading
-import warnings
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from . import _checks, _look, _native, _settings, _shapes
+from . import _checks, _keywords, _native, _properties, _settings, _world
 from ._picture import Picture
-from ._running import Running
-from ._viewer import Keywords, Viewer
+from ._properties import Description
+from ._session import SessionOwner
+from ._settings import Settings
+from ._viewer import Viewer
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+_KEYWORDS = frozenset([*_keywords.RenderKeywords.__annotations__, "vertices", "faces", "depth"])
 
-class _Easel(Running):
+
+class _CachedSession(SessionOwner):
     """The session that `render` keeps, since opening the devices takes far longer than a frame."""
 
-    def __init__(self, described: _look.Described, settings: _settings.Settings) -> None:
-        super().__init__(_look.PATH, described.text(), [], settings)
-        self.settings, self._structure = settings, described.structure
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._settings = settings
 
-    def suits(self, wanted: _settings.Settings) -> bool:
-        """Whether it differs in size alone. Arrays on the host and on its GPU can take turns."""
+    def can_switch_to(self, wanted: Settings) -> bool:
+        """Whether it has the right devices. Arrays on the host and on its GPU can take turns."""
+        own = self._settings
         if self._device is not None and wanted.backend != "cpu" and wanted.device in (None, self._device):
-            wanted = wanted._replace(backend=self.settings.backend, device=self.settings.device)
-        return wanted._replace(size=self.settings.size) == self.settings
+            wanted = wanted._replace(backend=own.backend, device=own.device)
+        return wanted._replace(size=own.size, wireframe=own.wireframe) == own
 
-    def prepare(self, described: _look.Described, size: tuple[int, int]) -> None:
-        if size != self.settings.size:
-            self._session.resize(size)
-            self.settings = self.settings._replace(size=size)
-        if described.structure != self._structure:
-            self._structure = None
-            self._session.reload(_look.PATH, described.text())
-            self._structure = described.structure
-        self._session.set_params(described.values())
-        self.reset_view()
+    def render(self, objects: Sequence[Description], view: _native.View, settings: Settings, depth: bool) -> Picture:
+        """It sets all of the world, so nothing is left of an earlier call, even of one that failed."""
+        return Picture(self._session.render(self._streams(None), objects, view, settings, bool(depth)))
 
-    def has_surface(self) -> bool:
-        return any(self._session.read(self._order([], None), "surface.triangle_count")[0])
+    def has_surface(self, name: str) -> bool:
+        return self._session.triangle_count(name) != 0
 
 
-_easel: _Easel | None = None
-_turn = threading.RLock()
+_cached: _CachedSession | None = None
+_lock = threading.RLock()
 
 
-def render(vertices: Any = None, faces: Any = None, *, depth: bool = False, **keywords: Unpack[Keywords]) -> Picture:
+def render(
+    vertices: Any = None, faces: Any = None, *, depth: bool = False, **keywords: Unpack[_keywords.RenderKeywords]
+) -> Picture:
     """Draws arrays from PyTorch, CuPy, JAX, Warp, NumPy or any other library with DLPack. It needs no display.
 
-    `vertices` of shape (N, 3) or (N, 2) are points, which `faces` of shape (M, 3) or (M, 2) join into triangles
-    or lines. Vertices of shape (rows, columns, 3) are a surface. A `field` or an `image` takes their place.
+    `vertices` of shape (N, 3) or (N, 2) are points, which `faces` of shape (M, 2), (M, 3) or (M, 4) join into lines,
+    triangles or quads. Vertices of shape (rows, columns, 3) are a surface. A `field` or an `image` takes their place.
+    So does an object such as `Mesh` or a trimesh, a list or a dict of them, or a trimesh scene.
 
-    Arrays: `colors`, `scalars`, `normals`, `radii`, `field`, `image`.
+    Arrays: `colors`, `scalars` (or either after `face_` or `instance_`), `normals`, `radii`, `poses`, `field`, `image`.
     Look: `color`, `cmap`, `range`, `legend`, `radius`, `point_size`, `line_width`, `additive`, `smooth`,
-    `roughness`, `metallic`, `glow`, `level`, `bounds`, `camera`, `target`, `fov`, `up`, `sky`, `background`,
-    `wireframe`.
+    `roughness`, `metallic`, `glow`, `level`, `bounds`.
+    View: `camera`, `target`, `fov`, `up`, `sky`, `background`, `wireframe`.
     Devices: `size`, `backend`, `device`, `raster`, `validate`.
     """
-    global _easel
-    _checks.keywords(keywords, [*Keywords.__annotations__, "depth"])
-    taken = _shapes.take_all({"vertices": vertices, "faces": faces, **keywords})
-    layout = _shapes.layout(_shapes.shapes_of(taken))
-    described = _look.describe(layout, keywords, taken)
-    settings = _settings.settings(keywords, {name: array.device for name, array in taken.items()})
-    with _turn, _look.unseen():
-        if _easel is not None and not _easel.suits(settings):
-            _easel = None
+    global _cached
+    _keywords.check(keywords, _KEYWORDS)
+    objects = _world.describe(vertices, faces, keywords, is_live=False)
+    view = _properties.view(keywords, has_sliders=False)
+    settings = _settings.settings(keywords, _world.devices(objects))
+    with _lock:
+        if _cached is not None and not _cached.can_switch_to(settings):
+            _cached = None
         try:
-            _easel = _easel or _Easel(described, settings)
-            _easel.prepare(described, settings.size)
-            picture = _easel._capture(_shapes.writes(layout, taken), None, depth)
-            is_blank = layout.kind == "field" and not _easel.has_surface()
+            _cached = _cached or _CachedSession(settings)
+            picture = _cached.render(list(objects.values()), view, settings, depth)
+            blank = [it.name for it in objects.values() if it.kind == "Isosurface" and not _cached.has_surface(it.name)]
         except _native.Error:
-            _easel = None
+            _cached = None
             raise
-    if is_blank:
-        warnings.warn(
-            f"`field` has no surface, since it never crosses `level`, {described.params['level']}", stacklevel=2
-        )
+    for name in blank:
+        _checks.warn(f"{f'object `{name}`: ' if name else ''}`field` has no surface, since it never crosses `level`")
     return picture
 
 
-def show(vertices: Any = None, faces: Any = None, **keywords: Unpack[Keywords]) -> None:
+def show(vertices: Any = None, faces: Any = None, **keywords: Unpack[_keywords.RenderKeywords]) -> None:
     """Shows what `render` takes in a window, and returns when that is closed."""
     with Viewer(vertices, faces, window=True, **keywords) as viewer:
         while viewer.draw():

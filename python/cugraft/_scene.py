@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _checks, _libraries, _settings
+from . import _checks, _keywords, _libraries, _properties, _settings
 from ._array import Array
 from ._picture import Picture
-from ._running import Running
+from ._session import SessionOwner, Update
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-class Scene(Running):
+class Scene(SessionOwner):
     """A built-in scene such as `"ocean"`, or a scene file, compiled and running.
 
     `values` sets sizes and parameters, as the command's `--set` does. Frame k has `time = k / fps`. With
@@ -33,16 +33,16 @@ class Scene(Running):
         *,
         window: bool = False,
         fps: float | None = 60,
-        **devices: Unpack[_settings.Devices],
+        **devices: Unpack[_keywords.Devices],
     ) -> None:
-        _checks.keywords(devices, [*_settings.Devices.__annotations__, "values", "window", "fps"])
+        _keywords.check(devices, [*_keywords.Devices.__annotations__, "values", "window", "fps"])
         if not isinstance(values, Mapping | None):
             raise TypeError(f"`values` must be a dictionary such as {{'n': 64}}, not {values!r}")
         values = values or {}
         texts = [(name, _as_setting(name, value)) for name, value in values.items()]
-        super().__init__(os.fspath(scene), None, texts, _settings.settings(devices, {}, window, fps))
+        super().__init__(_settings.settings(devices, {}, window, fps), os.fspath(scene), texts)
         # A setting's three numbers are linear light, and Python's colours are sRGB.
-        for name in {name.partition(".")[0] for name, _, _, is_colour in self._session.params() if is_colour}:
+        for name in {param.whole for param in self._session.params() if param.is_colour}:
             if not isinstance(values.get(name, ""), str):
                 self.params[name] = values[name]
 
@@ -52,20 +52,25 @@ class Scene(Running):
 
     def step(self, frames: int = 1, *, stream: Any = None) -> None:
         """Runs frames without drawing them."""
-        for _ in range(_checks.whole("frames", frames, 0, 2**63)):
-            self._session.step(self._order([], stream))
+        for _ in range(_checks.integer("frames", frames, 0, 2**63)):
+            self._session.step(self._streams(stream))
 
-    def draw(self, *, stream: Any = None) -> bool:
-        """Runs and draws the next frame. `False` means that the window has been closed, and no frame has run."""
-        return self._draw([], stream)
+    def draw(self, *, stream: Any = None, **view: Unpack[_keywords.View]) -> bool:
+        """Runs and draws the next frame. `False` means that the window has been closed, and no frame has run.
 
-    def capture(self, *, depth: bool = False, stream: Any = None) -> Picture:
-        """Runs and draws the next frame, and returns its picture."""
-        return self._capture([], stream, depth)
+        `camera`, `sky` and the like take the place of the scene's own, from this frame on.
+        """
+        return self._draw(_view_update(view), stream)
+
+    def capture(
+        self, *, depth: bool = False, step: bool = True, stream: Any = None, **view: Unpack[_keywords.View]
+    ) -> Picture:
+        """As `draw`, but it returns the frame's picture. With `step=False` it draws the last frame again."""
+        return self._capture(_view_update(view), stream, depth=depth, step=step)
 
     def read(self, name: str, *, stream: Any = None) -> NDArray[Any]:
         """A copy of a buffer, as the last frame left it. It has a row for each element, and a struct is bytes."""
-        contents, dtype, shape = self._session.read(self._order([], stream), name)
+        contents, dtype, shape = self._session.read(self._streams(stream), name)
         return np.frombuffer(contents, dtype).reshape(shape)
 
     def write(self, name: str, array: Any, *, stream: Any = None) -> None:
@@ -76,26 +81,32 @@ class Scene(Running):
 
         Steps that run once come with the first frame, so they follow a write before it.
         """
-        taken = _libraries.take("array", array)
-        buffer = self._session.share(name)
+        borrowed = _libraries.borrow("array", array)
+        buffer = self._session.share(name, False)
         if (masked := _libraries.masked(array)) is not None:
-            taken = _libraries.take_masked("array", masked, takes_nan="float" in buffer.dtype)
-        room = tuple(buffer.shape)
-        lanes = room[1:]
-        if lanes and taken.shape[-1:] != lanes:
-            raise ValueError(f"`array` must have shape (..., {lanes[0]}) for `{name}`, not {taken.shape}")
-        if math.prod(taken.shape) > math.prod(room):
-            raise ValueError(f"`array` of shape {taken.shape} does not fit in `{name}`, which has {room}")
-        _settings.check_device("array", taken.device, self._device)
-        self._session.write(self._order([(name, taken.checked(), 1.0)], stream))
+            borrowed = _libraries.borrow_masked("array", masked, takes_nan="float" in buffer.dtype)
+        capacity = tuple(buffer.shape)
+        lanes = capacity[1:]
+        if lanes and borrowed.shape[-1:] != lanes:
+            raise ValueError(f"`array` must have shape (..., {lanes[0]}) for `{name}`, not {borrowed.shape}")
+        if math.prod(borrowed.shape) > math.prod(capacity):
+            raise ValueError(f"`array` of shape {borrowed.shape} does not fit in `{name}`, which has {capacity}")
+        _settings.check_device("array", borrowed.device, self._device)
+        self._session.write(self._streams(stream), name, borrowed)
 
     def buffer(self, name: str) -> Array:
         """A buffer's own memory, to read and write between frames. One that is `rewritten` can only be `read`."""
-        return self._share(name)
+        return self._wrap(self._session.share(name, True))
 
     def reset(self, *, stream: Any = None) -> None:
         """Goes back to frame 0, with every buffer as it starts. The parameters stay."""
-        self._session.reset(self._order([], stream))
+        self._session.reset(self._streams(stream))
+
+
+def _view_update(keywords: Mapping[str, Any]) -> Update | None:
+    _keywords.check(keywords, _keywords.VIEW)
+    # The scene may have sliders of its own called `camera` or `fov`.
+    return Update(view=_properties.view(keywords, has_sliders=False)) if keywords else None
 
 
 def _as_setting(name: str, value: Any) -> str:

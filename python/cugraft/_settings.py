@@ -4,30 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
 from . import _checks, _libraries
-
-
-class Devices(TypedDict, total=False):
-    """The keywords that everything takes."""
-
-    size: tuple[int, int]
-    """The picture's width and height: (1280, 720) by default."""
-    backend: Literal["auto", "cuda", "cpu"]
-    device: Any
-    """Such as 0, "cuda:0", "cpu" or a `torch.device`. By default it is the arrays', or PyTorch's current one."""
-    raster: Literal["auto", "hardware", "compute"]
-    wireframe: bool
-    validate: bool
-    """Turns on Vulkan's validation layer, whose messages then become errors."""
 
 
 class Settings(NamedTuple):
     size: tuple[int, int]
     fps: float
     window: bool
-    flat_out: bool
+    is_unpaced: bool
     backend: str
     device: int | None
     raster: str
@@ -43,13 +29,13 @@ def settings(
     if isinstance(given.get("size"), int | float):
         raise TypeError("`size` is the picture's (width, height); a point's is `point_size`")
     width, height = (
-        _checks.whole("size", side, 1, 16384) for side in _checks.items("size", given.get("size", (1280, 720)), 2)
+        _checks.integer("size", side, 1, 16384) for side in _checks.items("size", given.get("size", (1280, 720)), 2)
     )
     backend = _checks.one_of("backend", given.get("backend", "auto"), ["auto", "cuda", "cpu"])
-    named, device = _device(given.get("device"))
-    if "auto" not in (named, backend) and named != backend:
+    named_backend, device = _parse_device(given.get("device"))
+    if "auto" not in (named_backend, backend) and named_backend != backend:
         raise ValueError(f"`device` {given['device']} does not go with backend={backend!r}")
-    backend = backend if named == "auto" else named
+    backend = backend if named_backend == "auto" else named_backend
     if device is None and backend != "cpu":
         device = next((own for own in devices.values() if own is not None), _libraries.current_device())
     for name, own in devices.items():
@@ -58,7 +44,7 @@ def settings(
         size=(width, height),
         fps=60 if fps is None else _checks.number("fps", fps, 1e-3, 1e6),
         window=bool(window),
-        flat_out=fps is None,
+        is_unpaced=fps is None,
         backend=backend if device is None else "cuda",
         device=device,
         raster=_checks.one_of("raster", given.get("raster", "auto"), ["auto", "hardware", "compute"]),
@@ -67,7 +53,7 @@ def settings(
     )
 
 
-def _device(given: Any) -> tuple[str, int | None]:
+def _parse_device(given: Any) -> tuple[str, int | None]:
     """Its back end and its number."""
     if given is None:
         return "auto", None

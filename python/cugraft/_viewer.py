@@ -2,28 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from numbers import Real
+from collections.abc import Iterator, Mapping
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
-from . import _checks, _libraries, _look, _settings, _shapes
+from . import _checks, _keywords, _properties, _settings, _world
 from ._array import Array
+from ._handle import Buffers, Handle
+from ._objects import as_object
 from ._picture import Picture
-from ._running import Running, Write
+from ._session import SessionOwner, Update
+from ._world import UNNAMED, Key
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+_KEYWORDS = frozenset([*_keywords.RenderKeywords.__annotations__, "vertices", "faces", "window", "fps"])
+_FRAME_KEYWORDS = _keywords.OF_AN_OBJECT | _keywords.VIEW
 
-class Keywords(_shapes.Arrays, _look.Look, _settings.Devices, total=False):
-    """What `render`, `show` and `Viewer` take."""
 
-
-class Viewer(Running):
+class Viewer(SessionOwner, Buffers):
     """Draws frame after frame from buffers that your code writes in place, or from arrays that it is given.
 
-    It takes what `render` does, and starts with those arrays. In place of an array, give its shape as a tuple, or for
-    `vertices` and `faces` their number, or `True` for one that has a value for each vertex. It starts as zeros.
+    It takes what `render` does, or nothing. In place of an array, give its shape as a tuple, or for `vertices` and
+    `faces` their number, or `True` for one that has a value for each vertex. It starts as zeros.
+
+    `viewer[name]` is a `Handle`, `viewer[name] = thing` adds or replaces an object, and `del viewer[name]` removes one.
+    A list's objects go by their index, and one that is given alone is 0. That object's buffers, or the only one's, are
+    also the viewer's own attributes.
 
     A window shows `fps` frames a second, or with `None` as many as it can.
     """
@@ -35,153 +41,121 @@ class Viewer(Running):
         *,
         window: bool = False,
         fps: float | None = 60,
-        **keywords: Unpack[Keywords],
+        **keywords: Unpack[_keywords.RenderKeywords],
     ) -> None:
-        _checks.keywords(keywords, [*Keywords.__annotations__, "window", "fps"])
-        given: dict[str, Any] = {"vertices": vertices, "faces": faces, **keywords}
-        given = {name: value for name, value in given.items() if value is not False}
-        rooms = {name: given[name] for name in _shapes.NAMES if _is_room(given.get(name))}
-        taken = _shapes.take_all({name: value for name, value in given.items() if name not in rooms})
-        self._layout = _shapes.layout(_with_rooms(_shapes.shapes_of(taken), rooms))
-        settings = _settings.settings(keywords, {name: array.device for name, array in taken.items()}, window, fps)
-        with _look.unseen():
-            super().__init__(_look.PATH, _look.describe(self._layout, keywords, taken).text(), [], settings)
-        counted = self._layout.counted
-        all_of_it: list[Write] = [_shapes.count(self._layout.shapes[counted][0])] if counted in rooms else []
-        self._session.write(self._order(all_of_it + _shapes.writes(self._layout, taken), None))
+        _keywords.check(keywords, _KEYWORDS)
+        objects = _world.describe(vertices, faces, keywords, is_live=True)
+        view = _properties.view(keywords, has_sliders=True)
+        super().__init__(_settings.settings(keywords, _world.devices(objects), window, fps))
+        # The library's names are text, so this has the key of each object whose key is a number.
+        self._indices = {it.name: key for key, it in objects.items() if not isinstance(key, str)}
+        try:
+            self._session.set_world(self._streams(None), list(objects.values()), view)
+        except BaseException:
+            self._finalizer()
+            raise
 
     def draw(
         self,
         vertices: Any = None,
         faces: Any = None,
         *,
-        count: Any = None,
         stream: Any = None,
-        **arrays: Unpack[_shapes.Arrays],
+        **keywords: Unpack[_keywords.FrameKeywords],
     ) -> bool:
         """Draws a frame, once your stream has got this far. The stream then waits for it, and the host does not.
 
-        Arrays are first copied into their buffers, and may have fewer rows. `count` says how many points or faces to
-        draw from now on: a number, or an array of one that may stay on the GPU. Without it, they are those last given.
-        `stream` is by default the current one of PyTorch, CuPy and Warp alike.
+        `camera`, `target`, `fov` and the other keywords of the view count from this frame on. The rest update the
+        viewer's one object, as `Handle.update` does. `stream` is by default the current one of PyTorch, CuPy and Warp.
 
         `False` means that the window has been closed, and nothing was drawn.
         """
-        return self._draw(self._writes({"vertices": vertices, "faces": faces, **arrays}, count), stream)
+        return self._draw(self._update(vertices, faces, keywords), stream)
 
     def capture(
         self,
         vertices: Any = None,
         faces: Any = None,
         *,
-        count: Any = None,
         depth: bool = False,
+        step: bool = True,
         stream: Any = None,
-        **arrays: Unpack[_shapes.Arrays],
+        **keywords: Unpack[_keywords.FrameKeywords],
     ) -> Picture:
-        """As `draw`, but it returns the frame's picture in place of showing it."""
-        return self._capture(self._writes({"vertices": vertices, "faces": faces, **arrays}, count), stream, depth)
+        """As `draw`, but it returns the frame's picture. With `step=False`, an attached graph does not run."""
+        return self._capture(self._update(vertices, faces, keywords), stream, depth=depth, step=step)
 
-    @property
-    def vertices(self) -> Array:
-        return self._buffer("vertices")
+    def __getitem__(self, key: Key) -> Handle:
+        return Handle(self, key, self._existing_name(key))
 
-    @property
-    def faces(self) -> Array:
-        """Its integers have 32 bits."""
-        return self._buffer("faces")
+    def __setitem__(self, key: Key, value: Any) -> None:
+        name = self._name(key)
+        thing = _world.require_object(key, value)
+        description = _properties.describe(name, thing._kind, thing._arguments, is_live=True)
+        self._session.insert(self._streams(None), description)
+        if not isinstance(key, str):
+            self._indices[name] = key
 
-    @property
-    def colors(self) -> Array:
-        """sRGB, from 0 to 1."""
-        return self._buffer("colors")
+    def __delitem__(self, key: Key) -> None:
+        name = self._existing_name(key)
+        self._session.remove(name)
+        self._indices.pop(name, None)
 
-    @property
-    def scalars(self) -> Array:
-        return self._buffer("scalars")
+    def __contains__(self, key: object) -> bool:
+        return isinstance(key, str | Integral) and self._session.has_object(self._name(key))
 
-    @property
-    def normals(self) -> Array:
-        return self._buffer("normals")
+    def __iter__(self) -> Iterator[Key]:
+        """The objects' names, in the order that they were added in."""
+        return iter([self._indices.get(name, name) for name in self._session.object_names()])
 
-    @property
-    def radii(self) -> Array:
-        return self._buffer("radii")
+    def __len__(self) -> int:
+        return len(self._session.object_names())
 
-    @property
-    def field(self) -> Array:
-        """Indexed as `[x, y, z]`, with x running fastest in memory."""
-        return self._buffer("field")
+    def __bool__(self) -> bool:
+        """A viewer with no objects is still a viewer, as in `if viewer: viewer.draw()`."""
+        return True
 
-    @property
-    def image(self) -> Array:
-        return self._buffer("image")
+    def _name(self, key: object) -> str:
+        name = _world.name_of(key)
+        return UNNAMED if name == "0" and UNNAMED in self._indices else name
 
-    @property
-    def count(self) -> Array:
-        """One 32-bit integer: how many points or faces are drawn. One outside the buffer draws them all."""
-        if self._layout.counted is None:
-            raise AttributeError(f"{_shapes.described(self._layout.kind)} has no `count`")
-        return self._share("count")
+    def _existing_name(self, key: Key) -> str:
+        name = self._name(key)
+        if not self._session.has_object(name):
+            raise KeyError(f"there is no object `{key}`; {_checks.suggestion(key, [str(it) for it in self])}")
+        return name
 
-    def _hint(self, name: str) -> str | None:
-        return f"give `{name}=` when you make the viewer" if name in _look.Look.__annotations__ else None
+    def _main_key(self, failure: type[Exception], member: str) -> Key:
+        """Of the object that was given alone, or of the only one. `member` is what its handle would be asked for."""
+        if UNNAMED in self._indices:
+            return 0
+        keys = list(self)
+        if not keys:
+            raise failure("this viewer has no objects; add one, as in `viewer['dots'] = cugraft.Points(vertices)`")
+        if len(keys) > 1:
+            raise failure(f"this viewer has {len(keys)} objects; say which, as in `viewer[{keys[0]!r}].{member}`")
+        return keys[0]
 
-    def _buffer(self, name: str) -> Array:
-        if name not in self._layout.shapes:
-            raise AttributeError(f"this viewer was made without `{name}`")
-        return self._share(name, self._layout.shapes[name], is_transposed=name == "field")
+    def _lend(self, name: str) -> Array:
+        return self[self._main_key(AttributeError, name)]._lend(name)
 
-    def _writes(self, arrays: Mapping[str, Any], count: Any) -> list[Write]:
-        if stray := arrays.keys() - _shapes.NAMES:
-            if hint := self._hint(name := min(stray)):
-                raise TypeError(f"a frame takes no `{name}`; {hint}, and change a number in its `params`")
-            _checks.keywords(stray, _shapes.NAMES)
-        taken, layout = _shapes.take_all(arrays), self._layout
-        for name, array in taken.items():
-            shape = array.shape
-            _settings.check_device(name, array.device, self._device)
-            self._check_fit(name, shape)
-            if name == "field" and array.dtype == "bool" and self.params["level"] == 0:
-                raise ValueError("a `field` of booleans has no surface at 0; make the viewer with `level=0.5`")
-            if name in _shapes.TAILS and "vertices" in taken and shape[0] != taken["vertices"].shape[0]:
-                raise ValueError(f"`{name}` has {shape[0]} rows, and `vertices` has {taken['vertices'].shape[0]}")
-        writes = _shapes.writes(layout, taken)
-        if count is None:
-            return writes
-        if layout.counted is None:
-            raise ValueError(f"`count` does not go with {_shapes.described(layout.kind)}")
-        if not hasattr(count, "__dlpack__"):
-            return [*writes, _shapes.count(_checks.whole("count", count, 0, layout.shapes[layout.counted][0]))]
-        array = _libraries.take("count", count)
-        if set(array.shape) - {1} or "int" not in array.dtype:
-            raise ValueError(f"`count` must be one integer, not {array.dtype} of shape {array.shape}")
-        _settings.check_device("count", array.device, self._device)
-        return [*writes, ("count", array, 1.0)]
+    def _how_to_set(self, name: str) -> str | None:
+        if name in _keywords.VIEW:
+            return f"give it to a frame, as in `viewer.draw({name}=...)`"
+        if name == "visible":
+            return "set an object's, as in `viewer[name].visible = False`"
+        return f"call `viewer[name].update({name}=...)`" if name in _keywords.OF_AN_OBJECT else None
 
-    def _check_fit(self, name: str, shape: _shapes.Shape) -> None:
-        room = self._layout.shapes.get(name)
-        if room is None:
-            raise ValueError(f"this viewer was made without `{name}`")
-        if self._layout.counted is None and shape != room:
-            raise ValueError(f"`{name}` must have shape {room}, not {shape}")
-        if len(shape) != len(room) or shape[1:] != room[1:] or shape[0] > room[0]:
-            raise ValueError(f"`{name}` must have shape {room}, or fewer rows, not {shape}")
-
-
-def _is_room(value: Any) -> bool:
-    items = value if isinstance(value, tuple) else [value]
-    return all(isinstance(item, Real) for item in items)
-
-
-def _with_rooms(shapes: dict[str, _shapes.Shape], rooms: Mapping[str, Any]) -> dict[str, _shapes.Shape]:
-    for name, room in rooms.items():
-        if room is True and name in _shapes.TAILS:
-            shapes[name] = shapes.get("vertices", ())[:-1] + _shapes.TAILS[name][0]
-        elif isinstance(room, tuple):
-            shapes[name] = tuple(_checks.whole(name, side, 1, 1 << 30) for side in room)
-        elif name in ("vertices", "faces") and room is not True:
-            shapes[name] = (_checks.whole(name, room, 1, 1 << 30), 3)
-        else:
-            raise TypeError(f"`{name}` must be an array or a shape, not {room!r}")
-    return shapes
+    def _update(self, vertices: Any, faces: Any, keywords: Mapping[str, Any]) -> Update | None:
+        if vertices is None and faces is None and not keywords:
+            return None
+        if isinstance(vertices, dict) or as_object(vertices) is not None:
+            raise TypeError("a frame takes arrays; `viewer[name] = ...` adds or replaces an object")
+        arguments = {"vertices": vertices, "faces": faces, **keywords}
+        _keywords.check(keywords, _FRAME_KEYWORDS)
+        view = None if _keywords.VIEW.isdisjoint(keywords) else _properties.view(keywords, has_sliders=True)
+        own = {name: value for name, value in arguments.items() if value is not None and name not in _keywords.VIEW}
+        if not own:
+            return Update(view=view)
+        name = UNNAMED if UNNAMED in self._indices else str(self._main_key(ValueError, f"update({min(own)}=...)"))
+        return Update(name, _properties.changes(own), view)

@@ -1,16 +1,23 @@
 //! An array that is handed to other libraries.
 
 use cugraft::{DeviceArray, interop::cuda::RawStream};
-use pyo3::{exceptions::PyValueError, prelude::*};
+use pyo3::prelude::*;
 
 use crate::{
     deferred::{Deferred, free_dropped},
     dlpack,
-    waiting::{reach, released},
+    gil::{wait_for, without_gil},
 };
 
 #[pyclass(frozen, module = "cugraft._native")]
 pub(crate) struct Array(pub(crate) Deferred<DeviceArray>);
+
+impl Array {
+    pub(crate) fn new(array: DeviceArray) -> Self {
+        let uses_cuda = array.device().is_some();
+        Self(Deferred::new(array, uses_cuda))
+    }
+}
 
 #[pymethods]
 impl Array {
@@ -34,44 +41,42 @@ impl Array {
         self.0.shape().into()
     }
 
-    fn hold_up(&self, py: Python, stream: usize) -> PyResult<()> {
+    fn make_stream_wait(&self, py: Python, stream: usize) -> PyResult<()> {
         // SAFETY: the library that asks for the array vouches for its stream.
-        released(py, || Ok(self.0.ready().hold_up(unsafe { RawStream::new(stream) })?))
+        without_gil(py, || Ok(self.0.ready().hold_up(unsafe { RawStream::new(stream) })?))
     }
 
     fn to_host(&self, py: Python) -> PyResult<Self> {
-        released(py, || {
-            reach(self.0.ready())?;
+        without_gil(py, || {
+            wait_for(self.0.ready())?;
             free_dropped();
-            Ok(Self(self.0.alike(self.0.to_host()?)))
+            Ok(Self(self.0.derived(self.0.to_host()?)))
         })
     }
 
     fn duplicate(&self, py: Python) -> PyResult<Self> {
-        released(py, || {
-            reach(self.0.ready())?;
+        without_gil(py, || {
+            wait_for(self.0.ready())?;
             free_dropped();
-            Ok(Self(self.0.alike(self.0.duplicate()?)))
+            Ok(Self(self.0.derived(self.0.duplicate()?)))
         })
     }
 
-    /// The same numbers in another shape: row-major, or with `is_transposed` column-major.
+    /// A DLPack capsule of it. With `is_transposed` its axes are in the opposite order.
     fn capsule<'py>(
         &self,
         py: Python<'py>,
-        shape: Vec<usize>,
         is_transposed: bool,
         is_versioned: bool,
         is_copy: bool,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let count = shape.iter().try_fold(1usize, |count, &length| count.checked_mul(length));
-        if count != Some(self.0.shape().iter().product()) {
-            return Err(PyValueError::new_err("that shape has another number of elements"));
+        let mut shape: Vec<_> = self.0.shape().iter().map(|&length| length as i64).collect();
+        let mut strides: Vec<i64> = (1..=shape.len()).map(|axis| shape[axis..].iter().product()).collect();
+        if is_transposed {
+            shape.reverse();
+            strides.reverse();
         }
-        let shape = Vec::from_iter(shape.into_iter().map(|length| length as i64));
-        let stride =
-            |axis: usize| if is_transposed { &shape[..axis] } else { &shape[axis + 1..] }.iter().product();
-        let (strides, number): (Vec<i64>, _) = ((0..shape.len()).map(stride).collect(), self.0.number());
+        let number = self.0.number();
         let (_, code) = dlpack::NUMBERS.into_iter().find(|it| it.0 == number).expect("DLPack has every type");
         let tensor = dlpack::Tensor {
             data: self.0.address() as _,

@@ -1,20 +1,22 @@
 //! Puts off freeing a GPU's memory until cugraft is next called.
 //!
-//! Freeing waits for the whole CUDA context. Python and other libraries let go of an array at any moment: in the middle of a
-//! capture, which that wait would spoil, in a driver's callback, or as the process ends.
+//! Freeing waits for the whole CUDA context. Python and other libraries let go of an array at any
+//! moment: in the middle of a capture, which that wait would spoil, in a driver's callback, or as the
+//! process ends.
 
 use std::{
+    collections::VecDeque,
     mem,
     ops::Deref,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 use cugraft::interop::Mark;
 
-use crate::dlpack::Taken;
+use crate::dlpack::ManagedTensor;
 
 static DROPPED: Mutex<Vec<Box<dyn Send>>> = Mutex::new(Vec::new());
-static BORROWED: Mutex<Vec<(Mark, Arc<Taken>)>> = Mutex::new(Vec::new());
+static BORROWED: Mutex<VecDeque<(Mark, Vec<Arc<ManagedTensor>>)>> = Mutex::new(VecDeque::new());
 
 #[derive(Clone)]
 pub(crate) struct Deferred<T: Send + 'static> {
@@ -27,8 +29,8 @@ impl<T: Send> Deferred<T> {
         Self { value: Some(value), uses_cuda }
     }
 
-    /// For something that was made from it.
-    pub(crate) fn alike<U: Send>(&self, value: U) -> Deferred<U> {
+    /// Defers something that was made from this value, and so is freed in the same way.
+    pub(crate) fn derived<U: Send>(&self, value: U) -> Deferred<U> {
         Deferred::new(value, self.uses_cuda)
     }
 }
@@ -44,37 +46,47 @@ impl<T: Send> Deref for Deferred<T> {
 impl<T: Send> Drop for Deferred<T> {
     fn drop(&mut self) {
         if self.uses_cuda {
-            DROPPED.lock().unwrap_or_else(PoisonError::into_inner).push(Box::new(self.value.take()));
+            locked(&DROPPED).push(Box::new(self.value.take()));
         }
     }
 }
 
-/// Keeps another library's array until the kernel that reads it has run.
-pub(crate) fn keep_until(mark: Mark, array: Arc<Taken>) {
-    BORROWED.lock().unwrap_or_else(PoisonError::into_inner).push((mark, array));
+/// Keeps other libraries' arrays until the kernels that read them have run.
+pub(crate) fn keep_until(mark: Mark, arrays: Vec<Arc<ManagedTensor>>) {
+    locked(&BORROWED).push_back((mark, arrays));
 }
 
 /// Frees what has been dropped, and gives back the arrays that have been read.
 pub(crate) fn free_dropped() {
-    free(usize::MAX);
+    // Giving an array back runs its library's code, so no lock is held then.
+    let mut unread = mem::take(&mut *locked(&BORROWED));
+    unread.retain(|(mark, _)| !has_passed(mark));
+    let mut borrowed = locked(&BORROWED);
+    unread.append(&mut borrowed);
+    *borrowed = unread;
+    drop(borrowed);
+    free_own();
 }
 
-/// Likewise for a frame, which asks the driver about few of the arrays: the oldest, up to one that is still to be read.
-pub(crate) fn free_quickly() {
-    free(1);
+/// As [`free_dropped`], but it asks the driver about only the oldest arrays, up to the first unread one.
+pub(crate) fn free_dropped_cheaply() {
+    let pop_read = || locked(&BORROWED).pop_front_if(|(mark, _)| has_passed(mark));
+    while let Some(arrays) = pop_read() {
+        drop(arrays);
+    }
+    free_own();
 }
 
-/// It stops looking once it has met so many arrays that must stay.
-fn free(mut patience: usize) {
-    let must_stay = |(mark, _): &(Mark, _)| {
-        let stays = patience == 0 || !mark.is_reached().unwrap_or(true);
-        patience = patience.saturating_sub(stays.into());
-        stays
-    };
-    // Giving one back runs its library's code, so no lock is held then.
-    let mut borrowed = mem::take(&mut *BORROWED.lock().unwrap_or_else(PoisonError::into_inner));
-    borrowed.retain(must_stay);
-    BORROWED.lock().unwrap_or_else(PoisonError::into_inner).splice(..0, borrowed);
-    let dropped = mem::take(&mut *DROPPED.lock().unwrap_or_else(PoisonError::into_inner));
+fn free_own() {
+    let dropped = mem::take(&mut *locked(&DROPPED));
     drop(dropped);
+}
+
+/// After a failure nothing more is read, so that counts too.
+fn has_passed(mark: &Mark) -> bool {
+    mark.is_reached().unwrap_or(true)
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

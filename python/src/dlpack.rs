@@ -13,7 +13,7 @@ pub(crate) const CUDA: i32 = 2;
 pub(crate) const CUDA_PINNED: i32 = 3;
 pub(crate) const CUDA_MANAGED: i32 = 13;
 
-/// The flag for a tensor that is its taker's alone.
+/// The flag for a tensor that is its consumer's alone.
 pub(crate) const IS_COPIED: u64 = 1 << 1;
 
 /// Each with DLPack's code for its kind.
@@ -107,19 +107,19 @@ unsafe fn delete<M: Managed>(managed: *mut M) {
 }
 
 /// Another library's array, which lasts until this is dropped.
-pub(crate) struct Taken(Either);
+pub(crate) struct ManagedTensor(AnyVersion);
 
-enum Either {
+enum AnyVersion {
     Legacy(NonNull<Legacy>),
     Versioned(NonNull<Versioned>),
 }
 
 // SAFETY: nothing changes the struct, and DLPack lets any thread call its deleter.
-unsafe impl Send for Taken {}
+unsafe impl Send for ManagedTensor {}
 // SAFETY: likewise.
-unsafe impl Sync for Taken {}
+unsafe impl Sync for ManagedTensor {}
 
-impl Taken {
+impl ManagedTensor {
     pub(crate) fn from_capsule(capsule: &Bound<PyAny>) -> PyResult<Self> {
         fn take<M: Managed>(capsule: *mut ffi::PyObject) -> Option<NonNull<M>> {
             let [fresh, used] = M::NAMES.map(CStr::as_ptr);
@@ -131,14 +131,14 @@ impl Taken {
                 NonNull::new(managed.cast())
             }
         }
-        let either = take(capsule.as_ptr())
-            .map(Either::Versioned)
-            .or_else(|| take(capsule.as_ptr()).map(Either::Legacy));
+        let managed = take(capsule.as_ptr())
+            .map(AnyVersion::Versioned)
+            .or_else(|| take(capsule.as_ptr()).map(AnyVersion::Legacy));
         let taken =
-            Self(either.ok_or_else(|| PyTypeError::new_err("its `__dlpack__` gave no DLPack capsule"))?);
+            Self(managed.ok_or_else(|| PyTypeError::new_err("its `__dlpack__` gave no DLPack capsule"))?);
         match taken.0 {
             // SAFETY: every version starts with its number.
-            Either::Versioned(it) if unsafe { it.cast::<u32>().read() } != 1 => {
+            AnyVersion::Versioned(it) if unsafe { it.cast::<u32>().read() } != 1 => {
                 Err(PyTypeError::new_err("it is of a DLPack version other than 1"))
             }
             _ => Ok(taken),
@@ -149,27 +149,27 @@ impl Taken {
         // SAFETY: it is live until the deleter is called.
         unsafe {
             match &self.0 {
-                Either::Legacy(it) => &it.as_ref().tensor,
-                Either::Versioned(it) => &it.as_ref().tensor,
+                AnyVersion::Legacy(it) => &it.as_ref().tensor,
+                AnyVersion::Versioned(it) => &it.as_ref().tensor,
             }
         }
     }
 }
 
-impl Drop for Taken {
+impl Drop for ManagedTensor {
     fn drop(&mut self) {
-        // SAFETY: taking it made this the one to delete it. Not every library's deleter takes the GIL for itself.
+        // SAFETY: taking it made this the one to delete it. Not every library's deleter takes the GIL.
         Python::try_attach(|_| unsafe {
             match self.0 {
-                Either::Legacy(it) => delete(it.as_ptr()),
-                Either::Versioned(it) => delete(it.as_ptr()),
+                AnyVersion::Legacy(it) => delete(it.as_ptr()),
+                AnyVersion::Versioned(it) => delete(it.as_ptr()),
             }
         });
     }
 }
 
-/// A capsule whose tensor lasts, with `owner`, until its taker lets go. The tensor may point into what `owner` has on the heap.
-/// With `flags` it is versioned, since the older struct has none.
+/// A capsule whose tensor lasts, with `owner`, until its consumer lets go. The tensor may point into what
+/// `owner` has on the heap. With `flags` it is versioned, since the older struct has none.
 pub(crate) fn capsule<T: Send>(
     py: Python,
     tensor: Tensor,
@@ -187,7 +187,7 @@ fn wrap<M: Managed, T: Send>(py: Python, tensor: Tensor, flags: u64, owner: T) -
         // SAFETY: both are the boxes from below, and this is called once.
         drop(unsafe { Box::from_raw(Box::from_raw(managed).parts().0.cast::<T>()) });
     }
-    unsafe extern "C" fn if_untaken<M: Managed>(capsule: *mut ffi::PyObject) {
+    unsafe extern "C" fn delete_if_unconsumed<M: Managed>(capsule: *mut ffi::PyObject) {
         // SAFETY: a capsule that still has its first name owns its tensor.
         unsafe {
             if ffi::PyCapsule_IsValid(capsule, M::NAMES[0].as_ptr()) != 0 {
@@ -203,7 +203,8 @@ fn wrap<M: Managed, T: Send>(py: Python, tensor: Tensor, flags: u64, owner: T) -
     )));
     // SAFETY: the name is static, and the result is a new reference or null.
     unsafe {
-        let capsule = ffi::PyCapsule_New(managed.cast(), M::NAMES[0].as_ptr(), Some(if_untaken::<M>));
+        let capsule =
+            ffi::PyCapsule_New(managed.cast(), M::NAMES[0].as_ptr(), Some(delete_if_unconsumed::<M>));
         Bound::from_owned_ptr_or_err(py, capsule).inspect_err(|_| delete(managed))
     }
 }

@@ -6,7 +6,7 @@ use cugraft::interop::{
 };
 use pyo3::prelude::*;
 
-use crate::waiting::{Failure, released};
+use crate::{error::Exception, gil::without_gil};
 
 #[pyclass(frozen, module = "cugraft._native")]
 pub(crate) struct Graph {
@@ -21,8 +21,8 @@ impl Graph {
     /// `owner` keeps the memory that the graph points at.
     #[new]
     fn new(py: Python, handle: usize, device: usize, owner: Py<PyAny>) -> PyResult<Self> {
-        released(py, || {
-            let context = CudaContext::new(device).map_err(Failure::new)?;
+        without_gil(py, || {
+            let context = CudaContext::new(device).map_err(Exception::new)?;
             // SAFETY: the handle is from `owner`, whose library vouches for it.
             let work = unsafe { Work::from_raw_graph(&context, handle as _) }?.holding(owner);
             let mut alone = cuda::Graph::new();

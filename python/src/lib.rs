@@ -1,35 +1,48 @@
-//! `cugraft._native`: the Rust library as Python sees it. The package beside it checks arguments and has the public names.
+//! `cugraft._native`: the Rust library as Python sees it. The package beside it checks the types of
+//! arguments, and has the public names.
 
 mod array;
 mod deferred;
 mod dlpack;
+mod error;
+mod gil;
 mod graph;
 mod input;
+mod load;
+mod objects;
 mod picture;
+mod properties;
 mod session;
-mod waiting;
+mod settings;
+mod view;
 
 use pyo3::prelude::*;
 
-pyo3::create_exception!(
-    cugraft,
-    Error,
-    pyo3::exceptions::PyRuntimeError,
-    "A failure of a device, a scene or a file. It says what went wrong, and often what to try."
-);
-
 #[pymodule]
 mod _native {
+    use cugraft::{Sky, Up};
+    use pyo3::prelude::*;
+
     #[pymodule_export]
     use super::{
-        Error,
         array::Array,
+        error::Error,
         graph::Graph,
         input::Input,
+        load::load,
+        objects::ObjectId,
         picture::{Picture, Video},
-        session::Session,
+        properties::{Properties, parse_colour},
+        session::{Param, Session},
+        view::View,
     };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn add_names(module: &Bound<PyModule>) -> PyResult<()> {
+        module.add("UP_AXES", Up::NAMED.map(|(name, _)| name))?;
+        module.add("SKIES", Sky::NAMED.map(|(name, _)| name))
+    }
 }

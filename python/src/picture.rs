@@ -3,12 +3,13 @@
 use std::{path::PathBuf, sync::Mutex};
 
 use cugraft::DevicePicture;
-use pyo3::{exceptions::PyValueError, prelude::*};
+use pyo3::prelude::*;
 
 use crate::{
     array::Array,
     deferred::{Deferred, free_dropped},
-    waiting::{Failure, Outcome, reach, released, turn},
+    error::{Exception, Result},
+    gil::{lock, wait_for, without_gil},
 };
 
 #[pyclass(frozen, module = "cugraft._native")]
@@ -18,30 +19,30 @@ pub(crate) struct Picture(pub(crate) Deferred<DevicePicture>);
 impl Picture {
     #[getter]
     fn rgb(&self) -> Array {
-        Array(self.0.alike(self.0.rgb().clone()))
+        Array(self.0.derived(self.0.rgb().clone()))
     }
 
     #[getter]
     fn depth(&self) -> Option<Array> {
-        self.0.depth().map(|depth| Array(self.0.alike(depth.clone())))
+        self.0.depth().map(|depth| Array(self.0.derived(depth.clone())))
     }
 
     fn png(&self, py: Python) -> PyResult<Vec<u8>> {
-        released(py, || {
+        without_gil(py, || {
             let mut bytes = Vec::new();
-            self.on_host()?.write_png(&mut bytes).map_err(Failure::new)?;
+            self.on_host()?.write_png(&mut bytes).map_err(Exception::new)?;
             Ok(bytes)
         })
     }
 
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        released(py, || Ok(self.on_host()?.save_png(path)?))
+        without_gil(py, || Ok(self.on_host()?.save_png(path)?))
     }
 }
 
 impl Picture {
-    fn on_host(&self) -> Outcome<cugraft::Picture> {
-        reach(self.0.rgb().ready())?;
+    fn on_host(&self) -> Result<cugraft::Picture> {
+        wait_for(self.0.rgb().ready())?;
         free_dropped();
         Ok(self.0.to_host()?)
     }
@@ -55,20 +56,31 @@ pub(crate) struct Video(Mutex<Option<cugraft::Video>>);
 impl Video {
     #[new]
     fn new(py: Python, path: PathBuf, size: [u32; 2], fps: Option<f64>) -> PyResult<Self> {
-        released(py, || Ok(Self(Mutex::new(Some(cugraft::Video::new(path, size, fps)?)))))
+        without_gil(py, || Ok(Self(Mutex::new(Some(cugraft::Video::new(path, size, fps)?)))))
     }
 
     fn add(&self, py: Python, picture: &Picture) -> PyResult<()> {
-        released(py, || match &*turn(&self.0)? {
-            Some(video) => Ok(video.add(&picture.on_host()?)?),
-            None => Err(PyValueError::new_err("the video is closed").into()),
-        })
+        without_gil(py, || self.append(&picture.on_host()?))
     }
 
-    /// One that is not whole gets a name that says so.
-    fn end(&self, py: Python, is_whole: bool) -> PyResult<()> {
-        released(py, || {
-            Ok(turn(&self.0)?.take().filter(|_| is_whole).map_or(Ok(()), cugraft::Video::finish)?)
+    /// `rgb` has three bytes for each pixel, row by row.
+    fn add_rgb(&self, py: Python, size: [u32; 2], rgb: &[u8]) -> PyResult<()> {
+        without_gil(py, || self.append(&cugraft::Picture::from_rgb(size, rgb.to_vec())?))
+    }
+
+    /// One that is not complete gets a name that says so.
+    fn end(&self, py: Python, is_complete: bool) -> PyResult<()> {
+        without_gil(py, || {
+            Ok(lock(&self.0)?.take().filter(|_| is_complete).map_or(Ok(()), cugraft::Video::finish)?)
         })
+    }
+}
+
+impl Video {
+    fn append(&self, picture: &cugraft::Picture) -> Result<()> {
+        match &*lock(&self.0)? {
+            Some(video) => Ok(video.add(picture)?),
+            None => Err(Exception::value("the video is closed")),
+        }
     }
 }

@@ -1,164 +1,139 @@
-//! A running scene, with or without a window.
+//! A running world or scene, with or without a window.
 
 use std::{path::PathBuf, sync::Mutex, time::Duration};
 
-use cugraft::{
-    Backend, CaptureOptions, Options, Raster, Scene, Source, Window,
-    interop::{Mark, cuda::RawStream},
-};
-use pyo3::{
-    exceptions::{PyRuntimeWarning, PyValueError},
-    prelude::*,
-    types::PyByteArray,
-};
+use cugraft::{CaptureOptions, Scene, Window, interop::cuda::RawStream};
+use pyo3::{exceptions::PyRuntimeWarning, prelude::*, types::PyByteArray};
 
 use crate::{
     array::Array,
-    deferred::{Deferred, free_dropped, free_quickly, keep_until},
+    deferred::{Deferred, free_dropped, free_dropped_cheaply, keep_until},
+    error::{Exception, Result},
+    gil::{is_forked, is_interrupted, lock, with_timeout, without_gil},
     graph::Graph,
     input::Input,
+    objects::{Description, ObjectId, Update, set_world},
     picture::Picture,
-    waiting::{Outcome, for_at_most, is_forked, is_interrupted, released, turn},
+    properties::{self, Properties},
+    settings::Settings,
+    view::View,
 };
 
 /// `None` once it is closed.
 #[pyclass(frozen, module = "cugraft._native")]
-pub(crate) struct Session(Mutex<Option<Running>>);
+pub(crate) struct Session(Mutex<Option<State>>);
 
-enum Running {
+struct State {
+    target: Target,
+    size: [u32; 2],
+    /// Whether the caller's streams may use its buffers, or the arrays of an attached graph.
+    has_lent: bool,
+}
+
+enum Target {
     Headless(Box<cugraft::Session>),
     Windowed(Box<Window>),
 }
 
-/// `Settings` in `_settings.py`.
-#[derive(FromPyObject)]
-struct Settings {
-    size: [u32; 2],
-    fps: f64,
-    window: bool,
-    flat_out: bool,
-    backend: String,
-    device: Option<usize>,
-    raster: String,
-    wireframe: bool,
-    validate: bool,
+/// One slider.
+#[pyclass(frozen, get_all, module = "cugraft._native")]
+pub(crate) struct Param {
+    name: String,
+    whole: String,
+    value: f64,
+    choices: Vec<String>,
+    is_colour: bool,
 }
 
-/// A buffer's name, what goes into it, and a factor on that.
-type Write = (String, Written, f64);
-
-enum Written {
-    Array(Py<Input>),
-    /// A number, and how many times.
-    Repeated(f64, usize),
-}
-
-/// The derived one would make an exception for each variant that does not fit, which is slow.
-impl<'py> FromPyObject<'_, 'py> for Written {
-    type Error = PyErr;
-
-    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        match object.cast::<Input>() {
-            Ok(input) => Ok(Self::Array(input.to_owned().unbind())),
-            Err(_) => object.extract().map(|(value, count)| Self::Repeated(value, count)),
-        }
-    }
-}
-
-impl Settings {
-    fn options(&self) -> Options {
-        let backend = match &*self.backend {
-            "cuda" => Backend::Cuda,
-            "cpu" => Backend::Cpu,
-            _ => Backend::Auto,
+impl State {
+    fn open(settings: &Settings, scene: Option<&Scene>) -> Result<Self> {
+        let options = settings.options();
+        let target = if settings.window {
+            let mut window = match scene {
+                Some(scene) => Window::open(scene, &options)?,
+                None => Window::empty(&options)?,
+            };
+            window.set_flat_out(settings.is_unpaced);
+            Target::Windowed(window.into())
+        } else {
+            Target::Headless(Box::new(match scene {
+                Some(scene) => cugraft::Session::new(scene, &options)?,
+                None => cugraft::Session::empty(&options)?,
+            }))
         };
-        let raster = match &*self.raster {
-            "hardware" => Raster::Hardware,
-            "compute" => Raster::Compute,
-            _ => Raster::Auto,
-        };
-        let options = Options::default().resolution(self.size[0], self.size[1]).fps(self.fps).batch(1);
-        let options =
-            options.backend(backend).raster(raster).wireframe(self.wireframe).validate(self.validate);
-        self.device.iter().fold(options, |options, ordinal| options.device(ordinal.to_string()))
+        Ok(Self { target, size: settings.size, has_lent: false })
     }
-}
 
-impl Running {
     fn session(&mut self) -> &mut cugraft::Session {
-        match self {
-            Running::Headless(session) => session,
-            Running::Windowed(window) => window.session(),
+        match &mut self.target {
+            Target::Headless(session) => session,
+            Target::Windowed(window) => window.session(),
         }
     }
 
-    fn write(&mut self, (name, written, factor): &Write) -> Outcome<()> {
-        let session = self.session();
-        let input = match written {
-            Written::Array(input) => input.get(),
-            Written::Repeated(value, count) => {
-                return Ok(session.write_buffer(name, &Source::repeated(*value, *count))?);
-            }
-        };
-        Ok(session.write_buffer(name, &input.source()?.scaled(*factor))?)
+    fn capture(&mut self, options: &CaptureOptions) -> Result<Picture> {
+        let picture = self.session().capture_on_device(options)?;
+        let uses_cuda = picture.rgb().device().is_some();
+        Ok(Picture(Deferred::new(picture, uses_cuda)))
+    }
+
+    /// Makes the streams wait for all that is queued, and keeps the borrowed arrays until then.
+    fn release(&mut self, streams: &[RawStream], borrowed: &[&Input]) -> Result<()> {
+        if !self.has_lent && borrowed.is_empty() {
+            return Ok(());
+        }
+        let mark = self.session().mark()?;
+        if !borrowed.is_empty() {
+            keep_until(mark.clone(), borrowed.iter().map(|input| input.owner.clone()).collect());
+        }
+        Ok(streams.iter().try_for_each(|&stream| mark.hold_up(stream))?)
     }
 }
 
 impl Session {
-    fn with<T: Send>(&self, py: Python, act: impl FnOnce(&mut Running) -> Outcome<T> + Send) -> PyResult<T> {
+    /// Locks it without the GIL, and afterwards gives its notes to Python as warnings.
+    fn with<T: Send>(&self, py: Python, act: impl FnOnce(&mut State) -> Result<T> + Send) -> PyResult<T> {
         let mut notes = Vec::new();
-        let result = released(py, || {
-            let mut guard = turn(&self.0)?;
-            let running = guard.as_mut().ok_or_else(|| PyValueError::new_err("it has been closed"))?;
-            let result = act(running);
-            notes = running.session().take_notes();
+        let result = without_gil(py, || {
+            let mut guard = lock(&self.0)?;
+            let state = guard.as_mut().ok_or_else(|| Exception::value("it has been closed"))?;
+            let result = act(state);
+            notes = state.session().take_notes();
             result
         });
         let warned = warn_of(py, notes);
         result.and_then(|result| warned.map(|()| result))
     }
 
-    /// Does the writes and then `act`, after the work that `streams` and the arrays' own streams have. If anything is
-    /// lent or borrowed, their later work follows.
-    fn in_order<T: Send>(
+    /// Runs `act`, which may read `inputs`, after the work that `streams` and the inputs' own streams have.
+    /// If anything is lent or borrowed, their later work follows.
+    fn in_stream_order<'a, T: Send>(
         &self,
         py: Python,
-        (writes, mut streams, has_lent): Order,
-        act: impl FnOnce(&mut Running) -> Outcome<T> + Send,
+        mut streams: Vec<usize>,
+        inputs: impl IntoIterator<Item = &'a Input>,
+        act: impl FnOnce(&mut State) -> Result<T> + Send,
     ) -> PyResult<T> {
-        let borrowed = writes.iter().filter_map(|(_, written, _)| match written {
-            Written::Array(input) if input.get().device.is_some() => Some(input.get()),
-            _ => None,
-        });
-        streams.extend(borrowed.clone().map(|input| input.stream));
+        let borrowed: Vec<_> = inputs.into_iter().filter(|input| input.device.is_some()).collect();
+        streams.extend(borrowed.iter().map(|input| input.stream));
         streams.sort_unstable();
         streams.dedup();
-        self.with(py, |running| {
+        self.with(py, |state| {
             // SAFETY: they are the caller's, and are used only during this call.
-            let streams = streams.iter().map(|&handle| unsafe { RawStream::new(handle) });
-            streams.clone().try_for_each(|stream| running.session().wait_for_stream(stream))?;
-            free_quickly();
-            let result = writes.iter().try_for_each(|write| running.write(write)).and_then(|()| act(running));
+            let streams: Vec<_> = streams.iter().map(|&handle| unsafe { RawStream::new(handle) }).collect();
+            streams.iter().try_for_each(|&stream| state.session().wait_for_stream(stream))?;
+            free_dropped_cheaply();
+            let result = act(state);
             // After a failure too, since some of the work may have been queued.
-            let hand_back = |mark: Mark| {
-                borrowed.clone().for_each(|input| keep_until(mark.clone(), input.owner.clone()));
-                Ok(streams.clone().try_for_each(|stream| mark.hold_up(stream))?)
-            };
-            let hands_back = has_lent || borrowed.clone().next().is_some();
-            let handed: cugraft::Result<()> =
-                if hands_back { running.session().mark().and_then(hand_back) } else { Ok(()) };
-            result.and_then(|result| Ok(handed.map(|()| result)?))
+            let released = state.release(&streams, &borrowed);
+            result.and_then(|result| released.map(|()| result))
         })
     }
 }
 
-/// Gives a session's notes to Python as warnings.
 fn warn_of(py: Python, notes: Vec<String>) -> PyResult<()> {
-    // The caller's line is two frames up, past the package's own.
-    const STACK_LEVEL: i32 = 2;
     for note in notes {
-        py.import("warnings")?
-            .call_method1("warn", (note, py.get_type::<PyRuntimeWarning>(), STACK_LEVEL))?;
+        py.import("cugraft._checks")?.call_method1("warn", (note, py.get_type::<PyRuntimeWarning>()))?;
     }
     Ok(())
 }
@@ -172,178 +147,274 @@ impl Drop for Session {
     }
 }
 
-/// Its name, its value, its choices, and whether it is of a colour.
-type Param = (String, f64, Vec<String>, bool);
-
-/// The writes, the caller's streams, and whether any buffer has been lent to them.
-type Order = (Vec<Write>, Vec<usize>, bool);
-
 #[pymethods]
 impl Session {
-    /// With `text`, no file need be at `path`.
+    /// With no `scene` its world is empty. `values` are a scene's settings.
     #[new]
     fn new(
         py: Python,
-        path: PathBuf,
-        text: Option<&str>,
-        values: Vec<(String, String)>,
         settings: Settings,
+        scene: Option<PathBuf>,
+        values: Vec<(String, String)>,
     ) -> PyResult<Self> {
-        released(py, || {
+        without_gil(py, || {
             free_dropped();
-            let mut scene = text.map_or_else(|| Scene::load(&path), |text| Scene::from_text(&path, text))?;
-            values.iter().try_for_each(|(name, value)| scene.set(name, value))?;
-            let mut running = if settings.window {
-                let mut window = Window::open(&scene, &settings.options())?;
-                window.set_flat_out(settings.flat_out);
-                Running::Windowed(window.into())
-            } else {
-                Running::Headless(cugraft::Session::new(&scene, &settings.options())?.into())
-            };
-            running.session().interrupt_when(is_interrupted);
-            Ok(Self(Mutex::new(Some(running))))
+            let mut scene = scene.map(Scene::load).transpose()?;
+            if let Some(scene) = &mut scene {
+                values.iter().try_for_each(|(name, value)| scene.set(name, value))?;
+            }
+            let mut state = State::open(&settings, scene.as_ref())?;
+            state.session().interrupt_when(is_interrupted);
+            Ok(Self(Mutex::new(Some(state))))
         })
     }
 
-    /// Its description, its CUDA device, and why it is not as fast as it could be.
-    fn about(&self, py: Python) -> PyResult<(String, Option<usize>, Option<String>)> {
-        self.with(py, |running| {
-            let session = running.session();
-            Ok((session.description(), session.cuda_device(), session.shortfall().map(|why| why.to_string())))
-        })
+    fn description(&self, py: Python) -> PyResult<String> {
+        self.with(py, |state| Ok(state.session().description()))
+    }
+
+    fn cuda_device(&self, py: Python) -> PyResult<Option<usize>> {
+        self.with(py, |state| Ok(state.session().cuda_device()))
+    }
+
+    /// Why it is not as fast as it could be.
+    fn shortfall(&self, py: Python) -> PyResult<Option<String>> {
+        self.with(py, |state| Ok(state.session().shortfall().map(|why| why.to_string())))
     }
 
     fn frame(&self, py: Python) -> PyResult<u64> {
-        self.with(py, |running| Ok(running.session().frame()))
+        self.with(py, |state| Ok(state.session().frame()))
     }
 
     fn params(&self, py: Python) -> PyResult<Vec<Param>> {
-        self.with(py, |running| {
-            Ok(running
-                .session()
-                .params()
-                .into_iter()
-                .map(|it| (it.name, it.value, it.choices, it.is_colour))
-                .collect())
-        })
+        let convert = |param| {
+            let cugraft::Param { name, whole, value, choices, is_colour, .. } = param;
+            Param { name, whole, value, choices, is_colour }
+        };
+        self.with(py, |state| Ok(state.session().params().into_iter().map(convert).collect()))
     }
 
     /// All of them, or none.
     fn set_params(&self, py: Python, values: Vec<(String, f64)>) -> PyResult<()> {
-        self.with(py, |running| {
-            let (before, session) = (running.session().params(), running.session());
-            let Err(error) = values.iter().try_for_each(|(name, value)| session.set_param(name, *value))
-            else {
-                return Ok(());
-            };
-            before.iter().try_for_each(|param| session.set_param(&param.name, param.value))?;
-            Err(PyValueError::new_err(error.to_string()).into())
+        let values: Vec<_> = values.iter().map(|(name, value)| (name.as_str(), *value)).collect();
+        self.with(py, |state| state.session().set_params(&values).map_err(Exception::of_arguments))
+    }
+
+    fn set_world(
+        &self,
+        py: Python,
+        streams: Vec<usize>,
+        objects: Vec<Description>,
+        view: &View,
+    ) -> PyResult<()> {
+        let inputs = objects.iter().flat_map(Description::inputs);
+        self.in_stream_order(py, streams, inputs, |state| set_world(state.session(), &objects, view))
+    }
+
+    fn insert(&self, py: Python, streams: Vec<usize>, object: Description) -> PyResult<()> {
+        self.in_stream_order(py, streams, object.inputs(), |state| object.insert(state.session()))
+    }
+
+    fn remove(&self, py: Python, name: &str) -> PyResult<()> {
+        self.with(py, |state| state.session().remove(name).map_err(Exception::of_arguments))
+    }
+
+    fn has_object(&self, py: Python, name: &str) -> PyResult<bool> {
+        self.with(py, |state| Ok(state.session().has_object(name)))
+    }
+
+    fn object_names(&self, py: Python) -> PyResult<Vec<String>> {
+        self.with(py, |state| Ok(state.session().object_names()))
+    }
+
+    fn object(&self, py: Python, name: &str) -> PyResult<ObjectId> {
+        self.with(py, |state| ObjectId::find(state.session(), name))
+    }
+
+    /// An isosurface's, in the last frame.
+    fn triangle_count(&self, py: Python, name: &str) -> PyResult<Option<usize>> {
+        self.with(py, |state| Ok(state.session().object(name)?.triangles))
+    }
+
+    fn update(
+        &self,
+        py: Python,
+        streams: Vec<usize>,
+        object: &ObjectId,
+        properties: &Properties,
+    ) -> PyResult<()> {
+        self.in_stream_order(py, streams, properties.inputs(), |state| {
+            let session = state.session();
+            object.info(session)?;
+            session.update(&object.name, properties.for_library()).map_err(Exception::of_arguments)
+        })
+    }
+
+    fn is_visible(&self, py: Python, object: &ObjectId) -> PyResult<bool> {
+        self.with(py, |state| Ok(object.info(state.session())?.is_visible))
+    }
+
+    fn set_visible(&self, py: Python, object: &ObjectId, is_visible: bool) -> PyResult<()> {
+        self.with(py, |state| {
+            object.info(state.session())?;
+            Ok(state.session().set_visible(&object.name, is_visible)?)
+        })
+    }
+
+    /// `None` if the object has no such array.
+    fn lend(&self, py: Python, object: &ObjectId, attribute: &str) -> PyResult<Option<Array>> {
+        let attribute = properties::attribute(attribute)?;
+        self.with(py, |state| {
+            if object.info(state.session())?.shape(attribute).is_none() {
+                return Ok(None);
+            }
+            let array = state.session().lend(&object.name, attribute)?;
+            state.has_lent = true;
+            Ok(Some(Array::new(array)))
         })
     }
 
     fn buffer_names(&self, py: Python) -> PyResult<Vec<String>> {
-        self.with(py, |running| Ok(running.session().buffer_names()))
+        self.with(py, |state| Ok(state.session().buffer_names()))
     }
 
-    fn share(&self, py: Python, name: &str) -> PyResult<Array> {
-        self.with(py, |running| {
-            let array = running.session().share_buffer(name)?;
-            let uses_cuda = array.device().is_some();
-            Ok(Array(Deferred::new(array, uses_cuda)))
+    /// One of the scene's buffers. Unless `is_lent`, only its type and shape may be used.
+    fn share(&self, py: Python, name: &str, is_lent: bool) -> PyResult<Array> {
+        self.with(py, |state| {
+            let array = state.session().share_buffer(name)?;
+            state.has_lent |= is_lent;
+            Ok(Array::new(array))
         })
     }
 
     fn read<'py>(
         &self,
         py: Python<'py>,
-        order: Order,
+        streams: Vec<usize>,
         name: &str,
     ) -> PyResult<(Bound<'py, PyByteArray>, &'static str, Vec<usize>)> {
-        let array = self.in_order(py, order, |running| Ok(running.session().read_buffer(name)?))?;
+        let array =
+            self.in_stream_order(py, streams, [], |state| Ok(state.session().read_buffer(name)?))?;
         Ok((PyByteArray::new(py, array.as_bytes()), array.number().name(), array.shape().into()))
     }
 
-    fn write(&self, py: Python, order: Order) -> PyResult<()> {
-        self.in_order(py, order, |_| Ok(()))
-    }
-
-    fn step(&self, py: Python, order: Order) -> PyResult<()> {
-        self.in_order(py, order, |running| Ok(running.session().step()?))
-    }
-
-    /// `false` if the user has closed the window.
-    fn draw(&self, py: Python, order: Order) -> PyResult<bool> {
-        self.in_order(py, order, |running| match running {
-            Running::Headless(session) => Ok(session.draw().map(|()| true)?),
-            Running::Windowed(window) => Ok(window.draw()?),
+    fn write(&self, py: Python, streams: Vec<usize>, name: &str, array: &Input) -> PyResult<()> {
+        self.in_stream_order(py, streams, [array], |state| {
+            Ok(state.session().write_buffer(name, &array.source())?)
         })
     }
 
-    fn capture(&self, py: Python, order: Order, with_depth: bool) -> PyResult<Picture> {
-        self.in_order(py, order, |running| {
-            let picture =
-                running.session().capture_on_device(&CaptureOptions::default().depth(with_depth))?;
-            let uses_cuda = picture.rgb().device().is_some();
-            Ok(Picture(Deferred::new(picture, uses_cuda)))
+    /// Makes later copies of its buffers wait for the work that the streams have now.
+    fn wait_for_streams(&self, py: Python, streams: Vec<usize>) -> PyResult<()> {
+        self.in_stream_order(py, streams, [], |_| Ok(()))
+    }
+
+    fn step(&self, py: Python, streams: Vec<usize>) -> PyResult<()> {
+        self.in_stream_order(py, streams, [], |state| Ok(state.session().step()?))
+    }
+
+    /// `false` if the user has closed the window.
+    fn draw(&self, py: Python, streams: Vec<usize>, update: Option<Update>) -> PyResult<bool> {
+        self.in_stream_order(py, streams, update.iter().flat_map(Update::inputs), |state| {
+            update.iter().try_for_each(|update| update.apply(state.session()))?;
+            match &mut state.target {
+                Target::Headless(session) => Ok(session.draw().map(|()| true)?),
+                Target::Windowed(window) => Ok(window.draw()?),
+            }
+        })
+    }
+
+    fn capture(
+        &self,
+        py: Python,
+        streams: Vec<usize>,
+        update: Option<Update>,
+        with_depth: bool,
+        steps: bool,
+    ) -> PyResult<Picture> {
+        self.in_stream_order(py, streams, update.iter().flat_map(Update::inputs), |state| {
+            update.iter().try_for_each(|update| update.apply(state.session()))?;
+            state.capture(&CaptureOptions::default().depth(with_depth).step(steps))
+        })
+    }
+
+    /// The picture of a whole new world, with the size and the wireframe of `settings`.
+    fn render(
+        &self,
+        py: Python,
+        streams: Vec<usize>,
+        objects: Vec<Description>,
+        view: &View,
+        settings: Settings,
+        with_depth: bool,
+    ) -> PyResult<Picture> {
+        self.in_stream_order(py, streams, objects.iter().flat_map(Description::inputs), |state| {
+            set_world(state.session(), &objects, view)?;
+            if state.size != settings.size {
+                state.session().resize(settings.size)?;
+                state.size = settings.size;
+            }
+            state.session().set_wireframe(settings.wireframe)?;
+            state.session().reset_view();
+            state.capture(&CaptureOptions::default().depth(with_depth))
         })
     }
 
     fn finish(&self, py: Python) -> PyResult<()> {
-        self.with(py, |running| Ok(running.session().finish().map(|()| free_dropped())?))
+        self.with(py, |state| Ok(state.session().finish().map(|()| free_dropped())?))
     }
 
-    fn reset(&self, py: Python, order: Order) -> PyResult<()> {
-        self.in_order(py, order, |running| Ok(running.session().reset()?))
+    fn reset(&self, py: Python, streams: Vec<usize>) -> PyResult<()> {
+        self.in_stream_order(py, streams, [], |state| Ok(state.session().reset()?))
     }
 
     fn reset_view(&self, py: Python) -> PyResult<()> {
-        self.with(py, |running| {
-            running.session().reset_view();
+        self.with(py, |state| {
+            state.session().reset_view();
             Ok(())
         })
     }
 
-    fn resize(&self, py: Python, size: [u32; 2]) -> PyResult<()> {
-        self.with(py, |running| Ok(running.session().resize(size)?))
-    }
-
-    fn reload(&self, py: Python, path: PathBuf, text: &str) -> PyResult<()> {
-        self.with(py, |running| Ok(running.session().reload(&Scene::from_text(path, text)?)?))
-    }
-
     fn attach(&self, py: Python, graph: Option<&Graph>) -> PyResult<()> {
-        self.with(py, |running| Ok(running.session().attach_graph(graph.map(|graph| graph.work.clone()))?))
+        self.with(py, |state| {
+            state.session().attach_graph(graph.map(|graph| graph.work.clone()))?;
+            state.has_lent |= graph.is_some();
+            Ok(())
+        })
     }
 
+    /// It goes on without the window.
     fn close_window(&self, py: Python) -> PyResult<()> {
-        released(py, || {
-            let mut place = turn(&self.0)?;
-            place.iter_mut().try_for_each(|running| running.session().finish())?;
-            *place = match place.take() {
-                Some(Running::Windowed(window)) => Some(Running::Headless(window.into_session()?.into())),
+        without_gil(py, || {
+            let mut guard = lock(&self.0)?;
+            guard.iter_mut().try_for_each(|state| state.session().finish())?;
+            *guard = match guard.take() {
+                Some(State { target: Target::Windowed(window), size, has_lent }) => {
+                    Some(State { target: Target::Headless(window.into_session()?.into()), size, has_lent })
+                }
                 other => other,
             };
             Ok(())
         })
     }
 
-    /// If its frames have not ended after `patience` seconds, it is left to them and never freed.
-    fn close(&self, py: Python, patience: Option<f64>) -> PyResult<()> {
+    /// If its frames have not ended after `timeout` seconds, it is left to them and never freed.
+    fn close(&self, py: Python, timeout: Option<f64>) -> PyResult<()> {
         let mut notes = Vec::new();
         let mut close = || {
-            let mut place = turn(&self.0)?;
-            let finished = place.iter_mut().try_for_each(|running| running.session().finish());
-            notes.extend(place.iter_mut().flat_map(|running| running.session().take_notes()));
+            let mut guard = lock(&self.0)?;
+            let finished = guard.iter_mut().try_for_each(|state| state.session().finish());
+            notes.extend(guard.iter_mut().flat_map(|state| state.session().take_notes()));
             if finished.is_err() && is_interrupted() {
-                std::mem::forget(place.take_if(|_| patience.is_some()));
+                std::mem::forget(guard.take_if(|_| timeout.is_some()));
             } else {
-                *place = None;
+                *guard = None;
                 free_dropped();
             }
             Ok(finished?)
         };
-        let closed = released(py, || match patience {
-            Some(seconds) => for_at_most(Duration::from_secs_f64(seconds), close),
+        let closed = without_gil(py, || match timeout {
+            Some(seconds) => with_timeout(Duration::from_secs_f64(seconds), close),
             None => close(),
         });
         closed.and(warn_of(py, notes))

@@ -50,3 +50,11 @@ def finished(child):
 def run(code, **options):
     with started(code, **options) as child:
         return finished(child)
+
+
+def assert_alike(first, second, *, stray=0.0):
+    """Two pictures with depth show something, and the same. Rounding may move a `stray` fraction of the pixels."""
+    assert covered(first).mean() > 0.005
+    is_other_colour = abs(first.numpy().astype(int) - second.numpy()).max(-1) > 2
+    is_other_depth = ~np.isclose(first.depth.numpy(), second.depth.numpy(), rtol=1e-3)
+    assert (is_other_colour | is_other_depth).mean() <= stray

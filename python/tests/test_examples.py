@@ -17,7 +17,8 @@ def picture_and_output(example, size, frames, folder):
 
 
 @pytest.mark.parametrize(
-    ("example", "library", "size"), [("torch_particles", "torch", 20000), ("cupy_wave", "cupy", 128)]
+    ("example", "library", "size"),
+    [("torch_particles", "torch", 20000), ("torch_rings", "torch", 2000), ("cupy_wave", "cupy", 128)],
 )
 def test_a_simulation_moves(request, tmp_path, example, library, size):
     request.getfixturevalue(library)

@@ -43,6 +43,38 @@ def test_a_video_has_its_pictures_in_order(on, ffmpeg, tmp_path, name):
     np.testing.assert_allclose(colours_in(tmp_path / name), colours, atol=5)
 
 
+def test_a_video_takes_arrays_of_any_type_and_layout(ffmpeg, tmp_path):
+    frame = np.zeros((64, 96, 3), np.uint8)
+    frame[24:, 40:] = (200, 120, 30)
+    frames = [
+        frame,
+        frame / 255,
+        frame.astype(np.float16) / 255,
+        frame.astype(np.uint16) * 257,
+        frame.tolist(),
+        np.dstack([frame, frame[..., :1]]),
+        np.ascontiguousarray(frame[::-1, :, ::-1].transpose(2, 0, 1)).transpose(1, 2, 0)[::-1, :, ::-1],
+    ]
+    with cugraft.Video(tmp_path / "x.mp4") as video:
+        with pytest.raises(ValueError, match=r"\(H, W, 3\).*not \(3, 64, 96\)"):
+            video.add(frame.transpose(2, 0, 1))
+        for each in frames:
+            video.add(each)
+        video.add(np.full((64, 96, 3), (7.0, np.nan, -1)))
+    wanted = [(200, 120, 30)] * len(frames) + [(255, 0, 0)]
+    np.testing.assert_allclose(colours_in(tmp_path / "x.mp4"), wanted, atol=5)
+
+
+def test_a_video_takes_tensors_where_they_are(torch, backend, ffmpeg, tmp_path):
+    channels_first = torch.zeros(3, 64, 96, device=backend)
+    channels_first[:, 24:, 40:] = torch.tensor([0.8, 0.4, 0.2], device=backend)[:, None, None]
+    frame = channels_first.requires_grad_().permute(1, 2, 0)
+    with cugraft.Video(tmp_path / "x.mp4") as video:
+        for each in (frame, frame.bfloat16(), (frame * 255).byte()):
+            video.add(each)
+    np.testing.assert_allclose(colours_in(tmp_path / "x.mp4"), [(204, 102, 51)] * 3, atol=5)
+
+
 def test_a_video_that_fails_keeps_its_frames_and_the_old_file(on, ffmpeg, tmp_path):
     (tmp_path / "x.mp4").write_text("old")
     with pytest.raises(ZeroDivisionError), cugraft.Video(tmp_path / "x.mp4") as video:

@@ -43,7 +43,7 @@ def test_a_scene_steps_with_its_parameters(path, on):
 
 
 def test_a_colour_is_srgb_however_it_is_given(path):
-    for given in ("#3366ff", (0.2, 0.4, 1)):
+    for given in ("#3366ff", "#36f", (0.2, 0.4, 1)):
         assert cugraft.Scene(path, {"tint": given}).params["tint"] == pytest.approx((0.2, 0.4, 1), abs=1e-6)
 
 
@@ -63,6 +63,19 @@ def test_a_picture_with_post_steps_is_its_own_frames(on):
         assert (pictures[1].numpy() != pictures[2].numpy()).any()
         depth = pictures[2].depth.numpy()
         assert np.isinf(depth[0]).all() and depth[-1].mean() < depth[-15].mean() < np.inf
+
+
+def test_a_frame_can_be_drawn_again_from_another_side(path, on):
+    with cugraft.Scene(path, **on) as scene:
+        scene.step(2)
+        first = scene.capture()
+        points = scene.read("points")
+        np.testing.assert_array_equal(scene.capture(step=False).numpy(), first.numpy())
+        for distance in (2, 5):
+            view = {"camera": points[0] + [0, 0, distance], "target": points[0]}
+            assert scene.capture(step=False, depth=True, **view).depth.numpy().min() == pytest.approx(distance)
+        assert scene.frame == 3
+        np.testing.assert_array_equal(scene.read("points"), points)
 
 
 def test_mistakes_say_what_there_is(path, on):

@@ -97,14 +97,17 @@ def test_threads_take_turns(on):
 def test_a_mistake_names_its_argument_and_changes_nothing(on):
     with cugraft.Viewer(SQUARE, colors=True, **on) as viewer:
         for given, kind, words in [
-            ({"vertices": cloud(5)}, ValueError, r"`vertices` must have shape \(4, 3\), or fewer rows, not \(5, 3\)"),
+            ({"vertices": cloud(5)}, ValueError, "`colors` has 4 rows, and `vertices` has 5"),
             ({"vertices": cloud(4)[:, :2]}, ValueError, "`vertices`"),
             ({"vertices": cloud(3), "colors": cloud(2)}, ValueError, "`colors` has 2 rows"),
             ({"vertices": cloud(3), "faces": HALVES}, ValueError, "without `faces`"),
             ({"vertices": cloud(3), "count": 5}, ValueError, "`count` must be from 0 to 4"),
             ({"count": 1.5}, TypeError, "`count`"),
             ({"count": np.array([1, 2])}, ValueError, "`count` must be one integer"),
-            ({"radius": 1}, TypeError, "no `radius`.*`params`"),
+            ({"radius": -1, "camera": (1, 2, 3)}, ValueError, "`radius`"),
+            ({"vertices": cloud(3), "fov": 30}, ValueError, "`fov` needs `camera`"),
+            ({"size": (8, 8)}, TypeError, "`size`.*a new `Viewer`"),
+            ({"depth": True}, TypeError, "`depth`.*`capture`"),
             ({"colours": cloud(4)}, TypeError, "did you mean `colors`"),
             ({"colors": "#ff0000"}, TypeError, "`color` takes one"),
         ]:
@@ -112,7 +115,7 @@ def test_a_mistake_names_its_argument_and_changes_nothing(on):
                 viewer.draw(**given)
         with pytest.raises(AttributeError, match="`camera` cannot be set"):
             viewer.camera = (1, 2, 3)
-        with pytest.raises(KeyError, match="give `camera=`"):
+        with pytest.raises(KeyError, match=r"draw\(camera="):
             viewer.params["camera"] = (1, 2, 3)
         with pytest.raises(TypeError, match="from_dlpack"):
             viewer.vertices[:] = 0
@@ -126,7 +129,7 @@ def test_a_mistake_names_its_argument_and_changes_nothing(on):
 def test_what_cannot_be_done_is_refused():
     with pytest.raises(ValueError, match="`vertices` must be from 1"):
         cugraft.Viewer(0)
-    with pytest.raises(cugraft.Error, match="samples$"):
+    with pytest.raises(ValueError, match="`field`"):
         cugraft.Viewer(field=(6000, 6000, 6000))
     with pytest.raises(cugraft.Error, match="CPU back end"):
         cugraft.Viewer(1, backend="cpu").attach(object())

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import os
-import warnings
 import weakref
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from . import _libraries, _native
+from . import _checks, _libraries, _native
 from ._array import Array
 from ._params import Params
 from ._picture import Picture
@@ -18,48 +16,52 @@ from ._settings import Settings
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-Write = tuple[str, _native.Input | tuple[float, int], float]
-"""A buffer's name, an array or a number and how many times it goes in, and a factor on an array."""
-
 # How many seconds a session that nobody holds may take to finish. A kernel that never ends must not keep Python alive.
-_PATIENCE = 5.0
+_CLOSE_TIMEOUT = 5.0
 
-# Sessions that were let go while a graph was being captured.
-_abandoned: list[_native.Session] = []
+# Sessions that were dropped while a graph was being captured.
+_pending_close: list[_native.Session] = []
 
 
-def _let_go(session: _native.Session, uses_cuda: bool) -> None:
-    _abandoned.append(session)
+class Update(NamedTuple):
+    """What changes before a frame. If any of it is refused, nothing does."""
+
+    name: str = ""
+    """The object that takes `properties`."""
+    properties: _native.Properties | None = None
+    view: _native.View | None = None
+
+
+def _close_when_safe(session: _native.Session, uses_cuda: bool) -> None:
+    _pending_close.append(session)
     if not (uses_cuda and _libraries.is_capturing()):
-        _close_abandoned()
+        _close_pending()
 
 
-def _close_abandoned() -> None:
+def _close_pending() -> None:
     # There is nobody to tell of a failure.
     with contextlib.suppress(IndexError):
         while True:
             with contextlib.suppress(_native.Error):
-                _abandoned.pop().close(_PATIENCE)
+                _pending_close.pop().close(_CLOSE_TIMEOUT)
 
 
-class Running:
+class SessionOwner:
     """The base of `Viewer` and `Scene`. As a context manager, it closes at the end."""
 
-    def __init__(
-        self, path: str | os.PathLike[str], text: str | None, values: Sequence[tuple[str, str]], settings: Settings
-    ) -> None:
-        _close_abandoned()
-        self._session = _native.Session(path, text, values, settings)
-        _, self._device, shortfall = self._session.about()
-        self._finalizer = weakref.finalize(self, _let_go, self._session, self._device is not None)
-        self._has_lent = self._is_dismissed = False
-        if shortfall is not None and self._device is not None:
-            warnings.warn(shortfall, RuntimeWarning, stacklevel=3)
+    def __init__(self, settings: Settings, scene: str | None = None, values: Sequence[tuple[str, str]] = ()) -> None:
+        _close_pending()
+        self._session = _native.Session(settings, scene, values)
+        self._device = self._session.cuda_device()
+        self._finalizer = weakref.finalize(self, _close_when_safe, self._session, self._device is not None)
+        self._is_window_closed = False
+        if self._device is not None and (shortfall := self._session.shortfall()) is not None:
+            _checks.warn(shortfall, RuntimeWarning)
 
     @property
     def description(self) -> str:
         """The devices, and the path between them."""
-        return self._session.about()[0]
+        return self._session.description()
 
     @property
     def device(self) -> str:
@@ -74,7 +76,7 @@ class Running:
     @property
     def params(self) -> Params:
         """The sliders: `params["radius"] = 0.1`."""
-        return Params(self._session, self._hint)
+        return Params(self._session, self._how_to_set)
 
     def attach(self, graph: Any) -> None:
         """Runs a `torch.cuda.CUDAGraph(keep_graph=True)` or a `cupy.cuda.Graph` at the start of each frame's launch.
@@ -88,7 +90,6 @@ class Running:
             raise _native.Error("a CUDA graph cannot run on the CPU back end")
         else:
             self._session.attach(_libraries.graph(graph, self._device))
-            self._has_lent = True
 
     def reset_view(self) -> None:
         """Undoes the mouse's moves. With no camera given, the view fits the next frame's geometry."""
@@ -113,34 +114,33 @@ class Running:
 
     def __setattr__(self, name: str, value: object) -> None:
         if not name.startswith("_") and type(self).__module__ == "cugraft":
-            remedy = "write into an array, or set a slider in `params`"
+            remedy = self._how_to_set(name) or "write into an array, or set a slider in `params`"
             raise AttributeError(f"`{name}` cannot be set; {remedy}")
         super().__setattr__(name, value)
 
-    def _hint(self, name: str) -> str | None:
-        """How to get a parameter that it lacks."""
+    def _how_to_set(self, name: str) -> str | None:
+        """The way to change something that is no attribute and no slider, if there is one."""
         return None
 
-    def _order(self, writes: Sequence[Write], stream: Any) -> tuple[Sequence[Write], list[int], bool]:
-        return writes, _libraries.streams(self._device, stream), self._has_lent
+    def _streams(self, stream: Any) -> list[int]:
+        return _libraries.streams(self._device, stream)
 
-    def _share(self, name: str, shape: tuple[int, ...] | None = None, is_transposed: bool = False) -> Array:
-        session, device = self._session, self._device
+    def _wrap(self, buffer: _native.Array, is_transposed: bool = False) -> Array:
+        """The array does not keep this owner alive, and outlasts its session."""
+        session = self._session
+        device = self._device
 
-        def catch_up() -> None:
-            # The array outlasts the session.
+        def wait_for_streams() -> None:
             with contextlib.suppress(ValueError):
-                session.write(([], _libraries.streams(device, None), False))
+                session.wait_for_streams(_libraries.streams(device, None))
 
-        array = Array(session.share(name), shape, is_transposed, catch_up)
-        self._has_lent = True
-        return array
+        return Array(buffer, is_transposed, wait_for_streams)
 
-    def _draw(self, writes: Sequence[Write], stream: Any) -> bool:
-        if not self._is_dismissed and not self._session.draw(self._order(writes, stream)):
-            self._is_dismissed = True
+    def _draw(self, update: Update | None, stream: Any) -> bool:
+        if not self._is_window_closed and not self._session.draw(self._streams(stream), update):
+            self._is_window_closed = True
             self._session.close_window()
-        return not self._is_dismissed
+        return not self._is_window_closed
 
-    def _capture(self, writes: Sequence[Write], stream: Any, depth: bool) -> Picture:
-        return Picture(self._session.capture(self._order(writes, stream), bool(depth)))
+    def _capture(self, update: Update | None, stream: Any, *, depth: bool, step: bool) -> Picture:
+        return Picture(self._session.capture(self._streams(stream), update, bool(depth), bool(step)))

@@ -1,0 +1,177 @@
+"""The keywords of the public calls, and what to say of one that is in the wrong place."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, Literal, TypedDict
+
+from . import _checks
+
+
+class Arrays(TypedDict, total=False):
+    """An object's arrays, besides those that give its shape."""
+
+    colors: Any
+    """For each vertex, face or instance, whichever their number fits first. They are names, or sRGB from 0 to 1, or
+    to 255 for integers (uint16: 65535). A fourth is ignored."""
+    scalars: Any
+    """Likewise a number for each, shown through `cmap`."""
+    vertex_colors: Any
+    vertex_scalars: Any
+    face_colors: Any
+    face_scalars: Any
+    instance_colors: Any
+    instance_scalars: Any
+    normals: Any
+    radii: Any
+    """A radius for each point, which makes them spheres."""
+    poses: Any
+    """The object is drawn once for each: (N, 4, 4) matrices that act on column vectors, or (N, 7) for a position and a
+    quaternion x, y, z, w."""
+
+
+class Look(TypedDict, total=False):
+    """How an object's arrays are drawn."""
+
+    color: str | Sequence[float]
+    """One colour for all, in sRGB: `"orange"`, `"#ff8800"` or `(1, 0.5, 0)`. It multiplies `colors`."""
+    cmap: str | Sequence[str | Sequence[float]]
+    """viridis, magma, inferno, plasma, cividis, turbo, red_blue or greys, or a list of colours."""
+    range: Sequence[float]
+    """The scalars at the two ends of `cmap`. By default they are each frame's least and greatest."""
+    legend: str | bool
+    """The title of a colour bar, or `True` for one with no title. It needs `range`."""
+    radius: float
+    """Makes points spheres of this radius. It multiplies `radii`."""
+    point_size: float
+    """A point's width, in pixels of a picture 1080 high."""
+    line_width: float
+    """Likewise, a line's."""
+    additive: bool
+    """Points add their light to what is behind them."""
+    smooth: bool
+    """Finds smooth normals for a mesh, or blends an image's cells."""
+    roughness: float
+    metallic: float
+    glow: float
+    level: float
+    """The value of a field at its surface: 0 by default, or 0.5 for booleans."""
+    bounds: Sequence[Sequence[float]]
+    """The lowest and the highest corner of a field or an image. By default a field's longest side runs from -1 to 1."""
+
+
+class ObjectKeywords(Arrays, Look, total=False):
+    """What every kind of object takes. One that does not go with its kind is an error when it is drawn."""
+
+    capacity: int
+    """How many rows of vertices, faces and poses its buffers have room for. A buffer that is lent cannot grow."""
+
+
+class FlatKeywords(ObjectKeywords, total=False):
+    """One object's, in a call that does not name its kind."""
+
+    field: Any
+    """Samples `field[x, y, z]`, in place of vertices. Its surface at `level` is drawn, with lower values inside."""
+    image: Any
+    """Rows of scalars or of colours, from the top, in place of vertices."""
+
+
+class Counts(TypedDict, total=False):
+    """Each is a number, or an array of one integer that may stay on the GPU."""
+
+    count: Any
+    """How many points or faces to draw from now on. Without it, they are those last given."""
+    instance_count: Any
+    """Likewise, how many of the poses."""
+
+
+class View(TypedDict, total=False):
+    """The camera and the light, for the whole picture."""
+
+    camera: Sequence[float]
+    """Its position. By default the view fits the geometry."""
+    target: Sequence[float]
+    fov: float
+    up: Literal["y", "z", "-y", "-z"]
+    """The axis that points up: y by default. "-y" and "-z" put an image's first row at the bottom."""
+    sky: Literal["studio", "evening", "sunset", "space"]
+    background: str | Sequence[float]
+    """A plain sRGB colour in place of the sky, which still gives the light."""
+
+
+class Devices(TypedDict, total=False):
+    """What is fixed when a viewer or a scene starts."""
+
+    size: tuple[int, int]
+    """The picture's width and height: (1280, 720) by default."""
+    backend: Literal["auto", "cuda", "cpu"]
+    device: Any
+    """Such as 0, "cuda:0", "cpu" or a `torch.device`. By default it is the arrays', or PyTorch's current one."""
+    raster: Literal["auto", "hardware", "compute"]
+    wireframe: bool
+    validate: bool
+    """Turns on Vulkan's validation layer, whose messages then become errors."""
+
+
+class RenderKeywords(FlatKeywords, View, Devices, total=False):
+    """What `render`, `show` and `Viewer` take."""
+
+
+class FrameKeywords(FlatKeywords, Counts, View, total=False):
+    """What a viewer's `draw` and `capture` take."""
+
+
+class UpdateKeywords(FlatKeywords, Counts, total=False):
+    """What a handle's `update` takes."""
+
+    vertices: Any
+    faces: Any
+
+
+GEOMETRY = ("vertices", "faces", "field", "image")
+ARRAYS = frozenset([*GEOMETRY, *Arrays.__annotations__])
+COLOURS = frozenset(name for name in ARRAYS if name.endswith("colors"))
+SCALARS = frozenset(name for name in ARRAYS if name.endswith("scalars"))
+COUNTS = frozenset(Counts.__annotations__)
+VIEW = frozenset(View.__annotations__)
+OF_AN_OBJECT = frozenset(UpdateKeywords.__annotations__)
+
+# What other libraries call our keywords.
+_SYNONYMS = {
+    "vertices": ("points", "positions", "xyz"),
+    "faces": ("indices", "triangles", "quads", "edges", "pairs", "segments"),
+    "poses": ("transform", "transforms", "matrix", "instances"),
+    "size": ("width", "height", "resolution", "window_size"),
+    "cmap": ("colormap",),
+    "range": ("vmin", "vmax", "clim"),
+    "legend": ("colorbar",),
+    "scalars": ("c", "values"),
+    "point_size": ("s",),
+    "line_width": ("width",),
+    "level": ("isovalue",),
+    "camera": ("eye",),
+    "target": ("look_at",),
+}
+
+# Where each keyword belongs, for a call that does not take it.
+_HOMES = {
+    **dict.fromkeys(VIEW, "it is for the whole picture, so give it to `render`, `show`, `Viewer` or `draw`"),
+    **dict.fromkeys(Devices.__annotations__, "only `render`, `show` and a new `Viewer` or `Scene` take it"),
+    **dict.fromkeys(COUNTS, "only `update` and a viewer's frames take it"),
+    "size": "only `render`, `show` and a new `Viewer` or `Scene` take the picture's; a point's is `point_size`",
+    "depth": "only `render` and `capture` take it",
+    "fps": "only `show` and a new `Viewer`, `Scene` or `Video` take it",
+    **dict.fromkeys(["opacity", "alpha"], "every object is opaque"),
+    "window": "`show` and `Viewer(window=True)` open one",
+    "visible": "a viewer's object is hidden by `viewer[name].visible = False`",
+    "name": "objects get their names from a dict, as in `render({'hull': mesh})`",
+}
+
+
+def check(given: Iterable[str], known: Collection[str]) -> None:
+    """Raises for the first keyword that is not known."""
+    for name in given:
+        if name not in known:
+            own = next((own for own, others in _SYNONYMS.items() if name in others and own in known), None)
+            remedy = f"did you mean `{own}`?" if own else _HOMES.get(name) or _checks.suggestion(name, sorted(known))
+            raise TypeError(f"there is no argument `{name}` here; {remedy}")

@@ -1,0 +1,144 @@
+"""The kinds of object, which say what to draw and hold no memory of their own."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from . import _checks, _keywords, _native, _trimesh
+from ._keywords import ObjectKeywords
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_COLOUR_SOURCES = _keywords.COLOURS | _keywords.SCALARS | {"color"}
+
+
+class Object:
+    """The base of `Points`, `Lines`, `Mesh`, `Isosurface` and `Image`.
+
+    An object keeps its arguments, which are its attributes. Its arrays are read each time that it is given to `render`
+    or a `Viewer`. In place of its first array it takes another object of its kind, what `load` returns or a trimesh,
+    and adds to that.
+    """
+
+    _kind: ClassVar[str]
+    _arguments: dict[str, Any]
+
+    def __init__(self, geometry: Mapping[str, Any], keywords: Mapping[str, Any]) -> None:
+        _keywords.check(keywords.keys() - _keywords.GEOMETRY, [*geometry, *ObjectKeywords.__annotations__])
+        first_name, first = next(iter(geometry.items()))
+        arguments = {name: value for name, value in {**geometry, **keywords}.items() if value is not None}
+        if isinstance(first, dict) and len(first) == 1:
+            (first,) = first.values()
+        if (base := as_object(first)) is not None:
+            if base._kind != self._kind:
+                remedy = f"give its arrays, as in `.{first_name}`" if first_name in base._arguments else "give an array"
+                raise TypeError(f"cugraft.{self._kind} cannot be made of what cugraft.{base._kind} draws; {remedy}")
+            del arguments[first_name]
+            arguments = _overridden(base._arguments, arguments)
+        vars(self)["_arguments"] = arguments
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in self._arguments:
+            raise AttributeError(f"this cugraft.{self._kind} has no `{name}`")
+        return self._arguments[name]
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(
+            f"`{name}` cannot be set; `cugraft.{self._kind}(this, ...)` makes a changed copy, and `viewer[name]` is "
+            "what a viewer draws"
+        )
+
+    def __repr__(self) -> str:
+        def brief(value: Any) -> str:
+            return f"<array {tuple(value.shape)}>" if hasattr(value, "shape") else repr(value)
+
+        arguments = ", ".join(f"{name}={brief(value)}" for name, value in self._arguments.items())
+        return f"cugraft.{self._kind}({arguments})"
+
+
+class Points(Object):
+    """Dots at `vertices` of shape (N, 3) or (N, 2), or spheres if there is a `radius` or `radii`."""
+
+    _kind = "Points"
+
+    def __init__(self, vertices: Any, **keywords: Unpack[ObjectKeywords]) -> None:
+        super().__init__({"vertices": vertices}, keywords)
+
+
+class Lines(Object):
+    """Paths of shape (paths, steps, 3), one path of shape (steps, 3), or vertices that `faces` of shape (M, 2) join."""
+
+    _kind = "Lines"
+
+    def __init__(self, vertices: Any, faces: Any = None, **keywords: Unpack[ObjectKeywords]) -> None:
+        super().__init__({"vertices": vertices, "faces": faces}, keywords)
+
+
+class Mesh(Object):
+    """Vertices that `faces` of shape (M, 3), (M, 4) or (3M,) join, or a surface of shape (rows, columns, 3)."""
+
+    _kind = "Mesh"
+
+    def __init__(self, vertices: Any, faces: Any = None, **keywords: Unpack[ObjectKeywords]) -> None:
+        super().__init__({"vertices": vertices, "faces": faces}, keywords)
+
+
+class Isosurface(Object):
+    """Where the samples `field[x, y, z]` cross `level`. Lower values are inside."""
+
+    _kind = "Isosurface"
+
+    def __init__(self, field: Any, **keywords: Unpack[ObjectKeywords]) -> None:
+        super().__init__({"field": field}, keywords)
+
+
+class Image(Object):
+    """Scalars of shape (H, W), or colours of shape (H, W, 3) or (H, W, 4), with the first row at the top."""
+
+    _kind = "Image"
+
+    def __init__(self, image: Any, **keywords: Unpack[ObjectKeywords]) -> None:
+        super().__init__({"image": image}, keywords)
+
+
+_CLASSES: dict[str, Any] = {kind._kind: kind for kind in (Points, Lines, Mesh, Isosurface, Image)}
+
+
+def as_object(value: Any) -> Object | None:
+    """An object as it is, or the one that draws a trimesh."""
+    if isinstance(value, Object):
+        return value
+    if not _trimesh.is_geometry(value):
+        return None
+    kind, arrays = _trimesh.arrays(value)
+    result: Object = _CLASSES[kind](**arrays)
+    return result
+
+
+def changed(base: Object, keywords: Mapping[str, Any]) -> Object:
+    """A copy with more keywords."""
+    result: Object = _CLASSES[base._kind](base, **keywords)
+    return result
+
+
+def _overridden(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """New colours take the place of the old, whichever keywords the two came by."""
+    dropped = set() if _COLOUR_SOURCES.isdisjoint(changes) else set(_COLOUR_SOURCES)
+    if dropped and _keywords.SCALARS.isdisjoint(changes):
+        dropped |= {"cmap", "range", "legend"}
+    return {name: value for name, value in base.items() if name not in dropped} | dict(changes)
+
+
+def load(path: str | os.PathLike[str]) -> dict[str, Object]:
+    """Reads a `.ply` or `.obj` file. The result has a `Mesh`, `Lines` or `Points` under the file's stem."""
+    kind, buffers, notes = _native.load(path)
+    for note in notes:
+        _checks.warn(note)
+    arrays = {name: np.frombuffer(contents, dtype).reshape(-1, width) for name, contents, dtype, width in buffers}
+    return {Path(path).stem: _CLASSES[kind](**arrays)}

@@ -1,0 +1,217 @@
+"""Turns keywords into what the library takes. It checks their types, and the library checks shapes and limits."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _checks, _keywords, _libraries, _native
+
+Shape = tuple[int, ...]
+
+_MAX_ROWS = 1 << 30
+
+
+class Description(NamedTuple):
+    """An object, with its arrays borrowed."""
+
+    name: str
+    kind: str
+    properties: _native.Properties
+
+
+def describe(name: str, kind: str | None, arguments: Mapping[str, Any], *, is_live: bool) -> Description:
+    """With no `kind`, the arrays' shapes say which it is. A live object has sliders, and takes shapes for arrays."""
+    try:
+        given = {key: value for key, value in arguments.items() if value is not None and value is not False}
+        blanks = {key: value for key, value in given.items() if _is_blank(key, value, is_live)}
+        inputs, look = _convert({key: value for key, value in given.items() if key not in blanks})
+        shapes = {key: array.shape for key, array in inputs.items()}
+        zeros = _blank_shapes(blanks, shapes, kind)
+        kind = kind or _infer_kind(shapes | zeros, look)
+        return Description(name, kind, _native.Properties(inputs, zeros, look, is_live))
+    except (TypeError, ValueError) as error:
+        if name:
+            error.args = (f"object `{name}`: {error}",)
+        raise
+
+
+def changes(arguments: Mapping[str, Any]) -> _native.Properties:
+    """What an update changes. `None` leaves a thing as it is."""
+    given = {}
+    for key, value in arguments.items():
+        if value is False and key not in ("additive", "smooth"):
+            raise ValueError(f"an update cannot take `{key}` away; replace the object, with `viewer[name] = ...`")
+        if value is not None:
+            given[key] = value
+    inputs, look = _convert(given)
+    return _native.Properties(inputs, {}, look, True)
+
+
+def view(keywords: Mapping[str, Any], *, has_sliders: bool) -> _native.View:
+    """Of the keywords, those for the whole picture."""
+    given = {key: value for key in _VIEW if (value := keywords.get(key)) is not None and value is not False}
+    return _native.View(has_sliders, **{key: _VIEW[key](key, value) for key, value in given.items()})
+
+
+def _convert(given: Mapping[str, Any]) -> tuple[dict[str, _native.Input], dict[str, Any]]:
+    """The arrays, and the rest."""
+    inputs = {}
+    look = {}
+    for key, value in given.items():
+        if key in _keywords.ARRAYS:
+            inputs[key] = _borrow(key, value)
+        elif key in _keywords.COUNTS and hasattr(value, "__dlpack__"):
+            inputs[key] = _libraries.borrow(key, value)
+        else:
+            look[key] = _LOOK[key](key, value) if key in _LOOK else _checks.number(key, value)
+    if "faces" in inputs:
+        _check_faces(inputs["faces"], inputs.get("vertices"))
+    return inputs, look
+
+
+def _borrow(name: str, array: Any) -> _native.Input:
+    if not isinstance(array, np.ndarray | list | tuple | str | os.PathLike):
+        return _libraries.borrow(name, array)
+    if name in _keywords.COLOURS:
+        array = _parse_colour_names(name, array)
+    if name == "vertices" and isinstance(array, str | os.PathLike):
+        raise TypeError(f"`vertices` is {os.fspath(array)!r}, not an array; `cugraft.load` reads a mesh file")
+    borrowed = _libraries.borrow(name, array)
+    is_colour = len(borrowed.shape) > 1 if name in _keywords.COLOURS else name == "image" and len(borrowed.shape) > 2
+    if is_colour and borrowed.dtype in ("int32", "int64") and np.asarray(array).max(initial=0) == 1:
+        _checks.warn(f"`{name}` has integers, which run to 255, so its 1s are almost black; give floats for 0 to 1")
+    if (masked := _libraries.masked(array)) is None:
+        return borrowed
+    return _libraries.borrow_masked(name, masked, takes_nan=not is_colour and name != "faces")
+
+
+def _parse_colour_names(name: str, colours: Any) -> Any:
+    """Colours with no text among them are returned as they are."""
+    if isinstance(colours, str):
+        raise TypeError(f"`{name}` is an array of colours; `color` takes one for all")
+    if isinstance(colours, np.ndarray) and colours.dtype.kind in "UO" and colours.ndim == 1:
+        colours = colours.tolist()
+    if not isinstance(colours, list | tuple):
+        return colours
+    parsed = {text: _checks.srgb(name, text) for text in {it for it in colours if isinstance(it, str)}}
+    return [parsed[it] if isinstance(it, str) else _checks.srgb(name, it) for it in colours] if parsed else colours
+
+
+def _check_faces(faces: _native.Input, vertices: _native.Input | None) -> None:
+    if "int" not in faces.dtype:
+        raise TypeError(f"`faces` must hold integers, not {faces.dtype}")
+    if faces.dtype == "uint8" and vertices is not None and faces.shape[:1] == vertices.shape[:1] > (256,):
+        raise TypeError("`faces` has a row of bytes for each vertex; if those are colours, give them as `colors=`")
+
+
+def _infer_kind(shapes: Mapping[str, Shape], look: Mapping[str, Any]) -> str:
+    if len(shapes.keys() & {"vertices", "field", "image"}) != 1:
+        raise TypeError("give objects, or exactly one of `vertices`, `field` and `image`")
+    if "vertices" not in shapes:
+        return "Isosurface" if "field" in shapes else "Image"
+    if "faces" in shapes:
+        return "Lines" if shapes["faces"][1:] == (2,) else "Mesh"
+    shape = shapes["vertices"]
+    if shape[-1:] not in [(2,), (3,)]:
+        remedy = {2: "; an image goes in as `image=`", 3: "; a field goes in as `field=`"}.get(len(shape), "")
+        raise ValueError(f"`vertices` must have shape (N, 3), (N, 2) or (rows, columns, 3), not {shape}{remedy}")
+    if len(shape) == 3:
+        return "Lines" if "line_width" in look else "Mesh"
+    return "Points"
+
+
+def _is_blank(name: str, value: Any, is_live: bool) -> bool:
+    """Whether it asks for a buffer of zeros: a number of rows, a shape, or `True`."""
+    if name not in _keywords.ARRAYS or not isinstance(value, tuple | Real):
+        return False
+    if isinstance(value, tuple):
+        is_one_colour = name in _keywords.COLOURS and value[-1:] not in [(3,), (4,)]
+        return is_live and not is_one_colour and all(isinstance(side, Integral) for side in value)
+    if name == "radii" and value is not True:
+        raise TypeError("`radii` is an array with one for each point; `radius` takes one for all")
+    if not is_live:
+        raise TypeError(f"`{name}` must be an array, not {value!r}; only a `Viewer` has buffers to fill later")
+    return True
+
+
+def _blank_shapes(blanks: Mapping[str, Any], shapes: Mapping[str, Shape], kind: str | None) -> dict[str, Shape]:
+    result: dict[str, Shape] = {}
+    for name, blank in blanks.items():
+        if isinstance(blank, tuple):
+            result[name] = tuple(_checks.integer(name, side, 1, _MAX_ROWS) for side in blank)
+        elif name in ("vertices", "faces") and blank is not True:
+            width = 2 if name == "faces" and kind == "Lines" else 3
+            result[name] = (_checks.integer(name, blank, 1, _MAX_ROWS), width)
+        elif blank is not True or name in (*_keywords.GEOMETRY, "poses"):
+            raise TypeError(f"`{name}` must be an array or a shape, not {blank!r}")
+    known = {**shapes, **result}
+    for name in blanks.keys() - result.keys():
+        if name.startswith("instance_"):
+            rows = known.get("poses", ())[:1]
+        elif name.startswith("face_"):
+            rows = known.get("faces", known.get("vertices", ()))[:1]
+        else:
+            rows = known.get("vertices", ())[:-1]
+        result[name] = (*rows, 3) if name in _keywords.COLOURS or name == "normals" else rows
+    return result
+
+
+def _colour(name: str, value: Any) -> list[float]:
+    shape = (len(value),) if isinstance(value, list | tuple) else tuple(getattr(value, "shape", ()))
+    if len(shape) > 1 or shape > (4,):
+        raise TypeError("`color` is one for all; give an array of colours as `colors`, or of numbers as `scalars`")
+    return _checks.srgb(name, value)
+
+
+def _radius(name: str, value: Any) -> float:
+    if getattr(value, "ndim", 0) > 0 or isinstance(value, list | tuple):
+        raise TypeError("`radius` is one for all; give one for each point as `radii`")
+    return _checks.number(name, value)
+
+
+def _colour_map(name: str, value: Any) -> str | list[list[float]]:
+    if isinstance(value, list | tuple) or getattr(value, "ndim", None) == 2:
+        return [_checks.srgb(name, entry) for entry in value]
+    if not isinstance(value, str):
+        raise TypeError(f"`cmap` must be a map's name or a list of colours, not {type(value).__name__}")
+    return value
+
+
+def _legend(name: str, value: Any) -> str:
+    if not isinstance(value, str) and value is not True:
+        raise TypeError(f"`legend` must be a colour bar's title or True, not {value!r}")
+    return "" if value is True else value
+
+
+def _rows(name: str, value: Any) -> int:
+    return _checks.integer(name, value, 0, _MAX_ROWS)
+
+
+# A keyword that is not here is one number.
+_LOOK: dict[str, Callable[[str, Any], Any]] = {
+    "color": _colour,
+    "cmap": _colour_map,
+    "range": lambda name, value: _checks.numbers(name, value, 2),
+    "legend": _legend,
+    "radius": _radius,
+    "additive": _checks.switch,
+    "smooth": _checks.switch,
+    "bounds": lambda name, value: [_checks.numbers(name, corner, 2, 3) for corner in _checks.items(name, value, 2)],
+    "capacity": _rows,
+    "count": _rows,
+    "instance_count": _rows,
+}
+
+_VIEW: dict[str, Callable[[str, Any], Any]] = {
+    "camera": lambda name, value: _checks.numbers(name, value, 3),
+    "target": lambda name, value: _checks.numbers(name, value, 3),
+    "fov": lambda name, value: _checks.number(name, value, 1, 170),
+    "up": lambda name, value: _checks.one_of(name, value, _native.UP_AXES),
+    "sky": lambda name, value: _checks.one_of(name, value, _native.SKIES),
+    "background": _checks.srgb,
+}

@@ -1,0 +1,36 @@
+//! Mesh files.
+
+use std::path::PathBuf;
+
+use cugraft::Geometry;
+use pyo3::{prelude::*, types::PyByteArray};
+
+use crate::error::Exception;
+
+/// An array's keyword, its bytes, its NumPy type, and the numbers in a row.
+type LoadedArray<'py> = (&'static str, Bound<'py, PyByteArray>, &'static str, usize);
+
+/// The class that draws the file, that object's arrays, and warnings about the file.
+#[pyfunction]
+pub(crate) fn load(py: Python, path: PathBuf) -> PyResult<(&'static str, Vec<LoadedArray>, Vec<String>)> {
+    // Reading a file starts no threads and opens no device, so a process may still fork afterwards.
+    let geometry = py.detach(|| Geometry::load(path)).map_err(Exception::from)?;
+    let array = |keyword, bytes: &[u8], dtype, width| (keyword, PyByteArray::new(py, bytes), dtype, width);
+    let mut arrays = vec![array("vertices", bytemuck::cast_slice(&geometry.positions), "float32", 3)];
+    if let Some(colours) = &geometry.colours {
+        arrays.push(array("colors", colours.as_flattened(), "uint8", 3));
+    }
+    let class = if !geometry.triangles.is_empty() {
+        arrays.push(array("faces", bytemuck::cast_slice(&geometry.triangles), "int32", 3));
+        if let Some(normals) = &geometry.normals {
+            arrays.push(array("normals", bytemuck::cast_slice(normals), "float32", 3));
+        }
+        "Mesh"
+    } else if !geometry.lines.is_empty() {
+        arrays.push(array("faces", bytemuck::cast_slice(&geometry.lines), "int32", 2));
+        "Lines"
+    } else {
+        "Points"
+    };
+    Ok((class, arrays, geometry.notes().to_vec()))
+}

@@ -1,0 +1,121 @@
+//! An object's keywords, with its arrays borrowed from other libraries.
+
+use cugraft::{Attribute, ColourMap, Source, Spelling};
+use pyo3::{
+    prelude::*,
+    pybacked::PyBackedStr,
+    types::{PyDict, PyString},
+};
+
+use crate::{
+    error::{Exception, Result, one_line},
+    input::Input,
+};
+
+#[pyclass(frozen, module = "cugraft._native")]
+pub(crate) struct Properties {
+    /// All but the borrowed arrays.
+    owned: cugraft::Properties<'static>,
+    arrays: Vec<(Attribute, Py<Input>)>,
+}
+
+#[pymethods]
+impl Properties {
+    /// Each dictionary goes by keywords. `zeros` has the shapes of the arrays that start as zeros.
+    #[new]
+    fn new(
+        arrays: &Bound<PyDict>,
+        zeros: &Bound<PyDict>,
+        look: &Bound<PyDict>,
+        has_sliders: bool,
+    ) -> PyResult<Self> {
+        let mut owned = cugraft::Properties::new().spelling(Spelling::Python).sliders(has_sliders);
+        for (keyword, shape) in zeros {
+            let attribute = attribute(&keyword.extract::<PyBackedStr>()?)?;
+            owned = owned.array(attribute, Source::zeros(&shape.extract::<Vec<usize>>()?));
+        }
+        for (keyword, value) in look {
+            owned = with_keyword(owned, &keyword.extract::<PyBackedStr>()?, &value)?;
+        }
+        let arrays = arrays.iter().map(|(keyword, array)| {
+            Ok((attribute(&keyword.extract::<PyBackedStr>()?)?, array.cast_into::<Input>()?.unbind()))
+        });
+        Ok(Self { owned, arrays: arrays.collect::<PyResult<_>>()? })
+    }
+
+    /// The keyword and the CUDA device of each array that is on one.
+    #[getter]
+    fn devices(&self) -> Vec<(&'static str, usize)> {
+        let named = |(attribute, array): &(Attribute, Py<Input>)| {
+            Some((attribute.name(Spelling::Python), array.get().device?))
+        };
+        self.arrays.iter().filter_map(named).collect()
+    }
+}
+
+impl Properties {
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &Input> {
+        self.arrays.iter().map(|(_, array)| array.get())
+    }
+
+    pub(crate) fn for_library(&self) -> cugraft::Properties<'_> {
+        let arrays = self.arrays.iter();
+        arrays.fold(self.owned.clone(), |all, (attribute, array)| all.array(*attribute, array.get().source()))
+    }
+}
+
+pub(crate) fn attribute(keyword: &str) -> Result<Attribute> {
+    let found = Attribute::ALL.iter().find(|attribute| attribute.name(Spelling::Python) == keyword);
+    found.copied().ok_or_else(|| Exception::value(format!("`{keyword}` is not one of an object's arrays")))
+}
+
+fn with_keyword(
+    properties: cugraft::Properties<'static>,
+    keyword: &str,
+    value: &Bound<PyAny>,
+) -> PyResult<cugraft::Properties<'static>> {
+    Ok(match keyword {
+        "color" => properties.colour(value.extract()?),
+        "cmap" => properties.colour_map(colour_map(value)?),
+        "range" => {
+            let [first, last] = value.extract::<[f32; 2]>()?;
+            properties.range(first, last)
+        }
+        "legend" => properties.legend(value.extract::<String>()?),
+        "radius" => properties.radius(value.extract()?),
+        "point_size" => properties.point_size(value.extract()?),
+        "line_width" => properties.line_width(value.extract()?),
+        "additive" => properties.additive(value.extract()?),
+        "smooth" => properties.smooth(value.extract()?),
+        "roughness" => properties.roughness(value.extract()?),
+        "metallic" => properties.metallic(value.extract()?),
+        "glow" => properties.glow(value.extract()?),
+        "level" => properties.level(value.extract()?),
+        "bounds" => {
+            let [low, high] = value.extract::<[Vec<f32>; 2]>()?;
+            properties.bounds(&low, &high)
+        }
+        "capacity" => properties.capacity(value.extract()?),
+        "count" => properties.count(value.extract()?),
+        "instance_count" => properties.instance_count(value.extract()?),
+        _ => return Err(Exception::value(format!("`{keyword}` is not one of an object's keywords")).into()),
+    })
+}
+
+/// From a name, or from a list of colours in sRGB.
+fn colour_map(value: &Bound<PyAny>) -> Result<ColourMap> {
+    let map = if value.is_instance_of::<PyString>() {
+        ColourMap::named(&value.extract::<PyBackedStr>()?)
+    } else {
+        ColourMap::through(&value.extract::<Vec<[f32; 3]>>()?)
+    };
+    map.map_err(|error| Exception::value(format!("`cmap`: {}", one_line(&error))))
+}
+
+/// The sRGB, from 0 to 1, of a colour as CSS writes it.
+#[pyfunction]
+pub(crate) fn parse_colour(text: &str) -> Result<[f64; 3]> {
+    let srgb = cugraft::parse_colour(text).map_err(Exception::of_arguments)?;
+    // A channel is a number of 255ths, which a double holds more closely.
+    Ok(srgb.map(|channel| f64::from((255.0 * channel).round()) / 255.0))
+}
