@@ -95,8 +95,8 @@ impl Options {
     }
 
     /// The most frames that the kernels hand to Vulkan at a time, from 1 to 32. The default is 32 on a GPU
-    /// (less for over 64 steps) and 1 on the CPU. There are fewer where their buffers are large, and a scene with
-    /// post steps has 1.
+    /// (less for over 64 steps) and 1 on the CPU. There are fewer where their buffers are large, and a scene
+    /// with post steps has 1.
     pub fn batch(self, frames: usize) -> Self {
         Self { batch: Some(frames), ..self }
     }

@@ -193,7 +193,8 @@ impl HeadlessRun {
         self.print_path(path)
     }
 
-    /// Runs frames until the last is the next. Post steps that keep state see the same pictures as in a video.
+    /// Runs frames until the last is the next. Post steps that keep state see the same pictures as in a
+    /// video.
     fn run_to_last(&mut self) -> Result<()> {
         let frames = self.frames;
         if self.blueprint().is_some_and(Blueprint::posts_keep_state) {

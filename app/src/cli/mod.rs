@@ -23,7 +23,8 @@ use arguments::{Capture, Command, CommandLine, Export};
 use headless::{Frames, HeadlessRun};
 use outputs::{ExportKind, Pictures};
 
-/// Runs the command with the process's arguments. The status is 0 for done, 1 for failed and 2 for wrong usage.
+/// Runs the command with the process's arguments. The status is 0 for done, 1 for failed and 2 for wrong
+/// usage.
 pub fn main() -> ExitCode {
     supervisor::catch_crashes();
     cugraft_formats::unfinished::report_to(|note| console::log_note(note));

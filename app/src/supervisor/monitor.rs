@@ -41,7 +41,8 @@ fn lock_supervised() -> MutexGuard<'static, Option<Supervised>> {
     SUPERVISED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Watches this session from now on, in place of any other. The caller must call [`check_interruption`] often.
+/// Watches this session from now on, in place of any other. The caller must call [`check_interruption`]
+/// often.
 pub(crate) fn supervise(session: &Session, timeout: Option<Duration>) {
     static START: Once = Once::new();
     let supervised = Supervised::new(session, timeout);

@@ -1,9 +1,9 @@
-//! Finds the step that failed on a GPU. A graph does not tell, and marking each step would slow every frame. So
-//! the scene runs again with its steps marked.
+//! Finds the step that failed on a GPU. A graph does not tell, and marking each step would slow every frame.
+//! So the scene runs again with its steps marked.
 //!
-//! The second run replaces this process by `exec`. That ends the first run's context, and any stuck kernel with
-//! it, before the second begins. It runs in the `blocking` mode, so neither side is left waiting on a semaphore if
-//! it sticks too.
+//! The second run replaces this process by `exec`. That ends the first run's context, and any stuck kernel
+//! with it, before the second begins. It runs in the `blocking` mode, so neither side is left waiting on a
+//! semaphore if it sticks too.
 
 use std::{
     convert::Infallible,

@@ -105,7 +105,8 @@ pub(super) fn exit_if_crashed() {
 }
 
 unsafe extern "C" fn on_crash(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
-    // SAFETY: the message is null or leaked, `info` is the system's, and every call is one that a handler may make.
+    // SAFETY: the message is null or leaked, `info` is the system's, and every call is one that a handler may
+    // make.
     unsafe {
         if let Some(message) = CRASH_MESSAGE.load(Ordering::Acquire).as_ref() {
             if !HAS_CRASHED.swap(true, Ordering::Relaxed) {

@@ -50,7 +50,8 @@ impl Stall {
         self.waiting_at = waiting_at;
     }
 
-    /// A frame that suits a GPU can take minutes on the CPU, so there it may go on while its blocks keep finishing.
+    /// A frame that suits a GPU can take minutes on the CPU, so there it may go on while its blocks keep
+    /// finishing.
     pub(super) fn exceeds(&self, timeout: Duration, is_gpu: bool) -> bool {
         timeout <= if is_gpu { self.in_frame } else { self.in_loop.max(self.idle) }
     }

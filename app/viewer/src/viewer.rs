@@ -138,7 +138,8 @@ impl Viewer {
         self.pacer.due(self.controls().is_flat_out).max(presenter_ready).filter(|&due| Instant::now() < due)
     }
 
-    /// Does what the user has asked for, and then runs and shows a frame. Returns whether the scene has gone on.
+    /// Does what the user has asked for, and then runs and shows a frame. Returns whether the scene has gone
+    /// on.
     pub(crate) fn redraw(&mut self) -> Result<bool> {
         if self.controller.apply(&mut self.session, &mut self.overlay)? {
             self.pacer.restart(Instant::now());

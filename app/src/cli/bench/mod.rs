@@ -1,5 +1,5 @@
-//! `bench`: runs a scene in each launch mode. The modes take turns, so that a machine whose speed drifts slows
-//! all alike.
+//! `bench`: runs a scene in each launch mode. The modes take turns, so that a machine whose speed drifts
+//! slows all alike.
 
 mod redirect;
 mod report;

@@ -73,8 +73,8 @@ fn mode(run: &Run) -> Value {
     })
 }
 
-/// The median of the means of stretches of `length`. A median of single frames would flatter: frames can end in
-/// pairs, and only the last of a batch pays for its submission.
+/// The median of the means of stretches of `length`. A median of single frames would flatter: frames can end
+/// in pairs, and only the last of a batch pays for its submission.
 fn median_of_means(times: &[Duration], length: usize) -> Option<f64> {
     let mean = |stretch: &[Duration]| stretch.iter().sum::<Duration>() / stretch.len() as u32;
     percentile(times.chunks(length).map(mean).collect(), 50)

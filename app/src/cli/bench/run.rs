@@ -63,8 +63,8 @@ impl Run {
         if self.reads_back { self.session.capture().map(drop) } else { self.session.draw() }
     }
 
-    /// Times this turn's share of the frames. A hand-over's time is from the end of the last one to its own end,
-    /// on the device's clock if it has one.
+    /// Times this turn's share of the frames. A hand-over's time is from the end of the last one to its own
+    /// end, on the device's clock if it has one.
     pub(super) fn take_turn(&mut self, turn: u64) -> Result<()> {
         let share = self.frames.saturating_add(turn) / TURNS;
         if share == 0 {

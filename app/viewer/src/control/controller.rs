@@ -97,7 +97,8 @@ impl Controller {
         }
     }
 
-    /// Pauses if an expression would fail in the next frame, so that a save can mend it. Returns whether it has.
+    /// Pauses if an expression would fail in the next frame, so that a save can mend it. Returns whether it
+    /// has.
     pub(crate) fn pause_on_a_mistake(&self, session: &mut Session, overlay: &mut Overlay) -> bool {
         overlay.notices.frame_error = session.frames_mut().rehearse().err().map(|error| error.to_string());
         let Some(error) = &overlay.notices.frame_error else { return false };

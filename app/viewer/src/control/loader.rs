@@ -1,7 +1,7 @@
 //! Compiles scenes away from the thread that draws: one that is opened, and the running one when it is saved.
 //!
-//! It polls a few files' times. Unlike notifications, that follows editors which save by renaming, files that do
-//! not exist yet, and folders on another machine.
+//! It polls a few files' times. Unlike notifications, that follows editors which save by renaming, files that
+//! do not exist yet, and folders on another machine.
 
 use std::{
     path::PathBuf,
@@ -156,8 +156,8 @@ impl Worker {
         Loaded { built: scene.and_then(|scene| builder.build(scene)), origin: Origin::Opened, since }
     }
 
-    /// Returns when the files changed, once they have stayed the same for two polls. A file that is still being
-    /// written would give an error for a moment.
+    /// Returns when the files changed, once they have stayed the same for two polls. A file that is still
+    /// being written would give an error for a moment.
     fn poll_files(&mut self) -> Option<Instant> {
         let stamps: Vec<_> = self.stamps_when_read.iter().map(|stamp| FileStamp::of(&stamp.path)).collect();
         if stamps == self.stamps_when_read {

@@ -34,7 +34,8 @@ pub(crate) struct KeyPress {
     pub(crate) is_repeat: bool,
 }
 
-/// The keyboard and the pointer. The camera follows each event at once, and egui gets them with the next frame.
+/// The keyboard and the pointer. The camera follows each event at once, and egui gets them with the next
+/// frame.
 pub(crate) struct Input {
     context: egui::Context,
     for_egui: Vec<egui::Event>,
@@ -89,7 +90,8 @@ impl Input {
         self.context.egui_wants_keyboard_input() || egui::Popup::is_any_open(&self.context)
     }
 
-    /// egui's own answer is about where the pointer was at the last frame, which on a slow machine is long ago.
+    /// egui's own answer is about where the pointer was at the last frame, which on a slow machine is long
+    /// ago.
     fn is_over_overlay(&self) -> bool {
         let Some(pixels) = self.pointer.position() else { return false };
         let layer = self.context.layer_id_at(egui::pos2(pixels.x, pixels.y) / self.pixels_per_point());

@@ -25,7 +25,8 @@ impl Measurements {
         }
     }
 
-    /// As [`Self::record`], for a frame that will be looked at by itself, so that the timeline must be its own.
+    /// As [`Self::record`], for a frame that will be looked at by itself, so that the timeline must be its
+    /// own.
     pub(crate) fn record_still(&mut self, session: &Session, sample: Sample) {
         self.times.record(sample);
         self.timeline.update(&session.frames().logs.spans);

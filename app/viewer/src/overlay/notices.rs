@@ -116,7 +116,8 @@ impl Notices {
     }
 }
 
-/// A monospaced font in which a file's line fits `width`, since carets under a wrapped line would point elsewhere.
+/// A monospaced font in which a file's line fits `width`, since carets under a wrapped line would point
+/// elsewhere.
 fn fitting_font(lines: &[&str], width: f32) -> FontId {
     const CHARACTER_ASPECT: f32 = 0.61;
     let columns = lines.iter().map(|line| line.chars().count()).max().unwrap_or(0).clamp(1, EXCERPT_COLUMNS);

@@ -250,7 +250,8 @@ impl Panel<'_> {
         }
     }
 
-    /// The sliders of a program's camera and objects. Of many objects, only the first that are listed show theirs.
+    /// The sliders of a program's camera and objects. Of many objects, only the first that are listed show
+    /// theirs.
     fn object_sliders(&mut self, ui: &mut Ui) {
         let mut listed = 0;
         let sliders = self.session.frames().objects.sliders_where(|name| {

@@ -14,8 +14,8 @@ use cugraft_session::Session;
 pub(crate) trait Presenter: Send {
     fn info(&self) -> PresenterInfo;
 
-    /// Gets ready for pictures of about `size`, and returns the size that they must have: 0×0 if nothing can be
-    /// seen. No frame is running.
+    /// Gets ready for pictures of about `size`, and returns the size that they must have: 0×0 if nothing can
+    /// be seen. No frame is running.
     fn configure(&mut self, size: [u32; 2], vsync: bool) -> Result<[u32; 2]>;
 
     /// Whether it must be configured again before the next frame.
@@ -23,7 +23,8 @@ pub(crate) trait Presenter: Send {
         false
     }
 
-    /// Finds a place for the picture of the frame in `slot` of the ring. With `None`, that frame is not shown.
+    /// Finds a place for the picture of the frame in `slot` of the ring. With `None`, that frame is not
+    /// shown.
     fn acquire(&mut self, slot: usize) -> Result<Option<Acquired>>;
 
     /// Records the copy of `pixels`, which are sRGB bytes in the order BGRA, to the acquired place.
@@ -53,7 +54,8 @@ pub(crate) struct PresenterInfo {
     pub(crate) description: &'static str,
     /// Whether it can keep frames in step with the display.
     pub(crate) has_vsync: bool,
-    /// Whether [`Presenter::present`] reads the picture on the host, so that the drawing too must have finished.
+    /// Whether [`Presenter::present`] reads the picture on the host, so that the drawing too must have
+    /// finished.
     pub(crate) reads_on_host: bool,
 }
 

@@ -1,4 +1,5 @@
-//! Draws a session's frames with the overlay on them, and gives them to a presenter. One that fails is replaced.
+//! Draws a session's frames with the overlay on them, and gives them to a presenter. One that fails is
+//! replaced.
 
 use std::{
     mem::ManuallyDrop,
@@ -16,7 +17,8 @@ use super::{
 };
 use crate::{hooks::Hooks, overlay_renderer::OverlayRenderer};
 
-/// A surface is also lost when its window is destroyed. So another is made only if that news has not come by then.
+/// A surface is also lost when its window is destroyed. So another is made only if that news has not come by
+/// then.
 const SURFACE_RETRY_DELAY: Duration = Duration::from_millis(300);
 /// How many presenters may fail with no frame shown in between.
 const MAX_FAILURES: u32 = 3;
@@ -226,8 +228,8 @@ impl Screen {
         Ok(stats)
     }
 
-    /// Presents the last frame, unless that has been done. A display can be held up by a present that waits for a
-    /// kernel which never ends, so this first waits for the kernels.
+    /// Presents the last frame, unless that has been done. A display can be held up by a present that waits
+    /// for a kernel which never ends, so this first waits for the kernels.
     pub(crate) fn present(&mut self, session: &mut Session) -> Result<()> {
         let Output::Working(presenter) = &mut self.resources.output else { return Ok(()) };
         if !self.has_pending_frame {

@@ -117,8 +117,8 @@ impl Drop for EventQueue {
     }
 }
 
-/// A [`Session`] that is shown in a window, with the overlay. Your loop runs each frame, and the window answers
-/// only while it does.
+/// A [`Session`] that is shown in a window, with the overlay. Your loop runs each frame, and the window
+/// answers only while it does.
 ///
 /// All of a process's windows belong to one thread. The overlay starts hidden, and has no controls that would
 /// replace the scene or clear its buffers.
@@ -129,7 +129,8 @@ pub struct EmbeddedWindow {
 }
 
 impl EmbeddedWindow {
-    /// Opens it at the options' resolution, times the display's scale. The picture then follows the window's size.
+    /// Opens it at the options' resolution, times the display's scale. The picture then follows the window's
+    /// size.
     pub fn open(scene: &Scene, options: &Options) -> Result<Self> {
         Self::start(Some(scene), options)
     }
@@ -166,9 +167,9 @@ impl EmbeddedWindow {
         self.window.viewer.set_flat_out(flat_out);
     }
 
-    /// Answers the user, and runs and shows the next frame once it is due. It does not return while the user has
-    /// paused, unless it is [interrupted](Session::interrupt_when). `false` means that they have closed the
-    /// window, and no frame has run.
+    /// Answers the user, and runs and shows the next frame once it is due. It does not return while the user
+    /// has paused, unless it is [interrupted](Session::interrupt_when). `false` means that they have closed
+    /// the window, and no frame has run.
     pub fn draw(&mut self) -> Result<bool> {
         let window = &mut self.window;
         window.viewer.check_session()?;

@@ -92,7 +92,8 @@ impl NativeWindow {
         let no_swapchain_because = settings
             .no_swapchain_because
             .or((!is_known).then_some("no Vulkan driver knows this kind of display"));
-        // From now on the size comes from events. Asking for it panics once another program has destroyed the window.
+        // From now on the size comes from events. Asking for it panics once another program has destroyed the
+        // window.
         let size = window.inner_size().into();
         let instance = Instance::new(&extensions, options.validates())?;
         let mut session = Session::interactive(&instance, no_swapchain_because.is_none(), scene, options)?;
@@ -127,7 +128,8 @@ impl NativeWindow {
     fn handle_device(&mut self, event: &WindowEvent) {
         let mut is_repeat = false;
         if let WindowEvent::KeyboardInput { event, is_synthetic: false, .. } = event {
-            // winit misses the release of a key that closed an earlier window, and takes its next press for a repeat.
+            // winit misses the release of a key that closed an earlier window, and takes its next press for a
+            // repeat.
             is_repeat = self.last_key.replace(event.physical_key) == Some(event.physical_key) && event.repeat;
         }
         let _ = self.translator.on_window_event(&self.window, event);

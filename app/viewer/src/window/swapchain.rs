@@ -193,7 +193,8 @@ impl Presenter for SwapchainPresenter {
             .present_mode(support.present_mode(vsync && !self.follows_compositor))
             .clipped(true)
             .old_swapchain(self.raw);
-        // SAFETY: the surface supports these choices, and the queue is idle, so nothing uses the old swapchain.
+        // SAFETY: the surface supports these choices, and the queue is idle, so nothing uses the old
+        // swapchain.
         let images = unsafe {
             let new = self.swapchain_api.create_swapchain(&info, None).doing("create a swapchain")?;
             self.swapchain_api.destroy_swapchain(mem::replace(&mut self.raw, new), None);

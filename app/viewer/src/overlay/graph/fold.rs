@@ -47,8 +47,8 @@ struct Group {
     follows: Vec<usize>,
 }
 
-/// Gathers each step with its repeats. Only the first of them, the leader, has a group that is not empty. There is
-/// a copy of the list from each number in `firsts`.
+/// Gathers each step with its repeats. Only the first of them, the leader, has a group that is not empty.
+/// There is a copy of the list from each number in `firsts`.
 fn group(steps: &[Step], firsts: &[usize]) -> Vec<Group> {
     let keys: Vec<_> = steps.iter().map(|step| (step.name(), size(step))).collect();
     let mut leaders: Vec<_> = (0..steps.len()).collect();

@@ -1,4 +1,5 @@
-//! Places nodes in rows, each below those that it follows. An edge that skips rows gets a narrow place in each.
+//! Places nodes in rows, each below those that it follows. An edge that skips rows gets a narrow place in
+//! each.
 
 use egui::{Pos2, Rect, pos2, vec2};
 
