@@ -143,7 +143,9 @@ impl Worker {
                         Some((path, since)) => Some(self.open(path, since)),
                         None => self.poll_files().map(|since| self.reload(since)),
                     };
-                    let _ = loaded.map(|loaded| results.send(loaded));
+                    if let Some(loaded) = loaded {
+                        let _ = results.send(loaded);
+                    }
                 }
             }
         }
