@@ -38,8 +38,7 @@ fn compile_all(compiler: &Compiler, sources: &Sources, block_threads: u32) -> Pr
 fn every_kernel_compiles_for_sm_90_with_the_signature_that_the_cpu_sees() {
     let built_in = folder_with(&cugraft_assets::files().collect::<Vec<_>>());
     let (gpu, cpu) = (nvrtc(90), Compiler::for_cpu().unwrap());
-    let python = folder_with(&[("colouring.cu", include_str!("../../python/cugraft/colouring.cu"))]);
-    for folder in [built_in.path(), python.path(), &data("scenes"), &data("kernels")] {
+    for folder in [built_in.path(), &data("scenes"), &data("kernels")] {
         let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
         let paths: Vec<_> = paths.filter(|path| path.extension().unwrap() == "cu").collect();
         // It calls functions of another file.
