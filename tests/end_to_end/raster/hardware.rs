@@ -21,6 +21,7 @@ use crate::{
 pub fn add(suite: &mut Suite) {
     register!(suite.test(&[Need::Lavapipe]):
         only_whole_and_bounded_triangles_are_emitted,
+        wild_poses_emit_nothing_wild,
         draws_share_pipelines_and_bind_no_buffer,
         a_device_without_64_bit_integers_draws_the_same_picture,
         huge_corners_and_those_behind_the_eye_are_drawn_where_they_belong,
@@ -92,6 +93,19 @@ const SPOILT: &str = "
         if (flaw == BAD_INDEX) indices[i] = past[shape % 5];
     }";
 
+/// The guard band reaches 8,193 pixels past the picture, whose half-height is 32.
+fn is_safe(position: &Vec4) -> bool {
+    position.w == 1.0
+        && position.x.abs() < 260.0
+        && position.y.abs() < 260.0
+        && (0.0..=1.0).contains(&position.z)
+}
+
+/// A dropped triangle has all its corners in one place.
+fn count_kept(triangles: &[[Vec4; 3]]) -> usize {
+    triangles.iter().filter(|[a, b, c]| a != b || a != c).count()
+}
+
 fn only_whole_and_bounded_triangles_are_emitted() {
     const FLAWS: usize = 4;
     const HUGE_CORNER: usize = 3;
@@ -118,20 +132,48 @@ fn only_whole_and_bounded_triangles_are_emitted() {
 
     let emitted = run.emitted();
     assert_eq!(emitted.len(), kinds.len() * FLAWS);
-    // The guard band reaches 8,193 pixels past the picture, whose half-height is 32.
-    let is_safe = |v: &Vec4| v.w == 1.0 && v.x.abs().max(v.y.abs()) < 260.0 && (0.0..=1.0).contains(&v.z);
     for (number, triangles) in emitted.iter().enumerate() {
         let (kind, corners, sound) = kinds[number / FLAWS];
         let flaw = number % FLAWS;
         assert!(triangles.len() >= 240 / corners, "{kind}, flaw {flaw}: {} triangles", triangles.len());
         assert_eq!(triangles.as_flattened().iter().find(|v| !is_safe(v)), None, "{kind}, flaw {flaw}");
-        let kept = triangles.iter().filter(|[a, b, c]| a != b || a != c).count();
+        let kept = count_kept(triangles);
         if flaw == HUGE_CORNER {
             assert!(kept > sound, "{kind}: every shape with a huge corner is dropped");
         } else {
             assert_eq!(kept, sound, "{kind}, flaw {flaw}");
         }
     }
+}
+
+/// Each of a matrix's twelve numbers is spoilt in turn, in three ways. One more instance is sound.
+fn wild_poses_emit_nothing_wild() {
+    let source = "__global__ void make(float3* p, float* not_finite, float* huge) {
+        const unsigned i = threadIdx.x;
+        if (i < 3) p[i] = make_float3(1 + (i == 1), 1 + (i == 2), -4);
+        const float odd[] = {NAN, INFINITY, -INFINITY}, large[] = {3e38f, -1e19f, 1e9f};
+        for (int k = 0; k < 16; ++k) {
+            const bool is_spoilt = i < 36 && k == i % 12;
+            not_finite[16 * i + k] = is_spoilt ? odd[i / 12] : k % 5 == 0;
+            huge[16 * i + k] = is_spoilt ? large[i / 12] : k % 5 == 0;
+        }
+    }";
+    let toml = format!(
+        "{CAMERA}buffers.p = {{ type = 'float3', count = 3 }}
+         buffers.not_finite = {{ type = 'float', count = '16 * 37' }}
+         buffers.huge = {{ type = 'float', count = '16 * 37' }}
+         steps = {{ kernel = 'make', blocks = 1, block = 37, args = ['p', 'not_finite', 'huge'] }}
+         draw = [
+             {{ primitive = 'triangles', positions = 'p', poses = 'not_finite', pose_format = 'matrix' }},
+             {{ primitive = 'triangles', positions = 'p', poses = 'huge', pose_format = 'matrix' }},
+         ]"
+    );
+    let run = Run::new(&toml, source, "positions");
+    expect(0, &mut run.capture("--raster hardware"));
+    let [not_finite, huge] = <[_; 2]>::try_from(run.emitted()).unwrap();
+    assert!(not_finite.len() == 37 && huge.len() >= 37);
+    assert_eq!(count_kept(&not_finite), 1);
+    assert_eq!([not_finite, huge].concat().as_flattened().iter().find(|it| !is_safe(it)), None);
 }
 
 fn draws_share_pipelines_and_bind_no_buffer() {
