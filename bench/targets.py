@@ -21,7 +21,7 @@ Figures = Iterator[tuple[str, float]]
 
 def scenes(program: str) -> Figures:
     """Each side alone is the least time that any mode gives it: in `blocking`, the two never overlap."""
-    for scene in ["ocean", "galaxy", "isosurface", "wave", "chain"]:
+    for scene in ["ocean", "flock", "galaxy", "isosurface", "wave", "chain"]:
         report = bench(scene, "--launch graph,blocking --frames 192", program)
         yield f"`{scene}`: batch", mode(report)["batch"]
         yield f"`{scene}`: frame, µs", mode(report)["frame_us"]

@@ -3,8 +3,19 @@
 //! This crate is a part of cugraft. Its API is internal, and may change in any release.
 
 /// The built-in scenes' names. The scene `name` is the file `name.toml`.
-pub const SCENES: &[&str] =
-    &["ocean", "galaxy", "isosurface", "cloth", "pool", "nbody", "collisions", "fluid", "wave", "chain"];
+pub const SCENES: &[&str] = &[
+    "ocean",
+    "flock",
+    "galaxy",
+    "isosurface",
+    "cloth",
+    "pool",
+    "nbody",
+    "collisions",
+    "fluid",
+    "wave",
+    "chain",
+];
 
 /// The scene that opens when none is named.
 pub const DEFAULT_SCENE: &str = "ocean";
@@ -22,6 +33,7 @@ const FILES: &[(&str, &str)] = files![
     "chain.toml", "chain.cu",
     "cloth.toml", "cloth.cuh", "cloth.cu", "cloth_stage.cu",
     "collisions.toml", "collisions.cuh", "collisions_grid.cu", "collisions.cu",
+    "flock.toml", "flock.cuh", "flock_grid.cu", "flock.cu", "flock_shapes.cu",
     "fluid.toml", "fluid.cu",
     "galaxy.toml", "galaxy.cu",
     "isosurface.toml", "isosurface.cu",

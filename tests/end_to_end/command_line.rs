@@ -132,7 +132,19 @@ fn list_names_the_scenes() {
     let listed = expect(0, &mut cugraft(folder_with(&[]).path(), "list")).stdout;
     assert_eq!(
         listed.lines().map(|line| line.split(' ').next().unwrap()).collect::<Vec<_>>(),
-        ["ocean", "galaxy", "isosurface", "cloth", "pool", "nbody", "collisions", "fluid", "wave", "chain"]
+        [
+            "ocean",
+            "flock",
+            "galaxy",
+            "isosurface",
+            "cloth",
+            "pool",
+            "nbody",
+            "collisions",
+            "fluid",
+            "wave",
+            "chain"
+        ]
     );
 }
 

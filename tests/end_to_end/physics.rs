@@ -1,7 +1,7 @@
-//! The scenes written as ordinary CUDA programs, against laws of physics and sums done on the host.
+//! The scenes of bodies, grains, fluid and birds, against laws of physics and sums done on the host.
 
 use cugraft::{Backend, Mouse, Session};
-use glam::{DVec3, Vec3, Vec4};
+use glam::{DVec3, Mat4, Vec3, Vec4};
 
 use crate::{
     register,
@@ -13,6 +13,9 @@ pub fn add(suite: &mut Suite) {
         gravity_keeps_energy_and_both_momenta,
         grains_feel_every_neighbour_and_keep_momentum,
         stirred_fluid_takes_the_mouses_momentum_and_keeps_its_volume,
+        birds_see_every_neighbour_and_no_other_bird,
+        birds_align_by_themselves_and_bank_into_turns,
+        birds_flee_the_mouse,
     );
 }
 
@@ -133,4 +136,105 @@ fn stirred_fluid_takes_the_mouses_momentum_and_keeps_its_volume(backend: Backend
     assert!(fastest > 5.0 && most_outflow < 1e-4 * fastest, "{most_outflow} of {fastest}");
     let energy = session.plotted("kinetic_energy").unwrap();
     assert!(energy[1..].windows(2).all(|it| it[1].1 < it[0].1), "left alone, it can only lose energy");
+}
+
+/// The `flock` scene's `Bird`.
+#[derive(Clone, Copy)]
+struct Bird {
+    position: Vec3,
+    velocity: Vec3,
+    fear: f32,
+}
+
+/// The last is the falcon.
+fn birds(session: &mut Session) -> Vec<Bird> {
+    let bird = |words: [f32; 11]| Bird {
+        position: Vec3::from_slice(&words),
+        velocity: Vec3::from_slice(&words[3..]),
+        fear: words[9],
+    };
+    values(session, "birds").into_iter().map(bird).collect()
+}
+
+/// A thousand birds see 8 metres.
+const SIGHT: f32 = 8.0;
+
+fn flock_after(frames: u32, settings: &str, backend: Backend) -> Session {
+    let mut session = start("flock", &format!("n=1000 columns=2 rows=2 {settings}"), backend);
+    (0..frames).for_each(|_| session.step().unwrap());
+    session
+}
+
+/// With two bits the grid repeats every four cells, so distant birds share each cell.
+fn birds_see_every_neighbour_and_no_other_bird(backend: Backend) {
+    for bits in [2, 5] {
+        let mut session = flock_after(40, &format!("bits={bits} falcon=30"), backend);
+        let birds = birds(&mut session);
+        assert!(birds.iter().any(|bird| bird.fear > 0.1));
+        session.step().unwrap();
+        let mut pairs = 0;
+        // Every pair, with no grid.
+        for (i, found) in values::<[f32; 11]>(&mut session, "neighbours").into_iter().enumerate() {
+            let mut wanted = [0.0; 11];
+            for (j, other) in birds.iter().enumerate() {
+                let offset = other.position - birds[i].position;
+                if j == i || offset.length() >= SIGHT {
+                    continue;
+                }
+                let weight = 1.0 - offset.length_squared() / (SIGHT * SIGHT);
+                let crowding = -offset.normalize() * weight * weight;
+                let vectors = [offset, other.velocity, crowding].map(<[f32; 3]>::from);
+                let terms = [&[1.0], vectors.as_flattened(), &[other.fear]].concat();
+                wanted.iter_mut().zip(terms).for_each(|(sum, term)| *sum += weight * term);
+                pairs += 1;
+            }
+            let is_close = found.iter().zip(wanted).all(|(found, wanted)| (found - wanted).abs() < 1e-3);
+            assert!(is_close, "bird {i} with {bits} bits: {found:?}, not {wanted:?}");
+        }
+        assert!(pairs > 5 * birds.len(), "only {pairs} pairs");
+    }
+}
+
+fn birds_align_by_themselves_and_bank_into_turns(backend: Backend) {
+    let [free, aligned] = [0, 1].map(|alignment| {
+        let settings = format!("formation=0 falcon=0 alignment={alignment}");
+        let birds = birds(&mut flock_after(60, &settings, backend));
+        let pairs = birds.iter().flat_map(|a| birds.iter().map(move |b| (a, b)));
+        let near = pairs.filter(|(a, b)| a.position.distance(b.position) < SIGHT);
+        let differences: Vec<_> = near.map(|(a, b)| a.velocity.distance(b.velocity)).collect();
+        differences.iter().sum::<f32>() / differences.len() as f32
+    });
+    assert!(aligned < 0.6 * free, "neighbours' velocities differ by {aligned}, and unaligned by {free}");
+
+    let mut session = flock_after(60, "falcon=0", backend);
+    let before = birds(&mut session);
+    session.step().unwrap();
+    let bodies = values::<[f32; 16]>(&mut session, "bodies");
+    let mut turning = 0;
+    let mut banking = 0;
+    for ((before, after), body) in before.iter().zip(birds(&mut session)).zip(bodies).take(999) {
+        let pose = Mat4::from_cols_array(&body).transpose();
+        assert_eq!(pose.transform_point3(Vec3::ZERO), after.position);
+        assert!(pose.z_axis.truncate().normalize().abs_diff_eq(after.velocity.normalize(), 1e-5));
+        let left = Vec3::Y.cross(after.velocity).normalize();
+        let sideways = 60.0 * (after.velocity - before.velocity).dot(left);
+        if sideways.abs() > 2.0 {
+            turning += 1;
+            banking += usize::from(pose.y_axis.truncate().dot(left) * sideways > 0.0);
+        }
+    }
+    assert!(turning > 300 && 10 * banking > 9 * turning, "{banking} of {turning} turning birds bank");
+}
+
+fn birds_flee_the_mouse(backend: Backend) {
+    let [calm, scared] = [Mouse::at(0.5, 0.6), Mouse::at(0.5, 0.6).right()].map(|mouse| {
+        let mut session = flock_after(0, "falcon=0", backend);
+        session.set_mouse(mouse);
+        (0..20).for_each(|_| session.step().unwrap());
+        birds(&mut session).iter().filter(|bird| bird.fear > 0.1).count()
+    });
+    assert!(
+        calm == 0 && scared > 10,
+        "{calm} birds are afraid with the button up, and {scared} with it down"
+    );
 }

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Each golden picture's scene and frame.
-const GOLDEN: [(&str, u64); 12] = [
+const GOLDEN: [(&str, u64); 13] = [
     ("wave", 30),
     ("pool", 59),
     ("ripple", 10),
@@ -26,6 +26,7 @@ const GOLDEN: [(&str, u64); 12] = [
     ("nbody", 20),
     ("collisions", 12),
     ("fluid", 20),
+    ("flock", 12),
 ];
 
 pub fn add(suite: &mut Suite) {

@@ -27,6 +27,7 @@ pub fn add(suite: &mut Suite) {
     for (name, frames, tolerance) in [
         ("cloth", 10, 1e-3),
         ("collisions", 12, 1e-4),
+        ("flock", 12, 1e-4),
         ("nbody", 30, 1e-4),
         ("galaxy", 30, 1e-5),
         ("isosurface", 30, 1e-5),

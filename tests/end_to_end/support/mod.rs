@@ -90,6 +90,7 @@ pub fn small_sizes(scene: &str) -> &'static str {
         "cloth" => "n=40 substeps=16 fine=120 tiles=96 round=56",
         "chain" => "n=96",
         "collisions" => "side=10",
+        "flock" => "n=1000 columns=96 rows=48",
         "fluid" => "detail=3 fine=3",
         "nbody" => "half=400",
         "galaxy" => "n=100000",
