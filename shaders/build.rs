@@ -21,7 +21,9 @@ macro_rules! shared_constants {
 macro_rules! shared_structs {
     ($($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $kind:ident,)* })*) => {
         const STRUCTS: &str = concat!($(
-            "struct ", stringify!($name), " {\n", $(stringify!($kind), " ", stringify!($field), ";\n",)* "};\n",
+            "struct ", stringify!($name), " {\n",
+            $(stringify!($kind), " ", stringify!($field), ";\n",)*
+            "};\n",
         )*);
     };
 }

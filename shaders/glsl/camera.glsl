@@ -1,9 +1,10 @@
 // The spaces, and the ways between them.
 //
-// A pose takes an object's space to the world's. Fitted space is the world turned so that y is up, then centred
-// and scaled by the bounds. The camera is in that space, and so is everything here.
+// A pose takes an object's space to the world's. Fitted space is the world turned so that y is up, then
+// centred and scaled by the bounds. The camera is in that space, and so is everything here.
 //
-// `precise` gives a vertex the same place in every shader that meets it, or triangles that share it could part.
+// `precise` gives a vertex the same place in every shader that meets it, or triangles that share it could
+// part.
 
 #ifndef CAMERA_GLSL
 #define CAMERA_GLSL
@@ -30,7 +31,8 @@ vec3 fitted_from_world(vec3 position) {
 // The picture's size in pixels.
 ivec2 PICTURE = ivec2(VIEW.pixels);
 
-// Mesa 22 can read the wrong component where a shader loads only one of a vector's, so vectors are loaded whole.
+// Mesa 22 can read the wrong component where a shader loads only one of a vector's, so vectors are loaded
+// whole.
 float picture_height() {
     vec2 pixels = VIEW.pixels;
     return pixels.y;

@@ -1,5 +1,5 @@
-// The current draw's colours, in linear light. A surface has the product of its vertices' blend, the flat colour of
-// its face and instance, and the material's tint.
+// The current draw's colours, in linear light. A surface has the product of its vertices' blend, the flat
+// colour of its face and instance, and the material's tint.
 
 #ifndef COLOURS_GLSL
 #define COLOURS_GLSL
@@ -73,8 +73,8 @@ vec3 flat_colour() {
         colour = mapped_colour(read_float(DRAW.scalars, flat_index(DRAW.scalars_per)));
     if (DRAW.colours_per > PER_VERTEX) colour *= given_colour(flat_index(DRAW.colours_per));
     if (HAS_INSTANCES && DRAW.instance_colour_words != 0) {
-        colour *= read_colour(
-            DRAW.instance_colours, DRAW.instance_colour_words, DRAW.instance_colour_encoding, current_instance);
+        colour *= read_colour(DRAW.instance_colours, DRAW.instance_colour_words,
+                              DRAW.instance_colour_encoding, current_instance);
     }
     return colour;
 }

@@ -1,4 +1,5 @@
-// What every pass is given: the push constants, the frame's description, and the draw that a thread is working on.
+// What every pass is given: the push constants, the frame's description, and the draw that a thread is
+// working on.
 
 #ifndef FRAME_GLSL
 #define FRAME_GLSL

@@ -1,7 +1,8 @@
 // Instances, and the numbering of shapes.
 //
-// A shape is a point, a sphere or a triangle. A draw numbers its shapes instance by instance, with room in each for
-// the most that it can have, so a shape's number gives its instance by one division and no mesh is ever copied.
+// A shape is a point, a sphere or a triangle. A draw numbers its shapes instance by instance, with room in
+// each for the most that it can have, so a shape's number gives its instance by one division and no mesh is
+// ever copied.
 
 #ifndef INSTANCES_GLSL
 #define INSTANCES_GLSL

@@ -1,5 +1,5 @@
-// Reads buffers by address. No binding limits their size, and no hardware check guards them, so every index is
-// checked before it is used.
+// Reads buffers by address. No binding limits their size, and no hardware check guards them, so every index
+// is checked before it is used.
 
 #ifndef MEMORY_GLSL
 #define MEMORY_GLSL
@@ -23,8 +23,8 @@ bool is_nan(float value) { return floatBitsToUint(value) << 1 > 0xff000000u; }
 
 float largest(vec3 v) { return max(v.x, max(v.y, v.z)); }
 
-// A sort key rises as its float does, and is never 0 for a finite one. So from zeros, an atomic maximum of keys
-// finds the greatest float, and one of inverted keys finds the least.
+// A sort key rises as its float does, and is never 0 for a finite one. So from zeros, an atomic maximum of
+// keys finds the greatest float, and one of inverted keys finds the least.
 uint sort_key(float value) {
     uint bits = floatBitsToUint(value);
     return bits >> 31 != 0 ? ~bits : bits | 0x80000000u;

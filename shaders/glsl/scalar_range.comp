@@ -18,7 +18,8 @@ uint scalars_in_use() {
     uint primitives = primitive_count();
     if (DRAW.scalars_per == PER_FACE) {
         if (IS(GRID)) return primitives - primitives / DRAW.columns;
-        return DRAW.path_segments != 0 ? (primitives + DRAW.path_segments - 1) / DRAW.path_segments : primitives;
+        uint in_face = max(DRAW.path_segments, 1);
+        return (primitives + in_face - 1) / in_face;
     }
     bool is_sequential = !IS(GRID) && !given(DRAW.indices) && DRAW.path_segments == 0;
     return is_sequential ? min(corner_count(), DRAW.max_vertices) : vertex_count();

@@ -1,4 +1,5 @@
-// The current draw's vertices. The caller checks a vertex against `DRAW.max_vertices` before it reads anything.
+// The current draw's vertices. The caller checks a vertex against `DRAW.max_vertices` before it reads
+// anything.
 
 #ifndef VERTICES_GLSL
 #define VERTICES_GLSL

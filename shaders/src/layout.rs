@@ -87,7 +87,8 @@ shared_constants! {
 }
 
 shared_structs! {
-    /// The specialisation constants of every pipeline, numbered from 0 in this order. `constants.glsl` has them.
+    /// The specialisation constants of every pipeline, numbered from 0 in this order. `constants.glsl` has
+    /// them.
     #[derive(Eq, Hash)]
     SpecializationConstants {
         /// Which sky.
@@ -281,8 +282,9 @@ shared_structs! {
 
     /// One visible object, as the shaders read it.
     ///
-    /// Mesa 26 may load from an address in a branch that is not taken, if all threads have the same one. So only
-    /// `indices`, `normals` and `radii` are 0 where it has no such buffer, and the others are always readable.
+    /// Mesa 26 may load from an address in a branch that is not taken, if all threads have the same one. So
+    /// only `indices`, `normals` and `radii` are 0 where it has no such buffer, and the others are always
+    /// readable.
     Draw {
         /// The positions.
         positions: address,

@@ -38,8 +38,8 @@ impl Home {
         }
     }
 
-    /// A view of the origin, where the shaders put fitted geometry. Flat geometry is seen from the way that it `faces`,
-    /// and the rest from above one corner.
+    /// A view of the origin, where the shaders put fitted geometry. Flat geometry is seen from the way that
+    /// it `faces`, and the rest from above one corner.
     fn fitted(faces: Option<Vec3>) -> Self {
         let direction = faces.unwrap_or(Vec3::new(0.5, 0.36, 0.79).normalize());
         Self { position: direction * 2.5, target: Vec3::ZERO, fov: 44f32.to_radians(), span: None }
@@ -71,7 +71,8 @@ pub struct Orbit {
     zoom: f32,
     /// The target's move, in units of the home distance.
     shift: Vec3,
-    /// The home's angle above the horizontal, and half the picture's height along each axis in those units, as they last were.
+    /// The home's angle above the horizontal, and half the picture's height along each axis in those units,
+    /// as they last were.
     home_pitch: f32,
     axes: [Vec3; 2],
 }

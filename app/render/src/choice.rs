@@ -48,7 +48,8 @@ impl RasterChoice {
         size: [u32; 2],
     ) -> Result<Option<GraphicsPermit>> {
         let pixels = u64::from(size[0]) * u64::from(size[1]);
-        // The graphics pipeline is at its best until shapes are smaller than pixels. On a CPU it is never the faster.
+        // The graphics pipeline is at its best until shapes are smaller than pixels. On a CPU it is never the
+        // faster.
         let prefers_compute =
             adapter.has_long_atomics && (adapter.kind == PhysicalDeviceType::CPU || shapes > pixels);
         let name = &adapter.name;

@@ -1,5 +1,5 @@
-//! Flattens a world into the table of draws that the shaders read. It is made afresh for each frame, in memory
-//! that is kept, so nothing need be told of what has changed.
+//! Flattens a world into the table of draws that the shaders read. It is made afresh for each frame, in
+//! memory that is kept, so nothing need be told of what has changed.
 
 use std::{collections::HashMap, sync::Arc};
 

@@ -1,4 +1,5 @@
-//! Runs a list of passes on Vulkan: it keeps their pipelines and memory, and records them with their barriers.
+//! Runs a list of passes on Vulkan: it keeps their pipelines and memory, and records them with their
+//! barriers.
 
 use std::{
     collections::{HashMap, hash_map::Entry},
@@ -181,8 +182,8 @@ impl Executor {
     ///
     /// # Safety
     ///
-    /// No submission of `recording` is still running. It will run after every earlier pass has finished, but for
-    /// an earlier frame's shading. The list's memory suits its passes.
+    /// No submission of `recording` is still running. It will run after every earlier pass has finished, but
+    /// for an earlier frame's shading. The list's memory suits its passes.
     pub(crate) unsafe fn record(
         &mut self,
         recording: &mut Recording,

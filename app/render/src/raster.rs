@@ -14,6 +14,7 @@ pub enum Raster {
 }
 
 impl Raster {
+    /// Its name, as `--raster` takes it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Auto => "auto",

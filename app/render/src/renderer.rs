@@ -36,7 +36,8 @@ pub struct Settings {
     pub size: [u32; 2],
     /// Whether post steps make the picture, from linear light.
     pub has_post: bool,
-    /// Whether the first object of a kind compiles all that any such object may need, so that no later one waits.
+    /// Whether the first object of a kind compiles all that any such object may need, so that no later one
+    /// waits.
     /// Otherwise a pipeline is made when a frame first needs it, which starts sooner.
     pub compiles_ahead: bool,
 }
@@ -306,11 +307,12 @@ impl Renderer {
         let slot = &mut self.slots[frame.slot()];
         let addresses = slot.addresses(self.executor.addresses(self.description.variants));
         let list = |passes| PassList { passes, addresses, draw_commands: slot.draw_commands.as_ref() };
-        // SAFETY: holding `frame` means that the slot's last submission has finished. The preparing passes end
-        // with a barrier, and the drawing passes have one before their shading.
+        // SAFETY: holding `frame` means that the slot's last submission has finished. The preparing passes
+        // end with a barrier, and the drawing passes have one before their shading.
         unsafe {
             if submitted.prepare {
-                // It serves the next frame's preparing too, and makes this frame wait for the last one's shading.
+                // It serves the next frame's preparing too, and makes this frame wait for the last one's
+                // shading.
                 let wait = |_: &Target, device: &_, commands| record_wait(device, commands, Wait::Passes);
                 self.executor.record(&mut slot.prepare, list(&self.schedule.prepare), wait)?;
             }

@@ -1,5 +1,5 @@
-//! The memory that passes work in. Each part is made when a kind of draw first needs it, and is then kept, so a
-//! frame in flight never loses one.
+//! The memory that passes work in. Each part is made when a kind of draw first needs it, and is then kept, so
+//! a frame in flight never loses one.
 
 use std::sync::Arc;
 

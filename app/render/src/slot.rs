@@ -1,5 +1,5 @@
-//! What each slot of the ring has of its own. A slot's memory is replaced only while the slot is free, so it grows
-//! with no wait.
+//! What each slot of the ring has of its own. A slot's memory is replaced only while the slot is free, so it
+//! grows with no wait.
 
 use std::sync::Arc;
 
@@ -53,7 +53,8 @@ pub(crate) struct Slot {
     /// A [`View`], then a [`shaders::Frame`].
     header: Buffer,
     table: Arc<Buffer>,
-    /// As [`shaders::Push::bounds`]. With one for each slot, a frame can be prepared while the last is shaded.
+    /// As [`shaders::Push::bounds`]. With one for each slot, a frame can be prepared while the last is
+    /// shaded.
     bounds: Buffer,
     /// For the hardware rasteriser.
     pub(crate) draw_commands: Option<Buffer>,

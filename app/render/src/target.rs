@@ -136,6 +136,10 @@ impl Target {
     }
 
     /// Ends drawing, and copies the picture to `to`, which has [`Self::bytes`], for the host to read.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::copy_picture`].
     pub unsafe fn read_back(&self, device: &ash::Device, commands: vk::CommandBuffer, to: &Buffer) {
         Calls::count_read_back();
         // SAFETY: the caller's promise.
@@ -143,6 +147,10 @@ impl Target {
     }
 
     /// Copies the depths to `to`, after the picture that [`Self::copy_picture`] has put there.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::copy_picture`], and `to` has twice those bytes.
     pub unsafe fn copy_depths(&self, device: &ash::Device, commands: vk::CommandBuffer, to: &Buffer) {
         let Some(depths) = &self.depths else { return };
         let all = vk::BufferCopy::default().dst_offset(self.bytes()).size(self.bytes());
@@ -159,6 +167,10 @@ impl Target {
     }
 
     /// As [`Self::read_back`], to memory that may be the device's.
+    ///
+    /// # Safety
+    ///
+    /// `commands` is being recorded, outside a pass, to run after a frame's own. `to` has [`Self::bytes`].
     pub unsafe fn copy_picture(&self, device: &ash::Device, commands: vk::CommandBuffer, to: &Buffer) {
         // The host also reads whether the shaders refused the frame.
         let writing = (Stage::COPY | Stage::COMPUTE_SHADER, Access::TRANSFER_WRITE | Access::SHADER_WRITE);
@@ -170,6 +182,10 @@ impl Target {
     }
 
     /// As [`Self::copy_picture`], with no barrier after the copy.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::copy_picture`].
     pub unsafe fn copy_picture_on_device(
         &self,
         device: &ash::Device,

@@ -1,7 +1,7 @@
 #version 460
 #extension GL_GOOGLE_include_directive : require
-// Adds a draw's bounding box to the frame's, in a world that has instances, or too many draws for the preparing
-// pass to sample in turn. Every instance counts.
+// Adds a draw's bounding box to the frame's, in a world that has instances, or too many draws for the
+// preparing pass to sample in turn. Every instance counts.
 
 #include "dispatch.glsl"
 #include "fit/boxes.glsl"

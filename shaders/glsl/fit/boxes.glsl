@@ -8,7 +8,8 @@
 REFERENCE buffer FitAt {
     // The bounds of the frame before.
     Bounds kept;
-    // The sort keys of the box that the bounds pass has found, inverted for the low corner. Zeros between frames.
+    // The sort keys of the box that the bounds pass has found, inverted for the low corner. Zeros between
+    // frames.
     uint low_keys[3];
     uint high_keys[3];
 };

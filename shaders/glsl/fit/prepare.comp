@@ -1,7 +1,7 @@
 #version 460
 #extension GL_GOOGLE_include_directive : require
-// Runs before the draws, as one workgroup, so that the host needs to know nothing of what the kernels made. It
-// fits the bounds to the geometry, and starts the count of the frame's work.
+// Runs before the draws, as one workgroup, so that the host needs to know nothing of what the kernels made.
+// It fits the bounds to the geometry, and starts the count of the frame's work.
 //
 // It samples the first `push.end` draws itself. That is all of them, or none after the bounds pass.
 
@@ -121,12 +121,15 @@ void main() {
     BoundsAt own = BoundsAt(push.bounds);
     Partial found = Partial(EMPTY_BOX, 0.0, 0);
     for (current_draw = thread; current_draw < FRAME.draw_count; current_draw += THREADS) {
-        float work = float(FRAME.is_drawn * primitive_count()) * float(instance_count()) * DRAW.primitive_work;
+        float primitives = float(FRAME.is_drawn * primitive_count()) * float(instance_count());
+        float work = primitives * DRAW.primitive_work;
         own.draws[current_draw] = DrawState(work_units(work), 0, 0);
         found.work += work;
-        found.heaviest = max(found.heaviest, floatBitsToUint(work) << 1 & ~DRAW_MASK | ~current_draw & DRAW_MASK);
+        uint rank = (floatBitsToUint(work) << 1 & ~DRAW_MASK) | (~current_draw & DRAW_MASK);
+        found.heaviest = max(found.heaviest, rank);
     }
-    for (current_draw = 0; current_draw < push.end; ++current_draw) include_samples(found.box, thread, THREADS);
+    for (current_draw = 0; current_draw < push.end; ++current_draw)
+        include_samples(found.box, thread, THREADS);
     reduce(found);
     if (thread > 0) return;
     Queue queue = QUEUE;

@@ -1,5 +1,5 @@
-// The hardware rasteriser's indirect commands, one for each draw. Every shape is drawn as triangles with no index
-// buffer, whose vertices fetch the shape for themselves.
+// The hardware rasteriser's indirect commands, one for each draw. Every shape is drawn as triangles with no
+// index buffer, whose vertices fetch the shape for themselves.
 
 #include "raster/triangles.glsl"
 

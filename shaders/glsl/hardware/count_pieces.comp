@@ -1,7 +1,8 @@
 #version 460
 #extension GL_GOOGLE_include_directive : require
-// Finds the most pieces that clipping makes of any triangle of one draw. Each of its triangles is then emitted as
-// that many, in its own place in the order, so that of two shapes at one depth the later is still seen.
+// Finds the most pieces that clipping makes of any triangle of one draw. Each of its triangles is then
+// emitted as that many, in its own place in the order, so that of two shapes at one depth the later is still
+// seen.
 
 #include "hardware/commands.glsl"
 #include "hardware/cut.glsl"

@@ -1,5 +1,5 @@
-// What the fragment shaders share. A shape's number is written as the four bytes of a colour, because a device need
-// not have multisampled integer attachments.
+// What the fragment shaders share. A shape's number is written as the four bytes of a colour, because a
+// device need not have multisampled integer attachments.
 
 layout(location = 0) flat in uint shape;
 layout(location = 0) out vec4 shape_bytes;

@@ -1,6 +1,7 @@
 #version 460
 #extension GL_GOOGLE_include_directive : require
-// Triangles, grids and lines. Every vertex checks and clips its whole triangle, so all three agree on whether it is drawn.
+// Triangles, grids and lines. Every vertex checks and clips its whole triangle, so all three agree on whether
+// it is drawn.
 
 #include "hardware/vertex.glsl"
 #include "hardware/cut.glsl"

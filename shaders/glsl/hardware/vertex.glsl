@@ -1,5 +1,7 @@
-// What the vertex shaders share. Only `emit` writes a position, and it makes one from clamped integers with w = 1.
-// So whatever the buffers hold, fixed-function hardware sees no NaN, no huge corner and nothing behind the eye.
+// What the vertex shaders share. Only `emit` writes a position, and it makes one from clamped integers with w
+// = 1.
+// So whatever the buffers hold, fixed-function hardware sees no NaN, no huge corner and nothing behind the
+// eye.
 
 #include "hardware/commands.glsl"
 
@@ -16,11 +18,13 @@ void emit(ivec2 at, float depth) {
 }
 
 // Gives the number in its draw of this vertex's shape, and returns false if there is no such shape.
-// Until `emit` is called again, the vertex is at one place outside the picture, so a dropped triangle has no area.
+// Until `emit` is called again, the vertex is at one place outside the picture, so a dropped triangle has no
+// area.
 bool start_vertex(out uint own) {
     current_draw = push.draw;
     uint shape_vertices = 3 * pieces_per_shape();
-    own = uint(gl_InstanceIndex) * (COMMAND.vertex_count / shape_vertices) + uint(gl_VertexIndex) / shape_vertices;
+    own = uint(gl_InstanceIndex) * (COMMAND.vertex_count / shape_vertices)
+        + uint(gl_VertexIndex) / shape_vertices;
     shape = DRAW.first_shape + own;
     emit(ivec2(-SUBPIXELS), 0.0);
     return own < shape_count();

@@ -1,4 +1,5 @@
-// Grids. A cell is two triangles, and has the number of its first vertex, so the last number in a row has no cell.
+// Grids. A cell is two triangles, and has the number of its first vertex, so the last number in a row has no
+// cell.
 
 #ifndef GRID_GLSL
 #define GRID_GLSL
@@ -30,7 +31,9 @@ mat3 grid_normals() {
     uint row = current_shape / 2 / DRAW.columns;
     uint column = current_shape / 2 - row * DRAW.columns;
     return mat3(
-        grid_normal(column, row + second), grid_normal(column + second, row + 1), grid_normal(column + 1, row));
+        grid_normal(column, row + second),
+        grid_normal(column + second, row + 1),
+        grid_normal(column + 1, row));
 }
 
 #endif

@@ -31,7 +31,8 @@ vec2 image_coordinates(vec2 place) {
     return (hit.xy - first.xy) / (last.xy - first.xy);
 }
 
-// It goes by the pixel's centre, since a place inside each of the two triangles would show the seam between them.
+// It goes by the pixel's centre, since a place inside each of the two triangles would show the seam between
+// them.
 vec3 image_colour(vec2 centre) {
     vec2 at = image_coordinates(centre) * DRAW.cells;
     if (!finite(vec3(at, 0.0))) at = vec2(0.0);

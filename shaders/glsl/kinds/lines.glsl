@@ -23,7 +23,8 @@ float ribbon_half_width(vec3 end) {
 vec3 ribbon_end(vec3 own, vec3 other) {
     float ahead = dot(own - VIEW.eye, VIEW.forward) - near_plane();
     float other_ahead = dot(other - VIEW.eye, VIEW.forward) - near_plane();
-    precise vec3 end = ahead < 0.0 && other_ahead > 0.0 ? mix(own, other, ahead / (ahead - other_ahead)) : own;
+    bool is_cut = ahead < 0.0 && other_ahead > 0.0;
+    precise vec3 end = is_cut ? mix(own, other, ahead / (ahead - other_ahead)) : own;
     return end;
 }
 

@@ -5,8 +5,8 @@
 
 #include "vertices.glsl"
 
-// Selects a point. Gives its centre and depth, and the first and last pixel within `radius` of it. Returns false
-// if there are none.
+// Selects a point. Gives its centre and depth, and the first and last pixel within `radius` of it. Returns
+// false if there are none.
 bool find_point(uint shape, float radius, out uint vertex, out vec3 place, out ivec4 box) {
     if (!select_shape(shape)) return false;
     vertex = vertex_at(current_shape);

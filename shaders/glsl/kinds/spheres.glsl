@@ -1,4 +1,5 @@
-// Spheres. Each is found by rays through the samples of a box round it. A `vec4` holds its centre and its radius.
+// Spheres. Each is found by rays through the samples of a box round it. A `vec4` holds its centre and its
+// radius.
 // A pose leaves it round, and multiplies its radius by the pose's largest scale.
 
 #ifndef SPHERES_GLSL
@@ -40,8 +41,8 @@ bool find_sphere(uint shape, out vec4 sphere, out vec4 box) {
     return project_sphere(vertex_at(current_shape), sphere, box);
 }
 
-// Gives the way from its centre to where the ray through `place` meets it or comes nearest, and returns whether
-// the ray meets it.
+// Gives the way from its centre to where the ray through `place` meets it or comes nearest, and returns
+// whether the ray meets it.
 bool intersect_sphere(vec4 sphere, vec2 place, out vec3 outward) {
     vec3 direction = normalize(ray_direction(place));
     vec3 to_centre = sphere.xyz - ray_origin(place);

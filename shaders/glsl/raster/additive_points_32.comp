@@ -1,7 +1,7 @@
 #version 460
 #extension GL_GOOGLE_include_directive : require
-// Additive points, on a device without 64-bit atomics. The addition that wraps a sum's low word carries into its
-// high word, so the sums end the same in any order.
+// Additive points, on a device without 64-bit atomics. The addition that wraps a sum's low word carries into
+// its high word, so the sums end the same in any order.
 
 #include "raster/visibility.glsl"
 

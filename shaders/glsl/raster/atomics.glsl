@@ -1,4 +1,5 @@
-// 64-bit atomics. A shader that the hardware rasteriser needs must not include this, since a device may lack them.
+// 64-bit atomics. A shader that the hardware rasteriser needs must not include this, since a device may lack
+// them.
 
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
 #extension GL_EXT_shader_atomic_int64 : require

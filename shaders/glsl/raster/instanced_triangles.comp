@@ -20,7 +20,8 @@ const uint ALL_SAMPLES = 15;
 shared ivec2 places[MAX_SHARED_VERTICES];
 // Negative for a corner that is not plain.
 shared float depths[MAX_SHARED_VERTICES];
-// The planes that some vertex is inside. Instances take turns at the two, so that one can be cleared meanwhile.
+// The planes that some vertex is inside. Instances take turns at the two, so that one can be cleared
+// meanwhile.
 shared uint planes_passed[2];
 // A ring. An entry is a triangle's place in its chunk, above a bit for each sample that it may cover.
 shared uint listed[CHUNK];

@@ -19,10 +19,11 @@ void narrow(inout vec2 span, ivec2 from, ivec2 way, int top) {
     else span.y = min(span.y, max(crossings.x, crossings.y));
 }
 
-// Shares take turns at the bands of eight rows. Where there are more shares than bands, they take turns along a
-// row too.
+// Shares take turns at the bands of eight rows. Where there are more shares than bands, they take turns along
+// a row too.
 void fill(Corner a, Corner b, Corner c, uint shape, int share, int shares) {
-    int64_t area = int64_t(a.at.x - c.at.x) * (b.at.y - a.at.y) - int64_t(a.at.y - c.at.y) * (b.at.x - a.at.x);
+    int64_t area =
+        int64_t(a.at.x - c.at.x) * (b.at.y - a.at.y) - int64_t(a.at.y - c.at.y) * (b.at.x - a.at.x);
     ivec4 box = pixel_box(a.at, b.at, c.at);
     if (area == 0 || box.x > box.z || box.y > box.w) return;
     if (area < 0) {
@@ -64,7 +65,8 @@ void fill(Corner a, Corner b, Corner c, uint shape, int share, int shares) {
     }
 }
 
-// Where a list is incomplete, every shape is looked at in place of the whole jobs. Filling one twice does no harm.
+// Where a list is incomplete, every shape is looked at in place of the whole jobs. Filling one twice does no
+// harm.
 void main() {
     bool has_shares = QUEUE.head.shares <= SHARED_JOBS;
     bool has_lists = has_shares && QUEUE.head.whole <= WHOLE_JOBS;

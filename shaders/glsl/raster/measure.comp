@@ -32,12 +32,17 @@ float pixels_of_triangle(uint shape) {
     return shares_of(a, b, c) > SMALL ? work_of(a, b, c) : 0.0;
 }
 
+float pixels_of(uint shape) {
+    if (IS(SPHERES)) return pixels_of_sphere(shape);
+    return IS(POINT_KINDS) ? pixels_of_point(shape) : pixels_of_triangle(shape);
+}
+
 void main() {
     select_dispatched_draw();
     uint count = BOUNDS.is_refused != 0 ? 0 : shape_count();
     float sum = 0.0;
     for (uint i = gl_GlobalInvocationID.x; i < count; i += gl_NumWorkGroups.x * RASTER_THREADS)
-        sum += IS(SPHERES) ? pixels_of_sphere(i) : IS(POINT_KINDS) ? pixels_of_point(i) : pixels_of_triangle(i);
+        sum += pixels_of(i);
     sums[gl_LocalInvocationIndex] = sum;
     barrier();
     if (gl_LocalInvocationIndex > 0) return;

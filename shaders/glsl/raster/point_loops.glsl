@@ -1,4 +1,5 @@
-// Shares out a draw's points. Threads along x take the points, and those along y share the rows of a wide one.
+// Shares out a draw's points. Threads along x take the points, and those along y share the rows of a wide
+// one.
 
 #ifndef POINT_LOOPS_GLSL
 #define POINT_LOOPS_GLSL
@@ -10,7 +11,8 @@ layout(local_size_x = RASTER_THREADS) in;
 
 uint end_of_points() { return BOUNDS.is_refused != 0 ? 0 : min(push.end, shape_count()); }
 
-// `lanes` threads in a row take the same point. If a thread has several, `lanes` must divide the threads along x.
+// `lanes` threads in a row take the same point. If a thread has several, `lanes` must divide the threads
+// along x.
 #define EACH_POINT(point, lanes) \
     for (uint point = push.first + gl_GlobalInvocationID.x / lanes, end = end_of_points(); point < end; \
          point += gl_NumWorkGroups.x * RASTER_THREADS / lanes)

@@ -1,5 +1,5 @@
-// Triangles that are not small wait here for the next pass: a whole one by its shape's number, and a shared one
-// as a job for each share. A count goes on past its list's room, to say that the list is incomplete.
+// Triangles that are not small wait here for the next pass: a whole one by its shape's number, and a shared
+// one as a job for each share. A count goes on past its list's room, to say that the list is incomplete.
 
 #ifndef QUEUE_GLSL
 #define QUEUE_GLSL

@@ -5,7 +5,8 @@
 #include "dispatch.glsl"
 #include "raster/small_triangles.glsl"
 
-// 1, or 4 for a thread on each of a pixel's samples. That repeats the set-up, but their atomics travel together.
+// 1, or 4 for a thread on each of a pixel's samples. That repeats the set-up, but their atomics travel
+// together.
 layout(constant_id = 5) const uint LANES = 1;
 layout(local_size_x = RASTER_THREADS) in;
 
@@ -15,8 +16,10 @@ void rasterise(Corner a, Corner b, Corner c, uint triangle, uint lane) {
     if (shares == SMALL) {
         Setup setup;
         if (!set_up(a, b, c, setup)) return;
-        for (uint index = lane; index < 4; index += LANES)
-            fill_samples(setup, index, LANES > 1 ? pixel_box(a.at, b.at, c.at) : sample_box(setup, index), shape);
+        for (uint index = lane; index < 4; index += LANES) {
+            ivec4 box = LANES > 1 ? pixel_box(a.at, b.at, c.at) : sample_box(setup, index);
+            fill_samples(setup, index, box, shape);
+        }
     } else if (shares != CULLED && lane == 0) {
         queue_triangle(a, b, c, shape, shares);
     }

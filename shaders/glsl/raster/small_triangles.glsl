@@ -1,4 +1,5 @@
-// What becomes of a triangle whose corners have been found: a small one is filled at once, and any other is queued.
+// What becomes of a triangle whose corners have been found: a small one is filled at once, and any other is
+// queued.
 
 #ifndef SMALL_TRIANGLES_GLSL
 #define SMALL_TRIANGLES_GLSL

@@ -1,5 +1,5 @@
-// The triangles of every kind that has them: which they are, where they fall, and how the work of filling one is
-// shared out.
+// The triangles of every kind that has them: which they are, where they fall, and how the work of filling one
+// is shared out.
 
 #ifndef TRIANGLES_GLSL
 #define TRIANGLES_GLSL
@@ -85,8 +85,9 @@ bool find_corners(uint shape, out Corner a, out Corner b, out Corner c) {
 
 bool needs_clipping(Corner a, Corner b, Corner c) { return !(a.is_plain && b.is_plain && c.is_plain); }
 
-// The edge function, in integers of type `wide`. The edge from `from` along `way` has a point p inside it if this
-// is not negative. By the top-left rule, exactly one of two triangles that share an edge has a point on it.
+// The edge function, in integers of type `wide`. The edge from `from` along `way` has a point p inside it if
+// this is not negative. By the top-left rule, exactly one of two triangles that share an edge has a point on
+// it.
 #define EDGE(wide, from, way, p) \
     (wide((way).x) * ((p).y - (from).y) - wide((way).y) * ((p).x - (from).x) \
         - wide((way).y > 0 || ((way).y == 0 && (way).x < 0)))
@@ -111,7 +112,8 @@ int shares_of(Corner a, Corner b, Corner c) {
         vec3 ahead = vec3(a.clip.z, b.clip.z, c.clip.z);
         vec3 w = IS_ORTHOGRAPHIC ? vec3(1.0) : ahead;
         bool is_outside = all(lessThan(ahead, vec3(near_plane())))
-            || all(lessThan(x, -w)) || all(greaterThan(x, w)) || all(lessThan(y, -w)) || all(greaterThan(y, w));
+            || all(lessThan(x, -w)) || all(greaterThan(x, w))
+            || all(lessThan(y, -w)) || all(greaterThan(y, w));
         // Its size is known only once it is clipped.
         return is_outside ? CULLED : IS(LINES) ? 4 : 256;
     }

@@ -44,8 +44,8 @@ Fragment sphere_fragment(uint shape, vec2 place) {
     return Fragment(vertex_colour(vertex, sphere.xyz) * DRAW.tint, normalize(outward), to_eye, NO_EDGE);
 }
 
-// The barycentric coordinates of where a ray meets a triangle's plane. They are found in space, so perspective
-// and clipping do not bend them.
+// The barycentric coordinates of where a ray meets a triangle's plane. They are found in space, so
+// perspective and clipping do not bend them.
 vec3 weights_in_plane(mat3 corners, vec2 place) {
     vec3 ray = ray_direction(place);
     vec3 first = corners[1] - corners[0];
@@ -72,14 +72,16 @@ float edge_share(mat3 corners, vec2 centre) {
     return finite(clear) ? 1.0 - clear.x * clear.y * clear.z : 1.0;
 }
 
-// The normal to light a surface by. Both sides are lit, since a kernel's winding and normals may face either way.
+// The normal to light a surface by. Both sides are lit, since a kernel's winding and normals may face either
+// way.
 // `face` is the triangle's own normal, and `normal` is zero for flat shading.
 vec3 surface_normal(vec3 face, vec3 normal, vec3 to_eye) {
     face = dot(face, face) > 1e-12 ? faceforward(face, -to_eye, face) : to_eye;
     return normalize(dot(normal, normal) > 1e-30 ? faceforward(normal, -face, normal) : face);
 }
 
-// `place` is where in the picture its values are taken, and `toward` points from the pixel's centre to the eye.
+// `place` is where in the picture its values are taken, and `toward` points from the pixel's centre to the
+// eye.
 Fragment triangle_fragment(uint shape, vec2 pixel, vec2 place, vec3 toward) {
     // If another program has spoilt it since it was filled, it has vertex 0 and no size.
     Triangle triangle;

@@ -29,7 +29,8 @@ vec3 shade(vec3 colour, vec3 normal, vec3 to_eye) {
     float highlight = 0.07 * spread * spread * lit / mix(2.0 * lit * facing, lit + facing, alpha + 0.1);
 
     vec3 base = colour * (1.0 - metallic) * mix(irradiance(normal), vec3(1.0), DRAW.glow);
-    base += DRAW.sheen * sqrt(max(colour, 0.0)) * (1.0 - facing) * (1.0 - facing) * (irradiance(normal) + 0.3);
+    vec3 sheen = DRAW.sheen * sqrt(max(colour, 0.0));
+    base += sheen * (1.0 - facing) * (1.0 - facing) * (irradiance(normal) + 0.3);
     return base * (1.0 - fresnel) + fresnel * (reflected + sunlight() * highlight);
 }
 
@@ -58,8 +59,8 @@ vec3 hazed(vec3 light, vec3 to_eye) {
     return mix(light, SKY == SUNSET ? clear_sunset(away) : backdrop(away), share);
 }
 
-// What a sample adds to its pixel. Linear light is capped, so that one bright sample does not undo the pixel's
-// anti-aliasing.
+// What a sample adds to its pixel. Linear light is capped, so that one bright sample does not undo the
+// pixel's anti-aliasing.
 vec3 output_of(vec3 light) { return IS_LINEAR ? clamp(light, 0.0, 48.0) : tone_map(light); }
 
 // The sky's output at the pixel with this centre. `angle` is a pixel's.

@@ -1,8 +1,8 @@
 #version 460
 #extension GL_GOOGLE_include_directive : require
-// Turns the visibility buffer and the sums into the picture, and leaves both clear for the next frame. As with
-// multisampling, a pixel is shaded once for each shape in it. Pixels have from none to four, so a tile lists
-// them as jobs, and its threads share those evenly.
+// Turns the visibility buffer and the sums into the picture, and leaves both clear for the next frame. As
+// with multisampling, a pixel is shaded once for each shape in it. Pixels have from none to four, so a tile
+// lists them as jobs, and its threads share those evenly.
 
 #include "kinds/image.glsl"
 #include "raster/visibility.glsl"
@@ -73,8 +73,8 @@ void store(ivec2 pixel, vec3 colour) {
     bytes.at[0] = packUnorm4x8(vec4(srgb.bgr, 1.0));
 }
 
-// A job is a shape, its pixel, and the number of its samples above the first of them. Its output then takes its
-// place.
+// A job is a shape, its pixel, and the number of its samples above the first of them. Its output then takes
+// its place.
 shared uvec3 jobs[4 * TILE * TILE];
 shared uint job_count;
 

@@ -48,21 +48,26 @@ float cloud_cover(vec3 direction) {
 
 // Evening: blue overhead, amber at the horizon on the sun's side, and a dark sea of haze below.
 vec3 evening(vec3 direction) {
-    const vec3 ZENITH = vec3(0.025, 0.09, 0.32), LOW = vec3(0.13, 0.30, 0.62), BELOW = vec3(0.008, 0.016, 0.04);
+    const vec3 ZENITH = vec3(0.025, 0.09, 0.32);
+    const vec3 LOW = vec3(0.13, 0.30, 0.62);
+    const vec3 BELOW = vec3(0.008, 0.016, 0.04);
     float height = direction.y + DIP;
     float sunward = 0.5 + 0.5 * dot(direction, sun());
     sunward *= sunward;
     sunward *= sunward;
     vec3 glow = mix(vec3(0.55, 0.50, 0.58), vec3(1.9, 0.95, 0.42), sunward);
     vec3 above = mix(mix(LOW, ZENITH, smoothstep(0.0, 0.8, height)), glow, exp2(-19.0 * max(height, 0.0)));
-    vec3 below = BELOW + (0.30 * LOW + 0.04 * glow) * exp2(6.5 * min(height, 0.0)) + 0.3 * glow * exp2(42.0 * min(height, 0.0));
+    vec3 below = BELOW + (0.30 * LOW + 0.04 * glow) * exp2(6.5 * min(height, 0.0))
+        + 0.3 * glow * exp2(42.0 * min(height, 0.0));
     vec3 cloud = mix(vec3(0.62, 0.62, 0.74), vec3(1.7, 1.15, 0.82), sunward);
     return mix(below, mix(above, cloud, 0.75 * cloud_cover(direction)), smoothstep(-0.012, 0.008, height));
 }
 
 // With no clouds. Below the horizon it stays as it is there.
 vec3 clear_sunset(vec3 direction) {
-    float height = max(direction.y, 0.0), apart = 1.0 - dot(direction, sun()), sunward = exp2(-2.6 * apart);
+    float height = max(direction.y, 0.0);
+    float apart = 1.0 - dot(direction, sun());
+    float sunward = exp2(-2.6 * apart);
     vec3 blue = mix(vec3(0.06, 0.16, 0.34), vec3(0.012, 0.045, 0.15), smoothstep(0.0, 0.75, height));
     vec3 band = mix(vec3(0.36, 0.25, 0.32), vec3(0.95, 0.36, 0.13), sunward);
     vec3 rim = mix(vec3(0.22, 0.19, 0.30), vec3(0.8, 0.2, 0.08), sunward);
@@ -79,19 +84,26 @@ vec3 sunset(vec3 direction) {
         p = mat2(1.7, 1.2, -1.2, 1.7) * p + density;
     }
     float sunward = exp2(-3.5 * (1.0 - dot(direction, sun())));
-    vec3 lit = mix(vec3(0.55, 0.30, 0.33), vec3(1.7, 0.6, 0.22), sunward) * mix(1.0, 0.45, smoothstep(0.1, 0.5, direction.y));
-    vec3 cloud = mix(lit, mix(vec3(0.07, 0.07, 0.13), vec3(0.20, 0.11, 0.16), sunward), smoothstep(0.57, 0.76, density));
-    return mix(clear_sunset(direction), cloud, 0.9 * smoothstep(0.52, 0.66, density) * smoothstep(0.015, 0.13, direction.y));
+    vec3 lit = mix(vec3(0.55, 0.30, 0.33), vec3(1.7, 0.6, 0.22), sunward)
+        * mix(1.0, 0.45, smoothstep(0.1, 0.5, direction.y));
+    vec3 dusky = mix(vec3(0.07, 0.07, 0.13), vec3(0.20, 0.11, 0.16), sunward);
+    vec3 cloud = mix(lit, dusky, smoothstep(0.57, 0.76, density));
+    float cover = 0.9 * smoothstep(0.52, 0.66, density) * smoothstep(0.015, 0.13, direction.y);
+    return mix(clear_sunset(direction), cloud, cover);
 }
 
 vec3 studio_wall(vec3 direction) {
     float level = direction.y + 0.25;
-    return vec3(0.005, 0.007, 0.013) + vec3(0.020, 0.029, 0.054) * exp2(-9.0 * level * level) * (0.6 + 0.4 * direction.z * direction.z);
+    return vec3(0.005, 0.007, 0.013)
+        + vec3(0.020, 0.029, 0.054) * exp2(-9.0 * level * level) * (0.6 + 0.4 * direction.z * direction.z);
 }
 
 // A warm lamp by the sun's place, a cool one behind on the right, and a strip overhead.
 vec3 studio_lamps(vec3 direction, float blur) {
-    vec3 near = vec3(dot(direction, sun()), dot(direction, normalize(vec3(0.85, 0.2, -0.5))), dot(direction, normalize(vec3(0.6, 0.1, 0.8))));
+    vec3 near = vec3(
+        dot(direction, sun()),
+        dot(direction, normalize(vec3(0.85, 0.2, -0.5))),
+        dot(direction, normalize(vec3(0.6, 0.1, 0.8))));
     vec3 lamp = smoothstep(vec3(0.90, 0.88, 0.93) - blur, vec3(0.94, 0.93, 0.97) + 0.3 * blur, near);
     return studio_wall(direction) + vec3(0.16, 0.17, 0.20) * smoothstep(-0.3, 0.9, direction.y)
         + lamp.x * vec3(3.0, 2.7, 2.3) + lamp.y * vec3(0.9, 1.7, 3.0) + lamp.z * vec3(1.1, 0.8, 0.6);
@@ -109,11 +121,15 @@ vec3 lights_in_sky(vec3 direction, float pixel) {
     if (SKY == SUNSET) return 20.0 * sunlight() * smoothstep(0.99988, 0.99993, dot(direction, sun()));
     if (SKY == EVENING) return 12.0 * sunlight() * smoothstep(0.9994, 0.9998, dot(direction, sun()));
     const float CELLS = 70.0;
-    vec3 cell = floor(direction * CELLS), chance = chances(ivec3(cell));
+    vec3 cell = floor(direction * CELLS);
+    vec3 chance = chances(ivec3(cell));
     vec3 star = normalize(cell + 0.25 + 0.5 * chances(ivec3(cell) + 999));
-    float size = max(pixel, 0.0007), distance = length(direction - star) / size;
-    float brightness = float(floor(star * CELLS) == cell) * 0.0005 / (chance.x * chance.x + 0.0002) * (0.0007 * 0.0007) / (size * size);
-    return mix(vec3(1.0, 0.75, 0.55), vec3(0.65, 0.8, 1.0), chance.y) * (brightness * exp2(-2.0 * distance * distance));
+    float size = max(pixel, 0.0007);
+    float distance = length(direction - star) / size;
+    float brightness = float(floor(star * CELLS) == cell) * 0.0005 / (chance.x * chance.x + 0.0002)
+        * (0.0007 * 0.0007) / (size * size);
+    vec3 colour = mix(vec3(1.0, 0.75, 0.55), vec3(0.65, 0.8, 1.0), chance.y);
+    return colour * (brightness * exp2(-2.0 * distance * distance));
 }
 
 // What a surface of this roughness reflects from that way.
@@ -128,7 +144,8 @@ vec3 irradiance(vec3 normal) {
     vec3 direct = 0.45 * sunlight() * max(dot(normal, sun()), 0.0);
     if (SKY == STUDIO) {
         float rim = max(dot(normal, normalize(vec3(0.85, 0.2, -0.5))), 0.0);
-        return mix(vec3(0.05, 0.05, 0.07), vec3(0.15, 0.18, 0.25), 0.5 + 0.5 * normal.y) + direct + vec3(0.18, 0.32, 0.55) * rim;
+        vec3 ambient = mix(vec3(0.05, 0.05, 0.07), vec3(0.15, 0.18, 0.25), 0.5 + 0.5 * normal.y);
+        return ambient + direct + vec3(0.18, 0.32, 0.55) * rim;
     }
     vec3 ambient = mix(vec3(0.06, 0.07, 0.10), vec3(0.20, 0.27, 0.40), 0.5 + 0.5 * normal.y);
     float fill = max(dot(normal, normalize(vec3(0.25, 0.45, 0.86))), 0.0);

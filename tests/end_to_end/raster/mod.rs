@@ -2,6 +2,7 @@
 
 mod hardware;
 mod workload;
+mod worlds;
 
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
@@ -15,6 +16,7 @@ use crate::{
 pub fn add(suite: &mut Suite) {
     hardware::add(suite);
     workload::add(suite);
+    worlds::add(suite);
     register!(suite.on_each_backend(&[]):
         shapes_of_every_size_round_the_camera_match_the_graphics_pipeline,
         a_mesh_has_no_cracks,

@@ -1,4 +1,5 @@
-//! The hardware rasteriser: fills the visibility buffer through the graphics pipeline, with no 64-bit atomics.
+//! The hardware rasteriser: fills the visibility buffer through the graphics pipeline, with no 64-bit
+//! atomics.
 //!
 //! It writes only depths and shapes' numbers, into multisampled attachments, and a compute pass exports them.
 //! Shading is left to the passes that follow either rasteriser.
@@ -82,14 +83,15 @@ impl Hardware {
         Attachments::new(&self.set_layout, target)
     }
 
-    /// Fills `push.visibility`, which must be all zeros. It starts with a barrier after earlier compute passes,
-    /// and ends with a compute pass still writing.
+    /// Fills `push.visibility`, which must be all zeros. It starts with a barrier after earlier compute
+    /// passes, and ends with a compute pass still writing.
     ///
     /// # Safety
     ///
     /// `commands` is being recorded, outside a pass, to run after the preparing and measuring passes.
     /// `attachments` are this rasteriser's, and have the size of the view in `push`. `draw_commands` is at
-    /// `push.commands`, with room for every draw of the frame. The draws have been compiled, and are in order.
+    /// `push.commands`, with room for every draw of the frame. The draws have been compiled, and are in
+    /// order.
     pub(crate) unsafe fn record(
         &self,
         commands: vk::CommandBuffer,

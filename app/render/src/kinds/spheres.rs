@@ -14,8 +14,8 @@ pub(super) fn describe(draw: &mut Draw, spheres: &Spheres, addresses: Addresses)
     draw.radii = addresses.or_null(spheres.radii);
 }
 
-/// How many teams share the rows of each of `count` spheres, in a picture of `pixels`. It is a power of two, so
-/// that draws can share a dispatch.
+/// How many teams share the rows of each of `count` spheres, in a picture of `pixels`. It is a power of two,
+/// so that draws can share a dispatch.
 pub(crate) fn rows(count: u64, pixels: u64, is_cpu: bool) -> u32 {
     // Only the GPU knows how large spheres look, but a few are likely to be large.
     let wanted = (16384 / count.max(1)).clamp(1, 256);

@@ -8,6 +8,8 @@ mod hazards;
 mod pass;
 mod programs;
 mod schedule;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use hazards::{Wait, with_waits};
 pub(crate) use pass::{Dispatch, Pass, Program, SolidDraw, Workgroups};

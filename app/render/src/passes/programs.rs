@@ -1,5 +1,5 @@
-//! Chooses each shader's specialisation constants. A shader is given only those that it reads, so that a change to
-//! any other makes no new pipeline.
+//! Chooses each shader's specialisation constants. A shader is given only those that it reads, so that a
+//! change to any other makes no new pipeline.
 
 use cugraft_shaders::{self as shaders, SpecializationConstants as Constants};
 use cugraft_world::{Sky, Up};
@@ -33,7 +33,8 @@ impl Programs {
         Constants { kinds: variant.kind as u32, has_instances: variant.is_instanced.into(), ..self.camera() }
     }
 
-    /// For a shader that takes draws of one variant. `lanes` is for [`Shader::SmallTriangles`], and otherwise 1.
+    /// For a shader that takes draws of one variant. `lanes` is for [`Shader::SmallTriangles`], and otherwise
+    /// 1.
     pub(super) fn for_variant(&self, shader: Shader, variant: Variant, lanes: u32) -> Program {
         Program { shader, constants: Constants { lanes, ..self.constants_for(variant) } }
     }

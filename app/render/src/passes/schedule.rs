@@ -21,7 +21,8 @@ const REDUCED_BY_WORKGROUP: u64 = 1024;
 const MAX_BOUNDS_WORKGROUPS: u64 = 256;
 const MAX_RANGE_WORKGROUPS: u64 = 2048;
 const MAX_MEASURING_WORKGROUPS: u64 = 4096;
-/// A draw with more points than this for each pixel is drawn in stretches, each twice as long as all before it.
+/// A draw with more points than this for each pixel is drawn in stretches, each twice as long as all before
+/// it.
 const POINTS_IN_A_PIXEL: u64 = 2;
 /// The triangles of an instance that keep a workgroup busy, but not for long.
 const WORKGROUP_TRIANGLES: std::ops::RangeInclusive<u32> = RASTER_THREADS..=8192;

@@ -1,0 +1,207 @@
+//! The passes of some worlds, and the barriers that follow from them.
+
+use std::sync::Arc;
+
+use cugraft_world::{
+    BufferHandle, BufferView, ColourMap, Count, Geometry, Indices, Instances, Lines, Object, Per, Points,
+    Range, Scalars, Spheres, Triangles, Vertices, World,
+};
+
+use super::{
+    hazards::{Wait, with_waits},
+    pass::{Pass, Workgroups},
+    programs::Programs,
+    schedule::{Schedule, ScheduleInput},
+};
+use crate::{addresses::Addresses, description::Description, workload::WorkLimit};
+
+const BUFFER: BufferHandle = BufferHandle::Stored(0);
+const VIEW: BufferView = BufferView { buffer: BUFFER, words: 3 };
+
+fn vertices(count: u32) -> Vertices {
+    let len = Count::fixed(count.div_ceil(2));
+    Vertices { positions: VIEW, len, indices: Indices::List(BUFFER), primitives: Count::fixed(count) }
+}
+
+fn mesh(count: u32) -> Object {
+    Object::new("mesh", Geometry::Triangles(Triangles { vertices: vertices(count), normals: None }))
+}
+
+fn points(count: u32) -> Object {
+    Object::new(
+        "points",
+        Geometry::Points(Points { vertices: vertices(count), width: 1.0, is_additive: false }),
+    )
+}
+
+fn glow(count: u32) -> Object {
+    Object::new("glow", Geometry::Points(Points { vertices: vertices(count), width: 1.0, is_additive: true }))
+}
+
+fn spheres(count: u32) -> Object {
+    Object::new("spheres", Geometry::Spheres(Spheres { vertices: vertices(count), radius: 1.0, radii: None }))
+}
+
+fn lines(count: u32) -> Object {
+    Object::new("lines", Geometry::Lines(Lines { vertices: vertices(count), width: 1.0 }))
+}
+
+fn instanced(object: Object, count: u32) -> Object {
+    Object { instances: Some(Instances { poses: VIEW, count: Count::fixed(count), colours: None }), ..object }
+}
+
+fn with_automatic_range(object: Object) -> Object {
+    let map = Arc::new(ColourMap::default());
+    let scalars = Scalars { buffer: BUFFER, per: Per::Vertex, map, range: Range::Automatic, legend: None };
+    Object { scalars: Some(scalars), ..object }
+}
+
+/// A fitted frame of a million pixels.
+struct Planned {
+    description: Description,
+    programs: Programs,
+    schedule: Schedule,
+}
+
+impl Planned {
+    fn new(objects: Vec<Object>, is_hardware: bool, wants_distances: bool) -> Self {
+        let size = [1000; 2];
+        let world = World { objects, ..World::default() };
+        let mut description = Description::default();
+        description.rebuild(&world, Addresses { buffers: &|_| 8, placeholder: 8 }, size[1]).unwrap();
+        WorkLimit { pixels: 1 << 36, is_cpu: false }.plan(&mut description, size, is_hardware);
+        let programs = Programs { variants: description.variants, is_hardware, ..Programs::default() };
+        let mut schedule = Schedule::default();
+        let input = ScheduleInput {
+            description: &description,
+            programs: &programs,
+            size,
+            is_fitted: true,
+            wants_distances,
+        };
+        schedule.rebuild(input);
+        Self { description, programs, schedule }
+    }
+
+    /// The passes' names. `|` is a barrier, and `||` one that waits for copies too.
+    fn outline(&self) -> String {
+        let mut words = Vec::new();
+        for list in [&self.schedule.prepare, &self.schedule.draw] {
+            for (wait, pass) in with_waits(list) {
+                match wait {
+                    Wait::Nothing => {}
+                    Wait::Passes => words.push("|"),
+                    Wait::PassesAndCopies => words.push("||"),
+                }
+                words.push(pass.name().to_str().unwrap());
+            }
+            words.push("|");
+        }
+        words.pop();
+        words.join(" ")
+    }
+}
+
+fn outline(objects: Vec<Object>) -> String {
+    Planned::new(objects, false, false).outline()
+}
+
+#[test]
+fn plain_worlds_have_only_the_barriers_that_they_need() {
+    assert_eq!(outline(vec![]), "prepare | || shade");
+    assert_eq!(outline(vec![mesh(9)]), "prepare | small triangles | large triangles || shade");
+    assert_eq!(outline(vec![points(9)]), "prepare | solid points || shade");
+    assert_eq!(outline(vec![glow(9)]), "prepare | additive points || shade");
+    assert_eq!(outline(vec![spheres(9)]), "prepare | spheres || shade");
+}
+
+#[test]
+fn passes_that_only_accumulate_run_together() {
+    assert_eq!(
+        outline(vec![glow(9), points(9), spheres(1_000_000), lines(9), mesh(9)]),
+        "prepare | measure small triangles small triangles | spheres large triangles solid points \
+         | additive points || shade"
+    );
+}
+
+#[test]
+fn a_pass_waits_for_what_it_reads_and_for_the_readers_of_what_it_writes() {
+    assert_eq!(outline(vec![spheres(1_000_000)]), "prepare | measure | spheres || shade");
+    assert_eq!(
+        outline(vec![points(7_000_000)]),
+        "prepare | solid points | farthest depths | solid points | farthest depths | solid points || shade"
+    );
+    assert_eq!(
+        Planned::new(vec![points(9)], false, true).outline(),
+        "prepare | solid points || distances || shade"
+    );
+    assert_eq!(
+        Planned::new(vec![glow(9), mesh(9)], true, false).outline(),
+        "prepare | hardware rasteriser | additive points || shade"
+    );
+}
+
+#[test]
+fn an_automatic_range_costs_a_barrier_only_before_additive_points() {
+    assert_eq!(
+        outline(vec![with_automatic_range(points(9))]),
+        "prepare | scalar range solid points || shade"
+    );
+    assert_eq!(
+        outline(vec![with_automatic_range(glow(9))]),
+        "prepare | scalar range | additive points || shade"
+    );
+}
+
+#[test]
+fn many_instances_of_a_small_mesh_have_a_workgroup_each() {
+    assert_eq!(
+        outline(vec![instanced(mesh(1000), 100_000)]),
+        "bounds | prepare | instanced triangles | large triangles || shade"
+    );
+}
+
+#[test]
+fn the_most_objects_take_a_few_dispatches_and_share_their_colour_maps() {
+    let objects = (0..World::MAX_OBJECTS as u32).map(|index| with_automatic_range(mesh(1 + index % 1000)));
+    let Planned { description, schedule, .. } = Planned::new(objects.collect(), false, false);
+    assert!(description.map_entries.len() <= 2 * ColourMap::ENTRIES);
+    assert!(schedule.prepare.len() + schedule.draw.len() < 20);
+
+    let mut visits = vec![0; World::MAX_OBJECTS];
+    for pass in schedule.draw.iter().filter(|pass| pass.name() == c"small triangles") {
+        let Pass::Compute(dispatch) = pass else { panic!("{pass:?}") };
+        let Workgroups::Direct([_, _, members]) = dispatch.workgroups else { panic!("{pass:?}") };
+        assert!(dispatch.arguments.is_batched && members <= 65_535);
+        for &draw in &schedule.batches()[dispatch.arguments.draw as usize..][..members as usize] {
+            visits[draw as usize] += 1;
+        }
+    }
+    assert!(visits.iter().all(|&count| count == 1));
+}
+
+#[test]
+fn no_count_needs_a_pipeline_that_its_kind_did_not_compile() {
+    let kinds = [mesh, points, glow, spheres, lines];
+    let instances = |object, count| if count == 0 { object } else { instanced(object, count) };
+    for (kind, is_hardware) in kinds.into_iter().flat_map(|kind| [(kind, false), (kind, true)]) {
+        for (count, copies, instance_count) in [(1, 1, 0), (9_000_000, 20, 0), (1, 1, 1), (500, 1, 100_000)] {
+            let compiled = Planned::new(vec![instances(kind(0), instance_count)], is_hardware, false);
+            let compiled = compiled.programs.all();
+            let object = with_automatic_range(instances(kind(count), instance_count));
+            let Planned { schedule, .. } = Planned::new(vec![object; copies], is_hardware, false);
+            for pass in schedule.prepare.iter().chain(&schedule.draw) {
+                let Pass::Compute(dispatch) = pass else { continue };
+                assert!(compiled.contains(&dispatch.program), "{pass:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn too_many_shapes_are_an_error_that_names_the_object() {
+    let world = World { objects: vec![points(9), instanced(lines(u32::MAX), u32::MAX)], ..World::default() };
+    let addresses = Addresses { buffers: &|_| 8, placeholder: 8 };
+    let error = Description::default().rebuild(&world, addresses, 100).unwrap_err();
+    assert!(error.message().contains("`lines`"), "{error}");
+}
