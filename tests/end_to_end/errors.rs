@@ -110,8 +110,12 @@ fn carets_lie_under_a_meshs_mistake() {
         ("a.ply", &format!("{header}\nend_header\n0\tx 0"), "a.ply:8:3", "x"),
         ("a.ply", &format!("{header}\n{face}\nend_header\n0 0 0\n3 0 44 0"), "a.ply:11:5", "44"),
     ] {
-        let error = Geometry::load(folder_with(&[(name, text)]).path().join(name)).unwrap_err();
-        assert_eq!(marked(&error), wanted, "{error}");
-        assert!(error.to_string().contains(place), "{error}");
+        let folder = folder_with(&[(name, text)]);
+        let path = folder.path().join(name);
+        for error in [Geometry::load(&path).unwrap_err(), Scene::load(&path).unwrap_err()] {
+            assert_eq!(marked(&error), wanted, "{error}");
+            let shown = error.to_string();
+            assert!(shown.contains(place) && shown.matches("-->").count() == 1, "{error}");
+        }
     }
 }

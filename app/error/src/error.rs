@@ -30,7 +30,7 @@ struct Details {
 /// A result with cugraft's [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// Somewhere in the user's text. It displays as a [`Snippet`](crate::Snippet) does.
+/// Somewhere in the user's text. It displays as a [`Snippet`](crate::Snippet) does, or as nothing.
 pub trait SourceLocation: fmt::Display + Clone + Send + Sync + 'static {}
 
 impl<T: fmt::Display + Clone + Send + Sync + 'static> SourceLocation for T {}
@@ -241,7 +241,8 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.message)?;
-        self.0.locations.iter().try_for_each(|location| write!(f, "\n{location}"))?;
+        let snippets = self.0.locations.iter().map(ToString::to_string);
+        snippets.filter(|snippet| !snippet.is_empty()).try_for_each(|snippet| write!(f, "\n{snippet}"))?;
         self.0.help.iter().try_for_each(|help| write!(f, "\n  help: {help}"))
     }
 }

@@ -12,6 +12,8 @@ pub(crate) type Name = Located<String>;
 pub(crate) struct Document {
     pub(crate) path: PathBuf,
     pub(crate) text: String,
+    /// Whether cugraft wrote the text, so that the user has no such lines to be shown.
+    pub(crate) is_generated: bool,
     /// The byte offset of each line's start.
     line_starts: Vec<usize>,
 }
@@ -19,7 +21,7 @@ pub(crate) struct Document {
 impl Document {
     pub(crate) fn new(path: PathBuf, text: String) -> Self {
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Self { path, text, line_starts }
+        Self { path, text, is_generated: false, line_starts }
     }
 
     /// The number of the line that holds a byte, and that line's bytes. The end of the text is on its last
@@ -96,6 +98,7 @@ impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let snippet = match &self.source {
             Source::Setting(text) => Snippet::in_text("in the setting", text, self.span.clone()),
+            Source::File(document) if document.is_generated => return Ok(()),
             Source::File(document) => {
                 let (number, line) = document.line_at(self.span.start);
                 let span = self.span.start - line.start..self.span.end - line.start;

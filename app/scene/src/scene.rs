@@ -127,13 +127,13 @@ impl Scene {
             return Err(Error::input(format!("{} is a kernel file, not a scene", file.display()))
                 .with_help("give the .toml file whose `source` names it; docs/scenes.md has an example"));
         }
-        let text = match showing_mesh(&file) {
-            Some(text) => text,
-            None => {
-                log.read_text(origin, &file, limits::SCENE_BYTES).map_err(|cause| unreadable(&file, cause))?
-            }
-        };
-        Self::parse(path, Document::new(file, text), origin, log)
+        let generated = showing_mesh(&file);
+        let read = || log.read_text(origin, &file, limits::SCENE_BYTES);
+        let is_generated = generated.is_some();
+        let text = generated.map_or_else(read, Ok).map_err(|cause| unreadable(&file, cause))?;
+        let mut document = Document::new(file, text);
+        document.is_generated = is_generated;
+        Self::parse(path, document, origin, log)
     }
 
     fn parse(path: &Path, document: Document, origin: Origin, log: &SourceLog) -> Result<Self> {

@@ -71,7 +71,7 @@ fn pose_words(name: &Name, element: &Type, format: Option<&Name>) -> Result<u32>
         );
     }
     if words == 7 {
-        check_position_is_first(fields).map_err(|problem| error(problem))?;
+        check_position_is_first(fields).map_err(error)?;
     }
     Ok(words)
 }
