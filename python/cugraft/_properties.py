@@ -32,7 +32,12 @@ def describe(name: str, kind: str | None, arguments: Mapping[str, Any], *, is_li
         inputs, look = _convert({key: value for key, value in given.items() if key not in blanks})
         shapes = {key: array.shape for key, array in inputs.items()}
         zeros = _blank_shapes(blanks, shapes, kind)
-        kind = kind or _infer_kind(shapes | zeros, look)
+        shapes |= zeros
+        if kind is None:
+            kind = _infer_kind(shapes, look)
+            if is_live and kind == "Points" and "poses" not in shapes:
+                # The default size of points goes by this, so a frame with fewer rows does not change it.
+                look.setdefault("capacity", shapes["vertices"][0])
         return Description(name, kind, _native.Properties(inputs, zeros, look, is_live))
     except (TypeError, ValueError) as error:
         if name:
@@ -42,13 +47,7 @@ def describe(name: str, kind: str | None, arguments: Mapping[str, Any], *, is_li
 
 def changes(arguments: Mapping[str, Any]) -> _native.Properties:
     """What an update changes. `None` leaves a thing as it is."""
-    given = {}
-    for key, value in arguments.items():
-        if value is False and key not in ("additive", "smooth"):
-            raise ValueError(f"an update cannot take `{key}` away; replace the object, with `viewer[name] = ...`")
-        if value is not None:
-            given[key] = value
-    inputs, look = _convert(given)
+    inputs, look = _convert(arguments)
     return _native.Properties(inputs, {}, look, True)
 
 
@@ -63,6 +62,10 @@ def _convert(given: Mapping[str, Any]) -> tuple[dict[str, _native.Input], dict[s
     inputs = {}
     look = {}
     for key, value in given.items():
+        if value is None:
+            continue
+        if value is False and key not in ("additive", "smooth"):
+            raise ValueError(f"an update cannot take `{key}` away; replace the object, with `viewer[name] = ...`")
         if key in _keywords.ARRAYS:
             inputs[key] = _borrow(key, value)
         elif key in _keywords.COUNTS and hasattr(value, "__dlpack__"):
@@ -75,7 +78,7 @@ def _convert(given: Mapping[str, Any]) -> tuple[dict[str, _native.Input], dict[s
 
 
 def _borrow(name: str, array: Any) -> _native.Input:
-    if not isinstance(array, np.ndarray | list | tuple | str | os.PathLike):
+    if hasattr(array, "__dlpack__") and not isinstance(array, np.ndarray):
         return _libraries.borrow(name, array)
     if name in _keywords.COLOURS:
         array = _parse_colour_names(name, array)
@@ -127,7 +130,7 @@ def _infer_kind(shapes: Mapping[str, Shape], look: Mapping[str, Any]) -> str:
 
 def _is_blank(name: str, value: Any, is_live: bool) -> bool:
     """Whether it asks for a buffer of zeros: a number of rows, a shape, or `True`."""
-    if name not in _keywords.ARRAYS or not isinstance(value, tuple | Real):
+    if name not in _keywords.ARRAYS or not isinstance(value, (tuple, Real)):
         return False
     if isinstance(value, tuple):
         is_one_colour = name in _keywords.COLOURS and value[-1:] not in [(3,), (4,)]

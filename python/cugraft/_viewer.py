@@ -149,13 +149,17 @@ class Viewer(SessionOwner, Buffers):
     def _update(self, vertices: Any, faces: Any, keywords: Mapping[str, Any]) -> Update | None:
         if vertices is None and faces is None and not keywords:
             return None
-        if isinstance(vertices, dict) or as_object(vertices) is not None:
+        # This runs in every frame, so the usual call, with arrays alone, skips all that it can.
+        if not hasattr(vertices, "__dlpack__") and (isinstance(vertices, dict) or as_object(vertices) is not None):
             raise TypeError("a frame takes arrays; `viewer[name] = ...` adds or replaces an object")
-        arguments = {"vertices": vertices, "faces": faces, **keywords}
-        _keywords.check(keywords, _FRAME_KEYWORDS)
-        view = None if _keywords.VIEW.isdisjoint(keywords) else _properties.view(keywords, has_sliders=True)
-        own = {name: value for name, value in arguments.items() if value is not None and name not in _keywords.VIEW}
-        if not own:
-            return Update(view=view)
-        name = UNNAMED if UNNAMED in self._indices else str(self._main_key(ValueError, f"update({min(own)}=...)"))
-        return Update(name, _properties.changes(own), view)
+        own = {"vertices": vertices, "faces": faces, **keywords}
+        view = None
+        if not _keywords.OF_AN_OBJECT.issuperset(keywords):
+            _keywords.check(keywords, _FRAME_KEYWORDS)
+            view = _properties.view(keywords, has_sliders=True)
+            own = {name: value for name, value in own.items() if name not in _keywords.VIEW}
+        for name, value in own.items():
+            if value is not None:
+                main = UNNAMED if UNNAMED in self._indices else str(self._main_key(ValueError, f"update({name}=...)"))
+                return Update(main, _properties.changes(own), view)
+        return Update(view=view)

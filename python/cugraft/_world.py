@@ -24,8 +24,11 @@ def describe(first: Any, faces: Any, keywords: Mapping[str, Any], *, is_live: bo
         raise TypeError("the second argument is `faces`; put several objects in a list or a dict")
     if faces is not None:
         own["faces"] = faces
-    single = as_object(first)
-    members = {0: single} if single is not None else _members(first)
+    single = None
+    members = None
+    if not hasattr(first, "__dlpack__"):
+        single = as_object(first)
+        members = {0: single} if single is not None else _members(first)
     if members is None:
         if is_live and first is None and not own:
             return {}

@@ -31,6 +31,16 @@ def test_the_count_follows_the_rows_a_number_or_an_array(on):
         assert [drawn(count=np.array(2)), drawn(count=np.array([2**40])), drawn(SQUARE, count=np.int8(1))] == [2, 4, 1]
 
 
+def test_points_keep_their_size_when_fewer_are_given(on):
+    # In a smaller picture, every default size is under a pixel.
+    on |= {"size": (240, 240)}
+    with cugraft.Viewer(50_000, **FACING, **on) as viewer:
+        viewer.draw(np.tile(SQUARE, (12_500, 1)), count=4)
+        np.testing.assert_array_equal(viewer.capture().numpy(), viewer.capture(SQUARE).numpy())
+        alone = cugraft.render(SQUARE, **FACING, **on)
+        assert (viewer.capture().numpy() != alone.numpy()).any()
+
+
 def test_a_mesh_may_change_from_frame_to_frame(on):
     with cugraft.Viewer(100, 50, colors=True, **FACING, **on) as viewer:
         for faces, colour in [(HALVES, (1, 0, 0)), (HALVES[:1], (0, 0, 1))]:

@@ -110,6 +110,8 @@ pub(super) struct Extent {
     pub(super) capacity: usize,
     /// The rows that are drawn, unless that number is on the device.
     pub(super) drawn: usize,
+    /// Whether the program has asked for a capacity.
+    pub(super) is_reserved: bool,
 }
 
 #[derive(Clone, Debug)]

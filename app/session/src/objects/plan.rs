@@ -256,6 +256,7 @@ impl<'a> Planner<'_, 'a> {
                 if can_grow && wanted.is_none_or(|wanted| wanted == leader.attribute) {
                     let extent = layout.extent_mut(per);
                     extent.capacity = extent.capacity.max(rows);
+                    extent.is_reserved = true;
                     is_used = true;
                 }
             }
