@@ -131,9 +131,12 @@ fn axes_of(tensor: &dlpack::Tensor) -> Vec<(usize, isize)> {
     for axis in (0..tensor.dimensions.max(0) as usize).rev() {
         // SAFETY: the list has an entry for every axis.
         let length = unsafe { *tensor.shape.add(axis) };
-        // SAFETY: so has this one, if it is there.
-        let stride =
-            if tensor.strides.is_null() { packed_stride } else { unsafe { *tensor.strides.add(axis) } };
+        let stride = if tensor.strides.is_null() {
+            packed_stride
+        } else {
+            // SAFETY: so has this list, since it is there.
+            unsafe { *tensor.strides.add(axis) }
+        };
         packed_stride = packed_stride.saturating_mul(length);
         axes.push((length.max(0) as usize, stride as isize));
     }

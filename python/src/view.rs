@@ -21,7 +21,9 @@ pub(crate) struct View {
 #[pymethods]
 impl View {
     #[new]
-    #[pyo3(signature = (has_sliders, *, camera=None, target=None, fov=None, up=None, sky=None, background=None))]
+    #[pyo3(signature = (
+        has_sliders, *, camera=None, target=None, fov=None, up=None, sky=None, background=None
+    ))]
     fn new(
         has_sliders: bool,
         camera: Option<[f32; 3]>,
