@@ -354,7 +354,7 @@ impl Session {
                 state.session().resize(settings.size)?;
                 state.size = settings.size;
             }
-            state.session().set_wireframe(settings.wireframe)?;
+            state.session().set_wireframe(settings.wireframe);
             state.session().reset_view();
             state.capture(&CaptureOptions::default().depth(with_depth))
         })

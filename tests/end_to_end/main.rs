@@ -29,6 +29,7 @@ mod limits;
 mod machines;
 mod naming;
 mod notes;
+mod objects;
 mod outputs;
 mod overflows;
 mod overlay;
@@ -88,6 +89,7 @@ fn main() -> std::process::ExitCode {
     machines::add(&mut suite);
     naming::add(&mut suite);
     notes::add(&mut suite);
+    objects::add(&mut suite);
     outputs::add(&mut suite);
     overflows::add(&mut suite);
     overlay::add(&mut suite);

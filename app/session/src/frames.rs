@@ -66,10 +66,6 @@ impl FrameKind {
             Self::Post => Advance::Hold,
         }
     }
-
-    fn held(self) -> Self {
-        if matches!(self, Self::Drawn(_)) { Self::Drawn(Advance::Hold) } else { Self::Undrawn(Advance::Hold) }
-    }
 }
 
 /// The frame drawn last, whose inputs its post steps take.
@@ -392,7 +388,9 @@ impl FrameLoop {
         if kind.advance() == Advance::Step && self.objects.derives_from_graph(&self.world) {
             // Deriving comes between the graph and the drawing, or the picture would be a frame late.
             self.run_graph(FrameKind::Undrawn(Advance::Step), |launched| launched.submit())?;
-            kind = kind.held();
+            if let FrameKind::Drawn(advance) | FrameKind::Undrawn(advance) = &mut kind {
+                *advance = Advance::Hold;
+            }
         }
         if kind != FrameKind::Post {
             self.objects.derive(&mut self.world, &self.context, &mut self.ring)?;

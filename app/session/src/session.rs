@@ -32,9 +32,9 @@ use crate::{
     stats::FrameStats,
 };
 
-/// A world that is being drawn, and the scene that simulates it if there is one. Each of [`step`](Self::step),
-/// [`draw`](Self::draw), [`capture`](Self::capture) and [`export`](Self::export) runs the next frame, starting at
-/// frame 0. [`render`](Self::render) runs none.
+/// A world that is being drawn, and the scene that simulates it if there is one. Each of
+/// [`step`](Self::step), [`draw`](Self::draw), [`capture`](Self::capture) and [`export`](Self::export) runs
+/// the next frame, starting at frame 0. [`render`](Self::render) runs none.
 ///
 /// Where a frame outgrows a scene's buffers, they grow and the scene runs again from frame 0, so no result
 /// rests on a frame that was cut short. Once other code has had a buffer, the frames cannot be repeated: the
@@ -51,7 +51,8 @@ pub struct Session {
 
 /// Starting and ending.
 impl Session {
-    /// Chooses the devices, compiles the scene and allocates its buffers. A scene is a program: trust it first.
+    /// Chooses the devices, compiles the scene and allocates its buffers. A scene is a program: trust it
+    /// first.
     pub fn new(scene: &Scene, options: &Options) -> Result<Self> {
         Self::with_context(&Context::new(options)?, Some(scene), options)
     }
@@ -147,20 +148,21 @@ impl Session {
     }
 
     /// Runs and draws the next frame, and leaves its picture on the device. On a GPU the host does not wait,
-    /// unless there are legends, isosurfaces or sizes that grow, or it [shares no memory](Self::shares_memory).
+    /// unless there are legends, isosurfaces or sizes that grow, or it [shares no
+    /// memory](Self::shares_memory).
     ///
     /// So a frame that is too much work to draw may not fail here. Its picture then has magenta stripes and
     /// depths of NaN, and copying it to the host fails, or else the session's next capture or wait does.
     ///
-    /// The memory of a dropped picture is used again, so first [wait](Self::wait_for_stream) for any stream that
-    /// may still read one.
+    /// The memory of a dropped picture is used again, so first [wait](Self::wait_for_stream) for any stream
+    /// that may still read one.
     pub fn capture_on_device(&mut self, options: &CaptureOptions) -> Result<DevicePicture> {
         let advance = if options.steps { Advance::Step } else { self.hold_strictly()? };
         self.device_pictures.capture(&mut self.frames, &mut self.transfers, advance, options)
     }
 
-    /// Runs the next frame, and returns the geometry of its visible objects as Vulkan sees it, in the kernels'
-    /// coordinates and order. An object with instances has a copy for each.
+    /// Runs the next frame, and returns the geometry of its visible objects as Vulkan sees it, in the
+    /// kernels' coordinates and order. An object with instances has a copy for each.
     pub fn export(&mut self) -> Result<Geometry> {
         self.export_with(Advance::Step)
     }
@@ -186,20 +188,21 @@ impl Session {
         self.frames.notes.take_for_program()
     }
 
-    /// A long wait for frames asks this ten times a second, and fails if it says `true`. The session can go on
-    /// afterwards. Compiling, the steps that run once and dropping the session cannot be interrupted.
+    /// A long wait for frames asks this ten times a second, and fails if it says `true`. The session can go
+    /// on afterwards. Compiling, the steps that run once and dropping the session cannot be interrupted.
     pub fn interrupt_when(&mut self, is_wanted: impl Fn() -> bool + Send + Sync + 'static) {
         self.frames.ring.interrupt_when(is_wanted);
     }
 
-    /// Changes the picture's size. The scene's state carries on, unless a step that runs once filled a buffer of
-    /// that size. If the new size is refused, the session goes on at the old one.
+    /// Changes the picture's size. The scene's state carries on, unless a step that runs once filled a buffer
+    /// of that size. If the new size is refused, the session goes on at the old one.
     pub fn resize(&mut self, size: [u32; 2]) -> Result<()> {
         self.finish()?;
         replan::resize(&mut self.frames, size)
     }
 
-    /// Undoes the user's moves of the camera. With no camera in the world, the view fits the next frame's geometry.
+    /// Undoes the user's moves of the camera. With no camera in the world, the view fits the next frame's
+    /// geometry.
     pub fn reset_view(&mut self) {
         self.frames.renderer.reset_view();
     }
@@ -252,11 +255,12 @@ impl Session {
 
     /// The memory that one of an object's arrays is drawn from, for other code to write between frames. It
     /// holds `f32`, or `i32` for faces and counts, and has a row for each of the object's
-    /// [capacity](Properties::capacity). A field has shape (Z, Y, X). A count outside the rows draws them all.
+    /// [capacity](Properties::capacity). A field has shape (Z, Y, X). A count outside the rows draws them
+    /// all.
     ///
     /// From now on that buffer never moves, so an update that needs more rows fails. All of a mesh's lent
-    /// vertices count towards the fitted view and the scalars' range, so spare ones are NaN. Once the object is
-    /// removed or replaced, the array is valid but is no longer drawn.
+    /// vertices count towards the fitted view and the scalars' range, so spare ones are NaN. Once the object
+    /// is removed or replaced, the array is valid but is no longer drawn.
     ///
     /// Before each frame, [wait](Self::wait_for_stream) for the stream that uses it. After each, take a
     /// [`Self::mark`] and hold that stream up.
@@ -334,11 +338,8 @@ impl Session {
     }
 
     /// Whether surfaces show their edges, over their dimmed faces.
-    pub fn set_wireframe(&mut self, is_wireframe: bool) -> Result<()> {
-        if is_wireframe == self.frames.world.is_wireframe {
-            return Ok(());
-        }
-        self.set_drawing(None, is_wireframe)
+    pub fn set_wireframe(&mut self, is_wireframe: bool) {
+        self.frames.world.is_wireframe = is_wireframe;
     }
 
     /// The sliders: the scene's in its order, then those of [objects](Properties::sliders) and of the
@@ -347,8 +348,8 @@ impl Session {
         params::list(&self.frames)
     }
 
-    /// Moves a slider, from the next frame on. Nothing is rebuilt. A vector's or a colour's parts are `name.x`,
-    /// `name.y` and so on.
+    /// Moves a slider, from the next frame on. Nothing is rebuilt. A vector's or a colour's parts are
+    /// `name.x`, `name.y` and so on.
     pub fn set_param(&mut self, name: &str, value: f64) -> Result<()> {
         self.set_params(&[(name, value)])
     }
@@ -369,17 +370,17 @@ impl Session {
     /// Goes on with another version of the scene. If that is refused, the old one still runs.
     ///
     /// The frame's number, the view unless `up` changes, and sliders that have been moved stay. So does each
-    /// buffer that frames write, if its name, layout, count and file are as they were and it holds no pointers.
-    /// One that is first filled along with a buffer that has another count or pointers does not. All other
-    /// buffers start again, and the steps that run once fill them. A [note](Self::take_notes) names the state
-    /// that starts again.
+    /// buffer that frames write, if its name, layout, count and file are as they were and it holds no
+    /// pointers. One that is first filled along with a buffer that has another count or pointers does not.
+    /// All other buffers start again, and the steps that run once fill them. A [note](Self::take_notes) names
+    /// the state that starts again.
     pub fn reload(&mut self, scene: &Scene) -> Result<()> {
         let built = self.frames.require_simulation()?.builder.build(scene.clone())?;
         self.adopt(built, false)
     }
 
-    /// Goes back to frame 0, with every buffer and variable of the scene as it starts. The sliders and the view
-    /// stay. It is refused if an expression would fail in that frame.
+    /// Goes back to frame 0, with every buffer and variable of the scene as it starts. The sliders and the
+    /// view stay. It is refused if an expression would fail in that frame.
     pub fn reset(&mut self) -> Result<()> {
         reload::reset(&mut self.frames)
     }
@@ -389,8 +390,8 @@ impl Session {
         self.frames.mouse.now = Some(mouse);
     }
 
-    /// Waits for every frame so far, and returns one of the scene's `[plots]` in the last 1024 of them, as frames
-    /// and values.
+    /// Waits for every frame so far, and returns one of the scene's `[plots]` in the last 1024 of them, as
+    /// frames and values.
     pub fn plotted(&mut self, name: &str) -> Result<Vec<(u64, f64)>> {
         self.finish()?;
         self.frames.require_simulation()?.plotted(name)
@@ -401,8 +402,8 @@ impl Session {
         self.frames.simulation.iter().flat_map(|it| it.blueprint.buffers.names()).map(str::to_owned).collect()
     }
 
-    /// Waits for every frame so far, and returns one of the scene's buffers as they left it. It runs no frame.
-    /// A buffer whose count is a size that grows is cut to the count that the size goes by.
+    /// Waits for every frame so far, and returns one of the scene's buffers as they left it. It runs no
+    /// frame. A buffer whose count is a size that grows is cut to the count that the size goes by.
     pub fn read_buffer(&mut self, name: &str) -> Result<Array> {
         self.finish()?;
         let FrameLoop { simulation, ring, .. } = &mut self.frames;
@@ -441,13 +442,14 @@ impl Session {
         Ok(self.frames.ring.wait_for_stream(stream)?)
     }
 
-    /// Marks the end of every write and frame so far, drawing included. On the CPU back end it waits for them.
+    /// Marks the end of every write and frame so far, drawing included. On the CPU back end it waits for
+    /// them.
     pub fn mark(&mut self) -> Result<Mark> {
         Ok(self.frames.ring.mark()?)
     }
 
-    /// Makes a [graph](Work::from_raw_graph) the first step of every frame, in place of any earlier one, so that
-    /// all is one launch. It needs a GPU, the `graph` launch mode and a [batch](Options::batch) of 1.
+    /// Makes a [graph](Work::from_raw_graph) the first step of every frame, in place of any earlier one, so
+    /// that all is one launch. It needs a GPU, the `graph` launch mode and a [batch](Options::batch) of 1.
     pub fn attach_graph(&mut self, graph: Option<Work>) -> Result<()> {
         self.finish()?;
         let has_graph = graph.is_some();
@@ -528,8 +530,8 @@ pub trait SessionInternals: Sized {
 
     fn export_with(&mut self, advance: Advance) -> Result<Geometry>;
 
-    /// Gives `take` the pictures of frames `wanted(0)`, `wanted(1)` and so on, which must rise. `progress` hears
-    /// of each frame that is reached, and may stop the run.
+    /// Gives `take` the pictures of frames `wanted(0)`, `wanted(1)` and so on, which must rise. `progress`
+    /// hears of each frame that is reached, and may stop the run.
     fn capture_each(
         &mut self,
         wanted: impl Fn(u64) -> Option<u64>,
@@ -543,7 +545,8 @@ pub trait SessionInternals: Sized {
     /// Runs a compiled scene in place of its own. With `is_another`, nothing carries over.
     fn adopt(&mut self, built: Built, is_another: bool) -> Result<()>;
 
-    /// Draws with another rasteriser, or with or without a wireframe. If that is refused, all stays as it was.
+    /// Draws with another rasteriser, or with or without a wireframe. If that is refused, all stays as it
+    /// was.
     fn set_drawing(&mut self, raster: Option<Raster>, is_wireframe: bool) -> Result<()>;
 
     /// Starts the log files, which get their names from [`Self::end_logs`].

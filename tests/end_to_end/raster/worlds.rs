@@ -302,7 +302,7 @@ fn faces_quads_and_paths_match_their_plain_forms(backend: Backend) {
 fn a_wireframe_has_no_diagonals_in_quads(backend: Backend) {
     let square = [[-1.0f32, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]];
     with_each_raster(backend, |session| {
-        session.set_wireframe(true).unwrap();
+        session.set_wireframe(true);
         let meshes = [Mesh::new(&square, &[[0u32, 1, 2, 3]]), Mesh::new(&square, &[[0u32, 1, 2], [0, 2, 3]])];
         let [quad, triangles] = meshes.map(|mesh| picture_of(session, [mesh.colour([1.0; 3]).into()]));
         let edge_pixels = |image: &Image| count_pixels(image, |pixel| pixel[1] > 130);

@@ -58,11 +58,6 @@ impl Bindings {
         PLACEHOLDER
     }
 
-    /// Stops moving the camera, because the program has set its own.
-    pub fn release_camera(&mut self) {
-        self.camera.clear();
-    }
-
     /// Moves the camera. Its expressions do not read the view's inputs, which follow from it.
     pub fn update_camera(&self, inputs: &Inputs, world: &mut World) -> Result<()> {
         let Some(camera) = &mut world.camera else { return Ok(()) };

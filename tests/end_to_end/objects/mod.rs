@@ -1,0 +1,20 @@
+//! Named objects, through the public API.
+
+mod errors;
+mod exports;
+mod lending;
+mod pictures;
+mod sessions;
+mod support;
+mod updates;
+
+use crate::support::Suite;
+
+pub fn add(suite: &mut Suite) {
+    errors::add(suite);
+    exports::add(suite);
+    lending::add(suite);
+    pictures::add(suite);
+    sessions::add(suite);
+    updates::add(suite);
+}
