@@ -132,6 +132,7 @@ pub trait ErrorExt: Sized {
     fn or_nearest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self;
 }
 
+#[doc(hidden)]
 impl ErrorExt for Error {
     fn of_kind(kind: ErrorKind, message: impl Into<String>) -> Self {
         let message = printable(&message.into()).into_owned();
@@ -277,6 +278,7 @@ impl From<cugraft_interop::Error> for Error {
     }
 }
 
+#[doc(hidden)]
 impl From<cugraft_kernels::Error> for Error {
     fn from(cause: cugraft_kernels::Error) -> Self {
         use cugraft_kernels::Error as Kernels;

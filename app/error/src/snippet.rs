@@ -128,7 +128,9 @@ mod tests {
         let shown = snippet.to_string();
         let [_, text, carets] = Vec::from_iter(shown.lines())[..] else { panic!("{shown}") };
         assert!(text.width() < MAX_COLUMNS + 20 && !shown.contains(|it: char| it != '\n' && it.is_control()));
-        let is_marked = |&(at, _): &(usize, char)| carets.as_bytes().get(text[..at].width()) == Some(&b'^');
+        // A combining mark is in the column of the letter before it.
+        let last_column = |at: usize, letter: char| text[..at + letter.len_utf8()].width() - 1;
+        let is_marked = |&(at, letter): &_| carets.as_bytes().get(last_column(at, letter)) == Some(&b'^');
         text.char_indices().filter(is_marked).map(|(_, letter)| letter).collect()
     }
 

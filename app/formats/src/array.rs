@@ -21,6 +21,7 @@ pub trait ArrayExt {
     fn new(number: Number, shape: Vec<usize>, bytes: Vec<u8>, inputs: InputFiles) -> Self;
 }
 
+#[doc(hidden)]
 impl ArrayExt for Array {
     fn new(number: Number, shape: Vec<usize>, bytes: Vec<u8>, inputs: InputFiles) -> Self {
         Self { number, shape, bytes, inputs }

@@ -45,6 +45,7 @@ pub trait GeometryExt {
     fn set_inputs(&mut self, inputs: InputFiles);
 }
 
+#[doc(hidden)]
 impl GeometryExt for Geometry {
     fn set_inputs(&mut self, inputs: InputFiles) {
         self.inputs = inputs;

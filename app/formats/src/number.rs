@@ -65,6 +65,7 @@ pub trait NumberExt {
     fn code(self) -> u64;
 }
 
+#[doc(hidden)]
 impl NumberExt for Number {
     fn range(self) -> Option<(i64, u64)> {
         let unused = 64 - 8 * self.bytes();

@@ -56,6 +56,7 @@ pub trait PictureExt {
     fn bgra_mut(&mut self) -> Option<&mut [u8]>;
 }
 
+#[doc(hidden)]
 impl PictureExt for Picture {
     fn from_bgra(size: [u32; 2], bgra: impl PixelMemory + 'static, inputs: InputFiles) -> Self {
         let bgra: Box<dyn PixelMemory> = Box::new(bgra);

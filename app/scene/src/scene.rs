@@ -170,6 +170,7 @@ impl Scene {
     }
 }
 
+#[doc(hidden)]
 impl SceneInternals for Scene {
     fn path(&self) -> &Path {
         &self.path
