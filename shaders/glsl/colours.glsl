@@ -18,7 +18,8 @@ vec3 height_colour(vec3 position) {
 // How far a scalar is from the start of the colour map to its end.
 float fraction_of_range(float scalar) {
     vec2 range = DRAW.range;
-    if (DRAW.is_range_automatic == 0) return (scalar - range.x) / (range.y - range.x);
+    if (!HAS_AUTOMATIC_RANGES || DRAW.is_range_automatic == 0)
+        return (scalar - range.x) / (range.y - range.x);
     DrawState state = BoundsAt(push.bounds).draws[current_draw];
     // Scaled down, so that no difference overflows or is too large to divide by.
     float low = 0.125 * from_sort_key(~state.low_key);
@@ -33,8 +34,10 @@ vec3 mapped_colour(float scalar) {
     float fraction = fraction_of_range(scalar);
     float at = (fraction > 0.0 ? min(fraction, 1.0) : 0.0) * float(MAP_ENTRIES - 1);
     uint entry = min(uint(at), MAP_ENTRIES - 2);
-    uint index = DRAW.first_map_entry + entry;
-    return mix(read_vector(FRAME.maps, 3, index), read_vector(FRAME.maps, 3, index + 1), at - float(entry));
+    Floats pair = Floats(element(push.draws, DRAW.map_word + 3 * entry, 4));
+    vec3 low = vec3(pair.at[0], pair.at[1], pair.at[2]);
+    vec3 high = vec3(pair.at[3], pair.at[4], pair.at[5]);
+    return mix(low, high, at - float(entry));
 }
 
 vec3 read_colour(address colours, uint words, uint encoding, uint index) {
@@ -68,7 +71,7 @@ uint flat_index(uint per) { return per == PER_FACE ? current_face() : IS_INSTANC
 // What the current shape has from its face and its instance.
 vec3 flat_colour() {
     vec3 colour = vec3(1.0);
-    if (DRAW.has_flat_colours == 0) return colour;
+    if (!HAS_FLAT_COLOURS || DRAW.has_flat_colours == 0) return colour;
     if (DRAW.scalars_per > PER_VERTEX)
         colour = mapped_colour(read_float(DRAW.scalars, flat_index(DRAW.scalars_per)));
     if (DRAW.colours_per > PER_VERTEX) colour *= given_colour(flat_index(DRAW.colours_per));

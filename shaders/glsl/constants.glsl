@@ -16,5 +16,8 @@ layout(constant_id = 7) const bool HAS_BACKGROUND = false;
 layout(constant_id = 8) const bool IS_WIREFRAME = false;
 layout(constant_id = 9) const uint UP = 0;
 layout(constant_id = 10) const bool HAS_ADDITIVE_POINTS = false;
+layout(constant_id = 11) const bool HAS_FLAT_COLOURS = false;
+layout(constant_id = 12) const bool HAS_AUTOMATIC_RANGES = false;
+layout(constant_id = 13) const bool TAKES_ONE_DRAW = false;
 
 #endif

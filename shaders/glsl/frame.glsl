@@ -47,7 +47,7 @@ const uint PAIRED_KINDS = LINES | QUADS | GRID_KINDS;
 // Selects the draw that has this shape of the visibility buffer.
 void select_draw_of(uint shape) {
     current_draw = 0;
-    for (uint end = FRAME.draw_count; current_draw + 1 < end;) {
+    for (uint end = push.draw_count; current_draw + 1 < end;) {
         uint middle = (current_draw + end) / 2;
         if (shape >= DRAWS[middle].first_shape) current_draw = middle;
         else end = middle;

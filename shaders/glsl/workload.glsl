@@ -23,8 +23,8 @@ uint heaviest_draw() {
     uint heaviest = current_draw;
     uint most = TALLIES.draws[heaviest].work;
     // Two at a time, because lavapipe ends a thread's loops after 65,535 turns.
-    for (uint first = 0; first < FRAME.draw_count; first += 2) {
-        uint second = min(first + 1, FRAME.draw_count - 1);
+    for (uint first = 0; first < push.draw_count; first += 2) {
+        uint second = min(first + 1, push.draw_count - 1);
         uint draw = TALLIES.draws[second].work > TALLIES.draws[first].work ? second : first;
         uint work = TALLIES.draws[draw].work;
         if (work > most) heaviest = draw;

@@ -52,7 +52,7 @@ shared_constants! {
     MAX_POSED_SAMPLES = 262144;
     /// The words that follow the kept bounds at [`Push::fit`].
     FIT_KEY_WORDS = 6;
-    /// The colours in each of [`Frame::maps`].
+    /// The colours in a colour map, which has three linear floats for each.
     MAP_ENTRIES = 64;
     /// [`SpecializationConstants::sky`]: clouds over a haze, seen from a great height.
     EVENING = 0;
@@ -113,6 +113,12 @@ shared_structs! {
         up: uint,
         /// 1 if shading may meet additive light.
         has_additive_points: uint,
+        /// 1 if the pipeline may meet a draw with [`Draw::has_flat_colours`].
+        has_flat_colours: uint,
+        /// Likewise for [`Draw::is_range_automatic`].
+        has_automatic_ranges: uint,
+        /// 1 if it is never given a batch. Its draw is then a constant of the dispatch.
+        takes_one_draw: uint,
     }
 
     /// The push constants of every pipeline.
@@ -121,7 +127,7 @@ shared_structs! {
         frame: address,
         /// Its [`View`].
         view: address,
-        /// Its [`Draw`]s.
+        /// Its [`Draw`]s, and then their colour maps.
         draws: address,
         /// Its [`Bounds`], and then a [`DrawState`] for each draw.
         bounds: address,
@@ -143,6 +149,8 @@ shared_structs! {
         pixels: address,
         /// A float for each pixel, where depths are asked for.
         distances: address,
+        /// How many draws there are.
+        draw_count: uint,
         /// The draw that this pass takes, or where its batch starts in [`Frame::batches`].
         draw: uint,
         /// 1 if it takes a batch, with a draw for each workgroup along z.
@@ -206,8 +214,6 @@ shared_structs! {
 
     /// What a frame has besides its camera and its draws.
     Frame {
-        /// The colour maps, as three linear floats for each entry.
-        maps: address,
         /// The numbers of the draws in each batch.
         batches: address,
         /// Its [`WorkReport`].
@@ -216,9 +222,7 @@ shared_structs! {
         haze: vec2,
         /// The plain colour behind the geometry as it is seen, not yet encoded as sRGB.
         background: vec3,
-        /// How many draws there are.
-        draw_count: uint,
-        /// Where the numbers of their shapes end.
+        /// Where the numbers of its shapes end.
         shape_count: uint,
         /// The most work that it may have, in units of [`WORK_UNIT`] pixels.
         work_limit: uint,
@@ -354,8 +358,8 @@ shared_structs! {
         scalars: address,
         /// What they are for, or 0 if it has none.
         scalars_per: uint,
-        /// Where their colours start in [`Frame::maps`].
-        first_map_entry: uint,
+        /// Where their colour map starts, in words from [`Push::draws`].
+        map_word: uint,
         /// The scalars at the two ends of the map.
         range: vec2,
         /// 1 if its [`DrawState`] has those instead.

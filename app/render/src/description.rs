@@ -29,6 +29,9 @@ pub(crate) struct Description {
     pub(crate) map_entries: Vec<[f32; 3]>,
     /// Those of all the visible objects, even empty ones.
     pub(crate) variants: VariantSet,
+    /// Whether any draw has these.
+    pub(crate) has_flat_colours: bool,
+    pub(crate) has_automatic_ranges: bool,
     /// The most shapes that the solid draws can have.
     pub(crate) solid_shapes: u64,
     /// Likewise for all the draws.
@@ -93,8 +96,10 @@ impl Description {
                 self.solid_shapes += shapes;
             }
             if let Some(scalars) = &object.scalars {
-                draw.first_map_entry = maps.find_or_add(&scalars.map, &mut self.map_entries);
+                draw.map_word = 3 * maps.find_or_add(&scalars.map, &mut self.map_entries);
             }
+            self.has_flat_colours |= draw.has_flat_colours != 0;
+            self.has_automatic_ranges |= draw.is_range_automatic != 0;
             self.draws.push(draw);
             self.plans.push(DrawPlan { variant, shapes, rows: 1, is_measured: false });
             self.names.push(&object.name, variant.kind);
@@ -104,6 +109,8 @@ impl Description {
             let message = format!("there are {count} objects, and the maximum is {}", World::MAX_OBJECTS);
             return Err(Error::input(message));
         }
+        let draw_words = (size_of_val(self.draws.as_slice()) / 4) as u32;
+        self.draws.iter_mut().for_each(|draw| draw.map_word += draw_words);
         Ok(())
     }
 
@@ -114,6 +121,8 @@ impl Description {
         self.names.ends.clear();
         self.map_entries.clear();
         self.variants = VariantSet::default();
+        self.has_flat_colours = false;
+        self.has_automatic_ranges = false;
         self.solid_shapes = 0;
         self.shapes = 0;
     }

@@ -58,6 +58,7 @@ impl Recording {
 #[derive(Clone, Copy)]
 pub(crate) struct PassList<'a> {
     pub(crate) passes: &'a [Pass],
+    /// The push constants that they all share.
     pub(crate) addresses: Push,
     /// For [`Pass::Hardware`].
     pub(crate) draw_commands: Option<&'a Buffer>,

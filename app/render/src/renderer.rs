@@ -116,6 +116,8 @@ impl Renderer {
             batch_work: BatchWork::new(limit, settings.slots),
             description,
             programs: Programs {
+                has_flat_colours: settings.compiles_ahead,
+                has_automatic_ranges: settings.compiles_ahead,
                 is_linear: settings.has_post,
                 is_hardware,
                 has_int64_atomics: adapter.has_long_atomics,
@@ -253,6 +255,8 @@ impl Renderer {
             && self.settings.raster.choose(adapter, self.description.shapes, size)?.is_some();
         let programs = Programs {
             variants: self.programs.variants.union(self.description.variants),
+            has_flat_colours: self.programs.has_flat_colours || self.description.has_flat_colours,
+            has_automatic_ranges: self.programs.has_automatic_ranges || self.description.has_automatic_ranges,
             up: world.up,
             sky: world.lighting.sky,
             has_haze: world.lighting.haze.is_some(),
@@ -282,18 +286,15 @@ impl Renderer {
 
     fn upload(&mut self, frame: &Frame, input: &FrameInput) -> Result<()> {
         let slot = &mut self.slots[frame.slot()];
-        let draw_count = self.description.draws.len();
-        slot.reserve(draw_count)?;
+        slot.reserve(self.description.draws.len())?;
         let table = table_of(&self.description, &self.schedule);
-        let [_, maps, batches] = slot.write_table(table, &mut self.shared_table)?;
+        let [_, _, batches] = slot.write_table(table, &mut self.shared_table)?;
         let lighting = &input.world.lighting;
         let described = shaders::Frame {
-            maps: shaders::address(maps),
             batches: shaders::address(batches),
             work_report: shaders::address(self.refusals.address(frame.slot())),
             haze: lighting.haze.unwrap_or_default(),
             background: lighting.background.unwrap_or_default(),
-            draw_count: draw_count as u32,
             shape_count: self.description.solid_shapes as u32,
             work_limit: self.limit.in_units(),
             is_drawn: input.submitted.draw.into(),
@@ -305,7 +306,10 @@ impl Renderer {
 
     fn record(&mut self, frame: &Frame, submitted: Submitted) -> Result<Commands> {
         let slot = &mut self.slots[frame.slot()];
-        let addresses = slot.addresses(self.executor.addresses(self.description.variants));
+        let addresses = shaders::Push {
+            draw_count: self.description.draws.len() as u32,
+            ..slot.addresses(self.executor.addresses(self.description.variants))
+        };
         let list = |passes| PassList { passes, addresses, draw_commands: slot.draw_commands.as_ref() };
         // SAFETY: holding `frame` means that the slot's last submission has finished. The preparing passes
         // end with a barrier, and the drawing passes have one before their shading.

@@ -120,7 +120,7 @@ void main() {
     Workload before = WORKLOAD;
     BoundsAt own = BoundsAt(push.bounds);
     Partial found = Partial(EMPTY_BOX, 0.0, 0);
-    for (current_draw = thread; current_draw < FRAME.draw_count; current_draw += THREADS) {
+    for (current_draw = thread; current_draw < push.draw_count; current_draw += THREADS) {
         float primitives = float(FRAME.is_drawn * primitive_count()) * float(instance_count());
         float work = primitives * DRAW.primitive_work;
         own.draws[current_draw] = DrawState(work_units(work), 0, 0);

@@ -13,7 +13,7 @@ uint divide_rounding_up(uint value, uint divisor) { return value / divisor + uin
 
 void main() {
     current_draw = gl_GlobalInvocationID.x;
-    if (current_draw >= FRAME.draw_count) return;
+    if (current_draw >= push.draw_count) return;
     uint shapes = BOUNDS.is_refused != 0 ? 0 : shape_count();
     uint instances = max(divide_rounding_up(shapes, MAX_INSTANCE_SHAPES), 1);
     COMMAND.vertex_count = 3 * pieces_per_shape() * divide_rounding_up(shapes, instances);

@@ -50,8 +50,14 @@ impl Batcher {
         self.requests.push(Request { key, size_class, draw, workgroups });
     }
 
-    /// Adds passes for the requests so far. `end` is each one's [`Arguments::end`].
-    pub(super) fn flush(&mut self, passes: &mut Vec<Pass>, end: u32, program: impl Fn(BatchKey) -> Program) {
+    /// Adds passes for the requests so far. `end` is each one's [`Arguments::end`], and `program` is told
+    /// whether a pass is a batch.
+    pub(super) fn flush(
+        &mut self,
+        passes: &mut Vec<Pass>,
+        end: u32,
+        program: impl Fn(BatchKey, bool) -> Program,
+    ) {
         self.requests.sort_by_key(|request| (request.key, request.size_class));
         let share_a_batch = |first: &Request, second: &Request| {
             first.key == second.key
@@ -69,7 +75,11 @@ impl Batcher {
             }
             let widest = batch.iter().fold(0, |widest, request| request.workgroups.max(widest));
             let workgroups = Workgroups::Direct([widest, key.rows, batch.len() as u32]);
-            passes.push(Pass::Compute(Dispatch { program: program(key), workgroups, arguments }));
+            passes.push(Pass::Compute(Dispatch {
+                program: program(key, arguments.is_batched),
+                workgroups,
+                arguments,
+            }));
         }
         self.requests.clear();
     }

@@ -12,6 +12,9 @@ use crate::kinds::{Kind, Variant, VariantSet};
 pub(crate) struct Programs {
     /// Every variant that has been drawn. It only grows, so removing an object compiles nothing.
     pub(crate) variants: VariantSet,
+    /// These two only ever turn on, too.
+    pub(crate) has_flat_colours: bool,
+    pub(crate) has_automatic_ranges: bool,
     pub(crate) up: Up,
     pub(crate) sky: Sky,
     pub(crate) has_haze: bool,
@@ -33,10 +36,19 @@ impl Programs {
         Constants { kinds: variant.kind as u32, has_instances: variant.is_instanced.into(), ..self.camera() }
     }
 
-    /// For a shader that takes draws of one variant. `lanes` is for [`Shader::SmallTriangles`], and otherwise
-    /// 1.
-    pub(super) fn for_variant(&self, shader: Shader, variant: Variant, lanes: u32) -> Program {
-        Program { shader, constants: Constants { lanes, ..self.constants_for(variant) } }
+    /// For a shader that takes draws of one variant.
+    pub(super) fn for_variant(&self, shader: Shader, variant: Variant) -> Program {
+        let constants = self.constants_for(variant);
+        let reads_colours = variant.kind == Kind::AdditivePoints && shader != Shader::Measure;
+        Program { shader, constants: if reads_colours { self.with_colours(constants) } else { constants } }
+    }
+
+    /// For [`Shader::SmallTriangles`], which reads its draw for each triangle, and so gains from knowing that
+    /// it has only one.
+    pub(super) fn small_triangles(&self, variant: Variant, lanes: u32, is_batched: bool) -> Program {
+        let takes_one_draw = (!is_batched).into();
+        let constants = Constants { lanes, takes_one_draw, ..self.constants_for(variant) };
+        Program { shader: Shader::SmallTriangles, constants }
     }
 
     pub(super) fn bounds(&self) -> Program {
@@ -86,14 +98,14 @@ impl Programs {
             has_additive_points: self.variants.has(Kind::AdditivePoints).into(),
             ..self.any_solid_draw()
         };
-        Program { shader: Shader::Shade, constants }
+        Program { shader: Shader::Shade, constants: self.with_colours(constants) }
     }
 
-    /// Every program that draws of its variants can need, whatever their counts, colours and number.
+    /// Every program that draws of its variants can need, whatever their counts and number.
     pub(crate) fn all(&self) -> Vec<Program> {
         let mut all = vec![self.prepare(), self.bounds(), self.scalar_range(), self.shade()];
         for variant in self.variants.iter() {
-            let program = |shader| self.for_variant(shader, variant, 1);
+            let program = |shader| self.for_variant(shader, variant);
             if self.is_hardware || !variant.kind.has_triangles() {
                 all.push(program(Shader::Measure));
             }
@@ -103,7 +115,9 @@ impl Programs {
                 Kind::Points => all.extend([program(Shader::SolidPoints), self.farthest()]),
                 Kind::Spheres => all.push(program(Shader::Spheres)),
                 kind => {
-                    all.extend([1, 4].map(|lanes| self.for_variant(Shader::SmallTriangles, variant, lanes)));
+                    for is_batched in [false, true] {
+                        all.extend([1, 4].map(|lanes| self.small_triangles(variant, lanes, is_batched)));
+                    }
                     all.push(self.large_triangles());
                     if variant.is_instanced && kind.is_mesh() {
                         all.push(program(Shader::InstancedTriangles));
@@ -112,6 +126,14 @@ impl Programs {
             }
         }
         all
+    }
+
+    fn with_colours(&self, constants: Constants) -> Constants {
+        Constants {
+            has_flat_colours: self.has_flat_colours.into(),
+            has_automatic_ranges: self.has_automatic_ranges.into(),
+            ..constants
+        }
     }
 
     fn camera(&self) -> Constants {

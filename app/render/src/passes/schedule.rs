@@ -103,7 +103,7 @@ impl<'a> Builder<'a> {
                 let workgroups = samples.div_ceil(REDUCED_BY_WORKGROUP).min(MAX_BOUNDS_WORKGROUPS);
                 self.batcher.request(BatchKey::new(Shader::Bounds, None), index, workgroups as u32);
             }
-            self.batcher.flush(self.passes, 0, |_| programs.bounds());
+            self.batcher.flush(self.passes, 0, |_, _| programs.bounds());
         }
         let end = if is_fitted && samples_in_turn { count as u32 } else { 0 };
         self.push(programs.prepare(), Workgroups::Direct([1; 3]), Arguments { end, ..Arguments::default() });
@@ -120,7 +120,7 @@ impl<'a> Builder<'a> {
             let workgroups = scalars.div_ceil(REDUCED_BY_WORKGROUP).min(MAX_RANGE_WORKGROUPS);
             self.batcher.request(BatchKey::new(Shader::ScalarRange, None), index, workgroups as u32);
         }
-        self.batcher.flush(self.passes, 0, |_| self.input.programs.scalar_range());
+        self.batcher.flush(self.passes, 0, |_, _| self.input.programs.scalar_range());
     }
 
     fn measure(&mut self) {
@@ -191,7 +191,7 @@ impl<'a> Builder<'a> {
                 let end = (3 * first).min(plan.shapes);
                 self.each_pixel(programs.farthest());
                 self.push(
-                    programs.for_variant(Shader::SolidPoints, plan.variant, 1),
+                    programs.for_variant(Shader::SolidPoints, plan.variant),
                     Workgroups::Direct([self.workgroups(end - first, plan.rows), plan.rows, 1]),
                     Arguments { draw: index, is_batched: false, first: first as u32, end: end as u32 },
                 );
@@ -222,8 +222,12 @@ impl<'a> Builder<'a> {
     /// For requests that each have a variant.
     fn flush(&mut self, end: u32) {
         let programs = self.input.programs;
-        self.batcher.flush(self.passes, end, |key| {
-            programs.for_variant(key.shader, key.variant.expect("it takes one variant"), key.lanes)
+        self.batcher.flush(self.passes, end, |key, is_batched| {
+            let variant = key.variant.expect("it takes one variant");
+            match key.shader {
+                Shader::SmallTriangles => programs.small_triangles(variant, key.lanes, is_batched),
+                shader => programs.for_variant(shader, variant),
+            }
         });
     }
 
