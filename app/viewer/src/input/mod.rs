@@ -105,7 +105,7 @@ impl Input {
 
     /// egui's input for a picture of `size` pixels.
     pub(crate) fn take_for_egui(&mut self, size: [u32; 2]) -> RawInput {
-        let deferred = split_off_release(&mut self.for_egui);
+        let deferred = split_after_button(&mut self.for_egui);
         let points = egui::Vec2::from(size.map(|side| side as f32 / self.pixels_per_point()));
         let mut input = RawInput {
             events: mem::replace(&mut self.for_egui, deferred),
@@ -120,12 +120,10 @@ impl Input {
     }
 }
 
-/// A slider ignores a click that begins and ends in one frame. So this takes out such a release, and all that
-/// follows it, for the next frame.
-fn split_off_release(events: &mut Vec<egui::Event>) -> Vec<egui::Event> {
-    let is_press = |event: &egui::Event| matches!(event, egui::Event::PointerButton { pressed: true, .. });
-    let is_release = |event: &egui::Event| matches!(event, egui::Event::PointerButton { pressed: false, .. });
-    let press = events.iter().position(is_press).unwrap_or(events.len());
-    let release = (press..events.len()).find(|&index| is_release(&events[index]));
-    events.split_off(release.unwrap_or(events.len()))
+/// Takes out, for later frames, all that follows the first press or release of a button. A slider sees only how
+/// a frame's events leave the pointer. So it would miss a whole click, or follow a move that came after a
+/// release.
+fn split_after_button(events: &mut Vec<egui::Event>) -> Vec<egui::Event> {
+    let button = events.iter().position(|event| matches!(event, egui::Event::PointerButton { .. }));
+    events.split_off(button.map_or(events.len(), |index| index + 1))
 }
