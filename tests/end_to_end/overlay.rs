@@ -30,7 +30,8 @@ pub fn add(suite: &mut Suite) {
     );
     register!(suite.test(&[Need::Xvfb]): sliders_move_reset_and_are_saved, slips_of_the_hand_lose_nothing,
         a_scene_stays_its_file_through_reloads_and_switches, dropped_files_open,
-        a_small_window_shows_sliders_and_notes, it_is_drawn_at_the_displays_scale);
+        a_switch_hides_its_draw_while_paused_and_through_a_reload, a_small_window_shows_sliders_and_notes,
+        it_is_drawn_at_the_displays_scale);
     register!(suite.on_each_backend(&[]): a_capture_has_it_over_the_same_picture, a_trace_has_each_frame_in_causal_order, a_wireframe_has_its_lines_on_the_edges);
     register!(suite.test(&[]): plots_go_in_the_panel_where_they_would_cover_it);
 }
@@ -457,4 +458,49 @@ fn a_small_window_shows_sliders_and_notes() {
     window.wait_for("the note", |_| places(&x.screenshot(), [92, 66, 12]).len() > 3000);
     x.input("key q");
     assert_eq!(window.succeed().matches("first in frame").count(), 1);
+}
+
+/// A red ball and a green one, beside the panel.
+fn a_switch_hides_its_draw_while_paused_and_through_a_reload() {
+    let toml = "source = 'k.cu'
+        buffers = { a = { type = 'float3', count = 1 }, b = { type = 'float3', count = 1 } }
+        steps = [{ fill = 'a', value = [2, 1, 0] }, { fill = 'b', value = [2, -1, 0] }]
+        camera = { position = [0, 0, 5], orthographic = 6 }
+        sky.background = '#000000'";
+    let draw = |name: &str, positions, colour| {
+        format!(
+            "\n[[draw]]\nname = '{name}'\nprimitive = 'spheres'\npositions = '{positions}'\nradius = 0.5
+             colour = {colour}\nglow = 1"
+        )
+    };
+    let red = draw("red", "a", "[1, 0, 0]");
+    let green = draw("<b>green</b>", "b", "[0, 1, 0]");
+    let (folder, x) =
+        (folder_with(&[("s.toml", &format!("{toml}{red}{green}")), ("k.cu", "")]), Xvfb::start());
+    let (mut window, _) = x.open(&mut cugraft(folder.path(), "s.toml --resolution 560x540 --validate"));
+    // Whether red and green are seen.
+    let seen = || {
+        let beside = x.screenshot().crop(340..560, 0..440).pixels;
+        [0, 1].map(|hue| beside.iter().filter(|it| it[hue] > 150 && it[1 - hue] < 110).count() > 1000)
+    };
+    x.input("key space");
+    window.hear("paused before", 1);
+    window.wait_for("both", |_| seen() == [true, true]);
+    // Below the button come the list's heading, and then its rows.
+    let second_row = (29, button(&x, &mut window).1 + 68);
+    click(&x, second_row);
+    window.wait_for("only red", |_| seen() == [true, false]);
+    fs::write(folder.path().join("s.toml"), format!("{toml}{green}{}", red.replace("[1, 0", "[0.9, 0")))
+        .unwrap();
+    window.hear("reloaded in", 1);
+    x.input("key p");
+    window.hear("saved s-", 1);
+    assert_eq!(seen(), [true, false]);
+    // The draws have changed places.
+    click(&x, second_row);
+    window.wait_for("neither", |_| seen() == [false, false]);
+    click(&x, (second_row.0, second_row.1 - 22));
+    window.wait_for("only green", |_| seen() == [false, true]);
+    x.input("key q");
+    window.succeed();
 }

@@ -1,6 +1,6 @@
 //! The window under Xvfb, driven by real key and mouse events and judged by screenshots.
 
-use cugraft::{Backend, Raster, Scene, Session, Window};
+use cugraft::{Backend, Points, Raster, Scene, Session, Window};
 
 use crate::{
     register,
@@ -21,7 +21,10 @@ pub fn add(suite: &mut Suite) {
     register!(suite.test(&[Need::Xvfb, Need::Lavapipe]): works_on_a_lavapipe_swapchain);
     register!(suite.on_each_backend(&[Need::Xvfb]): works_through_host_memory, closes_after_its_frames, keeps_state_through_growth_and_a_resize, fills_a_resized_buffer_again);
     register!(suite.on_each_backend(&[Need::Xvfb]): a_program_may_resize_or_swap_its_windows_session);
-    register!(suite.on_each_backend(&[Need::Xvfb]): a_window_with_no_scene_has_its_overlay_and_keys);
+    register!(suite.on_each_backend(&[Need::Xvfb]):
+        a_window_with_no_scene_has_its_overlay_and_keys,
+        a_programs_objects_are_searched_hidden_and_tuned,
+    );
     register!(suite.on_each_backend(&[]): a_refused_size_leaves_the_old_one);
 }
 
@@ -227,6 +230,38 @@ fn a_window_with_no_scene_has_its_overlay_and_keys(backend: Backend) {
     x.input("key q");
     assert!((0..200).any(|_| !window.draw().unwrap()));
     window.into_session().unwrap().close().unwrap();
+}
+
+fn a_programs_objects_are_searched_hidden_and_tuned(backend: Backend) {
+    let x = Xvfb::start();
+    become_the_display(&x);
+    let mut window = Window::empty(&options(backend).resolution(360, 420)).unwrap();
+    for number in 0..30 {
+        let ball = Points::new(vec![[number as f32, 0.0, 0.0]]).radius(0.25).sliders(true);
+        window.session().insert(&format!("ball {number}"), ball).unwrap();
+    }
+    let input = |window: &mut Window, arguments: &str| {
+        x.input(arguments);
+        (0..4).for_each(|_| assert!(window.draw().unwrap()));
+    };
+    let hidden = |window: &mut Window| {
+        let session = window.session();
+        (0..30).filter(|n| !session.object(&format!("ball {n}")).unwrap().is_visible).collect::<Vec<_>>()
+    };
+    input(&mut window, "search --name cugraft windowfocus --sync");
+    input(&mut window, "key h");
+    input(&mut window, "mousemove 150 103 click 1");
+    // None of these keys may act as a shortcut.
+    input(&mut window, "key L space 2 7");
+    input(&mut window, "mousemove 29 126 click 1");
+    assert_eq!(hidden(&mut window), [27]);
+    input(&mut window, "mousemove 130 315 click 1");
+    let moved = window.session().params().into_iter().filter(|param| param.value != 0.25);
+    assert_eq!(Vec::from_iter(moved.map(|param| param.name)), ["ball 27.radius"]);
+    input(&mut window, "mousemove 150 103 click 1");
+    input(&mut window, "key End BackSpace");
+    input(&mut window, "mousemove 305 81 click 1");
+    assert_eq!(hidden(&mut window), Vec::from_iter([2].into_iter().chain(20..30)));
 }
 
 /// Makes this process's own windows open on `x`.
