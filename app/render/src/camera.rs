@@ -3,7 +3,7 @@
 use std::f32::consts::FRAC_PI_2;
 
 use cugraft_shaders::View;
-use cugraft_world::{Object, Projection, World};
+use cugraft_world::{Object, Projection, UpConversions, World};
 use glam::{Mat4, Vec2, Vec3};
 
 /// An orthographic camera sees this many times as far as its target. Depths are spread evenly over that.

@@ -3,7 +3,7 @@
 use cugraft_render::camera::target_distance;
 use cugraft_scene::ViewInputs;
 use cugraft_shaders::View;
-use cugraft_world::World;
+use cugraft_world::{UpConversions, World};
 use glam::{Vec2, Vec3};
 
 /// The mouse as a scene sees it. By default it rests in the middle of the picture.

@@ -20,25 +20,36 @@ pub enum Up {
 
 impl Up {
     /// Each, by its name in scene files and Python.
+    #[doc(hidden)]
     pub const NAMED: [(&str, Self); 4] =
         [("y", Self::Y), ("z", Self::Z), ("-y", Self::NegativeY), ("-z", Self::NegativeZ)];
 }
 
 /// Conversions between the world's axes and the renderer's, in which y is up.
-impl Up {
+///
+/// They are in a trait because [`Up`] is public API and they are not.
+pub trait UpConversions {
     /// 1 or -1: the side of the plane z = 0 from which x runs to the right.
-    pub fn facing(self) -> f32 {
+    fn facing(self) -> f32;
+
+    /// From the world's axes to the renderer's.
+    fn upright(self, vector: Vec3) -> Vec3;
+
+    /// From the renderer's axes to the world's.
+    fn as_given(&self, vector: Vec3) -> Vec3;
+}
+
+impl UpConversions for Up {
+    fn facing(self) -> f32 {
         if matches!(self, Self::Y | Self::Z) { 1.0 } else { -1.0 }
     }
 
-    /// From the world's axes to the renderer's.
-    pub fn upright(self, vector: Vec3) -> Vec3 {
+    fn upright(self, vector: Vec3) -> Vec3 {
         quarter_turns(vector, self as u32)
     }
 
-    /// From the renderer's axes to the world's.
-    pub fn as_given(self, vector: Vec3) -> Vec3 {
-        quarter_turns(vector, (4 - self as u32) % 4)
+    fn as_given(&self, vector: Vec3) -> Vec3 {
+        quarter_turns(vector, (4 - *self as u32) % 4)
     }
 }
 

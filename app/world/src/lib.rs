@@ -17,7 +17,7 @@ mod object;
 use std::collections::HashSet;
 
 pub use buffer::{BufferHandle, BufferView, Count};
-pub use camera::{Camera, Projection, Up};
+pub use camera::{Camera, Projection, Up, UpConversions};
 pub use colour_map::ColourMap;
 pub use colouring::{ColourEncoding, Colours, Per, Range, Scalars};
 pub use geometry::{Geometry, Grid, Image, Indices, Lines, Points, Spheres, Triangles, Vertices};

@@ -17,6 +17,7 @@ pub enum Sky {
 
 impl Sky {
     /// Each, by its name in scene files and Python.
+    #[doc(hidden)]
     pub const NAMED: [(&str, Self); 4] = [
         ("evening", Self::Evening),
         ("sunset", Self::Sunset),

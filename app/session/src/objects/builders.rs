@@ -255,6 +255,7 @@ impl<'a> Properties<'a> {
     }
 
     /// Whose names the object's errors and sliders use.
+    #[doc(hidden)]
     pub fn spelling(mut self, spelling: Spelling) -> Self {
         self.0.look.spelling = Some(spelling);
         self

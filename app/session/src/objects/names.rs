@@ -81,6 +81,7 @@ impl Attribute {
     ];
 
     /// The name of its method or keyword.
+    #[doc(hidden)]
     pub fn name(self, spelling: Spelling) -> &'static str {
         match self {
             Self::Vertices => "vertices",
@@ -107,6 +108,7 @@ impl Attribute {
 /// Whose names an object's errors and sliders use. A binding sets it, so that it need not reword them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub enum Spelling {
     /// This crate's methods: `colours`, `colour_map`, `capacity`.
     #[default]
