@@ -150,10 +150,10 @@ impl Modelled {
 
     fn reserve(&mut self, ring: &mut Ring, store: &mut BufferStore, bytes: usize, contents: Contents) {
         let had = self.contents.len();
-        let generation = store.generation();
+        let address = store.block(self.handle).address();
         let result = store.reserve(ring, self.handle, bytes as u64, contents);
         let has = store.capacity(self.handle) as usize;
-        assert_eq!(store.generation() != generation, has != had);
+        assert_eq!(store.block(self.handle).address() != address, has != had);
         match result {
             Ok(()) if bytes <= had => assert_eq!(has, had),
             Ok(()) => assert!(self.lent.is_none() && (bytes..=2 * bytes).contains(&has)),
@@ -198,17 +198,18 @@ fn a_creeping_size_seldom_moves_a_buffer_and_makes_no_graph(backend: Backend) {
     let handle = store.allocate(&mut ring, 1000, Visibility::Vulkan, Fill::Zeros).unwrap();
     let graphs = ring.graph_cost().map(|cost| (cost.graphs, cost.instantiate));
     let calls = Calls::so_far();
-    let generation = store.generation();
+    let mut moves = 0;
     for size in 1..=1000 {
+        let address = store.block(handle).address();
         store.reserve(&mut ring, handle, 1000 * size, Contents::Keep).unwrap();
+        moves += u32::from(store.block(handle).address() != address);
         let passing = store.allocate(&mut ring, 1 << 20, Visibility::Vulkan, Fill::Unset).unwrap();
         if size % 10 == 0 {
             ring.launch(&[]).unwrap().skip().unwrap();
         }
         store.free(passing);
     }
-    let moves = store.generation() - generation - 2000;
-    assert!(moves as f64 <= 1000f64.log(1.5).ceil(), "{moves}");
+    assert!((1.0..=1000f64.log(1.5).ceil()).contains(&f64::from(moves)), "{moves}");
     let calls = Calls::so_far() - calls;
     assert_eq!((calls.graph_launches, calls.allocations, calls.read_backs), (100, 0, 0));
     assert_eq!(ring.graph_cost().map(|cost| (cost.graphs, cost.instantiate)), graphs);

@@ -62,7 +62,6 @@ pub struct BufferStore {
     /// By handle.
     entries: Vec<Option<Entry>>,
     free_handles: Vec<u32>,
-    generation: u64,
 }
 
 struct Entry {
@@ -89,7 +88,6 @@ impl BufferStore {
             self.entries.len() as u32 - 1
         });
         self.entries[index as usize] = Some(Entry { block, visibility, is_lent: false });
-        self.generation += 1;
         Ok(BufferHandle::Stored(index))
     }
 
@@ -122,7 +120,6 @@ impl BufferStore {
             ring.clear_block(&block, entry.block.bytes()..block.bytes())?;
         }
         entry.block = block;
-        self.generation += 1;
         Ok(())
     }
 
@@ -131,7 +128,6 @@ impl BufferStore {
         let index = self.index_of(handle).expect(NOT_STORED);
         self.entries[index] = None;
         self.free_handles.push(index as u32);
-        self.generation += 1;
     }
 
     /// All of a buffer's capacity, for another library. From now on the buffer never moves, even once the
@@ -160,12 +156,6 @@ impl BufferStore {
     /// Vulkan's side of a buffer. `None` for a handle that is not one of the store's, or is for kernels only.
     pub fn locate(&self, frame: &Frame, handle: BufferHandle) -> Option<BufferRange> {
         self.index_of(handle).and_then(|_| frame.locate(self.block(handle)))
-    }
-
-    /// A number that changes whenever a buffer is allocated, moved or freed. Vulkan's addresses also change
-    /// with the ring's launch mode.
-    pub fn generation(&self) -> u64 {
-        self.generation
     }
 
     /// The sum of its buffers' capacities.
