@@ -62,7 +62,7 @@ impl From<Exception> for PyErr {
 
 impl From<cugraft::Error> for Exception {
     fn from(error: cugraft::Error) -> Self {
-        Self::new(error.to_string().replace("`--backend cpu`", "`backend=\"cpu\"`"))
+        Self::new(error)
     }
 }
 

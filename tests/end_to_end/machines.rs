@@ -85,7 +85,7 @@ fn with_no_gpu_visible_the_cpu_runs_and_says_why() {
         if Driver::load().unwrap().is_some() { "CUDA_VISIBLE_DEVICES=\"\"" } else { "is not installed" };
     assert_contains(
         &run(1, "--backend=cuda").stderr,
-        &["error: there is no CUDA device", why, "--backend cpu"],
+        &["error: there is no CUDA device", why, "the `backend` option to `cpu`"],
     );
     assert!(!folder.path().join("x.ply").exists());
     assert_contains(

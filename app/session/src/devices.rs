@@ -184,7 +184,8 @@ impl Compute {
     }
 }
 
-const USE_THE_CPU: &str = "run kernels on the CPU with `--backend cpu`";
+/// The option has this name in the command, in Python and in Rust.
+const USE_THE_CPU: &str = "run kernels on the CPU by setting the `backend` option to `cpu`";
 
 pub fn no_cuda_device(has_driver: bool) -> Error {
     let (why, remedy) = match std::env::var_os("CUDA_VISIBLE_DEVICES") {
