@@ -30,7 +30,7 @@ class Arrays(TypedDict, total=False):
     quaternion x, y, z, w."""
 
 
-class Look(TypedDict, total=False):
+class Appearance(TypedDict, total=False):
     """How an object's arrays are drawn."""
 
     color: str | Sequence[float]
@@ -60,7 +60,7 @@ class Look(TypedDict, total=False):
     """The lowest and the highest corner of a field or an image. By default a field's longest side runs from -1 to 1."""
 
 
-class ObjectKeywords(Arrays, Look, total=False):
+class ObjectKeywords(Arrays, Appearance, total=False):
     """What every kind of object takes. One that does not go with its kind is an error when it is drawn."""
 
     capacity: int

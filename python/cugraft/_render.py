@@ -55,7 +55,7 @@ def render(
     So does an object such as `Mesh` or a trimesh, a list or a dict of them, or a trimesh scene.
 
     Arrays: `colors`, `scalars` (or either after `face_` or `instance_`), `normals`, `radii`, `poses`, `field`, `image`.
-    Look: `color`, `cmap`, `range`, `legend`, `radius`, `point_size`, `line_width`, `additive`, `smooth`,
+    Appearance: `color`, `cmap`, `range`, `legend`, `radius`, `point_size`, `line_width`, `additive`, `smooth`,
     `roughness`, `metallic`, `glow`, `level`, `bounds`.
     View: `camera`, `target`, `fov`, `up`, `sky`, `background`, `wireframe`.
     Devices: `size`, `backend`, `device`, `raster`, `validate`.

@@ -8,11 +8,11 @@ use cugraft_error::Result;
 use cugraft_formats::Geometry;
 
 use super::{
+    appearance::Setting,
+    arguments::{Arguments, CountArgument},
+    change::Change,
     colours::ColourMap,
-    given::{Given, GivenCount},
-    look::Setting,
     names::{Attribute, ObjectKind, Spelling},
-    plan::Plan,
 };
 use crate::arrays::Source;
 
@@ -32,7 +32,7 @@ macro_rules! number_methods {
     ($($(#[$doc:meta])+ $method:ident: $setting:ident;)+) => {$(
         $(#[$doc])+
         pub fn $method(mut self, value: f32) -> Self {
-            self.0.look.numbers.set(Setting::$setting, value);
+            self.0.appearance.numbers.set(Setting::$setting, value);
             self
         }
     )+};
@@ -59,27 +59,27 @@ macro_rules! methods_of_all {
 
         /// Draws only the first so many poses, until the poses are next given.
         pub fn instance_count(mut self, count: usize) -> Self {
-            self.0.instance_count = Some(GivenCount::Number(count));
+            self.0.instance_count = Some(CountArgument::Number(count));
             self
         }
 
         /// The colours of the scalars. The default is `viridis`.
         #[doc(alias = "cmap")]
         pub fn colour_map(mut self, map: ColourMap) -> Self {
-            self.0.look.map = Some(map);
+            self.0.appearance.map = Some(map);
             self
         }
 
         /// The scalars at the two ends of the colour map. By default they are each frame's least and
         /// greatest.
         pub fn range(mut self, first: f32, last: f32) -> Self {
-            self.0.look.numbers.set_vector(Setting::Range, [first, last, 0.0]);
+            self.0.appearance.numbers.set_vector(Setting::Range, [first, last, 0.0]);
             self
         }
 
         /// Shows a colour bar with this title. It needs a [`range`](Self::range).
         pub fn legend(mut self, title: impl Into<String>) -> Self {
-            self.0.look.legend = Some(title.into());
+            self.0.appearance.legend = Some(title.into());
             self
         }
 
@@ -99,7 +99,7 @@ macro_rules! methods_of_all {
         /// Whether each number that is given is one of the session's [sliders](crate::Session::params), named
         /// such as `grains.radius`. An object whose name is empty has no prefix.
         pub fn sliders(mut self, has_sliders: bool) -> Self {
-            self.0.look.has_sliders = Some(has_sliders);
+            self.0.appearance.has_sliders = Some(has_sliders);
             self
         }
     };
@@ -111,7 +111,7 @@ macro_rules! methods_of_material {
         /// all, the colour follows height.
         #[doc(alias = "color")]
         pub fn colour(mut self, srgb: [f32; 3]) -> Self {
-            self.0.look.numbers.set_vector(Setting::Colour, srgb);
+            self.0.appearance.numbers.set_vector(Setting::Colour, srgb);
             self
         }
 
@@ -149,7 +149,7 @@ macro_rules! methods_of_vertices {
         /// Draws only the first so many points, faces or paths, or vertices of a single path, until those
         /// are next given.
         pub fn count(mut self, count: usize) -> Self {
-            self.0.count = Some(GivenCount::Number(count));
+            self.0.count = Some(CountArgument::Number(count));
             self
         }
     };
@@ -182,7 +182,7 @@ macro_rules! methods_of_points {
 
         /// Whether points add their light to what is behind them.
         pub fn additive(mut self, is_additive: bool) -> Self {
-            self.0.look.is_additive = Some(is_additive);
+            self.0.appearance.is_additive = Some(is_additive);
             self
         }
     };
@@ -219,7 +219,7 @@ macro_rules! method_smooth {
     () => {
         /// Whether a mesh that has no normals gets smooth ones, or an image's cells are blended.
         pub fn smooth(mut self, is_smooth: bool) -> Self {
-            self.0.look.is_smooth = Some(is_smooth);
+            self.0.appearance.is_smooth = Some(is_smooth);
             self
         }
     };
@@ -230,7 +230,7 @@ macro_rules! method_bounds {
         /// The lowest and the highest corner: x, y and z of a field's outermost samples, or x and y of an
         /// image's outer edges.
         pub fn bounds(mut self, low: &[f32], high: &[f32]) -> Self {
-            self.0.look.bounds = Some([low.to_vec(), high.to_vec()]);
+            self.0.appearance.bounds = Some([low.to_vec(), high.to_vec()]);
             self
         }
     };
@@ -240,7 +240,7 @@ macro_rules! method_bounds {
 /// [a new one](Object::new).
 #[derive(Clone, Debug, Default)]
 #[must_use]
-pub struct Properties<'a>(pub(super) Given<'a>);
+pub struct Properties<'a>(pub(super) Arguments<'a>);
 
 impl<'a> Properties<'a> {
     /// None at all.
@@ -257,7 +257,7 @@ impl<'a> Properties<'a> {
     /// Whose names the object's errors and sliders use.
     #[doc(hidden)]
     pub fn spelling(mut self, spelling: Spelling) -> Self {
-        self.0.look.spelling = Some(spelling);
+        self.0.appearance.spelling = Some(spelling);
         self
     }
 
@@ -287,7 +287,7 @@ impl<'a> Properties<'a> {
 /// Points, or with a radius spheres. A position that is not finite is not drawn.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Points<'a>(Given<'a>);
+pub struct Points<'a>(Arguments<'a>);
 
 impl<'a> Points<'a> {
     /// `vertices` has shape (N, 3) or (N, 2).
@@ -304,7 +304,7 @@ impl<'a> Points<'a> {
 /// Segments between vertices, with a width in pixels.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Lines<'a>(Given<'a>);
+pub struct Lines<'a>(Arguments<'a>);
 
 impl<'a> Lines<'a> {
     /// `vertices` has shape (N, 3) or (N, 2). `pairs` has integers of shape (M, 2), or flat.
@@ -328,7 +328,7 @@ impl<'a> Lines<'a> {
 /// A surface of triangles or quads. A face with an index outside the vertices is not drawn.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Mesh<'a>(Given<'a>);
+pub struct Mesh<'a>(Arguments<'a>);
 
 impl<'a> Mesh<'a> {
     /// `vertices` has shape (N, 3) or (N, 2). `faces` has integers of shape (M, 3) or (M, 4), or is a flat
@@ -357,7 +357,7 @@ impl<'a> Mesh<'a> {
 #[derive(Clone, Debug)]
 #[must_use]
 #[doc(alias = "marching_cubes")]
-pub struct Isosurface<'a>(Given<'a>);
+pub struct Isosurface<'a>(Arguments<'a>);
 
 impl<'a> Isosurface<'a> {
     /// `field` has shape (X, Y, Z). By default its longest side runs from -1 to 1.
@@ -375,7 +375,7 @@ impl<'a> Isosurface<'a> {
 /// object and there is no camera, it fills the view.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Image<'a>(Given<'a>);
+pub struct Image<'a>(Arguments<'a>);
 
 impl<'a> Image<'a> {
     /// `cells` has scalars of shape (H, W), or colours of shape (H, W, 3) or (H, W, 4). By default it reaches
@@ -394,7 +394,7 @@ impl<'a> Image<'a> {
 #[must_use]
 pub struct Object<'a> {
     pub(super) kind: ObjectKind,
-    pub(super) given: Given<'a>,
+    pub(super) arguments: Arguments<'a>,
     notes: Vec<String>,
 }
 
@@ -413,7 +413,7 @@ into_object!(Points, Lines, Mesh, Isosurface, Image);
 impl<'a> Object<'a> {
     /// For a program that learns the kind only as it runs.
     pub fn new(kind: ObjectKind, properties: Properties<'a>) -> Self {
-        Self { kind, given: properties.0, notes: Vec::new() }
+        Self { kind, arguments: properties.0, notes: Vec::new() }
     }
 
     /// The mesh, the lines or the points of a PLY or OBJ file, with its normals and colours.
@@ -445,13 +445,13 @@ impl<'a> Object<'a> {
     /// With these properties too, in place of its own. Any colours or scalars for vertices or faces take the
     /// place of all that it has.
     pub fn with(mut self, properties: Properties<'a>) -> Self {
-        self.given.override_with(properties.0);
+        self.arguments.override_with(properties.0);
         self
     }
 
     /// Fails as inserting it would for its shapes and settings. It needs no device.
     pub fn check(&self) -> Result<()> {
-        Plan::insert(self.kind, &self.given).map(drop)
+        Change::insert(self.kind, &self.arguments).map(drop)
     }
 
     /// Sentences about what was wrong in its file, but could be read past.

@@ -9,9 +9,9 @@ use cugraft_world::{
 };
 
 use super::{
+    appearance::{Appearance, Numbers, Setting},
     form::Form,
-    layout::{Layout, Slot},
-    look::{Look, Numbers, Setting},
+    layout::{BufferRole, Layout},
     names::{Attribute, ObjectKind},
     upload::{Buffers, free_all_but},
 };
@@ -63,7 +63,7 @@ pub(super) struct Entry {
     pub(super) name: String,
     pub(super) id: u64,
     pub(super) layout: Layout,
-    pub(super) look: Look,
+    pub(super) appearance: Appearance,
     /// The numbers as the program gave them, before any slider moved.
     pub(super) defaults: Numbers,
     pub(super) buffers: Buffers,
@@ -88,21 +88,23 @@ impl Entry {
         mem::take(&mut self.derived.smoother).free(store);
     }
 
-    /// The slots that its derived geometry is made from, if it has any.
-    pub(super) fn derived_inputs(&self) -> &'static [Slot] {
-        let is_smoothed = self.look.is_smooth == Some(true)
-            && !self.layout.has(Slot::Normals)
-            && self.layout.columns[Slot::Main].is_some_and(|main| main.words() == 3);
+    /// The buffers that its derived geometry is made from, if it has any.
+    pub(super) fn derived_inputs(&self) -> &'static [BufferRole] {
+        let is_smoothed = self.appearance.is_smooth == Some(true)
+            && !self.layout.has(BufferRole::Normals)
+            && self.layout.columns[BufferRole::Main].is_some_and(|main| main.words() == 3);
         match self.layout.form {
-            Form::Field => &[Slot::Main],
-            Form::Triangles | Form::Quads if is_smoothed => &[Slot::Main, Slot::Faces, Slot::Count],
+            Form::Field => &[BufferRole::Main],
+            Form::Triangles | Form::Quads if is_smoothed => {
+                &[BufferRole::Main, BufferRole::Faces, BufferRole::Count]
+            }
             _ => &[],
         }
     }
 
     /// Whether other code may change what its derived geometry is made from between any two frames.
     pub(super) fn has_lent_inputs(&self) -> bool {
-        self.derived_inputs().iter().any(|&slot| self.layout.is_lent(slot))
+        self.derived_inputs().iter().any(|&role| self.layout.is_lent(role))
     }
 
     pub(super) fn needs_deriving(&self) -> bool {
@@ -143,11 +145,11 @@ impl Entry {
             [layout.extent(Per::Vertex).rows, layout.inner[0], layout.inner[1]].map(|side| side as u32);
         let longest = size[0].max(size[1]).max(size[2]) - 1;
         let half = size.map(|side| (f64::from(side - 1) / f64::from(longest)) as f32);
-        let [low, high] = match &self.look.bounds {
+        let [low, high] = match &self.appearance.bounds {
             Some(corners) => corners.each_ref().map(|corner| [corner[0], corner[1], corner[2]]),
             None => [half.map(|it| -it), half],
         };
-        let level = self.look.numbers.get(Setting::Level).unwrap_or_default();
+        let level = self.appearance.numbers.get(Setting::Level).unwrap_or_default();
         Field { buffer: self.main().buffer, size, low, high, level }
     }
 
@@ -155,32 +157,33 @@ impl Entry {
     /// reads.
     pub(super) fn publish(&self, object: &mut world::Object, nothing: BufferHandle) {
         object.geometry = self.geometry(nothing);
-        object.instances = self.view(Slot::Poses).map(|poses| Instances {
+        object.instances = self.view(BufferRole::Poses).map(|poses| Instances {
             poses,
-            count: self.count(Slot::InstanceCount),
-            colours: self.colours(Slot::InstanceColours),
+            count: self.count(BufferRole::InstanceCount),
+            colours: self.colours(BufferRole::InstanceColours),
         });
         let is_image = self.layout.form == Form::Image;
         let is_scalar_image = self.layout.is_scalar_image();
-        object.colours = self.colours(if is_image && !is_scalar_image { Slot::Main } else { Slot::Colours });
-        object.scalars = self.scalars(if is_scalar_image { Slot::Main } else { Slot::Scalars });
+        object.colours =
+            self.colours(if is_image && !is_scalar_image { BufferRole::Main } else { BufferRole::Colours });
+        object.scalars = self.scalars(if is_scalar_image { BufferRole::Main } else { BufferRole::Scalars });
         object.material = self.material();
     }
 
     pub(super) fn geometry(&self, nothing: BufferHandle) -> Geometry {
         let layout = &self.layout;
-        let number = |setting| self.look.numbers.get(setting);
-        let normals = self.view(Slot::Normals).or(self.derived.normals);
+        let number = |setting| self.appearance.numbers.get(setting);
+        let normals = self.view(BufferRole::Normals).or(self.derived.normals);
         match layout.form {
-            Form::Points if self.look.is_round(layout) => Geometry::Spheres(world::Spheres {
+            Form::Points if self.appearance.is_round(layout) => Geometry::Spheres(world::Spheres {
                 vertices: self.vertices(),
                 radius: number(Setting::Radius).unwrap_or(1.0),
-                radii: self.view(Slot::Radii).map(|radii| radii.buffer),
+                radii: self.view(BufferRole::Radii).map(|radii| radii.buffer),
             }),
             Form::Points => Geometry::Points(world::Points {
                 vertices: self.vertices(),
                 width: number(Setting::PointSize).unwrap_or_else(|| self.default_point_size()),
-                is_additive: self.look.is_additive == Some(true),
+                is_additive: self.appearance.is_additive == Some(true),
             }),
             Form::Segments | Form::Paths | Form::Polyline => Geometry::Lines(world::Lines {
                 vertices: self.vertices(),
@@ -206,7 +209,7 @@ impl Entry {
     fn default_point_size(&self) -> f32 {
         let layout = &self.layout;
         let extent = layout.extent(Per::Vertex);
-        let is_open = extent.is_reserved || layout.is_lent(Slot::Main) || layout.has(Slot::Count);
+        let is_open = extent.is_reserved || layout.is_lent(BufferRole::Main) || layout.has(BufferRole::Count);
         let points = if is_open { extent.capacity } else { extent.rows.max(extent.drawn) };
         let copies = layout.extent(Per::Instance).rows.max(1);
         world::Points::default_width(points as u64 * copies as u64)
@@ -215,21 +218,21 @@ impl Entry {
     /// By default a cell is a unit square. The first row is at the greatest y.
     fn image(&self) -> world::Image {
         let size = [self.layout.inner[0], self.layout.extent(Per::Vertex).rows].map(|side| side as u32);
-        let [low, high] = match &self.look.bounds {
+        let [low, high] = match &self.appearance.bounds {
             Some(corners) => corners.each_ref().map(|corner| [corner[0], corner[1]]),
             None => [[0.0; 2], size.map(|side| side as f32)],
         };
-        let is_filtered = self.look.is_smooth == Some(true);
+        let is_filtered = self.appearance.is_smooth == Some(true);
         world::Image { size, low: [low[0], high[1]], high: [high[0], low[1]], is_filtered }
     }
 
     fn vertices(&self) -> Vertices {
         let layout = &self.layout;
-        let count = self.count(Slot::Count);
+        let count = self.count(BufferRole::Count);
         let extent = layout.extent(Per::Vertex);
         let rows = if layout.uses_spare_vertices() { extent.capacity } else { extent.rows };
         let indexed = Count::fixed(rows as u32);
-        let (len, indices, primitives) = match (layout.form, self.view(Slot::Faces)) {
+        let (len, indices, primitives) = match (layout.form, self.view(BufferRole::Faces)) {
             (Form::Quads, Some(faces)) => (indexed, Indices::Quads(faces.buffer), count),
             (_, Some(faces)) => (indexed, Indices::List(faces.buffer), count),
             (Form::Paths, None) => {
@@ -248,40 +251,40 @@ impl Entry {
         Vertices { positions: self.main(), len, indices, primitives }
     }
 
-    fn count(&self, slot: Slot) -> Count {
-        let extent = self.layout.extent(self.layout.counted_by(slot));
-        match self.view(slot) {
+    fn count(&self, role: BufferRole) -> Count {
+        let extent = self.layout.extent(self.layout.counted_by(role));
+        match self.view(role) {
             Some(view) => Count { max: extent.capacity as u32, on_device: Some(view.buffer) },
             None => Count::fixed(extent.drawn as u32),
         }
     }
 
-    fn view(&self, slot: Slot) -> Option<BufferView> {
-        Some(BufferView { buffer: self.buffers[slot]?, words: self.layout.columns[slot]?.words() as u32 })
+    fn view(&self, role: BufferRole) -> Option<BufferView> {
+        Some(BufferView { buffer: self.buffers[role]?, words: self.layout.columns[role]?.words() as u32 })
     }
 
     fn main(&self) -> BufferView {
-        self.view(Slot::Main).expect("every object has a main array")
+        self.view(BufferRole::Main).expect("every object has a main array")
     }
 
-    fn colours(&self, slot: Slot) -> Option<Colours> {
-        let per = self.layout.columns[slot]?.per?;
-        Some(Colours { view: self.view(slot)?, encoding: ColourEncoding::SrgbFloats, per })
+    fn colours(&self, role: BufferRole) -> Option<Colours> {
+        let per = self.layout.columns[role]?.per?;
+        Some(Colours { view: self.view(role)?, encoding: ColourEncoding::SrgbFloats, per })
     }
 
-    fn scalars(&self, slot: Slot) -> Option<Scalars> {
-        let range = self.look.numbers.vector(Setting::Range);
+    fn scalars(&self, role: BufferRole) -> Option<Scalars> {
+        let range = self.appearance.numbers.vector(Setting::Range);
         Some(Scalars {
-            buffer: self.view(slot)?.buffer,
-            per: self.layout.columns[slot]?.per?,
-            map: self.look.map.clone().unwrap_or_default().0,
+            buffer: self.view(role)?.buffer,
+            per: self.layout.columns[role]?.per?,
+            map: self.appearance.map.clone().unwrap_or_default().0,
             range: range.map_or(Range::Automatic, |[low, high, _]| Range::Given([low, high])),
-            legend: self.look.legend.clone(),
+            legend: self.appearance.legend.clone(),
         })
     }
 
     fn material(&self) -> Material {
-        let numbers = &self.look.numbers;
+        let numbers = &self.appearance.numbers;
         let default = Material::default();
         Material {
             colour: numbers.vector(Setting::Colour).map(|srgb| srgb.map(to_linear)),

@@ -10,9 +10,9 @@ use super::{
     names::Attribute,
 };
 
-/// One of an object's buffers.
+/// What one of an object's buffers is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Slot {
+pub(super) enum BufferRole {
     /// The vertices, the field or the image.
     Main,
     Faces,
@@ -28,7 +28,7 @@ pub(super) enum Slot {
     InstanceCount,
 }
 
-impl Slot {
+impl BufferRole {
     pub(super) const ALL: [Self; 10] = [
         Self::Main,
         Self::Faces,
@@ -42,7 +42,7 @@ impl Slot {
         Self::InstanceCount,
     ];
 
-    /// The slots whose rows must match those of the vertices, the faces or the poses.
+    /// The buffers whose rows must match those of the vertices, the faces or the poses.
     pub(super) const DEPENDENT: [Self; 5] =
         [Self::Normals, Self::Radii, Self::Colours, Self::InstanceColours, Self::Scalars];
 
@@ -54,27 +54,27 @@ impl Slot {
     }
 }
 
-/// A value for some of the slots.
+/// A value for some of the roles.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Slots<T>([Option<T>; Slot::ALL.len()]);
+pub(super) struct ByRole<T>([Option<T>; BufferRole::ALL.len()]);
 
-impl<T> Default for Slots<T> {
+impl<T> Default for ByRole<T> {
     fn default() -> Self {
         Self(Default::default())
     }
 }
 
-impl<T> Index<Slot> for Slots<T> {
+impl<T> Index<BufferRole> for ByRole<T> {
     type Output = Option<T>;
 
-    fn index(&self, slot: Slot) -> &Option<T> {
-        &self.0[slot as usize]
+    fn index(&self, role: BufferRole) -> &Option<T> {
+        &self.0[role as usize]
     }
 }
 
-impl<T> IndexMut<Slot> for Slots<T> {
-    fn index_mut(&mut self, slot: Slot) -> &mut Option<T> {
-        &mut self.0[slot as usize]
+impl<T> IndexMut<BufferRole> for ByRole<T> {
+    fn index_mut(&mut self, role: BufferRole) -> &mut Option<T> {
+        &mut self.0[role as usize]
     }
 }
 
@@ -121,21 +121,21 @@ pub(super) struct Layout {
     pub(super) inner: Vec<usize>,
     /// For the vertices, the faces and the instances.
     extents: [Extent; 3],
-    pub(super) columns: Slots<Column>,
+    pub(super) columns: ByRole<Column>,
 }
 
 impl Layout {
     pub(super) fn new(form: Form) -> Self {
-        Self { form, inner: Vec::new(), extents: Default::default(), columns: Slots::default() }
+        Self { form, inner: Vec::new(), extents: Default::default(), columns: ByRole::default() }
     }
 
-    /// The slot whose rows say how many vertices, faces or instances there are.
-    pub(super) fn leader(&self, per: Per) -> Slot {
+    /// The buffer whose rows say how many vertices, faces or instances there are.
+    pub(super) fn leader(&self, per: Per) -> BufferRole {
         match per {
-            Per::Instance => Slot::Poses,
-            Per::Face if self.form.is_indexed() => Slot::Faces,
+            Per::Instance => BufferRole::Poses,
+            Per::Face if self.form.is_indexed() => BufferRole::Faces,
             // A path is a row of the vertices.
-            Per::Face | Per::Vertex => Slot::Main,
+            Per::Face | Per::Vertex => BufferRole::Main,
         }
     }
 
@@ -147,10 +147,10 @@ impl Layout {
         &mut self.extents[self.leader(per) as usize]
     }
 
-    /// What the count in `slot` counts.
-    pub(super) fn counted_by(&self, slot: Slot) -> Per {
-        match slot {
-            Slot::InstanceCount => Per::Instance,
+    /// What the count with this role counts.
+    pub(super) fn counted_by(&self, role: BufferRole) -> Per {
+        match role {
+            BufferRole::InstanceCount => Per::Instance,
             _ if self.form.is_indexed() => Per::Face,
             _ => Per::Vertex,
         }
@@ -158,27 +158,27 @@ impl Layout {
 
     /// Whether the device says how many of these are drawn.
     pub(super) fn is_counted_on_device(&self, per: Per) -> bool {
-        let counts = |slot| self.has(slot) && self.counted_by(slot) == per;
-        counts(Slot::Count) || counts(Slot::InstanceCount)
+        let counts = |role| self.has(role) && self.counted_by(role) == per;
+        counts(BufferRole::Count) || counts(BufferRole::InstanceCount)
     }
 
-    pub(super) fn has(&self, slot: Slot) -> bool {
-        self.columns[slot].is_some()
+    pub(super) fn has(&self, role: BufferRole) -> bool {
+        self.columns[role].is_some()
     }
 
-    pub(super) fn is_lent(&self, slot: Slot) -> bool {
-        self.columns[slot].is_some_and(|column| column.is_lent)
+    pub(super) fn is_lent(&self, role: BufferRole) -> bool {
+        self.columns[role].is_some_and(|column| column.is_lent)
     }
 
     /// Whether every row of the vertices is in use, as other code may have written any of them. The spare
     /// ones are then NaN, which is neither drawn nor measured.
     pub(super) fn uses_spare_vertices(&self) -> bool {
-        self.form.is_indexed() && self.is_lent(Slot::Main)
+        self.form.is_indexed() && self.is_lent(BufferRole::Main)
     }
 
     /// Whether its main array is an image of scalars.
     pub(super) fn is_scalar_image(&self) -> bool {
-        self.form == Form::Image && self.columns[Slot::Main].is_some_and(|main| main.element.is_empty())
+        self.form == Form::Image && self.columns[BufferRole::Main].is_some_and(|main| main.element.is_empty())
     }
 
     pub(super) fn inner_axes(&self, per: Option<Per>) -> &[usize] {
@@ -200,34 +200,34 @@ impl Layout {
     }
 
     /// What rows that have no data hold.
-    pub(super) fn filler(&self, slot: Slot) -> f64 {
-        let is_per_vertex = self.columns[slot].is_some_and(|column| column.per == Some(Per::Vertex));
-        let is_measured = is_per_vertex && matches!(slot, Slot::Main | Slot::Scalars);
+    pub(super) fn filler(&self, role: BufferRole) -> f64 {
+        let is_per_vertex = self.columns[role].is_some_and(|column| column.per == Some(Per::Vertex));
+        let is_measured = is_per_vertex && matches!(role, BufferRole::Main | BufferRole::Scalars);
         if self.form.is_indexed() && is_measured { f64::NAN } else { 0.0 }
     }
 
     /// The buffer that lending an attribute gives. A count has one from then on.
-    pub(super) fn find(&self, attribute: Attribute) -> Option<(Slot, Column)> {
+    pub(super) fn find(&self, attribute: Attribute) -> Option<(BufferRole, Column)> {
         use Attribute::*;
-        let existing = |slot| Some((slot, self.columns[slot]?));
-        let only_per = |slot, per| existing(slot).filter(|(_, column)| column.per == Some(per));
-        let count = |slot| existing(slot).unwrap_or((slot, Column::count(attribute)));
+        let existing = |role| Some((role, self.columns[role]?));
+        let only_per = |role, per| existing(role).filter(|(_, column)| column.per == Some(per));
+        let count = |role| existing(role).unwrap_or((role, Column::count(attribute)));
         match attribute {
-            Vertices | Field | Image => existing(Slot::Main).filter(|_| self.form.takes(attribute)),
-            Faces => existing(Slot::Faces),
-            Poses => existing(Slot::Poses),
-            Normals => existing(Slot::Normals),
-            Radii => existing(Slot::Radii),
-            Colours => existing(Slot::Colours).or(existing(Slot::InstanceColours)),
-            Scalars => existing(Slot::Scalars),
-            VertexColours => only_per(Slot::Colours, Per::Vertex),
-            VertexScalars => only_per(Slot::Scalars, Per::Vertex),
-            FaceColours => only_per(Slot::Colours, Per::Face),
-            FaceScalars => only_per(Slot::Scalars, Per::Face),
-            InstanceColours => existing(Slot::InstanceColours),
-            InstanceScalars => only_per(Slot::Scalars, Per::Instance),
-            Count => self.form.has_device_count().then(|| count(Slot::Count)),
-            InstanceCount => self.has(Slot::Poses).then(|| count(Slot::InstanceCount)),
+            Vertices | Field | Image => existing(BufferRole::Main).filter(|_| self.form.takes(attribute)),
+            Faces => existing(BufferRole::Faces),
+            Poses => existing(BufferRole::Poses),
+            Normals => existing(BufferRole::Normals),
+            Radii => existing(BufferRole::Radii),
+            Colours => existing(BufferRole::Colours).or(existing(BufferRole::InstanceColours)),
+            Scalars => existing(BufferRole::Scalars),
+            VertexColours => only_per(BufferRole::Colours, Per::Vertex),
+            VertexScalars => only_per(BufferRole::Scalars, Per::Vertex),
+            FaceColours => only_per(BufferRole::Colours, Per::Face),
+            FaceScalars => only_per(BufferRole::Scalars, Per::Face),
+            InstanceColours => existing(BufferRole::InstanceColours),
+            InstanceScalars => only_per(BufferRole::Scalars, Per::Instance),
+            Count => self.form.has_device_count().then(|| count(BufferRole::Count)),
+            InstanceCount => self.has(BufferRole::Poses).then(|| count(BufferRole::InstanceCount)),
         }
     }
 

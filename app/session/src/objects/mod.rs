@@ -1,24 +1,24 @@
 //! The objects that a program adds to a session. All the rules about their shapes, defaults and counts are
 //! here, so that a binding to another language needs none.
 //!
-//! - `builders`, `given`, `names`: what a program describes, and the words for it;
+//! - `builders`, `arguments`, `names`: what a program describes, and the words for it;
 //! - `form`, `values`, `layout`: what the arrays' shapes mean;
-//! - `plan`: what an insert or an update must write;
-//! - `look`: the numbers and switches beside the arrays;
+//! - `change`: what an insert or an update must write;
+//! - `appearance`: the numbers and switches beside the arrays;
 //! - `entry`: one live object, and how it appears in the world;
-//! - `upload`: carries a plan out on the device;
+//! - `upload`: makes those writes on the device;
 //! - `registry`: all of a session's objects, by name;
 //! - `view`, `sliders`: the camera and the sky, and the numbers that a window can move.
 
+mod appearance;
+mod arguments;
 mod builders;
+mod change;
 mod colours;
 mod entry;
 mod form;
-mod given;
 mod layout;
-mod look;
 mod names;
-mod plan;
 mod registry;
 mod sliders;
 mod upload;

@@ -9,12 +9,12 @@ use cugraft_interop::{Ring, Visibility};
 use cugraft_world::{self as world, BufferHandle, World};
 
 use super::{
+    appearance::{Appearance, Setting},
     builders::{Object, Properties},
+    change::Change,
     entry::{Derived, Entry, ObjectInfo},
-    layout::{Layout, Slot},
-    look::{Look, Setting},
+    layout::{BufferRole, Layout},
     names::{Attribute, quoted},
-    plan::Plan,
     sliders::{self, Slider, SliderName},
     upload::{self, Buffers, Uploader},
     view::{Camera, ViewChoices},
@@ -56,7 +56,7 @@ impl Objects {
         name: &str,
         object: &Object,
     ) -> Result<()> {
-        let plan = Plan::insert(object.kind, &object.given).map_err(|error| naming(error, name))?;
+        let change = Change::insert(object.kind, &object.arguments).map_err(|error| naming(error, name))?;
         let index = self.by_name.get(name).copied();
         if index.is_none() {
             self.check_room_for(world, name)?;
@@ -71,9 +71,9 @@ impl Objects {
             )?),
         };
         let kept = index.map(|index| self.entry(index)).map_or_else(Buffers::default, |old| {
-            upload::reusable(&self.store, &old.layout, &old.buffers, &plan.layout)
+            upload::reusable(&self.store, &old.layout, &old.buffers, &change.layout)
         });
-        let buffers = uploader.run(&mut self.store, &plan, kept).map_err(|error| naming(error, name))?;
+        let buffers = uploader.run(&mut self.store, &change, kept).map_err(|error| naming(error, name))?;
 
         let mut derived = Derived::default();
         if let Some(old) = index.and_then(|index| self.entries[index].take()) {
@@ -81,13 +81,13 @@ impl Objects {
             derived = old.derived;
         }
         self.last_id += 1;
-        let Plan { layout, look, .. } = plan;
+        let Change { layout, appearance, .. } = change;
         let mut entry = Entry {
             name: name.to_owned(),
             id: self.last_id,
             layout,
-            defaults: look.numbers,
-            look,
+            defaults: appearance.numbers,
+            appearance,
             buffers,
             derived,
         };
@@ -123,12 +123,12 @@ impl Objects {
         properties: &Properties,
     ) -> Result<()> {
         let index = self.find(world, name, "updated")?;
-        let Entry { layout, look, .. } = self.entry(index);
-        Plan::update(layout, look, &properties.0)
-            .and_then(|plan| self.carry_out(world, uploader, index, plan))
+        let Entry { layout, appearance, .. } = self.entry(index);
+        Change::update(layout, appearance, &properties.0)
+            .and_then(|change| self.carry_out(world, uploader, index, change))
             .map_err(|error| naming(error, name))?;
         let entry = self.entries[index].as_mut().expect(IS_LIVE);
-        entry.defaults = entry.defaults.overridden_by(&properties.0.look.numbers);
+        entry.defaults = entry.defaults.overridden_by(&properties.0.appearance.numbers);
         Ok(())
     }
 
@@ -140,19 +140,23 @@ impl Objects {
         attribute: Attribute,
     ) -> Result<DeviceArray> {
         let index = self.find(world, name, "lent by attribute")?;
-        let Entry { layout, look, .. } = self.entry(index);
-        let (slot, column) = layout.find(attribute).ok_or_else(|| {
-            Error::not_found(format!("{} has no `{}` to lend", quoted(name), attribute.name(look.spelling())))
+        let Entry { layout, appearance, .. } = self.entry(index);
+        let (role, column) = layout.find(attribute).ok_or_else(|| {
+            Error::not_found(format!(
+                "{} has no `{}` to lend",
+                quoted(name),
+                attribute.name(appearance.spelling())
+            ))
         })?;
         let shape = layout.lent_shape(&column);
         if !column.is_lent {
-            let plan = Plan::lend(layout, look, slot, column);
-            self.carry_out(world, uploader, index, plan)?;
+            let change = Change::lend(layout, appearance, role, column);
+            self.carry_out(world, uploader, index, change)?;
         }
-        let block = self.store.lend(self.entry(index).buffers[slot].expect("each column has a buffer"));
+        let block = self.store.lend(self.entry(index).buffers[role].expect("each column has a buffer"));
         Ok(DeviceArray::new(
             block,
-            (slot.number(), shape),
+            (role.number(), shape),
             uploader.ring.mark()?,
             &uploader.transfers.on_host,
         ))
@@ -163,27 +167,28 @@ impl Objects {
         world: &mut World,
         uploader: &mut Uploader,
         index: usize,
-        plan: Plan,
+        change: Change,
     ) -> Result<()> {
         let entry = self.entries[index].as_mut().expect(IS_LIVE);
-        entry.buffers = uploader.run(&mut self.store, &plan, entry.buffers)?;
-        let drawn =
-            |layout: &Layout| (layout.extent(layout.counted_by(Slot::Count)).drawn, layout.has(Slot::Count));
-        let has_new_inputs = entry.derived_inputs().iter().any(|&slot| plan.writes_to(slot))
-            || drawn(&entry.layout) != drawn(&plan.layout)
-            || entry.layout.has(Slot::Normals) != plan.layout.has(Slot::Normals);
-        entry.layout = plan.layout;
+        entry.buffers = uploader.run(&mut self.store, &change, entry.buffers)?;
+        let drawn = |layout: &Layout| {
+            (layout.extent(layout.counted_by(BufferRole::Count)).drawn, layout.has(BufferRole::Count))
+        };
+        let has_new_inputs = entry.derived_inputs().iter().any(|&role| change.writes_to(role))
+            || drawn(&entry.layout) != drawn(&change.layout)
+            || entry.layout.has(BufferRole::Normals) != change.layout.has(BufferRole::Normals);
+        entry.layout = change.layout;
         if has_new_inputs {
             entry.invalidate(&mut self.store);
         }
-        self.set_look(world, index, plan.look);
+        self.set_appearance(world, index, change.appearance);
         Ok(())
     }
 
-    fn set_look(&mut self, world: &mut World, index: usize, look: Look) {
+    fn set_appearance(&mut self, world: &mut World, index: usize, appearance: Appearance) {
         let entry = self.entries[index].as_mut().expect(IS_LIVE);
-        let old = std::mem::replace(&mut entry.look, look);
-        let new = &entry.look;
+        let old = std::mem::replace(&mut entry.appearance, appearance);
+        let new = &entry.appearance;
         if old.numbers.get(Setting::Level) != new.numbers.get(Setting::Level)
             || old.bounds != new.bounds
             || old.is_smooth != new.is_smooth
@@ -242,7 +247,7 @@ impl Objects {
         entry.publish(&mut world.objects[place], self.nothing.expect("the first insert allocates it"));
         let memberships = [
             (&mut self.to_derive, entry.needs_deriving()),
-            (&mut self.with_sliders, entry.look.has_sliders == Some(true)),
+            (&mut self.with_sliders, entry.appearance.has_sliders == Some(true)),
         ];
         for (set, is_member) in memberships {
             if is_member {
@@ -345,10 +350,10 @@ impl Objects {
     }
 }
 
-/// The looks and the camera as some moves of sliders would leave them.
+/// The appearances and the camera as some moves of sliders would leave them.
 #[derive(Default)]
 pub(crate) struct SliderMoves {
-    looks: BTreeMap<usize, Look>,
+    appearances: BTreeMap<usize, Appearance>,
     camera: Option<Camera>,
 }
 
@@ -368,9 +373,9 @@ impl Objects {
     pub fn sliders_where(&self, mut is_wanted: impl FnMut(&str) -> bool) -> Vec<Slider> {
         let mut all = Vec::new();
         for &index in &self.with_sliders {
-            let Entry { name, look, defaults, .. } = self.entry(index);
+            let Entry { name, appearance, defaults, .. } = self.entry(index);
             if is_wanted(name) {
-                sliders::add_of_object(&mut all, name, look, defaults);
+                sliders::add_of_object(&mut all, name, appearance, defaults);
             }
         }
         if let Some((camera, default)) = self.view.camera.zip(self.view.default_camera)
@@ -392,20 +397,21 @@ impl Objects {
             return true;
         }
         let Some(&index) = self.by_name.get(name.object) else { return false };
-        let look = moves.looks.entry(index).or_insert_with(|| self.entry(index).look.clone());
-        name.set_in(look, value).is_some()
+        let appearance =
+            moves.appearances.entry(index).or_insert_with(|| self.entry(index).appearance.clone());
+        name.set_in(appearance, value).is_some()
     }
 
     /// Makes all of the moves, or none.
     pub(crate) fn move_sliders(&mut self, world: &mut World, moves: SliderMoves) -> Result<()> {
         moves.camera.iter().try_for_each(Camera::check)?;
-        for (&index, look) in &moves.looks {
+        for (&index, appearance) in &moves.appearances {
             let Entry { name, layout, .. } = self.entry(index);
-            look.check(layout).map_err(|error| naming(error, name))?;
+            appearance.check(layout).map_err(|error| naming(error, name))?;
         }
         self.view.camera = moves.camera.or(self.view.camera);
-        for (index, look) in moves.looks {
-            self.set_look(world, index, look);
+        for (index, appearance) in moves.appearances {
+            self.set_appearance(world, index, appearance);
         }
         Ok(())
     }

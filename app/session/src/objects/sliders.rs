@@ -9,7 +9,7 @@ use cugraft_scene::{Param, ParamKind};
 use cugraft_world::colour::{encode_srgb, to_linear};
 
 use super::{
-    look::{Look, Numbers, Setting},
+    appearance::{Appearance, Numbers, Setting},
     view::Camera,
 };
 
@@ -60,12 +60,17 @@ fn widen(value: f32) -> f64 {
     value.to_string().parse().unwrap_or(value.into())
 }
 
-pub(super) fn add_of_object(sliders: &mut Vec<Slider>, object: &str, look: &Look, defaults: &Numbers) {
-    for (setting, values) in look.numbers.given() {
+pub(super) fn add_of_object(
+    sliders: &mut Vec<Slider>,
+    object: &str,
+    appearance: &Appearance,
+    defaults: &Numbers,
+) {
+    for (setting, values) in appearance.numbers.given() {
         let defaults = defaults.vector(setting).unwrap_or(values);
         let is_colour = setting == Setting::Colour;
         let [values, defaults] = [values, defaults].map(|it| if is_colour { it.map(to_linear) } else { it });
-        let name = setting.name(look.spelling());
+        let name = setting.name(appearance.spelling());
         let range = setting.limits().filter(|limits| *limits.start() == 0.0).map(|limits| {
             let reach = if *limits.end() == 1.0 || defaults[0] == 0.0 { 1.0 } else { 2.0 * defaults[0] };
             0.0..=reach.min(*limits.end())
@@ -121,17 +126,17 @@ impl<'a> SliderName<'a> {
         }
     }
 
-    /// Moves the slider of this name in `look`, unchecked. `None` if it has no such slider.
-    pub(super) fn set_in(&self, look: &mut Look, value: f32) -> Option<()> {
-        let is_named = |(setting, _): &(Setting, _)| setting.name(look.spelling()) == self.setting;
-        let (setting, mut parts) = look.numbers.given().find(is_named)?;
-        if look.has_sliders != Some(true) || self.part.is_some() != (setting.parts() > 1) {
+    /// Moves the slider of this name in `appearance`, unchecked. `None` if it has no such slider.
+    pub(super) fn set_in(&self, appearance: &mut Appearance, value: f32) -> Option<()> {
+        let is_named = |(setting, _): &(Setting, _)| setting.name(appearance.spelling()) == self.setting;
+        let (setting, mut parts) = appearance.numbers.given().find(is_named)?;
+        if appearance.has_sliders != Some(true) || self.part.is_some() != (setting.parts() > 1) {
             return None;
         }
         let is_colour = setting == Setting::Colour;
         let part = parts[..setting.parts()].get_mut(self.part.unwrap_or(0))?;
         *part = if is_colour { encode_srgb(value) } else { value };
-        look.numbers.set_vector(setting, parts);
+        appearance.numbers.set_vector(setting, parts);
         Some(())
     }
 }

@@ -1,13 +1,13 @@
-//! Carries a plan out: finds buffers for it, and copies its arrays in.
+//! Carries a change out: finds buffers for it, and copies its arrays in.
 
 use cugraft_error::{ErrorExt, Result};
 use cugraft_interop::{Argument, Ring, Visibility};
 use cugraft_world::BufferHandle;
 
 use super::{
+    change::Change,
     form::Form,
-    layout::{Layout, Slot, Slots},
-    plan::Plan,
+    layout::{BufferRole, ByRole, Layout},
 };
 use crate::{
     arrays::{Staged, Transfers},
@@ -28,28 +28,28 @@ pub(crate) struct Uploader<'a> {
     pub(crate) transfers: &'a mut Transfers,
 }
 
-pub(super) type Buffers = Slots<BufferHandle>;
+pub(super) type Buffers = ByRole<BufferHandle>;
 
 impl Uploader<'_> {
-    /// Returns the buffers that hold the plan's arrays: those of `kept`, grown if need be, and new ones for
-    /// the other slots. All that can run out of memory comes before the first write.
-    pub(super) fn run(&mut self, store: &mut BufferStore, plan: &Plan, kept: Buffers) -> Result<Buffers> {
-        let staged = self.stage(plan)?;
+    /// Returns the buffers that hold the change's arrays: those of `kept`, grown if need be, and new ones for
+    /// the other roles. All that can run out of memory comes before the first write.
+    pub(super) fn run(&mut self, store: &mut BufferStore, change: &Change, kept: Buffers) -> Result<Buffers> {
+        let staged = self.stage(change)?;
         let mut buffers = kept;
         let done = self
-            .reserve(store, &plan.layout, &mut buffers)
-            .and_then(|()| self.write(store, plan, &staged, &buffers));
+            .reserve(store, &change.layout, &mut buffers)
+            .and_then(|()| self.write(store, change, &staged, &buffers));
         if done.is_err() {
             free_all_but(store, &buffers, &kept);
         }
         done.map(|()| buffers)
     }
 
-    fn stage<'s>(&mut self, plan: &Plan<'s>) -> Result<Vec<Staged<'s>>> {
-        let mut staged = Vec::with_capacity(plan.writes.len());
-        for write in &plan.writes {
-            let column = plan.layout.columns[write.slot].expect("a plan writes only its own columns");
-            let name = column.attribute.name(plan.look.spelling());
+    fn stage<'s>(&mut self, change: &Change<'s>) -> Result<Vec<Staged<'s>>> {
+        let mut staged = Vec::with_capacity(change.writes.len());
+        for write in &change.writes {
+            let column = change.layout.columns[write.role].expect("a change writes only its own columns");
+            let name = column.attribute.name(change.appearance.spelling());
             let source = self.transfers.converter(self.context)?.stage(self.ring, &write.source);
             staged.push(source.map_err(|error| error.context(format_args!("cannot take `{name}`")))?);
         }
@@ -57,13 +57,13 @@ impl Uploader<'_> {
     }
 
     fn reserve(&mut self, store: &mut BufferStore, layout: &Layout, buffers: &mut Buffers) -> Result<()> {
-        for slot in Slot::ALL {
-            let Some(bytes) = bytes_of(layout, slot) else { continue };
-            match buffers[slot] {
+        for role in BufferRole::ALL {
+            let Some(bytes) = bytes_of(layout, role) else { continue };
+            match buffers[role] {
                 Some(handle) => store.reserve(self.ring, handle, bytes, Contents::Keep)?,
                 None => {
-                    let handle = store.allocate(self.ring, bytes, visibility(layout, slot), Fill::Unset)?;
-                    buffers[slot] = Some(handle);
+                    let handle = store.allocate(self.ring, bytes, visibility(layout, role), Fill::Unset)?;
+                    buffers[role] = Some(handle);
                 }
             }
         }
@@ -73,13 +73,13 @@ impl Uploader<'_> {
     fn write(
         &mut self,
         store: &BufferStore,
-        plan: &Plan,
+        change: &Change,
         staged: &[Staged],
         buffers: &Buffers,
     ) -> Result<()> {
-        for (write, source) in plan.writes.iter().zip(staged) {
-            let block = store.block(buffers[write.slot].expect("each column has a buffer"));
-            let number = write.slot.number();
+        for (write, source) in change.writes.iter().zip(staged) {
+            let block = store.block(buffers[write.role].expect("each column has a buffer"));
+            let number = write.role.number();
             let start = (write.offset * number.bytes()) as u64;
             let end = start + write.source.count() * number.bytes() as u64;
             assert!(end <= block.bytes() as u64, "a write stays inside its buffer");
@@ -94,32 +94,32 @@ impl Uploader<'_> {
 /// The buffers of a replaced object that its successor can take over. A lent one stays with its borrower.
 pub(super) fn reusable(store: &BufferStore, old: &Layout, buffers: &Buffers, new: &Layout) -> Buffers {
     let mut kept = Buffers::default();
-    for slot in Slot::ALL {
-        let Some(bytes) = bytes_of(new, slot) else { continue };
-        kept[slot] = buffers[slot].filter(|&handle| {
+    for role in BufferRole::ALL {
+        let Some(bytes) = bytes_of(new, role) else { continue };
+        kept[role] = buffers[role].filter(|&handle| {
             let is_wasteful = store.capacity(handle) > ALWAYS_REUSED_BYTES.max(8 * bytes);
-            !store.is_lent(handle) && !is_wasteful && visibility(old, slot) == visibility(new, slot)
+            !store.is_lent(handle) && !is_wasteful && visibility(old, role) == visibility(new, role)
         });
     }
     kept
 }
 
 pub(super) fn free_all_but(store: &mut BufferStore, buffers: &Buffers, kept: &Buffers) {
-    for slot in Slot::ALL {
-        if let Some(handle) = buffers[slot].filter(|&handle| kept[slot] != Some(handle)) {
+    for role in BufferRole::ALL {
+        if let Some(handle) = buffers[role].filter(|&handle| kept[role] != Some(handle)) {
             store.free(handle);
         }
     }
 }
 
-fn bytes_of(layout: &Layout, slot: Slot) -> Option<u64> {
-    let column = layout.columns[slot].as_ref()?;
+fn bytes_of(layout: &Layout, role: BufferRole) -> Option<u64> {
+    let column = layout.columns[role].as_ref()?;
     let numbers = layout.capacity(column) * layout.row_len(column);
-    Some(MIN_BYTES.max((numbers * slot.number().bytes()) as u64))
+    Some(MIN_BYTES.max((numbers * role.number().bytes()) as u64))
 }
 
-fn visibility(layout: &Layout, slot: Slot) -> Visibility {
-    if layout.form == Form::Field && slot == Slot::Main {
+fn visibility(layout: &Layout, role: BufferRole) -> Visibility {
+    if layout.form == Form::Field && role == BufferRole::Main {
         Visibility::KernelsOnly
     } else {
         Visibility::Vulkan

@@ -3,7 +3,7 @@
 use cugraft_formats::Number;
 use cugraft_world::Per;
 
-use super::{form::Element, layout::Slot, names::Attribute};
+use super::{form::Element, layout::BufferRole, names::Attribute};
 use crate::arrays::Source;
 
 /// Integers run to 255, or in `u16` to 65535, and floats to 1.
@@ -44,13 +44,13 @@ impl Values {
         })
     }
 
-    pub(super) fn slot(self, per: Per) -> Slot {
+    pub(super) fn role(self, per: Per) -> BufferRole {
         match self {
-            Self::Normals => Slot::Normals,
-            Self::Radii => Slot::Radii,
-            Self::Colours if per == Per::Instance => Slot::InstanceColours,
-            Self::Colours => Slot::Colours,
-            Self::Scalars => Slot::Scalars,
+            Self::Normals => BufferRole::Normals,
+            Self::Radii => BufferRole::Radii,
+            Self::Colours if per == Per::Instance => BufferRole::InstanceColours,
+            Self::Colours => BufferRole::Colours,
+            Self::Scalars => BufferRole::Scalars,
         }
     }
 

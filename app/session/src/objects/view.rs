@@ -5,8 +5,8 @@ use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_world::{self as world, Projection, Sky, Up, World, colour::to_linear};
 
 use super::{
+    appearance::{MAX_LENGTH, check_number},
     colours::check_srgb,
-    look::{MAX_LENGTH, check_number},
 };
 
 /// A perspective camera, in the world's coordinates. The top of its picture is towards the world's

@@ -6,10 +6,10 @@ use cugraft_formats::Number;
 use cugraft_world::{Geometry, Per};
 
 use super::{
+    appearance::{Appearance, Setting},
+    arguments::{Arguments, CountArgument},
     form::{Element, Form, misshapen, split_poses},
-    given::{Given, GivenCount},
-    layout::{Column, Layout, Slot},
-    look::{Look, Setting},
+    layout::{BufferRole, Column, Layout},
     names::{Attribute, ObjectKind, shape_text},
     values::{Values, as_colours},
 };
@@ -22,110 +22,118 @@ const ALL_PER: [Per; 3] = [Per::Vertex, Per::Face, Per::Instance];
 
 /// A copy into a buffer, which has room for it.
 pub(super) struct Write<'a> {
-    pub(super) slot: Slot,
+    pub(super) role: BufferRole,
     /// How many of the buffer's numbers come before it.
     pub(super) offset: usize,
     pub(super) source: Source<'a>,
 }
 
-pub(super) struct Plan<'a> {
+pub(super) struct Change<'a> {
     pub(super) layout: Layout,
-    pub(super) look: Look,
+    pub(super) appearance: Appearance,
     pub(super) writes: Vec<Write<'a>>,
 }
 
-impl<'a> Plan<'a> {
-    pub(super) fn insert(kind: ObjectKind, given: &Given<'a>) -> Result<Self> {
+impl<'a> Change<'a> {
+    pub(super) fn insert(kind: ObjectKind, arguments: &Arguments<'a>) -> Result<Self> {
         let attribute = Form::main_attribute(kind);
-        let main = given.array(attribute).ok_or_else(|| {
-            Error::input(format!("this kind of object needs `{}`", attribute.name(given.look.spelling())))
+        let main = arguments.array(attribute).ok_or_else(|| {
+            Error::input(format!(
+                "this kind of object needs `{}`",
+                attribute.name(arguments.appearance.spelling())
+            ))
         })?;
-        let form = Form::of(kind, main.shape(), given.array(Attribute::Faces).map(Source::shape))?;
-        let mut look = given.look.clone();
-        if form == Form::Field && look.numbers.get(Setting::Level).is_none() {
-            look.numbers.set(Setting::Level, if main.number() == Number::Bool { 0.5 } else { 0.0 });
+        let form = Form::of(kind, main.shape(), arguments.array(Attribute::Faces).map(Source::shape))?;
+        let mut appearance = arguments.appearance.clone();
+        if form == Form::Field && appearance.numbers.get(Setting::Level).is_none() {
+            appearance.numbers.set(Setting::Level, if main.number() == Number::Bool { 0.5 } else { 0.0 });
         }
-        let plan = Self { layout: Layout::new(form), look, writes: Vec::new() };
-        Planner { plan, old: None, given }.run()
+        let change = Self { layout: Layout::new(form), appearance, writes: Vec::new() };
+        ChangeBuilder { change, old: None, arguments }.run()
     }
 
-    pub(super) fn update(layout: &Layout, look: &Look, given: &Given<'a>) -> Result<Self> {
-        let look = look.overridden_by(&given.look);
-        let is_boolean = given.array(Attribute::Field).is_some_and(|field| field.number() == Number::Bool);
-        if is_boolean && look.numbers.get(Setting::Level) == Some(0.0) {
-            let remedy = look.spelling().pick("give it `level(0.5)`", "give it `level=0.5`");
+    pub(super) fn update(
+        layout: &Layout,
+        appearance: &Appearance,
+        arguments: &Arguments<'a>,
+    ) -> Result<Self> {
+        let appearance = appearance.overridden_by(&arguments.appearance);
+        let is_boolean =
+            arguments.array(Attribute::Field).is_some_and(|field| field.number() == Number::Bool);
+        if is_boolean && appearance.numbers.get(Setting::Level) == Some(0.0) {
+            let remedy = appearance.spelling().pick("give it `level(0.5)`", "give it `level=0.5`");
             return Err(Error::input("a `field` of booleans has no surface at 0").with_help(remedy));
         }
-        let plan = Self { layout: layout.clone(), look, writes: Vec::new() };
-        Planner { plan, old: Some(layout), given }.run()
+        let change = Self { layout: layout.clone(), appearance, writes: Vec::new() };
+        ChangeBuilder { change, old: Some(layout), arguments }.run()
     }
 
     /// Hands a column over to other code.
-    pub(super) fn lend(layout: &Layout, look: &Look, slot: Slot, column: Column) -> Self {
-        let mut plan = Self { layout: layout.clone(), look: look.clone(), writes: Vec::new() };
-        plan.layout.columns[slot] = Some(Column { is_lent: true, ..column });
-        if !layout.has(slot) {
-            plan.write_count(slot);
+    pub(super) fn lend(layout: &Layout, appearance: &Appearance, role: BufferRole, column: Column) -> Self {
+        let mut change = Self { layout: layout.clone(), appearance: appearance.clone(), writes: Vec::new() };
+        change.layout.columns[role] = Some(Column { is_lent: true, ..column });
+        if !layout.has(role) {
+            change.write_count(role);
         }
-        if plan.layout.uses_spare_vertices() && !layout.uses_spare_vertices() {
-            plan.blank_spare_vertices();
+        if change.layout.uses_spare_vertices() && !layout.uses_spare_vertices() {
+            change.blank_spare_vertices();
         }
-        plan
+        change
     }
 
-    pub(super) fn writes_to(&self, slot: Slot) -> bool {
-        self.writes.iter().any(|write| write.slot == slot)
+    pub(super) fn writes_to(&self, role: BufferRole) -> bool {
+        self.writes.iter().any(|write| write.role == role)
     }
 
     /// Puts the number that the host knows in a count's buffer.
-    fn write_count(&mut self, slot: Slot) {
-        let drawn = self.layout.extent(self.layout.counted_by(slot)).drawn;
-        self.writes.push(Write { slot, offset: 0, source: Source::repeated(drawn as f64, 1) });
+    fn write_count(&mut self, role: BufferRole) {
+        let drawn = self.layout.extent(self.layout.counted_by(role)).drawn;
+        self.writes.push(Write { role, offset: 0, source: Source::repeated(drawn as f64, 1) });
     }
 
     /// Fills a column's rows after the last that was given.
-    fn blank(&mut self, slot: Slot) {
-        let Some(column) = &self.layout.columns[slot] else { return };
+    fn blank(&mut self, role: BufferRole) {
+        let Some(column) = &self.layout.columns[role] else { return };
         let row_len = self.layout.row_len(column);
         let offset = column.rows * row_len;
         let spare = self.layout.capacity(column) * row_len - offset;
         let is_same =
-            |write: &Write| write.slot == slot && write.offset == offset && write.source.count() > 0;
+            |write: &Write| write.role == role && write.offset == offset && write.source.count() > 0;
         if spare > 0 && !self.writes.iter().any(is_same) {
             self.writes.push(Write {
-                slot,
+                role,
                 offset,
-                source: Source::repeated(self.layout.filler(slot), spare),
+                source: Source::repeated(self.layout.filler(role), spare),
             });
         }
     }
 
     /// Keeps the rows past a mesh's last vertex out of the fitted view and the scalars' range.
     fn blank_spare_vertices(&mut self) {
-        self.blank(Slot::Main);
+        self.blank(BufferRole::Main);
         let rows = self.layout.extent(Per::Vertex).rows;
-        if let Some(scalars) = &mut self.layout.columns[Slot::Scalars]
+        if let Some(scalars) = &mut self.layout.columns[BufferRole::Scalars]
             && scalars.per == Some(Per::Vertex)
             && !scalars.is_lent
         {
             scalars.rows = scalars.rows.min(rows);
-            self.blank(Slot::Scalars);
+            self.blank(BufferRole::Scalars);
         }
     }
 }
 
-struct Planner<'p, 'a> {
-    plan: Plan<'a>,
+struct ChangeBuilder<'p, 'a> {
+    change: Change<'a>,
     /// `None` for a new object.
     old: Option<&'p Layout>,
-    given: &'p Given<'a>,
+    arguments: &'p Arguments<'a>,
 }
 
-impl<'a> Planner<'_, 'a> {
-    fn run(mut self) -> Result<Plan<'a>> {
-        let given = self.given;
-        let form = self.plan.layout.form;
-        if let Some(&(stray, _)) = given.arrays.iter().find(|(attribute, _)| !form.takes(*attribute)) {
+impl<'a> ChangeBuilder<'_, 'a> {
+    fn run(mut self) -> Result<Change<'a>> {
+        let arguments = self.arguments;
+        let form = self.change.layout.form;
+        if let Some(&(stray, _)) = arguments.arrays.iter().find(|(attribute, _)| !form.takes(*attribute)) {
             return Err(self.refuse(stray));
         }
         self.take_main()?;
@@ -133,25 +141,29 @@ impl<'a> Planner<'_, 'a> {
         self.take_poses()?;
         self.take_capacities()?;
         self.check_limits()?;
-        self.check_lent_buffers_stay(&[Slot::Main, Slot::Faces, Slot::Poses])?;
-        for (attribute, source) in &given.arrays {
+        self.check_lent_buffers_stay(&[BufferRole::Main, BufferRole::Faces, BufferRole::Poses])?;
+        for (attribute, source) in &arguments.arrays {
             self.take_dependent(*attribute, source)?;
         }
-        self.take_count(Slot::Count, Attribute::Count, given.count.as_ref())?;
-        self.take_count(Slot::InstanceCount, Attribute::InstanceCount, given.instance_count.as_ref())?;
-        self.check_lent_buffers_stay(&Slot::DEPENDENT)?;
+        self.take_count(BufferRole::Count, Attribute::Count, arguments.count.as_ref())?;
+        self.take_count(
+            BufferRole::InstanceCount,
+            Attribute::InstanceCount,
+            arguments.instance_count.as_ref(),
+        )?;
+        self.check_lent_buffers_stay(&BufferRole::DEPENDENT)?;
         self.check_nothing_is_stale()?;
-        self.plan.look.check(&self.plan.layout)?;
+        self.change.appearance.check(&self.change.layout)?;
         self.blank_spare_rows();
-        Ok(self.plan)
+        Ok(self.change)
     }
 
     fn name(&self, attribute: Attribute) -> &'static str {
-        attribute.name(self.plan.look.spelling())
+        attribute.name(self.change.appearance.spelling())
     }
 
     fn refuse(&self, attribute: Attribute) -> Error {
-        let form = self.plan.layout.form;
+        let form = self.change.layout.form;
         if attribute == Attribute::Faces && self.old.is_some() {
             return Error::input("the object was made without `faces`, and an update cannot add them");
         }
@@ -160,40 +172,40 @@ impl<'a> Planner<'_, 'a> {
 
     /// The name of the array whose rows say how many of these there are.
     fn leader_name(&self, per: Per) -> &'static str {
-        let layout = &self.plan.layout;
+        let layout = &self.change.layout;
         self.name(layout.columns[layout.leader(per)].map_or(Attribute::Poses, |leader| leader.attribute))
     }
 
     fn is_leader_given(&self, per: Per) -> bool {
-        self.plan.writes_to(self.plan.layout.leader(per))
+        self.change.writes_to(self.change.layout.leader(per))
     }
 
     /// Whether other code may have put data in any row, so that the host does not know how many are in use.
     fn is_written_in_place(&self, per: Per) -> bool {
-        let layout = &self.plan.layout;
+        let layout = &self.change.layout;
         layout.is_lent(layout.leader(per)) || layout.is_counted_on_device(per)
     }
 
     /// Whether the vertices have another arrangement, so that no earlier value belongs to the same vertex.
     fn is_rearranged(&self) -> bool {
-        let layout = &self.plan.layout;
+        let layout = &self.change.layout;
         self.old.is_some_and(|old| {
             let has_other_rows = old.extent(Per::Vertex).rows != layout.extent(Per::Vertex).rows;
             old.inner != layout.inner || (layout.form.is_dense() && has_other_rows)
         })
     }
 
-    fn set_column(&mut self, slot: Slot, column: Column, source: Source<'a>) {
-        let is_lent = self.plan.layout.is_lent(slot);
-        self.plan.layout.columns[slot] = Some(Column { is_lent, ..column });
+    fn set_column(&mut self, role: BufferRole, column: Column, source: Source<'a>) {
+        let is_lent = self.change.layout.is_lent(role);
+        self.change.layout.columns[role] = Some(Column { is_lent, ..column });
         // A check that each number fits would make the host wait.
-        self.plan.writes.push(Write { slot, offset: 0, source: source.saturating() });
+        self.change.writes.push(Write { role, offset: 0, source: source.saturating() });
     }
 
     /// Takes the vertices, the faces or the poses, and draws all of them.
     fn set_leader(&mut self, per: Per, column: Column, source: Source<'a>) -> Result<()> {
-        let slot = self.plan.layout.leader(per);
-        if let Some(old) = self.plan.layout.columns[slot]
+        let role = self.change.layout.leader(per);
+        if let Some(old) = self.change.layout.columns[role]
             && old.element != column.element
         {
             let [new, old] = [column.element, old.element].map(shape_text);
@@ -202,22 +214,22 @@ impl<'a> Planner<'_, 'a> {
                 self.name(column.attribute)
             )));
         }
-        let extent = self.plan.layout.extent_mut(per);
+        let extent = self.change.layout.extent_mut(per);
         extent.rows = column.rows;
         extent.drawn = column.rows;
         extent.capacity = extent.capacity.max(column.rows);
-        self.set_column(slot, column, source);
+        self.set_column(role, column, source);
         Ok(())
     }
 
     fn take_main(&mut self) -> Result<()> {
-        let form = self.plan.layout.form;
+        let form = self.change.layout.form;
         let attribute = Form::main_attribute(form.kind());
-        let Some(source) = self.given.array(attribute) else { return Ok(()) };
+        let Some(source) = self.arguments.array(attribute) else { return Ok(()) };
         let (axes, element) = form.split_main(source.shape())?;
-        self.plan.layout.inner = axes[1..].to_vec();
+        self.change.layout.inner = axes[1..].to_vec();
         if form.is_dense() {
-            self.plan.layout.extent_mut(Per::Vertex).capacity = 0;
+            self.change.layout.extent_mut(Per::Vertex).capacity = 0;
         }
         let source = match form {
             Form::Field => source.transposed()?,
@@ -228,24 +240,24 @@ impl<'a> Planner<'_, 'a> {
     }
 
     fn take_faces(&mut self) -> Result<()> {
-        let Some(source) = self.given.array(Attribute::Faces) else { return Ok(()) };
+        let Some(source) = self.arguments.array(Attribute::Faces) else { return Ok(()) };
         if !source.is_integer() {
             return Err(Error::input(format!("`faces` must hold integers, not {}", source.number().name())));
         }
-        let (rows, element) = self.plan.layout.form.split_faces(source.shape())?;
+        let (rows, element) = self.change.layout.form.split_faces(source.shape())?;
         self.set_leader(Per::Face, column(Attribute::Faces, Per::Face, element, rows), source.clone())
     }
 
     fn take_poses(&mut self) -> Result<()> {
-        let Some(source) = self.given.array(Attribute::Poses) else { return Ok(()) };
+        let Some(source) = self.arguments.array(Attribute::Poses) else { return Ok(()) };
         let (rows, element) = split_poses(source.shape())?;
         self.set_leader(Per::Instance, column(Attribute::Poses, Per::Instance, element, rows), source.clone())
     }
 
     fn take_capacities(&mut self) -> Result<()> {
-        let spelling = self.plan.look.spelling();
-        let layout = &mut self.plan.layout;
-        for &(wanted, rows) in &self.given.capacities {
+        let spelling = self.change.appearance.spelling();
+        let layout = &mut self.change.layout;
+        for &(wanted, rows) in &self.arguments.capacities {
             if self.old.is_some() {
                 return Err(Error::input("an update takes no `capacity`: it is set when an object is made"));
             }
@@ -276,7 +288,7 @@ impl<'a> Planner<'_, 'a> {
 
     /// After this, no product of a shape's axes overflows.
     fn check_limits(&self) -> Result<()> {
-        let layout = &self.plan.layout;
+        let layout = &self.change.layout;
         let capacity = |per| layout.extent(per).capacity as u64;
         if layout.form == Form::Field {
             let sides = [layout.extent(Per::Vertex).rows, layout.inner[0], layout.inner[1]];
@@ -285,7 +297,8 @@ impl<'a> Planner<'_, 'a> {
         }
         let times = |product: u64, &side: &usize| product.saturating_mul(side as u64);
         let vertices = layout.inner.iter().fold(capacity(Per::Vertex).max(1), times);
-        let indices = layout.columns[Slot::Faces].map_or(0, |it| times(capacity(Per::Face), &it.words()));
+        let indices =
+            layout.columns[BufferRole::Faces].map_or(0, |it| times(capacity(Per::Face), &it.words()));
         let (per, unit, number, limit) = if layout.form != Form::Field && vertices > Geometry::MAX_VERTICES {
             let unit = if layout.form == Form::Image { "cells" } else { "vertices" };
             (Per::Vertex, unit, vertices, Geometry::MAX_VERTICES)
@@ -310,16 +323,17 @@ impl<'a> Planner<'_, 'a> {
             Some(per) => per,
             None => self.infer_per(attribute, values, source.shape())?,
         };
-        if !self.plan.layout.has(self.plan.layout.leader(per)) {
+        if !self.change.layout.has(self.change.layout.leader(per)) {
             return Err(Error::input(format!("`{name}` needs `poses`")));
         }
-        let slot = values.slot(per);
-        if let Some(other) = self.plan.layout.columns[slot].filter(|_| self.plan.writes_to(slot)) {
+        let role = values.role(per);
+        if let Some(other) = self.change.layout.columns[role].filter(|_| self.change.writes_to(role)) {
             let other = self.name(other.attribute);
             return Err(Error::input(format!("an object has `{other}` or `{name}`, not both")));
         }
-        let extent = self.plan.layout.extent(per);
-        let is_exact = self.is_leader_given(per) || (per == Per::Vertex && self.plan.layout.form.is_dense());
+        let extent = self.change.layout.extent(per);
+        let is_exact =
+            self.is_leader_given(per) || (per == Per::Vertex && self.change.layout.form.is_dense());
         let (rows, element) = match self.split(values, per, source.shape()) {
             Some((rows, element)) if rows == extent.rows || (!is_exact && rows <= extent.capacity) => {
                 (rows, element)
@@ -332,31 +346,31 @@ impl<'a> Planner<'_, 'a> {
             _ => return Err(self.mismatch(attribute, values, &[per], source.shape())),
         };
         let source = if values == Values::Colours { as_colours(source) } else { source.clone() };
-        self.set_column(slot, column(attribute, per, element, rows), source);
+        self.set_column(role, column(attribute, per, element, rows), source);
         Ok(())
     }
 
     /// What the object's colours or scalars have been for so far, if that is one thing.
     fn established_per(&self, values: Values) -> Option<Per> {
         let old = self.old?;
-        let has = |&per: &Per| old.columns[values.slot(per)].is_some_and(|column| column.per == Some(per));
+        let has = |&per: &Per| old.columns[values.role(per)].is_some_and(|column| column.per == Some(per));
         let mut established = self.candidates(values).filter(has);
         established.next().filter(|_| established.next().is_none())
     }
 
     /// What plain colours or scalars could be for.
     fn candidates(&self, values: Values) -> impl Iterator<Item = Per> {
-        let layout = &self.plan.layout;
+        let layout = &self.change.layout;
         ALL_PER.into_iter().filter(move |&per| {
             let explicit = values.attribute(per);
-            let is_taken = per == Per::Instance && self.given.array(explicit).is_some();
+            let is_taken = per == Per::Instance && self.arguments.array(explicit).is_some();
             layout.form.takes(explicit) && layout.has(layout.leader(per)) && !is_taken
         })
     }
 
     /// Vertices win over faces, as a tetrahedron has four of each.
     fn infer_per(&self, attribute: Attribute, values: Values, shape: &[usize]) -> Result<Per> {
-        let layout = &self.plan.layout;
+        let layout = &self.change.layout;
         let candidates: Vec<_> = self.candidates(values).collect();
         if candidates.is_empty() {
             return Err(layout.form.refuse(self.name(attribute)));
@@ -382,18 +396,18 @@ impl<'a> Planner<'_, 'a> {
 
     /// The rows in an array of this shape, and its element. Where vertices have two axes, it may have one.
     fn split(&self, values: Values, per: Per, shape: &[usize]) -> Option<(usize, Element)> {
-        let inner = self.plan.layout.inner_axes(Some(per));
+        let inner = self.change.layout.inner_axes(Some(per));
         let (&first, rest) = shape.split_first()?;
         if let Some(element) = rest.strip_prefix(inner).and_then(|tail| values.element(tail)) {
             return Some((first, element));
         }
-        let rows = self.plan.layout.extent(per).rows;
+        let rows = self.change.layout.extent(per).rows;
         let is_flat = first == rows * inner.iter().product::<usize>();
         values.element(rest).filter(|_| is_flat).map(|element| (rows, element))
     }
 
     fn mismatch(&self, attribute: Attribute, values: Values, candidates: &[Per], shape: &[usize]) -> Error {
-        let layout = &self.plan.layout;
+        let layout = &self.change.layout;
         let describe = |&per: &Per| {
             let axes = [&[layout.extent(per).rows], layout.inner_axes(Some(per))].concat();
             let shapes = values.elements().iter().map(|element| shape_text(&[&axes[..], element].concat()));
@@ -406,58 +420,63 @@ impl<'a> Planner<'_, 'a> {
         let wanted = candidates.iter().map(describe).collect::<Vec<_>>().join(", or ");
         let error = misshapen(self.name(attribute), &wanted, shape);
         if values == Values::Colours && shape.len() == 1 && layout.form != Form::Image {
-            let colour = Setting::Colour.name(self.plan.look.spelling());
+            let colour = Setting::Colour.name(self.change.appearance.spelling());
             let scalars = "and `scalars` a number for each";
             return error.with_help(format!("`{colour}` takes one colour for all, {scalars}"));
         }
         error
     }
 
-    fn take_count(&mut self, slot: Slot, attribute: Attribute, given: Option<&GivenCount<'a>>) -> Result<()> {
+    fn take_count(
+        &mut self,
+        role: BufferRole,
+        attribute: Attribute,
+        count_argument: Option<&CountArgument<'a>>,
+    ) -> Result<()> {
         let name = self.name(attribute);
-        let form = self.plan.layout.form;
-        let per = self.plan.layout.counted_by(slot);
-        let capacity = self.plan.layout.extent(per).capacity;
-        match given {
+        let form = self.change.layout.form;
+        let per = self.change.layout.counted_by(role);
+        let capacity = self.change.layout.extent(per).capacity;
+        match count_argument {
             None if self.is_leader_given(per) => {}
             None => return Ok(()),
             Some(_) if !form.takes(attribute) => return Err(form.refuse(name)),
-            Some(_) if !self.plan.layout.has(self.plan.layout.leader(per)) => {
+            Some(_) if !self.change.layout.has(self.change.layout.leader(per)) => {
                 return Err(Error::input(format!("`{name}` needs `poses`")));
             }
-            Some(&GivenCount::Number(count)) if count > capacity => {
+            Some(&CountArgument::Number(count)) if count > capacity => {
                 return Err(Error::input(format!("`{name}` must be from 0 to {capacity}, not {count}")));
             }
-            Some(&GivenCount::Number(count)) => self.plan.layout.extent_mut(per).drawn = count,
-            Some(GivenCount::Array(_)) if slot == Slot::Count && !form.has_device_count() => {
+            Some(&CountArgument::Number(count)) => self.change.layout.extent_mut(per).drawn = count,
+            Some(CountArgument::Array(_)) if role == BufferRole::Count && !form.has_device_count() => {
                 return Err(Error::input(format!("the `{name}` of paths must be a number, not an array")));
             }
-            Some(GivenCount::Array(source)) if source.count() != 1 || !source.is_integer() => {
+            Some(CountArgument::Array(source)) if source.count() != 1 || !source.is_integer() => {
                 return Err(Error::input(format!(
                     "`{name}` must be one integer, not {} of shape {}",
                     source.number().name(),
                     shape_text(source.shape())
                 )));
             }
-            Some(GivenCount::Array(source)) => {
-                self.set_column(slot, Column::count(attribute), source.clone());
+            Some(CountArgument::Array(source)) => {
+                self.set_column(role, Column::count(attribute), source.clone());
                 return Ok(());
             }
         }
         // A count that the host knows needs a buffer, and so a launch, only if other code reads it.
-        if self.plan.layout.is_lent(slot) {
-            self.plan.write_count(slot);
+        if self.change.layout.is_lent(role) {
+            self.change.write_count(role);
         } else {
-            self.plan.layout.columns[slot] = None;
+            self.change.layout.columns[role] = None;
         }
         Ok(())
     }
 
-    fn check_lent_buffers_stay(&self, slots: &[Slot]) -> Result<()> {
+    fn check_lent_buffers_stay(&self, roles: &[BufferRole]) -> Result<()> {
         let Some(old_layout) = self.old else { return Ok(()) };
-        let layout = &self.plan.layout;
-        for &slot in slots {
-            let (Some(old), Some(new)) = (&old_layout.columns[slot], &layout.columns[slot]) else { continue };
+        let layout = &self.change.layout;
+        for &role in roles {
+            let (Some(old), Some(new)) = (&old_layout.columns[role], &layout.columns[role]) else { continue };
             if !old.is_lent {
                 continue;
             }
@@ -474,7 +493,7 @@ impl<'a> Planner<'_, 'a> {
             }
             let can_have_capacity = new.per == Some(Per::Instance) || !layout.form.is_dense();
             if had[1..] == needs[1..] && can_have_capacity {
-                let capacity = self.plan.look.spelling().pick("capacity", "capacity=");
+                let capacity = self.change.appearance.spelling().pick("capacity", "capacity=");
                 return Err(Error::input(format!(
                     "`{name}` has been lent out, so it cannot grow from {} rows to {}",
                     had[0], needs[0]
@@ -492,15 +511,15 @@ impl<'a> Planner<'_, 'a> {
 
     /// Fails if a row would be drawn with a value that is left over from other data.
     fn check_nothing_is_stale(&self) -> Result<()> {
-        let layout = &self.plan.layout;
-        for slot in Slot::DEPENDENT {
-            let Some(Column { attribute, per: Some(per), rows, is_lent: false, .. }) = layout.columns[slot]
+        let layout = &self.change.layout;
+        for role in BufferRole::DEPENDENT {
+            let Some(Column { attribute, per: Some(per), rows, is_lent: false, .. }) = layout.columns[role]
             else {
                 continue;
             };
             let name = self.name(attribute);
             let leader = self.leader_name(per);
-            let is_given = self.plan.writes_to(slot);
+            let is_given = self.change.writes_to(role);
             let remedy = || format!("give `{name}` in the same update");
             if per == Per::Vertex && self.is_rearranged() && !is_given {
                 return Err(Error::input(format!(
@@ -527,22 +546,22 @@ impl<'a> Planner<'_, 'a> {
 
     /// Fills the rows that could come to be drawn or lent, and that hold nothing or something stale.
     fn blank_spare_rows(&mut self) {
-        for slot in Slot::ALL {
-            let layout = &self.plan.layout;
-            let Some(new @ Column { per: Some(per), .. }) = layout.columns[slot] else { continue };
-            let old = self.old.and_then(|old| Some((old, old.columns[slot]?)));
+        for role in BufferRole::ALL {
+            let layout = &self.change.layout;
+            let Some(new @ Column { per: Some(per), .. }) = layout.columns[role] else { continue };
+            let old = self.old.and_then(|old| Some((old, old.columns[role]?)));
             let needs_blanking = old.is_none_or(|(old_layout, old)| {
                 let is_new = old.per != new.per || old_layout.row_len(&old) != layout.row_len(&new);
                 let has_shrunk = new.rows < old.rows && !new.is_lent && !self.is_leader_given(per);
-                let is_measured = layout.uses_spare_vertices() && layout.filler(slot).is_nan();
-                is_new || has_shrunk || (is_measured && self.plan.writes_to(slot))
+                let is_measured = layout.uses_spare_vertices() && layout.filler(role).is_nan();
+                is_new || has_shrunk || (is_measured && self.change.writes_to(role))
             });
             if needs_blanking {
-                self.plan.blank(slot);
+                self.change.blank(role);
             }
         }
-        if self.plan.layout.uses_spare_vertices() && self.is_leader_given(Per::Vertex) {
-            self.plan.blank_spare_vertices();
+        if self.change.layout.uses_spare_vertices() && self.is_leader_given(Per::Vertex) {
+            self.change.blank_spare_vertices();
         }
     }
 }

@@ -8,7 +8,7 @@ use cugraft_world::Per;
 use super::{
     colours::{ColourMap, check_srgb},
     form::Form,
-    layout::{Layout, Slot},
+    layout::{BufferRole, Layout},
     names::{Attribute, ObjectKind, Spelling},
 };
 
@@ -121,7 +121,7 @@ impl Numbers {
 
 /// What has been given. `None` stands for the default.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Look {
+pub(super) struct Appearance {
     pub(super) numbers: Numbers,
     pub(super) map: Option<ColourMap>,
     pub(super) legend: Option<String>,
@@ -133,7 +133,7 @@ pub(super) struct Look {
     pub(super) spelling: Option<Spelling>,
 }
 
-impl Look {
+impl Appearance {
     pub(super) fn overridden_by(&self, newer: &Self) -> Self {
         Self {
             numbers: self.numbers.overridden_by(&newer.numbers),
@@ -153,7 +153,7 @@ impl Look {
 
     /// Whether points are spheres.
     pub(super) fn is_round(&self, layout: &Layout) -> bool {
-        self.numbers.get(Setting::Radius).is_some() || layout.has(Slot::Radii)
+        self.numbers.get(Setting::Radius).is_some() || layout.has(BufferRole::Radii)
     }
 
     /// Fails on anything that is out of range, or would be ignored.
@@ -221,7 +221,7 @@ impl Look {
         let colour = Setting::Colour.name(spelling);
         let map = spelling.pick("colour_map", "cmap");
         let has_range = self.numbers.vector(Setting::Range).is_some();
-        if !layout.has(Slot::Scalars) && !layout.is_scalar_image() {
+        if !layout.has(BufferRole::Scalars) && !layout.is_scalar_image() {
             let given = [(map, self.map.is_some()), ("range", has_range), ("legend", self.legend.is_some())];
             let Some((name, _)) = given.into_iter().find(|&(_, is_given)| is_given) else { return Ok(()) };
             return Err(match layout.form {
@@ -241,8 +241,12 @@ impl Look {
         if self.legend.is_some() && !has_range {
             return Err(Error::input("`legend` needs `range`, the values at the ends of its bar"));
         }
-        let Some(scalars) = layout.columns[Slot::Scalars] else { return Ok(()) };
-        let rival = if scalars.per == Some(Per::Instance) { Slot::InstanceColours } else { Slot::Colours };
+        let Some(scalars) = layout.columns[BufferRole::Scalars] else { return Ok(()) };
+        let rival = if scalars.per == Some(Per::Instance) {
+            BufferRole::InstanceColours
+        } else {
+            BufferRole::Colours
+        };
         let name = |attribute: Attribute| attribute.name(spelling);
         if let Some(colours) = layout.columns[rival] {
             let [colours, scalars] = [colours.attribute, scalars.attribute].map(name);

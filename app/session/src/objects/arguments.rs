@@ -1,35 +1,35 @@
 //! All that a program has said about an object, or about a change to one, before any of it is checked.
 
-use super::{look::Look, names::Attribute};
+use super::{appearance::Appearance, names::Attribute};
 use crate::arrays::Source;
 
 /// How many rows are drawn.
 #[derive(Clone, Debug)]
-pub(super) enum GivenCount<'a> {
+pub(super) enum CountArgument<'a> {
     Number(usize),
     Array(Source<'a>),
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Given<'a> {
+pub(super) struct Arguments<'a> {
     /// Each attribute at most once, and no counts.
     pub(super) arrays: Vec<(Attribute, Source<'a>)>,
-    pub(super) count: Option<GivenCount<'a>>,
-    pub(super) instance_count: Option<GivenCount<'a>>,
+    pub(super) count: Option<CountArgument<'a>>,
+    pub(super) instance_count: Option<CountArgument<'a>>,
     /// With `None`, for the vertices, the faces and the poses alike.
     pub(super) capacities: Vec<(Option<Attribute>, usize)>,
-    pub(super) look: Look,
+    pub(super) appearance: Appearance,
 }
 
-impl<'a> Given<'a> {
+impl<'a> Arguments<'a> {
     pub(super) fn array(&self, attribute: Attribute) -> Option<&Source<'a>> {
         self.arrays.iter().find(|(known, _)| *known == attribute).map(|(_, source)| source)
     }
 
     pub(super) fn set_array(&mut self, attribute: Attribute, source: Source<'a>) {
         match attribute {
-            Attribute::Count => self.count = Some(GivenCount::Array(source)),
-            Attribute::InstanceCount => self.instance_count = Some(GivenCount::Array(source)),
+            Attribute::Count => self.count = Some(CountArgument::Array(source)),
+            Attribute::InstanceCount => self.instance_count = Some(CountArgument::Array(source)),
             _ => {
                 self.arrays.retain(|(known, _)| *known != attribute);
                 self.arrays.push((attribute, source));
@@ -52,6 +52,6 @@ impl<'a> Given<'a> {
         self.count = newer.count.or(self.count.take());
         self.instance_count = newer.instance_count.or(self.instance_count.take());
         self.capacities.extend(newer.capacities);
-        self.look = self.look.overridden_by(&newer.look);
+        self.appearance = self.appearance.overridden_by(&newer.appearance);
     }
 }
