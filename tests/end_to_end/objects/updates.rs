@@ -1,8 +1,8 @@
 //! Inserting, updating, hiding and removing, in a running session.
 
 use cugraft::{
-    Attribute, Backend, Calls, ColourMap, ErrorKind, Isosurface, Mesh, Number, Points, Properties, Session,
-    Source,
+    Attribute, Backend, Calls, ColourMap, ErrorKind, Isosurface, Lines, Mesh, Number, Points, Properties,
+    Session, Source,
 };
 use cugraft_session::SessionInternals;
 use proptest::{
@@ -23,6 +23,7 @@ pub fn add(suite: &mut Suite) {
         the_count_follows_the_rows_a_number_or_an_array,
         nothing_stale_is_drawn_and_a_refusal_changes_nothing,
         a_smaller_mesh_has_its_own_range,
+        paths_of_another_length_take_only_the_room_that_they_need,
         an_isosurface_follows_its_field_and_level,
         changes_compile_nothing_and_make_no_graph,
     );
@@ -159,6 +160,27 @@ fn nothing_stale_is_drawn_and_a_refusal_changes_nothing(backend: Backend) {
     session.insert("it", Mesh::grid(grid(&[2, 3, 3])).scalars(&[0; 6])).unwrap();
     assert_refused(session.update("it", new().vertices(grid(&[3, 2, 3]))), &["`scalars` does not suit"]);
     session.update("it", new().vertices(grid(&[3, 2, 3])).scalars(&[[0; 2]; 3])).unwrap();
+}
+
+fn paths_of_another_length_take_only_the_room_that_they_need(backend: Backend) {
+    let session = &mut empty(backend);
+    let paths = |count, steps| Source::zeros(&[count, steps, 3]);
+    let room_after = |session: &mut Session, count, steps| {
+        session.update("it", Properties::new().vertices(paths(count, steps))).unwrap();
+        session.object("it").unwrap().shape(Attribute::Vertices).unwrap().to_vec()
+    };
+    session.insert("it", Lines::paths(paths(100_000, 2))).unwrap();
+    assert_eq!(room_after(session, 2, 100_000), [2, 100_000, 3]);
+
+    session.insert("it", Lines::paths(paths(2, 2)).capacity(4)).unwrap();
+    assert_eq!(room_after(session, 9, 2), [9, 2, 3]);
+    assert_eq!(room_after(session, 3, 2), [9, 2, 3]);
+    assert_eq!(room_after(session, 3, 5), [4, 5, 3]);
+
+    session.insert("it", Lines::paths(paths(2, 2)).face_colours(&[RED, BLUE])).unwrap();
+    session.lend("it", Attribute::FaceColours).unwrap();
+    assert_eq!(room_after(session, 1, 3), [2, 3, 3], "the lent colours keep their shape");
+    assert_eq!(session.export().unwrap().colours.unwrap(), [RED; 4]);
 }
 
 fn a_smaller_mesh_has_its_own_range(backend: Backend) {

@@ -227,10 +227,14 @@ impl<'a> ChangeBuilder<'_, 'a> {
         let attribute = Form::main_attribute(form.kind());
         let Some(source) = self.arguments.array(attribute) else { return Ok(()) };
         let (axes, element) = form.split_main(source.shape())?;
-        self.change.layout.inner = axes[1..].to_vec();
-        if form.is_dense() {
-            self.change.layout.extent_mut(Per::Vertex).capacity = 0;
+        let layout = &mut self.change.layout;
+        // Room for many short paths must not become room for as many long ones.
+        let has_new_row_length = layout.inner != axes[1..];
+        if form.is_dense() || (has_new_row_length && !layout.is_vertex_capacity_lent()) {
+            let extent = layout.extent_mut(Per::Vertex);
+            extent.capacity = extent.reserved.unwrap_or(0);
         }
+        layout.inner = axes[1..].to_vec();
         let source = match form {
             Form::Field => source.transposed()?,
             Form::Image if !element.is_empty() => as_colours(source),
@@ -268,7 +272,7 @@ impl<'a> ChangeBuilder<'_, 'a> {
                 if can_grow && wanted.is_none_or(|wanted| wanted == leader.attribute) {
                     let extent = layout.extent_mut(per);
                     extent.capacity = extent.capacity.max(rows);
-                    extent.is_reserved = true;
+                    extent.reserved = extent.reserved.max(Some(rows));
                     is_used = true;
                 }
             }

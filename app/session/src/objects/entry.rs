@@ -209,7 +209,8 @@ impl Entry {
     fn default_point_size(&self) -> f32 {
         let layout = &self.layout;
         let extent = layout.extent(Per::Vertex);
-        let is_open = extent.is_reserved || layout.is_lent(BufferRole::Main) || layout.has(BufferRole::Count);
+        let is_open =
+            extent.reserved.is_some() || layout.is_lent(BufferRole::Main) || layout.has(BufferRole::Count);
         let points = if is_open { extent.capacity } else { extent.rows.max(extent.drawn) };
         let copies = layout.extent(Per::Instance).rows.max(1);
         world::Points::default_width(points as u64 * copies as u64)

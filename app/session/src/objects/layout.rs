@@ -110,8 +110,8 @@ pub(super) struct Extent {
     pub(super) capacity: usize,
     /// The rows that are drawn, unless that number is on the device.
     pub(super) drawn: usize,
-    /// Whether the program has asked for a capacity.
-    pub(super) is_reserved: bool,
+    /// The capacity that the program has asked for.
+    pub(super) reserved: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -168,6 +168,12 @@ impl Layout {
 
     pub(super) fn is_lent(&self, role: BufferRole) -> bool {
         self.columns[role].is_some_and(|column| column.is_lent)
+    }
+
+    /// Whether any buffer that shares its capacity with the vertices has been lent.
+    pub(super) fn is_vertex_capacity_lent(&self) -> bool {
+        let mut columns = BufferRole::ALL.into_iter().filter_map(|role| self.columns[role]);
+        columns.any(|it| it.is_lent && it.per.is_some_and(|per| self.leader(per) == BufferRole::Main))
     }
 
     /// Whether every row of the vertices is in use, as other code may have written any of them. The spare
