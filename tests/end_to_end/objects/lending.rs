@@ -16,6 +16,7 @@ pub fn add(suite: &mut Suite) {
         a_lent_buffer_and_its_count_are_drawn,
         a_lent_buffer_never_moves,
         spare_rows_hold_nothing_of_an_earlier_object,
+        spare_vertices_are_not_exported,
         poses_are_written_in_place,
         a_lent_field_is_meshed_in_each_frame,
         a_field_that_a_graph_writes_is_never_a_frame_late,
@@ -83,6 +84,21 @@ fn spare_rows_hold_nothing_of_an_earlier_object(backend: Backend) {
         let is_nan = Vec::from_iter(numbers.iter().map(|it| it.is_nan()));
         assert_eq!(is_nan, [vec![false; 4 * width], vec![true; 2 * width]].concat());
     }
+}
+
+fn spare_vertices_are_not_exported(backend: Backend) {
+    let session = &mut empty(backend);
+    let unlent = export_of(session, Mesh::new(&SQUARE, &HALVES[..1]).scalars(&[1, 2, 3, 4]).capacity(9));
+    let [vertices, faces] = [Attribute::Vertices, Attribute::Faces].map(|it| session.lend("it", it).unwrap());
+    let lent = session.export().unwrap();
+    assert_eq!(lent.positions, SQUARE, "a vertex that was given stays, though no face has it");
+    assert_eq!((lent.normals, lent.colours), (unlent.normals, unlent.colours));
+
+    write_in_place(session, &vertices, &helix(6));
+    assert_eq!(session.export().unwrap().positions, helix(6));
+    write_in_place(session, &faces, &[[0, 1, 7]]);
+    let geometry = session.export().unwrap();
+    assert_eq!((geometry.positions.len(), geometry.triangles), (8, vec![[0, 1, 7]]));
 }
 
 fn poses_are_written_in_place(backend: Backend) {

@@ -95,7 +95,7 @@ impl ObjectMesh {
         // Indices need every vertex in its place. Nothing refers to a point, and a face's own colour needs
         // vertices that no other face has.
         let (sources, corners) = if is_indexed && topology.corners_each > 1 && !is_by_face {
-            ((0..topology.vertex_count).collect(), topology.corners)
+            ((0..topology.exported_vertices(&object.geometry, contents)).collect(), topology.corners)
         } else {
             let in_order = (0..topology.corners.len() as u32).collect();
             (topology.corners, in_order)
@@ -211,6 +211,16 @@ impl Topology {
             return Err(Error::input(format!("it has the index {stray}, and {vertex_count} vertices")));
         }
         Ok(Self { vertex_count, corners_each, corners, corners_in_face })
+    }
+
+    /// All the vertices but the spare ones of a program's object: those at the end that are still NaN, and
+    /// that no primitive has. A scene's buffers are not in the store, and keep their whole length.
+    fn exported_vertices(&self, geometry: &Geometry, contents: &Contents) -> u32 {
+        let is_stored = |view: &BufferView| matches!(view.buffer, BufferHandle::Stored(_));
+        let Some(positions) = geometry.positions().filter(is_stored) else { return self.vertex_count };
+        let used = self.corners.iter().max().map_or(0, |last| last + 1);
+        let is_written = |&vertex: &u32| !contents.vector(positions, vertex).is_nan();
+        (used..self.vertex_count).rfind(is_written).map_or(used, |last| last + 1)
     }
 
     /// Each vertex's normal: the mean of its triangles', weighted by area.
