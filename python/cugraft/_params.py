@@ -27,16 +27,27 @@ class Params(Mapping[str, Any]):
             groups.setdefault(param.whole, []).append(param)
         return groups
 
+    def _find(self, name: object) -> list[_native.Param]:
+        return self._session.params_of(name) if isinstance(name, str) else []
+
     def _components(self, name: str) -> list[_native.Param]:
+        if components := self._find(name):
+            return components
         groups = self._grouped()
-        if name in groups:
-            return groups[name]
         of_objects = [known for known in groups if known.endswith(f".{name}")]
         remedy = f"did you mean `{of_objects[0]}`?" if of_objects else self._remedy(name)
         raise KeyError(f"there is no parameter `{name}`; {remedy or _checks.suggestion(name, groups)}")
 
     def __getitem__(self, name: str) -> Any:
         return _value(self._components(name))
+
+    def __contains__(self, name: object) -> bool:
+        return bool(self._find(name))
+
+    def get(self, name: str, default: Any = None) -> Any:
+        """The value, or `default` if there is no such parameter."""
+        components = self._find(name)
+        return _value(components) if components else default
 
     def __setitem__(self, name: str, value: Any) -> None:
         components = self._components(name)

@@ -109,7 +109,7 @@ class Viewer(SessionOwner, Buffers):
         return iter([self._indices.get(name, name) for name in self._session.object_names()])
 
     def __len__(self) -> int:
-        return len(self._session.object_names())
+        return self._session.object_count()
 
     def __bool__(self) -> bool:
         """A viewer with no objects is still a viewer, as in `if viewer: viewer.draw()`."""

@@ -45,6 +45,12 @@ pub(crate) struct Param {
     is_colour: bool,
 }
 
+impl From<cugraft::Param> for Param {
+    fn from(cugraft::Param { name, whole, value, choices, is_colour, .. }: cugraft::Param) -> Self {
+        Self { name, whole, value, choices, is_colour }
+    }
+}
+
 impl State {
     fn open(settings: &Settings, scene: Option<&Scene>) -> Result<Self> {
         let options = settings.options();
@@ -187,11 +193,12 @@ impl Session {
     }
 
     fn params(&self, py: Python) -> PyResult<Vec<Param>> {
-        let convert = |param| {
-            let cugraft::Param { name, whole, value, choices, is_colour, .. } = param;
-            Param { name, whole, value, choices, is_colour }
-        };
-        self.with(py, |state| Ok(state.session().params().into_iter().map(convert).collect()))
+        self.with(py, |state| Ok(state.session().params().into_iter().map(Param::from).collect()))
+    }
+
+    /// The sliders of one number, vector or colour.
+    fn params_of(&self, py: Python, whole: &str) -> PyResult<Vec<Param>> {
+        self.with(py, |state| Ok(state.session().params_of(whole).into_iter().map(Param::from).collect()))
     }
 
     /// All of them, or none.
@@ -221,6 +228,10 @@ impl Session {
 
     fn has_object(&self, py: Python, name: &str) -> PyResult<bool> {
         self.with(py, |state| Ok(state.session().has_object(name)))
+    }
+
+    fn object_count(&self, py: Python) -> PyResult<usize> {
+        self.with(py, |state| Ok(state.session().object_count()))
     }
 
     fn object_names(&self, py: Python) -> PyResult<Vec<String>> {

@@ -178,6 +178,23 @@ def test_a_mistake_changes_nothing(viewer, check):
     check(FLOOR, BALLS)
 
 
+def test_one_slider_is_found_without_listing_them_all(viewer, monkeypatch):
+    for name in ["a", "a.x", "a.radius", "gone"]:
+        viewer[name] = BALLS
+    del viewer["gone"]
+    names = list(viewer.params)
+    monkeypatch.setattr(cg.Params, "_grouped", None)
+    assert all(name in viewer.params for name in names)
+    viewer.params["a.x.radius"] = 0.5
+    viewer.params["a.radius.color"] = (0, 0, 1)
+    assert [viewer.params[f"{name}.radius"] for name in ["a", "a.x", "a.radius"]] == [0.3, 0.5, 0.3]
+    assert viewer.params.get("a.radius.color") == pytest.approx((0, 0, 1))
+    for missing in ["a", "a.x", "a.color.x", "gone.radius", "radius", "", 3]:
+        assert missing not in viewer.params
+        assert viewer.params.get(missing, "none") == "none"
+    assert len(viewer) == 3
+
+
 def test_a_thousand_objects_are_their_union(viewer, check):
     centres = grains(1000)
     for index, centre in enumerate(centres):

@@ -3,7 +3,10 @@
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_scene::ParamKind;
 
-use crate::{frames::FrameLoop, objects::SliderMoves};
+use crate::{
+    frames::FrameLoop,
+    objects::{Slider, SliderMoves},
+};
 
 /// One of a session's sliders, as it stands.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +25,25 @@ pub struct Param {
 }
 
 pub(crate) fn list(frames: &FrameLoop) -> Vec<Param> {
+    let sliders = frames.objects.sliders();
+    describe_all(of_scene(frames), &sliders)
+}
+
+/// The parts of one number, vector or colour.
+pub(crate) fn parts_of(frames: &FrameLoop, whole: &str) -> Vec<Param> {
+    let sliders = frames.objects.sliders_of(whole);
+    let of_scene = of_scene(frames).filter(|(param, _)| param.whole_name() == whole);
+    describe_all(of_scene, &sliders)
+}
+
+fn of_scene(frames: &FrameLoop) -> impl Iterator<Item = (&cugraft_scene::Param, &f64)> {
+    frames.simulation.iter().flat_map(|it| it.blueprint.params.iter().zip(&it.params))
+}
+
+fn describe_all<'a>(
+    of_scene: impl Iterator<Item = (&'a cugraft_scene::Param, &'a f64)>,
+    sliders: &'a [Slider],
+) -> Vec<Param> {
     let describe = |(param, &value): (&cugraft_scene::Param, &f64)| Param {
         name: param.name.clone(),
         whole: param.whole_name().to_owned(),
@@ -29,8 +51,6 @@ pub(crate) fn list(frames: &FrameLoop) -> Vec<Param> {
         choices: param.choices.clone(),
         is_colour: param.kind == ParamKind::Colour,
     };
-    let of_scene = frames.simulation.iter().flat_map(|it| it.blueprint.params.iter().zip(&it.params));
-    let sliders = frames.objects.sliders();
     of_scene.chain(sliders.iter().map(|slider| (&slider.param, &slider.value))).map(describe).collect()
 }
 

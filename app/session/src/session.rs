@@ -286,6 +286,11 @@ impl Session {
         self.frames.objects.names(&self.frames.world)
     }
 
+    /// The number of the scene's draws and the objects.
+    pub fn object_count(&self) -> usize {
+        self.frames.objects.count(&self.frames.world)
+    }
+
     /// Whether an object, or one of the scene's draws, has this name.
     pub fn has_object(&self, name: &str) -> bool {
         self.frames.objects.contains(&self.frames.world, name)
@@ -346,6 +351,12 @@ impl Session {
     /// [camera](Camera::with_sliders).
     pub fn params(&self) -> Vec<Param> {
         params::list(&self.frames)
+    }
+
+    /// The sliders whose [`Param::whole`] is this name: one for a number, one for each part of a vector or a
+    /// colour, or none. Its time does not grow with the number of objects.
+    pub fn params_of(&self, whole: &str) -> Vec<Param> {
+        params::parts_of(&self.frames, whole)
     }
 
     /// Moves a slider, from the next frame on. Nothing is rebuilt. A vector's or a colour's parts are

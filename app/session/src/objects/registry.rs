@@ -108,7 +108,7 @@ impl Objects {
             return Err(Error::input(format!("the scene has a draw `{name}`, which cannot be replaced"))
                 .with_help("give the object another name"));
         }
-        if self.draws(world).len() + self.by_name.len() >= World::MAX_OBJECTS {
+        if self.count(world) >= World::MAX_OBJECTS {
             return Err(Error::input(format!("a world has at most {} objects", World::MAX_OBJECTS))
                 .with_help("make copies of one shape with `poses`, or join small objects into one"));
         }
@@ -271,6 +271,10 @@ impl Objects {
         self.live_names(world).map(str::to_owned).collect()
     }
 
+    pub(crate) fn count(&self, world: &World) -> usize {
+        self.draws(world).len() + self.by_name.len()
+    }
+
     pub(crate) fn contains(&self, world: &World, name: &str) -> bool {
         self.try_place(world, name).is_some()
     }
@@ -378,12 +382,29 @@ impl Objects {
                 sliders::add_of_object(&mut all, name, appearance, defaults);
             }
         }
+        self.add_camera_sliders(&mut all);
+        all
+    }
+
+    /// The sliders of one number, vector or colour. Only its own object is looked at.
+    pub(crate) fn sliders_of(&self, whole: &str) -> Vec<Slider> {
+        let mut found = Vec::new();
+        let index = self.by_name.get(SliderName::parse(whole).object);
+        if let Some(&index) = index.filter(|index| self.with_sliders.contains(index)) {
+            let Entry { name, appearance, defaults, .. } = self.entry(index);
+            sliders::add_of_object(&mut found, name, appearance, defaults);
+        }
+        self.add_camera_sliders(&mut found);
+        found.retain(|slider| slider.param.whole_name() == whole);
+        found
+    }
+
+    fn add_camera_sliders(&self, all: &mut Vec<Slider>) {
         if let Some((camera, default)) = self.view.camera.zip(self.view.default_camera)
             && camera.has_sliders
         {
-            sliders::add_of_camera(&mut all, &camera, &default);
+            sliders::add_of_camera(all, &camera, &default);
         }
-        all
     }
 
     /// Adds one move to `moves`, and returns whether there is such a slider.
