@@ -64,7 +64,8 @@ fn a_cause_is_kept_and_is_printed_once() {
     ] {
         let error = error.unwrap();
         let mut chain = std::iter::successors(error.source(), |&source| source.source());
-        let cause: &io::Error = chain.find_map(|source| source.downcast_ref()).expect(error.message());
+        let cause = chain.find_map(|source| source.downcast_ref::<io::Error>());
+        let cause = cause.unwrap_or_else(|| panic!("{error}"));
         assert_eq!((error.kind(), cause.kind()), (ErrorKind::File, kind));
         assert_eq!(error.to_string().matches(&cause.to_string()).count(), 1, "{error}");
     }
