@@ -17,6 +17,7 @@ pub fn add(suite: &mut Suite) {
         a_lent_buffer_never_moves,
         spare_rows_hold_nothing_of_an_earlier_object,
         spare_vertices_are_not_exported,
+        values_must_suit_the_rows_in_use_of_lent_vertices,
         poses_are_written_in_place,
         a_lent_field_is_meshed_in_each_frame,
         a_field_that_a_graph_writes_is_never_a_frame_late,
@@ -99,6 +100,30 @@ fn spare_vertices_are_not_exported(backend: Backend) {
     write_in_place(session, &faces, &[[0, 1, 7]]);
     let geometry = session.export().unwrap();
     assert_eq!((geometry.positions.len(), geometry.triangles), (8, vec![[0, 1, 7]]));
+}
+
+fn values_must_suit_the_rows_in_use_of_lent_vertices(backend: Backend) {
+    let session = &mut empty(backend);
+    let new = Properties::new;
+    session.insert("it", Points::new(helix(6)).colours(&[RED; 6])).unwrap();
+    session.lend("it", Attribute::Vertices).unwrap();
+    assert_refused(session.update("it", new().colours(&[BLUE; 2])), &["2 rows, and `vertices` has 6"]);
+    assert_refused(session.update("it", new().colours(&[BLUE; 2]).count(3)), &["`colours` has 2 rows"]);
+    session.update("it", new().colours(&[BLUE; 2]).count(2)).unwrap();
+    assert_eq!(session.export().unwrap().colours.unwrap(), [BLUE; 2]);
+    assert_refused(session.update("it", new().count(6)), &["`colours` has 2 rows"]);
+    session.update("it", new().colours(&[GREEN; 3]).array(Attribute::Count, &[3])).unwrap();
+    assert_eq!(session.export().unwrap().colours.unwrap(), [GREEN; 3]);
+
+    session.insert("it", Mesh::new(&SQUARE, &HALVES).colours(&[GREEN; 4]).capacity(9)).unwrap();
+    session.lend("it", Attribute::Vertices).unwrap();
+    for rows in [3, 5] {
+        assert_refused(session.update("it", new().colours(vec![RED; rows])), &["`vertices` has 4"]);
+    }
+    session.update("it", new().colours(&[RED, BLUE])).unwrap();
+    assert_eq!(session.export().unwrap().colours.unwrap(), [[RED; 3], [BLUE; 3]].concat());
+    session.update("it", new().vertex_colours(&[BLUE; 3]).count(1)).unwrap();
+    assert_eq!(session.export().unwrap().colours.unwrap()[..3], [BLUE; 3]);
 }
 
 fn poses_are_written_in_place(backend: Backend) {

@@ -180,10 +180,10 @@ impl<'a> ChangeBuilder<'_, 'a> {
         self.change.writes_to(self.change.layout.leader(per))
     }
 
-    /// Whether other code may have put data in any row, so that the host does not know how many are in use.
+    /// Whether other code decides how many of these are in use, so that the host does not know.
     fn is_written_in_place(&self, per: Per) -> bool {
         let layout = &self.change.layout;
-        layout.is_lent(layout.leader(per)) || layout.is_counted_on_device(per)
+        layout.is_counted_on_device(per) || (per == Per::Vertex && layout.uses_spare_vertices())
     }
 
     /// Whether the vertices have another arrangement, so that no earlier value belongs to the same vertex.
@@ -323,7 +323,7 @@ impl<'a> ChangeBuilder<'_, 'a> {
     fn take_dependent(&mut self, attribute: Attribute, source: &Source<'a>) -> Result<()> {
         let Some((values, explicit)) = Values::of(attribute) else { return Ok(()) };
         let name = self.name(attribute);
-        let per = match explicit.or_else(|| self.established_per(values)) {
+        let per = match explicit.or_else(|| self.per_in_update(values, source.shape())) {
             Some(per) => per,
             None => self.infer_per(attribute, values, source.shape())?,
         };
@@ -336,12 +336,8 @@ impl<'a> ChangeBuilder<'_, 'a> {
             return Err(Error::input(format!("an object has `{other}` or `{name}`, not both")));
         }
         let extent = self.change.layout.extent(per);
-        let is_exact =
-            self.is_leader_given(per) || (per == Per::Vertex && self.change.layout.form.is_dense());
         let (rows, element) = match self.split(values, per, source.shape()) {
-            Some((rows, element)) if rows == extent.rows || (!is_exact && rows <= extent.capacity) => {
-                (rows, element)
-            }
+            Some((rows, element)) if self.accepts_rows(per, rows) => (rows, element),
             Some((rows, _)) if self.old.is_some() => {
                 let leader = self.leader_name(per);
                 let wanted = extent.rows;
@@ -352,6 +348,50 @@ impl<'a> ChangeBuilder<'_, 'a> {
         let source = if values == Values::Colours { as_colours(source) } else { source.clone() };
         self.set_column(role, column(attribute, per, element, rows), source);
         Ok(())
+    }
+
+    /// Whether an array of values for these may have so many rows.
+    fn accepts_rows(&self, per: Per, rows: usize) -> bool {
+        let extent = self.change.layout.extent(per);
+        if self.is_leader_given(per) || (per == Per::Vertex && self.change.layout.form.is_dense()) {
+            return rows == extent.rows;
+        }
+        let is_enough = match self.rows_in_use(per) {
+            Some(used) if used == extent.rows => rows == extent.capacity,
+            Some(used) => rows >= used,
+            None => true,
+        };
+        rows == extent.rows || (is_enough && rows <= extent.capacity)
+    }
+
+    /// How many of these will be in use, where they are not given. `None` if only other code knows.
+    fn rows_in_use(&self, per: Per) -> Option<usize> {
+        let layout = &self.change.layout;
+        let (role, count) = match per {
+            Per::Instance => (BufferRole::InstanceCount, &self.arguments.instance_count),
+            Per::Vertex | Per::Face => (BufferRole::Count, &self.arguments.count),
+        };
+        if layout.leader(layout.counted_by(role)) != layout.leader(per) {
+            // A count of faces says nothing of how many vertices were written for them.
+            let is_unknown = layout.uses_spare_vertices() && (count.is_some() || layout.has(role));
+            return (!is_unknown).then_some(layout.extent(per).rows);
+        }
+        match count {
+            Some(CountArgument::Number(count)) => Some(*count),
+            Some(CountArgument::Array(_)) => None,
+            None => (!layout.has(role)).then_some(layout.extent(per).drawn),
+        }
+    }
+
+    /// What plain colours or scalars have been for so far, unless they suit the faces and not the vertices.
+    fn per_in_update(&self, values: Values, shape: &[usize]) -> Option<Per> {
+        let established = self.established_per(values)?;
+        let rows = |per| self.split(values, per, shape).map(|(rows, _)| rows);
+        let is_for_faces = established == Per::Vertex
+            && !rows(Per::Vertex).is_some_and(|rows| self.accepts_rows(Per::Vertex, rows))
+            && self.candidates(values).any(|per| per == Per::Face)
+            && rows(Per::Face) == Some(self.change.layout.extent(Per::Face).rows);
+        Some(if is_for_faces { Per::Face } else { established })
     }
 
     /// What the object's colours or scalars have been for so far, if that is one thing.
