@@ -15,7 +15,7 @@ from ._keywords import ObjectKeywords
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-_COLOUR_SOURCES = _keywords.COLOURS | _keywords.SCALARS | {"color"}
+_PAINTS = _keywords.COLOURS | _keywords.SCALARS
 
 
 class Object:
@@ -33,11 +33,14 @@ class Object:
         _keywords.check(keywords.keys() - _keywords.GEOMETRY, [*geometry, *ObjectKeywords.__annotations__])
         first_name, first = next(iter(geometry.items()))
         arguments = {name: value for name, value in {**geometry, **keywords}.items() if value is not None}
+        lookup = ""
         if isinstance(first, dict) and len(first) == 1:
-            (first,) = first.values()
+            ((key, first),) = first.items()
+            lookup = f"[{key!r}]"
         if (base := as_object(first)) is not None:
             if base._kind != self._kind:
-                remedy = f"give its arrays, as in `.{first_name}`" if first_name in base._arguments else "give an array"
+                example = f"`{lookup}.{first_name}`"
+                remedy = f"give its arrays, as in {example}" if first_name in base._arguments else "give an array"
                 raise TypeError(f"cugraft.{self._kind} cannot be made of what cugraft.{base._kind} draws; {remedy}")
             del arguments[first_name]
             arguments = _overridden(base._arguments, arguments)
@@ -128,11 +131,41 @@ def changed(base: Object, keywords: Mapping[str, Any]) -> Object:
 
 
 def _overridden(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """New colours take the place of the old, whichever keywords the two came by."""
-    dropped = set() if _COLOUR_SOURCES.isdisjoint(changes) else set(_COLOUR_SOURCES)
-    if dropped and _keywords.SCALARS.isdisjoint(changes):
-        dropped |= {"cmap", "range", "legend"}
-    return {name: value for name, value in base.items() if name not in dropped} | dict(changes)
+    """New colours or scalars take the place of those that cannot go with them, whichever keywords they came by."""
+    poses = changes.get("poses", base.get("poses"))
+    repainted = {_is_for_instances(name, changes[name], poses) for name in _PAINTS & changes.keys()}
+    dropped = {
+        name for name in _PAINTS & base.keys() if _is_for_instances(name, base[name], base.get("poses")) in repainted
+    }
+    if not _keywords.SCALARS.isdisjoint(changes):
+        dropped |= _keywords.SCALARS | {"color"}
+    elif "color" in changes or dropped & _keywords.SCALARS:
+        dropped |= _keywords.SCALARS | {"cmap", "range", "legend"}
+    kept = {name: value for name, value in base.items() if name not in dropped}
+    if "colors" in kept and "colors" in changes:
+        # The two are for different things, so the instances' must say so.
+        if _is_for_instances("colors", kept["colors"], base.get("poses")):
+            kept["instance_colors"] = kept["colors"]
+        else:
+            changes = {"instance_colors" if name == "colors" else name: value for name, value in changes.items()}
+    return kept | dict(changes)
+
+
+def _is_for_instances(name: str, values: Any, poses: Any) -> bool:
+    if name not in ("colors", "scalars") or poses is None:
+        return name.startswith("instance_")
+    shape = _shape(poses)
+    is_one_pose = shape in [(3,), (7,), (4, 4)]
+    return _shape(values)[:1] == ((1,) if is_one_pose else shape[:1])
+
+
+def _shape(array: Any) -> tuple[int, ...]:
+    """A tuple of integers is a viewer's shape."""
+    if isinstance(array, tuple) and all(isinstance(side, int) for side in array):
+        return array
+    if isinstance(array, list | tuple):
+        return (len(array), *_shape(array[0])) if array else (0,)
+    return tuple(getattr(array, "shape", ()))
 
 
 def load(path: str | os.PathLike[str]) -> dict[str, Object]:

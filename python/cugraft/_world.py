@@ -39,6 +39,8 @@ def describe(first: Any, faces: Any, keywords: Mapping[str, Any], *, is_live: bo
     result = {}
     for key, member in members.items():
         thing = require_object(key, member)
+        if "poses" in own and (_trimesh.is_scene(first) or _trimesh.is_scene(member)):
+            raise TypeError("`poses` would replace a trimesh scene's own transforms; give it `scene.to_geometry()`")
         if own:
             thing = changed(thing, own)
         name = UNNAMED if single is not None else name_of(key)

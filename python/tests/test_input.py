@@ -109,10 +109,11 @@ def test_a_trimesh_is_its_arrays(on, trimesh, colours):
         assert_alike(drawn(things, **on), wanted)
 
 
-def test_keywords_take_the_place_of_a_trimeshs_colours(on, trimesh):
+def test_scalars_replace_a_trimeshs_colours_and_one_colour_multiplies_them(on, trimesh):
     mesh = trimesh.Trimesh(VERTICES, TRIANGLES, process=False, face_colors=[255, 0, 0])
-    for look in ({"scalars": X.ravel()}, {"color": "skyblue", "smooth": True}):
-        wanted = drawn(VERTICES, TRIANGLES, **look, **on)
+    red = {"face_colors": np.tile([255, 0, 0], (len(TRIANGLES), 1))}
+    for look, kept in [({"scalars": X.ravel()}, {}), ({"color": "skyblue", "smooth": True}, red)]:
+        wanted = drawn(VERTICES, TRIANGLES, **look, **kept, **on)
         assert_alike(drawn(mesh, **look, **on), wanted)
         assert_alike(drawn(cg.Mesh(mesh, **look), **on), wanted)
 
@@ -152,7 +153,7 @@ def test_load_reads_what_trimesh_wrote(on, trimesh, tmp_path, name):
     np.testing.assert_allclose(things["shape"].vertices, VERTICES, atol=1e-6)
     np.testing.assert_array_equal(things["shape"].faces, TRIANGLES)
     assert_alike(drawn(things, **on), drawn(VERTICES, TRIANGLES, colors=colours, **on), stray=0.003)
-    wanted = drawn(VERTICES, TRIANGLES, color="tan", **on)
+    wanted = drawn(VERTICES, TRIANGLES, colors=colours, color="tan", **on)
     for picture in (drawn(things, color="tan", **on), drawn({"it": cg.Mesh(things, color="tan")}, **on)):
         assert_alike(picture, wanted, stray=0.003)
 

@@ -207,3 +207,38 @@ def test_a_failed_call_leaves_the_next_one_right(on):
 def test_a_mistake_names_its_object_and_argument(mistake, kind, words):
     with pytest.raises(kind, match=words):
         mistake()
+
+
+OF_VERTICES, OF_POSES, SHIFTS = np.full((4, 3), 0.5), np.full((2, 3), 0.7), [[-1, 0, 0], [1, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "wanted"),
+    [
+        ({"vertex_colors": OF_VERTICES}, {"instance_colors": OF_POSES}, None),
+        ({"instance_colors": OF_POSES}, {"vertex_colors": OF_VERTICES}, None),
+        ({"colors": OF_VERTICES}, {"color": "orange"}, None),
+        ({"scalars": [0, 1, 2, 3], "cmap": "magma"}, {"instance_colors": OF_POSES}, None),
+        ({"colors": OF_VERTICES}, {"colors": OF_POSES}, {"colors": OF_VERTICES, "instance_colors": OF_POSES}),
+        ({"colors": OF_POSES}, {"colors": OF_VERTICES}, {"colors": OF_VERTICES, "instance_colors": OF_POSES}),
+        ({"colors": OF_POSES}, {"instance_scalars": [0, 1]}, {"instance_scalars": [0, 1]}),
+        ({"scalars": [0, 1, 2, 3], "cmap": "magma"}, {"color": "red"}, {"color": "red"}),
+        ({"colors": OF_VERTICES, "color": "red"}, {"face_scalars": [0, 1, 2, 3]}, {"face_scalars": [0, 1, 2, 3]}),
+    ],
+)
+def test_a_copy_keeps_the_colours_that_go_with_its_new_ones(on, old, new, wanted):
+    copy = cg.Mesh(cg.Mesh(TETRAHEDRON, SIDES, poses=SHIFTS, **old), **new)
+    assert_alike(drawn(copy, on), drawn(cg.Mesh(TETRAHEDRON, SIDES, poses=SHIFTS, **(wanted or old | new)), on))
+
+
+def test_the_wrong_kind_in_a_dict_says_how_to_reach_its_arrays():
+    with pytest.raises(TypeError, match=r"`\['bunny'\]\.vertices`"):
+        cg.Points({"bunny": cg.Mesh(SQUARE, HALVES)})
+
+
+def test_poses_do_not_replace_a_trimesh_scenes_transforms():
+    trimesh = imported("trimesh")
+    scene = trimesh.Scene(trimesh.Trimesh(TETRAHEDRON, SIDES))
+    for things in (scene, {"it": scene}):
+        with pytest.raises(TypeError, match="own transforms"):
+            cg.render(things, poses=SHIFTS)
