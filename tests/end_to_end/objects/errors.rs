@@ -49,6 +49,10 @@ fn a_wrong_shape_is_refused() {
     refused(square().face_scalars(&[0; 4]), &["`face_scalars` must have shape (2,)"]);
     refused(square().normals(zeros(&[4, 2])), &["`normals`"]);
     refused(square().poses(zeros(&[5, 4])), &["`poses`"]);
+    let identity = glam::Mat4::IDENTITY.to_cols_array_2d();
+    let by_columns = glam::Mat4::from_translation(glam::Vec3::Y).to_cols_array_2d();
+    refused(square().poses(&[identity, by_columns]), &["`poses`", "last row", "transpose"]);
+    Object::from(square().poses(&[identity; 2])).check().unwrap();
     refused(square().instance_colours(&[RED]), &["`instance_colours` needs `poses`"]);
     refused(square().poses(&SQUARE).colours(&[RED; 4]), &["`vertex_colours`", "`instance_colours`"]);
     refused(square().poses(&SQUARE[..2]).scalars(&[0; 2]), &["`face_scalars`", "`instance_scalars`"]);

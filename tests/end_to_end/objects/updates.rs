@@ -156,6 +156,9 @@ fn nothing_stale_is_drawn_and_a_refusal_changes_nothing(backend: Backend) {
     assert_refused(session.insert("it", Points::new(&nine).colours(&[RED; 2])), &["`colours`"]);
     assert_eq!(session.export().unwrap(), before);
 
+    session.insert("it", Mesh::new(&SQUARE, &[[0, 1, 2, 3]])).unwrap();
+    assert_refused(session.update("it", new().faces(&[0; 12])), &["made of quads", "not (12,)"]);
+
     let grid = |shape: &[usize]| Source::from(helix(6)).reshaped(shape).unwrap();
     session.insert("it", Mesh::grid(grid(&[2, 3, 3])).scalars(&[0; 6])).unwrap();
     assert_refused(session.update("it", new().vertices(grid(&[3, 2, 3]))), &["`scalars` does not suit"]);

@@ -252,6 +252,23 @@ impl<'a> Source<'a> {
         Self { address, shape: Vec::new(), strides: Vec::new(), axes: Vec::new(), scale: 1.0, ..self.clone() }
     }
 
+    /// Its number at a row-major index, if it is on the host and has 32 or 64 bits and a sign.
+    pub(crate) fn host_value(&self, index: u64) -> Option<f64> {
+        let first = self.address.filter(|_| self.device.is_none() && index < self.count())?;
+        let address = first.wrapping_add_signed(self.offset(index));
+        // SAFETY: it is one of its numbers, which can be read.
+        let value = unsafe {
+            match self.number {
+                Number::F32 => (address as *const f32).read_unaligned().into(),
+                Number::F64 => (address as *const f64).read_unaligned(),
+                Number::I32 => (address as *const i32).read_unaligned().into(),
+                Number::I64 => (address as *const i64).read_unaligned() as f64,
+                _ => return None,
+            }
+        };
+        Some(self.scale * value)
+    }
+
     /// How many bytes after its first number the one at a row-major index is.
     fn offset(&self, index: u64) -> i64 {
         let peel = |(rest, offset): (u64, i64), &(length, stride): &(u64, i64)| {

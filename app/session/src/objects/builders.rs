@@ -44,7 +44,7 @@ macro_rules! methods_of_all {
             /// Draws a copy at each pose. The shape says what a pose is:
             ///
             /// - (N, 4, 4): a matrix that acts on column vectors, row by row, so that the position is its
-            ///   last column;
+            ///   last column. Its last row is ignored, but transposed matrices on the host are an error;
             /// - (N, 7): a position, then a quaternion x, y, z, w;
             /// - (N, 3): a position.
             ///

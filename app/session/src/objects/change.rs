@@ -255,6 +255,12 @@ impl<'a> ChangeBuilder<'_, 'a> {
     fn take_poses(&mut self) -> Result<()> {
         let Some(source) = self.arguments.array(Attribute::Poses) else { return Ok(()) };
         let (rows, element) = split_poses(source.shape())?;
+        if element == [4, 4] && rows as u64 <= MAX_INSTANCES && is_transposed(source, rows) {
+            return Err(Error::input(
+                "`poses` has its positions in the matrices' last row, not their last column",
+            )
+            .with_help("transpose each matrix, so that it acts on column vectors"));
+        }
         self.set_leader(Per::Instance, column(Attribute::Poses, Per::Instance, element, rows), source.clone())
     }
 
@@ -608,6 +614,16 @@ impl<'a> ChangeBuilder<'_, 'a> {
             self.change.blank_spare_vertices();
         }
     }
+}
+
+/// Whether matrices on the host have a position in some last row, and none in any last column.
+fn is_transposed(matrices: &Source, count: usize) -> bool {
+    // Inverting a matrix can leave rounding errors in place of its zeros.
+    let is_set = |index| matrices.host_value(index).is_some_and(|value| value.abs() > 1e-6);
+    let has_position = |places: [u64; 3]| {
+        (0..count as u64).any(|matrix| places.iter().any(|place| is_set(16 * matrix + place)))
+    };
+    matrices.host_value(0).is_some() && !has_position([3, 7, 11]) && has_position([12, 13, 14])
 }
 
 fn column(attribute: Attribute, per: Per, element: Element, rows: usize) -> Column {

@@ -138,7 +138,7 @@ impl Form {
         Ok((&shape[..axes], element))
     }
 
-    /// The number of faces in an array of indices, which may be flat, and the shape of one.
+    /// The number of faces in an array of indices, which may be flat unless of quads, and the shape of one.
     pub(super) fn split_faces(self, shape: &[usize]) -> Result<(usize, Element)> {
         let element: Element = match self {
             Self::Segments => &[2],
@@ -148,6 +148,9 @@ impl Form {
         let corners = element[0];
         match *shape {
             [rows, width] if width == corners => Ok((rows, element)),
+            _ if self == Self::Quads => {
+                Err(misshapen("faces", "(M, 4), as the mesh was made of quads", shape))
+            }
             [flat] if flat.is_multiple_of(corners) => Ok((flat / corners, element)),
             _ => Err(misshapen("faces", &format!("(M, {corners}), or flat, ({corners} × M,)"), shape)),
         }
