@@ -25,7 +25,8 @@ class Viewer(SessionOwner, Buffers):
     """Draws frame after frame from buffers that your code writes in place, or from arrays that it is given.
 
     It takes what `render` does, or nothing. In place of an array, give its shape as a tuple, or for `vertices` and
-    `faces` their number, or `True` for one that has a value for each vertex. It starts as zeros.
+    `faces` their number, or `True` for one that has a value for each vertex. It starts as zeros, but
+    `poses` as the identity.
 
     `viewer[name]` is a `Handle`, `viewer[name] = thing` adds or replaces an object, and `del viewer[name]` removes one.
     A list's objects go by their index, and one that is given alone is 0. That object's buffers, or the only one's, are

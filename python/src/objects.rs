@@ -37,7 +37,9 @@ impl Description {
             return Err(Exception::value(format!("`{}` is not a kind of object", self.kind)));
         };
         let object = Object::new(kind, self.properties.get().for_library());
-        session.insert(&self.name, object).map_err(Exception::of_arguments)
+        session.insert(&self.name, object).map_err(Exception::of_arguments)?;
+        // It may take the place of a hidden one.
+        Ok(session.set_visible(&self.name, true)?)
     }
 }
 

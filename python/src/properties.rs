@@ -1,6 +1,6 @@
 //! An object's keywords, with its arrays borrowed from other libraries.
 
-use cugraft::{Attribute, ColourMap, Source, Spelling};
+use cugraft::{Attribute, ColourMap, Number, Source, Spelling};
 use pyo3::{
     prelude::*,
     pybacked::PyBackedStr,
@@ -21,7 +21,7 @@ pub(crate) struct Properties {
 
 #[pymethods]
 impl Properties {
-    /// Each dictionary goes by keywords. `zeros` has the shapes of the arrays that start as zeros.
+    /// Each dictionary goes by keywords. `zeros` has the shapes of the arrays that start blank.
     #[new]
     fn new(
         arrays: &Bound<PyDict>,
@@ -32,7 +32,7 @@ impl Properties {
         let mut owned = cugraft::Properties::new().spelling(Spelling::Python).sliders(has_sliders);
         for (keyword, shape) in zeros {
             let attribute = attribute(&keyword.extract::<PyBackedStr>()?)?;
-            owned = owned.array(attribute, Source::zeros(&shape.extract::<Vec<usize>>()?));
+            owned = owned.array(attribute, blank(attribute, &shape.extract::<Vec<usize>>()?)?);
         }
         for (keyword, value) in look {
             owned = with_keyword(owned, &keyword.extract::<PyBackedStr>()?, &value)?;
@@ -67,6 +67,21 @@ impl Properties {
 pub(crate) fn attribute(keyword: &str) -> Result<Attribute> {
     let found = Attribute::ALL.iter().find(|attribute| attribute.name(Spelling::Python) == keyword);
     found.copied().ok_or_else(|| Exception::value(format!("`{keyword}` is not one of an object's arrays")))
+}
+
+/// Zeros, but poses start as the identity.
+fn blank(attribute: Attribute, shape: &[usize]) -> Result<Source<'static>> {
+    static MATRIX: [u8; 16] = [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1];
+    static WITH_QUATERNION: [u8; 7] = [0, 0, 0, 0, 0, 0, 1];
+    let (identity, axes) = match (attribute, shape) {
+        (Attribute::Poses, &[rows, 4, 4]) => (MATRIX.as_ptr(), vec![(rows, 0), (4, 4), (4, 1)]),
+        (Attribute::Poses, [4, 4]) => (MATRIX.as_ptr(), vec![(4, 4), (4, 1)]),
+        (Attribute::Poses, &[rows, 7]) => (WITH_QUATERNION.as_ptr(), vec![(rows, 0), (7, 1)]),
+        (Attribute::Poses, [7]) => (WITH_QUATERNION.as_ptr(), vec![(7, 1)]),
+        _ => return Ok(Source::zeros(shape)),
+    };
+    // SAFETY: every row is the same static.
+    unsafe { Source::from_raw(identity as u64, None, Number::U8, &axes) }.map_err(Exception::of_arguments)
 }
 
 fn with_keyword(

@@ -70,7 +70,8 @@ impl View {
             session.set_camera(previous)?;
             return Err(refusal);
         }
-        if self.background.is_some() {
+        // An earlier background would hide a new sky.
+        if self.background.is_some() || self.sky.is_some() {
             session.set_background(self.background).map_err(Exception::of_arguments)?;
         }
         if let Some(up) = self.up {

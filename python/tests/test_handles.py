@@ -59,6 +59,27 @@ def test_a_hidden_object_is_not_drawn_but_takes_updates(viewer, check):
     check(FLOOR, cg.Points(SQUARE[:3], radius=0.3, color="orange"))
 
 
+def test_what_replaces_a_hidden_object_is_visible(viewer, check):
+    viewer["it"] = FLOOR
+    viewer["it"].visible = False
+    viewer["it"] = BALLS
+    check(BALLS)
+
+
+@pytest.mark.parametrize("identity", [np.eye(4), np.eye(7)[6], np.zeros(3)])
+def test_poses_that_are_given_as_a_shape_start_as_the_identity(viewer, check, identity):
+    for rows in [(), (5,)]:
+        viewer["it"] = cg.Mesh(SQUARE, HALVES, poses=(*rows, *identity.shape), color="gray")
+        np.testing.assert_array_equal(viewer["it"].poses.numpy(), [identity] * max(rows, default=1))
+        check(cg.Mesh(SQUARE, HALVES, color="gray"))
+
+
+def test_a_new_sky_ends_an_earlier_background(viewer, on):
+    viewer.draw(background="red")
+    np.testing.assert_array_equal(viewer.capture(sky="sunset").numpy(), cg.render({}, sky="sunset", **FACING, **on).numpy())
+    assert viewer.capture(sky="space", background="blue").numpy()[0, 0].tolist() == [0, 0, 255]
+
+
 def test_a_lists_objects_go_by_their_index(on):
     with cg.Viewer([FLOOR, BALLS], **on) as viewer:
         assert list(viewer) == [0, 1] and 1 in viewer
