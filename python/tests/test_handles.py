@@ -76,7 +76,9 @@ def test_poses_that_are_given_as_a_shape_start_as_the_identity(viewer, check, id
 
 def test_a_new_sky_ends_an_earlier_background(viewer, on):
     viewer.draw(background="red")
-    np.testing.assert_array_equal(viewer.capture(sky="sunset").numpy(), cg.render({}, sky="sunset", **FACING, **on).numpy())
+    np.testing.assert_array_equal(
+        viewer.capture(sky="sunset").numpy(), cg.render({}, sky="sunset", **FACING, **on).numpy()
+    )
     assert viewer.capture(sky="space", background="blue").numpy()[0, 0].tolist() == [0, 0, 255]
 
 

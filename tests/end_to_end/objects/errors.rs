@@ -97,7 +97,7 @@ fn a_wrong_setting_is_refused() {
 
 fn colours_are_checked() {
     assert_eq!(parse_colour("#ff3300").unwrap(), [1.0, 0.2, 0.0]);
-    assert_refused(parse_colour("reddish"), &["`reddish`"]);
+    assert_refused(parse_colour("reddish"), &["`reddish` is not a colour"]);
     assert_refused(ColourMap::through(&[[0.0; 3]]), &["two colours"]);
     assert_refused(ColourMap::through(&[[0.0; 3], [255.0; 3]]), &["from 0 to 1"]);
     assert_contains(&ColourMap::named("virdis").unwrap_err().to_string(), &["did you mean `viridis`"]);

@@ -55,7 +55,7 @@ fn a_lent_buffer_never_moves(backend: Backend) {
 
     let larger = || new().vertices(helix(7)).scalars(&[8; 7]);
     assert_refused(session.update("it", larger()), &["`scalars` has been lent", "6 rows to 7", "`capacity`"]);
-    assert_refused(session.update("it", larger().spelling(Spelling::Python)), &["`capacity=`"]);
+    assert_refused(session.update("it", larger().spelling(Spelling::Python)), &["larger `capacity=`"]);
     assert_eq!(session.export().unwrap().positions, helix(6));
     assert_eq!(session.lend("it", Attribute::VertexScalars).unwrap().address(), scalars.address());
 

@@ -148,6 +148,8 @@ fn nothing_stale_is_drawn_and_a_refusal_changes_nothing(backend: Backend) {
         (new().vertices(&nine[..2]).count(10), "`count` must be from 0 to 9"),
         (new().array(Attribute::Count, &[1, 2]), "`count` must be one integer"),
         (new().scalars(&[1, 2, 3]), "not both"),
+        (new().scalars(&[1, 2, 3]), "put a new object in this one's place"),
+        (new().point_size(2.0).radius(1.0), "put a new object in this one's place"),
         (new().faces(&HALVES), "without `faces`"),
         (new().capacity(100), "`capacity`"),
     ] {

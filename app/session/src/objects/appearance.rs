@@ -9,7 +9,7 @@ use super::{
     colours::{ColourMap, check_srgb},
     form::Form,
     layout::{BufferRole, Layout},
-    names::{Attribute, ObjectKind, Spelling},
+    names::{ObjectKind, Spelling},
 };
 
 /// The greatest length whose square is still a float.
@@ -189,11 +189,6 @@ impl Appearance {
         if self.is_smooth == Some(true) && !matches!(form, Form::Triangles | Form::Quads | Form::Image) {
             return Err(form.refuse("smooth"));
         }
-        let has_point_size = self.numbers.get(Setting::PointSize).is_some();
-        if self.is_round(layout) && (has_point_size || is_additive) {
-            let name = if has_point_size { "point_size" } else { "additive" };
-            return Err(Error::input(format!("`{name}` does not go with spheres")));
-        }
         Ok(())
     }
 
@@ -233,32 +228,37 @@ impl Appearance {
                 _ => Error::input(format!("`{name}` needs `scalars`")),
             });
         }
-        if self.numbers.vector(Setting::Colour).is_some() {
-            return Err(Error::input(format!(
-                "`{colour}` does not go with scalars, whose colours come from `{map}`"
-            )));
-        }
         if self.legend.is_some() && !has_range {
             return Err(Error::input("`legend` needs `range`, the values at the ends of its bar"));
         }
-        let Some(scalars) = layout.columns[BufferRole::Scalars] else { return Ok(()) };
-        let rival = if scalars.per == Some(Per::Instance) {
-            BufferRole::InstanceColours
-        } else {
-            BufferRole::Colours
-        };
-        let name = |attribute: Attribute| attribute.name(spelling);
-        if let Some(colours) = layout.columns[rival] {
-            let [colours, scalars] = [colours.attribute, scalars.attribute].map(name);
-            return Err(Error::input(format!("an object has `{colours}` or `{scalars}`, not both")));
-        }
-        if layout.is_scalar_image() {
-            return Err(Error::input(format!(
-                "`{}` does not go with an image of scalars",
-                name(scalars.attribute)
-            )));
+        if let Some(scalars) = layout.columns[BufferRole::Scalars].filter(|_| layout.is_scalar_image()) {
+            let name = scalars.attribute.name(spelling);
+            return Err(Error::input(format!("`{name}` does not go with an image of scalars")));
         }
         Ok(())
+    }
+
+    /// Fails on two things that exclude each other.
+    pub(super) fn check_conflicts(&self, layout: &Layout) -> Result<()> {
+        let has_point_size = self.numbers.get(Setting::PointSize).is_some();
+        if self.is_round(layout) && (has_point_size || self.is_additive == Some(true)) {
+            let name = if has_point_size { "point_size" } else { "additive" };
+            return Err(Error::input(format!("`{name}` does not go with spheres")));
+        }
+        let Some(scalars) = layout.columns[BufferRole::Scalars] else { return Ok(()) };
+        let spelling = self.spelling();
+        if self.numbers.vector(Setting::Colour).is_some() {
+            return Err(Error::input(format!(
+                "`{}` does not go with scalars, whose colours come from `{}`",
+                Setting::Colour.name(spelling),
+                spelling.pick("colour_map", "cmap")
+            )));
+        }
+        let is_for_instances = scalars.per == Some(Per::Instance);
+        let rival = if is_for_instances { BufferRole::InstanceColours } else { BufferRole::Colours };
+        let Some(colours) = layout.columns[rival] else { return Ok(()) };
+        let [colours, scalars] = [colours, scalars].map(|column| column.attribute.name(spelling));
+        Err(Error::input(format!("an object has `{colours}` or `{scalars}`, not both")))
     }
 }
 

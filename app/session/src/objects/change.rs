@@ -154,6 +154,12 @@ impl<'a> ChangeBuilder<'_, 'a> {
         self.check_lent_buffers_stay(&BufferRole::DEPENDENT)?;
         self.check_nothing_is_stale()?;
         self.change.appearance.check(&self.change.layout)?;
+        self.change.appearance.check_conflicts(&self.change.layout).map_err(|error| match self.old {
+            Some(_) => {
+                error.with_help("an update takes nothing away, so put a new object in this one's place")
+            }
+            None => error,
+        })?;
         self.blank_spare_rows();
         Ok(self.change)
     }
@@ -544,11 +550,13 @@ impl<'a> ChangeBuilder<'_, 'a> {
             let can_have_capacity = new.per == Some(Per::Instance) || !layout.form.is_dense();
             if had[1..] == needs[1..] && can_have_capacity {
                 let capacity = self.change.appearance.spelling().pick("capacity", "capacity=");
+                let is_reserved = new.per.is_some_and(|per| layout.extent(per).reserved.is_some());
+                let larger = if is_reserved { "larger " } else { "" };
                 return Err(Error::input(format!(
                     "`{name}` has been lent out, so it cannot grow from {} rows to {}",
                     had[0], needs[0]
                 ))
-                .with_help(format!("make the object with a `{capacity}` of {} or more", needs[0])));
+                .with_help(format!("make the object with a {larger}`{capacity}` of {} or more", needs[0])));
             }
             let [had, needs] = [had, needs].map(|shape| shape_text(&shape));
             return Err(Error::input(format!(

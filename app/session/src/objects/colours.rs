@@ -9,8 +9,8 @@ use cugraft_world::{self as world, colour};
 #[doc(alias = "parse_color")]
 pub fn parse_colour(text: &str) -> Result<[f32; 3]> {
     let bytes = colour::parse_css(text).ok_or_else(|| {
-        Error::input(format!("`{text}` is not an opaque colour"))
-            .with_help("write one as CSS does, such as `#ff8800` or `orange`")
+        Error::input(format!("`{text}` is not a colour"))
+            .with_help("write an opaque one as CSS does, such as `#ff8800` or `orange`")
     })?;
     Ok(bytes.map(|byte| byte / 255.0))
 }
