@@ -33,6 +33,33 @@ bool set_up(Corner a, Corner b, Corner c, out Setup setup) {
     return true;
 }
 
+// Fills every sample. Those of one index lie on one line in each row of pixels, so the lines are evenly
+// spaced, and a triangle that is smaller than a pixel crosses one of them or none.
+void fill_sample_rows(Setup t, uint shape) {
+    const int SPACING = SUBPIXELS / 4;
+    ivec2 low = min(t.a, min(t.b, t.c));
+    ivec2 high = max(t.a, max(t.b, t.c));
+    ivec2 ab = t.b - t.a;
+    ivec2 bc = t.c - t.b;
+    ivec2 ca = t.a - t.c;
+    ivec3 rightwards = -SUBPIXELS * ivec3(bc.y, ca.y, ab.y);
+    int last_line = min((high.y - SPACING / 2) >> 6, 4 * PICTURE.y - 1);
+    for (int line = max((low.y + SPACING / 2 - 1) >> 6, 0); line <= last_line; ++line) {
+        uint index = line & 3;
+        int offset = sample_place(index).x;
+        int x = max((low.x - offset + SUBPIXELS - 1) >> 8, 0);
+        int last_x = min((high.x - offset) >> 8, PICTURE.x - 1);
+        if (x > last_x) continue;
+        ivec2 p = ivec2(x * SUBPIXELS + offset, line * SPACING + SPACING / 2);
+        ivec3 edges = ivec3(EDGE(int, t.b, bc, p), EDGE(int, t.c, ca, p), EDGE(int, t.a, ab, p));
+        Longs row = Longs(pixel_address(push.visibility, ivec2(0, line >> 2), 32));
+        for (; x <= last_x; ++x, edges += rightwards) {
+            if ((edges.x | edges.y | edges.z) >= 0)
+                plot(row, 4 * x + index, t.depth_at_a + dot(vec2(edges.yz), t.rise), shape);
+        }
+    }
+}
+
 // The first and the last pixel whose sample `index` is inside a triangle's bounding box.
 ivec4 sample_box(Setup t, uint index) {
     ivec2 place = sample_place(index);
