@@ -37,6 +37,7 @@ impl Drop for LiveObject {
 
 /// For finding leaks: a count of the allocations and driver handles that the process holds through this
 /// crate, and of the holders of each [Vulkan device](crate::vulkan::Device). Compare two readings.
+#[doc(hidden)]
 pub fn live_objects() -> usize {
     COUNT.load(Ordering::Relaxed) + lock(&DEVICES).iter().map(Weak::strong_count).sum::<usize>()
 }

@@ -171,6 +171,7 @@ impl Watch {
     }
 
     /// Has the ring call `handler` if it is dropped with Vulkan's device lost, before it tears anything down.
+    #[doc(hidden)]
     pub fn on_device_lost(&self, handler: impl FnOnce(Error) + Send + 'static) {
         lock(&self.0).on_device_lost = Some(Box::new(handler));
     }
@@ -183,6 +184,7 @@ impl Watch {
     /// While the host is in a long wait for a GPU to draw, how many frames have been drawn. If that stays the
     /// same and nothing is [running](Self::running), it is Vulkan that takes the time. A wait that a display
     /// may be causing does not count.
+    #[doc(hidden)]
     pub fn waiting_at(&self) -> Option<u64> {
         lock(&self.0).waiting_at
     }
@@ -219,6 +221,7 @@ impl Watch {
     }
 
     /// The first loop that [`Self::stop_loops`] has ended.
+    #[doc(hidden)]
     pub fn stopped_loop(&self) -> Option<String> {
         let status_block = lock(&self.0).status_block.clone();
         let stopped_in = |slot| {

@@ -77,7 +77,10 @@ impl Description {
     pub(crate) fn rebuild(&mut self, world: &World, addresses: Addresses, height: u32) -> Result<()> {
         self.clear();
         let mut maps = MapIndex::default();
-        for object in world.visible() {
+        // Of two shapes at one depth the later is seen, and an image must not hide what is plotted on it.
+        let is_image = |object: &&Object| object.geometry.as_image().is_some();
+        let others = world.visible().filter(|object| !is_image(object));
+        for object in world.visible().filter(is_image).chain(others) {
             let variant = Variant::of(object);
             self.variants.insert(variant);
             let mut draw = describe(object, variant.kind, addresses, height);

@@ -144,6 +144,12 @@ impl Renderer {
         Ok(renderer)
     }
 
+    /// Fails if the world has too many shapes or objects to draw.
+    pub fn check(&self, world: &World) -> Result<()> {
+        let nowhere = Addresses { buffers: &|_| 0, placeholder: 0 };
+        Description::default().rebuild(world, nowhere, self.target().size()[1])
+    }
+
     /// Where it draws.
     pub fn target(&self) -> &Target {
         &self.executor.target

@@ -14,7 +14,7 @@ use ash::vk;
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::InputFiles;
 use cugraft_interop::{
-    Alarm, Frame, Parts, Plan, Ring,
+    Frame, Parts, Plan, Ring,
     vulkan::{Buffer, BufferRange, Device},
 };
 use cugraft_render::{FrameInput, RasterChoice, Renderer, Submitted, legend::Legend, target::Target};
@@ -23,12 +23,10 @@ use cugraft_shaders::View;
 use cugraft_world::{BufferHandle, World};
 
 use crate::{
-    alarms::Alarms,
     context::{Context, check_validation},
     devices::Compute,
-    logs::Logs,
+    diagnostics::Diagnostics,
     mouse::MouseState,
-    notes::Notes,
     objects::Objects,
     options::{Options, Turntable},
     ring_options::ring_options,
@@ -128,8 +126,7 @@ pub struct FrameLoop {
     pub simulation: Option<Simulation>,
     /// The rest of the world's objects, and the program's choices of camera and sky.
     pub objects: Objects,
-    pub notes: Notes,
-    pub logs: Logs,
+    pub diagnostics: Diagnostics,
     /// The next frame's number.
     pub frame: u64,
     pub fps: f64,
@@ -141,7 +138,6 @@ pub struct FrameLoop {
     /// Whether the simulation's buffers have the last frame's results.
     pub(crate) has_geometry: bool,
     pub(crate) mouse: MouseState,
-    pub(crate) alarms: Alarms,
     pub(crate) stats: FrameStats,
     device_times: DeviceTimes,
     last_drawn: LastDrawn,
@@ -193,8 +189,7 @@ impl FrameLoop {
             world,
             simulation,
             objects: Objects::default(),
-            notes: Notes::default(),
-            logs: Logs::default(),
+            diagnostics: Diagnostics::default(),
             frame: 0,
             fps: options.fps,
             context: context.clone(),
@@ -202,7 +197,6 @@ impl FrameLoop {
             is_interactive,
             has_geometry: false,
             mouse: MouseState::default(),
-            alarms: Alarms::default(),
             stats: FrameStats::default(),
             device_times: DeviceTimes::default(),
             last_drawn: LastDrawn::default(),
@@ -417,7 +411,8 @@ impl FrameLoop {
         if kind.advance() == Advance::Step {
             self.record_history(number, is_drawn);
         }
-        if kind != FrameKind::Post {
+        // A paused window drops the mouse's moves, or they would all arrive in the next step.
+        if kind.advance() == Advance::Step || self.is_interactive && kind != FrameKind::Post {
             self.mouse.before = self.mouse.now;
         }
         if is_drawn {
@@ -444,7 +439,7 @@ impl FrameLoop {
     /// Launches the frame's kernels, and gathers its Vulkan commands.
     fn launch(&mut self, kind: FrameKind, view: &View) -> Result<LaunchedFrame<'_>> {
         let number = self.number(kind.advance());
-        self.alarms.record_launch(self.ring.frames(), number);
+        self.diagnostics.alarms.record_launch(self.ring.frames(), number);
         let parameters = &self.parameter_block;
         let frame = match kind.advance() {
             _ if kind == FrameKind::Post => self.ring.launch_parts(Parts::Post, parameters)?,
@@ -523,39 +518,12 @@ impl FrameLoop {
 
     /// Takes in the alarms, the plots and the timeline of the frames that are known to have finished.
     pub(crate) fn collect_results(&mut self) -> Result<()> {
-        let alarms = self.check_alarms(u64::MAX);
-        self.collect_plots().and(alarms)?;
-        self.logs.collect_spans(&mut self.ring)
-    }
-
-    /// A frame that may have been cut short or wrong gives no row.
-    fn collect_plots(&mut self) -> Result<()> {
-        let is_whole = !self.is_outgrown();
-        let Some(Simulation { reports, plots, blueprint, .. }) = &mut self.simulation else { return Ok(()) };
-        for row in reports.rows.drain(..) {
-            if is_whole && plots.is_new(row.frame) && self.alarms.is_sound(row.frame) {
-                if let Some(csv) = &mut self.logs.csv {
-                    csv.add(row.frame, row.frame as f64 / self.fps, &blueprint.plots, &row.values)?;
-                }
-                plots.push(row);
-            }
-        }
-        Ok(())
+        self.diagnostics.collect(&mut self.ring, self.simulation.as_mut(), self.fps)
     }
 
     /// After a failure, gives the logs the frames that had finished before it.
     pub fn salvage_logs(&mut self) {
-        let slots = self.ring.slots() as u64;
-        for frame in self.ring.frames().saturating_sub(slots)..self.ring.frames() {
-            if self.ring.wait_for(frame + 1).is_err() {
-                break;
-            }
-            if let Some(simulation) = &mut self.simulation {
-                simulation.reports.read_slot((frame % slots) as usize);
-            }
-        }
-        let _ = self.check_alarms(0);
-        let _ = self.collect_plots().and_then(|()| self.logs.collect_spans(&mut self.ring));
+        self.diagnostics.salvage(&mut self.ring, self.simulation.as_mut(), self.fps);
     }
 
     /// Waits for every frame, and reads the counts and the plots' values that they have sent.
@@ -565,27 +533,6 @@ impl FrameLoop {
             simulation.reports.read_all();
         }
         Ok(())
-    }
-
-    /// Takes in the ring's alarms, and fails if one of its first `ring_frames` frames has raised an error.
-    pub(crate) fn check_alarms(&mut self, ring_frames: u64) -> Result<()> {
-        let mut raised = self.ring.take_alarms();
-        if !raised.is_empty() && self.can_outgrow() {
-            // A frame that has outgrown its buffers runs again, and its alarms mean nothing.
-            let is_known =
-                |alarm: &Alarm| matches!(alarm, Alarm::Note(text) if self.notes.has_mentioned(text));
-            if !raised.iter().all(|(_, alarm)| is_known(alarm)) {
-                self.wait_for_reports()?;
-                raised.extend(self.ring.take_alarms());
-            }
-            if self.is_outgrown() {
-                raised.clear();
-            }
-        }
-        for (ring_frame, alarm) in raised {
-            self.alarms.raise(ring_frame, alarm, &mut self.notes);
-        }
-        self.alarms.check(ring_frames)
     }
 
     /// Fails if one of these frames of the ring is known to have been too much work to draw. It then waits
@@ -599,14 +546,7 @@ impl FrameLoop {
 
     /// Adds the notes of a plan or a launch mode that is new.
     pub(crate) fn note_plan(&mut self) {
-        for note in self.simulation.iter().flat_map(|simulation| &simulation.blueprint.notes) {
-            self.notes.add_once(note, || note.clone());
-        }
-        if let Some(missing) = self.ring.fallback() {
-            let note = format!("kernels are launched one by one, in the `stream` mode, because {missing}");
-            let remedy = missing.help().map_or(String::new(), |help| format!("; {help}"));
-            self.notes.add_once(&note, || format!("{note}{remedy}"));
-        }
+        self.diagnostics.note_plan(&self.ring, self.simulation.as_ref());
     }
 
     /// How many of the world's objects, from the first, are the scene's draws.

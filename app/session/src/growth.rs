@@ -78,7 +78,7 @@ fn grow(frames: &mut FrameLoop, state: State) -> Result<()> {
     let mut reasons = Vec::new();
     for (name, needed) in outgrown {
         if let Some(consequence) = consequence {
-            frames.notes.add_once(&format!("{name}: {consequence}"), || {
+            frames.diagnostics.notes.add_once(&format!("{name}: {consequence}"), || {
                 format!(
                     "size `{name}` has grown to hold {needed}, so {consequence}; a larger default avoids that"
                 )
@@ -88,9 +88,13 @@ fn grow(frames: &mut FrameLoop, state: State) -> Result<()> {
         // With room to spare, so that a count which keeps rising costs few rebuilds.
         simulation.builder.setting.grown.insert(name, i64::from(needed) * 3 / 2);
     }
+    let subject = format!("scene `{}`", simulation.scene.name());
     frames.has_geometry = false;
-    rebuild(frames, state)
-        .map_err(|error| error.reworded(|cause| format!("{}, but {cause}", reasons.join(" and "))))
+    rebuild(frames, state).map_err(|error| {
+        error
+            .reworded(|cause| format!("{subject}: {}, but {cause}", reasons.join(" and ")))
+            .naming_its_scene()
+    })
 }
 
 /// Runs the scene from frame 0 with the inputs that each frame had. It stops early if one outgrows the buffers again.

@@ -4,6 +4,7 @@
 //! - `simulation`: a scene's plan, parameters and plots;
 //! - `frames`: the frame loop, which launches a frame's kernels and submits its drawing;
 //! - `replan`, `growth` and `reload`: replace the plan between frames;
+//! - `diagnostics`: the alarms, notes and logs of finished frames;
 //! - `readback`: brings pictures and geometry back;
 //! - `objects`: the objects that a program adds, and all the rules for their arrays;
 //! - `params`: the sliders of the scene and of those objects;
@@ -20,6 +21,7 @@ mod arrays;
 mod context;
 pub mod derived;
 pub mod devices;
+mod diagnostics;
 mod frames;
 mod growth;
 mod logs;

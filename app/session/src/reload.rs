@@ -48,7 +48,7 @@ pub(crate) fn reset(frames: &mut FrameLoop) -> Result<()> {
         simulation.history.clear(true);
         simulation.plots = Default::default();
     }
-    frames.alarms = Default::default();
+    frames.diagnostics.alarms = Default::default();
     frames.renderer.fit_afresh();
     frames.frame = 0;
     Ok(())
@@ -56,7 +56,7 @@ pub(crate) fn reset(frames: &mut FrameLoop) -> Result<()> {
 
 /// Waits for every frame. A failure that has been reported is not reported again, since the restart ends it.
 fn finish_for_restart(frames: &mut FrameLoop) -> Result<()> {
-    if !frames.alarms.has_failed() {
+    if !frames.diagnostics.alarms.has_failed() {
         return growth::finish(frames);
     }
     frames.wait_for_reports()?;
@@ -86,6 +86,7 @@ pub(crate) fn adopt(frames: &mut FrameLoop, built: Built, is_another: bool) -> R
         frames.size(),
     )?;
     let world = world_for(&blueprint, frames, is_another)?;
+    frames.renderer.check(&world)?;
     let kernels = frames.context.compute.load(&blueprint.program)?;
     let reports = Reports::new(frames.device(), &blueprint, frames.ring.slots())?;
     let settings = cugraft_render::Settings { has_post: blueprint.has_post(), ..frames.renderer_settings() };
@@ -122,19 +123,19 @@ pub(crate) fn adopt(frames: &mut FrameLoop, built: Built, is_another: bool) -> R
         frames.renderer.reset_view();
     }
     if is_another {
-        frames.notes = Default::default();
+        frames.diagnostics.notes = Default::default();
     }
     frames.world = world;
     frames.frame = next_frame;
     frames.has_geometry = false;
-    frames.alarms = Default::default();
+    frames.diagnostics.alarms = Default::default();
     frames.forget_pictures();
     frames.note_plan();
     frames.simulation.iter().try_for_each(|simulation| simulation.load_files(&mut frames.ring))?;
     if next_frame == 0 {
         return Ok(());
     }
-    carry_over.note().into_iter().for_each(|note| frames.notes.add(note));
+    carry_over.note().into_iter().for_each(|note| frames.diagnostics.notes.add(note));
     frames.run_setup_steps()?;
     saved.into_iter().try_for_each(|(buffer, saved)| saved.restore(&mut frames.ring, buffer))
 }

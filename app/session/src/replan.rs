@@ -58,7 +58,7 @@ fn replace_plan(frames: &mut FrameLoop, wanted: State) -> Result<State> {
     frames.has_geometry &= state == State::Keep;
     frames.note_plan();
     if let Some(why) = obstacle.filter(|_| frames.frame > 0) {
-        frames.notes.add_once(&why, || format!("every buffer starts again, because {why}"));
+        frames.diagnostics.notes.add_once(&why, || format!("every buffer starts again, because {why}"));
     }
     Ok(state)
 }

@@ -140,7 +140,7 @@ impl Session {
     }
 
     /// Draws the world as it stands, and returns its picture. Neither the scene's steps nor an attached graph
-    /// run, so one state can be seen from many views. A scene that has steps must have run a frame since it
+    /// run, so one state can be seen from many views. Post steps work on the picture as usual. A scene that has steps must have run a frame since it
     /// started, was reset or was reloaded.
     pub fn render(&mut self) -> Result<Picture> {
         let advance = self.hold_strictly()?;
@@ -185,7 +185,7 @@ impl Session {
     /// The notes since the last call: sentences about what is legal but may not be meant, such as a `while`
     /// that ended at its cap. Each is given once. A frame's notes come once a wait has seen it finish.
     pub fn take_notes(&mut self) -> Vec<String> {
-        self.frames.notes.take_for_program()
+        self.frames.diagnostics.notes.take_for_program()
     }
 
     /// A long wait for frames asks this ten times a second, and fails if it says `true`. The session can go
@@ -663,7 +663,8 @@ impl SessionInternals for Session {
     fn begin_logs(&mut self, paths: &LogPaths) -> Result<()> {
         let inputs = self.frames.input_files();
         let description = self.description();
-        let FrameLoop { simulation, logs, ring, context, .. } = &mut self.frames;
+        let FrameLoop { simulation, diagnostics, ring, context, .. } = &mut self.frames;
+        let logs = &mut diagnostics.logs;
         let simulation = simulation.as_ref().ok_or_else(no_scene)?;
         if let Some(path) = &paths.csv {
             logs.csv = Some(Csv::create(path, &inputs, &simulation.blueprint.plots)?);
@@ -679,7 +680,7 @@ impl SessionInternals for Session {
 
     fn end_logs(&mut self) -> Result<()> {
         self.finish()?;
-        self.frames.logs.finish()
+        self.frames.diagnostics.logs.finish()
     }
 
     fn memory_path(&self) -> &'static str {

@@ -56,7 +56,7 @@ impl OverlayCapture {
         session.finish()?;
         // The session's own figures for the devices are a ring of frames late.
         let time_in = |lane| {
-            let spans = session.frames().logs.spans.iter();
+            let spans = session.frames().diagnostics.logs.spans.iter();
             let own = spans.filter(|span| span.lane == lane && span.frame >= first);
             own.map(|span| span.during.end - span.during.start).reduce(|a, b| a + b)
         };

@@ -27,7 +27,8 @@ pub use object::{Instances, Material, Object};
 /// Everything in a picture.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct World {
-    /// In drawing order: of two surfaces at one depth, the later object's is seen. No two have one name.
+    /// In drawing order: of two surfaces at one depth, the later object's is seen, but images lie
+    /// behind the rest. No two have one name.
     pub objects: Vec<Object>,
     /// The axis that points up.
     pub up: Up,

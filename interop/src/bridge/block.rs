@@ -117,6 +117,7 @@ impl Block {
 
     /// New zeros on the host, to [read](Self::read) this into. With `may_pin` they are pinned where that
     /// makes it faster.
+    #[doc(hidden)]
     pub fn twin_on_host(&self, may_pin: bool) -> Result<Self> {
         let bytes = self.bytes();
         Ok(match self.0.on_gpu.as_ref().filter(|_| may_pin) {
@@ -132,6 +133,7 @@ impl Block {
 
     /// A copy in new memory on its GPU, or `None` on the host. It follows the ring's kernels, and waits for
     /// that.
+    #[doc(hidden)]
     pub fn copy_on_gpu(&self) -> Result<Option<Self>> {
         let Some((_, device)) = &self.0.on_gpu else { return Ok(None) };
         let bytes = self.bytes();
@@ -167,6 +169,7 @@ impl Block {
 
     /// Whether it has no clone.
     #[doc(alias = "is_unique")]
+    #[doc(hidden)]
     pub fn is_sole(&self) -> bool {
         let is_sole = Arc::strong_count(&self.0) == 1;
         // What another thread did through its clone then comes before what this one does next.
@@ -290,6 +293,7 @@ impl Block {
 /// Memory that a frame's Vulkan commands write, for kernels to read
 /// [afterwards](crate::Ring::launch_between).
 #[doc(alias = "ReadbackTarget")]
+#[doc(hidden)]
 pub struct Outlet {
     block: Block,
     both: Arc<(Memory, Option<vulkan::Buffer>)>,

@@ -86,6 +86,7 @@ impl Driver {
     }
 
     /// The file that is loaded in the driver's place, if that is the CUDA toolkit's stub.
+    #[doc(hidden)]
     pub fn stub() -> Option<PathBuf> {
         // SAFETY: as in `load`.
         let is_stub =

@@ -5,6 +5,7 @@ use super::{Argument, Plan};
 
 /// What it means when a kernel raises an alarm.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Alarm {
     /// The frame's results are wrong.
     Error(String),
@@ -15,6 +16,7 @@ pub enum Alarm {
 impl Plan {
     /// Adds an alarm. A kernel takes the argument as an `unsigned*` to mapped host memory, and stores 1 there
     /// to raise it. [`Ring::take_alarms`](crate::Ring::take_alarms) has it once that frame has finished.
+    #[doc(hidden)]
     pub fn add_alarm(&mut self, alarm: Alarm) -> Argument {
         self.alarms.push(alarm);
         Argument::Alarm(self.alarms.len() - 1)

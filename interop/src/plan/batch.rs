@@ -58,6 +58,7 @@ impl BatchedPlan {
             let arguments = [Argument::Read(id), Argument::Write(snapshot), Argument::Word(bytes)];
             plan.add_step(Step::own(name, Operation::Copy).with_arguments(arguments));
             plan.buffers[id.0].sharing = Sharing::Private;
+            plan.snapshot_steps += 1;
             snapshots.insert(id, snapshot);
         }
         let can_run_ahead = plan.pictures.is_none() && plan.changed_in_place().next().is_none();

@@ -58,6 +58,8 @@ pub struct Plan {
     pub(crate) pictures: Option<Pictures>,
     pub(crate) parameter_words: usize,
     pub(crate) alarms: Vec<Alarm>,
+    /// How many of the last `steps` take snapshots for a batch.
+    pub(crate) snapshot_steps: usize,
     /// How many steps have a number.
     pub(crate) numbered: usize,
 }

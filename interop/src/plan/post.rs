@@ -59,11 +59,13 @@ impl Plan {
     /// The steps of `parts`, in order. The frame's steps wait for the post steps: a long kernel that starts
     /// beside those has its blocks packed onto the few multiprocessors that are free, and can then take three
     /// times as long.
+    #[doc(hidden)]
     pub fn steps_of(&self, parts: Parts) -> Vec<Step> {
         match parts {
             Parts::Steps => self.steps.clone(),
             Parts::Post => self.post.clone(),
-            Parts::Nothing => Vec::new(),
+            // The snapshots are taken again, since other code may have written their buffers.
+            Parts::Nothing => self.steps[self.steps.len() - self.snapshot_steps..].to_vec(),
             Parts::Both => {
                 let mut post = self.post.clone();
                 let last = post.pop().map(|step| step.exclusive(true));

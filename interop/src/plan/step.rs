@@ -213,6 +213,7 @@ impl Step {
     }
 
     /// For each of `steps`, such as a body's, those that it directly follows. No edge is implied by others.
+    #[doc(hidden)]
     pub fn dependencies(steps: &[Self]) -> Vec<Vec<usize>> {
         super::edges::infer(steps)
     }
@@ -230,6 +231,7 @@ impl Step {
     }
 
     /// Whether it could change the buffer.
+    #[doc(hidden)]
     pub fn may_write(&self, buffer: BufferId) -> bool {
         self.is_exclusive() || self.accesses().contains(&(buffer, true))
     }
@@ -243,6 +245,7 @@ impl Step {
     }
 
     /// Whether it or a step inside it is [exclusive](Self::exclusive).
+    #[doc(hidden)]
     pub fn is_exclusive(&self) -> bool {
         self.exclusive || self.bodies.iter().flatten().any(Self::is_exclusive)
     }

@@ -6,6 +6,7 @@ use crate::Alarm;
 impl Ring {
     /// The alarms of the frames that waits have seen to finish, each with the first frame that raised it
     /// since the last call. The steps that run once count as the frame after them.
+    #[doc(hidden)]
     pub fn take_alarms(&mut self) -> Vec<(u64, Alarm)> {
         std::mem::take(&mut self.raised)
     }

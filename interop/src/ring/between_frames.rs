@@ -70,6 +70,7 @@ impl Ring {
 
     /// New memory for Vulkan to write and kernels to read. The two sides must [share
     /// memory](Self::shares_memory).
+    #[doc(hidden)]
     pub fn outlet(&self, bytes: u64) -> Result<Outlet> {
         self.bridge.context.outlet(bytes)
     }

@@ -101,6 +101,7 @@ impl Ring {
     }
 
     /// Finishes every frame, and replaces the bytes from `offset` on in a buffer that keeps its contents.
+    #[doc(hidden)]
     pub fn write_at(&mut self, buffer: BufferId, offset: usize, contents: &[u8]) -> Result<()> {
         self.check_persistent(buffer)?;
         self.finish()?;
@@ -110,6 +111,7 @@ impl Ring {
 
     /// Finishes every frame, and copies a buffer that keeps its contents. The copy stays where the kernels
     /// run.
+    #[doc(hidden)]
     pub fn save(&mut self, buffer: BufferId) -> Result<Block> {
         self.check_persistent(buffer)?;
         self.finish()?;
@@ -124,6 +126,7 @@ impl Ring {
     /// # Safety
     ///
     /// `saved` came from there, and nothing else uses it meanwhile.
+    #[doc(hidden)]
     pub unsafe fn restore(&mut self, buffer: BufferId, saved: &Block) -> Result<()> {
         self.check_persistent(buffer)?;
         self.finish()?;

@@ -83,6 +83,7 @@ impl Ring {
     /// Adds a span of the caller's own work for a frame, if the ring is tracing. It ends now, and that time
     /// is returned.
     #[doc(alias = "add_span")]
+    #[doc(hidden)]
     pub fn note(&mut self, name: &'static str, frame: u64, began: Instant) -> Instant {
         let now = Instant::now();
         if let Some(tracer) = &mut self.tracer {

@@ -92,6 +92,7 @@ impl Ring {
     }
 
     /// Fails as a wait would, for a wait of your own.
+    #[doc(hidden)]
     pub fn check_interruption(&self) -> Result<()> {
         if self.interruption.as_ref().is_some_and(|is_wanted| is_wanted()) {
             self.was_interrupted.store(true, Ordering::Relaxed);

@@ -1,7 +1,8 @@
 //! Objects beside a scene, their sliders, and sessions that share a context.
 
 use cugraft::{
-    Backend, Camera, CaptureOptions, Context, ErrorKind, Mesh, Points, Properties, Scene, Session, Sky,
+    Backend, Camera, CaptureOptions, Context, ErrorKind, Image, Mesh, Mouse, Points, Properties, Scene,
+    Session, Sky, Source,
 };
 
 use super::support::*;
@@ -14,6 +15,10 @@ pub fn add(suite: &mut Suite) {
     register!(suite.on_each_backend(&[]):
         objects_stand_beside_a_scenes_draws,
         rendering_does_not_advance_a_scene,
+        rendering_shows_what_was_written_in_a_batch,
+        rendering_leaves_the_mouses_move_for_the_next_step,
+        a_reload_with_too_many_shapes_is_refused,
+        an_image_lies_behind_what_is_plotted_on_it,
         the_numbers_that_were_given_are_sliders,
         sessions_share_a_context,
     );
@@ -66,6 +71,60 @@ fn rendering_does_not_advance_a_scene(backend: Backend) {
         assert!(session.capture_on_device(&held).unwrap().to_host().unwrap().rgb() == picture.rgb());
     }
     assert_eq!((session.frame(), values::<f32>(&mut session, "dot")), (1, vec![1.0, 0.0, 0.0]));
+}
+
+fn rendering_shows_what_was_written_in_a_batch(backend: Backend) {
+    let mut session = Session::new(&moving_dot(""), &small(backend).batch(4)).unwrap();
+    session.set_background(Some([0.0; 3])).unwrap();
+    session.set_camera(Some(Camera::look_at([3.0, 0.0, 4.0], [3.0, 0.0, 0.0]))).unwrap();
+    session.step().unwrap();
+    let middle = 3 * (32 * 96 + 48);
+    assert_eq!(session.render().unwrap().rgb()[middle..][..3], [0; 3]);
+    session.write_buffer("dot", &Source::from(&[3f32, 0.0, 0.0])).unwrap();
+    assert_ne!(session.render().unwrap().rgb()[middle..][..3], [0; 3]);
+}
+
+fn rendering_leaves_the_mouses_move_for_the_next_step(backend: Backend) {
+    let toml = "buffers.dot = { type = 'float3', count = 1 }
+        steps = [{ kernel = 'k', threads = 1, args = ['dot', 'mouse.dx'] }]
+        draw = { primitive = 'points', positions = 'dot' }";
+    let scene =
+        scene_from(toml, "__global__ void k(float3* dot, float moved) { if (!threadIdx.x) dot->x = moved; }");
+    let mut session = Session::new(&scene, &small(backend)).unwrap();
+    session.set_mouse(Mouse::at(0.25, 0.5));
+    session.step().unwrap();
+    session.set_mouse(Mouse::at(0.75, 0.5));
+    session.render().unwrap();
+    session.step().unwrap();
+    assert_eq!(values::<f32>(&mut session, "dot")[0], 0.5);
+}
+
+fn a_reload_with_too_many_shapes_is_refused(backend: Backend) {
+    let toml = "buffers.dot = { type = 'float3', count = 100000 }
+        steps = [{ fill = 'dot' }]
+        draw = { primitive = 'points', positions = 'dot', poses = 'dot' }";
+    let mut session = Session::new(&moving_dot(""), &small(backend)).unwrap();
+    assert_eq!(session.reload(&scene_from(toml, "")).unwrap_err().kind(), ErrorKind::TooMuchWork);
+    session.capture().unwrap();
+    assert_eq!(values::<f32>(&mut session, "dot"), [1.0, 0.0, 0.0]);
+}
+
+fn an_image_lies_behind_what_is_plotted_on_it(backend: Backend) {
+    let pictures = [[0, 1], [1, 0]].map(|order| {
+        let mut session = empty(backend);
+        for index in order {
+            if index == 0 {
+                session.insert("dot", Points::new(&[[1f32, 1.0]]).colour([1.0, 0.0, 0.0]).point_size(200.0))
+            } else {
+                session.insert("image", Image::new(&[[0f32, 0.0], [0.0, 1.0]]))
+            }
+            .unwrap();
+        }
+        session.render().unwrap()
+    });
+    let is_red = |&&[red, green, blue]: &&[u8; 3]| red > 100 && green < 60 && blue < 60;
+    assert!(pictures[0].rgb().as_chunks().0.iter().filter(is_red).count() > 20);
+    assert!(pictures[0] == pictures[1]);
 }
 
 fn the_numbers_that_were_given_are_sliders(backend: Backend) {

@@ -153,8 +153,8 @@ impl HostPictures {
             for finished in frames.ring.frames().saturating_sub(slots)..=ring_frame {
                 simulation.reports.read_counts((finished % slots) as usize);
             }
+            frames.diagnostics.check_alarms(&mut frames.ring, simulation, ring_frame + 1)?;
         }
-        frames.check_alarms(ring_frame + 1)?;
         if frames.is_outgrown() {
             return Ok(None);
         }

@@ -74,7 +74,7 @@ impl Controller {
 
     /// Shows and logs what the session has noted, and why it does not draw if it does not.
     pub(crate) fn relay_notes(&self, session: &mut Session, overlay: &mut Overlay) {
-        for note in session.frames_mut().notes.take_for_window() {
+        for note in session.frames_mut().diagnostics.notes.take_for_window() {
             self.hooks.log(&format_args!("note: {note}"));
             overlay.notices.add_note(note);
         }

@@ -21,7 +21,7 @@ impl Measurements {
     pub(crate) fn record(&mut self, session: &Session, sample: Sample) {
         self.times.record(sample);
         if self.timeline.is_due() {
-            self.timeline.update(&session.frames().logs.spans);
+            self.timeline.update(&session.frames().diagnostics.logs.spans);
         }
     }
 
@@ -29,6 +29,6 @@ impl Measurements {
     /// own.
     pub(crate) fn record_still(&mut self, session: &Session, sample: Sample) {
         self.times.record(sample);
-        self.timeline.update(&session.frames().logs.spans);
+        self.timeline.update(&session.frames().diagnostics.logs.spans);
     }
 }
