@@ -14,7 +14,8 @@ pub(crate) struct Alarms {
     failure: Option<Failure>,
 }
 
-/// The first frame whose results are wrong. Later frames build on it, so it stands until the scene starts again.
+/// The first frame whose results are wrong. Later frames build on it, so it stands until the scene starts
+/// again.
 struct Failure {
     ring_frame: u64,
     scene_frame: u64,

@@ -167,7 +167,8 @@ impl Compute {
         if let Self::Cuda { device, .. } = self {
             let entries: Vec<_> =
                 program.kernels().iter().map(|kernel| (kernel.image, kernel.entry.as_str())).collect();
-            // SAFETY: NVRTC made the cubin, and the blueprint checks each step against its kernel's signature.
+            // SAFETY: NVRTC made the cubin, and the blueprint checks each step against its kernel's
+            // signature.
             return Ok(unsafe { Kernels::cuda(&cuda::Device::open(device)?, program.images(), &entries) }?);
         }
         // SAFETY: a scene is trusted.

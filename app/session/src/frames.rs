@@ -116,7 +116,8 @@ fn locate(
     }
 }
 
-/// A world, the simulation that fills it if there is one, and the ring and the renderer that run their frames.
+/// A world, the simulation that fills it if there is one, and the ring and the renderer that run their
+/// frames.
 pub struct FrameLoop {
     // First, because dropping it waits for the frames that use the rest.
     pub ring: Ring,
@@ -280,8 +281,8 @@ impl FrameLoop {
         self.measured(|frames| frames.run(FrameKind::Undrawn(Advance::Step), |launched| launched.submit()))
     }
 
-    /// Draws a frame, and has `submit` finish it with a picture in the target. With post steps, that may be the
-    /// picture of the frame before.
+    /// Draws a frame, and has `submit` finish it with a picture in the target. With post steps, that may be
+    /// the picture of the frame before.
     pub fn draw(&mut self, advance: Advance, submit: impl FnOnce(LaunchedFrame) -> Result<()>) -> Result<()> {
         if self.last_drawn.awaits_post || self.last_drawn.has_post_result {
             return self.measured(|frames| frames.run(FrameKind::Drawn(advance), submit));
@@ -359,8 +360,8 @@ impl FrameLoop {
         evaluate_frame(blueprint, &Inputs { params, frame: self.frame, fps: self.fps, view })
     }
 
-    /// Runs the simulation's `once` steps in the middle of a run. They see frame 0's numbers where those can be
-    /// evaluated, so that a table made from the first state is the same.
+    /// Runs the simulation's `once` steps in the middle of a run. They see frame 0's numbers where those can
+    /// be evaluated, so that a table made from the first state is the same.
     pub(crate) fn run_setup_steps(&mut self) -> Result<()> {
         let (_, view) = self.update_view(Advance::Step)?;
         let Some(Simulation { blueprint, params, .. }) = &self.simulation else { return Ok(()) };

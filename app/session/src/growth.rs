@@ -97,7 +97,8 @@ fn grow(frames: &mut FrameLoop, state: State) -> Result<()> {
     })
 }
 
-/// Runs the scene from frame 0 with the inputs that each frame had. It stops early if one outgrows the buffers again.
+/// Runs the scene from frame 0 with the inputs that each frame had. It stops early if one outgrows the
+/// buffers again.
 fn replay(frames: &mut FrameLoop, next_frame: u64) -> Result<()> {
     let params = frames.require_simulation()?.params.clone();
     let mouse = frames.mouse;

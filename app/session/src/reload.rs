@@ -65,8 +65,8 @@ fn finish_for_restart(frames: &mut FrameLoop) -> Result<()> {
     Ok(())
 }
 
-/// Runs `built` in place of the running scene. With `is_another` it is not a version of that scene, and nothing
-/// carries over. If it is refused, the old scene still runs.
+/// Runs `built` in place of the running scene. With `is_another` it is not a version of that scene, and
+/// nothing carries over. If it is refused, the old scene still runs.
 pub(crate) fn adopt(frames: &mut FrameLoop, built: Built, is_another: bool) -> Result<()> {
     finish_for_restart(frames)?;
     let Built { scene, mut blueprint, setting } = built;

@@ -140,8 +140,8 @@ impl Session {
     }
 
     /// Draws the world as it stands, and returns its picture. Neither the scene's steps nor an attached graph
-    /// run, so one state can be seen from many views. Post steps work on the picture as usual. A scene that has steps must have run a frame since it
-    /// started, was reset or was reloaded.
+    /// run, so one state can be seen from many views. Post steps work on the picture as usual. A scene that
+    /// has steps must have run a frame since it started, was reset or was reloaded.
     pub fn render(&mut self) -> Result<Picture> {
         let advance = self.hold_strictly()?;
         self.capture_with(advance)

@@ -41,7 +41,8 @@ pub enum Indices {
     List(BufferHandle),
     /// Triangles only: a buffer has four indices for each quad, which is drawn as two triangles.
     Quads(BufferHandle),
-    /// Lines only: the vertices are paths of this many each, at least two, and neighbours in a path are joined.
+    /// Lines only: the vertices are paths of this many each, at least two, and neighbours in a path are
+    /// joined.
     Paths(u32),
 }
 
@@ -98,7 +99,8 @@ pub struct Grid {
     pub normals: Option<BufferView>,
 }
 
-/// See [`Geometry::Image`]. It lies in the plane z = 0 and is not lit. The object's colours or scalars are its cells'.
+/// See [`Geometry::Image`]. It lies in the plane z = 0 and is not lit. The object's colours or scalars are
+/// its cells'.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Image {
     /// Its columns and rows.
@@ -182,7 +184,8 @@ impl Indices {
 }
 
 impl Points {
-    /// The width for so many points. A few are easier to see large, and many hide each other unless they are small.
+    /// The width for so many points. A few are easier to see large, and many hide each other unless they are
+    /// small.
     pub fn default_width(count: u64) -> f32 {
         (900.0 / (count.max(1) as f64).sqrt()).clamp(2.0, 16.0) as f32
     }

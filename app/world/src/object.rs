@@ -27,7 +27,8 @@ pub struct Object {
 /// The copies of an object. They share its buffers.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Instances {
-    /// For each, the floats that take it from the object's space to the world's. The number of words says which:
+    /// For each, the floats that take it from the object's space to the world's. The number of words says
+    /// which:
     ///
     /// - 16: a matrix that acts on column vectors, row by row. Its last row is ignored.
     /// - 7: a position, then a quaternion x, y, z, w of any length but 0.

@@ -15,7 +15,8 @@ use crate::{
     growth,
 };
 
-/// What [`Session::capture_on_device`](crate::Session::capture_on_device) does besides taking the next frame's colours.
+/// What [`Session::capture_on_device`](crate::Session::capture_on_device) does besides taking the next
+/// frame's colours.
 #[derive(Clone, Debug)]
 pub struct CaptureOptions {
     with_depth: bool,
@@ -35,8 +36,8 @@ impl CaptureOptions {
         Self { with_depth, ..self }
     }
 
-    /// Whether the next frame runs first, as it does by default. With `false` the world is drawn as it stands,
-    /// as by [`Session::render`](crate::Session::render).
+    /// Whether the next frame runs first, as it does by default. With `false` the world is drawn as it
+    /// stands, as by [`Session::render`](crate::Session::render).
     #[must_use]
     pub fn step(self, steps: bool) -> Self {
         Self { steps, ..self }
@@ -156,7 +157,8 @@ impl DevicePictures {
         frames.renderer.want_depths(with_depth);
         let drawn = frames.draw_and_post(advance, |LaunchedFrame { frame, mut commands, target, .. }| {
             let copy = &mut self.copies[frame.slot()];
-            // SAFETY: the slot's last frame has finished, and the readback target has room and outlasts this one.
+            // SAFETY: the slot's last frame has finished, and the readback target has room and outlasts this
+            // one.
             unsafe {
                 copy.record(|device, commands| {
                     let write = |to: &Buffer| {

@@ -1,4 +1,5 @@
-//! Brings pictures to the host. In a run of them, the next frames are drawn while the last are read and saved.
+//! Brings pictures to the host. In a run of them, the next frames are drawn while the last are read and
+//! saved.
 
 use std::collections::VecDeque;
 
@@ -62,8 +63,8 @@ impl HostPictures {
         Ok(taken.expect("one picture was asked for"))
     }
 
-    /// Gives `take` the pictures of frames `wanted(0)`, `wanted(1)` and so on, which must rise. `progress` hears
-    /// of each frame that is reached, and may stop the run.
+    /// Gives `take` the pictures of frames `wanted(0)`, `wanted(1)` and so on, which must rise. `progress`
+    /// hears of each frame that is reached, and may stop the run.
     pub(crate) fn capture_each(
         &mut self,
         frames: &mut FrameLoop,

@@ -1,6 +1,7 @@
 //! Decides which buffers keep their contents when a running scene gets other kernels or other buffers.
 //!
-//! Old contents are wrong under another layout, and an address in them may point at code or memory that is gone.
+//! Old contents are wrong under another layout, and an address in them may point at code or memory that is
+//! gone.
 
 use std::collections::{HashMap, HashSet};
 
@@ -85,7 +86,8 @@ impl<'a> Usage<'a> {
         self.views.get(&buffer.id).map_or(&[], Vec::as_slice)
     }
 
-    /// The types may say so, or a kernel may have cast an address to an integer or built an object in raw bytes.
+    /// The types may say so, or a kernel may have cast an address to an integer or built an object in raw
+    /// bytes.
     fn may_have_pointers(&self, buffer: &SceneBuffer) -> bool {
         let element = &buffer.element;
         let is_integer = matches!(element.family, Family::Signed | Family::Unsigned);
@@ -97,7 +99,8 @@ impl<'a> Usage<'a> {
     }
 }
 
-/// Whether the buffer's bytes mean something else in the new blueprint. A view that only one side has changes nothing.
+/// Whether the buffer's bytes mean something else in the new blueprint. A view that only one side has changes
+/// nothing.
 fn has_other_layout(old: (&Usage, &SceneBuffer), new: (&Usage, &SceneBuffer)) -> bool {
     let (before, after) = (old.0.views(old.1), new.0.views(new.1));
     let is_gone = |view: &&Type| !after.contains(view);
@@ -165,8 +168,9 @@ impl CarryOver {
     }
 }
 
-/// What one step fills belongs together: one buffer may hold indices into another, or the objects that it points at.
-/// For each buffer that a `once` step writes along with one of `changed`, this gives that one's name.
+/// What one step fills belongs together: one buffer may hold indices into another, or the objects that it
+/// points at. For each buffer that a `once` step writes along with one of `changed`, this gives that one's
+/// name.
 fn filled_with<'a>(
     blueprint: &Blueprint,
     changed: &HashMap<BufferId, &'a String>,
@@ -181,8 +185,8 @@ fn filled_with<'a>(
     companions
 }
 
-/// Why the same scene cannot keep its buffers when its sizes have changed, if it cannot. A size can reach the kernels as a
-/// macro, and a buffer of another size is at another address.
+/// Why the same scene cannot keep its buffers when its sizes have changed, if it cannot. A size can reach the
+/// kernels as a macro, and a buffer of another size is at another address.
 pub(crate) fn obstacle_to_resizing(old: &Blueprint, new: &Blueprint) -> Option<String> {
     let pairs = || new.buffers.iter().filter_map(|after| Some((old.buffers.find(&after.name.value)?, after)));
     let is_the_pictures =

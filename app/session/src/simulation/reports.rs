@@ -57,7 +57,8 @@ impl Reports {
         self.slots.iter_mut().for_each(|slot| slot.is_recorded = false);
     }
 
-    /// The commands that copy the numbers of the scene's frame `number`, if there are any. They must be submitted.
+    /// The commands that copy the numbers of the scene's frame `number`, if there are any. They must be
+    /// submitted.
     pub(crate) fn commands(
         &mut self,
         frame: &Frame,
