@@ -1,7 +1,8 @@
 // The spaces, and the ways between them.
 //
-// A pose takes an object's space to the world's. Fitted space is the world turned so that y is up, then
-// centred and scaled by the bounds. The camera is in that space, and so is everything here.
+// Local space is the world from an origin and in units that the host has chosen, so that floats keep the
+// detail. A pose, and then the draw's scale and offset, take an object there. Fitted space is local space
+// turned so that y is up, then centred and scaled by the bounds. The camera is in fitted space.
 //
 // `precise` gives a vertex the same place in every shader that meets it, or triangles that share it could
 // part.
@@ -23,7 +24,7 @@ vec3 turned(vec3 v, uint turns) {
 vec3 upright(vec3 v) { return turned(v, UP); }
 vec3 as_given(vec3 v) { return turned(v, 4 - UP); }
 
-vec3 fitted_from_world(vec3 position) {
+vec3 fitted_from_local(vec3 position) {
     precise vec3 fitted = (upright(position) - BOUNDS.centre) * BOUNDS.scale;
     return fitted;
 }

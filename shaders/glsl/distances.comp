@@ -13,7 +13,7 @@ void main() {
     float depth = 0.0;
     if (given(push.visibility)) depth = Floats(pixel_address(push.visibility, pixel, 32)).at[1];
     float ahead = IS_ORTHOGRAPHIC ? (1.0 - depth) * VIEW.far : near_plane() / depth;
-    float surface = depth > 0.0 ? ahead / BOUNDS.scale : uintBitsToFloat(0x7f800000);
+    float surface = depth > 0.0 ? ahead / BOUNDS.scale * VIEW.unit : uintBitsToFloat(0x7f800000);
     Depths distances = Depths(pixel_address(push.distances, pixel, 4));
     distances.at[0] = BOUNDS.is_refused != 0 ? uintBitsToFloat(0x7fc00000) : surface;
 }

@@ -25,8 +25,17 @@ vec3 image_corner(uint vertex) {
 
 vec3 object_position(uint vertex) { return IS(IMAGE) ? image_corner(vertex) : stored_position(vertex); }
 
+vec3 local_from_object(vec3 position) {
+    if (!HAS_OFFSETS) return posed(position);
+    precise vec3 local = fma(posed(position), vec3(DRAW.scale), DRAW.offset);
+    return local;
+}
+
+// The most that a length grows from the object's space to local space.
+float local_scale() { return pose_scale() * (HAS_OFFSETS ? DRAW.scale : 1.0); }
+
 // In fitted space.
-vec3 position_of(uint vertex) { return fitted_from_world(posed(object_position(vertex))); }
+vec3 position_of(uint vertex) { return fitted_from_local(local_from_object(object_position(vertex))); }
 
 // In fitted space, or zero where the draw has no normals.
 vec3 given_normal(uint vertex) {

@@ -119,6 +119,8 @@ shared_structs! {
         has_automatic_ranges: uint,
         /// 1 if it is never given a batch. Its draw is then a constant of the dispatch.
         takes_one_draw: uint,
+        /// 1 if it may meet a draw with a [`Draw::offset`] or a [`Draw::scale`] that changes anything.
+        has_offsets: uint,
     }
 
     /// The push constants of every pipeline.
@@ -232,7 +234,7 @@ shared_structs! {
         opens_batch: uint,
     }
 
-    /// A camera, in fitted space: the world after [`SpecializationConstants::up`] and then [`Bounds`].
+    /// A camera, in fitted space: local space after [`SpecializationConstants::up`] and then [`Bounds`].
     View {
         /// Depth is 1 at the near plane and 0 at infinity, or if orthographic at `far`.
         clip_from_fitted: mat4,
@@ -250,6 +252,8 @@ shared_structs! {
         far: float,
         /// A column for each side of the fitted view. A point p is inside where `dot(column.xyz, p) <= 1`.
         sides: mat4,
+        /// The length of a unit of local space, in the world's units.
+        unit: float,
         /// The picture's size in pixels.
         pixels: vec2,
         /// 1 if its rays are parallel.
@@ -282,6 +286,14 @@ shared_structs! {
         low_key: uint,
         /// The sort key of its greatest, or 0 if none is finite.
         high_key: uint,
+        /// Its primitives that are not drawn because a position is not finite.
+        non_finite: uint,
+        /// Those with an index past the vertices.
+        bad_indices: uint,
+        /// Its instances whose pose is not finite.
+        non_finite_poses: uint,
+        /// Its primitives that the fit has left out of view, as strays.
+        strays: uint,
     }
 
     /// One visible object, as the shaders read it.
@@ -326,6 +338,10 @@ shared_structs! {
         poses: address,
         /// The words in one: 3, 4, 7 or 16; or 0 for no instances.
         pose_words: uint,
+        /// What a position is multiplied by, after any pose, on its way to local space.
+        scale: float,
+        /// What is then added.
+        offset: vec3,
         /// The work of each primitive, in pixels, besides what a pass measures.
         primitive_work: float,
         /// The spheres' radius.
@@ -376,6 +392,8 @@ shared_structs! {
         sheen: float,
         /// From 0, lit, to 1, where the colour is the light that leaves the surface.
         glow: float,
+        /// 0 to show its colours exactly.
+        is_lit: uint,
         /// An image's columns and rows.
         cells: vec2,
         /// The outer corner of its first cell.

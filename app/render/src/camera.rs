@@ -1,38 +1,56 @@
 //! The orbit camera: a home view, from the scene or fitted, and how the user has moved from it.
 
-use std::f32::consts::FRAC_PI_2;
+use std::f64::consts::FRAC_PI_2;
 
 use cugraft_shaders::View;
 use cugraft_world::{Object, Projection, UpConversions, World};
-use glam::{Mat4, Vec2, Vec3};
+use glam::{DMat4, DVec2, DVec3, Mat4, Vec2, Vec3};
+
+use crate::space::{LocalSpace, narrowed};
 
 /// An orthographic camera sees this many times as far as its target. Depths are spread evenly over that.
-const FAR: f32 = 64.0;
+const FAR: f64 = 64.0;
+/// The near plane's distance, as a share of the target's or of a unit, whichever is less. Depth is a float that
+/// falls to 0 at infinity, so a plane this near costs it no precision.
+const NEAR: f64 = 1e-12;
 
-/// Where the camera is before the user moves it, with y up.
+/// A frame's camera.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Viewpoint {
+    /// As the shaders read it.
+    pub view: View,
+    /// What that is relative to, unless the view is fitted.
+    pub space: LocalSpace,
+    /// From the eye to the target, in the units of `view`.
+    pub target_distance: f32,
+}
+
+/// Where the camera is before the user moves it, in local space with y up.
 #[derive(Clone, Copy)]
-pub struct Home {
-    pub position: Vec3,
-    pub target: Vec3,
+pub(crate) struct Home {
+    position: DVec3,
+    target: DVec3,
     /// Vertical, in radians.
-    pub fov: f32,
+    fov: f64,
     /// For an orthographic view, the width and height that it holds.
-    span: Option<Vec2>,
+    span: Option<DVec2>,
 }
 
 impl Home {
-    pub fn of(world: &World) -> Self {
+    pub(crate) fn of(world: &World, space: &LocalSpace) -> Self {
         let up = world.up;
         let Some(camera) = &world.camera else {
             let is_flat = world.visible().all(is_flat);
             return Self::fitted(is_flat.then(|| up.upright(up.facing() * Vec3::Z)));
         };
+        let axes = Vec3::AXES.map(|axis| up.as_given(axis).as_dvec3());
+        let upright = |point| DVec3::from(axes.map(|axis| axis.dot(space.local_from_world(point))));
         Self {
-            position: up.upright(camera.position.into()),
-            target: up.upright(camera.target.into()),
-            fov: camera.fov.to_radians(),
+            position: upright(camera.position),
+            target: upright(camera.target),
+            fov: f64::from(camera.fov).to_radians(),
             span: match camera.projection {
-                Projection::Orthographic(span) => Some(span.into()),
+                Projection::Orthographic(span) => Some(DVec2::from(span) / space.unit()),
                 Projection::Perspective => None,
             },
         }
@@ -41,15 +59,14 @@ impl Home {
     /// A view of the origin, where the shaders put fitted geometry. Flat geometry is seen from the way that
     /// it `faces`, and the rest from above one corner.
     fn fitted(faces: Option<Vec3>) -> Self {
-        let direction = faces.unwrap_or(Vec3::new(0.5, 0.36, 0.79).normalize());
-        Self { position: direction * 2.5, target: Vec3::ZERO, fov: 44f32.to_radians(), span: None }
+        let direction = faces.unwrap_or(Vec3::new(0.5, 0.36, 0.79).normalize()).as_dvec3();
+        Self { position: direction * 2.5, target: DVec3::ZERO, fov: 44f64.to_radians(), span: None }
     }
 
     /// The four sides of this view, as `View::sides` has them.
-    pub fn sides(self, size: [u32; 2]) -> [f32; 16] {
-        let view = Orbit::default().view(self, size);
+    pub(crate) fn sides(self, size: [u32; 2]) -> [f32; 16] {
+        let (view, distance) = Orbit::default().view(self, size);
         let back = -Vec3::from(view.forward);
-        let distance = self.position.length();
         let side = |edge: Vec3| ((edge / edge.length_squared() + back) / distance).extend(0.0);
         let right = Vec3::from(view.right);
         let up = Vec3::from(view.up);
@@ -66,50 +83,59 @@ fn is_flat(object: &Object) -> bool {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Orbit {
     /// Around the vertical and above the horizontal, in radians.
-    turn: Vec2,
+    turn: DVec2,
     /// The logarithm of how much nearer the camera is.
-    zoom: f32,
+    zoom: f64,
     /// The target's move, in units of the home distance.
-    shift: Vec3,
+    shift: DVec3,
     /// The home's angle above the horizontal, and half the picture's height along each axis in those units,
     /// as they last were.
-    home_pitch: f32,
-    axes: [Vec3; 2],
+    home_pitch: f64,
+    axes: [DVec3; 2],
 }
 
 impl Orbit {
     /// Turns about the target, by a drag measured in picture heights.
     pub fn turn(&mut self, drag: Vec2) {
-        self.turn += Vec2::new(-drag.x, drag.y) * 3.5;
+        self.turn += Vec2::new(-drag.x, drag.y).as_dvec2() * 3.5;
         self.turn.y = self.turn.y.clamp(-FRAC_PI_2 - self.home_pitch, FRAC_PI_2 - self.home_pitch);
     }
 
     /// Slides the target so that it follows a drag, measured in picture heights.
     pub fn pan(&mut self, drag: Vec2) {
+        let drag = drag.as_dvec2();
         self.shift += (drag.y * self.axes[1] - drag.x * self.axes[0]) * 2.0;
     }
 
     /// Turns it to this many radians round from the home view.
     pub fn set_yaw(&mut self, yaw: f32) {
-        self.turn.x = yaw;
+        self.turn.x = yaw.into();
     }
 
     /// Moves nearer by wheel notches.
     pub fn zoom(&mut self, notches: f32) {
-        self.zoom = (self.zoom + 0.12 * notches).clamp(-5.0, 7.0);
+        self.zoom = (self.zoom + 0.12 * f64::from(notches)).clamp(-5.0, 7.0);
     }
 
-    pub fn view(&mut self, home: Home, size: [u32; 2]) -> View {
+    /// The world's camera, or the one that looks at fitted geometry, after these moves.
+    pub fn viewpoint(&mut self, world: &World, size: [u32; 2]) -> Viewpoint {
+        let space = LocalSpace::of(world);
+        let (view, target_distance) = self.view(Home::of(world, &space), size);
+        Viewpoint { view: View { unit: space.unit() as f32, ..view }, space, target_distance }
+    }
+
+    /// Returns the target's distance too.
+    fn view(&mut self, home: Home, size: [u32; 2]) -> (View, f32) {
         let offset = home.position - home.target;
         let (direction, home_distance) =
-            offset.try_normalize().map_or((Vec3::Z, 1.0), |direction| (direction, offset.length()));
+            offset.try_normalize().map_or((DVec3::Z, 1.0), |direction| (direction, offset.length()));
         self.home_pitch = direction.y.atan2(direction.x.hypot(direction.z));
         // Adding 0 turns -0 into 0, so that from straight above x runs to the right.
-        let yaw = direction.x.atan2(direction.z + 0.0) + self.turn.x;
+        let home_yaw = direction.x.atan2(direction.z + 0.0);
+        let yaw = home_yaw + self.turn.x;
         let pitch = (self.home_pitch + self.turn.y).clamp(-FRAC_PI_2, FRAC_PI_2);
-        let forward = -Vec3::new(pitch.cos() * yaw.sin(), pitch.sin(), pitch.cos() * yaw.cos());
-        let pixels = size.map(|side| side as f32);
-        let aspect = pixels[0] / pixels[1];
+        let forward = forward_at(yaw, pitch);
+        let aspect = f64::from(size[0]) / f64::from(size[1]);
         let half_height = (home.fov / 2.0).tan();
         let nearer = (-self.zoom).exp();
         // An orthographic camera zooms where it stands.
@@ -117,35 +143,38 @@ impl Orbit {
             Some(holds) => (home_distance, 0.5 * holds.y.max(holds.x / aspect) * nearer / half_height),
             None => (home_distance * nearer, home_distance * nearer),
         };
-        let eye = home.target + self.shift * home_distance - forward * distance;
-        let right = Vec3::new(yaw.cos(), 0.0, -yaw.sin());
-        let axes = [right * half_height, right.cross(forward) * half_height];
-        self.axes = axes.map(|axis| axis * span / home_distance);
-        let far = FAR * distance;
+        // From the home position, so that a camera that has not moved is exactly there, however far its target.
+        let swing = forward_at(home_yaw, self.home_pitch) * home_distance - forward * distance;
+        let eye = (home.position + swing + self.shift * home_distance).to_array().map(narrowed);
+        let right = DVec3::new(yaw.cos(), 0.0, -yaw.sin());
+        let up = right.cross(forward);
+        self.axes = [right, up].map(|axis| axis * half_height * span / home_distance);
+        let far = narrowed(FAR * distance);
         let top = span * half_height;
-        let view_from_fitted = Mat4::look_to_rh(eye, forward, right.cross(forward));
+        let view_from_fitted = DMat4::look_to_rh(Vec3::from(eye).as_dvec3(), forward, up);
         // Vulkan's y runs down the picture.
-        let clip_from_view = Mat4::from_scale(Vec3::new(1.0, -1.0, 1.0))
+        let clip_from_view = DMat4::from_scale(DVec3::new(1.0, -1.0, 1.0))
             * match home.span {
-                Some(_) => Mat4::orthographic_rh(-top * aspect, top * aspect, -top, top, far, 0.0),
-                None => Mat4::perspective_infinite_reverse_rh(home.fov, aspect, 0.005 * distance),
+                Some(_) => DMat4::orthographic_rh(-top * aspect, top * aspect, -top, top, far.into(), 0.0),
+                None => DMat4::perspective_infinite_reverse_rh(home.fov, aspect, NEAR * distance.min(1.0)),
             };
-        View {
-            clip_from_fitted: (clip_from_view * view_from_fitted).to_cols_array(),
+        let view = View {
+            clip_from_fitted: (clip_from_view * view_from_fitted).as_mat4().to_cols_array(),
             is_orthographic: home.span.is_some().into(),
-            eye: eye.into(),
-            right: (axes[0] * aspect).into(),
-            up: axes[1].into(),
-            span,
+            eye,
+            right: (right * half_height * aspect).as_vec3().into(),
+            up: (up * half_height).as_vec3().into(),
+            span: narrowed(span),
             far,
-            forward: forward.into(),
-            pixels,
+            forward: forward.as_vec3().into(),
+            pixels: size.map(|side| side as f32),
             ..View::default()
-        }
+        };
+        (view, narrowed(distance))
     }
 }
 
-/// From the eye to the target.
-pub fn target_distance(view: &View) -> f32 {
-    view.far / FAR
+/// The way that a camera looks from so far round the vertical, and above the horizontal.
+fn forward_at(yaw: f64, pitch: f64) -> DVec3 {
+    -DVec3::new(pitch.cos() * yaw.sin(), pitch.sin(), pitch.cos() * yaw.cos())
 }

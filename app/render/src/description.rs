@@ -10,6 +10,7 @@ use cugraft_world::{ColourEncoding, ColourMap, Geometry, Instances, Object, Per,
 use crate::{
     addresses::{Addresses, count_flag},
     kinds::{self, Kind, Variant, VariantSet},
+    space::{LocalSpace, coordinates_of},
 };
 
 /// Shapes and jobs are counted in 32 bits.
@@ -32,6 +33,7 @@ pub(crate) struct Description {
     /// Whether any draw has these.
     pub(crate) has_flat_colours: bool,
     pub(crate) has_automatic_ranges: bool,
+    pub(crate) has_offsets: bool,
     /// The most shapes that the solid draws can have.
     pub(crate) solid_shapes: u64,
     /// Likewise for all the draws.
@@ -74,7 +76,13 @@ impl DrawNames {
 
 impl Description {
     /// Replaces it by that of `world`, in a picture `height` pixels high.
-    pub(crate) fn rebuild(&mut self, world: &World, addresses: Addresses, height: u32) -> Result<()> {
+    pub(crate) fn rebuild(
+        &mut self,
+        world: &World,
+        space: &LocalSpace,
+        addresses: Addresses,
+        height: u32,
+    ) -> Result<()> {
         self.clear();
         let mut maps = MapIndex::default();
         // Of two shapes at one depth the later is seen, and an image must not hide what is plotted on it.
@@ -84,6 +92,7 @@ impl Description {
             let variant = Variant::of(object);
             self.variants.insert(variant);
             let mut draw = describe(object, variant.kind, addresses, height);
+            (draw.offset, draw.scale) = space.local_from(&coordinates_of(object));
             let in_instance = u64::from(draw.max_primitives) * variant.kind.shapes_in_primitive();
             let shapes = in_instance.saturating_mul(draw.max_instances.into());
             if shapes == 0 || draw.max_vertices == 0 {
@@ -103,6 +112,7 @@ impl Description {
             }
             self.has_flat_colours |= draw.has_flat_colours != 0;
             self.has_automatic_ranges |= draw.is_range_automatic != 0;
+            self.has_offsets |= draw.offset != [0.0; 3] || draw.scale != 1.0;
             self.draws.push(draw);
             self.plans.push(DrawPlan { variant, shapes, rows: 1, is_measured: false });
             self.names.push(&object.name, variant.kind);
@@ -126,6 +136,7 @@ impl Description {
         self.variants = VariantSet::default();
         self.has_flat_colours = false;
         self.has_automatic_ranges = false;
+        self.has_offsets = false;
         self.solid_shapes = 0;
         self.shapes = 0;
     }
@@ -188,9 +199,10 @@ fn describe(object: &Object, kind: Kind, addresses: Addresses, height: u32) -> D
         metallic: material.metallic,
         sheen: material.sheen,
         glow: material.glow,
+        is_lit: material.is_lit.into(),
         ..Draw::default()
     };
-    kinds::describe(&mut draw, &object.geometry, addresses, height);
+    kinds::describe(&mut draw, object, addresses, height);
     if let Some(instances) = &object.instances {
         describe_instances(&mut draw, instances, addresses);
     }
@@ -227,7 +239,9 @@ fn describe_colours(draw: &mut Draw, object: &Object, addresses: Addresses) {
         draw.scalars = addresses.of(scalars.buffer);
         draw.scalars_per = per_number(scalars.per);
         match scalars.range {
-            Range::Given(range) => draw.range = range,
+            Range::Given(range) => {
+                draw.range = range.map(|end| scalars.values.to_stored([end])[0].clamp(-1e37, 1e37) as f32);
+            }
             Range::Automatic => draw.is_range_automatic = 1,
         }
     }

@@ -19,7 +19,7 @@ impl Legend {
             let Range::Given(range) = scalars.range else { return None };
             let title = scalars.legend.clone()?;
             let colours = scalars.map.srgb().map(|[red, green, blue]| Color32::from_rgb(red, green, blue));
-            Some(Self { title, colours: colours.collect(), range })
+            Some(Self { title, colours: colours.collect(), range: range.map(|end| end as f32) })
         };
         world.visible().filter_map(|object| legend(object.scalars.as_ref()?)).collect()
     }

@@ -30,6 +30,7 @@ pub mod refusals;
 mod renderer;
 mod scratch;
 mod slot;
+pub mod space;
 pub mod target;
 pub mod vulkan;
 mod workload;

@@ -13,7 +13,7 @@ use cugraft_world::World;
 
 use crate::{
     addresses::{Addresses, Buffers},
-    camera::{Home, Orbit},
+    camera::{Home, Orbit, Viewpoint},
     choice::RasterChoice,
     description::Description,
     executor::{Executor, PassList, Resized, record_wait},
@@ -21,6 +21,7 @@ use crate::{
     raster::Raster,
     refusals::Refusals,
     slot::{SharedTable, Slot, Table},
+    space::LocalSpace,
     target::Target,
     workload::{BatchWork, WorkLimit},
 };
@@ -50,7 +51,7 @@ pub struct FrameInput<'a> {
     /// Where its buffers are.
     pub buffers: &'a Buffers<'a>,
     /// From [`Renderer::view`].
-    pub view: &'a View,
+    pub view: &'a Viewpoint,
     /// Which of its commands will run.
     pub submitted: Submitted,
     /// What messages call the frame.
@@ -103,7 +104,8 @@ impl Renderer {
     pub fn new(device: &Arc<Device>, world: &World, settings: Settings) -> Result<Self> {
         let adapter = device.adapter();
         let mut description = Description::default();
-        description.rebuild(world, Addresses { buffers: &|_| 0, placeholder: 0 }, settings.size[1])?;
+        let nowhere = Addresses { buffers: &|_| 0, placeholder: 0 };
+        description.rebuild(world, &LocalSpace::of(world), nowhere, settings.size[1])?;
         let permit = settings.raster.choose(adapter, description.shapes, settings.size)?;
         let is_hardware = permit.is_some();
         let target = Target::new(device, settings.size, settings.has_post)?;
@@ -118,6 +120,7 @@ impl Renderer {
             programs: Programs {
                 has_flat_colours: settings.compiles_ahead,
                 has_automatic_ranges: settings.compiles_ahead,
+                has_offsets: settings.compiles_ahead,
                 is_linear: settings.has_post,
                 is_hardware,
                 has_int64_atomics: adapter.has_long_atomics,
@@ -132,7 +135,7 @@ impl Renderer {
             wants_depths: false,
         };
         let view = renderer.view(world, false);
-        renderer.plan_frame(world, &view)?;
+        renderer.plan_frame(world, &view.view)?;
         // A first picture of nothing may never be drawn, and its pipelines would serve no other.
         if !world.objects.is_empty() {
             renderer.executor.compile(&renderer.schedule.prepare)?;
@@ -147,7 +150,7 @@ impl Renderer {
     /// Fails if the world has too many shapes or objects to draw.
     pub fn check(&self, world: &World) -> Result<()> {
         let nowhere = Addresses { buffers: &|_| 0, placeholder: 0 };
-        Description::default().rebuild(world, nowhere, self.target().size()[1])
+        Description::default().rebuild(world, &LocalSpace::default(), nowhere, self.target().size()[1])
     }
 
     /// Where it draws.
@@ -219,17 +222,17 @@ impl Renderer {
     }
 
     /// The next frame's camera. `turns` says that it will go all round.
-    pub fn view(&mut self, world: &World, turns: bool) -> View {
+    pub fn view(&mut self, world: &World, turns: bool) -> Viewpoint {
         let size = self.target().size();
-        let home = Home::of(world);
-        let view = View { turns: turns.into(), ..self.orbit.view(home, size) };
-        if world.camera.is_some() {
-            return View { fit: shaders::FIT_NEVER, ..view };
+        let mut viewpoint = self.orbit.viewpoint(world, size);
+        viewpoint.view.turns = turns.into();
+        if world.camera.is_none() {
+            // The bounds that are kept were found with the last frame's axes.
+            let is_afresh = self.fits_afresh || world.up != self.programs.up;
+            viewpoint.view.fit = if is_afresh { shaders::FIT_AFRESH } else { shaders::FIT_GROW };
+            viewpoint.view.sides = Home::of(world, &viewpoint.space).sides(size);
         }
-        // The bounds that are kept were found with the last frame's axes.
-        let is_afresh = self.fits_afresh || world.up != self.programs.up;
-        let fit = if is_afresh { shaders::FIT_AFRESH } else { shaders::FIT_GROW };
-        View { fit, sides: home.sides(size), ..view }
+        viewpoint
     }
 
     /// Describes a frame to the GPU, and returns its commands.
@@ -239,8 +242,8 @@ impl Renderer {
         let mut work = 0;
         if submitted.prepare || submitted.draw {
             let addresses = Addresses { buffers, placeholder: self.executor.fit.address() };
-            self.description.rebuild(world, addresses, self.target().size()[1])?;
-            work = self.plan_frame(world, view)?;
+            self.description.rebuild(world, &view.space, addresses, self.target().size()[1])?;
+            work = self.plan_frame(world, &view.view)?;
             self.upload(frame, input)?;
         }
         let commands = self.record(frame, submitted)?;
@@ -263,6 +266,7 @@ impl Renderer {
             variants: self.programs.variants.union(self.description.variants),
             has_flat_colours: self.programs.has_flat_colours || self.description.has_flat_colours,
             has_automatic_ranges: self.programs.has_automatic_ranges || self.description.has_automatic_ranges,
+            has_offsets: self.programs.has_offsets || self.description.has_offsets,
             up: world.up,
             sky: world.lighting.sky,
             has_haze: world.lighting.haze.is_some(),
@@ -299,14 +303,17 @@ impl Renderer {
         let described = shaders::Frame {
             batches: shaders::address(batches),
             work_report: shaders::address(self.refusals.address(frame.slot())),
-            haze: lighting.haze.unwrap_or_default(),
+            haze: lighting
+                .haze
+                .unwrap_or_default()
+                .map(|distance| (f64::from(distance) / input.view.space.unit()) as f32),
             background: lighting.background.unwrap_or_default(),
             shape_count: self.description.solid_shapes as u32,
             work_limit: self.limit.in_units(),
             is_drawn: input.submitted.draw.into(),
             opens_batch: frame.opens_batch().into(),
         };
-        slot.write_header(input.view, &described);
+        slot.write_header(&input.view.view, &described);
         Ok(())
     }
 

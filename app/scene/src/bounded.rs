@@ -9,12 +9,12 @@ use crate::expression::{Inputs, Number, ResultType};
 /// One that varies is clamped to its range.
 #[derive(Clone, Debug)]
 pub(crate) enum Bounded {
-    Fixed(f32),
+    Fixed(f64),
     Varying(Number, RangeInclusive<f64>),
 }
 
 impl Bounded {
-    pub(crate) fn get(&self, inputs: &Inputs) -> Result<f32> {
+    pub(crate) fn get(&self, inputs: &Inputs) -> Result<f64> {
         match self {
             Self::Fixed(value) => Ok(*value),
             Self::Varying(number, range) => {
@@ -22,7 +22,7 @@ impl Bounded {
                     .value
                     .evaluate(inputs, ResultType::Real)
                     .map_err(|error| error.at(&number.location))?;
-                Ok(value.real().clamp(*range.start(), *range.end()) as f32)
+                Ok(value.real().clamp(*range.start(), *range.end()))
             }
         }
     }

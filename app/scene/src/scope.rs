@@ -286,6 +286,6 @@ impl<'a> Scope<'a> {
             let message = format!("{value:?} is outside {:?} to {:?}", range.start(), range.end());
             return Err(Error::scene(message).at(&number.location));
         }
-        Ok(Bounded::Fixed(value as f32))
+        Ok(Bounded::Fixed(value))
     }
 }

@@ -17,9 +17,10 @@ use cugraft_interop::{
     Frame, Parts, Plan, Ring,
     vulkan::{Buffer, BufferRange, Device},
 };
-use cugraft_render::{FrameInput, RasterChoice, Renderer, Submitted, legend::Legend, target::Target};
+use cugraft_render::{
+    FrameInput, RasterChoice, Renderer, Submitted, camera::Viewpoint, legend::Legend, target::Target,
+};
 use cugraft_scene::{Inputs, SceneInternals, ViewInputs};
-use cugraft_shaders::View;
 use cugraft_world::{BufferHandle, World};
 
 use crate::{
@@ -72,7 +73,7 @@ struct LastDrawn {
     number: u64,
     params: Vec<f64>,
     view_inputs: ViewInputs,
-    view: View,
+    view: Viewpoint,
     /// Whether its picture is waiting for the post steps.
     awaits_post: bool,
     /// Whether the post steps have made any picture.
@@ -319,7 +320,7 @@ impl FrameLoop {
     }
 
     /// Moves the camera for the frame that is drawn next, and returns its view.
-    fn update_view(&mut self, advance: Advance) -> Result<(View, ViewInputs)> {
+    fn update_view(&mut self, advance: Advance) -> Result<(Viewpoint, ViewInputs)> {
         if let Some(Turntable { start, frames }) = self.turntable {
             self.renderer.orbit.set_yaw((TAU * (self.frame as f64 - start as f64) / frames as f64) as f32);
         }
@@ -338,7 +339,7 @@ impl FrameLoop {
     }
 
     /// Sets the world's varying properties for the frame that is drawn next, and returns its view.
-    fn update_world(&mut self, advance: Advance) -> Result<(View, ViewInputs)> {
+    fn update_world(&mut self, advance: Advance) -> Result<(Viewpoint, ViewInputs)> {
         let (view, view_inputs) = self.update_view(advance)?;
         if let Some(Simulation { blueprint, params, .. }) = &self.simulation {
             let inputs = Inputs { params, frame: self.number(advance), fps: self.fps, view: view_inputs };
@@ -438,7 +439,7 @@ impl FrameLoop {
     }
 
     /// Launches the frame's kernels, and gathers its Vulkan commands.
-    fn launch(&mut self, kind: FrameKind, view: &View) -> Result<LaunchedFrame<'_>> {
+    fn launch(&mut self, kind: FrameKind, view: &Viewpoint) -> Result<LaunchedFrame<'_>> {
         let number = self.number(kind.advance());
         self.diagnostics.alarms.record_launch(self.ring.frames(), number);
         let parameters = &self.parameter_block;
@@ -507,7 +508,7 @@ impl FrameLoop {
         }
     }
 
-    fn remember_drawn(&mut self, number: u64, view: View, view_inputs: ViewInputs) {
+    fn remember_drawn(&mut self, number: u64, view: Viewpoint, view_inputs: ViewInputs) {
         let Some(simulation) = self.simulation.as_ref().filter(|it| it.blueprint.has_post()) else { return };
         let last = &mut self.last_drawn;
         last.number = number;

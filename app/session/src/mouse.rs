@@ -1,8 +1,7 @@
 //! The mouse, and all that a scene's expressions can know of it and of the camera.
 
-use cugraft_render::camera::target_distance;
+use cugraft_render::camera::Viewpoint;
 use cugraft_scene::ViewInputs;
-use cugraft_shaders::View;
 use cugraft_world::{UpConversions, World};
 use glam::{Vec2, Vec3};
 
@@ -56,20 +55,29 @@ pub(crate) struct MouseState {
 
 impl MouseState {
     /// The values that expressions read, in the order of `VIEW_NAMES`.
-    pub(crate) fn inputs(self, view: &View, world: &World) -> ViewInputs {
+    pub(crate) fn inputs(self, viewpoint: &Viewpoint, world: &World) -> ViewInputs {
+        let Viewpoint { view, space, .. } = viewpoint;
         let Mouse { at, buttons } = self.now.unwrap_or_default();
         let moved = self.before.map_or(Vec2::ZERO, |before| at - before.at);
         let [eye, forward, right, up] = [view.eye, view.forward, view.right, view.up].map(Vec3::from);
         let in_space = |way: Vec2| 2.0 * view.span * (way.x * right + way.y * up);
-        let (aside, ahead) = (in_space(at - 0.5), forward * target_distance(view));
+        let (aside, ahead) = (in_space(at - 0.5), forward * viewpoint.target_distance);
         let (origin, direction) = if world.camera.is_some_and(|camera| camera.is_orthographic()) {
             (eye + aside, forward)
         } else {
             (eye, (ahead + aside).normalize())
         };
-        let vectors = [origin, direction, eye + ahead + aside, in_space(moved), eye]
-            .into_iter()
-            .flat_map(|vector| world.up.as_given(vector).to_array());
+        let point = |local: Vec3| space.world_from_local(world.up.as_given(local)).as_vec3();
+        let moved_in_space = world.up.as_given(in_space(moved)) * space.unit() as f32;
+        let vectors = [
+            point(origin),
+            world.up.as_given(direction),
+            point(eye + ahead + aside),
+            moved_in_space,
+            point(eye),
+        ]
+        .into_iter()
+        .flat_map(|vector| vector.to_array());
         let mut all = buttons
             .map(f32::from)
             .into_iter()

@@ -61,9 +61,9 @@ fn quarter_turns(vector: Vec3, turns: u32) -> Vec3 {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Camera {
     /// Where it is.
-    pub position: [f32; 3],
+    pub position: [f64; 3],
     /// What it looks at.
-    pub target: [f32; 3],
+    pub target: [f64; 3],
     /// From the bottom of the picture to the top, in degrees. With parallel rays, only the sky goes by it.
     pub fov: f32,
     /// Whether its rays meet at the eye.
@@ -78,7 +78,7 @@ pub enum Projection {
     /// Rays meet at the eye.
     Perspective,
     /// Rays are parallel, and the picture holds at least this width and height.
-    Orthographic([f32; 2]),
+    Orthographic([f64; 2]),
 }
 
 impl Camera {
@@ -90,7 +90,7 @@ impl Camera {
         let [x, y] = image.at([0.5; 2]);
         let span = [0, 1].map(|axis| (image.high[axis] - image.low[axis]).abs());
         Self {
-            position: [x, y, 2.0 * span[0].max(span[1]) * up.facing()],
+            position: [x, y, 2.0 * span[0].max(span[1]) * f64::from(up.facing())],
             target: [x, y, 0.0],
             fov: Self::DEFAULT_FOV,
             projection: Projection::Orthographic(span),

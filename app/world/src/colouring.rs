@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{BufferHandle, BufferView, ColourMap};
+use crate::{BufferHandle, BufferView, ColourMap, OffsetScale};
 
 /// What a buffer has one value for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +42,8 @@ pub enum ColourEncoding {
 pub struct Scalars {
     /// The floats.
     pub buffer: BufferHandle,
+    /// Takes those to the user's values.
+    pub values: OffsetScale<1>,
     /// What it has one for.
     pub per: Per,
     /// The colours, which many objects may share.
@@ -55,8 +57,8 @@ pub struct Scalars {
 /// The values at the two ends of a colour map.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Range {
-    /// The first colour's, and the last one's.
-    Given([f32; 2]),
+    /// The first colour's, and the last one's, as the user's values.
+    Given([f64; 2]),
     /// The least and the greatest finite value in use, found on the device in each frame. Values that are all
     /// alike take the middle colour.
     Automatic,

@@ -62,8 +62,8 @@ pub struct Points {
 pub struct Spheres {
     /// Their centres.
     pub vertices: Vertices,
-    /// Their radius.
-    pub radius: f32,
+    /// Their radius, in the units of the stored positions.
+    pub radius: f64,
     /// A float for each vertex, which multiplies `radius`.
     pub radii: Option<BufferHandle>,
 }
@@ -106,9 +106,9 @@ pub struct Image {
     /// Its columns and rows.
     pub size: [u32; 2],
     /// The outer corner of its first cell.
-    pub low: [f32; 2],
+    pub low: [f64; 2],
     /// The outer corner of its last cell.
-    pub high: [f32; 2],
+    pub high: [f64; 2],
     /// Whether neighbouring cells are blended.
     pub is_filtered: bool,
 }
@@ -198,7 +198,7 @@ impl Lines {
 
 impl Image {
     /// The point that is these fractions of the way from `low` to `high`.
-    pub fn at(&self, fractions: [f32; 2]) -> [f32; 2] {
+    pub fn at(&self, fractions: [f64; 2]) -> [f64; 2] {
         [0, 1].map(|axis| self.low[axis] + fractions[axis] * (self.high[axis] - self.low[axis]))
     }
 }

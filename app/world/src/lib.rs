@@ -13,6 +13,7 @@ mod colouring;
 mod geometry;
 mod lighting;
 mod object;
+mod offset_scale;
 
 use std::collections::HashSet;
 
@@ -23,6 +24,7 @@ pub use colouring::{ColourEncoding, Colours, Per, Range, Scalars};
 pub use geometry::{Geometry, Grid, Image, Indices, Lines, Points, Spheres, Triangles, Vertices};
 pub use lighting::{Lighting, Sky};
 pub use object::{Instances, Material, Object};
+pub use offset_scale::OffsetScale;
 
 /// Everything in a picture.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -1,6 +1,6 @@
 //! One named thing in a picture.
 
-use crate::{BufferHandle, BufferView, Colours, Count, Geometry, Scalars};
+use crate::{BufferHandle, BufferView, Colours, Count, Geometry, OffsetScale, Scalars};
 
 /// A shape, where it stands, and how it looks.
 ///
@@ -16,6 +16,8 @@ pub struct Object {
     pub geometry: Geometry,
     /// With `None`, it is drawn once, where its positions say.
     pub instances: Option<Instances>,
+    /// Takes its stored positions, after any pose, to the world's coordinates.
+    pub coordinates: OffsetScale<3>,
     /// For each vertex or face.
     pub colours: Option<Colours>,
     /// For each vertex, face or instance.
@@ -57,11 +59,21 @@ pub struct Material {
     pub sheen: f32,
     /// At 1, the colour is the light that leaves the surface.
     pub glow: f32,
+    /// If not, its colours are shown exactly.
+    pub is_lit: bool,
 }
 
 impl Default for Material {
     fn default() -> Self {
-        Self { colour: None, back_colour: None, roughness: 0.3, metallic: 0.0, sheen: 0.0, glow: 0.0 }
+        Self {
+            colour: None,
+            back_colour: None,
+            roughness: 0.3,
+            metallic: 0.0,
+            sheen: 0.0,
+            glow: 0.0,
+            is_lit: true,
+        }
     }
 }
 
@@ -80,6 +92,7 @@ impl Object {
             is_visible: true,
             geometry,
             instances: None,
+            coordinates: OffsetScale::IDENTITY,
             colours: None,
             scalars: None,
             material: Material::default(),

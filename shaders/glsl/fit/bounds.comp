@@ -37,7 +37,7 @@ void include_posed_samples(inout Box box, Sampling sampling, uint thread, uint t
     for (uint i = thread; i < instance_count() * sampling.count; i += threads) {
         uint vertex = sampled_vertex(sampling, i % sampling.count);
         if (!select_instance(i / sampling.count) || vertex >= DRAW.max_vertices) continue;
-        include(box, posed(object_position(vertex)), vec3(reach_of(vertex) * pose_scale()));
+        include(box, local_from_object(object_position(vertex)), vec3(reach_of(vertex) * local_scale()));
     }
 }
 
@@ -61,7 +61,7 @@ void include_posed_boxes(inout Box box, Sampling sampling, uint thread, uint thr
     for (uint instance = thread; instance < instances; instance += threads) {
         if (!select_instance(instance)) continue;
         mat3 spread = mat3(abs(world_from_object[0]), abs(world_from_object[1]), abs(world_from_object[2]));
-        include(box, posed(centre), spread * half_size + radius * pose_scale());
+        include(box, local_from_object(centre), spread * half_size * DRAW.scale + radius * local_scale());
     }
 }
 

@@ -70,8 +70,8 @@ float reach_of(uint vertex) { return IS(SPHERES) ? abs(radius_of(vertex)) : 0.0;
 // Adds one thread's share of the current draw's samples to a box, in the object's space.
 void include_samples(inout Box box, uint thread, uint threads) {
     if (IS(IMAGE)) {
-        include(box, image_corner(0), vec3(0.0));
-        include(box, image_corner(3), vec3(0.0));
+        include(box, local_from_object(image_corner(0)), vec3(0.0));
+        include(box, local_from_object(image_corner(3)), vec3(0.0));
         return;
     }
     Sampling sampling = sampling_of_draw();
@@ -83,7 +83,8 @@ void include_samples(inout Box box, uint thread, uint threads) {
         [[unroll]] for (uint k = 0; k < LOADS_IN_FLIGHT; ++k)
             positions[k] = stored_position(min(vertices[k], DRAW.max_vertices - 1));
         [[unroll]] for (uint k = 0; k < LOADS_IN_FLIGHT; ++k)
-            if (vertices[k] < DRAW.max_vertices) include(box, positions[k], vec3(reach_of(vertices[k])));
+            if (vertices[k] < DRAW.max_vertices) 
+                include(box, local_from_object(positions[k]), vec3(reach_of(vertices[k]) * local_scale()));
     }
 }
 

@@ -123,7 +123,7 @@ void main() {
     for (current_draw = thread; current_draw < push.draw_count; current_draw += THREADS) {
         float primitives = float(FRAME.is_drawn * primitive_count()) * float(instance_count());
         float work = primitives * DRAW.primitive_work;
-        own.draws[current_draw] = DrawState(work_units(work), 0, 0);
+        own.draws[current_draw] = DrawState(work_units(work), 0, 0, 0, 0, 0, 0);
         found.work += work;
         uint rank = (floatBitsToUint(work) << 1 & ~DRAW_MASK) | (~current_draw & DRAW_MASK);
         found.heaviest = max(found.heaviest, rank);

@@ -14,7 +14,7 @@ bool project_sphere(uint vertex, out vec4 sphere, out vec4 box) {
     if (vertex >= DRAW.max_vertices) return false;
     vec3 centre = position_of(vertex);
     vec3 from_eye = centre - VIEW.eye;
-    float radius = radius_of(vertex) * pose_scale() * BOUNDS.scale;
+    float radius = radius_of(vertex) * local_scale() * BOUNDS.scale;
     float ahead = dot(from_eye, VIEW.forward);
     if (!(finite(from_eye) && radius > 0.0 && radius < 1e18 && ahead + radius > near_plane())) return false;
     vec2 edges = vec2(length(VIEW.right), length(VIEW.up));

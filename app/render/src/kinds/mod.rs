@@ -10,20 +10,20 @@ pub(crate) mod spheres;
 mod vertices;
 
 use cugraft_shaders::Draw;
-use cugraft_world::Geometry;
+use cugraft_world::{Geometry, Object};
 
 use crate::addresses::Addresses;
 pub(crate) use kind::{Kind, Variant, VariantSet};
 
 /// Fills in a draw's geometry, for a picture `height` pixels high.
-pub(crate) fn describe(draw: &mut Draw, geometry: &Geometry, addresses: Addresses, height: u32) {
-    match geometry {
+pub(crate) fn describe(draw: &mut Draw, object: &Object, addresses: Addresses, height: u32) {
+    match &object.geometry {
         Geometry::Points(points) => points::describe(draw, points, addresses, height),
         Geometry::Spheres(spheres) => spheres::describe(draw, spheres, addresses),
         Geometry::Lines(lines) => lines::describe(draw, lines, addresses, height),
         Geometry::Triangles(mesh) => mesh::describe(draw, mesh, addresses),
         Geometry::Grid(grid) => grid::describe(draw, grid, addresses),
-        Geometry::Image(image) => image::describe(draw, image),
+        Geometry::Image(image) => image::describe(draw, object, image),
     }
 }
 

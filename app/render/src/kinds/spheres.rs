@@ -10,7 +10,7 @@ pub(super) const REMEDY: &str = "make their `radius` smaller, draw fewer";
 
 pub(super) fn describe(draw: &mut Draw, spheres: &Spheres, addresses: Addresses) {
     vertices::describe(draw, &spheres.vertices, addresses);
-    draw.radius = spheres.radius;
+    draw.radius = spheres.radius as f32;
     draw.radii = addresses.or_null(spheres.radii);
 }
 

@@ -12,9 +12,10 @@ use crate::kinds::{Kind, Variant, VariantSet};
 pub(crate) struct Programs {
     /// Every variant that has been drawn. It only grows, so removing an object compiles nothing.
     pub(crate) variants: VariantSet,
-    /// These two only ever turn on, too.
+    /// These three only ever turn on, too.
     pub(crate) has_flat_colours: bool,
     pub(crate) has_automatic_ranges: bool,
+    pub(crate) has_offsets: bool,
     pub(crate) up: Up,
     pub(crate) sky: Sky,
     pub(crate) has_haze: bool,
@@ -52,7 +53,8 @@ impl Programs {
     }
 
     pub(super) fn bounds(&self) -> Program {
-        let constants = Constants { kinds: shaders::ALL_KINDS, has_instances: 1, ..Constants::default() };
+        let constants =
+            Constants { kinds: shaders::ALL_KINDS, has_instances: 1, has_offsets: 1, ..Constants::default() };
         Program { shader: Shader::Bounds, constants }
     }
 
@@ -60,6 +62,7 @@ impl Programs {
         let constants = Constants {
             kinds: shaders::ALL_KINDS,
             lanes: self.prepare_threads,
+            has_offsets: 1,
             up: self.up as u32,
             ..Constants::default()
         };
@@ -137,7 +140,12 @@ impl Programs {
     }
 
     fn camera(&self) -> Constants {
-        Constants { up: self.up as u32, is_orthographic: self.is_orthographic.into(), ..Constants::default() }
+        Constants {
+            has_offsets: self.has_offsets.into(),
+            up: self.up as u32,
+            is_orthographic: self.is_orthographic.into(),
+            ..Constants::default()
+        }
     }
 
     fn any_solid_draw(&self) -> Constants {

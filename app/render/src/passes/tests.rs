@@ -52,7 +52,14 @@ fn instanced(object: Object, count: u32) -> Object {
 
 fn with_automatic_range(object: Object) -> Object {
     let map = Arc::new(ColourMap::default());
-    let scalars = Scalars { buffer: BUFFER, per: Per::Vertex, map, range: Range::Automatic, legend: None };
+    let scalars = Scalars {
+        buffer: BUFFER,
+        values: Default::default(),
+        per: Per::Vertex,
+        map,
+        range: Range::Automatic,
+        legend: None,
+    };
     Object { scalars: Some(scalars), ..object }
 }
 
@@ -68,7 +75,9 @@ impl Planned {
         let size = [1000; 2];
         let world = World { objects, ..World::default() };
         let mut description = Description::default();
-        description.rebuild(&world, Addresses { buffers: &|_| 8, placeholder: 8 }, size[1]).unwrap();
+        description
+            .rebuild(&world, &Default::default(), Addresses { buffers: &|_| 8, placeholder: 8 }, size[1])
+            .unwrap();
         WorkLimit { pixels: 1 << 36, is_cpu: false }.plan(&mut description, size, is_hardware);
         let programs = Programs { variants: description.variants, is_hardware, ..Programs::default() };
         let mut schedule = Schedule::default();
@@ -202,6 +211,6 @@ fn no_count_needs_a_pipeline_that_its_kind_did_not_compile() {
 fn too_many_shapes_are_an_error_that_names_the_object() {
     let world = World { objects: vec![points(9), instanced(lines(u32::MAX), u32::MAX)], ..World::default() };
     let addresses = Addresses { buffers: &|_| 8, placeholder: 8 };
-    let error = Description::default().rebuild(&world, addresses, 100).unwrap_err();
+    let error = Description::default().rebuild(&world, &Default::default(), addresses, 100).unwrap_err();
     assert!(error.message().contains("`lines`"), "{error}");
 }

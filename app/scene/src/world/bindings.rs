@@ -1,12 +1,12 @@
 //! Binds the properties of a scene's world to expressions that are evaluated in every frame.
 
 use cugraft_error::Result;
-use cugraft_world::{Camera, Geometry, Object, Projection, Range, World};
+use cugraft_world::{Camera, Geometry, Object, Projection, Range, Scalars, World};
 
 use crate::{bounded::Bounded, expression::Inputs};
 
 /// What a property that varies holds until the first frame. It is in the range of every one.
-const PLACEHOLDER: f32 = 1.0;
+const PLACEHOLDER: f64 = 1.0;
 
 /// A number in an [`Object`]. An index picks a part of a vector.
 #[derive(Clone, Copy)]
@@ -41,7 +41,7 @@ pub struct Bindings {
 
 impl Bindings {
     /// Returns the property's value if that is fixed, and otherwise [`PLACEHOLDER`].
-    pub(super) fn bind_object(&mut self, object: usize, property: ObjectProperty, value: Bounded) -> f32 {
+    pub(super) fn bind_object(&mut self, object: usize, property: ObjectProperty, value: Bounded) -> f64 {
         if let Bounded::Fixed(value) = value {
             return value;
         }
@@ -50,7 +50,7 @@ impl Bindings {
     }
 
     /// As [`Self::bind_object`].
-    pub(super) fn bind_camera(&mut self, property: CameraProperty, value: Bounded) -> f32 {
+    pub(super) fn bind_camera(&mut self, property: CameraProperty, value: Bounded) -> f64 {
         if let Bounded::Fixed(value) = value {
             return value;
         }
@@ -62,10 +62,7 @@ impl Bindings {
     pub fn update_camera(&self, inputs: &Inputs, world: &mut World) -> Result<()> {
         let Some(camera) = &mut world.camera else { return Ok(()) };
         for (property, value) in &self.camera {
-            let value = value.get(inputs)?;
-            if let Some(number) = property.of(camera) {
-                *number = value;
-            }
+            property.set(camera, value.get(inputs)?);
         }
         Ok(())
     }
@@ -78,45 +75,46 @@ impl Bindings {
     /// Sets the objects' properties for one frame.
     pub fn update_objects(&self, inputs: &Inputs, world: &mut World) -> Result<()> {
         for (object, property, value) in &self.objects {
-            let value = value.get(inputs)?;
-            if let Some(number) = property.of(&mut world.objects[*object]) {
-                *number = value;
-            }
+            property.set(&mut world.objects[*object], value.get(inputs)?);
         }
         Ok(())
     }
 }
 
 impl ObjectProperty {
-    fn of(self, object: &mut Object) -> Option<&mut f32> {
+    fn set(self, object: &mut Object, value: f64) {
         let material = &mut object.material;
-        Some(match (self, &mut object.geometry) {
-            (Self::Colour(channel), _) => &mut material.colour.as_mut()?[channel],
-            (Self::BackColour(channel), _) => &mut material.back_colour.as_mut()?[channel],
-            (Self::Roughness, _) => &mut material.roughness,
-            (Self::Metallic, _) => &mut material.metallic,
-            (Self::Sheen, _) => &mut material.sheen,
-            (Self::Glow, _) => &mut material.glow,
-            (Self::Width, Geometry::Points(points)) => &mut points.width,
-            (Self::Width, Geometry::Lines(lines)) => &mut lines.width,
-            (Self::Radius, Geometry::Spheres(spheres)) => &mut spheres.radius,
-            (Self::Width | Self::Radius, _) => return None,
-            (Self::Range(end), _) => match &mut object.scalars.as_mut()?.range {
-                Range::Given(ends) => &mut ends[end],
-                Range::Automatic => return None,
-            },
-        })
+        let set_channel = |colour: &mut Option<[f32; 3]>, channel: usize| {
+            colour.iter_mut().for_each(|colour| colour[channel] = value as f32);
+        };
+        match (self, &mut object.geometry) {
+            (Self::Colour(channel), _) => set_channel(&mut material.colour, channel),
+            (Self::BackColour(channel), _) => set_channel(&mut material.back_colour, channel),
+            (Self::Roughness, _) => material.roughness = value as f32,
+            (Self::Metallic, _) => material.metallic = value as f32,
+            (Self::Sheen, _) => material.sheen = value as f32,
+            (Self::Glow, _) => material.glow = value as f32,
+            (Self::Width, Geometry::Points(points)) => points.width = value as f32,
+            (Self::Width, Geometry::Lines(lines)) => lines.width = value as f32,
+            (Self::Radius, Geometry::Spheres(spheres)) => spheres.radius = value,
+            (Self::Width | Self::Radius, _) => {}
+            (Self::Range(end), _) => {
+                if let Some(Scalars { range: Range::Given(ends), .. }) = &mut object.scalars {
+                    ends[end] = value;
+                }
+            }
+        }
     }
 }
 
 impl CameraProperty {
-    fn of(self, camera: &mut Camera) -> Option<&mut f32> {
+    fn set(self, camera: &mut Camera, value: f64) {
         match (self, &mut camera.projection) {
-            (Self::Position(axis), _) => Some(&mut camera.position[axis]),
-            (Self::Target(axis), _) => Some(&mut camera.target[axis]),
-            (Self::Fov, _) => Some(&mut camera.fov),
-            (Self::Span(axis), Projection::Orthographic(span)) => Some(&mut span[axis]),
-            (Self::Span(_), Projection::Perspective) => None,
+            (Self::Position(axis), _) => camera.position[axis] = value,
+            (Self::Target(axis), _) => camera.target[axis] = value,
+            (Self::Fov, _) => camera.fov = value as f32,
+            (Self::Span(axis), Projection::Orthographic(span)) => span[axis] = value,
+            (Self::Span(_), Projection::Perspective) => {}
         }
     }
 }

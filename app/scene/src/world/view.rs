@@ -29,7 +29,7 @@ pub(super) fn camera(
 }
 
 fn written_camera(written: &CameraSpec, scope: &Scope, bindings: &mut Bindings) -> Result<Camera> {
-    let mut bind = |property, number: Option<&Number>, default: f32, range| {
+    let mut bind = |property, number: Option<&Number>, default: f64, range| {
         let Some(number) = number else { return Ok(default) };
         if scope.resolve(number)?.value.follows_camera() {
             return Err(Error::scene("the camera cannot follow itself or the mouse").at(&number.location));
@@ -42,7 +42,8 @@ fn written_camera(written: &CameraSpec, scope: &Scope, bindings: &mut Bindings) 
     };
     let position = point(CameraProperty::Position, &written.position)?;
     let target = point(CameraProperty::Target, written.target.as_deref().unwrap_or_default())?;
-    let fov = bind(CameraProperty::Fov, written.fov.as_ref(), Camera::DEFAULT_FOV, 1.0..=170.0)?;
+    let fov =
+        bind(CameraProperty::Fov, written.fov.as_ref(), Camera::DEFAULT_FOV.into(), 1.0..=170.0)? as f32;
     let mut side = |axis, number| bind(CameraProperty::Span(axis), number, 0.0, 1e-18..=1e18);
     let projection = match written.orthographic.as_deref() {
         None => Projection::Perspective,

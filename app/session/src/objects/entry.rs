@@ -177,7 +177,7 @@ impl Entry {
         match layout.form {
             Form::Points if self.appearance.is_round(layout) => Geometry::Spheres(world::Spheres {
                 vertices: self.vertices(),
-                radius: number(Setting::Radius).unwrap_or(1.0),
+                radius: number(Setting::Radius).unwrap_or(1.0).into(),
                 radii: self.view(BufferRole::Radii).map(|radii| radii.buffer),
             }),
             Form::Points => Geometry::Points(world::Points {
@@ -223,6 +223,7 @@ impl Entry {
             Some(corners) => corners.each_ref().map(|corner| [corner[0], corner[1]]),
             None => [[0.0; 2], size.map(|side| side as f32)],
         };
+        let [low, high] = [low, high].map(|corner| corner.map(f64::from));
         let is_filtered = self.appearance.is_smooth == Some(true);
         world::Image { size, low: [low[0], high[1]], high: [high[0], low[1]], is_filtered }
     }
@@ -277,9 +278,10 @@ impl Entry {
         let range = self.appearance.numbers.vector(Setting::Range);
         Some(Scalars {
             buffer: self.view(role)?.buffer,
+            values: world::OffsetScale::IDENTITY,
             per: self.layout.columns[role]?.per?,
             map: self.appearance.map.clone().unwrap_or_default().0,
-            range: range.map_or(Range::Automatic, |[low, high, _]| Range::Given([low, high])),
+            range: range.map_or(Range::Automatic, |[low, high, _]| Range::Given([low.into(), high.into()])),
             legend: self.appearance.legend.clone(),
         })
     }

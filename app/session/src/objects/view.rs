@@ -97,6 +97,7 @@ impl ViewChoices {
     /// The next frame's camera, where `world` has the scene's, if any. With `None` the view is fitted.
     pub(crate) fn choose_camera(&self, world: &World) -> Option<world::Camera> {
         if let Some(Camera { position, target, fov, .. }) = self.camera {
+            let [position, target] = [position, target].map(|point| point.map(f64::from));
             let projection = Projection::Perspective;
             return Some(world::Camera { position, target, fov, projection, is_flat: false });
         }

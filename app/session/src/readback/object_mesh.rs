@@ -142,7 +142,7 @@ impl ObjectMesh {
 fn scalar_range(object: &Object, topology: &Topology, instances: u32, contents: &Contents) -> [f32; 2] {
     let Some(scalars) = &object.scalars else { return [0.0; 2] };
     if let Range::Given(range) = scalars.range {
-        return range;
+        return range.map(|end| end as f32);
     }
     let is_sequential = object.geometry.vertices().is_some_and(|it| it.indices == Indices::Sequential);
     let used = match scalars.per {
@@ -160,8 +160,8 @@ fn scalar_range(object: &Object, topology: &Topology, instances: u32, contents: 
 fn position_of(geometry: &Geometry, vertex: u32, contents: &Contents) -> Vec3 {
     if let Some(image) = geometry.as_image() {
         let cell = [vertex % image.size[0], vertex / image.size[0]];
-        let [x, y] = image.at([0, 1].map(|axis| (cell[axis] as f32 + 0.5) / image.size[axis] as f32));
-        return Vec3::new(x, y, 0.0);
+        let [x, y] = image.at([0, 1].map(|axis| (f64::from(cell[axis]) + 0.5) / f64::from(image.size[axis])));
+        return Vec3::new(x as f32, y as f32, 0.0);
     }
     geometry.positions().map_or(Vec3::ZERO, |positions| contents.vector(positions, vertex))
 }

@@ -3,7 +3,9 @@
 use std::{collections::HashMap, sync::Arc};
 
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_world::{ColourEncoding, ColourMap, Colours, Geometry, Instances, Per, Range, Scalars};
+use cugraft_world::{
+    ColourEncoding, ColourMap, Colours, Geometry, Instances, OffsetScale, Per, Range, Scalars,
+};
 
 use super::context::DrawContext;
 use crate::{
@@ -32,9 +34,17 @@ pub(super) fn scalars(
         Some(map) => map.clone(),
         None => maps.entry(key).or_insert(Arc::new(colour_map(&written.map)?)).clone(),
     };
-    let mut end = |end| context.bind(ObjectProperty::Range(end), written.range.get(end), 0.0, -1e37..=1e37);
+    let mut end =
+        |end| context.bind_double(ObjectProperty::Range(end), written.range.get(end), 0.0, -1e37..=1e37);
     let range = Range::Given([end(0)?, end(1)?]);
-    Ok(Scalars { buffer, per: written.values.per, map, range, legend: written.legend.clone() })
+    Ok(Scalars {
+        buffer,
+        values: OffsetScale::IDENTITY,
+        per: written.values.per,
+        map,
+        range,
+        legend: written.legend.clone(),
+    })
 }
 
 /// Fails unless there is a value for each vertex, face or instance that can be drawn.

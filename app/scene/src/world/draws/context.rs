@@ -67,6 +67,17 @@ impl<'a> DrawContext<'a> {
         default: f32,
         range: RangeInclusive<f64>,
     ) -> Result<f32> {
+        Ok(self.bind_double(property, number, default.into(), range)? as f32)
+    }
+
+    /// As [`Self::bind`], for a property that is a double.
+    pub(super) fn bind_double(
+        &mut self,
+        property: ObjectProperty,
+        number: Option<&Number>,
+        default: f64,
+        range: RangeInclusive<f64>,
+    ) -> Result<f64> {
         let Some(number) = number else { return Ok(default) };
         Ok(self.bindings.bind_object(self.index, property, self.scope.bounded(number, range)?))
     }

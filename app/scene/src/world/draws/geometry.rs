@@ -55,7 +55,7 @@ fn spheres(draw: &DrawSpec, context: &mut DrawContext) -> Result<Spheres> {
         radii = Some(context.buffer(name, "radii", &["float"])?.handle);
         context.check_length(name, vertices.len.max.into(), "vertices")?;
     }
-    let radius = context.bind(ObjectProperty::Radius, draw.radius.as_ref(), 1.0, 0.0..=1e18)?;
+    let radius = context.bind_double(ObjectProperty::Radius, draw.radius.as_ref(), 1.0, 0.0..=1e18)?;
     Ok(Spheres { vertices, radius, radii })
 }
 

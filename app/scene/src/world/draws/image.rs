@@ -31,5 +31,6 @@ pub(super) fn image(draw: &DrawSpec, scope: &Scope) -> Result<Image> {
     if !(0..2).all(|axis| (1e-15..1e15).contains(&(high[axis] - low[axis]).abs())) {
         return Err(error("needs a width and a height between `low` and `high`"));
     }
+    let [low, high] = [low, high].map(|corner| corner.map(f64::from));
     Ok(Image { size, low, high, is_filtered: is_linear(draw.filter.as_ref())? })
 }

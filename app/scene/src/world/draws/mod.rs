@@ -9,7 +9,7 @@ mod material;
 mod primitive;
 
 use cugraft_error::Result;
-use cugraft_world::{Geometry, Object, Points};
+use cugraft_world::{Geometry, Object, OffsetScale, Points};
 
 use super::bindings::Bindings;
 use crate::{buffers::Buffers, file::DrawSpec, scope::Scope};
@@ -58,6 +58,7 @@ fn object(draw: &DrawSpec, context: &mut DrawContext, maps: &mut ColourMaps) -> 
         is_visible: draw.is_visible,
         geometry,
         instances,
+        coordinates: OffsetScale::IDENTITY,
         colours: draw.colours.as_ref().map(colours).transpose()?,
         scalars: draw.scalars.as_ref().map(|it| colouring::scalars(it, context, maps)).transpose()?,
         material: material::material(draw, context)?,
