@@ -80,6 +80,20 @@ shared_constants! {
     WORK_UNIT = 256;
     /// A batch of frames may have this many times the [`Frame::work_limit`] of one.
     BATCH_ALLOWANCE = 4;
+    /// [`Frame::checks`]: whether there are shapes, and whether any is seen.
+    CHECKS_VIEW = 1;
+    /// [`Frame::checks`]: how bright each draw's colours are.
+    CHECKS_COLOURS = 2;
+    /// The words that start [`Frame::findings`]. The next four constants are their places.
+    FRAME_FLAGS = 4;
+    /// Some [`DrawReport`] is not all zeros.
+    HAS_DRAW_REPORTS = 0;
+    /// Some draw has a finite position.
+    HAS_SHAPES = 1;
+    /// Some draw has a shape that buffers of zeros would not make.
+    HAS_WRITTEN_SHAPES = 2;
+    /// Some shape is in the picture.
+    IS_SEEN = 3;
     /// The columns of pixels that a workgroup of the overlay takes.
     OVERLAY_TILE_WIDTH = 16;
     /// Its rows.
@@ -214,12 +228,44 @@ shared_structs! {
         earlier_work: uint,
     }
 
+    /// What a drawn frame tells the host about one draw. An ordinary frame leaves it as zeros.
+    DrawReport {
+        /// As [`DrawState::non_finite`].
+        non_finite: uint,
+        /// As [`DrawState::bad_indices`].
+        bad_indices: uint,
+        /// As [`DrawState::non_finite_poses`].
+        non_finite_poses: uint,
+        /// As [`DrawState::strays`].
+        strays: uint,
+        /// 1 if it has the next two.
+        has_range: uint,
+        /// Its least finite scalar, as that is stored.
+        low: float,
+        /// Its greatest.
+        high: float,
+        /// 1 if its colours were looked at, for [`CHECKS_COLOURS`].
+        has_colours: uint,
+        /// 1 if one of them is above 1/255.
+        has_bright_colour: uint,
+        /// 1 if one of them is not, and is not black.
+        has_faint_colour: uint,
+    }
+
     /// What a frame has besides its camera and its draws.
     Frame {
         /// The numbers of the draws in each batch.
         batches: address,
         /// Its [`WorkReport`].
         work_report: address,
+        /// In host memory: [`FRAME_FLAGS`] words, and then a [`DrawReport`] for each draw.
+        findings: address,
+        /// On the device: for each of those flags, the `stamp` of the last frame that raised it.
+        latches: address,
+        /// A number above 0 that the frames before it have not had.
+        stamp: uint,
+        /// What it looks for, such as [`CHECKS_VIEW`].
+        checks: uint,
         /// The distances at which surfaces start to fade into the sky, and are gone.
         haze: vec2,
         /// The plain colour behind the geometry as it is seen, not yet encoded as sRGB.
@@ -380,6 +426,8 @@ shared_structs! {
         range: vec2,
         /// 1 if its [`DrawState`] has those instead.
         is_range_automatic: uint,
+        /// 1 if the host wants those, for a legend.
+        has_legend: uint,
         /// Multiplies the colours, in linear light.
         tint: vec3,
         /// Takes its place on the side of a surface from which the corners run clockwise.

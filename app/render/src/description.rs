@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_shaders::{self as shaders, Draw};
-use cugraft_world::{ColourEncoding, ColourMap, Geometry, Instances, Object, Per, Range, World};
+use cugraft_world::{ColourEncoding, ColourMap, Geometry, Instances, Object, OffsetScale, Per, Range, World};
 
 use crate::{
     addresses::{Addresses, count_flag},
@@ -26,6 +26,8 @@ pub(crate) struct Description {
     /// For each draw.
     pub(crate) plans: Vec<DrawPlan>,
     pub(crate) names: DrawNames,
+    /// The draws that have a legend and an automatic range, and what takes their scalars to the user's values.
+    pub(crate) legend_values: Vec<(usize, OffsetScale<1>)>,
     /// Each colour map, once.
     pub(crate) map_entries: Vec<[f32; 3]>,
     /// Those of all the visible objects, even empty ones.
@@ -109,6 +111,10 @@ impl Description {
             }
             if let Some(scalars) = &object.scalars {
                 draw.map_word = 3 * maps.find_or_add(&scalars.map, &mut self.map_entries);
+                if scalars.legend.is_some() && scalars.range == Range::Automatic {
+                    draw.has_legend = 1;
+                    self.legend_values.push((self.draws.len(), scalars.values));
+                }
             }
             self.has_flat_colours |= draw.has_flat_colours != 0;
             self.has_automatic_ranges |= draw.is_range_automatic != 0;
@@ -132,6 +138,7 @@ impl Description {
         self.plans.clear();
         self.names.text.clear();
         self.names.ends.clear();
+        self.legend_values.clear();
         self.map_entries.clear();
         self.variants = VariantSet::default();
         self.has_flat_colours = false;

@@ -19,6 +19,7 @@ pub mod camera;
 mod choice;
 mod description;
 mod executor;
+pub mod findings;
 mod hardware;
 pub mod host_painter;
 mod kinds;

@@ -50,7 +50,7 @@ impl Report {
 
 /// What it takes to put a refusal into words.
 struct Wording {
-    draws: DrawNames,
+    draws: Arc<DrawNames>,
     limit: u64,
     device: String,
 }
@@ -144,7 +144,7 @@ impl Refusals {
             refused: VecDeque::new(),
             last_ended: None,
             wording: Arc::new(Wording {
-                draws: DrawNames::default(),
+                draws: Arc::default(),
                 limit,
                 device: device.adapter().name.clone(),
             }),
@@ -170,9 +170,10 @@ impl Refusals {
 
     /// Notes that the scene's frame `frame` is drawn by the ring's frame `launched`, in a slot that is free.
     pub(crate) fn begin_frame(&mut self, slot: usize, launched: u64, frame: u64, draws: &DrawNames) {
-        if self.wording.draws != *draws {
+        if *self.wording.draws != *draws {
             let Wording { limit, device, .. } = &*self.wording;
-            self.wording = Arc::new(Wording { draws: draws.clone(), limit: *limit, device: device.clone() });
+            let draws = Arc::new(draws.clone());
+            self.wording = Arc::new(Wording { draws, limit: *limit, device: device.clone() });
         }
         self.running[slot] = Some(Arc::new(Verdict {
             launched,
@@ -181,6 +182,11 @@ impl Refusals {
             is_reported: AtomicBool::new(false),
             wording: self.wording.clone(),
         }));
+    }
+
+    /// The names of the draws in the frame drawn last.
+    pub(crate) fn names(&self) -> Arc<DrawNames> {
+        self.wording.draws.clone()
     }
 
     /// That of the frame drawn last.

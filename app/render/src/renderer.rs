@@ -17,6 +17,7 @@ use crate::{
     choice::RasterChoice,
     description::Description,
     executor::{Executor, PassList, Resized, record_wait},
+    findings::{DrawnFrame, Findings},
     passes::{Programs, Schedule, ScheduleInput, Wait},
     raster::Raster,
     refusals::Refusals,
@@ -85,6 +86,8 @@ pub struct Renderer {
     pub orbit: Orbit,
     /// The frames that were too much work to draw.
     pub refusals: Refusals,
+    /// What the drawn frames have found out.
+    pub findings: Findings,
     settings: Settings,
     limit: WorkLimit,
     batch_work: BatchWork,
@@ -113,6 +116,7 @@ impl Renderer {
         let mut renderer = Self {
             orbit: Orbit::default(),
             refusals: Refusals::new(device, settings.slots, limit.pixels)?,
+            findings: Findings::new(device, settings.slots, description.draws.len())?,
             settings,
             limit,
             batch_work: BatchWork::new(limit, settings.slots),
@@ -250,6 +254,14 @@ impl Renderer {
         self.batch_work.begin_frame(frame.opens_batch(), submitted.draw.then_some(work), earlier_work);
         if submitted.draw {
             self.refusals.begin_frame(frame.slot(), frame.number(), number, &self.description.names);
+            self.findings.begin_frame(DrawnFrame {
+                launched: frame.number(),
+                slot: frame.slot(),
+                number,
+                names: self.refusals.names(),
+                legend_values: self.description.legend_values.clone(),
+                checks: self.findings.checks,
+            });
         }
         self.fits_afresh &= !submitted.prepare;
         Ok(commands)
@@ -312,6 +324,7 @@ impl Renderer {
             work_limit: self.limit.in_units(),
             is_drawn: input.submitted.draw.into(),
             opens_batch: frame.opens_batch().into(),
+            ..self.findings.describe(frame.number(), frame.slot(), self.description.draws.len())?
         };
         slot.write_header(&input.view.view, &described);
         Ok(())

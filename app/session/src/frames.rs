@@ -18,7 +18,8 @@ use cugraft_interop::{
     vulkan::{Buffer, BufferRange, Device},
 };
 use cugraft_render::{
-    FrameInput, RasterChoice, Renderer, Submitted, camera::Viewpoint, legend::Legend, target::Target,
+    FrameInput, RasterChoice, Renderer, Submitted, camera::Viewpoint, findings::FrameFindings,
+    legend::Legend, target::Target,
 };
 use cugraft_scene::{Inputs, SceneInternals, ViewInputs};
 use cugraft_world::{BufferHandle, World};
@@ -520,7 +521,16 @@ impl FrameLoop {
 
     /// Takes in the alarms, the plots and the timeline of the frames that are known to have finished.
     pub(crate) fn collect_results(&mut self) -> Result<()> {
+        self.renderer.findings.collect(self.ring.finished_frames());
+        self.renderer.findings.take_new();
         self.diagnostics.collect(&mut self.ring, self.simulation.as_mut(), self.fps)
+    }
+
+    /// What was found out by the picture that the ring's frame `ring_frame` shows, once a wait has seen that
+    /// finish. Before that, or with `u64::MAX`, it is the latest that has arrived. `None` is nothing found.
+    pub fn findings(&mut self, ring_frame: u64) -> Option<Arc<FrameFindings>> {
+        self.renderer.findings.collect(self.ring.finished_frames());
+        self.renderer.findings.until(ring_frame)
     }
 
     /// After a failure, gives the logs the frames that had finished before it.

@@ -51,6 +51,18 @@ impl Ring {
         Ok(())
     }
 
+    /// How many frames a wait has seen finish.
+    #[doc(hidden)]
+    pub fn finished_frames(&self) -> u64 {
+        self.seen_drawn
+    }
+
+    /// Asks the driver how many frames have been drawn by now. It does not wait.
+    #[doc(hidden)]
+    pub fn poll_drawn_frames(&self) -> Result<u64> {
+        Ok(self.bridge.context.drawn.value()?.min(self.queued))
+    }
+
     /// Waits until the kernels of every launched frame have finished, but not for the drawing. Call it before
     /// a present, which must not wait on a signal that a failed or endless kernel will never make.
     pub fn wait_for_kernels(&mut self) -> Result<()> {

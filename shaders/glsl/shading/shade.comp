@@ -4,6 +4,7 @@
 // with multisampling, a pixel is shaded once for each shape in it. Pixels have from none to four, so a tile
 // lists them as jobs, and its threads share those evenly.
 
+#include "findings.glsl"
 #include "kinds/image.glsl"
 #include "raster/visibility.glsl"
 #include "shading/fragments.glsl"
@@ -118,6 +119,7 @@ void main() {
     for (uint job = gl_LocalInvocationIndex; KINDS != 0 && job < job_count; job += TILE * TILE)
         jobs[job] = floatBitsToUint(job_output(jobs[job]));
     barrier();
+    send_findings(job_count > 0);
     if (!exists) return;
     vec2 centre = pixel + 0.5;
     vec3 ray = normalize(ray_through(centre));

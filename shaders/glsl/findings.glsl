@@ -1,0 +1,170 @@
+// Tells the host what a frame has found out, by writing to its memory. The shading pass does this on the
+// side, and writes only what is not zero, so an ordinary frame pays one load for each draw.
+
+#ifndef FINDINGS_GLSL
+#define FINDINGS_GLSL
+
+#include "raster/visibility.glsl"
+#include "vertices.glsl"
+
+// The host's memory. It is zeros before each frame.
+REFERENCE writeonly buffer FindingsAt {
+    uint flags[FRAME_FLAGS];
+    DrawReport draws[];
+};
+// On the device: for each flag, the stamp of the last frame that raised it.
+REFERENCE coherent buffer LatchesAt { uint at[FRAME_FLAGS]; };
+
+const uint CHECKING_THREADS = TILE * TILE;
+// The most turns that a thread gives to all its checks, which bounds their time.
+const uint MAX_CHECKING_TURNS = 4096;
+// A colour with no number above this is black, or nearly. It has a margin for rounding.
+const float FAINT = 1.001 / 255.0;
+// The most colours of one draw that a thread looks at.
+const uint MAX_COLOUR_TURNS = 256;
+
+// A write to the host is slow, so only the first thread that raises a flag makes one.
+void raise_flag(uint flag) {
+    LatchesAt latches = LatchesAt(FRAME.latches);
+    if (latches.at[flag] == FRAME.stamp || atomicExchange(latches.at[flag], FRAME.stamp) == FRAME.stamp)
+        return;
+    FindingsAt findings = FindingsAt(FRAME.findings);
+    findings.flags[flag] = 1;
+}
+
+// Sends the current draw's counts, and the range for its legend.
+void send_state() {
+    DrawState state = BoundsAt(push.bounds).draws[current_draw];
+    uint left_out = state.non_finite | state.bad_indices | state.non_finite_poses | state.strays;
+    if (left_out == 0 && (state.high_key == 0 || DRAW.has_legend == 0)) return;
+    FindingsAt findings = FindingsAt(FRAME.findings);
+    raise_flag(HAS_DRAW_REPORTS);
+    if (state.high_key != 0) {
+        findings.draws[current_draw].has_range = 1;
+        findings.draws[current_draw].low = from_sort_key(~state.low_key);
+        findings.draws[current_draw].high = from_sort_key(state.high_key);
+    }
+    if (left_out == 0) return;
+    findings.draws[current_draw].non_finite = state.non_finite;
+    findings.draws[current_draw].bad_indices = state.bad_indices;
+    findings.draws[current_draw].non_finite_poses = state.non_finite_poses;
+    findings.draws[current_draw].strays = state.strays;
+}
+
+// The place of sample `i` among `count` things. With `samples` of `count` or more, each thing is met.
+uint sample_among(uint count, uint i, uint samples) {
+    if (count <= samples) return i % count;
+    // Jittered, or a stride that divides an image's rows would see only some of its columns.
+    uint stride = count / samples;
+    uint start = i * stride + i * (count % samples) / samples;
+    return start + (i * 2654435761u >> 8) % stride;
+}
+
+// The shading pass is specialised for the solid draws, so `IS` holds only for a draw that is not additive.
+bool is_additive() { return DRAW.kind == ADDITIVE_POINTS; }
+
+// Looks at one of the current draw's corners, to learn whether there is anything for a camera to see.
+void check_geometry() {
+    uint corners = is_additive() ? primitive_count() : IS(GRID_KINDS) ? DRAW.max_vertices : corner_count();
+    uint instances = instance_count();
+    if (corners == 0 || instances == 0) return;
+    uint lane = gl_LocalInvocationIndex;
+    if (IS_INSTANCED && !select_instance(sample_among(instances, lane, CHECKING_THREADS))) return;
+    uint vertex = vertex_at(sample_among(corners, lane, CHECKING_THREADS));
+    uint first = min(vertex_at(0), DRAW.max_vertices - 1);
+    if (vertex >= DRAW.max_vertices) return;
+    vec3 stored = is_additive() ? stored_position(vertex) : object_position(vertex);
+    vec3 position = posed(stored);
+    if (!finite(position)) return;
+    raise_flag(HAS_SHAPES);
+    // Buffers that are still zeros make points at the origin, and other shapes with no size.
+    bool is_written = position != vec3(0.0);
+    if (is_additive()) {
+        // One that is black adds no light, though the camera is aimed well.
+        vec3 clip = clip_from_fitted(fitted_from_local(local_from_object(stored)));
+        if (clip.z > 0.0 && max(abs(clip.x), abs(clip.y)) < w_at(clip.z)) raise_flag(IS_SEEN);
+    } else if (IS(SPHERES)) {
+        is_written = is_written && radius_of(vertex) > 0.0;
+    } else if (!IS(POINTS)) {
+        is_written = position != posed(object_position(first));
+    }
+    if (is_written) raise_flag(HAS_WRITTEN_SHAPES);
+}
+
+// The colours that the current draw has in use, as far as its counts tell.
+uint colours_in_use() {
+    if (DRAW.colours_per == PER_INSTANCE) return instance_count();
+    if (IS(IMAGE)) {
+        uvec2 cells = uvec2(DRAW.cells);
+        return cells.x * cells.y;
+    }
+    uint primitives = primitive_count();
+    if (DRAW.colours_per == PER_FACE) {
+        if (IS(GRID)) return primitives - primitives / DRAW.columns;
+        uint in_face = IS(LINES) ? max(DRAW.path_segments, 1) : 1;
+        return (primitives + in_face - 1) / in_face;
+    }
+    bool is_sequential = !IS(GRID) && !given(DRAW.indices) && DRAW.path_segments == 0;
+    return is_sequential ? min(corner_count(), DRAW.max_vertices) : vertex_count();
+}
+
+// The largest number among this thread's sample of some colours. It stops at the first bright one.
+float brightest_of(address colours, uint words, uint encoding, uint count, uint turns) {
+    uint samples = min(count, turns * CHECKING_THREADS);
+    float brightest = 0.0;
+    for (uint i = gl_LocalInvocationIndex; i < samples && brightest <= FAINT; i += CHECKING_THREADS) {
+        uint index = sample_among(count, i, samples);
+        vec3 colour = encoding == SRGB_BYTES ? unpackUnorm4x8(read_word(colours, index)).rgb
+                                             : read_vector(colours, words, index);
+        if (finite(colour)) brightest = max(brightest, largest(colour) * max(largest(DRAW.tint), 1.0));
+    }
+    return brightest;
+}
+
+// Says how bright the current draw's colours are. Additive points are often faint on purpose.
+void check_colours(uint turns) {
+    if (is_additive() || (DRAW.colours_per == 0 && DRAW.instance_colour_words == 0)) return;
+    float brightest = DRAW.colours_per != 0
+        ? brightest_of(DRAW.colours, DRAW.colour_words, DRAW.colour_encoding, colours_in_use(), turns)
+        : brightest_of(DRAW.instance_colours, DRAW.instance_colour_words, DRAW.instance_colour_encoding,
+                       instance_count(), turns);
+    FindingsAt findings = FindingsAt(FRAME.findings);
+    if (gl_LocalInvocationIndex == 0) {
+        raise_flag(HAS_DRAW_REPORTS);
+        findings.draws[current_draw].has_colours = 1;
+    }
+    if (brightest > FAINT) findings.draws[current_draw].has_bright_colour = 1;
+    else if (brightest > 0.0) findings.draws[current_draw].has_faint_colour = 1;
+}
+
+bool has_additive_light(ivec2 pixel) {
+    if (!HAS_ADDITIVE_POINTS || !given(push.sums) || any(greaterThanEqual(pixel, PICTURE))) return false;
+    Halves sums = Halves(pixel_address(push.sums, pixel, 32));
+    return (sums.at[0] | sums.at[1]) != uvec4(0);
+}
+
+// Every thread of the shading pass calls this, before it clears its pixel's sums. It changes the current
+// draw. `is_tile_covered` says that a solid shape has a sample in one of the workgroup's pixels.
+void send_findings(bool is_tile_covered) {
+    uint workgroup = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;
+    uint workgroups = gl_NumWorkGroups.x * gl_NumWorkGroups.y;
+    uint thread = workgroup * CHECKING_THREADS + gl_LocalInvocationIndex;
+    for (current_draw = thread; current_draw < push.draw_count; current_draw += workgroups * CHECKING_THREADS)
+        send_state();
+
+    uint checks = FRAME.checks;
+    if (checks == 0 || BOUNDS.is_refused != 0) return;
+    if ((checks & CHECKS_VIEW) != 0) {
+        bool is_covered = is_tile_covered && gl_LocalInvocationIndex == 0;
+        if (is_covered || has_additive_light(ivec2(gl_GlobalInvocationID.xy))) raise_flag(IS_SEEN);
+    }
+    // A workgroup takes each draw.
+    uint end = min(push.draw_count, min(workgroups, 1 << DRAW_BITS) * MAX_CHECKING_TURNS);
+    uint turns = clamp(MAX_CHECKING_TURNS / (end / workgroups + 1), 1, MAX_COLOUR_TURNS);
+    for (current_draw = workgroup; current_draw < end; current_draw += workgroups) {
+        if ((checks & CHECKS_VIEW) != 0) check_geometry();
+        if ((checks & CHECKS_COLOURS) != 0) check_colours(turns);
+    }
+}
+
+#endif
