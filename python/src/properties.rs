@@ -93,21 +93,21 @@ fn with_keyword(
         "color" => properties.colour(value.extract()?),
         "cmap" => properties.colour_map(colour_map(value)?),
         "range" => {
-            let [first, last] = value.extract::<[f32; 2]>()?;
+            let [first, last] = value.extract::<[f64; 2]>()?;
             properties.range(first, last)
         }
         "legend" => properties.legend(value.extract::<String>()?),
-        "radius" => properties.radius(value.extract()?),
-        "point_size" => properties.point_size(value.extract()?),
-        "line_width" => properties.line_width(value.extract()?),
+        "radius" => properties.radius(value.extract::<f64>()?),
+        "point_size" => properties.point_size(value.extract::<f64>()?),
+        "line_width" => properties.line_width(value.extract::<f64>()?),
         "additive" => properties.additive(value.extract()?),
         "smooth" => properties.smooth(value.extract()?),
-        "roughness" => properties.roughness(value.extract()?),
-        "metallic" => properties.metallic(value.extract()?),
-        "glow" => properties.glow(value.extract()?),
-        "level" => properties.level(value.extract()?),
+        "roughness" => properties.roughness(value.extract::<f64>()?),
+        "metallic" => properties.metallic(value.extract::<f64>()?),
+        "glow" => properties.glow(value.extract::<f64>()?),
+        "level" => properties.level(value.extract::<f64>()?),
         "bounds" => {
-            let [low, high] = value.extract::<[Vec<f32>; 2]>()?;
+            let [low, high] = value.extract::<[Vec<f64>; 2]>()?;
             properties.bounds(&low, &high)
         }
         "capacity" => properties.capacity(value.extract()?),

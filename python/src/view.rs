@@ -8,8 +8,8 @@ use crate::error::{Exception, Result};
 /// `None` stands for a keyword that was not given.
 #[pyclass(frozen, module = "cugraft._native")]
 pub(crate) struct View {
-    position: Option<[f32; 3]>,
-    target: Option<[f32; 3]>,
+    position: Option<[f64; 3]>,
+    target: Option<[f64; 3]>,
     fov: Option<f32>,
     up: Option<Up>,
     sky: Option<Sky>,
@@ -26,8 +26,8 @@ impl View {
     ))]
     fn new(
         has_sliders: bool,
-        camera: Option<[f32; 3]>,
-        target: Option<[f32; 3]>,
+        camera: Option<[f64; 3]>,
+        target: Option<[f64; 3]>,
         fov: Option<f32>,
         up: Option<&str>,
         sky: Option<&str>,

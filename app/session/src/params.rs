@@ -63,7 +63,7 @@ pub(crate) fn set(frames: &mut FrameLoop, values: &[(&str, f64)]) -> Result<()> 
         if let Some(index) = of_scene.iter().position(|param| param.name == name) {
             of_scene[index].check(value)?;
             scene_moves.push((index, value));
-        } else if !frames.objects.add_move(&mut moves, name, value as f32) {
+        } else if !frames.objects.add_move(&mut moves, name, value) {
             let owner = if frames.simulation.is_some() { "scene" } else { "session" };
             let known = list(frames);
             return Err(Error::not_found(format!("the {owner} has no parameter `{name}`"))

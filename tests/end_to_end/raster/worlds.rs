@@ -203,7 +203,8 @@ fn a_posed_image_looks_the_same_from_a_camera_posed_alike(backend: Backend) {
     let image = || cugraft::Image::new(shaped(cells.clone(), &[3, 4, 3])).bounds(&[-1.0, -1.0], &[2.0, 1.0]);
     let pose = Mat4::from_scale_rotation_translation(Vec3::splat(2.0), Quat::from_rotation_y(2.0), Vec3::ONE);
     let camera = |pose: Mat4| {
-        let [eye, target] = [Vec3::new(2.0, 1.0, 5.0), Vec3::ZERO].map(|it| pose.transform_point3(it).into());
+        let [eye, target] =
+            [Vec3::new(2.0, 1.0, 5.0), Vec3::ZERO].map(|it| pose.transform_point3(it).to_array());
         Some(Camera::look_at(eye, target))
     };
     with_each_raster(backend, |session| {

@@ -12,8 +12,8 @@ use super::{
     names::{ObjectKind, Spelling},
 };
 
-/// The greatest length whose square is still a float.
-pub(super) const MAX_LENGTH: f32 = 1e18;
+/// Sums and differences of a few coordinates or values within this are still doubles.
+pub(super) const MAX_MAGNITUDE: f64 = 1e300;
 
 /// A number, or a short vector of them, that can be a slider.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,12 +67,11 @@ impl Setting {
     }
 
     /// `None` where any finite number will do.
-    pub(super) fn limits(self) -> Option<RangeInclusive<f32>> {
+    pub(super) fn limits(self) -> Option<RangeInclusive<f64>> {
         match self {
             Self::Level => None,
-            // The difference of the two ends must be a float.
-            Self::Range => Some(-1e37..=1e37),
-            Self::Radius => Some(0.0..=MAX_LENGTH),
+            Self::Range => Some(-MAX_MAGNITUDE..=MAX_MAGNITUDE),
+            Self::Radius => Some(0.0..=MAX_MAGNITUDE),
             Self::PointSize | Self::LineWidth => Some(0.0..=1080.0),
             Self::Colour | Self::Roughness | Self::Metallic | Self::Glow => Some(0.0..=1.0),
         }
@@ -91,22 +90,27 @@ impl Setting {
 
 /// The settings that have been given. The parts that a setting lacks are 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Numbers([Option<[f32; 3]>; Setting::ALL.len()]);
+pub(super) struct Numbers([Option<[f64; 3]>; Setting::ALL.len()]);
 
 impl Numbers {
-    pub(super) fn vector(&self, setting: Setting) -> Option<[f32; 3]> {
+    pub(super) fn vector(&self, setting: Setting) -> Option<[f64; 3]> {
         self.0[setting as usize]
     }
 
-    pub(super) fn get(&self, setting: Setting) -> Option<f32> {
+    pub(super) fn get(&self, setting: Setting) -> Option<f64> {
         self.vector(setting).map(|[first, ..]| first)
     }
 
-    pub(super) fn set_vector(&mut self, setting: Setting, parts: [f32; 3]) {
+    /// For a setting whose limits are those of a float.
+    pub(super) fn float(&self, setting: Setting) -> Option<f32> {
+        self.get(setting).map(|value| value as f32)
+    }
+
+    pub(super) fn set_vector(&mut self, setting: Setting, parts: [f64; 3]) {
         self.0[setting as usize] = Some(parts);
     }
 
-    pub(super) fn set(&mut self, setting: Setting, value: f32) {
+    pub(super) fn set(&mut self, setting: Setting, value: f64) {
         self.set_vector(setting, [value, 0.0, 0.0]);
     }
 
@@ -114,7 +118,7 @@ impl Numbers {
         Self(std::array::from_fn(|index| newer.0[index].or(self.0[index])))
     }
 
-    pub(super) fn given(&self) -> impl Iterator<Item = (Setting, [f32; 3])> {
+    pub(super) fn given(&self) -> impl Iterator<Item = (Setting, [f64; 3])> {
         Setting::ALL.into_iter().filter_map(|setting| Some((setting, self.vector(setting)?)))
     }
 }
@@ -128,7 +132,7 @@ pub(super) struct Appearance {
     pub(super) is_additive: Option<bool>,
     pub(super) is_smooth: Option<bool>,
     /// The lowest and the highest corner.
-    pub(super) bounds: Option<[Vec<f32>; 2]>,
+    pub(super) bounds: Option<[Vec<f64>; 2]>,
     pub(super) has_sliders: Option<bool>,
     pub(super) spelling: Option<Spelling>,
 }
@@ -171,7 +175,7 @@ impl Appearance {
                 return Err(form.refuse(name));
             }
             if setting == Setting::Colour {
-                check_srgb(name, parts)?;
+                check_srgb(name, parts.map(|part| part as f32))?;
             }
             parts[..setting.parts()]
                 .iter()
@@ -204,7 +208,7 @@ impl Appearance {
         }
         low.iter()
             .chain(high)
-            .try_for_each(|&it| check_number("bounds", it, Some(-MAX_LENGTH..=MAX_LENGTH)))?;
+            .try_for_each(|&it| check_number("bounds", it, Some(-MAX_MAGNITUDE..=MAX_MAGNITUDE)))?;
         if low.iter().zip(high).any(|(low, high)| low >= high) {
             return Err(Error::input("`bounds` must have the lowest corner first, and then the highest"));
         }
@@ -263,8 +267,10 @@ impl Appearance {
 }
 
 /// `name` is the argument that gave the number.
-pub(super) fn check_number(name: &str, value: f32, limits: Option<RangeInclusive<f32>>) -> Result<()> {
-    let short = |it: f32| if it.abs() < 1e6 { format!("{it}") } else { format!("{it:e}") };
+pub(super) fn check_number(name: &str, value: f64, limits: Option<RangeInclusive<f64>>) -> Result<()> {
+    let short = |it: f64| {
+        if it == 0.0 || (1e-6..1e6).contains(&it.abs()) { format!("{it}") } else { format!("{it:e}") }
+    };
     let wanted = match limits {
         Some(limits) if !limits.contains(&value) => {
             format!("from {} to {}", short(*limits.start()), short(*limits.end()))

@@ -31,8 +31,8 @@ macro_rules! array_methods {
 macro_rules! number_methods {
     ($($(#[$doc:meta])+ $method:ident: $setting:ident;)+) => {$(
         $(#[$doc])+
-        pub fn $method(mut self, value: f32) -> Self {
-            self.0.appearance.numbers.set(Setting::$setting, value);
+        pub fn $method(mut self, value: impl Into<f64>) -> Self {
+            self.0.appearance.numbers.set(Setting::$setting, value.into());
             self
         }
     )+};
@@ -72,8 +72,8 @@ macro_rules! methods_of_all {
 
         /// The scalars at the two ends of the colour map. By default they are each frame's least and
         /// greatest.
-        pub fn range(mut self, first: f32, last: f32) -> Self {
-            self.0.appearance.numbers.set_vector(Setting::Range, [first, last, 0.0]);
+        pub fn range(mut self, first: impl Into<f64>, last: impl Into<f64>) -> Self {
+            self.0.appearance.numbers.set_vector(Setting::Range, [first.into(), last.into(), 0.0]);
             self
         }
 
@@ -111,7 +111,7 @@ macro_rules! methods_of_material {
         /// all, the colour follows height.
         #[doc(alias = "color")]
         pub fn colour(mut self, srgb: [f32; 3]) -> Self {
-            self.0.appearance.numbers.set_vector(Setting::Colour, srgb);
+            self.0.appearance.numbers.set_vector(Setting::Colour, srgb.map(f64::from));
             self
         }
 
@@ -229,8 +229,9 @@ macro_rules! method_bounds {
     () => {
         /// The lowest and the highest corner: x, y and z of a field's outermost samples, or x and y of an
         /// image's outer edges.
-        pub fn bounds(mut self, low: &[f32], high: &[f32]) -> Self {
-            self.0.appearance.bounds = Some([low.to_vec(), high.to_vec()]);
+        pub fn bounds<T: Copy + Into<f64>>(mut self, low: &[T], high: &[T]) -> Self {
+            let widened = |corner: &[T]| corner.iter().map(|&it| it.into()).collect();
+            self.0.appearance.bounds = Some([widened(low), widened(high)]);
             self
         }
     };

@@ -146,10 +146,10 @@ impl Entry {
         let longest = size[0].max(size[1]).max(size[2]) - 1;
         let half = size.map(|side| (f64::from(side - 1) / f64::from(longest)) as f32);
         let [low, high] = match &self.appearance.bounds {
-            Some(corners) => corners.each_ref().map(|corner| [corner[0], corner[1], corner[2]]),
+            Some(corners) => corners.each_ref().map(|corner| [0, 1, 2].map(|axis| corner[axis] as f32)),
             None => [half.map(|it| -it), half],
         };
-        let level = self.appearance.numbers.get(Setting::Level).unwrap_or_default();
+        let level = self.appearance.numbers.float(Setting::Level).unwrap_or_default();
         Field { buffer: self.main().buffer, size, low, high, level }
     }
 
@@ -172,12 +172,12 @@ impl Entry {
 
     pub(super) fn geometry(&self, nothing: BufferHandle) -> Geometry {
         let layout = &self.layout;
-        let number = |setting| self.appearance.numbers.get(setting);
+        let number = |setting| self.appearance.numbers.float(setting);
         let normals = self.view(BufferRole::Normals).or(self.derived.normals);
         match layout.form {
             Form::Points if self.appearance.is_round(layout) => Geometry::Spheres(world::Spheres {
                 vertices: self.vertices(),
-                radius: number(Setting::Radius).unwrap_or(1.0).into(),
+                radius: self.appearance.numbers.get(Setting::Radius).unwrap_or(1.0),
                 radii: self.view(BufferRole::Radii).map(|radii| radii.buffer),
             }),
             Form::Points => Geometry::Points(world::Points {
@@ -221,9 +221,8 @@ impl Entry {
         let size = [self.layout.inner[0], self.layout.extent(Per::Vertex).rows].map(|side| side as u32);
         let [low, high] = match &self.appearance.bounds {
             Some(corners) => corners.each_ref().map(|corner| [corner[0], corner[1]]),
-            None => [[0.0; 2], size.map(|side| side as f32)],
+            None => [[0.0; 2], size.map(f64::from)],
         };
-        let [low, high] = [low, high].map(|corner| corner.map(f64::from));
         let is_filtered = self.appearance.is_smooth == Some(true);
         world::Image { size, low: [low[0], high[1]], high: [high[0], low[1]], is_filtered }
     }
@@ -281,7 +280,7 @@ impl Entry {
             values: world::OffsetScale::IDENTITY,
             per: self.layout.columns[role]?.per?,
             map: self.appearance.map.clone().unwrap_or_default().0,
-            range: range.map_or(Range::Automatic, |[low, high, _]| Range::Given([low.into(), high.into()])),
+            range: range.map_or(Range::Automatic, |[low, high, _]| Range::Given([low, high])),
             legend: self.appearance.legend.clone(),
         })
     }
@@ -290,10 +289,10 @@ impl Entry {
         let numbers = &self.appearance.numbers;
         let default = Material::default();
         Material {
-            colour: numbers.vector(Setting::Colour).map(|srgb| srgb.map(to_linear)),
-            roughness: numbers.get(Setting::Roughness).unwrap_or(default.roughness),
-            metallic: numbers.get(Setting::Metallic).unwrap_or(default.metallic),
-            glow: numbers.get(Setting::Glow).unwrap_or(default.glow),
+            colour: numbers.vector(Setting::Colour).map(|srgb| srgb.map(|part| to_linear(part as f32))),
+            roughness: numbers.float(Setting::Roughness).unwrap_or(default.roughness),
+            metallic: numbers.float(Setting::Metallic).unwrap_or(default.metallic),
+            glow: numbers.float(Setting::Glow).unwrap_or(default.glow),
             ..default
         }
     }

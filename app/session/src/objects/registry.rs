@@ -379,7 +379,7 @@ impl Objects {
         for &index in &self.with_sliders {
             let Entry { name, appearance, defaults, .. } = self.entry(index);
             if is_wanted(name) {
-                sliders::add_of_object(&mut all, name, appearance, defaults);
+                sliders::add_of_object(&mut all, name, appearance, defaults, 0.0);
             }
         }
         self.add_camera_sliders(&mut all);
@@ -392,7 +392,7 @@ impl Objects {
         let index = self.by_name.get(SliderName::parse(whole).object);
         if let Some(&index) = index.filter(|index| self.with_sliders.contains(index)) {
             let Entry { name, appearance, defaults, .. } = self.entry(index);
-            sliders::add_of_object(&mut found, name, appearance, defaults);
+            sliders::add_of_object(&mut found, name, appearance, defaults, 0.0);
         }
         self.add_camera_sliders(&mut found);
         found.retain(|slider| slider.param.whole_name() == whole);
@@ -408,12 +408,9 @@ impl Objects {
     }
 
     /// Adds one move to `moves`, and returns whether there is such a slider.
-    pub(crate) fn add_move(&self, moves: &mut SliderMoves, name: &str, value: f32) -> bool {
+    pub(crate) fn add_move(&self, moves: &mut SliderMoves, name: &str, value: f64) -> bool {
         let name = SliderName::parse(name);
-        if let Some(mut camera) = moves.camera.or(self.view.camera)
-            && let Some(number) = name.in_camera(&mut camera)
-        {
-            *number = value;
+        if let Some(camera) = moves.camera.or(self.view.camera).and_then(|it| name.set_in_camera(it, value)) {
             moves.camera = Some(camera);
             return true;
         }

@@ -7,6 +7,7 @@ use std::ops::RangeInclusive;
 
 use cugraft_scene::{Param, ParamKind};
 use cugraft_world::colour::{encode_srgb, to_linear};
+use glam::DVec3;
 
 use super::{
     appearance::{Appearance, Numbers, Setting},
@@ -26,15 +27,21 @@ pub struct Slider {
 struct Group<'a> {
     name: &'a str,
     kind: ParamKind,
-    values: &'a [f32],
-    defaults: &'a [f32],
+    values: &'a [f64],
+    defaults: &'a [f64],
     /// With `None`, the sliders reach to twice their defaults.
-    range: Option<RangeInclusive<f32>>,
+    range: Option<RangeInclusive<f64>>,
+    /// How far apart the values that matter are, or 0 if that is not known. Defaults that are far greater
+    /// get sliders that stay near them.
+    spread: f64,
 }
+
+/// A slider that reaches more than so many times its spread is too coarse to use.
+const MAX_REACH_OVER_SPREAD: f64 = 16.0;
 
 impl Group<'_> {
     fn add_to(&self, sliders: &mut Vec<Slider>) {
-        let longest = self.defaults.iter().fold(0.0, |longest: f32, it| longest.max(it.abs()));
+        let longest = self.defaults.iter().fold(0.0, |longest: f64, it| longest.max(it.abs()));
         let range = self.range.clone().unwrap_or(match *self.defaults {
             _ if longest == 0.0 => -1.0..=1.0,
             [only] => 2.0 * only.min(0.0)..=2.0 * only.max(0.0),
@@ -42,15 +49,17 @@ impl Group<'_> {
         });
         for ((&value, &default), part) in self.values.iter().zip(self.defaults).zip(COMPONENTS) {
             let is_vector = self.values.len() > 1;
+            let is_far = self.spread > 0.0 && longest > MAX_REACH_OVER_SPREAD * self.spread;
+            let near_default = default - 2.0 * self.spread..=default + 2.0 * self.spread;
             let param = Param {
                 name: if is_vector { format!("{}.{part}", self.name) } else { self.name.to_owned() },
                 kind: self.kind,
-                default: widen(default),
-                range: widen(*range.start())..=widen(*range.end()),
+                default,
+                range: if is_far { near_default } else { range.clone() },
                 is_logarithmic: false,
                 choices: Vec::new(),
             };
-            sliders.push(Slider { param, value: widen(value) });
+            sliders.push(Slider { param, value });
         }
     }
 }
@@ -60,16 +69,28 @@ fn widen(value: f32) -> f64 {
     value.to_string().parse().unwrap_or(value.into())
 }
 
+/// `field_spread` is how far apart an isosurface's samples are, or 0.
 pub(super) fn add_of_object(
     sliders: &mut Vec<Slider>,
     object: &str,
     appearance: &Appearance,
     defaults: &Numbers,
+    field_spread: f64,
 ) {
     for (setting, values) in appearance.numbers.given() {
         let defaults = defaults.vector(setting).unwrap_or(values);
         let is_colour = setting == Setting::Colour;
-        let [values, defaults] = [values, defaults].map(|it| if is_colour { it.map(to_linear) } else { it });
+        let shown = |part: f64| match setting {
+            Setting::Level | Setting::Range | Setting::Radius => part,
+            Setting::Colour => widen(to_linear(part as f32)),
+            _ => widen(part as f32),
+        };
+        let [values, defaults] = [values, defaults].map(|parts| parts.map(shown));
+        let spread = match setting {
+            Setting::Range => (defaults[1] - defaults[0]).abs(),
+            Setting::Level => field_spread,
+            _ => 0.0,
+        };
         let name = setting.name(appearance.spelling());
         let range = setting.limits().filter(|limits| *limits.start() == 0.0).map(|limits| {
             let reach = if *limits.end() == 1.0 || defaults[0] == 0.0 { 1.0 } else { 2.0 * defaults[0] };
@@ -81,20 +102,25 @@ pub(super) fn add_of_object(
             values: &values[..setting.parts()],
             defaults: &defaults[..setting.parts()],
             range,
+            spread,
         }
         .add_to(sliders);
     }
 }
 
 pub(super) fn add_of_camera(sliders: &mut Vec<Slider>, camera: &Camera, default: &Camera) {
-    let groups: [(_, &[f32], &[f32], _); 3] = [
-        ("camera", &camera.position, &default.position, None),
-        ("target", &camera.target, &default.target, None),
-        ("fov", &[camera.fov], &[default.fov], Some(Camera::FOV_LIMITS)),
-    ];
-    for (name, values, defaults, range) in groups {
-        Group { name, kind: ParamKind::Real, values, defaults, range }.add_to(sliders);
+    let kind = ParamKind::Real;
+    let spread = (DVec3::from(default.position) - DVec3::from(default.target)).abs().max_element();
+    let points =
+        [("camera", &camera.position, &default.position), ("target", &camera.target, &default.target)];
+    for (name, values, defaults) in points {
+        // A point at the origin has no length of its own to go by.
+        let range = (*defaults == [0.0; 3]).then_some(-spread..=spread);
+        Group { name, kind, values, defaults, range, spread }.add_to(sliders);
     }
+    let [values, defaults] = &[camera.fov, default.fov].map(|fov| [widen(fov)]);
+    Group { name: "fov", kind, values, defaults, range: Some(Camera::FOV_LIMITS), spread: 0.0 }
+        .add_to(sliders);
 }
 
 /// A slider's name, taken apart.
@@ -115,19 +141,20 @@ impl<'a> SliderName<'a> {
         Self { object, setting, part: with_part.map(|(_, part)| part) }
     }
 
-    /// The camera's number of this name, if it has such a slider.
-    pub(super) fn in_camera<'c>(&self, camera: &'c mut Camera) -> Option<&'c mut f32> {
+    /// The camera with the slider of this name moved, unchecked. `None` if it has no such slider.
+    pub(super) fn set_in_camera(&self, mut camera: Camera, value: f64) -> Option<Camera> {
         match (self.setting, self.part) {
-            _ if !camera.has_sliders || !self.object.is_empty() => None,
-            ("camera", Some(axis)) => camera.position.get_mut(axis),
-            ("target", Some(axis)) => camera.target.get_mut(axis),
-            ("fov", None) => Some(&mut camera.fov),
-            _ => None,
+            _ if !camera.has_sliders || !self.object.is_empty() => return None,
+            ("camera", Some(axis)) => camera.position[axis] = value,
+            ("target", Some(axis)) => camera.target[axis] = value,
+            ("fov", None) => camera.fov = value as f32,
+            _ => return None,
         }
+        Some(camera)
     }
 
     /// Moves the slider of this name in `appearance`, unchecked. `None` if it has no such slider.
-    pub(super) fn set_in(&self, appearance: &mut Appearance, value: f32) -> Option<()> {
+    pub(super) fn set_in(&self, appearance: &mut Appearance, value: f64) -> Option<()> {
         let is_named = |(setting, _): &(Setting, _)| setting.name(appearance.spelling()) == self.setting;
         let (setting, mut parts) = appearance.numbers.given().find(is_named)?;
         if appearance.has_sliders != Some(true) || self.part.is_some() != (setting.parts() > 1) {
@@ -135,7 +162,7 @@ impl<'a> SliderName<'a> {
         }
         let is_colour = setting == Setting::Colour;
         let part = parts[..setting.parts()].get_mut(self.part.unwrap_or(0))?;
-        *part = if is_colour { encode_srgb(value) } else { value };
+        *part = if is_colour { encode_srgb(value as f32).into() } else { value };
         appearance.numbers.set_vector(setting, parts);
         Some(())
     }

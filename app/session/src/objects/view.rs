@@ -5,7 +5,7 @@ use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_world::{self as world, Projection, Sky, Up, World, colour::to_linear};
 
 use super::{
-    appearance::{MAX_LENGTH, check_number},
+    appearance::{MAX_MAGNITUDE, check_number},
     colours::check_srgb,
 };
 
@@ -15,19 +15,21 @@ use super::{
 #[non_exhaustive]
 pub struct Camera {
     /// Where it is.
-    pub position: [f32; 3],
+    pub position: [f64; 3],
     /// What it looks at.
-    pub target: [f32; 3],
+    pub target: [f64; 3],
     /// From the bottom of the picture to the top, in degrees, from 1 to 170.
     pub fov: f32,
     pub(super) has_sliders: bool,
 }
 
 impl Camera {
-    pub(super) const FOV_LIMITS: std::ops::RangeInclusive<f32> = 1.0..=170.0;
+    pub(super) const FOV_LIMITS: std::ops::RangeInclusive<f64> = 1.0..=170.0;
 
     /// One with a field of view of 40 degrees.
-    pub fn look_at(position: [f32; 3], target: [f32; 3]) -> Self {
+    pub fn look_at(position: [impl Into<f64>; 3], target: [impl Into<f64>; 3]) -> Self {
+        let position = position.map(Into::into);
+        let target = target.map(Into::into);
         Self { position, target, fov: world::Camera::DEFAULT_FOV, has_sliders: false }
     }
 
@@ -45,7 +47,7 @@ impl Camera {
 
     pub(super) fn check(&self) -> Result<()> {
         for (name, point) in [("camera", self.position), ("target", self.target)] {
-            point.iter().try_for_each(|&it| check_number(name, it, Some(-MAX_LENGTH..=MAX_LENGTH)))?;
+            point.iter().try_for_each(|&it| check_number(name, it, Some(-MAX_MAGNITUDE..=MAX_MAGNITUDE)))?;
         }
         if self.position == self.target {
             return Err(Error::input(format!(
@@ -53,7 +55,7 @@ impl Camera {
                 self.position
             )));
         }
-        check_number("fov", self.fov, Some(Self::FOV_LIMITS))
+        check_number("fov", self.fov.into(), Some(Self::FOV_LIMITS))
     }
 }
 
@@ -97,7 +99,6 @@ impl ViewChoices {
     /// The next frame's camera, where `world` has the scene's, if any. With `None` the view is fitted.
     pub(crate) fn choose_camera(&self, world: &World) -> Option<world::Camera> {
         if let Some(Camera { position, target, fov, .. }) = self.camera {
-            let [position, target] = [position, target].map(|point| point.map(f64::from));
             let projection = Projection::Perspective;
             return Some(world::Camera { position, target, fov, projection, is_flat: false });
         }
