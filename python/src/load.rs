@@ -16,9 +16,15 @@ pub(crate) fn load(py: Python, path: PathBuf) -> PyResult<(&'static str, Vec<Loa
     // Reading a file starts no threads and opens no device, so a process may still fork afterwards.
     let geometry = py.detach(|| Geometry::load(path)).map_err(Exception::from)?;
     let array = |keyword, bytes: &[u8], dtype, width| (keyword, PyByteArray::new(py, bytes), dtype, width);
-    let mut arrays = vec![array("vertices", bytemuck::cast_slice(&geometry.positions), "float32", 3)];
+    let mut arrays = vec![match &geometry.precise_positions {
+        Some(doubles) => array("vertices", bytemuck::cast_slice(doubles), "float64", 3),
+        None => array("vertices", bytemuck::cast_slice(&geometry.positions), "float32", 3),
+    }];
     if let Some(colours) = &geometry.colours {
         arrays.push(array("colors", colours.as_flattened(), "uint8", 3));
+    }
+    if let Some(colours) = &geometry.face_colours {
+        arrays.push(array("face_colors", colours.as_flattened(), "uint8", 3));
     }
     let class = if !geometry.triangles.is_empty() {
         arrays.push(array("faces", bytemuck::cast_slice(&geometry.triangles), "int32", 3));

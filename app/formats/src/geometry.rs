@@ -12,7 +12,7 @@ use crate::{
     input::{Input, io_error},
     input_files::InputFiles,
     limits, memory,
-    mesh::MeshView,
+    mesh::{MeshView, with_vertex_colours},
     mesh_file::read_mesh,
     obj, ply,
 };
@@ -24,11 +24,17 @@ use crate::{
 pub struct Geometry {
     /// Every vertex. A `float2` has z = 0.
     pub positions: Vec<[f32; 3]>,
+    /// The doubles that `positions` were rounded from. Present if the data came with more than floats hold.
+    /// Saving writes each of these, unless its float has since been changed.
+    pub precise_positions: Option<Vec<[f64; 3]>>,
     /// Present if any draw has normals or is a surface. A surface without them gets the mean of the faces
     /// around each vertex, and other vertices get zeros.
     pub normals: Option<Vec<[f32; 3]>>,
     /// In sRGB. Present if any draw gives colours. The vertices of other draws are white.
     pub colours: Option<Vec<[u8; 3]>>,
+    /// In sRGB, for each triangle and then for each line. Present in place of `colours` if only faces and
+    /// lines have colours.
+    pub face_colours: Option<Vec<[u8; 3]>>,
     /// Indices into the vertices. A grid has two triangles for each cell.
     pub triangles: Vec<[u32; 3]>,
     /// Indices into the vertices.
@@ -64,9 +70,13 @@ impl Geometry {
 
     fn read(path: &Path) -> Result<Self> {
         let mesh = read_mesh(&Input::open(path, limits::DATA_BYTES).map_err(io_error)?, &|_| false)?;
-        let mut colours = Vec::new();
-        memory::reserve(&mut colours, mesh.colours.len())?;
-        colours.extend(mesh.colours.iter().map(|word| [0, 8, 16].map(|shift| (word >> shift) as u8)));
+        let is_by_face = mesh.is_coloured_by_face();
+        let words = if is_by_face { &mesh.face_colours } else { &mesh.colours };
+        let mut bytes = Vec::new();
+        memory::reserve(&mut bytes, words.len())?;
+        bytes.extend(words.iter().map(|word| [0, 8, 16].map(|shift| (word >> shift) as u8)));
+        let bytes = Some(bytes).filter(|bytes| !bytes.is_empty());
+        let (colours, face_colours) = if is_by_face { (None, bytes) } else { (bytes, None) };
         let mut points = Vec::new();
         if mesh.triangles.is_empty() && mesh.lines.is_empty() {
             memory::reserve(&mut points, mesh.positions.len())?;
@@ -75,8 +85,10 @@ impl Geometry {
         Ok(Self {
             notes: mesh.notes(&path.to_string_lossy()),
             positions: mesh.positions,
+            precise_positions: Some(mesh.precise_positions).filter(|positions| !positions.is_empty()),
             normals: Some(mesh.normals).filter(|normals| !normals.is_empty()),
-            colours: Some(colours).filter(|colours| !colours.is_empty()),
+            colours,
+            face_colours,
             triangles: mesh.triangles,
             lines: mesh.lines,
             points,
@@ -99,14 +111,15 @@ impl Geometry {
     /// Saves it as an OBJ file, with each vertex's sRGB colour after its position. A file already there is
     /// replaced only once the new one is whole.
     pub fn save_obj(&self, path: impl AsRef<Path>) -> Result<()> {
-        let mesh = self.checked()?;
-        write_whole(path.as_ref(), &self.inputs, |file| obj::write(mesh, file))
+        with_vertex_colours(self.checked()?, |mesh| {
+            write_whole(path.as_ref(), &self.inputs, |file| obj::write(mesh, file))
+        })
     }
 
     /// Saves it as a GLB file: one mesh, with a part each for its triangles, lines and points. A file already
     /// there is replaced only once the new one is whole.
     pub fn save_glb(&self, path: impl AsRef<Path>) -> Result<()> {
-        let glb = Glb::new(self.checked()?)?;
+        let glb = with_vertex_colours(self.checked()?, Glb::new)?;
         write_whole(path.as_ref(), &self.inputs, |file| glb.write(file))
     }
 
@@ -117,13 +130,21 @@ impl Geometry {
             self.triangles.as_flattened().iter().chain(self.lines.as_flattened()).chain(&self.points);
         let problem = if lengths.into_iter().flatten().any(|length| length != self.positions.len()) {
             "it needs as many normals and colours as positions"
+        } else if self
+            .face_colours
+            .as_ref()
+            .is_some_and(|it| it.len() != self.triangles.len() + self.lines.len())
+        {
+            "it needs as many `face_colours` as triangles and lines"
         } else if indices.any(|&index| index as usize >= self.positions.len()) {
             "it has an index past its last vertex"
         } else {
             return Ok(MeshView {
                 positions: &self.positions,
+                precise_positions: self.precise_positions.as_deref(),
                 normals: self.normals.as_deref(),
                 colours: self.colours.as_deref(),
+                face_colours: self.face_colours.as_deref(),
                 triangles: &self.triangles,
                 lines: &self.lines,
                 points: &self.points,

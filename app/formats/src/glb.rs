@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_world::colour::to_linear;
-use glam::Vec3;
+use cugraft_world::{OffsetScale, colour::to_linear};
+use glam::{DVec3, Vec3};
 use serde_json::{Value, json};
 
 use crate::mesh::MeshView;
@@ -64,11 +64,12 @@ impl Glb {
             (LINES, mesh.lines.as_flattened()),
             (POINTS, mesh.points),
         ];
+        let coordinates = coordinates(mesh, kinds.iter().flat_map(|(_, indices)| *indices));
         let mut parts = Vec::new();
         for (mode, indices) in kinds.into_iter().filter(|(_, indices)| !indices.is_empty()) {
-            parts.push(part(mesh, &mut chunk, mode, indices)?);
+            parts.push(part(mesh, coordinates, &mut chunk, mode, indices)?);
         }
-        let mut text = document(parts, &chunk).to_string().into_bytes();
+        let mut text = document(parts, coordinates, &chunk).to_string().into_bytes();
         text.resize(text.len().next_multiple_of(4), b' ');
         let mut chunks = vec![(*b"JSON", text), (*b"BIN\0", chunk.bytes)];
         chunks.retain(|(_, bytes)| !bytes.is_empty());
@@ -88,7 +89,18 @@ impl Glb {
     }
 }
 
-fn document(parts: Vec<Value>, chunk: &Chunk) -> Value {
+/// glTF has only floats for vertices, so the node takes the offset and the scale that they cannot hold.
+fn coordinates<'a>(mesh: MeshView, used: impl Iterator<Item = &'a u32>) -> OffsetScale<3> {
+    if mesh.precise_positions.is_none() {
+        return OffsetScale::IDENTITY;
+    }
+    let positions = used.map(|&vertex| DVec3::from(mesh.precise_position(vertex as usize)));
+    let (low, high) =
+        positions.fold((DVec3::INFINITY, DVec3::NEG_INFINITY), |(low, high), it| (low.min(it), high.max(it)));
+    OffsetScale::for_bounds(low.into(), high.into())
+}
+
+fn document(parts: Vec<Value>, coordinates: OffsetScale<3>, chunk: &Chunk) -> Value {
     let mut document =
         json!({ "asset": { "version": "2.0", "generator": "cugraft" }, "scene": 0, "scenes": [{}] });
     // glTF allows no empty list.
@@ -96,6 +108,10 @@ fn document(parts: Vec<Value>, chunk: &Chunk) -> Value {
         let finish = json!({ "metallicFactor": 0, "roughnessFactor": 0.5 });
         document["scenes"][0]["nodes"] = json!([0]);
         document["nodes"] = json!([{ "mesh": 0 }]);
+        if coordinates != OffsetScale::IDENTITY {
+            document["nodes"][0]["translation"] = json!(coordinates.offset);
+            document["nodes"][0]["scale"] = json!(DVec3::splat(coordinates.scale).to_array());
+        }
         document["meshes"] = json!([{ "primitives": parts }]);
         document["materials"] = json!([{ "doubleSided": true, "pbrMetallicRoughness": finish }]);
         document["accessors"] = json!(chunk.accessors);
@@ -106,13 +122,23 @@ fn document(parts: Vec<Value>, chunk: &Chunk) -> Value {
 }
 
 /// A part has only the vertices that it uses, in their order, because readers take them all as its own.
-fn part(mesh: MeshView, chunk: &mut Chunk, mode: u32, indices: &[u32]) -> Result<Value> {
+fn part(
+    mesh: MeshView,
+    coordinates: OffsetScale<3>,
+    chunk: &mut Chunk,
+    mode: u32,
+    indices: &[u32],
+) -> Result<Value> {
     let mut places = vec![None; mesh.positions.len()];
     indices.iter().for_each(|&index| places[index as usize] = Some(0));
     (0..).zip(places.iter_mut().flatten()).for_each(|(next, place)| *place = next);
     let used = || (0..places.len()).filter(|&vertex| places[vertex].is_some());
-    let positions = || used().map(|vertex| Vec3::from(mesh.positions[vertex]));
-    if let Some(vertex) = used().find(|&vertex| !Vec3::from(mesh.positions[vertex]).is_finite()) {
+    let position = |vertex: usize| {
+        let precise = DVec3::from(mesh.precise_position(vertex));
+        ((precise - DVec3::from(coordinates.offset)) / coordinates.scale).as_vec3()
+    };
+    let positions = || used().map(position);
+    if let Some(vertex) = used().find(|&vertex| !position(vertex).is_finite()) {
         let error = Error::file(format!("vertex {vertex} is not finite, which a GLB file does not allow"));
         return Err(error.with_help(USE_PLY));
     }

@@ -7,6 +7,7 @@ use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::{
     ArrayFile, Input, Items, Mesh, RawOptions, Spool, Stored, VectorType, read_array, read_mesh,
 };
+use cugraft_world::Per;
 
 use crate::{
     contents::Contents,
@@ -111,9 +112,11 @@ fn declare_mesh(
         (0, _) => "lines",
         _ => "triangles",
     };
+    let colours_per = if mesh.is_coloured_by_face() { Per::Face } else { Per::Vertex };
     declare("positions", "float3", mesh.positions.len(), Spool::of(mesh.positions)?);
     declare("normals", "float3", mesh.normals.len(), Spool::of(mesh.normals)?);
     declare("colours", "uchar4", mesh.colours.len(), Spool::of(mesh.colours)?);
+    declare("face_colours", "uchar4", mesh.face_colours.len(), Spool::of(mesh.face_colours)?);
     declare("indices", "uint3", mesh.triangles.len(), Spool::of(mesh.triangles)?);
     declare("indices", "uint2", mesh.lines.len(), Spool::of(mesh.lines)?);
     for (part, values) in mesh.properties {
@@ -122,7 +125,7 @@ fn declare_mesh(
     let exists = |part: &Name| file.buffers[first_part..].iter().any(|(known, _)| known.value == part.value);
     for draw in &mut file.draws {
         if draw.mesh.as_ref().is_some_and(|mesh| mesh.value == name.value) {
-            draw.take_mesh(primitive, &exists);
+            draw.take_mesh(primitive, colours_per, &exists);
         }
     }
     Ok(())

@@ -1,8 +1,11 @@
 //! A mesh or a cloud of points, as a file gives it.
 
-use cugraft_error::Result;
+use std::collections::HashMap;
 
-use super::{colours::is_finite, flaws::Flaws, polygon};
+use cugraft_error::Result;
+use glam::Vec3;
+
+use super::{flaws::Flaws, polygon};
 use crate::memory;
 
 /// What a mesh file holds. Its normals, colours and properties are each empty, or have a value for each
@@ -11,16 +14,22 @@ use crate::memory;
 pub struct Mesh {
     /// In the file's order.
     pub positions: Vec<[f32; 3]>,
+    /// The doubles that `positions` were rounded from. It is empty where the floats lose nothing.
+    pub precise_positions: Vec<[f64; 3]>,
     /// Where a normal is zero, faces are drawn flat.
     pub normals: Vec<[f32; 3]>,
     /// The bytes red, green, blue and 255, in sRGB.
     pub colours: Vec<u32>,
     /// The vertices' further properties, by name.
     pub properties: Vec<(String, Vec<f32>)>,
+    /// The doubles of those properties whose floats lose something.
+    pub precise_properties: HashMap<String, Vec<f64>>,
     /// Its faces, cut up.
     pub triangles: Vec<[u32; 3]>,
     /// Lines are kept only while there are no triangles.
     pub lines: Vec<[u32; 2]>,
+    /// Like `colours`, but one for each triangle or line.
+    pub face_colours: Vec<u32>,
     pub(crate) flaws: Flaws,
 }
 
@@ -30,9 +39,21 @@ impl Mesh {
         self.flaws.notes(&cugraft_error::printable(path))
     }
 
-    pub(crate) fn add_position(&mut self, position: [f32; 3]) -> Result<()> {
-        self.flaws.positions += u64::from(!is_finite(&position));
-        memory::push(&mut self.positions, position)
+    /// Whether the faces' colours are the ones to draw. Some tools write both kinds, and fill the one that
+    /// the mesh lacked with a single colour.
+    pub fn is_coloured_by_face(&self) -> bool {
+        let varies = |colours: &[u32]| colours.iter().any(|&it| it != colours[0]);
+        if self.colours.is_empty() {
+            !self.face_colours.is_empty()
+        } else {
+            varies(&self.face_colours) && !varies(&self.colours)
+        }
+    }
+
+    #[inline]
+    pub(crate) fn add_position(&mut self, position: [f64; 3]) -> Result<()> {
+        self.flaws.positions += u64::from(!position.iter().all(|it| it.is_finite()));
+        memory::push(&mut self.positions, position.map(|it| it as f32))
     }
 
     /// All its corners must be among the positions.
@@ -42,7 +63,11 @@ impl Mesh {
             return Ok(());
         }
         self.lines = Vec::new();
-        let is_exact = polygon::triangulate(corners, &self.positions, &mut self.triangles)?;
+        let at = |corner: u32| match self.precise_positions.get(corner as usize) {
+            Some(&precise) => precise.into(),
+            None => Vec3::from(self.positions[corner as usize]).as_dvec3(),
+        };
+        let is_exact = polygon::triangulate(corners, at, &mut self.triangles)?;
         self.flaws.crossed_faces += u64::from(!is_exact);
         Ok(())
     }

@@ -1,41 +1,45 @@
-//! Vertex colours. Unless their type says whether they run to 1, to 255 or to 65535, that is judged from all
+//! The colours of vertices or faces. Unless their type says whether they run to 1, to 255 or to 65535, that is judged from all
 //! of them.
 
 use cugraft_error::Result;
 
-use super::flaws::Flaws;
+use super::flaws::{Flaws, ScaleFlaws};
 use crate::{memory, stored::Stored};
 
 /// Up to this many times a scale's top, a value may have overshot, as filtered and lit colours do. It is
 /// about halfway to the next scale, by ratio.
 const MAX_OVERSHOOT: f32 = 16.0;
 
+/// What a row with no colour gets.
+pub(crate) const WHITE: u32 = u32::MAX;
+
 #[derive(Default)]
 pub(crate) struct Colours {
-    /// The bits of each vertex's red, green and blue. Its bytes later take their place.
+    /// The bits of each row's red, green and blue. Its bytes later take their place.
     words: Vec<u32>,
 }
 
 impl Colours {
-    pub(crate) fn reserve(&mut self, vertices: usize) -> Result<()> {
-        memory::reserve(&mut self.words, vertices.saturating_mul(3))
+    pub(crate) fn reserve(&mut self, rows: usize) -> Result<()> {
+        memory::reserve(&mut self.words, rows.saturating_mul(3))
     }
 
-    /// Vertices are given in order. Those that are left out have no colour.
-    pub(crate) fn set(&mut self, vertex: usize, rgb: [f32; 3]) -> Result<()> {
-        let more = 3 * (vertex + 1) - self.words.len();
+    /// Rows are given in order. Those that are left out have no colour.
+    pub(crate) fn set(&mut self, row: usize, rgb: [f32; 3]) -> Result<()> {
+        let more = 3 * (row + 1) - self.words.len();
         memory::grow(&mut self.words, more)?;
-        self.words.resize(3 * vertex, f32::NAN.to_bits());
+        self.words.resize(3 * row, f32::NAN.to_bits());
         self.words.extend(rgb.map(f32::to_bits));
         Ok(())
     }
 
-    /// A `uchar4` for each vertex, white where it has no colour, or nothing if none has. `declared` is the
-    /// type that the file gives them.
+    /// A `uchar4` for each row, white where it has no colour, or nothing if none has. `declared` is the
+    /// type that the file gives them, and `subject` is what notes call them.
     pub(crate) fn finish(
         mut self,
-        vertices: usize,
+        rows: usize,
         declared: Option<Stored>,
+        subject: &'static str,
         flaws: &mut Flaws,
     ) -> Result<Vec<u32>> {
         let all: &[[f32; 3]] = bytemuck::cast_slice(&self.words);
@@ -44,19 +48,19 @@ impl Colours {
             return Ok(Vec::new());
         }
         let Scale { full, is_doubtful } = scale(usable.flatten().copied(), declared);
-        flaws.is_colour_scale_doubtful = is_doubtful;
+        let mut clamped = 0;
         let given = all.len();
-        for vertex in 0..given {
-            let rgb = [0, 1, 2].map(|channel| f32::from_bits(self.words[3 * vertex + channel]));
+        for row in 0..given {
+            let rgb = [0, 1, 2].map(|channel| f32::from_bits(self.words[3 * row + channel]));
             let rgb = if is_finite(&rgb) { rgb.map(|it| 255.0 * f64::from(it) / full) } else { [255.0; 3] };
-            flaws.clamped_colours += u64::from(rgb.iter().any(|it| !(-0.5..255.5).contains(it)));
+            clamped += u64::from(rgb.iter().any(|it| !(-0.5..255.5).contains(it)));
             let [red, green, blue] = rgb.map(|it| (it + 0.5) as u8);
-            self.words[vertex] = u32::from_le_bytes([red, green, blue, 255]);
+            self.words[row] = u32::from_le_bytes([red, green, blue, 255]);
         }
-        flaws.colour_scale = full;
+        flaws.colour_scales.push(ScaleFlaws { subject, full, is_doubtful, clamped });
         self.words.truncate(given);
-        memory::reserve(&mut self.words, vertices - given)?;
-        self.words.resize(vertices, u32::MAX);
+        memory::reserve(&mut self.words, rows - given)?;
+        self.words.resize(rows, WHITE);
         self.words.shrink_to_fit();
         Ok(self.words)
     }

@@ -5,10 +5,7 @@ pub(crate) struct Flaws {
     pub(crate) positions: u64,
     pub(crate) normals: u64,
     pub(crate) colours: u64,
-    pub(crate) clamped_colours: u64,
-    /// The value that was taken for full brightness.
-    pub(crate) colour_scale: f64,
-    pub(crate) is_colour_scale_doubtful: bool,
+    pub(crate) colour_scales: Vec<ScaleFlaws>,
     /// Words that are not numbers, among a PLY file's further properties.
     pub(crate) properties: u64,
     pub(crate) short_elements: u64,
@@ -19,14 +16,22 @@ pub(crate) struct Flaws {
     pub(crate) extra_lines: u64,
 }
 
+/// How one set of colours suited the scale that it was given.
+pub(crate) struct ScaleFlaws {
+    /// What the notes call the set.
+    pub(crate) subject: &'static str,
+    /// The value that was taken for full brightness.
+    pub(crate) full: f64,
+    pub(crate) is_doubtful: bool,
+    pub(crate) clamped: u64,
+}
+
 impl Flaws {
     pub(crate) fn notes(&self, path: &str) -> Vec<String> {
-        let clamped = format!("colours outside 0 to {} were clamped", self.colour_scale);
         let kinds = [
             (self.positions, "positions that are not finite are not drawn"),
             (self.normals, "normals that are missing or not finite were left out"),
             (self.colours, "colours that are not three finite numbers were left out"),
-            (self.clamped_colours, &clamped),
             (self.properties, "values of further properties that are not numbers became NaN"),
             (self.short_elements, "faces or lines with too few corners were left out"),
             (self.crossed_faces, "faces that cross themselves may be filled wrongly"),
@@ -36,10 +41,15 @@ impl Flaws {
             (self.extra_lines, "lines after the rows that the header describes were left out"),
         ];
         let found = kinds.into_iter().filter(|(count, _)| *count > 0);
-        let doubt = self.is_colour_scale_doubtful.then(|| {
-            let full = self.colour_scale;
-            format!("in {path}, the scale of the colours is unclear, and was taken as 0 to {full}")
-        });
-        found.map(|(count, what)| format!("in {path}, {what} ({count} in all)")).chain(doubt).collect()
+        let mut notes = Vec::from_iter(found.map(|(count, what)| format!("{what} ({count} in all)")));
+        for ScaleFlaws { subject, full, is_doubtful, clamped } in &self.colour_scales {
+            if *clamped > 0 {
+                notes.push(format!("{subject} outside 0 to {full} were clamped ({clamped} in all)"));
+            }
+            if *is_doubtful {
+                notes.push(format!("the scale of the {subject} is unclear, and was taken as 0 to {full}"));
+            }
+        }
+        notes.iter().map(|note| format!("in {path}, {note}")).collect()
     }
 }

@@ -4,8 +4,10 @@ mod builder;
 pub(crate) mod colours;
 pub(crate) mod flaws;
 mod polygon;
+pub(crate) mod precision;
+mod split;
 mod sweep;
 mod view;
 
 pub use builder::Mesh;
-pub(crate) use view::MeshView;
+pub(crate) use {split::with_vertex_colours, view::MeshView};

@@ -1,7 +1,7 @@
 //! Cuts a polygon in space into triangles that keep its winding and its area.
 
 use cugraft_error::Result;
-use glam::{DVec2, DVec3, Vec3};
+use glam::{DVec2, DVec3};
 
 use super::sweep;
 use crate::memory;
@@ -15,10 +15,10 @@ const MAX_CROSSINGS: usize = 16;
 const BYTES_PER_CORNER: u64 = 256;
 
 /// Adds to `triangles`, and says whether they cover the polygon exactly, as they do unless it crosses itself.
-/// There are at least three corners, all among the positions.
+/// There are at least three corners, and `at` gives the position of each.
 pub(crate) fn triangulate(
     corners: &[u32],
-    positions: &[[f32; 3]],
+    at: impl Fn(u32) -> DVec3,
     triangles: &mut Vec<[u32; 3]>,
 ) -> Result<bool> {
     memory::grow(triangles, corners.len() - 2)?;
@@ -27,7 +27,6 @@ pub(crate) fn triangulate(
         triangles.extend(fan);
         return Ok(true);
     }
-    let at = |corner: u32| Vec3::from(positions[corner as usize]).as_dvec3();
     let area = |[a, b, c]: [u32; 3]| (at(b) - at(a)).cross(at(c) - at(a));
     let normal: DVec3 = fan.clone().map(area).sum();
     if !normal.is_finite() || fan.clone().all(|it| area(it).dot(normal) >= 0.0) {

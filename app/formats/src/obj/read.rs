@@ -4,7 +4,7 @@
 //! A face may come before its vertices, and is cut into triangles as it is read. So the file is read once for
 //! the vertices, once for the normals if it has any, and once for the faces.
 
-use std::str::SplitAsciiWhitespace;
+use std::{ops::ControlFlow, str::SplitAsciiWhitespace};
 
 use cugraft_error::{Error, ErrorExt, Result};
 use glam::Vec3;
@@ -16,6 +16,7 @@ use crate::{
     mesh::{
         Mesh,
         colours::{Colours, is_finite},
+        precision::{Loss, Pass, Precision},
     },
     spool::{CHUNK_BYTES, Spool},
 };
@@ -25,8 +26,7 @@ use crate::{
 const CREASE: f32 = std::f32::consts::FRAC_1_SQRT_2;
 
 pub(crate) fn read(input: &Input) -> Result<Mesh> {
-    let mut mesh = Mesh::default();
-    let counts = read_vertices(input, &mut mesh)?;
+    let (mut mesh, counts) = read_vertices(input, Pass::Floats)?;
     let mut normals = Normals::read(input, counts.normals, mesh.positions.len())?;
     if counts.elements > 0 {
         read_elements(input, &mut mesh, &mut normals)?;
@@ -57,9 +57,10 @@ impl Statement<'_> {
         self.lines.error(format!("line {} is not {what}", self.lines.number), word)
     }
 
-    fn coordinate(&mut self) -> Result<f32> {
+    fn coordinate(&mut self) -> Result<(f64, Loss)> {
         let word = self.words.next();
-        word.and_then(real).ok_or_else(|| self.is_not("three numbers", word.unwrap_or(self.lines.line())))
+        let number = word.and_then(|word| real(word).map(|value| (value, Loss::of_text(value, word))));
+        number.ok_or_else(|| self.is_not("three numbers", word.unwrap_or(self.lines.line())))
     }
 
     /// The next three numbers, with NaN for a word that is missing or no number.
@@ -69,6 +70,11 @@ impl Statement<'_> {
 }
 
 fn for_each_statement(input: &Input, mut take: impl FnMut(Statement) -> Result<()>) -> Result<()> {
+    for_statements(input, |statement| take(statement).map(ControlFlow::Continue))
+}
+
+/// Goes on until `take` breaks off.
+fn for_statements(input: &Input, mut take: impl FnMut(Statement) -> Result<ControlFlow<()>>) -> Result<()> {
     let mut lines = Lines::new(input)?;
     let mut joined = String::new();
     loop {
@@ -85,10 +91,8 @@ fn for_each_statement(input: &Input, mut take: impl FnMut(Statement) -> Result<(
         }
         // Files that were joined end to end have a byte-order mark where each starts.
         let mut words = text.trim_start_matches(['\u{feff}', '\u{a0}']).split_ascii_whitespace();
-        if let Some(key) = words.next() {
-            take(Statement { lines: &lines, key, words })?;
-        }
-        if !is_more {
+        let flow = words.next().map(|key| take(Statement { lines: &lines, key, words })).transpose()?;
+        if !is_more || flow.is_some_and(|flow| flow.is_break()) {
             return Ok(());
         }
         joined.clear();
@@ -109,10 +113,13 @@ struct Counts {
     elements: u64,
 }
 
-fn read_vertices(input: &Input, mesh: &mut Mesh) -> Result<Counts> {
+/// A mesh of the vertices alone.
+fn read_vertices(input: &Input, pass: Pass) -> Result<(Mesh, Counts)> {
+    let mut mesh = Mesh::default();
+    let mut precision = Precision::new(pass, 0)?;
     let mut counts = Counts::default();
     let mut colours = Colours::default();
-    for_each_statement(input, |mut statement| {
+    for_statements(input, |mut statement| {
         match statement.key {
             "v" => {
                 let position = [statement.coordinate()?, statement.coordinate()?, statement.coordinate()?];
@@ -122,7 +129,8 @@ fn read_vertices(input: &Input, mesh: &mut Mesh) -> Result<Counts> {
                     mesh.flaws.colours += u64::from(!is_finite(&rgb));
                     colours.set(mesh.positions.len(), rgb)?;
                 }
-                mesh.add_position(position)?;
+                precision.add(position)?;
+                mesh.add_position(position.map(|(value, _)| value))?;
             }
             "vn" => counts.normals += 1,
             "f" | "l" => counts.elements += 1,
@@ -135,10 +143,16 @@ fn read_vertices(input: &Input, mesh: &mut Mesh) -> Result<Counts> {
             key if is_misspelt(key) => return Err(statement.is_not("a keyword, a space and its values", key)),
             _ => {}
         }
-        Ok(())
+        let is_futile = pass == Pass::Floats && precision.has_lost_digits();
+        Ok(if is_futile { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     })?;
-    mesh.colours = colours.finish(mesh.positions.len(), None, &mut mesh.flaws)?;
-    Ok(counts)
+    if pass == Pass::Floats && precision.needs_doubles() {
+        drop((mesh, colours));
+        return read_vertices(input, Pass::Doubles);
+    }
+    mesh.precise_positions = precision.into_doubles();
+    mesh.colours = colours.finish(mesh.positions.len(), None, "colours", &mut mesh.flaws)?;
+    Ok((mesh, counts))
 }
 
 /// Whether it is a vertex's or a face's keyword run into a value. To pass over that line would shift every

@@ -7,7 +7,12 @@ use crate::mesh::MeshView;
 pub(crate) fn write(mesh: MeshView, file: &mut dyn Write) -> io::Result<()> {
     writeln!(file, "# made by cugraft")?;
     for (vertex, [x, y, z]) in mesh.positions.iter().enumerate() {
-        write!(file, "v {x:?} {y:?} {z:?}")?;
+        if mesh.precise_positions.is_some() {
+            let [x, y, z] = mesh.precise_position(vertex);
+            write!(file, "v {x:?} {y:?} {z:?}")?;
+        } else {
+            write!(file, "v {x:?} {y:?} {z:?}")?;
+        }
         for &channel in mesh.colours.iter().flat_map(|colours| &colours[vertex]) {
             write!(file, " {:.4}", f32::from(channel) / 255.0)?;
         }

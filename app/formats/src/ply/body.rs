@@ -11,7 +11,7 @@ use super::header::{Element, Header};
 use crate::{
     input::{Input, io_error},
     lines::{Lines, real},
-    mesh::flaws::Flaws,
+    mesh::{flaws::Flaws, precision::Loss},
     stored::Stored,
 };
 
@@ -20,12 +20,23 @@ const ENDS: &str = "the file ends";
 pub(super) trait Body<'a>: Sized {
     fn open(input: &'a Input, header: &Header) -> Result<Self>;
 
+    /// Goes back to the first row.
+    fn rewind(self, input: &'a Input, header: &Header) -> Result<Self> {
+        Self::open(input, header)
+    }
+
     /// The next value, or `None` for a word that is not a number.
     fn optional(&mut self, stored: Stored) -> Result<Option<f64>>;
 
     fn required(&mut self, stored: Stored) -> Result<f64>;
 
     fn skip(&mut self, stored: Stored) -> Result<()>;
+
+    /// What a float loses of `value`, which was read last.
+    #[inline]
+    fn loss(&self, value: f64, _: Stored) -> Loss {
+        Loss::of(value)
+    }
 
     /// An error about the value that was read last.
     fn error(&self, message: String) -> Error {
@@ -150,6 +161,20 @@ impl<'a> Text<'a> {
         Ok(lines)
     }
 
+    fn with_layout(input: &'a Input, header: &Header, layout: Layout) -> Result<Self> {
+        let lines = Self::after_header(input, header)?;
+        let column = lines.line().len();
+        Ok(Self {
+            lines,
+            column,
+            layout,
+            row: Extent::default(),
+            first_row: Extent::default(),
+            long_rows: 0,
+            ended: None,
+        })
+    }
+
     fn rest(&self) -> &str {
         &self.lines.line()[self.column..]
     }
@@ -230,17 +255,11 @@ impl<'a> Body<'a> for Text<'a> {
             std::cmp::Ordering::Greater => Layout::RowsStartLines,
             std::cmp::Ordering::Less => Layout::Flowing,
         };
-        let lines = Self::after_header(input, header)?;
-        let column = lines.line().len();
-        Ok(Self {
-            lines,
-            column,
-            layout,
-            row: Extent::default(),
-            first_row: Extent::default(),
-            long_rows: 0,
-            ended: None,
-        })
+        Self::with_layout(input, header, layout)
+    }
+
+    fn rewind(self, input: &'a Input, header: &Header) -> Result<Self> {
+        Self::with_layout(input, header, self.layout)
     }
 
     fn optional(&mut self, _: Stored) -> Result<Option<f64>> {
@@ -249,6 +268,11 @@ impl<'a> Body<'a> for Text<'a> {
 
     fn required(&mut self, _: Stored) -> Result<f64> {
         real(self.word()?).ok_or_else(|| self.error(format!("`{:.40}` is not a number", self.last_word())))
+    }
+
+    /// Some tools declare `float`, and print all of a double's digits.
+    fn loss(&self, value: f64, stored: Stored) -> Loss {
+        if stored.bytes == 8 { Loss::of(value) } else { Loss::of_text(value, self.last_word()) }
     }
 
     fn error(&self, message: String) -> Error {

@@ -102,6 +102,15 @@ impl Element {
         choices.iter().find_map(|names| Option::<Vec<_>>::from_iter(names.map(place))?.try_into().ok())
     }
 
+    /// The places of its red, green and blue.
+    pub(super) fn colour(&self) -> Option<[usize; 3]> {
+        self.find(&[
+            ["red", "green", "blue"],
+            ["r", "g", "b"],
+            ["diffuse_red", "diffuse_green", "diffuse_blue"],
+        ])
+    }
+
     /// The place of its list of vertices.
     pub(super) fn corners(&self) -> Option<usize> {
         let is_it = |it: &Property| it.length.is_some() && it.name.to_lowercase().starts_with("vertex_ind");

@@ -1,8 +1,11 @@
 //! The PLY format.
 
 mod body;
+mod faces;
 mod header;
 mod read;
+mod rows;
+mod vertices;
 mod write;
 
 pub(crate) use read::read;

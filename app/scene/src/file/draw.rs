@@ -108,8 +108,9 @@ impl DrawSpec {
         self.primitive.value == "image" && self.is_visible && self.instances.is_none()
     }
 
-    /// Suits it to a mesh from a file, which makes `primitive` and has only the parts that `exist`.
-    pub(crate) fn take_mesh(&mut self, primitive: &str, exists: &dyn Fn(&Name) -> bool) {
+    /// Suits it to a mesh from a file, which makes `primitive` and has only the parts that `exist`. The
+    /// colours that it prefers are `per` vertex or face.
+    pub(crate) fn take_mesh(&mut self, primitive: &str, per: Per, exists: &dyn Fn(&Name) -> bool) {
         let Some(mesh) = &self.mesh else { return };
         if self.is_primitive_implied {
             self.primitive.value = primitive.into();
@@ -121,9 +122,12 @@ impl DrawSpec {
         });
         self.vertex_count.take_if(|name| is_implied(name, "vertex_count"));
         self.count.take_if(|count| count.value.name() == Some(&mesh.part("triangle_count").value));
-        let buffer = mesh.part("colours");
+        let has_its_faces = self.indices.as_ref().is_some_and(|name| is_implied(name, "indices"));
+        let (part, per) =
+            if per == Per::Face && has_its_faces { ("face_colours", per) } else { ("colours", Per::Vertex) };
+        let buffer = mesh.part(part);
         if self.colour.is_none() && self.colour_sources().next().is_none() && exists(&buffer) {
-            self.colours = Some(ValueBuffer { buffer, per: Per::Vertex });
+            self.colours = Some(ValueBuffer { buffer, per });
         }
     }
 }

@@ -417,13 +417,18 @@ impl<'a> Object<'a> {
         Self { kind, arguments: properties.0, notes: Vec::new() }
     }
 
-    /// The mesh, the lines or the points of a PLY or OBJ file, with its normals and colours.
+    /// The mesh, the lines or the points of a PLY or OBJ file, with its normals and colours. Its vertices are
+    /// doubles where floats would lose some of the file's digits.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let geometry = Geometry::load(path)?;
         let notes = geometry.notes().to_vec();
-        let mut properties = Properties::new().vertices(geometry.positions);
+        let vertices = geometry.precise_positions.map_or_else(|| geometry.positions.into(), Source::from);
+        let mut properties = Properties::new().vertices(vertices);
         if let Some(colours) = geometry.colours {
             properties = properties.vertex_colours(colours);
+        }
+        if let Some(colours) = geometry.face_colours {
+            properties = properties.face_colours(colours);
         }
         let kind = if !geometry.triangles.is_empty() {
             properties = properties.faces(geometry.triangles);
