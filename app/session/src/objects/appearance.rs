@@ -131,6 +131,7 @@ pub(super) struct Appearance {
     pub(super) legend: Option<String>,
     pub(super) is_additive: Option<bool>,
     pub(super) is_smooth: Option<bool>,
+    pub(super) is_lit: Option<bool>,
     /// The lowest and the highest corner.
     pub(super) bounds: Option<[Vec<f64>; 2]>,
     pub(super) has_sliders: Option<bool>,
@@ -145,6 +146,7 @@ impl Appearance {
             legend: newer.legend.as_ref().or(self.legend.as_ref()).cloned(),
             is_additive: newer.is_additive.or(self.is_additive),
             is_smooth: newer.is_smooth.or(self.is_smooth),
+            is_lit: newer.is_lit.or(self.is_lit),
             bounds: newer.bounds.as_ref().or(self.bounds.as_ref()).cloned(),
             has_sliders: newer.has_sliders.or(self.has_sliders),
             spelling: newer.spelling.or(self.spelling),
@@ -189,6 +191,9 @@ impl Appearance {
         let is_additive = self.is_additive == Some(true);
         if is_additive && form != Form::Points {
             return Err(form.refuse("additive"));
+        }
+        if self.is_lit == Some(true) && form == Form::Image {
+            return Err(form.refuse("lit"));
         }
         if self.is_smooth == Some(true) && !matches!(form, Form::Triangles | Form::Quads | Form::Image) {
             return Err(form.refuse("smooth"));

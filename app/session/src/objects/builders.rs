@@ -120,8 +120,15 @@ macro_rules! methods_of_material {
             roughness: Roughness;
             /// From 0, the default, to 1.
             metallic: Metallic;
-            /// From 0, the default, to 1, at which the colour is the light that leaves the surface.
+            /// From 0, the default, to 1, at which the colour is all the light that leaves the surface.
             glow: Glow;
+        }
+
+        /// `false` shows its colours exactly, with no light, haze or tone curve.
+        #[doc(alias = "unlit")]
+        pub fn lit(mut self, is_lit: bool) -> Self {
+            self.0.appearance.is_lit = Some(is_lit);
+            self
         }
     };
 }

@@ -293,6 +293,7 @@ impl Entry {
             roughness: numbers.float(Setting::Roughness).unwrap_or(default.roughness),
             metallic: numbers.float(Setting::Metallic).unwrap_or(default.metallic),
             glow: numbers.float(Setting::Glow).unwrap_or(default.glow),
+            is_lit: self.appearance.is_lit.unwrap_or(default.is_lit),
             ..default
         }
     }
