@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, Literal, TypedDict
 
 from . import _checks
@@ -35,12 +35,12 @@ class Appearance(TypedDict, total=False):
 
     color: str | Sequence[float]
     """One colour for all, in sRGB: `"orange"`, `"#ff8800"` or `(1, 0.5, 0)`. It multiplies `colors`."""
-    cmap: str | Sequence[str | Sequence[float]]
-    """viridis, magma, inferno, plasma, cividis, turbo, red_blue or greys, or a list of colours."""
+    cmap: str | Sequence[str | Sequence[float]] | Callable[[Any], Any]
+    """One of matplotlib's usual names, such as `"gray"` or `"RdBu_r"`, one of its colormaps, or colours to blend."""
     range: Sequence[float]
     """The scalars at the two ends of `cmap`. By default they are each frame's least and greatest."""
     legend: str | bool
-    """The title of a colour bar, or `True` for one with no title. It needs `range`."""
+    """The title of a colour bar, or `True` for one with no title."""
     radius: float
     """Makes points spheres of this radius. It multiplies `radii`."""
     point_size: float

@@ -13,6 +13,7 @@ __all__ = [
     "UP_AXES",
     "VERSION",
     "Array",
+    "ColourMap",
     "Error",
     "Graph",
     "Input",
@@ -38,6 +39,20 @@ class Error(RuntimeError): ...
 
 def parse_colour(text: str) -> list[float]: ...
 def load(path: _Path) -> tuple[str, list[tuple[str, bytearray, str, int]], list[str]]: ...
+
+@final
+class ColourMap:
+    @staticmethod
+    def named(name: str) -> ColourMap: ...
+    @staticmethod
+    def through(stops: Sequence[Sequence[float]]) -> ColourMap: ...
+    @staticmethod
+    def listed(
+        colours: Sequence[Sequence[float]],
+        nan: Sequence[float] | None,
+        under: Sequence[float] | None,
+        over: Sequence[float] | None,
+    ) -> ColourMap: ...
 
 @final
 class Input:

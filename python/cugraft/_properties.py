@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _checks, _keywords, _libraries, _native
+from . import _checks, _colour_maps, _keywords, _libraries, _native
 
 Shape = tuple[int, ...]
 
@@ -177,14 +177,6 @@ def _radius(name: str, value: Any) -> float:
     return _checks.number(name, value)
 
 
-def _colour_map(name: str, value: Any) -> str | list[list[float]]:
-    if isinstance(value, list | tuple) or getattr(value, "ndim", None) == 2:
-        return [_checks.srgb(name, entry) for entry in value]
-    if not isinstance(value, str):
-        raise TypeError(f"`cmap` must be a map's name or a list of colours, not {type(value).__name__}")
-    return value
-
-
 def _legend(name: str, value: Any) -> str:
     if not isinstance(value, str) and value is not True:
         raise TypeError(f"`legend` must be a colour bar's title or True, not {value!r}")
@@ -198,7 +190,7 @@ def _rows(name: str, value: Any) -> int:
 # A keyword that is not here is one number.
 _LOOK: dict[str, Callable[[str, Any], Any]] = {
     "color": _colour,
-    "cmap": _colour_map,
+    "cmap": _colour_maps.convert,
     "range": lambda name, value: _checks.numbers(name, value, 2),
     "legend": _legend,
     "radius": _radius,

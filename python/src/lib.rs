@@ -2,6 +2,7 @@
 //! arguments, and has the public names.
 
 mod array;
+mod colour_map;
 mod deferred;
 mod dlpack;
 mod error;
@@ -26,6 +27,7 @@ mod _native {
     #[pymodule_export]
     use super::{
         array::Array,
+        colour_map::ColourMap,
         error::Error,
         graph::Graph,
         input::Input,

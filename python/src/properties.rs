@@ -1,14 +1,11 @@
 //! An object's keywords, with its arrays borrowed from other libraries.
 
-use cugraft::{Attribute, ColourMap, Number, Source, Spelling};
-use pyo3::{
-    prelude::*,
-    pybacked::PyBackedStr,
-    types::{PyDict, PyString},
-};
+use cugraft::{Attribute, Number, Source, Spelling};
+use pyo3::{prelude::*, pybacked::PyBackedStr, types::PyDict};
 
 use crate::{
-    error::{Exception, Result, one_line},
+    colour_map::ColourMap,
+    error::{Exception, Result},
     input::Input,
 };
 
@@ -91,7 +88,7 @@ fn with_keyword(
 ) -> PyResult<cugraft::Properties<'static>> {
     Ok(match keyword {
         "color" => properties.colour(value.extract()?),
-        "cmap" => properties.colour_map(colour_map(value)?),
+        "cmap" => properties.colour_map(value.cast::<ColourMap>()?.get().0.clone()),
         "range" => {
             let [first, last] = value.extract::<[f64; 2]>()?;
             properties.range(first, last)
@@ -115,16 +112,6 @@ fn with_keyword(
         "instance_count" => properties.instance_count(value.extract()?),
         _ => return Err(Exception::value(format!("`{keyword}` is not one of an object's keywords")).into()),
     })
-}
-
-/// From a name, or from a list of colours in sRGB.
-fn colour_map(value: &Bound<PyAny>) -> Result<ColourMap> {
-    let map = if value.is_instance_of::<PyString>() {
-        ColourMap::named(&value.extract::<PyBackedStr>()?)
-    } else {
-        ColourMap::through(&value.extract::<Vec<[f32; 3]>>()?)
-    };
-    map.map_err(|error| Exception::value(format!("`cmap`: {}", one_line(&error))))
 }
 
 /// The sRGB, from 0 to 1, of a colour as CSS writes it.

@@ -166,7 +166,7 @@ def test_load_gives_points_for_a_file_with_no_faces(trimesh, tmp_path):
 
 
 def test_a_legend_with_no_title_is_a_colour_bar(on):
-    look = {"scalars": [0, 1, 2, 3], "range": (0, 3), **on, "size": (320, 200)}
+    look = {"scalars": [0, 1, 2, 3], **FACING, **on, "size": (320, 200)}
     plain, untitled = (cg.render(SQUARE, HALVES, legend=it, **look).numpy() for it in (False, True))
     assert (plain != untitled).any()
     np.testing.assert_array_equal(plain[:80], untitled[:80])

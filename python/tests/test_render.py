@@ -167,7 +167,7 @@ def test_a_legend_takes_any_title_as_text(on):
     look = {"scalars": np.arange(4), "range": (0, 3), **on, "size": (320, 200)}
     plain, first, second = (cugraft.render(SQUARE, HALVES, legend=it, **look) for it in (None, 'é"\n}\\\x7f', "x"))
     assert (plain.numpy() != first.numpy()).any() and (first.numpy() != second.numpy()).any()
-    np.testing.assert_array_equal(plain.numpy()[:80], first.numpy()[:80])
+    np.testing.assert_array_equal(second.numpy()[:, :250], first.numpy()[:, :250])
 
 
 def test_smooth_normals_are_those_given_for_a_ball(on):
@@ -233,9 +233,8 @@ def test_a_picture_owes_nothing_to_the_calls_before_it(on):
         ({"color": "reddish"}, ValueError, "`color`"),
         ({"color": (255, 0, 0)}, ValueError, "`color`"),
         ({"cmap": "viridis"}, ValueError, "`cmap` needs `scalars`"),
-        ({"scalars": SQUARE[:, 0], "cmap": "jet"}, ValueError, "`cmap`"),
-        ({"scalars": SQUARE[:, 0], "legend": "x"}, ValueError, "needs `range`"),
-        ({"scalars": SQUARE[:, 0], "legend": True}, ValueError, "^`legend` needs `range`"),
+        ({"scalars": SQUARE[:, 0], "cmap": "rdbu"}, ValueError, "`cmap`.*did you mean `RdBu`"),
+        ({"legend": True}, ValueError, "^`legend` needs `scalars`"),
         ({"vertices": None, "field": np.zeros((4, 4, 4)), "cmap": "magma"}, ValueError, "`cmap` .* with a field"),
         ({"window": True}, TypeError, "`show`"),
         ({"faces": HALVES, "radius": 1}, ValueError, "`radius` does not go with triangles"),

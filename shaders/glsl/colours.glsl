@@ -4,6 +4,7 @@
 #ifndef COLOURS_GLSL
 #define COLOURS_GLSL
 
+#include "colour_map.glsl"
 #include "instances.glsl"
 
 // From the lowest point of the whole fit to its highest: indigo, teal, sand, coral.
@@ -13,31 +14,6 @@ vec3 height_colour(vec3 position) {
     vec3 low = mix(vec3(0.03, 0.04, 0.30), vec3(0.01, 0.36, 0.46), smoothstep(-0.05, 0.5, t));
     vec3 high = mix(vec3(0.85, 0.62, 0.22), vec3(0.90, 0.20, 0.08), smoothstep(0.72, 1.05, t));
     return mix(low, high, smoothstep(0.45, 0.85, t));
-}
-
-// How far a scalar is from the start of the colour map to its end.
-float fraction_of_range(float scalar) {
-    vec2 range = DRAW.range;
-    if (!HAS_AUTOMATIC_RANGES || DRAW.is_range_automatic == 0)
-        return (scalar - range.x) / (range.y - range.x);
-    DrawState state = BoundsAt(push.bounds).draws[current_draw];
-    // Scaled down, so that no difference overflows or is too large to divide by.
-    float low = 0.125 * from_sort_key(~state.low_key);
-    float high = 0.125 * from_sort_key(state.high_key);
-    if (!finite(scalar)) return scalar;
-    return state.high_key != 0 && high > low ? (0.125 * scalar - low) / (high - low) : 0.5;
-}
-
-vec3 mapped_colour(float scalar) {
-    // No map has magenta, so NaN stands out.
-    if (is_nan(scalar)) return vec3(1.0, 0.0, 1.0);
-    float fraction = fraction_of_range(scalar);
-    float at = (fraction > 0.0 ? min(fraction, 1.0) : 0.0) * float(MAP_ENTRIES - 1);
-    uint entry = min(uint(at), MAP_ENTRIES - 2);
-    Floats pair = Floats(element(push.draws, DRAW.map_word + 3 * entry, 4));
-    vec3 low = vec3(pair.at[0], pair.at[1], pair.at[2]);
-    vec3 high = vec3(pair.at[3], pair.at[4], pair.at[5]);
-    return mix(low, high, at - float(entry));
 }
 
 vec3 read_colour(address colours, uint words, uint encoding, uint index) {

@@ -3,6 +3,7 @@
 // Finds the least and the greatest of the finite scalars that a draw has in use, for an automatic range.
 
 #include "dispatch.glsl"
+#include "instances.glsl"
 
 layout(local_size_x = RASTER_THREADS) in;
 
@@ -34,14 +35,21 @@ void main() {
     barrier();
     uint count = scalars_in_use();
     uint stride = gl_NumWorkGroups.x * RASTER_THREADS;
+    bool has_poses = DRAW.scalars_per == PER_INSTANCE && DRAW.pose_words != 0;
     uint low = 0;
     uint high = 0;
     // A thread asks for four before it waits for any.
     for (uint first = gl_GlobalInvocationID.x; first < count; first += 4 * stride) {
+        uvec4 indices = min(first + uvec4(0, 1, 2, 3) * stride, count - 1);
+        float scalars[4];
+        [[unroll]] for (uint k = 0; k < 4; ++k) scalars[k] = read_float(DRAW.scalars, indices[k]);
         [[unroll]] for (uint k = 0; k < 4; ++k) {
-            float scalar = read_float(DRAW.scalars, min(first + k * stride, count - 1));
-            low = max(low, finite(scalar) ? ~sort_key(scalar) : 0);
-            high = max(high, finite(scalar) ? sort_key(scalar) : 0);
+            uint key = sort_key(scalars[k]);
+            bool counts = finite(scalars[k]);
+            // An instance with no finite pose is not drawn. Only one that would widen the range is looked at.
+            if (has_poses && counts && (~key > low || key > high)) counts = select_instance(indices[k]);
+            low = max(low, counts ? ~key : 0);
+            high = max(high, counts ? key : 0);
         }
     }
     atomicMax(low_key, low);

@@ -52,8 +52,6 @@ shared_constants! {
     MAX_POSED_SAMPLES = 262144;
     /// The words that follow the kept bounds at [`Push::fit`].
     FIT_KEY_WORDS = 6;
-    /// The colours in a colour map, which has three linear floats for each.
-    MAP_ENTRIES = 64;
     /// [`SpecializationConstants::sky`]: clouds over a haze, seen from a great height.
     EVENING = 0;
     /// [`SpecializationConstants::sky`]: a low sun on a level horizon.
@@ -422,6 +420,8 @@ shared_structs! {
         scalars_per: uint,
         /// Where their colour map starts, in words from [`Push::draws`].
         map_word: uint,
+        /// How many bins it has.
+        map_bins: uint,
         /// The scalars at the two ends of the map.
         range: vec2,
         /// 1 if its [`DrawState`] has those instead.

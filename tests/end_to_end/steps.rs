@@ -171,7 +171,6 @@ const MISTAKES: &[(&str, &str)] = &[
     ("params.kind = { choices = ['a', 'b'], default = 'c' }", "there is no choice `c`"),
     ("sky = 'sunsett'", "did you mean `sunset`?"),
     ("camera.position = ['camera.x', 0, 1]", "cannot follow itself"),
-    ("draw.scalars = 'real'", "a draw needs `range`"),
     ("draw.map = 'magma'", "`map` needs `scalars`"),
     ("draw.scalars = 'real'\ndraw.range = [0, 1]\ndraw.map = 'virdis'", "did you mean `viridis`?"),
     ("draw.scalars = 'real'\ndraw.range = [0, 1]\ndraw.map = ['#000000', 'rde']", "`rde` is not a colour"),

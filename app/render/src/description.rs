@@ -1,7 +1,7 @@
 //! Flattens a world into the table of draws that the shaders read. It is made afresh for each frame, in
 //! memory that is kept, so nothing need be told of what has changed.
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::HashMap;
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_shaders::{self as shaders, Draw};
@@ -17,7 +17,6 @@ use crate::{
 const MAX_SHAPES: u64 = 4_000_000_000;
 
 const _: () = assert!(World::MAX_OBJECTS <= 1 << shaders::DRAW_BITS);
-const _: () = assert!(ColourMap::ENTRIES == shaders::MAP_ENTRIES as usize);
 
 /// A draw is a visible object that has room for a shape. They are in the world's order.
 #[derive(Default)]
@@ -160,27 +159,25 @@ fn too_many_shapes(object: &Object, shapes: u64) -> Error {
 /// Where each colour map starts among a description's entries.
 #[derive(Default)]
 struct MapIndex<'a> {
-    first: Option<&'a Arc<ColourMap>>,
-    by_pointer: HashMap<*const ColourMap, u32>,
-    by_bytes: HashMap<&'a [u8], u32>,
+    first: Option<&'a ColourMap>,
+    others: HashMap<&'a ColourMap, u32>,
 }
 
 impl<'a> MapIndex<'a> {
-    fn find_or_add(&mut self, map: &'a Arc<ColourMap>, entries: &mut Vec<[f32; 3]>) -> u32 {
+    fn find_or_add(&mut self, map: &'a ColourMap, entries: &mut Vec<[f32; 3]>) -> u32 {
         let mut add = || {
-            entries.extend(map.entries());
-            (entries.len() - ColourMap::ENTRIES) as u32
+            entries.extend(map.table());
+            (entries.len() - map.table().len()) as u32
         };
         // Most worlds have one map, and so need no hashing.
         let Some(first) = self.first else {
             self.first = Some(map);
             return add();
         };
-        if Arc::ptr_eq(first, map) {
+        if first == map {
             return 0;
         }
-        let by_bytes = || *self.by_bytes.entry(bytemuck::cast_slice(map.entries())).or_insert_with(add);
-        *self.by_pointer.entry(Arc::as_ptr(map)).or_insert_with(by_bytes)
+        *self.others.entry(map).or_insert_with(add)
     }
 }
 
@@ -245,6 +242,7 @@ fn describe_colours(draw: &mut Draw, object: &Object, addresses: Addresses) {
     if let Some(scalars) = &object.scalars {
         draw.scalars = addresses.of(scalars.buffer);
         draw.scalars_per = per_number(scalars.per);
+        draw.map_bins = scalars.map.bins() as u32;
         match scalars.range {
             Range::Given(range) => {
                 draw.range = range.map(|end| scalars.values.to_stored([end])[0].clamp(-1e37, 1e37) as f32);

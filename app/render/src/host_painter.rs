@@ -94,7 +94,10 @@ impl HostPainter {
                     colour = colour + own * weight as f32;
                     uv += corner.uv.to_vec2() * weight as f32;
                 }
-                blend(pixel, colour * self.sample_atlas(uv));
+                let ink = colour * self.sample_atlas(uv);
+                if ink != Rgba::TRANSPARENT {
+                    blend(pixel, ink);
+                }
             }
         }
     }

@@ -19,7 +19,7 @@ use cugraft_interop::{
 };
 use cugraft_render::{
     FrameInput, RasterChoice, Renderer, Submitted, camera::Viewpoint, findings::FrameFindings,
-    legend::Legend, target::Target,
+    legend::Legends, target::Target,
 };
 use cugraft_scene::{Inputs, SceneInternals, ViewInputs};
 use cugraft_world::{BufferHandle, World};
@@ -350,9 +350,9 @@ impl FrameLoop {
     }
 
     /// The legends of the frame that is drawn next.
-    pub fn legends(&mut self, advance: Advance) -> Result<Vec<Legend>> {
+    pub fn legends(&mut self, advance: Advance) -> Result<Legends> {
         self.update_world(advance)?;
-        Ok(Legend::all(&self.world))
+        Ok(Legends::of(&self.world))
     }
 
     /// Fails if an expression would fail in the next frame.

@@ -15,6 +15,7 @@ mod control;
 mod controls;
 mod hooks;
 mod input;
+mod legends;
 mod overlay;
 mod overlay_renderer;
 mod pacer;

@@ -7,7 +7,6 @@ use std::{
 };
 
 use cugraft_error::Result;
-use cugraft_render::legend::Legend;
 use cugraft_session::{Advance, Session, SessionInternals, check_validation};
 
 use crate::{
@@ -15,6 +14,7 @@ use crate::{
     controls::{Action, Controls, Role},
     hooks::Hooks,
     input::{Event, Input},
+    legends::LiveLegends,
     overlay::{Overlay, Sample},
     overlay_renderer::OverlayRenderer,
     pacer::Pacer,
@@ -50,6 +50,7 @@ pub(crate) struct Viewer {
     controller: Controller,
     screen: Screen,
     overlay: Overlay,
+    legends: LiveLegends,
     input: Input,
     pacer: Pacer,
     /// The cursor's shape and the like, until the display takes them.
@@ -65,6 +66,7 @@ impl Viewer {
             overlay: Overlay::new(&context, &mut session, settings.role),
             screen: Screen::new(&session, display.size, display.presenters, settings.hooks.clone())?,
             controller: Controller::new(&session, settings.role, settings.hooks.clone())?,
+            legends: LiveLegends::default(),
             input: Input::new(context, display.scale),
             pacer: Pacer::new(session.frames().fps, Instant::now()),
             platform_output: None,
@@ -217,10 +219,10 @@ impl Viewer {
         let size = self.session.frames().size();
         let input = self.input.take_for_egui(size);
         let context = self.input.context();
-        let legends = self.session.frames_mut().legends(advance)?;
+        let legends = self.legends.next(&mut self.session, advance)?;
         let mut output = context.run_ui(input, |ui| {
-            Legend::paint_all(&legends, ui.ctx());
-            self.overlay.show(ui.ctx(), &mut self.session);
+            legends.paint(ui.ctx());
+            self.overlay.show(ui.ctx(), &mut self.session, legends.area(ui.ctx()));
         });
         self.platform_output = Some(mem::take(&mut output.platform_output));
         self.screen.overlay_renderer().update(

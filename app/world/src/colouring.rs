@@ -37,7 +37,7 @@ pub enum ColourEncoding {
     SrgbBytes,
 }
 
-/// A buffer of floats, and how they become colours. NaN is magenta.
+/// A buffer of floats, and how they become colours.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scalars {
     /// The floats.
@@ -50,7 +50,7 @@ pub struct Scalars {
     pub map: Arc<ColourMap>,
     /// The values at the two ends of the map.
     pub range: Range,
-    /// The title of its colour bar, if it has one. That needs a [`Range::Given`].
+    /// The title of its colour bar, if it has one.
     pub legend: Option<String>,
 }
 

@@ -82,7 +82,7 @@ fn a_wrong_setting_is_refused() {
     refused(points().count(5), &["`count` must be from 0 to 4"]);
     refused(points().capacity_of(Attribute::Poses, 5), &["no `poses`"]);
     refused(mapped().range(0.0, f32::INFINITY), &["`range`"]);
-    refused(mapped().legend("speed"), &["`legend` needs `range`"]);
+    refused(points().legend("speed"), &["`legend` needs `scalars`"]);
     refused(mapped().colour([1.0; 3]), &["`colour` does not go with scalars"]);
     refused(field().level(f32::NAN), &["`level` must be finite"]);
     refused(field().bounds(&[0.0; 3], &[1.0, 0.0, 1.0]), &["`bounds`", "lowest corner first"]);
@@ -100,6 +100,11 @@ fn colours_are_checked() {
     assert_refused(parse_colour("reddish"), &["`reddish` is not a colour"]);
     assert_refused(ColourMap::through(&[[0.0; 3]]), &["two colours"]);
     assert_refused(ColourMap::through(&[[0.0; 3], [255.0; 3]]), &["from 0 to 1"]);
+    assert_refused(ColourMap::listed(&[]), &["from 1 to"]);
+    assert_refused(
+        ColourMap::default().with_extremes(None, Some([2.0; 3]), None),
+        &["`under`", "from 0 to 1"],
+    );
     assert_contains(&ColourMap::named("virdis").unwrap_err().to_string(), &["did you mean `viridis`"]);
 }
 

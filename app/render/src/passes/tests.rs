@@ -174,7 +174,7 @@ fn many_instances_of_a_small_mesh_have_a_workgroup_each() {
 fn the_most_objects_take_a_few_dispatches_and_share_their_colour_maps() {
     let objects = (0..World::MAX_OBJECTS as u32).map(|index| with_automatic_range(mesh(1 + index % 1000)));
     let Planned { description, schedule, .. } = Planned::new(objects.collect(), false, false);
-    assert!(description.map_entries.len() <= 2 * ColourMap::ENTRIES);
+    assert!(description.map_entries.len() == ColourMap::default().table().len());
     assert!(schedule.prepare.len() + schedule.draw.len() < 20);
 
     let mut visits = vec![0; World::MAX_OBJECTS];

@@ -57,6 +57,7 @@ pub(crate) struct ValueBuffer {
 #[derive(Clone, Debug)]
 pub(crate) struct ScalarsSpec {
     pub(crate) values: ValueBuffer,
+    /// Empty for an automatic range.
     pub(crate) range: Vec<Number>,
     /// A map's name, or colours.
     pub(crate) map: Vec<Name>,
@@ -242,7 +243,7 @@ fn scalars(table: &Table) -> Result<Option<ScalarsSpec>> {
         Err(_) => node.text().map(|title| Some(title.value)),
     };
     Ok(Some(ScalarsSpec {
-        range: table.required("range", |node| node.numbers(2, 2))?,
+        range: table.optional("range", |node| node.numbers(2, 2))?.unwrap_or_default(),
         map: table.each("map", Node::text)?,
         legend: table.optional("legend", title)?.unwrap_or_else(|| Some(values.buffer.value.clone())),
         values,

@@ -1,6 +1,9 @@
 //! Colours and colour maps, as a program gives them.
 
-use std::sync::{Arc, LazyLock};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, LazyLock, Mutex, PoisonError},
+};
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_world::{self as world, colour};
@@ -41,24 +44,58 @@ impl ColourMap {
         world::ColourMap::names()
     }
 
-    /// A built-in map.
+    /// A built-in map, by matplotlib's name for it. A name that ends in `_r` gives one reversed.
     pub fn named(name: &str) -> Result<Self> {
-        static SHARED: LazyLock<Vec<(&str, ColourMap)>> = LazyLock::new(|| {
-            let load = |name| Some((name, ColourMap(world::ColourMap::named(name)?.into())));
-            ColourMap::names().filter_map(load).collect()
-        });
-        SHARED.iter().find(|(known, _)| *known == name).map(|(_, map)| map.clone()).ok_or_else(|| {
+        static MADE: Mutex<BTreeMap<String, ColourMap>> = Mutex::new(BTreeMap::new());
+        let mut made = MADE.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(map) = made.get(name) {
+            return Ok(map.clone());
+        }
+        let map = world::ColourMap::named(name).ok_or_else(|| {
             Error::not_found(format!("there is no colour map `{name}`")).suggesting(name, Self::names())
-        })
+        })?;
+        Ok(made.entry(name.into()).or_insert(Self(map.into())).clone())
     }
 
-    /// A map through two or more evenly spaced colours, in sRGB from 0 to 1.
+    /// A map that blends two or more evenly spaced colours, in sRGB from 0 to 1.
     pub fn through(stops: &[[f32; 3]]) -> Result<Self> {
-        stops.iter().try_for_each(|&stop| check_srgb("stops", stop))?;
-        let bytes: Vec<_> = stops.iter().map(|stop| stop.map(|channel| 255.0 * channel)).collect();
-        let map = world::ColourMap::through(&bytes).ok_or_else(|| {
+        let map = world::ColourMap::through(&all_in_bytes("stops", stops)?).ok_or_else(|| {
             Error::input(format!("a colour map needs two colours or more, and this has {}", stops.len()))
         })?;
         Ok(Self(map.into()))
     }
+
+    /// A map that cuts the range into equal bins, one for each colour, and blends none. They are in sRGB from 0
+    /// to 1.
+    pub fn listed(colours: &[[f32; 3]]) -> Result<Self> {
+        let map = world::ColourMap::listed(&all_in_bytes("colours", colours)?).ok_or_else(|| {
+            let max = world::ColourMap::MAX_BINS;
+            Error::input(format!("a listed map has from 1 to {max} colours, and this has {}", colours.len()))
+        })?;
+        Ok(Self(map.into()))
+    }
+
+    /// This map with other colours, in sRGB from 0 to 1: for NaN, for values before its range, and for values
+    /// after it. `None` leaves one as it is.
+    #[doc(alias = "set_bad", alias = "set_under", alias = "set_over")]
+    pub fn with_extremes(
+        &self,
+        nan: Option<[f32; 3]>,
+        under: Option<[f32; 3]>,
+        over: Option<[f32; 3]>,
+    ) -> Result<Self> {
+        let convert = |name, srgb: Option<_>| srgb.map(|srgb| in_bytes(name, srgb)).transpose();
+        let map =
+            self.0.with_extremes(convert("nan", nan)?, convert("under", under)?, convert("over", over)?);
+        Ok(Self(map.into()))
+    }
+}
+
+/// From sRGB up to 1, to sRGB up to 255.
+fn in_bytes(name: &str, srgb: [f32; 3]) -> Result<[f32; 3]> {
+    check_srgb(name, srgb).map(|()| srgb.map(|channel| 255.0 * channel))
+}
+
+fn all_in_bytes(name: &str, colours: &[[f32; 3]]) -> Result<Vec<[f32; 3]>> {
+    colours.iter().map(|&srgb| in_bytes(name, srgb)).collect()
 }

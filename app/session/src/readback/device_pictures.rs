@@ -88,7 +88,7 @@ impl DevicePictures {
         options: &CaptureOptions,
     ) -> Result<DevicePicture> {
         let with_depth = options.with_depth;
-        let legends = frames.legends(advance)?;
+        let mut legends = frames.legends(advance)?;
         let is_shared = frames.ring.shares_memory() && legends.is_empty();
         self.prepare_target(frames, is_shared, with_depth)?;
         // A window shows the refusals of its own frames.
@@ -104,6 +104,7 @@ impl DevicePictures {
         let (address, device) = match self.target.as_mut().expect("it was prepared") {
             ReadbackTarget::Shared(outlet) => (outlet.block().address(), outlet.block().device()),
             ReadbackTarget::Host(buffer) => {
+                legends.take_ranges(frames.findings(u64::MAX).as_deref());
                 self.painter.paint(&mut buffer.mapped()[..colour_bytes as usize], frames.size(), &legends);
                 (buffer.mapped().as_ptr() as u64, None)
             }

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use cugraft_error::Result;
 use cugraft_formats::{Picture, PictureExt};
 use cugraft_interop::vulkan::{Buffer, CommandBuffer, Place};
-use cugraft_render::legend::Legend;
+use cugraft_render::legend::Legends;
 
 use super::{legends::LegendPainter, pool::BufferPool};
 use crate::{
@@ -29,7 +29,7 @@ pub(crate) struct HostPictures {
 
 struct PendingPicture {
     pixels: Buffer,
-    legends: Vec<Legend>,
+    legends: Legends,
     /// The ring's number for its frame.
     ring_frame: u64,
 }
@@ -160,7 +160,8 @@ impl HostPictures {
             return Ok(None);
         }
         frames.check_refusals(first_ring_frame..=ring_frame)?;
-        Ok(self.pending.pop_front().map(|PendingPicture { mut pixels, legends, .. }| {
+        Ok(self.pending.pop_front().map(|PendingPicture { mut pixels, mut legends, .. }| {
+            legends.take_ranges(frames.findings(ring_frame).as_deref());
             self.painter.paint(pixels.mapped(), frames.size(), &legends);
             // SAFETY: the picture's frame has finished.
             let pixels = unsafe { self.pool.lend(pixels) };

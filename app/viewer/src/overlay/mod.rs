@@ -17,7 +17,7 @@ mod times;
 
 use cugraft_scene::SceneInternals;
 use cugraft_session::{Session, SessionInternals};
-use egui::{Align2, RichText, Ui};
+use egui::{Align2, Rect, RichText, Ui};
 
 use crate::{controls::Role, input::KeyPress, present::PresenterInfo};
 use graph::GraphView;
@@ -33,8 +33,8 @@ pub(crate) use times::Sample;
 
 /// The graph shows at first in a window that has this many points across, besides the scene's plots.
 const MIN_WIDTH_FOR_GRAPH: f32 = 1100.0;
-/// What the graph leaves free below it, for a legend, in a window 720 points high.
-const LEGEND_HEIGHT: f32 = 104.0;
+/// The graph stays above the legends if that leaves it this many points, and otherwise moves to their left.
+const MIN_HEIGHT_ABOVE_LEGENDS: f32 = 360.0;
 
 pub(crate) struct Overlay {
     pub(crate) requests: Requests,
@@ -81,7 +81,10 @@ impl Overlay {
         keys::press(&mut self.requests, press);
     }
 
-    pub(crate) fn show(&mut self, context: &egui::Context, session: &mut Session) {
+    /// It keeps clear of `legends`, the area that they take at the right edge.
+    pub(crate) fn show(&mut self, context: &egui::Context, session: &mut Session, legends: Option<Rect>) {
+        let window = context.content_rect();
+        let legends = legends.unwrap_or(Rect::from_pos(window.max));
         if self.requests.shows_graph.is_none() {
             let has_plots =
                 session.frames().simulation.as_ref().is_some_and(|it| !it.blueprint.plots.is_empty());
@@ -90,12 +93,12 @@ impl Overlay {
         }
         if !self.requests.is_hidden {
             self.update_graph(session);
-            self.show_cards(context, session);
+            self.show_cards(context, session, legends);
         }
         if self.requests.shows_keys {
             keys::show(context, session.frames(), self.requests.role);
         }
-        self.notices.show(context);
+        self.notices.show(context, window.right() - legends.left());
     }
 
     fn update_graph(&mut self, session: &Session) {
@@ -110,9 +113,14 @@ impl Overlay {
     }
 
     /// The panel is on the left, and the graph and the plots are on the right.
-    fn show_cards(&mut self, context: &egui::Context, session: &mut Session) {
+    fn show_cards(&mut self, context: &egui::Context, session: &mut Session, legends: Rect) {
         let shows_graph = self.requests.shows_graph == Some(true);
-        let plots_inset = MARGIN + if shows_graph { graph::WIDTH + 2.0 * PADDING + MARGIN } else { 0.0 };
+        let [beside_legends, above_legends] = (context.content_rect().max - legends.min).into();
+        let is_graph_above = legends.top() >= MIN_HEIGHT_ABOVE_LEGENDS;
+        let graph_inset = MARGIN + if is_graph_above { 0.0 } else { beside_legends };
+        let graph_bottom_margin = MARGIN + PADDING + if is_graph_above { above_legends } else { 0.0 };
+        let beside_graph = if shows_graph { graph_inset + graph::WIDTH + 2.0 * PADDING } else { 0.0 };
+        let plots_inset = MARGIN + beside_graph.max(beside_legends);
         let has_plots = session.frames().simulation.as_ref().is_some_and(|it| !it.plots.rows.is_empty());
         let width_for_plots = MARGIN + panel::WIDTH + plots::WIDTH + 4.0 * PADDING + plots_inset;
         let has_room_for_plots = context.content_rect().width() >= width_for_plots;
@@ -128,8 +136,8 @@ impl Overlay {
         };
         theme::card(context, "panel", Align2::LEFT_TOP, [MARGIN; 2], panel::WIDTH, |ui| panel.show(ui));
         if shows_graph {
-            theme::card(context, "graph", Align2::RIGHT_TOP, [-MARGIN, MARGIN], graph::WIDTH, |ui| {
-                self.show_graph(ui);
+            theme::card(context, "graph", Align2::RIGHT_TOP, [-graph_inset, MARGIN], graph::WIDTH, |ui| {
+                self.show_graph(ui, graph_bottom_margin);
             });
         }
         if let Some(simulation) =
@@ -141,7 +149,7 @@ impl Overlay {
         }
     }
 
-    fn show_graph(&mut self, ui: &mut Ui) {
+    fn show_graph(&mut self, ui: &mut Ui, bottom_margin: f32) {
         let Some(graph) = &self.graph else { return };
         let is_timed = &mut self.requests.controls.times_steps;
         ui.horizontal(|ui| {
@@ -154,7 +162,6 @@ impl Overlay {
         if let Some(inside) = graph.summary() {
             ui.label(faint(format!("It has {inside}. Each waits only for those joined above it.")));
         }
-        let bottom_margin = LEGEND_HEIGHT * (ui.ctx().content_rect().height() / 720.0).max(1.0);
         theme::scrolling(ui, bottom_margin, |ui| graph.show(ui, *is_timed));
     }
 }

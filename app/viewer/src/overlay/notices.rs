@@ -94,12 +94,13 @@ impl Notices {
         timed.map(|message| (message.text.clone(), message.tone)).chain(errors).collect()
     }
 
-    pub(super) fn show(&mut self, context: &egui::Context) {
+    /// They leave `right_margin` free, for the legends.
+    pub(super) fn show(&mut self, context: &egui::Context, right_margin: f32) {
         let area = egui::Area::new("notices".into())
-            .anchor(Align2::CENTER_BOTTOM, [0.0, -MARGIN])
+            .anchor(Align2::CENTER_BOTTOM, [-0.5 * right_margin, -MARGIN])
             .order(egui::Order::Foreground);
         area.fade_in(false).interactable(false).show(context, |ui| {
-            let max_width = (context.content_rect().width() - 44.0).max(100.0);
+            let max_width = (context.content_rect().width() - right_margin - 44.0).max(100.0);
             for (text, tone) in self.current() {
                 egui::Frame::new().fill(tone.fill()).inner_margin(10.0).corner_radius(6.0).show(ui, |ui| {
                     ui.set_max_width(max_width);

@@ -36,7 +36,7 @@ pub(super) fn scalars(
     };
     let mut end =
         |end| context.bind_double(ObjectProperty::Range(end), written.range.get(end), 0.0, -1e37..=1e37);
-    let range = Range::Given([end(0)?, end(1)?]);
+    let range = if written.range.is_empty() { Range::Automatic } else { Range::Given([end(0)?, end(1)?]) };
     Ok(Scalars {
         buffer,
         values: OffsetScale::IDENTITY,

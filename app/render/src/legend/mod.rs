@@ -1,0 +1,170 @@
+//! The legends of colour maps. They scale with the picture, so a window and a capture have the same ones.
+
+mod bar;
+mod layout;
+mod pen;
+mod ticks;
+
+use std::sync::Arc;
+
+use cugraft_world::{ColourMap, Range, Scalars, World};
+use egui::{Align2, Rect, Vec2};
+
+use crate::findings::FrameFindings;
+use layout::{Demand, Layout};
+use pen::{Palette, Pen};
+
+/// The most legends in a picture. A note counts the rest.
+const MAX_LEGENDS: usize = 16;
+
+/// The pixels at the picture's right edge that its legends take. It does not follow automatic ranges, and
+/// allocates nothing.
+pub fn margin(world: &World, size: [u32; 2]) -> f32 {
+    let demand = for_each_distinct(world, |_, _| ());
+    if demand.legends == 0 {
+        return 0.0;
+    }
+    Layout::new(demand, Vec2::from(size.map(|side| side as f32))).margin()
+}
+
+/// Visits the name and scalars of each object that has a legend, but not those that are sure to repeat one of the first.
+fn for_each_distinct(world: &World, mut visit: impl FnMut(&str, &Scalars)) -> Demand {
+    let mut first: [Option<&Scalars>; MAX_LEGENDS] = [None; MAX_LEGENDS];
+    let mut demand = Demand::default();
+    for object in world.visible() {
+        let Some(scalars @ Scalars { legend: Some(title), .. }) = &object.scalars else { continue };
+        let is_same = |other: &Scalars| {
+            other.range == scalars.range && other.map == scalars.map && other.legend == scalars.legend
+        };
+        if scalars.range != Range::Automatic && first.iter().map_while(|it| *it).any(is_same) {
+            continue;
+        }
+        if let Some(free) = first.get_mut(demand.legends) {
+            *free = Some(scalars);
+            demand.legends += 1;
+            demand.has_titles |= !title.is_empty();
+        }
+        visit(&object.name, scalars);
+    }
+    demand
+}
+
+/// The values along a bar, as the user has them.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Scale {
+    /// Those at its first end and its last.
+    Between([f64; 2]),
+    /// An automatic range found only this value.
+    Alike(f64),
+    /// An automatic range found no finite value.
+    Empty,
+    /// An automatic range that has not reached the host yet.
+    Pending,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Legend {
+    title: String,
+    map: Arc<ColourMap>,
+    scale: Scale,
+    is_automatic: bool,
+}
+
+/// The legends of one frame.
+#[derive(Clone, Debug, Default)]
+pub struct Legends {
+    legends: Vec<Legend>,
+    /// For each automatic range, its legend's index and its object's name.
+    awaited: Vec<(usize, String)>,
+    /// How many more legends there are.
+    surplus: usize,
+    demand: Demand,
+    palette: Palette,
+    /// Whether the camera is the user's own, so that the geometry may lie under them.
+    is_compact: bool,
+}
+
+impl Legends {
+    pub fn of(world: &World) -> Self {
+        let mut legends = Vec::new();
+        let mut awaited = Vec::new();
+        let mut surplus = 0;
+        let demand = for_each_distinct(world, |object, scalars| {
+            if legends.len() == MAX_LEGENDS {
+                surplus += 1;
+                return;
+            }
+            if scalars.range == Range::Automatic {
+                awaited.push((legends.len(), object.into()));
+            }
+            legends.push(Legend {
+                title: scalars.legend.clone().unwrap_or_default(),
+                map: scalars.map.clone(),
+                scale: match scalars.range {
+                    Range::Given(range) => Scale::Between(range),
+                    Range::Automatic => Scale::Pending,
+                },
+                is_automatic: scalars.range == Range::Automatic,
+            });
+        });
+        if legends.is_empty() {
+            return Self::default();
+        }
+        let is_compact = world.camera.is_some_and(|camera| !camera.is_flat);
+        Self { legends, awaited, surplus, demand, palette: Palette::against(&world.lighting), is_compact }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.legends.is_empty()
+    }
+
+    /// The objects whose automatic ranges they show.
+    pub fn awaited(&self) -> impl Iterator<Item = &str> {
+        self.awaited.iter().map(|(_, object)| object.as_str())
+    }
+
+    /// Takes the automatic ranges from what a finished frame has found, which may be nothing.
+    pub fn take_ranges(&mut self, findings: Option<&FrameFindings>) {
+        for (index, object) in &self.awaited {
+            self.legends[*index].scale = match findings.and_then(|found| found.range(object)) {
+                None => Scale::Empty,
+                Some([low, high]) if low == high => Scale::Alike(low),
+                // A stored float's rounding may take it past the greatest double.
+                Some(range) => Scale::Between(range.map(|end| end.clamp(f64::MIN, f64::MAX))),
+            };
+        }
+    }
+
+    fn layout(&self, context: &egui::Context) -> Layout {
+        Layout::new(self.demand, (context.content_rect().size() * context.pixels_per_point()).round())
+    }
+
+    /// The area that they may take, in points. It does not follow automatic ranges.
+    pub fn area(&self, context: &egui::Context) -> Option<Rect> {
+        let layout = self.layout(context);
+        let slots = layout.slots(self.legends.len().min(layout.capacity()), self.is_compact);
+        slots.map(|slot| slot.area / context.pixels_per_point()).reduce(Rect::union)
+    }
+
+    /// Paints them behind all else of egui's. Legends that have turned out alike are painted once.
+    pub fn paint(&self, context: &egui::Context) {
+        if self.is_empty() {
+            return;
+        }
+        let layout = self.layout(context);
+        let pen = Pen::new(context, self.palette, layout.em);
+        let is_first = |&(index, legend): &(usize, &Legend)| !self.legends[..index].contains(legend);
+        let distinct = Vec::from_iter(self.legends.iter().enumerate().filter(is_first).map(|(_, it)| it));
+        let shown = distinct.len().min(layout.capacity());
+        let mut taken = Rect::NOTHING;
+        for (legend, slot) in distinct.iter().zip(layout.slots(shown, self.is_compact)) {
+            bar::paint(&pen, legend, slot);
+            taken |= slot.area;
+        }
+        let left_out = self.surplus + distinct.len() - shown;
+        if left_out > 0 {
+            let note = pen.lay_out(&[(&format!("and {left_out} more"), false)], 0.9 * taken.width(), false);
+            pen.write(&note, taken.center_bottom(), Align2::CENTER_BOTTOM);
+        }
+    }
+}
