@@ -27,7 +27,7 @@ __global__ void build_stage(float3* ball, float3* ball_normals, int round, float
 
 // Where the lamp sees a point: a column and a row of its view, and how near it is, in units of 0.1 mm.
 __device__ inline float3 from_lamp(float3 p, int size) {
-    const float3 lamp = studio_lamp(), right = unit(cross(vec(0, 1, 0), lamp)), up = cross(lamp, right);
+    const float3 lamp = stage_lamp(), right = unit(cross(vec(0, 1, 0), lamp)), up = cross(lamp, right);
     p = p - vec(-0.2f, 1.1f, 0);
     return vec((dot(p, right) / 3.8f + 0.5f) * size, (dot(p, up) / 3.8f + 0.5f) * size, 1e4f * (dot(p, lamp) + 30));
 }
@@ -85,10 +85,10 @@ __global__ void shade_floor(float3* colours, const float3* floor, int count, con
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i >= count) return;
     float3 p = floor[i], to_ball = ball_centre() - p;
-    float along = max(dot(to_ball, studio_lamp()), 0.0f), miss = length(to_ball - studio_lamp() * along) - BALL_RADIUS;
+    float along = max(dot(to_ball, stage_lamp()), 0.0f), miss = length(to_ball - stage_lamp() * along) - BALL_RADIUS;
     float lit = lamplight(p, depths, size, 0.09f) * ramp(-0.07f * along - 0.01f, 0.07f * along + 0.01f, miss);
     for (float side = -1; side < 2; side += 2) {
-        const float3 way = unit(vec(-studio_lamp().x, 0, -studio_lamp().z)), from_foot = p - vec(RAIL_X, 0, side * RAIL_REACH);
+        const float3 way = unit(vec(-stage_lamp().x, 0, -stage_lamp().z)), from_foot = p - vec(RAIL_X, 0, side * RAIL_REACH);
         float far = min(max(dot(from_foot, way), 0.0f), 0.95f * RAIL_HEIGHT), width = 0.07f + 0.07f * far;
         lit *= 1 - 0.06f / width * ramp(width, 0, length(from_foot - way * far));
     }

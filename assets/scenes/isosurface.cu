@@ -125,6 +125,6 @@ __global__ void paint(float3* colours, const float3* positions, const float3* no
     } else {
         colour = land_colour(p, normal, noise(vec(40 * (scale * p.x + 0.12f * time), 40 * p.y, 40 * scale * p.z)));
     }
-    float lit = samples.openness(p + normal * 0.02f, studio_lamp(), 1, 0.25f, 2), open = samples.openness(p, normal, 1, 1.6f, 0.4f);
+    float lit = samples.openness(p + normal * 0.02f, stage_lamp(), 1, 0.25f, 2), open = samples.openness(p, normal, 1, 1.6f, 0.4f);
     colours[vertex] = colour * ((0.4f + 0.6f * lit) * (0.3f + 0.7f * open));
 }

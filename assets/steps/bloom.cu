@@ -9,7 +9,7 @@ __device__ inline void gather(float4& sum, float4 light, float weight) {
 }
 
 // `width` and `height` are those of `from`. Only light above `threshold` is kept.
-__global__ void shrink(float4* to, const float4* from, int width, int height, float threshold) {
+__device__ inline void halve(float4* to, const float4* from, int width, int height, float threshold) {
     int x = blockIdx.x * blockDim.x + threadIdx.x;
     int y = blockIdx.y * blockDim.y + threadIdx.y;
     if (2 * x >= width || 2 * y >= height) return;
@@ -24,6 +24,19 @@ __global__ void shrink(float4* to, const float4* from, int width, int height, fl
     float brightest = max(mean.x, max(mean.y, mean.z));
     if (brightest > threshold && brightest > 0) gather(kept, mean, 1 - threshold / brightest);
     to[size_t(y) * ((width + 1) / 2) + x] = kept;
+}
+
+// A plain background is not light, so nothing blooms that is no brighter. Its brightness is the size of any
+// alpha in `rendered`, as a half float. See `light_of` in picture.cu.
+__global__ void extract(float4* to, const float4* picture, const ushort4* rendered, int width, int height,
+                        float threshold) {
+    unsigned bits = rendered->w & 0x7fff;
+    float background = bits < 0x400 ? 0.0f : __uint_as_float((bits << 13) + (112u << 23));
+    halve(to, picture, width, height, fmaxf(threshold, background));
+}
+
+__global__ void shrink(float4* to, const float4* from, int width, int height) {
+    halve(to, from, width, height, 0);
 }
 
 // Adds `weight` times the next smaller level at (x, y) of this one.

@@ -54,6 +54,8 @@ class Appearance(TypedDict, total=False):
     roughness: float
     metallic: float
     glow: float
+    lit: bool
+    """`False` shows its colours exactly, with no light, haze or tone curve."""
     level: float
     """The value of a field at its surface: 0 by default, or 0.5 for booleans."""
     bounds: Sequence[Sequence[float]]
@@ -94,7 +96,8 @@ class View(TypedDict, total=False):
     fov: float
     up: Literal["y", "z", "-y", "-z"]
     """The axis that points up: y by default. "-y" and "-z" put an image's first row at the bottom."""
-    sky: Literal["studio", "evening", "sunset", "space"]
+    sky: Literal["studio", "daylight", "stage", "evening", "sunset", "space"]
+    """The first two have neutral light, which keeps the meaning of colours."""
     background: str | Sequence[float]
     """A plain sRGB colour in place of the sky, which still gives the light."""
 

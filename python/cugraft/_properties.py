@@ -27,7 +27,7 @@ class Description(NamedTuple):
 def describe(name: str, kind: str | None, arguments: Mapping[str, Any], *, is_live: bool) -> Description:
     """With no `kind`, the arrays' shapes say which it is. A live object has sliders, and takes shapes for arrays."""
     try:
-        given = {key: value for key, value in arguments.items() if value is not None and value is not False}
+        given = {key: value for key, value in arguments.items() if _is_given(key, value)}
         blanks = {key: value for key, value in given.items() if _is_blank(key, value, is_live)}
         inputs, look = _convert({key: value for key, value in given.items() if key not in blanks})
         shapes = {key: array.shape for key, array in inputs.items()}
@@ -57,6 +57,11 @@ def view(keywords: Mapping[str, Any], *, has_sliders: bool) -> _native.View:
     return _native.View(has_sliders, **{key: _VIEW[key](key, value) for key, value in given.items()})
 
 
+def _is_given(key: str, value: Any) -> bool:
+    """`False` stands for the default, of every keyword but `lit`."""
+    return value is not None and (value is not False or key == "lit")
+
+
 def _convert(given: Mapping[str, Any]) -> tuple[dict[str, _native.Input], dict[str, Any]]:
     """The arrays, and the rest."""
     inputs = {}
@@ -64,7 +69,7 @@ def _convert(given: Mapping[str, Any]) -> tuple[dict[str, _native.Input], dict[s
     for key, value in given.items():
         if value is None:
             continue
-        if value is False and key not in ("additive", "smooth"):
+        if value is False and key not in ("additive", "smooth", "lit"):
             raise ValueError(f"an update cannot take `{key}` away; replace the object, with `viewer[name] = ...`")
         if key in _keywords.ARRAYS:
             inputs[key] = _borrow(key, value)
@@ -196,6 +201,7 @@ _LOOK: dict[str, Callable[[str, Any], Any]] = {
     "radius": _radius,
     "additive": _checks.switch,
     "smooth": _checks.switch,
+    "lit": _checks.switch,
     "bounds": lambda name, value: [_checks.numbers(name, corner, 2, 3) for corner in _checks.items(name, value, 2)],
     "capacity": _rows,
     "count": _rows,

@@ -56,7 +56,7 @@ def render(
 
     Arrays: `colors`, `scalars` (or either after `face_` or `instance_`), `normals`, `radii`, `poses`, `field`, `image`.
     Appearance: `color`, `cmap`, `range`, `legend`, `radius`, `point_size`, `line_width`, `additive`, `smooth`,
-    `roughness`, `metallic`, `glow`, `level`, `bounds`.
+    `roughness`, `metallic`, `glow`, `lit`, `level`, `bounds`.
     View: `camera`, `target`, `fov`, `up`, `sky`, `background`, `wireframe`.
     Devices: `size`, `backend`, `device`, `raster`, `validate`.
     """

@@ -102,6 +102,7 @@ fn with_keyword(
         "roughness" => properties.roughness(value.extract::<f64>()?),
         "metallic" => properties.metallic(value.extract::<f64>()?),
         "glow" => properties.glow(value.extract::<f64>()?),
+        "lit" => properties.lit(value.extract()?),
         "level" => properties.level(value.extract::<f64>()?),
         "bounds" => {
             let [low, high] = value.extract::<[Vec<f64>; 2]>()?;

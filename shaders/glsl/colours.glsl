@@ -7,20 +7,32 @@
 #include "colour_map.glsl"
 #include "instances.glsl"
 
-// From the lowest point of the whole fit to its highest: indigo, teal, sand, coral.
+// From the lowest point of all the geometry to its highest: indigo, teal, sand, coral.
 vec3 height_colour(vec3 position) {
-    float reach = VIEW.fit == FIT_NEVER ? 1.0 : 0.5 * (BOUNDS.high - BOUNDS.low).y * BOUNDS.scale;
-    float t = clamp(0.5 + 0.5 * position.y / max(reach, 0.02), 0.0, 1.0);
+    vec3 reach = (0.5 * BOUNDS.high - 0.5 * BOUNDS.low) * BOUNDS.scale;
+    vec3 middle = (0.5 * BOUNDS.high + 0.5 * BOUNDS.low - BOUNDS.centre) * BOUNDS.scale;
+    // Geometry that is level but for its rounding has the middle colour.
+    float height = (position.y - middle.y) / max(reach.y, max(1e-3 * largest(reach), 1e-30));
+    float t = clamp(0.5 + 0.5 * height, 0.0, 1.0);
     vec3 low = mix(vec3(0.03, 0.04, 0.30), vec3(0.01, 0.36, 0.46), smoothstep(-0.05, 0.5, t));
     vec3 high = mix(vec3(0.85, 0.62, 0.22), vec3(0.90, 0.20, 0.08), smoothstep(0.72, 1.05, t));
     return mix(low, high, smoothstep(0.45, 0.85, t));
+}
+
+vec3 srgb_from_linear(vec3 colour) {
+    vec3 curved = 1.055 * pow(max(colour, 0.0), vec3(1.0 / 2.4)) - 0.055;
+    return mix(12.92 * colour, curved, greaterThan(colour, vec3(0.0031308)));
+}
+
+vec3 linear_from_srgb(vec3 srgb) {
+    return mix(srgb / 12.92, pow((srgb + 0.055) / 1.055, vec3(2.4)), greaterThan(srgb, vec3(0.04045)));
 }
 
 vec3 read_colour(address colours, uint words, uint encoding, uint index) {
     if (encoding == LINEAR_FLOATS) return read_vector(colours, words, index);
     vec3 srgb = encoding == SRGB_BYTES ? unpackUnorm4x8(read_word(colours, index)).rgb
                                        : max(read_vector(colours, words, index), 0.0);
-    return mix(srgb / 12.92, pow((srgb + 0.055) / 1.055, vec3(2.4)), greaterThan(srgb, vec3(0.04045)));
+    return linear_from_srgb(srgb);
 }
 
 vec3 given_colour(uint index) {
@@ -33,6 +45,36 @@ vec3 vertex_colour(uint vertex, vec3 position) {
     vec3 colour = vec3(1.0);
     if (DRAW.scalars_per == PER_VERTEX) colour = mapped_colour(read_float(DRAW.scalars, vertex));
     return DRAW.colours_per == PER_VERTEX ? colour * given_colour(vertex) : colour;
+}
+
+// The blend of three corners' scalars. One that is NaN or infinite has the part of the shape that is nearest
+// to it, and no share in the rest.
+float blended_scalar(vec3 scalars, vec3 weights) {
+    if (!finite(scalars)) {
+        bool is_first = weights.x >= max(weights.y, weights.z);
+        float nearest = is_first ? scalars.x : weights.y >= weights.z ? scalars.y : scalars.z;
+        if (!finite(nearest)) return nearest;
+        bvec3 counts = bvec3(finite(scalars.x), finite(scalars.y), finite(scalars.z));
+        scalars = mix(vec3(nearest), scalars, counts);
+        weights = weights * vec3(counts) / dot(weights, vec3(counts));
+    }
+    // Rounding must not take it past the corners' values, where a map may have another colour.
+    return clamp(dot(scalars, weights), -largest(-scalars), largest(scalars));
+}
+
+// The colour at `position`, which is a blend of three vertices. Scalars and heights are blended before they
+// become colours, so every colour in between is on the map.
+vec3 blended_colour(uvec3 vertices, vec3 weights, vec3 position) {
+    if (DRAW.is_coloured_by_height != 0) return height_colour(position);
+    vec3 colour = vec3(1.0);
+    if (DRAW.scalars_per == PER_VERTEX) {
+        vec3 scalars;
+        [[unroll]] for (int i = 0; i < 3; ++i) scalars[i] = read_float(DRAW.scalars, vertices[i]);
+        colour = mapped_colour(blended_scalar(scalars, weights));
+    }
+    if (DRAW.colours_per != PER_VERTEX) return colour;
+    mat3 colours = mat3(given_colour(vertices.x), given_colour(vertices.y), given_colour(vertices.z));
+    return colour * (colours * weights);
 }
 
 // The current shape's face: its point, segment, path, triangle, quad or cell.

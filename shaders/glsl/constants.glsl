@@ -20,5 +20,6 @@ layout(constant_id = 11) const bool HAS_FLAT_COLOURS = false;
 layout(constant_id = 12) const bool HAS_AUTOMATIC_RANGES = false;
 layout(constant_id = 13) const bool TAKES_ONE_DRAW = false;
 layout(constant_id = 14) const bool HAS_OFFSETS = false;
+layout(constant_id = 15) const bool HAS_LIGHT_BACKGROUND = false;
 
 #endif

@@ -56,10 +56,14 @@ shared_constants! {
     EVENING = 0;
     /// [`SpecializationConstants::sky`]: a low sun on a level horizon.
     SUNSET = 1;
-    /// [`SpecializationConstants::sky`]: a dark backdrop and soft lamps.
+    /// [`SpecializationConstants::sky`]: a dark backdrop, and neutral light.
     STUDIO = 2;
     /// [`SpecializationConstants::sky`]: stars.
     SPACE = 3;
+    /// [`SpecializationConstants::sky`]: the backdrop of [`EVENING`], and neutral light.
+    DAYLIGHT = 4;
+    /// [`SpecializationConstants::sky`]: the backdrop of [`STUDIO`], with a warm lamp and a cool one.
+    STAGE = 5;
     /// The threads in a workgroup that takes shapes.
     RASTER_THREADS = 128;
     /// The threads that share a sphere.
@@ -133,6 +137,8 @@ shared_structs! {
         takes_one_draw: uint,
         /// 1 if it may meet a draw with a [`Draw::offset`] or a [`Draw::scale`] that changes anything.
         has_offsets: uint,
+        /// 1 if the plain background is a light one.
+        has_light_background: uint,
     }
 
     /// The push constants of every pipeline.
@@ -440,6 +446,8 @@ shared_structs! {
         sheen: float,
         /// From 0, lit, to 1, where the colour is the light that leaves the surface.
         glow: float,
+        /// From 0 to 1: how much of its highlights and reflections it keeps when it glows.
+        clearcoat: float,
         /// 0 to show its colours exactly.
         is_lit: uint,
         /// An image's columns and rows.

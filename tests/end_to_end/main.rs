@@ -25,6 +25,7 @@ mod language;
 mod layouts;
 mod leaks;
 mod library;
+mod light;
 mod limits;
 mod machines;
 mod naming;
@@ -85,6 +86,7 @@ fn main() -> std::process::ExitCode {
     parity::add(&mut suite);
     leaks::add(&mut suite);
     library::add(&mut suite);
+    light::add(&mut suite);
     limits::add(&mut suite);
     machines::add(&mut suite);
     naming::add(&mut suite);

@@ -203,6 +203,7 @@ fn describe(object: &Object, kind: Kind, addresses: Addresses, height: u32) -> D
         metallic: material.metallic,
         sheen: material.sheen,
         glow: material.glow,
+        clearcoat: material.clearcoat,
         is_lit: material.is_lit.into(),
         ..Draw::default()
     };

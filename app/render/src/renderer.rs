@@ -283,6 +283,7 @@ impl Renderer {
             sky: world.lighting.sky,
             has_haze: world.lighting.haze.is_some(),
             has_background: world.lighting.background.is_some(),
+            has_light_background: world.lighting.has_light_background(),
             is_wireframe: world.is_wireframe,
             is_orthographic: view.is_orthographic != 0,
             is_hardware,

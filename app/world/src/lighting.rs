@@ -1,28 +1,37 @@
 //! The sky, which lights the geometry and is seen behind it.
 
 /// A sky, and the light that it gives.
+///
+/// [`Studio`](Self::Studio) and [`Daylight`](Self::Daylight) are neutral: their white lamps move with the
+/// camera, and colours keep their hue. The others have coloured light and a film-like tone curve.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Sky {
-    /// Clouds over a haze, seen from a great height.
+    /// Clouds over a haze, seen from a great height, in a warm light.
     Evening = 0,
     /// A low sun on a level horizon.
     Sunset = 1,
-    /// A dark backdrop and soft lamps.
+    /// A dark backdrop, and neutral light.
     #[default]
     Studio = 2,
     /// Stars.
     Space = 3,
+    /// The backdrop of [`Evening`](Self::Evening), and neutral light.
+    Daylight = 4,
+    /// The backdrop of [`Studio`](Self::Studio), with a warm lamp and a cool one.
+    Stage = 5,
 }
 
 impl Sky {
     /// Each, by its name in scene files and Python.
     #[doc(hidden)]
-    pub const NAMED: [(&str, Self); 4] = [
+    pub const NAMED: [(&str, Self); 6] = [
         ("evening", Self::Evening),
         ("sunset", Self::Sunset),
         ("studio", Self::Studio),
         ("space", Self::Space),
+        ("daylight", Self::Daylight),
+        ("stage", Self::Stage),
     ];
 }
 
@@ -35,4 +44,11 @@ pub struct Lighting {
     pub haze: Option<[f32; 2]>,
     /// A linear colour that is seen in the sky's place.
     pub background: Option<[f32; 3]>,
+}
+
+impl Lighting {
+    /// Whether the background is nearer to white than to black, as the eye judges it.
+    pub fn has_light_background(&self) -> bool {
+        self.background.is_some_and(|[red, green, blue]| 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.2)
+    }
 }

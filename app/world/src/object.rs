@@ -57,8 +57,10 @@ pub struct Material {
     pub metallic: f32,
     /// How much it brightens at grazing angles, as cloth does.
     pub sheen: f32,
-    /// At 1, the colour is the light that leaves the surface.
+    /// At 1, the colour is all the light that leaves the surface, but for that of `clearcoat`.
     pub glow: f32,
+    /// How much of its highlights and reflections it keeps when it glows.
+    pub clearcoat: f32,
     /// If not, its colours are shown exactly.
     pub is_lit: bool,
 }
@@ -72,6 +74,7 @@ impl Default for Material {
             metallic: 0.0,
             sheen: 0.0,
             glow: 0.0,
+            clearcoat: 0.0,
             is_lit: true,
         }
     }

@@ -9,12 +9,14 @@
 #include "raster/triangles.glsl"
 
 struct Fragment {
-    // Without the flat colour.
+    // Without the flat colour, until the caller multiplies that in.
     vec3 colour;
     vec3 normal;
     vec3 to_eye;
     // In a wireframe, how much of the pixel a surface's edges cover. Otherwise negative.
     float edge;
+    // 1 where a highlight is a small spot, as on a ball, and 0 where it could cover the whole shape.
+    float roundness;
 };
 
 const float NO_EDGE = -1.0;
@@ -31,7 +33,8 @@ Fragment point_fragment(uint shape, vec2 pixel) {
     vec3 to_eye = towards_eye(VIEW.eye - position);
     vec2 corner = pixel - picture_from_clip(clip_from_fitted(position)).xy;
     vec3 normal = ball_normal(corner, DRAW.width, normalize(VIEW.right), normalize(to_eye));
-    return Fragment(vertex_colour(vertex, position) * DRAW.tint, normal, to_eye, NO_EDGE);
+    vec3 colour = vertex_colour(vertex, position) * DRAW.tint;
+    return Fragment(colour, normal, to_eye, NO_EDGE, smoothstep(4.0, 10.0, DRAW.width));
 }
 
 Fragment sphere_fragment(uint shape, vec2 place) {
@@ -41,7 +44,8 @@ Fragment sphere_fragment(uint shape, vec2 place) {
     vec3 outward;
     intersect_sphere(sphere, place, outward);
     vec3 to_eye = towards_eye(VIEW.eye - sphere.xyz - outward);
-    return Fragment(vertex_colour(vertex, sphere.xyz) * DRAW.tint, normalize(outward), to_eye, NO_EDGE);
+    vec3 colour = vertex_colour(vertex, sphere.xyz) * DRAW.tint;
+    return Fragment(colour, normalize(outward), to_eye, NO_EDGE, smoothstep(2.0, 6.0, box.w - box.y));
 }
 
 // The barycentric coordinates of where a ray meets a triangle's plane. They are found in space, so
@@ -80,6 +84,24 @@ vec3 surface_normal(vec3 face, vec3 normal, vec3 to_eye) {
     return normalize(dot(normal, normal) > 1e-30 ? faceforward(normal, -face, normal) : face);
 }
 
+// Goes by how fast the normal turns across a triangle, against how fast the ray to the eye does.
+float surface_roundness(mat3 corners, mat3 normals, vec3 to_eye) {
+    vec3 turns[2] = {normals[1] - normals[0], normals[2] - normals[0]};
+    vec3 sides[2] = {corners[1] - corners[0], corners[2] - corners[0]};
+    float turn = (dot(turns[0], turns[0]) + dot(turns[1], turns[1])) / max(dot(normals[0], normals[0]), 1e-30);
+    float sweep = (dot(sides[0], sides[0]) + dot(sides[1], sides[1])) / dot(to_eye, to_eye);
+    return turn < sweep ? turn / sweep : 1.0;
+}
+
+// The colour of the segment between two vertices, beside `place`.
+vec3 line_colour(uint first, uint second, vec3 place) {
+    vec3 start = position_of(first);
+    vec3 end = position_of(second);
+    float along = dot(place - start, end - start) / dot(end - start, end - start);
+    along = along > 0.0 ? min(along, 1.0) : 0.0;
+    return blended_colour(uvec3(first, second, second), vec3(1.0 - along, along, 0.0), mix(start, end, along));
+}
+
 // `place` is where in the picture its values are taken, and `toward` points from the pixel's centre to the
 // eye.
 Fragment triangle_fragment(uint shape, vec2 pixel, vec2 place, vec3 toward) {
@@ -92,22 +114,23 @@ Fragment triangle_fragment(uint shape, vec2 pixel, vec2 place, vec3 toward) {
     vec3 to_eye = toward * length(towards_eye(VIEW.eye - corners * weights));
     if (IS(LINES)) {
         float side = dot(weights, vec3(-1.0, 1.0, current_shape % 2 == 0 ? -1.0 : 1.0));
-        vec3 colour = segment_colour(vertices.y, vertices.z, corners * weights) * DRAW.tint;
-        return Fragment(colour, tube_normal(side * triangle.across, toward), to_eye, NO_EDGE);
+        vec3 colour = line_colour(vertices.y, vertices.z, corners * weights) * DRAW.tint;
+        return Fragment(colour, tube_normal(side * triangle.across, toward), to_eye, NO_EDGE, 0.0);
     }
     float edge = IS_WIREFRAME ? edge_share(corners, pixel + 0.5) : NO_EDGE;
-    mat3 colours = mat3(
-        vertex_colour(vertices.x, corners[0]),
-        vertex_colour(vertices.y, corners[1]),
-        vertex_colour(vertices.z, corners[2]));
+    vec3 colour = blended_colour(vertices, weights, corners * weights);
     mat3 normals;
     if (IS(GRID) && !given(DRAW.normals)) normals = grid_normals();
     else normals = mat3(given_normal(vertices.x), given_normal(vertices.y), given_normal(vertices.z));
     vec3 face = cross(normalize(corners[1] - corners[0]), normalize(corners[2] - corners[0]));
+    // Corners of a mesh with mixed winding may have normals on opposite sides, which would cancel in between.
+    if (min(dot(normals[0], normals[1]), min(dot(normals[1], normals[2]), dot(normals[2], normals[0]))) < 0.0)
+        [[unroll]] for (int i = 0; i < 3; ++i) normals[i] = faceforward(normals[i], -face, normals[i]);
     // A mirror leaves the outside of an object its front.
     bool is_front = (dot(face, towards_eye(VIEW.eye - corners[0])) >= 0.0) != is_mirrored();
-    vec3 colour = colours * weights * (is_front ? DRAW.tint : DRAW.back_tint);
-    return Fragment(colour, surface_normal(face, normals * weights, to_eye), to_eye, edge);
+    colour *= is_front ? DRAW.tint : DRAW.back_tint;
+    vec3 normal = surface_normal(face, normals * weights, to_eye);
+    return Fragment(colour, normal, to_eye, edge, surface_roundness(corners, normals, to_eye));
 }
 
 #endif

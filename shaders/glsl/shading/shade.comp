@@ -7,32 +7,47 @@
 #include "findings.glsl"
 #include "kinds/image.glsl"
 #include "raster/visibility.glsl"
+#include "shading/backgrounds.glsl"
 #include "shading/fragments.glsl"
 #include "shading/lighting.glsl"
 
 layout(local_size_x = TILE, local_size_y = TILE) in;
 REFERENCE writeonly buffer Pixel { uint at[]; };
 
+const uint SIGN_BIT = 0x80000000u;
+
 // `place` is where in `pixel` the shape's values are taken, and `toward` points from its centre to the eye.
-vec3 shape_output(uint shape, vec2 pixel, vec2 place, vec3 toward) {
+vec3 shape_output(uint shape, vec2 pixel, vec2 place, vec3 toward, out bool is_plain) {
     select_draw_of(shape);
     shape -= DRAW.first_shape;
+    is_plain = IS(IMAGE) || DRAW.is_lit == 0;
     if (IS(IMAGE)) {
         select_shape(shape);
-        return output_of(light_for_colour(image_colour(pixel + 0.5)));
+        return output_of_plain(image_colour(pixel + 0.5));
     }
     Fragment fragment;
     if (IS(SPHERES)) fragment = sphere_fragment(shape, place);
     else if (IS(POINTS)) fragment = point_fragment(shape, pixel);
     else fragment = triangle_fragment(shape, pixel, place, toward);
-    vec3 light = shade(fragment.colour * flat_colour(), fragment.normal, normalize(fragment.to_eye));
-    if (IS_WIREFRAME && fragment.edge >= 0.0) {
-        vec3 face = hazed(0.06 * light, fragment.to_eye);
-        vec3 edge = hazed(1.5 * light + vec3(0.10, 0.16, 0.22), fragment.to_eye);
-        // Blended as a pixel's samples are, after the tone curve.
-        return mix(output_of(face), output_of(edge), fragment.edge);
+    fragment.colour *= flat_colour();
+    bool has_edges = IS_WIREFRAME && fragment.edge >= 0.0;
+    if (is_plain) {
+        vec3 colour = min(fragment.colour, 1.0);
+        return output_of_plain(has_edges ? mix(faded_face(colour), colour, fragment.edge) : colour);
     }
-    return output_of(IS(POINTS | LINES) ? light : hazed(light, fragment.to_eye));
+    vec3 light = shade(fragment);
+    if (has_edges) {
+        vec3 face = hazed(face_light(light), fragment.to_eye);
+        vec3 edge = hazed(edge_light(light), fragment.to_eye);
+        // Blended as a pixel's samples are, after the tone curve.
+        return mix(output_of_light(face), output_of_light(edge), fragment.edge);
+    }
+    return output_of_light(IS(POINTS | LINES) ? light : hazed(light, fragment.to_eye));
+}
+
+// All that a frame shows if it is too much work to draw: stripes that nobody can take for the scene.
+vec3 refused_output(vec2 centre) {
+    return vec3(1.0, 0.0, 1.0) * (fract((centre.x + centre.y) / 64.0) < 0.5 ? 0.1 : 0.02);
 }
 
 // Reads a pixel's four long words as their low and high halves, and clears them.
@@ -56,25 +71,27 @@ vec3 take_additive_light(ivec2 pixel) {
     return (vec3(high) * 4294967296.0 + vec3(low)) * LIGHT_UNIT;
 }
 
-void store(ivec2 pixel, vec3 colour) {
-    if (IS_LINEAR) {
-        vec3 light = min(colour + take_additive_light(pixel), 65504.0);
-        Pixel halves = Pixel(pixel_address(push.pixels, pixel, 8));
-        halves.at[0] = packHalf2x16(light.rg);
-        halves.at[1] = packHalf2x16(vec2(light.b, 1.0));
-        return;
-    }
-    if (HAS_ADDITIVE_POINTS) {
-        vec3 added = take_additive_light(pixel);
-        if (added != vec3(0.0)) colour = tone_map(light_for_colour(colour) + added);
-    }
-    vec3 curved = 1.055 * pow(max(colour, 0.0), vec3(1.0 / 2.4)) - 0.055;
-    vec3 srgb = mix(12.92 * colour, curved, greaterThan(colour, vec3(0.0031308)));
-    Pixel bytes = Pixel(pixel_address(push.pixels, pixel, 4));
-    bytes.at[0] = packUnorm4x8(vec4(srgb.bgr, 1.0));
+// What `picture.cu` and `bloom.cu` find in each pixel's alpha: the light of a plain background's strongest
+// channel, with a minus sign if the film curve is still to come.
+uint alpha_for_post_steps() {
+    float background = HAS_BACKGROUND ? largest(output_of_plain(FRAME.background)) : 0.0;
+    return packHalf2x16(vec2(0.0, abs(background))) | (IS_FILM_DEFERRED ? SIGN_BIT : 0);
 }
 
-// A job is a shape, its pixel, and the number of its samples above the first of them. Its output then takes
+void store(ivec2 pixel, vec3 colour) {
+    if (HAS_ADDITIVE_POINTS) colour = with_additive_light(colour, take_additive_light(pixel));
+    if (IS_LINEAR) {
+        vec3 light = min(colour, 65504.0);
+        Pixel halves = Pixel(pixel_address(push.pixels, pixel, 8));
+        halves.at[0] = packHalf2x16(light.rg);
+        halves.at[1] = packHalf2x16(vec2(light.b, 0.0)) | alpha_for_post_steps();
+        return;
+    }
+    Pixel bytes = Pixel(pixel_address(push.pixels, pixel, 4));
+    bytes.at[0] = packUnorm4x8(vec4(srgb_from_linear(colour).bgr, 1.0));
+}
+
+// A job is a shape, its pixel, and the number of its samples above the first of them. Its result then takes
 // its place.
 shared uvec3 jobs[4 * TILE * TILE];
 shared uint job_count;
@@ -95,14 +112,38 @@ uvec2 add_jobs(ivec2 pixel, uvec4 shapes, vec4 seen) {
     return uvec2(first, first + own);
 }
 
-vec3 job_output(uvec3 job) {
+// A job's result is the bits of its share of the pixel's output. Where the film curve is deferred, the three
+// sign bits hold the number of its samples less one, and whether it is a plain colour.
+uvec3 job_result(uvec3 job) {
     vec2 pixel = vec2(job.y & 0xffff, job.y >> 16);
     vec2 centre = pixel + 0.5;
     uint samples = job.z >> 2;
     // A place inside the shape, as in centroid sampling.
     vec2 place = samples == 4 ? centre : pixel + vec2(sample_place(job.z & 3)) / SUBPIXELS;
-    vec3 colour = shape_output(job.x, pixel, place, -normalize(ray_direction(centre)));
-    return any(isnan(colour)) ? vec3(0.0) : 0.25 * float(samples) * colour;
+    bool is_plain;
+    vec3 colour = shape_output(job.x, pixel, place, -normalize(ray_direction(centre)), is_plain);
+    uvec3 bits = floatBitsToUint(any(isnan(colour)) ? vec3(0.0) : 0.25 * float(samples) * colour);
+    if (!IS_FILM_DEFERRED) return bits;
+    return (bits & ~SIGN_BIT) | uvec3(samples - 1, (samples - 1) >> 1, is_plain) << 31;
+}
+
+// The output of a pixel with these jobs, of which the share `open` shows the sky.
+vec3 resolve(uvec2 own, vec3 sky, float open) {
+    vec3 sum = open * sky;
+    uint flags = 0;
+    for (uint job = own.x; job < own.y; ++job) {
+        sum += abs(uintBitsToFloat(jobs[job]));
+        flags |= jobs[job].z;
+    }
+    if (!IS_FILM_DEFERRED || flags < SIGN_BIT) return sum;
+    // A pale plain colour stands as so much light that it would swamp the other samples, so they mix as colours.
+    vec3 colour = open * film_curve(sky);
+    for (uint job = own.x; job < own.y; ++job) {
+        uvec3 result = jobs[job];
+        float share = 0.25 * float(1 + (result.x >> 31) + 2 * (result.y >> 31));
+        colour += share * film_curve(abs(uintBitsToFloat(result)) / share);
+    }
+    return inverse_film_curve(colour);
 }
 
 void main() {
@@ -117,18 +158,18 @@ void main() {
     uvec2 own = add_jobs(pixel, shapes, seen);
     barrier();
     for (uint job = gl_LocalInvocationIndex; KINDS != 0 && job < job_count; job += TILE * TILE)
-        jobs[job] = floatBitsToUint(job_output(jobs[job]));
+        jobs[job] = job_result(jobs[job]);
     barrier();
     send_findings(job_count > 0);
     if (!exists) return;
     vec2 centre = pixel + 0.5;
     vec3 ray = normalize(ray_through(centre));
-    vec3 colour = vec3(0.0);
+    vec3 sky = vec3(0.0);
     float open = 1.0 - dot(seen, vec4(0.25));
     if (open > 0.0) {
         float angle = distance(normalize(ray_through(centre + vec2(0.0, 1.0))), ray);
-        colour = open * sky_output(ray, angle, centre);
+        sky = sky_output(ray, angle, centre);
     }
-    for (uint job = own.x; job < own.y; ++job) colour += uintBitsToFloat(jobs[job]);
+    vec3 colour = resolve(own, sky, open);
     store(pixel, BOUNDS.is_refused != 0 ? refused_output(centre) : colour);
 }

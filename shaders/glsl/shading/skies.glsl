@@ -1,4 +1,8 @@
 // The skies: what is seen behind the geometry, what it reflects, and the light that falls on it.
+// The neutral skies are only backdrops here. Their light is in `lamps.glsl`.
+
+#ifndef SKIES_GLSL
+#define SKIES_GLSL
 
 #include "constants.glsl"
 
@@ -6,13 +10,13 @@
 // They are functions because Mesa 22 gets a choice between two specialised vectors wrong.
 vec3 sun() {
     if (SKY == SUNSET) return normalize(vec3(-0.22, 0.105, -0.97));
-    if (SKY == STUDIO) return normalize(vec3(-0.55, 0.72, 0.42));
+    if (SKY == STAGE) return normalize(vec3(-0.55, 0.72, 0.42));
     return normalize(vec3(-0.62, 0.42, -0.66));
 }
 
 vec3 sunlight() {
     if (SKY == SUNSET) return vec3(2.6, 1.25, 0.42);
-    if (SKY == STUDIO) return vec3(2.9, 2.65, 2.3);
+    if (SKY == STAGE) return vec3(2.9, 2.65, 2.3);
     return vec3(2.5, 2.05, 1.55);
 }
 
@@ -99,7 +103,7 @@ vec3 studio_wall(vec3 direction) {
 }
 
 // A warm lamp by the sun's place, a cool one behind on the right, and a strip overhead.
-vec3 studio_lamps(vec3 direction, float blur) {
+vec3 stage_lamps(vec3 direction, float blur) {
     vec3 near = vec3(
         dot(direction, sun()),
         dot(direction, normalize(vec3(0.85, 0.2, -0.5))),
@@ -111,15 +115,15 @@ vec3 studio_lamps(vec3 direction, float blur) {
 
 vec3 backdrop(vec3 direction) {
     if (SKY == SUNSET) return sunset(direction);
-    if (SKY == STUDIO) return studio_wall(direction);
+    if (SKY == STUDIO || SKY == STAGE) return studio_wall(direction);
     return SKY == SPACE ? vec3(0.0016, 0.0022, 0.005) : evening(direction);
 }
 
 // The sun's disc or the stars. `pixel` is a pixel's angle: a star is never drawn smaller, only fainter.
 vec3 lights_in_sky(vec3 direction, float pixel) {
-    if (SKY == STUDIO) return vec3(0.0);
+    if (SKY == STUDIO || SKY == STAGE) return vec3(0.0);
     if (SKY == SUNSET) return 20.0 * sunlight() * smoothstep(0.99988, 0.99993, dot(direction, sun()));
-    if (SKY == EVENING) return 12.0 * sunlight() * smoothstep(0.9994, 0.9998, dot(direction, sun()));
+    if (SKY != SPACE) return 12.0 * sunlight() * smoothstep(0.9994, 0.9998, dot(direction, sun()));
     const float CELLS = 70.0;
     vec3 cell = floor(direction * CELLS);
     vec3 chance = chances(ivec3(cell));
@@ -135,14 +139,14 @@ vec3 lights_in_sky(vec3 direction, float pixel) {
 // What a surface of this roughness reflects from that way.
 vec3 surroundings(vec3 direction, float roughness) {
     if (SKY == SUNSET) return clear_sunset(vec3(direction.x, abs(direction.y), direction.z));
-    return SKY == STUDIO ? studio_lamps(direction, 0.6 * roughness) : backdrop(direction);
+    return SKY == STAGE ? stage_lamps(direction, 0.6 * roughness) : backdrop(direction);
 }
 
 // The light that reaches a matt surface. The fill comes from behind the usual camera, so that a
 // surface which faces it, and so faces away from the sun, still shows its shape.
 vec3 irradiance(vec3 normal) {
     vec3 direct = 0.45 * sunlight() * max(dot(normal, sun()), 0.0);
-    if (SKY == STUDIO) {
+    if (SKY == STAGE) {
         float rim = max(dot(normal, normalize(vec3(0.85, 0.2, -0.5))), 0.0);
         vec3 ambient = mix(vec3(0.05, 0.05, 0.07), vec3(0.15, 0.18, 0.25), 0.5 + 0.5 * normal.y);
         return ambient + direct + vec3(0.18, 0.32, 0.55) * rim;
@@ -151,3 +155,5 @@ vec3 irradiance(vec3 normal) {
     float fill = max(dot(normal, normalize(vec3(0.25, 0.45, 0.86))), 0.0);
     return ambient + direct + vec3(0.62, 0.58, 0.52) * (SKY == SUNSET ? 0.5 : 1.0) * fill * fill;
 }
+
+#endif

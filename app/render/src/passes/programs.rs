@@ -20,6 +20,7 @@ pub(crate) struct Programs {
     pub(crate) sky: Sky,
     pub(crate) has_haze: bool,
     pub(crate) has_background: bool,
+    pub(crate) has_light_background: bool,
     pub(crate) is_wireframe: bool,
     pub(crate) is_orthographic: bool,
     /// Whether the picture is linear light, for post steps.
@@ -97,6 +98,7 @@ impl Programs {
             is_linear: self.is_linear.into(),
             has_haze: self.has_haze.into(),
             has_background: self.has_background.into(),
+            has_light_background: self.has_light_background.into(),
             is_wireframe: self.is_wireframe.into(),
             has_additive_points: self.variants.has(Kind::AdditivePoints).into(),
             ..self.any_solid_draw()

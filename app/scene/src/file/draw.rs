@@ -42,6 +42,8 @@ pub(crate) struct DrawSpec {
     pub(crate) metallic: Option<Number>,
     pub(crate) sheen: Option<Number>,
     pub(crate) glow: Option<Number>,
+    pub(crate) clearcoat: Option<Number>,
+    pub(crate) is_lit: Option<bool>,
     pub(crate) width: Option<Number>,
     pub(crate) additive: bool,
 }
@@ -80,6 +82,7 @@ const KEYS: &[&str] = &[
     "vertex_count", "scalars", "range", "map", "legend", "colour", "back_colour", "roughness", "metallic",
     "sheen", "glow", "width", "additive", "radius", "radii", "low", "high", "filter", "face_colours",
     "face_scalars", "poses", "pose_format", "instances", "instance_colours", "instance_scalars",
+    "clearcoat", "lit",
 ];
 
 const COLOUR_KEYS: [(&str, Per); 2] = [("colours", Per::Vertex), ("face_colours", Per::Face)];
@@ -213,6 +216,8 @@ fn draw(table: &Table) -> Result<DrawSpec> {
         metallic: table.optional("metallic", Node::number)?,
         sheen: table.optional("sheen", Node::number)?,
         glow: table.optional("glow", Node::number)?,
+        clearcoat: table.optional("clearcoat", Node::number)?,
+        is_lit: table.optional("lit", Node::flag)?,
         width: table.optional("width", Node::number)?,
         additive: table.optional("additive", Node::flag)?.unwrap_or(false),
         mesh,

@@ -228,7 +228,7 @@ fn check_names(root: Node) -> Result<()> {
         let Ok(text) = entry.text().map(|it| it.value) else { continue };
         let is_the_scenes = match entry.key {
             "up" => ["y", "z", "-y", "-z"].contains(&&*text),
-            "sky" => ["evening", "sunset", "studio", "space"].contains(&&*text),
+            "sky" => cugraft_world::Sky::NAMED.iter().any(|(name, _)| *name == text),
             "source" => text.ends_with(".cu"),
             _ => false,
         };

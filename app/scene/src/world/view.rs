@@ -55,7 +55,7 @@ fn written_camera(written: &CameraSpec, scope: &Scope, bindings: &mut Bindings) 
 
 pub(super) fn lighting(scope: &Scope, objects: &[Object]) -> Result<Lighting> {
     let has_image = objects.iter().any(|object| object.geometry.as_image().is_some());
-    let usual_sky = if has_image { Sky::Studio } else { Sky::Evening };
+    let usual_sky = if has_image { Sky::Studio } else { Sky::Daylight };
     let Some(written) = &scope.file.sky else {
         return Ok(Lighting { sky: usual_sky, ..Lighting::default() });
     };

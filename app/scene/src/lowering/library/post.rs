@@ -2,10 +2,7 @@
 
 use cugraft_error::Result;
 
-use super::{
-    call::{Argument, Call},
-    keys::Keys,
-};
+use super::{call::Call, keys::Keys};
 use crate::{
     location::Location,
     lowering::{
@@ -36,7 +33,7 @@ pub(in crate::lowering) fn around_post(
     call.launch(
         "picture::develop",
         LaunchShape::of_threads([width, height]),
-        &[&processed, &picture, &width, &height],
+        &[&processed, &picture, &rendered, &width, &height],
     )?;
     Ok(call.tasks)
 }
@@ -49,6 +46,7 @@ pub(super) fn bloom(call: &mut Call, keys: Keys) -> Result<()> {
     };
     let strength = call.real(keys.number("strength")?, 0.1)?;
     let threshold = call.real(keys.number("threshold")?, 0.0)?;
+    let (rendered, _) = call.lowering.hidden("rendered", "ushort4", picture.count, call.location);
     let mut levels = vec![(picture.clone(), u64::from(width), u64::from(height))];
     // Down to a fixed share of the height, so that the glow is as wide at any resolution.
     while let Some((larger, width, height)) =
@@ -57,12 +55,12 @@ pub(super) fn bloom(call: &mut Call, keys: Keys) -> Result<()> {
         let x = width.div_ceil(2);
         let y = height.div_ceil(2);
         let level = call.scratch(&picture, &format!("bloom {}", levels.len()), "float4", x * y);
-        let threshold = if levels.len() == 1 { threshold.clone() } else { 0.at(call.location) };
-        call.launch(
-            "bloom::shrink",
-            LaunchShape::of_threads([x, y]),
-            &[&level, &larger, &width, &height, &threshold],
-        )?;
+        let shape = LaunchShape::of_threads([x, y]);
+        if levels.len() == 1 {
+            call.launch("bloom::extract", shape, &[&level, &larger, &rendered, &width, &height, &threshold])?;
+        } else {
+            call.launch("bloom::shrink", shape, &[&level, &larger, &width, &height])?;
+        }
         levels.push((level, x, y));
     }
     for index in (1..levels.len() - 1).rev() {

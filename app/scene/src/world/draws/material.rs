@@ -25,7 +25,13 @@ pub(super) fn material(draw: &DrawSpec, context: &mut DrawContext) -> Result<Mat
         )?,
         sheen: context.bind(ObjectProperty::Sheen, draw.sheen.as_ref(), default.sheen, 0.0..=1.0)?,
         glow: context.bind(ObjectProperty::Glow, draw.glow.as_ref(), default.glow, 0.0..=1.0)?,
-        is_lit: default.is_lit,
+        clearcoat: context.bind(
+            ObjectProperty::Clearcoat,
+            draw.clearcoat.as_ref(),
+            default.clearcoat,
+            0.0..=1.0,
+        )?,
+        is_lit: draw.is_lit.unwrap_or(default.is_lit),
     })
 }
 

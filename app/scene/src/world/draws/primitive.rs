@@ -48,9 +48,11 @@ impl Primitive {
         let has_image_key = draw.low.is_some() || draw.high.is_some() || draw.filter.is_some();
         let has_topology = draw.indices.is_some() || draw.count.is_some();
         let has_vertices = has_topology || draw.positions.is_some() || draw.normals.is_some();
-        let finish = [&draw.roughness, &draw.metallic, &draw.sheen, &draw.glow];
-        let is_lit =
-            draw.colour.is_some() || draw.back_colour.is_some() || finish.into_iter().any(Option::is_some);
+        let finish = [&draw.roughness, &draw.metallic, &draw.sheen, &draw.glow, &draw.clearcoat];
+        let is_lit = draw.is_lit == Some(true)
+            || draw.colour.is_some()
+            || draw.back_colour.is_some()
+            || finish.into_iter().any(Option::is_some);
         Err(match self {
             _ if has_radius && self != Self::Spheres => {
                 Error::scene("only `spheres` take `radius` and `radii`")

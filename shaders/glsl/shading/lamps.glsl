@@ -1,0 +1,80 @@
+// The neutral skies' light: white lamps that move with the camera, so that no side of an object is dark.
+//
+// People read a surface's colour off a colour bar. So the lamps scale its three channels alike, by a factor
+// that is near 1 over most of what the camera sees, and only a small highlight adds any white.
+
+#ifndef LAMPS_GLSL
+#define LAMPS_GLSL
+
+#include "shading/fragments.glsl"
+#include "shading/tone.glsl"
+
+// In the lamps' frame, x is to the right, y is up and z points at the camera.
+const vec3 KEY_LAMP = normalize(vec3(-0.36, 0.46, 0.81));
+const vec3 RIM_LAMP = normalize(vec3(0.8, -0.5, -0.2));
+
+// The factor on a matt colour that faces the key lamp, where the screen has room for it.
+const float FULL_EXPOSURE = 1.3;
+
+// Surfaces share one frame, so that a flat one is evenly lit. Points, spheres and lines each face their own
+// ray, so that they look alike all over the picture.
+mat3 lamps_frame(vec3 to_eye) {
+    vec3 back = IS(POINT_KINDS | LINES) ? to_eye : -VIEW.forward;
+    vec3 up = normalize(cross(back, VIEW.right));
+    return mat3(cross(up, back), up, back);
+}
+
+// The factor on a matt colour. A bright colour cannot be made brighter, and a pale one has little hue to be
+// known by, so their shading gathers towards the edges and leaves the middle as it is.
+float matt_factor(vec3 colour, vec3 normal) {
+    float key = 0.5 + 0.5 * dot(normal, KEY_LAMP);
+    float rim = max(dot(normal, RIM_LAMP), 0.0);
+    float shadow = 0.76 - 0.66 * key * key * key - 0.1 * sqrt(max(normal.z, 0.0)) - 0.06 * rim * rim;
+    float exposure = 1.0 / clamp(largest(colour), 1.0 / FULL_EXPOSURE, 1.0);
+    float lack = (FULL_EXPOSURE - exposure) / (FULL_EXPOSURE - 1.0);
+    float softness = min(0.6 * lack + 0.55 * max(smallest(colour), 0.0), 1.0);
+    return exposure * (1.0 - shadow * mix(1.0, 1.1 * shadow, softness));
+}
+
+// The brightness of the room that a surface of this roughness reflects: a pale ceiling, and the two lamps.
+float room_brightness(vec3 direction, float roughness) {
+    float blur = 0.04 + roughness;
+    vec2 near = vec2(dot(direction, KEY_LAMP), dot(direction, RIM_LAMP));
+    vec2 lamps = smoothstep(vec2(0.88 - blur), vec2(0.92 + 0.3 * blur), near);
+    float walls = mix(0.2, 0.75, smoothstep(-0.3 - blur, 0.2 + blur, direction.y + 0.4 * direction.z));
+    return walls + dot(lamps, vec2(0.7, 0.3));
+}
+
+// The key lamp's highlight, from 0 to 1. It has no tail, and fades as it widens.
+float highlight(vec3 normal, vec3 to_eye, float roughness) {
+    float width = max(roughness * roughness, 0.02);
+    float sharpness = 1.0 / (width * width);
+    float peak = min(0.003 * sharpness, 0.9) * (1.0 - roughness);
+    return peak * exp(2.0 * sharpness * min(dot(normal, normalize(KEY_LAMP + to_eye)) - 1.0, 0.0));
+}
+
+// The light that leaves a fragment of the current draw for the eye.
+vec3 shade_by_lamps(Fragment fragment) {
+    vec3 colour = fragment.colour;
+    vec3 to_eye = normalize(fragment.to_eye);
+    mat3 frame = lamps_frame(to_eye);
+    vec3 normal = fragment.normal * frame;
+    to_eye = to_eye * frame;
+    float roughness = DRAW.roughness;
+    float grazing = 1.0 - clamp(dot(normal, to_eye), 0.0, 1.0);
+
+    float factor = matt_factor(colour, normal) + DRAW.sheen * grazing * grazing;
+    float room = 0.0;
+    if (DRAW.metallic + DRAW.clearcoat > 0.0) room = room_brightness(reflect(-to_eye, normal), roughness);
+    vec3 light = colour * mix(mix(factor, room, DRAW.metallic), 1.0, DRAW.glow);
+
+    // On a flat face the highlight could cover everything, so there it only brightens the colour.
+    float spot = highlight(normal, to_eye, roughness) * mix(1.0 - DRAW.glow, 1.0, DRAW.clearcoat);
+    vec3 glint = mix(0.5 * colour, 0.8 + 0.5 * colour, fragment.roundness);
+    light += spot * glint * max(1.0 - mix(vec3(largest(light)), light, fragment.roundness), 0.0);
+
+    float fresnel = 0.04 + 0.96 * (1.0 - roughness) * grazing * grazing * grazing * grazing * grazing;
+    return mix(light, vec3(room), DRAW.clearcoat * fresnel);
+}
+
+#endif
