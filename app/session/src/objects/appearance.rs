@@ -237,9 +237,6 @@ impl Appearance {
                 _ => Error::input(format!("`{name}` needs `scalars`")),
             });
         }
-        if self.legend.is_some() && !has_range {
-            return Err(Error::input("`legend` needs `range`, the values at the ends of its bar"));
-        }
         if let Some(scalars) = layout.columns[BufferRole::Scalars].filter(|_| layout.is_scalar_image()) {
             let name = scalars.attribute.name(spelling);
             return Err(Error::input(format!("`{name}` does not go with an image of scalars")));

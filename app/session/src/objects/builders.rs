@@ -77,7 +77,7 @@ macro_rules! methods_of_all {
             self
         }
 
-        /// Shows a colour bar with this title. It needs a [`range`](Self::range).
+        /// Shows a colour bar with this title.
         pub fn legend(mut self, title: impl Into<String>) -> Self {
             self.0.appearance.legend = Some(title.into());
             self
