@@ -77,6 +77,7 @@ pub fn step_files() -> impl Iterator<Item = (&'static str, &'static str)> {
         "fft",
         "marching_cubes",
         "memory",
+        "narrow",
         "normals",
         "picture",
         "prefix",

@@ -10,6 +10,7 @@
 //! - `params`: the sliders of the scene and of those objects;
 //! - `store`: the buffers of objects, which outlive plans;
 //! - `derived`: isosurfaces and smooth normals of those buffers;
+//! - `narrower`: turns doubles into the floats that are drawn;
 //! - `arrays`: copies other libraries' arrays in and out.
 //!
 //! This crate is a part of cugraft. Its API is internal, and may change in any release.
@@ -26,6 +27,8 @@ mod frames;
 mod growth;
 mod logs;
 mod mouse;
+#[allow(dead_code)]
+mod narrower;
 mod notes;
 mod objects;
 mod options;

@@ -197,6 +197,13 @@ impl Lines {
 }
 
 impl Image {
+    /// The middle of a cell, by its index in the rows.
+    pub fn cell_centre(&self, cell: u32) -> [f64; 3] {
+        let place = [cell % self.size[0], cell / self.size[0]];
+        let [x, y] = self.at([0, 1].map(|axis| (f64::from(place[axis]) + 0.5) / f64::from(self.size[axis])));
+        [x, y, 0.0]
+    }
+
     /// The point that is these fractions of the way from `low` to `high`.
     pub fn at(&self, fractions: [f64; 2]) -> [f64; 2] {
         [0, 1].map(|axis| self.low[axis] + fractions[axis] * (self.high[axis] - self.low[axis]))

@@ -12,8 +12,11 @@ mod colour_map;
 mod colouring;
 mod geometry;
 mod lighting;
+mod narrowing;
 mod object;
 mod offset_scale;
+mod region;
+mod row_sample;
 
 use std::collections::HashSet;
 
@@ -23,8 +26,11 @@ pub use colour_map::ColourMap;
 pub use colouring::{ColourEncoding, Colours, Per, Range, Scalars};
 pub use geometry::{Geometry, Grid, Image, Indices, Lines, Points, Spheres, Triangles, Vertices};
 pub use lighting::{Lighting, Sky};
+pub use narrowing::{InstancedNarrowing, Narrowing, pose_from};
 pub use object::{Instances, Material, Object};
 pub use offset_scale::OffsetScale;
+pub use region::Region;
+pub use row_sample::RowSample;
 
 /// Everything in a picture.
 #[derive(Clone, Debug, Default, PartialEq)]
