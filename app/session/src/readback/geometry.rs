@@ -14,7 +14,7 @@ use cugraft_interop::{
 };
 use cugraft_world::{BufferHandle, Object};
 
-use super::{merge::merge, object_mesh::Contents};
+use super::{contents::Contents, merge::merge, originals::Originals};
 use crate::{
     frames::{Advance, FrameKind, FrameLoop, LaunchedFrame},
     growth,
@@ -38,10 +38,11 @@ impl GeometryReadback {
                 frames.run(FrameKind::Undrawn(advance), |launched| self.submit_copies(launched))
             })
         })?;
+        let originals = Vec::from_iter(frames.world.visible().map(|_| Originals::default()));
         let buffers = self.on_host.iter_mut();
         let contents =
             buffers.map(|(&handle, buffer)| (handle, bytemuck::cast_slice(buffer.mapped()))).collect();
-        let mut geometry = merge(&frames.world, &Contents(contents))?;
+        let mut geometry = merge(&frames.world, &originals, &Contents(contents))?;
         geometry.set_inputs(frames.input_files());
         Ok(geometry)
     }

@@ -2,15 +2,17 @@
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::{Geometry, limits};
-use cugraft_world::{BufferView, Object, Per, World, colour::to_srgb};
-use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
+use cugraft_world::{Object, OffsetScale, Per, World, colour::to_srgb};
+use glam::{DAffine3, DVec3, Vec3};
 
-use super::object_mesh::{Contents, ObjectMesh};
+use super::{contents::Contents, object_mesh::ObjectMesh, originals::Originals};
 
-/// A position, a normal and a colour.
+/// A position, a normal and a colour, and a position in doubles.
 const VERTEX_BYTES: u64 = 27;
+const PRECISE_BYTES: u64 = 24;
 
-pub(super) fn merge(world: &World, contents: &Contents) -> Result<Geometry> {
+/// `originals` has an entry for each visible object.
+pub(super) fn merge(world: &World, originals: &[Originals], contents: &Contents) -> Result<Geometry> {
     let has_normals = |object: &Object| {
         use cugraft_world::Geometry::{Grid, Image, Triangles};
         matches!(object.geometry, Triangles(_) | Grid(_) | Image(_))
@@ -18,28 +20,38 @@ pub(super) fn merge(world: &World, contents: &Contents) -> Result<Geometry> {
     let mut geometry = Geometry::default();
     geometry.normals = world.visible().any(has_normals).then(Vec::new);
     geometry.colours = world.visible().any(Object::has_colours).then(Vec::new);
-    for object in world.visible() {
-        add_object(&mut geometry, object, contents)
+    let objects = || world.visible().zip(originals);
+    geometry.precise_positions =
+        objects().any(|(object, originals)| originals.needs_doubles(object)).then(Vec::new);
+    for (object, originals) in objects() {
+        add_object(&mut geometry, object, originals, contents)
             .map_err(|error| error.context(format!("cannot export `{}`", object.name)))?;
     }
     Ok(geometry)
 }
 
-fn add_object(geometry: &mut Geometry, object: &Object, contents: &Contents) -> Result<()> {
+fn add_object(
+    geometry: &mut Geometry,
+    object: &Object,
+    originals: &Originals,
+    contents: &Contents,
+) -> Result<()> {
     let count = match object.instances {
         Some(instances) => contents.count(instances.count, |count| format!("it has {count} instances"))?,
         None => 1,
     };
-    let mesh = ObjectMesh::read(object, count, contents)?;
+    let mesh = ObjectMesh::read(object, originals, count, contents)?;
+    let coordinates = originals.coordinates(object);
     let vertices = u64::from(count) * mesh.positions.len() as u64;
     if geometry.positions.len() as u64 + vertices > i32::MAX as u64 {
         return Err(Error::input("a mesh has at most 2³¹ vertices"));
     }
     let Some(instances) = object.instances else {
-        add_copy(geometry, &mesh, None, Vec3::ONE);
+        add_copy(geometry, &mesh, None, coordinates, Vec3::ONE);
         return Ok(());
     };
-    let bytes = VERTEX_BYTES * vertices + 4 * u64::from(count) * mesh.corners.len() as u64;
+    let vertex_bytes = VERTEX_BYTES + if geometry.precise_positions.is_some() { PRECISE_BYTES } else { 0 };
+    let bytes = vertex_bytes * vertices + 4 * u64::from(count) * mesh.corners.len() as u64;
     if count > 1 && bytes > 1 << 24 && bytes > limits::free_host_memory() / 2 {
         let size = limits::in_words(bytes);
         return Err(Error::out_of_memory(format!(
@@ -47,38 +59,39 @@ fn add_object(geometry: &mut Geometry, object: &Object, contents: &Contents) -> 
         )));
     }
     for instance in 0..count {
-        let pose = pose_of(instances.poses, instance, contents);
+        let pose = originals.pose(instances.poses, instance, contents);
         let own = instances.colours.map_or(Vec3::ONE, |colours| contents.colour(colours, instance));
         let mapped = mesh.mapped_colour(object, contents, |per| (per == Per::Instance).then_some(instance));
         if pose.is_finite() {
-            add_copy(geometry, &mesh, Some(pose), own * mapped);
+            add_copy(geometry, &mesh, Some(pose), coordinates, own * mapped);
         }
     }
     Ok(())
 }
 
-fn pose_of(poses: BufferView, instance: u32, contents: &Contents) -> Affine3A {
-    let floats: &[f32] = bytemuck::cast_slice(contents.element(poses, instance));
-    match floats.len() {
-        16 => Affine3A::from_mat4(Mat4::from_cols_slice(floats).transpose()),
-        7 => {
-            let rotation = Vec4::from_slice(&floats[3..]).as_dvec4().normalize().as_vec4();
-            let matrix = Mat4::from_quat(Quat::from_vec4(rotation));
-            Affine3A::from_translation(Vec3::from_slice(floats)) * Affine3A::from_mat4(matrix)
-        }
-        _ => Affine3A::from_translation(contents.vector(poses, instance)),
-    }
-}
-
-/// With no pose, the positions and the normals keep their exact bits.
-fn add_copy(geometry: &mut Geometry, mesh: &ObjectMesh, pose: Option<Affine3A>, tint: Vec3) {
+/// With no pose and no `coordinates`, the positions and the normals keep their exact bits.
+fn add_copy(
+    geometry: &mut Geometry,
+    mesh: &ObjectMesh,
+    pose: Option<DAffine3>,
+    coordinates: Option<OffsetScale<3>>,
+    tint: Vec3,
+) {
     let first = geometry.positions.len() as u32;
-    let place = |&position: &Vec3| pose.map_or(position, |pose| pose.transform_point3(position)).to_array();
-    geometry.positions.extend(mesh.positions.iter().map(place));
+    let place = |&position: &DVec3| {
+        let posed = pose.map_or(position, |pose| pose.transform_point3(position)).to_array();
+        coordinates.map_or(posed, |coordinates| coordinates.to_user(posed))
+    };
+    let placed = mesh.positions.iter().map(place);
+    geometry.positions.extend(placed.clone().map(|position| position.map(|number| number as f32)));
+    if let Some(precise) = &mut geometry.precise_positions {
+        precise.extend(placed);
+    }
     if let Some(normals) = &mut geometry.normals {
         let for_normals = pose.map(|pose| pose.matrix3.inverse().transpose());
-        let turn =
-            |&normal: &Vec3| for_normals.map_or(normal, |it| (it * normal).normalize_or_zero()).to_array();
+        let turn = |&normal: &Vec3| {
+            for_normals.map_or(normal, |it| (it * normal.as_dvec3()).normalize_or_zero().as_vec3()).to_array()
+        };
         normals.extend(mesh.normals.iter().map(turn));
     }
     if let Some(colours) = &mut geometry.colours {

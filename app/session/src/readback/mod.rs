@@ -1,10 +1,12 @@
 //! Brings a frame's results back: pictures to the host or to the kernels' device, and geometry to the host.
 
+mod contents;
 mod device_pictures;
 mod geometry;
 mod legends;
 mod merge;
 mod object_mesh;
+mod originals;
 mod pictures;
 mod pool;
 

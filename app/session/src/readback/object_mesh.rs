@@ -1,63 +1,15 @@
 //! Reads one object's buffers on the host, as one copy of it before any pose.
 
-use std::collections::HashMap;
-
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_world::{
-    BufferHandle, BufferView, ColourEncoding, Colours, Count, Geometry, Indices, Object, Per, Range,
-    Vertices, colour::to_linear,
-};
+use cugraft_world::{BufferHandle, BufferView, Geometry, Indices, Object, Per, Range, Vertices};
 use glam::{DVec3, Vec3};
 
-/// The words of each buffer that is drawn.
-pub(super) struct Contents<'a>(pub(super) HashMap<BufferHandle, &'a [u32]>);
-
-impl Contents<'_> {
-    /// A buffer with no bytes is not copied.
-    fn all(&self, buffer: BufferHandle) -> &[u32] {
-        self.0.get(&buffer).copied().unwrap_or_default()
-    }
-
-    pub(super) fn element(&self, view: BufferView, index: u32) -> &[u32] {
-        &self.all(view.buffer)[index as usize * view.words as usize..][..view.words as usize]
-    }
-
-    /// The first three floats of an element, with 0 for any that it lacks.
-    pub(super) fn vector(&self, view: BufferView, index: u32) -> Vec3 {
-        let words = self.element(view, index);
-        Vec3::from_array(std::array::from_fn(|axis| words.get(axis).copied().map_or(0.0, f32::from_bits)))
-    }
-
-    fn float(&self, buffer: BufferHandle, index: u32) -> f32 {
-        f32::from_bits(self.all(buffer)[index as usize])
-    }
-
-    /// In linear light.
-    pub(super) fn colour(&self, Colours { view, encoding, .. }: Colours, index: u32) -> Vec3 {
-        match encoding {
-            ColourEncoding::LinearFloats => self.vector(view, index),
-            ColourEncoding::SrgbFloats => self.vector(view, index).map(|encoded| to_linear(encoded.max(0.0))),
-            ColourEncoding::SrgbBytes => {
-                let [red, green, blue, _] = self.element(view, index)[0].to_le_bytes();
-                Vec3::from([red, green, blue].map(|byte| to_linear(f32::from(byte) / 255.0)))
-            }
-        }
-    }
-
-    /// `describe` puts a count that is too large into words.
-    pub(super) fn count(&self, count: Count, describe: impl FnOnce(u32) -> String) -> Result<u32> {
-        let value = count.on_device.map_or(count.max, |buffer| self.all(buffer)[0]);
-        if value > count.max {
-            return Err(Error::input(format!("{}, and its buffers hold {}", describe(value), count.max)));
-        }
-        Ok(value)
-    }
-}
+use super::{contents::Contents, originals::Originals};
 
 /// An object's vertices and primitives.
 #[derive(Default)]
 pub(super) struct ObjectMesh {
-    pub(super) positions: Vec<Vec3>,
+    pub(super) positions: Vec<DVec3>,
     /// Zeros for points and lines that were given none.
     pub(super) normals: Vec<Vec3>,
     /// In linear light, without the instances' share.
@@ -66,8 +18,8 @@ pub(super) struct ObjectMesh {
     pub(super) corners_each: usize,
     /// Each primitive's vertices in turn.
     pub(super) corners: Vec<u32>,
-    /// The values at the two ends of the colour map.
-    range: [f32; 2],
+    /// The stored values at the two ends of the colour map.
+    range: [f64; 2],
 }
 
 /// Which vertices an object's primitives have.
@@ -81,14 +33,18 @@ struct Topology {
 
 impl ObjectMesh {
     /// Fails where the picture would silently leave something out, since a mesh must be complete.
-    pub(super) fn read(object: &Object, instances: u32, contents: &Contents) -> Result<Self> {
+    pub(super) fn read(
+        object: &Object,
+        originals: &Originals,
+        instances: u32,
+        contents: &Contents,
+    ) -> Result<Self> {
         let topology = Topology::of(&object.geometry, contents)?;
         let mut mesh = Self { corners_each: topology.corners_each, ..Self::default() };
         mesh.range = scalar_range(object, &topology, instances, contents);
-        let position = |vertex| position_of(&object.geometry, vertex, contents);
         let given_normals = object.geometry.normals();
         let smooth_normals = (given_normals.is_none() && topology.corners_each == 3)
-            .then(|| topology.smooth_normals(position));
+            .then(|| topology.smooth_normals(|vertex| contents.position(&object.geometry, vertex)));
         let is_by_face = object.colours.is_some_and(|it| it.per == Per::Face)
             || object.scalars.as_ref().is_some_and(|it| it.per == Per::Face);
         let is_indexed = object.geometry.vertices().is_none_or(|it| it.indices != Indices::Sequential);
@@ -102,7 +58,7 @@ impl ObjectMesh {
         };
         mesh.corners = corners;
         for (place, vertex) in sources.into_iter().enumerate() {
-            mesh.positions.push(position(vertex));
+            mesh.positions.push(originals.position(object, vertex, contents));
             mesh.normals.push(match (given_normals, &smooth_normals) {
                 (Some(view), _) => contents.vector(view, vertex),
                 (None, Some(normals)) => normals[vertex as usize],
@@ -134,15 +90,17 @@ impl ObjectMesh {
         if scalars.range == Range::Automatic && low >= high && value.is_finite() {
             return scalars.map.colour(0.5, [0.0, 1.0]).into();
         }
-        // Halved, so that no difference overflows.
-        scalars.map.colour(0.5 * value, [0.5 * low, 0.5 * high]).into()
+        let fraction = (f64::from(value) - low) / (high - low);
+        // Only the value's own NaN is shown as one.
+        let fraction = if fraction.is_nan() && !value.is_nan() { 0.0 } else { fraction as f32 };
+        scalars.map.colour(fraction, [0.0, 1.0]).into()
     }
 }
 
-fn scalar_range(object: &Object, topology: &Topology, instances: u32, contents: &Contents) -> [f32; 2] {
+fn scalar_range(object: &Object, topology: &Topology, instances: u32, contents: &Contents) -> [f64; 2] {
     let Some(scalars) = &object.scalars else { return [0.0; 2] };
     if let Range::Given(range) = scalars.range {
-        return range.map(|end| end as f32);
+        return range.map(|end| scalars.values.to_stored([end])[0]);
     }
     let is_sequential = object.geometry.vertices().is_some_and(|it| it.indices == Indices::Sequential);
     let used = match scalars.per {
@@ -153,17 +111,7 @@ fn scalar_range(object: &Object, topology: &Topology, instances: u32, contents: 
     };
     let values =
         (0..used).map(|index| contents.float(scalars.buffer, index)).filter(|value| value.is_finite());
-    values.fold([f32::MAX, f32::MIN], |[low, high], value| [low.min(value), high.max(value)])
-}
-
-/// An image is a grid with a vertex in the middle of each cell.
-fn position_of(geometry: &Geometry, vertex: u32, contents: &Contents) -> Vec3 {
-    if let Some(image) = geometry.as_image() {
-        let cell = [vertex % image.size[0], vertex / image.size[0]];
-        let [x, y] = image.at([0, 1].map(|axis| (f64::from(cell[axis]) + 0.5) / f64::from(image.size[axis])));
-        return Vec3::new(x as f32, y as f32, 0.0);
-    }
-    geometry.positions().map_or(Vec3::ZERO, |positions| contents.vector(positions, vertex))
+    values.fold([f32::MAX, f32::MIN], |[low, high], value| [low.min(value), high.max(value)]).map(f64::from)
 }
 
 impl Topology {
@@ -224,10 +172,10 @@ impl Topology {
     }
 
     /// Each vertex's normal: the mean of its triangles', weighted by area.
-    fn smooth_normals(&self, position: impl Fn(u32) -> Vec3) -> Vec<Vec3> {
+    fn smooth_normals(&self, position: impl Fn(u32) -> DVec3) -> Vec<Vec3> {
         let mut sums = vec![DVec3::ZERO; self.vertex_count as usize];
         for corners in self.corners.as_chunks::<3>().0 {
-            let [a, b, c] = corners.map(|corner| position(corner).as_dvec3());
+            let [a, b, c] = corners.map(&position);
             let area = (b - a).cross(c - a);
             if area.is_finite() {
                 corners.iter().for_each(|&corner| sums[corner as usize] += area);
