@@ -6,6 +6,9 @@ use cugraft_error::{ErrorExt, Result};
 
 use crate::expression::{Inputs, Number, ResultType};
 
+/// The greatest coordinate, length or scalar. Sums and differences of a few of them are still finite.
+pub(crate) const MAX_VALUE: f64 = 1e300;
+
 /// One that varies is clamped to its range.
 #[derive(Clone, Debug)]
 pub(crate) enum Bounded {

@@ -67,11 +67,11 @@ impl MouseState {
         } else {
             (eye, (ahead + aside).normalize())
         };
-        let point = |local: Vec3| space.world_from_local(world.up.as_given(local)).as_vec3();
-        let moved_in_space = world.up.as_given(in_space(moved)) * space.unit() as f32;
+        let point = |local: Vec3| space.world_from_local(world.up.as_given(local));
+        let moved_in_space = world.up.as_given(in_space(moved)).as_dvec3() * space.unit();
         let vectors = [
             point(origin),
-            world.up.as_given(direction),
+            world.up.as_given(direction).as_dvec3(),
             point(eye + ahead + aside),
             moved_in_space,
             point(eye),
@@ -82,8 +82,9 @@ impl MouseState {
             .map(f32::from)
             .into_iter()
             .chain([at.x, at.y, moved.x, moved.y])
+            .map(f64::from)
             .chain(vectors)
-            .chain([right.z.atan2(-right.x)]);
+            .chain([right.z.atan2(-right.x).into()]);
         std::array::from_fn(|_| all.next().expect("there is a value for each name"))
     }
 }

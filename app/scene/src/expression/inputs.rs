@@ -37,7 +37,7 @@ pub(crate) const VIEW_NAMES: [&str; 23] = [
 ];
 
 /// The mouse's and the camera's values, in the order of their names in a scene.
-pub type ViewInputs = [f32; VIEW_NAMES.len()];
+pub type ViewInputs = [f64; VIEW_NAMES.len()];
 
 impl Inputs<'_> {
     /// For an expression that has no inputs.

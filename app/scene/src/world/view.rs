@@ -5,6 +5,7 @@ use cugraft_world::{Camera, Lighting, Object, Projection, Sky, Up};
 
 use super::bindings::{Bindings, CameraProperty};
 use crate::{
+    bounded::MAX_VALUE,
     expression::Number,
     file::{CameraSpec, SceneFile},
     scope::Scope,
@@ -37,14 +38,15 @@ fn written_camera(written: &CameraSpec, scope: &Scope, bindings: &mut Bindings) 
         Ok(bindings.bind_camera(property, scope.bounded(number, range)?))
     };
     let mut point = |property: fn(usize) -> CameraProperty, parts: &[Number]| -> Result<_> {
-        let mut part = |axis| bind(property(axis), parts.get(axis), 0.0, -1e18..=1e18);
+        let mut part = |axis| bind(property(axis), parts.get(axis), 0.0, -MAX_VALUE..=MAX_VALUE);
         Ok([part(0)?, part(1)?, part(2)?])
     };
     let position = point(CameraProperty::Position, &written.position)?;
     let target = point(CameraProperty::Target, written.target.as_deref().unwrap_or_default())?;
     let fov =
         bind(CameraProperty::Fov, written.fov.as_ref(), Camera::DEFAULT_FOV.into(), 1.0..=170.0)? as f32;
-    let mut side = |axis, number| bind(CameraProperty::Span(axis), number, 0.0, 1e-18..=1e18);
+    let mut side =
+        |axis, number| bind(CameraProperty::Span(axis), number, 0.0, MAX_VALUE.recip()..=MAX_VALUE);
     let projection = match written.orthographic.as_deref() {
         None => Projection::Perspective,
         Some([width, height]) => Projection::Orthographic([side(0, Some(width))?, side(1, Some(height))?]),

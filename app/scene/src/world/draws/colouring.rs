@@ -9,6 +9,7 @@ use cugraft_world::{
 
 use super::context::DrawContext;
 use crate::{
+    bounded::MAX_VALUE,
     file::{ScalarsSpec, ValueBuffer, parse_css},
     location::Name,
     world::bindings::ObjectProperty,
@@ -34,8 +35,9 @@ pub(super) fn scalars(
         Some(map) => map.clone(),
         None => maps.entry(key).or_insert(Arc::new(colour_map(&written.map)?)).clone(),
     };
-    let mut end =
-        |end| context.bind_double(ObjectProperty::Range(end), written.range.get(end), 0.0, -1e37..=1e37);
+    let mut end = |end| {
+        context.bind_double(ObjectProperty::Range(end), written.range.get(end), 0.0, -MAX_VALUE..=MAX_VALUE)
+    };
     let range = if written.range.is_empty() { Range::Automatic } else { Range::Given([end(0)?, end(1)?]) };
     Ok(Scalars {
         buffer,

@@ -6,7 +6,9 @@ use cugraft_world::{
 };
 
 use super::{context::DrawContext, image::image, primitive::Primitive};
-use crate::{buffers::SceneBuffer, file::DrawSpec, location::Name, world::bindings::ObjectProperty};
+use crate::{
+    bounded::MAX_VALUE, buffers::SceneBuffer, file::DrawSpec, location::Name, world::bindings::ObjectProperty,
+};
 
 pub(super) fn geometry(draw: &DrawSpec, context: &mut DrawContext) -> Result<Geometry> {
     let primitive = Primitive::of(draw)?;
@@ -55,7 +57,7 @@ fn spheres(draw: &DrawSpec, context: &mut DrawContext) -> Result<Spheres> {
         radii = Some(context.buffer(name, "radii", &["float"])?.handle);
         context.check_length(name, vertices.len.max.into(), "vertices")?;
     }
-    let radius = context.bind_double(ObjectProperty::Radius, draw.radius.as_ref(), 1.0, 0.0..=1e18)?;
+    let radius = context.bind_double(ObjectProperty::Radius, draw.radius.as_ref(), 1.0, 0.0..=MAX_VALUE)?;
     Ok(Spheres { vertices, radius, radii })
 }
 

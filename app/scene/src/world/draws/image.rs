@@ -4,7 +4,8 @@ use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_world::{Image, Per};
 
 use crate::{
-    expression::Number,
+    bounded::MAX_VALUE,
+    expression::{Number, ResultType, Value},
     file::{DrawSpec, is_linear},
     scope::Scope,
 };
@@ -21,16 +22,16 @@ pub(super) fn image(draw: &DrawSpec, scope: &Scope) -> Result<Image> {
         return Err(error("takes either `scalars` or `colours`"));
     }
     let size = [scope.count(columns, 1, "an image's width")?, scope.count(rows, 1, "an image's height")?];
-    let corner = |parts: &[Number]| Ok::<_, Error>([scope.float(&parts[0])?, scope.float(&parts[1])?]);
-    let aspect = size[0] as f32 / size[1] as f32;
+    let double = |number: &Number| scope.constant(number, ResultType::Real).map(Value::real);
+    let corner = |parts: &[Number]| Ok::<_, Error>([double(&parts[0])?, double(&parts[1])?]);
+    let aspect = f64::from(size[0] as f32 / size[1] as f32);
     let [low, high] = match (&draw.low, &draw.high) {
         (Some(low), Some(high)) => [corner(low)?, corner(high)?],
         (None, None) => [[-aspect, -1.0], [aspect, 1.0]],
         _ => return Err(error("takes both `low` and `high`, or neither")),
     };
-    if !(0..2).all(|axis| (1e-15..1e15).contains(&(high[axis] - low[axis]).abs())) {
+    if !(0..2).all(|axis| (MAX_VALUE.recip()..MAX_VALUE).contains(&(high[axis] - low[axis]).abs())) {
         return Err(error("needs a width and a height between `low` and `high`"));
     }
-    let [low, high] = [low, high].map(|corner| corner.map(f64::from));
     Ok(Image { size, low, high, is_filtered: is_linear(draw.filter.as_ref())? })
 }
