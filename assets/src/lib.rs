@@ -74,6 +74,7 @@ pub fn step_files() -> impl Iterator<Item = (&'static str, &'static str)> {
     step_files![
         "arrays",
         "bloom",
+        "colours",
         "fft",
         "marching_cubes",
         "memory",

@@ -75,8 +75,11 @@ fn every_reusable_step_compiles_for_sm_90() {
         _ => "",
     };
     for (file, text) in cugraft_assets::step_files() {
-        let (sources, mut request) = (Sources::from_text(file, text), Request::new());
-        for kernel in sources.kernel_names() {
+        // `colours` follows `arrays`.
+        let before = cugraft_assets::step_files().find(|(name, _)| (file, *name) == ("colours", "arrays"));
+        let sources = Sources::from_text(file, &[before.map_or("", |(_, text)| text), text].concat());
+        let mut request = Request::new();
+        for kernel in Sources::from_text(file, text).kernel_names() {
             request.kernel(&format!("cugraft::{file}::{kernel}{}", arguments(&kernel)), 256);
         }
         let program = nvrtc(90).compile(&sources, &request).unwrap_or_else(|error| panic!("{error}"));

@@ -19,7 +19,7 @@ enum Kernel {
 
 /// An array that the kernels can read.
 pub(crate) struct Staged<'a> {
-    source: Source<'a>,
+    pub(super) source: Source<'a>,
     /// Holding it keeps the pool from giving it to another array.
     _staging: Option<Block>,
 }
@@ -144,8 +144,6 @@ impl Converter {
         number: Number,
     ) -> Result<()> {
         let count = from.count();
-        let mut axes = [(1, 0); 4];
-        axes[..from.axes.len()].copy_from_slice(&from.axes);
         let (least, most) = number.range().unwrap_or_default();
         let last: &[u64] = match kernel {
             Kernel::Gather => &[from.address.is_some().into()],
@@ -154,8 +152,7 @@ impl Converter {
         let words =
             [number.code(), from.address.unwrap_or(0), from.number.code(), count, from.scale.to_bits()]
                 .into_iter()
-                .chain(axes[1..].iter().map(|axis| axis.0))
-                .chain(axes.map(|axis| axis.1 as u64))
+                .chain(from.axes_as_words())
                 .chain(last.iter().copied());
         let blocks = u32::try_from(count.div_ceil(THREADS.into())).unwrap_or(u32::MAX);
         // The first two say that no argument comes from a parameter block.

@@ -219,6 +219,11 @@ impl<'a> Source<'a> {
         is_whole_constant || (self.number != Number::Bool && self.number.range().is_some())
     }
 
+    /// Whether it has floats in memory.
+    pub(crate) fn has_floats(&self) -> bool {
+        self.address.is_some() && self.number.range().is_none()
+    }
+
     /// The same array, with its first number at `address` on a device.
     pub(super) fn moved_to(&self, address: u64, device: Option<usize>) -> Self {
         Self { address: Some(address), device, ..self.clone() }
@@ -275,6 +280,12 @@ impl<'a> Source<'a> {
             (rest / length, offset + (rest % length) as i64 * stride)
         };
         self.axes.iter().rev().fold((index, 0), peel).1
+    }
+
+    /// The kernels' `Axes`: the lengths of the last three of four axes, and the strides of all.
+    pub(super) fn axes_as_words(&self) -> [u64; 7] {
+        let [first, second, third, fourth] = [0, 1, 2, 3].map(|axis| *self.axes.get(axis).unwrap_or(&(1, 0)));
+        [second.0, third.0, fourth.0, first.1 as u64, second.1 as u64, third.1 as u64, fourth.1 as u64]
     }
 
     /// How many numbers it has.

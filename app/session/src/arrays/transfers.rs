@@ -6,13 +6,15 @@ use cugraft_error::Result;
 use cugraft_formats::Number;
 use cugraft_interop::{Argument, Ring};
 
-use super::{convert::Converter, pool::Pool, source::Source};
+use super::{colours::ColourConverter, convert::Converter, pool::Pool, source::Source};
 use crate::context::Context;
 
 #[derive(Default)]
 pub(crate) struct Transfers {
     /// Compiled when first needed.
     converter: Option<Converter>,
+    /// Likewise.
+    colour_converter: Option<ColourConverter>,
     /// The host memory that arrays are copied to.
     pub(crate) on_host: Arc<Pool>,
 }
@@ -22,6 +24,17 @@ impl Transfers {
         Ok(match &mut self.converter {
             Some(converter) => converter,
             empty => empty.insert(Converter::new(context)?),
+        })
+    }
+
+    pub(crate) fn colour_converter(
+        &mut self,
+        context: &Context,
+        ring: &Ring,
+    ) -> Result<&mut ColourConverter> {
+        Ok(match &mut self.colour_converter {
+            Some(converter) => converter,
+            empty => empty.insert(ColourConverter::new(context, ring)?),
         })
     }
 

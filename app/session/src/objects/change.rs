@@ -13,7 +13,10 @@ use super::{
     names::{Attribute, ObjectKind, shape_text},
     values::{Values, as_colours},
 };
-use crate::{arrays::Source, derived::Field};
+use crate::{
+    arrays::{FloatColours, Source},
+    derived::Field,
+};
 
 /// Shaders number a buffer's words in 32 bits, and a pose has up to 16.
 const MAX_INSTANCES: u64 = 1 << 28;
@@ -26,6 +29,8 @@ pub(super) struct Write<'a> {
     /// How many of the buffer's numbers come before it.
     pub(super) offset: usize,
     pub(super) source: Source<'a>,
+    /// For colours whose type does not say their scale.
+    pub(super) colours: Option<FloatColours>,
 }
 
 pub(super) struct Change<'a> {
@@ -88,7 +93,7 @@ impl<'a> Change<'a> {
     /// Puts the number that the host knows in a count's buffer.
     fn write_count(&mut self, role: BufferRole) {
         let drawn = self.layout.extent(self.layout.counted_by(role)).drawn;
-        self.writes.push(Write { role, offset: 0, source: Source::repeated(drawn as f64, 1) });
+        self.writes.push(Write { role, offset: 0, source: Source::repeated(drawn as f64, 1), colours: None });
     }
 
     /// Fills a column's rows after the last that was given.
@@ -104,6 +109,7 @@ impl<'a> Change<'a> {
                 role,
                 offset,
                 source: Source::repeated(self.layout.filler(role), spare),
+                colours: None,
             });
         }
     }
@@ -203,9 +209,14 @@ impl<'a> ChangeBuilder<'_, 'a> {
 
     fn set_column(&mut self, role: BufferRole, column: Column, source: Source<'a>) {
         let is_lent = self.change.layout.is_lent(role);
-        self.change.layout.columns[role] = Some(Column { is_lent, ..column });
+        let has_float_colours = source.has_floats() && column.holds_colours();
+        let old = self.change.layout.columns[role].replace(Column { is_lent, has_float_colours, ..column });
+        let colours = has_float_colours.then(|| FloatColours {
+            has_alpha: column.words() == 4,
+            has_history: old.is_some_and(|old| old.has_float_colours),
+        });
         // A check that each number fits would make the host wait.
-        self.change.writes.push(Write { role, offset: 0, source: source.saturating() });
+        self.change.writes.push(Write { role, offset: 0, source: source.saturating(), colours });
     }
 
     /// Takes the vertices, the faces or the poses, and draws all of them.
@@ -635,5 +646,5 @@ fn is_transposed(matrices: &Source, count: usize) -> bool {
 }
 
 fn column(attribute: Attribute, per: Per, element: Element, rows: usize) -> Column {
-    Column { attribute, per: Some(per), element, rows, is_lent: false }
+    Column { attribute, per: Some(per), element, rows, is_lent: false, has_float_colours: false }
 }

@@ -88,11 +88,21 @@ pub(super) struct Column {
     /// The rows that were last given.
     pub(super) rows: usize,
     pub(super) is_lent: bool,
+    /// Whether it was last given colours whose scale the device judged.
+    pub(super) has_float_colours: bool,
 }
 
 impl Column {
     pub(super) fn count(attribute: Attribute) -> Self {
-        Self { attribute, per: None, element: &[], rows: 1, is_lent: false }
+        Self { attribute, per: None, element: &[], rows: 1, is_lent: false, has_float_colours: false }
+    }
+
+    pub(super) fn holds_colours(&self) -> bool {
+        use Attribute::*;
+        match self.attribute {
+            Image => !self.element.is_empty(),
+            other => matches!(other, Colours | VertexColours | FaceColours | InstanceColours),
+        }
     }
 
     /// The 4-byte words in an element.

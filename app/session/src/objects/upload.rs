@@ -78,11 +78,18 @@ impl Uploader<'_> {
         buffers: &Buffers,
     ) -> Result<()> {
         for (write, source) in change.writes.iter().zip(staged) {
-            let block = store.block(buffers[write.role].expect("each column has a buffer"));
+            let handle = buffers[write.role].expect("each column has a buffer");
+            let block = store.block(handle);
             let number = write.role.number();
             let start = (write.offset * number.bytes()) as u64;
             let end = start + write.source.count() * number.bytes() as u64;
             assert!(end <= block.bytes() as u64, "a write stays inside its buffer");
+            if let (Some(colours), BufferHandle::Stored(buffer)) = (write.colours, handle) {
+                let converter = self.transfers.colour_converter(self.context, self.ring)?;
+                // SAFETY: the buffer has room.
+                unsafe { converter.copy(self.ring, source, colours, buffer, block.address() + start) }?;
+                continue;
+            }
             let to = Argument::Word(block.address() + start);
             // SAFETY: the buffer has room.
             unsafe { self.transfers.converter(self.context)?.copy(self.ring, source, to, number) }?;

@@ -6,7 +6,7 @@ use cugraft_world::Per;
 use super::{form::Element, layout::BufferRole, names::Attribute};
 use crate::arrays::Source;
 
-/// Integers run to 255, or in `u16` to 65535, and floats to 1.
+/// Integers run to 255, or in `u16` to 65535, and the device judges the scale of floats.
 pub(super) fn as_colours<'a>(source: &Source<'a>) -> Source<'a> {
     match source.number() {
         Number::U16 => source.clone().scaled(1.0 / 65535.0),
