@@ -62,8 +62,8 @@ fn every_kernel_compiles_for_sm_90_with_the_signature_that_the_cpu_sees() {
 fn every_reusable_step_compiles_for_sm_90() {
     let arguments = |kernel: &str| match kernel {
         "fill" => "<short, 3>",
-        "clear" | "copy" | "exchange" | "add_faces" | "finish" => "<float3>",
-        "of_grid" => "<float3, float4>",
+        "clear" | "copy" | "exchange" | "add_faces" => "<float3>",
+        "of_grid" | "finish" => "<float3, float4>",
         "fold_tiles" => "<cugraft::prefix::Greatest<double>>",
         "join_tiles" => "<cugraft::prefix::Least<unsigned>>",
         "scan" | "scan_exactly" | "join_exactly" | "set_flags" => "<long long>",

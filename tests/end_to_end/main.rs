@@ -53,6 +53,7 @@ mod store;
 mod support;
 mod threads;
 mod wild;
+mod winding;
 mod window;
 mod workbench;
 
@@ -112,6 +113,7 @@ fn main() -> std::process::ExitCode {
     store::add(&mut suite);
     threads::add(&mut suite);
     wild::add(&mut suite);
+    winding::add(&mut suite);
     window::add(&mut suite);
     workbench::add(&mut suite);
     suite.run()

@@ -24,6 +24,8 @@ use crate::{
 /// The cosine of 45°. A vertex whose corners' normals differ by more is on a hard edge, which their mean
 /// would smear.
 const CREASE: f32 = std::f32::consts::FRAC_1_SQRT_2;
+/// Doubled faces give a vertex normals on both sides. Their mean is turned this way, whichever came first.
+const PREFERRED_SIDE: Vec3 = Vec3::new(0.31, 0.83, 0.47);
 
 pub(crate) fn read(input: &Input) -> Result<Mesh> {
     let (mut mesh, counts) = read_vertices(input, Pass::Floats)?;
@@ -220,6 +222,8 @@ fn read_elements(input: &Input, mesh: &mut Mesh, normals: &mut Normals) -> Resul
     mesh.normals = memory::filled([0.0; 3], if normals.count > 0 { vertices } else { 0 })?;
     let [mut vertices_so_far, mut normals_so_far] = [0; 2];
     let mut corners = Vec::new();
+    // For each vertex, once any has corners whose normals are on opposite sides.
+    let mut is_two_sided = Vec::new();
     for_each_statement(input, |statement| {
         vertices_so_far += usize::from(statement.key == "v");
         normals_so_far += usize::from(statement.key == "vn");
@@ -243,11 +247,18 @@ fn read_elements(input: &Input, mesh: &mut Mesh, normals: &mut Normals) -> Resul
             // The sums are given up at the first crease.
             let is_wanted = !mesh.normals.is_empty() || normals.count == 0;
             let Some(named) = parts.nth(1).filter(|it| is_wanted && !it.is_empty()) else { continue };
-            let Some(normal) = normals.get(index(named, normals_so_far).unwrap_or(usize::MAX))? else {
+            let Some(mut normal) = normals.get(index(named, normals_so_far).unwrap_or(usize::MAX))? else {
                 mesh.flaws.normals += 1;
                 continue;
             };
             let sum = Vec3::from(mesh.normals[vertex]);
+            if sum.dot(normal) < 0.0 {
+                if is_two_sided.is_empty() {
+                    is_two_sided = memory::filled(false, vertices)?;
+                }
+                is_two_sided[vertex] = true;
+                normal = -normal;
+            }
             mesh.normals[vertex] = (sum + normal).into();
             if sum.dot(normal) < CREASE * sum.length() * normal.length() {
                 mesh.normals = Vec::new();
@@ -255,6 +266,11 @@ fn read_elements(input: &Input, mesh: &mut Mesh, normals: &mut Normals) -> Resul
         }
         if statement.key == "f" { mesh.add_face(&corners) } else { mesh.add_polyline(&corners) }
     })?;
+    for (sum, is_two_sided) in mesh.normals.iter_mut().zip(is_two_sided) {
+        if is_two_sided && Vec3::from(*sum).dot(PREFERRED_SIDE) < 0.0 {
+            *sum = sum.map(|part| -part);
+        }
+    }
     if mesh.normals.iter().all(|sum| *sum == [0.0; 3]) {
         mesh.normals = Vec::new();
     }

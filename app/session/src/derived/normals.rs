@@ -1,5 +1,5 @@
 //! Smooth normals for indexed triangles and quads: at each vertex, the mean of its faces' normals, weighted
-//! by their angles there.
+//! by their angles there. Faces that are doubled or wound against their neighbours count as if they were not.
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::Visibility;
@@ -9,7 +9,7 @@ use super::deriver::{Deriver, Program};
 use crate::store::BufferStore;
 
 const ADD_POLYGONS: &str = "normals::add_polygons";
-const FINISH: &str = "normals::finish<float3>";
+const FINISH: &str = "normals::finish_polygons";
 
 const PROGRAM: Program = Program { name: "normals", files: &["normals"], kernels: &[ADD_POLYGONS, FINISH] };
 
@@ -42,13 +42,18 @@ impl SmoothNormals {
 
         let normals = deriver.reserve(&mut self.normals, 12 * vertices, Visibility::Vulkan)?;
         if vertices > 0 {
-            let sums = deriver.scratch(12 * vertices, 12 * vertices)?.address();
+            // The parts of the kernels' `Tallies`.
+            let corners = 3 * (sides - 2) * faces;
+            let sums = deriver.scratch(20 * vertices + 4 * corners, 20 * vertices)?.address();
+            let heads = sums + 16 * vertices;
+            let links = heads + 4 * vertices;
             let to = deriver.store.block(normals).address();
-            let arguments = [sums, positions, words, vertices, indices, sides, faces, count];
+            let adding = [sums, heads, links, positions, words, vertices, indices, sides, faces, count];
+            let finishing = [sums, heads, links, positions, words, vertices, indices, sides, to];
             // SAFETY: each buffer's size has been checked, and the kernel checks each index.
             unsafe {
-                deriver.launch(&PROGRAM, ADD_POLYGONS, faces.max(1), &arguments)?;
-                deriver.launch(&PROGRAM, FINISH, vertices, &[to, sums, vertices])?;
+                deriver.launch(&PROGRAM, ADD_POLYGONS, faces.max(1), &adding)?;
+                deriver.launch(&PROGRAM, FINISH, vertices, &finishing)?;
             }
         }
         Ok(BufferView { buffer: normals, words: 3 })

@@ -158,15 +158,17 @@ fn of_triangles(call: &mut Call, keys: Keys, positions: &DeclaredBuffer, to: Dec
     let room = if indices.kind().ends_with('3') { indices.count } else { indices.count / 3 };
     let is_counted = u64::from(keys.list("count").is_some());
     let count = if is_counted == 1 { call.buffer(keys, "count", &["uint", "int"])? } else { indices.clone() };
-    let sums = call.scratch(&to, "sums", "int3", vertices);
+    let sums = call.scratch(&to, "sums", "ulonglong2", vertices);
+    let heads = call.scratch(&to, "first corners", "uint", vertices);
+    let links = call.scratch(&to, "next corners", "uint", 3 * room.max(1));
     call.launch(
         &format!("normals::add_faces<{}>", positions.kind()),
         LaunchShape::of_threads([room.max(1)]),
-        &[&sums, positions, &vertices, &indices, &room, &count, &is_counted],
+        &[&sums, &heads, &links, positions, &vertices, &indices, &room, &count, &is_counted],
     )?;
     call.launch(
-        &format!("normals::finish<{}>", to.kind()),
+        &format!("normals::finish<{}, {}>", to.kind(), positions.kind()),
         LaunchShape::of_threads([vertices]),
-        &[&to, &sums, &vertices],
+        &[&to, &sums, &heads, &links, positions, &vertices, &indices],
     )
 }
