@@ -45,9 +45,9 @@ float near_plane() {
     return IS_ORTHOGRAPHIC ? 0.0 : shift.z;
 }
 
-// The depth of what is so far ahead of the eye.
+// The depth of what is so far ahead of the eye. Orthographic depths start at a half, to leave room for a bias.
 float depth_at(float ahead) {
-    return IS_ORTHOGRAPHIC ? max(1.0 - ahead / VIEW.far, 1e-30) : near_plane() * (1.0 / ahead);
+    return IS_ORTHOGRAPHIC ? max(0.5 - 0.5 * ahead / VIEW.far, 1e-30) : near_plane() * (1.0 / ahead);
 }
 
 // Clip space's w, for what is so far ahead of the eye.

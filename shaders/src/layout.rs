@@ -72,6 +72,14 @@ shared_constants! {
     MAX_SHARED_VERTICES = 1020;
     /// The side of the square of pixels that a workgroup takes.
     TILE = 8;
+    /// The most cells, or blocks of its pyramid, that a pixel of a shrunken image reads.
+    MAX_IMAGE_TAPS = 1024;
+    /// Likewise for an image with more instances than [`FEW_IMAGES`].
+    MAX_TAPS_OF_MANY_IMAGES = 256;
+    /// The most instances of an image whose poses are looked at, to tell whether it needs a pyramid.
+    FEW_IMAGES = 8;
+    /// The logarithm of the blocks in one of the next level of a pyramid.
+    PYRAMID_LEVEL_BITS = 6;
     /// The workgroups that every device allows along one axis.
     MAX_WORKGROUPS = 65535;
     /// The queue's room for triangles that one team fills, at 4 bytes each.
@@ -177,7 +185,8 @@ shared_structs! {
         is_batched: uint,
         /// The first of the points that it takes.
         first: uint,
-        /// Where they end. For the preparing pass, how many draws it samples.
+        /// Where they end. For the preparing pass, how many draws it samples. For a pyramid, the level
+        /// that it reads.
         end: uint,
     }
 
@@ -376,6 +385,8 @@ shared_structs! {
         path_segments: uint,
         /// A point's diameter or a line's width, in pixels.
         width: float,
+        /// What is added to its depths, or with perspective the share by which they grow.
+        depth_bias: float,
         /// Which of the next three it has, such as [`COUNTS_VERTICES`].
         counts_on_device: uint,
         /// The number of vertices.
@@ -458,6 +469,18 @@ shared_structs! {
         image_high: vec2,
         /// 1 to blend the nearest cells.
         is_filtered: uint,
+        /// Its [`PyramidHead`], and then each level's blocks.
+        pyramid: address,
+        /// The levels that has room for, or 0 if it has none.
+        pyramid_levels: uint,
+    }
+
+    /// The start of an image's pyramid.
+    PyramidHead {
+        /// 0 if no pixel of this frame needs the levels, which are then not made.
+        is_built: uint,
+        /// The logarithm of the columns over the rows that make a block square in the picture, a whole number.
+        aspect: float,
     }
 
     /// The overlay's push constants.

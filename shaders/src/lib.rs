@@ -57,6 +57,8 @@ shaders! {
     BOUNDS_COMPUTE = "bounds.comp";
     /// Finds an automatic range of scalars.
     SCALAR_RANGE_COMPUTE = "scalar_range.comp";
+    /// Makes two levels of an image's pyramid.
+    PYRAMID_COMPUTE = "pyramid.comp";
     /// Turns depths into distances.
     DISTANCES_COMPUTE = "distances.comp";
     /// The hardware rasteriser: finds the most pieces that clipping makes of a triangle of one draw.

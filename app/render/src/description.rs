@@ -196,6 +196,7 @@ fn describe(object: &Object, kind: Kind, addresses: Addresses, height: u32) -> D
         colours: placeholder,
         instance_colours: placeholder,
         scalars: placeholder,
+        pyramid: placeholder,
         is_coloured_by_height: (!object.has_colours()).into(),
         tint: material.tint(),
         back_tint: material.back_colour.unwrap_or(material.tint()),

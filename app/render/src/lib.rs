@@ -17,6 +17,7 @@
 mod addresses;
 pub mod camera;
 mod choice;
+mod depth_bias;
 mod description;
 mod executor;
 pub mod findings;
@@ -26,6 +27,7 @@ mod kinds;
 pub mod legend;
 mod passes;
 mod pipelines;
+mod pyramid;
 mod raster;
 pub mod refusals;
 mod renderer;

@@ -15,10 +15,12 @@ use crate::{
     addresses::{Addresses, Buffers},
     camera::{Home, Orbit, Viewpoint},
     choice::RasterChoice,
+    depth_bias,
     description::Description,
     executor::{Executor, PassList, Resized, record_wait},
     findings::{DrawnFrame, Findings},
     passes::{Programs, Schedule, ScheduleInput, Wait},
+    pyramid::Pyramids,
     raster::Raster,
     refusals::Refusals,
     slot::{SharedTable, Slot, Table},
@@ -96,6 +98,7 @@ pub struct Renderer {
     programs: Programs,
     schedule: Schedule,
     executor: Executor,
+    pyramids: Pyramids,
     slots: Vec<Slot>,
     shared_table: SharedTable,
     fits_afresh: bool,
@@ -133,6 +136,7 @@ impl Renderer {
             },
             schedule: Schedule::default(),
             executor: Executor::new(target, permit)?,
+            pyramids: Pyramids::default(),
             slots: Vec::new(),
             shared_table: SharedTable::default(),
             fits_afresh: true,
@@ -201,7 +205,7 @@ impl Renderer {
 
     /// The memory of its images and large buffers.
     pub fn bytes(&self) -> u64 {
-        self.executor.bytes()
+        self.executor.bytes() + self.pyramids.bytes()
     }
 
     /// Makes each slot record again, because the memory that the ring has for post steps has changed.
@@ -296,6 +300,8 @@ impl Renderer {
             }
             self.programs = programs;
         }
+        depth_bias::assign(&mut self.description, view);
+        self.pyramids.plan(self.executor.target.device(), &mut self.description, view, world.up)?;
         let work = self.limit.plan(&mut self.description, size, is_hardware);
         self.schedule.rebuild(ScheduleInput {
             description: &self.description,
@@ -310,6 +316,7 @@ impl Renderer {
     fn upload(&mut self, frame: &Frame, input: &FrameInput) -> Result<()> {
         let slot = &mut self.slots[frame.slot()];
         slot.reserve(self.description.draws.len())?;
+        slot.pyramids = self.pyramids.memory();
         let table = table_of(&self.description, &self.schedule);
         let [_, _, batches] = slot.write_table(table, &mut self.shared_table)?;
         let lighting = &input.world.lighting;

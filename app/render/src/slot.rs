@@ -60,6 +60,8 @@ pub(crate) struct Slot {
     pub(crate) draw_commands: Option<Buffer>,
     /// The draws that those two have room for.
     capacity: usize,
+    /// Keeps the memory that its last frame's images were given.
+    pub(crate) pyramids: Option<Arc<Buffer>>,
     pub(crate) prepare: Recording,
     pub(crate) draw: Recording,
     pub(crate) receive: Recording,
@@ -77,6 +79,7 @@ impl Slot {
             bounds: bounds_buffer(device, capacity)?,
             draw_commands: is_hardware.then(|| commands_buffer(device, capacity)).transpose()?,
             capacity,
+            pyramids: None,
             prepare: Recording::new(device)?,
             draw: Recording::new(device)?,
             receive: Recording::new(device)?,

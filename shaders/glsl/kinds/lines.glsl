@@ -3,7 +3,7 @@
 #ifndef LINES_GLSL
 #define LINES_GLSL
 
-#include "colours.glsl"
+#include "kinds/depth_bias.glsl"
 #include "vertices.glsl"
 
 // The current segment's start, twice, and its end.
@@ -39,14 +39,6 @@ mat3 ribbon_triangle(vec3 first, vec3 second, out vec3 across) {
     precise mat3 corners = mat3(
         is_first ? start - at_start : end - at_end, start + at_start, is_first ? end - at_end : end + at_end);
     return corners;
-}
-
-// The colour of the segment between two vertices, beside `place`.
-vec3 segment_colour(uint first, uint second, vec3 place) {
-    vec3 start = position_of(first);
-    vec3 end = position_of(second);
-    float along = dot(place - start, end - start) / dot(end - start, end - start);
-    return mix(vertex_colour(first, start), vertex_colour(second, end), along > 0.0 ? min(along, 1.0) : 0.0);
 }
 
 // A line is lit as a thin tube. `across` runs from nothing on its axis to a unit vector at its side.

@@ -3,16 +3,18 @@
 #ifndef POINTS_GLSL
 #define POINTS_GLSL
 
+#include "kinds/depth_bias.glsl"
 #include "vertices.glsl"
 
-// Selects a point. Gives its centre and depth, and the first and last pixel within `radius` of it. Returns
-// false if there are none.
+// Selects a point. Gives its centre and biased depth, and the first and last pixel within `radius` of it.
+// Returns false if there are none.
 bool find_point(uint shape, float radius, out uint vertex, out vec3 place, out ivec4 box) {
     if (!select_shape(shape)) return false;
     vertex = vertex_at(current_shape);
     if (vertex >= DRAW.max_vertices) return false;
     vec3 clip = clip_from_fitted(position_of(vertex));
     place = picture_from_clip(clip);
+    place.z = biased_depth(place.z);
     bool is_near_picture = all(lessThan(abs(place.xy - 0.5 * VIEW.pixels), 0.5 * VIEW.pixels + radius));
     if (!(finite(clip) && clip.z >= near_plane() && is_near_picture)) return false;
     box.xy = max(ivec2(floor(place.xy - radius)), 0);

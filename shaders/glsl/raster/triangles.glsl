@@ -68,7 +68,8 @@ Corner snap(vec3 clip) {
     precise vec2 reach = guard_band() * w_at(clip.z);
     bool is_plain = clip.z >= near_plane() && clip.z < 3e38 && all(lessThanEqual(abs(clip.xy), reach));
     vec2 clamped = clamp(place.xy, vec2(-GUARD_BAND - 1.0), VIEW.pixels + GUARD_BAND + 1.0);
-    return Corner(ivec2(roundEven(clamped * SUBPIXELS)), place.z, is_plain, clip);
+    float depth = IS(LINES) ? biased_depth(place.z) : place.z;
+    return Corner(ivec2(roundEven(clamped * SUBPIXELS)), depth, is_plain, clip);
 }
 
 Corner corner_at(uint vertex) { return snap(clip_from_fitted(position_of(vertex))); }

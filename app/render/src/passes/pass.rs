@@ -21,6 +21,8 @@ pub(crate) enum Resource {
     Farthest,
     /// The sums of additive light.
     Sums,
+    /// The means of images' cells.
+    Pyramids,
     Distances,
     Pixels,
 }
@@ -50,6 +52,7 @@ pub(crate) enum Shader {
     AdditivePoints,
     /// For a device without 64-bit atomics.
     AdditivePoints32,
+    Pyramid,
     Distances,
     Shade,
 }
@@ -69,6 +72,7 @@ impl Shader {
             Self::Farthest => shaders::FARTHEST_COMPUTE,
             Self::AdditivePoints => shaders::ADDITIVE_POINTS_COMPUTE,
             Self::AdditivePoints32 => shaders::ADDITIVE_POINTS_32_COMPUTE,
+            Self::Pyramid => shaders::PYRAMID_COMPUTE,
             Self::Distances => shaders::DISTANCES_COMPUTE,
             Self::Shade => shaders::SHADE_COMPUTE,
         }
@@ -87,6 +91,7 @@ impl Shader {
             Self::SolidPoints => c"solid points",
             Self::Farthest => c"farthest depths",
             Self::AdditivePoints | Self::AdditivePoints32 => c"additive points",
+            Self::Pyramid => c"pyramid",
             Self::Distances => c"distances",
             Self::Shade => c"shade",
         }
@@ -110,8 +115,10 @@ impl Shader {
             Self::AdditivePoints | Self::AdditivePoints32 => {
                 uses(&[Bounds, Workload, Ranges, Visibility], &[Sums], &[])
             }
+            // Each image has its own part, so their passes may run together.
+            Self::Pyramid => uses(&[Bounds, Ranges], &[Pyramids], &[]),
             Self::Distances => uses(&[Bounds, Workload, Visibility], &[], &[Distances]),
-            Self::Shade => uses(&[Bounds, Workload, Ranges], &[], &[Visibility, Sums, Pixels]),
+            Self::Shade => uses(&[Bounds, Workload, Ranges, Pyramids], &[], &[Visibility, Sums, Pixels]),
         }
     }
 }
@@ -173,6 +180,12 @@ impl Pass {
     pub(crate) fn uses(&self) -> Uses {
         use Resource::{Bounds, Visibility, Workload};
         match self {
+            // Its upper levels are made from the lower ones.
+            Self::Compute(Dispatch { program, arguments, .. })
+                if program.shader == Shader::Pyramid && arguments.end > 0 =>
+            {
+                Uses { reads: &[], accumulates: &[], writes: &[Resource::Pyramids] }
+            }
             Self::Compute(dispatch) => dispatch.program.shader.uses(),
             Self::Hardware(_) => Uses { reads: &[Bounds, Workload], accumulates: &[], writes: &[Visibility] },
         }

@@ -41,7 +41,8 @@ impl Programs {
     /// For a shader that takes draws of one variant.
     pub(super) fn for_variant(&self, shader: Shader, variant: Variant) -> Program {
         let constants = self.constants_for(variant);
-        let reads_colours = variant.kind == Kind::AdditivePoints && shader != Shader::Measure;
+        let reads_colours =
+            shader == Shader::Pyramid || variant.kind == Kind::AdditivePoints && shader != Shader::Measure;
         Program { shader, constants: if reads_colours { self.with_colours(constants) } else { constants } }
     }
 
@@ -113,6 +114,9 @@ impl Programs {
             let program = |shader| self.for_variant(shader, variant);
             if self.is_hardware || !variant.kind.has_triangles() {
                 all.push(program(Shader::Measure));
+            }
+            if variant.kind == Kind::Image {
+                all.push(program(Shader::Pyramid));
             }
             match variant.kind {
                 Kind::AdditivePoints => all.push(program(self.additive_shader())),

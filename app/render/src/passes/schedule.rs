@@ -11,6 +11,7 @@ use super::{
 use crate::{
     description::{Description, DrawPlan},
     kinds::Kind,
+    pyramid,
 };
 
 /// The preparing pass samples up to this many draws in turn, which saves a pass and a barrier.
@@ -21,6 +22,8 @@ const REDUCED_BY_WORKGROUP: u64 = 1024;
 const MAX_BOUNDS_WORKGROUPS: u64 = 256;
 const MAX_RANGE_WORKGROUPS: u64 = 2048;
 const MAX_MEASURING_WORKGROUPS: u64 = 4096;
+/// They all end at once where no pixel needs the pyramid.
+const MAX_PYRAMID_WORKGROUPS: u64 = 4096;
 /// A draw with more points than this for each pixel is drawn in stretches, each twice as long as all before
 /// it.
 const POINTS_IN_A_PIXEL: u64 = 2;
@@ -70,6 +73,7 @@ impl Schedule {
             builder.large_triangles();
             builder.solid_points();
         }
+        builder.pyramids();
         builder.additive_points();
         if input.wants_distances {
             builder.each_pixel(input.programs.distances());
@@ -169,6 +173,18 @@ impl<'a> Builder<'a> {
         if self.input.description.variants.has_triangles() {
             let program = self.input.programs.large_triangles();
             self.push(program, Workgroups::IndirectFromQueue, Arguments::default());
+        }
+    }
+
+    fn pyramids(&mut self) {
+        let levels = self.draws().map(|(_, draw, _)| draw.pyramid_levels).max().unwrap_or(0);
+        for source in (0..levels).step_by(pyramid::LEVELS_IN_PASS as usize) {
+            for (index, draw, plan) in self.draws().filter(|(_, draw, _)| draw.pyramid_levels > source) {
+                let blocks = pyramid::max_blocks(draw, source + pyramid::LEVELS_IN_PASS);
+                let key = BatchKey::new(Shader::Pyramid, Some(plan.variant));
+                self.batcher.request(key, index, blocks.min(MAX_PYRAMID_WORKGROUPS) as u32);
+            }
+            self.flush(source);
         }
     }
 
