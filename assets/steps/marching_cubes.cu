@@ -148,6 +148,24 @@ struct Cells {
     }
 };
 
+// Raises `keys[0]` to the inverted sort key of the least finite sample, and `keys[1]` to the key of the
+// greatest. A sort key rises as its float does, and is never 0 for a finite one.
+__global__ void find_range(unsigned* keys, const float* field, unsigned long long count) {
+    const unsigned long long stride = (unsigned long long)gridDim.x * blockDim.x;
+    unsigned low = 0;
+    unsigned high = 0;
+    for (unsigned long long i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += stride) {
+        if (!isfinite(field[i])) continue;
+        const unsigned bits = __float_as_uint(field[i]);
+        const unsigned key = bits >> 31 ? ~bits : bits | 0x80000000u;
+        low = max(low, ~key);
+        high = max(high, key);
+    }
+    if (high == 0) return;
+    atomicMax(keys, low);
+    atomicMax(keys + 1, high);
+}
+
 __global__ void find_signs(unsigned* signs, unsigned* gaps, const float* field, int nx, int ny, int nz,
                            float level) {
     Run run(nx, ny, nz);

@@ -27,10 +27,13 @@ class Array:
         native: _native.Array,
         is_transposed: bool = False,
         wait_for_streams: Callable[[], None] = lambda: None,
+        give_notes: Callable[[], None] = lambda: None,
     ) -> None:
+        """`wait_for_streams` is called before each copy, and `give_notes` after each one to the host."""
         self._native = native
         self._is_transposed = is_transposed
         self._wait_for_streams = wait_for_streams
+        self._give_notes = give_notes
         self._shape = tuple(native.shape[::-1] if is_transposed else native.shape)
 
     @property
@@ -56,7 +59,9 @@ class Array:
 
     def _to_host(self) -> _native.Array:
         self._wait_for_streams()
-        return self._native.to_host()
+        copy = self._native.to_host()
+        self._give_notes()
+        return copy
 
     def _numpy_view(self, native: _native.Array) -> NDArray[Any]:
         shape = self.shape[::-1] if self._is_transposed else self.shape
@@ -105,10 +110,12 @@ class Array:
             raise BufferError(f"the array is on {self.device}, and cugraft copies it only there or to the host")
         if is_copy and copy is False:
             raise BufferError(f"the array is on {self.device}, so the host cannot have it without a copy")
-        if is_copy:
-            # Either copy has finished when it is returned, so no stream need wait for it.
+        # Either copy has finished when it is returned, so no stream need wait for it.
+        if wanted != own:
+            native = self._to_host()
+        elif is_copy:
             self._wait_for_streams()
-            native = native.duplicate() if wanted == own else native.to_host()
+            native = native.duplicate()
         elif native.device is not None and stream != -1:
             native.make_stream_wait(stream or _libraries.LEGACY_STREAM)
         is_versioned = max_version is not None and max_version[0] >= 1

@@ -74,7 +74,10 @@ def borrow_masked(name: str, array: Any, takes_nan: bool) -> _native.Input:
     """Borrows a masked array, with NaN for its masked values."""
     if not takes_nan:
         raise ValueError(f"`{name}` has masked values; say what they are with `.filled()`")
-    return borrow(name, array.astype(np.promote_types(array.dtype, np.float32)).filled(np.nan))
+    borrowed = borrow(name, array.astype(np.promote_types(array.dtype, np.float32)).filled(np.nan))
+    if name in ("vertices", "poses", "radii"):
+        borrowed.expect_gaps()
+    return borrowed
 
 
 def _exportable(given: Any) -> Any:

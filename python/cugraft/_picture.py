@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import weakref
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,25 +21,28 @@ if TYPE_CHECKING:
 class Picture(Array):
     """Rows from the top, columns, and red, green and blue as sRGB bytes. Later frames do not change it."""
 
-    def __init__(self, native: _native.Picture) -> None:
-        super().__init__(native.rgb)
+    def __init__(self, native: _native.Picture, give_notes: Callable[[], None]) -> None:
+        super().__init__(native.rgb, give_notes=give_notes)
         self._picture = native
 
     @property
     def depth(self) -> Array | None:
         """With `depth=True`, how far ahead of the camera each pixel's surface is, or infinity where there is none."""
         depth = self._picture.depth
-        return None if depth is None else Array(depth)
+        return None if depth is None else Array(depth, give_notes=self._give_notes)
 
     def png(self) -> bytes:
         """The bytes of a PNG file."""
-        return self._picture.png()
+        contents = self._picture.png()
+        self._give_notes()
+        return contents
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Saves a PNG file. One that is there is replaced only once the new one is whole."""
         if Path(path).suffix.lower() != ".png":
             raise ValueError(f"`path` must end in .png, not {os.fspath(path)!r}; Pillow can save `picture.numpy()`")
         self._picture.save(path)
+        self._give_notes()
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         # Nobody writes to a picture to change a frame, so a copy from the GPU misleads nobody.
@@ -80,6 +84,7 @@ class Video:
             weakref.finalize(self, self._native.end, False)
         if isinstance(frame, Picture):
             self._native.add(frame._picture)
+            frame._give_notes()
         else:
             self._native.add_rgb((width, height), frame.tobytes())
 

@@ -91,8 +91,6 @@ def _borrow(name: str, array: Any) -> _native.Input:
         raise TypeError(f"`vertices` is {os.fspath(array)!r}, not an array; `cugraft.load` reads a mesh file")
     borrowed = _libraries.borrow(name, array)
     is_colour = len(borrowed.shape) > 1 if name in _keywords.COLOURS else name == "image" and len(borrowed.shape) > 2
-    if is_colour and borrowed.dtype in ("int32", "int64") and np.asarray(array).max(initial=0) == 1:
-        _checks.warn(f"`{name}` has integers, which run to 255, so its 1s are almost black; give floats for 0 to 1")
     if (masked := _libraries.masked(array)) is None:
         return borrowed
     return _libraries.borrow_masked(name, masked, takes_nan=not is_colour and name != "faces")

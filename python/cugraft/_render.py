@@ -6,7 +6,7 @@ import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from . import _checks, _keywords, _native, _properties, _settings, _world
+from . import _keywords, _native, _notes, _properties, _settings, _world
 from ._picture import Picture
 from ._properties import Description
 from ._session import SessionOwner
@@ -35,10 +35,8 @@ class _CachedSession(SessionOwner):
 
     def render(self, objects: Sequence[Description], view: _native.View, settings: Settings, depth: bool) -> Picture:
         """It sets all of the world, so nothing is left of an earlier call, even of one that failed."""
-        return Picture(self._session.render(self._streams(None), objects, view, settings, bool(depth)))
-
-    def has_surface(self, name: str) -> bool:
-        return self._session.triangle_count(name) != 0
+        native = self._session.render(self._streams(None), objects, view, settings, bool(depth), _notes.caller())
+        return Picture(native, self._session.give_notes)
 
 
 _cached: _CachedSession | None = None
@@ -70,14 +68,10 @@ def render(
             _cached = None
         try:
             _cached = _cached or _CachedSession(settings)
-            picture = _cached.render(list(objects.values()), view, settings, depth)
-            blank = [it.name for it in objects.values() if it.kind == "Isosurface" and not _cached.has_surface(it.name)]
+            return _cached.render(list(objects.values()), view, settings, depth)
         except _native.Error:
             _cached = None
             raise
-    for name in blank:
-        _checks.warn(f"{f'object `{name}`: ' if name else ''}`field` has no surface, since it never crosses `level`")
-    return picture
 
 
 def show(vertices: Any = None, faces: Any = None, **keywords: Unpack[_keywords.RenderKeywords]) -> None:

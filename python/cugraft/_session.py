@@ -143,4 +143,5 @@ class SessionOwner:
         return not self._is_window_closed
 
     def _capture(self, update: Update | None, stream: Any, *, depth: bool, step: bool) -> Picture:
-        return Picture(self._session.capture(self._streams(stream), update, bool(depth), bool(step)))
+        native = self._session.capture(self._streams(stream), update, bool(depth), bool(step))
+        return Picture(native, self._session.give_notes)

@@ -1,6 +1,13 @@
 //! An array that has been borrowed from another library.
 
-use std::{ops::Range, slice, sync::Arc};
+use std::{
+    ops::Range,
+    slice,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
 use cugraft::{
     Number, Source,
@@ -31,6 +38,8 @@ pub(crate) struct Input {
     /// Each one's length, and its stride in numbers.
     axes: Vec<(usize, isize)>,
     pub(crate) owner: Arc<ManagedTensor>,
+    /// Whether it places shapes, and the user has masked some of them out.
+    has_gaps: AtomicBool,
 }
 
 #[pymethods]
@@ -54,7 +63,12 @@ impl Input {
         // SAFETY: its library vouches for the description, and keeps the memory while `owner` lasts.
         let source =
             unsafe { Source::from_raw(address, device, number, &axes) }.map_err(Exception::of_arguments)?;
-        Ok(Self { source, address, device, stream, axes, owner })
+        Ok(Self { source, address, device, stream, axes, owner, has_gaps: AtomicBool::new(false) })
+    }
+
+    /// Says that the shapes which its NaNs leave out need no note.
+    fn expect_gaps(&self) {
+        self.has_gaps.store(true, Ordering::Relaxed);
     }
 
     #[getter]
@@ -92,6 +106,10 @@ impl Input {
 }
 
 impl Input {
+    pub(crate) fn has_gaps(&self) -> bool {
+        self.has_gaps.load(Ordering::Relaxed)
+    }
+
     /// Keep `owner` until a write from a GPU has finished.
     pub(crate) fn source(&self) -> Source<'_> {
         self.source.clone()

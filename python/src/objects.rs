@@ -38,6 +38,9 @@ impl Description {
         };
         let object = Object::new(kind, self.properties.get().for_library());
         session.insert(&self.name, object).map_err(Exception::of_arguments)?;
+        if self.inputs().any(Input::has_gaps) {
+            session.expect_gaps(&self.name);
+        }
         // It may take the place of a hidden one.
         Ok(session.set_visible(&self.name, true)?)
     }
@@ -51,6 +54,14 @@ pub(crate) fn set_world(session: &mut Session, objects: &[Description], view: &V
     let kept = old_names.iter().zip(objects).take_while(|(old, new)| **old == *new.name).count();
     old_names[kept..].iter().try_for_each(|name| session.remove(name))?;
     objects.iter().try_for_each(|object| object.insert(session))
+}
+
+pub(crate) fn update_object(session: &mut Session, name: &str, properties: &Properties) -> Result<()> {
+    session.update(name, properties.for_library()).map_err(Exception::of_arguments)?;
+    if properties.inputs().any(Input::has_gaps) {
+        session.expect_gaps(name);
+    }
+    Ok(())
 }
 
 /// `Update` in `_session.py`.
@@ -67,13 +78,13 @@ impl Update {
     }
 
     pub(crate) fn apply(&self, session: &mut Session) -> Result<()> {
-        let update_object = |session: &mut Session| {
+        let change_object = |session: &mut Session| {
             let Some(properties) = &self.properties else { return Ok(()) };
-            session.update(&self.name, properties.get().for_library()).map_err(Exception::of_arguments)
+            update_object(session, &self.name, properties.get())
         };
         match &self.view {
-            Some(view) => view.get().change_with(session, update_object),
-            None => update_object(session),
+            Some(view) => view.get().change_with(session, change_object),
+            None => change_object(session),
         }
     }
 }

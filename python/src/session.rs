@@ -1,9 +1,14 @@
 //! A running world or scene, with or without a window.
 
-use std::{path::PathBuf, sync::Mutex, time::Duration};
+use std::{
+    collections::VecDeque,
+    path::PathBuf,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
-use cugraft::{CaptureOptions, Scene, Window, interop::cuda::RawStream};
-use pyo3::{exceptions::PyRuntimeWarning, prelude::*, types::PyByteArray};
+use cugraft::{CaptureOptions, DevicePicture, Scene, Window, interop::cuda::RawStream};
+use pyo3::{prelude::*, types::PyByteArray};
 
 use crate::{
     array::Array,
@@ -12,12 +17,18 @@ use crate::{
     gil::{is_forked, is_interrupted, lock, with_timeout, without_gil},
     graph::Graph,
     input::Input,
-    objects::{Description, ObjectId, Update, set_world},
+    objects::{Description, ObjectId, Update, set_world, update_object},
     picture::Picture,
     properties::{self, Properties},
     settings::Settings,
     view::View,
 };
+
+/// More than a ring has slots, so the line that asked for a picture is still known when its notes arrive.
+const CALLERS_KEPT: usize = 128;
+
+/// A note, and the `Caller` of `_notes.py` that it is about if that is not the call in hand.
+type Note = (String, Option<Arc<Py<PyAny>>>);
 
 /// `None` once it is closed.
 #[pyclass(frozen, module = "cugraft._native")]
@@ -28,6 +39,8 @@ struct State {
     size: [u32; 2],
     /// Whether the caller's streams may use its buffers, or the arrays of an attached graph.
     has_lent: bool,
+    /// The latest calls of `render`, each with its frame. Oldest first.
+    callers: VecDeque<(u64, Arc<Py<PyAny>>)>,
 }
 
 enum Target {
@@ -67,7 +80,7 @@ impl State {
                 None => cugraft::Session::empty(&options)?,
             }))
         };
-        Ok(Self { target, size: settings.size, has_lent: false })
+        Ok(Self { target, size: settings.size, has_lent: false, callers: VecDeque::new() })
     }
 
     fn session(&mut self) -> &mut cugraft::Session {
@@ -77,10 +90,12 @@ impl State {
         }
     }
 
-    fn capture(&mut self, options: &CaptureOptions) -> Result<Picture> {
-        let picture = self.session().capture_on_device(options)?;
-        let uses_cuda = picture.rgb().device().is_some();
-        Ok(Picture(Deferred::new(picture, uses_cuda)))
+    /// With `polls`, it asks the driver which frames have finished. A viewer's frames are spared that.
+    fn take_notes(&mut self, polls: bool) -> Vec<Note> {
+        let polls = polls || !self.callers.is_empty();
+        let notes = self.session().take_notes_with_frames(polls);
+        let caller_of = |frame| Some(self.callers.iter().rfind(|(own, _)| *own == frame)?.1.clone());
+        notes.into_iter().map(|(note, frame)| (note, frame.and_then(caller_of))).collect()
     }
 
     /// Makes the streams wait for all that is queued, and keeps the borrowed arrays until then.
@@ -104,7 +119,7 @@ impl Session {
             let mut guard = lock(&self.0)?;
             let state = guard.as_mut().ok_or_else(|| Exception::value("it has been closed"))?;
             let result = act(state);
-            notes = state.session().take_notes();
+            notes = state.take_notes(false);
             result
         });
         let warned = warn_of(py, notes);
@@ -137,9 +152,14 @@ impl Session {
     }
 }
 
-fn warn_of(py: Python, notes: Vec<String>) -> PyResult<()> {
-    for note in notes {
-        py.import("cugraft._checks")?.call_method1("warn", (note, py.get_type::<PyRuntimeWarning>()))?;
+fn picture_of(picture: DevicePicture) -> Picture {
+    let uses_cuda = picture.rgb().device().is_some();
+    Picture(Deferred::new(picture, uses_cuda))
+}
+
+fn warn_of(py: Python, notes: Vec<Note>) -> PyResult<()> {
+    for (note, caller) in notes {
+        py.import("cugraft._notes")?.call_method1("warn", (note, caller.as_deref()))?;
     }
     Ok(())
 }
@@ -242,11 +262,6 @@ impl Session {
         self.with(py, |state| ObjectId::find(state.session(), name))
     }
 
-    /// An isosurface's, in the last frame.
-    fn triangle_count(&self, py: Python, name: &str) -> PyResult<Option<usize>> {
-        self.with(py, |state| Ok(state.session().object(name)?.triangles))
-    }
-
     fn update(
         &self,
         py: Python,
@@ -257,7 +272,7 @@ impl Session {
         self.in_stream_order(py, streams, properties.inputs(), |state| {
             let session = state.session();
             object.info(session)?;
-            session.update(&object.name, properties.for_library()).map_err(Exception::of_arguments)
+            update_object(session, &object.name, properties)
         })
     }
 
@@ -345,11 +360,14 @@ impl Session {
     ) -> PyResult<Picture> {
         self.in_stream_order(py, streams, update.iter().flat_map(Update::inputs), |state| {
             update.iter().try_for_each(|update| update.apply(state.session()))?;
-            state.capture(&CaptureOptions::default().depth(with_depth).step(steps))
+            let options = CaptureOptions::default().depth(with_depth).step(steps);
+            Ok(picture_of(state.session().capture_on_device(&options)?))
         })
     }
 
-    /// The picture of a whole new world, with the size and the wireframe of `settings`.
+    /// The picture of a whole new world, with the size and the wireframe of `settings`. Its notes point at
+    /// `caller`.
+    #[expect(clippy::too_many_arguments, reason = "they are Python's")]
     fn render(
         &self,
         py: Python,
@@ -358,6 +376,7 @@ impl Session {
         view: &View,
         settings: Settings,
         with_depth: bool,
+        caller: Py<PyAny>,
     ) -> PyResult<Picture> {
         self.in_stream_order(py, streams, objects.iter().flat_map(Description::inputs), |state| {
             set_world(state.session(), &objects, view)?;
@@ -367,8 +386,17 @@ impl Session {
             }
             state.session().set_wireframe(settings.wireframe);
             state.session().reset_view();
-            state.capture(&CaptureOptions::default().depth(with_depth))
+            let frame = state.session().frame();
+            state.callers.push_back((frame, Arc::new(caller)));
+            state.callers.drain(..state.callers.len().saturating_sub(CALLERS_KEPT));
+            Ok(picture_of(state.session().capture_standalone(&CaptureOptions::default().depth(with_depth))?))
         })
+    }
+
+    /// Warns of what the frames that have finished by now left out. Closing has done that for good.
+    fn give_notes(&self, py: Python) -> PyResult<()> {
+        let take = || Ok(lock(&self.0)?.as_mut().map_or_else(Vec::new, |state| state.take_notes(true)));
+        warn_of(py, without_gil(py, take)?)
     }
 
     fn finish(&self, py: Python) -> PyResult<()> {
@@ -400,8 +428,9 @@ impl Session {
             let mut guard = lock(&self.0)?;
             guard.iter_mut().try_for_each(|state| state.session().finish())?;
             *guard = match guard.take() {
-                Some(State { target: Target::Windowed(window), size, has_lent }) => {
-                    Some(State { target: Target::Headless(window.into_session()?.into()), size, has_lent })
+                Some(State { target: Target::Windowed(window), size, has_lent, callers }) => {
+                    let target = Target::Headless(window.into_session()?.into());
+                    Some(State { target, size, has_lent, callers })
                 }
                 other => other,
             };
@@ -415,7 +444,7 @@ impl Session {
         let mut close = || {
             let mut guard = lock(&self.0)?;
             let finished = guard.iter_mut().try_for_each(|state| state.session().finish());
-            notes.extend(guard.iter_mut().flat_map(|state| state.session().take_notes()));
+            notes.extend(guard.iter_mut().flat_map(|state| state.take_notes(false)));
             if finished.is_err() && is_interrupted() {
                 std::mem::forget(guard.take_if(|_| timeout.is_some()));
             } else {

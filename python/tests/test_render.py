@@ -146,7 +146,7 @@ def test_masked_values_count_as_nan(on):
 
 def test_a_picture_that_is_black_or_blank_by_mistake_gets_a_warning(on):
     with pytest.warns(UserWarning, match="run to 255"):
-        cugraft.render(SQUARE, HALVES, colors=[(1, 0, 0)] * 4, **on)
+        cugraft.render(SQUARE, HALVES, colors=[(1, 0, 0)] * 4, **on).numpy()
     density = 1 + np.arange(27).reshape(3, 3, 3)
     with pytest.warns(UserWarning, match="never crosses `level`"):
         cugraft.render(field=density, **on)

@@ -112,11 +112,14 @@ uint colours_in_use() {
 float brightest_of(address colours, uint words, uint encoding, uint count, uint turns) {
     uint samples = min(count, turns * CHECKING_THREADS);
     float brightest = 0.0;
-    for (uint i = gl_LocalInvocationIndex; i < samples && brightest <= FAINT; i += CHECKING_THREADS) {
-        uint index = sample_among(count, i, samples);
-        vec3 colour = encoding == SRGB_BYTES ? unpackUnorm4x8(read_word(colours, index)).rgb
-                                             : read_vector(colours, words, index);
-        if (finite(colour)) brightest = max(brightest, largest(colour) * max(largest(DRAW.tint), 1.0));
+    for (uint i = gl_LocalInvocationIndex; i < samples && brightest <= FAINT; i += 4 * CHECKING_THREADS) {
+        // A thread asks for four before it waits for any.
+        [[unroll]] for (uint k = 0; k < 4; ++k) {
+            uint index = sample_among(count, min(i + k * CHECKING_THREADS, samples - 1), samples);
+            vec3 colour = encoding == SRGB_BYTES ? unpackUnorm4x8(read_word(colours, index)).rgb
+                                                 : read_vector(colours, words, index);
+            if (finite(colour)) brightest = max(brightest, largest(colour) * max(largest(DRAW.tint), 1.0));
+        }
     }
     return brightest;
 }

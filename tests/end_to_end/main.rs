@@ -31,6 +31,7 @@ mod machines;
 mod naming;
 mod notes;
 mod objects;
+mod omissions;
 mod outputs;
 mod overflows;
 mod overlay;
@@ -93,6 +94,7 @@ fn main() -> std::process::ExitCode {
     naming::add(&mut suite);
     notes::add(&mut suite);
     objects::add(&mut suite);
+    omissions::add(&mut suite);
     outputs::add(&mut suite);
     overflows::add(&mut suite);
     overlay::add(&mut suite);

@@ -60,6 +60,9 @@ fn is_one_launch_and_repeats(name: &str, backend: Backend) {
     }
     let both = |session: &mut Session| Ok((session.capture()?, session.export()?));
     assert!(both(&mut session).unwrap() == after(12, &scene, &options.launch(LaunchMode::Stream), both));
+    session.finish().unwrap();
+    let notes = session.take_notes();
+    assert!(notes.iter().all(|note| note.contains("has grown")), "it leaves something out: {notes:?}");
     session.close().unwrap();
 }
 

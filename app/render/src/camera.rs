@@ -95,6 +95,11 @@ pub struct Orbit {
 }
 
 impl Orbit {
+    /// Whether it has left the home view.
+    pub fn has_moved(&self) -> bool {
+        self.turn.length_squared() != 0.0 || self.zoom != 0.0 || self.shift.length_squared() != 0.0
+    }
+
     /// Turns about the target, by a drag measured in picture heights.
     pub fn turn(&mut self, drag: Vec2) {
         self.turn += Vec2::new(-drag.x, drag.y).as_dvec2() * 3.5;

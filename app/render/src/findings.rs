@@ -106,6 +106,11 @@ impl FrameFindings {
         (report.has_range != 0).then(|| [report.low, report.high].map(|end| values.to_user([end.into()])[0]))
     }
 
+    /// The names of all the objects that it drew.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        (0..).map_while(|draw| Some(self.frame.names.get(draw)?.0))
+    }
+
     /// The objects that it has something to tell of.
     pub fn objects(&self) -> impl Iterator<Item = ObjectFindings<'_>> {
         self.reports.iter().filter_map(|(draw, report)| {

@@ -62,7 +62,7 @@ impl Blueprint {
     ) -> Result<Self> {
         let mut file = scene.file.clone();
         let post_processing = implicit::declare(&mut file, target.picture)?;
-        let Lowered { scope, buffers, job, tasks } =
+        let Lowered { scope, buffers, job, tasks, meshes } =
             lowering::lower(&file, target, post_processing.as_ref())?;
         let program = match earlier.filter(|earlier| earlier.request == job.request) {
             Some(earlier) => earlier.program.clone(),
@@ -74,7 +74,7 @@ impl Blueprint {
         let buffers = Buffers::new(&file, buffers, &program, post_processing.is_some(), &mut plan)?;
         buffers.check_room(scene.name(), target.memory)?;
         let words = plan::add_steps(&mut plan, &tasks, &buffers, &program, target)?;
-        let growing = growing_sizes(&scope, &buffers)?;
+        let growing = growing_sizes(&scope, &buffers, &meshes)?;
         let (world, bindings) = world::build(&scope, &buffers, earlier.map(|earlier| &earlier.world))?;
 
         let notes = [notes_on_defines(&scope), notes_on_usage(&program, &file)].concat();

@@ -17,9 +17,11 @@ pub struct GrowingSize {
     pub count: BufferId,
     /// The buffers that have exactly that many elements.
     pub buffers: Vec<String>,
+    /// The mesh whose triangles it counts, if marching cubes is sure to make that.
+    pub surface: Option<String>,
 }
 
-pub(crate) fn growing_sizes(scope: &Scope, buffers: &Buffers) -> Result<Vec<GrowingSize>> {
+pub(crate) fn growing_sizes(scope: &Scope, buffers: &Buffers, meshes: &[String]) -> Result<Vec<GrowingSize>> {
     let file = scope.file;
     let mut counted_by = HashMap::<_, Vec<_>>::new();
     for (name, buffer) in &file.buffers {
@@ -35,6 +37,7 @@ pub(crate) fn growing_sizes(scope: &Scope, buffers: &Buffers) -> Result<Vec<Grow
             value,
             count: buffers.count(count)?.id,
             buffers: counted_by.remove(name.value.as_str()).unwrap_or_default(),
+            surface: meshes.iter().find(|mesh| name.value == format!("{mesh}.triangle_room")).cloned(),
         });
     }
     Ok(growing)

@@ -3,13 +3,14 @@
 use cugraft_error::Result;
 use cugraft_interop::{Alarm, Ring};
 
-use crate::{alarms::Alarms, logs::Logs, notes::Notes, simulation::Simulation};
+use crate::{alarms::Alarms, logs::Logs, notes::Notes, omissions::Omissions, simulation::Simulation};
 
 #[derive(Default)]
 pub struct Diagnostics {
     pub notes: Notes,
     pub logs: Logs,
     pub(crate) alarms: Alarms,
+    pub(crate) omissions: Omissions,
 }
 
 impl Diagnostics {

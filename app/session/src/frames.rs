@@ -30,6 +30,7 @@ use crate::{
     diagnostics::Diagnostics,
     mouse::MouseState,
     objects::Objects,
+    omissions::{FrameNumbers, Omissions, Run},
     options::{Options, Turntable},
     ring_options::ring_options,
     simulation::{Built, Simulation, evaluate_frame, history::FrameInputs},
@@ -390,7 +391,11 @@ impl FrameLoop {
             }
         }
         if kind != FrameKind::Post {
-            self.objects.derive(&mut self.world, &self.context, &mut self.ring)?;
+            let frame = FrameNumbers { in_ring: self.ring.frames(), in_scene: self.number(kind.advance()) };
+            let Diagnostics { omissions, notes, .. } = &mut self.diagnostics;
+            self.objects.derive(&mut self.world, &self.context, &mut self.ring, |name, blank| {
+                omissions.surface_found(name, blank, frame, notes);
+            })?;
         }
         self.run_graph(kind, submit)
     }
@@ -403,11 +408,17 @@ impl FrameLoop {
             _ => self.update_world(kind.advance())?,
         };
         self.fill_parameter_block(kind, view_inputs)?;
+        let is_drawn = matches!(kind, FrameKind::Drawn(_));
+        if is_drawn {
+            let is_moved_by_user = self.is_interactive && self.renderer.orbit.has_moved();
+            let judges_view = self.world.camera.is_some() && !is_moved_by_user;
+            self.renderer.findings.checks =
+                self.diagnostics.omissions.choose_checks(self.ring.frames(), judges_view);
+        }
         submit(self.launch(kind, &view)?)?;
         if self.renderer.is_batch_full() {
             self.ring.flush()?;
         }
-        let is_drawn = matches!(kind, FrameKind::Drawn(_));
         self.stats = self.device_times.update(&self.ring, is_drawn);
         self.collect_results()?;
         self.flush_printf()?;
@@ -521,9 +532,37 @@ impl FrameLoop {
 
     /// Takes in the alarms, the plots and the timeline of the frames that are known to have finished.
     pub(crate) fn collect_results(&mut self) -> Result<()> {
-        self.renderer.findings.collect(self.ring.finished_frames());
-        self.renderer.findings.take_new();
+        self.note_omissions(false);
         self.diagnostics.collect(&mut self.ring, self.simulation.as_mut(), self.fps)
+    }
+
+    /// Makes notes of what finished frames left out. With `polls`, it asks the driver which those are.
+    pub(crate) fn note_omissions(&mut self, polls: bool) {
+        let mut finished = self.ring.finished_frames();
+        // Only a wait tells whether a frame has outgrown its buffers.
+        if polls && self.renderer.findings.is_awaited() && !self.can_outgrow() {
+            // If the device is lost, the next frame says so.
+            finished = finished.max(self.ring.poll_drawn_frames().unwrap_or(0));
+        }
+        let (omissions, run) = self.omissions();
+        omissions.collect(run, finished);
+    }
+
+    /// Notes even what may be only how the run starts. Every frame's results have been collected.
+    pub(crate) fn conclude_omissions(&mut self) {
+        let (omissions, run) = self.omissions();
+        omissions.conclude(run);
+    }
+
+    fn omissions(&mut self) -> (&mut Omissions, Run<'_>) {
+        let run = Run {
+            ring: &self.ring,
+            findings: &mut self.renderer.findings,
+            world: &self.world,
+            simulation: self.simulation.as_mut().filter(|_| self.has_geometry),
+            notes: &mut self.diagnostics.notes,
+        };
+        (&mut self.diagnostics.omissions, run)
     }
 
     /// What was found out by the picture that the ring's frame `ring_frame` shows, once a wait has seen that

@@ -5,6 +5,7 @@
 //! - `frames`: the frame loop, which launches a frame's kernels and submits its drawing;
 //! - `replan`, `growth` and `reload`: replace the plan between frames;
 //! - `diagnostics`: the alarms, notes and logs of finished frames;
+//! - `omissions`: the notes on what frames have left out;
 //! - `readback`: brings pictures and geometry back;
 //! - `objects`: the objects that a program adds, and all the rules for their arrays;
 //! - `params`: the sliders of the scene and of those objects;
@@ -31,6 +32,7 @@ mod mouse;
 mod narrower;
 mod notes;
 mod objects;
+mod omissions;
 mod options;
 mod params;
 mod readback;

@@ -7,7 +7,8 @@ const MAX_PENDING: usize = 256;
 
 #[derive(Default)]
 pub struct Notes {
-    for_program: Vec<String>,
+    /// Each with the frame of the standalone picture that it is about, if it is.
+    for_program: Vec<(String, Option<u64>)>,
     /// The same notes for a window, which shows them whether or not its program takes them.
     for_window: Vec<String>,
     /// The subjects of the notes that are given only once.
@@ -16,10 +17,18 @@ pub struct Notes {
 
 impl Notes {
     pub(crate) fn add(&mut self, note: String) {
-        for list in [&mut self.for_program, &mut self.for_window] {
-            if list.len() < MAX_PENDING {
-                list.push(note.clone());
-            }
+        if self.for_window.len() < MAX_PENDING {
+            self.for_window.push(note.clone());
+        }
+        if self.for_program.len() < MAX_PENDING {
+            self.for_program.push((note, None));
+        }
+    }
+
+    /// Adds one about a standalone picture, which no window shows.
+    pub(crate) fn add_for_frame(&mut self, frame: u64, note: String) {
+        if self.for_program.len() < MAX_PENDING {
+            self.for_program.push((note, Some(frame)));
         }
     }
 
@@ -34,7 +43,7 @@ impl Notes {
         self.mentioned.contains(subject)
     }
 
-    pub(crate) fn take_for_program(&mut self) -> Vec<String> {
+    pub(crate) fn take_for_program(&mut self) -> Vec<(String, Option<u64>)> {
         mem::take(&mut self.for_program)
     }
 

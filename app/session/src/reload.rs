@@ -129,6 +129,7 @@ pub(crate) fn adopt(frames: &mut FrameLoop, built: Built, is_another: bool) -> R
     frames.frame = next_frame;
     frames.has_geometry = false;
     frames.diagnostics.alarms = Default::default();
+    frames.diagnostics.omissions.scene_changed();
     frames.forget_pictures();
     frames.note_plan();
     frames.simulation.iter().try_for_each(|simulation| simulation.load_files(&mut frames.ring))?;

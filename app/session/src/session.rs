@@ -129,7 +129,7 @@ impl Session {
         self.frames
             .measured(|frames| frames.run(FrameKind::Drawn(Advance::Step), |launched| launched.submit()))?;
         if self.frames.renderer.refusals.has_any() && !self.frames.is_interactive {
-            return self.finish();
+            return self.wait();
         }
         self.grow_if_outgrown()
     }
@@ -167,9 +167,15 @@ impl Session {
         self.export_with(Advance::Step)
     }
 
-    /// Waits for every frame so far, and reports a kernel that failed.
+    /// Waits for every frame so far, and reports a kernel that failed. The [notes](Self::take_notes) then have
+    /// all that those frames left out.
     pub fn finish(&mut self) -> Result<()> {
-        growth::finish(&mut self.frames)
+        self.wait()?;
+        // A window waits for reasons of its own, and its run goes on.
+        if !self.frames.is_interactive {
+            self.frames.conclude_omissions();
+        }
+        Ok(())
     }
 
     /// The next frame's number.
@@ -183,9 +189,37 @@ impl Session {
     }
 
     /// The notes since the last call: sentences about what is legal but may not be meant, such as a `while`
-    /// that ended at its cap. Each is given once. A frame's notes come once a wait has seen it finish.
+    /// that ended at its cap, or shapes that are not drawn. Each is given once. A frame's notes have come once
+    /// a wait has seen it finish.
+    ///
+    /// A camera that sees nothing, a field that never crosses its level and colours that are nearly black may
+    /// be how a run starts. So they are noted once they have lasted 60 frames, or at [`Self::finish`].
     pub fn take_notes(&mut self) -> Vec<String> {
+        self.take_notes_with_frames(true).into_iter().map(|(note, _)| note).collect()
+    }
+
+    /// As [`Self::take_notes`], with the frame of each that is about a [standalone](Self::capture_standalone)
+    /// picture. With `polls`, it asks the driver whether frames that no wait has seen have finished.
+    #[doc(hidden)]
+    pub fn take_notes_with_frames(&mut self, polls: bool) -> Vec<(String, Option<u64>)> {
+        self.frames.note_omissions(polls);
         self.frames.diagnostics.notes.take_for_program()
+    }
+
+    /// As [`Self::capture_on_device`], for a picture that has nothing to do with the frames before it. All
+    /// that it leaves out is noted, at once and whatever has been noted before.
+    #[doc(hidden)]
+    pub fn capture_standalone(&mut self, options: &CaptureOptions) -> Result<DevicePicture> {
+        self.frames.diagnostics.omissions.is_standalone = true;
+        let picture = self.capture_on_device(options);
+        self.frames.diagnostics.omissions.is_standalone = false;
+        picture
+    }
+
+    /// Says that an object's positions or poses are NaN on purpose, until it is replaced. They get no note.
+    #[doc(hidden)]
+    pub fn expect_gaps(&mut self, name: &str) {
+        self.frames.diagnostics.omissions.expect_gaps(name);
     }
 
     /// A long wait for frames asks this ten times a second, and fails if it says `true`. The session can go
@@ -197,7 +231,7 @@ impl Session {
     /// Changes the picture's size. The scene's state carries on, unless a step that runs once filled a buffer
     /// of that size. If the new size is refused, the session goes on at the old one.
     pub fn resize(&mut self, size: [u32; 2]) -> Result<()> {
-        self.finish()?;
+        self.wait()?;
         replan::resize(&mut self.frames, size)
     }
 
@@ -240,7 +274,9 @@ impl Session {
     #[doc(alias = "add")]
     pub fn insert<'a>(&mut self, name: &str, object: impl Into<Object<'a>>) -> Result<()> {
         let (objects, world, mut uploader) = self.object_parts();
-        objects.insert(world, &mut uploader, name, &object.into())
+        objects.insert(world, &mut uploader, name, &object.into())?;
+        self.frames.diagnostics.omissions.object_inserted(name, self.frames.ring.frames());
+        Ok(())
     }
 
     /// Changes some of an object's arrays and settings, or gives it more. Vertices, faces and poses may have
@@ -250,7 +286,11 @@ impl Session {
     /// The kind of its faces, and the width of its positions and poses, stay as they were made.
     pub fn update(&mut self, name: &str, properties: Properties) -> Result<()> {
         let (objects, world, mut uploader) = self.object_parts();
-        objects.update(world, &mut uploader, name, &properties)
+        objects.update(world, &mut uploader, name, &properties)?;
+        if Objects::recolours(&properties) {
+            self.frames.diagnostics.omissions.colours_changed(self.frames.ring.frames());
+        }
+        Ok(())
     }
 
     /// The memory that one of an object's arrays is drawn from, for other code to write between frames. It
@@ -278,7 +318,11 @@ impl Session {
     /// Shows or hides an object, or one of the scene's draws.
     #[doc(alias = "hide")]
     pub fn set_visible(&mut self, name: &str, is_visible: bool) -> Result<()> {
-        self.frames.objects.set_visible(&mut self.frames.world, name, is_visible)
+        self.frames.objects.set_visible(&mut self.frames.world, name, is_visible)?;
+        if is_visible {
+            self.frames.diagnostics.omissions.colours_changed(self.frames.ring.frames());
+        }
+        Ok(())
     }
 
     /// The names of the scene's draws and then of the objects, in drawing order.
@@ -312,7 +356,12 @@ impl Session {
     /// With `None`, the camera is the scene's. Failing that it faces an image that is all there is to see, or
     /// else the view is fitted to the geometry, and widens as that grows.
     pub fn set_camera(&mut self, camera: Option<Camera>) -> Result<()> {
-        self.frames.objects.view.set_camera(camera)
+        let before = self.camera();
+        self.frames.objects.view.set_camera(camera)?;
+        if camera != before {
+            self.frames.diagnostics.omissions.camera_changed(self.frames.ring.frames());
+        }
+        Ok(())
     }
 
     /// The camera that was set, as its sliders have it.
@@ -404,7 +453,7 @@ impl Session {
     /// Waits for every frame so far, and returns one of the scene's `[plots]` in the last 1024 of them, as
     /// frames and values.
     pub fn plotted(&mut self, name: &str) -> Result<Vec<(u64, f64)>> {
-        self.finish()?;
+        self.wait()?;
         self.frames.require_simulation()?.plotted(name)
     }
 
@@ -416,7 +465,7 @@ impl Session {
     /// Waits for every frame so far, and returns one of the scene's buffers as they left it. It runs no
     /// frame. A buffer whose count is a size that grows is cut to the count that the size goes by.
     pub fn read_buffer(&mut self, name: &str) -> Result<Array> {
-        self.finish()?;
+        self.wait()?;
         let FrameLoop { simulation, ring, .. } = &mut self.frames;
         simulation.as_ref().ok_or_else(no_scene)?.read_buffer(ring, name)
     }
@@ -462,7 +511,7 @@ impl Session {
     /// Makes a [graph](Work::from_raw_graph) the first step of every frame, in place of any earlier one, so
     /// that all is one launch. It needs a GPU, the `graph` launch mode and a [batch](Options::batch) of 1.
     pub fn attach_graph(&mut self, graph: Option<Work>) -> Result<()> {
-        self.finish()?;
+        self.wait()?;
         let has_graph = graph.is_some();
         replan::attach_graph(&mut self.frames, graph)?;
         self.frames.objects.has_attached_graph = has_graph;
@@ -532,6 +581,9 @@ pub trait SessionInternals: Sized {
     fn frames(&self) -> &FrameLoop;
 
     fn frames_mut(&mut self) -> &mut FrameLoop;
+
+    /// As [`Session::finish`], in the middle of a run: what may be only how the run starts gets no note yet.
+    fn wait(&mut self) -> Result<()>;
 
     /// Waits for every frame, and returns how to draw the last one again. Where the buffers have nothing to
     /// draw, that is by running a frame.
@@ -613,8 +665,12 @@ impl SessionInternals for Session {
         &mut self.frames
     }
 
+    fn wait(&mut self) -> Result<()> {
+        growth::finish(&mut self.frames)
+    }
+
     fn hold(&mut self) -> Result<Advance> {
-        self.finish()?;
+        self.wait()?;
         self.frames.forget_pictures();
         let has_geometry = self.frames.has_geometry || self.frames.simulation.is_none();
         Ok(if has_geometry { Advance::Hold } else { Advance::Step })
@@ -646,7 +702,7 @@ impl SessionInternals for Session {
     }
 
     fn set_drawing(&mut self, raster: Option<Raster>, is_wireframe: bool) -> Result<()> {
-        self.finish()?;
+        self.wait()?;
         let frames = &mut self.frames;
         let raster = raster.map_or(frames.raster, |wanted| frames.raster.switched_to(wanted));
         let settings = cugraft_render::Settings { raster, ..frames.renderer_settings() };
@@ -679,7 +735,8 @@ impl SessionInternals for Session {
     }
 
     fn end_logs(&mut self) -> Result<()> {
-        self.finish()?;
+        self.wait()?;
+        self.frames.conclude_omissions();
         self.frames.diagnostics.logs.finish()
     }
 

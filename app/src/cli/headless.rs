@@ -84,7 +84,8 @@ impl HeadlessRun {
 
     /// Does `job`, and tears down. The logs of a job that fails get the frames that were still on their way.
     pub(super) fn complete(mut self, job: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let done = job(&mut self).inspect_err(|_| self.session.frames_mut().salvage_logs());
+        let done = job(&mut self).and_then(|()| self.session.finish());
+        let done = done.inspect_err(|_| self.session.frames_mut().salvage_logs());
         self.progress.suspend(|| console::log_notes(&mut self.session));
         done?;
         self.session.close()
@@ -157,7 +158,7 @@ impl HeadlessRun {
         for frame in 0..=frames.last() {
             check_interruption()?;
             if frame >= frames.start && (frame - frames.start).is_multiple_of(frames.every) {
-                take(overlay.capture(&mut self.session)?)?;
+                take(overlay.capture(&mut self.session, frame == frames.last())?)?;
             } else {
                 overlay.skip(&mut self.session)?;
             }

@@ -37,9 +37,17 @@ impl OverlayCapture {
         self.measure(session, Session::draw)
     }
 
-    /// Runs the next frame, and returns its picture with the overlay on it.
-    pub fn capture(&mut self, session: &mut Session) -> Result<Picture> {
+    /// Runs the next frame, and returns its picture with the overlay on it. The last has the notes that wait
+    /// for a run's end.
+    pub fn capture(&mut self, session: &mut Session, is_last: bool) -> Result<Picture> {
         let mut picture = self.measure(session, Session::capture)?;
+        if is_last {
+            session.finish()?;
+        }
+        for note in session.frames_mut().diagnostics.notes.take_for_window() {
+            self.overlay.notices.add_note(note);
+            self.layout_passes = PASSES_TO_SETTLE;
+        }
         if let Some(pixels) = picture.bgra_mut() {
             for _ in 0..mem::replace(&mut self.layout_passes, 1) {
                 self.paint(session, &mut []);
@@ -53,7 +61,7 @@ impl OverlayCapture {
         let began = Instant::now();
         let first = session.frames().ring.frames();
         let result = run(session)?;
-        session.finish()?;
+        session.wait()?;
         // The session's own figures for the devices are a ring of frames late.
         let time_in = |lane| {
             let spans = session.frames().diagnostics.logs.spans.iter();

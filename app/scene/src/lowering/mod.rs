@@ -30,6 +30,8 @@ pub(crate) struct Lowered<'a> {
     pub(crate) buffers: Vec<(DeclaredBuffer, usize)>,
     pub(crate) job: CompileJob,
     pub(crate) tasks: Tasks,
+    /// The meshes that marching cubes makes, whichever way the branches go.
+    pub(crate) meshes: Vec<String>,
 }
 
 /// `post_processing` is what makes the scene post-processed, if anything does.
@@ -61,5 +63,5 @@ pub(crate) fn lower<'a>(
         buffers.push((buffer, type_index));
     }
     tasks.tables = lowering.tables;
-    Ok(Lowered { scope: lowering.scope, buffers, job: lowering.job, tasks })
+    Ok(Lowered { scope: lowering.scope, buffers, job: lowering.job, tasks, meshes: lowering.certain_meshes })
 }

@@ -41,6 +41,8 @@ pub(super) struct Lowering<'a> {
     pub(crate) tables: Vec<Task>,
     /// The meshes that the steps so far have made.
     pub(crate) meshes: Vec<String>,
+    /// Those of them that no branch can pass over.
+    pub(crate) certain_meshes: Vec<String>,
     /// Whether the steps in hand are inside a `while`.
     pub(crate) is_looping: bool,
     /// Whether they run once.
@@ -88,6 +90,7 @@ impl<'a> Lowering<'a> {
             },
             tables: Vec::new(),
             meshes: Vec::new(),
+            certain_meshes: Vec::new(),
             is_looping: false,
             is_once: false,
             random_steps: [1 << 31, 0],

@@ -207,12 +207,16 @@ impl<'a, 'b> Unroller<'a, 'b> {
             };
         // Only one side runs, so both may make the same mesh.
         let before = self.lowering.meshes.len();
+        let certain_before = self.lowering.certain_meshes.len();
         self.enter(location)?;
         let then = self.inner(then)?;
         let made = self.lowering.meshes.split_off(before);
+        let certain_then = self.lowering.certain_meshes.split_off(certain_before);
         tasks.push(Task::If { flag, condition, then, otherwise: self.inner(otherwise)? });
         self.depth -= 1;
         self.lowering.meshes.extend(made);
+        let certain_else = self.lowering.certain_meshes.split_off(certain_before);
+        self.lowering.certain_meshes.extend(certain_then.into_iter().filter(|it| certain_else.contains(it)));
         Ok(tasks)
     }
 }

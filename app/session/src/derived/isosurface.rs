@@ -12,6 +12,7 @@ use crate::store::BufferStore;
 
 const DERIVE_CASES: &str = "marching_cubes::derive_cases";
 const FIND_SIGNS: &str = "marching_cubes::find_signs";
+const FIND_RANGE: &str = "marching_cubes::find_range";
 const COUNT: &str = "marching_cubes::count";
 const FOLD_TILES: &str = "prefix::fold_tiles<cugraft::prefix::Sum<unsigned>>";
 const JOIN_TILES: &str = "prefix::join_tiles<cugraft::prefix::Sum<unsigned>>";
@@ -22,7 +23,17 @@ const JOIN_TRIANGLES: &str = "marching_cubes::join_triangles";
 const PROGRAM: Program = Program {
     name: "isosurface",
     files: &["marching_cubes", "prefix"],
-    kernels: &[DERIVE_CASES, FIND_SIGNS, COUNT, FOLD_TILES, JOIN_TILES, SCAN, PLACE_VERTICES, JOIN_TRIANGLES],
+    kernels: &[
+        DERIVE_CASES,
+        FIND_SIGNS,
+        COUNT,
+        FOLD_TILES,
+        JOIN_TILES,
+        SCAN,
+        PLACE_VERTICES,
+        JOIN_TRIANGLES,
+        FIND_RANGE,
+    ],
 };
 
 /// The values that one block scans. It is `TILE` in `prefix.cu`.
@@ -34,6 +45,8 @@ const RUN: u64 = 32;
 const MAX_RUNS: u64 = 1 << 26;
 const MAX_SIDE: u32 = 65_535;
 const CASES: u64 = 256;
+/// The most threads that look for a field's range. Each ends with two atomics on the same words.
+const MAX_RANGE_THREADS: u64 = 1 << 15;
 
 /// Samples on a regular grid, and the level at which their surface lies.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,17 +63,29 @@ pub struct Field {
     pub level: f32,
 }
 
+/// A field that has no surface.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct BlankField {
+    /// As [`Field::level`].
+    pub level: f32,
+    /// Its least and greatest finite samples, if it has any.
+    pub range: Option<[f32; 2]>,
+}
+
 /// The buffers of one object's isosurface. They keep their handles from one extraction to the next.
 #[derive(Default)]
 pub struct Isosurface {
     positions: Option<BufferHandle>,
     normals: Option<BufferHandle>,
     indices: Option<BufferHandle>,
+    /// The last field, if it had no surface.
+    pub blank: Option<BlankField>,
 }
 
 /// The kernels' intermediate results. But for the block, each is an address in it.
 struct Scratch {
-    /// It starts with three words: the vertices, the triangles, and 1 if either sum has overflowed.
+    /// It starts with five words: the vertices, the triangles, 1 if either sum has overflowed, and the two
+    /// keys of `find_range`.
     block: Block,
     gaps: u64,
     signs: u64,
@@ -82,6 +107,11 @@ impl Isosurface {
         let cases = case_table(deriver)?;
         let scratch = Scratch::new(deriver, field.runs())?;
         let [vertex_count, triangle_count] = count(deriver, field, samples, cases, &scratch)?;
+        self.blank = None;
+        if triangle_count == 0 {
+            let range = find_range(deriver, samples, x * y * z, &scratch)?;
+            self.blank = Some(BlankField { level: field.level, range });
+        }
 
         let vertices = u64::from(vertex_count);
         let triangles = u64::from(triangle_count);
@@ -175,7 +205,7 @@ impl Scratch {
             offset
         };
         let [_totals, gaps, signs, crossings, first_vertex, first_triangle, tiles] =
-            [3, runs + 1, runs, 3 * runs, runs, runs, runs.div_ceil(TILE)].map(&mut take);
+            [5, runs + 1, runs, 3 * runs, runs, runs, runs.div_ceil(TILE)].map(&mut take);
         // The totals and the gaps start as zeros.
         let block = deriver.scratch(end, signs)?;
         let start = block.address();
@@ -250,4 +280,23 @@ fn count(
         .with_help("smooth the field, or take fewer of its samples"));
     }
     Ok([vertices, triangles])
+}
+
+/// Waits for the least and the greatest of `count` samples, without those that are not finite.
+fn find_range(
+    deriver: &mut Deriver,
+    samples: u64,
+    count: u64,
+    scratch: &Scratch,
+) -> Result<Option<[f32; 2]>> {
+    let keys = scratch.block.address() + 12;
+    // SAFETY: the field's buffer has been checked, and the scratch memory has the two words.
+    unsafe { deriver.launch(&PROGRAM, FIND_RANGE, count.min(MAX_RANGE_THREADS), &[keys, samples, count]) }?;
+    deriver.ring.finish()?;
+    let mut words = [0u32; 5];
+    // SAFETY: only the ring's kernels write scratch memory.
+    unsafe { scratch.block.read(bytemuck::cast_slice_mut(&mut words)) }?;
+    let [.., inverted_low, high] = words;
+    let from_key = |key: u32| f32::from_bits(if key >> 31 == 1 { key ^ 1 << 31 } else { !key });
+    Ok((high != 0).then(|| [!inverted_low, high].map(from_key)))
 }

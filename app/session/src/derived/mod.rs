@@ -8,5 +8,5 @@ mod isosurface;
 mod normals;
 
 pub use deriver::{DerivedKernels, Deriver};
-pub use isosurface::{Field, Isosurface};
+pub use isosurface::{BlankField, Field, Isosurface};
 pub use normals::SmoothNormals;

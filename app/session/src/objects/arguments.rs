@@ -26,6 +26,13 @@ impl<'a> Arguments<'a> {
         self.arrays.iter().find(|(known, _)| *known == attribute).map(|(_, source)| source)
     }
 
+    /// Whether any of its arrays holds colours, or may.
+    pub(super) fn has_colours(&self) -> bool {
+        use Attribute::*;
+        let is_colour = |it| matches!(it, Colours | VertexColours | FaceColours | InstanceColours | Image);
+        self.arrays.iter().any(|&(attribute, _)| is_colour(attribute))
+    }
+
     pub(super) fn set_array(&mut self, attribute: Attribute, source: Source<'a>) {
         match attribute {
             Attribute::Count => self.count = Some(CountArgument::Array(source)),

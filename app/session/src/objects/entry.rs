@@ -16,7 +16,7 @@ use super::{
     upload::{Buffers, free_all_but},
 };
 use crate::{
-    derived::{Deriver, Field, Isosurface, SmoothNormals},
+    derived::{BlankField, Deriver, Field, Isosurface, SmoothNormals},
     store::BufferStore,
 };
 
@@ -136,6 +136,11 @@ impl Entry {
             self.derived.normals = Some(self.derived.smoother.compute(deriver, &vertices)?);
         }
         Ok(())
+    }
+
+    /// For an isosurface, what its last extraction found if that was no surface.
+    pub(super) fn blank_field(&self) -> Option<BlankField> {
+        self.derived.isosurface.blank
     }
 
     /// By default a field's longest side runs from -1 to 1, and its cells are cubes.

@@ -22,7 +22,7 @@ use super::{
 use crate::{
     arrays::DeviceArray,
     context::Context,
-    derived::{DerivedKernels, Deriver},
+    derived::{BlankField, DerivedKernels, Deriver},
     store::{BufferStore, Fill},
 };
 
@@ -113,6 +113,11 @@ impl Objects {
                 .with_help("make copies of one shape with `poses`, or join small objects into one"));
         }
         Ok(())
+    }
+
+    /// Whether an update with these properties may change an object's colours.
+    pub(crate) fn recolours(properties: &Properties) -> bool {
+        properties.0.has_colours()
     }
 
     pub(crate) fn update(
@@ -333,8 +338,15 @@ impl Objects {
         self.has_attached_graph && self.visible_to_derive(world).any(|it| self.entry(it).has_lent_inputs())
     }
 
-    /// Derives the geometry of each visible object whose inputs have changed, or may have.
-    pub(crate) fn derive(&mut self, world: &mut World, context: &Context, ring: &mut Ring) -> Result<()> {
+    /// Derives the geometry of each visible object whose inputs have changed, or may have. `on_derived` hears
+    /// each one's name, and whether it is a field with no surface.
+    pub(crate) fn derive(
+        &mut self,
+        world: &mut World,
+        context: &Context,
+        ring: &mut Ring,
+        mut on_derived: impl FnMut(&str, Option<BlankField>),
+    ) -> Result<()> {
         for index in self.visible_to_derive(world).collect::<Vec<_>>() {
             let derived = self.entries[index].as_mut().expect(IS_LIVE).derive(&mut Deriver {
                 ring,
@@ -343,7 +355,9 @@ impl Objects {
                 load: &|sources, request| context.load(sources, request),
             });
             self.publish(world, index);
-            derived.map_err(|error| naming(error, &self.entry(index).name))?;
+            let entry = self.entry(index);
+            derived.map_err(|error| naming(error, &entry.name))?;
+            on_derived(&entry.name, entry.blank_field());
         }
         Ok(())
     }

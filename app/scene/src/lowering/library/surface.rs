@@ -46,6 +46,7 @@ pub(super) fn marching_cubes(call: &mut Call, keys: Keys) -> Result<()> {
             .with_help("keep it out of loops, and give each mesh an `as` of its own"));
     }
     call.lowering.meshes.push(mesh.value.clone());
+    call.lowering.certain_meshes.push(mesh.value.clone());
     let [positions, normals, indices, vertex_count, triangle_count] =
         MESH_PARTS.map(|(name, ..)| call.lowering.buffer(&mesh.part(name)));
     let positions = positions?;
