@@ -269,6 +269,6 @@ impl Viewer {
     }
 
     pub(crate) fn into_session(mut self) -> Result<Session> {
-        self.session.finish().map(|()| self.session)
+        self.session.wait().map(|()| self.session)
     }
 }

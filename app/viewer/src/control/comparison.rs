@@ -41,7 +41,7 @@ fn run(twin: &mut Session, minimum: Minimum) -> Result<Bar> {
         frames += 1;
         host += twin.stats().host;
     }
-    twin.finish()?;
+    twin.wait()?;
     // A driver that lacks a node runs `stream` in place of `graph`.
     Ok(Bar { mode: twin.frames().ring.mode(), frame: began.elapsed() / frames, host: host / frames })
 }

@@ -128,7 +128,7 @@ impl Controller {
             Action::ResetView => session.reset_view(),
             Action::Compare if self.twin.is_some() => {}
             Action::Compare => {
-                session.finish()?;
+                session.wait()?;
                 let twin = self.twin.insert(session.twin()?);
                 overlay.measurements.bars = Some(Bars::new(twin.frames().ring.graph_cost()));
             }
@@ -239,7 +239,7 @@ impl Controller {
         let Some((twin, bars)) = self.twin.as_mut().zip(overlay.measurements.bars.as_mut()) else {
             return Ok(());
         };
-        session.finish()?;
+        session.wait()?;
         self.hooks.watch(twin);
         let has_more = comparison::add_next_bar(twin, bars);
         if !matches!(has_more, Ok(true)) {

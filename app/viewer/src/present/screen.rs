@@ -140,7 +140,7 @@ impl Screen {
         if self.display_size.contains(&0) || is_too_soon {
             return Ok(false);
         }
-        session.finish()?;
+        session.wait()?;
         let display_size = self.display_size;
         let picture_size = match self.working_presenter(session)?.configure(display_size, vsync) {
             Ok(size) if size.contains(&0) => return Ok(false),
@@ -170,7 +170,7 @@ impl Screen {
     }
 
     fn drop_presenter(&mut self, session: &mut Session, cause: Error) -> Result<()> {
-        session.finish()?;
+        session.wait()?;
         self.has_pending_frame = false;
         self.resources.output = Output::Failed { cause, at: Instant::now() };
         self.failures += 1;
@@ -236,7 +236,7 @@ impl Screen {
             return Ok(());
         }
         if presenter.info().reads_on_host {
-            session.finish()?;
+            session.wait()?;
         } else {
             session.frames_mut().ring.wait_for_kernels()?;
         }
