@@ -30,10 +30,11 @@ pub struct Geometry {
     /// Present if any draw has normals or is a surface. A surface without them gets the mean of the faces
     /// around each vertex, and other vertices get zeros.
     pub normals: Option<Vec<[f32; 3]>>,
-    /// In sRGB. Present if any draw gives colours. The vertices of other draws are white.
+    /// In sRGB. Present if any draw gives colours, unless `face_colours` is. The vertices of other draws are
+    /// white.
     pub colours: Option<Vec<[u8; 3]>>,
-    /// In sRGB, for each triangle and then for each line. Present in place of `colours` if only faces and
-    /// lines have colours.
+    /// In sRGB, for each triangle and then for each line. Present if some faces have colours of their own,
+    /// and no vertex has. OBJ and GLB files get them on vertices, of which some are then copied.
     pub face_colours: Option<Vec<[u8; 3]>>,
     /// Indices into the vertices. A grid has two triangles for each cell.
     pub triangles: Vec<[u32; 3]>,

@@ -5,7 +5,7 @@ use cugraft_formats::{Geometry, limits};
 use cugraft_world::{Object, OffsetScale, Per, World, colour::to_srgb};
 use glam::{DAffine3, DVec3, Vec3};
 
-use super::{contents::Contents, object_mesh::ObjectMesh, originals::Originals};
+use super::{contents::Contents, object_mesh::{ObjectMesh, has_colours_per}, originals::Originals};
 
 /// A position, a normal and a colour, and a position in doubles.
 const VERTEX_BYTES: u64 = 27;
@@ -19,15 +19,38 @@ pub(super) fn merge(world: &World, originals: &[Originals], contents: &Contents)
     };
     let mut geometry = Geometry::default();
     geometry.normals = world.visible().any(has_normals).then(Vec::new);
-    geometry.colours = world.visible().any(Object::has_colours).then(Vec::new);
+    if is_coloured_by_face(world) {
+        geometry.face_colours = Some(Vec::new());
+    } else {
+        geometry.colours = world.visible().any(Object::has_colours).then(Vec::new);
+    }
+    let mut line_colours = Vec::new();
     let objects = || world.visible().zip(originals);
     geometry.precise_positions =
         objects().any(|(object, originals)| originals.needs_doubles(object)).then(Vec::new);
     for (object, originals) in objects() {
+        let earlier_triangles = geometry.triangles.len();
         add_object(&mut geometry, object, originals, contents)
             .map_err(|error| error.context(format!("cannot export `{}`", object.name)))?;
+        if let Some(colours) = geometry.face_colours.as_mut().filter(|_| geometry.triangles.len() == earlier_triangles) {
+            line_colours.extend(colours.drain(earlier_triangles..));
+        }
+    }
+    if let Some(colours) = &mut geometry.face_colours {
+        colours.extend(line_colours);
     }
     Ok(geometry)
+}
+
+/// Whether colours can stay on faces, so that those go on sharing their vertices. Readers show one kind of
+/// colours, so no vertex may need any.
+fn is_coloured_by_face(world: &World) -> bool {
+    let needs_vertex_colours = |object: &Object| {
+        use cugraft_world::Geometry::{Points, Spheres};
+        let is_cloud = matches!(object.geometry, Points(_) | Spheres(_));
+        has_colours_per(object, Per::Vertex) || is_cloud && object.has_colours()
+    };
+    world.visible().any(|object| has_colours_per(object, Per::Face)) && !world.visible().any(needs_vertex_colours)
 }
 
 fn add_object(
@@ -40,7 +63,8 @@ fn add_object(
         Some(instances) => contents.count(instances.count, |count| format!("it has {count} instances"))?,
         None => 1,
     };
-    let mesh = ObjectMesh::read(object, originals, count, contents)?;
+    let colours_per = if geometry.face_colours.is_some() { Per::Face } else { Per::Vertex };
+    let mesh = ObjectMesh::read(object, originals, count, colours_per, contents)?;
     let coordinates = originals.coordinates(object);
     let vertices = u64::from(count) * mesh.positions.len() as u64;
     if geometry.positions.len() as u64 + vertices > i32::MAX as u64 {
@@ -94,7 +118,8 @@ fn add_copy(
         };
         normals.extend(mesh.normals.iter().map(turn));
     }
-    if let Some(colours) = &mut geometry.colours {
+    let face_colours = geometry.face_colours.as_mut().filter(|_| mesh.corners_each > 1);
+    if let Some(colours) = geometry.colours.as_mut().or(face_colours) {
         colours.extend(mesh.colours.iter().map(|&colour| (colour * tint).to_array().map(to_srgb)));
     }
     let is_mirrored = pose.is_some_and(|pose| pose.matrix3.determinant() < 0.0);

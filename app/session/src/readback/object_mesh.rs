@@ -12,7 +12,7 @@ pub(super) struct ObjectMesh {
     pub(super) positions: Vec<DVec3>,
     /// Zeros for points and lines that were given none.
     pub(super) normals: Vec<Vec3>,
-    /// In linear light, without the instances' share.
+    /// For each vertex or each primitive, in linear light, without the instances' share.
     pub(super) colours: Vec<Vec3>,
     /// The vertices in a primitive: 1, 2 or 3.
     pub(super) corners_each: usize,
@@ -32,11 +32,13 @@ struct Topology {
 }
 
 impl ObjectMesh {
-    /// Fails where the picture would silently leave something out, since a mesh must be complete.
+    /// Fails where the picture would silently leave something out, since a mesh must be complete. Its
+    /// colours are `colours_per` vertex, or face if the object has none for its vertices.
     pub(super) fn read(
         object: &Object,
         originals: &Originals,
         instances: u32,
+        colours_per: Per,
         contents: &Contents,
     ) -> Result<Self> {
         let topology = Topology::of(&object.geometry, contents)?;
@@ -45,33 +47,35 @@ impl ObjectMesh {
         let given_normals = object.geometry.normals();
         let smooth_normals = (given_normals.is_none() && topology.corners_each == 3)
             .then(|| topology.smooth_normals(|vertex| contents.position(&object.geometry, vertex)));
-        let is_by_face = object.colours.is_some_and(|it| it.per == Per::Face)
-            || object.scalars.as_ref().is_some_and(|it| it.per == Per::Face);
+        let is_split = colours_per == Per::Vertex && has_colours_per(object, Per::Face);
         let is_indexed = object.geometry.vertices().is_none_or(|it| it.indices != Indices::Sequential);
-        // Indices need every vertex in its place. Nothing refers to a point, and a face's own colour needs
-        // vertices that no other face has.
-        let (sources, corners) = if is_indexed && topology.corners_each > 1 && !is_by_face {
+        // Indices need every vertex in its place. Nothing refers to a point, and a face's colour can only go
+        // on vertices that no other face has.
+        let (sources, corners) = if is_indexed && topology.corners_each > 1 && !is_split {
             ((0..topology.exported_vertices(&object.geometry, contents)).collect(), topology.corners)
         } else {
             let in_order = (0..topology.corners.len() as u32).collect();
             (topology.corners, in_order)
         };
         mesh.corners = corners;
-        for (place, vertex) in sources.into_iter().enumerate() {
+        for &vertex in &sources {
             mesh.positions.push(originals.position(object, vertex, contents));
             mesh.normals.push(match (given_normals, &smooth_normals) {
                 (Some(view), _) => contents.vector(view, vertex),
                 (None, Some(normals)) => normals[vertex as usize],
                 (None, None) => Vec3::ZERO,
             });
-            let index =
-                |per| if per == Per::Face { (place / topology.corners_in_face) as u32 } else { vertex };
-            let own =
-                object.colours.map_or(Vec3::ONE, |colours| contents.colour(colours, index(colours.per)));
-            let mapped =
-                mesh.mapped_colour(object, contents, |per| (per != Per::Instance).then(|| index(per)));
-            mesh.colours.push(own * Vec3::from(object.material.tint()) * mapped);
         }
+        let colour_at = |(corner, &vertex): (usize, &u32)| {
+            let index = |per| if per == Per::Face { (corner / topology.corners_in_face) as u32 } else { vertex };
+            let own = object.colours.map_or(Vec3::ONE, |colours| contents.colour(colours, index(colours.per)));
+            let mapped = mesh.mapped_colour(object, contents, |per| (per != Per::Instance).then(|| index(per)));
+            own * Vec3::from(object.material.tint()) * mapped
+        };
+        mesh.colours = match colours_per {
+            Per::Face => mesh.corners.iter().enumerate().step_by(mesh.corners_each).map(colour_at).collect(),
+            _ => sources.iter().enumerate().map(colour_at).collect(),
+        };
         Ok(mesh)
     }
 
@@ -95,6 +99,11 @@ impl ObjectMesh {
         let fraction = if fraction.is_nan() && !value.is_nan() { 0.0 } else { fraction as f32 };
         scalars.map.colour(fraction, [0.0, 1.0]).into()
     }
+}
+
+/// Whether its colours or its scalars are for each of these.
+pub(super) fn has_colours_per(object: &Object, per: Per) -> bool {
+    object.colours.is_some_and(|it| it.per == per) || object.scalars.as_ref().is_some_and(|it| it.per == per)
 }
 
 fn scalar_range(object: &Object, topology: &Topology, instances: u32, contents: &Contents) -> [f64; 2] {
