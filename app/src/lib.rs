@@ -58,4 +58,6 @@ pub use cugraft_session::{
     HostElement, Image, Isosurface, Lines, Mesh, Mouse, Object, ObjectInfo, ObjectKind, Options, Param,
     Points, Properties, Session, Sky, Source, Spelling, Up, parse_colour,
 };
+#[doc(hidden)]
+pub use cugraft_session::{ColourHistory, listed_colours_to_unit};
 pub use cugraft_viewer::EmbeddedWindow as Window;

@@ -71,6 +71,7 @@ struct History {
         }
         if (tally.of[LIT] == 0) return usual;
         unsigned own = tally.scale();
+        if (own > usual && tally.of[FAR + usual] == 0 && votes[usual] > 1) return usual;
         if (own < usual) {
             bool is_good_picture = mean >= level_of(top_of(own)) - JUMP && !tally.is_mostly_over(own);
             bool has_settled = steady > Count(MIN_HOLD) + votes[usual];

@@ -55,13 +55,30 @@ def numbers(name: str, value: Any, *counts: int) -> list[float]:
 
 
 def srgb(name: str, value: Any) -> list[float]:
-    """Takes `"orange"`, `"#ff8800"`, or red, green and blue from 0 to 1. An alpha after them is ignored."""
+    """Takes `"orange"`, `"#ff8800"`, or red, green and blue from 0 to 1 or to 255. An alpha after them is ignored."""
     if not isinstance(value, str):
-        return [number(name, item, 0, 1) for item in items(name, value, 3, 4)[:3]]
+        return _to_unit(name, [value])[0]
     try:
         return _native.parse_colour(value)
     except ValueError as cause:
         raise ValueError(f"`{name}`: {cause}") from None
+
+
+def srgb_list(name: str, values: Collection[Any]) -> list[list[float]]:
+    """Takes what `srgb` does. Those that are numbers have one scale."""
+    parsed = {text: srgb(name, text) for text in {it for it in values if isinstance(it, str)}}
+    others = iter(_to_unit(name, [it for it in values if not isinstance(it, str)]))
+    return [parsed[it] if isinstance(it, str) else next(others) for it in values]
+
+
+def _to_unit(name: str, values: list[Any]) -> list[list[float]]:
+    colours = [[number(name, item) for item in items(name, value, 3, 4)[:3]] for value in values]
+    outside = [colour for colour in colours if min(colour) < 0 or max(colour) > 1]
+    unit = _native.colours_to_unit(colours) if outside else colours
+    if unit is None:
+        worst = max(outside, key=lambda colour: (min(colour) < 0, max(colour)))
+        raise ValueError(f"`{name}` must run from 0 to 1 or from 0 to 255 throughout, and has {worst}")
+    return unit
 
 
 def linear_colour(name: str, value: Any) -> list[float]:

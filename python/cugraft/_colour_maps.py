@@ -23,7 +23,7 @@ def convert(name: str, value: Any) -> _native.ColourMap:
     if isinstance(value, str):
         return _named(value)
     if isinstance(value, list | tuple) or getattr(value, "ndim", None) == 2:
-        return _through(tuple(tuple(_checks.srgb(name, entry)) for entry in value))
+        return _through(tuple(map(tuple, _checks.srgb_list(name, value))))
     if not callable(value):
         raise TypeError(f"`cmap` must be a map's name, a list of colours or a colormap, not {type(value).__name__}")
     return _listed(_sample(value).tobytes(), *(_extreme(value, it) for it in ("get_bad", "get_under", "get_over")))

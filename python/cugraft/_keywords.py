@@ -12,8 +12,8 @@ class Arrays(TypedDict, total=False):
     """An object's arrays, besides those that give its shape."""
 
     colors: Any
-    """For each vertex, face or instance, whichever their number fits first. They are names, or sRGB from 0 to 1, or
-    to 255 for integers (uint16: 65535). A fourth is ignored."""
+    """For each vertex, face or instance, whichever their number fits first. They are names, or sRGB: integers to
+    255 (uint16: 65535), or floats to 1 or to 255. A fourth is ignored."""
     scalars: Any
     """Likewise a number for each, shown through `cmap`."""
     vertex_colors: Any

@@ -68,16 +68,17 @@ class Video:
             raise ValueError(f"`path` must end in .mp4 or .gif, not {os.fspath(path)!r}")
         self._fps = None if fps is None else _checks.number("fps", fps)
         self._native: _native.Video | None = None
+        self._scales = _native.ColourScales()
 
     def add(self, picture: Any) -> None:
         """Adds the next frame. All have one size.
 
-        It is a `Picture`, or an array of shape (H, W, 3) or (H, W, 4) on any device, in sRGB: from 0 to 1, or to 255
-        for integers (uint16: 65535). Alpha is ignored.
+        It is a `Picture`, or an array of shape (H, W, 3) or (H, W, 4) on any device, in sRGB: integers to 255
+        (uint16: 65535), or floats to 1 or to 255. Alpha is ignored.
         """
         if self._is_closed:
             raise ValueError("the video is closed")
-        frame = picture if isinstance(picture, Picture) else _rgb_bytes(picture)
+        frame = picture if isinstance(picture, Picture) else _rgb_bytes(picture, self._scales)
         height, width = frame.shape[:2]
         if self._native is None:
             self._native = _native.Video(self._path, (width, height), self._fps)
@@ -104,7 +105,7 @@ class Video:
         self._end(is_complete=kind is None)
 
 
-def _rgb_bytes(array: Any) -> NDArray[np.uint8]:
+def _rgb_bytes(array: Any, scales: _native.ColourScales) -> NDArray[np.uint8]:
     borrowed = _libraries.borrow("picture", array)
     shape = borrowed.shape
     if shape[2:] not in [(3,), (4,)] or 0 in shape:
@@ -115,7 +116,10 @@ def _rgb_bytes(array: Any) -> NDArray[np.uint8]:
     rgb = _libraries.to_numpy(borrowed)[..., :3]
     if rgb.dtype == np.uint8:
         return rgb
-    white = 65535 if rgb.dtype == np.uint16 else 255 if rgb.dtype.kind in "iu" else 1
+    white: float = 65535 if rgb.dtype == np.uint16 else 255 if rgb.dtype.kind in "iu" else 1
+    if rgb.dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            white = scales.next(rgb.astype(np.float32).tobytes())
     scaled = np.nan_to_num(rgb.astype(np.float64)).clip(0, white) * (255 / white)
     result: NDArray[np.uint8] = scaled.round().astype(np.uint8)
     return result

@@ -104,8 +104,7 @@ def _parse_colour_names(name: str, colours: Any) -> Any:
         colours = colours.tolist()
     if not isinstance(colours, list | tuple):
         return colours
-    parsed = {text: _checks.srgb(name, text) for text in {it for it in colours if isinstance(it, str)}}
-    return [parsed[it] if isinstance(it, str) else _checks.srgb(name, it) for it in colours] if parsed else colours
+    return _checks.srgb_list(name, colours) if any(isinstance(it, str) for it in colours) else colours
 
 
 def _check_faces(faces: _native.Input, vertices: _native.Input | None) -> None:

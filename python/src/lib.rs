@@ -3,6 +3,7 @@
 
 mod array;
 mod colour_map;
+mod colour_scale;
 mod deferred;
 mod dlpack;
 mod error;
@@ -28,6 +29,7 @@ mod _native {
     use super::{
         array::Array,
         colour_map::ColourMap,
+        colour_scale::{ColourScales, colours_to_unit},
         error::Error,
         graph::Graph,
         input::Input,

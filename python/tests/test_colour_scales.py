@@ -92,8 +92,33 @@ def test_colours_to_1_recover_from_others(on):
             np.testing.assert_allclose(stored(viewer["it"]), unit, rtol=1e-5)
 
 
+def test_an_overshoot_of_whole_numbers_keeps_the_usual_scale(on):
+    pure = np.eye(3, dtype=np.float32)
+    with cugraft.Viewer({"it": cugraft.Points(pure, colors=pure)}, **on) as viewer:
+        for factor in [1, 3]:
+            viewer["it"].update(colors=factor * pure)
+        np.testing.assert_allclose(stored(viewer["it"]), 3 * pure)
+
+
 def test_a_lent_buffer_runs_to_1_whatever_it_was_given(on):
     with cugraft.Viewer(SQUARE, HALVES, colors=np.full((4, 3), [204.0, 51, 0]), **FACING, **on) as viewer:
         given = viewer.capture(depth=True)
         np.testing.assert_allclose(stored(viewer), [[0.8, 0.2, 0]] * 4, rtol=1e-6)
         assert_alike(viewer.capture(colors=viewer.colors, depth=True), given)
+
+
+def test_one_colour_and_a_list_may_run_to_255(on):
+    def picture(full):
+        def scaled(*bytes_):
+            return tuple(full * it / 255 for it in bytes_)
+
+        things = [
+            cugraft.Mesh(SQUARE / 2 - [1, 0, 0], HALVES, color=scaled(255, 1, 1.5)),
+            cugraft.Mesh(SQUARE / 2, HALVES, scalars=[0, 1, 2, 3], cmap=[scaled(1, 0, 1), "lime", scaled(200, 90, 0)]),
+            cugraft.Mesh(SQUARE / 2 + [1, 0, 0], HALVES, face_colors=["red", scaled(0, 100, 200)]),
+        ]
+        return cugraft.render(things, background=scaled(20.5, 40, 60), **FACING, **on, depth=True)
+
+    wanted = picture(1)
+    assert_alike(picture(255), wanted)
+    assert_alike(picture(1.001), wanted)

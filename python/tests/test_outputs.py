@@ -65,6 +65,14 @@ def test_a_video_takes_arrays_of_any_type_and_layout(ffmpeg, tmp_path):
     np.testing.assert_allclose(colours_in(tmp_path / "x.mp4"), wanted, atol=5)
 
 
+def test_a_video_of_floats_to_255_fades_to_black(ffmpeg, tmp_path):
+    colours = np.outer([1, 0.3, 0.05, 0.004, 0, 0.01, 1], (200.5, 120, 30))
+    with cugraft.Video(tmp_path / "x.mp4") as video:
+        for colour in colours:
+            video.add(np.full((64, 96, 3), colour))
+    np.testing.assert_allclose(colours_in(tmp_path / "x.mp4"), colours, atol=5)
+
+
 def test_a_video_takes_tensors_where_they_are(torch, backend, ffmpeg, tmp_path):
     channels_first = torch.zeros(3, 64, 96, device=backend)
     channels_first[:, 24:, 40:] = torch.tensor([0.8, 0.4, 0.2], device=backend)[:, None, None]

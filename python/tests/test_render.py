@@ -231,7 +231,7 @@ def test_a_picture_owes_nothing_to_the_calls_before_it(on):
         ({"device": "tpu"}, ValueError, "`device`"),
         ({"colours": SQUARE}, TypeError, "did you mean `colors`"),
         ({"color": "reddish"}, ValueError, "`color`"),
-        ({"color": (255, 0, 0)}, ValueError, "`color`"),
+        ({"color": (999, 0, 0)}, ValueError, "`color`"),
         ({"cmap": "viridis"}, ValueError, "`cmap` needs `scalars`"),
         ({"scalars": SQUARE[:, 0], "cmap": "rdbu"}, ValueError, "`cmap`.*did you mean `RdBu`"),
         ({"legend": True}, ValueError, "^`legend` needs `scalars`"),

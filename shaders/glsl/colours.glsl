@@ -31,7 +31,7 @@ vec3 linear_from_srgb(vec3 srgb) {
 vec3 read_colour(address colours, uint words, uint encoding, uint index) {
     if (encoding == LINEAR_FLOATS) return read_vector(colours, words, index);
     vec3 srgb = encoding == SRGB_BYTES ? unpackUnorm4x8(read_word(colours, index)).rgb
-                                       : max(read_vector(colours, words, index), 0.0);
+                                       : clamp(read_vector(colours, words, index), 0.0, 1.0);
     return linear_from_srgb(srgb);
 }
 

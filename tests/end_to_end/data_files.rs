@@ -3,6 +3,7 @@
 mod arrays;
 mod memory;
 mod meshes;
+mod round_trips;
 
 use std::{fs, path::Path};
 
@@ -26,6 +27,7 @@ pub fn add(suite: &mut Suite) {
     arrays::add(suite);
     memory::add(suite);
     meshes::add(suite);
+    round_trips::add(suite);
 }
 
 fn load(folder: &Path, toml: &str) -> cugraft::Result<Scene> {

@@ -102,10 +102,10 @@ fn quads_take_a_colour_each(backend: Backend) {
     for keys in ["face_colours = 'tints'", scalars] {
         let geometry = export(backend, 0, &scene("quads", &format!("indices = 'quads'\n{keys}\n{hidden}")));
         assert_eq!((geometry.triangles.len(), geometry.points.len()), (4, 0));
-        for triangle in geometry.triangles {
+        for (face, triangle) in geometry.triangles.iter().enumerate() {
             let middle: f32 = triangle.iter().map(|&it| geometry.positions[it as usize][0] / 3.0).sum();
             let wanted = if middle < 1.0 { [255, 0, 0] } else { [0, 0, 255] };
-            assert_eq!(triangle.map(|it| geometry.colours.as_ref().unwrap()[it as usize]), [wanted; 3]);
+            assert_eq!(geometry.face_colours.as_ref().unwrap()[face], wanted);
         }
     }
 }

@@ -46,7 +46,7 @@ pub mod store;
 
 pub use arrays::{DeviceArray, DevicePicture, HostElement, Source};
 pub use context::{Context, check_validation};
-pub use cugraft_world::{Sky, Up};
+pub use cugraft_world::{ColourHistory, Sky, Up, listed_colours_to_unit};
 pub use frames::{Advance, FrameLoop, LaunchedFrame};
 pub use logs::{LANES, LogPaths};
 pub use mouse::Mouse;

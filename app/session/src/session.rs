@@ -384,7 +384,7 @@ impl Session {
         self.apply_view();
     }
 
-    /// Shows a plain colour, in sRGB from 0 to 1, in the sky's place. `None` undoes that.
+    /// Shows a plain colour, in sRGB from 0 to 1 or to 255, in the sky's place. `None` undoes that.
     pub fn set_background(&mut self, srgb: Option<[f32; 3]>) -> Result<()> {
         self.frames.objects.view.set_background(srgb)?;
         self.apply_view();

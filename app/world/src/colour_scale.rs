@@ -121,9 +121,23 @@ impl ColourTally {
     }
 }
 
+/// One colour or a list of them, which run to 1 or to 255, as colours from 0 to 1. An overshoot is clamped.
+/// `None` if any is further out: among so few, that is a mistake.
+pub fn listed_colours_to_unit(colours: &[[f32; 3]]) -> Option<Vec<[f32; 3]>> {
+    const LIMITS: std::ops::Range<f32> = -0.1..2.0;
+    let values = colours.as_flattened().iter().copied();
+    let tally = ColourTally::from_iter(values.clone());
+    let has_no_strays = colours.len() == 1 || tally.not_whole == 0;
+    let are_bytes = tally.exceeds_one() || has_no_strays && values.clone().any(|it| it >= LIMITS.end);
+    let full = TOPS[usize::from(are_bytes)];
+    let to_unit = |colour: &[f32; 3]| colour.map(|it| (it / full).clamp(0.0, 1.0));
+    values.clone().all(|it| LIMITS.contains(&(it / full))).then(|| colours.iter().map(to_unit).collect())
+}
+
 /// Judges the arrays of float colours that one thing is given in turn. Colours to 255 that fade to black pass
 /// for colours to 1 on the way, so an array keeps the scale that most earlier ones had, if that is larger.
-/// That ends where the values jump down to a good picture on their own scale, or stay at one.
+/// That ends where the values jump down to a good picture on their own scale, or stay at one. Likewise an
+/// array that may only have overshot the usual scale keeps it.
 #[derive(Clone, Debug, Default)]
 pub struct ColourHistory {
     /// How many arrays have had each scale by their own values.
@@ -150,6 +164,9 @@ impl ColourHistory {
         }
         let full = tally.of_floats().full;
         let own = TOPS.iter().filter(|&&top| top < full).count();
+        if own > usual && tally.far[usual] == 0 && self.votes[usual] > 1 {
+            return TOPS[usual];
+        }
         if own < usual {
             let is_good_picture = mean >= level(full) - JUMP && !tally.is_mostly_over(own);
             let has_settled = self.steady.saturating_sub(MIN_HOLD) > self.votes[usual];

@@ -24,7 +24,7 @@ use std::collections::HashSet;
 pub use buffer::{BufferHandle, BufferView, Count};
 pub use camera::{Camera, Projection, Up, UpConversions};
 pub use colour_map::ColourMap;
-pub use colour_scale::{ColourHistory, ColourScale, ColourTally};
+pub use colour_scale::{ColourHistory, ColourScale, ColourTally, listed_colours_to_unit};
 pub use colouring::{ColourEncoding, Colours, Per, Range, Scalars};
 pub use geometry::{Geometry, Grid, Image, Indices, Lines, Points, Spheres, Triangles, Vertices};
 pub use lighting::{Lighting, Sky};

@@ -76,7 +76,7 @@ fn a_wrong_setting_is_refused() {
     let field = || Isosurface::new(zeros(&[2; 3]));
     refused(points().radius(-1.0), &["`radius` must be from 0"]);
     refused(points().roughness(f32::NAN), &["`roughness`", "NaN"]);
-    refused(points().colour([255.0, 0.0, 0.0]), &["`colour`", "from 0 to 1"]);
+    refused(points().colour([999.0, 0.0, 0.0]), &["`colour`", "from 0 to 1"]);
     refused(points().radius(1.0).additive(true), &["`additive` does not go with spheres"]);
     refused(points().range(0.0, 1.0), &["`range` needs `scalars`"]);
     refused(points().count(5), &["`count` must be from 0 to 4"]);
@@ -99,7 +99,7 @@ fn colours_are_checked() {
     assert_eq!(parse_colour("#ff3300").unwrap(), [1.0, 0.2, 0.0]);
     assert_refused(parse_colour("reddish"), &["`reddish` is not a colour"]);
     assert_refused(ColourMap::through(&[[0.0; 3]]), &["two colours"]);
-    assert_refused(ColourMap::through(&[[0.0; 3], [255.0; 3]]), &["from 0 to 1"]);
+    assert_refused(ColourMap::through(&[[0.0; 3], [999.0; 3]]), &["from 0 to 1"]);
     assert_refused(ColourMap::listed(&[]), &["from 1 to"]);
     assert_refused(
         ColourMap::default().with_extremes(None, Some([2.0; 3]), None),

@@ -90,7 +90,13 @@ fn colours_scale_by_their_type(backend: Backend) {
 
 fn the_number_of_colours_says_what_they_are_for(backend: Backend) {
     let session = &mut empty(backend);
-    let mut colours_of = |object: Object| export_of(session, object).colours.unwrap();
+    // A face's colour is repeated for each of its corners.
+    let mut colours_of = |object: Object| {
+        let geometry = export_of(session, object);
+        let corners = if geometry.triangles.is_empty() { 2 } else { 3 };
+        let of_faces = geometry.face_colours.into_iter().flatten().flat_map(|it| vec![it; corners]);
+        geometry.colours.unwrap_or_else(|| of_faces.collect())
+    };
     let square = || Mesh::new(&SQUARE, &HALVES);
     let by_face = [[RED; 3], [BLUE; 3]].concat();
     assert_eq!(colours_of(square().colours(&[RED, BLUE]).into()), by_face);

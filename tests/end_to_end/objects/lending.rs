@@ -121,7 +121,7 @@ fn values_must_suit_the_rows_in_use_of_lent_vertices(backend: Backend) {
         assert_refused(session.update("it", new().colours(vec![RED; rows])), &["`vertices` has 4"]);
     }
     session.update("it", new().colours(&[RED, BLUE])).unwrap();
-    assert_eq!(session.export().unwrap().colours.unwrap(), [[RED; 3], [BLUE; 3]].concat());
+    assert_eq!(session.export().unwrap().face_colours.unwrap(), [RED, BLUE]);
     session.update("it", new().vertex_colours(&[BLUE; 3]).count(1)).unwrap();
     assert_eq!(session.export().unwrap().colours.unwrap()[..3], [BLUE; 3]);
 }

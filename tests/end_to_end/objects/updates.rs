@@ -185,7 +185,7 @@ fn paths_of_another_length_take_only_the_room_that_they_need(backend: Backend) {
     session.insert("it", Lines::paths(paths(2, 2)).face_colours(&[RED, BLUE])).unwrap();
     session.lend("it", Attribute::FaceColours).unwrap();
     assert_eq!(room_after(session, 1, 3), [2, 3, 3], "the lent colours keep their shape");
-    assert_eq!(session.export().unwrap().colours.unwrap(), [RED; 4]);
+    assert_eq!(session.export().unwrap().face_colours.unwrap(), [RED; 2]);
 }
 
 fn a_smaller_mesh_has_its_own_range(backend: Backend) {

@@ -11,7 +11,7 @@ use super::{
     appearance::Setting,
     arguments::{Arguments, CountArgument},
     change::Change,
-    colours::ColourMap,
+    colours::{ColourMap, to_unit},
     names::{Attribute, ObjectKind, Spelling},
 };
 use crate::arrays::Source;
@@ -107,11 +107,11 @@ macro_rules! methods_of_all {
 
 macro_rules! methods_of_material {
     () => {
-        /// One colour for all, in sRGB from 0 to 1. It multiplies any array of colours. With no colours at
-        /// all, the colour follows height.
+        /// One colour for all, in sRGB from 0 to 1 or to 255. It multiplies any array of colours. With no
+        /// colours at all, the colour follows height.
         #[doc(alias = "color")]
         pub fn colour(mut self, srgb: [f32; 3]) -> Self {
-            self.0.appearance.numbers.set_vector(Setting::Colour, srgb.map(f64::from));
+            self.0.appearance.numbers.set_vector(Setting::Colour, to_unit(srgb).map(f64::from));
             self
         }
 
@@ -136,8 +136,8 @@ macro_rules! methods_of_material {
 macro_rules! methods_of_vertices {
     () => {
         array_methods! {
-            /// Colours of three or four numbers, in sRGB: floats to 1, `u16` to 65535, or other integers to
-            /// 255. A fourth is ignored.
+            /// Colours of three or four numbers, in sRGB: `u16` to 65535, other integers to 255, or floats
+            /// to 1 or to 255, as their values suggest. A fourth is ignored.
             ///
             /// Their number says whether they are for each vertex, face or pose. As many vertices as faces
             /// means vertices, and as many poses as either is an error. In an update they are for what they

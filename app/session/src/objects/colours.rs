@@ -6,7 +6,7 @@ use std::{
 };
 
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_world::{self as world, colour};
+use cugraft_world::{self as world, colour, listed_colours_to_unit};
 
 /// The sRGB, from 0 to 1, of an opaque colour as CSS writes it, such as `#ff8800`, `#f80` or `orange`.
 #[doc(alias = "parse_color")]
@@ -23,7 +23,15 @@ pub(super) fn check_srgb(name: &str, srgb: [f32; 3]) -> Result<()> {
     if srgb.iter().all(|channel| (0.0..=1.0).contains(channel)) {
         return Ok(());
     }
-    Err(Error::input(format!("`{name}` must have red, green and blue from 0 to 1, not {srgb:?}")))
+    Err(Error::input(format!("`{name}` must have red, green and blue from 0 to 1 or to 255, not {srgb:?}")))
+}
+
+/// A colour that runs to 1 or to 255, as one that runs to 1. Any other is left for [`check_srgb`] to refuse.
+pub(super) fn to_unit(srgb: [f32; 3]) -> [f32; 3] {
+    if srgb.iter().all(|channel| (0.0..=1.0).contains(channel)) {
+        return srgb;
+    }
+    listed_colours_to_unit(&[srgb]).map_or(srgb, |unit| unit[0])
 }
 
 /// The colours that scalars are shown in. The default is `viridis`, and a clone is cheap.
@@ -57,7 +65,7 @@ impl ColourMap {
         Ok(made.entry(name.into()).or_insert(Self(map.into())).clone())
     }
 
-    /// A map that blends two or more evenly spaced colours, in sRGB from 0 to 1.
+    /// A map that blends two or more evenly spaced colours, in sRGB from 0 to 1 or to 255.
     pub fn through(stops: &[[f32; 3]]) -> Result<Self> {
         let map = world::ColourMap::through(&all_in_bytes("stops", stops)?).ok_or_else(|| {
             Error::input(format!("a colour map needs two colours or more, and this has {}", stops.len()))
@@ -66,7 +74,7 @@ impl ColourMap {
     }
 
     /// A map that cuts the range into equal bins, one for each colour, and blends none. They are in sRGB from 0
-    /// to 1.
+    /// to 1 or to 255.
     pub fn listed(colours: &[[f32; 3]]) -> Result<Self> {
         let map = world::ColourMap::listed(&all_in_bytes("colours", colours)?).ok_or_else(|| {
             let max = world::ColourMap::MAX_BINS;
@@ -75,8 +83,8 @@ impl ColourMap {
         Ok(Self(map.into()))
     }
 
-    /// This map with other colours, in sRGB from 0 to 1: for NaN, for values before its range, and for values
-    /// after it. `None` leaves one as it is.
+    /// This map with other colours, in sRGB from 0 to 1 or to 255: for NaN, for values before its range, and
+    /// for values after it. `None` leaves one as it is.
     #[doc(alias = "set_bad", alias = "set_under", alias = "set_over")]
     pub fn with_extremes(
         &self,
@@ -84,7 +92,7 @@ impl ColourMap {
         under: Option<[f32; 3]>,
         over: Option<[f32; 3]>,
     ) -> Result<Self> {
-        let convert = |name, srgb: Option<_>| srgb.map(|srgb| in_bytes(name, srgb)).transpose();
+        let convert = |name, srgb: Option<_>| srgb.map(|srgb| in_bytes(name, to_unit(srgb))).transpose();
         let map =
             self.0.with_extremes(convert("nan", nan)?, convert("under", under)?, convert("over", over)?);
         Ok(Self(map.into()))
@@ -97,5 +105,6 @@ fn in_bytes(name: &str, srgb: [f32; 3]) -> Result<[f32; 3]> {
 }
 
 fn all_in_bytes(name: &str, colours: &[[f32; 3]]) -> Result<Vec<[f32; 3]>> {
-    colours.iter().map(|&srgb| in_bytes(name, srgb)).collect()
+    let unit = listed_colours_to_unit(colours);
+    unit.as_deref().unwrap_or(colours).iter().map(|&srgb| in_bytes(name, srgb)).collect()
 }

@@ -6,7 +6,7 @@ use cugraft_world::{self as world, Projection, Sky, Up, World, colour::to_linear
 
 use super::{
     appearance::{MAX_MAGNITUDE, check_number},
-    colours::check_srgb,
+    colours::{check_srgb, to_unit},
 };
 
 /// A perspective camera, in the world's coordinates. The top of its picture is towards the world's
@@ -84,6 +84,7 @@ impl ViewChoices {
     }
 
     pub(crate) fn set_background(&mut self, srgb: Option<[f32; 3]>) -> Result<()> {
+        let srgb = srgb.map(to_unit);
         srgb.into_iter().try_for_each(|srgb| check_srgb("background", srgb))?;
         self.background = srgb.map(|srgb| srgb.map(to_linear));
         Ok(())

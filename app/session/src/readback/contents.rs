@@ -41,7 +41,9 @@ impl Contents<'_> {
     pub(super) fn colour(&self, Colours { view, encoding, .. }: Colours, index: u32) -> Vec3 {
         match encoding {
             ColourEncoding::LinearFloats => self.vector(view, index),
-            ColourEncoding::SrgbFloats => self.vector(view, index).map(|encoded| to_linear(encoded.max(0.0))),
+            ColourEncoding::SrgbFloats => {
+                self.vector(view, index).map(|encoded| to_linear(encoded.clamp(0.0, 1.0)))
+            }
             ColourEncoding::SrgbBytes => {
                 let [red, green, blue, _] = self.element(view, index)[0].to_le_bytes();
                 Vec3::from([red, green, blue].map(|byte| to_linear(f32::from(byte) / 255.0)))

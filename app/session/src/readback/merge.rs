@@ -5,7 +5,11 @@ use cugraft_formats::{Geometry, limits};
 use cugraft_world::{Object, OffsetScale, Per, World, colour::to_srgb};
 use glam::{DAffine3, DVec3, Vec3};
 
-use super::{contents::Contents, object_mesh::{ObjectMesh, has_colours_per}, originals::Originals};
+use super::{
+    contents::Contents,
+    object_mesh::{ObjectMesh, has_colours_per},
+    originals::Originals,
+};
 
 /// A position, a normal and a colour, and a position in doubles.
 const VERTEX_BYTES: u64 = 27;
@@ -32,7 +36,9 @@ pub(super) fn merge(world: &World, originals: &[Originals], contents: &Contents)
         let earlier_triangles = geometry.triangles.len();
         add_object(&mut geometry, object, originals, contents)
             .map_err(|error| error.context(format!("cannot export `{}`", object.name)))?;
-        if let Some(colours) = geometry.face_colours.as_mut().filter(|_| geometry.triangles.len() == earlier_triangles) {
+        if let Some(colours) =
+            geometry.face_colours.as_mut().filter(|_| geometry.triangles.len() == earlier_triangles)
+        {
             line_colours.extend(colours.drain(earlier_triangles..));
         }
     }
@@ -50,7 +56,8 @@ fn is_coloured_by_face(world: &World) -> bool {
         let is_cloud = matches!(object.geometry, Points(_) | Spheres(_));
         has_colours_per(object, Per::Vertex) || is_cloud && object.has_colours()
     };
-    world.visible().any(|object| has_colours_per(object, Per::Face)) && !world.visible().any(needs_vertex_colours)
+    world.visible().any(|object| has_colours_per(object, Per::Face))
+        && !world.visible().any(needs_vertex_colours)
 }
 
 fn add_object(

@@ -67,9 +67,12 @@ impl ObjectMesh {
             });
         }
         let colour_at = |(corner, &vertex): (usize, &u32)| {
-            let index = |per| if per == Per::Face { (corner / topology.corners_in_face) as u32 } else { vertex };
-            let own = object.colours.map_or(Vec3::ONE, |colours| contents.colour(colours, index(colours.per)));
-            let mapped = mesh.mapped_colour(object, contents, |per| (per != Per::Instance).then(|| index(per)));
+            let index =
+                |per| if per == Per::Face { (corner / topology.corners_in_face) as u32 } else { vertex };
+            let own =
+                object.colours.map_or(Vec3::ONE, |colours| contents.colour(colours, index(colours.per)));
+            let mapped =
+                mesh.mapped_colour(object, contents, |per| (per != Per::Instance).then(|| index(per)));
             own * Vec3::from(object.material.tint()) * mapped
         };
         mesh.colours = match colours_per {
