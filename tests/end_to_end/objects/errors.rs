@@ -102,7 +102,7 @@ fn colours_are_checked() {
     assert_refused(ColourMap::through(&[[0.0; 3], [999.0; 3]]), &["from 0 to 1"]);
     assert_refused(ColourMap::listed(&[]), &["from 1 to"]);
     assert_refused(
-        ColourMap::default().with_extremes(None, Some([2.0; 3]), None),
+        ColourMap::default().with_extremes(None, Some([999.0; 3]), None),
         &["`under`", "from 0 to 1"],
     );
     assert_contains(&ColourMap::named("virdis").unwrap_err().to_string(), &["did you mean `viridis`"]);
@@ -115,7 +115,7 @@ fn a_wrong_view_is_refused(backend: Backend) {
     assert_refused(session.set_camera(Some(camera.with_fov(180.0))), &["`fov` must be from 1 to 170"]);
     assert_refused(session.set_camera(Some(Camera::look_at([f32::NAN; 3], [0.0; 3]))), &["`camera`"]);
     assert_refused(session.set_camera(Some(Camera::look_at([1.0; 3], [1.0; 3]))), &["no direction"]);
-    assert_refused(session.set_background(Some([2.0; 3])), &["`background`"]);
+    assert_refused(session.set_background(Some([999.0; 3])), &["`background`"]);
     assert_eq!(session.camera(), Some(camera));
     assert_eq!(session.set_param("fov", 30.0).unwrap_err().kind(), ErrorKind::NotFound);
 }
