@@ -67,7 +67,7 @@ def test_a_flat_face_is_evenly_lit_and_keeps_its_hue_at_any_angle(on):
         pixels = interior(cg.render(SQUARE, HALVES, color=colour / 255, camera=camera, depth=True, **on))
         factors = linear(pixels) / linear(colour)
         assert np.ptp(factors, axis=1).max() < 0.08
-        assert 0.6 < factors.min() and factors.max() < min(1.25 * factors.min(), 1.6)
+        assert factors.min() > 0.6 and factors.max() < min(1.25 * factors.min(), 1.6)
 
 
 def test_small_points_have_one_colour_all_over_the_picture(on):
@@ -122,9 +122,12 @@ def ramp(points):
 @pytest.mark.parametrize("raster", ["hardware", "compute"])
 @pytest.mark.parametrize("by_height", [False, True])
 def test_subdividing_linear_values_changes_no_picture(on, raster, by_height):
+    # A pixel that several triangles share has their values at its samples, so the picture is large enough for
+    # neighbouring pixels to be alike.
     def picture(kind, vertices, *faces, **look):
         values = {} if by_height else {"scalars": ramp(vertices), "range": (0, 1), "cmap": "magma"}
-        return cg.render(kind(vertices, *faces, **values, **look), camera=(2, 1, 3), depth=True, raster=raster, **on)
+        thing = kind(vertices, *faces, **values, **look)
+        return cg.render(thing, camera=(2, 1, 3), depth=True, raster=raster, **on | {"size": (256, 256)})
 
     fine = picture(cg.Mesh, sheet(33))
     assert len(np.unique(interior(fine), axis=0)) > 30

@@ -162,7 +162,7 @@ fn a_reload_that_changes_up_fits_the_view_again(backend: Backend) {
     assert!(Image::from(session.capture().unwrap()) == fresh);
 }
 
-/// A shiny ball fills the middle of the picture. A post step's result is dithered, by less than 1.
+/// A shiny ball fills the middle of the picture. A post step's result is dithered, by 1 at most.
 fn a_background_is_exact_and_changes_no_light(backend: Backend) {
     for (raster, post) in
         RASTERS.into_iter().flat_map(|it| [(it, ""), (it, "post = { use = 'bloom', strength = 0 }")])
@@ -179,10 +179,10 @@ fn a_background_is_exact_and_changes_no_light(backend: Backend) {
         for (colour, bytes) in [("'#ffffff'", [255; 3]), ("'#0140c8'", [1, 64, 200]), ("[0, 0, 0]", [0; 3])] {
             let shown = with(&format!(", background = {colour}"));
             let side = shown.crop(0..90, 0..180).pixels;
-            let is_off =
-                |it: &&[u8; 3]| (0..3).any(|k| it[k].abs_diff(bytes[k]) > u8::from(!post.is_empty()));
-            assert_eq!(side.iter().find(is_off), None, "{raster:?} {post}");
-            assert!(shown.crop(125..195, 55..125) == ball, "{raster:?} {post}");
+            assert_eq!(side.iter().find(|&&pixel| pixel != bytes), None, "{raster:?} {post}");
+            let lit = shown.crop(125..195, 55..125).pixels;
+            let mut channels = lit.as_flattened().iter().zip(ball.pixels.as_flattened());
+            assert!(channels.all(|(a, b)| a.abs_diff(*b) <= u8::from(!post.is_empty())), "{raster:?} {post}");
         }
     }
 }

@@ -10,11 +10,11 @@
 #include "shading/tone.glsl"
 
 // In the lamps' frame, x is to the right, y is up and z points at the camera.
-const vec3 KEY_LAMP = normalize(vec3(-0.36, 0.46, 0.81));
+const vec3 KEY_LAMP = normalize(vec3(-0.47, 0.62, 0.63));
 const vec3 RIM_LAMP = normalize(vec3(0.8, -0.5, -0.2));
 
 // The factor on a matt colour that faces the key lamp, where the screen has room for it.
-const float FULL_EXPOSURE = 1.3;
+const float FULL_EXPOSURE = 1.33;
 
 // Surfaces share one frame, so that a flat one is evenly lit. Points, spheres and lines each face their own
 // ray, so that they look alike all over the picture.
@@ -29,11 +29,11 @@ mat3 lamps_frame(vec3 to_eye) {
 float matt_factor(vec3 colour, vec3 normal) {
     float key = 0.5 + 0.5 * dot(normal, KEY_LAMP);
     float rim = max(dot(normal, RIM_LAMP), 0.0);
-    float shadow = 0.76 - 0.66 * key * key * key - 0.1 * sqrt(max(normal.z, 0.0)) - 0.06 * rim * rim;
+    float shadow = 0.74 - 0.5 * key * key * key - 0.3 * max(normal.z, 0.0) - 0.07 * rim * rim;
     float exposure = 1.0 / clamp(largest(colour), 1.0 / FULL_EXPOSURE, 1.0);
     float lack = (FULL_EXPOSURE - exposure) / (FULL_EXPOSURE - 1.0);
-    float softness = min(0.6 * lack + 0.55 * max(smallest(colour), 0.0), 1.0);
-    return exposure * (1.0 - shadow * mix(1.0, 1.1 * shadow, softness));
+    float softness = min(0.55 * lack + 0.5 * max(smallest(colour), 0.0), 1.0);
+    return exposure * (1.0 - shadow * mix(1.0, 1.15 * shadow, softness));
 }
 
 // The brightness of the room that a surface of this roughness reflects: a pale ceiling, and the two lamps.
@@ -41,15 +41,15 @@ float room_brightness(vec3 direction, float roughness) {
     float blur = 0.04 + roughness;
     vec2 near = vec2(dot(direction, KEY_LAMP), dot(direction, RIM_LAMP));
     vec2 lamps = smoothstep(vec2(0.88 - blur), vec2(0.92 + 0.3 * blur), near);
-    float walls = mix(0.2, 0.75, smoothstep(-0.3 - blur, 0.2 + blur, direction.y + 0.4 * direction.z));
-    return walls + dot(lamps, vec2(0.7, 0.3));
+    float horizon = smoothstep(-0.15 - blur, 0.15 + blur, direction.y + 0.5 * direction.z);
+    return 0.36 + 0.2 * dot(direction, vec3(-0.5, 0.6, 0.6)) + 0.3 * horizon + dot(lamps, vec2(0.6, 0.4));
 }
 
 // The key lamp's highlight, from 0 to 1. It has no tail, and fades as it widens.
 float highlight(vec3 normal, vec3 to_eye, float roughness) {
     float width = max(roughness * roughness, 0.02);
     float sharpness = 1.0 / (width * width);
-    float peak = min(0.003 * sharpness, 0.9) * (1.0 - roughness);
+    float peak = min(0.003 * sharpness, 0.6) * (1.0 - roughness);
     return peak * exp(2.0 * sharpness * min(dot(normal, normalize(KEY_LAMP + to_eye)) - 1.0, 0.0));
 }
 
@@ -70,8 +70,9 @@ vec3 shade_by_lamps(Fragment fragment) {
 
     // On a flat face the highlight could cover everything, so there it only brightens the colour.
     float spot = highlight(normal, to_eye, roughness) * mix(1.0 - DRAW.glow, 1.0, DRAW.clearcoat);
-    vec3 glint = mix(0.5 * colour, 0.8 + 0.5 * colour, fragment.roundness);
-    light += spot * glint * max(1.0 - mix(vec3(largest(light)), light, fragment.roundness), 0.0);
+    vec3 on_flat = 0.6 * colour * max(1.0 - largest(light), 0.0);
+    vec3 on_round = (0.8 + colour) * max(1.0 - light, 0.0);
+    light += spot * mix(on_flat, on_round, fragment.roundness);
 
     float fresnel = 0.04 + 0.96 * (1.0 - roughness) * grazing * grazing * grazing * grazing * grazing;
     return mix(light, vec3(room), DRAW.clearcoat * fresnel);
