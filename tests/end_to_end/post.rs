@@ -139,8 +139,8 @@ fn scalars_take_their_colours_from_the_map(backend: Backend) {
 
     let (with_legend, colours) = take("scalars = 'heat', range = [20, 10], map = ['#ff0000', '#0000ff']");
     assert_eq!((colours[1], colours[3]), ([0, 0, 255], [255, 0, 0]));
-    let corner = with_legend.crop(480..640, 290..360).pixels;
-    let count = |test: fn(&[u8; 3]) -> bool| corner.iter().filter(|pixel| test(pixel)).count();
+    let margin = with_legend.crop(568..640, 0..360).pixels;
+    let count = |test: fn(&[u8; 3]) -> bool| margin.iter().filter(|pixel| test(pixel)).count();
     let found = [
         count(|it| it[0] > 220 && it[1] < 9),
         count(|it| it[2] > 220 && it[1] < 9),

@@ -1,5 +1,7 @@
 //! Images, spheres, the orthographic camera, the mouse and plots, against formulas.
 
+mod legends;
+
 use std::{f64::consts::PI, fs};
 
 use cugraft::{Backend, Mouse, Raster, Session};
@@ -17,6 +19,7 @@ use crate::{
 };
 
 pub fn add(suite: &mut Suite) {
+    legends::add(suite);
     register!(suite.on_each_backend(&[]):
         an_image_shows_the_colours_of_its_map_in_their_places,
         a_cell_that_is_nan_is_magenta,

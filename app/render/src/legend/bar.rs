@@ -20,7 +20,7 @@ const TICK_SPACING: f32 = 1.9;
 pub(super) fn paint(pen: &Pen, legend: &Legend, Slot { area, mut bar }: Slot) {
     let map = &legend.map;
     let title = pen.lay_out(&[(&legend.title, false)], bar.height() + 2.0 * pen.em, false);
-    pen.write_upwards(&title, bar.left_center() - vec2(0.3 * pen.em, 0.0), Align2::RIGHT_CENTER);
+    pen.write_upwards(&title, bar.left_center() - vec2(0.45 * pen.em, 0.0), Align2::RIGHT_CENTER);
     let remark = |text: &str| {
         let text = pen.lay_out(&[(text, false)], bar.height() + 2.0 * pen.em, true);
         pen.write_upwards(&text, bar.right_center() + vec2(LABEL_GAP * pen.em, 0.0), Align2::LEFT_CENTER);

@@ -6,18 +6,18 @@ use egui::{Rect, Vec2, pos2, vec2};
 use super::ticks::MAX_LABEL_CHARS;
 
 /// In ems.
-pub(super) const BAR_WIDTH: f32 = 1.0;
+const BAR_WIDTH: f32 = 1.0;
 /// From the bar to its labels.
 pub(super) const LABEL_GAP: f32 = 0.5;
-pub(super) const TITLE_WIDTH: f32 = 1.6;
+const TITLE_WIDTH: f32 = 1.7;
 const LEFT_PADDING: f32 = 0.4;
-const LABELS_WIDTH: f32 = 0.58 * MAX_LABEL_CHARS as f32 + 0.2;
+const LABELS_WIDTH: f32 = 0.58 * MAX_LABEL_CHARS as f32 + 0.4;
 /// Above a bar, for its exponent and offset.
 const HEADROOM: f32 = 2.2;
 const FOOTROOM: f32 = 1.2;
 const MIN_SLOT_HEIGHT: f32 = 10.0;
 const MAX_SLOT_HEIGHT: f32 = 28.0;
-const COMPACT_SLOT_HEIGHT: f32 = 12.0;
+const COMPACT_SLOT_HEIGHT: f32 = 13.0;
 
 /// Text shrinks to this many pixels before a legend is left out.
 const MIN_EM: f32 = 8.0;

@@ -168,3 +168,49 @@ impl Legends {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host_painter::HostPainter;
+
+    /// With the longest titles, labels and offsets, nothing is painted outside the margin.
+    #[test]
+    fn legends_keep_within_their_margin() {
+        const GREEN: [u8; 4] = [0, 90, 0, 255];
+        let scales = [
+            Scale::Between([-1.234_567_890_123e-200, -1.234_567_890_122e-200]),
+            Scale::Between([-88_888.0, 888_888.0]),
+            Scale::Alike(-1.234_567_890_123_456e-200),
+            Scale::Between([2.0; 2]),
+            Scale::Empty,
+        ];
+        let map = Arc::new(ColourMap::default().with_extremes(None, Some([0.0; 3]), Some([255.0; 3])));
+        let mut painter = HostPainter::default();
+        let cases =
+            [([1, 1], 1), ([64, 48], 1), ([100, 300], 5), ([500, 60], 5), ([640, 360], 1), ([400, 300], 16)];
+        for ((size, count), has_titles) in cases.into_iter().flat_map(|case| [(case, false), (case, true)]) {
+            let legend = |index: usize| Legend {
+                title: "W".repeat(usize::from(has_titles) * (80 + index)),
+                map: map.clone(),
+                scale: scales[index % scales.len()],
+                is_automatic: false,
+            };
+            let demand = Demand { legends: count, has_titles };
+            let palette = Palette::against(&Default::default());
+            let legends =
+                Legends { legends: (0..count).map(legend).collect(), demand, palette, ..Legends::default() };
+            let mut pixels = vec![GREEN; (size[0] * size[1]) as usize];
+            painter.paint(pixels.as_flattened_mut(), size, 1.0, |ui| legends.paint(ui.ctx()));
+            let [width, height] = size.map(|side| side as f32);
+            let margin = Layout::new(demand, Vec2::new(width, height)).margin();
+            let painted =
+                (0..).zip(&pixels).filter(|(_, it)| **it != GREEN).map(|(index, _)| index % size[0]);
+            let leftmost = painted.min().unwrap_or_default() as f32;
+            assert!(
+                leftmost >= width - margin && margin <= 0.4 * width + 1.0,
+                "{size:?}: {leftmost}, {margin}"
+            );
+        }
+    }
+}

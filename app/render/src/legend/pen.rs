@@ -10,8 +10,9 @@ use egui::{
     vec2,
 };
 
-/// The luminance against which black and white have the same contrast.
-const MIDDLE_LUMINANCE: f32 = 0.18;
+const LIGHT_INK: Color32 = Color32::from_gray(245);
+/// Near the studio's backdrop, where it is then hardly seen.
+const SKY_HALO: Color32 = Color32::from_rgb(26, 31, 48);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Palette {
@@ -22,15 +23,10 @@ pub(super) struct Palette {
 
 impl Palette {
     pub(super) fn against(lighting: &Lighting) -> Self {
-        let light_ink = Color32::from_gray(240);
-        let Some(background @ [red, green, blue]) = lighting.background else {
-            return Self { ink: light_ink, halo: Color32::from_rgba_premultiplied(0, 0, 0, 150) };
-        };
-        let is_light = 0.2126 * red + 0.7152 * green + 0.0722 * blue > MIDDLE_LUMINANCE;
-        let [red, green, blue] = background.map(to_srgb);
+        let background = lighting.background.map(|linear| linear.map(to_srgb));
         Self {
-            ink: if is_light { Color32::BLACK } else { light_ink },
-            halo: Color32::from_rgb(red, green, blue),
+            ink: if lighting.has_light_background() { Color32::BLACK } else { LIGHT_INK },
+            halo: background.map_or(SKY_HALO, |[red, green, blue]| Color32::from_rgb(red, green, blue)),
         }
     }
 }
@@ -117,8 +113,8 @@ impl Pen {
             let shape = TextShape::new(at, text.galley.clone(), colour);
             self.painter.add(shape.with_angle(angle).with_override_text_color(colour));
         };
-        for offset in [vec2(-1.0, -1.0), vec2(1.0, -1.0), vec2(-1.0, 1.0), vec2(1.0, 1.0)] {
-            stamp(offset * self.line_width(), self.palette.halo);
+        for [x, y] in [[-1i8, -1], [0, -1], [1, -1], [-1, 0], [1, 0], [-1, 1], [0, 1], [1, 1]] {
+            stamp(vec2(x.into(), y.into()) * self.line_width(), self.palette.halo);
         }
         stamp(Vec2::ZERO, self.palette.ink);
     }

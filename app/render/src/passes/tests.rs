@@ -1,6 +1,6 @@
 //! The passes of some worlds, and the barriers that follow from them.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use cugraft_world::{
     BufferHandle, BufferView, ColourMap, Count, Geometry, Indices, Instances, Lines, Object, Per, Points,
@@ -51,7 +51,8 @@ fn instanced(object: Object, count: u32) -> Object {
 }
 
 fn with_automatic_range(object: Object) -> Object {
-    let map = Arc::new(ColourMap::default());
+    static MAP: LazyLock<ColourMap> = LazyLock::new(ColourMap::default);
+    let map = Arc::new(MAP.clone());
     let scalars = Scalars {
         buffer: BUFFER,
         values: Default::default(),
