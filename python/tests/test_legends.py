@@ -76,6 +76,7 @@ def test_it_does_not_cover_the_data(on, size, count, is_image):
 
 
 def test_identical_legends_are_drawn_once(on):
+    on = on | {"size": (240, 200)}
     one = legend_of(square(RAMP), on)
     np.testing.assert_array_equal(legend_of([square(RAMP), square(RAMP[::-1])], on), one)
     np.testing.assert_array_equal(legend_of([square(RAMP, range=(0, 1))] * 40, on), one)

@@ -25,7 +25,7 @@ fn ramps(low: &str, more: &str) -> TempDir {
             "source = 'k.cu'
              buffers.heat = {{ type = 'float', count = 4 }}
              steps = {{ kernel = 'ramp', blocks = 1, block = 4, args = ['heat', '{low}'] }}
-             sky.background = 'white'
+             sky.background = '#ffffff'
              draw = {{ primitive = 'image', size = [4, 1], scalars = 'heat', map = 'coolwarm_r'{range} }}
              {more}"
         )

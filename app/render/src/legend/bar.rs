@@ -1,10 +1,11 @@
 //! Paints one legend.
 
+use std::sync::Arc;
+
 use cugraft_world::ColourMap;
 use egui::{Align2, Color32, Rect, pos2, vec2};
 
 use super::{
-    Legend, Scale,
     layout::{LABEL_GAP, Slot},
     pen::Pen,
     ticks::{Ticks, exact},
@@ -16,6 +17,27 @@ const MAX_TICK_GAPS: f32 = 8.0;
 const MAX_CLASSES: usize = 24;
 /// The least distance between ticks that is aimed for, in ems.
 const TICK_SPACING: f32 = 1.9;
+
+/// The values along a bar, as the user has them.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Scale {
+    /// Those at its first end and its last.
+    Between([f64; 2]),
+    /// An automatic range found only this value.
+    Alike(f64),
+    /// An automatic range found no finite value.
+    Empty,
+    /// An automatic range that has not reached the host yet.
+    Pending,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Legend {
+    pub(super) title: String,
+    pub(super) map: Arc<ColourMap>,
+    pub(super) scale: Scale,
+    pub(super) is_automatic: bool,
+}
 
 pub(super) fn paint(pen: &Pen, legend: &Legend, Slot { area, mut bar }: Slot) {
     let map = &legend.map;

@@ -5,12 +5,11 @@ mod layout;
 mod pen;
 mod ticks;
 
-use std::sync::Arc;
-
-use cugraft_world::{ColourMap, Range, Scalars, World};
+use cugraft_world::{Range, Scalars, World};
 use egui::{Align2, Rect, Vec2};
 
 use crate::findings::FrameFindings;
+use bar::{Legend, Scale};
 use layout::{Demand, Layout};
 use pen::{Palette, Pen};
 
@@ -47,27 +46,6 @@ fn for_each_distinct(world: &World, mut visit: impl FnMut(&str, &Scalars)) -> De
         visit(&object.name, scalars);
     }
     demand
-}
-
-/// The values along a bar, as the user has them.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Scale {
-    /// Those at its first end and its last.
-    Between([f64; 2]),
-    /// An automatic range found only this value.
-    Alike(f64),
-    /// An automatic range found no finite value.
-    Empty,
-    /// An automatic range that has not reached the host yet.
-    Pending,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-struct Legend {
-    title: String,
-    map: Arc<ColourMap>,
-    scale: Scale,
-    is_automatic: bool,
 }
 
 /// The legends of one frame.
@@ -171,6 +149,10 @@ impl Legends {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
+
+    use cugraft_world::ColourMap;
+
     use super::*;
     use crate::host_painter::HostPainter;
 

@@ -1,5 +1,6 @@
 //! Colour maps. As in matplotlib, a map cuts its range into equal bins and gives each one colour.
 
+mod blend;
 mod named;
 mod segments;
 
@@ -11,9 +12,7 @@ use std::{
 use glam::Vec3;
 
 use crate::colour::{to_linear, to_srgb};
-
-/// sRGB from 0 to 255.
-type Srgb = [f32; 3];
+use blend::{Srgb, interpolate, sample};
 
 /// The most bins that [`ColourMap::through`] makes.
 const MAX_BLENDED_BINS: usize = 1024;
@@ -141,18 +140,6 @@ impl ColourMap {
 
 fn decode(srgb: Srgb) -> [f32; 3] {
     srgb.map(|byte| to_linear(byte / 255.0))
-}
-
-/// `count` colours, at even fractions from 0 to 1.
-fn sample(count: usize, colour_at: impl Fn(f32) -> Srgb) -> Vec<Srgb> {
-    (0..count).map(|bin| colour_at(bin as f32 / (count - 1) as f32)).collect()
-}
-
-/// `fraction` is from 0 to 1, and there are at least two `stops`.
-fn interpolate(stops: &[Srgb], fraction: f32) -> Srgb {
-    let at = fraction * (stops.len() - 1) as f32;
-    let index = (at as usize).min(stops.len() - 2);
-    Vec3::from(stops[index]).lerp(stops[index + 1].into(), at - index as f32).into()
 }
 
 #[cfg(test)]

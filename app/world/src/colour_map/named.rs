@@ -5,7 +5,7 @@ use std::f32::consts::{PI, TAU};
 use colorous::{Color, Gradient};
 
 use super::{
-    Srgb, interpolate, sample,
+    blend::{Srgb, interpolate, sample},
     segments::{self, Segments},
 };
 
