@@ -181,11 +181,14 @@ __global__ void collect(double* sampled, Word* keys, const void* first, size_t s
     }
 }
 
-// Sets `flag` if one of `count` floats is not its double, rounded.
-__global__ void find_change(unsigned* flag, const float* floats, const double* doubles, size_t count) {
+// Sets `flag` if one of `count` floats is not its original, rounded. `kind` is `F64`, `I64` or `U64`.
+__global__ void find_change(unsigned* flag, const float* floats, const void* originals, int kind, size_t count) {
     const size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
     if (i >= count) return;
-    const float own = floats[i], expected = float(doubles[i]);
+    const float own = floats[i];
+    const float expected = kind == I64   ? float(((const long long*)originals)[i])
+                           : kind == U64 ? float(((const Word*)originals)[i])
+                                         : float(((const double*)originals)[i]);
     if (own != expected && (own == own || expected == expected)) *flag = 1;
 }
 

@@ -28,7 +28,6 @@ mod frames;
 mod growth;
 mod logs;
 mod mouse;
-#[allow(dead_code)]
 mod narrower;
 mod notes;
 mod objects;

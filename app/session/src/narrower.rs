@@ -1,7 +1,7 @@
 //! Launches the kernels of `narrow.cu` between two frames.
 
 use cugraft_error::Result;
-use cugraft_formats::RowLayout;
+use cugraft_formats::{Number, NumberExt, RowLayout};
 use cugraft_interop::{Argument, Block, Kernels, Ring, Step};
 use cugraft_kernels::{Request, Sources};
 use cugraft_world::{Narrowing, RowSample};
@@ -37,8 +37,21 @@ pub(crate) struct Narrower {
     answer: Block,
 }
 
+/// A session's narrower, which is compiled when first needed.
+#[derive(Default)]
+pub(crate) struct LazyNarrower(Option<Narrower>);
+
+impl LazyNarrower {
+    pub(crate) fn get(&mut self, context: &Context, ring: &Ring) -> Result<&Narrower> {
+        Ok(match &mut self.0 {
+            Some(narrower) => narrower,
+            empty => empty.insert(Narrower::new(context, ring)?),
+        })
+    }
+}
+
 impl Narrower {
-    pub(crate) fn new(context: &Context, ring: &Ring) -> Result<Self> {
+    fn new(context: &Context, ring: &Ring) -> Result<Self> {
         let mut request = Request::new();
         for name in ["narrow", "collect", "find_change"] {
             request.kernel(&format!("cugraft::narrow::{name}"), THREADS);
@@ -92,20 +105,27 @@ impl Narrower {
         Ok(RowSample::from_numbers(numbers))
     }
 
-    /// Waits for every frame, and says whether any of `floats` is not what its number in `doubles` rounds to.
+    /// Waits for every frame, and says whether any of `floats` is not what its number in `originals`
+    /// rounds to. Those have 64 bits.
     ///
     /// # Safety
     ///
-    /// `floats` has as many numbers as `doubles`.
-    pub(crate) unsafe fn differ(&self, ring: &mut Ring, floats: Argument, doubles: &Block) -> Result<bool> {
+    /// Both have `count` numbers.
+    pub(crate) unsafe fn differ(
+        &self,
+        ring: &mut Ring,
+        floats: Argument,
+        originals: Argument,
+        number: Number,
+        count: u64,
+    ) -> Result<bool> {
         ring.finish()?;
-        let count = (doubles.bytes() / size_of::<f64>()) as u64;
-        let [answer, doubles] = [&self.answer, doubles].map(|block| Argument::Word(block.address()));
+        let [answer, kind, words] = [self.answer.address(), number.code(), count].map(Argument::Word);
         let mut flag = [0; 4];
         // SAFETY: the caller's promise, and nothing else uses the answer.
         unsafe {
             self.answer.write(&flag)?;
-            self.launch(ring, Kernel::FindChange, count, [answer, floats, doubles, Argument::Word(count)])?;
+            self.launch(ring, Kernel::FindChange, count, [answer, floats, originals, kind, words])?;
             self.answer.read(&mut flag)?;
         }
         Ok(flag != [0; 4])

@@ -1,5 +1,6 @@
 //! Named objects, through the public API.
 
+mod doubles;
 mod errors;
 mod exports;
 mod lending;
@@ -11,6 +12,7 @@ mod updates;
 use crate::support::Suite;
 
 pub fn add(suite: &mut Suite) {
+    doubles::add(suite);
     errors::add(suite);
     exports::add(suite);
     lending::add(suite);

@@ -224,6 +224,16 @@ impl<'a> Source<'a> {
         self.address.is_some() && self.number.range().is_none()
     }
 
+    /// A type of 64 bits that holds its numbers, where a float may not.
+    pub(crate) fn wide_number(&self) -> Option<Number> {
+        self.address?;
+        match self.number {
+            Number::I64 | Number::U64 if self.scale == 1.0 => Some(self.number),
+            Number::I32 | Number::U32 | Number::I64 | Number::U64 | Number::F64 => Some(Number::F64),
+            _ => None,
+        }
+    }
+
     /// The same array, with its first number at `address` on a device.
     pub(super) fn moved_to(&self, address: u64, device: Option<usize>) -> Self {
         Self { address: Some(address), device, ..self.clone() }

@@ -157,6 +157,12 @@ impl Appearance {
         self.spelling.unwrap_or_default()
     }
 
+    /// The two corners of its `bounds`, with a z of 0 for an image.
+    pub(super) fn corners(&self) -> Option<[[f64; 3]; 2]> {
+        let padded = |corner: &Vec<f64>| std::array::from_fn(|axis| corner.get(axis).copied().unwrap_or(0.0));
+        self.bounds.as_ref().map(|corners| corners.each_ref().map(padded))
+    }
+
     /// Whether points are spheres.
     pub(super) fn is_round(&self, layout: &Layout) -> bool {
         self.numbers.get(Setting::Radius).is_some() || layout.has(BufferRole::Radii)

@@ -209,8 +209,10 @@ impl<'a> ChangeBuilder<'_, 'a> {
 
     fn set_column(&mut self, role: BufferRole, column: Column, source: Source<'a>) {
         let is_lent = self.change.layout.is_lent(role);
+        let wide = source.wide_number().filter(|_| role.original().is_some() && !column.holds_colours());
         let has_float_colours = source.has_floats() && column.holds_colours();
-        let old = self.change.layout.columns[role].replace(Column { is_lent, has_float_colours, ..column });
+        let old =
+            self.change.layout.columns[role].replace(Column { is_lent, has_float_colours, wide, ..column });
         let colours = has_float_colours.then(|| FloatColours {
             has_alpha: column.words() == 4,
             has_history: old.is_some_and(|old| old.has_float_colours),
@@ -646,5 +648,5 @@ fn is_transposed(matrices: &Source, count: usize) -> bool {
 }
 
 fn column(attribute: Attribute, per: Per, element: Element, rows: usize) -> Column {
-    Column { attribute, per: Some(per), element, rows, is_lent: false, has_float_colours: false }
+    Column { attribute, per: Some(per), element, rows, is_lent: false, has_float_colours: false, wide: None }
 }

@@ -13,10 +13,13 @@ use super::{
     form::Form,
     layout::{BufferRole, Layout},
     names::{Attribute, ObjectKind},
+    originals::{Arrays, Workspace},
+    precision::Precision,
     upload::{Buffers, free_all_but},
 };
 use crate::{
     derived::{BlankField, Deriver, Field, Isosurface, SmoothNormals},
+    readback::Originals,
     store::BufferStore,
 };
 
@@ -67,6 +70,7 @@ pub(super) struct Entry {
     /// The numbers as the program gave them, before any slider moved.
     pub(super) defaults: Numbers,
     pub(super) buffers: Buffers,
+    pub(super) precision: Precision,
     pub(super) derived: Derived,
 }
 
@@ -84,6 +88,7 @@ impl Entry {
 
     pub(super) fn free(mut self, store: &mut BufferStore) {
         free_all_but(store, &self.buffers, &Buffers::default());
+        self.precision.free(store);
         mem::take(&mut self.derived.isosurface).free(store);
         mem::take(&mut self.derived.smoother).free(store);
     }
@@ -102,14 +107,24 @@ impl Entry {
         }
     }
 
-    /// Whether other code may change what its derived geometry is made from between any two frames.
+    /// Whether other code may change what its derived geometry or its narrowed copies are made from, between
+    /// any two frames.
     pub(super) fn has_lent_inputs(&self) -> bool {
+        self.derives_from_lent() || self.precision.has_lent_inputs(&self.layout)
+    }
+
+    fn derives_from_lent(&self) -> bool {
         self.derived_inputs().iter().any(|&role| self.layout.is_lent(role))
     }
 
+    /// Whether it needs [`Self::narrow`] or [`Self::derive`] before the next frame.
     pub(super) fn needs_deriving(&self) -> bool {
+        self.precision.needs_refresh(&self.layout) || self.needs_geometry()
+    }
+
+    fn needs_geometry(&self) -> bool {
         let is_missing = self.derived.surface.is_none() && self.derived.normals.is_none();
-        (is_missing && !self.derived_inputs().is_empty()) || self.has_lent_inputs()
+        (is_missing && !self.derived_inputs().is_empty()) || self.derives_from_lent()
     }
 
     /// Marks its derived geometry as out of date, and frees any that it no longer has.
@@ -125,7 +140,33 @@ impl Entry {
         }
     }
 
+    /// Brings the floats that are drawn for its wide numbers up to date.
+    pub(super) fn narrow(&mut self, workspace: &mut Workspace) -> Result<()> {
+        if !self.precision.needs_refresh(&self.layout) {
+            return Ok(());
+        }
+        let arrays = &mut Arrays { layout: &mut self.layout, buffers: &mut self.buffers, workspace };
+        let has_changed = self.precision.refresh(arrays, &self.appearance);
+        if !matches!(has_changed, Ok(false)) {
+            self.invalidate(workspace.store);
+        }
+        has_changed.map(drop)
+    }
+
+    /// What an export takes in place of its drawn positions and poses.
+    pub(super) fn originals(&mut self, workspace: &mut Workspace) -> Result<Originals> {
+        self.precision.originals(&mut Arrays {
+            layout: &mut self.layout,
+            buffers: &mut self.buffers,
+            workspace,
+        })
+    }
+
+    /// Brings its derived geometry up to date.
     pub(super) fn derive(&mut self, deriver: &mut Deriver) -> Result<()> {
+        if !self.needs_geometry() {
+            return Ok(());
+        }
         self.derived.surface = None;
         self.derived.normals = None;
         if self.layout.form == Form::Field {
@@ -149,12 +190,12 @@ impl Entry {
         let size =
             [layout.extent(Per::Vertex).rows, layout.inner[0], layout.inner[1]].map(|side| side as u32);
         let longest = size[0].max(size[1]).max(size[2]) - 1;
-        let half = size.map(|side| (f64::from(side - 1) / f64::from(longest)) as f32);
-        let [low, high] = match &self.appearance.bounds {
-            Some(corners) => corners.each_ref().map(|corner| [0, 1, 2].map(|axis| corner[axis] as f32)),
-            None => [half.map(|it| -it), half],
-        };
-        let level = self.appearance.numbers.float(Setting::Level).unwrap_or_default();
+        let half = size.map(|side| f64::from(side - 1) / f64::from(longest));
+        let corners = self.appearance.corners().unwrap_or([half.map(|it| -it), half]);
+        let [low, high] = corners.map(|it| self.precision.space().vertices.to_stored(it).map(|it| it as f32));
+        let level = self.appearance.numbers.get(Setting::Level).unwrap_or_default();
+        let [level] = self.precision.values(BufferRole::Main).to_stored([level]);
+        let level = (level as f32).clamp(f32::MIN, f32::MAX);
         Field { buffer: self.main().buffer, size, low, high, level }
     }
 
@@ -162,6 +203,7 @@ impl Entry {
     /// reads.
     pub(super) fn publish(&self, object: &mut world::Object, nothing: BufferHandle) {
         object.geometry = self.geometry(nothing);
+        object.coordinates = self.precision.space().coordinates;
         object.instances = self.view(BufferRole::Poses).map(|poses| Instances {
             poses,
             count: self.count(BufferRole::InstanceCount),
@@ -171,7 +213,7 @@ impl Entry {
         let is_scalar_image = self.layout.is_scalar_image();
         object.colours =
             self.colours(if is_image && !is_scalar_image { BufferRole::Main } else { BufferRole::Colours });
-        object.scalars = self.scalars(if is_scalar_image { BufferRole::Main } else { BufferRole::Scalars });
+        object.scalars = self.scalars(self.layout.scalar_role());
         object.material = self.material();
     }
 
@@ -182,7 +224,7 @@ impl Entry {
         match layout.form {
             Form::Points if self.appearance.is_round(layout) => Geometry::Spheres(world::Spheres {
                 vertices: self.vertices(),
-                radius: self.appearance.numbers.get(Setting::Radius).unwrap_or(1.0),
+                radius: self.radius(),
                 radii: self.view(BufferRole::Radii).map(|radii| radii.buffer),
             }),
             Form::Points => Geometry::Points(world::Points {
@@ -210,6 +252,12 @@ impl Entry {
         }
     }
 
+    /// What the drawn radii are multiplied by, in the units of the drawn positions.
+    fn radius(&self) -> f64 {
+        let scale = self.precision.values(BufferRole::Radii).scale / self.precision.space().vertices.scale;
+        scale * self.appearance.numbers.get(Setting::Radius).unwrap_or(1.0)
+    }
+
     /// It goes by how many points may be in the picture.
     fn default_point_size(&self) -> f32 {
         let layout = &self.layout;
@@ -224,10 +272,8 @@ impl Entry {
     /// By default a cell is a unit square. The first row is at the greatest y.
     fn image(&self) -> world::Image {
         let size = [self.layout.inner[0], self.layout.extent(Per::Vertex).rows].map(|side| side as u32);
-        let [low, high] = match &self.appearance.bounds {
-            Some(corners) => corners.each_ref().map(|corner| [corner[0], corner[1]]),
-            None => [[0.0; 2], size.map(f64::from)],
-        };
+        let corners = self.appearance.corners().unwrap_or([[0.0; 3], [size[0], size[1], 0].map(f64::from)]);
+        let [low, high] = corners.map(|corner| self.precision.space().vertices.to_stored(corner));
         let is_filtered = self.appearance.is_smooth == Some(true);
         world::Image { size, low: [low[0], high[1]], high: [high[0], low[1]], is_filtered }
     }
@@ -266,7 +312,8 @@ impl Entry {
     }
 
     fn view(&self, role: BufferRole) -> Option<BufferView> {
-        Some(BufferView { buffer: self.buffers[role]?, words: self.layout.columns[role]?.words() as u32 })
+        let buffer = self.precision.buffer(role).or(self.buffers[role])?;
+        Some(BufferView { buffer, words: self.layout.columns[role]?.words() as u32 })
     }
 
     fn main(&self) -> BufferView {
@@ -282,7 +329,7 @@ impl Entry {
         let range = self.appearance.numbers.vector(Setting::Range);
         Some(Scalars {
             buffer: self.view(role)?.buffer,
-            values: world::OffsetScale::IDENTITY,
+            values: self.precision.values(role),
             per: self.layout.columns[role]?.per?,
             map: self.appearance.map.clone().unwrap_or_default().0,
             range: range.map_or(Range::Automatic, |[low, high, _]| Range::Given([low, high])),

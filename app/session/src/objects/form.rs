@@ -67,6 +67,11 @@ impl Form {
         }
     }
 
+    /// Whether its main array has positions.
+    pub(super) fn has_vertices(self) -> bool {
+        !matches!(self, Self::Field | Self::Image)
+    }
+
     /// Whether it has an array of faces.
     pub(super) fn is_indexed(self) -> bool {
         matches!(self, Self::Segments | Self::Triangles | Self::Quads)

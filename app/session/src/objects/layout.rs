@@ -26,10 +26,15 @@ pub(super) enum BufferRole {
     Scalars,
     Count,
     InstanceCount,
+    /// These four have the doubles or wide integers that another's floats were rounded from, and no column.
+    OriginalMain,
+    OriginalPoses,
+    OriginalRadii,
+    OriginalScalars,
 }
 
 impl BufferRole {
-    pub(super) const ALL: [Self; 10] = [
+    pub(super) const ALL: [Self; 14] = [
         Self::Main,
         Self::Faces,
         Self::Poses,
@@ -40,11 +45,29 @@ impl BufferRole {
         Self::Scalars,
         Self::Count,
         Self::InstanceCount,
+        Self::OriginalMain,
+        Self::OriginalPoses,
+        Self::OriginalRadii,
+        Self::OriginalScalars,
     ];
+
+    /// The buffers whose numbers may need more detail than floats have.
+    pub(super) const WITH_ORIGINALS: [Self; 4] = [Self::Main, Self::Poses, Self::Radii, Self::Scalars];
 
     /// The buffers whose rows must match those of the vertices, the faces or the poses.
     pub(super) const DEPENDENT: [Self; 5] =
         [Self::Normals, Self::Radii, Self::Colours, Self::InstanceColours, Self::Scalars];
+
+    /// The buffer that keeps its wide numbers as they came.
+    pub(super) fn original(self) -> Option<Self> {
+        match self {
+            Self::Main => Some(Self::OriginalMain),
+            Self::Poses => Some(Self::OriginalPoses),
+            Self::Radii => Some(Self::OriginalRadii),
+            Self::Scalars => Some(Self::OriginalScalars),
+            _ => None,
+        }
+    }
 
     pub(super) fn number(self) -> Number {
         match self {
@@ -90,11 +113,21 @@ pub(super) struct Column {
     pub(super) is_lent: bool,
     /// Whether it was last given colours whose scale the device judged.
     pub(super) has_float_colours: bool,
+    /// The type of the [original](BufferRole::original) of those rows, if they have one.
+    pub(super) wide: Option<Number>,
 }
 
 impl Column {
     pub(super) fn count(attribute: Attribute) -> Self {
-        Self { attribute, per: None, element: &[], rows: 1, is_lent: false, has_float_colours: false }
+        Self {
+            attribute,
+            per: None,
+            element: &[],
+            rows: 1,
+            is_lent: false,
+            has_float_colours: false,
+            wide: None,
+        }
     }
 
     pub(super) fn holds_colours(&self) -> bool {
@@ -180,6 +213,11 @@ impl Layout {
         self.columns[role].is_some_and(|column| column.is_lent)
     }
 
+    /// Whether a buffer has an [original](BufferRole::original).
+    pub(super) fn is_wide(&self, role: BufferRole) -> bool {
+        self.columns[role].is_some_and(|column| column.wide.is_some())
+    }
+
     /// Whether any buffer that shares its capacity with the vertices has been lent.
     pub(super) fn is_vertex_capacity_lent(&self) -> bool {
         let mut columns = BufferRole::ALL.into_iter().filter_map(|role| self.columns[role]);
@@ -195,6 +233,11 @@ impl Layout {
     /// Whether its main array is an image of scalars.
     pub(super) fn is_scalar_image(&self) -> bool {
         self.form == Form::Image && self.columns[BufferRole::Main].is_some_and(|main| main.element.is_empty())
+    }
+
+    /// The buffer that has what its colour map shows, if it has one.
+    pub(super) fn scalar_role(&self) -> BufferRole {
+        if self.is_scalar_image() { BufferRole::Main } else { BufferRole::Scalars }
     }
 
     pub(super) fn inner_axes(&self, per: Option<Per>) -> &[usize] {

@@ -7,6 +7,7 @@
 //! - `appearance`: the numbers and switches beside the arrays;
 //! - `entry`: one live object, and how it appears in the world;
 //! - `upload`: makes those writes on the device;
+//! - `precision`, `originals`: keep the detail of doubles and wide integers;
 //! - `registry`: all of a session's objects, by name;
 //! - `view`, `sliders`: the camera and the sky, and the numbers that a window can move.
 
@@ -19,6 +20,8 @@ mod entry;
 mod form;
 mod layout;
 mod names;
+mod originals;
+mod precision;
 mod registry;
 mod sliders;
 mod upload;

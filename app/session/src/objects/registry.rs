@@ -15,6 +15,8 @@ use super::{
     entry::{Derived, Entry, ObjectInfo},
     layout::{BufferRole, Layout},
     names::{Attribute, quoted},
+    originals::Workspace,
+    precision::Precision,
     sliders::{self, Slider, SliderName},
     upload::{self, Buffers, Uploader},
     view::{Camera, ViewChoices},
@@ -23,6 +25,8 @@ use crate::{
     arrays::DeviceArray,
     context::Context,
     derived::{BlankField, DerivedKernels, Deriver},
+    narrower::LazyNarrower,
+    readback::Originals,
     store::{BufferStore, Fill},
 };
 
@@ -42,6 +46,7 @@ pub struct Objects {
     to_derive: BTreeSet<usize>,
     with_sliders: BTreeSet<usize>,
     derived_kernels: DerivedKernels,
+    pub(crate) narrower: LazyNarrower,
     /// The buffer that geometry with no vertices names.
     nothing: Option<BufferHandle>,
     last_id: u64,
@@ -78,8 +83,12 @@ impl Objects {
         let mut derived = Derived::default();
         if let Some(old) = index.and_then(|index| self.entries[index].take()) {
             upload::free_all_but(&mut self.store, &old.buffers, &buffers);
+            old.precision.free(&mut self.store);
             derived = old.derived;
         }
+        let mut precision = Precision::default();
+        precision.note_writes(&change);
+        precision.note_change(&change.layout, &change.appearance);
         self.last_id += 1;
         let Change { layout, appearance, .. } = change;
         let mut entry = Entry {
@@ -89,6 +98,7 @@ impl Objects {
             defaults: appearance.numbers,
             appearance,
             buffers,
+            precision,
             derived,
         };
         entry.invalidate(&mut self.store);
@@ -176,6 +186,7 @@ impl Objects {
     ) -> Result<()> {
         let entry = self.entries[index].as_mut().expect(IS_LIVE);
         entry.buffers = uploader.run(&mut self.store, &change, entry.buffers)?;
+        entry.precision.note_writes(&change);
         let drawn = |layout: &Layout| {
             (layout.extent(layout.counted_by(BufferRole::Count)).drawn, layout.has(BufferRole::Count))
         };
@@ -194,6 +205,7 @@ impl Objects {
         let entry = self.entries[index].as_mut().expect(IS_LIVE);
         let old = std::mem::replace(&mut entry.appearance, appearance);
         let new = &entry.appearance;
+        entry.precision.note_change(&entry.layout, new);
         if old.numbers.get(Setting::Level) != new.numbers.get(Setting::Level)
             || old.bounds != new.bounds
             || old.is_smooth != new.is_smooth
@@ -338,8 +350,8 @@ impl Objects {
         self.has_attached_graph && self.visible_to_derive(world).any(|it| self.entry(it).has_lent_inputs())
     }
 
-    /// Derives the geometry of each visible object whose inputs have changed, or may have. `on_derived` hears
-    /// each one's name, and whether it is a field with no surface.
+    /// Narrows the wide numbers and derives the geometry of each visible object whose inputs have changed, or
+    /// may have. `on_derived` hears each one's name, and whether it is a field with no surface.
     pub(crate) fn derive(
         &mut self,
         world: &mut World,
@@ -348,11 +360,11 @@ impl Objects {
         mut on_derived: impl FnMut(&str, Option<BlankField>),
     ) -> Result<()> {
         for index in self.visible_to_derive(world).collect::<Vec<_>>() {
-            let derived = self.entries[index].as_mut().expect(IS_LIVE).derive(&mut Deriver {
-                ring,
-                store: &mut self.store,
-                kernels: &mut self.derived_kernels,
-                load: &|sources, request| context.load(sources, request),
+            let Self { entries, store, narrower, derived_kernels: kernels, .. } = self;
+            let entry = entries[index].as_mut().expect(IS_LIVE);
+            let derived = entry.narrow(&mut Workspace { context, ring, store, narrower }).and_then(|()| {
+                let load = &|sources: &_, request: &_| context.load(sources, request);
+                entry.derive(&mut Deriver { ring, store, kernels, load })
             });
             self.publish(world, index);
             let entry = self.entry(index);
@@ -360,6 +372,13 @@ impl Objects {
             on_derived(&entry.name, entry.blank_field());
         }
         Ok(())
+    }
+
+    /// What an export takes in place of an object's drawn positions and poses. A scene's draw has none here.
+    pub(crate) fn originals(&mut self, context: &Context, ring: &mut Ring, name: &str) -> Result<Originals> {
+        let Self { entries, by_name, store, narrower, .. } = self;
+        let Some(&index) = by_name.get(name) else { return Ok(Originals::default()) };
+        entries[index].as_mut().expect(IS_LIVE).originals(&mut Workspace { context, ring, store, narrower })
     }
 
     fn visible_to_derive(&self, world: &World) -> impl Iterator<Item = usize> {
@@ -391,9 +410,9 @@ impl Objects {
     pub fn sliders_where(&self, mut is_wanted: impl FnMut(&str) -> bool) -> Vec<Slider> {
         let mut all = Vec::new();
         for &index in &self.with_sliders {
-            let Entry { name, appearance, defaults, .. } = self.entry(index);
+            let Entry { name, appearance, defaults, precision, .. } = self.entry(index);
             if is_wanted(name) {
-                sliders::add_of_object(&mut all, name, appearance, defaults, 0.0);
+                sliders::add_of_object(&mut all, name, appearance, defaults, precision);
             }
         }
         self.add_camera_sliders(&mut all);
@@ -405,8 +424,8 @@ impl Objects {
         let mut found = Vec::new();
         let index = self.by_name.get(SliderName::parse(whole).object);
         if let Some(&index) = index.filter(|index| self.with_sliders.contains(index)) {
-            let Entry { name, appearance, defaults, .. } = self.entry(index);
-            sliders::add_of_object(&mut found, name, appearance, defaults, 0.0);
+            let Entry { name, appearance, defaults, precision, .. } = self.entry(index);
+            sliders::add_of_object(&mut found, name, appearance, defaults, precision);
         }
         self.add_camera_sliders(&mut found);
         found.retain(|slider| slider.param.whole_name() == whole);

@@ -11,6 +11,7 @@ use glam::DVec3;
 
 use super::{
     appearance::{Appearance, Numbers, Setting},
+    precision::Precision,
     view::Camera,
 };
 
@@ -69,13 +70,12 @@ fn widen(value: f32) -> f64 {
     value.to_string().parse().unwrap_or(value.into())
 }
 
-/// `field_spread` is how far apart an isosurface's samples are, or 0.
 pub(super) fn add_of_object(
     sliders: &mut Vec<Slider>,
     object: &str,
     appearance: &Appearance,
     defaults: &Numbers,
-    field_spread: f64,
+    precision: &Precision,
 ) {
     for (setting, values) in appearance.numbers.given() {
         let defaults = defaults.vector(setting).unwrap_or(values);
@@ -88,7 +88,7 @@ pub(super) fn add_of_object(
         let [values, defaults] = [values, defaults].map(|parts| parts.map(shown));
         let spread = match setting {
             Setting::Range => (defaults[1] - defaults[0]).abs(),
-            Setting::Level => field_spread,
+            Setting::Level => precision.field_spread(),
             _ => 0.0,
         };
         let name = setting.name(appearance.spelling());

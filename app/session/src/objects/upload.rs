@@ -93,6 +93,15 @@ impl Uploader<'_> {
             let to = Argument::Word(block.address() + start);
             // SAFETY: the buffer has room.
             unsafe { self.transfers.converter(self.context)?.copy(self.ring, source, to, number) }?;
+            let wide = write.source.wide_number().filter(|_| change.layout.is_wide(write.role));
+            if let Some((original, wide)) = write.role.original().zip(wide) {
+                let block = store.block(buffers[original].expect("each wide column has an original"));
+                let bytes = write.source.count() * wide.bytes() as u64;
+                assert!(bytes <= block.bytes() as u64, "a write stays inside its original");
+                let to = Argument::Word(block.address());
+                // SAFETY: the original has room.
+                unsafe { self.transfers.converter(self.context)?.copy(self.ring, source, to, wide) }?;
+            }
         }
         Ok(())
     }
@@ -119,14 +128,23 @@ pub(super) fn free_all_but(store: &mut BufferStore, buffers: &Buffers, kept: &Bu
     }
 }
 
-fn bytes_of(layout: &Layout, role: BufferRole) -> Option<u64> {
+pub(super) fn bytes_of(layout: &Layout, role: BufferRole) -> Option<u64> {
+    if let Some(own) = original_of(role) {
+        let column = layout.columns[own].as_ref()?;
+        return Some(MIN_BYTES.max((column.rows * layout.row_len(column) * column.wide?.bytes()) as u64));
+    }
     let column = layout.columns[role].as_ref()?;
     let numbers = layout.capacity(column) * layout.row_len(column);
     Some(MIN_BYTES.max((numbers * role.number().bytes()) as u64))
 }
 
-fn visibility(layout: &Layout, role: BufferRole) -> Visibility {
-    if layout.form == Form::Field && role == BufferRole::Main {
+/// The buffer whose original has this role.
+fn original_of(role: BufferRole) -> Option<BufferRole> {
+    BufferRole::WITH_ORIGINALS.into_iter().find(|own| own.original() == Some(role))
+}
+
+pub(super) fn visibility(layout: &Layout, role: BufferRole) -> Visibility {
+    if original_of(role).is_some() || (layout.form == Form::Field && role == BufferRole::Main) {
         Visibility::KernelsOnly
     } else {
         Visibility::Vulkan

@@ -38,7 +38,9 @@ impl GeometryReadback {
                 frames.run(FrameKind::Undrawn(advance), |launched| self.submit_copies(launched))
             })
         })?;
-        let originals = Vec::from_iter(frames.world.visible().map(|_| Originals::default()));
+        let FrameLoop { world, objects, context, ring, .. } = frames;
+        let originals = world.visible().map(|object| objects.originals(context, ring, &object.name));
+        let originals: Vec<Originals> = originals.collect::<Result<_>>()?;
         let buffers = self.on_host.iter_mut();
         let contents =
             buffers.map(|(&handle, buffer)| (handle, bytemuck::cast_slice(buffer.mapped()))).collect();

@@ -11,4 +11,5 @@ mod pictures;
 mod pool;
 
 pub use device_pictures::CaptureOptions;
+pub(crate) use originals::Originals;
 pub(crate) use {device_pictures::DevicePictures, geometry::GeometryReadback, pictures::HostPictures};
