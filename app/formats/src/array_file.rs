@@ -6,6 +6,7 @@ use crate::{
     input::{Input, io_error},
     layout::{Items, Layout},
     npy,
+    number::{Number, NumberExt},
     raw::{self, RawOptions},
     sniff,
     spool::Spool,
@@ -31,10 +32,20 @@ pub struct ArrayFile {
     pub items: Items,
     /// In vectors, rows or records, where that can be known.
     pub shape: Option<Vec<u64>>,
+    /// Its numbers as doubles, if they were asked for and floats lose something of them.
+    pub doubles: Option<Spool>,
+    /// What to say of a number among those that is too large for a float. The float is then infinite.
+    pub misfit: Option<String>,
 }
 
 /// Reads the file as values of type `element`. Without one, the items stay as the file has them.
-pub fn read_array(input: &Input, options: RawOptions, element: Option<VectorType>) -> Result<ArrayFile> {
+/// `keeps_doubles` asks for [`ArrayFile::doubles`], where the element is made of floats.
+pub fn read_array(
+    input: &Input,
+    options: RawOptions,
+    element: Option<VectorType>,
+    keeps_doubles: bool,
+) -> Result<ArrayFile> {
     let layout = layout(input, options, element.map(|element| element.stored))?;
     if layout.bytes == 0 {
         return Err(Error::file("it has no values"));
@@ -46,7 +57,13 @@ pub fn read_array(input: &Input, options: RawOptions, element: Option<VectorType
             }
             _ => layout.shape.clone(),
         };
-        return Ok(ArrayFile { spool: layout.copy(&input.file, None)?, items: layout.items, shape });
+        return Ok(ArrayFile {
+            spool: layout.copy(&input.file, None)?,
+            items: layout.items,
+            shape,
+            doubles: None,
+            misfit: None,
+        });
     };
     let Items::Numbers(stored) = layout.items else {
         return Err(Error::file(format!("it holds records, and the buffer holds {name}")));
@@ -61,8 +78,41 @@ pub fn read_array(input: &Input, options: RawOptions, element: Option<VectorType
             )));
         }
     };
-    let spool = layout.copy(&input.file, (stored != own).then_some([stored, own]))?;
-    Ok(ArrayFile { spool, items: Items::Bytes, shape: Some(shape) })
+    let converted = |to: Stored| layout.copy(&input.file, (stored != to).then_some([stored, to]));
+    let file = |spool, doubles, misfit| ArrayFile {
+        spool,
+        items: Items::Bytes,
+        shape: Some(shape),
+        doubles,
+        misfit,
+    };
+    if !(keeps_doubles
+        && own == Stored::FLOAT
+        && stored.is_wide()
+        && layout.loses_as_floats(&input.file, stored)?)
+    {
+        return Ok(file(converted(own)?, None, None));
+    }
+    let doubles = converted(Stored::DOUBLE)?;
+    let (floats, misfit) = rounded(&doubles)?;
+    Ok(file(floats, Some(doubles), misfit))
+}
+
+/// The doubles as floats, and what to say of the first that is too large for one.
+fn rounded(doubles: &Spool) -> Result<(Spool, Option<String>)> {
+    let mut floats = Spool::new(doubles.bytes() as u64 / 2)?;
+    let mut misfit = None;
+    doubles.for_each_chunk(size_of::<f64>(), |offset, chunk| {
+        let values = chunk.as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes));
+        let mut indexed = values.clone().zip(offset / size_of::<f64>()..);
+        if misfit.is_none()
+            && let Some((value, index)) = indexed.find(|&(value, _)| !Number::F32.holds(value))
+        {
+            misfit = Some(format!("its number {index} is {value:?}, which does not fit in float32"));
+        }
+        floats.write(offset / 2, bytemuck::cast_slice(&Vec::from_iter(values.map(|value| value as f32))))
+    })?;
+    Ok((floats, misfit))
 }
 
 fn layout(input: &Input, options: RawOptions, own: Option<Stored>) -> Result<Layout> {

@@ -78,6 +78,16 @@ impl Layout {
         Spool::of(all)
     }
 
+    /// Whether a float would change any of its numbers, which are of type `stored`.
+    pub(crate) fn loses_as_floats(&self, file: &File, stored: Stored) -> Result<bool> {
+        let mut loses = false;
+        self.for_each_chunk(file, stored.bytes, None, |_, chunk| {
+            loses = loses || chunk.chunks_exact(stored.bytes).any(|bytes| !stored.read(bytes).is_a_float());
+            Ok(())
+        })?;
+        Ok(loses)
+    }
+
     /// Gives `take` each converted chunk, with its offset among them. A chunk comes from whole items of
     /// `item` bytes.
     fn for_each_chunk(

@@ -22,7 +22,14 @@ pub enum Value {
 }
 
 impl Value {
-    pub(crate) fn real(self) -> f64 {
+    /// Whether a float holds as much of it as a double does.
+    pub fn is_a_float(self) -> bool {
+        let real = self.real();
+        f64::from(real as f32) == real || real.is_nan()
+    }
+
+    /// The nearest double.
+    pub fn real(self) -> f64 {
         match self {
             // A processor converts 64 bits itself, and more take a routine.
             Self::Whole(whole) => i64::try_from(whole).map_or_else(|_| whole as u64 as f64, |it| it as f64),
@@ -43,6 +50,17 @@ impl fmt::Display for Value {
 impl Stored {
     /// `uint8`.
     pub const BYTE: Self = Self { letter: 'u', bytes: 1, is_big_endian: false };
+
+    /// `float32`.
+    pub const FLOAT: Self = Self { letter: 'f', bytes: 4, is_big_endian: false };
+
+    /// `float64`.
+    pub const DOUBLE: Self = Self { letter: 'f', bytes: 8, is_big_endian: false };
+
+    /// Whether it has values that a float does not.
+    pub fn is_wide(self) -> bool {
+        self.bytes == 8 || self.bytes == 4 && self.is_whole()
+    }
 
     /// From a name of NumPy's, such as `>f8` or `int16`, or of the PLY format's, such as `uchar`.
     pub fn named(name: &str) -> Option<Self> {

@@ -4,18 +4,20 @@
 use cugraft_error::Result;
 use cugraft_interop::{BufferId, Plan};
 use cugraft_kernels::{Compiler, Program, Request};
-use cugraft_world::World;
+use cugraft_world::{Narrowing, World};
 
 use crate::{
     buffer_names::PLOTTED,
     buffers::Buffers,
     compile::compile,
-    expression::Inputs,
+    drawn_arrays::{DrawnArray, all_steps, check_misfits, computes_with, drawn_arrays},
+    expression::{Expression, Input, Inputs},
     growing::{GrowingSize, growing_sizes},
-    implicit,
+    implicit::{self, Declared},
     lowering::{self, Lowered, notes_on_defines},
     param::Param,
     plan::{self, ScalarArgument, first_users},
+    rows::CompiledTypes,
     scene::Scene,
     target::BuildTarget,
     usage::{check_shared_memory, notes_on_usage},
@@ -50,6 +52,10 @@ pub struct Blueprint {
     pub notes: Vec<String>,
     /// What goes in each word of the plan's parameter block.
     words: Vec<ScalarArgument>,
+    /// The arrays that its draws may take an offset and a scale out of.
+    pub arrays: Vec<DrawnArray>,
+    /// The types of its buffers that the compiler laid out.
+    types: CompiledTypes,
 }
 
 impl Blueprint {
@@ -60,8 +66,20 @@ impl Blueprint {
         target: &BuildTarget,
         earlier: Option<&Self>,
     ) -> Result<Self> {
-        let mut file = scene.file.clone();
-        let post_processing = implicit::declare(&mut file, target.picture)?;
+        let types = earlier.map_or_else(CompiledTypes::new, |earlier| earlier.types.clone());
+        Self::with_types(scene, compiler, target, earlier, types)
+    }
+
+    /// `assumed` has the layouts of the scene's structs, as far as they are known before they are compiled.
+    fn with_types(
+        scene: &Scene,
+        compiler: &Compiler,
+        target: &BuildTarget,
+        earlier: Option<&Self>,
+        assumed: CompiledTypes,
+    ) -> Result<Self> {
+        let Declared { file, post_processing, mut arrays } =
+            implicit::declare(&scene.file, target.picture, &assumed)?;
         let Lowered { scope, buffers, job, tasks, meshes } =
             lowering::lower(&file, target, post_processing.as_ref())?;
         let program = match earlier.filter(|earlier| earlier.request == job.request) {
@@ -69,6 +87,17 @@ impl Blueprint {
             None => compile(&job, &scene.sources, compiler)?,
         };
         check_shared_memory(&program, &job.kernels)?;
+        let compiled = buffers.iter().filter(|(buffer, _)| buffer.numeric().is_none());
+        let types: CompiledTypes = compiled
+            .map(|(buffer, index)| (buffer.element.value.clone(), program.types()[*index].clone()))
+            .collect();
+        if types != assumed {
+            let known = implicit::declare(&scene.file, target.picture, &types)?.arrays;
+            if !known.iter().zip(&arrays).all(|(known, assumed)| known.has_steps_of(assumed)) {
+                return Self::with_types(scene, compiler, target, earlier, types);
+            }
+            arrays = known;
+        }
 
         let mut plan = Plan::new();
         let buffers = Buffers::new(&file, buffers, &program, post_processing.is_some(), &mut plan)?;
@@ -76,6 +105,8 @@ impl Blueprint {
         let words = plan::add_steps(&mut plan, &tasks, &buffers, &program, target)?;
         let growing = growing_sizes(&scope, &buffers, &meshes)?;
         let (world, bindings) = world::build(&scope, &buffers, earlier.map(|earlier| &earlier.world))?;
+        let arrays = drawn_arrays(arrays, &world, &buffers);
+        check_misfits(&buffers, &plan, &arrays)?;
 
         let notes = [notes_on_defines(&scope), notes_on_usage(&program, &file)].concat();
         Ok(Self {
@@ -92,6 +123,8 @@ impl Blueprint {
             world,
             bindings,
             words,
+            arrays,
+            types,
         })
     }
 
@@ -130,7 +163,26 @@ impl Blueprint {
         self.words.iter().try_for_each(|word| bits(word).map(|bits| block.push(bits)))
     }
 
-    /// Likewise, for a frame that is only drawn again. The frame's own steps do not run, so their numbers may
+    /// Puts into a frame's `block` what each of [`Self::arrays`] is narrowed by.
+    pub fn set_narrowings(&self, narrowing: impl Fn(usize) -> Narrowing, block: &mut [u64]) {
+        for (word, bits) in self.words.iter().zip(block) {
+            if let Expression::Input(Input::Narrowing { array, argument }) = word.number.value {
+                *bits = narrowing(array).arguments()[argument].to_bits();
+            }
+        }
+    }
+
+    /// Whether a step may write the buffer. An attached graph is not counted.
+    pub fn writes(&self, buffer: BufferId) -> bool {
+        all_steps(&self.plan).any(|step| step.accesses().contains(&(buffer, true)))
+    }
+
+    /// Whether any step uses the buffer but those that convert it for a draw.
+    pub fn computes_with(&self, buffer: BufferId) -> bool {
+        computes_with(&self.plan, &self.buffers, &self.arrays, buffer)
+    }
+
+    /// As [`Self::parameters`], for a frame that is only drawn again. The frame's own steps do not run, so their numbers may
     /// fail.
     pub fn parameters_to_redraw(&self, drawn: &Inputs, block: &mut Vec<u64>) -> Result<()> {
         block.clear();

@@ -7,6 +7,13 @@ use crate::location::Name;
 /// The buffer that has a `double` for each plot.
 pub(crate) const PLOTTED: &str = "plotted values";
 
+/// How the name of a buffer with a sample of another's rows starts.
+pub(crate) const SAMPLE: &str = "#sample of ";
+
+pub(crate) fn sample_of(buffer: &str) -> String {
+    format!("{SAMPLE}{buffer}")
+}
+
 pub(crate) fn can_be_typed(name: &str) -> bool {
     !name.contains(['#', ' '])
 }

@@ -12,7 +12,7 @@ use cugraft_kernels::{Family, Program, Type};
 use cugraft_world::{BufferHandle, BufferView};
 
 use crate::{
-    buffer_names::{PLOTTED, no_such_buffer},
+    buffer_names::{PLOTTED, SAMPLE, no_such_buffer},
     contents::Contents,
     expression::Expression,
     file::SceneFile,
@@ -40,9 +40,9 @@ pub struct SceneBuffer {
 }
 
 impl SceneBuffer {
-    /// What its elements are made of, and its shape as an array. A struct is bytes.
-    pub fn array_type(&self) -> (Number, Vec<usize>) {
-        let number = match (self.element.family, self.element.lane_bytes()) {
+    /// What its elements are made of. A struct is bytes.
+    pub fn number(&self) -> Number {
+        match (self.element.family, self.element.lane_bytes()) {
             (Family::Boolean, _) => Number::Bool,
             (Family::Floating, 4) => Number::F32,
             (Family::Floating, 8) => Number::F64,
@@ -54,7 +54,12 @@ impl SceneBuffer {
             (Family::Unsigned, 4) => Number::U32,
             (Family::Unsigned, 8) => Number::U64,
             _ => Number::U8,
-        };
+        }
+    }
+
+    /// Its [numbers' type](Self::number), and its shape as an array.
+    pub fn array_type(&self) -> (Number, Vec<usize>) {
+        let number = self.number();
         let lanes = self.element.bytes as usize / number.bytes();
         (number, [self.count as usize].into_iter().chain((lanes > 1).then_some(lanes)).collect())
     }
@@ -104,7 +109,7 @@ impl Buffers {
                     .at(&name.location)
             })?;
             let contents = contents.map(|it| lay_out(&it, &name, element, count, &mut notes)).transpose()?;
-            let is_seen = seen.contains(name.value.as_str());
+            let is_seen = seen.contains(name.value.as_str()) || name.value.starts_with(SAMPLE);
             // With post steps each frame waits for the last one's picture, so a second copy would gain
             // nothing.
             let sharing = if !is_seen {

@@ -6,6 +6,8 @@ use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::{Column, Items, Spool, Stored, memory};
 use cugraft_kernels::{Family, Field, Type};
 
+use crate::precise::FileDoubles;
+
 /// The numbers that go by one name in a record or a struct.
 struct Leaf {
     /// Such as `motion.velocity`.
@@ -49,11 +51,17 @@ pub struct Contents {
     spool: Arc<Spool>,
     /// What the bytes are, until they are laid out as the buffer's type.
     items: Items,
+    /// Whether the doubles of a struct's floats are to be kept, once it is laid out.
+    pub(crate) keeps_doubles: bool,
+    /// The file's own numbers, where the buffer's floats lose something of them.
+    pub doubles: Option<FileDoubles>,
+    /// What to say of one of those that is too large for its float, if a kernel would see that.
+    pub(crate) misfit: Option<String>,
 }
 
 impl Contents {
     pub(crate) fn new(spool: Spool, items: Items) -> Self {
-        Self { spool: spool.into(), items }
+        Self { spool: spool.into(), items, keeps_doubles: false, doubles: None, misfit: None }
     }
 
     pub(crate) fn bytes(&self) -> u64 {
@@ -69,7 +77,7 @@ impl Contents {
     pub(crate) fn laid_out(&self, element: &Type, count: u64) -> Result<(Self, Vec<String>)> {
         let size = element.bytes as usize;
         let has_own_size = count.checked_mul(size as u64) == Some(self.bytes());
-        let unchanged = Self { spool: self.spool.clone(), items: Items::Bytes };
+        let unchanged = Self { items: Items::Bytes, ..self.clone() };
         if self.items == Items::Bytes || self.items == Items::Numbers(Stored::BYTE) && has_own_size {
             return Ok((unchanged, Vec::new()));
         }
@@ -94,31 +102,58 @@ impl Contents {
         let is_same = item == size
             && moves.len() == members.iter().map(|it| it.offsets.len()).sum::<usize>()
             && moves.iter().all(|it| it.from == it.to && it.stored == it.own);
-        let contents =
-            if is_same { unchanged } else { Self::new(self.moved(item, &moves, size)?, Items::Bytes) };
+        let contents = if is_same { unchanged } else { self.moved(item, &moves, size)? };
         Ok((contents, unused))
     }
 
     /// Makes a struct of `size` bytes from each item of `item` bytes.
-    fn moved(&self, item: usize, moves: &[Move], size: usize) -> Result<Spool> {
-        let mut spool = Spool::new(((self.spool.bytes() / item) as u64).saturating_mul(size as u64))?;
+    fn moved(&self, item: usize, moves: &[Move], size: usize) -> Result<Self> {
+        let bytes = ((self.spool.bytes() / item) as u64).saturating_mul(size as u64);
+        let keeps_double = |it: &Move| {
+            self.keeps_doubles
+                && it.own == Stored::FLOAT
+                && it.stored.is_wide()
+                && size.is_multiple_of(4)
+                && it.to.is_multiple_of(4)
+        };
+        let mut spool = Spool::new(bytes)?;
+        let mut doubles =
+            moves.iter().any(keeps_double).then(|| Spool::new(bytes.saturating_mul(2))).transpose()?;
+        let mut misfit = None;
         self.spool.for_each_chunk(item, |offset, chunk| {
             let first = offset / item;
             let mut structs = memory::filled(0, chunk.len() / item * size)?;
-            for (row, (from, to)) in
-                (first..).zip(chunk.chunks_exact(item).zip(structs.chunks_exact_mut(size)))
+            // Each double that is kept, after the index of its float among the chunk's words.
+            let mut kept = Vec::new();
+            for (row, (from, to)) in chunk.chunks_exact(item).zip(structs.chunks_exact_mut(size)).enumerate()
             {
-                for Move { path, from: source, to: target, stored, own } in moves {
+                for it @ Move { path, from: source, to: target, stored, own } in moves {
                     let value = stored.read(&from[*source..][..stored.bytes]);
-                    own.write(value, &mut to[*target..][..own.bytes]).ok_or_else(|| {
+                    let to = &mut to[*target..][..own.bytes];
+                    if keeps_double(it) {
+                        kept.push(((row * size + target) / 4, value.real()));
+                    }
+                    if own.write(value, to).is_none() {
                         let name = if path.is_empty() { String::new() } else { format!(" for `{path}`") };
-                        Error::file(format!("its row {row} has {value}{name}, which does not fit in {own}"))
-                    })?;
+                        let problem =
+                            format!("its row {} has {value}{name}, which does not fit in {own}", first + row);
+                        if !keeps_double(it) {
+                            return Err(Error::file(problem));
+                        }
+                        to.copy_from_slice(&(value.real() as f32).to_le_bytes());
+                        misfit.get_or_insert(problem);
+                    }
                 }
+            }
+            if let Some(doubles) = &mut doubles {
+                let words = structs.as_chunks().0.iter();
+                let mut widened: Vec<_> = words.map(|&word| f64::from(f32::from_le_bytes(word))).collect();
+                kept.into_iter().for_each(|(index, double)| widened[index] = double);
+                doubles.write(2 * first * size, bytemuck::cast_slice(&widened))?;
             }
             spool.write(first * size, &structs)
         })?;
-        Ok(spool)
+        Ok(Self { doubles: doubles.map(FileDoubles::new), misfit, ..Self::new(spool, Items::Bytes) })
     }
 }
 

@@ -1,7 +1,7 @@
 //! Reads the files that a scene's buffers and meshes start from, and declares the sizes and buffers that they
 //! bring.
 
-use std::io;
+use std::{collections::HashSet, io};
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::{
@@ -15,6 +15,7 @@ use crate::{
     file::{BufferSpec, DataFile, SceneFile, SizeSpec},
     location::Name,
     numeric::Numeric,
+    precise::FileDoubles,
 };
 
 /// Takes a path as the scene file has it.
@@ -23,12 +24,18 @@ type Opener<'a> = &'a dyn Fn(&str) -> io::Result<Input>;
 /// `text` is the scene file's. Of a mesh's further properties, only those that it mentions become buffers.
 pub(crate) fn load(file: &mut SceneFile, text: &str, open: Opener) -> Result<()> {
     let mut sizes = Vec::new();
+    let drawn: HashSet<_> = file.draws.iter().flat_map(|draw| draw.names_used()).flat_map(prefixes).collect();
     for (name, buffer) in &mut file.buffers {
         let Some(source) = &buffer.file else { continue };
-        let ArrayFile { spool, items, shape } = read(&source.path, open, |input| {
-            read_array(input, raw_options(source)?, vector_type(&buffer.element.value))
+        // Doubles are for drawing and for exports. What only kernels use has no need of them.
+        let keeps_doubles = file.steps.is_empty() || drawn.contains(name.value.as_str());
+        let ArrayFile { spool, items, shape, doubles, misfit } = read(&source.path, open, |input| {
+            read_array(input, raw_options(source)?, vector_type(&buffer.element.value), keeps_doubles)
         })?;
-        buffer.contents = Some(Contents::new(spool, items));
+        let contents = buffer.contents.insert(Contents::new(spool, items));
+        contents.keeps_doubles = keeps_doubles;
+        contents.doubles = doubles.map(FileDoubles::new);
+        contents.misfit = misfit;
         let Some(shape) = shape else { continue };
         let count = shape.iter().product();
         buffer.count.get_or_insert_with(|| whole_number(count, &source.path.location));
@@ -46,6 +53,11 @@ pub(crate) fn load(file: &mut SceneFile, text: &str, open: Opener) -> Result<()>
     }
     file.sizes.splice(..0, sizes);
     Ok(())
+}
+
+/// A name, and each start of it that ends before a dot.
+fn prefixes(name: &str) -> impl Iterator<Item = &str> {
+    name.match_indices('.').map(|(end, _)| name[..end].trim()).chain([name])
 }
 
 /// Gives `reader` the file at `path`, and says in any error which file that is and where the scene names it.
@@ -121,6 +133,16 @@ fn declare_mesh(
     declare("indices", "uint2", mesh.lines.len(), Spool::of(mesh.lines)?);
     for (part, values) in mesh.properties {
         declare(&part, "float", values.len(), Spool::of(values)?);
+    }
+    let positions = Some(mesh.precise_positions.into_flattened()).filter(|doubles| !doubles.is_empty());
+    for (part, doubles) in
+        positions.map(|it| ("positions".to_owned(), it)).into_iter().chain(mesh.precise_properties)
+    {
+        let buffer =
+            file.buffers[first_part..].iter_mut().find(|(known, _)| known.value == name.part(&part).value);
+        if let Some(contents) = buffer.and_then(|(_, buffer)| buffer.contents.as_mut()) {
+            contents.doubles = Some(FileDoubles::new(Spool::of(doubles)?));
+        }
     }
     let exists = |part: &Name| file.buffers[first_part..].iter().any(|(known, _)| known.value == part.value);
     for draw in &mut file.draws {

@@ -5,7 +5,7 @@
 //!
 //! 1. `implicit` adds what the scene has without declaring it;
 //! 2. `lowering` turns its steps into launches, with the names of its `scope`;
-//! 3. `compile` builds the kernels;
+//! 3. `compile` builds the kernels. If a struct's layout shows that a draw needs other steps, it starts again;
 //! 4. `buffers` and `plan` make the plan, and check each argument against its kernel;
 //! 5. `world` turns its draws into objects.
 //!
@@ -18,6 +18,7 @@ mod buffers;
 mod compile;
 mod contents;
 mod data;
+mod drawn_arrays;
 mod encoding;
 mod expression;
 mod file;
@@ -29,7 +30,9 @@ mod lowering;
 mod numeric;
 mod param;
 mod plan;
+mod precise;
 mod reading;
+mod rows;
 mod scene;
 mod scope;
 mod target;
@@ -41,12 +44,14 @@ mod world;
 pub use blueprint::Blueprint;
 pub use buffers::{Buffers, SceneBuffer};
 pub use contents::Contents;
+pub use drawn_arrays::{ArrayRole, DrawnArray};
 pub use expression::{Inputs, ViewInputs};
 pub use file::ParamKind;
 pub use growing::GrowingSize;
 pub use location::Located;
 pub use lookup::{BUILT_IN_PREFIX, built_in, built_in_name};
 pub use param::Param;
+pub use precise::FileDoubles;
 pub use reading::{FileStamp, SourceLog};
 pub use scene::{Scene, SceneInternals};
 pub use target::{AttachedGraph, BuildTarget};

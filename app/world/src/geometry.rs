@@ -148,6 +148,18 @@ impl Geometry {
         }
     }
 
+    /// Replaces its positions, unless it is an image.
+    pub fn set_positions(&mut self, view: BufferView) {
+        match self {
+            Self::Points(Points { vertices, .. })
+            | Self::Spheres(Spheres { vertices, .. })
+            | Self::Lines(Lines { vertices, .. })
+            | Self::Triangles(Triangles { vertices, .. }) => vertices.positions = view,
+            Self::Grid(grid) => grid.positions = view,
+            Self::Image(_) => {}
+        }
+    }
+
     /// The normals that it was given.
     pub fn normals(&self) -> Option<BufferView> {
         match self {

@@ -82,6 +82,12 @@ impl InstancedNarrowing {
         Self { vertices: own, coordinates }
     }
 
+    /// The one whose [`Self::poses`] are narrowed so.
+    pub fn from_poses(poses: &Narrowing) -> Self {
+        let vertices = OffsetScale { offset: poses.pivot, scale: poses.linear * poses.stored.scale };
+        Self { vertices, coordinates: poses.stored }
+    }
+
     /// What is done to the poses.
     pub fn poses(&self) -> Narrowing {
         let linear = self.vertices.scale / self.coordinates.scale;

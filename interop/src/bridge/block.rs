@@ -208,7 +208,8 @@ impl Block {
     /// # Safety
     ///
     /// As for [`Self::write`].
-    pub(crate) unsafe fn write_at(&self, offset: usize, from: &[u8]) -> Result<()> {
+    #[doc(hidden)]
+    pub unsafe fn write_at(&self, offset: usize, from: &[u8]) -> Result<()> {
         let end = offset.saturating_add(from.len());
         self.check(end)?;
         let _idle = self.exclusive();

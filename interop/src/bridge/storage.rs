@@ -246,6 +246,12 @@ impl Bridge {
         Block::of_buffer(&self.context, &stored.copies[0].0, stored.spec.bytes, stored.clone())
     }
 
+    /// The kernels' address of a buffer in `slot`.
+    pub(crate) fn address_in(&self, buffer: BufferId, slot: usize) -> u64 {
+        let copies = &self.stored[buffer.0].copies;
+        copies[slot % copies.len()].0.address()
+    }
+
     /// Vulkan's side of a buffer in `slot`, if it has one.
     pub(crate) fn shared(&self, buffer: BufferId, slot: usize) -> Option<&vulkan::Buffer> {
         let copies = &self.stored.get(buffer.0)?.copies;

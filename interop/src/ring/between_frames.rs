@@ -99,6 +99,19 @@ impl Ring {
     /// A word that the kernel takes as an address stays valid until a later [`Self::mark`] is reached. A
     /// [`Block`] that is dropped waits by itself.
     pub unsafe fn launch_between(&mut self, kernels: &Kernels, step: &Step) -> Result<()> {
+        step.accesses().into_iter().try_for_each(|(buffer, _)| self.check_persistent(buffer))?;
+        // SAFETY: the caller's promise.
+        unsafe { self.launch_on_last_frame(kernels, step) }
+    }
+
+    /// As [`Self::launch_between`], but a buffer may rotate. The kernel then gets the copy that
+    /// [`Self::launch_again`] would draw.
+    ///
+    /// # Safety
+    ///
+    /// As there.
+    #[doc(hidden)]
+    pub unsafe fn launch_on_last_frame(&mut self, kernels: &Kernels, step: &Step) -> Result<()> {
         step.check()?;
         let index = match step.operation {
             Operation::Kernel(index)
@@ -113,9 +126,10 @@ impl Ring {
                 )));
             }
         };
-        step.accesses().into_iter().try_for_each(|(buffer, _)| self.check_persistent(buffer))?;
+        step.accesses().into_iter().try_for_each(|(buffer, _)| self.spec(buffer).map(drop))?;
         self.order_after_vulkan()?;
-        let words = step.words(|buffer| self.bridge.block(buffer).address(), Default::default());
+        let slot = self.last_slot.unwrap_or(0);
+        let words = step.words(|buffer| self.bridge.address_in(buffer, slot), Default::default());
         match (&kernels.0, &self.bridge.context.cuda) {
             (KernelSet::Cuda(_, module), Some(device)) => {
                 module.call(index, step, &words).named(&step.name).launch(device.stream())

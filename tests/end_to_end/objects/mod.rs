@@ -6,7 +6,7 @@ mod exports;
 mod lending;
 mod pictures;
 mod sessions;
-mod support;
+pub mod support;
 mod updates;
 
 use crate::support::Suite;

@@ -11,6 +11,11 @@ pub(crate) enum Input {
     Frame,
     /// An index into [`VIEW_NAMES`].
     View(usize),
+    /// One of the numbers that a drawn array is narrowed by. They are set after the other inputs.
+    Narrowing {
+        array: usize,
+        argument: usize,
+    },
 }
 
 /// The inputs' values in one frame.

@@ -187,6 +187,7 @@ impl Expression {
             Self::Input(Input::Dt) => finite(1.0 / inputs.fps),
             Self::Input(Input::Frame) => Ok(Value::Whole(inputs.frame as i64)),
             Self::Input(Input::View(index)) => finite(inputs.view[*index]),
+            Self::Input(Input::Narrowing { .. }) => Ok(Value::Real(0.0)),
             Self::Input(Input::WholeParam(index)) => Ok(Value::Whole(inputs.params[*index] as i64)),
             Self::Operation(operator, sides) => {
                 let wanted = match operator {

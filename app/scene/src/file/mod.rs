@@ -16,5 +16,5 @@ pub(crate) use {
     draw::{DrawSpec, InstancesSpec, ScalarsSpec, ValueBuffer},
     param::ParamSpec,
     scene_file::{BufferSpec, CameraSpec, DataFile, Define, SceneFile, SizeSpec},
-    step::{Conversion, LaunchSpec, LoopBody, StepKind, StepSpec, UseSpec},
+    step::{Conversion, LaunchSpec, LoopBody, NarrowSpec, StepKind, StepSpec, UseSpec},
 };

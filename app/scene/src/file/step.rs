@@ -1,6 +1,7 @@
 //! A scene file's steps, as written.
 
 use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_formats::RowLayout;
 
 use super::{
     argument::{ArgumentExpr, argument},
@@ -47,6 +48,8 @@ pub(crate) enum StepKind {
     Use(UseSpec),
     /// Added for draws and plots, and never written.
     Convert(Box<Conversion>),
+    /// Likewise, for a draw's doubles.
+    Narrow(Box<NarrowSpec>),
 }
 
 /// The steps of a loop.
@@ -76,6 +79,22 @@ pub(crate) struct Conversion {
     pub(crate) to: Name,
     /// For one value alone, its index in each.
     pub(crate) only: Option<(Number, u64)>,
+}
+
+/// From rows of doubles or wide integers to floats, less an offset and a scale.
+#[derive(Clone, Debug)]
+pub(crate) struct NarrowSpec {
+    /// The buffer or the member, as the draw names it.
+    pub(crate) written: String,
+    pub(crate) from: Name,
+    pub(crate) to: Name,
+    /// The size of an element of `from`.
+    pub(crate) element_bytes: u32,
+    pub(crate) layout: RowLayout,
+    /// Its index among the drawn arrays.
+    pub(crate) array: usize,
+    /// Whether the host is told where the rows lie.
+    pub(crate) is_sampled: bool,
 }
 
 /// A reusable step. Its keys are checked by whichever it names.

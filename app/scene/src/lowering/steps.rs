@@ -72,6 +72,7 @@ impl<'a, 'b> Unroller<'a, 'b> {
                 library::copy(self.lowering, &source, &target, &to.location)
             }
             StepKind::Convert(conversion) => Ok(vec![launches::conversion(self.lowering, conversion)?]),
+            StepKind::Narrow(spec) => library::narrow(self.lowering, spec),
             StepKind::Use(written) => library::expand(self.lowering, written),
         }
     }

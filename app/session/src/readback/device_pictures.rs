@@ -93,10 +93,13 @@ impl DevicePictures {
         self.prepare_target(frames, is_shared, with_depth)?;
         // A window shows the refusals of its own frames.
         let first_checked = if frames.is_interactive { frames.ring.frames() } else { 0 };
-        if is_shared && !frames.can_outgrow() {
+        if is_shared && !frames.can_outgrow() && !frames.must_confirm_offsets()? {
             self.draw(frames, advance, with_depth)?;
         } else {
             growth::until_whole(frames, |frames| self.draw(frames, advance, with_depth))?;
+            if frames.narrow_last_frame_again()? {
+                growth::until_whole(frames, |frames| self.draw(frames, Advance::Hold, with_depth))?;
+            }
         }
 
         let [width, height] = frames.size().map(|side| side as usize);

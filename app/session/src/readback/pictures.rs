@@ -23,6 +23,8 @@ pub(crate) struct HostPictures {
     copies: Vec<CommandBuffer>,
     /// Oldest first.
     pending: VecDeque<PendingPicture>,
+    /// Whether the last of those may have been narrowed by an offset that no longer suits its doubles.
+    is_last_in_doubt: bool,
     pool: BufferPool,
     painter: LegendPainter,
 }
@@ -40,6 +42,7 @@ impl HostPictures {
         Ok(Self {
             copies: copies.collect::<Result<_>>()?,
             pending: VecDeque::new(),
+            is_last_in_doubt: false,
             pool: BufferPool::default(),
             painter: LegendPainter::default(),
         })
@@ -88,8 +91,10 @@ impl HostPictures {
                         growth::settle(frames, oldest.min(frames.frame))?;
                         // Their frames run again, and a failure after them will recur.
                         self.pending.clear();
+                        self.is_last_in_doubt = false;
                         failure = None;
                     }
+                    _ if self.is_last_in_doubt && self.pending.len() == 1 => self.confirm_last(frames)?,
                     // The pictures before a frame that fails are still handed over.
                     Some(next) if frames.frame < next => failure = frames.step().err(),
                     Some(_) => failure = self.request_picture(frames, advance).err(),
@@ -114,6 +119,17 @@ impl HostPictures {
     fn drop_pending(&mut self, frames: &mut FrameLoop) -> Result<()> {
         frames.ring.finish()?;
         self.pending.clear();
+        self.is_last_in_doubt = false;
+        Ok(())
+    }
+
+    /// Waits for the last picture, and draws its frame again if that lost the detail of its doubles.
+    fn confirm_last(&mut self, frames: &mut FrameLoop) -> Result<()> {
+        if frames.narrow_last_frame_again()? {
+            self.pending.pop_back();
+            self.request_picture(frames, Advance::Hold)?;
+        }
+        self.is_last_in_doubt = false;
         Ok(())
     }
 
@@ -122,7 +138,8 @@ impl HostPictures {
         let ring = &frames.ring;
         let max_pending =
             (MAX_PENDING_BYTES / frames.renderer.target().bytes()).clamp(1, 2 * ring.batch() as u64);
-        self.pending.len() as u64 >= max_pending
+        self.is_last_in_doubt
+            || self.pending.len() as u64 >= max_pending
             || self.pending.front().is_some_and(|it| it.ring_frame + ring.slots() as u64 <= ring.frames())
     }
 
@@ -142,7 +159,9 @@ impl HostPictures {
                 self.pending.push_back(PendingPicture { pixels, legends, ring_frame: frame.number() });
                 Ok(frame.submit(&commands, None)?)
             }
-        })
+        })?;
+        self.is_last_in_doubt = frames.guesses_offsets();
+        Ok(())
     }
 
     /// Waits for the oldest pending picture. There is none if its frame, or one before, outgrew its buffers.

@@ -1,15 +1,16 @@
-//! The few numbers that each frame sends to the host: the counts that sizes grow by, and the plots' values.
-//! They are read when the frame's slot is next free, so nothing waits for them.
+//! The few numbers that each frame sends to the host: the counts that sizes grow by, the plots' values, and
+//! samples of the doubles that it draws. They are read when the frame's slot is next free, so nothing waits for them.
 
 use std::sync::Arc;
 
 use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 use cugraft_error::Result;
 use cugraft_interop::{
-    Frame,
+    BufferId, Frame,
     vulkan::{Buffer, CommandBuffer, Device, Place},
 };
-use cugraft_scene::Blueprint;
+use cugraft_scene::{Blueprint, DrawnArray};
+use cugraft_world::RowSample;
 
 /// A frame's value of each plot.
 pub struct PlotRow {
@@ -25,30 +26,39 @@ pub(crate) struct Reports {
     /// By slot of the ring. There are none if the scene has nothing to report.
     slots: Vec<Slot>,
     plot_bytes: usize,
+    /// Where the samples start in a slot's buffer.
+    samples_at: usize,
+    /// The latest samples, and how many frames the ring had launched with theirs.
+    pub(crate) samples: (u64, Vec<f64>),
 }
 
 struct Slot {
-    /// The plots' values, and then the counts.
+    /// The plots' values, the counts, and then the samples.
     buffer: Buffer,
     copy: CommandBuffer,
     is_recorded: bool,
     /// The scene's frame that writes the buffer, until its numbers are taken.
     frame: Option<u64>,
+    /// The ring's number for that frame.
+    ring_frame: u64,
 }
 
 impl Reports {
     pub(crate) fn new(device: &Arc<Device>, blueprint: &Blueprint, slots: usize) -> Result<Self> {
         let plot_bytes = size_of::<f64>() * blueprint.plots.len();
-        let bytes = plot_bytes + size_of::<u32>() * blueprint.growing.len();
+        let samples_at = plot_bytes + size_of::<u32>() * blueprint.growing.len();
+        let bytes = samples_at + samples(blueprint).map(|(_, bytes)| bytes).sum::<usize>();
         let slot = |_| {
             let buffer = Buffer::new(device, bytes as u64, Place::Host)?;
-            Ok(Slot { buffer, copy: CommandBuffer::new(device)?, is_recorded: false, frame: None })
+            Ok(Slot { buffer, copy: CommandBuffer::new(device)?, is_recorded: false, frame: None, ring_frame: 0 })
         };
         Ok(Self {
             needed: vec![0; blueprint.growing.len()],
             rows: Vec::new(),
             slots: (0..if bytes > 0 { slots } else { 0 }).map(slot).collect::<Result<_>>()?,
             plot_bytes,
+            samples_at,
+            samples: (0, Vec::new()),
         })
     }
 
@@ -71,6 +81,7 @@ impl Reports {
             slot.record(frame, blueprint, self.plot_bytes as u64)?;
         }
         slot.frame = Some(number);
+        slot.ring_frame = frame.number();
         Ok(Some(slot.copy.raw()))
     }
 
@@ -83,12 +94,31 @@ impl Reports {
     /// Takes in the counts and the plots' values of a slot whose frame has finished.
     pub(crate) fn read_slot(&mut self, slot: usize) {
         self.read_counts(slot);
+        self.read_samples(slot);
         if let Some(slot) = self.slots.get_mut(slot)
             && let Some(frame) = slot.frame.take()
             && self.plot_bytes > 0
         {
             let values = bytemuck::pod_collect_to_vec(&slot.buffer.mapped()[..self.plot_bytes]);
             self.rows.push(PlotRow { frame, values });
+        }
+    }
+
+    /// Takes in the samples of the last of the ring's first `finished` frames, which have finished.
+    pub(crate) fn read_latest_samples(&mut self, finished: u64) {
+        let slots = self.slots.iter().enumerate().filter(|(_, slot)| slot.frame.is_some() && slot.ring_frame < finished);
+        if let Some((latest, _)) = slots.max_by_key(|(_, slot)| slot.ring_frame) {
+            self.read_samples(latest);
+        }
+    }
+
+    fn read_samples(&mut self, slot: usize) {
+        let (ring_frames, numbers) = &mut self.samples;
+        if let Some(slot) = self.slots.get_mut(slot).filter(|it| it.frame.is_some() && it.ring_frame >= *ring_frames) {
+            *ring_frames = slot.ring_frame + 1;
+            let bytes = &slot.buffer.mapped()[self.samples_at..];
+            numbers.resize(bytes.len() / size_of::<f64>(), 0.0);
+            bytemuck::cast_slice_mut(numbers).copy_from_slice(bytes);
         }
     }
 
@@ -102,19 +132,30 @@ impl Reports {
     }
 }
 
+/// Each buffer in which a frame leaves a sample, and its size.
+fn samples(blueprint: &Blueprint) -> impl Iterator<Item = (BufferId, usize)> {
+    let bytes = |array: &DrawnArray| RowSample::ROWS * array.layout.lanes.len() * size_of::<f64>();
+    blueprint.arrays.iter().filter_map(move |array| Some((array.sample?, bytes(array))))
+}
+
 impl Slot {
     fn record(&mut self, frame: &Frame, blueprint: &Blueprint, plot_bytes: u64) -> Result<()> {
         let region = |offset, bytes| vk::BufferCopy::default().dst_offset(offset).size(bytes);
         let plots = blueprint.plotted.map(|id| (id, region(0, plot_bytes)));
         let offsets = (plot_bytes..).step_by(4);
         let counts = blueprint.growing.iter().zip(offsets).map(|(size, at)| (size.count, region(at, 4)));
+        let mut end = plot_bytes + (size_of::<u32>() * blueprint.growing.len()) as u64;
+        let samples = samples(blueprint).map(|(id, bytes)| {
+            end += bytes as u64;
+            (id, region(end - bytes as u64, bytes as u64))
+        });
         let copying = (Stage::COPY, Access::TRANSFER_WRITE);
         // SAFETY: holding `frame` means that the slot's last submission has finished, and both sides of each
         // copy have that many bytes.
         unsafe {
             self.copy.record(|device, commands| {
                 CommandBuffer::barrier(device, commands, copying, copying);
-                for (id, region) in plots.into_iter().chain(counts) {
+                for (id, region) in plots.into_iter().chain(counts).chain(samples) {
                     if let Some(source) = frame.buffer(id) {
                         device.cmd_copy_buffer(commands, source.raw(), self.buffer.raw(), &[region]);
                     }

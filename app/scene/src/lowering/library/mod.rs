@@ -4,6 +4,7 @@ mod call;
 mod fft;
 mod keys;
 mod memory;
+mod narrow;
 mod post;
 mod prefix;
 mod random;
@@ -14,6 +15,7 @@ mod surface;
 pub(crate) use {keys::Keys, registry::check_keys, surface::MESH_PARTS};
 pub(super) use {
     memory::{copy, exchange, fill, set_flag},
+    narrow::narrow,
     post::around_post,
     registry::expand,
 };

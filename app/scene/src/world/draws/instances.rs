@@ -5,10 +5,11 @@ use cugraft_kernels::{Family, Field, Type};
 use cugraft_world::{BufferView, Count, Instances};
 
 use super::context::DrawContext;
-use crate::{file::InstancesSpec, location::Name};
-
-/// Each `pose_format`, and the floats in one such pose.
-const FORMATS: [(&str, u32); 3] = [("position", 3), ("position_quaternion", 7), ("matrix", 16)];
+use crate::{
+    file::InstancesSpec,
+    location::Name,
+    rows::{POSE_FORMATS, check_position_is_first, numbers_in},
+};
 
 /// Shaders number a buffer's words in 32 bits.
 const MAX_POSE_WORDS: u64 = u32::MAX as u64;
@@ -51,7 +52,7 @@ fn pose_words(name: &Name, element: &Type, format: Option<&Name>) -> Result<u32>
         let unclear = || error("which does not say what a pose is").with_help(help);
         return is_position.then_some(element.lanes).ok_or_else(unclear);
     };
-    let words = format.one_of("pose format", &FORMATS)?;
+    let words = format.one_of("pose format", &POSE_FORMATS)?;
     let is_matrix_row = is_float && element.lanes == 4 && words == 16;
     if is_position && words == 3 {
         return Ok(element.lanes);
@@ -76,19 +77,6 @@ fn pose_words(name: &Name, element: &Type, format: Option<&Name>) -> Result<u32>
     Ok(words)
 }
 
-/// Catches the two usual ways for a struct of seven floats to be in another order.
-fn check_position_is_first(fields: &[Field]) -> std::result::Result<(), &'static str> {
-    let is_w =
-        |field: &Field| field.path.rsplit(['.', '_']).next().is_some_and(|it| ["w", "qw"].contains(&it));
-    if fields.first().is_some_and(|first| numbers_in(first) == 4) {
-        Err("which starts with four floats, but a pose starts with its position")
-    } else if fields.iter().any(|field| is_w(field) && field.offset != 24) {
-        Err("whose `w` is not last, but a pose is a position and then a quaternion x, y, z, w")
-    } else {
-        Ok(())
-    }
-}
-
 /// Only a position is taken from a struct's member. The rest of a longer one would be lost.
 fn check_member(written: &InstancesSpec, element: &Type, path: &str) -> Result<()> {
     let is_inside = |field: &&Field| {
@@ -102,8 +90,4 @@ fn check_member(written: &InstancesSpec, element: &Type, path: &str) -> Result<(
             .with_help("keep whole poses in a buffer of their own"));
     }
     Ok(())
-}
-
-fn numbers_in(field: &Field) -> u64 {
-    field.axes.iter().map(|axis| axis.length).product::<u64>() * u64::from(field.lanes)
 }
