@@ -40,18 +40,16 @@ shared_constants! {
     COUNTS_INSTANCES = 4;
     /// The bits that hold any draw's number.
     DRAW_BITS = 17;
-    /// [`View::fit`]: positions are used as they are.
-    FIT_NEVER = 0;
-    /// [`View::fit`]: the bounds grow to hold this frame's geometry.
-    FIT_GROW = 1;
-    /// [`View::fit`]: the bounds start again from this frame's geometry.
-    FIT_AFRESH = 2;
-    /// The bounds come from about this many of a draw's vertices at most.
-    FIT_SAMPLES = 8192;
-    /// The most samples that are posed, over all a draw's instances. Past that, its bounding box is posed.
-    MAX_POSED_SAMPLES = 262144;
-    /// The words that follow the kept bounds at [`Push::fit`].
-    FIT_KEY_WORDS = 6;
+    /// [`Frame::tracking`]: nothing needs the geometry's bounds.
+    TRACK_NOTHING = 0;
+    /// [`Frame::tracking`]: the passes that draw gather them, for the next frame.
+    TRACK_LIVE = 1;
+    /// [`Frame::tracking`]: a survey finds them before the frame is drawn.
+    TRACK_BY_SURVEY = 2;
+    /// The fit leaves out fewer than one in this many corners, as strays.
+    STRAYS_ONE_IN = 1000;
+    /// The room at [`Push::fit`].
+    FIT_BYTES = 20480;
     /// [`SpecializationConstants::sky`]: clouds over a haze, seen from a great height.
     EVENING = 0;
     /// [`SpecializationConstants::sky`]: a low sun on a level horizon.
@@ -159,7 +157,7 @@ shared_structs! {
         draws: address,
         /// Its [`Bounds`], and then a [`DrawState`] for each draw.
         bounds: address,
-        /// The bounds of the frame before, which fitting the view replaces, and then [`FIT_KEY_WORDS`].
+        /// What the fit keeps between frames, as `fit/tally.glsl` lays it out.
         fit: address,
         /// The [`Workload`].
         workload: address,
@@ -185,7 +183,7 @@ shared_structs! {
         is_batched: uint,
         /// The first of the points that it takes.
         first: uint,
-        /// Where they end. For the preparing pass, how many draws it samples. For a pyramid, the level
+        /// Where they end. For a survey, 1 if it counts what is left out. For a pyramid, the level
         /// that it reads.
         end: uint,
     }
@@ -291,6 +289,14 @@ shared_structs! {
         is_drawn: uint,
         /// 1 if it is the first of a batch of frames.
         opens_batch: uint,
+        /// How it follows the geometry's bounds, such as [`TRACK_LIVE`].
+        tracking: uint,
+        /// 1 if it forgets the bounds of the frames before.
+        fits_afresh: uint,
+        /// What takes the last frame's local space to its own: a factor,
+        space_scale: float,
+        /// and then a move, with y up.
+        space_shift: vec3,
     }
 
     /// A camera, in fitted space: local space after [`SpecializationConstants::up`] and then [`Bounds`].
@@ -309,7 +315,8 @@ shared_structs! {
         span: float,
         /// How far an orthographic camera sees.
         far: float,
-        /// A column for each side of the fitted view. A point p is inside where `dot(column.xyz, p) <= 1`.
+        /// A column for each side of the fitted view. A point p is inside where `dot(column.xyz, p) <= 1`,
+        /// and `column.w` is the length of `column.xyz`.
         sides: mat4,
         /// The length of a unit of local space, in the world's units.
         unit: float,
@@ -317,8 +324,8 @@ shared_structs! {
         pixels: vec2,
         /// 1 if its rays are parallel.
         is_orthographic: uint,
-        /// One of the `FIT_` constants.
-        fit: uint,
+        /// 1 if it is fitted to the geometry. If not, the [`Bounds`] neither move nor scale anything.
+        is_fitted: uint,
         /// 1 if the fit must hold however far the camera turns about the vertical.
         turns: uint,
     }
@@ -333,6 +340,16 @@ shared_structs! {
         centre: vec3,
         /// What it is then multiplied by, so that the geometry fills the fitted view.
         scale: float,
+        /// In fitted space, the lowest corner of the box outside which a rasteriser inspects a shape.
+        watched_low: vec3,
+        /// Its highest corner.
+        watched_high: vec3,
+        /// Likewise, the greatest product with each of [`View::sides`].
+        watched_sides: vec4,
+        /// 1 if what is inspected is gathered for the fit.
+        is_gathering: uint,
+        /// 1 if the fitted view leaves strays out.
+        has_strays: uint,
         /// 1 if the frame is too much work to draw. It is here because every pass reads the bounds anyway.
         is_refused: uint,
     }
@@ -399,6 +416,8 @@ shared_structs! {
         poses: address,
         /// The words in one: 3, 4, 7 or 16; or 0 for no instances.
         pose_words: uint,
+        /// 1 if its instances count towards the bounds as boxes, and not by their vertices.
+        is_boxed: uint,
         /// What a position is multiplied by, after any pose, on its way to local space.
         scale: float,
         /// What is then added.

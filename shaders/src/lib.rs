@@ -19,6 +19,9 @@ macro_rules! rust_type {
     (vec3) => {
         [f32; 3]
     };
+    (vec4) => {
+        [f32; 4]
+    };
     (mat4) => {
         [f32; 16]
     };
@@ -53,8 +56,10 @@ macro_rules! shaders {
 shaders! {
     /// Fits the bounds, and starts the count of the frame's work. One workgroup does it all.
     PREPARE_COMPUTE = "prepare.comp";
-    /// Finds the bounding box of many draws, or of instances.
-    BOUNDS_COMPUTE = "bounds.comp";
+    /// Gathers one draw's bounds, and draws nothing.
+    SURVEY_COMPUTE = "survey.comp";
+    /// Fits the bounds to what a survey has gathered.
+    REFIT_COMPUTE = "refit.comp";
     /// Finds an automatic range of scalars.
     SCALAR_RANGE_COMPUTE = "scalar_range.comp";
     /// Makes two levels of an image's pyramid.

@@ -6,13 +6,19 @@ use cugraft_shaders::View;
 use cugraft_world::{Object, Projection, UpConversions, World};
 use glam::{DMat4, DVec2, DVec3, Mat4, Vec2, Vec3};
 
-use crate::space::{LocalSpace, narrowed};
+use crate::{
+    legend,
+    space::{LocalSpace, narrowed},
+};
 
 /// An orthographic camera sees this many times as far as its target. Depths are spread evenly over that.
 const FAR: f64 = 64.0;
 /// The near plane's distance, as a share of the target's or of a unit, whichever is less. Depth is a float that
 /// falls to 0 at infinity, so a plane this near costs it no precision.
 const NEAR: f64 = 1e-12;
+
+/// Fitted geometry keeps within this share of the picture, which leaves room for the width of points.
+const FILL: f32 = 0.97;
 
 /// A frame's camera.
 #[derive(Clone, Copy, Debug, Default)]
@@ -27,7 +33,7 @@ pub struct Viewpoint {
 
 /// Where the camera is before the user moves it, in local space with y up.
 #[derive(Clone, Copy)]
-pub(crate) struct Home {
+struct Home {
     position: DVec3,
     target: DVec3,
     /// Vertical, in radians.
@@ -37,7 +43,7 @@ pub(crate) struct Home {
 }
 
 impl Home {
-    pub(crate) fn of(world: &World, space: &LocalSpace) -> Self {
+    fn of(world: &World, space: &LocalSpace) -> Self {
         let up = world.up;
         let Some(camera) = &world.camera else {
             let is_flat = world.visible().all(is_flat);
@@ -63,14 +69,32 @@ impl Home {
         Self { position: direction * 2.5, target: DVec3::ZERO, fov: 44f64.to_radians(), span: None }
     }
 
-    /// The four sides of this view, as `View::sides` has them.
-    pub(crate) fn sides(self, size: [u32; 2]) -> [f32; 16] {
+    /// As `View::sides`: those of the part of this view that fitted geometry may fill. Legends take `margin`
+    /// pixels at its right.
+    fn sides(self, size: [u32; 2], margin: f32) -> [f32; 16] {
         let (view, distance) = Orbit::default().view(self, size);
         let back = -Vec3::from(view.forward);
-        let side = |edge: Vec3| ((edge / edge.length_squared() + back) / distance).extend(0.0);
-        let right = Vec3::from(view.right);
-        let up = Vec3::from(view.up);
-        Mat4::from_cols(side(right), side(-right), side(up), side(-up)).to_cols_array()
+        let side = |edge: Vec3| {
+            let side = (edge / edge.length_squared() + back) / distance;
+            side.extend(side.length())
+        };
+        let right = FILL * Vec3::from(view.right);
+        let up = FILL * Vec3::from(view.up);
+        let beside_legends = 1.0 - 2.0 * margin / size[0] as f32;
+        Mat4::from_cols(side(beside_legends * right), side(-right), side(up), side(-up)).to_cols_array()
+    }
+
+    /// An orthographic view along z, widened and moved so that it holds as much beside legends that take `margin`
+    /// pixels at its right.
+    fn beside_legends(self, size: [u32; 2], margin: f32) -> Self {
+        let Some(holds) = self.span else { return self };
+        let [width, height] = size.map(f64::from);
+        let margin = f64::from(margin);
+        let pixel = (holds.x / (width - margin)).max(holds.y / height);
+        // Such a camera's x is the world's, whichever way is up.
+        let shift = 0.5 * margin * pixel * DVec3::X;
+        let span = Some(pixel * DVec2::new(width, height));
+        Self { position: self.position + shift, target: self.target + shift, span, ..self }
     }
 }
 
@@ -125,7 +149,15 @@ impl Orbit {
     /// The world's camera, or the one that looks at fitted geometry, after these moves.
     pub fn viewpoint(&mut self, world: &World, size: [u32; 2]) -> Viewpoint {
         let space = LocalSpace::of(world);
-        let (view, target_distance) = self.view(Home::of(world, &space), size);
+        let mut home = Home::of(world, &space);
+        if world.camera.is_some_and(|camera| camera.is_flat) {
+            home = home.beside_legends(size, legend::margin(world, size));
+        }
+        let (mut view, target_distance) = self.view(home, size);
+        if world.camera.is_none() {
+            view.is_fitted = 1;
+            view.sides = home.sides(size, legend::margin(world, size));
+        }
         Viewpoint { view: View { unit: space.unit() as f32, ..view }, space, target_distance }
     }
 

@@ -15,6 +15,10 @@ use crate::{
 
 /// Shapes and jobs are counted in 32 bits.
 const MAX_SHAPES: u64 = 4_000_000_000;
+/// From this many instances on, each counts towards the bounds as a posed box, unless it has more than
+/// [`MAX_BOXED_SHAPES`]. That is a little looser than its vertices, and far less work.
+const MIN_BOXED_INSTANCES: u32 = 64;
+const MAX_BOXED_SHAPES: u64 = 1 << 16;
 
 const _: () = assert!(World::MAX_OBJECTS <= 1 << shaders::DRAW_BITS);
 
@@ -35,6 +39,7 @@ pub(crate) struct Description {
     pub(crate) has_flat_colours: bool,
     pub(crate) has_automatic_ranges: bool,
     pub(crate) has_offsets: bool,
+    pub(crate) has_height_colours: bool,
     /// The most shapes that the solid draws can have.
     pub(crate) solid_shapes: u64,
     /// Likewise for all the draws.
@@ -104,6 +109,8 @@ impl Description {
                 return Err(too_many_shapes(object, self.shapes));
             }
             draw.max_shapes_in_instance = in_instance as u32;
+            draw.is_boxed =
+                (draw.max_instances >= MIN_BOXED_INSTANCES && in_instance <= MAX_BOXED_SHAPES).into();
             draw.first_shape = self.solid_shapes as u32;
             if variant.kind.is_solid() {
                 self.solid_shapes += shapes;
@@ -118,6 +125,7 @@ impl Description {
             self.has_flat_colours |= draw.has_flat_colours != 0;
             self.has_automatic_ranges |= draw.is_range_automatic != 0;
             self.has_offsets |= draw.offset != [0.0; 3] || draw.scale != 1.0;
+            self.has_height_colours |= draw.is_coloured_by_height != 0;
             self.draws.push(draw);
             self.plans.push(DrawPlan { variant, shapes, rows: 1, is_measured: false });
             self.names.push(&object.name, variant.kind);
@@ -143,6 +151,7 @@ impl Description {
         self.has_flat_colours = false;
         self.has_automatic_ranges = false;
         self.has_offsets = false;
+        self.has_height_colours = false;
         self.solid_shapes = 0;
         self.shapes = 0;
     }

@@ -88,8 +88,7 @@ impl Executor {
     /// With a permit, it can run [`Pass::Hardware`].
     pub(crate) fn new(target: Target, permit: Option<GraphicsPermit>) -> Result<Self> {
         let device = target.device();
-        let fit_bytes = size_of::<shaders::Bounds>() as u64 + 4 * u64::from(shaders::FIT_KEY_WORDS);
-        let fit = Buffer::new(device, fit_bytes, Place::Device)?;
+        let fit = Buffer::new(device, shaders::FIT_BYTES.into(), Place::Device)?;
         let workload = Buffer::new(device, size_of::<shaders::Workload>() as u64, Place::Device)?;
         fill_with_zeros(device, &[&fit, &workload])?;
         let instance = device.instance();

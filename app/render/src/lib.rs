@@ -21,6 +21,7 @@ mod depth_bias;
 mod description;
 mod executor;
 pub mod findings;
+mod fit;
 mod hardware;
 pub mod host_painter;
 mod kinds;

@@ -103,7 +103,7 @@ fn may_be_much_shrunken(draw: &Draw, view: &View, up: Up) -> bool {
     if draw.scalars_per != shaders::PER_VERTEX && draw.colours_per != shaders::PER_VERTEX {
         return false;
     }
-    if view.is_orthographic == 0 || view.fit != shaders::FIT_NEVER || draw.pose_words != 0 {
+    if view.is_orthographic == 0 || view.is_fitted != 0 || draw.pose_words != 0 {
         return true;
     }
     let cells = Vec2::from(draw.cells);

@@ -13,12 +13,13 @@ use cugraft_world::World;
 
 use crate::{
     addresses::{Addresses, Buffers},
-    camera::{Home, Orbit, Viewpoint},
+    camera::{Orbit, Viewpoint},
     choice::RasterChoice,
     depth_bias,
     description::Description,
     executor::{Executor, PassList, Resized, record_wait},
     findings::{DrawnFrame, Findings},
+    fit::{FitHistory, FitStep, Tracking},
     passes::{Programs, Schedule, ScheduleInput, Wait},
     pyramid::Pyramids,
     raster::Raster,
@@ -57,6 +58,8 @@ pub struct FrameInput<'a> {
     pub view: &'a Viewpoint,
     /// Which of its commands will run.
     pub submitted: Submitted,
+    /// Whether it is one of a run of frames that are only watched. Its view is then fitted to the frame before.
+    pub is_live: bool,
     /// What messages call the frame.
     pub number: u64,
 }
@@ -101,7 +104,7 @@ pub struct Renderer {
     pyramids: Pyramids,
     slots: Vec<Slot>,
     shared_table: SharedTable,
-    fits_afresh: bool,
+    fit_history: FitHistory,
     wants_depths: bool,
 }
 
@@ -139,11 +142,12 @@ impl Renderer {
             pyramids: Pyramids::default(),
             slots: Vec::new(),
             shared_table: SharedTable::default(),
-            fits_afresh: true,
+            fit_history: FitHistory::default(),
             wants_depths: false,
         };
         let view = renderer.view(world, false);
-        renderer.plan_frame(world, &view.view)?;
+        let tracking = renderer.tracking(world, false);
+        renderer.plan_frame(world, &view.view, tracking)?;
         // A first picture of nothing may never be drawn, and its pipelines would serve no other.
         if !world.objects.is_empty() {
             renderer.executor.compile(&renderer.schedule.prepare)?;
@@ -195,7 +199,7 @@ impl Renderer {
     pub fn take_view(&mut self, old: &mut Self) {
         std::mem::swap(&mut self.executor.fit, &mut old.executor.fit);
         self.orbit = old.orbit;
-        self.fits_afresh = old.fits_afresh || old.programs.up != self.programs.up;
+        self.fit_history = old.fit_history;
     }
 
     /// The rasteriser that drew the last frame.
@@ -216,12 +220,12 @@ impl Renderer {
     /// Goes back to the world's own view, or fits the geometry as it is next.
     pub fn reset_view(&mut self) {
         self.orbit = Orbit::default();
-        self.fits_afresh = true;
+        self.fit_afresh();
     }
 
     /// Fits the geometry as it is next, and keeps the user's moves.
     pub fn fit_afresh(&mut self) {
-        self.fits_afresh = true;
+        self.fit_history.forget();
     }
 
     /// Whether the frames that wait for their batch are so much work that they should be submitted now.
@@ -231,28 +235,24 @@ impl Renderer {
 
     /// The next frame's camera. `turns` says that it will go all round.
     pub fn view(&mut self, world: &World, turns: bool) -> Viewpoint {
-        let size = self.target().size();
-        let mut viewpoint = self.orbit.viewpoint(world, size);
+        let mut viewpoint = self.orbit.viewpoint(world, self.executor.target.size());
         viewpoint.view.turns = turns.into();
-        if world.camera.is_none() {
-            // The bounds that are kept were found with the last frame's axes.
-            let is_afresh = self.fits_afresh || world.up != self.programs.up;
-            viewpoint.view.fit = if is_afresh { shaders::FIT_AFRESH } else { shaders::FIT_GROW };
-            viewpoint.view.sides = Home::of(world, &viewpoint.space).sides(size);
-        }
         viewpoint
     }
 
     /// Describes a frame to the GPU, and returns its commands.
     pub fn commands(&mut self, frame: &Frame, input: &FrameInput) -> Result<Commands> {
-        let FrameInput { world, buffers, view, submitted, number } = *input;
+        let FrameInput { world, buffers, view, submitted, is_live, number } = *input;
         let earlier_work = self.refusals.end_frame(frame.slot());
         let mut work = 0;
         if submitted.prepare || submitted.draw {
             let addresses = Addresses { buffers, placeholder: self.executor.fit.address() };
             self.description.rebuild(world, &view.space, addresses, self.target().size()[1])?;
-            work = self.plan_frame(world, &view.view)?;
-            self.upload(frame, input)?;
+            let mut fit_history = self.fit_history;
+            let fit = fit_history.advance(world, view, self.tracking(world, is_live && submitted.draw));
+            work = self.plan_frame(world, &view.view, fit.tracking)?;
+            self.upload(frame, input, fit)?;
+            self.fit_history = fit_history;
         }
         let commands = self.record(frame, submitted)?;
         self.batch_work.begin_frame(frame.opens_batch(), submitted.draw.then_some(work), earlier_work);
@@ -267,12 +267,23 @@ impl Renderer {
                 checks: self.findings.checks,
             });
         }
-        self.fits_afresh &= !submitted.prepare;
         Ok(commands)
     }
 
+    /// How a frame with this description would like to follow its geometry's bounds.
+    fn tracking(&self, world: &World, is_live: bool) -> Tracking {
+        if world.camera.is_some() && !self.description.has_height_colours {
+            Tracking::Nothing
+        } else if is_live && !self.refusals.has_any() {
+            // A frame that is refused may gather nothing, and its view may be why it was refused.
+            Tracking::Live
+        } else {
+            Tracking::BySurvey
+        }
+    }
+
     /// Lists the passes for the description, and makes their memory. Returns the work that is known so far.
-    fn plan_frame(&mut self, world: &World, view: &View) -> Result<u64> {
+    fn plan_frame(&mut self, world: &World, view: &View, tracking: Tracking) -> Result<u64> {
         let size = self.target().size();
         // `Raster::Auto` leaves the graphics pipeline for good once the world has outgrown it.
         let adapter = self.target().device().adapter();
@@ -307,13 +318,13 @@ impl Renderer {
             description: &self.description,
             programs: &self.programs,
             size,
-            is_fitted: view.fit != shaders::FIT_NEVER,
+            tracking,
             wants_distances: self.wants_depths && self.executor.target.has_depths(),
         });
         Ok(work)
     }
 
-    fn upload(&mut self, frame: &Frame, input: &FrameInput) -> Result<()> {
+    fn upload(&mut self, frame: &Frame, input: &FrameInput, fit: FitStep) -> Result<()> {
         let slot = &mut self.slots[frame.slot()];
         slot.reserve(self.description.draws.len())?;
         slot.pyramids = self.pyramids.memory();
@@ -332,6 +343,10 @@ impl Renderer {
             work_limit: self.limit.in_units(),
             is_drawn: input.submitted.draw.into(),
             opens_batch: frame.opens_batch().into(),
+            tracking: fit.tracking as u32,
+            fits_afresh: fit.is_afresh.into(),
+            space_scale: fit.space_scale,
+            space_shift: fit.space_shift,
             ..self.findings.describe(frame.number(), frame.slot(), self.description.draws.len())?
         };
         slot.write_header(&input.view.view, &described);

@@ -42,6 +42,10 @@ impl LocalSpace {
         self.0.to_stored(point).into()
     }
 
+    pub(crate) fn coordinates(&self) -> &OffsetScale<3> {
+        &self.0
+    }
+
     /// The length of its unit in the world.
     pub fn unit(&self) -> f64 {
         self.0.scale

@@ -55,7 +55,10 @@ pub enum Advance {
 pub(crate) enum FrameKind {
     /// Fits the view to the geometry, and draws nothing.
     Undrawn(Advance),
+    /// Fits the view to the frame's own geometry, and draws it.
     Drawn(Advance),
+    /// Draws one of a run of frames that are only watched, and gathers its bounds as it does, for the next.
+    Live(Advance),
     /// Runs the post steps of the frame drawn last.
     Post,
 }
@@ -63,9 +66,13 @@ pub(crate) enum FrameKind {
 impl FrameKind {
     fn advance(self) -> Advance {
         match self {
-            Self::Undrawn(advance) | Self::Drawn(advance) => advance,
+            Self::Undrawn(advance) | Self::Drawn(advance) | Self::Live(advance) => advance,
             Self::Post => Advance::Hold,
         }
+    }
+
+    fn is_drawn(self) -> bool {
+        matches!(self, Self::Drawn(_) | Self::Live(_))
     }
 }
 
@@ -287,13 +294,13 @@ impl FrameLoop {
     /// Draws a frame, and has `submit` finish it with a picture in the target. With post steps, that may be
     /// the picture of the frame before.
     pub fn draw(&mut self, advance: Advance, submit: impl FnOnce(LaunchedFrame) -> Result<()>) -> Result<()> {
-        if self.last_drawn.awaits_post || self.last_drawn.has_post_result {
-            return self.measured(|frames| frames.run(FrameKind::Drawn(advance), submit));
+        if !self.has_post() || self.last_drawn.awaits_post || self.last_drawn.has_post_result {
+            return self.measured(|frames| frames.run(FrameKind::Live(advance), submit));
         }
         self.draw_and_post(advance, submit)
     }
 
-    /// As [`Self::draw`], but the picture is always this frame's.
+    /// As [`Self::draw`], but the picture and its fit are always this frame's.
     pub(crate) fn draw_and_post(
         &mut self,
         advance: Advance,
@@ -326,16 +333,13 @@ impl FrameLoop {
         if let Some(Turntable { start, frames }) = self.turntable {
             self.renderer.orbit.set_yaw((TAU * (self.frame as f64 - start as f64) / frames as f64) as f32);
         }
-        let had_camera = self.world.camera.take().is_some();
+        self.world.camera = None;
         if let Some(Simulation { blueprint, params, .. }) = &self.simulation {
             let inputs = Inputs { params, frame: self.number(advance), fps: self.fps, ..Inputs::NONE };
             self.world.camera = blueprint.world.camera;
             blueprint.bindings.update_camera(&inputs, &mut self.world)?;
         }
         self.world.camera = self.objects.view.choose_camera(&self.world);
-        if had_camera && self.world.camera.is_none() {
-            self.renderer.fit_afresh();
-        }
         let view = self.renderer.view(&self.world, self.turntable.is_some());
         Ok((view, self.mouse.inputs(&view, &self.world)))
     }
@@ -386,7 +390,9 @@ impl FrameLoop {
         if kind.advance() == Advance::Step && self.objects.derives_from_graph(&self.world) {
             // Deriving comes between the graph and the drawing, or the picture would be a frame late.
             self.run_graph(FrameKind::Undrawn(Advance::Step), |launched| launched.submit())?;
-            if let FrameKind::Drawn(advance) | FrameKind::Undrawn(advance) = &mut kind {
+            if let FrameKind::Drawn(advance) | FrameKind::Live(advance) | FrameKind::Undrawn(advance) =
+                &mut kind
+            {
                 *advance = Advance::Hold;
             }
         }
@@ -408,7 +414,7 @@ impl FrameLoop {
             _ => self.update_world(kind.advance())?,
         };
         self.fill_parameter_block(kind, view_inputs)?;
-        let is_drawn = matches!(kind, FrameKind::Drawn(_));
+        let is_drawn = kind.is_drawn();
         if is_drawn {
             let is_moved_by_user = self.is_interactive && self.renderer.orbit.has_moved();
             let judges_view = self.world.camera.is_some() && !is_moved_by_user;
@@ -467,14 +473,14 @@ impl FrameLoop {
             self.frame += 1;
             self.has_geometry = true;
         }
-        let submitted =
-            Submitted { prepare: kind != FrameKind::Post, draw: matches!(kind, FrameKind::Drawn(_)) };
+        let submitted = Submitted { prepare: kind != FrameKind::Post, draw: kind.is_drawn() };
         let buffer = |handle| locate(&frame, self.simulation.as_ref(), &self.objects.store, handle);
         let input = FrameInput {
             world: &self.world,
             buffers: &|handle| buffer(handle).map_or(0, |range| range.address),
             view,
             submitted,
+            is_live: matches!(kind, FrameKind::Live(_)),
             number,
         };
         let recorded = self.renderer.commands(&frame, &input)?;

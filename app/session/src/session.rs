@@ -127,7 +127,7 @@ impl Session {
     /// later call or [`finish`](Self::finish) fails.
     pub fn draw(&mut self) -> Result<()> {
         self.frames
-            .measured(|frames| frames.run(FrameKind::Drawn(Advance::Step), |launched| launched.submit()))?;
+            .measured(|frames| frames.run(FrameKind::Live(Advance::Step), |launched| launched.submit()))?;
         if self.frames.renderer.refusals.has_any() && !self.frames.is_interactive {
             return self.wait();
         }

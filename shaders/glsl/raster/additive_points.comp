@@ -2,6 +2,7 @@
 #extension GL_GOOGLE_include_directive : require
 // Additive points, on a device with 64-bit atomics.
 
+#include "fit/watch.glsl"
 #include "raster/visibility.glsl"
 #include "raster/atomics.glsl"
 

@@ -16,7 +16,10 @@ void main() {
         vec3 place;
         ivec4 box;
         // Only a pixel whose centre is within the radius gets any.
-        if (!find_point(point, radius - 0.5, vertex, place, box)) continue;
+        start_watching();
+        bool is_seen = find_point(point, radius - 0.5, vertex, place, box);
+        finish_watching(point, channel == 0 && gl_WorkGroupID.y == 0);
+        if (!is_seen) continue;
         vec3 colour = vertex_colour(vertex, position_of(vertex)) * DRAW.tint * additive_strength();
         colour *= flat_colour();
         if (any(isnan(colour))) continue;

@@ -3,6 +3,7 @@
 // Additive points, on a device without 64-bit atomics. The addition that wraps a sum's low word carries into
 // its high word, so the sums end the same in any order.
 
+#include "fit/watch.glsl"
 #include "raster/visibility.glsl"
 
 REFERENCE buffer SumWords { uint at[]; };

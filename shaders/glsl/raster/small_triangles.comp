@@ -3,6 +3,7 @@
 // Gives each triangle of a draw to a thread, or to four.
 
 #include "dispatch.glsl"
+#include "fit/watch.glsl"
 #include "raster/small_triangles.glsl"
 
 // 1, or 4 for a thread on each of a pixel's samples. That repeats the set-up, but their atomics travel
@@ -34,13 +35,33 @@ void rasterise(Corner a, Corner b, Corner c, uint triangle, uint lane) {
 void rasterise_cell(uint first_triangle, uint lane) {
     if (!select_shape(first_triangle)) return;
     uint cell = current_shape / 2;
+    has_position = true;
     if (!is_cell(cell)) return;
     Corner own = corner_at(cell);
+    compares_positions = false;
     Corner beside = corner_at(cell + 1);
     Corner below = corner_at(cell + DRAW.columns);
     Corner opposite = corner_at(cell + DRAW.columns + 1);
+    compares_positions = true;
+    if (owns_corner(cell, 1) || owns_corner(cell, 2)) {
+        for (uint corner = 1; corner < 4; ++corner) position_of(vertex_of(cell, corner));
+    }
     rasterise(own, below, beside, first_triangle, lane);
     rasterise(below, opposite, beside, first_triangle + 1, lane);
+}
+
+// A quad is counted by its first half, which must then know of the corner that it lacks.
+void watch_rest_of_quad() {
+    if (!IS(QUADS) || current_shape % 2 != 0) return;
+    for (uint corner = 0; corner < 4; corner += 3)
+        position_of(min(vertex_of(current_shape / 2, corner), DRAW.max_vertices - 1));
+}
+
+void rasterise_triangle(uint triangle, uint lane) {
+    Corner a, b, c;
+    if (!find_corners(triangle, a, b, c)) return;
+    watch_rest_of_quad();
+    rasterise(a, b, c, triangle, lane);
 }
 
 void main() {
@@ -49,9 +70,11 @@ void main() {
     uint stride = gl_NumWorkGroups.x * RASTER_THREADS / LANES;
     uint count = BOUNDS.is_refused != 0 ? 0 : shape_count() / (IS(GRID_KINDS) ? 2 : 1);
     for (uint i = gl_GlobalInvocationID.x / LANES; i < count; i += stride) {
-        Corner a, b, c;
-        if (IS(GRID_KINDS)) rasterise_cell(2 * i, lane);
-        else if (find_corners(i, a, b, c)) rasterise(a, b, c, i, lane);
+        start_watching();
+        uint shape = IS(GRID_KINDS) ? 2 * i : i;
+        if (IS(GRID_KINDS)) rasterise_cell(shape, lane);
+        else rasterise_triangle(shape, lane);
+        finish_watching(shape, lane == 0);
     }
     charge_queued_work();
 }

@@ -3,6 +3,7 @@
 // Fills a stretch of a draw's points. After the first stretch, most points of a dense cloud are hidden, and
 // one look at the farthest depths, which fit in the cache, saves their trips to the visibility buffer.
 
+#include "fit/watch.glsl"
 #include "raster/visibility.glsl"
 #include "raster/atomics.glsl"
 #include "raster/point_loops.glsl"
@@ -21,7 +22,10 @@ void main() {
         uint vertex;
         vec3 place;
         ivec4 box;
-        if (!find_point(point, 0.5 * DRAW.width, vertex, place, box)) continue;
+        start_watching();
+        bool is_seen = find_point(point, 0.5 * DRAW.width, vertex, place, box);
+        finish_watching(point, gl_WorkGroupID.y == 0);
+        if (!is_seen) continue;
         if (push.first > 0 && gl_NumWorkGroups.y == 1 && is_hidden(box, place.z)) continue;
         EACH_PIXEL(pixel, box) {
             Longs samples = Longs(pixel_address(push.visibility, pixel, 32));

@@ -2,10 +2,21 @@
 #extension GL_GOOGLE_include_directive : require
 // Fills a draw's spheres. A team takes each, and its threads are the samples of eight columns of pixels.
 
+#include "fit/watch.glsl"
 #include "raster/visibility.glsl"
 #include "raster/atomics.glsl"
 #include "raster/point_loops.glsl"
 #include "kinds/spheres.glsl"
+
+void watch_sphere() {
+    if (!has_position) return;
+    uint vertex = min(vertex_at(current_shape), DRAW.max_vertices - 1);
+    float radius = corner_radius(vertex) * local_scale() * BOUNDS.scale;
+    if (!finite(radius)) needs_inspecting = true;
+    vec3 centre = position_of(vertex);
+    compares_positions = true;
+    watch_ball(centre, radius);
+}
 
 void main() {
     select_dispatched_draw();
@@ -14,7 +25,12 @@ void main() {
     vec2 offset = vec2(sample_place(index)) / SUBPIXELS;
     EACH_POINT(point, SPHERE_THREADS) {
         vec4 sphere, box;
-        if (!find_sphere(point, sphere, box)) continue;
+        start_watching();
+        compares_positions = false;
+        bool is_seen = find_sphere(point, sphere, box);
+        watch_sphere();
+        finish_watching(point, lane == 0 && gl_WorkGroupID.y == 0);
+        if (!is_seen) continue;
         ivec2 first = ivec2(box.xy) + ivec2(lane / 4, gl_WorkGroupID.y);
         ivec2 last = min(ivec2(box.zw), PICTURE - 1);
         for (int y = first.y; y <= last.y; y += int(gl_NumWorkGroups.y)) {

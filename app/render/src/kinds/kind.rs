@@ -60,16 +60,6 @@ impl Kind {
     pub(crate) fn shapes_in_primitive(self) -> u64 {
         if self.has_triangles() && self != Self::Triangles { 2 } else { 1 }
     }
-
-    /// The corners that fitting the view samples, for each primitive.
-    pub(crate) fn corners_in_primitive(self) -> u64 {
-        match self {
-            Self::Points | Self::AdditivePoints | Self::Spheres | Self::Grid => 1,
-            Self::Lines | Self::Image => 2,
-            Self::Triangles => 3,
-            Self::Quads => 4,
-        }
-    }
 }
 
 /// All about an object that decides its pipelines.

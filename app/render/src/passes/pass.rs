@@ -7,7 +7,8 @@ use cugraft_shaders::{self as shaders, SpecializationConstants};
 /// Memory that passes hand to each other. The world's buffers and its description are only ever read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Resource {
-    /// The bounds that last from frame to frame, and the box that the bounds pass adds to.
+    /// What the fit keeps from frame to frame, and the tally that passes gather for it. With it go the counts of
+    /// what is left out.
     Fit,
     /// This frame's bounds.
     Bounds,
@@ -39,8 +40,9 @@ pub(crate) struct Uses {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Shader {
-    Bounds,
     Prepare,
+    Survey,
+    Refit,
     ScalarRange,
     Measure,
     SmallTriangles,
@@ -60,7 +62,8 @@ pub(crate) enum Shader {
 impl Shader {
     pub(crate) fn spirv(self) -> &'static [u32] {
         match self {
-            Self::Bounds => shaders::BOUNDS_COMPUTE,
+            Self::Survey => shaders::SURVEY_COMPUTE,
+            Self::Refit => shaders::REFIT_COMPUTE,
             Self::Prepare => shaders::PREPARE_COMPUTE,
             Self::ScalarRange => shaders::SCALAR_RANGE_COMPUTE,
             Self::Measure => shaders::MEASURE_COMPUTE,
@@ -80,7 +83,8 @@ impl Shader {
 
     fn name(self) -> &'static CStr {
         match self {
-            Self::Bounds => c"bounds",
+            Self::Survey => c"survey",
+            Self::Refit => c"refit",
             Self::Prepare => c"prepare",
             Self::ScalarRange => c"scalar range",
             Self::Measure => c"measure",
@@ -101,24 +105,25 @@ impl Shader {
         use Resource::*;
         let uses = |reads, accumulates, writes| Uses { reads, accumulates, writes };
         match self {
-            Self::Bounds => uses(&[], &[Fit], &[]),
+            Self::Survey => uses(&[Bounds], &[Fit], &[]),
+            Self::Refit => uses(&[], &[], &[Fit, Bounds]),
             Self::Prepare => uses(&[], &[], &[Fit, Bounds, Workload, Ranges, Queue]),
             Self::ScalarRange => uses(&[], &[Ranges], &[]),
             Self::Measure => uses(&[Bounds], &[Workload], &[]),
             Self::SmallTriangles | Self::InstancedTriangles => {
-                uses(&[Bounds], &[Workload, Queue, Visibility], &[])
+                uses(&[Bounds], &[Fit, Workload, Queue, Visibility], &[])
             }
-            Self::Spheres => uses(&[Bounds, Workload], &[Visibility], &[]),
+            Self::Spheres => uses(&[Bounds, Workload], &[Fit, Visibility], &[]),
             Self::LargeTriangles => uses(&[Bounds, Workload, Queue], &[Visibility], &[]),
-            Self::SolidPoints => uses(&[Bounds, Workload, Farthest], &[Visibility], &[]),
+            Self::SolidPoints => uses(&[Bounds, Workload, Farthest], &[Fit, Visibility], &[]),
             Self::Farthest => uses(&[Visibility], &[], &[Farthest]),
             Self::AdditivePoints | Self::AdditivePoints32 => {
-                uses(&[Bounds, Workload, Ranges, Visibility], &[Sums], &[])
+                uses(&[Bounds, Workload, Ranges, Visibility], &[Fit, Sums], &[])
             }
             // Each image has its own part, so their passes may run together.
             Self::Pyramid => uses(&[Bounds, Ranges], &[Pyramids], &[]),
             Self::Distances => uses(&[Bounds, Workload, Visibility], &[], &[Distances]),
-            Self::Shade => uses(&[Bounds, Workload, Ranges, Pyramids], &[], &[Visibility, Sums, Pixels]),
+            Self::Shade => uses(&[Fit, Bounds, Workload, Ranges, Pyramids], &[], &[Visibility, Sums, Pixels]),
         }
     }
 }

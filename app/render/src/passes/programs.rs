@@ -41,8 +41,8 @@ impl Programs {
     /// For a shader that takes draws of one variant.
     pub(super) fn for_variant(&self, shader: Shader, variant: Variant) -> Program {
         let constants = self.constants_for(variant);
-        let reads_colours =
-            shader == Shader::Pyramid || variant.kind == Kind::AdditivePoints && shader != Shader::Measure;
+        let reads_colours = shader == Shader::Pyramid
+            || variant.kind == Kind::AdditivePoints && shader == self.additive_shader();
         Program { shader, constants: if reads_colours { self.with_colours(constants) } else { constants } }
     }
 
@@ -54,16 +54,15 @@ impl Programs {
         Program { shader: Shader::SmallTriangles, constants }
     }
 
-    pub(super) fn bounds(&self) -> Program {
-        let constants =
-            Constants { kinds: shaders::ALL_KINDS, has_instances: 1, has_offsets: 1, ..Constants::default() };
-        Program { shader: Shader::Bounds, constants }
+    pub(super) fn refit(&self) -> Program {
+        Program { shader: Shader::Refit, constants: Constants::default() }
     }
 
     pub(super) fn prepare(&self) -> Program {
         let constants = Constants {
             kinds: shaders::ALL_KINDS,
             lanes: self.prepare_threads,
+            has_instances: 1,
             has_offsets: 1,
             up: self.up as u32,
             ..Constants::default()
@@ -109,9 +108,10 @@ impl Programs {
 
     /// Every program that draws of its variants can need, whatever their counts and number.
     pub(crate) fn all(&self) -> Vec<Program> {
-        let mut all = vec![self.prepare(), self.bounds(), self.scalar_range(), self.shade()];
+        let mut all = vec![self.prepare(), self.refit(), self.scalar_range(), self.shade()];
         for variant in self.variants.iter() {
             let program = |shader| self.for_variant(shader, variant);
+            all.push(program(Shader::Survey));
             if self.is_hardware || !variant.kind.has_triangles() {
                 all.push(program(Shader::Measure));
             }

@@ -10,16 +10,17 @@ use super::{
 };
 use crate::{
     description::{Description, DrawPlan},
+    fit::Tracking,
     kinds::Kind,
     pyramid,
 };
 
-/// The preparing pass samples up to this many draws in turn, which saves a pass and a barrier.
-const MAX_DRAWS_SAMPLED_IN_TURN: usize = 8;
-/// The vertices, instances or scalars that a workgroup takes, in a pass that reduces them to a few numbers.
+/// The scalars that a workgroup takes, in a pass that reduces them to a few numbers.
 const REDUCED_BY_WORKGROUP: u64 = 1024;
+/// Likewise for primitives or boxed instances.
+const SURVEYED_BY_WORKGROUP: u64 = 512;
 /// Such a pass ends with atomics on the same words from each workgroup, so it has few for a draw.
-const MAX_BOUNDS_WORKGROUPS: u64 = 256;
+const MAX_SURVEY_WORKGROUPS: u64 = 4096;
 const MAX_RANGE_WORKGROUPS: u64 = 2048;
 const MAX_MEASURING_WORKGROUPS: u64 = 4096;
 /// They all end at once where no pixel needs the pyramid.
@@ -37,8 +38,7 @@ pub(crate) struct ScheduleInput<'a> {
     pub(crate) programs: &'a Programs,
     /// The picture's.
     pub(crate) size: [u32; 2],
-    /// Whether the view is fitted to the geometry.
-    pub(crate) is_fitted: bool,
+    pub(crate) tracking: Tracking,
     pub(crate) wants_distances: bool,
 }
 
@@ -63,6 +63,7 @@ impl Schedule {
 
         Builder { input, crowding, batcher: &mut self.batcher, passes: &mut self.prepare }.prepare();
         let mut builder = Builder { input, crowding, batcher: &mut self.batcher, passes: &mut self.draw };
+        builder.survey_unwatched();
         builder.find_ranges();
         builder.measure();
         if input.programs.is_hardware {
@@ -97,20 +98,33 @@ struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     fn prepare(&mut self) {
-        let ScheduleInput { description, programs, is_fitted, .. } = self.input;
-        let count = description.draws.len();
-        let samples_in_turn = count <= MAX_DRAWS_SAMPLED_IN_TURN && !description.variants.has_instances();
-        if is_fitted && !samples_in_turn {
-            for (index, draw, plan) in self.draws() {
-                let corners = u64::from(draw.max_primitives) * plan.variant.kind.corners_in_primitive();
-                let samples = corners.min(shaders::FIT_SAMPLES.into()) * u64::from(draw.max_instances);
-                let workgroups = samples.div_ceil(REDUCED_BY_WORKGROUP).min(MAX_BOUNDS_WORKGROUPS);
-                self.batcher.request(BatchKey::new(Shader::Bounds, None), index, workgroups as u32);
-            }
-            self.batcher.flush(self.passes, 0, |_, _| programs.bounds());
+        let ScheduleInput { description, programs, tracking, .. } = self.input;
+        self.push(programs.prepare(), Workgroups::Direct([1; 3]), Arguments::default());
+        if tracking != Tracking::BySurvey {
+            return;
         }
-        let end = if is_fitted && samples_in_turn { count as u32 } else { 0 };
-        self.push(programs.prepare(), Workgroups::Direct([1; 3]), Arguments { end, ..Arguments::default() });
+        // The second survey does nothing unless the first has found what may be strays.
+        let may_have_strays = 3 * description.shapes > shaders::STRAYS_ONE_IN.into();
+        for _ in 0..=u32::from(may_have_strays) {
+            self.survey(|_, _| true, false);
+            self.push(programs.refit(), Workgroups::Direct([1; 3]), Arguments::default());
+        }
+    }
+
+    /// The draws whose own passes neither gather their bounds nor count what is left out of them.
+    fn survey_unwatched(&mut self) {
+        let is_hardware = self.input.programs.is_hardware;
+        self.survey(|draw, plan| draw.is_boxed != 0 || is_hardware && plan.variant.kind.is_solid(), true);
+    }
+
+    fn survey(&mut self, is_wanted: impl Fn(&Draw, &DrawPlan) -> bool, counts: bool) {
+        for (index, draw, plan) in self.draws().filter(|(_, draw, plan)| is_wanted(draw, plan)) {
+            let primitives = plan.shapes / plan.variant.kind.shapes_in_primitive();
+            let items = if draw.is_boxed != 0 { draw.max_instances.into() } else { primitives };
+            let workgroups = items.div_ceil(SURVEYED_BY_WORKGROUP).min(MAX_SURVEY_WORKGROUPS);
+            self.batcher.request(BatchKey::new(Shader::Survey, Some(plan.variant)), index, workgroups as u32);
+        }
+        self.flush(counts.into());
     }
 
     fn find_ranges(&mut self) {
@@ -269,7 +283,7 @@ impl<'a> Builder<'a> {
 
 /// Whether an instance's vertices fit in shared memory, and serve enough triangles to be worth putting there.
 fn suits_workgroup_per_instance(draw: &Draw, plan: &DrawPlan) -> bool {
-    plan.variant.is_instanced
+    draw.is_boxed != 0
         && plan.variant.kind.is_mesh()
         && WORKGROUP_TRIANGLES.contains(&draw.max_shapes_in_instance)
         && draw.max_vertices <= shaders::MAX_SHARED_VERTICES.min(3 * draw.max_shapes_in_instance)

@@ -1,0 +1,30 @@
+// The current draw's primitives, as the fit sees them: corners in local space, turned so that y is up.
+
+#ifndef CORNERS_GLSL
+#define CORNERS_GLSL
+
+#include "vertices.glsl"
+
+uint corners_in_primitive() { return IS(POINT_KINDS) ? 1 : IS(LINES) ? 2 : IS(TRIANGLES) ? 3 : 4; }
+
+// How many of them count towards the geometry's corners. A grid's vertex counts once.
+uint weight_of_primitive() { return IS(GRID_KINDS) ? 1 : corners_in_primitive(); }
+
+// The last number in a grid's row has no cell.
+bool is_primitive(uint primitive) { return !IS(GRID_KINDS) || (primitive + 1) % DRAW.columns != 0; }
+
+// It may be past the vertices.
+uint vertex_of(uint primitive, uint corner) {
+    if (IS(GRID_KINDS)) return primitive + corner % 2 + corner / 2 * DRAW.columns;
+    return vertex_at(primitive * corners_in_primitive() + corner);
+}
+
+vec3 corner_position(uint vertex) { return upright(local_from_object(object_position(vertex))); }
+
+// In the object's space. A sphere whose radius is negative is not drawn.
+float corner_radius(uint vertex) {
+    float radius = IS(SPHERES) ? radius_of(vertex) : 0.0;
+    return finite(radius) ? max(radius, 0.0) : radius;
+}
+
+#endif

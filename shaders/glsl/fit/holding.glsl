@@ -1,0 +1,135 @@
+// Decides what the view holds as the geometry changes, and fits the view to that.
+//
+// The view widens at once, and is otherwise steady. It narrows only at the end of a period: to forget what
+// was there for a single frame, or because the geometry has been a speck throughout.
+
+#ifndef HOLDING_GLSL
+#define HOLDING_GLSL
+
+#include "fit/tally.glsl"
+
+// Geometry may stray this share of the radius before the view follows, so that waves do not shake it.
+const float SLACK = 0.04;
+// In frames. The view recovers within two.
+const uint PERIOD = 24;
+// A face that could come in by this share of the radius is worth moving.
+const float NOTICEABLE = 0.15;
+// Geometry that is this many times smaller than what the view holds is a speck.
+const float SPECK_RATIO = 16.0;
+// The eye stays clear of the box by this share of its distance from the target.
+const float CLEARANCE = 0.15;
+
+FitState empty_state() {
+    return FitState(EMPTY_HULL, EMPTY_HULL, EMPTY_HULL, EMPTY_HULL, 0, 0, 0, 0,
+                    Gathering(Core(vec3(0.0), 0.0), 0.0, 0));
+}
+
+// It includes the rounding of supports that are far from the origin.
+float slack_of(Hull hull) { return SLACK * radius_of_hull(hull) + 2e-7 * largest(abs(centre_of(hull))); }
+
+bool is_noticeably_within(Hull inner, Hull outer) {
+    Hull wider = widened(inner, NOTICEABLE * radius_of_hull(outer));
+    return any(lessThan(wider.ahead, outer.ahead)) || any(lessThan(wider.behind, outer.behind))
+        || any(lessThan(wider.sides, outer.sides));
+}
+
+bool is_speck(float reach, Hull held) { return reach > 0.0 && SPECK_RATIO * reach < reach_of(held); }
+
+void hold(inout FitState state, Hull geometry) {
+    if (is_empty(geometry)) return;
+    // Buffers that start as zeros say nothing of where their geometry will be.
+    if (is_empty(state.held) || reach_of(state.held) == 0.0 && reach_of(geometry) > 0.0) {
+        state.held = geometry;
+        state.confirmed = EMPTY_HULL;
+        state.previous = EMPTY_HULL;
+        state.recent = EMPTY_HULL;
+        state.age = 0;
+    }
+    state.held = joined(state.held, widened(geometry, -SLACK * radius_of_hull(state.held)));
+    state.confirmed = joined(state.confirmed, intersected(geometry, state.previous));
+    state.previous = geometry;
+    state.recent = joined(state.recent, geometry);
+    if (++state.age % PERIOD != 0) return;
+    if (is_speck(reach_of(state.recent), state.confirmed)) state.confirmed = state.recent;
+    Hull wanted = joined(state.confirmed, state.recent);
+    if (is_noticeably_within(wanted, state.held)) state.held = wanted;
+    state.recent = EMPTY_HULL;
+}
+
+// Whether the view may narrow, so that it is not enough to know of what leaves it.
+bool is_unsettled(FitState state) {
+    return state.is_repeating != 0 || state.age < 2 || reach_of(state.held) == 0.0
+        || is_noticeably_within(state.confirmed, state.held) || is_speck(reach_of(state.previous), state.held);
+}
+
+Hull in_new_space(Hull hull) {
+    if (is_empty(hull)) return hull;
+    vec3 shift = FRAME.space_shift;
+    float scale = FRAME.space_scale;
+    return Hull(hull.ahead * scale + shift, hull.behind * scale - shift, hull.sides * scale + along_sides(shift));
+}
+
+// Carries the state from the last frame's local space to this one's, unless floats would lose it.
+void change_space(inout FitState state) {
+    float scale = FRAME.space_scale;
+    if (FRAME.space_shift == vec3(0.0) && scale == 1.0) return;
+    bool is_near = largest(abs(FRAME.space_shift)) < 1e3 * scale * reach_of(state.held);
+    if (!(is_near && scale > 1e-6 && scale < 1e6)) {
+        state = empty_state();
+        return;
+    }
+    state.held = in_new_space(state.held);
+    state.confirmed = in_new_space(state.confirmed);
+    state.previous = in_new_space(state.previous);
+    state.recent = in_new_space(state.recent);
+    state.gathering.core = Core(vec3(0.0), 0.0);
+}
+
+// The centre and the size that put a hull inside the view's sides.
+vec4 fit_of(Hull hull) {
+    vec3 centre = centre_of(hull);
+    vec3 reach = half_size_of(hull);
+    mat4 sides = VIEW.sides;
+    // Opposite sides differ only along the picture's own axis.
+    vec3 right = normalize(sides[0].xyz - sides[1].xyz);
+    vec3 up = normalize(sides[2].xyz - sides[3].xyz);
+    if (VIEW.turns != 0) {
+        float radius = safe_length(vec3(reach.x, 0.0, reach.z));
+        float size = 0.0;
+        for (int i = 0; i < 4; ++i) size = max(size, reach.y * abs(sides[i].y) + radius * length(sides[i].xz));
+        return vec4(centre, size);
+    }
+    // A move along an axis takes from the excess at one side and adds to the other, at these rates.
+    vec4 excess = hull.sides - along_sides(centre);
+    vec4 rates = vec4(along_sides(right).xy, along_sides(up).zw);
+    vec2 balanced = (excess.yw * rates.xz - excess.xz * rates.yw) / (rates.xz - rates.yw);
+    vec3 backwards = 0.5 * (sides[2].xyz + sides[3].xyz);
+    float size = max(max(balanced.x, balanced.y), dot(reach, abs(backwards)) / (1.0 - CLEARANCE));
+    vec4 moves = (excess - size) / rates;
+    return vec4(centre + right * 0.5 * (moves.x + moves.y) + up * 0.5 * (moves.z + moves.w), size);
+}
+
+// All of this frame's bounds but whether it is refused.
+Bounds bounds_of(FitState state) {
+    Hull held = state.held;
+    vec4 fit = vec4(0.0, 0.0, 0.0, 1.0);
+    if (VIEW.is_fitted != 0 && !is_empty(held))
+        fit = reach_of(held) > 1e-30 ? fit_of(widened(held, slack_of(held))) : vec4(centre_of(held), 1.0);
+    Bounds bounds;
+    bounds.low = -held.behind;
+    bounds.high = held.ahead;
+    bounds.centre = fit.xyz;
+    bounds.scale = 1.0 / fit.w;
+    // It is a little inside the slack, so that rounding hides nothing that would widen the view.
+    Hull watched = widened(held, 0.95 * SLACK * radius_of_hull(held));
+    bounds.watched_low = (-watched.behind - fit.xyz) * bounds.scale;
+    bounds.watched_high = (watched.ahead - fit.xyz) * bounds.scale;
+    bounds.watched_sides = (watched.sides - along_sides(fit.xyz)) * bounds.scale;
+    if (state.is_gathering != 0 && state.gathering.is_complete != 0) bounds.watched_low = vec3(3e38);
+    bounds.is_gathering = state.is_gathering;
+    bounds.has_strays = state.has_strays & VIEW.is_fitted;
+    bounds.is_refused = 0;
+    return bounds;
+}
+
+#endif

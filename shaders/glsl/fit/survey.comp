@@ -1,0 +1,102 @@
+#version 460
+#extension GL_GOOGLE_include_directive : require
+// Inspects all of a draw, and draws nothing. Before the drawing, it lets a picture be fitted to its own
+// geometry. Beside the drawing, it stands in for a pass that does not watch the bounds.
+
+#include "dispatch.glsl"
+#include "fit/inspect.glsl"
+
+layout(local_size_x = RASTER_THREADS) in;
+
+Gathering gathering;
+// Nearly all corners are in the first shell, so a thread keeps its own until the end.
+Hull first_shell = EMPTY_HULL;
+
+void gather(vec3 position, Hull hull, uint corners) {
+    uint shell = shell_of(position, gathering.core);
+    if (shell == 0) first_shell = joined(first_shell, hull);
+    else add_to_shell(shell, hull, corners, gathering);
+    offer_to_sample(position, corners, gathering);
+}
+
+shared uint first_shell_keys[SUPPORTS];
+// The box of the object's own corners, then their largest radius.
+shared uint object_keys[BOX_SUPPORTS + 1];
+
+// The workgroup's threads share this. Only the first workgroup counts what cannot be drawn.
+void find_object_box() {
+    uint copies = gl_WorkGroupID.x == 0 ? 1 : 0;
+    Hull box = EMPTY_HULL;
+    float radius = 0.0;
+    uint primitives = instance_count() == 0 ? 0 : primitive_count();
+    for (uint primitive = gl_LocalInvocationIndex; primitive < primitives; primitive += RASTER_THREADS) {
+        if (!is_primitive(primitive) || !check_primitive(primitive, copies) && !IS(GRID_KINDS)) continue;
+        for (uint corner = 0; corner < corners_in_primitive(); ++corner) {
+            uint vertex = min(vertex_of(primitive, corner), DRAW.max_vertices - 1);
+            vec3 position = object_position(vertex);
+            if (!finite(position)) continue;
+            box = joined(box, hull_of_ball(position, 0.0));
+            radius = max(radius, corner_radius(vertex));
+        }
+    }
+    dropped_corners *= instance_count();
+    if (is_empty(box)) return;
+    [[unroll]] for (uint i = 0; i < BOX_SUPPORTS; ++i) atomicMax(object_keys[i], sort_key(support_of(box, i)));
+    atomicMax(object_keys[BOX_SUPPORTS], sort_key(radius));
+}
+
+void inspect_posed_boxes(uint thread, uint threads) {
+    Hull box = EMPTY_HULL;
+    [[unroll]] for (uint axis = 0; axis < 3; ++axis) {
+        box.ahead[axis] = support_from_key(object_keys[axis]);
+        box.behind[axis] = support_from_key(object_keys[3 + axis]);
+    }
+    float radius = from_sort_key(object_keys[BOX_SUPPORTS]);
+    vec3 half_size = half_size_of(box) * DRAW.scale;
+    uint corners = primitive_count() * weight_of_primitive();
+    uint instances = is_empty(box) ? 0 : instance_count();
+    for (uint instance = thread; instance < instances; instance += threads) {
+        if (!select_instance(instance)) {
+            drop_instance();
+            continue;
+        }
+        vec3 centre = upright(local_from_object(centre_of(box)));
+        if (!finite(centre)) continue;
+        if (is_stray(centre)) strays += primitive_count();
+        Hull hull = hull_of_ball(centre, radius * local_scale());
+        [[unroll]] for (uint axis = 0; axis < 3; ++axis)
+            hull = swept(hull, upright(world_from_object[axis] * half_size[axis]));
+        if (BOUNDS.is_gathering != 0) gather(centre, hull, corners);
+    }
+}
+
+void main() {
+    select_dispatched_draw();
+    uint own = gl_LocalInvocationIndex;
+    uint thread = gl_GlobalInvocationID.x;
+    uint threads = gl_NumWorkGroups.x * RASTER_THREADS;
+    bool reports = push.end != 0;
+    bool is_wanted = reports || BOUNDS.is_gathering != 0;
+    bool is_boxed = IS_INSTANCED && DRAW.is_boxed != 0;
+    gathering = FIT.state.gathering;
+    if (own < SUPPORTS) first_shell_keys[own] = 0;
+    if (own <= BOX_SUPPORTS) object_keys[own] = 0;
+    barrier();
+    if (is_wanted && is_boxed) find_object_box();
+    if (HAS_INSTANCES) barrier();
+    if (is_wanted && is_boxed) inspect_posed_boxes(thread, threads);
+
+    uint shapes_in_primitive = IS(PAIRED_KINDS) ? 2 : 1;
+    uint primitives = is_wanted && !is_boxed ? shape_count() / shapes_in_primitive : 0;
+    for (uint i = thread; i < primitives; i += threads) inspect(i * shapes_in_primitive);
+    add_counts(reports);
+
+    if (!is_empty(first_shell)) {
+        [[unroll]] for (uint i = 0; i < SUPPORTS; ++i)
+            atomicMax(first_shell_keys[i], sort_key(support_of(first_shell, i)));
+    }
+    barrier();
+    if (own >= SUPPORTS || first_shell_keys[own] == 0) return;
+    FitAt fit = FIT;
+    atomicMax(fit.shells[first_word_of_shell(0) + own], first_shell_keys[own]);
+}
