@@ -232,6 +232,7 @@ def test_a_picture_owes_nothing_to_the_calls_before_it(on):
         ({"colours": SQUARE}, TypeError, "did you mean `colors`"),
         ({"color": "reddish"}, ValueError, "`color`"),
         ({"color": (999, 0, 0)}, ValueError, "`color`"),
+        ({"color": (3, 0.5, 0.2)}, ValueError, "`color`"),
         ({"cmap": "viridis"}, ValueError, "`cmap` needs `scalars`"),
         ({"scalars": SQUARE[:, 0], "cmap": "rdbu"}, ValueError, "`cmap`.*did you mean `RdBu`"),
         ({"legend": True}, ValueError, "^`legend` needs `scalars`"),

@@ -127,7 +127,8 @@ pub fn listed_colours_to_unit(colours: &[[f32; 3]]) -> Option<Vec<[f32; 3]>> {
     const LIMITS: std::ops::Range<f32> = -0.1..2.0;
     let values = colours.as_flattened().iter().copied();
     let tally = ColourTally::from_iter(values.clone());
-    let has_no_strays = colours.len() == 1 || tally.not_whole == 0;
+    let is_one_in_bytes = colours.len() == 1 && (tally.far[0] > 0 || tally.is_mostly_over(0));
+    let has_no_strays = is_one_in_bytes || tally.not_whole == 0;
     let are_bytes = tally.exceeds_one() || has_no_strays && values.clone().any(|it| it >= LIMITS.end);
     let full = TOPS[usize::from(are_bytes)];
     let to_unit = |colour: &[f32; 3]| colour.map(|it| (it / full).clamp(0.0, 1.0));
