@@ -7,7 +7,7 @@ from support import HALVES, SQUARE, assert_alike, covered
 
 import cugraft as cg
 
-# What is left out of view gets a warning, which test_left_out.py checks.
+# What is left out of view gets a warning, which test_omissions.py checks.
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 RASTERS = ["compute", "hardware"]

@@ -44,6 +44,7 @@ mod porting;
 mod post;
 mod raster;
 mod saving;
+mod scene_doubles;
 mod scenes;
 mod seeing;
 mod setting;
@@ -106,6 +107,7 @@ fn main() -> std::process::ExitCode {
     post::add(&mut suite);
     raster::add(&mut suite);
     saving::add(&mut suite);
+    scene_doubles::add(&mut suite);
     scenes::add(&mut suite);
     seeing::add(&mut suite);
     setting::add(&mut suite);

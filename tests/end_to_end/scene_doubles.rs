@@ -61,7 +61,8 @@ fn knot(count: u32) -> Vec<[f64; 3]> {
 fn save<const N: usize>(folder: &TempDir, name: &str, rows: &[[f64; N]]) {
     let header = format!("{{'descr': '<f8', 'fortran_order': False, 'shape': ({}, {N})}}\n", rows.len());
     let length = (header.len() as u16).to_le_bytes();
-    let file = [b"\x93NUMPY\x01\x00", &length[..], header.as_bytes(), bytemuck::cast_slice(rows.as_flattened())];
+    let file =
+        [b"\x93NUMPY\x01\x00", &length[..], header.as_bytes(), bytemuck::cast_slice(rows.as_flattened())];
     fs::write(folder.path().join(name), file.concat()).unwrap();
 }
 
@@ -90,7 +91,8 @@ fn exact(geometry: Geometry) -> Vec<[f64; 3]> {
 }
 
 fn doubles_from_files_look_as_they_do_near_one(backend: Backend) {
-    const STRUCTS: &str = "struct Floats { float3 at; float value; }; struct Doubles { double at[3], value; };";
+    const STRUCTS: &str =
+        "struct Floats { float3 at; float value; }; struct Doubles { double at[3], value; };";
     let folder = folder_with(&[("types.cu", STRUCTS)]);
     let plain = |kind| {
         format!(
@@ -98,8 +100,14 @@ fn doubles_from_files_look_as_they_do_near_one(backend: Backend) {
              buffers.value = {{ type = '{kind}', file = 'value.npy' }}\n"
         )
     };
-    let members = |kind| format!("source = 'types.cu'\nbuffers.row = {{ type = '{kind}', file = 'row.npy' }}\n");
-    let ways = [(plain("float"), ""), (plain("double"), ""), (members("Floats"), "row."), (members("Doubles"), "row.")];
+    let members =
+        |kind| format!("source = 'types.cu'\nbuffers.row = {{ type = '{kind}', file = 'row.npy' }}\n");
+    let ways = [
+        (plain("float"), ""),
+        (plain("double"), ""),
+        (members("Floats"), "row."),
+        (members("Doubles"), "row."),
+    ];
     let mut rows = knot(200);
     let mut draw = |place: Place, (buffers, stem): &(String, &str), has_camera: bool| {
         rows.reverse();
@@ -150,7 +158,9 @@ fn doubles_from_files_look_as_they_do_near_one(backend: Backend) {
 fn poses_and_their_vertices_keep_their_detail(backend: Backend) {
     let folder = folder_with(&[]);
     let corners = [[0.0, 0.0, 0.0], [0.5, 0.0, 0.0], [0.0, 0.5, 0.0]];
-    let turned = |[x, y, z]: [f64; 3], turn: f64| [x * turn.cos() + z * turn.sin(), y, z * turn.cos() - x * turn.sin()];
+    let turned = |[x, y, z]: [f64; 3], turn: f64| {
+        [x * turn.cos() + z * turn.sin(), y, z * turn.cos() - x * turn.sin()]
+    };
     // The vertices are at `place`, and each pose turns them about that and takes them to `to`.
     let draw = |place: Place, to: Place, format: &str, kind: &str| {
         let mut wanted = Vec::new();
@@ -165,7 +175,9 @@ fn poses_and_their_vertices_keep_their_detail(backend: Backend) {
                 "matrix" => vec![cos, 0.0, sin, x, 0.0, 1.0, 0.0, y, -sin, 0.0, cos, z, 0.0, 0.0, 0.0, 1.0],
                 _ => vec![x, y, z, 0.0, 3.0 * (turn / 2.0).sin(), 0.0, 3.0 * (turn / 2.0).cos()],
             });
-            wanted.extend(corners.map(|it| [0, 1, 2].map(|axis| centre[axis] + to.scale * turned(it, turn)[axis])));
+            wanted.extend(
+                corners.map(|it| [0, 1, 2].map(|axis| centre[axis] + to.scale * turned(it, turn)[axis])),
+            );
         }
         save(&folder, "corners.npy", &place.all(&corners));
         save(&folder, "poses.npy", poses.as_chunks::<1>().0);
@@ -177,7 +189,8 @@ fn poses_and_their_vertices_keep_their_detail(backend: Backend) {
         let mut session = start(&load(&folder, &text), backend);
         let picture = session.capture().unwrap();
         let exported = exact(session.export().unwrap());
-        let errors = exported.as_flattened().iter().zip(wanted.as_flattened()).map(|(got, own)| (got - own).abs());
+        let errors =
+            exported.as_flattened().iter().zip(wanted.as_flattened()).map(|(got, own)| (got - own).abs());
         assert!(exported.len() == wanted.len() && errors.fold(0.0, f64::max) < 1e-7 * to.scale, "{text}");
         picture
     };
@@ -232,7 +245,10 @@ fn doubles_from_kernels_keep_their_detail_as_they_jump(backend: Backend) {
         assert_alike(&wanted, &session.capture().unwrap(), place);
     }
     let bodies = values::<[f64; 5]>(&mut session, "bodies");
-    assert_eq!(exact(session.export().unwrap()), Vec::from_iter(bodies.iter().map(|it| [it[3], it[2], it[1]])));
+    assert_eq!(
+        exact(session.export().unwrap()),
+        Vec::from_iter(bodies.iter().map(|it| [it[3], it[2], it[1]]))
+    );
 
     // Frames that nothing waits for learn of a move by themselves, and stay one launch each.
     let mut session = Session::new(&scene, &options(backend).resolution(96, 64)).unwrap();
@@ -287,12 +303,15 @@ fn a_precise_copy_lasts_until_its_buffer_is_written(backend: Backend) {
     session.reset().unwrap();
     check(&mut session, &far, "a restart");
 
-    let text = format!("{text}\nbuffers.other = {{ type = 'float3', count = 1 }}\nsteps = {{ copy = 'other', to = 'at' }}");
+    let text = format!(
+        "{text}\nbuffers.other = {{ type = 'float3', count = 1 }}\nsteps = {{ copy = 'other', to = 'at' }}"
+    );
     let mut session = start(&load(&folder, &text), backend);
     assert!(exact(session.export().unwrap())[1..] == coarse(&far[1..]));
 
     // A buffer of doubles follows the host's writes at once, on the device too.
-    let mut session = start(&load(&folder, &text.replace("float3", "double3").replace("steps", "#")), backend);
+    let mut session =
+        start(&load(&folder, &text.replace("float3", "double3").replace("steps", "#")), backend);
     for place in [HUGE, FAR] {
         session.write_buffer("at", &Source::from(&place.all(&near))).unwrap();
         session.reset_view();

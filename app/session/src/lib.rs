@@ -11,6 +11,7 @@
 //! - `params`: the sliders of the scene and of those objects;
 //! - `store`: the buffers of objects, which outlive plans;
 //! - `derived`: isosurfaces and smooth normals of those buffers;
+//! - `doubles`: keeps the detail of a scene's doubles;
 //! - `narrower`: turns doubles into the floats that are drawn;
 //! - `arrays`: copies other libraries' arrays in and out.
 //!
@@ -24,6 +25,7 @@ mod context;
 pub mod derived;
 pub mod devices;
 mod diagnostics;
+mod doubles;
 mod frames;
 mod growth;
 mod logs;

@@ -1,6 +1,6 @@
 //! Goes on with another version of a running scene, or starts it again.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::{Block, BufferId, Ring};
@@ -126,6 +126,7 @@ pub(crate) fn adopt(frames: &mut FrameLoop, built: Built, is_another: bool) -> R
         frames.diagnostics.notes = Default::default();
     }
     frames.world = world;
+    frames.restart_doubles();
     frames.frame = next_frame;
     frames.has_geometry = false;
     frames.diagnostics.alarms = Default::default();
@@ -135,6 +136,13 @@ pub(crate) fn adopt(frames: &mut FrameLoop, built: Built, is_another: bool) -> R
     frames.simulation.iter().try_for_each(|simulation| simulation.load_files(&mut frames.ring))?;
     if next_frame == 0 {
         return Ok(());
+    }
+    if let Some((doubles, workspace, _)) = frames.doubles_parts() {
+        let kept: HashSet<_> = saved.iter().map(|&(buffer, _)| buffer).collect();
+        let buffers = workspace.blueprint.buffers.iter();
+        buffers
+            .filter(|buffer| kept.contains(&buffer.id))
+            .for_each(|buffer| doubles.suspect(&buffer.name.value));
     }
     carry_over.note().into_iter().for_each(|note| frames.diagnostics.notes.add(note));
     frames.run_setup_steps()?;
@@ -148,7 +156,7 @@ fn world_for(blueprint: &Blueprint, frames: &FrameLoop, is_another: bool) -> Res
     if !is_another {
         world.keep_hidden(drawn);
     }
-    let names: std::collections::HashSet<_> = world.objects.iter().map(|object| &object.name).collect();
+    let names: HashSet<_> = world.objects.iter().map(|object| &object.name).collect();
     if let Some(clash) = added.iter().find(|object| names.contains(&object.name)) {
         return Err(Error::scene(format!("the scene has a draw `{}`, and so has the program", clash.name))
             .with_help("give one of them another name"));

@@ -6,9 +6,9 @@ use std::sync::{
 };
 
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_formats::{Array, Geometry, Picture, csv::Csv, trace::Trace};
+use cugraft_formats::{Array, ArrayExt, Geometry, Number, Picture, csv::Csv, trace::Trace};
 use cugraft_interop::{
-    Argument, LaunchMode, Mark,
+    LaunchMode, Mark,
     cuda::{RawStream, Work},
     vulkan::Instance,
 };
@@ -148,7 +148,7 @@ impl Session {
     }
 
     /// Runs and draws the next frame, and leaves its picture on the device. On a GPU the host does not wait,
-    /// unless there are legends, isosurfaces or sizes that grow, or it [shares no
+    /// unless there are legends, isosurfaces, sizes that grow or doubles that kernels write, or it [shares no
     /// memory](Self::shares_memory).
     ///
     /// So a frame that is too much work to draw may not fail here. Its picture then has magenta stripes and
@@ -479,6 +479,8 @@ impl Session {
     pub fn share_buffer(&mut self, name: &str) -> Result<DeviceArray> {
         let OpenBuffer { id, number, shape } = self.frames.require_simulation()?.open_buffer(name)?;
         let block = self.frames.ring.share(id)?;
+        let (doubles, workspace, _) = self.frames.doubles_parts().ok_or_else(no_scene)?;
+        doubles.lend(workspace.blueprint.buffers.own(name)?, workspace.blueprint);
         Ok(DeviceArray::new(block, (number, shape), self.mark()?, &self.transfers.on_host))
     }
 
@@ -489,9 +491,11 @@ impl Session {
     pub fn write_buffer(&mut self, name: &str, from: &Source) -> Result<()> {
         let buffer = self.frames.require_simulation()?.open_buffer(name)?;
         buffer.check_room(name, from.count())?;
-        let FrameLoop { context, ring, .. } = &mut self.frames;
+        let next_frame = self.frames.frame;
+        let (doubles, mut workspace, _) = self.frames.doubles_parts().ok_or_else(no_scene)?;
+        let buffer = workspace.blueprint.buffers.own(name)?;
         // SAFETY: the buffer has room.
-        unsafe { self.transfers.convert(context, ring, from, Argument::Write(buffer.id), buffer.number) }
+        unsafe { doubles.write(&mut workspace, &mut self.transfers, buffer, from, next_frame) }
     }
 }
 
@@ -593,6 +597,9 @@ pub trait SessionInternals: Sized {
 
     fn export_with(&mut self, advance: Advance) -> Result<Geometry>;
 
+    /// As [`Session::read_buffer`], but floats that have lost the detail of their file's doubles give those.
+    fn export_buffer(&mut self, name: &str) -> Result<Array>;
+
     /// Gives `take` the pictures of frames `wanted(0)`, `wanted(1)` and so on, which must rise. `progress`
     /// hears of each frame that is reached, and may stop the run.
     fn capture_each(
@@ -682,6 +689,17 @@ impl SessionInternals for Session {
 
     fn export_with(&mut self, advance: Advance) -> Result<Geometry> {
         self.geometry.export(&mut self.frames, advance)
+    }
+
+    fn export_buffer(&mut self, name: &str) -> Result<Array> {
+        self.wait()?;
+        let (doubles, mut workspace, _) = self.frames.doubles_parts().ok_or_else(no_scene)?;
+        let buffer = workspace.blueprint.buffers.own(name)?;
+        let (_, shape) = buffer.array_type();
+        match doubles.read_if_far(&mut workspace, buffer)? {
+            Some(bytes) => Ok(Array::new(Number::F64, shape, bytes, self.frames.input_files())),
+            None => self.read_buffer(name),
+        }
     }
 
     fn capture_each(

@@ -188,7 +188,7 @@ impl HeadlessRun {
                 } else {
                     self.session.step()?;
                 }
-                self.session.read_buffer(name)?.save_npy(path)?;
+                self.session.export_buffer(name)?.save_npy(path)?;
             }
         }
         self.print_path(path)

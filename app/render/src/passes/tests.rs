@@ -13,7 +13,7 @@ use super::{
     programs::Programs,
     schedule::{Schedule, ScheduleInput},
 };
-use crate::{addresses::Addresses, description::Description, workload::WorkLimit};
+use crate::{addresses::Addresses, description::Description, fit::Tracking, workload::WorkLimit};
 
 const BUFFER: BufferHandle = BufferHandle::Stored(0);
 const VIEW: BufferView = BufferView { buffer: BUFFER, words: 3 };
@@ -64,7 +64,7 @@ fn with_automatic_range(object: Object) -> Object {
     Object { scalars: Some(scalars), ..object }
 }
 
-/// A fitted frame of a million pixels.
+/// A live frame of a million pixels.
 struct Planned {
     description: Description,
     programs: Programs,
@@ -73,6 +73,10 @@ struct Planned {
 
 impl Planned {
     fn new(objects: Vec<Object>, is_hardware: bool, wants_distances: bool) -> Self {
+        Self::tracked(objects, is_hardware, wants_distances, Tracking::Live)
+    }
+
+    fn tracked(objects: Vec<Object>, is_hardware: bool, wants_distances: bool, tracking: Tracking) -> Self {
         let size = [1000; 2];
         let world = World { objects, ..World::default() };
         let mut description = Description::default();
@@ -82,13 +86,8 @@ impl Planned {
         WorkLimit { pixels: 1 << 36, is_cpu: false }.plan(&mut description, size, is_hardware);
         let programs = Programs { variants: description.variants, is_hardware, ..Programs::default() };
         let mut schedule = Schedule::default();
-        let input = ScheduleInput {
-            description: &description,
-            programs: &programs,
-            size,
-            is_fitted: true,
-            wants_distances,
-        };
+        let input =
+            ScheduleInput { description: &description, programs: &programs, size, tracking, wants_distances };
         schedule.rebuild(input);
         Self { description, programs, schedule }
     }
@@ -147,7 +146,7 @@ fn a_pass_waits_for_what_it_reads_and_for_the_readers_of_what_it_writes() {
     );
     assert_eq!(
         Planned::new(vec![glow(9), mesh(9)], true, false).outline(),
-        "prepare | hardware rasteriser | additive points || shade"
+        "prepare | survey hardware rasteriser | additive points || shade"
     );
 }
 
@@ -167,8 +166,15 @@ fn an_automatic_range_costs_a_barrier_only_before_additive_points() {
 fn many_instances_of_a_small_mesh_have_a_workgroup_each() {
     assert_eq!(
         outline(vec![instanced(mesh(1000), 100_000)]),
-        "bounds | prepare | instanced triangles | large triangles || shade"
+        "prepare | survey instanced triangles | large triangles || shade"
     );
+}
+
+#[test]
+fn a_captured_frame_is_surveyed_first_and_again_if_it_may_have_strays() {
+    let outline = |count| Planned::tracked(vec![points(count)], false, false, Tracking::BySurvey).outline();
+    assert_eq!(outline(9), "prepare | survey | refit | solid points || shade");
+    assert_eq!(outline(9000), "prepare | survey | refit | survey | refit | solid points || shade");
 }
 
 #[test]
@@ -199,7 +205,8 @@ fn no_count_needs_a_pipeline_that_its_kind_did_not_compile() {
             let compiled = Planned::new(vec![instances(kind(0), instance_count)], is_hardware, false);
             let compiled = compiled.programs.all();
             let object = with_automatic_range(instances(kind(count), instance_count));
-            let Planned { schedule, .. } = Planned::new(vec![object; copies], is_hardware, false);
+            let Planned { schedule, .. } =
+                Planned::tracked(vec![object; copies], is_hardware, false, Tracking::BySurvey);
             for pass in schedule.prepare.iter().chain(&schedule.draw) {
                 let Pass::Compute(dispatch) = pass else { continue };
                 assert!(compiled.contains(&dispatch.program), "{pass:?}");

@@ -224,6 +224,11 @@ impl<'a> Source<'a> {
         self.address.is_some() && self.number.range().is_none()
     }
 
+    /// Whether the host waits as it is converted to `number`: for a copy to the GPU, or for a check.
+    pub(crate) fn makes_host_wait(&self, number: Number) -> bool {
+        self.device.is_none() || self.may_not_fit(number)
+    }
+
     /// A type of 64 bits that holds its numbers, where a float may not.
     pub(crate) fn wide_number(&self) -> Option<Number> {
         self.address?;

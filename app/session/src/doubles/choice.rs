@@ -19,7 +19,9 @@ impl SceneDoubles {
             ArrayRole::Scalars => {
                 let range = |&draw: &usize| world.objects[draw].scalars.as_ref().map(|scalars| scalars.range);
                 let region = match range(&array.draws[0]) {
-                    Some(Range::Given([low, high])) if array.follows_range => Some(Region::between([low], [high])),
+                    Some(Range::Given([low, high])) if array.follows_range => {
+                        Some(Region::between([low], [high]))
+                    }
                     _ if array.draws.iter().any(|draw| range(draw) == Some(Range::Automatic)) => {
                         state.sample.as_ref().and_then(|sample| sample.rows.region_of_all_scalars())
                     }
@@ -29,19 +31,26 @@ impl SceneDoubles {
                 region.map_or(current, |region| region.offset_scale(current)).into()
             }
             ArrayRole::Radii => {
-                let from_zero = |it: Region<3>| Region { centre: [0.0; 3], radius: it.centre[0].abs() + it.radius };
+                let from_zero =
+                    |it: Region<3>| Region { centre: [0.0; 3], radius: it.centre[0].abs() + it.radius };
                 region.map_or(current, |region| from_zero(region).offset_scale(current)).into()
             }
             ArrayRole::Positions => {
                 let own = region.map_or(current, |region| region.offset_scale(current));
                 let mut in_view = missed_view(world, &own);
                 // Two floats leave z at the offset's.
-                in_view.iter_mut().filter(|_| array.layout.lanes.len() == 2).for_each(|it| it.centre[2] = 0.0);
+                in_view
+                    .iter_mut()
+                    .filter(|_| array.layout.lanes.len() == 2)
+                    .for_each(|it| it.centre[2] = 0.0);
                 in_view.map_or(own, |region| region.offset_scale(current)).into()
             }
             ArrayRole::Poses => {
                 let both = self.choose_for_instances(index, blueprint, world);
-                array.partner.into_iter().for_each(|positions| self.states[positions].wanted = both.vertices.into());
+                array
+                    .partner
+                    .into_iter()
+                    .for_each(|positions| self.states[positions].wanted = both.vertices.into());
                 both.poses()
             }
         };
@@ -69,14 +78,18 @@ impl SceneDoubles {
         };
         let vertices = self.vertices_of(index, blueprint);
         let own = current.following(vertices, poses, None);
-        missed_view(world, &own.coordinates).map_or(own, |in_view| current.following(vertices, poses, Some(in_view)))
+        missed_view(world, &own.coordinates)
+            .map_or(own, |in_view| current.following(vertices, poses, Some(in_view)))
     }
 
     /// Where the vertices lie that go with these poses, if they are doubles or an image's corners.
     fn vertices_of(&self, poses: usize, blueprint: &Blueprint) -> Option<Region<3>> {
         let array = &blueprint.arrays[poses];
         if let Some(image) = blueprint.world.objects[array.draws[0]].geometry.as_image() {
-            return Some(Region::between([image.low[0], image.low[1], 0.0], [image.high[0], image.high[1], 0.0]));
+            return Some(Region::between(
+                [image.low[0], image.low[1], 0.0],
+                [image.high[0], image.high[1], 0.0],
+            ));
         }
         let state = &self.states[array.partner?];
         state.sample.as_ref().filter(|_| state.is_wide)?.region
@@ -93,7 +106,9 @@ fn missed_view(world: &World, coordinates: &OffsetScale<3>) -> Option<Region<3>>
     let Camera { position, target, projection, .. } = world.camera?;
     let region = match projection {
         Projection::Perspective => Region::between(position, target),
-        Projection::Orthographic([width, height]) => Region { centre: target, radius: width.max(height) / 2.0 },
+        Projection::Orthographic([width, height]) => {
+            Region { centre: target, radius: width.max(height) / 2.0 }
+        }
     };
     let is_far = |from: [f64; 3]| {
         (0..3).any(|axis| (region.centre[axis] - from[axis]).abs() / MAX_DISTANCE_FROM_VIEW > region.radius)

@@ -70,7 +70,8 @@ impl PreciseCopies {
     /// Ends the copies of buffers that have another size, and of those that `is_written` picks.
     pub(super) fn retain(&mut self, blueprint: &Blueprint, is_written: impl Fn(&SceneBuffer, bool) -> bool) {
         self.copies.retain(|name, copy| {
-            let suits = |buffer| bytes_of(buffer) == copy.bytes && !is_written(buffer, self.lent.contains(name));
+            let suits =
+                |buffer| bytes_of(buffer) == copy.bytes && !is_written(buffer, self.lent.contains(name));
             blueprint.buffers.find(name).is_some_and(suits)
         });
     }
@@ -86,7 +87,12 @@ impl PreciseCopies {
 
     /// Makes `doubles` the buffer's copy.
     pub(super) fn insert(&mut self, buffer: &SceneBuffer, doubles: Block) {
-        let copy = PreciseCopy { in_file: None, on_device: Some(doubles), bytes: bytes_of(buffer), is_suspect: false };
+        let copy = PreciseCopy {
+            in_file: None,
+            on_device: Some(doubles),
+            bytes: bytes_of(buffer),
+            is_suspect: false,
+        };
         self.copies.insert(buffer.name.value.clone(), copy);
     }
 

@@ -27,11 +27,6 @@ pub(crate) struct Placed {
 }
 
 impl SceneDoubles {
-    /// Whether the objects' ranges must be those of the frame, as well as the camera.
-    pub(crate) fn follows_ranges(&self, blueprint: &Blueprint) -> bool {
-        self.active.iter().any(|&index| blueprint.arrays[index].follows_range)
-    }
-
     /// Makes the next call of [`Self::place`] wait to see where the last frame's rows lie.
     pub(crate) fn doubt_samples(&mut self, blueprint: &Blueprint) {
         for (array, state) in blueprint.arrays.iter().zip(&mut self.states) {
@@ -41,7 +36,12 @@ impl SceneDoubles {
     }
 
     /// Prepares the next frame, which `runs_steps` or draws the last one's buffers again.
-    pub(crate) fn place(&mut self, workspace: &mut Workspace, world: &mut World, runs_steps: bool) -> Result<Placed> {
+    pub(crate) fn place(
+        &mut self,
+        workspace: &mut Workspace,
+        world: &mut World,
+        runs_steps: bool,
+    ) -> Result<Placed> {
         let blueprint = workspace.blueprint;
         let mut placed = Placed::default();
         let mut next = 0;
@@ -54,7 +54,8 @@ impl SceneDoubles {
             let after = self.states[index].wanted;
             if after != before {
                 self.is_changed = true;
-                let is_geometry = matches!(blueprint.arrays[index].role, ArrayRole::Positions | ArrayRole::Poses);
+                let is_geometry =
+                    matches!(blueprint.arrays[index].role, ArrayRole::Positions | ArrayRole::Poses);
                 placed.needs_new_fit |=
                     is_geometry && (before.stored.is_identity() || before.stored.scale != after.stored.scale);
             }
@@ -79,7 +80,8 @@ impl SceneDoubles {
     fn sample(&mut self, index: usize, workspace: &mut Workspace, runs_steps: bool) -> Result<()> {
         let array = &workspace.blueprint.arrays[index];
         let is_used = !array.follows_range
-            && (self.states[index].is_wide || array.role == ArrayRole::Poses && self.narrows_poses(index, workspace.blueprint));
+            && (self.states[index].is_wide
+                || array.role == ArrayRole::Poses && self.narrows_poses(index, workspace.blueprint));
         let state = &mut self.states[index];
         if !is_used {
             state.is_stale = false;
@@ -89,8 +91,10 @@ impl SceneDoubles {
         if runs_steps && std::mem::take(&mut state.is_report_old) {
             state.sample.iter_mut().for_each(|sample| sample.ring_frames = ring_frames);
         }
-        state.is_stale |= !state.is_wide && (state.written == Written::EveryFrame || self.copies.is_lent(&array.source));
-        let is_old = state.sample.as_ref().is_some_and(|sample| ring_frames >= sample.ring_frames + STALE_FRAMES);
+        state.is_stale |=
+            !state.is_wide && (state.written == Written::EveryFrame || self.copies.is_lent(&array.source));
+        let is_old =
+            state.sample.as_ref().is_some_and(|sample| ring_frames >= sample.ring_frames + STALE_FRAMES);
         let awaits_steps = runs_steps && state.awaits_steps && array.narrowed.is_none();
         if (state.needs_sample || state.is_stale && is_old) && !awaits_steps {
             let in_file = self.copies.get(&array.source).and_then(|copy| copy.in_file.as_ref());
@@ -145,7 +149,12 @@ impl SceneDoubles {
                 }
                 if state.floats.is_none() {
                     let bytes = array.count() * (array.layout.lanes.len() * size_of::<f32>()) as u64;
-                    state.floats = Some(workspace.store.allocate(workspace.ring, bytes, Visibility::Vulkan, Fill::Unset)?);
+                    state.floats = Some(workspace.store.allocate(
+                        workspace.ring,
+                        bytes,
+                        Visibility::Vulkan,
+                        Fill::Unset,
+                    )?);
                     state.applied = None;
                     self.is_changed = true;
                 }
@@ -171,7 +180,8 @@ impl SceneDoubles {
         take: impl FnOnce(Rows, &mut Workspace) -> Result<T>,
     ) -> Result<T> {
         let array = &workspace.blueprint.arrays[index];
-        let own = Rows { first: Argument::Read(array.source.id), layout: &array.layout, count: array.count() };
+        let own =
+            Rows { first: Argument::Read(array.source.id), layout: &array.layout, count: array.count() };
         if array.narrowed.is_none()
             && self.states[index].is_wide
             && let Some(doubles) = self.copies.on_device(&array.source, workspace.ring)?
@@ -194,7 +204,13 @@ impl SceneDoubles {
             let words = array.layout.lanes.len() as u32;
             let view = state.floats.map_or(array.drawn, |buffer| BufferView { buffer, words });
             for &draw in &array.draws {
-                set_array(&mut world.objects[draw], &blueprint.world.objects[draw], array, view, &state.wanted);
+                set_array(
+                    &mut world.objects[draw],
+                    &blueprint.world.objects[draw],
+                    array,
+                    view,
+                    &state.wanted,
+                );
                 match array.role {
                     ArrayRole::Positions => factors[draw] /= state.wanted.stored.scale,
                     ArrayRole::Radii => factors[draw] *= state.wanted.stored.scale,
@@ -220,7 +236,8 @@ fn set_array(object: &mut Object, given: &Object, array: &DrawnArray, view: Buff
             object.coordinates = by.stored;
             if let (Geometry::Image(image), Some(given)) = (geometry, given.geometry.as_image()) {
                 let vertices = InstancedNarrowing::from_poses(by).vertices;
-                let stored = |[x, y]: [f64; 2]| *vertices.to_stored([x, y, 0.0]).first_chunk().expect("it has three");
+                let stored =
+                    |[x, y]: [f64; 2]| *vertices.to_stored([x, y, 0.0]).first_chunk().expect("it has three");
                 image.low = stored(given.low);
                 image.high = stored(given.high);
             }

@@ -151,22 +151,17 @@ impl SceneDoubles {
 
     /// Whether a frame may turn out to have been narrowed by an offset or a scale that lost its detail.
     pub(crate) fn is_guessing(&self, blueprint: &Blueprint) -> bool {
-        self.members(blueprint).any(|index| blueprint.arrays[index].sample.is_some() || self.states[index].is_stale)
-    }
-
-    /// Whether an array that frames report on had only zeros, or nothing, when it was last sampled. Its values
-    /// are then still to come.
-    pub(crate) fn awaits_values(&self, blueprint: &Blueprint) -> bool {
-        let is_blank = |sample: &Sample| sample.region.is_none_or(|it| it.radius == 0.0 && it.centre == [0.0; 3]);
-        let mut reported = self.members(blueprint).filter(|&index| blueprint.arrays[index].sample.is_some());
-        reported.any(|index| self.states[index].sample.as_ref().is_none_or(is_blank))
+        self.members(blueprint)
+            .any(|index| blueprint.arrays[index].sample.is_some() || self.states[index].is_stale)
     }
 
     /// Puts into the parameter block of a frame that runs the steps what those narrow by.
     pub(crate) fn set_parameters(&mut self, blueprint: &Blueprint, block: &mut [u64]) {
         let mut is_any = false;
         for &index in &self.active {
-            for index in members_of(index, blueprint).filter(|&index| blueprint.arrays[index].narrowed.is_some()) {
+            for index in
+                members_of(index, blueprint).filter(|&index| blueprint.arrays[index].narrowed.is_some())
+            {
                 self.states[index].applied = Some(self.states[index].wanted);
                 is_any = true;
             }
@@ -178,9 +173,12 @@ impl SceneDoubles {
 
     /// Takes in the samples of a frame that finished when the ring had launched `ring_frames`.
     pub(crate) fn take_reports(&mut self, blueprint: &Blueprint, ring_frames: u64, mut numbers: &[f64]) {
-        for (array, state) in blueprint.arrays.iter().zip(&mut self.states).filter(|it| it.0.sample.is_some()) {
+        for (array, state) in blueprint.arrays.iter().zip(&mut self.states).filter(|it| it.0.sample.is_some())
+        {
             let Some(own) = numbers.split_off(..RowSample::ROWS * array.layout.lanes.len()) else { return };
-            if !state.is_report_old && state.sample.as_ref().is_some_and(|sample| sample.ring_frames < ring_frames) {
+            if !state.is_report_old
+                && state.sample.as_ref().is_some_and(|sample| sample.ring_frames < ring_frames)
+            {
                 state.set_sample(RowSample::from_numbers(own.to_vec()), ring_frames);
             }
         }
@@ -216,7 +214,8 @@ impl SceneDoubles {
         for (array, state) in blueprint.arrays.iter().zip(&mut self.states) {
             // A member that lies across a word has no place in the copy.
             let is_in_words = || array.layout.lanes.iter().all(|lane| lane.offset.is_multiple_of(4));
-            let is_wide = array.narrowed.is_some() || self.copies.get(&array.source).is_some() && is_in_words();
+            let is_wide =
+                array.narrowed.is_some() || self.copies.get(&array.source).is_some() && is_in_words();
             if std::mem::replace(&mut state.is_wide, is_wide) != is_wide && array.narrowed.is_none() {
                 state.needs_sample = true;
                 state.applied = None;
@@ -235,7 +234,8 @@ impl SceneDoubles {
         let active: Vec<_> = (0..self.states.len()).filter(leads).filter(needs_work).collect();
         for ended in std::mem::replace(&mut self.active, active) {
             if self.active.binary_search(&ended).is_err() {
-                members_of(ended, blueprint).for_each(|member| self.states[member].wanted = Narrowing::IDENTITY);
+                members_of(ended, blueprint)
+                    .for_each(|member| self.states[member].wanted = Narrowing::IDENTITY);
             }
         }
         self.is_changed = true;

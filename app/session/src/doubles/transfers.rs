@@ -40,7 +40,8 @@ impl SceneDoubles {
         let floats = Argument::Write(buffer.id);
         if keeps_doubles {
             let doubles = self.room_for_doubles(workspace, transfers, buffer, from.count())?;
-            let is_seen = *self.is_computed_with.entry(buffer.id).or_insert_with(|| blueprint.computes_with(buffer.id));
+            let is_seen =
+                *self.is_computed_with.entry(buffer.id).or_insert_with(|| blueprint.computes_with(buffer.id));
             // Only a kernel would miss a number that is too large for its float.
             let from = if is_seen { from.clone() } else { from.clone().saturating() };
             let converter = transfers.converter(workspace.context)?;
@@ -60,7 +61,8 @@ impl SceneDoubles {
         }
         for &index in self.by_source.get(&buffer.id).into_iter().flatten() {
             let state = &mut self.states[index];
-            let is_stream = state.written_before.replace(next_frame).is_some_and(|last| next_frame <= last + 1);
+            let is_stream =
+                state.written_before.replace(next_frame).is_some_and(|last| next_frame <= last + 1);
             // Frames that each get an array from the device do not wait to sample it.
             state.needs_sample |= !is_stream || from.makes_host_wait(number);
             state.is_stale = blueprint.arrays[index].narrowed.is_none();
@@ -100,14 +102,20 @@ impl SceneDoubles {
 
     /// The doubles of each of `objects`, which are the scene's, as the last frame left them. An object has none
     /// if it is hidden, or its floats lose nothing.
-    pub(crate) fn originals(&mut self, workspace: &mut Workspace, objects: &[Object]) -> Result<Vec<PositionsAndPoses>> {
+    pub(crate) fn originals(
+        &mut self,
+        workspace: &mut Workspace,
+        objects: &[Object],
+    ) -> Result<Vec<PositionsAndPoses>> {
         let blueprint = workspace.blueprint;
         let mut all = vec![PositionsAndPoses::default(); objects.len()];
         let mut has_copy_ended = false;
         for index in self.active.clone() {
             let array = &blueprint.arrays[index];
             let visible = array.draws.iter().filter(|&&draw| objects[draw].is_visible);
-            let (Some(&first), ArrayRole::Positions | ArrayRole::Poses) = (visible.clone().next(), array.role) else {
+            let (Some(&first), ArrayRole::Positions | ArrayRole::Poses) =
+                (visible.clone().next(), array.role)
+            else {
                 continue;
             };
             let mut own = PositionsAndPoses::default();
@@ -115,14 +123,19 @@ impl SceneDoubles {
                 let array = &blueprint.arrays[member];
                 has_copy_ended |= self.copies.end_if_written(&array.source, workspace)?;
                 let words = array.role.view_in(&objects[first]).map_or(0, |view| view.words);
-                own[usize::from(array.role == ArrayRole::Poses)] = Some(self.read_rows(member, words as usize, workspace)?);
+                own[usize::from(array.role == ArrayRole::Poses)] =
+                    Some(self.read_rows(member, words as usize, workspace)?);
             }
             let is_float = |&number: &f64| f64::from(number as f32) == number || number.is_nan();
-            if self.states[index].wanted == Narrowing::IDENTITY && own.iter().flatten().flatten().all(is_float) {
+            if self.states[index].wanted == Narrowing::IDENTITY
+                && own.iter().flatten().flatten().all(is_float)
+            {
                 continue;
             }
             if let Some(image) = blueprint.world.objects[first].geometry.as_image() {
-                own[0] = Some((0..image.size[0] * image.size[1]).flat_map(|cell| image.cell_centre(cell)).collect());
+                own[0] = Some(
+                    (0..image.size[0] * image.size[1]).flat_map(|cell| image.cell_centre(cell)).collect(),
+                );
             }
             visible.skip(1).for_each(|&draw| all[draw] = own.clone());
             all[first] = own;
@@ -136,7 +149,8 @@ impl SceneDoubles {
     /// An array's most precise rows, with `width` numbers each.
     fn read_rows(&self, index: usize, width: usize, workspace: &mut Workspace) -> Result<Vec<f64>> {
         let array = &workspace.blueprint.arrays[index];
-        let copy = self.copies.get(&array.source).filter(|_| self.states[index].is_wide && array.narrowed.is_none());
+        let copy =
+            self.copies.get(&array.source).filter(|_| self.states[index].is_wide && array.narrowed.is_none());
         let (bytes, layout) = match copy {
             Some(copy) => (copy.read()?, widened(&array.layout)),
             None => (workspace.ring.read(array.source.id)?, array.layout.clone()),
@@ -149,7 +163,11 @@ impl SceneDoubles {
     }
 
     /// The bytes of the doubles behind a buffer of floats, if they lie where floats lose their detail.
-    pub(crate) fn read_if_far(&mut self, workspace: &mut Workspace, buffer: &SceneBuffer) -> Result<Option<Vec<u8>>> {
+    pub(crate) fn read_if_far(
+        &mut self,
+        workspace: &mut Workspace,
+        buffer: &SceneBuffer,
+    ) -> Result<Option<Vec<u8>>> {
         if self.copies.end_if_written(buffer, workspace)? {
             self.find_active(workspace.blueprint);
         }
@@ -165,7 +183,8 @@ impl SceneDoubles {
             row.extend(layout.read(own));
             sample.add(&row);
         }
-        let is_far = sample.region::<3>().is_some_and(|it| !it.offset_scale(OffsetScale::IDENTITY).is_identity());
+        let is_far =
+            sample.region::<3>().is_some_and(|it| !it.offset_scale(OffsetScale::IDENTITY).is_identity());
         Ok(is_far.then_some(bytes))
     }
 }

@@ -93,7 +93,7 @@ impl DevicePictures {
         self.prepare_target(frames, is_shared, with_depth)?;
         // A window shows the refusals of its own frames.
         let first_checked = if frames.is_interactive { frames.ring.frames() } else { 0 };
-        if is_shared && !frames.can_outgrow() && !frames.must_confirm_offsets()? {
+        if is_shared && !frames.can_outgrow() && !frames.guesses_offsets() {
             self.draw(frames, advance, with_depth)?;
         } else {
             growth::until_whole(frames, |frames| self.draw(frames, advance, with_depth))?;

@@ -38,9 +38,13 @@ impl GeometryReadback {
                 frames.run(FrameKind::Undrawn(advance), |launched| self.submit_copies(launched))
             })
         })?;
-        let FrameLoop { world, objects, context, ring, .. } = frames;
-        let originals = world.visible().map(|object| objects.originals(context, ring, &object.name));
-        let originals: Vec<Originals> = originals.collect::<Result<_>>()?;
+        if frames.narrow_last_frame_again()? {
+            // The colours of its scalars come from their floats.
+            growth::until_whole(frames, |frames| {
+                frames.run(FrameKind::Undrawn(Advance::Hold), |launched| self.submit_copies(launched))
+            })?;
+        }
+        let originals = originals_of_visible(frames)?;
         let buffers = self.on_host.iter_mut();
         let contents =
             buffers.map(|(&handle, buffer)| (handle, bytemuck::cast_slice(buffer.mapped()))).collect();
@@ -83,4 +87,20 @@ impl GeometryReadback {
         launched.commands.push(self.copy.raw());
         launched.submit()
     }
+}
+
+fn originals_of_visible(frames: &mut FrameLoop) -> Result<Vec<Originals>> {
+    let draws = frames.scene_objects();
+    let mut all = Vec::new();
+    if let Some((doubles, mut workspace, world)) = frames.doubles_parts() {
+        let of_draws =
+            doubles.originals(&mut workspace, &world.objects[..draws])?.into_iter().zip(&world.objects);
+        let visible = of_draws.filter(|(_, draw)| draw.is_visible);
+        all.extend(visible.map(|([positions, poses], _)| Originals { positions, poses }));
+    }
+    let FrameLoop { world, objects, context, ring, .. } = frames;
+    for object in world.objects[draws..].iter().filter(|object| object.is_visible) {
+        all.push(objects.originals(context, ring, &object.name)?);
+    }
+    Ok(all)
 }

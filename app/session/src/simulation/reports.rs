@@ -50,7 +50,13 @@ impl Reports {
         let bytes = samples_at + samples(blueprint).map(|(_, bytes)| bytes).sum::<usize>();
         let slot = |_| {
             let buffer = Buffer::new(device, bytes as u64, Place::Host)?;
-            Ok(Slot { buffer, copy: CommandBuffer::new(device)?, is_recorded: false, frame: None, ring_frame: 0 })
+            Ok(Slot {
+                buffer,
+                copy: CommandBuffer::new(device)?,
+                is_recorded: false,
+                frame: None,
+                ring_frame: 0,
+            })
         };
         Ok(Self {
             needed: vec![0; blueprint.growing.len()],
@@ -106,7 +112,11 @@ impl Reports {
 
     /// Takes in the samples of the last of the ring's first `finished` frames, which have finished.
     pub(crate) fn read_latest_samples(&mut self, finished: u64) {
-        let slots = self.slots.iter().enumerate().filter(|(_, slot)| slot.frame.is_some() && slot.ring_frame < finished);
+        let slots = self
+            .slots
+            .iter()
+            .enumerate()
+            .filter(|(_, slot)| slot.frame.is_some() && slot.ring_frame < finished);
         if let Some((latest, _)) = slots.max_by_key(|(_, slot)| slot.ring_frame) {
             self.read_samples(latest);
         }
@@ -114,7 +124,9 @@ impl Reports {
 
     fn read_samples(&mut self, slot: usize) {
         let (ring_frames, numbers) = &mut self.samples;
-        if let Some(slot) = self.slots.get_mut(slot).filter(|it| it.frame.is_some() && it.ring_frame >= *ring_frames) {
+        if let Some(slot) =
+            self.slots.get_mut(slot).filter(|it| it.frame.is_some() && it.ring_frame >= *ring_frames)
+        {
             *ring_frames = slot.ring_frame + 1;
             let bytes = &slot.buffer.mapped()[self.samples_at..];
             numbers.resize(bytes.len() / size_of::<f64>(), 0.0);

@@ -10,24 +10,25 @@ use std::{
     time::{Duration, Instant},
 };
 
-use ash::vk;
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::InputFiles;
-use cugraft_interop::{
-    Frame, Parts, Plan, Ring,
-    vulkan::{Buffer, BufferRange, Device},
-};
+use cugraft_interop::{Parts, Plan, Ring, vulkan::Device};
 use cugraft_render::{
     FrameInput, RasterChoice, Renderer, Submitted, camera::Viewpoint, findings::FrameFindings,
-    legend::Legends, target::Target,
+    legend::Legends,
 };
 use cugraft_scene::{Inputs, SceneInternals, ViewInputs};
-use cugraft_world::{BufferHandle, World};
+use cugraft_world::World;
 
+use super::{
+    kind::{Advance, FrameKind},
+    launched::{LaunchedFrame, locate},
+};
 use crate::{
     context::{Context, check_validation},
     devices::Compute,
     diagnostics::Diagnostics,
+    doubles::{Placed, SceneDoubles, Workspace},
     mouse::MouseState,
     objects::Objects,
     omissions::{FrameNumbers, Omissions, Run},
@@ -35,46 +36,10 @@ use crate::{
     ring_options::ring_options,
     simulation::{Built, Simulation, evaluate_frame, history::FrameInputs},
     stats::{DeviceTimes, FrameStats, Stopwatch},
-    store::BufferStore,
 };
 
 /// How often the host waits for kernels that call `printf` on a GPU, since only a wait prints their text.
 const PRINTF_INTERVAL: Duration = Duration::from_millis(100);
-
-/// Whether a picture or an export is of a new frame.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Advance {
-    /// The simulation first runs its next frame.
-    Step,
-    /// No step runs. The buffers are the last frame's, and the view and the materials are today's.
-    Hold,
-}
-
-/// What one launch of the ring does.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum FrameKind {
-    /// Fits the view to the geometry, and draws nothing.
-    Undrawn(Advance),
-    /// Fits the view to the frame's own geometry, and draws it.
-    Drawn(Advance),
-    /// Draws one of a run of frames that are only watched, and gathers its bounds as it does, for the next.
-    Live(Advance),
-    /// Runs the post steps of the frame drawn last.
-    Post,
-}
-
-impl FrameKind {
-    fn advance(self) -> Advance {
-        match self {
-            Self::Undrawn(advance) | Self::Drawn(advance) | Self::Live(advance) => advance,
-            Self::Post => Advance::Hold,
-        }
-    }
-
-    fn is_drawn(self) -> bool {
-        matches!(self, Self::Drawn(_) | Self::Live(_))
-    }
-}
 
 /// The frame drawn last, whose inputs its post steps take.
 #[derive(Default)]
@@ -89,43 +54,6 @@ struct LastDrawn {
     has_post_result: bool,
 }
 
-/// A frame whose kernels are launched, and whose Vulkan commands are still to be submitted.
-pub struct LaunchedFrame<'a> {
-    pub frame: Frame<'a>,
-    /// The commands so far, to submit before any others.
-    pub commands: Vec<vk::CommandBuffer>,
-    pub target: &'a Target,
-    pub(crate) world: &'a World,
-    simulation: Option<&'a Simulation>,
-    store: &'a BufferStore,
-}
-
-impl LaunchedFrame<'_> {
-    pub(crate) fn submit(self) -> Result<()> {
-        // SAFETY: the frame loop's commands and all that they use outlive the ring.
-        Ok(unsafe { self.frame.submit(&self.commands, None) }?)
-    }
-
-    /// Where Vulkan finds one of the world's buffers in this frame.
-    pub(crate) fn buffer(&self, handle: BufferHandle) -> Option<BufferRange> {
-        locate(&self.frame, self.simulation, self.store, handle)
-    }
-}
-
-fn locate(
-    frame: &Frame,
-    simulation: Option<&Simulation>,
-    store: &BufferStore,
-    handle: BufferHandle,
-) -> Option<BufferRange> {
-    match handle {
-        BufferHandle::Simulation(index) => {
-            frame.buffer(simulation?.blueprint.buffers.at(index).id).map(Buffer::whole)
-        }
-        BufferHandle::Stored(_) => store.locate(frame, handle),
-    }
-}
-
 /// A world, the simulation that fills it if there is one, and the ring and the renderer that run their
 /// frames.
 pub struct FrameLoop {
@@ -137,6 +65,7 @@ pub struct FrameLoop {
     pub simulation: Option<Simulation>,
     /// The rest of the world's objects, and the program's choices of camera and sky.
     pub objects: Objects,
+    pub(crate) doubles: SceneDoubles,
     pub diagnostics: Diagnostics,
     /// The next frame's number.
     pub frame: u64,
@@ -200,6 +129,7 @@ impl FrameLoop {
             world,
             simulation,
             objects: Objects::default(),
+            doubles: SceneDoubles::default(),
             diagnostics: Diagnostics::default(),
             frame: 0,
             fps: options.fps,
@@ -215,6 +145,7 @@ impl FrameLoop {
             parameter_block: Vec::new(),
             printf_flushed: Instant::now(),
         };
+        frames.restart_doubles();
         frames.note_plan();
         Ok(frames)
     }
@@ -331,7 +262,8 @@ impl FrameLoop {
     /// Moves the camera for the frame that is drawn next, and returns its view.
     fn update_view(&mut self, advance: Advance) -> Result<(Viewpoint, ViewInputs)> {
         if let Some(Turntable { start, frames }) = self.turntable {
-            self.renderer.orbit.set_yaw((TAU * (self.frame as f64 - start as f64) / frames as f64) as f32);
+            let turns = (self.number(advance) as f64 - start as f64) / frames as f64;
+            self.renderer.orbit.set_yaw((TAU * turns) as f32);
         }
         self.world.camera = None;
         if let Some(Simulation { blueprint, params, .. }) = &self.simulation {
@@ -349,7 +281,9 @@ impl FrameLoop {
         let (view, view_inputs) = self.update_view(advance)?;
         if let Some(Simulation { blueprint, params, .. }) = &self.simulation {
             let inputs = Inputs { params, frame: self.number(advance), fps: self.fps, view: view_inputs };
+            self.doubles.reset_radii(blueprint, &mut self.world);
             blueprint.bindings.update_objects(&inputs, &mut self.world)?;
+            self.doubles.scale_radii(&mut self.world);
         }
         Ok((view, view_inputs))
     }
@@ -387,22 +321,23 @@ impl FrameLoop {
         submit: impl FnOnce(LaunchedFrame) -> Result<()>,
     ) -> Result<()> {
         self.objects.compact(&mut self.world);
-        if kind.advance() == Advance::Step && self.objects.derives_from_graph(&self.world) {
-            // Deriving comes between the graph and the drawing, or the picture would be a frame late.
+        if kind == FrameKind::Post {
+            return self.run_graph(kind, submit);
+        }
+        // Narrowing and deriving then come between the graph and the drawing, or the picture would be a frame
+        // late.
+        if self.place_doubles(kind.advance())?.needs_steps_first
+            || kind.advance() == Advance::Step && self.objects.derives_from_graph(&self.world)
+        {
             self.run_graph(FrameKind::Undrawn(Advance::Step), |launched| launched.submit())?;
-            if let FrameKind::Drawn(advance) | FrameKind::Live(advance) | FrameKind::Undrawn(advance) =
-                &mut kind
-            {
-                *advance = Advance::Hold;
-            }
+            kind = kind.held();
+            self.place_doubles(Advance::Hold)?;
         }
-        if kind != FrameKind::Post {
-            let frame = FrameNumbers { in_ring: self.ring.frames(), in_scene: self.number(kind.advance()) };
-            let Diagnostics { omissions, notes, .. } = &mut self.diagnostics;
-            self.objects.derive(&mut self.world, &self.context, &mut self.ring, |name, blank| {
-                omissions.surface_found(name, blank, frame, notes);
-            })?;
-        }
+        let frame = FrameNumbers { in_ring: self.ring.frames(), in_scene: self.number(kind.advance()) };
+        let Diagnostics { omissions, notes, .. } = &mut self.diagnostics;
+        self.objects.derive(&mut self.world, &self.context, &mut self.ring, |name, blank| {
+            omissions.surface_found(name, blank, frame, notes);
+        })?;
         self.run_graph(kind, submit)
     }
 
@@ -451,7 +386,11 @@ impl FrameLoop {
             own
         };
         match kind.advance() {
-            Advance::Step => blueprint.parameters(&own, &posted, &mut self.parameter_block),
+            Advance::Step => {
+                blueprint.parameters(&own, &posted, &mut self.parameter_block)?;
+                self.doubles.set_parameters(blueprint, &mut self.parameter_block);
+                Ok(())
+            }
             Advance::Hold => blueprint.parameters_to_redraw(&posted, &mut self.parameter_block),
         }
     }
@@ -609,5 +548,59 @@ impl FrameLoop {
     /// How many of the world's objects, from the first, are the scene's draws.
     pub(crate) fn scene_objects(&self) -> usize {
         self.simulation.as_ref().map_or(0, |simulation| simulation.blueprint.world.objects.len())
+    }
+}
+
+/// The scene's doubles.
+impl FrameLoop {
+    /// `None` with no scene.
+    pub(crate) fn doubles_parts(&mut self) -> Option<(&mut SceneDoubles, Workspace<'_>, &mut World)> {
+        let workspace = Workspace {
+            context: &self.context,
+            ring: &mut self.ring,
+            store: &mut self.objects.store,
+            narrower: &mut self.objects.narrower,
+            blueprint: &self.simulation.as_ref()?.blueprint,
+        };
+        Some((&mut self.doubles, workspace, &mut self.world))
+    }
+
+    /// For a scene whose buffers start again from their files.
+    pub(crate) fn restart_doubles(&mut self) {
+        if let Some(simulation) = &self.simulation {
+            self.doubles.restart(&simulation.blueprint, &mut self.objects.store);
+        }
+    }
+
+    /// Whether a frame's doubles may have moved away from the offsets that were chosen before it ran.
+    pub(crate) fn guesses_offsets(&self) -> bool {
+        self.simulation.as_ref().is_some_and(|simulation| self.doubles.is_guessing(&simulation.blueprint))
+    }
+
+    /// Waits to see where the last frame's doubles lie. It says whether that frame must be drawn again.
+    pub(crate) fn narrow_last_frame_again(&mut self) -> Result<bool> {
+        let Some(simulation) = self.simulation.as_ref().filter(|_| self.guesses_offsets()) else {
+            return Ok(false);
+        };
+        self.doubles.doubt_samples(&simulation.blueprint);
+        Ok(self.place_doubles(Advance::Hold)?.is_changed)
+    }
+
+    fn place_doubles(&mut self, advance: Advance) -> Result<Placed> {
+        let Some(Simulation { blueprint, reports, .. }) =
+            self.simulation.as_mut().filter(|_| self.doubles.is_active())
+        else {
+            return Ok(Placed::default());
+        };
+        reports.read_latest_samples(self.ring.finished_frames());
+        self.doubles.take_reports(blueprint, reports.samples.0, &reports.samples.1);
+        // The camera and the ranges help to choose the offsets.
+        self.update_world(advance)?;
+        let (doubles, mut workspace, world) = self.doubles_parts().expect("it has a scene");
+        let placed = doubles.place(&mut workspace, world, advance == Advance::Step)?;
+        if placed.needs_new_fit {
+            self.renderer.fit_afresh();
+        }
+        Ok(placed)
     }
 }

@@ -1,0 +1,8 @@
+//! Runs frames.
+
+mod frame_loop;
+mod kind;
+mod launched;
+
+pub use {frame_loop::FrameLoop, kind::Advance, launched::LaunchedFrame};
+pub(crate) use {frame_loop::no_scene, kind::FrameKind};
