@@ -95,7 +95,9 @@ impl<'a> Element<'a> {
                 let field = fields.iter().find(|field| field.path == path)?;
                 let is_flat = match field.axes[..] {
                     [] => true,
-                    [axis] => field.lanes == 1 && axis.length > 1 && axis.stride == field.lane_bytes.into(),
+                    [axis] => {
+                        field.lanes == 1 && axis.length > 1 && axis.stride == u64::from(field.lane_bytes)
+                    }
                     _ => false,
                 };
                 is_flat.then_some((number_of(field)?, field.offset as u32, numbers_in(field)))?

@@ -23,20 +23,20 @@ pub(in crate::lowering) fn narrow(lowering: &mut Lowering, spec: &NarrowSpec) ->
     let mut call = Call::new(lowering, &name, location);
     let keys = call.scratch(&to, "keys", "ulonglong", RowSample::DEVICE_KEYS as u64);
     let layout = spec.layout.arguments();
-    let rows = [&keys as &dyn Argument, &from].into_iter().chain(layout.iter().map(|word| word as _));
+    let mut rows: Vec<&dyn Argument> = vec![&keys, &from];
+    rows.extend(layout.iter().map(|word| word as &dyn Argument));
     let samples = u64::from(spec.is_sampled);
     let by: [_; Narrowing::ARGUMENTS] = std::array::from_fn(|argument| {
         location.with(Expression::Input(Input::Narrowing { array: spec.array, argument }))
     });
-    let arguments =
-        [&to as &dyn Argument].into_iter().chain(rows.clone()).chain([&count as _, &samples as _]);
-    let arguments: Vec<_> = arguments.chain(by.iter().map(|number| number as _)).collect();
+    let mut arguments = [&[&to as &dyn Argument], &rows[..], &[&count, &samples]].concat();
+    arguments.extend(by.iter().map(|number| number as &dyn Argument));
     call.launch("narrow::narrow", LaunchShape::of_threads([count.max(1)]), &arguments)?;
     if spec.is_sampled {
         let numbers = (RowSample::ROWS * spec.layout.lanes.len()) as u64;
         let (sample, _) = call.lowering.hidden(&sample_of(&to.name.value)[1..], "double", numbers, location);
         call.lowering.buffers.last_mut().expect("it was just added").rewritten = true;
-        let arguments: Vec<_> = [&sample as &dyn Argument].into_iter().chain(rows).collect();
+        let arguments = [&[&sample as &dyn Argument], &rows[..]].concat();
         call.launch("narrow::collect", LaunchShape::linear(1, RowSample::ROWS as u32), &arguments)?;
     }
     Ok(call.tasks)
