@@ -21,5 +21,6 @@ layout(constant_id = 12) const bool HAS_AUTOMATIC_RANGES = false;
 layout(constant_id = 13) const bool TAKES_ONE_DRAW = false;
 layout(constant_id = 14) const bool HAS_OFFSETS = false;
 layout(constant_id = 15) const bool HAS_LIGHT_BACKGROUND = false;
+layout(constant_id = 16) const bool TRACKS_BOUNDS = false;
 
 #endif

@@ -145,6 +145,8 @@ shared_structs! {
         has_offsets: uint,
         /// 1 if the plain background is a light one.
         has_light_background: uint,
+        /// 1 if it may meet a frame whose [`Frame::tracking`] is not [`TRACK_NOTHING`].
+        tracks_bounds: uint,
     }
 
     /// The push constants of every pipeline.
@@ -332,6 +334,12 @@ shared_structs! {
 
     /// The geometry's bounds. They live on the GPU and the host never reads them.
     Bounds {
+        /// In fitted space, the lowest corner of the box outside which a rasteriser inspects a shape.
+        watched_low: vec4,
+        /// Its highest corner.
+        watched_high: vec4,
+        /// Planes that cut that box, parallel to [`View::sides`]. Each column gives a point's distance outside one.
+        watched_sides: mat4,
         /// The lowest corner. Above `high` until there is geometry.
         low: vec3,
         /// The highest corner.
@@ -340,12 +348,6 @@ shared_structs! {
         centre: vec3,
         /// What it is then multiplied by, so that the geometry fills the fitted view.
         scale: float,
-        /// In fitted space, the lowest corner of the box outside which a rasteriser inspects a shape.
-        watched_low: vec3,
-        /// Its highest corner.
-        watched_high: vec3,
-        /// Likewise, the greatest product with each of [`View::sides`].
-        watched_sides: vec4,
         /// 1 if what is inspected is gathered for the fit.
         is_gathering: uint,
         /// 1 if the fitted view leaves strays out.

@@ -18,6 +18,8 @@ const float NOTICEABLE = 0.15;
 const float SPECK_RATIO = 16.0;
 // The eye stays clear of the box by this share of its distance from the target.
 const float CLEARANCE = 0.15;
+// A watched face that is so far out holds everything, and one so far in holds nothing.
+const float FAR_OUT = 1e38;
 
 FitState empty_state() {
     return FitState(EMPTY_HULL, EMPTY_HULL, EMPTY_HULL, EMPTY_HULL, 0, 0, 0, 0,
@@ -122,10 +124,17 @@ Bounds bounds_of(FitState state) {
     bounds.scale = 1.0 / fit.w;
     // It is a little inside the slack, so that rounding hides nothing that would widen the view.
     Hull watched = widened(held, 0.95 * SLACK * radius_of_hull(held));
-    bounds.watched_low = (-watched.behind - fit.xyz) * bounds.scale;
-    bounds.watched_high = (watched.ahead - fit.xyz) * bounds.scale;
-    bounds.watched_sides = (watched.sides - along_sides(fit.xyz)) * bounds.scale;
-    if (state.is_gathering != 0 && state.gathering.is_complete != 0) bounds.watched_low = vec3(3e38);
+    bounds.watched_low = vec4((-watched.behind - fit.xyz) * bounds.scale, 0.0);
+    bounds.watched_high = vec4((watched.ahead - fit.xyz) * bounds.scale, 0.0);
+    vec4 limits = (watched.sides - along_sides(fit.xyz)) * bounds.scale;
+    mat4 sides = VIEW.sides;
+    [[unroll]] for (int i = 0; i < 4; ++i) bounds.watched_sides[i] = vec4(sides[i].xyz, -limits[i]) / sides[i].w;
+    if (FRAME.tracking == TRACK_NOTHING) {
+        bounds.watched_low = vec4(-FAR_OUT);
+        bounds.watched_high = vec4(FAR_OUT);
+        [[unroll]] for (int i = 0; i < 4; ++i) bounds.watched_sides[i] = vec4(0.0, 0.0, 0.0, -FAR_OUT);
+    }
+    if (state.is_gathering != 0 && state.gathering.is_complete != 0) bounds.watched_low = vec4(FAR_OUT);
     bounds.is_gathering = state.is_gathering;
     bounds.has_strays = state.has_strays & VIEW.is_fitted;
     bounds.is_refused = 0;

@@ -14,8 +14,18 @@ uint strays = 0;
 // Of the primitives that it has found are not drawn.
 uint dropped_corners = 0;
 
-// The shader defines this. `position` stands for so many `corners`, which `hull` holds.
-void gather(vec3 position, Hull hull, uint corners);
+// The shader reads this in, before it inspects anything.
+Gathering gathering;
+// Nearly all corners are in the first shell, so a thread keeps its own until the end.
+Hull first_shell = EMPTY_HULL;
+
+// `position` stands for so many `corners`, which `hull` holds.
+void gather(vec3 position, Hull hull, uint corners) {
+    uint shell = shell_of(position, gathering.core);
+    if (shell == 0) first_shell = joined(first_shell, hull);
+    else add_to_shell(shell, hull, corners, gathering);
+    offer_to_sample(position, corners, gathering);
+}
 
 // Whether a corner is out of the picture because the fit has left it out.
 bool is_stray(vec3 position) {

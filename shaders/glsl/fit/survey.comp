@@ -8,17 +8,6 @@
 
 layout(local_size_x = RASTER_THREADS) in;
 
-Gathering gathering;
-// Nearly all corners are in the first shell, so a thread keeps its own until the end.
-Hull first_shell = EMPTY_HULL;
-
-void gather(vec3 position, Hull hull, uint corners) {
-    uint shell = shell_of(position, gathering.core);
-    if (shell == 0) first_shell = joined(first_shell, hull);
-    else add_to_shell(shell, hull, corners, gathering);
-    offer_to_sample(position, corners, gathering);
-}
-
 shared uint first_shell_keys[SUPPORTS];
 // The box of the object's own corners, then their largest radius.
 shared uint object_keys[BOX_SUPPORTS + 1];

@@ -1,53 +1,54 @@
-// Lets a rasteriser's pass gather the bounds as it draws. It compares each position with the bounds that the
-// view holds, and inspects only a shape that has left them or cannot be drawn. Include it before
-// `vertices.glsl`, whose `position_of` does the comparing.
+// Lets a rasteriser's pass gather the bounds as it draws. A thread compares each position with the bounds
+// that the view holds. Only if one has left them, or a shape cannot be drawn, does it inspect its shapes, in
+// a loop of its own so that the drawing keeps its registers. Include this before `vertices.glsl`, whose
+// `position_of` does the comparing.
 
 #ifndef WATCH_GLSL
 #define WATCH_GLSL
 
 #include "camera.glsl"
 
-// These two are of the shape in hand.
-bool has_position = false;
+// The start of `Bounds`. Every shape needs it, so it is aligned for wide loads.
+layout(buffer_reference, buffer_reference_align = 16, scalar) restrict readonly buffer WatchedAt {
+    vec4 low;
+    vec4 high;
+    vec4 sides[4];
+};
+
 bool needs_inspecting = false;
+// Of the shape in hand.
+bool has_position = false;
 // A thread may leave a position's comparing to another that has it too.
 bool compares_positions = true;
-
-void start_watching() {
-    has_position = false;
-    needs_inspecting = false;
-}
 
 // In fitted space.
 void watch_ball(vec3 centre, float radius) {
     has_position = true;
     if (!finite(centre.x + centre.y + centre.z)) needs_inspecting = true;
-    if (FRAME.tracking == TRACK_NOTHING || !compares_positions) return;
-    bool is_inside = all(greaterThanEqual(centre - radius, BOUNDS.watched_low))
-        && all(lessThanEqual(centre + radius, BOUNDS.watched_high));
-    bool is_within_sides = all(lessThanEqual(vec4(centre, radius) * VIEW.sides, BOUNDS.watched_sides));
-    if (!(is_inside && is_within_sides)) needs_inspecting = true;
+    if (!TRACKS_BOUNDS || !compares_positions) return;
+    WatchedAt watched = WatchedAt(push.bounds);
+    vec4 low = watched.low;
+    vec4 high = watched.high;
+    float excess = largest(max(low.xyz - centre, centre - high.xyz));
+    [[unroll]] for (int i = 0; i < 4; ++i) excess = max(excess, dot(vec4(centre, 1.0), watched.sides[i]));
+    if (excess > -radius) needs_inspecting = true;
+}
+
+// A thread calls this after it has looked for each shape's positions.
+void end_shape() {
+    if (!has_position) needs_inspecting = true;
+    has_position = false;
 }
 
 #include "fit/inspect.glsl"
 
-void gather(vec3 position, Hull hull, uint corners) {
-    Gathering gathering = FIT.state.gathering;
-    add_to_shell(shell_of(position, gathering.core), hull, corners, gathering);
-    offer_to_sample(position, corners, gathering);
-}
-
-// Every thread that has taken a shape calls this after it, and one of them `inspects`.
-void finish_watching(uint shape, bool inspects) {
-    if (inspects && (needs_inspecting || !has_position) && !(IS_INSTANCED && DRAW.is_boxed != 0)) {
-        inspect(shape);
-        add_counts(true);
-        non_finite = 0;
-        bad_indices = 0;
-        non_finite_poses = 0;
-        strays = 0;
-        dropped_corners = 0;
-    }
+// A thread calls this last, with the shapes that it has taken. Of those that share them, one `inspects`.
+void finish_watching(uint first, uint end, uint stride, bool inspects) {
+    if (!needs_inspecting || !inspects || IS_INSTANCED && DRAW.is_boxed != 0) return;
+    gathering = FIT.state.gathering;
+    for (uint shape = first; shape < end; shape += stride) inspect(shape);
+    add_counts(true);
+    if (!is_empty(first_shell)) add_to_shell(0, first_shell, 0, gathering);
 }
 
 #endif

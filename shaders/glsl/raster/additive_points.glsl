@@ -16,9 +16,8 @@ void main() {
         vec3 place;
         ivec4 box;
         // Only a pixel whose centre is within the radius gets any.
-        start_watching();
         bool is_seen = find_point(point, radius - 0.5, vertex, place, box);
-        finish_watching(point, channel == 0 && gl_WorkGroupID.y == 0);
+        end_shape();
         if (!is_seen) continue;
         vec3 colour = vertex_colour(vertex, position_of(vertex)) * DRAW.tint * additive_strength();
         colour *= flat_colour();
@@ -30,4 +29,5 @@ void main() {
             if (light >= 0.5) add_to_sum(pixel_address(push.sums, pixel, 32), channel, light + 0.5);
         }
     }
+    finish_watching_points(3);
 }

@@ -67,14 +67,15 @@ void rasterise_triangle(uint triangle, uint lane) {
 void main() {
     select_dispatched_draw();
     uint lane = gl_GlobalInvocationID.x % LANES;
-    uint stride = gl_NumWorkGroups.x * RASTER_THREADS / LANES;
-    uint count = BOUNDS.is_refused != 0 ? 0 : shape_count() / (IS(GRID_KINDS) ? 2 : 1);
-    for (uint i = gl_GlobalInvocationID.x / LANES; i < count; i += stride) {
-        start_watching();
-        uint shape = IS(GRID_KINDS) ? 2 * i : i;
+    uint shapes_in_turn = IS(GRID_KINDS) ? 2 : 1;
+    uint first = gl_GlobalInvocationID.x / LANES * shapes_in_turn;
+    uint stride = gl_NumWorkGroups.x * RASTER_THREADS / LANES * shapes_in_turn;
+    uint end = BOUNDS.is_refused != 0 ? 0 : shape_count();
+    for (uint shape = first; shape < end; shape += stride) {
         if (IS(GRID_KINDS)) rasterise_cell(shape, lane);
         else rasterise_triangle(shape, lane);
-        finish_watching(shape, lane == 0);
+        end_shape();
     }
     charge_queued_work();
+    finish_watching(first, end, stride, lane == 0);
 }

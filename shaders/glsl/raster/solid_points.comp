@@ -22,9 +22,8 @@ void main() {
         uint vertex;
         vec3 place;
         ivec4 box;
-        start_watching();
         bool is_seen = find_point(point, 0.5 * DRAW.width, vertex, place, box);
-        finish_watching(point, gl_WorkGroupID.y == 0);
+        end_shape();
         if (!is_seen) continue;
         if (push.first > 0 && gl_NumWorkGroups.y == 1 && is_hidden(box, place.z)) continue;
         EACH_PIXEL(pixel, box) {
@@ -33,4 +32,5 @@ void main() {
                 plot(samples, findLSB(left), place.z, DRAW.first_shape + point);
         }
     }
+    finish_watching_points(1);
 }

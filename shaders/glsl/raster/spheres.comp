@@ -25,11 +25,10 @@ void main() {
     vec2 offset = vec2(sample_place(index)) / SUBPIXELS;
     EACH_POINT(point, SPHERE_THREADS) {
         vec4 sphere, box;
-        start_watching();
         compares_positions = false;
         bool is_seen = find_sphere(point, sphere, box);
         watch_sphere();
-        finish_watching(point, lane == 0 && gl_WorkGroupID.y == 0);
+        end_shape();
         if (!is_seen) continue;
         ivec2 first = ivec2(box.xy) + ivec2(lane / 4, gl_WorkGroupID.y);
         ivec2 last = min(ivec2(box.zw), PICTURE - 1);
@@ -41,4 +40,5 @@ void main() {
             }
         }
     }
+    finish_watching_points(SPHERE_THREADS);
 }

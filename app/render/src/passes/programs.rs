@@ -12,10 +12,11 @@ use crate::kinds::{Kind, Variant, VariantSet};
 pub(crate) struct Programs {
     /// Every variant that has been drawn. It only grows, so removing an object compiles nothing.
     pub(crate) variants: VariantSet,
-    /// These three only ever turn on, too.
+    /// These four only ever turn on, too.
     pub(crate) has_flat_colours: bool,
     pub(crate) has_automatic_ranges: bool,
     pub(crate) has_offsets: bool,
+    pub(crate) tracks_bounds: bool,
     pub(crate) up: Up,
     pub(crate) sky: Sky,
     pub(crate) has_haze: bool,
@@ -40,7 +41,10 @@ impl Programs {
 
     /// For a shader that takes draws of one variant.
     pub(super) fn for_variant(&self, shader: Shader, variant: Variant) -> Program {
-        let constants = self.constants_for(variant);
+        let is_watching = matches!(shader, Shader::SmallTriangles | Shader::Spheres | Shader::SolidPoints)
+            || shader == self.additive_shader();
+        let tracks_bounds = (is_watching && self.tracks_bounds).into();
+        let constants = Constants { tracks_bounds, ..self.constants_for(variant) };
         let reads_colours = shader == Shader::Pyramid
             || variant.kind == Kind::AdditivePoints && shader == self.additive_shader();
         Program { shader, constants: if reads_colours { self.with_colours(constants) } else { constants } }
@@ -50,8 +54,8 @@ impl Programs {
     /// it has only one.
     pub(super) fn small_triangles(&self, variant: Variant, lanes: u32, is_batched: bool) -> Program {
         let takes_one_draw = (!is_batched).into();
-        let constants = Constants { lanes, takes_one_draw, ..self.constants_for(variant) };
-        Program { shader: Shader::SmallTriangles, constants }
+        let Program { shader, constants } = self.for_variant(Shader::SmallTriangles, variant);
+        Program { shader, constants: Constants { lanes, takes_one_draw, ..constants } }
     }
 
     pub(super) fn refit(&self) -> Program {
