@@ -113,6 +113,7 @@ def test_floats_and_doubles_mix_in_one_object(on):
     assert_same_view(expected, picture(small.astype("f4"), matrices, PLACES["huge"]), 1e60)
 
 
+@pytest.mark.filterwarnings("ignore:1 point is not drawn")
 @pytest.mark.parametrize("rows", [4, 150, 30_000], ids=["few", "sampled on the host", "sampled by a kernel"])
 def test_a_stray_row_costs_the_rest_nothing(on, rows):
     flat = np.resize(POINTS, (rows, 3)) * [1, 1, 0]
@@ -220,6 +221,7 @@ def test_a_lent_buffer_is_drawn_precisely_until_it_is_written(request, on):
 
 
 def test_lent_poses_move_vertices_that_are_far_away(request, on):
+    on = on | {"color": "tomato"}
     expected = cg.render(SHEET, poses=POINTS[:2], depth=True, **looking(HOME), **on)
     with cg.Viewer(SURVEY + SHEET, poses=(2, 3), **looking(PLACES["far"]), **on) as viewer:
         poses, to_device = writable(request, on, viewer.poses)

@@ -22,7 +22,7 @@ def square(scalars, **keywords):
 
 def legend_of(objects, on):
     """The part of the picture that is clear of the square."""
-    return cg.render(objects, **FACING, **on).numpy()[:, 178:].astype(int)
+    return cg.render(objects, **FACING, **on).numpy()[:, -62:].astype(int)
 
 
 @pytest.mark.parametrize("low, high", [(-3, 5), (1700000010.25, 1700000030.25), (1e60, 3e60), (-4e-50, -1e-50)])
@@ -36,7 +36,7 @@ def test_an_automatic_legend_is_that_of_the_least_and_greatest_value(on, low, hi
 def test_each_frame_has_its_own_range(on):
     frames = [RAMP, 100 * RAMP, np.full(4, np.nan), np.full(4, 7.0), np.full(4, 8.0), RAMP]
     with cg.Viewer(square(RAMP), **FACING, **on) as viewer:
-        live = [viewer.capture(scalars=values).numpy()[:, 178:] for values in frames]
+        live = [viewer.capture(scalars=values).numpy()[:, -62:] for values in frames]
     for values, legend in zip(frames, live, strict=True):
         np.testing.assert_array_equal(legend, legend_of(square(values), on))
     assert len({legend.tobytes() for legend in live}) == len(frames) - 1
@@ -76,7 +76,7 @@ def test_it_does_not_cover_the_data(on, size, count, is_image):
 
 
 def test_identical_legends_are_drawn_once(on):
-    on = on | {"size": (240, 200)}
+    on = on | {"size": (280, 200)}
     one = legend_of(square(RAMP), on)
     np.testing.assert_array_equal(legend_of([square(RAMP), square(RAMP[::-1])], on), one)
     np.testing.assert_array_equal(legend_of([square(RAMP, range=(0, 1))] * 40, on), one)

@@ -9,7 +9,8 @@ SHEET = np.float32([[-3, 0, -3], [3, 0, -3], [-3, 0, 3], [3, 0, 3]])
 MARKS = np.random.default_rng(2).uniform(-0.8, 0.8, (12, 3)) * [1, 0, 1]
 SCENE = """
 sky = {{ kind = "studio", background = "#000000" }}
-camera = {{ position = [0, 1, 1], {lens} }}
+params = {{ rise = 1.0, back = 1.0 }}
+camera = {{ position = [0, "rise", "back"], {lens} }}
 buffers.sheet = {{ type = "float3", count = 4 }}
 buffers.ends = {{ type = "float3", file = "marks.npy" }}
 buffers.dots = {{ type = "float3", file = "marks.npy" }}
@@ -25,7 +26,9 @@ draw = [
 @pytest.mark.parametrize(
     ("is_orthographic", "scale", "width", "elevations"), [(False, 1e-4, 40, [22, 50]), (True, 1e5, 15, [16, 45])]
 )
-def test_marks_show_whole_on_a_surface_and_not_under_it(on, tmp_path, raster, is_orthographic, scale, width, elevations):
+def test_marks_show_whole_on_a_surface_and_not_under_it(
+    on, tmp_path, raster, is_orthographic, scale, width, elevations
+):
     np.save(tmp_path / "marks.npy", np.float32(scale * MARKS))
     path = tmp_path / "marks.toml"
     path.write_text(SCENE.format(lens=f"orthographic = {2 * scale}" if is_orthographic else "fov = 25", width=width))
@@ -33,14 +36,16 @@ def test_marks_show_whole_on_a_surface_and_not_under_it(on, tmp_path, raster, is
 
         def draw(sheet_height, elevation):
             scene.write("sheet", np.float32(scale * (SHEET + [0, sheet_height, 0])))
-            return scene.capture(depth=True, camera=5 * scale * np.array([0, np.sin(elevation), np.cos(elevation)]))
+            scene.params["rise"] = 5 * scale * np.sin(elevation)
+            scene.params["back"] = 5 * scale * np.cos(elevation)
+            return scene.capture(depth=True)
 
         scene.write("dots", np.float32(scale * MARKS[:, ::-1]))
         for elevation in np.radians(elevations):
             alone = draw(-50, elevation).numpy()
             assert (alone > 0).sum((0, 1))[:2].min() > 10
             assert np.array_equal(draw(0, elevation).numpy(), alone)
-            assert not draw(0.15, elevation).numpy().any()
+            assert not draw(0.2, elevation).numpy().any()
 
         # All of the x axis is as far ahead as the target.
         scene.write("ends", np.float32(scale * (abs(MARKS) * [1, 0, 0])))

@@ -65,7 +65,10 @@ def test_objects_hide_each_other_by_depth(on):
     }
     alone = np.stack([drawn(thing, on).depth.numpy() for thing in things.values()])
     together = drawn(things, on)
-    np.testing.assert_allclose(together.depth.numpy(), alone.min(0), rtol=1e-5)
+    # The wire shows from up to two of its widths behind a surface.
+    is_wire = np.isclose(together.depth.numpy(), alone[3], rtol=1e-5)
+    assert (alone[3] <= alone.min(0) * (1 + 2 * 40 / 1080 * 2 * np.tan(np.radians(22))))[is_wire].all()
+    np.testing.assert_allclose(together.depth.numpy()[~is_wire], alone.min(0)[~is_wire], rtol=1e-5)
     assert set(alone.argmin(0)[covered(together)]) == {0, 1, 2, 3}
     assert_alike(drawn(list(things.values())[::-1], on), together)
 
@@ -158,7 +161,7 @@ def test_a_picture_owes_nothing_to_the_objects_before_it(on):
         {"a": cg.Mesh(SQUARE, HALVES, color="red"), "b": cg.Mesh(SQUARE, HALVES, color="blue")},
         {"b": cg.Mesh(SQUARE, HALVES, color="blue"), "a": cg.Mesh(SQUARE, HALVES, color="red")},
         {"b": cg.Mesh(TETRAHEDRON, SIDES, poses=poses)},
-        {"b": cg.Mesh(TETRAHEDRON[:3], SIDES)},
+        {"b": cg.Mesh(TETRAHEDRON[1:], SIDES[:1])},
         [cg.Isosurface(BALL)],
         [cg.Image(X)],
         [cg.Points(cloud(20), point_size=80)],

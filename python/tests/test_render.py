@@ -50,7 +50,7 @@ def test_spheres_have_their_radii(on, raster):
 @rasters
 def test_additive_points_give_light_and_no_depth(on, raster):
     look = {"additive": True, "point_size": 100, "sky": "space", "raster": raster}
-    picture = cugraft.render([[1, 0.5, 0]], colors=[[0, 30.0, 0]], depth=True, **look, **FACING, **on)
+    picture = cugraft.render([[1, 0.5, 0]] * 30, colors=[[0, 1.0, 0]] * 30, depth=True, **look, **FACING, **on)
     assert picture.numpy()[pixel_of([1, 0.5, 0], on["size"])].argmax() == 1
     assert not covered(picture).any()
 

@@ -109,7 +109,9 @@ def kinds():
 def test_drawn_frames_widen_the_view_as_captured_ones_do(on, kind):
     make, vertices = kinds()[kind]
     frames = [vertices] * 3 + [vertices.copy() for _ in range(3)]
-    for frame, (row, way) in zip(frames[3:], [(0, (0, 0.4, 0)), (-1, (0.5, 0, 0.3)), (11, (-0.4, -0.4, 0))], strict=True):
+    for frame, (row, way) in zip(
+        frames[3:], [(0, (0, 0.4, 0)), (-1, (0.5, 0, 0.3)), (11, (-0.4, -0.4, 0))], strict=True
+    ):
         frame.reshape(-1, 3)[row] = 1.3 * np.sign(way) + way
     pictures = []
     with cg.Viewer(**on) as viewer:
