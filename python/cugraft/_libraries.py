@@ -75,7 +75,7 @@ def borrow_masked(name: str, array: Any, takes_nan: bool) -> _native.Input:
     if not takes_nan:
         raise ValueError(f"`{name}` has masked values; say what they are with `.filled()`")
     borrowed = borrow(name, array.astype(np.promote_types(array.dtype, np.float32)).filled(np.nan))
-    if name in ("vertices", "poses", "radii"):
+    if name in ("vertices", "poses", "radii") and np.isfinite(array.compressed()).all():
         borrowed.expect_gaps()
     return borrowed
 

@@ -38,9 +38,7 @@ impl Description {
         };
         let object = Object::new(kind, self.properties.get().for_library());
         session.insert(&self.name, object).map_err(Exception::of_arguments)?;
-        if self.inputs().any(Input::has_gaps) {
-            session.expect_gaps(&self.name);
-        }
+        session.expect_gaps(&self.name, self.inputs().any(Input::has_gaps));
         // It may take the place of a hidden one.
         Ok(session.set_visible(&self.name, true)?)
     }
@@ -58,8 +56,9 @@ pub(crate) fn set_world(session: &mut Session, objects: &[Description], view: &V
 
 pub(crate) fn update_object(session: &mut Session, name: &str, properties: &Properties) -> Result<()> {
     session.update(name, properties.for_library()).map_err(Exception::of_arguments)?;
-    if properties.inputs().any(Input::has_gaps) {
-        session.expect_gaps(name);
+    let has_gaps = properties.inputs().any(Input::has_gaps);
+    if has_gaps || properties.has_positions() {
+        session.expect_gaps(name, has_gaps);
     }
     Ok(())
 }

@@ -55,6 +55,11 @@ impl Properties {
         self.arrays.iter().map(|(_, array)| array.get())
     }
 
+    /// Whether it gives vertices or poses.
+    pub(crate) fn has_positions(&self) -> bool {
+        self.arrays.iter().any(|(attribute, _)| matches!(attribute, Attribute::Vertices | Attribute::Poses))
+    }
+
     pub(crate) fn for_library(&self) -> cugraft::Properties<'_> {
         let arrays = self.arrays.iter();
         arrays.fold(self.owned.clone(), |all, (attribute, array)| all.array(*attribute, array.get().source()))

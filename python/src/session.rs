@@ -393,9 +393,13 @@ impl Session {
         })
     }
 
-    /// Warns of what the frames that have finished by now left out. Closing has done that for good.
+    /// Warns of what the frames that have finished by now left out. Closing has done that for good, and a call
+    /// that has the session now will do it as it ends.
     fn give_notes(&self, py: Python) -> PyResult<()> {
-        let take = || Ok(lock(&self.0)?.as_mut().map_or_else(Vec::new, |state| state.take_notes(true)));
+        let take = || {
+            let notes = self.0.try_lock().ok().and_then(|mut state| Some(state.as_mut()?.take_notes(true)));
+            Ok(notes.unwrap_or_default())
+        };
         warn_of(py, without_gil(py, take)?)
     }
 

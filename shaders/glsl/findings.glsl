@@ -35,7 +35,7 @@ void raise_flag(uint flag) {
 // Sends the current draw's counts, and the range for its legend.
 void send_state() {
     DrawState state = BoundsAt(push.bounds).draws[current_draw];
-    uint left_out = state.non_finite | state.bad_indices | state.non_finite_poses | state.strays;
+    uint left_out = state.non_finite | state.bad_indices | state.non_finite_poses | state.outliers;
     if (left_out == 0 && (state.high_key == 0 || DRAW.has_legend == 0)) return;
     FindingsAt findings = FindingsAt(FRAME.findings);
     raise_flag(HAS_DRAW_REPORTS);
@@ -48,7 +48,7 @@ void send_state() {
     findings.draws[current_draw].non_finite = state.non_finite;
     findings.draws[current_draw].bad_indices = state.bad_indices;
     findings.draws[current_draw].non_finite_poses = state.non_finite_poses;
-    findings.draws[current_draw].strays = state.strays;
+    findings.draws[current_draw].outliers = state.outliers;
 }
 
 // The place of sample `i` among `count` things. With `samples` of `count` or more, each thing is met.
@@ -91,23 +91,6 @@ void check_geometry() {
     if (is_written) raise_flag(HAS_WRITTEN_SHAPES);
 }
 
-// The colours that the current draw has in use, as far as its counts tell.
-uint colours_in_use() {
-    if (DRAW.colours_per == PER_INSTANCE) return instance_count();
-    if (IS(IMAGE)) {
-        uvec2 cells = uvec2(DRAW.cells);
-        return cells.x * cells.y;
-    }
-    uint primitives = primitive_count();
-    if (DRAW.colours_per == PER_FACE) {
-        if (IS(GRID)) return primitives - primitives / DRAW.columns;
-        uint in_face = IS(LINES) ? max(DRAW.path_segments, 1) : 1;
-        return (primitives + in_face - 1) / in_face;
-    }
-    bool is_sequential = !IS(GRID) && !given(DRAW.indices) && DRAW.path_segments == 0;
-    return is_sequential ? min(corner_count(), DRAW.max_vertices) : vertex_count();
-}
-
 // The largest number among this thread's sample of some colours. It stops at the first bright one.
 float brightest_of(address colours, uint words, uint encoding, uint count, uint turns) {
     uint samples = min(count, turns * CHECKING_THREADS);
@@ -128,7 +111,8 @@ float brightest_of(address colours, uint words, uint encoding, uint count, uint 
 void check_colours(uint turns) {
     if (is_additive() || (DRAW.colours_per == 0 && DRAW.instance_colour_words == 0)) return;
     float brightest = DRAW.colours_per != 0
-        ? brightest_of(DRAW.colours, DRAW.colour_words, DRAW.colour_encoding, colours_in_use(), turns)
+        ? brightest_of(DRAW.colours, DRAW.colour_words, DRAW.colour_encoding,
+                       values_in_use(DRAW.colours_per), turns)
         : brightest_of(DRAW.instance_colours, DRAW.instance_colour_words, DRAW.instance_colour_encoding,
                        instance_count(), turns);
     FindingsAt findings = FindingsAt(FRAME.findings);

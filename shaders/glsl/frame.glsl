@@ -9,7 +9,7 @@
 
 layout(push_constant, scalar) uniform PushBlock { Push push; };
 
-// The one pass that writes the bounds defines this as nothing.
+// The passes that write the bounds define this as nothing.
 #ifndef BOUNDS_ACCESS
 #define BOUNDS_ACCESS restrict readonly
 #endif
@@ -65,9 +65,26 @@ uint vertex_count() { return clamped_count(DRAW.max_vertices, DRAW.vertex_count,
 uint primitive_count() { return clamped_count(DRAW.max_primitives, DRAW.primitive_count, COUNTS_PRIMITIVES); }
 uint instance_count() { return clamped_count(DRAW.max_instances, DRAW.instance_count, COUNTS_INSTANCES); }
 
+uint corners_in_primitive() { return IS(POINT_KINDS) ? 1 : IS(LINES) ? 2 : IS(TRIANGLES) ? 3 : 4; }
+
 // The corners of all its primitives, unless it is a grid or an image.
-uint corner_count() {
-    return primitive_count() * (IS(POINT_KINDS) ? 1 : IS(LINES) ? 2 : IS(QUADS) ? 4 : 3);
+uint corner_count() { return primitive_count() * corners_in_primitive(); }
+
+// Its colours or scalars that are in use, as far as its counts tell. `per` says what they are for.
+uint values_in_use(uint per) {
+    if (per == PER_INSTANCE) return instance_count();
+    if (IS(IMAGE)) {
+        uvec2 cells = uvec2(DRAW.cells);
+        return cells.x * cells.y;
+    }
+    uint primitives = primitive_count();
+    if (per == PER_FACE) {
+        if (IS(GRID)) return primitives - primitives / DRAW.columns;
+        uint in_face = max(DRAW.path_segments, 1);
+        return (primitives + in_face - 1) / in_face;
+    }
+    bool is_sequential = !IS(GRID) && !given(DRAW.indices) && DRAW.path_segments == 0;
+    return is_sequential ? min(corner_count(), DRAW.max_vertices) : vertex_count();
 }
 
 #endif

@@ -10,22 +10,6 @@ layout(local_size_x = RASTER_THREADS) in;
 shared uint low_key;
 shared uint high_key;
 
-uint scalars_in_use() {
-    if (DRAW.scalars_per == PER_INSTANCE) return instance_count();
-    if (IS(IMAGE)) {
-        uvec2 cells = uvec2(DRAW.cells);
-        return cells.x * cells.y;
-    }
-    uint primitives = primitive_count();
-    if (DRAW.scalars_per == PER_FACE) {
-        if (IS(GRID)) return primitives - primitives / DRAW.columns;
-        uint in_face = max(DRAW.path_segments, 1);
-        return (primitives + in_face - 1) / in_face;
-    }
-    bool is_sequential = !IS(GRID) && !given(DRAW.indices) && DRAW.path_segments == 0;
-    return is_sequential ? min(corner_count(), DRAW.max_vertices) : vertex_count();
-}
-
 void main() {
     select_dispatched_draw();
     if (gl_LocalInvocationIndex == 0) {
@@ -33,7 +17,7 @@ void main() {
         high_key = 0;
     }
     barrier();
-    uint count = scalars_in_use();
+    uint count = values_in_use(DRAW.scalars_per);
     uint stride = gl_NumWorkGroups.x * RASTER_THREADS;
     bool has_poses = DRAW.scalars_per == PER_INSTANCE && DRAW.pose_words != 0;
     uint low = 0;

@@ -46,8 +46,8 @@ shared_constants! {
     TRACK_LIVE = 1;
     /// [`Frame::tracking`]: a survey finds them before the frame is drawn.
     TRACK_BY_SURVEY = 2;
-    /// The fit leaves out fewer than one in this many corners, as strays.
-    STRAYS_ONE_IN = 1000;
+    /// The fit leaves out fewer than one in this many corners, as outliers.
+    OUTLIERS_ONE_IN = 1000;
     /// The room at [`Push::fit`].
     FIT_BYTES = 20480;
     /// [`SpecializationConstants::sky`]: clouds over a haze, seen from a great height.
@@ -249,8 +249,8 @@ shared_structs! {
         bad_indices: uint,
         /// As [`DrawState::non_finite_poses`].
         non_finite_poses: uint,
-        /// As [`DrawState::strays`].
-        strays: uint,
+        /// As [`DrawState::outliers`].
+        outliers: uint,
         /// 1 if it has the next two.
         has_range: uint,
         /// Its least finite scalar, as that is stored.
@@ -350,8 +350,8 @@ shared_structs! {
         scale: float,
         /// 1 if what is inspected is gathered for the fit.
         is_gathering: uint,
-        /// 1 if the fitted view leaves strays out.
-        has_strays: uint,
+        /// 1 if the fitted view leaves outliers out.
+        has_outliers: uint,
         /// 1 if the frame is too much work to draw. It is here because every pass reads the bounds anyway.
         is_refused: uint,
     }
@@ -370,8 +370,8 @@ shared_structs! {
         bad_indices: uint,
         /// Its instances whose pose is not finite.
         non_finite_poses: uint,
-        /// Its primitives that the fit has left out of view, as strays.
-        strays: uint,
+        /// Its primitives that the fit has left out of view, as outliers.
+        outliers: uint,
     }
 
     /// One visible object, as the shaders read it.
@@ -420,6 +420,8 @@ shared_structs! {
         pose_words: uint,
         /// 1 if its instances count towards the bounds as boxes, and not by their vertices.
         is_boxed: uint,
+        /// 1 if the host needs no count of its positions that are not finite.
+        expects_gaps: uint,
         /// What a position is multiplied by, after any pose, on its way to local space.
         scale: float,
         /// What is then added.

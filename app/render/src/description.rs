@@ -95,6 +95,7 @@ impl Description {
         let is_image = |object: &&Object| object.geometry.as_image().is_some();
         let others = world.visible().filter(|object| !is_image(object));
         for object in world.visible().filter(is_image).chain(others) {
+            check_image_sides(object)?;
             let variant = Variant::of(object);
             self.variants.insert(variant);
             let mut draw = describe(object, variant.kind, addresses, height);
@@ -140,6 +141,13 @@ impl Description {
         Ok(())
     }
 
+    /// Sets each [`Draw::expects_gaps`], by its name.
+    pub(crate) fn mark_expected_gaps(&mut self, expects_gaps: &dyn Fn(&str) -> bool) {
+        for (index, draw) in self.draws.iter_mut().enumerate() {
+            draw.expects_gaps = self.names.get(index).is_some_and(|(name, _)| expects_gaps(name)).into();
+        }
+    }
+
     fn clear(&mut self) {
         self.draws.clear();
         self.plans.clear();
@@ -154,6 +162,17 @@ impl Description {
         self.has_height_colours = false;
         self.solid_shapes = 0;
         self.shapes = 0;
+    }
+}
+
+/// The shaders number an image's columns and rows in floats.
+fn check_image_sides(object: &Object) -> Result<()> {
+    const MAX_SIDE: u32 = 1 << f32::MANTISSA_DIGITS;
+    match object.geometry.as_image().map(|image| image.size[0].max(image.size[1])) {
+        Some(side) if side > MAX_SIDE => {
+            Err(Error::input(format!("an image has a side of {side} cells, and the maximum is {MAX_SIDE}")))
+        }
+        _ => Ok(()),
     }
 }
 

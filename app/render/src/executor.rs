@@ -275,3 +275,14 @@ pub(crate) unsafe fn record_wait(device: &ash::Device, commands: vk::CommandBuff
     // SAFETY: the caller's promise.
     unsafe { CommandBuffer::barrier(device, commands, (stages, Access::SHADER_WRITE), READING) };
 }
+
+/// Lets the host read the findings and the refusal that the passes so far have written to its memory.
+///
+/// # Safety
+///
+/// As for [`record_wait`].
+pub(crate) unsafe fn record_host_read(device: &ash::Device, commands: vk::CommandBuffer) {
+    let writing = (Stage::COMPUTE_SHADER, Access::SHADER_WRITE);
+    // SAFETY: the caller's promise.
+    unsafe { CommandBuffer::barrier(device, commands, writing, (Stage::HOST, Access::HOST_READ)) };
+}

@@ -99,7 +99,7 @@ impl Verdict {
         let Wording { draws, limit, device } = &*self.wording;
         let (name, kind) = draws.get((refusal as usize >> 1).checked_sub(1)?)?;
         let (noun, remedy) = kinds::noun_and_remedy(kind);
-        let draw = format!("the {noun} of `{name}`");
+        let draw = if name.is_empty() { format!("the {noun}") } else { format!("the {noun} of `{name}`") };
         if refusal & 1 == 1 {
             let message = format!(
                 "{subject} is not drawn, because its batch of frames is too much work for {device} at once; \

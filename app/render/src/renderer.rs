@@ -17,7 +17,7 @@ use crate::{
     choice::RasterChoice,
     depth_bias,
     description::Description,
-    executor::{Executor, PassList, Resized, record_wait},
+    executor::{Executor, PassList, Resized, record_host_read, record_wait},
     findings::{DrawnFrame, Findings},
     fit::{FitHistory, FitStep, Tracking},
     passes::{Programs, Schedule, ScheduleInput, Wait},
@@ -62,6 +62,8 @@ pub struct FrameInput<'a> {
     pub is_live: bool,
     /// What messages call the frame.
     pub number: u64,
+    /// Says of an object's name whether its positions that are not finite need no count, which takes time.
+    pub expects_gaps: &'a dyn Fn(&str) -> bool,
 }
 
 /// One frame's commands, to submit in this order.
@@ -243,12 +245,13 @@ impl Renderer {
 
     /// Describes a frame to the GPU, and returns its commands.
     pub fn commands(&mut self, frame: &Frame, input: &FrameInput) -> Result<Commands> {
-        let FrameInput { world, buffers, view, submitted, is_live, number } = *input;
+        let FrameInput { world, buffers, view, submitted, is_live, number, expects_gaps } = *input;
         let earlier_work = self.refusals.end_frame(frame.slot());
         let mut work = 0;
         if submitted.prepare || submitted.draw {
             let addresses = Addresses { buffers, placeholder: self.executor.fit.address() };
             self.description.rebuild(world, &view.space, addresses, self.target().size()[1])?;
+            self.description.mark_expected_gaps(expects_gaps);
             let mut fit_history = self.fit_history;
             let fit = fit_history.advance(world, view, self.tracking(world, is_live && submitted.draw));
             work = self.plan_frame(world, &view.view, fit.tracking)?;
@@ -372,7 +375,10 @@ impl Renderer {
                 self.executor.record(&mut slot.prepare, list(&self.schedule.prepare), wait)?;
             }
             if submitted.draw {
-                let send = |target: &Target, device: &_, commands| target.send(device, commands, frame);
+                let send = |target: &Target, device: &_, commands| {
+                    target.send(device, commands, frame);
+                    record_host_read(device, commands);
+                };
                 self.executor.record(&mut slot.draw, list(&self.schedule.draw), send)?;
             }
             if self.settings.has_post {
@@ -392,7 +398,8 @@ fn table_of<'a>(description: &'a Description, schedule: &'a Schedule) -> Table<'
     ])
 }
 
-/// The most threads that the preparing pass can have, as a power of two. Each has 32 bytes of shared memory.
+/// The most threads that the preparing pass can have, as a power of two. 32 bytes of shared memory for each
+/// leaves room for the tally.
 fn prepare_threads(Adapter { limits, .. }: &Adapter) -> u32 {
     let max_threads = limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]);
     1 << max_threads.min(limits.max_compute_shared_memory_size / 32).min(1024).ilog2()

@@ -1,6 +1,9 @@
 //! Local space: the world from an origin near what is looked at, in units that suit floats.
 
-use cugraft_world::{Image, Object, OffsetScale, World};
+use std::iter::once;
+
+use cugraft_shaders::OUTLIERS_ONE_IN;
+use cugraft_world::{Camera, Geometry, Image, Object, OffsetScale, Points, Spheres, World};
 use glam::{DVec3, Vec3};
 
 /// The shaders' arithmetic overflows beyond this.
@@ -11,26 +14,45 @@ const MAX_COORDINATE: f64 = 1e18;
 pub struct LocalSpace(OffsetScale<3>);
 
 impl LocalSpace {
-    /// Its origin is the objects' offset that is nearest the camera, or with no camera the first that is not
-    /// zero. Its unit is their largest scale.
+    /// Its origin and its unit are those of objects: the ones that best suit the camera, or with no camera
+    /// those of most of the geometry, so that an object of outliers costs the rest no detail.
     pub(crate) fn of(world: &World) -> Self {
-        let mut origin = DVec3::ZERO;
-        let mut eye = None;
-        if let Some(camera) = &world.camera {
-            origin = OffsetScale::for_bounds(camera.position, camera.target).offset.into();
-            eye = Some(DVec3::from(camera.position));
+        match &world.camera {
+            Some(camera) => Self::for_camera(world, camera),
+            None if world.visible().all(|object| coordinates_of(object).is_identity()) => Self::default(),
+            None => Self::for_fit(world),
         }
-        let mut scale = None;
-        for coordinates in world.visible().map(coordinates_of) {
-            let offset = DVec3::from(coordinates.offset);
-            let is_nearer =
-                |eye: DVec3| (offset - eye).abs().max_element() < (origin - eye).abs().max_element();
-            if eye.map_or(origin == DVec3::ZERO, is_nearer) {
-                origin = offset;
-            }
-            scale = Some(coordinates.scale.max(scale.unwrap_or(0.0)));
-        }
-        Self(OffsetScale { offset: origin.into(), scale: scale.unwrap_or(1.0) })
+    }
+
+    fn for_camera(world: &World, camera: &Camera) -> Self {
+        let own = OffsetScale::for_bounds(camera.position, camera.target);
+        let objects = || world.visible().map(coordinates_of);
+        let distance =
+            |offset: &[f64; 3]| (DVec3::from(*offset) - DVec3::from(camera.position)).abs().max_element();
+        let offsets = once(own.offset).chain(objects().map(|it| it.offset));
+        let offset = offsets.min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or_default();
+        let ratio = |scale: f64| (scale / own.scale).max(own.scale / scale);
+        let scale =
+            objects().map(|it| it.scale).min_by(|&a, &b| ratio(a).total_cmp(&ratio(b)).then(b.total_cmp(&a)));
+        Self(OffsetScale { offset, scale: scale.unwrap_or(1.0) })
+    }
+
+    fn for_fit(world: &World) -> Self {
+        let mut objects = Vec::from_iter(world.visible().map(|it| (coordinates_of(it), weight_of(it))));
+        let total: f64 = objects.iter().map(|(_, weight)| weight).sum();
+        // The least value that so large a share of the weight does not exceed.
+        let mut quantile = |value: &dyn Fn(&OffsetScale<3>) -> f64, share: f64| {
+            objects.sort_unstable_by(|(a, _), (b, _)| value(a).total_cmp(&value(b)));
+            let mut sum = 0.0;
+            let below = objects.iter().take_while(|(_, weight)| {
+                sum += weight;
+                sum <= share * total
+            });
+            value(&objects[below.count().min(objects.len() - 1)].0)
+        };
+        let offset = [0, 1, 2].map(|axis| quantile(&|it| it.offset[axis], 0.5));
+        let scale = quantile(&|it| it.scale, 1.0 - 1.0 / f64::from(OUTLIERS_ONE_IN));
+        Self(OffsetScale { offset, scale })
     }
 
     /// A point in the world's coordinates.
@@ -54,8 +76,22 @@ impl LocalSpace {
     /// What takes stored floats with these coordinates to local space: an offset, and a scale that comes first.
     pub(crate) fn local_from(&self, coordinates: &OffsetScale<3>) -> ([f32; 3], f32) {
         let offset = self.local_from_world(coordinates.offset);
-        (offset.to_array().map(narrowed), (coordinates.scale / self.unit()) as f32)
+        (offset.to_array().map(narrowed), narrowed(coordinates.scale / self.unit()))
     }
+}
+
+/// The most corners that an object can have, as the fit counts them.
+fn weight_of(object: &Object) -> f64 {
+    let corners = match &object.geometry {
+        Geometry::Points(Points { vertices, .. }) | Geometry::Spheres(Spheres { vertices, .. }) => {
+            f64::from(vertices.primitives.max)
+        }
+        Geometry::Lines(lines) => 2.0 * f64::from(lines.vertices.primitives.max),
+        Geometry::Triangles(mesh) => 3.0 * f64::from(mesh.vertices.primitives.max),
+        Geometry::Grid(grid) => f64::from(grid.columns) * f64::from(grid.rows),
+        Geometry::Image(_) => 4.0,
+    };
+    corners * object.instances.map_or(1.0, |instances| instances.count.max.into())
 }
 
 /// As a float that the shaders can work with.

@@ -10,7 +10,7 @@ use crate::{
     buffer_names::PLOTTED,
     buffers::Buffers,
     compile::compile,
-    drawn_arrays::{DrawnArray, all_steps, check_misfits, computes_with, drawn_arrays},
+    drawn_arrays::{DrawnArray, check_misfits, computes_with, drawn_arrays},
     expression::{Expression, Input, Inputs},
     growing::{GrowingSize, growing_sizes},
     implicit::{self, Declared},
@@ -170,11 +170,6 @@ impl Blueprint {
                 *bits = narrowing(array).arguments()[argument].to_bits();
             }
         }
-    }
-
-    /// Whether a step may write the buffer. An attached graph is not counted.
-    pub fn writes(&self, buffer: BufferId) -> bool {
-        all_steps(&self.plan).any(|step| step.accesses().contains(&(buffer, true)))
     }
 
     /// Whether any step uses the buffer but those that convert it for a draw.

@@ -4,13 +4,11 @@ use cugraft_error::Result;
 use cugraft_formats::{Number, NumberExt, RowLayout};
 use cugraft_interop::{Argument, Block, Kernels, Ring, Step};
 use cugraft_kernels::{Request, Sources};
-use cugraft_world::{Narrowing, RowSample};
+use cugraft_world::{MATRIX_LANES, Narrowing, RowSample};
 
 use crate::context::Context;
 
 const THREADS: u32 = 256;
-/// The numbers in the longest row.
-const MAX_LANES: usize = 16;
 
 /// The kernels, in the order that they are requested in.
 #[derive(Clone, Copy)]
@@ -64,7 +62,7 @@ impl Narrower {
         Ok(Self {
             kernels: context.load(&Sources::from_text("cugraft/narrow.cu", text), &request)?,
             keys,
-            answer: ring.allocate((RowSample::ROWS * MAX_LANES * size_of::<f64>()) as u64)?,
+            answer: ring.allocate((RowSample::ROWS * MATRIX_LANES * size_of::<f64>()) as u64)?,
         })
     }
 
@@ -162,6 +160,6 @@ impl Narrower {
             .with_arguments([Argument::Word(0), Argument::Word(0)])
             .with_arguments(arguments);
         // SAFETY: the caller's promise.
-        Ok(unsafe { ring.launch_between(&self.kernels, &step) }?)
+        Ok(unsafe { ring.launch_on_last_frame(&self.kernels, &step) }?)
     }
 }

@@ -216,10 +216,10 @@ impl Session {
         picture
     }
 
-    /// Says that an object's positions or poses are NaN on purpose, until it is replaced. They get no note.
+    /// Says whether an object's positions or poses are NaN on purpose, until it is replaced. They then get no note.
     #[doc(hidden)]
-    pub fn expect_gaps(&mut self, name: &str) {
-        self.frames.diagnostics.omissions.expect_gaps(name);
+    pub fn expect_gaps(&mut self, name: &str, has_gaps: bool) {
+        self.frames.diagnostics.omissions.expect_gaps(name, has_gaps);
     }
 
     /// A long wait for frames asks this ten times a second, and fails if it says `true`. The session can go

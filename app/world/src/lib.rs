@@ -28,7 +28,7 @@ pub use colour_scale::{ColourHistory, ColourScale, ColourTally, listed_colours_t
 pub use colouring::{ColourEncoding, Colours, Per, Range, Scalars};
 pub use geometry::{Geometry, Grid, Image, Indices, Lines, Points, Spheres, Triangles, Vertices};
 pub use lighting::{Lighting, Sky};
-pub use narrowing::{InstancedNarrowing, Narrowing, pose_from};
+pub use narrowing::{InstancedNarrowing, MATRIX_LANES, Narrowing, pose_from};
 pub use object::{Instances, Material, Object};
 pub use offset_scale::OffsetScale;
 pub use region::Region;

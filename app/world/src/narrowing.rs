@@ -5,7 +5,7 @@ use glam::{DAffine3, DMat4, DQuat, DVec3};
 use crate::{OffsetScale, Region, RowSample};
 
 /// The numbers of a pose that is a matrix.
-const MATRIX_LANES: usize = 16;
+pub const MATRIX_LANES: usize = 16;
 
 /// How the rows of one array become floats.
 ///

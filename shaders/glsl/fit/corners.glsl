@@ -5,8 +5,6 @@
 
 #include "vertices.glsl"
 
-uint corners_in_primitive() { return IS(POINT_KINDS) ? 1 : IS(LINES) ? 2 : IS(TRIANGLES) ? 3 : 4; }
-
 // How many of them count towards the geometry's corners. A grid's vertex counts once.
 uint weight_of_primitive() { return IS(GRID_KINDS) ? 1 : corners_in_primitive(); }
 

@@ -18,11 +18,9 @@ const float NOTICEABLE = 0.15;
 const float SPECK_RATIO = 16.0;
 // The eye stays clear of the box by this share of its distance from the target.
 const float CLEARANCE = 0.15;
-// A watched face that is so far out holds everything, and one so far in holds nothing.
-const float FAR_OUT = 1e38;
 
 FitState empty_state() {
-    return FitState(EMPTY_HULL, EMPTY_HULL, EMPTY_HULL, EMPTY_HULL, 0, 0, 0, 0,
+    return FitState(EMPTY_HULL, EMPTY_HULL, EMPTY_HULL, EMPTY_HULL, 0.0, 0.0, 0, 0, 0, 0,
                     Gathering(Core(vec3(0.0), 0.0), 0.0, 0));
 }
 
@@ -37,10 +35,18 @@ bool is_noticeably_within(Hull inner, Hull outer) {
 
 bool is_speck(float reach, Hull held) { return reach > 0.0 && SPECK_RATIO * reach < reach_of(held); }
 
+// Whether it is one point, or a ball at the origin, as buffers of zeros make.
+bool is_blank(Hull hull) {
+    float radius = hull.ahead.x;
+    bool is_centred = hull.ahead == vec3(radius) && hull.behind == vec3(radius);
+    bool is_ball = is_centred && all(lessThanEqual(hull.sides, hull_of_ball(vec3(0.0), 1.001 * radius).sides));
+    return reach_of(hull) == 0.0 || is_ball;
+}
+
 void hold(inout FitState state, Hull geometry) {
     if (is_empty(geometry)) return;
     // Buffers that start as zeros say nothing of where their geometry will be.
-    if (is_empty(state.held) || reach_of(state.held) == 0.0 && reach_of(geometry) > 0.0) {
+    if (is_empty(state.held) || is_blank(state.held) && !is_blank(geometry)) {
         state.held = geometry;
         state.confirmed = EMPTY_HULL;
         state.previous = EMPTY_HULL;
@@ -60,7 +66,7 @@ void hold(inout FitState state, Hull geometry) {
 
 // Whether the view may narrow, so that it is not enough to know of what leaves it.
 bool is_unsettled(FitState state) {
-    return state.is_repeating != 0 || state.age < 2 || reach_of(state.held) == 0.0
+    return state.is_repeating != 0 || state.age < 2 || is_blank(state.held)
         || is_noticeably_within(state.confirmed, state.held) || is_speck(reach_of(state.previous), state.held);
 }
 
@@ -128,15 +134,17 @@ Bounds bounds_of(FitState state) {
     bounds.watched_high = vec4((watched.ahead - fit.xyz) * bounds.scale, 0.0);
     vec4 limits = (watched.sides - along_sides(fit.xyz)) * bounds.scale;
     mat4 sides = VIEW.sides;
-    [[unroll]] for (int i = 0; i < 4; ++i) bounds.watched_sides[i] = vec4(sides[i].xyz, -limits[i]) / sides[i].w;
+    [[unroll]] for (int i = 0; i < 4; ++i) {
+        bounds.watched_sides[i] = vec4(0.0, 0.0, 0.0, -FAR_OUT);
+        if (VIEW.is_fitted != 0) bounds.watched_sides[i] = vec4(sides[i].xyz, -limits[i]) / sides[i].w;
+    }
     if (FRAME.tracking == TRACK_NOTHING) {
         bounds.watched_low = vec4(-FAR_OUT);
         bounds.watched_high = vec4(FAR_OUT);
-        [[unroll]] for (int i = 0; i < 4; ++i) bounds.watched_sides[i] = vec4(0.0, 0.0, 0.0, -FAR_OUT);
     }
     if (state.is_gathering != 0 && state.gathering.is_complete != 0) bounds.watched_low = vec4(FAR_OUT);
     bounds.is_gathering = state.is_gathering;
-    bounds.has_strays = state.has_strays & VIEW.is_fitted;
+    bounds.has_outliers = state.has_outliers & VIEW.is_fitted;
     bounds.is_refused = 0;
     return bounds;
 }

@@ -22,6 +22,8 @@ const float NO_SUPPORT = -1.5e38;
 const Hull EMPTY_HULL = Hull(vec3(NO_SUPPORT), vec3(NO_SUPPORT), vec4(NO_SUPPORT));
 // Coordinates are clamped to this, so that no support or size overflows.
 const float MAX_COORDINATE = 1e37;
+// A watched face that is so far out holds everything, and one so far in holds nothing.
+const float FAR_OUT = 1e38;
 
 bool is_empty(Hull hull) { return largest(hull.ahead) <= NO_SUPPORT; }
 
@@ -75,5 +77,15 @@ float safe_length(vec3 v) {
 float radius_of_hull(Hull hull) { return safe_length(half_size_of(hull)); }
 
 float support_from_key(uint key) { return key == 0 ? NO_SUPPORT : from_sort_key(key); }
+
+// Only its box has a meaning.
+Hull box_from_keys(uint keys[BOX_SUPPORTS]) {
+    Hull box = EMPTY_HULL;
+    [[unroll]] for (uint axis = 0; axis < 3; ++axis) {
+        box.ahead[axis] = support_from_key(keys[axis]);
+        box.behind[axis] = support_from_key(keys[3 + axis]);
+    }
+    return box;
+}
 
 #endif

@@ -10,7 +10,7 @@
 uint non_finite = 0;
 uint bad_indices = 0;
 uint non_finite_poses = 0;
-uint strays = 0;
+uint outliers = 0;
 // Of the primitives that it has found are not drawn.
 uint dropped_corners = 0;
 
@@ -20,16 +20,16 @@ Gathering gathering;
 Hull first_shell = EMPTY_HULL;
 
 // `position` stands for so many `corners`, which `hull` holds.
-void gather(vec3 position, Hull hull, uint corners) {
+void gather(vec3 position, uint number, Hull hull, uint corners) {
     uint shell = shell_of(position, gathering.core);
     if (shell == 0) first_shell = joined(first_shell, hull);
     else add_to_shell(shell, hull, corners, gathering);
-    offer_to_sample(position, corners, gathering);
+    offer_to_samples(position, number, corners, gathering);
 }
 
 // Whether a corner is out of the picture because the fit has left it out.
-bool is_stray(vec3 position) {
-    if (BOUNDS.has_strays == 0) return false;
+bool is_outlier(vec3 position) {
+    if (BOUNDS.has_outliers == 0) return false;
     vec3 size = BOUNDS.high - BOUNDS.low;
     if (largest(max(BOUNDS.low - position, position - BOUNDS.high)) < 0.25 * largest(size)) return false;
     vec3 clip = clip_from_fitted((position - BOUNDS.centre) * BOUNDS.scale);
@@ -83,7 +83,7 @@ void inspect(uint shape) {
     if (!is_primitive(primitive)) return;
     // Half of a grid's cell may still be drawn, and its corner may be a whole cell's too.
     if (!check_primitive(primitive, copies) && !IS(GRID_KINDS)) return;
-    bool has_stray = false;
+    bool has_outlier = false;
     [[dont_unroll]] for (uint corner = 0; corner < corners_in_primitive(); ++corner) {
         if (!owns_corner(primitive, corner)) continue;
         // Another program may have written the index since it was checked.
@@ -91,21 +91,22 @@ void inspect(uint shape) {
         vec3 position = corner_position(vertex);
         float radius = corner_radius(vertex) * local_scale();
         if (!finite(position) || !finite(radius)) continue;
-        has_stray = has_stray || is_stray(position);
-        if (BOUNDS.is_gathering != 0) gather(position, hull_of_ball(position, radius), copies);
+        has_outlier = has_outlier || is_outlier(position);
+        if (BOUNDS.is_gathering != 0) gather(position, 4 * shape + corner, hull_of_ball(position, radius), copies);
     }
-    if (has_stray) strays += copies;
+    if (has_outlier) outliers += copies;
 }
 
 // A thread calls this last. Only one pass of a frame `reports` a draw's counts.
 void add_counts(bool reports) {
-    if ((dropped_corners | strays) == 0) return;
-    if (dropped_corners != 0 && BOUNDS.is_gathering != 0) atomicAdd(FIT.dropped_corners, dropped_corners);
+    if ((dropped_corners | outliers) == 0) return;
+    bool is_complete = BOUNDS.is_gathering != 0 && gathering.is_complete != 0;
+    if (dropped_corners != 0 && is_complete) atomicAdd(FIT.dropped_corners, dropped_corners);
     if (!reports) return;
-    if (non_finite != 0) atomicAdd(TALLIES.draws[current_draw].non_finite, non_finite);
+    if (non_finite != 0 && DRAW.expects_gaps == 0) atomicAdd(TALLIES.draws[current_draw].non_finite, non_finite);
     if (bad_indices != 0) atomicAdd(TALLIES.draws[current_draw].bad_indices, bad_indices);
     if (non_finite_poses != 0) atomicAdd(TALLIES.draws[current_draw].non_finite_poses, non_finite_poses);
-    if (strays != 0) atomicAdd(TALLIES.draws[current_draw].strays, strays);
+    if (outliers != 0) atomicAdd(TALLIES.draws[current_draw].outliers, outliers);
 }
 
 #endif

@@ -13,7 +13,7 @@ layout(constant_id = 5) const uint THREADS = 128;
 layout(local_size_x_id = 5) in;
 
 #include "fit/holding.glsl"
-#include "fit/strays.glsl"
+#include "fit/outliers.glsl"
 
 // What a thread has found of its draws, and then what several have.
 struct Partial {
@@ -48,7 +48,7 @@ bool start_workload(Workload before, Partial found) {
     if (earlier > FRAME.work_limit / 64) report.it.earlier_work = earlier;
     uint in_batch = FRAME.opens_batch != 0 ? 0 : before.in_batch + earlier;
     uint allowed = min(FRAME.work_limit, BATCH_ALLOWANCE * FRAME.work_limit - in_batch);
-    uint total = work_units(found.work);
+    uint total = FRAME.is_drawn * work_units(found.work);
     WorkloadAt workload = WorkloadAt(push.workload);
     workload.it = Workload(in_batch, allowed, total, uint(total > allowed));
     if (total > allowed) report_refusal(~found.heaviest & DRAW_MASK, total);
@@ -60,8 +60,8 @@ Partial start_draws() {
     Partial found = Partial(0.0, 0, 0.0);
     for (current_draw = gl_LocalInvocationIndex; current_draw < push.draw_count; current_draw += THREADS) {
         float primitives = float(primitive_count()) * float(instance_count());
-        float work = float(FRAME.is_drawn) * primitives * DRAW.primitive_work;
-        own.draws[current_draw] = DrawState(work_units(work), 0, 0, 0, 0, 0, 0);
+        float work = primitives * DRAW.primitive_work;
+        own.draws[current_draw] = DrawState(FRAME.is_drawn * work_units(work), 0, 0, 0, 0, 0, 0);
         found.work += work;
         found.corners += primitives * float(weight_of_primitive());
         uint rank = (floatBitsToUint(work) << 1 & ~DRAW_MASK) | (~current_draw & DRAW_MASK);
@@ -91,7 +91,7 @@ void probe(uint seed) {
 }
 
 // Takes in the last frame's tally, and says what this frame gathers.
-void follow_geometry(inout FitState state, float corners) {
+void follow_geometry(inout FitState state, Partial found) {
     if (state.is_gathering != 0) {
         Hull geometry = find_geometry(state);
         hold(state, geometry);
@@ -101,9 +101,11 @@ void follow_geometry(inout FitState state, float corners) {
     bool is_surveyed = FRAME.tracking == TRACK_BY_SURVEY;
     if (is_surveyed) state.is_repeating = 0;
     bool may_narrow = is_unsettled(state) || is_speck(core_of(probed_keys).reach, state.held);
-    state.is_gathering = uint(FRAME.tracking != TRACK_NOTHING);
-    state.gathering.is_complete = uint(is_surveyed || may_narrow);
-    state.gathering.corners = corners;
+    bool has_outgrown_core = found.corners > 2.0 * state.all_corners;
+    // A frame that is not drawn is never refused, but its survey has the same limit.
+    state.is_gathering = uint(FRAME.tracking != TRACK_NOTHING && work_units(found.work) <= FRAME.work_limit);
+    state.gathering.is_complete = uint(is_surveyed || may_narrow || has_outgrown_core);
+    state.gathering.corners = found.corners;
 }
 
 void main() {
@@ -121,7 +123,7 @@ void main() {
     Queue queue = QUEUE;
     if (given(push.queue)) queue.head = QueueHead(0, 1, 1, 0, 0, 0);
     bool is_refused = start_workload(before, found);
-    follow_geometry(state, found.corners);
+    follow_geometry(state, found);
     Bounds bounds = bounds_of(state);
     bounds.is_refused = uint(is_refused);
     // glslang can crash on a store through a cast, so the references have names.

@@ -8,7 +8,7 @@
 layout(local_size_x = RASTER_THREADS) in;
 
 #include "fit/holding.glsl"
-#include "fit/strays.glsl"
+#include "fit/outliers.glsl"
 
 void main() {
     FitAt fit = FIT;

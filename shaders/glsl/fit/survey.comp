@@ -9,8 +9,9 @@
 layout(local_size_x = RASTER_THREADS) in;
 
 shared uint first_shell_keys[SUPPORTS];
-// The box of the object's own corners, then their largest radius.
-shared uint object_keys[BOX_SUPPORTS + 1];
+// The box of the object's own corners, and their largest radius.
+shared uint object_keys[BOX_SUPPORTS];
+shared uint radius_key;
 
 // The workgroup's threads share this. Only the first workgroup counts what cannot be drawn.
 void find_object_box() {
@@ -28,19 +29,17 @@ void find_object_box() {
             radius = max(radius, corner_radius(vertex));
         }
     }
+    non_finite *= instance_count();
+    bad_indices *= instance_count();
     dropped_corners *= instance_count();
     if (is_empty(box)) return;
     [[unroll]] for (uint i = 0; i < BOX_SUPPORTS; ++i) atomicMax(object_keys[i], sort_key(support_of(box, i)));
-    atomicMax(object_keys[BOX_SUPPORTS], sort_key(radius));
+    atomicMax(radius_key, sort_key(radius));
 }
 
 void inspect_posed_boxes(uint thread, uint threads) {
-    Hull box = EMPTY_HULL;
-    [[unroll]] for (uint axis = 0; axis < 3; ++axis) {
-        box.ahead[axis] = support_from_key(object_keys[axis]);
-        box.behind[axis] = support_from_key(object_keys[3 + axis]);
-    }
-    float radius = from_sort_key(object_keys[BOX_SUPPORTS]);
+    Hull box = box_from_keys(object_keys);
+    float radius = from_sort_key(radius_key);
     vec3 half_size = half_size_of(box) * DRAW.scale;
     uint corners = primitive_count() * weight_of_primitive();
     uint instances = is_empty(box) ? 0 : instance_count();
@@ -51,11 +50,12 @@ void inspect_posed_boxes(uint thread, uint threads) {
         }
         vec3 centre = upright(local_from_object(centre_of(box)));
         if (!finite(centre)) continue;
-        if (is_stray(centre)) strays += primitive_count();
+        if (is_outlier(centre)) outliers += primitive_count();
+        if (BOUNDS.is_gathering == 0) continue;
         Hull hull = hull_of_ball(centre, radius * local_scale());
         [[unroll]] for (uint axis = 0; axis < 3; ++axis)
             hull = swept(hull, upright(world_from_object[axis] * half_size[axis]));
-        if (BOUNDS.is_gathering != 0) gather(centre, hull, corners);
+        gather(centre, instance, hull, corners);
     }
 }
 
@@ -65,11 +65,12 @@ void main() {
     uint thread = gl_GlobalInvocationID.x;
     uint threads = gl_NumWorkGroups.x * RASTER_THREADS;
     bool reports = push.end != 0;
-    bool is_wanted = reports || BOUNDS.is_gathering != 0;
+    bool is_wanted = BOUNDS.is_refused == 0 && (reports || BOUNDS.is_gathering != 0);
     bool is_boxed = IS_INSTANCED && DRAW.is_boxed != 0;
     gathering = FIT.state.gathering;
     if (own < SUPPORTS) first_shell_keys[own] = 0;
-    if (own <= BOX_SUPPORTS) object_keys[own] = 0;
+    if (own < BOX_SUPPORTS) object_keys[own] = 0;
+    if (own == 0) radius_key = 0;
     barrier();
     if (is_wanted && is_boxed) find_object_box();
     if (HAS_INSTANCES) barrier();

@@ -16,6 +16,8 @@ layout(buffer_reference, buffer_reference_align = 16, scalar) restrict readonly 
 };
 
 bool needs_inspecting = false;
+// Whether some position is not finite.
+bool has_gap = false;
 // Of the shape in hand.
 bool has_position = false;
 // A thread may leave a position's comparing to another that has it too.
@@ -24,7 +26,7 @@ bool compares_positions = true;
 // In fitted space.
 void watch_ball(vec3 centre, float radius) {
     has_position = true;
-    if (!finite(centre.x + centre.y + centre.z)) needs_inspecting = true;
+    if (!finite(centre.x + centre.y + centre.z)) has_gap = true;
     if (!TRACKS_BOUNDS || !compares_positions) return;
     WatchedAt watched = WatchedAt(push.bounds);
     vec4 low = watched.low;
@@ -44,7 +46,9 @@ void end_shape() {
 
 // A thread calls this last, with the shapes that it has taken. Of those that share them, one `inspects`.
 void finish_watching(uint first, uint end, uint stride, bool inspects) {
-    if (!needs_inspecting || !inspects || IS_INSTANCED && DRAW.is_boxed != 0) return;
+    if (!(needs_inspecting || has_gap) || !inspects || IS_INSTANCED && DRAW.is_boxed != 0) return;
+    // A complete tally has a box that holds nothing.
+    if (!needs_inspecting && DRAW.expects_gaps != 0 && BOUNDS.watched_low.x < FAR_OUT) return;
     gathering = FIT.state.gathering;
     for (uint shape = first; shape < end; shape += stride) inspect(shape);
     add_counts(true);

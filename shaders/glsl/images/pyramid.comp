@@ -12,6 +12,8 @@ layout(local_size_x = PARTS) in;
 
 // The sum of a block's terms by their areas, and its area.
 shared vec4 sums[PARTS];
+// One thread finds it, since others may change the poses and all must meet the same barriers.
+shared PyramidHead shared_head;
 
 // At least the columns and rows that any pixel of the current instance spans. Both factors of a step are
 // linear across the image, so each is greatest at a corner.
@@ -27,7 +29,6 @@ vec2 largest_footprint() {
     return finite(map[2]) && finite(vec3(reach * ahead, 0.0)) ? reach * ahead : DRAW.cells;
 }
 
-// Every thread finds the same.
 PyramidHead plan_pyramid() {
     uint instances = instance_count();
     vec2 reach = vec2(1e-6);
@@ -61,9 +62,12 @@ vec4 make_block(Level level, vec2 block, Level source) {
 void main() {
     select_dispatched_draw();
     PyramidAt pyramid = PyramidAt(DRAW.pyramid);
-    PyramidHead head;
-    if (push.end == 0) head = plan_pyramid();
-    else head = pyramid.head;
+    if (gl_LocalInvocationIndex == 0) {
+        if (push.end == 0) shared_head = plan_pyramid();
+        else shared_head = pyramid.head;
+    }
+    barrier();
+    PyramidHead head = shared_head;
     if (push.end == 0 && gl_GlobalInvocationID.x == 0) pyramid.head = head;
 
     Level source = level_of_cells();

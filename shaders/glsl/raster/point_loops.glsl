@@ -22,7 +22,8 @@ uint point_stride(uint lanes) { return gl_NumWorkGroups.x * RASTER_THREADS / lan
 #ifdef WATCH_GLSL
 void finish_watching_points(uint lanes) {
     bool inspects = gl_GlobalInvocationID.x % lanes == 0 && gl_WorkGroupID.y == 0;
-    if (needs_inspecting) finish_watching(first_point(lanes), end_of_points(), point_stride(lanes), inspects);
+    if (needs_inspecting || has_gap)
+        finish_watching(first_point(lanes), end_of_points(), point_stride(lanes), inspects);
 }
 #endif
 

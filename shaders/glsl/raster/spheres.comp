@@ -12,7 +12,7 @@ void watch_sphere() {
     if (!has_position) return;
     uint vertex = min(vertex_at(current_shape), DRAW.max_vertices - 1);
     float radius = corner_radius(vertex) * local_scale() * BOUNDS.scale;
-    if (!finite(radius)) needs_inspecting = true;
+    if (!finite(radius)) has_gap = true;
     vec3 centre = position_of(vertex);
     compares_positions = true;
     watch_ball(centre, radius);

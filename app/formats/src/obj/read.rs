@@ -24,6 +24,8 @@ use crate::{
 /// The cosine of 45°. A vertex whose corners' normals differ by more is on a hard edge, which their mean
 /// would smear.
 const CREASE: f32 = std::f32::consts::FRAC_1_SQRT_2;
+/// The cosine of 172°. Normals that differ by more are a doubled face's, and not those of a sharp edge.
+const OPPOSITE: f32 = -0.99;
 /// Doubled faces give a vertex normals on both sides. Their mean is turned this way, whichever came first.
 const PREFERRED_SIDE: Vec3 = Vec3::new(0.31, 0.83, 0.47);
 
@@ -252,7 +254,7 @@ fn read_elements(input: &Input, mesh: &mut Mesh, normals: &mut Normals) -> Resul
                 continue;
             };
             let sum = Vec3::from(mesh.normals[vertex]);
-            if sum.dot(normal) < 0.0 {
+            if sum.dot(normal) < OPPOSITE * sum.length() * normal.length() {
                 if is_two_sided.is_empty() {
                     is_two_sided = memory::filled(false, vertices)?;
                 }

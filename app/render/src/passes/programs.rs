@@ -105,6 +105,8 @@ impl Programs {
             has_light_background: self.has_light_background.into(),
             is_wireframe: self.is_wireframe.into(),
             has_additive_points: self.variants.has(Kind::AdditivePoints).into(),
+            // Its checks look at additive points too.
+            has_instances: self.variants.has_instances().into(),
             ..self.any_solid_draw()
         };
         Program { shader: Shader::Shade, constants: self.with_colours(constants) }

@@ -103,9 +103,9 @@ impl<'a> Builder<'a> {
         if tracking != Tracking::BySurvey {
             return;
         }
-        // The second survey does nothing unless the first has found what may be strays.
-        let may_have_strays = 3 * description.shapes > shaders::STRAYS_ONE_IN.into();
-        for _ in 0..=u32::from(may_have_strays) {
+        // The second survey does nothing unless the first has found what may be outliers.
+        let may_have_outliers = 3 * description.shapes > shaders::OUTLIERS_ONE_IN.into();
+        for _ in 0..=u32::from(may_have_outliers) {
             self.survey(|_, _| true, false);
             self.push(programs.refit(), Workgroups::Direct([1; 3]), Arguments::default());
         }

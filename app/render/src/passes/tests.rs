@@ -171,7 +171,7 @@ fn many_instances_of_a_small_mesh_have_a_workgroup_each() {
 }
 
 #[test]
-fn a_captured_frame_is_surveyed_first_and_again_if_it_may_have_strays() {
+fn a_captured_frame_is_surveyed_first_and_again_if_it_may_have_outliers() {
     let outline = |count| Planned::tracked(vec![points(count)], false, false, Tracking::BySurvey).outline();
     assert_eq!(outline(9), "prepare | survey | refit | solid points || shade");
     assert_eq!(outline(9000), "prepare | survey | refit | survey | refit | solid points || shade");

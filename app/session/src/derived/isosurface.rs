@@ -67,9 +67,9 @@ pub struct Field {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct BlankField {
     /// As [`Field::level`].
-    pub level: f32,
+    pub level: f64,
     /// Its least and greatest finite samples, if it has any.
-    pub range: Option<[f32; 2]>,
+    pub range: Option<[f64; 2]>,
 }
 
 /// The buffers of one object's isosurface. They keep their handles from one extraction to the next.
@@ -110,7 +110,8 @@ impl Isosurface {
         self.blank = None;
         if triangle_count == 0 {
             let range = find_range(deriver, samples, x * y * z, &scratch)?;
-            self.blank = Some(BlankField { level: field.level, range });
+            self.blank =
+                Some(BlankField { level: field.level.into(), range: range.map(|it| it.map(f64::from)) });
         }
 
         let vertices = u64::from(vertex_count);

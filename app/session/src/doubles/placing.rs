@@ -3,7 +3,9 @@
 use cugraft_error::Result;
 use cugraft_interop::{Argument, Visibility};
 use cugraft_scene::{ArrayRole, Blueprint, DrawnArray};
-use cugraft_world::{BufferView, Geometry, InstancedNarrowing, Narrowing, Object, RowSample, World};
+use cugraft_world::{
+    BufferView, Geometry, InstancedNarrowing, MATRIX_LANES, Narrowing, Object, Region, RowSample, World,
+};
 
 use super::{
     choice::first_axis,
@@ -56,8 +58,12 @@ impl SceneDoubles {
                 self.is_changed = true;
                 let is_geometry =
                     matches!(blueprint.arrays[index].role, ArrayRole::Positions | ArrayRole::Poses);
-                placed.needs_new_fit |=
-                    is_geometry && (before.stored.is_identity() || before.stored.scale != after.stored.scale);
+                let sample = self.states[index].sample.as_ref();
+                let region = sample.filter(|it| it.rows.lanes() != MATRIX_LANES).and_then(|it| it.region);
+                let kept_shape = before.stored.scale == after.stored.scale
+                    && region
+                        .map_or(!before.stored.is_identity(), |it| keeps_shape(before.stored.offset, it));
+                placed.needs_new_fit |= is_geometry && !kept_shape;
             }
             if self.end_written_copies(index, workspace)? {
                 self.find_active(blueprint);
@@ -220,6 +226,12 @@ impl SceneDoubles {
         }
         self.radius_factors = factors.into_iter().enumerate().filter(|&(_, factor)| factor != 1.0).collect();
     }
+}
+
+/// Whether floats from this offset show a region well enough to fit a view to it.
+fn keeps_shape(offset: [f64; 3], region: Region<3>) -> bool {
+    const MAX_RADII: f64 = 16384.0;
+    (0..3).all(|axis| (region.centre[axis] - offset[axis]).abs() <= MAX_RADII * region.radius)
 }
 
 /// Makes `object` draw `array` from `view`, whose floats were narrowed `by` that. `given` is the blueprint's object.

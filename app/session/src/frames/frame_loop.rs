@@ -415,6 +415,7 @@ impl FrameLoop {
         let submitted = Submitted { prepare: kind != FrameKind::Post, draw: kind.is_drawn() };
         let buffer = |handle| locate(&frame, self.simulation.as_ref(), &self.objects.store, handle);
         let input = FrameInput {
+            expects_gaps: &|name| self.diagnostics.omissions.needs_no_count_of_gaps(name),
             world: &self.world,
             buffers: &|handle| buffer(handle).map_or(0, |range| range.address),
             view,

@@ -179,9 +179,12 @@ impl Entry {
         Ok(())
     }
 
-    /// For an isosurface, what its last extraction found if that was no surface.
+    /// For an isosurface, what its last extraction found if that was no surface. It has the user's values.
     pub(super) fn blank_field(&self) -> Option<BlankField> {
-        self.derived.isosurface.blank
+        let BlankField { level, range } = self.derived.isosurface.blank?;
+        let values = self.precision.values(BufferRole::Main);
+        let level = self.appearance.numbers.get(Setting::Level).unwrap_or(values.to_user([level])[0]);
+        Some(BlankField { level, range: range.map(|ends| ends.map(|end| values.to_user([end])[0])) })
     }
 
     /// By default a field's longest side runs from -1 to 1, and its cells are cubes.

@@ -17,18 +17,18 @@ pub(super) enum Cause {
     NonFinite,
     NonFinitePose,
     BadIndex,
-    Stray,
+    Outlier,
 }
 
 impl Cause {
-    const ALL: [Self; 4] = [Self::NonFinite, Self::NonFinitePose, Self::BadIndex, Self::Stray];
+    const ALL: [Self; 4] = [Self::NonFinite, Self::NonFinitePose, Self::BadIndex, Self::Outlier];
 
     fn count_in(self, report: &DrawReport) -> u32 {
         match self {
             Self::NonFinite => report.non_finite,
             Self::NonFinitePose => report.non_finite_poses,
             Self::BadIndex => report.bad_indices,
-            Self::Stray => report.strays,
+            Self::Outlier => report.outliers,
         }
     }
 }
@@ -46,6 +46,16 @@ pub(super) struct Counts {
 }
 
 impl Counts {
+    /// For an object that has been replaced.
+    pub(super) fn forget(&mut self, name: &str) {
+        self.with_gaps.remove(name);
+        self.noted.values_mut().for_each(|names| drop(names.take(name)));
+    }
+
+    pub(super) fn is_noted(&self, cause: Cause, name: &str) -> bool {
+        self.noted.get(&cause).is_some_and(|names| names.contains(name))
+    }
+
     /// The notes for a frame's counts, but for any that have been given. `frame` is what they call it.
     pub(super) fn notes(
         &mut self,

@@ -9,7 +9,7 @@ use cugraft_shaders::{HAS_SHAPES, HAS_WRITTEN_SHAPES, IS_SEEN};
 use cugraft_world::World;
 
 use super::{
-    counts::{self, Counts},
+    counts::{self, Cause, Counts},
     suspicions::{PATIENCE, Subject, Suspicions},
     wording,
 };
@@ -68,7 +68,7 @@ pub(crate) struct Omissions {
 /// What the program has changed. `next` is the ring's next frame.
 impl Omissions {
     pub(crate) fn object_inserted(&mut self, name: &str, next: u64) {
-        self.counts.with_gaps.remove(name);
+        self.counts.forget(name);
         self.suspicions.clear(|subject| matches!(subject, Subject::Field(own) if own == name));
         self.camera_changed(next);
         self.colours_changed(next);
@@ -89,8 +89,18 @@ impl Omissions {
         self.counts.with_gaps = with_gaps;
     }
 
-    pub(crate) fn expect_gaps(&mut self, name: &str) {
-        self.counts.with_gaps.insert(name.into());
+    pub(crate) fn expect_gaps(&mut self, name: &str, has_gaps: bool) {
+        if has_gaps {
+            self.counts.with_gaps.insert(name.into());
+        } else {
+            self.counts.with_gaps.remove(name);
+        }
+    }
+
+    /// Whether the next frame would get no note for this object's positions that are not finite.
+    pub(crate) fn needs_no_count_of_gaps(&self, name: &str) -> bool {
+        self.counts.with_gaps.contains(name)
+            || !self.is_standalone && self.counts.is_noted(Cause::NonFinite, name)
     }
 
     /// Takes in an isosurface that has just been extracted for the next frame.

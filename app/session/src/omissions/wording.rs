@@ -36,7 +36,7 @@ pub(super) fn left_out(cause: Cause, count: u32, primitive: &str, frame: Option<
             "an index is negative or past the vertices",
             "indices start at 0, and `count` leaves unused rows out",
         ),
-        Cause::Stray => (
+        Cause::Outlier => (
             "out of view",
             "the view is fitted to the rest, which is far away",
             "look for outliers in the data, or give a `camera`",
@@ -51,21 +51,28 @@ pub(super) fn more_left_out(cause: Cause, objects: usize) -> String {
         Cause::NonFinite => "positions that are not finite",
         Cause::NonFinitePose => "poses that are not finite",
         Cause::BadIndex => "indices past their vertices",
-        Cause::Stray => "outliers that are out of view",
+        Cause::Outlier => "outliers that are out of view",
     };
     format!("{objects} more objects have {what}")
 }
 
 pub(super) fn blank_field(BlankField { level, range }: BlankField) -> String {
+    let [shown_low, shown_high] = range.map_or([0.0; 2], |ends| ends.map(|end| as_shown(end, ends)));
     let remedy = match range {
         None => "none of its samples is finite".into(),
-        Some([low, high]) if low == high => format!("all of its samples are {low}"),
+        Some([low, high]) if low == high => format!("all of its samples are {shown_low}"),
         Some([low, high]) if low < level && level <= high => {
             "each cell that would cross it has a corner that is not finite".into()
         }
-        Some([low, high]) => format!("give one between {low} and {high}, where its samples lie"),
+        Some(_) => format!("give one between {shown_low} and {shown_high}, where its samples lie"),
     };
     format!("`field` has no surface, since it never crosses `level`, which is {level}; {remedy}")
+}
+
+/// With no more digits than floats have kept of a value between two `ends`.
+fn as_shown(value: f64, [low, high]: [f64; 2]) -> f64 {
+    let lost = if high > low { (value.abs() / (high - low)).log10().clamp(0.0, 10.0) } else { 0.0 };
+    format!("{value:.*e}", 6 + lost as usize).parse().unwrap_or(value)
 }
 
 /// For a mesh that a scene's marching cubes makes.

@@ -185,15 +185,23 @@ impl Topology {
 
     /// Each vertex's normal: the mean of its triangles', weighted by area.
     fn smooth_normals(&self, position: impl Fn(u32) -> DVec3) -> Vec<Vec3> {
-        let mut sums = vec![DVec3::ZERO; self.vertex_count as usize];
+        let mut sums = vec![(DVec3::ZERO, DVec3::ZERO); self.vertex_count as usize];
         for corners in self.corners.as_chunks::<3>().0 {
             let [a, b, c] = corners.map(&position);
             let area = (b - a).cross(c - a);
             if area.is_finite() {
-                corners.iter().for_each(|&corner| sums[corner as usize] += area);
+                for &corner in corners {
+                    let (sum, aligned) = &mut sums[corner as usize];
+                    *sum += area;
+                    *aligned += area * aligned.dot(area).signum();
+                }
             }
         }
-        sums.into_iter().map(|sum| sum.normalize_or_zero().as_vec3()).collect()
+        // Faces that are doubled, or wound both ways, cancel in the plain sum.
+        let normal = |(sum, aligned): (DVec3, DVec3)| {
+            if 2.0 * sum.length() > aligned.length() { sum } else { aligned * aligned.dot(sum).signum() }
+        };
+        sums.into_iter().map(|sums| normal(sums).normalize_or_zero().as_vec3()).collect()
     }
 }
 

@@ -1,16 +1,18 @@
-// Takes a tally, and finds the hull of its geometry less any strays. One workgroup does it.
+// Takes a tally, and finds the hull of its geometry less any outliers. One workgroup does it.
 
-#ifndef STRAYS_GLSL
-#define STRAYS_GLSL
+#ifndef OUTLIERS_GLSL
+#define OUTLIERS_GLSL
 
 #include "fit/tally.glsl"
 
-// Corners are strays only if they would make the box this many times as large.
-const float STRAY_RATIO = 50.0;
+// Corners are outliers only if they would make the box this many times as large.
+const float OUTLIER_RATIO = 50.0;
+// With more, most of the others have too few positions to make a box.
+const uint MAX_EMPTY_BUCKETS = 1;
 
 // As `FitAt::shells`, with the copies joined.
 shared float shell_words[SHELLS * SHELL_WORDS];
-shared uint bucket_keys[BOX_SUPPORTS * BUCKETS];
+shared uint bucket_keys[2 * SAMPLE_WORDS];
 shared uint median_keys[BOX_SUPPORTS];
 
 // Moves the tally to shared memory, if there is one. All the workgroup's threads call it.
@@ -29,18 +31,21 @@ void take_tally(bool has_tally, bool has_sample) {
         for (uint i = 0; key != 0 && i < SHELL_COPIES; ++i) fit.shells[i * SHELLS * SHELL_WORDS + word] = 0;
         shell_words[word] = word % SHELL_WORDS < SUPPORTS ? support_from_key(key) : sum;
     }
-    uint bucket_words = has_tally && has_sample ? BOX_SUPPORTS * BUCKETS : 0;
-    for (uint word = gl_LocalInvocationIndex; word < bucket_words; word += threads) {
+    uint bucket_words = has_tally && has_sample ? SAMPLE_WORDS : 0;
+    for (uint word = gl_LocalInvocationIndex; word < 2 * bucket_words; word += threads) {
         bucket_keys[word] = fit.buckets[word];
         fit.buckets[word] = 0;
     }
     barrier();
     for (uint word = gl_LocalInvocationIndex; word < bucket_words; word += threads) {
-        uint first = word / BUCKETS * BUCKETS;
-        uint key = bucket_keys[word];
+        uint empty = 0;
+        for (uint bucket = 0; bucket < BUCKETS; ++bucket) empty += uint(bucket_keys[bucket] == 0);
+        uint own = word + (empty > MAX_EMPTY_BUCKETS ? SAMPLE_WORDS : 0);
+        uint first = own / BUCKETS * BUCKETS;
+        uint key = bucket_keys[own];
         uint rank = 0;
         for (uint other = first; other < first + BUCKETS; ++other)
-            rank += uint(bucket_keys[other] < key || (bucket_keys[other] == key && other < word));
+            rank += uint(bucket_keys[other] < key || (bucket_keys[other] == key && other < own));
         if (rank == BUCKETS / 2) median_keys[word / BUCKETS] = key;
     }
     barrier();
@@ -61,11 +66,7 @@ Hull hull_through(Hull base, uint last) {
 
 // From the keys of a box's supports.
 Core core_of(uint keys[BOX_SUPPORTS]) {
-    Hull box = EMPTY_HULL;
-    [[unroll]] for (uint axis = 0; axis < 3; ++axis) {
-        box.ahead[axis] = support_from_key(keys[axis]);
-        box.behind[axis] = support_from_key(keys[3 + axis]);
-    }
+    Hull box = box_from_keys(keys);
     float reach = reach_of(box);
     return reach > 1e-30 ? Core(centre_of(box), reach) : Core(vec3(0.0), 0.0);
 }
@@ -77,14 +78,14 @@ bool are_alike(Core a, Core b) {
 }
 
 // `whole` is `base` with every shell, which have so many `corners`. Returns whether it has left any out.
-bool leave_out_strays(inout Hull whole, Hull base, float corners) {
+bool leave_out_outliers(inout Hull whole, Hull base, float corners) {
     uint last = SHELLS - 1;
     for (float outside = 0.0; last > 0; --last) {
         outside += shell_words[last * SHELL_WORDS + SUPPORTS];
-        if (outside * STRAYS_ONE_IN >= corners) break;
+        if (outside * OUTLIERS_ONE_IN >= corners) break;
     }
     Hull rest = hull_through(base, last);
-    float limit = reach_of(whole) / STRAY_RATIO;
+    float limit = reach_of(whole) / OUTLIER_RATIO;
     if (!(reach_of(rest) > 0.0 && reach_of(rest) < limit)) return false;
     // The rest keeps the end of its own tail.
     limit = min(limit, 2.0 * reach_of(rest));
@@ -101,21 +102,25 @@ bool leave_out_strays(inout Hull whole, Hull base, float corners) {
 Hull find_geometry(inout FitState state) {
     FitAt fit = FIT;
     Gathering used = state.gathering;
-    float corners = used.corners - float(fit.dropped_corners);
+    if (used.is_complete != 0) {
+        state.all_corners = used.corners;
+        state.dropped_corners = float(fit.dropped_corners);
+    }
     fit.dropped_corners = 0;
+    float corners = used.corners - state.dropped_corners;
     Hull base = state.held;
     if (used.is_complete != 0) {
         base = EMPTY_HULL;
-        state.gathering.core = corners > STRAYS_ONE_IN ? core_of(median_keys) : Core(vec3(0.0), 0.0);
+        state.gathering.core = corners > OUTLIERS_ONE_IN ? core_of(median_keys) : Core(vec3(0.0), 0.0);
     }
     Hull whole = hull_through(base, SHELLS - 1);
     Core core = state.gathering.core;
-    bool may_have_strays = core.reach > 0.0 && reach_of(whole) > 0.5 * STRAY_RATIO * core.reach;
+    bool may_have_outliers = core.reach > 0.0 && reach_of(whole) > 0.5 * OUTLIER_RATIO * core.reach;
     bool has_shells = are_alike(used.core, core);
-    state.is_repeating = uint(may_have_strays && !has_shells && state.is_repeating == 0);
+    state.is_repeating = uint(may_have_outliers && !has_shells && state.is_repeating == 0);
     if (state.is_repeating != 0) return EMPTY_HULL;
-    state.has_strays = 0;
-    if (may_have_strays && has_shells) state.has_strays = uint(leave_out_strays(whole, base, corners));
+    state.has_outliers = 0;
+    if (may_have_outliers && has_shells) state.has_outliers = uint(leave_out_outliers(whole, base, corners));
     return whole;
 }
 
