@@ -22,8 +22,8 @@ __device__ inline float top_of(unsigned scale) { return scale == 0 ? 1.0f : scal
 __device__ inline int level_of(float value) { return __float_as_uint(value) >> 20; }
 __device__ inline Count larger(Count a, Count b) { return a > b ? a : b; }
 
-// `OVER` and `FAR` have one count for the scale of 1, and then one for that of 255.
-enum Counter { LIT, UNDER_ONE, NOT_WHOLE, OVER, FAR = OVER + 2, LEVELS = FAR + 2, COUNTERS };
+// `OVER`, `TWICE_OVER` and `FAR` have one count for the scale of 1, and then one for that of 255.
+enum Counter { LIT, UNDER_ONE, NOT_WHOLE, OVER, TWICE_OVER = OVER + 2, FAR = TWICE_OVER + 2, LEVELS = FAR + 2, COUNTERS };
 
 struct Tally {
     Count of[COUNTERS];
@@ -34,12 +34,13 @@ struct Tally {
         return of[FAR + scale] > larger(of[LIT] / 100, STRAYS) || 2 * of[FAR + scale] >= larger(of[LIT], 1);
     }
     __device__ bool exceeds(int scale) const {
-        return is_often_far(scale) || (is_mostly_over(scale) && !are_strays(of[FAR + scale]));
+        return is_often_far(scale) || (is_mostly_over(scale) && !are_strays(of[FAR + scale]))
+            || 2 * of[TWICE_OVER + scale] > of[LIT];
     }
     __device__ bool exceeds_one() const {
         bool has_bright_bytes = of[FAR] - of[OVER + 1] > larger(of[LIT] / 20, STRAYS);
         bool has_dark_bytes = is_mostly_over(0) && are_strays(of[NOT_WHOLE]);
-        bool is_outvoted = of[UNDER_ONE] > of[FAR] && !(is_often_far(0) && is_mostly_over(0));
+        bool is_outvoted = of[UNDER_ONE] > of[FAR] && !is_mostly_over(0);
         return has_bright_bytes || has_dark_bytes || (exceeds(0) && !is_outvoted);
     }
     __device__ unsigned scale() const { return !exceeds_one() ? 0 : exceeds(1) ? 2 : 1; }
@@ -92,6 +93,7 @@ __device__ inline void add(unsigned* counts, float value) {
     counts[NOT_WHOLE] += value != truncf(value);
     for (int scale = 0; scale < 2; ++scale) {
         counts[OVER + scale] += value > top_of(scale);
+        counts[TWICE_OVER + scale] += value > 2 * top_of(scale);
         counts[FAR + scale] += value > top_of(scale) * MAX_OVERSHOOT;
     }
     counts[LEVELS] += level_of(value);

@@ -122,3 +122,11 @@ def test_one_colour_and_a_list_may_run_to_255(on):
     wanted = picture(1)
     assert_alike(picture(255), wanted)
     assert_alike(picture(1.001), wanted)
+
+
+def test_dark_floats_to_255_are_not_white(on):
+    night = np.random.default_rng(7).exponential(3, (30, 30, 3))
+    night[9, 9] = 200, 100, 30
+    for image in night, np.full((2, 2, 3), [10.2, 12.2, 3.1]):
+        floats, whole = (cugraft.render(image=it, **on).numpy() for it in (image, image.round().astype("u1")))
+        assert abs(floats.astype(int) - whole).max() <= 1

@@ -94,3 +94,29 @@ def test_an_instance_with_no_finite_pose_is_not_in_the_range(on):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         np.testing.assert_array_equal(picture([0, 1, 2, 3]), picture([0, 2]))
+
+
+def test_a_point_that_is_not_drawn_is_not_in_the_range(on):
+    points = np.ma.masked_invalid(np.vstack([SQUARE, [[np.nan] * 3]]))
+    whole, drawn = (cg.Points(points[:rows], scalars=[*RAMP, 100][:rows], legend="t") for rows in (5, 4))
+    np.testing.assert_array_equal(legend_of(whole, on), legend_of(drawn, on))
+
+
+def test_a_legend_has_the_colour_that_multiplies_its_map(on, tmp_path):
+    np.save(tmp_path / "square.npy", SQUARE[[0, 1, 3, 2]])
+    (tmp_path / "tinted.toml").write_text("""
+        buffers = { at = { type = "float3", file = "square.npy" }, values = { type = "float", count = 4 } }
+        camera = { position = [0, 0, 4] }
+        [[draw]]
+        primitive = "grid"
+        size = [2, 2]
+        positions = "at"
+        scalars = "values"
+        range = [-1, 1]
+        map = ["#ffffff", "#ffffff"]
+        colour = "#ff8040"
+        lit = false
+    """)
+    with cg.Scene(tmp_path / "tinted.toml", backend=on["backend"], size=on["size"]) as scene:
+        is_tinted = abs(scene.capture().numpy().astype(int) - [255, 128, 64]).max(-1) <= 1
+    assert is_tinted[80, 120] and is_tinted[:, -62:].sum() > 50

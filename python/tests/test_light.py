@@ -176,3 +176,8 @@ def test_additive_points_are_ink_of_their_hue_on_a_light_background(on, backgrou
     assert np.ptp(few) == 0 and (many + 20 < few).all() and (few + 20 < paper).all()
     red, green, blue = middle(3000, "red")[0]
     assert green == blue < red - 80
+
+
+def test_black_additive_points_are_ink_on_white(on):
+    picture = cg.render([[0, 0, 0]] * 200, additive=True, color="black", background="white", point_size=80, **on)
+    assert picture.numpy().max(-1).min() < 220

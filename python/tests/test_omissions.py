@@ -143,3 +143,36 @@ def test_a_viewer_that_stays_blank_is_told(on):
         starts = sorted(str(it.message)[:22] for it in caught)
         assert starts == ["object `ball`: `field`", "object `tile`: the col", "the camera sees nothin"]
     assert len(caught) == 3
+
+
+def test_a_mask_silences_only_what_it_covers(on):
+    points = np.ma.array(spoilt(9))
+    points[99] = np.ma.masked
+    assert notes_of(points, **on)[0].startswith("10 points are not drawn")
+    with heard() as caught, cugraft.Viewer({"dust": cugraft.Points(np.ma.masked_invalid(spoilt(9)))}, **on) as viewer:
+        viewer.capture().numpy()
+        viewer["dust"].update(vertices=spoilt(5))
+        viewer.capture().numpy()
+        viewer.capture().numpy()
+        viewer["dust"] = cugraft.Points(spoilt(7))
+        viewer.capture().numpy()
+    assert [str(it.message).split()[2] for it in caught] == ["5", "7"]
+
+
+def test_counts_are_of_what_the_user_gave(on):
+    vertices = np.vstack([SQUARE, [[np.nan] * 3]])
+    for count in 63, 64:
+        (note,) = notes_of(vertices, [[0, 1, 2], [0, 2, 4]], poses=cloud(count), **on)
+        assert note.startswith(f"{count} triangles are not drawn")
+    (note,) = notes_of(SQUARE, radii=[1, 0, -1, np.nan], **on)
+    assert note.startswith("2 spheres are not drawn")
+    dust = cugraft.Points(100 + cloud(9000)[:, :2] / 100)
+    assert notes_of([cugraft.Image(np.ones((400, 400))), dust], **on) == []
+    (note,) = notes_of([cugraft.Image(np.ones((2, 3))), dust], **on)
+    assert "6 cells are out of view" in note
+
+
+def test_a_field_of_doubles_is_described_in_its_own_values(on):
+    (note,) = notes_of(field=1e9 + RAMP / 4, level=1e9 + 50, **on)
+    assert "which is 1000000050; give one between 1000000000.25 and 1000000006.75" in note
+    assert notes_of(field=np.exp(-10 * RAMP), level=np.exp(-205), **on) == []

@@ -122,7 +122,8 @@ def test_drawn_frames_widen_the_view_as_captured_ones_do(on, kind):
                 show()
             pictures.append(viewer.capture(depth=True))
         viewer.reset_view()
-        assert covered(viewer.capture(depth=True)).sum() > 1.1 * covered(pictures[0]).sum()
+        heights = [np.ptp(extent(it)[:2]) for it in (pictures[0], viewer.capture(depth=True))]
+        assert heights[1] > 1.1 * heights[0]
     assert_alike(*pictures)
 
 
@@ -179,3 +180,53 @@ def test_a_distant_target_hides_nothing(on, raster):
     assert np.isclose(near.depth.numpy()[32, 40], 4)
     for other in others:
         assert_alike(near, other)
+
+
+@pytest.mark.parametrize("side", [2, 8])
+def test_an_outlier_is_found_among_repeated_positions(on, side):
+    points = np.random.default_rng(3).integers(0, side, (60_000, 3)).astype(np.float32)
+    assert np.array_equal(depths(np.vstack([points, np.float32([[1e6, 0, 0]])]), **on), depths(points, **on))
+
+
+def test_an_object_of_outliers_costs_the_rest_no_detail(on):
+    look = on | {"depth": True}
+    near, far = (cg.Points(it, point_size=30) for it in (ball(), ball() + np.array([4e5, 5e6, 0])))
+    clean = cg.render(near, **look)
+    for rest in near, far:
+        for marker in [[1e8 + 0.1, 0, 0]], [[0, 1e60, 0], [0, 2e60, 0]]:
+            for things in [rest, cg.Points(marker)], [cg.Points(marker), rest]:
+                assert_alike(clean, cg.render(things, **look), stray=0.004)
+    look |= {"camera": (0, 0, 4)}
+    near = cg.Points(ball(), point_size=30, color="tomato")
+    assert_alike(cg.render(near, **look), cg.render([near, cg.Points(marker)], **look))
+
+
+def test_a_live_view_starts_again_after_spheres_of_zeros(on):
+    points = ball(50) + np.float32([9, 0, 0])
+    with cg.Viewer(0 * points, radius=0.2, **on) as viewer:
+        for frame in [0 * points] * 3 + [points] * 2:
+            viewer.draw(frame)
+        assert_alike(viewer.capture(depth=True), cg.render(points, radius=0.2, depth=True, **on))
+
+
+def test_flat_ground_is_near_the_middle(on):
+    top, bottom, _, _ = extent(cg.render(SQUARE[:, [0, 2, 1]], HALVES, depth=True, **on))
+    assert abs(top + bottom - 63) < 12
+
+
+def test_colouring_by_height_follows_low_waves(on):
+    x, z = np.mgrid[-1:1:20j, -1:1:20j]
+    sheets = [np.float32(np.dstack([x, height * np.sin(3 * x), z])) for height in (0, 0, 0, 0.01, 0.02, 0.02)]
+    look = on | {"camera": (0, 3, 2), "lit": False}
+    with cg.Viewer(sheets[0], **look) as viewer:
+        for sheet in sheets:
+            viewer.draw(sheet)
+        live = viewer.capture(sheets[0] + np.float32([0, 0.01, 0])).numpy()[32, 48]
+    ramp = np.float32(np.dstack([x, 0.02 * x, z]))
+    assert abs(live.astype(int) - cg.render(ramp - np.float32([0.5, 0, 0]), **look).numpy()[32, 48]).max() < 20
+
+
+def test_a_frame_that_is_too_much_work_is_not_surveyed(on):
+    faces = np.resize(HALVES, (70_000, 3))
+    with pytest.raises(cg.Error, match="too much work to draw the triangles:"):
+        cg.render(SQUARE, faces, poses=ball(2000), **on | {"backend": "cpu"}).numpy()

@@ -43,3 +43,9 @@ def test_an_obj_file_with_normals_on_both_sides_is_smooth(on, tmp_path):
     for faces in fronts + backs, backs[::2] + fronts[1::2]:
         (tmp_path / "sheet.obj").write_text("\n".join(head + faces))
         assert_alike(cg.render(cg.load(tmp_path / "sheet.obj"), **keywords), expected, stray=0.002)
+
+
+def test_a_sharp_edge_is_no_doubled_face(tmp_path):
+    corners = "v 0 0 0\nv 1 0 0\nv 0 0.2 1\nv 0 -0.2 1\nvn 0 0.98 -0.2\nvn 0 -0.98 -0.2\n"
+    (tmp_path / "wedge.obj").write_text(corners + "f 1//1 3//1 2//1\nf 1//2 2//2 4//2\n")
+    assert getattr(cg.load(tmp_path / "wedge.obj")["wedge"], "normals", None) is None

@@ -12,7 +12,7 @@ vec3 height_colour(vec3 position) {
     vec3 reach = (0.5 * BOUNDS.high - 0.5 * BOUNDS.low) * BOUNDS.scale;
     vec3 middle = (0.5 * BOUNDS.high + 0.5 * BOUNDS.low - BOUNDS.centre) * BOUNDS.scale;
     // Geometry that is level but for its rounding has the middle colour.
-    float height = (position.y - middle.y) / max(reach.y, max(1e-3 * largest(reach), 1e-30));
+    float height = (position.y - middle.y) / max(reach.y, max(1e-5 * largest(reach), 1e-30));
     float t = clamp(0.5 + 0.5 * height, 0.0, 1.0);
     vec3 low = mix(vec3(0.03, 0.04, 0.30), vec3(0.01, 0.36, 0.46), smoothstep(-0.05, 0.5, t));
     vec3 high = mix(vec3(0.85, 0.62, 0.22), vec3(0.90, 0.20, 0.08), smoothstep(0.72, 1.05, t));

@@ -10,6 +10,13 @@ layout(local_size_x = RASTER_THREADS) in;
 shared uint low_key;
 shared uint high_key;
 
+// Whether the instance or the vertex that has this scalar can be drawn.
+bool is_placed(uint scalar) {
+    if (DRAW.scalars_per == PER_INSTANCE) return DRAW.pose_words == 0 || select_instance(scalar);
+    if (DRAW.scalars_per != PER_VERTEX || IS(IMAGE)) return true;
+    return finite(read_vector(DRAW.positions, DRAW.position_words, scalar));
+}
+
 void main() {
     select_dispatched_draw();
     if (gl_LocalInvocationIndex == 0) {
@@ -19,7 +26,6 @@ void main() {
     barrier();
     uint count = values_in_use(DRAW.scalars_per);
     uint stride = gl_NumWorkGroups.x * RASTER_THREADS;
-    bool has_poses = DRAW.scalars_per == PER_INSTANCE && DRAW.pose_words != 0;
     uint low = 0;
     uint high = 0;
     // A thread asks for four before it waits for any.
@@ -30,8 +36,8 @@ void main() {
         [[unroll]] for (uint k = 0; k < 4; ++k) {
             uint key = sort_key(scalars[k]);
             bool counts = finite(scalars[k]);
-            // An instance with no finite pose is not drawn. Only one that would widen the range is looked at.
-            if (has_poses && counts && (~key > low || key > high)) counts = select_instance(indices[k]);
+            // Only a scalar that would widen the range is looked at.
+            if (counts && (~key > low || key > high)) counts = is_placed(indices[k]);
             low = max(low, counts ? ~key : 0);
             high = max(high, counts ? key : 0);
         }

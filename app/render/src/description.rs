@@ -100,6 +100,13 @@ impl Description {
             self.variants.insert(variant);
             let mut draw = describe(object, variant.kind, addresses, height);
             (draw.offset, draw.scale) = space.local_from(&coordinates_of(object));
+            // Black adds no light, but on a light background it is the obvious ink.
+            if variant.kind == Kind::AdditivePoints
+                && draw.tint == [0.0; 3]
+                && world.lighting.has_light_background()
+            {
+                draw.tint = [1.0; 3];
+            }
             let in_instance = u64::from(draw.max_primitives) * variant.kind.shapes_in_primitive();
             let shapes = in_instance.saturating_mul(draw.max_instances.into());
             if shapes == 0 || draw.max_vertices == 0 {

@@ -130,7 +130,7 @@ pub(crate) fn check_misfits(buffers: &Buffers, plan: &Plan, arrays: &[DrawnArray
     Ok(())
 }
 
-pub(crate) fn all_steps(plan: &Plan) -> impl Iterator<Item = &Step> {
+fn all_steps(plan: &Plan) -> impl Iterator<Item = &Step> {
     plan.setup_steps().iter().chain(plan.steps()).chain(plan.post_steps())
 }
 

@@ -42,6 +42,8 @@ pub struct ColourTally {
     not_whole: u64,
     /// Those above the top of the first scale, and of the second.
     over: [u64; 2],
+    /// Those that are over twice that.
+    twice_over: [u64; 2],
     /// Those that are above it by too much to have overshot.
     far: [u64; 2],
     levels: u64,
@@ -56,6 +58,7 @@ impl FromIterator<f32> for ColourTally {
             tally.not_whole += u64::from(value != value as u32 as f32 && value < u32::MAX as f32);
             for (scale, top) in TOPS[..2].iter().enumerate() {
                 tally.over[scale] += u64::from(value > *top);
+                tally.twice_over[scale] += u64::from(value > 2.0 * top);
                 tally.far[scale] += u64::from(value > top * MAX_OVERSHOOT);
             }
             tally.levels += level(value) as u64;
@@ -105,7 +108,9 @@ impl ColourTally {
     }
 
     fn exceeds(&self, scale: usize) -> bool {
-        self.is_often_far(scale) || self.is_mostly_over(scale) && !self.are_strays(self.far[scale])
+        self.is_often_far(scale)
+            || self.is_mostly_over(scale) && !self.are_strays(self.far[scale])
+            || 2 * self.twice_over[scale] > self.lit
     }
 
     fn surely_exceeds(&self, scale: usize) -> bool {
@@ -116,7 +121,7 @@ impl ColourTally {
     fn exceeds_one(&self) -> bool {
         let has_bright_bytes = self.far[0] - self.over[1] > (self.lit / 20).max(STRAYS);
         let has_dark_bytes = self.is_mostly_over(0) && self.are_strays(self.not_whole);
-        let is_outvoted = self.under_one > self.far[0] && !self.surely_exceeds(0);
+        let is_outvoted = self.under_one > self.far[0] && !self.is_mostly_over(0);
         has_bright_bytes || has_dark_bytes || self.exceeds(0) && !is_outvoted
     }
 }
@@ -198,7 +203,16 @@ mod tests {
     fn no_stray_colour_changes_a_scale() {
         let dark_bytes = Vec::from_iter(spread(9.0).map(f32::round));
         let pure = Vec::from_iter(spread(1.0).map(f32::round));
-        let others = [(1.0, 1.0), (1.3, 1.0), (4.0, 1.0), (40.0, 255.0), (300.0, 255.0), (65535.0, 65535.0)];
+        let others = [
+            (1.0, 1.0),
+            (1.3, 1.0),
+            (3.0, 1.0),
+            (6.0, 255.0),
+            (40.0, 255.0),
+            (4000.0, 65535.0),
+            (300.0, 255.0),
+            (65535.0, 65535.0),
+        ];
         let others = others.map(|(top, wanted)| (Vec::from_iter(spread(top)), wanted));
         for (values, wanted) in [(dark_bytes, 255.0), (pure, 1.0)].into_iter().chain(others) {
             for stray in [0.0, 0.5, 1.02, 255.0, 9999.0, 1e30, -5.0, f32::NAN, f32::INFINITY] {

@@ -5,8 +5,15 @@
 
 #include "vertices.glsl"
 
-// How many of them count towards the geometry's corners. A grid's vertex counts once.
-uint weight_of_primitive() { return IS(GRID_KINDS) ? 1 : corners_in_primitive(); }
+// How many of them count towards the geometry's corners. A grid's vertex counts once, and so does an image's
+// cell, though the image is a grid with two primitives.
+uint weight_of_primitive() {
+    if (IS(IMAGE)) return max(values_in_use(PER_VERTEX) / 2, 1);
+    return IS(GRID) ? 1 : corners_in_primitive();
+}
+
+// What the user counts in a primitive.
+uint parts_of_primitive() { return IS(IMAGE) ? values_in_use(PER_VERTEX) : 1; }
 
 // The last number in a grid's row has no cell.
 bool is_primitive(uint primitive) { return !IS(GRID_KINDS) || (primitive + 1) % DRAW.columns != 0; }
@@ -19,10 +26,10 @@ uint vertex_of(uint primitive, uint corner) {
 
 vec3 corner_position(uint vertex) { return upright(local_from_object(object_position(vertex))); }
 
-// In the object's space. A sphere whose radius is negative is not drawn.
+// In the object's space. It is infinite for a sphere whose radius is negative, which cannot be drawn.
 float corner_radius(uint vertex) {
     float radius = IS(SPHERES) ? radius_of(vertex) : 0.0;
-    return finite(radius) ? max(radius, 0.0) : radius;
+    return radius < 0.0 ? uintBitsToFloat(0x7f800000) : radius;
 }
 
 #endif

@@ -27,6 +27,16 @@ FitState empty_state() {
 // It includes the rounding of supports that are far from the origin.
 float slack_of(Hull hull) { return SLACK * radius_of_hull(hull) + 2e-7 * largest(abs(centre_of(hull))); }
 
+// With its faces moved out by a share of the size of `held`. The top and the bottom go by its height alone, so
+// that colouring by height follows low waves.
+Hull loosened(Hull hull, Hull held, float share) {
+    Hull loose = widened(hull, share * radius_of_hull(held));
+    float height = max(half_size_of(held).y, 1e-3 * radius_of_hull(held));
+    loose.ahead.y = hull.ahead.y + share * height;
+    loose.behind.y = hull.behind.y + share * height;
+    return loose;
+}
+
 bool is_noticeably_within(Hull inner, Hull outer) {
     Hull wider = widened(inner, NOTICEABLE * radius_of_hull(outer));
     return any(lessThan(wider.ahead, outer.ahead)) || any(lessThan(wider.behind, outer.behind))
@@ -53,7 +63,7 @@ void hold(inout FitState state, Hull geometry) {
         state.recent = EMPTY_HULL;
         state.age = 0;
     }
-    state.held = joined(state.held, widened(geometry, -SLACK * radius_of_hull(state.held)));
+    state.held = joined(state.held, loosened(geometry, state.held, -SLACK));
     state.confirmed = joined(state.confirmed, intersected(geometry, state.previous));
     state.previous = geometry;
     state.recent = joined(state.recent, geometry);
@@ -93,6 +103,12 @@ void change_space(inout FitState state) {
     state.gathering.core = Core(vec3(0.0), 0.0);
 }
 
+// The point of an ellipsoid with these radii that is furthest in a direction.
+vec3 furthest_along(vec3 direction, vec3 radii) {
+    vec3 stretched = radii * direction;
+    return radii * (stretched / max(safe_length(stretched), 1e-30));
+}
+
 // The centre and the size that put a hull inside the view's sides.
 vec4 fit_of(Hull hull) {
     vec3 centre = centre_of(hull);
@@ -114,7 +130,10 @@ vec4 fit_of(Hull hull) {
     vec3 backwards = 0.5 * (sides[2].xyz + sides[3].xyz);
     float size = max(max(balanced.x, balanced.y), dot(reach, abs(backwards)) / (1.0 - CLEARANCE));
     vec4 moves = (excess - size) / rates;
-    return vec4(centre + right * 0.5 * (moves.x + moves.y) + up * 0.5 * (moves.z + moves.w), size);
+    // Room to spare looks smaller at the side where the geometry is further away, so that side gets more.
+    vec2 nearness = vec2(dot(furthest_along(right, reach), backwards), dot(furthest_along(up, reach), backwards));
+    vec2 move = mix(moves.xz, moves.yw, 0.5 - 0.5 * nearness / size);
+    return vec4(centre + right * move.x + up * move.y, size);
 }
 
 // All of this frame's bounds but whether it is refused.
@@ -129,7 +148,7 @@ Bounds bounds_of(FitState state) {
     bounds.centre = fit.xyz;
     bounds.scale = 1.0 / fit.w;
     // It is a little inside the slack, so that rounding hides nothing that would widen the view.
-    Hull watched = widened(held, 0.95 * SLACK * radius_of_hull(held));
+    Hull watched = loosened(held, held, 0.95 * SLACK);
     bounds.watched_low = vec4((-watched.behind - fit.xyz) * bounds.scale, 0.0);
     bounds.watched_high = vec4((watched.ahead - fit.xyz) * bounds.scale, 0.0);
     vec4 limits = (watched.sides - along_sides(fit.xyz)) * bounds.scale;

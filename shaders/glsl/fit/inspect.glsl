@@ -90,11 +90,12 @@ void inspect(uint shape) {
         uint vertex = min(vertex_of(primitive, corner), DRAW.max_vertices - 1);
         vec3 position = corner_position(vertex);
         float radius = corner_radius(vertex) * local_scale();
-        if (!finite(position) || !finite(radius)) continue;
+        if (!finite(position) || !finite(radius) || IS(SPHERES) && radius == 0.0) continue;
         has_outlier = has_outlier || is_outlier(position);
-        if (BOUNDS.is_gathering != 0) gather(position, 4 * shape + corner, hull_of_ball(position, radius), copies);
+        uint corners = copies * (IS(IMAGE) ? max(weight_of_primitive() / 2, 1) : 1);
+        if (BOUNDS.is_gathering != 0) gather(position, 4 * shape + corner, hull_of_ball(position, radius), corners);
     }
-    if (has_outlier) outliers += copies;
+    if (has_outlier) outliers += copies * parts_of_primitive();
 }
 
 // A thread calls this last. Only one pass of a frame `reports` a draw's counts.

@@ -50,7 +50,7 @@ void inspect_posed_boxes(uint thread, uint threads) {
         }
         vec3 centre = upright(local_from_object(centre_of(box)));
         if (!finite(centre)) continue;
-        if (is_outlier(centre)) outliers += primitive_count();
+        if (is_outlier(centre)) outliers += IS(IMAGE) ? parts_of_primitive() : primitive_count();
         if (BOUNDS.is_gathering == 0) continue;
         Hull hull = hull_of_ball(centre, radius * local_scale());
         [[unroll]] for (uint axis = 0; axis < 3; ++axis)

@@ -13,6 +13,7 @@ void watch_sphere() {
     uint vertex = min(vertex_at(current_shape), DRAW.max_vertices - 1);
     float radius = corner_radius(vertex) * local_scale() * BOUNDS.scale;
     if (!finite(radius)) has_gap = true;
+    if (!finite(radius) || radius == 0.0) return;
     vec3 centre = position_of(vertex);
     compares_positions = true;
     watch_ball(centre, radius);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cugraft_world::ColourMap;
-use egui::{Align2, Color32, Rect, pos2, vec2};
+use egui::{Align2, Color32, Rect, Rgba, pos2, vec2};
 
 use super::{
     layout::{LABEL_GAP, Slot},
@@ -35,6 +35,8 @@ pub(super) enum Scale {
 pub(super) struct Legend {
     pub(super) title: String,
     pub(super) map: Arc<ColourMap>,
+    /// The object's colour, which multiplies the map's in linear light.
+    pub(super) tint: [f32; 3],
     pub(super) scale: Scale,
     pub(super) is_automatic: bool,
 }
@@ -48,25 +50,25 @@ pub(super) fn paint(pen: &Pen, legend: &Legend, Slot { area, mut bar }: Slot) {
         pen.write_upwards(&text, bar.right_center() + vec2(LABEL_GAP * pen.em, 0.0), Align2::LEFT_CENTER);
     };
     match legend.scale {
-        Scale::Pending => fill(pen, bar, |fraction| colour_at(map, fraction)),
+        Scale::Pending => fill(pen, bar, |fraction| colour_at(legend, fraction)),
         Scale::Empty => {
             fill(pen, bar, |_| pen.palette.halo);
             remark("no finite values");
         }
         Scale::Alike(value) => {
-            fill(pen, bar, |_| colour_at(map, 0.5));
+            fill(pen, bar, |_| colour_at(legend, 0.5));
             remark(&format!("all {}", exact(value)));
         }
         Scale::Between([first, last]) if first == last => {
-            fill(pen, bar, |fraction| colour_at(map, if fraction > 0.5 { 2.0 } else { -1.0 }));
+            fill(pen, bar, |fraction| colour_at(legend, if fraction > 0.5 { 2.0 } else { -1.0 }));
             remark(&format!("split at {}", exact(first)));
         }
         Scale::Between(range) => {
             let top = bar.top();
             if !legend.is_automatic {
-                bar = paint_extremes(pen, map, bar);
+                bar = paint_extremes(pen, legend, bar);
             }
-            fill(pen, bar, |fraction| colour_at(map, fraction));
+            fill(pen, bar, |fraction| colour_at(legend, fraction));
             let wanted_gaps = if map.bins() <= MAX_CLASSES { map.bins() as f32 } else { 0.0 };
             let max_gaps = (bar.height() / (TICK_SPACING * pen.em)).min(wanted_gaps.max(MAX_TICK_GAPS));
             let ticks = Ticks::between(range, max_gaps);
@@ -76,9 +78,11 @@ pub(super) fn paint(pen: &Pen, legend: &Legend, Slot { area, mut bar }: Slot) {
     }
 }
 
-fn colour_at(map: &ColourMap, fraction: f32) -> Color32 {
-    let [red, green, blue] = map.srgb_at(fraction);
-    Color32::from_rgb(red, green, blue)
+fn colour_at(legend: &Legend, fraction: f32) -> Color32 {
+    let [red, green, blue] = legend.map.srgb_at(fraction);
+    let mapped = Rgba::from(Color32::from_rgb(red, green, blue));
+    let [red, green, blue] = legend.tint;
+    (mapped * Rgba::from_rgb(red, green, blue)).into()
 }
 
 /// Frames the bar, and gives each row of its pixels the colour for its fraction of the way up.
@@ -104,16 +108,16 @@ fn fill(pen: &Pen, bar: Rect, colour_at: impl Fn(f32) -> Color32) {
 }
 
 /// Gives an end a point if the values beyond it have a colour of their own. Returns the rest of the bar.
-fn paint_extremes(pen: &Pen, map: &ColourMap, mut bar: Rect) -> Rect {
+fn paint_extremes(pen: &Pen, legend: &Legend, mut bar: Rect) -> Rect {
     let length = bar.width().min(0.2 * bar.height()).floor();
     let sides = bar.x_range().expand(0.5 * pen.line_width());
     let middle = bar.center().x;
     for (end, beyond, y, inwards) in [(0.0, -1.0, &mut bar.max.y, -1.0), (1.0, 2.0, &mut bar.min.y, 1.0)] {
-        if colour_at(map, beyond) != colour_at(map, end) {
+        if colour_at(legend, beyond) != colour_at(legend, end) {
             let tip = pos2(middle, *y);
             *y += inwards * length;
             let base = *y - 0.5 * inwards * pen.line_width();
-            pen.triangle([tip, pos2(sides.min, base), pos2(sides.max, base)], colour_at(map, beyond));
+            pen.triangle([tip, pos2(sides.min, base), pos2(sides.max, base)], colour_at(legend, beyond));
         }
     }
     bar

@@ -5,7 +5,7 @@ mod layout;
 mod pen;
 mod ticks;
 
-use cugraft_world::{Range, Scalars, World};
+use cugraft_world::{Object, Range, Scalars, World};
 use egui::{Align2, Rect, Vec2};
 
 use crate::findings::FrameFindings;
@@ -26,24 +26,26 @@ pub fn margin(world: &World, size: [u32; 2]) -> f32 {
     Layout::new(demand, Vec2::from(size.map(|side| side as f32))).margin()
 }
 
-/// Visits the name and scalars of each object that has a legend, but not those that are sure to repeat one of the first.
-fn for_each_distinct(world: &World, mut visit: impl FnMut(&str, &Scalars)) -> Demand {
-    let mut first: [Option<&Scalars>; MAX_LEGENDS] = [None; MAX_LEGENDS];
+/// Visits each object that has a legend, with its scalars, but not those that are sure to repeat one of the first.
+fn for_each_distinct(world: &World, mut visit: impl FnMut(&Object, &Scalars)) -> Demand {
+    let mut first: [Option<(&Scalars, [f32; 3])>; MAX_LEGENDS] = [None; MAX_LEGENDS];
     let mut demand = Demand::default();
     for object in world.visible() {
         let Some(scalars @ Scalars { legend: Some(title), .. }) = &object.scalars else { continue };
-        let is_same = |other: &Scalars| {
-            other.range == scalars.range && other.map == scalars.map && other.legend == scalars.legend
+        let own = (scalars, object.material.tint());
+        let is_same = |(other, tint): (&Scalars, _)| {
+            (other.range, &other.map, &other.legend, tint)
+                == (scalars.range, &scalars.map, &scalars.legend, own.1)
         };
         if scalars.range != Range::Automatic && first.iter().map_while(|it| *it).any(is_same) {
             continue;
         }
         if let Some(free) = first.get_mut(demand.legends) {
-            *free = Some(scalars);
+            *free = Some(own);
             demand.legends += 1;
             demand.has_titles |= !title.is_empty();
         }
-        visit(&object.name, scalars);
+        visit(object, scalars);
     }
     demand
 }
@@ -73,11 +75,12 @@ impl Legends {
                 return;
             }
             if scalars.range == Range::Automatic {
-                awaited.push((legends.len(), object.into()));
+                awaited.push((legends.len(), object.name.clone()));
             }
             legends.push(Legend {
                 title: scalars.legend.clone().unwrap_or_default(),
                 map: scalars.map.clone(),
+                tint: object.material.tint(),
                 scale: match scalars.range {
                     Range::Given(range) => Scale::Between(range),
                     Range::Automatic => Scale::Pending,
@@ -175,6 +178,7 @@ mod tests {
             let legend = |index: usize| Legend {
                 title: "W".repeat(usize::from(has_titles) * (80 + index)),
                 map: map.clone(),
+                tint: [1.0; 3],
                 scale: scales[index % scales.len()],
                 is_automatic: false,
             };

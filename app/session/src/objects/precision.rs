@@ -27,6 +27,9 @@ const MAX_SAMPLED_ON_HOST: u64 = 1 << 16;
 /// The greatest radius whose square is still a float.
 const MAX_PLAIN_RADIUS: f64 = 1e18;
 
+/// A field's scale is at most this many times its level, which would otherwise round to 0.
+const MAX_SPREAD_OVER_LEVEL: f64 = 1e20;
+
 /// Float vertices are not sampled, since that would make the host wait. They are taken to lie here.
 const FLOAT_VERTICES: Region<3> = Region { centre: [0.0; 3], radius: 1.0 };
 
@@ -274,7 +277,9 @@ impl Precision {
         let Some(most) = self.wide_sample(arrays, BufferRole::Main)?.and_then(RowSample::region::<1>) else {
             return Ok(OffsetScale::IDENTITY);
         };
-        let region = Region { centre: [level], radius: most.radius.max((level - most.centre[0]).abs()) };
+        let spread = most.radius.max((level - most.centre[0]).abs());
+        let radius = if level == 0.0 { spread } else { spread.min(MAX_SPREAD_OVER_LEVEL * level.abs()) };
+        let region = Region { centre: [level], radius };
         Ok(region.offset_scale(self.values(BufferRole::Main)))
     }
 

@@ -23,6 +23,11 @@ pub(super) fn left_out(cause: Cause, count: u32, primitive: &str, frame: Option<
     let subject = if count == 1 { format!("1 {noun} is") } else { format!("{count} {noun}s are") };
     let when = frame.map_or_else(String::new, |frame| format!(" in frame {frame}"));
     let (state, reason, remedy) = match cause {
+        Cause::NonFinite if primitive == "sphere" => (
+            "not drawn",
+            "a position is not finite, or a radius is negative or not finite",
+            "look for those in the data, or leave unused rows out with `count`",
+        ),
         Cause::NonFinite => (
             "not drawn",
             "a position is not finite",
