@@ -207,7 +207,7 @@ fn poses_and_their_vertices_keep_their_detail(backend: Backend) {
 
     // Floats that a kernel writes, under vertices that are far away.
     let slide = |place: Place| {
-        save(&folder, "corners.npy", &place.all(&corners));
+        save(&folder, "corners.npy", &place.all(&corners.map(|corner| corner.map(|it| 2.0 * it))));
         let text = "buffers = { corners = { type = 'float3', file = 'corners.npy' }, by = { type = 'float3', count = 1, rewritten = true } }
             steps = { fill = 'by', value = ['0.25 * frame', 0, 0] }
             draw = { primitive = 'triangles', positions = 'corners', poses = 'by' }\n";
@@ -321,12 +321,11 @@ fn a_precise_copy_lasts_until_its_buffer_is_written(backend: Backend) {
 }
 
 fn the_camera_and_the_mouse_are_doubles(backend: Backend) {
-    let folder = folder_with(&[]);
     let read = |place: Place| {
         let text = "buffers = { seen = { type = 'double3', count = 1 } }
             steps = { fill = 'seen', value = ['camera.x', 'mouse.point.y', 'mouse.origin.z'] }
             draw = { primitive = 'points', positions = 'seen' }\n";
-        let mut session = start(&load(&folder, &(place.camera() + text)), backend);
+        let mut session = start(&scene_from(&(place.camera() + text), ""), backend);
         session.set_mouse(Mouse::at(0.3, 0.8));
         (0..2).for_each(|_| session.step().unwrap());
         values::<f64>(&mut session, "seen")

@@ -1,17 +1,31 @@
 //! Smooth normals of meshes whose faces are doubled or wound at random, against the same meshes wound alike.
 
-use std::f32::consts::TAU;
+use std::{f32::consts::TAU, fs};
 
 use cugraft::{Backend, Number, Session, Source};
 use glam::Vec3;
 
 use crate::{
     register,
-    support::{ANY_DRAW, Suite, options, scene_from, values},
+    support::{
+        ANY_DRAW, Suite, folder_with, options,
+        process::{cugraft, expect},
+        scene_from, values,
+    },
 };
 
 pub fn add(suite: &mut Suite) {
     register!(suite.on_each_backend(&[]): normals_do_not_depend_on_winding_or_order);
+    register!(suite.test(&[]): doubled_faces_are_exported_with_normals);
+}
+
+fn doubled_faces_are_exported_with_normals() {
+    let folder = folder_with(&[("doubled.obj", "v 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 2 3\nf 1 3 2\n")]);
+    expect(0, &mut cugraft(folder.path(), "export doubled.obj --out out.obj --backend=cpu"));
+    let text = fs::read_to_string(folder.path().join("out.obj")).unwrap();
+    let numbers = text.lines().filter_map(|line| line.strip_prefix("vn ")).flat_map(str::split_whitespace);
+    let errors = Vec::from_iter(numbers.map(|it| it.parse::<f32>().unwrap().abs() - 3f32.sqrt().recip()));
+    assert!(errors.len() == 9 && errors.iter().all(|error| error.abs() < 1e-5), "{text}");
 }
 
 type Face = [u32; 3];
