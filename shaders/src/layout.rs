@@ -313,6 +313,8 @@ shared_structs! {
         up: vec3,
         /// The way that the camera looks.
         forward: vec3,
+        /// What is added to that for the backdrop.
+        backdrop_shift: vec3,
         /// What `right` and `up` are multiplied by to reach the picture's edges in the target's plane.
         span: float,
         /// How far an orthographic camera sees.

@@ -20,6 +20,9 @@ const NEAR: f64 = 1e-12;
 /// Fitted geometry keeps within this share of the picture, which leaves room for the width of points.
 const FILL: f32 = 0.97;
 
+/// The tangent of the angle by which the fitted view looks up at the backdrop, to keep the horizon in the picture.
+const BACKDROP_SHIFT: f32 = 0.21;
+
 /// A frame's camera.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Viewpoint {
@@ -63,10 +66,11 @@ impl Home {
     }
 
     /// A view of the origin, where the shaders put fitted geometry. Flat geometry is seen from the way that
-    /// it `faces`, and the rest from above one corner.
+    /// it `faces`, and the rest from above one corner. Even the top of the picture then looks down, so that
+    /// the top of a box that fills it is seen.
     fn fitted(faces: Option<Vec3>) -> Self {
-        let direction = faces.unwrap_or(Vec3::new(0.5, 0.36, 0.79).normalize()).as_dvec3();
-        Self { position: direction * 2.5, target: DVec3::ZERO, fov: 44f64.to_radians(), span: None }
+        let direction = faces.unwrap_or(Vec3::new(0.47, 0.48, 0.74).normalize()).as_dvec3();
+        Self { position: direction * 3.5, target: DVec3::ZERO, fov: 32f64.to_radians(), span: None }
     }
 
     /// As `View::sides`: those of the part of this view that fitted geometry may fill. Legends take `margin`
@@ -156,6 +160,9 @@ impl Orbit {
         let (mut view, target_distance) = self.view(home, size);
         if world.camera.is_none() {
             view.is_fitted = 1;
+            if home.position.y != 0.0 {
+                view.backdrop_shift = (BACKDROP_SHIFT * Vec3::from(view.up).normalize()).into();
+            }
             view.sides = home.sides(size, legend::margin(world, size));
         }
         Viewpoint { view: View { unit: space.unit() as f32, ..view }, space, target_distance }

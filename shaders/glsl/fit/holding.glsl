@@ -18,6 +18,9 @@ const float NOTICEABLE = 0.15;
 const float SPECK_RATIO = 16.0;
 // The eye stays clear of the box by this share of its distance from the target.
 const float CLEARANCE = 0.15;
+// The most that the view moves up or down from the box's centre, as a share of its size. Further down, it
+// would see level ground edge on.
+const float MAX_RISE = 0.2;
 
 FitState empty_state() {
     return FitState(EMPTY_HULL, EMPTY_HULL, EMPTY_HULL, EMPTY_HULL, 0.0, 0.0, 0, 0, 0, 0,
@@ -129,11 +132,12 @@ vec4 fit_of(Hull hull) {
     vec2 balanced = (excess.yw * rates.xz - excess.xz * rates.yw) / (rates.xz - rates.yw);
     vec3 backwards = 0.5 * (sides[2].xyz + sides[3].xyz);
     float size = max(max(balanced.x, balanced.y), dot(reach, abs(backwards)) / (1.0 - CLEARANCE));
+    size = max(size, max(excess.z / (1.0 + MAX_RISE * rates.z), excess.w / (1.0 - MAX_RISE * rates.w)));
     vec4 moves = (excess - size) / rates;
     // Room to spare looks smaller at the side where the geometry is further away, so that side gets more.
     vec2 nearness = vec2(dot(furthest_along(right, reach), backwards), dot(furthest_along(up, reach), backwards));
     vec2 move = mix(moves.xz, moves.yw, 0.5 - 0.5 * nearness / size);
-    return vec4(centre + right * move.x + up * move.y, size);
+    return vec4(centre + right * move.x + up * clamp(move.y, -MAX_RISE * size, MAX_RISE * size), size);
 }
 
 // All of this frame's bounds but whether it is refused.

@@ -163,11 +163,11 @@ void main() {
     send_findings(job_count > 0);
     if (!exists) return;
     vec2 centre = pixel + 0.5;
-    vec3 ray = normalize(ray_through(centre));
+    vec3 ray = normalize(ray_through(centre) + VIEW.backdrop_shift);
     vec3 sky = vec3(0.0);
     float open = 1.0 - dot(seen, vec4(0.25));
     if (open > 0.0) {
-        float angle = distance(normalize(ray_through(centre + vec2(0.0, 1.0))), ray);
+        float angle = distance(normalize(ray_through(centre + vec2(0.0, 1.0)) + VIEW.backdrop_shift), ray);
         sky = sky_output(ray, angle, centre);
     }
     vec3 colour = resolve(own, sky, open);
