@@ -37,6 +37,21 @@ def gpu():
         lacking("gpu")
 
 
+@pytest.fixture
+def no_gpu():
+    """For work that could leave a GPU unable to draw."""
+    if has_gpu():
+        pytest.skip("only for a driver that draws on the CPU")
+
+
+@pytest.fixture(params=["compute", "hardware"])
+def wild_raster(request):
+    """Each rasteriser that may be given wild numbers."""
+    if request.param == "hardware":
+        request.getfixturevalue("no_gpu")
+    return request.param
+
+
 @pytest.fixture(params=["cpu", "cuda"])
 def backend(request):
     if request.param == "cuda":

@@ -10,8 +10,6 @@ import cugraft as cg
 # What is left out of view gets a warning, which test_omissions.py checks.
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
-RASTERS = ["compute", "hardware"]
-
 
 def ball(count=5000, seed=0):
     points = np.random.default_rng(seed).normal(size=(count, 3))
@@ -66,20 +64,19 @@ def test_the_fit_holds_one_distant_point_or_large_sphere_among_many(on):
     assert is_whole(cg.render(points, radii=radii, depth=True, **on))
 
 
-@pytest.mark.parametrize("raster", RASTERS)
-def test_strays_leave_the_rest_as_it_would_be_without_them(on, raster):
+def test_outliers_leave_the_rest_as_it_would_be_without_them(on, wild_raster):
     points = ball()
-    look = on | {"raster": raster, "point_size": 20}
+    look = on | {"raster": wild_raster, "point_size": 20}
     clean = depths(points, **look)
-    for strays in [[2000, 0, 0]], [[0, 300, 0], [-1e6, 0, 0], [0, -3e38, 0], [9e36, 9e36, 0]]:
-        assert np.array_equal(depths(np.vstack([np.float32(strays), points]), **look), clean)
-    # These are too many, and then too near, to be strays.
+    for outliers in [[2000, 0, 0]], [[0, 300, 0], [-1e6, 0, 0], [0, -3e38, 0], [9e36, 9e36, 0]]:
+        assert np.array_equal(depths(np.vstack([np.float32(outliers), points]), **look), clean)
+    # These are too many, and then too near, to be outliers.
     for others in [[2000, 0, 0]] * 6, [[80, 0, 0]]:
         seen = np.isfinite(depths(np.vstack([points, np.float32(others)]), **look))
         assert 0 < seen.sum() < 0.05 * np.isfinite(clean).sum()
 
 
-def test_a_stray_instance_is_left_out(on):
+def test_an_outlier_instance_is_left_out(on):
     poses = np.vstack([10 * ball(2000), [[1e5, 0, 0]]]).astype(np.float32)
     pictures = [cg.render(SQUARE, HALVES, poses=it, depth=True, **on) for it in (poses, poses[:-1])]
     assert is_whole(pictures[0])
@@ -127,10 +124,9 @@ def test_drawn_frames_widen_the_view_as_captured_ones_do(on, kind):
     assert_alike(*pictures)
 
 
-@pytest.mark.parametrize("raster", RASTERS)
-def test_a_live_view_is_steady_and_recovers(on, raster):
+def test_a_live_view_is_steady_and_recovers(on, wild_raster):
     points = ball(2000) + np.float32([9, 0, 0])
-    with cg.Viewer(points, point_size=40, **on | {"raster": raster, "size": (48, 32)}) as viewer:
+    with cg.Viewer(points, point_size=40, **on | {"raster": wild_raster, "size": (48, 32)}) as viewer:
 
         def after(*frames):
             viewer.reset_view()
@@ -139,7 +135,7 @@ def test_a_live_view_is_steady_and_recovers(on, raster):
             return extent(viewer.capture(points, depth=True))
 
         clean = after()
-        stray = np.vstack([points, np.float32([[9, 5000, 0]])])
+        outlier = np.vstack([points, np.float32([[9, 5000, 0]])])
         centre = points.mean(0)
         breathing = [centre + (points - centre) * np.float32(0.75 + 0.25 * np.cos(it / 9)) for it in range(50)]
         stories = {
@@ -148,12 +144,12 @@ def test_a_live_view_is_steady_and_recovers(on, raster):
             "a wild first frame": [points * 1e6] + [points] * 55,
             "wild frames": [points * 1000] * 4 + [points] * 75,
             "zeros": [0 * points] * 3 + [points] * 2,
-            "a stray": [points] * 3 + [stray] * 3,
-            "a stray that creeps away": [np.vstack([points, np.float32([[9, 1.2**it, 0]])]) for it in range(30)]
-            + [stray] * 75,
+            "an outlier": [points] * 3 + [outlier] * 3,
+            "an outlier that creeps away": [np.vstack([points, np.float32([[9, 1.2**it, 0]])]) for it in range(30)]
+            + [outlier] * 75,
             "breathing": breathing,
         }
-        for name, frames in list(stories.items())[: None if raster == "compute" else 1]:
+        for name, frames in list(stories.items())[: None if wild_raster == "compute" else 1]:
             assert abs(after(*frames) - clean).max() <= 1, name
 
 
@@ -169,12 +165,11 @@ def test_a_live_view_stays_put_as_doubles_cross_a_round_number(on):
     assert_alike(*pictures, stray=0.002)
 
 
-@pytest.mark.parametrize("raster", RASTERS)
-def test_a_distant_target_hides_nothing(on, raster):
+def test_a_distant_target_hides_nothing(on, wild_raster):
     floor = 1000 * SQUARE[:, [0, 2, 1]] - np.float32([0, 1.5, 0])
     things = [cg.Mesh(SQUARE, HALVES), cg.Mesh(floor, HALVES), cg.Points(ball(20) + 1, radius=0.2)]
     near, *others = (
-        cg.render(things, camera=(0, 0, 4), target=(0, 0, -distance), depth=True, **on | {"raster": raster})
+        cg.render(things, camera=(0, 0, 4), target=(0, 0, -distance), depth=True, **on | {"raster": wild_raster})
         for distance in (0, 1e3, 1e12)
     )
     assert np.isclose(near.depth.numpy()[32, 40], 4)
@@ -226,7 +221,7 @@ def test_colouring_by_height_follows_low_waves(on):
     assert abs(live.astype(int) - cg.render(ramp - np.float32([0.5, 0, 0]), **look).numpy()[32, 48]).max() < 20
 
 
-def test_a_frame_that_is_too_much_work_is_not_surveyed(on):
+def test_a_frame_that_is_too_much_work_is_not_surveyed(no_gpu):
     faces = np.resize(HALVES, (70_000, 3))
     with pytest.raises(cg.Error, match="too much work to draw the triangles:"):
-        cg.render(SQUARE, faces, poses=ball(2000), **on | {"backend": "cpu"}).numpy()
+        cg.render(SQUARE, faces, poses=ball(2000), size=(96, 64)).numpy()

@@ -71,7 +71,9 @@ fn scene(made: Made, lens: &str) -> Scene {
         let args = format!("['p{k}', 'i{k}', 'c{k}', {k}, {corners}, {}]", made as u8);
         steps += &format!("{{ kernel = 'make', blocks = 1, block = 600, args = {args} }},");
         let kind = kind.replace("COUNTED", &format!("indices = 'i{k}', count = 'c{k}'"));
-        draws += &format!("{{ positions = 'p{k}', primitive = {kind} }},");
+        // Colours by height would follow a grid's finite vertices, even those in no whole cell.
+        let colour = if kind.contains("colour") { "" } else { ", colour = '#ffaa55'" };
+        draws += &format!("{{ positions = 'p{k}', primitive = {kind}{colour} }},");
     }
     let toml = format!(
         "{buffers}buffers.zeros = {{ type = 'float3', count = 600 }}\nsteps = [{steps}]\ndraw = [{draws}]
