@@ -131,15 +131,15 @@ bool has_additive_light(ivec2 pixel) {
 }
 
 // Every thread of the shading pass calls this, before it clears its pixel's sums. It changes the current
-// draw. `is_tile_covered` says that a solid shape has a sample in one of the workgroup's pixels.
-void send_findings(bool is_tile_covered) {
+// draw. `is_tile_covered` says that a solid shape has a sample in one of the workgroup's pixels. `checks` are
+// the frame's, which the thread has asked for early so as not to wait here.
+void send_findings(bool is_tile_covered, uint checks) {
     uint workgroup = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;
     uint workgroups = gl_NumWorkGroups.x * gl_NumWorkGroups.y;
     uint thread = workgroup * CHECKING_THREADS + gl_LocalInvocationIndex;
     for (current_draw = thread; current_draw < push.draw_count; current_draw += workgroups * CHECKING_THREADS)
         send_state();
 
-    uint checks = FRAME.checks;
     if (checks == 0 || BOUNDS.is_refused != 0) return;
     if ((checks & CHECKS_VIEW) != 0) {
         bool is_covered = is_tile_covered && gl_LocalInvocationIndex == 0;

@@ -25,10 +25,11 @@ const KERNELS: &str = "
         picture[y * width + x] = picture[y * width + width - 1 - x], picture[y * width + width - 1 - x] = left;
     }";
 
-/// The manual's ripple, matt so that no highlight is brighter than an edge can average.
+/// The manual's ripple, matt so that no highlight is brighter than an edge can average. It has a camera and a
+/// colour, since a live frame's bounds are a frame late.
 fn ripple(is_mirrored: bool) -> Scene {
-    let toml =
-        read("scenes/ripple.toml").replace("source =", "# ").replace("n = 256", "n = 48") + "roughness = 1\n";
+    let toml = read("scenes/ripple.toml").replace("source =", "# ").replace("n = 256", "n = 48")
+        + "roughness = 1\ncolour = '#40b0c0'\n[camera]\nposition = [1.5, 1.5, 2.5]\n";
     let post = "[buffers.log]\ntype = 'float4'\ncount = 64\n[[post]]\nkernel = 'mirror'\nthreads = ['picture.width', 'picture.height']
         args = ['picture', 'picture.width', 'picture.height', 'log', 'frame']";
     scene_from(&(toml + if is_mirrored { post } else { "" }), &(read("scenes/ripple.cu") + KERNELS))

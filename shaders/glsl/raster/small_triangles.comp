@@ -31,6 +31,17 @@ void rasterise(Corner a, Corner b, Corner c, uint triangle, uint lane) {
     }
 }
 
+// A cell compares only its first corner with the bounds, so those in the last row and column have more to do.
+bool is_at_far_edge(uint cell) { return owns_corner(cell, 1) || owns_corner(cell, 2); }
+bool has_far_edge = false;
+
+void watch_far_edge(uint first_triangle) {
+    if (!select_shape(first_triangle)) return;
+    uint cell = current_shape / 2;
+    if (!is_cell(cell) || !is_at_far_edge(cell)) return;
+    [[dont_unroll]] for (uint corner = 1; corner < 4; ++corner) position_of(vertex_of(cell, corner));
+}
+
 // A grid's thread takes a whole cell, whose two triangles have four corners between them.
 void rasterise_cell(uint first_triangle, uint lane) {
     if (!select_shape(first_triangle)) return;
@@ -43,9 +54,7 @@ void rasterise_cell(uint first_triangle, uint lane) {
     Corner below = corner_at(cell + DRAW.columns);
     Corner opposite = corner_at(cell + DRAW.columns + 1);
     compares_positions = true;
-    if (owns_corner(cell, 1) || owns_corner(cell, 2)) {
-        for (uint corner = 1; corner < 4; ++corner) position_of(vertex_of(cell, corner));
-    }
+    if (TRACKS_BOUNDS && is_at_far_edge(cell)) has_far_edge = true;
     rasterise(own, below, beside, first_triangle, lane);
     rasterise(below, opposite, beside, first_triangle + 1, lane);
 }
@@ -77,5 +86,6 @@ void main() {
         end_shape();
     }
     charge_queued_work();
+    for (uint shape = first; has_far_edge && shape < end; shape += stride) watch_far_edge(shape);
     finish_watching(first, end, stride, lane == 0);
 }

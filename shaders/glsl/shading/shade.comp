@@ -148,6 +148,7 @@ vec3 resolve(uvec2 own, vec3 sky, float open) {
 
 void main() {
     if (gl_LocalInvocationIndex == 0) job_count = 0;
+    uint checks = FRAME.checks;
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
     bool exists = all(lessThan(pixel, PICTURE));
     uvec4 shapes = uvec4(0);
@@ -160,7 +161,7 @@ void main() {
     for (uint job = gl_LocalInvocationIndex; KINDS != 0 && job < job_count; job += TILE * TILE)
         jobs[job] = job_result(jobs[job]);
     barrier();
-    send_findings(job_count > 0);
+    send_findings(job_count > 0, checks);
     if (!exists) return;
     vec2 centre = pixel + 0.5;
     vec3 ray = normalize(ray_through(centre) + VIEW.backdrop_shift);

@@ -1,5 +1,7 @@
 //! Runs frames.
 
+mod doubles;
+mod findings;
 mod frame_loop;
 mod kind;
 mod launched;
