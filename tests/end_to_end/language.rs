@@ -6,7 +6,7 @@ use cugraft::{Backend, Session};
 
 use crate::{
     register,
-    support::{Suite, after, assert_contains, options, read, scene_from},
+    support::{Suite, after, assert_contains, options, read, scene_from, values},
 };
 
 pub fn add(suite: &mut Suite) {
@@ -25,8 +25,8 @@ fn scene_of(kernel: &str, launch: &str, words: usize) -> String {
 
 fn run(backend: Backend, kernel: &str, launch: &str, words: usize) -> Vec<u32> {
     let scene = scene_from(&scene_of(kernel, launch, words), &read("kernels/language.cu"));
-    let positions = after(0, &scene, &options(backend), Session::export).positions;
-    positions.iter().flat_map(|[x, y, _]| [x.to_bits(), y.to_bits()]).take(words).collect()
+    let read = |session: &mut Session| session.step().map(|()| values::<u32>(session, "out"));
+    after(0, &scene, &options(backend), read)[..words].to_vec()
 }
 
 /// Checks the `N` words that each of `threads` threads writes.

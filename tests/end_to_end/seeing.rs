@@ -46,7 +46,7 @@ fn coloured(image: &Image, channel: usize) -> Vec<[f64; 2]> {
 
 fn a_cell_that_is_nan_is_magenta(backend: Backend) {
     let toml = "buffers.field = { type = 'float', count = 2 }\nsteps = { kernel = 'spoil', threads = 1, args = 'field' }
-        draw = { primitive = 'image', size = [2, 1], scalars = 'field', range = [0, 1], map = ['#00ff00', '#0000ff'] }";
+        draw = { primitive = 'image', size = [2, 1], scalars = 'field', range = [0, 1], map = ['#00ff00', '#0000ff'], legend = false }";
     let source = "__global__ void spoil(float* field) { field[1] = sqrtf(field[0] - 1); }";
     for raster in RASTERS {
         let row = &picture(toml, source, backend, raster).pixels[100 * 640..];

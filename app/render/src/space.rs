@@ -34,7 +34,8 @@ impl LocalSpace {
         let ratio = |scale: f64| (scale / own.scale).max(own.scale / scale);
         let scale =
             objects().map(|it| it.scale).min_by(|&a, &b| ratio(a).total_cmp(&ratio(b)).then(b.total_cmp(&a)));
-        Self(OffsetScale { offset, scale: scale.unwrap_or(1.0) })
+        let holds_eye = |scale: &f64| distance(&offset) / scale < 1e-3 * MAX_COORDINATE;
+        Self(OffsetScale { offset, scale: scale.filter(holds_eye).unwrap_or(own.scale) })
     }
 
     fn for_fit(world: &World) -> Self {

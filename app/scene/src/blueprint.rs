@@ -177,8 +177,8 @@ impl Blueprint {
         computes_with(&self.plan, &self.buffers, &self.arrays, buffer)
     }
 
-    /// As [`Self::parameters`], for a frame that is only drawn again. The frame's own steps do not run, so their numbers may
-    /// fail.
+    /// As [`Self::parameters`], for a frame that is only drawn again. The frame's own steps do not run, so
+    /// their numbers may fail.
     pub fn parameters_to_redraw(&self, drawn: &Inputs, block: &mut Vec<u64>) -> Result<()> {
         block.clear();
         let bits = |word: &ScalarArgument| {

@@ -86,18 +86,16 @@ uint first_word_of_shell(uint shell) {
     return ((gl_WorkGroupID.x + gl_WorkGroupID.z) % SHELL_COPIES * SHELLS + shell) * SHELL_WORDS;
 }
 
-// Few corners widen a hull, so most only read it.
+// Few corners widen a hull, so most only read it. Unrolled, this would take registers from the rasterisers.
 void add_to_shell(uint shell, Hull hull, uint corners, Gathering gathering) {
     FitAt fit = FIT;
     uint first = first_word_of_shell(shell);
-    uint words[SUPPORTS + 1];
-    [[unroll]] for (uint i = 0; i <= SUPPORTS; ++i) words[i] = fit.shells[first + i];
-    [[unroll]] for (uint i = 0; i < SUPPORTS; ++i) {
+    [[dont_unroll]] for (uint i = 0; i < SUPPORTS; ++i) {
         uint key = sort_key(support_of(hull, i));
-        if (key > words[i]) atomicMax(fit.shells[first + i], key);
+        if (key > fit.shells[first + i]) atomicMax(fit.shells[first + i], key);
     }
     // A count that is too many for outliers need go no higher.
-    if (shell > 0 && float(words[SUPPORTS]) * OUTLIERS_ONE_IN < gathering.corners)
+    if (shell > 0 && float(fit.shells[first + SUPPORTS]) * OUTLIERS_ONE_IN < gathering.corners)
         atomicAdd(fit.shells[first + SUPPORTS], corners);
 }
 

@@ -8,8 +8,9 @@
 
 #include "camera.glsl"
 
-// The start of `Bounds`. Every shape needs it, so it is aligned for wide loads.
-layout(buffer_reference, buffer_reference_align = 16, scalar) restrict readonly buffer WatchedAt {
+// The start of `Bounds`. Every shape needs it, so it is aligned for wide loads. If it were `readonly`, a
+// compiler would keep all of it in registers for the whole of the drawing.
+layout(buffer_reference, buffer_reference_align = 16, scalar) buffer WatchedAt {
     vec4 low;
     vec4 high;
     vec4 sides[4];

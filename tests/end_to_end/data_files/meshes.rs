@@ -85,7 +85,7 @@ fn an_overshoot_keeps_the_scale_and_a_doubt_is_noted() {
     for (kind, rare, usual, others, wanted, is_doubtful) in [
         ("float", "300", "128", 98, [255, 128], false),
         ("float", "2.5", "1", 98, [255, 255], false),
-        ("float", "2.5", "0.8", 1, [255, 204], true),
+        ("float", "1.9", "0.8", 1, [255, 204], true),
         ("float", "9", "3", 98, [9, 3], true),
         ("float", "65535", "257", 398, [255, 1], true),
         ("uchar", "300", "128", 1, [255, 128], false),

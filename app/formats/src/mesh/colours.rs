@@ -1,5 +1,5 @@
-//! The colours of vertices or faces. Unless their type says whether they run to 1, to 255 or to 65535, that is judged from all
-//! of them.
+//! The colours of vertices or faces. Unless their type says whether they run to 1, to 255 or to 65535, that is
+//! judged from all of them.
 
 use cugraft_error::Result;
 use cugraft_world::{ColourScale, ColourTally};
