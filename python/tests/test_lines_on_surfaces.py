@@ -56,8 +56,16 @@ def test_marks_show_whole_on_a_surface_and_not_under_it(
 
 
 def test_additive_points_are_whole_on_a_surface(on):
-    keywords = {"camera": (0, 2, 4), "background": "black", **on}
+    keywords = {"camera": (0, 3, 4), "background": "black", **on}
     glow = cg.Points(MARKS.repeat(200, 0), point_size=80, additive=True, color="white")
     sheet = cg.Mesh(SHEET.reshape(2, 2, 3), color="black", lit=False)
     alone = cg.render(glow, **keywords).numpy()
     assert alone.max() > 30 and np.array_equal(cg.render([glow, sheet], **keywords).numpy(), alone)
+
+
+def test_a_small_point_shows_on_an_earlier_large_one(on):
+    sheet = cg.Mesh(SHEET.reshape(2, 2, 3), color="black", lit=False)
+    large, small = (cg.Points(MARKS, point_size=size, color=it, lit=False) for size, it in [(90, "red"), (40, "lime")])
+    keywords = {"camera": (0, 4, 1), "background": "black", **on}
+    alone = cg.render([large, small], **keywords).numpy()
+    assert alone[..., 1].max() == 255 and np.array_equal(cg.render([sheet, large, small], **keywords).numpy(), alone)

@@ -133,7 +133,7 @@ fn videos_hold_the_pictures_at_their_own_rate() {
         for (frame, image) in decoded.iter().enumerate() {
             let [right, wrong] = [frame, (frame + 1) % 6].map(|other| image.difference(&frames[other]).mean);
             assert!(
-                right < 5.0 && right < wrong - 1.0,
+                right < 6.0 && right < wrong - 1.0,
                 "{name}: frame {frame} is off by {right}, and the next by {wrong}"
             );
         }

@@ -14,6 +14,8 @@ const THIN_BIAS: f32 = 4.0;
 const WIDE_BIAS: f32 = 2.0;
 /// The most that a thin one's is, as a share of the picture's height.
 const MAX_THIN_BIAS: f32 = 0.02;
+/// Likewise for a wide one.
+const MAX_WIDE_BIAS: f32 = 0.08;
 /// Through a very narrow view, a bias must still exceed the rounding of a depth.
 const MIN_BIAS: f32 = 4.0 * f32::EPSILON;
 /// An orthographic camera may be far nearer than its view is wide, with layers in between. The bias is at most
@@ -32,9 +34,12 @@ pub(crate) fn assign(description: &mut Description, view: &View) {
     // The picture's height, one unit ahead of the eye.
     let opening = 2.0 * Vec3::from(view.up).length();
     let draws = description.draws.iter_mut().zip(&description.plans);
+    // Of two marks in one place the later is seen, so none has less than an earlier one.
+    let mut bias = 0.0f32;
     for (draw, _) in draws.filter(|(_, plan)| has_width(plan.variant.kind)) {
         let width = draw.width / height;
-        let bias = opening * (THIN_BIAS * width).min(MAX_THIN_BIAS).max(WIDE_BIAS * width);
+        let share = (THIN_BIAS * width).min(MAX_THIN_BIAS).max((WIDE_BIAS * width).min(MAX_WIDE_BIAS));
+        bias = bias.max(opening * share);
         draw.depth_bias = if view.is_orthographic != 0 {
             (0.5 * bias * view.span / view.far).clamp(0.5 * MIN_BIAS, MAX_ORTHOGRAPHIC_BIAS)
         } else {

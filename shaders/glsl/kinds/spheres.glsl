@@ -29,6 +29,9 @@ bool project_sphere(uint vertex, out vec4 sphere, out vec4 box) {
         float clear = (ahead - radius) * (ahead + radius);
         vec2 reach = radius * sqrt(aside * aside + clear);
         box = vec4(aside * ahead - reach, aside * ahead + reach) / (edges.xyxy * clear);
+    } else if (any(greaterThan(abs(aside) - edges * ahead, radius * sqrt(1.0 + edges * edges)))) {
+        // It is beside the eye, and outside the view.
+        return false;
     }
     vec2 pixels = VIEW.pixels;
     box = (0.5 + 0.5 * clamp(box, -1.0, 1.0)) * pixels.xyxy;

@@ -207,6 +207,7 @@ fn draws_share_pipelines_and_bind_no_buffer() {
 fn a_device_without_64_bit_integers_draws_the_same_picture() {
     let toml = format!(
         "{CAMERA}buffers.p = {{ type = 'float3', count = 900 }}
+         sky = 'evening'
          steps = {{ kernel = 'make', blocks = 1, block = 900, args = ['p'] }}
          post = {{ kernel = 'dim', threads = 8192, args = ['picture'] }}
          draw = [

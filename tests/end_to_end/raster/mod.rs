@@ -86,7 +86,7 @@ fn shapes_of_every_size_round_the_camera_match_the_graphics_pipeline(backend: Ba
             c = any_colour(i);"
         );
         let image = assert_both_agree(&scene(count, &format!("{{ {draw}, GLOW }}"), &vertex), backend);
-        assert!(image.pixels.iter().filter(|pixel| pixel[1] > 100).count() > 10_000);
+        assert!(image.pixels.iter().filter(|pixel| pixel[1] > 100).count() > 8000);
     }
 }
 

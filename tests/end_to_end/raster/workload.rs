@@ -38,7 +38,7 @@ fn files(draws: &str, spread: &str) -> (String, String) {
          buffers = {{ p = {{ type = 'float3', count = 1048576 }}, one = {{ type = 'float3', count = 1 }},
                       n = {{ type = 'uint', count = 1 }} }}
          steps = {{ kernel = 'make', threads = 1048576, args = ['p', 'n', 'size', '{spread}'] }}
-         draw = [{{ primitive = 'points', positions = 'one' }}, {draws}]
+         draw = [{{ primitive = 'points', positions = 'one', colour = '#ffffff' }}, {draws}]
          camera = {{ position = [0, 0, 4], target = [0, 0, 0] }}"
     );
     let source = "__global__ void make(float3* p, unsigned* n, float size, float spread) {
@@ -54,7 +54,8 @@ fn scene(draws: &str, spread: &str) -> Scene {
     scene_from(&toml, &source)
 }
 
-const SPHERES: &str = "{ primitive = 'spheres', positions = 'p', count = 'n', radius = '0.05 + 2 * size' }";
+const SPHERES: &str =
+    "{ primitive = 'spheres', positions = 'p', count = 'n', radius = '0.05 + 2 * size', colour = '#40b0c0' }";
 
 fn on_lavapipe() -> Options {
     options(Backend::Cpu).device(xvfb::lavapipe().unwrap().to_string())
@@ -82,7 +83,7 @@ fn each_kind_of_shape_is_refused_and_the_session_goes_on(backend: Backend) {
         let keys = keys.replace(", ", "\n");
         tables += &format!(
             "[[steps]]\nkernel = 'choose'\nblocks = 1\nblock = 1\nargs = ['n{number}', {number}, 'guilty']
-             [[draw]]\nname = 'case {number}'\nprimitive = '{kind}'\npositions = 'p'\ncount = 'n{number}'\n{keys}\n"
+             [[draw]]\nname = 'case {number}'\nprimitive = '{kind}'\npositions = 'p'\ncount = 'n{number}'\ncolour = '#40b0c0'\n{keys}\n"
         );
     }
     let source = "__global__ void place(float3* p, float spread) {

@@ -172,12 +172,13 @@ fn instances_and_copies(kind: usize, words: usize, count: usize) -> (Object<'sta
 }
 
 /// With 70 instances a mesh has a workgroup for each, and with 5 a thread for each sample of a triangle.
-/// The view is fitted, so that must agree too.
+/// The fitted view must agree too, but for 70, which it holds by their boxes.
 fn instances_match_copies_posed_on_the_host(backend: Backend) {
     with_each_raster(backend, |session| {
         for (words, count) in [(16, 70), (7, 5), (3, 5)] {
             let all = (0..KINDS).map(|kind| instances_and_copies(kind, words, count));
             let (instanced, copies): (Vec<_>, Vec<_>) = all.unzip();
+            session.set_camera((count == 70).then(|| Camera::look_at([20.0, 14.0, 30.0], [0.0; 3]))).unwrap();
             let found = picture_of(session, instanced);
             let wanted = picture_of(session, copies.into_iter().flatten());
             assert_same(&found, &wanted, &format!("instances-{words}"));
