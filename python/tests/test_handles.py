@@ -127,7 +127,7 @@ def test_poses_are_written_in_place_while_other_objects_grow(viewer, check, torc
     viewer["tiles"] = cg.Mesh(SQUARE / 5, HALVES, poses=(2, 7), color="gold")
     poses = torch.from_dlpack(viewer["tiles"].poses)
     for step in range(3):
-        viewer["grains"] = points = cg.Points(grains(10 * 20**step) - [0, 0, 3])
+        viewer["grains"] = points = cg.Points(grains(10 * 20**step) - [0, 0, 3], color="teal")
         poses.copy_(torch.tensor(shifts(-1, step / 2)))
         check(*(cg.Mesh(SQUARE / 5 + [x, 0, 0], HALVES, color="gold") for x in (-1, step / 2)), points)
 

@@ -76,7 +76,7 @@ def test_a_cupy_array_may_be_changed_at_once_whichever_stream_is_named(cupy):
 
 def test_the_host_does_not_wait_and_the_count_stays_on_the_gpu(torch):
     points, stream = torch.tensor(cloud(), device="cuda"), torch.cuda.Stream()
-    look = {"size": (96, 64), "point_size": 40, "camera": (150, 150, 250), "target": (50, 50, 50)}
+    look = {"size": (96, 64), "point_size": 40, "camera": (150, 150, 250), "target": (50, 50, 50), "color": "teal"}
     with cugraft.Viewer(points, **look) as viewer, torch.cuda.stream(stream):
         # The first round loads kernels, which does wait.
         for pause in (0, LONG_PAUSE):
