@@ -1,9 +1,9 @@
 //! The host's part in fitting the view. `shaders/glsl/fit` has the rest.
 
-use cugraft_shaders as shaders;
+use cugraft_shaders::{self as shaders, View};
 use cugraft_world::{Up, UpConversions, World};
 
-use crate::{camera::Viewpoint, space::LocalSpace};
+use crate::space::LocalSpace;
 
 /// How a frame follows its geometry's bounds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,8 +49,14 @@ impl FitHistory {
     }
 
     /// For a frame that is about to be prepared, and would like `wanted`.
-    pub(crate) fn advance(&mut self, world: &World, viewpoint: &Viewpoint, wanted: Tracking) -> FitStep {
-        let now = Basis { up: world.up, sides: viewpoint.view.sides, space: viewpoint.space };
+    pub(crate) fn advance(
+        &mut self,
+        world: &World,
+        view: &View,
+        space: LocalSpace,
+        wanted: Tracking,
+    ) -> FitStep {
+        let now = Basis { up: world.up, sides: view.sides, space };
         let before = self.kept.filter(|before| (before.up, before.sides) == (now.up, now.sides));
         self.kept = (wanted != Tracking::Nothing).then_some(now);
         let (shift, space_scale) = now.space.local_from(before.unwrap_or(now).space.coordinates());

@@ -253,7 +253,12 @@ impl Renderer {
             self.description.rebuild(world, &view.space, addresses, self.target().size()[1])?;
             self.description.mark_expected_gaps(expects_gaps);
             let mut fit_history = self.fit_history;
-            let fit = fit_history.advance(world, view, self.tracking(world, is_live && submitted.draw));
+            let fit = fit_history.advance(
+                world,
+                &view.view,
+                view.space,
+                self.tracking(world, is_live && submitted.draw),
+            );
             work = self.plan_frame(world, &view.view, fit.tracking)?;
             self.upload(frame, input, fit)?;
             self.fit_history = fit_history;
