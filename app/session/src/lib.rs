@@ -35,6 +35,7 @@ mod notes;
 mod objects;
 mod omissions;
 mod options;
+mod originals;
 mod params;
 mod readback;
 mod reload;

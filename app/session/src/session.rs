@@ -19,6 +19,7 @@ use cugraft_world::{Sky, Up, World};
 use crate::{
     arrays::{DeviceArray, DevicePicture, Source, Transfers},
     context::{Context, check_validation},
+    doubles,
     frames::{Advance, FrameKind, FrameLoop, no_scene},
     growth,
     logs::LogPaths,
@@ -495,7 +496,7 @@ impl Session {
         let (doubles, mut workspace, _) = self.frames.doubles_parts().ok_or_else(no_scene)?;
         let buffer = workspace.blueprint.buffers.own(name)?;
         // SAFETY: the buffer has room.
-        unsafe { doubles.write(&mut workspace, &mut self.transfers, buffer, from, next_frame) }
+        unsafe { doubles::write(doubles, &mut workspace, &mut self.transfers, buffer, from, next_frame) }
     }
 }
 
@@ -696,7 +697,7 @@ impl SessionInternals for Session {
         let (doubles, mut workspace, _) = self.frames.doubles_parts().ok_or_else(no_scene)?;
         let buffer = workspace.blueprint.buffers.own(name)?;
         let (_, shape) = buffer.array_type();
-        match doubles.read_if_far(&mut workspace, buffer)? {
+        match doubles::read_if_far(doubles, &mut workspace, buffer)? {
             Some(bytes) => Ok(Array::new(Number::F64, shape, bytes, self.frames.input_files())),
             None => self.read_buffer(name),
         }

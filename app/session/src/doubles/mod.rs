@@ -16,4 +16,9 @@ mod placing;
 mod state;
 mod transfers;
 
-pub(crate) use {copies::Workspace, placing::Placed, state::SceneDoubles};
+pub(crate) use {
+    copies::Workspace,
+    placing::{Placed, doubt_samples, place},
+    state::SceneDoubles,
+    transfers::{originals, read_if_far, write},
+};

@@ -8,7 +8,7 @@ use cugraft_world::{
 };
 
 use super::{
-    choice::first_axis,
+    choice::{choose, first_axis, narrows_poses},
     copies::{Workspace, widened},
     state::{SceneDoubles, Written, members_of},
 };
@@ -28,204 +28,193 @@ pub(crate) struct Placed {
     pub(crate) needs_steps_first: bool,
 }
 
-impl SceneDoubles {
-    /// Makes the next call of [`Self::place`] wait to see where the last frame's rows lie.
-    pub(crate) fn doubt_samples(&mut self, blueprint: &Blueprint) {
-        for (array, state) in blueprint.arrays.iter().zip(&mut self.states) {
-            state.needs_report |= array.sample.is_some() && !state.is_report_old;
-            state.needs_sample |= state.is_stale;
-        }
+/// Makes the next call of [`place`] wait to see where the last frame's rows lie.
+pub(crate) fn doubt_samples(scene: &mut SceneDoubles, blueprint: &Blueprint) {
+    for (array, state) in blueprint.arrays.iter().zip(&mut scene.states) {
+        state.needs_report |= array.sample.is_some() && !state.is_report_old;
+        state.needs_sample |= state.is_stale;
     }
+}
 
-    /// Prepares the next frame, which `runs_steps` or draws the last one's buffers again.
-    pub(crate) fn place(
-        &mut self,
-        workspace: &mut Workspace,
-        world: &mut World,
-        runs_steps: bool,
-    ) -> Result<Placed> {
-        let blueprint = workspace.blueprint;
-        let mut placed = Placed::default();
-        let mut next = 0;
-        while let Some(&index) = self.active.get(next) {
-            let before = self.states[index].wanted;
-            for member in members_of(index, blueprint) {
-                self.sample(member, workspace, runs_steps)?;
-            }
-            self.choose(index, blueprint, world);
-            let after = self.states[index].wanted;
-            if after != before {
-                self.is_changed = true;
-                let is_geometry =
-                    matches!(blueprint.arrays[index].role, ArrayRole::Positions | ArrayRole::Poses);
-                let sample = self.states[index].sample.as_ref();
-                let region = sample.filter(|it| it.rows.lanes() != MATRIX_LANES).and_then(|it| it.region);
-                let kept_shape = before.stored.scale == after.stored.scale
-                    && region
-                        .map_or(!before.stored.is_identity(), |it| keeps_shape(before.stored.offset, it));
-                placed.needs_new_fit |= is_geometry && !kept_shape;
-            }
-            if self.end_written_copies(index, workspace)? {
-                self.find_active(blueprint);
-                placed.needs_new_fit = true;
-                next = 0;
-                continue;
-            }
-            for member in members_of(index, blueprint) {
-                placed.needs_steps_first |= self.narrow(member, workspace, runs_steps)?;
-            }
-            next += 1;
+/// Prepares the next frame, which `runs_steps` or draws the last one's buffers again.
+pub(crate) fn place(
+    scene: &mut SceneDoubles,
+    workspace: &mut Workspace,
+    world: &mut World,
+    runs_steps: bool,
+) -> Result<Placed> {
+    let blueprint = workspace.blueprint;
+    let mut placed = Placed::default();
+    let mut next = 0;
+    while let Some(&index) = scene.active.get(next) {
+        let before = scene.states[index].wanted;
+        for member in members_of(index, blueprint) {
+            sample(scene, member, workspace, runs_steps)?;
         }
-        placed.is_changed = std::mem::take(&mut self.is_changed);
-        if placed.is_changed {
-            self.update_world(workspace, world);
+        choose(scene, index, blueprint, world);
+        let after = scene.states[index].wanted;
+        if after != before {
+            scene.is_changed = true;
+            let is_geometry = matches!(blueprint.arrays[index].role, ArrayRole::Positions | ArrayRole::Poses);
+            let sample = scene.states[index].sample.as_ref();
+            let region = sample.filter(|it| it.rows.lanes() != MATRIX_LANES).and_then(|it| it.region);
+            let kept_shape = before.stored.scale == after.stored.scale
+                && region.map_or(!before.stored.is_identity(), |it| keeps_shape(before.stored.offset, it));
+            placed.needs_new_fit |= is_geometry && !kept_shape;
         }
-        Ok(placed)
+        if end_written_copies(scene, index, workspace)? {
+            scene.find_active(blueprint);
+            placed.needs_new_fit = true;
+            next = 0;
+            continue;
+        }
+        for member in members_of(index, blueprint) {
+            placed.needs_steps_first |= narrow(scene, member, workspace, runs_steps)?;
+        }
+        next += 1;
     }
-
-    fn sample(&mut self, index: usize, workspace: &mut Workspace, runs_steps: bool) -> Result<()> {
-        let array = &workspace.blueprint.arrays[index];
-        let is_used = !array.follows_range
-            && (self.states[index].is_wide
-                || array.role == ArrayRole::Poses && self.narrows_poses(index, workspace.blueprint));
-        let state = &mut self.states[index];
-        if !is_used {
-            state.is_stale = false;
-            return Ok(());
-        }
-        let ring_frames = workspace.ring.frames();
-        if runs_steps && std::mem::take(&mut state.is_report_old) {
-            state.sample.iter_mut().for_each(|sample| sample.ring_frames = ring_frames);
-        }
-        state.is_stale |=
-            !state.is_wide && (state.written == Written::EveryFrame || self.copies.is_lent(&array.source));
-        let is_old =
-            state.sample.as_ref().is_some_and(|sample| ring_frames >= sample.ring_frames + STALE_FRAMES);
-        let awaits_steps = runs_steps && state.awaits_steps && array.narrowed.is_none();
-        if (state.needs_sample || state.is_stale && is_old) && !awaits_steps {
-            let in_file = self.copies.get(&array.source).and_then(|copy| copy.in_file.as_ref());
-            let rows = match in_file.filter(|_| state.is_wide && array.narrowed.is_none()) {
-                Some(in_file) => in_file.sample(&widened(&array.layout))?,
-                // SAFETY: the rows are those of a buffer, or of its copy.
-                None => self.with_rows(index, workspace, |rows, workspace| unsafe {
-                    let (narrower, ring) = workspace.narrower()?;
-                    narrower.sample(ring, rows)
-                })?,
-            };
-            let state = &mut self.states[index];
-            state.set_sample(rows, ring_frames);
-            state.needs_report &= runs_steps && state.awaits_steps;
-            state.is_report_old = !runs_steps;
-            state.needs_sample = false;
-            state.is_stale = false;
-        } else if let Some(reported) = array.sample.filter(|_| state.needs_report && !runs_steps) {
-            let numbers = bytemuck::pod_collect_to_vec(&workspace.ring.read(reported)?);
-            state.set_sample(RowSample::from_numbers(numbers), ring_frames);
-            state.needs_report = false;
-        }
-        Ok(())
+    placed.is_changed = std::mem::take(&mut scene.is_changed);
+    if placed.is_changed {
+        update_world(scene, workspace, world);
     }
+    Ok(placed)
+}
 
-    /// Checks the precise copies that an active array is about to be drawn from, and says whether any has ended.
-    fn end_written_copies(&mut self, index: usize, workspace: &mut Workspace) -> Result<bool> {
-        let mut has_ended = false;
-        for member in members_of(index, workspace.blueprint) {
-            let array = &workspace.blueprint.arrays[member];
-            if array.narrowed.is_none() && self.states[member].wanted != Narrowing::IDENTITY {
-                has_ended |= self.copies.end_if_written(&array.source, workspace)?;
-            }
-        }
-        Ok(has_ended)
+fn sample(scene: &mut SceneDoubles, index: usize, workspace: &mut Workspace, runs_steps: bool) -> Result<()> {
+    let array = &workspace.blueprint.arrays[index];
+    let is_used = !array.follows_range
+        && (scene.states[index].is_wide
+            || array.role == ArrayRole::Poses && narrows_poses(scene, index, workspace.blueprint));
+    let state = &mut scene.states[index];
+    if !is_used {
+        state.is_stale = false;
+        return Ok(());
     }
-
-    /// Brings an array's floats up to date, unless the frame's steps will. It says whether those must run first.
-    fn narrow(&mut self, index: usize, workspace: &mut Workspace, runs_steps: bool) -> Result<bool> {
-        let array = &workspace.blueprint.arrays[index];
-        let state = &mut self.states[index];
-        let awaited_steps = state.awaits_steps;
-        state.awaits_steps &= runs_steps || state.written == Written::EveryFrame;
-        let by = state.wanted;
-        let to = match array.narrowed {
-            Some(_) if runs_steps => return Ok(state.needs_report),
-            Some(buffer) => Argument::Write(buffer),
-            None if by == Narrowing::IDENTITY => return Ok(false),
-            None => {
-                if !state.is_wide && (awaited_steps && !runs_steps || self.copies.is_lent(&array.source)) {
-                    state.applied = None;
-                }
-                if state.floats.is_none() {
-                    let bytes = array.count() * (array.layout.lanes.len() * size_of::<f32>()) as u64;
-                    state.floats = Some(workspace.store.allocate(
-                        workspace.ring,
-                        bytes,
-                        Visibility::Vulkan,
-                        Fill::Unset,
-                    )?);
-                    state.applied = None;
-                    self.is_changed = true;
-                }
-                Argument::Word(workspace.store.block(state.floats.expect("it was just made")).address())
-            }
-        };
-        if state.applied != Some(by) {
-            // SAFETY: the rows are those of a buffer or of its copy, and `to` has a float for each number.
-            self.with_rows(index, workspace, |rows, workspace| unsafe {
+    let ring_frames = workspace.ring.frames();
+    if runs_steps && std::mem::take(&mut state.is_report_old) {
+        state.sample.iter_mut().for_each(|sample| sample.ring_frames = ring_frames);
+    }
+    state.is_stale |=
+        !state.is_wide && (state.written == Written::EveryFrame || scene.copies.is_lent(&array.source));
+    let is_old = state.sample.as_ref().is_some_and(|sample| ring_frames >= sample.ring_frames + STALE_FRAMES);
+    let awaits_steps = runs_steps && state.awaits_steps && array.narrowed.is_none();
+    if (state.needs_sample || state.is_stale && is_old) && !awaits_steps {
+        let in_file = scene.copies.get(&array.source).and_then(|copy| copy.in_file.as_ref());
+        let rows = match in_file.filter(|_| state.is_wide && array.narrowed.is_none()) {
+            Some(in_file) => in_file.sample(&widened(&array.layout))?,
+            // SAFETY: the rows are those of a buffer, or of its copy.
+            None => with_rows(scene, index, workspace, |rows, workspace| unsafe {
                 let (narrower, ring) = workspace.narrower()?;
-                narrower.narrow(ring, rows, to, &by)
-            })?;
-            self.states[index].applied = Some(by);
-        }
-        Ok(runs_steps && awaited_steps)
+                narrower.sample(ring, rows)
+            })?,
+        };
+        let state = &mut scene.states[index];
+        state.set_sample(rows, ring_frames);
+        state.needs_report &= runs_steps && state.awaits_steps;
+        state.is_report_old = !runs_steps;
+        state.needs_sample = false;
+        state.is_stale = false;
+    } else if let Some(reported) = array.sample.filter(|_| state.needs_report && !runs_steps) {
+        let numbers = bytemuck::pod_collect_to_vec(&workspace.ring.read(reported)?);
+        state.set_sample(RowSample::from_numbers(numbers), ring_frames);
+        state.needs_report = false;
     }
+    Ok(())
+}
 
-    /// Gives `take` an array's most precise rows, where kernels can read them.
-    fn with_rows<T>(
-        &mut self,
-        index: usize,
-        workspace: &mut Workspace,
-        take: impl FnOnce(Rows, &mut Workspace) -> Result<T>,
-    ) -> Result<T> {
-        let array = &workspace.blueprint.arrays[index];
-        let own =
-            Rows { first: Argument::Read(array.source.id), layout: &array.layout, count: array.count() };
-        if array.narrowed.is_none()
-            && self.states[index].is_wide
-            && let Some(doubles) = self.copies.on_device(&array.source, workspace.ring)?
-        {
-            let first = Argument::Word(doubles.address());
-            return take(Rows { first, layout: &widened(&array.layout), ..own }, workspace);
+/// Checks the precise copies that an active array is about to be drawn from, and says whether any has ended.
+fn end_written_copies(scene: &mut SceneDoubles, index: usize, workspace: &mut Workspace) -> Result<bool> {
+    let mut has_ended = false;
+    for member in members_of(index, workspace.blueprint) {
+        let array = &workspace.blueprint.arrays[member];
+        if array.narrowed.is_none() && scene.states[member].wanted != Narrowing::IDENTITY {
+            has_ended |= scene.copies.end_if_written(&array.source, workspace)?;
         }
-        take(own, workspace)
     }
+    Ok(has_ended)
+}
 
-    /// Gives each of the scene's objects its floats, its offsets and its scales.
-    fn update_world(&mut self, workspace: &mut Workspace, world: &mut World) {
-        let blueprint = workspace.blueprint;
-        self.reset_radii(blueprint, world);
-        let mut factors = vec![1.0; blueprint.world.objects.len()];
-        for (array, state) in blueprint.arrays.iter().zip(&mut self.states) {
-            if let Some(unused) = state.floats.take_if(|_| state.wanted == Narrowing::IDENTITY) {
-                workspace.store.free(unused);
+/// Brings an array's floats up to date, unless the frame's steps will. It says whether those must run first.
+fn narrow(
+    scene: &mut SceneDoubles,
+    index: usize,
+    workspace: &mut Workspace,
+    runs_steps: bool,
+) -> Result<bool> {
+    let array = &workspace.blueprint.arrays[index];
+    let state = &mut scene.states[index];
+    let awaited_steps = state.awaits_steps;
+    state.awaits_steps &= runs_steps || state.written == Written::EveryFrame;
+    let by = state.wanted;
+    let to = match array.narrowed {
+        Some(_) if runs_steps => return Ok(state.needs_report),
+        Some(buffer) => Argument::Write(buffer),
+        None if by == Narrowing::IDENTITY => return Ok(false),
+        None => {
+            if !state.is_wide && (awaited_steps && !runs_steps || scene.copies.is_lent(&array.source)) {
+                state.applied = None;
             }
-            let words = array.layout.lanes.len() as u32;
-            let view = state.floats.map_or(array.drawn, |buffer| BufferView { buffer, words });
-            for &draw in &array.draws {
-                set_array(
-                    &mut world.objects[draw],
-                    &blueprint.world.objects[draw],
-                    array,
-                    view,
-                    &state.wanted,
-                );
-                match array.role {
-                    ArrayRole::Positions => factors[draw] /= state.wanted.stored.scale,
-                    ArrayRole::Radii => factors[draw] *= state.wanted.stored.scale,
-                    ArrayRole::Poses | ArrayRole::Scalars => {}
-                }
+            if state.floats.is_none() {
+                let bytes = array.count() * (array.layout.lanes.len() * size_of::<f32>()) as u64;
+                state.floats =
+                    Some(workspace.store.allocate(workspace.ring, bytes, Visibility::Vulkan, Fill::Unset)?);
+                state.applied = None;
+                scene.is_changed = true;
+            }
+            Argument::Word(workspace.store.block(state.floats.expect("it was just made")).address())
+        }
+    };
+    if state.applied != Some(by) {
+        // SAFETY: the rows are those of a buffer or of its copy, and `to` has a float for each number.
+        with_rows(scene, index, workspace, |rows, workspace| unsafe {
+            let (narrower, ring) = workspace.narrower()?;
+            narrower.narrow(ring, rows, to, &by)
+        })?;
+        scene.states[index].applied = Some(by);
+    }
+    Ok(runs_steps && awaited_steps)
+}
+
+/// Gives `take` an array's most precise rows, where kernels can read them.
+fn with_rows<T>(
+    scene: &mut SceneDoubles,
+    index: usize,
+    workspace: &mut Workspace,
+    take: impl FnOnce(Rows, &mut Workspace) -> Result<T>,
+) -> Result<T> {
+    let array = &workspace.blueprint.arrays[index];
+    let own = Rows { first: Argument::Read(array.source.id), layout: &array.layout, count: array.count() };
+    if array.narrowed.is_none()
+        && scene.states[index].is_wide
+        && let Some(doubles) = scene.copies.on_device(&array.source, workspace.ring)?
+    {
+        let first = Argument::Word(doubles.address());
+        return take(Rows { first, layout: &widened(&array.layout), ..own }, workspace);
+    }
+    take(own, workspace)
+}
+
+/// Gives each of the scene's objects its floats, its offsets and its scales.
+fn update_world(scene: &mut SceneDoubles, workspace: &mut Workspace, world: &mut World) {
+    let blueprint = workspace.blueprint;
+    scene.reset_radii(blueprint, world);
+    let mut factors = vec![1.0; blueprint.world.objects.len()];
+    for (array, state) in blueprint.arrays.iter().zip(&mut scene.states) {
+        if let Some(unused) = state.floats.take_if(|_| state.wanted == Narrowing::IDENTITY) {
+            workspace.store.free(unused);
+        }
+        let words = array.layout.lanes.len() as u32;
+        let view = state.floats.map_or(array.drawn, |buffer| BufferView { buffer, words });
+        for &draw in &array.draws {
+            set_array(&mut world.objects[draw], &blueprint.world.objects[draw], array, view, &state.wanted);
+            match array.role {
+                ArrayRole::Positions => factors[draw] /= state.wanted.stored.scale,
+                ArrayRole::Radii => factors[draw] *= state.wanted.stored.scale,
+                ArrayRole::Poses | ArrayRole::Scalars => {}
             }
         }
-        self.radius_factors = factors.into_iter().enumerate().filter(|&(_, factor)| factor != 1.0).collect();
     }
+    scene.radius_factors = factors.into_iter().enumerate().filter(|&(_, factor)| factor != 1.0).collect();
 }
 
 /// Whether floats from this offset show a region well enough to fit a view to it.

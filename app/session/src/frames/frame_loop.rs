@@ -13,7 +13,10 @@ use std::{
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::InputFiles;
 use cugraft_interop::{Parts, Plan, Ring, vulkan::Device};
-use cugraft_render::{FrameInput, RasterChoice, Renderer, Submitted, camera::Viewpoint, legend::Legends};
+use cugraft_render::{
+    FrameInput, RasterChoice, Renderer, Submitted, camera::Viewpoint, findings::FrameFindings,
+    legend::Legends,
+};
 use cugraft_scene::{Inputs, SceneInternals, ViewInputs};
 use cugraft_world::World;
 
@@ -25,10 +28,10 @@ use crate::{
     context::{Context, check_validation},
     devices::Compute,
     diagnostics::Diagnostics,
-    doubles::SceneDoubles,
+    doubles::{self, Placed, SceneDoubles, Workspace},
     mouse::MouseState,
     objects::Objects,
-    omissions::FrameNumbers,
+    omissions::{FrameNumbers, Omissions, Run},
     options::{Options, Turntable},
     ring_options::ring_options,
     simulation::{Built, Simulation, evaluate_frame, history::FrameInputs},
@@ -274,7 +277,7 @@ impl FrameLoop {
     }
 
     /// Sets the world's varying properties for the frame that is drawn next, and returns its view.
-    pub(super) fn update_world(&mut self, advance: Advance) -> Result<(Viewpoint, ViewInputs)> {
+    fn update_world(&mut self, advance: Advance) -> Result<(Viewpoint, ViewInputs)> {
         let (view, view_inputs) = self.update_view(advance)?;
         if let Some(Simulation { blueprint, params, .. }) = &self.simulation {
             let inputs = Inputs { params, frame: self.number(advance), fps: self.fps, view: view_inputs };
@@ -510,5 +513,98 @@ impl FrameLoop {
     /// How many of the world's objects, from the first, are the scene's draws.
     pub(crate) fn scene_objects(&self) -> usize {
         self.simulation.as_ref().map_or(0, |simulation| simulation.blueprint.world.objects.len())
+    }
+}
+
+/// What finished frames have found out.
+impl FrameLoop {
+    /// Makes notes of what finished frames left out. With `polls`, it asks the driver which those are.
+    pub(crate) fn note_omissions(&mut self, polls: bool) {
+        let mut finished = self.ring.finished_frames();
+        // Only a wait tells whether a frame has outgrown its buffers.
+        if polls && self.renderer.findings.is_awaited() && !self.can_outgrow() {
+            // If the device is lost, the next frame says so.
+            finished = finished.max(self.ring.poll_drawn_frames().unwrap_or(0));
+        }
+        let (omissions, run) = self.omissions();
+        omissions.collect(run, finished);
+    }
+
+    /// Notes even what may be only how the run starts. Every frame's results have been collected.
+    pub(crate) fn conclude_omissions(&mut self) {
+        let (omissions, run) = self.omissions();
+        omissions.conclude(run);
+    }
+
+    fn omissions(&mut self) -> (&mut Omissions, Run<'_>) {
+        let run = Run {
+            ring: &self.ring,
+            findings: &mut self.renderer.findings,
+            world: &self.world,
+            simulation: self.simulation.as_mut().filter(|_| self.has_geometry),
+            notes: &mut self.diagnostics.notes,
+        };
+        (&mut self.diagnostics.omissions, run)
+    }
+
+    /// What was found out by the picture that the ring's frame `ring_frame` shows, once a wait has seen that
+    /// finish. Before that, or with `u64::MAX`, it is the latest that has arrived. `None` is nothing found.
+    pub fn findings(&mut self, ring_frame: u64) -> Option<Arc<FrameFindings>> {
+        self.renderer.findings.collect(self.ring.finished_frames());
+        self.renderer.findings.until(ring_frame)
+    }
+}
+
+/// The scene's doubles.
+impl FrameLoop {
+    /// `None` with no scene.
+    pub(crate) fn doubles_parts(&mut self) -> Option<(&mut SceneDoubles, Workspace<'_>, &mut World)> {
+        let workspace = Workspace {
+            context: &self.context,
+            ring: &mut self.ring,
+            store: &mut self.objects.store,
+            narrower: &mut self.objects.narrower,
+            blueprint: &self.simulation.as_ref()?.blueprint,
+        };
+        Some((&mut self.doubles, workspace, &mut self.world))
+    }
+
+    /// For a scene whose buffers start again from their files.
+    pub(crate) fn restart_doubles(&mut self) {
+        if let Some(simulation) = &self.simulation {
+            self.doubles.restart(&simulation.blueprint, &mut self.objects.store);
+        }
+    }
+
+    /// Whether a frame's doubles may have moved away from the offsets that were chosen before it ran.
+    pub(crate) fn guesses_offsets(&self) -> bool {
+        self.simulation.as_ref().is_some_and(|simulation| self.doubles.is_guessing(&simulation.blueprint))
+    }
+
+    /// Waits to see where the last frame's doubles lie. It says whether that frame must be drawn again.
+    pub(crate) fn narrow_last_frame_again(&mut self) -> Result<bool> {
+        let Some(simulation) = self.simulation.as_ref().filter(|_| self.guesses_offsets()) else {
+            return Ok(false);
+        };
+        doubles::doubt_samples(&mut self.doubles, &simulation.blueprint);
+        Ok(self.place_doubles(Advance::Hold)?.is_changed)
+    }
+
+    fn place_doubles(&mut self, advance: Advance) -> Result<Placed> {
+        let Some(Simulation { blueprint, reports, .. }) =
+            self.simulation.as_mut().filter(|_| self.doubles.is_active())
+        else {
+            return Ok(Placed::default());
+        };
+        reports.read_latest_samples(self.ring.finished_frames());
+        self.doubles.take_reports(blueprint, reports.samples.0, &reports.samples.1);
+        // The camera and the ranges help to choose the offsets.
+        self.update_world(advance)?;
+        let (doubles, mut workspace, world) = self.doubles_parts().expect("it has a scene");
+        let placed = doubles::place(doubles, &mut workspace, world, advance == Advance::Step)?;
+        if placed.needs_new_fit {
+            self.renderer.fit_afresh();
+        }
+        Ok(placed)
     }
 }

@@ -1,7 +1,5 @@
 //! Runs frames.
 
-mod doubles;
-mod findings;
 mod frame_loop;
 mod kind;
 mod launched;

@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     derived::{BlankField, Deriver, Field, Isosurface, SmoothNormals},
-    readback::Originals,
+    originals::Originals,
     store::BufferStore,
 };
 

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     arrays::Source,
-    readback::Originals,
+    originals::Originals,
     store::{BufferStore, Contents, Fill},
 };
 

@@ -26,7 +26,7 @@ use crate::{
     context::Context,
     derived::{BlankField, DerivedKernels, Deriver},
     narrower::LazyNarrower,
-    readback::Originals,
+    originals::Originals,
     store::{BufferStore, Fill},
 };
 

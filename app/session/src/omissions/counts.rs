@@ -3,35 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use cugraft_render::findings::FrameFindings;
-use cugraft_shaders::DrawReport;
 use cugraft_world::World;
 
-use super::wording;
+use super::{cause::Cause, wording};
 
 /// The most objects that get a note of their own for one cause in one frame.
 const MAX_NOTED: usize = 4;
-
-/// Why shapes are left out.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Cause {
-    NonFinite,
-    NonFinitePose,
-    BadIndex,
-    Outlier,
-}
-
-impl Cause {
-    const ALL: [Self; 4] = [Self::NonFinite, Self::NonFinitePose, Self::BadIndex, Self::Outlier];
-
-    fn count_in(self, report: &DrawReport) -> u32 {
-        match self {
-            Self::NonFinite => report.non_finite,
-            Self::NonFinitePose => report.non_finite_poses,
-            Self::BadIndex => report.bad_indices,
-            Self::Outlier => report.outliers,
-        }
-    }
-}
 
 pub(super) fn has_any(found: &FrameFindings) -> bool {
     found.objects().any(|object| Cause::ALL.iter().any(|cause| cause.count_in(object.report) > 0))

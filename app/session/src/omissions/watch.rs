@@ -9,7 +9,8 @@ use cugraft_shaders::{HAS_SHAPES, HAS_WRITTEN_SHAPES, IS_SEEN};
 use cugraft_world::World;
 
 use super::{
-    counts::{self, Cause, Counts},
+    cause::Cause,
+    counts::{self, Counts},
     suspicions::{PATIENCE, Subject, Suspicions},
     wording,
 };

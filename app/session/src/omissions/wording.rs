@@ -2,7 +2,7 @@
 
 use cugraft_world::World;
 
-use super::counts::Cause;
+use super::cause::Cause;
 use crate::derived::BlankField;
 
 /// The most objects that one sentence names.

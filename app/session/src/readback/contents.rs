@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_world::{BufferHandle, BufferView, ColourEncoding, Colours, Count, Geometry, colour::to_linear};
-use glam::{DVec3, Vec3};
+use cugraft_world::{
+    BufferHandle, BufferView, ColourEncoding, Colours, Count, Geometry, colour::to_linear, pose_from,
+};
+use glam::{DAffine3, DVec3, Vec3};
 
 /// The words of each buffer that is drawn.
 pub(super) struct Contents<'a>(pub(super) HashMap<BufferHandle, &'a [u32]>);
@@ -27,6 +29,12 @@ impl Contents<'_> {
 
     pub(super) fn float(&self, buffer: BufferHandle, index: u32) -> f32 {
         f32::from_bits(self.all(buffer)[index as usize])
+    }
+
+    pub(super) fn pose(&self, poses: BufferView, instance: u32) -> DAffine3 {
+        pose_from(&Vec::from_iter(
+            self.element(poses, instance).iter().map(|&word| f32::from_bits(word).into()),
+        ))
     }
 
     /// A vertex as it is drawn. An image is a grid with a vertex in the middle of each cell.

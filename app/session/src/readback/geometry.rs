@@ -14,10 +14,12 @@ use cugraft_interop::{
 };
 use cugraft_world::{BufferHandle, Object};
 
-use super::{contents::Contents, merge::merge, originals::Originals};
+use super::{contents::Contents, merge::merge};
 use crate::{
+    doubles,
     frames::{Advance, FrameKind, FrameLoop, LaunchedFrame},
     growth,
+    originals::Originals,
 };
 
 /// Each export waits for its frame, so one set of host buffers is enough.
@@ -93,10 +95,11 @@ fn originals_of_visible(frames: &mut FrameLoop) -> Result<Vec<Originals>> {
     let draws = frames.scene_objects();
     let mut all = Vec::new();
     if let Some((doubles, mut workspace, world)) = frames.doubles_parts() {
-        let of_draws =
-            doubles.originals(&mut workspace, &world.objects[..draws])?.into_iter().zip(&world.objects);
+        let of_draws = doubles::originals(doubles, &mut workspace, &world.objects[..draws])?
+            .into_iter()
+            .zip(&world.objects);
         let visible = of_draws.filter(|(_, draw)| draw.is_visible);
-        all.extend(visible.map(|([positions, poses], _)| Originals { positions, poses }));
+        all.extend(visible.map(|(originals, _)| originals));
     }
     let FrameLoop { world, objects, context, ring, .. } = frames;
     for object in world.objects[draws..].iter().filter(|object| object.is_visible) {

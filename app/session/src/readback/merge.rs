@@ -8,8 +8,8 @@ use glam::{DAffine3, DVec3, Vec3};
 use super::{
     contents::Contents,
     object_mesh::{ObjectMesh, has_colours_per},
-    originals::Originals,
 };
+use crate::originals::Originals;
 
 /// A position, a normal and a colour, and a position in doubles.
 const VERTEX_BYTES: u64 = 27;
@@ -90,7 +90,9 @@ fn add_object(
         )));
     }
     for instance in 0..count {
-        let pose = originals.pose(instances.poses, instance, contents);
+        let pose = originals
+            .pose(instances.poses.words, instance)
+            .unwrap_or_else(|| contents.pose(instances.poses, instance));
         let own = instances.colours.map_or(Vec3::ONE, |colours| contents.colour(colours, instance));
         let mapped = mesh.mapped_colour(object, contents, |per| (per == Per::Instance).then_some(instance));
         if pose.is_finite() {

@@ -6,10 +6,8 @@ mod geometry;
 mod legends;
 mod merge;
 mod object_mesh;
-mod originals;
 mod pictures;
 mod pool;
 
 pub use device_pictures::CaptureOptions;
-pub(crate) use originals::Originals;
 pub(crate) use {device_pictures::DevicePictures, geometry::GeometryReadback, pictures::HostPictures};

@@ -4,7 +4,8 @@ use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_world::{BufferHandle, BufferView, Geometry, Indices, Object, Per, Range, Vertices};
 use glam::{DVec3, Vec3};
 
-use super::{contents::Contents, originals::Originals};
+use super::contents::Contents;
+use crate::originals::Originals;
 
 /// An object's vertices and primitives.
 #[derive(Default)]
@@ -59,7 +60,8 @@ impl ObjectMesh {
         };
         mesh.corners = corners;
         for &vertex in &sources {
-            mesh.positions.push(originals.position(object, vertex, contents));
+            let position = originals.position(object, vertex);
+            mesh.positions.push(position.unwrap_or_else(|| contents.position(&object.geometry, vertex)));
             mesh.normals.push(match (given_normals, &smooth_normals) {
                 (Some(view), _) => contents.vector(view, vertex),
                 (None, Some(normals)) => normals[vertex as usize],
