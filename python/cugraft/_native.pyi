@@ -15,6 +15,7 @@ __all__ = [
     "VERSION",
     "Array",
     "ColourMap",
+    "ColourScales",
     "Error",
     "Graph",
     "Input",
@@ -25,6 +26,7 @@ __all__ = [
     "Session",
     "Video",
     "View",
+    "colours_to_unit",
     "load",
     "parse_colour",
 ]
