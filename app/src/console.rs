@@ -34,9 +34,13 @@ pub(crate) fn log_error(error: &Error) {
 /// Says which devices a run takes, and why if that is not the fastest path.
 pub(crate) fn log_devices(session: &Session) {
     log(format_args!("{}: {}", scene_name(session), session.description()));
-    if let Some(shortfall) = session.shortfall() {
-        log_note(shortfall);
-    }
+    session.shortfall().into_iter().chain(why_kernels_draw(session)).for_each(log_note);
+}
+
+/// Where Vulkan would have drawn by default, and cannot.
+pub(crate) fn why_kernels_draw(session: &Session) -> Option<Error> {
+    let why = session.context().no_vulkan_because()?;
+    Some(why.clone().reworded(|why| format!("kernels draw in Vulkan's place, because {why}")))
 }
 
 /// Prints the notes that the session has gathered.

@@ -54,10 +54,10 @@ pub use cugraft_interop::{self as interop, Calls, LaunchMode};
 pub use cugraft_render::Raster;
 pub use cugraft_scene::Scene;
 pub use cugraft_session::{
-    Attribute, Backend, Camera, CaptureOptions, ColourMap, Context, DeviceArray, DevicePicture, FrameStats,
-    HostElement, Image, Isosurface, Lines, Mesh, Mouse, Object, ObjectInfo, ObjectKind, Options, Param,
-    Points, Properties, Session, Sky, Source, Spelling, Up, parse_colour,
+    Attribute, Backend, Camera, Cameras, CaptureOptions, ColourMap, Context, DeviceArray, DevicePicture,
+    FrameStats, HostElement, Image, Isosurface, Lines, Mesh, Mouse, Object, ObjectInfo, ObjectKind, Options,
+    Param, Points, Properties, Session, Sky, Source, Spelling, Up, parse_colour,
 };
 #[doc(hidden)]
-pub use cugraft_session::{ColourHistory, listed_colours_to_unit};
+pub use cugraft_session::{ColourHistory, Group, Reduction, Statement, listed_colours_to_unit};
 pub use cugraft_viewer::EmbeddedWindow as Window;

@@ -2,6 +2,9 @@
 //!
 //! This crate is a part of cugraft. Its API is internal, and may change in any release.
 
+/// The kernel that makes the views of a batch of cameras.
+pub const CAMERAS: &str = include_str!("../cameras.cu");
+
 /// The built-in scenes' names. The scene `name` is the file `name.toml`.
 pub const SCENES: &[&str] = &[
     "ocean",

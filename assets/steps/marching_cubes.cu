@@ -24,11 +24,27 @@ __device__ inline int faces_of(int edge) {
     return 1 << (2 * ((edge / 4 + 1) % 3) + (edge & 1)) | 1 << (2 * ((edge / 4 + 2) % 3) + (edge >> 1 & 1));
 }
 
+// With x and z in each other's places.
+__device__ inline int transposed_corner(int corner) { return corner >> 2 | (corner & 2) | (corner & 1) << 2; }
+
+__device__ constexpr int start_of(int edge) {
+    return (edge & 1) << (edge / 4 + 1) % 3 | (edge >> 1 & 1) << (edge / 4 + 2) % 3;
+}
+
+__device__ inline int transposed_edge(int edge) {
+    return edge_between(transposed_corner(start_of(edge)), transposed_corner(start_of(edge) | 1 << edge / 4));
+}
+
+// Cases from 256 on give the same triangles for a field in which z changes fastest.
+//
 // On each face, a segment cuts off each run of inside corners. That depends on the face alone, so the
 // two cells that share it agree, and there are no cracks. The segments join into loops, which become fans.
 __global__ void derive_cases(Case* cases, unsigned count) {
-    const unsigned inside = blockIdx.x * blockDim.x + threadIdx.x;
-    if (inside >= count) return;
+    const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
+    if (index >= count) return;
+    const bool is_transposed = index >= 256;
+    unsigned inside = 0;
+    for (int k = 0; k < 8; ++k) inside |= (index >> k & 1) << (is_transposed ? transposed_corner(k) : k);
     int next[12];
     for (int& edge : next) edge = -1;
     for (int face = 0; face < 6; ++face) {
@@ -65,12 +81,13 @@ __global__ void derive_cases(Case* cases, unsigned count) {
         };
         int apex = 0;
         while (apex + 1 < length && has_flat_diagonal(apex)) ++apex;
+        for (int i = 0; i < length && is_transposed; ++i) loop[i] = transposed_edge(loop[i]);
         for (int i = 1; i + 1 < length; ++i, bit += 12)
             entry +=
                 1 + (Case(loop[apex] | loop[(apex + i) % length] << 4 | loop[(apex + i + 1) % length] << 8)
                      << bit);
     }
-    cases[inside] = entry;
+    cases[index] = entry;
 }
 
 __device__ inline unsigned lowest_bits(int count) { return count >= 32 ? ~0u : (1u << count) - 1; }
@@ -80,8 +97,10 @@ struct Run {
     int x, y, z;
     bool exists;
 
-    __device__ Run(int nx, int ny, int nz) {
-        index = blockIdx.x * blockDim.x + threadIdx.x;
+    __device__ Run(int nx, int ny, int nz) : Run(blockIdx.x * blockDim.x + threadIdx.x, nx, ny, nz) {}
+
+    __device__ Run(unsigned own, int nx, int ny, int nz) {
+        index = own;
         in_row = (nx + 31) / 32;
         in_slice = in_row * ny;
         x = index % in_row * 32;
@@ -229,62 +248,118 @@ __global__ void count(unsigned* vertices, unsigned* triangles, uint3* crossings,
     triangles[run.index] = total;
 }
 
+// For a frame that cannot wait for its buffers to grow. `totals` has the vertices, the triangles, and whether
+// either sum has overflowed.
+__global__ void check_room(unsigned* triangles, unsigned* veto, unsigned* report, const unsigned* totals,
+                           unsigned vertex_room, unsigned triangle_room) {
+    if (blockIdx.x + threadIdx.x > 0) return;
+    const bool fits = totals[0] <= vertex_room && totals[1] <= triangle_room && !totals[2];
+    *triangles = fits ? totals[1] : 0;
+    if (!fits) *veto = *report = totals[2] ? ~0u : totals[1];
+}
+
+// The runs that a block takes. A few have most of the surface, so the threads share out the vertices or the
+// triangles of them all, and neighbouring threads write neighbouring ones.
+struct BlockRuns {
+    unsigned first, last, all;
+
+    __device__ BlockRuns(int nx, int ny, int nz) {
+        all = (nx + 31) / 32 * unsigned(ny) * nz;
+        first = blockIdx.x * blockDim.x;
+        last = min(first + blockDim.x, all) - 1;
+    }
+
+    // The last run whose first item is not after `item`.
+    __device__ unsigned owner_of(unsigned item, const unsigned* __restrict__ firsts) const {
+        unsigned run = first;
+        for (unsigned length = last - first + 1; length > 1; length -= length / 2)
+            if (firsts[run + length / 2] <= item) run += length / 2;
+        return run;
+    }
+};
+
+// The place of the set bit that has `skipped` set bits below it.
+__device__ inline int nth_bit(unsigned bits, int skipped) {
+    int place = 0;
+#pragma unroll
+    for (int width = 16; width > 0; width /= 2) {
+        const int below = __popc(bits >> place & ((1u << width) - 1));
+        if (below > skipped) continue;
+        skipped -= below;
+        place += width;
+    }
+    return place;
+}
+
 // The normal is the field's gradient, by central differences at both ends of the edge. Beside a face of the
 // box or a gap the differences are one-sided. Where the gradient is zero or overflows, the normal is along
-// the edge.
-__global__ void place_vertices(float3* positions, float3* normals, size_t capacity,
-                               const unsigned* first_vertex, const uint3* crossings, const float* field,
-                               int nx, int ny, int nz, float level, float x0, float y0, float z0, float x1,
-                               float y1, float z1) {
-    Run run(nx, ny, nz);
-    if (!run.exists) return;
+// the edge. With `is_transposed`, x and z change places in what is written.
+__global__ void place_vertices(float3* __restrict__ positions, float3* __restrict__ normals, size_t capacity,
+                               const unsigned* __restrict__ first_vertex, const uint3* __restrict__ crossings,
+                               const float* __restrict__ field, int nx, int ny, int nz, float level, float x0,
+                               float y0, float z0, float x1, float y1, float z1, int is_transposed) {
+    const BlockRuns runs(nx, ny, nz);
     const int sides[3] = {nx, ny, nz};
     const long strides[3] = {1, nx, long(nx) * ny};
     const float lows[3] = {x0, y0, z0};
     const float spans[3] = {x1 - x0, y1 - y0, z1 - z0};
-    const unsigned crossed[3] = {crossings[run.index].x, crossings[run.index].y, crossings[run.index].z};
-    size_t vertex = first_vertex[run.index];
+    const uint3 last = crossings[runs.last];
+    const size_t end =
+        min(capacity, size_t(first_vertex[runs.last]) + __popc(last.x) + __popc(last.y) + __popc(last.z));
+    for (size_t vertex = size_t(first_vertex[runs.first]) + threadIdx.x; vertex < end; vertex += blockDim.x) {
+        const Run run(runs.owner_of(vertex, first_vertex), nx, ny, nz);
+        const uint3 crossed = crossings[run.index];
+        const int own = vertex - first_vertex[run.index];
+        const int before_y = __popc(crossed.x);
+        const int before_z = before_y + __popc(crossed.y);
+        const int axis = (own >= before_y) + (own >= before_z);
+        const unsigned same_axis = axis == 0 ? crossed.x : axis == 1 ? crossed.y : crossed.z;
+        const int skipped = own - (axis == 0 ? 0 : axis == 1 ? before_y : before_z);
+        // Only sums that have overflowed lead here, and those fail the run.
+        if (unsigned(skipped) >= __popc(same_axis)) return;
+        const int at[3] = {run.x + nth_bit(same_axis, skipped), run.y, run.z};
+        const float* from = field + at[0] + at[1] * strides[1] + at[2] * strides[2];
+        const float* to = from + (axis == 0 ? 1 : axis == 1 ? strides[1] : strides[2]);
+        // The difference of two finite samples can overflow, and that of their halves cannot.
+        const float part = isfinite(*to - *from) ? 1.0f : 0.5f;
+        const float t = (part * level - part * *from) / (part * *to - part * *from);
+        float place[3], slope[3];
 #pragma unroll
-    for (int axis = 0; axis < 3; ++axis)
-        for (unsigned left = crossed[axis]; left && vertex < capacity; left &= left - 1, ++vertex) {
-            const int at[3] = {run.x + __ffs(left) - 1, run.y, run.z};
-            const float* from = field + at[0] + at[1] * strides[1] + at[2] * strides[2];
-            const float* to = from + strides[axis];
-            // The difference of two finite samples can overflow, and that of their halves cannot.
-            const float part = isfinite(*to - *from) ? 1.0f : 0.5f;
-            const float t = (part * level - part * *from) / (part * *to - part * *from);
-            float place[3], slope[3];
-#pragma unroll
-            for (int k = 0; k < 3; ++k) {
-                auto change = [&](const float* sample, int i) {
-                    const bool has_before = i > 0;
-                    const bool has_after = i + 1 < sides[k];
-                    const float before = sample[-has_before * strides[k]];
-                    const float after = sample[has_after * strides[k]];
-                    const bool back = has_before & isfinite(before);
-                    const bool on = has_after & isfinite(after);
-                    return ((on ? after : *sample) - (back ? before : *sample)) * (back & on ? 0.5f : 1.0f);
-                };
-                place[k] = lows[k] + spans[k] * ((at[k] + (k == axis ? t : 0)) / (sides[k] - 1));
-                slope[k] = ((1 - t) * change(from, at[k]) + t * change(to, at[k] + (k == axis))) *
-                           (sides[k] - 1) / spans[k];
-            }
-            float longest = fmaxf(fabsf(slope[0]), fmaxf(fabsf(slope[1]), fabsf(slope[2])));
-            const bool is_usable = longest > 0 && isfinite(slope[0] + slope[1] + slope[2]);
-            const float along = (*to > *from) == (spans[axis] > 0) ? 1 : -1;
-            for (int k = 0; k < 3; ++k) slope[k] = is_usable ? slope[k] / longest : k == axis ? along : 0;
-            float scale = rsqrtf(slope[0] * slope[0] + slope[1] * slope[1] + slope[2] * slope[2]);
-            positions[vertex] = make_float3(place[0], place[1], place[2]);
-            normals[vertex] = make_float3(scale * slope[0], scale * slope[1], scale * slope[2]);
+        for (int k = 0; k < 3; ++k) {
+            auto change = [&](const float* sample, int i) {
+                const bool has_before = i > 0;
+                const bool has_after = i + 1 < sides[k];
+                const float before = sample[-has_before * strides[k]];
+                const float after = sample[has_after * strides[k]];
+                const bool back = has_before & isfinite(before);
+                const bool on = has_after & isfinite(after);
+                return ((on ? after : *sample) - (back ? before : *sample)) * (back & on ? 0.5f : 1.0f);
+            };
+            place[k] = lows[k] + spans[k] * ((at[k] + (k == axis ? t : 0)) / (sides[k] - 1));
+            slope[k] = ((1 - t) * change(from, at[k]) + t * change(to, at[k] + (k == axis))) * (sides[k] - 1) /
+                       spans[k];
         }
+        float longest = fmaxf(fabsf(slope[0]), fmaxf(fabsf(slope[1]), fabsf(slope[2])));
+        const bool is_usable = longest > 0 && isfinite(slope[0] + slope[2] + slope[1]);
+#pragma unroll
+        for (int k = 0; k < 3; ++k) {
+            const float along = (*to > *from) == (spans[k] > 0) ? 1 : -1;
+            slope[k] = is_usable ? slope[k] / longest : k == axis ? along : 0;
+        }
+        auto in_order = [&](const float* it) {
+            return is_transposed ? make_float3(it[2], it[1], it[0]) : make_float3(it[0], it[1], it[2]);
+        };
+        const float3 way = in_order(slope);
+        const float scale = rsqrtf(way.x * way.x + way.y * way.y + way.z * way.z);
+        positions[vertex] = in_order(place);
+        normals[vertex] = make_float3(scale * way.x, scale * way.y, scale * way.z);
+    }
 }
 
 // For each edge, three bits: the corner that it starts at.
 __device__ constexpr unsigned long long edge_starts() {
     unsigned long long all = 0;
-    for (int edge = 0; edge < 12; ++edge)
-        all |= (unsigned long long)((edge & 1) << (edge / 4 + 1) % 3 | (edge >> 1 & 1) << (edge / 4 + 2) % 3)
-               << 3 * edge;
+    for (int edge = 0; edge < 12; ++edge) all |= (unsigned long long)start_of(edge) << 3 * edge;
     return all;
 }
 
@@ -294,36 +369,45 @@ __global__ void join_triangles(unsigned* __restrict__ indices, size_t capacity,
                                const unsigned* __restrict__ signs, const unsigned* __restrict__ gap_words,
                                const Case* __restrict__ cases, int nx, int ny, int nz, float x0, float y0,
                                float z0, float x1, float y1, float z1) {
-    Run run(nx, ny, nz);
-    if (!run.exists) return;
+    const BlockRuns runs(nx, ny, nz);
     // A mirrored box would turn the surface inside out, so there the first and last corners change places.
     const bool is_mirrored = (x1 < x0) ^ (y1 < y0) ^ (z1 < z0);
-    Cells cells(run, signs, Gaps{gap_words, run, nx, ny, nz}, nx, ny, nz);
-    size_t triangle = first_triangle[run.index];
-    for (unsigned left = cells.cut; left; left &= left - 1) {
+    // The field's last run has no cells.
+    const size_t end = min(capacity, size_t(first_triangle[min(runs.last + 1, runs.all - 1)]));
+    for (size_t triangle = size_t(first_triangle[runs.first]) + threadIdx.x; triangle < end;
+         triangle += blockDim.x) {
+        const Run run(runs.owner_of(triangle, first_triangle), nx, ny, nz);
+        const Cells cells(run, signs, Gaps{gap_words, run, nx, ny, nz}, nx, ny, nz);
+        unsigned skipped = triangle - first_triangle[run.index];
+        unsigned left = cells.cut;
+        Case entry = 0;
+        for (; left; left &= left - 1) {
+            entry = cases[cells.inside(__ffs(left) - 1)];
+            if (skipped < (entry & 15)) break;
+            skipped -= entry & 15;
+        }
+        // As in `place_vertices`.
+        if (!left) return;
         const int cell = __ffs(left) - 1;
         auto vertex_on = [&](int edge) {
             constexpr unsigned long long STARTS = edge_starts();
             const int axis = edge / 4;
             const int start = STARTS >> 3 * edge & 7;
             const int x = cell + (start & 1);
-            const unsigned owner =
-                run.index + x / 32 + (start >> 1 & 1) * run.in_row + (start >> 2) * run.in_slice;
+            const unsigned owner = run.index + x / 32 + (start >> 1 & 1) * run.in_row + (start >> 2) * run.in_slice;
             const uint3 crossed = crossings[owner];
             const unsigned same_axis = axis == 0 ? crossed.x : axis == 1 ? crossed.y : crossed.z;
             return first_vertex[owner] + (axis > 0) * __popc(crossed.x) + (axis > 1) * __popc(crossed.y) +
                    __popc(same_axis & lowest_bits(x % 32));
         };
-        Case entry = cases[cells.inside(cell)];
-        for (int more = entry & 15; more > 0 && triangle < capacity; --more, ++triangle, entry >>= 12) {
-            const unsigned a = vertex_on(entry >> 4 & 15);
-            const unsigned b = vertex_on(entry >> 8 & 15);
-            const unsigned c = vertex_on(entry >> 12 & 15);
-            unsigned* corners = indices + 3 * triangle;
-            corners[0] = is_mirrored ? c : a;
-            corners[1] = b;
-            corners[2] = is_mirrored ? a : c;
-        }
+        entry >>= 12 * skipped;
+        const unsigned a = vertex_on(entry >> 4 & 15);
+        const unsigned b = vertex_on(entry >> 8 & 15);
+        const unsigned c = vertex_on(entry >> 12 & 15);
+        unsigned* corners = indices + 3 * triangle;
+        corners[0] = is_mirrored ? c : a;
+        corners[1] = b;
+        corners[2] = is_mirrored ? a : c;
     }
 }
 

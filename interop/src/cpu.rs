@@ -17,7 +17,8 @@ use std::{
 
 use crate::{
     BufferId, Error, ErrorKind, Launch, Parts, Plan, Result, Step, calls,
-    engine::{Engine, TimelineValues},
+    dispatch::DrawnFrame,
+    engine::{Engine, KernelSet, TimelineValues},
     host_memory::{Canary, HostMemory},
     host_stream::HostStream,
     lock,
@@ -36,6 +37,8 @@ enum Job {
     Begin(usize, Option<TimelineValues>),
     Step(usize, Arc<HostStep>),
     End(usize, Option<TimelineValues>),
+    /// The dispatches of a frame whose steps have been queued.
+    Draw(DrawnFrame),
 }
 
 struct HostStep {
@@ -76,8 +79,10 @@ struct Shared {
     status: Arc<Status>,
     status_block: Arc<StatusBlock>,
     stream: Arc<HostStream>,
-    /// The last value that the thread has signalled.
+    /// The last value that the thread has signalled, or with no Vulkan the frames that it has drawn.
     signalled: (Mutex<u64>, Condvar),
+    /// By slot: when its last frame's dispatches ended.
+    drawing_ends: Vec<AtomicU64>,
 }
 
 /// Nanoseconds since its first call, and never 0.
@@ -94,6 +99,12 @@ impl Shared {
     fn check(&self) -> Result<()> {
         self.status.check()
     }
+
+    fn announce(&self, frames: u64) {
+        let (signalled, changed) = &self.signalled;
+        *lock(signalled) = frames;
+        changed.notify_all();
+    }
 }
 
 pub(crate) struct CpuEngine {
@@ -107,12 +118,12 @@ pub(crate) struct CpuEngine {
 
 impl CpuEngine {
     /// `memory` has every buffer for each slot, and must outlive the engine. `timelines` is
-    /// `[drawn, computed]`.
+    /// `[drawn, computed]`, where Vulkan draws.
     pub(crate) fn new(
         kernels: Arc<[HostKernel]>,
         plan: &Plan,
         memory: &[Vec<&HostMemory>],
-        timelines: [Arc<Timeline>; 2],
+        timelines: Option<[Arc<Timeline>; 2]>,
         stream: Arc<HostStream>,
     ) -> Result<Self> {
         let slots = memory.len();
@@ -159,6 +170,7 @@ impl CpuEngine {
             status_block,
             stream,
             signalled: Default::default(),
+            drawing_ends: zeros(slots).collect(),
         });
         let worker = Worker { kernels, timelines, shared: shared.clone() };
         let (jobs, queue) = mpsc::channel();
@@ -237,6 +249,26 @@ impl Engine for CpuEngine {
         self.queue_end(Job::End(slot, values), values)
     }
 
+    fn launch_drawn(&mut self, frame: DrawnFrame) -> Result<()> {
+        if frame.is_graph {
+            self.launch_graph(frame.slot, frame.parts, None)?;
+        } else {
+            self.launch_steps(frame.slot, frame.parts, None)?;
+            frame.dispatches.iter().for_each(|_| calls::count(|calls| &mut calls.kernel_launches));
+        }
+        self.last_queued_signal = frame.count;
+        self.queue(Job::Draw(frame))
+    }
+
+    fn await_drawn(&self, _slot: usize, count: u64, timeout: Duration) -> Result<bool> {
+        Ok(self.await_host_signal(count, timeout))
+    }
+
+    fn end_of_drawing(&self, slot: usize) -> Option<Duration> {
+        let end = self.shared.drawing_ends[slot].load(Ordering::Relaxed);
+        (end > 0).then(|| Duration::from_nanos(end))
+    }
+
     fn download(&mut self, slot: usize, buffer: BufferId, to: &mut [u8]) -> Result<()> {
         let _idle = self.wait()?;
         calls::count(|calls| &mut calls.read_backs);
@@ -303,14 +335,13 @@ impl Drop for CpuEngine {
 
 struct Worker {
     kernels: Arc<[HostKernel]>,
-    timelines: [Arc<Timeline>; 2],
+    timelines: Option<[Arc<Timeline>; 2]>,
     shared: Arc<Shared>,
 }
 
 impl Worker {
     /// After a failure it runs no kernel but still signals, so that Vulkan is never left waiting.
     fn run(&self, job: Job) {
-        let [_, computed] = &self.timelines;
         match job {
             Job::Setup => {
                 self.run(Job::Begin(0, None));
@@ -330,18 +361,30 @@ impl Worker {
             Job::End(slot, values) => {
                 // As on a GPU, a frame that failed never ends.
                 self.shared.check().iter().for_each(|()| self.shared.stamp(2 * slot + 1));
-                if let Some(values) = values {
+                if let Some((values, [_, computed])) = values.zip(self.timelines.as_ref()) {
                     self.note(computed.signal(values.computed));
-                    let (signalled, changed) = &self.shared.signalled;
-                    *lock(signalled) = values.computed;
-                    changed.notify_all();
+                    self.shared.announce(values.computed);
                 }
+            }
+            Job::Draw(frame) => {
+                self.note(self.draw(&frame));
+                let end = if self.shared.check().is_ok() { clock() } else { 0 };
+                self.shared.drawing_ends[frame.slot].store(end, Ordering::Relaxed);
+                self.shared.announce(frame.count);
             }
         }
     }
 
+    fn draw(&self, frame: &DrawnFrame) -> Result<()> {
+        self.shared.check()?;
+        frame.dispatches.iter().try_for_each(|dispatch| match &dispatch.kernels.0 {
+            KernelSet::Cpu(kernels) => Launch::of_dispatch(dispatch).run(&kernels[0]),
+            KernelSet::Cuda(..) => Err(Error::invalid("a GPU's kernel cannot draw for the CPU back end")),
+        })
+    }
+
     fn wait_until_drawn(&self, frames: u64) -> Result<()> {
-        let [drawn, _] = &self.timelines;
+        let Some([drawn, _]) = &self.timelines else { return Ok(()) };
         while !drawn.wait(frames, WAIT_SLICE)? {
             self.shared.status_block.check_stopped()?;
         }

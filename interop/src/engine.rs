@@ -9,6 +9,7 @@ use std::{
 use crate::{
     BufferId, Error, ErrorKind, GraphCost, HostKernel, Parts, Result, Step,
     cuda::{self, Module},
+    dispatch::{Dispatch, DrawnFrame},
     progress::StatusBlock,
 };
 
@@ -47,6 +48,14 @@ impl Kernels {
         match device {
             Some(device) => Self(KernelSet::Cuda(device.clone(), Module::default())),
             None => Self::cpu(Vec::new()),
+        }
+    }
+
+    /// `None` on the CPU.
+    pub(crate) fn device(&self) -> Option<&cuda::Device> {
+        match &self.0 {
+            KernelSet::Cuda(device, _) => Some(device),
+            KernelSet::Cpu(_) => None,
         }
     }
 
@@ -91,6 +100,11 @@ impl Launch {
         }
     }
 
+    pub(crate) fn of_dispatch(dispatch: &Dispatch) -> Self {
+        let step = Step::new(dispatch.name, 0, dispatch.grid, dispatch.block);
+        Self::of(&step, dispatch.words.clone(), None)
+    }
+
     pub(crate) fn run(&self, kernel: &HostKernel) -> Result<()> {
         let result =
             catch_unwind(AssertUnwindSafe(|| kernel(self))).unwrap_or_else(|_| Err("it panicked".into()));
@@ -125,6 +139,16 @@ pub(crate) trait Engine: Send {
 
     /// Queues a frame one kernel at a time. It waits for each value that a branch or loop goes by.
     fn launch_steps(&mut self, slot: usize, parts: Parts, values: Option<TimelineValues>) -> Result<()>;
+
+    /// Queues a frame that kernels draw.
+    fn launch_drawn(&mut self, frame: DrawnFrame) -> Result<()>;
+
+    /// Waits for such a frame, which is the last in `slot` and has this [`DrawnFrame::count`]. It says whether
+    /// that ended within `timeout`.
+    fn await_drawn(&self, slot: usize, count: u64, timeout: Duration) -> Result<bool>;
+
+    /// When the last such frame in `slot` ended, on the status block's clock, if it noted that.
+    fn end_of_drawing(&self, slot: usize) -> Option<Duration>;
 
     /// Waits for queued work, then copies a buffer in `slot` to `to`, which has its size.
     fn download(&mut self, slot: usize, buffer: BufferId, to: &mut [u8]) -> Result<()>;

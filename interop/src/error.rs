@@ -40,6 +40,14 @@ pub enum ErrorKind {
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
+    /// For a call that would make the host wait, or move memory, in another library's capture. `what` completes
+    /// "cannot …".
+    pub(crate) fn while_recording(what: impl std::fmt::Display) -> Self {
+        Self::invalid(format!("cannot {what} while a frame is recorded in a graph")).with_help(
+            "make the same call once before the capture, with arrays that are as large, on the GPU and not of 64 bits",
+        )
+    }
+
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into(), help: None, source: None, gpu_fault: None }
     }

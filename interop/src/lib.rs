@@ -13,6 +13,7 @@ mod bridge;
 mod calls;
 mod cpu;
 pub mod cuda;
+mod dispatch;
 mod engine;
 mod error;
 mod host_memory;
@@ -27,9 +28,10 @@ pub mod vulkan;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use bridge::{Block, Link, Outlet, SharedBuffer, SharedImage, SharedTimeline, Visibility};
+pub use bridge::{Allocator, Block, Link, Outlet, SharedBuffer, SharedImage, SharedTimeline, Visibility};
 pub use calls::Calls;
 pub use cpu::HostKernel;
+pub use dispatch::Dispatch;
 pub use engine::{Kernels, Launch};
 pub use error::{Error, ErrorKind, Result};
 pub use live::live_objects;

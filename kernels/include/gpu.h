@@ -3,10 +3,21 @@
 // Tells the compiler that the address is in global memory, as it knows of a kernel's own pointers.
 // `__cvta_global_to_generic` would say the same, but it can send NVRTC 13.0 into an endless loop.
 __device__ __forceinline__ void* cugraft_global_pointer(unsigned long long word) {
+#if __CUDA_ARCH__ >= 900
+    // No load through it may be moved ahead of `cugraft_await_earlier_kernels`.
+    asm volatile("" : "+l"(word));
+#endif
     void* pointer = (void*)word;
     __builtin_assume(__isGlobal(pointer));
     return pointer;
 }
+// Where a graph's edge is programmatic, lets the next kernel start, and waits for the one before to end.
+__device__ __forceinline__ void cugraft_await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;\n\tgriddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 #define CUGRAFT_GLOBAL_POINTER(word) cugraft_global_pointer(word)
 #define CUGRAFT_EXPORT extern "C" __device__
 #define CUGRAFT_PLAIN_KERNEL extern "C" __attribute__((global))
@@ -17,6 +28,7 @@ __device__ __forceinline__ void* cugraft_global_pointer(unsigned long long word)
     };                                                                                              \
     extern "C" __attribute__((global)) __attribute__((launch_bounds(THREADS))) void                 \
     ENTRY(const cugraft::Arguments<PARAMETERS> cugraft_arguments) {                                 \
+        cugraft_await_earlier_kernels();                                                            \
         cugraft::call(cugraft_arguments, ENTRY##_call());                                           \
     }
 

@@ -106,6 +106,28 @@ impl Compiler {
         }
     }
 
+    /// Compiles a unit of cugraft's own that defines the entry point `entry` itself, or finds it in the cache.
+    /// That takes `words` 64-bit words. It is for drawing: a GPU's division and functions are the fast ones, and
+    /// the CPU fuses no operations.
+    pub fn shader(&self, unit: &str, entry: &str, words: usize) -> Result<Program, Error> {
+        let (prelude, own, asked) = match &self.tool {
+            Tool::Nvrtc(nvrtc) => ("", &nvrtc.options, "--use_fast_math"),
+            Tool::Host(host) => (CPU_PRELUDE, &host.options, "-ffp-contract=off"),
+        };
+        let parts = [env!("CARGO_PKG_VERSION"), self.version(), asked, prelude, unit];
+        let key = cache::key(parts.into_iter().chain(own.iter().map(String::as_str)));
+        if let Some(image) = self.cache.load(&key) {
+            return Ok(Program::of_shader(image, entry, words));
+        }
+        let unit = format!("#define CUGRAFT_HAS_INTEGER_TEXTURES false\n{prelude}{unit}");
+        let image = match &self.tool {
+            Tool::Nvrtc(nvrtc) => nvrtc.compile(&unit, &[], &[asked.into()], &[])?.cubin,
+            Tool::Host(host) => host.compile(&unit, &[], &[asked.into()], None)?.image,
+        };
+        let _ = self.cache.store(&key, &image);
+        Ok(Program::of_shader(image, entry, words))
+    }
+
     /// Compiles `sources`, or finds the result in the cache.
     pub fn compile(&self, sources: &Sources, request: &Request) -> Result<Program, Error> {
         let in_front = request.in_front();

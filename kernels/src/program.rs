@@ -68,6 +68,8 @@ pub struct Kernel {
     /// On a GPU, the symbol of the [variable](Request::variable) that it is for.
     pub variable: Option<String>,
     pub(crate) usage: Usage,
+    /// The 64-bit words that its entry point takes.
+    pub(crate) words: usize,
 }
 
 impl Kernel {
@@ -125,6 +127,7 @@ impl Program {
                 name: name.clone(),
                 image: 0,
                 entry: request.entry_name(index),
+                words: 2 + parameters.len().max(1),
                 parameters,
                 variable,
                 usage: Usage::from_line(line).ok_or_else(|| Error::system("read the cache", line))?,
@@ -148,6 +151,28 @@ impl Program {
             unset_constants,
             was_cached,
         })
+    }
+
+    /// For [`Compiler::shader`](crate::Compiler::shader).
+    pub(crate) fn of_shader(image: Vec<u8>, entry: &str, words: usize) -> Self {
+        let kernel = Kernel {
+            name: entry.into(),
+            image: 0,
+            entry: entry.into(),
+            parameters: Vec::new(),
+            variable: None,
+            usage: Usage::default(),
+            words,
+        };
+        Self {
+            images: vec![image],
+            kernels: vec![kernel],
+            types: Vec::new(),
+            has_mutable_globals: false,
+            holds_back_output: false,
+            unset_constants: Vec::new(),
+            was_cached: false,
+        }
     }
 
     /// Puts the kernels in front, which were compiled apart, in the places that they have in `request`.

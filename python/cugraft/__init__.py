@@ -5,6 +5,7 @@ number of `Points`, `Lines`, `Mesh`, `Isosurface` and `Image` objects. A `Scene`
 """
 
 from ._array import Array
+from ._camera import Camera
 from ._handle import Handle
 from ._native import VERSION as __version__
 from ._native import Error
@@ -17,6 +18,7 @@ from ._viewer import Viewer
 
 __all__ = [
     "Array",
+    "Camera",
     "Error",
     "Handle",
     "Image",

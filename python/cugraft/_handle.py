@@ -79,6 +79,10 @@ class Buffers:
         return self._lend("poses")
 
     @property
+    def ids(self) -> Array:
+        return self._lend("ids")
+
+    @property
     def field(self) -> Array:
         """Indexed as `[x, y, z]`, with x running fastest in memory."""
         return self._lend("field")

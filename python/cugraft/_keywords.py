@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, Literal, TypedDict
 
 from . import _checks
+from ._camera import Camera
 
 
 class Arrays(TypedDict, total=False):
@@ -27,7 +28,9 @@ class Arrays(TypedDict, total=False):
     """A radius for each point, which makes them spheres."""
     poses: Any
     """The object is drawn once for each: (N, 4, 4) matrices that act on column vectors, or (N, 7) for a position and a
-    quaternion x, y, z, w."""
+    quaternion x, y, z, w. With a further first axis as long as a batch of cameras, camera b sees poses b."""
+    ids: Any
+    """An integer for each pose, which a picture's `ids` have for it."""
 
 
 class Appearance(TypedDict, total=False):
@@ -90,8 +93,8 @@ class Counts(TypedDict, total=False):
 class View(TypedDict, total=False):
     """The camera and the light, for the whole picture."""
 
-    camera: Sequence[float]
-    """Its position. By default the view fits the geometry."""
+    camera: Camera | Sequence[float]
+    """A `Camera`, or a position that looks at `target`. By default the view fits the geometry."""
     target: Sequence[float]
     fov: float
     up: Literal["y", "z", "-y", "-z"]
@@ -110,7 +113,7 @@ class Devices(TypedDict, total=False):
     backend: Literal["auto", "cuda", "cpu"]
     device: Any
     """Such as 0, "cuda:0", "cpu" or a `torch.device`. By default it is the arrays', or PyTorch's current one."""
-    raster: Literal["auto", "hardware", "compute"]
+    raster: Literal["auto", "hardware", "compute", "cuda"]
     wireframe: bool
     validate: bool
     """Turns on Vulkan's validation layer, whose messages then become errors."""
@@ -162,7 +165,8 @@ _HOMES = {
     **dict.fromkeys(Devices.__annotations__, "only `render`, `show` and a new `Viewer` or `Scene` take it"),
     **dict.fromkeys(COUNTS, "only `update` and a viewer's frames take it"),
     "size": "only `render`, `show` and a new `Viewer` or `Scene` take the picture's; a point's is `point_size`",
-    "depth": "only `render` and `capture` take it",
+    **dict.fromkeys(["depth", "outputs", "antialias"], "only `render` and `capture` take it"),
+    "group": "only `render` takes it",
     "fps": "only `show` and a new `Viewer`, `Scene` or `Video` take it",
     **dict.fromkeys(["opacity", "alpha"], "every object is opaque"),
     "window": "`show` and `Viewer(window=True)` open one",

@@ -126,6 +126,16 @@ def _current_streams(device: int) -> list[int]:
     return handles
 
 
+def synchronize(device: int) -> None:
+    """Waits for each library's current stream."""
+    if cuda := _torch_cuda():
+        cuda.current_stream(device).synchronize()
+    if (cupy := sys.modules.get("cupy")) is not None:
+        cupy.cuda.get_current_stream(device).synchronize()
+    if (warp := sys.modules.get("warp")) is not None and warp.is_cuda_available():
+        warp.synchronize_stream(warp.get_stream(f"cuda:{device}"))
+
+
 def _handle(stream: Any) -> int:
     if callable(protocol := getattr(stream, "__cuda_stream__", None)):
         return int(protocol()[1])

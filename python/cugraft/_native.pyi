@@ -4,7 +4,10 @@ from typing import Any, TypeAlias, final
 
 from typing_extensions import Self
 
+from ._camera import Borrowed
+from ._group import Group
 from ._notes import Caller
+from ._picture import Wanted
 from ._properties import Description
 from ._session import Update
 from ._settings import Settings
@@ -91,6 +94,12 @@ class Picture:
     def rgb(self) -> Array: ...
     @property
     def depth(self) -> Array | None: ...
+    @property
+    def normals(self) -> Array | None: ...
+    @property
+    def ids(self) -> Array | None: ...
+    @property
+    def is_recorded(self) -> bool: ...
     def png(self) -> bytes: ...
     def save(self, path: _Path) -> None: ...
 
@@ -126,6 +135,7 @@ class View:
         cls,
         has_sliders: bool,
         *,
+        cameras: Borrowed | None = None,
         camera: Sequence[float] | None = None,
         target: Sequence[float] | None = None,
         fov: float | None = None,
@@ -133,6 +143,8 @@ class View:
         sky: str | None = None,
         background: Sequence[float] | None = None,
     ) -> Self: ...
+    @property
+    def devices(self) -> list[int]: ...
 
 @final
 class ObjectId:
@@ -180,14 +192,15 @@ class Session:
     def wait_for_streams(self, streams: _Streams) -> None: ...
     def step(self, streams: _Streams) -> None: ...
     def draw(self, streams: _Streams, update: Update | None) -> bool: ...
-    def capture(self, streams: _Streams, update: Update | None, with_depth: bool, steps: bool) -> Picture: ...
+    def capture(self, streams: _Streams, update: Update | None, wanted: Wanted, steps: bool) -> Picture: ...
     def render(
         self,
         streams: _Streams,
         objects: Sequence[Description],
         view: View,
         settings: Settings,
-        with_depth: bool,
+        wanted: Wanted,
+        group: Group | None,
         caller: Caller | None,
     ) -> Picture: ...
     def give_notes(self) -> None: ...

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from . import _checks, _keywords, _native, _trimesh
+from . import _checks, _keywords, _native, _properties, _trimesh
 from ._keywords import ObjectKeywords
 
 if TYPE_CHECKING:
@@ -154,9 +154,7 @@ def _overridden(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str
 def _is_for_instances(name: str, values: Any, poses: Any) -> bool:
     if name not in ("colors", "scalars") or poses is None:
         return name.startswith("instance_")
-    shape = _shape(poses)
-    is_one_pose = shape in [(3,), (7,), (4, 4)]
-    return _shape(values)[:1] == ((1,) if is_one_pose else shape[:1])
+    return _shape(values)[:1] == _properties.pose_rows(_shape(poses))
 
 
 def _shape(array: Any) -> tuple[int, ...]:

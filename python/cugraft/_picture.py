@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -18,22 +19,75 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 
+Output = Literal["depth", "normals", "ids"]
+_OUTPUTS = get_args(Output)
+
+
+class Wanted(NamedTuple):
+    """What a picture has besides its colours, and how it is sampled."""
+
+    depth: bool = False
+    normals: bool = False
+    ids: bool = False
+    antialias: bool = True
+
+
+_COLOURS_ONLY = Wanted()
+
+
+def wanted(depth: bool, outputs: Iterable[Output] | None, antialias: bool) -> Wanted:
+    if depth is False and outputs is None and antialias is True:
+        return _COLOURS_ONLY
+    if not isinstance(outputs, Iterable | None):
+        raise TypeError(f"`outputs` must be a list such as ['depth', 'normals', 'ids'], not {outputs!r}")
+    given = [outputs] if isinstance(outputs, str) else outputs or ()
+    names = {_checks.one_of("outputs", name, _OUTPUTS) for name in given}
+    is_smooth = _checks.switch("antialias", antialias)
+    return Wanted(bool(depth) or "depth" in names, "normals" in names, "ids" in names, is_smooth)
+
+
 class Picture(Array):
-    """Rows from the top, columns, and red, green and blue as sRGB bytes. Later frames do not change it."""
+    """Rows from the top, columns, and red, green and blue as sRGB bytes. Later frames do not change it.
+
+    With a batch of cameras, it and its outputs have a further first axis. The outputs are taken at each pixel's centre,
+    and are `None` unless `outputs` has asked for them. Each replay of a graph that has recorded a picture rewrites it.
+    """
 
     def __init__(self, native: _native.Picture, give_notes: Callable[[], None]) -> None:
-        super().__init__(native.rgb, give_notes=give_notes)
+        rgb = native.rgb
+        if native.is_recorded and rgb.device is not None:
+            super().__init__(rgb, False, functools.partial(_libraries.synchronize, rgb.device), give_notes)
+        else:
+            super().__init__(rgb, give_notes=give_notes)
         self._picture = native
 
     @property
     def depth(self) -> Array | None:
-        """With `depth=True`, how far ahead of the camera each pixel's surface is, or infinity where there is none."""
-        depth = self._picture.depth
-        return None if depth is None else Array(depth, give_notes=self._give_notes)
+        """How far ahead of the camera each pixel's surface is, or infinity where there is none."""
+        return self._output(self._picture.depth)
+
+    @property
+    def normals(self) -> Array | None:
+        """Each surface's unit normal, in the world's axes and facing the camera, or zeros."""
+        return self._output(self._picture.normals)
+
+    @property
+    def ids(self) -> Array | None:
+        """Each instance's id where its object has `ids`, or else the object's place in the list. -1 is nothing."""
+        return self._output(self._picture.ids)
+
+    def _output(self, array: _native.Array | None) -> Array | None:
+        return None if array is None else Array(array, False, self._wait_for_streams, self._give_notes)
+
+    def _single(self) -> _native.Picture:
+        if self.ndim > 3:
+            raise ValueError(f"this is a batch of {self.shape[0]} pictures; Pillow can save `batch.numpy()[index]`")
+        self._wait_for_streams()
+        return self._picture
 
     def png(self) -> bytes:
         """The bytes of a PNG file."""
-        contents = self._picture.png()
+        contents = self._single().png()
         self._give_notes()
         return contents
 
@@ -41,18 +95,19 @@ class Picture(Array):
         """Saves a PNG file. One that is there is replaced only once the new one is whole."""
         if Path(path).suffix.lower() != ".png":
             raise ValueError(f"`path` must end in .png, not {os.fspath(path)!r}; Pillow can save `picture.numpy()`")
-        self._picture.save(path)
+        self._single().save(path)
         self._give_notes()
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         # Nobody writes to a picture to change a frame, so a copy from the GPU misleads nobody.
         return super().__array__(dtype, True if copy is None and self.device != "cpu" else copy)
 
-    def _repr_png_(self) -> bytes:
-        return self.png()
+    def _repr_png_(self) -> bytes | None:
+        return self.png() if self.ndim == 3 else None
 
     def __repr__(self) -> str:
-        return f"cugraft.Picture({self.shape[1]}×{self.shape[0]}, device={self.device!r})"
+        batch = f"{self.shape[0]} of " if self.ndim > 3 else ""
+        return f"cugraft.Picture({batch}{self.shape[-2]}×{self.shape[-3]}, device={self.device!r})"
 
 
 class Video:
@@ -79,6 +134,8 @@ class Video:
         if self._is_closed:
             raise ValueError("the video is closed")
         frame = picture if isinstance(picture, Picture) else _rgb_bytes(picture, self._scales)
+        if isinstance(frame, Picture):
+            frame._single()
         height, width = frame.shape[:2]
         if self._native is None:
             self._native = _native.Video(self._path, (width, height), self._fps)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _checks, _colour_maps, _keywords, _libraries, _native
+from ._camera import Camera
 
 Shape = tuple[int, ...]
 
@@ -54,7 +55,11 @@ def changes(arguments: Mapping[str, Any]) -> _native.Properties:
 def view(keywords: Mapping[str, Any], *, has_sliders: bool) -> _native.View:
     """Of the keywords, those for the whole picture."""
     given = {key: value for key in _VIEW if (value := keywords.get(key)) is not None and value is not False}
-    return _native.View(has_sliders, **{key: _VIEW[key](key, value) for key, value in given.items()})
+    camera = given.pop("camera") if isinstance(given.get("camera"), Camera) else None
+    if camera is not None and (stray := given.keys() & {"target", "fov"}):
+        raise TypeError(f"`{min(stray)}` does not go with a `Camera`; give it to `Camera.look_at`")
+    checked = {key: _VIEW[key](key, value) for key, value in given.items()}
+    return _native.View(has_sliders, cameras=None if camera is None else camera._borrow(), **checked)
 
 
 def _is_given(key: str, value: Any) -> bool:
@@ -77,6 +82,8 @@ def _convert(given: Mapping[str, Any]) -> tuple[dict[str, _native.Input], dict[s
             inputs[key] = _libraries.borrow(key, value)
         else:
             look[key] = _LOOK[key](key, value) if key in _LOOK else _checks.number(key, value)
+    if "ids" in inputs and "int" not in inputs["ids"].dtype:
+        raise TypeError(f"`ids` must hold integers, not {inputs['ids'].dtype}")
     if "faces" in inputs:
         _check_faces(inputs["faces"], inputs.get("vertices"))
     return inputs, look
@@ -93,7 +100,7 @@ def _borrow(name: str, array: Any) -> _native.Input:
     is_colour = len(borrowed.shape) > 1 if name in _keywords.COLOURS else name == "image" and len(borrowed.shape) > 2
     if (masked := _libraries.masked(array)) is None:
         return borrowed
-    return _libraries.borrow_masked(name, masked, takes_nan=not is_colour and name != "faces")
+    return _libraries.borrow_masked(name, masked, takes_nan=not is_colour and name not in ("faces", "ids"))
 
 
 def _parse_colour_names(name: str, colours: Any) -> Any:
@@ -156,14 +163,19 @@ def _blank_shapes(blanks: Mapping[str, Any], shapes: Mapping[str, Shape], kind: 
             raise TypeError(f"`{name}` must be an array or a shape, not {blank!r}")
     known = {**shapes, **result}
     for name in blanks.keys() - result.keys():
-        if name.startswith("instance_"):
-            rows = known.get("poses", ())[:1]
+        if name.startswith("instance_") or name == "ids":
+            rows = pose_rows(known.get("poses", ()))
         elif name.startswith("face_"):
             rows = known.get("faces", known.get("vertices", ()))[:1]
         else:
             rows = known.get("vertices", ())[:-1]
         result[name] = (*rows, 3) if name in _keywords.COLOURS or name == "normals" else rows
     return result
+
+
+def pose_rows(poses: Shape) -> Shape:
+    """The axis of instances, which follows any axis of worlds."""
+    return (poses[:-2] if poses[-2:] == (4, 4) else poses[:-1])[-1:] or (1,)
 
 
 def _colour(name: str, value: Any) -> list[float]:

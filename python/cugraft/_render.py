@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _keywords, _native, _notes, _properties, _settings, _world
-from ._picture import Picture
+from ._group import Group
+from ._picture import Output, Picture, Wanted, wanted
 from ._properties import Description
 from ._session import SessionOwner
 from ._settings import Settings
@@ -16,7 +17,7 @@ from ._viewer import Viewer
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-_KEYWORDS = frozenset([*_keywords.RenderKeywords.__annotations__, "vertices", "faces", "depth"])
+_KEYWORDS = frozenset([*_keywords.RenderKeywords.__annotations__, "vertices", "faces", "depth", "outputs", "antialias", "group"])
 
 
 class _CachedSession(SessionOwner):
@@ -29,13 +30,15 @@ class _CachedSession(SessionOwner):
     def can_switch_to(self, wanted: Settings) -> bool:
         """Whether it has the right devices. Arrays on the host and on its GPU can take turns."""
         own = self._settings
+        if wanted == own:
+            return True
         if self._device is not None and wanted.backend != "cpu" and wanted.device in (None, self._device):
             wanted = wanted._replace(backend=own.backend, device=own.device)
         return wanted._replace(size=own.size, wireframe=own.wireframe) == own
 
-    def render(self, objects: Sequence[Description], view: _native.View, settings: Settings, depth: bool) -> Picture:
+    def render(self, objects: Sequence[Description], view: _native.View, settings: Settings, outputs: Wanted, group: Group | None) -> Picture:
         """It sets all of the world, so nothing is left of an earlier call, even of one that failed."""
-        native = self._session.render(self._streams(None), objects, view, settings, bool(depth), _notes.caller())
+        native = self._session.render(self._streams(None), objects, view, settings, outputs, group, _notes.caller())
         return Picture(native, self._session.give_notes)
 
 
@@ -44,7 +47,7 @@ _lock = threading.RLock()
 
 
 def render(
-    vertices: Any = None, faces: Any = None, *, depth: bool = False, **keywords: Unpack[_keywords.RenderKeywords]
+    vertices: Any = None, faces: Any = None, *, depth: bool = False, outputs: Iterable[Output] | None = None, antialias: bool = True, group: Any = None, **keywords: Unpack[_keywords.RenderKeywords]
 ) -> Picture:
     """Draws arrays from PyTorch, CuPy, JAX, Warp, NumPy or any other library with DLPack. It needs no display.
 
@@ -52,23 +55,47 @@ def render(
     triangles or quads. Vertices of shape (rows, columns, 3) are a surface. A `field` or an `image` takes their place.
     So does an object such as `Mesh` or a trimesh, a list or a dict of them, or a trimesh scene.
 
-    Arrays: `colors`, `scalars` (or either after `face_` or `instance_`), `normals`, `radii`, `poses`, `field`, `image`.
+    Arrays: `colors`, `scalars` (or either after `face_` or `instance_`), `normals`, `radii`, `poses`, `ids`,
+    `field`, `image`.
     Appearance: `color`, `cmap`, `range`, `legend`, `radius`, `point_size`, `line_width`, `additive`, `smooth`,
     `roughness`, `metallic`, `glow`, `lit`, `level`, `bounds`.
     View: `camera`, `target`, `fov`, `up`, `sky`, `background`, `wireframe`.
     Devices: `size`, `backend`, `device`, `raster`, `validate`.
+
+    `outputs` lists any of "depth", "normals" and "ids", which the picture then has. `depth=True` adds the first.
+    `antialias=False` takes one sample a pixel. With a `torch.distributed` `group`, every rank calls this with its own
+    part of the data, and gets the picture of all the parts.
     """
+    if group is None:
+        return _render(vertices, faces, keywords, wanted(depth, outputs, antialias), None)
+    ranks = Group(group)
+    try:
+        own = wanted(depth, outputs, antialias)
+        ranks.check_same(own)
+        if keywords.get("raster") not in (None, "auto", "cuda"):
+            raise ValueError("`group` needs raster='cuda', which it has by default")
+        # Depth says which rank's normal and id a pixel takes.
+        own = own._replace(depth=own.depth or own.normals or own.ids)
+        picture = _render(vertices, faces, {**keywords, "raster": "cuda"}, own, ranks)
+        ranks.join_outputs(picture)
+    except Exception as error:
+        ranks.report(error)
+        raise
+    return picture
+
+
+def _render(vertices: Any, faces: Any, keywords: Mapping[str, Any], outputs: Wanted, group: Group | None) -> Picture:
     global _cached
     _keywords.check(keywords, _KEYWORDS)
     objects = _world.describe(vertices, faces, keywords, is_live=False)
     view = _properties.view(keywords, has_sliders=False)
-    settings = _settings.settings(keywords, _world.devices(objects))
+    settings = _settings.settings(keywords, _world.devices(objects, view))
     with _lock:
         if _cached is not None and not _cached.can_switch_to(settings):
             _cached = None
         try:
             _cached = _cached or _CachedSession(settings)
-            return _cached.render(list(objects.values()), view, settings, depth)
+            return _cached.render(list(objects.values()), view, settings, outputs, group)
         except _native.Error:
             _cached = None
             raise

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from . import _checks, _keywords, _libraries, _properties, _settings
 from ._array import Array
-from ._picture import Picture
+from ._picture import Output, Picture, wanted
 from ._session import SessionOwner, Update
 
 if TYPE_CHECKING:
@@ -63,10 +63,10 @@ class Scene(SessionOwner):
         return self._draw(_view_update(view), stream)
 
     def capture(
-        self, *, depth: bool = False, step: bool = True, stream: Any = None, **view: Unpack[_keywords.View]
+        self, *, depth: bool = False, outputs: Iterable[Output] | None = None, antialias: bool = True, step: bool = True, stream: Any = None, **view: Unpack[_keywords.View]
     ) -> Picture:
         """As `draw`, but it returns the frame's picture. With `step=False` it draws the last frame again."""
-        return self._capture(_view_update(view), stream, depth=depth, step=step)
+        return self._capture(_view_update(view), stream, wanted(depth, outputs, antialias), step)
 
     def read(self, name: str, *, stream: Any = None) -> NDArray[Any]:
         """A copy of a buffer, as the last frame left it. It has a row for each element, and a struct is bytes."""

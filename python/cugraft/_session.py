@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from . import _checks, _libraries, _native
 from ._array import Array
 from ._params import Params
-from ._picture import Picture
+from ._picture import Picture, Wanted
 from ._settings import Settings
 
 if TYPE_CHECKING:
@@ -142,6 +142,6 @@ class SessionOwner:
             self._session.close_window()
         return not self._is_window_closed
 
-    def _capture(self, update: Update | None, stream: Any, *, depth: bool, step: bool) -> Picture:
-        native = self._session.capture(self._streams(stream), update, bool(depth), bool(step))
+    def _capture(self, update: Update | None, stream: Any, wanted: Wanted, step: bool) -> Picture:
+        native = self._session.capture(self._streams(stream), update, wanted, bool(step))
         return Picture(native, self._session.give_notes)

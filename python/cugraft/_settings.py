@@ -47,7 +47,7 @@ def settings(
         is_unpaced=fps is None,
         backend=backend if device is None else "cuda",
         device=device,
-        raster=_checks.one_of("raster", given.get("raster", "auto"), ["auto", "hardware", "compute"]),
+        raster=_checks.one_of("raster", given.get("raster", "auto"), ["auto", "hardware", "compute", "cuda"]),
         wireframe=bool(given.get("wireframe")),
         validate=bool(given.get("validate")),
     )

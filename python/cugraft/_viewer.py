@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,7 @@ from . import _checks, _keywords, _properties, _settings, _world
 from ._array import Array
 from ._handle import Buffers, Handle
 from ._objects import as_object
-from ._picture import Picture
+from ._picture import Output, Picture, wanted
 from ._session import SessionOwner, Update
 from ._world import UNNAMED, Key
 
@@ -47,7 +47,7 @@ class Viewer(SessionOwner, Buffers):
         _keywords.check(keywords, _KEYWORDS)
         objects = _world.describe(vertices, faces, keywords, is_live=True)
         view = _properties.view(keywords, has_sliders=True)
-        super().__init__(_settings.settings(keywords, _world.devices(objects), window, fps))
+        super().__init__(_settings.settings(keywords, _world.devices(objects, view), window, fps))
         # The library's names are text, so this has the key of each object whose key is a number.
         self._indices = {it.name: key for key, it in objects.items() if not isinstance(key, str)}
         try:
@@ -79,12 +79,18 @@ class Viewer(SessionOwner, Buffers):
         faces: Any = None,
         *,
         depth: bool = False,
+        outputs: Iterable[Output] | None = None,
+        antialias: bool = True,
         step: bool = True,
         stream: Any = None,
         **keywords: Unpack[_keywords.FrameKeywords],
     ) -> Picture:
-        """As `draw`, but it returns the frame's picture. With `step=False`, an attached graph does not run."""
-        return self._capture(self._update(vertices, faces, keywords), stream, depth=depth, step=step)
+        """As `draw`, but it returns the frame's picture. With `step=False`, an attached graph does not run.
+
+        Inside `torch.cuda.graph` it is recorded, with the settings and the counts that it has now. Call it once before
+        that in the same way, so that all its memory is there.
+        """
+        return self._capture(self._update(vertices, faces, keywords), stream, wanted(depth, outputs, antialias), step)
 
     def __getitem__(self, key: Key) -> Handle:
         return Handle(self, key, self._existing_name(key))

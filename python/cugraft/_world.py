@@ -6,7 +6,7 @@ from collections.abc import Mapping, ValuesView
 from numbers import Integral
 from typing import Any
 
-from . import _keywords, _properties, _trimesh
+from . import _keywords, _native, _properties, _trimesh
 from ._objects import Object, as_object, changed
 from ._properties import Description
 
@@ -50,9 +50,12 @@ def describe(first: Any, faces: Any, keywords: Mapping[str, Any], *, is_live: bo
     return result
 
 
-def devices(objects: Mapping[Key, Description]) -> dict[str, int]:
+def devices(objects: Mapping[Key, Description], view: _native.View) -> dict[str, int]:
     """The CUDA devices of the arrays that are on one, by their keywords."""
-    return dict(pair for description in objects.values() for pair in description.properties.devices)
+    result = {name: device for description in objects.values() for name, device in description.properties.devices}
+    for device in view.devices:
+        result["camera"] = device
+    return result
 
 
 def name_of(key: object) -> str:

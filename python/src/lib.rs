@@ -2,6 +2,7 @@
 //! arguments, and has the public names.
 
 mod array;
+mod cameras;
 mod colour_map;
 mod colour_scale;
 mod deferred;
@@ -9,6 +10,7 @@ mod dlpack;
 mod error;
 mod gil;
 mod graph;
+mod group;
 mod input;
 mod load;
 mod objects;

@@ -6,7 +6,7 @@ use pyo3::{prelude::*, pybacked::PyBackedStr};
 use crate::{
     error::{Exception, Result},
     input::Input,
-    properties::Properties,
+    properties::{Properties, Reading},
     view::View,
 };
 
@@ -32,11 +32,11 @@ impl Description {
         self.properties.get().inputs()
     }
 
-    pub(crate) fn insert(&self, session: &mut Session) -> Result<()> {
+    pub(crate) fn insert(&self, session: &mut Session, reading: Reading) -> Result<()> {
         let Some(&(_, kind)) = KINDS.iter().find(|(class, _)| *class == &*self.kind) else {
             return Err(Exception::value(format!("`{}` is not a kind of object", self.kind)));
         };
-        let object = Object::new(kind, self.properties.get().for_library());
+        let object = Object::new(kind, self.properties.get().for_library(reading));
         session.insert(&self.name, object).map_err(Exception::of_arguments)?;
         session.expect_gaps(&self.name, self.inputs().any(Input::has_gaps));
         // It may take the place of a hidden one.
@@ -46,16 +46,21 @@ impl Description {
 
 /// Makes these the session's only objects, in this order. One whose name and place are as they were keeps
 /// its buffers.
-pub(crate) fn set_world(session: &mut Session, objects: &[Description], view: &View) -> Result<()> {
+pub(crate) fn set_world(
+    session: &mut Session,
+    objects: &[Description],
+    view: &View,
+    reading: Reading,
+) -> Result<()> {
     view.replace(session)?;
     let old_names = session.object_names();
     let kept = old_names.iter().zip(objects).take_while(|(old, new)| **old == *new.name).count();
     old_names[kept..].iter().try_for_each(|name| session.remove(name))?;
-    objects.iter().try_for_each(|object| object.insert(session))
+    objects.iter().try_for_each(|object| object.insert(session, reading))
 }
 
 pub(crate) fn update_object(session: &mut Session, name: &str, properties: &Properties) -> Result<()> {
-    session.update(name, properties.for_library()).map_err(Exception::of_arguments)?;
+    session.update(name, properties.for_library(Reading::Copy)).map_err(Exception::of_arguments)?;
     let has_gaps = properties.inputs().any(Input::has_gaps);
     if has_gaps || properties.has_positions() {
         session.expect_gaps(name, has_gaps);
@@ -73,7 +78,8 @@ pub(crate) struct Update {
 
 impl Update {
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &Input> {
-        self.properties.iter().flat_map(|properties| properties.get().inputs())
+        let arrays = self.properties.iter().flat_map(|properties| properties.get().inputs());
+        arrays.chain(self.view.iter().flat_map(|view| view.get().inputs()))
     }
 
     pub(crate) fn apply(&self, session: &mut Session) -> Result<()> {

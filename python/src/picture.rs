@@ -12,8 +12,9 @@ use crate::{
     gil::{lock, wait_for, without_gil},
 };
 
+/// With whether it is recorded in another library's graph.
 #[pyclass(frozen, module = "cugraft._native")]
-pub(crate) struct Picture(pub(crate) Deferred<DevicePicture>);
+pub(crate) struct Picture(pub(crate) Deferred<DevicePicture>, pub(crate) bool);
 
 #[pymethods]
 impl Picture {
@@ -25,6 +26,21 @@ impl Picture {
     #[getter]
     fn depth(&self) -> Option<Array> {
         self.0.depth().map(|depth| Array(self.0.derived(depth.clone())))
+    }
+
+    #[getter]
+    fn normals(&self) -> Option<Array> {
+        self.0.normals().map(|normals| Array(self.0.derived(normals.clone())))
+    }
+
+    #[getter]
+    fn ids(&self) -> Option<Array> {
+        self.0.ids().map(|ids| Array(self.0.derived(ids.clone())))
+    }
+
+    #[getter]
+    fn is_recorded(&self) -> bool {
+        self.1
     }
 
     fn png(&self, py: Python) -> PyResult<Vec<u8>> {

@@ -60,10 +60,24 @@ impl Properties {
         self.arrays.iter().any(|(attribute, _)| matches!(attribute, Attribute::Vertices | Attribute::Poses))
     }
 
-    pub(crate) fn for_library(&self) -> cugraft::Properties<'_> {
-        let arrays = self.arrays.iter();
-        arrays.fold(self.owned.clone(), |all, (attribute, array)| all.array(*attribute, array.get().source()))
+    pub(crate) fn for_library(&self, reading: Reading) -> cugraft::Properties<'_> {
+        self.arrays.iter().fold(self.owned.clone(), |all, (attribute, array)| {
+            let source = array.get().source();
+            // SAFETY: as `Reading::InPlace` says.
+            all.array(
+                *attribute,
+                if reading == Reading::InPlace { unsafe { source.in_place() } } else { source },
+            )
+        })
     }
+}
+
+/// How an object reads its arrays.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reading {
+    Copy,
+    /// For an object that one frame draws. Its arrays are kept, and their streams held up, until that has finished.
+    InPlace,
 }
 
 pub(crate) fn attribute(keyword: &str) -> Result<Attribute> {
@@ -77,6 +91,12 @@ fn blank(attribute: Attribute, shape: &[usize]) -> Result<Source<'static>> {
     static WITH_QUATERNION: [u8; 7] = [0, 0, 0, 0, 0, 0, 1];
     let (identity, axes) = match (attribute, shape) {
         (Attribute::Poses, &[rows, 4, 4]) => (MATRIX.as_ptr(), vec![(rows, 0), (4, 4), (4, 1)]),
+        (Attribute::Poses, &[worlds, rows, 4, 4]) => {
+            (MATRIX.as_ptr(), vec![(worlds, 0), (rows, 0), (4, 4), (4, 1)])
+        }
+        (Attribute::Poses, &[worlds, rows, 7]) => {
+            (WITH_QUATERNION.as_ptr(), vec![(worlds, 0), (rows, 0), (7, 1)])
+        }
         (Attribute::Poses, [4, 4]) => (MATRIX.as_ptr(), vec![(4, 4), (4, 1)]),
         (Attribute::Poses, &[rows, 7]) => (WITH_QUATERNION.as_ptr(), vec![(rows, 0), (7, 1)]),
         (Attribute::Poses, [7]) => (WITH_QUATERNION.as_ptr(), vec![(7, 1)]),

@@ -7,20 +7,22 @@ use std::{
     time::Duration,
 };
 
-use cugraft::{CaptureOptions, DevicePicture, Scene, Window, interop::cuda::RawStream};
+use cugraft::{DevicePicture, Group, Scene, Window, interop::cuda::RawStream};
 use pyo3::{prelude::*, types::PyByteArray};
 
 use crate::{
     array::Array,
     deferred::{Deferred, free_dropped, free_dropped_cheaply, keep_until},
+    dlpack::ManagedTensor,
     error::{Exception, Result},
     gil::{is_forked, is_interrupted, lock, with_timeout, without_gil},
     graph::Graph,
+    group::Ranks,
     input::Input,
     objects::{Description, ObjectId, Update, set_world, update_object},
     picture::Picture,
-    properties::{self, Properties},
-    settings::Settings,
+    properties::{self, Properties, Reading},
+    settings::{Settings, Wanted},
     view::View,
 };
 
@@ -41,6 +43,10 @@ struct State {
     has_lent: bool,
     /// The latest calls of `render`, each with its frame. Oldest first.
     callers: VecDeque<(u64, Arc<Py<PyAny>>)>,
+    /// The arrays of calls of `render` that failed, whose frames may still be reading them. It is dropped last.
+    abandoned: Vec<Arc<ManagedTensor>>,
+    /// Whether the call in hand goes into the caller's graph.
+    is_recording: bool,
 }
 
 enum Target {
@@ -80,7 +86,14 @@ impl State {
                 None => cugraft::Session::empty(&options)?,
             }))
         };
-        Ok(Self { target, size: settings.size, has_lent: false, callers: VecDeque::new() })
+        Ok(Self {
+            target,
+            size: settings.size,
+            has_lent: false,
+            callers: VecDeque::new(),
+            abandoned: Vec::new(),
+            is_recording: false,
+        })
     }
 
     fn session(&mut self) -> &mut cugraft::Session {
@@ -131,7 +144,19 @@ impl Session {
     fn in_stream_order<'a, T: Send>(
         &self,
         py: Python,
+        streams: Vec<usize>,
+        inputs: impl IntoIterator<Item = &'a Input>,
+        act: impl FnOnce(&mut State) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        self.in_order_or_recorded(py, streams, false, inputs, act)
+    }
+
+    /// Likewise. With `may_record`, if one of the streams is capturing a graph, `act`'s work goes into that.
+    fn in_order_or_recorded<'a, T: Send>(
+        &self,
+        py: Python,
         mut streams: Vec<usize>,
+        may_record: bool,
         inputs: impl IntoIterator<Item = &'a Input>,
         act: impl FnOnce(&mut State) -> Result<T> + Send,
     ) -> PyResult<T> {
@@ -142,6 +167,17 @@ impl Session {
         self.with(py, |state| {
             // SAFETY: they are the caller's, and are used only during this call.
             let streams: Vec<_> = streams.iter().map(|&handle| unsafe { RawStream::new(handle) }).collect();
+            // The legacy stream sorts first, and may not be asked while another is capturing.
+            for &stream in streams.iter().rev().filter(|_| may_record) {
+                if state.session().begin_recording(stream)? {
+                    state.is_recording = true;
+                    let result = act(state);
+                    state.is_recording = false;
+                    // From now on the caller's streams use its buffers.
+                    state.has_lent = true;
+                    return state.session().end_recording().map_err(Exception::from).and(result);
+                }
+            }
             streams.iter().try_for_each(|&stream| state.session().wait_for_stream(stream))?;
             free_dropped_cheaply();
             let result = act(state);
@@ -152,9 +188,9 @@ impl Session {
     }
 }
 
-fn picture_of(picture: DevicePicture) -> Picture {
+fn picture_of(picture: DevicePicture, is_recorded: bool) -> Picture {
     let uses_cuda = picture.rgb().device().is_some();
-    Picture(Deferred::new(picture, uses_cuda))
+    Picture(Deferred::new(picture, uses_cuda), is_recorded)
 }
 
 fn warn_of(py: Python, notes: Vec<Note>) -> PyResult<()> {
@@ -234,12 +270,16 @@ impl Session {
         objects: Vec<Description>,
         view: &View,
     ) -> PyResult<()> {
-        let inputs = objects.iter().flat_map(Description::inputs);
-        self.in_stream_order(py, streams, inputs, |state| set_world(state.session(), &objects, view))
+        let inputs = objects.iter().flat_map(Description::inputs).chain(view.inputs());
+        self.in_stream_order(py, streams, inputs, |state| {
+            set_world(state.session(), &objects, view, Reading::Copy)
+        })
     }
 
     fn insert(&self, py: Python, streams: Vec<usize>, object: Description) -> PyResult<()> {
-        self.in_stream_order(py, streams, object.inputs(), |state| object.insert(state.session()))
+        self.in_stream_order(py, streams, object.inputs(), |state| {
+            object.insert(state.session(), Reading::Copy)
+        })
     }
 
     fn remove(&self, py: Python, name: &str) -> PyResult<()> {
@@ -269,7 +309,7 @@ impl Session {
         object: &ObjectId,
         properties: &Properties,
     ) -> PyResult<()> {
-        self.in_stream_order(py, streams, properties.inputs(), |state| {
+        self.in_order_or_recorded(py, streams, true, properties.inputs(), |state| {
             let session = state.session();
             object.info(session)?;
             update_object(session, &object.name, properties)
@@ -355,13 +395,15 @@ impl Session {
         py: Python,
         streams: Vec<usize>,
         update: Option<Update>,
-        with_depth: bool,
+        wanted: Wanted,
         steps: bool,
     ) -> PyResult<Picture> {
-        self.in_stream_order(py, streams, update.iter().flat_map(Update::inputs), |state| {
+        self.in_order_or_recorded(py, streams, true, update.iter().flat_map(Update::inputs), |state| {
             update.iter().try_for_each(|update| update.apply(state.session()))?;
-            let options = CaptureOptions::default().depth(with_depth).step(steps);
-            Ok(picture_of(state.session().capture_on_device(&options)?))
+            Ok(picture_of(
+                state.session().capture_on_device(&wanted.options().step(steps))?,
+                state.is_recording,
+            ))
         })
     }
 
@@ -375,11 +417,14 @@ impl Session {
         objects: Vec<Description>,
         view: &View,
         settings: Settings,
-        with_depth: bool,
+        wanted: Wanted,
+        group: Option<Bound<PyAny>>,
         caller: Py<PyAny>,
     ) -> PyResult<Picture> {
-        self.in_stream_order(py, streams, objects.iter().flat_map(Description::inputs), |state| {
-            set_world(state.session(), &objects, view)?;
+        let mut ranks = group.map(Ranks::new).transpose()?;
+        let inputs = || objects.iter().flat_map(Description::inputs).chain(view.inputs());
+        let picture = self.in_stream_order(py, streams, inputs(), |state| {
+            set_world(state.session(), &objects, view, Reading::InPlace)?;
             if state.size != settings.size {
                 state.session().resize(settings.size)?;
                 state.size = settings.size;
@@ -389,8 +434,15 @@ impl Session {
             let frame = state.session().frame();
             state.callers.push_back((frame, Arc::new(caller)));
             state.callers.drain(..state.callers.len().saturating_sub(CALLERS_KEPT));
-            Ok(picture_of(state.session().capture_standalone(&CaptureOptions::default().depth(with_depth))?))
-        })
+            let group = ranks.as_mut().map(|ranks| ranks as &mut dyn Group);
+            let picture = state.session().capture_standalone(&wanted.options(), group);
+            match picture {
+                Ok(_) => state.abandoned.clear(),
+                Err(_) => state.abandoned.extend(inputs().map(|input| input.owner.clone())),
+            }
+            Ok(picture_of(picture?, false))
+        });
+        ranks.and_then(|ranks| ranks.raised).map_or(picture, Err)
     }
 
     /// Warns of what the frames that have finished by now left out. Closing has done that for good, and a call
@@ -432,9 +484,16 @@ impl Session {
             let mut guard = lock(&self.0)?;
             guard.iter_mut().try_for_each(|state| state.session().finish())?;
             *guard = match guard.take() {
-                Some(State { target: Target::Windowed(window), size, has_lent, callers }) => {
+                Some(State {
+                    target: Target::Windowed(window),
+                    size,
+                    has_lent,
+                    callers,
+                    abandoned,
+                    is_recording,
+                }) => {
                     let target = Target::Headless(window.into_session()?.into());
-                    Some(State { target, size, has_lent, callers })
+                    Some(State { target, size, has_lent, callers, abandoned, is_recording })
                 }
                 other => other,
             };

@@ -1,6 +1,6 @@
 //! Where a session runs, and how large it draws.
 
-use cugraft::{Backend, Options, Raster};
+use cugraft::{Backend, CaptureOptions, Options, Raster};
 use pyo3::prelude::*;
 
 /// `Settings` in `_settings.py`.
@@ -27,6 +27,7 @@ impl Settings {
         let raster = match &*self.raster {
             "hardware" => Raster::Hardware,
             "compute" => Raster::Compute,
+            "cuda" => Raster::Cuda,
             _ => Raster::Auto,
         };
         let options = Options::default()
@@ -37,9 +38,21 @@ impl Settings {
             .raster(raster)
             .wireframe(self.wireframe)
             .validate(self.validate);
+        let options = if self.window { options } else { options.keeping_pictures() };
         match self.device {
             Some(ordinal) => options.device(ordinal.to_string()),
             None => options,
         }
+    }
+}
+
+/// `Wanted` in `_picture.py`.
+#[derive(FromPyObject)]
+pub(crate) struct Wanted(bool, bool, bool, bool);
+
+impl Wanted {
+    pub(crate) fn options(&self) -> CaptureOptions {
+        let &Self(depth, normals, ids, antialias) = self;
+        CaptureOptions::default().depth(depth).normals(normals).ids(ids).antialias(antialias)
     }
 }

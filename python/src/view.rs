@@ -1,13 +1,18 @@
 //! The keywords for the whole picture: the camera, the up axis and the sky.
 
-use cugraft::{Camera, Session, Sky, Up};
+use cugraft::{Camera, Cameras, Session, Sky, Up};
 use pyo3::prelude::*;
 
-use crate::error::{Exception, Result};
+use crate::{
+    cameras::BorrowedCamera,
+    error::{Exception, Result},
+    input::Input,
+};
 
 /// `None` stands for a keyword that was not given.
 #[pyclass(frozen, module = "cugraft._native")]
 pub(crate) struct View {
+    cameras: Option<BorrowedCamera>,
     position: Option<[f64; 3]>,
     target: Option<[f64; 3]>,
     fov: Option<f32>,
@@ -22,10 +27,12 @@ pub(crate) struct View {
 impl View {
     #[new]
     #[pyo3(signature = (
-        has_sliders, *, camera=None, target=None, fov=None, up=None, sky=None, background=None
+        has_sliders, *, cameras=None, camera=None, target=None, fov=None, up=None, sky=None, background=None
     ))]
+    #[expect(clippy::too_many_arguments, reason = "they are Python's")]
     fn new(
         has_sliders: bool,
+        cameras: Option<BorrowedCamera>,
         camera: Option<[f64; 3]>,
         target: Option<[f64; 3]>,
         fov: Option<f32>,
@@ -34,6 +41,7 @@ impl View {
         background: Option<[f32; 3]>,
     ) -> Result<Self> {
         Ok(Self {
+            cameras,
             position: camera,
             target,
             fov,
@@ -43,12 +51,26 @@ impl View {
             has_sliders,
         })
     }
+
+    /// The CUDA device of each of the camera's arrays that is on one.
+    #[getter]
+    fn devices(&self) -> Vec<usize> {
+        self.inputs().filter_map(|input| input.device).collect()
+    }
 }
 
 impl View {
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &Input> {
+        self.cameras.iter().flat_map(BorrowedCamera::inputs)
+    }
+
     /// Sets all of the view, with the defaults for what was not given.
     pub(crate) fn replace(&self, session: &mut Session) -> Result<()> {
-        session.set_camera(self.moved(None)?).map_err(Exception::of_arguments)?;
+        match &self.cameras {
+            Some(cameras) => session.set_cameras(&cameras.for_library()?),
+            None => session.set_camera(self.moved(None)?),
+        }
+        .map_err(Exception::of_arguments)?;
         session.set_background(self.background).map_err(Exception::of_arguments)?;
         session.set_up(self.up.unwrap_or_default());
         session.set_sky(self.sky.unwrap_or_default());
@@ -61,15 +83,18 @@ impl View {
         session: &mut Session,
         other: impl FnOnce(&mut Session) -> Result<()>,
     ) -> Result<()> {
+        let cameras = self.cameras.as_ref().map(BorrowedCamera::for_library).transpose()?;
         let previous = session.camera();
         let camera = self.moved(previous)?;
-        if camera != previous {
-            session.set_camera(camera).map_err(Exception::of_arguments)?;
+        cameras.iter().try_for_each(Cameras::check).map_err(Exception::of_arguments)?;
+        camera.iter().try_for_each(Camera::check).map_err(Exception::of_arguments)?;
+        other(session)?;
+        match cameras {
+            Some(cameras) => session.set_cameras(&cameras),
+            None if camera != previous => session.set_camera(camera),
+            None => Ok(()),
         }
-        if let Err(refusal) = other(session) {
-            session.set_camera(previous)?;
-            return Err(refusal);
-        }
+        .map_err(Exception::of_arguments)?;
         // An earlier background would hide a new sky.
         if self.background.is_some() || self.sky.is_some() {
             session.set_background(self.background).map_err(Exception::of_arguments)?;
@@ -85,6 +110,10 @@ impl View {
 
     /// `previous`, with the parts that were given in place of its own.
     fn moved(&self, previous: Option<Camera>) -> Result<Option<Camera>> {
+        if self.position.is_none() && self.target.is_none() && self.fov.is_none() {
+            return Ok(previous);
+        }
+        let previous = previous.filter(Camera::is_plain);
         let first = || Some(Camera::look_at(self.position?, [0.0; 3]).with_sliders(self.has_sliders));
         let Some(mut camera) = previous.or_else(first) else {
             let stray = self.target.map(|_| "target").or(self.fov.map(|_| "fov"));

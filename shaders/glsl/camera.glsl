@@ -30,7 +30,7 @@ vec3 fitted_from_local(vec3 position) {
 }
 
 // The picture's size in pixels.
-ivec2 PICTURE = ivec2(VIEW.pixels);
+ivec2 PICTURE = ivec2(ViewsAt(push.view).at[0].pixels);
 
 // Mesa 22 can read the wrong component where a shader loads only one of a vector's, so vectors are loaded
 // whole.
@@ -72,7 +72,7 @@ vec3 picture_from_clip(vec3 clip) {
 
 // The way through a place in the picture, as a camera with perspective would look. The sky is always seen so.
 vec3 ray_through(vec2 place) {
-    vec2 offset = 2.0 * place / VIEW.pixels - 1.0;
+    vec2 offset = 2.0 * place / VIEW.pixels - 1.0 - VIEW.principal;
     return VIEW.forward + offset.x * VIEW.right - offset.y * VIEW.up;
 }
 

@@ -43,7 +43,7 @@ vec3 given_colour(uint index) {
 vec3 vertex_colour(uint vertex, vec3 position) {
     if (DRAW.is_coloured_by_height != 0) return height_colour(position);
     vec3 colour = vec3(1.0);
-    if (DRAW.scalars_per == PER_VERTEX) colour = mapped_colour(read_float(DRAW.scalars, vertex));
+    if (DRAW.scalars_per == PER_VERTEX) colour = mapped_colour(scalar_at(vertex));
     return DRAW.colours_per == PER_VERTEX ? colour * given_colour(vertex) : colour;
 }
 
@@ -69,7 +69,7 @@ vec3 blended_colour(uvec3 vertices, vec3 weights, vec3 position) {
     vec3 colour = vec3(1.0);
     if (DRAW.scalars_per == PER_VERTEX) {
         vec3 scalars;
-        [[unroll]] for (int i = 0; i < 3; ++i) scalars[i] = read_float(DRAW.scalars, vertices[i]);
+        [[unroll]] for (int i = 0; i < 3; ++i) scalars[i] = scalar_at(vertices[i]);
         colour = mapped_colour(blended_scalar(scalars, weights));
     }
     if (DRAW.colours_per != PER_VERTEX) return colour;
@@ -91,7 +91,7 @@ vec3 flat_colour() {
     vec3 colour = vec3(1.0);
     if (!HAS_FLAT_COLOURS || DRAW.has_flat_colours == 0) return colour;
     if (DRAW.scalars_per > PER_VERTEX)
-        colour = mapped_colour(read_float(DRAW.scalars, flat_index(DRAW.scalars_per)));
+        colour = mapped_colour(scalar_at(flat_index(DRAW.scalars_per)));
     if (DRAW.colours_per > PER_VERTEX) colour *= given_colour(flat_index(DRAW.colours_per));
     if (HAS_INSTANCES && DRAW.instance_colour_words != 0) {
         colour *= read_colour(DRAW.instance_colours, DRAW.instance_colour_words,

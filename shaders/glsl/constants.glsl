@@ -22,5 +22,9 @@ layout(constant_id = 13) const bool TAKES_ONE_DRAW = false;
 layout(constant_id = 14) const bool HAS_OFFSETS = false;
 layout(constant_id = 15) const bool HAS_LIGHT_BACKGROUND = false;
 layout(constant_id = 16) const bool TRACKS_BOUNDS = false;
+layout(constant_id = 17) const bool HAS_ONE_SAMPLE = false;
+layout(constant_id = 18) const bool HAS_VIEWS = false;
+layout(constant_id = 19) const bool HAS_STRIDES = false;
+layout(constant_id = 20) const bool IS_JOINED = false;
 
 #endif

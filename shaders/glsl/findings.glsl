@@ -131,22 +131,24 @@ bool has_additive_light(ivec2 pixel) {
 }
 
 // Every thread of the shading pass calls this, before it clears its pixel's sums. It changes the current
-// draw. `is_tile_covered` says that a solid shape has a sample in one of the workgroup's pixels. `checks` are
+// draw. `sees_shape` is true for some thread of a workgroup whose pixels have a solid shape. `checks` are
 // the frame's, which the thread has asked for early so as not to wait here.
-void send_findings(bool is_tile_covered, uint checks) {
+void send_findings(bool sees_shape, uint checks) {
     uint workgroup = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;
     uint workgroups = gl_NumWorkGroups.x * gl_NumWorkGroups.y;
     uint thread = workgroup * CHECKING_THREADS + gl_LocalInvocationIndex;
-    for (current_draw = thread; current_draw < push.draw_count; current_draw += workgroups * CHECKING_THREADS)
+    // The draws are the same in all the piece's views.
+    uint draws = view_in_piece() == 0 ? push.draw_count : 0;
+    if (HAS_VIEWS && thread == 0 && VIEW.is_invalid != 0) raise_flag(HAS_INVALID_VIEW);
+    for (current_draw = thread; current_draw < draws; current_draw += workgroups * CHECKING_THREADS)
         send_state();
 
     if (checks == 0 || BOUNDS.is_refused != 0) return;
     if ((checks & CHECKS_VIEW) != 0) {
-        bool is_covered = is_tile_covered && gl_LocalInvocationIndex == 0;
-        if (is_covered || has_additive_light(ivec2(gl_GlobalInvocationID.xy))) raise_flag(IS_SEEN);
+        if (sees_shape || has_additive_light(ivec2(gl_GlobalInvocationID.xy))) raise_flag(IS_SEEN);
     }
     // A workgroup takes each draw.
-    uint end = min(push.draw_count, min(workgroups, 1 << DRAW_BITS) * MAX_CHECKING_TURNS);
+    uint end = min(draws, min(workgroups, 1 << DRAW_BITS) * MAX_CHECKING_TURNS);
     uint turns = clamp(MAX_CHECKING_TURNS / (end / workgroups + 1), 1, MAX_COLOUR_TURNS);
     for (current_draw = workgroup; current_draw < end; current_draw += workgroups) {
         if ((checks & CHECKS_VIEW) != 0) check_geometry();

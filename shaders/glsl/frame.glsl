@@ -14,7 +14,7 @@ layout(push_constant, scalar) uniform PushBlock { Push push; };
 #define BOUNDS_ACCESS restrict readonly
 #endif
 REFERENCE restrict readonly buffer FrameAt { Frame it; };
-REFERENCE restrict readonly buffer ViewAt { View it; };
+REFERENCE restrict readonly buffer ViewsAt { View at[]; };
 REFERENCE restrict readonly buffer DrawsAt { Draw at[]; };
 REFERENCE BOUNDS_ACCESS buffer BoundsAt {
     Bounds it;
@@ -27,11 +27,12 @@ REFERENCE coherent buffer TalliesAt {
 };
 
 #define FRAME FrameAt(push.frame).it
-#define VIEW ViewAt(push.view).it
+#define VIEW ViewsAt(push.view).at[current_view]
 #define BOUNDS BoundsAt(push.bounds).it
 #define TALLIES TalliesAt(push.bounds)
 #define DRAWS DrawsAt(push.draws).at
 
+uint current_view = HAS_VIEWS ? push.first_view : 0;
 uint current_draw;
 #define DRAW DRAWS[current_draw]
 
@@ -43,6 +44,17 @@ const uint POINT_KINDS = POINTS | ADDITIVE_POINTS | SPHERES;
 const uint GRID_KINDS = GRID | IMAGE;
 // Those with two triangles for each primitive.
 const uint PAIRED_KINDS = LINES | QUADS | GRID_KINDS;
+
+// The views of the piece, and the current one's place among them.
+uint views_in_piece() { return HAS_VIEWS ? push.view_count : 1; }
+uint view_in_piece() { return HAS_VIEWS ? current_view - push.first_view : 0; }
+
+void select_view_in_piece(uint view) {
+    if (HAS_VIEWS) current_view = push.first_view + view;
+}
+
+// Whether the current view is the first that sees the current draw as it stands, and so counts what is left out.
+bool is_first_sight() { return push.is_repeat == 0 && (current_view == 0 || DRAW.world_stride != 0); }
 
 // Selects the draw that has this shape of the visibility buffer.
 void select_draw_of(uint shape) {
@@ -64,6 +76,14 @@ uint clamped_count(uint maximum, address on_device, uint flag) {
 uint vertex_count() { return clamped_count(DRAW.max_vertices, DRAW.vertex_count, COUNTS_VERTICES); }
 uint primitive_count() { return clamped_count(DRAW.max_primitives, DRAW.primitive_count, COUNTS_PRIMITIVES); }
 uint instance_count() { return clamped_count(DRAW.max_instances, DRAW.instance_count, COUNTS_INSTANCES); }
+
+float scalar_at(uint index) { return Floats(element(DRAW.scalars, index, HAS_STRIDES ? DRAW.scalar_stride : 4)).at[0]; }
+
+// In the object's space. An image has no such buffer.
+vec3 stored_position(uint vertex) {
+    if (HAS_STRIDES) return read_strided_vector(DRAW.positions, DRAW.position_strides, DRAW.position_words, vertex);
+    return read_vector(DRAW.positions, DRAW.position_words, vertex);
+}
 
 uint corners_in_primitive() { return IS(POINT_KINDS) ? 1 : IS(LINES) ? 2 : IS(TRIANGLES) ? 3 : 4; }
 

@@ -27,10 +27,16 @@ mat3 rotation_of(vec4 q) {
                 sums.y, differences.x, diagonal.z);
 }
 
+// The current instance's, in the world that the current view sees.
+Floats stored_pose() {
+    uint first = HAS_VIEWS ? current_view * DRAW.world_stride : 0;
+    return Floats(element(DRAW.poses, first + current_instance, 4 * DRAW.pose_words));
+}
+
 // Reads an instance's pose. Returns false if that is not finite.
 bool select_instance(uint instance) {
     current_instance = instance;
-    Floats pose = Floats(element(DRAW.poses, instance, 4 * DRAW.pose_words));
+    Floats pose = stored_pose();
     vec3 first = vec3(pose.at[0], pose.at[1], pose.at[2]);
     world_from_object = mat4x3(vec3(1.0, 0.0, 0.0), vec3(0.0, 1.0, 0.0), vec3(0.0, 0.0, 1.0), first);
     if (DRAW.pose_words < 7) return finite(first);

@@ -52,4 +52,16 @@ vec3 read_vector(address vectors, uint words, uint index) {
     return v;
 }
 
+// An element of an array with gaps. `strides` are the bytes between its rows, and between its columns.
+uint read_strided(address first, uvec2 strides, uint row, uint column) {
+    return Words(element(element(first, row, strides.x), column, strides.y)).at[0];
+}
+
+// As `read_vector`, from such an array.
+vec3 read_strided_vector(address vectors, uvec2 strides, uint words, uint index) {
+    uvec3 bits = uvec3(read_strided(vectors, strides, index, 0), read_strided(vectors, strides, index, 1), 0);
+    if (words > 2) bits.z = read_strided(vectors, strides, index, 2);
+    return uintBitsToFloat(bits);
+}
+
 #endif

@@ -10,10 +10,10 @@
 #include "layout"
 
 // On a GPU a thread has one pixel. On a CPU it has many, because reading a triangle costs most there.
-layout(constant_id = 0) const uint THREADS = 128;
+layout(constant_id = 5) const uint THREADS = 128;
 const uint PIXELS = OVERLAY_TILE_WIDTH * OVERLAY_TILE_HEIGHT / THREADS;
 
-layout(local_size_x_id = 0) in;
+layout(local_size_x_id = 5) in;
 layout(push_constant, scalar) uniform PushBlock { OverlayPush push; };
 
 #define REFERENCE layout(buffer_reference, buffer_reference_align = 4, scalar) restrict

@@ -1,21 +1,35 @@
-// A pixel's four samples, at Vulkan's standard places.
+// A pixel's samples: four at Vulkan's standard places, or one at its centre.
 
 #ifndef SAMPLES_GLSL
 #define SAMPLES_GLSL
 
+#include "memory.glsl"
+#include "constants.glsl"
+
+const uint SAMPLE_COUNT = HAS_ONE_SAMPLE ? 1 : 4;
+
 // Corners are snapped to this many steps in a pixel, so that coverage is decided exactly, in integers.
 const int SUBPIXELS = 256;
 
-const vec2 SAMPLES[4] = {vec2(0.375, 0.125), vec2(0.875, 0.375), vec2(0.125, 0.625), vec2(0.625, 0.875)};
 
-// `SAMPLES[index]` in subpixels, with no table to look up.
-ivec2 sample_place(uint index) { return ivec2(0xa020e060u >> 8 * index & 255u, 32 + 64 * index); }
+// In subpixels. The four are at (3, 1), (7, 3), (1, 5) and (5, 7) eighths of a pixel.
+ivec2 sample_place(uint index) {
+    return HAS_ONE_SAMPLE ? ivec2(SUBPIXELS / 2) : ivec2(0xa020e060u >> 8 * index & 255u, 32 + 64 * index);
+}
+
+// In pixels.
+vec2 sample_offset(uint index) { return vec2(sample_place(index)) / SUBPIXELS; }
+
+// A narrower disc, in pixels, could lie between the samples, and would flicker as it moved.
+float min_diameter() { return HAS_ONE_SAMPLE ? 1.4143 : 1.0; }
 
 // A bit for each sample inside a disc. `corner` is the pixel's, from the disc's centre.
 uint disc_coverage(vec2 corner, float diameter) {
     uint covered = 0;
-    for (int i = 0; i < 4; ++i)
-        covered |= uint(4.0 * dot(corner + SAMPLES[i], corner + SAMPLES[i]) <= diameter * diameter) << i;
+    [[unroll]] for (uint i = 0; i < SAMPLE_COUNT; ++i) {
+        vec2 offset = corner + sample_offset(i);
+        covered |= uint(4.0 * dot(offset, offset) <= diameter * diameter) << i;
+    }
     return covered;
 }
 

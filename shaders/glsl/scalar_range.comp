@@ -12,9 +12,9 @@ shared uint high_key;
 
 // Whether the instance or the vertex that has this scalar can be drawn.
 bool is_placed(uint scalar) {
-    if (DRAW.scalars_per == PER_INSTANCE) return DRAW.pose_words == 0 || select_instance(scalar);
+    if (DRAW.scalars_per == PER_INSTANCE) return DRAW.pose_words == 0 || DRAW.world_stride != 0 || select_instance(scalar);
     if (DRAW.scalars_per != PER_VERTEX || IS(IMAGE)) return true;
-    return finite(read_vector(DRAW.positions, DRAW.position_words, scalar));
+    return finite(stored_position(scalar));
 }
 
 void main() {
@@ -32,7 +32,7 @@ void main() {
     for (uint first = gl_GlobalInvocationID.x; first < count; first += 4 * stride) {
         uvec4 indices = min(first + uvec4(0, 1, 2, 3) * stride, count - 1);
         float scalars[4];
-        [[unroll]] for (uint k = 0; k < 4; ++k) scalars[k] = read_float(DRAW.scalars, indices[k]);
+        [[unroll]] for (uint k = 0; k < 4; ++k) scalars[k] = scalar_at(indices[k]);
         [[unroll]] for (uint k = 0; k < 4; ++k) {
             uint key = sort_key(scalars[k]);
             bool counts = finite(scalars[k]);

@@ -9,14 +9,14 @@
 
 // The vertex at a corner, where the corners of all the primitives are numbered in one run.
 uint vertex_at(uint corner) {
+    uint corners = corners_in_primitive();
+    if (HAS_STRIDES && given(DRAW.indices))
+        return read_strided(DRAW.indices, DRAW.index_strides, corner / corners, corner % corners);
     if (given(DRAW.indices)) return read_word(DRAW.indices, corner);
     if (!IS(LINES) || DRAW.path_segments == 0) return corner;
     uint segment = corner / 2;
     return segment + segment / DRAW.path_segments + corner % 2;
 }
-
-// In the object's space. An image has no such buffer.
-vec3 stored_position(uint vertex) { return read_vector(DRAW.positions, DRAW.position_words, vertex); }
 
 // An image is a grid of its four corners.
 vec3 image_corner(uint vertex) {
@@ -46,12 +46,15 @@ vec3 position_of(uint vertex) {
 // In fitted space, or zero where the draw has no normals.
 vec3 given_normal(uint vertex) {
     if (!given(DRAW.normals)) return vec3(0.0);
-    return upright(posed_normal(read_vector(DRAW.normals, DRAW.normal_words, vertex)));
+    vec3 normal = HAS_STRIDES ? read_strided_vector(DRAW.normals, DRAW.normal_strides, 3, vertex)
+                              : read_vector(DRAW.normals, DRAW.normal_words, vertex);
+    return upright(posed_normal(normal));
 }
 
 // A sphere's radius in the object's space.
 float radius_of(uint vertex) {
-    return DRAW.radius * (given(DRAW.radii) ? read_float(DRAW.radii, vertex) : 1.0);
+    if (!given(DRAW.radii)) return DRAW.radius;
+    return DRAW.radius * Floats(element(DRAW.radii, vertex, HAS_STRIDES ? DRAW.radius_stride : 4)).at[0];
 }
 
 #endif

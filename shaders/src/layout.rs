@@ -46,6 +46,28 @@ shared_constants! {
     TRACK_LIVE = 1;
     /// [`Frame::tracking`]: a survey finds them before the frame is drawn.
     TRACK_BY_SURVEY = 2;
+    /// [`Frame::tracking`]: they are at [`Frame::hull`].
+    TRACK_AS_GIVEN = 3;
+    /// The floats at [`Frame::hull`].
+    HULL_WORDS = 10;
+
+    /// [`Frame::joining`]: the frame only finds its geometry's bounds and its scalars' ranges.
+    JOIN_SURVEY = 1;
+    /// [`Frame::joining`]: it writes its samples to [`Frame::keys`].
+    JOIN_OFFER = 2;
+    /// [`Frame::joining`]: it shades the samples that it has won, and writes them to [`Frame::shares`].
+    JOIN_SHADE = 3;
+    /// [`Frame::joining`]: it makes the picture from the sum of all the processes' shares.
+    JOIN_FINISH = 4;
+    /// The floats that a pixel has at [`Frame::shares`]: its surfaces' colour, and then its additive light.
+    SHARE_WORDS = 6;
+
+    /// The stages of `bloom.comp`, as [`SpecializationConstants::lanes`]. This one keeps the bright light.
+    BLOOM_EXTRACT = 0;
+    /// This one halves a level.
+    BLOOM_SHRINK = 1;
+    /// This one adds the next smaller level to it.
+    BLOOM_SPREAD = 2;
     /// The fit leaves out fewer than one in this many corners, as outliers.
     OUTLIERS_ONE_IN = 1000;
     /// The room at [`Push::fit`].
@@ -66,6 +88,8 @@ shared_constants! {
     RASTER_THREADS = 128;
     /// The threads that share a sphere.
     SPHERE_THREADS = 32;
+    /// The threads in a workgroup that copies.
+    COPY_THREADS = 256;
     /// The most vertices of an instance that a workgroup keeps, within the 16 KiB that every device has.
     MAX_SHARED_VERTICES = 1020;
     /// The side of the square of pixels that a workgroup takes.
@@ -92,8 +116,8 @@ shared_constants! {
     CHECKS_VIEW = 1;
     /// [`Frame::checks`]: how bright each draw's colours are.
     CHECKS_COLOURS = 2;
-    /// The words that start [`Frame::findings`]. The next four constants are their places.
-    FRAME_FLAGS = 4;
+    /// The words that start [`Frame::findings`]. The next five constants are their places.
+    FRAME_FLAGS = 5;
     /// Some [`DrawReport`] is not all zeros.
     HAS_DRAW_REPORTS = 0;
     /// Some draw has a finite position.
@@ -102,6 +126,8 @@ shared_constants! {
     HAS_WRITTEN_SHAPES = 2;
     /// Some shape is in the picture.
     IS_SEEN = 3;
+    /// Some view has [`View::is_invalid`].
+    HAS_INVALID_VIEW = 4;
     /// The columns of pixels that a workgroup of the overlay takes.
     OVERLAY_TILE_WIDTH = 16;
     /// Its rows.
@@ -123,7 +149,7 @@ shared_structs! {
         has_instances: uint,
         /// The set of [`Draw::kind`]s that it may meet. The code for the others is left out.
         kinds: uint,
-        /// The threads that share a small triangle, 1 or 4; or those of the preparing pass.
+        /// The threads that share a small triangle, 1 or 4; those of the preparing pass; or the bloom's stage.
         lanes: uint,
         /// 1 if the camera's rays are parallel.
         is_orthographic: uint,
@@ -147,13 +173,21 @@ shared_structs! {
         has_light_background: uint,
         /// 1 if it may meet a frame whose [`Frame::tracking`] is not [`TRACK_NOTHING`].
         tracks_bounds: uint,
+        /// 1 if a pixel has one sample, at its centre. Otherwise it has four.
+        has_one_sample: uint,
+        /// 1 if it may be given a batch of cameras.
+        has_views: uint,
+        /// 1 if it may meet a draw whose arrays have gaps, as [`Draw::position_strides`] and the like say.
+        has_strides: uint,
+        /// 1 if it may meet a frame that has [`Frame::joining`].
+        is_joined: uint,
     }
 
     /// The push constants of every pipeline.
     Push {
         /// The [`Frame`].
         frame: address,
-        /// Its [`View`].
+        /// Its [`View`], or one for each camera of a batch.
         view: address,
         /// Its [`Draw`]s, and then their colour maps.
         draws: address,
@@ -165,7 +199,8 @@ shared_structs! {
         workload: address,
         /// The hardware rasteriser's [`DrawCommand`] for each draw.
         commands: address,
-        /// The depths and shapes, 32 bytes a pixel. This and the next three are 0 where they are not needed.
+        /// The depths and shapes, 8 bytes a sample. This and the next three are 0 where they are not needed.
+        /// The first three have one picture after another, for the views of a piece.
         visibility: address,
         /// The sums of additive light, 32 bytes a pixel.
         sums: address,
@@ -173,10 +208,6 @@ shared_structs! {
         farthest: address,
         /// Its queue, which starts with a [`QueueHead`].
         queue: address,
-        /// The picture: sRGB bytes as blue, green, red and alpha, or linear light as four half floats.
-        pixels: address,
-        /// A float for each pixel, where depths are asked for.
-        distances: address,
         /// How many draws there are.
         draw_count: uint,
         /// The draw that this pass takes, or where its batch starts in [`Frame::batches`].
@@ -186,8 +217,31 @@ shared_structs! {
         /// The first of the points that it takes.
         first: uint,
         /// Where they end. For a survey, 1 if it counts what is left out. For a pyramid, the level
-        /// that it reads.
+        /// that it reads, and for the bloom the level that it writes. For the last pass of a piece, 1 if another
+        /// piece follows.
         end: uint,
+        /// The first view of its piece. A batch of cameras is drawn a piece at a time.
+        first_view: uint,
+        /// How many views that has, with one for each workgroup along z.
+        view_count: uint,
+        /// 1 if other passes draw the same views, and count what is left out of them.
+        is_repeat: uint,
+    }
+
+    /// The push constants of the pass that copies.
+    CopyPush {
+        /// What it reads.
+        from: address,
+        /// What it writes.
+        to: address,
+        /// Likewise for a second copy.
+        second_from: address,
+        /// What that writes.
+        second_to: address,
+        /// The words of the first.
+        words: uint,
+        /// Those of the second.
+        second_words: uint,
     }
 
     /// How the hardware rasteriser makes one draw. It starts as a `VkDrawIndirectCommand`.
@@ -226,6 +280,8 @@ shared_structs! {
         in_batch: uint,
         /// The most that it may have.
         allowed: uint,
+        /// What each piece starts with.
+        base: uint,
         /// What has been counted so far.
         total: uint,
         /// 1 once that is more than is allowed.
@@ -275,6 +331,41 @@ shared_structs! {
         findings: address,
         /// On the device: for each of those flags, the `stamp` of the last frame that raised it.
         latches: address,
+        /// The picture, as sRGB bytes: blue, green, red and alpha. This and the next six have one picture after
+        /// another, from the view `first_view` on.
+        pixels: address,
+        /// In its place for post steps or bloom: linear light, as four half floats.
+        light: address,
+        /// A float for each pixel. This and the next two are 0 unless they are asked for.
+        depths: address,
+        /// Three floats for each.
+        normals: address,
+        /// An integer for each.
+        ids: address,
+        /// Where processes join their pictures: for each sample, a depth above a process's number.
+        keys: address,
+        /// And [`SHARE_WORDS`] floats for each pixel.
+        shares: address,
+        /// In host memory, the supports of the geometry's hull, or 0. A frame that surveys writes them.
+        hull: address,
+        /// A word that refuses the frame unless it is 0, or no address.
+        veto: address,
+        /// The levels of the bloom, one after another from the largest, at 16 bytes a texel.
+        bloom: address,
+        /// How many there are.
+        bloom_levels: uint,
+        /// The share of their light that is added to the picture.
+        bloom_strength: float,
+        /// Only light above this blooms.
+        bloom_threshold: float,
+        /// 1 if `pixels` has red, green and blue, and no fourth byte.
+        is_packed: uint,
+        /// The first view that it draws.
+        first_view: uint,
+        /// Its part in a joined picture, such as [`JOIN_OFFER`], or 0.
+        joining: uint,
+        /// This process's number among those that join.
+        rank: uint,
         /// A number above 0 that the frames before it have not had.
         stamp: uint,
         /// What it looks for, such as [`CHECKS_VIEW`].
@@ -307,13 +398,15 @@ shared_structs! {
         clip_from_fitted: mat4,
         /// The camera's position.
         eye: vec3,
-        /// From the middle of the picture to its right edge, one unit in front of the eye.
+        /// Half of the picture's width, as a way to the right, one unit in front of the eye.
         right: vec3,
-        /// Likewise to its top edge.
+        /// Likewise half of its height, upwards.
         up: vec3,
         /// The way that the camera looks.
         forward: vec3,
-        /// What is added to that for the backdrop.
+        /// Where that meets the picture: from -1 at its left and top edges to 1 at the others.
+        principal: vec2,
+        /// What is added to `forward` for the backdrop.
         backdrop_shift: vec3,
         /// What `right` and `up` are multiplied by to reach the picture's edges in the target's plane.
         span: float,
@@ -332,6 +425,8 @@ shared_structs! {
         is_fitted: uint,
         /// 1 if the fit must hold however far the camera turns about the vertical.
         turns: uint,
+        /// 1 if its numbers, which only the device has seen, make no camera.
+        is_invalid: uint,
     }
 
     /// The geometry's bounds. They live on the GPU and the host never reads them.
@@ -379,7 +474,7 @@ shared_structs! {
     /// One visible object, as the shaders read it.
     ///
     /// Mesa 26 may load from an address in a branch that is not taken, if all threads have the same one. So
-    /// only `indices`, `normals` and `radii` are 0 where it has no such buffer, and the others are always
+    /// only `indices`, `normals`, `radii` and `ids` are 0 where it has no such buffer, and the others are always
     /// readable.
     Draw {
         /// The positions.
@@ -406,7 +501,7 @@ shared_structs! {
         path_segments: uint,
         /// A point's diameter or a line's width, in pixels.
         width: float,
-        /// What is added to its depths, or with perspective the share by which they grow.
+        /// How far it is lifted towards the eye, as a share of the picture's height.
         depth_bias: float,
         /// Which of the next three it has, such as [`COUNTS_VERTICES`].
         counts_on_device: uint,
@@ -420,6 +515,23 @@ shared_structs! {
         poses: address,
         /// The words in one: 3, 4, 7 or 16; or 0 for no instances.
         pose_words: uint,
+        /// The poses between one camera's world and the next's, or 0 if all see the same.
+        world_stride: uint,
+        /// Its instances' ids.
+        ids: address,
+        /// The id that it has without those.
+        id: uint,
+        /// The bytes between two positions, and between the floats of one. This and the next four count only
+        /// with [`SpecializationConstants::has_strides`].
+        position_strides: uvec2,
+        /// Likewise for its primitives' indices.
+        index_strides: uvec2,
+        /// Likewise for its normals.
+        normal_strides: uvec2,
+        /// The bytes between two scalars.
+        scalar_stride: uint,
+        /// Those between two radii.
+        radius_stride: uint,
         /// 1 if its instances count towards the bounds as boxes, and not by their vertices.
         is_boxed: uint,
         /// 1 if the host needs no count of its positions that are not finite.

@@ -1,6 +1,10 @@
-//! cugraft's shaders as SPIR-V, and the structs that they read.
+//! cugraft's shaders as SPIR-V and as CUDA C++, and the structs that they read.
 //!
 //! This crate is a part of cugraft. Its API is internal, and may change in any release.
+
+mod compute;
+
+pub use compute::{ComputeShader, WIDTH_CONSTANT};
 
 macro_rules! shared_constants {
     ($($(#[$doc:meta])* $name:ident = $value:literal;)*) => {$($(#[$doc])* pub const $name: u32 = $value;)*};
@@ -12,6 +16,9 @@ macro_rules! rust_type {
     };
     (float) => {
         f32
+    };
+    (uvec2) => {
+        [u32; 2]
     };
     (vec2) => {
         [f32; 2]
@@ -36,6 +43,13 @@ macro_rules! shared_structs {
         #[repr(C)]
         #[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
         pub struct $name { $($(#[$field_doc])* pub $field: rust_type!($kind),)* }
+
+        impl $name {
+            /// Its definition in GLSL. With names for the fields' types, that is C++ too.
+            pub const DEFINITION: &str = concat!(
+                "struct ", stringify!($name), " {\n", $(stringify!($kind), " ", stringify!($field), ";\n",)* "};\n"
+            );
+        }
     )*};
 }
 
@@ -46,26 +60,76 @@ pub fn address(address: u64) -> [u32; 2] {
     [address as u32, (address >> 32) as u32]
 }
 
-macro_rules! shaders {
+macro_rules! compute_shaders {
+    ($($(#[$doc:meta])* $name:ident = $file:literal;)*) => {
+        $(
+            $(#[$doc])*
+            pub static $name: ComputeShader = ComputeShader {
+                name: $file,
+                spirv: &include!(concat!(env!("OUT_DIR"), "/", $file, ".comp.rs")),
+                lowered: include_str!(concat!(env!("OUT_DIR"), "/", $file, ".comp.cu")),
+                workgroup: include!(concat!(env!("OUT_DIR"), "/", $file, ".comp.size")),
+            };
+        )*
+
+        /// Every shader that has both forms.
+        pub static COMPUTE_SHADERS: &[&ComputeShader] = &[$(&$name),*];
+    };
+}
+
+macro_rules! hardware_shaders {
     ($($(#[$doc:meta])* $name:ident = $file:literal;)*) => {$(
         $(#[$doc])*
         pub const $name: &[u32] = &include!(concat!(env!("OUT_DIR"), "/", $file, ".rs"));
     )*};
 }
 
-shaders! {
+compute_shaders! {
     /// Fits the bounds, and starts the count of the frame's work. One workgroup does it all.
-    PREPARE_COMPUTE = "prepare.comp";
+    PREPARE_COMPUTE = "prepare";
     /// Gathers one draw's bounds, and draws nothing.
-    SURVEY_COMPUTE = "survey.comp";
+    SURVEY_COMPUTE = "survey";
     /// Fits the bounds to what a survey has gathered.
-    REFIT_COMPUTE = "refit.comp";
+    REFIT_COMPUTE = "refit";
     /// Finds an automatic range of scalars.
-    SCALAR_RANGE_COMPUTE = "scalar_range.comp";
+    SCALAR_RANGE_COMPUTE = "scalar_range";
     /// Makes two levels of an image's pyramid.
-    PYRAMID_COMPUTE = "pyramid.comp";
-    /// Turns depths into distances.
-    DISTANCES_COMPUTE = "distances.comp";
+    PYRAMID_COMPUTE = "pyramid";
+    /// The compute rasteriser: fills one draw's small triangles, and queues the others.
+    SMALL_TRIANGLES_COMPUTE = "small_triangles";
+    /// Likewise for the instances of a small mesh, with a workgroup on each.
+    INSTANCED_TRIANGLES_COMPUTE = "instanced_triangles";
+    /// Counts the pixels that one draw's shapes cover.
+    MEASURE_COMPUTE = "measure";
+    /// Clips and fills the queued triangles.
+    LARGE_TRIANGLES_COMPUTE = "large_triangles";
+    /// Fills spheres.
+    SPHERES_COMPUTE = "spheres";
+    /// Fills points.
+    SOLID_POINTS_COMPUTE = "solid_points";
+    /// Finds the depths behind which points are hidden.
+    FARTHEST_COMPUTE = "farthest";
+    /// Sums the light of additive points.
+    ADDITIVE_POINTS_COMPUTE = "additive_points";
+    /// Likewise, without 64-bit atomics.
+    ADDITIVE_POINTS_32_COMPUTE = "additive_points_32";
+    /// Makes the picture from what those left.
+    SHADE_COMPUTE = "shade";
+    /// Blends the overlay over a picture.
+    OVERLAY_COMPUTE = "overlay";
+    /// Writes the depth, the normal and the id at each pixel's centre.
+    OUTPUTS_COMPUTE = "outputs";
+    /// Gives samples to other processes, or takes theirs.
+    JOIN_COMPUTE = "join";
+    /// Halves or enlarges a level of the bloom.
+    BLOOM_COMPUTE = "bloom";
+    /// Makes the picture from linear light and its bloom.
+    DEVELOP_COMPUTE = "develop";
+    /// Copies words.
+    COPY_COMPUTE = "copy";
+}
+
+hardware_shaders! {
     /// The hardware rasteriser: finds the most pieces that clipping makes of a triangle of one draw.
     COUNT_PIECES_COMPUTE = "count_pieces.comp";
     /// Writes each draw's indirect command.
@@ -84,26 +148,4 @@ shaders! {
     SPHERES_FRAGMENT = "spheres.frag";
     /// Copies the attachments to the visibility buffer.
     EXPORT_COMPUTE = "export.comp";
-    /// The compute rasteriser: fills one draw's small triangles, and queues the others.
-    SMALL_TRIANGLES_COMPUTE = "small_triangles.comp";
-    /// Likewise for the instances of a small mesh, with a workgroup on each.
-    INSTANCED_TRIANGLES_COMPUTE = "instanced_triangles.comp";
-    /// Counts the pixels that one draw's shapes cover.
-    MEASURE_COMPUTE = "measure.comp";
-    /// Clips and fills the queued triangles.
-    LARGE_TRIANGLES_COMPUTE = "large_triangles.comp";
-    /// Fills spheres.
-    SPHERES_COMPUTE = "spheres.comp";
-    /// Fills points.
-    SOLID_POINTS_COMPUTE = "solid_points.comp";
-    /// Finds the depths behind which points are hidden.
-    FARTHEST_COMPUTE = "farthest.comp";
-    /// Sums the light of additive points.
-    ADDITIVE_POINTS_COMPUTE = "additive_points.comp";
-    /// Likewise, without 64-bit atomics.
-    ADDITIVE_POINTS_32_COMPUTE = "additive_points_32.comp";
-    /// Makes the picture from what those left.
-    SHADE_COMPUTE = "shade.comp";
-    /// Blends the overlay over a picture.
-    OVERLAY_COMPUTE = "overlay.comp";
 }

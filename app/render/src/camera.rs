@@ -3,19 +3,20 @@
 use std::f64::consts::FRAC_PI_2;
 
 use cugraft_shaders::View;
-use cugraft_world::{Object, Projection, UpConversions, World};
+use cugraft_world::{Intrinsics, Object, Projection, UpConversions, World};
 use glam::{DMat4, DVec2, DVec3, Mat4, Vec2, Vec3};
 
 use crate::{
     legend,
+    request::Batch,
     space::{LocalSpace, narrowed},
 };
 
 /// An orthographic camera sees this many times as far as its target. Depths are spread evenly over that.
-const FAR: f64 = 64.0;
+pub const FAR: f64 = 64.0;
 /// The near plane's distance, as a share of the target's or of a unit, whichever is less. Depth is a float that
 /// falls to 0 at infinity, so a plane this near costs it no precision.
-const NEAR: f64 = 1e-12;
+pub const NEAR: f64 = 1e-12;
 
 /// Fitted geometry keeps within this share of the picture, which leaves room for the width of points.
 const FILL: f32 = 0.97;
@@ -32,6 +33,18 @@ pub struct Viewpoint {
     pub space: LocalSpace,
     /// From the eye to the target, in the units of `view`.
     pub target_distance: f32,
+    /// The cameras that stand in for `view`, which then has only what they share.
+    pub batch: Option<Batch>,
+}
+
+impl Viewpoint {
+    /// `space` is what the batch's views are relative to.
+    pub fn of_batch(batch: Batch, space: LocalSpace, size: [u32; 2]) -> Self {
+        let home = Home::fitted(None);
+        let (view, target_distance) = Orbit::default().view(home, size);
+        let view = View { is_orthographic: batch.is_orthographic.into(), ..view };
+        Self { view, space, target_distance, batch: Some(batch) }
+    }
 }
 
 /// Where the camera is before the user moves it, in local space with y up.
@@ -43,6 +56,9 @@ struct Home {
     fov: f64,
     /// For an orthographic view, the width and height that it holds.
     span: Option<DVec2>,
+    intrinsics: Option<Intrinsics>,
+    /// The way towards the top of the picture, if that is not the vertical.
+    up: Option<DVec3>,
 }
 
 impl Home {
@@ -60,8 +76,10 @@ impl Home {
             fov: f64::from(camera.fov).to_radians(),
             span: match camera.projection {
                 Projection::Orthographic(span) => Some(DVec2::from(span) / space.unit()),
-                Projection::Perspective => None,
+                Projection::Perspective | Projection::Calibrated(_) => None,
             },
+            intrinsics: if let Projection::Calibrated(it) = camera.projection { Some(it) } else { None },
+            up: camera.up.map(|way| DVec3::from(axes.map(|axis| axis.dot(way.into())))),
         }
     }
 
@@ -70,7 +88,24 @@ impl Home {
     /// the top of a box that fills it is seen.
     fn fitted(faces: Option<Vec3>) -> Self {
         let direction = faces.unwrap_or(Vec3::new(0.47, 0.48, 0.74).normalize()).as_dvec3();
-        Self { position: direction * 3.5, target: DVec3::ZERO, fov: 32f64.to_radians(), span: None }
+        Self {
+            position: direction * 3.5,
+            target: DVec3::ZERO,
+            fov: 32f64.to_radians(),
+            span: None,
+            intrinsics: None,
+            up: None,
+        }
+    }
+
+    /// Half of the picture's width and height one unit ahead of the eye, and [`View::principal`].
+    fn lens(self, size: [u32; 2]) -> (DVec2, DVec2) {
+        let size = DVec2::from(size.map(f64::from));
+        let Some(Intrinsics { focal_lengths, principal_point, size: calibrated }) = self.intrinsics else {
+            return ((self.fov / 2.0).tan() * size / size.y, DVec2::ZERO);
+        };
+        let size = calibrated.map_or(size, DVec2::from);
+        (0.5 * size / DVec2::from(focal_lengths), 2.0 * DVec2::from(principal_point) / size - 1.0)
     }
 
     /// As `View::sides`: those of the part of this view that fitted geometry may fill. Legends take `margin`
@@ -151,8 +186,7 @@ impl Orbit {
     }
 
     /// The world's camera, or the one that looks at fitted geometry, after these moves.
-    pub fn viewpoint(&mut self, world: &World, size: [u32; 2]) -> Viewpoint {
-        let space = LocalSpace::of(world);
+    pub fn viewpoint(&mut self, world: &World, space: LocalSpace, size: [u32; 2]) -> Viewpoint {
         let mut home = Home::of(world, &space);
         if world.camera.is_some_and(|camera| camera.is_flat) {
             home = home.beside_legends(size, legend::margin(world, size));
@@ -165,7 +199,7 @@ impl Orbit {
             }
             view.sides = home.sides(size, legend::margin(world, size));
         }
-        Viewpoint { view: View { unit: space.unit() as f32, ..view }, space, target_distance }
+        Viewpoint { view: View { unit: space.unit() as f32, ..view }, space, target_distance, batch: None }
     }
 
     /// Returns the target's distance too.
@@ -179,8 +213,9 @@ impl Orbit {
         let yaw = home_yaw + self.turn.x;
         let pitch = (self.home_pitch + self.turn.y).clamp(-FRAC_PI_2, FRAC_PI_2);
         let forward = forward_at(yaw, pitch);
-        let aspect = f64::from(size[0]) / f64::from(size[1]);
-        let half_height = (home.fov / 2.0).tan();
+        let (halves, principal) = home.lens(size);
+        let half_height = halves.y;
+        let aspect = halves.x / halves.y;
         let nearer = (-self.zoom).exp();
         // An orthographic camera zooms where it stands.
         let (distance, span) = match home.span {
@@ -190,17 +225,28 @@ impl Orbit {
         // From the home position, so that a camera that has not moved is exactly there, however far its target.
         let swing = forward_at(home_yaw, self.home_pitch) * home_distance - forward * distance;
         let eye = (home.position + swing + self.shift * home_distance).to_array().map(narrowed);
-        let right = DVec3::new(yaw.cos(), 0.0, -yaw.sin());
+        // It keeps the home's roll about its own axis as it turns.
+        let level_right = |yaw: f64| DVec3::new(yaw.cos(), 0.0, -yaw.sin());
+        let roll = home.up.map_or(0.0, |up| {
+            let home_right = level_right(home_yaw);
+            up.dot(home_right).atan2(up.dot(home_right.cross(-direction)))
+        });
+        let right = level_right(yaw) * roll.cos() - level_right(yaw).cross(forward) * roll.sin();
         let up = right.cross(forward);
         self.axes = [right, up].map(|axis| axis * half_height * span / home_distance);
         let far = narrowed(FAR * distance);
         let top = span * half_height;
         let view_from_fitted = DMat4::look_to_rh(Vec3::from(eye).as_dvec3(), forward, up);
         // Vulkan's y runs down the picture.
-        let clip_from_view = DMat4::from_scale(DVec3::new(1.0, -1.0, 1.0))
+        let clip_from_view = DMat4::from_translation(principal.extend(0.0))
+            * DMat4::from_scale(DVec3::new(1.0, -1.0, 1.0))
             * match home.span {
                 Some(_) => DMat4::orthographic_rh(-top * aspect, top * aspect, -top, top, far.into(), 0.0),
-                None => DMat4::perspective_infinite_reverse_rh(home.fov, aspect, NEAR * distance.min(1.0)),
+                None => DMat4::perspective_infinite_reverse_rh(
+                    2.0 * half_height.atan(),
+                    aspect,
+                    NEAR * distance.min(1.0),
+                ),
             };
         let view = View {
             clip_from_fitted: (clip_from_view * view_from_fitted).as_mat4().to_cols_array(),
@@ -211,6 +257,7 @@ impl Orbit {
             span: narrowed(span),
             far,
             forward: forward.as_vec3().into(),
+            principal: principal.as_vec2().into(),
             pixels: size.map(|side| side as f32),
             ..View::default()
         };

@@ -1,10 +1,10 @@
-//! Chooses between the two rasterisers.
+//! Chooses between Vulkan's two rasterisers.
 
 use ash::vk::PhysicalDeviceType;
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::vulkan::Adapter;
 
-use crate::raster::Raster;
+use crate::{device::DrawDevice, raster::Raster};
 
 /// NVIDIA's data-centre GPUs that have almost no raster hardware. Vulkan does not tell, so they go by name.
 const WITHOUT_RASTER_UNITS: [&str; 14] = [
@@ -26,8 +26,9 @@ pub struct RasterChoice {
 
 impl RasterChoice {
     /// `wanted` is from the options that the session is opened with.
-    pub fn new(wanted: Raster, adapter: &Adapter) -> Self {
-        let is_permitted = wanted == Raster::Hardware || !is_data_centre(adapter);
+    pub fn new(wanted: Raster, device: &DrawDevice) -> Self {
+        let is_permitted =
+            device.vulkan().is_some_and(|it| wanted == Raster::Hardware || !is_data_centre(it.adapter()));
         Self { wanted, permit: is_permitted.then_some(GraphicsPermit(())) }
     }
 
@@ -40,13 +41,23 @@ impl RasterChoice {
         self.wanted
     }
 
-    /// Returns a permit for the hardware rasteriser, or `None` for the compute one.
+    /// Returns a permit for the hardware rasteriser, or `None` for the compute passes.
     pub(crate) fn choose(
         self,
-        adapter: &Adapter,
+        device: &DrawDevice,
         shapes: u64,
         size: [u32; 2],
     ) -> Result<Option<GraphicsPermit>> {
+        let adapter = match (device.vulkan(), self.wanted) {
+            (None, Raster::Auto | Raster::Cuda) => return Ok(None),
+            (Some(device), Raster::Auto | Raster::Hardware | Raster::Compute) => device.adapter(),
+            (_, wanted) => {
+                return Err(Error::input(
+                    "a running session cannot change between Vulkan and CUDA for its drawing",
+                )
+                .with_help(format!("start with `--raster {}`", wanted.name())));
+            }
+        };
         let pixels = u64::from(size[0]) * u64::from(size[1]);
         // The graphics pipeline is at its best until shapes are smaller than pixels. On a CPU it is never the
         // faster.

@@ -35,11 +35,15 @@ pub(crate) struct Description {
     pub(crate) map_entries: Vec<[f32; 3]>,
     /// Those of all the visible objects, even empty ones.
     pub(crate) variants: VariantSet,
+    /// Whether the host wants every automatic range, and not only those with a legend.
+    pub(crate) reports_all_ranges: bool,
     /// Whether any draw has these.
     pub(crate) has_flat_colours: bool,
     pub(crate) has_automatic_ranges: bool,
     pub(crate) has_offsets: bool,
     pub(crate) has_height_colours: bool,
+    pub(crate) has_strides: bool,
+    pub(crate) has_worlds: bool,
     /// The most shapes that the solid draws can have.
     pub(crate) solid_shapes: u64,
     /// Likewise for all the draws.
@@ -92,13 +96,14 @@ impl Description {
         self.clear();
         let mut maps = MapIndex::default();
         // Of two shapes at one depth the later is seen, and an image must not hide what is plotted on it.
-        let is_image = |object: &&Object| object.geometry.as_image().is_some();
-        let others = world.visible().filter(|object| !is_image(object));
-        for object in world.visible().filter(is_image).chain(others) {
+        let is_image = |(_, object): &(u32, &Object)| object.geometry.as_image().is_some();
+        let visible = || (0..).zip(&world.objects).filter(|(_, object)| object.is_visible);
+        for (place, object) in visible().filter(is_image).chain(visible().filter(|it| !is_image(it))) {
             check_image_sides(object)?;
             let variant = Variant::of(object);
             self.variants.insert(variant);
             let mut draw = describe(object, variant.kind, addresses, height);
+            draw.id = place;
             (draw.offset, draw.scale) = space.local_from(&coordinates_of(object));
             // Black adds no light, but on a light background it is the obvious ink.
             if variant.kind == Kind::AdditivePoints
@@ -125,7 +130,8 @@ impl Description {
             }
             if let Some(scalars) = &object.scalars {
                 draw.map_word = 3 * maps.find_or_add(&scalars.map, &mut self.map_entries);
-                if scalars.legend.is_some() && scalars.range == Range::Automatic {
+                if (scalars.legend.is_some() || self.reports_all_ranges) && scalars.range == Range::Automatic
+                {
                     draw.has_legend = 1;
                     self.legend_values.push((self.draws.len(), scalars.values));
                 }
@@ -134,6 +140,8 @@ impl Description {
             self.has_automatic_ranges |= draw.is_range_automatic != 0;
             self.has_offsets |= draw.offset != [0.0; 3] || draw.scale != 1.0;
             self.has_height_colours |= draw.is_coloured_by_height != 0;
+            self.has_worlds |= draw.world_stride != 0;
+            self.has_strides |= has_gaps(&draw);
             self.draws.push(draw);
             self.plans.push(DrawPlan { variant, shapes, rows: 1, is_measured: false });
             self.names.push(&object.name, variant.kind);
@@ -167,9 +175,22 @@ impl Description {
         self.has_automatic_ranges = false;
         self.has_offsets = false;
         self.has_height_colours = false;
+        self.has_strides = false;
+        self.has_worlds = false;
         self.solid_shapes = 0;
         self.shapes = 0;
     }
+}
+
+/// Whether any of its arrays is not packed.
+fn has_gaps(draw: &Draw) -> bool {
+    let is_packed = |[row, column]: [u32; 2], words: u32| words == 0 || (row == 4 * words && column == 4);
+    let corners = if draw.indices == [0; 2] { 0 } else { kinds::corners_of(draw) };
+    !(is_packed(draw.position_strides, draw.position_words)
+        && is_packed(draw.index_strides, corners)
+        && is_packed(draw.normal_strides, draw.normal_words)
+        && is_packed([draw.scalar_stride, 4], (draw.scalars_per != 0).into())
+        && is_packed([draw.radius_stride, 4], (draw.radii != [0; 2]).into()))
 }
 
 /// The shaders number an image's columns and rows in floats.
@@ -255,6 +276,8 @@ fn describe_instances(draw: &mut Draw, instances: &Instances, addresses: Address
     draw.poses = addresses.of(instances.poses.buffer);
     draw.pose_words = instances.poses.words;
     draw.max_instances = instances.count.max;
+    draw.world_stride = instances.worlds.map_or(0, |worlds| worlds.stride);
+    draw.ids = addresses.or_null(instances.ids);
     draw.instance_count = addresses.or_placeholder(instances.count.on_device);
     draw.counts_on_device |= count_flag(instances.count, shaders::COUNTS_INSTANCES);
     if let Some(colours) = instances.colours {
@@ -278,6 +301,7 @@ fn describe_colours(draw: &mut Draw, object: &Object, addresses: Addresses) {
     }
     if let Some(scalars) = &object.scalars {
         draw.scalars = addresses.of(scalars.buffer);
+        draw.scalar_stride = addresses.strides(Some(scalars.buffer), 1)[0];
         draw.scalars_per = per_number(scalars.per);
         draw.map_bins = scalars.map.bins() as u32;
         match scalars.range {

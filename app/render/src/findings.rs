@@ -5,16 +5,23 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use cugraft_error::Result;
-use cugraft_interop::vulkan::{Buffer, Device, Place};
+use cugraft_interop::vulkan::Place;
 use cugraft_shaders::{self as shaders, DrawReport};
 use cugraft_world::OffsetScale;
 
-use crate::{description::DrawNames, kinds::Kind, scratch::fill_with_zeros};
+use crate::{
+    description::DrawNames,
+    device::{DrawDevice, Memory},
+    kinds::Kind,
+};
 
 /// More than a ring has slots, so a picture that is on its way never loses its findings.
 const FRAMES_KEPT: usize = 128;
 /// A slot has room for at least this many draws.
 const MIN_DRAWS: usize = 32;
+
+/// The stamps of the ring's frames go up to this, and those of recorded frames lie above it.
+pub(crate) const MAX_STAMP: u32 = 1 << 31;
 
 type Flags = [u32; shaders::FRAME_FLAGS as usize];
 
@@ -34,6 +41,7 @@ impl Checks {
 }
 
 /// What the host knows of a drawn frame when it launches it.
+#[derive(Clone)]
 pub(crate) struct DrawnFrame {
     /// The ring's number for it.
     pub(crate) launched: u64,
@@ -77,6 +85,19 @@ impl ObjectFindings<'_> {
 }
 
 impl FrameFindings {
+    /// Reads a finished frame's buffer, and leaves it as zeros.
+    fn take(buffer: &mut Memory, frame: DrawnFrame) -> Self {
+        let (flags, reports) = buffer.mapped().split_at_mut(size_of::<Flags>());
+        let flags = std::mem::take(bytemuck::from_bytes_mut(flags));
+        let mut found = Self { frame, flags, reports: Vec::new() };
+        if found.has(shaders::HAS_DRAW_REPORTS) {
+            let reports: &mut [DrawReport] = bytemuck::cast_slice_mut(reports);
+            let written = reports.iter_mut().enumerate().filter(|(_, it)| **it != DrawReport::default());
+            found.reports.extend(written.map(|(draw, report)| (draw, std::mem::take(report))));
+        }
+        found
+    }
+
     /// The ring's number for the frame.
     pub fn launched(&self) -> u64 {
         self.frame.launched
@@ -120,18 +141,20 @@ impl FrameFindings {
     }
 
     fn is_empty(&self) -> bool {
-        self.reports.is_empty() && self.frame.checks == Checks::default()
+        self.reports.is_empty()
+            && self.frame.checks == Checks::default()
+            && !self.has(shaders::HAS_INVALID_VIEW)
     }
 }
 
 pub struct Findings {
     /// What the next drawn frames look for.
     pub checks: Checks,
-    device: Arc<Device>,
+    device: DrawDevice,
     /// As [`shaders::Frame::findings`], by slot.
-    buffers: Vec<Buffer>,
+    buffers: Vec<Memory>,
     /// As [`shaders::Frame::latches`].
-    latches: Buffer,
+    pub(crate) latches: Arc<Memory>,
     /// The drawn frames whose buffers are still to be read. Here and below, the oldest is first.
     running: VecDeque<DrawnFrame>,
     /// The latest that have been read. Of a run of frames that found nothing, only the first is here.
@@ -141,9 +164,8 @@ pub struct Findings {
 }
 
 impl Findings {
-    pub(crate) fn new(device: &Arc<Device>, slots: usize, draws: usize) -> Result<Self> {
-        let latches = Buffer::new(device, size_of::<Flags>() as u64, Place::Device)?;
-        fill_with_zeros(device, &[&latches])?;
+    pub(crate) fn new(device: &DrawDevice, slots: usize, draws: usize) -> Result<Self> {
+        let latches = Memory::zeroed(device, size_of::<Flags>() as u64)?.into();
         Ok(Self {
             checks: Checks::default(),
             device: device.clone(),
@@ -162,13 +184,18 @@ impl Findings {
         if self.buffers[slot].bytes() < bytes_for(draws) {
             self.buffers[slot] = zeroed_buffer(&self.device, draws.next_power_of_two())?;
         }
-        Ok(shaders::Frame {
-            findings: shaders::address(self.buffers[slot].address()),
+        Ok(self.fields(&self.buffers[slot], (launched % u64::from(MAX_STAMP)) as u32 + 1))
+    }
+
+    /// Those fields, for findings that go to `buffer`.
+    pub(crate) fn fields(&self, buffer: &Memory, stamp: u32) -> shaders::Frame {
+        shaders::Frame {
+            findings: shaders::address(buffer.address()),
             latches: shaders::address(self.latches.address()),
-            stamp: (launched % u64::from(u32::MAX)) as u32 + 1,
+            stamp,
             checks: self.checks.bits(),
             ..shaders::Frame::default()
-        })
+        }
     }
 
     /// Notes that a frame which has been [described](Self::describe) is drawn.
@@ -179,14 +206,7 @@ impl Findings {
     /// Reads the findings of the ring's first `finished` frames, which have finished.
     pub fn collect(&mut self, finished: u64) {
         while let Some(frame) = self.running.pop_front_if(|frame| frame.launched < finished) {
-            let (flags, reports) = self.buffers[frame.slot].mapped().split_at_mut(size_of::<Flags>());
-            let flags = std::mem::take(bytemuck::from_bytes_mut(flags));
-            let mut found = FrameFindings { frame, flags, reports: Vec::new() };
-            if found.has(shaders::HAS_DRAW_REPORTS) {
-                let reports: &mut [DrawReport] = bytemuck::cast_slice_mut(reports);
-                let written = reports.iter_mut().enumerate().filter(|(_, it)| **it != DrawReport::default());
-                found.reports.extend(written.map(|(draw, report)| (draw, std::mem::take(report))));
-            }
+            let found = FrameFindings::take(&mut self.buffers[frame.slot], frame);
             if found.is_empty() && self.finished.back().is_none_or(|last| last.is_empty()) {
                 continue;
             }
@@ -194,6 +214,14 @@ impl Findings {
             self.new.push(found.clone());
             self.finished.push_back(found);
             self.finished.drain(..self.finished.len().saturating_sub(FRAMES_KEPT));
+        }
+    }
+
+    /// Takes in what a recorded frame has found since the last call, as if it were the ring's frame `launched`.
+    pub(crate) fn collect_recorded(&mut self, buffer: &mut Memory, frame: &DrawnFrame, launched: u64) {
+        let found = FrameFindings::take(buffer, DrawnFrame { launched, ..frame.clone() });
+        if !found.is_empty() {
+            self.new.push(found.into());
         }
     }
 
@@ -218,8 +246,8 @@ fn bytes_for(draws: usize) -> u64 {
     (size_of::<Flags>() + draws * size_of::<DrawReport>()) as u64
 }
 
-fn zeroed_buffer(device: &Arc<Device>, draws: usize) -> Result<Buffer> {
-    let mut buffer = Buffer::new(device, bytes_for(draws.max(MIN_DRAWS)), Place::Host)?;
+pub(crate) fn zeroed_buffer(device: &DrawDevice, draws: usize) -> Result<Memory> {
+    let mut buffer = Memory::new(device, bytes_for(draws.max(MIN_DRAWS)), Place::Host)?;
     buffer.mapped().fill(0);
     Ok(buffer)
 }

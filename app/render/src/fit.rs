@@ -16,6 +16,8 @@ pub(crate) enum Tracking {
     Live = shaders::TRACK_LIVE,
     /// A survey finds them before it is drawn.
     BySurvey = shaders::TRACK_BY_SURVEY,
+    /// Several processes have agreed on them.
+    AsGiven = shaders::TRACK_AS_GIVEN,
 }
 
 /// What a frame's passes are told about the bounds that the last frame left.
@@ -58,7 +60,7 @@ impl FitHistory {
     ) -> FitStep {
         let now = Basis { up: world.up, sides: view.sides, space };
         let before = self.kept.filter(|before| (before.up, before.sides) == (now.up, now.sides));
-        self.kept = (wanted != Tracking::Nothing).then_some(now);
+        self.kept = matches!(wanted, Tracking::Live | Tracking::BySurvey).then_some(now);
         let (shift, space_scale) = now.space.local_from(before.unwrap_or(now).space.coordinates());
         FitStep {
             tracking: if wanted == Tracking::Live && before != Some(now) {

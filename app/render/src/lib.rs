@@ -1,4 +1,4 @@
-//! Draws a [`World`](cugraft_world::World), with the graphics pipeline or with compute shaders.
+//! Draws a [`World`](cugraft_world::World), with the graphics pipeline, with compute shaders or with kernels.
 //!
 //! In each frame, the [`Renderer`]:
 //!
@@ -6,7 +6,7 @@
 //! 2. says what each draw costs (`workload`);
 //! 3. lists the frame's passes, as plain data (`passes`);
 //! 4. writes the table to a slot of the ring (`slot`);
-//! 5. records the passes, if they differ from those that the slot last had (`executor`).
+//! 5. records the passes for Vulkan, or makes them kernels' launches (`executors`).
 //!
 //! Counts that kernels write stay on the GPU.
 //!
@@ -15,11 +15,13 @@
 #![allow(missing_docs)]
 
 mod addresses;
+mod bloom;
 pub mod camera;
 mod choice;
 mod depth_bias;
 mod description;
-mod executor;
+pub mod device;
+mod executors;
 pub mod findings;
 mod fit;
 mod hardware;
@@ -28,10 +30,13 @@ mod kinds;
 pub mod legend;
 mod passes;
 mod pipelines;
+mod planner;
 mod pyramid;
 mod raster;
+mod recorded;
 pub mod refusals;
 mod renderer;
+pub mod request;
 mod scratch;
 mod slot;
 pub mod space;
@@ -39,7 +44,9 @@ pub mod target;
 pub mod vulkan;
 mod workload;
 
+pub use addresses::Located;
 pub use choice::RasterChoice;
-pub use executor::Resized;
+pub use planner::Settings;
 pub use raster::Raster;
-pub use renderer::{Commands, FrameInput, Renderer, Settings, Submitted};
+pub use recorded::RecordedFrame;
+pub use renderer::{FrameInput, Renderer, Resized, Submitted};

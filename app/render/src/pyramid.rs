@@ -7,12 +7,16 @@
 use std::sync::Arc;
 
 use cugraft_error::Result;
-use cugraft_interop::vulkan::{Buffer, Device, Place};
+use cugraft_interop::vulkan::Place;
 use cugraft_shaders::{self as shaders, Draw, PYRAMID_LEVEL_BITS, PyramidHead, View};
 use cugraft_world::{Up, UpConversions};
 use glam::{Vec2, Vec3};
 
-use crate::{description::Description, kinds::Kind};
+use crate::{
+    description::Description,
+    device::{DrawDevice, Memory},
+    kinds::Kind,
+};
 
 /// A block's mean is three floats.
 const BLOCK_BYTES: u64 = 12;
@@ -24,16 +28,16 @@ pub(crate) const LEVELS_IN_PASS: u32 = 2;
 /// One buffer serves every frame, since a frame's passes start after the last one's shading.
 #[derive(Default)]
 pub(crate) struct Pyramids {
-    buffer: Option<Arc<Buffer>>,
+    buffer: Option<Arc<Memory>>,
 }
 
 impl Pyramids {
-    /// Gives levels and memory to each image that may need them.
+    /// Gives levels and memory to each image that may need them. `view` is `None` if only the device has it.
     pub(crate) fn plan(
         &mut self,
-        device: &Arc<Device>,
+        device: &DrawDevice,
         description: &mut Description,
-        view: &View,
+        view: Option<&View>,
         up: Up,
     ) -> Result<()> {
         if !description.variants.has(Kind::Image) {
@@ -49,7 +53,7 @@ impl Pyramids {
         }
         let buffer = match &mut self.buffer {
             Some(buffer) if buffer.bytes() >= bytes => buffer,
-            buffer => buffer.insert(Arc::new(Buffer::new(device, bytes + bytes / 4, Place::Device)?)),
+            buffer => buffer.insert(Arc::new(Memory::new(device, bytes + bytes / 4, Place::Device)?)),
         };
         let mut address = buffer.address();
         for draw in description.draws.iter_mut().filter(|draw| draw.pyramid_levels > 0) {
@@ -60,7 +64,7 @@ impl Pyramids {
     }
 
     /// What a frame must hold until it has finished, in case a later one outgrows it.
-    pub(crate) fn memory(&self) -> Option<Arc<Buffer>> {
+    pub(crate) fn memory(&self) -> Option<Arc<Memory>> {
         self.buffer.clone()
     }
 
@@ -99,13 +103,14 @@ fn bytes_of(draw: &Draw) -> u64 {
 }
 
 /// False where the host can tell that no pixel sees more cells than it may read, as in an ordinary 2D view.
-fn may_be_much_shrunken(draw: &Draw, view: &View, up: Up) -> bool {
+fn may_be_much_shrunken(draw: &Draw, view: Option<&View>, up: Up) -> bool {
     if draw.scalars_per != shaders::PER_VERTEX && draw.colours_per != shaders::PER_VERTEX {
         return false;
     }
-    if view.is_orthographic == 0 || view.is_fitted != 0 || draw.pose_words != 0 {
+    let Some(view) = view.filter(|it| it.is_orthographic != 0 && it.is_fitted == 0 && draw.pose_words == 0)
+    else {
         return true;
-    }
+    };
     let cells = Vec2::from(draw.cells);
     let sides = (Vec2::from(draw.image_high) - Vec2::from(draw.image_low)).abs() * draw.scale;
     let diagonal = 8f32.sqrt() * Vec3::from(view.up).length() * view.span / view.pixels[1];

@@ -1,6 +1,6 @@
 //! The rasterisers that a user can ask for.
 
-/// Which rasteriser draws. Both give the same picture, but for rounding.
+/// Which rasteriser draws. All give the same picture, but for rounding.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Raster {
@@ -11,6 +11,8 @@ pub enum Raster {
     Hardware,
     /// Compute shaders. It is an error if the device has no 64-bit atomics.
     Compute,
+    /// The same passes as kernels, in the frame's graph. It needs no Vulkan, and runs on the CPU back end too.
+    Cuda,
 }
 
 impl Raster {
@@ -20,6 +22,7 @@ impl Raster {
             Self::Auto => "auto",
             Self::Hardware => "hardware",
             Self::Compute => "compute",
+            Self::Cuda => "cuda",
         }
     }
 }

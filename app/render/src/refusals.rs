@@ -12,24 +12,28 @@ use std::{
 };
 
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_interop::vulkan::{Buffer, Device, Place};
+use cugraft_interop::vulkan::Place;
 use cugraft_shaders::{WORK_UNIT, WorkReport};
 
-use crate::{description::DrawNames, kinds};
+use crate::{
+    description::DrawNames,
+    device::{DrawDevice, Memory},
+    kinds,
+};
 
 /// More than a ring has slots, so a picture that is on its way never loses its refusal.
 const REFUSALS_KEPT: usize = 128;
 
 /// One slot's [`WorkReport`].
 struct Report {
-    buffer: Buffer,
+    buffer: Memory,
     /// Where the host sees it.
     mapping: usize,
 }
 
 impl Report {
-    fn new(device: &Arc<Device>) -> Result<Self> {
-        let mut buffer = Buffer::new(device, size_of::<WorkReport>() as u64, Place::Host)?;
+    fn new(device: &DrawDevice) -> Result<Self> {
+        let mut buffer = Memory::new(device, size_of::<WorkReport>() as u64, Place::Host)?;
         buffer.mapped().fill(0);
         Ok(Self { mapping: buffer.mapped().as_mut_ptr() as usize, buffer })
     }
@@ -59,6 +63,8 @@ enum State {
     Running(Arc<Report>),
     /// With [`WorkReport::refusal`].
     Ended(u32),
+    /// It is recorded in another library's graph, and may run at any time. Each refusal is told once.
+    Recorded(Arc<Report>),
 }
 
 /// Whether one frame was drawn or refused. That is certain only once the frame has finished.
@@ -82,6 +88,7 @@ impl Verdict {
         match &*self.state() {
             State::Running(report) => report.refusal().load(Ordering::Relaxed),
             State::Ended(refusal) => *refusal,
+            State::Recorded(report) => report.refusal().swap(0, Ordering::Relaxed),
         }
     }
 
@@ -137,17 +144,13 @@ pub struct Refusals {
 
 impl Refusals {
     /// `limit` is in pixels.
-    pub(crate) fn new(device: &Arc<Device>, slots: usize, limit: u64) -> Result<Self> {
+    pub(crate) fn new(device: &DrawDevice, slots: usize, limit: u64) -> Result<Self> {
         Ok(Self {
             reports: (0..slots).map(|_| Report::new(device).map(Arc::new)).collect::<Result<_>>()?,
             running: vec![None; slots],
             refused: VecDeque::new(),
             last_ended: None,
-            wording: Arc::new(Wording {
-                draws: Arc::default(),
-                limit,
-                device: device.adapter().name.clone(),
-            }),
+            wording: Arc::new(Wording { draws: Arc::default(), limit, device: device.name().into() }),
         })
     }
 
@@ -170,18 +173,35 @@ impl Refusals {
 
     /// Notes that the scene's frame `frame` is drawn by the ring's frame `launched`, in a slot that is free.
     pub(crate) fn begin_frame(&mut self, slot: usize, launched: u64, frame: u64, draws: &DrawNames) {
+        self.running[slot] =
+            Some(self.verdict(State::Running(self.reports[slot].clone()), launched, frame, draws));
+    }
+
+    /// The verdict on a frame that is recorded, and the address of its report, which that keeps.
+    pub(crate) fn for_recording(
+        &mut self,
+        device: &DrawDevice,
+        frame: u64,
+        draws: &DrawNames,
+    ) -> Result<(Arc<Verdict>, u64)> {
+        let report = Report::new(device)?;
+        let address = report.buffer.address();
+        Ok((self.verdict(State::Recorded(report.into()), 0, frame, draws), address))
+    }
+
+    fn verdict(&mut self, state: State, launched: u64, frame: u64, draws: &DrawNames) -> Arc<Verdict> {
         if *self.wording.draws != *draws {
             let Wording { limit, device, .. } = &*self.wording;
             let draws = Arc::new(draws.clone());
             self.wording = Arc::new(Wording { draws, limit: *limit, device: device.clone() });
         }
-        self.running[slot] = Some(Arc::new(Verdict {
+        Arc::new(Verdict {
             launched,
             frame,
-            state: Mutex::new(State::Running(self.reports[slot].clone())),
+            state: Mutex::new(state),
             is_reported: AtomicBool::new(false),
             wording: self.wording.clone(),
-        }));
+        })
     }
 
     /// The names of the draws in the frame drawn last.

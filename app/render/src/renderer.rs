@@ -1,51 +1,35 @@
 //! Follows a world from frame to frame.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use ash::vk;
-use cugraft_error::Result;
-use cugraft_interop::{
-    Frame,
-    vulkan::{Adapter, Device},
-};
-use cugraft_shaders::{self as shaders, View};
+use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_interop::{Dispatch, Frame};
+use cugraft_shaders::{self as shaders, Push};
 use cugraft_world::World;
 
 use crate::{
-    addresses::{Addresses, Buffers},
+    addresses::{Addresses, Buffers, Located},
     camera::{Orbit, Viewpoint},
-    choice::RasterChoice,
     depth_bias,
     description::Description,
-    executor::{Executor, PassList, Resized, record_host_read, record_wait},
-    findings::{DrawnFrame, Findings},
+    device::{DrawDevice, Memory, Submission},
+    executors::{PassList, record_host_read, record_wait},
+    findings::{self, Checks, DrawnFrame, Findings},
     fit::{FitHistory, FitStep, Tracking},
-    passes::{Programs, Schedule, ScheduleInput, Wait},
-    pyramid::Pyramids,
+    passes::Wait,
+    planner::{Executor, Planner, Settings},
     raster::Raster,
+    recorded::{RecordedFrame, RecordedFrames},
     refusals::Refusals,
-    slot::{SharedTable, Slot, Table},
+    request::Request,
+    scratch::Scratch,
+    slot::{Recordings, SharedTable, Slot},
     space::LocalSpace,
     target::Target,
-    workload::{BatchWork, WorkLimit},
+    workload::BatchWork,
 };
 
-/// What a renderer is made for.
-#[derive(Clone, Copy)]
-pub struct Settings {
-    /// The ring's.
-    pub slots: usize,
-    /// Which rasteriser draws.
-    pub raster: RasterChoice,
-    /// The picture's, in pixels.
-    pub size: [u32; 2],
-    /// Whether post steps make the picture, from linear light.
-    pub has_post: bool,
-    /// Whether the first object of a kind compiles all that any such object may need, so that no later one
-    /// waits.
-    /// Otherwise a pipeline is made when a frame first needs it, which starts sooner.
-    pub compiles_ahead: bool,
-}
+const NOWHERE: Addresses = Addresses { buffers: &|_| Located { address: 0, strides: None }, placeholder: 0 };
 
 /// What one frame draws.
 #[derive(Clone, Copy)]
@@ -54,9 +38,9 @@ pub struct FrameInput<'a> {
     pub world: &'a World,
     /// Where its buffers are.
     pub buffers: &'a Buffers<'a>,
-    /// From [`Renderer::view`].
+    /// From [`Renderer::view`], or a batch's.
     pub view: &'a Viewpoint,
-    /// Which of its commands will run.
+    /// Which of its passes will run.
     pub submitted: Submitted,
     /// Whether it is one of a run of frames that are only watched. Its view is then fitted to the frame before.
     pub is_live: bool,
@@ -66,25 +50,22 @@ pub struct FrameInput<'a> {
     pub expects_gaps: &'a dyn Fn(&str) -> bool,
 }
 
-/// One frame's commands, to submit in this order.
-#[derive(Clone, Copy)]
-pub struct Commands {
-    /// Reads the counts and fits the view. A frame that is not drawn runs it too, so that a
-    /// picture does not depend on which frames before it were drawn.
-    pub prepare: vk::CommandBuffer,
-    /// Makes the picture, or the light that post steps make it from.
-    pub draw: vk::CommandBuffer,
-    /// Puts the post steps' result in the picture, if there are any.
-    pub receive: vk::CommandBuffer,
-}
-
-/// Which of a frame's [`Commands`] will be submitted.
+/// Which parts of a frame's drawing run.
 #[derive(Clone, Copy)]
 pub struct Submitted {
-    /// [`Commands::prepare`].
+    /// Reads the counts and fits the view. A frame that is not drawn runs it too, so that a
+    /// picture does not depend on which frames before it were drawn.
     pub prepare: bool,
-    /// [`Commands::draw`].
+    /// Makes the picture, or the light that post steps make it from.
     pub draw: bool,
+    /// Puts the post steps' result in the picture.
+    pub receive: bool,
+}
+
+/// All of a renderer's memory that is replaced when the picture's size changes.
+pub struct Resized {
+    target: Target,
+    scratch: Scratch,
 }
 
 /// Draws a world, with several frames in flight.
@@ -95,124 +76,103 @@ pub struct Renderer {
     pub refusals: Refusals,
     /// What the drawn frames have found out.
     pub findings: Findings,
-    settings: Settings,
-    limit: WorkLimit,
+    /// What the next frames are asked for.
+    pub request: Request,
+    planner: Planner,
     batch_work: BatchWork,
-    /// These three are the latest frame's.
-    description: Description,
-    programs: Programs,
-    schedule: Schedule,
-    executor: Executor,
-    pyramids: Pyramids,
+    /// As [`Push::fit`].
+    fit: Arc<Memory>,
+    workload: Arc<Memory>,
     slots: Vec<Slot>,
     shared_table: SharedTable,
     fit_history: FitHistory,
-    wants_depths: bool,
+    recorded: RecordedFrames,
 }
 
 impl Renderer {
     /// It makes all that `world` needs, so that what the device cannot do is an error now.
-    pub fn new(device: &Arc<Device>, world: &World, settings: Settings) -> Result<Self> {
-        let adapter = device.adapter();
+    pub fn new(device: &DrawDevice, world: &World, settings: Settings) -> Result<Self> {
         let mut description = Description::default();
-        let nowhere = Addresses { buffers: &|_| 0, placeholder: 0 };
-        description.rebuild(world, &LocalSpace::of(world), nowhere, settings.size[1])?;
-        let permit = settings.raster.choose(adapter, description.shapes, settings.size)?;
-        let is_hardware = permit.is_some();
-        let target = Target::new(device, settings.size, settings.has_post)?;
-        let limit = WorkLimit::of(device, is_hardware);
+        let space = LocalSpace::of(world);
+        description.rebuild(world, &space, NOWHERE, settings.size[1])?;
+        let draws = description.draws.len();
+        let planner = Planner::new(device, description, settings)?;
         let mut renderer = Self {
             orbit: Orbit::default(),
-            refusals: Refusals::new(device, settings.slots, limit.pixels)?,
-            findings: Findings::new(device, settings.slots, description.draws.len())?,
-            settings,
-            limit,
-            batch_work: BatchWork::new(limit, settings.slots),
-            description,
-            programs: Programs {
-                has_flat_colours: settings.compiles_ahead,
-                has_automatic_ranges: settings.compiles_ahead,
-                has_offsets: settings.compiles_ahead,
-                tracks_bounds: settings.compiles_ahead,
-                is_linear: settings.has_post,
-                is_hardware,
-                has_int64_atomics: adapter.has_long_atomics,
-                prepare_threads: prepare_threads(adapter),
-                ..Programs::default()
-            },
-            schedule: Schedule::default(),
-            executor: Executor::new(target, permit)?,
-            pyramids: Pyramids::default(),
+            refusals: Refusals::new(device, settings.slots, planner.limit.pixels)?,
+            findings: Findings::new(device, settings.slots, draws)?,
+            request: Request::default(),
+            batch_work: BatchWork::new(planner.limit, settings.slots),
+            planner,
+            fit: Memory::zeroed(device, shaders::FIT_BYTES.into())?.into(),
+            workload: Memory::zeroed(device, size_of::<shaders::Workload>() as u64)?.into(),
             slots: Vec::new(),
             shared_table: SharedTable::default(),
             fit_history: FitHistory::default(),
-            wants_depths: false,
+            recorded: RecordedFrames::default(),
         };
-        let view = renderer.view(world, false);
-        let tracking = renderer.tracking(world, false);
-        renderer.plan_frame(world, &view.view, tracking)?;
+        // An object that has a world for each camera waits for its cameras.
+        if !renderer.planner.description.has_worlds {
+            let view = renderer.view(world, space, false);
+            let tracking = renderer.tracking(&view, false);
+            renderer.planner.plan(world, &view, &Request::default(), tracking)?;
+        }
         // A first picture of nothing may never be drawn, and its pipelines would serve no other.
         if !world.objects.is_empty() {
-            renderer.executor.compile(&renderer.schedule.prepare)?;
-            renderer.executor.compile(&renderer.schedule.draw)?;
+            renderer.planner.compile(true)?;
         }
-        let table = table_of(&renderer.description, &renderer.schedule);
-        let slot = |_| Slot::new(device, renderer.description.draws.len(), table, is_hardware);
-        renderer.slots = (0..settings.slots).map(slot).collect::<Result<_>>()?;
+        renderer.slots = (0..settings.slots).map(|_| renderer.new_slot()).collect::<Result<_>>()?;
         Ok(renderer)
+    }
+
+    fn new_slot(&self) -> Result<Slot> {
+        let Planner { target, description, programs, .. } = &self.planner;
+        Slot::new(target.device(), description.draws.len(), self.planner.table(), programs.is_hardware)
     }
 
     /// Fails if the world has too many shapes or objects to draw.
     pub fn check(&self, world: &World) -> Result<()> {
-        let nowhere = Addresses { buffers: &|_| 0, placeholder: 0 };
-        Description::default().rebuild(world, &LocalSpace::default(), nowhere, self.target().size()[1])
+        Description::default().rebuild(world, &LocalSpace::default(), NOWHERE, self.target().size()[1])
     }
 
     /// Where it draws.
     pub fn target(&self) -> &Target {
-        &self.executor.target
+        &self.planner.target
     }
 
     /// Allocates what a picture of another size needs, and changes nothing.
     pub fn allocate_for(&self, size: [u32; 2]) -> Result<Resized> {
-        let mut target = Target::new(self.target().device(), size, self.settings.has_post)?;
-        if self.target().has_depths() {
-            target.add_depths()?;
-        }
-        self.executor.allocate_for(target, &self.programs)
+        let target = Target::new(self.target().device(), size, self.planner.settings.has_post)?;
+        Ok(Resized { scratch: self.planner.scratch_for(&target)?, target })
     }
 
     /// Changes the picture's size, with what [`Self::allocate_for`] returned. No frame may be running.
     pub fn resize(&mut self, resized: Resized) {
-        self.executor.resize(resized);
+        self.planner.target = resized.target;
+        self.planner.scratch = resized.scratch;
+        self.slots.iter_mut().for_each(|slot| slot.held = Default::default());
         self.forget_commands();
-    }
-
-    /// Makes room for each pixel's depth, if there is none yet.
-    pub fn keep_depths(&mut self) -> Result<()> {
-        if self.target().has_depths() { Ok(()) } else { self.executor.target.add_depths() }
-    }
-
-    /// Sets whether later frames also write the depths that [`Self::keep_depths`] has made room for.
-    pub fn want_depths(&mut self, is_wanted: bool) {
-        self.wants_depths = is_wanted;
     }
 
     /// Takes on the view of a renderer whose place it takes. No frame may be running.
     pub fn take_view(&mut self, old: &mut Self) {
-        std::mem::swap(&mut self.executor.fit, &mut old.executor.fit);
+        std::mem::swap(&mut self.fit, &mut old.fit);
         self.orbit = old.orbit;
         self.fit_history = old.fit_history;
     }
 
     /// The rasteriser that drew the last frame.
     pub fn raster(&self) -> Raster {
-        if self.programs.is_hardware { Raster::Hardware } else { Raster::Compute }
+        match self.planner.executor {
+            Executor::Kernels(_) => Raster::Cuda,
+            Executor::Vulkan(_) if self.planner.programs.is_hardware => Raster::Hardware,
+            Executor::Vulkan(_) => Raster::Compute,
+        }
     }
 
     /// The memory of its images and large buffers.
     pub fn bytes(&self) -> u64 {
-        self.executor.bytes() + self.pyramids.bytes()
+        self.planner.target.memory() + self.planner.scratch.bytes() + self.planner.pyramids.bytes()
     }
 
     /// Makes each slot record again, because the memory that the ring has for post steps has changed.
@@ -236,54 +196,149 @@ impl Renderer {
         self.batch_work.is_full()
     }
 
+    /// How many of a batch's views the last frame could have drawn at a time.
+    pub fn views_in_piece(&self) -> u32 {
+        self.planner.views_in_piece
+    }
+
+    /// Whether the last frame had a surface, which lines and points are lifted from.
+    pub fn has_surface(&self) -> bool {
+        depth_bias::has_surface(&self.planner.description)
+    }
+
     /// The next frame's camera. `turns` says that it will go all round.
-    pub fn view(&mut self, world: &World, turns: bool) -> Viewpoint {
-        let mut viewpoint = self.orbit.viewpoint(world, self.executor.target.size());
+    pub fn view(&mut self, world: &World, space: LocalSpace, turns: bool) -> Viewpoint {
+        let mut viewpoint = self.orbit.viewpoint(world, space, self.planner.target.size());
         viewpoint.view.turns = turns.into();
         viewpoint
     }
 
-    /// Describes a frame to the GPU, and returns its commands.
-    pub fn commands(&mut self, frame: &Frame, input: &FrameInput) -> Result<Commands> {
-        let FrameInput { world, buffers, view, submitted, is_live, number, expects_gaps } = *input;
-        let earlier_work = self.refusals.end_frame(frame.slot());
+    /// Describes a frame to the device, and returns what draws it.
+    pub fn submission(&mut self, frame: &Frame, input: &FrameInput) -> Result<Submission> {
+        let FrameInput { submitted, number, .. } = *input;
+        let index = frame.slot();
+        let earlier_work = self.refusals.end_frame(index);
         let mut work = 0;
+        let mut fit_history = self.fit_history;
         if submitted.prepare || submitted.draw {
-            let addresses = Addresses { buffers, placeholder: self.executor.fit.address() };
-            self.description.rebuild(world, &view.space, addresses, self.target().size()[1])?;
-            self.description.mark_expected_gaps(expects_gaps);
-            let mut fit_history = self.fit_history;
-            let fit = fit_history.advance(
-                world,
-                &view.view,
-                view.space,
-                self.tracking(world, is_live && submitted.draw),
-            );
-            work = self.plan_frame(world, &view.view, fit.tracking)?;
-            self.upload(frame, input, fit)?;
-            self.fit_history = fit_history;
+            let fit;
+            (work, fit) = self.plan(input, &mut fit_history)?;
+            let rendered =
+                self.target().device().vulkan().is_none().then(|| frame.picture_addresses()).flatten();
+            let own = shaders::Frame {
+                work_report: shaders::address(self.refusals.address(index)),
+                opens_batch: frame.opens_batch().into(),
+                ..self.findings.describe(frame.number(), index, self.planner.description.draws.len())?
+            };
+            let described = self.describe(input, fit, own, rendered.map(|[rendered, _]| rendered));
+            upload(&self.planner, &mut self.slots[index], &mut self.shared_table, input, described)?;
         }
-        let commands = self.record(frame, submitted)?;
+        let addresses = self.addresses(&self.slots[index], input);
+        let slot = &mut self.slots[index];
+        let mut submission = Submission::default();
+        if slot.recordings.is_some() {
+            submission.commands = commands(&mut self.planner, slot, frame, addresses, submitted)?;
+        } else {
+            submission.dispatches = dispatches(&mut self.planner, slot, addresses, submitted)?;
+        }
+        self.fit_history = fit_history;
         self.batch_work.begin_frame(frame.opens_batch(), submitted.draw.then_some(work), earlier_work);
         if submitted.draw {
-            self.refusals.begin_frame(frame.slot(), frame.number(), number, &self.description.names);
-            self.findings.begin_frame(DrawnFrame {
-                launched: frame.number(),
-                slot: frame.slot(),
-                number,
-                names: self.refusals.names(),
-                legend_values: self.description.legend_values.clone(),
-                checks: self.findings.checks,
-            });
+            self.refusals.begin_frame(index, frame.number(), number, &self.planner.description.names);
+            self.findings.begin_frame(self.drawn_frame(frame.number(), index, number));
         }
-        Ok(commands)
+        Ok(submission)
+    }
+
+    /// As [`Self::submission`], for a frame that is recorded in another library's graph. Its view is fitted to its
+    /// own geometry alone.
+    pub fn record(&mut self, input: &FrameInput) -> Result<(Vec<Dispatch>, Arc<RecordedFrame>)> {
+        let device = self.target().device().clone();
+        self.fit_history.forget();
+        self.findings.checks = Checks::default();
+        let (_, fit) = self.plan(input, &mut FitHistory::default())?;
+        let description = &self.planner.description;
+        let findings = findings::zeroed_buffer(&device, description.draws.len())?;
+        let (verdict, report) = self.refusals.for_recording(&device, input.number, &description.names)?;
+        let own = shaders::Frame {
+            work_report: shaders::address(report),
+            opens_batch: 1,
+            ..self.findings.fields(&findings, self.recorded.next_stamp())
+        };
+        let mut slot = self.new_slot()?;
+        upload(
+            &self.planner,
+            &mut slot,
+            &mut SharedTable::default(),
+            input,
+            self.describe(input, fit, own, None),
+        )?;
+        let addresses = self.addresses(&slot, input);
+        let dispatches = dispatches(&mut self.planner, &mut slot, addresses, input.submitted)?;
+        let Executor::Kernels(executor) = &self.planner.executor else {
+            return Err(Error::input("only a frame that CUDA draws can be recorded in a graph"));
+        };
+        let recorded = Arc::new(RecordedFrame {
+            verdict,
+            frame: self.drawn_frame(0, 0, input.number),
+            findings: Mutex::new(findings),
+            _slot: Mutex::new(slot),
+            _memory: [&self.fit, &self.workload, &self.findings.latches, self.target().pixels()]
+                .map(Arc::clone)
+                .into(),
+            _kernels: executor.kernels(),
+        });
+        self.recorded.add(&recorded);
+        Ok((dispatches, recorded))
+    }
+
+    /// Takes in what recorded frames have found so far, as if the ring's frame `launched` had.
+    pub fn collect_recorded(&mut self, launched: u64) {
+        self.recorded.collect(&mut self.findings, launched);
+    }
+
+    /// Fails if a recorded frame has been too much work to draw.
+    pub fn check_recorded(&self) -> Result<()> {
+        self.recorded.check()
+    }
+
+    fn drawn_frame(&self, launched: u64, slot: usize, number: u64) -> DrawnFrame {
+        let legend_values = self.planner.description.legend_values.clone();
+        DrawnFrame {
+            launched,
+            slot,
+            number,
+            names: self.refusals.names(),
+            legend_values,
+            checks: self.findings.checks,
+        }
+    }
+
+    /// Returns the work that is known so far.
+    fn plan(&mut self, input: &FrameInput, fit_history: &mut FitHistory) -> Result<(u64, FitStep)> {
+        let FrameInput { world, buffers, view, submitted, is_live, expects_gaps, .. } = *input;
+        let addresses = Addresses { buffers, placeholder: self.fit.address() };
+        let height = self.target().size()[1];
+        let description = &mut self.planner.description;
+        description.reports_all_ranges = self.request.join.is_some();
+        description.rebuild(world, &view.space, addresses, height)?;
+        description.mark_expected_gaps(expects_gaps);
+        let fit = fit_history.advance(
+            world,
+            &view.view,
+            view.space,
+            self.tracking(view, is_live && submitted.draw),
+        );
+        Ok((self.planner.plan(world, view, &self.request, fit.tracking)?, fit))
     }
 
     /// How a frame with this description would like to follow its geometry's bounds.
-    fn tracking(&self, world: &World, is_live: bool) -> Tracking {
-        if world.camera.is_some() && !self.description.has_height_colours {
+    fn tracking(&self, view: &Viewpoint, is_live: bool) -> Tracking {
+        if let Some(join) = self.request.join {
+            if join.joining == shaders::JOIN_SURVEY { Tracking::BySurvey } else { Tracking::AsGiven }
+        } else if view.view.is_fitted == 0 && !self.planner.description.has_height_colours {
             Tracking::Nothing
-        } else if is_live && !self.refusals.has_any() {
+        } else if is_live && view.batch.is_none() && !self.refusals.has_any() {
             // A frame that is refused may gather nothing, and its view may be why it was refused.
             Tracking::Live
         } else {
@@ -291,121 +346,127 @@ impl Renderer {
         }
     }
 
-    /// Lists the passes for the description, and makes their memory. Returns the work that is known so far.
-    fn plan_frame(&mut self, world: &World, view: &View, tracking: Tracking) -> Result<u64> {
-        let size = self.target().size();
-        // `Raster::Auto` leaves the graphics pipeline for good once the world has outgrown it.
-        let adapter = self.target().device().adapter();
-        let is_hardware = self.programs.is_hardware
-            && self.settings.raster.choose(adapter, self.description.shapes, size)?.is_some();
-        let programs = Programs {
-            variants: self.programs.variants.union(self.description.variants),
-            has_flat_colours: self.programs.has_flat_colours || self.description.has_flat_colours,
-            has_automatic_ranges: self.programs.has_automatic_ranges || self.description.has_automatic_ranges,
-            has_offsets: self.programs.has_offsets || self.description.has_offsets,
-            tracks_bounds: self.programs.tracks_bounds || tracking != Tracking::Nothing,
-            up: world.up,
-            sky: world.lighting.sky,
-            has_haze: world.lighting.haze.is_some(),
-            has_background: world.lighting.background.is_some(),
-            has_light_background: world.lighting.has_light_background(),
-            is_wireframe: world.is_wireframe,
-            is_orthographic: view.is_orthographic != 0,
-            is_hardware,
-            ..self.programs
-        };
-        if programs != self.programs {
-            self.executor.provide_scratch(&programs)?;
-            if self.settings.compiles_ahead && programs.variants.kinds() != 0 {
-                self.executor.compile_all(&programs)?;
-            }
-            self.programs = programs;
-        }
-        depth_bias::assign(&mut self.description, view);
-        self.pyramids.plan(self.executor.target.device(), &mut self.description, view, world.up)?;
-        let work = self.limit.plan(&mut self.description, size, is_hardware);
-        self.schedule.rebuild(ScheduleInput {
-            description: &self.description,
-            programs: &self.programs,
-            size,
-            tracking,
-            wants_distances: self.wants_depths && self.executor.target.has_depths(),
-        });
-        Ok(work)
-    }
-
-    fn upload(&mut self, frame: &Frame, input: &FrameInput, fit: FitStep) -> Result<()> {
-        let slot = &mut self.slots[frame.slot()];
-        slot.reserve(self.description.draws.len())?;
-        slot.pyramids = self.pyramids.memory();
-        let table = table_of(&self.description, &self.schedule);
-        let [_, _, batches] = slot.write_table(table, &mut self.shared_table)?;
+    /// `own` has the fields about findings and refusals. The batches of draws are still to come.
+    fn describe(
+        &self,
+        input: &FrameInput,
+        fit: FitStep,
+        own: shaders::Frame,
+        rendered: Option<u64>,
+    ) -> shaders::Frame {
         let lighting = &input.world.lighting;
-        let described = shaders::Frame {
-            batches: shaders::address(batches),
-            work_report: shaders::address(self.refusals.address(frame.slot())),
+        shaders::Frame {
+            work_report: own.work_report,
+            findings: own.findings,
+            latches: own.latches,
+            stamp: own.stamp,
+            checks: own.checks,
+            opens_batch: own.opens_batch,
             haze: lighting
                 .haze
                 .unwrap_or_default()
                 .map(|distance| (f64::from(distance) / input.view.space.unit()) as f32),
             background: lighting.background.unwrap_or_default(),
-            shape_count: self.description.solid_shapes as u32,
-            work_limit: self.limit.in_units(),
+            shape_count: self.planner.description.solid_shapes as u32,
+            work_limit: self.planner.limit.in_units(),
             is_drawn: input.submitted.draw.into(),
-            opens_batch: frame.opens_batch().into(),
             tracking: fit.tracking as u32,
             fits_afresh: fit.is_afresh.into(),
             space_scale: fit.space_scale,
             space_shift: fit.space_shift,
-            ..self.findings.describe(frame.number(), frame.slot(), self.description.draws.len())?
-        };
-        slot.write_header(&input.view.view, &described);
-        Ok(())
-    }
-
-    fn record(&mut self, frame: &Frame, submitted: Submitted) -> Result<Commands> {
-        let slot = &mut self.slots[frame.slot()];
-        let addresses = shaders::Push {
-            draw_count: self.description.draws.len() as u32,
-            ..slot.addresses(self.executor.addresses(self.description.variants))
-        };
-        let list = |passes| PassList { passes, addresses, draw_commands: slot.draw_commands.as_ref() };
-        // SAFETY: holding `frame` means that the slot's last submission has finished. The preparing passes
-        // end with a barrier, and the drawing passes have one before their shading.
-        unsafe {
-            if submitted.prepare {
-                // It serves the next frame's preparing too, and makes this frame wait for the last one's
-                // shading.
-                let wait = |_: &Target, device: &_, commands| record_wait(device, commands, Wait::Passes);
-                self.executor.record(&mut slot.prepare, list(&self.schedule.prepare), wait)?;
-            }
-            if submitted.draw {
-                let send = |target: &Target, device: &_, commands| {
-                    target.send(device, commands, frame);
-                    record_host_read(device, commands);
-                };
-                self.executor.record(&mut slot.draw, list(&self.schedule.draw), send)?;
-            }
-            if self.settings.has_post {
-                let receive = |target: &Target, device: &_, commands| target.receive(device, commands, frame);
-                self.executor.record(&mut slot.receive, list(&[]), receive)?;
-            }
+            ..self.planner.destinations(input.world, &self.request, rendered)
         }
-        Ok(Commands { prepare: slot.prepare.raw(), draw: slot.draw.raw(), receive: slot.receive.raw() })
+    }
+
+    /// The push constants that all of a frame's passes share.
+    fn addresses(&self, slot: &Slot, input: &FrameInput) -> Push {
+        let own = slot.addresses(self.planner.addresses());
+        Push {
+            fit: shaders::address(self.fit.address()),
+            workload: shaders::address(self.workload.address()),
+            view: input
+                .view
+                .batch
+                .map_or(own.view, |batch| shaders::address((input.buffers)(batch.views).address)),
+            ..own
+        }
     }
 }
 
-fn table_of<'a>(description: &'a Description, schedule: &'a Schedule) -> Table<'a> {
-    Table([
-        bytemuck::cast_slice(&description.draws),
-        bytemuck::cast_slice(&description.map_entries),
-        bytemuck::cast_slice(schedule.batches()),
-    ])
+/// Writes the planned frame to a slot that is free.
+fn upload(
+    planner: &Planner,
+    slot: &mut Slot,
+    shared: &mut SharedTable,
+    input: &FrameInput,
+    frame: shaders::Frame,
+) -> Result<()> {
+    slot.reserve(planner.description.draws.len())?;
+    slot.held = (planner.scratch.clone(), planner.pyramids.memory());
+    let [_, _, batches] = slot.write_table(planner.table(), shared)?;
+    slot.write_header(&input.view.view, &shaders::Frame { batches: shaders::address(batches), ..frame });
+    Ok(())
 }
 
-/// The most threads that the preparing pass can have, as a power of two. 32 bytes of shared memory for each
-/// leaves room for the tally.
-fn prepare_threads(Adapter { limits, .. }: &Adapter) -> u32 {
-    let max_threads = limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]);
-    1 << max_threads.min(limits.max_compute_shared_memory_size / 32).min(1024).ilog2()
+fn dispatches(
+    planner: &mut Planner,
+    slot: &mut Slot,
+    addresses: Push,
+    submitted: Submitted,
+) -> Result<Vec<Dispatch>> {
+    let mut dispatches = Vec::new();
+    // Post steps read and write the plan's own buffers, so there is nothing to receive.
+    if !submitted.prepare {
+        return Ok(dispatches);
+    }
+    planner.compile(submitted.draw)?;
+    if let Executor::Kernels(executor) = &mut planner.executor {
+        dispatches.extend(slot.take_uploads().map(|copies| executor.copy(&copies)).transpose()?);
+        executor.add(&mut dispatches, &planner.schedule.prepare, addresses);
+        if submitted.draw {
+            executor.add(&mut dispatches, &planner.schedule.draw, addresses);
+        }
+    }
+    Ok(dispatches)
+}
+
+fn commands(
+    planner: &mut Planner,
+    slot: &mut Slot,
+    frame: &Frame,
+    addresses: Push,
+    submitted: Submitted,
+) -> Result<Vec<ash::vk::CommandBuffer>> {
+    let Planner { executor: Executor::Vulkan(executor), schedule, target, scratch, .. } = planner else {
+        unreachable!("only Vulkan's slots have recordings")
+    };
+    let Recordings { prepare, draw, receive } = slot.recordings.as_mut().expect("Vulkan draws");
+    let draw_commands = slot.draw_commands.as_ref().map(Memory::vulkan);
+    let list = |passes| PassList { passes, addresses, draw_commands, scratch };
+    let mut commands = Vec::new();
+    // SAFETY: holding `frame` means that the slot's last submission has finished. The preparing passes
+    // end with a barrier, and the drawing passes have one before their shading.
+    unsafe {
+        if submitted.prepare {
+            // It serves the next frame's preparing too, and makes this frame wait for the last one's
+            // shading.
+            executor.record(prepare, list(&schedule.prepare), |device, it| {
+                record_wait(device, it, Wait::Passes)
+            })?;
+            commands.push(prepare.raw());
+        }
+        if submitted.draw {
+            executor.record(draw, list(&schedule.draw), |device, commands| {
+                target.send(device, commands, frame);
+                record_host_read(device, commands);
+            })?;
+            commands.push(draw.raw());
+        }
+        if submitted.receive {
+            executor
+                .record(receive, list(&[]), |device, commands| target.receive(device, commands, frame))?;
+            commands.push(receive.raw());
+        }
+    }
+    Ok(commands)
 }

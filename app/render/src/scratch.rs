@@ -1,80 +1,105 @@
-//! The memory that passes work in. Each part is made when a kind of draw first needs it, and is then kept, so
-//! a frame in flight never loses one.
+//! The memory that passes work in. Each part is made when a frame first needs it, or more of it. A frame holds a
+//! clone, so none that is in flight loses a part.
 
 use std::sync::Arc;
 
-use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 use cugraft_error::Result;
-use cugraft_interop::vulkan::{Buffer, CommandBuffer, Device, Place};
-use cugraft_shaders as shaders;
+use cugraft_interop::vulkan::Place;
+use cugraft_shaders::{self as shaders, Push};
 
 use crate::{
+    bloom,
+    device::Memory,
     hardware::{Attachments, Hardware},
     kinds::{Kind, VariantSet},
+    passes::Programs,
     target::Target,
 };
 
 const QUEUE_BYTES: u64 =
     size_of::<shaders::QueueHead>() as u64 + 4 * shaders::WHOLE_JOBS as u64 + 8 * shaders::SHARED_JOBS as u64;
 
-/// [`shaders::Push`] says what each buffer holds. The shading pass leaves the first two as zeros.
-#[derive(Default)]
+type Part = Option<Arc<Memory>>;
+
+/// [`Push`] and [`shaders::Frame`] say what each buffer holds. The shading pass leaves the first two as zeros.
+#[derive(Clone, Default)]
 pub(crate) struct Scratch {
-    pub(crate) visibility: Option<Buffer>,
-    pub(crate) sums: Option<Buffer>,
-    pub(crate) farthest: Option<Buffer>,
-    pub(crate) queue: Option<Buffer>,
-    pub(crate) attachments: Option<Attachments>,
+    visibility: Part,
+    sums: Part,
+    farthest: Part,
+    pub(crate) queue: Part,
+    pub(crate) light: Part,
+    pub(crate) bloom: Part,
+    pub(crate) attachments: Option<Arc<Attachments>>,
+}
+
+/// What decides how much of it a frame needs.
+#[derive(Clone, Copy)]
+pub(crate) struct Demand<'a> {
+    pub(crate) programs: &'a Programs,
+    pub(crate) views_in_piece: u32,
+    pub(crate) has_bloom: bool,
+    /// With `None`, compute passes rasterise.
+    pub(crate) hardware: Option<&'a Hardware>,
+}
+
+pub(crate) fn address_of(part: &Part) -> [u32; 2] {
+    shaders::address(part.as_deref().map_or(0, Memory::address))
 }
 
 impl Scratch {
-    /// Adds what it lacks for drawing these variants at the target's size, by `hardware` or else by compute.
-    pub(crate) fn provide(
-        &mut self,
-        variants: VariantSet,
-        target: &Target,
-        hardware: Option<&Hardware>,
-    ) -> Result<()> {
-        let zeroed = || -> Result<Buffer> {
-            let buffer = target.buffer(32)?;
-            fill_with_zeros(target.device(), &[&buffer])?;
-            Ok(buffer)
+    /// Adds what it lacks for drawing at the target's size.
+    pub(crate) fn provide(&mut self, target: &Target, demand: Demand) -> Result<()> {
+        let Demand { programs, views_in_piece, has_bloom, hardware } = demand;
+        let variants = programs.variants;
+        let pixels = target.bytes() / 4 * u64::from(views_in_piece);
+        let grow = |part: &mut Part, is_needed: bool, bytes: u64, is_zeroed: bool| -> Result<()> {
+            if is_needed && part.as_ref().is_none_or(|memory| memory.bytes() < bytes) {
+                let device = target.device();
+                let made = if is_zeroed {
+                    Memory::zeroed(device, bytes)
+                } else {
+                    Memory::new(device, bytes, Place::Device)
+                };
+                *part = Some(made.map_err(|cause| target.too_large(cause))?.into());
+            }
+            Ok(())
         };
-        let queue = || Ok(Buffer::new(target.device(), QUEUE_BYTES, Place::Device)?);
-        make_if_needed(&mut self.visibility, variants.has_solid(), zeroed)?;
-        make_if_needed(&mut self.sums, variants.has(Kind::AdditivePoints), zeroed)?;
-        if let Some(hardware) = hardware {
-            make_if_needed(&mut self.attachments, variants.has_solid(), || hardware.attachments_for(target))
-        } else {
-            make_if_needed(&mut self.farthest, variants.has(Kind::Points), || target.buffer(4))?;
-            make_if_needed(&mut self.queue, variants.has_triangles(), queue)
+        grow(&mut self.visibility, variants.has_solid() || programs.is_joined, 32 * pixels, true)?;
+        grow(&mut self.sums, variants.has(Kind::AdditivePoints), 32 * pixels, true)?;
+        grow(&mut self.farthest, hardware.is_none() && variants.has(Kind::Points), 4 * pixels, false)?;
+        grow(&mut self.queue, hardware.is_none() && variants.has_triangles(), QUEUE_BYTES, false)?;
+        if has_bloom {
+            let texels = |[width, height]: [u32; 2]| u64::from(width) * u64::from(height);
+            let texels: u64 = bloom::levels(target.size()).into_iter().map(texels).sum();
+            grow(&mut self.light, true, 8 * pixels, false)?;
+            grow(&mut self.bloom, true, bloom::TEXEL_BYTES * texels, false)?;
+        }
+        if let Some(hardware) = hardware.filter(|_| variants.has_solid() && self.attachments.is_none()) {
+            self.attachments = Some(hardware.attachments_for(target)?.into());
+        }
+        Ok(())
+    }
+
+    /// The addresses of its buffers, for a frame that has these variants. The passes skip a buffer at 0.
+    pub(crate) fn addresses(&self, variants: VariantSet, is_joined: bool) -> Push {
+        let if_used = |part, is_used| if is_used { address_of(part) } else { [0; 2] };
+        Push {
+            visibility: if_used(&self.visibility, variants.has_solid() || is_joined),
+            sums: if_used(&self.sums, variants.has(Kind::AdditivePoints)),
+            farthest: address_of(&self.farthest),
+            queue: address_of(&self.queue),
+            ..Push::default()
         }
     }
 
     pub(crate) fn bytes(&self) -> u64 {
-        let buffers = [&self.visibility, &self.sums, &self.farthest, &self.queue].into_iter().flatten();
-        buffers.map(Buffer::bytes).chain(self.attachments.iter().map(Attachments::bytes)).sum()
-    }
-}
-
-fn make_if_needed<T>(part: &mut Option<T>, is_needed: bool, make: impl FnOnce() -> Result<T>) -> Result<()> {
-    if is_needed && part.is_none() {
-        *part = Some(make()?);
-    }
-    Ok(())
-}
-
-/// The buffers are new. It waits for the device's queue.
-pub(crate) fn fill_with_zeros(device: &Arc<Device>, buffers: &[&Buffer]) -> Result<()> {
-    let filling = (Stage::ALL_TRANSFER, Access::TRANSFER_WRITE);
-    let computing = (Stage::COMPUTE_SHADER, Access::SHADER_READ | Access::SHADER_WRITE);
-    // SAFETY: nothing else uses the buffers.
-    unsafe {
-        Ok(CommandBuffer::run(device, |device, commands| {
-            for buffer in buffers {
-                device.cmd_fill_buffer(commands, buffer.raw(), 0, vk::WHOLE_SIZE, 0);
-            }
-            CommandBuffer::barrier(device, commands, filling, computing);
-        })?)
+        let parts = [&self.visibility, &self.sums, &self.farthest, &self.queue, &self.light, &self.bloom];
+        parts
+            .into_iter()
+            .flatten()
+            .map(|it| it.bytes())
+            .chain(self.attachments.iter().map(|it| it.bytes()))
+            .sum()
     }
 }

@@ -4,10 +4,14 @@
 use std::sync::Arc;
 
 use cugraft_error::Result;
-use cugraft_interop::vulkan::{Buffer, Device, Place};
+use cugraft_interop::vulkan::Place;
 use cugraft_shaders::{self as shaders, Bounds, DrawCommand, DrawState, View};
 
-use crate::executor::Recording;
+use crate::{
+    device::{DrawDevice, Memory, Region},
+    executors::Recording,
+    scratch::Scratch,
+};
 
 /// A slot has room for at least this many draws.
 const MIN_DRAWS: usize = 32;
@@ -43,46 +47,76 @@ impl Table<'_> {
 /// The last large table that was written.
 #[derive(Default)]
 pub(crate) struct SharedTable {
-    buffer: Option<Arc<Buffer>>,
+    buffer: Option<Arc<Memory>>,
     /// A copy of what that holds, since reading upload memory is slow.
     bytes: Vec<u8>,
 }
 
 pub(crate) struct Slot {
-    device: Arc<Device>,
+    device: DrawDevice,
     /// A [`View`], then a [`shaders::Frame`].
-    header: Buffer,
-    table: Arc<Buffer>,
+    header: Memory,
+    table: Arc<Memory>,
     /// As [`shaders::Push::bounds`]. With one for each slot, a frame can be prepared while the last is
     /// shaded.
-    bounds: Buffer,
+    bounds: Memory,
     /// For the hardware rasteriser.
-    pub(crate) draw_commands: Option<Buffer>,
+    pub(crate) draw_commands: Option<Memory>,
     /// The draws that those two have room for.
     capacity: usize,
-    /// Keeps the memory that its last frame's images were given.
-    pub(crate) pyramids: Option<Arc<Buffer>>,
+    /// A GPU's kernels read copies of the header and the table, since the host's are far away.
+    mirror: Option<Mirror>,
+    /// Keeps the memory that its last frame worked in, and that its images were given.
+    pub(crate) held: (Scratch, Option<Arc<Memory>>),
+    /// Where Vulkan draws.
+    pub(crate) recordings: Option<Recordings>,
+}
+
+/// One frame's commands, in the order that they run in.
+pub(crate) struct Recordings {
     pub(crate) prepare: Recording,
     pub(crate) draw: Recording,
     pub(crate) receive: Recording,
 }
 
+struct Mirror {
+    header: Memory,
+    table: Memory,
+    /// The bytes of the slot's table that it lacks.
+    stale_bytes: u64,
+}
+
 impl Slot {
     /// It has room for `draws`, and for a table like this one unless that is large enough to share.
-    pub(crate) fn new(device: &Arc<Device>, draws: usize, table: Table, is_hardware: bool) -> Result<Self> {
+    pub(crate) fn new(device: &DrawDevice, draws: usize, table: Table, is_hardware: bool) -> Result<Self> {
         let capacity = draws.max(MIN_DRAWS);
         let header_bytes = size_of::<View>() + size_of::<shaders::Frame>();
+        let table = table_buffer(device, table.len().min(MAX_UNSHARED_BYTES))?;
+        let mirror = || -> Result<_> {
+            let on_device = |bytes| Memory::new(device, bytes, Place::Device);
+            Ok(Mirror {
+                header: on_device(header_bytes as u64)?,
+                table: on_device(table.bytes())?,
+                stale_bytes: 0,
+            })
+        };
+        let recordings = |device| -> Result<_> {
+            Ok(Recordings {
+                prepare: Recording::new(device)?,
+                draw: Recording::new(device)?,
+                receive: Recording::new(device)?,
+            })
+        };
         Ok(Self {
             device: device.clone(),
-            header: Buffer::new(device, header_bytes as u64, Place::Upload)?,
-            table: Arc::new(table_buffer(device, table.len().min(MAX_UNSHARED_BYTES))?),
+            mirror: (device.vulkan().is_none() && !device.is_cpu()).then(mirror).transpose()?,
+            header: Memory::new(device, header_bytes as u64, Place::Upload)?,
+            table: Arc::new(table),
             bounds: bounds_buffer(device, capacity)?,
             draw_commands: is_hardware.then(|| commands_buffer(device, capacity)).transpose()?,
             capacity,
-            pyramids: None,
-            prepare: Recording::new(device)?,
-            draw: Recording::new(device)?,
-            receive: Recording::new(device)?,
+            held: Default::default(),
+            recordings: device.vulkan().map(recordings).transpose()?,
         })
     }
 
@@ -102,7 +136,9 @@ impl Slot {
 
     /// Returns the address of each of the table's parts.
     pub(crate) fn write_table(&mut self, table: Table, shared: &mut SharedTable) -> Result<[u64; 3]> {
+        let mut is_new = true;
         if let Some(buffer) = shared.buffer.as_ref().filter(|_| table.is_in(&shared.bytes)) {
+            is_new = !Arc::ptr_eq(&self.table, buffer);
             self.table = buffer.clone();
         } else {
             shared.buffer = None;
@@ -120,7 +156,26 @@ impl Slot {
                 shared.buffer = Some(self.table.clone());
             }
         }
-        Ok(table.offsets().map(|offset| self.table.address() + offset as u64))
+        if let Some(mirror) = self.mirror.as_mut().filter(|_| is_new) {
+            if mirror.table.bytes() < self.table.bytes() {
+                mirror.table = Memory::new(&self.device, self.table.bytes(), Place::Device)?;
+            }
+            // A whole number of workgroups' worth, so that the copy's launch seldom changes.
+            mirror.stale_bytes = (table.len() as u64).next_multiple_of(1024).min(self.table.bytes());
+        }
+        Ok(table.offsets().map(|offset| self.read_table().address() + offset as u64))
+    }
+
+    /// The table that the passes read.
+    fn read_table(&self) -> &Memory {
+        self.mirror.as_ref().map_or(&self.table, |mirror| &mirror.table)
+    }
+
+    /// The copies that must come before its frame's passes, if there are any.
+    pub(crate) fn take_uploads(&mut self) -> Option<[[Region; 2]; 2]> {
+        let Mirror { header, table, stale_bytes } = self.mirror.as_mut()?;
+        let stale = self.table.whole().part(0, std::mem::take(stale_bytes));
+        Some([[self.header.whole(), header.whole()], [stale, table.whole()]])
     }
 
     pub(crate) fn write_header(&mut self, view: &View, frame: &shaders::Frame) {
@@ -131,20 +186,21 @@ impl Slot {
 
     /// `push` with the addresses of its own buffers.
     pub(crate) fn addresses(&self, push: shaders::Push) -> shaders::Push {
+        let header = self.mirror.as_ref().map_or(&self.header, |mirror| &mirror.header).address();
         shaders::Push {
-            view: shaders::address(self.header.address()),
-            frame: shaders::address(self.header.address() + size_of::<View>() as u64),
-            draws: shaders::address(self.table.address()),
+            view: shaders::address(header),
+            frame: shaders::address(header + size_of::<View>() as u64),
+            draws: shaders::address(self.read_table().address()),
             bounds: shaders::address(self.bounds.address()),
-            commands: shaders::address(self.draw_commands.as_ref().map_or(0, Buffer::address)),
+            commands: shaders::address(self.draw_commands.as_ref().map_or(0, Memory::address)),
             ..push
         }
     }
 
     pub(crate) fn forget_commands(&mut self) {
-        self.prepare.forget();
-        self.draw.forget();
-        self.receive.forget();
+        if let Some(Recordings { prepare, draw, receive }) = &mut self.recordings {
+            [prepare, draw, receive].into_iter().for_each(Recording::forget);
+        }
     }
 }
 
@@ -153,16 +209,16 @@ fn table_room(bytes: usize) -> u64 {
     bytes as u64 + 64
 }
 
-fn table_buffer(device: &Arc<Device>, bytes: usize) -> Result<Buffer> {
+fn table_buffer(device: &DrawDevice, bytes: usize) -> Result<Memory> {
     let room = table_room(bytes.max(MIN_DRAWS * size_of::<shaders::Draw>()));
-    Ok(Buffer::new(device, room.next_power_of_two(), Place::Upload)?)
+    Ok(Memory::new(device, room.next_power_of_two(), Place::Upload)?)
 }
 
-fn bounds_buffer(device: &Arc<Device>, draws: usize) -> Result<Buffer> {
+fn bounds_buffer(device: &DrawDevice, draws: usize) -> Result<Memory> {
     let bytes = size_of::<Bounds>() + draws * size_of::<DrawState>();
-    Ok(Buffer::new(device, bytes as u64, Place::Device)?)
+    Ok(Memory::new(device, bytes as u64, Place::Device)?)
 }
 
-fn commands_buffer(device: &Arc<Device>, draws: usize) -> Result<Buffer> {
-    Ok(Buffer::new(device, (draws * size_of::<DrawCommand>()) as u64, Place::Device)?)
+fn commands_buffer(device: &DrawDevice, draws: usize) -> Result<Memory> {
+    Ok(Memory::new(device, (draws * size_of::<DrawCommand>()) as u64, Place::Device)?)
 }

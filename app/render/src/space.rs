@@ -16,7 +16,7 @@ pub struct LocalSpace(OffsetScale<3>);
 impl LocalSpace {
     /// Its origin and its unit are those of objects: the ones that best suit the camera, or with no camera
     /// those of most of the geometry, so that an object of outliers costs the rest no detail.
-    pub(crate) fn of(world: &World) -> Self {
+    pub fn of(world: &World) -> Self {
         match &world.camera {
             Some(camera) => Self::for_camera(world, camera),
             None if world.visible().all(|object| coordinates_of(object).is_identity()) => Self::default(),
@@ -56,6 +56,16 @@ impl LocalSpace {
         Self(OffsetScale { offset, scale })
     }
 
+    /// How much say a world has, where several processes choose one space.
+    pub fn weight(world: &World) -> f64 {
+        world.visible().map(weight_of).sum()
+    }
+
+    /// One that another process has chosen.
+    pub fn with(coordinates: OffsetScale<3>) -> Self {
+        Self(coordinates)
+    }
+
     /// A point in the world's coordinates.
     pub fn world_from_local(&self, local: Vec3) -> DVec3 {
         self.0.to_user(local.as_dvec3().into()).into()
@@ -65,7 +75,7 @@ impl LocalSpace {
         self.0.to_stored(point).into()
     }
 
-    pub(crate) fn coordinates(&self) -> &OffsetScale<3> {
+    pub fn coordinates(&self) -> &OffsetScale<3> {
         &self.0
     }
 
@@ -75,7 +85,7 @@ impl LocalSpace {
     }
 
     /// What takes stored floats with these coordinates to local space: an offset, and a scale that comes first.
-    pub(crate) fn local_from(&self, coordinates: &OffsetScale<3>) -> ([f32; 3], f32) {
+    pub fn local_from(&self, coordinates: &OffsetScale<3>) -> ([f32; 3], f32) {
         let offset = self.local_from_world(coordinates.offset);
         (offset.to_array().map(narrowed), narrowed(coordinates.scale / self.unit()))
     }

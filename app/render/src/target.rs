@@ -5,11 +5,14 @@ use std::sync::Arc;
 use ash::vk::{self, AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stage};
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::{
-    Calls, Frame,
-    vulkan::{Adapter, Buffer, CommandBuffer, Device, Place},
+    Frame,
+    vulkan::{Buffer, CommandBuffer, Device, Place},
 };
 
-use crate::vulkan::Image;
+use crate::{
+    device::{Copier, DrawDevice, Memory, Region, Submission, record_copy},
+    vulkan::Image,
+};
 
 /// Every Vulkan device can draw to this, and X11 and Wayland take its bytes as they are. Being sRGB,
 /// it resolves and blends in linear light.
@@ -30,41 +33,39 @@ const COPYING_TO: Use = (Stage::ALL_TRANSFER, Access::TRANSFER_WRITE, Layout::TR
 pub const DISCARDED: Use = (Stage::ALL_COMMANDS, Access::MEMORY_WRITE, Layout::UNDEFINED);
 
 pub struct Target {
-    /// What the shading pass writes, as linear light for post steps, or in the picture's format.
-    pixels: Buffer,
-    /// A float for each pixel, once they have been asked for.
-    depths: Option<Buffer>,
-    has_post: bool,
-    picture: Image,
+    /// What the passes write: linear light for Vulkan's post steps, or else the picture.
+    pixels: Arc<Memory>,
+    /// Where Vulkan puts what post steps have made.
+    picture: Option<Image>,
     size: vk::Extent2D,
-    device: Arc<Device>,
+    device: DrawDevice,
 }
 
 impl Target {
-    pub(crate) fn new(device: &Arc<Device>, [width, height]: [u32; 2], has_post: bool) -> Result<Self> {
+    pub(crate) fn new(device: &DrawDevice, [width, height]: [u32; 2], has_post: bool) -> Result<Self> {
         use vk::ImageUsageFlags as Usage;
-        check_size(device.adapter(), [width, height])?;
+        device.check_size([width, height])?;
         let size = vk::Extent2D { width, height };
         let usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::COLOR_ATTACHMENT;
-        let picture = new_image(device, size, COLOUR, usage, vk::SampleCountFlags::TYPE_1)?;
-        let pixels = new_buffer(device, size, if has_post { 8 } else { 4 })?;
-        Ok(Self { pixels, depths: None, has_post, picture, size, device: device.clone() })
+        let image = |device| new_image(device, size, COLOUR, usage, vk::SampleCountFlags::TYPE_1);
+        let picture = device.vulkan().filter(|_| has_post).map(image).transpose()?;
+        let bytes = u64::from(width) * u64::from(height) * if picture.is_some() { 8 } else { 4 };
+        let pixels = Memory::new(device, bytes, Place::Device).map_err(|cause| too_large(size, cause))?;
+        Ok(Self { pixels: pixels.into(), picture, size, device: device.clone() })
     }
 
-    pub(crate) fn device(&self) -> &Arc<Device> {
+    pub(crate) fn device(&self) -> &DrawDevice {
         &self.device
     }
 
-    pub(crate) fn add_depths(&mut self) -> Result<()> {
-        self.buffer(4).map(|depths| self.depths = Some(depths))
+    /// For code that runs only where Vulkan draws.
+    pub(crate) fn vulkan(&self) -> &Arc<Device> {
+        self.device.vulkan().expect("Vulkan draws")
     }
 
-    pub(crate) fn depths(&self) -> Option<&Buffer> {
-        self.depths.as_ref()
-    }
-
-    pub fn has_depths(&self) -> bool {
-        self.depths.is_some()
+    /// The error for memory that a picture of its size needs.
+    pub(crate) fn too_large(&self, cause: cugraft_interop::Error) -> Error {
+        too_large(self.size, cause)
     }
 
     /// Another image of its size. Every device must have the format with that many samples.
@@ -74,12 +75,7 @@ impl Target {
         usage: vk::ImageUsageFlags,
         samples: vk::SampleCountFlags,
     ) -> Result<Image> {
-        new_image(&self.device, self.size, format, usage, samples)
-    }
-
-    /// A buffer with this many bytes for each of its pixels.
-    pub(crate) fn buffer(&self, bytes: u64) -> Result<Buffer> {
-        new_buffer(&self.device, self.size, bytes)
+        new_image(self.vulkan(), self.size, format, usage, samples)
     }
 
     pub fn size(&self) -> [u32; 2] {
@@ -97,17 +93,11 @@ impl Target {
 
     /// All the memory that it takes.
     pub(crate) fn memory(&self) -> u64 {
-        self.picture.bytes() + self.pixels.bytes() + self.depths.as_ref().map_or(0, Buffer::bytes)
+        self.pixels.bytes() + self.picture.as_ref().map_or(0, Image::bytes)
     }
 
-    /// The address that the shading pass writes the scene at.
-    pub(crate) fn pixels(&self) -> u64 {
-        self.pixels.address()
-    }
-
-    /// The buffer that has the finished scene, if the picture's image does not.
-    fn pixels_to_show(&self) -> Option<&Buffer> {
-        (!self.has_post).then_some(&self.pixels)
+    pub(crate) fn pixels(&self) -> &Arc<Memory> {
+        &self.pixels
     }
 
     /// Sends the scene that has been drawn to the post steps, if there are any.
@@ -116,101 +106,74 @@ impl Target {
     ///
     /// Here and below: `commands` is being recorded, outside a pass.
     pub(crate) unsafe fn send(&self, device: &ash::Device, commands: vk::CommandBuffer, frame: &Frame) {
-        // SAFETY: the caller's promise. The plan was made for this size.
-        unsafe {
-            if self.has_post {
+        if self.picture.is_some() {
+            // SAFETY: the caller's promise. The plan was made for this size.
+            unsafe {
                 await_shading(device, commands);
-                frame.send_pixels(commands, self.pixels.raw());
+                frame.send_pixels(commands, self.pixels.vulkan().raw());
             }
         }
     }
 
     /// Takes what the post steps made, and leaves the picture as drawing a scene would.
     pub(crate) unsafe fn receive(&self, device: &ash::Device, commands: vk::CommandBuffer, frame: &Frame) {
+        let Some(picture) = &self.picture else { return };
         // SAFETY: as above.
         unsafe {
-            transition(device, commands, self.picture.raw(), DISCARDED, COPYING_TO);
-            frame.receive_picture(commands, self.picture.raw());
-            transition(device, commands, self.picture.raw(), COPYING_TO, DRAWING);
+            transition(device, commands, picture.raw(), DISCARDED, COPYING_TO);
+            frame.receive_picture(commands, picture.raw());
+            transition(device, commands, picture.raw(), COPYING_TO, DRAWING);
         }
     }
 
-    /// Ends drawing, and copies the picture to `to`, which has [`Self::bytes`], for the host to read.
+    /// Adds a copy of a frame's picture to its submission, for the host or for later kernels.
     ///
     /// # Safety
     ///
-    /// As for [`Self::copy_picture`].
-    pub unsafe fn read_back(&self, device: &ash::Device, commands: vk::CommandBuffer, to: &Buffer) {
-        Calls::count_read_back();
-        // SAFETY: the caller's promise.
-        unsafe { self.copy_picture(device, commands, to) }
-    }
-
-    /// Copies the depths to `to`, after the picture that [`Self::copy_picture`] has put there.
-    ///
-    /// # Safety
-    ///
-    /// As for [`Self::copy_picture`], and `to` has twice those bytes.
-    pub unsafe fn copy_depths(&self, device: &ash::Device, commands: vk::CommandBuffer, to: &Buffer) {
-        let Some(depths) = &self.depths else { return };
-        let all = vk::BufferCopy::default().dst_offset(self.bytes()).size(self.bytes());
-        // SAFETY: the caller's promise. Copying the picture has waited for every pass.
-        unsafe {
-            device.cmd_copy_buffer(commands, depths.raw(), to.raw(), &[all]);
-            CommandBuffer::barrier(
-                device,
-                commands,
-                (Stage::COPY, Access::TRANSFER_WRITE),
-                (Stage::HOST, Access::HOST_READ),
-            );
+    /// As for [`Copier::copy`]. `to` has [`Self::bytes`].
+    pub unsafe fn copy_picture(
+        &self,
+        frame: &Frame,
+        submission: &mut Submission,
+        copier: &mut Copier,
+        to: &Memory,
+    ) -> Result<()> {
+        if self.device.vulkan().is_none() {
+            let from = frame.picture_addresses().map_or(self.pixels.address(), |[_, processed]| processed);
+            // SAFETY: the caller's promise.
+            return unsafe { copier.copy(submission, &[[Region::at(from, self.bytes()), to.whole()]]) };
         }
-    }
-
-    /// As [`Self::read_back`], to memory that may be the device's.
-    ///
-    /// # Safety
-    ///
-    /// `commands` is being recorded, outside a pass, to run after a frame's own. `to` has [`Self::bytes`].
-    pub unsafe fn copy_picture(&self, device: &ash::Device, commands: vk::CommandBuffer, to: &Buffer) {
         // The host also reads whether the shaders refused the frame.
         let writing = (Stage::COPY | Stage::COMPUTE_SHADER, Access::TRANSFER_WRITE | Access::SHADER_WRITE);
         // SAFETY: the caller's promise.
         unsafe {
-            self.copy_picture_on_device(device, commands, to);
-            CommandBuffer::barrier(device, commands, writing, (Stage::HOST, Access::HOST_READ));
+            copier.record(submission, |device, commands| {
+                self.record_copy(device, commands, to.vulkan());
+                CommandBuffer::barrier(device, commands, writing, (Stage::HOST, Access::HOST_READ));
+            })
         }
     }
 
-    /// As [`Self::copy_picture`], with no barrier after the copy.
+    /// Records a copy of the picture to the start of `to`, with no barrier after it.
     ///
     /// # Safety
     ///
-    /// As for [`Self::copy_picture`].
-    pub unsafe fn copy_picture_on_device(
-        &self,
-        device: &ash::Device,
-        commands: vk::CommandBuffer,
-        to: &Buffer,
-    ) {
+    /// `commands` is being recorded, outside a pass, to run after a frame's own. `to` has [`Self::bytes`].
+    pub unsafe fn record_copy(&self, device: &ash::Device, commands: vk::CommandBuffer, to: &Buffer) {
         // The shading pass may still be running, and an earlier frame may have used `to`.
         let earlier = (Stage::COMPUTE_SHADER | Stage::COPY, Access::SHADER_WRITE | Access::TRANSFER_WRITE);
         let copying = (Stage::COPY, Access::TRANSFER_READ | Access::TRANSFER_WRITE);
         // SAFETY: the caller's promise.
         unsafe {
             CommandBuffer::barrier(device, commands, earlier, copying);
-            if let Some(pixels) = self.pixels_to_show() {
-                let all = vk::BufferCopy::default().size(self.bytes());
-                device.cmd_copy_buffer(commands, pixels.raw(), to.raw(), &[all]);
-            } else {
-                let picture = self.picture.raw();
-                transition(device, commands, picture, DRAWING, COPYING_FROM);
-                device.cmd_copy_image_to_buffer(commands, picture, COPYING_FROM.2, to.raw(), &self.all());
-            }
+            let Some(picture) = &self.picture else {
+                return record_copy(device, commands, self.pixels.whole(), to.whole().into());
+            };
+            let all =
+                vk::BufferImageCopy::default().image_subresource(WHOLE_IMAGE).image_extent(self.size.into());
+            transition(device, commands, picture.raw(), DRAWING, COPYING_FROM);
+            device.cmd_copy_image_to_buffer(commands, picture.raw(), COPYING_FROM.2, to.raw(), &[all]);
         }
-    }
-
-    fn all(&self) -> [vk::BufferImageCopy; 1] {
-        [vk::BufferImageCopy::default().image_subresource(WHOLE_IMAGE).image_extent(self.size.into())]
     }
 }
 
@@ -219,11 +182,6 @@ unsafe fn await_shading(device: &ash::Device, commands: vk::CommandBuffer) {
     let shading = (Stage::COMPUTE_SHADER, Access::SHADER_WRITE);
     // SAFETY: the caller is recording `commands`, outside a pass.
     unsafe { CommandBuffer::barrier(device, commands, shading, (Stage::COPY, Access::TRANSFER_READ)) };
-}
-
-fn new_buffer(device: &Arc<Device>, size: vk::Extent2D, pixel_bytes: u64) -> Result<Buffer> {
-    let bytes = u64::from(size.width) * u64::from(size.height) * pixel_bytes;
-    Buffer::new(device, bytes, Place::Device).map_err(|cause| too_large(size, cause))
 }
 
 fn new_image(
@@ -241,18 +199,6 @@ fn too_large(vk::Extent2D { width, height }: vk::Extent2D, cause: cugraft_intero
     Error::from(cause)
         .context(format!("cannot draw {width}×{height} pixels"))
         .with_help("choose a smaller resolution")
-}
-
-pub fn check_size(Adapter { name, limits, .. }: &Adapter, [width, height]: [u32; 2]) -> Result<()> {
-    let longest = limits
-        .max_framebuffer_width
-        .min(limits.max_framebuffer_height)
-        .min(cugraft_formats::limits::PICTURE_SIDE);
-    if width.min(height) == 0 || width.max(height) > longest {
-        let message = format!("cannot draw {width}×{height} pixels: on {name} a side has 1 to {longest}");
-        return Err(Error::input(message));
-    }
-    Ok(())
 }
 
 pub const WHOLE_IMAGE: vk::ImageSubresourceLayers = vk::ImageSubresourceLayers {

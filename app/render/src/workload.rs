@@ -4,13 +4,12 @@
 //! shape is filled, and refuses a frame that has too much. This side sets the limit, says what each draw
 //! costs, and ends a batch of heavy frames early.
 
-use ash::vk;
-use cugraft_interop::vulkan::Device;
 use cugraft_shaders::{self as shaders, WORK_UNIT};
 
 use crate::{
     choice::is_data_centre,
     description::Description,
+    device::DrawDevice,
     kinds::{Kind, points, spheres},
 };
 
@@ -23,6 +22,11 @@ const POINT_WORK: f64 = 2.0;
 /// Measuring a point that covers no more pixels than this costs about as much as drawing it.
 const NARROW_POINT: f64 = 16.0;
 
+/// The pixels of the views that are drawn at a time.
+const PIXELS_IN_PIECE: u64 = 1 << 20;
+/// A dispatch has a workgroup along z for each of them, times its draws.
+const MAX_VIEWS_IN_PIECE: u64 = 4096;
+
 /// What a device may draw in a frame.
 #[derive(Clone, Copy)]
 pub(crate) struct WorkLimit {
@@ -33,18 +37,27 @@ pub(crate) struct WorkLimit {
 
 impl WorkLimit {
     /// About a second of the device's time, at the speed of its memory.
-    pub(crate) fn of(device: &Device, is_hardware: bool) -> Self {
-        let adapter = device.adapter();
-        let pixels = if adapter.kind != vk::PhysicalDeviceType::DISCRETE_GPU {
-            1 << 30
-        } else if is_hardware && is_data_centre(adapter) {
-            1 << 32
-        } else {
-            // Vulkan does not tell the speed, but a GPU reads all its memory some 30 to 40 times a second,
-            // and a pixel moves 64 bytes.
-            (device_memory(device) / 2).clamp(1 << 30, 1 << 37)
+    pub(crate) fn of(device: &DrawDevice, is_hardware: bool) -> Self {
+        let pixels = match device.dedicated_memory() {
+            None => 1 << 30,
+            Some(_) if is_hardware && device.vulkan().is_some_and(|it| is_data_centre(it.adapter())) => {
+                1 << 32
+            }
+            // No driver tells the speed, but a GPU reads all its memory some 30 to 40 times a second, and a pixel
+            // moves 64 bytes.
+            Some(bytes) => (bytes / 2).clamp(1 << 30, 1 << 37),
         };
-        Self { pixels, is_cpu: adapter.kind == vk::PhysicalDeviceType::CPU }
+        Self { pixels, is_cpu: device.is_cpu() }
+    }
+
+    /// How many views of a batch are drawn at a time, if each has so much `work`. Their samples should stay in the
+    /// cache, and their shapes be numbered in 32 bits.
+    pub(crate) fn views_in_piece(self, description: &Description, size: [u32; 2], work: u64) -> u32 {
+        let piece = std::env::var("PIECE").map_or(PIXELS_IN_PIECE, |v| v.parse().unwrap()); // TUNE
+        let by_memory = piece / (u64::from(size[0]) * u64::from(size[1]));
+        let by_shapes = u64::from(u32::MAX / 2) / description.solid_shapes.max(1);
+        let by_work = self.pixels / 4 / work.max(1);
+        by_memory.min(by_shapes).min(by_work).clamp(1, MAX_VIEWS_IN_PIECE) as u32
     }
 
     pub(crate) fn in_units(self) -> u32 {
@@ -89,16 +102,6 @@ impl WorkLimit {
         }
         total as u64
     }
-}
-
-/// The bytes of its largest heap.
-fn device_memory(device: &Device) -> u64 {
-    // SAFETY: the adapter is the instance's.
-    let memory =
-        unsafe { device.instance().raw().get_physical_device_memory_properties(device.adapter().raw) };
-    let heaps = memory.memory_heaps_as_slice().iter();
-    let own = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
-    own.map(|heap| heap.size).max().unwrap_or(0)
 }
 
 /// Estimates the work in the open batch of frames.

@@ -48,6 +48,8 @@ pub struct Blueprint {
     pub plotted: Option<BufferId>,
     /// Whether it takes the left, the middle and the right button.
     pub buttons: [bool; 3],
+    /// Whether its expressions read the mouse or the camera.
+    pub reads_view: bool,
     /// What is legal in the scene but may not be meant. The user hears of each once.
     pub notes: Vec<String>,
     /// What goes in each word of the plan's parameter block.
@@ -114,6 +116,7 @@ impl Blueprint {
             plots: file.plots.iter().map(|(name, _)| name.value.clone()).collect(),
             plotted: buffers.find(PLOTTED).map(|buffer| buffer.id),
             buttons: scope.buttons.each_ref().map(|button| button.get()),
+            reads_view: scope.reads_view.get(),
             params: scope.params,
             request: job.request,
             program,

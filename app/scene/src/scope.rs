@@ -40,6 +40,8 @@ pub(crate) struct Scope<'a> {
     has_camera: bool,
     /// Which of the left, middle and right buttons the scene has named so far.
     pub(crate) buttons: [Cell<bool>; 3],
+    /// Whether it has named any part of the mouse or the camera.
+    pub(crate) reads_view: Cell<bool>,
     /// The values of the file's first sizes: of all, once `new` returns.
     pub(crate) sizes: Vec<i64>,
     /// The `index` of each repeat around the step in hand, and its value.
@@ -73,6 +75,7 @@ impl<'a> Scope<'a> {
             by_name: HashMap::new(),
             has_camera: file.camera.is_some() || file.draws.iter().any(|draw| draw.can_be_faced()),
             buttons: Default::default(),
+            reads_view: Cell::new(false),
             sizes: Vec::new(),
             indices: Vec::new(),
             params: Vec::new(),
@@ -211,6 +214,7 @@ impl<'a> Scope<'a> {
                     "`{name}` needs a [camera], because a fitted view is known only to the GPU"
                 )));
             }
+            self.reads_view.set(true);
             self.buttons.get(index).iter().for_each(|button| button.set(true));
             return Ok(Expression::Input(Input::View(index)));
         }

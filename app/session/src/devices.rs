@@ -12,6 +12,9 @@ use cugraft_scene::BuildTarget;
 
 use crate::options::{Backend, Options};
 
+const VULKAN_DRIVER: &str = "install NVIDIA's Vulkan driver (on Ubuntu: libnvidia-gl-VERSION; on Debian: \
+    nvidia-vulkan-icd); in a container, add `graphics` to NVIDIA_DRIVER_CAPABILITIES";
+
 /// Where kernels will run.
 #[derive(Clone)]
 pub enum Compute {
@@ -68,6 +71,26 @@ impl Compute {
         adapters.iter().min_by_key(rank).ok_or_else(|| Error::device("Vulkan has no device"))
     }
 
+    /// Why Vulkan should not draw by default, if it should not.
+    pub(crate) fn obstacle_to_vulkan(&self, options: &Options, adapters: &[Adapter]) -> Option<Error> {
+        let mut usable = adapters.iter().filter(|adapter| adapter.lacks.is_none());
+        match self {
+            Self::Cuda { .. } if usable.any(|adapter| self.shares_with(adapter)) => None,
+            Self::Cuda { .. } => {
+                Some(Error::device("Vulkan does not have the GPU that CUDA runs on").with_help(VULKAN_DRIVER))
+            }
+            Self::Cpu { .. } if options.device.is_some() || usable.next().is_some() => None,
+            Self::Cpu { .. } => Some(Error::device("Vulkan has no device that can draw")),
+        }
+    }
+
+    pub(crate) fn device_name(&self) -> String {
+        match self {
+            Self::Cuda { device, .. } => device.name.clone(),
+            Self::Cpu { .. } => "the CPU".into(),
+        }
+    }
+
     pub fn shares_with(&self, adapter: &Adapter) -> bool {
         match self {
             Self::Cuda { device, .. } => adapter.can_share_with(device.uuid),
@@ -111,15 +134,19 @@ impl Compute {
         }
     }
 
-    /// Why this is not the fastest path, if nobody asked for that.
-    pub fn shortfall(&self, adapter: &Adapter) -> Option<Error> {
+    /// Why this is not the fastest path, if nobody asked for that. `adapter` draws, unless kernels do.
+    pub fn shortfall(&self, adapter: Option<&Adapter>) -> Option<Error> {
         match self {
-            Self::Cpu { because } => because.as_ref().map(|why| Error::device(format!("kernels run on the CPU, because {why}"))),
-            _ if self.shares_with(adapter) => None,
-            _ => Some(Error::device("Vulkan does not have the GPU that CUDA runs on, so geometry is copied through the host").with_help(
-                "install NVIDIA's Vulkan driver (on Ubuntu: libnvidia-gl-VERSION; on Debian: nvidia-vulkan-icd); \
-                 in a container, add `graphics` to NVIDIA_DRIVER_CAPABILITIES",
-            )),
+            Self::Cpu { because } => {
+                because.as_ref().map(|why| Error::device(format!("kernels run on the CPU, because {why}")))
+            }
+            _ if adapter.is_none_or(|adapter| self.shares_with(adapter)) => None,
+            _ => Some(
+                Error::device(
+                    "Vulkan does not have the GPU that CUDA runs on, so geometry is copied through the host",
+                )
+                .with_help(VULKAN_DRIVER),
+            ),
         }
     }
 

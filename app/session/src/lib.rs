@@ -8,6 +8,7 @@
 //! - `omissions`: the notes on what frames have left out;
 //! - `readback`: brings pictures and geometry back;
 //! - `objects`: the objects that a program adds, and all the rules for their arrays;
+//! - `cameras`: the cameras that a program sets, alone or in a batch;
 //! - `params`: the sliders of the scene and of those objects;
 //! - `store`: the buffers of objects, which outlive plans;
 //! - `derived`: isosurfaces and smooth normals of those buffers;
@@ -21,6 +22,7 @@
 
 mod alarms;
 mod arrays;
+mod cameras;
 mod context;
 pub mod derived;
 pub mod devices;
@@ -32,10 +34,12 @@ mod logs;
 mod mouse;
 mod narrower;
 mod notes;
+mod numbers;
 mod objects;
 mod omissions;
 mod options;
 mod originals;
+mod overflow;
 mod params;
 mod readback;
 mod reload;
@@ -47,18 +51,19 @@ mod stats;
 pub mod store;
 
 pub use arrays::{DeviceArray, DevicePicture, HostElement, Source};
+pub use cameras::{Camera, Cameras};
 pub use context::{Context, check_validation};
 pub use cugraft_world::{ColourHistory, Sky, Up, listed_colours_to_unit};
 pub use frames::{Advance, FrameLoop, LaunchedFrame};
 pub use logs::{LANES, LogPaths};
 pub use mouse::Mouse;
 pub use objects::{
-    Attribute, Camera, ColourMap, Image, Isosurface, Lines, Mesh, Object, ObjectInfo, ObjectKind, Objects,
-    Points, Properties, Slider, Spelling, parse_colour,
+    Attribute, ColourMap, Image, Isosurface, Lines, Mesh, Object, ObjectInfo, ObjectKind, Objects, Points,
+    Properties, Slider, Spelling, parse_colour,
 };
 pub use options::{Backend, Options, OptionsInternals, Turntable};
 pub use params::Param;
-pub use readback::CaptureOptions;
+pub use readback::{CaptureOptions, Group, Reduction, Statement};
 pub use session::{Session, SessionInternals};
 pub use simulation::{Builder, Built, PlotRow, Simulation, rehearse};
 pub use stats::{FrameStats, percentile};

@@ -61,7 +61,8 @@ impl MouseState {
         let moved = self.before.map_or(Vec2::ZERO, |before| at - before.at);
         let [eye, forward, right, up] = [view.eye, view.forward, view.right, view.up].map(Vec3::from);
         let in_space = |way: Vec2| 2.0 * view.span * (way.x * right + way.y * up);
-        let (aside, ahead) = (in_space(at - 0.5), forward * viewpoint.target_distance);
+        let centre = 0.5 + Vec2::new(0.5, -0.5) * Vec2::from(view.principal);
+        let (aside, ahead) = (in_space(at - centre), forward * viewpoint.target_distance);
         let (origin, direction) = if world.camera.is_some_and(|camera| camera.is_orthographic()) {
             (eye + aside, forward)
         } else {

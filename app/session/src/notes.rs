@@ -27,8 +27,10 @@ impl Notes {
 
     /// Adds one about a standalone picture, which no window shows.
     pub(crate) fn add_for_frame(&mut self, frame: u64, note: String) {
-        if self.for_program.len() < MAX_PENDING {
-            self.for_program.push((note, Some(frame)));
+        // Each piece of a batch, and each stage of a joined picture, finds the same.
+        let note = (note, Some(frame));
+        if self.for_program.len() < MAX_PENDING && !self.for_program.contains(&note) {
+            self.for_program.push(note);
         }
     }
 

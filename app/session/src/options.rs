@@ -41,6 +41,7 @@ pub struct Options {
     pub(crate) resolution: [u32; 2],
     pub(crate) validate: bool,
     pub(crate) turntable: Option<Turntable>,
+    pub(crate) keeps_pictures: bool,
 }
 
 /// A camera that goes once round its target in `frames` frames, and is at home in frame `start`.
@@ -63,6 +64,7 @@ impl Default for Options {
             resolution: [1280, 720],
             validate: false,
             turntable: None,
+            keeps_pictures: false,
         }
     }
 }
@@ -82,6 +84,12 @@ impl Options {
     /// How each frame is launched. The default is one graph.
     pub fn launch(self, launch: LaunchMode) -> Self {
         Self { launch, ..self }
+    }
+
+    /// Says that the pictures will stay on the GPU, so that [`Raster::Auto`] draws with CUDA there.
+    #[doc(hidden)]
+    pub fn keeping_pictures(self) -> Self {
+        Self { keeps_pictures: true, ..self }
     }
 
     /// Which rasteriser draws.

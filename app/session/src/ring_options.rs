@@ -26,6 +26,10 @@ pub(crate) fn ring_options(
         // The fewest that keep the GPU busy. More would only delay the response to the mouse.
         return ring.slots(2);
     }
+    if context.drawing.vulkan().is_none() {
+        // Each slot has a graph to instantiate, and nothing is gained by being further ahead.
+        return ring.slots(if plan.is_some() { 8 } else { 4 });
+    }
     let batch = match options.launch {
         LaunchMode::Blocking | LaunchMode::HostCopy => 1,
         _ => options.batch.or(plan.filter(|_| context.is_gpu()).map(default_batch)).unwrap_or(1),

@@ -1,8 +1,8 @@
 //! The public front of a running world. The work is in the parts that it holds.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicU64, Ordering},
+use std::{
+    ffi::CStr,
+    sync::atomic::{AtomicU64, Ordering},
 };
 
 use cugraft_error::{Error, ErrorExt, Result};
@@ -10,7 +10,6 @@ use cugraft_formats::{Array, ArrayExt, Geometry, Number, Picture, csv::Csv, trac
 use cugraft_interop::{
     LaunchMode, Mark,
     cuda::{RawStream, Work},
-    vulkan::Instance,
 };
 use cugraft_render::{Raster, Renderer};
 use cugraft_scene::Scene;
@@ -18,16 +17,17 @@ use cugraft_world::{Sky, Up, World};
 
 use crate::{
     arrays::{DeviceArray, DevicePicture, Source, Transfers},
+    cameras::{Camera, CameraBatch, Cameras, Resolved},
     context::{Context, check_validation},
     doubles,
     frames::{Advance, FrameKind, FrameLoop, no_scene},
     growth,
     logs::LogPaths,
     mouse::Mouse,
-    objects::{Attribute, Camera, Object, ObjectInfo, Objects, Properties, Uploader},
+    objects::{Attribute, Object, ObjectInfo, Objects, Properties, Uploader},
     options::{Backend, Options},
     params::{self, Param},
-    readback::{CaptureOptions, DevicePictures, GeometryReadback, HostPictures},
+    readback::{self, Capture, CaptureOptions, DevicePictures, GeometryReadback, Group, HostPictures},
     reload, replan,
     simulation::{Builder, Built, OpenBuffer},
     stats::FrameStats,
@@ -48,6 +48,8 @@ pub struct Session {
     device_pictures: DevicePictures,
     geometry: GeometryReadback,
     id: u64,
+    /// What the graph that is being recorded must keep.
+    recorded: Vec<Box<dyn Send>>,
 }
 
 /// Starting and ending.
@@ -60,7 +62,7 @@ impl Session {
 
     /// Chooses the devices, and starts with an empty world and no scene.
     pub fn empty(options: &Options) -> Result<Self> {
-        Self::with_context(&Context::new(options)?, None, options)
+        Self::with_context(&Context::new(&options.clone().keeping_pictures())?, None, options)
     }
 
     /// As [`Self::new`], or with no scene as [`Self::empty`], on devices that other sessions may share. The
@@ -78,7 +80,7 @@ impl Session {
         if !(options.fps.is_normal() && options.fps > 0.0) {
             return Err(Error::input(format!("the frame rate must be above 0, and it is {}", options.fps)));
         }
-        cugraft_render::target::check_size(context.vulkan.adapter(), options.resolution)?;
+        context.drawing.check_size(options.resolution)?;
         let Some(scene) = scene else {
             return Self::from_frames(FrameLoop::new(context, None, options, is_interactive)?);
         };
@@ -93,9 +95,10 @@ impl Session {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         Ok(Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            recorded: Vec::new(),
             transfers: Transfers::default(),
             host_pictures: HostPictures::new(&frames)?,
-            device_pictures: DevicePictures::new(&frames)?,
+            device_pictures: DevicePictures::default(),
             geometry: GeometryReadback::new(frames.device())?,
             frames,
         })
@@ -108,10 +111,10 @@ impl Session {
 
     /// Finishes and tears everything down. Unlike dropping, it reports what went wrong on the way.
     pub fn close(mut self) -> Result<()> {
-        let log = self.context().validation_log().clone();
+        let log = self.context().validation_log().cloned();
         self.end_logs()?;
         drop(self);
-        check_validation(&log)
+        check_validation(log.as_ref())
     }
 }
 
@@ -158,8 +161,16 @@ impl Session {
     /// The memory of a dropped picture is used again, so first [wait](Self::wait_for_stream) for any stream
     /// that may still read one.
     pub fn capture_on_device(&mut self, options: &CaptureOptions) -> Result<DevicePicture> {
+        self.frames.check_recorded()?;
+        if self.frames.ring.is_recording() {
+            let capture = Capture { frames: &mut self.frames, transfers: &mut self.transfers, options };
+            let (picture, used) = self.device_pictures.record(capture)?;
+            self.recorded.push(used);
+            return Ok(picture);
+        }
         let advance = if options.steps { Advance::Step } else { self.hold_strictly()? };
-        self.device_pictures.capture(&mut self.frames, &mut self.transfers, advance, options)
+        let capture = Capture { frames: &mut self.frames, transfers: &mut self.transfers, options };
+        self.device_pictures.capture(capture, advance)
     }
 
     /// Runs the next frame, and returns the geometry of its visible objects as Vulkan sees it, in the
@@ -172,6 +183,7 @@ impl Session {
     /// all that those frames left out.
     pub fn finish(&mut self) -> Result<()> {
         self.wait()?;
+        self.frames.check_recorded()?;
         // A window waits for reasons of its own, and its run goes on.
         if !self.frames.is_interactive {
             self.frames.conclude_omissions();
@@ -208,11 +220,24 @@ impl Session {
     }
 
     /// As [`Self::capture_on_device`], for a picture that has nothing to do with the frames before it. All
-    /// that it leaves out is noted, at once and whatever has been noted before.
+    /// that it leaves out is noted, at once and whatever has been noted before. With a `group`, it has every
+    /// process's colours, and this one's own depths, normals and ids.
     #[doc(hidden)]
-    pub fn capture_standalone(&mut self, options: &CaptureOptions) -> Result<DevicePicture> {
+    pub fn capture_standalone(
+        &mut self,
+        options: &CaptureOptions,
+        group: Option<&mut dyn Group>,
+    ) -> Result<DevicePicture> {
         self.frames.diagnostics.omissions.is_standalone = true;
-        let picture = self.capture_on_device(options);
+        let picture = match group {
+            Some(group) => {
+                // Its frames share this number.
+                self.frames.frame += 1;
+                let capture = Capture { frames: &mut self.frames, transfers: &mut self.transfers, options };
+                readback::capture_joined(&mut self.device_pictures, capture, group)
+            }
+            None => self.capture_on_device(options),
+        };
         self.frames.diagnostics.omissions.is_standalone = false;
         picture
     }
@@ -359,10 +384,41 @@ impl Session {
     pub fn set_camera(&mut self, camera: Option<Camera>) -> Result<()> {
         let before = self.camera();
         self.frames.objects.view.set_camera(camera)?;
-        if camera != before {
+        let batch = self.frames.objects.view.batch.take();
+        if camera != before || batch.is_some() {
             self.frames.diagnostics.omissions.camera_changed(self.frames.ring.frames());
         }
+        batch.into_iter().for_each(|batch| batch.free(&mut self.frames.objects.store));
         Ok(())
+    }
+
+    /// Sets a camera or a batch of them from arrays, which are copied. [`Self::capture_on_device`] then gives a
+    /// picture for each, and any other frame shows the first.
+    ///
+    /// The host checks the numbers that it can read, and never waits for those on a GPU. If one of those is no
+    /// camera's, that picture has stripes, and a [note](Self::take_notes) says so.
+    pub fn set_cameras(&mut self, cameras: &Cameras) -> Result<()> {
+        let checked = match cameras.resolve()? {
+            Resolved::OnHost(camera) => return self.set_camera(Some(camera)),
+            Resolved::OnDevice(checked) => checked,
+        };
+        let FrameLoop { objects, context, ring, simulation, diagnostics, .. } = &mut self.frames;
+        if simulation.as_ref().is_some_and(|it| it.blueprint.has_post() || it.blueprint.reads_view) {
+            return Err(Error::input(
+                "a scene with post steps, or that reads the camera or the mouse, takes one camera on the host",
+            ));
+        }
+        let own = objects.view.batch.take();
+        if own.is_none() {
+            diagnostics.omissions.camera_changed(ring.frames());
+        }
+        let mut batch = own.map_or_else(|| CameraBatch::new(context, ring, &mut objects.store), Ok)?;
+        if let Err(error) = batch.set(context, ring, &mut objects.store, &mut self.transfers, &checked) {
+            batch.free(&mut objects.store);
+            return Err(error);
+        }
+        objects.view.batch = Some(batch);
+        objects.view.set_camera(None)
     }
 
     /// The camera that was set, as its sliders have it.
@@ -513,6 +569,27 @@ impl Session {
         Ok(self.frames.ring.mark()?)
     }
 
+    /// If `stream` is capturing a graph, then until [`Self::end_recording`] updates and pictures on the device go
+    /// into that graph. Returns whether they do.
+    #[doc(hidden)]
+    pub fn begin_recording(&mut self, stream: RawStream) -> Result<bool> {
+        let is_capturing = self.frames.ring.is_capturing(stream)?;
+        if is_capturing {
+            self.frames.ring.begin_recording(stream)?;
+        }
+        Ok(is_capturing)
+    }
+
+    /// The graph keeps all the memory that it uses, even once the session has gone.
+    #[doc(hidden)]
+    pub fn end_recording(&mut self) -> Result<()> {
+        let Objects { store, derived_kernels, view, .. } = &self.frames.objects;
+        let cameras = view.batch.as_ref().map(|batch| batch.kernels.clone());
+        let kernels = (derived_kernels.resources(), self.transfers.resources(), cameras);
+        let used = (std::mem::take(&mut self.recorded), Vec::from_iter(store.blocks()), kernels);
+        Ok(self.frames.ring.end_recording(Box::new(used))?)
+    }
+
     /// Makes a [graph](Work::from_raw_graph) the first step of every frame, in place of any earlier one, so
     /// that all is one launch. It needs a GPU, the `graph` launch mode and a [batch](Options::batch) of 1.
     pub fn attach_graph(&mut self, graph: Option<Work>) -> Result<()> {
@@ -538,7 +615,7 @@ impl Session {
 
     /// Why it does not take the fastest path, and what to do, unless the options asked for that.
     pub fn shortfall(&self) -> Option<Error> {
-        self.frames.compute().shortfall(self.frames.device().adapter())
+        self.frames.compute().shortfall(self.frames.device().vulkan().map(|it| it.adapter()))
     }
 
     /// The rasteriser that is drawing: never [`Raster::Auto`].
@@ -546,17 +623,21 @@ impl Session {
         self.frames.renderer.raster()
     }
 
-    /// Whether Vulkan draws straight from the memory that the kernels write.
+    /// Whether it draws straight from the memory that the kernels write.
     pub fn shares_memory(&self) -> bool {
-        self.frames.ring.shares_memory() && self.frames.ring.mode() != LaunchMode::HostCopy
+        self.frames.device().vulkan().is_none()
+            || self.frames.ring.shares_memory() && self.frames.ring.mode() != LaunchMode::HostCopy
     }
 
     /// The devices and the path between them, in one line for people to read.
     pub fn description(&self) -> String {
         format!(
-            "{}, Vulkan on {}, {} rasteriser, {} launch, {}",
+            "{}, {}{} rasteriser, {} launch, {}",
             self.frames.compute().describe(),
-            self.frames.device().adapter().name,
+            self.frames
+                .device()
+                .vulkan()
+                .map_or_else(String::new, |it| format!("Vulkan on {}, ", it.adapter().name)),
             self.raster().name(),
             self.frames.ring.mode(),
             self.memory_path()
@@ -566,13 +647,8 @@ impl Session {
 
 /// What the window and the command need of a session besides its public API. `cugraft` does not export it.
 pub trait SessionInternals: Sized {
-    /// A session for a window. `instance` has the display's extensions.
-    fn interactive(
-        instance: &Arc<Instance>,
-        wants_swapchain: bool,
-        scene: Option<&Scene>,
-        options: &Options,
-    ) -> Result<Self>;
+    /// A session for a window. With the display's `extensions`, Vulkan's device gets swapchains.
+    fn interactive(extensions: &[&CStr], scene: Option<&Scene>, options: &Options) -> Result<Self>;
 
     /// Another run of its scene on the same devices, from frame 0, with its sliders and its view.
     fn twin(&self) -> Result<Self>;
@@ -631,13 +707,8 @@ pub trait SessionInternals: Sized {
 
 #[doc(hidden)]
 impl SessionInternals for Session {
-    fn interactive(
-        instance: &Arc<Instance>,
-        wants_swapchain: bool,
-        scene: Option<&Scene>,
-        options: &Options,
-    ) -> Result<Self> {
-        Self::start(&Context::open(instance, options, wants_swapchain)?, scene, options, true)
+    fn interactive(extensions: &[&CStr], scene: Option<&Scene>, options: &Options) -> Result<Self> {
+        Self::start(&Context::open(extensions, options)?, scene, options, true)
     }
 
     fn twin(&self) -> Result<Self> {
@@ -746,7 +817,11 @@ impl SessionInternals for Session {
         }
         if let Some(path) = &paths.trace {
             let title = format!("{}: {description}", simulation.scene.name());
-            let lanes = ["host", context.compute.lane_name(), "Vulkan"];
+            let lanes = [
+                "host",
+                context.compute.lane_name(),
+                if context.drawing.vulkan().is_some() { "Vulkan" } else { "drawing" },
+            ];
             logs.trace = Some(Trace::create(path, &inputs, &title, lanes)?);
             ring.start_tracing();
         }
@@ -760,9 +835,10 @@ impl SessionInternals for Session {
     }
 
     fn memory_path(&self) -> &'static str {
+        let Some(vulkan) = self.frames.device().vulkan() else { return "drawn in place" };
         if self.shares_memory() {
             "shared memory"
-        } else if self.frames.compute().shares_with(self.frames.device().adapter()) {
+        } else if self.frames.compute().shares_with(vulkan.adapter()) {
             "geometry copied through the host"
         } else {
             "geometry copied through the host, as the two cannot share a device"

@@ -135,6 +135,7 @@ enum RasterName {
     Auto,
     Hardware,
     Compute,
+    Cuda,
 }
 
 #[derive(Args)]
@@ -154,9 +155,34 @@ pub(super) struct Capture {
     #[arg(long, value_name = "F", value_parser = video_rate)]
     pub(super) video_fps: Option<f64>,
     #[command(flatten)]
+    pub(super) arrays: PixelArrays,
+    #[command(flatten)]
     pub(super) skips: Skips,
     #[command(flatten)]
     pub(super) run: Run,
+}
+
+#[derive(Args)]
+pub(super) struct PixelArrays {
+    /// Also save FILE.npy: how far ahead of the camera each pixel's surface is
+    #[arg(long, value_name = "PATH", value_parser = output_path(), conflicts_with = "overlay")]
+    pub(super) depth: Option<PathBuf>,
+    /// Also save FILE.npy: each pixel's normal, in the world's axes
+    #[arg(long, value_name = "PATH", value_parser = output_path(), conflicts_with = "overlay")]
+    pub(super) normals: Option<PathBuf>,
+    /// Also save FILE.npy: the number of each pixel's draw, or -1
+    #[arg(long, value_name = "PATH", value_parser = output_path(), conflicts_with = "overlay")]
+    pub(super) ids: Option<PathBuf>,
+}
+
+impl PixelArrays {
+    pub(super) fn by_flag(&self) -> [(&'static str, Option<&Path>); 3] {
+        [
+            ("--depth", self.depth.as_deref()),
+            ("--normals", self.normals.as_deref()),
+            ("--ids", self.ids.as_deref()),
+        ]
+    }
 }
 
 #[derive(Args)]
@@ -334,6 +360,7 @@ impl Common {
             RasterName::Auto => Raster::Auto,
             RasterName::Hardware => Raster::Hardware,
             RasterName::Compute => Raster::Compute,
+            RasterName::Cuda => Raster::Cuda,
         };
         let options = self
             .devices

@@ -46,12 +46,15 @@ pub(super) fn print(options: &Options, as_json: bool) -> Result<()> {
     let mut report = Report::default();
     report.lines.push(format!("cugraft {}", env!("CARGO_PKG_VERSION")));
     let vulkan = Instance::new(&[], false).and_then(|instance| Ok((instance.adapters()?, instance)));
-    let vulkan = report.require(vulkan.map_err(Error::from));
+    let vulkan = vulkan.ok();
     let adapters = vulkan.as_ref().map_or(&[][..], |(adapters, _)| adapters);
     let mut findings = json!({
         "version": env!("CARGO_PKG_VERSION"),
         "cuda": report.cuda(options, adapters),
-        "vulkan": vulkan.as_ref().map(|(adapters, instance)| report.vulkan(instance, adapters)),
+        "vulkan": vulkan.as_ref().map(|(adapters, instance)| report.vulkan(instance, adapters)).or_else(|| {
+            report.lines.push("Vulkan: no working driver".into());
+            None
+        }),
         "display": report.display(),
         "path": report.path(options, adapters),
     });
@@ -155,9 +158,6 @@ impl Report {
         let version = compiler.version();
         let location = compiler.location().to_string_lossy();
         self.lines.push(format!("Compiler: {version}, at {location}"));
-        if adapters.is_empty() {
-            return None;
-        }
         let trial = || {
             let mut session =
                 Session::new(&Scene::load(built_in("wave"))?, &options.clone().resolution(64, 64))?;
@@ -165,14 +165,18 @@ impl Report {
         };
         let session = self.require(trial())?;
         self.lines.push(format!("\nPath: {}\n  A trial frame ran on it.", session.description()));
-        let used = session.frames().device().adapter();
+        let used = session.frames().device().vulkan().map(|device| device.adapter());
+        if let Some(why) = console::why_kernels_draw(&session) {
+            self.note(why);
+        }
         if let Some(shortfall) = compute.shortfall(used).filter(|_| session.backend() == Backend::Cuda) {
             self.note(shortfall);
         }
         Some(json!({
             "backend": session.backend().name(),
             "cuda_device": compute.ordinal(),
-            "vulkan_device": adapters.iter().position(|adapter| adapter.uuid == used.uuid),
+            "vulkan_device": adapters.iter().position(|adapter| Some(adapter.uuid) == used.map(|it| it.uuid)),
+            "raster": session.raster().name(),
             "shares_memory": session.shares_memory(),
             "compiler": { "version": version, "location": location },
         }))

@@ -5,12 +5,12 @@ use std::{path::Path, time::Duration};
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::{Picture, check_writable, frame_folder::FrameFolder, sequence::Sequence, video::Video};
 use cugraft_scene::{Blueprint, Scene};
-use cugraft_session::{LogPaths, Options, Session, SessionInternals, Turntable};
+use cugraft_session::{CaptureOptions, LogPaths, Options, Session, SessionInternals, Turntable};
 use cugraft_viewer::OverlayCapture;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::{
-    arguments::Skips,
+    arguments::{PixelArrays, Skips},
     outputs::{ExportKind, Pictures},
 };
 use crate::{
@@ -91,8 +91,11 @@ impl HeadlessRun {
         self.session.close()
     }
 
-    pub(super) fn capture(&mut self, out: &Pictures, with_overlay: bool) -> Result<()> {
+    pub(super) fn capture(&mut self, out: &Pictures, with_overlay: bool, arrays: &PixelArrays) -> Result<()> {
         match out {
+            Pictures::Last(path) if arrays.by_flag().iter().any(|(_, path)| path.is_some()) => {
+                self.capture_with_arrays(path, arrays)
+            }
             Pictures::Last(path) => self.capture_last(path, with_overlay),
             Pictures::Every(folder) => self.capture_folder(folder, with_overlay),
             Pictures::Video { path, fps } => self.capture_video(path, *fps, with_overlay),
@@ -108,6 +111,25 @@ impl HeadlessRun {
             self.session.capture()?.save_png(path)?;
         }
         self.print_path(path)
+    }
+
+    fn capture_with_arrays(&mut self, path: &Path, arrays: &PixelArrays) -> Result<()> {
+        let paths = arrays.by_flag().map(|(_, path)| path);
+        paths.into_iter().flatten().chain([path]).try_for_each(|path| self.check_writable(path))?;
+        self.run_to_last()?;
+        let [depth, normals, ids] = paths.map(|path| path.is_some());
+        let picture = self
+            .session
+            .capture_on_device(&CaptureOptions::default().depth(depth).normals(normals).ids(ids))?;
+        self.session.wait()?;
+        picture.to_host()?.save_png(path)?;
+        self.print_path(path)?;
+        for (array, path) in [picture.depth(), picture.normals(), picture.ids()].into_iter().zip(paths) {
+            let Some((array, path)) = array.zip(path) else { continue };
+            array.read()?.save_npy(path)?;
+            self.print_path(path)?;
+        }
+        Ok(())
     }
 
     fn capture_folder(&mut self, folder: &Path, with_overlay: bool) -> Result<()> {

@@ -52,7 +52,7 @@ type Outcome = std::result::Result<(), Failure>;
 
 fn run(line: CommandLine) -> Outcome {
     let Some(command) = line.command else {
-        outputs::check_distinct(None, &line.window.run.logs()).map_err(Failure::Usage)?;
+        outputs::check_distinct(None, &line.window.run.logs(), &[]).map_err(Failure::Usage)?;
         return Ok(window::run(&line.window)?);
     };
     match command {
@@ -76,21 +76,22 @@ fn run(line: CommandLine) -> Outcome {
     Ok(())
 }
 
-fn capture(Capture { scene, out, turntable, overlay, video_fps, skips, run }: Capture) -> Outcome {
+fn capture(Capture { scene, out, turntable, overlay, video_fps, arrays, skips, run }: Capture) -> Outcome {
     let logs = run.logs();
-    outputs::check_distinct(Some(&out), &logs).map_err(Failure::Usage)?;
+    outputs::check_distinct(Some(&out), &logs, &arrays.by_flag()).map_err(Failure::Usage)?;
     let pictures = Pictures::parse(out, video_fps).map_err(Failure::Usage)?;
+    outputs::check_arrays(&arrays.by_flag(), &pictures).map_err(Failure::Usage)?;
     let frames = Frames::new(&skips, run.frames).map_err(Failure::Usage)?;
     let options = run.options().turntable(turntable.then(|| frames.turntable()));
     let scene = run.common.settings.load(&scene)?;
     let started = HeadlessRun::start(&scene, &options, frames, &logs, run.common.timeout())?;
-    Ok(started.complete(|run| run.capture(&pictures, overlay))?)
+    Ok(started.complete(|run| run.capture(&pictures, overlay, &arrays))?)
 }
 
 fn export(Export { scene, out, buffer, skips, run }: Export) -> Outcome {
     let kind = ExportKind::parse(&out, buffer).map_err(Failure::Usage)?;
     let mut logs = run.logs();
-    outputs::check_distinct(Some(&out), &logs).map_err(Failure::Usage)?;
+    outputs::check_distinct(Some(&out), &logs, &[]).map_err(Failure::Usage)?;
     if matches!(kind, ExportKind::Csv) && logs.csv.replace(out.clone()).is_some() {
         return Err(Failure::Usage(Error::input("--out already names a CSV file, so leave --csv out")));
     }

@@ -30,6 +30,19 @@ impl Pictures {
     }
 }
 
+/// Refuses depths, normals or ids that could not be saved beside `pictures`.
+pub(super) fn check_arrays(arrays: &[(&str, Option<&Path>)], pictures: &Pictures) -> Result<()> {
+    for (flag, path) in arrays.iter().filter_map(|&(flag, path)| Some((flag, path?))) {
+        if !matches!(pictures, Pictures::Last(_)) {
+            return Err(Error::input(format!("{flag} saves one frame, so --out must be a .png file")));
+        }
+        if extension(path) != "npy" {
+            return Err(unknown_kind(path).with_help(format!("end the path of {flag} with .npy")));
+        }
+    }
+    Ok(())
+}
+
 pub(super) enum ExportKind {
     Ply,
     Obj,
@@ -59,9 +72,15 @@ impl ExportKind {
 
 /// Refuses a run in which one output would replace another. A path that cannot be written fails later, with
 /// its cause.
-pub(super) fn check_distinct(out: Option<&Path>, logs: &LogPaths) -> Result<()> {
+pub(super) fn check_distinct(
+    out: Option<&Path>,
+    logs: &LogPaths,
+    more: &[(&str, Option<&Path>)],
+) -> Result<()> {
     let flags = [("--out", out), ("--csv", logs.csv.as_deref()), ("--trace", logs.trace.as_deref())];
-    let outputs = Vec::from_iter(flags.into_iter().filter_map(|(flag, path)| Some((flag, path?))));
+    let outputs = Vec::from_iter(
+        flags.into_iter().chain(more.iter().copied()).filter_map(|(flag, path)| Some((flag, path?))),
+    );
     for (index, &(flag, path)) in outputs.iter().enumerate() {
         for &(other_flag, other) in &outputs[..index] {
             let Ok(file) = resolve(path) else { continue };

@@ -256,7 +256,8 @@ impl Viewer {
 
     /// Tears all down, and reports what went wrong on the way.
     pub(crate) fn close(mut self) -> Result<()> {
-        let validation_log = self.session.frames().device().instance().validation_log().clone();
+        let validation_log =
+            self.session.frames().device().vulkan().map(|it| it.instance().validation_log().clone());
         let frames = self.session.frame();
         let hooks = self.settings.hooks.clone();
         self.finish_saving();
@@ -265,7 +266,7 @@ impl Viewer {
         self.controller.relay_notes(&mut self.session, &mut self.overlay);
         drop(self);
         hooks.log(&format_args!("closed after {frames} frames"));
-        check_validation(&validation_log)
+        check_validation(validation_log.as_ref())
     }
 
     pub(crate) fn into_session(mut self) -> Result<Session> {

@@ -64,6 +64,8 @@ pub struct Camera {
     pub position: [f64; 3],
     /// What it looks at.
     pub target: [f64; 3],
+    /// The way towards the top of its picture, or with `None` the world's up. It need not be level with that.
+    pub up: Option<[f64; 3]>,
     /// From the bottom of the picture to the top, in degrees. With parallel rays, only the sky goes by it.
     pub fov: f32,
     /// Whether its rays meet at the eye.
@@ -79,6 +81,19 @@ pub enum Projection {
     Perspective,
     /// Rays are parallel, and the picture holds at least this width and height.
     Orthographic([f64; 2]),
+    /// Rays meet at the eye, and these take the place of the field of view.
+    Calibrated(Intrinsics),
+}
+
+/// A pinhole camera's numbers, in pixels. The first pixel's centre is at (0.5, 0.5).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Intrinsics {
+    /// Along the picture's rows, and along its columns.
+    pub focal_lengths: [f64; 2],
+    /// Where the camera's axis meets the picture, from its top left corner.
+    pub principal_point: [f64; 2],
+    /// The size of the picture that they are for, if they are to be scaled to any other.
+    pub size: Option<[f64; 2]>,
 }
 
 impl Camera {
@@ -92,6 +107,7 @@ impl Camera {
         Self {
             position: [x, y, 2.0 * span[0].max(span[1]) * f64::from(up.facing())],
             target: [x, y, 0.0],
+            up: None,
             fov: Self::DEFAULT_FOV,
             projection: Projection::Orthographic(span),
             is_flat: true,
@@ -100,6 +116,6 @@ impl Camera {
 
     /// Whether its rays are parallel.
     pub fn is_orthographic(&self) -> bool {
-        self.projection != Projection::Perspective
+        matches!(self.projection, Projection::Orthographic(_))
     }
 }

@@ -6,6 +6,7 @@
 //! This crate is a part of cugraft. Its API is internal, and may change in any release.
 
 mod buffer;
+mod calibration;
 mod camera;
 pub mod colour;
 mod colour_map;
@@ -22,14 +23,15 @@ mod row_sample;
 use std::collections::HashSet;
 
 pub use buffer::{BufferHandle, BufferView, Count};
-pub use camera::{Camera, Projection, Up, UpConversions};
+pub use calibration::PoseConvention;
+pub use camera::{Camera, Intrinsics, Projection, Up, UpConversions};
 pub use colour_map::ColourMap;
 pub use colour_scale::{ColourHistory, ColourScale, ColourTally, listed_colours_to_unit};
 pub use colouring::{ColourEncoding, Colours, Per, Range, Scalars};
 pub use geometry::{Geometry, Grid, Image, Indices, Lines, Points, Spheres, Triangles, Vertices};
-pub use lighting::{Lighting, Sky};
+pub use lighting::{Bloom, Lighting, Sky};
 pub use narrowing::{InstancedNarrowing, MATRIX_LANES, Narrowing, pose_from};
-pub use object::{Instances, Material, Object};
+pub use object::{Instances, Material, Object, Worlds};
 pub use offset_scale::OffsetScale;
 pub use region::Region;
 pub use row_sample::RowSample;
@@ -46,6 +48,8 @@ pub struct World {
     pub camera: Option<Camera>,
     /// The sky, and what it does to the picture.
     pub lighting: Lighting,
+    /// The glow round bright light, if there is any.
+    pub bloom: Option<Bloom>,
     /// Whether surfaces show their edges, over their dimmed faces.
     pub is_wireframe: bool,
 }

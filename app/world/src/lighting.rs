@@ -52,3 +52,12 @@ impl Lighting {
         self.background.is_some_and(|[red, green, blue]| 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.2)
     }
 }
+
+/// The glow round bright light.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bloom {
+    /// The share of that light which is spread and added.
+    pub strength: f32,
+    /// Only light above this glows.
+    pub threshold: f32,
+}

@@ -42,6 +42,19 @@ pub struct Instances {
     pub count: Count,
     /// One for each instance, so its `per` is [`Per::Instance`](crate::Per::Instance).
     pub colours: Option<Colours>,
+    /// A 32-bit integer for each, which a picture's ids have in place of the object's number.
+    pub ids: Option<BufferHandle>,
+    /// With `None`, every camera sees the same poses.
+    pub worlds: Option<Worlds>,
+}
+
+/// Poses for each camera of a batch, one set after another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Worlds {
+    /// How many sets there are.
+    pub count: u32,
+    /// The poses in each.
+    pub stride: u32,
 }
 
 /// How a surface takes the light. Colours are linear, and the other numbers run from 0 to 1.
@@ -117,6 +130,7 @@ impl Object {
             self.scalars.as_ref().map(|scalars| scalars.buffer),
             self.instances.map(|instances| instances.poses.buffer),
             self.instances.and_then(|instances| instances.count.on_device),
+            self.instances.and_then(|instances| instances.ids),
         ];
         let colours = colours.map(|colours| colours.map(|colours| colours.view.buffer));
         self.geometry.buffers().chain(colours.into_iter().chain(others).flatten())

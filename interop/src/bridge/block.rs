@@ -98,7 +98,7 @@ impl Block {
         self.clone()
     }
 
-    fn on_host(address: u64, bytes: usize, owner: impl Send + Sync + 'static) -> Self {
+    pub(super) fn on_host(address: u64, bytes: usize, owner: impl Send + Sync + 'static) -> Self {
         Self(Arc::new(BlockInner {
             address,
             bytes,

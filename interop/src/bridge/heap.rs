@@ -189,8 +189,8 @@ impl Heap {
 
     fn new_mirror(&self, bytes: u64) -> Result<Mirror> {
         Ok(Mirror {
-            staging: Buffer::new(&self.context.vulkan, bytes, Place::Host)?,
-            on_device: Buffer::new(&self.context.vulkan, bytes, Place::Device)?,
+            staging: Buffer::new(&self.context.vulkan().device, bytes, Place::Host)?,
+            on_device: Buffer::new(&self.context.vulkan().device, bytes, Place::Device)?,
         })
     }
 

@@ -33,6 +33,16 @@ pub(crate) struct SharedContext {
     pub(crate) cuda: Option<cuda::Device>,
     /// Orders the host against the compute thread on the CPU, as a stream does on a GPU.
     pub(crate) host_stream: Arc<HostStream>,
+    /// Whether Vulkan reads the memory that kernels write.
+    pub(crate) is_shared: bool,
+    /// `None` where kernels draw.
+    pub(crate) vulkan: Option<VulkanSide>,
+}
+
+/// The device that draws, and the timelines that keep it in step with the kernels.
+#[derive(Clone)]
+pub(crate) struct VulkanSide {
+    pub(crate) device: Arc<vulkan::Device>,
     /// Counts the frames that Vulkan has finished.
     pub(crate) drawn: Arc<Timeline>,
     /// Counts the frames whose kernels have finished.
@@ -40,9 +50,6 @@ pub(crate) struct SharedContext {
     /// Counts as `drawn` does, for the host to wait on. It is never exported, because the validation
     /// layer does not follow a wait on a semaphore that is.
     pub(crate) finished: Arc<Timeline>,
-    /// Whether Vulkan reads the memory that kernels write.
-    pub(crate) is_shared: bool,
-    pub(super) vulkan: Arc<vulkan::Device>,
 }
 
 /// One buffer, or the copies of a rotating one: the kernels' side, and Vulkan's if it has one.
@@ -61,16 +68,13 @@ impl SharedContext {
     pub(crate) fn new(vulkan: &Arc<vulkan::Device>, kernels: &Kernels, share: bool) -> Result<Self> {
         let handles = Handles::of(vulkan);
         let unshared = || Timeline::new(&handles).map(Arc::new);
-        let cuda = match &kernels.0 {
-            KernelSet::Cuda(device, _) => Some(device.clone()),
-            KernelSet::Cpu(_) => None,
-        };
+        let cuda = kernels.device();
         let is_shared = share
-            && match &cuda {
+            && match cuda {
                 Some(device) => vulkan.adapter().can_share_with(device.info().uuid),
                 None => vulkan.adapter().can_import_host_memory,
             };
-        let (link, [drawn, computed]) = match cuda.as_ref().filter(|_| is_shared) {
+        let (link, [drawn, computed]) = match cuda.filter(|_| is_shared) {
             Some(device) => {
                 let link = Arc::new(Link::with_device(device.stream(), vulkan)?);
                 let timelines = [link.timeline()?, link.timeline()?];
@@ -79,16 +83,23 @@ impl SharedContext {
             }
             None => (None, [unshared()?, unshared()?]),
         };
-        Ok(Self {
-            link,
-            cuda,
+        let side = VulkanSide { device: vulkan.clone(), drawn, computed, finished: unshared()? };
+        Ok(Self { link, is_shared, vulkan: Some(side), ..Self::without_vulkan(kernels) })
+    }
+
+    pub(crate) fn without_vulkan(kernels: &Kernels) -> Self {
+        Self {
+            link: None,
+            cuda: kernels.device().cloned(),
             host_stream: Arc::default(),
-            drawn,
-            computed,
-            finished: unshared()?,
-            is_shared,
-            vulkan: vulkan.clone(),
-        })
+            is_shared: false,
+            vulkan: None,
+        }
+    }
+
+    /// For code that runs only where Vulkan draws.
+    pub(crate) fn vulkan(&self) -> &VulkanSide {
+        self.vulkan.as_ref().expect("Vulkan draws this ring's frames")
     }
 
     /// Whether it is a host thread that signals `computed`.
@@ -122,10 +133,11 @@ impl SharedContext {
     pub(super) fn zeroed(&self, bytes: u64, is_seen: bool) -> Result<(Memory, Option<vulkan::Buffer>)> {
         Ok(match (&self.cuda, &self.link, is_seen) {
             (_, Some((link, _)), true) => {
-                let both = link.buffer(bytes as usize, vulkan::Buffer::usage(&self.vulkan, bytes)?)?;
+                let both =
+                    link.buffer(bytes as usize, vulkan::Buffer::usage(&self.vulkan().device, bytes)?)?;
                 (
                     Memory::Cuda(both.cuda().clone()),
-                    Some(vulkan::Buffer::exported(&self.vulkan, bytes, both.vulkan)),
+                    Some(vulkan::Buffer::exported(&self.vulkan().device, bytes, both.vulkan)),
                 )
             }
             (Some(device), ..) => {
@@ -133,7 +145,7 @@ impl SharedContext {
             }
             (None, ..) => {
                 let memory = Arc::new(HostMemory::new(bytes)?);
-                let import = || vulkan::Buffer::imported(&self.vulkan, bytes, memory.clone());
+                let import = || vulkan::Buffer::imported(&self.vulkan().device, bytes, memory.clone());
                 let seen = is_seen.then(import).transpose()?;
                 (Memory::Host(memory), seen)
             }
@@ -163,7 +175,7 @@ impl Bridge {
     ) -> Result<Self> {
         let mut next = Self::reusing(&self.stored, self.context.clone(), kernels, batched, slots)?;
         // Before any buffer is cleared, so that a failure leaves this bridge as it is.
-        if mode == LaunchMode::Graph {
+        if mode == LaunchMode::Graph && next.context.vulkan.is_some() {
             next.engine.instantiate()?;
         }
         for (index, new) in next.stored.iter().enumerate() {
@@ -213,8 +225,10 @@ impl Bridge {
         }
         let link = context.link.as_ref().map(|(link, _)| &**link);
         let is_direct = context.is_shared && context.is_cpu();
-        let picture_transfer =
-            plan.pictures.map(|it| PictureTransfer::new(&context.vulkan, link, is_direct, it)).transpose()?;
+        let transfer = |(pictures, side): (_, &VulkanSide)| {
+            PictureTransfer::new(&side.device, link, is_direct, pictures)
+        };
+        let picture_transfer = plan.pictures.zip(context.vulkan.as_ref()).map(transfer).transpose()?;
         let memory = |slot: usize| stored.iter().map(move |it| &it.copies[slot % it.copies.len()].0);
         let engine: Box<dyn Engine> = match (kernels.0, &context.cuda) {
             (KernelSet::Cuda(device, kernels), Some(own))
@@ -232,7 +246,8 @@ impl Bridge {
             (KernelSet::Cpu(kernels), None) => {
                 let buffers: Vec<_> =
                     (0..slots).map(|slot| memory(slot).filter_map(Memory::host).collect()).collect();
-                let timelines = [context.drawn.clone(), context.computed.clone()];
+                let timelines =
+                    context.vulkan.as_ref().map(|side| [side.drawn.clone(), side.computed.clone()]);
                 Box::new(CpuEngine::new(kernels, plan, &buffers, timelines, context.host_stream.clone())?)
             }
             _ => return Err(Error::invalid("a ring's kernels cannot move to another device or context")),
@@ -244,6 +259,11 @@ impl Bridge {
     pub(crate) fn block(&self, buffer: BufferId) -> Block {
         let stored = &self.stored[buffer.0];
         Block::of_buffer(&self.context, &stored.copies[0].0, stored.spec.bytes, stored.clone())
+    }
+
+    /// The size of a buffer, or of each of its copies.
+    pub(crate) fn bytes_of(&self, buffer: BufferId) -> u64 {
+        self.stored[buffer.0].spec.bytes
     }
 
     /// The kernels' address of a buffer in `slot`.

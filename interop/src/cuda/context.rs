@@ -25,6 +25,8 @@ pub(super) enum Activity {
     Free,
     /// Capturing in the context with this gate.
     Capturing(CaptureLock),
+    /// Launching into another library's capture, in the context with this gate.
+    Recording(CaptureLock),
     /// Running the host node with this name.
     HostNode(Arc<str>),
 }
@@ -74,6 +76,13 @@ impl ActivityGuard {
         Self(())
     }
 
+    pub(super) fn recording(context: &CudaContext) -> Self {
+        let capture_lock = capture_lock(context);
+        *capture_lock.write().unwrap_or_else(PoisonError::into_inner) += 1;
+        ACTIVITY.set(Activity::Recording(capture_lock));
+        Self(())
+    }
+
     pub(super) fn host_node(name: Arc<str>) -> Self {
         ACTIVITY.set(Activity::HostNode(name));
         Self(())
@@ -82,8 +91,12 @@ impl ActivityGuard {
 
 impl Drop for ActivityGuard {
     fn drop(&mut self) {
-        if let Activity::Capturing(capture_lock) = ACTIVITY.take() {
+        let activity = ACTIVITY.take();
+        if let Activity::Capturing(capture_lock) | Activity::Recording(capture_lock) = &activity {
             *capture_lock.write().unwrap_or_else(PoisonError::into_inner) -= 1;
+        }
+        // Another library's capture is still open.
+        if let Activity::Capturing(_) = activity {
             run_deferred_drops(None);
         }
     }
@@ -102,6 +115,14 @@ pub(super) fn enter_or_capture(context: &CudaContext, what: impl Display) -> Res
 
 /// Makes `context` current, for a call that may wait or allocate.
 pub(super) fn enter(context: &CudaContext, what: impl Display) -> Result<()> {
+    if let Activity::Recording(_) = activity() {
+        return Err(Error::while_recording(what));
+    }
+    enter_to_allocate(context, what)
+}
+
+/// Makes `context` current, for a call that allocates and does not wait.
+pub(super) fn enter_to_allocate(context: &CudaContext, what: impl Display) -> Result<()> {
     if let Activity::Capturing(_) = activity() {
         return Err(Error::invalid(format!("cannot {what} during a capture, which only records launches"))
             .with_help("do that before the capture or after it"));
@@ -174,6 +195,11 @@ impl<T: Send> Drop for Guarded<T> {
     fn drop(&mut self) {
         run_deferred_drops(self.value.take().map(|value| (self.context.clone(), value as _)));
     }
+}
+
+/// Keeps a value until the next [`Guarded`] is dropped. It makes no call to the driver.
+pub(super) fn defer_drop(value: DeferredDrop) {
+    lock(&DEFERRED_DROPS).push(value);
 }
 
 /// Frees `latest` and what came before it, and keeps what cannot be waited for now.

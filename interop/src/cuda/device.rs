@@ -184,6 +184,12 @@ impl Device {
         self.stream.context()
     }
 
+    /// Waits for its stream's work.
+    pub(crate) fn synchronize(&self) -> Result<()> {
+        super::context::enter(self.context(), "wait for the GPU")?;
+        self.stream.synchronize().doing("finish its work")
+    }
+
     /// Waits for the work of every stream in its context, and says whether it could. An open capture prevents
     /// it.
     pub(crate) fn try_wait_for_context(&self) -> Result<bool> {

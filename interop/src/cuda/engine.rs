@@ -22,13 +22,15 @@ use cudarc::{
 };
 
 use super::{
-    Buffer, Device, Doing, Executable, Graph, HostBuffer, Image, Kernel, Kind, Module, Node, Semaphore,
-    Surface, Work,
+    Buffer, Device, Doing, Event, Executable, Graph, HostBuffer, Image, Kernel, Kind, Module, Node,
+    Semaphore, Surface, Work,
     context::{abandon, driver_version, enter, is_busy},
+    drawing::{DrawnGraphs, add_dispatches, work_of},
     graph::{LoopFlags, check_version},
 };
 use crate::{
     Argument, BufferId, GraphCost, Parts, Plan, Result, Step,
+    dispatch::DrawnFrame,
     engine::{Engine, TimelineValues},
     plan::{self, Action, Control, Item, Operation, SlotAddresses},
     progress::{StatusBlock, StatusMemory},
@@ -53,7 +55,7 @@ pub(crate) struct CudaEngine {
 }
 
 struct PinnedStatus {
-    /// The status block's, and a last one for reading the clock.
+    /// The status block's, one for reading the clock, and for each slot the time when its drawing ended.
     words: HostBuffer<u64>,
     device: Device,
 }
@@ -103,6 +105,9 @@ struct Slot {
     /// The timestamp kernels before and after the steps. The first also fetches the parameters.
     opening: Work,
     closing: Work,
+    /// Where kernels draw: the one after those, and an event after the whole frame.
+    drawing_end: Work,
+    finished: Option<Event>,
     parameters: Buffer<u64>,
     staged_parameters: HostBuffer<u64>,
     buffers: Vec<Buffer<u8>>,
@@ -112,6 +117,8 @@ struct Frame {
     items: Items,
     /// Only the `graph` launch mode makes it.
     graph: Option<FrameGraph>,
+    /// Likewise for those in which kernels draw.
+    drawn_graphs: DrawnGraphs,
 }
 
 struct FrameGraph {
@@ -170,7 +177,7 @@ impl CudaEngine {
             )
         };
         let slots = buffers.len();
-        let words = HostBuffer::zeroed(context, StatusBlock::word_count(&plan, slots) + 1)?;
+        let words = HostBuffer::zeroed(context, StatusBlock::word_count(&plan, slots) + 1 + slots)?;
         let pinned = Arc::new(PinnedStatus { words, device: device.clone() });
         let status_block = StatusBlock::new(pinned.clone(), &plan, slots);
         let shared = Shared {
@@ -198,6 +205,14 @@ impl Shared {
     /// What most frames run.
     fn usual_parts(&self) -> Parts {
         if self.plan.pictures.is_some() { Parts::Both } else { Parts::Steps }
+    }
+
+    fn clock_index(&self) -> usize {
+        StatusBlock::word_count(&self.plan, self.slots)
+    }
+
+    fn drawing_end_index(&self, slot: usize) -> usize {
+        self.clock_index() + 1 + slot
     }
 
     /// Writes the GPU's clock to the status block's word `stamp`, and makes the copy.
@@ -245,6 +260,8 @@ impl Slot {
             frames: Default::default(),
             opening: opening.pointing_at(&staged_parameters).pointing_at(&parameters),
             closing: shared.timestamp("close the frame", 2 * index + 1, NO_WORDS),
+            drawing_end: shared.timestamp("end the drawing", shared.drawing_end_index(index), NO_WORDS),
+            finished: None,
             parameters,
             staged_parameters,
             buffers,
@@ -278,7 +295,7 @@ impl Slot {
                     accesses.iter().fold(work, |work, (buffer, _)| work.pointing_at(&buffers[buffer.0]))
                 }
             };
-            let work = work.named(&step.name);
+            let work = work.named(&step.name).with_programmatic_edge(step.is_programmatic);
             let timestamp = |stamp| shared.timestamp("time a step", stamp, NO_WORDS);
             Ok(match StatusBlock::stamp_index(step, shared.slots).filter(|_| is_timed) {
                 Some(place) => vec![timestamp(place), work, timestamp(place + 1)],
@@ -291,7 +308,8 @@ impl Slot {
     fn frame(&mut self, shared: &Shared, parts: Parts) -> Result<&mut Frame> {
         if self.frames[parts as usize].is_none() {
             let items = self.resolve(shared, &shared.plan.steps_of(parts), shared.times_steps)?;
-            self.frames[parts as usize] = Some(Frame { items, graph: None });
+            self.frames[parts as usize] =
+                Some(Frame { items, graph: None, drawn_graphs: DrawnGraphs::default() });
         }
         Ok(self.frames[parts as usize].as_mut().expect("it was just made"))
     }
@@ -320,18 +338,69 @@ impl Slot {
         })
     }
 
+    /// Launches a frame that kernels draw: as one graph once its dispatches have settled, and otherwise with
+    /// those after the steps' graph.
+    fn launch_drawn(&mut self, shared: &Shared, drawn: &DrawnFrame) -> Result<()> {
+        let stream = shared.device.stream();
+        let has_steps = !self.frame(shared, drawn.parts)?.items.is_empty();
+        let is_timed = has_steps || drawn.is_timed;
+        if drawn.is_graph && (is_timed || !drawn.dispatches.is_empty()) {
+            let mut graphs = mem::take(&mut self.frame(shared, drawn.parts)?.drawn_graphs);
+            let launched = graphs.launch(&shared.device, &drawn.dispatches, has_steps, |graph| {
+                if is_timed {
+                    graph.then(self.opening.clone())?;
+                    self.add_all(
+                        shared,
+                        graph,
+                        &self.frames[drawn.parts as usize].as_ref().expect("it was made").items,
+                    )?;
+                    graph.then(self.closing.clone())?;
+                }
+                let nodes = add_dispatches(graph, &drawn.dispatches)?;
+                if is_timed {
+                    graph.then(self.drawing_end.clone())?;
+                }
+                Ok(nodes)
+            });
+            self.frame(shared, drawn.parts)?.drawn_graphs = graphs;
+            if launched? {
+                return Ok(());
+            }
+        }
+        if drawn.is_graph && has_steps {
+            self.graph(shared, drawn.parts)?.executable.launch(stream)?;
+        } else if is_timed {
+            self.launch_each(shared, drawn.parts)?;
+        }
+        drawn.dispatches.iter().try_for_each(|dispatch| work_of(dispatch)?.launch(stream))?;
+        if is_timed { self.drawing_end.launch(stream) } else { Ok(()) }
+    }
+
+    /// Launches the steps one at a time, between the timestamps.
+    fn launch_each(&mut self, shared: &Shared, parts: Parts) -> Result<()> {
+        self.opening.launch(shared.device.stream())?;
+        shared.launch_each(self.index, &self.frame(shared, parts)?.items)?;
+        self.closing.launch(shared.device.stream())
+    }
+
     /// Adds the items after all that the graph has so far.
     fn add_all(&self, shared: &Shared, graph: &mut Graph, items: &Items) -> Result<()> {
         let is_serial = shared.times_steps;
         let start = graph.ends();
         let mut nodes = Vec::new();
+        let is_programmatic = |&index: &usize| matches!(&items[index].action, Action::Launch(works) if works[0].has_programmatic_edge());
         for Item { after, action } in items {
             let work = match action {
                 Action::Launch(works) if is_serial => {
-                    works.iter().try_for_each(|work| graph.then(work.clone()).map(drop))?;
+                    works.iter().try_for_each(|work| {
+                        graph.then(work.clone().with_programmatic_edge(false)).map(drop)
+                    })?;
                     continue;
                 }
-                Action::Launch(works) => works[0].clone(),
+                Action::Launch(works) => {
+                    let may_overlap = !after.is_empty() && after.iter().all(is_programmatic);
+                    works[0].clone().with_programmatic_edge(may_overlap && works[0].has_programmatic_edge())
+                }
                 Action::Decide { name, control, value, bodies, alarm } => {
                     let body =
                         |index: usize| move |graph: &mut Graph| self.add_all(shared, graph, &bodies[index]);
@@ -402,11 +471,29 @@ impl Engine for CudaEngine {
         if let Some((values, [drawn, _])) = values {
             Work::wait_for(drawn, values.drawn).launch(stream)?;
         }
-        slot.opening.launch(stream)?;
-        shared.launch_each(slot.index, &slot.frame(shared, parts)?.items)?;
-        slot.closing.launch(stream)?;
+        slot.launch_each(shared, parts)?;
         values
             .map_or(Ok(()), |(values, [_, computed])| Work::signal(computed, values.computed).launch(stream))
+    }
+
+    fn launch_drawn(&mut self, frame: DrawnFrame) -> Result<()> {
+        let device = &self.shared.device;
+        let slot = &mut self.slots[frame.slot];
+        slot.launch_drawn(&self.shared, &frame)?;
+        let finished = match &mut slot.finished {
+            Some(event) => event,
+            none => none.insert(Event::new(device.context())?),
+        };
+        finished.record_own(device.stream())
+    }
+
+    fn await_drawn(&self, slot: usize, _count: u64, timeout: Duration) -> Result<bool> {
+        self.slots[slot].finished.as_ref().map_or(Ok(true), |event| event.wait(timeout))
+    }
+
+    fn end_of_drawing(&self, slot: usize) -> Option<Duration> {
+        let end = self.shared.status_block.word(self.shared.drawing_end_index(slot)).load(Ordering::Relaxed);
+        (end > 0).then(|| Duration::from_nanos(end))
     }
 
     fn upload(&mut self, slot: usize, buffer: BufferId, from: &[u8]) -> Result<()> {
@@ -423,7 +510,7 @@ impl Engine for CudaEngine {
     }
 
     fn synchronize(&mut self) -> Result<()> {
-        self.shared.device.stream().synchronize().doing("finish its work")
+        self.shared.device.synchronize()
     }
 
     fn drain(&mut self, limit: Duration) {
@@ -448,7 +535,10 @@ impl Engine for CudaEngine {
             .slots
             .iter()
             .flat_map(|slot| slot.frames.iter().flatten())
-            .filter_map(|frame| Some(frame.graph.as_ref()?.executable.outline()));
+            .flat_map(|frame| {
+                frame.graph.iter().map(|it| &it.executable).chain(frame.drawn_graphs.executables())
+            })
+            .map(Executable::outline);
         Some(outlines.fold(GraphCost::default(), |all, outline| GraphCost {
             graphs: all.graphs + 1,
             build: all.build + outline.build_time.unwrap_or_default(),
@@ -467,7 +557,7 @@ impl Engine for CudaEngine {
     }
 
     fn clock(&self) -> Result<Duration> {
-        let last = StatusBlock::word_count(&self.shared.plan, self.slots.len());
+        let last = self.shared.clock_index();
         let stream = self.shared.device.stream();
         self.shared.timestamp("read the clock", last, NO_WORDS).launch(stream)?;
         stream.synchronize().doing("finish its work")?;

@@ -32,6 +32,7 @@
 
 mod context;
 mod device;
+mod drawing;
 mod engine;
 mod graph;
 mod kernel;
@@ -40,6 +41,7 @@ mod memory;
 mod misuse;
 mod module;
 mod order;
+mod recording;
 mod semaphore;
 mod signature;
 
@@ -57,9 +59,11 @@ pub use semaphore::Semaphore;
 pub use signature::{Argument, Arguments, GraphHandle, Signature, Surface, Words};
 pub(crate) use {
     device::uuid_of,
+    drawing::work_of,
     engine::{CudaEngine, Imports},
     memory::{Import, Texel, bytes_of},
-    order::Event,
+    order::{Event, SPIN_TIME},
+    recording::Recording,
 };
 
 use crate::{Error, ErrorKind, Result};

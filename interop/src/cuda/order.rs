@@ -1,6 +1,10 @@
 //! Order between this crate's streams and those of other libraries, with no wait on the host.
 
-use std::sync::Arc;
+use std::{
+    sync::Arc,
+    thread,
+    time::{Duration, Instant},
+};
 
 use cudarc::driver::{CudaContext, CudaStream, sys};
 
@@ -9,6 +13,12 @@ use super::{
     context::{Handle, enter},
 };
 use crate::{Error, Result};
+
+/// How long the host polls for a GPU's frame before it sleeps, as CUDA's own waits do. A core that has
+/// slept wakes cold, and the next frame's driver calls then take several times as long.
+pub(crate) const SPIN_TIME: Duration = Duration::from_millis(20);
+/// After that, it looks at an event this often.
+const POLL_INTERVAL: Duration = Duration::from_micros(200);
 
 /// A stream that another library owns, such as PyTorch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,17 +38,26 @@ impl RawStream {
         Self(stream.cu_stream() as usize)
     }
 
-    /// An event on a stream that is capturing would draw the other stream into the capture.
-    fn outside_capture(self) -> Result<sys::CUstream> {
-        let raw = self.0 as sys::CUstream;
+    pub(super) fn raw(self) -> sys::CUstream {
+        self.0 as sys::CUstream
+    }
+
+    /// Its context must be current.
+    pub(super) fn is_capturing(self) -> Result<bool> {
+        let raw = self.raw();
         let mut status = sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
         // SAFETY: the stream is alive, and the output is valid.
         unsafe { sys::cuStreamIsCapturing(raw, &mut status) }.doing("look at a stream")?;
-        match status {
-            sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE => Ok(raw),
-            _ => Err(Error::invalid("cannot keep order with a stream while it is capturing a graph")
-                .with_help("do this before the capture or after it")),
+        Ok(status != sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE)
+    }
+
+    /// An event on a stream that is capturing would draw the other stream into the capture.
+    fn outside_capture(self) -> Result<sys::CUstream> {
+        if self.is_capturing()? {
+            return Err(Error::invalid("cannot keep order with a stream while it is capturing a graph")
+                .with_help("do this before the capture or after it"));
         }
+        Ok(self.raw())
     }
 }
 
@@ -63,6 +82,37 @@ impl Event {
         // SAFETY: both are alive.
         unsafe { sys::cuEventRecord(self.raw.raw(), stream.outside_capture()?) }
             .doing("record an event on a stream")
+    }
+
+    /// As [`Self::record`], on a stream that is known not to be capturing.
+    pub(crate) fn record_own(&mut self, stream: &CudaStream) -> Result<()> {
+        enter(&self.context, "record an event")?;
+        // SAFETY: both are alive.
+        unsafe { sys::cuEventRecord(self.raw.raw(), stream.cu_stream()) }.doing("record an event on a stream")
+    }
+
+    /// Makes `to`'s later work wait for what `from` has now, in a capture too. Its context must be current.
+    pub(super) fn link(&self, from: RawStream, to: RawStream) -> Result<()> {
+        // SAFETY: all three are alive.
+        unsafe {
+            sys::cuEventRecord(self.raw.raw(), from.raw()).doing("record an event on a stream")?;
+            sys::cuStreamWaitEvent(to.raw(), self.raw.raw(), 0).doing("make a stream wait")
+        }
+    }
+
+    /// Says whether it happened within `timeout`.
+    pub(crate) fn wait(&self, timeout: Duration) -> Result<bool> {
+        let began = Instant::now();
+        while !self.has_happened()? {
+            let waited = began.elapsed();
+            if waited >= timeout {
+                return Ok(false);
+            }
+            if waited > SPIN_TIME {
+                thread::sleep(POLL_INTERVAL);
+            }
+        }
+        Ok(true)
     }
 
     /// Makes the stream's later work wait for it.

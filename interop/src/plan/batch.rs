@@ -66,6 +66,12 @@ impl BatchedPlan {
         Self { plan, frames, timed, depth: deeper.unwrap_or(frames.max(MIN_COPIES)), snapshots }
     }
 
+    /// As [`Self::new`]. Where kernels draw, they follow the steps in one stream, so one copy of each buffer is enough.
+    pub(crate) fn for_ring(plan: &Plan, max: usize, slots: usize, has_vulkan: bool) -> Self {
+        let batched = Self::new(plan, max, slots);
+        if has_vulkan { batched } else { Self { depth: 1, ..batched } }
+    }
+
     /// How many there are of such a buffer.
     pub(crate) fn copies(&self, spec: &BufferSpec) -> usize {
         if spec.sharing == Sharing::Rotating { self.depth } else { 1 }

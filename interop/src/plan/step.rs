@@ -91,6 +91,7 @@ pub struct Step {
     /// The buffers that the kernel reaches through stored pointers, and whether it may write each.
     further: Vec<(BufferId, bool)>,
     exclusive: bool,
+    pub(crate) is_programmatic: bool,
 }
 
 impl Step {
@@ -108,6 +109,7 @@ impl Step {
             number: None,
             further: Vec::new(),
             exclusive: false,
+            is_programmatic: false,
         }
     }
 
@@ -177,6 +179,17 @@ impl Step {
     #[must_use]
     pub fn exclusive(self, exclusive: bool) -> Self {
         Self { exclusive, ..self }
+    }
+
+    /// Makes the edge between it and another such step [programmatic](Work::programmatic) in a graph. That suits
+    /// small launches: a large one that starts early has its blocks crowded onto the multiprocessors that are free.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Work::programmatic`].
+    #[must_use]
+    pub unsafe fn programmatic(self) -> Self {
+        Self { is_programmatic: true, ..self }
     }
 
     /// The name that messages use.

@@ -77,7 +77,9 @@ impl Ring {
 
     /// Makes all later kernels wait for the work that `stream` has now. On the CPU it does nothing.
     pub fn wait_for_stream(&mut self, stream: RawStream) -> Result<()> {
-        let Some(device) = &self.bridge.context.cuda else { return Ok(()) };
+        let Some(device) = self.bridge.context.cuda.as_ref().filter(|_| !self.is_recording()) else {
+            return Ok(());
+        };
         let own = RawStream::of(device.stream());
         let event = self.events.recorded(device, stream)?;
         event.hold_up(own)
@@ -86,6 +88,9 @@ impl Ring {
     /// Marks the end of every frame and launch so far. On the CPU it waits for them.
     #[doc(alias = "record_event")]
     pub fn mark(&mut self) -> Result<Mark> {
+        if self.is_recording() {
+            return Ok(Mark(None));
+        }
         self.order_after_vulkan()?;
         let record = |it: &Device| self.events.recorded(it, RawStream::of(it.stream()));
         self.bridge.context.cuda.as_ref().map(record).transpose().map(Mark)

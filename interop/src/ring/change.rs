@@ -12,7 +12,8 @@ impl Ring {
     pub fn set_mode(&mut self, wanted: LaunchMode) -> Result<()> {
         let mode = self.mode_for(&self.batched.plan, wanted)?;
         self.finish()?;
-        if mode == LaunchMode::Graph {
+        // Where kernels draw, a graph has their dispatches too, and so is made by its first frame.
+        if mode == LaunchMode::Graph && self.has_vulkan() {
             self.bridge.engine.instantiate()?;
         }
         let staging = self.staging_for(&self.batched.plan, mode)?;
@@ -28,14 +29,21 @@ impl Ring {
         plan: &Plan,
         mode: LaunchMode,
     ) -> Result<(Vec<StagingBuffer>, Vec<HandOverCommands>)> {
+        if !self.has_vulkan() {
+            return Ok(Default::default());
+        }
         let staged_buffers = if self.copies_through_host(mode) {
-            StagingBuffer::for_plan(&self.device, plan, if mode.host_waits() { 1 } else { self.slots })?
+            StagingBuffer::for_plan(
+                self.vulkan_device(),
+                plan,
+                if mode.host_waits() { 1 } else { self.slots },
+            )?
         } else {
             Vec::new()
         };
         Ok((
             staged_buffers,
-            (0..self.slots).map(|_| HandOverCommands::new(&self.device)).collect::<Result<_>>()?,
+            (0..self.slots).map(|_| HandOverCommands::new(self.vulkan_device())).collect::<Result<_>>()?,
         ))
     }
 
@@ -66,7 +74,7 @@ impl Ring {
         plan.check(kernels.len())?;
         let mode = self.mode_for(plan, self.wanted_mode)?;
         self.finish()?;
-        let batched = BatchedPlan::new(plan, self.max_batch, self.slots);
+        let batched = BatchedPlan::for_ring(plan, self.max_batch, self.slots, self.has_vulkan());
         let staging = self.staging_for(&batched.plan, mode)?;
         self.bridge = self.bridge.successor(kernels, &batched, self.slots, mode, keeps_contents)?;
         self.bridge.engine.time_steps(self.times_steps);
@@ -141,6 +149,7 @@ impl Ring {
             Err(missing) if wanted == LaunchMode::Graph => {
                 self.check_graphs(plan, LaunchMode::Stream).map(|()| LaunchMode::Stream).map_err(|_| missing)
             }
+            _ if wanted == LaunchMode::HostCopy && !self.has_vulkan() => Ok(LaunchMode::Blocking),
             _ => Ok(wanted),
         }
     }

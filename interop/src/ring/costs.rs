@@ -45,7 +45,11 @@ impl Ring {
         let slot = self.slot_of(frame);
         let mut times = self.times;
         let end = self.ends[slot];
-        if std::mem::replace(&mut self.timed_end, end) != end {
+        if !self.has_vulkan() {
+            let span = self.drawing_times(slot);
+            times.vulkan = span.as_ref().map(|span| span.end - span.start);
+            times.ended = span.map(|span| span.end);
+        } else if std::mem::replace(&mut self.timed_end, end) != end {
             let hand_over_commands = &self.hand_over_commands[self.slot_of(end - 1)];
             let span = hand_over_commands.times();
             times.vulkan = span

@@ -78,7 +78,14 @@ impl Frame<'_> {
     /// `TRANSFER_SRC_OPTIMAL`.
     pub unsafe fn send_picture(&self, commands: vk::CommandBuffer, picture: vk::Image) {
         // SAFETY: the caller's promise.
-        unsafe { self.ring.bridge.record_picture(&self.ring.device, commands, picture, Direction::ToKernels) }
+        unsafe {
+            self.ring.bridge.record_picture(
+                self.ring.vulkan_device(),
+                commands,
+                picture,
+                Direction::ToKernels,
+            )
+        }
     }
 
     /// As [`Self::send_picture`], from a buffer that has the pixels row by row.
@@ -88,7 +95,7 @@ impl Frame<'_> {
     /// As there, with `pixels` ready to be copied from.
     pub unsafe fn send_pixels(&self, commands: vk::CommandBuffer, pixels: vk::Buffer) {
         // SAFETY: the caller's promise.
-        unsafe { self.ring.bridge.record_pixels(&self.ring.device, commands, pixels) }
+        unsafe { self.ring.bridge.record_pixels(self.ring.vulkan_device(), commands, pixels) }
     }
 
     /// Records a copy into `picture` of what the post steps made last, in this frame or an earlier one.
@@ -98,7 +105,9 @@ impl Frame<'_> {
     /// As for [`Self::send_picture`], but `picture` has four bytes a pixel and is in `TRANSFER_DST_OPTIMAL`.
     pub unsafe fn receive_picture(&self, commands: vk::CommandBuffer, picture: vk::Image) {
         // SAFETY: the caller's promise.
-        unsafe { self.ring.bridge.record_picture(&self.ring.device, commands, picture, Direction::ToVulkan) }
+        unsafe {
+            self.ring.bridge.record_picture(self.ring.vulkan_device(), commands, picture, Direction::ToVulkan)
+        }
     }
 
     /// Submits `commands`, to run when the frame's kernels have finished. In a batch they may be held back
@@ -144,6 +153,9 @@ impl Ring {
         commands: &[vk::CommandBuffer],
         presentation: Option<Presentation>,
     ) -> Result<()> {
+        if !self.has_vulkan() {
+            return self.submit_drawn(Vec::new());
+        }
         if self.submitted == self.launched {
             return Ok(());
         }
@@ -207,11 +219,11 @@ impl Ring {
         let began = Instant::now();
         let mut waits = Vec::new();
         let mut signals = vec![
-            semaphore_at(self.bridge.context.drawn.raw(), frames),
-            semaphore_at(self.bridge.context.finished.raw(), frames),
+            semaphore_at(self.bridge.context.vulkan().drawn.raw(), frames),
+            semaphore_at(self.bridge.context.vulkan().finished.raw(), frames),
         ];
         if uses_semaphores && self.removed_wait != Some(super::Wait::Vulkan) {
-            waits.push(semaphore_at(self.bridge.context.computed.raw(), frames));
+            waits.push(semaphore_at(self.bridge.context.vulkan().computed.raw(), frames));
         }
         if let Some(Presentation { acquired, rendered }) = presentation {
             waits.push(semaphore_at(acquired, 0));
@@ -224,7 +236,13 @@ impl Ring {
             let transfers = self.transfers(self.queued..frames);
             // SAFETY: the slot's last frame has finished, and these commands are made anew whenever the
             // buffers are.
-            unsafe { self.hand_over_commands[slot].record(&self.device, &transfers, frames - self.queued) }?;
+            unsafe {
+                self.hand_over_commands[slot].record(
+                    &self.bridge.context.vulkan().device,
+                    &transfers,
+                    frames - self.queued,
+                )
+            }?;
         }
         let HandOverCommands { prologue, epilogue, .. } = &self.hand_over_commands[slot];
         let all: Vec<_> = [prologue.raw()]
@@ -239,8 +257,14 @@ impl Ring {
             .signal_semaphore_infos(&signals);
         // SAFETY: those who submitted vouch for their parts; the ring's own have finished; the queue is
         // locked.
-        unsafe { self.device.raw().queue_submit2(*self.device.queue(), &[submission], vk::Fence::null()) }
-            .doing("submit a frame")?;
+        unsafe {
+            self.vulkan_device().raw().queue_submit2(
+                *self.vulkan_device().queue(),
+                &[submission],
+                vk::Fence::null(),
+            )
+        }
+        .doing("submit a frame")?;
         for frame in std::mem::replace(&mut self.queued, frames)..frames {
             self.ends[(frame % self.slots as u64) as usize] = frames;
         }

@@ -23,6 +23,7 @@ impl Ring {
     /// - in an [exclusive](crate::Step::exclusive) step or a [graph](crate::Step::graph), if frames are not
     ///   batched.
     pub fn suballocate(&mut self, bytes: u64, visibility: Visibility) -> Result<Block> {
+        self.check_not_recording("make or grow a buffer")?;
         if let Some(block) = self.heap.allocate(bytes, visibility)? {
             return Ok(block);
         }

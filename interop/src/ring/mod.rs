@@ -13,6 +13,7 @@ mod costs;
 mod frame;
 mod hand_over;
 mod heap;
+mod kernel_drawing;
 mod mode;
 mod options;
 mod teardown;
@@ -69,7 +70,8 @@ pub struct Ring {
     hand_over_commands: Vec<HandOverCommands>,
     /// Empty unless the geometry goes through the host.
     staged_buffers: Vec<StagingBuffer>,
-    device: Arc<Device>,
+    /// What a ring has where kernels draw its frames.
+    kernel_drawing: kernel_drawing::KernelDrawing,
     batched: BatchedPlan,
     /// The maximum batch that was asked for.
     max_batch: usize,
@@ -119,6 +121,21 @@ pub struct Ring {
 impl Ring {
     /// Allocates the plan's buffers, and in the `graph` mode instantiates its graphs.
     pub fn new(device: &Arc<Device>, kernels: Kernels, plan: &Plan, options: &RingOptions) -> Result<Self> {
+        Self::open(Some(device), kernels, plan, options)
+    }
+
+    /// A ring whose frames are [drawn by kernels](Frame::submit_dispatches), in the same graph as their steps.
+    #[doc(hidden)]
+    pub fn without_vulkan(kernels: Kernels, plan: &Plan, options: &RingOptions) -> Result<Self> {
+        Self::open(None, kernels, plan, options)
+    }
+
+    fn open(
+        device: Option<&Arc<Device>>,
+        kernels: Kernels,
+        plan: &Plan,
+        options: &RingOptions,
+    ) -> Result<Self> {
         plan.check(kernels.len())?;
         let RingOptions { mode, slots, batch, share_memory } = *options;
         if !(2..=64).contains(&slots) || slots % 2 != 0 {
@@ -129,11 +146,14 @@ impl Ring {
         if !(1..=32).contains(&batch) {
             return Err(Error::invalid(format!("a batch has 1 to 32 frames, not {batch}")));
         }
-        let context = SharedContext::new(device, &kernels, share_memory)?;
+        let context = match device {
+            Some(device) => SharedContext::new(device, &kernels, share_memory)?,
+            None => SharedContext::without_vulkan(&kernels),
+        };
         let max_batch = if context.is_shared { batch } else { 1 };
         let frames = BatchedPlan::new(plan, max_batch, 2 * max_batch).frames;
         let slots = slots.next_multiple_of(2 * frames);
-        let batched = BatchedPlan::new(plan, frames, slots);
+        let batched = BatchedPlan::for_ring(plan, frames, slots, device.is_some());
         let bridge = Bridge::new(context, kernels, &batched, slots)?;
         let mut ring = Self {
             watch: Watch::new(bridge.engine.status_block()),
@@ -144,7 +164,7 @@ impl Ring {
             times_steps: false,
             hand_over_commands: Vec::new(),
             staged_buffers: Vec::new(),
-            device: device.clone(),
+            kernel_drawing: Default::default(),
             max_batch,
             slots,
             wanted_mode: mode,
@@ -186,6 +206,7 @@ impl Ring {
     /// and works on the picture of an earlier one.
     pub fn launch_parts(&mut self, parts: Parts, parameters: &[u64]) -> Result<Frame<'_>> {
         self.check_parameters(parameters)?;
+        self.check_not_recording("launch a frame")?;
         if parts.has_post() && self.batched.plan.pictures.is_none() {
             return Err(Error::invalid("post steps cannot be launched, because the plan has no pictures"));
         }
@@ -204,6 +225,10 @@ impl Ring {
                 self.read_times(previous);
             }
         }
+        if !self.has_vulkan() {
+            return self.open_drawn_frame(parts, parameters);
+        }
+
         let began = Instant::now();
         let has_post = parts.has_post();
         let draws_heap = self.heap.has_vulkan_blocks();
@@ -295,6 +320,9 @@ impl Ring {
 
     /// Why the mode that runs is not the one that was asked for, if it is not.
     pub fn fallback(&self) -> Option<Error> {
+        if self.wanted_mode == LaunchMode::HostCopy && self.mode != self.wanted_mode {
+            return Some(Error::invalid("kernels draw the geometry where it lies, so none is copied"));
+        }
         self.check_nodes(&self.batched.plan).err().filter(|_| self.mode != self.wanted_mode)
     }
 
@@ -310,7 +338,7 @@ impl Ring {
 
     /// Whether Vulkan can read the memory that kernels write. If not, every mode copies through the host.
     pub fn shares_memory(&self) -> bool {
-        self.bridge.context.is_shared
+        self.bridge.context.is_shared || !self.has_vulkan()
     }
 
     /// Takes a wait out, so that a test can show that it notices. Frames will be torn or stale.
@@ -347,7 +375,15 @@ impl Ring {
     }
 
     fn copies_through_host(&self, mode: LaunchMode) -> bool {
-        mode == LaunchMode::HostCopy || !self.bridge.context.is_shared
+        self.has_vulkan() && (mode == LaunchMode::HostCopy || !self.bridge.context.is_shared)
+    }
+
+    fn has_vulkan(&self) -> bool {
+        self.bridge.context.vulkan.is_some()
+    }
+
+    fn vulkan_device(&self) -> &Arc<Device> {
+        &self.bridge.context.vulkan().device
     }
 
     fn uses_semaphores(&self) -> bool {

@@ -25,7 +25,7 @@ impl Drop for Ring {
             self.bridge.engine.drain(DRAIN_TIMEOUT);
         }
         // Vulkan bounds this wait on a lost device.
-        let _ = self.device.wait_idle();
+        let _ = self.bridge.context.vulkan.as_ref().map(|side| side.device.wait_idle());
     }
 }
 
@@ -42,13 +42,13 @@ impl Ring {
             }
         };
         if self.bridge.engine.check().is_err() {
-            return raise(&context.computed);
+            return raise(&context.vulkan().computed);
         }
         // The host may not signal past a signal that is still to come.
-        match context.finished.wait(self.queued, DRAIN_TIMEOUT) {
-            Ok(true) if self.queued < self.launched => raise(&context.drawn),
+        match context.vulkan().finished.wait(self.queued, DRAIN_TIMEOUT) {
+            Ok(true) if self.queued < self.launched => raise(&context.vulkan().drawn),
             Ok(_) => {}
-            Err(_) => raise(&context.drawn),
+            Err(_) => raise(&context.vulkan().drawn),
         }
     }
 }

@@ -26,7 +26,7 @@ pub enum Lane {
     Host,
     /// The kernels.
     Compute,
-    /// Vulkan's queue.
+    /// Vulkan's queue, or the kernels that draw in its place.
     Vulkan,
 }
 
@@ -94,6 +94,8 @@ impl Ring {
 
     /// Adds the devices' spans of the first `frames` frames, which have finished.
     pub(super) fn trace_until(&mut self, frames: u64) {
+        let slots = if self.tracer.is_some() { self.slots } else { 0 };
+        let drawn_by_kernels = Vec::from_iter((0..slots).map(|slot| self.drawing_times(slot)));
         let Some(tracer) = &mut self.tracer else { return };
         for frame in tracer.next..frames {
             let slot = (frame % self.slots as u64) as usize;
@@ -102,9 +104,13 @@ impl Ring {
                 .get(slot)
                 .filter(|_| self.ends[slot] == frame + 1)
                 .and_then(HandOverCommands::times);
+            let (drawing_clock, drawn) = match drawn_by_kernels[slot].clone() {
+                Some(times) => (tracer.compute, Some(times)),
+                None => (tracer.vulkan, drawn),
+            };
             for (lane, name, clock, times) in [
                 (Lane::Compute, "kernels", tracer.compute, self.bridge.engine.status_block().frame(slot)),
-                (Lane::Vulkan, "draw", tracer.vulkan, drawn),
+                (Lane::Vulkan, "draw", drawing_clock, drawn),
             ] {
                 let during = clock
                     .zip(times)
@@ -124,7 +130,7 @@ impl Ring {
         self.finish()?;
         let began = Instant::now();
         let compute = Clock::align(compute, || Ok(Some((self.bridge.engine.clock()?, Instant::now()))))?;
-        let vulkan = self.align_vulkan(vulkan)?;
+        let vulkan = if self.has_vulkan() { self.align_vulkan(vulkan)? } else { None };
         let now = self.note("align clocks", self.launched, began);
         self.waited += now - began;
         if let Some(tracer) = &mut self.tracer {
@@ -137,7 +143,7 @@ impl Ring {
     }
 
     fn align_vulkan(&self, earlier: Option<Clock>) -> Result<Option<Clock>> {
-        let device = &self.device;
+        let device = self.vulkan_device();
         let mut hand_over_commands = HandOverCommands::new(device)?;
         let timeline = Timeline::new(&Handles::of(device))?;
         let mut count = 0;

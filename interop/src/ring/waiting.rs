@@ -6,14 +6,10 @@ use std::{
 };
 
 use super::{Ring, Span};
-use crate::{Error, ErrorKind, Result, bridge::Bridge};
+use crate::{Error, ErrorKind, Result, bridge::Bridge, cuda::SPIN_TIME};
 
 /// A failed kernel never signals, so a wait stops this often to look for one.
 pub(crate) const WAIT_SLICE: Duration = Duration::from_millis(100);
-
-/// How long the host polls for a GPU's frame before it sleeps, as CUDA's own waits do. A core that has
-/// slept wakes cold, and the next frame's driver calls then take several times as long.
-const SPIN_TIME: Duration = Duration::from_millis(20);
 
 pub(super) type Interruption = Arc<dyn Fn() -> bool + Send + Sync>;
 
@@ -30,6 +26,7 @@ impl Ring {
 
     /// Waits until both sides have finished this many frames, or all that there are.
     pub fn wait_for(&mut self, frames: u64) -> Result<()> {
+        self.check_not_recording("wait for the GPU")?;
         // SAFETY: there are no commands.
         unsafe { self.submit(&[], None) }?;
         let frames = frames.min(self.launched);
@@ -60,7 +57,10 @@ impl Ring {
     /// Asks the driver how many frames have been drawn by now. It does not wait.
     #[doc(hidden)]
     pub fn poll_drawn_frames(&self) -> Result<u64> {
-        Ok(self.bridge.context.drawn.value()?.min(self.queued))
+        if !self.has_vulkan() {
+            return self.frames_drawn_by_kernels();
+        }
+        Ok(self.bridge.context.vulkan().drawn.value()?.min(self.queued))
     }
 
     /// Waits until the kernels of every launched frame have finished, but not for the drawing. Call it before
@@ -76,6 +76,9 @@ impl Ring {
     }
 
     fn poll_until_computed(&self) -> Result<()> {
+        if !self.has_vulkan() {
+            return self.poll_until_drawn_by_kernels(self.queued);
+        }
         let Bridge { engine, context, .. } = &self.bridge;
         while !engine.await_host_signal(self.launched, WAIT_SLICE) {
             self.check_while_waiting()?;
@@ -86,8 +89,8 @@ impl Ring {
         // Frames that ran in another mode signalled nothing, and have finished.
         let frames = if self.launched > self.timed_from { self.launched } else { 0 };
         let began = Instant::now();
-        while context.computed.value()? < frames {
-            if began.elapsed() > SPIN_TIME && !context.computed.wait(frames, WAIT_SLICE)? {
+        while context.vulkan().computed.value()? < frames {
+            if began.elapsed() > SPIN_TIME && !context.vulkan().computed.wait(frames, WAIT_SLICE)? {
                 engine.check()?;
                 self.check_while_waiting()?;
             }
@@ -121,14 +124,14 @@ impl Ring {
     }
 
     fn draws_on_a_gpu(&self) -> bool {
-        self.device.adapter().kind != ash::vk::PhysicalDeviceType::CPU
+        self.vulkan_device().adapter().kind != ash::vk::PhysicalDeviceType::CPU
     }
 
     /// Between the slices of a long wait, looks for a lost device and an interruption, and tells the watch
     /// how far Vulkan has got.
     fn check_while_waiting(&self) -> Result<()> {
         // Reading it also notices a lost device.
-        let drawn = self.bridge.context.finished.value()?;
+        let drawn = self.bridge.context.vulkan().finished.value()?;
         if self.draws_on_a_gpu() {
             self.watch.note_wait((drawn >= self.presented).then_some(drawn));
         }
@@ -136,6 +139,9 @@ impl Ring {
     }
 
     fn poll_until_drawn(&self, frames: u64) -> Result<()> {
+        if !self.has_vulkan() {
+            return self.poll_until_drawn_by_kernels(frames);
+        }
         let wanted = frames;
         let frames = self.end_of(frames);
         // The validation layer notes a host signal only after making it, and stalls if it sees the
@@ -146,11 +152,12 @@ impl Ring {
         // Not where the CPU computes or draws: it needs the core.
         if !self.bridge.context.is_cpu() && self.draws_on_a_gpu() {
             let began = Instant::now();
-            while !self.bridge.context.finished.wait(frames, Duration::ZERO)? && began.elapsed() < SPIN_TIME {
-            }
+            while !self.bridge.context.vulkan().finished.wait(frames, Duration::ZERO)?
+                && began.elapsed() < SPIN_TIME
+            {}
         }
         loop {
-            let reached = self.bridge.context.finished.wait(frames, WAIT_SLICE)?;
+            let reached = self.bridge.context.vulkan().finished.wait(frames, WAIT_SLICE)?;
             // On the CPU a failed kernel still signals. A later frame's failure is not this one's.
             let has_ended = || self.bridge.engine.status_block().frame(self.slot_of(wanted - 1)).is_some();
             if !reached || self.bridge.context.is_cpu() && wanted > self.seen_drawn && !has_ended() {

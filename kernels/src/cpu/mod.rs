@@ -66,12 +66,7 @@ impl CpuModule {
         // SAFETY: the host compiler's driver defines it with this type, where there is dynamic shared memory.
         let locator = unsafe { library.get::<shared::Locator>(shared::LOCATOR.as_bytes()) };
         let dynamic_shared = locator.ok().map(|it| *it).filter(|_| kernel.has_dynamic_shared());
-        Ok(CpuKernel {
-            entry,
-            dynamic_shared,
-            words: 2 + kernel.parameters.len().max(1),
-            _module: self.clone(),
-        })
+        Ok(CpuKernel { entry, dynamic_shared, words: kernel.words, _module: self.clone() })
     }
 }
 

@@ -161,7 +161,7 @@ Bounds bounds_of(FitState state) {
         bounds.watched_sides[i] = vec4(0.0, 0.0, 0.0, -FAR_OUT);
         if (VIEW.is_fitted != 0) bounds.watched_sides[i] = vec4(sides[i].xyz, -limits[i]) / sides[i].w;
     }
-    if (FRAME.tracking == TRACK_NOTHING) {
+    if (FRAME.tracking == TRACK_NOTHING || FRAME.tracking == TRACK_AS_GIVEN) {
         bounds.watched_low = vec4(-FAR_OUT);
         bounds.watched_high = vec4(FAR_OUT);
     }

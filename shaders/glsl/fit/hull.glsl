@@ -78,6 +78,9 @@ float radius_of_hull(Hull hull) { return safe_length(half_size_of(hull)); }
 
 float support_from_key(uint key) { return key == 0 ? NO_SUPPORT : from_sort_key(key); }
 
+// The hull that processes share, in the order of `support_of`.
+REFERENCE buffer HullAt { Hull it; };
+
 // Only its box has a meaning.
 Hull box_from_keys(uint keys[BOX_SUPPORTS]) {
     Hull box = EMPTY_HULL;

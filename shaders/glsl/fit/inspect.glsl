@@ -57,7 +57,7 @@ bool check_primitive(uint primitive, uint copies) {
 
 // Counts the current instance, which is not drawn. A quaternion of zeros is taken to be unused on purpose.
 void drop_instance() {
-    Floats pose = Floats(element(DRAW.poses, current_instance, 4 * DRAW.pose_words));
+    Floats pose = stored_pose();
     bool is_finite = true;
     for (uint word = 0; word < DRAW.pose_words; ++word) is_finite = is_finite && finite(pose.at[word]);
     non_finite_poses += uint(!is_finite);

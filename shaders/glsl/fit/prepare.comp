@@ -50,7 +50,7 @@ bool start_workload(Workload before, Partial found) {
     uint allowed = min(FRAME.work_limit, BATCH_ALLOWANCE * FRAME.work_limit - in_batch);
     uint total = FRAME.is_drawn * work_units(found.work);
     WorkloadAt workload = WorkloadAt(push.workload);
-    workload.it = Workload(in_batch, allowed, total, uint(total > allowed));
+    workload.it = Workload(in_batch, allowed, total, total, uint(total > allowed));
     if (total > allowed) report_refusal(~found.heaviest & DRAW_MASK, total);
     return total > allowed;
 }
@@ -98,6 +98,11 @@ void follow_geometry(inout FitState state, Partial found) {
     }
     if (FRAME.fits_afresh != 0 || FRAME.tracking == TRACK_NOTHING) state = empty_state();
     change_space(state);
+    if (FRAME.tracking == TRACK_AS_GIVEN) {
+        state = empty_state();
+        state.held = HullAt(FRAME.hull).it;
+        return;
+    }
     bool is_surveyed = FRAME.tracking == TRACK_BY_SURVEY;
     if (is_surveyed) state.is_repeating = 0;
     bool may_narrow = is_unsettled(state) || is_speck(core_of(probed_keys).reach, state.held);
@@ -121,8 +126,9 @@ void main() {
     reduce(found);
     if (thread > 0) return;
     Queue queue = QUEUE;
-    if (given(push.queue)) queue.head = QueueHead(0, 1, 1, 0, 0, 0);
+    if (given(push.queue)) queue.head = EMPTY_QUEUE;
     bool is_refused = start_workload(before, found);
+    if (given(FRAME.veto)) is_refused = is_refused || read_word(FRAME.veto, 0) != 0;
     follow_geometry(state, found);
     Bounds bounds = bounds_of(state);
     bounds.is_refused = uint(is_refused);

@@ -25,4 +25,6 @@ void main() {
     bounds.is_refused = own.it.is_refused;
     own.it = bounds;
     fit.state = state;
+    HullAt sent = HullAt(FRAME.hull);
+    if (given(FRAME.hull)) sent.it = state.held;
 }

@@ -65,7 +65,7 @@ void main() {
     uint thread = gl_GlobalInvocationID.x;
     uint threads = gl_NumWorkGroups.x * RASTER_THREADS;
     bool reports = push.end != 0;
-    bool is_wanted = BOUNDS.is_refused == 0 && (reports || BOUNDS.is_gathering != 0);
+    bool is_wanted = BOUNDS.is_refused == 0 && (reports || BOUNDS.is_gathering != 0) && is_first_sight();
     bool is_boxed = IS_INSTANCED && DRAW.is_boxed != 0;
     gathering = FIT.state.gathering;
     if (own < SUPPORTS) first_shell_keys[own] = 0;

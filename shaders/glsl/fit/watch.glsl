@@ -48,6 +48,7 @@ void end_shape() {
 // A thread calls this last, with the shapes that it has taken. Of those that share them, one `inspects`.
 void finish_watching(uint first, uint end, uint stride, bool inspects) {
     if (!(needs_inspecting || has_gap) || !inspects || IS_INSTANCED && DRAW.is_boxed != 0) return;
+    if (!is_first_sight()) return;
     // A complete tally has a box that holds nothing.
     if (!needs_inspecting && DRAW.expects_gaps != 0 && BOUNDS.watched_low.x < FAR_OUT) return;
     gathering = FIT.state.gathering;

@@ -18,10 +18,15 @@ uvec2 sample_at(ivec2 pixel, int index) {
 void main() {
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
     if (any(greaterThanEqual(pixel, PICTURE))) return;
+    if (HAS_ONE_SAMPLE) {
+        LoneSample lone = LoneSample(visibility_address(pixel));
+        lone.it = sample_at(pixel, 0);
+        return;
+    }
     uvec4 front = uvec4(sample_at(pixel, 0), sample_at(pixel, 1));
     uvec4 back = uvec4(sample_at(pixel, 2), sample_at(pixel, 3));
     if ((front | back) == uvec4(0)) return;
-    Halves samples = Halves(pixel_address(push.visibility, pixel, 32));
+    Halves samples = Halves(visibility_address(pixel));
     samples.at[0] = front;
     samples.at[1] = back;
 }

@@ -13,7 +13,7 @@ void main() {
     vec3 place;
     ivec4 box;
     disc = vec3(0.0);
-    if (!start_vertex(point) || !find_point(point, 0.5 * DRAW.width, vertex, place, box)) return;
-    disc = vec3(place.xy, DRAW.width);
+    if (!start_vertex(point) || !find_point(point, 0.5 * point_diameter(), vertex, place, box)) return;
+    disc = vec3(place.xy, point_diameter());
     emit_cover(box, place.z);
 }

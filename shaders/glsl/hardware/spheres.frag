@@ -9,7 +9,7 @@
 layout(location = 1) flat in vec4 sphere;
 
 void main() {
-    float depth = sphere_depth(sphere, floor(gl_FragCoord.xy) + SAMPLES[gl_SampleID]);
+    float depth = sphere_depth(sphere, floor(gl_FragCoord.xy) + sample_offset(gl_SampleID));
     if (!(depth > 0.0)) discard;
     gl_FragDepth = min(depth, 1.0);
     write_shape();

@@ -23,5 +23,6 @@ void main() {
     }
     uint corner = uint(gl_VertexIndex) % 3;
     Corner own = corner == 0 ? a : corner == 1 ? b : c;
-    emit(own.at, own.depth);
+    // The attachments always have four samples. Where one is wanted, the first of them stands for the centre.
+    emit(own.at + (HAS_ONE_SAMPLE ? ivec2(96, 32) - sample_place(0) : ivec2(0)), own.depth);
 }

@@ -14,7 +14,7 @@ uint cell_index(vec2 cell) {
 // A cell's scalar, or its colour.
 vec3 cell_at(vec2 cell) {
     uint index = cell_index(cell);
-    return DRAW.scalars_per == PER_VERTEX ? vec3(read_float(DRAW.scalars, index)) : given_colour(index);
+    return DRAW.scalars_per == PER_VERTEX ? vec3(scalar_at(index)) : given_colour(index);
 }
 
 // The blend of the four cells round a place. It branches before the loads, so that they overlap.
@@ -25,7 +25,7 @@ vec3 blended_cells(vec2 at) {
                           cell_index(low + vec2(0.0, 1.0)), cell_index(low + 1.0));
     vec3 values[4];
     if (DRAW.scalars_per == PER_VERTEX) {
-        [[unroll]] for (int i = 0; i < 4; ++i) values[i] = vec3(read_float(DRAW.scalars, indices[i]));
+        [[unroll]] for (int i = 0; i < 4; ++i) values[i] = vec3(scalar_at(indices[i]));
     } else if (DRAW.colour_encoding == LINEAR_FLOATS) {
         [[unroll]] for (int i = 0; i < 4; ++i)
             values[i] = read_vector(DRAW.colours, DRAW.colour_words, indices[i]);

@@ -5,10 +5,15 @@
 
 #include "vertices.glsl"
 
+// `corners` is how many each face has.
+uint index_at(uint face, uint corner, uint corners) {
+    if (HAS_STRIDES) return read_strided(DRAW.indices, DRAW.index_strides, face, corner);
+    return Words(element(DRAW.indices, face, 4 * corners)).at[corner];
+}
+
 uvec3 mesh_vertices() {
     if (!given(DRAW.indices)) return 3 * current_shape + uvec3(0, 1, 2);
-    Words indices = Words(element(DRAW.indices, current_shape, 12));
-    return uvec3(indices.at[0], indices.at[1], indices.at[2]);
+    return uvec3(index_at(current_shape, 0, 3), index_at(current_shape, 1, 3), index_at(current_shape, 2, 3));
 }
 
 vec3 precise_cross(vec3 a, vec3 b) {
@@ -30,8 +35,8 @@ bool is_diagonal_outside(uvec4 quad) {
 // The current half of a quad, which is cut from its first corner to its third unless that would leave it.
 // If any index is past the vertices, both halves have one that is.
 uvec3 quad_vertices() {
-    Words indices = Words(element(DRAW.indices, current_shape / 2, 16));
-    uvec4 quad = uvec4(indices.at[0], indices.at[1], indices.at[2], indices.at[3]);
+    uint face = current_shape / 2;
+    uvec4 quad = uvec4(index_at(face, 0, 4), index_at(face, 1, 4), index_at(face, 2, 4), index_at(face, 3, 4));
     if (any(greaterThanEqual(quad, uvec4(DRAW.max_vertices)))) return uvec3(~0u);
     if (is_diagonal_outside(quad)) quad = quad.yzwx;
     return current_shape % 2 == 0 ? quad.xyz : quad.xzw;

@@ -4,7 +4,11 @@
 #define POINTS_GLSL
 
 #include "kinds/depth_bias.glsl"
+#include "samples.glsl"
 #include "vertices.glsl"
+
+// A solid point's, in pixels.
+float point_diameter() { return HAS_ONE_SAMPLE ? max(DRAW.width, min_diameter()) : DRAW.width; }
 
 // Selects a point. Gives its centre and biased depth, and the first and last pixel within `radius` of it.
 // Returns false if there are none.

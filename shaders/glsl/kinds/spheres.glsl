@@ -5,6 +5,7 @@
 #ifndef SPHERES_GLSL
 #define SPHERES_GLSL
 
+#include "samples.glsl"
 #include "vertices.glsl"
 
 // Gives the corners of a vertex's sphere's box in pixels, and returns false if none of it can be seen.
@@ -19,17 +20,18 @@ bool project_sphere(uint vertex, out vec4 sphere, out vec4 box) {
     if (!(finite(from_eye) && radius > 0.0 && radius < 1e18 && ahead + radius > near_plane())) return false;
     vec2 edges = vec2(length(VIEW.right), length(VIEW.up));
     vec2 aside = vec2(dot(from_eye, VIEW.right), -dot(from_eye, VIEW.up)) / edges;
-    // Under a pixel across, it would flicker as it passed between the samples.
-    radius = max(radius, edges.y / picture_height() * (IS_ORTHOGRAPHIC ? VIEW.span : ahead));
+    vec2 principal = VIEW.principal;
+    vec2 slopes = edges * (1.0 + abs(principal));
+    radius = max(radius, min_diameter() * edges.y / picture_height() * (IS_ORTHOGRAPHIC ? VIEW.span : ahead));
     sphere = vec4(centre, radius);
     if (IS_ORTHOGRAPHIC) {
-        box = vec4(aside - radius, aside + radius) / (edges.xyxy * VIEW.span);
+        box = vec4(aside - radius, aside + radius) / (edges.xyxy * VIEW.span) + principal.xyxy;
     } else if (ahead > 1.001 * radius) {
         // The slopes of the planes through the eye that touch it.
         float clear = (ahead - radius) * (ahead + radius);
         vec2 reach = radius * sqrt(aside * aside + clear);
-        box = vec4(aside * ahead - reach, aside * ahead + reach) / (edges.xyxy * clear);
-    } else if (any(greaterThan(abs(aside) - edges * ahead, radius * sqrt(1.0 + edges * edges)))) {
+        box = vec4(aside * ahead - reach, aside * ahead + reach) / (edges.xyxy * clear) + principal.xyxy;
+    } else if (any(greaterThan(abs(aside) - slopes * ahead, radius * sqrt(1.0 + slopes * slopes)))) {
         // It is beside the eye, and outside the view.
         return false;
     }

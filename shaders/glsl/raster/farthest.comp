@@ -7,6 +7,7 @@
 layout(local_size_x = TILE, local_size_y = TILE) in;
 
 void main() {
+    select_view_in_piece(gl_WorkGroupID.z);
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
     if (any(greaterThanEqual(pixel, PICTURE))) return;
     vec4 depths = depths_at(pixel);

@@ -15,7 +15,7 @@ layout(local_size_x = RASTER_THREADS) in;
 const uint CHUNK = 1024;
 // A bit for the near plane, and for each side of the picture.
 const uint ALL_PLANES = 31;
-const uint ALL_SAMPLES = 15;
+const uint ALL_SAMPLES = (1u << SAMPLE_COUNT) - 1;
 
 shared ivec2 places[MAX_SHARED_VERTICES];
 // Negative for a corner that is not plain.
@@ -50,12 +50,12 @@ Corner shared_corner(uint vertex) {
     return Corner(places[vertex], depths[vertex], depths[vertex] >= 0.0, vec3(0.0));
 }
 
-// A bit for each of the four samples that lies inside a triangle's bounding box in some pixel.
+// A bit for each of a pixel's samples that lies inside a triangle's bounding box in some pixel.
 uint samples_in_box(Corner a, Corner b, Corner c) {
     ivec2 low = min(a.at, min(b.at, c.at));
     ivec2 extent = max(a.at, max(b.at, c.at)) - low;
     uint samples = 0;
-    [[unroll]] for (uint index = 0; index < 4; ++index)
+    [[unroll]] for (uint index = 0; index < SAMPLE_COUNT; ++index)
         samples |= uint(all(lessThanEqual((sample_place(index) - low) & (SUBPIXELS - 1), extent))) << index;
     return samples;
 }

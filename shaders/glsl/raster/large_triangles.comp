@@ -1,7 +1,7 @@
 #version 460
 #extension GL_GOOGLE_include_directive : require
 // Clips and fills the queued triangles of every draw. A team takes a job, and its threads are the
-// samples of eight rows of pixels.
+// samples of eight rows of pixels, or with lone samples four pixels in each row.
 
 #include "raster/visibility.glsl"
 #include "raster/atomics.glsl"
@@ -35,7 +35,10 @@ void fill(Corner a, Corner b, Corner c, uint shape, int share, int shares) {
     int stride = shares / bands;
     if (share >= bands * stride) return;
     uint lane = gl_LocalInvocationIndex % TEAM_THREADS;
-    uint index = lane % 4;
+    uint index = lane % SAMPLE_COUNT;
+    int columns = int(4 / SAMPLE_COUNT);
+    int column = share / bands * columns + int(lane % 4 / SAMPLE_COUNT);
+    stride *= columns;
     ivec2 ab = b.at - a.at;
     ivec2 bc = c.at - b.at;
     ivec2 ca = a.at - c.at;
@@ -51,16 +54,16 @@ void fill(Corner a, Corner b, Corner c, uint shape, int share, int shares) {
         narrow(span, c.at, ca, y * SUBPIXELS);
         narrow(span, a.at, ab, y * SUBPIXELS);
         if (span.x > span.y + 1.0) continue;
-        int x = int(span.x) + share / bands;
+        int x = int(span.x) + column;
         int last = int(floor(span.y));
         ivec2 p = ivec2(x, y) * SUBPIXELS + sample_place(index);
         i64vec3 edges =
             i64vec3(EDGE(int64_t, b.at, bc, p), EDGE(int64_t, c.at, ca, p), EDGE(int64_t, a.at, ab, p));
-        Longs row = Longs(pixel_address(push.visibility, ivec2(0, y), 32));
+        Longs row = Longs(visibility_address(ivec2(0, y)));
         float first_depth = dot(vec3(edges), weights);
         for (float steps = 0.0; x <= last; x += stride, edges += rightwards, ++steps) {
             if ((edges.x | edges.y | edges.z) >= 0)
-                plot(row, 4 * x + index, clamp(first_depth + steps * rise, lowest, highest), shape);
+                plot(row, SAMPLE_COUNT * x + index, clamp(first_depth + steps * rise, lowest, highest), shape);
         }
     }
 }
@@ -71,13 +74,17 @@ void main() {
     bool has_shares = QUEUE.head.shares <= SHARED_JOBS;
     bool has_lists = has_shares && QUEUE.head.whole <= WHOLE_JOBS;
     uint shared_jobs = has_shares ? QUEUE.head.shares : 0;
-    uint jobs = shared_jobs + (has_lists ? QUEUE.head.whole : FRAME.shape_count);
+    uint jobs = shared_jobs + (has_lists ? QUEUE.head.whole : views_in_piece() * FRAME.shape_count);
     if (BOUNDS.is_refused != 0) jobs = 0;
     uint teams = gl_NumWorkGroups.x * TEAMS_IN_WORKGROUP;
     for (uint job = gl_GlobalInvocationID.x / TEAM_THREADS; job < jobs; job += teams) {
         uvec2 work = uvec2(job - shared_jobs, 1 << 16);
         if (job < shared_jobs) work = QUEUE.shares[job];
         else if (has_lists) work.x = QUEUE.whole[work.x];
+        if (HAS_VIEWS) {
+            select_view_in_piece(work.x / FRAME.shape_count);
+            work.x %= FRAME.shape_count;
+        }
         select_draw_of(work.x);
         uint triangle = work.x - DRAW.first_shape;
         if (IS(POINT_KINDS) || triangle >= shape_count()) continue;

@@ -1,5 +1,6 @@
 // Triangles that are not small wait here for the next pass: a whole one by its shape's number, and a shared
 // one as a job for each share. A count goes on past its list's room, to say that the list is incomplete.
+// The shapes of a piece's views are numbered in one run.
 
 #ifndef QUEUE_GLSL
 #define QUEUE_GLSL
@@ -13,6 +14,8 @@ REFERENCE buffer Queue {
     uvec2 shares[SHARED_JOBS];
 };
 #define QUEUE Queue(push.queue)
+
+const QueueHead EMPTY_QUEUE = QueueHead(0, 1, 1, 0, 0, 0);
 
 // A team of threads takes each job.
 const uint TEAM_THREADS = 32;

@@ -18,11 +18,11 @@ void rasterise(Corner a, Corner b, Corner c, uint triangle, uint lane) {
         Setup setup;
         if (!set_up(a, b, c, setup)) return;
         // A mesh's triangles vary more in size, and fill faster a sample at a time.
-        if (LANES == 1 && IS(GRID_KINDS)) {
+        if (LANES == 1 && !HAS_ONE_SAMPLE && IS(GRID_KINDS)) {
             fill_sample_rows(setup, shape);
             return;
         }
-        for (uint index = lane; index < 4; index += LANES) {
+        for (uint index = lane; index < SAMPLE_COUNT; index += LANES) {
             ivec4 box = LANES > 1 ? pixel_box(a.at, b.at, c.at) : sample_box(setup, index);
             fill_samples(setup, index, box, shape);
         }

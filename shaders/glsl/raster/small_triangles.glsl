@@ -52,10 +52,10 @@ void fill_sample_rows(Setup t, uint shape) {
         if (x > last_x) continue;
         ivec2 p = ivec2(x * SUBPIXELS + offset, line * SPACING + SPACING / 2);
         ivec3 edges = ivec3(EDGE(int, t.b, bc, p), EDGE(int, t.c, ca, p), EDGE(int, t.a, ab, p));
-        Longs row = Longs(pixel_address(push.visibility, ivec2(0, line >> 2), 32));
+        Longs row = Longs(visibility_address(ivec2(0, line >> 2)));
         for (; x <= last_x; ++x, edges += rightwards) {
             if ((edges.x | edges.y | edges.z) >= 0)
-                plot(row, 4 * x + index, t.depth_at_a + dot(vec2(edges.yz), t.rise), shape);
+                plot(row, SAMPLE_COUNT * x + index, t.depth_at_a + dot(vec2(edges.yz), t.rise), shape);
         }
     }
 }
@@ -79,11 +79,11 @@ void fill_samples(Setup t, uint index, ivec4 box, uint shape) {
     ivec2 p = box.xy * SUBPIXELS + sample_place(index);
     ivec3 row_start = ivec3(EDGE(int, t.b, bc, p), EDGE(int, t.c, ca, p), EDGE(int, t.a, ab, p));
     for (int y = box.y; y <= box.w; ++y, row_start += downwards) {
-        Longs row = Longs(pixel_address(push.visibility, ivec2(0, y), 32));
+        Longs row = Longs(visibility_address(ivec2(0, y)));
         ivec3 edges = row_start;
         for (int x = box.x; x <= box.z; ++x, edges += rightwards) {
             if ((edges.x | edges.y | edges.z) >= 0)
-                plot(row, 4 * x + index, t.depth_at_a + dot(vec2(edges.yz), t.rise), shape);
+                plot(row, SAMPLE_COUNT * x + index, t.depth_at_a + dot(vec2(edges.yz), t.rise), shape);
         }
     }
 }
@@ -94,7 +94,7 @@ const float JOB_WORK = 16.0;
 float queued_work = 0.0;
 
 void queue_triangle(Corner a, Corner b, Corner c, uint shape, int shares) {
-    enqueue(shape, shares);
+    enqueue(HAS_VIEWS ? view_in_piece() * FRAME.shape_count + shape : shape, shares);
     // Whole jobs are many and none is large, so one in 64 is charged for all.
     if (shares > 1 || shape * 2654435761u >> 26 == 63)
         queued_work += (work_of(a, b, c) + JOB_WORK * shares) * (shares > 1 ? 1.0 : 64.0);

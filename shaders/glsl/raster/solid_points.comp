@@ -22,13 +22,13 @@ void main() {
         uint vertex;
         vec3 place;
         ivec4 box;
-        bool is_seen = find_point(point, 0.5 * DRAW.width, vertex, place, box);
+        bool is_seen = find_point(point, 0.5 * point_diameter(), vertex, place, box);
         end_shape();
         if (!is_seen) continue;
         if (push.first > 0 && gl_NumWorkGroups.y == 1 && is_hidden(box, place.z)) continue;
         EACH_PIXEL(pixel, box) {
-            Longs samples = Longs(pixel_address(push.visibility, pixel, 32));
-            for (uint left = disc_coverage(pixel - place.xy, DRAW.width); left != 0; left &= left - 1)
+            Longs samples = Longs(visibility_address(pixel));
+            for (uint left = disc_coverage(pixel - place.xy, point_diameter()); left != 0; left &= left - 1)
                 plot(samples, findLSB(left), place.z, DRAW.first_shape + point);
         }
     }

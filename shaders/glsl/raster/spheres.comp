@@ -1,6 +1,6 @@
 #version 460
 #extension GL_GOOGLE_include_directive : require
-// Fills a draw's spheres. A team takes each, and its threads are the samples of eight columns of pixels.
+// Fills a draw's spheres. A team takes each, and its threads are the samples of neighbouring columns of pixels.
 
 #include "fit/watch.glsl"
 #include "raster/visibility.glsl"
@@ -22,8 +22,8 @@ void watch_sphere() {
 void main() {
     select_dispatched_draw();
     uint lane = gl_LocalInvocationIndex % SPHERE_THREADS;
-    uint index = lane % 4;
-    vec2 offset = vec2(sample_place(index)) / SUBPIXELS;
+    uint index = lane % SAMPLE_COUNT;
+    vec2 offset = sample_offset(index);
     EACH_POINT(point, SPHERE_THREADS) {
         vec4 sphere, box;
         compares_positions = false;
@@ -31,12 +31,12 @@ void main() {
         watch_sphere();
         end_shape();
         if (!is_seen) continue;
-        ivec2 first = ivec2(box.xy) + ivec2(lane / 4, gl_WorkGroupID.y);
+        ivec2 first = ivec2(box.xy) + ivec2(lane / SAMPLE_COUNT, gl_WorkGroupID.y);
         ivec2 last = min(ivec2(box.zw), PICTURE - 1);
         for (int y = first.y; y <= last.y; y += int(gl_NumWorkGroups.y)) {
-            for (int x = first.x; x <= last.x; x += int(SPHERE_THREADS / 4)) {
+            for (int x = first.x; x <= last.x; x += int(SPHERE_THREADS / SAMPLE_COUNT)) {
                 float depth = sphere_depth(sphere, vec2(x, y) + offset);
-                Longs samples = Longs(pixel_address(push.visibility, ivec2(x, y), 32));
+                Longs samples = Longs(visibility_address(ivec2(x, y)));
                 if (depth > 0.0) plot(samples, index, depth, DRAW.first_shape + point);
             }
         }

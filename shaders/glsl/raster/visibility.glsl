@@ -1,6 +1,6 @@
 // The visibility buffer, and the other buffers of the picture's size.
 //
-// Each pixel has four samples. A sample holds a depth above the number of a shape, in 32 bits each. Both
+// A sample holds a depth above the number of a shape, in 32 bits each. Both
 // rasterisers keep the nearest shape, and of two at one depth the later. Zero is the sky.
 
 #ifndef VISIBILITY_GLSL
@@ -11,18 +11,43 @@
 
 // A pixel of the visibility buffer or of the sums, as the halves of its four long words.
 layout(buffer_reference, buffer_reference_align = 16, scalar) buffer Halves { uvec4 at[2]; };
+// A pixel of the visibility buffer that has one sample.
+layout(buffer_reference, buffer_reference_align = 8, scalar) buffer LoneSample { uvec2 it; };
 REFERENCE buffer Depths { float at[]; };
+
+// The shape of a sample that another process has won.
+const uint FOREIGN_SHAPE = ~0u;
 
 // The sums count light in units this small.
 const float LIGHT_UNIT = 1.0 / 268435456.0;
 
+// In a buffer that has the pictures of the piece.
 address pixel_address(address first, ivec2 pixel, uint bytes) {
+    return element(first, (view_in_piece() * PICTURE.y + pixel.y) * PICTURE.x + pixel.x, bytes);
+}
+
+// In one that has all the frame's.
+address output_address(address first, ivec2 pixel, uint bytes) {
+    if (HAS_VIEWS) first = element(first, (current_view - FRAME.first_view) * bytes, PICTURE.x * PICTURE.y);
     return element(first, pixel.y * PICTURE.x + pixel.x, bytes);
 }
 
+address visibility_address(ivec2 pixel) { return pixel_address(push.visibility, pixel, 8 * SAMPLE_COUNT); }
+
+// A lone sample stands for all four.
 vec4 depths_at(ivec2 pixel) {
-    Halves samples = Halves(pixel_address(push.visibility, pixel, 32));
+    if (HAS_ONE_SAMPLE) return vec4(Depths(visibility_address(pixel)).at[1]);
+    Halves samples = Halves(visibility_address(pixel));
     return uintBitsToFloat(uvec4(samples.at[0].yw, samples.at[1].yw));
+}
+
+// Reads a pixel's lone sample, and clears it.
+uvec2 take_lone_sample(ivec2 pixel) {
+    if (!given(push.visibility)) return uvec2(0);
+    LoneSample lone = LoneSample(visibility_address(pixel));
+    uvec2 taken = lone.it;
+    if (taken.y != 0) lone.it = uvec2(0);
+    return taken;
 }
 
 #endif

@@ -84,6 +84,21 @@ vec3 surface_normal(vec3 face, vec3 normal, vec3 to_eye) {
     return normalize(dot(normal, normal) > 1e-30 ? faceforward(normal, -face, normal) : face);
 }
 
+// Not of unit length.
+vec3 face_normal(mat3 corners) { return cross(normalize(corners[1] - corners[0]), normalize(corners[2] - corners[0])); }
+
+// Zeros for flat shading.
+mat3 corner_normals(Triangle triangle, vec3 face) {
+    uvec3 vertices = triangle.vertices;
+    mat3 normals;
+    if (IS(GRID) && !given(DRAW.normals)) normals = grid_normals();
+    else normals = mat3(given_normal(vertices.x), given_normal(vertices.y), given_normal(vertices.z));
+    // Corners of a mesh with mixed winding may have normals on opposite sides, which would cancel in between.
+    if (min(dot(normals[0], normals[1]), min(dot(normals[1], normals[2]), dot(normals[2], normals[0]))) < 0.0)
+        [[unroll]] for (int i = 0; i < 3; ++i) normals[i] = faceforward(normals[i], -face, normals[i]);
+    return normals;
+}
+
 // Goes by how fast the normal turns across a triangle, against how fast the ray to the eye does.
 float surface_roundness(mat3 corners, mat3 normals, vec3 to_eye) {
     vec3 turns[2] = {normals[1] - normals[0], normals[2] - normals[0]};
@@ -119,13 +134,8 @@ Fragment triangle_fragment(uint shape, vec2 pixel, vec2 place, vec3 toward) {
     }
     float edge = IS_WIREFRAME ? edge_share(corners, pixel + 0.5) : NO_EDGE;
     vec3 colour = blended_colour(vertices, weights, corners * weights);
-    mat3 normals;
-    if (IS(GRID) && !given(DRAW.normals)) normals = grid_normals();
-    else normals = mat3(given_normal(vertices.x), given_normal(vertices.y), given_normal(vertices.z));
-    vec3 face = cross(normalize(corners[1] - corners[0]), normalize(corners[2] - corners[0]));
-    // Corners of a mesh with mixed winding may have normals on opposite sides, which would cancel in between.
-    if (min(dot(normals[0], normals[1]), min(dot(normals[1], normals[2]), dot(normals[2], normals[0]))) < 0.0)
-        [[unroll]] for (int i = 0; i < 3; ++i) normals[i] = faceforward(normals[i], -face, normals[i]);
+    vec3 face = face_normal(corners);
+    mat3 normals = corner_normals(triangle, face);
     // A mirror leaves the outside of an object its front.
     bool is_front = (dot(face, towards_eye(VIEW.eye - corners[0])) >= 0.0) != is_mirrored();
     colour *= is_front ? DRAW.tint : DRAW.back_tint;

@@ -6,13 +6,19 @@
 
 #include "findings.glsl"
 #include "kinds/image.glsl"
+#include "pieces.glsl"
 #include "raster/visibility.glsl"
 #include "shading/backgrounds.glsl"
 #include "shading/fragments.glsl"
 #include "shading/lighting.glsl"
+#include "shading/pixels.glsl"
 
 layout(local_size_x = TILE, local_size_y = TILE) in;
-REFERENCE writeonly buffer Pixel { uint at[]; };
+// A pixel's part of `FRAME.shares`.
+REFERENCE buffer SharesAt {
+    vec3 colour;
+    vec3 added;
+};
 
 const uint SIGN_BIT = 0x80000000u;
 
@@ -71,7 +77,7 @@ vec3 take_additive_light(ivec2 pixel) {
     return (vec3(high) * 4294967296.0 + vec3(low)) * LIGHT_UNIT;
 }
 
-// What `picture.cu` and `bloom.cu` find in each pixel's alpha: the light of a plain background's strongest
+// What bloom and post steps find in each pixel's alpha: the light of a plain background's strongest
 // channel, with a minus sign if the film curve is still to come.
 uint alpha_for_post_steps() {
     float background = HAS_BACKGROUND ? largest(output_of_plain(FRAME.background)) : 0.0;
@@ -79,16 +85,26 @@ uint alpha_for_post_steps() {
 }
 
 void store(ivec2 pixel, vec3 colour) {
-    if (HAS_ADDITIVE_POINTS) colour = with_additive_light(colour, take_additive_light(pixel));
+    vec3 added = HAS_ADDITIVE_POINTS ? take_additive_light(pixel) : vec3(0.0);
+    if (IS_JOINED && FRAME.joining >= JOIN_SHADE) {
+        SharesAt shares = SharesAt(output_address(FRAME.shares, pixel, 4 * SHARE_WORDS));
+        if (FRAME.joining == JOIN_SHADE) {
+            shares.colour = colour;
+            shares.added = added;
+            return;
+        }
+        colour += shares.colour;
+        added = shares.added;
+    }
+    if (HAS_ADDITIVE_POINTS || IS_JOINED) colour = with_additive_light(colour, added);
     if (IS_LINEAR) {
         vec3 light = min(colour, 65504.0);
-        Pixel halves = Pixel(pixel_address(push.pixels, pixel, 8));
+        PixelWords halves = PixelWords(pixel_address(FRAME.light, pixel, 8));
         halves.at[0] = packHalf2x16(light.rg);
         halves.at[1] = packHalf2x16(vec2(light.b, 0.0)) | alpha_for_post_steps();
         return;
     }
-    Pixel bytes = Pixel(pixel_address(push.pixels, pixel, 4));
-    bytes.at[0] = packUnorm4x8(vec4(srgb_from_linear(colour).bgr, 1.0));
+    store_pixel(pixel, srgb_from_linear(colour));
 }
 
 // A job is a shape, its pixel, and the number of its samples above the first of them. Its result then takes
@@ -119,7 +135,7 @@ uvec3 job_result(uvec3 job) {
     vec2 centre = pixel + 0.5;
     uint samples = job.z >> 2;
     // A place inside the shape, as in centroid sampling.
-    vec2 place = samples == 4 ? centre : pixel + vec2(sample_place(job.z & 3)) / SUBPIXELS;
+    vec2 place = samples == 4 ? centre : pixel + sample_offset(job.z & 3);
     bool is_plain;
     vec3 colour = shape_output(job.x, pixel, place, -normalize(ray_direction(centre)), is_plain);
     uvec3 bits = floatBitsToUint(any(isnan(colour)) ? vec3(0.0) : 0.25 * float(samples) * colour);
@@ -146,31 +162,58 @@ vec3 resolve(uvec2 own, vec3 sky, float open) {
     return inverse_film_curve(colour);
 }
 
+// The output of a pixel's lone sample, which needs no list of jobs.
+vec3 lone_output(ivec2 pixel, uint shape) {
+    uvec3 bits = job_result(uvec3(shape, pixel.x | pixel.y << 16, 4 << 2));
+    return abs(uintBitsToFloat(bits));
+}
+
+vec3 sky_at(vec2 centre) {
+    vec3 ray = normalize(ray_through(centre) + VIEW.backdrop_shift);
+    float angle = distance(normalize(ray_through(centre + vec2(0.0, 1.0)) + VIEW.backdrop_shift), ray);
+    return sky_output(ray, angle, centre);
+}
+
 void main() {
-    if (gl_LocalInvocationIndex == 0) job_count = 0;
+    prepare_next_piece();
+    select_view_in_piece(gl_WorkGroupID.z);
+    if (!HAS_ONE_SAMPLE && gl_LocalInvocationIndex == 0) job_count = 0;
     uint checks = FRAME.checks;
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
     bool exists = all(lessThan(pixel, PICTURE));
     uvec4 shapes = uvec4(0);
     uvec4 depths = uvec4(0);
-    if (exists) take(push.visibility, pixel, shapes, depths);
-    vec4 seen = vec4(notEqual(depths, uvec4(0)));
-    barrier();
-    uvec2 own = add_jobs(pixel, shapes, seen);
-    barrier();
-    for (uint job = gl_LocalInvocationIndex; KINDS != 0 && job < job_count; job += TILE * TILE)
-        jobs[job] = job_result(jobs[job]);
-    barrier();
-    send_findings(job_count > 0, checks);
-    if (!exists) return;
-    vec2 centre = pixel + 0.5;
-    vec3 ray = normalize(ray_through(centre) + VIEW.backdrop_shift);
-    vec3 sky = vec3(0.0);
-    float open = 1.0 - dot(seen, vec4(0.25));
-    if (open > 0.0) {
-        float angle = distance(normalize(ray_through(centre + vec2(0.0, 1.0)) + VIEW.backdrop_shift), ray);
-        sky = sky_output(ray, angle, centre);
+    if (exists && HAS_ONE_SAMPLE) {
+        uvec2 lone = take_lone_sample(pixel);
+        shapes = lone.xxxx;
+        depths = lone.yyyy;
+    } else if (exists) {
+        take(push.visibility, pixel, shapes, depths);
     }
-    vec3 colour = resolve(own, sky, open);
-    store(pixel, BOUNDS.is_refused != 0 ? refused_output(centre) : colour);
+    vec4 seen = vec4(notEqual(depths, uvec4(0)));
+    vec4 own_samples = IS_JOINED ? seen * vec4(notEqual(shapes, uvec4(FOREIGN_SHAPE))) : seen;
+
+    uvec2 own = uvec2(0);
+    vec3 colour = vec3(0.0);
+    if (HAS_ONE_SAMPLE) {
+        if (KINDS != 0 && own_samples.x > 0.0) colour = lone_output(pixel, shapes.x);
+        send_findings(seen.x > 0.0, checks);
+    } else {
+        barrier();
+        own = add_jobs(pixel, shapes, own_samples);
+        barrier();
+        for (uint job = gl_LocalInvocationIndex; KINDS != 0 && job < job_count; job += TILE * TILE)
+            jobs[job] = job_result(jobs[job]);
+        barrier();
+        send_findings(job_count > 0 && gl_LocalInvocationIndex == 0, checks);
+    }
+    if (!exists) return;
+
+    vec2 centre = pixel + 0.5;
+    // Of the processes that share a picture, none adds the sky to its own share.
+    float open = IS_JOINED && FRAME.joining == JOIN_SHADE ? 0.0 : 1.0 - dot(seen, vec4(0.25));
+    vec3 sky = vec3(0.0);
+    if (open > 0.0) sky = sky_at(centre);
+    colour += resolve(own, sky, open);
+    store(pixel, is_view_refused() ? refused_output(centre) : colour);
 }

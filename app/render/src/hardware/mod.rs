@@ -49,7 +49,8 @@ pub(crate) struct Hardware {
     /// All the draws of one kind share these.
     by_kind: HashMap<SpecializationConstants, ShapePipelines>,
     write_commands: Pipeline,
-    export: Pipeline,
+    /// From four samples, and from one.
+    export: [Pipeline; 2],
     layout: Layout,
     set_layout: Owned<vk::DescriptorSetLayout>,
 }
@@ -60,11 +61,14 @@ impl Hardware {
         let layout = Layout::with_sets(device, &[*set_layout])?;
         let any_draw =
             SpecializationConstants { kinds: shaders::ALL_KINDS, has_instances: 1, ..Default::default() };
+        let export = |has_one_sample| {
+            layout.compute(shaders::EXPORT_COMPUTE, SpecializationConstants { has_one_sample, ..any_draw })
+        };
         Ok(Self {
             permit,
             by_kind: HashMap::new(),
             write_commands: layout.compute(shaders::COMMANDS_COMPUTE, any_draw)?,
-            export: layout.compute(shaders::EXPORT_COMPUTE, any_draw)?,
+            export: [export(0)?, export(1)?],
             layout,
             set_layout,
         })
@@ -104,7 +108,7 @@ impl Hardware {
         unsafe {
             self.record_commands(commands, push, draws, draw_commands);
             self.record_draws(commands, push, draws, draw_commands, attachments);
-            self.record_export(commands, push, attachments);
+            self.record_export(commands, push, draws[0].constants.has_one_sample, attachments);
         }
     }
 
@@ -163,13 +167,19 @@ impl Hardware {
     }
 
     /// Copies the attachments to the visibility buffer.
-    unsafe fn record_export(&self, commands: vk::CommandBuffer, push: Push, attachments: &Attachments) {
+    unsafe fn record_export(
+        &self,
+        commands: vk::CommandBuffer,
+        push: Push,
+        has_one_sample: u32,
+        attachments: &Attachments,
+    ) {
         let device = self.layout.0.device().raw();
         let compute = vk::PipelineBindPoint::COMPUTE;
         let vk::Extent2D { width, height } = attachments.extent();
         // SAFETY: the caller's promise. The shader keeps within the picture.
         unsafe {
-            self.layout.bind(commands, compute, &self.export, &push);
+            self.layout.bind(commands, compute, &self.export[has_one_sample as usize], &push);
             device.cmd_bind_descriptor_sets(commands, compute, *self.layout.0, 0, &[attachments.set()], &[]);
             device.cmd_dispatch(commands, width.div_ceil(TILE), height.div_ceil(TILE), 1);
         }

@@ -14,6 +14,7 @@ use cugraft_world::{Geometry, Object};
 
 use crate::addresses::Addresses;
 pub(crate) use kind::{Kind, Variant, VariantSet};
+pub(crate) use vertices::corners_of;
 
 /// Fills in a draw's geometry, for a picture `height` pixels high.
 pub(crate) fn describe(draw: &mut Draw, object: &Object, addresses: Addresses, height: u32) {

@@ -12,6 +12,7 @@ pub(super) fn describe(draw: &mut Draw, spheres: &Spheres, addresses: Addresses)
     vertices::describe(draw, &spheres.vertices, addresses);
     draw.radius = spheres.radius as f32;
     draw.radii = addresses.or_null(spheres.radii);
+    draw.radius_stride = addresses.strides(spheres.radii, 1)[0];
 }
 
 /// How many teams share the rows of each of `count` spheres, in a picture of `pixels`. It is a power of two,

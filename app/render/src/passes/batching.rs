@@ -4,7 +4,7 @@
 
 use cugraft_shaders::MAX_WORKGROUPS;
 
-use super::pass::{Arguments, Dispatch, Pass, Program, Shader, Workgroups};
+use super::pass::{Arguments, Dispatch, Pass, Piece, Program, Shader, Workgroups};
 use crate::kinds::Variant;
 
 /// A draw that needs more workgroups than this is worth a dispatch of its own.
@@ -56,6 +56,7 @@ impl Batcher {
         &mut self,
         passes: &mut Vec<Pass>,
         end: u32,
+        piece: Piece,
         program: impl Fn(BatchKey, bool) -> Program,
     ) {
         self.requests.sort_by_key(|request| (request.key, request.size_class));
@@ -65,16 +66,16 @@ impl Batcher {
                 && first.workgroups <= MAX_BATCHED_WORKGROUPS
         };
         let runs = self.requests.chunk_by(share_a_batch);
-        for batch in runs.flat_map(|run| run.chunks(MAX_WORKGROUPS as usize)) {
+        for batch in runs.flat_map(|run| run.chunks((MAX_WORKGROUPS / piece.view_count) as usize)) {
             let Request { key, draw, .. } = batch[0];
-            let mut arguments = Arguments { draw, end, ..Arguments::default() };
+            let mut arguments = Arguments { draw, end, piece, ..Arguments::default() };
             if batch.len() > 1 {
                 arguments.draw = self.members.len() as u32;
                 arguments.is_batched = true;
                 self.members.extend(batch.iter().map(|request| request.draw));
             }
             let widest = batch.iter().fold(0, |widest, request| request.workgroups.max(widest));
-            let workgroups = Workgroups::Direct([widest, key.rows, batch.len() as u32]);
+            let workgroups = Workgroups::Direct([widest, key.rows, batch.len() as u32 * piece.view_count]);
             passes.push(Pass::Compute(Dispatch {
                 program: program(key, arguments.is_batched),
                 workgroups,

@@ -41,7 +41,7 @@ impl Used {
 
 /// Each pass, with what it must wait for. All that came before the first has finished, but for copies.
 pub(crate) fn with_waits(passes: &[Pass]) -> impl Iterator<Item = (Wait, &Pass)> {
-    let results = bits(&[Resource::Pixels, Resource::Distances]);
+    let results = bits(&[Resource::Pixels, Resource::Outputs]);
     let mut used = Used::default();
     passes.iter().map(move |pass| {
         let uses = pass.uses();

@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 
-use cugraft_shaders::{self as shaders, SpecializationConstants};
+use cugraft_shaders::{self as shaders, ComputeShader, SpecializationConstants};
 
 /// Memory that passes hand to each other. The world's buffers and its description are only ever read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +24,10 @@ pub(crate) enum Resource {
     Sums,
     /// The means of images' cells.
     Pyramids,
-    Distances,
+    /// The depths, normals and ids, and what other processes are given.
+    Outputs,
+    /// Linear light, and the levels of its bloom.
+    Light,
     Pixels,
 }
 
@@ -55,29 +58,35 @@ pub(crate) enum Shader {
     /// For a device without 64-bit atomics.
     AdditivePoints32,
     Pyramid,
-    Distances,
+    Join,
+    Outputs,
     Shade,
+    Bloom,
+    Develop,
 }
 
 impl Shader {
-    pub(crate) fn spirv(self) -> &'static [u32] {
+    pub(crate) fn source(self) -> &'static ComputeShader {
         match self {
-            Self::Survey => shaders::SURVEY_COMPUTE,
-            Self::Refit => shaders::REFIT_COMPUTE,
-            Self::Prepare => shaders::PREPARE_COMPUTE,
-            Self::ScalarRange => shaders::SCALAR_RANGE_COMPUTE,
-            Self::Measure => shaders::MEASURE_COMPUTE,
-            Self::SmallTriangles => shaders::SMALL_TRIANGLES_COMPUTE,
-            Self::InstancedTriangles => shaders::INSTANCED_TRIANGLES_COMPUTE,
-            Self::Spheres => shaders::SPHERES_COMPUTE,
-            Self::LargeTriangles => shaders::LARGE_TRIANGLES_COMPUTE,
-            Self::SolidPoints => shaders::SOLID_POINTS_COMPUTE,
-            Self::Farthest => shaders::FARTHEST_COMPUTE,
-            Self::AdditivePoints => shaders::ADDITIVE_POINTS_COMPUTE,
-            Self::AdditivePoints32 => shaders::ADDITIVE_POINTS_32_COMPUTE,
-            Self::Pyramid => shaders::PYRAMID_COMPUTE,
-            Self::Distances => shaders::DISTANCES_COMPUTE,
-            Self::Shade => shaders::SHADE_COMPUTE,
+            Self::Survey => &shaders::SURVEY_COMPUTE,
+            Self::Refit => &shaders::REFIT_COMPUTE,
+            Self::Prepare => &shaders::PREPARE_COMPUTE,
+            Self::ScalarRange => &shaders::SCALAR_RANGE_COMPUTE,
+            Self::Measure => &shaders::MEASURE_COMPUTE,
+            Self::SmallTriangles => &shaders::SMALL_TRIANGLES_COMPUTE,
+            Self::InstancedTriangles => &shaders::INSTANCED_TRIANGLES_COMPUTE,
+            Self::Spheres => &shaders::SPHERES_COMPUTE,
+            Self::LargeTriangles => &shaders::LARGE_TRIANGLES_COMPUTE,
+            Self::SolidPoints => &shaders::SOLID_POINTS_COMPUTE,
+            Self::Farthest => &shaders::FARTHEST_COMPUTE,
+            Self::AdditivePoints => &shaders::ADDITIVE_POINTS_COMPUTE,
+            Self::AdditivePoints32 => &shaders::ADDITIVE_POINTS_32_COMPUTE,
+            Self::Pyramid => &shaders::PYRAMID_COMPUTE,
+            Self::Join => &shaders::JOIN_COMPUTE,
+            Self::Outputs => &shaders::OUTPUTS_COMPUTE,
+            Self::Bloom => &shaders::BLOOM_COMPUTE,
+            Self::Develop => &shaders::DEVELOP_COMPUTE,
+            Self::Shade => &shaders::SHADE_COMPUTE,
         }
     }
 
@@ -96,7 +105,10 @@ impl Shader {
             Self::Farthest => c"farthest depths",
             Self::AdditivePoints | Self::AdditivePoints32 => c"additive points",
             Self::Pyramid => c"pyramid",
-            Self::Distances => c"distances",
+            Self::Join => c"join",
+            Self::Outputs => c"outputs",
+            Self::Bloom => c"bloom",
+            Self::Develop => c"develop",
             Self::Shade => c"shade",
         }
     }
@@ -122,8 +134,15 @@ impl Shader {
             }
             // Each image has its own part, so their passes may run together.
             Self::Pyramid => uses(&[Bounds, Ranges], &[Pyramids], &[]),
-            Self::Distances => uses(&[Bounds, Workload, Visibility], &[], &[Distances]),
-            Self::Shade => uses(&[Fit, Bounds, Workload, Ranges, Pyramids], &[], &[Visibility, Sums, Pixels]),
+            Self::Join => uses(&[], &[], &[Visibility, Outputs]),
+            Self::Outputs => uses(&[Bounds], &[], &[Workload, Queue, Visibility, Outputs]),
+            Self::Shade => uses(
+                &[Fit, Bounds, Ranges, Pyramids],
+                &[],
+                &[Workload, Queue, Visibility, Sums, Light, Pixels],
+            ),
+            Self::Bloom => uses(&[], &[], &[Light]),
+            Self::Develop => uses(&[Light], &[], &[Pixels]),
         }
     }
 }
@@ -149,6 +168,37 @@ pub(crate) struct Arguments {
     pub(crate) is_batched: bool,
     pub(crate) first: u32,
     pub(crate) end: u32,
+    pub(crate) piece: Piece,
+}
+
+/// The views that a pass draws.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Piece {
+    pub(crate) first_view: u32,
+    pub(crate) view_count: u32,
+    pub(crate) is_repeat: bool,
+}
+
+impl Default for Piece {
+    fn default() -> Self {
+        Self { first_view: 0, view_count: 1, is_repeat: false }
+    }
+}
+
+impl Arguments {
+    /// `addresses` are the push constants that all of a frame's passes share.
+    pub(crate) fn push(self, addresses: shaders::Push) -> shaders::Push {
+        shaders::Push {
+            draw: self.draw,
+            is_batched: self.is_batched.into(),
+            first: self.first,
+            end: self.end,
+            first_view: self.piece.first_view,
+            view_count: self.piece.view_count,
+            is_repeat: self.piece.is_repeat.into(),
+            ..addresses
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -171,14 +221,20 @@ pub(crate) struct SolidDraw {
 pub(crate) enum Pass {
     Compute(Dispatch),
     /// The hardware rasteriser, which fills the visibility buffer with these draws.
-    Hardware(Vec<SolidDraw>),
+    Hardware(Vec<SolidDraw>, Arguments),
 }
 
 impl Pass {
     pub(crate) fn name(&self) -> &'static CStr {
         match self {
             Self::Compute(dispatch) => dispatch.program.shader.name(),
-            Self::Hardware(_) => c"hardware rasteriser",
+            Self::Hardware(..) => c"hardware rasteriser",
+        }
+    }
+
+    pub(super) fn arguments_mut(&mut self) -> &mut Arguments {
+        match self {
+            Self::Compute(Dispatch { arguments, .. }) | Self::Hardware(_, arguments) => arguments,
         }
     }
 
@@ -192,7 +248,9 @@ impl Pass {
                 Uses { reads: &[], accumulates: &[], writes: &[Resource::Pyramids] }
             }
             Self::Compute(dispatch) => dispatch.program.shader.uses(),
-            Self::Hardware(_) => Uses { reads: &[Bounds, Workload], accumulates: &[], writes: &[Visibility] },
+            Self::Hardware(..) => {
+                Uses { reads: &[Bounds, Workload], accumulates: &[], writes: &[Visibility] }
+            }
         }
     }
 }

@@ -17,6 +17,12 @@ pub(crate) struct Programs {
     pub(crate) has_automatic_ranges: bool,
     pub(crate) has_offsets: bool,
     pub(crate) tracks_bounds: bool,
+    pub(crate) has_strides: bool,
+    pub(crate) has_one_sample: bool,
+    /// Whether the views are a batch's.
+    pub(crate) has_views: bool,
+    /// Whether other processes draw parts of the picture.
+    pub(crate) is_joined: bool,
     pub(crate) up: Up,
     pub(crate) sky: Sky,
     pub(crate) has_haze: bool,
@@ -24,7 +30,7 @@ pub(crate) struct Programs {
     pub(crate) has_light_background: bool,
     pub(crate) is_wireframe: bool,
     pub(crate) is_orthographic: bool,
-    /// Whether the picture is linear light, for post steps.
+    /// Whether shading leaves linear light, for bloom or for post steps.
     pub(crate) is_linear: bool,
     /// Whether solid draws go through the graphics pipeline.
     pub(crate) is_hardware: bool,
@@ -44,7 +50,10 @@ impl Programs {
         let is_watching = matches!(shader, Shader::SmallTriangles | Shader::Spheres | Shader::SolidPoints)
             || shader == self.additive_shader();
         let tracks_bounds = (is_watching && self.tracks_bounds).into();
-        let constants = Constants { tracks_bounds, ..self.constants_for(variant) };
+        let mut constants = Constants { tracks_bounds, ..self.constants_for(variant) };
+        if matches!(shader, Shader::Survey | Shader::Pyramid) {
+            constants.has_one_sample = 0;
+        }
         let reads_colours = shader == Shader::Pyramid
             || variant.kind == Kind::AdditivePoints && shader == self.additive_shader();
         Program { shader, constants: if reads_colours { self.with_colours(constants) } else { constants } }
@@ -68,6 +77,7 @@ impl Programs {
             lanes: self.prepare_threads,
             has_instances: 1,
             has_offsets: 1,
+            has_strides: self.has_strides.into(),
             up: self.up as u32,
             ..Constants::default()
         };
@@ -75,7 +85,11 @@ impl Programs {
     }
 
     pub(super) fn scalar_range(&self) -> Program {
-        let constants = Constants { kinds: shaders::ALL_KINDS, ..Constants::default() };
+        let constants = Constants {
+            kinds: shaders::ALL_KINDS,
+            has_strides: self.has_strides.into(),
+            ..Constants::default()
+        };
         Program { shader: Shader::ScalarRange, constants }
     }
 
@@ -84,16 +98,35 @@ impl Programs {
     }
 
     pub(super) fn farthest(&self) -> Program {
-        Program { shader: Shader::Farthest, constants: Constants::default() }
+        Program { shader: Shader::Farthest, constants: self.samples() }
     }
 
     pub(super) fn additive_shader(&self) -> Shader {
         if self.has_int64_atomics { Shader::AdditivePoints } else { Shader::AdditivePoints32 }
     }
 
-    pub(super) fn distances(&self) -> Program {
-        let constants = Constants { is_orthographic: self.is_orthographic.into(), ..Constants::default() };
-        Program { shader: Shader::Distances, constants }
+    pub(super) fn join(&self) -> Program {
+        Program { shader: Shader::Join, constants: self.samples() }
+    }
+
+    pub(super) fn outputs(&self) -> Program {
+        Program { shader: Shader::Outputs, constants: self.any_solid_draw() }
+    }
+
+    /// `stage` is such as [`shaders::BLOOM_EXTRACT`].
+    pub(super) fn bloom(&self, stage: u32) -> Program {
+        Program { shader: Shader::Bloom, constants: Constants { lanes: stage, ..Constants::default() } }
+    }
+
+    pub(super) fn develop(&self) -> Program {
+        let constants = Constants {
+            sky: self.sky as u32,
+            is_linear: 1,
+            has_light_background: self.has_light_background.into(),
+            has_views: self.has_views.into(),
+            ..Constants::default()
+        };
+        Program { shader: Shader::Develop, constants }
     }
 
     pub(super) fn shade(&self) -> Program {
@@ -103,6 +136,7 @@ impl Programs {
             has_haze: self.has_haze.into(),
             has_background: self.has_background.into(),
             has_light_background: self.has_light_background.into(),
+            is_joined: self.is_joined.into(),
             is_wireframe: self.is_wireframe.into(),
             has_additive_points: self.variants.has(Kind::AdditivePoints).into(),
             // Its checks look at additive points too.
@@ -156,6 +190,15 @@ impl Programs {
             has_offsets: self.has_offsets.into(),
             up: self.up as u32,
             is_orthographic: self.is_orthographic.into(),
+            has_strides: self.has_strides.into(),
+            ..self.samples()
+        }
+    }
+
+    fn samples(&self) -> Constants {
+        Constants {
+            has_one_sample: self.has_one_sample.into(),
+            has_views: self.has_views.into(),
             ..Constants::default()
         }
     }

@@ -1,14 +1,17 @@
 //! Lists a frame's passes: every solid shape into the visibility buffer, by either rasteriser, then additive
-//! points, then one pass that shades it all. The shaders say how each works.
+//! points, then one pass that shades it all. A batch of cameras has those passes for each of its pieces. The shaders say how each works.
+
+use std::ops::Range;
 
 use cugraft_shaders::{self as shaders, Draw, MAX_WORKGROUPS, RASTER_THREADS, TILE};
 
 use super::{
     batching::{BatchKey, Batcher, MAX_BATCHED_WORKGROUPS},
-    pass::{Arguments, Dispatch, Pass, Program, Shader, SolidDraw, Workgroups},
+    pass::{Arguments, Dispatch, Pass, Piece, Program, Shader, SolidDraw, Workgroups},
     programs::Programs,
 };
 use crate::{
+    bloom,
     description::{Description, DrawPlan},
     fit::Tracking,
     kinds::Kind,
@@ -39,7 +42,16 @@ pub(crate) struct ScheduleInput<'a> {
     /// The picture's.
     pub(crate) size: [u32; 2],
     pub(crate) tracking: Tracking,
-    pub(crate) wants_distances: bool,
+    /// The first view that is drawn, and where they end.
+    pub(crate) views: (u32, u32),
+    pub(crate) views_in_piece: u32,
+    /// All the views of the batch.
+    pub(crate) batch_views: u32,
+    /// Whether depths, normals or ids are wanted.
+    pub(crate) has_centres: bool,
+    pub(crate) has_bloom: bool,
+    /// As [`shaders::Frame::joining`].
+    pub(crate) joining: u32,
 }
 
 #[derive(Default)]
@@ -61,25 +73,19 @@ impl Schedule {
         let large_draws = plans.iter().filter(|plan| plan.shapes > large).count() as u32;
         let crowding = large_draws.div_ceil(16).max(1);
 
-        Builder { input, crowding, batcher: &mut self.batcher, passes: &mut self.prepare }.prepare();
-        let mut builder = Builder { input, crowding, batcher: &mut self.batcher, passes: &mut self.draw };
-        builder.survey_unwatched();
+        let mut builder = Builder {
+            input,
+            crowding,
+            programs: *input.programs,
+            piece: Piece::default(),
+            batcher: &mut self.batcher,
+            passes: &mut self.prepare,
+        };
+        builder.prepare();
+        builder.passes = &mut self.draw;
+        builder.piece = Piece::default();
         builder.find_ranges();
-        builder.measure();
-        if input.programs.is_hardware {
-            builder.hardware();
-        } else {
-            builder.small_triangles();
-            builder.spheres();
-            builder.large_triangles();
-            builder.solid_points();
-        }
-        builder.pyramids();
-        builder.additive_points();
-        if input.wants_distances {
-            builder.each_pixel(input.programs.distances());
-        }
-        builder.each_pixel(input.programs.shade());
+        builder.pieces();
     }
 
     /// As [`shaders::Frame::batches`].
@@ -92,29 +98,120 @@ struct Builder<'a> {
     input: ScheduleInput<'a>,
     /// Even threads with nothing to do take time, so many large draws each get this many times fewer.
     crowding: u32,
+    /// The input's, with the samples of the passes in hand.
+    programs: Programs,
+    piece: Piece,
     batcher: &'a mut Batcher,
     passes: &'a mut Vec<Pass>,
 }
 
 impl<'a> Builder<'a> {
     fn prepare(&mut self) {
-        let ScheduleInput { description, programs, tracking, .. } = self.input;
-        self.push(programs.prepare(), Workgroups::Direct([1; 3]), Arguments::default());
+        let ScheduleInput { description, programs, tracking, batch_views, .. } = self.input;
+        self.push(programs.prepare(), Workgroups::Direct([1; 3]), 0);
         if tracking != Tracking::BySurvey {
             return;
         }
+        // The bounds hold every camera's world.
+        let worlds = if description.has_worlds { batch_views } else { 1 };
         // The second survey does nothing unless the first has found what may be outliers.
         let may_have_outliers = 3 * description.shapes > shaders::OUTLIERS_ONE_IN.into();
         for _ in 0..=u32::from(may_have_outliers) {
-            self.survey(|_, _| true, false);
-            self.push(programs.refit(), Workgroups::Direct([1; 3]), Arguments::default());
+            for first_view in (0..worlds).step_by(MAX_WORKGROUPS as usize) {
+                self.piece = Piece {
+                    first_view,
+                    view_count: MAX_WORKGROUPS.min(worlds - first_view),
+                    is_repeat: false,
+                };
+                self.survey(|_, _| true, false);
+            }
+            self.piece = Piece::default();
+            self.push(programs.refit(), Workgroups::Direct([1; 3]), 0);
         }
+    }
+
+    fn pieces(&mut self) {
+        let ScheduleInput { views: (first, end), views_in_piece, .. } = self.input;
+        let mut template: Option<Range<usize>> = None;
+        for first_view in (first..end).step_by(views_in_piece as usize) {
+            let view_count = views_in_piece.min(end - first_view);
+            let is_last = first_view + view_count == end;
+            let start = self.passes.len();
+            // Those in the middle differ only in their views, and so share their batches of draws.
+            if let Some(template) = template.clone().filter(|_| !is_last) {
+                self.passes.extend_from_within(template);
+                self.passes[start..]
+                    .iter_mut()
+                    .for_each(|pass| pass.arguments_mut().piece.first_view = first_view);
+                continue;
+            }
+            self.piece = Piece { first_view, view_count, is_repeat: false };
+            self.one_piece(is_last);
+            template = (first_view > first).then_some(start..self.passes.len());
+        }
+    }
+
+    fn one_piece(&mut self, is_last: bool) {
+        let ScheduleInput { programs, has_centres, has_bloom, joining, .. } = self.input;
+        if has_centres && !programs.has_one_sample {
+            self.programs.has_one_sample = true;
+            self.piece.is_repeat = true;
+            self.solid_shapes();
+            self.each_pixel(self.programs.outputs(), 1);
+            self.programs.has_one_sample = false;
+            self.piece.is_repeat = false;
+        }
+        let has_shapes = !matches!(joining, shaders::JOIN_SURVEY | shaders::JOIN_FINISH);
+        if has_shapes {
+            self.survey_unwatched();
+            self.solid_shapes();
+        }
+        if has_centres && programs.has_one_sample {
+            self.each_pixel(programs.outputs(), 0);
+        }
+        if joining >= shaders::JOIN_OFFER {
+            self.each_pixel(programs.join(), 0);
+        }
+        if has_shapes {
+            self.pyramids();
+            self.additive_points();
+        }
+        self.each_pixel(programs.shade(), (!is_last).into());
+        if has_bloom {
+            self.bloom();
+        }
+    }
+
+    fn solid_shapes(&mut self) {
+        self.measure();
+        if self.programs.is_hardware {
+            return self.hardware();
+        }
+        self.small_triangles();
+        self.spheres();
+        self.large_triangles();
+        self.solid_points();
+    }
+
+    fn bloom(&mut self) {
+        let levels = bloom::levels(self.input.size);
+        let down = (1..=levels.len())
+            .map(|level| (level, if level == 1 { shaders::BLOOM_EXTRACT } else { shaders::BLOOM_SHRINK }));
+        let up = (1..levels.len()).rev().map(|level| (level, shaders::BLOOM_SPREAD));
+        for (level, stage) in down.chain(up) {
+            let [across, down] = levels[level - 1].map(|side| side.div_ceil(TILE));
+            self.push(self.programs.bloom(stage), Workgroups::Direct([across, down, 1]), level as u32);
+        }
+        self.each_pixel(self.programs.develop(), 0);
     }
 
     /// The draws whose own passes neither gather their bounds nor count what is left out of them.
     fn survey_unwatched(&mut self) {
-        let is_hardware = self.input.programs.is_hardware;
-        self.survey(|draw, plan| draw.is_boxed != 0 || is_hardware && plan.variant.kind.is_solid(), true);
+        let is_hardware = self.programs.is_hardware;
+        let is_first = self.piece.first_view == 0;
+        let is_unwatched =
+            |draw: &Draw, plan: &DrawPlan| draw.is_boxed != 0 || is_hardware && plan.variant.kind.is_solid();
+        self.survey(|draw, plan| is_unwatched(draw, plan) && (is_first || draw.world_stride != 0), true);
     }
 
     fn survey(&mut self, is_wanted: impl Fn(&Draw, &DrawPlan) -> bool, counts: bool) {
@@ -138,7 +235,7 @@ impl<'a> Builder<'a> {
             let workgroups = scalars.div_ceil(REDUCED_BY_WORKGROUP).min(MAX_RANGE_WORKGROUPS);
             self.batcher.request(BatchKey::new(Shader::ScalarRange, None), index, workgroups as u32);
         }
-        self.batcher.flush(self.passes, 0, |_, _| self.input.programs.scalar_range());
+        self.batcher.flush(self.passes, 0, self.piece, |_, _| self.programs.scalar_range());
     }
 
     fn measure(&mut self) {
@@ -154,11 +251,11 @@ impl<'a> Builder<'a> {
         let solid = self.draws().filter(|(_, _, plan)| plan.variant.kind.is_solid());
         let draws = Vec::from_iter(solid.map(|(index, _, plan)| SolidDraw {
             index,
-            constants: self.input.programs.constants_for(plan.variant),
+            constants: self.programs.constants_for(plan.variant),
             max_shapes: plan.shapes,
         }));
         if !draws.is_empty() {
-            self.passes.push(Pass::Hardware(draws));
+            self.passes.push(Pass::Hardware(draws, Arguments { piece: self.piece, ..Arguments::default() }));
         }
     }
 
@@ -173,7 +270,7 @@ impl<'a> Builder<'a> {
                 self.batcher.request(BatchKey::new(Shader::InstancedTriangles, variant), index, workgroups);
                 continue;
             }
-            let lanes = if are_few { 4 } else { 1 };
+            let lanes = if are_few && !self.programs.has_one_sample { 4 } else { 1 };
             // A grid's thread takes a whole cell.
             let is_grid = matches!(plan.variant.kind, Kind::Grid | Kind::Image);
             let items = if is_grid { plan.shapes / 2 } else { plan.shapes };
@@ -185,8 +282,8 @@ impl<'a> Builder<'a> {
 
     fn large_triangles(&mut self) {
         if self.input.description.variants.has_triangles() {
-            let program = self.input.programs.large_triangles();
-            self.push(program, Workgroups::IndirectFromQueue, Arguments::default());
+            let program = self.programs.large_triangles();
+            self.push(program, Workgroups::IndirectFromQueue, 0);
         }
     }
 
@@ -207,24 +304,35 @@ impl<'a> Builder<'a> {
     }
 
     fn additive_points(&mut self) {
-        self.points(Kind::AdditivePoints, self.input.programs.additive_shader(), 3, u32::MAX);
+        self.points(Kind::AdditivePoints, self.programs.additive_shader(), 3, u32::MAX);
     }
 
     /// The first stretch of every draw, and then the later stretches of each.
     fn solid_points(&mut self) {
-        let programs = self.input.programs;
+        let programs = self.programs;
         let first_stretch = POINTS_IN_A_PIXEL * self.pixels();
         self.points(Kind::Points, Shader::SolidPoints, 1, first_stretch as u32);
         for (index, _, plan) in self.draws().filter(|(_, _, plan)| plan.variant.kind == Kind::Points) {
             let mut first = first_stretch;
             while first < plan.shapes {
                 let end = (3 * first).min(plan.shapes);
-                self.each_pixel(programs.farthest());
-                self.push(
-                    programs.for_variant(Shader::SolidPoints, plan.variant),
-                    Workgroups::Direct([self.workgroups(end - first, plan.rows), plan.rows, 1]),
-                    Arguments { draw: index, is_batched: false, first: first as u32, end: end as u32 },
-                );
+                self.each_pixel(programs.farthest(), 0);
+                let piece = self.piece;
+                self.passes.push(Pass::Compute(Dispatch {
+                    program: programs.for_variant(Shader::SolidPoints, plan.variant),
+                    workgroups: Workgroups::Direct([
+                        self.workgroups(end - first, plan.rows),
+                        plan.rows,
+                        piece.view_count,
+                    ]),
+                    arguments: Arguments {
+                        draw: index,
+                        is_batched: false,
+                        first: first as u32,
+                        end: end as u32,
+                        piece,
+                    },
+                }));
                 first = end;
             }
         }
@@ -240,19 +348,21 @@ impl<'a> Builder<'a> {
         self.flush(end);
     }
 
-    fn each_pixel(&mut self, program: Program) {
+    /// Here and below, `end` is the pass's [`Arguments::end`].
+    fn each_pixel(&mut self, program: Program, end: u32) {
         let [across, down] = self.input.size.map(|side| side.div_ceil(TILE));
-        self.push(program, Workgroups::Direct([across, down, 1]), Arguments::default());
+        self.push(program, Workgroups::Direct([across, down, self.piece.view_count]), end);
     }
 
-    fn push(&mut self, program: Program, workgroups: Workgroups, arguments: Arguments) {
+    fn push(&mut self, program: Program, workgroups: Workgroups, end: u32) {
+        let arguments = Arguments { end, piece: self.piece, ..Arguments::default() };
         self.passes.push(Pass::Compute(Dispatch { program, workgroups, arguments }));
     }
 
     /// For requests that each have a variant.
     fn flush(&mut self, end: u32) {
-        let programs = self.input.programs;
-        self.batcher.flush(self.passes, end, |key, is_batched| {
+        let programs = self.programs;
+        self.batcher.flush(self.passes, end, self.piece, |key, is_batched| {
             let variant = key.variant.expect("it takes one variant");
             match key.shader {
                 Shader::SmallTriangles => programs.small_triangles(variant, key.lanes, is_batched),

@@ -1,6 +1,7 @@
 //! A scene file as it is written, with the location of every value. `docs/scenes.md` describes the format.
 
 mod argument;
+mod calibration;
 mod colour;
 mod draw;
 mod misplaced;
@@ -9,6 +10,7 @@ mod param;
 mod scene_file;
 mod step;
 
+pub(crate) use calibration::CalibrationSpec;
 pub use param::ParamKind;
 pub(crate) use {
     argument::{ArgumentExpr, TextureSpec, is_linear},

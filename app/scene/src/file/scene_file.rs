@@ -11,11 +11,12 @@ use toml::{
 
 use super::{
     argument::{self, ArgumentExpr, TextureSpec},
+    calibration::{CALIBRATION_KEYS, CalibrationSpec, calibration},
     draw::{self, DrawSpec},
     misplaced::{HOW_TO_GIVE_A_BACKGROUND, belongs_to_the_scene},
     node::{Node, Table},
     param::{self, ParamSpec},
-    step::{self, StepSpec},
+    step::{self, StepSpec, UseSpec},
 };
 use crate::{
     contents::Contents,
@@ -50,6 +51,8 @@ pub(crate) struct SceneFile {
     pub(crate) plots: Vec<(Name, Name)>,
     pub(crate) steps: Vec<StepSpec>,
     pub(crate) post: Vec<StepSpec>,
+    /// A `bloom` that was the only post step. The renderer does that itself.
+    pub(crate) bloom: Option<UseSpec>,
     pub(crate) draws: Vec<DrawSpec>,
     pub(crate) sky: Option<SkySpec>,
     pub(crate) camera: Option<CameraSpec>,
@@ -114,8 +117,11 @@ pub(crate) enum Define {
 
 #[derive(Clone, Debug)]
 pub(crate) struct CameraSpec {
+    /// With this, it has none of the rest.
+    pub(crate) calibration: Option<CalibrationSpec>,
     pub(crate) position: Vec<Number>,
     pub(crate) target: Option<Vec<Number>>,
+    pub(crate) up: Option<Vec<Number>>,
     pub(crate) fov: Option<Number>,
     /// The height of the view, or a width and a height that it holds.
     pub(crate) orthographic: Option<Vec<Number>>,
@@ -156,6 +162,7 @@ impl SceneFile {
             buffers: named(&scene, "buffers", buffer)?,
             steps: scene.each("steps", step::step)?,
             post: scene.each("post", step::step)?,
+            bloom: None,
             sky: scene.optional("sky", sky)?,
             draws: scene.optional("draw", draw::draws)?.unwrap_or_default(),
             camera: scene.optional("camera", camera)?,
@@ -355,13 +362,22 @@ fn buffer(node: Node) -> Result<BufferSpec> {
 }
 
 fn camera(node: Node) -> Result<CameraSpec> {
-    let table = node.table("the camera", &["position", "target", "fov", "orthographic"])?;
+    let aimed = ["position", "target", "up", "fov", "orthographic"];
+    let table = node.table("the camera", &[&aimed[..], &CALIBRATION_KEYS].concat())?;
     if node.has_key("fov") && node.has_key("orthographic") {
         return Err(node.error("the camera takes `fov` or `orthographic`, not both"));
     }
+    let is_calibrated = CALIBRATION_KEYS.iter().any(|key| node.has_key(key));
+    if let Some(key) = aimed.iter().find(|key| is_calibrated && node.has_key(key)) {
+        return Err(
+            node.error(format!("a calibrated camera has `K` and a pose, which take the place of `{key}`"))
+        );
+    }
     Ok(CameraSpec {
-        position: table.required("position", Node::vector)?,
+        calibration: is_calibrated.then(|| calibration(node, &table)).transpose()?,
+        position: if is_calibrated { Vec::new() } else { table.required("position", Node::vector)? },
         target: table.optional("target", Node::vector)?,
+        up: table.optional("up", Node::vector)?,
         fov: table.optional("fov", Node::number)?,
         orthographic: table.optional("orthographic", |node| node.numbers(1, 2))?,
     })

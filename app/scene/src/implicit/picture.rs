@@ -4,12 +4,12 @@ use cugraft_error::{Error, ErrorExt, Result};
 
 use crate::{
     expression::whole_number,
-    file::{BufferSpec, SceneFile, SizeSpec},
+    file::{BufferSpec, SceneFile, SizeSpec, StepKind, StepSpec, UseSpec},
     location::Location,
 };
 
-/// Adds `picture` and its sizes, if the scene is post-processed, and returns the place that says that it is.
-/// Additive draws need that too, because their light must be summed before the tone curve.
+/// Adds `picture`, if the scene is post-processed, and returns the place that says that it is. A scene with bloom
+/// or additive draws has the picture's sizes in any case.
 pub(super) fn declare(file: &mut SceneFile, [width, height]: [u32; 2]) -> Result<Option<Location>> {
     let additive = file.draws.iter().find(|draw| draw.additive).map(|draw| &draw.primitive.location);
     let Some(location) = file.post.first().map(|step| &step.location).or(additive).cloned() else {
@@ -26,8 +26,23 @@ pub(super) fn declare(file: &mut SceneFile, [width, height]: [u32; 2]) -> Result
         (location.with(name.to_owned()), SizeSpec::fixed(whole_number(value.into(), &location)))
     };
     file.sizes.splice(..0, [size("picture.width", width), size("picture.height", height)]);
+    file.bloom = lone_bloom(&file.post).cloned();
+    if file.bloom.is_some() || file.post.is_empty() {
+        file.post.clear();
+        return Ok(None);
+    }
     let count = whole_number(u64::from(width) * u64::from(height), &location);
     file.buffers
         .push((location.with("picture".into()), BufferSpec::of(location.with("float4".into()), count)));
     Ok(Some(location))
+}
+
+/// One with a mistake in its keys is left to the post steps, which report that.
+fn lone_bloom(post: &[StepSpec]) -> Option<&UseSpec> {
+    let [StepSpec { once: false, work: StepKind::Use(step), .. }] = post else { return None };
+    let are_keys_sound = step
+        .keys
+        .iter()
+        .all(|(key, values)| ["strength", "threshold"].contains(&&*key.value) && values.len() == 1);
+    (step.name.value == "bloom" && are_keys_sound).then_some(step)
 }

@@ -17,6 +17,9 @@ use crate::{
     lowering::{ArgumentWord, Launch, MAX_WORDS, PointerView, Task},
 };
 
+/// A launch with no more threads than this leaves most of a GPU free, so the next may start beside it.
+const MAX_PROGRAMMATIC_THREADS: u64 = 1 << 16;
+
 pub(super) struct Binder<'a> {
     buffers: &'a Buffers,
     program: &'a Program,
@@ -157,10 +160,14 @@ impl<'a> Binder<'a> {
             });
         }
         arguments.resize(takes.max(1), Argument::Word(0));
-        Ok(Step::new(&launch.name, launch.kernel, launch.grid, launch.block)
+        let step = Step::new(&launch.name, launch.kernel, launch.grid, launch.block)
             .with_arguments([Argument::Parameters, Argument::Word(indirect)])
             .with_arguments(arguments)
-            .with_shared_bytes(launch.shared_bytes))
+            .with_shared_bytes(launch.shared_bytes);
+        let threads =
+            launch.grid.iter().chain(&launch.block).fold(1, |all: u64, &it| all.saturating_mul(it.into()));
+        // SAFETY: every generated entry point starts by waiting for the kernels before it.
+        Ok(if threads <= MAX_PROGRAMMATIC_THREADS { unsafe { step.programmatic() } } else { step })
     }
 
     fn bind(&mut self, kernel: &Kernel, position: usize, word: &ArgumentWord) -> Result<Bound> {

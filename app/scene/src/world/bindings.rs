@@ -28,8 +28,16 @@ pub(super) enum ObjectProperty {
 pub(super) enum CameraProperty {
     Position(usize),
     Target(usize),
+    Up(usize),
     Fov,
     Span(usize),
+}
+
+/// A number in a [`Bloom`](cugraft_world::Bloom).
+#[derive(Clone, Copy)]
+pub(super) enum BloomProperty {
+    Strength,
+    Threshold,
 }
 
 /// The properties that change from frame to frame. The scene's objects must be the first in the world.
@@ -38,6 +46,7 @@ pub struct Bindings {
     /// Each with its object's index.
     objects: Vec<(usize, ObjectProperty, Bounded)>,
     camera: Vec<(CameraProperty, Bounded)>,
+    bloom: Vec<(BloomProperty, Bounded)>,
 }
 
 impl Bindings {
@@ -59,6 +68,19 @@ impl Bindings {
         PLACEHOLDER
     }
 
+    /// As [`Self::bind_object`].
+    pub(super) fn bind_bloom(&mut self, property: BloomProperty, value: Bounded) -> f64 {
+        if let Bounded::Fixed(value) = value {
+            return value;
+        }
+        self.bloom.push((property, value));
+        PLACEHOLDER
+    }
+
+    pub(super) fn moves_camera(&self) -> bool {
+        !self.camera.is_empty()
+    }
+
     /// Moves the camera. Its expressions do not read the view's inputs, which follow from it.
     pub fn update_camera(&self, inputs: &Inputs, world: &mut World) -> Result<()> {
         let Some(camera) = &mut world.camera else { return Ok(()) };
@@ -70,13 +92,23 @@ impl Bindings {
 
     /// Fails as [`Self::update_objects`] would.
     pub fn check_objects(&self, inputs: &Inputs) -> Result<()> {
-        self.objects.iter().try_for_each(|(_, _, value)| value.get(inputs).map(drop))
+        let values =
+            self.objects.iter().map(|(_, _, value)| value).chain(self.bloom.iter().map(|(_, value)| value));
+        { values }.try_for_each(|value| value.get(inputs).map(drop))
     }
 
-    /// Sets the objects' properties for one frame.
+    /// Sets the properties of the objects and of the bloom for one frame.
     pub fn update_objects(&self, inputs: &Inputs, world: &mut World) -> Result<()> {
         for (object, property, value) in &self.objects {
             property.set(&mut world.objects[*object], value.get(inputs)?);
+        }
+        let Some(bloom) = &mut world.bloom else { return Ok(()) };
+        for (property, value) in &self.bloom {
+            let value = value.get(inputs)? as f32;
+            match property {
+                BloomProperty::Strength => bloom.strength = value,
+                BloomProperty::Threshold => bloom.threshold = value,
+            }
         }
         Ok(())
     }
@@ -114,9 +146,10 @@ impl CameraProperty {
         match (self, &mut camera.projection) {
             (Self::Position(axis), _) => camera.position[axis] = value,
             (Self::Target(axis), _) => camera.target[axis] = value,
+            (Self::Up(axis), _) => camera.up.iter_mut().for_each(|up| up[axis] = value),
             (Self::Fov, _) => camera.fov = value as f32,
             (Self::Span(axis), Projection::Orthographic(span)) => span[axis] = value,
-            (Self::Span(_), Projection::Perspective) => {}
+            (Self::Span(_), _) => {}
         }
     }
 }

@@ -18,5 +18,6 @@ pub(crate) fn build(scope: &Scope, buffers: &Buffers, earlier: Option<&World>) -
     let up = view::up(scope.file)?;
     let camera = view::camera(scope, &objects, up, &mut bindings)?;
     let lighting = view::lighting(scope, &objects)?;
-    Ok((World { objects, up, camera, lighting, ..World::default() }, bindings))
+    let bloom = view::bloom(scope, &mut bindings)?;
+    Ok((World { objects, up, camera, lighting, bloom, ..World::default() }, bindings))
 }

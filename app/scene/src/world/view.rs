@@ -1,13 +1,13 @@
 //! Which way is up, the camera and the lighting.
 
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_world::{Camera, Lighting, Object, Projection, Sky, Up};
+use cugraft_world::{Bloom, Camera, Intrinsics, Lighting, Object, PoseConvention, Projection, Sky, Up};
 
-use super::bindings::{Bindings, CameraProperty};
+use super::bindings::{Bindings, BloomProperty, CameraProperty};
 use crate::{
     bounded::MAX_VALUE,
-    expression::Number,
-    file::{CameraSpec, SceneFile},
+    expression::{Number, ResultType},
+    file::{CalibrationSpec, CameraSpec, SceneFile},
     scope::Scope,
 };
 
@@ -30,6 +30,9 @@ pub(super) fn camera(
 }
 
 fn written_camera(written: &CameraSpec, scope: &Scope, bindings: &mut Bindings) -> Result<Camera> {
+    if let Some(calibration) = &written.calibration {
+        return calibrated_camera(calibration, scope);
+    }
     let mut bind = |property, number: Option<&Number>, default: f64, range| {
         let Some(number) = number else { return Ok(default) };
         if scope.resolve(number)?.value.follows_camera() {
@@ -43,6 +46,7 @@ fn written_camera(written: &CameraSpec, scope: &Scope, bindings: &mut Bindings) 
     };
     let position = point(CameraProperty::Position, &written.position)?;
     let target = point(CameraProperty::Target, written.target.as_deref().unwrap_or_default())?;
+    let up = written.up.as_deref().map(|parts| point(CameraProperty::Up, parts)).transpose()?;
     let fov =
         bind(CameraProperty::Fov, written.fov.as_ref(), Camera::DEFAULT_FOV.into(), 1.0..=170.0)? as f32;
     let mut side =
@@ -52,7 +56,53 @@ fn written_camera(written: &CameraSpec, scope: &Scope, bindings: &mut Bindings) 
         Some([width, height]) => Projection::Orthographic([side(0, Some(width))?, side(1, Some(height))?]),
         Some(height) => Projection::Orthographic([0.0, side(1, height.first())?]),
     };
-    Ok(Camera { position, target, fov, projection, is_flat: false })
+    let camera = Camera { position, target, up, fov, projection, is_flat: false };
+    if let Some(parts) = written.up.as_ref().filter(|_| !bindings.moves_camera() && !camera.has_usable_up()) {
+        return Err(Error::scene("the camera's `up` must not lie along its view").at(&parts[0].location));
+    }
+    Ok(camera)
+}
+
+fn calibrated_camera(written: &CalibrationSpec, scope: &Scope) -> Result<Camera> {
+    let numbers = |parts: &[Number]| -> Result<Vec<f64>> {
+        parts.iter().map(|part| Ok(scope.constant(part, ResultType::Real)?.real())).collect()
+    };
+    let flaw = |name: &str, parts: &[Number], why: &str| {
+        Error::scene(format!("`{name}` {why}")).at(&parts[0].location)
+    };
+    let k = numbers(&written.intrinsics)?;
+    let mut intrinsics =
+        Intrinsics::from_matrix([0, 1, 2].map(|row| [0, 1, 2].map(|column| k[3 * row + column])))
+            .map_err(|why| flaw("K", &written.intrinsics, why))?;
+    if let Some(size) = &written.size {
+        let side =
+            |axis: usize| scope.count::<u32>(&size[axis], 1, "a side of the camera's picture").map(f64::from);
+        intrinsics.size = Some([side(0)?, side(1)?]);
+    }
+    let conventions = [("opencv", false), ("opengl", true)];
+    let is_opengl =
+        written.convention.as_ref().map_or(Ok(false), |it| it.one_of("convention", &conventions))?;
+    let is_camera_to_world = written.is_camera_to_world;
+    let mut pose = [[0.0, 0.0, 0.0, 1.0]; 4];
+    pose.as_flattened_mut()[..written.pose.len()].copy_from_slice(&numbers(&written.pose)?);
+    Camera::calibrated(intrinsics, pose, PoseConvention { is_camera_to_world, is_opengl }).map_err(|why| {
+        flaw(if is_camera_to_world { "camera_to_world" } else { "world_to_camera" }, &written.pose, why)
+    })
+}
+
+pub(super) fn bloom(scope: &Scope, bindings: &mut Bindings) -> Result<Option<Bloom>> {
+    let Some(written) = &scope.file.bloom else { return Ok(None) };
+    let mut bind = |property, key: &str, default: f64| -> Result<f32> {
+        let Some((_, values)) = written.keys.iter().find(|(name, _)| name.value == key) else {
+            return Ok(default as f32);
+        };
+        Ok(bindings.bind_bloom(property, scope.bounded(&values[0], f32::MIN.into()..=f32::MAX.into())?)
+            as f32)
+    };
+    Ok(Some(Bloom {
+        strength: bind(BloomProperty::Strength, "strength", 0.1)?,
+        threshold: bind(BloomProperty::Threshold, "threshold", 0.0)?,
+    }))
 }
 
 pub(super) fn lighting(scope: &Scope, objects: &[Object]) -> Result<Lighting> {

@@ -48,6 +48,10 @@ impl ColourConverter {
         })
     }
 
+    pub(super) fn resources(&self) -> (Kernels, Vec<Block>) {
+        (self.kernels.clone(), self.histories.values().chain([&self.totals]).cloned().collect())
+    }
+
     /// Writes floats from 0 to 1, between two of the ring's frames. The host does not wait. `buffer` is the
     /// store's number for the buffer that is written.
     ///

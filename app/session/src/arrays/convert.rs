@@ -49,6 +49,10 @@ impl Converter {
         })
     }
 
+    pub(super) fn kernels(&self) -> Kernels {
+        self.kernels.clone()
+    }
+
     /// Copies a host array to the GPU, if the kernels run on one.
     pub(crate) fn stage<'a>(&self, ring: &mut Ring, from: &Source<'a>) -> Result<Staged<'a>> {
         let is_empty = from.count() == 0;
@@ -62,6 +66,7 @@ impl Converter {
         let Some(first) = from.address.filter(|_| from.device != self.device && !is_empty) else {
             return Ok(Staged { source: from.clone(), _staging: None });
         };
+        ring.check_not_recording("copy an array from the host")?;
         if let Some(packed) = from.packed() {
             return self.stage(ring, &packed);
         }

@@ -2,12 +2,13 @@
 
 use std::sync::{Arc, Weak};
 
-use cugraft_error::Result;
-use cugraft_formats::{Number, Picture, PictureExt};
+use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_formats::{Array, ArrayExt, Number, Picture, PictureExt};
 use cugraft_interop::{Block, Mark};
 use cugraft_render::refusals::Verdict;
 
 use super::pool::Pool;
+use crate::overflow::Overflow;
 
 /// A program that keeps more copies than this gets the rest in ordinary memory, which the system can page
 /// out.
@@ -24,6 +25,8 @@ pub struct DeviceArray {
     on_host: Weak<Pool>,
     /// For a picture, which is handed out before its frame is known to have been drawn.
     verdict: Option<Arc<Verdict>>,
+    /// For a picture of a recorded frame.
+    overflow: Option<Arc<Overflow>>,
 }
 
 impl DeviceArray {
@@ -34,15 +37,16 @@ impl DeviceArray {
         ready: Mark,
         on_host: &Arc<Pool>,
     ) -> Self {
-        Self { block, number, shape, ready, on_host: Arc::downgrade(on_host), verdict: None }
+        Self { block, number, shape, ready, on_host: Arc::downgrade(on_host), verdict: None, overflow: None }
     }
 
-    pub(crate) fn with_verdict(self, verdict: Option<Arc<Verdict>>) -> Self {
-        Self { verdict, ..self }
+    pub(crate) fn with_verdict(self, verdict: Option<Arc<Verdict>>, overflow: Option<Arc<Overflow>>) -> Self {
+        Self { verdict, overflow, ..self }
     }
 
     /// Fails if it is the picture of a frame that was too much work to draw. Call it after a wait.
     fn check_drawn(&self) -> Result<()> {
+        self.overflow.iter().try_for_each(|overflow| overflow.check())?;
         self.verdict.as_ref().map_or(Ok(()), |verdict| verdict.check())
     }
 
@@ -83,6 +87,15 @@ impl DeviceArray {
         Ok(Self { block, ..self.clone() })
     }
 
+    /// Waits as [`Self::to_host`] does, and gives an array that can be saved.
+    pub fn read(&self) -> Result<Array> {
+        let mut bytes = vec![0; self.shape.iter().product::<usize>() * self.number.bytes()];
+        // SAFETY: only the ring writes this array.
+        unsafe { self.block.read(&mut bytes) }?;
+        self.check_drawn()?;
+        Ok(Array::new(self.number, self.shape.clone(), bytes, Default::default()))
+    }
+
     /// A copy of it where it is. It waits as [`Self::to_host`] does.
     pub fn duplicate(&self) -> Result<Self> {
         self.block.copy_on_gpu()?.map_or_else(|| self.to_host(), |block| Ok(Self { block, ..self.clone() }))
@@ -95,11 +108,14 @@ impl std::fmt::Debug for DeviceArray {
     }
 }
 
-/// A frame's picture, where the kernels run. Later frames do not change it.
+/// A frame's picture, where the kernels run. Later frames do not change it. With a batch of
+/// [cameras](crate::Session::set_cameras), each array has a further first axis for those.
 #[derive(Clone, Debug)]
 pub struct DevicePicture {
     pub(crate) rgb: DeviceArray,
     pub(crate) depth: Option<DeviceArray>,
+    pub(crate) normals: Option<DeviceArray>,
+    pub(crate) ids: Option<DeviceArray>,
     pub(crate) inputs: cugraft_formats::InputFiles,
 }
 
@@ -110,14 +126,28 @@ impl DevicePicture {
     }
 
     /// If it was asked for, an `f32` for each pixel: how far ahead of the camera its surface is, in the
-    /// geometry's units, or infinity. It is that of one sample, 3/8 of a pixel from the left and 1/8 from the
-    /// top.
+    /// geometry's units, or infinity. This and the next two are taken at the pixel's centre.
     pub fn depth(&self) -> Option<&DeviceArray> {
         self.depth.as_ref()
     }
 
-    /// Waits for its colours, and copies them to the host.
+    /// Likewise three: a unit normal in the world's axes that faces the camera, or zeros.
+    pub fn normals(&self) -> Option<&DeviceArray> {
+        self.normals.as_ref()
+    }
+
+    /// Likewise an `i32`: the instance's id where it has one, or else the object's place among the session's. -1 is
+    /// nothing.
+    pub fn ids(&self) -> Option<&DeviceArray> {
+        self.ids.as_ref()
+    }
+
+    /// Waits for its colours, and copies them to the host. A batch's are not one picture, so that is an error.
     pub fn to_host(&self) -> Result<Picture> {
+        if let [count, _, _, _] = self.rgb.shape[..] {
+            return Err(Error::input(format!("this is a batch of {count} pictures, and not one"))
+                .with_help("take the array of their colours, and pick from that"));
+        }
         let mut rgb = vec![0; self.rgb.block.bytes()];
         // SAFETY: a picture is written once, and on the host that has finished.
         unsafe { self.rgb.block.read(&mut rgb) }?;

@@ -32,6 +32,8 @@ pub struct Source<'a> {
     pub(super) axes: Vec<(u64, i64)>,
     pub(super) scale: f64,
     pub(super) saturates: bool,
+    /// Whether it may be drawn where it lies.
+    stays: bool,
     /// What keeps the memory, where that is not borrowed.
     owner: Option<Arc<dyn Any + Send + Sync>>,
     memory: PhantomData<&'a [u8]>,
@@ -115,6 +117,7 @@ impl<'a> Source<'a> {
             shape,
             scale: 1.0,
             saturates: false,
+            stays: false,
             owner: None,
             memory: PhantomData,
         }
@@ -170,6 +173,7 @@ impl<'a> Source<'a> {
             axes: merged,
             scale: 1.0,
             saturates: false,
+            stays: false,
             owner: None,
             memory: PhantomData,
         })
@@ -210,7 +214,13 @@ impl<'a> Source<'a> {
         let axes: Vec<_> = self.shape.iter().copied().zip(self.strides.iter().copied()).rev().collect();
         // SAFETY: they are the same numbers.
         let turned = unsafe { Self::from_raw(address, self.device, self.number, &axes) }?;
-        Ok(Self { scale: self.scale, saturates: self.saturates, owner: self.owner.clone(), ..turned })
+        Ok(Self {
+            scale: self.scale,
+            saturates: self.saturates,
+            stays: self.stays,
+            owner: self.owner.clone(),
+            ..turned
+        })
     }
 
     /// Whether it can stand for indices or a count.
@@ -254,6 +264,36 @@ impl<'a> Source<'a> {
     /// infinity.
     pub fn saturating(self) -> Self {
         Self { saturates: true, ..self }
+    }
+
+    /// Lets an object that is inserted with it read it where it lies, if kernels draw and its type is the buffer's.
+    ///
+    /// # Safety
+    ///
+    /// It can be read, and does not change, until every frame that draws the object has finished. The object is
+    /// only drawn, replaced or removed.
+    #[doc(hidden)]
+    pub unsafe fn in_place(self) -> Self {
+        Self { stays: true, ..self }
+    }
+
+    /// If kernels on `device` may read it in place as numbers of that type, with so many in a row: its address, and
+    /// the bytes between its rows and between its columns.
+    pub(crate) fn as_rows(
+        &self,
+        device: Option<usize>,
+        number: Number,
+        columns: usize,
+    ) -> Option<(u64, [u32; 2])> {
+        let is_readable = self.stays && self.device == device && self.number == number && self.scale == 1.0;
+        let address = self.address.filter(|_| is_readable && self.count() > 0)?;
+        let (row, column) = match self.axes[..] {
+            [(_, stride)] if columns == 1 => (stride, 4),
+            [(_, stride)] => (stride.checked_mul(columns as i64)?, stride),
+            [(_, row), (length, column)] if length == columns as u64 => (row, column),
+            _ => return None,
+        };
+        Some((address, [row.try_into().ok()?, column.try_into().ok()?]))
     }
 
     /// Whether its numbers must be checked before they go into a buffer of type `to`.

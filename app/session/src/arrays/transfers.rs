@@ -38,6 +38,14 @@ impl Transfers {
         })
     }
 
+    /// What a graph must keep, if it has recorded a copy.
+    pub(crate) fn resources(&self) -> impl Send + use<> {
+        (
+            self.converter.as_ref().map(Converter::kernels),
+            self.colour_converter.as_ref().map(ColourConverter::resources),
+        )
+    }
+
     /// # Safety
     ///
     /// As for [`Converter::copy`].

@@ -1,11 +1,16 @@
 //! Compiles and launches the kernels of derived geometry, and gives them memory.
 
+use std::sync::Arc;
+
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::{Argument, Block, Kernels, Ring, Step, Visibility};
 use cugraft_kernels::{Request, Sources};
 use cugraft_world::BufferHandle;
 
-use crate::store::{BufferStore, Contents, Fill};
+use crate::{
+    overflow::Overflow,
+    store::{BufferStore, Contents, Fill},
+};
 
 /// The threads in every block. It is `THREADS` in `prefix.cu`.
 pub(super) const THREADS: u32 = 256;
@@ -28,6 +33,17 @@ pub struct DerivedKernels {
     scratch: Option<BufferHandle>,
     /// The triangles of each of the 256 cases of marching cubes.
     pub(super) case_table: Option<Block>,
+    /// Whether an isosurface gets room to grow, as a later recorded frame needs.
+    pub(crate) keeps_headroom: bool,
+    /// While a frame is recorded: where its isosurfaces say that they have outgrown their buffers.
+    pub(crate) overflow: Option<Arc<Overflow>>,
+}
+
+impl DerivedKernels {
+    /// What a graph must keep, besides the store's buffers.
+    pub(crate) fn resources(&self) -> impl Send + use<> {
+        (self.loaded.clone(), self.case_table.clone())
+    }
 }
 
 /// The parts of a session that deriving geometry uses.
@@ -95,13 +111,14 @@ impl Deriver<'_> {
 
     /// The address of a buffer of which a kernel will read `bytes`. `what` names it in the error.
     pub(super) fn input(&self, what: &str, handle: BufferHandle, bytes: u64) -> Result<u64> {
-        let capacity = self.store.capacity(handle);
+        let region = self.store.region(handle).expect("the input is one of the store's");
+        let capacity = region.bytes;
         if capacity < bytes {
             return Err(Error::input(format!(
                 "the buffer of {what} has {capacity} bytes, and needs {bytes}"
             )));
         }
-        Ok(self.store.block(handle).address())
+        Ok(region.address)
     }
 }
 

@@ -1,14 +1,15 @@
 //! Marching cubes, for a field whose size, bounds and level are known only at run time.
 //!
 //! The kernels count the vertices and triangles, the host reads the counts and grows the outputs, and only
-//! then are the vertices and triangles written. So a mesh is never cut short for lack of room.
+//! then are the vertices and triangles written. So a mesh is never cut short for lack of room. A recorded frame
+//! cannot wait, so there a kernel refuses the frame if its mesh does not fit.
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::{Block, Visibility};
 use cugraft_world::{BufferHandle, BufferView, Count, Geometry, Indices, Triangles, Vertices};
 
 use super::deriver::{Deriver, Program, THREADS};
-use crate::store::BufferStore;
+use crate::{overflow::Overflow, store::BufferStore};
 
 const DERIVE_CASES: &str = "marching_cubes::derive_cases";
 const FIND_SIGNS: &str = "marching_cubes::find_signs";
@@ -20,6 +21,7 @@ const SCAN: &str = "prefix::scan_exactly<unsigned>";
 const PLACE_VERTICES: &str = "marching_cubes::place_vertices";
 const JOIN_TRIANGLES: &str = "marching_cubes::join_triangles";
 
+const CHECK_ROOM: &str = "marching_cubes::check_room";
 const PROGRAM: Program = Program {
     name: "isosurface",
     files: &["marching_cubes", "prefix"],
@@ -33,6 +35,7 @@ const PROGRAM: Program = Program {
         PLACE_VERTICES,
         JOIN_TRIANGLES,
         FIND_RANGE,
+        CHECK_ROOM,
     ],
 };
 
@@ -44,7 +47,10 @@ const RUN: u64 = 32;
 
 const MAX_RUNS: u64 = 1 << 26;
 const MAX_SIDE: u32 = 65_535;
-const CASES: u64 = 256;
+/// Those for a field in which x changes fastest, and then those for z.
+const CASES: u64 = 512;
+/// The fewest vertices and triangles that a recorded frame has room for.
+const MIN_ROOM: u64 = 65_536;
 /// The most threads that look for a field's range. Each ends with two atomics on the same words.
 const MAX_RANGE_THREADS: u64 = 1 << 15;
 
@@ -78,6 +84,8 @@ pub struct Isosurface {
     positions: Option<BufferHandle>,
     normals: Option<BufferHandle>,
     indices: Option<BufferHandle>,
+    /// For a recorded frame: the triangles, as the device has counted them.
+    count: Option<BufferHandle>,
     /// The last field, if it had no surface.
     pub blank: Option<BlankField>,
 }
@@ -102,13 +110,22 @@ impl Isosurface {
     /// After an error the buffers may have moved, so an earlier result must not be drawn again.
     pub fn extract(&mut self, deriver: &mut Deriver, field: &Field) -> Result<Triangles> {
         field.check()?;
+        let borrowed = deriver.store.borrowed(field.buffer);
+        let is_transposed = borrowed.is_some_and(|it| it.is_transposed);
+        let field = &if is_transposed { field.transposed() } else { *field };
+        field.check()?;
         let [x, y, z] = field.size.map(u64::from);
         let samples = deriver.input("the field", field.buffer, 4 * x * y * z)?;
-        let cases = case_table(deriver)?;
+        let cases = case_table(deriver)? + u64::from(is_transposed) * 8 * CASES / 2;
         let scratch = Scratch::new(deriver, field.runs())?;
-        let [vertex_count, triangle_count] = count(deriver, field, samples, cases, &scratch)?;
+        count(deriver, field, samples, cases, &scratch)?;
         self.blank = None;
-        if triangle_count == 0 {
+        let overflow = deriver.kernels.overflow.clone();
+        let [vertex_count, triangle_count] = match &overflow {
+            Some(overflow) => self.check_room(deriver, &scratch, overflow)?,
+            None => read_totals(deriver, &scratch)?,
+        };
+        if triangle_count == 0 && overflow.is_none() {
             let range = find_range(deriver, samples, x * y * z, &scratch)?;
             self.blank =
                 Some(BlankField { level: field.level.into(), range: range.map(|it| it.map(f64::from)) });
@@ -116,6 +133,13 @@ impl Isosurface {
 
         let vertices = u64::from(vertex_count);
         let triangles = u64::from(triangle_count);
+        if deriver.kernels.keeps_headroom && borrowed.is_none() && overflow.is_none() {
+            let room = |count: u64| 12 * (count + count / 2).max(MIN_ROOM);
+            deriver.reserve(&mut self.count, 4, Visibility::Vulkan)?;
+            deriver.reserve(&mut self.positions, room(vertices), Visibility::Vulkan)?;
+            deriver.reserve(&mut self.normals, room(vertices), Visibility::Vulkan)?;
+            deriver.reserve(&mut self.indices, room(triangles), Visibility::Vulkan)?;
+        }
         let positions = deriver.reserve(&mut self.positions, 12 * vertices, Visibility::Vulkan)?;
         let normals = deriver.reserve(&mut self.normals, 12 * vertices, Visibility::Vulkan)?;
         let indices = deriver.reserve(&mut self.indices, 12 * triangles, Visibility::Vulkan)?;
@@ -128,6 +152,7 @@ impl Isosurface {
                 &[to_positions, to_normals, vertices, first_vertex, crossings, samples][..],
                 &[x, y, z, word_of(field.level)],
                 bounds.as_flattened(),
+                &[is_transposed.into()],
             ];
             let join = [
                 &[to_indices, triangles, first_triangle, first_vertex, crossings, signs, gaps, cases][..],
@@ -146,19 +171,48 @@ impl Isosurface {
                 positions: BufferView { buffer: positions, words: 3 },
                 len: Count::fixed(vertex_count),
                 indices: Indices::List(indices),
-                primitives: Count::fixed(triangle_count),
+                primitives: Count { max: triangle_count, on_device: overflow.and(self.count) },
             },
             normals: Some(BufferView { buffer: normals, words: 3 }),
         })
     }
 
+    /// Has the device refuse the frame if the mesh does not fit. Returns the vertices and triangles that do.
+    fn check_room(
+        &mut self,
+        deriver: &mut Deriver,
+        scratch: &Scratch,
+        overflow: &Overflow,
+    ) -> Result<[u32; 2]> {
+        let count = deriver.reserve(&mut self.count, 4, Visibility::Vulkan)?;
+        let room = |buffer: Option<BufferHandle>| buffer.map_or(0, |it| deriver.store.capacity(it) / 12);
+        let vertices = room(self.positions).min(room(self.normals)).min(Geometry::MAX_VERTICES);
+        let triangles = room(self.indices).min(Geometry::MAX_VERTICES / 3);
+        let blocks = [deriver.store.block(count), &overflow.veto, &overflow.report, &scratch.block];
+        let arguments = [&blocks.map(Block::address)[..], &[vertices, triangles]].concat();
+        // SAFETY: each of those has the words that the kernel uses.
+        unsafe { deriver.launch(&PROGRAM, CHECK_ROOM, 1, &arguments) }?;
+        Ok([vertices as u32, triangles as u32])
+    }
+
     /// Frees its buffers.
     pub fn free(self, store: &mut BufferStore) {
-        [self.positions, self.normals, self.indices].into_iter().flatten().for_each(|it| store.free(it));
+        [self.positions, self.normals, self.indices, self.count]
+            .into_iter()
+            .flatten()
+            .for_each(|it| store.free(it));
     }
 }
 
 impl Field {
+    /// With x and z in each other's places.
+    fn transposed(mut self) -> Self {
+        self.size.reverse();
+        self.low.reverse();
+        self.high.reverse();
+        self
+    }
+
     fn runs(&self) -> u64 {
         runs_in(self.size)
     }
@@ -242,14 +296,8 @@ fn case_table(deriver: &mut Deriver) -> Result<u64> {
     Ok(deriver.kernels.case_table.insert(table).address())
 }
 
-/// Finds each run's first vertex and first triangle, and waits for the totals of the two.
-fn count(
-    deriver: &mut Deriver,
-    field: &Field,
-    samples: u64,
-    cases: u64,
-    scratch: &Scratch,
-) -> Result<[u32; 2]> {
+/// Finds each run's first vertex and first triangle, and the totals of the two.
+fn count(deriver: &mut Deriver, field: &Field, samples: u64, cases: u64, scratch: &Scratch) -> Result<()> {
     let Scratch { gaps, signs, crossings, first_vertex, first_triangle, tiles, .. } = *scratch;
     let [vertex_total, triangle_total, overflow] = [0, 4, 8].map(|offset| scratch.block.address() + offset);
     let [x, y, z] = field.size.map(u64::from);
@@ -267,6 +315,11 @@ fn count(
             deriver.launch(&PROGRAM, SCAN, tile_threads, &[overflow, counts, counts, runs, tiles, runs])?;
         }
     }
+    Ok(())
+}
+
+/// Waits for the vertices and the triangles that have been counted.
+fn read_totals(deriver: &mut Deriver, scratch: &Scratch) -> Result<[u32; 2]> {
     // This wait can be interrupted, and the read is then short.
     deriver.ring.finish()?;
     let mut totals = [0u32; 3];

@@ -102,7 +102,7 @@ pub(super) fn first_axis(all: OffsetScale<3>) -> OffsetScale<1> {
 fn missed_view(world: &World, coordinates: &OffsetScale<3>) -> Option<Region<3>> {
     let Camera { position, target, projection, .. } = world.camera?;
     let region = match projection {
-        Projection::Perspective => Region::between(position, target),
+        Projection::Perspective | Projection::Calibrated(_) => Region::between(position, target),
         Projection::Orthographic([width, height]) => {
             Region { centre: target, radius: width.max(height) / 2.0 }
         }

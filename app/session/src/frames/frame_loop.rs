@@ -1,4 +1,4 @@
-//! The frame loop: launches a frame's kernels, and submits the Vulkan commands that draw the world.
+//! The frame loop: launches a frame's kernels, and submits the passes that draw the world.
 //!
 //! Post steps open the next frame's graph, so a stream of frames shows each picture one frame late.
 //! Where a frame's own picture is wanted, they are launched by themselves.
@@ -6,25 +6,26 @@
 use std::{
     f64::consts::TAU,
     ops::RangeBounds,
-    sync::Arc,
+    sync::{Arc, Weak},
     time::{Duration, Instant},
 };
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::InputFiles;
-use cugraft_interop::{Parts, Plan, Ring, vulkan::Device};
+use cugraft_interop::{Parts, Plan, Ring};
 use cugraft_render::{
-    FrameInput, RasterChoice, Renderer, Submitted, camera::Viewpoint, findings::FrameFindings,
-    legend::Legends,
+    FrameInput, Located, RasterChoice, RecordedFrame, Renderer, Submitted, camera::Viewpoint,
+    device::DrawDevice, findings::FrameFindings, legend::Legends, request::Request, space::LocalSpace,
 };
 use cugraft_scene::{Inputs, SceneInternals, ViewInputs};
 use cugraft_world::World;
 
 use super::{
     kind::{Advance, FrameKind},
-    launched::{LaunchedFrame, locate},
+    launched::{LaunchedFrame, Locator},
 };
 use crate::{
+    cameras::{CameraBatch, Placement},
     context::{Context, check_validation},
     devices::Compute,
     diagnostics::Diagnostics,
@@ -33,6 +34,7 @@ use crate::{
     objects::Objects,
     omissions::{FrameNumbers, Omissions, Run},
     options::{Options, Turntable},
+    overflow::Overflow,
     ring_options::ring_options,
     simulation::{Built, Simulation, evaluate_frame, history::FrameInputs},
     stats::{DeviceTimes, FrameStats, Stopwatch},
@@ -78,7 +80,11 @@ pub struct FrameLoop {
     /// Whether the simulation's buffers have the last frame's results.
     pub(crate) has_geometry: bool,
     pub(crate) mouse: MouseState,
+    /// The local space that several processes have agreed on, while they draw one picture.
+    pub(crate) joined_space: Option<LocalSpace>,
     pub(crate) stats: FrameStats,
+    /// Those of recorded frames.
+    overflows: Vec<Weak<Overflow>>,
     device_times: DeviceTimes,
     last_drawn: LastDrawn,
     turntable: Option<Turntable>,
@@ -105,11 +111,18 @@ impl FrameLoop {
             None => context.compute.no_kernels()?,
         };
         let ring_options = ring_options(options, context, plan, is_interactive);
-        let mut ring =
-            Ring::new(&context.vulkan, kernels.clone(), plan.unwrap_or(&Plan::new()), &ring_options)?;
+        let no_plan = Plan::new();
+        let plan = plan.unwrap_or(&no_plan);
+        let mut ring = match context.drawing.vulkan() {
+            Some(vulkan) => Ring::new(vulkan, kernels.clone(), plan, &ring_options)?,
+            None => Ring::without_vulkan(kernels.clone(), plan, &ring_options)?,
+        };
+        if is_interactive || blueprint.is_some() {
+            ring.time_drawing();
+        }
         let mut world = blueprint.map_or_else(World::default, |blueprint| blueprint.world.clone());
         world.is_wireframe = options.wireframe;
-        let raster = RasterChoice::new(options.raster, context.vulkan.adapter());
+        let raster = RasterChoice::new(options.raster, &context.drawing);
         let settings = cugraft_render::Settings {
             slots: ring.slots(),
             raster,
@@ -117,7 +130,7 @@ impl FrameLoop {
             has_post: blueprint.is_some_and(|blueprint| blueprint.has_post()),
             compiles_ahead: blueprint.is_none(),
         };
-        let renderer = Renderer::new(&context.vulkan, &world, settings)?;
+        let renderer = Renderer::new(&context.drawing, &world, settings)?;
         let simulation = built.map(|built| Simulation::new(context, built, kernels, &ring, is_interactive));
         let simulation = simulation.transpose()?;
         if let Some(simulation) = &simulation {
@@ -138,6 +151,8 @@ impl FrameLoop {
             is_interactive,
             has_geometry: false,
             mouse: MouseState::default(),
+            joined_space: None,
+            overflows: Vec::new(),
             stats: FrameStats::default(),
             device_times: DeviceTimes::default(),
             last_drawn: LastDrawn::default(),
@@ -150,8 +165,8 @@ impl FrameLoop {
         Ok(frames)
     }
 
-    pub fn device(&self) -> &Arc<Device> {
-        &self.context.vulkan
+    pub fn device(&self) -> &DrawDevice {
+        &self.context.drawing
     }
 
     pub fn compute(&self) -> &Compute {
@@ -271,13 +286,17 @@ impl FrameLoop {
             self.world.camera = blueprint.world.camera;
             blueprint.bindings.update_camera(&inputs, &mut self.world)?;
         }
-        self.world.camera = self.objects.view.choose_camera(&self.world);
-        let view = self.renderer.view(&self.world, self.turntable.is_some());
+        self.world.camera = self.objects.view.choose_camera(&self.world, self.joined_space.is_some());
+        let space = self.joined_space.unwrap_or_else(|| LocalSpace::of(&self.world));
+        let view = match self.objects.view.batch.as_ref().map(CameraBatch::batch) {
+            Some(batch) => Viewpoint::of_batch(batch, space, self.size()),
+            None => self.renderer.view(&self.world, space, self.turntable.is_some()),
+        };
         Ok((view, self.mouse.inputs(&view, &self.world)))
     }
 
     /// Sets the world's varying properties for the frame that is drawn next, and returns its view.
-    fn update_world(&mut self, advance: Advance) -> Result<(Viewpoint, ViewInputs)> {
+    pub(crate) fn update_world(&mut self, advance: Advance) -> Result<(Viewpoint, ViewInputs)> {
         let (view, view_inputs) = self.update_view(advance)?;
         if let Some(Simulation { blueprint, params, .. }) = &self.simulation {
             let inputs = Inputs { params, frame: self.number(advance), fps: self.fps, view: view_inputs };
@@ -290,6 +309,9 @@ impl FrameLoop {
 
     /// The legends of the frame that is drawn next.
     pub fn legends(&mut self, advance: Advance) -> Result<Legends> {
+        if self.world.visible().all(|object| object.scalars.as_ref().is_none_or(|it| it.legend.is_none())) {
+            return Ok(Legends::default());
+        }
         self.update_world(advance)?;
         Ok(Legends::of(&self.world))
     }
@@ -314,7 +336,7 @@ impl FrameLoop {
         Ok(self.ring.set_up(&self.parameter_block)?)
     }
 
-    /// Runs a frame, and has `submit` give the queue its Vulkan commands.
+    /// Runs a frame, and has `submit` submit its drawing.
     pub(crate) fn run(
         &mut self,
         mut kind: FrameKind,
@@ -333,12 +355,81 @@ impl FrameLoop {
             kind = kind.held();
             self.place_doubles(Advance::Hold)?;
         }
-        let frame = FrameNumbers { in_ring: self.ring.frames(), in_scene: self.number(kind.advance()) };
+        self.derive(kind.advance())?;
+        self.run_graph(kind, submit)
+    }
+
+    /// Does now what the next frame would do to the objects first.
+    pub(crate) fn derive_now(&mut self) -> Result<()> {
+        self.objects.compact(&mut self.world);
+        self.derive(Advance::Hold)
+    }
+
+    fn derive(&mut self, advance: Advance) -> Result<()> {
+        let frame = FrameNumbers { in_ring: self.ring.frames(), in_scene: self.number(advance) };
         let Diagnostics { omissions, notes, .. } = &mut self.diagnostics;
         self.objects.derive(&mut self.world, &self.context, &mut self.ring, |name, blank| {
             omissions.surface_found(name, blank, frame, notes);
-        })?;
-        self.run_graph(kind, submit)
+        })
+    }
+
+    /// Brings the views of a batch of cameras up to date, if there is one.
+    fn update_batch(&mut self, view: &Viewpoint) -> Result<()> {
+        let size = self.size();
+        let Objects { view: choices, store, .. } = &mut self.objects;
+        let Some(batch) = &mut choices.batch else { return Ok(()) };
+        batch.update(&mut self.ring, store, Placement { space: view.space, up: self.world.up, size })
+    }
+
+    /// Draws the world as it stands in the graph that the ring is recording in. The graph must keep the result.
+    pub(crate) fn record(&mut self, request: Request) -> Result<(Arc<RecordedFrame>, Arc<Overflow>)> {
+        if self.simulation.is_some() {
+            return Err(Error::input("a scene's frame cannot be recorded in another graph")
+                .with_help("attach that graph to the scene"));
+        }
+        let overflow = Arc::new(Overflow::new(&self.context.drawing)?);
+        self.objects.compact(&mut self.world);
+        // The graph derives all geometry, since it cannot know which inputs will change.
+        let has_surfaces = self.objects.invalidate_derived();
+        if has_surfaces {
+            overflow.reset(&mut self.ring)?;
+        }
+        self.objects.derived_kernels.overflow = Some(overflow.clone());
+        let derived = self.derive(Advance::Hold);
+        self.objects.derived_kernels.overflow = None;
+        // None of that has run, so the next frame must derive its own.
+        self.objects.invalidate_derived();
+        derived?;
+        let (view, _) = self.update_world(Advance::Hold)?;
+        self.update_batch(&view)?;
+        let store = &self.objects.store;
+        let veto = if has_surfaces { overflow.veto.address() } else { 0 };
+        self.renderer.request = Request { veto, ..request };
+        let recorded = self.renderer.record(&FrameInput {
+            expects_gaps: &|name| self.diagnostics.omissions.needs_no_count_of_gaps(name),
+            world: &self.world,
+            buffers: &|handle| Located {
+                address: store.region(handle).map_or(0, |it| it.address),
+                strides: None,
+            },
+            view: &view,
+            submitted: Submitted { prepare: true, draw: true, receive: false },
+            is_live: false,
+            number: self.frame,
+        });
+        self.renderer.request = Request::default();
+        let (dispatches, recorded) = recorded?;
+        // SAFETY: the caller has the graph keep the recorded frame and the store's buffers.
+        unsafe { self.ring.record(&dispatches) }?;
+        self.overflows.retain(|overflow| overflow.strong_count() > 0);
+        self.overflows.push(Arc::downgrade(&overflow));
+        Ok((recorded, overflow))
+    }
+
+    /// Fails if a recorded frame has been left undrawn since the last call.
+    pub(crate) fn check_recorded(&self) -> Result<()> {
+        self.overflows.iter().filter_map(Weak::upgrade).try_for_each(|overflow| overflow.check())?;
+        self.renderer.check_recorded()
     }
 
     /// Launches one graph, and has `submit` finish its frame.
@@ -349,10 +440,16 @@ impl FrameLoop {
             _ => self.update_world(kind.advance())?,
         };
         self.fill_parameter_block(kind, view_inputs)?;
+        self.update_batch(&view)?;
         let is_drawn = kind.is_drawn();
         if is_drawn {
             let is_moved_by_user = self.is_interactive && self.renderer.orbit.has_moved();
-            let judges_view = self.world.camera.is_some() && !is_moved_by_user;
+            let request = &self.renderer.request;
+            // A part of the cameras, or of the geometry, may well see nothing.
+            let has_all_views =
+                view.batch.is_none_or(|batch| request.views.map_or(1, |it| it.1) == batch.count);
+            let judges_view =
+                view.view.is_fitted == 0 && !is_moved_by_user && has_all_views && request.join.is_none();
             self.renderer.findings.checks =
                 self.diagnostics.omissions.choose_checks(self.ring.frames(), judges_view);
         }
@@ -395,7 +492,7 @@ impl FrameLoop {
         }
     }
 
-    /// Launches the frame's kernels, and gathers its Vulkan commands.
+    /// Launches the frame's kernels, and gathers what draws it.
     fn launch(&mut self, kind: FrameKind, view: &Viewpoint) -> Result<LaunchedFrame<'_>> {
         let number = self.number(kind.advance());
         self.diagnostics.alarms.record_launch(self.ring.frames(), number);
@@ -412,35 +509,37 @@ impl FrameLoop {
             self.frame += 1;
             self.has_geometry = true;
         }
-        let submitted = Submitted { prepare: kind != FrameKind::Post, draw: kind.is_drawn() };
-        let buffer = |handle| locate(&frame, self.simulation.as_ref(), &self.objects.store, handle);
+        self.last_drawn.has_post_result |= std::mem::take(&mut self.last_drawn.awaits_post);
+        let submitted = Submitted {
+            prepare: kind != FrameKind::Post,
+            draw: kind.is_drawn(),
+            receive: self.last_drawn.has_post_result && !matches!(kind, FrameKind::Undrawn(_)),
+        };
+        let has_vulkan = self.context.drawing.vulkan().is_some();
+        let store = &self.objects.store;
+        let locator = Locator { frame: &frame, simulation: self.simulation.as_ref(), store, has_vulkan };
         let input = FrameInput {
             expects_gaps: &|name| self.diagnostics.omissions.needs_no_count_of_gaps(name),
             world: &self.world,
-            buffers: &|handle| buffer(handle).map_or(0, |range| range.address),
+            buffers: &|handle| Located {
+                address: locator.find(handle).map_or(0, |it| it.address),
+                strides: store.strides(handle),
+            },
             view,
             submitted,
             is_live: matches!(kind, FrameKind::Live(_)),
             number,
         };
-        let recorded = self.renderer.commands(&frame, &input)?;
-        self.last_drawn.has_post_result |= std::mem::take(&mut self.last_drawn.awaits_post);
-        let mut commands = Vec::new();
-        if submitted.prepare {
-            commands.push(recorded.prepare);
-            if let Some(Simulation { reports, blueprint, .. }) = &mut self.simulation {
-                commands.extend(reports.commands(&frame, blueprint, number)?);
-            }
-        }
-        if submitted.draw {
-            commands.push(recorded.draw);
-        }
-        if self.last_drawn.has_post_result && !matches!(kind, FrameKind::Undrawn(_)) {
-            commands.push(recorded.receive);
+        let mut submission = self.renderer.submission(&frame, &input)?;
+        if let Some(Simulation { reports, blueprint, .. }) =
+            self.simulation.as_mut().filter(|_| submitted.prepare)
+        {
+            reports.add_copies(&frame, &mut submission, blueprint, number)?;
         }
         Ok(LaunchedFrame {
             frame,
-            commands,
+            submission,
+            has_vulkan,
             target: self.renderer.target(),
             world: &self.world,
             simulation: self.simulation.as_ref(),
@@ -521,10 +620,14 @@ impl FrameLoop {
     /// Makes notes of what finished frames left out. With `polls`, it asks the driver which those are.
     pub(crate) fn note_omissions(&mut self, polls: bool) {
         let mut finished = self.ring.finished_frames();
+        let polls = polls && !self.ring.is_recording();
         // Only a wait tells whether a frame has outgrown its buffers.
         if polls && self.renderer.findings.is_awaited() && !self.can_outgrow() {
             // If the device is lost, the next frame says so.
             finished = finished.max(self.ring.poll_drawn_frames().unwrap_or(0));
+        }
+        if polls {
+            self.renderer.collect_recorded(self.ring.frames());
         }
         let (omissions, run) = self.omissions();
         omissions.collect(run, finished);

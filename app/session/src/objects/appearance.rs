@@ -11,9 +11,7 @@ use super::{
     layout::{BufferRole, Layout},
     names::{ObjectKind, Spelling},
 };
-
-/// Sums and differences of a few coordinates or values within this are still doubles.
-pub(super) const MAX_MAGNITUDE: f64 = 1e300;
+use crate::numbers::{MAX_MAGNITUDE, check_number};
 
 /// A number, or a short vector of them, that can be a slider.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -272,19 +270,4 @@ impl Appearance {
         let [colours, scalars] = [colours, scalars].map(|column| column.attribute.name(spelling));
         Err(Error::input(format!("an object has `{colours}` or `{scalars}`, not both")))
     }
-}
-
-/// `name` is the argument that gave the number.
-pub(super) fn check_number(name: &str, value: f64, limits: Option<RangeInclusive<f64>>) -> Result<()> {
-    let short = |it: f64| {
-        if it == 0.0 || (1e-6..1e6).contains(&it.abs()) { format!("{it}") } else { format!("{it:e}") }
-    };
-    let wanted = match limits {
-        Some(limits) if !limits.contains(&value) => {
-            format!("from {} to {}", short(*limits.start()), short(*limits.end()))
-        }
-        None if !value.is_finite() => "finite".into(),
-        _ => return Ok(()),
-    };
-    Err(Error::input(format!("`{name}` must be {wanted}, not {}", short(value))))
 }

@@ -48,13 +48,16 @@ macro_rules! methods_of_all {
             /// - (N, 7): a position, then a quaternion x, y, z, w;
             /// - (N, 3): a position.
             ///
-            /// One pose needs no first axis. A pose that is not finite is not drawn.
+            /// One pose needs no first axis. A pose that is not finite is not drawn. With a further first axis, as
+            /// long as a batch of [cameras](crate::Session::set_cameras), camera b sees poses b.
             #[doc(alias = "instances", alias = "transform")]
             poses: Poses;
             /// A colour for each pose, in sRGB. It multiplies the object's other colours.
             instance_colours: InstanceColours;
             /// A scalar for each pose, shown through the colour map.
             instance_scalars: InstanceScalars;
+            /// An integer for each pose, which a picture's [ids](crate::DevicePicture::ids) have for it.
+            ids: Ids;
         }
 
         /// Draws only the first so many poses, until the poses are next given.

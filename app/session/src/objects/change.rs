@@ -217,8 +217,9 @@ impl<'a> ChangeBuilder<'_, 'a> {
             has_alpha: column.words() == 4,
             has_history: old.is_some_and(|old| old.has_float_colours),
         });
-        // A check that each number fits would make the host wait.
-        self.change.writes.push(Write { role, offset: 0, source: source.saturating(), colours });
+        // A check that each number fits would make the host wait. An id that did not fit would look like another.
+        let source = if role == BufferRole::Ids { source } else { source.saturating() };
+        self.change.writes.push(Write { role, offset: 0, source, colours });
     }
 
     /// Takes the vertices, the faces or the poses, and draws all of them.
@@ -273,14 +274,26 @@ impl<'a> ChangeBuilder<'_, 'a> {
 
     fn take_poses(&mut self) -> Result<()> {
         let Some(source) = self.arguments.array(Attribute::Poses) else { return Ok(()) };
-        let (rows, element) = split_poses(source.shape())?;
-        if element == [4, 4] && rows as u64 <= MAX_INSTANCES && is_transposed(source, rows) {
+        let (worlds, rows, element) = split_poses(source.shape())?;
+        let all = rows.saturating_mul(worlds.unwrap_or(1));
+        if element == [4, 4] && all as u64 <= MAX_INSTANCES && is_transposed(source, all) {
             return Err(Error::input(
                 "`poses` has its positions in the matrices' last row, not their last column",
             )
             .with_help("transpose each matrix, so that it acts on column vectors"));
         }
-        self.set_leader(Per::Instance, column(Attribute::Poses, Per::Instance, element, rows), source.clone())
+        self.set_leader(
+            Per::Instance,
+            column(Attribute::Poses, Per::Instance, element, rows),
+            source.clone(),
+        )?;
+        let layout = &mut self.change.layout;
+        layout.worlds = worlds;
+        if worlds.is_some() {
+            layout.extent_mut(Per::Instance).capacity = rows;
+            layout.columns[BufferRole::Poses].iter_mut().for_each(|poses| poses.rows = all);
+        }
+        Ok(())
     }
 
     fn take_capacities(&mut self) -> Result<()> {
@@ -293,7 +306,8 @@ impl<'a> ChangeBuilder<'_, 'a> {
             let mut is_used = false;
             for per in ALL_PER {
                 let Some(leader) = layout.columns[layout.leader(per)] else { continue };
-                let can_grow = per == Per::Instance || !layout.form.is_dense();
+                let can_grow =
+                    if per == Per::Instance { layout.worlds.is_none() } else { !layout.form.is_dense() };
                 if can_grow && wanted.is_none_or(|wanted| wanted == leader.attribute) {
                     let extent = layout.extent_mut(per);
                     extent.capacity = extent.capacity.max(rows);
@@ -328,13 +342,14 @@ impl<'a> ChangeBuilder<'_, 'a> {
         let vertices = layout.inner.iter().fold(capacity(Per::Vertex).max(1), times);
         let indices =
             layout.columns[BufferRole::Faces].map_or(0, |it| times(capacity(Per::Face), &it.words()));
+        let instances = times(capacity(Per::Instance), &layout.worlds.unwrap_or(1));
         let (per, unit, number, limit) = if layout.form != Form::Field && vertices > Geometry::MAX_VERTICES {
             let unit = if layout.form == Form::Image { "cells" } else { "vertices" };
             (Per::Vertex, unit, vertices, Geometry::MAX_VERTICES)
         } else if indices > Geometry::MAX_VERTICES {
             (Per::Face, "indices", indices, Geometry::MAX_VERTICES)
-        } else if capacity(Per::Instance) > MAX_INSTANCES {
-            (Per::Instance, "instances", capacity(Per::Instance), MAX_INSTANCES)
+        } else if instances > MAX_INSTANCES {
+            (Per::Instance, "instances", instances, MAX_INSTANCES)
         } else {
             return Ok(());
         };
@@ -354,6 +369,9 @@ impl<'a> ChangeBuilder<'_, 'a> {
         };
         if !self.change.layout.has(self.change.layout.leader(per)) {
             return Err(Error::input(format!("`{name}` needs `poses`")));
+        }
+        if values == Values::Ids && !source.is_integer() {
+            return Err(Error::input(format!("`{name}` must hold integers, not {}", source.number().name())));
         }
         let role = values.role(per);
         if let Some(other) = self.change.layout.columns[role].filter(|_| self.change.writes_to(role)) {

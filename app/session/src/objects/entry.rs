@@ -122,6 +122,10 @@ impl Entry {
         self.precision.needs_refresh(&self.layout) || self.needs_geometry()
     }
 
+    pub(super) fn is_field(&self) -> bool {
+        self.layout.form == Form::Field
+    }
+
     fn needs_geometry(&self) -> bool {
         let is_missing = self.derived.surface.is_none() && self.derived.normals.is_none();
         (is_missing && !self.derived_inputs().is_empty()) || self.derives_from_lent()
@@ -211,6 +215,11 @@ impl Entry {
             poses,
             count: self.count(BufferRole::InstanceCount),
             colours: self.colours(BufferRole::InstanceColours),
+            ids: self.view(BufferRole::Ids).map(|ids| ids.buffer),
+            worlds: self.layout.worlds.map(|count| world::Worlds {
+                count: count as u32,
+                stride: self.layout.extent(Per::Instance).capacity as u32,
+            }),
         });
         let is_image = self.layout.form == Form::Image;
         let is_scalar_image = self.layout.is_scalar_image();
@@ -232,7 +241,8 @@ impl Entry {
             }),
             Form::Points => Geometry::Points(world::Points {
                 vertices: self.vertices(),
-                width: number(Setting::PointSize).unwrap_or_else(|| self.default_point_size()),
+                width: number(Setting::PointSize)
+                    .unwrap_or_else(|| world::Points::default_width(self.points())),
                 is_additive: self.appearance.is_additive == Some(true),
             }),
             Form::Segments | Form::Paths | Form::Polyline => Geometry::Lines(world::Lines {
@@ -261,15 +271,20 @@ impl Entry {
         scale * self.appearance.numbers.get(Setting::Radius).unwrap_or(1.0)
     }
 
-    /// It goes by how many points may be in the picture.
-    fn default_point_size(&self) -> f32 {
+    /// For points whose size is the default: how many may be in the picture.
+    pub(super) fn default_sized_points(&self) -> Option<u64> {
+        (self.layout.form == Form::Points && self.appearance.numbers.get(Setting::PointSize).is_none())
+            .then(|| self.points())
+    }
+
+    fn points(&self) -> u64 {
         let layout = &self.layout;
         let extent = layout.extent(Per::Vertex);
         let is_open =
             extent.reserved.is_some() || layout.is_lent(BufferRole::Main) || layout.has(BufferRole::Count);
         let points = if is_open { extent.capacity } else { extent.rows.max(extent.drawn) };
         let copies = layout.extent(Per::Instance).rows.max(1);
-        world::Points::default_width(points as u64 * copies as u64)
+        points as u64 * copies as u64
     }
 
     /// By default a cell is a unit square. The first row is at the greatest y.

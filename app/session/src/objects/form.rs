@@ -97,7 +97,7 @@ impl Form {
             VertexColours | VertexScalars => !matches!(self, Self::Field | Self::Image),
             FaceColours | FaceScalars => self.is_indexed() || self == Self::Paths,
             Count => !self.is_dense(),
-            Colours | Scalars | InstanceColours | InstanceScalars | Poses | InstanceCount => true,
+            Colours | Scalars | InstanceColours | InstanceScalars | Poses | InstanceCount | Ids => true,
         }
     }
 
@@ -162,17 +162,28 @@ impl Form {
     }
 }
 
-/// The number of poses in an array, and the shape of one.
-pub(super) fn split_poses(shape: &[usize]) -> Result<(usize, Element)> {
-    Ok(match *shape {
+/// The worlds in an array of poses if it has that axis, the poses in each, and the shape of one.
+pub(super) fn split_poses(shape: &[usize]) -> Result<(Option<usize>, usize, Element)> {
+    let (worlds, own) = match shape {
+        [worlds, own @ ..] if matches!(own, [_, 4, 4] | [_, 7 | 3]) => (Some(*worlds), own),
+        _ => (None, shape),
+    };
+    let (rows, element): (usize, Element) = match *own {
         [rows, 4, 4] => (rows, &[4, 4]),
         [rows, 7] => (rows, &[7]),
         [rows, 3] => (rows, &[3]),
         [4, 4] => (1, &[4, 4]),
         [7] => (1, &[7]),
         [3] => (1, &[3]),
-        _ => return Err(misshapen("poses", "(N, 4, 4), (N, 7) or (N, 3), or that of one pose", shape)),
-    })
+        _ => {
+            return Err(misshapen(
+                "poses",
+                "(N, 4, 4), (N, 7) or (N, 3), or that of one pose, or have a first axis for cameras",
+                shape,
+            ));
+        }
+    };
+    Ok((worlds, rows, element))
 }
 
 pub(super) fn misshapen(name: &str, wanted: &str, shape: &[usize]) -> Error {

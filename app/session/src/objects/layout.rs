@@ -26,6 +26,7 @@ pub(super) enum BufferRole {
     Scalars,
     Count,
     InstanceCount,
+    Ids,
     /// These four have the doubles or wide integers that another's floats were rounded from, and no column.
     OriginalMain,
     OriginalPoses,
@@ -34,7 +35,7 @@ pub(super) enum BufferRole {
 }
 
 impl BufferRole {
-    pub(super) const ALL: [Self; 14] = [
+    pub(super) const ALL: [Self; 15] = [
         Self::Main,
         Self::Faces,
         Self::Poses,
@@ -45,6 +46,7 @@ impl BufferRole {
         Self::Scalars,
         Self::Count,
         Self::InstanceCount,
+        Self::Ids,
         Self::OriginalMain,
         Self::OriginalPoses,
         Self::OriginalRadii,
@@ -55,8 +57,8 @@ impl BufferRole {
     pub(super) const WITH_ORIGINALS: [Self; 4] = [Self::Main, Self::Poses, Self::Radii, Self::Scalars];
 
     /// The buffers whose rows must match those of the vertices, the faces or the poses.
-    pub(super) const DEPENDENT: [Self; 5] =
-        [Self::Normals, Self::Radii, Self::Colours, Self::InstanceColours, Self::Scalars];
+    pub(super) const DEPENDENT: [Self; 6] =
+        [Self::Normals, Self::Radii, Self::Colours, Self::InstanceColours, Self::Scalars, Self::Ids];
 
     /// The buffer that keeps its wide numbers as they came.
     pub(super) fn original(self) -> Option<Self> {
@@ -71,7 +73,7 @@ impl BufferRole {
 
     pub(super) fn number(self) -> Number {
         match self {
-            Self::Faces | Self::Count | Self::InstanceCount => Number::I32,
+            Self::Faces | Self::Count | Self::InstanceCount | Self::Ids => Number::I32,
             _ => Number::F32,
         }
     }
@@ -165,11 +167,20 @@ pub(super) struct Layout {
     /// For the vertices, the faces and the instances.
     extents: [Extent; 3],
     pub(super) columns: ByRole<Column>,
+    /// How many sets of poses it has, if it has one for each camera. None has spare rows, and the column counts the
+    /// rows of all.
+    pub(super) worlds: Option<usize>,
 }
 
 impl Layout {
     pub(super) fn new(form: Form) -> Self {
-        Self { form, inner: Vec::new(), extents: Default::default(), columns: ByRole::default() }
+        Self {
+            form,
+            inner: Vec::new(),
+            extents: Default::default(),
+            columns: ByRole::default(),
+            worlds: None,
+        }
     }
 
     /// The buffer whose rows say how many vertices, faces or instances there are.
@@ -250,12 +261,17 @@ impl Layout {
     }
 
     pub(super) fn capacity(&self, column: &Column) -> usize {
-        column.per.map_or(1, |per| self.extent(per).capacity)
+        column.per.map_or(1, |per| self.extent(per).capacity) * self.worlds_of(column).unwrap_or(1)
+    }
+
+    fn worlds_of(&self, column: &Column) -> Option<usize> {
+        self.worlds.filter(|_| column.attribute == Attribute::Poses)
     }
 
     /// The shape of a column's whole buffer, as the program indexes it.
     pub(super) fn shape(&self, column: &Column) -> Vec<usize> {
-        [&[self.capacity(column)], self.inner_axes(column.per), column.element].concat()
+        let rows = column.per.map_or(1, |per| self.extent(per).capacity);
+        [self.worlds_of(column).as_slice(), &[rows], self.inner_axes(column.per), column.element].concat()
     }
 
     /// What rows that have no data hold.
@@ -276,6 +292,7 @@ impl Layout {
             Faces => existing(BufferRole::Faces),
             Poses => existing(BufferRole::Poses),
             Normals => existing(BufferRole::Normals),
+            Ids => existing(BufferRole::Ids),
             Radii => existing(BufferRole::Radii),
             Colours => existing(BufferRole::Colours).or(existing(BufferRole::InstanceColours)),
             Scalars => existing(BufferRole::Scalars),

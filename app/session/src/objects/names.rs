@@ -56,6 +56,8 @@ pub enum Attribute {
     Count,
     /// One integer: how many instances are drawn.
     InstanceCount,
+    /// An integer for each pose, which a picture's [ids](crate::DevicePicture::ids) have.
+    Ids,
 }
 
 impl Attribute {
@@ -78,6 +80,7 @@ impl Attribute {
         Self::Image,
         Self::Count,
         Self::InstanceCount,
+        Self::Ids,
     ];
 
     /// The name of its method or keyword.
@@ -101,6 +104,7 @@ impl Attribute {
             Self::Image => "image",
             Self::Count => "count",
             Self::InstanceCount => "instance_count",
+            Self::Ids => "ids",
         }
     }
 }

@@ -19,10 +19,11 @@ use super::{
     precision::Precision,
     sliders::{self, Slider, SliderName},
     upload::{self, Buffers, Uploader},
-    view::{Camera, ViewChoices},
+    view::ViewChoices,
 };
 use crate::{
     arrays::DeviceArray,
+    cameras::Camera,
     context::Context,
     derived::{BlankField, DerivedKernels, Deriver},
     narrower::LazyNarrower,
@@ -45,7 +46,7 @@ pub struct Objects {
     by_name: HashMap<String, usize>,
     to_derive: BTreeSet<usize>,
     with_sliders: BTreeSet<usize>,
-    derived_kernels: DerivedKernels,
+    pub(crate) derived_kernels: DerivedKernels,
     pub(crate) narrower: LazyNarrower,
     /// The buffer that geometry with no vertices names.
     nothing: Option<BufferHandle>,
@@ -302,6 +303,12 @@ impl Objects {
         Ok(index.map_or_else(|| ObjectInfo::of_draw(is_visible), |&index| self.entry(index).info(is_visible)))
     }
 
+    /// For each of the world's objects that is points of the default size: how many it may have.
+    pub(crate) fn default_sized_points(&self, world: &World) -> Vec<Option<u64>> {
+        let own = self.entries.iter().map(|entry| entry.as_ref()?.default_sized_points());
+        self.draws(world).iter().map(|_| None).chain(own).collect()
+    }
+
     fn entry(&self, index: usize) -> &Entry {
         self.entries[index].as_ref().expect(IS_LIVE)
     }
@@ -364,6 +371,7 @@ impl Objects {
             let entry = entries[index].as_mut().expect(IS_LIVE);
             let derived = entry.narrow(&mut Workspace { context, ring, store, narrower }).and_then(|()| {
                 let load = &|sources: &_, request: &_| context.load(sources, request);
+                kernels.keeps_headroom = context.is_gpu() && context.drawing.vulkan().is_none();
                 entry.derive(&mut Deriver { ring, store, kernels, load })
             });
             self.publish(world, index);
@@ -372,6 +380,20 @@ impl Objects {
             on_derived(&entry.name, entry.blank_field());
         }
         Ok(())
+    }
+
+    /// Marks all derived geometry as out of date, and leaves the world as it is. Returns whether any is an isosurface.
+    pub(crate) fn invalidate_derived(&mut self) -> bool {
+        let mut has_surfaces = false;
+        for (index, entry) in self.entries.iter_mut().enumerate() {
+            let Some(entry) = entry else { continue };
+            entry.invalidate(&mut self.store);
+            has_surfaces |= entry.is_field();
+            if entry.needs_deriving() {
+                self.to_derive.insert(index);
+            }
+        }
+        has_surfaces
     }
 
     /// What an export takes in place of an object's drawn positions and poses. A scene's draw has none here.

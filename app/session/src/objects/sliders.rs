@@ -12,8 +12,8 @@ use glam::DVec3;
 use super::{
     appearance::{Appearance, Numbers, Setting},
     precision::Precision,
-    view::Camera,
 };
+use crate::cameras::Camera;
 
 /// What follows a vector's name and a dot.
 const COMPONENTS: [&str; 3] = ["x", "y", "z"];

@@ -7,12 +7,13 @@ use cugraft_world::BufferHandle;
 use super::{
     change::Change,
     form::Form,
+    in_place,
     layout::{BufferRole, ByRole, Layout},
 };
 use crate::{
     arrays::{Staged, Transfers},
     context::Context,
-    store::{BufferStore, Contents, Fill},
+    store::{Borrowed, BufferStore, Contents, Fill},
 };
 
 /// No buffer is empty, so that each has an address that Vulkan and other libraries accept.
@@ -34,10 +35,14 @@ impl Uploader<'_> {
     /// Returns the buffers that hold the change's arrays: those of `kept`, grown if need be, and new ones for
     /// the other roles. All that can run out of memory comes before the first write.
     pub(super) fn run(&mut self, store: &mut BufferStore, change: &Change, kept: Buffers) -> Result<Buffers> {
-        let staged = self.stage(change)?;
+        let borrowed = match self.context.drawing.vulkan() {
+            Some(_) => ByRole::default(),
+            None => in_place::borrowed(change, self.context.compute.ordinal()),
+        };
+        let staged = self.stage(change, &borrowed)?;
         let mut buffers = kept;
         let done = self
-            .reserve(store, &change.layout, &mut buffers)
+            .reserve(store, &change.layout, &borrowed, &mut buffers)
             .and_then(|()| self.write(store, change, &staged, &buffers));
         if done.is_err() {
             free_all_but(store, &buffers, &kept);
@@ -45,20 +50,36 @@ impl Uploader<'_> {
         done.map(|()| buffers)
     }
 
-    fn stage<'s>(&mut self, change: &Change<'s>) -> Result<Vec<Staged<'s>>> {
+    /// There is none for an array that is borrowed.
+    fn stage<'s>(
+        &mut self,
+        change: &Change<'s>,
+        borrowed: &ByRole<Borrowed>,
+    ) -> Result<Vec<Option<Staged<'s>>>> {
         let mut staged = Vec::with_capacity(change.writes.len());
         for write in &change.writes {
+            if borrowed[write.role].is_some() {
+                staged.push(None);
+                continue;
+            }
             let column = change.layout.columns[write.role].expect("a change writes only its own columns");
             let name = column.attribute.name(change.appearance.spelling());
             let source = self.transfers.converter(self.context)?.stage(self.ring, &write.source);
-            staged.push(source.map_err(|error| error.context(format_args!("cannot take `{name}`")))?);
+            staged.push(Some(source.map_err(|error| error.context(format_args!("cannot take `{name}`")))?));
         }
         Ok(staged)
     }
 
-    fn reserve(&mut self, store: &mut BufferStore, layout: &Layout, buffers: &mut Buffers) -> Result<()> {
+    fn reserve(
+        &mut self,
+        store: &mut BufferStore,
+        layout: &Layout,
+        borrowed: &ByRole<Borrowed>,
+        buffers: &mut Buffers,
+    ) -> Result<()> {
         for role in BufferRole::ALL {
             let Some(bytes) = bytes_of(layout, role) else { continue };
+            let bytes = if borrowed[role].is_some() { MIN_BYTES } else { bytes };
             match buffers[role] {
                 Some(handle) => store.reserve(self.ring, handle, bytes, Contents::Keep)?,
                 None => {
@@ -66,6 +87,7 @@ impl Uploader<'_> {
                     buffers[role] = Some(handle);
                 }
             }
+            buffers[role].into_iter().for_each(|handle| store.set_borrowed(handle, borrowed[role]));
         }
         Ok(())
     }
@@ -74,10 +96,11 @@ impl Uploader<'_> {
         &mut self,
         store: &BufferStore,
         change: &Change,
-        staged: &[Staged],
+        staged: &[Option<Staged>],
         buffers: &Buffers,
     ) -> Result<()> {
         for (write, source) in change.writes.iter().zip(staged) {
+            let Some(source) = source else { continue };
             let handle = buffers[write.role].expect("each column has a buffer");
             let block = store.block(handle);
             let number = write.role.number();

@@ -23,6 +23,7 @@ pub(super) enum Values {
     Radii,
     Colours,
     Scalars,
+    Ids,
 }
 
 impl Values {
@@ -40,6 +41,7 @@ impl Values {
             VertexScalars => (Self::Scalars, Some(Per::Vertex)),
             FaceScalars => (Self::Scalars, Some(Per::Face)),
             InstanceScalars => (Self::Scalars, Some(Per::Instance)),
+            Ids => (Self::Ids, Some(Per::Instance)),
             Vertices | Faces | Poses | Field | Image | Count | InstanceCount => return None,
         })
     }
@@ -51,6 +53,7 @@ impl Values {
             Self::Colours if per == Per::Instance => BufferRole::InstanceColours,
             Self::Colours => BufferRole::Colours,
             Self::Scalars => BufferRole::Scalars,
+            Self::Ids => BufferRole::Ids,
         }
     }
 
@@ -58,6 +61,7 @@ impl Values {
     pub(super) fn attribute(self, per: Per) -> Attribute {
         match (self, per) {
             (Self::Normals, _) => Attribute::Normals,
+            (Self::Ids, _) => Attribute::Ids,
             (Self::Radii, _) => Attribute::Radii,
             (Self::Colours, Per::Vertex) => Attribute::VertexColours,
             (Self::Colours, Per::Face) => Attribute::FaceColours,
@@ -72,7 +76,7 @@ impl Values {
         match self {
             Self::Normals => &[&[3]],
             Self::Colours => &[&[3], &[4]],
-            Self::Radii | Self::Scalars => &[&[]],
+            Self::Radii | Self::Scalars | Self::Ids => &[&[]],
         }
     }
 

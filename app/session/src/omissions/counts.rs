@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use cugraft_render::findings::FrameFindings;
+use cugraft_shaders::HAS_INVALID_VIEW;
 use cugraft_world::World;
 
 use super::{cause::Cause, wording};
@@ -18,6 +19,7 @@ pub(super) fn has_any(found: &FrameFindings) -> bool {
 #[derive(Default)]
 pub(super) struct Counts {
     noted: HashMap<Cause, HashSet<String>>,
+    pub(super) is_camera_noted: bool,
     /// The objects whose positions and poses are NaN on purpose.
     pub(super) with_gaps: HashSet<String>,
 }
@@ -41,6 +43,9 @@ impl Counts {
         scene: Option<&World>,
     ) -> Vec<String> {
         let mut notes = Vec::new();
+        if found.has(HAS_INVALID_VIEW) && !std::mem::replace(&mut self.is_camera_noted, true) {
+            notes.push(wording::INVALID_CAMERA.into());
+        }
         for cause in Cause::ALL {
             let may_be_meant = matches!(cause, Cause::NonFinite | Cause::NonFinitePose);
             let mut objects = 0;

@@ -77,6 +77,7 @@ impl Omissions {
 
     pub(crate) fn camera_changed(&mut self, next: u64) {
         self.view = Question::from(next);
+        self.counts.is_camera_noted = false;
     }
 
     pub(crate) fn colours_changed(&mut self, next: u64) {

@@ -104,3 +104,7 @@ pub(super) fn unseen<'a>(names: impl Iterator<Item = &'a str>) -> String {
 
 pub(super) const TOO_DARK: &str = "the colours are too dark to see, since none is above 1/255; \
     integers run to 255 and floats to 1, so look for integers 0 and 1, or for a second division by 255";
+
+pub(super) const INVALID_CAMERA: &str = "a camera's numbers on the GPU are not a camera's, so its picture has \
+    stripes: a pose must be rigid, a `K` a pinhole's with no skew, a `target` apart from its position, an `up` \
+    across the view, and every number finite";

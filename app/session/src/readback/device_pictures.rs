@@ -1,189 +1,282 @@
-//! Leaves a frame's picture where the kernels run. Vulkan copies it to memory that they share, and a kernel
-//! makes an array of that.
+//! Leaves a frame's picture where the kernels run. Where kernels draw, they write its arrays themselves. Otherwise
+//! it goes through [`Staging`], a piece of a batch at a time, and a kernel fills the arrays from that.
 
-use cugraft_error::Result;
+use std::sync::Arc;
+
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::Number;
-use cugraft_interop::{
-    Argument, Calls, Outlet,
-    vulkan::{Buffer, CommandBuffer, Place},
+use cugraft_interop::{Argument, Block, Mark};
+use cugraft_render::{
+    refusals::Verdict,
+    request::{Outputs, Request},
 };
 
-use super::legends::LegendPainter;
+use super::{capture_options::CaptureOptions, legends::LegendPainter, staging::Staging};
 use crate::{
     arrays::{DeviceArray, DevicePicture, Pool, Source, Transfers},
-    frames::{Advance, FrameLoop, LaunchedFrame},
+    frames::{Advance, FrameLoop},
     growth,
+    overflow::Overflow,
 };
 
-/// What [`Session::capture_on_device`](crate::Session::capture_on_device) does besides taking the next
-/// frame's colours.
-#[derive(Clone, Debug)]
-pub struct CaptureOptions {
-    with_depth: bool,
-    pub(crate) steps: bool,
-}
+/// The type and the count of a pixel's numbers, in the colours, the depths, the normals and the ids.
+const CHANNELS: [(Number, usize); 4] =
+    [(Number::U8, 3), (Number::F32, 1), (Number::F32, 3), (Number::I32, 1)];
 
-impl Default for CaptureOptions {
-    fn default() -> Self {
-        Self { with_depth: false, steps: true }
+/// The memory of a picture's arrays, in the order of [`CHANNELS`].
+pub(super) struct Blocks([Option<Block>; 4]);
+
+impl Blocks {
+    pub(super) fn outputs(&self) -> Outputs {
+        let [pixels, depths, normals, ids] =
+            self.0.each_ref().map(|it| it.as_ref().map_or(0, Block::address));
+        Outputs { pixels, is_packed: true, depths, normals, ids }
+    }
+
+    /// Where each starts in staging memory that holds so many pixels, and where the last ends.
+    fn staged_offsets(&self, pixels: u64) -> ([u64; 4], u64) {
+        let mut end = 0;
+        let offsets = std::array::from_fn(|index| {
+            let offset = end;
+            let words = if index == 0 { 1 } else { CHANNELS[index].1 as u64 };
+            end += self.0[index].as_ref().map_or(0, |_| 4 * words * pixels);
+            offset
+        });
+        (offsets, end)
     }
 }
 
-impl CaptureOptions {
-    /// Whether the picture has a [depth](DevicePicture::depth). By default it has none.
-    #[must_use]
-    pub fn depth(self, with_depth: bool) -> Self {
-        Self { with_depth, ..self }
-    }
-
-    /// Whether the next frame runs first, as it does by default. With `false` the world is drawn as it
-    /// stands, as by [`Session::render`](crate::Session::render).
-    #[must_use]
-    pub fn step(self, steps: bool) -> Self {
-        Self { steps, ..self }
-    }
+/// The parts of a session that a picture is made with.
+pub(crate) struct Capture<'a> {
+    pub(crate) frames: &'a mut FrameLoop,
+    pub(crate) transfers: &'a mut Transfers,
+    pub(crate) options: &'a CaptureOptions,
 }
 
-/// Where Vulkan puts the picture's four bytes a pixel, and after them the depths'.
-enum ReadbackTarget {
-    Shared(Outlet),
-    /// For kernels that share nothing with Vulkan, and for a picture whose legends the host must paint.
-    Host(Buffer),
-}
+impl Capture<'_> {
+    /// The length of the batch's axis, if it has one.
+    fn batch(&self) -> Option<usize> {
+        self.frames.objects.view.batch.as_ref()?.count()
+    }
 
-impl ReadbackTarget {
-    fn suits(&self, is_shared: bool, bytes: u64) -> bool {
-        match self {
-            Self::Shared(outlet) => is_shared && outlet.block().bytes() as u64 >= bytes,
-            Self::Host(buffer) => !is_shared && buffer.bytes() >= bytes,
+    pub(super) fn views(&self) -> u32 {
+        self.batch().unwrap_or(1) as u32
+    }
+
+    pub(super) fn pixels_in_view(&self) -> u64 {
+        self.frames.renderer.target().bytes() / 4
+    }
+
+    /// For all the views, written straight to `blocks`.
+    pub(super) fn request(&self, blocks: &Blocks) -> Request {
+        Request {
+            has_one_sample: !self.options.antialias,
+            views: Some((0, self.views())),
+            outputs: blocks.outputs(),
+            is_standalone: self.frames.diagnostics.omissions.is_standalone,
+            ..Request::default()
+        }
+    }
+
+    /// Has `draw` run a frame with this request, and again if that was not whole. With `waits`, the frame has
+    /// finished afterwards.
+    pub(super) fn run(
+        &mut self,
+        request: Request,
+        advance: Advance,
+        waits: bool,
+        mut draw: impl FnMut(&mut FrameLoop, Advance) -> Result<()>,
+    ) -> Result<()> {
+        let frames = &mut *self.frames;
+        let mut draw = |frames: &mut FrameLoop, advance| {
+            frames.renderer.request = request;
+            let drawn = draw(frames, advance);
+            frames.renderer.request = Request::default();
+            drawn
+        };
+        if !waits && !frames.can_outgrow() && !frames.guesses_offsets() {
+            return draw(frames, advance);
+        }
+        growth::until_whole(frames, |frames| draw(frames, advance))?;
+        if frames.narrow_last_frame_again()? {
+            growth::until_whole(frames, |frames| draw(frames, Advance::Hold))?;
+        }
+        Ok(())
+    }
+
+    fn picture(
+        &self,
+        blocks: Blocks,
+        ready: Mark,
+        verdict: Option<Arc<Verdict>>,
+        overflow: Option<Arc<Overflow>>,
+    ) -> DevicePicture {
+        let [width, height] = self.frames.size().map(|side| side as usize);
+        let mut channels = CHANNELS.into_iter();
+        let [rgb, depth, normals, ids] = blocks.0.map(|block| {
+            let (number, count) = channels.next()?;
+            let shape = self.batch().into_iter().chain([height, width]).chain((count > 1).then_some(count));
+            let array =
+                DeviceArray::new(block?, (number, shape.collect()), ready.clone(), &self.transfers.on_host);
+            Some(array.with_verdict(verdict.clone(), overflow.clone()))
+        });
+        DevicePicture {
+            rgb: rgb.expect("colours always come"),
+            depth,
+            normals,
+            ids,
+            inputs: self.frames.input_files(),
         }
     }
 }
 
+#[derive(Default)]
 pub(crate) struct DevicePictures {
-    /// By slot of the ring.
-    copies: Vec<CommandBuffer>,
-    /// The kernel that reads it comes before the next frame on one stream, so one is enough.
-    target: Option<ReadbackTarget>,
+    staging: Option<Staging>,
     arrays: Pool,
     painter: LegendPainter,
 }
 
 impl DevicePictures {
-    pub(crate) fn new(frames: &FrameLoop) -> Result<Self> {
-        let copies = (0..frames.ring.slots()).map(|_| Ok(CommandBuffer::new(frames.device())?));
-        Ok(Self {
-            copies: copies.collect::<Result<_>>()?,
-            target: None,
-            arrays: Pool::default(),
-            painter: LegendPainter::default(),
-        })
+    pub(crate) fn capture(&mut self, mut capture: Capture, advance: Advance) -> Result<DevicePicture> {
+        let blocks = self.blocks(&mut capture)?;
+        let request = capture.request(&blocks);
+        self.draw(capture, blocks, request, advance)
     }
 
-    pub(crate) fn capture(
+    /// Draws with a request that is for `blocks`.
+    pub(super) fn draw(
         &mut self,
-        frames: &mut FrameLoop,
-        transfers: &mut Transfers,
+        mut capture: Capture,
+        blocks: Blocks,
+        request: Request,
         advance: Advance,
-        options: &CaptureOptions,
     ) -> Result<DevicePicture> {
-        let with_depth = options.with_depth;
-        let mut legends = frames.legends(advance)?;
-        let is_shared = frames.ring.shares_memory() && legends.is_empty();
-        self.prepare_target(frames, is_shared, with_depth)?;
+        let frames = &mut *capture.frames;
         // A window shows the refusals of its own frames.
         let first_checked = if frames.is_interactive { frames.ring.frames() } else { 0 };
-        if is_shared && !frames.can_outgrow() && !frames.guesses_offsets() {
-            self.draw(frames, advance, with_depth)?;
+        if frames.device().vulkan().is_none() && !frames.has_post() && frames.legends(advance)?.is_empty() {
+            capture.run(request, advance, false, |frames, advance| {
+                frames.draw_and_post(advance, |it| it.submit())
+            })?;
         } else {
-            growth::until_whole(frames, |frames| self.draw(frames, advance, with_depth))?;
-            if frames.narrow_last_frame_again()? {
-                growth::until_whole(frames, |frames| self.draw(frames, Advance::Hold, with_depth))?;
-            }
+            self.draw_in_pieces(&mut capture, &blocks, request, advance)?;
         }
-
-        let [width, height] = frames.size().map(|side| side as usize);
-        let colour_bytes = frames.renderer.target().bytes();
-        let (address, device) = match self.target.as_mut().expect("it was prepared") {
-            ReadbackTarget::Shared(outlet) => (outlet.block().address(), outlet.block().device()),
-            ReadbackTarget::Host(buffer) => {
-                legends.take_ranges(frames.findings(u64::MAX).as_deref());
-                self.painter.paint(&mut buffer.mapped()[..colour_bytes as usize], frames.size(), &legends);
-                (buffer.mapped().as_ptr() as u64, None)
-            }
-        };
-        let mut gather = |offset, number: Number, axes: &[(usize, isize)], shape: Vec<usize>| -> Result<_> {
-            let bytes = shape.iter().product::<usize>() * number.bytes();
-            let block = self.arrays.take(bytes, || frames.ring.allocate(bytes as u64))?;
-            // SAFETY: the axes lie inside the target, which is replaced only when all has finished, and they
-            // fill the block.
-            unsafe {
-                let from = Source::from_raw(address + offset, device, number, axes)?;
-                transfers.convert(
-                    &frames.context,
-                    &mut frames.ring,
-                    &from,
-                    Argument::Word(block.address()),
-                    number,
-                )?;
-            }
-            let array = DeviceArray::new(block, (number, shape), frames.ring.mark()?, &transfers.on_host);
-            Ok(array.with_verdict(frames.renderer.refusals.latest()))
-        };
-        // Red is a pixel's third byte, and blue its first.
-        let rgb = gather(2, Number::U8, &[(width * height, 4), (3, -1)], vec![height, width, 3])?;
-        let depth = with_depth
-            .then(|| gather(colour_bytes, Number::F32, &[(width * height, 1)], vec![height, width]));
-        let depth = depth.transpose()?;
-        frames.check_refusals(first_checked..)?;
-        Ok(DevicePicture { rgb, depth, inputs: frames.input_files() })
+        let ready = capture.frames.ring.mark()?;
+        let picture = capture.picture(blocks, ready, capture.frames.renderer.refusals.latest(), None);
+        capture.frames.check_refusals(first_checked..)?;
+        Ok(picture)
     }
 
-    fn prepare_target(&mut self, frames: &mut FrameLoop, is_shared: bool, with_depth: bool) -> Result<()> {
-        if with_depth {
-            frames.renderer.keep_depths()?;
+    /// Draws in the graph that the ring is recording in. The graph must keep the second result.
+    pub(crate) fn record(&mut self, mut capture: Capture) -> Result<(DevicePicture, Box<dyn Send>)> {
+        if !capture.frames.legends(Advance::Hold)?.is_empty() {
+            return Err(Error::input(
+                "a picture with a legend cannot be recorded in a graph, because the host paints that",
+            )
+            .with_help("give the scalars no legend"));
         }
-        let bytes = frames.renderer.target().bytes() * if with_depth { 2 } else { 1 };
-        if !self.target.as_ref().is_some_and(|target| target.suits(is_shared, bytes)) {
-            growth::finish(frames)?;
-            self.target = Some(if is_shared {
-                ReadbackTarget::Shared(frames.ring.outlet(bytes)?)
+        let blocks = self.blocks(&mut capture)?;
+        let request = capture.request(&blocks);
+        let (recorded, overflow) = capture.frames.record(request)?;
+        let ready = capture.frames.ring.mark()?;
+        let picture = capture.picture(blocks, ready, Some(recorded.verdict.clone()), Some(overflow));
+        Ok((picture.clone(), Box::new((picture, recorded))))
+    }
+
+    pub(super) fn blocks(&mut self, capture: &mut Capture) -> Result<Blocks> {
+        let CaptureOptions { with_depth, with_normals, with_ids, .. } = *capture.options;
+        let pixels = capture.pixels_in_view() as usize * capture.views() as usize;
+        let mut blocks = Blocks(Default::default());
+        for (index, is_wanted) in [true, with_depth, with_normals, with_ids].into_iter().enumerate() {
+            let (number, count) = CHANNELS[index];
+            let take = || self.take(capture.frames, pixels * count * number.bytes());
+            blocks.0[index] = is_wanted.then(take).transpose()?;
+        }
+        Ok(blocks)
+    }
+
+    pub(super) fn take(&self, frames: &mut FrameLoop, bytes: usize) -> Result<Block> {
+        self.arrays.take(bytes, || frames.ring.allocate(bytes as u64))
+    }
+
+    fn draw_in_pieces(
+        &mut self,
+        capture: &mut Capture,
+        blocks: &Blocks,
+        request: Request,
+        mut advance: Advance,
+    ) -> Result<()> {
+        let (views, pixels_in_view) = (capture.views(), capture.pixels_in_view());
+        let mut legends = capture.frames.legends(advance)?;
+        let device = capture.frames.device().clone();
+        let has_post = capture.frames.has_post();
+        let is_on_host =
+            !legends.is_empty() || device.vulkan().is_some() && !capture.frames.ring.shares_memory();
+        let mut first = 0;
+        while first < views {
+            // Only a frame tells how many views a piece can have. A joined picture's shares are laid out as one.
+            let most = if request.join.is_some() {
+                views
+            } else if first == 0 {
+                1
             } else {
-                ReadbackTarget::Host(Buffer::new(frames.device(), bytes, Place::Host)?)
-            });
+                capture.frames.renderer.views_in_piece()
+            };
+            let count = most.min(views - first);
+            let pixels = u64::from(count) * pixels_in_view;
+            let (offsets, bytes) = blocks.staged_offsets(pixels);
+            let staging = Staging::provide(&mut self.staging, capture.frames, bytes, is_on_host)?;
+            let Outputs { depths, normals, ids, .. } = request.outputs;
+            let staged =
+                |index: usize, own: u64| if own == 0 { 0 } else { staging.address() + offsets[index] };
+            let outputs = Outputs {
+                pixels: staged(0, (!has_post).into()),
+                is_packed: false,
+                depths: staged(1, depths),
+                normals: staged(2, normals),
+                ids: staged(3, ids),
+            };
+            // One verdict stands for the picture, so each piece's but the last is awaited.
+            let waits = is_on_host || first + count < views;
+            capture.run(
+                Request { views: Some((first, count)), outputs, ..request },
+                advance,
+                waits,
+                |frames, advance| {
+                    frames
+                        .draw_and_post(advance, |launched| staging.submit(launched, &device, bytes, has_post))
+                },
+            )?;
+            if let Some(landed) = staging.on_host() {
+                legends.take_ranges(capture.frames.findings(u64::MAX).as_deref());
+                for view in landed[..4 * pixels as usize].chunks_mut(4 * pixels_in_view as usize) {
+                    self.painter.paint(view, capture.frames.size(), &legends);
+                }
+            }
+            let (address, own_device) = staging.landed(capture.frames.compute().ordinal());
+            let are_drawn = [true, depths != 0, normals != 0, ids != 0];
+            for (index, block) in blocks.0.iter().enumerate() {
+                let Some(block) = block.as_ref().filter(|_| are_drawn[index]) else { continue };
+                let (number, count) = CHANNELS[index];
+                // Red is a pixel's third byte, and blue its first.
+                let (offset, axes) = match index {
+                    0 => (2, vec![(pixels as usize, 4), (3, -1)]),
+                    _ => (offsets[index], vec![(pixels as usize * count, 1)]),
+                };
+                let to =
+                    block.address() + u64::from(first) * pixels_in_view * (count * number.bytes()) as u64;
+                let FrameLoop { context, ring, .. } = capture.frames;
+                // SAFETY: the axes lie inside the landing, which is replaced only when all has finished, and the
+                // block has room for every view.
+                unsafe {
+                    let from = Source::from_raw(address + offset, own_device, number, &axes)?;
+                    capture.transfers.convert(context, ring, &from, Argument::Word(to), number)?;
+                }
+            }
+            first += count;
+            advance = Advance::Hold;
         }
         Ok(())
-    }
-
-    fn draw(&mut self, frames: &mut FrameLoop, advance: Advance, with_depth: bool) -> Result<()> {
-        let vulkan = frames.device().clone();
-        let readback = self.target.as_ref().expect("it was prepared");
-        frames.renderer.want_depths(with_depth);
-        let drawn = frames.draw_and_post(advance, |LaunchedFrame { frame, mut commands, target, .. }| {
-            let copy = &mut self.copies[frame.slot()];
-            // SAFETY: the slot's last frame has finished, and the readback target has room and outlasts this
-            // one.
-            unsafe {
-                copy.record(|device, commands| {
-                    let write = |to: &Buffer| {
-                        target.copy_picture(device, commands, to);
-                        if with_depth {
-                            target.copy_depths(device, commands, to);
-                        }
-                    };
-                    match readback {
-                        ReadbackTarget::Shared(outlet) => outlet.record(&vulkan, commands, write),
-                        ReadbackTarget::Host(buffer) => {
-                            Calls::count_read_back();
-                            write(buffer);
-                        }
-                    }
-                })?;
-                commands.push(copy.raw());
-                Ok(frame.submit(&commands, None)?)
-            }
-        });
-        frames.renderer.want_depths(false);
-        drawn
     }
 }

@@ -1,17 +1,11 @@
 //! Copies the buffers of a frame's visible objects to the host.
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Arc,
-};
+use std::collections::{HashMap, HashSet};
 
-use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 use cugraft_error::Result;
 use cugraft_formats::{Geometry, GeometryExt};
-use cugraft_interop::{
-    Calls,
-    vulkan::{Buffer, CommandBuffer, Device, Place},
-};
+use cugraft_interop::{Calls, vulkan::Place};
+use cugraft_render::device::{Copier, DrawDevice, Memory};
 use cugraft_world::{BufferHandle, Object};
 
 use super::{contents::Contents, merge::merge};
@@ -24,14 +18,14 @@ use crate::{
 
 /// Each export waits for its frame, so one set of host buffers is enough.
 pub(crate) struct GeometryReadback {
-    device: Arc<Device>,
-    copy: CommandBuffer,
-    on_host: HashMap<BufferHandle, Buffer>,
+    device: DrawDevice,
+    copier: Copier,
+    on_host: HashMap<BufferHandle, Memory>,
 }
 
 impl GeometryReadback {
-    pub(crate) fn new(device: &Arc<Device>) -> Result<Self> {
-        Ok(Self { device: device.clone(), copy: CommandBuffer::new(device)?, on_host: HashMap::new() })
+    pub(crate) fn new(device: &DrawDevice) -> Result<Self> {
+        Ok(Self { device: device.clone(), copier: Copier::new(device)?, on_host: HashMap::new() })
     }
 
     pub(crate) fn export(&mut self, frames: &mut FrameLoop, advance: Advance) -> Result<Geometry> {
@@ -67,26 +61,14 @@ impl GeometryReadback {
                 continue;
             }
             if self.on_host.get(&handle).is_none_or(|known| known.bytes() != bytes) {
-                self.on_host.insert(handle, Buffer::new(&self.device, bytes, Place::Host)?);
+                self.on_host.insert(handle, Memory::new(&self.device, bytes, Place::Host)?);
             }
-            copies.push((
-                source.buffer,
-                self.on_host[&handle].raw(),
-                vk::BufferCopy::default().src_offset(source.offset).size(bytes),
-            ));
+            Calls::count_read_back();
+            copies.push([source.part(0, bytes), self.on_host[&handle].whole()]);
         }
+        self.copier.forget();
         // SAFETY: the last export's submission has finished, and these buffers outlive the ring.
-        unsafe {
-            self.copy.record(|device, commands| {
-                for (source, destination, region) in copies {
-                    Calls::count_read_back();
-                    device.cmd_copy_buffer(commands, source, destination, &[region]);
-                }
-                let writing = (Stage::COPY, Access::TRANSFER_WRITE);
-                CommandBuffer::barrier(device, commands, writing, (Stage::HOST, Access::HOST_READ));
-            })?;
-        }
-        launched.commands.push(self.copy.raw());
+        unsafe { self.copier.copy(&mut launched.submission, &copies) }?;
         launched.submit()
     }
 }

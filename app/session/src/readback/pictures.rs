@@ -5,8 +5,11 @@ use std::collections::VecDeque;
 
 use cugraft_error::Result;
 use cugraft_formats::{Picture, PictureExt};
-use cugraft_interop::vulkan::{Buffer, CommandBuffer, Place};
-use cugraft_render::legend::Legends;
+use cugraft_interop::{Calls, vulkan::Place};
+use cugraft_render::{
+    device::{Copier, Memory},
+    legend::Legends,
+};
 
 use super::{legends::LegendPainter, pool::BufferPool};
 use crate::{
@@ -20,7 +23,7 @@ const MAX_PENDING_BYTES: u64 = 256 << 20;
 
 pub(crate) struct HostPictures {
     /// By slot of the ring.
-    copies: Vec<CommandBuffer>,
+    copies: Vec<Copier>,
     /// Oldest first.
     pending: VecDeque<PendingPicture>,
     /// Whether the last of those may have been narrowed by an offset that no longer suits its doubles.
@@ -30,7 +33,7 @@ pub(crate) struct HostPictures {
 }
 
 struct PendingPicture {
-    pixels: Buffer,
+    pixels: Memory,
     legends: Legends,
     /// The ring's number for its frame.
     ring_frame: u64,
@@ -38,7 +41,7 @@ struct PendingPicture {
 
 impl HostPictures {
     pub(crate) fn new(frames: &FrameLoop) -> Result<Self> {
-        let copies = (0..frames.ring.slots()).map(|_| Ok(CommandBuffer::new(frames.device())?));
+        let copies = (0..frames.ring.slots()).map(|_| Copier::new(frames.device()));
         Ok(Self {
             copies: copies.collect::<Result<_>>()?,
             pending: VecDeque::new(),
@@ -145,19 +148,19 @@ impl HostPictures {
 
     fn request_picture(&mut self, frames: &mut FrameLoop, advance: Advance) -> Result<()> {
         let legends = frames.legends(advance)?;
-        let vulkan = frames.device().clone();
-        frames.draw_and_post(advance, |LaunchedFrame { frame, mut commands, target, .. }| {
+        let device = frames.device().clone();
+        frames.draw_and_post(advance, |LaunchedFrame { frame, mut submission, target, .. }| {
             let pixels = match self.pool.take(target.bytes()) {
                 Some(spare) => spare,
-                None => Buffer::new(&vulkan, target.bytes(), Place::Host)?,
+                None => Memory::new(&device, target.bytes(), Place::Host)?,
             };
             let copy = &mut self.copies[frame.slot()];
             // SAFETY: the slot's last frame has finished, and the buffer stays pending until this one has.
             unsafe {
-                copy.record(|device, commands| target.read_back(device, commands, &pixels))?;
-                commands.push(copy.raw());
+                Calls::count_read_back();
+                target.copy_picture(&frame, &mut submission, copy, &pixels)?;
                 self.pending.push_back(PendingPicture { pixels, legends, ring_frame: frame.number() });
-                Ok(frame.submit(&commands, None)?)
+                submission.submit(frame, None)
             }
         })?;
         self.is_last_in_doubt = frames.guesses_offsets();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cugraft_error::Result;
 use cugraft_kernels::Compiler;
-use cugraft_render::camera::Orbit;
+use cugraft_render::{camera::Orbit, space::LocalSpace};
 use cugraft_scene::{Blueprint, BuildTarget, Inputs, Scene};
 
 use crate::mouse::MouseState;
@@ -39,7 +39,7 @@ impl Builder {
 pub fn rehearse(blueprint: &Blueprint, inputs: Inputs, size: [u32; 2]) -> Result<()> {
     let mut world = blueprint.world.clone();
     blueprint.bindings.update_camera(&inputs, &mut world)?;
-    let view = Orbit::default().viewpoint(&world, size);
+    let view = Orbit::default().viewpoint(&world, LocalSpace::of(&world), size);
     evaluate_frame(blueprint, &Inputs { view: MouseState::default().inputs(&view, &world), ..inputs })
 }
 

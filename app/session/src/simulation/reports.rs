@@ -1,14 +1,9 @@
 //! The few numbers that each frame sends to the host: the counts that sizes grow by, the plots' values, and
 //! samples of the doubles that it draws. They are read when the frame's slot is next free, so nothing waits for them.
 
-use std::sync::Arc;
-
-use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 use cugraft_error::Result;
-use cugraft_interop::{
-    BufferId, Frame,
-    vulkan::{Buffer, CommandBuffer, Device, Place},
-};
+use cugraft_interop::{BufferId, Frame, vulkan::Place};
+use cugraft_render::device::{Copier, DrawDevice, Memory, Region, Submission};
 use cugraft_scene::{Blueprint, DrawnArray};
 use cugraft_world::RowSample;
 
@@ -25,6 +20,7 @@ pub(crate) struct Reports {
     pub(crate) rows: Vec<PlotRow>,
     /// By slot of the ring. There are none if the scene has nothing to report.
     slots: Vec<Slot>,
+    has_vulkan: bool,
     plot_bytes: usize,
     /// Where the samples start in a slot's buffer.
     samples_at: usize,
@@ -34,9 +30,8 @@ pub(crate) struct Reports {
 
 struct Slot {
     /// The plots' values, the counts, and then the samples.
-    buffer: Buffer,
-    copy: CommandBuffer,
-    is_recorded: bool,
+    buffer: Memory,
+    copier: Copier,
     /// The scene's frame that writes the buffer, until its numbers are taken.
     frame: Option<u64>,
     /// The ring's number for that frame.
@@ -44,24 +39,19 @@ struct Slot {
 }
 
 impl Reports {
-    pub(crate) fn new(device: &Arc<Device>, blueprint: &Blueprint, slots: usize) -> Result<Self> {
+    pub(crate) fn new(device: &DrawDevice, blueprint: &Blueprint, slots: usize) -> Result<Self> {
         let plot_bytes = size_of::<f64>() * blueprint.plots.len();
         let samples_at = plot_bytes + size_of::<u32>() * blueprint.growing.len();
         let bytes = samples_at + samples(blueprint).map(|(_, bytes)| bytes).sum::<usize>();
         let slot = |_| {
-            let buffer = Buffer::new(device, bytes as u64, Place::Host)?;
-            Ok(Slot {
-                buffer,
-                copy: CommandBuffer::new(device)?,
-                is_recorded: false,
-                frame: None,
-                ring_frame: 0,
-            })
+            let buffer = Memory::new(device, bytes as u64, Place::Host)?;
+            Ok(Slot { buffer, copier: Copier::new(device)?, frame: None, ring_frame: 0 })
         };
         Ok(Self {
             needed: vec![0; blueprint.growing.len()],
             rows: Vec::new(),
             slots: (0..if bytes > 0 { slots } else { 0 }).map(slot).collect::<Result<_>>()?,
+            has_vulkan: device.vulkan().is_some(),
             plot_bytes,
             samples_at,
             samples: (0, Vec::new()),
@@ -70,25 +60,34 @@ impl Reports {
 
     /// Makes each slot record again, because the ring's buffers have changed.
     pub(crate) fn forget_commands(&mut self) {
-        self.slots.iter_mut().for_each(|slot| slot.is_recorded = false);
+        self.slots.iter_mut().for_each(|slot| slot.copier.forget());
     }
 
-    /// The commands that copy the numbers of the scene's frame `number`, if there are any. They must be
-    /// submitted.
-    pub(crate) fn commands(
+    /// Adds the copies of the numbers of the scene's frame `number`, if there are any. They must be submitted.
+    pub(crate) fn add_copies(
         &mut self,
         frame: &Frame,
+        submission: &mut Submission,
         blueprint: &Blueprint,
         number: u64,
-    ) -> Result<Option<vk::CommandBuffer>> {
+    ) -> Result<()> {
         self.read_slot(frame.slot());
-        let Some(slot) = self.slots.get_mut(frame.slot()) else { return Ok(None) };
-        if !slot.is_recorded {
-            slot.record(frame, blueprint, self.plot_bytes as u64)?;
-        }
+        let Some(slot) = self.slots.get_mut(frame.slot()) else { return Ok(()) };
+        let plots = blueprint.plotted.map(|id| (id, self.plot_bytes));
+        let counts = blueprint.growing.iter().map(|size| (size.count, size_of::<u32>()));
+        let mut end = 0;
+        let copies = plots.into_iter().chain(counts).chain(samples(blueprint)).filter_map(|(id, bytes)| {
+            let to = slot.buffer.whole().part(end, bytes as u64);
+            end += to.bytes;
+            Some([Region::of_buffer(frame, id, self.has_vulkan)?.part(0, to.bytes), to])
+        });
+        let copies: Vec<_> = copies.collect();
+        // SAFETY: holding `frame` means that the slot's last submission has finished, and both sides of each
+        // copy have that many bytes.
+        unsafe { slot.copier.copy(submission, &copies) }?;
         slot.frame = Some(number);
         slot.ring_frame = frame.number();
-        Ok(Some(slot.copy.raw()))
+        Ok(())
     }
 
     /// Brings `needed` and `rows` up to date. No frame may be running.
@@ -148,34 +147,4 @@ impl Reports {
 fn samples(blueprint: &Blueprint) -> impl Iterator<Item = (BufferId, usize)> {
     let bytes = |array: &DrawnArray| RowSample::ROWS * array.layout.lanes.len() * size_of::<f64>();
     blueprint.arrays.iter().filter_map(move |array| Some((array.sample?, bytes(array))))
-}
-
-impl Slot {
-    fn record(&mut self, frame: &Frame, blueprint: &Blueprint, plot_bytes: u64) -> Result<()> {
-        let region = |offset, bytes| vk::BufferCopy::default().dst_offset(offset).size(bytes);
-        let plots = blueprint.plotted.map(|id| (id, region(0, plot_bytes)));
-        let offsets = (plot_bytes..).step_by(4);
-        let counts = blueprint.growing.iter().zip(offsets).map(|(size, at)| (size.count, region(at, 4)));
-        let mut end = plot_bytes + (size_of::<u32>() * blueprint.growing.len()) as u64;
-        let samples = samples(blueprint).map(|(id, bytes)| {
-            end += bytes as u64;
-            (id, region(end - bytes as u64, bytes as u64))
-        });
-        let copying = (Stage::COPY, Access::TRANSFER_WRITE);
-        // SAFETY: holding `frame` means that the slot's last submission has finished, and both sides of each
-        // copy have that many bytes.
-        unsafe {
-            self.copy.record(|device, commands| {
-                CommandBuffer::barrier(device, commands, copying, copying);
-                for (id, region) in plots.into_iter().chain(counts).chain(samples) {
-                    if let Some(source) = frame.buffer(id) {
-                        device.cmd_copy_buffer(commands, source.raw(), self.buffer.raw(), &[region]);
-                    }
-                }
-                CommandBuffer::barrier(device, commands, copying, (Stage::HOST, Access::HOST_READ));
-            })?;
-        }
-        self.is_recorded = true;
-        Ok(())
-    }
 }

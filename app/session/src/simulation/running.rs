@@ -64,7 +64,7 @@ impl Simulation {
             params: blueprint.params.iter().map(|param| param.default).collect(),
             plots: Plots::default(),
             history: History::new(is_interactive),
-            reports: Reports::new(&context.vulkan, &blueprint, ring.slots())?,
+            reports: Reports::new(&context.drawing, &blueprint, ring.slots())?,
             scene,
             blueprint,
             kernels,

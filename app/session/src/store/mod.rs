@@ -5,6 +5,7 @@
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::{Block, ErrorKind, Frame, Ring, Visibility, vulkan::BufferRange};
+use cugraft_render::device::Region;
 use cugraft_world::BufferHandle;
 
 /// What a new buffer holds.
@@ -56,7 +57,7 @@ impl From<ReserveError> for Error {
 
 /// Maps handles to the blocks of one ring. A handle stays the same when its buffer grows.
 ///
-/// Every method but [`Self::locate`] panics on a handle that it did not allocate, or has freed.
+/// A method that returns no `Option` panics on a handle that it did not allocate, or has freed.
 #[derive(Default)]
 pub struct BufferStore {
     /// By handle.
@@ -68,6 +69,20 @@ struct Entry {
     block: Block,
     visibility: Visibility,
     is_lent: bool,
+    /// What is drawn in place of the block.
+    borrowed: Option<Borrowed>,
+}
+
+/// Another library's array, which kernels read where it lies.
+#[derive(Clone, Copy, Debug)]
+pub struct Borrowed {
+    pub address: u64,
+    /// What its numbers would take with no gaps.
+    pub bytes: u64,
+    /// The bytes between its rows, and between its columns.
+    pub strides: [u32; 2],
+    /// For a field: whether its last axis runs fastest, in place of its first.
+    pub is_transposed: bool,
 }
 
 impl BufferStore {
@@ -87,7 +102,7 @@ impl BufferStore {
             self.entries.push(None);
             self.entries.len() as u32 - 1
         });
-        self.entries[index as usize] = Some(Entry { block, visibility, is_lent: false });
+        self.entries[index as usize] = Some(Entry { block, visibility, is_lent: false, borrowed: None });
         Ok(BufferHandle::Stored(index))
     }
 
@@ -151,6 +166,35 @@ impl BufferStore {
     /// The kernels' side of a buffer, until it grows. Write it only as [`Ring::suballocate`] says.
     pub fn block(&self, handle: BufferHandle) -> &Block {
         &self.entry(handle).block
+    }
+
+    /// Makes a handle stand for another library's array, or with `None` for its own buffer again.
+    pub fn set_borrowed(&mut self, handle: BufferHandle, borrowed: Option<Borrowed>) {
+        self.entry_mut(handle).borrowed = borrowed;
+    }
+
+    pub fn borrowed(&self, handle: BufferHandle) -> Option<Borrowed> {
+        self.entries[self.index_of(handle)?].as_ref()?.borrowed
+    }
+
+    /// As [`cugraft_render::Located::strides`], for any handle.
+    pub fn strides(&self, handle: BufferHandle) -> Option<[u32; 2]> {
+        self.borrowed(handle).map(|borrowed| borrowed.strides)
+    }
+
+    /// What kernels read for a handle. `None` if that is not one of the store's.
+    pub fn region(&self, handle: BufferHandle) -> Option<Region> {
+        let Entry { block, borrowed, .. } = self.entries[self.index_of(handle)?].as_ref()?;
+        Some(
+            borrowed.map_or(Region::at(block.address(), block.bytes() as u64), |it| {
+                Region::at(it.address, it.bytes)
+            }),
+        )
+    }
+
+    /// All of its memory, for a graph to keep.
+    pub fn blocks(&self) -> impl Iterator<Item = Block> {
+        self.entries.iter().flatten().map(|entry| entry.block.lend())
     }
 
     /// Vulkan's side of a buffer. `None` for a handle that is not one of the store's, or is for kernels only.

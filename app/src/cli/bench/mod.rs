@@ -7,6 +7,7 @@ mod run;
 
 use cugraft_error::Result;
 use cugraft_interop::LaunchMode;
+use cugraft_render::Raster;
 use cugraft_scene::Scene;
 
 use super::arguments::Bench;
@@ -41,6 +42,10 @@ fn start_runs(scene: &Scene, arguments: &Bench) -> Result<Vec<Run>> {
     }
     let mut runs = Vec::new();
     for mode in LaunchMode::ALL.iter().copied().filter(|&mode| is_wanted(mode)) {
+        // Kernels that draw have nothing to copy to Vulkan.
+        if mode == LaunchMode::HostCopy && runs.iter().any(|run: &Run| run.session.raster() == Raster::Cuda) {
+            continue;
+        }
         let options = options.clone().launch(mode);
         let mut run = Run::start(scene, &options, arguments)?;
         if runs.is_empty() {

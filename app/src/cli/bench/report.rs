@@ -15,7 +15,7 @@ const STRETCH: usize = 8;
 
 pub(super) fn json(scene: &Scene, arguments: &Bench, runs: &[Run]) -> Value {
     let first = &runs[0].session;
-    let adapter = first.frames().device().adapter();
+    let adapter = first.frames().device().vulkan().map(|device| device.adapter());
     json!({
         "scene": scene.name(),
         "resolution": arguments.resolution,
@@ -24,8 +24,8 @@ pub(super) fn json(scene: &Scene, arguments: &Bench, runs: &[Run]) -> Value {
         "hardware": {
             "backend": first.backend().name(),
             "compute": first.frames().compute().describe(),
-            "vulkan": adapter.name,
-            "driver": adapter.driver,
+            "vulkan": adapter.map(|it| &it.name),
+            "driver": adapter.map(|it| &it.driver),
             "processor": processor(),
             "cores": std::thread::available_parallelism().map_or(1, usize::from),
         },
@@ -129,7 +129,11 @@ pub(super) fn table(report: &Value) -> String {
     };
     let mut lines = vec![
         format!("{}, {width}×{height}, {} rasteriser", text(&report["scene"]), text(&report["raster"])),
-        ["compute", "vulkan", "driver", "processor"].map(|key| text(&hardware[key])).join("; "),
+        ["compute", "vulkan", "driver", "processor"]
+            .iter()
+            .filter_map(|&key| hardware[key].as_str())
+            .collect::<Vec<_>>()
+            .join("; "),
         "Times are medians in µs, but for the 99th percentile of frames. Calls are for each frame.\n".into(),
         row("launch", headings.map(String::from)),
     ];

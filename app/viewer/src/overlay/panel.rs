@@ -140,8 +140,11 @@ impl Panel<'_> {
 
     fn devices(&self, ui: &mut Ui) {
         let frames = self.session.frames();
-        let devices =
-            format!("{}\nVulkan on {}", frames.compute().describe(), frames.device().adapter().name);
+        let drawing = match frames.device().vulkan() {
+            Some(device) => format!("Vulkan on {}", device.adapter().name),
+            None => "kernels draw, with no Vulkan".into(),
+        };
+        let devices = format!("{}\n{drawing}", frames.compute().describe());
         let presenting = self.presenter.map_or("no display", |presenter| presenter.description);
         ui.label(faint(format!("{devices}\n{}; {presenting}", self.session.memory_path())));
         ui.separator();

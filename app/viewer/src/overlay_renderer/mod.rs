@@ -3,49 +3,67 @@
 mod pipeline;
 mod tiles;
 
-use std::{sync::Arc, time::Instant};
+use std::time::Instant;
 
-use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
+use ash::vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 use cugraft_error::Result;
 use cugraft_interop::{
-    Ring,
-    vulkan::{Buffer, CommandBuffer, Device, Place},
+    Frame, Ring,
+    vulkan::{CommandBuffer, Place},
 };
-use cugraft_render::target::Target;
+use cugraft_render::{
+    device::{Copier, DrawDevice, Memory, ShaderKernel, Submission},
+    target::Target,
+};
 use cugraft_shaders::{self as shaders, OverlayPush};
 use egui::{ImageData, epaint::ImageDelta};
 
 use pipeline::Pipeline;
 use tiles::{Tiles, pack_colour};
 
+enum Program {
+    Vulkan(Pipeline),
+    Kernel(ShaderKernel),
+}
+
 pub(crate) struct OverlayRenderer {
-    device: Arc<Device>,
-    pipeline: Pipeline,
+    device: DrawDevice,
+    program: Program,
+    /// By slot of the ring.
+    copiers: Vec<Copier>,
     tiles: Tiles,
     /// The font's atlas, which is the only texture and has no hue. Plain shapes use a white corner of it.
-    atlas: Buffer,
+    atlas: Memory,
     atlas_size: [usize; 2],
     /// The changes that have yet to be made to the atlas.
     changes: Vec<ImageDelta>,
     /// By slot of the ring: a copy of `tiles` for the shader.
-    uploads: Vec<Buffer>,
+    uploads: Vec<Memory>,
     /// The scene's picture with the overlay on it.
-    canvas: Buffer,
+    canvas: Memory,
     size: [u32; 2],
 }
 
 impl OverlayRenderer {
-    pub(crate) fn new(device: &Arc<Device>, slots: usize) -> Result<Self> {
-        let upload = || Ok(Buffer::new(device, 4, Place::Upload)?);
+    pub(crate) fn new(device: &DrawDevice, slots: usize) -> Result<Self> {
+        let upload = || Ok(Memory::new(device, 4, Place::Upload)?);
+        let program = match device {
+            DrawDevice::Vulkan(device) => Program::Vulkan(Pipeline::new(device)?),
+            DrawDevice::Kernels(kernels) => {
+                let constants = [pipeline::threads(device.is_cpu()); shaders::WIDTH_CONSTANT as usize + 1];
+                Program::Kernel(kernels.kernel::<OverlayPush>(&shaders::OVERLAY_COMPUTE, &constants)?)
+            }
+        };
         Ok(Self {
             device: device.clone(),
-            pipeline: Pipeline::new(device)?,
+            program,
+            copiers: (0..slots).map(|_| Copier::new(device)).collect::<Result<_>>()?,
             tiles: Tiles::default(),
             atlas: upload()?,
             atlas_size: [1, 1],
             changes: Vec::new(),
             uploads: (0..slots).map(|_| upload()).collect::<Result<_>>()?,
-            canvas: Buffer::new(device, 4, Place::Device)?,
+            canvas: Memory::new(device, 4, Place::Device)?,
             size: [1, 1],
         })
     }
@@ -85,10 +103,10 @@ impl OverlayRenderer {
         }
         let device = &self.device;
         for upload in self.uploads.iter_mut().filter(|upload| upload.bytes() < upload_bytes) {
-            *upload = Buffer::new(device, 2 * upload_bytes, Place::Upload)?;
+            *upload = Memory::new(device, 2 * upload_bytes, Place::Upload)?;
         }
         if size != self.size {
-            self.canvas = Buffer::new(device, 4 * u64::from(size[0]) * u64::from(size[1]), Place::Device)?;
+            self.canvas = Memory::new(device, 4 * u64::from(size[0]) * u64::from(size[1]), Place::Device)?;
             self.size = size;
         }
         Ok(())
@@ -98,7 +116,7 @@ impl OverlayRenderer {
         let ImageData::Color(image) = &change.image;
         if change.pos.is_none() {
             let bytes = 4 * image.pixels.len();
-            self.atlas = Buffer::new(&self.device, bytes as u64, Place::Upload)?;
+            self.atlas = Memory::new(&self.device, bytes as u64, Place::Upload)?;
             self.atlas_size = image.size;
         }
         let [left, top] = change.pos.unwrap_or_default();
@@ -137,32 +155,42 @@ impl OverlayRenderer {
         }
     }
 
-    /// Returns a buffer that will have the target's picture with the overlay on it, ready to be copied from.
+    /// Adds to a frame, and returns memory that will then have the target's picture with the overlay on it, ready to
+    /// be copied from.
     ///
     /// # Safety
     ///
-    /// `commands` is being recorded, to run after the scene is drawn. The last frame in `slot` has finished.
-    pub(crate) unsafe fn record(
+    /// The submission draws the scene, and this renderer outlasts the frame.
+    pub(crate) unsafe fn add_to(
         &mut self,
-        commands: vk::CommandBuffer,
-        slot: usize,
+        frame: &Frame,
+        submission: &mut Submission,
         target: &Target,
-    ) -> &Buffer {
+    ) -> Result<&Memory> {
         assert_eq!(target.size(), self.size, "the overlay was laid out for another picture");
-        let push = self.upload(slot);
-        let device = self.device.raw();
+        let push = self.upload(frame.slot());
+        let copier = &mut self.copiers[frame.slot()];
         let painting = (Stage::COMPUTE_SHADER, Access::SHADER_READ | Access::SHADER_WRITE);
         let copying = (Stage::COPY, Access::TRANSFER_READ | Access::TRANSFER_WRITE);
         let both = (painting.0 | copying.0, painting.1 | copying.1);
-        // SAFETY: the caller's promise. The canvas has the picture's size, and the tiles are inside it.
+        // SAFETY: the slot's last frame has finished. The canvas has the picture's size, and the tiles are inside it.
         unsafe {
-            target.copy_picture_on_device(device, commands, &self.canvas);
-            CommandBuffer::barrier(device, commands, copying, both);
-            if push.tile_count > 0 {
-                self.pipeline.dispatch(commands, &push);
-                CommandBuffer::barrier(device, commands, painting, copying);
+            match &self.program {
+                Program::Vulkan(pipeline) => copier.record(submission, |device, commands| {
+                    target.record_copy(device, commands, self.canvas.vulkan());
+                    CommandBuffer::barrier(device, commands, copying, both);
+                    if push.tile_count > 0 {
+                        pipeline.dispatch(commands, &push);
+                        CommandBuffer::barrier(device, commands, painting, copying);
+                    }
+                })?,
+                Program::Kernel(kernel) => {
+                    target.copy_picture(frame, submission, copier, &self.canvas)?;
+                    let paint = || kernel.dispatch(pipeline::workgroups(&push), &push);
+                    submission.dispatches.extend((push.tile_count > 0).then(paint));
+                }
             }
         }
-        &self.canvas
+        Ok(&self.canvas)
     }
 }

@@ -2,13 +2,13 @@
 
 use std::time::Instant;
 
-use ash::vk;
 use cugraft_error::Result;
-use cugraft_interop::{Presentation, vulkan::Buffer};
+use cugraft_interop::Presentation;
+use cugraft_render::device::{Copier, Memory, Submission};
 use cugraft_session::Session;
 
 /// Takes pictures from the device to a display. A frame calls [`acquire`](Self::acquire),
-/// [`record`](Self::record) and [`present`](Self::present), and no two frames overlap in that.
+/// [`copy`](Self::copy) and [`present`](Self::present), and no two frames overlap in that.
 ///
 /// After any error the presenter is dropped, and a [`PresenterFactory`] makes another.
 pub(crate) trait Presenter: Send {
@@ -27,13 +27,13 @@ pub(crate) trait Presenter: Send {
     /// shown.
     fn acquire(&mut self, slot: usize) -> Result<Option<Acquired>>;
 
-    /// Records the copy of `pixels`, which are sRGB bytes in the order BGRA, to the acquired place.
+    /// Adds the copy of `pixels`, which are sRGB bytes in the order BGRA, to the acquired place.
     ///
     /// # Safety
     ///
-    /// `commands` is being recorded, to run after `pixels` is written and with the acquired semaphores.
-    /// `pixels` has a picture of the configured size.
-    unsafe fn record(&self, commands: vk::CommandBuffer, pixels: &Buffer);
+    /// The submission writes `pixels`, which has a picture of the configured size, and will have the acquired
+    /// semaphores. The copier's last frame has finished.
+    unsafe fn copy(&self, submission: &mut Submission, copier: &mut Copier, pixels: &Memory) -> Result<()>;
 
     /// Shows the picture. Its frame is submitted, and its kernels have finished.
     fn present(&mut self) -> Result<()>;

@@ -8,7 +8,7 @@ use std::{
 };
 
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_interop::vulkan::{CommandBuffer, Device};
+use cugraft_render::device::{Copier, DrawDevice};
 use cugraft_session::{Advance, FrameStats, LaunchedFrame, Session, SessionInternals};
 
 use super::{
@@ -35,7 +35,7 @@ pub(crate) struct Screen {
     /// Whether the last frame is still to be presented.
     has_pending_frame: bool,
     session_id: u64,
-    device: Arc<Device>,
+    device: DrawDevice,
     hooks: Arc<dyn Hooks>,
 }
 
@@ -43,8 +43,8 @@ pub(crate) struct Screen {
 struct Resources {
     output: Output,
     overlay: OverlayRenderer,
-    /// By slot of the ring: the overlay and the copy to the presenter, recorded in each frame.
-    commands: Vec<CommandBuffer>,
+    /// By slot of the ring: for the copy to the presenter.
+    copiers: Vec<Copier>,
 }
 
 enum Output {
@@ -75,7 +75,7 @@ impl Screen {
         let device = session.frames().device();
         let slots = session.frames().ring.slots();
         let resources = Resources {
-            commands: (0..slots).map(|_| Ok(CommandBuffer::new(device)?)).collect::<Result<_>>()?,
+            copiers: (0..slots).map(|_| Copier::new(device)).collect::<Result<_>>()?,
             overlay: OverlayRenderer::new(device, slots)?,
             output: Output::Working(factory(session, display_size)?),
         };
@@ -187,11 +187,11 @@ impl Screen {
         );
         let mut failure = None;
         let mut overhead = Duration::ZERO;
-        session.frames_mut().draw(advance, |LaunchedFrame { frame, mut commands, target, .. }| {
+        session.frames_mut().draw(advance, |LaunchedFrame { frame, mut submission, target, .. }| {
             let began = Instant::now();
             let configured_size = self.configuration.map(|configuration| configuration.picture_size);
             assert_eq!(configured_size, Some(target.size()), "the screen was configured for another picture");
-            let Resources { output, overlay, commands: by_slot } = &mut *self.resources;
+            let Resources { output, overlay, copiers } = &mut *self.resources;
             let mut acquired = None;
             if let Output::Working(presenter) = output {
                 match presenter.acquire(frame.slot()) {
@@ -199,26 +199,23 @@ impl Screen {
                     Err(cause) => failure = Some(cause),
                 }
             }
-            let last_commands = &mut by_slot[frame.slot()];
             // SAFETY: the slot's last frame has finished, and the devices and the sizes are the same. The
             // screen waits for the device when it is dropped.
             let submitted = unsafe {
-                let recorded = last_commands.record(|_, commands| {
-                    let pixels = overlay.record(commands, frame.slot(), target);
-                    if let Some(presenter) = acquired.and(output.presenter()) {
-                        presenter.record(commands, pixels);
-                    }
+                let added = overlay.add_to(&frame, &mut submission, target).and_then(|pixels| {
+                    let presenter = acquired.and(output.presenter());
+                    presenter
+                        .map_or(Ok(()), |it| it.copy(&mut submission, &mut copiers[frame.slot()], pixels))
                 });
-                commands.push(last_commands.raw());
                 overhead = began.elapsed();
-                recorded.and_then(|()| frame.submit(&commands, acquired.and_then(|place| place.semaphores)))
+                added.and_then(|()| submission.submit(frame, acquired.and_then(|place| place.semaphores)))
             };
             self.has_pending_frame = acquired.is_some() && submitted.is_ok();
             if submitted.is_err() {
                 // An image that is never presented is never given back, so a swapchain must be made again.
                 self.configuration = None;
             }
-            Ok(submitted?)
+            submitted
         })?;
         let mut stats = session.stats();
         stats.host = stats.host.saturating_sub(overhead);
@@ -257,7 +254,8 @@ impl Drop for Screen {
     /// The session has waited for its frames, unless the device is stuck or a program has taken the session
     /// out of the window. What such frames may still use is leaked.
     fn drop(&mut self) {
-        if wait_idle(&self.device).is_ok() {
+        // Kernels' memory waits for its own frames.
+        if self.device.vulkan().is_none_or(|device| wait_idle(device).is_ok()) {
             // SAFETY: the resources are not used again.
             unsafe { ManuallyDrop::drop(&mut self.resources) };
         }

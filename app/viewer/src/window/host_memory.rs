@@ -1,26 +1,27 @@
-//! Presents through host memory, for a display that the GPU cannot reach: a remote or virtual one.
+//! Presents through host memory, for a display that the GPU cannot reach: a remote or virtual one, or any where
+//! Vulkan does not draw.
 
 use std::{num::NonZeroU32, sync::Arc};
 
-use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_interop::vulkan::{Buffer, CommandBuffer, Device, Place};
+use cugraft_interop::vulkan::Place;
+use cugraft_render::device::{Copier, DrawDevice, Memory, Submission};
 use winit::window::Window;
 
 use crate::present::{Acquired, Presenter, PresenterInfo};
 
 pub(super) struct HostMemoryPresenter {
     surface: softbuffer::Surface<Arc<Window>, Arc<Window>>,
-    /// Where Vulkan copies the picture. Each frame is presented before the next is drawn, so one is enough.
-    readback: Buffer,
-    device: Arc<Device>,
+    /// Where the picture is copied to. Each frame is presented before the next is drawn, so one is enough.
+    readback: Memory,
+    device: DrawDevice,
 }
 
 impl HostMemoryPresenter {
-    pub(super) fn new(device: &Arc<Device>, window: &Arc<Window>) -> Result<Self> {
+    pub(super) fn new(device: &DrawDevice, window: &Arc<Window>) -> Result<Self> {
         let context = softbuffer::Context::new(window.clone()).map_err(failure)?;
         let surface = softbuffer::Surface::new(&context, window.clone()).map_err(failure)?;
-        Ok(Self { surface, readback: Buffer::new(device, 4, Place::Host)?, device: device.clone() })
+        Ok(Self { surface, readback: Memory::new(device, 4, Place::Host)?, device: device.clone() })
     }
 }
 
@@ -33,7 +34,7 @@ impl Presenter for HostMemoryPresenter {
         let Some((columns, rows)) = NonZeroU32::new(width).zip(NonZeroU32::new(height)) else {
             return Ok([0, 0]);
         };
-        self.readback = Buffer::new(&self.device, 4 * u64::from(width) * u64::from(height), Place::Host)?;
+        self.readback = Memory::new(&self.device, 4 * u64::from(width) * u64::from(height), Place::Host)?;
         self.surface.resize(columns, rows).map_err(failure)?;
         Ok([width, height])
     }
@@ -42,15 +43,11 @@ impl Presenter for HostMemoryPresenter {
         Ok(Some(Acquired { semaphores: None }))
     }
 
-    unsafe fn record(&self, commands: vk::CommandBuffer, pixels: &Buffer) {
-        let device = self.device.raw();
-        let all = vk::BufferCopy::default().size(self.readback.bytes());
-        let writing = (Stage::COPY, Access::TRANSFER_WRITE);
+    unsafe fn copy(&self, submission: &mut Submission, copier: &mut Copier, pixels: &Memory) -> Result<()> {
+        // Either may be new, with the handle of one that has gone.
+        copier.forget();
         // SAFETY: the caller's promise.
-        unsafe {
-            device.cmd_copy_buffer(commands, pixels.raw(), self.readback.raw(), &[all]);
-            CommandBuffer::barrier(device, commands, writing, (Stage::HOST, Access::HOST_READ));
-        }
+        unsafe { copier.copy(submission, &[[pixels.whole(), self.readback.whole()]]) }
     }
 
     fn present(&mut self) -> Result<()> {

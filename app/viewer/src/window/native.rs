@@ -95,8 +95,8 @@ impl NativeWindow {
         // From now on the size comes from events. Asking for it panics once another program has destroyed the
         // window.
         let size = window.inner_size().into();
-        let instance = Instance::new(&extensions, options.validates())?;
-        let mut session = Session::interactive(&instance, no_swapchain_because.is_none(), scene, options)?;
+        let extensions = if no_swapchain_because.is_none() { &extensions[..] } else { &[] };
+        let mut session = Session::interactive(extensions, scene, options)?;
         let hooks = settings.hooks.clone();
         hooks.start(&mut session)?;
         let title = title(&session);

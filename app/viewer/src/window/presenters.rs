@@ -41,7 +41,7 @@ pub(super) fn factory(
 }
 
 fn try_swapchain(session: &Session, window: &Arc<Window>, size: [u32; 2]) -> Result<SwapchainPresenter> {
-    let device = session.frames().device();
+    let device = session.frames().device().vulkan().ok_or_else(|| Error::display("Vulkan does not draw"))?;
     if !device.adapter().has_swapchain {
         return Err(Error::display("the device has no swapchains"));
     }

@@ -7,11 +7,11 @@ use ash::{
     vk::{self, AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stage},
 };
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_interop::{
-    Presentation,
-    vulkan::{Buffer, Device},
+use cugraft_interop::{Presentation, vulkan::Device};
+use cugraft_render::{
+    device::{Copier, Memory, Submission},
+    vulkan::{Doing, Owned},
 };
-use cugraft_render::vulkan::{Doing, Owned};
 use winit::{
     raw_window_handle::{HasDisplayHandle, HasWindowHandle},
     window::Window,
@@ -238,8 +238,7 @@ impl Presenter for SwapchainPresenter {
         }
     }
 
-    unsafe fn record(&self, commands: vk::CommandBuffer, pixels: &Buffer) {
-        let device = self.device.raw();
+    unsafe fn copy(&self, submission: &mut Submission, copier: &mut Copier, pixels: &Memory) -> Result<()> {
         let image = self.images[self.current].raw;
         let colour = vk::ImageAspectFlags::COLOR;
         let range = vk::ImageSubresourceRange::default().aspect_mask(colour).level_count(1).layer_count(1);
@@ -263,15 +262,17 @@ impl Presenter for SwapchainPresenter {
         let dependency = vk::DependencyInfo::default();
         // SAFETY: the caller's promise.
         unsafe {
-            device.cmd_pipeline_barrier2(commands, &dependency.image_memory_barriers(&before_copy));
-            device.cmd_copy_buffer_to_image(
-                commands,
-                pixels.raw(),
-                image,
-                Layout::TRANSFER_DST_OPTIMAL,
-                &[all],
-            );
-            device.cmd_pipeline_barrier2(commands, &dependency.image_memory_barriers(&before_present));
+            copier.record(submission, |device, commands| {
+                device.cmd_pipeline_barrier2(commands, &dependency.image_memory_barriers(&before_copy));
+                device.cmd_copy_buffer_to_image(
+                    commands,
+                    pixels.vulkan().raw(),
+                    image,
+                    Layout::TRANSFER_DST_OPTIMAL,
+                    &[all],
+                );
+                device.cmd_pipeline_barrier2(commands, &dependency.image_memory_barriers(&before_present));
+            })
         }
     }
 

@@ -19,7 +19,7 @@ use crate::{
     Error, ErrorKind, Result,
     cuda::{
         Doing,
-        context::{ActivityGuard, Handle, enter},
+        context::{Activity, ActivityGuard, Handle, activity, enter},
         memory::{region::Region, sealed::HasRegion},
     },
 };
@@ -133,6 +133,7 @@ pub(super) fn record(work: &Work, stream: &CudaStream) -> Result<bool> {
     };
     match OPEN.try_with(|open| open.borrow_mut().as_mut().map(in_capture)).ok().flatten() {
         Some(result) => result,
+        None if matches!(activity(), Activity::Recording(_)) => Ok(false),
         None if is_captured => Err(Error::invalid(format!(
             "`{}` is launched into a capture that would not hold its memory: \
              another thread's, or another library's",

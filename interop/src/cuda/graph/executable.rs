@@ -154,6 +154,7 @@ impl Executable {
         let is_simple = |work: &Work| work.guards_itself_in(&self.context) && !work.launches_graphs();
         let work = work.into_node();
         if self.nodes_match
+            && old.has_programmatic_edge() == work.has_programmatic_edge()
             && is_simple(old)
             && is_simple(&work)
             && self.instance.set(index, &work, &self.resources.addresses)

@@ -21,7 +21,7 @@ use crate::{
     Error, Result,
     cuda::{
         Buffer, Doing, Kernel,
-        context::{Handle, enter},
+        context::{Handle, driver_version, enter},
         timing_event,
     },
     lock,
@@ -101,6 +101,23 @@ fn empty_graph() -> Result<Handle<sys::CUgraph>> {
     unsafe { Handle::create(|raw| sys::cuGraphCreate(raw, 0), sys::cuGraphDestroy) }.doing("create a graph")
 }
 
+fn has_programmatic_edges(context: &CudaContext) -> bool {
+    let major = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
+    driver_version() >= (12, 3) && context.attribute(major).is_ok_and(|major| major >= 9)
+}
+
+/// Both are kernels' nodes in `graph`.
+fn add_programmatic_edge(graph: sys::CUgraph, from: Raw, to: Raw) -> sys::CUresult {
+    let edge = sys::CUgraphEdgeData {
+        from_port: sys::CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC as u8,
+        to_port: 0,
+        type_: sys::CUgraphDependencyType::CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC as u8,
+        reserved: [0; 5],
+    };
+    // SAFETY: the graph is ours, each list has one entry, and the driver has this call.
+    unsafe { sys::cuGraphAddDependencies_v2(graph, &from, &to, &edge, 1) }
+}
+
 struct Lowering<'a> {
     context: &'a Arc<CudaContext>,
     helpers: &'a mut Helpers,
@@ -119,13 +136,23 @@ impl Lowering<'_> {
                 return Err(Error::invalid(format!("the memory of node `{name}` is never freed"))
                     .with_help("give its scratch to `Graph::free`"));
             }
+            let follows_a_kernel =
+                matches!(after[..], [only] if graph.entries[only].work.kind() == Kind::Kernel);
             let mut after: Vec<_> = after.iter().map(|&index| ends[index]).collect();
             let context = work.context().unwrap_or(self.context);
             let timers = if is_timed { Some([timing_event(context)?, timing_event(context)?]) } else { None };
             if let Some([began, _]) = &timers {
                 after = vec![self.node(target, &after, *node, &Work::record(began))?];
             }
-            let raw = self.node(target, &after, *node, work)?;
+            let is_programmatic = work.has_programmatic_edge()
+                && follows_a_kernel
+                && !is_timed
+                && has_programmatic_edges(context);
+            let raw = self.node(target, if is_programmatic { &[] } else { &after }, *node, work)?;
+            if is_programmatic {
+                add_programmatic_edge(target, after[0], raw)
+                    .doing(format_args!("add the edge into `{name}`"))?;
+            }
             ends.push(match &timers {
                 Some([_, ended]) => self.node(target, &[raw], *node, &Work::record(ended))?,
                 None => raw,

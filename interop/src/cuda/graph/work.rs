@@ -29,6 +29,7 @@ pub struct Work {
     name: Arc<str>,
     /// Whether the caller chose the name.
     is_named: bool,
+    has_programmatic_edge: bool,
     pub(super) op: Op,
     /// Memory that it reaches in a way that cannot be changed.
     pub(super) hidden: Vec<Region>,
@@ -55,7 +56,14 @@ pub(in crate::cuda) enum Op {
 
 impl Work {
     pub(in crate::cuda) fn new(name: impl Into<Arc<str>>, op: Op) -> Self {
-        Self { name: name.into(), is_named: false, op, hidden: Vec::new(), held: Vec::new() }
+        Self {
+            name: name.into(),
+            is_named: false,
+            has_programmatic_edge: false,
+            op,
+            hidden: Vec::new(),
+            held: Vec::new(),
+        }
     }
 
     /// Copies between any two kinds of [`Memory`] of one size, in any contexts.
@@ -112,6 +120,30 @@ impl Work {
     /// Gives it the name that messages and outlines use.
     pub fn named(self, name: &str) -> Self {
         Self { name: name.into(), is_named: true, ..self }
+    }
+
+    /// Makes the edge into a kernel's node programmatic: the kernel may start before the one that it follows has
+    /// ended, which saves about a quarter of the time in a chain of small kernels. That one may let it start
+    /// sooner still, with `cudaTriggerProgrammaticLaunchCompletion`.
+    ///
+    /// The edge stays a plain one unless the node follows just one node, both are kernels, the GPU is Hopper or
+    /// later and the driver is for CUDA 12.3 or later.
+    ///
+    /// # Safety
+    ///
+    /// Every thread of the kernel calls `cudaGridDependencySynchronize` before it touches memory that earlier
+    /// nodes use.
+    #[doc(alias = "programmatic dependent launch")]
+    pub unsafe fn programmatic(self) -> Self {
+        self.with_programmatic_edge(true)
+    }
+
+    pub(in crate::cuda) fn with_programmatic_edge(self, has_programmatic_edge: bool) -> Self {
+        Self { has_programmatic_edge, ..self }
+    }
+
+    pub(in crate::cuda) fn has_programmatic_edge(&self) -> bool {
+        self.has_programmatic_edge && matches!(self.op, Op::Kernel(_))
     }
 
     /// Holds memory that it reaches through an address of your own, such as a pointer in a struct.

@@ -21,7 +21,7 @@ use crate::{
     Error, Result, calls,
     cuda::{
         Doing,
-        context::{Guarded, Handle, enter},
+        context::{Guarded, Handle, enter, enter_to_allocate},
         graph::note_captured,
     },
     lock,
@@ -52,7 +52,7 @@ impl<T: Pod> Buffer<T> {
     /// Allocates `len` values that are not defined. Unlike clearing them, that does not wait for the stream.
     pub(crate) fn unset(stream: &Arc<CudaStream>, len: usize) -> Result<Self> {
         let bytes = bytes_of::<T>(len)?;
-        enter(stream.context(), "allocate a buffer")?;
+        enter_to_allocate(stream.context(), "allocate a buffer")?;
         calls::count(|calls| &mut calls.allocations);
         // SAFETY: the output is valid, and the two calls are a pair.
         let memory =

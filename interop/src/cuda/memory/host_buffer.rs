@@ -23,7 +23,7 @@ use crate::{
     Result, calls,
     cuda::{
         Doing,
-        context::{Guarded, Handle, enter},
+        context::{Guarded, Handle, enter_to_allocate},
     },
     lock,
 };
@@ -60,7 +60,7 @@ impl<T: Pod> HostBuffer<T> {
     /// Allocates `len` zeros, which every context can reach.
     pub fn zeroed(context: &Arc<CudaContext>, len: usize) -> Result<Self> {
         let bytes = bytes_of::<T>(len)?.next_multiple_of(size_of::<u64>());
-        enter(context, "allocate a host buffer")?;
+        enter_to_allocate(context, "allocate a host buffer")?;
         calls::count(|calls| &mut calls.allocations);
         let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
         // SAFETY: the output is valid, the two calls are a pair, and the new memory has that many bytes.

@@ -99,6 +99,7 @@ pub(super) fn marching_cubes(call: &mut Call, keys: Keys) -> Result<()> {
             &x1,
             &y1,
             &z1,
+            &0u64,
         ],
     )?;
     call.launch(

@@ -37,7 +37,13 @@ pub(super) fn instances(written: &InstancesSpec, context: &DrawContext) -> Resul
         Some(count) => context.count(count, capacity, "instances")?,
         None => Count::fixed(capacity),
     };
-    Ok(Instances { poses: BufferView { buffer: buffer.handle, words }, count, colours: None })
+    Ok(Instances {
+        poses: BufferView { buffer: buffer.handle, words },
+        count,
+        colours: None,
+        ids: None,
+        worlds: None,
+    })
 }
 
 /// The floats from one pose to the next, in buffer `name` of `element`.

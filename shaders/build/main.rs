@@ -1,4 +1,9 @@
-//! Compiles `glsl/` to SPIR-V.
+//! Compiles `glsl/` to SPIR-V, and lowers the compute shaders from there to CUDA C++.
+
+mod lower;
+mod operations;
+mod symbols;
+mod types;
 
 use std::{
     env,
@@ -28,7 +33,7 @@ macro_rules! shared_structs {
     };
 }
 
-include!("src/layout.rs");
+include!("../src/layout.rs");
 
 struct Includes;
 
@@ -76,6 +81,12 @@ fn main() -> Result<(), Box<dyn Error>> {
                 .and_then(|input| compiler.create_shader(input)?.compile())
                 .map_err(|error| format!("{name}: {error}"))?;
         fs::write(out.join(format!("{name}.rs")), format!("{words:?}"))?;
+        // The hardware rasteriser's shaders run on Vulkan alone.
+        if !path.starts_with("glsl/hardware") {
+            let lower::Lowered { source, workgroup } = lower::lower(&rspirv::dr::load_words(words)?);
+            fs::write(out.join(format!("{name}.cu")), source)?;
+            fs::write(out.join(format!("{name}.size")), format!("{workgroup:?}"))?;
+        }
     }
     Ok(())
 }

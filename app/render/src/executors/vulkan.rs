@@ -1,4 +1,4 @@
-//! Runs a list of passes on Vulkan: it keeps their pipelines and memory, and records them with their
+//! Runs a list of passes on Vulkan: it keeps their pipelines, and records them with their
 //! barriers.
 
 use std::{
@@ -11,17 +11,15 @@ use ash::{
     vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage},
 };
 use cugraft_error::Result;
-use cugraft_interop::vulkan::{Buffer, CommandBuffer, Device, Place};
-use cugraft_shaders::{self as shaders, Push};
+use cugraft_interop::vulkan::{Buffer, CommandBuffer, Device};
+use cugraft_shaders::Push;
 
 use crate::{
     choice::GraphicsPermit,
     hardware::Hardware,
-    kinds::{Kind, VariantSet},
     passes::{Dispatch, Pass, Program, Programs, Wait, Workgroups, with_waits},
     pipelines::{Layout, Pipeline},
-    scratch::{Scratch, fill_with_zeros},
-    target::Target,
+    scratch::Scratch,
 };
 
 /// How a pass may use what earlier ones wrote.
@@ -62,74 +60,29 @@ pub(crate) struct PassList<'a> {
     pub(crate) addresses: Push,
     /// For [`Pass::Hardware`].
     pub(crate) draw_commands: Option<&'a Buffer>,
+    pub(crate) scratch: &'a Scratch,
 }
 
-/// All of a renderer's memory that is replaced when the picture's size changes.
-pub struct Resized {
-    target: Target,
-    scratch: Scratch,
-}
-
-pub(crate) struct Executor {
-    pub(crate) target: Target,
-    scratch: Scratch,
-    /// As [`Push::fit`].
-    pub(crate) fit: Buffer,
-    workload: Buffer,
+pub(crate) struct VulkanExecutor {
     /// None is ever dropped, so no frame in flight loses one.
     pipelines: HashMap<Program, Pipeline>,
-    hardware: Option<Hardware>,
+    pub(crate) hardware: Option<Hardware>,
     layout: Layout,
     /// Names the passes for a debugger, where the instance can.
     labels: Option<debug_utils::Device>,
 }
 
-impl Executor {
+impl VulkanExecutor {
     /// With a permit, it can run [`Pass::Hardware`].
-    pub(crate) fn new(target: Target, permit: Option<GraphicsPermit>) -> Result<Self> {
-        let device = target.device();
-        let fit = Buffer::new(device, shaders::FIT_BYTES.into(), Place::Device)?;
-        let workload = Buffer::new(device, size_of::<shaders::Workload>() as u64, Place::Device)?;
-        fill_with_zeros(device, &[&fit, &workload])?;
+    pub(crate) fn new(device: &Arc<Device>, permit: Option<GraphicsPermit>) -> Result<Self> {
         let instance = device.instance();
         let has_labels = instance.is_enabled(debug_utils::NAME);
         Ok(Self {
-            scratch: Scratch::default(),
-            fit,
-            workload,
             pipelines: HashMap::new(),
             hardware: permit.map(|permit| Hardware::new(permit, device)).transpose()?,
             layout: Layout::new(device)?,
             labels: has_labels.then(|| debug_utils::Device::new(instance.raw(), device.raw())),
-            target,
         })
-    }
-
-    pub(crate) fn bytes(&self) -> u64 {
-        self.target.memory() + self.scratch.bytes()
-    }
-
-    /// Makes the memory that these programs need.
-    pub(crate) fn provide_scratch(&mut self, programs: &Programs) -> Result<()> {
-        let hardware = self.hardware.as_ref().filter(|_| programs.is_hardware);
-        self.scratch.provide(programs.variants, &self.target, hardware)
-    }
-
-    /// Makes all the memory that they need with another target, and changes nothing.
-    pub(crate) fn allocate_for(&self, target: Target, programs: &Programs) -> Result<Resized> {
-        let mut scratch = Scratch::default();
-        scratch.provide(
-            programs.variants,
-            &target,
-            self.hardware.as_ref().filter(|_| programs.is_hardware),
-        )?;
-        Ok(Resized { target, scratch })
-    }
-
-    /// No frame may be running.
-    pub(crate) fn resize(&mut self, resized: Resized) {
-        self.target = resized.target;
-        self.scratch = resized.scratch;
     }
 
     /// Makes every pipeline that these programs may need.
@@ -147,7 +100,7 @@ impl Executor {
     pub(crate) fn compile(&mut self, passes: &[Pass]) -> Result<()> {
         passes.iter().try_for_each(|pass| match pass {
             Pass::Compute(dispatch) => self.compile_program(dispatch.program),
-            Pass::Hardware(draws) => {
+            Pass::Hardware(draws, _) => {
                 let hardware = self.hardware.as_mut().expect("it has a permit");
                 draws.iter().try_for_each(|draw| hardware.compile(draw.constants))
             }
@@ -156,26 +109,9 @@ impl Executor {
 
     fn compile_program(&mut self, program: Program) -> Result<()> {
         if let Entry::Vacant(entry) = self.pipelines.entry(program) {
-            entry.insert(self.layout.compute(program.shader.spirv(), program.constants)?);
+            entry.insert(self.layout.compute(program.shader.source().spirv, program.constants)?);
         }
         Ok(())
-    }
-
-    /// The addresses of its buffers, for a frame that has these variants. The passes skip a buffer at 0.
-    pub(crate) fn addresses(&self, variants: VariantSet) -> Push {
-        let address = |buffer: Option<&Buffer>| shaders::address(buffer.map_or(0, Buffer::address));
-        let Scratch { visibility, sums, farthest, queue, .. } = &self.scratch;
-        Push {
-            fit: address(Some(&self.fit)),
-            workload: address(Some(&self.workload)),
-            visibility: address(visibility.as_ref().filter(|_| variants.has_solid())),
-            sums: address(sums.as_ref().filter(|_| variants.has(Kind::AdditivePoints))),
-            farthest: address(farthest.as_ref()),
-            queue: address(queue.as_ref()),
-            pixels: shaders::address(self.target.pixels()),
-            distances: address(self.target.depths()),
-            ..Push::default()
-        }
     }
 
     /// Records the passes and then what `finish` does, unless `recording` has them already.
@@ -188,7 +124,7 @@ impl Executor {
         &mut self,
         recording: &mut Recording,
         list: PassList,
-        finish: impl FnOnce(&Target, &ash::Device, vk::CommandBuffer),
+        finish: impl FnOnce(&ash::Device, vk::CommandBuffer),
     ) -> Result<()> {
         if recording.addresses == Some(list.addresses) && recording.passes == list.passes {
             return Ok(());
@@ -201,7 +137,7 @@ impl Executor {
                 for (wait, pass) in with_waits(list.passes) {
                     self.record_pass(commands, list, wait, pass);
                 }
-                finish(&self.target, device, commands);
+                finish(device, commands);
             })?;
         }
         list.passes.clone_into(&mut recording.passes);
@@ -219,16 +155,16 @@ impl Executor {
             }
             match pass {
                 Pass::Compute(dispatch) => {
-                    record_wait(self.target.device().raw(), commands, wait);
-                    self.record_dispatch(commands, list.addresses, dispatch);
+                    record_wait(self.layout.device().raw(), commands, wait);
+                    self.record_dispatch(commands, list, dispatch);
                 }
                 // It starts with a barrier of its own.
-                Pass::Hardware(draws) => self.hardware.as_ref().expect("it has a permit").record(
+                Pass::Hardware(draws, arguments) => self.hardware.as_ref().expect("it has a permit").record(
                     commands,
-                    list.addresses,
+                    arguments.push(list.addresses),
                     draws,
                     list.draw_commands.expect("the slot was made for it"),
-                    self.scratch.attachments.as_ref().expect("they were provided"),
+                    list.scratch.attachments.as_ref().expect("they were provided"),
                 ),
             }
             if let Some(labels) = &self.labels {
@@ -237,24 +173,18 @@ impl Executor {
         }
     }
 
-    unsafe fn record_dispatch(&self, commands: vk::CommandBuffer, addresses: Push, dispatch: &Dispatch) {
+    unsafe fn record_dispatch(&self, commands: vk::CommandBuffer, list: PassList, dispatch: &Dispatch) {
         let Dispatch { program, workgroups, arguments } = dispatch;
-        let push = Push {
-            draw: arguments.draw,
-            is_batched: arguments.is_batched.into(),
-            first: arguments.first,
-            end: arguments.end,
-            ..addresses
-        };
-        let device = self.target.device().raw();
+        let push = arguments.push(list.addresses);
+        let device = self.layout.device().raw();
         // SAFETY: the caller's promise. The shaders check every vertex number, and keep within the picture.
         unsafe {
             self.layout.bind(commands, vk::PipelineBindPoint::COMPUTE, &self.pipelines[program], &push);
             match *workgroups {
                 Workgroups::Direct([x, y, z]) => device.cmd_dispatch(commands, x, y, z),
                 Workgroups::IndirectFromQueue => {
-                    let queue = self.scratch.queue.as_ref().expect("it was provided");
-                    device.cmd_dispatch_indirect(commands, queue.raw(), 0);
+                    let queue = list.scratch.queue.as_ref().expect("it was provided");
+                    device.cmd_dispatch_indirect(commands, queue.vulkan().raw(), 0);
                 }
             }
         }

@@ -1,0 +1,281 @@
+//! Decides a frame's passes, and gives them their pipelines and their memory.
+
+use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_shaders::{self as shaders, Push};
+use cugraft_world::World;
+
+use crate::{
+    camera::Viewpoint,
+    choice::{GraphicsPermit, RasterChoice},
+    depth_bias,
+    description::Description,
+    device::DrawDevice,
+    executors::{KernelExecutor, VulkanExecutor},
+    fit::Tracking,
+    passes::{Programs, Schedule, ScheduleInput},
+    pyramid::Pyramids,
+    request::Request,
+    scratch::{Demand, Scratch},
+    slot::Table,
+    target::Target,
+    workload::WorkLimit,
+};
+
+/// What a renderer is made for.
+#[derive(Clone, Copy)]
+pub struct Settings {
+    /// The ring's.
+    pub slots: usize,
+    /// Which rasteriser draws.
+    pub raster: RasterChoice,
+    /// The picture's, in pixels.
+    pub size: [u32; 2],
+    /// Whether post steps make the picture, from linear light.
+    pub has_post: bool,
+    /// Whether the first object of a kind compiles all that any such object may need, so that no later one
+    /// waits. Otherwise a pipeline is made when a frame first needs it, which starts sooner. Kernels take too
+    /// long to compile ahead, so there it only makes them general.
+    pub compiles_ahead: bool,
+}
+
+pub(crate) enum Executor {
+    Vulkan(VulkanExecutor),
+    Kernels(KernelExecutor),
+}
+
+/// Its description, programs and schedule are the latest frame's.
+pub(crate) struct Planner {
+    pub(crate) settings: Settings,
+    pub(crate) limit: WorkLimit,
+    pub(crate) description: Description,
+    pub(crate) programs: Programs,
+    pub(crate) schedule: Schedule,
+    pub(crate) views_in_piece: u32,
+    pub(crate) executor: Executor,
+    pub(crate) target: Target,
+    pub(crate) scratch: Scratch,
+    pub(crate) pyramids: Pyramids,
+    has_bloom: bool,
+}
+
+impl Planner {
+    pub(crate) fn new(device: &DrawDevice, description: Description, settings: Settings) -> Result<Self> {
+        let permit: Option<GraphicsPermit> =
+            settings.raster.choose(device, description.shapes, settings.size)?;
+        let is_hardware = permit.is_some();
+        Ok(Self {
+            settings,
+            limit: WorkLimit::of(device, is_hardware),
+            description,
+            programs: Programs {
+                has_flat_colours: settings.compiles_ahead,
+                has_automatic_ranges: settings.compiles_ahead,
+                has_offsets: settings.compiles_ahead && device.vulkan().is_some(),
+                tracks_bounds: settings.compiles_ahead,
+                is_hardware,
+                has_int64_atomics: device.has_int64_atomics(),
+                prepare_threads: device.prepare_threads(),
+                ..Programs::default()
+            },
+            schedule: Schedule::default(),
+            views_in_piece: 1,
+            target: Target::new(device, settings.size, settings.has_post)?,
+            executor: match device {
+                DrawDevice::Vulkan(device) => Executor::Vulkan(VulkanExecutor::new(device, permit)?),
+                DrawDevice::Kernels(kernels) => {
+                    Executor::Kernels(KernelExecutor::new(kernels, device.is_cpu()))
+                }
+            },
+            scratch: Scratch::default(),
+            pyramids: Pyramids::default(),
+            has_bloom: false,
+        })
+    }
+
+    /// Lists the passes for the description, and makes their memory. Returns the work that is known so far.
+    pub(crate) fn plan(
+        &mut self,
+        world: &World,
+        view: &Viewpoint,
+        request: &Request,
+        tracking: Tracking,
+    ) -> Result<u64> {
+        let size = self.target.size();
+        let (first_view, view_count) = request.views.filter(|_| view.batch.is_some()).unwrap_or((0, 1));
+        let batch_views = view.batch.map_or(1, |batch| batch.count);
+        check_worlds(world, batch_views)?;
+        self.has_bloom = world.bloom.is_some() && !self.settings.has_post;
+        let programs = self.programs_for(world, view, request, tracking)?;
+
+        let description = &mut self.description;
+        depth_bias::assign(description, size[1], request.join.is_some_and(|join| join.has_surface));
+        let known_view = view.batch.is_none().then_some(&view.view);
+        self.pyramids.plan(self.target.device(), description, known_view, world.up)?;
+        let work = self.limit.plan(description, size, programs.is_hardware);
+        // These have room for one view.
+        let is_single = programs.is_hardware
+            || self.has_bloom
+            || description.draws.iter().any(|it| it.pyramid_levels > 0);
+        self.views_in_piece = if is_single || view.batch.is_none() {
+            1
+        } else {
+            self.limit.views_in_piece(description, size, work)
+        };
+        let views_in_piece = self.views_in_piece.min(view_count);
+        description.draws.iter_mut().for_each(|draw| draw.primitive_work *= views_in_piece as f32);
+
+        let mut scratch = self.scratch.clone();
+        scratch.provide(&self.target, self.demand(&programs, views_in_piece))?;
+        self.scratch = scratch;
+        if let Executor::Vulkan(executor) = &mut self.executor
+            && programs != self.programs
+            && self.settings.compiles_ahead
+            && programs.variants.kinds() != 0
+            && !(programs.has_views || programs.has_one_sample || programs.is_joined)
+        {
+            executor.compile_all(&programs)?;
+        }
+        self.programs = programs;
+        self.schedule.rebuild(ScheduleInput {
+            description: &self.description,
+            programs: &self.programs,
+            size,
+            tracking,
+            views: (first_view, first_view + view_count),
+            views_in_piece,
+            batch_views,
+            has_centres: request.outputs.has_centres(),
+            has_bloom: self.has_bloom,
+            joining: request.join.map_or(0, |join| join.joining),
+        });
+        Ok(work * u64::from(view_count))
+    }
+
+    fn programs_for(
+        &self,
+        world: &World,
+        view: &Viewpoint,
+        request: &Request,
+        tracking: Tracking,
+    ) -> Result<Programs> {
+        let Self { description, settings, programs: last, .. } = self;
+        let device = self.target.device();
+        let are_kernels = device.vulkan().is_none();
+        // `Raster::Auto` leaves the graphics pipeline for good once the world has outgrown it.
+        let is_hardware = last.is_hardware
+            && settings.raster.choose(device, description.shapes, self.target.size())?.is_some();
+        // A picture that stands alone takes the kernels that suit it best, whatever came before.
+        let remembers = !(are_kernels && request.is_standalone);
+        Ok(Programs {
+            variants: if remembers {
+                last.variants.union(description.variants)
+            } else {
+                description.variants
+            },
+            has_flat_colours: last.has_flat_colours || description.has_flat_colours,
+            has_automatic_ranges: last.has_automatic_ranges || description.has_automatic_ranges,
+            has_offsets: last.has_offsets && remembers || description.has_offsets,
+            tracks_bounds: last.tracks_bounds && !are_kernels || tracking != Tracking::Nothing,
+            has_strides: description.has_strides,
+            has_one_sample: request.has_one_sample,
+            has_views: view.batch.is_some(),
+            is_joined: request.join.is_some(),
+            up: world.up,
+            sky: world.lighting.sky,
+            has_haze: world.lighting.haze.is_some(),
+            has_background: world.lighting.background.is_some(),
+            has_light_background: world.lighting.has_light_background(),
+            is_wireframe: world.is_wireframe,
+            is_orthographic: view.view.is_orthographic != 0,
+            is_linear: settings.has_post || self.has_bloom,
+            is_hardware,
+            ..*last
+        })
+    }
+
+    fn demand<'a>(&'a self, programs: &'a Programs, views_in_piece: u32) -> Demand<'a> {
+        let hardware = match &self.executor {
+            Executor::Vulkan(executor) if programs.is_hardware => executor.hardware.as_ref(),
+            _ => None,
+        };
+        Demand { programs, views_in_piece, has_bloom: self.has_bloom, hardware }
+    }
+
+    /// The memory that the latest frame would need with another target.
+    pub(crate) fn scratch_for(&self, target: &Target) -> Result<Scratch> {
+        let mut scratch = Scratch::default();
+        scratch.provide(target, self.demand(&self.programs, 1))?;
+        Ok(scratch)
+    }
+
+    /// Makes the pipelines or the kernels of the preparing passes, and with `draws` those of the others.
+    pub(crate) fn compile(&mut self, draws: bool) -> Result<()> {
+        let Schedule { prepare, draw, .. } = &self.schedule;
+        let draw = if draws { &draw[..] } else { &[] };
+        match &mut self.executor {
+            Executor::Vulkan(executor) => executor.compile(prepare).and_then(|()| executor.compile(draw)),
+            Executor::Kernels(executor) => executor.compile(prepare.iter().chain(draw)),
+        }
+    }
+
+    pub(crate) fn table(&self) -> Table<'_> {
+        Table([
+            bytemuck::cast_slice(&self.description.draws),
+            bytemuck::cast_slice(&self.description.map_entries),
+            bytemuck::cast_slice(self.schedule.batches()),
+        ])
+    }
+
+    /// The push constants that its memory and its description give.
+    pub(crate) fn addresses(&self) -> Push {
+        let draw_count = self.description.draws.len() as u32;
+        Push { draw_count, ..self.scratch.addresses(self.description.variants, self.programs.is_joined) }
+    }
+
+    /// The fields of a frame that say where its results go. `rendered` is where kernels' post steps take the light.
+    pub(crate) fn destinations(
+        &self,
+        world: &World,
+        request: &Request,
+        rendered: Option<u64>,
+    ) -> shaders::Frame {
+        let Request { outputs, join, .. } = request;
+        let join = join.unwrap_or_default();
+        let own = self.target.pixels().address();
+        let light = self.scratch.light.as_ref().filter(|_| self.has_bloom).map(|light| light.address());
+        let bloom = world.bloom.filter(|_| self.has_bloom);
+        shaders::Frame {
+            pixels: shaders::address(if outputs.pixels != 0 { outputs.pixels } else { own }),
+            is_packed: (outputs.pixels != 0 && outputs.is_packed).into(),
+            light: shaders::address(light.or(rendered).unwrap_or(own)),
+            depths: shaders::address(outputs.depths),
+            normals: shaders::address(outputs.normals),
+            ids: shaders::address(outputs.ids),
+            keys: shaders::address(join.keys),
+            shares: shaders::address(join.shares),
+            hull: shaders::address(join.hull),
+            veto: shaders::address(request.veto),
+            joining: join.joining,
+            rank: join.rank,
+            first_view: request.views.map_or(0, |(first, _)| first),
+            bloom: crate::scratch::address_of(&self.scratch.bloom),
+            bloom_levels: bloom.map_or(0, |_| crate::bloom::levels(self.target.size()).len() as u32),
+            bloom_strength: bloom.map_or(0.0, |bloom| bloom.strength),
+            bloom_threshold: bloom.map_or(0.0, |bloom| bloom.threshold),
+            ..shaders::Frame::default()
+        }
+    }
+}
+
+/// Refuses an object whose poses are for another number of cameras.
+fn check_worlds(world: &World, cameras: u32) -> Result<()> {
+    let mismatched =
+        |object: &'_ cugraft_world::Object| object.instances?.worlds.filter(|it| it.count != cameras);
+    let Some((object, worlds)) = world.visible().find_map(|it| Some((it, mismatched(it)?))) else {
+        return Ok(());
+    };
+    let owner = if object.name.is_empty() { String::new() } else { format!(" of `{}`", object.name) };
+    let cameras = if cameras == 1 { "is one camera".into() } else { format!("are {cameras} cameras") };
+    Err(Error::input(format!("the `poses`{owner} have {} worlds, and there {cameras}", worlds.count))
+        .with_help("give a batch with a camera for each world"))
+}

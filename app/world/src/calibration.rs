@@ -1,0 +1,87 @@
+//! Cameras from the matrices that calibration gives. `assets/steps/cameras.cu` does the same on the device.
+
+use glam::{DMat3, DVec3};
+
+use crate::{Camera, Intrinsics, Projection};
+
+/// How far a rotation's entries may be from a true one's, as they are in a file that has three decimals.
+const RIGID_TOLERANCE: f64 = 5e-3;
+/// The world's origin is what the mouse turns a camera about, if it lies ahead and within this distance.
+const MAX_PIVOT_DISTANCE: f64 = 1e4;
+
+/// What a camera's pose matrix means. By default it takes the world to the camera, which has OpenCV's axes: x to
+/// the right, y down and z ahead.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PoseConvention {
+    /// Whether it takes the camera to the world.
+    pub is_camera_to_world: bool,
+    /// Whether y is up, and the camera looks along -z.
+    pub is_opengl: bool,
+}
+
+impl Intrinsics {
+    /// From a matrix K, row by row. The error completes a sentence about that matrix.
+    pub fn from_matrix(k: [[f64; 3]; 3]) -> Result<Self, &'static str> {
+        let [[fx, skew, cx], [below, fy, cy], last] = k;
+        if !k.as_flattened().iter().all(|it| it.is_finite()) {
+            Err("has a number that is not finite")
+        } else if last != [0.0, 0.0, 1.0] || below != 0.0 {
+            Err("must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]; it may be transposed")
+        } else if fx <= 0.0 || fy <= 0.0 {
+            Err("must have focal lengths above 0")
+        } else if skew.abs() > 1e-6 * fx {
+            Err("has a skew, which cannot be drawn")
+        } else {
+            Ok(Self { focal_lengths: [fx, fy], principal_point: [cx, cy], size: None })
+        }
+    }
+}
+
+impl Camera {
+    /// From a pose, row by row. The error completes a sentence about that matrix.
+    pub fn calibrated(
+        intrinsics: Intrinsics,
+        pose: [[f64; 4]; 4],
+        convention: PoseConvention,
+    ) -> Result<Self, &'static str> {
+        if !pose.as_flattened().iter().all(|it| it.is_finite()) {
+            return Err("has a number that is not finite");
+        }
+        if pose[3].iter().zip([0.0, 0.0, 0.0, 1.0]).any(|(it, wanted)| (it - wanted).abs() > 1e-6) {
+            return Err("must end with the row [0, 0, 0, 1]; it may be transposed");
+        }
+        let column = |index: usize| DVec3::new(pose[0][index], pose[1][index], pose[2][index]);
+        let rotation = DMat3::from_cols(column(0), column(1), column(2));
+        if !(rotation.transpose() * rotation).abs_diff_eq(DMat3::IDENTITY, RIGID_TOLERANCE) {
+            return Err("must be a rotation and a move, and this one scales or shears");
+        }
+        if rotation.determinant() < 0.0 {
+            return Err("must be a rotation and a move, and this one mirrors");
+        }
+        let (axes, eye) = if convention.is_camera_to_world {
+            (rotation, column(3))
+        } else {
+            (rotation.inverse(), -(rotation.inverse() * column(3)))
+        };
+        let sign = if convention.is_opengl { -1.0 } else { 1.0 };
+        let forward = sign * axes.z_axis.normalize();
+        let pivot = Some(-eye.dot(forward))
+            .filter(|it| (MAX_PIVOT_DISTANCE.recip()..MAX_PIVOT_DISTANCE).contains(it));
+        // Far from the origin, a near target would have rounded the way that it looks.
+        let distance = pivot.unwrap_or(1.0).max(1e-6 * eye.length());
+        Ok(Self {
+            position: eye.into(),
+            target: (eye + distance * forward).into(),
+            up: Some((-sign * axes.y_axis).into()),
+            fov: Self::DEFAULT_FOV,
+            projection: Projection::Calibrated(intrinsics),
+            is_flat: false,
+        })
+    }
+
+    /// Whether its `up` says how it is rolled, as it does unless it lies along its view.
+    pub fn has_usable_up(&self) -> bool {
+        let forward = (DVec3::from(self.target) - DVec3::from(self.position)).normalize_or_zero();
+        self.up.is_none_or(|up| DVec3::from(up).normalize_or_zero().cross(forward).length() > 1e-9)
+    }
+}

@@ -1,0 +1,234 @@
+// What a shader needs once `build/lower.rs` has made it CUDA C++. `CUGRAFT_CPU` is defined on the CPU back end.
+// The workgroup's size comes first, as `WORKGROUP_X` and `WORKGROUP_Y`.
+
+#define INLINE __device__ __forceinline__
+
+typedef unsigned Word;
+typedef unsigned long long Long;
+template <class T, int N> struct Array { T e[N]; };
+template <int N> using Vector = Array<float, N>;
+
+#define EACH(i, N) _Pragma("unroll") for (int i = 0; i < N; ++i)
+
+// What the two back ends do differently.
+
+#ifdef CUGRAFT_CPU
+
+template <class T> INLINE T* at(Long address) { return (T*)address; }
+template <class T> INLINE T load(Long address) { return *at<T>(address); }
+template <class T> INLINE T load_constant(Long address) { return *at<T>(address); }
+template <class T> INLINE T load_coherent(Long address) { return *at<T>(address); }
+template <class T> INLINE void store(Long address, T value) { *at<T>(address) = value; }
+
+// This back end compiles shaders with no contraction.
+INLINE float precise_add(float a, float b) { return a + b; }
+INLINE float precise_subtract(float a, float b) { return a - b; }
+INLINE float precise_multiply(float a, float b) { return a * b; }
+INLINE float precise_divide(float a, float b) { return a / b; }
+
+// As on a GPU, a NaN gives way to a number, and dividing by 0 is no fault.
+INLINE float least(float a, float b) { return b < a || a != a ? b : a; }
+INLINE float greatest(float a, float b) { return b > a || a != a ? b : a; }
+INLINE constexpr Word divisor(Word b) { return b == 0 ? 1 : b; }
+INLINE Word to_unsigned(float x) { return x >= 0x1p32f ? ~0u : x > 0 ? Word((long long)x) : 0; }
+INLINE Word to_signed(float x) { return x >= 0x1p31f ? ~0u >> 1 : x > -0x1p31f ? Word(int(x)) : Word(x == x) << 31; }
+
+#else
+
+template <class T> INLINE T* at(Long address) {
+    T* pointer = (T*)address;
+    __builtin_assume(__isGlobal(pointer));
+    return pointer;
+}
+
+template <class T> struct Aligned { T value; };
+template <class T> struct __align__(16) Aligned<Array<T, 4>> { Array<T, 4> value; };
+template <class T> INLINE T load(Long address) {
+    const Aligned<T> whole = *at<Aligned<T>>(address);
+    return whole.value;
+}
+template <class T> INLINE void store(Long address, T value) { *at<Aligned<T>>(address) = Aligned<T>{value}; }
+template <class T> INLINE T load_coherent(Long address) { return __ldcg(at<T>(address)); }
+
+// These are not `volatile`, so the compiler drops a load that is repeated or not used.
+template <class T> INLINE T load_constant(Long address);
+template <> INLINE Word load_constant(Long address) {
+    Word value;
+    asm("ld.global.nc.b32 %0, [%1];" : "=r"(value) : "l"(address));
+    return value;
+}
+template <> INLINE float load_constant(Long address) { return __uint_as_float(load_constant<Word>(address)); }
+
+INLINE float precise_add(float a, float b) { return __fadd_rn(a, b); }
+INLINE float precise_subtract(float a, float b) { return __fsub_rn(a, b); }
+INLINE float precise_multiply(float a, float b) { return __fmul_rn(a, b); }
+INLINE float precise_divide(float a, float b) {
+    float reciprocal;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(b));
+    return __fmul_rn(a, reciprocal);
+}
+
+INLINE float least(float a, float b) { return fminf(a, b); }
+INLINE float greatest(float a, float b) { return fmaxf(a, b); }
+INLINE constexpr Word divisor(Word b) { return b; }
+INLINE Word to_unsigned(float x) { return __float2uint_rz(x); }
+INLINE Word to_signed(float x) { return __float2int_rz(x); }
+
+#endif
+
+// The built-in variables.
+
+INLINE Array<Word, 3> built_in_WorkgroupId() { return {{blockIdx.x, blockIdx.y, blockIdx.z}}; }
+INLINE Array<Word, 3> built_in_NumWorkgroups() { return {{gridDim.x, gridDim.y, gridDim.z}}; }
+INLINE Word row_in_workgroup() { return WORKGROUP_Y == 1 ? 0 : threadIdx.y; }
+INLINE Word built_in_LocalInvocationIndex() { return row_in_workgroup() * WORKGROUP_X + threadIdx.x; }
+INLINE Array<Word, 3> built_in_GlobalInvocationId() {
+    return {{blockIdx.x * WORKGROUP_X + threadIdx.x, blockIdx.y * WORKGROUP_Y + row_in_workgroup(), blockIdx.z}};
+}
+
+// Integers and bits.
+
+INLINE constexpr int as_signed(Word x) { return int(x); }
+INLINE constexpr long long as_signed(Long x) { return (long long)x; }
+INLINE float as_float(Word bits) { return __uint_as_float(bits); }
+INLINE Long joined(Array<Word, 2> halves) { return Long(halves.e[1]) << 32 | halves.e[0]; }
+INLINE Array<Word, 2> halves(Long whole) { return {{Word(whole), Word(whole >> 32)}}; }
+INLINE Word least(Word a, Word b) { return a < b ? a : b; }
+INLINE Word greatest(Word a, Word b) { return a > b ? a : b; }
+INLINE Word signed_least(Word a, Word b) { return int(a) < int(b) ? a : b; }
+INLINE Word signed_greatest(Word a, Word b) { return int(a) > int(b) ? a : b; }
+
+// It has the sign of `b`.
+INLINE Word modulo(Word a, Word b) {
+    int rest = int(a) % int(divisor(b));
+    return rest != 0 && (rest ^ int(b)) < 0 ? rest + b : rest;
+}
+
+// Floats. A sum of products is always fused, in one order, so that every shader gets the same result.
+
+INLINE float saturated(float x) { return least(greatest(x, 0.0f), 1.0f); }
+INLINE float mix(float a, float b, float t) { return fmaf(b, t, fmaf(-a, t, a)); }
+
+INLINE float smoothstep(float low, float high, float x) {
+    float t = saturated((x - low) / (high - low));
+    return t * t * fmaf(-2.0f, t, 3.0f);
+}
+
+template <int N> INLINE float dot(Vector<N> a, Vector<N> b) {
+    float sum = precise_multiply(a.e[0], b.e[0]);
+    EACH(i, N - 1) sum = fmaf(a.e[i + 1], b.e[i + 1], sum);
+    return sum;
+}
+
+template <int N> INLINE Vector<N> scaled(Vector<N> v, float by) {
+    EACH(i, N) v.e[i] *= by;
+    return v;
+}
+
+template <int N, int M> INLINE Array<Vector<N>, M> precise_scaled(Array<Vector<N>, M> matrix, float by) {
+    EACH(column, M) EACH(i, N) matrix.e[column].e[i] = precise_multiply(matrix.e[column].e[i], by);
+    return matrix;
+}
+
+template <int N, int M> INLINE Array<Vector<N>, M> scaled(Array<Vector<N>, M> matrix, float by) {
+    EACH(column, M) matrix.e[column] = scaled(matrix.e[column], by);
+    return matrix;
+}
+
+// `a` times `by`, plus `b`.
+template <int N> INLINE Vector<N> scaled_sum(Vector<N> a, float by, Vector<N> b) {
+    EACH(i, N) b.e[i] = fmaf(a.e[i], by, b.e[i]);
+    return b;
+}
+
+template <int N, int M> INLINE Vector<N> matrix_times_vector(Array<Vector<N>, M> matrix, Vector<M> v) {
+    Vector<N> sum = scaled(matrix.e[0], v.e[0]);
+    EACH(column, M - 1) sum = scaled_sum(matrix.e[column + 1], v.e[column + 1], sum);
+    return sum;
+}
+
+template <int N, int M> INLINE Vector<M> vector_times_matrix(Vector<N> v, Array<Vector<N>, M> matrix) {
+    Vector<M> products;
+    EACH(column, M) products.e[column] = dot(v, matrix.e[column]);
+    return products;
+}
+
+template <int N, int M, int K>
+INLINE Array<Vector<N>, K> matrix_times_matrix(Array<Vector<N>, M> left, Array<Vector<M>, K> right) {
+    Array<Vector<N>, K> product;
+    EACH(column, K) product.e[column] = matrix_times_vector(left, right.e[column]);
+    return product;
+}
+
+template <int N, int M> INLINE Array<Vector<M>, N> transposed(Array<Vector<N>, M> matrix) {
+    Array<Vector<M>, N> turned;
+    EACH(column, M) EACH(i, N) turned.e[i].e[column] = matrix.e[column].e[i];
+    return turned;
+}
+
+// GLSL's functions of whole vectors, under SPIR-V's names for them.
+
+template <int N> INLINE float Length(Vector<N> v) { return sqrtf(dot(v, v)); }
+template <int N> INLINE float Distance(Vector<N> a, Vector<N> b) { return Length(scaled_sum(b, -1.0f, a)); }
+template <int N> INLINE Vector<N> Normalize(Vector<N> v) { return scaled(v, rsqrtf(dot(v, v))); }
+template <int N> INLINE Vector<N> Reflect(Vector<N> ray, Vector<N> normal) {
+    return scaled_sum(normal, -2.0f * dot(normal, ray), ray);
+}
+template <int N> INLINE Vector<N> FaceForward(Vector<N> v, Vector<N> ray, Vector<N> normal) {
+    return dot(normal, ray) < 0.0f ? v : scaled(v, -1.0f);
+}
+
+INLINE float difference_of_products(float a, float b, float c, float d) { return fmaf(a, b, -precise_multiply(c, d)); }
+
+INLINE Vector<3> Cross(Vector<3> a, Vector<3> b) {
+    return {{difference_of_products(a.e[1], b.e[2], a.e[2], b.e[1]), difference_of_products(a.e[2], b.e[0], a.e[0], b.e[2]),
+             difference_of_products(a.e[0], b.e[1], a.e[1], b.e[0])}};
+}
+
+INLINE float Determinant(Array<Vector<2>, 2> m) {
+    return difference_of_products(m.e[0].e[0], m.e[1].e[1], m.e[0].e[1], m.e[1].e[0]);
+}
+INLINE float Determinant(Array<Vector<3>, 3> m) { return dot(m.e[0], Cross(m.e[1], m.e[2])); }
+
+INLINE Word PackUnorm4x8(Vector<4> v) {
+    Word word = 0;
+    EACH(i, 4) word |= to_unsigned(fmaf(saturated(v.e[i]), 255.0f, 0.5f)) << 8 * i;
+    return word;
+}
+
+INLINE Vector<4> UnpackUnorm4x8(Word word) {
+    Vector<4> v;
+    EACH(i, 4) v.e[i] = float(word >> 8 * i & 255) / 255.0f;
+    return v;
+}
+
+INLINE Vector<2> UnpackUnorm2x16(Word word) { return {{float(word & 65535) / 65535.0f, float(word >> 16) / 65535.0f}}; }
+
+// Rounds to the nearest, with ties to even. A NaN becomes an infinity.
+INLINE Word half_from_float(float x) {
+    Word sign = __float_as_uint(x) >> 16 & 0x8000;
+    float size = least(fabsf(x), 65536.0f);
+    if (size < 0x1p-14f) return sign | to_unsigned(rintf(size * 0x1p24f));
+    Word bits = __float_as_uint(size) - (112u << 23);
+    return sign | (bits + 0xfff + (bits >> 13 & 1)) >> 13;
+}
+
+// An infinity becomes 65536.
+INLINE float float_from_half(Word bits) {
+    Word size = bits & 0x7fff;
+    float value = size < 0x400 ? float(size) * 0x1p-24f : as_float((size << 13) + (112u << 23));
+    return bits & 0x8000 ? -value : value;
+}
+
+INLINE Word PackHalf2x16(Vector<2> v) { return half_from_float(v.e[0]) | half_from_float(v.e[1]) << 16; }
+INLINE Vector<2> UnpackHalf2x16(Word word) { return {{float_from_half(word), float_from_half(word >> 16)}}; }
+
+// The shaders' own functions that are faster so.
+
+INLINE Array<Word, 2> native_element(Array<Word, 2> first, Word index, Word bytes) {
+    return halves(joined(first) + Long(index) * bytes);
+}
+
+INLINE void native_store_three_bytes(Array<Word, 2> first, Word bytes) {
+    EACH(i, 3) at<unsigned char>(joined(first))[i] = bytes >> 8 * i;
+}

@@ -1,0 +1,78 @@
+#version 460
+#extension GL_GOOGLE_include_directive : require
+
+// Turns the sample at each pixel's centre into a depth, a normal and an id. It clears the sample if the picture
+// is still to be drawn with four.
+
+#include "pieces.glsl"
+#include "raster/visibility.glsl"
+#include "shading/fragments.glsl"
+
+layout(local_size_x = TILE, local_size_y = TILE) in;
+
+REFERENCE writeonly buffer FloatAt { float it; };
+REFERENCE writeonly buffer VectorAt { vec3 it; };
+REFERENCE writeonly buffer WordAt { uint it; };
+
+const uint NO_ID = ~0u;
+const uint INFINITY_BITS = 0x7f800000;
+const uint NAN_BITS = 0x7fc00000;
+
+// How far ahead of the camera a sample of the current draw is, in the world's units.
+float distance_of(float biased) {
+    float depth = unbiased_depth(biased);
+    float ahead = IS_ORTHOGRAPHIC ? (1.0 - 2.0 * depth) * VIEW.far : near_plane() / depth;
+    return ahead / BOUNDS.scale * VIEW.unit;
+}
+
+// In fitted space. Points and lines face the eye.
+vec3 normal_of(uint shape, vec2 centre) {
+    vec3 toward = -normalize(ray_direction(centre));
+    if (IS(POINTS | LINES)) return toward;
+    if (IS(SPHERES)) return sphere_fragment(shape, centre).normal;
+    Triangle triangle;
+    find_triangle(shape, triangle);
+    vec3 face = face_normal(triangle.corners);
+    vec3 blend = corner_normals(triangle, face) * weights_at(triangle.corners, centre);
+    vec3 normal = surface_normal(face, finite(blend) ? blend : vec3(0.0), toward);
+    // At a smooth surface's rim, the blend may lean a little away from the eye.
+    return normalize(normal - min(dot(normal, toward) - 1e-4, 0.0) * toward);
+}
+
+uint id_of(uint shape) {
+    if (!HAS_INSTANCES || !given(DRAW.ids)) return DRAW.id;
+    return read_word(DRAW.ids, shape / DRAW.max_shapes_in_instance);
+}
+
+void main() {
+    prepare_next_piece();
+    select_view_in_piece(gl_WorkGroupID.z);
+    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    if (any(greaterThanEqual(pixel, PICTURE))) return;
+
+    // A world with nothing solid has no visibility buffer.
+    uvec2 found = uvec2(0);
+    if (push.end != 0) found = take_lone_sample(pixel);
+    else if (given(push.visibility)) found = LoneSample(visibility_address(pixel)).it;
+
+    float distance = uintBitsToFloat(INFINITY_BITS);
+    vec3 normal = vec3(0.0);
+    uint id = NO_ID;
+    if (is_view_refused()) {
+        distance = uintBitsToFloat(NAN_BITS);
+        normal = vec3(distance);
+    } else if (KINDS != 0 && found.y != 0) {
+        select_draw_of(found.x);
+        uint shape = found.x - DRAW.first_shape;
+        distance = distance_of(uintBitsToFloat(found.y));
+        if (given(FRAME.normals)) normal = as_given(normal_of(shape, pixel + 0.5));
+        id = id_of(shape);
+    }
+
+    FloatAt depth_output = FloatAt(output_address(FRAME.depths, pixel, 4));
+    VectorAt normal_output = VectorAt(output_address(FRAME.normals, pixel, 12));
+    WordAt id_output = WordAt(output_address(FRAME.ids, pixel, 4));
+    if (given(FRAME.depths)) depth_output.it = distance;
+    if (given(FRAME.normals)) normal_output.it = normal;
+    if (given(FRAME.ids)) id_output.it = id;
+}
