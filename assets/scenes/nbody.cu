@@ -95,3 +95,13 @@ __global__ void measure(Totals* totals, const float4* bodies, const float4* velo
         atomicAdd(&totals->angular_momentum, spin);
     }
 }
+
+// A post kernel: it darkens the picture's corners, as a telescope's lens does.
+__global__ void vignette(float4* picture, int width, int height) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    if (x >= width || y >= height) return;
+    float u = 2 * (x + 0.5f) / width - 1, v = 2 * (y + 0.5f) / height - 1;
+    float kept = 1 - 0.15f * (u * u + v * v) * (u * u + v * v);
+    float4& pixel = picture[y * width + x];
+    pixel.x *= kept, pixel.y *= kept, pixel.z *= kept;
+}

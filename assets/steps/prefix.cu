@@ -89,17 +89,53 @@ __device__ inline Span own_span(size_t count) {
     return {first, min(first + EACH, count)};
 }
 
+// A thread's values. Where they can, they move 16 bytes at a time, since a warp's spans lie far apart.
+template <class T> struct SpanValues {
+    union {
+        uint4 chunks[EACH * sizeof(T) / 16];
+        T of[EACH];
+    };
+    int count;
+
+    __device__ bool moves_in_chunks(const T* first) const { return count == EACH && size_t(first) % 16 == 0; }
+
+    __device__ SpanValues(const T* values, Span span) {
+        const T* first = values + span.first;
+        count = span.end > span.first ? span.end - span.first : 0;
+        if (moves_in_chunks(first)) {
+#pragma unroll
+            for (int i = 0; i < sizeof chunks / 16; ++i) chunks[i] = reinterpret_cast<const uint4*>(first)[i];
+            return;
+        }
+#pragma unroll
+        for (int i = 0; i < EACH; ++i) of[i] = i < count ? first[i] : T();
+    }
+
+    __device__ void store(T* first) const {
+        if (moves_in_chunks(first)) {
+#pragma unroll
+            for (int i = 0; i < sizeof chunks / 16; ++i) reinterpret_cast<uint4*>(first)[i] = chunks[i];
+            return;
+        }
+#pragma unroll
+        for (int i = 0; i < EACH; ++i)
+            if (i < count) first[i] = of[i];
+    }
+};
+
 // The fold of all in the tile before this thread's span.
-template <class Op, class V> __device__ V before_span(const typename Op::Input* values, Span span, V& all) {
+template <class Op, class V> __device__ V before_span(const SpanValues<typename Op::Input>& values, V& all) {
     V own = Op::none();
-    for (size_t i = span.first; i < span.end; ++i) own = Op::join(own, Op::read(values[i]));
+#pragma unroll
+    for (int i = 0; i < EACH; ++i)
+        if (i < values.count) own = Op::join(own, Op::read(values.of[i]));
     return before_thread<Op>(own, all);
 }
 
 template <class Op>
 __global__ void fold_tiles(typename Op::Value* tiles, const typename Op::Input* values, size_t count) {
     typename Op::Value all;
-    before_span<Op>(values, own_span(count), all);
+    before_span<Op>({values, own_span(count)}, all);
     if (threadIdx.x == 0) tiles[blockIdx.x] = all;
 }
 
@@ -139,16 +175,19 @@ __global__ void join_exactly(unsigned* alarm, const ulonglong2* tiles, size_t co
 template <class T>
 __device__ bool scan_span(T* to, const T* values, size_t count, const T* tiles, size_t checked) {
     Span span = own_span(count);
+    SpanValues<T> own(values, span);
     T all;
-    T so_far = Sum<T>::join(tiles[blockIdx.x], before_span<Sum<T>>(values, span, all));
+    T so_far = Sum<T>::join(tiles[blockIdx.x], before_span<Sum<T>>(own, all));
     bool has_wrapped = false;
-    for (size_t i = span.first; i < span.end; ++i) {
-        const T value = values[i];
+#pragma unroll
+    for (int i = 0; i < EACH; ++i) {
+        const T value = own.of[i];
         const T next = Sum<T>::join(so_far, value);
-        has_wrapped |= i < checked && (next < so_far) != (value < T(0));
-        to[i] = so_far;
+        has_wrapped |= span.first + i < checked && (next < so_far) != (value < T(0));
+        own.of[i] = so_far;
         so_far = next;
     }
+    own.store(to + span.first);
     return has_wrapped;
 }
 
@@ -171,7 +210,7 @@ __global__ void compact(T* to, size_t capacity, const T* values, const Flag* kee
     size_t start = size_t(blockIdx.x) * TILE;
     size_t first_place = tiles[blockIdx.x];
     unsigned all;
-    unsigned place = before_span<Count<Flag>>(keep, span, all);
+    unsigned place = before_span<Count<Flag>>({keep, span}, all);
     for (size_t i = span.first; i < span.end; ++i)
         if (keep[i]) kept[place++] = i - start;
     __syncthreads();

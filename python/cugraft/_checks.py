@@ -51,6 +51,8 @@ def items(name: str, value: Any, *counts: int) -> list[Any]:
 
 
 def numbers(name: str, value: Any, *counts: int) -> list[float]:
+    if type(value) is tuple and len(value) in counts and set(map(type, value)) <= {float} and math.isfinite(sum(value)):
+        return list(value)
     return [number(name, item) for item in items(name, value, *counts)]
 
 

@@ -11,7 +11,6 @@ from typing import Any
 
 from . import _native
 from ._array import Array
-from ._picture import Picture, Wanted
 
 
 class Group:
@@ -40,29 +39,19 @@ class Group:
         if self._is_usable:
             self.gather(None, str(error))
 
-    def check_same(self, wanted: Wanted) -> None:
-        if len(set(self.gather(tuple(wanted)))) > 1:
-            raise ValueError("every rank needs the same `outputs` and `antialias`")
-
     def reduce(self, array: _native.Array, operation: str) -> None:
         self.gather(None)
         self._all_reduce(self._torch.from_dlpack(Array(array)), operation)
 
-    def join_outputs(self, picture: Picture) -> None:
-        """Gives each pixel the depth, the normal and the id of the rank whose surface is nearest."""
+    def select(self, keys: _native.Array, arrays: list[_native.Array]) -> None:
+        """Gives each row of the arrays the values of the rank whose key for it is greatest."""
         self.gather(None)
-        if picture.depth is None:
-            return
-        depth = self._torch.from_dlpack(picture.depth)
-        own = depth.clone()
-        self._all_reduce(depth, "MIN")
-        winner = self._torch.where(own == depth, self.rank, -1).int()
-        self._all_reduce(winner, "MAX")
-        for array in (picture.normals, picture.ids):
-            if array is not None:
-                values = self._torch.from_dlpack(array)
-                values[winner != self.rank] = 0
-                self._all_reduce(values, "SUM")
+        own = self._torch.from_dlpack(Array(keys))
+        greatest = own.clone()
+        self._all_reduce(greatest, "MAX")
+        for array in arrays:
+            values = self._torch.from_dlpack(Array(array))
+            self._all_reduce(values.masked_fill_((own != greatest)[:, None], 0), "SUM")
 
     def _all_reduce(self, tensor: Any, operation: str) -> None:
         self._is_usable = False

@@ -15,6 +15,7 @@ from ._camera import Camera
 Shape = tuple[int, ...]
 
 _MAX_ROWS = 1 << 30
+_SAMPLED = frozenset(["field", "image"])
 
 
 class Description(NamedTuple):
@@ -28,11 +29,21 @@ class Description(NamedTuple):
 def describe(name: str, kind: str | None, arguments: Mapping[str, Any], *, is_live: bool) -> Description:
     """With no `kind`, the arrays' shapes say which it is. A live object has sliders, and takes shapes for arrays."""
     try:
-        given = {key: value for key, value in arguments.items() if _is_given(key, value)}
-        blanks = {key: value for key, value in given.items() if _is_blank(key, value, is_live)}
-        inputs, look = _convert({key: value for key, value in given.items() if key not in blanks})
-        shapes = {key: array.shape for key, array in inputs.items()}
-        zeros = _blank_shapes(blanks, shapes, kind)
+        given = {}
+        blanks = {}
+        for key, value in arguments.items():
+            # `False` stands for the default, of every keyword but `lit`.
+            if value is None or (value is False and key != "lit"):
+                continue
+            if not hasattr(value, "__dlpack__") and _is_blank(key, value, is_live):
+                blanks[key] = value
+            else:
+                given[key] = value
+        inputs, look = _convert(given)
+        if not blanks and "faces" in inputs and "vertices" in inputs and _SAMPLED.isdisjoint(inputs):
+            kind = kind or ("Lines" if inputs["faces"].shape[1:] == (2,) else "Mesh")
+        shapes = {key: array.shape for key, array in inputs.items()} if blanks or kind is None else {}
+        zeros = _blank_shapes(blanks, shapes, kind) if blanks else {}
         shapes |= zeros
         if kind is None:
             kind = _infer_kind(shapes, look)
@@ -54,17 +65,17 @@ def changes(arguments: Mapping[str, Any]) -> _native.Properties:
 
 def view(keywords: Mapping[str, Any], *, has_sliders: bool) -> _native.View:
     """Of the keywords, those for the whole picture."""
-    given = {key: value for key in _VIEW if (value := keywords.get(key)) is not None and value is not False}
-    camera = given.pop("camera") if isinstance(given.get("camera"), Camera) else None
-    if camera is not None and (stray := given.keys() & {"target", "fov"}):
+    checked: dict[str, Any] = {}
+    for key, value in keywords.items():
+        if key not in _VIEW or value is None or value is False:
+            continue
+        if key == "camera" and isinstance(value, Camera):
+            checked["cameras"] = value._borrow()
+        else:
+            checked[key] = _VIEW[key](key, value)
+    if "cameras" in checked and (stray := checked.keys() & {"target", "fov"}):
         raise TypeError(f"`{min(stray)}` does not go with a `Camera`; give it to `Camera.look_at`")
-    checked = {key: _VIEW[key](key, value) for key, value in given.items()}
-    return _native.View(has_sliders, cameras=None if camera is None else camera._borrow(), **checked)
-
-
-def _is_given(key: str, value: Any) -> bool:
-    """`False` stands for the default, of every keyword but `lit`."""
-    return value is not None and (value is not False or key == "lit")
+    return _native.View(has_sliders, **checked)
 
 
 def _convert(given: Mapping[str, Any]) -> tuple[dict[str, _native.Input], dict[str, Any]]:
@@ -115,9 +126,10 @@ def _parse_colour_names(name: str, colours: Any) -> Any:
 
 
 def _check_faces(faces: _native.Input, vertices: _native.Input | None) -> None:
-    if "int" not in faces.dtype:
-        raise TypeError(f"`faces` must hold integers, not {faces.dtype}")
-    if faces.dtype == "uint8" and vertices is not None and faces.shape[:1] == vertices.shape[:1] > (256,):
+    dtype = faces.dtype
+    if "int" not in dtype:
+        raise TypeError(f"`faces` must hold integers, not {dtype}")
+    if dtype == "uint8" and vertices is not None and faces.shape[:1] == vertices.shape[:1] > (256,):
         raise TypeError("`faces` has a row of bytes for each vertex; if those are colours, give them as `colors=`")
 
 

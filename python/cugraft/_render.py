@@ -70,14 +70,10 @@ def render(
         return _render(vertices, faces, keywords, wanted(depth, outputs, antialias), None)
     ranks = Group(group)
     try:
-        own = wanted(depth, outputs, antialias)
-        ranks.check_same(own)
         if keywords.get("raster") not in (None, "auto", "cuda"):
             raise ValueError("`group` needs raster='cuda', which it has by default")
-        # Depth says which rank's normal and id a pixel takes.
-        own = own._replace(depth=own.depth or own.normals or own.ids)
-        picture = _render(vertices, faces, {**keywords, "raster": "cuda"}, own, ranks)
-        ranks.join_outputs(picture)
+        picture = _render(vertices, faces, {**keywords, "raster": "cuda"}, wanted(depth, outputs, antialias), ranks)
+        ranks.gather(None)
     except Exception as error:
         ranks.report(error)
         raise

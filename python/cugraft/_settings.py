@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from . import _checks, _libraries
+
+_CHOICES = frozenset(["backend", "device", "raster", "wireframe", "validate"])
 
 
 class Settings(NamedTuple):
@@ -25,6 +28,23 @@ def settings(
     given: Mapping[str, Any], devices: Mapping[str, int | None], window: bool = False, fps: float | None = 60
 ) -> Settings:
     """`devices` has the CUDA device of each array, by its argument's name."""
+    size = given.get("size", (1280, 720))
+    if type(size) is tuple and len(size) == 2 and _CHOICES.isdisjoint(given) and fps == 60:
+        own = set(devices.values()) or {_libraries.current_device()}
+        if len(own) == 1 and type(size[0]) is type(size[1]) is int:
+            return _usual_settings(size, own.pop(), bool(window))
+    return _checked_settings(given, devices, window, fps)
+
+
+@functools.lru_cache(64)
+def _usual_settings(size: tuple[int, int], device: int | None, window: bool) -> Settings:
+    """Checking takes a tenth of the time of a small picture, so those of a call with no choices are kept."""
+    return _checked_settings({"size": size}, {"vertices": device}, window, 60)
+
+
+def _checked_settings(
+    given: Mapping[str, Any], devices: Mapping[str, int | None], window: bool, fps: float | None
+) -> Settings:
     given = {key: value for key, value in given.items() if value is not None}
     if isinstance(given.get("size"), int | float):
         raise TypeError("`size` is the picture's (width, height); a point's is `point_size`")

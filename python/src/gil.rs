@@ -2,8 +2,11 @@
 
 use std::{
     cell::{Cell, RefCell},
-    process, ptr,
-    sync::{Mutex, MutexGuard, OnceLock, TryLockError},
+    ptr,
+    sync::{
+        Mutex, MutexGuard, OnceLock, TryLockError,
+        atomic::{AtomicBool, Ordering},
+    },
     thread,
     time::{Duration, Instant},
 };
@@ -12,6 +15,9 @@ use cugraft::interop::{Mark, cudarc::driver::sys};
 use pyo3::prelude::*;
 
 use crate::error::{Error, Exception, Result};
+
+static IS_USED: AtomicBool = AtomicBool::new(false);
+static IS_FORKED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     /// What a signal's handler has raised during this call.
@@ -22,8 +28,14 @@ thread_local! {
 
 /// A forked child has neither the library's threads nor its devices, so it would wait for ever.
 pub(crate) fn is_forked() -> bool {
-    static FIRST_USER: OnceLock<u32> = OnceLock::new();
-    *FIRST_USER.get_or_init(process::id) != process::id()
+    IS_USED.store(true, Ordering::Relaxed);
+    IS_FORKED.load(Ordering::Relaxed)
+}
+
+/// Python calls it in each forked child. Asking for the process's id in each call would be a system call.
+#[pyfunction]
+pub(crate) fn note_fork() {
+    IS_FORKED.store(IS_USED.load(Ordering::Relaxed), Ordering::Relaxed);
 }
 
 /// Runs `call` without the GIL.

@@ -31,6 +31,11 @@ impl Group for Ranks {
         self.call(|group| group.call_method1("gather", (own,))?.extract())
     }
 
+    fn select(&mut self, keys: DeviceArray, arrays: Vec<DeviceArray>) -> Option<()> {
+        let arrays = Vec::from_iter(arrays.into_iter().map(Array::new));
+        self.call(|group| group.call_method1("select", (Array::new(keys), arrays)).map(drop))
+    }
+
     fn reduce(&mut self, array: DeviceArray, reduction: Reduction) -> Option<()> {
         let name = match reduction {
             Reduction::Max => "MAX",

@@ -25,7 +25,7 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _native {
     use cugraft::{Sky, Up};
-    use pyo3::prelude::*;
+    use pyo3::{prelude::*, types::IntoPyDict};
 
     #[pymodule_export]
     use super::{
@@ -48,6 +48,9 @@ mod _native {
 
     #[pymodule_init]
     fn add_names(module: &Bound<PyModule>) -> PyResult<()> {
+        let hook = [("after_in_child", wrap_pyfunction!(crate::gil::note_fork, module)?)]
+            .into_py_dict(module.py())?;
+        module.py().import("os")?.call_method("register_at_fork", (), Some(&hook))?;
         module.add("UP_AXES", Up::NAMED.map(|(name, _)| name))?;
         module.add("SKIES", Sky::NAMED.map(|(name, _)| name))
     }

@@ -31,3 +31,10 @@ def test_the_network_learns_its_field(torch, tmp_path):
     errors = [float(said.split()[-1]) for _, said in (first, later)]
     assert errors[1] < min(0.03, errors[0] / 3)
     assert (later[0][..., 0] - later[0][..., 2] > 40).mean() > 0.02
+
+
+def test_a_network_learns_from_pictures_in_its_own_graph(gpu, torch, tmp_path):
+    first, later = (picture_and_output("torch_one_launch", 128, frames, tmp_path) for frames in (1, 600))
+    errors = [float(said.split()[-1]) for _, said in (first, later)]
+    assert errors[1] < errors[0] / 3
+    assert (later[0][..., 0] - later[0][..., 2] > 40).mean() > 0.005

@@ -136,6 +136,10 @@ impl<'a> Method<'a> {
         }
         let declaration = self.name(instruction, "");
         let _ = match opcode {
+            // A long array lies in memory, where clearing it would take each thread longer than an idle pass.
+            Op::Variable if self.type_of(instruction).is_long_array() => {
+                write!(self.variables, "{declaration};")
+            }
             // A shader may copy a variable that it has not set, which C++ does not allow.
             Op::Variable => write!(self.variables, "{declaration}={{}};"),
             Op::Phi => write!(self.variables, "{declaration};{declaration}_next;"),

@@ -29,6 +29,11 @@ pub enum Length {
 }
 
 impl Type {
+    /// Whether it has more elements than any vector or matrix.
+    pub fn is_long_array(&self) -> bool {
+        matches!(self, Self::Array(_, Length::Known(5..)))
+    }
+
     /// Its size in a buffer, where nothing is padded.
     pub fn bytes(&self) -> usize {
         match self {

@@ -14,6 +14,7 @@ REFERENCE writeonly buffer FindingsAt {
 };
 // On the device: for each flag, the stamp of the last frame that raised it.
 REFERENCE coherent buffer LatchesAt { uint at[FRAME_FLAGS]; };
+REFERENCE buffer CachedLatchesAt { uint at[FRAME_FLAGS]; };
 
 const uint CHECKING_THREADS = TILE * TILE;
 // The most turns that a thread gives to all its checks, which bounds their time.
@@ -26,6 +27,8 @@ const uint MAX_COLOUR_TURNS = 256;
 // A write to the host is slow, so only the first thread that raises a flag makes one.
 void raise_flag(uint flag) {
     LatchesAt latches = LatchesAt(FRAME.latches);
+    // A cached copy spares the one slice of the cache that has the latch from every warp's visit.
+    if (CachedLatchesAt(FRAME.latches).at[flag] == FRAME.stamp) return;
     if (latches.at[flag] == FRAME.stamp || atomicExchange(latches.at[flag], FRAME.stamp) == FRAME.stamp)
         return;
     FindingsAt findings = FindingsAt(FRAME.findings);
@@ -150,10 +153,13 @@ void send_findings(bool sees_shape, uint checks) {
     // A workgroup takes each draw.
     uint end = min(draws, min(workgroups, 1 << DRAW_BITS) * MAX_CHECKING_TURNS);
     uint turns = clamp(MAX_CHECKING_TURNS / (end / workgroups + 1), 1, MAX_COLOUR_TURNS);
-    for (current_draw = workgroup; current_draw < end; current_draw += workgroups) {
-        if ((checks & CHECKS_VIEW) != 0) check_geometry();
-        if ((checks & CHECKS_COLOURS) != 0) check_colours(turns);
-    }
+    // Each check is a chain of loads, so a draw's go to different workgroups.
+    uint first = workgroup > 0 ? workgroup - 1 : workgroups - 1;
+    for (current_draw = first; (checks & CHECKS_VIEW) != 0 && current_draw < end; current_draw += workgroups)
+        check_geometry();
+    first = first > 0 ? first - 1 : workgroups - 1;
+    for (current_draw = first; (checks & CHECKS_COLOURS) != 0 && current_draw < end; current_draw += workgroups)
+        check_colours(turns);
 }
 
 #endif

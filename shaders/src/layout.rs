@@ -364,6 +364,12 @@ shared_structs! {
         first_view: uint,
         /// Its part in a joined picture, such as [`JOIN_OFFER`], or 0.
         joining: uint,
+        /// The picture's columns, where the view has fewer.
+        picture_columns: uint,
+        /// Likewise its rows.
+        picture_rows: uint,
+        /// Then each of the view's pixels fills so many of those. Otherwise it is 0.
+        enlargement: uint,
         /// This process's number among those that join.
         rank: uint,
         /// A number above 0 that the frames before it have not had.
@@ -534,6 +540,8 @@ shared_structs! {
         radius_stride: uint,
         /// 1 if its instances count towards the bounds as boxes, and not by their vertices.
         is_boxed: uint,
+        /// 1 if its vertices are all finite and all in use, so that a survey needs no faces.
+        uses_all_vertices: uint,
         /// 1 if the host needs no count of its positions that are not finite.
         expects_gaps: uint,
         /// What a position is multiplied by, after any pose, on its way to local space.

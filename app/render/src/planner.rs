@@ -92,6 +92,16 @@ impl Planner {
         })
     }
 
+    /// The request's, if that is above 1 and can be had.
+    fn enlargement(&self, request: &Request) -> Option<u32> {
+        Some(request.enlargement).filter(|&it| it > 1 && request.has_one_sample && !self.programs.is_hardware)
+    }
+
+    /// The view's columns and rows.
+    pub(crate) fn view_size(&self, request: &Request) -> [u32; 2] {
+        self.target.size().map(|side| side.div_ceil(self.enlargement(request).unwrap_or(1)))
+    }
+
     /// Lists the passes for the description, and makes their memory. Returns the work that is known so far.
     pub(crate) fn plan(
         &mut self,
@@ -100,7 +110,7 @@ impl Planner {
         request: &Request,
         tracking: Tracking,
     ) -> Result<u64> {
-        let size = self.target.size();
+        let size = self.view_size(request);
         let (first_view, view_count) = request.views.filter(|_| view.batch.is_some()).unwrap_or((0, 1));
         let batch_views = view.batch.map_or(1, |batch| batch.count);
         check_worlds(world, batch_views)?;
@@ -257,9 +267,12 @@ impl Planner {
             veto: shaders::address(request.veto),
             joining: join.joining,
             rank: join.rank,
+            picture_columns: self.target.size()[0],
+            picture_rows: self.target.size()[1],
+            enlargement: self.enlargement(request).unwrap_or(0),
             first_view: request.views.map_or(0, |(first, _)| first),
             bloom: crate::scratch::address_of(&self.scratch.bloom),
-            bloom_levels: bloom.map_or(0, |_| crate::bloom::levels(self.target.size()).len() as u32),
+            bloom_levels: bloom.map_or(0, |_| crate::bloom::levels(self.view_size(request)).len() as u32),
             bloom_strength: bloom.map_or(0.0, |bloom| bloom.strength),
             bloom_threshold: bloom.map_or(0.0, |bloom| bloom.threshold),
             ..shaders::Frame::default()

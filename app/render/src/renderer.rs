@@ -206,10 +206,16 @@ impl Renderer {
         depth_bias::has_surface(&self.planner.description)
     }
 
+    /// The columns and rows that the next frame draws. They are the target's, unless the request enlarges them.
+    pub fn view_size(&self) -> [u32; 2] {
+        self.planner.view_size(&self.request)
+    }
+
     /// The next frame's camera. `turns` says that it will go all round.
     pub fn view(&mut self, world: &World, space: LocalSpace, turns: bool) -> Viewpoint {
         let mut viewpoint = self.orbit.viewpoint(world, space, self.planner.target.size());
         viewpoint.view.turns = turns.into();
+        viewpoint.view.pixels = self.view_size().map(|side| side as f32);
         viewpoint
     }
 
@@ -318,7 +324,7 @@ impl Renderer {
     fn plan(&mut self, input: &FrameInput, fit_history: &mut FitHistory) -> Result<(u64, FitStep)> {
         let FrameInput { world, buffers, view, submitted, is_live, expects_gaps, .. } = *input;
         let addresses = Addresses { buffers, placeholder: self.fit.address() };
-        let height = self.target().size()[1];
+        let height = self.view_size()[1];
         let description = &mut self.planner.description;
         description.reports_all_ranges = self.request.join.is_some();
         description.rebuild(world, &view.space, addresses, height)?;

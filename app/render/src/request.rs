@@ -7,6 +7,9 @@ use cugraft_world::BufferHandle;
 pub struct Request {
     /// Whether a pixel has one sample, in place of four.
     pub has_one_sample: bool,
+    /// With one sample, one camera and no `outputs`: how many pixels wide and high the square is that a sample fills.
+    /// 0 is 1, and so is any number for the graphics pipeline.
+    pub enlargement: u32,
     /// The first of a [batch](Batch)'s views that are drawn, and how many. By default that is the first alone.
     pub views: Option<(u32, u32)>,
     pub outputs: Outputs,

@@ -14,10 +14,10 @@ pub(crate) struct Overflow {
 }
 
 impl Overflow {
-    pub(crate) fn new(device: &DrawDevice) -> Result<Self> {
+    pub(crate) fn new(device: &DrawDevice, veto: Block) -> Result<Self> {
         let allocator =
             device.allocator().ok_or_else(|| Error::input("only CUDA's drawing can be recorded"))?;
-        Ok(Self { veto: allocator.unset(4)?, report: allocator.on_host(4)? })
+        Ok(Self { veto, report: allocator.on_host(4)? })
     }
 
     /// Lifts the veto, as each frame must first.

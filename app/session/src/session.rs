@@ -221,7 +221,7 @@ impl Session {
 
     /// As [`Self::capture_on_device`], for a picture that has nothing to do with the frames before it. All
     /// that it leaves out is noted, at once and whatever has been noted before. With a `group`, it has every
-    /// process's colours, and this one's own depths, normals and ids.
+    /// process's geometry.
     #[doc(hidden)]
     pub fn capture_standalone(
         &mut self,
@@ -809,7 +809,8 @@ impl SessionInternals for Session {
     fn begin_logs(&mut self, paths: &LogPaths) -> Result<()> {
         let inputs = self.frames.input_files();
         let description = self.description();
-        let FrameLoop { simulation, diagnostics, ring, context, .. } = &mut self.frames;
+        let [compute_lane, drawing_lane] = self.frames.lane_names();
+        let FrameLoop { simulation, diagnostics, ring, .. } = &mut self.frames;
         let logs = &mut diagnostics.logs;
         let simulation = simulation.as_ref().ok_or_else(no_scene)?;
         if let Some(path) = &paths.csv {
@@ -817,11 +818,7 @@ impl SessionInternals for Session {
         }
         if let Some(path) = &paths.trace {
             let title = format!("{}: {description}", simulation.scene.name());
-            let lanes = [
-                "host",
-                context.compute.lane_name(),
-                if context.drawing.vulkan().is_some() { "Vulkan" } else { "drawing" },
-            ];
+            let lanes = ["host", compute_lane, drawing_lane];
             logs.trace = Some(Trace::create(path, &inputs, &title, lanes)?);
             ring.start_tracing();
         }

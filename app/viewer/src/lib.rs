@@ -20,6 +20,7 @@ mod overlay;
 mod overlay_renderer;
 mod pacer;
 mod present;
+mod quality;
 mod viewer;
 mod window;
 

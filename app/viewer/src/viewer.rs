@@ -19,6 +19,7 @@ use crate::{
     overlay_renderer::OverlayRenderer,
     pacer::Pacer,
     present::{PresenterFactory, Screen},
+    quality::Quality,
 };
 
 /// How often a display that shows nothing is tried again.
@@ -53,6 +54,7 @@ pub(crate) struct Viewer {
     legends: LiveLegends,
     input: Input,
     pacer: Pacer,
+    quality: Quality,
     /// The cursor's shape and the like, until the display takes them.
     platform_output: Option<egui::PlatformOutput>,
     settings: Settings,
@@ -69,6 +71,7 @@ impl Viewer {
             legends: LiveLegends::default(),
             input: Input::new(context, display.scale),
             pacer: Pacer::new(session.frames().fps, Instant::now()),
+            quality: Quality::new(display.size),
             platform_output: None,
             settings,
             session,
@@ -234,10 +237,30 @@ impl Viewer {
         )
     }
 
+    /// Only for a scene that moves. Flat out is for measuring, and a program's window is for looking at its data.
+    fn may_lose_quality(&self) -> bool {
+        let frames = self.session.frames();
+        let has_steps = frames.simulation.as_ref().is_some_and(|it| !it.blueprint.plan.steps().is_empty());
+        let is_watched = self.settings.role == Role::Standalone
+            && !self.controls().is_paused
+            && !self.controls().is_flat_out;
+        has_steps && is_watched && frames.device().is_cpu()
+    }
+
     fn draw(&mut self, advance: Advance, began: Instant) -> Result<()> {
         let controls = self.controls();
         self.screen.present(&mut self.session)?;
-        let stats = self.screen.draw(&mut self.session, advance)?;
+        let may_lose_quality = self.may_lose_quality();
+        let renderer = &mut self.session.frames_mut().renderer;
+        if may_lose_quality {
+            renderer.request = self.quality.request();
+        } else {
+            self.quality.forget_frames();
+        }
+        self.overlay.reduced_size = renderer.request.has_one_sample.then(|| renderer.view_size());
+        let stats = self.screen.draw(&mut self.session, advance);
+        self.session.frames_mut().renderer.request = Default::default();
+        let stats = stats?;
         // Flat out, the host lays out the next overlay while the kernels run, and only then presents.
         if !controls.is_flat_out || controls.is_paused || self.settings.role == Role::Embedded {
             self.screen.present(&mut self.session)?;
@@ -245,6 +268,9 @@ impl Viewer {
         self.session.grow_if_outgrown()?;
         if let Some(interval) = self.pacer.count_drawn(began).filter(|_| !controls.is_paused) {
             self.overlay.measurements.record(&self.session, Sample { interval, stats });
+            if let Some(drawing) = stats.vulkan.filter(|_| may_lose_quality) {
+                self.quality.record(interval, drawing);
+            }
         }
         Ok(())
     }

@@ -80,6 +80,8 @@ pub struct Lines {
 /// See [`Geometry::Triangles`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Triangles {
+    /// Whether each vertex is known to be finite and in use, as an isosurface's are.
+    pub uses_all_vertices: bool,
     /// Their corners.
     pub vertices: Vertices,
     /// Three or four floats for each vertex. Without them, each triangle is flat.

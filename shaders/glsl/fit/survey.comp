@@ -59,6 +59,15 @@ void inspect_posed_boxes(uint thread, uint threads) {
     }
 }
 
+// Each vertex stands for its share of the triangles' corners.
+void gather_vertices(uint thread, uint threads) {
+    uint corners = max((corner_count() + DRAW.max_vertices / 2) / DRAW.max_vertices, 1);
+    for (uint vertex = thread; vertex < DRAW.max_vertices; vertex += threads) {
+        vec3 position = corner_position(vertex);
+        if (finite(position)) gather(position, vertex, hull_of_ball(position, 0.0), corners);
+    }
+}
+
 void main() {
     select_dispatched_draw();
     uint own = gl_LocalInvocationIndex;
@@ -78,6 +87,10 @@ void main() {
 
     uint shapes_in_primitive = IS(PAIRED_KINDS) ? 2 : 1;
     uint primitives = is_wanted && !is_boxed ? shape_count() / shapes_in_primitive : 0;
+    if (IS(TRIANGLES) && !IS_INSTANCED && DRAW.uses_all_vertices != 0 && primitives > 0 && !reports) {
+        gather_vertices(thread, threads);
+        primitives = 0;
+    }
     for (uint i = thread; i < primitives; i += threads) inspect(i * shapes_in_primitive);
     add_counts(reports);
 

@@ -86,7 +86,7 @@ void rasterise(uint samples) {
         c = corner_at(vertices.z);
     }
     uint shape = DRAW.first_shape + current_instance * DRAW.max_shapes_in_instance + current_shape;
-    int shares = shares_of(a, b, c);
+    int shares = shares_of(a, b, c, 1);
     if (shares == SMALL) {
         Setup setup;
         if (!set_up(a, b, c, setup)) return;

@@ -91,7 +91,7 @@ void main() {
         Corner a, b, c;
         if (!find_corners(triangle, a, b, c)) continue;
         if (!has_lists && job >= shared_jobs) {
-            int shares = shares_of(a, b, c);
+            int shares = shares_of(a, b, c, 1);
             if (shares < 1 || (shares > 1 && has_shares)) continue;
         }
         vec3 polygon[8];

@@ -12,7 +12,7 @@ layout(constant_id = 5) const uint LANES = 1;
 layout(local_size_x = RASTER_THREADS) in;
 
 void rasterise(Corner a, Corner b, Corner c, uint triangle, uint lane) {
-    int shares = shares_of(a, b, c);
+    int shares = shares_of(a, b, c, LANES);
     uint shape = DRAW.first_shape + triangle;
     if (shares == SMALL) {
         Setup setup;

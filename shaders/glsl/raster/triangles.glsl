@@ -104,8 +104,9 @@ ivec4 pixel_box(ivec2 a, ivec2 b, ivec2 c) {
 const int CULLED = -1;
 const int SMALL = 0;
 
-// Among how many teams of threads a triangle is shared, so that each gets about as much to do.
-int shares_of(Corner a, Corner b, Corner c) {
+// Among how many teams of threads a triangle is shared, so that each gets about as much to do. `lanes` threads would
+// fill a small one.
+int shares_of(Corner a, Corner b, Corner c, uint lanes) {
     if (needs_clipping(a, b, c)) {
         if (!(finite(a.clip) && finite(b.clip) && finite(c.clip))) return CULLED;
         vec3 x = vec3(a.clip.x, b.clip.x, c.clip.x);
@@ -119,7 +120,7 @@ int shares_of(Corner a, Corner b, Corner c) {
         return is_outside ? CULLED : IS(LINES) ? 4 : 256;
     }
     ivec2 extent = max(a.at, max(b.at, c.at)) - min(a.at, min(b.at, c.at));
-    if (max(extent.x, extent.y) < 32 * SUBPIXELS && extent.x * extent.y < 100 * SUBPIXELS * SUBPIXELS)
+    if (max(extent.x, extent.y) < 32 * SUBPIXELS && extent.x * extent.y < int(lanes) * 100 * SUBPIXELS * SUBPIXELS)
         return SMALL;
     ivec4 box = pixel_box(a.at, b.at, c.at);
     vec2 sides = box.zw - box.xy + 1;

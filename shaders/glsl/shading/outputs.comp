@@ -18,11 +18,23 @@ const uint NO_ID = ~0u;
 const uint INFINITY_BITS = 0x7f800000;
 const uint NAN_BITS = 0x7fc00000;
 
-// How far ahead of the camera a sample of the current draw is, in the world's units.
+// How far ahead of the camera a sample of the current draw is, in fitted space.
 float distance_of(float biased) {
     float depth = unbiased_depth(biased);
-    float ahead = IS_ORTHOGRAPHIC ? (1.0 - 2.0 * depth) * VIEW.far : near_plane() / depth;
-    return ahead / BOUNDS.scale * VIEW.unit;
+    return IS_ORTHOGRAPHIC ? (1.0 - 2.0 * depth) * VIEW.far : near_plane() / depth;
+}
+
+// A sample's depth comes from corners that were snapped to the raster, which shows on a steep triangle. The ray's own
+// is better, unless the triangle is edge-on, or so large that the sum of its corners cancels.
+float refined_distance(float sampled, uint shape, vec2 centre) {
+    if (!IS(TRIANGLES | QUADS | GRID)) return sampled;
+    Triangle triangle;
+    find_triangle(shape, triangle);
+    mat3 corners = triangle.corners;
+    mat3 from_eye = mat3(corners[0] - VIEW.eye, corners[1] - VIEW.eye, corners[2] - VIEW.eye);
+    float own = dot(from_eye * weights_at(corners, centre), VIEW.forward);
+    float reach = largest(max(abs(from_eye[0]), max(abs(from_eye[1]), abs(from_eye[2]))));
+    return abs(own - sampled) < 0.02 * sampled && reach < 30.0 * sampled ? own : sampled;
 }
 
 // In fitted space. Points and lines face the eye.
@@ -64,7 +76,7 @@ void main() {
     } else if (KINDS != 0 && found.y != 0) {
         select_draw_of(found.x);
         uint shape = found.x - DRAW.first_shape;
-        distance = distance_of(uintBitsToFloat(found.y));
+        distance = refined_distance(distance_of(uintBitsToFloat(found.y)), shape, pixel + 0.5) / BOUNDS.scale * VIEW.unit;
         if (given(FRAME.normals)) normal = as_given(normal_of(shape, pixel + 0.5));
         id = id_of(shape);
     }
@@ -72,6 +84,9 @@ void main() {
     FloatAt depth_output = FloatAt(output_address(FRAME.depths, pixel, 4));
     VectorAt normal_output = VectorAt(output_address(FRAME.normals, pixel, 12));
     WordAt id_output = WordAt(output_address(FRAME.ids, pixel, 4));
+    // Of several processes, the one with the greatest key has the pixel. The shares are not in use yet.
+    LoneSample key = LoneSample(output_address(FRAME.shares, pixel, 8));
+    if (given(FRAME.shares)) key.it = uvec2(FRAME.rank, found.y);
     if (given(FRAME.depths)) depth_output.it = distance;
     if (given(FRAME.normals)) normal_output.it = normal;
     if (given(FRAME.ids)) id_output.it = id;

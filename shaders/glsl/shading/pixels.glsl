@@ -17,14 +17,33 @@ void store_three_bytes(address first, uint bytes) {
     }
 }
 
+// A window that is behind draws one sample for a square of its pixels.
+bool is_enlarged() { return HAS_ONE_SAMPLE && !HAS_VIEWS && FRAME.enlargement != 0; }
+
+// Writes the first `count` of two words to each pixel of such a square.
+void fill_square(address first, ivec2 square, uvec2 words, uint count) {
+    uvec2 size = uvec2(FRAME.picture_columns, FRAME.picture_rows);
+    uvec2 low = uvec2(square) * FRAME.enlargement;
+    uvec2 high = min(low + FRAME.enlargement, size);
+    for (uint y = low.y; y < high.y; ++y) {
+        PixelWords row = PixelWords(element(first, y * size.x, 4 * count));
+        for (uint x = low.x; x < high.x; ++x) {
+            row.at[count * x] = words.x;
+            if (count == 2) row.at[2 * x + 1] = words.y;
+        }
+    }
+}
+
 // `srgb` is from 0 to 1.
 void store_pixel(ivec2 pixel, vec3 srgb) {
     if (FRAME.is_packed != 0) {
         store_three_bytes(output_address(FRAME.pixels, pixel, 3), packUnorm4x8(vec4(srgb, 0.0)));
         return;
     }
+    uint word = packUnorm4x8(vec4(srgb.bgr, 1.0));
     PixelWords words = PixelWords(output_address(FRAME.pixels, pixel, 4));
-    words.at[0] = packUnorm4x8(vec4(srgb.bgr, 1.0));
+    if (is_enlarged()) fill_square(FRAME.pixels, pixel, uvec2(word), 1);
+    else words.at[0] = word;
 }
 
 #endif

@@ -99,9 +99,15 @@ void store(ivec2 pixel, vec3 colour) {
     if (HAS_ADDITIVE_POINTS || IS_JOINED) colour = with_additive_light(colour, added);
     if (IS_LINEAR) {
         vec3 light = min(colour, 65504.0);
+        uvec2 words = uvec2(packHalf2x16(light.rg), packHalf2x16(vec2(light.b, 0.0)) | alpha_for_post_steps());
+        // The renderer's own bloom works at the view's size.
+        if (is_enlarged() && FRAME.bloom_levels == 0) {
+            fill_square(FRAME.light, pixel, words, 2);
+            return;
+        }
         PixelWords halves = PixelWords(pixel_address(FRAME.light, pixel, 8));
-        halves.at[0] = packHalf2x16(light.rg);
-        halves.at[1] = packHalf2x16(vec2(light.b, 0.0)) | alpha_for_post_steps();
+        halves.at[0] = words.x;
+        halves.at[1] = words.y;
         return;
     }
     store_pixel(pixel, srgb_from_linear(colour));

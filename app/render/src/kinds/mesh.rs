@@ -11,4 +11,5 @@ pub(super) const REMEDY: &str = "look for positions or indices that have gone wr
 pub(super) fn describe(draw: &mut Draw, mesh: &Triangles, addresses: Addresses) {
     vertices::describe(draw, &mesh.vertices, addresses);
     vertices::describe_normals(draw, mesh.normals, addresses);
+    draw.uses_all_vertices = mesh.uses_all_vertices.into();
 }

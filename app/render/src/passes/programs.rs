@@ -123,8 +123,7 @@ impl Programs {
             sky: self.sky as u32,
             is_linear: 1,
             has_light_background: self.has_light_background.into(),
-            has_views: self.has_views.into(),
-            ..Constants::default()
+            ..self.samples()
         };
         Program { shader: Shader::Develop, constants }
     }

@@ -275,7 +275,7 @@ impl<'a> Builder<'a> {
             let is_grid = matches!(plan.variant.kind, Kind::Grid | Kind::Image);
             let items = if is_grid { plan.shapes / 2 } else { plan.shapes };
             let key = BatchKey { lanes, ..BatchKey::new(Shader::SmallTriangles, variant) };
-            self.batcher.request(key, index, self.workgroups(items * u64::from(lanes), 1));
+            self.batcher.request(key, index, self.workgroups(items * u64::from(lanes) / std::env::var("EACH").map_or(1, |v| v.parse().unwrap()) /* TUNE */, 1));
         }
         self.flush(0);
     }

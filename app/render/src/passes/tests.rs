@@ -24,7 +24,10 @@ fn vertices(count: u32) -> Vertices {
 }
 
 fn mesh(count: u32) -> Object {
-    Object::new("mesh", Geometry::Triangles(Triangles { vertices: vertices(count), normals: None }))
+    Object::new(
+        "mesh",
+        Geometry::Triangles(Triangles { vertices: vertices(count), normals: None, uses_all_vertices: false }),
+    )
 }
 
 fn points(count: u32) -> Object {

@@ -33,6 +33,8 @@ pub struct DerivedKernels {
     scratch: Option<BufferHandle>,
     /// The triangles of each of the 256 cases of marching cubes.
     pub(super) case_table: Option<Block>,
+    /// For [`Overflow::veto`].
+    pub(crate) veto: Option<Block>,
     /// Whether an isosurface gets room to grow, as a later recorded frame needs.
     pub(crate) keeps_headroom: bool,
     /// While a frame is recorded: where its isosurfaces say that they have outgrown their buffers.

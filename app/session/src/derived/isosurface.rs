@@ -134,6 +134,9 @@ impl Isosurface {
         let vertices = u64::from(vertex_count);
         let triangles = u64::from(triangle_count);
         if deriver.kernels.keeps_headroom && borrowed.is_none() && overflow.is_none() {
+            if deriver.kernels.veto.is_none() {
+                deriver.kernels.veto = Some(deriver.ring.suballocate(4, Visibility::KernelsOnly)?);
+            }
             let room = |count: u64| 12 * (count + count / 2).max(MIN_ROOM);
             deriver.reserve(&mut self.count, 4, Visibility::Vulkan)?;
             deriver.reserve(&mut self.positions, room(vertices), Visibility::Vulkan)?;
@@ -167,6 +170,7 @@ impl Isosurface {
             }
         }
         Ok(Triangles {
+            uses_all_vertices: overflow.is_none(),
             vertices: Vertices {
                 positions: BufferView { buffer: positions, words: 3 },
                 len: Count::fixed(vertex_count),

@@ -173,6 +173,11 @@ impl FrameLoop {
         &self.context.compute
     }
 
+    /// What the kernels' side and the drawing's are called in times and traces.
+    pub fn lane_names(&self) -> [&'static str; 2] {
+        [self.compute().lane_name(), if self.device().vulkan().is_some() { "Vulkan" } else { "drawing" }]
+    }
+
     /// The picture's size in pixels.
     pub fn size(&self) -> [u32; 2] {
         self.renderer.target().size()
@@ -387,10 +392,12 @@ impl FrameLoop {
             return Err(Error::input("a scene's frame cannot be recorded in another graph")
                 .with_help("attach that graph to the scene"));
         }
-        let overflow = Arc::new(Overflow::new(&self.context.drawing)?);
+        // A suballocation cannot be made now, so an isosurface has made this one. With none, it is never used.
+        let veto = self.objects.derived_kernels.veto.clone().map_or_else(|| self.ring.allocate(4), Ok)?;
+        let overflow = Arc::new(Overflow::new(&self.context.drawing, veto)?);
         self.objects.compact(&mut self.world);
         // The graph derives all geometry, since it cannot know which inputs will change.
-        let has_surfaces = self.objects.invalidate_derived();
+        let has_surfaces = self.objects.invalidate_derived() && self.objects.derived_kernels.veto.is_some();
         if has_surfaces {
             overflow.reset(&mut self.ring)?;
         }

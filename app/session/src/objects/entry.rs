@@ -249,9 +249,11 @@ impl Entry {
                 vertices: self.vertices(),
                 width: number(Setting::LineWidth).unwrap_or(world::Lines::DEFAULT_WIDTH),
             }),
-            Form::Triangles | Form::Quads => {
-                Geometry::Triangles(Triangles { vertices: self.vertices(), normals })
-            }
+            Form::Triangles | Form::Quads => Geometry::Triangles(Triangles {
+                vertices: self.vertices(),
+                normals,
+                uses_all_vertices: false,
+            }),
             Form::Grid => Geometry::Grid(world::Grid {
                 positions: self.main(),
                 columns: layout.inner[0] as u32,
@@ -374,5 +376,5 @@ fn no_triangles(buffer: BufferHandle) -> Triangles {
     let view = BufferView { buffer, words: 3 };
     let none = Count::fixed(0);
     let vertices = Vertices { positions: view, len: none, indices: Indices::List(buffer), primitives: none };
-    Triangles { vertices, normals: Some(view) }
+    Triangles { vertices, normals: Some(view), uses_all_vertices: false }
 }

@@ -33,6 +33,11 @@ impl Blocks {
         Outputs { pixels, is_packed: true, depths, normals, ids }
     }
 
+    /// Those that are taken at the pixels' centres, each with its channel.
+    pub(super) fn centres(&self) -> impl Iterator<Item = (Block, (Number, usize))> {
+        self.0.iter().zip(CHANNELS).skip(1).filter_map(|(block, channel)| Some((block.clone()?, channel)))
+    }
+
     /// Where each starts in staging memory that holds so many pixels, and where the last ends.
     fn staged_offsets(&self, pixels: u64) -> ([u64; 4], u64) {
         let mut end = 0;

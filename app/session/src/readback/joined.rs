@@ -17,7 +17,10 @@ use cugraft_render::{
 use cugraft_shaders::{HULL_WORDS, JOIN_FINISH, JOIN_OFFER, JOIN_SHADE, JOIN_SURVEY, SHARE_WORDS};
 use cugraft_world::{Geometry, OffsetScale, Points, Range, World};
 
-use super::device_pictures::{Capture, DevicePictures};
+use super::{
+    capture_options::CaptureOptions,
+    device_pictures::{Capture, DevicePictures},
+};
 use crate::{
     arrays::{DeviceArray, DevicePicture},
     frames::{Advance, FrameLoop},
@@ -41,6 +44,8 @@ pub trait Group {
     fn gather(&mut self, own: Statement) -> Option<Vec<Statement>>;
     /// Replaces each number with the reduction of all the processes'. That has happened when it returns.
     fn reduce(&mut self, array: DeviceArray, reduction: Reduction) -> Option<()>;
+    /// Gives each row of the arrays the values of the process whose key for that row is greatest. No two are equal.
+    fn select(&mut self, keys: DeviceArray, arrays: Vec<DeviceArray>) -> Option<()>;
 }
 
 /// It changes the ranges and the points' widths of the session's world, so those objects serve this picture alone.
@@ -102,6 +107,15 @@ fn join(pictures: &mut DevicePictures, mut capture: Capture, group: &mut dyn Gro
     run(&mut capture, stage(colours_only, JOIN_SURVEY, join))?;
     join.has_surface = agree_on_survey(capture.frames, bytemuck::cast_slice_mut(hull.mapped()), group)?;
     run(&mut capture, stage(all_outputs, JOIN_OFFER, join))?;
+    let ready = capture.frames.ring.mark()?;
+    let array = |block, number, shape| {
+        DeviceArray::new(block, (number, shape), ready.clone(), &capture.transfers.on_host)
+    };
+    let centres = blocks.centres().map(|(block, (number, count))| array(block, number, vec![pixels, count]));
+    let centres = Vec::from_iter(centres);
+    if !centres.is_empty() {
+        group.select(array(shares.clone(), Number::I64, vec![pixels]), centres).ok_or_else(group_failed)?;
+    }
     reduce(&mut capture, group, keys.clone(), Number::I64, Reduction::Max)?;
     run(&mut capture, stage(colours_only, JOIN_SHADE, join))?;
     reduce(&mut capture, group, shares.clone(), Number::F32, Reduction::Sum)?;
@@ -119,7 +133,8 @@ fn group_failed() -> Error {
 
 /// Takes the local space of the process with the most geometry, and refuses processes that differ in their views.
 fn agree_on_view(capture: &mut Capture, group: &mut dyn Group) -> Result<()> {
-    let (views, antialias) = (capture.views(), capture.options.antialias);
+    let views = capture.views();
+    let CaptureOptions { with_depth, with_normals, with_ids, antialias, .. } = *capture.options;
     let frames = &mut *capture.frames;
     frames.derive_now()?;
     frames.world.camera = frames.objects.view.choose_camera(&frames.world, true);
@@ -139,6 +154,7 @@ fn agree_on_view(capture: &mut Capture, group: &mut dyn Group) -> Result<()> {
     let own = Statement::from([
         ("`size`".into(), words(&frames.size())),
         ("`antialias`".into(), words(&[antialias.into()])),
+        ("`outputs`".into(), words(&[with_depth, with_normals, with_ids].map(u32::from))),
         ("number of cameras".into(), words(&[views])),
         (
             "`up`, `sky` and `background`".into(),

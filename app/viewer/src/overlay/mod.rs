@@ -42,6 +42,8 @@ pub(crate) struct Overlay {
     pub(crate) notices: Notices,
     /// `None` where pictures reach no display.
     pub(crate) presenter: Option<PresenterInfo>,
+    /// The samples of the last picture, if it had fewer than it should.
+    pub(crate) reduced_size: Option<[u32; 2]>,
     graph: Option<GraphView>,
     objects: ObjectList,
 }
@@ -60,6 +62,7 @@ impl Overlay {
             measurements: Measurements::default(),
             notices,
             presenter: None,
+            reduced_size: None,
             graph: None,
             objects: ObjectList::default(),
         }
@@ -131,6 +134,7 @@ impl Overlay {
             objects: &mut self.objects,
             measurements: &self.measurements,
             presenter: self.presenter,
+            reduced_size: self.reduced_size,
             graph_summary: self.graph.as_ref().and_then(GraphView::summary),
             holds_plots: has_plots && !has_room_for_plots,
         };

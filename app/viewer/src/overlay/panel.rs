@@ -36,6 +36,7 @@ pub(super) struct Panel<'a> {
     pub(super) objects: &'a mut ObjectList,
     pub(super) measurements: &'a Measurements,
     pub(super) presenter: Option<PresenterInfo>,
+    pub(super) reduced_size: Option<[u32; 2]>,
     /// What the frame's graph has, in words.
     pub(super) graph_summary: Option<String>,
     /// Whether the scene's plots have no room for a card of their own.
@@ -147,6 +148,9 @@ impl Panel<'_> {
         let devices = format!("{}\n{drawing}", frames.compute().describe());
         let presenting = self.presenter.map_or("no display", |presenter| presenter.description);
         ui.label(faint(format!("{devices}\n{}; {presenting}", self.session.memory_path())));
+        if let Some([columns, rows]) = self.reduced_size {
+            ui.label(format!("{columns}×{rows} samples, to keep up; pause for all"));
+        }
         ui.separator();
     }
 
@@ -167,9 +171,9 @@ impl Panel<'_> {
         }
         ui.label(RichText::new(format!("A frame: {}", self.calls_in_words())).color(theme::HOST));
         ui.label(faint(self.launch_mode_in_words()));
-        let compute_lane = self.session.frames().compute().lane_name();
-        self.measurements.times.show(ui, compute_lane);
-        self.measurements.timeline.show(ui, compute_lane);
+        let lanes = self.session.frames().lane_names();
+        self.measurements.times.show(ui, lanes);
+        self.measurements.timeline.show(ui, lanes);
         if self.is_standalone() {
             self.comparison(ui);
         }
@@ -300,7 +304,12 @@ impl Panel<'_> {
         let Requests { controls, shows_graph, .. } = self.requests;
         ui.horizontal(|ui| {
             ui.label(faint("rasteriser"));
-            for raster in [Raster::Hardware, Raster::Compute] {
+            let choices: &[_] = if controls.raster == Raster::Cuda {
+                &[Raster::Cuda]
+            } else {
+                &[Raster::Hardware, Raster::Compute]
+            };
+            for &raster in choices {
                 ui.selectable_value(&mut controls.raster, raster, raster.name());
             }
             ui.checkbox(&mut controls.is_wireframe, "wireframe");

@@ -50,13 +50,12 @@ impl Timeline {
         self.updated = Some(Instant::now());
     }
 
-    /// `compute_lane` is the name of the kernels' side.
-    pub(super) fn show(&self, ui: &mut Ui, compute_lane: &str) {
+    pub(super) fn show(&self, ui: &mut Ui, [compute_lane, drawing_lane]: [&str; 2]) {
         let size = vec2(ui.available_width(), 3.0 * LANE_PITCH + 14.0);
         let (area, response) = ui.allocate_exact_size(size, egui::Sense::hover());
         let painter = ui.painter_at(area);
         let axis = Axis::new(&self.busy, area.left() + 46.0, area.right());
-        let titles = [("host", theme::HOST), (compute_lane, theme::COMPUTE), ("Vulkan", theme::VULKAN)];
+        let titles = [("host", theme::HOST), (compute_lane, theme::COMPUTE), (drawing_lane, theme::VULKAN)];
         let mut hovered = None;
         for (row, (lane, (title, colour))) in LANES.iter().zip(titles).enumerate() {
             let top = area.top() + row as f32 * LANE_PITCH;

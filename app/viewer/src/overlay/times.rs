@@ -70,13 +70,12 @@ impl Times {
         recent.get(recent.len().saturating_sub(1) / 2).copied().unwrap_or_default()
     }
 
-    /// `compute_lane` is the name of the kernels' side.
-    pub(super) fn show(&self, ui: &mut Ui, compute_lane: &str) {
+    pub(super) fn show(&self, ui: &mut Ui, [compute_lane, drawing_lane]: [&str; 2]) {
         let series = [
             Series { name: "frame", colour: Color32::from_gray(235), time_of: |it| Some(it.interval) },
             Series { name: "host", colour: theme::HOST, time_of: |it| Some(it.stats.host) },
             Series { name: compute_lane, colour: theme::COMPUTE, time_of: |it| it.stats.compute },
-            Series { name: "Vulkan", colour: theme::VULKAN, time_of: |it| it.stats.vulkan },
+            Series { name: drawing_lane, colour: theme::VULKAN, time_of: |it| it.stats.vulkan },
         ];
         let times_at = |percent| {
             series.each_ref().map(|it| percentile(self.0.iter().filter_map(it.time_of).collect(), percent))

@@ -32,7 +32,7 @@ pub(super) fn geometry(draw: &DrawSpec, context: &mut DrawContext) -> Result<Geo
         Primitive::Triangles | Primitive::Quads => {
             let vertices = vertices(draw, primitive, context)?;
             let normals = normals(draw, vertices.len.max.into(), context)?;
-            Geometry::Triangles(Triangles { vertices, normals })
+            Geometry::Triangles(Triangles { vertices, normals, uses_all_vertices: false })
         }
     })
 }

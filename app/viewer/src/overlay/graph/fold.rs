@@ -18,7 +18,9 @@ pub(super) struct Node {
     pub(super) inner: usize,
 }
 
-pub(super) fn fold(steps: &[Step]) -> Vec<Node> {
+pub(super) fn fold(steps: &[Step], has_vulkan: bool) -> Vec<Node> {
+    let [first, last] =
+        if has_vulkan { ["wait for Vulkan", "signal Vulkan"] } else { ["start", "the drawing's kernels"] };
     let semaphore = |name: &str, after| Node {
         name: name.into(),
         kind: "semaphore",
@@ -27,9 +29,9 @@ pub(super) fn fold(steps: &[Step]) -> Vec<Node> {
         inner: 0,
         after,
     };
-    let mut nodes = vec![semaphore("wait for Vulkan", Vec::new())];
+    let mut nodes = vec![semaphore(first, Vec::new())];
     let ends = add(&mut nodes, steps, &[0], 0);
-    nodes.push(semaphore("signal Vulkan", ends));
+    nodes.push(semaphore(last, ends));
     nodes
 }
 
@@ -144,7 +146,7 @@ mod tests {
         let looping = Step::while_loop("loop", a, 9, vec![step("inner", a), step("inner", a)]);
         let turn = [step("move", a), step("solve", a), step("solve", a), looping];
         let steps = [&[step("aside", b)][..], &turn, &turn, &turn].concat();
-        let nodes = fold(&steps);
+        let nodes = fold(&steps, true);
         let shown = Vec::from_iter(
             nodes.iter().map(|node| format!("{} ×{} after {:?}", node.name, node.steps.len(), node.after)),
         );
