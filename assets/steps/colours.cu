@@ -91,12 +91,13 @@ __device__ inline void add(unsigned* counts, float value) {
     counts[LIT] += 1;
     counts[UNDER_ONE] += value < 1;
     counts[NOT_WHOLE] += value != truncf(value);
+    counts[LEVELS] += level_of(value);
+    if (value <= 1) return;
     for (int scale = 0; scale < 2; ++scale) {
         counts[OVER + scale] += value > top_of(scale);
         counts[TWICE_OVER + scale] += value > 2 * top_of(scale);
         counts[FAR + scale] += value > top_of(scale) * MAX_OVERSHOOT;
     }
-    counts[LEVELS] += level_of(value);
 }
 
 // Judges a finished launch's totals, and leaves them as zeros.
@@ -111,7 +112,7 @@ __device__ inline unsigned judge(Totals* totals, History* history, bool has_hist
 // One block does it all, so each thread keeps many loads in flight. They bypass the cache of its multiprocessor,
 // which does not see what other blocks wrote.
 __device__ inline void rescale(float* values, size_t count, float old_top, float new_top) {
-    constexpr int AT_ONCE = 32;
+    constexpr int AT_ONCE = 16;
     for (size_t first = threadIdx.x; first < count; first += AT_ONCE * THREADS) {
         float loaded[AT_ONCE];
 #pragma unroll
@@ -150,7 +151,7 @@ __global__ void gather(float* to, Totals* totals, History* history, bool has_his
     unsigned counts[COUNTERS] = {};
 #pragma unroll
     for (int k = 0; k < EACH; ++k) {
-        if (first + k * THREADS < count) to[first + k * THREADS] = values[k] / guessed_top;
+        if (first + k * THREADS < count) to[first + k * THREADS] = guessed_top == 1 ? values[k] : values[k] / guessed_top;
         if (!has_alpha || first % 4 != 3) add(counts, values[k]);
     }
 #pragma unroll

@@ -31,7 +31,7 @@ pub enum Length {
 impl Type {
     /// Whether it has more elements than any vector or matrix.
     pub fn is_long_array(&self) -> bool {
-        matches!(self, Self::Array(_, Length::Known(5..)))
+        matches!(self, Self::Array(_, Length::Fixed(5..)))
     }
 
     /// Its size in a buffer, where nothing is padded.

@@ -35,11 +35,8 @@ INLINE Word to_signed(float x) { return x >= 0x1p31f ? ~0u >> 1 : x > -0x1p31f ?
 
 #else
 
-template <class T> INLINE T* at(Long address) {
-    T* pointer = (T*)address;
-    __builtin_assume(__isGlobal(pointer));
-    return pointer;
-}
+// The compiler then knows which memory it is, and an atomic whose result is not used does not wait for that.
+template <class T> INLINE T* at(Long address) { return (T*)__cvta_global_to_generic(address); }
 
 template <class T> struct Aligned { T value; };
 template <class T> struct __align__(16) Aligned<Array<T, 4>> { Array<T, 4> value; };

@@ -39,6 +39,19 @@ vec3 given_colour(uint index) {
     return read_colour(DRAW.colours, DRAW.colour_words, DRAW.colour_encoding, index);
 }
 
+// As `given_colour` for each, with one choice of the encoding.
+mat3 given_colours(uvec3 indices) {
+    mat3 colours;
+    if (DRAW.colour_encoding == SRGB_BYTES) {
+        [[unroll]] for (int i = 0; i < 3; ++i) colours[i] = unpackUnorm4x8(read_word(DRAW.colours, indices[i])).rgb;
+    } else {
+        [[unroll]] for (int i = 0; i < 3; ++i) colours[i] = read_vector(DRAW.colours, DRAW.colour_words, indices[i]);
+    }
+    if (DRAW.colour_encoding == LINEAR_FLOATS) return colours;
+    [[unroll]] for (int i = 0; i < 3; ++i) colours[i] = linear_from_srgb(clamp(colours[i], 0.0, 1.0));
+    return colours;
+}
+
 // `position` is the vertex's, in fitted space.
 vec3 vertex_colour(uint vertex, vec3 position) {
     if (DRAW.is_coloured_by_height != 0) return height_colour(position);
@@ -73,8 +86,7 @@ vec3 blended_colour(uvec3 vertices, vec3 weights, vec3 position) {
         colour = mapped_colour(blended_scalar(scalars, weights));
     }
     if (DRAW.colours_per != PER_VERTEX) return colour;
-    mat3 colours = mat3(given_colour(vertices.x), given_colour(vertices.y), given_colour(vertices.z));
-    return colour * (colours * weights);
+    return colour * (given_colours(vertices) * weights);
 }
 
 // The current shape's face: its point, segment, path, triangle, quad or cell.

@@ -137,7 +137,12 @@ bool has_additive_light(ivec2 pixel) {
 // draw. `sees_shape` is true for some thread of a workgroup whose pixels have a solid shape. `checks` are
 // the frame's, which the thread has asked for early so as not to wait here.
 void send_findings(bool sees_shape, uint checks) {
+    bool checks_view = (checks & CHECKS_VIEW) != 0;
+    if (checks_view && (sees_shape || has_additive_light(ivec2(gl_GlobalInvocationID.xy))) && BOUNDS.is_refused == 0)
+        raise_flag(IS_SEEN);
     uint workgroup = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;
+    // Nearly all have nothing more to do.
+    if (workgroup >= push.draw_count + 2) return;
     uint workgroups = gl_NumWorkGroups.x * gl_NumWorkGroups.y;
     uint thread = workgroup * CHECKING_THREADS + gl_LocalInvocationIndex;
     // The draws are the same in all the piece's views.
@@ -145,21 +150,17 @@ void send_findings(bool sees_shape, uint checks) {
     if (HAS_VIEWS && thread == 0 && VIEW.is_invalid != 0) raise_flag(HAS_INVALID_VIEW);
     for (current_draw = thread; current_draw < draws; current_draw += workgroups * CHECKING_THREADS)
         send_state();
-
     if (checks == 0 || BOUNDS.is_refused != 0) return;
-    if ((checks & CHECKS_VIEW) != 0) {
-        if (sees_shape || has_additive_light(ivec2(gl_GlobalInvocationID.xy))) raise_flag(IS_SEEN);
-    }
+
     // A workgroup takes each draw.
     uint end = min(draws, min(workgroups, 1 << DRAW_BITS) * MAX_CHECKING_TURNS);
-    uint turns = clamp(MAX_CHECKING_TURNS / (end / workgroups + 1), 1, MAX_COLOUR_TURNS);
     // Each check is a chain of loads, so a draw's go to different workgroups.
     uint first = workgroup > 0 ? workgroup - 1 : workgroups - 1;
-    for (current_draw = first; (checks & CHECKS_VIEW) != 0 && current_draw < end; current_draw += workgroups)
+    for (current_draw = first; checks_view && current_draw < end; current_draw += workgroups)
         check_geometry();
     first = first > 0 ? first - 1 : workgroups - 1;
     for (current_draw = first; (checks & CHECKS_COLOURS) != 0 && current_draw < end; current_draw += workgroups)
-        check_colours(turns);
+        check_colours(clamp(MAX_CHECKING_TURNS / (end / workgroups + 1), 1, MAX_COLOUR_TURNS));
 }
 
 #endif

@@ -86,6 +86,8 @@ shared_constants! {
     STAGE = 5;
     /// The threads in a workgroup that takes shapes.
     RASTER_THREADS = 128;
+    /// The points that a thread tests for being hidden, before it fills the rest.
+    POINTS_IN_RUN = 32;
     /// The threads that share a sphere.
     SPHERE_THREADS = 32;
     /// The threads in a workgroup that copies.

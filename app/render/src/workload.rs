@@ -22,8 +22,8 @@ const POINT_WORK: f64 = 2.0;
 /// Measuring a point that covers no more pixels than this costs about as much as drawing it.
 const NARROW_POINT: f64 = 16.0;
 
-/// The pixels of the views that are drawn at a time.
-const PIXELS_IN_PIECE: u64 = 1 << 20;
+/// The pixels of the views that are drawn at a time. Fewer would spend their time between kernels.
+const PIXELS_IN_PIECE: u64 = 1 << 22;
 /// A dispatch has a workgroup along z for each of them, times its draws.
 const MAX_VIEWS_IN_PIECE: u64 = 4096;
 
@@ -50,8 +50,8 @@ impl WorkLimit {
         Self { pixels, is_cpu: device.is_cpu() }
     }
 
-    /// How many views of a batch are drawn at a time, if each has so much `work`. Their samples should stay in the
-    /// cache, and their shapes be numbered in 32 bits.
+    /// How many views of a batch are drawn at a time, if each has so much `work`. Their shapes must be numbered
+    /// in 32 bits.
     pub(crate) fn views_in_piece(self, description: &Description, size: [u32; 2], work: u64) -> u32 {
         let piece = std::env::var("PIECE").map_or(PIXELS_IN_PIECE, |v| v.parse().unwrap()); // TUNE
         let by_memory = piece / (u64::from(size[0]) * u64::from(size[1]));

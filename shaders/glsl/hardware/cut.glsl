@@ -6,5 +6,5 @@
 // a corner that is not finite, or cannot be seen.
 bool project_triangle(uint triangle, out Corner a, out Corner b, out Corner c) {
     if (!find_corners(triangle, a, b, c)) return false;
-    return shares_of(a, b, c) != CULLED;
+    return shares_of(a, b, c, 1) != CULLED;
 }

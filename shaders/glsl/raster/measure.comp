@@ -29,7 +29,7 @@ float pixels_of_point(uint shape) {
 float pixels_of_triangle(uint shape) {
     Corner a, b, c;
     if (!find_corners(shape, a, b, c)) return 0.0;
-    return shares_of(a, b, c) > SMALL ? work_of(a, b, c) : 0.0;
+    return shares_of(a, b, c, 1) > SMALL ? work_of(a, b, c) : 0.0;
 }
 
 float pixels_of(uint shape) {

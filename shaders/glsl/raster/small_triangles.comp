@@ -17,8 +17,7 @@ void rasterise(Corner a, Corner b, Corner c, uint triangle, uint lane) {
     if (shares == SMALL) {
         Setup setup;
         if (!set_up(a, b, c, setup)) return;
-        // A mesh's triangles vary more in size, and fill faster a sample at a time.
-        if (LANES == 1 && !HAS_ONE_SAMPLE && IS(GRID_KINDS)) {
+        if (LANES == 1 && !HAS_ONE_SAMPLE && (IS(GRID_KINDS) || !HAS_VIEWS)) {
             fill_sample_rows(setup, shape);
             return;
         }

@@ -12,7 +12,9 @@ vec3 backdrop_light(vec3 light) { return IS_NEUTRAL ? film_curve(light) : light;
 // The sky's output at the pixel with this centre. `angle` is a pixel's.
 vec3 sky_output(vec3 toward, float angle, vec2 centre) {
     if (HAS_BACKGROUND) return output_of_plain(FRAME.background);
-    vec3 sky = output_of_light(backdrop_light(backdrop(toward) + lights_in_sky(toward, angle)));
+    vec3 sky = backdrop_light(backdrop(toward) + lights_in_sky(toward, angle));
+    // The neutral curve would leave it as it is.
+    if (!IS_NEUTRAL) sky = output_of_light(sky);
     // Dither of about one step of 8-bit sRGB hides the bands of a smooth gradient.
     if (!IS_LINEAR) sky += (fract(dot(centre, vec2(0.75488, 0.56984))) - 0.5) * 0.008 * sqrt(sky);
     return sky;

@@ -135,10 +135,11 @@ Fragment triangle_fragment(uint shape, vec2 pixel, vec2 place, vec3 toward) {
     float edge = IS_WIREFRAME ? edge_share(corners, pixel + 0.5) : NO_EDGE;
     vec3 colour = blended_colour(vertices, weights, corners * weights);
     vec3 face = face_normal(corners);
-    mat3 normals = corner_normals(triangle, face);
     // A mirror leaves the outside of an object its front.
     bool is_front = (dot(face, towards_eye(VIEW.eye - corners[0])) >= 0.0) != is_mirrored();
     colour *= is_front ? DRAW.tint : DRAW.back_tint;
+    if (!IS(GRID) && !given(DRAW.normals)) return Fragment(colour, surface_normal(face, vec3(0.0), to_eye), to_eye, edge, 0.0);
+    mat3 normals = corner_normals(triangle, face);
     vec3 normal = surface_normal(face, normals * weights, to_eye);
     return Fragment(colour, normal, to_eye, edge, surface_roundness(corners, normals, to_eye));
 }

@@ -74,6 +74,7 @@ vec3 shade_by_lamps(Fragment fragment) {
     vec3 on_round = (0.8 + colour) * max(1.0 - light, 0.0);
     light += spot * mix(on_flat, on_round, fragment.roundness);
 
+    if (DRAW.clearcoat == 0.0) return light;
     float fresnel = 0.04 + 0.96 * (1.0 - roughness) * grazing * grazing * grazing * grazing * grazing;
     return mix(light, vec3(room), DRAW.clearcoat * fresnel);
 }

@@ -31,6 +31,8 @@ const MAX_PYRAMID_WORKGROUPS: u64 = 4096;
 /// A draw with more points than this for each pixel is drawn in stretches, each twice as long as all before
 /// it.
 const POINTS_IN_A_PIXEL: u64 = 2;
+/// Enough to fill a large GPU twice.
+const MIN_POINT_THREADS: u64 = 1 << 19;
 /// The triangles of an instance that keep a workgroup busy, but not for long.
 const WORKGROUP_TRIANGLES: std::ops::RangeInclusive<u32> = RASTER_THREADS..=8192;
 
@@ -316,12 +318,19 @@ impl<'a> Builder<'a> {
             let mut first = first_stretch;
             while first < plan.shapes {
                 let end = (3 * first).min(plan.shapes);
+                // Each thread has a run of points, as far as that leaves enough threads.
+                let fewest = (end - first).min(MIN_POINT_THREADS);
+                let threads = if plan.rows > 1 {
+                    end - first
+                } else {
+                    (end - first).div_ceil(shaders::POINTS_IN_RUN.into()).max(fewest)
+                };
                 self.each_pixel(programs.farthest(), 0);
                 let piece = self.piece;
                 self.passes.push(Pass::Compute(Dispatch {
                     program: programs.for_variant(Shader::SolidPoints, plan.variant),
                     workgroups: Workgroups::Direct([
-                        self.workgroups(end - first, plan.rows),
+                        self.workgroups(threads, plan.rows),
                         plan.rows,
                         piece.view_count,
                     ]),

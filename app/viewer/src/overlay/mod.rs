@@ -109,7 +109,9 @@ impl Overlay {
         // With no scene, the ring may still have a program's graph.
         let plan = frames.simulation.as_ref().map_or(frames.ring.plan(), |it| &it.blueprint.plan);
         self.graph.take_if(|graph| !graph.suits(plan));
-        let graph = self.graph.get_or_insert_with(|| GraphView::new(plan));
+        let graph = self
+            .graph
+            .get_or_insert_with(|| GraphView::new(plan, session.frames().device().vulkan().is_some()));
         if self.requests.controls.times_steps {
             graph.add_times(&frames.ring.step_times());
         }

@@ -195,6 +195,9 @@ impl Panel<'_> {
 
     fn launch_mode_in_words(&self) -> String {
         match (self.requests.controls.launch_mode, &self.graph_summary) {
+            (LaunchMode::Graph, _) if self.session.raster() == Raster::Cuda => {
+                "The frame and its drawing were recorded once, as a graph. One call replays it.".into()
+            }
             (LaunchMode::Graph, Some(inside)) => format!(
                 "The frame was recorded once, as a graph with {inside} between two semaphores. \
                  One call replays it."

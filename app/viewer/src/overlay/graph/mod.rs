@@ -34,8 +34,8 @@ fn counts(plan: &Plan) -> [usize; 2] {
 }
 
 impl GraphView {
-    pub(super) fn new(plan: &Plan) -> Self {
-        let nodes = fold::fold(&plan.steps_of(Parts::Both));
+    pub(super) fn new(plan: &Plan, has_vulkan: bool) -> Self {
+        let nodes = fold::fold(&plan.steps_of(Parts::Both), has_vulkan);
         let layout = (nodes.len() <= MAX_NODES).then(|| layout::lay_out(&nodes, WIDTH));
         Self { made_from: counts(plan), times: vec![Duration::ZERO; nodes.len()], nodes, layout }
     }
