@@ -95,6 +95,9 @@ template <class... P> struct Arguments<List<P...>> {
     const Word* block;
     Word indirect;
     Word words[sizeof...(P) ? sizeof...(P) : 1];
+
+    // Where no parameter has the top bit of `indirect`, that says whether the kernel waits for the one before itself.
+    __device__ bool waits_itself() const { return sizeof...(P) < 64 && indirect >> 63; }
 };
 
 template <class P> __device__ constexpr bool fits_a_word() {

@@ -11,10 +11,17 @@ __device__ __forceinline__ void* cugraft_global_pointer(unsigned long long word)
     __builtin_assume(__isGlobal(pointer));
     return pointer;
 }
-// Where a graph's edge is programmatic, lets the next kernel start, and waits for the one before to end.
-__device__ __forceinline__ void cugraft_await_earlier_kernels() {
+// Where a graph's edge is programmatic, lets the next kernel start.
+__device__ __forceinline__ void cugraft_release_later_kernels() {
 #if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.launch_dependents;\n\tgriddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+// Waits there for the kernel before to end. As a template, it gives way to the toolkit's own.
+template <int = 0> __device__ __forceinline__ void cudaGridDependencySynchronize() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
 }
 
@@ -28,8 +35,12 @@ __device__ __forceinline__ void cugraft_await_earlier_kernels() {
     };                                                                                              \
     extern "C" __attribute__((global)) __attribute__((launch_bounds(THREADS))) void                 \
     ENTRY(const cugraft::Arguments<PARAMETERS> cugraft_arguments) {                                 \
-        cugraft_await_earlier_kernels();                                                            \
+        const bool cugraft_waits_itself = cugraft_arguments.waits_itself();                         \
+        cugraft_release_later_kernels();                                                            \
+        if (!cugraft_waits_itself) cudaGridDependencySynchronize<>();                               \
         cugraft::call(cugraft_arguments, ENTRY##_call());                                           \
+        /* A thread that has left early must not let later kernels overtake the one before. */      \
+        if (cugraft_waits_itself) cudaGridDependencySynchronize<>();                                \
     }
 
 #undef __global__

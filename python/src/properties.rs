@@ -64,10 +64,8 @@ impl Properties {
         self.arrays.iter().fold(self.owned.clone(), |all, (attribute, array)| {
             let source = array.get().source();
             // SAFETY: as `Reading::InPlace` says.
-            all.array(
-                *attribute,
-                if reading == Reading::InPlace { unsafe { source.in_place() } } else { source },
-            )
+            let source = if reading == Reading::InPlace { unsafe { source.in_place() } } else { source };
+            all.array(*attribute, source)
         })
     }
 }

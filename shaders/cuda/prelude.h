@@ -226,6 +226,12 @@ INLINE Array<Word, 2> native_element(Array<Word, 2> first, Word index, Word byte
     return halves(joined(first) + Long(index) * bytes);
 }
 
+INLINE void native_prefetch(Array<Word, 2> place) {
+#ifndef CUGRAFT_CPU
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(joined(place)));
+#endif
+}
+
 INLINE void native_store_three_bytes(Array<Word, 2> first, Word bytes) {
     EACH(i, 3) at<unsigned char>(joined(first))[i] = bytes >> 8 * i;
 }

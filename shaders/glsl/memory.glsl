@@ -40,6 +40,9 @@ address element(address first, uint index, uint bytes) {
     return address(low, first.y + high + carry);
 }
 
+// Asks for memory that will be read soon. Only CUDA has a form of this that does anything.
+void prefetch(address place) {}
+
 uint read_word(address words, uint index) { return Words(element(words, index, 4)).at[0]; }
 
 float read_float(address floats, uint index) { return uintBitsToFloat(read_word(floats, index)); }

@@ -98,10 +98,13 @@ fn no_vulkan_driver_names_a_package() {
     let folder = folder_with(&[]);
     let nowhere =
         ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].map(|variable| (variable, folder.path().join("missing")));
-    assert_contains(
-        &expect(1, cugraft(folder.path(), EXPORT).envs(nowhere)).stderr,
-        &["Vulkan has no driver", "mesa-vulkan-drivers"],
-    );
+    for (status, raster) in [(0, "auto"), (1, "compute")] {
+        let mut command = cugraft(folder.path(), &format!("{EXPORT} --raster {raster}"));
+        assert_contains(
+            &expect(status, command.envs(nowhere.clone())).stderr,
+            &["Vulkan has no driver", "mesa-vulkan-drivers"],
+        );
+    }
 }
 
 fn a_gpu_without_nvrtc_is_an_error_not_a_switch() {

@@ -4,6 +4,7 @@
 mod arrays;
 mod bad_scenes;
 mod batches;
+mod cameras;
 mod command_line;
 mod compiling;
 mod data_files;
@@ -21,6 +22,7 @@ mod headers;
 mod heap;
 mod interruptions;
 mod isosurface;
+mod kernel_drawing;
 mod language;
 mod layouts;
 mod leaks;
@@ -67,6 +69,7 @@ fn main() -> std::process::ExitCode {
     arrays::add(&mut suite);
     bad_scenes::add(&mut suite);
     batches::add(&mut suite);
+    cameras::add(&mut suite);
     command_line::add(&mut suite);
     compiling::add(&mut suite);
     data_files::add(&mut suite);
@@ -82,6 +85,7 @@ fn main() -> std::process::ExitCode {
     growth::add(&mut suite);
     interruptions::add(&mut suite);
     isosurface::add(&mut suite);
+    kernel_drawing::add(&mut suite);
     language::add(&mut suite);
     headers::add(&mut suite);
     heap::add(&mut suite);

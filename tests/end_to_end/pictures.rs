@@ -7,8 +7,8 @@ use cugraft::{Backend, LaunchMode, Raster, Scene, Session};
 use crate::{
     register,
     support::{
-        RASTERS, Suite, after, data, folder_with, image::Image, options, read, scene_from, scene_with,
-        small_sizes,
+        ALL_RASTERS, Suite, after, data, drawn_by, folder_with, image::Image, options, read, scene_from,
+        scene_with, small_sizes,
     },
 };
 
@@ -31,7 +31,7 @@ const GOLDEN: [(&str, u64); 13] = [
 
 pub fn add(suite: &mut Suite) {
     for (name, frame) in GOLDEN {
-        for raster in RASTERS {
+        for raster in ALL_RASTERS {
             let test = format!("pictures::{name}_matches_its_golden_picture::{raster:?}").to_lowercase();
             suite.on_each_backend(&test, &[], move |backend| golden(name, frame, backend, raster));
         }
@@ -58,7 +58,7 @@ fn picture(scene: &Scene, frame: u64, backend: Backend) -> Image {
 fn golden(name: &str, frame: u64, backend: Backend, raster: Raster) {
     let take_three = |session: &mut Session| Ok([session.capture()?, session.capture()?, session.capture()?]);
     let [before, actual, next] =
-        after(frame - 1, &load(name), &options(backend).raster(raster), take_three).map(Image::from);
+        after(frame - 1, &load(name), &drawn_by(backend, raster), take_three).map(Image::from);
     let path = data(&format!("golden/{name}.png"));
     if env::var_os("CUGRAFT_BLESS").is_some() && (backend, raster) == (Backend::Cpu, Raster::Hardware) {
         actual.save(&path);

@@ -10,7 +10,7 @@ use glam::Vec3;
 use crate::{
     register,
     support::{
-        ANY_DRAW, RASTERS, Suite, after, folder_with,
+        ALL_RASTERS, ANY_DRAW, RASTERS, Suite, after, drawn_by, folder_with,
         image::Image,
         options,
         process::{backend_flag, cugraft, expect},
@@ -32,7 +32,7 @@ pub fn add(suite: &mut Suite) {
 }
 
 fn picture(toml: &str, source: &str, backend: Backend, raster: Raster) -> Image {
-    after(0, &scene_from(toml, source), &options(backend).raster(raster), Session::capture).into()
+    after(0, &scene_from(toml, source), &drawn_by(backend, raster), Session::capture).into()
 }
 
 /// The middles of the pixels that are far more of one channel than of the others.
@@ -48,7 +48,7 @@ fn a_cell_that_is_nan_is_magenta(backend: Backend) {
     let toml = "buffers.field = { type = 'float', count = 2 }\nsteps = { kernel = 'spoil', threads = 1, args = 'field' }
         draw = { primitive = 'image', size = [2, 1], scalars = 'field', range = [0, 1], map = ['#00ff00', '#0000ff'], legend = false }";
     let source = "__global__ void spoil(float* field) { field[1] = sqrtf(field[0] - 1); }";
-    for raster in RASTERS {
+    for raster in ALL_RASTERS {
         let row = &picture(toml, source, backend, raster).pixels[100 * 640..];
         assert_eq!([row[300], row[340]], [[0, 255, 0], [255, 0, 255]], "{raster:?}");
     }
@@ -91,7 +91,7 @@ fn spheres_have_their_size_in_space_and_cut_each_other(backend: Backend) {
     let source = "__global__ void place(float4* balls, float3* colours, float4 red, float4 green) {
         balls[0] = red, balls[1] = green, colours[0].x = colours[1].y = 9;
     }";
-    for raster in RASTERS {
+    for raster in ALL_RASTERS {
         let areas = |balls: &str, camera: &str| {
             let toml = format!(
                 "buffers = {{ balls = {{ type = 'float4', count = 2 }}, colours = {{ type = 'float3', count = 2 }} }}

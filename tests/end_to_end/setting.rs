@@ -5,7 +5,7 @@ use glam::{Mat3, Vec2, Vec3};
 
 use crate::{
     register,
-    support::{RASTERS, Suite, after, image::Image, options, scene_from, values},
+    support::{ALL_RASTERS, RASTERS, Suite, after, drawn_by, image::Image, options, scene_from, values},
 };
 
 pub fn add(suite: &mut Suite) {
@@ -27,7 +27,7 @@ fn axes() -> [(&'static str, Mat3); 4] {
 }
 
 fn picture(scene: &Scene, backend: Backend, raster: Raster) -> Image {
-    after(0, scene, &options(backend).raster(raster).resolution(320, 180), Session::capture).into()
+    after(0, scene, &drawn_by(backend, raster).resolution(320, 180), Session::capture).into()
 }
 
 /// A lopsided hill, as a grid and as triangles with normals, under lines, points and spheres. It is made with y up, and then turned.
@@ -66,7 +66,7 @@ fn with_camera(up: &str, turn: Mat3) -> Scene {
 }
 
 fn turned_geometry_gives_the_same_picture_with_its_own_up(backend: Backend) {
-    for raster in RASTERS {
+    for raster in ALL_RASTERS {
         let fitted = axes().map(|(up, turn)| picture(&hill(&format!("up = '{up}'"), turn), backend, raster));
         let placed = axes().map(|(up, turn)| picture(&with_camera(up, turn), backend, raster));
         for pictures in [&fitted, &placed] {
@@ -101,7 +101,7 @@ fn what_is_flat_is_faced_or_lies_on_the_floor(backend: Backend) {
     let points = "draw = { primitive = 'points', positions = 'places', colours = 'colours', width = 200, glow = 1, roughness = 1 }";
     let from_the_south = format!("{image}\ncamera.position = [0, -3, 3]");
     let from_the_north = from_the_south.replace("-3", "3");
-    for raster in RASTERS {
+    for raster in ALL_RASTERS {
         // Which way x runs across the picture, and which way y runs down it.
         for (up, draw, ways) in [
             ("z", image, [1.0, -1.0]),
@@ -134,7 +134,7 @@ fn a_view_from_straight_above_is_not_tilted(backend: Backend) {
         buffers = { p = { type = 'float3', count = 3 }, colours = { type = 'float3', count = 3 } }
         steps = { kernel = 'place', blocks = 1, block = 1, args = ['p', 'colours'] }
         draw = { primitive = 'spheres', positions = 'p', radius = 0.3, colours = 'colours', glow = 1, roughness = 1 }";
-    for raster in RASTERS {
+    for raster in ALL_RASTERS {
         let shown = picture(&scene_from(toml, source), backend, raster);
         for (channel, wanted) in [[159.5, 89.5], [204.5, 89.5], [159.5, 44.5]].into_iter().enumerate() {
             let found = middle_of(&shown, channel);
@@ -190,7 +190,7 @@ fn a_background_is_exact_and_changes_no_light(backend: Backend) {
 /// A black wall is 4 away. Half of white is 188 in sRGB.
 fn haze_fades_evenly_into_a_background(backend: Backend) {
     let source = "__global__ void wall(float2* p) { p[threadIdx.x] = make_float2(threadIdx.x % 2 - 0.5f, threadIdx.x / 2 - 0.5f); }";
-    for raster in RASTERS {
+    for raster in ALL_RASTERS {
         let [clear, half, gone] = ["[5, 6]", "[2, 6]", "[1, 2]"].map(|haze| {
             let toml = format!(
                 "buffers.p = {{ type = 'float2', count = 4 }}\nsteps = {{ kernel = 'wall', blocks = 1, block = 4, args = 'p' }}

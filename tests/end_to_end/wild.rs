@@ -5,7 +5,9 @@ use cugraft::{Backend, Raster, Scene, Session};
 
 use crate::{
     register,
-    support::{CHANCE, Need, RASTERS, Suite, after, assert_contains, image::Image, options, scene_from},
+    support::{
+        ALL_RASTERS, CHANCE, Need, Suite, after, assert_contains, drawn_by, image::Image, options, scene_from,
+    },
 };
 
 /// What the kernel makes of each draw.
@@ -22,8 +24,8 @@ enum Made {
 
 pub fn add(suite: &mut Suite) {
     use Made::{AllShapes, FirstShape, WildCount, WildIndices, WildPositions};
-    for raster in RASTERS {
-        let needs: &[_] = if raster == Raster::Hardware { &[Need::SpareGpu] } else { &[] };
+    for raster in ALL_RASTERS {
+        let needs: &[_] = if raster != Raster::Compute { &[Need::SpareGpu] } else { &[] };
         for (name, made) in [
             ("positions_that_are_not_finite_are_left_out", [FirstShape, AllShapes, WildPositions]),
             ("indices_past_the_vertices_are_left_out", [FirstShape, AllShapes, WildIndices]),
@@ -84,7 +86,7 @@ fn scene(made: Made, lens: &str) -> Scene {
 
 /// The wild picture comes last, so that a driver has first shown that it can draw.
 fn compare(backend: Backend, raster: Raster, made: [Made; 3]) {
-    let options = options(backend).raster(raster).resolution(320, 180);
+    let options = drawn_by(backend, raster).resolution(320, 180);
     for lens in ["fov = 90", "orthographic = 5"] {
         let [right, other, wild] =
             made.map(|made| Image::from(after(1, &scene(made, lens), &options, Session::capture)));

@@ -53,8 +53,7 @@ impl WorkLimit {
     /// How many views of a batch are drawn at a time, if each has so much `work`. Their shapes must be numbered
     /// in 32 bits.
     pub(crate) fn views_in_piece(self, description: &Description, size: [u32; 2], work: u64) -> u32 {
-        let piece = std::env::var("PIECE").map_or(PIXELS_IN_PIECE, |v| v.parse().unwrap()); // TUNE
-        let by_memory = piece / (u64::from(size[0]) * u64::from(size[1]));
+        let by_memory = PIXELS_IN_PIECE / (u64::from(size[0]) * u64::from(size[1]));
         let by_shapes = u64::from(u32::MAX / 2) / description.solid_shapes.max(1);
         let by_work = self.pixels / 4 / work.max(1);
         by_memory.min(by_shapes).min(by_work).clamp(1, MAX_VIEWS_IN_PIECE) as u32

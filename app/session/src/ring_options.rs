@@ -9,7 +9,7 @@ use crate::{context::Context, options::Options};
 fn default_batch(plan: &Plan) -> usize {
     match plan.steps().len() {
         ..=64 => 32,
-        65..=128 => 16,
+        65..=512 => 16,
         _ => 8,
     }
 }

@@ -61,5 +61,6 @@ CUGRAFT_UPDATE(double, atomicAdd, old + value)
 CUGRAFT_UPDATE(float, atomicExch, value)
 
 CUGRAFT_UNINSTRUMENTED inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+template <int = 0> inline void cudaGridDependencySynchronize() {}
 inline void __threadfence_system() { __threadfence(); }
 CUGRAFT_UNINSTRUMENTED inline void __threadfence_block() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }

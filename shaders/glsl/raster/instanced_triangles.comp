@@ -92,7 +92,7 @@ void rasterise(uint samples) {
         if (!set_up(a, b, c, setup)) return;
         for (; samples != 0; samples &= samples - 1) {
             uint index = findLSB(samples);
-            fill_samples(setup, index, sample_box(setup, index), shape);
+            fill_samples(setup, index, sample_box(setup, index), 1, shape);
         }
     } else if (shares != CULLED) {
         queue_triangle(a, b, c, shape, shares);

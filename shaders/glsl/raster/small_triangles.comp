@@ -11,21 +11,27 @@
 layout(constant_id = 5) const uint LANES = 1;
 layout(local_size_x = RASTER_THREADS) in;
 
+// With four lanes, workgroups along y may share the rows of a triangle too.
+uint row_count() { return LANES > 1 ? gl_NumWorkGroups.y : 1; }
+uint first_row() { return LANES > 1 ? gl_WorkGroupID.y : 0; }
+
 void rasterise(Corner a, Corner b, Corner c, uint triangle, uint lane) {
-    int shares = shares_of(a, b, c, LANES);
+    int shares = shares_of(a, b, c, LANES * row_count());
     uint shape = DRAW.first_shape + triangle;
     if (shares == SMALL) {
         Setup setup;
         if (!set_up(a, b, c, setup)) return;
+        // A batch's small views have triangles of a few pixels, which fill faster a sample at a time.
         if (LANES == 1 && !HAS_ONE_SAMPLE && (IS(GRID_KINDS) || !HAS_VIEWS)) {
             fill_sample_rows(setup, shape);
             return;
         }
         for (uint index = lane; index < SAMPLE_COUNT; index += LANES) {
             ivec4 box = LANES > 1 ? pixel_box(a.at, b.at, c.at) : sample_box(setup, index);
-            fill_samples(setup, index, box, shape);
+            box.y += int(first_row());
+            fill_samples(setup, index, box, int(row_count()), shape);
         }
-    } else if (shares != CULLED && lane == 0) {
+    } else if (shares != CULLED && lane + first_row() == 0) {
         queue_triangle(a, b, c, shape, shares);
     }
 }
@@ -86,5 +92,5 @@ void main() {
     }
     charge_queued_work();
     for (uint shape = first; has_far_edge && shape < end; shape += stride) watch_far_edge(shape);
-    finish_watching(first, end, stride, lane == 0);
+    finish_watching(first, end, stride, lane + first_row() == 0);
 }

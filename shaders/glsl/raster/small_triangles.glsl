@@ -68,17 +68,17 @@ ivec4 sample_box(Setup t, uint index) {
     return ivec4(max((low - place + SUBPIXELS - 1) >> 8, 0), min((high - place) >> 8, PICTURE - 1));
 }
 
-// Fills sample `index` of the pixels from `box.xy` to `box.zw`.
-void fill_samples(Setup t, uint index, ivec4 box, uint shape) {
+// Fills sample `index` of the pixels from `box.xy` to `box.zw`, in one of each `rows` rows.
+void fill_samples(Setup t, uint index, ivec4 box, int rows, uint shape) {
     if (box.x > box.z || box.y > box.w) return;
     ivec2 ab = t.b - t.a;
     ivec2 bc = t.c - t.b;
     ivec2 ca = t.a - t.c;
     ivec3 rightwards = -SUBPIXELS * ivec3(bc.y, ca.y, ab.y);
-    ivec3 downwards = SUBPIXELS * ivec3(bc.x, ca.x, ab.x);
+    ivec3 downwards = rows * SUBPIXELS * ivec3(bc.x, ca.x, ab.x);
     ivec2 p = box.xy * SUBPIXELS + sample_place(index);
     ivec3 row_start = ivec3(EDGE(int, t.b, bc, p), EDGE(int, t.c, ca, p), EDGE(int, t.a, ab, p));
-    for (int y = box.y; y <= box.w; ++y, row_start += downwards) {
+    for (int y = box.y; y <= box.w; y += rows, row_start += downwards) {
         Longs row = Longs(visibility_address(ivec2(0, y)));
         ivec3 edges = row_start;
         for (int x = box.x; x <= box.z; ++x, edges += rightwards) {

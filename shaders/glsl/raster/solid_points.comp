@@ -24,13 +24,19 @@ bool find_solid_point(uint point, out vec3 place, out ivec4 box) {
     return is_seen;
 }
 
-void fill(uint point) {
+// With `looks_first`, most of its samples are expected to be hidden. Reading those costs less than their atomics.
+void fill(uint point, bool looks_first) {
     vec3 place;
     ivec4 box;
     if (!find_solid_point(point, place, box)) return;
     EACH_PIXEL(pixel, box) {
         Longs samples = Longs(visibility_address(pixel));
-        for (uint left = disc_coverage(pixel - place.xy, point_diameter()); left != 0; left &= left - 1)
+        uint left = disc_coverage(pixel - place.xy, point_diameter());
+        if (looks_first && left != 0) {
+            uvec4 bits = uvec4(lessThanEqual(depths_at(pixel), vec4(place.z))) * uvec4(1, 2, 4, 8);
+            left &= bits.x | bits.y | bits.z | bits.w;
+        }
+        for (; left != 0; left &= left - 1)
             plot(samples, findLSB(left), place.z, DRAW.first_shape + point);
     }
 }
@@ -39,7 +45,10 @@ void fill(uint point) {
 // threads then fill theirs at the same time.
 uint points_to_fill(uint first, uint count, uint stride) {
     uint left = 0;
+    bool is_in_order = !IS_INSTANCED && !HAS_STRIDES && !given(DRAW.indices);
     for (uint i = 0; i < count; ++i) {
+        uint later = first + min(i + 2, count - 1) * stride;
+        if (is_in_order) prefetch(element(DRAW.positions, later, 4 * DRAW.position_words));
         vec3 place;
         ivec4 box;
         if (find_solid_point(first + i * stride, place, box) && !is_hidden(box, place.z)) left |= 1u << i;
@@ -54,8 +63,10 @@ void main() {
     uint end = end_of_points();
     for (uint first = first_point(1); first < end;) {
         uint count = are_tested ? min((end - 1 - first) / stride + 1, POINTS_IN_RUN) : 1;
-        for (uint left = are_tested ? points_to_fill(first, count, stride) : 1; left != 0; left &= left - 1)
-            fill(first + findLSB(left) * stride);
+        compares_positions = true;
+        uint left = are_tested ? points_to_fill(first, count, stride) : 1;
+        compares_positions = !are_tested;
+        for (; left != 0; left &= left - 1) fill(first + findLSB(left) * stride, are_tested);
         first += count * stride;
     }
     finish_watching_points(1);

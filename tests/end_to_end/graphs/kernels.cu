@@ -5,6 +5,17 @@ extern "C" __global__ void append(unsigned* values, unsigned digit) {
 
 extern "C" __global__ void add(unsigned* value, int amount) { atomicAdd(value, amount); }
 
+// Lets the next kernel start at once, and appends its digit only once the one before has ended.
+extern "C" __global__ void append_late(unsigned* value, unsigned digit, unsigned* starts) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+    starts[digit] = *(volatile unsigned*)value;
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+    for (long long began = clock64(); clock64() - began < 2000000;) {}
+    *value = 10 * *(volatile unsigned*)value + digit;
+}
+
 extern "C" __global__ void pause(long long cycles) {
     for (long long began = clock64(); clock64() - began < cycles;) {}
 }

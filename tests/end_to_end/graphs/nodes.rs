@@ -11,6 +11,7 @@ use crate::support::assert_contains;
 tests![
     copies_go_in_every_direction,
     fills_have_every_width,
+    a_programmatic_edge_lets_a_kernel_start_early,
     a_host_node_runs_between_its_neighbours,
     children_and_raw_graphs_run_in_place,
     events_order_a_graph_and_a_stream,
@@ -38,6 +39,17 @@ fn copies_go_in_every_direction(gpu: &Gpu) -> Outcome {
     copies.iter().try_for_each(|copy| copy.launch(&gpu.stream))?;
     gpu.stream.synchronize()?;
     assert_eq!(last.to_vec(), [7; 1001]);
+    Ok(())
+}
+
+fn a_programmatic_edge_lets_a_kernel_start_early(gpu: &Gpu) -> Outcome {
+    let append = gpu.kernel::<fn(*mut u32, u32, *mut u32)>("append_late")?;
+    let (value, starts) = (gpu.word(0), Buffer::<u32>::zeroed(&gpu.stream, 4)?);
+    let links = [1, 2, 3].map(|digit| append.call(threads(1), (&value, digit, &starts)));
+    // SAFETY: the kernel waits before it writes the value, and what it reads before that may be stale.
+    gpu.run(&chain(links.map(|link| unsafe { link.programmatic() })))?;
+    assert_eq!(value.to_vec()?, [123]);
+    assert_eq!(starts.to_vec()?[2], 0, "the second kernel started only when the first had ended");
     Ok(())
 }
 

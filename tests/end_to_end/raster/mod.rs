@@ -1,4 +1,4 @@
-//! The compute rasteriser on awkward geometry: against the graphics pipeline, and against what must hold of any picture.
+//! The compute rasteriser, on Vulkan and as kernels, with awkward geometry: against the graphics pipeline, and against what must hold of any picture.
 
 mod hardware;
 mod workload;
@@ -10,26 +10,55 @@ use cugraft::{Backend, Raster, Scene, Session};
 
 use crate::{
     register,
-    support::{CHANCE, Need, RASTERS, Suite, after, image::Image, options, scene_from, xvfb},
+    support::{CHANCE, Need, Suite, after, drawn_by, image::Image, options, scene_from, xvfb},
 };
 
 pub fn add(suite: &mut Suite) {
     hardware::add(suite);
     workload::add(suite);
     worlds::add(suite);
-    register!(suite.on_each_backend(&[]):
-        shapes_of_every_size_round_the_camera_match_the_graphics_pipeline,
-        a_mesh_has_no_cracks,
-        a_sample_on_a_shared_edge_belongs_to_one_triangle,
-        colours_follow_perspective_across_the_near_plane,
-        shapes_that_are_not_finite_or_have_no_area_draw_nothing,
-        a_full_queue_loses_nothing,
-        a_dense_cloud_is_the_same_in_stretches,
-        additive_points_are_hidden_by_surfaces,
-    );
+    let tests: [(&str, Test); 8] = [
+        (
+            "shapes_of_every_size_round_the_camera_match_the_graphics_pipeline",
+            shapes_of_every_size_round_the_camera_match_the_graphics_pipeline,
+        ),
+        ("a_mesh_has_no_cracks", a_mesh_has_no_cracks),
+        (
+            "a_sample_on_a_shared_edge_belongs_to_one_triangle",
+            a_sample_on_a_shared_edge_belongs_to_one_triangle,
+        ),
+        (
+            "colours_follow_perspective_across_the_near_plane",
+            colours_follow_perspective_across_the_near_plane,
+        ),
+        (
+            "shapes_that_are_not_finite_or_have_no_area_draw_nothing",
+            shapes_that_are_not_finite_or_have_no_area_draw_nothing,
+        ),
+        ("a_full_queue_loses_nothing", a_full_queue_loses_nothing),
+        ("a_dense_cloud_is_the_same_in_stretches", a_dense_cloud_is_the_same_in_stretches),
+        ("additive_points_are_hidden_by_surfaces", additive_points_are_hidden_by_surfaces),
+    ];
+    for (name, test) in tests {
+        for raster in [Raster::Compute, Raster::Cuda] {
+            let name = format!("raster::{name}::by_{}", raster.name());
+            suite.on_each_backend(&name, &[], move |backend| test(Path { backend, raster }));
+        }
+    }
     register!(suite.test(&[Need::Lavapipe]): indices_that_change_between_the_passes_are_clamped);
     register!(suite.test(&[Need::Gpu]): vertices_past_four_gigabytes_are_drawn, a_full_queue_of_whole_triangles_loses_nothing);
 }
+
+/// Where a test's kernels run, and what runs the compute passes.
+#[derive(Clone, Copy)]
+struct Path {
+    backend: Backend,
+    raster: Raster,
+}
+
+type Test = fn(Path);
+
+const ON_A_GPU: Path = Path { backend: Backend::Cuda, raster: Raster::Compute };
 
 /// `vertex` sets `p` and `c` from `i`, for each of `count` vertices. The camera is at the origin and looks along -z.
 fn scene(count: u64, draws: &str, vertex: &str) -> Scene {
@@ -56,14 +85,14 @@ fn scene(count: u64, draws: &str, vertex: &str) -> Scene {
     scene_from(&toml, &source)
 }
 
-fn computed(scene: &Scene, backend: Backend) -> Image {
-    after(0, scene, &options(backend).raster(Raster::Compute), Session::capture).into()
+fn computed(scene: &Scene, path: Path) -> Image {
+    after(0, scene, &drawn_by(path.backend, path.raster), Session::capture).into()
 }
 
 #[track_caller]
-fn assert_both_agree(scene: &Scene, backend: Backend) -> Image {
-    let [hardware, compute] = RASTERS
-        .map(|raster| Image::from(after(0, scene, &options(backend).raster(raster), Session::capture)));
+fn assert_both_agree(scene: &Scene, path: Path) -> Image {
+    let [hardware, compute] = [Raster::Hardware, path.raster]
+        .map(|raster| Image::from(after(0, scene, &drawn_by(path.backend, raster), Session::capture)));
     let difference = compute.difference(&hardware);
     eprintln!("the rasterisers differ by {difference:.2?}");
     compute.assert_like(&hardware, &format!("compute-{}", std::process::id()));
@@ -75,7 +104,7 @@ fn green_pixels(image: &Image) -> usize {
 }
 
 /// They run from a thousandth of their distance to several times it, so many cross the near plane.
-fn shapes_of_every_size_round_the_camera_match_the_graphics_pipeline(backend: Backend) {
+fn shapes_of_every_size_round_the_camera_match_the_graphics_pipeline(path: Path) {
     for (draw, corners, count) in
         [("primitive = 'triangles'", 3, 6000), ("primitive = 'lines', width = 5", 2, 2400)]
     {
@@ -85,13 +114,13 @@ fn shapes_of_every_size_round_the_camera_match_the_graphics_pipeline(backend: Ba
             p = make_float3(4 * chance(shape, 1) + size * chance(i, 4), 3 * chance(shape, 2) + size * chance(i, 5), 3 * chance(shape, 3) + size * chance(i, 6));
             c = any_colour(i);"
         );
-        let image = assert_both_agree(&scene(count, &format!("{{ {draw}, GLOW }}"), &vertex), backend);
+        let image = assert_both_agree(&scene(count, &format!("{{ {draw}, GLOW }}"), &vertex), path);
         assert!(image.pixels.iter().filter(|pixel| pixel[1] > 100).count() > 8000);
     }
 }
 
 /// The camera is inside a lumpy green globe. Its cells are far larger than the picture, or a few pixels, or slivers.
-fn a_mesh_has_no_cracks(backend: Backend) {
+fn a_mesh_has_no_cracks(path: Path) {
     for (columns, rows) in [(4, 4), (23, 13), (301, 201), (3001, 7)] {
         let vertex = format!(
             "unsigned column = i % {columns} % ({columns} - 1), row = i / {columns}, own = row * {columns} + column;
@@ -102,18 +131,15 @@ fn a_mesh_has_no_cracks(backend: Backend) {
         let draw =
             format!("{{ primitive = 'grid', size = [{columns}, {rows}], colour = [0, 1e4, 0], GLOW }}");
         // One sample of the dark sky would take a pixel to 225.
-        let darkest = computed(&scene(columns * rows, &draw, &vertex), backend)
-            .pixels
-            .iter()
-            .map(|pixel| pixel[1])
-            .min();
+        let darkest =
+            computed(&scene(columns * rows, &draw, &vertex), path).pixels.iter().map(|pixel| pixel[1]).min();
         assert_eq!(darkest, Some(255), "{columns}×{rows}");
     }
 }
 
 /// Each triangle of a fan has its own colour, and every spoke runs through samples. Of two triangles that both took one, the
 /// later would keep it, so the order would show.
-fn a_sample_on_a_shared_edge_belongs_to_one_triangle(backend: Backend) {
+fn a_sample_on_a_shared_edge_belongs_to_one_triangle(path: Path) {
     for radius in [4, 150] {
         let [forwards, backwards] = ["i / 3", "7 - i / 3"].map(|triangle| {
             let vertex = format!(
@@ -122,14 +148,14 @@ fn a_sample_on_a_shared_edge_belongs_to_one_triangle(backend: Backend) {
                 p = make_float3(0.375f + reach * xs[spoke % 8], -0.125f + reach * xs[(spoke + 6) % 8], -180);
                 c = any_colour(triangle);"
             );
-            assert_both_agree(&scene(24, "{ primitive = 'triangles', GLOW }", &vertex), backend)
+            assert_both_agree(&scene(24, "{ primitive = 'triangles', GLOW }", &vertex), path)
         });
         assert!(forwards == backwards, "radius {radius}");
     }
 }
 
 /// A floor from behind the camera to far ahead, as two triangles and as thousands, is coloured by a linear function of z.
-fn colours_follow_perspective_across_the_near_plane(backend: Backend) {
+fn colours_follow_perspective_across_the_near_plane(path: Path) {
     let [coarse, fine] = [2, 200].map(|side| {
         let toml = format!(
             "buffers = {{ p = {{ type = 'float3', count = {0} }}, c = {{ type = 'float3', count = {0} }} }}
@@ -143,7 +169,7 @@ fn colours_follow_perspective_across_the_near_plane(backend: Backend) {
             p[blockIdx.x * blockDim.x + threadIdx.x] = make_float3(40 * u - 20, -1, 2 - 22 * v);
             c[blockIdx.x * blockDim.x + threadIdx.x] = make_float3(v, 1 - v, u);
         }";
-        computed(&scene_from(&toml, source), backend)
+        computed(&scene_from(&toml, source), path)
     });
     let [near, far] = [355, 192].map(|row| coarse.pixels[row * 640 + 320]);
     assert!(
@@ -153,7 +179,7 @@ fn colours_follow_perspective_across_the_near_plane(backend: Backend) {
     );
 }
 
-fn shapes_that_are_not_finite_or_have_no_area_draw_nothing(backend: Backend) {
+fn shapes_that_are_not_finite_or_have_no_area_draw_nothing(path: Path) {
     let draws = |count: &str| {
         ["'triangles'", "'lines'", "'points'", "'points', additive = true"]
             .map(|kind| format!("{{ primitive = {kind}, {count} GLOW }}"))
@@ -163,24 +189,24 @@ fn shapes_that_are_not_finite_or_have_no_area_draw_nothing(backend: Backend) {
         p = make_float3(chance(i, 0), chance(i, 1), -2);
         (i / 6 % 3 == 0 ? p.x : i / 6 % 3 == 1 ? p.y : p.z) = odd[i / 18 % 3];";
     assert!(
-        computed(&scene(108, &draws(""), vertex), backend)
-            == computed(&scene(108, &draws("count = 0,"), vertex), backend)
+        computed(&scene(108, &draws(""), vertex), path)
+            == computed(&scene(108, &draws("count = 0,"), vertex), path)
     );
     // Each triangle has two corners alike, or one that is not finite.
     let vertex = "unsigned like = i % 3 == 2 && i % 2 ? i - 1 : i;
         p = make_float3(chance(like, 0), chance(like, 1), -2 + chance(like, 2));
         if (i % 6 == 2) p.x = i % 4 ? NAN : -INFINITY;";
-    assert_eq!(green_pixels(&computed(&scene(600, "{ primitive = 'triangles', GLOW }", vertex), backend)), 0);
+    assert_eq!(green_pixels(&computed(&scene(600, "{ primitive = 'triangles', GLOW }", vertex), path)), 0);
 }
 
 /// Each sliver crosses the near plane, so it is queued as 256 shares, and 8192 of those fill the queue. Copies of
 /// the first hundred add nothing to the picture.
-fn a_full_queue_loses_nothing(backend: Backend) {
+fn a_full_queue_loses_nothing(path: Path) {
     let vertex = "unsigned shape = i / 3 % 100;
         float x = chance(shape, 0) + 0.02f * (i % 3), y = chance(shape, 1);
         p = make_float3(x, y, i % 3 == 1 && shape % 10 ? 1 : -3 - 2.f * (i % 3));";
     let [few, many] = [100, 9500]
-        .map(|count| computed(&scene(3 * count, "{ primitive = 'triangles', GLOW }", vertex), backend));
+        .map(|count| computed(&scene(3 * count, "{ primitive = 'triangles', GLOW }", vertex), path));
     assert!(few.difference(&many).is_within(0) && green_pixels(&few) > 2000, "{:?}", few.difference(&many));
 }
 
@@ -188,12 +214,12 @@ fn a_full_queue_of_whole_triangles_loses_nothing() {
     let vertex = "unsigned shape = i / 3 % 100;
         p = make_float3(chance(shape, 0) + 0.2f * (i % 3 == 1), chance(shape, 1) + 0.2f * (i % 3 == 2), -2);";
     let [few, many] = [100, 4_500_000]
-        .map(|count| computed(&scene(3 * count, "{ primitive = 'triangles', GLOW }", vertex), Backend::Cuda));
+        .map(|count| computed(&scene(3 * count, "{ primitive = 'triangles', GLOW }", vertex), ON_A_GPU));
     assert!(few == many && green_pixels(&few) > 2000);
 }
 
 /// Four points for each pixel are drawn in stretches, and the later ones are first tested against the farthest depths.
-fn a_dense_cloud_is_the_same_in_stretches(backend: Backend) {
+fn a_dense_cloud_is_the_same_in_stretches(path: Path) {
     let vertex =
         "p = make_float3(0.8f * chance(i, 0), 0.6f * chance(i, 1), -2 + chance(i, 2)), c = any_colour(i);";
     for width in [1, 9] {
@@ -202,22 +228,22 @@ fn a_dense_cloud_is_the_same_in_stretches(backend: Backend) {
             Image::from(after(
                 0,
                 &scene,
-                &options(backend).raster(raster).resolution(120, 180),
+                &drawn_by(path.backend, raster).resolution(120, 180),
                 Session::capture,
             ))
         };
-        let [hardware, compute] = RASTERS.map(take);
+        let [hardware, compute] = [Raster::Hardware, path.raster].map(take);
         let middle = |image: &Image| image.crop(10..110, 10..170);
         let difference = middle(&compute).difference(&middle(&hardware));
         assert!(difference.is_tolerable(), "{difference:?} at width {width}");
     }
 }
 
-fn additive_points_are_hidden_by_surfaces(backend: Backend) {
+fn additive_points_are_hidden_by_surfaces(path: Path) {
     let vertex = "p = i < 3 ? make_float3(i ? 0 : -9, i == 1 ? 9 : -9, -2) : make_float3(chance(i, 0), chance(i, 1), -3);
         c = i < 3 ? make_uchar4(60, 0, 0, 0) : c;";
     let draws = "{ primitive = 'triangles', count = 1, GLOW }, { primitive = 'points', additive = true, colour = [0, 4000, 0], width = 40, GLOW }";
-    let image = assert_both_agree(&scene(60, draws, vertex), backend);
+    let image = assert_both_agree(&scene(60, draws, vertex), path);
     assert!(green_pixels(&image.crop(0..320, 0..360)) == 0 && green_pixels(&image) > 1000);
 }
 
@@ -225,7 +251,7 @@ fn additive_points_are_hidden_by_surfaces(backend: Backend) {
 fn vertices_past_four_gigabytes_are_drawn() {
     let [few, many] = [1000, 360_000_000].map(|count| {
         let vertex = format!("unsigned left = {count} - i; p = make_float3(chance(left, 0), chance(left, 1), left > 1000 ? 2 : -2);");
-        assert_both_agree(&scene(count, "{ primitive = 'points', width = 9, GLOW }", &vertex), Backend::Cuda)
+        assert_both_agree(&scene(count, "{ primitive = 'points', width = 9, GLOW }", &vertex), ON_A_GPU)
     });
     assert!(few == many && green_pixels(&few) > 2000);
 }

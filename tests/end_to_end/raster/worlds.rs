@@ -7,7 +7,7 @@ use glam::{Affine3A, Mat4, Quat, Vec3};
 
 use crate::{
     register,
-    support::{RASTERS, Suite, after, image::Image, options, scene_from},
+    support::{ALL_RASTERS, Suite, after, drawn_by, image::Image, scene_from},
 };
 
 pub fn add(suite: &mut Suite) {
@@ -28,7 +28,7 @@ const SIZE: [usize; 2] = [160, 120];
 
 /// Runs `test` on an empty session with a black background, for each rasteriser.
 fn with_each_raster(backend: Backend, test: impl Fn(&mut Session)) {
-    for raster in RASTERS {
+    for raster in ALL_RASTERS {
         let mut session = empty_session(backend, raster);
         test(&mut session);
         session.close().unwrap();
@@ -36,7 +36,7 @@ fn with_each_raster(backend: Backend, test: impl Fn(&mut Session)) {
 }
 
 fn empty_session(backend: Backend, raster: Raster) -> Session {
-    let options = options(backend).raster(raster).resolution(SIZE[0] as u32, SIZE[1] as u32);
+    let options = drawn_by(backend, raster).resolution(SIZE[0] as u32, SIZE[1] as u32);
     let mut session = Session::empty(&options).unwrap();
     session.set_background(Some([0.0; 3])).unwrap();
     session
@@ -244,8 +244,8 @@ fn a_mirror_keeps_the_front_and_a_kernel_counts_the_instances(backend: Backend) 
         *n = 3;
     }";
     let scene = scene_from(toml, source);
-    for raster in RASTERS {
-        let options = options(backend).raster(raster).resolution(160, 120);
+    for raster in ALL_RASTERS {
+        let options = drawn_by(backend, raster).resolution(160, 120);
         let image = Image::from(after(0, &scene, &options, Session::capture));
         let seen = [20, 60, 100, 140].map(|column| image.pixels[60 * 160 + column].map(|byte| byte > 150));
         let [green, red, black] = [[false, true, false], [true, false, false], [false; 3]];
@@ -376,7 +376,7 @@ fn a_world_that_changed_in_flight_looks_like_a_new_one(backend: Backend) {
         session.set_sky(Sky::Sunset);
         session.set_background(Some([0.1, 0.2, 0.3])).unwrap();
     };
-    for raster in RASTERS {
+    for raster in ALL_RASTERS {
         let mut session = empty_session(backend, raster);
         assert_eq!(count_pixels(&session.capture().unwrap().into(), |pixel| pixel != [0; 3]), 0);
         for index in 0..300 {

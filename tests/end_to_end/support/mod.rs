@@ -40,6 +40,13 @@ pub fn read(path: &str) -> String {
 
 pub const RASTERS: [Raster; 2] = [Raster::Hardware, Raster::Compute];
 
+pub const ALL_RASTERS: [Raster; 3] = [Raster::Hardware, Raster::Compute, Raster::Cuda];
+
+/// As [`options`], but kernels that draw have no Vulkan to validate.
+pub fn drawn_by(backend: Backend, raster: Raster) -> Options {
+    options(backend).raster(raster).validate(raster != Raster::Cuda)
+}
+
 /// Validation is always on, so any message from the layer fails the test.
 pub fn options(backend: Backend) -> Options {
     Options::default().backend(backend).validate(true).resolution(640, 360)

@@ -53,9 +53,6 @@ impl ShaderKernel {
 /// How many threads a multiprocessor must have the registers for. The passes that wait on memory gain more from
 /// threads than they lose by keeping a few values in the cache.
 fn resident_threads(shader: &ComputeShader) -> u32 {
-    if let Ok(v) = std::env::var(format!("RT_{}", shader.name)) {
-        return v.parse().unwrap();
-    } // TUNE
     match shader.name {
         "prepare" | "refit" => 0,
         _ => 1024,

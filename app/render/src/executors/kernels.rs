@@ -68,15 +68,7 @@ impl KernelExecutor {
             let grid = match *workgroups {
                 Workgroups::Direct(grid) => grid,
                 Workgroups::IndirectFromQueue => {
-                    [
-                        if self.is_cpu {
-                            CPU_QUEUE_WORKGROUPS
-                        } else {
-                            std::env::var("QW").map_or(QUEUE_WORKGROUPS, |v| v.parse().unwrap()) /* TUNE */
-                        },
-                        1,
-                        1,
-                    ]
+                    [if self.is_cpu { CPU_QUEUE_WORKGROUPS } else { QUEUE_WORKGROUPS }, 1, 1]
                 }
             };
             let dispatch = self.kernels[program].dispatch(grid, &arguments.push(addresses));

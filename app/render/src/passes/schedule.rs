@@ -31,8 +31,9 @@ const MAX_PYRAMID_WORKGROUPS: u64 = 4096;
 /// A draw with more points than this for each pixel is drawn in stretches, each twice as long as all before
 /// it.
 const POINTS_IN_A_PIXEL: u64 = 2;
+const MAX_TRIANGLE_ROWS: u64 = 8;
 /// Enough to fill a large GPU twice.
-const MIN_POINT_THREADS: u64 = 1 << 19;
+const MIN_THREADS: u64 = 1 << 19;
 /// The triangles of an instance that keep a workgroup busy, but not for long.
 const WORKGROUP_TRIANGLES: std::ops::RangeInclusive<u32> = RASTER_THREADS..=8192;
 
@@ -276,8 +277,18 @@ impl<'a> Builder<'a> {
             // A grid's thread takes a whole cell.
             let is_grid = matches!(plan.variant.kind, Kind::Grid | Kind::Image);
             let items = if is_grid { plan.shapes / 2 } else { plan.shapes };
-            let key = BatchKey { lanes, ..BatchKey::new(Shader::SmallTriangles, variant) };
-            self.batcher.request(key, index, self.workgroups(items * u64::from(lanes) / std::env::var("EACH").map_or(1, |v| v.parse().unwrap()) /* TUNE */, 1));
+            // A thread sets itself up once for two, where there are plenty.
+            let in_thread =
+                if lanes == 1 && items * u64::from(self.piece.view_count) > 2 * MIN_THREADS { 2 } else { 1 };
+            // So few that they would leave a GPU idle share their rows too.
+            let all_items = items * crowd * u64::from(self.piece.view_count);
+            let rows = if lanes > 1 {
+                (self.pixels() / 16 / all_items.max(1)).clamp(1, MAX_TRIANGLE_ROWS) as u32
+            } else {
+                1
+            };
+            let key = BatchKey { lanes, rows, ..BatchKey::new(Shader::SmallTriangles, variant) };
+            self.batcher.request(key, index, self.workgroups(items * u64::from(lanes) / in_thread, 1));
         }
         self.flush(0);
     }
@@ -319,7 +330,7 @@ impl<'a> Builder<'a> {
             while first < plan.shapes {
                 let end = (3 * first).min(plan.shapes);
                 // Each thread has a run of points, as far as that leaves enough threads.
-                let fewest = (end - first).min(MIN_POINT_THREADS);
+                let fewest = (end - first).min(MIN_THREADS);
                 let threads = if plan.rows > 1 {
                     end - first
                 } else {

@@ -13,7 +13,12 @@ use super::{
     programs::Programs,
     schedule::{Schedule, ScheduleInput},
 };
-use crate::{addresses::Addresses, description::Description, fit::Tracking, workload::WorkLimit};
+use crate::{
+    addresses::{Addresses, Located},
+    description::Description,
+    fit::Tracking,
+    workload::WorkLimit,
+};
 
 const BUFFER: BufferHandle = BufferHandle::Stored(0);
 const VIEW: BufferView = BufferView { buffer: BUFFER, words: 3 };
@@ -50,7 +55,16 @@ fn lines(count: u32) -> Object {
 }
 
 fn instanced(object: Object, count: u32) -> Object {
-    Object { instances: Some(Instances { poses: VIEW, count: Count::fixed(count), colours: None }), ..object }
+    Object {
+        instances: Some(Instances {
+            poses: VIEW,
+            count: Count::fixed(count),
+            colours: None,
+            ids: None,
+            worlds: None,
+        }),
+        ..object
+    }
 }
 
 fn with_automatic_range(object: Object) -> Object {
@@ -75,22 +89,37 @@ struct Planned {
 }
 
 impl Planned {
-    fn new(objects: Vec<Object>, is_hardware: bool, wants_distances: bool) -> Self {
-        Self::tracked(objects, is_hardware, wants_distances, Tracking::Live)
+    fn new(objects: Vec<Object>, is_hardware: bool, has_centres: bool) -> Self {
+        Self::tracked(objects, is_hardware, has_centres, Tracking::Live)
     }
 
-    fn tracked(objects: Vec<Object>, is_hardware: bool, wants_distances: bool, tracking: Tracking) -> Self {
+    fn tracked(objects: Vec<Object>, is_hardware: bool, has_centres: bool, tracking: Tracking) -> Self {
         let size = [1000; 2];
         let world = World { objects, ..World::default() };
         let mut description = Description::default();
         description
-            .rebuild(&world, &Default::default(), Addresses { buffers: &|_| 8, placeholder: 8 }, size[1])
+            .rebuild(
+                &world,
+                &Default::default(),
+                Addresses { buffers: &|_| Located { address: 8, strides: None }, placeholder: 8 },
+                size[1],
+            )
             .unwrap();
         WorkLimit { pixels: 1 << 36, is_cpu: false }.plan(&mut description, size, is_hardware);
         let programs = Programs { variants: description.variants, is_hardware, ..Programs::default() };
         let mut schedule = Schedule::default();
-        let input =
-            ScheduleInput { description: &description, programs: &programs, size, tracking, wants_distances };
+        let input = ScheduleInput {
+            description: &description,
+            programs: &programs,
+            size,
+            tracking,
+            views: (0, 1),
+            views_in_piece: 1,
+            batch_views: 1,
+            has_centres,
+            has_bloom: false,
+            joining: 0,
+        };
         schedule.rebuild(input);
         Self { description, programs, schedule }
     }
@@ -145,7 +174,7 @@ fn a_pass_waits_for_what_it_reads_and_for_the_readers_of_what_it_writes() {
     );
     assert_eq!(
         Planned::new(vec![points(9)], false, true).outline(),
-        "prepare | solid points || distances || shade"
+        "prepare | solid points || outputs | solid points || shade"
     );
     assert_eq!(
         Planned::new(vec![glow(9), mesh(9)], true, false).outline(),
@@ -221,7 +250,7 @@ fn no_count_needs_a_pipeline_that_its_kind_did_not_compile() {
 #[test]
 fn too_many_shapes_are_an_error_that_names_the_object() {
     let world = World { objects: vec![points(9), instanced(lines(u32::MAX), u32::MAX)], ..World::default() };
-    let addresses = Addresses { buffers: &|_| 8, placeholder: 8 };
+    let addresses = Addresses { buffers: &|_| Located { address: 8, strides: None }, placeholder: 8 };
     let error = Description::default().rebuild(&world, &Default::default(), addresses, 100).unwrap_err();
     assert!(error.message().contains("`lines`"), "{error}");
 }

@@ -69,6 +69,7 @@ pub(crate) struct LaunchSpec {
     pub(crate) block: Option<Vec<Number>>,
     pub(crate) args: Located<Vec<ArgumentExpr>>,
     pub(crate) shared_bytes: Option<Number>,
+    pub(crate) waits_itself: bool,
 }
 
 /// From a member of each value in one buffer to numbers in another.
@@ -120,7 +121,11 @@ type Read = fn(&Table) -> Result<StepKind>;
 
 /// Each kind of step: what messages call it, and its keys. The first of them marks the kind.
 const KINDS: [(&str, &[&str], Read); 6] = [
-    ("a step", &["kernel", "threads", "blocks", "block", "args", "shared_bytes", "once"], launch),
+    (
+        "a step",
+        &["kernel", "threads", "blocks", "block", "args", "shared_bytes", "waits_itself", "once"],
+        launch,
+    ),
     ("a repeat", &["repeat", "index", "swap", "steps", "once"], |table| {
         let times = table.required("repeat", Node::number)?;
         let index = table.optional("index", Node::text)?;
@@ -205,5 +210,6 @@ fn launch(table: &Table) -> Result<StepKind> {
         block: dimensions("block")?,
         args: location.with(table.each("args", argument)?),
         shared_bytes: table.optional("shared_bytes", Node::number)?,
+        waits_itself: table.optional("waits_itself", Node::flag)?.unwrap_or(false),
     })))
 }

@@ -63,7 +63,12 @@ pub(super) fn written(lowering: &mut Lowering, written: &LaunchSpec) -> Result<T
         }
         _ => {}
     }
-    Ok(Task::Launch(Launch { shared_bytes, is_the_scenes: true, ..launch }))
+    Ok(Task::Launch(Launch {
+        shared_bytes,
+        waits_itself: written.waits_itself,
+        is_the_scenes: true,
+        ..launch
+    }))
 }
 
 /// The launch lacks its first word, which is memory of a size that only the compiler knows.

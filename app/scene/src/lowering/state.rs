@@ -191,6 +191,7 @@ impl<'a> Lowering<'a> {
             grid,
             block,
             shared_bytes: 0,
+            waits_itself: false,
             words,
             is_the_scenes: false,
             alarm: None,

@@ -49,6 +49,8 @@ pub(crate) struct Launch {
     pub(crate) grid: [u32; 3],
     pub(crate) block: [u32; 3],
     pub(crate) shared_bytes: u32,
+    /// Whether the kernel calls `cudaGridDependencySynchronize`, so that its entry point need not.
+    pub(crate) waits_itself: bool,
     pub(crate) words: Located<Vec<ArgumentWord>>,
     /// Whether the kernel is from the scene's sources, and so may use their variables.
     pub(crate) is_the_scenes: bool,

@@ -149,7 +149,7 @@ impl<'a> Binder<'a> {
             return Err(Error::scene(format!("`{}` is given too many numbers and buffers", kernel.name))
                 .at(&given.location));
         }
-        let mut indirect = 0;
+        let mut indirect = u64::from(launch.waits_itself && takes < MAX_WORDS) << 63;
         for (position, word) in (arguments.len()..).zip(&given.value) {
             arguments.push(match self.bind(kernel, position, word)? {
                 Bound::Direct(argument) => argument,
@@ -166,7 +166,7 @@ impl<'a> Binder<'a> {
             .with_shared_bytes(launch.shared_bytes);
         let threads =
             launch.grid.iter().chain(&launch.block).fold(1, |all: u64, &it| all.saturating_mul(it.into()));
-        // SAFETY: every generated entry point starts by waiting for the kernels before it.
+        // SAFETY: every generated entry point waits for the kernels before it, unless the scene says that its kernel does.
         Ok(if threads <= MAX_PROGRAMMATIC_THREADS { unsafe { step.programmatic() } } else { step })
     }
 

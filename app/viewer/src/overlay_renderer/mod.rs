@@ -50,7 +50,7 @@ impl OverlayRenderer {
         let program = match device {
             DrawDevice::Vulkan(device) => Program::Vulkan(Pipeline::new(device)?),
             DrawDevice::Kernels(kernels) => {
-                let constants = [pipeline::threads(device.is_cpu()); shaders::WIDTH_CONSTANT as usize + 1];
+                let constants = [pipeline::threads(device.is_cpu()); shaders::WIDTH_CONSTANT + 1];
                 Program::Kernel(kernels.kernel::<OverlayPush>(&shaders::OVERLAY_COMPUTE, &constants)?)
             }
         };
