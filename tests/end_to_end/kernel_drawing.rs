@@ -115,7 +115,7 @@ fn a_slow_window_draws_less_until_it_is_paused() {
     let options = drawn_by(Backend::Cpu, Raster::Cuda).resolution(1280, 720);
     let whole = Image::from(after(0, &scene_from(&toml, ""), &options, Session::capture));
     let mut command = cugraft(folder.path(), "s.toml --resolution 1280x720 --backend cpu --raster cuda");
-    let mut window = Running::start(command.env("DISPLAY", &x.display));
+    let mut window = Running::start(command.env("DISPLAY", &x.display).env_remove("CUGRAFT_FULL_QUALITY"));
     let edges = |image: &Image| {
         let part = image.crop(640..1280, 300..720);
         let is_orange =

@@ -1,6 +1,6 @@
 //! Where a frame is drawn. A window, a capture and the overlay all use the same picture.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use ash::vk::{self, AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stage};
 use cugraft_error::{Error, ErrorExt, Result};
@@ -10,7 +10,7 @@ use cugraft_interop::{
 };
 
 use crate::{
-    device::{Copier, DrawDevice, Memory, Region, Submission, record_copy},
+    device::{Copier, DrawDevice, Memory, Region, Submission},
     vulkan::Image,
 };
 
@@ -148,18 +148,25 @@ impl Target {
         // SAFETY: the caller's promise.
         unsafe {
             copier.record(submission, |device, commands| {
-                self.record_copy(device, commands, to.vulkan());
+                self.record_copy(device, commands, to.vulkan(), None);
                 CommandBuffer::barrier(device, commands, writing, (Stage::HOST, Access::HOST_READ));
             })
         }
     }
 
-    /// Records a copy of the picture to the start of `to`, with no barrier after it.
+    /// Records a copy of the picture to the start of `to`, with no barrier after it. With no post steps, `runs` can
+    /// say which pixels.
     ///
     /// # Safety
     ///
     /// `commands` is being recorded, outside a pass, to run after a frame's own. `to` has [`Self::bytes`].
-    pub unsafe fn record_copy(&self, device: &ash::Device, commands: vk::CommandBuffer, to: &Buffer) {
+    pub unsafe fn record_copy(
+        &self,
+        device: &ash::Device,
+        commands: vk::CommandBuffer,
+        to: &Buffer,
+        runs: Option<&[Range<u64>]>,
+    ) {
         // The shading pass may still be running, and an earlier frame may have used `to`.
         let earlier = (Stage::COMPUTE_SHADER | Stage::COPY, Access::SHADER_WRITE | Access::TRANSFER_WRITE);
         let copying = (Stage::COPY, Access::TRANSFER_READ | Access::TRANSFER_WRITE);
@@ -167,7 +174,14 @@ impl Target {
         unsafe {
             CommandBuffer::barrier(device, commands, earlier, copying);
             let Some(picture) = &self.picture else {
-                return record_copy(device, commands, self.pixels.whole(), to.whole().into());
+                let whole = 0..self.bytes() / 4;
+                let copy = |run: &Range<u64>| vk::BufferCopy {
+                    src_offset: 4 * run.start,
+                    dst_offset: 4 * run.start,
+                    size: 4 * (run.end - run.start),
+                };
+                let copies = Vec::from_iter(runs.unwrap_or(std::slice::from_ref(&whole)).iter().map(copy));
+                return device.cmd_copy_buffer(commands, self.pixels.vulkan().raw(), to.raw(), &copies);
             };
             let all =
                 vk::BufferImageCopy::default().image_subresource(WHOLE_IMAGE).image_extent(self.size.into());

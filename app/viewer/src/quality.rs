@@ -19,6 +19,8 @@ const WITNESSES: u32 = 2;
 /// Level 0 is the whole picture. Level k has one sample for each square of k×k pixels.
 #[derive(Default)]
 pub(crate) struct Quality {
+    /// `false` where the user has asked for the whole picture, however slow.
+    pub(crate) may_fall: bool,
     level: u32,
     /// The frames since the last judgement or change.
     frames: u32,
@@ -40,17 +42,22 @@ impl Quality {
             } else {
                 height.div_ceil(180).min(MAX_LEVEL)
             },
+            may_fall: std::env::var_os("CUGRAFT_FULL_QUALITY").is_none(),
             ..Self::default()
         }
     }
 
+    pub(crate) fn is_reduced(&self) -> bool {
+        self.level > 0
+    }
+
     pub(crate) fn request(&self) -> Request {
-        Request { has_one_sample: self.level > 0, enlargement: self.level, ..Request::default() }
+        Request { has_one_sample: self.is_reduced(), enlargement: self.level, ..Request::default() }
     }
 
     /// For after frames at another level than its own.
     pub(crate) fn forget_frames(&mut self) {
-        *self = Self { level: self.level, ..Self::default() };
+        *self = Self { frames: 0, affordable: None, ..*self };
     }
 
     /// Takes in a frame of this length, and the latest time for a frame's drawing.
@@ -70,7 +77,12 @@ impl Quality {
         let best = own.min(self.affordable.unwrap_or(own));
         self.affordable = Some(best);
         if self.frames == LAG + WITNESSES {
-            *self = Self { level: best, frames: if best == self.level { LAG } else { 0 }, affordable: None };
+            *self = Self {
+                level: best,
+                frames: if best == self.level { LAG } else { 0 },
+                affordable: None,
+                ..*self
+            };
         }
     }
 }

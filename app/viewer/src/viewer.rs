@@ -196,7 +196,9 @@ impl Viewer {
         };
         let undrawn = u64::from(self.pacer.start_frame(now, compute, draw));
         let spare = self.settings.max_frames.unwrap_or(u64::MAX).saturating_sub(self.session.frame() + 1);
-        for _ in 0..undrawn.min(spare) {
+        // A window that has given up pixels to keep up can spare little for the scene's clock.
+        let affordable = if self.may_lose_quality() && self.quality.is_reduced() { 1 } else { u64::MAX };
+        for _ in 0..undrawn.min(spare).min(affordable) {
             if self.session.frames_mut().rehearse().is_err() {
                 break;
             }
@@ -221,6 +223,9 @@ impl Viewer {
         let began = Instant::now();
         let size = self.session.frames().size();
         let input = self.input.take_for_egui(size);
+        let is_behind = self.may_lose_quality() && self.quality.is_reduced();
+        self.screen.overlay_renderer().may_lag =
+            is_behind && input.events.is_empty() && !self.session.frames().has_post();
         let context = self.input.context();
         let legends = self.legends.next(&mut self.session, advance)?;
         let mut output = context.run_ui(input, |ui| {
@@ -244,7 +249,7 @@ impl Viewer {
         let is_watched = self.settings.role == Role::Standalone
             && !self.controls().is_paused
             && !self.controls().is_flat_out;
-        has_steps && is_watched && frames.device().is_cpu()
+        has_steps && is_watched && frames.device().is_cpu() && self.quality.may_fall
     }
 
     fn draw(&mut self, advance: Advance, began: Instant) -> Result<()> {

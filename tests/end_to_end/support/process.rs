@@ -23,6 +23,8 @@ pub const AS_COMMAND: &str = "CUGRAFT_TEST_AS_COMMAND";
 pub fn cugraft(folder: &Path, arguments: &str) -> Command {
     let mut command =
         Command::new(super::bundle().map_or(env::current_exe().unwrap(), |bundle| bundle.join("cugraft")));
+    // What a window shows must not depend on how busy the machine is.
+    command.env("CUGRAFT_FULL_QUALITY", "1");
     command
         .env(AS_COMMAND, "1")
         .current_dir(folder)

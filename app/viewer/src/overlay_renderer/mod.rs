@@ -1,6 +1,7 @@
 //! Draws egui's output over the scene with a compute shader, so that a window needs no graphics pipeline.
 
 mod pipeline;
+mod reuse;
 mod tiles;
 
 use std::time::Instant;
@@ -19,6 +20,7 @@ use cugraft_shaders::{self as shaders, OverlayPush};
 use egui::{ImageData, epaint::ImageDelta};
 
 use pipeline::Pipeline;
+use reuse::Reuse;
 use tiles::{Tiles, pack_colour};
 
 enum Program {
@@ -32,6 +34,10 @@ pub(crate) struct OverlayRenderer {
     /// By slot of the ring.
     copiers: Vec<Copier>,
     tiles: Tiles,
+    reuse: Reuse,
+    /// Whether the next frame may show parts of the overlay as the last few had them. Only a copy by Vulkan, of a
+    /// picture with no post steps, can leave those out.
+    pub(crate) may_lag: bool,
     /// The font's atlas, which is the only texture and has no hue. Plain shapes use a white corner of it.
     atlas: Memory,
     atlas_size: [usize; 2],
@@ -59,6 +65,8 @@ impl OverlayRenderer {
             program,
             copiers: (0..slots).map(|_| Copier::new(device)).collect::<Result<_>>()?,
             tiles: Tiles::default(),
+            reuse: Reuse::default(),
+            may_lag: false,
             atlas: upload()?,
             atlas_size: [1, 1],
             changes: Vec::new(),
@@ -89,7 +97,10 @@ impl OverlayRenderer {
         // Before anything can fail, since egui gives each change once.
         self.changes.extend(changes.into_values().flatten());
         let scale = output.pixels_per_point;
+        let may_keep = self.may_lag && size == self.size && self.device.vulkan().is_some();
+        self.reuse.advance(&output.shapes, size, scale, may_keep);
         self.tiles.fill(&context.tessellate(output.shapes, scale), size, scale);
+        self.tiles.tiles.retain(|tile| !self.reuse.keeps(tile.corner & 0xffff, tile.corner >> 16));
         ring.note("overlay", ring.frames(), began);
 
         let upload_bytes: u64 = self.tiles.arrays().iter().map(|array| array.len() as u64).sum();
@@ -177,7 +188,8 @@ impl OverlayRenderer {
         unsafe {
             match &self.program {
                 Program::Vulkan(pipeline) => copier.record(submission, |device, commands| {
-                    target.record_copy(device, commands, self.canvas.vulkan());
+                    let gaps = self.reuse.keeps_any().then(|| self.reuse.gaps(self.size));
+                    target.record_copy(device, commands, self.canvas.vulkan(), gaps.as_deref());
                     CommandBuffer::barrier(device, commands, copying, both);
                     if push.tile_count > 0 {
                         pipeline.dispatch(commands, &push);
