@@ -172,7 +172,9 @@ def measure_start() -> None:
     with tempfile.TemporaryDirectory() as folder:
         environment = os.environ | {"XDG_CACHE_HOME": folder, "CUDA_CACHE_PATH": folder}
         for cache in ["cold", "warm"]:
-            said = subprocess.run([sys.executable, "-c", FIRST_RENDER], env=environment, check=True, stdout=subprocess.PIPE).stdout
+            said = subprocess.run(
+                [sys.executable, "-c", FIRST_RENDER], env=environment, check=True, stdout=subprocess.PIPE
+            ).stdout
             print(f"| the import and the first `render`, {cache} cache | {1e3 * float(said):.0f} | | |", flush=True)
 
 
@@ -202,7 +204,9 @@ def main() -> None:
     wanted = parser.parse_args().parts or PARTS
     if unknown := set(wanted) - set(PARTS):
         parser.error(f"there is no part `{min(unknown)}`")
-    print(f"<!-- {torch.cuda.get_device_name()} -->\n| work | cugraft, ms | fastest peer, ms | ratio |\n|---|---|---|---|")
+    print(
+        f"<!-- {torch.cuda.get_device_name()} -->\n| work | cugraft, ms | fastest peer, ms | ratio |\n|---|---|---|---|"
+    )
     for name, measure in PARTS.items():
         if name in wanted:
             measure()

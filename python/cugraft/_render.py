@@ -17,7 +17,9 @@ from ._viewer import Viewer
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-_KEYWORDS = frozenset([*_keywords.RenderKeywords.__annotations__, "vertices", "faces", "depth", "outputs", "antialias", "group"])
+_KEYWORDS = frozenset(
+    [*_keywords.RenderKeywords.__annotations__, "vertices", "faces", "depth", "outputs", "antialias", "group"]
+)
 
 
 class _CachedSession(SessionOwner):
@@ -36,7 +38,14 @@ class _CachedSession(SessionOwner):
             wanted = wanted._replace(backend=own.backend, device=own.device)
         return wanted._replace(size=own.size, wireframe=own.wireframe) == own
 
-    def render(self, objects: Sequence[Description], view: _native.View, settings: Settings, outputs: Wanted, group: Group | None) -> Picture:
+    def render(
+        self,
+        objects: Sequence[Description],
+        view: _native.View,
+        settings: Settings,
+        outputs: Wanted,
+        group: Group | None,
+    ) -> Picture:
         """It sets all of the world, so nothing is left of an earlier call, even of one that failed."""
         native = self._session.render(self._streams(None), objects, view, settings, outputs, group, _notes.caller())
         return Picture(native, self._session.give_notes)
@@ -47,7 +56,14 @@ _lock = threading.RLock()
 
 
 def render(
-    vertices: Any = None, faces: Any = None, *, depth: bool = False, outputs: Iterable[Output] | None = None, antialias: bool = True, group: Any = None, **keywords: Unpack[_keywords.RenderKeywords]
+    vertices: Any = None,
+    faces: Any = None,
+    *,
+    depth: bool = False,
+    outputs: Iterable[Output] | None = None,
+    antialias: bool = True,
+    group: Any = None,
+    **keywords: Unpack[_keywords.RenderKeywords],
 ) -> Picture:
     """Draws arrays from PyTorch, CuPy, JAX, Warp, NumPy or any other library with DLPack. It needs no display.
 

@@ -63,7 +63,14 @@ class Scene(SessionOwner):
         return self._draw(_view_update(view), stream)
 
     def capture(
-        self, *, depth: bool = False, outputs: Iterable[Output] | None = None, antialias: bool = True, step: bool = True, stream: Any = None, **view: Unpack[_keywords.View]
+        self,
+        *,
+        depth: bool = False,
+        outputs: Iterable[Output] | None = None,
+        antialias: bool = True,
+        step: bool = True,
+        stream: Any = None,
+        **view: Unpack[_keywords.View],
     ) -> Picture:
         """As `draw`, but it returns the frame's picture. With `step=False` it draws the last frame again."""
         return self._capture(_view_update(view), stream, wanted(depth, outputs, antialias), step)

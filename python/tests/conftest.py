@@ -62,6 +62,8 @@ def backend(request):
 @pytest.fixture
 def on(backend):
     """The keywords for a small, validated picture on each back end."""
+    if raster := os.environ.get("CUGRAFT_TESTS_RASTER"):
+        return {"backend": backend, "raster": raster, "size": (96, 64)}
     return {"backend": backend, "validate": True, "size": (96, 64)}
 
 

@@ -51,7 +51,9 @@ dist.destroy_process_group()
 @pytest.mark.usefixtures("torch")
 def test_four_ranks_draw_the_picture_of_one_and_fail_together(backend, tmp_path):
     command = [sys.executable, "-c", RANK]
-    ranks = [subprocess.Popen([*command, str(it), backend, tmp_path], stdout=subprocess.PIPE, text=True) for it in range(4)]
+    ranks = [
+        subprocess.Popen([*command, str(it), backend, tmp_path], stdout=subprocess.PIPE, text=True) for it in range(4)
+    ]
     try:
         said = [rank.communicate(timeout=240)[0] for rank in ranks]
     finally:

@@ -60,7 +60,7 @@ impl Session {
         Self::with_context(&Context::new(options)?, Some(scene), options)
     }
 
-    /// Chooses the devices, and starts with an empty world and no scene.
+    /// Chooses the devices, and starts with an empty world and no scene. On a GPU, [`Raster::Auto`] has CUDA draw it.
     pub fn empty(options: &Options) -> Result<Self> {
         Self::with_context(&Context::new(&options.clone().keeping_pictures())?, None, options)
     }
