@@ -28,7 +28,7 @@ class Camera:
 
     def __init__(
         self,
-        K: Any,  # noqa: N803
+        K: Any,
         world_to_camera: Any = None,
         *,
         camera_to_world: Any = None,

@@ -119,6 +119,24 @@ def test_an_orthographic_camera_with_roll(kernels, trimesh, is_batch):
     assert_as_cast([it[0] if is_batch else it for it in actual], expected)
 
 
+def test_an_orthographic_camera_sees_nothing_past_its_far_plane(drawn):
+    camera = cugraft.Camera.look_at((0, 0, 1), up="y", orthographic=4)
+    # The far plane is at z = -63. The ramp crosses it at x = 0, and all else lies behind the ramp.
+    ramp = [[x, y, -63 - 10 * x] for x in (-2, 2) for y in (-3, 3)]
+    beyond = [[1, 0, -90], [2, 1, -200]]
+    things = [
+        cugraft.Mesh(ramp, [[0, 1, 2], [2, 1, 3]]),
+        cugraft.Points(beyond, point_size=5),
+        cugraft.Points(beyond, radius=0.5),
+        cugraft.Lines(beyond),
+    ]
+    picture = cugraft.render(things, camera=camera, outputs=["depth", "ids"], **drawn)
+    x = (np.arange(SIZE[0]) + 0.5 - SIZE[0] / 2) * 4 / SIZE[1]
+    is_seen = np.tile((x > -2) & (x < 0), (SIZE[1], 1))
+    assert (picture.ids.numpy() == np.where(is_seen, 0, -1)).all()
+    assert np.allclose(picture.depth.numpy(), np.where(is_seen, 64 + 10 * x, np.inf), atol=0.01)
+
+
 @pytest.mark.parametrize("is_batch", [False, True])
 def test_every_convention_is_the_same_camera(kernels, trimesh, is_batch):
     expected = cast_pinhole(shapes(trimesh), [0, 1], pose(2))
@@ -207,8 +225,7 @@ def test_cameras_stay_on_the_gpu_and_a_wrong_one_is_noted(gpu, torch, trimesh):
     poses = torch.tensor(np.stack([pose(1), 2 * pose(2)]), device="cuda", dtype=torch.float32)
     camera = cugraft.Camera(torch.tensor(K, device="cuda"), poses)
     with pytest.warns(UserWarning, match="not a camera's"):
-        picture = cugraft.render(meshes(trimesh), camera=camera, outputs=ALL, size=SIZE)
-        actual = outputs(picture)
+        actual = outputs(picture := cugraft.render(meshes(trimesh), camera=camera, outputs=ALL, size=SIZE))
     assert_as_cast([it[0] for it in actual], cast_pinhole(shapes(trimesh), [0, 1], pose(1)))
     assert np.isnan(actual[0][1]).all()
     assert (picture.numpy()[1, ..., 1] == 0).all()

@@ -25,6 +25,7 @@ def things(parts):
     return {
         "dots": cugraft.Points(dots, scalars=dots[:, 0], legend="x"),
         "shards": cugraft.Mesh(triangles, np.arange(len(triangles)).reshape(-1, 3)),
+        "alike": cugraft.Points(dots[::8] * 1.1, scalars=np.full(len(dots[::8]), 3.0), legend="three"),
         "glow": cugraft.Points(dots[::10] * 0.9, additive=True, color="red", point_size=20),
     }
 
@@ -44,6 +45,10 @@ for mistake in [{"size": (64, 64)}, {"camera": (1, 2, 9)}, {"sky": "nonsense"}, 
         cugraft.render(things([rank]), group=dist.group.WORLD, **options | (mistake if rank == 2 else {}))
     except (ValueError, cugraft.Error) as error:
         print(str(error).splitlines()[0])
+try:
+    cugraft.render(cugraft.Points(points, scalars=points[:, 0], range=(0, rank + 1)), group=dist.group.WORLD, **options)
+except cugraft.Error as error:
+    print(str(error).splitlines()[0])
 dist.destroy_process_group()
 """
 
@@ -62,7 +67,7 @@ def test_four_ranks_draw_the_picture_of_one_and_fail_together(backend, tmp_path)
     assert [rank.returncode for rank in ranks] == [0] * 4
     for name in ["fitted", "batch"]:
         whole = np.load(tmp_path / f"{name}.npz")
-        assert set(whole["ids"].flat) == {-1, 0, 1}
+        assert set(whole["ids"].flat) == {-1, 0, 1, 2}
         for rank in range(4):
             joined = np.load(tmp_path / f"{name}-{rank}.npz")
             assert abs(joined["rgb"].astype(int) - whole["rgb"]).max() <= 1
@@ -71,5 +76,6 @@ def test_four_ranks_draw_the_picture_of_one_and_fail_together(backend, tmp_path)
             assert np.allclose(joined["normals"], whole["normals"], atol=1e-4)
     for lines in said:
         errors = [line for line in lines.splitlines() if not line.startswith("[Gloo]")]
-        for error, part in zip(errors, ["same `size`", "same camera", "`sky` must be", "same `outputs`"], strict=True):
+        parts = ["same `size`", "same camera", "`sky` must be", "same `outputs`", "same `range`"]
+        for error, part in zip(errors, parts, strict=True):
             assert part in error

@@ -28,7 +28,7 @@ def recorded(torch, frame):
 def test_each_replay_draws_the_state_that_it_has_reached(cuda):
     vertices = cuda.tensor(SQUARE, device="cuda")
     eyes = cuda.tensor([[0.0, 0, 4], [2, 1, 4]], device="cuda")
-    camera = cugraft.Camera.look_at(eyes, cuda.zeros(3, device="cuda"))
+    camera = cugraft.Camera.look_at(eyes, fov=45)
     viewer = cugraft.Viewer(vertices, HALVES, smooth=True, **LOOK)
 
     def frame():
@@ -74,11 +74,25 @@ def test_an_isosurface_follows_its_field_until_it_overflows(cuda):
         assert viewer.capture(depth=True).depth.numpy().min() == pytest.approx(3.4, abs=0.01)
 
 
+def test_ordinary_frames_and_replays_leave_each_other_right(cuda):
+    steps = cuda.linspace(-1, 1, 48, device="cuda")
+    field = (steps[:, None, None] ** 2 + steps[:, None] ** 2 + steps**2).sqrt() - 0.3
+    far, near = (cugraft.Camera.look_at([[0, 0, z], [z, 0, 0]]) for z in (5.0, 3.0))
+    with cugraft.Viewer(field=field, camera=far, **LOOK) as viewer:
+        graph, picture = recorded(cuda, lambda: viewer.capture(field=field, depth=True))
+        for radius in (0.4, 0.5, 0.6):
+            field -= 0.1
+            graph.replay()
+            assert picture.depth.numpy().min() == pytest.approx(5 - radius, abs=0.02)
+            assert viewer.capture(camera=near, depth=True).depth.numpy().min() == pytest.approx(3 - radius, abs=0.02)
+
+
 @pytest.mark.parametrize(
     ("keywords", "call", "problem"),
     [
         ({}, lambda viewer, many: viewer.capture(many), "before the capture"),
         ({}, lambda viewer, _: viewer.capture(np.ones((4, 3))), "before the capture"),
+        ({}, lambda viewer, many: viewer.capture(camera=cugraft.Camera.look_at(many[:2])), "before the capture"),
         ({}, lambda viewer, _: viewer.draw(), "capturing a graph"),
         ({"scalars": np.arange(4), "legend": True}, lambda viewer, _: viewer.capture(), "legend"),
     ],

@@ -45,6 +45,9 @@ float near_plane() {
     return IS_ORTHOGRAPHIC ? 0.0 : shift.z;
 }
 
+// The far plane's distance from the eye. An orthographic one stops short of the depth 0, which is nothing's.
+float far_plane() { return IS_ORTHOGRAPHIC ? 0.9999 * VIEW.far : 3e38; }
+
 // The depth of what is so far ahead of the eye. Orthographic depths start at a half, to leave room for a bias.
 float depth_at(float ahead) {
     return IS_ORTHOGRAPHIC ? max(0.5 - 0.5 * ahead / VIEW.far, 1e-30) : near_plane() * (1.0 / ahead);

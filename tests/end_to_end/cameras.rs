@@ -70,11 +70,11 @@ fn the_command_saves_what_a_scenes_calibrated_camera_sees(backend: Backend) {
         ),
     ] {
         let toml = format!(
-            "buffers.p = {{ type = 'float3', count = 1 }}\nsteps = {{ fill = 'p' }}\n{post}
+            "source = 'k.cu'\nbuffers.p = {{ type = 'float3', count = 1 }}\nsteps = {{ fill = 'p' }}\n{post}
             draw = [{{ primitive = 'points', positions = 'p', visible = false }}, {{ primitive = 'spheres', positions = 'p', radius = 1 }}]
             [camera]\n{camera}"
         );
-        let folder = folder_with(&[("s.toml", &toml)]);
+        let folder = folder_with(&[("s.toml", &toml), ("k.cu", "")]);
         let capture = format!("capture s.toml --resolution 96x64 --raster {raster}");
         let arguments = format!("{capture} --out a.png --depth d.npy --normals n.npy --ids i.npy");
         expect(0, cugraft(folder.path(), &arguments).arg(backend_flag(backend)));

@@ -195,9 +195,12 @@ fn doctor_gives_a_remedy_for_what_is_missing() {
             .map(|variable| (variable, folder.path().join("missing"))),
     );
     let report = json(&expect(1, &mut doctor).stdout);
-    let fatal = report["problems"].as_array().unwrap().iter().filter(|problem| problem["fatal"] == true);
-    let remedies: String = fatal.map(|problem| problem["remedy"].as_str().unwrap()).collect();
-    assert_contains(&remedies, &["mesa-vulkan-drivers", "apt install g++"]);
+    let remedies = |is_fatal: bool| {
+        let problems = report["problems"].as_array().unwrap().iter().filter(|it| it["fatal"] == is_fatal);
+        String::from_iter(problems.filter_map(|problem| problem["remedy"].as_str()))
+    };
+    assert_contains(&remedies(true), &["apt install g++"]);
+    assert_contains(&remedies(false), &["mesa-vulkan-drivers"]);
     assert_eq!(report["works"], false);
 }
 

@@ -85,11 +85,15 @@ const STILL: &str = "buffers.p = { type = 'float3', count = 1 }
     camera.position = [-1, 0, 3]
     camera.target = [-1, 0, 0]";
 
+fn folder_of(toml: &str) -> tempfile::TempDir {
+    folder_with(&[("s.toml", &format!("source = 'k.cu'\n{toml}")), ("k.cu", "")])
+}
+
 /// The overlay's panel ends here.
 const OVERLAY_WIDTH: usize = 340;
 
 fn a_window_works_with_no_vulkan_loader(backend: Backend) {
-    let (loader, folder, x) = (broken_loader(), folder_with(&[("s.toml", STILL)]), Xvfb::start());
+    let (loader, folder, x) = (broken_loader(), folder_of(STILL), Xvfb::start());
     let options = drawn_by(backend, Raster::Cuda).resolution(800, 450);
     let wanted = Image::from(after(0, &scene_from(STILL, ""), &options, Session::capture));
     let mut command = cugraft(folder.path(), "s.toml --resolution 800x450");
@@ -111,7 +115,7 @@ fn a_window_works_with_no_vulkan_loader(backend: Backend) {
 /// A large window on a CPU starts with a sample for each square of pixels. Its spheres are so many that it stays so.
 fn a_slow_window_draws_less_until_it_is_paused() {
     let toml = STILL.replace("count = 1 ", "count = 300 ");
-    let (folder, x) = (folder_with(&[("s.toml", &toml)]), Xvfb::of_size("1280x720"));
+    let (folder, x) = (folder_of(&toml), Xvfb::of_size("1280x720"));
     let options = drawn_by(Backend::Cpu, Raster::Cuda).resolution(1280, 720);
     let whole = Image::from(after(0, &scene_from(&toml, ""), &options, Session::capture));
     let mut command = cugraft(folder.path(), "s.toml --resolution 1280x720 --backend cpu --raster cuda");

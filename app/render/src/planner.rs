@@ -289,6 +289,7 @@ fn check_worlds(world: &World, cameras: u32) -> Result<()> {
     };
     let owner = if object.name.is_empty() { String::new() } else { format!(" of `{}`", object.name) };
     let cameras = if cameras == 1 { "is one camera".into() } else { format!("are {cameras} cameras") };
-    Err(Error::input(format!("the `poses`{owner} have {} worlds, and there {cameras}", worlds.count))
+    let worlds = if worlds.count == 1 { "one world".into() } else { format!("{} worlds", worlds.count) };
+    Err(Error::input(format!("the `poses`{owner} have {worlds}, and there {cameras}"))
         .with_help("give a batch with a camera for each world"))
 }

@@ -163,6 +163,10 @@ impl Session {
     pub fn capture_on_device(&mut self, options: &CaptureOptions) -> Result<DevicePicture> {
         self.frames.check_recorded()?;
         if self.frames.ring.is_recording() {
+            if options.steps && self.frames.objects.has_attached_graph {
+                return Err(Error::input("an attached graph cannot be recorded in another")
+                    .with_help("record its work itself, and capture with no step"));
+            }
             let capture = Capture { frames: &mut self.frames, transfers: &mut self.transfers, options };
             let (picture, used) = self.device_pictures.record(capture)?;
             self.recorded.push(used);
@@ -408,6 +412,13 @@ impl Session {
                 "a scene with post steps, or that reads the camera or the mouse, takes one camera on the host",
             ));
         }
+        if !objects.view.batch.as_ref().is_some_and(|batch| batch.needs_only_kernels_for(&checked)) {
+            ring.check_not_recording("change a camera's shapes, or its numbers on the host,")?;
+        }
+        let is_a_graphs = |batch: &mut CameraBatch| batch.is_in_graph(&objects.store) && !ring.is_recording();
+        if let Some(batch) = objects.view.batch.take_if(is_a_graphs) {
+            batch.free(&mut objects.store);
+        }
         let own = objects.view.batch.take();
         if own.is_none() {
             diagnostics.omissions.camera_changed(ring.frames());
@@ -583,10 +594,11 @@ impl Session {
     /// The graph keeps all the memory that it uses, even once the session has gone.
     #[doc(hidden)]
     pub fn end_recording(&mut self) -> Result<()> {
-        let Objects { store, derived_kernels, view, .. } = &self.frames.objects;
+        self.frames.has_recorded = true;
+        let Objects { store, derived_kernels, view, .. } = &mut self.frames.objects;
         let cameras = view.batch.as_ref().map(|batch| batch.kernels.clone());
         let kernels = (derived_kernels.resources(), self.transfers.resources(), cameras);
-        let used = (std::mem::take(&mut self.recorded), Vec::from_iter(store.blocks()), kernels);
+        let used = (std::mem::take(&mut self.recorded), store.blocks_for_graph(), kernels);
         Ok(self.frames.ring.end_recording(Box::new(used))?)
     }
 

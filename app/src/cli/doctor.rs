@@ -46,7 +46,7 @@ pub(super) fn print(options: &Options, as_json: bool) -> Result<()> {
     let mut report = Report::default();
     report.lines.push(format!("cugraft {}", env!("CARGO_PKG_VERSION")));
     let vulkan = Instance::new(&[], false).and_then(|instance| Ok((instance.adapters()?, instance)));
-    let vulkan = vulkan.ok();
+    let vulkan = vulkan.map_err(|error| report.note(error.into())).ok();
     let adapters = vulkan.as_ref().map_or(&[][..], |(adapters, _)| adapters);
     let mut findings = json!({
         "version": env!("CARGO_PKG_VERSION"),
@@ -166,7 +166,7 @@ impl Report {
         let session = self.require(trial())?;
         self.lines.push(format!("\nPath: {}\n  A trial frame ran on it.", session.description()));
         let used = session.frames().device().vulkan().map(|device| device.adapter());
-        if let Some(why) = console::why_kernels_draw(&session) {
+        if let Some(why) = console::why_kernels_draw(&session).filter(|_| !adapters.is_empty()) {
             self.note(why);
         }
         if let Some(shortfall) = compute.shortfall(used).filter(|_| session.backend() == Backend::Cuda) {

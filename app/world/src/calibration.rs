@@ -26,7 +26,7 @@ impl Intrinsics {
         if !k.as_flattened().iter().all(|it| it.is_finite()) {
             Err("has a number that is not finite")
         } else if last != [0.0, 0.0, 1.0] || below != 0.0 {
-            Err("must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]; it may be transposed")
+            Err("must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]; it may be transposed or scaled")
         } else if fx <= 0.0 || fy <= 0.0 {
             Err("must have focal lengths above 0")
         } else if skew.abs() > 1e-6 * fx {

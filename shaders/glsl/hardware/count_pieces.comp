@@ -16,7 +16,7 @@ void main() {
     uint stride = gl_NumWorkGroups.x * RASTER_THREADS;
     for (uint triangle = gl_GlobalInvocationID.x; triangle < count; triangle += stride) {
         Corner a, b, c;
-        vec3 polygon[8];
+        vec3 polygon[MAX_CORNERS];
         if (project_triangle(triangle, a, b, c) && needs_clipping(a, b, c))
             pieces = max(pieces, clip_to_fan(a, b, c, polygon));
     }

@@ -12,7 +12,7 @@ void main() {
     if (!start_vertex(triangle) || !project_triangle(triangle, a, b, c)) return;
     uint piece = uint(gl_VertexIndex) / 3 % pieces_per_shape();
     if (needs_clipping(a, b, c)) {
-        vec3 polygon[8];
+        vec3 polygon[MAX_CORNERS];
         if (piece >= clip_to_fan(a, b, c, polygon)) return;
         a = snap(polygon[0]);
         b = snap(polygon[piece + 1]);

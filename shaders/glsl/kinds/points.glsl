@@ -20,6 +20,7 @@ bool find_point(uint shape, float radius, out uint vertex, out vec3 place, out i
     place = picture_from_clip(clip);
     place.z = biased_depth(place.z);
     bool is_near_picture = all(lessThan(abs(place.xy - 0.5 * VIEW.pixels), 0.5 * VIEW.pixels + radius));
+    if (IS_ORTHOGRAPHIC && clip.z > far_plane()) return false;
     if (!(finite(clip) && clip.z >= near_plane() && is_near_picture)) return false;
     box.xy = max(ivec2(floor(place.xy - radius)), 0);
     box.zw = min(ivec2(floor(place.xy + radius)), PICTURE - 1);

@@ -62,7 +62,7 @@ float sphere_depth(vec4 sphere, vec2 place) {
     vec3 outward;
     bool is_hit = intersect_sphere(sphere, place, outward);
     float ahead = dot(sphere.xyz - VIEW.eye + outward, VIEW.forward);
-    return is_hit && ahead > near_plane() ? depth_at(ahead) : 0.0;
+    return is_hit && ahead > near_plane() && ahead < far_plane() ? depth_at(ahead) : 0.0;
 }
 
 #endif

@@ -94,7 +94,7 @@ void main() {
             int shares = shares_of(a, b, c, 1);
             if (shares < 1 || (shares > 1 && has_shares)) continue;
         }
-        vec3 polygon[8];
+        vec3 polygon[MAX_CORNERS];
         bool is_clipped = needs_clipping(a, b, c);
         uint pieces = 1;
         if (is_clipped) pieces = clip_to_fan(a, b, c, polygon);

@@ -52,7 +52,7 @@ struct Corner {
     // In subpixels.
     ivec2 at;
     float depth;
-    // Whether it is in front of the near plane and inside the guard band. If not, only `clip` has a meaning.
+    // Whether it is between the near and far planes and inside the guard band. If not, only `clip` has a meaning.
     bool is_plain;
     vec3 clip;
 };
@@ -66,7 +66,7 @@ vec2 guard_band() {
 Corner snap(vec3 clip) {
     vec3 place = picture_from_clip(clip);
     precise vec2 reach = guard_band() * w_at(clip.z);
-    bool is_plain = clip.z >= near_plane() && clip.z < 3e38 && all(lessThanEqual(abs(clip.xy), reach));
+    bool is_plain = clip.z >= near_plane() && clip.z < far_plane() && all(lessThanEqual(abs(clip.xy), reach));
     vec2 clamped = clamp(place.xy, vec2(-GUARD_BAND - 1.0), VIEW.pixels + GUARD_BAND + 1.0);
     float depth = IS(LINES) ? biased_depth(place.z) : place.z;
     return Corner(ivec2(roundEven(clamped * SUBPIXELS)), depth, is_plain, clip);
@@ -114,6 +114,7 @@ int shares_of(Corner a, Corner b, Corner c, uint lanes) {
         vec3 ahead = vec3(a.clip.z, b.clip.z, c.clip.z);
         vec3 w = IS_ORTHOGRAPHIC ? vec3(1.0) : ahead;
         bool is_outside = all(lessThan(ahead, vec3(near_plane())))
+            || (IS_ORTHOGRAPHIC && all(greaterThan(ahead, vec3(far_plane()))))
             || all(lessThan(x, -w)) || all(greaterThan(x, w))
             || all(lessThan(y, -w)) || all(greaterThan(y, w));
         // Its size is known only once it is clipped.

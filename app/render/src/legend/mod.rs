@@ -116,6 +116,15 @@ impl Legends {
         }
     }
 
+    /// Takes the one value of each object whose scalars are alike in all the processes that have any.
+    pub fn take_joined_values(&mut self, values: &[(String, f64)]) {
+        for (index, object) in &self.awaited {
+            if let Some((_, value)) = values.iter().find(|(name, _)| name == object) {
+                self.legends[*index].scale = Scale::Alike(*value);
+            }
+        }
+    }
+
     fn layout(&self, context: &egui::Context) -> Layout {
         Layout::new(self.demand, (context.content_rect().size() * context.pixels_per_point()).round())
     }

@@ -1,5 +1,7 @@
 //! Launches the kernel that copies an array of any type and layout.
 
+use std::sync::OnceLock;
+
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::{Number, NumberExt};
 use cugraft_interop::{Argument, Block, Kernels, Ring, Step};
@@ -25,7 +27,9 @@ pub(crate) struct Staged<'a> {
 }
 
 pub struct Converter {
-    kernels: Kernels,
+    context: Context,
+    /// Compiled when first launched. Staging needs none.
+    kernels: OnceLock<Kernels>,
     /// The CUDA device's ordinal.
     device: Option<usize>,
     /// What host arrays go through on their way to it.
@@ -35,22 +39,31 @@ pub struct Converter {
 }
 
 impl Converter {
-    pub fn new(context: &Context) -> Result<Self> {
+    pub fn new(context: &Context) -> Self {
+        Self {
+            context: context.clone(),
+            kernels: OnceLock::new(),
+            device: context.compute.ordinal(),
+            staging: Pool::default(),
+            answers: Pool::default(),
+        }
+    }
+
+    fn kernels(&self) -> Result<&Kernels> {
+        if let Some(kernels) = self.kernels.get() {
+            return Ok(kernels);
+        }
         let mut request = Request::new();
         request.kernel("cugraft::arrays::gather", THREADS);
         request.kernel("cugraft::arrays::find_misfit", THREADS);
         let (_, text) =
             cugraft_assets::step_files().find(|(name, _)| *name == "arrays").expect("it is built in");
-        Ok(Self {
-            kernels: context.load(&Sources::from_text("cugraft/arrays.cu", text), &request)?,
-            device: context.compute.ordinal(),
-            staging: Pool::default(),
-            answers: Pool::default(),
-        })
+        let kernels = self.context.load(&Sources::from_text("cugraft/arrays.cu", text), &request)?;
+        Ok(self.kernels.get_or_init(|| kernels))
     }
 
-    pub(super) fn kernels(&self) -> Kernels {
-        self.kernels.clone()
+    pub(super) fn resources(&self) -> Option<Kernels> {
+        self.kernels.get().cloned()
     }
 
     /// Copies a host array to the GPU, if the kernels run on one.
@@ -165,6 +178,6 @@ impl Converter {
             .with_arguments([Argument::Word(0), Argument::Word(0), to])
             .with_arguments(words.map(Argument::Word));
         // SAFETY: the caller's promise for `to`, and the source's for `from`.
-        Ok(unsafe { ring.launch_between(&self.kernels, &step) }?)
+        Ok(unsafe { ring.launch_between(self.kernels()?, &step) }?)
     }
 }

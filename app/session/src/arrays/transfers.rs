@@ -11,20 +11,16 @@ use crate::context::Context;
 
 #[derive(Default)]
 pub(crate) struct Transfers {
-    /// Compiled when first needed.
     converter: Option<Converter>,
-    /// Likewise.
+    /// Compiled when first needed.
     colour_converter: Option<ColourConverter>,
     /// The host memory that arrays are copied to.
     pub(crate) on_host: Arc<Pool>,
 }
 
 impl Transfers {
-    pub(crate) fn converter(&mut self, context: &Context) -> Result<&Converter> {
-        Ok(match &mut self.converter {
-            Some(converter) => converter,
-            empty => empty.insert(Converter::new(context)?),
-        })
+    pub(crate) fn converter(&mut self, context: &Context) -> &Converter {
+        self.converter.get_or_insert_with(|| Converter::new(context))
     }
 
     pub(crate) fn colour_converter(
@@ -41,7 +37,7 @@ impl Transfers {
     /// What a graph must keep, if it has recorded a copy.
     pub(crate) fn resources(&self) -> impl Send + use<> {
         (
-            self.converter.as_ref().map(Converter::kernels),
+            self.converter.as_ref().map(Converter::resources),
             self.colour_converter.as_ref().map(ColourConverter::resources),
         )
     }
@@ -57,7 +53,7 @@ impl Transfers {
         to: Argument,
         number: Number,
     ) -> Result<()> {
-        let converter = self.converter(context)?;
+        let converter = self.converter(context);
         let staged = converter.stage(ring, from)?;
         // SAFETY: the caller's promise.
         unsafe { converter.copy(ring, &staged, to, number) }

@@ -37,6 +37,8 @@ pub(crate) struct CameraBatch {
     /// For each array: where it starts in bytes, and the doubles from one camera's part to the next. `None` for one
     /// that was not given.
     parts: [Option<(u64, u64)>; 4],
+    /// For each array that came from the host, its numbers, which need no copy while they stay the same.
+    host_numbers: [Option<Vec<f64>>; 4],
     /// Whether the poses have their last row.
     has_last_row: bool,
     form: Form,
@@ -56,11 +58,24 @@ impl CameraBatch {
             numbers: store.allocate(ring, 8, Visibility::KernelsOnly, Fill::Unset)?,
             views: store.allocate(ring, size_of::<View>() as u64, Visibility::Vulkan, Fill::Unset)?,
             parts: [None; 4],
+            host_numbers: Default::default(),
             has_last_row: false,
             form: Form::Aimed { is_orthographic: false },
             count: None,
             placement: None,
         })
+    }
+
+    /// Whether these cameras differ from its own only in arrays on the GPU.
+    pub(crate) fn needs_only_kernels_for(&self, cameras: &Checked) -> bool {
+        self.parts == layout_of(cameras)
+            && self.count == cameras.count
+            && self.has_last_row == has_last_row(cameras)
+            && self.host_numbers == host_numbers_of(cameras)
+    }
+
+    pub(crate) fn is_in_graph(&self, store: &BufferStore) -> bool {
+        store.is_in_graph(self.numbers)
     }
 
     /// Copies the cameras' arrays. If that fails, it has no cameras that may be drawn.
@@ -72,6 +87,7 @@ impl CameraBatch {
         transfers: &mut Transfers,
         cameras: &Checked,
     ) -> Result<()> {
+        let has_host_numbers = self.needs_only_kernels_for(cameras);
         let bytes = cameras.parts.iter().flatten().map(|part| 8 * part.source.count()).sum();
         store.reserve(ring, self.numbers, bytes, Contents::Discard)?;
         store.reserve(
@@ -80,16 +96,19 @@ impl CameraBatch {
             (cameras.count.unwrap_or(1) * size_of::<View>()) as u64,
             Contents::Discard,
         )?;
-        let mut end = 0;
-        for (own, part) in self.parts.iter_mut().zip(cameras.parts) {
-            *own = part.map(|part| (end, if part.is_batched { part.numbers as u64 } else { 0 }));
-            let Some(part) = part else { continue };
-            let to = Argument::Word(store.block(self.numbers).address() + end);
+        self.parts = layout_of(cameras);
+        self.host_numbers = host_numbers_of(cameras);
+        for ((place, part), on_host) in self.parts.into_iter().zip(cameras.parts).zip(&self.host_numbers) {
+            let Some(((offset, _), part)) =
+                place.zip(part).filter(|_| on_host.is_none() || !has_host_numbers)
+            else {
+                continue;
+            };
+            let to = Argument::Word(store.block(self.numbers).address() + offset);
             // SAFETY: the buffer has room for all the arrays.
             unsafe { transfers.convert(context, ring, &part.source.clone().saturating(), to, Number::F64) }?;
-            end += 8 * part.source.count();
         }
-        self.has_last_row = cameras.parts[1].is_some_and(|pose| pose.numbers == 16);
+        self.has_last_row = has_last_row(cameras);
         self.form = cameras.form;
         self.count = cameras.count;
         self.placement = None;
@@ -118,7 +137,8 @@ impl CameraBatch {
         store: &BufferStore,
         placement: Placement,
     ) -> Result<()> {
-        if self.placement == Some(placement) && !ring.is_recording() {
+        // A graph may have written others since.
+        if self.placement == Some(placement) && !ring.is_recording() && !self.is_in_graph(store) {
             return Ok(());
         }
         let Placement { space, up, size } = placement;
@@ -147,8 +167,29 @@ impl CameraBatch {
         let step = Step::new("make the cameras' views", 0, [count.div_ceil(THREADS), 1, 1], [THREADS, 1, 1]);
         // SAFETY: the kernel reads what `set` has copied, and writes the views that it has made room for.
         unsafe { ring.launch_between(&self.kernels, &step.with_arguments(words.map(Argument::Word))) }?;
-        // A recorded launch has not run.
-        self.placement = (!ring.is_recording()).then_some(placement);
+        self.placement = Some(placement);
         Ok(())
     }
+}
+
+/// As [`CameraBatch::parts`].
+fn layout_of(cameras: &Checked) -> [Option<(u64, u64)>; 4] {
+    let mut end = 0;
+    cameras.parts.map(|part| {
+        let part = part?;
+        let offset = end;
+        end += 8 * part.source.count();
+        Some((offset, if part.is_batched { part.numbers as u64 } else { 0 }))
+    })
+}
+
+fn has_last_row(cameras: &Checked) -> bool {
+    cameras.parts[1].is_some_and(|pose| pose.numbers == 16)
+}
+
+fn host_numbers_of(cameras: &Checked) -> [Option<Vec<f64>>; 4] {
+    cameras.parts.map(|part| {
+        let source = part?.source;
+        (0..source.count()).map(|index| source.host_value(index)).collect()
+    })
 }

@@ -43,7 +43,7 @@ pub(crate) unsafe fn write(
             *scene.is_computed_with.entry(buffer.id).or_insert_with(|| blueprint.computes_with(buffer.id));
         // Only a kernel would miss a number that is too large for its float.
         let from = if is_seen { from.clone() } else { from.clone().saturating() };
-        let converter = transfers.converter(workspace.context)?;
+        let converter = transfers.converter(workspace.context);
         let staged = converter.stage(workspace.ring, &from)?;
         // SAFETY: the caller's promise, and the block has a double for each of the buffer's floats.
         unsafe {

@@ -82,7 +82,11 @@ pub struct FrameLoop {
     pub(crate) mouse: MouseState,
     /// The local space that several processes have agreed on, while they draw one picture.
     pub(crate) joined_space: Option<LocalSpace>,
+    /// Meanwhile, each object whose scalars are all alike in those processes, with their value.
+    pub(crate) joined_values: Vec<(String, f64)>,
     pub(crate) stats: FrameStats,
+    /// Whether another library's graph may write the objects' buffers between any two frames.
+    pub(crate) has_recorded: bool,
     /// Those of recorded frames.
     overflows: Vec<Weak<Overflow>>,
     device_times: DeviceTimes,
@@ -152,6 +156,8 @@ impl FrameLoop {
             has_geometry: false,
             mouse: MouseState::default(),
             joined_space: None,
+            joined_values: Vec::new(),
+            has_recorded: false,
             overflows: Vec::new(),
             stats: FrameStats::default(),
             device_times: DeviceTimes::default(),
@@ -360,6 +366,9 @@ impl FrameLoop {
             kind = kind.held();
             self.place_doubles(Advance::Hold)?;
         }
+        if self.has_recorded {
+            self.objects.invalidate_derived();
+        }
         self.derive(kind.advance())?;
         self.run_graph(kind, submit)
     }
@@ -404,8 +413,6 @@ impl FrameLoop {
         self.objects.derived_kernels.overflow = Some(overflow.clone());
         let derived = self.derive(Advance::Hold);
         self.objects.derived_kernels.overflow = None;
-        // None of that has run, so the next frame must derive its own.
-        self.objects.invalidate_derived();
         derived?;
         let (view, _) = self.update_world(Advance::Hold)?;
         self.update_batch(&view)?;

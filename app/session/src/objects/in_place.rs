@@ -10,6 +10,8 @@ use crate::store::Borrowed;
 /// The extraction of an isosurface reads this many bytes at a time.
 const FIELD_ALIGNMENT: u64 = 16;
 
+const MIN_TRANSPOSED_ROW: usize = 32;
+
 /// `device` is where the kernels run.
 pub(super) fn borrowed(change: &Change, device: Option<usize>) -> ByRole<Borrowed> {
     let mut all = ByRole::default();
@@ -43,6 +45,10 @@ fn borrow(change: &Change, write: &Write, device: Option<usize>) -> Option<Borro
                 .filter(|&(at, strides)| strides == packed && at % FIELD_ALIGNMENT == 0)
         };
         let own = in_order(&write.source);
+        // Rows are rounded up to whole runs, so short ones would multiply the work.
+        if own.is_none() && write.source.shape().first().is_none_or(|&length| length < MIN_TRANSPOSED_ROW) {
+            return None;
+        }
         let (address, strides) = own.or_else(|| in_order(&write.source.transposed().ok()?))?;
         return Some(Borrowed { address, bytes, strides, is_transposed: own.is_none() });
     }

@@ -64,7 +64,7 @@ impl Uploader<'_> {
             }
             let column = change.layout.columns[write.role].expect("a change writes only its own columns");
             let name = column.attribute.name(change.appearance.spelling());
-            let source = self.transfers.converter(self.context)?.stage(self.ring, &write.source);
+            let source = self.transfers.converter(self.context).stage(self.ring, &write.source);
             staged.push(Some(source.map_err(|error| error.context(format_args!("cannot take `{name}`")))?));
         }
         Ok(staged)
@@ -115,7 +115,7 @@ impl Uploader<'_> {
             }
             let to = Argument::Word(block.address() + start);
             // SAFETY: the buffer has room.
-            unsafe { self.transfers.converter(self.context)?.copy(self.ring, source, to, number) }?;
+            unsafe { self.transfers.converter(self.context).copy(self.ring, source, to, number) }?;
             let wide = write.source.wide_number().filter(|_| change.layout.is_wide(write.role));
             if let Some((original, wide)) = write.role.original().zip(wide) {
                 let block = store.block(buffers[original].expect("each wide column has an original"));
@@ -123,7 +123,7 @@ impl Uploader<'_> {
                 assert!(bytes <= block.bytes() as u64, "a write stays inside its original");
                 let to = Argument::Word(block.address());
                 // SAFETY: the original has room.
-                unsafe { self.transfers.converter(self.context)?.copy(self.ring, source, to, wide) }?;
+                unsafe { self.transfers.converter(self.context).copy(self.ring, source, to, wide) }?;
             }
         }
         Ok(())
@@ -137,7 +137,10 @@ pub(super) fn reusable(store: &BufferStore, old: &Layout, buffers: &Buffers, new
         let Some(bytes) = bytes_of(new, role) else { continue };
         kept[role] = buffers[role].filter(|&handle| {
             let is_wasteful = store.capacity(handle) > ALWAYS_REUSED_BYTES.max(8 * bytes);
-            !store.is_lent(handle) && !is_wasteful && visibility(old, role) == visibility(new, role)
+            !store.is_lent(handle)
+                && !store.is_in_graph(handle)
+                && !is_wasteful
+                && visibility(old, role) == visibility(new, role)
         });
     }
     kept

@@ -255,6 +255,7 @@ impl DevicePictures {
             )?;
             if let Some(landed) = staging.on_host() {
                 legends.take_ranges(capture.frames.findings(u64::MAX).as_deref());
+                legends.take_joined_values(&capture.frames.joined_values);
                 for view in landed[..4 * pixels as usize].chunks_mut(4 * pixels_in_view as usize) {
                     self.painter.paint(view, capture.frames.size(), &legends);
                 }

@@ -15,7 +15,7 @@ use cugraft_render::{
     space::LocalSpace,
 };
 use cugraft_shaders::{HULL_WORDS, JOIN_FINISH, JOIN_OFFER, JOIN_SHADE, JOIN_SURVEY, SHARE_WORDS};
-use cugraft_world::{Geometry, OffsetScale, Points, Range, World};
+use cugraft_world::{Geometry, Object, OffsetScale, Points, Range, World};
 
 use super::{
     capture_options::CaptureOptions,
@@ -60,6 +60,7 @@ pub(crate) fn capture(
     let Capture { frames, transfers, options } = capture;
     let picture = join(pictures, Capture { frames, transfers, options }, group);
     frames.joined_space = None;
+    frames.joined_values.clear();
     picture
 }
 
@@ -127,6 +128,14 @@ fn join(pictures: &mut DevicePictures, mut capture: Capture, group: &mut dyn Gro
     picture
 }
 
+/// Whether an object's range is given, and its ends.
+fn given_range(object: &Object) -> [f64; 3] {
+    match object.scalars.as_ref().map(|it| it.range) {
+        Some(Range::Given([low, high])) => [1.0, low, high],
+        _ => [0.0; 3],
+    }
+}
+
 fn group_failed() -> Error {
     Error::device("the group of processes has failed")
 }
@@ -155,12 +164,17 @@ fn agree_on_view(capture: &mut Capture, group: &mut dyn Group) -> Result<()> {
         ("`size`".into(), words(&frames.size())),
         ("`antialias`".into(), words(&[antialias.into()])),
         ("`outputs`".into(), words(&[with_depth, with_normals, with_ids].map(u32::from))),
+        (
+            "names of objects".into(),
+            frames.world.objects.iter().flat_map(|it| it.name.bytes().chain([0])).map(f64::from).collect(),
+        ),
+        ("`range` of each object".into(), frames.world.objects.iter().flat_map(given_range).collect()),
         ("number of cameras".into(), words(&[views])),
         (
             "`up`, `sky` and `background`".into(),
             words(&[*up as u32, lighting.sky as u32]).into_iter().chain(background).collect(),
         ),
-        ("camera and legends".into(), words(bytemuck::cast_slice(&[view.view]))),
+        ("camera, legends and number of coordinates".into(), words(bytemuck::cast_slice(&[view.view]))),
     ]);
     let all = group.gather(own).ok_or_else(group_failed)?;
     for (rank, statement) in all.iter().enumerate() {
@@ -202,7 +216,12 @@ fn agree_on_survey(frames: &mut FrameLoop, hull: &mut [f32], group: &mut dyn Gro
         if let Some(scalars) = object.scalars.as_mut().filter(|it| it.range == Range::Automatic)
             && let Some((low, high)) = max(&range, 0).zip(max(&range, 1))
         {
-            scalars.range = Range::Given([-low, high]);
+            // A given range with equal ends would split the colours there.
+            if -low == high {
+                frames.joined_values.push((object.name.clone(), high));
+            } else {
+                scalars.range = Range::Given([-low, high]);
+            }
         }
         if let (Geometry::Points(points), Some(_)) = (&mut object.geometry, count) {
             points.width = Points::default_width(

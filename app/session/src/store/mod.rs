@@ -69,6 +69,8 @@ struct Entry {
     block: Block,
     visibility: Visibility,
     is_lent: bool,
+    /// Whether another library's graph may read or write it at any time.
+    is_in_graph: bool,
     /// What is drawn in place of the block.
     borrowed: Option<Borrowed>,
 }
@@ -102,7 +104,8 @@ impl BufferStore {
             self.entries.push(None);
             self.entries.len() as u32 - 1
         });
-        self.entries[index as usize] = Some(Entry { block, visibility, is_lent: false, borrowed: None });
+        self.entries[index as usize] =
+            Some(Entry { block, visibility, is_lent: false, is_in_graph: false, borrowed: None });
         Ok(BufferHandle::Stored(index))
     }
 
@@ -193,8 +196,14 @@ impl BufferStore {
     }
 
     /// All of its memory, for a graph to keep.
-    pub fn blocks(&self) -> impl Iterator<Item = Block> {
-        self.entries.iter().flatten().map(|entry| entry.block.lend())
+    pub fn blocks_for_graph(&mut self) -> Vec<Block> {
+        self.entries.iter_mut().flatten().for_each(|entry| entry.is_in_graph = true);
+        self.entries.iter().flatten().map(|entry| entry.block.lend()).collect()
+    }
+
+    /// Whether such a graph has had a buffer, which then must not be given another use.
+    pub fn is_in_graph(&self, handle: BufferHandle) -> bool {
+        self.entry(handle).is_in_graph
     }
 
     /// Vulkan's side of a buffer. `None` for a handle that is not one of the store's, or is for kernels only.
