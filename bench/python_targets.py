@@ -9,6 +9,7 @@ import json
 import resource
 import tempfile
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
 from time import perf_counter
@@ -216,7 +217,7 @@ PARTS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")
-    wanted = parser.parse_args().parts or PARTS
+    wanted = parser.parse_args().parts or [name for name in PARTS if name != "taichi" or find_spec(name)]
     if unknown := set(wanted) - set(PARTS):
         parser.error(f"there is no part `{min(unknown)}`")
     with cugraft.Viewer(1, **LOOK) as viewer:

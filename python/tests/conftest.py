@@ -60,9 +60,10 @@ def backend(request):
 
 
 @pytest.fixture
-def on(backend):
+def on(backend, request):
     """The keywords for a small, validated picture on each back end."""
-    if raster := os.environ.get("CUGRAFT_TESTS_RASTER"):
+    # A test that chooses its own rasteriser keeps it.
+    if (raster := os.environ.get("CUGRAFT_TESTS_RASTER")) and "raster" not in request.fixturenames:
         return {"backend": backend, "raster": raster, "size": (96, 64)}
     return {"backend": backend, "validate": True, "size": (96, 64)}
 

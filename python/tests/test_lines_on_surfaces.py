@@ -32,7 +32,8 @@ def test_marks_show_whole_on_a_surface_and_not_under_it(
     np.save(tmp_path / "marks.npy", np.float32(scale * MARKS))
     path = tmp_path / "marks.toml"
     path.write_text(SCENE.format(lens=f"orthographic = {2 * scale}" if is_orthographic else "fov = 25", width=width))
-    with cg.Scene(path, raster=raster, **on) as scene:
+    # With an odd height, the x axis runs through the centres of a row of pixels.
+    with cg.Scene(path, raster=raster, **on | {"size": (96, 65)}) as scene:
 
         def draw(sheet_height, elevation):
             scene.write("sheet", np.float32(scale * (SHEET + [0, sheet_height, 0])))

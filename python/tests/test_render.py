@@ -12,11 +12,11 @@ rasters = pytest.mark.parametrize("raster", ["hardware", "compute"])
 
 
 def rays(size):
-    """Through the sample whose depth is kept, one unit ahead of the camera FACING."""
+    """Through each pixel's centre, one unit ahead of the camera FACING."""
     width, height = size
     rows, columns = np.mgrid[:height, :width]
     unit = np.tan(np.radians(20)) / (height / 2)
-    return (columns + 0.375 - width / 2) * unit, (height / 2 - rows - 0.125) * unit
+    return (columns + 0.5 - width / 2) * unit, (height / 2 - rows - 0.5) * unit
 
 
 @rasters
@@ -160,7 +160,7 @@ def test_a_picture_that_is_black_or_blank_by_mistake_gets_a_warning(on):
 
 def test_false_and_none_leave_a_keyword_out(on):
     absent = {"radius": False, "point_size": None, "legend": False, "raster": None}
-    np.testing.assert_array_equal(*(cugraft.render(cloud(), **it, **on).numpy() for it in ({}, absent)))
+    np.testing.assert_array_equal(*(cugraft.render(cloud(), **on | it).numpy() for it in ({}, absent)))
 
 
 def test_a_legend_takes_any_title_as_text(on):
@@ -183,7 +183,7 @@ def test_smooth_normals_are_those_given_for_a_ball(on):
 def test_an_index_past_the_vertices_draws_nothing(on):
     wild = np.array([[0, 1, 2], [0, 2, 3 + 2**32], [0, 2, -1], [0, 2, 4]])
     # docs/testing.md says why the graphics pipeline is spared.
-    pictures = [cugraft.render(SQUARE, faces, raster="compute", **FACING, **on).numpy() for faces in (wild, wild[:1])]
+    pictures = [cugraft.render(SQUARE, faces, **FACING, **{"raster": "compute"} | on).numpy() for faces in (wild, wild[:1])]
     np.testing.assert_array_equal(*pictures)
 
 

@@ -17,7 +17,7 @@ const MISTAKES: &[(&str, &str, &[&str])] = &[
     ("n = 256", "n = ", &["not valid TOML", "ripple.toml:5"]),
     ("format = 1", "format = 2\nnovelty = 1", &["has format 2", "update cugraft"]),
     ("format = 1", "up = \"x\"", &["no `up` axis `x`", "ripple.toml:1"]),
-    ("format = 1", "camera = { position = [1, 2, 3], up = 'z' }", &["`up` belongs to the whole scene", "up = \"z\""]),
+    ("format = 1", "camera = { position = [1, 2, 3], up = 'z' }", &["`up` belongs to the whole scene", "above every [table]"]),
     ("n = 256", "n = 256\nup = \"z\"", &["`up` belongs to the whole scene", "ripple.toml:6", "above every [table]"]),
     ("[buffers]", "sky = \"space\"\n[buffers]", &["`sky` belongs to the whole scene", "above every [table]"]),
     ("[[draw]]", "[[draw]]\ncamera.position = [1, 2, 3]", &["`camera` belongs to the whole scene"]),

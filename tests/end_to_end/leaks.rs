@@ -148,11 +148,15 @@ fn five_hundred_reloads_leave_nothing(backend: Backend) {
     let versions =
         [(24, ""), (31, ""), (31, "post = { use = 'bloom' }"), (17, "post = { use = 'bloom' }"), (40, "")]
             .map(version);
-    stays_flat(Session::new(&versions[0], &small(backend)).unwrap(), |session| {
+    let round = |session: &mut Session| {
         for version in versions.iter().cycle().take(50) {
             session.reload(version).and_then(|()| session.capture()).unwrap();
         }
-    });
+    };
+    let mut session = Session::new(&versions[0], &small(backend)).unwrap();
+    // The heap settles only in the third round.
+    round(&mut session);
+    stays_flat(session, round);
 }
 
 /// A million frames. The CPU draws only every 64th and still takes minutes, so it runs a twentieth of them unless

@@ -89,7 +89,7 @@ fn additive_points_sum_their_light_and_bloom_spreads_it(backend: Backend) {
                 "buffers.points = {{ type = 'float3', count = 8 }}
                  steps = {{ kernel = 'heap', blocks = 1, block = 8, args = ['points'] }}
                  draw = {{ primitive = 'points', positions = 'points', count = {count}, additive = true, colour = [900, 0, 0], width = {width} }}
-                 post = {{ use = 'bloom', strength = {strength} }}
+                 post = [{{ use = 'bloom', strength = {strength} }}, {{ use = 'bloom', strength = 0 }}]
                  camera.position = [0, 0, 1]
                  sky = 'space'"
             );

@@ -158,7 +158,7 @@ const MISTAKES: &[(&str, &str)] = &[
     ("steps = { use = 'reduce', values = 'x', to = 'y', op = 'mean' }", "the choices are sum, min, max"),
     ("steps = { use = 'compact', values = 'x', keep = 'y', to = 'x', count = 'flag' }", "buffer `x` in two roles"),
     ("steps = { use = 'bloom' }", "belongs in [[post]]"),
-    ("steps = { fill = 'picture' }\npost = { use = 'bloom' }", "uses `picture`, so it belongs in [[post]]"),
+    ("steps = { fill = 'picture' }\npost = { fill = 'picture' }", "uses `picture`, so it belongs in [[post]]"),
     ("post = { fill = 'any' }", "a post step may use nothing that is drawn"),
     ("post = { fill = 'a' }", "post step `fill: clear` may write `a`, which step `fill: clear` uses"),
     ("post = { use = 'marching_cubes', field = 'real', size = 3, as = 's' }", "belongs in [[steps]]"),

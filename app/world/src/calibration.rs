@@ -2,12 +2,8 @@
 
 use glam::{DMat3, DVec3};
 
-use crate::{Camera, Intrinsics, Projection};
-
 /// How far a rotation's entries may be from a true one's, as they are in a file that has three decimals.
 const RIGID_TOLERANCE: f64 = 5e-3;
-/// The world's origin is what the mouse turns a camera about, if it lies ahead and within this distance.
-const MAX_PIVOT_DISTANCE: f64 = 1e4;
 
 /// What a camera's pose matrix means. By default it takes the world to the camera, which has OpenCV's axes: x to
 /// the right, y down and z ahead.
@@ -17,6 +13,17 @@ pub struct PoseConvention {
     pub is_camera_to_world: bool,
     /// Whether y is up, and the camera looks along -z.
     pub is_opengl: bool,
+}
+
+/// A pinhole camera's numbers, in pixels. The first pixel's centre is at (0.5, 0.5).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Intrinsics {
+    /// Along the picture's rows, and along its columns.
+    pub focal_lengths: [f64; 2],
+    /// Where the camera's axis meets the picture, from its top left corner.
+    pub principal_point: [f64; 2],
+    /// The size of the picture that they are for, if they are to be scaled to any other.
+    pub size: Option<[f64; 2]>,
 }
 
 impl Intrinsics {
@@ -37,13 +44,9 @@ impl Intrinsics {
     }
 }
 
-impl Camera {
-    /// From a pose, row by row. The error completes a sentence about that matrix.
-    pub fn calibrated(
-        intrinsics: Intrinsics,
-        pose: [[f64; 4]; 4],
-        convention: PoseConvention,
-    ) -> Result<Self, &'static str> {
+impl PoseConvention {
+    /// Returns a camera's place, the way that it looks, and its top. The error completes a sentence about `pose`.
+    pub(crate) fn eye_forward_up(self, pose: [[f64; 4]; 4]) -> Result<[DVec3; 3], &'static str> {
         if !pose.as_flattened().iter().all(|it| it.is_finite()) {
             return Err("has a number that is not finite");
         }
@@ -58,30 +61,12 @@ impl Camera {
         if rotation.determinant() < 0.0 {
             return Err("must be a rotation and a move, and this one mirrors");
         }
-        let (axes, eye) = if convention.is_camera_to_world {
+        let (axes, eye) = if self.is_camera_to_world {
             (rotation, column(3))
         } else {
             (rotation.inverse(), -(rotation.inverse() * column(3)))
         };
-        let sign = if convention.is_opengl { -1.0 } else { 1.0 };
-        let forward = sign * axes.z_axis.normalize();
-        let pivot = Some(-eye.dot(forward))
-            .filter(|it| (MAX_PIVOT_DISTANCE.recip()..MAX_PIVOT_DISTANCE).contains(it));
-        // Far from the origin, a near target would have rounded the way that it looks.
-        let distance = pivot.unwrap_or(1.0).max(1e-6 * eye.length());
-        Ok(Self {
-            position: eye.into(),
-            target: (eye + distance * forward).into(),
-            up: Some((-sign * axes.y_axis).into()),
-            fov: Self::DEFAULT_FOV,
-            projection: Projection::Calibrated(intrinsics),
-            is_flat: false,
-        })
-    }
-
-    /// Whether its `up` says how it is rolled, as it does unless it lies along its view.
-    pub fn has_usable_up(&self) -> bool {
-        let forward = (DVec3::from(self.target) - DVec3::from(self.position)).normalize_or_zero();
-        self.up.is_none_or(|up| DVec3::from(up).normalize_or_zero().cross(forward).length() > 1e-9)
+        let sign = if self.is_opengl { -1.0 } else { 1.0 };
+        Ok([eye, sign * axes.z_axis.normalize(), -sign * axes.y_axis])
     }
 }

@@ -2,7 +2,13 @@
 
 use glam::Vec3;
 
+use glam::DVec3;
+
 use crate::Image;
+use crate::calibration::{Intrinsics, PoseConvention};
+
+/// The world's origin is what the mouse turns a camera about, if it lies ahead and within this distance.
+const MAX_PIVOT_DISTANCE: f64 = 1e4;
 
 /// The world's axis that points up. The number of each is the quarter turns about x that bring it to +y.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -85,20 +91,36 @@ pub enum Projection {
     Calibrated(Intrinsics),
 }
 
-/// A pinhole camera's numbers, in pixels. The first pixel's centre is at (0.5, 0.5).
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Intrinsics {
-    /// Along the picture's rows, and along its columns.
-    pub focal_lengths: [f64; 2],
-    /// Where the camera's axis meets the picture, from its top left corner.
-    pub principal_point: [f64; 2],
-    /// The size of the picture that they are for, if they are to be scaled to any other.
-    pub size: Option<[f64; 2]>,
-}
-
 impl Camera {
     /// The field of view where none is given.
     pub const DEFAULT_FOV: f32 = 40.0;
+
+    /// From a pose, row by row. The error completes a sentence about that matrix.
+    pub fn calibrated(
+        intrinsics: Intrinsics,
+        pose: [[f64; 4]; 4],
+        convention: PoseConvention,
+    ) -> Result<Self, &'static str> {
+        let [eye, forward, up] = convention.eye_forward_up(pose)?;
+        let pivot = Some(-eye.dot(forward))
+            .filter(|it| (MAX_PIVOT_DISTANCE.recip()..MAX_PIVOT_DISTANCE).contains(it));
+        // Far from the origin, a near target would have rounded the way that it looks.
+        let distance = pivot.unwrap_or(1.0).max(1e-6 * eye.length());
+        Ok(Self {
+            position: eye.into(),
+            target: (eye + distance * forward).into(),
+            up: Some(up.into()),
+            fov: Self::DEFAULT_FOV,
+            projection: Projection::Calibrated(intrinsics),
+            is_flat: false,
+        })
+    }
+
+    /// Whether its `up` says how it is rolled, as it does unless it lies along its view.
+    pub fn has_usable_up(&self) -> bool {
+        let forward = (DVec3::from(self.target) - DVec3::from(self.position)).normalize_or_zero();
+        self.up.is_none_or(|up| DVec3::from(up).normalize_or_zero().cross(forward).length() > 1e-9)
+    }
 
     /// One that holds just this image.
     pub fn facing(image: &Image, up: Up) -> Self {

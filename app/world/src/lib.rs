@@ -23,8 +23,8 @@ mod row_sample;
 use std::collections::HashSet;
 
 pub use buffer::{BufferHandle, BufferView, Count};
-pub use calibration::PoseConvention;
-pub use camera::{Camera, Intrinsics, Projection, Up, UpConversions};
+pub use calibration::{Intrinsics, PoseConvention};
+pub use camera::{Camera, Projection, Up, UpConversions};
 pub use colour_map::ColourMap;
 pub use colour_scale::{ColourHistory, ColourScale, ColourTally, listed_colours_to_unit};
 pub use colouring::{ColourEncoding, Colours, Per, Range, Scalars};

@@ -24,19 +24,13 @@ bool find_solid_point(uint point, out vec3 place, out ivec4 box) {
     return is_seen;
 }
 
-// With `looks_first`, most of its samples are expected to be hidden. Reading those costs less than their atomics.
-void fill(uint point, bool looks_first) {
+void fill(uint point) {
     vec3 place;
     ivec4 box;
     if (!find_solid_point(point, place, box)) return;
     EACH_PIXEL(pixel, box) {
         Longs samples = Longs(visibility_address(pixel));
-        uint left = disc_coverage(pixel - place.xy, point_diameter());
-        if (looks_first && left != 0) {
-            uvec4 bits = uvec4(lessThanEqual(depths_at(pixel), vec4(place.z))) * uvec4(1, 2, 4, 8);
-            left &= bits.x | bits.y | bits.z | bits.w;
-        }
-        for (; left != 0; left &= left - 1)
+        for (uint left = disc_coverage(pixel - place.xy, point_diameter()); left != 0; left &= left - 1)
             plot(samples, findLSB(left), place.z, DRAW.first_shape + point);
     }
 }
@@ -66,7 +60,7 @@ void main() {
         compares_positions = true;
         uint left = are_tested ? points_to_fill(first, count, stride) : 1;
         compares_positions = !are_tested;
-        for (; left != 0; left &= left - 1) fill(first + findLSB(left) * stride, are_tested);
+        for (; left != 0; left &= left - 1) fill(first + findLSB(left) * stride);
         first += count * stride;
     }
     finish_watching_points(1);

@@ -166,8 +166,11 @@ impl<'a> Binder<'a> {
             .with_shared_bytes(launch.shared_bytes);
         let threads =
             launch.grid.iter().chain(&launch.block).fold(1, |all: u64, &it| all.saturating_mul(it.into()));
+        // Blocks that start early may crowd onto a few multiprocessors, which can triple a heavy kernel's time.
+        let starts_early =
+            threads <= MAX_PROGRAMMATIC_THREADS && (launch.waits_itself || launch.grid == [1; 3]);
         // SAFETY: every generated entry point waits for the kernels before it, unless the scene says that its kernel does.
-        Ok(if threads <= MAX_PROGRAMMATIC_THREADS { unsafe { step.programmatic() } } else { step })
+        Ok(if starts_early { unsafe { step.programmatic() } } else { step })
     }
 
     fn bind(&mut self, kernel: &Kernel, position: usize, word: &ArgumentWord) -> Result<Bound> {

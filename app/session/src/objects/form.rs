@@ -165,6 +165,8 @@ impl Form {
 /// The worlds in an array of poses if it has that axis, the poses in each, and the shape of one.
 pub(super) fn split_poses(shape: &[usize]) -> Result<(Option<usize>, usize, Element)> {
     let (worlds, own) = match shape {
+        // These are more likely rotations than worlds of three positions.
+        [_, 3, 3] => (None, shape),
         [worlds, own @ ..] if matches!(own, [_, 4, 4] | [_, 7 | 3]) => (Some(*worlds), own),
         _ => (None, shape),
     };
