@@ -59,9 +59,9 @@ def host_microseconds(viewer: cugraft.Viewer, frame: Callable[[], object]) -> fl
     for _ in range(64):
         viewer.wait()
         began = perf_counter()
-        for _ in range(6):
+        for _ in range(3):
             frame()
-        means.append((perf_counter() - began) / 6)
+        means.append((perf_counter() - began) / 3)
     return 1e6 * median(means[8:])
 
 

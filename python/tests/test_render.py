@@ -183,7 +183,9 @@ def test_smooth_normals_are_those_given_for_a_ball(on):
 def test_an_index_past_the_vertices_draws_nothing(on):
     wild = np.array([[0, 1, 2], [0, 2, 3 + 2**32], [0, 2, -1], [0, 2, 4]])
     # docs/testing.md says why the graphics pipeline is spared.
-    pictures = [cugraft.render(SQUARE, faces, **FACING, **{"raster": "compute"} | on).numpy() for faces in (wild, wild[:1])]
+    pictures = [
+        cugraft.render(SQUARE, faces, **FACING, **{"raster": "compute"} | on).numpy() for faces in (wild, wild[:1])
+    ]
     np.testing.assert_array_equal(*pictures)
 
 
