@@ -154,7 +154,7 @@ fn shows(x: &Xvfb, wanted: &Image) -> bool {
     x.shows(wanted, OVERLAY_WIDTH)
 }
 
-/// It has post steps, and cannot be built for a picture 200 wide.
+/// It has bloom, and cannot be built for a picture 200 wide.
 fn ball() -> Scene {
     let toml = "sizes.spare = 'picture.height / (200 - picture.width) + 1'
         buffers = { p = { type = 'float3', count = 1 }, unused = { type = 'float', count = 'spare' } }
