@@ -4,7 +4,6 @@ It needs a GPU, with cugraft, PyTorch and trimesh installed. nvdiffrast and diso
 figure is the median wall time of one call, from an idle GPU until its result is there as a tensor.
 """
 
-import argparse
 import importlib
 import math
 import os
@@ -19,6 +18,7 @@ from typing import Any
 import numpy as np
 import torch
 import trimesh
+from measuring import chosen_parts
 
 import cugraft
 
@@ -199,17 +199,12 @@ PARTS = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")
-    wanted = parser.parse_args().parts or PARTS
-    if unknown := set(wanted) - set(PARTS):
-        parser.error(f"there is no part `{min(unknown)}`")
+    chosen = chosen_parts(PARTS, __doc__, PARTS)
     print(
         f"<!-- {torch.cuda.get_device_name()} -->\n| work | cugraft, ms | fastest peer, ms | ratio |\n|---|---|---|---|"
     )
-    for name, measure in PARTS.items():
-        if name in wanted:
-            measure()
+    for measure in chosen:
+        measure()
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 """Runs `cugraft bench` and the peers, and reads what they print."""
 
+import argparse
 import json
 import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -49,3 +51,15 @@ def peer(script: str, *arguments: str) -> Report:
     lines = output_of(sys.executable, str(FOLDER / "peers" / script), *arguments).splitlines()
     report: Report = json.loads(next(line for line in reversed(lines) if line.startswith("{")))
     return report
+
+
+def chosen_parts(
+    parts: Mapping[str, Callable[[], None]], description: str | None, default: Collection[str]
+) -> list[Callable[[], None]]:
+    """The measurements that the command line names, in the order of `parts`."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; by default all")
+    wanted = parser.parse_args().parts or default
+    if unknown := set(wanted) - set(parts):
+        parser.error(f"there is no part `{min(unknown)}`")
+    return [measure for name, measure in parts.items() if name in wanted]

@@ -3,7 +3,6 @@
 It needs a GPU, with cugraft and PyTorch installed. The part `taichi` needs Taichi too.
 """
 
-import argparse
 import itertools
 import json
 import resource
@@ -17,7 +16,7 @@ from timeit import repeat
 from typing import Any
 
 import torch
-from measuring import peer
+from measuring import chosen_parts, peer
 
 import cugraft
 
@@ -215,16 +214,11 @@ PARTS = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")
-    wanted = parser.parse_args().parts or [name for name in PARTS if name != "taichi" or find_spec(name)]
-    if unknown := set(wanted) - set(PARTS):
-        parser.error(f"there is no part `{min(unknown)}`")
+    chosen = chosen_parts(PARTS, __doc__, [name for name in PARTS if name != "taichi" or find_spec(name)])
     with cugraft.Viewer(1, **LOOK) as viewer:
         print(f"<!-- {viewer.description} -->")
-    for name, measure in PARTS.items():
-        if name in wanted:
-            measure()
+    for measure in chosen:
+        measure()
 
 
 if __name__ == "__main__":
