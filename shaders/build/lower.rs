@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// The shaders' functions that `cuda/prelude.h` has a faster form of, under the prefix `native_`.
-const NATIVE_FUNCTIONS: [&str; 3] = ["element", "prefetch", "store_three_bytes"];
+const NATIVE_FUNCTIONS: [&str; 3] = ["element", "read_once", "store_three_bytes"];
 
 pub struct Lowered {
     /// It defines the struct `Shader`.

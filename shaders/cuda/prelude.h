@@ -226,9 +226,11 @@ INLINE Array<Word, 2> native_element(Array<Word, 2> first, Word index, Word byte
     return halves(joined(first) + Long(index) * bytes);
 }
 
-INLINE void native_prefetch(Array<Word, 2> place) {
-#ifndef CUGRAFT_CPU
-    asm volatile("prefetch.global.L1 [%0];" ::"l"(joined(place)));
+INLINE float native_read_once(Array<Word, 2> floats, Word index) {
+#ifdef CUGRAFT_CPU
+    return at<float>(joined(floats))[index];
+#else
+    return __ldcs(at<float>(joined(floats)) + index);
 #endif
 }
 

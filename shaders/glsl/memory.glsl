@@ -40,8 +40,8 @@ address element(address first, uint index, uint bytes) {
     return address(low, first.y + high + carry);
 }
 
-// Asks for memory that will be read soon. Only CUDA has a form of this that does anything.
-void prefetch(address place) {}
+// A float that no thread will read again. In CUDA it is the first to leave the caches.
+float read_once(address floats, uint index) { return Floats(floats).at[index]; }
 
 uint read_word(address words, uint index) { return Words(element(words, index, 4)).at[0]; }
 

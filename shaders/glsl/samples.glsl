@@ -23,13 +23,17 @@ vec2 sample_offset(uint index) { return vec2(sample_place(index)) / SUBPIXELS; }
 // A narrower disc, in pixels, could lie between the samples, and would flicker as it moved.
 float min_diameter() { return HAS_ONE_SAMPLE ? 1.4143 : 1.0; }
 
-// A bit for each sample inside a disc. `corner` is the pixel's, from the disc's centre.
+// Whether a disc has one of a pixel's samples. `corner` is the pixel's, from the disc's centre.
+bool disc_covers(vec2 corner, float diameter, uint index) {
+    precise vec2 offset = corner + sample_offset(index);
+    precise float square = fma(offset.x, offset.x, offset.y * offset.y);
+    return square <= 0.25 * diameter * diameter;
+}
+
+// A bit for each sample that it has.
 uint disc_coverage(vec2 corner, float diameter) {
     uint covered = 0;
-    [[unroll]] for (uint i = 0; i < SAMPLE_COUNT; ++i) {
-        vec2 offset = corner + sample_offset(i);
-        covered |= uint(4.0 * dot(offset, offset) <= diameter * diameter) << i;
-    }
+    [[unroll]] for (uint i = 0; i < SAMPLE_COUNT; ++i) covered |= uint(disc_covers(corner, diameter, i)) << i;
     return covered;
 }
 

@@ -34,14 +34,16 @@ vec3 local_from_object(vec3 position) {
 // The most that a length grows from the object's space to local space.
 float local_scale() { return pose_scale() * (HAS_OFFSETS ? DRAW.scale : 1.0); }
 
-// In fitted space.
-vec3 position_of(uint vertex) {
-    vec3 position = fitted_from_local(local_from_object(object_position(vertex)));
+vec3 fitted_from_object(vec3 stored) {
+    vec3 position = fitted_from_local(local_from_object(stored));
 #ifdef WATCH_GLSL
     watch_ball(position, 0.0);
 #endif
     return position;
 }
+
+// In fitted space.
+vec3 position_of(uint vertex) { return fitted_from_object(object_position(vertex)); }
 
 // In fitted space, or zero where the draw has no normals.
 vec3 given_normal(uint vertex) {

@@ -86,8 +86,8 @@ shared_constants! {
     STAGE = 5;
     /// The threads in a workgroup that takes shapes.
     RASTER_THREADS = 128;
-    /// The points that a thread tests for being hidden, before it fills the rest.
-    POINTS_IN_RUN = 32;
+    /// The points that a thread tests for being hidden, before its workgroup fills the rest.
+    POINTS_IN_RUN = 8;
     /// The threads that share a sphere.
     SPHERE_THREADS = 32;
     /// The threads in a workgroup that copies.
@@ -206,7 +206,7 @@ shared_structs! {
         visibility: address,
         /// The sums of additive light, 32 bytes a pixel.
         sums: address,
-        /// The compute rasteriser's farthest depths, 4 bytes a pixel.
+        /// The compute rasteriser's farthest depths: 4 bytes for each pixel, and then for each tile.
         farthest: address,
         /// Its queue, which starts with a [`QueueHead`].
         queue: address,

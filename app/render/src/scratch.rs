@@ -67,7 +67,9 @@ impl Scratch {
         };
         grow(&mut self.visibility, variants.has_solid() || programs.is_joined, 32 * pixels, true)?;
         grow(&mut self.sums, variants.has(Kind::AdditivePoints), 32 * pixels, true)?;
-        grow(&mut self.farthest, hardware.is_none() && variants.has(Kind::Points), 4 * pixels, false)?;
+        let [across, down] = target.size().map(|side| u64::from(side.div_ceil(shaders::TILE)));
+        let depths = pixels + across * down * u64::from(views_in_piece);
+        grow(&mut self.farthest, hardware.is_none() && variants.has(Kind::Points), 4 * depths, false)?;
         grow(&mut self.queue, hardware.is_none() && variants.has_triangles(), QUEUE_BYTES, false)?;
         if has_bloom {
             let texels = |[width, height]: [u32; 2]| u64::from(width) * u64::from(height);

@@ -1,7 +1,7 @@
 // Lets a rasteriser's pass gather the bounds as it draws. A thread compares each position with the bounds
 // that the view holds. Only if one has left them, or a shape cannot be drawn, does it inspect its shapes, in
 // a loop of its own so that the drawing keeps its registers. Include this before `vertices.glsl`, whose
-// `position_of` does the comparing.
+// `fitted_from_object` does the comparing.
 
 #ifndef WATCH_GLSL
 #define WATCH_GLSL

@@ -10,6 +10,19 @@
 // A solid point's, in pixels.
 float point_diameter() { return HAS_ONE_SAMPLE ? max(DRAW.width, min_diameter()) : DRAW.width; }
 
+bool is_between_planes(vec3 clip) {
+    return finite(clip) && clip.z >= near_plane() && !(IS_ORTHOGRAPHIC && clip.z > far_plane());
+}
+
+bool is_near_picture(vec2 place, float radius) {
+    return all(lessThan(abs(place - 0.5 * VIEW.pixels), 0.5 * VIEW.pixels + radius));
+}
+
+// The first and last pixel within `radius` of a place that is near the picture.
+ivec4 box_round(vec2 place, float radius) {
+    return ivec4(max(ivec2(floor(place - radius)), 0), min(ivec2(floor(place + radius)), PICTURE - 1));
+}
+
 // Selects a point. Gives its centre and biased depth, and the first and last pixel within `radius` of it.
 // Returns false if there are none.
 bool find_point(uint shape, float radius, out uint vertex, out vec3 place, out ivec4 box) {
@@ -19,11 +32,8 @@ bool find_point(uint shape, float radius, out uint vertex, out vec3 place, out i
     vec3 clip = clip_from_fitted(position_of(vertex));
     place = picture_from_clip(clip);
     place.z = biased_depth(place.z);
-    bool is_near_picture = all(lessThan(abs(place.xy - 0.5 * VIEW.pixels), 0.5 * VIEW.pixels + radius));
-    if (IS_ORTHOGRAPHIC && clip.z > far_plane()) return false;
-    if (!(finite(clip) && clip.z >= near_plane() && is_near_picture)) return false;
-    box.xy = max(ivec2(floor(place.xy - radius)), 0);
-    box.zw = min(ivec2(floor(place.xy + radius)), PICTURE - 1);
+    if (!is_between_planes(clip) || !is_near_picture(place.xy, radius)) return false;
+    box = box_round(place.xy, radius);
     return true;
 }
 

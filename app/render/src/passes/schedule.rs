@@ -28,7 +28,7 @@ const MAX_RANGE_WORKGROUPS: u64 = 2048;
 const MAX_MEASURING_WORKGROUPS: u64 = 4096;
 /// They all end at once where no pixel needs the pyramid.
 const MAX_PYRAMID_WORKGROUPS: u64 = 4096;
-/// A draw with more points than this for each pixel is drawn in stretches, each twice as long as all before
+/// A draw with more points than this for each pixel is drawn in stretches, each as long as all before
 /// it.
 const POINTS_IN_A_PIXEL: u64 = 2;
 const MAX_TRIANGLE_ROWS: u64 = 8;
@@ -328,7 +328,7 @@ impl<'a> Builder<'a> {
         for (index, _, plan) in self.draws().filter(|(_, _, plan)| plan.variant.kind == Kind::Points) {
             let mut first = first_stretch;
             while first < plan.shapes {
-                let end = (3 * first).min(plan.shapes);
+                let end = (2 * first).min(plan.shapes);
                 // Each thread has a run of points, as far as that leaves enough threads.
                 let fewest = (end - first).min(MIN_THREADS);
                 let threads = if plan.rows > 1 {
