@@ -50,8 +50,8 @@ pub struct Blueprint {
     pub buttons: [bool; 3],
     /// Whether its expressions read the mouse or the camera.
     pub reads_view: bool,
-    /// Whether its expressions may read the picture's size.
-    pub has_picture_size: bool,
+    /// Whether its expressions or its post steps use the picture's size.
+    pub reads_picture_size: bool,
     /// What is legal in the scene but may not be meant. The user hears of each once.
     pub notes: Vec<String>,
     /// What goes in each word of the plan's parameter block.
@@ -119,7 +119,7 @@ impl Blueprint {
             plotted: buffers.find(PLOTTED).map(|buffer| buffer.id),
             buttons: scope.buttons.each_ref().map(|button| button.get()),
             reads_view: scope.reads_view.get(),
-            has_picture_size: file.sizes.iter().any(|(name, _)| name.value == "picture.width"),
+            reads_picture_size: scope.reads_picture_size.get() || post_processing.is_some(),
             params: scope.params,
             request: job.request,
             program,

@@ -42,6 +42,8 @@ pub(crate) struct Scope<'a> {
     pub(crate) buttons: [Cell<bool>; 3],
     /// Whether it has named any part of the mouse or the camera.
     pub(crate) reads_view: Cell<bool>,
+    /// Whether it has named the picture's width or height.
+    pub(crate) reads_picture_size: Cell<bool>,
     /// The values of the file's first sizes: of all, once `new` returns.
     pub(crate) sizes: Vec<i64>,
     /// The `index` of each repeat around the step in hand, and its value.
@@ -76,6 +78,7 @@ impl<'a> Scope<'a> {
             has_camera: file.camera.is_some() || file.draws.iter().any(|draw| draw.can_be_faced()),
             buttons: Default::default(),
             reads_view: Cell::new(false),
+            reads_picture_size: Cell::new(false),
             sizes: Vec::new(),
             indices: Vec::new(),
             params: Vec::new(),
@@ -173,6 +176,7 @@ impl<'a> Scope<'a> {
             return Ok(Expression::Constant(Value::Whole(*turn)));
         }
         if let Some(Symbol::Size(index)) = self.named(name) {
+            self.reads_picture_size.update(|reads| reads || name.starts_with("picture."));
             let later = || {
                 Error::scene(format!("size `{name}` is not known yet"))
                     .with_help("a size can use only the sizes above it")

@@ -75,7 +75,7 @@ pub(crate) fn resize(frames: &mut FrameLoop, size: [u32; 2]) -> Result<()> {
     };
     let before = frames.size();
     set_picture(frames, size);
-    let is_affected = frames.simulation.as_ref().is_some_and(|it| it.blueprint.has_picture_size);
+    let is_affected = frames.simulation.as_ref().is_some_and(|it| it.blueprint.reads_picture_size);
     let state = if is_affected { replace_plan(frames, State::Keep) } else { Ok(State::Keep) };
     let state = state.inspect_err(|_| set_picture(frames, before))?;
     frames.renderer.resize(resized);

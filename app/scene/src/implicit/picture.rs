@@ -6,6 +6,7 @@ use crate::{
     expression::whole_number,
     file::{BufferSpec, SceneFile, SizeSpec, StepKind, StepSpec, UseSpec},
     location::Location,
+    lowering::check_keys,
 };
 
 /// Adds `picture`, if the scene is post-processed, and returns the place that says that it is. A scene with bloom
@@ -40,9 +41,6 @@ pub(super) fn declare(file: &mut SceneFile, [width, height]: [u32; 2]) -> Result
 /// One with a mistake in its keys is left to the post steps, which report that.
 fn lone_bloom(post: &[StepSpec]) -> Option<&UseSpec> {
     let [StepSpec { once: false, work: StepKind::Use(step), .. }] = post else { return None };
-    let are_keys_sound = step
-        .keys
-        .iter()
-        .all(|(key, values)| ["strength", "threshold"].contains(&&*key.value) && values.len() == 1);
+    let are_keys_sound = check_keys(step).is_ok() && step.keys.iter().all(|(_, values)| values.len() == 1);
     (step.name.value == "bloom" && are_keys_sound).then_some(step)
 }

@@ -21,7 +21,9 @@ pub(crate) use {
     defines::notes_on_defines,
     library::{Keys, MESH_PARTS, check_keys},
     state::CompileJob,
-    task::{ArgumentWord, KernelUse, Launch, MAX_SHARED_BYTES, MAX_WORDS, PointerView, Task, Tasks},
+    task::{
+        ArgumentWord, KernelUse, Launch, MAX_SHARED_BYTES, MAX_WORDS, PointerView, Task, Tasks, WAITS_ITSELF,
+    },
 };
 
 pub(crate) struct Lowered<'a> {

@@ -10,6 +10,8 @@ pub(crate) const DEFAULT_BLOCKS: [[u32; 3]; 3] = [[256, 1, 1], [16, 16, 1], [8, 
 
 /// One bit of a word says whether each is in the parameter block.
 pub(crate) const MAX_WORDS: usize = 64;
+/// In that word, the bit that says that a kernel with fewer waits for the one before it by itself.
+pub(crate) const WAITS_ITSELF: u64 = 1 << (MAX_WORDS - 1);
 /// No GPU gives a block more shared memory.
 pub(crate) const MAX_SHARED_BYTES: u32 = 227 * 1024;
 

@@ -14,7 +14,7 @@ use crate::{
     buffers::{Buffers, SceneBuffer},
     expression::{Expression, Inputs},
     location::Name,
-    lowering::{ArgumentWord, Launch, MAX_WORDS, PointerView, Task},
+    lowering::{ArgumentWord, Launch, MAX_WORDS, PointerView, Task, WAITS_ITSELF},
 };
 
 /// A launch with no more threads than this leaves most of a GPU free, so the next may start beside it.
@@ -149,7 +149,7 @@ impl<'a> Binder<'a> {
             return Err(Error::scene(format!("`{}` is given too many numbers and buffers", kernel.name))
                 .at(&given.location));
         }
-        let mut indirect = u64::from(launch.waits_itself && takes < MAX_WORDS) << 63;
+        let mut indirect = if launch.waits_itself && takes < MAX_WORDS { WAITS_ITSELF } else { 0 };
         for (position, word) in (arguments.len()..).zip(&given.value) {
             arguments.push(match self.bind(kernel, position, word)? {
                 Bound::Direct(argument) => argument,
