@@ -45,10 +45,16 @@ for mistake in [{"size": (64, 64)}, {"camera": (1, 2, 9)}, {"sky": "nonsense"}, 
         cugraft.render(things([rank]), group=dist.group.WORLD, **options | (mistake if rank == 2 else {}))
     except (ValueError, cugraft.Error) as error:
         print(str(error).splitlines()[0])
-try:
-    cugraft.render(cugraft.Points(points, scalars=points[:, 0], range=(0, rank + 1)), group=dist.group.WORLD, **options)
-except cugraft.Error as error:
-    print(str(error).splitlines()[0])
+for keywords in [
+    {"scalars": points[:, 0], "range": (0, rank + 1)},
+    {"camera": cugraft.Camera.look_at([[5, 2, 6], [-4, 1, 5 + rank]])},
+    {"colors": np.full((3000, 3), [0.0, 0.5, 0.7, 200.0][rank])},
+    {"colors": np.full((3000, 3), [0.0, 90.0, 70.0, 200.0][rank])},
+]:
+    try:
+        cugraft.render(points, group=dist.group.WORLD, **keywords, **options)
+    except (ValueError, cugraft.Error) as error:
+        print(str(error).splitlines()[0])
 dist.destroy_process_group()
 """
 
@@ -77,5 +83,6 @@ def test_four_ranks_draw_the_picture_of_one_and_fail_together(backend, tmp_path)
     for lines in said:
         errors = [line for line in lines.splitlines() if not line.startswith("[Gloo]")]
         parts = ["same `size`", "same camera", "`sky` must be", "same `outputs`", "same `range`"]
+        parts += ["same cameras", "run to 1 in rank 1, and to 255 in rank 3"]
         for error, part in zip(errors, parts, strict=True):
             assert part in error

@@ -20,7 +20,7 @@ use crate::{
     cameras::{Camera, CameraBatch, Cameras, Resolved},
     context::{Context, check_validation},
     doubles,
-    frames::{Advance, FrameKind, FrameLoop, no_scene},
+    frames::{Advance, FrameKind, FrameLoop, no_scene, recording},
     growth,
     logs::LogPaths,
     mouse::Mouse,
@@ -161,7 +161,7 @@ impl Session {
     /// The memory of a dropped picture is used again, so first [wait](Self::wait_for_stream) for any stream
     /// that may still read one.
     pub fn capture_on_device(&mut self, options: &CaptureOptions) -> Result<DevicePicture> {
-        self.frames.check_recorded()?;
+        recording::check(&self.frames)?;
         if self.frames.ring.is_recording() {
             if options.steps && self.frames.objects.has_attached_graph {
                 return Err(Error::input("an attached graph cannot be recorded in another")
@@ -187,7 +187,7 @@ impl Session {
     /// all that those frames left out.
     pub fn finish(&mut self) -> Result<()> {
         self.wait()?;
-        self.frames.check_recorded()?;
+        recording::check(&self.frames)?;
         // A window waits for reasons of its own, and its run goes on.
         if !self.frames.is_interactive {
             self.frames.conclude_omissions();

@@ -22,7 +22,7 @@ impl LiveLegends {
             self.since = frames.ring.frames();
         }
         if frames.ring.finished_frames() > self.since {
-            legends.take_ranges(frames.findings(u64::MAX).as_deref());
+            frames.complete_legends(&mut legends, u64::MAX);
         }
         Ok(legends)
     }

@@ -8,7 +8,6 @@ mod ticks;
 use cugraft_world::{Object, Range, Scalars, World};
 use egui::{Align2, Rect, Vec2};
 
-use crate::findings::FrameFindings;
 use bar::{Legend, Scale};
 use layout::{Demand, Layout};
 use pen::{Palette, Pen};
@@ -104,24 +103,15 @@ impl Legends {
         self.awaited.iter().map(|(_, object)| object.as_str())
     }
 
-    /// Takes the automatic ranges from what a finished frame has found, which may be nothing.
-    pub fn take_ranges(&mut self, findings: Option<&FrameFindings>) {
+    /// Takes the automatic ranges from `found`, which is given an object's name.
+    pub fn take_ranges(&mut self, found: impl Fn(&str) -> Option<[f64; 2]>) {
         for (index, object) in &self.awaited {
-            self.legends[*index].scale = match findings.and_then(|found| found.range(object)) {
+            self.legends[*index].scale = match found(object) {
                 None => Scale::Empty,
                 Some([low, high]) if low == high => Scale::Alike(low),
                 // A stored float's rounding may take it past the greatest double.
                 Some(range) => Scale::Between(range.map(|end| end.clamp(f64::MIN, f64::MAX))),
             };
-        }
-    }
-
-    /// Takes the one value of each object whose scalars are alike in all the processes that have any.
-    pub fn take_joined_values(&mut self, values: &[(String, f64)]) {
-        for (index, object) in &self.awaited {
-            if let Some((_, value)) = values.iter().find(|(name, _)| name == object) {
-                self.legends[*index].scale = Scale::Alike(*value);
-            }
         }
     }
 

@@ -52,6 +52,21 @@ impl ColourConverter {
         (self.kernels.clone(), self.histories.values().chain([&self.totals]).cloned().collect())
     }
 
+    /// What the colours that were last copied to a buffer were judged to run to. All black is on no scale.
+    ///
+    /// # Safety
+    ///
+    /// The ring has finished.
+    pub(crate) unsafe fn top_of_scale(&self, buffer: u32) -> Result<Option<f64>> {
+        let Some(page) = self.histories.get(&(buffer / HISTORIES_IN_PAGE)) else { return Ok(None) };
+        let mut histories =
+            vec![[0_u32; HISTORY_BYTES as usize / 4]; (buffer % HISTORIES_IN_PAGE) as usize + 1];
+        // SAFETY: the caller's promise.
+        unsafe { page.read(bytemuck::cast_slice_mut(&mut histories)) }?;
+        let [votes @ .., _, _, scale, _, _] = histories[histories.len() - 1];
+        Ok((votes != [0; 3]).then(|| [1.0, 255.0, 65535.0][scale as usize]))
+    }
+
     /// Writes floats from 0 to 1, between two of the ring's frames. The host does not wait. `buffer` is the
     /// store's number for the buffer that is written.
     ///

@@ -33,6 +33,8 @@ pub(crate) struct CameraBatch {
     pub(crate) kernels: Kernels,
     /// The arrays, one after another.
     numbers: BufferHandle,
+    /// Their size.
+    bytes: u64,
     views: BufferHandle,
     /// For each array: where it starts in bytes, and the doubles from one camera's part to the next. `None` for one
     /// that was not given.
@@ -57,6 +59,7 @@ impl CameraBatch {
             kernels: context.load(&Sources::from_text("cugraft/cameras.cu", &text), &request)?,
             numbers: store.allocate(ring, 8, Visibility::KernelsOnly, Fill::Unset)?,
             views: store.allocate(ring, size_of::<View>() as u64, Visibility::Vulkan, Fill::Unset)?,
+            bytes: 0,
             parts: [None; 4],
             host_numbers: Default::default(),
             has_last_row: false,
@@ -96,6 +99,7 @@ impl CameraBatch {
             (cameras.count.unwrap_or(1) * size_of::<View>()) as u64,
             Contents::Discard,
         )?;
+        self.bytes = bytes;
         self.parts = layout_of(cameras);
         self.host_numbers = host_numbers_of(cameras);
         for ((place, part), on_host) in self.parts.into_iter().zip(cameras.parts).zip(&self.host_numbers) {
@@ -113,6 +117,18 @@ impl CameraBatch {
         self.count = cameras.count;
         self.placement = None;
         Ok(())
+    }
+
+    /// The bits of its arrays' doubles.
+    ///
+    /// # Safety
+    ///
+    /// The ring has finished.
+    pub(crate) unsafe fn read_numbers(&self, store: &BufferStore) -> Result<Vec<u32>> {
+        let mut words = vec![0; self.bytes as usize / 4];
+        // SAFETY: the caller's promise.
+        unsafe { store.block(self.numbers).read(bytemuck::cast_slice_mut(&mut words)) }?;
+        Ok(words)
     }
 
     pub(crate) fn free(self, store: &mut BufferStore) {

@@ -4,6 +4,7 @@
 //! Where a frame's own picture is wanted, they are launched by themselves.
 
 use std::{
+    collections::HashMap,
     f64::consts::TAU,
     ops::RangeBounds,
     sync::{Arc, Weak},
@@ -14,8 +15,8 @@ use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::InputFiles;
 use cugraft_interop::{Parts, Plan, Ring};
 use cugraft_render::{
-    FrameInput, Located, RasterChoice, RecordedFrame, Renderer, Submitted, camera::Viewpoint,
-    device::DrawDevice, findings::FrameFindings, legend::Legends, request::Request, space::LocalSpace,
+    FrameInput, Located, RasterChoice, Renderer, Submitted, camera::Viewpoint, device::DrawDevice,
+    findings::FrameFindings, legend::Legends, space::LocalSpace,
 };
 use cugraft_scene::{Inputs, SceneInternals, ViewInputs};
 use cugraft_world::World;
@@ -56,6 +57,13 @@ struct LastDrawn {
     has_post_result: bool,
 }
 
+/// What several processes have agreed on, to draw one picture.
+pub(crate) struct Agreement {
+    pub(crate) space: LocalSpace,
+    /// The automatic ranges of all their scalars, by object.
+    pub(crate) ranges: HashMap<String, [f64; 2]>,
+}
+
 /// A world, the simulation that fills it if there is one, and the ring and the renderer that run their
 /// frames.
 pub struct FrameLoop {
@@ -80,15 +88,13 @@ pub struct FrameLoop {
     /// Whether the simulation's buffers have the last frame's results.
     pub(crate) has_geometry: bool,
     pub(crate) mouse: MouseState,
-    /// The local space that several processes have agreed on, while they draw one picture.
-    pub(crate) joined_space: Option<LocalSpace>,
-    /// Meanwhile, each object whose scalars are all alike in those processes, with their value.
-    pub(crate) joined_values: Vec<(String, f64)>,
+    /// While several processes draw one picture.
+    pub(crate) agreement: Option<Agreement>,
     pub(crate) stats: FrameStats,
     /// Whether another library's graph may write the objects' buffers between any two frames.
     pub(crate) has_recorded: bool,
     /// Those of recorded frames.
-    overflows: Vec<Weak<Overflow>>,
+    pub(super) overflows: Vec<Weak<Overflow>>,
     device_times: DeviceTimes,
     last_drawn: LastDrawn,
     turntable: Option<Turntable>,
@@ -155,8 +161,7 @@ impl FrameLoop {
             is_interactive,
             has_geometry: false,
             mouse: MouseState::default(),
-            joined_space: None,
-            joined_values: Vec::new(),
+            agreement: None,
             has_recorded: false,
             overflows: Vec::new(),
             stats: FrameStats::default(),
@@ -297,8 +302,8 @@ impl FrameLoop {
             self.world.camera = blueprint.world.camera;
             blueprint.bindings.update_camera(&inputs, &mut self.world)?;
         }
-        self.world.camera = self.objects.view.choose_camera(&self.world, self.joined_space.is_some());
-        let space = self.joined_space.unwrap_or_else(|| LocalSpace::of(&self.world));
+        self.world.camera = self.objects.view.choose_camera(&self.world, self.agreement.is_some());
+        let space = self.agreement.as_ref().map_or_else(|| LocalSpace::of(&self.world), |it| it.space);
         let view = match self.objects.view.batch.as_ref().map(CameraBatch::batch) {
             Some(batch) => Viewpoint::of_batch(batch, space, self.size()),
             None => self.renderer.view(&self.world, space, self.turntable.is_some()),
@@ -379,7 +384,7 @@ impl FrameLoop {
         self.derive(Advance::Hold)
     }
 
-    fn derive(&mut self, advance: Advance) -> Result<()> {
+    pub(super) fn derive(&mut self, advance: Advance) -> Result<()> {
         let frame = FrameNumbers { in_ring: self.ring.frames(), in_scene: self.number(advance) };
         let Diagnostics { omissions, notes, .. } = &mut self.diagnostics;
         self.objects.derive(&mut self.world, &self.context, &mut self.ring, |name, blank| {
@@ -388,62 +393,11 @@ impl FrameLoop {
     }
 
     /// Brings the views of a batch of cameras up to date, if there is one.
-    fn update_batch(&mut self, view: &Viewpoint) -> Result<()> {
+    pub(super) fn update_batch(&mut self, view: &Viewpoint) -> Result<()> {
         let size = self.size();
         let Objects { view: choices, store, .. } = &mut self.objects;
         let Some(batch) = &mut choices.batch else { return Ok(()) };
         batch.update(&mut self.ring, store, Placement { space: view.space, up: self.world.up, size })
-    }
-
-    /// Draws the world as it stands in the graph that the ring is recording in. The graph must keep the result.
-    pub(crate) fn record(&mut self, request: Request) -> Result<(Arc<RecordedFrame>, Arc<Overflow>)> {
-        if self.simulation.is_some() {
-            return Err(Error::input("a scene's frame cannot be recorded in another graph")
-                .with_help("attach that graph to the scene"));
-        }
-        // A suballocation cannot be made now, so an isosurface has made this one. With none, it is never used.
-        let veto = self.objects.derived_kernels.veto.clone().map_or_else(|| self.ring.allocate(4), Ok)?;
-        let overflow = Arc::new(Overflow::new(&self.context.drawing, veto)?);
-        self.objects.compact(&mut self.world);
-        // The graph derives all geometry, since it cannot know which inputs will change.
-        let has_surfaces = self.objects.invalidate_derived() && self.objects.derived_kernels.veto.is_some();
-        if has_surfaces {
-            overflow.reset(&mut self.ring)?;
-        }
-        self.objects.derived_kernels.overflow = Some(overflow.clone());
-        let derived = self.derive(Advance::Hold);
-        self.objects.derived_kernels.overflow = None;
-        derived?;
-        let (view, _) = self.update_world(Advance::Hold)?;
-        self.update_batch(&view)?;
-        let store = &self.objects.store;
-        let veto = if has_surfaces { overflow.veto.address() } else { 0 };
-        self.renderer.request = Request { veto, ..request };
-        let recorded = self.renderer.record(&FrameInput {
-            expects_gaps: &|name| self.diagnostics.omissions.needs_no_count_of_gaps(name),
-            world: &self.world,
-            buffers: &|handle| Located {
-                address: store.region(handle).map_or(0, |it| it.address),
-                strides: None,
-            },
-            view: &view,
-            submitted: Submitted { prepare: true, draw: true, receive: false },
-            is_live: false,
-            number: self.frame,
-        });
-        self.renderer.request = Request::default();
-        let (dispatches, recorded) = recorded?;
-        // SAFETY: the caller has the graph keep the recorded frame and the store's buffers.
-        unsafe { self.ring.record(&dispatches) }?;
-        self.overflows.retain(|overflow| overflow.strong_count() > 0);
-        self.overflows.push(Arc::downgrade(&overflow));
-        Ok((recorded, overflow))
-    }
-
-    /// Fails if a recorded frame has been left undrawn since the last call.
-    pub(crate) fn check_recorded(&self) -> Result<()> {
-        self.overflows.iter().filter_map(Weak::upgrade).try_for_each(|overflow| overflow.check())?;
-        self.renderer.check_recorded()
     }
 
     /// Launches one graph, and has `submit` finish its frame.
@@ -669,6 +623,15 @@ impl FrameLoop {
     pub fn findings(&mut self, ring_frame: u64) -> Option<Arc<FrameFindings>> {
         self.renderer.findings.collect(self.ring.finished_frames());
         self.renderer.findings.until(ring_frame)
+    }
+
+    /// Gives legends the automatic ranges of those [findings](Self::findings), or those of a whole group.
+    pub fn complete_legends(&mut self, legends: &mut Legends, ring_frame: u64) {
+        let findings = self.findings(ring_frame);
+        legends.take_ranges(|object| match &self.agreement {
+            Some(agreement) => agreement.ranges.get(object).copied(),
+            None => findings.as_ref()?.range(object),
+        });
     }
 }
 

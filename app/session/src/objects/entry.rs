@@ -122,6 +122,13 @@ impl Entry {
         self.precision.needs_refresh(&self.layout) || self.needs_geometry()
     }
 
+    pub(super) fn float_colours(&self) -> Option<u32> {
+        BufferRole::ALL.into_iter().find_map(|role| {
+            let BufferHandle::Stored(buffer) = self.buffers[role]? else { return None };
+            self.layout.columns[role].filter(|it| it.has_float_colours && it.rows > 0).map(|_| buffer)
+        })
+    }
+
     pub(super) fn is_field(&self) -> bool {
         self.layout.form == Form::Field
     }

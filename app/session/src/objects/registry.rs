@@ -309,6 +309,11 @@ impl Objects {
         self.draws(world).iter().map(|_| None).chain(own).collect()
     }
 
+    /// The objects that were given float colours, with the store's number for the buffer of those.
+    pub(crate) fn float_colours(&self) -> impl Iterator<Item = (&str, u32)> {
+        self.entries.iter().flatten().filter_map(|entry| Some((entry.name.as_str(), entry.float_colours()?)))
+    }
+
     fn entry(&self, index: usize) -> &Entry {
         self.entries[index].as_ref().expect(IS_LIVE)
     }

@@ -14,7 +14,7 @@ use cugraft_render::{
 use super::{capture_options::CaptureOptions, legends::LegendPainter, staging::Staging};
 use crate::{
     arrays::{DeviceArray, DevicePicture, Pool, Source, Transfers},
-    frames::{Advance, FrameLoop},
+    frames::{Advance, FrameLoop, recording},
     growth,
     overflow::Overflow,
 };
@@ -183,7 +183,7 @@ impl DevicePictures {
         }
         let blocks = self.blocks(&mut capture)?;
         let request = capture.request(&blocks);
-        let (recorded, overflow) = capture.frames.record(request)?;
+        let (recorded, overflow) = recording::record(capture.frames, request)?;
         let ready = capture.frames.ring.mark()?;
         let picture = capture.picture(blocks, ready, Some(recorded.verdict.clone()), Some(overflow));
         Ok((picture.clone(), Box::new((picture, recorded))))
@@ -254,8 +254,7 @@ impl DevicePictures {
                 },
             )?;
             if let Some(landed) = staging.on_host() {
-                legends.take_ranges(capture.frames.findings(u64::MAX).as_deref());
-                legends.take_joined_values(&capture.frames.joined_values);
+                capture.frames.complete_legends(&mut legends, u64::MAX);
                 for view in landed[..4 * pixels as usize].chunks_mut(4 * pixels_in_view as usize) {
                     self.painter.paint(view, capture.frames.size(), &legends);
                 }

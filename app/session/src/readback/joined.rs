@@ -4,7 +4,7 @@
 //! offers its samples' depths, shades the samples that it has won, and finishes the picture from the sum of
 //! everyone's colours. So only samples travel, and every process gets the same picture.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::Number;
@@ -23,7 +23,8 @@ use super::{
 };
 use crate::{
     arrays::{DeviceArray, DevicePicture},
-    frames::{Advance, FrameLoop},
+    frames::{Advance, Agreement, FrameLoop},
+    objects::Objects,
 };
 
 /// What one process tells the others: lists of numbers, by name.
@@ -59,13 +60,13 @@ pub(crate) fn capture(
     }
     let Capture { frames, transfers, options } = capture;
     let picture = join(pictures, Capture { frames, transfers, options }, group);
-    frames.joined_space = None;
-    frames.joined_values.clear();
+    frames.agreement = None;
     picture
 }
 
 fn join(pictures: &mut DevicePictures, mut capture: Capture, group: &mut dyn Group) -> Result<DevicePicture> {
     agree_on_view(&mut capture, group)?;
+    compare_colour_scales(&mut capture, group)?;
     let blocks = pictures.blocks(&mut capture)?;
     let all_outputs = capture.request(&blocks);
     let colours_only =
@@ -154,9 +155,14 @@ fn agree_on_view(capture: &mut Capture, group: &mut dyn Group) -> Result<()> {
     let spaces =
         spaces.iter().filter_map(|statement| <[f64; 5]>::try_from(&statement.get("space")?[..]).ok());
     let [_, x, y, z, scale] = spaces.max_by(|a, b| a[0].total_cmp(&b[0])).unwrap_or([0.0, x, y, z, scale]);
-    frames.joined_space = Some(LocalSpace::with(OffsetScale { offset: [x, y, z], scale }));
+    let space = LocalSpace::with(OffsetScale { offset: [x, y, z], scale });
+    frames.agreement = Some(Agreement { space, ranges: HashMap::new() });
 
     let (view, _) = frames.update_world(Advance::Hold)?;
+    frames.ring.finish()?;
+    let Objects { view: choices, store, .. } = &frames.objects;
+    // SAFETY: the ring has finished.
+    let cameras = choices.batch.as_ref().map(|batch| unsafe { batch.read_numbers(store) }).transpose()?;
     let World { lighting, up, .. } = &frames.world;
     let words = |words: &[u32]| Vec::from_iter(words.iter().copied().map(f64::from));
     let background = lighting.background.into_iter().flatten().map(f64::from);
@@ -170,6 +176,7 @@ fn agree_on_view(capture: &mut Capture, group: &mut dyn Group) -> Result<()> {
         ),
         ("`range` of each object".into(), frames.world.objects.iter().flat_map(given_range).collect()),
         ("number of cameras".into(), words(&[views])),
+        ("cameras".into(), words(&cameras.unwrap_or_default())),
         (
             "`up`, `sky` and `background`".into(),
             words(&[*up as u32, lighting.sky as u32]).into_iter().chain(background).collect(),
@@ -182,6 +189,31 @@ fn agree_on_view(capture: &mut Capture, group: &mut dyn Group) -> Result<()> {
             return Err(Error::input(format!(
                 "every rank needs the same {what}, and ranks 0 and {rank} differ"
             )));
+        }
+    }
+    Ok(())
+}
+
+/// Refuses float colours whose parts seem to run to different values. The ring has finished.
+fn compare_colour_scales(capture: &mut Capture, group: &mut dyn Group) -> Result<()> {
+    let mut own = Statement::new();
+    for (object, buffer) in capture.frames.objects.float_colours() {
+        let converter = capture.transfers.colour_converter(&capture.frames.context, &capture.frames.ring)?;
+        // SAFETY: the ring has finished.
+        own.extend(unsafe { converter.top_of_scale(buffer) }?.map(|top| (object.to_owned(), vec![top])));
+    }
+    let all = group.gather(own).ok_or_else(group_failed)?;
+    let mut first = HashMap::new();
+    for (rank, statement) in all.iter().enumerate() {
+        for (object, top) in statement {
+            let (first_rank, first_top) = *first.entry(object).or_insert((rank, top));
+            if top != first_top {
+                return Err(Error::input(format!(
+                    "the float colours of `{object}` seem to run to {} in rank {first_rank}, and to {} in rank {rank}",
+                    first_top[0], top[0]
+                ))
+                .with_help("give them from 0 to 1, or as bytes"));
+            }
         }
     }
     Ok(())
@@ -211,15 +243,15 @@ fn agree_on_survey(frames: &mut FrameLoop, hull: &mut [f32], group: &mut dyn Gro
     for (index, support) in hull.iter_mut().enumerate() {
         *support = max("hull", index).map_or(*support, |it| it as f32);
     }
+    let ranges = &mut frames.agreement.as_mut().expect("the view is agreed first").ranges;
     for (object, count) in frames.world.objects.iter_mut().zip(counts) {
         let range = format!("range {}", object.name);
         if let Some(scalars) = object.scalars.as_mut().filter(|it| it.range == Range::Automatic)
             && let Some((low, high)) = max(&range, 0).zip(max(&range, 1))
         {
+            ranges.insert(object.name.clone(), [-low, high]);
             // A given range with equal ends would split the colours there.
-            if -low == high {
-                frames.joined_values.push((object.name.clone(), high));
-            } else {
+            if -low != high {
                 scalars.range = Range::Given([-low, high]);
             }
         }

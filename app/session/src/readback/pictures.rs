@@ -183,7 +183,7 @@ impl HostPictures {
         }
         frames.check_refusals(first_ring_frame..=ring_frame)?;
         Ok(self.pending.pop_front().map(|PendingPicture { mut pixels, mut legends, .. }| {
-            legends.take_ranges(frames.findings(ring_frame).as_deref());
+            frames.complete_legends(&mut legends, ring_frame);
             self.painter.paint(pixels.mapped(), frames.size(), &legends);
             // SAFETY: the picture's frame has finished.
             let pixels = unsafe { self.pool.lend(pixels) };
