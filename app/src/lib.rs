@@ -59,5 +59,7 @@ pub use cugraft_session::{
     Param, Points, Properties, Session, Sky, Source, Spelling, Up, parse_colour,
 };
 #[doc(hidden)]
-pub use cugraft_session::{ColourHistory, Group, Reduction, Statement, listed_colours_to_unit};
+pub use cugraft_session::{ColourHistory, Group, Projection, Reduction, Statement, listed_colours_to_unit};
 pub use cugraft_viewer::EmbeddedWindow as Window;
+#[doc(hidden)]
+pub use cugraft_viewer::{Address, Entrance, Sender, Serving, SliderScale, WIDGET_SCRIPT, Watcher, Widgets};

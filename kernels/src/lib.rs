@@ -30,6 +30,7 @@ pub mod home;
 mod host_compiler;
 mod image;
 mod layout;
+mod locate;
 mod nvrtc;
 mod options;
 mod program;
@@ -44,6 +45,8 @@ pub use cpu::{CpuKernel, CpuModule};
 pub use error::Error;
 pub use form::{Edge, Form, Mismatch, Sampler};
 pub use layout::{Axis, Field};
+#[doc(hidden)]
+pub use locate::nvjpeg_candidates;
 pub use program::{Kernel, Program};
 pub use request::Request;
 pub use signature::{Family, Parameter, Passing, Type};

@@ -76,6 +76,17 @@ class Camera:
         return f"cugraft.Camera({', '.join(f'{name}=<array {tuple(it.shape)}>' for name, it in arrays)})"
 
 
+def from_native(found: dict[str, Any]) -> Camera:
+    position, target, up = found["position"], found["target"], found["up"]
+    if found["intrinsics"] is None:
+        return Camera.look_at(position, target, up, fov=found["fov"], orthographic=found["orthographic"])
+    ahead = np.subtract(target, position)
+    right = np.cross(ahead, up)
+    pose = np.eye(4)
+    pose[:3] = np.stack([*(it / np.linalg.norm(it) for it in [right, np.cross(ahead, right), ahead]), position], 1)
+    return Camera(found["intrinsics"], camera_to_world=pose)
+
+
 def _required(name: str, value: Any) -> Any:
     if value is None:
         raise TypeError(f"a camera needs `{name}`")

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import os
+import sys
 import threading
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from . import _keywords, _native, _notes, _properties, _settings, _world
+from . import _keywords, _native, _notebook, _notes, _properties, _settings, _world
 from ._group import Group
 from ._picture import Output, Picture, Wanted, wanted
 from ._properties import Description
@@ -114,7 +117,22 @@ def _render(vertices: Any, faces: Any, keywords: Mapping[str, Any], outputs: Wan
 
 
 def show(vertices: Any = None, faces: Any = None, **keywords: Unpack[_keywords.RenderKeywords]) -> None:
-    """Shows what `render` takes in a window, and returns when that is closed."""
-    with Viewer(vertices, faces, window=True, **keywords) as viewer:
-        while viewer.draw():
-            pass
+    """Shows what `render` takes in a window, and returns when that is closed.
+
+    In a terminal with no display, it prints a URL and a browser is the window. In a notebook it displays a live widget,
+    and returns at once.
+    """
+    has_display = any(os.environ.get(name) for name in ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"])
+    if _notebook.is_in_notebook() and _notebook.has_widgets():
+        sys.modules["IPython.display"].display(Viewer(vertices, faces, **keywords))
+    elif _notebook.is_in_notebook() and not has_display:
+        raise _native.Error(f"there is no display, and a notebook's widget needs anywidget\n  help: {_notebook.INSTALL}")
+    elif not has_display and all(it is not None and it.isatty() for it in [sys.stdin, sys.stdout]):
+        with Viewer(vertices, faces, serve=True, **keywords) as viewer:
+            print(viewer.url, viewer._forwarding, "Q in the page goes on with the program.", sep="\n", flush=True)
+            while not viewer._session.has_quit():
+                time.sleep(0.05)
+    else:
+        with Viewer(vertices, faces, window=True, **keywords) as viewer:
+            while viewer.draw():
+                pass

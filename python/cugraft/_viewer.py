@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, SupportsFloat, overload
 
-from . import _checks, _keywords, _properties, _settings, _world
+from . import _camera, _checks, _keywords, _notebook, _properties, _settings, _world
 from ._array import Array
+from ._camera import Camera
 from ._handle import Buffers, Handle
 from ._objects import as_object
 from ._picture import Output, Picture, wanted
@@ -17,7 +18,9 @@ from ._world import UNNAMED, Key
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-_KEYWORDS = frozenset([*_keywords.RenderKeywords.__annotations__, "vertices", "faces", "window", "fps"])
+_KEYWORDS = frozenset(_keywords.RenderKeywords.__annotations__).union(
+    ["vertices", "faces", "window", "fps", "serve", "port", "host", "allow_origin"]
+)
 _FRAME_KEYWORDS = _keywords.OF_AN_OBJECT | _keywords.VIEW
 
 
@@ -32,7 +35,9 @@ class Viewer(SessionOwner, Buffers):
     A list's objects go by their index, and one that is given alone is 0. That object's buffers, or the only one's, are
     also the viewer's own attributes.
 
-    A window shows `fps` frames a second, or with `None` as many as it can.
+    A window shows `fps` frames a second, or with `None` as many as it can. With `serve=True` a browser shows it, at
+    `url`. That is on loopback unless `host` is given, and `allow_origin` names a proxy's origin. In a notebook, a viewer
+    displays as a live widget.
     """
 
     def __init__(
@@ -42,19 +47,85 @@ class Viewer(SessionOwner, Buffers):
         *,
         window: bool = False,
         fps: float | None = 60,
+        serve: bool = False,
+        port: int | None = None,
+        host: str | None = None,
+        allow_origin: str | Iterable[str] = (),
         **keywords: Unpack[_keywords.RenderKeywords],
     ) -> None:
         _keywords.check(keywords, _KEYWORDS)
+        origins = [allow_origin] if isinstance(allow_origin, str) else list(allow_origin)
+        if not isinstance(serve, bool):
+            raise TypeError(f"`serve` must be True or False, not {serve!r}; `port` and `host` say where")
+        if serve and window:
+            raise ValueError("a viewer takes `window` or `serve`, and not both")
+        if not serve and (port is not None or host is not None or origins):
+            raise ValueError("`port`, `host` and `allow_origin` need `serve=True`")
+        port = None if port is None else _checks.integer("port", port, 0, 65535)
         objects = _world.describe(vertices, faces, keywords, is_live=True)
         view = _properties.view(keywords, has_sliders=True)
-        super().__init__(_settings.settings(keywords, _world.devices(objects, view), window, fps))
+        self._settings = _settings.settings(keywords, _world.devices(objects, view), window, fps)
+        super().__init__(self._settings)
+        self._url: str | None = None
+        self._forwarding: str | None = None
+        self._channel: _notebook.Channel | None = None
         # The library's names are text, so this has the key of each object whose key is a number.
         self._indices = {it.name: key for key, it in objects.items() if not isinstance(key, str)}
         try:
             self._session.set_world(self._streams(None), list(objects.values()), view)
+            if serve:
+                self._session.serve()
+                self._url, self._forwarding, warning = self._session.listen(host, port, origins)
+                if warning is not None:
+                    _checks.warn(warning, RuntimeWarning)
         except BaseException:
             self._finalizer()
             raise
+
+    @property
+    def url(self) -> str | None:
+        """Where a browser finds it, with the token, if it was made with `serve=True`."""
+        return self._url
+
+    @property
+    def camera(self) -> Camera:
+        """The view that the user has turned to, for `render`. Until then it is the given camera, or the fitted view."""
+        return _camera.from_native(self._session.camera(self._streams(None)))
+
+    @overload
+    def slider(self, name: str, default: int, low: int, high: int) -> int: ...
+    @overload
+    def slider(self, name: str, default: float, low: float, high: float, *, log: bool = False) -> float: ...
+    def slider(self, name: str, default: float, low: float, high: float, *, log: bool = False) -> float:
+        """Where the overlay's slider of this name stands. The first call adds it. Three integers give an integer."""
+        given = {"default": default, "low": low, "high": high}
+        is_whole = not log and all(isinstance(it, Integral) for it in given.values())
+        start, *ends = (_checks.number(key, it) for key, it in given.items())
+        value = self._session.slider(name, start, ends, is_whole, bool(log))
+        return int(value) if is_whole else value
+
+    def button(self, name: str) -> bool:
+        """`True` once for each press of the overlay's button of this name. The first call adds it."""
+        return self._session.button(name)
+
+    def plot(self, name: str, value: SupportsFloat) -> None:
+        """Adds a number to the overlay's plot of this name. A tensor on the GPU is waited for."""
+        self._session.plot(name, float(value))
+
+    def pause(self) -> None:
+        """Makes the next `draw` wait until the user goes on. With no window and no page to serve, it does nothing."""
+        self._session.pause()
+
+    def _repr_mimebundle_(self, **_: object) -> Any:
+        if self._settings.window or not _notebook.is_in_notebook():
+            return None
+        if not _notebook.has_widgets():
+            return {"text/plain": f"<cugraft.Viewer; for a live view here: {_notebook.INSTALL}>"}
+        if self._channel is None:
+            self._session.serve()
+            self._channel = _notebook.Channel(self._session.pages(), self._settings.size)
+        _notebook.keep_alive(self, self._channel)
+        return self._channel.widget._repr_mimebundle_()
 
     def draw(
         self,
@@ -69,7 +140,7 @@ class Viewer(SessionOwner, Buffers):
         `camera`, `target`, `fov` and the other keywords of the view count from this frame on. The rest update the
         viewer's one object, as `Handle.update` does. `stream` is by default the current one of PyTorch, CuPy and Warp.
 
-        `False` means that the window has been closed, and nothing was drawn.
+        `False` means that the user has closed the window or the page's viewer, and nothing was drawn.
         """
         return self._draw(self._update(vertices, faces, keywords), stream)
 

@@ -14,6 +14,7 @@ mod group;
 mod input;
 mod load;
 mod objects;
+mod page;
 mod picture;
 mod properties;
 mod session;
@@ -37,6 +38,7 @@ mod _native {
         input::Input,
         load::load,
         objects::ObjectId,
+        page::{Page, Pages},
         picture::{Picture, Video},
         properties::{Properties, parse_colour},
         session::{Param, Session},
@@ -45,6 +47,9 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_export]
+    const WIDGET_SCRIPT: &str = cugraft::WIDGET_SCRIPT;
 
     #[pymodule_init]
     fn add_names(module: &Bound<PyModule>) -> PyResult<()> {

@@ -7,7 +7,9 @@ use std::{
     time::Duration,
 };
 
-use cugraft::{DevicePicture, Group, Scene, Window, interop::cuda::RawStream};
+use cugraft::{
+    Address, DevicePicture, Group, Scene, Serving, SliderScale, Widgets, Window, interop::cuda::RawStream,
+};
 use pyo3::{prelude::*, types::PyByteArray};
 
 use crate::{
@@ -20,10 +22,11 @@ use crate::{
     group::Ranks,
     input::Input,
     objects::{Description, ObjectId, Update, set_world, update_object},
+    page::Pages,
     picture::Picture,
     properties::{self, Properties, Reading},
     settings::{Settings, Wanted},
-    view::View,
+    view::{SeeingCamera, View},
 };
 
 /// More than a ring has slots, so the line that asked for a picture is still known when its notes arrive.
@@ -32,11 +35,13 @@ const CALLERS_KEPT: usize = 128;
 /// A note, and the `Caller` of `_notes.py` that it is about if that is not the call in hand.
 type Note = (String, Option<Arc<Py<PyAny>>>);
 
-/// `None` once it is closed.
+/// The state is `None` once it is closed. The widgets need no lock, so a loop reads them at no cost.
 #[pyclass(frozen, module = "cugraft._native")]
-pub(crate) struct Session(Mutex<Option<State>>);
+pub(crate) struct Session(Arc<Mutex<Option<State>>>, Widgets);
 
 struct State {
+    // First, because its thread draws copies that are in the session's memory.
+    serving: Option<Serving>,
     target: Target,
     size: [u32; 2],
     /// Whether the caller's streams may use its buffers, or the arrays of an attached graph.
@@ -52,6 +57,15 @@ struct State {
 enum Target {
     Headless(Box<cugraft::Session>),
     Windowed(Box<Window>),
+}
+
+impl Target {
+    fn session(&mut self) -> &mut cugraft::Session {
+        match self {
+            Self::Headless(session) => session,
+            Self::Windowed(window) => window.session(),
+        }
+    }
 }
 
 /// One slider.
@@ -87,6 +101,7 @@ impl State {
             }))
         };
         Ok(Self {
+            serving: None,
             target,
             size: settings.size,
             has_lent: false,
@@ -97,10 +112,7 @@ impl State {
     }
 
     fn session(&mut self) -> &mut cugraft::Session {
-        match &mut self.target {
-            Target::Headless(session) => session,
-            Target::Windowed(window) => window.session(),
-        }
+        self.target.session()
     }
 
     /// With `polls`, it asks the driver which frames have finished. A viewer's frames are spared that.
@@ -137,6 +149,16 @@ impl Session {
         });
         let warned = warn_of(py, notes);
         result.and_then(|result| warned.map(|()| result))
+    }
+
+    fn with_serving<T: Send>(
+        &self,
+        py: Python,
+        act: impl FnOnce(&mut Serving) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        self.with(py, |state| {
+            act(state.serving.as_mut().ok_or_else(|| Exception::value("it is not being served"))?)
+        })
     }
 
     /// Runs `act`, which may read `inputs`, after the work that `streams` and the inputs' own streams have.
@@ -227,7 +249,11 @@ impl Session {
             }
             let mut state = State::open(&settings, scene.as_ref())?;
             state.session().interrupt_when(is_interrupted);
-            Ok(Self(Mutex::new(Some(state))))
+            let widgets = match &state.target {
+                Target::Windowed(window) => window.widgets(),
+                Target::Headless(_) => Widgets::default(),
+            };
+            Ok(Self(Mutex::new(Some(state)).into(), widgets))
         })
     }
 
@@ -383,9 +409,10 @@ impl Session {
     fn draw(&self, py: Python, streams: Vec<usize>, update: Option<Update>) -> PyResult<bool> {
         self.in_stream_order(py, streams, update.iter().flat_map(Update::inputs), |state| {
             update.iter().try_for_each(|update| update.apply(state.session()))?;
-            match &mut state.target {
-                Target::Headless(session) => Ok(session.draw().map(|()| true)?),
-                Target::Windowed(window) => Ok(window.draw()?),
+            match (&mut state.target, &mut state.serving) {
+                (Target::Headless(session), Some(serving)) => Ok(serving.give_frame(session)?),
+                (Target::Headless(session), None) => Ok(session.draw().map(|()| true)?),
+                (Target::Windowed(window), _) => Ok(window.draw()?),
             }
         })
     }
@@ -400,10 +427,11 @@ impl Session {
     ) -> PyResult<Picture> {
         self.in_order_or_recorded(py, streams, true, update.iter().flat_map(Update::inputs), |state| {
             update.iter().try_for_each(|update| update.apply(state.session()))?;
-            Ok(picture_of(
-                state.session().capture_on_device(&wanted.options().step(steps))?,
-                state.is_recording,
-            ))
+            let picture = state.session().capture_on_device(&wanted.options().step(steps))?;
+            if let Some(serving) = state.serving.as_mut().filter(|_| !state.is_recording) {
+                serving.frame_given(state.target.session())?;
+            }
+            Ok(picture_of(picture, state.is_recording))
         })
     }
 
@@ -466,8 +494,85 @@ impl Session {
     fn reset_view(&self, py: Python) -> PyResult<()> {
         self.with(py, |state| {
             state.session().reset_view();
+            state.serving.iter().for_each(Serving::reset_view);
             Ok(())
         })
+    }
+
+    fn camera(&self, py: Python, streams: Vec<usize>) -> PyResult<SeeingCamera> {
+        self.in_stream_order(py, streams, [], |State { serving, target, .. }| {
+            let camera = match serving {
+                Some(serving) => serving.camera(target.session()),
+                None => target.session().seeing_camera(),
+            };
+            Ok(camera?.into())
+        })
+    }
+
+    /// From now on its frames go to pages.
+    fn serve(&self, py: Python) -> PyResult<()> {
+        let shared = Arc::downgrade(&self.0);
+        let ask_for_snapshot = move || {
+            if let Some(shared) = shared.upgrade()
+                && let Ok(mut guard) = shared.try_lock()
+                && let Some(State { serving: Some(serving), target, .. }) = &mut *guard
+            {
+                serving.between_frames(target.session());
+            }
+        };
+        self.with(py, |state| {
+            if state.serving.is_none() {
+                state.serving = Some(Serving::start(state.session(), self.1.clone(), ask_for_snapshot)?);
+            }
+            Ok(())
+        })
+    }
+
+    /// Returns the URL, a line on how to forward its port, and a warning.
+    fn listen(
+        &self,
+        py: Python,
+        host: Option<String>,
+        port: Option<u16>,
+        origins: Vec<String>,
+    ) -> PyResult<(String, Option<String>, Option<String>)> {
+        self.with_serving(py, |serving| {
+            let server = serving.listen(&Address { host, port, origins }).map_err(Exception::of_arguments)?;
+            Ok((server.url(), server.forwarding(), server.warning()))
+        })
+    }
+
+    fn pages(&self, py: Python) -> PyResult<Pages> {
+        self.with_serving(py, |serving| Ok(Pages(serving.entrance())))
+    }
+
+    fn has_quit(&self, py: Python) -> PyResult<bool> {
+        self.with_serving(py, |serving| Ok(serving.has_quit()))
+    }
+
+    fn slider(
+        &self,
+        name: &str,
+        default: f64,
+        range: [f64; 2],
+        is_whole: bool,
+        is_log: bool,
+    ) -> PyResult<f64> {
+        let plain = if is_whole { SliderScale::Whole } else { SliderScale::Linear };
+        let scale = if is_log { SliderScale::Logarithmic } else { plain };
+        Ok(self.1.slider(name, default, range[0]..=range[1], scale).map_err(Exception::of_arguments)?)
+    }
+
+    fn button(&self, name: &str) -> PyResult<bool> {
+        Ok(self.1.button(name).map_err(Exception::of_arguments)?)
+    }
+
+    fn plot(&self, name: &str, value: f64) -> PyResult<()> {
+        Ok(self.1.plot(name, value).map_err(Exception::of_arguments)?)
+    }
+
+    fn pause(&self) {
+        self.1.pause();
     }
 
     fn attach(&self, py: Python, graph: Option<&Graph>) -> PyResult<()> {
@@ -484,16 +589,9 @@ impl Session {
             let mut guard = lock(&self.0)?;
             guard.iter_mut().try_for_each(|state| state.session().finish())?;
             *guard = match guard.take() {
-                Some(State {
-                    target: Target::Windowed(window),
-                    size,
-                    has_lent,
-                    callers,
-                    abandoned,
-                    is_recording,
-                }) => {
-                    let target = Target::Headless(window.into_session()?.into());
-                    Some(State { target, size, has_lent, callers, abandoned, is_recording })
+                Some(own @ State { target: Target::Windowed(_), .. }) => {
+                    let Target::Windowed(window) = own.target else { unreachable!("it has just matched") };
+                    Some(State { target: Target::Headless(window.into_session()?.into()), ..own })
                 }
                 other => other,
             };

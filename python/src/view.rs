@@ -1,6 +1,6 @@
 //! The keywords for the whole picture: the camera, the up axis and the sky.
 
-use cugraft::{Camera, Cameras, Session, Sky, Up};
+use cugraft::{Camera, Cameras, Projection, Session, Sky, Up};
 use pyo3::prelude::*;
 
 use crate::{
@@ -134,4 +134,32 @@ impl View {
 fn by_name<T: Copy>(choices: &[(&str, T)], name: &str) -> Result<T> {
     let found = choices.iter().find(|(known, _)| *known == name);
     found.map(|&(_, choice)| choice).ok_or_else(|| Exception::value(format!("there is no `{name}`")))
+}
+
+/// The camera that sees a viewer's world, for `_camera.py`.
+#[derive(IntoPyObject)]
+pub(crate) struct SeeingCamera {
+    position: [f64; 3],
+    target: [f64; 3],
+    up: Option<[f64; 3]>,
+    /// It has one of these three.
+    fov: Option<f32>,
+    orthographic: Option<f64>,
+    intrinsics: Option<[[f64; 3]; 3]>,
+}
+
+impl From<Camera> for SeeingCamera {
+    fn from(camera: Camera) -> Self {
+        let (up, projection) = camera.up_and_projection();
+        let Camera { position, target, .. } = camera;
+        let none = Self { position, target, up, fov: None, orthographic: None, intrinsics: None };
+        match projection {
+            Projection::Perspective => Self { fov: Some(camera.fov), ..none },
+            Projection::Orthographic([_, height]) => Self { orthographic: Some(height), ..none },
+            Projection::Calibrated(intrinsics) => {
+                let ([fx, fy], [cx, cy]) = (intrinsics.focal_lengths, intrinsics.principal_point);
+                Self { intrinsics: Some([[fx, 0.0, cx], [0.0, fy, cy], [0.0, 0.0, 1.0]]), ..none }
+            }
+        }
+    }
 }

@@ -1,5 +1,6 @@
 """A test that lacks something is skipped, unless CUGRAFT_TESTS_REQUIRE names that thing."""
 
+import contextlib
 import functools
 import importlib
 import os
@@ -79,6 +80,12 @@ def cupy(gpu):
 
 
 @pytest.fixture
+def jupyter():
+    for name in ["jupyterlab", "anywidget"]:
+        imported(name)
+
+
+@pytest.fixture
 def ffmpeg():
     if not shutil.which("ffmpeg"):
         lacking("ffmpeg")
@@ -96,3 +103,71 @@ def display():
             yield {key: value for key, value in os.environ.items() if "WAYLAND" not in key} | {"DISPLAY": f":{number}"}
         finally:
             server.terminate()
+
+
+@pytest.fixture
+def watch():
+    """Opens pages that have no browser, and closes them at the end."""
+    imported("websockets")
+    from pages import Watcher
+
+    with contextlib.ExitStack() as stack:
+        yield lambda url, size=(160, 120): stack.enter_context(contextlib.closing(Watcher(url, size)))
+
+
+@pytest.fixture
+def program():
+    """The path of the `cugraft` command."""
+    return os.environ.get("CUGRAFT") or lacking("command")
+
+
+@pytest.fixture
+def serve(program, tmp_path):
+    """Starts the command on a small scene in `tmp_path`, and returns its process, which has its `url`."""
+    imported("websockets")
+    from pages import KERNEL, SCENE
+
+    (tmp_path / "s.toml").write_text(SCENE)
+    (tmp_path / "s.cu").write_text(KERNEL)
+    with contextlib.ExitStack() as stack:
+
+        def start(*flags):
+            command = [program, "s.toml", "--serve", *flags, *([] if "--port" in flags else ["--port", "0"])]
+            pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+            process = stack.enter_context(subprocess.Popen(command, cwd=tmp_path, **pipes))
+            stack.callback(process.terminate)
+            process.url = process.stdout.readline().strip()
+            return process
+
+        yield start
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    path = shutil.which("chromium") or lacking("chromium")
+    imported("playwright")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=["--enable-unsafe-swiftshader"])
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def browse(chromium):
+    """Opens tabs. An error in a page's script fails the test."""
+    errors = []
+    with contextlib.ExitStack() as stack:
+
+        def open_tab(url, width=640, height=400, **options):
+            context = chromium.new_context(viewport={"width": width, "height": height}, **options)
+            stack.callback(context.close)
+            context.set_default_timeout(120_000)
+            tab = context.new_page()
+            tab.on("pageerror", lambda error: errors.append(error))
+            tab.goto(url)
+            return tab
+
+        yield open_tab
+    assert not errors

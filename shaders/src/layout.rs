@@ -88,6 +88,8 @@ shared_constants! {
     RASTER_THREADS = 128;
     /// The points that a thread tests for being hidden, before its workgroup fills the rest.
     POINTS_IN_RUN = 8;
+    /// The pixels across the square in which a click finds a shape.
+    PICK_SIDE = 11;
     /// The threads that share a sphere.
     SPHERE_THREADS = 32;
     /// The threads in a workgroup that copies.
@@ -299,6 +301,24 @@ shared_structs! {
         earlier_work: uint,
     }
 
+    /// What a pixel's centre sees.
+    Hit {
+        /// 1 if it sees anything.
+        exists: uint,
+        /// As [`Draw::id`].
+        object: uint,
+        /// Its instance, or 0.
+        instance: uint,
+        /// Its point, segment, path, triangle, quad or cell.
+        face: uint,
+        /// The vertex of that which is nearest.
+        vertex: uint,
+        /// In local space: a point's or a sphere's centre, and otherwise the place that is seen.
+        position: vec3,
+        /// Its stored scalar there, if it has any.
+        value: float,
+    }
+
     /// What a drawn frame tells the host about one draw. An ordinary frame leaves it as zeros.
     DrawReport {
         /// As [`DrawState::non_finite`].
@@ -344,6 +364,12 @@ shared_structs! {
         normals: address,
         /// An integer for each.
         ids: address,
+        /// A [`Hit`] for each pixel of a square of [`PICK_SIDE`], row by row. A pixel with no shape is left alone.
+        hits: address,
+        /// The column of that square's middle.
+        pick_column: uint,
+        /// And its row.
+        pick_row: uint,
         /// Where processes join their pictures: for each sample, a depth above a process's number.
         keys: address,
         /// And [`SHARE_WORDS`] floats for each pixel.

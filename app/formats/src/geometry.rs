@@ -46,16 +46,59 @@ pub struct Geometry {
     notes: Vec<String>,
 }
 
+/// A kind of file that geometry is saved as.
+#[derive(Clone, Copy, Debug)]
+pub enum MeshFormat {
+    /// Binary PLY.
+    Ply,
+    /// Wavefront OBJ.
+    Obj,
+    /// Binary glTF.
+    Glb,
+}
+
+impl MeshFormat {
+    /// Each of them.
+    pub const ALL: [Self; 3] = [Self::Ply, Self::Obj, Self::Glb];
+
+    /// Without its dot.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Ply => "ply",
+            Self::Obj => "obj",
+            Self::Glb => "glb",
+        }
+    }
+}
+
+/// Writes a file's bytes.
+type Contents<'a> = &'a dyn Fn(&mut dyn std::io::Write) -> std::io::Result<()>;
+
 /// What only cugraft's own crates do with a [`Geometry`].
 pub trait GeometryExt {
     /// Sets the files that saving it must not replace.
     fn set_inputs(&mut self, inputs: InputFiles);
+
+    /// Checks that the format can hold it, and then gives `store` the contents of such a file.
+    fn encode(&self, format: MeshFormat, store: &mut dyn FnMut(Contents) -> Result<()>) -> Result<()>;
 }
 
 #[doc(hidden)]
 impl GeometryExt for Geometry {
     fn set_inputs(&mut self, inputs: InputFiles) {
         self.inputs = inputs;
+    }
+
+    fn encode(&self, format: MeshFormat, store: &mut dyn FnMut(Contents) -> Result<()>) -> Result<()> {
+        let mesh = self.checked()?;
+        match format {
+            MeshFormat::Ply => store(&|file| ply::write(mesh, file)),
+            MeshFormat::Obj => with_vertex_colours(mesh, |mesh| store(&|file| obj::write(mesh, file))),
+            MeshFormat::Glb => {
+                let glb = with_vertex_colours(mesh, Glb::new)?;
+                store(&|file| glb.write(file))
+            }
+        }
     }
 }
 
@@ -105,23 +148,23 @@ impl Geometry {
     /// Saves it as little-endian binary PLY, with a `face` for each triangle and an `edge` for each
     /// line. A file already there is replaced only once the new one is whole.
     pub fn save_ply(&self, path: impl AsRef<Path>) -> Result<()> {
-        let mesh = self.checked()?;
-        write_whole(path.as_ref(), &self.inputs, |file| ply::write(mesh, file))
+        self.save(MeshFormat::Ply, path.as_ref())
     }
 
     /// Saves it as an OBJ file, with each vertex's sRGB colour after its position. A file already there is
     /// replaced only once the new one is whole.
     pub fn save_obj(&self, path: impl AsRef<Path>) -> Result<()> {
-        with_vertex_colours(self.checked()?, |mesh| {
-            write_whole(path.as_ref(), &self.inputs, |file| obj::write(mesh, file))
-        })
+        self.save(MeshFormat::Obj, path.as_ref())
     }
 
     /// Saves it as a GLB file: one mesh, with a part each for its triangles, lines and points. A file already
     /// there is replaced only once the new one is whole.
     pub fn save_glb(&self, path: impl AsRef<Path>) -> Result<()> {
-        let glb = with_vertex_colours(self.checked()?, Glb::new)?;
-        write_whole(path.as_ref(), &self.inputs, |file| glb.write(file))
+        self.save(MeshFormat::Glb, path.as_ref())
+    }
+
+    fn save(&self, format: MeshFormat, path: &Path) -> Result<()> {
+        self.encode(format, &mut |contents| write_whole(path, &self.inputs, contents))
     }
 
     /// Its fields are public, so a program may have left them at odds.

@@ -18,6 +18,8 @@ pub const FAR: f64 = 64.0;
 /// falls to 0 at infinity, so a plane this near costs it no precision.
 pub const NEAR: f64 = 1e-12;
 
+const ZOOMS: std::ops::RangeInclusive<f64> = -5.0..=7.0;
+
 /// Fitted geometry keeps within this share of the picture, which leaves room for the width of points.
 const FILL: f32 = 0.97;
 
@@ -44,6 +46,20 @@ impl Viewpoint {
         let (view, target_distance) = Orbit::default().view(home, size);
         let view = View { is_orthographic: batch.is_orthographic.into(), ..view };
         Self { view, space, target_distance, batch: Some(batch) }
+    }
+}
+
+/// Moves and shrinks a view within its picture, so that panels do not cover its middle.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Framing {
+    /// To the right and down, in halves of the picture.
+    pub shift: Vec2,
+    pub scale: f32,
+}
+
+impl Default for Framing {
+    fn default() -> Self {
+        Self { shift: Vec2::ZERO, scale: 1.0 }
     }
 }
 
@@ -143,7 +159,7 @@ fn is_flat(object: &Object) -> bool {
 }
 
 /// The user's changes to the home view. They are relative, so a home that moves carries them along.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Orbit {
     /// Around the vertical and above the horizontal, in radians.
     turn: DVec2,
@@ -151,8 +167,9 @@ pub struct Orbit {
     zoom: f64,
     /// The target's move, in units of the home distance.
     shift: DVec3,
-    /// The home's angle above the horizontal, and half the picture's height along each axis in those units,
-    /// as they last were.
+    /// The home's distance, its angle above the horizontal, and half the picture's height along each axis in those
+    /// units, as they last were.
+    home_distance: f64,
     home_pitch: f64,
     axes: [DVec3; 2],
 }
@@ -175,6 +192,32 @@ impl Orbit {
         self.shift += (drag.y * self.axes[1] - drag.x * self.axes[0]) * 2.0;
     }
 
+    /// Moves the target to a point of fitted space. `viewpoint` is the view as it stands.
+    pub fn focus(&mut self, viewpoint: &Viewpoint, point: DVec3) {
+        let [eye, forward] = [viewpoint.view.eye, viewpoint.view.forward].map(|it| Vec3::from(it).as_dvec3());
+        let distance = f64::from(viewpoint.target_distance);
+        self.shift += (point - eye - forward * distance) / self.home_distance;
+        let ahead = (point - eye).dot(forward);
+        if viewpoint.view.is_orthographic == 0 && ahead > 0.0 {
+            self.magnify((distance / ahead) as f32);
+        }
+    }
+
+    /// Applies a framing to the view that it has just given.
+    pub(crate) fn frame(&mut self, view: &mut View, framing: Framing) {
+        if framing == Framing::default() {
+            return;
+        }
+        let Framing { shift, scale } = framing;
+        let framed =
+            Mat4::from_translation(shift.extend(0.0)) * Mat4::from_scale(Vec3::new(scale, scale, 1.0));
+        view.clip_from_fitted = (framed * Mat4::from_cols_array(&view.clip_from_fitted)).to_cols_array();
+        view.right = (Vec3::from(view.right) / scale).into();
+        view.up = (Vec3::from(view.up) / scale).into();
+        view.principal = (Vec2::from(view.principal) * scale + shift).into();
+        self.axes = self.axes.map(|axis| axis / f64::from(scale));
+    }
+
     /// Turns it to this many radians round from the home view.
     pub fn set_yaw(&mut self, yaw: f32) {
         self.turn.x = yaw.into();
@@ -182,7 +225,12 @@ impl Orbit {
 
     /// Moves nearer by wheel notches.
     pub fn zoom(&mut self, notches: f32) {
-        self.zoom = (self.zoom + 0.12 * f64::from(notches)).clamp(-5.0, 7.0);
+        self.magnify((0.12 * notches).exp());
+    }
+
+    /// Moves nearer, so that the target looks so many times as large.
+    pub fn magnify(&mut self, ratio: f32) {
+        self.zoom = (self.zoom + f64::from(ratio).ln()).clamp(*ZOOMS.start(), *ZOOMS.end());
     }
 
     /// The world's camera, or the one that looks at fitted geometry, after these moves.
@@ -207,6 +255,7 @@ impl Orbit {
         let offset = home.position - home.target;
         let (direction, home_distance) =
             offset.try_normalize().map_or((DVec3::Z, 1.0), |direction| (direction, offset.length()));
+        self.home_distance = home_distance;
         self.home_pitch = direction.y.atan2(direction.x.hypot(direction.z));
         // Adding 0 turns -0 into 0, so that from straight above x runs to the right.
         let home_yaw = direction.x.atan2(direction.z + 0.0);

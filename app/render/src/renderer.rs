@@ -9,10 +9,10 @@ use cugraft_world::World;
 
 use crate::{
     addresses::{Addresses, Buffers, Located},
-    camera::{Orbit, Viewpoint},
+    camera::{Framing, Orbit, Viewpoint},
     depth_bias,
     description::Description,
-    device::{DrawDevice, Memory, Submission},
+    device::{DrawDevice, Memory, Region, Submission},
     executors::{PassList, record_host_read, record_wait},
     findings::{self, Checks, DrawnFrame, Findings},
     fit::{FitHistory, FitStep, Tracking},
@@ -72,6 +72,8 @@ pub struct Resized {
 pub struct Renderer {
     /// How the user has moved the camera.
     pub orbit: Orbit,
+    /// Where in the picture the view's middle is.
+    pub framing: Framing,
     /// The frames that were too much work to draw.
     pub refusals: Refusals,
     /// What the drawn frames have found out.
@@ -99,6 +101,7 @@ impl Renderer {
         let planner = Planner::new(device, description, settings)?;
         let mut renderer = Self {
             orbit: Orbit::default(),
+            framing: Framing::default(),
             refusals: Refusals::new(device, settings.slots, planner.limit.pixels)?,
             findings: Findings::new(device, settings.slots, draws)?,
             request: Request::default(),
@@ -214,9 +217,15 @@ impl Renderer {
     /// The next frame's camera. `turns` says that it will go all round.
     pub fn view(&mut self, world: &World, space: LocalSpace, turns: bool) -> Viewpoint {
         let mut viewpoint = self.orbit.viewpoint(world, space, self.planner.target.size());
+        self.orbit.frame(&mut viewpoint.view, self.framing);
         viewpoint.view.turns = turns.into();
         viewpoint.view.pixels = self.view_size().map(|side| side as f32);
         viewpoint
+    }
+
+    /// The [`shaders::Bounds`] of the frame in a slot.
+    pub fn bounds(&self, slot: usize) -> Region {
+        self.slots[slot].bounds.whole().part(0, size_of::<shaders::Bounds>() as u64)
     }
 
     /// Describes a frame to the device, and returns what draws it.

@@ -30,12 +30,15 @@ pub struct Outputs {
     pub depths: u64,
     pub normals: u64,
     pub ids: u64,
+    /// As [`cugraft_shaders::Frame::hits`], and the pixel in their middle.
+    pub hits: u64,
+    pub picked: [u32; 2],
 }
 
 impl Outputs {
     /// Whether any is taken at the pixels' centres.
     pub(crate) fn has_centres(&self) -> bool {
-        self.depths | self.normals | self.ids != 0
+        self.depths | self.normals | self.ids | self.hits != 0
     }
 }
 

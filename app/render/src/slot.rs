@@ -59,7 +59,7 @@ pub(crate) struct Slot {
     table: Arc<Memory>,
     /// As [`shaders::Push::bounds`]. With one for each slot, a frame can be prepared while the last is
     /// shaded.
-    bounds: Memory,
+    pub(crate) bounds: Memory,
     /// For the hardware rasteriser.
     pub(crate) draw_commands: Option<Memory>,
     /// The draws that those two have room for.

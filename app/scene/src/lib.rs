@@ -56,5 +56,5 @@ pub use reading::{FileStamp, SourceLog};
 pub use scene::{Scene, SceneInternals};
 pub use target::{AttachedGraph, BuildTarget};
 pub use template::copy_built_in;
-pub use tuning::save_params;
+pub use tuning::tuned_file;
 pub use world::Bindings;

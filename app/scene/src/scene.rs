@@ -34,10 +34,18 @@ pub struct Scene {
     inputs: InputFiles,
     /// The paths that were tried later, for headers whose names come from macros.
     compile_log: SourceLog,
+    is_stand_in: bool,
 }
 
 /// What only cugraft's own crates do with a [`Scene`].
 pub trait SceneInternals: Sized {
+    /// An empty scene in the place of a file that has a mistake. [`Self::load_again`] loads that file. `None` if no
+    /// change to the file could mend this error.
+    fn stand_in(name_or_path: &Path, settings: &[(String, String)], error: &Error) -> Option<Self>;
+
+    /// Whether it is one.
+    fn is_stand_in(&self) -> bool;
+
     /// The path that loads it.
     fn path(&self) -> &Path;
 
@@ -166,12 +174,30 @@ impl Scene {
             inputs: InputFiles::new(stamps.iter().map(|stamp| &*stamp.path)),
             stamps,
             compile_log,
+            is_stand_in: false,
         })
     }
 }
 
 #[doc(hidden)]
 impl SceneInternals for Scene {
+    fn stand_in(name_or_path: &Path, settings: &[(String, String)], error: &Error) -> Option<Self> {
+        let (path, _) = lookup::resolve(name_or_path);
+        let is_mistake = matches!(error.kind(), ErrorKind::Scene | ErrorKind::Compile | ErrorKind::File);
+        let is_editable = path.is_file() && path.extension().is_some_and(|it| it == "toml");
+        let text = "buffers.none = { type = 'float3', count = 1 }\n\
+                    draw = [{ primitive = 'points', positions = 'none', count = 0 }]\n\
+                    steps = []\n\
+                    sky = 'studio'";
+        let empty =
+            (is_mistake && is_editable).then(|| Self::from_text(&path, text).expect("it is a scene"))?;
+        Some(Self { settings: settings.into(), is_stand_in: true, ..empty })
+    }
+
+    fn is_stand_in(&self) -> bool {
+        self.is_stand_in
+    }
+
     fn path(&self) -> &Path {
         &self.path
     }
@@ -203,7 +229,7 @@ impl SceneInternals for Scene {
         let log = SourceLog::default();
         let scene = Self::read(&self.path, &log).and_then(|mut scene| {
             for (name, value) in &self.settings {
-                if scene.file.settable().any(|known| known == name) {
+                if self.is_stand_in || scene.file.settable().any(|known| known == name) {
                     scene.set(name, value)?;
                 }
             }

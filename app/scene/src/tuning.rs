@@ -1,30 +1,33 @@
 //! Writes parameters' values into a scene file as their defaults. Its comments, layout and encoding stay.
 
-use std::{fs, path::Path};
+use std::fs;
 
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_formats::{InputFiles, file::write_whole};
 use cugraft_world::colour::to_srgb;
 use toml_edit::{DocumentMut, Item, TomlError, Value};
 
 use crate::{
     encoding::{decode, encode},
     file::ParamKind,
+    lookup::built_in_name,
     param::Param,
+    scene::{Scene, SceneInternals},
 };
 
-/// Saves `values` as the defaults of `params` in the scene file at `path`.
-///
-/// `is_tuned` says whether a value may differ from the file's. Any other parameter stays as it is written.
-pub fn save_params(
-    path: &Path,
-    params: &[Param],
-    values: &[f64],
-    is_tuned: impl Fn(&Param, f64) -> bool,
-) -> Result<()> {
-    let doing = format!("cannot save the values in {}", path.display());
+/// The bytes of the scene's file as it is now, with `values` as the defaults of `params`. A parameter that is at its
+/// default, and was not set, stays as it is written.
+pub fn tuned_file(scene: &Scene, params: &[Param], values: &[f64]) -> Result<Vec<u8>> {
+    let was_set = |param: &Param| {
+        scene.settings().iter().any(|(name, _)| *name == param.name || name == param.whole_name())
+    };
+    let is_tuned = |param: &Param, value: f64| value != param.default || was_set(param);
+    let doing = format!("cannot save the values in {}", scene.path().display());
     let failed = |problem: &str| Error::file(problem).context(&doing);
-    let old = fs::read(path).map_err(|cause| Error::file(&doing).caused_by(cause))?;
+    let old = match built_in_name(scene.path()) {
+        Some(name) => Ok(cugraft_assets::files_of(name)[0].1.into()),
+        None => fs::read(scene.path()),
+    };
+    let old = old.map_err(|cause| Error::file(&doing).caused_by(cause))?;
     let text = decode(&old).map_err(|cause| Error::file(&doing).caused_by(cause))?;
     let mut document: DocumentMut =
         text.parse().map_err(|cause: TomlError| failed("it is not valid TOML").with_source(cause))?;
@@ -47,10 +50,7 @@ pub fn save_params(
         default.as_value().into_iter().for_each(|old| *new.decor_mut() = old.decor().clone());
         *default = Item::Value(new);
     }
-    let new = encode(&document.to_string(), &old)
-        .ok_or_else(|| failed("some of it is not UTF-8, and would be lost"))?;
-    // The one save that is meant to replace an input.
-    write_whole(path, &InputFiles::default(), |file| file.write_all(&new))
+    encode(&document.to_string(), &old).ok_or_else(|| failed("some of it is not UTF-8, and would be lost"))
 }
 
 /// `was_text` says that it takes the place of a string.

@@ -46,14 +46,16 @@ mod reload;
 mod replan;
 mod ring_options;
 mod session;
+pub mod sight;
 mod simulation;
+pub mod snapshot;
 mod stats;
 pub mod store;
 
 pub use arrays::{DeviceArray, DevicePicture, HostElement, Source};
 pub use cameras::{Camera, Cameras};
 pub use context::{Context, check_validation};
-pub use cugraft_world::{ColourHistory, Sky, Up, listed_colours_to_unit};
+pub use cugraft_world::{ColourHistory, Projection, Sky, Up, listed_colours_to_unit};
 pub use frames::{Advance, FrameLoop, LaunchedFrame};
 pub use logs::{LANES, LogPaths};
 pub use mouse::Mouse;

@@ -16,7 +16,7 @@ pub struct Notes {
 }
 
 impl Notes {
-    pub(crate) fn add(&mut self, note: String) {
+    pub fn add(&mut self, note: String) {
         if self.for_window.len() < MAX_PENDING {
             self.for_window.push(note.clone());
         }

@@ -28,7 +28,7 @@ use crate::{
     options::{Backend, Options},
     params::{self, Param},
     readback::{self, Capture, CaptureOptions, DevicePictures, GeometryReadback, Group, HostPictures},
-    reload, replan,
+    reload, replan, sight,
     simulation::{Builder, Built, OpenBuffer},
     stats::FrameStats,
 };
@@ -435,6 +435,14 @@ impl Session {
     /// The camera that was set, as its sliders have it.
     pub fn camera(&self) -> Option<Camera> {
         self.frames.objects.view.camera()
+    }
+
+    /// The camera that sees the world as it stands: the one that was set or the fitted view, after the user's moves.
+    /// It draws a frame, and waits for that.
+    #[doc(hidden)]
+    pub fn seeing_camera(&mut self) -> Result<Camera> {
+        self.hold_strictly()?;
+        sight::camera(&mut self.frames)
     }
 
     /// Says which axis points up. A change [resets the view](Self::reset_view).

@@ -24,7 +24,7 @@ use crate::console;
 
 /// See what CUDA computes: one graph launch a frame, drawn by Vulkan.
 ///
-/// With no command, it opens SCENE in a window. A scene is a program, and runs with your rights.
+/// With no command, it opens SCENE in a window, or in a browser. A scene is a program, and runs with your rights.
 #[derive(Parser)]
 #[command(name = "cugraft", version, args_conflicts_with_subcommands = true)]
 pub(super) struct CommandLine {
@@ -45,6 +45,18 @@ pub(super) struct Window {
     /// How pictures reach the window: by a swapchain where one works, or through host memory
     #[arg(long, value_enum, default_value_t = Present::Auto)]
     pub(super) present: Present,
+    /// Show the window in a browser, and print its URL. This is the default in a terminal with no display
+    #[arg(long, conflicts_with = "present")]
+    pub(super) serve: bool,
+    /// The port to serve on; 0 takes any [default: 8765, or any if that is taken]
+    #[arg(long, value_name = "N", requires = "serve")]
+    pub(super) port: Option<u16>,
+    /// The address to listen on, such as 0.0.0.0. The link is not encrypted [default: 127.0.0.1]
+    #[arg(long, value_name = "ADDRESS", requires = "serve")]
+    pub(super) host: Option<String>,
+    /// The origin of a proxy that the page comes through, such as `https://hub.example.org`; may be repeated
+    #[arg(long, value_name = "ORIGIN", requires = "serve")]
+    pub(super) allow_origin: Vec<String>,
     #[command(flatten)]
     pub(super) run: Run,
 }
@@ -286,7 +298,7 @@ pub(super) struct Skips {
 pub(super) struct Settings {
     /// Change a size or a parameter of the scene; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
-    set: Vec<(String, String)>,
+    pub(super) set: Vec<(String, String)>,
 }
 
 #[derive(Args)]

@@ -28,7 +28,7 @@ impl OverlayCapture {
     /// It starts the session's tracing.
     pub fn new(session: &mut Session) -> Self {
         let painter = HostPainter::default();
-        let overlay = Overlay::new(painter.context(), session, Role::Standalone);
+        let overlay = Overlay::new(painter.context(), session, Role::Standalone, false, Default::default());
         Self { overlay, painter, layout_passes: PASSES_TO_SETTLE }
     }
 

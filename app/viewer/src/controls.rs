@@ -2,9 +2,11 @@
 
 use std::{collections::HashSet, path::PathBuf};
 
+use cugraft_error::Result;
+use cugraft_formats::MeshFormat;
 use cugraft_interop::LaunchMode;
 use cugraft_render::Raster;
-use cugraft_session::{Session, SessionInternals};
+use cugraft_session::{FrameLoop, Session, SessionInternals};
 
 /// Whose loop runs a viewer.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,11 +53,12 @@ pub(crate) enum Action {
     Compare,
     Open(PathBuf),
     Save(Save),
-    /// It goes by name, since a program may add or remove objects before this is done.
-    SetVisible {
-        names: HashSet<String>,
-        is_visible: bool,
+    /// Says what is at a pixel. With `focuses`, the camera then turns about that.
+    Pick {
+        pixel: [u32; 2],
+        focuses: bool,
     },
+    Change(Change),
 }
 
 /// What can be written to a file.
@@ -66,21 +69,31 @@ pub(crate) enum Save {
     SliderValues,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) enum MeshFormat {
-    Ply,
-    Obj,
-    Glb,
+/// What the user has done to objects. Where the viewer shows a snapshot, the session that took it makes the change.
+pub(crate) enum Change {
+    Sliders(Vec<(String, f64)>),
+    /// It goes by name, since a program may add or remove objects before this is done.
+    Visibility {
+        names: HashSet<String>,
+        is_visible: bool,
+    },
 }
 
-impl MeshFormat {
-    pub(crate) const ALL: [Self; 3] = [Self::Ply, Self::Obj, Self::Glb];
-
-    pub(crate) fn extension(self) -> &'static str {
+impl Change {
+    pub(crate) fn apply(&self, session: &mut Session) -> Result<()> {
         match self {
-            Self::Ply => "ply",
-            Self::Obj => "obj",
-            Self::Glb => "glb",
+            Self::Sliders(moves) => {
+                session.set_params(&Vec::from_iter(moves.iter().map(|it| (&*it.0, it.1))))
+            }
+            Self::Visibility { names, is_visible } => {
+                let FrameLoop { objects, world, .. } = session.frames_mut();
+                // An object that has been removed must not come back.
+                objects.compact(world);
+                for object in world.objects.iter_mut().filter(|object| names.contains(&object.name)) {
+                    object.is_visible = *is_visible;
+                }
+                Ok(())
+            }
         }
     }
 }

@@ -6,26 +6,34 @@ use std::{
     time::{Duration, Instant},
 };
 
-use cugraft_error::Result;
-use cugraft_session::{Advance, Session, SessionInternals, check_validation};
+use cugraft_error::{Error, Result};
+use cugraft_render::camera::{Framing, Orbit};
+use cugraft_scene::SceneInternals;
+use cugraft_session::{Advance, Session, SessionInternals, check_validation, snapshot::Snapshot};
 
 use crate::{
     control::Controller,
-    controls::{Action, Controls, Role},
+    controls::{Action, Change, Controls, Role},
     hooks::Hooks,
-    input::{Event, Input},
+    input::{Click, Event, Input},
     legends::LiveLegends,
-    overlay::{Overlay, Sample},
+    overlay::{Overlay, Sample, Tone},
     overlay_renderer::OverlayRenderer,
     pacer::Pacer,
-    present::{PresenterFactory, Screen},
+    present::{Output, OverlayFrame},
     quality::Quality,
+    start::WindowSettings,
+    stream::Hub,
+    widgets::{Pauser, Widgets},
 };
 
 /// How often a display that shows nothing is tried again.
 const HIDDEN_INTERVAL: Duration = Duration::from_millis(100);
 /// The time between the frames of a paused scene.
 const PAUSED_INTERVAL: Duration = Duration::from_millis(16);
+
+/// After a change, a fitted view is right by the last of so many pictures.
+const PICTURES_TO_SETTLE: u32 = 2;
 
 /// How a viewer runs.
 #[derive(Clone)]
@@ -34,6 +42,27 @@ pub(crate) struct Settings {
     /// It closes after this many.
     pub(crate) max_frames: Option<u64>,
     pub(crate) hooks: Arc<dyn Hooks>,
+    /// That of its pages, if it has no window.
+    pub(crate) hub: Option<Arc<Hub>>,
+    pub(crate) widgets: Widgets,
+}
+
+impl Settings {
+    /// For a window.
+    pub(crate) fn new(role: Role, window: &WindowSettings) -> Self {
+        let hooks = window.hooks.clone();
+        Self { role, max_frames: window.max_frames, hooks, hub: None, widgets: Widgets::default() }
+    }
+}
+
+/// All that decides the picture of a frame that is held.
+#[derive(PartialEq)]
+struct Look {
+    orbit: Orbit,
+    framing: Framing,
+    controls: Controls,
+    params: Vec<f64>,
+    deeds: u64,
 }
 
 /// Where a viewer's pictures go, as it is at the start.
@@ -42,14 +71,17 @@ pub(crate) struct Display {
     pub(crate) size: [u32; 2],
     /// Its pixels in one point.
     pub(crate) scale: f32,
-    pub(crate) presenters: PresenterFactory,
+    pub(crate) output: Box<dyn Output>,
 }
 
 pub(crate) struct Viewer {
-    // First, because dropping it waits for the frames that use the screen.
+    // First, because dropping it waits for the frames that use the output.
     session: Session,
     controller: Controller,
-    screen: Screen,
+    output: Box<dyn Output>,
+    /// That of the last picture, and how many more must be drawn even if it stays.
+    look: Option<Look>,
+    pictures_owed: u32,
     overlay: Overlay,
     legends: LiveLegends,
     input: Input,
@@ -65,9 +97,22 @@ impl Viewer {
         let context = egui::Context::default();
         OverlayRenderer::prepare(&context);
         Ok(Self {
-            overlay: Overlay::new(&context, &mut session, settings.role),
-            screen: Screen::new(&session, display.size, display.presenters, settings.hooks.clone())?,
-            controller: Controller::new(&session, settings.role, settings.hooks.clone())?,
+            overlay: Overlay::new(
+                &context,
+                &mut session,
+                settings.role,
+                settings.hub.is_some(),
+                settings.widgets.clone(),
+            ),
+            output: display.output,
+            look: None,
+            pictures_owed: 0,
+            controller: Controller::new(
+                &session,
+                settings.role,
+                settings.hooks.clone(),
+                settings.hub.clone(),
+            )?,
             legends: LiveLegends::default(),
             input: Input::new(context, display.scale),
             pacer: Pacer::new(session.frames().fps, Instant::now()),
@@ -88,7 +133,7 @@ impl Viewer {
 
     /// Fails if another session has been put in the place of its own.
     pub(crate) fn check_session(&self) -> Result<()> {
-        self.screen.check_session(&self.session)
+        self.output.check_session(&self.session)
     }
 
     pub(crate) fn egui_context(&self) -> &egui::Context {
@@ -104,6 +149,45 @@ impl Viewer {
         self.overlay.requests.controls.is_flat_out = is_flat_out;
     }
 
+    pub(crate) fn widgets(&self) -> &Widgets {
+        &self.settings.widgets
+    }
+
+    /// Whether the user has asked to fill the screen since the last call, for a display that keeps that state itself.
+    pub(crate) fn take_fullscreen(&mut self) -> bool {
+        mem::take(&mut self.overlay.requests.controls.is_fullscreen)
+    }
+
+    /// Shows another session's world from now on, and runs no frames. With `None`, it lets go of the last.
+    pub(crate) fn show_snapshot(&mut self, snapshot: Option<Snapshot>) -> Result<()> {
+        self.output.present(&mut self.session)?;
+        self.session.wait()?;
+        match &snapshot {
+            Some(snapshot) => snapshot.show_in(self.session.frames_mut())?,
+            None => Snapshot::remove_from(self.session.frames_mut()),
+        }
+        self.overlay.snapshot = snapshot;
+        self.pictures_owed = PICTURES_TO_SETTLE;
+        Ok(())
+    }
+
+    pub(crate) fn has_snapshot(&self) -> bool {
+        self.overlay.snapshot.is_some()
+    }
+
+    /// What the user has done to a snapshot's objects.
+    pub(crate) fn take_changes(&mut self) -> Vec<Change> {
+        mem::take(&mut self.overlay.requests.changes)
+    }
+
+    pub(crate) fn reset_view(&mut self) {
+        self.overlay.requests.actions.push(Action::ResetView);
+    }
+
+    pub(crate) fn show_error(&mut self, error: &Error) {
+        self.overlay.notices.flash(format!("error: {error}"), Tone::Error);
+    }
+
     /// What the overlay asked of the display in the last frame.
     pub(crate) fn take_platform_output(&mut self) -> Option<egui::PlatformOutput> {
         self.platform_output.take()
@@ -115,14 +199,27 @@ impl Viewer {
                 if let Some(press) = self.input.handle(event, &mut self.session) {
                     self.overlay.press(press);
                 }
+                if let Some(Click { pixel, is_double }) = self.input.take_click() {
+                    // Of several clicks between two frames, only the last is answered.
+                    let actions = &mut self.overlay.requests.actions;
+                    actions.retain(|action| !matches!(action, Action::Pick { .. }));
+                    actions.push(Action::Pick { pixel, focuses: is_double });
+                }
             }
-            Event::Resized(size) => self.screen.set_display_size(size),
+            Event::Pinched { moved, ratio } => self.input.pinch(moved, ratio, &mut self.session),
+            Event::Resized(size) => {
+                // A page's size is not known at the start.
+                if self.look.is_none() {
+                    self.quality = Quality::new(size);
+                }
+                self.output.set_display_size(size);
+            }
             Event::Rescaled(scale) => self.input.scale = scale,
             Event::FileDropped(path) if self.settings.role == Role::Standalone => {
                 self.overlay.requests.actions.push(Action::Open(path));
             }
             Event::FileDropped(_) => {}
-            Event::FrameShown => self.screen.frame_shown(),
+            Event::FrameShown => self.output.frame_shown(),
             Event::Closed => self.overlay.requests.wants_to_quit = true,
         }
     }
@@ -139,48 +236,125 @@ impl Viewer {
         if requests.controls != self.controls() || !requests.actions.is_empty() {
             return None;
         }
-        let presenter_ready = self.screen.presenter().and_then(|presenter| presenter.busy_until());
-        self.pacer.due(self.controls().is_flat_out).max(presenter_ready).filter(|&due| Instant::now() < due)
+        self.pacer
+            .due(self.controls().is_flat_out)
+            .max(self.output.busy_until())
+            .filter(|&due| Instant::now() < due)
     }
 
     /// Does what the user has asked for, and then runs and shows a frame. Returns whether the scene has gone
     /// on.
     pub(crate) fn redraw(&mut self) -> Result<bool> {
+        self.share_pause();
         if self.controller.apply(&mut self.session, &mut self.overlay)? {
             self.pacer.restart(Instant::now());
         }
-        if !self.configure_screen()? {
+        if !self.configure_output()? {
             return self.run_unseen();
         }
+        // The program's own pictures, and screenshots, have none.
+        self.session.frames_mut().renderer.framing = self.overlay.framing;
+        let has_advanced = self.run_frame();
+        self.session.frames_mut().renderer.framing = Framing::default();
+        has_advanced
+    }
+
+    fn run_frame(&mut self) -> Result<bool> {
         let began = Instant::now();
         self.input.update_mouse(&mut self.session);
         self.pacer.rest_until(self.controls().is_paused.then_some(began + PAUSED_INTERVAL));
-        if !self.controls().is_flat_out && !self.controls().is_paused {
+        if !self.controls().is_flat_out && self.is_running() {
             self.catch_up(began)?;
         }
         let goes_on = self.should_advance();
         let advance = if goes_on { Advance::Step } else { self.session.hold()? };
+        let reads_mouse = self.session.frames().simulation.as_ref().is_some_and(|it| it.blueprint.reads_view);
+        if goes_on || reads_mouse && self.input.has_events() {
+            self.pictures_owed = PICTURES_TO_SETTLE;
+        }
         self.lay_out_overlay(advance)?;
-        self.draw(advance, began)?;
+        self.session.frames_mut().renderer.framing = self.overlay.framing;
+        self.compare_looks();
+        if self.pictures_owed > 0 || !self.output.keeps_picture() {
+            self.pictures_owed = self.pictures_owed.saturating_sub(1);
+            self.draw(advance, began)?;
+            self.look = Some(self.current_look());
+        } else {
+            self.pacer.rest_until(Some(began + PAUSED_INTERVAL));
+            self.pacer.restart(began);
+        }
         Ok(goes_on)
     }
 
+    fn current_look(&self) -> Look {
+        let frames = self.session.frames();
+        Look {
+            orbit: frames.renderer.orbit,
+            framing: self.overlay.framing,
+            controls: self.controls(),
+            params: frames.simulation.as_ref().map_or_else(Vec::new, |simulation| simulation.params.clone()),
+            deeds: self.controller.deeds,
+        }
+    }
+
+    fn compare_looks(&mut self) {
+        let now = self.current_look();
+        let owed = match &self.look {
+            Some(last) if *last == now => 0,
+            Some(last) if (last.deeds, &last.params) == (now.deeds, &now.params) => 1,
+            _ => PICTURES_TO_SETTLE,
+        };
+        self.pictures_owed = self.pictures_owed.max(owed);
+    }
+
+    /// Whether its own session's frames go on.
+    fn is_running(&self) -> bool {
+        let is_stand_in = self.session.frames().simulation.as_ref().is_some_and(|it| it.scene.is_stand_in());
+        !self.controls().is_paused && !self.has_snapshot() && !is_stand_in
+    }
+
+    /// Whether its next frame has nothing to draw, unless something happens.
+    pub(crate) fn is_at_rest(&self) -> bool {
+        !self.is_running() && self.pictures_owed == 0 && !self.input.has_events()
+    }
+
+    /// The user and the program can each pause a program's loop.
+    fn share_pause(&mut self) {
+        let was_paused = self.controls().is_paused;
+        let requests = &mut self.overlay.requests;
+        let mut shared = self.settings.widgets.lock();
+        if requests.controls.is_paused != was_paused {
+            shared.paused_by = requests.controls.is_paused.then_some(Pauser::User);
+        }
+        requests.controls.is_paused = shared.paused_by.is_some();
+        if self.overlay.snapshot.is_some() {
+            shared.steps =
+                (shared.steps + mem::take(&mut requests.steps)) * u32::from(shared.paused_by.is_some());
+        }
+    }
+
     /// Returns whether there is anything to see.
-    fn configure_screen(&mut self) -> Result<bool> {
+    fn configure_output(&mut self) -> Result<bool> {
         let vsync = self.controls().has_vsync && !self.controls().is_flat_out;
-        if self.screen.is_configured(&self.session, vsync) {
+        if self.output.is_configured(&self.session, vsync) {
             return Ok(true);
         }
-        let is_visible = self.screen.configure(&mut self.session, vsync)?;
-        self.overlay.presenter = self.screen.presenter_info();
+        let is_visible = self.output.configure(&mut self.session, vsync)?;
+        self.overlay.presenter = self.output.info();
+        self.pictures_owed = PICTURES_TO_SETTLE;
         self.pacer.restart(Instant::now());
         Ok(is_visible)
     }
 
-    /// A program must not stop because nobody can see its window. Any other scene waits.
+    /// A program must not stop because nobody can see its window. Nor must a run of so many frames. Any other
+    /// scene waits.
     fn run_unseen(&mut self) -> Result<bool> {
-        if self.settings.role == Role::Embedded && !self.controls().is_paused {
+        let has_end = self.settings.max_frames.is_some();
+        if (self.settings.role == Role::Embedded || has_end) && self.is_running() {
             self.pacer.rest_until(None);
+            if has_end {
+                self.pacer.start_frame(Instant::now(), None, None);
+            }
             return self.session.step().map(|()| true);
         }
         self.pacer.rest_until(Some(Instant::now() + HIDDEN_INTERVAL));
@@ -211,7 +385,7 @@ impl Viewer {
     fn should_advance(&mut self) -> bool {
         let steps = self.overlay.requests.steps;
         self.overlay.requests.steps = steps.saturating_sub(1);
-        if self.controls().is_paused && steps == 0 {
+        if !self.is_running() && (steps == 0 || !self.controls().is_paused) {
             return false;
         }
         // A program or a run of so many frames would wait for ever, so there a frame with a mistake fails.
@@ -224,22 +398,16 @@ impl Viewer {
         let size = self.session.frames().size();
         let input = self.input.take_for_egui(size);
         let is_behind = self.may_lose_quality() && self.quality.is_reduced();
-        self.screen.overlay_renderer().may_lag =
-            is_behind && input.events.is_empty() && !self.session.frames().has_post();
+        let may_lag = is_behind && input.events.is_empty() && !self.session.frames().has_post();
         let context = self.input.context();
         let legends = self.legends.next(&mut self.session, advance)?;
-        let mut output = context.run_ui(input, |ui| {
+        let output = context.run_ui(input, |ui| {
             legends.paint(ui.ctx());
             self.overlay.show(ui.ctx(), &mut self.session, legends.area(ui.ctx()));
         });
-        self.platform_output = Some(mem::take(&mut output.platform_output));
-        self.screen.overlay_renderer().update(
-            context,
-            output,
-            size,
-            &mut self.session.frames_mut().ring,
-            began,
-        )
+        self.platform_output = Some(output.platform_output.clone());
+        let messages = self.overlay.notices.texts();
+        self.output.set_overlay(&mut self.session, OverlayFrame { context, output, messages, may_lag, began })
     }
 
     /// Only for a scene that moves. Flat out is for measuring, and a program's window is for looking at its data.
@@ -254,7 +422,7 @@ impl Viewer {
 
     fn draw(&mut self, advance: Advance, began: Instant) -> Result<()> {
         let controls = self.controls();
-        self.screen.present(&mut self.session)?;
+        self.output.present(&mut self.session)?;
         let may_lose_quality = self.may_lose_quality();
         let renderer = &mut self.session.frames_mut().renderer;
         if may_lose_quality {
@@ -263,12 +431,12 @@ impl Viewer {
             self.quality.forget_frames();
         }
         self.overlay.reduced_size = renderer.request.has_one_sample.then(|| renderer.view_size());
-        let stats = self.screen.draw(&mut self.session, advance);
+        let stats = self.output.draw(&mut self.session, advance);
         self.session.frames_mut().renderer.request = Default::default();
         let stats = stats?;
         // Flat out, the host lays out the next overlay while the kernels run, and only then presents.
         if !controls.is_flat_out || controls.is_paused || self.settings.role == Role::Embedded {
-            self.screen.present(&mut self.session)?;
+            self.output.present(&mut self.session)?;
         }
         self.session.grow_if_outgrown()?;
         if let Some(interval) = self.pacer.count_drawn(began).filter(|_| !controls.is_paused) {
@@ -292,7 +460,7 @@ impl Viewer {
         let frames = self.session.frame();
         let hooks = self.settings.hooks.clone();
         self.finish_saving();
-        self.screen.present(&mut self.session)?;
+        self.output.present(&mut self.session)?;
         self.session.end_logs()?;
         self.controller.relay_notes(&mut self.session, &mut self.overlay);
         drop(self);

@@ -15,7 +15,7 @@ use std::{
 
 use cudarc::driver::{CudaContext, CudaStream, sys};
 
-use super::Doing;
+use super::{Doing, background};
 use crate::{Error, Result, live::LiveObject, lock};
 
 /// What a thread is in the middle of.
@@ -155,8 +155,11 @@ pub(super) fn driver_version() -> (u32, u32) {
 }
 
 /// Makes `context` current and waits for all its work. `None` means that a capture or an abandoned stream is
-/// in the way.
+/// in the way, or on a background thread may be.
 pub(super) fn wait_until_idle(context: &CudaContext) -> Option<Result<()>> {
+    if background::is_background() {
+        return None;
+    }
     let capture_lock = capture_lock(context);
     let captures = capture_lock.read().unwrap_or_else(PoisonError::into_inner);
     // SAFETY: the call has no preconditions.
@@ -171,11 +174,13 @@ pub(super) fn wait_until_idle(context: &CudaContext) -> Option<Result<()>> {
 pub(super) struct Guarded<T: Send + 'static> {
     context: Arc<CudaContext>,
     value: Option<Box<T>>,
+    /// The background thread that made it, on whose streams alone it is used.
+    owner: Option<u64>,
 }
 
 impl<T: Send> Guarded<T> {
     pub(super) fn new(context: &Arc<CudaContext>, value: T) -> Self {
-        Self { context: context.clone(), value: Some(Box::new(value)) }
+        Self { context: context.clone(), value: Some(Box::new(value)), owner: background::owner() }
     }
 
     pub(super) fn context(&self) -> &Arc<CudaContext> {
@@ -193,6 +198,15 @@ impl<T: Send> Deref for Guarded<T> {
 
 impl<T: Send> Drop for Guarded<T> {
     fn drop(&mut self) {
+        let is_own = self.owner.is_some() && self.owner == background::owner();
+        if is_own && matches!(activity(), Activity::Free) && bind(&self.context).is_ok() {
+            for stream in background::own_streams() {
+                // SAFETY: the stream is alive. If the wait fails, nothing runs on it.
+                unsafe { sys::cuStreamSynchronize(stream.cu_stream()) };
+            }
+            self.value = None;
+            return;
+        }
         run_deferred_drops(self.value.take().map(|value| (self.context.clone(), value as _)));
     }
 }

@@ -157,7 +157,9 @@ impl Device {
             context.enable_event_tracking();
             stream
         };
-        Ok(Self { stream: stream.doing(&doing)?, info: known })
+        let stream = stream.doing(&doing)?;
+        super::background::note_stream(&stream);
+        Ok(Self { stream, info: known })
     }
 
     /// Opens the first device. With no driver or no device this is an error, where `cudarc` panics.

@@ -30,11 +30,13 @@
 //! Any thread may make any call: each makes its context current. Nodes hold what they point at, and
 //! dropping the last holder of a buffer, kernel or executable waits for its context's work.
 
+mod background;
 mod context;
 mod device;
 mod drawing;
 mod engine;
 mod graph;
+mod jpeg;
 mod kernel;
 mod memory;
 #[cfg(doctest)]
@@ -57,6 +59,8 @@ pub(crate) use module::Module;
 pub use order::RawStream;
 pub use semaphore::Semaphore;
 pub use signature::{Argument, Arguments, GraphHandle, Signature, Surface, Words};
+#[doc(hidden)]
+pub use {background::Background, jpeg::JpegEncoder};
 pub(crate) use {
     device::uuid_of,
     drawing::work_of,

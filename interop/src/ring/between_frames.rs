@@ -85,6 +85,13 @@ impl Ring {
         event.hold_up(own)
     }
 
+    /// Whether its stream is still a part of another library's capture, as it is from a recording to that capture's end.
+    #[doc(hidden)]
+    pub fn is_in_capture(&self) -> Result<bool> {
+        let own = self.bridge.context.cuda.as_ref().map(|device| RawStream::of(device.stream()));
+        own.map_or(Ok(false), |stream| self.is_capturing(stream))
+    }
+
     /// Marks the end of every frame and launch so far. On the CPU it waits for them.
     #[doc(alias = "record_event")]
     pub fn mark(&mut self) -> Result<Mark> {

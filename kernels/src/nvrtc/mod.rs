@@ -1,7 +1,5 @@
 //! NVRTC's C API. `cudarc` wraps it too, but loads it only from the library path.
 
-mod locate;
-
 use std::{
     ffi::{CStr, CString, c_char, c_int, c_void},
     mem::ManuallyDrop,
@@ -12,6 +10,7 @@ use std::{
 use libloading::Library;
 
 use crate::Error;
+use crate::locate;
 
 type Handle = *mut c_void;
 type Strings = *const *const c_char;
@@ -89,7 +88,7 @@ impl Api {
 impl Nvrtc {
     pub(crate) fn find(architecture: u32, driver_major: u32) -> Result<Self, Error> {
         let mut refused = String::new();
-        for path in locate::candidates() {
+        for path in locate::nvrtc_candidates() {
             let reason = match Api::load(&path) {
                 Err(_) if !path.exists() => continue,
                 Err(cause) => cause.to_string(),

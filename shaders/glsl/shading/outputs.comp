@@ -6,7 +6,7 @@
 
 #include "pieces.glsl"
 #include "raster/visibility.glsl"
-#include "shading/fragments.glsl"
+#include "shading/hits.glsl"
 
 layout(local_size_x = TILE, local_size_y = TILE) in;
 
@@ -79,6 +79,7 @@ void main() {
         distance = refined_distance(distance_of(uintBitsToFloat(found.y)), shape, pixel + 0.5) / BOUNDS.scale * VIEW.unit;
         if (given(FRAME.normals)) normal = as_given(normal_of(shape, pixel + 0.5));
         id = id_of(shape);
+        if (given(FRAME.hits)) send_hit(shape, pixel);
     }
 
     FloatAt depth_output = FloatAt(output_address(FRAME.depths, pixel, 4));

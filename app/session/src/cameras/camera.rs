@@ -85,6 +85,16 @@ impl Camera {
         self.up.is_none() && self.projection == Projection::Perspective
     }
 
+    /// The way towards the top of its picture, if it was given one, and how it projects.
+    #[doc(hidden)]
+    pub fn up_and_projection(&self) -> (Option<[f64; 3]>, Projection) {
+        (self.up, self.projection)
+    }
+
+    pub(crate) fn with_intrinsics(self, intrinsics: Intrinsics) -> Self {
+        Self { projection: Projection::Calibrated(intrinsics), ..self }
+    }
+
     pub(crate) fn for_world(self) -> world::Camera {
         let Self { position, target, fov, up, projection, .. } = self;
         world::Camera { position, target, up, fov, projection, is_flat: false }

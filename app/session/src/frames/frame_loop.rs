@@ -22,6 +22,7 @@ use cugraft_scene::{Inputs, SceneInternals, ViewInputs};
 use cugraft_world::World;
 
 use super::{
+    fits::Fits,
     kind::{Advance, FrameKind},
     launched::{LaunchedFrame, Locator},
 };
@@ -91,6 +92,7 @@ pub struct FrameLoop {
     /// While several processes draw one picture.
     pub(crate) agreement: Option<Agreement>,
     pub(crate) stats: FrameStats,
+    pub(crate) fits: Fits,
     /// Whether another library's graph may write the objects' buffers between any two frames.
     pub(crate) has_recorded: bool,
     /// Those of recorded frames.
@@ -165,6 +167,7 @@ impl FrameLoop {
             has_recorded: false,
             overflows: Vec::new(),
             stats: FrameStats::default(),
+            fits: Fits::default(),
             device_times: DeviceTimes::default(),
             last_drawn: LastDrawn::default(),
             turntable: options.turntable,
@@ -503,6 +506,10 @@ impl FrameLoop {
             self.simulation.as_mut().filter(|_| submitted.prepare)
         {
             reports.add_copies(&frame, &mut submission, blueprint, number)?;
+        }
+        if self.fits.are_sent && submitted.draw {
+            let device = &self.context.drawing;
+            self.fits.send(device, &self.renderer, &mut submission, frame.slot(), view, self.world.up)?;
         }
         Ok(LaunchedFrame {
             frame,

@@ -65,6 +65,8 @@ pub(super) struct Derived {
 pub(super) struct Entry {
     pub(super) name: String,
     pub(super) id: u64,
+    /// How often it has been put in the world.
+    pub(super) revision: u64,
     pub(super) layout: Layout,
     pub(super) appearance: Appearance,
     /// The numbers as the program gave them, before any slider moved.

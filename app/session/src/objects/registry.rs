@@ -95,6 +95,7 @@ impl Objects {
         let mut entry = Entry {
             name: name.to_owned(),
             id: self.last_id,
+            revision: 0,
             layout,
             defaults: appearance.numbers,
             appearance,
@@ -261,7 +262,8 @@ impl Objects {
     /// Brings the world, and the sets that an object may be in, up to date with its entry.
     fn publish(&mut self, world: &mut World, index: usize) {
         let place = self.draws(world).len() + index;
-        let entry = self.entries[index].as_ref().expect(IS_LIVE);
+        let entry = self.entries[index].as_mut().expect(IS_LIVE);
+        entry.revision += 1;
         entry.publish(&mut world.objects[place], self.nothing.expect("the first insert allocates it"));
         let memberships = [
             (&mut self.to_derive, entry.needs_deriving()),
@@ -312,6 +314,27 @@ impl Objects {
     /// The objects that were given float colours, with the store's number for the buffer of those.
     pub(crate) fn float_colours(&self) -> impl Iterator<Item = (&str, u32)> {
         self.entries.iter().flatten().filter_map(|entry| Some((entry.name.as_str(), entry.float_colours()?)))
+    }
+
+    /// An object's id, and a number that every change of it raises. Here and below, `index` is its place in a compact
+    /// world that has no scene.
+    pub(crate) fn revision(&self, index: usize) -> (u64, u64) {
+        (self.entry(index).id, self.entry(index).revision)
+    }
+
+    /// Whether other code may change its buffers with no call.
+    pub(crate) fn is_written_in_place(&self, index: usize) -> bool {
+        let mut buffers = BufferRole::ALL.into_iter().filter_map(|role| self.entry(index).buffers[role]);
+        buffers.any(|handle| self.store.is_lent(handle) || self.store.is_in_graph(handle))
+    }
+
+    pub(crate) fn sliders_at(&self, index: usize) -> Vec<Slider> {
+        let mut found = Vec::new();
+        if self.with_sliders.contains(&index) {
+            let Entry { name, appearance, defaults, precision, .. } = self.entry(index);
+            sliders::add_of_object(&mut found, name, appearance, defaults, precision);
+        }
+        found
     }
 
     fn entry(&self, index: usize) -> &Entry {
@@ -437,9 +460,8 @@ impl Objects {
     pub fn sliders_where(&self, mut is_wanted: impl FnMut(&str) -> bool) -> Vec<Slider> {
         let mut all = Vec::new();
         for &index in &self.with_sliders {
-            let Entry { name, appearance, defaults, precision, .. } = self.entry(index);
-            if is_wanted(name) {
-                sliders::add_of_object(&mut all, name, appearance, defaults, precision);
+            if is_wanted(&self.entry(index).name) {
+                all.extend(self.sliders_at(index));
             }
         }
         self.add_camera_sliders(&mut all);
@@ -448,12 +470,8 @@ impl Objects {
 
     /// The sliders of one number, vector or colour. Only its own object is looked at.
     pub(crate) fn sliders_of(&self, whole: &str) -> Vec<Slider> {
-        let mut found = Vec::new();
         let index = self.by_name.get(SliderName::parse(whole).object);
-        if let Some(&index) = index.filter(|index| self.with_sliders.contains(index)) {
-            let Entry { name, appearance, defaults, precision, .. } = self.entry(index);
-            sliders::add_of_object(&mut found, name, appearance, defaults, precision);
-        }
+        let mut found = index.map_or_else(Vec::new, |&index| self.sliders_at(index));
         self.add_camera_sliders(&mut found);
         found.retain(|slider| slider.param.whole_name() == whole);
         found

@@ -19,6 +19,7 @@ use crate::cameras::Camera;
 const COMPONENTS: [&str; 3] = ["x", "y", "z"];
 
 /// A slider's definition, and where it stands.
+#[derive(Clone)]
 pub struct Slider {
     pub param: Param,
     pub value: f64,

@@ -30,7 +30,7 @@ impl Blocks {
     pub(super) fn outputs(&self) -> Outputs {
         let [pixels, depths, normals, ids] =
             self.0.each_ref().map(|it| it.as_ref().map_or(0, Block::address));
-        Outputs { pixels, is_packed: true, depths, normals, ids }
+        Outputs { pixels, is_packed: true, depths, normals, ids, ..Outputs::default() }
     }
 
     /// Those that are taken at the pixels' centres, each with its channel.
@@ -241,6 +241,7 @@ impl DevicePictures {
                 depths: staged(1, depths),
                 normals: staged(2, normals),
                 ids: staged(3, ids),
+                ..Outputs::default()
             };
             // One verdict stands for the picture, so each piece's but the last is awaited.
             let waits = is_on_host || first + count < views;

@@ -88,6 +88,19 @@ pub struct Borrowed {
 }
 
 impl BufferStore {
+    /// One in which the handles of another store stand for copies of its buffers.
+    pub fn of_copies(copies: impl Iterator<Item = (BufferHandle, Block)>) -> Self {
+        let mut store = Self::default();
+        for (handle, block) in copies {
+            let BufferHandle::Stored(index) = handle else { continue };
+            store.entries.resize_with(store.entries.len().max(index as usize + 1), || None);
+            let visibility = Visibility::KernelsOnly;
+            store.entries[index as usize] =
+                Some(Entry { block, visibility, is_lent: false, is_in_graph: false, borrowed: None });
+        }
+        store
+    }
+
     /// A new buffer with a capacity of exactly `bytes`, which may be 0.
     pub fn allocate(
         &mut self,

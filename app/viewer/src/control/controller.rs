@@ -4,7 +4,7 @@ use std::{mem, path::PathBuf, sync::Arc};
 
 use cugraft_error::{ErrorExt, Result};
 use cugraft_scene::SceneInternals;
-use cugraft_session::{FrameLoop, Session, SessionInternals};
+use cugraft_session::{Advance, Session, SessionInternals, sight};
 
 use super::{
     comparison,
@@ -14,7 +14,8 @@ use super::{
 use crate::{
     controls::{Action, Controls, Role, Save},
     hooks::Hooks,
-    overlay::{Bars, Notices, Overlay, Tone},
+    overlay::{Bars, Notices, Overlay, Tone, describe_pick},
+    stream::Hub,
 };
 
 pub(crate) struct Controller {
@@ -26,10 +27,19 @@ pub(crate) struct Controller {
     /// Whether the next reload will be of the sliders' values that were just saved.
     has_saved_values: bool,
     hooks: Arc<dyn Hooks>,
+    /// With one, files go to its page.
+    hub: Option<Arc<Hub>>,
+    /// How many actions and scenes it has taken, any of which may have changed the picture.
+    pub(crate) deeds: u64,
 }
 
 impl Controller {
-    pub(crate) fn new(session: &Session, role: Role, hooks: Arc<dyn Hooks>) -> Result<Self> {
+    pub(crate) fn new(
+        session: &Session,
+        role: Role,
+        hooks: Arc<dyn Hooks>,
+        hub: Option<Arc<Hub>>,
+    ) -> Result<Self> {
         let followed = session.frames().simulation.as_ref().filter(|_| role == Role::Standalone);
         Ok(Self {
             applied: Controls::of(session),
@@ -37,6 +47,8 @@ impl Controller {
             loader: followed.map(Loader::start).transpose()?,
             has_saved_values: false,
             hooks,
+            hub,
+            deeds: 0,
         })
     }
 
@@ -120,6 +132,7 @@ impl Controller {
     }
 
     fn act(&mut self, action: Action, session: &mut Session, overlay: &mut Overlay) -> Result<()> {
+        self.deeds += 1;
         match action {
             Action::Restart => {
                 session.reset()?;
@@ -134,27 +147,38 @@ impl Controller {
             }
             Action::Open(path) => self.open(path, overlay),
             Action::Save(what) => self.save(what, session, &mut overlay.notices)?,
-            Action::SetVisible { names, is_visible } => {
-                let FrameLoop { objects, world, .. } = session.frames_mut();
-                // An object that has been removed must not come back.
-                objects.compact(world);
-                for object in world.objects.iter_mut().filter(|object| names.contains(&object.name)) {
-                    object.is_visible = is_visible;
-                }
-            }
+            Action::Pick { pixel, focuses } => self.pick(pixel, focuses, session, overlay)?,
+            Action::Change(change) if overlay.snapshot.is_some() => overlay.requests.changes.push(change),
+            Action::Change(change) => change.apply(session)?,
+        }
+        Ok(())
+    }
+
+    fn pick(
+        &self,
+        pixel: [u32; 2],
+        focuses: bool,
+        session: &mut Session,
+        overlay: &mut Overlay,
+    ) -> Result<()> {
+        if session.hold()? == Advance::Hold {
+            let pick = sight::pick(session.frames_mut(), pixel, overlay.framing, focuses)?;
+            overlay.notices.picked = pick.map(|pick| describe_pick(&pick, session.frame().saturating_sub(1)));
+            overlay.notices.picked.iter().for_each(|text| self.hooks.log(&text.replace('\n', "; ")));
         }
         Ok(())
     }
 
     fn save(&mut self, what: Save, session: &mut Session, notices: &mut Notices) -> Result<()> {
+        let hub = self.hub.as_deref();
         let news = match what {
-            Save::Screenshot => format!("saved {}", saving::screenshot(session)?.display()),
-            Save::Geometry(format) => format!("saved {}", saving::geometry(session, format)?.display()),
+            Save::Screenshot => saving::screenshot(session, hub)?,
+            Save::Geometry(format) => saving::geometry(session, format, hub)?,
             Save::SliderValues => match &session.frames().simulation {
                 Some(simulation) if !simulation.params.is_empty() => {
-                    let path = saving::slider_values(simulation)?;
-                    self.has_saved_values = !simulation.scene.is_built_in();
-                    format!("saved the values in {}", path.display())
+                    let news = saving::slider_values(simulation, hub)?;
+                    self.has_saved_values = !simulation.scene.is_built_in() && hub.is_none();
+                    news
                 }
                 _ => "the scene has no parameters to save".into(),
             },
@@ -177,8 +201,10 @@ impl Controller {
     /// Changes over to a scene that the loader has compiled, or says why it cannot.
     fn adopt(&mut self, loaded: Loaded, session: &mut Session, overlay: &mut Overlay) -> Result<()> {
         self.twin = None;
+        self.deeds += 1;
         let is_another = loaded.origin == Origin::Opened;
-        let adopted = loaded.built.and_then(|built| session.adopt(built, is_another));
+        let is_first = session.frames().simulation.as_ref().is_some_and(|it| it.scene.is_stand_in());
+        let adopted = loaded.built.and_then(|built| session.adopt(built, is_another || is_first));
         // A step that runs once may have faulted, and nothing can run after that.
         session.frames().ring.watch().check()?;
         let is_own_save = mem::take(&mut self.has_saved_values) && overlay.notices.reload_error.is_none();
@@ -187,7 +213,12 @@ impl Controller {
                 self.report(Err(error), &mut overlay.notices);
             } else {
                 self.hooks.log(&format_args!("error: {error}"));
-                overlay.notices.reload_error = Some(error.to_string());
+                let state = if is_first {
+                    "Mend the scene and save it."
+                } else {
+                    "The last good version is still running."
+                };
+                overlay.notices.reload_error = Some(format!("{state}\n{error}"));
             }
             return Ok(());
         }

@@ -128,6 +128,9 @@ impl Worker {
 
     fn run(mut self, commands: &Receiver<Command>, results: &Sender<Loaded>) {
         let mut to_open = None;
+        if self.followed.is_stand_in() {
+            let _ = results.send(self.reload(Instant::now()));
+        }
         loop {
             // Commands come first, so that of several scenes picked in a row only the last is compiled.
             match commands.recv_timeout(POLL_INTERVAL) {

@@ -9,8 +9,12 @@ use egui::{Key, RawInput};
 
 use pointer::Pointer;
 
+pub(crate) use pointer::Click;
+
 /// The width of the font's atlas, and its maximum height.
 const ATLAS_SIDE: usize = 4096;
+/// Where events come faster than egui takes them, the oldest beyond so many are dropped.
+const MAX_DEFERRED: usize = 1024;
 
 /// Something that the user or the display has done.
 pub(crate) enum Event {
@@ -20,6 +24,11 @@ pub(crate) enum Event {
     Resized([u32; 2]),
     /// The display's pixels in one point.
     Rescaled(f32),
+    /// Two fingers have moved by so many points, and have come so many times as far apart.
+    Pinched {
+        moved: egui::Vec2,
+        ratio: f32,
+    },
     FileDropped(PathBuf),
     /// The display has taken the last frame, and is ready for another.
     FrameShown,
@@ -81,8 +90,23 @@ impl Input {
             _ => {}
         }
         self.pointer.handle(&event, self.pixels_per_point(), self.is_over_overlay(), session);
+        self.for_egui.drain(..self.for_egui.len().saturating_sub(MAX_DEFERRED));
         self.for_egui.push(event);
         press
+    }
+
+    pub(crate) fn pinch(&mut self, moved: egui::Vec2, ratio: f32, session: &mut Session) {
+        pointer::pinch(glam::Vec2::new(moved.x, moved.y) * self.pixels_per_point(), ratio, session);
+    }
+
+    /// A click on the scene, if the last event has ended one.
+    pub(crate) fn take_click(&mut self) -> Option<Click> {
+        self.pointer.click.take()
+    }
+
+    /// Whether egui has events to come.
+    pub(crate) fn has_events(&self) -> bool {
+        !self.for_egui.is_empty()
     }
 
     /// An open menu counts, because Escape closes it.

@@ -2,14 +2,15 @@
 
 use std::mem;
 
+use cugraft_formats::MeshFormat;
 use cugraft_interop::LaunchMode;
 use cugraft_render::Raster;
 use cugraft_session::FrameLoop;
-use egui::{Align2, Key, RichText};
+use egui::{Key, RichText, Ui};
 
 use super::{requests::Requests, theme};
 use crate::{
-    controls::{Action, MeshFormat, Role, Save},
+    controls::{Action, Role, Save},
     input::KeyPress,
 };
 
@@ -89,8 +90,12 @@ fn save(requests: &mut Requests, what: Save) {
     requests.actions.push(Action::Save(what));
 }
 
+/// A browser's user presses Escape to leave fullscreen, and must not end a long run by that.
 fn back_out(requests: &mut Requests) {
-    if !mem::take(&mut requests.shows_keys) && !mem::take(&mut requests.controls.is_fullscreen) {
+    if !mem::take(&mut requests.shows_keys)
+        && !mem::take(&mut requests.controls.is_fullscreen)
+        && !requests.is_page
+    {
         requests.wants_to_quit = true;
     }
 }
@@ -132,7 +137,7 @@ impl Binding {
 }
 
 /// Each input, and its effect.
-fn card_rows(frames: &FrameLoop, role: Role) -> Vec<(String, &'static str)> {
+fn card_rows(frames: &FrameLoop, &Requests { role, is_page, .. }: &Requests) -> Vec<(String, &'static str)> {
     let taken = frames.simulation.as_ref().map_or([false; 3], |simulation| simulation.blueprint.buttons);
     let [left, _, right] = taken.map(|is_taken| if is_taken { "Ctrl-" } else { "" });
     let is_flat = frames.world.camera.is_some_and(|camera| camera.is_flat);
@@ -140,27 +145,32 @@ fn card_rows(frames: &FrameLoop, role: Role) -> Vec<(String, &'static str)> {
         (format!("{left}Drag"), if is_flat { "pan" } else { "turn" }),
         (format!("{right}Right drag"), "pan"),
         ("Wheel".into(), "zoom"),
+        (format!("{left}Click"), "say what is there"),
+        (format!("{left}Double click"), "turn about that point"),
         ("Ctrl + or -".into(), "size of the overlay"),
     ];
+    if is_page {
+        rows.push(("Two fingers".into(), "pan and zoom"));
+    }
     if role == Role::Standalone {
-        rows.push(("Drop a file".into(), "open it"));
+        rows.extend((!is_page).then(|| ("Drop a file".into(), "open it")));
         rows.push(("1 to 4".into(), "launch mode"));
     }
-    rows.extend(bindings(role).map(|binding| (binding.keys(), binding.effect)));
+    let applies =
+        |binding: &&Binding| !is_page || ![Key::Escape, Key::V].map(Plain).contains(&binding.shortcuts[0]);
+    rows.extend(bindings(role).filter(applies).map(|binding| (binding.keys(), binding.effect)));
     rows
 }
 
-pub(super) fn show(context: &egui::Context, frames: &FrameLoop, role: Role) {
-    theme::card(context, "keys", Align2::CENTER_TOP, [0.0, theme::MARGIN], 320.0, |ui| {
-        context.move_to_top(ui.layer_id());
-        theme::scrolling(ui, theme::MARGIN + theme::PADDING, |ui| {
-            egui::Grid::new("keys").min_row_height(15.0).spacing([16.0, 2.0]).show(ui, |ui| {
-                for (input, effect) in card_rows(frames, role) {
-                    ui.label(RichText::new(input).color(theme::VULKAN));
-                    ui.label(effect);
-                    ui.end_row();
-                }
-            });
+pub(super) fn show(ui: &mut Ui, frames: &FrameLoop, requests: &mut Requests) {
+    theme::scrolling(ui, |ui| {
+        egui::Grid::new("keys").min_row_height(15.0).spacing([16.0, 2.0]).show(ui, |ui| {
+            for (input, effect) in card_rows(frames, requests) {
+                ui.label(RichText::new(input).color(theme::VULKAN));
+                ui.label(effect);
+                ui.end_row();
+            }
         });
+        requests.shows_keys &= !ui.button("close").clicked();
     });
 }

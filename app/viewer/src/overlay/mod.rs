@@ -4,37 +4,40 @@
 mod bars;
 mod graph;
 mod keys;
+mod layout;
 mod measurements;
 mod notices;
 mod objects;
 mod panel;
+mod picked;
 mod plots;
 mod requests;
 mod sliders;
 mod theme;
 mod timeline;
 mod times;
+mod typed;
 
+use cugraft_render::camera::Framing;
 use cugraft_scene::SceneInternals;
-use cugraft_session::{Session, SessionInternals};
-use egui::{Align2, Rect, RichText, Ui};
+use cugraft_session::{Session, SessionInternals, snapshot::Snapshot};
+use egui::{Rect, RichText};
 
-use crate::{controls::Role, input::KeyPress, present::PresenterInfo};
+use crate::{controls::Role, input::KeyPress, present::PresenterInfo, widgets::Widgets};
 use graph::GraphView;
+use layout::{Cards, Layout};
 use measurements::Measurements;
 use objects::ObjectList;
 use panel::Panel;
 use requests::Requests;
-use theme::{MARGIN, PADDING, faint};
 
 pub(crate) use bars::{Bar, Bars};
 pub(crate) use notices::{Notices, Tone};
+pub(crate) use picked::describe as describe_pick;
 pub(crate) use times::Sample;
 
 /// The graph shows at first in a window that has this many points across, besides the scene's plots.
 const MIN_WIDTH_FOR_GRAPH: f32 = 1100.0;
-/// The graph stays above the legends if that leaves it this many points, and otherwise moves to their left.
-const MIN_HEIGHT_ABOVE_LEGENDS: f32 = 360.0;
 
 pub(crate) struct Overlay {
     pub(crate) requests: Requests,
@@ -44,25 +47,44 @@ pub(crate) struct Overlay {
     pub(crate) presenter: Option<PresenterInfo>,
     /// The samples of the last picture, if it had fewer than it should.
     pub(crate) reduced_size: Option<[u32; 2]>,
+    /// Another session's world, if that is what the viewer shows.
+    pub(crate) snapshot: Option<Snapshot>,
+    /// Puts the scene in the middle of what the cards have left.
+    pub(crate) framing: Framing,
+    widgets: Widgets,
+    /// Whether it has been laid out, and whether that was with a loop's widgets.
+    has_started: bool,
+    has_had_widgets: bool,
     graph: Option<GraphView>,
     objects: ObjectList,
 }
 
 impl Overlay {
     /// It starts the session's tracing.
-    pub(crate) fn new(context: &egui::Context, session: &mut Session, role: Role) -> Self {
+    pub(crate) fn new(
+        context: &egui::Context,
+        session: &mut Session,
+        role: Role,
+        is_page: bool,
+        widgets: Widgets,
+    ) -> Self {
         theme::apply(context);
         session.frames_mut().ring.start_tracing();
         let mut notices = Notices::default();
-        if role == Role::Embedded {
+        if role == Role::Embedded && !is_page {
             notices.flash("H shows the objects, sliders and times, and F1 the keys".into(), Tone::News);
         }
         Self {
-            requests: Requests::new(session, role),
+            requests: Requests::new(session, role, is_page),
             measurements: Measurements::default(),
             notices,
             presenter: None,
             reduced_size: None,
+            snapshot: None,
+            framing: Framing::default(),
+            widgets,
+            has_started: false,
+            has_had_widgets: false,
             graph: None,
             objects: ObjectList::default(),
         }
@@ -78,6 +100,7 @@ impl Overlay {
         self.measurements.times.clear();
         self.notices.reload_error = None;
         self.notices.frame_error = None;
+        self.notices.picked = None;
     }
 
     pub(crate) fn press(&mut self, press: KeyPress) {
@@ -87,21 +110,76 @@ impl Overlay {
     /// It keeps clear of `legends`, the area that they take at the right edge.
     pub(crate) fn show(&mut self, context: &egui::Context, session: &mut Session, legends: Option<Rect>) {
         let window = context.content_rect();
-        let legends = legends.unwrap_or(Rect::from_pos(window.max));
-        if self.requests.shows_graph.is_none() {
+        self.choose_first_cards(window, session);
+        let is_shown = !self.requests.is_hidden;
+        let plots = if is_shown { plots::gather(session.frames(), &self.widgets) } else { Vec::new() };
+        let graph = is_shown && self.requests.shows_graph == Some(true);
+        let wanted =
+            Cards { panel: is_shown, graph, plots: !plots.is_empty(), keys: self.requests.shows_keys };
+        let mut layout = Layout::new(window, legends, wanted);
+        self.framing = layout.framing();
+        self.notices.may_be_torn = self.snapshot.as_ref().is_some_and(|snapshot| snapshot.may_be_torn);
+        if let Some(taken) = self.notices.show(context, layout.messages()) {
+            layout.make_room_for(taken);
+        }
+        if is_shown {
+            self.update_graph(session);
+        }
+        let cards = layout.cards;
+        if let Some(area) = cards.panel {
+            let is_held = |card: Option<Rect>| card.is_none() && cards.keys.is_none();
+            let mut panel = Panel {
+                session,
+                requests: &mut self.requests,
+                notices: &mut self.notices,
+                objects: &mut self.objects,
+                measurements: &self.measurements,
+                widgets: &self.widgets,
+                snapshot: self.snapshot.as_ref(),
+                presenter: self.presenter,
+                reduced_size: self.reduced_size,
+                graph: self.graph.as_ref(),
+                holds_graph: graph && is_held(cards.graph),
+                plots: if is_held(cards.plots) { &plots } else { &[] },
+            };
+            theme::card(context, "panel", area, |ui| panel.show(ui));
+        }
+        if let Some((area, graph)) = cards.graph.zip(self.graph.as_ref()) {
+            theme::card(context, "graph", area, |ui| {
+                ui.label(RichText::new("The frame's graph").size(14.0));
+                theme::scrolling(ui, |ui| {
+                    graph.show_with_switch(ui, &mut self.requests.controls.times_steps)
+                });
+            });
+        }
+        if let Some(area) = cards.plots {
+            theme::card(context, "plots", area, |ui| theme::scrolling(ui, |ui| plots::show(ui, &plots)));
+        }
+        if let Some(area) = cards.keys {
+            theme::card(context, "keys", area, |ui| keys::show(ui, session.frames(), &mut self.requests));
+        } else if !is_shown && self.requests.is_page {
+            // A phone has no key for it.
+            let corner = layout::corner();
+            egui::Area::new("show".into()).fixed_pos(corner.min).fade_in(false).show(context, |ui| {
+                let button = ui.add_sized(corner.size(), egui::Button::new("☰").fill(theme::CARD));
+                self.requests.is_hidden &= !button.on_hover_text("Show the overlay (H)").clicked();
+            });
+        }
+    }
+
+    /// A phone starts with the picture alone. A program's first widget shows its overlay.
+    fn choose_first_cards(&mut self, window: Rect, session: &Session) {
+        if !std::mem::replace(&mut self.has_started, true) {
+            self.requests.is_hidden |= self.requests.is_page && layout::is_upright(window);
             let has_plots =
                 session.frames().simulation.as_ref().is_some_and(|it| !it.blueprint.plots.is_empty());
-            let width = context.content_rect().width() - if has_plots { plots::WIDTH } else { 0.0 };
-            self.requests.shows_graph = Some(width >= MIN_WIDTH_FOR_GRAPH);
+            let width = window.width() - if has_plots { layout::PLOTS_WIDTH } else { 0.0 };
+            self.requests.shows_graph.get_or_insert(width >= MIN_WIDTH_FOR_GRAPH);
         }
-        if !self.requests.is_hidden {
-            self.update_graph(session);
-            self.show_cards(context, session, legends);
+        if !self.has_had_widgets && !self.widgets.is_empty() {
+            self.has_had_widgets = true;
+            self.requests.is_hidden = false;
         }
-        if self.requests.shows_keys {
-            keys::show(context, session.frames(), self.requests.role);
-        }
-        self.notices.show(context, window.right() - legends.left());
     }
 
     fn update_graph(&mut self, session: &Session) {
@@ -115,59 +193,5 @@ impl Overlay {
         if self.requests.controls.times_steps {
             graph.add_times(&frames.ring.step_times());
         }
-    }
-
-    /// The panel is on the left, and the graph and the plots are on the right.
-    fn show_cards(&mut self, context: &egui::Context, session: &mut Session, legends: Rect) {
-        let shows_graph = self.requests.shows_graph == Some(true);
-        let [beside_legends, above_legends] = (context.content_rect().max - legends.min).into();
-        let is_graph_above = legends.top() >= MIN_HEIGHT_ABOVE_LEGENDS;
-        let graph_inset = MARGIN + if is_graph_above { 0.0 } else { beside_legends };
-        let graph_bottom_margin = MARGIN + PADDING + if is_graph_above { above_legends } else { 0.0 };
-        let beside_graph = if shows_graph { graph_inset + graph::WIDTH + 2.0 * PADDING } else { 0.0 };
-        let plots_inset = MARGIN + beside_graph.max(beside_legends);
-        let has_plots = session.frames().simulation.as_ref().is_some_and(|it| !it.plots.rows.is_empty());
-        let width_for_plots = MARGIN + panel::WIDTH + plots::WIDTH + 4.0 * PADDING + plots_inset;
-        let has_room_for_plots = context.content_rect().width() >= width_for_plots;
-        let mut panel = Panel {
-            session,
-            requests: &mut self.requests,
-            notices: &mut self.notices,
-            objects: &mut self.objects,
-            measurements: &self.measurements,
-            presenter: self.presenter,
-            reduced_size: self.reduced_size,
-            graph_summary: self.graph.as_ref().and_then(GraphView::summary),
-            holds_plots: has_plots && !has_room_for_plots,
-        };
-        theme::card(context, "panel", Align2::LEFT_TOP, [MARGIN; 2], panel::WIDTH, |ui| panel.show(ui));
-        if shows_graph {
-            theme::card(context, "graph", Align2::RIGHT_TOP, [-graph_inset, MARGIN], graph::WIDTH, |ui| {
-                self.show_graph(ui, graph_bottom_margin);
-            });
-        }
-        if let Some(simulation) =
-            session.frames().simulation.as_ref().filter(|_| has_plots && has_room_for_plots)
-        {
-            theme::card(context, "plots", Align2::RIGHT_TOP, [-plots_inset, MARGIN], plots::WIDTH, |ui| {
-                plots::show(ui, simulation);
-            });
-        }
-    }
-
-    fn show_graph(&mut self, ui: &mut Ui, bottom_margin: f32) {
-        let Some(graph) = &self.graph else { return };
-        let is_timed = &mut self.requests.controls.times_steps;
-        ui.horizontal(|ui| {
-            ui.label(RichText::new("The frame's graph").size(14.0));
-            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-                let hint = "On a GPU the steps then run in a row, and frames are slower (T)";
-                ui.checkbox(is_timed, "colour by time").on_hover_text(hint);
-            });
-        });
-        if let Some(inside) = graph.summary() {
-            ui.label(faint(format!("It has {inside}. Each waits only for those joined above it.")));
-        }
-        theme::scrolling(ui, bottom_margin, |ui| graph.show(ui, *is_timed));
     }
 }

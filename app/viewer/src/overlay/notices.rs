@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use egui::{Align2, Color32, FontId, RichText};
+use egui::{Align2, Color32, FontId, Rect, RichText};
 
-use super::theme::MARGIN;
+use super::theme::{CARD, PADDING};
 
 const MAX_LINES: usize = 12;
 const MAX_NOTES: usize = 4;
@@ -19,6 +19,8 @@ pub(crate) enum Tone {
     /// What is legal but perhaps not meant.
     Note,
     Error,
+    /// What stays true until something else is done.
+    Fact,
 }
 
 impl Tone {
@@ -27,6 +29,7 @@ impl Tone {
             Self::News => Color32::from_rgb(22, 58, 44),
             Self::Note => Color32::from_rgb(92, 66, 12),
             Self::Error => Color32::from_rgb(96, 16, 24),
+            Self::Fact => CARD,
         }
     }
 
@@ -34,7 +37,7 @@ impl Tone {
         Duration::from_secs(match self {
             Self::News => 3,
             Self::Note => 12,
-            Self::Error => 10,
+            Self::Error | Self::Fact => 10,
         })
     }
 }
@@ -60,6 +63,10 @@ pub(crate) struct Notices {
     pub(crate) frame_error: Option<String>,
     /// Why frames are not drawn.
     pub(crate) refusal: Option<String>,
+    /// What the last click found.
+    pub(crate) picked: Option<String>,
+    /// Whether a snapshot on show was taken while the program may have been writing it.
+    pub(super) may_be_torn: bool,
     notes: Vec<Timed>,
     /// The answer to the last key or button.
     answer: Option<Timed>,
@@ -86,34 +93,47 @@ impl Notices {
         self.notes.retain(|note| !note.has_expired());
         let timed = self.notes.iter().take(MAX_NOTES).chain(&self.answer);
         let errors = [
-            self.reload_error.as_ref().map(|text| format!("The last good version is still running.\n{text}")),
+            self.reload_error.clone(),
             self.frame_error.as_ref().map(|text| format!("Paused. Space tries again.\n{text}")),
             self.refusal.clone(),
         ];
         let errors = errors.into_iter().flatten().map(|text| (text, Tone::Error));
-        timed.map(|message| (message.text.clone(), message.tone)).chain(errors).collect()
+        let torn =
+            "The program has given no frame since this page came, so its buffers are shown as they stood.";
+        let facts = self.may_be_torn.then(|| torn.into()).into_iter().chain(self.picked.clone());
+        let facts = facts.map(|text| (text, Tone::Fact));
+        timed.map(|message| (message.text.clone(), message.tone)).chain(facts).chain(errors).collect()
     }
 
-    /// They leave `right_margin` free, for the legends.
-    pub(super) fn show(&mut self, context: &egui::Context, right_margin: f32) {
-        let area = egui::Area::new("notices".into())
-            .anchor(Align2::CENTER_BOTTOM, [-0.5 * right_margin, -MARGIN])
-            .order(egui::Order::Foreground);
-        area.fade_in(false).interactable(false).show(context, |ui| {
-            let max_width = (context.content_rect().width() - right_margin - 44.0).max(100.0);
-            for (text, tone) in self.current() {
-                egui::Frame::new().fill(tone.fill()).inner_margin(10.0).corner_radius(6.0).show(ui, |ui| {
-                    ui.set_max_width(max_width);
-                    let lines: Vec<_> = text.lines().take(MAX_LINES).collect();
-                    let text = RichText::new(lines.join("\n")).color(Color32::WHITE);
-                    ui.label(if tone == Tone::Error {
-                        text.font(fitting_font(&lines, max_width))
-                    } else {
-                        text
-                    });
-                });
+    pub(crate) fn texts(&mut self) -> Vec<String> {
+        self.current().into_iter().map(|(text, _)| text).collect()
+    }
+
+    /// Shows them at the foot of `room`, and returns the part of that which they take.
+    pub(super) fn show(&mut self, context: &egui::Context, room: Rect) -> Option<Rect> {
+        let current = Some(self.current()).filter(|current| !current.is_empty())?;
+        let area =
+            egui::Area::new("notices".into()).pivot(Align2::CENTER_BOTTOM).fixed_pos(room.center_bottom());
+        let shown = area.constrain(false).fade_in(false).interactable(false).show(context, |ui| {
+            ui.set_clip_rect(room);
+            let max_width = (room.width() - 2.0 * PADDING).max(20.0);
+            for (text, tone) in current {
+                egui::Frame::new().fill(tone.fill()).inner_margin(PADDING).corner_radius(6.0).show(
+                    ui,
+                    |ui| {
+                        ui.set_max_width(max_width);
+                        let lines: Vec<_> = text.lines().take(MAX_LINES).collect();
+                        let text = RichText::new(lines.join("\n")).color(Color32::WHITE);
+                        ui.label(if tone == Tone::Error {
+                            text.font(fitting_font(&lines, max_width))
+                        } else {
+                            text
+                        });
+                    },
+                );
             }
         });
+        Some(shown.response.rect.intersect(room))
     }
 }
 

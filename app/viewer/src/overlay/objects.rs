@@ -4,7 +4,7 @@ use cugraft_world::Object;
 use egui::{Align, Layout, ScrollArea, TextEdit, TextWrapMode, Ui, vec2};
 
 use super::theme::{self, counted, faint};
-use crate::controls::Action;
+use crate::controls::{Action, Change};
 
 /// A longer list scrolls, and can be searched.
 pub(super) const MAX_ROWS: usize = 8;
@@ -62,7 +62,7 @@ fn heading(ui: &mut Ui, total: usize, listed: &[&Object], actions: &mut Vec<Acti
             for (label, is_visible) in [("hide", false), ("show", true)] {
                 if ui.small_button(label).on_hover_text("All that are listed").clicked() {
                     let names = listed.iter().map(|object| object.name.clone()).collect();
-                    actions.push(Action::SetVisible { names, is_visible });
+                    actions.push(Action::Change(Change::Visibility { names, is_visible }));
                 }
             }
         });
@@ -81,7 +81,10 @@ fn row(ui: &mut Ui, object: &Object, actions: &mut Vec<Action>) {
             ui.style_mut().wrap_mode = Some(TextWrapMode::Truncate);
             let mut is_visible = object.is_visible;
             if ui.checkbox(&mut is_visible, name).changed() {
-                actions.push(Action::SetVisible { names: [object.name.clone()].into(), is_visible });
+                actions.push(Action::Change(Change::Visibility {
+                    names: [object.name.clone()].into(),
+                    is_visible,
+                }));
             }
         });
     });

@@ -1,14 +1,15 @@
 //! The panel on the left, from top to bottom.
 
 use cugraft_error::Error;
-use cugraft_formats::limits;
+use cugraft_formats::{MeshFormat, limits};
 use cugraft_interop::LaunchMode;
 use cugraft_render::Raster;
 use cugraft_scene::built_in_name;
-use cugraft_session::{Backend, FrameLoop, Session, SessionInternals};
+use cugraft_session::{Backend, FrameLoop, Session, SessionInternals, snapshot::Snapshot};
 use egui::{Atom, Button, Key, RichText, Ui};
 
 use super::{
+    graph::GraphView,
     keys,
     measurements::Measurements,
     notices::{Notices, Tone},
@@ -19,14 +20,11 @@ use super::{
     theme::{self, counted, faint},
 };
 use crate::{
-    controls::{Action, MeshFormat, Role, Save},
+    controls::{Action, Change, Role, Save},
     input::KeyPress,
     present::PresenterInfo,
+    widgets::{self, Widgets},
 };
-
-pub(super) const WIDTH: f32 = 300.0;
-/// In a window with fewer points than this from top to bottom, the times would push the sliders out of sight.
-const MIN_HEIGHT_FOR_TIMES_FIRST: f32 = 500.0;
 
 /// All that the panel shows and changes, for one frame.
 pub(super) struct Panel<'a> {
@@ -37,10 +35,14 @@ pub(super) struct Panel<'a> {
     pub(super) measurements: &'a Measurements,
     pub(super) presenter: Option<PresenterInfo>,
     pub(super) reduced_size: Option<[u32; 2]>,
-    /// What the frame's graph has, in words.
-    pub(super) graph_summary: Option<String>,
-    /// Whether the scene's plots have no room for a card of their own.
-    pub(super) holds_plots: bool,
+    pub(super) widgets: &'a Widgets,
+    /// If the session shows one, its sliders are that one's.
+    pub(super) snapshot: Option<&'a Snapshot>,
+    pub(super) graph: Option<&'a GraphView>,
+    /// Whether the graph is wanted, and has no room for a card of its own.
+    pub(super) holds_graph: bool,
+    /// Likewise, the plots that have none.
+    pub(super) plots: &'a [(String, Vec<[f64; 2]>)],
 }
 
 impl Panel<'_> {
@@ -49,28 +51,31 @@ impl Panel<'_> {
         objects.compact(world);
         self.heading(ui);
         self.tools(ui);
-        let is_crowded = self.holds_plots || ui.ctx().content_rect().height() < MIN_HEIGHT_FOR_TIMES_FIRST;
-        let sliders_first = is_crowded || !self.is_standalone();
+        if let Some([columns, rows]) = self.reduced_size {
+            ui.label(format!("{columns}×{rows} samples, to keep up; pause for all"));
+        }
         // A program's window is about its objects, unless there is only one.
         let objects_first = !self.is_standalone() && self.session.frames().world.objects.len() > 1;
-        theme::scrolling(ui, theme::MARGIN + theme::PADDING, |ui| {
-            // The list is above the sliders, so that its search field stays put as they come and go.
+        theme::scrolling(ui, |ui| {
+            self.program_widgets(ui);
+            self.scene_sliders(ui);
+            // The list is above its sliders, so that its search field stays put as they come and go.
             if objects_first {
                 self.objects(ui);
             }
-            if sliders_first {
-                self.sliders(ui);
+            self.object_sliders(ui);
+            if !self.plots.is_empty() {
+                theme::section(ui, "Plots", |ui| plots::show(ui, self.plots));
             }
-            self.devices(ui);
-            self.plots(ui);
-            self.timing(ui);
-            if !sliders_first {
-                self.sliders(ui);
+            theme::section(ui, "Times", |ui| self.timing(ui));
+            if let Some(graph) = self.graph.filter(|_| self.holds_graph) {
+                let is_timed = &mut self.requests.controls.times_steps;
+                theme::section(ui, "The frame's graph", |ui| graph.show_with_switch(ui, is_timed));
             }
             if !objects_first {
                 self.objects(ui);
             }
-            self.drawing(ui);
+            theme::section(ui, "Drawing", |ui| self.drawing(ui));
         });
     }
 
@@ -148,17 +153,6 @@ impl Panel<'_> {
         let devices = format!("{}\n{drawing}", frames.compute().describe());
         let presenting = self.presenter.map_or("no display", |presenter| presenter.description);
         ui.label(faint(format!("{devices}\n{}; {presenting}", self.session.memory_path())));
-        if let Some([columns, rows]) = self.reduced_size {
-            ui.label(format!("{columns}×{rows} samples, to keep up; pause for all"));
-        }
-        ui.separator();
-    }
-
-    fn plots(&self, ui: &mut Ui) {
-        if let Some(simulation) = self.session.frames().simulation.as_ref().filter(|_| self.holds_plots) {
-            plots::show(ui, simulation);
-            ui.separator();
-        }
     }
 
     fn timing(&mut self, ui: &mut Ui) {
@@ -171,19 +165,21 @@ impl Panel<'_> {
         }
         ui.label(RichText::new(format!("A frame: {}", self.calls_in_words())).color(theme::HOST));
         ui.label(faint(self.launch_mode_in_words()));
-        let lanes = self.session.frames().lane_names();
-        self.measurements.times.show(ui, lanes);
-        self.measurements.timeline.show(ui, lanes);
         if self.is_standalone() {
             self.comparison(ui);
         }
-        ui.separator();
+        let lanes = self.session.frames().lane_names();
+        self.measurements.times.show(ui, lanes);
+        self.measurements.timeline.show(ui, lanes);
     }
 
     fn calls_in_words(&self) -> String {
         let calls = self.measurements.times.calls();
         let counts = [
-            (calls.graph_launches, "graph launch"),
+            (
+                calls.graph_launches,
+                if self.session.backend() == Backend::Cpu { "call" } else { "graph launch" },
+            ),
             (calls.kernel_launches, "kernel launch"),
             (calls.read_backs, "read-back"),
             (calls.allocations, "allocation"),
@@ -194,7 +190,15 @@ impl Panel<'_> {
     }
 
     fn launch_mode_in_words(&self) -> String {
-        match (self.requests.controls.launch_mode, &self.graph_summary) {
+        match (self.requests.controls.launch_mode, self.graph.and_then(GraphView::summary)) {
+            _ if self.snapshot.is_some() => {
+                "These are the times to draw a snapshot, beside the program's loop.".into()
+            }
+            (LaunchMode::Graph, _) if self.session.backend() == Backend::Cpu => {
+                "The CPU back end builds no graph. One call hands the frame's steps to a thread, \
+                 as one launch hands a GPU its graph."
+                    .into()
+            }
             (LaunchMode::Graph, _) if self.session.raster() == Raster::Cuda => {
                 "The frame and its drawing were recorded once, as a graph. One call replays it.".into()
             }
@@ -206,7 +210,7 @@ impl Panel<'_> {
                  Its graph only hands the buffers over, by two semaphores."
                 .into(),
             (LaunchMode::Stream, _) => "The host launches each kernel by itself, every frame. \
-                 That is the work that a graph saves."
+                 That is the work that a graph saves on a GPU."
                 .into(),
             (LaunchMode::Blocking, _) => {
                 "The host launches each kernel, waits for them, and then waits for the drawing.".into()
@@ -229,9 +233,19 @@ impl Panel<'_> {
         }
     }
 
-    fn sliders(&mut self, ui: &mut Ui) {
-        self.scene_sliders(ui);
-        self.object_sliders(ui);
+    fn program_widgets(&mut self, ui: &mut Ui) {
+        let widgets::State { sliders, values, buttons, .. } = &mut *self.widgets.lock();
+        if sliders.is_empty() && buttons.is_empty() {
+            return;
+        }
+        theme::section(ui, "Controls", |ui| {
+            sliders::show(ui, sliders, values, true, self.notices);
+            ui.horizontal_wrapped(|ui| {
+                for (name, presses) in buttons {
+                    *presses += u32::from(ui.button(theme::one_line(name)).clicked());
+                }
+            });
+        });
     }
 
     fn scene_sliders(&mut self, ui: &mut Ui) {
@@ -240,16 +254,20 @@ impl Panel<'_> {
         let Some(simulation) = frames.simulation.as_mut().filter(|it| !it.params.is_empty()) else { return };
         let before = simulation.params.clone();
         let params = &simulation.blueprint.params;
-        sliders::show(ui, params, &mut simulation.params);
-        ui.horizontal(|ui| {
-            sliders::reset_button(ui, params, &mut simulation.params);
-            let hint =
-                "Makes them the defaults in the scene's file, or in a copy of a built-in scene (Ctrl-S)";
-            if is_standalone && ui.button("save these values").on_hover_text(hint).clicked() {
-                self.requests.actions.push(Action::Save(Save::SliderValues));
-            }
+        let hint = if self.requests.is_page {
+            "Downloads the scene's file, with these as its defaults (Ctrl-S)"
+        } else {
+            "Makes them the defaults in the scene's file, or in a copy of a built-in scene (Ctrl-S)"
+        };
+        theme::section(ui, "Parameters", |ui| {
+            sliders::show(ui, params, &mut simulation.params, false, self.notices);
+            ui.horizontal(|ui| {
+                sliders::reset_button(ui, params, &mut simulation.params);
+                if is_standalone && ui.button("save these values").on_hover_text(hint).clicked() {
+                    self.requests.actions.push(Action::Save(Save::SliderValues));
+                }
+            });
         });
-        ui.separator();
         // The scene may not take the new values, as where it divides by one.
         if simulation.params != before
             && let Err(error) = frames.rehearse()
@@ -264,29 +282,41 @@ impl Panel<'_> {
     /// theirs.
     fn object_sliders(&mut self, ui: &mut Ui) {
         let mut listed = 0;
-        let sliders = self.session.frames().objects.sliders_where(|name| {
+        let is_wanted = |name: &str| {
             let is_listed = self.objects.lists(name);
             listed += usize::from(is_listed);
             is_listed && listed <= objects::MAX_ROWS
-        });
+        };
+        let sliders = match self.snapshot {
+            Some(snapshot) => snapshot.sliders_where(is_wanted),
+            None => self.session.frames().objects.sliders_where(is_wanted),
+        };
         if sliders.is_empty() {
             return;
         }
         let (params, before): (Vec<_>, Vec<_>) = sliders.into_iter().map(|it| (it.param, it.value)).unzip();
         let mut values = before.clone();
-        sliders::show(ui, &params, &mut values);
-        ui.horizontal(|ui| {
-            sliders::reset_button(ui, &params, &mut values);
-            if listed > objects::MAX_ROWS {
-                ui.label(faint(format!("Search for the sliders of {} more.", listed - objects::MAX_ROWS)));
-            }
+        theme::section(ui, "Appearance", |ui| {
+            sliders::show(ui, &params, &mut values, false, self.notices);
+            ui.horizontal(|ui| {
+                sliders::reset_button(ui, &params, &mut values);
+                if listed > objects::MAX_ROWS {
+                    ui.label(faint(format!(
+                        "Search for the sliders of {} more.",
+                        listed - objects::MAX_ROWS
+                    )));
+                }
+            });
         });
-        ui.separator();
         let moved = (0..values.len()).filter(|&index| values[index] != before[index]);
-        let moves: Vec<_> = moved.map(|index| (params[index].name.as_str(), values[index])).collect();
-        if !moves.is_empty()
-            && let Err(error) = self.session.set_params(&moves)
-        {
+        let moves: Vec<_> = moved.map(|index| (params[index].name.clone(), values[index])).collect();
+        if moves.is_empty() {
+            return;
+        }
+        let change = Change::Sliders(moves);
+        if self.snapshot.is_some() {
+            self.requests.changes.push(change);
+        } else if let Err(error) = change.apply(self.session) {
             self.refuse_move(&error);
         }
     }
@@ -298,12 +328,12 @@ impl Panel<'_> {
     fn objects(&mut self, ui: &mut Ui) {
         let objects = &self.session.frames().world.objects;
         if !objects.is_empty() {
-            self.objects.show(ui, objects, &mut self.requests.actions);
-            ui.separator();
+            theme::section(ui, "Objects", |ui| self.objects.show(ui, objects, &mut self.requests.actions));
         }
     }
 
     fn drawing(&mut self, ui: &mut Ui) {
+        self.devices(ui);
         let Requests { controls, shows_graph, .. } = self.requests;
         ui.horizontal(|ui| {
             ui.label(faint("rasteriser"));

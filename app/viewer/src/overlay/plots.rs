@@ -1,27 +1,39 @@
-//! The scene's own plots.
+//! A scene's plots, and those of a program's loop.
 
-use cugraft_session::Simulation;
+use cugraft_session::FrameLoop;
 use egui::{Align2, Color32, FontId, RichText, Ui};
 use egui_plot::{Line, Plot, PlotPoints};
 
-pub(super) const WIDTH: f32 = 240.0;
+use super::theme::{in_figures, one_line};
+use crate::widgets::Widgets;
+
 const LABEL_HEIGHT: f32 = 14.0;
 const COLOURS: [Color32; 3] =
     [Color32::from_rgb(110, 200, 255), Color32::from_rgb(255, 184, 77), Color32::from_rgb(150, 220, 120)];
 
-pub(super) fn show(ui: &mut Ui, simulation: &Simulation) {
-    let names = &simulation.blueprint.plots;
-    let rows = &simulation.plots.rows;
-    let Some(latest) = rows.back() else { return };
-    let height = (0.6 * ui.ctx().content_rect().height() / names.len() as f32 - 24.0).clamp(44.0, 90.0);
-    for ((index, name), colour) in names.iter().enumerate().zip(COLOURS.into_iter().cycle()) {
+/// Each plot's name, and its values after their frames' numbers. The scene's come first.
+pub(super) fn gather(frames: &FrameLoop, widgets: &Widgets) -> Vec<(String, Vec<[f64; 2]>)> {
+    let mut plots = Vec::new();
+    if let Some(simulation) = frames.simulation.as_ref().filter(|it| !it.plots.rows.is_empty()) {
+        for (index, name) in simulation.blueprint.plots.iter().enumerate() {
+            let points = simulation.plots.rows.iter().map(|row| [row.frame as f64, row.values[index]]);
+            plots.push((name.clone(), points.collect()));
+        }
+    }
+    plots.extend(widgets.lock().plots.iter().map(|(name, points)| (name.clone(), points.clone().into())));
+    plots
+}
+
+pub(super) fn show(ui: &mut Ui, plots: &[(String, Vec<[f64; 2]>)]) {
+    let height = (0.6 * ui.ctx().content_rect().height() / plots.len() as f32 - 24.0).clamp(44.0, 90.0);
+    for (index, ((name, points), colour)) in plots.iter().zip(COLOURS.into_iter().cycle()).enumerate() {
+        let Some(&[_, latest]) = points.last() else { continue };
         ui.horizontal(|ui| {
-            ui.label(RichText::new(name).color(colour));
-            ui.monospace(in_figures(latest.values[index], 7));
+            ui.label(RichText::new(one_line(name)).color(colour));
+            ui.monospace(in_figures(latest, 7));
         });
-        let points = rows.iter().map(|row| [row.frame as f64, row.values[index]]);
-        let points: Vec<_> = points.filter(|[_, value]| value.is_finite()).collect();
-        show_line(ui, name, &points, colour, height);
+        let points = Vec::from_iter(points.iter().copied().filter(|[_, value]| value.is_finite()));
+        ui.push_id(index, |ui| show_line(ui, name, &points, colour, height));
     }
 }
 
@@ -53,14 +65,5 @@ fn show_line(ui: &mut Ui, name: &str, points: &[[f64; 2]], colour: Color32, heig
             let font = FontId::monospace(10.0);
             ui.painter().text(corner.pos_in_rect(&area), corner, text, font, Color32::from_gray(150));
         }
-    }
-}
-
-/// Rounded to so many significant figures.
-fn in_figures(value: f64, figures: usize) -> String {
-    let rounded: f64 = format!("{value:.0$e}", figures - 1).parse().unwrap_or(value);
-    match rounded.abs() {
-        0.0 | 1e-3..1e7 => format!("{rounded}"),
-        _ => format!("{rounded:e}"),
     }
 }

@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 use cugraft_scene::{Scene, SceneInternals, built_in};
 use cugraft_session::{Session, SessionInternals};
 
-use crate::controls::{Action, Controls, Role};
+use crate::controls::{Action, Change, Controls, Role};
 
 /// What the user has asked for.
 pub(crate) struct Requests {
     pub(super) role: Role,
+    /// Whether a browser shows the viewer.
+    pub(super) is_page: bool,
     pub(crate) controls: Controls,
+    pub(crate) changes: Vec<Change>,
     pub(crate) actions: Vec<Action>,
     /// The frames still to run while paused.
     pub(crate) steps: u32,
@@ -24,7 +27,7 @@ pub(crate) struct Requests {
 
 impl Requests {
     /// An embedded viewer starts with the picture alone.
-    pub(super) fn new(session: &Session, role: Role) -> Self {
+    pub(super) fn new(session: &Session, role: Role, is_page: bool) -> Self {
         let paths = Scene::built_in().iter().copied().map(built_in).collect();
         let mut scenes = SceneList { paths, selected: 0 };
         if let Some(simulation) = &session.frames().simulation {
@@ -33,6 +36,8 @@ impl Requests {
         }
         Self {
             role,
+            is_page,
+            changes: Vec::new(),
             controls: Controls::of(session),
             actions: Vec::new(),
             steps: 0,

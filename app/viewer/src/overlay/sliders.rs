@@ -1,11 +1,24 @@
 //! A control for each parameter.
 
+use std::cell::Cell;
+
 use cugraft_scene::{Param, ParamKind};
 use egui::{Slider, SliderClamping, Ui};
 
-use super::theme::one_line;
+use super::{
+    notices::{Notices, Tone},
+    theme::one_line,
+    typed,
+};
 
-pub(super) fn show(ui: &mut Ui, params: &[Param], mut values: &mut [f64]) {
+/// With `is_bounded`, a typed value must be within its slider's range. `notices` hears why one is refused.
+pub(super) fn show(
+    ui: &mut Ui,
+    params: &[Param],
+    mut values: &mut [f64],
+    is_bounded: bool,
+    notices: &mut Notices,
+) {
     for parts in params.chunk_by(|a, b| a.kind == ParamKind::Colour && a.whole_name() == b.whole_name()) {
         let own = values.split_off_mut(..parts.len()).expect("each parameter has a value");
         ui.horizontal_wrapped(|ui| {
@@ -14,7 +27,11 @@ pub(super) fn show(ui: &mut Ui, params: &[Param], mut values: &mut [f64]) {
             if reset.on_hover_text("Back to its default").clicked() {
                 parts.iter().zip(&mut *own).for_each(|(param, value)| *value = param.default);
             }
-            control(ui, &parts[0], own);
+            match control(ui, &parts[0], own).map(|text| typed::parse(&text, &parts[0], is_bounded)) {
+                Some(Ok(value)) => own[0] = value,
+                Some(Err(why)) => notices.flash(why, Tone::Error),
+                None => {}
+            }
         });
     }
 }
@@ -27,8 +44,9 @@ pub(super) fn reset_button(ui: &mut Ui, params: &[Param], values: &mut [f64]) {
     }
 }
 
-/// A colour has three values, and anything else one.
-fn control(ui: &mut Ui, param: &Param, values: &mut [f64]) {
+/// A colour has three values, and anything else one. Returns what has just been typed for it.
+fn control(ui: &mut Ui, param: &Param, values: &mut [f64]) -> Option<String> {
+    let typed = Cell::new(None);
     let name = one_line(&param.name);
     match (param.kind, values) {
         (_, [value]) if !param.choices.is_empty() => {
@@ -46,7 +64,12 @@ fn control(ui: &mut Ui, param: &Param, values: &mut [f64]) {
             // A slider that clamped would also round the value, and so change the scene untouched.
             let slider = Slider::new(value, param.range.clone())
                 .clamping(SliderClamping::Edits)
-                .logarithmic(param.is_logarithmic);
+                .logarithmic(param.is_logarithmic)
+                .update_while_editing(false)
+                .custom_parser(|text| {
+                    typed.set(Some(text.to_owned()));
+                    None
+                });
             ui.add(if param.kind == ParamKind::Whole { slider.integer() } else { slider }.text(name));
         }
         (_, parts) => {
@@ -57,4 +80,5 @@ fn control(ui: &mut Ui, param: &Param, values: &mut [f64]) {
             ui.label(one_line(param.whole_name()));
         }
     }
+    typed.take()
 }

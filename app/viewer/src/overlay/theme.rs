@@ -2,10 +2,14 @@
 
 use std::time::Duration;
 
-use egui::{Align2, Color32, RichText, Ui};
+use egui::{
+    Color32, Rect, RichText, Ui,
+    scroll_area::{DragScroll, ScrollSource},
+};
 
 pub(super) const MARGIN: f32 = 12.0;
 pub(super) const PADDING: f32 = 10.0;
+pub(super) const CARD: Color32 = Color32::from_rgb(14, 17, 24);
 pub(super) const TEXT: Color32 = Color32::from_gray(222);
 pub(super) const FAINT: Color32 = Color32::from_rgb(146, 154, 168);
 pub(super) const PLOT_BACKGROUND: Color32 = Color32::from_rgb(8, 10, 14);
@@ -39,34 +43,36 @@ pub(super) fn apply(context: &egui::Context) {
     });
 }
 
-/// A dark card that stays at `offset` from one of the window's corners or edges.
-pub(super) fn card(
-    context: &egui::Context,
-    id: &str,
-    anchor: Align2,
-    offset: [f32; 2],
-    width: f32,
-    contents: impl FnOnce(&mut Ui),
-) {
-    let frame =
-        egui::Frame::new().fill(Color32::from_rgb(14, 17, 24)).inner_margin(PADDING).corner_radius(8.0);
-    let area = egui::Area::new(egui::Id::new(id)).anchor(anchor, offset).constrain(false).fade_in(false);
-    area.show(context, |ui| {
-        frame.show(ui, |ui| {
-            ui.set_width(width);
-            contents(ui);
-        })
-    });
+/// A dark card at the top of `area`, which it never leaves. It has that width, and the height of its contents.
+pub(super) fn card(context: &egui::Context, id: &str, area: Rect, contents: impl FnOnce(&mut Ui)) {
+    let frame = egui::Frame::new().fill(CARD).inner_margin(PADDING).corner_radius(8.0);
+    egui::Area::new(egui::Id::new(id)).fixed_pos(area.min).constrain(false).fade_in(false).show(
+        context,
+        |ui| {
+            ui.set_clip_rect(area);
+            frame.show(ui, |ui| {
+                ui.set_width(area.width() - 2.0 * PADDING);
+                contents(ui);
+            })
+        },
+    );
 }
 
-/// The contents scroll once they would come within `bottom_margin` of the bottom of the window.
-pub(super) fn scrolling(ui: &mut Ui, bottom_margin: f32, contents: impl FnOnce(&mut Ui)) {
-    let room = (ui.ctx().content_rect().bottom() - ui.cursor().top() - bottom_margin).max(40.0);
+/// The last part of a card, which scrolls once it would pass the card's area.
+pub(super) fn scrolling(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
+    let room = (ui.clip_rect().bottom() - ui.cursor().top() - PADDING).max(20.0);
     egui::ScrollArea::vertical()
         .max_height(room)
         .min_scrolled_height(room)
         .auto_shrink([false, true])
+        .scroll_source(ScrollSource { drag: DragScroll::Always, ..ScrollSource::default() })
         .show(ui, contents);
+}
+
+/// A part of the panel that folds at a click on its title.
+pub(super) fn section(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) {
+    let header = egui::CollapsingHeader::new(faint(title).size(12.5)).id_salt(title).default_open(true);
+    header.show_unindented(ui, contents);
 }
 
 pub(super) fn faint(text: impl Into<String>) -> RichText {
@@ -106,5 +112,14 @@ pub(super) fn counted(count: u64, thing: &str) -> String {
         1 => format!("1 {thing}"),
         _ if thing.ends_with("ch") => format!("{count} {thing}es"),
         _ => format!("{count} {thing}s"),
+    }
+}
+
+/// Rounded to so many significant figures.
+pub(super) fn in_figures(value: f64, figures: usize) -> String {
+    let rounded: f64 = format!("{value:.0$e}", figures - 1).parse().unwrap_or(value);
+    match rounded.abs() {
+        0.0 | 1e-3..1e7 => format!("{rounded}"),
+        _ => format!("{rounded:e}"),
     }
 }

@@ -13,6 +13,7 @@ use cugraft_session::{Advance, FrameStats, LaunchedFrame, Session, SessionIntern
 
 use super::{
     idle::wait_idle,
+    output::{Output, OverlayFrame},
     presenter::{Presenter, PresenterFactory, PresenterInfo},
 };
 use crate::{hooks::Hooks, overlay_renderer::OverlayRenderer};
@@ -41,18 +42,18 @@ pub(crate) struct Screen {
 
 /// All that running frames use.
 struct Resources {
-    output: Output,
+    surface: Surface,
     overlay: OverlayRenderer,
     /// By slot of the ring: for the copy to the presenter.
     copiers: Vec<Copier>,
 }
 
-enum Output {
+enum Surface {
     Working(Box<dyn Presenter>),
     Failed { cause: Error, at: Instant },
 }
 
-impl Output {
+impl Surface {
     fn presenter(&self) -> Option<&dyn Presenter> {
         let Self::Working(presenter) = self else { return None };
         Some(&**presenter)
@@ -77,7 +78,7 @@ impl Screen {
         let resources = Resources {
             copiers: (0..slots).map(|_| Copier::new(device)).collect::<Result<_>>()?,
             overlay: OverlayRenderer::new(device, slots)?,
-            output: Output::Working(factory(session, display_size)?),
+            surface: Surface::Working(factory(session, display_size)?),
         };
         Ok(Self {
             resources: ManuallyDrop::new(resources),
@@ -92,32 +93,67 @@ impl Screen {
         })
     }
 
-    pub(crate) fn overlay_renderer(&mut self) -> &mut OverlayRenderer {
-        &mut self.resources.overlay
-    }
-
     /// `None` while the presenter is waiting to be replaced.
-    pub(crate) fn presenter(&self) -> Option<&dyn Presenter> {
-        self.resources.output.presenter()
+    fn presenter(&self) -> Option<&dyn Presenter> {
+        self.resources.surface.presenter()
     }
 
-    pub(crate) fn presenter_info(&self) -> Option<PresenterInfo> {
+    /// Replaces a presenter that has failed.
+    fn working_presenter(&mut self, session: &Session) -> Result<&mut dyn Presenter> {
+        if let Surface::Failed { cause, .. } = &self.resources.surface {
+            if self.failures > MAX_FAILURES {
+                return Err(cause.clone());
+            }
+            self.hooks.log(&format_args!("making the window's surface again, because {}", cause.message()));
+            self.resources.surface = Surface::Working((self.factory)(session, self.display_size)?);
+        }
+        match &mut self.resources.surface {
+            Surface::Working(presenter) => Ok(&mut **presenter),
+            Surface::Failed { cause, .. } => Err(cause.clone()),
+        }
+    }
+
+    fn drop_presenter(&mut self, session: &mut Session, cause: Error) -> Result<()> {
+        session.wait()?;
+        self.has_pending_frame = false;
+        self.resources.surface = Surface::Failed { cause, at: Instant::now() };
+        self.failures += 1;
+        Ok(())
+    }
+}
+
+impl Output for Screen {
+    fn keeps_picture(&self) -> bool {
+        false
+    }
+
+    fn busy_until(&self) -> Option<Instant> {
+        self.presenter()?.busy_until()
+    }
+
+    fn set_overlay(&mut self, session: &mut Session, overlay: OverlayFrame) -> Result<()> {
+        let OverlayFrame { context, output, may_lag, began, .. } = overlay;
+        let frames = session.frames_mut();
+        self.resources.overlay.may_lag = may_lag;
+        self.resources.overlay.update(context, output, frames.size(), &mut frames.ring, began)
+    }
+
+    fn info(&self) -> Option<PresenterInfo> {
         self.presenter().map(Presenter::info)
     }
 
-    pub(crate) fn frame_shown(&mut self) {
-        if let Output::Working(presenter) = &mut self.resources.output {
+    fn frame_shown(&mut self) {
+        if let Surface::Working(presenter) = &mut self.resources.surface {
             presenter.frame_shown();
         }
     }
 
-    pub(crate) fn set_display_size(&mut self, size: [u32; 2]) {
+    fn set_display_size(&mut self, size: [u32; 2]) {
         self.display_size = size;
         self.configuration = None;
     }
 
-    /// Refuses any session but the one that it was made for.
-    pub(crate) fn check_session(&self, session: &Session) -> Result<()> {
+    fn check_session(&self, session: &Session) -> Result<()> {
         if session.id() == self.session_id {
             return Ok(());
         }
@@ -125,18 +161,15 @@ impl Screen {
             .with_help("put that session back; `Session::reload` changes its scene"))
     }
 
-    /// Whether the session's next frame can be drawn with no call to [`Self::configure`].
-    pub(crate) fn is_configured(&self, session: &Session, vsync: bool) -> bool {
+    fn is_configured(&self, session: &Session, vsync: bool) -> bool {
         self.configuration == Some(Configuration { picture_size: session.frames().size(), vsync })
             && self.presenter().is_some_and(|presenter| !presenter.is_stale())
     }
 
-    /// Fits the presenter and the session's picture to the display. Returns whether there is anything to see.
-    pub(crate) fn configure(&mut self, session: &mut Session, vsync: bool) -> Result<bool> {
+    fn configure(&mut self, session: &mut Session, vsync: bool) -> Result<bool> {
         self.present(session)?;
         self.configuration = None;
-        let is_too_soon =
-            matches!(self.resources.output, Output::Failed { at, .. } if at.elapsed() < SURFACE_RETRY_DELAY);
+        let is_too_soon = matches!(self.resources.surface, Surface::Failed { at, .. } if at.elapsed() < SURFACE_RETRY_DELAY);
         if self.display_size.contains(&0) || is_too_soon {
             return Ok(false);
         }
@@ -154,32 +187,7 @@ impl Screen {
         Ok(true)
     }
 
-    /// Replaces a presenter that has failed.
-    fn working_presenter(&mut self, session: &Session) -> Result<&mut dyn Presenter> {
-        if let Output::Failed { cause, .. } = &self.resources.output {
-            if self.failures > MAX_FAILURES {
-                return Err(cause.clone());
-            }
-            self.hooks.log(&format_args!("making the window's surface again, because {}", cause.message()));
-            self.resources.output = Output::Working((self.factory)(session, self.display_size)?);
-        }
-        match &mut self.resources.output {
-            Output::Working(presenter) => Ok(&mut **presenter),
-            Output::Failed { cause, .. } => Err(cause.clone()),
-        }
-    }
-
-    fn drop_presenter(&mut self, session: &mut Session, cause: Error) -> Result<()> {
-        session.wait()?;
-        self.has_pending_frame = false;
-        self.resources.output = Output::Failed { cause, at: Instant::now() };
-        self.failures += 1;
-        Ok(())
-    }
-
-    /// Runs and draws the next frame, which [`Self::present`] then shows. The screen must be configured.
-    /// Returns what the frame cost, less the overlay and the presenter.
-    pub(crate) fn draw(&mut self, session: &mut Session, advance: Advance) -> Result<FrameStats> {
+    fn draw(&mut self, session: &mut Session, advance: Advance) -> Result<FrameStats> {
         self.check_session(session)?;
         assert!(
             !self.has_pending_frame,
@@ -191,9 +199,9 @@ impl Screen {
             let began = Instant::now();
             let configured_size = self.configuration.map(|configuration| configuration.picture_size);
             assert_eq!(configured_size, Some(target.size()), "the screen was configured for another picture");
-            let Resources { output, overlay, copiers } = &mut *self.resources;
+            let Resources { surface, overlay, copiers } = &mut *self.resources;
             let mut acquired = None;
-            if let Output::Working(presenter) = output {
+            if let Surface::Working(presenter) = surface {
                 match presenter.acquire(frame.slot()) {
                     Ok(place) => acquired = place,
                     Err(cause) => failure = Some(cause),
@@ -203,7 +211,7 @@ impl Screen {
             // screen waits for the device when it is dropped.
             let submitted = unsafe {
                 let added = overlay.add_to(&frame, &mut submission, target).and_then(|pixels| {
-                    let presenter = acquired.and(output.presenter());
+                    let presenter = acquired.and(surface.presenter());
                     presenter
                         .map_or(Ok(()), |it| it.copy(&mut submission, &mut copiers[frame.slot()], pixels))
                 });
@@ -225,10 +233,10 @@ impl Screen {
         Ok(stats)
     }
 
-    /// Presents the last frame, unless that has been done. A display can be held up by a present that waits
+    /// A display can be held up by a present that waits
     /// for a kernel which never ends, so this first waits for the kernels.
-    pub(crate) fn present(&mut self, session: &mut Session) -> Result<()> {
-        let Output::Working(presenter) = &mut self.resources.output else { return Ok(()) };
+    fn present(&mut self, session: &mut Session) -> Result<()> {
+        let Surface::Working(presenter) = &mut self.resources.surface else { return Ok(()) };
         if !self.has_pending_frame {
             return Ok(());
         }

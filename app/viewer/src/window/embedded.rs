@@ -22,9 +22,9 @@ use winit::{
 
 use super::{
     display::{display_name, unusable},
-    native::{NativeWindow, WindowSettings, create_window},
+    native::{NativeWindow, create_window},
 };
-use crate::{controls::Role, hooks::NoHooks};
+use crate::{controls::Role, hooks::NoHooks, start::WindowSettings, widgets::Widgets};
 
 /// The longest sleep between two looks at the window's events. A frame may be waiting for one of them.
 const MAX_SLEEP: Duration = Duration::from_millis(2);
@@ -146,6 +146,7 @@ impl EmbeddedWindow {
             is_flat_out: false,
             no_swapchain_because: None,
             is_size_in_pixels: false,
+            waits_for_save: false,
             hooks: Arc::new(NoHooks),
         };
         let window = EVENT_LOOP.with_borrow_mut(|shared| match shared {
@@ -160,6 +161,12 @@ impl EmbeddedWindow {
     /// is put in its place, [`draw`](Self::draw) fails until this one is back.
     pub fn session(&mut self) -> &mut Session {
         self.window.viewer.session_mut()
+    }
+
+    /// The sliders, buttons and plots that your loop adds to the overlay.
+    #[doc(hidden)]
+    pub fn widgets(&self) -> Widgets {
+        self.window.viewer.widgets().clone()
     }
 
     /// With `true`, frames do not keep to the [frame rate](Options::fps) or wait for the display.

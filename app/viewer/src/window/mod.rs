@@ -11,5 +11,4 @@ mod swapchain;
 
 pub use display::display_name;
 pub use embedded::EmbeddedWindow;
-pub use native::WindowSettings;
 pub use standalone::run_window;

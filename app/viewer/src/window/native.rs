@@ -6,7 +6,7 @@ use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::limits::PICTURE_SIDE;
 use cugraft_interop::vulkan::Instance;
 use cugraft_scene::Scene;
-use cugraft_session::{Options, OptionsInternals, Session, SessionInternals};
+use cugraft_session::{Options, OptionsInternals};
 use winit::{
     dpi::{LogicalSize, PhysicalSize, Size},
     event::WindowEvent,
@@ -18,24 +18,11 @@ use winit::{
 use super::{presenters, swapchain};
 use crate::{
     controls::Role,
-    hooks::Hooks,
     input::Event,
+    present::{Screen, title},
+    start::{WindowSettings, start_session},
     viewer::{self, Display, Viewer},
 };
-
-/// How a window opens and runs.
-pub struct WindowSettings {
-    /// It closes after this many frames.
-    pub max_frames: Option<u64>,
-    /// Whether it starts without keeping to the frame rate.
-    pub is_flat_out: bool,
-    /// Why it must present through host memory, even where a swapchain would work.
-    pub no_swapchain_because: Option<&'static str>,
-    /// Whether the options' resolution is in pixels. If not, it is multiplied by the display's scale.
-    pub is_size_in_pixels: bool,
-    /// The program's side.
-    pub hooks: Arc<dyn Hooks>,
-}
 
 /// Opens a window, which stays hidden until its session has started.
 pub(super) fn create_window(
@@ -53,18 +40,10 @@ pub(super) fn create_window(
     } else {
         LogicalSize::new(width, height).into()
     };
-    let attributes = Window::default_attributes().with_title(TITLE).with_inner_size(size).with_visible(false);
+    let attributes =
+        Window::default_attributes().with_title("cugraft").with_inner_size(size).with_visible(false);
     let window = events.create_window(attributes);
     window.map(Arc::new).map_err(|cause| Error::display("cannot open a window").caused_by(cause))
-}
-
-const TITLE: &str = "cugraft";
-
-fn title(session: &Session) -> String {
-    match &session.frames().simulation {
-        Some(simulation) => format!("{TITLE}: {}", simulation.scene.name()),
-        None => TITLE.into(),
-    }
 }
 
 pub(super) struct NativeWindow {
@@ -96,16 +75,15 @@ impl NativeWindow {
         // window.
         let size = window.inner_size().into();
         let extensions = if no_swapchain_because.is_none() { &extensions[..] } else { &[] };
-        let mut session = Session::interactive(extensions, scene, options)?;
+        let session = start_session(extensions, scene, options, settings)?;
         let hooks = settings.hooks.clone();
-        hooks.start(&mut session)?;
         let title = title(&session);
         window.set_title(&title);
         window.set_visible(true);
         let presenters = presenters::factory(window.clone(), no_swapchain_because, hooks.clone());
-        let display = Display { size, scale: window.scale_factor() as f32, presenters };
-        let viewer_settings = viewer::Settings { role, max_frames: settings.max_frames, hooks };
-        let mut viewer = Viewer::new(session, display, viewer_settings)?;
+        let output = Box::new(Screen::new(&session, size, presenters, hooks)?);
+        let display = Display { size, scale: window.scale_factor() as f32, output };
+        let mut viewer = Viewer::new(session, display, viewer::Settings::new(role, settings))?;
         viewer.set_flat_out(settings.is_flat_out);
         let context = viewer.egui_context().clone();
         let translator = egui_winit::State::new(context, egui::ViewportId::ROOT, &window, None, None, None);

@@ -14,9 +14,9 @@ use winit::{
 
 use super::{
     display::{display_name, unusable},
-    native::{NativeWindow, WindowSettings, create_window},
+    native::{NativeWindow, create_window},
 };
-use crate::controls::Role;
+use crate::{controls::Role, start::WindowSettings};
 
 /// The longest that the event loop sleeps, since a signal or a saved file does not wake it.
 const MAX_SLEEP: Duration = Duration::from_millis(100);

@@ -13,10 +13,12 @@ use egui::{
     vec2,
 };
 
-use super::theme::{self, counted, faint, in_words};
+use super::{
+    layout::GRAPH_WIDTH as WIDTH,
+    theme::{self, counted, faint, in_words},
+};
 use fold::Node;
 
-pub(super) const WIDTH: f32 = 280.0;
 /// Laying out more would take long, and nobody could read them.
 const MAX_NODES: usize = 400;
 
@@ -67,7 +69,17 @@ impl GraphView {
         }
     }
 
-    pub(super) fn show(&self, ui: &mut Ui, is_timed: bool) {
+    /// With the switch that times its steps.
+    pub(super) fn show_with_switch(&self, ui: &mut Ui, is_timed: &mut bool) {
+        let hint = "On a GPU the steps then run in a row, and frames are slower (T)";
+        ui.checkbox(is_timed, "colour by time").on_hover_text(hint);
+        if let Some(inside) = self.summary() {
+            ui.label(faint(format!("It has {inside}. Each waits only for those joined above it.")));
+        }
+        self.show(ui, *is_timed);
+    }
+
+    fn show(&self, ui: &mut Ui, is_timed: bool) {
         let Some(layout) = &self.layout else {
             ui.label(faint("It has too many nodes to draw. `cugraft graph` prints them."));
             return;

@@ -1,0 +1,13 @@
+//! A viewer whose window is a page in a browser.
+
+mod events;
+mod output;
+mod page_viewer;
+mod program;
+mod snapshot_viewer;
+mod standalone;
+
+pub use {
+    program::{Entrance, Serving},
+    standalone::serve_scene,
+};
