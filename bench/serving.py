@@ -74,17 +74,21 @@ def turning(page: Page) -> Iterator[None]:
 def describe(pictures: list[Message], seconds: float) -> str:
     last = pictures[-1].header["picture"]
     size = statistics.median(len(it.picture) for it in pictures) / 1000
-    return f"{len(pictures) / seconds:.1f} a second, of {size:.0f} kB at 1/{last['reduction']} size, by {last['encoder']}"
+    return (
+        f"{len(pictures) / seconds:.1f} a second, of {size:.0f} kB at 1/{last['reduction']} size, by {last['encoder']}"
+    )
+
+
+def delay_of(page: Page, picture: Message) -> float:
+    """In ms, from the sending of the last input that it shows."""
+    return 1000 * (picture.arrived - page.input_times[int(picture.header["picture"]["inputs"]) - 1])
 
 
 def delay_of_input(page: Page) -> float:
-    """In ms, until the arrival of the first picture that was drawn after the input had come."""
-    began = time.perf_counter()
-    inputs = page.inputs_sent + 1
     page.send("wheel", notches=0.01)
-    while (picture := next_picture(page)).header["picture"]["inputs"] < inputs:
+    while (picture := next_picture(page)).header["picture"]["inputs"] < len(page.input_times):
         pass
-    return 1000 * (picture.arrived - began)
+    return delay_of(page, picture)
 
 
 def delays(page: Page, count: int) -> str:
@@ -113,12 +117,14 @@ def slow_link() -> None:
             contextlib.closing(Page(link.url, FULL_HD)) as page,
         ):
             next_picture(page)
-            pictures_during(page, 1)
-            first = delays(page, 6)
             with turning(page):
-                pictures = pictures_during(page, 6)
-            print(f"| {name} at 10 Mbit/s and 80 ms, turned: pictures | {describe(pictures, 6)} |")
-            print(f"| from an input, before and after that | {first}; {delays(page, 6)} |")
+                pictures_during(page, 1)
+                pictures = pictures_during(page, 12)
+            print(f"| {name} at 10 Mbit/s and 80 ms, turned: pictures | {describe(pictures, 12)} |")
+            third = len(pictures) // 3
+            parts = [pictures[:third], pictures[-third:]]
+            first, last = (statistics.median(delay_of(page, it) for it in part) for part in parts)
+            print(f"| their delay, in the first and the last third | {first:.0f} ms; {last:.0f} ms |")
 
 
 def loop() -> None:

@@ -36,12 +36,13 @@ class Page:
         opened = connect(stream_url(url), max_size=None, compression=None, proxy=None, ping_interval=None)
         self.socket = self._stack.enter_context(opened)
         self.size = size
-        self.inputs_sent = 0
+        # When each message was sent, but for the acknowledgements.
+        self.input_times: list[float] = []
         self.send("size", width=size[0], height=size[1], ratio=1)
 
     def send(self, kind: str, **fields: Any) -> None:
         if kind != "ack":
-            self.inputs_sent += 1
+            self.input_times.append(time.perf_counter())
         self.socket.send(json.dumps({"type": kind, **fields}))
 
     def receive(self, timeout: float = 120, acknowledges: bool = True) -> Message:

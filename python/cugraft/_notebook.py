@@ -45,6 +45,8 @@ class Channel:
         self.pages: dict[str, _native.Page] = {}
         self.widget = _widget_class()(size=size)
         self.widget.comm_id = self.widget.model_id
+        # The page sends to a subshell, which answers while a cell runs. ipykernel would reroute that to the main shell.
+        self.widget.comm._reply_subshell_for = lambda _data, chosen: chosen
         self.widget.on_msg(self._receive)
 
     def _receive(self, _widget: Any, content: Any, _buffers: Any) -> None:

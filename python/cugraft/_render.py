@@ -126,7 +126,9 @@ def show(vertices: Any = None, faces: Any = None, **keywords: Unpack[_keywords.R
     if _notebook.is_in_notebook() and _notebook.has_widgets():
         sys.modules["IPython.display"].display(Viewer(vertices, faces, **keywords))
     elif _notebook.is_in_notebook() and not has_display:
-        raise _native.Error(f"there is no display, and a notebook's widget needs anywidget\n  help: {_notebook.INSTALL}")
+        raise _native.Error(
+            f"there is no display, and a notebook's widget needs anywidget\n  help: {_notebook.INSTALL}"
+        )
     elif not has_display and all(it is not None and it.isatty() for it in [sys.stdin, sys.stdout]):
         with Viewer(vertices, faces, serve=True, **keywords) as viewer:
             print(viewer.url, viewer._forwarding, "Q in the page goes on with the program.", sep="\n", flush=True)

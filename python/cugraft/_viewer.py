@@ -36,8 +36,8 @@ class Viewer(SessionOwner, Buffers):
     also the viewer's own attributes.
 
     A window shows `fps` frames a second, or with `None` as many as it can. With `serve=True` a browser shows it, at
-    `url`. That is on loopback unless `host` is given, and `allow_origin` names a proxy's origin. In a notebook, a viewer
-    displays as a live widget.
+    `url`. That is on loopback unless `host` is given, and `allow_origin` names a proxy's origin. In a notebook, a
+    viewer displays as a live widget.
     """
 
     def __init__(

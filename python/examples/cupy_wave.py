@@ -13,7 +13,8 @@ side, substeps = given.size, max(1, given.size // 128)
 viewer = cugraft.Viewer(
     (side, side, 3),
     scalars=True,
-    window=given.out is None,
+    window=given.window,
+    serve=given.serve,
     backend="cuda",
     cmap="red_blue",
     range=(0.05, -0.05),

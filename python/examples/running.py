@@ -9,9 +9,12 @@ import cugraft
 def flags(description: str | None, size: int, frames: int) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--out", help="a .png file for the last frame, or an .mp4 or .gif file, in place of a window")
+    parser.add_argument("--serve", action="store_true", help="print a URL for a browser, in place of a window")
     parser.add_argument("--frames", type=int, default=frames, help="how many to run with --out")
     parser.add_argument("--size", type=int, default=size, help="of the simulation")
-    return parser.parse_args()
+    given = parser.parse_args()
+    given.window = given.out is None and not given.serve
+    return given
 
 
 def run(viewer: cugraft.Viewer, given: argparse.Namespace, *steps: Callable[[], None]) -> None:
@@ -21,7 +24,7 @@ def run(viewer: cugraft.Viewer, given: argparse.Namespace, *steps: Callable[[], 
         for step in steps:
             step()
 
-    print(viewer.description)
+    print(viewer.url or viewer.description, flush=True)
     if given.out is None:
         before_frame()
         while viewer.draw():

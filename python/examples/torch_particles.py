@@ -11,7 +11,8 @@ given = flags(__doc__, size=1_000_000, frames=300)
 viewer = cugraft.Viewer(
     given.size,
     scalars=True,
-    window=given.out is None,
+    window=given.window,
+    serve=given.serve,
     cmap="plasma",
     range=(0.2, 1.6),
     camera=(14, 7, 11),

@@ -10,7 +10,7 @@ CORNERS = [[1.4, 0, 0], [0, 1, 0], [0, 0, 0.7], [-1, 0, 0], [0, -0.8, 0], [0, 0,
 FACES = [[0, 1, 2], [1, 3, 2], [3, 4, 2], [4, 0, 2], [1, 0, 5], [3, 1, 5], [4, 3, 5], [0, 4, 5]]
 
 given = flags(__doc__, size=50_000, frames=200)
-viewer = cugraft.Viewer(window=given.out is None, camera=(0, 2.6, 6.4), target=(0, -0.3, 0), sky="space")
+viewer = cugraft.Viewer(window=given.window, serve=given.serve, camera=(0, 2.6, 6.4), target=(0, -0.3, 0), sky="space")
 torch.set_default_device(viewer.device)
 torch.manual_seed(0)
 

@@ -10,7 +10,12 @@ WAVES, WIDTH, BATCH = 64, 128, 8192
 
 given = flags(__doc__, size=96, frames=600)
 viewer = cugraft.Viewer(
-    field=(given.size,) * 3, window=given.out is None, color="#e8a33d", metallic=0.6, camera=(2.1, 1.6, 2.4)
+    field=(given.size,) * 3,
+    window=given.window,
+    serve=given.serve,
+    color="#e8a33d",
+    metallic=0.6,
+    camera=(2.1, 1.6, 2.4),
 )
 field = torch.from_dlpack(viewer.field)
 torch.set_default_device(field.device)

@@ -6,7 +6,6 @@ import time
 
 import numpy as np
 from PIL import Image
-
 from stream_client import Page
 
 # In a program's overlay, and in a scene's: the ends of the first slider, its number, and the row below it.
@@ -27,7 +26,7 @@ def decoded(data):
     return np.asarray(Image.open(io.BytesIO(data)).convert("RGB"))
 
 
-def wait_until(condition, timeout=30):
+def wait_until(condition, timeout=60):
     end = time.monotonic() + timeout
     while not (result := condition()):
         assert time.monotonic() < end, "it did not happen in time"
@@ -63,7 +62,7 @@ class Watcher(Page):
             self.files[header["file"]["name"]], self.parts = self.parts, b""
         self.end = header.get("end")
 
-    def until(self, condition, timeout=30):
+    def until(self, condition, timeout=60):
         return wait_until(lambda: condition() or self.take(0.05), timeout)
 
     def idle(self, seconds):

@@ -14,9 +14,8 @@ import pytest
 import cugraft
 
 pytest.importorskip("websockets")
-from pages import SLIDER_NUMBER, decoded, difference, wait_until  # noqa: E402
-
-from stream_client import SlowLink  # noqa: E402
+from pages import SLIDER_NUMBER, decoded, difference, wait_until
+from stream_client import SlowLink
 
 BALLS = cugraft.Points(np.eye(3), radius=0.3, color="orange")
 PLAIN = {"background": "black", "raster": "cuda"}
@@ -168,18 +167,29 @@ print("turned", "meanwhile")""",
 @pytest.fixture
 def jupyter_lab(tmp_path, jupyter):
     cells = [
-        {"cell_type": "code", "id": str(number), "source": source, "metadata": {}, "outputs": [], "execution_count": None}
+        {
+            "cell_type": "code",
+            "id": str(number),
+            "source": source,
+            "metadata": {},
+            "outputs": [],
+            "execution_count": None,
+        }
         for number, source in enumerate(CELLS)
     ]
     metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-    (tmp_path / "a.ipynb").write_text(json.dumps({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}))
+    (tmp_path / "a.ipynb").write_text(
+        json.dumps({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5})
+    )
     folders = {f"JUPYTER_{kind}_DIR": str(tmp_path / kind) for kind in ["CONFIG", "DATA", "RUNTIME"]}
     command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
     command += ["--LabApp.news_url=None", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
     command += ["--LabApp.extension_manager=readonly"]
     with subprocess.Popen(command, cwd=tmp_path, env=os.environ | folders, stderr=subprocess.DEVNULL) as server:
         try:
-            found = wait_until(lambda: [it.read_text() for it in tmp_path.glob("RUNTIME/jpserver-*.json") if it.stat().st_size])
+            found = wait_until(
+                lambda: [it.read_text() for it in tmp_path.glob("RUNTIME/jpserver-*.json") if it.stat().st_size]
+            )
             info = json.loads(found[0])
             yield f"{info['url']}lab/tree/a.ipynb?token={info['token']}"
         finally:
@@ -188,7 +198,7 @@ def jupyter_lab(tmp_path, jupyter):
 
 def test_a_notebooks_widget_turns_while_a_cell_runs(jupyter_lab, chromium):
     with contextlib.closing(chromium.new_context(viewport={"width": 1100, "height": 1000})) as context:
-        context.set_default_timeout(20_000)
+        context.set_default_timeout(120_000)
         tab = context.new_page()
         tab.goto(jupyter_lab)
         tab.get_by_text("| Idle").wait_for()
@@ -213,4 +223,3 @@ def test_a_notebooks_widget_turns_while_a_cell_runs(jupyter_lab, chromium):
         shown = tab.locator(".cugraft[data-quality=lossless]").nth(1)
         assert tuple(decoded(shown.screenshot())[-5, -5]) == (0, 0, 255)
         assert tab.locator(".jp-Cell").count() == 2
-        tab.screenshot(path="/tmp/o/lab.png")

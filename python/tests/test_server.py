@@ -16,10 +16,10 @@ from urllib.parse import urlsplit
 import pytest
 
 pytest.importorskip("websockets")
-from pages import KERNEL, SCENE, SLIDER_END, decoded, wait_until  # noqa: E402
-from websockets.exceptions import ConnectionClosed, InvalidStatus  # noqa: E402
+from pages import KERNEL, SCENE, SLIDER_END, decoded, wait_until
+from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-import cugraft  # noqa: E402
+import cugraft
 
 HEADLESS = {key: value for key, value in os.environ.items() if "DISPLAY" not in key and "WAYLAND" not in key}
 UPGRADE = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
@@ -114,7 +114,14 @@ def test_any_input_at_all_leaves_it_running_and_writes_nothing(serve, watch, tmp
                 ("pinch", {"x": x, "y": y, "ratio": chance.uniform(0.02, 50)}),
                 ("key", {"key": chance.choice(keys), "is_down": True, "modifiers": {"ctrl": chance.random() < 0.2}}),
                 ("text", {"text": "1e9\0\n"}),
-                ("size", {"width": chance.choice([0, 1, 90]), "height": chance.choice([1, 70]), "ratio": 8 ** min(abs(x), 1)}),
+                (
+                    "size",
+                    {
+                        "width": chance.choice([0, 1, 90]),
+                        "height": chance.choice([1, 70]),
+                        "ratio": 8 ** min(abs(x), 1),
+                    },
+                ),
                 ("blur", {}),
             ]
         )
@@ -197,7 +204,7 @@ def test_a_scene_that_is_wrong_at_the_start_shows_its_error_and_waits_for_a_save
 def test_with_no_display_a_terminal_is_served_and_a_script_is_not(serve, program, watch, tmp_path, way):
     show = [sys.executable, "-c", "import cugraft; cugraft.show([[0, 0, 0], [1, 1, 1]])"]
     run = {"args": [program, "s.toml"] if way == "command" else show, "cwd": tmp_path, "env": HEADLESS}
-    script = subprocess.run(**run, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120)
+    script = subprocess.run(**run, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120, check=False)
     assert script.returncode == 1 and "no display" in script.stderr
     screen, terminal = pty.openpty()
     with open(screen) as lines, subprocess.Popen(**run, stdin=terminal, stdout=terminal) as process:

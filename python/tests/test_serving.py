@@ -12,9 +12,8 @@ import pytest
 import cugraft
 
 pytest.importorskip("websockets")
-from pages import SECOND_ROW, SLIDER_END, SLIDER_START, decoded, difference, wait_until  # noqa: E402
-
-from stream_client import SlowLink  # noqa: E402
+from pages import SECOND_ROW, SLIDER_END, SLIDER_START, decoded, difference, wait_until
+from stream_client import SlowLink
 
 SIZE = (160, 120)
 WIDE = (640, 400)
@@ -123,7 +122,12 @@ CELLS = np.arange(12.0).reshape(3, 4)
     [
         (lambda: cugraft.Points([[2, 2, 0], [0.7, 0.5, 3]], scalars=[1, 7.5]), "point 1", (0.7, 0.5, 3), 7.5),
         (lambda: balls([[0.5, 0.5, -1], [0.6, 0.5, 2]]), "point 1", (0.6, 0.5, 2), None),
-        (lambda: cugraft.Mesh(**TRIANGLES, scalars=[0, 0, 0, 0, 4, 8]), "face 1, near vertex 3", (0.525, 0.525, 1), 3.15),
+        (
+            lambda: cugraft.Mesh(**TRIANGLES, scalars=[0, 0, 0, 0, 4, 8]),
+            "face 1, near vertex 3",
+            (0.525, 0.525, 1),
+            3.15,
+        ),
         (
             lambda: cugraft.Mesh(**TRIANGLES, poses=POSES, face_scalars=[5, 6]),
             "instance 1, face 1, near vertex 3",
@@ -152,7 +156,9 @@ def test_a_click_says_what_is_there(served, watch, thing, parts, position, value
     assert np.allclose([float(it) for it in found[2].split(",")], position, atol=1e-4)
     if value is CELLS:
         value = CELLS[int(found[1][4]), 2]
-        assert np.array_equal(picture[49, 90], cugraft.render(image=[[value]], range=(0, 11), size=(8, 8)).numpy()[4, 4])
+        assert np.array_equal(
+            picture[49, 90], cugraft.render(image=[[value]], range=(0, 11), size=(8, 8)).numpy()[4, 4]
+        )
     assert found[3] is None if value is None else float(found[3]) == pytest.approx(value, abs=1e-3)
     page.click(150, 5)
     page.until(lambda: "it</b>" not in page.messages)

@@ -89,9 +89,6 @@ fn folder_of(toml: &str) -> tempfile::TempDir {
     folder_with(&[("s.toml", &format!("source = 'k.cu'\n{toml}")), ("k.cu", "")])
 }
 
-/// The overlay's panel ends here.
-const OVERLAY_WIDTH: usize = 340;
-
 fn a_window_works_with_no_vulkan_loader(backend: Backend) {
     let (loader, folder, x) = (broken_loader(), folder_of(STILL), Xvfb::start());
     let options = drawn_by(backend, Raster::Cuda).resolution(800, 450);
@@ -106,8 +103,8 @@ fn a_window_works_with_no_vulkan_loader(backend: Backend) {
     window.wait_for("the overlay", |_| {
         x.screenshot().crop(20..320, 20..320).pixels.iter().filter(|it| it[2] > 200).count() > 300
     });
-    x.input("search --name cugraft windowfocus key space");
-    window.wait_for("the scene", |_| x.shows(&wanted, OVERLAY_WIDTH));
+    x.input("search --name cugraft windowfocus key space h");
+    window.wait_for("the scene", |_| x.shows(&wanted, 0));
     x.input("key Escape");
     window.succeed();
 }

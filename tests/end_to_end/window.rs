@@ -14,8 +14,6 @@ use crate::{
     },
 };
 
-/// The overlay ends before this column.
-const OVERLAY_WIDTH: usize = 340;
 
 pub fn add(suite: &mut Suite) {
     register!(suite.test(&[Need::Xvfb, Need::Lavapipe]): works_on_a_lavapipe_swapchain);
@@ -50,22 +48,22 @@ fn drive(options: cugraft::Options, flags: &[&str], presenting: &str) {
         Image::from(after(0, &scene, &options.clone().resolution(width, height), Session::capture))
     });
     let x = Xvfb::start();
-    let shows = |wanted| shows(&x, wanted);
+    let shows = |wanted| x.shows(wanted, 0);
     let mut window = Running::start(
         cugraft(folder.path(), "ripple.toml --resolution 800x450 --validate")
             .args(flags)
             .env("DISPLAY", &x.display),
     );
 
-    window.wait_for("the scene", |_| shows(&first));
     window.wait_for("the overlay's panel, text and plotted times", |_| {
-        let panel = x.screenshot().crop(20..320, 20..320).pixels;
+        let panel = x.screenshot().crop(20..320, 20..420).pixels;
         let count = |test: fn(&[u8; 3]) -> bool| panel.iter().filter(|pixel| test(pixel)).count();
         count(|&[red, green, blue]| red.max(green).max(blue) < 70) > panel.len() / 2
             && count(|&[red, green, blue]| red.min(green).min(blue) > 170) > 500
             && count(|&[red, green, blue]| red > 200 && green > 140 && blue < 110) > 60
     });
-    x.input("search --name cugraft windowfocus");
+    x.input("search --name cugraft windowfocus key h");
+    window.wait_for("the scene", |_| shows(&first));
     for gesture in
         ["mousedown 1 mousemove 700 260 mouseup 1", "mousedown 3 mousemove 640 200 mouseup 3", "click 4"]
     {
@@ -78,8 +76,9 @@ fn drive(options: cugraft::Options, flags: &[&str], presenting: &str) {
         x.input(&format!("key {key}"));
         window.wait_for(mode, |window| window.stderr().contains(&format!("launch mode: {mode}")));
     }
-    // The row of mode buttons starts with `graph`, below the slider and the devices' names.
-    let mut rows = (170..240).step_by(10).cycle();
+    x.input("key h");
+    // The row of mode buttons starts with `graph`, below the slider.
+    let mut rows = (170..200).step_by(10).cycle();
     window.wait_for("a click on `graph`", |window| {
         let is_done = window.stderr().contains("launch mode: graph");
         if !is_done {
@@ -87,7 +86,7 @@ fn drive(options: cugraft::Options, flags: &[&str], presenting: &str) {
         }
         is_done
     });
-    x.input("key f search --name cugraft windowsize 900 500");
+    x.input("key h f search --name cugraft windowsize 900 500");
     window.wait_for("the scene at its new size", |_| shows(&resized));
     x.input("key Escape");
     let finished = window.finish();
@@ -138,20 +137,18 @@ fn follows_a_resize((backend, raster): (Backend, Raster), toml: &str, source: &s
     let mut command = cugraft(folder.path(), "s.toml --resolution 800x450 --validate --raster");
     command.arg(format!("{raster:?}").to_lowercase());
     let mut window = Running::start(command.arg(backend_flag(backend)).env("DISPLAY", &x.display));
+    window.hear("presenting through", 1);
+    x.input("search --sync --onlyvisible --name cugraft windowfocus key h");
     for (width, height) in [(800, 450), (901, 501)] {
         let wanted =
             after(40, &scene, &options(backend).raster(raster).resolution(width, height), Session::capture)
                 .into();
-        window.wait_for("the captured picture", |_| shows(&x, &wanted));
+        window.wait_for("the captured picture", |_| x.shows(&wanted, 0));
         x.input("search --name cugraft windowfocus windowsize 901 501");
     }
     x.input("key Escape");
     let finished = window.finish();
     assert_eq!(finished.status, Some(0), "{}", finished.stderr);
-}
-
-fn shows(x: &Xvfb, wanted: &Image) -> bool {
-    x.shows(wanted, OVERLAY_WIDTH)
 }
 
 /// It has bloom, and cannot be built for a picture 200 wide.
@@ -219,7 +216,7 @@ fn a_window_with_no_scene_has_its_overlay_and_keys(backend: Backend) {
     draw_until("the sky", &|| x.shows(&top, 0));
     x.input("search --name cugraft windowfocus --sync");
     x.input("key h");
-    draw_until("the panel", &|| !x.shows(&top, 0) && x.shows(&top, OVERLAY_WIDTH));
+    draw_until("the panel", &|| !x.shows(&top, 0) && x.screenshot().crop(100..101, 16..17).pixels == [[14, 17, 24]]);
     let saved = || Vec::from_iter(std::fs::read_dir(folder.path()).unwrap().map(|it| it.unwrap().path()));
     x.input("key p");
     draw_until("a screenshot", &|| !saved().is_empty());
@@ -250,17 +247,17 @@ fn a_programs_objects_are_searched_hidden_and_tuned(backend: Backend) {
     };
     input(&mut window, "search --name cugraft windowfocus --sync");
     input(&mut window, "key h");
-    input(&mut window, "mousemove 150 103 click 1");
+    input(&mut window, "mousemove 150 125 click 1");
     // None of these keys may act as a shortcut.
     input(&mut window, "key L space 2 7");
-    input(&mut window, "mousemove 29 126 click 1");
+    input(&mut window, "mousemove 29 148 click 1");
     assert_eq!(hidden(&mut window), [27]);
-    input(&mut window, "mousemove 130 315 click 1");
+    input(&mut window, "mousemove 130 349 click 1");
     let moved = window.session().params().into_iter().filter(|param| param.value != 0.25);
     assert_eq!(Vec::from_iter(moved.map(|param| param.name)), ["ball 27.radius"]);
-    input(&mut window, "mousemove 150 103 click 1");
+    input(&mut window, "mousemove 150 125 click 1");
     input(&mut window, "key End BackSpace");
-    input(&mut window, "mousemove 305 81 click 1");
+    input(&mut window, "mousemove 305 103 click 1");
     assert_eq!(hidden(&mut window), Vec::from_iter([2].into_iter().chain(20..30)));
 }
 

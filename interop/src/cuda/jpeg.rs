@@ -7,11 +7,11 @@ use std::{
     sync::Arc,
 };
 
-use cudarc::driver::{CudaContext, CudaStream, sys};
+use cudarc::driver::{CudaStream, sys};
 use libloading::Library;
 
 use super::{
-    Doing,
+    Device, DeviceInfo, Doing,
     background::Background,
     context::{Handle, enter},
 };
@@ -61,12 +61,11 @@ impl JpegEncoder {
     /// # Safety
     ///
     /// `library` is nvJPEG, or cannot be loaded.
-    pub unsafe fn new(library: &Path, device: usize) -> Result<Self> {
+    pub unsafe fn new(library: &Path, device: &DeviceInfo) -> Result<Self> {
         let _background = Background::enter(true);
         // SAFETY: the caller's promise.
         let library = unsafe { Library::new(library) }.map_err(|cause| Error::device(cause.to_string()))?;
-        let stream =
-            CudaContext::new(device).and_then(|it| it.new_stream()).doing("open a stream for JPEG")?;
+        let stream = Device::open(device)?.stream().clone();
         let none = ptr::null_mut();
         let library = Box::leak(library.into());
         let mut own = Self { library, handle: none, state: none, parameters: none, pixels: None, stream };

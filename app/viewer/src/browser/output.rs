@@ -8,7 +8,7 @@ use std::{
 use cugraft_error::Result;
 use cugraft_interop::vulkan::Place;
 use cugraft_render::device::{Copier, Memory};
-use cugraft_session::{Advance, FrameStats, LaunchedFrame, Session, SessionInternals};
+use cugraft_session::{Advance, FrameStats, LaunchedFrame, Session, SessionInternals, devices::Compute};
 use egui::CursorIcon;
 
 use crate::{
@@ -37,7 +37,10 @@ pub(super) struct StreamOutput {
 impl StreamOutput {
     pub(super) fn new(hub: &Arc<Hub>, session: &Session) -> Result<Self> {
         let device = session.frames().device();
-        hub.encode_on(session.cuda_device());
+        hub.encode_on(match session.frames().compute() {
+            Compute::Cuda { device, .. } => Some(device.clone()),
+            Compute::Cpu { .. } => None,
+        });
         Ok(Self {
             hub: hub.clone(),
             tessellator: Tessellator::default(),

@@ -13,6 +13,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use cugraft_interop::cuda::DeviceInfo;
+
 use super::{
     link::Link,
     meshes::Overlay,
@@ -126,7 +128,7 @@ impl Hub {
     }
 
     /// Has nvJPEG encode on this CUDA device, if it is found.
-    pub(crate) fn encode_on(&self, device: Option<usize>) {
+    pub(crate) fn encode_on(&self, device: Option<DeviceInfo>) {
         let encoder = device.map_or(DeviceEncoder::Absent, DeviceEncoder::Untried);
         *self.encoder.lock().unwrap_or_else(PoisonError::into_inner) = encoder;
     }

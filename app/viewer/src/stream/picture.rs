@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use cugraft_interop::cuda::JpegEncoder;
+use cugraft_interop::cuda::{DeviceInfo, JpegEncoder};
 use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
 
 /// From the best down: how many pixels along each side become one, and JPEG's quality. Each takes about two thirds
@@ -72,14 +72,14 @@ impl Picture {
 /// nvJPEG, which is looked for when it is first needed. All of a hub's pages share it.
 pub(super) enum DeviceEncoder {
     /// On this CUDA device.
-    Untried(usize),
+    Untried(DeviceInfo),
     Working(JpegEncoder),
     Absent,
 }
 
 impl DeviceEncoder {
     fn encode(&mut self, rgb: &[u8], size: [u32; 2], quality: u8) -> Option<Vec<u8>> {
-        if let Self::Untried(device) = *self {
+        if let Self::Untried(device) = self {
             // SAFETY: these are the places of NVIDIA's library.
             let open = |path: std::path::PathBuf| unsafe { JpegEncoder::new(&path, device) }.ok();
             *self = cugraft_kernels::nvjpeg_candidates().find_map(open).map_or(Self::Absent, Self::Working);
