@@ -314,8 +314,9 @@ def test_a_page_that_comes_turns_and_resizes_spoils_no_capture(torch, gpu, watch
             page.drag((100, 80), (125, 90))
             page.click(80, 60)
             page.at_rest(unlike=first)
-            page.send("size", width=300, height=200, ratio=1)
-            page.until(lambda: page.lossless is not None and len(page.lossless) == 200)
+            page.size = WIDE
+            page.send("size", width=WIDE[0], height=WIDE[1], ratio=1)
+            page.until(lambda: page.lossless is not None and len(page.lossless) == WIDE[1])
             picture = viewer.capture()
             page.press("h")
             page.idle(0.5)

@@ -127,9 +127,9 @@ fn a_storm_of_resizes_passes(route: Route) {
         };
         x.input(&format!("windowsize {number} {width} {height} {also}"));
     }
-    x.input(&format!("windowsize {number} 777 333"));
+    x.input(&format!("windowsize {number} 777 333 key h"));
     let wanted = still.picture(777, 333);
-    window.wait_for("the scene at its last size", |_| x.shows(&wanted, 340));
+    window.wait_for("the scene at its last size", |_| x.shows(&wanted, 0));
     x.input("key q");
     window.succeed();
 }
@@ -166,7 +166,8 @@ fn scenes_switch_in_quick_succession(route: Route) {
         window.wait_for(name, |window| window.stderr().ends_with(&format!("opened {name}\n")));
     }
     let wanted = still.picture(500, 300);
-    window.wait_for("the first scene again", |_| x.shows(&wanted, 340));
+    x.input("key h");
+    window.wait_for("the first scene again", |_| x.shows(&wanted, 0));
     x.input("key Prior key q");
     window.succeed();
 }

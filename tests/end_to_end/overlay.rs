@@ -212,21 +212,26 @@ fn sliders_move_reset_and_are_saved() {
     let settings = "--set count=5 --set on=false --set way.x=0.5 --set tint=#102030 --set shape=square";
     let (mut window, _) =
         x.open(&mut cugraft(folder.path(), &format!("s.toml --resolution 800x760 --validate {settings}")));
-    let row = button(&x, &mut window).1 + 24;
+    button(&x, &mut window);
+    // The first slider's.
+    let row = 103;
     for place in [(100, row), (28, row), (120, row)] {
         let said = window.stderr().matches("started again").count();
         click(&x, place);
-        x.input(if said == 0 { "key space key BackSpace" } else { "key BackSpace" });
+        x.input(if said == 0 { "key space key BackSpace key h" } else { "key BackSpace key h" });
         window.hear("started again", said + 1);
         thread::sleep(Duration::from_millis(300));
         window.wait_for("the slider moved, or reset", |_| {
-            let is_done = x.shows(&usual, 340) == (place.0 == 28);
+            let is_done = x.screenshot().crop(100..101, 16..17).pixels != [[14, 17, 24]]
+                && x.shows(&usual, 0) == (place.0 == 28);
             // Where frames are slow, the key can overtake the click.
             if !is_done {
                 x.input("key BackSpace sleep 0.5");
             }
             is_done
         });
+        x.input("key h");
+        button(&x, &mut window);
     }
     x.input("key h key ctrl+s");
     window.hear("reloaded in", 1);
