@@ -72,8 +72,17 @@ class Camera:
         raise AttributeError(f"`{name}` cannot be set; write into the camera's array, or make another camera")
 
     def __repr__(self) -> str:
-        arrays = vars(self)["_arrays"].items()
-        return f"cugraft.Camera({', '.join(f'{name}=<array {tuple(it.shape)}>' for name, it in arrays)})"
+        arrays = vars(self)["_arrays"]
+        arguments = [f"{name}={_describe(it)}" for name, it in arrays.items()]
+        if vars(self)["_is_opengl"]:
+            arguments.append("convention='opengl'")
+        return f"cugraft.Camera{'' if 'K' in arrays else '.look_at'}({', '.join(arguments)})"
+
+
+def _describe(array: Any) -> str:
+    """One camera's numbers on the host are written out, so that a view can be copied into a script."""
+    is_short = isinstance(array, np.ndarray) and array.size <= 16
+    return str(array.tolist()) if is_short else f"<array {tuple(array.shape)}>"
 
 
 def from_native(found: dict[str, Any]) -> Camera:

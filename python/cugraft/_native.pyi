@@ -20,18 +20,18 @@ __all__ = [
     "Array",
     "ColourMap",
     "ColourScales",
+    "Entrance",
     "Error",
     "Graph",
     "Input",
     "ObjectId",
-    "Page",
-    "Pages",
     "Param",
     "Picture",
     "Properties",
     "Session",
     "Video",
     "View",
+    "Watcher",
     "colours_to_unit",
     "load",
     "parse_colour",
@@ -169,14 +169,14 @@ class Param:
     def is_colour(self) -> bool: ...
 
 @final
-class Page:
+class Watcher:
     def receive(self, text: str) -> None: ...
     def next_message(self) -> bytes | None: ...
     def leave(self) -> None: ...
 
 @final
-class Pages:
-    def join(self) -> Page: ...
+class Entrance:
+    def join(self) -> Watcher: ...
 
 @final
 class Session:
@@ -226,7 +226,7 @@ class Session:
     def listen(
         self, host: str | None, port: int | None, origins: Sequence[str]
     ) -> tuple[str, str | None, str | None]: ...
-    def pages(self) -> Pages: ...
+    def entrance(self) -> Entrance: ...
     def has_quit(self) -> bool: ...
     def slider(self, name: str, default: float, range: Sequence[float], is_whole: bool, is_log: bool) -> float: ...
     def button(self, name: str) -> bool: ...

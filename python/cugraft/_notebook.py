@@ -40,9 +40,9 @@ def _widget_class() -> Any:
 class Channel:
     """Joins each view of one widget to a viewer. `page/widget.js` is its other end."""
 
-    def __init__(self, entrance: _native.Pages, size: tuple[int, int]) -> None:
+    def __init__(self, entrance: _native.Entrance, size: tuple[int, int]) -> None:
         self._entrance = entrance
-        self.pages: dict[str, _native.Page] = {}
+        self.pages: dict[str, _native.Watcher] = {}
         self.widget = _widget_class()(size=size)
         self.widget.comm_id = self.widget.model_id
         # The page sends to a subshell, which answers while a cell runs. ipykernel would reroute that to the main shell.
@@ -69,7 +69,7 @@ class Channel:
         else:
             threading.Thread(target=self._send_all, args=(name, page), name="cugraft-page", daemon=True).start()
 
-    def _send_all(self, name: str, page: _native.Page) -> None:
+    def _send_all(self, name: str, page: _native.Watcher) -> None:
         try:
             while (message := page.next_message()) is not None:
                 self.widget.send({"page": name, "kind": "message"}, [message])

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, SupportsFloat, overload
+from typing import TYPE_CHECKING, Any, Literal, SupportsFloat, overload
 
 from . import _camera, _checks, _keywords, _notebook, _properties, _settings, _world
 from ._array import Array
@@ -35,9 +36,9 @@ class Viewer(SessionOwner, Buffers):
     A list's objects go by their index, and one that is given alone is 0. That object's buffers, or the only one's, are
     also the viewer's own attributes.
 
-    A window shows `fps` frames a second, or with `None` as many as it can. With `serve=True` a browser shows it, at
-    `url`. That is on loopback unless `host` is given, and `allow_origin` names a proxy's origin. In a notebook, a
-    viewer displays as a live widget.
+    With `serve=True` a browser shows it, at `url`. That is on loopback unless `host` is given, and `allow_origin` names
+    a proxy's origin. In a notebook, a viewer displays as a live widget. For those and for a window, `draw` keeps to
+    `fps` frames a second. By default that is 60 for a window, and otherwise `None`, which is no limit.
     """
 
     def __init__(
@@ -46,7 +47,7 @@ class Viewer(SessionOwner, Buffers):
         faces: Any = None,
         *,
         window: bool = False,
-        fps: float | None = 60,
+        fps: float | Literal["auto"] | None = "auto",
         serve: bool = False,
         port: int | None = None,
         host: str | None = None,
@@ -64,8 +65,10 @@ class Viewer(SessionOwner, Buffers):
         port = None if port is None else _checks.integer("port", port, 0, 65535)
         objects = _world.describe(vertices, faces, keywords, is_live=True)
         view = _properties.view(keywords, has_sliders=True)
-        self._settings = _settings.settings(keywords, _world.devices(objects, view), window, fps)
+        self._settings = _settings.settings(keywords, _world.devices(objects, view), window, 60 if fps == "auto" else fps)
         super().__init__(self._settings)
+        self._interval = 0.0 if fps in ("auto", None) else 1 / self._settings.fps
+        self._next_frame_due = 0.0
         self._url: str | None = None
         self._forwarding: str | None = None
         self._channel: _notebook.Channel | None = None
@@ -123,7 +126,7 @@ class Viewer(SessionOwner, Buffers):
             return {"text/plain": f"<cugraft.Viewer; for a live view here: {_notebook.INSTALL}>"}
         if self._channel is None:
             self._session.serve()
-            self._channel = _notebook.Channel(self._session.pages(), self._settings.size)
+            self._channel = _notebook.Channel(self._session.entrance(), self._settings.size)
         _notebook.keep_alive(self, self._channel)
         return self._channel.widget._repr_mimebundle_()
 
@@ -142,6 +145,10 @@ class Viewer(SessionOwner, Buffers):
 
         `False` means that the user has closed the window or the page's viewer, and nothing was drawn.
         """
+        if self._interval and (self._url is not None or self._channel is not None):
+            now = time.monotonic()
+            time.sleep(max(self._next_frame_due - now, 0))
+            self._next_frame_due = max(self._next_frame_due, now) + self._interval
         return self._draw(self._update(vertices, faces, keywords), stream)
 
     def capture(

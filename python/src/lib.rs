@@ -38,7 +38,7 @@ mod _native {
         input::Input,
         load::load,
         objects::ObjectId,
-        page::{Page, Pages},
+        page::{Entrance, Watcher},
         picture::{Picture, Video},
         properties::{Properties, parse_colour},
         session::{Param, Session},

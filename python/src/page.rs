@@ -2,28 +2,28 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use cugraft::{Entrance, Sender, Watcher};
+use cugraft::Sender;
 use pyo3::{exceptions::PyValueError, prelude::*, types::PyBytes};
 
 #[pyclass(frozen, module = "cugraft._native")]
-pub(crate) struct Page {
-    watcher: Watcher,
+pub(crate) struct Watcher {
+    watcher: cugraft::Watcher,
     sender: Mutex<Sender>,
 }
 
 #[pyclass(frozen, module = "cugraft._native")]
-pub(crate) struct Pages(pub(crate) Entrance);
+pub(crate) struct Entrance(pub(crate) cugraft::Entrance);
 
 #[pymethods]
-impl Pages {
-    fn join(&self) -> PyResult<Page> {
+impl Entrance {
+    fn join(&self) -> PyResult<Watcher> {
         let watcher = self.0.join().map_err(PyValueError::new_err)?;
-        Ok(Page { sender: Sender::new(&watcher).into(), watcher })
+        Ok(Watcher { sender: Sender::new(&watcher).into(), watcher })
     }
 }
 
 #[pymethods]
-impl Page {
+impl Watcher {
     fn receive(&self, text: &str) -> PyResult<()> {
         self.watcher.receive(text).map_err(PyValueError::new_err)
     }

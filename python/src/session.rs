@@ -22,7 +22,7 @@ use crate::{
     group::Ranks,
     input::Input,
     objects::{Description, ObjectId, Update, set_world, update_object},
-    page::Pages,
+    page::Entrance,
     picture::Picture,
     properties::{self, Properties, Reading},
     settings::{Settings, Wanted},
@@ -35,7 +35,7 @@ const CALLERS_KEPT: usize = 128;
 /// A note, and the `Caller` of `_notes.py` that it is about if that is not the call in hand.
 type Note = (String, Option<Arc<Py<PyAny>>>);
 
-/// The state is `None` once it is closed. The widgets need no lock, so a loop reads them at no cost.
+/// The state is `None` once it is closed. The widgets have their own lock, so reading them waits for no frame.
 #[pyclass(frozen, module = "cugraft._native")]
 pub(crate) struct Session(Arc<Mutex<Option<State>>>, Widgets);
 
@@ -542,8 +542,8 @@ impl Session {
         })
     }
 
-    fn pages(&self, py: Python) -> PyResult<Pages> {
-        self.with_serving(py, |serving| Ok(Pages(serving.entrance())))
+    fn entrance(&self, py: Python) -> PyResult<Entrance> {
+        self.with_serving(py, |serving| Ok(Entrance(serving.entrance())))
     }
 
     fn has_quit(&self, py: Python) -> PyResult<bool> {

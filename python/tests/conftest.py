@@ -109,10 +109,10 @@ def display():
 def watch():
     """Opens pages that have no browser, and closes them at the end."""
     imported("websockets")
-    from pages import Watcher
+    from pages import WatchingPage
 
     with contextlib.ExitStack() as stack:
-        yield lambda url, size=(160, 120): stack.enter_context(contextlib.closing(Watcher(url, size)))
+        yield lambda url, size=(160, 120): stack.enter_context(contextlib.closing(WatchingPage(url, size)))
 
 
 @pytest.fixture

@@ -34,7 +34,7 @@ def wait_until(condition, timeout=60):
     return result
 
 
-class Watcher(Page):
+class WatchingPage(Page):
     """Puts the messages together, as the page does."""
 
     def __init__(self, url, size):

@@ -152,6 +152,22 @@ def test_the_page_reconnects_and_says_why_it_cannot(viewer, browse):
         says(tab, "status", re.compile("^The program has ended.$"))
 
 
+def test_a_download_that_is_cut_off_is_reported(browse):
+    points = np.random.default_rng(2).random((100_000, 3))
+    with (
+        cugraft.Viewer(points, serve=True, port=0, **PLAIN) as viewer,
+        contextlib.closing(SlowLink(viewer.url, 50e3, 0)) as link,
+    ):
+        tab = browse(link.url, 120, 100)
+        tab.wait_for_selector("[data-quality=lossless]")
+        tab.keyboard.press("e")
+        says(tab, "log", "sending")
+        link.cut()
+        says(tab, "status", re.compile("^The download of cugraft-00000.ply was cut off.$"))
+        tab.mouse.click(100, 90)
+        tab.get_by_role("status").wait_for(state="hidden")
+
+
 CELLS = [
     """import time, numpy as np, cugraft
 viewer = cugraft.Viewer(np.eye(3), radius=0.3, background="black", size=(320, 200))

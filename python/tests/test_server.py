@@ -98,6 +98,19 @@ def test_a_page_past_a_limit_is_refused_with_the_reason_and_the_rest_go_on(serve
     assert good.at_rest().shape == (120, 160, 3)
 
 
+def test_connections_with_no_token_are_bounded_and_keep_nobody_out(serve, watch):
+    url = serve().url
+    first = watch(url)
+    assert status(url, "/", {"Cookie": "a" * 16_340}) == 431
+    with contextlib.ExitStack() as stack:
+        idle = [stack.enter_context(socket.create_connection(("127.0.0.1", urlsplit(url).port), 60)) for _ in range(80)]
+        second = watch(url)
+        # Two pages leave room for the newest 62, until those run out of time.
+        assert [it.recv(12) for it in idle[:18]] == [b""] * 18
+        assert [it.recv(12) for it in idle[18:]] == [b"HTTP/1.1 408"] * 62
+    assert first.at_rest().shape == second.at_rest().shape
+
+
 def test_any_input_at_all_leaves_it_running_and_writes_nothing(serve, watch, tmp_path):
     process = serve()
     page = watch(process.url, (420, 300))

@@ -3,8 +3,11 @@
 import concurrent.futures
 import contextlib
 import itertools
+import multiprocessing
+import os
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +15,7 @@ import pytest
 import cugraft
 
 pytest.importorskip("websockets")
-from pages import SECOND_ROW, SLIDER_END, SLIDER_START, decoded, difference, wait_until
+from pages import SECOND_ROW, SLIDER_END, SLIDER_NUMBER, SLIDER_START, decoded, difference, wait_until
 from stream_client import SlowLink
 
 SIZE = (160, 120)
@@ -67,6 +70,72 @@ def test_the_camera_is_the_view_that_was_turned_to(served, keywords, watch, kind
     page.shows(cugraft.render(thing, camera=viewer.camera, **same).numpy())
     viewer.reset_view()
     page.shows(first)
+
+
+def test_a_calibrated_picture_is_fitted_in_a_page_of_another_size(served, keywords, watch):
+    pose = np.eye(4)
+    pose[2, 3] = 7
+    K = np.array([[150.0, 0, 70], [0, 140, 50], [0, 0, 1]])
+    viewer = served(balls(), camera=cugraft.Camera(K, pose))
+    page = watch(viewer.url, (400, 240))
+    doubled = cugraft.Camera([[300, 0, 140 + 40], [0, 280, 100], [0, 0, 1]], pose)
+    page.shows(cugraft.render(balls(), camera=doubled, **keywords | {"size": (400, 240)}).numpy())
+    page.drag((100, 80), (125, 90))
+    page.until(lambda: hasattr(viewer.camera, "camera_to_world") and abs(viewer.camera.camera_to_world[0, 3]) > 1)
+    assert np.array_equal(viewer.camera.K, K)
+
+
+@pytest.mark.parametrize("is_fitted", [False, True])
+def test_the_users_turn_goes_along_with_the_program_and_stays_out_of_its_pictures(served, keywords, watch, is_fitted):
+    def view(offset):
+        return {} if is_fitted else {"camera": (offset, offset, offset + 8), "target": (offset,) * 3}
+
+    viewer = served(balls(), **view(0))
+    page = watch(viewer.url)
+    first = page.at_rest()
+    page.drag((100, 80), (125, 90))
+    turned = page.at_rest(unlike=first)
+    if is_fitted:
+        page.close()
+        time.sleep(0.5)
+    viewer.draw(CORNERS + 100, **view(100))
+    camera = eval(repr(viewer.camera))
+    assert difference(cugraft.render(balls(CORNERS + 100), camera=camera, **keywords).numpy(), turned) < 0.1
+    assert difference(viewer.capture().numpy(), first) < 0.1
+
+
+def test_a_page_that_comes_between_two_updates_is_told(served, watch):
+    viewer = served({"a": balls(), "b": balls()})
+    viewer.draw()
+    viewer["a"].update(vertices=2 * CORNERS)
+    page = watch(viewer.url)
+    page.hears("between two frames")
+    viewer.draw()
+    page.until(lambda: not page.messages)
+
+
+def test_only_the_drawn_rows_are_copied_and_only_for_a_page(keywords, watch):
+    def resident():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+    # Its buffer has 96 MB, and all but a few of its points are out of sight.
+    points = np.full((8_000_000, 3), 99, np.float32)
+    points[:8] = CORNERS
+    on_host = keywords | {"backend": "cpu", "camera": FRONT, "point_size": 40}
+    with cugraft.Viewer(points, serve=True, port=0, **on_host) as viewer:
+        viewer.draw(count=8)
+        page = watch(viewer.url)
+        page.shows(cugraft.render(CORNERS, **on_host).numpy())
+        before = resident()
+        viewer.draw(count=5)
+        page.shows(cugraft.render(CORNERS[:5], **on_host).numpy())
+        assert resident() < before + 40e6
+        viewer.draw(count=len(points))
+        page.shows(cugraft.render(CORNERS, **on_host).numpy())
+        watched = resident()
+        assert watched > before + 90e6
+        page.close()
+        wait_until(lambda: viewer.draw(count=len(points)) and resident() < watched - 90e6)
 
 
 def test_a_viewer_with_no_page_has_a_camera_too(keywords):
@@ -164,6 +233,19 @@ def test_a_click_says_what_is_there(served, watch, thing, parts, position, value
     page.until(lambda: "it</b>" not in page.messages)
 
 
+def test_a_press_that_takes_control_from_a_page_of_another_size_picks_nothing(served, watch):
+    viewer = served(balls([[2, 0, 0], [4, 0, 0]]), camera=FRONT)
+    watch(viewer.url).at_rest()
+    wide = watch(viewer.url, (320, 120))
+    wide.at_rest()
+    # Three quarters of the way across is point 0 in the picture that it has, and point 1 in its own.
+    wide.click(240, 60)
+    wide.until(lambda: wide.lossless is not None and wide.lossless.shape[1] == 320)
+    assert not wide.messages
+    wide.click(200, 60)
+    wide.hears("point 0")
+
+
 def test_a_double_click_turns_about_that_point_of_a_survey(served, watch):
     centres = np.array([[-1, 0, 0], [0.125, 0, 0], [1, 0.5, 0.25]]) + [5e5, 5.4e6, 100]
     viewer = served(cugraft.Points(centres, radius=0.2, colors=np.eye(3)))
@@ -198,6 +280,47 @@ def test_a_loop_has_its_sliders_buttons_and_plots(served, watch):
         viewer.slider("rate", 0, 1, 2)
     with pytest.raises(ValueError, match="at most 64 plots"):
         [viewer.plot(f"loss {step}", 0) for step in range(99)]
+
+
+def test_the_controls_take_input_that_comes_all_at_once(served, watch):
+    viewer = served(balls())
+
+    def gain():
+        return viewer.slider("gain", 0.5, 0, 1)
+
+    gain(), viewer.button("again")
+    page = watch(viewer.url, (640, 250))
+    page.at_rest()
+    # As shortcuts, these keys would export and change the launch mode.
+    page.click(*SLIDER_NUMBER)
+    for key in "2e-1":
+        page.press(key)
+        page.send("text", text=key)
+    page.press("Enter")
+    page.until(lambda: gain() == 0.2)
+    # A jump to the button is no drag of the panel, which would take the button away.
+    for _ in range(3):
+        page.move(500, 240)
+        page.idle(0.2)
+        page.click(*SECOND_ROW)
+        page.until(lambda: viewer.button("again"), timeout=20)
+    page.button(*SLIDER_START, True)
+    page.idle(0.2)
+    page.move(*SLIDER_END)
+    page.until(lambda: gain() > 0.9)
+    page.send("blur")
+    page.idle(1)
+    assert gain() > 0.9 and not page.files
+
+
+def test_only_a_given_fps_holds_a_served_loop_back(served, monkeypatch):
+    sleeps = []
+    monkeypatch.setattr(time, "sleep", sleeps.append)
+    monkeypatch.setattr(time, "monotonic", lambda: 100.0)
+    for viewer in [served(balls()), served(balls(), fps=4)]:
+        for _ in range(3):
+            viewer.draw()
+    assert sleeps == [0, 0.25, 0.5]
 
 
 def test_an_objects_slider_moves_between_frames_and_the_scene_is_beside_the_panel(served, watch):
@@ -252,6 +375,14 @@ def test_a_paused_loop_waits_steps_and_is_freed_when_its_watcher_goes(served, wa
     assert last.end == "The viewer has been closed."
 
 
+def test_a_pause_ends_in_a_notebook_that_has_no_page(keywords, jupyter, monkeypatch):
+    monkeypatch.setattr("cugraft._notebook.is_in_notebook", lambda: True)
+    with cugraft.Viewer(balls(), **keywords) as viewer:
+        assert viewer._repr_mimebundle_()
+        viewer.pause()
+        assert viewer.draw() and viewer.frame == 1
+
+
 def test_a_page_that_stops_answering_is_sent_no_more_and_holds_nobody_up(served, watch):
     viewer = served(balls(), camera=FRONT)
     good, stalled = watch(viewer.url), watch(viewer.url)
@@ -295,10 +426,26 @@ def test_closing_tells_the_page_and_frees_the_port(served, watch):
     port = int(viewer.url.split(":")[2].split("/")[0])
     with pytest.raises(cugraft.Error, match="choose another port"):
         cugraft.Viewer(serve=True, port=port)
+    # As a data loader's worker does, a forked child has the listening socket too.
+    child = multiprocessing.get_context("fork").Process(target=time.sleep, args=[60], daemon=True)
+    child.start()
     viewer.close()
     assert page.until(lambda: page.end) == "The program has ended."
     with cugraft.Viewer(serve=True, port=port) as again:
         assert again.url != viewer.url and f":{port}/" in again.url
+    child.kill()
+
+
+def test_closing_waits_for_a_download(served, watch):
+    points = np.random.default_rng(2).random((20_000, 3), np.float32)
+    viewer = served(points)
+    with contextlib.closing(SlowLink(viewer.url, 100e3, 0.6)) as link, concurrent.futures.ThreadPoolExecutor() as pool:
+        page = watch(link.url)
+        page.press("e")
+        page.until(lambda: page.parts)
+        pool.submit(viewer.close)
+        page.until(lambda: page.end)
+    assert page.files["cugraft-00000.ply"].endswith(points.tobytes())
 
 
 def test_a_page_that_comes_turns_and_resizes_spoils_no_capture(torch, gpu, watch):

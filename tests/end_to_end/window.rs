@@ -14,7 +14,6 @@ use crate::{
     },
 };
 
-
 pub fn add(suite: &mut Suite) {
     register!(suite.test(&[Need::Xvfb, Need::Lavapipe]): works_on_a_lavapipe_swapchain);
     register!(suite.on_each_backend(&[Need::Xvfb]): works_through_host_memory, closes_after_its_frames, keeps_state_through_growth_and_a_resize, fills_a_resized_buffer_again);
@@ -216,7 +215,9 @@ fn a_window_with_no_scene_has_its_overlay_and_keys(backend: Backend) {
     draw_until("the sky", &|| x.shows(&top, 0));
     x.input("search --name cugraft windowfocus --sync");
     x.input("key h");
-    draw_until("the panel", &|| !x.shows(&top, 0) && x.screenshot().crop(100..101, 16..17).pixels == [[14, 17, 24]]);
+    draw_until("the panel", &|| {
+        !x.shows(&top, 0) && x.screenshot().crop(100..101, 16..17).pixels == [[14, 17, 24]]
+    });
     let saved = || Vec::from_iter(std::fs::read_dir(folder.path()).unwrap().map(|it| it.unwrap().path()));
     x.input("key p");
     draw_until("a screenshot", &|| !saved().is_empty());

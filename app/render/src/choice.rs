@@ -55,7 +55,7 @@ impl RasterChoice {
                 return Err(Error::input(
                     "a running session cannot change between Vulkan and CUDA for its drawing",
                 )
-                .with_help(format!("start with `--raster {}`", wanted.name())));
+                .with_help(format!("choose the `{}` rasteriser at the start", wanted.name())));
             }
         };
         let pixels = u64::from(size[0]) * u64::from(size[1]);

@@ -51,7 +51,9 @@ pub fn last_camera(frames: &mut FrameLoop) -> Option<Camera> {
     let camera =
         Camera::look_at(fit.world_from_fitted(eye).to_array(), fit.world_from_fitted(target).to_array());
     let camera = camera.with_up(fit.way_in_world(up.normalize()).to_array());
-    Some(match frames.world.camera.map(|it| it.projection) {
+    // The world's intrinsics may have been fitted to a window.
+    let given = frames.objects.view.camera().map(Camera::for_world);
+    Some(match given.or(frames.world.camera).map(|it| it.projection) {
         Some(Projection::Orthographic(_)) => {
             camera.orthographic(2.0 * f64::from(view.span) * up.length() * fit.unit())
         }

@@ -1,7 +1,7 @@
 //! Copies of a session's world, for another session on another thread to draw while the first goes on.
 //!
-//! The copies are made on the device, in the first session's order, and the host waits for none. An object that has not
-//! changed shares its copy with the last snapshot.
+//! The copies are made on the device, in the first session's order, and the host waits only where it must make room for
+//! them. An object that has not changed shares its copy with the last snapshot.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -16,6 +16,8 @@ use crate::{
     store::BufferStore,
 };
 
+const MIN_BLOCK_BYTES: usize = 256;
+
 struct ObjectCopy {
     object: Object,
     /// Those of a hidden object are not copied.
@@ -28,12 +30,14 @@ struct ObjectCopy {
 pub struct Snapshot {
     /// The number of the frame after it.
     pub next_frame: u64,
-    /// Whether it has buffers that were copied between two frames, when other code may have been writing them.
+    /// Whether it was taken between two frames, and may have parts of both.
     pub may_be_torn: bool,
     objects: Vec<Arc<ObjectCopy>>,
     /// With no objects.
     surroundings: World,
     camera: Option<Camera>,
+    /// That of the program's pictures.
+    size: [u32; 2],
     camera_sliders: Vec<Slider>,
     copied: Mark,
 }
@@ -68,6 +72,7 @@ impl Snapshot {
             is_wireframe: frames.world.is_wireframe,
             ..self.surroundings.clone()
         };
+        frames.nominal_size = Some(self.size);
         frames.frame = self.next_frame;
         Ok(())
     }
@@ -134,6 +139,7 @@ impl Snapshots {
             objects: copies,
             surroundings: World { objects: Vec::new(), ..frames.world },
             camera: frames.objects.view.camera().map(|camera| camera.with_sliders(false)),
+            size: frames.size(),
             camera_sliders: frames.objects.sliders_where(|_| false),
             copied: frames.ring.mark()?,
         })
@@ -166,18 +172,21 @@ impl History {
             return Ok(copy);
         }
         self.may_be_torn = moment == Moment::BetweenFrames && copy.is_lent && copy.object.is_visible;
-        let sources = Vec::from_iter(
-            copy.object.buffers().filter(|_| copy.object.is_visible).map(|it| (it, objects.store.block(it))),
-        );
-        self.blocks.retain(|block| sources.iter().any(|(_, source)| source.bytes() == block.bytes()));
-        for (handle, source) in sources {
-            let spare =
-                self.blocks.iter().position(|block| block.is_sole() && block.bytes() == source.bytes());
-            let block = match spare {
+        let mut sources = Vec::new();
+        for handle in copy.object.buffers().filter(|_| copy.object.is_visible) {
+            let source = objects.store.block(handle);
+            let drawn = objects.drawn_bytes(index, handle).unwrap_or(usize::MAX).min(source.bytes());
+            // A count that changes in every frame seldom needs new blocks.
+            let room = drawn.next_power_of_two().max(MIN_BLOCK_BYTES).min(source.bytes());
+            sources.push((handle, source, drawn, room));
+        }
+        self.blocks.retain(|block| sources.iter().any(|&(.., room)| room == block.bytes()));
+        for (handle, source, drawn, room) in sources {
+            let block = match self.blocks.iter().position(|block| block.is_sole() && block.bytes() == room) {
                 Some(index) => self.blocks.swap_remove(index),
-                None => ring.suballocate(source.bytes() as u64, Visibility::KernelsOnly)?,
+                None => ring.suballocate(room as u64, Visibility::KernelsOnly)?,
             };
-            ring.copy_block(source, &block, source.bytes())?;
+            ring.copy_block(source, &block, drawn)?;
             self.blocks.push(block.clone());
             copy.buffers.push((handle, block));
         }

@@ -57,7 +57,8 @@ function followPointer(surface, picture, send) {
       send({ type: "blur" });
     } else if (event.button <= 2) {
       heldButton = event.button;
-      send({ type: "button", ...placeOf(event), button: heldButton, is_down: true, modifiers: modifiersOf(event) });
+      const press = { button: heldButton, is_down: true, is_touch: event.pointerType === "touch" };
+      send({ type: "button", ...placeOf(event), ...press, modifiers: modifiersOf(event) });
     }
   });
   surface.addEventListener("pointermove", (event) => {

@@ -21,6 +21,8 @@ function start() {
       own.onclose = own.onmessage = null;
       own.close();
       if (view.hasEnded) return;
+      await view.shown;
+      view.disconnect();
       const lost = "The connection is lost, or the program has ended. Trying again…";
       // A browser does not say why a WebSocket was refused, but the server does.
       const ask = async () => (await fetch(address, { signal: AbortSignal.timeout(SILENCE_MS) })).text();
@@ -41,6 +43,7 @@ function start() {
       listen();
       view.receive(new Uint8Array(event.data));
       await view.shown;
+      if (view.hasEnded) own.close();
       if (document.title !== view.title) document.title = view.title;
     };
   };

@@ -75,6 +75,9 @@ class View {
     this.isInSight = true;
     /** @type {Blob[]} */
     this.fileParts = [];
+    this.fileName = "";
+    /** It stays until the next press. */
+    this.lostFileNotice = "";
     this.sentSize = "";
     /** Counts connections, so that an earlier one's messages are not acknowledged in a later one. */
     this.connection = 0;
@@ -84,6 +87,11 @@ class View {
     const send = this.send.bind(this);
     followPointer(this.surface, this.picture, send);
     followKeys(this.surface, this.field, send);
+    this.surface.addEventListener("pointerdown", () => {
+      if (this.banner.textContent !== this.lostFileNotice) return;
+      this.lostFileNotice = "";
+      this.say("");
+    });
     const sendSize = this.sendSize.bind(this);
     this.sizes = new ResizeObserver(sendSize);
     this.sizes.observe(this.surface);
@@ -113,6 +121,7 @@ class View {
    * @param {string} text
    */
   say(text) {
+    text = [text, this.lostFileNotice].filter(Boolean).join("\n");
     if (text !== this.banner.textContent) this.banner.textContent = text;
     this.banner.hidden = !text;
   }
@@ -122,10 +131,15 @@ class View {
     if (!this.hasEnded) this.transmit(JSON.stringify(message));
   }
 
-  /** Starts a connection's conversation. */
-  begin() {
+  /** Ends a connection's conversation. */
+  disconnect() {
     this.connection += 1;
-    this.fileParts = [];
+    if (this.fileParts.splice(0).length) this.lostFileNotice = `The download of ${this.fileName} was cut off.`;
+  }
+
+  /** Starts one. */
+  begin() {
+    this.disconnect();
     this.sentSize = "";
     this.say("Waiting for the first picture…");
     this.sendSize();
@@ -199,7 +213,10 @@ class View {
         (state.takes_text ? this.field : this.surface).focus({ preventScroll: true });
       }
     }
-    if (file) this.fileParts.push(filePart);
+    if (file) {
+      this.fileParts.push(filePart);
+      this.fileName = file.name;
+    }
     if (file?.is_last) {
       const href = URL.createObjectURL(new Blob(this.fileParts.splice(0)));
       Object.assign(document.createElement("a"), { href, download: file.name }).click();

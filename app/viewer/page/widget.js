@@ -31,13 +31,21 @@ function render({ model, el }) {
   const [width, height] = model.get("size");
   const style = { position: "relative", width: "100%", maxWidth: `${width}px`, aspectRatio: `${width} / ${height}` };
   const view = new View(el, style, (text) => {
-    if (isJoined) model.send({ page, kind: "message", text });
+    if (isJoined) send({ kind: "message", text });
   });
+  /** @param {object} content */
+  const send = (content) => {
+    try {
+      model.send({ page, ...content });
+    } catch {
+      view.say("The kernel has ended or restarted.");
+    }
+  };
 
   const join = () => {
     page = Math.random().toString(36).slice(2);
     isJoined = false;
-    model.send({ page, kind: "join" });
+    send({ kind: "join" });
     expectSoon();
   };
   const expectSoon = () => {
@@ -72,7 +80,7 @@ function render({ model, el }) {
   return () => {
     clearTimeout(timer);
     model.off("msg:custom", receive);
-    model.send({ page, kind: "leave" });
+    send({ kind: "leave" });
     view.remove();
   };
 }

@@ -181,7 +181,8 @@ impl Viewer {
     }
 
     pub(crate) fn reset_view(&mut self) {
-        self.overlay.requests.actions.push(Action::ResetView);
+        self.session.reset_view();
+        self.pictures_owed = PICTURES_TO_SETTLE;
     }
 
     pub(crate) fn show_error(&mut self, error: &Error) {
@@ -405,6 +406,8 @@ impl Viewer {
             legends.paint(ui.ctx());
             self.overlay.show(ui.ctx(), &mut self.session, legends.area(ui.ctx()));
         });
+        self.input.release_held().into_iter().for_each(|press| self.overlay.press(press));
+        let context = self.input.context();
         self.platform_output = Some(output.platform_output.clone());
         let messages = self.overlay.notices.texts();
         self.output.set_overlay(&mut self.session, OverlayFrame { context, output, messages, may_lag, began })

@@ -1,6 +1,6 @@
 //! Cameras from the matrices that calibration gives. `assets/steps/cameras.cu` does the same on the device.
 
-use glam::{DMat3, DVec3};
+use glam::{DMat3, DVec2, DVec3};
 
 /// How far a rotation's entries may be from a true one's, as they are in a file that has three decimals.
 const RIGID_TOLERANCE: f64 = 5e-3;
@@ -40,6 +40,19 @@ impl Intrinsics {
             Err("has a skew, which cannot be drawn")
         } else {
             Ok(Self { focal_lengths: [fx, fy], principal_point: [cx, cy], size: None })
+        }
+    }
+
+    /// Those for a picture of size `outer`, which has their picture of size `inner` in its middle, as large as it fits.
+    #[must_use]
+    pub fn fitted_inside(self, inner: [u32; 2], outer: [u32; 2]) -> Self {
+        let [inner, outer] = [inner, outer].map(|size| DVec2::from(size.map(f64::from)));
+        let own = self.size.map_or(inner, DVec2::from);
+        let scale = inner / own * (outer / inner).min_element();
+        Self {
+            focal_lengths: (DVec2::from(self.focal_lengths) * scale).into(),
+            principal_point: ((DVec2::from(self.principal_point) - 0.5 * own) * scale + 0.5 * outer).into(),
+            size: Some(outer.into()),
         }
     }
 }

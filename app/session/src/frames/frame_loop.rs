@@ -19,7 +19,7 @@ use cugraft_render::{
     findings::FrameFindings, legend::Legends, space::LocalSpace,
 };
 use cugraft_scene::{Inputs, SceneInternals, ViewInputs};
-use cugraft_world::World;
+use cugraft_world::{Projection, World};
 
 use super::{
     fits::Fits,
@@ -86,6 +86,8 @@ pub struct FrameLoop {
     pub(crate) raster: RasterChoice,
     /// Whether someone is watching, and so cannot wait for a batch, or for a long run to be repeated.
     pub(crate) is_interactive: bool,
+    /// Where the picture follows a window or a page, the size that was asked for. A calibrated camera is for that.
+    pub(crate) nominal_size: Option<[u32; 2]>,
     /// Whether the simulation's buffers have the last frame's results.
     pub(crate) has_geometry: bool,
     pub(crate) mouse: MouseState,
@@ -161,6 +163,7 @@ impl FrameLoop {
             context: context.clone(),
             raster,
             is_interactive,
+            nominal_size: is_interactive.then_some(options.resolution),
             has_geometry: false,
             mouse: MouseState::default(),
             agreement: None,
@@ -306,6 +309,12 @@ impl FrameLoop {
             blueprint.bindings.update_camera(&inputs, &mut self.world)?;
         }
         self.world.camera = self.objects.view.choose_camera(&self.world, self.agreement.is_some());
+        let size = self.size();
+        if let Some((camera, nominal_size)) = self.world.camera.as_mut().zip(self.nominal_size)
+            && let Projection::Calibrated(intrinsics) = &mut camera.projection
+        {
+            *intrinsics = intrinsics.fitted_inside(nominal_size, size);
+        }
         let space = self.agreement.as_ref().map_or_else(|| LocalSpace::of(&self.world), |it| it.space);
         let view = match self.objects.view.batch.as_ref().map(CameraBatch::batch) {
             Some(batch) => Viewpoint::of_batch(batch, space, self.size()),

@@ -131,6 +131,17 @@ impl Entry {
         })
     }
 
+    /// The bytes at the start of one of its buffers that drawing reads, if the host knows that it reads no more.
+    pub(super) fn drawn_bytes(&self, buffer: BufferHandle) -> Option<usize> {
+        let layout = &self.layout;
+        let role = BufferRole::ALL.into_iter().find(|&role| self.buffers[role] == Some(buffer))?;
+        let column = layout.columns[role]?;
+        let per = layout.counted_by(BufferRole::Count);
+        let is_counted_on_host = !layout.form.is_dense() && !layout.is_counted_on_device(per);
+        (is_counted_on_host && column.per == Some(per))
+            .then(|| layout.extent(per).drawn * layout.row_len(&column) * size_of::<f32>())
+    }
+
     pub(super) fn is_field(&self) -> bool {
         self.layout.form == Form::Field
     }

@@ -51,6 +51,8 @@ pub struct Objects {
     /// The buffer that geometry with no vertices names.
     nothing: Option<BufferHandle>,
     last_id: u64,
+    /// How often an object has been added, changed or removed.
+    pub edits: u64,
 }
 
 /// Adding, changing and removing.
@@ -219,6 +221,7 @@ impl Objects {
 
     pub(crate) fn remove(&mut self, world: &mut World, name: &str) -> Result<()> {
         let index = self.find(world, name, "removed, only hidden")?;
+        self.edits += 1;
         self.by_name.remove(name);
         self.to_derive.remove(&index);
         self.with_sliders.remove(&index);
@@ -264,6 +267,7 @@ impl Objects {
         let place = self.draws(world).len() + index;
         let entry = self.entries[index].as_mut().expect(IS_LIVE);
         entry.revision += 1;
+        self.edits += 1;
         entry.publish(&mut world.objects[place], self.nothing.expect("the first insert allocates it"));
         let memberships = [
             (&mut self.to_derive, entry.needs_deriving()),
@@ -326,6 +330,11 @@ impl Objects {
     pub(crate) fn is_written_in_place(&self, index: usize) -> bool {
         let mut buffers = BufferRole::ALL.into_iter().filter_map(|role| self.entry(index).buffers[role]);
         buffers.any(|handle| self.store.is_lent(handle) || self.store.is_in_graph(handle))
+    }
+
+    /// As [`Entry::drawn_bytes`].
+    pub(crate) fn drawn_bytes(&self, index: usize, buffer: BufferHandle) -> Option<usize> {
+        self.entry(index).drawn_bytes(buffer)
     }
 
     pub(crate) fn sliders_at(&self, index: usize) -> Vec<Slider> {

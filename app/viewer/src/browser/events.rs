@@ -1,6 +1,6 @@
 //! Turns a page's input into the events that a window would give.
 
-use egui::{Key, MouseWheelUnit, PointerButton, Pos2, TouchPhase, Vec2};
+use egui::{Key, MouseWheelUnit, PointerButton, Pos2, TouchDeviceId, TouchId, TouchPhase, Vec2};
 
 use crate::{
     input::Event,
@@ -10,12 +10,16 @@ use crate::{
 /// In the order in which browsers number them.
 const BUTTONS: [PointerButton; 3] = [PointerButton::Primary, PointerButton::Middle, PointerButton::Secondary];
 
+/// Farther than egui lets the pointer stray in a click, in points.
+const NO_CLICK_DISTANCE: f32 = 8.0;
+
 #[derive(Default)]
 pub(super) struct Translator {
     /// The picture's size.
     points: Vec2,
     /// Where each button went down, if it is.
     pressed_at: [Option<Pos2>; 3],
+    pointer: Pos2,
 }
 
 impl From<Modifiers> for egui::Modifiers {
@@ -37,15 +41,29 @@ impl Translator {
             Input::Pinch { x, y, ratio } => {
                 return vec![Event::Pinched { moved: Vec2::new(x, y) * points, ratio }];
             }
-            Input::Move { x, y } => vec![egui::Event::PointerMoved(place(x, y))],
-            Input::Button { x, y, button, is_down: pressed, modifiers } => {
+            Input::Move { x, y } => {
+                self.pointer = place(x, y);
+                vec![egui::Event::PointerMoved(self.pointer)]
+            }
+            Input::Button { x, y, button, is_down: pressed, is_touch, modifiers } => {
                 let pos = place(x, y);
+                self.pointer = pos;
                 self.pressed_at[usize::from(button)] = pressed.then_some(pos);
                 let (button, modifiers) = (BUTTONS[usize::from(button)], modifiers.into());
-                vec![
-                    egui::Event::PointerMoved(pos),
-                    egui::Event::PointerButton { pos, button, pressed, modifiers },
-                ]
+                let mut events = vec![egui::Event::PointerMoved(pos)];
+                if is_touch && pressed {
+                    // Once egui knows of a touch screen, a drag scrolls the panel.
+                    let (device_id, id) = (TouchDeviceId(0), TouchId(0));
+                    events.push(egui::Event::Touch {
+                        device_id,
+                        id,
+                        phase: TouchPhase::Cancel,
+                        pos,
+                        force: None,
+                    });
+                }
+                events.push(egui::Event::PointerButton { pos, button, pressed, modifiers });
+                events
             }
             Input::Wheel { notches } => {
                 let (unit, phase) = (MouseWheelUnit::Line, TouchPhase::Move);
@@ -58,11 +76,14 @@ impl Translator {
             }
             Input::Text { text } => vec![egui::Event::Text(text)],
             Input::Leave => vec![egui::Event::PointerGone],
-            // A button whose release will never come is let go, too far away to click.
+            // A button whose release will never come is let go where a drag has got to, or else too far away to click.
             Input::Blur => {
                 let held = BUTTONS.into_iter().zip(std::mem::take(&mut self.pressed_at));
                 let release = |(button, at): (_, Option<Pos2>)| {
-                    let pos = at? + Vec2::new(0.0, 2.0 * points.y);
+                    let mut pos = self.pointer;
+                    if pos.distance(at?) < NO_CLICK_DISTANCE {
+                        pos.y = at?.y + NO_CLICK_DISTANCE;
+                    }
                     Some(egui::Event::PointerButton { pos, button, pressed: false, modifiers: none })
                 };
                 let focus = [false, true].map(egui::Event::WindowFocused);

@@ -21,6 +21,9 @@ use crate::{
 
 /// How often a paused loop looks for what the user has done.
 const PAUSED_INTERVAL: Duration = Duration::from_millis(5);
+/// With no server, a pause ends once there has been no page for so long. A notebook may have no front end, and one that
+/// is loaded again finds its widgets only when the cell has ended.
+const MAX_WAIT_FOR_WIDGET: Duration = Duration::from_secs(10);
 /// As much as a main thread has, since the thread compiles kernels.
 const STACK_BYTES: usize = 8 << 20;
 
@@ -38,6 +41,8 @@ impl Entrance {
 pub struct Serving {
     shared: Arc<Shared>,
     snapshots: Snapshots,
+    /// The session's count of edits at its last frame. The user's later ones are added.
+    edits_at_frame: u64,
     server: Option<Server>,
     thread: Option<JoinHandle<()>>,
 }
@@ -76,7 +81,14 @@ impl Serving {
             .spawn(|| viewer.run());
         let thread =
             thread.map_err(|cause| Error::system("cannot start a thread to draw").caused_by(cause))?;
-        Ok(Self { shared, snapshots: Snapshots::default(), server: None, thread: Some(thread) })
+        let edits_at_frame = session.frames().objects.edits;
+        Ok(Self {
+            shared,
+            snapshots: Snapshots::default(),
+            edits_at_frame,
+            server: None,
+            thread: Some(thread),
+        })
     }
 
     /// Starts a server for browsers.
@@ -101,10 +113,18 @@ impl Serving {
             session.frames_mut().frame += 1;
         }
         self.frame_given(session)?;
-        while self.is_held() {
-            if self.has_quit() {
-                return Ok(false);
-            }
+        if self.is_held() {
+            // After an interruption, the next loop starts afresh.
+            return self
+                .wait_while_held(session)
+                .inspect_err(|_| self.shared.widgets.lock().paused_by = None);
+        }
+        Ok(true)
+    }
+
+    fn wait_while_held(&mut self, session: &mut Session) -> Result<bool> {
+        let mut had_page = Instant::now();
+        while !self.has_quit() {
             thread::sleep(PAUSED_INTERVAL);
             session.frames().ring.check_interruption()?;
             let mail = self.shared.mail();
@@ -113,8 +133,16 @@ impl Serving {
             if is_needed {
                 self.frame_given(session)?;
             }
+            if self.shared.hub.has_pages() || self.server.is_some() {
+                had_page = Instant::now();
+            } else if had_page.elapsed() > MAX_WAIT_FOR_WIDGET {
+                self.shared.widgets.lock().paused_by = None;
+            }
+            if !self.is_held() {
+                return Ok(true);
+            }
         }
-        Ok(true)
+        Ok(false)
     }
 
     /// Gives the pages the world of a frame that has run in some other way.
@@ -122,6 +150,7 @@ impl Serving {
         let shared = self.shared.clone();
         let mut mail = shared.mail();
         mail.last_frame = Some(Instant::now());
+        self.edits_at_frame = session.frames().objects.edits;
         if let Some(error) = mail.failure.take() {
             session
                 .frames_mut()
@@ -136,6 +165,12 @@ impl Serving {
         mail.is_outdated = true;
         mail.snapshot = None;
         self.snapshots = Snapshots::default();
+        let has_freed_copies = std::mem::take(&mut mail.has_freed_copies);
+        drop(mail);
+        if has_freed_copies {
+            // Only a launch does this by itself, and a served frame may have none.
+            session.frames_mut().ring.trim()?;
+        }
         Ok(())
     }
 
@@ -153,10 +188,16 @@ impl Serving {
         let mut mail = self.shared.mail();
         // Its memory serves the new one.
         mail.snapshot = None;
+        let program_edits = session.frames().objects.edits - self.edits_at_frame;
         let changes = std::mem::take(&mut mail.changes);
         let mut refusal = changes.iter().filter_map(|change| change.apply(session).err()).last();
-        match self.snapshots.take(session.frames_mut(), moment) {
-            Ok(snapshot) => mail.snapshot = Some(snapshot),
+        let taken = self.snapshots.take(session.frames_mut(), moment);
+        self.edits_at_frame = session.frames().objects.edits - program_edits;
+        match taken {
+            Ok(mut snapshot) => {
+                snapshot.may_be_torn |= program_edits > 0;
+                mail.snapshot = Some(snapshot);
+            }
             Err(error) if error.kind() == ErrorKind::Interrupted => return Err(error),
             Err(error) => refusal = Some(error.context("the page cannot follow the program")),
         }
@@ -183,13 +224,26 @@ impl Serving {
     pub fn reset_view(&self) {
         let mut mail = self.shared.mail();
         mail.resets_view = true;
-        mail.camera = None;
+        mail.view = None;
     }
 
-    /// The camera of the page's last picture, or with none the session's own.
+    /// The session's camera, after the user's moves. The session's own pictures do not follow those.
     pub fn camera(&self, session: &mut Session) -> Result<Camera> {
-        let shown = self.shared.mail().camera.filter(|&(_, is_moved)| is_moved || session.camera().is_none());
-        shown.map_or_else(|| session.seeing_camera(), |(camera, _)| Ok(camera))
+        let mail = self.shared.mail();
+        let is_current = !mail.is_outdated;
+        let Some(view) = mail.view.filter(|view| view.up == session.frames().world.up) else {
+            drop(mail);
+            return session.seeing_camera();
+        };
+        drop(mail);
+        // A fitted view goes by the page's shape, and by the frames that it has had.
+        if session.camera().is_none() && is_current {
+            return Ok(view.camera);
+        }
+        let own = std::mem::replace(&mut session.frames_mut().renderer.orbit, view.orbit);
+        let camera = session.seeing_camera();
+        session.frames_mut().renderer.orbit = own;
+        camera
     }
 }
 

@@ -1,5 +1,5 @@
-//! The thread that shows a program's snapshots. It has a session and a stream of its own, so the program's loop and the
-//! view never wait for each other.
+//! The thread that shows a program's snapshots. It has a session and a stream of its own, so neither it nor the
+//! program's loop waits for the other's frames.
 
 use std::{
     sync::{
@@ -12,7 +12,9 @@ use std::{
 
 use cugraft_error::{Error, Result};
 use cugraft_interop::cuda::Background;
+use cugraft_render::camera::Orbit;
 use cugraft_session::{Camera, Options, Session, SessionInternals, sight, snapshot::Snapshot};
+use cugraft_world::Up;
 
 use super::page_viewer::PageViewer;
 use crate::{
@@ -44,8 +46,18 @@ pub(super) struct Mail {
     /// Why this thread could not draw.
     pub(super) failure: Option<Error>,
     pub(super) resets_view: bool,
-    /// That of the last picture, and whether the user has moved it.
-    pub(super) camera: Option<(Camera, bool)>,
+    pub(super) view: Option<PageView>,
+    /// Whether this thread has let go of its snapshots, so that their memory can be given back.
+    pub(super) has_freed_copies: bool,
+}
+
+/// The view of the last picture.
+#[derive(Clone, Copy)]
+pub(super) struct PageView {
+    pub(super) camera: Camera,
+    /// The user's moves, which a change of `up` undoes.
+    pub(super) orbit: Orbit,
+    pub(super) up: Up,
 }
 
 pub(super) struct Shared {
@@ -85,6 +97,9 @@ impl SnapshotViewer {
                 let mut mail = self.shared.mail();
                 mail.failure = Some(error);
                 mail.is_outdated = true;
+                drop(mail);
+                // Nobody could end a pause.
+                self.shared.widgets.lock().paused_by = None;
             }
         }
     }
@@ -106,11 +121,11 @@ impl SnapshotViewer {
             if hub.is_watched() {
                 self.ask_if_needed();
                 self.read_mail(&mut page, &mut arriving)?;
-            } else if self.shared.mail().is_outdated {
+            } else if (arriving.is_some() || page.viewer.has_snapshot()) && self.shared.mail().is_outdated {
                 arriving = None;
                 page.viewer.show_snapshot(None)?;
                 hub.forget_frame();
-                self.shared.mail().camera.take_if(|(_, is_moved)| !*is_moved);
+                self.shared.mail().has_freed_copies = true;
             }
             if !(hub.is_watched() && page.viewer.has_snapshot()) {
                 thread::sleep(if hub.is_watched() { POLL_INTERVAL } else { UNWATCHED_INTERVAL });
@@ -119,9 +134,10 @@ impl SnapshotViewer {
             page.take_input(POLL_INTERVAL);
             page.redraw_if_due()?;
             let frames = page.viewer.session_mut().frames_mut();
-            let camera = sight::last_camera(frames).map(|camera| (camera, frames.renderer.orbit.has_moved()));
+            let (orbit, up) = (frames.renderer.orbit, frames.world.up);
+            let view = sight::last_camera(frames).map(|camera| PageView { camera, orbit, up });
             let mut mail = self.shared.mail();
-            mail.camera = camera.filter(|_| !mail.resets_view);
+            mail.view = view.filter(|_| !mail.resets_view);
             mail.changes.extend(page.viewer.take_changes());
             drop(mail);
             if page.viewer.is_done() {

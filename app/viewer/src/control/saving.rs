@@ -32,7 +32,7 @@ fn store(name: &str, hub: Option<&Hub>, contents: Contents) -> Result<String> {
     let mut file = Download::new(name);
     contents(&mut file).map_err(|cause| failed(&cause.to_string()))?;
     hub.send_file(file).map_err(failed)?;
-    Ok(format!("sent {name} to the browser"))
+    Ok(format!("sending {name} to the browser"))
 }
 
 /// Saves the frame on show, without the overlay.

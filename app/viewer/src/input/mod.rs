@@ -48,6 +48,9 @@ pub(crate) struct KeyPress {
 pub(crate) struct Input {
     context: egui::Context,
     for_egui: Vec<egui::Event>,
+    /// While egui has yet to see a click on the overlay, the events that have followed it. The click may give a text
+    /// field the keys. Each is with whether the pointer was over the overlay.
+    held: Option<Vec<(egui::Event, bool)>>,
     pointer: Pointer,
     /// The display's pixels in one point, before the user's zoom of the overlay.
     pub(crate) scale: f32,
@@ -62,6 +65,7 @@ impl Input {
         Self {
             context,
             for_egui: Vec::new(),
+            held: None,
             pointer: Pointer::default(),
             scale,
             has_focus: true,
@@ -79,20 +83,41 @@ impl Input {
 
     /// Returns the key press, if the event is one that may be a shortcut.
     pub(crate) fn handle(&mut self, event: egui::Event, session: &mut Session) -> Option<KeyPress> {
-        let mut press = None;
         match event {
             // Tab would give a button the keyboard, and with it every key.
             egui::Event::Key { key: Key::Tab, .. } => return None,
-            egui::Event::Key { key, pressed: true, repeat, modifiers, .. } if !self.egui_has_keyboard() => {
-                press = Some(KeyPress { key, with_ctrl: modifiers.ctrl, is_repeat: repeat });
-            }
             egui::Event::WindowFocused(has_focus) => self.has_focus = has_focus,
             _ => {}
         }
-        self.pointer.handle(&event, self.pixels_per_point(), self.is_over_overlay(), session);
+        let is_over_overlay = self.is_over_overlay();
+        self.pointer.handle(&event, self.pixels_per_point(), is_over_overlay, session);
+        self.queue(event, is_over_overlay)
+    }
+
+    /// Queues an event for egui, and returns as [`Self::handle`] does.
+    fn queue(&mut self, event: egui::Event, is_over_overlay: bool) -> Option<KeyPress> {
+        if let Some(held) = &mut self.held {
+            held.drain(..held.len().saturating_sub(MAX_DEFERRED));
+            held.push((event, is_over_overlay));
+            return None;
+        }
+        let mut press = None;
+        match event {
+            egui::Event::Key { key, pressed: true, repeat, modifiers, .. } if !self.egui_has_keyboard() => {
+                press = Some(KeyPress { key, with_ctrl: modifiers.ctrl, is_repeat: repeat });
+            }
+            egui::Event::PointerButton { .. } if is_over_overlay => self.held = Some(Vec::new()),
+            _ => {}
+        }
         self.for_egui.drain(..self.for_egui.len().saturating_sub(MAX_DEFERRED));
         self.for_egui.push(event);
         press
+    }
+
+    /// Call it after egui has run. Returns the shortcuts that were waiting for it to see a click.
+    pub(crate) fn release_held(&mut self) -> Vec<KeyPress> {
+        let held = self.held.take_if(|_| self.for_egui.is_empty()).unwrap_or_default();
+        held.into_iter().filter_map(|(event, is_over_overlay)| self.queue(event, is_over_overlay)).collect()
     }
 
     pub(crate) fn pinch(&mut self, moved: egui::Vec2, ratio: f32, session: &mut Session) {

@@ -17,7 +17,7 @@ const MIN_MESSAGE_WIDTH: f32 = 440.0;
 const MIN_HEIGHT_ABOVE_LEGENDS: f32 = 360.0;
 /// In an upright window that is narrower than this, the panel is above the scene.
 const MIN_WIDTH_FOR_COLUMNS: f32 = 600.0;
-/// The scene shrinks so that a part of it of this width over height stays in sight.
+/// A camera's view shrinks so that a part of it of this width over height stays in sight.
 const SCENE_ASPECT: f32 = 1.25;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -101,8 +101,8 @@ impl Layout {
         }
     }
 
-    /// A scene that has almost no room stays as it is.
-    pub(super) fn framing(&self) -> Framing {
+    /// A scene that has almost no room stays as it is. All of a view that `is_fitted` to the geometry stays in sight.
+    pub(super) fn framing(&self, is_fitted: bool) -> Framing {
         let Self { free, whole, window, .. } = *self;
         if free == whole || free.width() < 0.5 * MIN_SCENE_WIDTH {
             return Framing::default();
@@ -111,6 +111,7 @@ impl Layout {
         let width =
             if whole == window { whole.width().min(SCENE_ASPECT * whole.height()) } else { whole.width() };
         let needed = vec2(width, whole.height().min(SCENE_ASPECT * whole.width()));
+        let needed = if is_fitted { whole.size() } else { needed };
         let scale = (free.size() / needed).min_elem().min(1.0);
         let from_middle = |area: Rect| (area.center() - window.center()) / (0.5 * window.size());
         let shift = from_middle(free) - scale * from_middle(whole);
@@ -148,11 +149,12 @@ mod tests {
                 );
                 assert!(!all[..index].iter().any(|other| other.intersects(*card)), "{all:?} in {window}");
             }
-            let Framing { shift, scale } = layout.framing();
+            let Framing { shift, scale } = layout.framing(true);
             let moved = scale * (layout.whole.center() - window.center())
                 + vec2(shift.x, shift.y) * window.size() / 2.0;
             let is_centred = (window.center() + moved - layout.free.center()).length() < 0.01;
-            assert!(is_centred || layout.free.width() < 150.0, "{window}, {switches}");
+            let fits = (scale * layout.whole.size() - layout.free.size()).max_elem() < 0.01;
+            assert!(is_centred && fits || layout.free.width() < 150.0, "{window}, {switches}");
         }
     }
 }

@@ -117,7 +117,7 @@ impl Overlay {
         let wanted =
             Cards { panel: is_shown, graph, plots: !plots.is_empty(), keys: self.requests.shows_keys };
         let mut layout = Layout::new(window, legends, wanted);
-        self.framing = layout.framing();
+        self.framing = layout.framing(session.frames().world.camera.is_none_or(|camera| camera.is_flat));
         self.notices.may_be_torn = self.snapshot.as_ref().is_some_and(|snapshot| snapshot.may_be_torn);
         if let Some(taken) = self.notices.show(context, layout.messages()) {
             layout.make_room_for(taken);

@@ -98,8 +98,7 @@ impl Notices {
             self.refusal.clone(),
         ];
         let errors = errors.into_iter().flatten().map(|text| (text, Tone::Error));
-        let torn =
-            "The program has given no frame since this page came, so its buffers are shown as they stood.";
+        let torn = "The program is between two frames, so its objects are shown as they stood.";
         let facts = self.may_be_torn.then(|| torn.into()).into_iter().chain(self.picked.clone());
         let facts = facts.map(|text| (text, Tone::Fact));
         timed.map(|message| (message.text.clone(), message.tone)).chain(facts).chain(errors).collect()
@@ -133,6 +132,10 @@ impl Notices {
                 );
             }
         });
+        // egui places an area by the size that it last had.
+        if shown.response.rect.center_bottom().distance(room.center_bottom()) > 2.0 {
+            context.request_discard("the messages have another size");
+        }
         Some(shown.response.rect.intersect(room))
     }
 }

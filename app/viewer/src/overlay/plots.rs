@@ -2,9 +2,9 @@
 
 use cugraft_session::FrameLoop;
 use egui::{Align2, Color32, FontId, RichText, Ui};
-use egui_plot::{Line, Plot, PlotPoints};
+use egui_plot::{Line, PlotPoints};
 
-use super::theme::{in_figures, one_line};
+use super::theme::{in_figures, one_line, still_plot};
 use crate::widgets::Widgets;
 
 const LABEL_HEIGHT: f32 = 14.0;
@@ -28,40 +28,45 @@ pub(super) fn show(ui: &mut Ui, plots: &[(String, Vec<[f64; 2]>)]) {
     let height = (0.6 * ui.ctx().content_rect().height() / plots.len() as f32 - 24.0).clamp(44.0, 90.0);
     for (index, ((name, points), colour)) in plots.iter().zip(COLOURS.into_iter().cycle()).enumerate() {
         let Some(&[_, latest]) = points.last() else { continue };
-        ui.horizontal(|ui| {
-            ui.label(RichText::new(one_line(name)).color(colour));
-            ui.monospace(in_figures(latest, 7));
-        });
         let points = Vec::from_iter(points.iter().copied().filter(|[_, value]| value.is_finite()));
+        ui.horizontal_wrapped(|ui| {
+            ui.label(RichText::new(one_line(name)).color(colour));
+            ui.monospace(in_figures(latest, figures_for(ends(&points)).max(7)));
+        });
         ui.push_id(index, |ui| show_line(ui, name, &points, colour, height));
     }
 }
 
+/// The lowest value and the highest.
+fn ends(points: &[[f64; 2]]) -> [f64; 2] {
+    points.iter().fold([f64::MAX, f64::MIN], |[low, high], &[_, value]| [low.min(value), high.max(value)])
+}
+
+/// Enough to tell the values of a range apart.
+fn figures_for([low, high]: [f64; 2]) -> usize {
+    let needed = if high > low { (high.abs().max(low.abs()) / (high - low)).log10() } else { 0.0 };
+    2 + needed.clamp(1.0, 14.0) as usize
+}
+
 /// Plots frames against values, and labels the highest and the lowest.
 fn show_line(ui: &mut Ui, name: &str, points: &[[f64; 2]], colour: Color32, height: f32) {
-    let values = points.iter().map(|&[_, value]| value);
-    let low = values.clone().fold(f64::MAX, f64::min);
-    let high = values.fold(f64::MIN, f64::max);
+    let [low, high] = ends(points);
     // As fractions of their range, which can be far too narrow for a grid of round numbers.
     let fraction = |value| if high > low { (value - low) / (high - low) } else { 0.5 };
     let points: PlotPoints = points.iter().map(|&[frame, value]| [frame, fraction(value)]).collect();
     let label_room = f64::from(LABEL_HEIGHT / (height - 2.0 * LABEL_HEIGHT));
-    let shown = Plot::new(name)
+    let shown = still_plot(name)
         .set_margin_fraction(egui::vec2(0.02, 0.0))
         .height(height)
         .show_axes(false)
         .show_grid(false)
-        .show_x(false)
-        .show_y(false)
-        .sense(egui::Sense::empty())
         .include_y(-label_room)
         .include_y(1.0 + label_room)
         .show(ui, |plot| plot.line(Line::new(name, points).color(colour)));
     if high > low {
         let area = shown.response.rect.shrink2(egui::vec2(3.0, 1.0));
-        let figures = 2.0 + (high.abs().max(low.abs()) / (high - low)).log10().clamp(1.0, 14.0);
         for (corner, value) in [(Align2::LEFT_TOP, high), (Align2::LEFT_BOTTOM, low)] {
-            let text = in_figures(value, figures as usize);
+            let text = in_figures(value, figures_for([low, high]));
             let font = FontId::monospace(10.0);
             ui.painter().text(corner.pos_in_rect(&area), corner, text, font, Color32::from_gray(150));
         }

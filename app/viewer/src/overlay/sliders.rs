@@ -70,7 +70,9 @@ fn control(ui: &mut Ui, param: &Param, values: &mut [f64]) -> Option<String> {
                     typed.set(Some(text.to_owned()));
                     None
                 });
-            ui.add(if param.kind == ParamKind::Whole { slider.integer() } else { slider }.text(name));
+            ui.add(if param.kind == ParamKind::Whole { slider.integer() } else { slider });
+            // A slider's own label does not wrap, and would widen the panel.
+            ui.label(name);
         }
         (_, parts) => {
             let mut light = [0, 1, 2].map(|index| parts[index] as f32);

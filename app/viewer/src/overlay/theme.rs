@@ -2,10 +2,8 @@
 
 use std::time::Duration;
 
-use egui::{
-    Color32, Rect, RichText, Ui,
-    scroll_area::{DragScroll, ScrollSource},
-};
+use egui::{Color32, Rect, RichText, Ui};
+use egui_plot::Plot;
 
 pub(super) const MARGIN: f32 = 12.0;
 pub(super) const PADDING: f32 = 10.0;
@@ -65,7 +63,6 @@ pub(super) fn scrolling(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
         .max_height(room)
         .min_scrolled_height(room)
         .auto_shrink([false, true])
-        .scroll_source(ScrollSource { drag: DragScroll::Always, ..ScrollSource::default() })
         .show(ui, contents);
 }
 
@@ -73,6 +70,16 @@ pub(super) fn scrolling(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
 pub(super) fn section(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) {
     let header = egui::CollapsingHeader::new(faint(title).size(12.5)).id_salt(title).default_open(true);
     header.show_unindented(ui, contents);
+}
+
+/// A plot that the pointer leaves alone. The wheel would otherwise move its line away from its labels.
+pub(super) fn still_plot<'a>(id: &str) -> Plot<'a> {
+    Plot::new(id)
+        .show_x(false)
+        .show_y(false)
+        .sense(egui::Sense::empty())
+        .allow_scroll(false)
+        .allow_zoom(false)
 }
 
 pub(super) fn faint(text: impl Into<String>) -> RichText {

@@ -5,7 +5,7 @@ use std::{collections::VecDeque, time::Duration};
 use cugraft_interop::Calls;
 use cugraft_session::{FrameStats, percentile};
 use egui::{Color32, RichText, Ui};
-use egui_plot::{GridInput, GridMark, HLine, Line, LineStyle, Plot, PlotPoints};
+use egui_plot::{GridInput, GridMark, HLine, Line, LineStyle, PlotPoints};
 
 use super::theme::{self, faint, in_words};
 
@@ -92,13 +92,10 @@ impl Times {
     fn show_plot(&self, ui: &mut Ui, series: &[Series], percentiles: &[Percentile]) {
         let height = |time: Duration| time.as_secs_f64().max(1e-7).log10();
         let label = |height: f64| in_words(Duration::from_secs_f64(10f64.powf(height))).replace(".0", "");
-        let plot = Plot::new("times")
+        let plot = theme::still_plot("times")
             .height(84.0)
             .show_axes([false, true])
             .show_grid([false, true])
-            .show_x(false)
-            .show_y(false)
-            .sense(egui::Sense::empty())
             .grid_color(Color32::from_gray(70))
             .y_grid_spacer(decades)
             .y_axis_min_width(44.0)

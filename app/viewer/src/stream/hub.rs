@@ -29,6 +29,7 @@ const MESSAGE_RATE: f64 = 1000.0;
 const MAX_INPUTS: usize = 1024;
 /// The bytes of the files that are waiting for one page.
 const MAX_DOWNLOAD_BYTES: usize = 1 << 30;
+const FAREWELL_TIME: Duration = Duration::from_millis(500);
 const TOO_MANY_BYTES: &str = "a browser is sent at most 1 GiB at a time";
 
 /// A file for the browser to save.
@@ -62,6 +63,8 @@ pub(super) struct Seat {
     /// `None` while it cannot be seen.
     pub(super) size: Option<Input>,
     pub(super) downloads: VecDeque<Arc<Download>>,
+    /// The serial number of the last message with a piece of one.
+    pub(super) file_serial: Option<u64>,
     pub(super) toggles_fullscreen: bool,
     /// Its last message, once it has had its files.
     pub(super) farewell: Option<String>,
@@ -72,6 +75,13 @@ pub(super) struct Seat {
 }
 
 impl Seat {
+    /// Whether any of a file has yet to reach it.
+    pub(super) fn awaits_file(&self) -> bool {
+        let is_unsent = |serial| serial == self.link.next_serial();
+        !self.downloads.is_empty()
+            || self.file_serial.is_some_and(|it| is_unsent(it) || self.link.is_in_flight(it))
+    }
+
     fn dismiss(&mut self, farewell: &str) {
         self.farewell.get_or_insert_with(|| farewell.into());
         self.size = None;
@@ -235,14 +245,16 @@ impl Hub {
         });
     }
 
-    /// Likewise, and it takes no more pages. It waits a moment for them to hear, and longer while files are on their
-    /// way.
+    /// Likewise, and it takes no more pages. It waits while files are on their way, and then a moment for the pages to
+    /// hear.
     pub(crate) fn end(&self, farewell: &str) {
         self.lock().has_ended = true;
         self.dismiss(farewell);
         let mut state = self.lock();
-        let has_files = state.seats.values().any(|seat| !seat.downloads.is_empty());
-        let deadline = Instant::now() + Duration::from_millis(if has_files { 10_000 } else { 500 });
+        while state.seats.values().any(|seat| seat.awaits_file() && !seat.link.is_lost(Instant::now())) {
+            state = self.wait(state, FAREWELL_TIME);
+        }
+        let deadline = Instant::now() + FAREWELL_TIME;
         while let Some(left) = deadline.checked_duration_since(Instant::now())
             && !state.seats.is_empty()
         {
@@ -271,6 +283,7 @@ impl Hub {
             link: Link::default(),
             size: None,
             downloads: VecDeque::new(),
+            file_serial: None,
             toggles_fullscreen: false,
             farewell: None,
             inputs_sent: 0,
@@ -327,7 +340,13 @@ impl Watcher {
                 }
                 _ => {
                     if input.takes_control() && seat.size.is_some() && state.in_control != Some(self.id) {
+                        let size = seat.size.clone();
+                        let is_resized = state.in_control.is_some_and(|id| state.seats[&id].size != size);
                         state.give_control(Some(self.id));
+                        // The press was aimed at a picture of another size.
+                        if is_resized && matches!(input, Input::Button { .. }) {
+                            return Ok(());
+                        }
                     }
                     let is_move = |input: &Input| matches!(input, Input::Move { .. });
                     if state.in_control == Some(self.id) && state.inputs.len() < MAX_INPUTS {

@@ -59,6 +59,10 @@ impl Link {
         self.in_flight.is_empty()
     }
 
+    pub(super) fn is_in_flight(&self, serial: u64) -> bool {
+        self.in_flight.front().is_some_and(|oldest| oldest.serial <= serial)
+    }
+
     pub(super) fn has_room(&self) -> bool {
         let Some(round_trip) = self.round_trip() else { return self.is_idle() };
         let bytes: usize = self.in_flight.iter().map(|it| it.bytes).sum();

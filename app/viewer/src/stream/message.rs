@@ -44,6 +44,8 @@ pub(crate) enum Input {
         button: u8,
         is_down: bool,
         #[serde(default)]
+        is_touch: bool,
+        #[serde(default)]
         modifiers: Modifiers,
     },
     /// In notches, away from the user.
@@ -131,12 +133,20 @@ mod tests {
         numbers.iter().fold(template.into(), |text: String, number| text.replacen('@', number, 1))
     }
 
+    /// Scaled so that each one's limit is 100.
     fn numbers_in(input: &Input) -> Vec<f32> {
         match *input {
             Input::Size { width, height, ratio } => {
-                vec![width as f32 * height as f32 / 92_160.0, 1.0 / ratio]
+                let side = width.max(height) as f32;
+                vec![
+                    width as f32 * height as f32 / 92_160.0,
+                    100.0 * side / 8192.0,
+                    25.0 / ratio,
+                    12.5 * ratio,
+                ]
             }
-            Input::Move { x, y } | Input::Button { x, y, .. } => vec![x, y],
+            Input::Move { x, y } => vec![x, y],
+            Input::Button { x, y, button, .. } => vec![x, y, 50.0 * f32::from(button)],
             Input::Wheel { notches } => vec![notches],
             Input::Pinch { x, y, ratio } => vec![x, y, ratio.ln()],
             _ => Vec::new(),
@@ -152,6 +162,16 @@ mod tests {
             [r#"{"type":"open","path":"/etc/passwd"}"#, r#"{"type":"move","x":0,"y":0,"path":"a"}"#, "", "[]"]
         {
             assert!(Input::parse(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_number_just_past_its_limit_is_refused() {
+        let cases =
+            [(0, ["8193", "1", "1"]), (0, ["9", "9", "8.1"]), (0, ["9", "9", "0.2"]), (2, ["0", "0", "3"])];
+        for (template, numbers) in cases {
+            let text = filled(TEMPLATES[template], &numbers.map(String::from));
+            assert!(Input::parse(&text).is_err(), "{text}");
         }
     }
 

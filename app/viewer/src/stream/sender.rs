@@ -109,7 +109,7 @@ impl Sender {
         overlay: &Option<Arc<Overlay>>,
     ) -> Option<Parcel> {
         let now = Instant::now();
-        if seat.farewell.is_some() && seat.downloads.is_empty() {
+        if seat.farewell.is_some() && !seat.awaits_file() {
             return Some(Parcel { farewell: seat.farewell.clone(), ..Parcel::default() });
         }
         if seat.link.is_idle() && now >= self.ping_due {
@@ -135,6 +135,7 @@ impl Sender {
                 seat.downloads.pop_front();
                 self.file_bytes = 0;
             }
+            seat.file_serial = Some(seat.link.next_serial());
             parcel.file = Some((file, bytes));
         } else if let Some(known) = self.picture.as_ref().filter(|it| is_seen && now >= it.made + REST)
             && parcel.picture.is_none()

@@ -1,9 +1,10 @@
 //! Serves the page, and its WebSocket at `/stream`. Each connection has a thread, and each page one more that sends.
 
 use std::{
-    collections::HashMap,
+    collections::BTreeMap,
     io::{self, Read, Write},
     net::{Shutdown, SocketAddr, TcpListener, TcpStream},
+    os::fd::OwnedFd,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     thread,
     time::{Duration, Instant},
@@ -45,8 +46,13 @@ pub struct Address {
 struct Shared {
     hub: Arc<Hub>,
     access: Access,
-    /// `None` once the server has stopped.
-    connections: Mutex<Option<HashMap<u64, Arc<TcpStream>>>>,
+    /// Oldest first. `None` once the server has stopped.
+    connections: Mutex<Option<BTreeMap<u64, Connection>>>,
+}
+
+struct Connection {
+    stream: Arc<TcpStream>,
+    is_page: bool,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -58,6 +64,8 @@ pub struct Server {
     shared: Arc<Shared>,
     address: SocketAddr,
     machine: String,
+    /// The listening socket, as the type that can shut one down.
+    socket: TcpStream,
     listener: Option<thread::JoinHandle<()>>,
 }
 
@@ -66,7 +74,8 @@ impl Server {
         let host = host.as_deref().unwrap_or("127.0.0.1");
         let bind = |port| TcpListener::bind((host.trim_matches(['[', ']']), port));
         let bound = port.map_or_else(|| bind(USUAL_PORT).or_else(|_| bind(0)), bind);
-        let (address, listener) = bound.and_then(|it| Ok((it.local_addr()?, it))).map_err(|cause| {
+        let bound = bound.and_then(|it| Ok((it.local_addr()?, OwnedFd::from(it.try_clone()?).into(), it)));
+        let (address, socket, listener) = bound.map_err(|cause| {
             let is_taken = cause.kind() == io::ErrorKind::AddrInUse;
             let port = port.map_or(String::new(), |port| format!(", port {port}"));
             let error = Error::system(format!("cannot listen on {host}{port}")).caused_by(cause);
@@ -75,13 +84,13 @@ impl Server {
         let machine = gethostname::gethostname().to_string_lossy().into_owned();
         let access = Access::new(&[host, &machine], address.ip().is_loopback(), origins)?;
         let shared =
-            Arc::new(Shared { hub: hub.clone(), access, connections: Mutex::new(Some(HashMap::new())) });
+            Arc::new(Shared { hub: hub.clone(), access, connections: Mutex::new(Some(BTreeMap::new())) });
         let own = shared.clone();
         let listener =
             thread::Builder::new().name("cugraft-server".into()).spawn(move || accept(&listener, &own));
         let listener =
             listener.map_err(|cause| Error::system("cannot start a thread to serve").caused_by(cause))?;
-        Ok(Self { shared, address, machine, listener: Some(listener) })
+        Ok(Self { shared, address, machine, socket, listener: Some(listener) })
     }
 
     /// With the token.
@@ -116,11 +125,11 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        for stream in lock(&self.shared.connections).take().into_iter().flat_map(HashMap::into_values) {
-            let _ = stream.shutdown(Shutdown::Both);
+        for connection in lock(&self.shared.connections).take().into_iter().flat_map(BTreeMap::into_values) {
+            let _ = connection.stream.shutdown(Shutdown::Both);
         }
-        // Only a connection ends the listener's wait.
-        if TcpStream::connect_timeout(&self.address, Duration::from_secs(1)).is_ok() {
+        // That ends the listener's wait, and frees the port even where a forked child has the socket too.
+        if self.socket.shutdown(Shutdown::Both).is_ok() {
             let _ = self.listener.take().map(thread::JoinHandle::join);
         }
     }
@@ -136,25 +145,27 @@ fn accept(listener: &TcpListener, shared: &Arc<Shared>) {
             thread::sleep(Duration::from_millis(50));
             continue;
         };
-        if connections.len() >= MAX_CONNECTIONS {
-            shared.refuse(&stream, Refusal(UNAVAILABLE, "At most 64 connections are open at once."));
-            continue;
+        // Those who have no token must not keep out one who has.
+        if connections.len() >= MAX_CONNECTIONS
+            && let Some((_, oldest)) = connections.extract_if(.., |_, it| !it.is_page).next()
+        {
+            let _ = oldest.stream.shutdown(Shutdown::Both);
         }
         let (own, own_stream) = (shared.clone(), stream.clone());
         let serve = move || {
-            if let Err(refusal) = own.answer(&own_stream) {
+            if let Err(refusal) = own.answer(id, &own_stream) {
                 own.refuse(&own_stream, refusal);
             }
             lock(&own.connections).as_mut().map(|connections| connections.remove(&id));
         };
         if thread::Builder::new().name("cugraft-page".into()).spawn(serve).is_ok() {
-            connections.insert(id, stream);
+            connections.insert(id, Connection { stream, is_page: false });
         }
     }
 }
 
 impl Shared {
-    fn answer(&self, stream: &TcpStream) -> std::result::Result<(), Refusal> {
+    fn answer(&self, id: u64, stream: &TcpStream) -> std::result::Result<(), Refusal> {
         let _ = stream.set_nodelay(true).and(stream.set_write_timeout(Some(WRITE_TIMEOUT)));
         let request = Request::read(stream)?;
         self.access.check_host(&request)?;
@@ -178,6 +189,9 @@ impl Shared {
                 .map_or(Refusal("426 Upgrade Required", advice), |it| Refusal(UNAVAILABLE, it)));
         };
         let watcher = self.hub.join().map_err(|reason| Refusal(UNAVAILABLE, reason))?;
+        if let Some(connection) = lock(&self.connections).as_mut().and_then(|all| all.get_mut(&id)) {
+            connection.is_page = true;
+        }
         let head = format!(
             "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\
              Sec-WebSocket-Accept: {}\r\n\r\n",
@@ -248,7 +262,6 @@ fn converse(stream: &TcpStream, watcher: &Watcher) {
             }
             if sender.has_ended() {
                 // The page closes once it has read all. Closing first could lose the end.
-                let _ = socket.close(None);
                 watcher.wait_for_leaving(CLOSE_TIMEOUT);
             }
             // That ends the wait for its next message.
