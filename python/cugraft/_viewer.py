@@ -65,7 +65,9 @@ class Viewer(SessionOwner, Buffers):
         port = None if port is None else _checks.integer("port", port, 0, 65535)
         objects = _world.describe(vertices, faces, keywords, is_live=True)
         view = _properties.view(keywords, has_sliders=True)
-        self._settings = _settings.settings(keywords, _world.devices(objects, view), window, 60 if fps == "auto" else fps)
+        self._settings = _settings.settings(
+            keywords, _world.devices(objects, view), window, 60 if fps == "auto" else fps
+        )
         super().__init__(self._settings)
         self._interval = 0.0 if fps in ("auto", None) else 1 / self._settings.fps
         self._next_frame_due = 0.0

@@ -86,6 +86,12 @@ def test_a_phone_turns_pinches_and_opens_the_overlay(viewer, browse):
     wait_until(lambda: not np.allclose(viewer.camera.position, near.position, atol=0.1))
     tab.touchscreen.tap(28, 28)
     wait_until(lambda: tuple(screenshot(tab)[18, 360]) == (14, 17, 24))
+    # A finger scrolls the panel, which brings what is below into sight.
+    title = screenshot(tab)[68:86, 20:150]
+    for kind, row in [("touchStart", 300), ("touchMove", 250), ("touchMove", 200)]:
+        devtools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": 340, "y": row}]})
+        tab.wait_for_timeout(500)
+    wait_until(lambda: not np.array_equal(screenshot(tab)[68:86, 20:150], title))
 
 
 def test_a_typed_value_is_taken_whole_or_refused(viewer, browse):

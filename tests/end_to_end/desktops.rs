@@ -129,7 +129,7 @@ fn a_storm_of_resizes_passes(route: Route) {
     }
     x.input(&format!("windowsize {number} 777 333 key h"));
     let wanted = still.picture(777, 333);
-    window.wait_for("the scene at its last size", |_| x.shows(&wanted, 0));
+    window.wait_for("the scene at its last size", |_| x.shows(&wanted));
     x.input("key q");
     window.succeed();
 }
@@ -167,7 +167,7 @@ fn scenes_switch_in_quick_succession(route: Route) {
     }
     let wanted = still.picture(500, 300);
     x.input("key h");
-    window.wait_for("the first scene again", |_| x.shows(&wanted, 0));
+    window.wait_for("the first scene again", |_| x.shows(&wanted));
     x.input("key Prior key q");
     window.succeed();
 }
@@ -182,9 +182,9 @@ fn it_minimises_restores_and_fills_the_screen(route: Route) {
     let ((mut window, number), whole) = (x.open(&mut still.command()), still.picture(1000, 600));
     x.input("key h key F11");
     for _ in 0..3 {
-        window.wait_for("the scene on all of the screen", |_| x.shows(&whole, 0));
+        window.wait_for("the scene on all of the screen", |_| x.shows(&whole));
         x.input(&format!("windowminimize --sync {number}"));
-        window.wait_for("the window gone", |_| !x.shows(&whole, 0));
+        window.wait_for("the window gone", |_| !x.shows(&whole));
         x.input(&format!("sleep 0.4 windowactivate --sync {number}"));
     }
     x.input("key Escape");
@@ -241,7 +241,10 @@ fn it_takes_keys_and_resizes_on_wayland(route: Route) {
     };
     insist("key h", "the overlay hidden", &|| !has_overlay());
     (0..21).for_each(|round| _ = x.input(&format!("key F11 sleep 0.{:02}", round * 7 % 20)));
-    insist("key F11", "the scene on all of the screen, beside Weston's pointer", &|| x.shows(&whole, 50));
+    insist("key F11", "the scene on all of the screen, beside Weston's pointer", &|| {
+        let beside = |image: &Image| image.crop(50..whole.width, 0..whole.height());
+        beside(&x.screenshot()) == beside(&whole)
+    });
     x.input("key Prior");
     window.hear("opened chain", 1);
     x.input("key Next key q");
@@ -357,7 +360,7 @@ fn it_outlasts_no_size_and_a_lost_surface() {
     let answers = |window: &mut Running| {
         for is_hidden in [true, false] {
             x.input("key h");
-            window.wait_for("the overlay hidden, or shown", |_| x.shows(&wanted, 0) == is_hidden);
+            window.wait_for("the overlay hidden, or shown", |_| x.shows(&wanted) == is_hidden);
         }
     };
     for round in 1..=5 {

@@ -104,7 +104,7 @@ fn a_window_works_with_no_vulkan_loader(backend: Backend) {
         x.screenshot().crop(20..320, 20..320).pixels.iter().filter(|it| it[2] > 200).count() > 300
     });
     x.input("search --name cugraft windowfocus key space h");
-    window.wait_for("the scene", |_| x.shows(&wanted, 0));
+    window.wait_for("the scene", |_| x.shows(&wanted));
     x.input("key Escape");
     window.succeed();
 }

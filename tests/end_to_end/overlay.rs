@@ -18,6 +18,8 @@ use crate::{
     },
 };
 
+/// The row of a scene's first slider.
+const FIRST_SLIDER: usize = 103;
 /// The fill of the button that compares the launch modes.
 const ACCENT: [u8; 3] = [44, 96, 172];
 
@@ -103,15 +105,15 @@ fn pausing(backend: Backend, more: &str) {
     pause_at_the_start(&x, &mut window);
     for (frame, mode) in [(0, 2), (1, 4), (2, 3), (3, 1)] {
         let wanted = picture(frame, &options);
-        window.wait_for("the next frame, with no overlay", |_| x.shows(&wanted, 0));
+        window.wait_for("the next frame, with no overlay", |_| x.shows(&wanted));
         x.input(&format!("key {mode} mousemove 500 200 mousedown 1 mousemove 600 240 mouseup 1"));
-        window.wait_for("the view turned", |_| !x.shows(&wanted, 0));
+        window.wait_for("the view turned", |_| !x.shows(&wanted));
         x.input("key r");
-        window.wait_for("the same frame", |_| x.shows(&wanted, 0));
+        window.wait_for("the same frame", |_| x.shows(&wanted));
         x.input("key period");
     }
     let fourth = picture(4, &options);
-    window.wait_for("frame 4", |_| x.shows(&fourth, 0));
+    window.wait_for("frame 4", |_| x.shows(&fourth));
     x.input("key p key p key e");
     window.hear("saved s-00004.ply", 1);
     assert!(
@@ -127,7 +129,7 @@ fn pausing(backend: Backend, more: &str) {
     {
         let wanted = picture(4, &options);
         x.input(&format!("key {key}"));
-        window.wait_for(key, |_| x.shows(&wanted, 0));
+        window.wait_for(key, |_| x.shows(&wanted));
     }
     x.input("key F1");
     window.wait_for("the keys", |_| places(&x.screenshot(), [110, 180, 255]).len() > 20);
@@ -170,10 +172,10 @@ fn the_graph_is_coloured_by_each_steps_time(backend: Backend) {
     );
     let (folder, x) = (folder_with(&[("s.toml", &toml), ("k.cu", source)]), Xvfb::start());
     let (mut window, _) =
-        x.open(cugraft(folder.path(), "s.toml --resolution 900x500 --validate").arg(backend_flag(backend)));
+        x.open(cugraft(folder.path(), "s.toml --resolution 1000x500 --validate").arg(backend_flag(backend)));
     // The first row of each node whose fill passes the test.
     let nodes = |test: fn([u8; 3]) -> bool| {
-        let panel = x.screenshot().crop(590..880, 0..400);
+        let panel = x.screenshot().crop(690..980, 0..400);
         let is_in =
             |row: usize| panel.pixels[290 * row..][..290].iter().filter(|&&pixel| test(pixel)).count() > 30;
         let rows = Vec::from_iter((0..400).filter(|&row| is_in(row)));
@@ -213,22 +215,15 @@ fn sliders_move_reset_and_are_saved() {
     let (mut window, _) =
         x.open(&mut cugraft(folder.path(), &format!("s.toml --resolution 800x760 --validate {settings}")));
     button(&x, &mut window);
-    // The first slider's.
-    let row = 103;
-    for place in [(100, row), (28, row), (120, row)] {
+    for place in [100, 28, 120].map(|column| (column, FIRST_SLIDER)) {
         let said = window.stderr().matches("started again").count();
         click(&x, place);
         x.input(if said == 0 { "key space key BackSpace key h" } else { "key BackSpace key h" });
         window.hear("started again", said + 1);
         thread::sleep(Duration::from_millis(300));
         window.wait_for("the slider moved, or reset", |_| {
-            let is_done = x.screenshot().crop(100..101, 16..17).pixels != [[14, 17, 24]]
-                && x.shows(&usual, 0) == (place.0 == 28);
-            // Where frames are slow, the key can overtake the click.
-            if !is_done {
-                x.input("key BackSpace sleep 0.5");
-            }
-            is_done
+            x.screenshot().crop(100..101, 16..17).pixels != [[14, 17, 24]]
+                && x.shows(&usual) == (place.0 == 28)
         });
         x.input("key h");
         button(&x, &mut window);
@@ -237,7 +232,7 @@ fn sliders_move_reset_and_are_saved() {
     window.hear("reloaded in", 1);
     x.input("key BackSpace");
     let saved = first(&Scene::load(&path).unwrap());
-    window.wait_for("what the saved file gives", |_| saved != usual && x.shows(&saved, 0));
+    window.wait_for("what the saved file gives", |_| saved != usual && x.shows(&saved));
     let file = fs::read(&path).unwrap();
     let written = String::from_utf16(&bytemuck::pod_collect_to_vec(&file)).unwrap();
     let height = written.split("height = { default = ").nth(1).unwrap().split(',').next().unwrap();
@@ -299,9 +294,10 @@ fn slips_of_the_hand_lose_nothing() {
     let x = Xvfb::start();
     let (mut window, _) =
         x.open(&mut cugraft(folder.path(), "s.toml --resolution 800x600 --set count=7 --validate"));
-    click(&x, (41, button(&x, &mut window).1 + 24));
+    button(&x, &mut window);
+    click(&x, (41, FIRST_SLIDER));
     window.wait_for("the slider refused", |_| places(&x.screenshot(), [96, 16, 24]).len() > 3000);
-    let under_the_menu = || x.screenshot().crop(22..160, 72..112);
+    let under_the_menu = || x.screenshot().crop(22..160, 48..90);
     let uncovered = under_the_menu();
     click(&x, (90, 33));
     window.wait_for("the menu", |_| under_the_menu() != uncovered);
@@ -332,7 +328,7 @@ fn dropped_files_open() {
         )
         .into();
         x.drop_file(number, &path);
-        window.wait_for("the dropped file", |_| x.shows(&wanted, 0));
+        window.wait_for("the dropped file", |_| x.shows(&wanted));
     }
     x.drop_file(number, &others.path().join("é a/broken.toml"));
     window.hear("broken.toml:1", 1);
@@ -435,7 +431,7 @@ fn a_wireframe_has_its_lines_on_the_edges(backend: Backend) {
 /// The panel ends at column 332, and the plots' own card is 260 wide.
 fn plots_go_in_the_panel_where_they_would_cover_it() {
     let folder = tuned("plots.height = 'positions[9].y'");
-    for (width, columns) in [(500, 12..332), (700, 428..688)] {
+    for (width, columns) in [(600, 12..332), (920, 648..908)] {
         let command = format!("capture s.toml --overlay --frames 9 --resolution {width}x720 --out a.png");
         expect(0, &mut cugraft(folder.path(), &command));
         let line = places(&Image::load(&folder.path().join("a.png")), [110, 200, 255]);
@@ -458,7 +454,7 @@ fn a_small_window_shows_sliders_and_notes() {
     let (folder, x) = (folder_with(&[("s.toml", toml), ("k.cu", source)]), Xvfb::start());
     let (mut window, _) = x.open(&mut cugraft(folder.path(), "s.toml --resolution 640x360 --validate"));
     window.wait_for("the panel", |_| places(&x.screenshot(), [14, 17, 24]).len() > 3000);
-    click(&x, (110, 81));
+    click(&x, (110, FIRST_SLIDER));
     window.hear("first in frame", 1);
     window.wait_for("the note", |_| places(&x.screenshot(), [92, 66, 12]).len() > 3000);
     x.input("key q");
@@ -482,17 +478,18 @@ fn a_switch_hides_its_draw_while_paused_and_through_a_reload() {
     let green = draw("<b>green</b>", "b", "[0, 1, 0]");
     let (folder, x) =
         (folder_with(&[("s.toml", &format!("{toml}{red}{green}")), ("k.cu", "")]), Xvfb::start());
-    let (mut window, _) = x.open(&mut cugraft(folder.path(), "s.toml --resolution 560x540 --validate"));
+    let (mut window, _) = x.open(&mut cugraft(folder.path(), "s.toml --resolution 800x540 --validate"));
     // Whether red and green are seen.
     let seen = || {
-        let beside = x.screenshot().crop(340..560, 0..440).pixels;
+        let beside = x.screenshot().crop(340..800, 0..440).pixels;
         [0, 1].map(|hue| beside.iter().filter(|it| it[hue] > 150 && it[1 - hue] < 110).count() > 1000)
     };
     x.input("key space");
     window.hear("paused before", 1);
     window.wait_for("both", |_| seen() == [true, true]);
-    // Below the button come the list's heading, and then its rows.
-    let second_row = (29, button(&x, &mut window).1 + 68);
+    // With the times folded, the list's heading comes next, and then its rows.
+    click(&x, (60, 81));
+    let second_row = (29, 169);
     click(&x, second_row);
     window.wait_for("only red", |_| seen() == [true, false]);
     fs::write(folder.path().join("s.toml"), format!("{toml}{green}{}", red.replace("[1, 0", "[0.9, 0")))

@@ -47,7 +47,7 @@ fn drive(options: cugraft::Options, flags: &[&str], presenting: &str) {
         Image::from(after(0, &scene, &options.clone().resolution(width, height), Session::capture))
     });
     let x = Xvfb::start();
-    let shows = |wanted| x.shows(wanted, 0);
+    let shows = |wanted| x.shows(wanted);
     let mut window = Running::start(
         cugraft(folder.path(), "ripple.toml --resolution 800x450 --validate")
             .args(flags)
@@ -142,7 +142,7 @@ fn follows_a_resize((backend, raster): (Backend, Raster), toml: &str, source: &s
         let wanted =
             after(40, &scene, &options(backend).raster(raster).resolution(width, height), Session::capture)
                 .into();
-        window.wait_for("the captured picture", |_| x.shows(&wanted, 0));
+        window.wait_for("the captured picture", |_| x.shows(&wanted));
         x.input("search --name cugraft windowfocus windowsize 901 501");
     }
     x.input("key Escape");
@@ -180,7 +180,7 @@ fn a_program_may_resize_or_swap_its_windows_session(backend: Backend) {
     let wanted = Image::from(after(0, &ball(), &options, Session::capture)).crop(0..160, 0..180);
     let mut window = Window::open(&ball(), &options).unwrap();
     let draw_until_shown = |window: &mut Window| {
-        let is_shown = (0..200).any(|_| window.draw().unwrap() && x.shows(&wanted, 0));
+        let is_shown = (0..200).any(|_| window.draw().unwrap() && x.shows(&wanted));
         assert!(is_shown);
     };
     draw_until_shown(&mut window);
@@ -212,11 +212,11 @@ fn a_window_with_no_scene_has_its_overlay_and_keys(backend: Backend) {
     };
     // A message covers the foot of the window at first.
     let top = wanted.crop(0..400, 0..150);
-    draw_until("the sky", &|| x.shows(&top, 0));
+    draw_until("the sky", &|| x.shows(&top));
     x.input("search --name cugraft windowfocus --sync");
     x.input("key h");
     draw_until("the panel", &|| {
-        !x.shows(&top, 0) && x.screenshot().crop(100..101, 16..17).pixels == [[14, 17, 24]]
+        !x.shows(&top) && x.screenshot().crop(100..101, 16..17).pixels == [[14, 17, 24]]
     });
     let saved = || Vec::from_iter(std::fs::read_dir(folder.path()).unwrap().map(|it| it.unwrap().path()));
     x.input("key p");

@@ -57,8 +57,7 @@ function followPointer(surface, picture, send) {
       send({ type: "blur" });
     } else if (event.button <= 2) {
       heldButton = event.button;
-      const press = { button: heldButton, is_down: true, is_touch: event.pointerType === "touch" };
-      send({ type: "button", ...placeOf(event), ...press, modifiers: modifiersOf(event) });
+      send({ type: "button", ...placeOf(event), button: heldButton, is_down: true, modifiers: modifiersOf(event) });
     }
   });
   surface.addEventListener("pointermove", (event) => {

@@ -172,7 +172,7 @@ fn a_window_says_so_and_goes_on(backend: Backend) {
     fs::write(folder.path().join("s.toml"), toml).unwrap();
     let scene = Scene::load(folder.path().join("s.toml")).unwrap();
     let wanted = Image::from(after(0, &scene, &options(backend), Session::capture));
-    window.wait_for("the mended scene, and no error", |_| x.shows(&wanted, 0));
+    window.wait_for("the mended scene, and no error", |_| x.shows(&wanted));
     x.input("key q");
     assert_eq!(window.succeed().matches("the scene is not drawn").count(), 1);
     assert_eq!(names_in(folder.path()), ["k.cu", "s.toml"]);

@@ -131,10 +131,9 @@ impl Xvfb {
         }
     }
 
-    /// Whether the screen has this picture at its top left, from column `first` on.
-    pub fn shows(&self, wanted: &Image, first: usize) -> bool {
-        let part = |image: &Image| image.crop(first..wanted.width, 0..wanted.height());
-        part(&self.screenshot()) == part(wanted)
+    /// Whether the screen has this picture at its top left.
+    pub fn shows(&self, wanted: &Image) -> bool {
+        self.screenshot().crop(0..wanted.width, 0..wanted.height()) == *wanted
     }
 
     /// Xvfb keeps its screen in an XWD file: a big-endian header, a colour table, then BGRX pixels.

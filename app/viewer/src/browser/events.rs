@@ -1,6 +1,6 @@
 //! Turns a page's input into the events that a window would give.
 
-use egui::{Key, MouseWheelUnit, PointerButton, Pos2, TouchDeviceId, TouchId, TouchPhase, Vec2};
+use egui::{Key, MouseWheelUnit, PointerButton, Pos2, TouchPhase, Vec2};
 
 use crate::{
     input::Event,
@@ -45,25 +45,15 @@ impl Translator {
                 self.pointer = place(x, y);
                 vec![egui::Event::PointerMoved(self.pointer)]
             }
-            Input::Button { x, y, button, is_down: pressed, is_touch, modifiers } => {
+            Input::Button { x, y, button, is_down: pressed, modifiers } => {
                 let pos = place(x, y);
                 self.pointer = pos;
                 self.pressed_at[usize::from(button)] = pressed.then_some(pos);
                 let (button, modifiers) = (BUTTONS[usize::from(button)], modifiers.into());
-                let mut events = vec![egui::Event::PointerMoved(pos)];
-                if is_touch && pressed {
-                    // Once egui knows of a touch screen, a drag scrolls the panel.
-                    let (device_id, id) = (TouchDeviceId(0), TouchId(0));
-                    events.push(egui::Event::Touch {
-                        device_id,
-                        id,
-                        phase: TouchPhase::Cancel,
-                        pos,
-                        force: None,
-                    });
-                }
-                events.push(egui::Event::PointerButton { pos, button, pressed, modifiers });
-                events
+                vec![
+                    egui::Event::PointerMoved(pos),
+                    egui::Event::PointerButton { pos, button, pressed, modifiers },
+                ]
             }
             Input::Wheel { notches } => {
                 let (unit, phase) = (MouseWheelUnit::Line, TouchPhase::Move);

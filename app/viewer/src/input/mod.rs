@@ -154,7 +154,7 @@ impl Input {
 
     /// egui's input for a picture of `size` pixels.
     pub(crate) fn take_for_egui(&mut self, size: [u32; 2]) -> RawInput {
-        let deferred = split_after_button(&mut self.for_egui);
+        let deferred = split_at_button(&mut self.for_egui, self.context.pointer_latest_pos());
         let points = egui::Vec2::from(size.map(|side| side as f32 / self.pixels_per_point()));
         let mut input = RawInput {
             events: mem::replace(&mut self.for_egui, deferred),
@@ -171,8 +171,14 @@ impl Input {
 
 /// Takes out, for later frames, all that follows the first press or release of a button. A slider sees only how
 /// a frame's events leave the pointer. So it would miss a whole click, or follow a move that came after a
-/// release.
-fn split_after_button(events: &mut Vec<egui::Event>) -> Vec<egui::Event> {
-    let button = events.iter().position(|event| matches!(event, egui::Event::PointerButton { .. }));
-    events.split_off(button.map_or(events.len(), |index| index + 1))
+/// release. A press waits too unless egui's `pointer` is there already, or the move to it would count as a drag.
+fn split_at_button(events: &mut Vec<egui::Event>, pointer: Option<egui::Pos2>) -> Vec<egui::Event> {
+    let end = events.iter().enumerate().find_map(|(index, event)| match *event {
+        egui::Event::PointerButton { pos, pressed: true, .. } if index > 0 && pointer != Some(pos) => {
+            Some(index)
+        }
+        egui::Event::PointerButton { .. } => Some(index + 1),
+        _ => None,
+    });
+    events.split_off(end.unwrap_or(events.len()))
 }

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use egui::{Color32, Rect, RichText, Ui};
+use egui::{
+    Color32, Rect, RichText, Ui,
+    scroll_area::{DragScroll, ScrollSource},
+};
 use egui_plot::Plot;
 
 pub(super) const MARGIN: f32 = 12.0;
@@ -63,6 +66,7 @@ pub(super) fn scrolling(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
         .max_height(room)
         .min_scrolled_height(room)
         .auto_shrink([false, true])
+        .scroll_source(ScrollSource { drag: DragScroll::Always, ..ScrollSource::default() })
         .show(ui, contents);
 }
 

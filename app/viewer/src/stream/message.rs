@@ -44,8 +44,6 @@ pub(crate) enum Input {
         button: u8,
         is_down: bool,
         #[serde(default)]
-        is_touch: bool,
-        #[serde(default)]
         modifiers: Modifiers,
     },
     /// In notches, away from the user.
