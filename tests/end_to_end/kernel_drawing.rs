@@ -123,10 +123,12 @@ fn a_slow_window_draws_less_until_it_is_paused() {
             part.pixels.iter().filter(|[red, _, blue]| *red > blue.saturating_add(60)).count() > 50_000;
         is_orange.then(|| part.pixels.windows(2).filter(|pair| pair[0] != pair[1]).count())
     };
+    // The overlay would move the scene aside.
+    x.input("search --sync --onlyvisible --name cugraft windowfocus --sync key h");
     window.wait_for("a coarse picture", |_| {
         edges(&x.screenshot()).is_some_and(|it| 10 * it < 6 * edges(&whole).unwrap())
     });
-    x.input("search --name cugraft windowfocus key space");
+    x.input("key space");
     window.wait_for("the whole picture", |_| {
         x.screenshot().crop(640..1280, 300..720) == whole.crop(640..1280, 300..720)
     });

@@ -347,10 +347,10 @@ impl Viewer {
         Ok(is_visible)
     }
 
-    /// A program must not stop because nobody can see its window. Nor must a run of so many frames. Any other
-    /// scene waits.
+    /// A program must not stop because nobody can see its window. Nor must a served run of so many frames. Any
+    /// other scene waits.
     fn run_unseen(&mut self) -> Result<bool> {
-        let has_end = self.settings.max_frames.is_some();
+        let has_end = self.settings.max_frames.is_some() && self.settings.hub.is_some();
         if (self.settings.role == Role::Embedded || has_end) && self.is_running() {
             self.pacer.rest_until(None);
             if has_end {
