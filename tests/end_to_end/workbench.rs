@@ -134,7 +134,7 @@ fn a_refused_reload_changes_nothing(backend: Backend) {
     session.close().unwrap();
 }
 
-/// An image of two cells fills the window. The right one keeps the colour that a click on it painted.
+/// An image of two cells fills the room beside the panel. The right one keeps the colour that a click on it painted.
 fn the_window_follows_its_files_and_the_mouse(backend: Backend) {
     let toml = "source = 'k.cu'\nbuffers.cells = { type = 'float3', count = 2 }\nplots.red = 'cells[1].x'
         steps = { kernel = 'paint', threads = 1, args = ['cells', 'mouse.left && mouse.point.x > 0'] }
@@ -162,24 +162,24 @@ fn the_window_follows_its_files_and_the_mouse(backend: Backend) {
     let mut window = Running::start(command.arg(backend_flag(backend)).env("DISPLAY", &x.display));
     window.wait_for("the overlay", |_| pixel(25, 100) != [0; 3]);
     x.input("search --name cugraft windowfocus mousemove 600 230 click 1");
-    window.wait_for("the click", |_| pixel(450, 200) == [255, 0, 0]);
+    window.wait_for("the click", |_| pixel(620, 200) == [255, 0, 0]);
     save("blue.h", "#define BLUE 1");
-    window.wait_for("a new header, and the state kept", |_| pixel(450, 200) == [255, 0, 255]);
+    window.wait_for("a new header, and the state kept", |_| pixel(620, 200) == [255, 0, 255]);
     save("k.cu", &source.replace("BLUE;", "BLEU;"));
     window.wait_for("the error in the window", |_| has_banner());
     assert!(
         ["k.cu:4", "k.cu(4)"].iter().any(|it| window.stderr().contains(it))
-            && pixel(450, 200) == [255, 0, 255],
+            && pixel(620, 200) == [255, 0, 255],
         "{}",
         window.stderr()
     );
     x.input("key BackSpace");
-    window.wait_for("the last good scene starting again", |_| pixel(450, 200) == [0, 0, 255]);
+    window.wait_for("the last good scene starting again", |_| pixel(620, 200) == [0, 0, 255]);
     save("k.cu", &source.replace("z = BLUE", "y = BLUE"));
-    window.wait_for("the mended kernel", |_| pixel(450, 200) == [0, 255, 255] && !has_banner());
+    window.wait_for("the mended kernel", |_| pixel(620, 200) == [0, 255, 255] && !has_banner());
     // The camera has moved so that the left cell is there, and stays so.
     x.input("mousemove 400 300 mousedown 3 mousemove 500 300 mouseup 3");
-    window.wait_for("the view moving", |_| pixel(450, 200) == [0; 3]);
+    window.wait_for("the view moving", |_| pixel(620, 200) == [0; 3]);
     save(
         "s.toml",
         &format!("{toml}\npost = {{ use = 'bloom', strength = 0 }}")
@@ -187,7 +187,7 @@ fn the_window_follows_its_files_and_the_mouse(backend: Backend) {
             .replace("0'] }", "0'] }]"),
     );
     window.wait_for("a new scene file under the old camera", |_| {
-        pixel(450, 200)[2] > 250 && pixel(450, 200)[1] < 5
+        pixel(620, 200)[2] > 250 && pixel(620, 200)[1] < 5
     });
     x.input("key Escape");
     let finished = window.finish();

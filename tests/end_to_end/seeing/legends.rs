@@ -61,15 +61,15 @@ fn each_picture_of_a_run_has_its_own_range(backend: Backend) {
 /// The graph's card and the plots would lie where the legend is.
 fn the_window_has_a_captures_legend_clear_of_the_overlay() {
     let folder = ramps("100", "plots.first = 'heat[0]'");
-    expect(0, &mut cugraft(folder.path(), "capture given.toml --resolution 900x400 --out given.png"));
-    let legend = |image: &Image| image.crop(822..900, 0..400);
+    expect(0, &mut cugraft(folder.path(), "capture given.toml --resolution 1000x400 --out given.png"));
+    let legend = |image: &Image| image.crop(922..1000, 0..400);
     let wanted = legend(&Image::load(&folder.path().join("given.png")));
     let x = Xvfb::start();
-    let (mut window, _) = x.open(&mut cugraft(folder.path(), "found.toml --resolution 900x400 --validate"));
+    let (mut window, _) = x.open(&mut cugraft(folder.path(), "found.toml --resolution 1000x400 --validate"));
     x.input("key g");
     window.wait_for("the legend beside a card", |_| {
         let screen = x.screenshot();
-        let has_card = screen.crop(700..822, 0..100).pixels.contains(&[14, 17, 24]);
+        let has_card = screen.crop(800..922, 0..100).pixels.contains(&[14, 17, 24]);
         let is_near = |(a, b): (&u8, &u8)| a.abs_diff(*b) <= 8;
         has_card
             && legend(&screen).pixels.as_flattened().iter().zip(wanted.pixels.as_flattened()).all(is_near)
