@@ -167,7 +167,7 @@ def _shape(array: Any) -> tuple[int, ...]:
 
 
 def load(path: str | os.PathLike[str]) -> dict[str, Object]:
-    """Reads a `.ply` or `.obj` file. The result has a `Mesh`, `Lines` or `Points` under the file's stem."""
+    """Reads a PLY, OBJ, STL, LAS, LAZ, XYZ, CSV or TSV file: a `Mesh`, `Lines` or `Points` under the file's stem."""
     kind, buffers, notes = _native.load(path)
     for note in notes:
         _checks.warn(note)

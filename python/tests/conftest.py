@@ -80,6 +80,11 @@ def cupy(gpu):
 
 
 @pytest.fixture
+def laspy():
+    return imported("laspy")
+
+
+@pytest.fixture
 def jupyter():
     for name in ["jupyterlab", "anywidget"]:
         imported(name)

@@ -103,7 +103,7 @@ impl GeometryExt for Geometry {
 }
 
 impl Geometry {
-    /// Reads a PLY or an OBJ file. The vertices keep the file's order, and polygons are cut into triangles.
+    /// Reads a PLY, OBJ, STL, LAS, LAZ, XYZ, CSV or TSV file. The vertices keep the file's order, and polygons are cut into triangles.
     ///
     /// It has triangles if the file has faces, or else lines if the file has any, or else a point for each
     /// vertex. It has normals and colours if the file has. A normal is zero where the file gives none.

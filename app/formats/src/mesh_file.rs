@@ -4,19 +4,31 @@ use std::path::Path;
 
 use cugraft_error::{Error, ErrorExt, Result};
 
-use crate::{input::Input, mesh::Mesh, obj, ply};
+use crate::{input::Input, las, mesh::Mesh, obj, ply, stl, table};
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it)))
+}
 
 /// Whether its extension is that of a format which [`read_mesh`] takes.
 pub fn is_mesh_file(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("ply") || it.eq_ignore_ascii_case("obj"))
+    has_extension(path, &["ply", "obj", "stl", "las", "laz", "xyz", "csv", "tsv"])
 }
 
-/// Reads PLY or OBJ. `is_wanted` says which of the vertices' further properties are kept, by their names.
+/// Whether its extension is that of a format in which z is up.
+pub fn has_z_up(path: &Path) -> bool {
+    has_extension(path, &["stl", "las", "laz"])
+}
+
+/// `is_wanted` says which of the vertices' further properties are kept, by their names.
 pub fn read_mesh(input: &Input, is_wanted: &dyn Fn(&str) -> bool) -> Result<Mesh> {
     let mesh = match &*input.extension() {
         "ply" => ply::read(input, is_wanted)?,
         "obj" => obj::read(input)?,
-        _ => return Err(Error::file("a mesh is a .ply or an .obj file")),
+        "stl" => stl::read(input)?,
+        "las" | "laz" => las::read(input, is_wanted)?,
+        "xyz" | "csv" | "tsv" => table::read(input, is_wanted)?,
+        _ => return Err(Error::file("a mesh is a .ply, .obj, .stl, .las, .laz, .xyz, .csv or .tsv file")),
     };
     if mesh.positions.is_empty() {
         return Err(Error::file("it has no vertices"));

@@ -7,13 +7,13 @@ use std::{
 };
 
 use cugraft_error::{Error, ErrorExt, ErrorKind, Result};
-use cugraft_formats::{Input, InputFiles, is_mesh_file, limits};
+use cugraft_formats::{Input, InputFiles, has_z_up, is_mesh_file, limits};
 use cugraft_kernels::{Sources, home};
 
 use crate::{
     data,
     file::SceneFile,
-    location::{Document, Name},
+    location::{Document, Location, Name},
     lookup,
     reading::{FileStamp, Origin, SourceLog},
 };
@@ -28,6 +28,8 @@ pub struct Scene {
     path: PathBuf,
     /// The names and the values that have been set since.
     settings: Vec<(String, String)>,
+    /// The up axis that has been set since.
+    up: Option<String>,
     /// The files on disk that it was read from, and those that were looked for.
     stamps: Vec<FileStamp>,
     /// The same files, for outputs to spare.
@@ -55,6 +57,13 @@ pub trait SceneInternals: Sized {
     /// The names and the values that have been set, in order.
     fn settings(&self) -> &[(String, String)];
 
+    /// With this axis up in place of its file's, if one is given.
+    #[must_use]
+    fn with_up(self, up: Option<&str>) -> Self;
+
+    /// The axis that it was given in that way.
+    fn given_up(&self) -> Option<&str>;
+
     /// The paths that compiling it tries, for headers whose names come from macros.
     fn compile_log(&self) -> &SourceLog;
 
@@ -75,8 +84,8 @@ impl Scene {
         cugraft_assets::SCENES
     }
 
-    /// Loads a built-in scene by its name, or a scene file by its path. The path of a PLY or OBJ file gives a
-    /// scene that shows it.
+    /// Loads a built-in scene by its name, or a scene file by its path. The path of a mesh or a point cloud gives
+    /// a scene that shows it.
     ///
     /// The working folder's `wave.toml`, `wave/wave.toml` or `wave` comes before the built-in `wave`, which
     /// `builtin:wave` always gives. In every path that this crate takes, a leading `~` is the home folder.
@@ -171,6 +180,7 @@ impl Scene {
             sources,
             path: path.into(),
             settings: Vec::new(),
+            up: None,
             inputs: InputFiles::new(stamps.iter().map(|stamp| &*stamp.path)),
             stamps,
             compile_log,
@@ -210,6 +220,18 @@ impl SceneInternals for Scene {
         &self.settings
     }
 
+    fn with_up(mut self, up: Option<&str>) -> Self {
+        if let Some(up) = up {
+            self.file.up = Some(Location::of_setting("up", up).with(up.into()));
+            self.up = Some(up.into());
+        }
+        self
+    }
+
+    fn given_up(&self) -> Option<&str> {
+        self.up.as_deref()
+    }
+
     fn compile_log(&self) -> &SourceLog {
         &self.compile_log
     }
@@ -233,7 +255,7 @@ impl SceneInternals for Scene {
                     scene.set(name, value)?;
                 }
             }
-            Ok(scene)
+            Ok(scene.with_up(self.given_up()))
         });
         (scene, log.take())
     }
@@ -254,7 +276,8 @@ fn source_error(cause: cugraft_kernels::Error, roots: &[PathBuf], written: &[Nam
 /// The text of a scene that shows the file, if it is a mesh.
 fn showing_mesh(path: &Path) -> Option<String> {
     let name = toml::Value::from(&*path.file_name().filter(|_| is_mesh_file(path))?.to_string_lossy());
-    Some(format!("meshes.mesh = {name}\ndraw.mesh = 'mesh'\nsky = 'studio'"))
+    let up = if has_z_up(path) { "z" } else { "y" };
+    Some(format!("meshes.mesh = {name}\ndraw.mesh = 'mesh'\nsky = 'studio'\nup = '{up}'"))
 }
 
 fn unreadable(path: &Path, cause: io::Error) -> Error {

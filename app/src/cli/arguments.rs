@@ -16,8 +16,8 @@ use cugraft_formats::video::Format;
 use cugraft_interop::LaunchMode;
 use cugraft_kernels::home;
 use cugraft_render::Raster;
-use cugraft_scene::{Scene, built_in};
-use cugraft_session::{Backend, LogPaths, Options};
+use cugraft_scene::{Scene, SceneInternals, built_in};
+use cugraft_session::{Backend, LogPaths, Options, Up};
 
 use super::outputs::extension;
 use crate::console;
@@ -36,7 +36,7 @@ pub(super) struct CommandLine {
 
 #[derive(Args)]
 pub(super) struct Window {
-    /// A built-in scene's name, or the path of a .toml file or of a .ply or .obj mesh
+    /// A built-in scene's name, or the path of a .toml file or of a .ply, .obj, .stl, .las, .laz, .xyz or .csv file
     #[arg(default_value_os_t = built_in(cugraft_assets::DEFAULT_SCENE))]
     pub(super) scene: PathBuf,
     /// Start without pacing to --fps
@@ -299,6 +299,9 @@ pub(super) struct Settings {
     /// Change a size or a parameter of the scene; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
     pub(super) set: Vec<(String, String)>,
+    /// The axis that points up [default: the scene's; z for .stl, .las and .laz files, and y for others]
+    #[arg(long, value_name = "AXIS", allow_hyphen_values = true, value_parser = Up::NAMED.map(|(name, _)| name))]
+    pub(super) up: Option<String>,
 }
 
 #[derive(Args)]
@@ -390,7 +393,7 @@ impl Common {
 
 impl Settings {
     pub(super) fn load(&self, scene: &Path) -> Result<Scene> {
-        let mut scene = Scene::load(scene)?;
+        let mut scene = Scene::load(scene)?.with_up(self.up.as_deref());
         self.set.iter().try_for_each(|(name, value)| scene.set(name, value))?;
         Ok(scene)
     }

@@ -26,7 +26,8 @@ pub(super) fn run(arguments: &Window) -> Result<()> {
         (serves || has_display) && run.frames.is_none() && logs.csv.is_none() && logs.trace.is_none();
     let given = &run.common.settings;
     let scene = given.load(scene).or_else(|error| {
-        Scene::stand_in(scene, &given.set, &error).filter(|_| waits_for_save).ok_or(error)
+        let stand_in = Scene::stand_in(scene, &given.set, &error).filter(|_| waits_for_save);
+        stand_in.map(|it| it.with_up(given.up.as_deref())).ok_or(error)
     })?;
     let settings = WindowSettings {
         max_frames: run.frames,

@@ -33,9 +33,9 @@ pub(crate) fn start_session(
 ) -> Result<Session> {
     let mut session = Session::interactive(extensions, scene, options).or_else(|error| {
         let scene = scene.filter(|_| settings.waits_for_save);
-        let Some(stand_in) = scene.and_then(|it| Scene::stand_in(it.path(), it.settings(), &error)) else {
-            return Err(error);
-        };
+        let stand_in =
+            |it: &Scene| Some(Scene::stand_in(it.path(), it.settings(), &error)?.with_up(it.given_up()));
+        let Some(stand_in) = scene.and_then(stand_in) else { return Err(error) };
         Session::interactive(extensions, Some(&stand_in), options).map_err(|_| error)
     })?;
     settings.hooks.start(&mut session)?;

@@ -6,7 +6,7 @@ pub(crate) struct Flaws {
     pub(crate) normals: u64,
     pub(crate) colours: u64,
     pub(crate) colour_scales: Vec<ScaleFlaws>,
-    /// Words that are not numbers, among a PLY file's further properties.
+    /// Words that are not numbers, among a file's further properties.
     pub(crate) properties: u64,
     pub(crate) short_elements: u64,
     pub(crate) crossed_faces: u64,
@@ -14,6 +14,11 @@ pub(crate) struct Flaws {
     pub(crate) free_forms: u64,
     pub(crate) long_rows: u64,
     pub(crate) extra_lines: u64,
+    pub(crate) uncounted_points: u64,
+    pub(crate) stray_points: u64,
+    pub(crate) titles: u64,
+    pub(crate) unknown_columns: u64,
+    pub(crate) lacks_z: bool,
 }
 
 /// How one set of colours suited the scale that it was given.
@@ -39,9 +44,14 @@ impl Flaws {
             (self.free_forms, "free-form curves and surfaces were left out"),
             (self.long_rows, "rows with more values than the header describes lost their last ones"),
             (self.extra_lines, "lines after the rows that the header describes were left out"),
+            (self.uncounted_points, "points past the number that the header gives were left out"),
+            (self.stray_points, "points lie outside the bounds that the header gives, and may be damaged"),
+            (self.titles, "lines above the table were left out"),
+            (self.unknown_columns, "columns with no name were left out; a first line can name them"),
         ];
         let found = kinds.into_iter().filter(|(count, _)| *count > 0);
         let mut notes = Vec::from_iter(found.map(|(count, what)| format!("{what} ({count} in all)")));
+        notes.extend(self.lacks_z.then(|| "no column is called z, so the points have z = 0".into()));
         for ScaleFlaws { subject, full, is_doubtful, clamped } in &self.colour_scales {
             if *clamped > 0 {
                 notes.push(format!("{subject} outside 0 to {full} were clamped ({clamped} in all)"));

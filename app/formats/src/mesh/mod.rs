@@ -2,6 +2,7 @@
 
 mod builder;
 pub(crate) mod colours;
+pub(crate) mod columns;
 pub(crate) mod flaws;
 mod polygon;
 pub(crate) mod precision;

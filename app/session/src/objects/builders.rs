@@ -427,7 +427,7 @@ impl<'a> Object<'a> {
         Self { kind, arguments: properties.0, notes: Vec::new() }
     }
 
-    /// The mesh, the lines or the points of a PLY or OBJ file, with its normals and colours. Its vertices are
+    /// The mesh, the lines or the points that [`Geometry::load`] finds in a file, with its normals and colours. Its vertices are
     /// doubles where floats would lose some of the file's digits.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let geometry = Geometry::load(path)?;
