@@ -166,7 +166,7 @@ def saved(array, **keywords):
 
 
 XYZ = [["x", "y", "z"], *POINTS.tolist()]
-LABELS = ["#1", 'a, "b"\n\nc', "", "é"]
+LABELS = ["1", 'a, "b"\n\nc', "", "é"]
 SPELLINGS = {
     "plain": table(XYZ),
     "no header": table(XYZ[1:]),
@@ -182,6 +182,9 @@ SPELLINGS = {
     "padded": table(XYZ).replace(",", ", ").replace("\r\n", ",,\r\n,,,,\r\n\r\n"),
     "pandas": table([["", "Z (m)", "X (m)", "Y (m)"], *([n, z, x, y] for n, (x, y, z) in enumerate(POINTS))]),
     "labels": table([["label", *XYZ[0]], *([label, *row] for label, row in zip(LABELS, XYZ[1:], strict=True))]),
+    "pandas with no names": table([["", 0, 1, 2], *([n, *row] for n, row in enumerate(XYZ[1:]))]),
+    "r": '"x" "y" "z"\n' + "".join(f'"{9 - n}" {x} {y} {z}\n' for n, (x, y, z) in enumerate(POINTS)),
+    "commented labels": "# Columns: name,x,y,z\n" + table([["a", *row] for row in XYZ[1:]]),
     "paraview": table([["Points:0", "Points:1", "Points:2"], *XYZ[1:]], quoting=csv.QUOTE_NONNUMERIC),
     "joined": "\ufeff" + table(XYZ[:3]) + "\ufeff" + table(XYZ[:1] + XYZ[3:]) + "#1,2,3",
 }
@@ -197,6 +200,9 @@ def test_what_a_table_lacks_or_has_besides_gets_a_note(load):
     assert np.array_equal(load("a.csv", titled, note=r"above the table .*\(2 in all").vertices, POINTS)
     assert load("a.csv", "x,y,depth\n1,2,3", note="no column is called z").vertices.tolist() == [[1, 2, 0]]
     assert load("a.xyz", "1 2\n3 4").vertices.tolist() == [[1, 2, 0], [3, 4, 0]]
+    assert load("a.csv", "0,1,2\n4,5,6", note="above the table").vertices.tolist() == [[4, 5, 6]]
+    assert load("a.csv", "id,x,y,z\n#1,4,5,6", note="start as comments").vertices.tolist() == [[4, 5, 6]]
+    assert load("a.xyz", "# Format: X Y Z\n4 5 6 40", note="no name").vertices.tolist() == [[4, 5, 6]]
     gappy = load("a.csv", "x,y,z\n1,NA,3\n4,5,\n7,8,9", note="not finite").vertices
     assert np.array_equal(gappy, [[1, np.nan, 3], [4, 5, np.nan], [7, 8, 9]], equal_nan=True)
 
@@ -208,7 +214,7 @@ def test_a_tables_further_columns_are_colours_only_where_that_is_sure(load):
         points = load("a.xyz", saved(np.hstack([SURVEY, *columns])))
         assert np.array_equal(points.vertices, SURVEY) and np.array_equal(points.colors, COLOURS)
     assert np.array_equal(load("a.xyz", saved(np.hstack([POINTS, -levels, COLOURS])), note="no name").colors, COLOURS)
-    for columns in [[levels, COLOURS], [POINTS]]:
+    for columns in [[levels, COLOURS], [POINTS], [levels, levels // 30, levels // 20]]:
         assert not hasattr(load("a.xyz", saved(np.hstack([POINTS, *columns])), note="no name"), "colors")
     named = saved(np.hstack([COLOURS[:, ::-1] / 255, POINTS]), header="blue green red x y z")
     assert np.array_equal(load("a.xyz", named).colors, COLOURS)
@@ -220,7 +226,15 @@ def test_a_tables_further_columns_are_colours_only_where_that_is_sure(load):
         ("lat,lon,alt\n1,2,3", "called `lat`, `lon`, `alt`"),
         ("1 2 3.O\n4 5 6", "`3.O`"),
         ("x,y,z,X\n1,2,3,4", "two columns called `x`"),
-        ("0,5,6,7\n1,5,6,7\n2,5,6,7", "counts the rows"),
+        ("0,5,6,7\n1,5,6,7\n2,5,6,7", "rising whole numbers"),
+        ("10,5,6,7\n11,5,6,7\n14,5,6,7", "rising whole numbers"),
+        ("# id,lon,lat\n101,1.5,2.5", "called `id`, `lon`, `lat`"),
+        ("Point ID X Y Z\n101 1.5 2.5 3.5", "another number of columns"),
+        ("# point id x y z\n101 1.5 2.5 3.5", "another number of columns"),
+        ("1.5 2.5 3.5 tree\n4.5 5.5 6.5", "another number of columns"),
+        ("x,y,z,r,R,G,B\n1,2,3,0.5,255,0,0", "two columns called `r`"),
+        ("x,y,z\n1,2,3\n#DIV/0!,5,6", "`#DIV/0!` on line 3"),
+        ('x,y,note\n1,2,"12 in\n4,5,ok\n7,8,"tree"', "quote on line 2"),
         ("x,y,z\n1,5,2,5,3,5", "line 2 has 6 values"),
         ("x,y,z\n1,2,3\n4,5", "line 3 has 2 values"),
         ("x,y,z\n1,2,3\nTotal,2,3", "`Total` on line 3"),
@@ -229,7 +243,7 @@ def test_a_tables_further_columns_are_colours_only_where_that_is_sure(load):
         ("x;y;z\n1,5;2;3\n1.500;2;3", "`1,5` on line 2 has a comma, and `1.500` on line 3"),
         ("x;y;z\n1.234,5;2;3", "`1.234,5` on line 2 is not a number"),
         ('x,y,name\n1,2,"a\n3,4,b', "quote on line 2"),
-        ("2\nwater\nO 0 0 0\nH 0 0 1", "no line of numbers"),
+        ("2\nwater\nO 0 0 0\nH 0 0 1", "no row of numbers alone"),
         ("x,y,z\n", "no vertices"),
     ],
 )

@@ -98,6 +98,11 @@ impl<'a> Lines<'a> {
     }
 }
 
+/// For a file with zero bytes among its characters.
+pub(crate) fn not_text() -> Error {
+    Error::file("it has zero bytes, so it is not text in UTF-8, or in UTF-16 with a byte-order mark")
+}
+
 /// The number that a word stands for, in any C or Fortran library's spelling.
 pub(crate) fn real<T: FromStr>(word: &str) -> Option<T> {
     word.parse().ok().or_else(|| respelt(word).parse().ok())

@@ -28,7 +28,10 @@ pub fn read_mesh(input: &Input, is_wanted: &dyn Fn(&str) -> bool) -> Result<Mesh
         "stl" => stl::read(input)?,
         "las" | "laz" => las::read(input, is_wanted)?,
         "xyz" | "csv" | "tsv" => table::read(input, is_wanted)?,
-        _ => return Err(Error::file("a mesh is a .ply, .obj, .stl, .las, .laz, .xyz, .csv or .tsv file")),
+        _ => {
+            return Err(Error::file("a mesh is a .ply, .obj, .stl, .las, .laz, .xyz, .csv or .tsv file")
+                .with_help("if it is a table of points, end its name with .xyz"));
+        }
     };
     if mesh.positions.is_empty() {
         return Err(Error::file("it has no vertices"));

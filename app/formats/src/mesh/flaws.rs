@@ -17,6 +17,7 @@ pub(crate) struct Flaws {
     pub(crate) uncounted_points: u64,
     pub(crate) stray_points: u64,
     pub(crate) titles: u64,
+    pub(crate) marked_rows: u64,
     pub(crate) unknown_columns: u64,
     pub(crate) lacks_z: bool,
 }
@@ -47,6 +48,7 @@ impl Flaws {
             (self.uncounted_points, "points past the number that the header gives were left out"),
             (self.stray_points, "points lie outside the bounds that the header gives, and may be damaged"),
             (self.titles, "lines above the table were left out"),
+            (self.marked_rows, "rows that start as comments do were read as points"),
             (self.unknown_columns, "columns with no name were left out; a first line can name them"),
         ];
         let found = kinds.into_iter().filter(|(count, _)| *count > 0);

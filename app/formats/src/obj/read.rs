@@ -6,12 +6,12 @@
 
 use std::{ops::ControlFlow, str::SplitAsciiWhitespace};
 
-use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_error::{Error, Result};
 use glam::Vec3;
 
 use crate::{
     input::Input,
-    lines::{Lines, is_microsoft_special, real},
+    lines::{Lines, is_microsoft_special, not_text, real},
     memory,
     mesh::{
         Mesh,
@@ -140,9 +140,7 @@ fn read_vertices(input: &Input, pass: Pass) -> Result<(Mesh, Counts)> {
             "f" | "l" => counts.elements += 1,
             "curv" | "surf" => mesh.flaws.free_forms += 1,
             key if key.contains('\0') && !key.trim_matches('\0').is_empty() => {
-                return Err(Error::file(
-                    "it has zero bytes, so it is not text in UTF-8, or in UTF-16 with a byte-order mark",
-                ));
+                return Err(not_text());
             }
             key if is_misspelt(key) => return Err(statement.is_not("a keyword, a space and its values", key)),
             _ => {}

@@ -6,23 +6,29 @@ use super::{
     numbers::number,
     records::{DELIMITERS, Record, comment},
 };
-use crate::{input::Input, lines::Lines};
+use crate::{
+    input::Input,
+    lines::{Lines, not_text},
+};
 
 /// Titles and comments take at most so many lines.
 const MAX_LINES_ABOVE: usize = 1000;
 /// These are as [`plain`] gives them. The second is ParaView's.
-const POSITIONS: [[&str; 3]; 7] = [
+const POSITIONS: [[&str; 3]; 9] = [
     ["x", "y", "z"],
     ["points0", "points1", "points2"],
     ["posx", "posy", "posz"],
     ["positionx", "positiony", "positionz"],
     ["xcoordinate", "ycoordinate", "zcoordinate"],
+    ["x", "y", "elevation"],
+    ["easting", "northing", "z"],
     ["easting", "northing", "elevation"],
     ["easting", "northing", "height"],
 ];
 pub(super) const NORMALS: [[&str; 3]; 3] =
     [["nx", "ny", "nz"], ["normalx", "normaly", "normalz"], ["normals0", "normals1", "normals2"]];
-pub(super) const COLOURS: [[&str; 3]; 3] = [["red", "green", "blue"], ["r", "g", "b"], ["rf", "gf", "bf"]];
+pub(super) const COLOURS: [[&str; 3]; 4] =
+    [["red", "green", "blue"], ["r", "g", "b"], ["rf", "gf", "bf"], ["rgb0", "rgb1", "rgb2"]];
 
 pub(super) const NAME_THE_COLUMNS: &str =
     "give it a first line that names its columns, with x, y and z among them";
@@ -59,64 +65,116 @@ fn find_position(names: &[String]) -> Option<Vec<usize>> {
 }
 
 impl Heading {
-    /// The table starts with the first line that is all numbers, or after the last before that which names positions.
+    /// The table starts after the first line that names positions, or else at the first that can be a row.
     pub(super) fn read(input: &Input) -> Result<Self> {
-        let mut lines = Lines::new(input)?;
-        let mut start = Vec::new();
-        while start.len() <= MAX_LINES_ABOVE && lines.advance()? {
-            start.push(lines.line().to_owned());
-        }
+        let start = first_lines(input)?;
         let mut records = DELIMITERS.map(Record::new);
-        let mut last_title = "";
         let mut titles = 0;
-        // A comment's names count only if they suit the rows.
-        let mut commented: Vec<Vec<String>> = Vec::new();
+        // The last line that is not empty, and the last that is no comment either.
+        let mut above = "";
+        let mut last_title = "";
         for (index, line) in start.iter().enumerate() {
-            let line_number = index as u64 + 1;
-            if line.trim_matches('\0').contains('\0') {
-                return Err(Error::file(
-                    "it has zero bytes, so it is not text in UTF-8, or in UTF-16 with a byte-order mark",
-                ));
-            }
             let mut is_empty = false;
-            for (delimiter, record) in DELIMITERS.into_iter().zip(&mut records) {
-                record.set(comment(line).unwrap_or(line))?;
+            for record in records.iter_mut().filter(|_| comment(line).is_none()) {
+                record.set(line)?;
                 is_empty |= record.fields().len() == 0;
-                let mut names = Vec::from_iter(record.fields().map(str::to_owned));
-                let width = names.len();
-                let position = find_position(&names);
-                if comment(line).is_some() {
-                    commented.extend(position.map(|_| names));
-                    continue;
+                let found = match Self::of_header(record, line, &start[index + 1..])? {
+                    Some(heading) => Some(Self { first_line: index as u64 + 2, ..heading }),
+                    None => Self::of_row(record, line, above, last_title)?
+                        .map(|heading| Self { first_line: index as u64 + 1, ..heading }),
+                };
+                if let Some(heading) = found {
+                    return Self { titles: titles + heading.titles, ..heading }.checked();
                 }
-                // A sentence such as "x and y in metres" is a title.
-                let is_header = position.is_some() && suits_next_row(&start[index + 1..], delimiter, width)?;
-                if let Some(position) = position.filter(|_| is_header) {
-                    return Self { delimiter, first_line: line_number + 1, width, names, position, titles }
-                        .checked();
-                }
-                if width >= 2 && are_numbers(record) {
-                    names = commented.into_iter().rfind(|it| it.len() == width).unwrap_or_default();
-                    record.set(last_title)?;
-                    if record.fields().len() >= width.min(3) && (delimiter != b' ' || record.len() == width) {
-                        return Err(unknown_names(record));
-                    }
-                    let position = find_position(&names).unwrap_or_else(|| (0..width.min(3)).collect());
-                    return Self { delimiter, first_line: line_number, width, names, position, titles }
-                        .checked();
-                }
+            }
+            if !is_empty {
+                above = line;
             }
             if !is_empty && comment(line).is_none() {
                 titles += 1;
                 last_title = line;
             }
         }
-        Err(Error::file("it has no line of numbers, and none with the names x and y")
-            .with_help(NAME_THE_COLUMNS))
+        let message = "it has no row of numbers alone, and no header with x and y that suits its rows";
+        Err(Error::file(message).with_help(NAME_THE_COLUMNS))
+    }
+
+    /// With no names, and its positions from column `first` on.
+    fn unnamed(record: &Record, first: usize) -> Self {
+        let width = record.fields().len();
+        let position = (first..width.min(first + 3)).collect();
+        Self { delimiter: record.delimiter, first_line: 0, width, names: Vec::new(), position, titles: 0 }
+    }
+
+    fn named(record: &Record, names: Vec<String>) -> Option<Self> {
+        Some(Self { position: find_position(&names)?, width: names.len(), names, ..Self::unnamed(record, 0) })
+    }
+
+    /// `record` has the fields of `line`, and `below` are the lines after that.
+    fn of_header(record: &Record, line: &str, below: &[String]) -> Result<Option<Self>> {
+        let mut names = names_in(record);
+        // pandas numbers columns that have no names, and leaves that of its index empty.
+        let index = usize::from(names.first().is_some_and(String::is_empty));
+        let are_numbered = names[index..].iter().zip(0..).all(|(name, number)| *name == number.to_string());
+        if are_numbered && names.len() >= index + 2 && record.delimiter != b' ' {
+            return Ok(Some(Self { titles: u64::from(index == 0), ..Self::unnamed(record, index) }));
+        }
+        let is_row = |line: &&String| comment(line).is_none() && line.contains(char::is_numeric);
+        let Some(next) = find_position(&names).and_then(|_| below.iter().find(is_row)) else {
+            return Ok(Self::named(record, names));
+        };
+        let mut row = Record::new(record.delimiter);
+        row.set(next)?;
+        // R gives the rows' names no column in the header.
+        if row.len() == names.len() + 1 && line.starts_with('"') && next.starts_with('"') {
+            names.insert(0, String::new());
+        }
+        // A sentence such as "x and y in metres" is a title.
+        let suits = if record.delimiter == b' ' { row.len() == names.len() } else { row.len() > 1 };
+        Ok(Self::named(record, names).filter(|_| suits))
+    }
+
+    /// For a table that would start with `line`, whose fields `row` has. A comment `above` it may name its columns.
+    fn of_row(row: &Record, line: &str, above: &str, last_title: &str) -> Result<Option<Self>> {
+        let width = row.fields().len();
+        let mut other = Record::new(row.delimiter);
+        let remark = comment(above).unwrap_or_default();
+        // As in "Format: x y z".
+        other.set(remark.rsplit(": ").next().unwrap_or_default())?;
+        let commented = Self::named(row, names_in(&other));
+        let has_position = |it: &Self| it.position.iter().all(|&column| number(row.field(column)).is_some());
+        if let Some(heading) = &commented
+            && heading.width == row.len()
+            && has_position(heading)
+        {
+            return Ok(commented);
+        }
+        if width < 2 || !are_numbers(row) {
+            return Ok(None);
+        }
+        let is_elsewhere = |it: Self| it.position.len() == 3 && it.position != [0, 1, 2];
+        if commented.is_some_and(is_elsewhere) && width > 3 {
+            return Err(misfit(remark, line));
+        }
+        if other.fields().len() == width && row.delimiter != b' ' && !are_numbers(&other) {
+            return Err(unknown_names(&other));
+        }
+        other.set(last_title)?;
+        let fields = other.fields();
+        if fields.len() == width || fields.len() >= 3 && row.delimiter != b' ' {
+            return Err(unknown_names(&other));
+        }
+        let starts_as_row = fields.clone().take(2).filter(|it| it.parse::<f64>().is_ok()).count() == 2;
+        if starts_as_row || find(&names_in(&other), &POSITIONS).is_some() && width > 3 {
+            return Err(misfit(last_title, line));
+        }
+        Ok(Some(Self::unnamed(row, 0)))
     }
 
     fn checked(self) -> Result<Self> {
-        for name in self.position.iter().filter_map(|&column| self.names.get(column)) {
+        let others = [find(&self.names, &COLOURS), find(&self.names, &NORMALS)];
+        let used = self.position.iter().copied().chain(others.into_iter().flatten().flatten());
+        for name in used.filter_map(|column| self.names.get(column)) {
             if self.names.iter().filter(|other| plain(other) == plain(name)).count() > 1 {
                 return Err(
                     Error::file(format!("it has two columns called `{name}`")).with_help("rename one")
@@ -127,18 +185,32 @@ impl Heading {
     }
 }
 
+fn first_lines(input: &Input) -> Result<Vec<String>> {
+    let mut lines = Lines::new(input)?;
+    let mut start = Vec::new();
+    while start.len() <= MAX_LINES_ABOVE && lines.advance()? {
+        if lines.line().trim_matches('\0').contains('\0') {
+            return Err(not_text());
+        }
+        start.push(lines.line().to_owned());
+    }
+    Ok(start)
+}
+
+fn names_in(record: &Record) -> Vec<String> {
+    record.fields().map(str::to_owned).collect()
+}
+
 /// Whether the fields are all numbers or missing, and some are numbers.
 fn are_numbers(record: &Record) -> bool {
     record.fields().all(|it| number(it).is_some()) && record.fields().any(|it| it.contains(char::is_numeric))
 }
 
-/// Whether the first line with a digit after a header, if there is one, has about as many fields.
-fn suits_next_row(below: &[String], delimiter: u8, width: usize) -> Result<bool> {
-    let is_row = |line: &&String| comment(line).is_none() && line.contains(char::is_numeric);
-    let Some(line) = below.iter().find(is_row) else { return Ok(true) };
-    let mut record = Record::new(delimiter);
-    record.set(line)?;
-    Ok(if delimiter == b' ' { record.len() == width } else { record.len() > 1 })
+fn misfit(above: &str, row: &str) -> Error {
+    let [above, row] = [above, row].map(|line| String::from_iter(line.trim().chars().take(80)));
+    let [above, row] = [&above, &row].map(|line| cugraft_error::printable(line));
+    Error::file(format!("`{above}` has another number of columns than `{row}` below it"))
+        .with_help("give every line the same columns, and their names no spaces")
 }
 
 fn unknown_names(record: &Record) -> Error {

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use cugraft_error::{Error, ErrorExt, Result};
+use glam::DVec3;
 
 use super::{
     heading::{self, COLOURS, Heading, NAME_THE_COLUMNS, NORMALS},
@@ -19,6 +20,9 @@ use crate::{
     },
 };
 
+/// A column whose values never pass this is more likely a count or a class than a channel of colours.
+const MAX_LIDAR_RETURNS: f64 = 15.0;
+
 /// `is_wanted` says which further columns are kept, by their names.
 pub(crate) fn read(input: &Input, is_wanted: &dyn Fn(&str) -> bool) -> Result<Mesh> {
     let heading = Heading::read(input)?;
@@ -32,38 +36,48 @@ pub(crate) fn read(input: &Input, is_wanted: &dyn Fn(&str) -> bool) -> Result<Me
         named: (0..).zip(names.clone()).filter(|(_, name)| !name.is_empty() && is_wanted(name)).collect(),
     };
     let mut unknown_columns = 0;
-    if names.is_empty() && *width > 3 {
+    if names.is_empty() && *width > heading.position[0] + 3 {
         unknown_columns = judge_further_columns(input, &heading, &mut columns)?;
     }
     let mut mesh = in_passes(|pass| {
         let mut vertices = VertexBuilder::new(&columns, pass, 0)?;
         let mut used = Vec::from_iter(columns.named.iter().map(|&(column, _)| column));
         used.extend(columns.normal.into_iter().chain(columns.colour).flatten());
-        vertices.mesh.flaws.properties = for_rows(input, &heading, &used, |row| {
+        let Oddities { texts, marked_rows } = for_rows(input, &heading, &used, |row| {
             vertices.add(row)?;
             Ok(if vertices.is_futile() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
+        vertices.mesh.flaws.properties = texts;
+        vertices.mesh.flaws.marked_rows = marked_rows;
         vertices.finish()
     })?;
     mesh.flaws.unknown_columns = unknown_columns;
     mesh.flaws.titles = heading.titles;
-    mesh.flaws.lacks_z = heading.position.len() == 2 && *width > 2;
+    mesh.flaws.lacks_z = heading.position.len() == 2 && names.len() > 2;
     Ok(mesh)
 }
 
-/// Gives `take` each row's position and its `used` columns, until that breaks off. Returns how many of those were text.
+#[derive(Default)]
+struct Oddities {
+    /// Fields that should have been numbers.
+    texts: u64,
+    /// Rows that start as comments do.
+    marked_rows: u64,
+}
+
+/// Gives `take` each row's position and its `used` columns, until that breaks off.
 fn for_rows(
     input: &Input,
     heading: &Heading,
     used: &[usize],
     mut take: impl FnMut(&[(f64, Loss)]) -> Result<ControlFlow<()>>,
-) -> Result<u64> {
+) -> Result<Oddities> {
     let Heading { width, position, names, .. } = heading;
     let mut lines = Lines::new(input)?;
     let mut record = Record::new(heading.delimiter);
     let mut row = vec![(0.0, Loss::None); width + 1];
     let mut commas = Commas::default();
-    let mut texts = 0;
+    let mut oddities = Oddities::default();
     let mut sum_of_x = 0.0;
     while lines.advance()? {
         if lines.number < heading.first_line {
@@ -78,8 +92,9 @@ fn for_rows(
             {
                 continue;
             }
+            oddities.marked_rows += 1;
         }
-        record.read(&mut lines)?;
+        record.read(&mut lines, *width)?;
         let (count, line) = (record.fields().len(), lines.number);
         // Files that were joined end to end have a header where each starts.
         if count == 0 || count == names.len() && record.fields().eq(names) {
@@ -103,7 +118,7 @@ fn for_rows(
                     );
                 }
                 None => {
-                    texts += 1;
+                    oddities.texts += 1;
                     (f64::NAN, Loss::None)
                 }
             };
@@ -116,10 +131,10 @@ fn for_rows(
         }
         sum_of_x += if x.is_finite() { x } else { 0.0 };
         if take(&row)?.is_break() {
-            return Ok(texts);
+            return Ok(oddities);
         }
     }
-    commas.check().map(|()| texts)
+    commas.check().map(|()| oddities)
 }
 
 fn is_total(label: &str) -> bool {
@@ -131,48 +146,47 @@ fn is_total(label: &str) -> bool {
 struct Triple {
     are_bytes: bool,
     are_unit_vectors: bool,
-    /// These two have held for some row.
-    is_bright: bool,
-    is_lit: bool,
+    /// The greatest magnitude in each.
+    peaks: DVec3,
 }
 
 /// With no header, columns after the positions are colours or normals only if their values leave no doubt. Returns
 /// how many are neither.
 fn judge_further_columns(input: &Input, heading: &Heading, columns: &mut Columns) -> Result<u64> {
-    let further = Vec::from_iter(3..heading.width);
-    let start = Triple { are_bytes: true, are_unit_vectors: true, is_bright: false, is_lit: false };
+    let first = heading.position[0] + 3;
+    let further = Vec::from_iter(first..heading.width);
+    let start = Triple { are_bytes: true, are_unit_vectors: true, peaks: DVec3::ZERO };
     let mut triples = vec![start; further.len().saturating_sub(2)];
     let mut ends_with_alpha = true;
     let mut starts_with_count = true;
-    let mut previous = None;
+    let mut previous = f64::NEG_INFINITY;
     let mut rows = 0;
     for_rows(input, heading, &further, |row| {
-        for (triple, values) in triples.iter_mut().zip(row[3..heading.width].array_windows::<3>()) {
+        for (triple, values) in triples.iter_mut().zip(row[first..heading.width].array_windows::<3>()) {
             let values = values.map(|(value, _)| value);
-            let length = glam::DVec3::from(values).length();
+            let length = DVec3::from(values).length();
             triple.are_bytes &= values.iter().all(|&it| f64::from(it as u8) == it);
             triple.are_unit_vectors &= length == 0.0 || (length - 1.0).abs() < 0.01;
-            triple.is_bright |= values.iter().any(|&it| it > 1.0);
-            triple.is_lit |= length > 0.0;
+            triple.peaks = triple.peaks.max(DVec3::from(values).abs());
         }
         ends_with_alpha &= row[heading.width - 1].0 == 255.0;
-        starts_with_count &=
-            previous.replace(row[0].0).map_or([0.0, 1.0].contains(&row[0].0), |it| row[0].0 == it + 1.0);
+        let x = row[first - 3].0;
+        starts_with_count &= x.fract() == 0.0 && x > std::mem::replace(&mut previous, x);
         rows += 1;
         Ok(ControlFlow::Continue(()))
     })?;
     if starts_with_count && rows > 2 {
-        let message = "its first column counts the rows, so it may not be x";
+        let message = "its first column has rising whole numbers, so it may not be x";
         return Err(Error::file(message).with_help(NAME_THE_COLUMNS));
     }
     let has_alpha = ends_with_alpha && further.len() == 4;
     triples.truncate(triples.len() - usize::from(has_alpha));
     let only = |test: fn(&Triple) -> bool| {
-        let mut found = (3..).zip(&triples).filter(|(_, triple)| test(triple));
+        let mut found = (first..).zip(&triples).filter(|(_, triple)| test(triple));
         found.next().filter(|_| found.next().is_none()).map(|(first, _)| [first, first + 1, first + 2])
     };
-    columns.colour = only(|it| it.are_bytes && it.is_bright);
-    columns.normal = only(|it| it.are_unit_vectors && it.is_lit);
+    columns.colour = only(|it| it.are_bytes && it.peaks.min_element() > MAX_LIDAR_RETURNS);
+    columns.normal = only(|it| it.are_unit_vectors && it.peaks != DVec3::ZERO);
     let alpha = usize::from(has_alpha && columns.colour.is_some());
     Ok(further.len().saturating_sub(3 * columns.colour.iter().chain(&columns.normal).count() + alpha) as u64)
 }

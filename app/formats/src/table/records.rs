@@ -10,7 +10,7 @@ pub(super) const DELIMITERS: [u8; 5] = *b"\t;,| ";
 
 /// The fields of one record.
 pub(super) struct Record {
-    delimiter: u8,
+    pub(super) delimiter: u8,
     reader: csv_core::Reader,
     bytes: Vec<u8>,
     /// Where each field ends among those.
@@ -48,13 +48,15 @@ impl Record {
         self.append(line)
     }
 
-    /// Takes the current line, and any that a quoted field runs on to.
-    pub(super) fn read(&mut self, lines: &mut Lines) -> Result<()> {
+    /// Takes the current line, and any that a quoted field runs on to. None of those may look like a whole row.
+    pub(super) fn read(&mut self, lines: &mut Lines, width: usize) -> Result<()> {
         let first = lines.number;
         let mut is_whole = self.set(lines.line())?;
         while !is_whole {
-            if !lines.advance()? {
-                return Err(Error::file(format!("a quote on line {first} is never closed")));
+            let is_row =
+                |line: &str| !line.contains('"') && line.split(char::from(self.delimiter)).count() == width;
+            if !lines.advance()? || is_row(lines.line()) {
+                return Err(Error::file(format!("a quote on line {first} is not closed in its row")));
             }
             is_whole = self.append(lines.line())?;
         }
@@ -89,7 +91,13 @@ impl Record {
     }
 }
 
-/// What follows the mark, if the line starts as a comment does.
+/// What follows the mark, if the line starts as a comment does, and not as a spreadsheet's error does.
 pub(super) fn comment(line: &str) -> Option<&str> {
-    ["#", "//", "%"].into_iter().find_map(|mark| line.trim_start().strip_prefix(mark))
+    let line = line.trim_start();
+    let is_error =
+        ["#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#N/A"].map(|it| line.starts_with(it));
+    ["#", "//", "%"]
+        .into_iter()
+        .find_map(|mark| line.strip_prefix(mark))
+        .filter(|_| !is_error.contains(&true))
 }
