@@ -247,7 +247,7 @@ fn a_bad_file_is_refused_with_its_cause() {
         ("a.ply", text("\n7\n0\n", "\n7\n0,5\n"), "", "`0,5` is not a number"),
         ("a.obj", b"v 0 0 0\nf 1 1 2".into(), "", "line 2 has vertex 2, and the file has 1"),
         ("a.obj", b"v 0 0 0\nf 1 0 -2".into(), "", "line 2 is not a list"),
-        ("a.stl", Vec::new(), "", "a .ply or an .obj"),
+        ("a.fbx", Vec::new(), "", "a mesh is a .ply, .obj, .stl"),
     ];
     for (name, bytes, keys, message) in cases {
         fs::write(folder.path().join(name), bytes).unwrap();
