@@ -139,7 +139,9 @@ def serve(program, tmp_path):
         def start(*flags):
             command = [program, "s.toml", "--serve", *flags, *([] if "--port" in flags else ["--port", "0"])]
             pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-            process = stack.enter_context(subprocess.Popen(command, cwd=tmp_path, **pipes))
+            # What a page shows must not depend on how busy the machine is.
+            environment = os.environ | {"CUGRAFT_FULL_QUALITY": "1"}
+            process = stack.enter_context(subprocess.Popen(command, cwd=tmp_path, env=environment, **pipes))
             stack.callback(process.terminate)
             process.url = process.stdout.readline().strip()
             return process

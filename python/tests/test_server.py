@@ -202,13 +202,13 @@ def test_a_scene_that_is_wrong_at_the_start_shows_its_error_and_waits_for_a_save
     right = (tmp_path / name).read_text()
     (tmp_path / name).write_text(wrong)
     assert serve("--frames", "1").wait(60) == 1
-    page = watch(serve("--set", "spread=2").url)
+    page = watch(serve("--set", "spread=2", "--up", "z").url)
     page.press("h")
     page.hears(rf"(?s)Mend the scene and save it.*{name}")
     (tmp_path / name).write_text(right)
     page.until(lambda: not page.messages)
     with cugraft.Scene(tmp_path / "s.toml", {"spread": 2}, size=(160, 120)) as scene:
-        page.shows(scene.capture().numpy())
+        page.shows(scene.capture(up="z").numpy())
     (tmp_path / name).write_text(wrong)
     page.hears("last good version")
 
