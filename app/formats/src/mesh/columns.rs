@@ -21,6 +21,14 @@ pub(crate) struct Columns {
     pub(crate) named: Vec<(usize, String)>,
 }
 
+/// The places of the first of these sets of names that `place` finds all of.
+pub(crate) fn find_names<const N: usize>(
+    choices: &[[&str; N]],
+    place: impl Fn(&str) -> Option<usize>,
+) -> Option<[usize; N]> {
+    choices.iter().find_map(|names| Option::<Vec<_>>::from_iter(names.map(&place))?.try_into().ok())
+}
+
 /// Gathers a mesh's vertices in one [`Pass`].
 pub(crate) struct VertexBuilder<'a> {
     pub(crate) mesh: Mesh,

@@ -2,7 +2,7 @@
 
 use cugraft_error::{Error, ErrorExt, Result};
 
-use crate::{input::Input, lines::Lines, stored::Stored};
+use crate::{input::Input, lines::Lines, mesh::columns::find_names, stored::Stored};
 
 /// No tool writes so many elements and properties, and each costs memory.
 const MAX_DECLARATIONS: usize = 1 << 16;
@@ -99,7 +99,7 @@ impl Element {
         let place = |name: &str| {
             self.properties.iter().position(|it| it.length.is_none() && it.name.eq_ignore_ascii_case(name))
         };
-        choices.iter().find_map(|names| Option::<Vec<_>>::from_iter(names.map(place))?.try_into().ok())
+        find_names(choices, place)
     }
 
     /// The places of its red, green and blue.

@@ -9,6 +9,7 @@ use super::{
 use crate::{
     input::Input,
     lines::{Lines, not_text},
+    mesh::columns::find_names,
 };
 
 /// Titles and comments take at most so many lines.
@@ -55,8 +56,7 @@ fn plain(name: &str) -> String {
 
 /// The columns of the first of these sets of names that is all there.
 pub(super) fn find<const N: usize>(names: &[String], choices: &[[&str; N]]) -> Option<[usize; N]> {
-    let place = |wanted: &str| names.iter().position(|name| plain(name) == wanted);
-    choices.iter().find_map(|wanted| Option::<Vec<_>>::from_iter(wanted.map(place))?.try_into().ok())
+    find_names(choices, |wanted| names.iter().position(|name| plain(name) == wanted))
 }
 
 fn find_position(names: &[String]) -> Option<Vec<usize>> {

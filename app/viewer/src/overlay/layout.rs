@@ -149,12 +149,14 @@ mod tests {
                 );
                 assert!(!all[..index].iter().any(|other| other.intersects(*card)), "{all:?} in {window}");
             }
-            let Framing { shift, scale } = layout.framing(true);
-            let moved = scale * (layout.whole.center() - window.center())
-                + vec2(shift.x, shift.y) * window.size() / 2.0;
-            let is_centred = (window.center() + moved - layout.free.center()).length() < 0.01;
-            let fits = (scale * layout.whole.size() - layout.free.size()).max_elem() < 0.01;
-            assert!(is_centred && fits || layout.free.width() < 150.0, "{window}, {switches}");
+            for is_fitted in [false, true] {
+                let Framing { shift, scale } = layout.framing(is_fitted);
+                let moved = scale * (layout.whole.center() - window.center())
+                    + vec2(shift.x, shift.y) * window.size() / 2.0;
+                let is_centred = (window.center() + moved - layout.free.center()).length() < 0.01;
+                let fits = !is_fitted || (scale * layout.whole.size() - layout.free.size()).max_elem() < 0.01;
+                assert!(is_centred && fits || layout.free.width() < 150.0, "{window}, {switches}");
+            }
         }
     }
 }

@@ -29,11 +29,12 @@ pub(super) fn show(ui: &mut Ui, plots: &[(String, Vec<[f64; 2]>)]) {
     for (index, ((name, points), colour)) in plots.iter().zip(COLOURS.into_iter().cycle()).enumerate() {
         let Some(&[_, latest]) = points.last() else { continue };
         let points = Vec::from_iter(points.iter().copied().filter(|[_, value]| value.is_finite()));
+        let ends = ends(&points);
         ui.horizontal_wrapped(|ui| {
             ui.label(RichText::new(one_line(name)).color(colour));
-            ui.monospace(in_figures(latest, figures_for(ends(&points)).max(7)));
+            ui.monospace(in_figures(latest, figures_for(ends).max(7)));
         });
-        ui.push_id(index, |ui| show_line(ui, name, &points, colour, height));
+        ui.push_id(index, |ui| show_line(ui, name, &points, ends, colour, height));
     }
 }
 
@@ -49,8 +50,14 @@ fn figures_for([low, high]: [f64; 2]) -> usize {
 }
 
 /// Plots frames against values, and labels the highest and the lowest.
-fn show_line(ui: &mut Ui, name: &str, points: &[[f64; 2]], colour: Color32, height: f32) {
-    let [low, high] = ends(points);
+fn show_line(
+    ui: &mut Ui,
+    name: &str,
+    points: &[[f64; 2]],
+    [low, high]: [f64; 2],
+    colour: Color32,
+    height: f32,
+) {
     // As fractions of their range, which can be far too narrow for a grid of round numbers.
     let fraction = |value| if high > low { (value - low) / (high - low) } else { 0.5 };
     let points: PlotPoints = points.iter().map(|&[frame, value]| [frame, fraction(value)]).collect();
