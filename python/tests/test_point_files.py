@@ -203,6 +203,7 @@ def test_what_a_table_lacks_or_has_besides_gets_a_note(load):
     assert load("a.csv", "0,1,2\n4,5,6", note="above the table").vertices.tolist() == [[4, 5, 6]]
     assert load("a.csv", "id,x,y,z\n#1,4,5,6", note="start as comments").vertices.tolist() == [[4, 5, 6]]
     assert load("a.xyz", "# Format: X Y Z\n4 5 6 40", note="no name").vertices.tolist() == [[4, 5, 6]]
+    assert load("a.xyz", "//Z Y X\n1\n4 5 6", note="above the table").vertices.tolist() == [[6, 5, 4]]
     gappy = load("a.csv", "x,y,z\n1,NA,3\n4,5,\n7,8,9", note="not finite").vertices
     assert np.array_equal(gappy, [[1, np.nan, 3], [4, 5, np.nan], [7, 8, 9]], equal_nan=True)
 

@@ -87,7 +87,8 @@ impl Heading {
                     return Self { titles: titles + heading.titles, ..heading }.checked();
                 }
             }
-            if !is_empty {
+            // CloudCompare puts the number of points between its header and its rows.
+            if !is_empty && line.trim().parse::<u64>().is_err() {
                 above = line;
             }
             if !is_empty && comment(line).is_none() {
