@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from statistics import median
 from time import perf_counter
 from typing import Any
@@ -48,13 +49,16 @@ def installed(name: str) -> Any:
         return None
 
 
-def compare(work: str, own: Callable[[], Any], peer_name: str, peer: Callable[[], object] | None, calls: int) -> None:
-    ours = milliseconds(lambda: torch.from_dlpack(own()), calls)
+def compare(work: str, own: Callable[..., Any], peer_name: str, peer: Callable[[], object] | None, calls: int) -> None:
+    """`own` takes `occlusion`. The ratio is without that, since no peer has it."""
+    ours = milliseconds(lambda: torch.from_dlpack(own(occlusion=False)), calls)
+    occluded = milliseconds(lambda: torch.from_dlpack(own(occlusion=True)), calls)
+    row = f"| {work} | {ours:.3f} | {occluded:.3f} | {peer_name}"
     if peer is None:
-        print(f"| {work} | {ours:.3f} | {peer_name} is not installed | |", flush=True)
+        print(f"{row} is not installed | |", flush=True)
         return
     theirs = milliseconds(peer, calls)
-    print(f"| {work} | {ours:.3f} | {peer_name}: {theirs:.3f} | {theirs / ours:.1f}× |", flush=True)
+    print(f"{row}: {theirs:.3f} | {theirs / ours:.1f}× |", flush=True)
 
 
 def sphere() -> Mesh:
@@ -115,7 +119,7 @@ def compare_mesh(name: str, mesh: Mesh, size: Size) -> None:
     colours = mesh[0].abs()
     peer = with_nvdiffrast(mesh, torch.tensor([EYE]).cuda(), size, antialias=True)
     work = f"{name} triangles, {size[0]}×{size[1]}"
-    compare(work, lambda: cugraft.render(*mesh, colors=colours, camera=EYE, size=size), "nvdiffrast", peer, 200)
+    compare(work, partial(cugraft.render, *mesh, colors=colours, camera=EYE, size=size), "nvdiffrast", peer, 200)
 
 
 def measure_meshes() -> None:
@@ -127,10 +131,7 @@ def measure_meshes() -> None:
 def compare_views(antialias: bool) -> None:
     mesh, eyes, size = sphere(), ring_of_eyes(1024), (128, 128)
     colours, cameras = mesh[0].abs(), cugraft.Camera.look_at(eyes, torch.zeros(3, device="cuda"))
-
-    def draw() -> cugraft.Picture:
-        return cugraft.render(*mesh, colors=colours, camera=cameras, size=size, antialias=antialias)
-
+    draw = partial(cugraft.render, *mesh, colors=colours, camera=cameras, size=size, antialias=antialias)
     work = f"1,024 views of 20 k triangles, 128×128{'' if antialias else ', not anti-aliased'}"
     compare(work, draw, "nvdiffrast", with_nvdiffrast(mesh, eyes, size, antialias), 20)
 
@@ -148,7 +149,7 @@ def compare_field(side: int) -> None:
     # Below its public call, which first pads the field and checks it.
     peer = None if mesher is None else lambda: mesher.func.apply(gyroid, None, 0.0)
     work = f"a field of {side}³, 1920×1080"
-    compare(work, lambda: cugraft.render(field=gyroid, size=FULL_HD), "diso, the mesh alone", peer, 20)
+    compare(work, partial(cugraft.render, field=gyroid, size=FULL_HD), "diso, the mesh alone", peer, 20)
 
 
 def measure_fields() -> None:
@@ -175,7 +176,7 @@ def measure_start() -> None:
             said = subprocess.run(
                 [sys.executable, "-c", FIRST_RENDER], env=environment, check=True, stdout=subprocess.PIPE
             ).stdout
-            print(f"| the import and the first `render`, {cache} cache | {1e3 * float(said):.0f} | | |", flush=True)
+            print(f"| the import and the first `render`, {cache} cache | | {1e3 * float(said):.0f} | | |", flush=True)
 
 
 def measure_memory() -> None:
@@ -185,7 +186,7 @@ def measure_memory() -> None:
     pictures = torch.from_dlpack(cugraft.render(*mesh, camera=cameras, size=(128, 128)))
     torch.cuda.synchronize()
     beyond = (free - torch.cuda.mem_get_info()[0] - pictures.numel()) / 1e6
-    print(f"| 16,384 views, 128×128: MB beyond their pictures | {beyond:.0f} | | |", flush=True)
+    print(f"| 16,384 views, 128×128: MB beyond their pictures | | {beyond:.0f} | | |", flush=True)
 
 
 PARTS = {
@@ -200,9 +201,8 @@ PARTS = {
 
 def main() -> None:
     chosen = chosen_parts(PARTS, __doc__, PARTS)
-    print(
-        f"<!-- {torch.cuda.get_device_name()} -->\n| work | cugraft, ms | fastest peer, ms | ratio |\n|---|---|---|---|"
-    )
+    print(f"<!-- {torch.cuda.get_device_name()} -->")
+    print("| work | cugraft, ms | with occlusion | fastest peer, ms | ratio |\n|---|---|---|---|---|")
     for measure in chosen:
         measure()
 

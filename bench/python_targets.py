@@ -24,7 +24,7 @@ DEVICE = "cuda"
 POINTS = 1_000_000
 OBJECT_COUNTS = (100, 1_000, 10_000)
 INSTANCES = 100_000
-LOOK: dict[str, Any] = {"size": (1920, 1080), "camera": (2.4, 2.0, 3.2), "backend": DEVICE}
+LOOK: dict[str, Any] = {"size": (1920, 1080), "camera": (2.4, 2.0, 3.2), "backend": DEVICE, "occlusion": False}
 
 
 def report(work: str, figure: str) -> None:

@@ -54,12 +54,14 @@ pub use cugraft_interop::{self as interop, Calls, LaunchMode};
 pub use cugraft_render::Raster;
 pub use cugraft_scene::Scene;
 pub use cugraft_session::{
-    Attribute, Backend, Camera, Cameras, CaptureOptions, ColourMap, Context, DeviceArray, DevicePicture,
-    FrameStats, HostElement, Image, Isosurface, Lines, Mesh, Mouse, Object, ObjectInfo, ObjectKind, Options,
-    Param, Points, Properties, Session, Sky, Source, Spelling, Up, parse_colour,
+    Arrows, Attribute, Backend, Camera, Cameras, CaptureOptions, ClipPlane, ColourMap, Context, DeviceArray,
+    DevicePicture, FrameStats, HostElement, Image, Isosurface, Lines, Mesh, Mouse, Object, ObjectInfo,
+    ObjectKind, Options, Param, Points, Properties, Session, Sky, Source, Spelling, Up, parse_colour,
 };
 #[doc(hidden)]
-pub use cugraft_session::{ColourHistory, Group, Projection, Reduction, Statement, listed_colours_to_unit};
+pub use cugraft_session::{
+    ColourHistory, Group, Projection, Reduction, Statement, check_clip_planes, listed_colours_to_unit,
+};
 pub use cugraft_viewer::EmbeddedWindow as Window;
 #[doc(hidden)]
 pub use cugraft_viewer::{Address, Entrance, Sender, Serving, SliderScale, WIDGET_SCRIPT, Watcher, Widgets};

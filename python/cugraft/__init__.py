@@ -1,7 +1,7 @@
 """Draw a PyTorch, CuPy or JAX array without it leaving the GPU.
 
 `render` returns a picture, `show` opens a window, and a `Viewer` follows a running loop. Each takes arrays, or any
-number of `Points`, `Lines`, `Mesh`, `Isosurface` and `Image` objects. A `Scene` runs a scene file.
+number of `Points`, `Arrows`, `Lines`, `Mesh`, `Isosurface` and `Image` objects. A `Scene` runs a scene file.
 """
 
 from ._array import Array
@@ -9,7 +9,7 @@ from ._camera import Camera
 from ._handle import Handle
 from ._native import VERSION as __version__
 from ._native import Error
-from ._objects import Image, Isosurface, Lines, Mesh, Object, Points, load
+from ._objects import Arrows, Image, Isosurface, Lines, Mesh, Object, Points, load
 from ._params import Params
 from ._picture import Picture, Video
 from ._render import render, show
@@ -18,6 +18,7 @@ from ._viewer import Viewer
 
 __all__ = [
     "Array",
+    "Arrows",
     "Camera",
     "Error",
     "Handle",

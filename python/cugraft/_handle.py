@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 # The arrays that each kind takes by position.
-_POSITIONAL = {"Points": ["vertices"], "Isosurface": ["field"], "Image": ["image"]}
+_POSITIONAL = {"Points": ["vertices"], "Arrows": ["vertices", "vectors"], "Isosurface": ["field"], "Image": ["image"]}
 
 
 class Buffers:
@@ -68,6 +68,10 @@ class Buffers:
     @property
     def normals(self) -> Array:
         return self._lend("normals")
+
+    @property
+    def vectors(self) -> Array:
+        return self._lend("vectors")
 
     @property
     def radii(self) -> Array:

@@ -14,7 +14,7 @@ class Arrays(TypedDict, total=False):
 
     colors: Any
     """For each vertex, face or instance, whichever their number fits first. They are names, or sRGB: integers to
-    255 (uint16: 65535), or floats to 1 or to 255. A fourth is ignored."""
+    255 (uint16: 65535), or floats to 1 or to 255. A fourth counts only with `alpha`."""
     scalars: Any
     """Likewise a number for each, shown through `cmap`."""
     vertex_colors: Any
@@ -45,7 +45,13 @@ class Appearance(TypedDict, total=False):
     legend: str | bool
     """The title of a colour bar, or `True` for one with no title."""
     radius: float
-    """Makes points spheres of this radius. It multiplies `radii`."""
+    """In space. It makes points spheres and lines tubes, multiplies `radii`, and is that of arrows' shafts."""
+    scale: float
+    """What arrows' vectors are multiplied by: 1 by default."""
+    opacity: float
+    """From 0, which is not seen, to 1."""
+    alpha: bool
+    """The fourth number of each colour multiplies the opacity."""
     point_size: float
     """A point's width, in pixels of a picture 1080 high."""
     line_width: float
@@ -79,6 +85,8 @@ class FlatKeywords(ObjectKeywords, total=False):
     """Samples `field[x, y, z]`, in place of vertices. Its surface at `level` is drawn, with lower values inside."""
     image: Any
     """Rows of scalars or of colours, from the top, in place of vertices."""
+    vectors: Any
+    """Makes the vertices the tails of arrows."""
 
 
 class Counts(TypedDict, total=False):
@@ -102,7 +110,15 @@ class View(TypedDict, total=False):
     sky: Literal["studio", "daylight", "stage", "evening", "sunset", "space"]
     """The first two have neutral light, which keeps the meaning of colours."""
     background: str | Sequence[float]
-    """A plain sRGB colour in place of the sky, which still gives the light."""
+    """A plain sRGB colour in place of the sky, which still gives the light. "transparent" gives a straight alpha."""
+    shadows: bool
+    """The main light casts soft shadows. By default it does where there is a `ground`."""
+    occlusion: bool
+    """Creases and hollows are darkened, as they are by default."""
+    ground: bool
+    """A floor under the geometry shows its shadow, and nothing else."""
+    clip: Sequence[Sequence[float]] | Sequence[Sequence[Sequence[float]]]
+    """A plane as `(point, normal)`, or a list of them. All on the side that a normal points to is cut away."""
 
 
 class Devices(TypedDict, total=False):
@@ -134,7 +150,7 @@ class UpdateKeywords(FlatKeywords, Counts, total=False):
     faces: Any
 
 
-GEOMETRY = ("vertices", "faces", "field", "image")
+GEOMETRY = ("vertices", "faces", "vectors", "field", "image")
 ARRAYS = frozenset([*GEOMETRY, *Arrays.__annotations__])
 COLOURS = frozenset(name for name in ARRAYS if name.endswith("colors"))
 SCALARS = frozenset(name for name in ARRAYS if name.endswith("scalars"))
@@ -154,6 +170,11 @@ _SYNONYMS = {
     "scalars": ("c", "values"),
     "point_size": ("s",),
     "line_width": ("width",),
+    "opacity": ("transparency",),
+    "shadows": ("shadow",),
+    "occlusion": ("ao", "ssao", "ambient_occlusion"),
+    "ground": ("floor", "ground_plane"),
+    "clip": ("clip_planes", "clipping_planes"),
     "level": ("isovalue",),
     "camera": ("eye",),
     "target": ("look_at",),
@@ -168,7 +189,6 @@ _HOMES = {
     **dict.fromkeys(["depth", "outputs", "antialias"], "only `render` and `capture` take it"),
     "group": "only `render` takes it",
     "fps": "only `show` and a new `Viewer`, `Scene` or `Video` take it",
-    **dict.fromkeys(["opacity", "alpha"], "every object is opaque"),
     "window": "`show` and `Viewer(window=True)` open one",
     "visible": "a viewer's object is hidden by `viewer[name].visible = False`",
     "name": "objects get their names from a dict, as in `render({'hull': mesh})`",

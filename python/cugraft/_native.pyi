@@ -146,6 +146,11 @@ class View:
         up: str | None = None,
         sky: str | None = None,
         background: Sequence[float] | None = None,
+        is_transparent: bool = False,
+        shadows: bool | None = None,
+        occlusion: bool | None = None,
+        ground: bool | None = None,
+        clip: Sequence[Sequence[Sequence[float]]] | None = None,
     ) -> Self: ...
     @property
     def devices(self) -> list[int]: ...

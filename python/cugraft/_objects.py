@@ -19,7 +19,7 @@ _PAINTS = _keywords.COLOURS | _keywords.SCALARS
 
 
 class Object:
-    """The base of `Points`, `Lines`, `Mesh`, `Isosurface` and `Image`.
+    """The base of `Points`, `Arrows`, `Lines`, `Mesh`, `Isosurface` and `Image`.
 
     An object keeps its arguments, which are its attributes. Its arrays are read each time that it is given to `render`
     or a `Viewer`. In place of its first array it takes another object of its kind, what `load` returns or a trimesh,
@@ -74,8 +74,20 @@ class Points(Object):
         super().__init__({"vertices": vertices}, keywords)
 
 
+class Arrows(Object):
+    """Arrows from `vertices` along `vectors`, each of shape (N, 3) or (N, 2). `scale` multiplies their lengths."""
+
+    _kind = "Arrows"
+
+    def __init__(self, vertices: Any, vectors: Any = None, **keywords: Unpack[ObjectKeywords]) -> None:
+        super().__init__({"vertices": vertices, "vectors": vectors}, keywords)
+
+
 class Lines(Object):
-    """Paths of shape (paths, steps, 3), one path of shape (steps, 3), or vertices that `faces` of shape (M, 2) join."""
+    """Paths of shape (paths, steps, 3), one path of shape (steps, 3), or vertices that `faces` of shape (M, 2) join.
+
+    With a `radius` they are round tubes.
+    """
 
     _kind = "Lines"
 
@@ -110,7 +122,7 @@ class Image(Object):
         super().__init__({"image": image}, keywords)
 
 
-_CLASSES: dict[str, Any] = {kind._kind: kind for kind in (Points, Lines, Mesh, Isosurface, Image)}
+_CLASSES: dict[str, Any] = {kind._kind: kind for kind in (Points, Arrows, Lines, Mesh, Isosurface, Image)}
 
 
 def as_object(value: Any) -> Object | None:

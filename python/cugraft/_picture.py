@@ -49,6 +49,8 @@ def wanted(depth: bool, outputs: Iterable[Output] | None, antialias: bool) -> Wa
 class Picture(Array):
     """Rows from the top, columns, and red, green and blue as sRGB bytes. Later frames do not change it.
 
+    With `background="transparent"`, a straight alpha follows those three.
+
     With a batch of cameras, it and its outputs have a further first axis. The outputs are taken at each pixel's centre,
     and are `None` unless `outputs` has asked for them. Each replay of a graph that has recorded a picture rewrites it.
     """
@@ -92,9 +94,9 @@ class Picture(Array):
         return contents
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Saves a PNG file. One that is there is replaced only once the new one is whole."""
-        if Path(path).suffix.lower() != ".png":
-            raise ValueError(f"`path` must end in .png, not {os.fspath(path)!r}; Pillow can save `picture.numpy()`")
+        """Saves a PNG, JPEG or EXR file. One that is there is replaced only once the new one is whole."""
+        if Path(path).suffix.lower() not in (".png", ".jpg", ".jpeg", ".exr"):
+            raise ValueError(f"`path` must end in .png, .jpg or .exr, not {os.fspath(path)!r}")
         self._single().save(path)
         self._give_notes()
 

@@ -67,10 +67,12 @@ def view(keywords: Mapping[str, Any], *, has_sliders: bool) -> _native.View:
     """Of the keywords, those for the whole picture."""
     checked: dict[str, Any] = {}
     for key, value in keywords.items():
-        if key not in _VIEW or value is None or value is False:
+        if key not in _VIEW or value is None or (value is False and _VIEW[key] is not _checks.switch):
             continue
         if key == "camera" and isinstance(value, Camera):
             checked["cameras"] = value._borrow()
+        elif key == "background" and isinstance(value, str) and value == "transparent":
+            checked["is_transparent"] = True
         else:
             checked[key] = _VIEW[key](key, value)
     if "cameras" in checked and (stray := checked.keys() & {"target", "fov"}):
@@ -85,7 +87,7 @@ def _convert(given: Mapping[str, Any]) -> tuple[dict[str, _native.Input], dict[s
     for key, value in given.items():
         if value is None:
             continue
-        if value is False and key not in ("additive", "smooth", "lit"):
+        if value is False and key not in ("additive", "smooth", "lit", "alpha"):
             raise ValueError(f"an update cannot take `{key}` away; replace the object, with `viewer[name] = ...`")
         if key in _keywords.ARRAYS:
             inputs[key] = _borrow(key, value)
@@ -138,6 +140,8 @@ def _infer_kind(shapes: Mapping[str, Shape], look: Mapping[str, Any]) -> str:
         raise TypeError("give objects, or exactly one of `vertices`, `field` and `image`")
     if "vertices" not in shapes:
         return "Isosurface" if "field" in shapes else "Image"
+    if "vectors" in shapes:
+        return "Arrows"
     if "faces" in shapes:
         return "Lines" if shapes["faces"][1:] == (2,) else "Mesh"
     shape = shapes["vertices"]
@@ -145,7 +149,7 @@ def _infer_kind(shapes: Mapping[str, Shape], look: Mapping[str, Any]) -> str:
         remedy = {2: "; an image goes in as `image=`", 3: "; a field goes in as `field=`"}.get(len(shape), "")
         raise ValueError(f"`vertices` must have shape (N, 3), (N, 2) or (rows, columns, 3), not {shape}{remedy}")
     if len(shape) == 3:
-        return "Lines" if "line_width" in look else "Mesh"
+        return "Lines" if look.keys() & {"line_width", "radius"} else "Mesh"
     return "Points"
 
 
@@ -171,7 +175,7 @@ def _blank_shapes(blanks: Mapping[str, Any], shapes: Mapping[str, Shape], kind: 
         elif name in ("vertices", "faces") and blank is not True:
             width = 2 if name == "faces" and kind == "Lines" else 3
             result[name] = (_checks.integer(name, blank, 1, _MAX_ROWS), width)
-        elif blank is not True or name in (*_keywords.GEOMETRY, "poses"):
+        elif blank is not True or name in ("vertices", "faces", *_SAMPLED, "poses"):
             raise TypeError(f"`{name}` must be an array or a shape, not {blank!r}")
     known = {**shapes, **result}
     for name in blanks.keys() - result.keys():
@@ -181,7 +185,7 @@ def _blank_shapes(blanks: Mapping[str, Any], shapes: Mapping[str, Shape], kind: 
             rows = known.get("faces", known.get("vertices", ()))[:1]
         else:
             rows = known.get("vertices", ())[:-1]
-        result[name] = (*rows, 3) if name in _keywords.COLOURS or name == "normals" else rows
+        result[name] = (*rows, 3) if name in _keywords.COLOURS or name in ("normals", "vectors") else rows
     return result
 
 
@@ -209,6 +213,30 @@ def _legend(name: str, value: Any) -> str:
     return "" if value is True else value
 
 
+def _alpha(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError("`alpha` is True or False, and says whether colours' fourth numbers count; try `opacity`")
+    return bool(value)
+
+
+def _opacity(name: str, value: Any) -> float:
+    if getattr(value, "ndim", 0) > 0 or isinstance(value, list | tuple):
+        raise TypeError("`opacity` is one for all; for one each, give `colors` a fourth number and say `alpha=True`")
+    return _checks.number(name, value)
+
+
+def _clip_planes(name: str, value: Any) -> list[list[list[float]]]:
+    planes = value.tolist() if hasattr(value, "tolist") else value
+    try:
+        array = np.array(planes, np.float64)
+    except (TypeError, ValueError):
+        array = np.zeros(1)
+    if array.size and array.shape[-2:] != (2, 3):
+        raise ValueError(f"`{name}` must be `(point, normal)` with three numbers each, or a list of those")
+    result: list[list[list[float]]] = array.reshape(-1, 2, 3).tolist()
+    return result
+
+
 def _rows(name: str, value: Any) -> int:
     return _checks.integer(name, value, 0, _MAX_ROWS)
 
@@ -223,6 +251,8 @@ _LOOK: dict[str, Callable[[str, Any], Any]] = {
     "additive": _checks.switch,
     "smooth": _checks.switch,
     "lit": _checks.switch,
+    "alpha": _alpha,
+    "opacity": _opacity,
     "bounds": lambda name, value: [_checks.numbers(name, corner, 2, 3) for corner in _checks.items(name, value, 2)],
     "capacity": _rows,
     "count": _rows,
@@ -236,4 +266,8 @@ _VIEW: dict[str, Callable[[str, Any], Any]] = {
     "up": lambda name, value: _checks.one_of(name, value, _native.UP_AXES),
     "sky": lambda name, value: _checks.one_of(name, value, _native.SKIES),
     "background": _checks.srgb,
+    "shadows": _checks.switch,
+    "occlusion": _checks.switch,
+    "ground": _checks.switch,
+    "clip": _clip_planes,
 }

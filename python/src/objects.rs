@@ -11,8 +11,9 @@ use crate::{
 };
 
 /// Each kind, by the name of its class.
-const KINDS: [(&str, ObjectKind); 5] = [
+const KINDS: [(&str, ObjectKind); 6] = [
     ("Points", ObjectKind::Points),
+    ("Arrows", ObjectKind::Arrows),
     ("Lines", ObjectKind::Lines),
     ("Mesh", ObjectKind::Mesh),
     ("Isosurface", ObjectKind::Isosurface),

@@ -52,7 +52,7 @@ impl Picture {
     }
 
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        without_gil(py, || Ok(self.on_host()?.save_png(path)?))
+        without_gil(py, || Ok(self.on_host()?.save(path)?))
     }
 }
 

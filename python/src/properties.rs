@@ -126,6 +126,9 @@ fn with_keyword(
         "metallic" => properties.metallic(value.extract::<f64>()?),
         "glow" => properties.glow(value.extract::<f64>()?),
         "lit" => properties.lit(value.extract()?),
+        "opacity" => properties.opacity(value.extract::<f64>()?),
+        "alpha" => properties.alpha(value.extract()?),
+        "scale" => properties.scale(value.extract::<f64>()?),
         "level" => properties.level(value.extract::<f64>()?),
         "bounds" => {
             let [low, high] = value.extract::<[Vec<f64>; 2]>()?;

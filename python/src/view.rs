@@ -1,6 +1,6 @@
-//! The keywords for the whole picture: the camera, the up axis and the sky.
+//! The keywords for the whole picture: the camera, the up axis, the light and the clip planes.
 
-use cugraft::{Camera, Cameras, Projection, Session, Sky, Up};
+use cugraft::{Camera, Cameras, ClipPlane, Projection, Session, Sky, Up, check_clip_planes};
 use pyo3::prelude::*;
 
 use crate::{
@@ -19,6 +19,11 @@ pub(crate) struct View {
     up: Option<Up>,
     sky: Option<Sky>,
     background: Option<[f32; 3]>,
+    is_transparent: bool,
+    shadows: Option<bool>,
+    occlusion: Option<bool>,
+    ground: Option<bool>,
+    clip_planes: Option<Vec<ClipPlane>>,
     /// Whether the camera's numbers become sliders.
     has_sliders: bool,
 }
@@ -27,7 +32,8 @@ pub(crate) struct View {
 impl View {
     #[new]
     #[pyo3(signature = (
-        has_sliders, *, cameras=None, camera=None, target=None, fov=None, up=None, sky=None, background=None
+        has_sliders, *, cameras=None, camera=None, target=None, fov=None, up=None, sky=None, background=None,
+        is_transparent=false, shadows=None, occlusion=None, ground=None, clip=None
     ))]
     #[expect(clippy::too_many_arguments, reason = "they are Python's")]
     fn new(
@@ -39,7 +45,19 @@ impl View {
         up: Option<&str>,
         sky: Option<&str>,
         background: Option<[f32; 3]>,
+        is_transparent: bool,
+        shadows: Option<bool>,
+        occlusion: Option<bool>,
+        ground: Option<bool>,
+        clip: Option<Vec<[[f64; 3]; 2]>>,
     ) -> Result<Self> {
+        let clip_planes = clip.map(|planes| {
+            Vec::from_iter(planes.into_iter().map(|[point, normal]| ClipPlane::new(point, normal)))
+        });
+        clip_planes
+            .iter()
+            .try_for_each(|planes| check_clip_planes(planes, 0))
+            .map_err(Exception::of_arguments)?;
         Ok(Self {
             cameras,
             position: camera,
@@ -48,6 +66,11 @@ impl View {
             up: up.map(|name| by_name(&Up::NAMED, name)).transpose()?,
             sky: sky.map(|name| by_name(&Sky::NAMED, name)).transpose()?,
             background,
+            is_transparent,
+            shadows,
+            occlusion,
+            ground,
+            clip_planes,
             has_sliders,
         })
     }
@@ -71,10 +94,24 @@ impl View {
             None => session.set_camera(self.moved(None)?),
         }
         .map_err(Exception::of_arguments)?;
-        session.set_background(self.background).map_err(Exception::of_arguments)?;
+        self.set_background(session)?;
         session.set_up(self.up.unwrap_or_default());
         session.set_sky(self.sky.unwrap_or_default());
-        Ok(())
+        session.set_shadows(self.shadows);
+        session.set_occlusion(self.occlusion.unwrap_or(true));
+        session.set_ground(self.ground.unwrap_or(false));
+        session
+            .set_clip_planes(self.clip_planes.as_deref().unwrap_or_default())
+            .map_err(Exception::of_arguments)
+    }
+
+    fn set_background(&self, session: &mut Session) -> Result<()> {
+        if self.is_transparent {
+            session.set_transparent_background()
+        } else {
+            session.set_background(self.background)
+        }
+        .map_err(Exception::of_arguments)
     }
 
     /// Changes what was given, along with what `other` changes. If either is refused, nothing changes.
@@ -96,8 +133,20 @@ impl View {
         }
         .map_err(Exception::of_arguments)?;
         // An earlier background would hide a new sky.
-        if self.background.is_some() || self.sky.is_some() {
-            session.set_background(self.background).map_err(Exception::of_arguments)?;
+        if self.background.is_some() || self.is_transparent || self.sky.is_some() {
+            self.set_background(session)?;
+        }
+        if self.shadows.is_some() {
+            session.set_shadows(self.shadows);
+        }
+        if let Some(has_occlusion) = self.occlusion {
+            session.set_occlusion(has_occlusion);
+        }
+        if let Some(has_ground) = self.ground {
+            session.set_ground(has_ground);
+        }
+        if let Some(planes) = &self.clip_planes {
+            session.set_clip_planes(planes).map_err(Exception::of_arguments)?;
         }
         if let Some(up) = self.up {
             session.set_up(up);

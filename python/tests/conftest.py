@@ -70,6 +70,14 @@ def on(backend, request):
 
 
 @pytest.fixture
+def fresh(on):
+    """As `on`, in a session of its own. A session's pipelines serve all that it has drawn, and so take long to make."""
+    cugraft._render._cached = None
+    yield on
+    cugraft._render._cached = None
+
+
+@pytest.fixture
 def torch():
     return imported("torch")
 

@@ -18,6 +18,29 @@ def pixel_of(point, size):
     return int(height / 2 - point[1] * scale), int(width / 2 + point[0] * scale)
 
 
+def linear(srgb):
+    """The light of sRGB bytes."""
+    unit = np.asarray(srgb) / 255
+    return np.where(unit > 0.04045, ((unit + 0.055) / 1.055) ** 2.4, unit / 12.92)
+
+
+def encoded(light):
+    """The inverse of `linear`, not rounded."""
+    light = np.asarray(light)
+    return 255 * np.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055, 12.92 * light)
+
+
+def rays(size, eye=(0, 0, 4), target=(0, 0, 0), fov=40):
+    """The way through each pixel's centre, one unit ahead, for a camera with y up."""
+    width, height = size
+    forward = np.subtract(target, eye) / np.linalg.norm(np.subtract(target, eye))
+    right = np.cross(forward, [0, 1, 0])
+    right /= np.linalg.norm(right)
+    x, y = np.meshgrid(np.arange(width) + 0.5 - width / 2, height / 2 - 0.5 - np.arange(height))
+    scale = np.tan(np.radians(fov / 2)) / (height / 2)
+    return forward + scale * (x[..., None] * right + y[..., None] * np.cross(right, forward))
+
+
 def covered(picture):
     return np.isfinite(picture.depth.numpy())
 

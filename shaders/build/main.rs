@@ -35,6 +35,10 @@ macro_rules! shared_structs {
 
 include!("../src/layout.rs");
 
+/// The rasterisers that have a second form, which reads colours. With that code behind a specialisation constant,
+/// every pipeline of theirs would take longer to make.
+const COLOURED: [&str; 5] = ["small_triangles", "large_triangles", "spheres", "solid_points", "rods"];
+
 struct Includes;
 
 impl IncludeHandler for Includes {
@@ -74,18 +78,24 @@ fn main() -> Result<(), Box<dyn Error>> {
             Some("comp") => ShaderStage::Compute,
             _ => continue,
         };
-        let source = ShaderSource::from(fs::read_to_string(&path)?);
-        let mut includes = Includes;
-        let words =
-            ShaderInput::new(&source, stage, &options, None::<&[(&str, Option<&str>)]>, Some(&mut includes))
+        let text = fs::read_to_string(&path)?;
+        let mut forms = vec![(name.to_string(), None)];
+        if let Some(stem) = name.strip_suffix(".comp").filter(|stem| COLOURED.contains(stem)) {
+            forms.push((format!("{stem}_coloured.comp"), Some(&[("READS_COLOURS", Some("1"))][..])));
+        }
+        for (name, defines) in forms {
+            let source = ShaderSource::from(text.clone());
+            let mut includes = Includes;
+            let words = ShaderInput::new(&source, stage, &options, defines, Some(&mut includes))
                 .and_then(|input| compiler.create_shader(input)?.compile())
                 .map_err(|error| format!("{name}: {error}"))?;
-        fs::write(out.join(format!("{name}.rs")), format!("{words:?}"))?;
-        // The hardware rasteriser's shaders run on Vulkan alone.
-        if !path.starts_with("glsl/hardware") {
-            let lower::Lowered { source, workgroup } = lower::lower(&rspirv::dr::load_words(words)?);
-            fs::write(out.join(format!("{name}.cu")), source)?;
-            fs::write(out.join(format!("{name}.size")), format!("{workgroup:?}"))?;
+            fs::write(out.join(format!("{name}.rs")), format!("{words:?}"))?;
+            // The hardware rasteriser's shaders run on Vulkan alone.
+            if !path.starts_with("glsl/hardware") {
+                let lower::Lowered { source, workgroup } = lower::lower(&rspirv::dr::load_words(words)?);
+                fs::write(out.join(format!("{name}.cu")), source)?;
+                fs::write(out.join(format!("{name}.size")), format!("{workgroup:?}"))?;
+            }
         }
     }
     Ok(())

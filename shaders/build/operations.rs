@@ -171,6 +171,7 @@ fn extended(symbols: &mut Symbols, which: Glsl, arguments: &[Value], kind: &Type
         Glsl::Fract => "$0-floorf($0)",
         Glsl::Round | Glsl::RoundEven => "rintf($0)",
         Glsl::Sin => "sinf($0)",
+        Glsl::Cos => "cosf($0)",
         Glsl::Exp => "expf($0)",
         Glsl::Exp2 => "exp2f($0)",
         Glsl::Log2 => "log2f($0)",

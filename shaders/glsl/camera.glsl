@@ -30,7 +30,7 @@ vec3 fitted_from_local(vec3 position) {
 }
 
 // The picture's size in pixels.
-ivec2 PICTURE = ivec2(ViewsAt(push.view).at[0].pixels);
+ivec2 PICTURE = ivec2(ViewsAt(views_address()).at[0].pixels);
 
 // Mesa 22 can read the wrong component where a shader loads only one of a vector's, so vectors are loaded
 // whole.
@@ -51,6 +51,14 @@ float far_plane() { return IS_ORTHOGRAPHIC ? 0.9999 * VIEW.far : 3e38; }
 // The depth of what is so far ahead of the eye. Orthographic depths start at a half, to leave room for a bias.
 float depth_at(float ahead) {
     return IS_ORTHOGRAPHIC ? max(0.5 - 0.5 * ahead / VIEW.far, 1e-30) : near_plane() * (1.0 / ahead);
+}
+
+// The inverse of `depth_at`.
+float distance_at(float depth) { return IS_ORTHOGRAPHIC ? (1.0 - 2.0 * depth) * VIEW.far : near_plane() / depth; }
+
+// The height of a pixel, so far ahead of the eye.
+float pixel_size(float ahead) {
+    return 2.0 * length(VIEW.up) / picture_height() * (IS_ORTHOGRAPHIC ? VIEW.span : ahead);
 }
 
 // Clip space's w, for what is so far ahead of the eye.
@@ -84,6 +92,9 @@ vec3 ray_origin(vec2 place) {
 }
 
 vec3 ray_direction(vec2 place) { return IS_ORTHOGRAPHIC ? VIEW.forward : ray_through(place); }
+
+// What is seen at a place in the picture, so far ahead of the eye.
+vec3 point_at(vec2 place, float ahead) { return ray_origin(place) + ahead * ray_direction(place); }
 
 // Back along the ray that sees a point, given the way from that point to the eye.
 vec3 towards_eye(vec3 to_eye) {

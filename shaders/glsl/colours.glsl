@@ -93,7 +93,7 @@ vec3 blended_colour(uvec3 vertices, vec3 weights, vec3 position) {
 uint current_face() {
     uint primitive = IS(PAIRED_KINDS) ? current_shape / 2 : current_shape;
     if (IS(GRID_KINDS)) return primitive - primitive / DRAW.columns;
-    return IS(LINES) && DRAW.path_segments != 0 ? primitive / DRAW.path_segments : primitive;
+    return IS(SEGMENT_KINDS) && DRAW.path_segments != 0 ? primitive / DRAW.path_segments : primitive;
 }
 
 uint flat_index(uint per) { return per == PER_FACE ? current_face() : IS_INSTANCED ? current_instance : 0; }
@@ -110,6 +110,29 @@ vec3 flat_colour() {
                               DRAW.instance_colour_encoding, current_instance);
     }
     return colour;
+}
+
+// A colour with no fourth number has 1, and one whose fourth is NaN has 0.
+float read_alpha(address colours, uint words, uint encoding, uint index) {
+    if (encoding == SRGB_BYTES) return unpackUnorm4x8(read_word(colours, index)).a;
+    float alpha = words == 4 ? Floats(element(colours, index, 16)).at[3] : 1.0;
+    return is_nan(alpha) ? 0.0 : clamp(alpha, 0.0, 1.0);
+}
+
+float given_alpha(uint index) { return read_alpha(DRAW.colours, DRAW.colour_words, DRAW.colour_encoding, index); }
+
+// The current shape's opacity, at a blend of three vertices or cells.
+float blended_opacity(uvec3 vertices, vec3 weights) {
+    float opacity = DRAW.opacity;
+    if (DRAW.uses_alpha == 0) return opacity;
+    if (DRAW.colours_per == PER_VERTEX)
+        opacity *= dot(vec3(given_alpha(vertices.x), given_alpha(vertices.y), given_alpha(vertices.z)), weights);
+    if (DRAW.colours_per > PER_VERTEX) opacity *= given_alpha(flat_index(DRAW.colours_per));
+    if (HAS_INSTANCES && DRAW.instance_colour_words != 0) {
+        opacity *= read_alpha(DRAW.instance_colours, DRAW.instance_colour_words, DRAW.instance_colour_encoding,
+                              current_instance);
+    }
+    return min(opacity, 1.0);
 }
 
 #endif

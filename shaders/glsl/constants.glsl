@@ -26,5 +26,12 @@ layout(constant_id = 17) const bool HAS_ONE_SAMPLE = false;
 layout(constant_id = 18) const bool HAS_VIEWS = false;
 layout(constant_id = 19) const bool HAS_STRIDES = false;
 layout(constant_id = 20) const bool IS_JOINED = false;
+layout(constant_id = 21) const uint DESTINATION = TO_VISIBILITY;
+layout(constant_id = 22) const bool HAS_SHADOWS = false;
+layout(constant_id = 23) const bool HAS_GROUND = false;
+layout(constant_id = 24) const bool HAS_AMBIENT_OCCLUSION = false;
+layout(constant_id = 25) const bool HAS_TRANSPARENCY = false;
+layout(constant_id = 26) const bool HAS_CLIP_PLANES = false;
+layout(constant_id = 27) const bool KEEPS_ALPHA = false;
 
 #endif

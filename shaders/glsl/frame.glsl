@@ -27,7 +27,7 @@ REFERENCE coherent buffer TalliesAt {
 };
 
 #define FRAME FrameAt(push.frame).it
-#define VIEW ViewsAt(push.view).at[current_view]
+#define VIEW ViewsAt(views_address()).at[view_index()]
 #define BOUNDS BoundsAt(push.bounds).it
 #define TALLIES TalliesAt(push.bounds)
 #define DRAWS DrawsAt(push.draws).at
@@ -41,6 +41,9 @@ uint current_draw;
 #define IS_INSTANCED (HAS_INSTANCES && DRAW.pose_words != 0)
 
 const uint POINT_KINDS = POINTS | ADDITIVE_POINTS | SPHERES;
+// Those that are round, and run between two ends.
+const uint ROD_KINDS = TUBES | ARROWS;
+const uint SEGMENT_KINDS = LINES | ROD_KINDS;
 const uint GRID_KINDS = GRID | IMAGE;
 // Those with two triangles for each primitive.
 const uint PAIRED_KINDS = LINES | QUADS | GRID_KINDS;
@@ -48,6 +51,27 @@ const uint PAIRED_KINDS = LINES | QUADS | GRID_KINDS;
 // The views of the piece, and the current one's place among them.
 uint views_in_piece() { return HAS_VIEWS ? push.view_count : 1; }
 uint view_in_piece() { return HAS_VIEWS ? current_view - push.first_view : 0; }
+
+// The place of one of the current view's cascades, among the light's views and among the shadow maps.
+uint cascade_index(uint cascade) { return CASCADES * view_in_piece() + cascade; }
+
+// A pass that fills a shadow map has the light for its camera.
+address views_address() {
+    if (DESTINATION == TO_SHADOW_MAP) return FRAME.light_views;
+    return push.view;
+}
+
+uint view_index() { return DESTINATION == TO_SHADOW_MAP ? cascade_index(push.part) : current_view; }
+
+// Whether a rasteriser has nothing to do for the current view.
+bool is_skipped() {
+    if (DESTINATION == TO_SHADOW_MAP && VIEW.is_invalid != 0) return true;
+    if (DESTINATION == TO_TAIL && Words(FRAME.layers).at[0] == 0) return true;
+    return BOUNDS.is_refused != 0;
+}
+
+// A point's or a line's width, in the current view's pixels.
+float drawn_width() { return DESTINATION == TO_SHADOW_MAP ? max(DRAW.width * VIEW.width_scale, 1.0) : DRAW.width; }
 
 void select_view_in_piece(uint view) {
     if (HAS_VIEWS) current_view = push.first_view + view;
@@ -85,7 +109,7 @@ vec3 stored_position(uint vertex) {
     return read_vector(DRAW.positions, DRAW.position_words, vertex);
 }
 
-uint corners_in_primitive() { return IS(POINT_KINDS) ? 1 : IS(LINES) ? 2 : IS(TRIANGLES) ? 3 : 4; }
+uint corners_in_primitive() { return IS(POINT_KINDS) ? 1 : IS(SEGMENT_KINDS) ? 2 : IS(TRIANGLES) ? 3 : 4; }
 
 // The corners of all its primitives, unless it is a grid or an image.
 uint corner_count() { return primitive_count() * corners_in_primitive(); }

@@ -13,7 +13,7 @@ uint vertex_at(uint corner) {
     if (HAS_STRIDES && given(DRAW.indices))
         return read_strided(DRAW.indices, DRAW.index_strides, corner / corners, corner % corners);
     if (given(DRAW.indices)) return read_word(DRAW.indices, corner);
-    if (!IS(LINES) || DRAW.path_segments == 0) return corner;
+    if (!IS(SEGMENT_KINDS) || DRAW.path_segments == 0) return corner;
     uint segment = corner / 2;
     return segment + segment / DRAW.path_segments + corner % 2;
 }
@@ -23,7 +23,17 @@ vec3 image_corner(uint vertex) {
     return vec3(mix(DRAW.image_low, DRAW.image_high, bvec2(vertex & 1, vertex & 2)), 0.0);
 }
 
-vec3 object_position(uint vertex) { return IS(IMAGE) ? image_corner(vertex) : stored_position(vertex); }
+vec3 arrow_vector(uint arrow) { return DRAW.vector_scale * read_vector(DRAW.vectors, DRAW.vector_words, arrow); }
+
+vec3 arrow_end(uint vertex) {
+    vec3 tail = stored_position(vertex / 2);
+    return vertex % 2 == 0 ? tail : tail + arrow_vector(vertex / 2);
+}
+
+vec3 object_position(uint vertex) {
+    if (IS(ARROWS)) return arrow_end(vertex);
+    return IS(IMAGE) ? image_corner(vertex) : stored_position(vertex);
+}
 
 vec3 local_from_object(vec3 position) {
     if (!HAS_OFFSETS) return posed(position);
@@ -57,6 +67,18 @@ vec3 given_normal(uint vertex) {
 float radius_of(uint vertex) {
     if (!given(DRAW.radii)) return DRAW.radius;
     return DRAW.radius * Floats(element(DRAW.radii, vertex, HAS_STRIDES ? DRAW.radius_stride : 4)).at[0];
+}
+
+// An arrow's head has so many times its shaft's radius, and is so many times as long as that radius.
+const float HEAD_RADIUS = 2.6;
+const float HEAD_LENGTH = 7.0;
+
+// In the object's space. A short arrow shrinks as a whole, so that its head is at most half of it.
+float shaft_radius(uint arrow) {
+    vec3 vector = arrow_vector(arrow);
+    float size = max(largest(abs(vector)), 1e-37);
+    float arrow_length = size * length(vector / size);
+    return DRAW.radius > 0.0 ? min(DRAW.radius, arrow_length * (0.5 / HEAD_LENGTH)) : 0.04 * arrow_length;
 }
 
 #endif

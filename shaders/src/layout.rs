@@ -18,8 +18,40 @@ shared_constants! {
     GRID = 64;
     /// [`Draw::kind`]: a grid of four corners, which shows a picture.
     IMAGE = 128;
+    /// [`Draw::kind`]: segments with a radius in space, and round ends.
+    TUBES = 256;
+    /// [`Draw::kind`]: a shaft and a head for each position. Vertex 2i is arrow i's tail, and 2i + 1 its tip.
+    ARROWS = 512;
     /// The set of every kind.
-    ALL_KINDS = 255;
+    ALL_KINDS = 1023;
+    /// [`SpecializationConstants::destination`]: the visibility buffer.
+    TO_VISIBILITY = 0;
+    /// [`SpecializationConstants::destination`]: a shadow map, as the main light sees the world.
+    TO_SHADOW_MAP = 1;
+    /// [`SpecializationConstants::destination`]: the nearest transparent layers of each sample.
+    TO_LAYERS = 2;
+    /// [`SpecializationConstants::destination`]: the sums of what lies behind those layers.
+    TO_TAIL = 3;
+    /// The shadow maps of a view. The first holds all the geometry, and the second what is near the camera.
+    CASCADES = 2;
+    /// The words in a texel of a shadow map, where some draws are transparent. Otherwise it has one.
+    TRANSPARENT_SHADOW_WORDS = 3;
+    /// A point or a line has at most this many of a shadow map's texels for each pixel of its width.
+    MAX_WIDTH_SCALE = 3;
+    /// The transparent layers of a sample that are blended exactly.
+    LAYERS = 4;
+    /// What comes before them at [`Frame::layers`].
+    LAYERS_HEAD_BYTES = 32;
+    /// A pixel's bytes at [`Frame::blends`].
+    BLEND_BYTES = 20;
+    /// The side of the square of pixels that each look for occlusion in another way, and are then averaged.
+    PATTERN_SIDE = 4;
+    /// [`Frame::pixel_format`]: blue, green, red and alpha.
+    BGRA = 0;
+    /// [`Frame::pixel_format`]: red, green and blue, and no fourth byte.
+    RGB = 1;
+    /// [`Frame::pixel_format`]: red, green, blue and alpha.
+    RGBA = 2;
     /// [`Draw::colours_per`]: a value for each vertex, or for each of an image's cells.
     PER_VERTEX = 1;
     /// [`Draw::colours_per`]: one for each primitive, or for each path.
@@ -153,7 +185,8 @@ shared_structs! {
         has_instances: uint,
         /// The set of [`Draw::kind`]s that it may meet. The code for the others is left out.
         kinds: uint,
-        /// The threads that share a small triangle, 1 or 4; those of the preparing pass; or the bloom's stage.
+        /// The threads that share a small triangle, a tube or an arrow; those of the preparing pass; or the
+        /// bloom's stage.
         lanes: uint,
         /// 1 if the camera's rays are parallel.
         is_orthographic: uint,
@@ -185,6 +218,20 @@ shared_structs! {
         has_strides: uint,
         /// 1 if it may meet a frame that has [`Frame::joining`].
         is_joined: uint,
+        /// What a rasteriser fills, such as [`TO_VISIBILITY`].
+        destination: uint,
+        /// 1 if the main light casts shadows.
+        has_shadows: uint,
+        /// 1 if a floor under the geometry is darkened.
+        has_ground: uint,
+        /// 1 if creases and hollows are darkened.
+        has_ambient_occlusion: uint,
+        /// 1 if it may meet a draw with [`Draw::is_transparent`].
+        has_transparency: uint,
+        /// 1 if [`Frame::clip_planes`] cut the geometry.
+        has_clip_planes: uint,
+        /// 1 if the background is left out, and the picture has straight alpha.
+        keeps_alpha: uint,
     }
 
     /// The push constants of every pipeline.
@@ -230,6 +277,8 @@ shared_structs! {
         view_count: uint,
         /// 1 if other passes draw the same views, and count what is left out of them.
         is_repeat: uint,
+        /// The shadow map's cascade, or the band of rows that the transparent layers hold.
+        part: uint,
     }
 
     /// The push constants of the pass that copies.
@@ -353,8 +402,8 @@ shared_structs! {
         findings: address,
         /// On the device: for each of those flags, the `stamp` of the last frame that raised it.
         latches: address,
-        /// The picture, as sRGB bytes: blue, green, red and alpha. This and the next six have one picture after
-        /// another, from the view `first_view` on.
+        /// The picture, as sRGB bytes. This and the next six have one picture after another, from the view
+        /// `first_view` on.
         pixels: address,
         /// In its place for post steps or bloom: linear light, as four half floats.
         light: address,
@@ -386,8 +435,34 @@ shared_structs! {
         bloom_strength: float,
         /// Only light above this blooms.
         bloom_threshold: float,
-        /// 1 if `pixels` has red, green and blue, and no fourth byte.
-        is_packed: uint,
+        /// How far ahead each pixel's surface is, as `occlusion/buffers.glsl` lays that out. This and the next
+        /// five have the views of a piece, and are 0 where they are not needed.
+        distances: address,
+        /// A word for each pixel: how much of the ambient light and of the main light does not reach it.
+        occlusions: address,
+        /// The main light's [`View`] for each of the [`CASCADES`].
+        light_views: address,
+        /// A shadow map for each of those.
+        shadow_maps: address,
+        /// The transparent layers of a band of rows, as `transparency/buffers.glsl` lays them out.
+        layers: address,
+        /// What those add to each pixel, and what they hide of each sample.
+        blends: address,
+        /// The pixels that `layers` has room for.
+        layer_pixels: uint,
+        /// The rows in a band.
+        band_rows: uint,
+        /// The texels along a shadow map's side.
+        shadow_side: uint,
+        /// The width of the widest solid points or lines, in pixels.
+        mark_width: float,
+        /// Four planes in local space, turned so that y is up. A point is kept where no column's product with
+        /// (x, y, z, 1) is negative.
+        clip_planes: mat4,
+        /// Four more.
+        more_clip_planes: mat4,
+        /// The order of a pixel's bytes, such as [`BGRA`].
+        pixel_format: uint,
         /// The first view that it draws.
         first_view: uint,
         /// Its part in a joined picture, such as [`JOIN_OFFER`], or 0.
@@ -459,8 +534,10 @@ shared_structs! {
         is_fitted: uint,
         /// 1 if the fit must hold however far the camera turns about the vertical.
         turns: uint,
-        /// 1 if its numbers, which only the device has seen, make no camera.
+        /// 1 if its numbers, which only the device has seen, make no camera. A light's is then not drawn.
         is_invalid: uint,
+        /// For a light: its texels in a pixel of the camera's.
+        width_scale: float,
     }
 
     /// The geometry's bounds. They live on the GPU and the host never reads them.
@@ -578,10 +655,16 @@ shared_structs! {
         offset: vec3,
         /// The work of each primitive, in pixels, besides what a pass measures.
         primitive_work: float,
-        /// The spheres' radius.
+        /// The radius of its spheres, tubes or arrows' shafts. An arrow with 0 has one that suits its length.
         radius: float,
-        /// A factor on it for each vertex.
+        /// A factor on a sphere's, for each vertex.
         radii: address,
+        /// The way from each arrow's tail to its tip.
+        vectors: address,
+        /// The words in one: 2, 3 or 4.
+        vector_words: uint,
+        /// What those are multiplied by.
+        vector_scale: float,
         /// The normals.
         normals: address,
         /// The words in a normal: 3 or 4.
@@ -634,6 +717,12 @@ shared_structs! {
         clearcoat: float,
         /// 0 to show its colours exactly.
         is_lit: uint,
+        /// 1 if it goes to the transparent layers, and not to the visibility buffer.
+        is_transparent: uint,
+        /// From 0 to 1.
+        opacity: float,
+        /// 1 if its colours' fourth numbers multiply that.
+        uses_alpha: uint,
         /// An image's columns and rows.
         cells: vec2,
         /// The outer corner of its first cell.

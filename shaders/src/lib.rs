@@ -3,8 +3,10 @@
 //! This crate is a part of cugraft. Its API is internal, and may change in any release.
 
 mod compute;
+mod pruning;
 
 pub use compute::{ComputeShader, WIDTH_CONSTANT};
+pub use pruning::pruned;
 
 macro_rules! shared_constants {
     ($($(#[$doc:meta])* $name:ident = $value:literal;)*) => {$($(#[$doc])* pub const $name: u32 = $value;)*};
@@ -107,6 +109,28 @@ compute_shaders! {
     SPHERES_COMPUTE = "spheres";
     /// Fills points.
     SOLID_POINTS_COMPUTE = "solid_points";
+    /// Fills tubes or arrows.
+    RODS_COMPUTE = "rods";
+    /// This and the next four are the rasterisers that also read colours, for what is transparent.
+    SMALL_TRIANGLES_COLOURED_COMPUTE = "small_triangles_coloured";
+    /// For the queued triangles.
+    LARGE_TRIANGLES_COLOURED_COMPUTE = "large_triangles_coloured";
+    /// For spheres.
+    SPHERES_COLOURED_COMPUTE = "spheres_coloured";
+    /// For points.
+    SOLID_POINTS_COLOURED_COMPUTE = "solid_points_coloured";
+    /// For tubes and arrows.
+    RODS_COLOURED_COMPUTE = "rods_coloured";
+    /// Readies the queue and a destination for the rasterisers.
+    CLEAR_COMPUTE = "clear";
+    /// Finds how far ahead each pixel's surface is.
+    DISTANCES_COMPUTE = "distances";
+    /// Fits the main light's views to the geometry.
+    AIM_LIGHT_COMPUTE = "aim_light";
+    /// Finds how much light does not reach each pixel.
+    OCCLUSION_COMPUTE = "occlusion";
+    /// Shades and blends the transparent layers.
+    BLEND_COMPUTE = "blend";
     /// Finds the depths behind which points are hidden.
     FARTHEST_COMPUTE = "farthest";
     /// Sums the light of additive points.

@@ -12,6 +12,7 @@ mod derived;
 mod desktops;
 mod draws;
 mod drivers;
+mod effects;
 mod errors;
 mod examples;
 mod faults;
@@ -77,6 +78,7 @@ fn main() -> std::process::ExitCode {
     desktops::add(&mut suite);
     draws::add(&mut suite);
     drivers::add(&mut suite);
+    effects::add(&mut suite);
     errors::add(&mut suite);
     examples::add(&mut suite);
     faults::add(&mut suite);

@@ -8,13 +8,18 @@ use std::{
 
 use cugraft_error::{Error, ErrorExt, Result};
 
-use crate::{file::write_whole, input_files::InputFiles, png};
+use crate::{
+    file::write_whole,
+    input_files::InputFiles,
+    picture_file::{self, PictureFormat},
+};
 
 /// A picture in host memory. It holds the very memory that the device wrote, which its session uses again
 /// once the picture and its clones are dropped.
 #[derive(Clone)]
 pub struct Picture {
     size: [u32; 2],
+    has_alpha: bool,
     pixels: Arc<Pixels>,
     pub(crate) inputs: InputFiles,
 }
@@ -49,6 +54,9 @@ pub trait PictureExt {
     /// From the bytes of [`Picture::bgra`]. Saving it spares `inputs`.
     fn from_bgra(size: [u32; 2], bgra: impl PixelMemory + 'static, inputs: InputFiles) -> Self;
 
+    /// Says whether those bytes have an alpha that counts.
+    fn with_alpha(self, has_alpha: bool) -> Self;
+
     /// Sets the files that saving it must not replace.
     fn with_inputs(self, inputs: InputFiles) -> Self;
 
@@ -60,7 +68,12 @@ pub trait PictureExt {
 impl PictureExt for Picture {
     fn from_bgra(size: [u32; 2], bgra: impl PixelMemory + 'static, inputs: InputFiles) -> Self {
         let bgra: Box<dyn PixelMemory> = Box::new(bgra);
-        Self { size, pixels: Arc::new(Pixels { bgra: bgra.into(), rgb: OnceLock::new() }), inputs }
+        let pixels = Arc::new(Pixels { bgra: bgra.into(), rgb: OnceLock::new() });
+        Self { size, has_alpha: false, pixels, inputs }
+    }
+
+    fn with_alpha(self, has_alpha: bool) -> Self {
+        Self { has_alpha, ..self }
     }
 
     fn with_inputs(self, inputs: InputFiles) -> Self {
@@ -88,7 +101,7 @@ impl Picture {
             )));
         }
         let pixels = Arc::new(Pixels { bgra: OnceLock::new(), rgb: rgb.into() });
-        Ok(Self { size, pixels, inputs: InputFiles::default() })
+        Ok(Self { size, has_alpha: false, pixels, inputs: InputFiles::default() })
     }
 
     /// Its width in pixels.
@@ -101,7 +114,12 @@ impl Picture {
         self.size[1]
     }
 
-    /// Blue, green and red as sRGB bytes, then 255, for each pixel, row by row from the top. After a
+    /// Whether its background is transparent.
+    pub fn has_alpha(&self) -> bool {
+        self.has_alpha
+    }
+
+    /// Blue, green and red as sRGB bytes, then a straight alpha, for each pixel, row by row from the top. After a
     /// capture this copies nothing.
     pub fn bgra(&self) -> &[u8] {
         let convert = || -> Box<dyn PixelMemory> {
@@ -111,23 +129,52 @@ impl Picture {
         self.pixels.bgra.get_or_init(convert).bytes()
     }
 
-    /// Likewise red, green and blue. The first call converts them.
+    /// Likewise red, green and blue, as they look on a white page. The first call converts them.
     pub fn rgb(&self) -> &[u8] {
         self.pixels.rgb.get_or_init(|| {
             let pixels = self.bgra().as_chunks().0.iter();
-            pixels.map(|&[blue, green, red, _]| [red, green, blue]).collect::<Vec<_>>().into_flattened()
+            if !self.has_alpha {
+                return Vec::from_iter(pixels.map(|&[blue, green, red, _]| [red, green, blue]))
+                    .into_flattened();
+            }
+            let on_white = |&[blue, green, red, alpha]: &[u8; 4]| {
+                [red, green, blue]
+                    .map(|byte| 255 - ((u32::from(255 - byte) * u32::from(alpha) + 127) / 255) as u8)
+            };
+            Vec::from_iter(pixels.map(on_white)).into_flattened()
         })
     }
 
-    /// Saves it as a PNG file. A file already there is replaced only once the new one is whole, and
-    /// never if the scene was read from it.
+    /// Saves it as the path's extension says: `.png`, `.jpg` or `.exr`. A file already there is replaced only once
+    /// the new one is whole, and never if the scene was read from it.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        let format = PictureFormat::of(path).ok_or_else(|| {
+            Error::input(format!(
+                "a picture's path must end in .png, .jpg or .exr, and {} does not",
+                path.display()
+            ))
+        })?;
+        write_whole(path, &self.inputs, |file| match format {
+            PictureFormat::Png => self.write_png(file),
+            PictureFormat::Jpeg => picture_file::write_jpeg(self.size, self.rgb(), file),
+            PictureFormat::Exr => picture_file::write_exr(self.size, self.bgra(), file),
+        })
+    }
+
+    /// As [`Self::save`], but as a PNG file whatever its name.
     pub fn save_png(&self, path: impl AsRef<Path>) -> Result<()> {
         write_whole(path.as_ref(), &self.inputs, |file| self.write_png(file))
     }
 
     /// Writes the bytes of that file.
     pub fn write_png(&self, file: impl io::Write) -> io::Result<()> {
-        png::write(self.size, self.rgb(), file)
+        if !self.has_alpha {
+            return picture_file::write_png(self.size, self.rgb(), false, file);
+        }
+        let rgba =
+            self.bgra().as_chunks().0.iter().map(|&[blue, green, red, alpha]| [red, green, blue, alpha]);
+        picture_file::write_png(self.size, Vec::from_iter(rgba).as_flattened(), true, file)
     }
 }
 

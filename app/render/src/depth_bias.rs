@@ -13,7 +13,7 @@ const WIDE_BIAS: f32 = 2.0;
 const MAX_THIN_BIAS: f32 = 0.02;
 /// Likewise for a wide one.
 const MAX_WIDE_BIAS: f32 = 0.08;
-/// More spheres than this are particles, which hide the lines that join their centres.
+/// More spheres or rods than this are particles, which hide the lines that join their centres.
 const MAX_SPHERES_AS_SURFACES: u64 = 64;
 
 /// Sets each [`Draw::depth_bias`](cugraft_shaders::Draw::depth_bias), in a picture so many pixels high. With no
@@ -39,7 +39,7 @@ pub(crate) fn has_surface(description: &Description) -> bool {
     for plan in &description.plans {
         match plan.variant.kind {
             Kind::Triangles | Kind::Quads | Kind::Grid | Kind::Image => return true,
-            Kind::Spheres => spheres += plan.shapes,
+            Kind::Spheres | Kind::Tubes | Kind::Arrows => spheres += plan.shapes,
             Kind::Points | Kind::AdditivePoints | Kind::Lines => {}
         }
     }

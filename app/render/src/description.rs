@@ -44,6 +44,7 @@ pub(crate) struct Description {
     pub(crate) has_height_colours: bool,
     pub(crate) has_strides: bool,
     pub(crate) has_worlds: bool,
+    pub(crate) has_transparency: bool,
     /// The most shapes that the solid draws can have.
     pub(crate) solid_shapes: u64,
     /// Likewise for all the draws.
@@ -61,6 +62,10 @@ pub(crate) struct DrawPlan {
     /// Whether a pass finds what its shapes cover. If not, they are taken at their worst, or are triangles
     /// that the compute rasteriser counts as it queues them.
     pub(crate) is_measured: bool,
+    /// The threads that share each of its rods.
+    pub(crate) lanes: u32,
+    /// Whether the graphics pipeline puts it in the visibility buffer.
+    pub(crate) is_hardware: bool,
 }
 
 /// The draws' names and kinds, with no allocation for each.
@@ -141,9 +146,17 @@ impl Description {
             self.has_offsets |= draw.offset != [0.0; 3] || draw.scale != 1.0;
             self.has_height_colours |= draw.is_coloured_by_height != 0;
             self.has_worlds |= draw.world_stride != 0;
+            self.has_transparency |= draw.is_transparent != 0;
             self.has_strides |= has_gaps(&draw);
             self.draws.push(draw);
-            self.plans.push(DrawPlan { variant, shapes, rows: 1, is_measured: false });
+            self.plans.push(DrawPlan {
+                variant,
+                shapes,
+                rows: 1,
+                is_measured: false,
+                lanes: 1,
+                is_hardware: false,
+            });
             self.names.push(&object.name, variant.kind);
         }
         if self.draws.len() > World::MAX_OBJECTS {
@@ -177,6 +190,7 @@ impl Description {
         self.has_height_colours = false;
         self.has_strides = false;
         self.has_worlds = false;
+        self.has_transparency = false;
         self.solid_shapes = 0;
         self.shapes = 0;
     }
@@ -253,6 +267,7 @@ fn describe(object: &Object, kind: Kind, addresses: Addresses, height: u32) -> D
         instance_colours: placeholder,
         scalars: placeholder,
         pyramid: placeholder,
+        vectors: placeholder,
         is_coloured_by_height: (!object.has_colours()).into(),
         tint: material.tint(),
         back_tint: material.back_colour.unwrap_or(material.tint()),
@@ -262,6 +277,9 @@ fn describe(object: &Object, kind: Kind, addresses: Addresses, height: u32) -> D
         glow: material.glow,
         clearcoat: material.clearcoat,
         is_lit: material.is_lit.into(),
+        is_transparent: (material.is_transparent() && kind.is_solid()).into(),
+        opacity: material.opacity,
+        uses_alpha: material.uses_alpha.into(),
         ..Draw::default()
     };
     kinds::describe(&mut draw, object, addresses, height);
@@ -290,6 +308,8 @@ fn describe_instances(draw: &mut Draw, instances: &Instances, addresses: Address
 fn describe_colours(draw: &mut Draw, object: &Object, addresses: Addresses) {
     let per_number = |per| match per {
         Per::Instance => shaders::PER_INSTANCE,
+        // An arrow has two of the shaders' vertices.
+        Per::Vertex if matches!(object.geometry, Geometry::Arrows(_)) => shaders::PER_FACE,
         Per::Face if !matches!(object.geometry, Geometry::Image(_)) => shaders::PER_FACE,
         Per::Face | Per::Vertex => shaders::PER_VERTEX,
     };

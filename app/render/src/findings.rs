@@ -76,7 +76,8 @@ impl ObjectFindings<'_> {
         match self.kind {
             Kind::Points | Kind::AdditivePoints => "point",
             Kind::Spheres => "sphere",
-            Kind::Lines => "segment",
+            Kind::Lines | Kind::Tubes => "segment",
+            Kind::Arrows => "arrow",
             Kind::Triangles => "triangle",
             Kind::Quads => "quad",
             Kind::Grid | Kind::Image => "cell",

@@ -103,11 +103,14 @@ impl HostPainter {
     }
 }
 
-/// `ink` is premultiplied.
+/// `ink` is premultiplied, and the pixel is not.
 fn blend(bgra: &mut [u8; 4], ink: Rgba) {
+    let below = (1.0 - ink.a()) * f32::from(bgra[3]) / 255.0;
+    let alpha = ink.a() + below;
     for (byte, light) in bgra.iter_mut().zip([ink.b(), ink.g(), ink.r()]) {
-        *byte = gamma_u8_from_linear_f32(light + (1.0 - ink.a()) * linear_f32_from_gamma_u8(*byte));
+        *byte = gamma_u8_from_linear_f32((light + below * linear_f32_from_gamma_u8(*byte)) / alpha);
     }
+    bgra[3] = (255.0 * alpha).round() as u8;
 }
 
 fn linear(colour: Color32) -> Rgba {

@@ -21,6 +21,7 @@ mod choice;
 mod depth_bias;
 mod description;
 pub mod device;
+mod effects;
 mod executors;
 pub mod findings;
 mod fit;

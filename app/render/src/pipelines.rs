@@ -44,7 +44,7 @@ impl Layout {
 
     pub(crate) fn compute(&self, code: &[u32], constants: SpecializationConstants) -> Result<Pipeline> {
         let device = self.device();
-        let module = self.module(code)?;
+        let module = self.module(&shaders::pruned(code, bytemuck::cast_slice(&[constants])))?;
         let constants = specialization_info(&constants);
         let info = vk::ComputePipelineCreateInfo::default()
             .stage(stage(ShaderStageFlags::COMPUTE, &module).specialization_info(&constants))

@@ -8,8 +8,9 @@ use crate::{
     camera::Viewpoint,
     choice::{GraphicsPermit, RasterChoice},
     depth_bias,
-    description::Description,
+    description::{Description, DrawPlan},
     device::DrawDevice,
+    effects::Effects,
     executors::{KernelExecutor, VulkanExecutor},
     fit::Tracking,
     passes::{Programs, Schedule, ScheduleInput},
@@ -56,6 +57,7 @@ pub(crate) struct Planner {
     pub(crate) scratch: Scratch,
     pub(crate) pyramids: Pyramids,
     has_bloom: bool,
+    effects: Effects,
 }
 
 impl Planner {
@@ -89,6 +91,7 @@ impl Planner {
             scratch: Scratch::default(),
             pyramids: Pyramids::default(),
             has_bloom: false,
+            effects: Effects::default(),
         })
     }
 
@@ -117,11 +120,14 @@ impl Planner {
         self.has_bloom = world.bloom.is_some() && !self.settings.has_post;
         let programs = self.programs_for(world, view, request, tracking)?;
 
+        self.effects = Effects::of(world, &self.description, size, programs.is_joined);
+        let effects = self.effects;
+
         let description = &mut self.description;
         depth_bias::assign(description, size[1], request.join.is_some_and(|join| join.has_surface));
         let known_view = view.batch.is_none().then_some(&view.view);
         self.pyramids.plan(self.target.device(), description, known_view, world.up)?;
-        let work = self.limit.plan(description, size, programs.is_hardware);
+        let work = self.limit.plan(description, size, &effects, programs.is_hardware);
         // These have room for one view.
         let is_single = programs.is_hardware
             || self.has_bloom
@@ -129,11 +135,17 @@ impl Planner {
         self.views_in_piece = if is_single || view.batch.is_none() {
             1
         } else {
-            self.limit.views_in_piece(description, size, work)
+            self.limit.views_in_piece(description, size, &effects, work)
         };
         let views_in_piece = self.views_in_piece.min(view_count);
         description.draws.iter_mut().for_each(|draw| draw.primitive_work *= views_in_piece as f32);
 
+        if !programs.has_int64_atomics && self.has_compute_raster(&programs) {
+            let name = self.target.device().name();
+            return Err(Error::device(format!(
+                "shadows, transparency, tubes, arrows and clip planes need 64-bit atomics, and {name} has none"
+            )));
+        }
         let mut scratch = self.scratch.clone();
         scratch.provide(&self.target, self.demand(&programs, views_in_piece))?;
         self.scratch = scratch;
@@ -156,6 +168,7 @@ impl Planner {
             batch_views,
             has_centres: request.outputs.has_centres(),
             has_bloom: self.has_bloom,
+            effects,
             joining: request.join.map_or(0, |join| join.joining),
         });
         Ok(work * u64::from(view_count))
@@ -195,6 +208,12 @@ impl Planner {
             has_haze: world.lighting.haze.is_some(),
             has_background: world.lighting.background.is_some(),
             has_light_background: world.lighting.has_light_background(),
+            has_shadows: world.lighting.has_shadows(),
+            has_ground: world.lighting.has_ground,
+            has_ambient_occlusion: world.lighting.has_occlusion,
+            has_transparency: last.has_transparency && remembers || description.has_transparency,
+            has_clip_planes: !world.clip_planes.is_empty(),
+            keeps_alpha: request.keeps_alpha && world.lighting.is_background_transparent,
             is_wireframe: world.is_wireframe,
             is_orthographic: view.view.is_orthographic != 0,
             is_linear: settings.has_post || self.has_bloom,
@@ -208,7 +227,22 @@ impl Planner {
             Executor::Vulkan(executor) if programs.is_hardware => executor.hardware.as_ref(),
             _ => None,
         };
-        Demand { programs, views_in_piece, has_bloom: self.has_bloom, hardware }
+        let has_compute_raster = self.has_compute_raster(programs);
+        Demand {
+            programs,
+            views_in_piece,
+            has_bloom: self.has_bloom,
+            effects: self.effects,
+            has_compute_raster,
+            hardware,
+        }
+    }
+
+    fn has_compute_raster(&self, programs: &Programs) -> bool {
+        let is_computed = |plan: &DrawPlan| plan.variant.kind.is_solid() && !plan.is_hardware;
+        !programs.is_hardware
+            || self.effects.shadow_side.is_some()
+            || self.description.plans.iter().any(is_computed)
     }
 
     /// The memory that the latest frame would need with another target.
@@ -256,7 +290,7 @@ impl Planner {
         let bloom = world.bloom.filter(|_| self.has_bloom);
         shaders::Frame {
             pixels: shaders::address(if outputs.pixels != 0 { outputs.pixels } else { own }),
-            is_packed: (outputs.pixels != 0 && outputs.is_packed).into(),
+            pixel_format: if outputs.pixels != 0 { outputs.pixel_format } else { shaders::BGRA },
             light: shaders::address(light.or(rendered).unwrap_or(own)),
             depths: shaders::address(outputs.depths),
             normals: shaders::address(outputs.normals),
@@ -278,7 +312,7 @@ impl Planner {
             bloom_levels: bloom.map_or(0, |_| crate::bloom::levels(self.view_size(request)).len() as u32),
             bloom_strength: bloom.map_or(0.0, |bloom| bloom.strength),
             bloom_threshold: bloom.map_or(0.0, |bloom| bloom.threshold),
-            ..shaders::Frame::default()
+            ..self.scratch.describe(&self.effects)
         }
     }
 }

@@ -13,6 +13,7 @@ use crate::{
     depth_bias,
     description::Description,
     device::{DrawDevice, Memory, Region, Submission},
+    effects,
     executors::{PassList, record_host_read, record_wait},
     findings::{self, Checks, DrawnFrame, Findings},
     fit::{FitHistory, FitStep, Tracking},
@@ -117,7 +118,7 @@ impl Renderer {
         // An object that has a world for each camera waits for its cameras.
         if !renderer.planner.description.has_worlds {
             let view = renderer.view(world, space, false);
-            let tracking = renderer.tracking(&view, false);
+            let tracking = renderer.tracking(world, &view, false);
             renderer.planner.plan(world, &view, &Request::default(), tracking)?;
         }
         // A first picture of nothing may never be drawn, and its pipelines would serve no other.
@@ -342,16 +343,19 @@ impl Renderer {
             world,
             &view.view,
             view.space,
-            self.tracking(view, is_live && submitted.draw),
+            self.tracking(world, view, is_live && submitted.draw),
         );
         Ok((self.planner.plan(world, view, &self.request, fit.tracking)?, fit))
     }
 
     /// How a frame with this description would like to follow its geometry's bounds.
-    fn tracking(&self, view: &Viewpoint, is_live: bool) -> Tracking {
+    fn tracking(&self, world: &World, view: &Viewpoint, is_live: bool) -> Tracking {
+        let lighting = &world.lighting;
+        let needs_bounds =
+            self.planner.description.has_height_colours || lighting.has_shadows() || lighting.has_ground;
         if let Some(join) = self.request.join {
             if join.joining == shaders::JOIN_SURVEY { Tracking::BySurvey } else { Tracking::AsGiven }
-        } else if view.view.is_fitted == 0 && !self.planner.description.has_height_colours {
+        } else if view.view.is_fitted == 0 && !needs_bounds {
             Tracking::Nothing
         } else if is_live && view.batch.is_none() && !self.refusals.has_any() {
             // A frame that is refused may gather nothing, and its view may be why it was refused.
@@ -370,6 +374,7 @@ impl Renderer {
         rendered: Option<u64>,
     ) -> shaders::Frame {
         let lighting = &input.world.lighting;
+        let [clip_planes, more_clip_planes] = effects::clip_planes(input.world, &input.view.space);
         shaders::Frame {
             work_report: own.work_report,
             findings: own.findings,
@@ -382,6 +387,8 @@ impl Renderer {
                 .unwrap_or_default()
                 .map(|distance| (f64::from(distance) / input.view.space.unit()) as f32),
             background: lighting.background.unwrap_or_default(),
+            clip_planes,
+            more_clip_planes,
             shape_count: self.planner.description.solid_shapes as u32,
             work_limit: self.planner.limit.in_units(),
             is_drawn: input.submitted.draw.into(),

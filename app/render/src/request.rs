@@ -18,6 +18,8 @@ pub struct Request {
     pub veto: u64,
     /// Whether the next frame may have nothing in common with this one.
     pub is_standalone: bool,
+    /// Whether a transparent background is left out. Otherwise it is white.
+    pub keeps_alpha: bool,
 }
 
 /// Where the device writes a frame's results, with one picture after another. An address of 0 is not written.
@@ -25,8 +27,8 @@ pub struct Request {
 pub struct Outputs {
     /// In place of the target's. Post steps do not write here.
     pub pixels: u64,
-    /// Whether those are red, green and blue, and not the target's four bytes.
-    pub is_packed: bool,
+    /// The order of their bytes, as [`cugraft_shaders::Frame::pixel_format`].
+    pub pixel_format: u32,
     pub depths: u64,
     pub normals: u64,
     pub ids: u64,

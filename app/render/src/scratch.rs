@@ -10,6 +10,7 @@ use cugraft_shaders::{self as shaders, Push};
 use crate::{
     bloom,
     device::Memory,
+    effects::{Effects, MAX_LAYER_PIXELS},
     hardware::{Attachments, Hardware},
     kinds::{Kind, VariantSet},
     passes::Programs,
@@ -18,6 +19,9 @@ use crate::{
 
 const QUEUE_BYTES: u64 =
     size_of::<shaders::QueueHead>() as u64 + 4 * shaders::WHOLE_JOBS as u64 + 8 * shaders::SHARED_JOBS as u64;
+
+/// A pixel's transparent layers, and its tail.
+const LAYER_BYTES: u64 = 32 * (shaders::LAYERS as u64 + 1);
 
 type Part = Option<Arc<Memory>>;
 
@@ -30,6 +34,12 @@ pub(crate) struct Scratch {
     pub(crate) queue: Part,
     pub(crate) light: Part,
     pub(crate) bloom: Part,
+    distances: Part,
+    occlusions: Part,
+    light_views: Part,
+    shadow_maps: Part,
+    layers: Part,
+    blends: Part,
     pub(crate) attachments: Option<Arc<Attachments>>,
 }
 
@@ -39,7 +49,10 @@ pub(crate) struct Demand<'a> {
     pub(crate) programs: &'a Programs,
     pub(crate) views_in_piece: u32,
     pub(crate) has_bloom: bool,
-    /// With `None`, compute passes rasterise.
+    pub(crate) effects: Effects,
+    /// Whether compute passes rasterise any solid draw.
+    pub(crate) has_compute_raster: bool,
+    /// With `None`, nothing goes through the graphics pipeline.
     pub(crate) hardware: Option<&'a Hardware>,
 }
 
@@ -47,10 +60,14 @@ pub(crate) fn address_of(part: &Part) -> [u32; 2] {
     shaders::address(part.as_deref().map_or(0, Memory::address))
 }
 
+fn if_used(part: &Part, is_used: bool) -> [u32; 2] {
+    if is_used { address_of(part) } else { [0; 2] }
+}
+
 impl Scratch {
     /// Adds what it lacks for drawing at the target's size.
     pub(crate) fn provide(&mut self, target: &Target, demand: Demand) -> Result<()> {
-        let Demand { programs, views_in_piece, has_bloom, hardware } = demand;
+        let Demand { programs, views_in_piece, has_bloom, effects, has_compute_raster, hardware } = demand;
         let variants = programs.variants;
         let pixels = target.bytes() / 4 * u64::from(views_in_piece);
         let grow = |part: &mut Part, is_needed: bool, bytes: u64, is_zeroed: bool| -> Result<()> {
@@ -69,8 +86,24 @@ impl Scratch {
         grow(&mut self.sums, variants.has(Kind::AdditivePoints), 32 * pixels, true)?;
         let [across, down] = target.size().map(|side| u64::from(side.div_ceil(shaders::TILE)));
         let depths = pixels + across * down * u64::from(views_in_piece);
-        grow(&mut self.farthest, hardware.is_none() && variants.has(Kind::Points), 4 * depths, false)?;
-        grow(&mut self.queue, hardware.is_none() && variants.has_triangles(), QUEUE_BYTES, false)?;
+        grow(&mut self.farthest, has_compute_raster && variants.has(Kind::Points), 4 * depths, false)?;
+        grow(&mut self.queue, has_compute_raster && variants.has_triangles(), QUEUE_BYTES, false)?;
+        let [width, height] = target.size();
+        let views = u64::from(views_in_piece);
+        let padded = u64::from(width.next_multiple_of(shaders::PATTERN_SIDE)) * u64::from(height) * views;
+        grow(&mut self.distances, effects.finds_occlusion, 4 * padded, false)?;
+        grow(&mut self.occlusions, effects.finds_occlusion, 4 * pixels, false)?;
+        if let Some(side) = effects.shadow_side {
+            let maps = u64::from(shaders::CASCADES) * views;
+            let words = if programs.has_transparency { shaders::TRANSPARENT_SHADOW_WORDS } else { 1 };
+            grow(&mut self.light_views, true, maps * size_of::<shaders::View>() as u64, false)?;
+            grow(&mut self.shadow_maps, true, maps * u64::from(side).pow(2) * u64::from(4 * words), false)?;
+        }
+        if effects.band_rows.is_some() {
+            let bytes = u64::from(shaders::LAYERS_HEAD_BYTES) + LAYER_BYTES * pixels.min(MAX_LAYER_PIXELS);
+            grow(&mut self.layers, true, bytes, true)?;
+            grow(&mut self.blends, true, u64::from(shaders::BLEND_BYTES) * pixels, false)?;
+        }
         if has_bloom {
             let texels = |[width, height]: [u32; 2]| u64::from(width) * u64::from(height);
             let texels: u64 = bloom::levels(target.size()).into_iter().map(texels).sum();
@@ -85,7 +118,6 @@ impl Scratch {
 
     /// The addresses of its buffers, for a frame that has these variants. The passes skip a buffer at 0.
     pub(crate) fn addresses(&self, variants: VariantSet, is_joined: bool) -> Push {
-        let if_used = |part, is_used| if is_used { address_of(part) } else { [0; 2] };
         Push {
             visibility: if_used(&self.visibility, variants.has_solid() || is_joined),
             sums: if_used(&self.sums, variants.has(Kind::AdditivePoints)),
@@ -95,10 +127,40 @@ impl Scratch {
         }
     }
 
+    /// The fields of a frame that are about these effects.
+    pub(crate) fn describe(&self, effects: &Effects) -> shaders::Frame {
+        let has_shadows = effects.shadow_side.is_some();
+        let has_layers = effects.band_rows.is_some();
+        shaders::Frame {
+            distances: if_used(&self.distances, effects.finds_occlusion),
+            occlusions: if_used(&self.occlusions, effects.finds_occlusion),
+            light_views: if_used(&self.light_views, has_shadows),
+            shadow_maps: if_used(&self.shadow_maps, has_shadows),
+            layers: if_used(&self.layers, has_layers),
+            blends: if_used(&self.blends, has_layers),
+            layer_pixels: self.layers.as_ref().map_or(0, |layers| {
+                ((layers.bytes() - u64::from(shaders::LAYERS_HEAD_BYTES)) / LAYER_BYTES) as u32
+            }),
+            band_rows: effects.band_rows.unwrap_or(0),
+            shadow_side: effects.shadow_side.unwrap_or(0),
+            mark_width: effects.mark_width,
+            ..shaders::Frame::default()
+        }
+    }
+
     pub(crate) fn bytes(&self) -> u64 {
         let parts = [&self.visibility, &self.sums, &self.farthest, &self.queue, &self.light, &self.bloom];
+        let of_effects = [
+            &self.distances,
+            &self.occlusions,
+            &self.light_views,
+            &self.shadow_maps,
+            &self.layers,
+            &self.blends,
+        ];
         parts
             .into_iter()
+            .chain(of_effects)
             .flatten()
             .map(|it| it.bytes())
             .chain(self.attachments.iter().map(|it| it.bytes()))

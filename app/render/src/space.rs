@@ -3,7 +3,9 @@
 use std::iter::once;
 
 use cugraft_shaders::OUTLIERS_ONE_IN;
-use cugraft_world::{Camera, Geometry, Image, Object, OffsetScale, Points, Spheres, World};
+use cugraft_world::{
+    Arrows, Camera, Geometry, Image, Lines, Object, OffsetScale, Points, Spheres, Tubes, World,
+};
 use glam::{DVec3, Vec3};
 
 /// The shaders' arithmetic overflows beyond this.
@@ -97,7 +99,9 @@ fn weight_of(object: &Object) -> f64 {
         Geometry::Points(Points { vertices, .. }) | Geometry::Spheres(Spheres { vertices, .. }) => {
             f64::from(vertices.primitives.max)
         }
-        Geometry::Lines(lines) => 2.0 * f64::from(lines.vertices.primitives.max),
+        Geometry::Lines(Lines { vertices, .. })
+        | Geometry::Tubes(Tubes { vertices, .. })
+        | Geometry::Arrows(Arrows { vertices, .. }) => 2.0 * f64::from(vertices.primitives.max),
         Geometry::Triangles(mesh) => 3.0 * f64::from(mesh.vertices.primitives.max),
         Geometry::Grid(grid) => f64::from(grid.columns) * f64::from(grid.rows),
         Geometry::Image(_) => 4.0,

@@ -10,7 +10,8 @@ use crate::{
     choice::is_data_centre,
     description::Description,
     device::DrawDevice,
-    kinds::{Kind, points, spheres},
+    effects::{Effects, MAX_LAYER_PIXELS},
+    kinds::{Kind, points, rods, spheres},
 };
 
 /// What a triangle costs however little it covers. That pays for filling a small one.
@@ -52,8 +53,16 @@ impl WorkLimit {
 
     /// How many views of a batch are drawn at a time, if each has so much `work`. Their shapes must be numbered
     /// in 32 bits.
-    pub(crate) fn views_in_piece(self, description: &Description, size: [u32; 2], work: u64) -> u32 {
-        let by_memory = PIXELS_IN_PIECE / (u64::from(size[0]) * u64::from(size[1]));
+    pub(crate) fn views_in_piece(
+        self,
+        description: &Description,
+        size: [u32; 2],
+        effects: &Effects,
+        work: u64,
+    ) -> u32 {
+        let pixels = u64::from(size[0]) * u64::from(size[1]);
+        let room = if effects.band_rows.is_some() { MAX_LAYER_PIXELS } else { PIXELS_IN_PIECE };
+        let by_memory = room / pixels.max(u64::from(effects.shadow_side.unwrap_or(0)).pow(2));
         let by_shapes = u64::from(u32::MAX / 2) / description.solid_shapes.max(1);
         let by_work = self.pixels / 4 / work.max(1);
         by_memory.min(by_shapes).min(by_work).clamp(1, MAX_VIEWS_IN_PIECE) as u32
@@ -65,19 +74,35 @@ impl WorkLimit {
 
     /// Decides how each draw's work is shared out and counted, in a picture of this size. Returns the frame's
     /// work as far as the host can tell.
-    pub(crate) fn plan(self, description: &mut Description, size: [u32; 2], is_hardware: bool) -> u64 {
+    pub(crate) fn plan(
+        self,
+        description: &mut Description,
+        size: [u32; 2],
+        effects: &Effects,
+        has_hardware: bool,
+    ) -> u64 {
         let Description { draws, plans, .. } = description;
         let draw_count = draws.len() as f64;
+        let height = size[1];
+        // A shadow map may be the larger picture, and points may be wider in it.
+        let size = size.map(|side| side.max(effects.shadow_side.unwrap_or(0)));
+        let widening = effects.shadow_side.map_or(1.0, |_| shaders::MAX_WIDTH_SCALE as f32);
         let pixels = u64::from(size[0]) * u64::from(size[1]);
+        let is_ray_cast = |kind: Kind| kind == Kind::Spheres || kind.is_rod();
         // Many draws of a few spheres each are no likelier to have large ones than one draw of many.
-        let crowd = plans.iter().filter(|plan| plan.variant.kind == Kind::Spheres).count().div_ceil(16);
+        let crowd = plans.iter().filter(|plan| is_ray_cast(plan.variant.kind)).count().div_ceil(16);
         let mut total = 0.0;
         for (draw, plan) in draws.iter_mut().zip(plans) {
             let kind = plan.variant.kind;
+            let is_transparent = draw.is_transparent != 0;
+            plan.is_hardware = has_hardware && effects.suits_hardware(kind, is_transparent);
+            let is_computed = !plan.is_hardware || effects.shadow_side.is_some();
+            let width = draw.width * if kind.is_solid() { widening } else { 1.0 };
+            plan.lanes = if kind.is_rod() { rods::lanes(plan.shapes, self.is_cpu) } else { 1 };
             plan.rows = match kind {
                 Kind::AdditivePoints => points::rows(draw.width, size[1]),
-                Kind::Points if !is_hardware => points::rows(draw.width, size[1]),
-                Kind::Spheres if !is_hardware => {
+                Kind::Points if is_computed => points::rows(width, size[1]),
+                _ if is_ray_cast(kind) && is_computed => {
                     spheres::rows(plan.shapes * crowd as u64, pixels, self.is_cpu)
                 }
                 _ => 1,
@@ -85,17 +110,19 @@ impl WorkLimit {
             // For each shape.
             let (base, worst) = match kind {
                 Kind::Points | Kind::AdditivePoints => {
-                    (POINT_WORK * f64::from(plan.rows), points::max_pixels(draw.width, size))
+                    (POINT_WORK * f64::from(plan.rows), points::max_pixels(width, size))
                 }
-                Kind::Spheres => (SPHERE_WORK * f64::from(plan.rows), pixels as f64),
-                _ if is_hardware => (TRIANGLE_WORK, pixels as f64),
+                _ if is_ray_cast(kind) => (SPHERE_WORK * f64::from(plan.rows), pixels as f64),
+                _ if plan.is_hardware => (TRIANGLE_WORK, pixels as f64),
                 // The compute rasteriser counts the large ones as it queues them.
                 _ => (TRIANGLE_WORK, 0.0),
             };
             // Taking a draw at its worst must leave most of the limit to the others, and to the batch.
             let share = if worst <= NARROW_POINT { 4.0 } else { 32.0 };
-            plan.is_measured = worst * plan.shapes as f64 * share * draw_count > self.pixels as f64;
-            let shape_work = if plan.is_measured { base } else { base + worst };
+            let passes =
+                f64::from(if kind.is_solid() { effects.passes_over(is_transparent, height) } else { 1 });
+            plan.is_measured = passes * worst * plan.shapes as f64 * share * draw_count > self.pixels as f64;
+            let shape_work = passes * if plan.is_measured { base } else { base + worst };
             draw.primitive_work = (shape_work * kind.shapes_in_primitive() as f64) as f32;
             total += shape_work * plan.shapes as f64;
         }

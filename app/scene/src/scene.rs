@@ -277,7 +277,7 @@ fn source_error(cause: cugraft_kernels::Error, roots: &[PathBuf], written: &[Nam
 fn showing_mesh(path: &Path) -> Option<String> {
     let name = toml::Value::from(&*path.file_name().filter(|_| is_mesh_file(path))?.to_string_lossy());
     let up = if has_z_up(path) { "z" } else { "y" };
-    Some(format!("meshes.mesh = {name}\ndraw.mesh = 'mesh'\nsky = 'studio'\nup = '{up}'"))
+    Some(format!("meshes.mesh = {name}\ndraw.mesh = 'mesh'\nsky = 'studio'\nocclusion = true\nup = '{up}'"))
 }
 
 fn unreadable(path: &Path, cause: io::Error) -> Error {

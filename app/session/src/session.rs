@@ -467,6 +467,48 @@ impl Session {
         Ok(())
     }
 
+    /// Leaves the background out of pictures, which then have a straight alpha. A window and a video show white.
+    /// [`Self::set_background`] undoes that. It is an error for a scene with haze, bloom or post steps.
+    pub fn set_transparent_background(&mut self) -> Result<()> {
+        let world = &self.frames.world;
+        if self.frames.has_post() || world.bloom.is_some() || world.lighting.haze.is_some() {
+            return Err(Error::input("a transparent background does not go with haze, bloom or post steps"));
+        }
+        self.frames.objects.view.set_transparent_background();
+        self.apply_view();
+        Ok(())
+    }
+
+    /// Whether the main light casts soft shadows. With `None` it does if the scene says so, or else if there is a
+    /// [ground](Self::set_ground).
+    pub fn set_shadows(&mut self, has_shadows: impl Into<Option<bool>>) {
+        self.frames.objects.view.shadows = has_shadows.into();
+        self.apply_view();
+    }
+
+    /// Whether creases and hollows are darkened. By default they are, unless the session has a scene.
+    #[doc(alias = "ambient_occlusion", alias = "ssao")]
+    pub fn set_occlusion(&mut self, has_occlusion: bool) {
+        self.frames.objects.view.occlusion = Some(has_occlusion);
+        self.apply_view();
+    }
+
+    /// Whether there is a floor under the geometry, which shows nothing but its shadow.
+    pub fn set_ground(&mut self, has_ground: bool) {
+        self.frames.objects.view.ground = Some(has_ground);
+        self.apply_view();
+    }
+
+    /// Cuts the geometry by these planes, besides any of the scene's. Their points are [sliders](Self::params), named
+    /// `clip`, `clip_2` and so on.
+    pub fn set_clip_planes(&mut self, planes: &[crate::ClipPlane]) -> Result<()> {
+        let of_scene = self.frames.simulation.as_ref().map_or(0, |it| it.blueprint.world.clip_planes.len());
+        crate::check_clip_planes(planes, of_scene)?;
+        self.frames.objects.view.set_clip_planes(planes);
+        self.apply_view();
+        Ok(())
+    }
+
     /// Whether surfaces show their edges, over their dimmed faces.
     pub fn set_wireframe(&mut self, is_wireframe: bool) {
         self.frames.world.is_wireframe = is_wireframe;

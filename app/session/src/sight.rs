@@ -8,7 +8,7 @@ use cugraft_render::{
     request::{Outputs, Request},
 };
 use cugraft_shaders::{Hit, PICK_SIDE};
-use cugraft_world::{Geometry, Indices, Object, Projection};
+use cugraft_world::{Geometry, Indices, Lines, Object, Projection, Tubes};
 use glam::{DVec3, Vec3};
 
 use crate::{
@@ -122,10 +122,13 @@ fn describe(object: &Object, hit: Hit, fit: &Fit) -> Pick {
     let Hit { face, vertex, .. } = hit;
     let own = match &object.geometry {
         Geometry::Points(_) | Geometry::Spheres(_) => vec![("point", vertex)],
-        Geometry::Lines(lines) => match lines.vertices.indices {
-            Indices::Paths(steps) => vec![("path", face), ("near step", vertex % steps)],
-            _ => vec![("segment", face), ("near vertex", vertex)],
-        },
+        Geometry::Arrows(_) => vec![("arrow", face)],
+        Geometry::Lines(Lines { vertices, .. }) | Geometry::Tubes(Tubes { vertices, .. }) => {
+            match vertices.indices {
+                Indices::Paths(steps) => vec![("path", face), ("near step", vertex % steps)],
+                _ => vec![("segment", face), ("near vertex", vertex)],
+            }
+        }
         Geometry::Triangles(_) => vec![("face", face), ("near vertex", vertex)],
         Geometry::Grid(grid) => vec![("near row", vertex / grid.columns), ("column", vertex % grid.columns)],
         Geometry::Image(image) => vec![("row", face / image.size[0]), ("column", face % image.size[0])],

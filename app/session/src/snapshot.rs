@@ -137,7 +137,11 @@ impl Snapshots {
             next_frame: frames.frame,
             may_be_torn: self.histories.values().any(|history| history.may_be_torn),
             objects: copies,
-            surroundings: World { objects: Vec::new(), ..frames.world },
+            surroundings: World {
+                objects: Vec::new(),
+                clip_planes: frames.world.clip_planes.clone(),
+                ..frames.world
+            },
             camera: frames.objects.view.camera().map(|camera| camera.with_sliders(false)),
             size: frames.size(),
             camera_sliders: frames.objects.sliders_where(|_| false),

@@ -154,7 +154,7 @@ enum RasterName {
 pub(super) struct Capture {
     /// A built-in scene's name, or the path of a .toml file
     pub(super) scene: PathBuf,
-    /// FILE.png for the last frame; FOLDER/, FILE.mp4 or FILE.gif for every frame
+    /// FILE.png, .jpg or .exr for the last frame; FOLDER/, FILE.mp4 or FILE.gif for every frame
     #[arg(long, value_name = "PATH", value_parser = output_path())]
     pub(super) out: PathBuf,
     /// Turn the camera once round its target in the course of the frames

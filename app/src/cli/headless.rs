@@ -105,10 +105,10 @@ impl HeadlessRun {
     fn capture_last(&mut self, path: &Path, with_overlay: bool) -> Result<()> {
         self.check_writable(path)?;
         if with_overlay {
-            self.capture_with_overlay(self.frames.only_last(), |picture| picture.save_png(path))?;
+            self.capture_with_overlay(self.frames.only_last(), |picture| picture.save(path))?;
         } else {
             self.run_to_last()?;
-            self.session.capture()?.save_png(path)?;
+            self.session.capture()?.save(path)?;
         }
         self.print_path(path)
     }
@@ -122,7 +122,7 @@ impl HeadlessRun {
             .session
             .capture_on_device(&CaptureOptions::default().depth(depth).normals(normals).ids(ids))?;
         self.session.wait()?;
-        picture.to_host()?.save_png(path)?;
+        picture.to_host()?.save(path)?;
         self.print_path(path)?;
         for (array, path) in [picture.depth(), picture.normals(), picture.ids()].into_iter().zip(paths) {
             let Some((array, path)) = array.zip(path) else { continue };

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_formats::PictureFormat;
 use cugraft_formats::{file::resolve, frame_folder::FrameFolder, video::Format};
 use cugraft_session::LogPaths;
 
@@ -18,12 +19,12 @@ impl Pictures {
         if let Some(format) = Format::of(&out).filter(|_| !is_folder) {
             return Ok(Self::Video { path: out, fps: format.rate(rate)? });
         }
-        match (extension(&out).as_str(), rate) {
+        match (PictureFormat::of(&out), rate) {
             (_, Some(_)) => Err(Error::input("--video-fps is for an .mp4 or a .gif file")),
             _ if is_folder => Ok(Self::Every(out)),
-            ("png", _) => Ok(Self::Last(out)),
+            (Some(_), _) => Ok(Self::Last(out)),
             _ => Err(unknown_kind(&out).with_help(
-                "end it with .png for the last frame, .mp4 or .gif for a video, \
+                "end it with .png, .jpg or .exr for the last frame, .mp4 or .gif for a video, \
                  or / for a folder of every frame",
             )),
         }
@@ -34,7 +35,9 @@ impl Pictures {
 pub(super) fn check_arrays(arrays: &[(&str, Option<&Path>)], pictures: &Pictures) -> Result<()> {
     for (flag, path) in arrays.iter().filter_map(|&(flag, path)| Some((flag, path?))) {
         if !matches!(pictures, Pictures::Last(_)) {
-            return Err(Error::input(format!("{flag} saves one frame, so --out must be a .png file")));
+            return Err(Error::input(format!(
+                "{flag} saves one frame, so --out must be a .png, .jpg or .exr file"
+            )));
         }
         if extension(path) != "npy" {
             return Err(unknown_kind(path).with_help(format!("end the path of {flag} with .npy")));

@@ -15,7 +15,7 @@ pub enum Per {
     Instance,
 }
 
-/// A buffer of colours. Any alpha is ignored.
+/// A buffer of colours. Any alpha counts only with [`Material::uses_alpha`](crate::Material::uses_alpha).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Colours {
     /// One word each for bytes, and three or four for floats.

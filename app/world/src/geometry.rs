@@ -11,6 +11,10 @@ pub enum Geometry {
     Spheres(Spheres),
     /// Segments with a width in pixels.
     Lines(Lines),
+    /// Segments with a radius in space, and round ends.
+    Tubes(Tubes),
+    /// A shaft and a head for each vertex.
+    Arrows(Arrows),
     /// A mesh.
     Triangles(Triangles),
     /// Rows of vertices, joined into a surface.
@@ -77,6 +81,28 @@ pub struct Lines {
     pub width: f32,
 }
 
+/// See [`Geometry::Tubes`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tubes {
+    /// Their ends.
+    pub vertices: Vertices,
+    /// In the units of the stored positions.
+    pub radius: f64,
+}
+
+/// See [`Geometry::Arrows`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Arrows {
+    /// Their tails, which have no indices.
+    pub vertices: Vertices,
+    /// The way from each tail to its tip, as [`Vertices::positions`].
+    pub vectors: BufferView,
+    /// What takes those to the units of the stored positions.
+    pub scale: f64,
+    /// That of their shafts, in those units. With 0, each has one that suits its length.
+    pub radius: f64,
+}
+
 /// See [`Geometry::Triangles`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Triangles {
@@ -124,7 +150,8 @@ impl Geometry {
         match self {
             Self::Points(_) => "points",
             Self::Spheres(_) => "spheres",
-            Self::Lines(_) => "lines",
+            Self::Lines(_) | Self::Tubes(_) => "lines",
+            Self::Arrows(_) => "arrows",
             Self::Triangles(_) => "triangles",
             Self::Grid(_) => "grid",
             Self::Image(_) => "image",
@@ -137,6 +164,8 @@ impl Geometry {
             Self::Points(Points { vertices, .. })
             | Self::Spheres(Spheres { vertices, .. })
             | Self::Lines(Lines { vertices, .. })
+            | Self::Tubes(Tubes { vertices, .. })
+            | Self::Arrows(Arrows { vertices, .. })
             | Self::Triangles(Triangles { vertices, .. }) => Some(vertices),
             Self::Grid(_) | Self::Image(_) => None,
         }
@@ -156,10 +185,22 @@ impl Geometry {
             Self::Points(Points { vertices, .. })
             | Self::Spheres(Spheres { vertices, .. })
             | Self::Lines(Lines { vertices, .. })
+            | Self::Tubes(Tubes { vertices, .. })
+            | Self::Arrows(Arrows { vertices, .. })
             | Self::Triangles(Triangles { vertices, .. }) => vertices.positions = view,
             Self::Grid(grid) => grid.positions = view,
             Self::Image(_) => {}
         }
+    }
+
+    /// Its lengths that are in the units of the stored positions: a radius, and the arrows' scale.
+    pub fn lengths_mut(&mut self) -> impl Iterator<Item = &mut f64> {
+        let lengths = match self {
+            Self::Spheres(Spheres { radius, .. }) | Self::Tubes(Tubes { radius, .. }) => [Some(radius), None],
+            Self::Arrows(Arrows { radius, scale, .. }) => [Some(radius), Some(scale)],
+            _ => [None, None],
+        };
+        lengths.into_iter().flatten()
     }
 
     /// The normals that it was given.
@@ -181,9 +222,13 @@ impl Geometry {
         let vertices = self.vertices();
         let indices = vertices.and_then(|vertices| vertices.indices.buffer());
         let counts = vertices.into_iter().flat_map(|it| [it.len.on_device, it.primitives.on_device]);
-        let radii = if let Self::Spheres(spheres) = self { spheres.radii } else { None };
+        let sizes = match self {
+            Self::Spheres(spheres) => spheres.radii,
+            Self::Arrows(arrows) => Some(arrows.vectors.buffer),
+            _ => None,
+        };
         let views = [self.positions(), self.normals()].map(|view| view.map(|view| view.buffer));
-        views.into_iter().chain([indices, radii]).chain(counts).flatten()
+        views.into_iter().chain([indices, sizes]).chain(counts).flatten()
     }
 }
 

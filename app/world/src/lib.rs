@@ -8,6 +8,7 @@
 mod buffer;
 mod calibration;
 mod camera;
+mod clip_plane;
 pub mod colour;
 mod colour_map;
 mod colour_scale;
@@ -25,10 +26,13 @@ use std::collections::HashSet;
 pub use buffer::{BufferHandle, BufferView, Count};
 pub use calibration::{Intrinsics, PoseConvention};
 pub use camera::{Camera, Projection, Up, UpConversions};
+pub use clip_plane::ClipPlane;
 pub use colour_map::ColourMap;
 pub use colour_scale::{ColourHistory, ColourScale, ColourTally, listed_colours_to_unit};
 pub use colouring::{ColourEncoding, Colours, Per, Range, Scalars};
-pub use geometry::{Geometry, Grid, Image, Indices, Lines, Points, Spheres, Triangles, Vertices};
+pub use geometry::{
+    Arrows, Geometry, Grid, Image, Indices, Lines, Points, Spheres, Triangles, Tubes, Vertices,
+};
 pub use lighting::{Bloom, Lighting, Sky};
 pub use narrowing::{InstancedNarrowing, MATRIX_LANES, Narrowing, pose_from};
 pub use object::{Instances, Material, Object, Worlds};
@@ -50,6 +54,8 @@ pub struct World {
     pub lighting: Lighting,
     /// The glow round bright light, if there is any.
     pub bloom: Option<Bloom>,
+    /// At most [`ClipPlane::MAX_COUNT`]. What any of them cuts away is not drawn.
+    pub clip_planes: Vec<ClipPlane>,
     /// Whether surfaces show their edges, over their dimmed faces.
     pub is_wireframe: bool,
 }

@@ -44,9 +44,22 @@ pub struct Lighting {
     pub haze: Option<[f32; 2]>,
     /// A linear colour that is seen in the sky's place.
     pub background: Option<[f32; 3]>,
+    /// Whether saved pictures leave the background out. It is then white, for where they cannot.
+    pub is_background_transparent: bool,
+    /// Whether the main light casts shadows. With `None` it does where there is a ground.
+    pub shadows: Option<bool>,
+    /// Whether creases and hollows are darkened.
+    pub has_occlusion: bool,
+    /// Whether there is a floor under the geometry, which shows nothing but how it is darkened.
+    pub has_ground: bool,
 }
 
 impl Lighting {
+    /// Whether the main light casts shadows.
+    pub fn has_shadows(&self) -> bool {
+        self.shadows.unwrap_or(self.has_ground)
+    }
+
     /// Whether the background is nearer to white than to black, as the eye judges it.
     pub fn has_light_background(&self) -> bool {
         self.background.is_some_and(|[red, green, blue]| 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.2)

@@ -76,6 +76,10 @@ pub struct Material {
     pub clearcoat: f32,
     /// If not, its colours are shown exactly.
     pub is_lit: bool,
+    /// At 0 it is not seen.
+    pub opacity: f32,
+    /// Whether the fourth numbers of the object's colours multiply that.
+    pub uses_alpha: bool,
 }
 
 impl Default for Material {
@@ -89,11 +93,18 @@ impl Default for Material {
             glow: 0.0,
             clearcoat: 0.0,
             is_lit: true,
+            opacity: 1.0,
+            uses_alpha: false,
         }
     }
 }
 
 impl Material {
+    /// Whether anything may show through it.
+    pub fn is_transparent(&self) -> bool {
+        self.opacity < 1.0 || self.uses_alpha
+    }
+
     /// What the front's other colours are multiplied by.
     pub fn tint(&self) -> [f32; 3] {
         self.colour.unwrap_or([1.0; 3])

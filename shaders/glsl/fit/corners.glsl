@@ -28,6 +28,8 @@ vec3 corner_position(uint vertex) { return upright(local_from_object(object_posi
 
 // In the object's space. It is infinite for a sphere whose radius is negative, which cannot be drawn.
 float corner_radius(uint vertex) {
+    if (IS(TUBES)) return DRAW.radius;
+    if (IS(ARROWS)) return shaft_radius(vertex / 2) * (vertex % 2 == 0 ? 1.0 : HEAD_RADIUS);
     float radius = IS(SPHERES) ? radius_of(vertex) : 0.0;
     return radius < 0.0 ? uintBitsToFloat(0x7f800000) : radius;
 }

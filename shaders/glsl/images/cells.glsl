@@ -17,6 +17,11 @@ vec3 cell_at(vec2 cell) {
     return DRAW.scalars_per == PER_VERTEX ? vec3(scalar_at(index)) : given_colour(index);
 }
 
+// Whether its colours come from its cells, and not only from its instances.
+bool has_cells() { return DRAW.scalars_per == PER_VERTEX || DRAW.colours_per == PER_VERTEX; }
+
+float cell_opacity(vec2 cell) { return blended_opacity(uvec3(cell_index(cell)), vec3(1.0, 0.0, 0.0)); }
+
 // The blend of the four cells round a place. It branches before the loads, so that they overlap.
 vec3 blended_cells(vec2 at) {
     vec2 low = floor(at - 0.5);

@@ -53,6 +53,12 @@ mat3 cells_from_pixels(Plane plane, vec2 place) {
                 vec3(ray.xy + origin.xy * w.z, w.z));
 }
 
+// The column and the row that are seen at a place in the picture.
+vec2 cell_seen_at(vec2 place) {
+    vec3 at = cells_from_pixels(image_plane(), place)[2];
+    return finite(at / at.z) ? floor(at.xy / at.z) : vec2(0.0);
+}
+
 // The cells that a step of a pixel to the right, and one down, cross at the point `at`, times w there.
 mat2 steps_at(mat3 map, vec2 at) { return mat2(map[0].xy - at * map[0].z, map[1].xy - at * map[1].z); }
 

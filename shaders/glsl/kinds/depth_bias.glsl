@@ -14,7 +14,7 @@ const float MAX_ORTHOGRAPHIC_BIAS = 1.0 / 512.0;
 
 // What is added to the current draw's depths, or with perspective the share by which they grow.
 float depth_bias() {
-    if (DRAW.depth_bias == 0.0) return 0.0;
+    if (DESTINATION == TO_SHADOW_MAP || DRAW.depth_bias == 0.0) return 0.0;
     // The picture's height, one unit ahead of the eye.
     precise float bias = 2.0 * length(VIEW.up) * DRAW.depth_bias;
     precise float parallel = 0.5 * bias * VIEW.span / VIEW.far;

@@ -14,7 +14,7 @@ const float MAX_BLENDED = 1.25;
 // It goes by the pixel's centre, since a place inside each of the two triangles would show the seam between
 // them.
 vec3 image_colour(vec2 centre) {
-    if (DRAW.scalars_per != PER_VERTEX && DRAW.colours_per != PER_VERTEX) return flat_colour() * DRAW.tint;
+    if (!has_cells()) return flat_colour() * DRAW.tint;
     mat3 map = cells_from_pixels(image_plane(), centre);
     float w = map[2].z;
     vec2 at = map[2].xy / w;

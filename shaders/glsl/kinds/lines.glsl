@@ -16,7 +16,7 @@ uvec3 segment_vertices() {
 // Widening in space, by an amount that grows with depth, keeps the width in pixels the same along the line.
 float ribbon_half_width(vec3 end) {
     float ahead = IS_ORTHOGRAPHIC ? VIEW.span : dot(end - VIEW.eye, VIEW.forward);
-    return DRAW.width * length(VIEW.up) / picture_height() * ahead;
+    return drawn_width() * length(VIEW.up) / picture_height() * ahead;
 }
 
 // Behind the eye that width would be negative and the ribbon would twist, so an end stops at the near plane.

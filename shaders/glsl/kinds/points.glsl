@@ -3,12 +3,13 @@
 #ifndef POINTS_GLSL
 #define POINTS_GLSL
 
+#include "clip_planes.glsl"
 #include "kinds/depth_bias.glsl"
 #include "samples.glsl"
 #include "vertices.glsl"
 
 // A solid point's, in pixels.
-float point_diameter() { return HAS_ONE_SAMPLE ? max(DRAW.width, min_diameter()) : DRAW.width; }
+float point_diameter() { return HAS_ONE_SAMPLE ? max(drawn_width(), min_diameter()) : drawn_width(); }
 
 bool is_between_planes(vec3 clip) {
     return finite(clip) && clip.z >= near_plane() && !(IS_ORTHOGRAPHIC && clip.z > far_plane());
@@ -29,7 +30,9 @@ bool find_point(uint shape, float radius, out uint vertex, out vec3 place, out i
     if (!select_shape(shape)) return false;
     vertex = vertex_at(current_shape);
     if (vertex >= DRAW.max_vertices) return false;
-    vec3 clip = clip_from_fitted(position_of(vertex));
+    vec3 position = position_of(vertex);
+    if (is_clipped(position)) return false;
+    vec3 clip = clip_from_fitted(position);
     place = picture_from_clip(clip);
     place.z = biased_depth(place.z);
     if (!is_between_planes(clip) || !is_near_picture(place.xy, radius)) return false;

@@ -5,7 +5,17 @@
 #include "colours.glsl"
 #include "kinds/points.glsl"
 #include "raster/point_loops.glsl"
-#include "raster/visibility.glsl"
+#include "transparency/buffers.glsl"
+
+// The share of a pixel's samples that a point at this depth shows in.
+float share_seen(ivec2 pixel, float depth) {
+    vec4 seen = step(depths_at(pixel), vec4(depth));
+    if (HAS_TRANSPARENCY) {
+        Blend blend = blend_at(pixel);
+        if (depth < blend.depth) seen *= 1.0 - blend.opacities;
+    }
+    return dot(seen, vec4(0.25));
+}
 
 void main() {
     select_dispatched_draw();
@@ -20,12 +30,12 @@ void main() {
         end_shape();
         if (!is_seen) continue;
         vec3 colour = vertex_colour(vertex, position_of(vertex)) * DRAW.tint * additive_strength();
-        colour *= flat_colour();
+        colour *= flat_colour() * blended_opacity(uvec3(vertex), vec3(1.0, 0.0, 0.0));
         if (any(isnan(colour))) continue;
         float own = channel == 0 ? colour.r : channel == 1 ? colour.g : colour.b;
         EACH_PIXEL(pixel, box) {
             float light = additive_light(own, pixel + 0.5 - place.xy, radius) / LIGHT_UNIT;
-            if (given(push.visibility)) light *= dot(step(depths_at(pixel), place.zzzz), vec4(0.25));
+            if (given(push.visibility)) light *= share_seen(pixel, place.z);
             if (light >= 0.5) add_to_sum(pixel_address(push.sums, pixel, 32), channel, light + 0.5);
         }
     }

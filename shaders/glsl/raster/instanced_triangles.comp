@@ -109,7 +109,7 @@ void main() {
     if (thread == 0) {
         planes_passed[0] = 0;
         listed_end = 0;
-        instance_end = BOUNDS.is_refused != 0 ? 0 : instance_count();
+        instance_end = is_skipped() ? 0 : instance_count();
         triangles = shapes_in_instance();
     }
     barrier();

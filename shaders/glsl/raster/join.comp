@@ -10,6 +10,12 @@ layout(local_size_x = TILE, local_size_y = TILE) in;
 
 layout(buffer_reference, buffer_reference_align = 8, scalar) buffer Samples { uvec2 at[]; };
 
+// Lines occlude nothing, in any process.
+bool is_line(uint shape) {
+    select_draw_of(shape);
+    return DRAW.kind == LINES;
+}
+
 void main() {
     select_view_in_piece(gl_WorkGroupID.z);
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
@@ -19,11 +25,11 @@ void main() {
     for (uint i = 0; i < SAMPLE_COUNT; ++i) {
         if (FRAME.joining == JOIN_OFFER) {
             uvec2 found = own.at[i];
-            keys.at[i] = found.y == 0 ? uvec2(0) : uvec2(FRAME.rank, found.y);
+            keys.at[i] = found.y == 0 ? uvec2(0) : uvec2(2 * FRAME.rank + uint(is_line(found.x)), found.y);
             continue;
         }
         uvec2 key = keys.at[i];
-        bool is_own = FRAME.joining == JOIN_SHADE && key.x == FRAME.rank;
-        if (key.y != 0 && !is_own) own.at[i] = uvec2(FOREIGN_SHAPE, key.y);
+        bool is_own = FRAME.joining == JOIN_SHADE && key.x / 2 == FRAME.rank;
+        if (key.y != 0 && !is_own) own.at[i] = uvec2(FOREIGN_SHAPE + key.x % 2, key.y);
     }
 }

@@ -3,8 +3,7 @@
 // Clips and fills the queued triangles of every draw. A team takes a job, and its threads are the
 // samples of eight rows of pixels, or with lone samples four pixels in each row.
 
-#include "raster/visibility.glsl"
-#include "raster/atomics.glsl"
+#include "raster/plot.glsl"
 #include "raster/clipping.glsl"
 #include "raster/queue.glsl"
 
@@ -59,17 +58,23 @@ void fill(Corner a, Corner b, Corner c, uint shape, int share, int shares) {
         ivec2 p = ivec2(x, y) * SUBPIXELS + sample_place(index);
         i64vec3 edges =
             i64vec3(EDGE(int64_t, b.at, bc, p), EDGE(int64_t, c.at, ca, p), EDGE(int64_t, a.at, ab, p));
-        Longs row = Longs(visibility_address(ivec2(0, y)));
+        address row = row_address(y);
         float first_depth = dot(vec3(edges), weights);
         for (float steps = 0.0; x <= last; x += stride, edges += rightwards, ++steps) {
             if ((edges.x | edges.y | edges.z) >= 0)
-                plot(row, SAMPLE_COUNT * x + index, clamp(first_depth + steps * rise, lowest, highest), shape);
+                plot(row, ivec2(x, y), index, clamp(first_depth + steps * rise, lowest, highest), shape);
         }
     }
 }
 
-// Where a list is incomplete, every shape is looked at in place of the whole jobs. Filling one twice does no
-// harm.
+// Whether the current draw goes to this pass's destination.
+bool is_taken() {
+    if (IS(POINT_KINDS | ROD_KINDS) || DESTINATION == TO_SHADOW_MAP && VIEW.is_invalid != 0) return false;
+    if (!HAS_TRANSPARENCY || DESTINATION == TO_SHADOW_MAP) return true;
+    return (DRAW.is_transparent != 0) == (DESTINATION != TO_VISIBILITY);
+}
+
+// Where a list is incomplete, every shape is looked at in place of the whole jobs.
 void main() {
     bool has_shares = QUEUE.head.shares <= SHARED_JOBS;
     bool has_lists = has_shares && QUEUE.head.whole <= WHOLE_JOBS;
@@ -87,7 +92,7 @@ void main() {
         }
         select_draw_of(work.x);
         uint triangle = work.x - DRAW.first_shape;
-        if (IS(POINT_KINDS) || triangle >= shape_count()) continue;
+        if (!is_taken() || triangle >= shape_count()) continue;
         Corner a, b, c;
         if (!find_corners(triangle, a, b, c)) continue;
         if (!has_lists && job >= shared_jobs) {
@@ -95,11 +100,11 @@ void main() {
             if (shares < 1 || (shares > 1 && has_shares)) continue;
         }
         vec3 polygon[MAX_CORNERS];
-        bool is_clipped = needs_clipping(a, b, c);
+        bool is_cut = needs_clipping(a, b, c);
         uint pieces = 1;
-        if (is_clipped) pieces = clip_to_fan(a, b, c, polygon);
+        if (is_cut) pieces = clip_to_fan(a, b, c, polygon);
         for (uint piece = 0; piece < pieces; ++piece) {
-            if (is_clipped) {
+            if (is_cut) {
                 a = snap(polygon[0]);
                 b = snap(polygon[piece + 1]);
                 c = snap(polygon[piece + 2]);

@@ -9,7 +9,7 @@
 
 layout(local_size_x = RASTER_THREADS) in;
 
-uint end_of_points() { return BOUNDS.is_refused != 0 ? 0 : min(push.end, shape_count()); }
+uint end_of_points() { return is_skipped() ? 0 : min(push.end, shape_count()); }
 
 // `lanes` threads in a row take the same point. If a thread has several, `lanes` must divide the threads
 // along x.

@@ -84,7 +84,7 @@ void main() {
     uint shapes_in_turn = IS(GRID_KINDS) ? 2 : 1;
     uint first = gl_GlobalInvocationID.x / LANES * shapes_in_turn;
     uint stride = gl_NumWorkGroups.x * RASTER_THREADS / LANES * shapes_in_turn;
-    uint end = BOUNDS.is_refused != 0 ? 0 : shape_count();
+    uint end = is_skipped() ? 0 : shape_count();
     for (uint shape = first; shape < end; shape += stride) {
         if (IS(GRID_KINDS)) rasterise_cell(shape, lane);
         else rasterise_triangle(shape, lane);

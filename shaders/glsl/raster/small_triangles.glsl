@@ -4,8 +4,7 @@
 #ifndef SMALL_TRIANGLES_GLSL
 #define SMALL_TRIANGLES_GLSL
 
-#include "raster/visibility.glsl"
-#include "raster/atomics.glsl"
+#include "raster/plot.glsl"
 #include "raster/queue.glsl"
 #include "raster/triangles.glsl"
 #include "workload.glsl"
@@ -52,10 +51,10 @@ void fill_sample_rows(Setup t, uint shape) {
         if (x > last_x) continue;
         ivec2 p = ivec2(x * SUBPIXELS + offset, line * SPACING + SPACING / 2);
         ivec3 edges = ivec3(EDGE(int, t.b, bc, p), EDGE(int, t.c, ca, p), EDGE(int, t.a, ab, p));
-        Longs row = Longs(visibility_address(ivec2(0, line >> 2)));
+        address row = row_address(line >> 2);
         for (; x <= last_x; ++x, edges += rightwards) {
             if ((edges.x | edges.y | edges.z) >= 0)
-                plot(row, SAMPLE_COUNT * x + index, t.depth_at_a + dot(vec2(edges.yz), t.rise), shape);
+                plot(row, ivec2(x, line >> 2), index, t.depth_at_a + dot(vec2(edges.yz), t.rise), shape);
         }
     }
 }
@@ -79,11 +78,11 @@ void fill_samples(Setup t, uint index, ivec4 box, int rows, uint shape) {
     ivec2 p = box.xy * SUBPIXELS + sample_place(index);
     ivec3 row_start = ivec3(EDGE(int, t.b, bc, p), EDGE(int, t.c, ca, p), EDGE(int, t.a, ab, p));
     for (int y = box.y; y <= box.w; y += rows, row_start += downwards) {
-        Longs row = Longs(visibility_address(ivec2(0, y)));
+        address row = row_address(y);
         ivec3 edges = row_start;
         for (int x = box.x; x <= box.z; ++x, edges += rightwards) {
             if ((edges.x | edges.y | edges.z) >= 0)
-                plot(row, SAMPLE_COUNT * x + index, t.depth_at_a + dot(vec2(edges.yz), t.rise), shape);
+                plot(row, ivec2(x, y), index, t.depth_at_a + dot(vec2(edges.yz), t.rise), shape);
         }
     }
 }

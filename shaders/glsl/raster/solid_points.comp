@@ -5,7 +5,7 @@
 
 #include "fit/watch.glsl"
 #include "raster/farthest.glsl"
-#include "raster/atomics.glsl"
+#include "raster/plot.glsl"
 #include "raster/point_loops.glsl"
 #include "kinds/points.glsl"
 
@@ -35,10 +35,10 @@ bool find_solid_point(uint point, out vec3 place, out ivec4 box) {
 void fill(uint point, vec3 place, ivec4 box) {
     uint shape = DRAW.first_shape + point;
     EACH_PIXEL(pixel, box) {
-        Longs samples = Longs(visibility_address(pixel));
+        address row = row_address(pixel.y);
         uint covered = disc_coverage(pixel - place.xy, point_diameter());
         [[unroll]] for (uint i = 0; i < SAMPLE_COUNT; ++i)
-            if ((covered >> i & 1) != 0) plot(samples, i, place.z, shape);
+            if ((covered >> i & 1) != 0) plot(row, pixel, i, place.z, shape);
     }
 }
 
@@ -71,7 +71,7 @@ void test(uint point, vec3 clip) {
 }
 
 void test_run(uint first, uint end, uint stride) {
-    if (!IS_INSTANCED && !HAS_STRIDES && !given(DRAW.indices) && end <= DRAW.max_vertices) {
+    if (!IS_INSTANCED && !HAS_STRIDES && !HAS_CLIP_PLANES && !given(DRAW.indices) && end <= DRAW.max_vertices) {
         // Two at a time share their loads of the view and the bounds, and are read while the last two are tested.
         uint last = first + (end - 1 - first) / stride * stride;
         mat2x3 next = mat2x3(packed_position(first), packed_position(min(first + stride, last)));
@@ -103,14 +103,14 @@ void fill_queued() {
         ivec4 box = box_round(place.xy, 0.5 * point_diameter());
         EACH_PIXEL(pixel, box) {
             if (disc_covers(pixel - place.xy, point_diameter(), own))
-                plot(Longs(visibility_address(pixel)), own, place.z, shape);
+                plot(row_address(pixel.y), pixel, own, place.z, shape);
         }
     }
 }
 
 void main() {
     select_dispatched_draw();
-    if (push.first > 0 && gl_NumWorkGroups.y == 1) {
+    if (DESTINATION == TO_VISIBILITY && push.first > 0 && gl_NumWorkGroups.y == 1) {
         uint stride = point_stride(1);
         uint end = end_of_points();
         for (uint start = first_point(1) - gl_LocalInvocationIndex; start < end;) {

@@ -3,8 +3,7 @@
 // Fills a draw's spheres. A team takes each, and its threads are the samples of neighbouring columns of pixels.
 
 #include "fit/watch.glsl"
-#include "raster/visibility.glsl"
-#include "raster/atomics.glsl"
+#include "raster/plot.glsl"
 #include "raster/point_loops.glsl"
 #include "kinds/spheres.glsl"
 
@@ -36,8 +35,7 @@ void main() {
         for (int y = first.y; y <= last.y; y += int(gl_NumWorkGroups.y)) {
             for (int x = first.x; x <= last.x; x += int(SPHERE_THREADS / SAMPLE_COUNT)) {
                 float depth = sphere_depth(sphere, vec2(x, y) + offset);
-                Longs samples = Longs(visibility_address(ivec2(x, y)));
-                if (depth > 0.0) plot(samples, index, depth, DRAW.first_shape + point);
+                if (depth > 0.0) plot(row_address(y), ivec2(x, y), index, depth, DRAW.first_shape + point);
             }
         }
     }

@@ -15,8 +15,8 @@ layout(buffer_reference, buffer_reference_align = 16, scalar) buffer Halves { uv
 layout(buffer_reference, buffer_reference_align = 8, scalar) buffer LoneSample { uvec2 it; };
 REFERENCE buffer Depths { float at[]; };
 
-// The shape of a sample that another process has won.
-const uint FOREIGN_SHAPE = ~0u;
+// The shape of a sample that another process has won. A line's has one more.
+const uint FOREIGN_SHAPE = ~1u;
 
 // The sums count light in units this small.
 const float LIGHT_UNIT = 1.0 / 268435456.0;

@@ -56,12 +56,16 @@ vec3 edge_light(vec3 light) {
     return 1.5 * light + vec3(0.10, 0.16, 0.22);
 }
 
-// Nothing is brighter than a light background, so there additive light is ink of its own hue. Square roots
-// stand in for sRGB, so that faint light shows as plainly as it does on black.
-vec3 inked(vec3 behind, vec3 added) {
+// Nothing is brighter than a light background, so there additive light is ink of its own hue, with an opacity.
+vec4 ink_of(vec3 added) {
     float amount = largest(added);
-    vec3 ink = darker_than_background(added / amount, 0.3) / (1.0 + 0.1 * amount);
-    vec3 root = mix(sqrt(max(behind, 0.0)), sqrt(ink), sqrt(amount / (amount + 0.3)));
+    return vec4(darker_than_background(added / amount, 0.3) / (1.0 + 0.1 * amount), sqrt(amount / (amount + 0.3)));
+}
+
+// Square roots stand in for sRGB, so that faint light shows as plainly as it does on black.
+vec3 inked(vec3 behind, vec3 added) {
+    vec4 ink = ink_of(added);
+    vec3 root = mix(sqrt(max(behind, 0.0)), sqrt(ink.rgb), ink.a);
     return root * root;
 }
 

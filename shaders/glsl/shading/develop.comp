@@ -17,5 +17,5 @@ void main() {
     // Rounding by a fine pattern hides the bands of a smooth gradient. The pattern stays clear of 0 and 1, so a
     // colour that is a whole byte keeps it.
     float rounding = 0.15 + float(pixel.x * 49472 + pixel.y * 37345 & 65535) * (0.7 / 65536.0);
-    store_pixel(pixel, floor(255.0 * srgb_from_linear(colour) + rounding) / 255.0);
+    store_pixel(pixel, floor(255.0 * srgb_from_linear(colour) + rounding) / 255.0, 1.0);
 }

@@ -4,13 +4,16 @@
 #define FRAGMENTS_GLSL
 
 #include "colours.glsl"
+#include "images/cells.glsl"
+#include "images/plane.glsl"
 #include "kinds/points.glsl"
-#include "kinds/spheres.glsl"
+#include "kinds/rods.glsl"
 #include "raster/triangles.glsl"
 
 struct Fragment {
-    // Without the flat colour, until the caller multiplies that in.
+    // Without the flat colour, until `fragment_of` multiplies that in.
     vec3 colour;
+    float opacity;
     vec3 normal;
     vec3 to_eye;
     // In a wireframe, how much of the pixel a surface's edges cover. Otherwise negative.
@@ -20,6 +23,13 @@ struct Fragment {
 };
 
 const float NO_EDGE = -1.0;
+
+// Only the passes for transparent draws look for an opacity.
+float opacity_at(uvec3 vertices, vec3 weights) {
+    return DESTINATION == TO_VISIBILITY ? 1.0 : blended_opacity(vertices, weights);
+}
+
+float vertex_opacity(uint vertex) { return opacity_at(uvec3(vertex), vec3(1.0, 0.0, 0.0)); }
 
 // The index was checked when the shape was filled, but another program may have written it since.
 uint select_point(uint shape) {
@@ -34,18 +44,32 @@ Fragment point_fragment(uint shape, vec2 pixel) {
     vec2 corner = pixel - picture_from_clip(clip_from_fitted(position)).xy;
     vec3 normal = ball_normal(corner, DRAW.width, normalize(VIEW.right), normalize(to_eye));
     vec3 colour = vertex_colour(vertex, position) * DRAW.tint;
-    return Fragment(colour, normal, to_eye, NO_EDGE, smoothstep(4.0, 10.0, DRAW.width));
+    return Fragment(colour, vertex_opacity(vertex), normal, to_eye, NO_EDGE, smoothstep(4.0, 10.0, DRAW.width));
 }
 
 Fragment sphere_fragment(uint shape, vec2 place) {
     uint vertex = select_point(shape);
     vec4 sphere, box;
     project_sphere(vertex, sphere, box);
-    vec3 outward;
-    intersect_sphere(sphere, place, outward);
+    vec3 outward, normal;
+    intersect_sphere(sphere, place, outward, normal);
     vec3 to_eye = towards_eye(VIEW.eye - sphere.xyz - outward);
     vec3 colour = vertex_colour(vertex, sphere.xyz) * DRAW.tint;
-    return Fragment(colour, normalize(outward), to_eye, NO_EDGE, smoothstep(2.0, 6.0, box.w - box.y));
+    float roundness = HAS_CLIP_PLANES && normal != outward ? 0.0 : smoothstep(2.0, 6.0, box.w - box.y);
+    return Fragment(colour, vertex_opacity(vertex), normalize(normal), to_eye, NO_EDGE, roundness);
+}
+
+Fragment rod_fragment(uint shape, vec2 place) {
+    Rod rod;
+    find_rod(shape, rod);
+    RodHit hit = intersect_rod(rod, place);
+    float along = fraction_along(rod, hit);
+    vec3 weights = vec3(1.0 - along, along, 0.0);
+    vec3 colour = blended_colour(rod.vertices.xyy, weights, rod.start + along * rod.extent * rod.axis) * DRAW.tint;
+    vec3 to_eye = towards_eye(VIEW.eye - rod.start - hit.offset);
+    // A highlight runs all along a rod, so it is weaker than a ball's.
+    float roundness = 0.5 * smoothstep(1.0, 4.0, rod.radius / pixel_size(length(to_eye)));
+    return Fragment(colour, opacity_at(rod.vertices.xyy, weights), normalize(hit.normal), to_eye, NO_EDGE, roundness);
 }
 
 // The barycentric coordinates of where a ray meets a triangle's plane. They are found in space, so
@@ -108,13 +132,14 @@ float surface_roundness(mat3 corners, mat3 normals, vec3 to_eye) {
     return turn < sweep ? turn / sweep : 1.0;
 }
 
-// The colour of the segment between two vertices, beside `place`.
-vec3 line_colour(uint first, uint second, vec3 place) {
-    vec3 start = position_of(first);
-    vec3 end = position_of(second);
-    float along = dot(place - start, end - start) / dot(end - start, end - start);
+// The shares of a triangle's vertices in what has these barycentric coordinates. A line's are those of its ends.
+vec3 vertex_weights(Triangle triangle, vec3 weights) {
+    if (!IS(LINES)) return weights;
+    vec3 start = position_of(triangle.vertices.y);
+    vec3 way = position_of(triangle.vertices.z) - start;
+    float along = dot(triangle.corners * weights - start, way) / dot(way, way);
     along = along > 0.0 ? min(along, 1.0) : 0.0;
-    return blended_colour(uvec3(first, second, second), vec3(1.0 - along, along, 0.0), mix(start, end, along));
+    return vec3(0.0, 1.0 - along, along);
 }
 
 // `place` is where in the picture its values are taken, and `toward` points from the pixel's centre to the
@@ -129,19 +154,35 @@ Fragment triangle_fragment(uint shape, vec2 pixel, vec2 place, vec3 toward) {
     vec3 to_eye = toward * length(towards_eye(VIEW.eye - corners * weights));
     if (IS(LINES)) {
         float side = dot(weights, vec3(-1.0, 1.0, current_shape % 2 == 0 ? -1.0 : 1.0));
-        vec3 colour = line_colour(vertices.y, vertices.z, corners * weights) * DRAW.tint;
-        return Fragment(colour, tube_normal(side * triangle.across, toward), to_eye, NO_EDGE, 0.0);
+        weights = vertex_weights(triangle, weights);
+        vec3 on_axis = mix(position_of(vertices.y), position_of(vertices.z), weights.z);
+        vec3 colour = blended_colour(vertices.yzz, weights.yzx, on_axis) * DRAW.tint;
+        vec3 normal = tube_normal(side * triangle.across, toward);
+        return Fragment(colour, opacity_at(vertices, weights), normal, to_eye, NO_EDGE, 0.0);
     }
+    float opacity = opacity_at(vertices, weights);
     float edge = IS_WIREFRAME ? edge_share(corners, pixel + 0.5) : NO_EDGE;
     vec3 colour = blended_colour(vertices, weights, corners * weights);
     vec3 face = face_normal(corners);
     // A mirror leaves the outside of an object its front.
     bool is_front = (dot(face, towards_eye(VIEW.eye - corners[0])) >= 0.0) != is_mirrored();
     colour *= is_front ? DRAW.tint : DRAW.back_tint;
-    if (!IS(GRID) && !given(DRAW.normals)) return Fragment(colour, surface_normal(face, vec3(0.0), to_eye), to_eye, edge, 0.0);
+    if (!IS(GRID) && !given(DRAW.normals))
+        return Fragment(colour, opacity, surface_normal(face, vec3(0.0), to_eye), to_eye, edge, 0.0);
     mat3 normals = corner_normals(triangle, face);
     vec3 normal = surface_normal(face, normals * weights, to_eye);
-    return Fragment(colour, normal, to_eye, edge, surface_roundness(corners, normals, to_eye));
+    return Fragment(colour, opacity, normal, to_eye, edge, surface_roundness(corners, normals, to_eye));
+}
+
+// For any kind but an image.
+Fragment fragment_of(uint shape, vec2 pixel, vec2 place, vec3 toward) {
+    Fragment fragment;
+    if (IS(SPHERES)) fragment = sphere_fragment(shape, place);
+    else if (IS(POINTS)) fragment = point_fragment(shape, pixel);
+    else if (IS(ROD_KINDS)) fragment = rod_fragment(shape, place);
+    else fragment = triangle_fragment(shape, pixel, place, toward);
+    fragment.colour *= flat_colour();
+    return fragment;
 }
 
 #endif

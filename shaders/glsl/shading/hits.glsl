@@ -3,22 +3,9 @@
 #ifndef HITS_GLSL
 #define HITS_GLSL
 
-#include "images/cells.glsl"
-#include "images/plane.glsl"
 #include "shading/fragments.glsl"
 
 REFERENCE writeonly buffer HitsAt { Hit at[]; };
-
-// The shares of a triangle's vertices in what is seen at `place`. A line's are those of its ends.
-vec3 vertex_weights(Triangle triangle, vec2 place) {
-    vec3 weights = weights_at(triangle.corners, place);
-    if (!IS(LINES)) return weights;
-    vec3 start = position_of(triangle.vertices.y);
-    vec3 way = position_of(triangle.vertices.z) - start;
-    float along = dot(triangle.corners * weights - start, way) / dot(way, way);
-    along = along > 0.0 ? min(along, 1.0) : 0.0;
-    return vec3(0.0, 1.0 - along, along);
-}
 
 // For a shape of the current draw, at a pixel of the square.
 void send_hit(uint shape, ivec2 pixel) {
@@ -28,19 +15,25 @@ void send_hit(uint shape, ivec2 pixel) {
     vec3 weights = vec3(1.0, 0.0, 0.0);
     if (IS(POINT_KINDS)) {
         vertices = uvec3(select_point(shape));
+    } else if (IS(ROD_KINDS)) {
+        Rod rod;
+        find_rod(shape, rod);
+        vertices = rod.vertices.xyy;
+        // An arrow stands for the place of its tail.
+        float along = IS(ARROWS) ? 0.0 : fraction_along(rod, intersect_rod(rod, pixel + 0.5));
+        weights = vec3(1.0 - along, along, 0.0);
     } else {
         Triangle triangle;
         find_triangle(shape, triangle);
         vertices = triangle.vertices;
-        weights = vertex_weights(triangle, pixel + 0.5);
+        weights = vertex_weights(triangle, weights_at(triangle.corners, pixel + 0.5));
     }
     mat3 corners;
     [[unroll]] for (int i = 0; i < 3; ++i) corners[i] = local_from_object(object_position(vertices[i]));
     uint face = current_face();
     uint flat_place = flat_index(DRAW.scalars_per);
     if (IS(IMAGE)) {
-        vec3 at = cells_from_pixels(image_plane(), pixel + 0.5)[2];
-        face = cell_index(floor(at.xy / at.z));
+        face = cell_index(cell_seen_at(pixel + 0.5));
         vertices = uvec3(face);
     }
     float value = 0.0;

@@ -6,6 +6,7 @@
 #ifndef LAMPS_GLSL
 #define LAMPS_GLSL
 
+#include "occlusion/buffers.glsl"
 #include "shading/fragments.glsl"
 #include "shading/tone.glsl"
 
@@ -18,11 +19,18 @@ const float FULL_EXPOSURE = 1.33;
 
 // Surfaces share one frame, so that a flat one is evenly lit. Points, spheres and lines each face their own
 // ray, so that they look alike all over the picture.
-mat3 lamps_frame(vec3 to_eye) {
-    vec3 back = IS(POINT_KINDS | LINES) ? to_eye : -VIEW.forward;
+mat3 lamps_frame(vec3 back) {
     vec3 up = normalize(cross(back, VIEW.right));
     return mat3(cross(up, back), up, back);
 }
+
+// The factor on a colour whose ambient light is occluded by so much. A slight occlusion is mostly the noise of a few
+// taps, so it counts for less.
+float ambient_factor(float occlusion) { return 0.2 + 0.8 * exp2(-6.5 * occlusion * occlusion / (occlusion + 0.08)); }
+
+// The share of a surface's light that a shadow takes, where `facing` is the cosine of its angle to the key lamp.
+// One that is turned away has none to lose, so a shadow starts with no edge of its own.
+float key_share(float facing) { return 0.55 * smoothstep(0.05, 0.7, facing); }
 
 // The factor on a matt colour. A bright colour cannot be made brighter, and a pale one has little hue to be
 // known by, so their shading gathers towards the edges and leaves the middle as it is.
@@ -54,10 +62,10 @@ float highlight(vec3 normal, vec3 to_eye, float roughness) {
 }
 
 // The light that leaves a fragment of the current draw for the eye.
-vec3 shade_by_lamps(Fragment fragment) {
+vec3 shade_by_lamps(Fragment fragment, Occlusion occlusion) {
     vec3 colour = fragment.colour;
     vec3 to_eye = normalize(fragment.to_eye);
-    mat3 frame = lamps_frame(to_eye);
+    mat3 frame = lamps_frame(IS(POINT_KINDS | LINES) ? to_eye : -VIEW.forward);
     vec3 normal = fragment.normal * frame;
     to_eye = to_eye * frame;
     float roughness = DRAW.roughness;
@@ -66,17 +74,21 @@ vec3 shade_by_lamps(Fragment fragment) {
     float factor = matt_factor(colour, normal) + DRAW.sheen * grazing * grazing;
     float room = 0.0;
     if (DRAW.metallic + DRAW.clearcoat > 0.0) room = room_brightness(reflect(-to_eye, normal), roughness);
-    vec3 light = colour * mix(mix(factor, room, DRAW.metallic), 1.0, DRAW.glow);
+    float dimming = 1.0;
+    if (HAS_AMBIENT_OCCLUSION) dimming *= ambient_factor(occlusion.ambient);
+    if (HAS_SHADOWS) dimming *= 1.0 - occlusion.direct * key_share(dot(normal, KEY_LAMP));
+    vec3 light = colour * mix(dimming * mix(factor, room, DRAW.metallic), 1.0, DRAW.glow);
 
     // On a flat face the highlight could cover everything, so there it only brightens the colour.
     float spot = highlight(normal, to_eye, roughness) * mix(1.0 - DRAW.glow, 1.0, DRAW.clearcoat);
+    if (HAS_AMBIENT_OCCLUSION || HAS_SHADOWS) spot *= dimming * (1.0 - occlusion.direct);
     vec3 on_flat = 0.6 * colour * max(1.0 - largest(light), 0.0);
     vec3 on_round = (0.8 + colour) * max(1.0 - light, 0.0);
     light += spot * mix(on_flat, on_round, fragment.roundness);
 
     if (DRAW.clearcoat == 0.0) return light;
     float fresnel = 0.04 + 0.96 * (1.0 - roughness) * grazing * grazing * grazing * grazing * grazing;
-    return mix(light, vec3(room), DRAW.clearcoat * fresnel);
+    return mix(light, vec3(dimming * room), DRAW.clearcoat * fresnel);
 }
 
 #endif

@@ -6,8 +6,23 @@
 #include "shading/lamps.glsl"
 #include "shading/skies.glsl"
 
+// Towards the light that casts shadows, in fitted space.
+vec3 main_light() {
+    if (IS_NEUTRAL) return lamps_frame(-VIEW.forward) * KEY_LAMP;
+    return sun();
+}
+
+// The factor on the light of a surface with this normal. It is one number, so that no hue changes.
+float dimming_of(Occlusion occlusion, vec3 normal) {
+    float dimming = HAS_AMBIENT_OCCLUSION ? ambient_factor(occlusion.ambient) : 1.0;
+    if (!HAS_SHADOWS) return dimming;
+    float facing = max(dot(normal, main_light()), 0.0);
+    float share = IS_NEUTRAL ? key_share(facing) : luminance(direct_light(facing)) / luminance(irradiance(normal));
+    return dimming * (1.0 - occlusion.direct * share);
+}
+
 // Under a sky with coloured light: a matt base under a GGX highlight and the sky's reflection.
-vec3 shade_by_sky(vec3 colour, vec3 normal, vec3 to_eye) {
+vec3 shade_by_sky(vec3 colour, vec3 normal, vec3 to_eye, Occlusion occlusion) {
     float roughness = DRAW.roughness;
     float metallic = DRAW.metallic;
     float facing = clamp(dot(normal, to_eye), 0.12, 1.0);
@@ -31,12 +46,18 @@ vec3 shade_by_sky(vec3 colour, vec3 normal, vec3 to_eye) {
     vec3 base = colour * (1.0 - metallic) * irradiance(normal);
     vec3 sheen = DRAW.sheen * sqrt(max(colour, 0.0));
     base += sheen * (1.0 - facing) * (1.0 - facing) * (irradiance(normal) + 0.3);
+    if (HAS_AMBIENT_OCCLUSION || HAS_SHADOWS) {
+        float dimming = dimming_of(occlusion, normal);
+        base *= dimming;
+        reflected *= dimming;
+        highlight *= 1.0 - occlusion.direct;
+    }
     return mix(base, colour, DRAW.glow) * (1.0 - fresnel) + fresnel * (reflected + sunlight() * highlight);
 }
 
-vec3 shade(Fragment fragment) {
-    if (IS_NEUTRAL) return shade_by_lamps(fragment);
-    return shade_by_sky(fragment.colour, fragment.normal, normalize(fragment.to_eye));
+vec3 shade(Fragment fragment, Occlusion occlusion) {
+    if (IS_NEUTRAL) return shade_by_lamps(fragment, occlusion);
+    return shade_by_sky(fragment.colour, fragment.normal, normalize(fragment.to_eye), occlusion);
 }
 
 #endif

@@ -18,12 +18,6 @@ const uint NO_ID = ~0u;
 const uint INFINITY_BITS = 0x7f800000;
 const uint NAN_BITS = 0x7fc00000;
 
-// How far ahead of the camera a sample of the current draw is, in fitted space.
-float distance_of(float biased) {
-    float depth = unbiased_depth(biased);
-    return IS_ORTHOGRAPHIC ? (1.0 - 2.0 * depth) * VIEW.far : near_plane() / depth;
-}
-
 // A sample's depth comes from corners that were snapped to the raster, which shows on a steep triangle. The ray's own
 // is better, unless the triangle is edge-on, or so large that the sum of its corners cancels.
 float refined_distance(float sampled, uint shape, vec2 centre) {
@@ -42,6 +36,7 @@ vec3 normal_of(uint shape, vec2 centre) {
     vec3 toward = -normalize(ray_direction(centre));
     if (IS(POINTS | LINES)) return toward;
     if (IS(SPHERES)) return sphere_fragment(shape, centre).normal;
+    if (IS(ROD_KINDS)) return rod_fragment(shape, centre).normal;
     Triangle triangle;
     find_triangle(shape, triangle);
     vec3 face = face_normal(triangle.corners);
@@ -76,7 +71,8 @@ void main() {
     } else if (KINDS != 0 && found.y != 0) {
         select_draw_of(found.x);
         uint shape = found.x - DRAW.first_shape;
-        distance = refined_distance(distance_of(uintBitsToFloat(found.y)), shape, pixel + 0.5) / BOUNDS.scale * VIEW.unit;
+        float sampled = distance_at(unbiased_depth(uintBitsToFloat(found.y)));
+        distance = refined_distance(sampled, shape, pixel + 0.5) / BOUNDS.scale * VIEW.unit;
         if (given(FRAME.normals)) normal = as_given(normal_of(shape, pixel + 0.5));
         id = id_of(shape);
         if (given(FRAME.hits)) send_hit(shape, pixel);

@@ -34,13 +34,13 @@ void fill_square(address first, ivec2 square, uvec2 words, uint count) {
     }
 }
 
-// `srgb` is from 0 to 1.
-void store_pixel(ivec2 pixel, vec3 srgb) {
-    if (FRAME.is_packed != 0) {
+// `srgb` and `alpha` are from 0 to 1.
+void store_pixel(ivec2 pixel, vec3 srgb, float alpha) {
+    if (FRAME.pixel_format == RGB) {
         store_three_bytes(output_address(FRAME.pixels, pixel, 3), packUnorm4x8(vec4(srgb, 0.0)));
         return;
     }
-    uint word = packUnorm4x8(vec4(srgb.bgr, 1.0));
+    uint word = packUnorm4x8(vec4(KEEPS_ALPHA && FRAME.pixel_format == RGBA ? srgb : srgb.bgr, alpha));
     PixelWords words = PixelWords(output_address(FRAME.pixels, pixel, 4));
     if (is_enlarged()) fill_square(FRAME.pixels, pixel, uvec2(word), 1);
     else words.at[0] = word;

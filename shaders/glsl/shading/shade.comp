@@ -5,13 +5,11 @@
 // lists them as jobs, and its threads share those evenly.
 
 #include "findings.glsl"
-#include "kinds/image.glsl"
 #include "pieces.glsl"
 #include "raster/visibility.glsl"
-#include "shading/backgrounds.glsl"
-#include "shading/fragments.glsl"
-#include "shading/lighting.glsl"
 #include "shading/pixels.glsl"
+#include "shading/surfaces.glsl"
+#include "transparency/buffers.glsl"
 
 layout(local_size_x = TILE, local_size_y = TILE) in;
 // A pixel's part of `FRAME.shares`.
@@ -21,35 +19,6 @@ REFERENCE buffer SharesAt {
 };
 
 const uint SIGN_BIT = 0x80000000u;
-
-// `place` is where in `pixel` the shape's values are taken, and `toward` points from its centre to the eye.
-vec3 shape_output(uint shape, vec2 pixel, vec2 place, vec3 toward, out bool is_plain) {
-    select_draw_of(shape);
-    shape -= DRAW.first_shape;
-    is_plain = IS(IMAGE) || DRAW.is_lit == 0;
-    if (IS(IMAGE)) {
-        select_shape(shape);
-        return output_of_plain(image_colour(pixel + 0.5));
-    }
-    Fragment fragment;
-    if (IS(SPHERES)) fragment = sphere_fragment(shape, place);
-    else if (IS(POINTS)) fragment = point_fragment(shape, pixel);
-    else fragment = triangle_fragment(shape, pixel, place, toward);
-    fragment.colour *= flat_colour();
-    bool has_edges = IS_WIREFRAME && fragment.edge >= 0.0;
-    if (is_plain) {
-        vec3 colour = min(fragment.colour, 1.0);
-        return output_of_plain(has_edges ? mix(faded_face(colour), colour, fragment.edge) : colour);
-    }
-    vec3 light = shade(fragment);
-    if (has_edges) {
-        vec3 face = hazed(face_light(light), fragment.to_eye);
-        vec3 edge = hazed(edge_light(light), fragment.to_eye);
-        // Blended as a pixel's samples are, after the tone curve.
-        return mix(output_of_light(face), output_of_light(edge), fragment.edge);
-    }
-    return output_of_light(IS(POINTS | LINES) ? light : hazed(light, fragment.to_eye));
-}
 
 // All that a frame shows if it is too much work to draw: stripes that nobody can take for the scene.
 vec3 refused_output(vec2 centre) {
@@ -84,7 +53,17 @@ uint alpha_for_post_steps() {
     return packHalf2x16(vec2(0.0, abs(background))) | (IS_FILM_DEFERRED ? SIGN_BIT : 0);
 }
 
-void store(ivec2 pixel, vec3 colour) {
+// `colour` has been multiplied by `alpha`.
+void store_with_alpha(ivec2 pixel, vec3 colour, float alpha, vec3 added) {
+    if (added != vec3(0.0)) {
+        vec4 ink = ink_of(added);
+        colour = mix(colour, ink.rgb, ink.a);
+        alpha = mix(alpha, 1.0, ink.a);
+    }
+    store_pixel(pixel, srgb_from_linear(colour / max(alpha, 1e-6)), alpha);
+}
+
+void store(ivec2 pixel, vec3 colour, float alpha) {
     vec3 added = HAS_ADDITIVE_POINTS ? take_additive_light(pixel) : vec3(0.0);
     if (IS_JOINED && FRAME.joining >= JOIN_SHADE) {
         SharesAt shares = SharesAt(output_address(FRAME.shares, pixel, 4 * SHARE_WORDS));
@@ -95,6 +74,10 @@ void store(ivec2 pixel, vec3 colour) {
         }
         colour += shares.colour;
         added = shares.added;
+    }
+    if (KEEPS_ALPHA) {
+        store_with_alpha(pixel, colour, alpha, added);
+        return;
     }
     if (HAS_ADDITIVE_POINTS || IS_JOINED) colour = with_additive_light(colour, added);
     if (IS_LINEAR) {
@@ -110,16 +93,42 @@ void store(ivec2 pixel, vec3 colour) {
         halves.at[1] = words.y;
         return;
     }
-    store_pixel(pixel, srgb_from_linear(colour));
+    store_pixel(pixel, srgb_from_linear(colour), 1.0);
 }
 
-// A job is a shape, its pixel, and the number of its samples above the first of them. Its result then takes
-// its place.
+bool has_occlusion() { return (HAS_AMBIENT_OCCLUSION || HAS_SHADOWS) && given(FRAME.occlusions); }
+
+// Most of a pixel's shapes are parts of one surface, so it keeps the last that it has found.
+float known_distance = -3e38;
+Occlusion known_occlusion = NO_OCCLUSION;
+
+Occlusion occlusion_at(ivec2 pixel, float ahead) {
+    if (abs(ahead - known_distance) > 0.5 * distance_tolerance(ahead)) {
+        known_distance = ahead;
+        known_occlusion = mean_occlusion(pixel, ahead);
+    }
+    return known_occlusion;
+}
+
+// A job is a shape, its pixel, and a word. From the top, that has two bytes for its occlusion, the number of its
+// samples, and the first of them. Its result then takes its place.
 shared uvec3 jobs[4 * TILE * TILE];
 shared uint job_count;
 
-// Returns where this pixel's jobs start and end.
-uvec2 add_jobs(ivec2 pixel, uvec4 shapes, vec4 seen) {
+uvec3 job_for(ivec2 pixel, uint shape, uint depth, uint samples, uint first) {
+    uint occlusion = 0;
+    if (has_occlusion()) {
+        Occlusion found = occlusion_at(pixel, distance_of_sample(shape, uintBitsToFloat(depth)));
+        occlusion = packUnorm4x8(vec4(0.0, 0.0, found.ambient, found.direct));
+    }
+    return uvec3(shape, pixel.x | pixel.y << 16, occlusion | samples << 2 | first);
+}
+
+// For each of this pixel's jobs in turn: the share of it that shows through the transparent layers.
+vec4 job_weights = vec4(1.0);
+
+// Returns where this pixel's jobs start and end. `clear` is the share of each sample that shows.
+uvec2 add_jobs(ivec2 pixel, uvec4 shapes, uvec4 depths, vec4 seen, vec4 clear) {
     uvec4 counts;
     for (uint i = 0; i < 4; ++i) {
         vec4 same = seen * vec4(equal(shapes, uvec4(shapes[i])));
@@ -129,8 +138,14 @@ uvec2 add_jobs(ivec2 pixel, uvec4 shapes, vec4 seen) {
     uint own = uint(dot(vec4(min(counts, 1)), vec4(1.0)));
     uint first = 0;
     if (own > 0) first = atomicAdd(job_count, own);
-    for (uint i = 0, job = first; i < 4; ++i)
-        if (counts[i] > 0) jobs[job++] = uvec3(shapes[i], pixel.x | pixel.y << 16, counts[i] << 2 | i);
+    for (uint i = 0, job = first; i < 4; ++i) {
+        if (counts[i] == 0) continue;
+        if (HAS_TRANSPARENCY) {
+            float weight = dot(seen * vec4(equal(shapes, uvec4(shapes[i]))), clear) / float(counts[i]);
+            job_weights = mix(job_weights, vec4(weight), equal(uvec4(0, 1, 2, 3), uvec4(job - first)));
+        }
+        jobs[job++] = job_for(pixel, shapes[i], depths[i], counts[i], i);
+    }
     return uvec2(first, first + own);
 }
 
@@ -139,39 +154,50 @@ uvec2 add_jobs(ivec2 pixel, uvec4 shapes, vec4 seen) {
 uvec3 job_result(uvec3 job) {
     vec2 pixel = vec2(job.y & 0xffff, job.y >> 16);
     vec2 centre = pixel + 0.5;
-    uint samples = job.z >> 2;
+    uint samples = job.z >> 2 & 7;
     // A place inside the shape, as in centroid sampling.
     vec2 place = samples == 4 ? centre : pixel + sample_offset(job.z & 3);
-    bool is_plain;
-    vec3 colour = shape_output(job.x, pixel, place, -normalize(ray_direction(centre)), is_plain);
-    uvec3 bits = floatBitsToUint(any(isnan(colour)) ? vec3(0.0) : 0.25 * float(samples) * colour);
+    vec2 occlusion = unpackUnorm4x8(job.z).zw;
+    select_draw_of(job.x);
+    Surface surface = surface_of(job.x - DRAW.first_shape, pixel, place, -normalize(ray_direction(centre)),
+                                 Occlusion(occlusion.x, occlusion.y));
+    uvec3 bits = floatBitsToUint(any(isnan(surface.colour)) ? vec3(0.0) : 0.25 * float(samples) * surface.colour);
     if (!IS_FILM_DEFERRED) return bits;
-    return (bits & ~SIGN_BIT) | uvec3(samples - 1, (samples - 1) >> 1, is_plain) << 31;
+    return (bits & ~SIGN_BIT) | uvec3(samples - 1, (samples - 1) >> 1, surface.is_plain) << 31;
 }
 
-// The output of a pixel with these jobs, of which the share `open` shows the sky.
-vec3 resolve(uvec2 own, vec3 sky, float open) {
-    vec3 sum = open * sky;
-    uint flags = 0;
+float weight_of_job(uint number) { return HAS_TRANSPARENCY ? job_weights[number] : 1.0; }
+
+// The output of a pixel with these jobs, of which the share `open` shows `behind`.
+vec3 resolve(uvec2 own, vec3 behind, float open, Blend blend) {
+    vec3 sum = open * behind + blend.colour;
+    uint flags = blend.depth > 0.0 ? SIGN_BIT : 0;
     for (uint job = own.x; job < own.y; ++job) {
-        sum += abs(uintBitsToFloat(jobs[job]));
+        sum += weight_of_job(job - own.x) * abs(uintBitsToFloat(jobs[job]));
         flags |= jobs[job].z;
     }
     if (!IS_FILM_DEFERRED || flags < SIGN_BIT) return sum;
     // A pale plain colour stands as so much light that it would swamp the other samples, so they mix as colours.
-    vec3 colour = open * film_curve(sky);
+    // So do transparent layers.
+    vec3 colour = open * film_curve(behind) + blend.colour;
     for (uint job = own.x; job < own.y; ++job) {
         uvec3 result = jobs[job];
         float share = 0.25 * float(1 + (result.x >> 31) + 2 * (result.y >> 31));
-        colour += share * film_curve(abs(uintBitsToFloat(result)) / share);
+        colour += weight_of_job(job - own.x) * share * film_curve(abs(uintBitsToFloat(result)) / share);
     }
     return inverse_film_curve(colour);
 }
 
 // The output of a pixel's lone sample, which needs no list of jobs.
-vec3 lone_output(ivec2 pixel, uint shape) {
-    uvec3 bits = job_result(uvec3(shape, pixel.x | pixel.y << 16, 4 << 2));
-    return abs(uintBitsToFloat(bits));
+vec3 lone_output(ivec2 pixel, uint shape, uint depth) {
+    return abs(uintBitsToFloat(job_result(job_for(pixel, shape, depth, 4, 0))));
+}
+
+// The factor on what is behind the geometry, where the ground is darkened.
+float ground_factor(ivec2 pixel) {
+    float ahead = distance_to_ground(first_sample(pixel));
+    if (!HAS_GROUND || !has_occlusion() || ahead == 0.0) return 1.0;
+    return dimming_of(occlusion_at(pixel, ahead), vec3(0.0, 1.0, 0.0));
 }
 
 vec3 sky_at(vec2 centre) {
@@ -190,36 +216,49 @@ void main() {
     uvec4 shapes = uvec4(0);
     uvec4 depths = uvec4(0);
     if (exists && HAS_ONE_SAMPLE) {
-        uvec2 lone = take_lone_sample(pixel);
-        shapes = lone.xxxx;
-        depths = lone.yyyy;
+        uvec2 taken = take_lone_sample(pixel);
+        shapes = taken.xxxx;
+        depths = taken.yyyy;
     } else if (exists) {
         take(push.visibility, pixel, shapes, depths);
     }
     vec4 seen = vec4(notEqual(depths, uvec4(0)));
-    vec4 own_samples = IS_JOINED ? seen * vec4(notEqual(shapes, uvec4(FOREIGN_SHAPE))) : seen;
+    vec4 own_samples = IS_JOINED ? seen * vec4(lessThan(shapes, uvec4(FOREIGN_SHAPE))) : seen;
+    Blend blend = blend_at(min(pixel, PICTURE - 1));
+    vec4 clear = 1.0 - blend.opacities;
 
     uvec2 own = uvec2(0);
-    vec3 colour = vec3(0.0);
+    vec3 lone = vec3(0.0);
     if (HAS_ONE_SAMPLE) {
-        if (KINDS != 0 && own_samples.x > 0.0) colour = lone_output(pixel, shapes.x);
-        send_findings(seen.x > 0.0, checks);
+        if (KINDS != 0 && own_samples.x > 0.0) lone = lone_output(pixel, shapes.x, depths.x);
+        send_findings(seen.x > 0.0 || blend.depth > 0.0, checks);
     } else {
         barrier();
-        own = add_jobs(pixel, shapes, own_samples);
+        own = add_jobs(pixel, shapes, depths, own_samples, clear);
         barrier();
         for (uint job = gl_LocalInvocationIndex; KINDS != 0 && job < job_count; job += TILE * TILE)
             jobs[job] = job_result(jobs[job]);
         barrier();
-        send_findings(job_count > 0 && gl_LocalInvocationIndex == 0, checks);
+        send_findings(job_count > 0 && gl_LocalInvocationIndex == 0 || blend.depth > 0.0, checks);
     }
     if (!exists) return;
 
     vec2 centre = pixel + 0.5;
     // Of the processes that share a picture, none adds the sky to its own share.
-    float open = IS_JOINED && FRAME.joining == JOIN_SHADE ? 0.0 : 1.0 - dot(seen, vec4(0.25));
+    float open = IS_JOINED && FRAME.joining == JOIN_SHADE ? 0.0 : dot(1.0 - seen, 0.25 * clear);
     vec3 sky = vec3(0.0);
-    if (open > 0.0) sky = sky_at(centre);
-    colour += resolve(own, sky, open);
-    store(pixel, is_view_refused() ? refused_output(centre) : colour);
+    float alpha = 1.0;
+    if (open > 0.0) {
+        float ground = ground_factor(pixel);
+        // A shadow is black, with the alpha that darkens a white page as much. Pages are blended in sRGB.
+        if (KEEPS_ALPHA) alpha -= open * srgb_from_linear(vec3(ground)).x;
+        else sky = ground * sky_at(centre);
+    }
+    bool is_lone = HAS_ONE_SAMPLE && seen.x > 0.0;
+    vec3 colour = resolve(own, is_lone ? lone : sky, is_lone ? clear.x : open, blend);
+    if (is_view_refused()) {
+        colour = refused_output(centre);
+        alpha = 1.0;
+    }
+    store(pixel, colour, alpha);
 }

@@ -6,7 +6,7 @@
 
 #include "constants.glsl"
 
-// Towards the sun or the main lamp. docs/scenes.md gives these, for kernels that cast shadows.
+// Towards the sun or the main lamp. docs/light.md gives these.
 // They are functions because Mesa 22 gets a choice between two specialised vectors wrong.
 vec3 sun() {
     if (SKY == SUNSET) return normalize(vec3(-0.22, 0.105, -0.97));
@@ -142,10 +142,13 @@ vec3 surroundings(vec3 direction, float roughness) {
     return SKY == STAGE ? stage_lamps(direction, 0.6 * roughness) : backdrop(direction);
 }
 
+// The sun's part of `irradiance`, where `facing` is the cosine of the angle to it.
+vec3 direct_light(float facing) { return 0.45 * sunlight() * facing; }
+
 // The light that reaches a matt surface. The fill comes from behind the usual camera, so that a
 // surface which faces it, and so faces away from the sun, still shows its shape.
 vec3 irradiance(vec3 normal) {
-    vec3 direct = 0.45 * sunlight() * max(dot(normal, sun()), 0.0);
+    vec3 direct = direct_light(max(dot(normal, sun()), 0.0));
     if (SKY == STAGE) {
         float rim = max(dot(normal, normalize(vec3(0.85, 0.2, -0.5))), 0.0);
         vec3 ambient = mix(vec3(0.05, 0.05, 0.07), vec3(0.15, 0.18, 0.25), 0.5 + 0.5 * normal.y);

@@ -44,9 +44,8 @@ impl KernelExecutor {
         if missing.is_empty() {
             return Ok(());
         }
-        let wanted = missing
-            .iter()
-            .map(|it| (it.shader.source(), bytemuck::cast_slice(bytemuck::bytes_of(&it.constants))));
+        let wanted =
+            missing.iter().map(|it| (it.source(), bytemuck::cast_slice(bytemuck::bytes_of(&it.constants))));
         let kernels = self.device.kernels::<Push>(&wanted.collect::<Vec<_>>())?;
         self.kernels.extend(missing.into_iter().zip(kernels));
         Ok(())

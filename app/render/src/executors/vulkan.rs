@@ -93,6 +93,7 @@ impl VulkanExecutor {
             .variants
             .solid()
             .iter()
+            .filter(|variant| !variant.kind.is_rod())
             .try_for_each(|variant| hardware.compile(programs.constants_for(variant)))
     }
 
@@ -109,7 +110,7 @@ impl VulkanExecutor {
 
     fn compile_program(&mut self, program: Program) -> Result<()> {
         if let Entry::Vacant(entry) = self.pipelines.entry(program) {
-            entry.insert(self.layout.compute(program.shader.source().spirv, program.constants)?);
+            entry.insert(self.layout.compute(program.source().spirv, program.constants)?);
         }
         Ok(())
     }

@@ -15,10 +15,12 @@ pub(crate) enum Kind {
     Quads = shaders::QUADS,
     Grid = shaders::GRID,
     Image = shaders::IMAGE,
+    Tubes = shaders::TUBES,
+    Arrows = shaders::ARROWS,
 }
 
 impl Kind {
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 10] = [
         Self::Points,
         Self::AdditivePoints,
         Self::Spheres,
@@ -27,6 +29,8 @@ impl Kind {
         Self::Quads,
         Self::Grid,
         Self::Image,
+        Self::Tubes,
+        Self::Arrows,
     ];
 
     fn of(geometry: &Geometry) -> Self {
@@ -37,6 +41,8 @@ impl Kind {
             Geometry::Lines(_) => Self::Lines,
             Geometry::Triangles(mesh) if matches!(mesh.vertices.indices, Indices::Quads(_)) => Self::Quads,
             Geometry::Triangles(_) => Self::Triangles,
+            Geometry::Tubes(_) => Self::Tubes,
+            Geometry::Arrows(_) => Self::Arrows,
             Geometry::Grid(_) => Self::Grid,
             Geometry::Image(_) => Self::Image,
         }
@@ -49,7 +55,11 @@ impl Kind {
 
     /// Whether its shapes are triangles.
     pub(crate) fn has_triangles(self) -> bool {
-        !matches!(self, Self::Points | Self::AdditivePoints | Self::Spheres)
+        !(matches!(self, Self::Points | Self::AdditivePoints | Self::Spheres) || self.is_rod())
+    }
+
+    pub(crate) fn is_rod(self) -> bool {
+        matches!(self, Self::Tubes | Self::Arrows)
     }
 
     /// Whether its triangles have vertices for corners, and may be many to a vertex.

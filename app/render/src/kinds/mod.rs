@@ -6,6 +6,7 @@ mod kind;
 mod lines;
 mod mesh;
 pub(crate) mod points;
+pub(crate) mod rods;
 pub(crate) mod spheres;
 mod vertices;
 
@@ -22,6 +23,8 @@ pub(crate) fn describe(draw: &mut Draw, object: &Object, addresses: Addresses, h
         Geometry::Points(points) => points::describe(draw, points, addresses, height),
         Geometry::Spheres(spheres) => spheres::describe(draw, spheres, addresses),
         Geometry::Lines(lines) => lines::describe(draw, lines, addresses, height),
+        Geometry::Tubes(tubes) => rods::describe_tubes(draw, tubes, addresses),
+        Geometry::Arrows(arrows) => rods::describe_arrows(draw, arrows, addresses),
         Geometry::Triangles(mesh) => mesh::describe(draw, mesh, addresses),
         Geometry::Grid(grid) => grid::describe(draw, grid, addresses),
         Geometry::Image(image) => image::describe(draw, object, image),
@@ -34,6 +37,8 @@ pub(crate) fn noun_and_remedy(kind: Kind) -> (&'static str, &'static str) {
         Kind::Points | Kind::AdditivePoints => ("points", points::REMEDY),
         Kind::Spheres => ("spheres", spheres::REMEDY),
         Kind::Lines => ("lines", lines::REMEDY),
+        Kind::Tubes => ("tubes", rods::REMEDY),
+        Kind::Arrows => ("arrows", rods::REMEDY),
         Kind::Triangles => ("triangles", mesh::REMEDY),
         Kind::Quads => ("quads", mesh::REMEDY),
         Kind::Grid => ("grid", grid::REMEDY),

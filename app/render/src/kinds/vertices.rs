@@ -35,7 +35,7 @@ pub(super) fn describe_normals(draw: &mut Draw, normals: Option<BufferView>, add
 /// The indices in one of its primitives.
 pub(crate) fn corners_of(draw: &Draw) -> u32 {
     match draw.kind {
-        shaders::LINES => 2,
+        shaders::LINES | shaders::TUBES => 2,
         shaders::TRIANGLES => 3,
         shaders::QUADS => 4,
         _ => 1,

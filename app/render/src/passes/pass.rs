@@ -18,8 +18,13 @@ pub(crate) enum Resource {
     Ranges,
     /// The large triangles that wait to be filled.
     Queue,
+    /// What rasterisers fill: the visibility buffer, the shadow maps and the transparent layers.
     Visibility,
     Farthest,
+    /// The pixels' distances, the light's views, and the estimates of what light is stopped.
+    Occlusion,
+    /// What the transparent layers come to.
+    Blends,
     /// The sums of additive light.
     Sums,
     /// The means of images' cells.
@@ -51,12 +56,18 @@ pub(crate) enum Shader {
     SmallTriangles,
     InstancedTriangles,
     Spheres,
+    Rods,
     LargeTriangles,
     SolidPoints,
     Farthest,
     AdditivePoints,
     /// For a device without 64-bit atomics.
     AdditivePoints32,
+    Clear,
+    Distances,
+    AimLight,
+    Occlusion,
+    Blend,
     Pyramid,
     Join,
     Outputs,
@@ -66,8 +77,20 @@ pub(crate) enum Shader {
 }
 
 impl Shader {
-    pub(crate) fn source(self) -> &'static ComputeShader {
+    /// `reads_colours` picks a rasteriser's second form, where it has one.
+    fn source(self, reads_colours: bool) -> &'static ComputeShader {
         match self {
+            Self::SmallTriangles if reads_colours => &shaders::SMALL_TRIANGLES_COLOURED_COMPUTE,
+            Self::LargeTriangles if reads_colours => &shaders::LARGE_TRIANGLES_COLOURED_COMPUTE,
+            Self::Spheres if reads_colours => &shaders::SPHERES_COLOURED_COMPUTE,
+            Self::SolidPoints if reads_colours => &shaders::SOLID_POINTS_COLOURED_COMPUTE,
+            Self::Rods if reads_colours => &shaders::RODS_COLOURED_COMPUTE,
+            Self::Rods => &shaders::RODS_COMPUTE,
+            Self::Clear => &shaders::CLEAR_COMPUTE,
+            Self::Distances => &shaders::DISTANCES_COMPUTE,
+            Self::AimLight => &shaders::AIM_LIGHT_COMPUTE,
+            Self::Occlusion => &shaders::OCCLUSION_COMPUTE,
+            Self::Blend => &shaders::BLEND_COMPUTE,
             Self::Survey => &shaders::SURVEY_COMPUTE,
             Self::Refit => &shaders::REFIT_COMPUTE,
             Self::Prepare => &shaders::PREPARE_COMPUTE,
@@ -104,6 +127,12 @@ impl Shader {
             Self::SolidPoints => c"solid points",
             Self::Farthest => c"farthest depths",
             Self::AdditivePoints | Self::AdditivePoints32 => c"additive points",
+            Self::Rods => c"rods",
+            Self::Clear => c"clear",
+            Self::Distances => c"distances",
+            Self::AimLight => c"aim light",
+            Self::Occlusion => c"occlusion",
+            Self::Blend => c"blend",
             Self::Pyramid => c"pyramid",
             Self::Join => c"join",
             Self::Outputs => c"outputs",
@@ -125,19 +154,25 @@ impl Shader {
             Self::SmallTriangles | Self::InstancedTriangles => {
                 uses(&[Bounds], &[Fit, Workload, Queue, Visibility], &[])
             }
-            Self::Spheres => uses(&[Bounds, Workload], &[Fit, Visibility], &[]),
+            Self::Spheres | Self::Rods => uses(&[Bounds, Workload], &[Fit, Visibility], &[]),
             Self::LargeTriangles => uses(&[Bounds, Workload, Queue], &[Visibility], &[]),
             Self::SolidPoints => uses(&[Bounds, Workload, Farthest], &[Fit, Visibility], &[]),
             Self::Farthest => uses(&[Visibility], &[], &[Farthest]),
             Self::AdditivePoints | Self::AdditivePoints32 => {
-                uses(&[Bounds, Workload, Ranges, Visibility], &[Fit, Sums], &[])
+                uses(&[Bounds, Workload, Ranges, Visibility, Blends], &[Fit, Sums], &[])
             }
+            // The rasterisers after it wait for it, and so for all that it reads.
+            Self::Clear => uses(&[Ranges, Occlusion], &[], &[Queue, Visibility]),
+            Self::Distances => uses(&[Bounds, Visibility], &[], &[Occlusion]),
+            Self::AimLight => uses(&[Bounds], &[], &[Occlusion]),
+            Self::Occlusion => uses(&[Visibility], &[], &[Occlusion]),
+            Self::Blend => uses(&[Bounds, Ranges, Pyramids, Occlusion], &[], &[Visibility, Blends]),
             // Each image has its own part, so their passes may run together.
             Self::Pyramid => uses(&[Bounds, Ranges], &[Pyramids], &[]),
             Self::Join => uses(&[], &[], &[Visibility, Outputs]),
             Self::Outputs => uses(&[Bounds], &[], &[Workload, Queue, Visibility, Outputs]),
             Self::Shade => uses(
-                &[Fit, Bounds, Ranges, Pyramids],
+                &[Fit, Bounds, Ranges, Pyramids, Occlusion, Blends],
                 &[],
                 &[Workload, Queue, Visibility, Sums, Light, Pixels],
             ),
@@ -152,6 +187,17 @@ impl Shader {
 pub(crate) struct Program {
     pub(crate) shader: Shader,
     pub(crate) constants: SpecializationConstants,
+}
+
+impl Program {
+    pub(crate) fn source(&self) -> &'static ComputeShader {
+        self.shader.source(reads_colours(self.constants.destination, self.constants.has_transparency != 0))
+    }
+}
+
+/// Whether a rasteriser needs its shapes' colours or opacities for this destination.
+pub(super) fn reads_colours(destination: u32, has_transparency: bool) -> bool {
+    destination == shaders::TO_TAIL || destination == shaders::TO_SHADOW_MAP && has_transparency
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -177,11 +223,12 @@ pub(crate) struct Piece {
     pub(crate) first_view: u32,
     pub(crate) view_count: u32,
     pub(crate) is_repeat: bool,
+    pub(crate) part: u32,
 }
 
 impl Default for Piece {
     fn default() -> Self {
-        Self { first_view: 0, view_count: 1, is_repeat: false }
+        Self { first_view: 0, view_count: 1, is_repeat: false, part: 0 }
     }
 }
 
@@ -196,6 +243,7 @@ impl Arguments {
             first_view: self.piece.first_view,
             view_count: self.piece.view_count,
             is_repeat: self.piece.is_repeat.into(),
+            part: self.piece.part,
             ..addresses
         }
     }

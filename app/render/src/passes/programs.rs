@@ -4,7 +4,7 @@
 use cugraft_shaders::{self as shaders, SpecializationConstants as Constants};
 use cugraft_world::{Sky, Up};
 
-use super::pass::{Program, Shader};
+use super::pass::{Program, Shader, reads_colours};
 use crate::kinds::{Kind, Variant, VariantSet};
 
 /// All that decides a frame's pipelines. No count and no colour is part of it.
@@ -12,7 +12,8 @@ use crate::kinds::{Kind, Variant, VariantSet};
 pub(crate) struct Programs {
     /// Every variant that has been drawn. It only grows, so removing an object compiles nothing.
     pub(crate) variants: VariantSet,
-    /// These four only ever turn on, too.
+    /// These five only ever turn on, too.
+    pub(crate) has_transparency: bool,
     pub(crate) has_flat_colours: bool,
     pub(crate) has_automatic_ranges: bool,
     pub(crate) has_offsets: bool,
@@ -28,6 +29,13 @@ pub(crate) struct Programs {
     pub(crate) has_haze: bool,
     pub(crate) has_background: bool,
     pub(crate) has_light_background: bool,
+    pub(crate) has_shadows: bool,
+    pub(crate) has_ground: bool,
+    pub(crate) has_ambient_occlusion: bool,
+    pub(crate) has_clip_planes: bool,
+    pub(crate) keeps_alpha: bool,
+    /// What the rasterisers fill, such as [`shaders::TO_VISIBILITY`].
+    pub(crate) destination: u32,
     pub(crate) is_wireframe: bool,
     pub(crate) is_orthographic: bool,
     /// Whether shading leaves linear light, for bloom or for post steps.
@@ -40,6 +48,22 @@ pub(crate) struct Programs {
 }
 
 impl Programs {
+    /// For the rasterisers that fill a shadow map.
+    pub(super) fn for_shadow_map(&self) -> Self {
+        Self {
+            destination: shaders::TO_SHADOW_MAP,
+            has_one_sample: true,
+            is_orthographic: true,
+            tracks_bounds: false,
+            ..*self
+        }
+    }
+
+    /// Whether its rasterisers read colours.
+    pub(super) fn reads_colours(&self) -> bool {
+        reads_colours(self.destination, self.has_transparency)
+    }
+
     /// The constants of a pass that takes draws of one variant.
     pub(crate) fn constants_for(&self, variant: Variant) -> Constants {
         Constants { kinds: variant.kind as u32, has_instances: variant.is_instanced.into(), ..self.camera() }
@@ -47,15 +71,18 @@ impl Programs {
 
     /// For a shader that takes draws of one variant.
     pub(super) fn for_variant(&self, shader: Shader, variant: Variant) -> Program {
-        let is_watching = matches!(shader, Shader::SmallTriangles | Shader::Spheres | Shader::SolidPoints)
-            || shader == self.additive_shader();
+        let is_watching =
+            matches!(shader, Shader::SmallTriangles | Shader::Spheres | Shader::Rods | Shader::SolidPoints)
+                || shader == self.additive_shader();
         let tracks_bounds = (is_watching && self.tracks_bounds).into();
         let mut constants = Constants { tracks_bounds, ..self.constants_for(variant) };
         if matches!(shader, Shader::Survey | Shader::Pyramid) {
             constants.has_one_sample = 0;
+            constants.has_clip_planes = 0;
         }
-        let reads_colours = shader == Shader::Pyramid
-            || variant.kind == Kind::AdditivePoints && shader == self.additive_shader();
+        let is_additive = shader == self.additive_shader();
+        constants.has_transparency |= u32::from(is_additive && self.has_transparency);
+        let reads_colours = shader == Shader::Pyramid || is_additive || is_watching && self.reads_colours();
         Program { shader, constants: if reads_colours { self.with_colours(constants) } else { constants } }
     }
 
@@ -65,6 +92,48 @@ impl Programs {
         let takes_one_draw = (!is_batched).into();
         let Program { shader, constants } = self.for_variant(Shader::SmallTriangles, variant);
         Program { shader, constants: Constants { lanes, takes_one_draw, ..constants } }
+    }
+
+    pub(super) fn rods(&self, variant: Variant, lanes: u32) -> Program {
+        let Program { shader, constants } = self.for_variant(Shader::Rods, variant);
+        Program { shader, constants: Constants { lanes, ..constants } }
+    }
+
+    pub(super) fn clear(&self) -> Program {
+        let Constants { destination, has_transparency, has_views, .. } = self.camera();
+        let constants = Constants { destination, has_transparency, has_views, ..Constants::default() };
+        Program { shader: Shader::Clear, constants }
+    }
+
+    pub(super) fn distances(&self) -> Program {
+        let constants = Constants {
+            kinds: self.variants.kinds() & (shaders::POINTS | shaders::LINES),
+            has_ground: self.has_ground.into(),
+            has_shadows: self.has_shadows.into(),
+            ..self.rays()
+        };
+        Program { shader: Shader::Distances, constants }
+    }
+
+    pub(super) fn aim_light(&self) -> Program {
+        Program { shader: Shader::AimLight, constants: Constants { sky: self.sky as u32, ..self.rays() } }
+    }
+
+    pub(super) fn occlusion(&self) -> Program {
+        let constants = Constants {
+            has_shadows: self.has_shadows.into(),
+            has_ambient_occlusion: self.has_ambient_occlusion.into(),
+            has_transparency: (self.has_shadows && self.has_transparency).into(),
+            ..self.rays()
+        };
+        Program { shader: Shader::Occlusion, constants }
+    }
+
+    pub(super) fn blend(&self) -> Program {
+        Program {
+            shader: Shader::Blend,
+            constants: Constants { destination: shaders::TO_LAYERS, ..self.surfaces() },
+        }
     }
 
     pub(super) fn refit(&self) -> Program {
@@ -94,7 +163,9 @@ impl Programs {
     }
 
     pub(super) fn large_triangles(&self) -> Program {
-        Program { shader: Shader::LargeTriangles, constants: self.any_solid_draw() }
+        let constants = Constants { has_transparency: self.has_transparency.into(), ..self.any_solid_draw() };
+        let constants = if self.reads_colours() { self.with_colours(constants) } else { constants };
+        Program { shader: Shader::LargeTriangles, constants }
     }
 
     pub(super) fn farthest(&self) -> Program {
@@ -130,24 +201,39 @@ impl Programs {
 
     pub(super) fn shade(&self) -> Program {
         let constants = Constants {
+            is_joined: self.is_joined.into(),
+            has_additive_points: self.variants.has(Kind::AdditivePoints).into(),
+            // Its checks look at additive points too.
+            has_instances: self.variants.has_instances().into(),
+            has_ground: self.has_ground.into(),
+            has_ambient_occlusion: self.has_ambient_occlusion.into(),
+            keeps_alpha: self.keeps_alpha.into(),
+            ..self.surfaces()
+        };
+        Program { shader: Shader::Shade, constants }
+    }
+
+    /// What lighting any solid draw reads.
+    fn surfaces(&self) -> Constants {
+        self.with_colours(Constants {
             sky: self.sky as u32,
             is_linear: self.is_linear.into(),
             has_haze: self.has_haze.into(),
             has_background: self.has_background.into(),
             has_light_background: self.has_light_background.into(),
-            is_joined: self.is_joined.into(),
             is_wireframe: self.is_wireframe.into(),
-            has_additive_points: self.variants.has(Kind::AdditivePoints).into(),
-            // Its checks look at additive points too.
-            has_instances: self.variants.has_instances().into(),
+            has_shadows: self.has_shadows.into(),
+            has_transparency: self.has_transparency.into(),
             ..self.any_solid_draw()
-        };
-        Program { shader: Shader::Shade, constants: self.with_colours(constants) }
+        })
     }
 
     /// Every program that draws of its variants can need, whatever their counts and number.
     pub(crate) fn all(&self) -> Vec<Program> {
         let mut all = vec![self.prepare(), self.refit(), self.scalar_range(), self.shade()];
+        if self.has_ambient_occlusion && self.variants.has_solid() {
+            all.extend([self.distances(), self.occlusion()]);
+        }
         for variant in self.variants.iter() {
             let program = |shader| self.for_variant(shader, variant);
             all.push(program(Shader::Survey));
@@ -159,6 +245,7 @@ impl Programs {
             }
             match variant.kind {
                 Kind::AdditivePoints => all.push(program(self.additive_shader())),
+                kind if kind.is_rod() => all.push(self.rods(variant, shaders::SPHERE_THREADS)),
                 _ if self.is_hardware => {}
                 Kind::Points => all.extend([program(Shader::SolidPoints), self.farthest()]),
                 Kind::Spheres => all.push(program(Shader::Spheres)),
@@ -188,10 +275,17 @@ impl Programs {
         Constants {
             has_offsets: self.has_offsets.into(),
             up: self.up as u32,
-            is_orthographic: self.is_orthographic.into(),
             has_strides: self.has_strides.into(),
-            ..self.samples()
+            has_clip_planes: self.has_clip_planes.into(),
+            destination: self.destination,
+            // It decides the size of a shadow map's texels.
+            has_transparency: (self.has_transparency && self.destination == shaders::TO_SHADOW_MAP).into(),
+            ..self.rays()
         }
+    }
+
+    fn rays(&self) -> Constants {
+        Constants { is_orthographic: self.is_orthographic.into(), ..self.samples() }
     }
 
     fn samples(&self) -> Constants {

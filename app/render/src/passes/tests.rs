@@ -3,8 +3,8 @@
 use std::sync::{Arc, LazyLock};
 
 use cugraft_world::{
-    BufferHandle, BufferView, ColourMap, Count, Geometry, Indices, Instances, Lines, Object, Per, Points,
-    Range, Scalars, Spheres, Triangles, Vertices, World,
+    BufferHandle, BufferView, ColourMap, Count, Geometry, Indices, Instances, Lighting, Lines, Object, Per,
+    Points, Range, Scalars, Spheres, Triangles, Vertices, World,
 };
 
 use super::{
@@ -16,6 +16,7 @@ use super::{
 use crate::{
     addresses::{Addresses, Located},
     description::Description,
+    effects::Effects,
     fit::Tracking,
     workload::WorkLimit,
 };
@@ -94,8 +95,10 @@ impl Planned {
     }
 
     fn tracked(objects: Vec<Object>, is_hardware: bool, has_centres: bool, tracking: Tracking) -> Self {
-        let size = [1000; 2];
-        let world = World { objects, ..World::default() };
+        Self::of(World { objects, ..World::default() }, [1000; 2], is_hardware, has_centres, tracking)
+    }
+
+    fn of(world: World, size: [u32; 2], is_hardware: bool, has_centres: bool, tracking: Tracking) -> Self {
         let mut description = Description::default();
         description
             .rebuild(
@@ -105,7 +108,8 @@ impl Planned {
                 size[1],
             )
             .unwrap();
-        WorkLimit { pixels: 1 << 36, is_cpu: false }.plan(&mut description, size, is_hardware);
+        let effects = Effects::of(&world, &description, size, false);
+        WorkLimit { pixels: 1 << 36, is_cpu: false }.plan(&mut description, size, &effects, is_hardware);
         let programs = Programs { variants: description.variants, is_hardware, ..Programs::default() };
         let mut schedule = Schedule::default();
         let input = ScheduleInput {
@@ -118,6 +122,7 @@ impl Planned {
             batch_views: 1,
             has_centres,
             has_bloom: false,
+            effects,
             joining: 0,
         };
         schedule.rebuild(input);
@@ -192,6 +197,36 @@ fn an_automatic_range_costs_a_barrier_only_before_additive_points() {
         outline(vec![with_automatic_range(glow(9))]),
         "prepare | scalar range | additive points || shade"
     );
+}
+
+#[test]
+fn occlusion_and_shadows_have_passes_only_where_they_can_show() {
+    let outline = |objects, shadows, is_hardware| {
+        let lighting = Lighting { has_occlusion: true, shadows: Some(shadows), ..Lighting::default() };
+        let world = World { objects, lighting, ..World::default() };
+        Planned::of(world, [1000; 2], is_hardware, false, Tracking::Live).outline()
+    };
+    assert_eq!(outline(vec![spheres(9)], false, false), "prepare | spheres | distances | occlusion || shade");
+    assert_eq!(outline(vec![glow(9)], true, false), "prepare | additive points || shade");
+    assert_eq!(outline(vec![lines(9)], false, false), "prepare | small triangles | large triangles || shade");
+    assert_eq!(
+        outline(vec![spheres(9)], true, true),
+        "prepare | survey hardware rasteriser | distances | aim light | clear | spheres | clear | spheres \
+         | occlusion || shade"
+    );
+}
+
+#[test]
+fn a_large_picture_has_its_transparent_layers_in_bands() {
+    let mut glass = points(9);
+    glass.material.opacity = 0.5;
+    let outline = |size| {
+        let world = World { objects: vec![glass.clone(), spheres(9)], ..World::default() };
+        Planned::of(world, size, false, false, Tracking::Live).outline()
+    };
+    let band = "| clear | solid points | clear | solid points | blend ";
+    assert_eq!(outline([1920, 1080]), format!("prepare | spheres {band}|| shade"));
+    assert_eq!(outline([2048, 2048]), format!("prepare | spheres {band}{band}|| shade"));
 }
 
 #[test]

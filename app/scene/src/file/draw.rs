@@ -24,6 +24,9 @@ pub(crate) struct DrawSpec {
     pub(crate) positions: Option<Name>,
     pub(crate) radius: Option<Number>,
     pub(crate) radii: Option<Name>,
+    /// The arrows' ways, and what multiplies them.
+    pub(crate) vectors: Option<Name>,
+    pub(crate) scale: Option<Number>,
     /// An image's corners, and how it is sampled.
     pub(crate) low: Option<Vec<Number>>,
     pub(crate) high: Option<Vec<Number>>,
@@ -44,6 +47,8 @@ pub(crate) struct DrawSpec {
     pub(crate) glow: Option<Number>,
     pub(crate) clearcoat: Option<Number>,
     pub(crate) is_lit: Option<bool>,
+    pub(crate) opacity: Option<Number>,
+    pub(crate) uses_alpha: bool,
     pub(crate) width: Option<Number>,
     pub(crate) additive: bool,
 }
@@ -82,7 +87,7 @@ const KEYS: &[&str] = &[
     "vertex_count", "scalars", "range", "map", "legend", "colour", "back_colour", "roughness", "metallic",
     "sheen", "glow", "width", "additive", "radius", "radii", "low", "high", "filter", "face_colours",
     "face_scalars", "poses", "pose_format", "instances", "instance_colours", "instance_scalars",
-    "clearcoat", "lit",
+    "clearcoat", "lit", "opacity", "alpha", "vectors", "scale",
 ];
 
 const COLOUR_KEYS: [(&str, Per); 2] = [("colours", Per::Vertex), ("face_colours", Per::Face)];
@@ -93,7 +98,8 @@ impl DrawSpec {
     /// The names of its buffers, and its counts where those are names.
     pub(crate) fn names_used(&self) -> impl Iterator<Item = &str> {
         let instances = self.instances.as_ref();
-        let geometry = [&self.positions, &self.radii, &self.normals, &self.indices, &self.vertex_count];
+        let geometry =
+            [&self.positions, &self.radii, &self.vectors, &self.normals, &self.indices, &self.vertex_count];
         let counts = [self.count.as_ref(), instances.and_then(|instances| instances.count.as_ref())];
         let buffers = geometry.into_iter().flatten().chain(instances.map(|instances| &instances.poses));
         let buffers = buffers.chain(self.colour_sources().map(|values| &values.buffer));
@@ -200,6 +206,8 @@ fn draw(table: &Table) -> Result<DrawSpec> {
         positions,
         radius: table.optional("radius", Node::number)?,
         radii: table.optional("radii", Node::text)?,
+        vectors: table.optional("vectors", Node::text)?,
+        scale: table.optional("scale", Node::number)?,
         low: table.optional("low", |node| node.numbers(2, 2))?,
         high: table.optional("high", |node| node.numbers(2, 2))?,
         filter: table.optional("filter", Node::text)?,
@@ -218,6 +226,8 @@ fn draw(table: &Table) -> Result<DrawSpec> {
         glow: table.optional("glow", Node::number)?,
         clearcoat: table.optional("clearcoat", Node::number)?,
         is_lit: table.optional("lit", Node::flag)?,
+        opacity: table.optional("opacity", Node::number)?,
+        uses_alpha: table.optional("alpha", Node::flag)?.unwrap_or(false),
         width: table.optional("width", Node::number)?,
         additive: table.optional("additive", Node::flag)?.unwrap_or(false),
         mesh,

@@ -16,9 +16,8 @@ pub(super) fn misplaced_key(key: &Name, is_list: bool) -> Option<Error> {
                 .with_help(HOW_TO_GIVE_A_BACKGROUND),
         ),
         // The rest are too like the keys of steps and draws, of which they may be misspellings.
-        "up" | "sky" | "camera" | "description" | "include" | "options" => {
-            Some(belongs_to_the_scene(key, is_list))
-        }
+        "up" | "sky" | "camera" | "description" | "include" | "options" | "shadows" | "occlusion"
+        | "ground" | "clip" => Some(belongs_to_the_scene(key, is_list)),
         _ => None,
     }
 }

@@ -31,6 +31,7 @@ const FORMAT: i64 = 1;
 const KEYS: &[&str] = &[
     "format", "description", "source", "include", "options", "defines", "sizes", "params", "buffers",
     "meshes", "textures", "structs", "constants", "steps", "post", "plots", "draw", "sky", "camera", "up",
+    "shadows", "occlusion", "ground", "clip",
 ];
 
 #[derive(Clone, Debug)]
@@ -57,6 +58,10 @@ pub(crate) struct SceneFile {
     pub(crate) sky: Option<SkySpec>,
     pub(crate) camera: Option<CameraSpec>,
     pub(crate) up: Option<Name>,
+    pub(crate) shadows: Option<bool>,
+    pub(crate) has_occlusion: bool,
+    pub(crate) has_ground: bool,
+    pub(crate) clip_planes: Vec<ClipSpec>,
     /// What was legal in the files but may not be meant, such as optional data that was left out.
     pub(crate) notes: Vec<String>,
 }
@@ -81,6 +86,14 @@ pub(crate) struct SkySpec {
     pub(crate) kind: Option<Name>,
     pub(crate) haze: Option<Vec<Number>>,
     pub(crate) background: Option<Vec<Number>>,
+    /// Where it says that the background is transparent, if it does.
+    pub(crate) transparent: Option<Location>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ClipSpec {
+    pub(crate) point: Vec<Number>,
+    pub(crate) normal: Vec<Number>,
 }
 
 #[derive(Clone, Debug)]
@@ -167,6 +180,10 @@ impl SceneFile {
             draws: scene.optional("draw", draw::draws)?.unwrap_or_default(),
             camera: scene.optional("camera", camera)?,
             up: scene.optional("up", Node::text)?,
+            shadows: scene.optional("shadows", Node::flag)?,
+            has_occlusion: scene.optional("occlusion", Node::flag)?.unwrap_or(false),
+            has_ground: scene.optional("ground", Node::flag)?.unwrap_or(false),
+            clip_planes: scene.each("clip", clip_plane)?,
             notes: Vec::new(),
         };
         // A scene may only show its files, or say with `steps = []` that a program writes its buffers.
@@ -305,18 +322,32 @@ fn sky(node: Node) -> Result<SkySpec> {
         return Err(node.error("a sky is not a colour").with_help(HOW_TO_GIVE_A_BACKGROUND));
     }
     if !node.is_table() {
-        return Ok(SkySpec { kind: Some(node.text()?), haze: None, background: None });
+        return Ok(SkySpec { kind: Some(node.text()?), haze: None, background: None, transparent: None });
     }
     let table = node.table("the sky", &["kind", "haze", "background"])?;
+    let background = table.optional("background", Ok)?;
+    let transparent = background.and_then(|node| node.text().ok()).filter(|text| text.value == "transparent");
     Ok(SkySpec {
         kind: table.optional("kind", Node::text)?,
         haze: table.optional("haze", |node| node.numbers(2, 2))?,
-        background: table.optional("background", |node| match node.text() {
-            Ok(text) if !text.value.starts_with('#') => Err(node
-                .error(format!("`{}` is not a colour", text.value))
-                .with_help(HOW_TO_GIVE_A_BACKGROUND)),
-            _ => node.vector(),
-        })?,
+        background: background
+            .filter(|_| transparent.is_none())
+            .map(|node| match node.text() {
+                Ok(text) if !text.value.starts_with('#') => Err(node
+                    .error(format!("`{}` is not a colour", text.value))
+                    .with_help(HOW_TO_GIVE_A_BACKGROUND)),
+                _ => node.vector(),
+            })
+            .transpose()?,
+        transparent: transparent.map(|text| text.location),
+    })
+}
+
+fn clip_plane(node: Node) -> Result<ClipSpec> {
+    let table = node.table("a clip plane", &["point", "normal"])?;
+    Ok(ClipSpec {
+        point: table.required("point", Node::vector)?,
+        normal: table.required("normal", Node::vector)?,
     })
 }
 

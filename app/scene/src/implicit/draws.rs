@@ -82,8 +82,8 @@ impl Declarer<'_> {
                 self.make_drawable(&mut colours.buffer, Shape::Triple, None);
             }
         }
-        if let Some(normals) = &mut draw.normals {
-            self.make_drawable(normals, Shape::Vector, None);
+        for vectors in [&mut draw.normals, &mut draw.vectors].into_iter().flatten() {
+            self.make_drawable(vectors, Shape::Vector, None);
         }
         if let Some(colours) = &mut draw.colours {
             self.make_drawable(&mut colours.buffer, Shape::Triple, None);

@@ -18,8 +18,10 @@ pub(super) enum ObjectProperty {
     Sheen,
     Glow,
     Clearcoat,
+    Opacity,
     Width,
     Radius,
+    Scale,
     Range(usize),
 }
 
@@ -40,6 +42,13 @@ pub(super) enum BloomProperty {
     Threshold,
 }
 
+/// A number in a [`ClipPlane`](cugraft_world::ClipPlane).
+#[derive(Clone, Copy)]
+pub(super) enum ClipProperty {
+    Point(usize),
+    Normal(usize),
+}
+
 /// The properties that change from frame to frame. The scene's objects must be the first in the world.
 #[derive(Default)]
 pub struct Bindings {
@@ -47,6 +56,8 @@ pub struct Bindings {
     objects: Vec<(usize, ObjectProperty, Bounded)>,
     camera: Vec<(CameraProperty, Bounded)>,
     bloom: Vec<(BloomProperty, Bounded)>,
+    /// Each with its plane's index.
+    clip_planes: Vec<(usize, ClipProperty, Bounded)>,
 }
 
 impl Bindings {
@@ -77,6 +88,15 @@ impl Bindings {
         PLACEHOLDER
     }
 
+    /// As [`Self::bind_object`].
+    pub(super) fn bind_clip_plane(&mut self, plane: usize, property: ClipProperty, value: Bounded) -> f64 {
+        if let Bounded::Fixed(value) = value {
+            return value;
+        }
+        self.clip_planes.push((plane, property, value));
+        PLACEHOLDER
+    }
+
     pub(super) fn moves_camera(&self) -> bool {
         !self.camera.is_empty()
     }
@@ -94,13 +114,22 @@ impl Bindings {
     pub fn check_objects(&self, inputs: &Inputs) -> Result<()> {
         let values =
             self.objects.iter().map(|(_, _, value)| value).chain(self.bloom.iter().map(|(_, value)| value));
-        { values }.try_for_each(|value| value.get(inputs).map(drop))
+        values
+            .chain(self.clip_planes.iter().map(|(_, _, value)| value))
+            .try_for_each(|value| value.get(inputs).map(drop))
     }
 
-    /// Sets the properties of the objects and of the bloom for one frame.
+    /// Sets the properties of the objects, the clip planes and the bloom for one frame.
     pub fn update_objects(&self, inputs: &Inputs, world: &mut World) -> Result<()> {
         for (object, property, value) in &self.objects {
             property.set(&mut world.objects[*object], value.get(inputs)?);
+        }
+        for (plane, property, value) in &self.clip_planes {
+            let plane = &mut world.clip_planes[*plane];
+            match *property {
+                ClipProperty::Point(axis) => plane.point[axis] = value.get(inputs)?,
+                ClipProperty::Normal(axis) => plane.normal[axis] = value.get(inputs)?,
+            }
         }
         let Some(bloom) = &mut world.bloom else { return Ok(()) };
         for (property, value) in &self.bloom {
@@ -128,10 +157,14 @@ impl ObjectProperty {
             (Self::Sheen, _) => material.sheen = value as f32,
             (Self::Glow, _) => material.glow = value as f32,
             (Self::Clearcoat, _) => material.clearcoat = value as f32,
+            (Self::Opacity, _) => material.opacity = value as f32,
             (Self::Width, Geometry::Points(points)) => points.width = value as f32,
             (Self::Width, Geometry::Lines(lines)) => lines.width = value as f32,
             (Self::Radius, Geometry::Spheres(spheres)) => spheres.radius = value,
-            (Self::Width | Self::Radius, _) => {}
+            (Self::Radius, Geometry::Tubes(tubes)) => tubes.radius = value,
+            (Self::Radius, Geometry::Arrows(arrows)) => arrows.radius = value,
+            (Self::Scale, Geometry::Arrows(arrows)) => arrows.scale = value,
+            (Self::Width | Self::Radius | Self::Scale, _) => {}
             (Self::Range(end), _) => {
                 if let Some(Scalars { range: Range::Given(ends), .. }) = &mut object.scalars {
                     ends[end] = value;

@@ -19,5 +19,6 @@ pub(crate) fn build(scope: &Scope, buffers: &Buffers, earlier: Option<&World>) -
     let camera = view::camera(scope, &objects, up, &mut bindings)?;
     let lighting = view::lighting(scope, &objects)?;
     let bloom = view::bloom(scope, &mut bindings)?;
-    Ok((World { objects, up, camera, lighting, bloom, ..World::default() }, bindings))
+    let clip_planes = view::clip_planes(scope, &mut bindings)?;
+    Ok((World { objects, up, camera, lighting, bloom, clip_planes, ..World::default() }, bindings))
 }

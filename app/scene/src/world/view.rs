@@ -1,9 +1,11 @@
 //! Which way is up, the camera and the lighting.
 
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_world::{Bloom, Camera, Intrinsics, Lighting, Object, PoseConvention, Projection, Sky, Up};
+use cugraft_world::{
+    Bloom, Camera, ClipPlane, Intrinsics, Lighting, Object, PoseConvention, Projection, Sky, Up,
+};
 
-use super::bindings::{Bindings, BloomProperty, CameraProperty};
+use super::bindings::{Bindings, BloomProperty, CameraProperty, ClipProperty};
 use crate::{
     bounded::MAX_VALUE,
     expression::{Number, ResultType},
@@ -108,14 +110,56 @@ pub(super) fn bloom(scope: &Scope, bindings: &mut Bindings) -> Result<Option<Blo
 pub(super) fn lighting(scope: &Scope, objects: &[Object]) -> Result<Lighting> {
     let has_image = objects.iter().any(|object| object.geometry.as_image().is_some());
     let usual_sky = if has_image { Sky::Studio } else { Sky::Daylight };
-    let Some(written) = &scope.file.sky else {
-        return Ok(Lighting { sky: usual_sky, ..Lighting::default() });
+    let file = scope.file;
+    let usual = Lighting {
+        sky: usual_sky,
+        shadows: file.shadows,
+        has_occlusion: file.has_occlusion,
+        has_ground: file.has_ground,
+        ..Lighting::default()
     };
+    let Some(written) = &file.sky else { return Ok(usual) };
+    if let Some(location) = &written.transparent
+        && (written.haze.is_some() || file.bloom.is_some() || !file.post.is_empty())
+    {
+        return Err(
+            Error::scene("a transparent background does not go with haze, bloom or post steps").at(location)
+        );
+    }
+    let background = written.background.as_ref().map(|channels| background(channels, scope)).transpose()?;
     Ok(Lighting {
         sky: written.kind.as_ref().map_or(Ok(usual_sky), |kind| kind.one_of("sky", &Sky::NAMED))?,
         haze: written.haze.as_ref().map(|distances| haze(distances, scope)).transpose()?,
-        background: written.background.as_ref().map(|channels| background(channels, scope)).transpose()?,
+        background: background.or(written.transparent.as_ref().map(|_| [1.0; 3])),
+        is_background_transparent: written.transparent.is_some(),
+        ..usual
     })
+}
+
+pub(super) fn clip_planes(scope: &Scope, bindings: &mut Bindings) -> Result<Vec<ClipPlane>> {
+    let mut planes = Vec::new();
+    for (index, written) in scope.file.clip_planes.iter().enumerate() {
+        let mut vector = |property: fn(usize) -> ClipProperty, parts: &[Number]| -> Result<_> {
+            let mut part = |axis: usize| -> Result<_> {
+                let value = scope.bounded(&parts[axis], -MAX_VALUE..=MAX_VALUE)?;
+                Ok(bindings.bind_clip_plane(index, property(axis), value))
+            };
+            Ok([part(0)?, part(1)?, part(2)?])
+        };
+        let point = vector(ClipProperty::Point, &written.point)?;
+        let normal = vector(ClipProperty::Normal, &written.normal)?;
+        if normal == [0.0; 3] {
+            return Err(
+                Error::scene("a clip plane's `normal` must not be zeros").at(&written.normal[0].location)
+            );
+        }
+        if index == ClipPlane::MAX_COUNT {
+            let message = format!("a scene has at most {index} clip planes");
+            return Err(Error::scene(message).at(&written.point[0].location));
+        }
+        planes.push(ClipPlane::new(point, normal));
+    }
+    Ok(planes)
 }
 
 fn haze(distances: &[Number], scope: &Scope) -> Result<[f32; 2]> {

@@ -152,7 +152,11 @@ impl DevicePicture {
         // SAFETY: a picture is written once, and on the host that has finished.
         unsafe { self.rgb.block.read(&mut rgb) }?;
         self.rgb.check_drawn()?;
-        Ok(Picture::from_rgb([self.rgb.shape[1] as u32, self.rgb.shape[0] as u32], rgb)?
-            .with_inputs(self.inputs.clone()))
+        let size = [self.rgb.shape[1] as u32, self.rgb.shape[0] as u32];
+        if self.rgb.shape[2] == 3 {
+            return Ok(Picture::from_rgb(size, rgb)?.with_inputs(self.inputs.clone()));
+        }
+        rgb.as_chunks_mut::<4>().0.iter_mut().for_each(|pixel| pixel.swap(0, 2));
+        Ok(Picture::from_bgra(size, rgb, self.inputs.clone()).with_alpha(true))
     }
 }

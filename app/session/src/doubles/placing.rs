@@ -197,7 +197,7 @@ fn with_rows<T>(
 /// Gives each of the scene's objects its floats, its offsets and its scales.
 fn update_world(scene: &mut SceneDoubles, workspace: &mut Workspace, world: &mut World) {
     let blueprint = workspace.blueprint;
-    scene.reset_radii(blueprint, world);
+    scene.reset_lengths(blueprint, world);
     let mut factors = vec![1.0; blueprint.world.objects.len()];
     for (array, state) in blueprint.arrays.iter().zip(&mut scene.states) {
         if let Some(unused) = state.floats.take_if(|_| state.wanted == Narrowing::IDENTITY) {
@@ -214,7 +214,7 @@ fn update_world(scene: &mut SceneDoubles, workspace: &mut Workspace, world: &mut
             }
         }
     }
-    scene.radius_factors = factors.into_iter().enumerate().filter(|&(_, factor)| factor != 1.0).collect();
+    scene.length_factors = factors.into_iter().enumerate().filter(|&(_, factor)| factor != 1.0).collect();
 }
 
 /// Whether floats from this offset show a region well enough to fit a view to it.

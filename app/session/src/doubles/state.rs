@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use cugraft_interop::{BufferId, Step};
 use cugraft_scene::{ArrayRole, Blueprint, DrawnArray, SceneBuffer};
-use cugraft_world::{BufferHandle, Geometry, Narrowing, OffsetScale, Region, RowSample, World};
+use cugraft_world::{BufferHandle, Narrowing, OffsetScale, Region, RowSample, World};
 
 use super::copies::PreciseCopies;
 use crate::store::BufferStore;
@@ -61,7 +61,7 @@ pub(crate) struct SceneDoubles {
     /// Whether the world's objects are behind `states`.
     pub(super) is_changed: bool,
     /// What the radius of each of these objects' spheres is multiplied by to be in stored units.
-    pub(super) radius_factors: Vec<(usize, f64)>,
+    pub(super) length_factors: Vec<(usize, f64)>,
     /// Whether a step other than a draw's conversion uses each buffer that the host has written doubles to.
     pub(super) is_computed_with: HashMap<BufferId, bool>,
 }
@@ -119,7 +119,7 @@ impl SceneDoubles {
         for (index, array) in blueprint.arrays.iter().enumerate() {
             self.by_source.entry(array.source.id).or_default().push(index);
         }
-        self.radius_factors.clear();
+        self.length_factors.clear();
         self.is_computed_with.clear();
         self.find_active(blueprint);
         self.is_changed = false;
@@ -184,23 +184,22 @@ impl SceneDoubles {
         }
     }
 
-    /// Gives spheres the blueprint's radii again, for its bindings to change.
-    pub(crate) fn reset_radii(&self, blueprint: &Blueprint, world: &mut World) {
-        for &(draw, _) in &self.radius_factors {
-            if let (Geometry::Spheres(own), Geometry::Spheres(given)) =
-                (&mut world.objects[draw].geometry, &blueprint.world.objects[draw].geometry)
-            {
-                own.radius = given.radius;
-            }
+    /// Gives objects the blueprint's radii and scales again, for its bindings to change.
+    pub(crate) fn reset_lengths(&self, blueprint: &Blueprint, world: &mut World) {
+        for &(draw, _) in &self.length_factors {
+            let mut given = blueprint.world.objects[draw].geometry.clone();
+            world.objects[draw]
+                .geometry
+                .lengths_mut()
+                .zip(given.lengths_mut())
+                .for_each(|(own, given)| *own = *given);
         }
     }
 
-    /// Turns spheres' radii from the user's units to stored ones.
-    pub(crate) fn scale_radii(&self, world: &mut World) {
-        for &(draw, factor) in &self.radius_factors {
-            if let Geometry::Spheres(spheres) = &mut world.objects[draw].geometry {
-                spheres.radius *= factor;
-            }
+    /// Turns those from the user's units to stored ones.
+    pub(crate) fn scale_lengths(&self, world: &mut World) {
+        for &(draw, factor) in &self.length_factors {
+            world.objects[draw].geometry.lengths_mut().for_each(|length| *length *= factor);
         }
     }
 

@@ -19,7 +19,7 @@ use cugraft_render::{
     findings::FrameFindings, legend::Legends, space::LocalSpace,
 };
 use cugraft_scene::{Inputs, SceneInternals, ViewInputs};
-use cugraft_world::{Projection, World};
+use cugraft_world::{Lighting, Projection, World};
 
 use super::{
     fits::Fits,
@@ -134,7 +134,11 @@ impl FrameLoop {
         if is_interactive || blueprint.is_some() {
             ring.time_drawing();
         }
-        let mut world = blueprint.map_or_else(World::default, |blueprint| blueprint.world.clone());
+        let for_arrays = || World {
+            lighting: Lighting { has_occlusion: true, ..Lighting::default() },
+            ..World::default()
+        };
+        let mut world = blueprint.map_or_else(for_arrays, |blueprint| blueprint.world.clone());
         world.is_wireframe = options.wireframe;
         let raster = RasterChoice::new(options.raster, &context.drawing);
         let settings = cugraft_render::Settings {
@@ -328,9 +332,9 @@ impl FrameLoop {
         let (view, view_inputs) = self.update_view(advance)?;
         if let Some(Simulation { blueprint, params, .. }) = &self.simulation {
             let inputs = Inputs { params, frame: self.number(advance), fps: self.fps, view: view_inputs };
-            self.doubles.reset_radii(blueprint, &mut self.world);
+            self.doubles.reset_lengths(blueprint, &mut self.world);
             blueprint.bindings.update_objects(&inputs, &mut self.world)?;
-            self.doubles.scale_radii(&mut self.world);
+            self.doubles.scale_lengths(&mut self.world);
         }
         Ok((view, view_inputs))
     }

@@ -26,10 +26,12 @@ pub(super) enum Setting {
     Roughness,
     Metallic,
     Glow,
+    Opacity,
+    Scale,
 }
 
 impl Setting {
-    pub(super) const ALL: [Self; 9] = [
+    pub(super) const ALL: [Self; 11] = [
         Self::Level,
         Self::Colour,
         Self::Range,
@@ -39,6 +41,8 @@ impl Setting {
         Self::Roughness,
         Self::Metallic,
         Self::Glow,
+        Self::Opacity,
+        Self::Scale,
     ];
 
     pub(super) fn name(self, spelling: Spelling) -> &'static str {
@@ -52,6 +56,8 @@ impl Setting {
             Self::Roughness => "roughness",
             Self::Metallic => "metallic",
             Self::Glow => "glow",
+            Self::Opacity => "opacity",
+            Self::Scale => "scale",
         }
     }
 
@@ -68,18 +74,20 @@ impl Setting {
     pub(super) fn limits(self) -> Option<RangeInclusive<f64>> {
         match self {
             Self::Level => None,
-            Self::Range => Some(-MAX_MAGNITUDE..=MAX_MAGNITUDE),
+            Self::Range | Self::Scale => Some(-MAX_MAGNITUDE..=MAX_MAGNITUDE),
             Self::Radius => Some(0.0..=MAX_MAGNITUDE),
             Self::PointSize | Self::LineWidth => Some(0.0..=1080.0),
-            Self::Colour | Self::Roughness | Self::Metallic | Self::Glow => Some(0.0..=1.0),
+            Self::Colour | Self::Roughness | Self::Metallic | Self::Glow | Self::Opacity => Some(0.0..=1.0),
         }
     }
 
     fn suits(self, kind: ObjectKind) -> bool {
         match self {
             Self::Level => kind == ObjectKind::Isosurface,
-            Self::Range => true,
-            Self::Radius | Self::PointSize => kind == ObjectKind::Points,
+            Self::Range | Self::Opacity => true,
+            Self::Scale => kind == ObjectKind::Arrows,
+            Self::Radius => matches!(kind, ObjectKind::Points | ObjectKind::Lines | ObjectKind::Arrows),
+            Self::PointSize => kind == ObjectKind::Points,
             Self::LineWidth => kind == ObjectKind::Lines,
             Self::Colour | Self::Roughness | Self::Metallic | Self::Glow => kind != ObjectKind::Image,
         }
@@ -130,6 +138,7 @@ pub(super) struct Appearance {
     pub(super) is_additive: Option<bool>,
     pub(super) is_smooth: Option<bool>,
     pub(super) is_lit: Option<bool>,
+    pub(super) uses_alpha: Option<bool>,
     /// The lowest and the highest corner.
     pub(super) bounds: Option<[Vec<f64>; 2]>,
     pub(super) has_sliders: Option<bool>,
@@ -145,6 +154,7 @@ impl Appearance {
             is_additive: newer.is_additive.or(self.is_additive),
             is_smooth: newer.is_smooth.or(self.is_smooth),
             is_lit: newer.is_lit.or(self.is_lit),
+            uses_alpha: newer.uses_alpha.or(self.uses_alpha),
             bounds: newer.bounds.as_ref().or(self.bounds.as_ref()).cloned(),
             has_sliders: newer.has_sliders.or(self.has_sliders),
             spelling: newer.spelling.or(self.spelling),
@@ -161,7 +171,7 @@ impl Appearance {
         self.bounds.as_ref().map(|corners| corners.each_ref().map(padded))
     }
 
-    /// Whether points are spheres.
+    /// Whether points are spheres, or lines tubes.
     pub(super) fn is_round(&self, layout: &Layout) -> bool {
         self.numbers.get(Setting::Radius).is_some() || layout.has(BufferRole::Radii)
     }
@@ -201,6 +211,13 @@ impl Appearance {
         }
         if self.is_smooth == Some(true) && !matches!(form, Form::Triangles | Form::Quads | Form::Image) {
             return Err(form.refuse("smooth"));
+        }
+        let mut columns = BufferRole::ALL.into_iter().filter_map(|role| layout.columns[role]);
+        if self.uses_alpha == Some(true)
+            && !columns.any(|column| column.holds_colours() && column.words() == 4)
+        {
+            return Err(Error::input("`alpha` needs an array of colours with four numbers each")
+                .with_help("`opacity` takes one number for all"));
         }
         Ok(())
     }
@@ -254,6 +271,9 @@ impl Appearance {
         if self.is_round(layout) && (has_point_size || self.is_additive == Some(true)) {
             let name = if has_point_size { "point_size" } else { "additive" };
             return Err(Error::input(format!("`{name}` does not go with spheres")));
+        }
+        if self.is_round(layout) && self.numbers.get(Setting::LineWidth).is_some() {
+            return Err(Error::input("lines take a `line_width` in pixels or a `radius` in space, not both"));
         }
         let Some(scalars) = layout.columns[BufferRole::Scalars] else { return Ok(()) };
         let spelling = self.spelling();

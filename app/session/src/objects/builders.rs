@@ -60,6 +60,18 @@ macro_rules! methods_of_all {
             ids: Ids;
         }
 
+        number_methods! {
+            /// From 0, which is not seen, to 1, the default.
+            #[doc(alias = "transparency")]
+            opacity: Opacity;
+        }
+
+        /// Whether the fourth number of each of its colours multiplies its opacity. By default it is ignored.
+        pub fn alpha(mut self, uses_alpha: bool) -> Self {
+            self.0.appearance.uses_alpha = Some(uses_alpha);
+            self
+        }
+
         /// Draws only the first so many poses, until the poses are next given.
         pub fn instance_count(mut self, count: usize) -> Self {
             self.0.instance_count = Some(CountArgument::Number(count));
@@ -140,7 +152,7 @@ macro_rules! methods_of_vertices {
     () => {
         array_methods! {
             /// Colours of three or four numbers, in sRGB: `u16` to 65535, other integers to 255, or floats
-            /// to 1 or to 255, as their values suggest. A fourth is ignored.
+            /// to 1 or to 255, as their values suggest. A fourth counts only with [`alpha`](Self::alpha).
             ///
             /// Their number says whether they are for each vertex, face or pose. As many vertices as faces
             /// means vertices, and as many poses as either is an error. In an update they are for what they
@@ -184,8 +196,6 @@ macro_rules! methods_of_points {
         }
 
         number_methods! {
-            /// Makes the points spheres of this radius. It multiplies any [`radii`](Self::radii).
-            radius: Radius;
             /// A point's width, in pixels of a picture 1080 high. By default, the more points the smaller.
             point_size: PointSize;
         }
@@ -194,6 +204,24 @@ macro_rules! methods_of_points {
         pub fn additive(mut self, is_additive: bool) -> Self {
             self.0.appearance.is_additive = Some(is_additive);
             self
+        }
+    };
+}
+
+macro_rules! method_radius {
+    () => {
+        number_methods! {
+            /// In space. It makes points spheres and lines tubes, multiplies any radii, and is that of arrows' shafts.
+            radius: Radius;
+        }
+    };
+}
+
+macro_rules! methods_of_arrows {
+    () => {
+        number_methods! {
+            /// What the vectors are multiplied by. The default is 1.
+            scale: Scale;
         }
     };
 }
@@ -277,6 +305,8 @@ impl<'a> Properties<'a> {
         vertices: Vertices;
         /// The indices of [`Lines`] or a [`Mesh`].
         faces: Faces;
+        /// The ways of [`Arrows`].
+        vectors: Vectors;
         /// The samples of an [`Isosurface`].
         field: Field;
         /// The cells of an [`Image`].
@@ -287,6 +317,8 @@ impl<'a> Properties<'a> {
     methods_of_faces!();
     methods_of_points!();
     methods_of_lines!();
+    methods_of_arrows!();
+    method_radius!();
     methods_of_mesh!();
     methods_of_isosurface!();
     method_smooth!();
@@ -307,12 +339,32 @@ impl<'a> Points<'a> {
     }
 
     methods_of_points!();
+    method_radius!();
     methods_of_vertices!();
     methods_of_material!();
     methods_of_all!();
 }
 
-/// Segments between vertices, with a width in pixels.
+/// An arrow from each point. Without a radius, each is as thick as suits its length.
+#[derive(Clone, Debug)]
+#[must_use]
+#[doc(alias = "quiver", alias = "glyphs")]
+pub struct Arrows<'a>(Arguments<'a>);
+
+impl<'a> Arrows<'a> {
+    /// `vertices` are their tails, and `vectors` lead to their tips. Each has shape (N, 3) or (N, 2).
+    pub fn new(vertices: impl Into<Source<'a>>, vectors: impl Into<Source<'a>>) -> Self {
+        Self(Properties::new().vertices(vertices).vectors(vectors).0)
+    }
+
+    methods_of_arrows!();
+    method_radius!();
+    methods_of_vertices!();
+    methods_of_material!();
+    methods_of_all!();
+}
+
+/// Segments between vertices, with a width in pixels, or with a radius round tubes.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Lines<'a>(Arguments<'a>);
@@ -330,6 +382,7 @@ impl<'a> Lines<'a> {
     }
 
     methods_of_lines!();
+    method_radius!();
     methods_of_vertices!();
     methods_of_faces!();
     methods_of_material!();
@@ -419,7 +472,7 @@ macro_rules! into_object {
     )+};
 }
 
-into_object!(Points, Lines, Mesh, Isosurface, Image);
+into_object!(Points, Arrows, Lines, Mesh, Isosurface, Image);
 
 impl<'a> Object<'a> {
     /// For a program that learns the kind only as it runs.

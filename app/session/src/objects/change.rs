@@ -49,6 +49,9 @@ impl<'a> Change<'a> {
             ))
         })?;
         let form = Form::of(kind, main.shape(), arguments.array(Attribute::Faces).map(Source::shape))?;
+        if form == Form::Arrows && arguments.array(Attribute::Vectors).is_none() {
+            return Err(Error::input("arrows need `vectors`"));
+        }
         let mut appearance = arguments.appearance.clone();
         if form == Form::Field && appearance.numbers.get(Setting::Level).is_none() {
             appearance.numbers.set(Setting::Level, if main.number() == Number::Bool { 0.5 } else { 0.0 });

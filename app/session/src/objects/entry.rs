@@ -265,6 +265,15 @@ impl Entry {
                     .unwrap_or_else(|| world::Points::default_width(self.points())),
                 is_additive: self.appearance.is_additive == Some(true),
             }),
+            Form::Arrows => Geometry::Arrows(world::Arrows {
+                vertices: self.vertices(),
+                vectors: self.view(BufferRole::Vectors).expect("arrows have them"),
+                scale: self.stored_length(Setting::Scale, 1.0),
+                radius: self.stored_length(Setting::Radius, 0.0),
+            }),
+            Form::Segments | Form::Paths | Form::Polyline if self.appearance.is_round(layout) => {
+                Geometry::Tubes(world::Tubes { vertices: self.vertices(), radius: self.radius() })
+            }
             Form::Segments | Form::Paths | Form::Polyline => Geometry::Lines(world::Lines {
                 vertices: self.vertices(),
                 width: number(Setting::LineWidth).unwrap_or(world::Lines::DEFAULT_WIDTH),
@@ -291,6 +300,11 @@ impl Entry {
     fn radius(&self) -> f64 {
         let scale = self.precision.values(BufferRole::Radii).scale / self.precision.space().vertices.scale;
         scale * self.appearance.numbers.get(Setting::Radius).unwrap_or(1.0)
+    }
+
+    /// A setting that is a length, in the units of the drawn positions.
+    fn stored_length(&self, setting: Setting, default: f64) -> f64 {
+        self.appearance.numbers.get(setting).unwrap_or(default) / self.precision.space().vertices.scale
     }
 
     /// For points whose size is the default: how many may be in the picture.
@@ -386,6 +400,8 @@ impl Entry {
             metallic: numbers.float(Setting::Metallic).unwrap_or(default.metallic),
             glow: numbers.float(Setting::Glow).unwrap_or(default.glow),
             is_lit: self.appearance.is_lit.unwrap_or(default.is_lit),
+            opacity: numbers.float(Setting::Opacity).unwrap_or(default.opacity),
+            uses_alpha: self.appearance.uses_alpha.unwrap_or(default.uses_alpha),
             ..default
         }
     }

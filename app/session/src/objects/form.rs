@@ -11,6 +11,7 @@ pub(super) type Element = &'static [usize];
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Form {
     Points,
+    Arrows,
     /// Lines between pairs of vertices.
     Segments,
     /// Lines along each row of (paths, steps) vertices.
@@ -30,13 +31,16 @@ impl Form {
         match kind {
             ObjectKind::Isosurface => Attribute::Field,
             ObjectKind::Image => Attribute::Image,
-            ObjectKind::Points | ObjectKind::Lines | ObjectKind::Mesh => Attribute::Vertices,
+            ObjectKind::Points | ObjectKind::Arrows | ObjectKind::Lines | ObjectKind::Mesh => {
+                Attribute::Vertices
+            }
         }
     }
 
     pub(super) fn of(kind: ObjectKind, main: &[usize], faces: Option<&[usize]>) -> Result<Self> {
         Ok(match (kind, main.len(), faces) {
             (ObjectKind::Points, ..) => Self::Points,
+            (ObjectKind::Arrows, ..) => Self::Arrows,
             (ObjectKind::Isosurface, ..) => Self::Field,
             (ObjectKind::Image, ..) => Self::Image,
             (ObjectKind::Lines, 3, _) => Self::Paths,
@@ -60,6 +64,7 @@ impl Form {
     pub(super) fn kind(self) -> ObjectKind {
         match self {
             Self::Points => ObjectKind::Points,
+            Self::Arrows => ObjectKind::Arrows,
             Self::Segments | Self::Paths | Self::Polyline => ObjectKind::Lines,
             Self::Triangles | Self::Quads | Self::Grid => ObjectKind::Mesh,
             Self::Field => ObjectKind::Isosurface,
@@ -84,7 +89,7 @@ impl Form {
 
     /// Whether a kernel may write its count.
     pub(super) fn has_device_count(self) -> bool {
-        self == Self::Points || self.is_indexed()
+        matches!(self, Self::Points | Self::Arrows) || self.is_indexed()
     }
 
     pub(super) fn takes(self, attribute: Attribute) -> bool {
@@ -94,6 +99,7 @@ impl Form {
             Faces => self.is_indexed(),
             Normals => self.kind() == ObjectKind::Mesh,
             Radii => self == Self::Points,
+            Vectors => self == Self::Arrows,
             VertexColours | VertexScalars => !matches!(self, Self::Field | Self::Image),
             FaceColours | FaceScalars => self.is_indexed() || self == Self::Paths,
             Count => !self.is_dense(),
@@ -105,6 +111,7 @@ impl Form {
     pub(super) fn refuse(self, argument: &str) -> Error {
         let described = match self {
             Self::Points => "points",
+            Self::Arrows => "arrows",
             Self::Segments => "lines",
             Self::Paths => "paths",
             Self::Polyline => "a path",

@@ -19,6 +19,7 @@ pub(super) enum BufferRole {
     Poses,
     Normals,
     Radii,
+    Vectors,
     /// For each vertex or face.
     Colours,
     InstanceColours,
@@ -35,12 +36,13 @@ pub(super) enum BufferRole {
 }
 
 impl BufferRole {
-    pub(super) const ALL: [Self; 15] = [
+    pub(super) const ALL: [Self; 16] = [
         Self::Main,
         Self::Faces,
         Self::Poses,
         Self::Normals,
         Self::Radii,
+        Self::Vectors,
         Self::Colours,
         Self::InstanceColours,
         Self::Scalars,
@@ -57,8 +59,15 @@ impl BufferRole {
     pub(super) const WITH_ORIGINALS: [Self; 4] = [Self::Main, Self::Poses, Self::Radii, Self::Scalars];
 
     /// The buffers whose rows must match those of the vertices, the faces or the poses.
-    pub(super) const DEPENDENT: [Self; 6] =
-        [Self::Normals, Self::Radii, Self::Colours, Self::InstanceColours, Self::Scalars, Self::Ids];
+    pub(super) const DEPENDENT: [Self; 7] = [
+        Self::Normals,
+        Self::Radii,
+        Self::Vectors,
+        Self::Colours,
+        Self::InstanceColours,
+        Self::Scalars,
+        Self::Ids,
+    ];
 
     /// The buffer that keeps its wide numbers as they came.
     pub(super) fn original(self) -> Option<Self> {
@@ -294,6 +303,7 @@ impl Layout {
             Normals => existing(BufferRole::Normals),
             Ids => existing(BufferRole::Ids),
             Radii => existing(BufferRole::Radii),
+            Vectors => existing(BufferRole::Vectors),
             Colours => existing(BufferRole::Colours).or(existing(BufferRole::InstanceColours)),
             Scalars => existing(BufferRole::Scalars),
             VertexColours => only_per(BufferRole::Colours, Per::Vertex),

@@ -29,7 +29,7 @@ mod upload;
 mod values;
 mod view;
 
-pub use builders::{Image, Isosurface, Lines, Mesh, Object, Points, Properties};
+pub use builders::{Arrows, Image, Isosurface, Lines, Mesh, Object, Points, Properties};
 pub use colours::{ColourMap, parse_colour};
 pub use entry::ObjectInfo;
 pub use names::{Attribute, ObjectKind, Spelling};
@@ -37,3 +37,4 @@ pub use registry::Objects;
 pub(crate) use registry::SliderMoves;
 pub use sliders::Slider;
 pub(crate) use upload::Uploader;
+pub use view::check_clip_planes;

@@ -10,6 +10,8 @@ pub enum ObjectKind {
     Points,
     /// Segments or paths.
     Lines,
+    /// An arrow at each point.
+    Arrows,
     /// Triangles, quads or a grid.
     Mesh,
     /// The level set of a field.
@@ -30,6 +32,8 @@ pub enum Attribute {
     Normals,
     /// A radius for each point.
     Radii,
+    /// The way from each arrow's tail to its tip.
+    Vectors,
     /// Colours for each vertex, face or instance, as their number says.
     Colours,
     /// Scalars for each vertex, face or instance, as their number says.
@@ -67,6 +71,7 @@ impl Attribute {
         Self::Faces,
         Self::Normals,
         Self::Radii,
+        Self::Vectors,
         Self::Colours,
         Self::Scalars,
         Self::VertexColours,
@@ -91,6 +96,7 @@ impl Attribute {
             Self::Faces => "faces",
             Self::Normals => "normals",
             Self::Radii => "radii",
+            Self::Vectors => "vectors",
             Self::Colours => spelling.pick("colours", "colors"),
             Self::Scalars => "scalars",
             Self::VertexColours => spelling.pick("vertex_colours", "vertex_colors"),

@@ -19,7 +19,7 @@ use super::{
     precision::Precision,
     sliders::{self, Slider, SliderName},
     upload::{self, Buffers, Uploader},
-    view::ViewChoices,
+    view::{ViewChoices, check_clip_planes},
 };
 use crate::{
     arrays::DeviceArray,
@@ -451,6 +451,7 @@ impl Objects {
 pub(crate) struct SliderMoves {
     appearances: BTreeMap<usize, Appearance>,
     camera: Option<Camera>,
+    clip_planes: Option<Vec<cugraft_world::ClipPlane>>,
 }
 
 /// Sliders.
@@ -473,7 +474,7 @@ impl Objects {
                 all.extend(self.sliders_at(index));
             }
         }
-        self.add_camera_sliders(&mut all);
+        self.add_view_sliders(&mut all);
         all
     }
 
@@ -481,17 +482,18 @@ impl Objects {
     pub(crate) fn sliders_of(&self, whole: &str) -> Vec<Slider> {
         let index = self.by_name.get(SliderName::parse(whole).object);
         let mut found = index.map_or_else(Vec::new, |&index| self.sliders_at(index));
-        self.add_camera_sliders(&mut found);
+        self.add_view_sliders(&mut found);
         found.retain(|slider| slider.param.whole_name() == whole);
         found
     }
 
-    fn add_camera_sliders(&self, all: &mut Vec<Slider>) {
+    fn add_view_sliders(&self, all: &mut Vec<Slider>) {
         if let Some((camera, default)) = self.view.camera.zip(self.view.default_camera)
             && camera.has_sliders
         {
             sliders::add_of_camera(all, &camera, &default);
         }
+        sliders::add_of_clip_planes(all, &self.view.clip_planes, &self.view.default_clip_planes);
     }
 
     /// Adds one move to `moves`, and returns whether there is such a slider.
@@ -499,6 +501,11 @@ impl Objects {
         let name = SliderName::parse(name);
         if let Some(camera) = moves.camera.or(self.view.camera).and_then(|it| name.set_in_camera(it, value)) {
             moves.camera = Some(camera);
+            return true;
+        }
+        let planes = moves.clip_planes.as_ref().unwrap_or(&self.view.clip_planes);
+        if let Some(planes) = name.set_in_clip_planes(planes, value) {
+            moves.clip_planes = Some(planes);
             return true;
         }
         let Some(&index) = self.by_name.get(name.object) else { return false };
@@ -510,11 +517,16 @@ impl Objects {
     /// Makes all of the moves, or none.
     pub(crate) fn move_sliders(&mut self, world: &mut World, moves: SliderMoves) -> Result<()> {
         moves.camera.iter().try_for_each(Camera::check)?;
+        moves.clip_planes.iter().try_for_each(|planes| check_clip_planes(planes, 0))?;
         for (&index, appearance) in &moves.appearances {
             let Entry { name, layout, .. } = self.entry(index);
             appearance.check(layout).map_err(|error| naming(error, name))?;
         }
         self.view.camera = moves.camera.or(self.view.camera);
+        if let Some(planes) = moves.clip_planes {
+            self.view.clip_planes = planes;
+            self.view.apply_clip_planes(world, world.clip_planes.len() - self.view.clip_planes.len());
+        }
         for (index, appearance) in moves.appearances {
             self.set_appearance(world, index, appearance);
         }

@@ -1,4 +1,4 @@
-//! The numbers of objects and of the camera, as sliders like a scene's parameters.
+//! The numbers of objects, of the camera and of clip planes, as sliders like a scene's parameters.
 //!
 //! An object's are named such as `grains.radius` and `grains.colour.x`, or with no prefix if its name is
 //! empty.
@@ -6,7 +6,10 @@
 use std::ops::RangeInclusive;
 
 use cugraft_scene::{Param, ParamKind};
-use cugraft_world::colour::{encode_srgb, to_linear};
+use cugraft_world::{
+    ClipPlane,
+    colour::{encode_srgb, to_linear},
+};
 use glam::DVec3;
 
 use super::{
@@ -82,7 +85,7 @@ pub(super) fn add_of_object(
         let defaults = defaults.vector(setting).unwrap_or(values);
         let is_colour = setting == Setting::Colour;
         let shown = |part: f64| match setting {
-            Setting::Level | Setting::Range | Setting::Radius => part,
+            Setting::Level | Setting::Range | Setting::Radius | Setting::Scale => part,
             Setting::Colour => widen(to_linear(part as f32)),
             _ => widen(part as f32),
         };
@@ -124,6 +127,27 @@ pub(super) fn add_of_camera(sliders: &mut Vec<Slider>, camera: &Camera, default:
         .add_to(sliders);
 }
 
+/// What the sliders of the clip plane at this index are called.
+fn clip_plane_name(index: usize) -> String {
+    if index == 0 { "clip".into() } else { format!("clip_{}", index + 1) }
+}
+
+/// A plane's sliders move its point.
+pub(super) fn add_of_clip_planes(sliders: &mut Vec<Slider>, planes: &[ClipPlane], defaults: &[ClipPlane]) {
+    for (index, (plane, default)) in planes.iter().zip(defaults).enumerate() {
+        let name = &clip_plane_name(index);
+        Group {
+            name,
+            kind: ParamKind::Real,
+            values: &plane.point,
+            defaults: &default.point,
+            range: None,
+            spread: 0.0,
+        }
+        .add_to(sliders);
+    }
+}
+
 /// A slider's name, taken apart.
 pub(super) struct SliderName<'a> {
     /// Empty for the camera too.
@@ -152,6 +176,15 @@ impl<'a> SliderName<'a> {
             _ => return None,
         }
         Some(camera)
+    }
+
+    /// Likewise for clip planes.
+    pub(super) fn set_in_clip_planes(&self, planes: &[ClipPlane], value: f64) -> Option<Vec<ClipPlane>> {
+        let index = (0..planes.len())
+            .find(|&index| self.object.is_empty() && self.setting == clip_plane_name(index))?;
+        let mut moved = planes.to_vec();
+        moved[index].point[self.part?] = value;
+        Some(moved)
     }
 
     /// Moves the slider of this name in `appearance`, unchecked. `None` if it has no such slider.

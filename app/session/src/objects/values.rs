@@ -21,6 +21,7 @@ pub(super) fn as_colours<'a>(source: &Source<'a>) -> Source<'a> {
 pub(super) enum Values {
     Normals,
     Radii,
+    Vectors,
     Colours,
     Scalars,
     Ids,
@@ -33,6 +34,7 @@ impl Values {
         Some(match attribute {
             Normals => (Self::Normals, Some(Per::Vertex)),
             Radii => (Self::Radii, Some(Per::Vertex)),
+            Vectors => (Self::Vectors, Some(Per::Vertex)),
             Colours => (Self::Colours, None),
             VertexColours => (Self::Colours, Some(Per::Vertex)),
             FaceColours => (Self::Colours, Some(Per::Face)),
@@ -50,6 +52,7 @@ impl Values {
         match self {
             Self::Normals => BufferRole::Normals,
             Self::Radii => BufferRole::Radii,
+            Self::Vectors => BufferRole::Vectors,
             Self::Colours if per == Per::Instance => BufferRole::InstanceColours,
             Self::Colours => BufferRole::Colours,
             Self::Scalars => BufferRole::Scalars,
@@ -63,6 +66,7 @@ impl Values {
             (Self::Normals, _) => Attribute::Normals,
             (Self::Ids, _) => Attribute::Ids,
             (Self::Radii, _) => Attribute::Radii,
+            (Self::Vectors, _) => Attribute::Vectors,
             (Self::Colours, Per::Vertex) => Attribute::VertexColours,
             (Self::Colours, Per::Face) => Attribute::FaceColours,
             (Self::Colours, Per::Instance) => Attribute::InstanceColours,
@@ -75,6 +79,7 @@ impl Values {
     pub(super) fn elements(self) -> &'static [Element] {
         match self {
             Self::Normals => &[&[3]],
+            Self::Vectors => &[&[3], &[2]],
             Self::Colours => &[&[3], &[4]],
             Self::Radii | Self::Scalars | Self::Ids => &[&[]],
         }

@@ -1,11 +1,14 @@
-//! The camera, the up axis and the sky, where a program has chosen them in place of a scene's or the
+//! The camera, the up axis, the light and the clip planes, where a program has chosen them in place of a scene's or the
 //! defaults.
 
-use cugraft_error::Result;
-use cugraft_world::{self as world, Sky, Up, World, colour::to_linear};
+use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_world::{self as world, ClipPlane, Sky, Up, World, colour::to_linear};
 
 use super::colours::{check_srgb, to_unit};
-use crate::cameras::{Camera, CameraBatch};
+use crate::{
+    cameras::{Camera, CameraBatch},
+    numbers::{MAX_MAGNITUDE, check_number},
+};
 
 #[derive(Default)]
 pub(crate) struct ViewChoices {
@@ -19,6 +22,30 @@ pub(crate) struct ViewChoices {
     pub(crate) sky: Option<Sky>,
     /// In linear light.
     background: Option<[f32; 3]>,
+    is_background_transparent: bool,
+    pub(crate) shadows: Option<bool>,
+    pub(crate) occlusion: Option<bool>,
+    pub(crate) ground: Option<bool>,
+    /// As their sliders have them. They follow a scene's.
+    pub(super) clip_planes: Vec<ClipPlane>,
+    /// As the program gave them.
+    pub(super) default_clip_planes: Vec<ClipPlane>,
+}
+
+/// Fails unless each of these is a plane, and they are few enough beside so many `others`.
+pub fn check_clip_planes(planes: &[ClipPlane], others: usize) -> Result<()> {
+    let (count, max) = (planes.len() + others, ClipPlane::MAX_COUNT);
+    if count > max {
+        return Err(Error::input(format!("there are {count} clip planes, and the maximum is {max}")));
+    }
+    for plane in planes {
+        let mut numbers = plane.point.into_iter().chain(plane.normal);
+        numbers.try_for_each(|number| check_number("clip", number, Some(-MAX_MAGNITUDE..=MAX_MAGNITUDE)))?;
+        if plane.normal == [0.0; 3] {
+            return Err(Error::input("a clip plane's normal must not be zeros"));
+        }
+    }
+    Ok(())
 }
 
 impl ViewChoices {
@@ -37,14 +64,43 @@ impl ViewChoices {
         let srgb = srgb.map(to_unit);
         srgb.into_iter().try_for_each(|srgb| check_srgb("background", srgb))?;
         self.background = srgb.map(|srgb| srgb.map(to_linear));
+        self.is_background_transparent = false;
         Ok(())
+    }
+
+    pub(crate) fn set_transparent_background(&mut self) {
+        self.background = Some([1.0; 3]);
+        self.is_background_transparent = true;
+    }
+
+    /// They have been checked.
+    pub(crate) fn set_clip_planes(&mut self, planes: &[ClipPlane]) {
+        planes.clone_into(&mut self.clip_planes);
+        planes.clone_into(&mut self.default_clip_planes);
     }
 
     /// Puts all but the camera in `world`. `scene` is the world as the scene describes it, if there is one.
     pub(crate) fn apply(&self, world: &mut World, scene: Option<&World>) {
         world.up = self.up.unwrap_or(world.up);
-        world.lighting.sky = self.sky.unwrap_or(world.lighting.sky);
-        world.lighting.background = self.background.or(scene.and_then(|scene| scene.lighting.background));
+        let given = scene.map(|scene| scene.lighting).unwrap_or_default();
+        let lighting = &mut world.lighting;
+        lighting.sky = self.sky.unwrap_or(lighting.sky);
+        lighting.background = self.background.or(given.background);
+        lighting.is_background_transparent = if self.background.is_some() {
+            self.is_background_transparent
+        } else {
+            given.is_background_transparent
+        };
+        lighting.shadows = self.shadows.or(given.shadows);
+        lighting.has_occlusion = self.occlusion.unwrap_or(lighting.has_occlusion);
+        lighting.has_ground = self.ground.unwrap_or(lighting.has_ground);
+        self.apply_clip_planes(world, scene.map_or(0, |scene| scene.clip_planes.len()));
+    }
+
+    /// Puts its planes after the first `kept` of the world's.
+    pub(super) fn apply_clip_planes(&self, world: &mut World, kept: usize) {
+        world.clip_planes.truncate(kept);
+        world.clip_planes.extend(&self.clip_planes);
     }
 
     /// The next frame's camera, where `world` has the scene's, if any. With `None` the view is fitted, or is a

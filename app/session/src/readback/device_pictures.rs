@@ -10,6 +10,7 @@ use cugraft_render::{
     refusals::Verdict,
     request::{Outputs, Request},
 };
+use cugraft_shaders::{BGRA, RGB, RGBA};
 
 use super::{capture_options::CaptureOptions, legends::LegendPainter, staging::Staging};
 use crate::{
@@ -24,18 +25,33 @@ const CHANNELS: [(Number, usize); 4] =
     [(Number::U8, 3), (Number::F32, 1), (Number::F32, 3), (Number::I32, 1)];
 
 /// The memory of a picture's arrays, in the order of [`CHANNELS`].
-pub(super) struct Blocks([Option<Block>; 4]);
+pub(super) struct Blocks {
+    memory: [Option<Block>; 4],
+    /// Whether the colours have a fourth byte.
+    has_alpha: bool,
+}
 
 impl Blocks {
+    fn channels(&self) -> [(Number, usize); 4] {
+        let mut channels = CHANNELS;
+        channels[0].1 += usize::from(self.has_alpha);
+        channels
+    }
+
     pub(super) fn outputs(&self) -> Outputs {
         let [pixels, depths, normals, ids] =
-            self.0.each_ref().map(|it| it.as_ref().map_or(0, Block::address));
-        Outputs { pixels, is_packed: true, depths, normals, ids, ..Outputs::default() }
+            self.memory.each_ref().map(|it| it.as_ref().map_or(0, Block::address));
+        let pixel_format = if self.has_alpha { RGBA } else { RGB };
+        Outputs { pixels, pixel_format, depths, normals, ids, ..Outputs::default() }
     }
 
     /// Those that are taken at the pixels' centres, each with its channel.
     pub(super) fn centres(&self) -> impl Iterator<Item = (Block, (Number, usize))> {
-        self.0.iter().zip(CHANNELS).skip(1).filter_map(|(block, channel)| Some((block.clone()?, channel)))
+        self.memory
+            .iter()
+            .zip(CHANNELS)
+            .skip(1)
+            .filter_map(|(block, channel)| Some((block.clone()?, channel)))
     }
 
     /// Where each starts in staging memory that holds so many pixels, and where the last ends.
@@ -44,7 +60,7 @@ impl Blocks {
         let offsets = std::array::from_fn(|index| {
             let offset = end;
             let words = if index == 0 { 1 } else { CHANNELS[index].1 as u64 };
-            end += self.0[index].as_ref().map_or(0, |_| 4 * words * pixels);
+            end += self.memory[index].as_ref().map_or(0, |_| 4 * words * pixels);
             offset
         });
         (offsets, end)
@@ -78,6 +94,7 @@ impl Capture<'_> {
             has_one_sample: !self.options.antialias,
             views: Some((0, self.views())),
             outputs: blocks.outputs(),
+            keeps_alpha: blocks.has_alpha,
             is_standalone: self.frames.diagnostics.omissions.is_standalone,
             ..Request::default()
         }
@@ -117,8 +134,8 @@ impl Capture<'_> {
         overflow: Option<Arc<Overflow>>,
     ) -> DevicePicture {
         let [width, height] = self.frames.size().map(|side| side as usize);
-        let mut channels = CHANNELS.into_iter();
-        let [rgb, depth, normals, ids] = blocks.0.map(|block| {
+        let mut channels = blocks.channels().into_iter();
+        let [rgb, depth, normals, ids] = blocks.memory.map(|block| {
             let (number, count) = channels.next()?;
             let shape = self.batch().into_iter().chain([height, width]).chain((count > 1).then_some(count));
             let array =
@@ -192,11 +209,12 @@ impl DevicePictures {
     pub(super) fn blocks(&mut self, capture: &mut Capture) -> Result<Blocks> {
         let CaptureOptions { with_depth, with_normals, with_ids, .. } = *capture.options;
         let pixels = capture.pixels_in_view() as usize * capture.views() as usize;
-        let mut blocks = Blocks(Default::default());
+        let has_alpha = capture.frames.world.lighting.is_background_transparent;
+        let mut blocks = Blocks { memory: Default::default(), has_alpha };
         for (index, is_wanted) in [true, with_depth, with_normals, with_ids].into_iter().enumerate() {
-            let (number, count) = CHANNELS[index];
+            let (number, count) = blocks.channels()[index];
             let take = || self.take(capture.frames, pixels * count * number.bytes());
-            blocks.0[index] = is_wanted.then(take).transpose()?;
+            blocks.memory[index] = is_wanted.then(take).transpose()?;
         }
         Ok(blocks)
     }
@@ -237,7 +255,7 @@ impl DevicePictures {
                 |index: usize, own: u64| if own == 0 { 0 } else { staging.address() + offsets[index] };
             let outputs = Outputs {
                 pixels: staged(0, (!has_post).into()),
-                is_packed: false,
+                pixel_format: if blocks.has_alpha { RGBA } else { BGRA },
                 depths: staged(1, depths),
                 normals: staged(2, normals),
                 ids: staged(3, ids),
@@ -257,17 +275,24 @@ impl DevicePictures {
             if let Some(landed) = staging.on_host() {
                 capture.frames.complete_legends(&mut legends, u64::MAX);
                 for view in landed[..4 * pixels as usize].chunks_mut(4 * pixels_in_view as usize) {
+                    // The painter has blue first.
+                    let swap = |view: &mut [u8]| {
+                        let swapped = view.as_chunks_mut::<4>().0.iter_mut().filter(|_| blocks.has_alpha);
+                        swapped.for_each(|pixel| pixel.swap(0, 2));
+                    };
+                    swap(view);
                     self.painter.paint(view, capture.frames.size(), &legends);
+                    swap(view);
                 }
             }
             let (address, own_device) = staging.landed(capture.frames.compute().ordinal());
             let are_drawn = [true, depths != 0, normals != 0, ids != 0];
-            for (index, block) in blocks.0.iter().enumerate() {
+            for (index, block) in blocks.memory.iter().enumerate() {
                 let Some(block) = block.as_ref().filter(|_| are_drawn[index]) else { continue };
-                let (number, count) = CHANNELS[index];
-                // Red is a pixel's third byte, and blue its first.
+                let (number, count) = blocks.channels()[index];
+                // With no alpha, red is a pixel's third byte, and blue its first.
                 let (offset, axes) = match index {
-                    0 => (2, vec![(pixels as usize, 4), (3, -1)]),
+                    0 if !blocks.has_alpha => (2, vec![(pixels as usize, 4), (3, -1)]),
                     _ => (offsets[index], vec![(pixels as usize * count, 1)]),
                 };
                 let to =

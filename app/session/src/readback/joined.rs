@@ -58,6 +58,11 @@ pub(crate) fn capture(
     if capture.frames.device().vulkan().is_some() || capture.frames.simulation.is_some() {
         return Err(Error::input("a group's picture needs the `cuda` rasteriser, and no scene"));
     }
+    let world = &capture.frames.world;
+    let is_transparent = |object: &Object| object.material.is_transparent();
+    if world.lighting.has_shadows() || world.lighting.has_ground || world.visible().any(is_transparent) {
+        return Err(Error::input("a group's picture cannot have shadows, a ground or transparent objects"));
+    }
     let Capture { frames, transfers, options } = capture;
     let picture = join(pictures, Capture { frames, transfers, options }, group);
     frames.agreement = None;

@@ -134,6 +134,11 @@ impl Topology {
             Geometry::Points(points) => Self::of_vertices(&points.vertices, 1, contents),
             Geometry::Spheres(spheres) => Self::of_vertices(&spheres.vertices, 1, contents),
             Geometry::Lines(lines) => Self::of_vertices(&lines.vertices, 2, contents),
+            Geometry::Tubes(tubes) => Self::of_vertices(&tubes.vertices, 2, contents),
+            Geometry::Arrows(_) => {
+                Err(Error::input("arrows are not saved in a mesh")
+                    .with_help("hide them while the rest is saved"))
+            }
             Geometry::Triangles(triangles) => Self::of_vertices(&triangles.vertices, 3, contents),
             Geometry::Grid(grid) => Ok(Self::of_grid([grid.columns, grid.rows])),
             Geometry::Image(image) => Ok(Self::of_grid(image.size)),

@@ -35,6 +35,7 @@ pub(crate) struct HostPictures {
 struct PendingPicture {
     pixels: Memory,
     legends: Legends,
+    has_alpha: bool,
     /// The ring's number for its frame.
     ring_frame: u64,
 }
@@ -149,20 +150,30 @@ impl HostPictures {
     fn request_picture(&mut self, frames: &mut FrameLoop, advance: Advance) -> Result<()> {
         let legends = frames.legends(advance)?;
         let device = frames.device().clone();
-        frames.draw_and_post(advance, |LaunchedFrame { frame, mut submission, target, .. }| {
-            let pixels = match self.pool.take(target.bytes()) {
-                Some(spare) => spare,
-                None => Memory::new(&device, target.bytes(), Place::Host)?,
-            };
-            let copy = &mut self.copies[frame.slot()];
-            // SAFETY: the slot's last frame has finished, and the buffer stays pending until this one has.
-            unsafe {
-                Calls::count_read_back();
-                target.copy_picture(&frame, &mut submission, copy, &pixels)?;
-                self.pending.push_back(PendingPicture { pixels, legends, ring_frame: frame.number() });
-                submission.submit(frame, None)
-            }
-        })?;
+        let has_alpha = frames.world.lighting.is_background_transparent;
+        frames.renderer.request.keeps_alpha = has_alpha;
+        let drawn =
+            frames.draw_and_post(advance, |LaunchedFrame { frame, mut submission, target, .. }| {
+                let pixels = match self.pool.take(target.bytes()) {
+                    Some(spare) => spare,
+                    None => Memory::new(&device, target.bytes(), Place::Host)?,
+                };
+                let copy = &mut self.copies[frame.slot()];
+                // SAFETY: the slot's last frame has finished, and the buffer stays pending until this one has.
+                unsafe {
+                    Calls::count_read_back();
+                    target.copy_picture(&frame, &mut submission, copy, &pixels)?;
+                    self.pending.push_back(PendingPicture {
+                        pixels,
+                        legends,
+                        has_alpha,
+                        ring_frame: frame.number(),
+                    });
+                    submission.submit(frame, None)
+                }
+            });
+        frames.renderer.request.keeps_alpha = false;
+        drawn?;
         self.is_last_in_doubt = frames.guesses_offsets();
         Ok(())
     }
@@ -182,12 +193,12 @@ impl HostPictures {
             return Ok(None);
         }
         frames.check_refusals(first_ring_frame..=ring_frame)?;
-        Ok(self.pending.pop_front().map(|PendingPicture { mut pixels, mut legends, .. }| {
+        Ok(self.pending.pop_front().map(|PendingPicture { mut pixels, mut legends, has_alpha, .. }| {
             frames.complete_legends(&mut legends, ring_frame);
             self.painter.paint(pixels.mapped(), frames.size(), &legends);
             // SAFETY: the picture's frame has finished.
             let pixels = unsafe { self.pool.lend(pixels) };
-            Picture::from_bgra(frames.size(), pixels, frames.input_files())
+            Picture::from_bgra(frames.size(), pixels, frames.input_files()).with_alpha(has_alpha)
         }))
     }
 }

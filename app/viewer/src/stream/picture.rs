@@ -37,7 +37,7 @@ impl Picture {
         let pitch = 3 * self.size[0] as usize;
         let pixels = &self.rgb[pitch * rows.start as usize..pitch * rows.end as usize];
         let mut png = Vec::new();
-        cugraft_formats::png::write([self.size[0], rows.len() as u32], pixels, &mut png)
+        cugraft_formats::write_png([self.size[0], rows.len() as u32], pixels, false, &mut png)
             .expect("it has its size");
         png
     }

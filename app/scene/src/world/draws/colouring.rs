@@ -4,7 +4,8 @@ use std::{collections::HashMap, sync::Arc};
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_world::{
-    ColourEncoding, ColourMap, Colours, Geometry, Instances, OffsetScale, Per, Range, Scalars,
+    ColourEncoding, ColourMap, Colours, Geometry, Instances, Lines, Object, OffsetScale, Per, Range, Scalars,
+    Tubes,
 };
 
 use super::context::DrawContext;
@@ -62,13 +63,27 @@ pub(super) fn check_length(
         (Per::Vertex, Geometry::Grid(grid)) => (grid.columns * grid.rows, "vertices"),
         (Per::Vertex, _) => (geometry.vertices().map_or(0, |vertices| vertices.len.max), "vertices"),
         (Per::Face, Geometry::Triangles(triangles)) => (triangles.vertices.primitives.max, "faces"),
-        (Per::Face, Geometry::Lines(lines)) => (lines.vertices.primitives.max, "lines"),
+        (Per::Face, Geometry::Lines(Lines { vertices, .. }) | Geometry::Tubes(Tubes { vertices, .. })) => {
+            (vertices.primitives.max, "lines")
+        }
         (Per::Face, _) => {
             let error = Error::scene("only triangles, quads and lines take a value for each face");
             return Err(error.at(&values.buffer.location).with_help("`colours` and `scalars` go by vertex"));
         }
     };
     context.check_length(&values.buffer, needed.into(), things)
+}
+
+/// Fails if the object uses an alpha that none of its colours has.
+pub(super) fn check_alpha(object: &Object) -> Result<()> {
+    let mut colours =
+        object.colours.into_iter().chain(object.instances.and_then(|instances| instances.colours));
+    if object.material.uses_alpha && colours.all(|colours| colours.view.words == 3) {
+        return Err(
+            Error::scene("`alpha` needs colours of float4 or uchar4").with_help("`opacity` is one for all")
+        );
+    }
+    Ok(())
 }
 
 /// `written` is a map's name, or colours, or empty for the default.

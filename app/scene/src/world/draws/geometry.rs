@@ -2,7 +2,7 @@
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_world::{
-    BufferView, Count, Geometry, Grid, Indices, Lines, Points, Spheres, Triangles, Vertices,
+    Arrows, BufferView, Count, Geometry, Grid, Indices, Lines, Points, Spheres, Triangles, Tubes, Vertices,
 };
 
 use super::{context::DrawContext, image::image, primitive::Primitive};
@@ -25,6 +25,11 @@ pub(super) fn geometry(draw: &DrawSpec, context: &mut DrawContext) -> Result<Geo
             Geometry::Points(Points { vertices, width, is_additive: draw.additive })
         }
         Primitive::Spheres => Geometry::Spheres(spheres(draw, context)?),
+        Primitive::Arrows => Geometry::Arrows(arrows(draw, context)?),
+        Primitive::Lines if draw.radius.is_some() => Geometry::Tubes(Tubes {
+            vertices: vertices(draw, primitive, context)?,
+            radius: radius(draw, 1.0, context)?,
+        }),
         Primitive::Lines => {
             let vertices = vertices(draw, primitive, context)?;
             Geometry::Lines(Lines { vertices, width: width(draw, Lines::DEFAULT_WIDTH, context)? })
@@ -57,8 +62,22 @@ fn spheres(draw: &DrawSpec, context: &mut DrawContext) -> Result<Spheres> {
         radii = Some(context.buffer(name, "radii", &["float"])?.handle);
         context.check_length(name, vertices.len.max.into(), "vertices")?;
     }
-    let radius = context.bind_double(ObjectProperty::Radius, draw.radius.as_ref(), 1.0, 0.0..=MAX_VALUE)?;
-    Ok(Spheres { vertices, radius, radii })
+    Ok(Spheres { vertices, radius: radius(draw, 1.0, context)?, radii })
+}
+
+fn arrows(draw: &DrawSpec, context: &mut DrawContext) -> Result<Arrows> {
+    let vertices = vertices(draw, Primitive::Arrows, context)?;
+    let missing = || Error::scene("arrows need `vectors`").at(&draw.primitive.location);
+    let name = draw.vectors.as_ref().ok_or_else(missing)?;
+    let vectors = context.buffer(name, "vectors", &["float2", "float3", "float4"])?.view();
+    context.check_length(name, vertices.len.max.into(), "arrows")?;
+    let scale =
+        context.bind_double(ObjectProperty::Scale, draw.scale.as_ref(), 1.0, -MAX_VALUE..=MAX_VALUE)?;
+    Ok(Arrows { vertices, vectors, scale, radius: radius(draw, 0.0, context)? })
+}
+
+fn radius(draw: &DrawSpec, default: f64, context: &mut DrawContext) -> Result<f64> {
+    context.bind_double(ObjectProperty::Radius, draw.radius.as_ref(), default, 0.0..=MAX_VALUE)
 }
 
 fn vertices(draw: &DrawSpec, primitive: Primitive, context: &DrawContext) -> Result<Vertices> {

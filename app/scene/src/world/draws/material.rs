@@ -32,6 +32,8 @@ pub(super) fn material(draw: &DrawSpec, context: &mut DrawContext) -> Result<Mat
             0.0..=1.0,
         )?,
         is_lit: draw.is_lit.unwrap_or(default.is_lit),
+        opacity: context.bind(ObjectProperty::Opacity, draw.opacity.as_ref(), default.opacity, 0.0..=1.0)?,
+        uses_alpha: draw.uses_alpha,
     })
 }
 

@@ -8,7 +8,7 @@ mod instances;
 mod material;
 mod primitive;
 
-use cugraft_error::Result;
+use cugraft_error::{ErrorExt, Result};
 use cugraft_world::{Geometry, Object, OffsetScale, Points};
 
 use super::bindings::Bindings;
@@ -53,7 +53,7 @@ fn object(draw: &DrawSpec, context: &mut DrawContext, maps: &mut ColourMaps) -> 
     if let (Some(instances), Some(written)) = (&mut instances, &draw.instances) {
         instances.colours = written.colours.as_ref().map(colours).transpose()?;
     }
-    Ok(Object {
+    let object = Object {
         name: draw.name.clone(),
         is_visible: draw.is_visible,
         geometry,
@@ -62,5 +62,7 @@ fn object(draw: &DrawSpec, context: &mut DrawContext, maps: &mut ColourMaps) -> 
         colours: draw.colours.as_ref().map(colours).transpose()?,
         scalars: draw.scalars.as_ref().map(|it| colouring::scalars(it, context, maps)).transpose()?,
         material: material::material(draw, context)?,
-    })
+    };
+    colouring::check_alpha(&object).map_err(|error| error.at(&draw.primitive.location))?;
+    Ok(object)
 }

@@ -13,10 +13,11 @@ pub(super) enum Primitive {
     Spheres,
     Image,
     Quads,
+    Arrows,
 }
 
 impl Primitive {
-    const NAMED: [(&str, Self); 7] = [
+    const NAMED: [(&str, Self); 8] = [
         ("grid", Self::Grid),
         ("points", Self::Points),
         ("lines", Self::Lines),
@@ -24,6 +25,7 @@ impl Primitive {
         ("spheres", Self::Spheres),
         ("image", Self::Image),
         ("quads", Self::Quads),
+        ("arrows", Self::Arrows),
     ];
 
     /// The draw's primitive. It fails if the draw has a key of another kind's.
@@ -36,7 +38,7 @@ impl Primitive {
     /// The vertices or indices that one of them takes.
     pub(super) fn corners(self) -> u32 {
         match self {
-            Self::Points | Self::Spheres => 1,
+            Self::Points | Self::Spheres | Self::Arrows => 1,
             Self::Lines => 2,
             Self::Triangles => 3,
             Self::Quads | Self::Grid | Self::Image => 4,
@@ -54,8 +56,19 @@ impl Primitive {
             || draw.back_colour.is_some()
             || finish.into_iter().any(Option::is_some);
         Err(match self {
-            _ if has_radius && self != Self::Spheres => {
-                Error::scene("only `spheres` take `radius` and `radii`")
+            _ if draw.radii.is_some() && self != Self::Spheres => Error::scene("only `spheres` take `radii`"),
+            _ if has_radius && !matches!(self, Self::Spheres | Self::Lines | Self::Arrows) => {
+                Error::scene("only `spheres`, `lines` and `arrows` take a `radius`")
+            }
+            _ if (draw.vectors.is_some() || draw.scale.is_some()) && self != Self::Arrows => {
+                Error::scene("only `arrows` take `vectors` and `scale`")
+            }
+            Self::Lines if has_radius && draw.width.is_some() => {
+                Error::scene("lines take a `width` in pixels or a `radius` in space, not both")
+            }
+            Self::Arrows if draw.indices.is_some() || draw.width.is_some() => {
+                Error::scene("arrows take no `indices` or `width`")
+                    .with_help("`radius` says how thick they are")
             }
             _ if has_image_key && self != Self::Image => {
                 Error::scene("only an `image` takes `low`, `high` and `filter`")

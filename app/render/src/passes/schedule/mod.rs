@@ -1,18 +1,22 @@
-//! Lists a frame's passes: every solid shape into the visibility buffer, by either rasteriser, then additive
-//! points, then one pass that shades it all. A batch of cameras has those passes for each of its pieces. The shaders say how each works.
+//! Lists a frame's passes: every opaque shape into the visibility buffer, then shadows and occlusion, transparent
+//! layers and additive points, and last one pass that shades it all. A batch of cameras has those passes for each of
+//! its pieces. `rasterising` has the passes that take shapes, and the shaders say how each works.
+
+mod rasterising;
 
 use std::ops::Range;
 
-use cugraft_shaders::{self as shaders, Draw, MAX_WORKGROUPS, RASTER_THREADS, TILE};
+use cugraft_shaders::{self as shaders, Draw, MAX_WORKGROUPS, PATTERN_SIDE, RASTER_THREADS, TILE};
 
 use super::{
     batching::{BatchKey, Batcher, MAX_BATCHED_WORKGROUPS},
-    pass::{Arguments, Dispatch, Pass, Piece, Program, Shader, SolidDraw, Workgroups},
+    pass::{Arguments, Dispatch, Pass, Piece, Program, Shader, Workgroups},
     programs::Programs,
 };
 use crate::{
     bloom,
     description::{Description, DrawPlan},
+    effects::Effects,
     fit::Tracking,
     kinds::Kind,
     pyramid,
@@ -25,17 +29,10 @@ const SURVEYED_BY_WORKGROUP: u64 = 512;
 /// Such a pass ends with atomics on the same words from each workgroup, so it has few for a draw.
 const MAX_SURVEY_WORKGROUPS: u64 = 4096;
 const MAX_RANGE_WORKGROUPS: u64 = 2048;
-const MAX_MEASURING_WORKGROUPS: u64 = 4096;
 /// They all end at once where no pixel needs the pyramid.
 const MAX_PYRAMID_WORKGROUPS: u64 = 4096;
-/// A draw with more points than this for each pixel is drawn in stretches, each as long as all before
-/// it.
-const POINTS_IN_A_PIXEL: u64 = 2;
-const MAX_TRIANGLE_ROWS: u64 = 8;
-/// Enough to fill a large GPU twice.
-const MIN_THREADS: u64 = 1 << 19;
-/// The triangles of an instance that keep a workgroup busy, but not for long.
-const WORKGROUP_TRIANGLES: std::ops::RangeInclusive<u32> = RASTER_THREADS..=8192;
+/// The texels of a shadow map that a workgroup clears.
+const CLEARED_BY_WORKGROUP: u32 = 8192;
 
 /// What decides a frame's passes.
 #[derive(Clone, Copy)]
@@ -53,6 +50,7 @@ pub(crate) struct ScheduleInput<'a> {
     /// Whether depths, normals or ids are wanted.
     pub(crate) has_centres: bool,
     pub(crate) has_bloom: bool,
+    pub(crate) effects: Effects,
     /// As [`shaders::Frame::joining`].
     pub(crate) joining: u32,
 }
@@ -80,6 +78,8 @@ impl Schedule {
             input,
             crowding,
             programs: *input.programs,
+            size: input.size,
+            selection: Selection::Opaque,
             piece: Piece::default(),
             batcher: &mut self.batcher,
             passes: &mut self.prepare,
@@ -97,12 +97,23 @@ impl Schedule {
     }
 }
 
+/// The solid draws that the rasterisers take.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Selection {
+    All,
+    Opaque,
+    Transparent,
+}
+
 struct Builder<'a> {
     input: ScheduleInput<'a>,
     /// Even threads with nothing to do take time, so many large draws each get this many times fewer.
     crowding: u32,
-    /// The input's, with the samples of the passes in hand.
+    /// The input's, with the samples and the destination of the passes in hand.
     programs: Programs,
+    /// That of their destination.
+    size: [u32; 2],
+    selection: Selection,
     piece: Piece,
     batcher: &'a mut Batcher,
     passes: &'a mut Vec<Pass>,
@@ -124,7 +135,7 @@ impl<'a> Builder<'a> {
                 self.piece = Piece {
                     first_view,
                     view_count: MAX_WORKGROUPS.min(worlds - first_view),
-                    is_repeat: false,
+                    ..Piece::default()
                 };
                 self.survey(|_, _| true, false);
             }
@@ -148,28 +159,29 @@ impl<'a> Builder<'a> {
                     .for_each(|pass| pass.arguments_mut().piece.first_view = first_view);
                 continue;
             }
-            self.piece = Piece { first_view, view_count, is_repeat: false };
+            self.piece = Piece { first_view, view_count, ..Piece::default() };
             self.one_piece(is_last);
             template = (first_view > first).then_some(start..self.passes.len());
         }
     }
 
     fn one_piece(&mut self, is_last: bool) {
-        let ScheduleInput { programs, has_centres, has_bloom, joining, .. } = self.input;
-        if has_centres && !programs.has_one_sample {
-            self.programs.has_one_sample = true;
-            self.piece.is_repeat = true;
-            self.solid_shapes();
-            self.each_pixel(self.programs.outputs(), 1);
-            self.programs.has_one_sample = false;
-            self.piece.is_repeat = false;
+        let ScheduleInput { programs, description, has_centres, has_bloom, joining, .. } = self.input;
+        // The outputs are those of the nearest surface, even if that is transparent.
+        let has_own_centres = has_centres && (!programs.has_one_sample || description.has_transparency);
+        if has_own_centres {
+            let programs = Programs { has_one_sample: true, has_transparency: false, ..*programs };
+            self.in_stage(programs, Selection::All, Piece { is_repeat: true, ..self.piece }, |it| {
+                it.solid_shapes();
+                it.each_pixel(programs.outputs(), 1);
+            });
         }
         let has_shapes = !matches!(joining, shaders::JOIN_SURVEY | shaders::JOIN_FINISH);
         if has_shapes {
             self.survey_unwatched();
             self.solid_shapes();
         }
-        if has_centres && programs.has_one_sample {
+        if has_centres && !has_own_centres {
             self.each_pixel(programs.outputs(), 0);
         }
         if joining >= shaders::JOIN_OFFER {
@@ -177,6 +189,8 @@ impl<'a> Builder<'a> {
         }
         if has_shapes {
             self.pyramids();
+            self.occlusion();
+            self.transparent_layers();
             self.additive_points();
         }
         self.each_pixel(programs.shade(), (!is_last).into());
@@ -185,15 +199,66 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn solid_shapes(&mut self) {
-        self.measure();
-        if self.programs.is_hardware {
-            return self.hardware();
+    /// Has `add` add passes with these in place of its own.
+    fn in_stage(
+        &mut self,
+        programs: Programs,
+        selection: Selection,
+        piece: Piece,
+        add: impl FnOnce(&mut Self),
+    ) {
+        let own = (self.programs, self.selection, self.piece, self.size);
+        (self.programs, self.selection, self.piece) = (programs, selection, piece);
+        add(self);
+        (self.programs, self.selection, self.piece, self.size) = own;
+    }
+
+    fn occlusion(&mut self) {
+        let ScheduleInput { programs, effects, size: [width, height], .. } = self.input;
+        if !effects.finds_occlusion {
+            return;
         }
-        self.small_triangles();
-        self.spheres();
-        self.large_triangles();
-        self.solid_points();
+        let [across, down, _] = shaders::DISTANCES_COMPUTE.workgroup(&[]);
+        self.each_view(programs.distances(), [width.div_ceil(across), height.div_ceil(down)]);
+        if let Some(side) = effects.shadow_side {
+            self.each_view(programs.aim_light(), [1; 2]);
+            for part in 0..shaders::CASCADES {
+                let piece = Piece { is_repeat: true, part, ..self.piece };
+                self.in_stage(programs.for_shadow_map(), Selection::All, piece, |it| {
+                    it.size = [side; 2];
+                    it.each_view(it.programs.clear(), [(side * side).div_ceil(CLEARED_BY_WORKGROUP), 1]);
+                    it.solid_shapes();
+                });
+            }
+        }
+        // A workgroup takes pixels with one place in the pattern.
+        let [across, down, _] = shaders::OCCLUSION_COMPUTE.workgroup(&[]);
+        let workgroups = |pixels: u32, threads: u32| pixels.div_ceil(threads * PATTERN_SIDE) * PATTERN_SIDE;
+        self.each_view(programs.occlusion(), [workgroups(width, across), workgroups(height, down)]);
+    }
+
+    fn transparent_layers(&mut self) {
+        let ScheduleInput { programs, effects, size: [width, height], .. } = self.input;
+        let Some(rows) = effects.band_rows else { return };
+        for part in 0..effects.bands(height) {
+            for destination in [shaders::TO_LAYERS, shaders::TO_TAIL] {
+                let is_repeat = part > 0 || destination == shaders::TO_TAIL;
+                let tracks_bounds = programs.tracks_bounds && destination == shaders::TO_LAYERS;
+                let programs = Programs { destination, tracks_bounds, ..*programs };
+                self.in_stage(
+                    programs,
+                    Selection::Transparent,
+                    Piece { is_repeat, part, ..self.piece },
+                    |it| {
+                        it.each_view(programs.clear(), [1; 2]);
+                        it.solid_shapes();
+                    },
+                );
+            }
+            self.in_stage(*programs, Selection::Transparent, Piece { part, ..self.piece }, |it| {
+                it.each_view(programs.blend(), [width.div_ceil(TILE), rows / TILE]);
+            });
+        }
     }
 
     fn bloom(&mut self) {
@@ -210,10 +275,8 @@ impl<'a> Builder<'a> {
 
     /// The draws whose own passes neither gather their bounds nor count what is left out of them.
     fn survey_unwatched(&mut self) {
-        let is_hardware = self.programs.is_hardware;
         let is_first = self.piece.first_view == 0;
-        let is_unwatched =
-            |draw: &Draw, plan: &DrawPlan| draw.is_boxed != 0 || is_hardware && plan.variant.kind.is_solid();
+        let is_unwatched = |draw: &Draw, plan: &DrawPlan| draw.is_boxed != 0 || plan.is_hardware;
         self.survey(|draw, plan| is_unwatched(draw, plan) && (is_first || draw.world_stride != 0), true);
     }
 
@@ -241,65 +304,6 @@ impl<'a> Builder<'a> {
         self.batcher.flush(self.passes, 0, self.piece, |_, _| self.programs.scalar_range());
     }
 
-    fn measure(&mut self) {
-        for (index, _, plan) in self.draws().filter(|(_, _, plan)| plan.is_measured) {
-            let workgroups = plan.shapes.div_ceil(RASTER_THREADS.into()).min(MAX_MEASURING_WORKGROUPS);
-            let key = BatchKey::new(Shader::Measure, Some(plan.variant));
-            self.batcher.request(key, index, workgroups as u32);
-        }
-        self.flush(0);
-    }
-
-    fn hardware(&mut self) {
-        let solid = self.draws().filter(|(_, _, plan)| plan.variant.kind.is_solid());
-        let draws = Vec::from_iter(solid.map(|(index, _, plan)| SolidDraw {
-            index,
-            constants: self.programs.constants_for(plan.variant),
-            max_shapes: plan.shapes,
-        }));
-        if !draws.is_empty() {
-            self.passes.push(Pass::Hardware(draws, Arguments { piece: self.piece, ..Arguments::default() }));
-        }
-    }
-
-    fn small_triangles(&mut self) {
-        let crowd = self.input.description.draws.len().div_ceil(16) as u64;
-        for (index, draw, plan) in self.draws().filter(|(_, _, plan)| plan.variant.kind.has_triangles()) {
-            let variant = Some(plan.variant);
-            // With few triangles each covers several pixels, and filling them costs more than finding them.
-            let are_few = 2 * plan.shapes * crowd < self.pixels();
-            if !are_few && suits_workgroup_per_instance(draw, plan) {
-                let workgroups = draw.max_instances.min(self.max_workgroups(1));
-                self.batcher.request(BatchKey::new(Shader::InstancedTriangles, variant), index, workgroups);
-                continue;
-            }
-            let lanes = if are_few && !self.programs.has_one_sample { 4 } else { 1 };
-            // A grid's thread takes a whole cell.
-            let is_grid = matches!(plan.variant.kind, Kind::Grid | Kind::Image);
-            let items = if is_grid { plan.shapes / 2 } else { plan.shapes };
-            // A thread sets itself up once for two, where there are plenty.
-            let in_thread =
-                if lanes == 1 && items * u64::from(self.piece.view_count) > 2 * MIN_THREADS { 2 } else { 1 };
-            // So few that they would leave a GPU idle share their rows too.
-            let all_items = items * crowd * u64::from(self.piece.view_count);
-            let rows = if lanes > 1 {
-                (self.pixels() / 16 / all_items.max(1)).clamp(1, MAX_TRIANGLE_ROWS) as u32
-            } else {
-                1
-            };
-            let key = BatchKey { lanes, rows, ..BatchKey::new(Shader::SmallTriangles, variant) };
-            self.batcher.request(key, index, self.workgroups(items * u64::from(lanes) / in_thread, 1));
-        }
-        self.flush(0);
-    }
-
-    fn large_triangles(&mut self) {
-        if self.input.description.variants.has_triangles() {
-            let program = self.programs.large_triangles();
-            self.push(program, Workgroups::IndirectFromQueue, 0);
-        }
-    }
-
     fn pyramids(&mut self) {
         let levels = self.draws().map(|(_, draw, _)| draw.pyramid_levels).max().unwrap_or(0);
         for source in (0..levels).step_by(pyramid::LEVELS_IN_PASS as usize) {
@@ -312,66 +316,15 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn spheres(&mut self) {
-        self.points(Kind::Spheres, Shader::Spheres, shaders::SPHERE_THREADS, u32::MAX);
-    }
-
-    fn additive_points(&mut self) {
-        self.points(Kind::AdditivePoints, self.programs.additive_shader(), 3, u32::MAX);
-    }
-
-    /// The first stretch of every draw, and then the later stretches of each.
-    fn solid_points(&mut self) {
-        let programs = self.programs;
-        let first_stretch = POINTS_IN_A_PIXEL * self.pixels();
-        self.points(Kind::Points, Shader::SolidPoints, 1, first_stretch as u32);
-        for (index, _, plan) in self.draws().filter(|(_, _, plan)| plan.variant.kind == Kind::Points) {
-            let mut first = first_stretch;
-            while first < plan.shapes {
-                let end = (2 * first).min(plan.shapes);
-                // Each thread has a run of points, as far as that leaves enough threads.
-                let fewest = (end - first).min(MIN_THREADS);
-                let threads = if plan.rows > 1 {
-                    end - first
-                } else {
-                    (end - first).div_ceil(shaders::POINTS_IN_RUN.into()).max(fewest)
-                };
-                self.each_pixel(programs.farthest(), 0);
-                let piece = self.piece;
-                self.passes.push(Pass::Compute(Dispatch {
-                    program: programs.for_variant(Shader::SolidPoints, plan.variant),
-                    workgroups: Workgroups::Direct([
-                        self.workgroups(threads, plan.rows),
-                        plan.rows,
-                        piece.view_count,
-                    ]),
-                    arguments: Arguments {
-                        draw: index,
-                        is_batched: false,
-                        first: first as u32,
-                        end: end as u32,
-                        piece,
-                    },
-                }));
-                first = end;
-            }
-        }
-    }
-
-    /// The points up to `end` of each draw of one kind, with `threads` on each row of a point.
-    fn points(&mut self, kind: Kind, shader: Shader, threads: u32, end: u32) {
-        for (index, _, plan) in self.draws().filter(|(_, _, plan)| plan.variant.kind == kind) {
-            let workgroups = self.workgroups(plan.shapes.min(end.into()) * u64::from(threads), plan.rows);
-            let key = BatchKey { rows: plan.rows, ..BatchKey::new(shader, Some(plan.variant)) };
-            self.batcher.request(key, index, workgroups);
-        }
-        self.flush(end);
-    }
-
     /// Here and below, `end` is the pass's [`Arguments::end`].
     fn each_pixel(&mut self, program: Program, end: u32) {
         let [across, down] = self.input.size.map(|side| side.div_ceil(TILE));
         self.push(program, Workgroups::Direct([across, down, self.piece.view_count]), end);
+    }
+
+    /// With so many workgroups across and down for each view.
+    fn each_view(&mut self, program: Program, [across, down]: [u32; 2]) {
+        self.push(program, Workgroups::Direct([across, down, self.piece.view_count]), 0);
     }
 
     fn push(&mut self, program: Program, workgroups: Workgroups, end: u32) {
@@ -386,6 +339,7 @@ impl<'a> Builder<'a> {
             let variant = key.variant.expect("it takes one variant");
             match key.shader {
                 Shader::SmallTriangles => programs.small_triangles(variant, key.lanes, is_batched),
+                Shader::Rods => programs.rods(variant, key.lanes),
                 shader => programs.for_variant(shader, variant),
             }
         });
@@ -395,26 +349,4 @@ impl<'a> Builder<'a> {
         let Description { draws, plans, .. } = self.input.description;
         (0..).zip(draws.iter().zip(plans)).map(|(index, (draw, plan))| (index, draw, plan))
     }
-
-    fn pixels(&self) -> u64 {
-        u64::from(self.input.size[0]) * u64::from(self.input.size[1])
-    }
-
-    /// Along x. Past the maximum, each thread takes several shapes.
-    fn workgroups(&self, threads: u64, rows: u32) -> u32 {
-        threads.div_ceil(RASTER_THREADS.into()).min(self.max_workgroups(rows).into()) as u32
-    }
-
-    /// It is a multiple of an additive point's three threads.
-    fn max_workgroups(&self, rows: u32) -> u32 {
-        (MAX_WORKGROUPS / rows / self.crowding / 3 * 3).max(3)
-    }
-}
-
-/// Whether an instance's vertices fit in shared memory, and serve enough triangles to be worth putting there.
-fn suits_workgroup_per_instance(draw: &Draw, plan: &DrawPlan) -> bool {
-    draw.is_boxed != 0
-        && plan.variant.kind.is_mesh()
-        && WORKGROUP_TRIANGLES.contains(&draw.max_shapes_in_instance)
-        && draw.max_vertices <= shaders::MAX_SHARED_VERTICES.min(3 * draw.max_shapes_in_instance)
 }

@@ -1,0 +1,213 @@
+//! The passes that take a frame's shapes, and how their work is shared out among threads.
+
+use cugraft_shaders::{self as shaders, Draw, MAX_WORKGROUPS, RASTER_THREADS};
+
+use super::{Builder, Selection};
+use crate::{
+    description::DrawPlan,
+    kinds::Kind,
+    passes::{
+        batching::BatchKey,
+        pass::{Arguments, Dispatch, Pass, Shader, SolidDraw, Workgroups},
+    },
+};
+
+const MAX_MEASURING_WORKGROUPS: u64 = 4096;
+/// A draw with more points than this for each pixel is drawn in stretches, each as long as all before
+/// it.
+const POINTS_IN_A_PIXEL: u64 = 2;
+const MAX_TRIANGLE_ROWS: u64 = 8;
+/// Enough to fill a large GPU twice.
+const MIN_THREADS: u64 = 1 << 19;
+/// The triangles of an instance that keep a workgroup busy, but not for long.
+const WORKGROUP_TRIANGLES: std::ops::RangeInclusive<u32> = RASTER_THREADS..=8192;
+
+impl<'a> Builder<'a> {
+    /// Puts the selected draws in the destination.
+    pub(super) fn solid_shapes(&mut self) {
+        self.measure();
+        self.hardware();
+        self.small_triangles();
+        self.spheres_and_rods();
+        self.large_triangles();
+        self.solid_points();
+    }
+
+    /// Additive points count as opaque, but cast no shadows.
+    fn selected(&self) -> impl Iterator<Item = (u32, &'a Draw, &'a DrawPlan)> + use<'a> {
+        let selection = self.selection;
+        self.draws().filter(move |(_, draw, plan)| match selection {
+            Selection::All => plan.variant.kind.is_solid(),
+            Selection::Opaque => draw.is_transparent == 0,
+            Selection::Transparent => draw.is_transparent != 0,
+        })
+    }
+
+    /// Those of them that go through the graphics pipeline, or else the rest.
+    fn selected_for(
+        &self,
+        is_hardware: bool,
+    ) -> impl Iterator<Item = (u32, &'a Draw, &'a DrawPlan)> + use<'a> {
+        let is_visibility = self.programs.destination == shaders::TO_VISIBILITY;
+        self.selected().filter(move |(_, _, plan)| (is_visibility && plan.is_hardware) == is_hardware)
+    }
+
+    fn computed(&self) -> impl Iterator<Item = (u32, &'a Draw, &'a DrawPlan)> + use<'a> {
+        self.selected_for(false)
+    }
+
+    fn measure(&mut self) {
+        // The compute rasteriser counts large triangles as it queues them.
+        let computed = self.computed().filter(|(_, _, plan)| !plan.variant.kind.has_triangles());
+        for (index, _, plan) in
+            computed.chain(self.selected_for(true)).filter(|(_, _, plan)| plan.is_measured)
+        {
+            let workgroups = plan.shapes.div_ceil(RASTER_THREADS.into()).min(MAX_MEASURING_WORKGROUPS);
+            let key = BatchKey::new(Shader::Measure, Some(plan.variant));
+            self.batcher.request(key, index, workgroups as u32);
+        }
+        self.flush(0);
+    }
+
+    fn hardware(&mut self) {
+        let draws = Vec::from_iter(self.selected_for(true).map(|(index, _, plan)| SolidDraw {
+            index,
+            constants: self.programs.constants_for(plan.variant),
+            max_shapes: plan.shapes,
+        }));
+        if !draws.is_empty() {
+            self.passes.push(Pass::Hardware(draws, Arguments { piece: self.piece, ..Arguments::default() }));
+        }
+    }
+
+    fn small_triangles(&mut self) {
+        let crowd = self.input.description.draws.len().div_ceil(16) as u64;
+        for (index, draw, plan) in self.computed().filter(|(_, _, plan)| plan.variant.kind.has_triangles()) {
+            let variant = Some(plan.variant);
+            // With few triangles each covers several pixels, and filling them costs more than finding them.
+            let are_few = 2 * plan.shapes * crowd < self.pixels();
+            if !are_few
+                && !(self.programs.reads_colours() && draw.is_transparent != 0)
+                && suits_workgroup_per_instance(draw, plan)
+            {
+                let workgroups = draw.max_instances.min(self.max_workgroups(1));
+                self.batcher.request(BatchKey::new(Shader::InstancedTriangles, variant), index, workgroups);
+                continue;
+            }
+            let lanes = if are_few && !self.programs.has_one_sample { 4 } else { 1 };
+            // A grid's thread takes a whole cell.
+            let is_grid = matches!(plan.variant.kind, Kind::Grid | Kind::Image);
+            let items = if is_grid { plan.shapes / 2 } else { plan.shapes };
+            // A thread sets itself up once for two, where there are plenty.
+            let in_thread =
+                if lanes == 1 && items * u64::from(self.piece.view_count) > 2 * MIN_THREADS { 2 } else { 1 };
+            // So few that they would leave a GPU idle share their rows too.
+            let all_items = items * crowd * u64::from(self.piece.view_count);
+            let rows = if lanes > 1 {
+                (self.pixels() / 16 / all_items.max(1)).clamp(1, MAX_TRIANGLE_ROWS) as u32
+            } else {
+                1
+            };
+            let key = BatchKey { lanes, rows, ..BatchKey::new(Shader::SmallTriangles, variant) };
+            self.batcher.request(key, index, self.workgroups(items * u64::from(lanes) / in_thread, 1));
+        }
+        self.flush(0);
+    }
+
+    fn large_triangles(&mut self) {
+        if self.computed().any(|(_, _, plan)| plan.variant.kind.has_triangles()) {
+            let program = self.programs.large_triangles();
+            self.push(program, Workgroups::IndirectFromQueue, 0);
+        }
+    }
+
+    fn spheres_and_rods(&mut self) {
+        for (index, _, plan) in self.computed().filter(|(_, _, plan)| plan.variant.kind.is_rod()) {
+            let key = BatchKey {
+                lanes: plan.lanes,
+                rows: plan.rows,
+                ..BatchKey::new(Shader::Rods, Some(plan.variant))
+            };
+            self.batcher.request(key, index, self.workgroups(plan.shapes * u64::from(plan.lanes), plan.rows));
+        }
+        self.points(Kind::Spheres, Shader::Spheres, shaders::SPHERE_THREADS, u32::MAX);
+    }
+
+    pub(super) fn additive_points(&mut self) {
+        self.points(Kind::AdditivePoints, self.programs.additive_shader(), 3, u32::MAX);
+    }
+
+    /// The first stretch of every draw, and then the later stretches of each.
+    fn solid_points(&mut self) {
+        let programs = self.programs;
+        // Only the visibility buffer has farthest depths.
+        if programs.destination != shaders::TO_VISIBILITY {
+            return self.points(Kind::Points, Shader::SolidPoints, 1, u32::MAX);
+        }
+        let first_stretch = POINTS_IN_A_PIXEL * self.pixels();
+        self.points(Kind::Points, Shader::SolidPoints, 1, first_stretch as u32);
+        for (index, _, plan) in self.computed().filter(|(_, _, plan)| plan.variant.kind == Kind::Points) {
+            let mut first = first_stretch;
+            while first < plan.shapes {
+                let end = (2 * first).min(plan.shapes);
+                // Each thread has a run of points, as far as that leaves enough threads.
+                let fewest = (end - first).min(MIN_THREADS);
+                let threads = if plan.rows > 1 {
+                    end - first
+                } else {
+                    (end - first).div_ceil(shaders::POINTS_IN_RUN.into()).max(fewest)
+                };
+                self.each_pixel(programs.farthest(), 0);
+                let piece = self.piece;
+                self.passes.push(Pass::Compute(Dispatch {
+                    program: programs.for_variant(Shader::SolidPoints, plan.variant),
+                    workgroups: Workgroups::Direct([
+                        self.workgroups(threads, plan.rows),
+                        plan.rows,
+                        piece.view_count,
+                    ]),
+                    arguments: Arguments {
+                        draw: index,
+                        is_batched: false,
+                        first: first as u32,
+                        end: end as u32,
+                        piece,
+                    },
+                }));
+                first = end;
+            }
+        }
+    }
+
+    /// The points up to `end` of each draw of one kind, with `threads` on each row of a point.
+    fn points(&mut self, kind: Kind, shader: Shader, threads: u32, end: u32) {
+        for (index, _, plan) in self.computed().filter(|(_, _, plan)| plan.variant.kind == kind) {
+            let workgroups = self.workgroups(plan.shapes.min(end.into()) * u64::from(threads), plan.rows);
+            let key = BatchKey { rows: plan.rows, ..BatchKey::new(shader, Some(plan.variant)) };
+            self.batcher.request(key, index, workgroups);
+        }
+        self.flush(end);
+    }
+
+    fn pixels(&self) -> u64 {
+        u64::from(self.size[0]) * u64::from(self.size[1])
+    }
+
+    /// Along x. Past the maximum, each thread takes several shapes.
+    fn workgroups(&self, threads: u64, rows: u32) -> u32 {
+        threads.div_ceil(RASTER_THREADS.into()).min(self.max_workgroups(rows).into()) as u32
+    }
+
+    /// It is a multiple of an additive point's three threads.
+    fn max_workgroups(&self, rows: u32) -> u32 {
+        (MAX_WORKGROUPS / rows / self.crowding / 3 * 3).max(3)
+    }
+}
+
+/// Whether an instance's vertices fit in shared memory, and serve enough triangles to be worth putting there.
+fn suits_workgroup_per_instance(draw: &Draw, plan: &DrawPlan) -> bool {
+    draw.is_boxed != 0
+        && plan.variant.kind.is_mesh()
+        && WORKGROUP_TRIANGLES.contains(&draw.max_shapes_in_instance)
+        && draw.max_vertices <= shaders::MAX_SHARED_VERTICES.min(3 * draw.max_shapes_in_instance)
+}

@@ -1,0 +1,83 @@
+//! Shadows, transparency, rods and clip planes, as scene files and Rust ask for them. Python's tests check their
+//! geometry.
+
+use cugraft::{Arrows, Backend, Camera, ClipPlane, Lines, Scene, Session};
+
+use crate::{
+    register,
+    support::{Suite, assert_contains, folder_with, image::Image, options, scene_from},
+};
+
+pub fn add(suite: &mut Suite) {
+    register!(suite.on_each_backend(&[]): a_scene_and_a_program_draw_the_same_picture);
+    register!(suite.test(&[]): a_scenes_mistakes_are_named);
+}
+
+const SOURCE: &str = "__global__ void place(float3* ends, float2* ways) {
+    ends[0] = make_float3(-1, 0, 0), ends[1] = make_float3(1, 0.5f, 0);
+    ways[0] = make_float2(0.25f, 0.75f), ways[1] = make_float2(-0.5f, 0.25f);
+}";
+
+const BUFFERS: &str = "
+buffers = { ends = { type = 'float3', count = 2 }, ways = { type = 'float2', count = 2 } }
+steps = [{ kernel = 'place', blocks = 1, block = 1, args = ['ends', 'ways'] }]
+";
+
+fn a_scene_and_a_program_draw_the_same_picture(backend: Backend) {
+    let text = "
+        sky = { kind = 'studio', background = 'transparent' }
+        ground = true
+        occlusion = true
+        params = { cut = { default = 5.0, min = -5.0, max = 5.0 } }
+        clip = [{ point = ['cut', 0, 0], normal = [1, 0, 0] }]
+        camera = { position = [0, 2, 5] }
+        draw = [
+            { primitive = 'lines', positions = 'ends', radius = 0.25, colour = '#ff0000', opacity = '1 / 2' },
+            { primitive = 'arrows', positions = 'ends', vectors = 'ways', scale = 2, colour = '#0000ff' },
+        ]";
+    let options = options(backend).resolution(160, 120);
+    let mut of_scene = Session::new(&scene_from(&format!("{text}{BUFFERS}"), SOURCE), &options).unwrap();
+    let whole = of_scene.capture().unwrap();
+    of_scene.set_param("cut", 0.5).unwrap();
+    let cut = of_scene.capture().unwrap();
+
+    let ends = [[-1.0f32, 0.0, 0.0], [1.0, 0.5, 0.0]];
+    let mut session = Session::empty(&options).unwrap();
+    session.insert("tube", Lines::paths(&ends).radius(0.25).colour([1.0, 0.0, 0.0]).opacity(0.5)).unwrap();
+    let arrows = Arrows::new(&ends, &[[0.25f32, 0.75], [-0.5, 0.25]]).scale(2).colour([0.0, 0.0, 1.0]);
+    session.insert("arrows", arrows).unwrap();
+    session.set_camera(Some(Camera::look_at([0.0, 2.0, 5.0], [0.0; 3]))).unwrap();
+    session.set_ground(true);
+    session.set_transparent_background().unwrap();
+    session.set_clip_planes(&[ClipPlane::new([0.5, 0.0, 0.0], [2.0, 0.0, 0.0])]).unwrap();
+    let own = session.render().unwrap();
+
+    let alphas =
+        |picture: &cugraft::Picture| Vec::from_iter(picture.bgra().as_chunks::<4>().0.iter().map(|it| it[3]));
+    let count =
+        |picture, is_wanted: fn(u8) -> bool| alphas(picture).into_iter().filter(|&it| is_wanted(it)).count();
+    assert!(cut.has_alpha() && own.has_alpha());
+    assert!(count(&cut, |alpha| alpha == 0) > count(&whole, |alpha| alpha == 0) + 200);
+    assert!(count(&cut, |alpha| alpha == 128) > 100 && count(&cut, |alpha| alpha == 255) > 50);
+    assert!(alphas(&own).iter().zip(alphas(&cut)).all(|(own, other)| own.abs_diff(other) <= 2));
+    Image::from(own).assert_like(&cut.into(), "effects");
+}
+
+fn a_scenes_mistakes_are_named() {
+    let points = "draw = { primitive = 'points', positions = 'ends' }";
+    let mistakes = [
+        ("draw = { primitive = 'arrows', positions = 'ends' }".into(), "arrows need `vectors`"),
+        ("draw = { primitive = 'lines', positions = 'ends', radius = 1, width = 2 }".into(), "not both"),
+        ("draw = { primitive = 'points', positions = 'ends', scale = 2 }".into(), "only `arrows`"),
+        ("draw = { primitive = 'points', positions = 'ends', alpha = true }".into(), "`alpha` needs colours"),
+        (format!("{points}\nclip = {{ point = [0, 0, 0], normal = [0, 0, 0] }}"), "must not be zeros"),
+        (format!("{points}\nsky.background = 'transparent'\npost = {{ use = 'bloom' }}"), "does not go with"),
+        (format!("{points}\n[camera]\nposition = [0, 0, 4]\nground = true"), "belongs to the whole scene"),
+    ];
+    for (text, words) in mistakes {
+        let folder = folder_with(&[("s.toml", &format!("source = 's.cu'{BUFFERS}{text}")), ("s.cu", SOURCE)]);
+        let opened = Scene::load(folder.path().join("s.toml"))
+            .and_then(|it| Session::new(&it, &options(Backend::Cpu)));
+        assert_contains(&opened.err().expect(words).to_string(), &[words]);
+    }
+}
