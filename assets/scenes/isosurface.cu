@@ -65,31 +65,6 @@ __global__ void sample_field(float* __restrict__ samples, const float4* __restri
     }
 }
 
-struct Samples {
-    const float* values;
-    int n;
-    float level;
-
-    // From 1 where a ray from the surface at `p` gets away freely, to 0 where it meets the surface again.
-    __device__ float openness(float3 p, float3 way, float side, float spread, float reach) const {
-        float open = 1;
-        for (float gone = 0.06f; gone < reach && open > 0; gone *= 1.3f) {
-            float3 at = p + way * gone;
-            float within = 1 - max(fabsf(at.x), max(fabsf(at.y), fabsf(at.z)));
-            if (within <= 0) break;
-            open = min(open, 0.5f + side * height_at(at) / (SLOPE * spread * gone) + 1 - ramp(0, 0.08f, within));
-        }
-        return ramp(0, 1, open);
-    }
-
-    __device__ float height_at(float3 p) const {
-        p = (p + vec(1, 1, 1)) * (0.5f * (n - 1));
-        int i = min(int(p.x), n - 2), j = min(int(p.y), n - 2), k = min(int(p.z), n - 2);
-        auto row = [&](int y, size_t z) { return blend(values[(z * n + y) * n + i], values[(z * n + y) * n + i + 1], p.x - i); };
-        return blend(blend(row(j, k), row(j + 1, k), p.y - j), blend(row(j, k + 1), row(j + 1, k + 1), p.y - j), p.z - k) - level;
-    }
-};
-
 __device__ inline float3 land_colour(float3 p, float3 normal, float grain) {
     if (max(fabsf(p.x), fabsf(p.z)) > 0.95f && normal.y < 0.3f)
         return blend(vec(0.1f, 0.055f, 0.035f), vec(0.26f, 0.16f, 0.09f), noise(2 * (p.x + p.z), 34 * p.y, 0));
@@ -101,17 +76,15 @@ __device__ inline float3 land_colour(float3 p, float3 normal, float grain) {
     return blend(vec(0.01f, 0.17f, 0.33f), colour, ramp(0.001f, 0.008f, p.y - SEA));
 }
 
-// Rays through the field give each vertex a soft shadow, and darken its hollows.
 __global__ void paint(float3* colours, const float3* positions, const float3* normals, const unsigned* count, unsigned room,
-                      const float* values, const float4* balls, int n, int field, float level, float scale, float time) {
+                      const float4* balls, int field, float scale, float time) {
     unsigned vertex = blockIdx.x * blockDim.x + threadIdx.x;
     if (vertex >= min(*count, room)) return;
-    const Samples samples = {values, n, level};
     float3 p = positions[vertex], normal = normals[vertex], colour = vec(0, 0, 0);
     if (field == GYROID) {
-        // A sheet is seen from both sides, so its depth in the cube stands for its hollows.
+        // The edges where the cube cuts the sheet are brighter.
         float depth = 1 - max(fabsf(p.x), max(fabsf(p.y), fabsf(p.z)));
-        colours[vertex] = vec(1, 1, 1) * (0.05f + 0.95f * __expf(-7.5f * scale * depth) + 0.9f * ramp(0.014f, 0.004f, depth));
+        colours[vertex] = vec(1, 1, 1) * (0.9f + 0.9f * ramp(0.014f, 0.004f, depth));
         return;
     }
     if (field == METABALLS) {
@@ -125,6 +98,5 @@ __global__ void paint(float3* colours, const float3* positions, const float3* no
     } else {
         colour = land_colour(p, normal, noise(vec(40 * (scale * p.x + 0.12f * time), 40 * p.y, 40 * scale * p.z)));
     }
-    float lit = samples.openness(p + normal * 0.02f, stage_lamp(), 1, 0.25f, 2), open = samples.openness(p, normal, 1, 1.6f, 0.4f);
-    colours[vertex] = colour * ((0.4f + 0.6f * lit) * (0.3f + 0.7f * open));
+    colours[vertex] = colour;
 }

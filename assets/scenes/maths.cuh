@@ -49,6 +49,3 @@ __device__ inline float noise(float3 p) {
     float layer = floorf(p.z);
     return blend(noise(p.x, p.y, int(layer)), noise(p.x, p.y, int(layer) + 1), ramp(0, 1, p.z - layer));
 }
-
-// Towards the stage sky's main lamp.
-__device__ inline float3 stage_lamp() { return unit(vec(-0.55f, 0.72f, 0.42f)); }
