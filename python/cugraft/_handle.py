@@ -70,6 +70,15 @@ class Buffers:
         return self._lend("normals")
 
     @property
+    def uv(self) -> Array:
+        return self._lend("uv")
+
+    @property
+    def texture(self) -> Array:
+        """sRGB, from 0 to 1."""
+        return self._lend("texture")
+
+    @property
     def vectors(self) -> Array:
         return self._lend("vectors")
 

@@ -24,6 +24,10 @@ class Arrays(TypedDict, total=False):
     instance_colors: Any
     instance_scalars: Any
     normals: Any
+    uv: Any
+    """A place in `texture` for each vertex: from 0 to 1 across it, and then up it. Outside those, it repeats."""
+    texture: Any
+    """Colours of shape (H, W, 3) or (H, W, 4) with the first row at the top, or the path of a PNG or JPEG file."""
     radii: Any
     """A radius for each point, which makes them spheres."""
     poses: Any

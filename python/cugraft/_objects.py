@@ -150,7 +150,7 @@ def _overridden(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str
         name for name in _PAINTS & base.keys() if _is_for_instances(name, base[name], base.get("poses")) in repainted
     }
     if not _keywords.SCALARS.isdisjoint(changes):
-        dropped |= _keywords.SCALARS | {"color"}
+        dropped |= _keywords.SCALARS | {"color", "uv", "texture"}
     elif "color" in changes or dropped & _keywords.SCALARS:
         dropped |= _keywords.SCALARS | {"cmap", "range", "legend"}
     kept = {name: value for name, value in base.items() if name not in dropped}

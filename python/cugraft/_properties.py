@@ -109,8 +109,12 @@ def _borrow(name: str, array: Any) -> _native.Input:
         array = _parse_colour_names(name, array)
     if name == "vertices" and isinstance(array, str | os.PathLike):
         raise TypeError(f"`vertices` is {os.fspath(array)!r}, not an array; `cugraft.load` reads a mesh file")
+    if name == "texture" and isinstance(array, str | os.PathLike):
+        rows, columns, pixels = _native.load_picture(array)
+        array = np.frombuffer(pixels, np.uint8).reshape(rows, columns, 4)
     borrowed = _libraries.borrow(name, array)
-    is_colour = len(borrowed.shape) > 1 if name in _keywords.COLOURS else name == "image" and len(borrowed.shape) > 2
+    is_picture = name in ("image", "texture") and len(borrowed.shape) > 2
+    is_colour = len(borrowed.shape) > 1 if name in _keywords.COLOURS else is_picture
     if (masked := _libraries.masked(array)) is None:
         return borrowed
     return _libraries.borrow_masked(name, masked, takes_nan=not is_colour and name not in ("faces", "ids"))
@@ -175,7 +179,7 @@ def _blank_shapes(blanks: Mapping[str, Any], shapes: Mapping[str, Shape], kind: 
         elif name in ("vertices", "faces") and blank is not True:
             width = 2 if name == "faces" and kind == "Lines" else 3
             result[name] = (_checks.integer(name, blank, 1, _MAX_ROWS), width)
-        elif blank is not True or name in ("vertices", "faces", *_SAMPLED, "poses"):
+        elif blank is not True or name in ("vertices", "faces", *_SAMPLED, "poses", "texture"):
             raise TypeError(f"`{name}` must be an array or a shape, not {blank!r}")
     known = {**shapes, **result}
     for name in blanks.keys() - result.keys():
@@ -185,7 +189,8 @@ def _blank_shapes(blanks: Mapping[str, Any], shapes: Mapping[str, Shape], kind: 
             rows = known.get("faces", known.get("vertices", ()))[:1]
         else:
             rows = known.get("vertices", ())[:-1]
-        result[name] = (*rows, 3) if name in _keywords.COLOURS or name in ("normals", "vectors") else rows
+        is_triple = name in _keywords.COLOURS or name in ("normals", "vectors")
+        result[name] = (*rows, 3) if is_triple else (*rows, 2) if name == "uv" else rows
     return result
 
 

@@ -75,7 +75,7 @@ def render(
     So does an object such as `Mesh` or a trimesh, a list or a dict of them, or a trimesh scene.
 
     Arrays: `colors`, `scalars` (or either after `face_` or `instance_`), `normals`, `radii`, `poses`, `ids`,
-    `vectors`, `field`, `image`.
+    `uv`, `texture`, `vectors`, `field`, `image`.
     Appearance: `color`, `cmap`, `range`, `legend`, `radius`, `point_size`, `line_width`, `additive`, `smooth`,
     `roughness`, `metallic`, `glow`, `lit`, `opacity`, `alpha`, `scale`, `level`, `bounds`.
     View: `camera`, `target`, `fov`, `up`, `sky`, `background`, `shadows`, `occlusion`, `ground`, `clip`, `wireframe`.

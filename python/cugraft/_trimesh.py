@@ -38,6 +38,11 @@ def arrays(geometry: Any) -> tuple[str, dict[str, Any]]:
         result["vertex_colors"] = geometry.visual.vertex_colors
     elif geometry.visual.kind == "face":
         result["face_colors"] = geometry.visual.face_colors
+    elif geometry.visual.kind == "texture" and geometry.visual.uv is not None:
+        material = geometry.visual.material
+        picture = getattr(material, "baseColorTexture", None) or getattr(material, "image", None)
+        if picture is not None:
+            result |= {"uv": geometry.visual.uv, "texture": np.asarray(picture.convert("RGBA"))}
     return "Mesh", result
 
 

@@ -36,7 +36,7 @@ mod _native {
         error::Error,
         graph::Graph,
         input::Input,
-        load::load,
+        load::{load, load_picture},
         objects::ObjectId,
         page::{Entrance, Watcher},
         picture::{Picture, Video},

@@ -1,8 +1,8 @@
-//! Mesh files.
+//! Mesh files and pictures.
 
 use std::path::PathBuf;
 
-use cugraft::Geometry;
+use cugraft::{Geometry, Picture};
 use pyo3::{prelude::*, types::PyByteArray};
 
 use crate::error::Exception;
@@ -39,4 +39,11 @@ pub(crate) fn load(py: Python, path: PathBuf) -> PyResult<(&'static str, Vec<Loa
         "Points"
     };
     Ok((class, arrays, geometry.notes().to_vec()))
+}
+
+/// A picture's rows and columns, and its red, green, blue and alpha.
+#[pyfunction]
+pub(crate) fn load_picture(py: Python, path: PathBuf) -> PyResult<(u32, u32, Bound<PyByteArray>)> {
+    let picture = py.detach(|| Picture::load(path)).map_err(Exception::from)?;
+    Ok((picture.height(), picture.width(), PyByteArray::new(py, picture.to_rgba().as_flattened())))
 }

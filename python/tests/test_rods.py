@@ -97,6 +97,13 @@ def test_the_fitted_view_holds_arrows_tips(fresh):
     assert is_covered.sum() == is_covered[1:-1, 1:-1].sum()
 
 
+def test_an_arrow_that_is_not_drawn_has_no_part_in_the_range(fresh):
+    arrows = Arrows(SQUARE[:3], [[0, 1, 0], [0, 1, 0], [np.nan, 0, 0]], scalars=[0, 1, 1e9], cmap="gray", lit=False)
+    with pytest.warns(UserWarning, match="1 arrow"):
+        picture = cugraft.render(arrows, **fresh | VIEW).numpy()
+    assert picture.max() == 255
+
+
 def test_clip_planes_cut_surfaces_and_leave_spheres_solid(fresh):
     planes = [((0, 0, 0.2), (1, 0, 2)), ((0, 0.6, 0), (0, 1, 0))]
 

@@ -88,6 +88,11 @@ def test_a_transparent_caster_stops_its_share_of_the_light(fresh):
     assert is_under.sum() > 40
     assert abs(light[is_under] / light[120, 96] - (1 - 0.55 * 0.4)).max() < 0.03
 
+    # One that is behind the floor takes no more.
+    behind = Mesh(pane - 3 * LIGHT, HALVES, color="blue", opacity=0.9)
+    light = light_of(cugraft.render([*things, behind], **view))
+    assert abs(light[is_under] / light[120, 96] - (1 - 0.55 * 0.4)).max() < 0.03
+
 
 def test_a_corner_is_occluded_and_an_open_floor_is_not(fresh):
     wall = 3 * SQUARE + [0, 3, -1]
@@ -140,5 +145,7 @@ def test_each_rasteriser_gives_the_same_picture(fresh, raster):
     things = [Points([[0, 0.8, 0]], radius=0.8, color="red"), Mesh(SQUARE + np.array([1, 1, 0.3]), HALVES, opacity=0.5)]
     view = fresh | VIEW | {"ground": True}
     expected = cugraft.render(things, **view | {"raster": "compute"}).numpy().astype(int)
-    picture = cugraft.render(things, **view | {"raster": raster, "validate": raster != "cuda"}).numpy()
+    picture = cugraft.render(
+        things, **view | {"raster": raster, "validate": raster != "cuda" and "validate" in fresh}
+    ).numpy()
     assert (abs(picture - expected).max(-1) > 3).mean() < 0.003

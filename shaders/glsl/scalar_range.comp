@@ -10,9 +10,10 @@ layout(local_size_x = RASTER_THREADS) in;
 shared uint low_key;
 shared uint high_key;
 
-// Whether the instance or the vertex that has this scalar can be drawn.
+// Whether the instance, the arrow or the vertex that has this scalar can be drawn.
 bool is_placed(uint scalar) {
     if (DRAW.scalars_per == PER_INSTANCE) return DRAW.pose_words == 0 || DRAW.world_stride != 0 || select_instance(scalar);
+    if (IS(ARROWS)) return finite(stored_position(scalar) + read_vector(DRAW.vectors, DRAW.vector_words, scalar));
     if (DRAW.scalars_per != PER_VERTEX || IS(IMAGE)) return true;
     return finite(stored_position(scalar));
 }

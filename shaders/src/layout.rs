@@ -35,7 +35,7 @@ shared_constants! {
     /// The shadow maps of a view. The first holds all the geometry, and the second what is near the camera.
     CASCADES = 2;
     /// The words in a texel of a shadow map, where some draws are transparent. Otherwise it has one.
-    TRANSPARENT_SHADOW_WORDS = 3;
+    TRANSPARENT_SHADOW_WORDS = 4;
     /// A point or a line has at most this many of a shadow map's texels for each pixel of its width.
     MAX_WIDTH_SCALE = 3;
     /// The transparent layers of a sample that are blended exactly.
@@ -122,7 +122,7 @@ shared_constants! {
     POINTS_IN_RUN = 8;
     /// The pixels across the square in which a click finds a shape.
     PICK_SIDE = 11;
-    /// The threads that share a sphere.
+    /// The threads that share a sphere or a rod, unless there are very many.
     SPHERE_THREADS = 32;
     /// The threads in a workgroup that copies.
     COPY_THREADS = 256;
@@ -185,7 +185,7 @@ shared_structs! {
         has_instances: uint,
         /// The set of [`Draw::kind`]s that it may meet. The code for the others is left out.
         kinds: uint,
-        /// The threads that share a small triangle, a tube or an arrow; those of the preparing pass; or the
+        /// The threads that share a small triangle, a sphere or a rod; those of the preparing pass; or the
         /// bloom's stage.
         lanes: uint,
         /// 1 if the camera's rays are parallel.
@@ -232,6 +232,8 @@ shared_structs! {
         has_clip_planes: uint,
         /// 1 if the background is left out, and the picture has straight alpha.
         keeps_alpha: uint,
+        /// 1 if it may meet a draw with [`Draw::texture_levels`].
+        has_textures: uint,
     }
 
     /// The push constants of every pipeline.
@@ -268,8 +270,8 @@ shared_structs! {
         /// The first of the points that it takes.
         first: uint,
         /// Where they end. For a survey, 1 if it counts what is left out. For a pyramid, the level
-        /// that it reads, and for the bloom the level that it writes. For the last pass of a piece, 1 if another
-        /// piece follows.
+        /// that it reads, and for the bloom or a mipmap the level that it writes. For the last pass of a piece, 1
+        /// if another piece follows.
         end: uint,
         /// The first view of its piece. A batch of cameras is drawn a piece at a time.
         first_view: uint,
@@ -448,6 +450,8 @@ shared_structs! {
         layers: address,
         /// What those add to each pixel, and what they hide of each sample.
         blends: address,
+        /// Every texture's mipmap, as `textures/mipmap.glsl` lays it out.
+        mipmaps: address,
         /// The pixels that `layers` has room for.
         layer_pixels: uint,
         /// The rows in a band.
@@ -701,6 +705,22 @@ shared_structs! {
         is_range_automatic: uint,
         /// 1 if the host wants those, for a legend.
         has_legend: uint,
+        /// A place in its texture for each vertex.
+        uvs: address,
+        /// The words in one.
+        uv_words: uint,
+        /// The texture's colours, row by row from the top.
+        texels: address,
+        /// The words in one.
+        texel_words: uint,
+        /// What they mean.
+        texel_encoding: uint,
+        /// Its columns and rows.
+        texture_size: uvec2,
+        /// The levels of its mipmap, or 0 if it has no texture.
+        texture_levels: uint,
+        /// Where those start, in texels from [`Frame::mipmaps`].
+        first_texel: uint,
         /// Multiplies the colours, in linear light.
         tint: vec3,
         /// Takes its place on the side of a surface from which the corners run clockwise.

@@ -109,6 +109,8 @@ compute_shaders! {
     SPHERES_COMPUTE = "spheres";
     /// Fills points.
     SOLID_POINTS_COMPUTE = "solid_points";
+    /// Makes one level of a texture's mipmap.
+    MIPMAP_COMPUTE = "mipmap";
     /// Fills tubes or arrows.
     RODS_COMPUTE = "rods";
     /// This and the next four are the rasterisers that also read colours, for what is transparent.

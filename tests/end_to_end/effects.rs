@@ -1,7 +1,7 @@
-//! Shadows, transparency, rods and clip planes, as scene files and Rust ask for them. Python's tests check their
+//! Shadows, transparency, rods, clip planes and textures, as scene files and Rust ask for them. Python's tests check their
 //! geometry.
 
-use cugraft::{Arrows, Backend, Camera, ClipPlane, Lines, Scene, Session};
+use cugraft::{Arrows, Backend, Camera, ClipPlane, Lines, Mesh, Picture, Scene, Session};
 
 use crate::{
     register,
@@ -9,7 +9,7 @@ use crate::{
 };
 
 pub fn add(suite: &mut Suite) {
-    register!(suite.on_each_backend(&[]): a_scene_and_a_program_draw_the_same_picture);
+    register!(suite.on_each_backend(&[]): a_scene_and_a_program_draw_the_same_picture, a_texture_comes_from_a_file);
     register!(suite.test(&[]): a_scenes_mistakes_are_named);
 }
 
@@ -61,6 +61,37 @@ fn a_scene_and_a_program_draw_the_same_picture(backend: Backend) {
     assert!(count(&cut, |alpha| alpha == 128) > 100 && count(&cut, |alpha| alpha == 255) > 50);
     assert!(alphas(&own).iter().zip(alphas(&cut)).all(|(own, other)| own.abs_diff(other) <= 2));
     Image::from(own).assert_like(&cut.into(), "effects");
+}
+
+fn a_texture_comes_from_a_file(backend: Backend) {
+    let text = "
+        source = 's.cu'
+        camera = { position = [0, 0, 1], fov = 90 }
+        buffers.corners = { type = 'float2', count = 4 }
+        buffers.uv = { type = 'float2', count = 4 }
+        buffers.wood = { type = 'uchar4', file = 'wood.png' }
+        steps = [{ kernel = 'place', blocks = 1, block = 4, args = ['corners', 'uv'] }]
+        draw = { primitive = 'grid', size = [2, 2], positions = 'corners', uv = 'uv', texture = 'wood', lit = false }";
+    let source = "__global__ void place(float2* corners, float2* uv) {
+        int i = threadIdx.x;
+        uv[i] = make_float2(i % 2, i / 2), corners[i] = make_float2(i % 2 * 4 - 2, i / 2 * 2 - 1);
+    }";
+    let folder = folder_with(&[("s.toml", text), ("s.cu", source)]);
+    let ramps = (0..32).flat_map(|row| (0..64).flat_map(move |column| [100 + 2 * column, 100 + 3 * row, 50]));
+    let wood = Picture::from_rgb([64, 32], ramps.collect()).unwrap();
+    wood.save(folder.path().join("wood.png")).unwrap();
+    let options = options(backend).resolution(64, 32);
+    let assert_is_wood =
+        |it: Picture| assert!(it.rgb().iter().zip(wood.rgb()).all(|(a, b)| a.abs_diff(*b) <= 1));
+    let scene = Scene::load(folder.path().join("s.toml")).unwrap();
+    assert_is_wood(Session::new(&scene, &options).unwrap().capture().unwrap());
+
+    let mut session = Session::empty(&options).unwrap();
+    let mesh = Mesh::new(&[[-2.0f32, -1.0], [2.0, -1.0], [2.0, 1.0], [-2.0, 1.0]], &[[0u32, 1, 2, 3]]);
+    let mesh = mesh.uv(&[[0.0f32, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]]).lit(false);
+    session.insert("", mesh.texture(&Picture::load(folder.path().join("wood.png")).unwrap())).unwrap();
+    session.set_camera(Some(Camera::look_at([0.0, 0.0, 1.0], [0.0; 3]).with_fov(90.0))).unwrap();
+    assert_is_wood(session.render().unwrap());
 }
 
 fn a_scenes_mistakes_are_named() {

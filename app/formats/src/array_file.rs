@@ -1,4 +1,4 @@
-//! Reads an array from a `.npy` file or a raw one.
+//! Reads an array from a `.npy` file, a raw one or a picture.
 
 use cugraft_error::{Error, ErrorExt, Result};
 
@@ -7,6 +7,7 @@ use crate::{
     layout::{Items, Layout},
     npy,
     number::{Number, NumberExt},
+    picture_file::read_rgba,
     raw::{self, RawOptions},
     sniff,
     spool::Spool,
@@ -46,6 +47,15 @@ pub fn read_array(
     element: Option<VectorType>,
     keeps_doubles: bool,
 ) -> Result<ArrayFile> {
+    let takes_pixels =
+        element.is_some_and(|element| element.name == "uchar4") && options == RawOptions::default();
+    if takes_pixels && ["png", "jpg", "jpeg"].contains(&&*input.extension()) {
+        let ([columns, rows], pixels) = read_rgba(input)?;
+        let mut spool = Spool::new(pixels.len() as u64)?;
+        spool.write(0, &pixels)?;
+        let shape = Some(vec![rows.into(), columns.into()]);
+        return Ok(ArrayFile { spool, items: Items::Bytes, shape, doubles: None, misfit: None });
+    }
     let layout = layout(input, options, element.map(|element| element.stored))?;
     if layout.bytes == 0 {
         return Err(Error::file("it has no values"));

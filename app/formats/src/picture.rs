@@ -10,6 +10,7 @@ use cugraft_error::{Error, ErrorExt, Result};
 
 use crate::{
     file::write_whole,
+    input::Input,
     input_files::InputFiles,
     picture_file::{self, PictureFormat},
 };
@@ -104,6 +105,16 @@ impl Picture {
         Ok(Self { size, has_alpha: false, pixels, inputs: InputFiles::default() })
     }
 
+    /// Reads a PNG or JPEG file, such as a mesh's texture. It then has an alpha, which is 255 if the file has none.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let doing = || format!("cannot read {}", path.display());
+        let input = Input::open(path, u64::MAX).map_err(|cause| Error::file(doing()).caused_by(cause))?;
+        let (size, mut pixels) = picture_file::read_rgba(&input).map_err(|error| error.context(doing()))?;
+        pixels.as_chunks_mut::<4>().0.iter_mut().for_each(|pixel| pixel.swap(0, 2));
+        Ok(Self::from_bgra(size, pixels, InputFiles::default()).with_alpha(true))
+    }
+
     /// Its width in pixels.
     pub fn width(&self) -> u32 {
         self.size[0]
@@ -145,6 +156,13 @@ impl Picture {
         })
     }
 
+    /// Red, green, blue and alpha for each pixel, in a new vector.
+    pub fn to_rgba(&self) -> Vec<[u8; 4]> {
+        Vec::from_iter(
+            self.bgra().as_chunks().0.iter().map(|&[blue, green, red, alpha]| [red, green, blue, alpha]),
+        )
+    }
+
     /// Saves it as the path's extension says: `.png`, `.jpg` or `.exr`. A file already there is replaced only once
     /// the new one is whole, and never if the scene was read from it.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
@@ -172,9 +190,7 @@ impl Picture {
         if !self.has_alpha {
             return picture_file::write_png(self.size, self.rgb(), false, file);
         }
-        let rgba =
-            self.bgra().as_chunks().0.iter().map(|&[blue, green, red, alpha]| [red, green, blue, alpha]);
-        picture_file::write_png(self.size, Vec::from_iter(rgba).as_flattened(), true, file)
+        picture_file::write_png(self.size, self.to_rgba().as_flattened(), true, file)
     }
 }
 

@@ -1,13 +1,16 @@
-//! Writes pictures as PNG, JPEG and OpenEXR.
+//! Writes pictures as PNG, JPEG and OpenEXR, and reads the first two.
 
 use std::{
-    io::{self, Cursor, Write},
+    io::{self, BufReader, Cursor, Seek, Write},
     path::Path,
 };
 
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_world::colour::to_linear;
 use exr::prelude::{Image, SpecificChannels, Vec2, WritableImage, f16};
 use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
+
+use crate::input::{Input, io_error};
 
 /// Thin lines and text show no ringing at this.
 const JPEG_QUALITY: u8 = 95;
@@ -33,6 +36,17 @@ impl PictureFormat {
             _ => None,
         }
     }
+}
+
+/// A PNG or JPEG file's columns and rows, and its red, green, blue and alpha from the top. They are as stored, with no
+/// colour profile or EXIF turn applied, as a mesh's texture coordinates expect.
+pub(crate) fn read_rgba(input: &Input) -> Result<([u32; 2], Vec<u8>)> {
+    let mut file = BufReader::new(&input.file);
+    file.rewind().map_err(io_error)?;
+    let reader = image::ImageReader::new(file).with_guessed_format().map_err(io_error)?;
+    let unreadable = |cause| Error::file("it is not a whole PNG or JPEG picture").caused_by(cause);
+    let picture = reader.decode().map_err(unreadable)?.into_rgba8();
+    Ok((picture.dimensions().into(), picture.into_raw()))
 }
 
 /// Here and below, the pixels are sRGB bytes, row by row from the top. These are red, green, blue and any alpha.

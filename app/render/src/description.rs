@@ -10,6 +10,7 @@ use cugraft_world::{ColourEncoding, ColourMap, Geometry, Instances, Object, Offs
 use crate::{
     addresses::{Addresses, count_flag},
     kinds::{self, Kind, Variant, VariantSet},
+    mipmaps,
     space::{LocalSpace, coordinates_of},
 };
 
@@ -45,6 +46,8 @@ pub(crate) struct Description {
     pub(crate) has_strides: bool,
     pub(crate) has_worlds: bool,
     pub(crate) has_transparency: bool,
+    /// Those of all the draws' mipmaps.
+    pub(crate) texels: u64,
     /// The most shapes that the solid draws can have.
     pub(crate) solid_shapes: u64,
     /// Likewise for all the draws.
@@ -62,7 +65,7 @@ pub(crate) struct DrawPlan {
     /// Whether a pass finds what its shapes cover. If not, they are taken at their worst, or are triangles
     /// that the compute rasteriser counts as it queues them.
     pub(crate) is_measured: bool,
-    /// The threads that share each of its rods.
+    /// The threads that share each of its rods, or each of its spheres in a shadow map.
     pub(crate) lanes: u32,
     /// Whether the graphics pipeline puts it in the visibility buffer.
     pub(crate) is_hardware: bool,
@@ -141,6 +144,14 @@ impl Description {
                     self.legend_values.push((self.draws.len(), scalars.values));
                 }
             }
+            draw.first_texel = self.texels as u32;
+            self.texels += mipmaps::texels(&draw);
+            if self.texels > u32::MAX.into() {
+                return Err(Error::input(format!(
+                    "with `{}`, the textures have too many texels",
+                    object.name
+                )));
+            }
             self.has_flat_colours |= draw.has_flat_colours != 0;
             self.has_automatic_ranges |= draw.is_range_automatic != 0;
             self.has_offsets |= draw.offset != [0.0; 3] || draw.scale != 1.0;
@@ -193,6 +204,7 @@ impl Description {
         self.has_transparency = false;
         self.solid_shapes = 0;
         self.shapes = 0;
+        self.texels = 0;
     }
 }
 
@@ -268,6 +280,8 @@ fn describe(object: &Object, kind: Kind, addresses: Addresses, height: u32) -> D
         scalars: placeholder,
         pyramid: placeholder,
         vectors: placeholder,
+        uvs: placeholder,
+        texels: placeholder,
         is_coloured_by_height: (!object.has_colours()).into(),
         tint: material.tint(),
         back_tint: material.back_colour.unwrap_or(material.tint()),
@@ -330,6 +344,15 @@ fn describe_colours(draw: &mut Draw, object: &Object, addresses: Addresses) {
             }
             Range::Automatic => draw.is_range_automatic = 1,
         }
+    }
+    if let Some(texture) = object.texture {
+        draw.uvs = addresses.of(texture.uv.buffer);
+        draw.uv_words = texture.uv.words;
+        draw.texels = addresses.of(texture.texels.buffer);
+        draw.texel_words = texture.texels.words;
+        draw.texel_encoding = encoding_number(texture.encoding);
+        draw.texture_size = texture.size;
+        draw.texture_levels = mipmaps::levels(texture.size);
     }
     let has_flat_values = draw.colours_per.max(draw.scalars_per) > shaders::PER_VERTEX;
     draw.has_flat_colours = (has_flat_values || draw.instance_colour_words != 0).into();

@@ -29,6 +29,7 @@ mod hardware;
 pub mod host_painter;
 mod kinds;
 pub mod legend;
+mod mipmaps;
 mod passes;
 mod pipelines;
 mod planner;

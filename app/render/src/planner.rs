@@ -212,6 +212,7 @@ impl Planner {
             has_ground: world.lighting.has_ground,
             has_ambient_occlusion: world.lighting.has_occlusion,
             has_transparency: last.has_transparency && remembers || description.has_transparency,
+            has_textures: last.has_textures && remembers || description.texels > 0,
             has_clip_planes: !world.clip_planes.is_empty(),
             keeps_alpha: request.keeps_alpha && world.lighting.is_background_transparent,
             is_wireframe: world.is_wireframe,
@@ -233,6 +234,7 @@ impl Planner {
             views_in_piece,
             has_bloom: self.has_bloom,
             effects: self.effects,
+            texels: self.description.texels,
             has_compute_raster,
             hardware,
         }

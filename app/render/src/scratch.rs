@@ -13,6 +13,7 @@ use crate::{
     effects::{Effects, MAX_LAYER_PIXELS},
     hardware::{Attachments, Hardware},
     kinds::{Kind, VariantSet},
+    mipmaps,
     passes::Programs,
     target::Target,
 };
@@ -40,6 +41,7 @@ pub(crate) struct Scratch {
     shadow_maps: Part,
     layers: Part,
     blends: Part,
+    mipmaps: Part,
     pub(crate) attachments: Option<Arc<Attachments>>,
 }
 
@@ -50,6 +52,8 @@ pub(crate) struct Demand<'a> {
     pub(crate) views_in_piece: u32,
     pub(crate) has_bloom: bool,
     pub(crate) effects: Effects,
+    /// Those of all the mipmaps.
+    pub(crate) texels: u64,
     /// Whether compute passes rasterise any solid draw.
     pub(crate) has_compute_raster: bool,
     /// With `None`, nothing goes through the graphics pipeline.
@@ -67,7 +71,8 @@ fn if_used(part: &Part, is_used: bool) -> [u32; 2] {
 impl Scratch {
     /// Adds what it lacks for drawing at the target's size.
     pub(crate) fn provide(&mut self, target: &Target, demand: Demand) -> Result<()> {
-        let Demand { programs, views_in_piece, has_bloom, effects, has_compute_raster, hardware } = demand;
+        let Demand { programs, views_in_piece, has_bloom, effects, texels, has_compute_raster, hardware } =
+            demand;
         let variants = programs.variants;
         let pixels = target.bytes() / 4 * u64::from(views_in_piece);
         let grow = |part: &mut Part, is_needed: bool, bytes: u64, is_zeroed: bool| -> Result<()> {
@@ -104,6 +109,7 @@ impl Scratch {
             grow(&mut self.layers, true, bytes, true)?;
             grow(&mut self.blends, true, u64::from(shaders::BLEND_BYTES) * pixels, false)?;
         }
+        grow(&mut self.mipmaps, texels > 0, mipmaps::TEXEL_BYTES * texels, false)?;
         if has_bloom {
             let texels = |[width, height]: [u32; 2]| u64::from(width) * u64::from(height);
             let texels: u64 = bloom::levels(target.size()).into_iter().map(texels).sum();
@@ -127,7 +133,7 @@ impl Scratch {
         }
     }
 
-    /// The fields of a frame that are about these effects.
+    /// The fields of a frame that are about these effects, and about textures.
     pub(crate) fn describe(&self, effects: &Effects) -> shaders::Frame {
         let has_shadows = effects.shadow_side.is_some();
         let has_layers = effects.band_rows.is_some();
@@ -141,6 +147,7 @@ impl Scratch {
             layer_pixels: self.layers.as_ref().map_or(0, |layers| {
                 ((layers.bytes() - u64::from(shaders::LAYERS_HEAD_BYTES)) / LAYER_BYTES) as u32
             }),
+            mipmaps: address_of(&self.mipmaps),
             band_rows: effects.band_rows.unwrap_or(0),
             shadow_side: effects.shadow_side.unwrap_or(0),
             mark_width: effects.mark_width,
@@ -157,6 +164,7 @@ impl Scratch {
             &self.shadow_maps,
             &self.layers,
             &self.blends,
+            &self.mipmaps,
         ];
         parts
             .into_iter()

@@ -11,7 +11,7 @@ use crate::{
     description::Description,
     device::DrawDevice,
     effects::{Effects, MAX_LAYER_PIXELS},
-    kinds::{Kind, points, rods, spheres},
+    kinds::{Kind, points, spheres},
 };
 
 /// What a triangle costs however little it covers. That pays for filling a small one.
@@ -98,12 +98,16 @@ impl WorkLimit {
             plan.is_hardware = has_hardware && effects.suits_hardware(kind, is_transparent);
             let is_computed = !plan.is_hardware || effects.shadow_side.is_some();
             let width = draw.width * if kind.is_solid() { widening } else { 1.0 };
-            plan.lanes = if kind.is_rod() { rods::lanes(plan.shapes, self.is_cpu) } else { 1 };
+            plan.lanes = if kind.is_rod() || kind == Kind::Spheres && effects.shadow_side.is_some() {
+                spheres::lanes(plan.shapes, self.is_cpu)
+            } else {
+                shaders::SPHERE_THREADS
+            };
             plan.rows = match kind {
                 Kind::AdditivePoints => points::rows(draw.width, size[1]),
                 Kind::Points if is_computed => points::rows(width, size[1]),
                 _ if is_ray_cast(kind) && is_computed => {
-                    spheres::rows(plan.shapes * crowd as u64, pixels, self.is_cpu)
+                    spheres::rows(plan.shapes * crowd as u64, plan.lanes, pixels, self.is_cpu)
                 }
                 _ => 1,
             };

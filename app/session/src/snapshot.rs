@@ -211,5 +211,6 @@ fn has_same_shape(earlier: &ObjectCopy, later: &ObjectCopy) -> bool {
         && is_same_geometry
         && old.buffers().eq(new.buffers())
         && (old.is_visible, old.instances, old.colours) == (new.is_visible, new.instances, new.colours)
+        && old.texture == new.texture
         && (old.coordinates, values(old)) == (new.coordinates, values(new))
 }

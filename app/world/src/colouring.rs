@@ -37,6 +37,24 @@ pub enum ColourEncoding {
     SrgbBytes,
 }
 
+/// A picture on a mesh or a grid. It multiplies the object's other colours.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Texture {
+    /// Two floats or more for each vertex. The first runs from 0 to 1 across the picture, and the second up it.
+    pub uv: BufferView,
+    /// As [`Colours::view`], row by row from the top.
+    pub texels: BufferView,
+    /// What their numbers mean.
+    pub encoding: ColourEncoding,
+    /// Its columns and rows, at least 1 of each.
+    pub size: [u32; 2],
+}
+
+impl Texture {
+    /// The most columns or rows.
+    pub const MAX_SIDE: u32 = 32768;
+}
+
 /// A buffer of floats, and how they become colours.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scalars {

@@ -29,7 +29,7 @@ pub use camera::{Camera, Projection, Up, UpConversions};
 pub use clip_plane::ClipPlane;
 pub use colour_map::ColourMap;
 pub use colour_scale::{ColourHistory, ColourScale, ColourTally, listed_colours_to_unit};
-pub use colouring::{ColourEncoding, Colours, Per, Range, Scalars};
+pub use colouring::{ColourEncoding, Colours, Per, Range, Scalars, Texture};
 pub use geometry::{
     Arrows, Geometry, Grid, Image, Indices, Lines, Points, Spheres, Triangles, Tubes, Vertices,
 };

@@ -1,6 +1,6 @@
 //! One named thing in a picture.
 
-use crate::{BufferHandle, BufferView, Colours, Count, Geometry, OffsetScale, Scalars};
+use crate::{BufferHandle, BufferView, Colours, Count, Geometry, OffsetScale, Scalars, Texture};
 
 /// A shape, where it stands, and how it looks.
 ///
@@ -22,6 +22,8 @@ pub struct Object {
     pub colours: Option<Colours>,
     /// For each vertex, face or instance.
     pub scalars: Option<Scalars>,
+    /// For a mesh or a grid.
+    pub texture: Option<Texture>,
     /// How it takes the light.
     pub material: Material,
 }
@@ -122,6 +124,7 @@ impl Object {
             coordinates: OffsetScale::IDENTITY,
             colours: None,
             scalars: None,
+            texture: None,
             material: Material::default(),
         }
     }
@@ -131,6 +134,7 @@ impl Object {
         self.material.colour.is_some()
             || self.colours.is_some()
             || self.scalars.is_some()
+            || self.texture.is_some()
             || self.instances.is_some_and(|instances| instances.colours.is_some())
     }
 
@@ -142,6 +146,8 @@ impl Object {
             self.instances.map(|instances| instances.poses.buffer),
             self.instances.and_then(|instances| instances.count.on_device),
             self.instances.and_then(|instances| instances.ids),
+            self.texture.map(|texture| texture.uv.buffer),
+            self.texture.map(|texture| texture.texels.buffer),
         ];
         let colours = colours.map(|colours| colours.map(|colours| colours.view.buffer));
         self.geometry.buffers().chain(colours.into_iter().chain(others).flatten())

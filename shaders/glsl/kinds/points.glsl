@@ -21,7 +21,7 @@ bool is_near_picture(vec2 place, float radius) {
 
 // The first and last pixel within `radius` of a place that is near the picture.
 ivec4 box_round(vec2 place, float radius) {
-    return ivec4(max(ivec2(floor(place - radius)), 0), min(ivec2(floor(place + radius)), PICTURE - 1));
+    return ivec4(max(ivec2(floor(place - radius)), FIRST_PIXEL), min(ivec2(floor(place + radius)), LAST_PIXEL));
 }
 
 // Selects a point. Gives its centre and biased depth, and the first and last pixel within `radius` of it.

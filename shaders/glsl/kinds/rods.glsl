@@ -77,7 +77,7 @@ bool project_rod(Rod rod, out Sweep sweep) {
 // The first and the last pixel that it may touch.
 ivec4 box_of_sweep(Sweep sweep) {
     vec4 box = vec4(min(sweep.first.xy, sweep.last.xy), max(sweep.first.zw, sweep.last.zw));
-    return ivec4(clamp(box, vec4(0.0), vec4(PICTURE.xyxy - 1)));
+    return ivec4(clamp(box, vec4(FIRST_PIXEL.xyxy), vec4(LAST_PIXEL.xyxy)));
 }
 
 // Narrows a range of blends to those for which `start + blend * change` is not negative.

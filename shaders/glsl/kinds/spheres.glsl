@@ -62,8 +62,9 @@ bool project_sphere(uint vertex, out vec4 sphere, out vec4 box) {
 
 // Selects a sphere, and projects it.
 bool find_sphere(uint shape, out vec4 sphere, out vec4 box) {
-    if (!select_shape(shape)) return false;
-    return project_sphere(vertex_at(current_shape), sphere, box);
+    if (!select_shape(shape) || !project_sphere(vertex_at(current_shape), sphere, box)) return false;
+    if (IS_BANDED) box.yw = clamp(box.yw, float(FIRST_PIXEL.y), float(LAST_PIXEL.y + 1));
+    return box.y < box.w;
 }
 
 // Gives the way from its centre to where the ray through `place` meets it or comes nearest, and the normal there,

@@ -6,12 +6,13 @@
 #include "occlusion/buffers.glsl"
 #include "shading/lighting.glsl"
 
-layout(local_size_x = TILE, local_size_y = TILE) in;
+const uint SIDE = 16;
+layout(local_size_x = SIDE, local_size_y = SIDE) in;
 
 REFERENCE writeonly buffer LightViews { View at[]; };
 
 // Each thread looks at a square of so many places in the picture.
-const uint PROBES = 4;
+const uint PROBES = 2;
 // The near view holds what is at most this many times as far as the typical surface.
 const float NEAR_RATIO = 2.0;
 
@@ -54,7 +55,7 @@ View light_view(mat3 axes, vec3 eye, float half_side, float far, float typical_p
 // Where one of this thread's places is in the light's axes, from `centre`, and how far ahead of the camera.
 vec3 probe(uint number, mat3 axes, vec3 centre) {
     uvec2 cell = gl_GlobalInvocationID.xy * PROBES + uvec2(number % PROBES, number / PROBES);
-    ivec2 pixel = ivec2((cell + 0.5) * PICTURE / float(TILE * PROBES));
+    ivec2 pixel = ivec2((cell + 0.5) * PICTURE / float(SIDE * PROBES));
     float ahead = abs(stored_distance(pixel));
     return vec3(((point_at(first_sample(pixel), ahead) - centre) * axes).xy, ahead);
 }
@@ -90,7 +91,7 @@ void main() {
         vec3 found = probe(i, axes, centre);
         if (!(found.z > 0.0 && found.z < NEAR_RATIO * typical && all(lessThan(abs(found.xy), reach.xy)))) continue;
         // What lies between the places must be inside too.
-        float gap = 2.0 * pixel_size(found.z) * float(max(PICTURE.x, PICTURE.y)) / float(TILE * PROBES);
+        float gap = 2.0 * pixel_size(found.z) * float(max(PICTURE.x, PICTURE.y)) / float(SIDE * PROBES);
         vec4 supports = vec4(found.xy, -found.xy) + gap;
         [[unroll]] for (int side = 0; side < 4; ++side) atomicMax(near_keys[side], sort_key(supports[side]));
     }

@@ -38,17 +38,27 @@ Receiver receiver_in(uint cascade, vec3 point, float slope, float thickness) {
     return Receiver(cascade, at, dot(way, LIGHT_VIEW(cascade).forward), far, bias, slope);
 }
 
+// How far above the receiver a depth with these bits is.
+float gap_to(Receiver receiver, uint depth) { return receiver.ahead - (1.0 - 2.0 * uintBitsToFloat(depth)) * receiver.far; }
+
 // How much light is stopped so far aside in some direction, and how far above the receiver.
 vec2 caster_at(Receiver receiver, vec2 direction, float radius) {
     vec2 at = receiver.at + radius * direction;
     if (!(min(at.x, at.y) >= 0.0 && max(at.x, at.y) < float(FRAME.shadow_side))) return vec2(0.0);
-    Floats texel = Floats(shadow_texel_address(receiver.cascade, ivec2(at)));
+    Words texel = Words(shadow_texel_address(receiver.cascade, ivec2(at)));
     float least = receiver.bias + receiver.slope * radius;
-    float gap = receiver.ahead - (1.0 - 2.0 * texel.at[0]) * receiver.far;
-    if (texel.at[0] > 0.0 && gap > least) return vec2(1.0, gap);
+    float gap = gap_to(receiver, texel.at[0]);
+    if (texel.at[0] != 0 && gap > least) return vec2(1.0, gap);
     if (!HAS_TRANSPARENCY) return vec2(0.0);
-    gap = receiver.ahead - (1.0 - 2.0 * texel.at[1]) * receiver.far;
-    return texel.at[1] > 0.0 && gap > least ? vec2(opacity_of_thickness(floatBitsToUint(texel.at[2])), gap) : vec2(0.0);
+    uvec3 words = uvec3(texel.at[1], texel.at[2], texel.at[3]);
+    gap = gap_to(receiver, words.x & ~255u);
+    if (words.x == 0 || gap <= least) return vec2(0.0);
+    float last_gap = gap_to(receiver, ~words.y | 255u);
+    if (last_gap > least) return vec2(opacity_of_thickness(words.z), gap);
+    // The receiver is among them. Those between the first and the last are taken to be evenly spread.
+    uint first = thickness_units(unpackUnorm4x8(words.x).x);
+    uint between = words.z - min(first + thickness_units(unpackUnorm4x8(words.y).x), words.z);
+    return vec2(opacity_of_thickness(first + uint(float(between) * min(gap / (gap - last_gap), 1.0))), gap);
 }
 
 // Estimates the share of the main light that does not reach a point in fitted space. `slope` is the most that its

@@ -17,6 +17,12 @@ address row_address(int y) {
     return visibility_address(ivec2(0, y));
 }
 
+// Whether an opaque shape is known to be nearer than `depth`, at a sample of that row.
+bool is_covered(address row, int column, uint index, float depth) {
+    uint word = DESTINATION == TO_SHADOW_MAP ? SHADOW_WORDS * column : 2 * (SAMPLE_COUNT * column + index) + 1;
+    return Depths(row).at[word] > depth;
+}
+
 // Each layer keeps the nearer of two samples, and hands the other to the next. So in any order they end sorted.
 void insert_in_layers(ivec2 pixel, uint index, uint64_t key) {
     [[unroll]] for (uint layer = 0; layer < LAYERS; ++layer) {
@@ -43,9 +49,12 @@ void plot(address row, ivec2 pixel, uint index, float depth, uint shape) {
         PlottedWords texel = PlottedWords(element(row, pixel.x, 4 * SHADOW_WORDS));
 #ifdef READS_COLOURS
         if (DRAW.is_transparent != 0) {
-            uint thickness = thickness_units(rough_colour(shape, pixel, index).a);
-            if (thickness != 0) atomicMax(texel.at[1], floatBitsToUint(depth));
-            add_thickness(texel, 2, thickness);
+            float opacity = rough_colour(shape, pixel, index).a;
+            if (opacity == 0.0) return;
+            uint opacity_byte = packUnorm4x8(vec4(opacity, 0.0, 0.0, 0.0));
+            atomicMax(texel.at[1], (floatBitsToUint(depth) & ~255u) | opacity_byte);
+            atomicMax(texel.at[2], (~floatBitsToUint(depth) & ~255u) | opacity_byte);
+            add_thickness(texel, 3, thickness_units(opacity));
             return;
         }
 #endif

@@ -40,16 +40,25 @@ void fill(Rod rod, Sweep sweep, uint shape) {
     bool shares_rows = box.w - box.y + 1 < turns * int(gl_NumWorkGroups.y);
     ivec2 first = shares_rows ? ivec2(turn, gl_WorkGroupID.y) : ivec2(0, int(gl_WorkGroupID.y) * turns + turn);
     ivec2 stride = shares_rows ? ivec2(turns, gl_NumWorkGroups.y) : ivec2(1, int(gl_NumWorkGroups.y) * turns);
-    for (int y = box.y + first.y; y <= box.w; y += stride.y) {
-        vec2 span = span_of_sweep(sweep, y + offset.y) - offset.x;
-        int last = min(int(floor(span.y)), box.z);
-        for (int x = max(int(ceil(span.x)), box.x) + first.x; x <= last; x += stride.x) {
-            RodHit hit = intersect_rod(rod, vec2(x, y) + offset);
-            if (hit.t == MISSED) continue;
-            if (dot(hit.offset, joints[0]) < 0.0 || dot(hit.offset - rod.extent * rod.axis, joints[1]) > 0.0) continue;
-            float depth = depth_of_hit(rod.start - VIEW.eye + hit.offset);
-            if (depth > 0.0) plot(row_address(y), ivec2(x, y), index, depth, shape);
-        }
+    float nearest = dot(rod.start - VIEW.eye, VIEW.forward) + min(rod.extent * dot(rod.axis, VIEW.forward), 0.0);
+    float greatest_depth = depth_at(max(nearest - rod.head_radius, near_plane()));
+    // Each turn of the outer loop first finds a sample that may show, so that a warp casts its rays together.
+    ivec2 pixel = ivec2(0, box.y + first.y - stride.y);
+    int last = -1;
+    while (true) {
+        do {
+            pixel.x += stride.x;
+            if (pixel.x <= last) continue;
+            pixel.y += stride.y;
+            if (pixel.y > box.w) return;
+            vec2 span = span_of_sweep(sweep, pixel.y + offset.y) - offset.x;
+            pixel.x = max(int(ceil(span.x)), box.x) + first.x;
+            last = min(int(floor(span.y)), box.z);
+        } while (pixel.x > last || is_covered(row_address(pixel.y), pixel.x, index, greatest_depth));
+        RodHit hit = intersect_rod(rod, pixel + offset);
+        bool is_own = dot(hit.offset, joints[0]) >= 0.0 && dot(hit.offset - rod.extent * rod.axis, joints[1]) <= 0.0;
+        float depth = depth_of_hit(rod.start - VIEW.eye + hit.offset);
+        if (hit.t != MISSED && is_own && depth > 0.0) plot(row_address(pixel.y), pixel, index, depth, shape);
     }
 }
 

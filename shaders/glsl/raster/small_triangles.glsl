@@ -42,8 +42,8 @@ void fill_sample_rows(Setup t, uint shape) {
     ivec2 bc = t.c - t.b;
     ivec2 ca = t.a - t.c;
     ivec3 rightwards = -SUBPIXELS * ivec3(bc.y, ca.y, ab.y);
-    int last_line = min((high.y - SPACING / 2) >> 6, 4 * PICTURE.y - 1);
-    for (int line = max((low.y + SPACING / 2 - 1) >> 6, 0); line <= last_line; ++line) {
+    int last_line = min((high.y - SPACING / 2) >> 6, 4 * LAST_PIXEL.y + 3);
+    for (int line = max((low.y + SPACING / 2 - 1) >> 6, 4 * FIRST_PIXEL.y); line <= last_line; ++line) {
         uint index = line & 3;
         int offset = sample_place(index).x;
         int x = max((low.x - offset + SUBPIXELS - 1) >> 8, 0);
@@ -64,7 +64,7 @@ ivec4 sample_box(Setup t, uint index) {
     ivec2 place = sample_place(index);
     ivec2 low = min(t.a, min(t.b, t.c));
     ivec2 high = max(t.a, max(t.b, t.c));
-    return ivec4(max((low - place + SUBPIXELS - 1) >> 8, 0), min((high - place) >> 8, PICTURE - 1));
+    return ivec4(max((low - place + SUBPIXELS - 1) >> 8, FIRST_PIXEL), min((high - place) >> 8, LAST_PIXEL));
 }
 
 // Fills sample `index` of the pixels from `box.xy` to `box.zw`, in one of each `rows` rows.

@@ -97,7 +97,7 @@ bool needs_clipping(Corner a, Corner b, Corner c) { return !(a.is_plain && b.is_
 ivec4 pixel_box(ivec2 a, ivec2 b, ivec2 c) {
     ivec2 first = (min(a, min(b, c)) + SUBPIXELS / 8 - 1) >> 8;
     ivec2 last = (max(a, max(b, c)) - SUBPIXELS / 8) >> 8;
-    return ivec4(max(first, 0), min(last, PICTURE - 1));
+    return ivec4(max(first, FIRST_PIXEL), min(last, LAST_PIXEL));
 }
 
 // What `shares_of` gives for a triangle with nothing to fill, and for one that a thread fills as it finds it.
@@ -155,6 +155,7 @@ float work_of(Corner a, Corner b, Corner c) {
         bool is_known = divisor > 1e-4 && dot(p, p) + dot(q, q) + dot(r, r) > 2.9;
         area = (is_known ? 2.6 * abs(dot(p, cross(q, r))) / divisor : 1.0) * sides.x * sides.y;
     }
+    if (IS_BANDED) sides.y = min(sides.y, float(FRAME.band_rows));
     return (area < sides.x * sides.y ? area : sides.x * sides.y) + 2.0 * (sides.x + sides.y);
 }
 

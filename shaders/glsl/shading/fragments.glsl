@@ -9,6 +9,7 @@
 #include "kinds/points.glsl"
 #include "kinds/rods.glsl"
 #include "raster/triangles.glsl"
+#include "textures/sampling.glsl"
 
 struct Fragment {
     // Without the flat colour, until `fragment_of` multiplies that in.
@@ -90,12 +91,17 @@ vec3 weights_at(mat3 corners, vec2 place) {
     return finite(weights) ? weights : vec3(1.0 / 3.0);
 }
 
+// How they change from a pixel's centre to the next on the right, and to the next below.
+mat2x3 weight_steps(mat3 corners, vec2 centre, vec3 here) {
+    return mat2x3(weights_in_plane(corners, centre + vec2(1.0, 0.0)) - here,
+                  weights_in_plane(corners, centre + vec2(0.0, 1.0)) - here);
+}
+
 // How much of a pixel the triangle's edges cover, as lines one pixel wide. A quad's diagonal is no edge.
 float edge_share(mat3 corners, vec2 centre) {
     vec3 here = weights_in_plane(corners, centre);
-    vec3 right = weights_in_plane(corners, centre + vec2(1.0, 0.0)) - here;
-    vec3 down = weights_in_plane(corners, centre + vec2(0.0, 1.0)) - here;
-    vec3 clear = min(abs(here) * inversesqrt(right * right + down * down), 1.0);
+    mat2x3 steps = weight_steps(corners, centre, here);
+    vec3 clear = min(abs(here) * inversesqrt(steps[0] * steps[0] + steps[1] * steps[1]), 1.0);
     if (IS(QUADS)) clear = mix(clear, vec3(1.0), opposite_diagonal());
     return finite(clear) ? 1.0 - clear.x * clear.y * clear.z : 1.0;
 }
@@ -163,6 +169,11 @@ Fragment triangle_fragment(uint shape, vec2 pixel, vec2 place, vec3 toward) {
     float opacity = opacity_at(vertices, weights);
     float edge = IS_WIREFRAME ? edge_share(corners, pixel + 0.5) : NO_EDGE;
     vec3 colour = blended_colour(vertices, weights, corners * weights);
+    if (HAS_TEXTURES && DRAW.texture_levels != 0) {
+        vec4 texel = texture_colour(vertices, weights, weight_steps(corners, place, weights_in_plane(corners, place)));
+        colour *= texel.rgb;
+        opacity *= texel.a;
+    }
     vec3 face = face_normal(corners);
     // A mirror leaves the outside of an object its front.
     bool is_front = (dot(face, towards_eye(VIEW.eye - corners[0])) >= 0.0) != is_mirrored();

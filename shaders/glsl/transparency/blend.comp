@@ -53,7 +53,7 @@ void add_tail(inout Blend blend, ivec2 pixel, vec3 last_output) {
 
 void main() {
     select_view_in_piece(gl_WorkGroupID.z);
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.x, push.part * FRAME.band_rows + gl_GlobalInvocationID.y);
+    ivec2 pixel = FIRST_PIXEL + ivec2(gl_GlobalInvocationID.xy);
     if (any(greaterThanEqual(pixel, PICTURE))) return;
     vec3 toward = -normalize(ray_direction(pixel + 0.5));
 

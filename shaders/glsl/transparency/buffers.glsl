@@ -9,12 +9,12 @@
 
 #include "raster/visibility.glsl"
 
-bool is_in_band(int y) { return uint(y) - push.part * FRAME.band_rows < FRAME.band_rows; }
+bool is_in_band(int y) { return y >= FIRST_PIXEL.y && y <= LAST_PIXEL.y; }
 
 // A piece with several views has one band.
 address address_in_plane(uint plane, ivec2 pixel, uint bytes) {
     address first = element(element(FRAME.layers, 1, LAYERS_HEAD_BYTES), plane * FRAME.layer_pixels, 32);
-    return pixel_address(first, ivec2(pixel.x, pixel.y - push.part * FRAME.band_rows), bytes);
+    return pixel_address(first, ivec2(pixel.x, pixel.y - FIRST_PIXEL.y), bytes);
 }
 
 address layer_address(uint layer, ivec2 pixel) { return address_in_plane(layer, pixel, 8 * SAMPLE_COUNT); }

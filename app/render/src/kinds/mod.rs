@@ -6,7 +6,7 @@ mod kind;
 mod lines;
 mod mesh;
 pub(crate) mod points;
-pub(crate) mod rods;
+mod rods;
 pub(crate) mod spheres;
 mod vertices;
 

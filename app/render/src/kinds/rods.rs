@@ -1,15 +1,12 @@
 //! Rods: tubes and arrows.
 
-use cugraft_shaders::{self as shaders, Draw};
+use cugraft_shaders::Draw;
 use cugraft_world::{Arrows, Tubes};
 
 use super::vertices;
 use crate::addresses::Addresses;
 
 pub(super) const REMEDY: &str = "make their `radius` smaller, look for ends that have gone wrong, draw fewer";
-
-/// More than this are taken to be small.
-const MAX_LARGE_RODS: u64 = 1 << 17;
 
 pub(super) fn describe_tubes(draw: &mut Draw, tubes: &Tubes, addresses: Addresses) {
     vertices::describe(draw, &tubes.vertices, addresses);
@@ -23,10 +20,4 @@ pub(super) fn describe_arrows(draw: &mut Draw, arrows: &Arrows, addresses: Addre
     draw.vector_words = arrows.vectors.words;
     draw.vector_scale = arrows.scale as f32;
     draw.radius = arrows.radius as f32;
-}
-
-/// The threads that share each of `count` rods. On a CPU they are as many as a sphere has, for the reason that
-/// [`spheres::rows`](super::spheres::rows) gives.
-pub(crate) fn lanes(count: u64, is_cpu: bool) -> u32 {
-    if count > MAX_LARGE_RODS && !is_cpu { 4 } else { shaders::SPHERE_THREADS }
 }

@@ -27,7 +27,7 @@ pub(crate) enum Resource {
     Blends,
     /// The sums of additive light.
     Sums,
-    /// The means of images' cells.
+    /// The means of images' cells, and textures' mipmaps.
     Pyramids,
     /// The depths, normals and ids, and what other processes are given.
     Outputs,
@@ -69,6 +69,7 @@ pub(crate) enum Shader {
     Occlusion,
     Blend,
     Pyramid,
+    Mipmap,
     Join,
     Outputs,
     Shade,
@@ -105,6 +106,7 @@ impl Shader {
             Self::AdditivePoints => &shaders::ADDITIVE_POINTS_COMPUTE,
             Self::AdditivePoints32 => &shaders::ADDITIVE_POINTS_32_COMPUTE,
             Self::Pyramid => &shaders::PYRAMID_COMPUTE,
+            Self::Mipmap => &shaders::MIPMAP_COMPUTE,
             Self::Join => &shaders::JOIN_COMPUTE,
             Self::Outputs => &shaders::OUTPUTS_COMPUTE,
             Self::Bloom => &shaders::BLOOM_COMPUTE,
@@ -134,6 +136,7 @@ impl Shader {
             Self::Occlusion => c"occlusion",
             Self::Blend => c"blend",
             Self::Pyramid => c"pyramid",
+            Self::Mipmap => c"mipmap",
             Self::Join => c"join",
             Self::Outputs => c"outputs",
             Self::Bloom => c"bloom",
@@ -162,13 +165,14 @@ impl Shader {
                 uses(&[Bounds, Workload, Ranges, Visibility, Blends], &[Fit, Sums], &[])
             }
             // The rasterisers after it wait for it, and so for all that it reads.
-            Self::Clear => uses(&[Ranges, Occlusion], &[], &[Queue, Visibility]),
+            Self::Clear => uses(&[Ranges, Pyramids, Occlusion], &[], &[Queue, Visibility]),
             Self::Distances => uses(&[Bounds, Visibility], &[], &[Occlusion]),
             Self::AimLight => uses(&[Bounds], &[], &[Occlusion]),
             Self::Occlusion => uses(&[Visibility], &[], &[Occlusion]),
             Self::Blend => uses(&[Bounds, Ranges, Pyramids, Occlusion], &[], &[Visibility, Blends]),
             // Each image has its own part, so their passes may run together.
             Self::Pyramid => uses(&[Bounds, Ranges], &[Pyramids], &[]),
+            Self::Mipmap => uses(&[], &[Pyramids], &[]),
             Self::Join => uses(&[], &[], &[Visibility, Outputs]),
             Self::Outputs => uses(&[Bounds], &[], &[Workload, Queue, Visibility, Outputs]),
             Self::Shade => uses(
@@ -291,7 +295,7 @@ impl Pass {
         match self {
             // Its upper levels are made from the lower ones.
             Self::Compute(Dispatch { program, arguments, .. })
-                if program.shader == Shader::Pyramid && arguments.end > 0 =>
+                if matches!(program.shader, Shader::Pyramid | Shader::Mipmap) && arguments.end > 0 =>
             {
                 Uses { reads: &[], accumulates: &[], writes: &[Resource::Pyramids] }
             }

@@ -12,7 +12,8 @@ use crate::kinds::{Kind, Variant, VariantSet};
 pub(crate) struct Programs {
     /// Every variant that has been drawn. It only grows, so removing an object compiles nothing.
     pub(crate) variants: VariantSet,
-    /// These five only ever turn on, too.
+    /// These six only ever turn on, too.
+    pub(crate) has_textures: bool,
     pub(crate) has_transparency: bool,
     pub(crate) has_flat_colours: bool,
     pub(crate) has_automatic_ranges: bool,
@@ -94,9 +95,15 @@ impl Programs {
         Program { shader, constants: Constants { lanes, takes_one_draw, ..constants } }
     }
 
-    pub(super) fn rods(&self, variant: Variant, lanes: u32) -> Program {
-        let Program { shader, constants } = self.for_variant(Shader::Rods, variant);
+    /// For [`Shader::Spheres`] or [`Shader::Rods`].
+    pub(super) fn ray_caster(&self, variant: Variant, lanes: u32) -> Program {
+        let shader = if variant.kind.is_rod() { Shader::Rods } else { Shader::Spheres };
+        let Program { shader, constants } = self.for_variant(shader, variant);
         Program { shader, constants: Constants { lanes, ..constants } }
+    }
+
+    pub(super) fn mipmap(&self) -> Program {
+        Program { shader: Shader::Mipmap, constants: Constants::default() }
     }
 
     pub(super) fn clear(&self) -> Program {
@@ -245,10 +252,10 @@ impl Programs {
             }
             match variant.kind {
                 Kind::AdditivePoints => all.push(program(self.additive_shader())),
-                kind if kind.is_rod() => all.push(self.rods(variant, shaders::SPHERE_THREADS)),
+                kind if kind.is_rod() => all.push(self.ray_caster(variant, shaders::SPHERE_THREADS)),
                 _ if self.is_hardware => {}
                 Kind::Points => all.extend([program(Shader::SolidPoints), self.farthest()]),
-                Kind::Spheres => all.push(program(Shader::Spheres)),
+                Kind::Spheres => all.push(self.ray_caster(variant, shaders::SPHERE_THREADS)),
                 kind => {
                     for is_batched in [false, true] {
                         all.extend([1, 4].map(|lanes| self.small_triangles(variant, lanes, is_batched)));
@@ -267,6 +274,7 @@ impl Programs {
         Constants {
             has_flat_colours: self.has_flat_colours.into(),
             has_automatic_ranges: self.has_automatic_ranges.into(),
+            has_textures: self.has_textures.into(),
             ..constants
         }
     }

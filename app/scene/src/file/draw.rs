@@ -35,6 +35,7 @@ pub(crate) struct DrawSpec {
     /// For each vertex or face.
     pub(crate) colours: Option<ValueBuffer>,
     pub(crate) scalars: Option<ScalarsSpec>,
+    pub(crate) texture: Option<TextureKeys>,
     pub(crate) indices: Option<Name>,
     pub(crate) count: Option<Number>,
     pub(crate) vertex_count: Option<Name>,
@@ -58,6 +59,14 @@ pub(crate) struct DrawSpec {
 pub(crate) struct ValueBuffer {
     pub(crate) buffer: Name,
     pub(crate) per: Per,
+}
+
+/// A picture on a surface.
+#[derive(Clone, Debug)]
+pub(crate) struct TextureKeys {
+    pub(crate) texels: Name,
+    pub(crate) size: Option<Vec<Number>>,
+    pub(crate) uv: Name,
 }
 
 /// Numbers, and how they become colours.
@@ -87,7 +96,7 @@ const KEYS: &[&str] = &[
     "vertex_count", "scalars", "range", "map", "legend", "colour", "back_colour", "roughness", "metallic",
     "sheen", "glow", "width", "additive", "radius", "radii", "low", "high", "filter", "face_colours",
     "face_scalars", "poses", "pose_format", "instances", "instance_colours", "instance_scalars",
-    "clearcoat", "lit", "opacity", "alpha", "vectors", "scale",
+    "clearcoat", "lit", "opacity", "alpha", "vectors", "scale", "texture", "texture_size", "uv",
 ];
 
 const COLOUR_KEYS: [(&str, Per); 2] = [("colours", Per::Vertex), ("face_colours", Per::Face)];
@@ -103,6 +112,7 @@ impl DrawSpec {
         let counts = [self.count.as_ref(), instances.and_then(|instances| instances.count.as_ref())];
         let buffers = geometry.into_iter().flatten().chain(instances.map(|instances| &instances.poses));
         let buffers = buffers.chain(self.colour_sources().map(|values| &values.buffer));
+        let buffers = buffers.chain(self.texture.iter().flat_map(|texture| [&texture.texels, &texture.uv]));
         let counts = counts.into_iter().flatten().filter_map(|count| count.value.name());
         buffers.map(|name| name.value.as_str()).chain(counts)
     }
@@ -136,7 +146,11 @@ impl DrawSpec {
         let (part, per) =
             if per == Per::Face && has_its_faces { ("face_colours", per) } else { ("colours", Per::Vertex) };
         let buffer = mesh.part(part);
-        if self.colour.is_none() && self.colour_sources().next().is_none() && exists(&buffer) {
+        if self.colour.is_none()
+            && self.texture.is_none()
+            && self.colour_sources().next().is_none()
+            && exists(&buffer)
+        {
             self.colours = Some(ValueBuffer { buffer, per });
         }
     }
@@ -214,6 +228,7 @@ fn draw(table: &Table) -> Result<DrawSpec> {
         normals: buffer("normals")?,
         colours: values(table, &COLOUR_KEYS)?,
         scalars: scalars(table)?,
+        texture: texture(table)?,
         indices: buffer("indices")?,
         count: table.optional("count", Node::number)?.or(mesh_count),
         vertex_count: buffer("vertex_count")?,
@@ -263,6 +278,14 @@ fn scalars(table: &Table) -> Result<Option<ScalarsSpec>> {
         legend: table.optional("legend", title)?.unwrap_or_else(|| Some(values.buffer.value.clone())),
         values,
     }))
+}
+
+fn texture(table: &Table) -> Result<Option<TextureKeys>> {
+    let Some(texels) = table.optional("texture", Node::text)? else {
+        return refuse(table, &["texture_size", "uv"], "texture").map(|()| None);
+    };
+    let size = table.optional("texture_size", |node| node.numbers(2, 2))?;
+    Ok(Some(TextureKeys { texels, size, uv: table.required("uv", Node::text)? }))
 }
 
 fn instances(table: &Table) -> Result<Option<InstancesSpec>> {

@@ -15,7 +15,7 @@ pub use param::ParamKind;
 pub(crate) use {
     argument::{ArgumentExpr, TextureSpec, is_linear},
     colour::parse_css,
-    draw::{DrawSpec, InstancesSpec, ScalarsSpec, ValueBuffer},
+    draw::{DrawSpec, InstancesSpec, ScalarsSpec, TextureKeys, ValueBuffer},
     param::ParamSpec,
     scene_file::{BufferSpec, CameraSpec, DataFile, Define, SceneFile, SizeSpec},
     step::{Conversion, LaunchSpec, LoopBody, NarrowSpec, StepKind, StepSpec, UseSpec},

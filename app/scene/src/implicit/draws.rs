@@ -82,7 +82,8 @@ impl Declarer<'_> {
                 self.make_drawable(&mut colours.buffer, Shape::Triple, None);
             }
         }
-        for vectors in [&mut draw.normals, &mut draw.vectors].into_iter().flatten() {
+        let uv = draw.texture.as_mut().map(|texture| &mut texture.uv);
+        for vectors in [draw.normals.as_mut(), draw.vectors.as_mut(), uv].into_iter().flatten() {
             self.make_drawable(vectors, Shape::Vector, None);
         }
         if let Some(colours) = &mut draw.colours {

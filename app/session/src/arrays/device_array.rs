@@ -120,7 +120,8 @@ pub struct DevicePicture {
 }
 
 impl DevicePicture {
-    /// Rows from the top, columns, and red, green and blue as sRGB bytes.
+    /// Rows from the top, columns, and red, green and blue as sRGB bytes. With a transparent background, a straight
+    /// alpha follows those.
     pub fn rgb(&self) -> &DeviceArray {
         &self.rgb
     }

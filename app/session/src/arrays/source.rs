@@ -66,6 +66,14 @@ impl<T: HostElement> From<Vec<T>> for Source<'_> {
     }
 }
 
+/// A copy of its red, green, blue and alpha, with shape (H, W, 4).
+impl From<&cugraft_formats::Picture> for Source<'_> {
+    fn from(picture: &cugraft_formats::Picture) -> Self {
+        let shape = [picture.height() as usize, picture.width() as usize, 4];
+        Self::from(picture.to_rgba()).reshaped(&shape).expect("it has so many bytes")
+    }
+}
+
 impl<'a> From<&'a DeviceArray> for Source<'a> {
     /// An array from another session must be [ready](DeviceArray::ready), and be kept until it has been read.
     fn from(array: &'a DeviceArray) -> Self {

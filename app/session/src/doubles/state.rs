@@ -60,7 +60,7 @@ pub(crate) struct SceneDoubles {
     pub(super) active: Vec<usize>,
     /// Whether the world's objects are behind `states`.
     pub(super) is_changed: bool,
-    /// What the radius of each of these objects' spheres is multiplied by to be in stored units.
+    /// What each of these objects' radius and arrows' scale are multiplied by to be in stored units.
     pub(super) length_factors: Vec<(usize, f64)>,
     /// Whether a step other than a draw's conversion uses each buffer that the host has written doubles to.
     pub(super) is_computed_with: HashMap<BufferId, bool>,

@@ -275,7 +275,13 @@ impl Appearance {
         if self.is_round(layout) && self.numbers.get(Setting::LineWidth).is_some() {
             return Err(Error::input("lines take a `line_width` in pixels or a `radius` in space, not both"));
         }
+        if layout.has(BufferRole::Texture) != layout.has(BufferRole::Uv) {
+            return Err(Error::input("a mesh takes both `uv` and `texture`, or neither"));
+        }
         let Some(scalars) = layout.columns[BufferRole::Scalars] else { return Ok(()) };
+        if layout.has(BufferRole::Texture) {
+            return Err(Error::input("a `texture` does not go with scalars, whose colours it would change"));
+        }
         let spelling = self.spelling();
         if self.numbers.vector(Setting::Colour).is_some() {
             return Err(Error::input(format!(

@@ -240,6 +240,12 @@ macro_rules! methods_of_mesh {
         array_methods! {
             /// Three numbers for each vertex.
             normals: Normals;
+            /// A place in the [`texture`](Self::texture) for each vertex: from 0 to 1 across it, and then up it.
+            /// Outside those, the texture repeats.
+            uv: Uv;
+            /// Colours of shape (H, W, 3) or (H, W, 4), with the first row at the top, such as those of a
+            /// [`Picture`](cugraft_formats::Picture). They multiply the mesh's other colours.
+            texture: Texture;
         }
     };
 }

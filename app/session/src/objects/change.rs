@@ -3,7 +3,7 @@
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::Number;
-use cugraft_world::{Geometry, Per};
+use cugraft_world::{Geometry, Per, Texture};
 
 use super::{
     appearance::{Appearance, Setting},
@@ -148,6 +148,7 @@ impl<'a> ChangeBuilder<'_, 'a> {
         self.take_main()?;
         self.take_faces()?;
         self.take_poses()?;
+        self.take_texture()?;
         self.take_capacities()?;
         self.check_limits()?;
         self.check_lent_buffers_stay(&[BufferRole::Main, BufferRole::Faces, BufferRole::Poses])?;
@@ -161,6 +162,7 @@ impl<'a> ChangeBuilder<'_, 'a> {
             arguments.instance_count.as_ref(),
         )?;
         self.check_lent_buffers_stay(&BufferRole::DEPENDENT)?;
+        self.check_lent_buffers_stay(&[BufferRole::Texture])?;
         self.check_nothing_is_stale()?;
         self.change.appearance.check(&self.change.layout)?;
         self.change.appearance.check_conflicts(&self.change.layout).map_err(|error| match self.old {
@@ -296,6 +298,20 @@ impl<'a> ChangeBuilder<'_, 'a> {
             layout.extent_mut(Per::Instance).capacity = rows;
             layout.columns[BufferRole::Poses].iter_mut().for_each(|poses| poses.rows = all);
         }
+        Ok(())
+    }
+
+    fn take_texture(&mut self) -> Result<()> {
+        let Some(source) = self.arguments.array(Attribute::Texture) else { return Ok(()) };
+        const MAX: usize = Texture::MAX_SIDE as usize;
+        let &[rows @ 1..=MAX, columns @ 1..=MAX, channels @ (3 | 4)] = source.shape() else {
+            let wanted = format!("(H, W, 3) or (H, W, 4), with sides from 1 to {MAX}");
+            return Err(misshapen("texture", &wanted, source.shape()));
+        };
+        self.change.layout.texture_columns = columns;
+        let element: Element = if channels == 3 { &[3] } else { &[4] };
+        let column = Column { per: None, ..column(Attribute::Texture, Per::Vertex, element, rows) };
+        self.set_column(BufferRole::Texture, column, as_colours(source));
         Ok(())
     }
 
@@ -581,7 +597,8 @@ impl<'a> ChangeBuilder<'_, 'a> {
             if had == needs {
                 continue;
             }
-            let can_have_capacity = new.per == Some(Per::Instance) || !layout.form.is_dense();
+            let can_have_capacity =
+                new.per.is_some_and(|per| per == Per::Instance || !layout.form.is_dense());
             if had[1..] == needs[1..] && can_have_capacity {
                 let capacity = self.change.appearance.spelling().pick("capacity", "capacity=");
                 let is_reserved = new.per.is_some_and(|per| layout.extent(per).reserved.is_some());

@@ -246,6 +246,7 @@ impl Entry {
         object.colours =
             self.colours(if is_image && !is_scalar_image { BufferRole::Main } else { BufferRole::Colours });
         object.scalars = self.scalars(self.layout.scalar_role());
+        object.texture = self.texture();
         object.material = self.material();
     }
 
@@ -377,6 +378,16 @@ impl Entry {
     fn colours(&self, role: BufferRole) -> Option<Colours> {
         let per = self.layout.columns[role]?.per?;
         Some(Colours { view: self.view(role)?, encoding: ColourEncoding::SrgbFloats, per })
+    }
+
+    fn texture(&self) -> Option<world::Texture> {
+        let rows = self.layout.columns[BufferRole::Texture]?.rows;
+        Some(world::Texture {
+            uv: self.view(BufferRole::Uv)?,
+            texels: self.view(BufferRole::Texture)?,
+            encoding: ColourEncoding::SrgbFloats,
+            size: [self.layout.texture_columns as u32, rows as u32],
+        })
     }
 
     fn scalars(&self, role: BufferRole) -> Option<Scalars> {

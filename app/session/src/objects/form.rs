@@ -97,7 +97,7 @@ impl Form {
         match attribute {
             Vertices | Field | Image => attribute == Self::main_attribute(self.kind()),
             Faces => self.is_indexed(),
-            Normals => self.kind() == ObjectKind::Mesh,
+            Normals | Uv | Texture => self.kind() == ObjectKind::Mesh,
             Radii => self == Self::Points,
             Vectors => self == Self::Arrows,
             VertexColours | VertexScalars => !matches!(self, Self::Field | Self::Image),

@@ -58,7 +58,7 @@ fn borrow(change: &Change, write: &Write, device: Option<usize>) -> Option<Borro
         Main | Faces => strides == packed || change.appearance.is_smooth != Some(true),
         Normals | Radii | Scalars => true,
         Poses => strides == packed && layout.form.has_vertices(),
-        Ids | Vectors => strides == packed,
+        Ids | Vectors | Uv => strides == packed,
         _ => false,
     };
     is_allowed.then_some(Borrowed { address, bytes, strides, is_transposed: false })

@@ -20,6 +20,8 @@ pub(super) enum BufferRole {
     Normals,
     Radii,
     Vectors,
+    Uv,
+    Texture,
     /// For each vertex or face.
     Colours,
     InstanceColours,
@@ -36,13 +38,15 @@ pub(super) enum BufferRole {
 }
 
 impl BufferRole {
-    pub(super) const ALL: [Self; 16] = [
+    pub(super) const ALL: [Self; 18] = [
         Self::Main,
         Self::Faces,
         Self::Poses,
         Self::Normals,
         Self::Radii,
         Self::Vectors,
+        Self::Uv,
+        Self::Texture,
         Self::Colours,
         Self::InstanceColours,
         Self::Scalars,
@@ -59,7 +63,8 @@ impl BufferRole {
     pub(super) const WITH_ORIGINALS: [Self; 4] = [Self::Main, Self::Poses, Self::Radii, Self::Scalars];
 
     /// The buffers whose rows must match those of the vertices, the faces or the poses.
-    pub(super) const DEPENDENT: [Self; 7] = [
+    pub(super) const DEPENDENT: [Self; 8] = [
+        Self::Uv,
         Self::Normals,
         Self::Radii,
         Self::Vectors,
@@ -112,7 +117,7 @@ impl<T> IndexMut<BufferRole> for ByRole<T> {
     }
 }
 
-/// What a buffer holds. A count's has one row and no `per`.
+/// What a buffer holds. A count's and a texture's have no `per`.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Column {
     /// What the program called it, for messages.
@@ -145,7 +150,7 @@ impl Column {
         use Attribute::*;
         match self.attribute {
             Image => !self.element.is_empty(),
-            other => matches!(other, Colours | VertexColours | FaceColours | InstanceColours),
+            other => matches!(other, Colours | VertexColours | FaceColours | InstanceColours | Texture),
         }
     }
 
@@ -173,6 +178,8 @@ pub(super) struct Layout {
     pub(super) form: Form,
     /// The further axes that run over vertices: a path's steps, a grid's columns, or a field's y and z.
     pub(super) inner: Vec<usize>,
+    /// The texels in a row of its texture.
+    pub(super) texture_columns: usize,
     /// For the vertices, the faces and the instances.
     extents: [Extent; 3],
     pub(super) columns: ByRole<Column>,
@@ -186,6 +193,7 @@ impl Layout {
         Self {
             form,
             inner: Vec::new(),
+            texture_columns: 0,
             extents: Default::default(),
             columns: ByRole::default(),
             worlds: None,
@@ -264,13 +272,21 @@ impl Layout {
         if per == Some(Per::Vertex) { &self.inner } else { &[] }
     }
 
+    /// The axes between a column's rows and its element.
+    fn axes_in_row(&self, column: &Column) -> &[usize] {
+        match column.attribute {
+            Attribute::Texture => std::slice::from_ref(&self.texture_columns),
+            _ => self.inner_axes(column.per),
+        }
+    }
+
     /// The numbers in one row of a column.
     pub(super) fn row_len(&self, column: &Column) -> usize {
-        self.inner_axes(column.per).iter().product::<usize>() * column.words()
+        self.axes_in_row(column).iter().product::<usize>() * column.words()
     }
 
     pub(super) fn capacity(&self, column: &Column) -> usize {
-        column.per.map_or(1, |per| self.extent(per).capacity) * self.worlds_of(column).unwrap_or(1)
+        column.per.map_or(column.rows, |per| self.extent(per).capacity) * self.worlds_of(column).unwrap_or(1)
     }
 
     fn worlds_of(&self, column: &Column) -> Option<usize> {
@@ -279,8 +295,8 @@ impl Layout {
 
     /// The shape of a column's whole buffer, as the program indexes it.
     pub(super) fn shape(&self, column: &Column) -> Vec<usize> {
-        let rows = column.per.map_or(1, |per| self.extent(per).capacity);
-        [self.worlds_of(column).as_slice(), &[rows], self.inner_axes(column.per), column.element].concat()
+        let rows = column.per.map_or(column.rows, |per| self.extent(per).capacity);
+        [self.worlds_of(column).as_slice(), &[rows], self.axes_in_row(column), column.element].concat()
     }
 
     /// What rows that have no data hold.
@@ -303,6 +319,8 @@ impl Layout {
             Normals => existing(BufferRole::Normals),
             Ids => existing(BufferRole::Ids),
             Radii => existing(BufferRole::Radii),
+            Uv => existing(BufferRole::Uv),
+            Texture => existing(BufferRole::Texture),
             Vectors => existing(BufferRole::Vectors),
             Colours => existing(BufferRole::Colours).or(existing(BufferRole::InstanceColours)),
             Scalars => existing(BufferRole::Scalars),

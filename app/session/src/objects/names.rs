@@ -34,6 +34,10 @@ pub enum Attribute {
     Radii,
     /// The way from each arrow's tail to its tip.
     Vectors,
+    /// A place in the texture for each vertex.
+    Uv,
+    /// A picture on a mesh.
+    Texture,
     /// Colours for each vertex, face or instance, as their number says.
     Colours,
     /// Scalars for each vertex, face or instance, as their number says.
@@ -72,6 +76,8 @@ impl Attribute {
         Self::Normals,
         Self::Radii,
         Self::Vectors,
+        Self::Uv,
+        Self::Texture,
         Self::Colours,
         Self::Scalars,
         Self::VertexColours,
@@ -97,6 +103,8 @@ impl Attribute {
             Self::Normals => "normals",
             Self::Radii => "radii",
             Self::Vectors => "vectors",
+            Self::Uv => "uv",
+            Self::Texture => "texture",
             Self::Colours => spelling.pick("colours", "colors"),
             Self::Scalars => "scalars",
             Self::VertexColours => spelling.pick("vertex_colours", "vertex_colors"),

@@ -22,19 +22,21 @@ pub(super) enum Values {
     Normals,
     Radii,
     Vectors,
+    Uv,
     Colours,
     Scalars,
     Ids,
 }
 
 impl Values {
-    /// What an attribute has, and for what if it says. `None` for one that others depend on, and for a count.
+    /// What an attribute has, and for what if it says. `None` for one that others depend on, a texture and a count.
     pub(super) fn of(attribute: Attribute) -> Option<(Self, Option<Per>)> {
         use Attribute::*;
         Some(match attribute {
             Normals => (Self::Normals, Some(Per::Vertex)),
             Radii => (Self::Radii, Some(Per::Vertex)),
             Vectors => (Self::Vectors, Some(Per::Vertex)),
+            Uv => (Self::Uv, Some(Per::Vertex)),
             Colours => (Self::Colours, None),
             VertexColours => (Self::Colours, Some(Per::Vertex)),
             FaceColours => (Self::Colours, Some(Per::Face)),
@@ -44,7 +46,7 @@ impl Values {
             FaceScalars => (Self::Scalars, Some(Per::Face)),
             InstanceScalars => (Self::Scalars, Some(Per::Instance)),
             Ids => (Self::Ids, Some(Per::Instance)),
-            Vertices | Faces | Poses | Field | Image | Count | InstanceCount => return None,
+            Vertices | Faces | Poses | Field | Image | Texture | Count | InstanceCount => return None,
         })
     }
 
@@ -53,6 +55,7 @@ impl Values {
             Self::Normals => BufferRole::Normals,
             Self::Radii => BufferRole::Radii,
             Self::Vectors => BufferRole::Vectors,
+            Self::Uv => BufferRole::Uv,
             Self::Colours if per == Per::Instance => BufferRole::InstanceColours,
             Self::Colours => BufferRole::Colours,
             Self::Scalars => BufferRole::Scalars,
@@ -66,6 +69,7 @@ impl Values {
             (Self::Normals, _) => Attribute::Normals,
             (Self::Ids, _) => Attribute::Ids,
             (Self::Radii, _) => Attribute::Radii,
+            (Self::Uv, _) => Attribute::Uv,
             (Self::Vectors, _) => Attribute::Vectors,
             (Self::Colours, Per::Vertex) => Attribute::VertexColours,
             (Self::Colours, Per::Face) => Attribute::FaceColours,
@@ -80,6 +84,7 @@ impl Values {
         match self {
             Self::Normals => &[&[3]],
             Self::Vectors => &[&[3], &[2]],
+            Self::Uv => &[&[2]],
             Self::Colours => &[&[3], &[4]],
             Self::Radii | Self::Scalars | Self::Ids => &[&[]],
         }

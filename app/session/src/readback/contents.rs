@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_world::{
-    BufferHandle, BufferView, ColourEncoding, Colours, Count, Geometry, colour::to_linear, pose_from,
+    BufferHandle, BufferView, ColourEncoding, Colours, Count, Geometry, Per, Texture, colour::to_linear,
+    pose_from,
 };
 use glam::{DAffine3, DVec3, Vec3};
 
@@ -57,6 +58,17 @@ impl Contents<'_> {
                 Vec3::from([red, green, blue].map(|byte| to_linear(f32::from(byte) / 255.0)))
             }
         }
+    }
+
+    /// The colour of the texel that a vertex lies in.
+    pub(super) fn texel_at(&self, Texture { uv, texels, encoding, size }: Texture, vertex: u32) -> Vec3 {
+        let uv = self.vector(uv, vertex);
+        let index = |place: f32, side: u32| {
+            let place = if place == 1.0 { place } else { place.rem_euclid(1.0) };
+            ((place * side as f32) as u32).min(side - 1)
+        };
+        let texel = index(1.0 - uv.y, size[1]) * size[0] + index(uv.x, size[0]);
+        self.colour(Colours { view: texels, encoding, per: Per::Vertex }, texel)
     }
 
     /// `describe` puts a count that is too large into words.

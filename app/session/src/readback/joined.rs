@@ -59,7 +59,10 @@ pub(crate) fn capture(
         return Err(Error::input("a group's picture needs the `cuda` rasteriser, and no scene"));
     }
     let world = &capture.frames.world;
-    let is_transparent = |object: &Object| object.material.is_transparent();
+    let is_transparent = |object: &Object| {
+        object.material.is_transparent()
+            && !matches!(object.geometry, Geometry::Points(Points { is_additive: true, .. }))
+    };
     if world.lighting.has_shadows() || world.lighting.has_ground || world.visible().any(is_transparent) {
         return Err(Error::input("a group's picture cannot have shadows, a ground or transparent objects"));
     }
@@ -168,7 +171,7 @@ fn agree_on_view(capture: &mut Capture, group: &mut dyn Group) -> Result<()> {
     let Objects { view: choices, store, .. } = &frames.objects;
     // SAFETY: the ring has finished.
     let cameras = choices.batch.as_ref().map(|batch| unsafe { batch.read_numbers(store) }).transpose()?;
-    let World { lighting, up, .. } = &frames.world;
+    let World { lighting, up, clip_planes, .. } = &frames.world;
     let words = |words: &[u32]| Vec::from_iter(words.iter().copied().map(f64::from));
     let background = lighting.background.into_iter().flatten().map(f64::from);
     let own = Statement::from([
@@ -180,11 +183,19 @@ fn agree_on_view(capture: &mut Capture, group: &mut dyn Group) -> Result<()> {
             frames.world.objects.iter().flat_map(|it| it.name.bytes().chain([0])).map(f64::from).collect(),
         ),
         ("`range` of each object".into(), frames.world.objects.iter().flat_map(given_range).collect()),
+        ("`occlusion`".into(), words(&[lighting.has_occlusion.into()])),
+        (
+            "`clip`".into(),
+            clip_planes.iter().flat_map(|plane| [plane.point, plane.normal]).flatten().collect(),
+        ),
         ("number of cameras".into(), words(&[views])),
         ("cameras".into(), words(&cameras.unwrap_or_default())),
         (
             "`up`, `sky` and `background`".into(),
-            words(&[*up as u32, lighting.sky as u32]).into_iter().chain(background).collect(),
+            words(&[*up as u32, lighting.sky as u32, lighting.is_background_transparent.into()])
+                .into_iter()
+                .chain(background)
+                .collect(),
         ),
         ("camera, legends and number of coordinates".into(), words(bytemuck::cast_slice(&[view.view]))),
     ]);

@@ -75,7 +75,8 @@ impl ObjectMesh {
                 object.colours.map_or(Vec3::ONE, |colours| contents.colour(colours, index(colours.per)));
             let mapped =
                 mesh.mapped_colour(object, contents, |per| (per != Per::Instance).then(|| index(per)));
-            own * Vec3::from(object.material.tint()) * mapped
+            let texel = object.texture.map_or(Vec3::ONE, |texture| contents.texel_at(texture, vertex));
+            own * texel * Vec3::from(object.material.tint()) * mapped
         };
         mesh.colours = match colours_per {
             Per::Face => mesh.corners.iter().enumerate().step_by(mesh.corners_each).map(colour_at).collect(),

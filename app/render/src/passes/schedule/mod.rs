@@ -19,7 +19,7 @@ use crate::{
     effects::Effects,
     fit::Tracking,
     kinds::Kind,
-    pyramid,
+    mipmaps, pyramid,
 };
 
 /// The scalars that a workgroup takes, in a pass that reduces them to a few numbers.
@@ -31,6 +31,8 @@ const MAX_SURVEY_WORKGROUPS: u64 = 4096;
 const MAX_RANGE_WORKGROUPS: u64 = 2048;
 /// They all end at once where no pixel needs the pyramid.
 const MAX_PYRAMID_WORKGROUPS: u64 = 4096;
+/// Past this, each thread makes several texels.
+const MAX_MIPMAP_WORKGROUPS: u64 = 4096;
 /// The texels of a shadow map that a workgroup clears.
 const CLEARED_BY_WORKGROUP: u32 = 8192;
 
@@ -87,6 +89,7 @@ impl Schedule {
         builder.prepare();
         builder.passes = &mut self.draw;
         builder.piece = Piece::default();
+        builder.mipmaps();
         builder.find_ranges();
         builder.pieces();
     }
@@ -304,6 +307,17 @@ impl<'a> Builder<'a> {
         self.batcher.flush(self.passes, 0, self.piece, |_, _| self.programs.scalar_range());
     }
 
+    fn mipmaps(&mut self) {
+        for level in 0..self.draws().map(|(_, draw, _)| draw.texture_levels).max().unwrap_or(0) {
+            for (index, draw, _) in self.draws().filter(|(_, draw, _)| draw.texture_levels > level) {
+                let workgroups = mipmaps::texels_in_level(draw, level).div_ceil(RASTER_THREADS.into());
+                let key = BatchKey::new(Shader::Mipmap, None);
+                self.batcher.request(key, index, workgroups.min(MAX_MIPMAP_WORKGROUPS) as u32);
+            }
+            self.batcher.flush(self.passes, level, self.piece, |_, _| self.programs.mipmap());
+        }
+    }
+
     fn pyramids(&mut self) {
         let levels = self.draws().map(|(_, draw, _)| draw.pyramid_levels).max().unwrap_or(0);
         for source in (0..levels).step_by(pyramid::LEVELS_IN_PASS as usize) {
@@ -339,7 +353,7 @@ impl<'a> Builder<'a> {
             let variant = key.variant.expect("it takes one variant");
             match key.shader {
                 Shader::SmallTriangles => programs.small_triangles(variant, key.lanes, is_batched),
-                Shader::Rods => programs.rods(variant, key.lanes),
+                Shader::Spheres | Shader::Rods => programs.ray_caster(variant, key.lanes),
                 shader => programs.for_variant(shader, variant),
             }
         });

@@ -94,7 +94,10 @@ impl<'a> Builder<'a> {
                 self.batcher.request(BatchKey::new(Shader::InstancedTriangles, variant), index, workgroups);
                 continue;
             }
-            let lanes = if are_few && !self.programs.has_one_sample { 4 } else { 1 };
+            // Where the queue is full, `large_triangles.comp` takes all that one lane would not have filled. A
+            // transparent triangle must not be filled twice.
+            let lanes =
+                if are_few && !self.programs.has_one_sample && draw.is_transparent == 0 { 4 } else { 1 };
             // A grid's thread takes a whole cell.
             let is_grid = matches!(plan.variant.kind, Kind::Grid | Kind::Image);
             let items = if is_grid { plan.shapes / 2 } else { plan.shapes };
@@ -122,15 +125,19 @@ impl<'a> Builder<'a> {
     }
 
     fn spheres_and_rods(&mut self) {
-        for (index, _, plan) in self.computed().filter(|(_, _, plan)| plan.variant.kind.is_rod()) {
-            let key = BatchKey {
-                lanes: plan.lanes,
-                rows: plan.rows,
-                ..BatchKey::new(Shader::Rods, Some(plan.variant))
+        for (index, _, plan) in self.computed() {
+            let (shader, lanes) = match plan.variant.kind {
+                Kind::Tubes | Kind::Arrows => (Shader::Rods, plan.lanes),
+                Kind::Spheres if self.programs.destination == shaders::TO_SHADOW_MAP => {
+                    (Shader::Spheres, plan.lanes)
+                }
+                Kind::Spheres => (Shader::Spheres, shaders::SPHERE_THREADS),
+                _ => continue,
             };
-            self.batcher.request(key, index, self.workgroups(plan.shapes * u64::from(plan.lanes), plan.rows));
+            let key = BatchKey { lanes, rows: plan.rows, ..BatchKey::new(shader, Some(plan.variant)) };
+            self.batcher.request(key, index, self.workgroups(plan.shapes * u64::from(lanes), plan.rows));
         }
-        self.points(Kind::Spheres, Shader::Spheres, shaders::SPHERE_THREADS, u32::MAX);
+        self.flush(u32::MAX);
     }
 
     pub(super) fn additive_points(&mut self) {

@@ -5,13 +5,14 @@ use std::{collections::HashMap, sync::Arc};
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_world::{
     ColourEncoding, ColourMap, Colours, Geometry, Instances, Lines, Object, OffsetScale, Per, Range, Scalars,
-    Tubes,
+    Texture, Tubes,
 };
 
 use super::context::DrawContext;
 use crate::{
     bounded::MAX_VALUE,
-    file::{ScalarsSpec, ValueBuffer, parse_css},
+    expression::Expression,
+    file::{ScalarsSpec, TextureKeys, ValueBuffer, parse_css},
     location::Name,
     world::bindings::ObjectProperty,
 };
@@ -23,6 +24,33 @@ pub(super) fn colours(values: &ValueBuffer, context: &DrawContext) -> Result<Col
     let view = context.buffer(&values.buffer, "colours", &["float3", "float4", "uchar4"])?.view();
     let encoding = if view.words == 1 { ColourEncoding::SrgbBytes } else { ColourEncoding::LinearFloats };
     Ok(Colours { view, encoding, per: values.per })
+}
+
+/// Without `texture_size`, a buffer has the size of its file.
+pub(super) fn texture(written: &TextureKeys, geometry: &Geometry, context: &DrawContext) -> Result<Texture> {
+    let TextureKeys { texels, uv, .. } = written;
+    let error = |message: String| Error::scene(message).at(&texels.location);
+    if !matches!(geometry, Geometry::Triangles(_) | Geometry::Grid(_)) {
+        return Err(error("only triangles, quads and grids take a `texture`".into()));
+    }
+    let Colours { view, encoding, .. } =
+        colours(&ValueBuffer { buffer: texels.clone(), per: Per::Vertex }, context)?;
+    let side = |axis: usize, part: &str| -> Result<u32> {
+        if let Some(size) = &written.size {
+            return context.scope.count(&size[axis], 1, "a side of a texture");
+        }
+        let of_file = texels.location.with(Expression::Name(texels.part(part).value));
+        let unknown = |_| error("the draw needs `texture_size = [columns, rows]`".into());
+        context.scope.count(&of_file, 1, "a side of a texture").map_err(unknown)
+    };
+    let size = [side(0, "width")?, side(1, "height")?];
+    if size[0].max(size[1]) > Texture::MAX_SIDE {
+        return Err(error(format!("a texture has at most {} texels along a side", Texture::MAX_SIDE)));
+    }
+    context.check_length(texels, u64::from(size[0]) * u64::from(size[1]), "texels")?;
+    check_length(&ValueBuffer { buffer: uv.clone(), per: Per::Vertex }, geometry, None, context)?;
+    let uv = context.buffer(uv, "uv", &["float2", "float3", "float4"])?.view();
+    Ok(Texture { uv, texels: view, encoding, size })
 }
 
 pub(super) fn scalars(
@@ -78,7 +106,9 @@ pub(super) fn check_length(
 pub(super) fn check_alpha(object: &Object) -> Result<()> {
     let mut colours =
         object.colours.into_iter().chain(object.instances.and_then(|instances| instances.colours));
-    if object.material.uses_alpha && colours.all(|colours| colours.view.words == 3) {
+    let has_alpha =
+        colours.any(|it| it.view.words != 3) || object.texture.is_some_and(|it| it.texels.words != 3);
+    if object.material.uses_alpha && !has_alpha {
         return Err(
             Error::scene("`alpha` needs colours of float4 or uchar4").with_help("`opacity` is one for all")
         );

@@ -53,6 +53,7 @@ fn object(draw: &DrawSpec, context: &mut DrawContext, maps: &mut ColourMaps) -> 
     if let (Some(instances), Some(written)) = (&mut instances, &draw.instances) {
         instances.colours = written.colours.as_ref().map(colours).transpose()?;
     }
+    let texture = draw.texture.as_ref().map(|it| colouring::texture(it, &geometry, context)).transpose()?;
     let object = Object {
         name: draw.name.clone(),
         is_visible: draw.is_visible,
@@ -61,6 +62,7 @@ fn object(draw: &DrawSpec, context: &mut DrawContext, maps: &mut ColourMaps) -> 
         coordinates: OffsetScale::IDENTITY,
         colours: draw.colours.as_ref().map(colours).transpose()?,
         scalars: draw.scalars.as_ref().map(|it| colouring::scalars(it, context, maps)).transpose()?,
+        texture,
         material: material::material(draw, context)?,
     };
     colouring::check_alpha(&object).map_err(|error| error.at(&draw.primitive.location))?;
