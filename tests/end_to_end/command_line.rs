@@ -152,7 +152,7 @@ fn failures_and_wrong_usage_have_their_own_status() {
     let folder = folder_with(&[("file", "")]);
     for (status, arguments, cause) in [
         (2, "capture wave", "--out"),
-        (2, "capture wave --out x.jpg", "end it with .png"),
+        (2, "capture wave --out x.tif", "end it with .png"),
         (2, "export wave --out x.png", "end it with .ply"),
         (2, "capture wave --out x.png --frames 0", "from 1 up"),
         (2, "capture wave --out x.png --fps nan", "--fps"),

@@ -98,12 +98,15 @@ void store(ivec2 pixel, vec3 colour, float alpha) {
 
 bool has_occlusion() { return (HAS_AMBIENT_OCCLUSION || HAS_SHADOWS) && given(FRAME.occlusions); }
 
-// Most of a pixel's shapes are parts of one surface, so it keeps the last that it has found.
-float known_distance = -3e38;
+// The last that this thread has found.
+float known_distance = 0.0;
 Occlusion known_occlusion = NO_OCCLUSION;
 
 Occlusion occlusion_at(ivec2 pixel, float ahead) {
-    if (abs(ahead - known_distance) > 0.5 * distance_tolerance(ahead)) {
+    // Most of a pixel's shapes are parts of the surface at its first sample, and share that one's.
+    float first = abs(stored_distance(pixel));
+    if (abs(ahead - first) < 0.5 * distance_tolerance(ahead)) ahead = first;
+    if (ahead != known_distance) {
         known_distance = ahead;
         known_occlusion = mean_occlusion(pixel, ahead);
     }
@@ -197,7 +200,10 @@ vec3 lone_output(ivec2 pixel, uint shape, uint depth) {
 float ground_factor(ivec2 pixel) {
     float ahead = distance_to_ground(first_sample(pixel));
     if (!HAS_GROUND || !has_occlusion() || ahead == 0.0) return 1.0;
-    return dimming_of(occlusion_at(pixel, ahead), vec3(0.0, 1.0, 0.0));
+    Occlusion occlusion = occlusion_at(pixel, ahead);
+    // On a plain page, even a faint occlusion far from anything would show as a smudge.
+    occlusion.ambient = max(occlusion.ambient - 0.05, 0.0);
+    return dimming_of(occlusion, vec3(0.0, 1.0, 0.0));
 }
 
 vec3 sky_at(vec2 centre) {
