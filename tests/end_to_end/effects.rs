@@ -1,5 +1,5 @@
-//! Shadows, transparency, rods, clip planes and textures, as scene files and Rust ask for them. Python's tests check their
-//! geometry.
+//! Shadows, transparency, rods, clip planes and textures, as scene files and Rust ask for them. Python's tests
+//! check their geometry.
 
 use cugraft::{Arrows, Backend, Camera, ClipPlane, Lines, Mesh, Picture, Scene, Session};
 

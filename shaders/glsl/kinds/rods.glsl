@@ -173,7 +173,8 @@ bool is_inside_rod(Rod rod, vec3 offset) {
     float apart = length(offset - clamp(along, 0.0, rod.extent) * rod.axis);
     if (!IS(ARROWS)) return apart <= rod.radius;
     float to_tip = rod.extent - along;
-    return along >= 0.0 && apart <= (to_tip > rod.head_length ? rod.radius : to_tip * rod.head_radius / rod.head_length);
+    float radius = to_tip > rod.head_length ? rod.radius : to_tip * rod.head_radius / rod.head_length;
+    return along >= 0.0 && apart <= radius;
 }
 
 // For the ray through `place`. A rod that a plane cuts is solid.
@@ -209,6 +210,8 @@ RodHit intersect_rod(Rod rod, vec2 place) {
 }
 
 // How far a hit is from the rod's start to its end.
-float fraction_along(Rod rod, RodHit hit) { return clamp(dot(hit.offset, rod.axis) / max(rod.extent, 1e-37), 0.0, 1.0); }
+float fraction_along(Rod rod, RodHit hit) {
+    return clamp(dot(hit.offset, rod.axis) / max(rod.extent, 1e-37), 0.0, 1.0);
+}
 
 #endif

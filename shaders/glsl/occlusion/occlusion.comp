@@ -31,7 +31,8 @@ bool is_in_picture(ivec2 pixel) { return all(lessThan(uvec2(pixel), uvec2(PICTUR
 vec3 way_between(ivec2 pixel, float ahead, ivec2 offset, float other_ahead) {
     vec2 step = 2.0 * offset / VIEW.pixels;
     vec3 aside = step.x * VIEW.right - step.y * VIEW.up;
-    return (other_ahead - ahead) * ray_direction(first_sample(pixel)) + (IS_ORTHOGRAPHIC ? VIEW.span : other_ahead) * aside;
+    aside *= IS_ORTHOGRAPHIC ? VIEW.span : other_ahead;
+    return (other_ahead - ahead) * ray_direction(first_sample(pixel)) + aside;
 }
 
 // The sine of a tap's angle towards the eye, and its weight. What is far in front has none, or it would have a halo.

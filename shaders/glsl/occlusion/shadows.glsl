@@ -39,7 +39,9 @@ Receiver receiver_in(uint cascade, vec3 point, float slope, float thickness) {
 }
 
 // How far above the receiver a depth with these bits is.
-float gap_to(Receiver receiver, uint depth) { return receiver.ahead - (1.0 - 2.0 * uintBitsToFloat(depth)) * receiver.far; }
+float gap_to(Receiver receiver, uint depth) {
+    return receiver.ahead - (1.0 - 2.0 * uintBitsToFloat(depth)) * receiver.far;
+}
 
 // How much light is stopped so far aside in some direction, and how far above the receiver.
 vec2 caster_at(Receiver receiver, vec2 direction, float radius) {

@@ -20,7 +20,8 @@ void watch_rod(Rod rod) {
 // to them part the segment from its neighbours, so that a transparent path has one layer at its joints too.
 mat2x3 joints_of(Rod rod) {
     mat2x3 joints = mat2x3(0.0);
-    if (DESTINATION == TO_VISIBILITY || !IS(TUBES) || DRAW.is_transparent == 0 || DRAW.path_segments == 0) return joints;
+    if (DESTINATION == TO_VISIBILITY || !IS(TUBES) || DRAW.is_transparent == 0 || DRAW.path_segments == 0)
+        return joints;
     uint step = current_shape % DRAW.path_segments;
     if (step > 0) joints[0] = rod.axis + normalize(rod.start - position_of(rod.vertices.x - 1));
     if (step + 1 < DRAW.path_segments && current_shape + 1 < primitive_count())

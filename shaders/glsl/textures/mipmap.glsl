@@ -24,7 +24,9 @@ MipLevel mip_level(uint number) {
     return level;
 }
 
-address texel_address(MipLevel level, ivec2 at) { return element(FRAME.mipmaps, level.first + at.y * level.size.x + at.x, 8); }
+address texel_address(MipLevel level, ivec2 at) {
+    return element(FRAME.mipmaps, level.first + at.y * level.size.x + at.x, 8);
+}
 
 vec4 mip_texel(MipLevel level, ivec2 at) {
     uvec2 halves = MipTexel(texel_address(level, at)).it;

@@ -44,7 +44,8 @@ vec4 texture_colour(uvec3 vertices, vec3 weights, mat2x3 steps) {
     float half_gap = length(vec2(0.5 * (squares.x - squares.y), product));
     float major = sqrt(0.5 * (squares.x + squares.y) + half_gap);
     float minor = sqrt(max(0.5 * (squares.x + squares.y) - half_gap, 0.0));
-    vec2 way = squares.x > squares.y ? vec2(major * major - squares.y, product) : vec2(product, major * major - squares.x);
+    vec2 excess = major * major - squares;
+    vec2 way = squares.x > squares.y ? vec2(excess.y, product) : vec2(product, excess.x);
     way = normalize(way) * major / size;
     if (!finite(way.x + way.y)) way = vec2(0.0);
     if (!finite(major)) major = minor = 1e9;

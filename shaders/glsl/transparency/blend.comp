@@ -29,7 +29,8 @@ Occlusion occlusion_of_layer(ivec2 pixel, vec2 place, float depth) {
     if (!HAS_SHADOWS || !given(FRAME.shadow_maps)) return NO_OCCLUSION;
     float ahead = distance_at(unbiased_depth(depth));
     float thickness = (1.0 + DRAW.width) * pixel_size(ahead);
-    return Occlusion(0.0, shadow_at(point_at(place, ahead), GUESSED_SLOPE, thickness, rank_in_pattern(pixel), SHADOW_TAPS));
+    vec3 point = point_at(place, ahead);
+    return Occlusion(0.0, shadow_at(point, GUESSED_SLOPE, thickness, rank_in_pattern(pixel), SHADOW_TAPS));
 }
 
 // Adds what has these opacities, behind all that the blend has so far.

@@ -20,8 +20,8 @@ pub(crate) fn lanes(count: u64, is_cpu: bool) -> u32 {
     if count > 1 << 17 && !is_cpu { 4 } else { SPHERE_THREADS }
 }
 
-/// How many teams of so many `lanes` share the rows of each of `count` spheres, in a picture of `pixels`. It is a power of two,
-/// so that draws can share a dispatch.
+/// How many teams of so many `lanes` share the rows of each of `count` spheres, in a picture of `pixels`. It is a
+/// power of two, so that draws can share a dispatch.
 pub(crate) fn rows(count: u64, lanes: u32, pixels: u64, is_cpu: bool) -> u32 {
     // Only the GPU knows how large spheres look, but a few are likely to be large.
     let wanted = (16384 / count.max(1)).clamp(1, 256);

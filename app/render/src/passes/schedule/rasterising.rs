@@ -86,10 +86,9 @@ impl<'a> Builder<'a> {
             let variant = Some(plan.variant);
             // With few triangles each covers several pixels, and filling them costs more than finding them.
             let are_few = 2 * plan.shapes * crowd < self.pixels();
-            if !are_few
-                && !(self.programs.reads_colours() && draw.is_transparent != 0)
-                && suits_workgroup_per_instance(draw, plan)
-            {
+            // The shader for instances has no form that reads colours.
+            let needs_colours = self.programs.reads_colours() && draw.is_transparent != 0;
+            if !are_few && !needs_colours && suits_workgroup_per_instance(draw, plan) {
                 let workgroups = draw.max_instances.min(self.max_workgroups(1));
                 self.batcher.request(BatchKey::new(Shader::InstancedTriangles, variant), index, workgroups);
                 continue;
