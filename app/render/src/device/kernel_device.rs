@@ -55,9 +55,6 @@ impl ShaderKernel {
 fn resident_threads(shader: &ComputeShader) -> u32 {
     match shader.name {
         "prepare" | "refit" => 0,
-        // These would keep too many there.
-        "rods" => 768,
-        name if name.ends_with("_coloured") => 512,
         _ => 1024,
     }
 }
