@@ -18,7 +18,7 @@ def test_a_png_has_the_pictures_pixels(on, tmp_path):
     for file in (tmp_path / "new folder" / "é.png", io.BytesIO(picture._repr_png_())):
         np.testing.assert_array_equal(np.asarray(opened(file)), picture.numpy())
     with pytest.raises(ValueError, match="`path` must end in .png"):
-        picture.save(tmp_path / "x.jpg")
+        picture.save(tmp_path / "x.tif")
     with pytest.raises(cugraft.Error, match="cannot write"):
         picture.save(tmp_path / "new folder" / "é.png" / "x.png")
 

@@ -11,6 +11,10 @@ use crate::lock;
 
 pub(super) const LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
+/// The layer says this when one thread's wait returns before it has noted another thread's signal. That is a race in
+/// its own bookkeeping, and no mistake of the program's.
+const LAYERS_OWN_TIMEOUT: &CStr = c"UNASSIGNED-VkSemaphore-state-timeout";
+
 /// A mistake that repeats every frame must not fill memory.
 const MAX_MESSAGES: usize = 100;
 
@@ -43,9 +47,11 @@ unsafe extern "system" fn record(
     log: *mut c_void,
 ) -> vk::Bool32 {
     // SAFETY: the layer passes valid data, and `log` is the pointer that `messenger` gave it.
-    let (text, log) = unsafe { ((*data).message_as_c_str(), &*log.cast::<Mutex<Vec<String>>>()) };
+    let (name, text, log) = unsafe {
+        ((*data).message_id_name_as_c_str(), (*data).message_as_c_str(), &*log.cast::<Mutex<Vec<String>>>())
+    };
     let mut messages = lock(log);
-    if messages.len() < MAX_MESSAGES {
+    if messages.len() < MAX_MESSAGES && name != Some(LAYERS_OWN_TIMEOUT) {
         messages.push(text.unwrap_or_default().to_string_lossy().into_owned());
     }
     vk::FALSE
