@@ -19,8 +19,8 @@ fn isosurface(room: &str) -> Scene {
     let text = cugraft_assets::file("isosurface.toml").unwrap();
     let changed = text.replace("16 * n * n", room);
     assert_ne!(text, changed);
-    // A shadow map's texels follow the bounds, which live frames gather a frame later than replayed ones do.
-    let changed = changed.replace("shadows = true", "");
+    // The room decides how triangles are shared among threads, and so how depths round. These two would show that.
+    let changed = changed.replace("shadows = true", "").replace("occlusion = true", "");
     let folder = folder_with(&cugraft_assets::files().collect::<Vec<_>>());
     std::fs::write(folder.path().join("changed.toml"), changed).unwrap();
     let mut scene = Scene::load(folder.path().join("changed.toml")).unwrap();

@@ -4,14 +4,17 @@
 //! [`with_waits`].
 
 mod batching;
+mod builder;
 mod hazards;
 mod pass;
 mod programs;
+mod rasterising;
 mod schedule;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use builder::ScheduleInput;
 pub(crate) use hazards::{Wait, with_waits};
 pub(crate) use pass::{Dispatch, Pass, Program, SolidDraw, Workgroups};
 pub(crate) use programs::Programs;
-pub(crate) use schedule::{Schedule, ScheduleInput};
+pub(crate) use schedule::Schedule;

@@ -8,10 +8,11 @@ use cugraft_world::{
 };
 
 use super::{
+    builder::ScheduleInput,
     hazards::{Wait, with_waits},
     pass::{Pass, Workgroups},
     programs::Programs,
-    schedule::{Schedule, ScheduleInput},
+    schedule::Schedule,
 };
 use crate::{
     addresses::{Addresses, Located},
