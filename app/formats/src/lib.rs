@@ -50,7 +50,7 @@ pub use layout::{Column, Items};
 pub use mesh::Mesh;
 pub use mesh_file::{has_z_up, is_mesh_file, read_mesh};
 pub use number::{Number, NumberExt};
-pub use picture::{Picture, PictureExt, PixelMemory};
+pub use picture::{Picture, PictureExt, PixelMemory, swap_red_and_blue};
 pub use picture_file::{PictureFormat, write_png};
 pub use raw::RawOptions;
 pub use rows::{Lane, RowLayout};

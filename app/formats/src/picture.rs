@@ -66,6 +66,11 @@ pub trait PictureExt {
 }
 
 #[doc(hidden)]
+/// Turns pixels of four bytes from RGBA to BGRA, or back.
+pub fn swap_red_and_blue(pixels: &mut [u8]) {
+    pixels.as_chunks_mut::<4>().0.iter_mut().for_each(|pixel| pixel.swap(0, 2));
+}
+
 impl PictureExt for Picture {
     fn from_bgra(size: [u32; 2], bgra: impl PixelMemory + 'static, inputs: InputFiles) -> Self {
         let bgra: Box<dyn PixelMemory> = Box::new(bgra);
@@ -111,7 +116,7 @@ impl Picture {
         let doing = || format!("cannot read {}", path.display());
         let input = Input::open(path, u64::MAX).map_err(|cause| Error::file(doing()).caused_by(cause))?;
         let (size, mut pixels) = picture_file::read_rgba(&input).map_err(|error| error.context(doing()))?;
-        pixels.as_chunks_mut::<4>().0.iter_mut().for_each(|pixel| pixel.swap(0, 2));
+        swap_red_and_blue(&mut pixels);
         Ok(Self::from_bgra(size, pixels, InputFiles::default()).with_alpha(true))
     }
 

@@ -88,9 +88,8 @@ impl WorkLimit {
         let size = size.map(|side| side.max(effects.shadow_side.unwrap_or(0)));
         let widening = effects.shadow_side.map_or(1.0, |_| shaders::MAX_WIDTH_SCALE as f32);
         let pixels = u64::from(size[0]) * u64::from(size[1]);
-        let is_ray_cast = |kind: Kind| kind == Kind::Spheres || kind.is_rod();
         // Many draws of a few spheres each are no likelier to have large ones than one draw of many.
-        let crowd = plans.iter().filter(|plan| is_ray_cast(plan.variant.kind)).count().div_ceil(16);
+        let crowd = plans.iter().filter(|plan| plan.variant.kind.is_ray_cast()).count().div_ceil(16);
         let mut total = 0.0;
         for (draw, plan) in draws.iter_mut().zip(plans) {
             let kind = plan.variant.kind;
@@ -106,7 +105,7 @@ impl WorkLimit {
             plan.rows = match kind {
                 Kind::AdditivePoints => points::rows(draw.width, size[1]),
                 Kind::Points if is_computed => points::rows(width, size[1]),
-                _ if is_ray_cast(kind) && is_computed => {
+                _ if kind.is_ray_cast() && is_computed => {
                     spheres::rows(plan.shapes * crowd as u64, plan.lanes, pixels, self.is_cpu)
                 }
                 _ => 1,
@@ -116,7 +115,7 @@ impl WorkLimit {
                 Kind::Points | Kind::AdditivePoints => {
                     (POINT_WORK * f64::from(plan.rows), points::max_pixels(width, size))
                 }
-                _ if is_ray_cast(kind) => (SPHERE_WORK * f64::from(plan.rows), pixels as f64),
+                _ if kind.is_ray_cast() => (SPHERE_WORK * f64::from(plan.rows), pixels as f64),
                 _ if plan.is_hardware => (TRIANGLE_WORK, pixels as f64),
                 // The compute rasteriser counts the large ones as it queues them.
                 _ => (TRIANGLE_WORK, 0.0),

@@ -95,7 +95,7 @@ pub struct Tubes {
 pub struct Arrows {
     /// Their tails, which have no indices.
     pub vertices: Vertices,
-    /// The way from each tail to its tip, as [`Vertices::positions`].
+    /// The vector from each tail to its tip, as [`Vertices::positions`].
     pub vectors: BufferView,
     /// What takes those to the units of the stored positions.
     pub scale: f64,

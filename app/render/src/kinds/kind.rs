@@ -55,9 +55,15 @@ impl Kind {
 
     /// Whether its shapes are triangles.
     pub(crate) fn has_triangles(self) -> bool {
-        !(matches!(self, Self::Points | Self::AdditivePoints | Self::Spheres) || self.is_rod())
+        !(matches!(self, Self::Points | Self::AdditivePoints) || self.is_ray_cast())
     }
 
+    /// Whether its shapes are round, and are met by each sample's ray.
+    pub(crate) fn is_ray_cast(self) -> bool {
+        self == Self::Spheres || self.is_rod()
+    }
+
+    /// Whether its shapes are tubes or arrows.
     pub(crate) fn is_rod(self) -> bool {
         matches!(self, Self::Tubes | Self::Arrows)
     }

@@ -106,7 +106,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Additive points count as opaque, but cast no shadows.
-    pub(super) fn selected(&self) -> impl Iterator<Item = (u32, &'a Draw, &'a DrawPlan)> + use<'a> {
+    fn selected(&self) -> impl Iterator<Item = (u32, &'a Draw, &'a DrawPlan)> + use<'a> {
         let selection = self.selection;
         self.draws().filter(move |(_, draw, plan)| match selection {
             Selection::All => plan.variant.kind.is_solid(),

@@ -24,7 +24,7 @@ pub(crate) struct DrawSpec {
     pub(crate) positions: Option<Name>,
     pub(crate) radius: Option<Number>,
     pub(crate) radii: Option<Name>,
-    /// The arrows' ways, and what multiplies them.
+    /// The arrows' vectors, and what multiplies them.
     pub(crate) vectors: Option<Name>,
     pub(crate) scale: Option<Number>,
     /// An image's corners, and how it is sampled.

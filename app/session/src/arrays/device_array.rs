@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_formats::{Array, ArrayExt, Number, Picture, PictureExt};
+use cugraft_formats::{Array, ArrayExt, Number, Picture, PictureExt, swap_red_and_blue};
 use cugraft_interop::{Block, Mark};
 use cugraft_render::refusals::Verdict;
 
@@ -157,7 +157,7 @@ impl DevicePicture {
         if self.rgb.shape[2] == 3 {
             return Ok(Picture::from_rgb(size, rgb)?.with_inputs(self.inputs.clone()));
         }
-        rgb.as_chunks_mut::<4>().0.iter_mut().for_each(|pixel| pixel.swap(0, 2));
+        swap_red_and_blue(&mut rgb);
         Ok(Picture::from_bgra(size, rgb, self.inputs.clone()).with_alpha(true))
     }
 }

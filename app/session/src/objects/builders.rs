@@ -211,7 +211,8 @@ macro_rules! methods_of_points {
 macro_rules! method_radius {
     () => {
         number_methods! {
-            /// In space. It makes points spheres and lines tubes, multiplies any radii, and is that of arrows' shafts.
+            /// A radius in space. It makes points spheres and lines tubes, and multiplies any radii.
+            /// For arrows it is the shafts' radius.
             radius: Radius;
         }
     };
@@ -240,8 +241,8 @@ macro_rules! methods_of_mesh {
         array_methods! {
             /// Three numbers for each vertex.
             normals: Normals;
-            /// A place in the [`texture`](Self::texture) for each vertex: from 0 to 1 across it, and then up it.
-            /// Outside those, the texture repeats.
+            /// A place in the [`texture`](Self::texture) for each vertex: from 0 to 1 across it, and then
+            /// up it. Outside those, the texture repeats.
             uv: Uv;
             /// Colours of shape (H, W, 3) or (H, W, 4), with the first row at the top, such as those of a
             /// [`Picture`](cugraft_formats::Picture). They multiply the mesh's other colours.
@@ -311,7 +312,7 @@ impl<'a> Properties<'a> {
         vertices: Vertices;
         /// The indices of [`Lines`] or a [`Mesh`].
         faces: Faces;
-        /// The ways of [`Arrows`].
+        /// The vectors of [`Arrows`], from each tail to its tip.
         vectors: Vectors;
         /// The samples of an [`Isosurface`].
         field: Field;
@@ -486,8 +487,8 @@ impl<'a> Object<'a> {
         Self { kind, arguments: properties.0, notes: Vec::new() }
     }
 
-    /// The mesh, the lines or the points that [`Geometry::load`] finds in a file, with its normals and colours. Its vertices are
-    /// doubles where floats would lose some of the file's digits.
+    /// The mesh, the lines or the points that [`Geometry::load`] finds in a file, with its normals and
+    /// colours. Its vertices are doubles where floats would lose some of the file's digits.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let geometry = Geometry::load(path)?;
         let notes = geometry.notes().to_vec();

@@ -285,8 +285,13 @@ impl Layout {
         self.axes_in_row(column).iter().product::<usize>() * column.words()
     }
 
+    /// The rows that a column has room for in each world.
+    fn rows_in_world(&self, column: &Column) -> usize {
+        column.per.map_or(column.rows, |per| self.extent(per).capacity)
+    }
+
     pub(super) fn capacity(&self, column: &Column) -> usize {
-        column.per.map_or(column.rows, |per| self.extent(per).capacity) * self.worlds_of(column).unwrap_or(1)
+        self.rows_in_world(column) * self.worlds_of(column).unwrap_or(1)
     }
 
     fn worlds_of(&self, column: &Column) -> Option<usize> {
@@ -295,7 +300,7 @@ impl Layout {
 
     /// The shape of a column's whole buffer, as the program indexes it.
     pub(super) fn shape(&self, column: &Column) -> Vec<usize> {
-        let rows = column.per.map_or(column.rows, |per| self.extent(per).capacity);
+        let rows = self.rows_in_world(column);
         [self.worlds_of(column).as_slice(), &[rows], self.axes_in_row(column), column.element].concat()
     }
 

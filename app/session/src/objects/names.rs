@@ -32,7 +32,7 @@ pub enum Attribute {
     Normals,
     /// A radius for each point.
     Radii,
-    /// The way from each arrow's tail to its tip.
+    /// The vector from each arrow's tail to its tip.
     Vectors,
     /// A place in the texture for each vertex.
     Uv,

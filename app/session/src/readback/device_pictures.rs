@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_formats::Number;
+use cugraft_formats::{Number, swap_red_and_blue};
 use cugraft_interop::{Argument, Block, Mark};
 use cugraft_render::{
     refusals::Verdict,
@@ -276,13 +276,13 @@ impl DevicePictures {
                 capture.frames.complete_legends(&mut legends, u64::MAX);
                 for view in landed[..4 * pixels as usize].chunks_mut(4 * pixels_in_view as usize) {
                     // The painter has blue first.
-                    let swap = |view: &mut [u8]| {
-                        let swapped = view.as_chunks_mut::<4>().0.iter_mut().filter(|_| blocks.has_alpha);
-                        swapped.for_each(|pixel| pixel.swap(0, 2));
-                    };
-                    swap(view);
+                    if blocks.has_alpha {
+                        swap_red_and_blue(view);
+                    }
                     self.painter.paint(view, capture.frames.size(), &legends);
-                    swap(view);
+                    if blocks.has_alpha {
+                        swap_red_and_blue(view);
+                    }
                 }
             }
             let (address, own_device) = staging.landed(capture.frames.compute().ordinal());
