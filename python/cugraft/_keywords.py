@@ -48,6 +48,8 @@ class Appearance(TypedDict, total=False):
     """The scalars at the two ends of `cmap`. By default they are each frame's least and greatest."""
     legend: str | bool
     """The title of a colour bar, or `True` for one with no title."""
+    labels: Sequence[Any]
+    """A text beside each point or arrow's tip, in front of all the geometry. An empty one is not shown."""
     radius: float
     """In space. It makes points spheres and lines tubes, multiplies `radii`, and is that of arrows' shafts."""
     scale: float
@@ -123,6 +125,10 @@ class View(TypedDict, total=False):
     """A floor under the geometry shows its shadow, and nothing else."""
     clip: Sequence[Sequence[float]] | Sequence[Sequence[Sequence[float]]]
     """A plane as `(point, normal)`, or a list of them. All on the side that a normal points to is cut away."""
+    axes: bool | Sequence[str]
+    """Axes round the geometry, with ticks in its own units: `True`, or the names of x, y and perhaps z."""
+    title: str
+    """A text at the top of the picture."""
 
 
 class Devices(TypedDict, total=False):
@@ -179,6 +185,8 @@ _SYNONYMS = {
     "occlusion": ("ao", "ssao", "ambient_occlusion"),
     "ground": ("floor", "ground_plane"),
     "clip": ("clip_planes", "clipping_planes"),
+    "labels": ("label", "text", "texts", "annotations"),
+    "axes": ("axis", "xlabel", "ylabel", "zlabel", "show_bounds", "show_grid"),
     "level": ("isovalue",),
     "camera": ("eye",),
     "target": ("look_at",),

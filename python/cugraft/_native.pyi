@@ -153,6 +153,8 @@ class View:
         occlusion: bool | None = None,
         ground: bool | None = None,
         clip: Sequence[Sequence[Sequence[float]]] | None = None,
+        axes: Sequence[str] | None = None,
+        title: str | None = None,
     ) -> Self: ...
     @property
     def devices(self) -> list[int]: ...

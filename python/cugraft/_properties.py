@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -67,7 +67,7 @@ def view(keywords: Mapping[str, Any], *, has_sliders: bool) -> _native.View:
     """Of the keywords, those for the whole picture."""
     checked: dict[str, Any] = {}
     for key, value in keywords.items():
-        if key not in _VIEW or value is None or (value is False and _VIEW[key] is not _checks.switch):
+        if key not in _VIEW or value is None or (value is False and _VIEW[key] not in (_checks.switch, _axes)):
             continue
         if key == "camera" and isinstance(value, Camera):
             checked["cameras"] = value._borrow()
@@ -218,6 +218,28 @@ def _legend(name: str, value: Any) -> str:
     return "" if value is True else value
 
 
+def _labels(name: str, value: Any) -> list[str]:
+    texts = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(texts, str | bytes | Mapping | Set) or not isinstance(texts, Iterable):
+        raise TypeError(f"`{name}` must be a list with a text for each point, not {type(value).__name__}")
+    return ["" if text is None else str(text) for text in texts]
+
+
+def _axes(name: str, value: Any) -> list[str]:
+    """The three names, or none."""
+    if isinstance(value, bool | np.bool_):
+        return ["x", "y", "z"] if value else []
+    if not isinstance(value, list | tuple) or len(value) not in (2, 3) or not all(isinstance(it, str) for it in value):
+        raise TypeError(f"`{name}` must be True, or the names of two or three axes, not {value!r}")
+    return [*value, "z"][:3]
+
+
+def _title(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"`{name}` must be a text, not {value!r}")
+    return value
+
+
 def _alpha(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise TypeError("`alpha` is True or False, and says whether colours' fourth numbers count; try `opacity`")
@@ -252,6 +274,7 @@ _LOOK: dict[str, Callable[[str, Any], Any]] = {
     "cmap": _colour_maps.convert,
     "range": lambda name, value: _checks.numbers(name, value, 2),
     "legend": _legend,
+    "labels": _labels,
     "radius": _radius,
     "additive": _checks.switch,
     "smooth": _checks.switch,
@@ -275,4 +298,6 @@ _VIEW: dict[str, Callable[[str, Any], Any]] = {
     "occlusion": _checks.switch,
     "ground": _checks.switch,
     "clip": _clip_planes,
+    "axes": _axes,
+    "title": _title,
 }

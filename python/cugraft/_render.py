@@ -77,8 +77,9 @@ def render(
     Arrays: `colors`, `scalars` (or either after `face_` or `instance_`), `normals`, `radii`, `poses`, `ids`,
     `uv`, `texture`, `vectors`, `field`, `image`.
     Appearance: `color`, `cmap`, `range`, `legend`, `radius`, `point_size`, `line_width`, `additive`, `smooth`,
-    `roughness`, `metallic`, `glow`, `lit`, `opacity`, `alpha`, `scale`, `level`, `bounds`.
-    View: `camera`, `target`, `fov`, `up`, `sky`, `background`, `shadows`, `occlusion`, `ground`, `clip`, `wireframe`.
+    `roughness`, `metallic`, `glow`, `lit`, `opacity`, `alpha`, `scale`, `level`, `bounds`, `labels`.
+    View: `camera`, `target`, `fov`, `up`, `sky`, `background`, `shadows`, `occlusion`, `ground`, `clip`, `wireframe`,
+    `axes`, `title`.
     Devices: `size`, `backend`, `device`, `raster`, `validate`.
 
     `outputs` lists any of "depth", "normals" and "ids", which the picture then has. `depth=True` adds the first.

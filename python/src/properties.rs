@@ -117,6 +117,7 @@ fn with_keyword(
             properties.range(first, last)
         }
         "legend" => properties.legend(value.extract::<String>()?),
+        "labels" => properties.labels(value.extract::<Vec<String>>()?),
         "radius" => properties.radius(value.extract::<f64>()?),
         "point_size" => properties.point_size(value.extract::<f64>()?),
         "line_width" => properties.line_width(value.extract::<f64>()?),

@@ -1,4 +1,4 @@
-//! The keywords for the whole picture: the camera, the up axis, the light and the clip planes.
+//! The keywords for the whole picture: the camera, the up axis, the light, the axes, the title and the clip planes.
 
 use cugraft::{Camera, Cameras, ClipPlane, Projection, Session, Sky, Up, check_clip_planes};
 use pyo3::prelude::*;
@@ -24,6 +24,9 @@ pub(crate) struct View {
     occlusion: Option<bool>,
     ground: Option<bool>,
     clip_planes: Option<Vec<ClipPlane>>,
+    /// The three names, or none for no axes.
+    axes: Option<Vec<String>>,
+    title: Option<String>,
     /// Whether the camera's numbers become sliders.
     has_sliders: bool,
 }
@@ -33,7 +36,7 @@ impl View {
     #[new]
     #[pyo3(signature = (
         has_sliders, *, cameras=None, camera=None, target=None, fov=None, up=None, sky=None, background=None,
-        is_transparent=false, shadows=None, occlusion=None, ground=None, clip=None
+        is_transparent=false, shadows=None, occlusion=None, ground=None, clip=None, axes=None, title=None
     ))]
     #[expect(clippy::too_many_arguments, reason = "they are Python's")]
     fn new(
@@ -50,6 +53,8 @@ impl View {
         occlusion: Option<bool>,
         ground: Option<bool>,
         clip: Option<Vec<[[f64; 3]; 2]>>,
+        axes: Option<Vec<String>>,
+        title: Option<String>,
     ) -> Result<Self> {
         let clip_planes = clip.map(|planes| {
             Vec::from_iter(planes.into_iter().map(|[point, normal]| ClipPlane::new(point, normal)))
@@ -71,6 +76,8 @@ impl View {
             occlusion,
             ground,
             clip_planes,
+            axes,
+            title,
             has_sliders,
         })
     }
@@ -100,9 +107,16 @@ impl View {
         session.set_shadows(self.shadows);
         session.set_occlusion(self.occlusion.unwrap_or(true));
         session.set_ground(self.ground.unwrap_or(false));
+        session.set_axes(self.axis_names());
+        session.set_title(self.title.as_deref().unwrap_or_default());
         session
             .set_clip_planes(self.clip_planes.as_deref().unwrap_or_default())
             .map_err(Exception::of_arguments)
+    }
+
+    fn axis_names(&self) -> Option<[&str; 3]> {
+        let [x, y, z] = self.axes.as_deref()? else { return None };
+        Some([x, y, z])
     }
 
     fn set_background(&self, session: &mut Session) -> Result<()> {
@@ -147,6 +161,12 @@ impl View {
         }
         if let Some(planes) = &self.clip_planes {
             session.set_clip_planes(planes).map_err(Exception::of_arguments)?;
+        }
+        if self.axes.is_some() {
+            session.set_axes(self.axis_names());
+        }
+        if let Some(title) = &self.title {
+            session.set_title(title);
         }
         if let Some(up) = self.up {
             session.set_up(up);

@@ -19,13 +19,13 @@ use glslang::{
 
 macro_rules! shared_constants {
     ($($(#[$doc:meta])* $name:ident = $value:literal;)*) => {
-        const CONSTANTS: &str = concat!($("const uint ", stringify!($name), " = ", $value, ";\n",)*);
+        pub const CONSTANTS: &str = concat!($("const uint ", stringify!($name), " = ", $value, ";\n",)*);
     };
 }
 
 macro_rules! shared_structs {
     ($($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $kind:ident,)* })*) => {
-        const STRUCTS: &str = concat!($(
+        pub const STRUCTS: &str = concat!($(
             "struct ", stringify!($name), " {\n",
             $(stringify!($kind), " ", stringify!($field), ";\n",)*
             "};\n",
@@ -33,7 +33,13 @@ macro_rules! shared_structs {
     };
 }
 
-include!("../src/layout.rs");
+mod layout {
+    include!("../src/layout.rs");
+}
+
+mod annotation_layout {
+    include!("../src/annotation_layout.rs");
+}
 
 /// The rasterisers that have a second form, which reads colours. With that code behind a specialisation constant,
 /// every pipeline of theirs would take longer to make.
@@ -44,7 +50,11 @@ struct Includes;
 impl IncludeHandler for Includes {
     fn include(&mut self, _: IncludeType, name: &str, _: &str, _: usize) -> Option<IncludeResult> {
         let data = match name {
-            "layout" => format!("#ifndef address\n#define address uvec2\n{CONSTANTS}{STRUCTS}#endif\n"),
+            "layout" => {
+                let parts =
+                    [layout::CONSTANTS, layout::STRUCTS, annotation_layout::CONSTANTS, annotation_layout::STRUCTS];
+                format!("#ifndef address\n#define address uvec2\n{}#endif\n", parts.concat())
+            }
             file => fs::read_to_string(format!("glsl/{file}")).ok()?,
         };
         Some(IncludeResult { name: name.into(), data })

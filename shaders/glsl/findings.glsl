@@ -35,11 +35,11 @@ void raise_flag(uint flag) {
     findings.flags[flag] = 1;
 }
 
-// Sends the current draw's counts, and the range for its legend.
+// Sends the current draw's counts, and its range if that is wanted.
 void send_state() {
     DrawState state = BoundsAt(push.bounds).draws[current_draw];
     uint left_out = state.non_finite | state.bad_indices | state.non_finite_poses | state.outliers;
-    if (left_out == 0 && (state.high_key == 0 || DRAW.has_legend == 0)) return;
+    if (left_out == 0 && (state.high_key == 0 || DRAW.reports_range == 0)) return;
     FindingsAt findings = FindingsAt(FRAME.findings);
     raise_flag(HAS_DRAW_REPORTS);
     if (state.high_key != 0) {

@@ -13,6 +13,7 @@
 #define REFERENCE layout(buffer_reference, buffer_reference_align = 4, scalar)
 REFERENCE restrict readonly buffer Floats { float at[]; };
 REFERENCE restrict readonly buffer Words { uint at[]; };
+REFERENCE writeonly buffer StoredWord { uint it; };
 
 bool given(address buffer_address) { return buffer_address != address(0); }
 

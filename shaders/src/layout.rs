@@ -234,6 +234,8 @@ shared_structs! {
         keeps_alpha: uint,
         /// 1 if it may meet a draw with [`Draw::texture_levels`].
         has_textures: uint,
+        /// 1 if the axes' grid lines are behind the geometry.
+        has_axes: uint,
     }
 
     /// The push constants of every pipeline.
@@ -452,6 +454,18 @@ shared_structs! {
         blends: address,
         /// Every texture's mipmap, as `textures/mipmap.glsl` lays it out.
         mipmaps: address,
+        /// The [`Annotations`], and the arrays that follow them. This and the next three are 0 where it has none.
+        annotations: address,
+        /// Two bytes for each texel of their glyphs: how much the ink and the halo cover.
+        glyphs: address,
+        /// The [`Mark`]s of each view of a piece.
+        marks: address,
+        /// For each of those views' tiles, a bit for each mark that touches it.
+        mark_tiles: address,
+        /// The words of a tile's bits. A view has 32 times as many marks.
+        mark_words: uint,
+        /// 1 if the fitted view holds the whole of the geometry's box, for its axes.
+        holds_box: uint,
         /// The pixels that `layers` has room for.
         layer_pixels: uint,
         /// The rows in a band.
@@ -703,8 +717,8 @@ shared_structs! {
         range: vec2,
         /// 1 if its [`DrawState`] has those instead.
         is_range_automatic: uint,
-        /// 1 if the host wants those, for a legend.
-        has_legend: uint,
+        /// 1 if the host wants those, to agree on them with other processes.
+        reports_range: uint,
         /// A place in its texture for each vertex.
         uvs: address,
         /// The words in one.

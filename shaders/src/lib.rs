@@ -16,6 +16,12 @@ macro_rules! rust_type {
     (uint) => {
         u32
     };
+    (int) => {
+        i32
+    };
+    (uvec3) => {
+        [u32; 3]
+    };
     (float) => {
         f32
     };
@@ -37,6 +43,9 @@ macro_rules! rust_type {
     (address) => {
         [u32; 2]
     };
+    ($shared:ident) => {
+        $shared
+    };
 }
 
 macro_rules! shared_structs {
@@ -56,6 +65,7 @@ macro_rules! shared_structs {
 }
 
 include!("layout.rs");
+include!("annotation_layout.rs");
 
 /// A device address as shaders take it, which needs no 64-bit integers.
 pub fn address(address: u64) -> [u32; 2] {
@@ -151,6 +161,16 @@ compute_shaders! {
     BLOOM_COMPUTE = "bloom";
     /// Makes the picture from linear light and its bloom.
     DEVELOP_COMPUTE = "develop";
+    /// Makes the marks of the legends.
+    LEGENDS_COMPUTE = "legends";
+    /// Makes those of the axes.
+    AXES_COMPUTE = "axes";
+    /// Makes those of the title and the labels.
+    LABELS_COMPUTE = "labels";
+    /// Notes which marks touch each tile.
+    BIN_MARKS_COMPUTE = "bin_marks";
+    /// Blends the marks over the picture.
+    PAINT_MARKS_COMPUTE = "paint_marks";
     /// Copies words.
     COPY_COMPUTE = "copy";
 }

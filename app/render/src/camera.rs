@@ -3,11 +3,11 @@
 use std::f64::consts::FRAC_PI_2;
 
 use cugraft_shaders::View;
-use cugraft_world::{Intrinsics, Object, Projection, UpConversions, World};
+use cugraft_world::{Intrinsics, Projection, UpConversions, World};
 use glam::{DMat4, DVec2, DVec3, Mat4, Vec2, Vec3};
 
 use crate::{
-    legend,
+    annotations::Margins,
     request::Batch,
     space::{LocalSpace, narrowed},
 };
@@ -81,8 +81,7 @@ impl Home {
     fn of(world: &World, space: &LocalSpace) -> Self {
         let up = world.up;
         let Some(camera) = &world.camera else {
-            let is_flat = world.visible().all(is_flat);
-            return Self::fitted(is_flat.then(|| up.upright(up.facing() * Vec3::Z)));
+            return Self::fitted(world.is_flat().then(|| up.upright(up.facing() * Vec3::Z)));
         };
         let axes = Vec3::AXES.map(|axis| up.as_given(axis).as_dvec3());
         let upright = |point| DVec3::from(axes.map(|axis| axis.dot(space.local_from_world(point))));
@@ -124,9 +123,8 @@ impl Home {
         (0.5 * size / DVec2::from(focal_lengths), 2.0 * DVec2::from(principal_point) / size - 1.0)
     }
 
-    /// As `View::sides`: those of the part of this view that fitted geometry may fill. Legends take `margin`
-    /// pixels at its right.
-    fn sides(self, size: [u32; 2], margin: f32) -> [f32; 16] {
+    /// As `View::sides`: those of the part of this view that fitted geometry may fill.
+    fn sides(self, size: [u32; 2], margins: Margins) -> [f32; 16] {
         let (view, distance) = Orbit::default().view(self, size);
         let back = -Vec3::from(view.forward);
         let side = |edge: Vec3| {
@@ -135,27 +133,28 @@ impl Home {
         };
         let right = FILL * Vec3::from(view.right);
         let up = FILL * Vec3::from(view.up);
-        let beside_legends = 1.0 - 2.0 * margin / size[0] as f32;
-        Mat4::from_cols(side(beside_legends * right), side(-right), side(up), side(-up)).to_cols_array()
+        let within = |edge: Vec3, margin: f32, axis: usize| side((1.0 - 2.0 * margin / size[axis] as f32) * edge);
+        let sides = [
+            within(right, margins.right, 0),
+            within(-right, margins.left, 0),
+            within(up, margins.top, 1),
+            within(-up, margins.bottom, 1),
+        ];
+        bytemuck::cast(sides)
     }
 
-    /// An orthographic view along z, widened and moved so that it holds as much beside legends that take `margin`
-    /// pixels at its right.
-    fn beside_legends(self, size: [u32; 2], margin: f32) -> Self {
+    /// An orthographic view along z, widened and moved so that it holds as much inside the margins.
+    fn inside(self, size: [u32; 2], margins: Margins) -> Self {
         let Some(holds) = self.span else { return self };
         let [width, height] = size.map(f64::from);
-        let margin = f64::from(margin);
-        let pixel = (holds.x / (width - margin)).max(holds.y / height);
+        let [left, top, right, bottom] = [margins.left, margins.top, margins.right, margins.bottom].map(f64::from);
+        let pixel = (holds.x / (width - left - right)).max(holds.y / (height - top - bottom));
         // Such a camera's x is the world's, whichever way is up.
-        let shift = 0.5 * margin * pixel * DVec3::X;
+        let upwards = (self.position - self.target).normalize_or_zero().cross(DVec3::X);
+        let shift = 0.5 * pixel * ((right - left) * DVec3::X + (top - bottom) * upwards);
         let span = Some(pixel * DVec2::new(width, height));
         Self { position: self.position + shift, target: self.target + shift, span, ..self }
     }
-}
-
-/// Whether an object is known to lie in the plane z = 0.
-fn is_flat(object: &Object) -> bool {
-    object.instances.is_none() && object.geometry.positions().is_none_or(|view| view.words == 2)
 }
 
 /// The user's changes to the home view. They are relative, so a home that moves carries them along.
@@ -237,7 +236,7 @@ impl Orbit {
     pub fn viewpoint(&mut self, world: &World, space: LocalSpace, size: [u32; 2]) -> Viewpoint {
         let mut home = Home::of(world, &space);
         if world.camera.is_some_and(|camera| camera.is_flat) {
-            home = home.beside_legends(size, legend::margin(world, size));
+            home = home.inside(size, Margins::of(world, size));
         }
         let (mut view, target_distance) = self.view(home, size);
         if world.camera.is_none() {
@@ -245,7 +244,7 @@ impl Orbit {
             if home.position.y != 0.0 {
                 view.backdrop_shift = (BACKDROP_SHIFT * Vec3::from(view.up).normalize()).into();
             }
-            view.sides = home.sides(size, legend::margin(world, size));
+            view.sides = home.sides(size, Margins::of(world, size));
         }
         Viewpoint { view: View { unit: space.unit() as f32, ..view }, space, target_distance, batch: None }
     }

@@ -30,14 +30,14 @@ pub(crate) struct Description {
     /// For each draw.
     pub(crate) plans: Vec<DrawPlan>,
     pub(crate) names: DrawNames,
-    /// The draws that have a legend and an automatic range, and what takes their scalars to the user's values.
-    pub(crate) legend_values: Vec<(usize, OffsetScale<1>)>,
+    /// The draws whose automatic ranges the host wants, and what takes their scalars to the user's values.
+    pub(crate) range_values: Vec<(usize, OffsetScale<1>)>,
     /// Each colour map, once.
     pub(crate) map_entries: Vec<[f32; 3]>,
     /// Those of all the visible objects, even empty ones.
     pub(crate) variants: VariantSet,
-    /// Whether the host wants every automatic range, and not only those with a legend.
-    pub(crate) reports_all_ranges: bool,
+    /// Whether the host wants the automatic ranges.
+    pub(crate) reports_ranges: bool,
     /// Whether any draw has these.
     pub(crate) has_flat_colours: bool,
     pub(crate) has_automatic_ranges: bool,
@@ -138,10 +138,10 @@ impl Description {
             }
             if let Some(scalars) = &object.scalars {
                 draw.map_word = 3 * maps.find_or_add(&scalars.map, &mut self.map_entries);
-                if (scalars.legend.is_some() || self.reports_all_ranges) && scalars.range == Range::Automatic
+                if self.reports_ranges && scalars.range == Range::Automatic
                 {
-                    draw.has_legend = 1;
-                    self.legend_values.push((self.draws.len(), scalars.values));
+                    draw.reports_range = 1;
+                    self.range_values.push((self.draws.len(), scalars.values));
                 }
             }
             draw.first_texel = self.texels as u32;
@@ -192,7 +192,7 @@ impl Description {
         self.plans.clear();
         self.names.text.clear();
         self.names.ends.clear();
-        self.legend_values.clear();
+        self.range_values.clear();
         self.map_entries.clear();
         self.variants = VariantSet::default();
         self.has_flat_colours = false;

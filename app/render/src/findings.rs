@@ -49,8 +49,8 @@ pub(crate) struct DrawnFrame {
     /// The scene's number for it.
     pub(crate) number: u64,
     pub(crate) names: Arc<DrawNames>,
-    /// As [`Description::legend_values`](crate::description::Description::legend_values).
-    pub(crate) legend_values: Vec<(usize, OffsetScale<1>)>,
+    /// As [`Description::range_values`](crate::description::Description::range_values).
+    pub(crate) range_values: Vec<(usize, OffsetScale<1>)>,
     pub(crate) checks: Checks,
 }
 
@@ -118,12 +118,12 @@ impl FrameFindings {
         self.flags[flag as usize] != 0
     }
 
-    /// The automatic range of an object that has a legend, as the user's values. There is none if no scalar
+    /// An object's automatic range in a frame that processes join, as the user's values. There is none if no scalar
     /// in use was finite.
     pub fn range(&self, object: &str) -> Option<[f64; 2]> {
-        let DrawnFrame { names, legend_values, .. } = &self.frame;
+        let DrawnFrame { names, range_values, .. } = &self.frame;
         let is_wanted = |draw| names.get(draw).is_some_and(|(name, _)| name == object);
-        let (draw, values) = legend_values.iter().find(|(draw, _)| is_wanted(*draw))?;
+        let (draw, values) = range_values.iter().find(|(draw, _)| is_wanted(*draw))?;
         let (_, report) = &self.reports[self.reports.binary_search_by_key(draw, |(draw, _)| *draw).ok()?];
         (report.has_range != 0).then(|| [report.low, report.high].map(|end| values.to_user([end.into()])[0]))
     }

@@ -15,6 +15,7 @@
 #![allow(missing_docs)]
 
 mod addresses;
+pub mod annotations;
 mod bloom;
 pub mod camera;
 mod choice;
@@ -26,9 +27,7 @@ mod executors;
 pub mod findings;
 mod fit;
 mod hardware;
-pub mod host_painter;
 mod kinds;
-pub mod legend;
 mod mipmaps;
 mod passes;
 mod pipelines;

@@ -5,6 +5,7 @@ use cugraft_shaders::{self as shaders, Push};
 use cugraft_world::World;
 
 use crate::{
+    annotations::Annotations,
     camera::Viewpoint,
     choice::{GraphicsPermit, RasterChoice},
     depth_bias,
@@ -49,6 +50,7 @@ pub(crate) struct Planner {
     pub(crate) settings: Settings,
     pub(crate) limit: WorkLimit,
     pub(crate) description: Description,
+    pub(crate) annotations: Annotations,
     pub(crate) programs: Programs,
     pub(crate) schedule: Schedule,
     pub(crate) views_in_piece: u32,
@@ -69,6 +71,7 @@ impl Planner {
             settings,
             limit: WorkLimit::of(device, is_hardware),
             description,
+            annotations: Annotations::default(),
             programs: Programs {
                 has_flat_colours: settings.compiles_ahead,
                 has_automatic_ranges: settings.compiles_ahead,
@@ -123,6 +126,7 @@ impl Planner {
         self.effects = Effects::of(world, &self.description, size, programs.is_joined);
         let effects = self.effects;
 
+        let marks = self.annotations.counts();
         let description = &mut self.description;
         depth_bias::assign(description, size[1], request.join.is_some_and(|join| join.has_surface));
         let known_view = view.batch.is_none().then_some(&view.view);
@@ -135,7 +139,7 @@ impl Planner {
         self.views_in_piece = if is_single || view.batch.is_none() {
             1
         } else {
-            self.limit.views_in_piece(description, size, &effects, work)
+            self.limit.views_in_piece(description, size, &effects, marks, work)
         };
         let views_in_piece = self.views_in_piece.min(view_count);
         description.draws.iter_mut().for_each(|draw| draw.primitive_work *= views_in_piece as f32);
@@ -169,6 +173,8 @@ impl Planner {
             has_centres: request.outputs.has_centres(),
             has_bloom: self.has_bloom,
             effects,
+            marks,
+            has_post: self.settings.has_post,
             joining: request.join.map_or(0, |join| join.joining),
         });
         Ok(work * u64::from(view_count))
@@ -214,6 +220,7 @@ impl Planner {
             has_transparency: last.has_transparency && remembers || description.has_transparency,
             has_textures: last.has_textures && remembers || description.texels > 0,
             has_clip_planes: !world.clip_planes.is_empty(),
+            has_axes: self.annotations.counts().is_some_and(|marks| marks.has_axes),
             keeps_alpha: request.keeps_alpha && world.lighting.is_background_transparent,
             is_wireframe: world.is_wireframe,
             is_orthographic: view.view.is_orthographic != 0,
@@ -234,6 +241,7 @@ impl Planner {
             views_in_piece,
             has_bloom: self.has_bloom,
             effects: self.effects,
+            marks: self.annotations.counts(),
             texels: self.description.texels,
             has_compute_raster,
             hardware,
@@ -256,19 +264,23 @@ impl Planner {
 
     /// Makes the pipelines or the kernels of the preparing passes, and with `draws` those of the others.
     pub(crate) fn compile(&mut self, draws: bool) -> Result<()> {
-        let Schedule { prepare, draw, .. } = &self.schedule;
-        let draw = if draws { &draw[..] } else { &[] };
+        let Schedule { prepare, draw, after_post, .. } = &self.schedule;
+        let lists = [prepare, draw, after_post];
+        let mut lists = lists.into_iter().take(if draws { lists.len() } else { 1 });
         match &mut self.executor {
-            Executor::Vulkan(executor) => executor.compile(prepare).and_then(|()| executor.compile(draw)),
-            Executor::Kernels(executor) => executor.compile(prepare.iter().chain(draw)),
+            Executor::Vulkan(executor) => lists.try_for_each(|passes| executor.compile(passes)),
+            Executor::Kernels(executor) => executor.compile(lists.flatten()),
         }
     }
 
     pub(crate) fn table(&self) -> Table<'_> {
+        let [annotations, glyphs] = self.annotations.table();
         Table([
             bytemuck::cast_slice(&self.description.draws),
             bytemuck::cast_slice(&self.description.map_entries),
             bytemuck::cast_slice(self.schedule.batches()),
+            annotations,
+            glyphs,
         ])
     }
 
@@ -278,20 +290,22 @@ impl Planner {
         Push { draw_count, ..self.scratch.addresses(self.description.variants, self.programs.is_joined) }
     }
 
-    /// The fields of a frame that say where its results go. `rendered` is where kernels' post steps take the light.
+    /// The fields of a frame that say where its results go. Kernels' post steps take the light from the first of
+    /// `post_pictures`, and leave the picture in the second.
     pub(crate) fn destinations(
         &self,
         world: &World,
         request: &Request,
-        rendered: Option<u64>,
+        post_pictures: Option<[u64; 2]>,
     ) -> shaders::Frame {
+        let (rendered, processed) = post_pictures.map(<(u64, u64)>::from).unzip();
         let Request { outputs, join, .. } = request;
         let join = join.unwrap_or_default();
         let own = self.target.pixels().address();
         let light = self.scratch.light.as_ref().filter(|_| self.has_bloom).map(|light| light.address());
         let bloom = world.bloom.filter(|_| self.has_bloom);
         shaders::Frame {
-            pixels: shaders::address(if outputs.pixels != 0 { outputs.pixels } else { own }),
+            pixels: shaders::address(if outputs.pixels != 0 { outputs.pixels } else { processed.unwrap_or(own) }),
             pixel_format: if outputs.pixels != 0 { outputs.pixel_format } else { shaders::BGRA },
             light: shaders::address(light.or(rendered).unwrap_or(own)),
             depths: shaders::address(outputs.depths),
@@ -310,6 +324,7 @@ impl Planner {
             picture_rows: self.target.size()[1],
             enlargement: self.enlargement(request).unwrap_or(0),
             first_view: request.views.map_or(0, |(first, _)| first),
+            mark_words: self.annotations.counts().map_or(0, |marks| marks.words),
             bloom: crate::scratch::address_of(&self.scratch.bloom),
             bloom_levels: bloom.map_or(0, |_| crate::bloom::levels(self.view_size(request)).len() as u32),
             bloom_strength: bloom.map_or(0.0, |bloom| bloom.strength),

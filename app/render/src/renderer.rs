@@ -9,6 +9,7 @@ use cugraft_world::World;
 
 use crate::{
     addresses::{Addresses, Buffers, Located},
+    annotations::AgreedRanges,
     camera::{Framing, Orbit, Viewpoint},
     depth_bias,
     description::Description,
@@ -17,7 +18,7 @@ use crate::{
     executors::{PassList, record_host_read, record_wait},
     findings::{self, Checks, DrawnFrame, Findings},
     fit::{FitHistory, FitStep, Tracking},
-    passes::Wait,
+    passes::{Schedule, Wait},
     planner::{Executor, Planner, Settings},
     raster::Raster,
     recorded::{RecordedFrame, RecordedFrames},
@@ -49,6 +50,8 @@ pub struct FrameInput<'a> {
     pub number: u64,
     /// Says of an object's name whether its positions that are not finite need no count, which takes time.
     pub expects_gaps: &'a dyn Fn(&str) -> bool,
+    /// While several processes draw one picture.
+    pub agreed_ranges: Option<AgreedRanges<'a>>,
 }
 
 /// Which parts of a frame's drawing run.
@@ -59,7 +62,7 @@ pub struct Submitted {
     pub prepare: bool,
     /// Makes the picture, or the light that post steps make it from.
     pub draw: bool,
-    /// Puts the post steps' result in the picture.
+    /// Puts the post steps' result in the picture, and paints the annotations of the last drawn frame over it.
     pub receive: bool,
 }
 
@@ -236,17 +239,19 @@ impl Renderer {
         let earlier_work = self.refusals.end_frame(index);
         let mut work = 0;
         let mut fit_history = self.fit_history;
+        let post_pictures = self.target().device().vulkan().is_none().then(|| frame.picture_addresses()).flatten();
         if submitted.prepare || submitted.draw {
             let fit;
             (work, fit) = self.plan(input, &mut fit_history)?;
-            let rendered =
-                self.target().device().vulkan().is_none().then(|| frame.picture_addresses()).flatten();
             let own = shaders::Frame {
                 work_report: shaders::address(self.refusals.address(index)),
                 opens_batch: frame.opens_batch().into(),
                 ..self.findings.describe(frame.number(), index, self.planner.description.draws.len())?
             };
-            let described = self.describe(input, fit, own, rendered.map(|[rendered, _]| rendered));
+            let described = self.describe(input, fit, own, post_pictures);
+            upload(&self.planner, &mut self.slots[index], &mut self.shared_table, input, described)?;
+        } else if !self.planner.schedule.after_post.is_empty() {
+            let described = self.planner.destinations(input.world, &self.request, post_pictures);
             upload(&self.planner, &mut self.slots[index], &mut self.shared_table, input, described)?;
         }
         let addresses = self.addresses(&self.slots[index], input);
@@ -319,26 +324,28 @@ impl Renderer {
     }
 
     fn drawn_frame(&self, launched: u64, slot: usize, number: u64) -> DrawnFrame {
-        let legend_values = self.planner.description.legend_values.clone();
+        let range_values = self.planner.description.range_values.clone();
         DrawnFrame {
             launched,
             slot,
             number,
             names: self.refusals.names(),
-            legend_values,
+            range_values,
             checks: self.findings.checks,
         }
     }
 
     /// Returns the work that is known so far.
     fn plan(&mut self, input: &FrameInput, fit_history: &mut FitHistory) -> Result<(u64, FitStep)> {
-        let FrameInput { world, buffers, view, submitted, is_live, expects_gaps, .. } = *input;
+        let FrameInput { world, buffers, view, submitted, is_live, expects_gaps, agreed_ranges, .. } = *input;
         let addresses = Addresses { buffers, placeholder: self.fit.address() };
         let height = self.view_size()[1];
+        let size = self.target().size();
         let description = &mut self.planner.description;
-        description.reports_all_ranges = self.request.join.is_some();
+        description.reports_ranges = self.request.join.is_some();
         description.rebuild(world, &view.space, addresses, height)?;
         description.mark_expected_gaps(expects_gaps);
+        self.planner.annotations.update(world, description, &view.space, size, agreed_ranges)?;
         let fit = fit_history.advance(
             world,
             &view.view,
@@ -352,7 +359,7 @@ impl Renderer {
     fn tracking(&self, world: &World, view: &Viewpoint, is_live: bool) -> Tracking {
         let lighting = &world.lighting;
         let needs_bounds =
-            self.planner.description.has_height_colours || lighting.has_shadows() || lighting.has_ground;
+            self.planner.description.has_height_colours || lighting.has_shadows() || lighting.has_ground || world.axes.is_some();
         if let Some(join) = self.request.join {
             if join.joining == shaders::JOIN_SURVEY { Tracking::BySurvey } else { Tracking::AsGiven }
         } else if view.view.is_fitted == 0 && !needs_bounds {
@@ -371,7 +378,7 @@ impl Renderer {
         input: &FrameInput,
         fit: FitStep,
         own: shaders::Frame,
-        rendered: Option<u64>,
+        post_pictures: Option<[u64; 2]>,
     ) -> shaders::Frame {
         let lighting = &input.world.lighting;
         let [clip_planes, more_clip_planes] = effects::clip_planes(input.world, &input.view.space);
@@ -393,10 +400,11 @@ impl Renderer {
             work_limit: self.planner.limit.in_units(),
             is_drawn: input.submitted.draw.into(),
             tracking: fit.tracking as u32,
+            holds_box: input.world.axes.is_some().into(),
             fits_afresh: fit.is_afresh.into(),
             space_scale: fit.space_scale,
             space_shift: fit.space_shift,
-            ..self.planner.destinations(input.world, &self.request, rendered)
+            ..self.planner.destinations(input.world, &self.request, post_pictures)
         }
     }
 
@@ -425,8 +433,8 @@ fn upload(
 ) -> Result<()> {
     slot.reserve(planner.description.draws.len())?;
     slot.held = (planner.scratch.clone(), planner.pyramids.memory());
-    let [_, _, batches] = slot.write_table(planner.table(), shared)?;
-    slot.write_header(&input.view.view, &shaders::Frame { batches: shaders::address(batches), ..frame });
+    let [_, _, batches, annotations, glyphs] = slot.write_table(planner.table(), shared)?.map(shaders::address);
+    slot.write_header(&input.view.view, &shaders::Frame { batches, annotations, glyphs, ..frame });
     Ok(())
 }
 
@@ -438,15 +446,18 @@ fn dispatches(
 ) -> Result<Vec<Dispatch>> {
     let mut dispatches = Vec::new();
     // Post steps read and write the plan's own buffers, so there is nothing to receive.
-    if !submitted.prepare {
+    let paints = submitted.receive && !planner.schedule.after_post.is_empty();
+    if !submitted.prepare && !paints {
         return Ok(dispatches);
     }
-    planner.compile(submitted.draw)?;
+    planner.compile(submitted.draw || paints)?;
     if let Executor::Kernels(executor) = &mut planner.executor {
         dispatches.extend(slot.take_uploads().map(|copies| executor.copy(&copies)).transpose()?);
-        executor.add(&mut dispatches, &planner.schedule.prepare, addresses);
-        if submitted.draw {
-            executor.add(&mut dispatches, &planner.schedule.draw, addresses);
+        let Schedule { prepare, draw, after_post, .. } = &planner.schedule;
+        for (passes, runs) in [(prepare, submitted.prepare), (draw, submitted.draw), (after_post, paints)] {
+            if runs {
+                executor.add(&mut dispatches, passes, addresses);
+            }
         }
     }
     Ok(dispatches)
@@ -462,7 +473,7 @@ fn commands(
     let Planner { executor: Executor::Vulkan(executor), schedule, target, scratch, .. } = planner else {
         unreachable!("only Vulkan's slots have recordings")
     };
-    let Recordings { prepare, draw, receive } = slot.recordings.as_mut().expect("Vulkan draws");
+    let Recordings { prepare, draw, receive, after_post } = slot.recordings.as_mut().expect("Vulkan draws");
     let draw_commands = slot.draw_commands.as_ref().map(Memory::vulkan);
     let list = |passes| PassList { passes, addresses, draw_commands, scratch };
     let mut commands = Vec::new();
@@ -485,9 +496,14 @@ fn commands(
             commands.push(draw.raw());
         }
         if submitted.receive {
-            executor
-                .record(receive, list(&[]), |device, commands| target.receive(device, commands, frame))?;
+            executor.record(receive, list(&[]), |device, commands| target.receive(device, commands, frame))?;
             commands.push(receive.raw());
+            if !schedule.after_post.is_empty() {
+                let [to_pixels, paint] = after_post;
+                executor.record(to_pixels, list(&[]), |device, it| target.picture_to_pixels(device, it))?;
+                executor.record(paint, list(&schedule.after_post), |device, it| target.pixels_to_picture(device, it))?;
+                commands.extend([to_pixels.raw(), paint.raw()]);
+            }
         }
     }
     Ok(commands)

@@ -8,6 +8,7 @@ use cugraft_interop::vulkan::Place;
 use cugraft_shaders::{self as shaders, Push};
 
 use crate::{
+    annotations::MarkCounts,
     bloom,
     device::Memory,
     effects::{Effects, MAX_LAYER_PIXELS},
@@ -42,6 +43,8 @@ pub(crate) struct Scratch {
     layers: Part,
     blends: Part,
     mipmaps: Part,
+    marks: Part,
+    mark_tiles: Part,
     pub(crate) attachments: Option<Arc<Attachments>>,
 }
 
@@ -52,6 +55,7 @@ pub(crate) struct Demand<'a> {
     pub(crate) views_in_piece: u32,
     pub(crate) has_bloom: bool,
     pub(crate) effects: Effects,
+    pub(crate) marks: Option<MarkCounts>,
     /// Those of all the mipmaps.
     pub(crate) texels: u64,
     /// Whether compute passes rasterise any solid draw.
@@ -71,7 +75,7 @@ fn if_used(part: &Part, is_used: bool) -> [u32; 2] {
 impl Scratch {
     /// Adds what it lacks for drawing at the target's size.
     pub(crate) fn provide(&mut self, target: &Target, demand: Demand) -> Result<()> {
-        let Demand { programs, views_in_piece, has_bloom, effects, texels, has_compute_raster, hardware } =
+        let Demand { programs, views_in_piece, has_bloom, effects, marks, texels, has_compute_raster, hardware } =
             demand;
         let variants = programs.variants;
         let pixels = target.bytes() / 4 * u64::from(views_in_piece);
@@ -110,6 +114,10 @@ impl Scratch {
             grow(&mut self.blends, true, u64::from(shaders::BLEND_BYTES) * pixels, false)?;
         }
         grow(&mut self.mipmaps, texels > 0, mipmaps::TEXEL_BYTES * texels, false)?;
+        if let Some([of_marks, of_tiles]) = marks.as_ref().map(MarkCounts::bytes) {
+            grow(&mut self.marks, true, views * of_marks, false)?;
+            grow(&mut self.mark_tiles, true, views * of_tiles, false)?;
+        }
         if has_bloom {
             let texels = |[width, height]: [u32; 2]| u64::from(width) * u64::from(height);
             let texels: u64 = bloom::levels(target.size()).into_iter().map(texels).sum();
@@ -133,7 +141,7 @@ impl Scratch {
         }
     }
 
-    /// The fields of a frame that are about these effects, and about textures.
+    /// The fields of a frame that are about these effects, textures and marks.
     pub(crate) fn describe(&self, effects: &Effects) -> shaders::Frame {
         let has_shadows = effects.shadow_side.is_some();
         let has_layers = effects.band_rows.is_some();
@@ -148,6 +156,8 @@ impl Scratch {
                 ((layers.bytes() - u64::from(shaders::LAYERS_HEAD_BYTES)) / LAYER_BYTES) as u32
             }),
             mipmaps: address_of(&self.mipmaps),
+            marks: address_of(&self.marks),
+            mark_tiles: address_of(&self.mark_tiles),
             band_rows: effects.band_rows.unwrap_or(0),
             shadow_side: effects.shadow_side.unwrap_or(0),
             mark_width: effects.mark_width,
@@ -165,6 +175,8 @@ impl Scratch {
             &self.layers,
             &self.blends,
             &self.mipmaps,
+            &self.marks,
+            &self.mark_tiles,
         ];
         parts
             .into_iter()

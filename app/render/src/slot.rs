@@ -18,9 +18,9 @@ const MIN_DRAWS: usize = 32;
 /// A table larger than this is shared among the slots for as long as it stays the same.
 const MAX_UNSHARED_BYTES: usize = 64 << 10;
 
-/// The draws, the colour maps and the batches. They lie one after another in a buffer.
+/// The draws, the colour maps, the batches, the annotations and their glyphs. They lie one after another in a buffer.
 #[derive(Clone, Copy)]
-pub(crate) struct Table<'a>(pub(crate) [&'a [u8]; 3]);
+pub(crate) struct Table<'a>(pub(crate) [&'a [u8]; 5]);
 
 impl Table<'_> {
     fn len(self) -> usize {
@@ -28,8 +28,8 @@ impl Table<'_> {
     }
 
     /// Where each part starts.
-    fn offsets(self) -> [usize; 3] {
-        [0, self.0[0].len(), self.0[0].len() + self.0[1].len()]
+    fn offsets(self) -> [usize; 5] {
+        std::array::from_fn(|part| self.0[..part].iter().map(|earlier| earlier.len()).sum())
     }
 
     fn write_to(self, bytes: &mut [u8]) {
@@ -77,6 +77,8 @@ pub(crate) struct Recordings {
     pub(crate) prepare: Recording,
     pub(crate) draw: Recording,
     pub(crate) receive: Recording,
+    /// The copy of the post steps' picture to where passes reach it, and those passes.
+    pub(crate) after_post: [Recording; 2],
 }
 
 struct Mirror {
@@ -105,6 +107,7 @@ impl Slot {
                 prepare: Recording::new(device)?,
                 draw: Recording::new(device)?,
                 receive: Recording::new(device)?,
+                after_post: [Recording::new(device)?, Recording::new(device)?],
             })
         };
         Ok(Self {
@@ -135,7 +138,7 @@ impl Slot {
     }
 
     /// Returns the address of each of the table's parts.
-    pub(crate) fn write_table(&mut self, table: Table, shared: &mut SharedTable) -> Result<[u64; 3]> {
+    pub(crate) fn write_table(&mut self, table: Table, shared: &mut SharedTable) -> Result<[u64; 5]> {
         let mut is_new = true;
         if let Some(buffer) = shared.buffer.as_ref().filter(|_| table.is_in(&shared.bytes)) {
             is_new = !Arc::ptr_eq(&self.table, buffer);
@@ -198,8 +201,8 @@ impl Slot {
     }
 
     pub(crate) fn forget_commands(&mut self) {
-        if let Some(Recordings { prepare, draw, receive }) = &mut self.recordings {
-            [prepare, draw, receive].into_iter().for_each(Recording::forget);
+        if let Some(Recordings { prepare, draw, receive, after_post }) = &mut self.recordings {
+            [prepare, draw, receive].into_iter().chain(after_post).for_each(Recording::forget);
         }
     }
 }

@@ -126,6 +126,34 @@ impl Target {
         }
     }
 
+    /// Copies that picture over the light, which has been sent, so that passes can work on it.
+    pub(crate) unsafe fn picture_to_pixels(&self, device: &ash::Device, commands: vk::CommandBuffer) {
+        let copying = (Stage::COPY, Access::TRANSFER_WRITE);
+        let painting = (Stage::COMPUTE_SHADER, Access::SHADER_READ | Access::SHADER_WRITE);
+        // SAFETY: as above.
+        unsafe {
+            self.record_copy(device, commands, self.pixels.vulkan(), None);
+            CommandBuffer::barrier(device, commands, copying, painting);
+        }
+    }
+
+    /// Takes it back after those passes.
+    pub(crate) unsafe fn pixels_to_picture(&self, device: &ash::Device, commands: vk::CommandBuffer) {
+        let Some(picture) = &self.picture else { return };
+        let pixels = self.pixels.vulkan().raw();
+        // SAFETY: as above.
+        unsafe {
+            await_shading(device, commands);
+            transition(device, commands, picture.raw(), COPYING_FROM, COPYING_TO);
+            device.cmd_copy_buffer_to_image(commands, pixels, picture.raw(), COPYING_TO.2, &[self.whole_copy()]);
+            transition(device, commands, picture.raw(), COPYING_TO, DRAWING);
+        }
+    }
+
+    fn whole_copy(&self) -> vk::BufferImageCopy {
+        vk::BufferImageCopy::default().image_subresource(WHOLE_IMAGE).image_extent(self.size.into())
+    }
+
     /// Adds a copy of a frame's picture to its submission, for the host or for later kernels.
     ///
     /// # Safety
@@ -183,10 +211,8 @@ impl Target {
                 let copies = Vec::from_iter(runs.unwrap_or(std::slice::from_ref(&whole)).iter().map(copy));
                 return device.cmd_copy_buffer(commands, self.pixels.vulkan().raw(), to.raw(), &copies);
             };
-            let all =
-                vk::BufferImageCopy::default().image_subresource(WHOLE_IMAGE).image_extent(self.size.into());
             transition(device, commands, picture.raw(), DRAWING, COPYING_FROM);
-            device.cmd_copy_image_to_buffer(commands, picture.raw(), COPYING_FROM.2, to.raw(), &[all]);
+            device.cmd_copy_image_to_buffer(commands, picture.raw(), COPYING_FROM.2, to.raw(), &[self.whole_copy()]);
         }
     }
 }

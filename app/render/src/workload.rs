@@ -7,6 +7,7 @@
 use cugraft_shaders::{self as shaders, WORK_UNIT};
 
 use crate::{
+    annotations::MarkCounts,
     choice::is_data_centre,
     description::Description,
     device::DrawDevice,
@@ -25,6 +26,8 @@ const NARROW_POINT: f64 = 16.0;
 
 /// The pixels of the views that are drawn at a time. Fewer would spend their time between kernels.
 const PIXELS_IN_PIECE: u64 = 1 << 22;
+/// The memory of their marks.
+const MARK_BYTES_IN_PIECE: u64 = 64 << 20;
 /// A dispatch has a workgroup along z for each of them, times its draws.
 const MAX_VIEWS_IN_PIECE: u64 = 4096;
 
@@ -58,6 +61,7 @@ impl WorkLimit {
         description: &Description,
         size: [u32; 2],
         effects: &Effects,
+        marks: Option<MarkCounts>,
         work: u64,
     ) -> u32 {
         let pixels = u64::from(size[0]) * u64::from(size[1]);
@@ -65,7 +69,8 @@ impl WorkLimit {
         let by_memory = room / pixels.max(u64::from(effects.shadow_side.unwrap_or(0)).pow(2));
         let by_shapes = u64::from(u32::MAX / 2) / description.solid_shapes.max(1);
         let by_work = self.pixels / 4 / work.max(1);
-        by_memory.min(by_shapes).min(by_work).clamp(1, MAX_VIEWS_IN_PIECE) as u32
+        let by_marks = MARK_BYTES_IN_PIECE / marks.map_or(1, |marks| marks.bytes().iter().sum());
+        by_memory.min(by_marks).min(by_shapes).min(by_work).clamp(1, MAX_VIEWS_IN_PIECE) as u32
     }
 
     pub(crate) fn in_units(self) -> u32 {

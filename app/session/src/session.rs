@@ -152,7 +152,7 @@ impl Session {
     }
 
     /// Runs and draws the next frame, and leaves its picture on the device. On a GPU the host does not wait,
-    /// unless there are legends, isosurfaces, sizes that grow or doubles that kernels write, or it [shares no
+    /// unless there are isosurfaces, sizes that grow or doubles that kernels write, or it [shares no
     /// memory](Self::shares_memory).
     ///
     /// So a frame that is too much work to draw may not fail here. Its picture then has magenta stripes and
@@ -496,6 +496,19 @@ impl Session {
     /// Whether there is a floor under the geometry, which shows nothing but its shadow.
     pub fn set_ground(&mut self, has_ground: bool) {
         self.frames.objects.view.ground = Some(has_ground);
+        self.apply_view();
+    }
+
+    /// Stands axes with these names round the geometry, with ticks in its own units. `None` takes them away, unless
+    /// they are the scene's.
+    pub fn set_axes(&mut self, names: Option<[&str; 3]>) {
+        self.frames.objects.view.axes = names.map(|names| names.map(String::from));
+        self.apply_view();
+    }
+
+    /// Writes a text at the top of the picture. An empty one takes that away, unless it is the scene's.
+    pub fn set_title(&mut self, title: &str) {
+        title.clone_into(&mut self.frames.objects.view.title);
         self.apply_view();
     }
 

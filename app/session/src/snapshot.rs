@@ -140,6 +140,8 @@ impl Snapshots {
             surroundings: World {
                 objects: Vec::new(),
                 clip_planes: frames.world.clip_planes.clone(),
+                title: frames.world.title.clone(),
+                axes: frames.world.axes.clone(),
                 ..frames.world
             },
             camera: frames.objects.view.camera().map(|camera| camera.with_sliders(false)),

@@ -5,11 +5,11 @@ use std::{mem, time::Instant};
 use cugraft_error::Result;
 use cugraft_formats::{Picture, PictureExt};
 use cugraft_interop::Lane;
-use cugraft_render::{host_painter::HostPainter, legend::Legends};
 use cugraft_session::{Session, SessionInternals};
 
 use crate::{
     controls::Role,
+    host_painter::HostPainter,
     overlay::{Overlay, Sample},
 };
 
@@ -78,8 +78,6 @@ impl OverlayCapture {
     fn paint(&mut self, session: &mut Session, pixels: &mut [u8]) {
         let size = session.frames().size();
         let scale = (size[1] as f32 / 720.0).clamp(0.75, 8.0);
-        let legends = Legends::of(&session.frames().world);
-        self.painter
-            .paint(pixels, size, scale, |ui| self.overlay.show(ui.ctx(), session, legends.area(ui.ctx())));
+        self.painter.paint(pixels, size, scale, |ui| self.overlay.show(ui.ctx(), session));
     }
 }

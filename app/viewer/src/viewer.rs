@@ -16,7 +16,6 @@ use crate::{
     controls::{Action, Change, Controls, Role},
     hooks::Hooks,
     input::{Click, Event, Input},
-    legends::LiveLegends,
     overlay::{Overlay, Sample, Tone},
     overlay_renderer::OverlayRenderer,
     pacer::Pacer,
@@ -83,7 +82,6 @@ pub(crate) struct Viewer {
     look: Option<Look>,
     pictures_owed: u32,
     overlay: Overlay,
-    legends: LiveLegends,
     input: Input,
     pacer: Pacer,
     quality: Quality,
@@ -113,7 +111,6 @@ impl Viewer {
                 settings.hooks.clone(),
                 settings.hub.clone(),
             )?,
-            legends: LiveLegends::default(),
             input: Input::new(context, display.scale),
             pacer: Pacer::new(session.frames().fps, Instant::now()),
             quality: Quality::new(display.size),
@@ -273,7 +270,7 @@ impl Viewer {
         if goes_on || reads_mouse && self.input.has_events() {
             self.pictures_owed = PICTURES_TO_SETTLE;
         }
-        self.lay_out_overlay(advance)?;
+        self.lay_out_overlay()?;
         self.session.frames_mut().renderer.framing = self.overlay.framing;
         self.compare_looks();
         if self.pictures_owed > 0 || !self.output.keeps_picture() {
@@ -394,18 +391,14 @@ impl Viewer {
         !(may_pause && self.controller.pause_on_a_mistake(&mut self.session, &mut self.overlay))
     }
 
-    fn lay_out_overlay(&mut self, advance: Advance) -> Result<()> {
+    fn lay_out_overlay(&mut self) -> Result<()> {
         let began = Instant::now();
         let size = self.session.frames().size();
         let input = self.input.take_for_egui(size);
         let is_behind = self.may_lose_quality() && self.quality.is_reduced();
         let may_lag = is_behind && input.events.is_empty() && !self.session.frames().has_post();
         let context = self.input.context();
-        let legends = self.legends.next(&mut self.session, advance)?;
-        let output = context.run_ui(input, |ui| {
-            legends.paint(ui.ctx());
-            self.overlay.show(ui.ctx(), &mut self.session, legends.area(ui.ctx()));
-        });
+        let output = context.run_ui(input, |ui| self.overlay.show(ui.ctx(), &mut self.session));
         self.input.release_held().into_iter().for_each(|press| self.overlay.press(press));
         let context = self.input.context();
         self.platform_output = Some(output.platform_output.clone());

@@ -56,6 +56,10 @@ pub struct World {
     pub bloom: Option<Bloom>,
     /// At most [`ClipPlane::MAX_COUNT`]. What any of them cuts away is not drawn.
     pub clip_planes: Vec<ClipPlane>,
+    /// Written at the top of the picture, unless it is empty.
+    pub title: String,
+    /// The names of x, y and z, if axes with ticks stand round the geometry.
+    pub axes: Option<[String; 3]>,
     /// Whether surfaces show their edges, over their dimmed faces.
     pub is_wireframe: bool,
 }
@@ -63,6 +67,15 @@ pub struct World {
 impl World {
     /// The most objects in a world.
     pub const MAX_OBJECTS: usize = 100_000;
+
+    /// The names that axes have by default.
+    pub const AXIS_NAMES: [&str; 3] = ["x", "y", "z"];
+
+    /// Whether all that is drawn is known to lie in the plane z = 0.
+    pub fn is_flat(&self) -> bool {
+        let is_flat = |it: &Object| it.instances.is_none() && it.geometry.positions().is_none_or(|it| it.words == 2);
+        self.visible().all(is_flat)
+    }
 
     /// Hides each object whose namesake among `earlier` was hidden.
     pub fn keep_hidden(&mut self, earlier: &[Object]) {

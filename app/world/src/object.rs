@@ -1,5 +1,7 @@
 //! One named thing in a picture.
 
+use std::sync::Arc;
+
 use crate::{BufferHandle, BufferView, Colours, Count, Geometry, OffsetScale, Scalars, Texture};
 
 /// A shape, where it stands, and how it looks.
@@ -24,6 +26,8 @@ pub struct Object {
     pub scalars: Option<Scalars>,
     /// For a mesh or a grid.
     pub texture: Option<Texture>,
+    /// A text beside each of its first points, spheres or arrows, in each instance.
+    pub labels: Option<Arc<[String]>>,
     /// How it takes the light.
     pub material: Material,
 }
@@ -125,6 +129,7 @@ impl Object {
             colours: None,
             scalars: None,
             texture: None,
+            labels: None,
             material: Material::default(),
         }
     }

@@ -144,8 +144,10 @@ vec4 fit_of(Hull hull) {
 Bounds bounds_of(FitState state) {
     Hull held = state.held;
     vec4 fit = vec4(0.0, 0.0, 0.0, 1.0);
-    if (VIEW.is_fitted != 0 && !is_empty(held))
-        fit = reach_of(held) > 1e-30 ? fit_of(widened(held, slack_of(held))) : vec4(centre_of(held), 1.0);
+    if (VIEW.is_fitted != 0 && !is_empty(held)) {
+        Hull shown = FRAME.holds_box != 0 ? box_of(held) : held;
+        fit = reach_of(held) > 1e-30 ? fit_of(widened(shown, slack_of(held))) : vec4(centre_of(held), 1.0);
+    }
     Bounds bounds;
     bounds.low = -held.behind;
     bounds.high = held.ahead;

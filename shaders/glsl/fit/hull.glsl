@@ -68,6 +68,14 @@ vec3 half_size_of(Hull hull) { return max(0.5 * hull.ahead + 0.5 * hull.behind, 
 // Half of the longest side.
 float reach_of(Hull hull) { return largest(half_size_of(hull)); }
 
+// With its sides moved out to its box's corners.
+Hull box_of(Hull hull) {
+    vec3 reach = half_size_of(hull);
+    vec4 corners = abs(along_sides(vec3(reach.x, 0.0, 0.0))) + abs(along_sides(vec3(0.0, reach.y, 0.0)))
+        + abs(along_sides(vec3(0.0, 0.0, reach.z)));
+    return Hull(hull.ahead, hull.behind, along_sides(centre_of(hull)) + corners);
+}
+
 // With no square that can overflow.
 float safe_length(vec3 v) {
     float longest = largest(abs(v));

@@ -19,8 +19,6 @@ struct Occlusion {
 
 const Occlusion NO_OCCLUSION = Occlusion(0.0, 0.0);
 
-REFERENCE writeonly buffer StoredWord { uint it; };
-
 // A texel has the greatest depth of the opaque shapes. Then come the depth of the nearest transparent one and the
 // inverted depth of the furthest, each with its opacity for a lowest byte, and the thickness of them all.
 const uint SHADOW_WORDS = HAS_TRANSPARENCY ? TRANSPARENT_SHADOW_WORDS : 1;

@@ -4,6 +4,7 @@
 // with multisampling, a pixel is shaded once for each shape in it. Pixels have from none to four, so a tile
 // lists them as jobs, and its threads share those evenly.
 
+#include "annotations/marks.glsl"
 #include "findings.glsl"
 #include "pieces.glsl"
 #include "raster/visibility.glsl"
@@ -19,6 +20,10 @@ REFERENCE buffer SharesAt {
 };
 
 const uint SIGN_BIT = 0x80000000u;
+
+// The share of a light background that the axes' grid lines take away, and the light that they add to any other.
+const float DARK_GRID = 0.4;
+const float LIGHT_GRID = 0.06;
 
 // All that a frame shows if it is too much work to draw: stripes that nobody can take for the scene.
 vec3 refused_output(vec2 centre) {
@@ -255,10 +260,12 @@ void main() {
     vec3 sky = vec3(0.0);
     float alpha = 1.0;
     if (open > 0.0) {
-        float ground = ground_factor(pixel);
+        float grid = HAS_AXES ? grid_coverage(centre) : 0.0;
+        float ground = ground_factor(pixel) * (HAS_LIGHT_BACKGROUND ? 1.0 - DARK_GRID * grid : 1.0);
         // A shadow is black, with the alpha that darkens a white page as much. Pages are blended in sRGB.
         if (KEEPS_ALPHA) alpha -= open * srgb_from_linear(vec3(ground)).x;
         else sky = ground * sky_at(centre);
+        if (HAS_AXES && !HAS_LIGHT_BACKGROUND) sky += LIGHT_GRID * grid;
     }
     bool is_lone = HAS_ONE_SAMPLE && seen.x > 0.0;
     vec3 colour = resolve(own, is_lone ? lone : sky, is_lone ? clear.x : open, blend);

@@ -54,7 +54,7 @@ impl ShaderKernel {
 /// threads than they lose by keeping a few values in the cache.
 fn resident_threads(shader: &ComputeShader) -> u32 {
     match shader.name {
-        "prepare" | "refit" => 0,
+        "prepare" | "refit" | "legends" | "axes" => 0,
         _ => 1024,
     }
 }

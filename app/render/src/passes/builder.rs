@@ -8,6 +8,7 @@ use super::{
     programs::Programs,
 };
 use crate::{
+    annotations::MarkCounts,
     description::{Description, DrawPlan},
     effects::Effects,
     fit::Tracking,
@@ -30,6 +31,9 @@ pub(crate) struct ScheduleInput<'a> {
     pub(crate) has_centres: bool,
     pub(crate) has_bloom: bool,
     pub(crate) effects: Effects,
+    /// `None` for a picture with no annotations.
+    pub(crate) marks: Option<MarkCounts>,
+    pub(crate) has_post: bool,
     /// As [`shaders::Frame::joining`].
     pub(crate) joining: u32,
 }

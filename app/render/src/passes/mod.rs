@@ -3,6 +3,7 @@
 //! It is plain data, and nothing here knows of Vulkan. A back end runs the list, and takes its barriers from
 //! [`with_waits`].
 
+mod annotating;
 mod batching;
 mod builder;
 mod hazards;

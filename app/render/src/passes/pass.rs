@@ -33,6 +33,9 @@ pub(crate) enum Resource {
     Outputs,
     /// Linear light, and the levels of its bloom.
     Light,
+    /// The annotations' marks, and the bits that say which touch each tile.
+    Marks,
+    MarkTiles,
     Pixels,
 }
 
@@ -75,6 +78,11 @@ pub(crate) enum Shader {
     Shade,
     Bloom,
     Develop,
+    Legends,
+    Axes,
+    Labels,
+    BinMarks,
+    PaintMarks,
 }
 
 impl Shader {
@@ -112,6 +120,11 @@ impl Shader {
             Self::Bloom => &shaders::BLOOM_COMPUTE,
             Self::Develop => &shaders::DEVELOP_COMPUTE,
             Self::Shade => &shaders::SHADE_COMPUTE,
+            Self::Legends => &shaders::LEGENDS_COMPUTE,
+            Self::Axes => &shaders::AXES_COMPUTE,
+            Self::Labels => &shaders::LABELS_COMPUTE,
+            Self::BinMarks => &shaders::BIN_MARKS_COMPUTE,
+            Self::PaintMarks => &shaders::PAINT_MARKS_COMPUTE,
         }
     }
 
@@ -142,6 +155,11 @@ impl Shader {
             Self::Bloom => c"bloom",
             Self::Develop => c"develop",
             Self::Shade => c"shade",
+            Self::Legends => c"legends",
+            Self::Axes => c"axes",
+            Self::Labels => c"labels",
+            Self::BinMarks => c"bin marks",
+            Self::PaintMarks => c"paint marks",
         }
     }
 
@@ -176,12 +194,17 @@ impl Shader {
             Self::Join => uses(&[], &[], &[Visibility, Outputs]),
             Self::Outputs => uses(&[Bounds], &[], &[Workload, Queue, Visibility, Outputs]),
             Self::Shade => uses(
-                &[Fit, Bounds, Ranges, Pyramids, Occlusion, Blends],
+                &[Fit, Bounds, Ranges, Pyramids, Occlusion, Blends, Marks, MarkTiles],
                 &[],
                 &[Workload, Queue, Visibility, Sums, Light, Pixels],
             ),
             Self::Bloom => uses(&[], &[], &[Light]),
             Self::Develop => uses(&[Light], &[], &[Pixels]),
+            // Each has its own marks.
+            Self::Legends => uses(&[Ranges], &[Marks], &[]),
+            Self::Axes | Self::Labels => uses(&[Bounds], &[Marks], &[]),
+            Self::BinMarks => uses(&[Marks], &[], &[MarkTiles]),
+            Self::PaintMarks => uses(&[Marks, MarkTiles], &[], &[Pixels]),
         }
     }
 }

@@ -34,6 +34,7 @@ pub(crate) struct Programs {
     pub(crate) has_ground: bool,
     pub(crate) has_ambient_occlusion: bool,
     pub(crate) has_clip_planes: bool,
+    pub(crate) has_axes: bool,
     pub(crate) keeps_alpha: bool,
     /// What the rasterisers fill, such as [`shaders::TO_VISIBILITY`].
     pub(crate) destination: u32,
@@ -214,10 +215,40 @@ impl Programs {
             has_instances: self.variants.has_instances().into(),
             has_ground: self.has_ground.into(),
             has_ambient_occlusion: self.has_ambient_occlusion.into(),
+            has_axes: self.has_axes.into(),
             keeps_alpha: self.keeps_alpha.into(),
             ..self.surfaces()
         };
         Program { shader: Shader::Shade, constants }
+    }
+
+    pub(super) fn legends(&self) -> Program {
+        Program { shader: Shader::Legends, constants: self.views() }
+    }
+
+    pub(super) fn axes(&self) -> Program {
+        let constants = Constants { up: self.up as u32, is_orthographic: self.is_orthographic.into(), ..self.views() };
+        Program { shader: Shader::Axes, constants }
+    }
+
+    pub(super) fn labels(&self) -> Program {
+        let constants = Constants {
+            kinds: shaders::POINTS | shaders::ADDITIVE_POINTS | shaders::SPHERES | shaders::ARROWS,
+            has_instances: 1,
+            has_offsets: 1,
+            has_strides: 1,
+            has_clip_planes: self.has_clip_planes.into(),
+            ..self.axes().constants
+        };
+        Program { shader: Shader::Labels, constants }
+    }
+
+    pub(super) fn bin_marks(&self) -> Program {
+        Program { shader: Shader::BinMarks, constants: self.views() }
+    }
+
+    pub(super) fn paint_marks(&self) -> Program {
+        Program { shader: Shader::PaintMarks, constants: self.views() }
     }
 
     /// What lighting any solid draw reads.
@@ -297,11 +328,11 @@ impl Programs {
     }
 
     fn samples(&self) -> Constants {
-        Constants {
-            has_one_sample: self.has_one_sample.into(),
-            has_views: self.has_views.into(),
-            ..Constants::default()
-        }
+        Constants { has_one_sample: self.has_one_sample.into(), ..self.views() }
+    }
+
+    fn views(&self) -> Constants {
+        Constants { has_views: self.has_views.into(), ..Constants::default() }
     }
 
     fn any_solid_draw(&self) -> Constants {

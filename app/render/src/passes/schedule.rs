@@ -7,6 +7,7 @@ use std::ops::Range;
 use cugraft_shaders::{self as shaders, Draw, MAX_WORKGROUPS, PATTERN_SIDE, RASTER_THREADS, TILE};
 
 use super::{
+    annotating,
     batching::{BatchKey, Batcher, MAX_BATCHED_WORKGROUPS},
     builder::{Builder, ScheduleInput, Selection},
     pass::{Pass, Piece, Shader, Workgroups},
@@ -35,6 +36,8 @@ pub(crate) struct Schedule {
     pub(crate) prepare: Vec<Pass>,
     /// Those that follow in a frame that is drawn.
     pub(crate) draw: Vec<Pass>,
+    /// Those that work on the post steps' picture.
+    pub(crate) after_post: Vec<Pass>,
     batcher: Batcher,
 }
 
@@ -42,6 +45,7 @@ impl Schedule {
     pub(crate) fn rebuild(&mut self, input: ScheduleInput) {
         self.prepare.clear();
         self.draw.clear();
+        self.after_post.clear();
         self.batcher.members.clear();
         let plans = &input.description.plans;
         let large = u64::from(MAX_BATCHED_WORKGROUPS * RASTER_THREADS);
@@ -64,6 +68,11 @@ impl Schedule {
         mipmaps(&mut builder);
         find_ranges(&mut builder);
         pieces(&mut builder);
+        if input.has_post {
+            builder.passes = &mut self.after_post;
+            builder.piece.view_count = 1;
+            annotating::paint(&mut builder);
+        }
     }
 
     /// As [`shaders::Frame::batches`].
@@ -115,7 +124,7 @@ fn pieces(builder: &mut Builder) {
 }
 
 fn one_piece(builder: &mut Builder, is_last: bool) {
-    let ScheduleInput { programs, description, has_centres, has_bloom, joining, .. } = builder.input;
+    let ScheduleInput { programs, description, has_centres, has_bloom, has_post, joining, .. } = builder.input;
     // The outputs are those of the nearest surface, even if that is transparent.
     let has_own_centres = has_centres && (!programs.has_one_sample || description.has_transparency);
     if has_own_centres {
@@ -130,6 +139,7 @@ fn one_piece(builder: &mut Builder, is_last: bool) {
         survey_unwatched(builder);
         solid_shapes(builder);
     }
+    annotating::make_marks(builder);
     if has_centres && !has_own_centres {
         builder.each_pixel(programs.outputs(), 0);
     }
@@ -142,9 +152,13 @@ fn one_piece(builder: &mut Builder, is_last: bool) {
         transparent_layers(builder);
         additive_points(builder);
     }
+    annotating::bin_marks(builder);
     builder.each_pixel(programs.shade(), (!is_last).into());
     if has_bloom {
         bloom(builder);
+    }
+    if !has_post {
+        annotating::paint(builder);
     }
 }
 

@@ -124,6 +124,8 @@ impl Planned {
             has_centres,
             has_bloom: false,
             effects,
+            marks: None,
+            has_post: false,
             joining: 0,
         };
         schedule.rebuild(input);

@@ -52,6 +52,7 @@ pub(crate) struct DrawSpec {
     pub(crate) uses_alpha: bool,
     pub(crate) width: Option<Number>,
     pub(crate) additive: bool,
+    pub(crate) labels: Vec<Name>,
 }
 
 /// A buffer with a value for each vertex, face or instance.
@@ -96,7 +97,7 @@ const KEYS: &[&str] = &[
     "vertex_count", "scalars", "range", "map", "legend", "colour", "back_colour", "roughness", "metallic",
     "sheen", "glow", "width", "additive", "radius", "radii", "low", "high", "filter", "face_colours",
     "face_scalars", "poses", "pose_format", "instances", "instance_colours", "instance_scalars",
-    "clearcoat", "lit", "opacity", "alpha", "vectors", "scale", "texture", "texture_size", "uv",
+    "clearcoat", "lit", "opacity", "alpha", "vectors", "scale", "texture", "texture_size", "uv", "labels",
 ];
 
 const COLOUR_KEYS: [(&str, Per); 2] = [("colours", Per::Vertex), ("face_colours", Per::Face)];
@@ -245,6 +246,7 @@ fn draw(table: &Table) -> Result<DrawSpec> {
         uses_alpha: table.optional("alpha", Node::flag)?.unwrap_or(false),
         width: table.optional("width", Node::number)?,
         additive: table.optional("additive", Node::flag)?.unwrap_or(false),
+        labels: table.each("labels", Node::text)?,
         mesh,
     })
 }

@@ -17,7 +17,7 @@ pub(super) fn misplaced_key(key: &Name, is_list: bool) -> Option<Error> {
         ),
         // The rest are too like the keys of steps and draws, of which they may be misspellings.
         "up" | "sky" | "camera" | "description" | "include" | "options" | "shadows" | "occlusion"
-        | "ground" | "clip" => Some(belongs_to_the_scene(key, is_list)),
+        | "ground" | "clip" | "title" | "axes" => Some(belongs_to_the_scene(key, is_list)),
         _ => None,
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_world::World;
 use cugraft_formats::limits;
 use toml::{
     Spanned,
@@ -31,7 +32,7 @@ const FORMAT: i64 = 1;
 const KEYS: &[&str] = &[
     "format", "description", "source", "include", "options", "defines", "sizes", "params", "buffers",
     "meshes", "textures", "structs", "constants", "steps", "post", "plots", "draw", "sky", "camera", "up",
-    "shadows", "occlusion", "ground", "clip",
+    "shadows", "occlusion", "ground", "clip", "title", "axes",
 ];
 
 #[derive(Clone, Debug)]
@@ -62,6 +63,8 @@ pub(crate) struct SceneFile {
     pub(crate) has_occlusion: bool,
     pub(crate) has_ground: bool,
     pub(crate) clip_planes: Vec<ClipSpec>,
+    pub(crate) title: String,
+    pub(crate) axes: Option<[String; 3]>,
     /// What was legal in the files but may not be meant, such as optional data that was left out.
     pub(crate) notes: Vec<String>,
 }
@@ -184,6 +187,8 @@ impl SceneFile {
             has_occlusion: scene.optional("occlusion", Node::flag)?.unwrap_or(false),
             has_ground: scene.optional("ground", Node::flag)?.unwrap_or(false),
             clip_planes: scene.each("clip", clip_plane)?,
+            title: scene.optional("title", Node::text)?.map(|text| text.value).unwrap_or_default(),
+            axes: scene.optional("axes", axis_names)?.flatten(),
             notes: Vec::new(),
         };
         // A scene may only show its files, or say with `steps = []` that a program writes its buffers.
@@ -341,6 +346,20 @@ fn sky(node: Node) -> Result<SkySpec> {
             .transpose()?,
         transparent: transparent.map(|text| text.location),
     })
+}
+
+/// `true` stands for the usual names, and z keeps its own unless there is a third.
+fn axis_names(node: Node) -> Result<Option<[String; 3]>> {
+    let mut names = World::AXIS_NAMES.map(String::from);
+    if let Ok(has_axes) = node.flag() {
+        return Ok(has_axes.then_some(names));
+    }
+    let given: Vec<_> = node.items().into_iter().map(Node::text).collect::<Result<_>>()?;
+    if !(2..=3).contains(&given.len()) {
+        return Err(node.error("`axes` is true, or the names of two or three axes"));
+    }
+    names.iter_mut().zip(given).for_each(|(name, given)| *name = given.value);
+    Ok(Some(names))
 }
 
 fn clip_plane(node: Node) -> Result<ClipSpec> {

@@ -20,5 +20,7 @@ pub(crate) fn build(scope: &Scope, buffers: &Buffers, earlier: Option<&World>) -
     let lighting = view::lighting(scope, &objects)?;
     let bloom = view::bloom(scope, &mut bindings)?;
     let clip_planes = view::clip_planes(scope, &mut bindings)?;
-    Ok((World { objects, up, camera, lighting, bloom, clip_planes, ..World::default() }, bindings))
+    let title = scope.file.title.clone();
+    let axes = scope.file.axes.clone();
+    Ok((World { objects, up, camera, lighting, bloom, clip_planes, title, axes, ..World::default() }, bindings))
 }

@@ -16,7 +16,7 @@ use cugraft_formats::InputFiles;
 use cugraft_interop::{Parts, Plan, Ring};
 use cugraft_render::{
     FrameInput, Located, RasterChoice, Renderer, Submitted, camera::Viewpoint, device::DrawDevice,
-    findings::FrameFindings, legend::Legends, space::LocalSpace,
+    findings::FrameFindings, space::LocalSpace,
 };
 use cugraft_scene::{Inputs, SceneInternals, ViewInputs};
 use cugraft_world::{Lighting, Projection, World};
@@ -339,15 +339,6 @@ impl FrameLoop {
         Ok((view, view_inputs))
     }
 
-    /// The legends of the frame that is drawn next.
-    pub fn legends(&mut self, advance: Advance) -> Result<Legends> {
-        if self.world.visible().all(|object| object.scalars.as_ref().is_none_or(|it| it.legend.is_none())) {
-            return Ok(Legends::default());
-        }
-        self.update_world(advance)?;
-        Ok(Legends::of(&self.world))
-    }
-
     /// Fails if an expression would fail in the next frame.
     pub fn rehearse(&mut self) -> Result<()> {
         let (_, view) = self.update_view(Advance::Step)?;
@@ -493,17 +484,22 @@ impl FrameLoop {
             self.frame += 1;
             self.has_geometry = true;
         }
-        self.last_drawn.has_post_result |= std::mem::take(&mut self.last_drawn.awaits_post);
+        let has_new_result = std::mem::take(&mut self.last_drawn.awaits_post);
+        self.last_drawn.has_post_result |= has_new_result;
+        let has_vulkan = self.context.drawing.vulkan().is_some();
+        // Kernels leave an earlier result where it is, with its annotations.
+        let has_result = if has_vulkan { self.last_drawn.has_post_result } else { has_new_result };
         let submitted = Submitted {
             prepare: kind != FrameKind::Post,
             draw: kind.is_drawn(),
-            receive: self.last_drawn.has_post_result && !matches!(kind, FrameKind::Undrawn(_)),
+            receive: has_result && !matches!(kind, FrameKind::Undrawn(_)),
         };
-        let has_vulkan = self.context.drawing.vulkan().is_some();
+        let agreed_range = |name: &str| self.agreement.as_ref()?.ranges.get(name).copied();
         let store = &self.objects.store;
         let locator = Locator { frame: &frame, simulation: self.simulation.as_ref(), store, has_vulkan };
         let input = FrameInput {
             expects_gaps: &|name| self.diagnostics.omissions.needs_no_count_of_gaps(name),
+            agreed_ranges: self.agreement.as_ref().map(|_| &agreed_range as _),
             world: &self.world,
             buffers: &|handle| Located {
                 address: locator.find(handle).map_or(0, |it| it.address),
@@ -643,15 +639,6 @@ impl FrameLoop {
     pub fn findings(&mut self, ring_frame: u64) -> Option<Arc<FrameFindings>> {
         self.renderer.findings.collect(self.ring.finished_frames());
         self.renderer.findings.until(ring_frame)
-    }
-
-    /// Gives legends the automatic ranges of those [findings](Self::findings), or those of a whole group.
-    pub fn complete_legends(&mut self, legends: &mut Legends, ring_frame: u64) {
-        let findings = self.findings(ring_frame);
-        legends.take_ranges(|object| match &self.agreement {
-            Some(agreement) => agreement.ranges.get(object).copied(),
-            None => findings.as_ref()?.range(object),
-        });
     }
 }
 

@@ -36,6 +36,7 @@ pub(crate) fn record(
     let veto = if has_surfaces { overflow.veto.address() } else { 0 };
     frames.renderer.request = Request { veto, ..request };
     let recorded = frames.renderer.record(&FrameInput {
+        agreed_ranges: None,
         expects_gaps: &|name| frames.diagnostics.omissions.needs_no_count_of_gaps(name),
         world: &frames.world,
         buffers: &|handle| Located {

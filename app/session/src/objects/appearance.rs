@@ -1,6 +1,6 @@
 //! The numbers and switches that say how an object's arrays are drawn.
 
-use std::ops::RangeInclusive;
+use std::{ops::RangeInclusive, sync::Arc};
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_world::Per;
@@ -135,6 +135,7 @@ pub(super) struct Appearance {
     pub(super) numbers: Numbers,
     pub(super) map: Option<ColourMap>,
     pub(super) legend: Option<String>,
+    pub(super) labels: Option<Arc<[String]>>,
     pub(super) is_additive: Option<bool>,
     pub(super) is_smooth: Option<bool>,
     pub(super) is_lit: Option<bool>,
@@ -151,6 +152,7 @@ impl Appearance {
             numbers: self.numbers.overridden_by(&newer.numbers),
             map: newer.map.as_ref().or(self.map.as_ref()).cloned(),
             legend: newer.legend.as_ref().or(self.legend.as_ref()).cloned(),
+            labels: newer.labels.as_ref().or(self.labels.as_ref()).cloned(),
             is_additive: newer.is_additive.or(self.is_additive),
             is_smooth: newer.is_smooth.or(self.is_smooth),
             is_lit: newer.is_lit.or(self.is_lit),
@@ -181,6 +183,7 @@ impl Appearance {
         self.check_numbers(layout.form)?;
         self.check_switches(layout)?;
         self.check_bounds(layout.form)?;
+        self.check_labels(layout)?;
         self.check_colouring(layout)
     }
 
@@ -218,6 +221,20 @@ impl Appearance {
         {
             return Err(Error::input("`alpha` needs an array of colours with four numbers each")
                 .with_help("`opacity` takes one number for all"));
+        }
+        Ok(())
+    }
+
+    /// Labels that were for other points would be believed.
+    fn check_labels(&self, layout: &Layout) -> Result<()> {
+        let Some(labels) = &self.labels else { return Ok(()) };
+        if !matches!(layout.form, Form::Points | Form::Arrows) {
+            return Err(layout.form.refuse("labels").with_help("give them to points of their own"));
+        }
+        let (texts, rows) = (labels.len(), layout.extent(Per::Vertex).rows);
+        if texts != rows {
+            return Err(Error::input(format!("`labels` has {texts} texts, and `vertices` has {rows} rows"))
+                .with_help("give one for each point; an empty one is not shown"));
         }
         Ok(())
     }

@@ -208,6 +208,16 @@ macro_rules! methods_of_points {
     };
 }
 
+macro_rules! method_labels {
+    () => {
+        /// A text beside each point or arrow's tip, in front of all the geometry. An empty one is not shown.
+        pub fn labels(mut self, labels: impl IntoIterator<Item = impl Into<String>>) -> Self {
+            self.0.appearance.labels = Some(labels.into_iter().map(Into::into).collect());
+            self
+        }
+    };
+}
+
 macro_rules! method_radius {
     () => {
         number_methods! {
@@ -325,6 +335,7 @@ impl<'a> Properties<'a> {
     methods_of_points!();
     methods_of_lines!();
     methods_of_arrows!();
+    method_labels!();
     method_radius!();
     methods_of_mesh!();
     methods_of_isosurface!();
@@ -346,6 +357,7 @@ impl<'a> Points<'a> {
     }
 
     methods_of_points!();
+    method_labels!();
     method_radius!();
     methods_of_vertices!();
     methods_of_material!();
@@ -365,6 +377,7 @@ impl<'a> Arrows<'a> {
     }
 
     methods_of_arrows!();
+    method_labels!();
     method_radius!();
     methods_of_vertices!();
     methods_of_material!();

@@ -247,6 +247,7 @@ impl Entry {
             self.colours(if is_image && !is_scalar_image { BufferRole::Main } else { BufferRole::Colours });
         object.scalars = self.scalars(self.layout.scalar_role());
         object.texture = self.texture();
+        object.labels.clone_from(&self.appearance.labels);
         object.material = self.material();
     }
 

@@ -1,4 +1,4 @@
-//! The camera, the up axis, the light and the clip planes, where a program has chosen them in place of a scene's or the
+//! The camera, the up axis, the light, the axes, the title and the clip planes, where a program has chosen them in place of a scene's or the
 //! defaults.
 
 use cugraft_error::{Error, ErrorExt, Result};
@@ -26,6 +26,8 @@ pub(crate) struct ViewChoices {
     pub(crate) shadows: Option<bool>,
     pub(crate) occlusion: Option<bool>,
     pub(crate) ground: Option<bool>,
+    pub(crate) axes: Option<[String; 3]>,
+    pub(crate) title: String,
     /// As their sliders have them. They follow a scene's.
     pub(super) clip_planes: Vec<ClipPlane>,
     /// As the program gave them.
@@ -94,6 +96,8 @@ impl ViewChoices {
         lighting.shadows = self.shadows.or(given.shadows);
         lighting.has_occlusion = self.occlusion.unwrap_or(lighting.has_occlusion);
         lighting.has_ground = self.ground.unwrap_or(lighting.has_ground);
+        world.axes = self.axes.clone().or_else(|| scene?.axes.clone());
+        world.title.clone_from(scene.filter(|_| self.title.is_empty()).map_or(&self.title, |it| &it.title));
         self.apply_clip_planes(world, scene.map_or(0, |scene| scene.clip_planes.len()));
     }
 

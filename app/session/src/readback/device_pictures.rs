@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
-use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_formats::{Number, swap_red_and_blue};
+use cugraft_error::Result;
+use cugraft_formats::Number;
 use cugraft_interop::{Argument, Block, Mark};
 use cugraft_render::{
     refusals::Verdict,
@@ -12,7 +12,7 @@ use cugraft_render::{
 };
 use cugraft_shaders::{BGRA, RGB, RGBA};
 
-use super::{capture_options::CaptureOptions, legends::LegendPainter, staging::Staging};
+use super::{capture_options::CaptureOptions, staging::Staging};
 use crate::{
     arrays::{DeviceArray, DevicePicture, Pool, Source, Transfers},
     frames::{Advance, FrameLoop, recording},
@@ -156,7 +156,6 @@ impl Capture<'_> {
 pub(crate) struct DevicePictures {
     staging: Option<Staging>,
     arrays: Pool,
-    painter: LegendPainter,
 }
 
 impl DevicePictures {
@@ -177,7 +176,7 @@ impl DevicePictures {
         let frames = &mut *capture.frames;
         // A window shows the refusals of its own frames.
         let first_checked = if frames.is_interactive { frames.ring.frames() } else { 0 };
-        if frames.device().vulkan().is_none() && !frames.has_post() && frames.legends(advance)?.is_empty() {
+        if frames.device().vulkan().is_none() && !frames.has_post() {
             capture.run(request, advance, false, |frames, advance| {
                 frames.draw_and_post(advance, |it| it.submit())
             })?;
@@ -192,12 +191,6 @@ impl DevicePictures {
 
     /// Draws in the graph that the ring is recording in. The graph must keep the second result.
     pub(crate) fn record(&mut self, mut capture: Capture) -> Result<(DevicePicture, Box<dyn Send>)> {
-        if !capture.frames.legends(Advance::Hold)?.is_empty() {
-            return Err(Error::input(
-                "a picture with a legend cannot be recorded in a graph, because the host paints that",
-            )
-            .with_help("give the scalars no legend"));
-        }
         let blocks = self.blocks(&mut capture)?;
         let request = capture.request(&blocks);
         let (recorded, overflow) = recording::record(capture.frames, request)?;
@@ -231,11 +224,10 @@ impl DevicePictures {
         mut advance: Advance,
     ) -> Result<()> {
         let (views, pixels_in_view) = (capture.views(), capture.pixels_in_view());
-        let mut legends = capture.frames.legends(advance)?;
         let device = capture.frames.device().clone();
         let has_post = capture.frames.has_post();
         let is_on_host =
-            !legends.is_empty() || device.vulkan().is_some() && !capture.frames.ring.shares_memory();
+            device.vulkan().is_some() && !capture.frames.ring.shares_memory();
         let mut first = 0;
         while first < views {
             // Only a frame tells how many views a piece can have. A joined picture's shares are laid out as one.
@@ -272,19 +264,6 @@ impl DevicePictures {
                         .draw_and_post(advance, |launched| staging.submit(launched, &device, bytes, has_post))
                 },
             )?;
-            if let Some(landed) = staging.on_host() {
-                capture.frames.complete_legends(&mut legends, u64::MAX);
-                for view in landed[..4 * pixels as usize].chunks_mut(4 * pixels_in_view as usize) {
-                    // The painter has blue first.
-                    if blocks.has_alpha {
-                        swap_red_and_blue(view);
-                    }
-                    self.painter.paint(view, capture.frames.size(), &legends);
-                    if blocks.has_alpha {
-                        swap_red_and_blue(view);
-                    }
-                }
-            }
             let (address, own_device) = staging.landed(capture.frames.compute().ordinal());
             let are_drawn = [true, depths != 0, normals != 0, ids != 0];
             for (index, block) in blocks.memory.iter().enumerate() {

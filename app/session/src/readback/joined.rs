@@ -66,6 +66,9 @@ pub(crate) fn capture(
     if world.lighting.has_shadows() || world.lighting.has_ground || world.visible().any(is_transparent) {
         return Err(Error::input("a group's picture cannot have shadows, a ground or transparent objects"));
     }
+    if world.visible().any(|object| object.labels.is_some()) {
+        return Err(Error::input("a group's picture cannot have labels"));
+    }
     let Capture { frames, transfers, options } = capture;
     let picture = join(pictures, Capture { frames, transfers, options }, group);
     frames.agreement = None;
@@ -183,6 +186,10 @@ fn agree_on_view(capture: &mut Capture, group: &mut dyn Group) -> Result<()> {
             frames.world.objects.iter().flat_map(|it| it.name.bytes().chain([0])).map(f64::from).collect(),
         ),
         ("`range` of each object".into(), frames.world.objects.iter().flat_map(given_range).collect()),
+        (
+            "`title` and `axes`".into(),
+            format!("{:?}", (&frames.world.title, &frames.world.axes)).bytes().map(f64::from).collect(),
+        ),
         ("`occlusion`".into(), words(&[lighting.has_occlusion.into()])),
         (
             "`clip`".into(),

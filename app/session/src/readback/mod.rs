@@ -5,7 +5,6 @@ mod contents;
 mod device_pictures;
 mod geometry;
 mod joined;
-mod legends;
 mod merge;
 mod object_mesh;
 mod pictures;

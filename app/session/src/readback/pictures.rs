@@ -6,12 +6,9 @@ use std::collections::VecDeque;
 use cugraft_error::Result;
 use cugraft_formats::{Picture, PictureExt};
 use cugraft_interop::{Calls, vulkan::Place};
-use cugraft_render::{
-    device::{Copier, Memory},
-    legend::Legends,
-};
+use cugraft_render::device::{Copier, Memory};
 
-use super::{legends::LegendPainter, pool::BufferPool};
+use super::pool::BufferPool;
 use crate::{
     context::check_validation,
     frames::{Advance, FrameLoop, LaunchedFrame},
@@ -29,12 +26,10 @@ pub(crate) struct HostPictures {
     /// Whether the last of those may have been narrowed by an offset that no longer suits its doubles.
     is_last_in_doubt: bool,
     pool: BufferPool,
-    painter: LegendPainter,
 }
 
 struct PendingPicture {
     pixels: Memory,
-    legends: Legends,
     has_alpha: bool,
     /// The ring's number for its frame.
     ring_frame: u64,
@@ -48,7 +43,6 @@ impl HostPictures {
             pending: VecDeque::new(),
             is_last_in_doubt: false,
             pool: BufferPool::default(),
-            painter: LegendPainter::default(),
         })
     }
 
@@ -148,7 +142,6 @@ impl HostPictures {
     }
 
     fn request_picture(&mut self, frames: &mut FrameLoop, advance: Advance) -> Result<()> {
-        let legends = frames.legends(advance)?;
         let device = frames.device().clone();
         let has_alpha = frames.world.lighting.is_background_transparent;
         frames.renderer.request.keeps_alpha = has_alpha;
@@ -165,7 +158,6 @@ impl HostPictures {
                     target.copy_picture(&frame, &mut submission, copy, &pixels)?;
                     self.pending.push_back(PendingPicture {
                         pixels,
-                        legends,
                         has_alpha,
                         ring_frame: frame.number(),
                     });
@@ -193,9 +185,7 @@ impl HostPictures {
             return Ok(None);
         }
         frames.check_refusals(first_ring_frame..=ring_frame)?;
-        Ok(self.pending.pop_front().map(|PendingPicture { mut pixels, mut legends, has_alpha, .. }| {
-            frames.complete_legends(&mut legends, ring_frame);
-            self.painter.paint(pixels.mapped(), frames.size(), &legends);
+        Ok(self.pending.pop_front().map(|PendingPicture { pixels, has_alpha, .. }| {
             // SAFETY: the picture's frame has finished.
             let pixels = unsafe { self.pool.lend(pixels) };
             Picture::from_bgra(frames.size(), pixels, frames.input_files()).with_alpha(has_alpha)

@@ -1,5 +1,5 @@
 //! Memory that a picture passes through when the passes cannot write it straight to its arrays: where Vulkan
-//! draws, after post steps, and where the host paints legends.
+//! draws, and after post steps.
 
 use ash::vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 use cugraft_error::Result;
@@ -96,11 +96,6 @@ impl Staging {
             }
             submission.submit(frame, None)
         }
-    }
-
-    /// The landing's bytes, if it is on the host. Its frame has finished.
-    pub(super) fn on_host(&mut self) -> Option<&mut [u8]> {
-        if let Landing::Host(memory) = &mut self.landing { Some(memory.mapped()) } else { None }
     }
 
     /// The landing's address, and its CUDA device. `own_device` is where the kernels run.

@@ -20,6 +20,7 @@ mod typed;
 
 use cugraft_render::camera::Framing;
 use cugraft_scene::SceneInternals;
+use cugraft_render::annotations::legends_area;
 use cugraft_session::{Session, SessionInternals, snapshot::Snapshot};
 use egui::{Rect, RichText};
 
@@ -107,8 +108,8 @@ impl Overlay {
         keys::press(&mut self.requests, press);
     }
 
-    /// It keeps clear of `legends`, the area that they take at the right edge.
-    pub(crate) fn show(&mut self, context: &egui::Context, session: &mut Session, legends: Option<Rect>) {
+    /// It keeps clear of the picture's legends.
+    pub(crate) fn show(&mut self, context: &egui::Context, session: &mut Session) {
         let window = context.content_rect();
         self.choose_first_cards(window, session);
         let is_shown = !self.requests.is_hidden;
@@ -116,6 +117,8 @@ impl Overlay {
         let graph = is_shown && self.requests.shows_graph == Some(true);
         let wanted =
             Cards { panel: is_shown, graph, plots: !plots.is_empty(), keys: self.requests.shows_keys };
+        let legends = legends_area(&session.frames().world, session.frames().size());
+        let legends = legends.map(|area| area / context.pixels_per_point());
         let mut layout = Layout::new(window, legends, wanted);
         self.framing = layout.framing(session.frames().world.camera.is_none_or(|camera| camera.is_flat));
         self.notices.may_be_torn = self.snapshot.as_ref().is_some_and(|snapshot| snapshot.may_be_torn);

@@ -8,7 +8,9 @@ mod instances;
 mod material;
 mod primitive;
 
-use cugraft_error::{ErrorExt, Result};
+use std::sync::Arc;
+
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_world::{Geometry, Object, OffsetScale, Points};
 
 use super::bindings::Bindings;
@@ -54,6 +56,7 @@ fn object(draw: &DrawSpec, context: &mut DrawContext, maps: &mut ColourMaps) -> 
         instances.colours = written.colours.as_ref().map(colours).transpose()?;
     }
     let texture = draw.texture.as_ref().map(|it| colouring::texture(it, &geometry, context)).transpose()?;
+    let labels = labels(draw, &geometry)?;
     let object = Object {
         name: draw.name.clone(),
         is_visible: draw.is_visible,
@@ -63,8 +66,23 @@ fn object(draw: &DrawSpec, context: &mut DrawContext, maps: &mut ColourMaps) -> 
         colours: draw.colours.as_ref().map(colours).transpose()?,
         scalars: draw.scalars.as_ref().map(|it| colouring::scalars(it, context, maps)).transpose()?,
         texture,
+        labels,
         material: material::material(draw, context)?,
     };
     colouring::check_alpha(&object).map_err(|error| error.at(&draw.primitive.location))?;
     Ok(object)
+}
+
+fn labels(draw: &DrawSpec, geometry: &Geometry) -> Result<Option<Arc<[String]>>> {
+    let Some(first) = draw.labels.first() else { return Ok(None) };
+    let has_points = matches!(geometry, Geometry::Points(_) | Geometry::Spheres(_) | Geometry::Arrows(_));
+    let Some(vertices) = geometry.vertices().filter(|_| has_points) else {
+        return Err(Error::scene("only `points`, `spheres` and `arrows` take `labels`").at(&first.location));
+    };
+    let (texts, room) = (draw.labels.len(), vertices.primitives.max as usize);
+    if let Some(spare) = draw.labels.get(room) {
+        let message = format!("there are {texts} labels, and the draw has at most {room} {}", geometry.kind_name());
+        return Err(Error::scene(message).at(&spare.location));
+    }
+    Ok(Some(draw.labels.iter().map(|label| label.value.clone()).collect()))
 }

@@ -1,17 +1,18 @@
 //! Where legends go: in columns at the picture's right edge. From left to right, a column has a title that
 //! runs upwards, a bar, and its labels. Lengths are in pixels, or in ems of the text.
 
+use cugraft_shaders::MAX_TICK_CHARS;
 use egui::{Rect, Vec2, pos2, vec2};
 
-use super::ticks::MAX_LABEL_CHARS;
+use super::{legends::Demand, text_size};
 
 /// In ems.
 const BAR_WIDTH: f32 = 1.0;
-/// From the bar to its labels.
-pub(super) const LABEL_GAP: f32 = 0.5;
+/// From the bar to its labels, as in `annotations/legends.comp`.
+const LABEL_GAP: f32 = 0.5;
 const TITLE_WIDTH: f32 = 1.7;
 const LEFT_PADDING: f32 = 0.4;
-const LABELS_WIDTH: f32 = 0.58 * MAX_LABEL_CHARS as f32 + 0.4;
+const LABELS_WIDTH: f32 = 0.58 * MAX_TICK_CHARS as f32 + 0.4;
 /// Above a bar, for its exponent and offset.
 const HEADROOM: f32 = 2.2;
 const FOOTROOM: f32 = 1.2;
@@ -24,13 +25,6 @@ const MIN_EM: f32 = 8.0;
 /// The most of the picture's width that legends take.
 const MAX_SHARE: f32 = 0.4;
 
-/// What the layout goes by. None of it follows an automatic range.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Demand {
-    pub(super) legends: usize,
-    pub(super) has_titles: bool,
-}
-
 pub(super) struct Layout {
     /// The text's size.
     pub(super) em: f32,
@@ -39,6 +33,8 @@ pub(super) struct Layout {
     bar_inset: f32,
     columns: usize,
     max_rows: usize,
+    /// Whether the legends are short, and keep to the bottom.
+    is_compact: bool,
 }
 
 /// One legend's place.
@@ -49,12 +45,12 @@ pub(super) struct Slot {
 }
 
 impl Layout {
-    pub(super) fn new(demand: Demand, picture: Vec2) -> Self {
+    pub(super) fn new(demand: Demand, size: [u32; 2]) -> Self {
+        let picture = Vec2::from(size.map(|side| side as f32));
         let bar_inset = LEFT_PADDING + if demand.has_titles { TITLE_WIDTH } else { 0.0 };
-        let mut layout = Self { em: 0.0, picture, bar_inset, columns: 0, max_rows: 0 };
+        let mut layout = Self { em: 0.0, picture, bar_inset, columns: 0, max_rows: 0, is_compact: demand.is_compact };
         let widest = MAX_SHARE * picture.x / layout.column_ems();
-        let usual = (4.5 + picture.y.min(picture.x) / 64.0).max(9.0);
-        layout.em = usual.min(widest).min(picture.y / (HEADROOM + FOOTROOM + 3.0));
+        layout.em = text_size(size).min(widest).min(picture.y / (HEADROOM + FOOTROOM + 3.0));
         loop {
             layout.max_rows = ((picture.y / (MIN_SLOT_HEIGHT * layout.em)) as usize).max(1);
             layout.columns =
@@ -79,9 +75,9 @@ impl Layout {
         (self.columns as f32 * self.column_ems() * self.em).ceil()
     }
 
-    /// The places of `count` legends, in columns from the top left. Compact ones keep to the bottom.
-    pub(super) fn slots(&self, count: usize, is_compact: bool) -> impl Iterator<Item = Slot> {
-        let em = self.em;
+    /// The places of `count` legends, in columns from the top left.
+    pub(super) fn slots(&self, count: usize) -> impl Iterator<Item = Slot> {
+        let Self { em, is_compact, .. } = *self;
         let columns = count.div_ceil(self.max_rows).max(1);
         let rows = count.div_ceil(columns).max(1);
         let max_height = em * if is_compact { COMPACT_SLOT_HEIGHT } else { MAX_SLOT_HEIGHT };

@@ -8,20 +8,20 @@ use egui::{
 };
 
 #[derive(Default)]
-pub struct HostPainter {
+pub(crate) struct HostPainter {
     context: egui::Context,
     /// The font's atlas, which is the only texture. Plain shapes use a white corner of it.
     atlas: ColorImage,
 }
 
 impl HostPainter {
-    pub fn context(&self) -> &egui::Context {
+    pub(crate) fn context(&self) -> &egui::Context {
         &self.context
     }
 
     /// Lays out `contents`, and draws them over `bgra`: the picture's sRGB bytes, row by row. `scale` is its
     /// pixels in one of egui's points. With no bytes, it only lays out.
-    pub fn paint(
+    pub(crate) fn paint(
         &mut self,
         bgra: &mut [u8],
         size: [u32; 2],
