@@ -101,6 +101,10 @@ class Buffers:
         return self._lend("field")
 
     @property
+    def heights(self) -> Array:
+        return self._lend("heights")
+
+    @property
     def image(self) -> Array:
         return self._lend("image")
 

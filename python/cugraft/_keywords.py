@@ -74,7 +74,8 @@ class Appearance(TypedDict, total=False):
     level: float
     """The value of a field at its surface: 0 by default, or 0.5 for booleans."""
     bounds: Sequence[Sequence[float]]
-    """The lowest and the highest corner of a field or an image. By default a field's longest side runs from -1 to 1."""
+    """The lowest and the highest corner of a field or an image, or the places of the first and the last of `heights`.
+    By default the longest side of a field or of heights runs from -1 to 1."""
 
 
 class ObjectKeywords(Arrays, Appearance, total=False):
@@ -91,6 +92,8 @@ class FlatKeywords(ObjectKeywords, total=False):
     """Samples `field[x, y, z]`, in place of vertices. Its surface at `level` is drawn, with lower values inside."""
     image: Any
     """Rows of scalars or of colours, from the top, in place of vertices."""
+    heights: Any
+    """A surface of shape (rows, columns) that rises along `up`, in place of vertices."""
     vectors: Any
     """Makes the vertices the tails of arrows."""
 
@@ -160,7 +163,7 @@ class UpdateKeywords(FlatKeywords, Counts, total=False):
     faces: Any
 
 
-GEOMETRY = ("vertices", "faces", "vectors", "field", "image")
+GEOMETRY = ("vertices", "faces", "heights", "vectors", "field", "image")
 ARRAYS = frozenset([*GEOMETRY, *Arrays.__annotations__])
 COLOURS = frozenset(name for name in ARRAYS if name.endswith("colors"))
 SCALARS = frozenset(name for name in ARRAYS if name.endswith("scalars"))
@@ -172,6 +175,7 @@ OF_AN_OBJECT = frozenset(UpdateKeywords.__annotations__)
 _SYNONYMS = {
     "vertices": ("points", "positions", "xyz"),
     "faces": ("indices", "triangles", "quads", "edges", "pairs", "segments"),
+    "heights": ("z", "elevation", "heightmap"),
     "poses": ("transform", "transforms", "matrix", "instances"),
     "size": ("width", "height", "resolution", "window_size"),
     "cmap": ("colormap",),

@@ -96,12 +96,17 @@ class Lines(Object):
 
 
 class Mesh(Object):
-    """Vertices that `faces` of shape (M, 3), (M, 4) or (3M,) join, or a surface of shape (rows, columns, 3)."""
+    """Vertices that `faces` of shape (M, 3), (M, 4) or (3M,) join, or a surface of shape (rows, columns, 3).
+
+    In their place, `heights` of shape (rows, columns) rise along `up`, with the columns along x.
+    """
 
     _kind = "Mesh"
 
-    def __init__(self, vertices: Any, faces: Any = None, **keywords: Unpack[ObjectKeywords]) -> None:
-        super().__init__({"vertices": vertices, "faces": faces}, keywords)
+    def __init__(
+        self, vertices: Any = None, faces: Any = None, *, heights: Any = None, **keywords: Unpack[ObjectKeywords]
+    ) -> None:
+        super().__init__({"vertices": vertices, "faces": faces, "heights": heights}, keywords)
 
 
 class Isosurface(Object):

@@ -15,7 +15,7 @@ from ._camera import Camera
 Shape = tuple[int, ...]
 
 _MAX_ROWS = 1 << 30
-_SAMPLED = frozenset(["field", "image"])
+_SAMPLED = frozenset(["heights", "field", "image"])
 
 
 class Description(NamedTuple):
@@ -140,17 +140,17 @@ def _check_faces(faces: _native.Input, vertices: _native.Input | None) -> None:
 
 
 def _infer_kind(shapes: Mapping[str, Shape], look: Mapping[str, Any]) -> str:
-    if len(shapes.keys() & {"vertices", "field", "image"}) != 1:
-        raise TypeError("give objects, or exactly one of `vertices`, `field` and `image`")
+    if len(shapes.keys() & {"vertices", *_SAMPLED}) != 1:
+        raise TypeError("give objects, or exactly one of `vertices`, `heights`, `field` and `image`")
     if "vertices" not in shapes:
-        return "Isosurface" if "field" in shapes else "Image"
+        return "Isosurface" if "field" in shapes else "Image" if "image" in shapes else "Mesh"
     if "vectors" in shapes:
         return "Arrows"
     if "faces" in shapes:
         return "Lines" if shapes["faces"][1:] == (2,) else "Mesh"
     shape = shapes["vertices"]
     if shape[-1:] not in [(2,), (3,)]:
-        remedy = {2: "; an image goes in as `image=`", 3: "; a field goes in as `field=`"}.get(len(shape), "")
+        remedy = {2: "; an image goes in as `image=`, and a surface as `heights=`", 3: "; a field goes in as `field=`"}.get(len(shape), "")
         raise ValueError(f"`vertices` must have shape (N, 3), (N, 2) or (rows, columns, 3), not {shape}{remedy}")
     if len(shape) == 3:
         return "Lines" if look.keys() & {"line_width", "radius"} else "Mesh"
@@ -188,7 +188,7 @@ def _blank_shapes(blanks: Mapping[str, Any], shapes: Mapping[str, Shape], kind: 
         elif name.startswith("face_"):
             rows = known.get("faces", known.get("vertices", ()))[:1]
         else:
-            rows = known.get("vertices", ())[:-1]
+            rows = known.get("heights") or known.get("vertices", ())[:-1]
         is_triple = name in _keywords.COLOURS or name in ("normals", "vectors")
         result[name] = (*rows, 3) if is_triple else (*rows, 2) if name == "uv" else rows
     return result

@@ -51,8 +51,12 @@ impl IncludeHandler for Includes {
     fn include(&mut self, _: IncludeType, name: &str, _: &str, _: usize) -> Option<IncludeResult> {
         let data = match name {
             "layout" => {
-                let parts =
-                    [layout::CONSTANTS, layout::STRUCTS, annotation_layout::CONSTANTS, annotation_layout::STRUCTS];
+                let parts = [
+                    layout::CONSTANTS,
+                    layout::STRUCTS,
+                    annotation_layout::CONSTANTS,
+                    annotation_layout::STRUCTS,
+                ];
                 format!("#ifndef address\n#define address uvec2\n{}#endif\n", parts.concat())
             }
             file => fs::read_to_string(format!("glsl/{file}")).ok()?,

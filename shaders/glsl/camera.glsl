@@ -32,10 +32,13 @@ vec3 fitted_from_local(vec3 position) {
 // The picture's size in pixels.
 ivec2 PICTURE = ivec2(ViewsAt(views_address()).at[0].pixels);
 
-// The first and the last pixel that a rasteriser fills. Transparent layers hold a band of the rows.
-const bool IS_BANDED = DESTINATION == TO_LAYERS || DESTINATION == TO_TAIL;
+// The first and the last pixel that a pass takes. Transparent layers hold a band of the rows, and the other buffers of
+// a very large picture hold a strip.
+const bool IS_LAYERED = DESTINATION == TO_LAYERS || DESTINATION == TO_TAIL;
+const bool IS_BANDED = IS_LAYERED || HAS_STRIPS;
+int rows_in_pass() { return int(FRAME.band_rows * (IS_LAYERED ? 1 : BANDS_IN_STRIP)); }
 ivec2 FIRST_PIXEL = ivec2(0, IS_BANDED ? push.part * FRAME.band_rows : 0);
-ivec2 LAST_PIXEL = ivec2(PICTURE.x, IS_BANDED ? min(FIRST_PIXEL.y + int(FRAME.band_rows), PICTURE.y) : PICTURE.y) - 1;
+ivec2 LAST_PIXEL = ivec2(PICTURE.x, IS_BANDED ? min(FIRST_PIXEL.y + rows_in_pass(), PICTURE.y) : PICTURE.y) - 1;
 
 // Mesa 22 can read the wrong component where a shader loads only one of a vector's, so vectors are loaded
 // whole.

@@ -35,5 +35,6 @@ layout(constant_id = 26) const bool HAS_CLIP_PLANES = false;
 layout(constant_id = 27) const bool KEEPS_ALPHA = false;
 layout(constant_id = 28) const bool HAS_TEXTURES = false;
 layout(constant_id = 29) const bool HAS_AXES = false;
+layout(constant_id = 30) const bool HAS_STRIPS = false;
 
 #endif

@@ -128,17 +128,17 @@ void check_colours(uint turns) {
 }
 
 bool has_additive_light(ivec2 pixel) {
-    if (!HAS_ADDITIVE_POINTS || !given(push.sums) || any(greaterThanEqual(pixel, PICTURE))) return false;
-    Halves sums = Halves(pixel_address(push.sums, pixel, 32));
+    if (!HAS_ADDITIVE_POINTS || !given(push.sums) || any(greaterThan(pixel, LAST_PIXEL))) return false;
+    Halves sums = Halves(strip_address(push.sums, pixel, 32));
     return (sums.at[0] | sums.at[1]) != uvec4(0);
 }
 
 // Every thread of the shading pass calls this, before it clears its pixel's sums. It changes the current
 // draw. `sees_shape` is true for some thread of a workgroup whose pixels have a solid shape. `checks` are
 // the frame's, which the thread has asked for early so as not to wait here.
-void send_findings(bool sees_shape, uint checks) {
+void send_findings(ivec2 pixel, bool sees_shape, uint checks) {
     bool checks_view = (checks & CHECKS_VIEW) != 0;
-    if (checks_view && (sees_shape || has_additive_light(ivec2(gl_GlobalInvocationID.xy))) && BOUNDS.is_refused == 0)
+    if (checks_view && (sees_shape || has_additive_light(pixel)) && BOUNDS.is_refused == 0)
         raise_flag(IS_SEEN);
     uint workgroup = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;
     // Nearly all have nothing more to do.

@@ -103,8 +103,18 @@ uint instance_count() { return clamped_count(DRAW.max_instances, DRAW.instance_c
 
 float scalar_at(uint index) { return Floats(element(DRAW.scalars, index, HAS_STRIDES ? DRAW.scalar_stride : 4)).at[0]; }
 
+// Heights lie along the axis that is up.
+vec3 position_from_height(uint vertex) {
+    precise vec2 steps = vec2(vertex % DRAW.columns, vertex / DRAW.columns) / DRAW.cells;
+    precise vec2 place = fma(steps, DRAW.image_high - DRAW.image_low, DRAW.image_low);
+    float stored = uintBitsToFloat(read_strided(DRAW.positions, DRAW.position_strides, vertex, 0));
+    precise float height = fma(stored, DRAW.height_scale, DRAW.height_offset);
+    return UP % 2 == 0 ? vec3(place.x, height, place.y) : vec3(place, height);
+}
+
 // In the object's space. An image has no such buffer.
 vec3 stored_position(uint vertex) {
+    if (HAS_STRIDES && IS(GRID) && DRAW.position_words == 1) return position_from_height(vertex);
     if (HAS_STRIDES) return read_strided_vector(DRAW.positions, DRAW.position_strides, DRAW.position_words, vertex);
     return read_vector(DRAW.positions, DRAW.position_words, vertex);
 }

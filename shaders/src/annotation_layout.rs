@@ -161,6 +161,8 @@ shared_structs! {
         first_painted_word: uint,
         /// The box inside the margins, which the axes of flat geometry keep to.
         flat_room: vec4,
+        /// 1 if the geometry lies in a plane of constant z, but for its radii.
+        is_flat: uint,
         /// The word of the three [`Axis`].
         axes: uint,
         /// That of their ticks.

@@ -40,10 +40,12 @@ shared_constants! {
     MAX_WIDTH_SCALE = 3;
     /// The transparent layers of a sample that are blended exactly.
     LAYERS = 4;
-    /// What comes before them at [`Frame::layers`].
+    /// The bands of rows in a strip, which is the part of a very large picture that is drawn at a time.
+    BANDS_IN_STRIP = 2;
+    /// What comes before the layers at [`Frame::layers`].
     LAYERS_HEAD_BYTES = 32;
     /// A pixel's bytes at [`Frame::blends`].
-    BLEND_BYTES = 20;
+    BLEND_BYTES = 24;
     /// The side of the square of pixels that each look for occlusion in another way, and are then averaged.
     PATTERN_SIDE = 4;
     /// [`Frame::pixel_format`]: blue, green, red and alpha.
@@ -214,7 +216,8 @@ shared_structs! {
         has_one_sample: uint,
         /// 1 if it may be given a batch of cameras.
         has_views: uint,
-        /// 1 if it may meet a draw whose arrays have gaps, as [`Draw::position_strides`] and the like say.
+        /// 1 if it may meet a draw whose arrays have gaps, as [`Draw::position_strides`] and the like say, or a
+        /// grid of heights.
         has_strides: uint,
         /// 1 if it may meet a frame that has [`Frame::joining`].
         is_joined: uint,
@@ -236,6 +239,8 @@ shared_structs! {
         has_textures: uint,
         /// 1 if the axes' grid lines are behind the geometry.
         has_axes: uint,
+        /// 1 if the picture is drawn a strip at a time.
+        has_strips: uint,
     }
 
     /// The push constants of every pipeline.
@@ -255,7 +260,7 @@ shared_structs! {
         /// The hardware rasteriser's [`DrawCommand`] for each draw.
         commands: address,
         /// The depths and shapes, 8 bytes a sample. This and the next three are 0 where they are not needed.
-        /// The first three have one picture after another, for the views of a piece.
+        /// The first three have one picture after another, for the views of a piece, or else one strip.
         visibility: address,
         /// The sums of additive light, 32 bytes a pixel.
         sums: address,
@@ -273,7 +278,7 @@ shared_structs! {
         first: uint,
         /// Where they end. For a survey, 1 if it counts what is left out. For a pyramid, the level
         /// that it reads, and for the bloom or a mipmap the level that it writes. For the last pass of a piece, 1
-        /// if another piece follows.
+        /// if another piece or strip follows.
         end: uint,
         /// The first view of its piece. A batch of cameras is drawn a piece at a time.
         first_view: uint,
@@ -281,7 +286,7 @@ shared_structs! {
         view_count: uint,
         /// 1 if other passes draw the same views, and count what is left out of them.
         is_repeat: uint,
-        /// The shadow map's cascade, or the band of rows that the transparent layers hold.
+        /// The shadow map's cascade, the band of rows that the transparent layers hold, or a strip's first band.
         part: uint,
     }
 
@@ -612,7 +617,7 @@ shared_structs! {
         indices: address,
         /// One of the kinds, such as [`TRIANGLES`].
         kind: uint,
-        /// The 4-byte words in a position: 2, 3 or 4.
+        /// The 4-byte words in a position: 2, 3 or 4, or 1 for a grid of heights.
         position_words: uint,
         /// The vertices that its buffers hold, at least 1.
         max_vertices: uint,
@@ -757,12 +762,16 @@ shared_structs! {
         opacity: float,
         /// 1 if its colours' fourth numbers multiply that.
         uses_alpha: uint,
-        /// An image's columns and rows.
+        /// The columns and rows of the cells of an image, or of a grid of heights.
         cells: vec2,
         /// The outer corner of its first cell.
         image_low: vec2,
         /// That of its last.
         image_high: vec2,
+        /// What a stored height is multiplied by.
+        height_scale: float,
+        /// What is then added.
+        height_offset: float,
         /// 1 to blend the nearest cells.
         is_filtered: uint,
         /// Its [`PyramidHead`], and then each level's blocks.

@@ -133,7 +133,8 @@ impl Home {
         };
         let right = FILL * Vec3::from(view.right);
         let up = FILL * Vec3::from(view.up);
-        let within = |edge: Vec3, margin: f32, axis: usize| side((1.0 - 2.0 * margin / size[axis] as f32) * edge);
+        let within =
+            |edge: Vec3, margin: f32, axis: usize| side((1.0 - 2.0 * margin / size[axis] as f32) * edge);
         let sides = [
             within(right, margins.right, 0),
             within(-right, margins.left, 0),
@@ -147,7 +148,8 @@ impl Home {
     fn inside(self, size: [u32; 2], margins: Margins) -> Self {
         let Some(holds) = self.span else { return self };
         let [width, height] = size.map(f64::from);
-        let [left, top, right, bottom] = [margins.left, margins.top, margins.right, margins.bottom].map(f64::from);
+        let [left, top, right, bottom] =
+            [margins.left, margins.top, margins.right, margins.bottom].map(f64::from);
         let pixel = (holds.x / (width - left - right)).max(holds.y / (height - top - bottom));
         // Such a camera's x is the world's, whichever way is up.
         let upwards = (self.position - self.target).normalize_or_zero().cross(DVec3::X);

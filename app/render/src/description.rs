@@ -5,7 +5,9 @@ use std::collections::HashMap;
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_shaders::{self as shaders, Draw};
-use cugraft_world::{ColourEncoding, ColourMap, Geometry, Instances, Object, OffsetScale, Per, Range, World};
+use cugraft_world::{
+    ColourEncoding, ColourMap, Geometry, Instances, Object, OffsetScale, Per, Range, Up, World,
+};
 
 use crate::{
     addresses::{Addresses, count_flag},
@@ -110,9 +112,9 @@ impl Description {
             check_image_sides(object)?;
             let variant = Variant::of(object);
             self.variants.insert(variant);
-            let mut draw = describe(object, variant.kind, addresses, height);
+            let mut draw = describe(object, variant.kind, addresses, height, world.up);
             draw.id = place;
-            (draw.offset, draw.scale) = space.local_from(&coordinates_of(object));
+            (draw.offset, draw.scale) = space.local_from(&coordinates_of(object, world.up));
             // Black adds no light, but on a light background it is the obvious ink.
             if variant.kind == Kind::AdditivePoints
                 && draw.tint == [0.0; 3]
@@ -138,8 +140,7 @@ impl Description {
             }
             if let Some(scalars) = &object.scalars {
                 draw.map_word = 3 * maps.find_or_add(&scalars.map, &mut self.map_entries);
-                if self.reports_ranges && scalars.range == Range::Automatic
-                {
+                if self.reports_ranges && scalars.range == Range::Automatic {
                     draw.reports_range = 1;
                     self.range_values.push((self.draws.len(), scalars.values));
                 }
@@ -208,11 +209,12 @@ impl Description {
     }
 }
 
-/// Whether any of its arrays is not packed.
+/// Whether any of its arrays is not packed, or its positions are only heights.
 fn has_gaps(draw: &Draw) -> bool {
     let is_packed = |[row, column]: [u32; 2], words: u32| words == 0 || (row == 4 * words && column == 4);
     let corners = if draw.indices == [0; 2] { 0 } else { kinds::corners_of(draw) };
-    !(is_packed(draw.position_strides, draw.position_words)
+    !(draw.position_words != 1
+        && is_packed(draw.position_strides, draw.position_words)
         && is_packed(draw.index_strides, corners)
         && is_packed(draw.normal_strides, draw.normal_words)
         && is_packed([draw.scalar_stride, 4], (draw.scalars_per != 0).into())
@@ -264,7 +266,7 @@ impl<'a> MapIndex<'a> {
 }
 
 /// All of a draw but what depends on the other draws.
-fn describe(object: &Object, kind: Kind, addresses: Addresses, height: u32) -> Draw {
+fn describe(object: &Object, kind: Kind, addresses: Addresses, height: u32, up: Up) -> Draw {
     let placeholder = addresses.or_placeholder(None);
     let material = &object.material;
     let mut draw = Draw {
@@ -296,7 +298,7 @@ fn describe(object: &Object, kind: Kind, addresses: Addresses, height: u32) -> D
         uses_alpha: material.uses_alpha.into(),
         ..Draw::default()
     };
-    kinds::describe(&mut draw, object, addresses, height);
+    kinds::describe(&mut draw, object, addresses, height, up);
     if let Some(instances) = &object.instances {
         describe_instances(&mut draw, instances, addresses);
     }

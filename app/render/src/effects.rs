@@ -1,6 +1,6 @@
-//! Which of a frame's optional passes run, and at what size: shadows, occlusion and transparent layers.
+//! Which of a frame's optional passes run, and at what size: shadows, occlusion, transparent layers and strips.
 
-use cugraft_shaders::{self as shaders, TILE};
+use cugraft_shaders::{self as shaders, BANDS_IN_STRIP, TILE};
 use cugraft_world::{ClipPlane, UpConversions, World};
 use glam::{DVec3, Mat4, Vec3, Vec4};
 
@@ -14,6 +14,8 @@ use crate::{
 const SHADOW_SIDES: std::ops::RangeInclusive<u32> = 256..=4096;
 /// The most pixels whose transparent layers are kept at a time. A larger picture is blended in bands of rows.
 pub(crate) const MAX_LAYER_PIXELS: u64 = 1 << 21;
+/// A picture with more bands than this, and so larger than 3840×2160, is drawn a strip at a time.
+const MAX_BANDS_AT_ONCE: u32 = 4;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Effects {
@@ -21,8 +23,10 @@ pub(crate) struct Effects {
     pub(crate) shadow_side: Option<u32>,
     /// Whether the passes that find occlusion run, for the ambient light or for shadows.
     pub(crate) finds_occlusion: bool,
-    /// The rows in a band, if any draw is transparent.
-    pub(crate) band_rows: Option<u32>,
+    /// Whether any draw is transparent.
+    pub(crate) has_layers: bool,
+    /// Whether a very large picture can be drawn a strip at a time.
+    pub(crate) allows_strips: bool,
     pub(crate) has_clip_planes: bool,
     /// As [`shaders::Frame::mark_width`].
     pub(crate) mark_width: f32,
@@ -30,7 +34,13 @@ pub(crate) struct Effects {
 
 impl Effects {
     /// For a picture of this size. What could change no pixel is left out.
-    pub(crate) fn of(world: &World, description: &Description, size: [u32; 2], is_joined: bool) -> Self {
+    pub(crate) fn of(
+        world: &World,
+        description: &Description,
+        size: [u32; 2],
+        is_joined: bool,
+        allows_strips: bool,
+    ) -> Self {
         let lighting = &world.lighting;
         let solid = || description.draws.iter().filter(|draw| draw.kind != shaders::ADDITIVE_POINTS);
         let is_darkened = |draw: &shaders::Draw| draw.is_lit != 0 && draw.kind != shaders::IMAGE;
@@ -39,31 +49,46 @@ impl Effects {
         let has_shadows = lighting.has_shadows() && has_receiver && solid().next().is_some();
         let side =
             size[0].max(size[1]).next_multiple_of(64).clamp(*SHADOW_SIDES.start(), *SHADOW_SIDES.end());
-        let rows = (MAX_LAYER_PIXELS / u64::from(size[0])) as u32 / TILE * TILE;
         Self {
             shadow_side: has_shadows.then_some(side),
             finds_occlusion: has_shadows || lighting.has_occlusion && has_receiver && has_occluder,
-            band_rows: description.has_transparency.then(|| rows.min(size[1].next_multiple_of(TILE))),
+            has_layers: description.has_transparency,
+            allows_strips: allows_strips && !is_joined,
             has_clip_planes: !world.clip_planes.is_empty(),
             mark_width: solid().map(|draw| draw.width).fold(0.0, f32::max),
         }
     }
 
-    /// The bands of a picture so many rows high.
-    pub(crate) fn bands(&self, height: u32) -> u32 {
-        self.band_rows.map_or(0, |rows| height.div_ceil(rows))
+    /// The rows of a strip, if a picture of this size has strips.
+    pub(crate) fn strip_rows(&self, size: [u32; 2]) -> Option<u32> {
+        (self.allows_strips && bands(size) > MAX_BANDS_AT_ONCE).then(|| BANDS_IN_STRIP * band_rows(size))
     }
 
-    /// Whether the graphics pipeline can draw this kind. It has no rods, and cannot cut or blend.
-    pub(crate) fn suits_hardware(&self, kind: Kind, is_transparent: bool) -> bool {
-        kind.is_solid() && !(kind.is_rod() || is_transparent || self.has_clip_planes)
+    /// Whether the graphics pipeline can draw this kind in a picture of this size. It has no rods and no strips, and
+    /// cannot cut or blend.
+    pub(crate) fn suits_hardware(&self, kind: Kind, is_transparent: bool, size: [u32; 2]) -> bool {
+        kind.is_solid()
+            && !(kind.is_rod() || is_transparent || self.has_clip_planes || self.strip_rows(size).is_some())
     }
 
-    /// The most times that the rasterisers take a solid draw.
-    pub(crate) fn passes_over(&self, is_transparent: bool, height: u32) -> u32 {
-        let in_view = if is_transparent { 2 * self.bands(height) } else { 1 };
+    /// The most times that the rasterisers take a solid draw. A strip in which a shape is only found counts for less.
+    pub(crate) fn passes_over(&self, is_transparent: bool, size: [u32; 2]) -> u32 {
+        let in_view = match self.strip_rows(size) {
+            _ if is_transparent => 2 * bands(size),
+            Some(rows) => (1 + u32::from(self.finds_occlusion)) * (1 + size[1].div_ceil(rows) / 4),
+            None => 1,
+        };
         in_view + self.shadow_side.map_or(0, |_| shaders::CASCADES)
     }
+}
+
+/// The rows in a band of a picture of this size.
+pub(crate) fn band_rows([width, height]: [u32; 2]) -> u32 {
+    ((MAX_LAYER_PIXELS / u64::from(width)) as u32 / TILE * TILE).min(height.next_multiple_of(TILE))
+}
+
+pub(crate) fn bands(size: [u32; 2]) -> u32 {
+    size[1].div_ceil(band_rows(size))
 }
 
 /// As [`shaders::Frame::clip_planes`], and the four after them.

@@ -11,7 +11,7 @@ use crate::{
     depth_bias,
     description::{Description, DrawPlan},
     device::DrawDevice,
-    effects::Effects,
+    effects::{Effects, band_rows},
     executors::{KernelExecutor, VulkanExecutor},
     fit::Tracking,
     passes::{Programs, Schedule, ScheduleInput},
@@ -121,10 +121,12 @@ impl Planner {
         let batch_views = view.batch.map_or(1, |batch| batch.count);
         check_worlds(world, batch_views)?;
         self.has_bloom = world.bloom.is_some() && !self.settings.has_post;
-        let programs = self.programs_for(world, view, request, tracking)?;
+        let mut programs = self.programs_for(world, view, request, tracking)?;
 
-        self.effects = Effects::of(world, &self.description, size, programs.is_joined);
+        let allows_strips = programs.has_int64_atomics && size == self.target.size();
+        self.effects = Effects::of(world, &self.description, size, programs.is_joined, allows_strips);
         let effects = self.effects;
+        programs.has_strips = effects.strip_rows(size).is_some();
 
         let marks = self.annotations.counts();
         let description = &mut self.description;
@@ -251,6 +253,7 @@ impl Planner {
     fn has_compute_raster(&self, programs: &Programs) -> bool {
         let is_computed = |plan: &DrawPlan| plan.variant.kind.is_solid() && !plan.is_hardware;
         !programs.is_hardware
+            || programs.has_strips
             || self.effects.shadow_side.is_some()
             || self.description.plans.iter().any(is_computed)
     }
@@ -305,7 +308,11 @@ impl Planner {
         let light = self.scratch.light.as_ref().filter(|_| self.has_bloom).map(|light| light.address());
         let bloom = world.bloom.filter(|_| self.has_bloom);
         shaders::Frame {
-            pixels: shaders::address(if outputs.pixels != 0 { outputs.pixels } else { processed.unwrap_or(own) }),
+            pixels: shaders::address(if outputs.pixels != 0 {
+                outputs.pixels
+            } else {
+                processed.unwrap_or(own)
+            }),
             pixel_format: if outputs.pixels != 0 { outputs.pixel_format } else { shaders::BGRA },
             light: shaders::address(light.or(rendered).unwrap_or(own)),
             depths: shaders::address(outputs.depths),
@@ -324,6 +331,7 @@ impl Planner {
             picture_rows: self.target.size()[1],
             enlargement: self.enlargement(request).unwrap_or(0),
             first_view: request.views.map_or(0, |(first, _)| first),
+            band_rows: band_rows(self.view_size(request)),
             mark_words: self.annotations.counts().map_or(0, |marks| marks.words),
             bloom: crate::scratch::address_of(&self.scratch.bloom),
             bloom_levels: bloom.map_or(0, |_| crate::bloom::levels(self.view_size(request)).len() as u32),

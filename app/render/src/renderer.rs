@@ -239,7 +239,8 @@ impl Renderer {
         let earlier_work = self.refusals.end_frame(index);
         let mut work = 0;
         let mut fit_history = self.fit_history;
-        let post_pictures = self.target().device().vulkan().is_none().then(|| frame.picture_addresses()).flatten();
+        let post_pictures =
+            self.target().device().vulkan().is_none().then(|| frame.picture_addresses()).flatten();
         if submitted.prepare || submitted.draw {
             let fit;
             (work, fit) = self.plan(input, &mut fit_history)?;
@@ -358,8 +359,10 @@ impl Renderer {
     /// How a frame with this description would like to follow its geometry's bounds.
     fn tracking(&self, world: &World, view: &Viewpoint, is_live: bool) -> Tracking {
         let lighting = &world.lighting;
-        let needs_bounds =
-            self.planner.description.has_height_colours || lighting.has_shadows() || lighting.has_ground || world.axes.is_some();
+        let needs_bounds = self.planner.description.has_height_colours
+            || lighting.has_shadows()
+            || lighting.has_ground
+            || world.axes.is_some();
         if let Some(join) = self.request.join {
             if join.joining == shaders::JOIN_SURVEY { Tracking::BySurvey } else { Tracking::AsGiven }
         } else if view.view.is_fitted == 0 && !needs_bounds {
@@ -433,7 +436,8 @@ fn upload(
 ) -> Result<()> {
     slot.reserve(planner.description.draws.len())?;
     slot.held = (planner.scratch.clone(), planner.pyramids.memory());
-    let [_, _, batches, annotations, glyphs] = slot.write_table(planner.table(), shared)?.map(shaders::address);
+    let [_, _, batches, annotations, glyphs] =
+        slot.write_table(planner.table(), shared)?.map(shaders::address);
     slot.write_header(&input.view.view, &shaders::Frame { batches, annotations, glyphs, ..frame });
     Ok(())
 }
@@ -496,12 +500,15 @@ fn commands(
             commands.push(draw.raw());
         }
         if submitted.receive {
-            executor.record(receive, list(&[]), |device, commands| target.receive(device, commands, frame))?;
+            executor
+                .record(receive, list(&[]), |device, commands| target.receive(device, commands, frame))?;
             commands.push(receive.raw());
             if !schedule.after_post.is_empty() {
                 let [to_pixels, paint] = after_post;
                 executor.record(to_pixels, list(&[]), |device, it| target.picture_to_pixels(device, it))?;
-                executor.record(paint, list(&schedule.after_post), |device, it| target.pixels_to_picture(device, it))?;
+                executor.record(paint, list(&schedule.after_post), |device, it| {
+                    target.pixels_to_picture(device, it)
+                })?;
                 commands.extend([to_pixels.raw(), paint.raw()]);
             }
         }

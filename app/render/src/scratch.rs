@@ -75,10 +75,21 @@ fn if_used(part: &Part, is_used: bool) -> [u32; 2] {
 impl Scratch {
     /// Adds what it lacks for drawing at the target's size.
     pub(crate) fn provide(&mut self, target: &Target, demand: Demand) -> Result<()> {
-        let Demand { programs, views_in_piece, has_bloom, effects, marks, texels, has_compute_raster, hardware } =
-            demand;
+        let Demand {
+            programs,
+            views_in_piece,
+            has_bloom,
+            effects,
+            marks,
+            texels,
+            has_compute_raster,
+            hardware,
+        } = demand;
         let variants = programs.variants;
         let pixels = target.bytes() / 4 * u64::from(views_in_piece);
+        let [width, height] = target.size();
+        let strip_rows = effects.strip_rows(target.size());
+        let in_strip = strip_rows.map_or(pixels, |rows| u64::from(width) * u64::from(rows));
         let grow = |part: &mut Part, is_needed: bool, bytes: u64, is_zeroed: bool| -> Result<()> {
             if is_needed && part.as_ref().is_none_or(|memory| memory.bytes() < bytes) {
                 let device = target.device();
@@ -91,13 +102,13 @@ impl Scratch {
             }
             Ok(())
         };
-        grow(&mut self.visibility, variants.has_solid() || programs.is_joined, 32 * pixels, true)?;
-        grow(&mut self.sums, variants.has(Kind::AdditivePoints), 32 * pixels, true)?;
+        grow(&mut self.visibility, variants.has_solid() || programs.is_joined, 32 * in_strip, true)?;
+        grow(&mut self.sums, variants.has(Kind::AdditivePoints), 32 * in_strip, true)?;
         let [across, down] = target.size().map(|side| u64::from(side.div_ceil(shaders::TILE)));
         let depths = pixels + across * down * u64::from(views_in_piece);
-        grow(&mut self.farthest, has_compute_raster && variants.has(Kind::Points), 4 * depths, false)?;
+        let hides_points = has_compute_raster && variants.has(Kind::Points) && strip_rows.is_none();
+        grow(&mut self.farthest, hides_points, 4 * depths, false)?;
         grow(&mut self.queue, has_compute_raster && variants.has_triangles(), QUEUE_BYTES, false)?;
-        let [width, height] = target.size();
         let views = u64::from(views_in_piece);
         let padded = u64::from(width.next_multiple_of(shaders::PATTERN_SIDE)) * u64::from(height) * views;
         grow(&mut self.distances, effects.finds_occlusion, 4 * padded, false)?;
@@ -108,10 +119,10 @@ impl Scratch {
             grow(&mut self.light_views, true, maps * size_of::<shaders::View>() as u64, false)?;
             grow(&mut self.shadow_maps, true, maps * u64::from(side).pow(2) * u64::from(4 * words), false)?;
         }
-        if effects.band_rows.is_some() {
+        if effects.has_layers {
             let bytes = u64::from(shaders::LAYERS_HEAD_BYTES) + LAYER_BYTES * pixels.min(MAX_LAYER_PIXELS);
             grow(&mut self.layers, true, bytes, true)?;
-            grow(&mut self.blends, true, u64::from(shaders::BLEND_BYTES) * pixels, false)?;
+            grow(&mut self.blends, true, u64::from(shaders::BLEND_BYTES) * in_strip, false)?;
         }
         grow(&mut self.mipmaps, texels > 0, mipmaps::TEXEL_BYTES * texels, false)?;
         if let Some([of_marks, of_tiles]) = marks.as_ref().map(MarkCounts::bytes) {
@@ -124,7 +135,8 @@ impl Scratch {
             grow(&mut self.light, true, 8 * pixels, false)?;
             grow(&mut self.bloom, true, bloom::TEXEL_BYTES * texels, false)?;
         }
-        if let Some(hardware) = hardware.filter(|_| variants.has_solid() && self.attachments.is_none()) {
+        let lacks_attachments = variants.has_solid() && strip_rows.is_none() && self.attachments.is_none();
+        if let Some(hardware) = hardware.filter(|_| lacks_attachments) {
             self.attachments = Some(hardware.attachments_for(target)?.into());
         }
         Ok(())
@@ -144,7 +156,7 @@ impl Scratch {
     /// The fields of a frame that are about these effects, textures and marks.
     pub(crate) fn describe(&self, effects: &Effects) -> shaders::Frame {
         let has_shadows = effects.shadow_side.is_some();
-        let has_layers = effects.band_rows.is_some();
+        let has_layers = effects.has_layers;
         shaders::Frame {
             distances: if_used(&self.distances, effects.finds_occlusion),
             occlusions: if_used(&self.occlusions, effects.finds_occlusion),
@@ -158,7 +170,6 @@ impl Scratch {
             mipmaps: address_of(&self.mipmaps),
             marks: address_of(&self.marks),
             mark_tiles: address_of(&self.mark_tiles),
-            band_rows: effects.band_rows.unwrap_or(0),
             shadow_side: effects.shadow_side.unwrap_or(0),
             mark_width: effects.mark_width,
             ..shaders::Frame::default()

@@ -4,7 +4,7 @@ use std::iter::once;
 
 use cugraft_shaders::OUTLIERS_ONE_IN;
 use cugraft_world::{
-    Arrows, Camera, Geometry, Image, Lines, Object, OffsetScale, Points, Spheres, Tubes, World,
+    Arrows, Camera, Geometry, Grid, Image, Lines, Object, OffsetScale, Points, Spheres, Tubes, Up, World,
 };
 use glam::{DVec3, Vec3};
 
@@ -21,14 +21,16 @@ impl LocalSpace {
     pub fn of(world: &World) -> Self {
         match &world.camera {
             Some(camera) => Self::for_camera(world, camera),
-            None if world.visible().all(|object| coordinates_of(object).is_identity()) => Self::default(),
+            None if world.visible().all(|object| coordinates_of(object, world.up).is_identity()) => {
+                Self::default()
+            }
             None => Self::for_fit(world),
         }
     }
 
     fn for_camera(world: &World, camera: &Camera) -> Self {
         let own = OffsetScale::for_bounds(camera.position, camera.target);
-        let objects = || world.visible().map(coordinates_of);
+        let objects = || world.visible().map(|object| coordinates_of(object, world.up));
         let distance =
             |offset: &[f64; 3]| (DVec3::from(*offset) - DVec3::from(camera.position)).abs().max_element();
         let offsets = once(own.offset).chain(objects().map(|it| it.offset));
@@ -41,7 +43,8 @@ impl LocalSpace {
     }
 
     fn for_fit(world: &World) -> Self {
-        let mut objects = Vec::from_iter(world.visible().map(|it| (coordinates_of(it), weight_of(it))));
+        let mut objects =
+            Vec::from_iter(world.visible().map(|it| (coordinates_of(it, world.up), weight_of(it))));
         let total: f64 = objects.iter().map(|(_, weight)| weight).sum();
         // The least value that so large a share of the weight does not exceed.
         let mut quantile = |value: &dyn Fn(&OffsetScale<3>) -> f64, share: f64| {
@@ -114,20 +117,20 @@ pub(crate) fn narrowed(coordinate: f64) -> f32 {
     coordinate.clamp(-MAX_COORDINATE, MAX_COORDINATE) as f32
 }
 
-/// An object's [`Object::coordinates`]. An image with no poses stores no positions, and gets those that suit its
-/// corners.
-pub(crate) fn coordinates_of(object: &Object) -> OffsetScale<3> {
-    match object.geometry.as_image() {
-        Some(&Image { low: [left, top], high: [right, bottom], .. }) if object.instances.is_none() => {
-            OffsetScale::for_bounds([left, top, 0.0], [right, bottom, 0.0])
+/// An object's [`Object::coordinates`]. With no poses, an image or a grid of heights stores no positions, and gets
+/// those that suit its corners.
+pub(crate) fn coordinates_of(object: &Object, up: Up) -> OffsetScale<3> {
+    match &object.geometry {
+        _ if object.instances.is_some() => object.coordinates,
+        Geometry::Image(Image { low: [left, top], high: [right, bottom], .. }) => {
+            OffsetScale::for_bounds([*left, *top, 0.0], [*right, *bottom, 0.0])
         }
+        Geometry::Grid(Grid { heights: Some(heights), .. }) => heights.coordinates(up),
         _ => object.coordinates,
     }
 }
 
-/// An image's corner as the shaders take it.
-pub(crate) fn stored_corner(object: &Object, [x, y]: [f64; 2]) -> [f32; 2] {
-    let coordinates = if object.instances.is_none() { coordinates_of(object) } else { OffsetScale::IDENTITY };
-    let [x, y, _] = coordinates.to_stored([x, y, 0.0]);
-    [x as f32, y as f32]
+/// What takes such an object's corners to the floats that the shaders have.
+pub(crate) fn corner_coordinates(object: &Object, up: Up) -> OffsetScale<3> {
+    if object.instances.is_none() { coordinates_of(object, up) } else { OffsetScale::IDENTITY }
 }

@@ -145,7 +145,13 @@ impl Target {
         unsafe {
             await_shading(device, commands);
             transition(device, commands, picture.raw(), COPYING_FROM, COPYING_TO);
-            device.cmd_copy_buffer_to_image(commands, pixels, picture.raw(), COPYING_TO.2, &[self.whole_copy()]);
+            device.cmd_copy_buffer_to_image(
+                commands,
+                pixels,
+                picture.raw(),
+                COPYING_TO.2,
+                &[self.whole_copy()],
+            );
             transition(device, commands, picture.raw(), COPYING_TO, DRAWING);
         }
     }
@@ -212,7 +218,13 @@ impl Target {
                 return device.cmd_copy_buffer(commands, self.pixels.vulkan().raw(), to.raw(), &copies);
             };
             transition(device, commands, picture.raw(), DRAWING, COPYING_FROM);
-            device.cmd_copy_image_to_buffer(commands, picture.raw(), COPYING_FROM.2, to.raw(), &[self.whole_copy()]);
+            device.cmd_copy_image_to_buffer(
+                commands,
+                picture.raw(),
+                COPYING_FROM.2,
+                to.raw(),
+                &[self.whole_copy()],
+            );
         }
     }
 }

@@ -65,7 +65,7 @@ impl WorkLimit {
         work: u64,
     ) -> u32 {
         let pixels = u64::from(size[0]) * u64::from(size[1]);
-        let room = if effects.band_rows.is_some() { MAX_LAYER_PIXELS } else { PIXELS_IN_PIECE };
+        let room = if effects.has_layers { MAX_LAYER_PIXELS } else { PIXELS_IN_PIECE };
         let by_memory = room / pixels.max(u64::from(effects.shadow_side.unwrap_or(0)).pow(2));
         let by_shapes = u64::from(u32::MAX / 2) / description.solid_shapes.max(1);
         let by_work = self.pixels / 4 / work.max(1);
@@ -88,7 +88,7 @@ impl WorkLimit {
     ) -> u64 {
         let Description { draws, plans, .. } = description;
         let draw_count = draws.len() as f64;
-        let height = size[1];
+        let picture = size;
         // A shadow map may be the larger picture, and points may be wider in it.
         let size = size.map(|side| side.max(effects.shadow_side.unwrap_or(0)));
         let widening = effects.shadow_side.map_or(1.0, |_| shaders::MAX_WIDTH_SCALE as f32);
@@ -99,7 +99,7 @@ impl WorkLimit {
         for (draw, plan) in draws.iter_mut().zip(plans) {
             let kind = plan.variant.kind;
             let is_transparent = draw.is_transparent != 0;
-            plan.is_hardware = has_hardware && effects.suits_hardware(kind, is_transparent);
+            plan.is_hardware = has_hardware && effects.suits_hardware(kind, is_transparent, picture);
             let is_computed = !plan.is_hardware || effects.shadow_side.is_some();
             let width = draw.width * if kind.is_solid() { widening } else { 1.0 };
             plan.lanes = if kind.is_rod() || kind == Kind::Spheres && effects.shadow_side.is_some() {
@@ -128,7 +128,7 @@ impl WorkLimit {
             // Taking a draw at its worst must leave most of the limit to the others, and to the batch.
             let share = if worst <= NARROW_POINT { 4.0 } else { 32.0 };
             let passes =
-                f64::from(if kind.is_solid() { effects.passes_over(is_transparent, height) } else { 1 });
+                f64::from(if kind.is_solid() { effects.passes_over(is_transparent, picture) } else { 1 });
             plan.is_measured = passes * worst * plan.shapes as f64 * share * draw_count > self.pixels as f64;
             let shape_work = passes * if plan.is_measured { base } else { base + worst };
             draw.primitive_work = (shape_work * kind.shapes_in_primitive() as f64) as f32;

@@ -21,6 +21,8 @@ pub enum ArrayRole {
     Scalars,
     /// Its spheres' radii.
     Radii,
+    /// Its grid's heights.
+    Heights,
 }
 
 /// An array in one role, before the scene's buffers have their places.
@@ -100,7 +102,7 @@ impl ArrayRole {
     pub fn view_in(self, object: &Object) -> Option<BufferView> {
         let single = |buffer| BufferView { buffer, words: 1 };
         match (self, &object.geometry) {
-            (Self::Positions, geometry) => geometry.positions(),
+            (Self::Positions | Self::Heights, geometry) => geometry.positions(),
             (Self::Poses, _) => object.instances.map(|instances| instances.poses),
             (Self::Scalars, _) => object.scalars.as_ref().map(|scalars| single(scalars.buffer)),
             (Self::Radii, Geometry::Spheres(spheres)) => spheres.radii.map(single),

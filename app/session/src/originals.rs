@@ -1,6 +1,6 @@
 //! An object's positions and poses in the user's coordinates.
 
-use cugraft_world::{Image, Object, OffsetScale, pose_from};
+use cugraft_world::{Image, Object, OffsetScale, Up, pose_from};
 use glam::{DAffine3, DVec3};
 
 /// The doubles that an object's floats were narrowed from: rows in the user's coordinates, with as many numbers
@@ -21,6 +21,10 @@ impl Originals {
         !self.is_empty()
             || !object.coordinates.is_identity()
             || object.geometry.as_image().is_some_and(is_far)
+            || object
+                .geometry
+                .as_heights()
+                .is_some_and(|(_, heights)| !heights.coordinates(Up::Y).is_identity())
     }
 
     /// A vertex before any pose, if it has the positions.

@@ -1,6 +1,6 @@
 //! The kinds of shape that an object can have.
 
-use crate::{BufferHandle, BufferView, Count};
+use crate::{BufferHandle, BufferView, Count, Heights};
 
 /// An object's shape.
 #[derive(Clone, Debug, PartialEq)]
@@ -117,8 +117,10 @@ pub struct Triangles {
 /// See [`Geometry::Grid`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Grid {
-    /// Row by row, as [`Vertices::positions`].
+    /// Row by row, as [`Vertices::positions`], or one float each if it has `heights`.
     pub positions: BufferView,
+    /// Where it stands, if it is made of heights.
+    pub heights: Option<Heights>,
     /// The vertices in a row, at least two.
     pub columns: u32,
     /// The rows, at least two.
@@ -209,6 +211,12 @@ impl Geometry {
             Self::Triangles(Triangles { normals, .. }) | Self::Grid(Grid { normals, .. }) => *normals,
             _ => None,
         }
+    }
+
+    /// The grid and where it stands, if it is made of heights.
+    pub fn as_heights(&self) -> Option<(&Grid, &Heights)> {
+        let Self::Grid(grid) = self else { return None };
+        Some((grid, grid.heights.as_ref()?))
     }
 
     /// The image, if it is one.

@@ -14,6 +14,7 @@ mod colour_map;
 mod colour_scale;
 mod colouring;
 mod geometry;
+mod heights;
 mod lighting;
 mod narrowing;
 mod object;
@@ -33,6 +34,7 @@ pub use colouring::{ColourEncoding, Colours, Per, Range, Scalars, Texture};
 pub use geometry::{
     Arrows, Geometry, Grid, Image, Indices, Lines, Points, Spheres, Triangles, Tubes, Vertices,
 };
+pub use heights::Heights;
 pub use lighting::{Bloom, Lighting, Sky};
 pub use narrowing::{InstancedNarrowing, MATRIX_LANES, Narrowing, pose_from};
 pub use object::{Instances, Material, Object, Worlds};
@@ -73,7 +75,8 @@ impl World {
 
     /// Whether all that is drawn is known to lie in the plane z = 0.
     pub fn is_flat(&self) -> bool {
-        let is_flat = |it: &Object| it.instances.is_none() && it.geometry.positions().is_none_or(|it| it.words == 2);
+        let is_flat =
+            |it: &Object| it.instances.is_none() && it.geometry.positions().is_none_or(|it| it.words == 2);
         self.visible().all(is_flat)
     }
 

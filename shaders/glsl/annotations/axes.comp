@@ -17,7 +17,7 @@ const uint EDGE_THREAD = GRID_MARKS / 4 - 1;
 const uint NAME_THREAD = EDGE_THREAD + 1;
 const float MAX_GAPS = 8.0;
 // In ems: the room that a tick's label wants, a tick's length, and the gap after it.
-const vec2 LABEL_ROOM = vec2(4.4, 2.6);
+const vec2 LABEL_ROOM = vec2(3.9, 2.3);
 const float TICK_LENGTH = 0.35;
 const float LABEL_GAP = 0.25;
 
@@ -49,6 +49,7 @@ bool find_box() {
     if (BOUNDS.is_refused != 0 || HAS_VIEWS && VIEW.is_invalid != 0 || BOUNDS.low.x > BOUNDS.high.x) return false;
     low = min(as_given(BOUNDS.low), as_given(BOUNDS.high));
     high = max(as_given(BOUNDS.low), as_given(BOUNDS.high));
+    if (ANNOTATIONS.is_flat != 0) low.z = high.z = 0.5 * (low.z + high.z);
     keep_box_in_view();
     vec3 eye = local_from_fitted(VIEW.eye);
     vec3 forward = as_given(VIEW.forward);
@@ -78,20 +79,24 @@ struct Ruler {
     // In the picture: away from the box, and the way that the ticks point.
     vec2 normal;
     vec2 outwards;
+    // Whether any of the four edges is long enough in the picture to have ticks or grid lines.
+    bool has_room;
 };
 
 // Of the edges on the outline, the one furthest down and to the left.
 Ruler choose_ruler(uint axis) {
-    Ruler best = Ruler(4, vec4(0.0), vec2(0.0), vec2(0.0));
+    Ruler best = Ruler(4, vec4(0.0), vec2(0.0), vec2(0.0), false);
     float best_score = -3.0;
     [[dont_unroll]] for (uint side = 0; side < 4; ++side) {
         vec4 one = side_of(axis, side);
         vec4 next = side_of(axis, side + 1);
         vec4 ends;
         vec3 middle = on_edge(axis, side, 0.5);
-        if (one.w == next.w || !project_segment(on_edge(axis, side, 0.0), on_edge(axis, side, 1.0), ends)) continue;
+        if (!project_segment(on_edge(axis, side, 0.0), on_edge(axis, side, 1.0), ends)) continue;
         vec2 along = ends.zw - ends.xy;
         if (length(along) < 2.0 * font.em) continue;
+        best.has_room = true;
+        if (one.w == next.w) continue;
         // The rates at which the place changes, along the far side's grid lines and along that side's normal.
         vec3 clip = clip_from_fitted(middle);
         mat4 m = VIEW.clip_from_fitted;
@@ -106,7 +111,7 @@ Ruler choose_ruler(uint axis) {
         best_score = score;
         // Ticks go on from the grid lines, unless those point at the eye or along the axis.
         bool continues = dot(continued, normal) > 0.5 * length(continued) && length(continued) > 0.3 * length(sideways);
-        best = Ruler(side, ends, normal, continues ? normalize(continued) : normal);
+        best = Ruler(side, ends, normal, continues ? normalize(continued) : normal, true);
     }
     return best;
 }
@@ -172,13 +177,13 @@ void main() {
     bool has_box = find_box();
     vec2 ends = vec2(dot(unit_vector(axis), low), dot(unit_vector(axis), high));
     Ruler ruler = choose_ruler(axis);
-    bool has_ruler = has_box && ends.x < ends.y && ruler.side < 4;
+    bool has_ruler = ruler.side < 4;
     // The length of the axis that a label takes.
     vec2 along = abs(ruler.ends.zw - ruler.ends.xy);
     vec2 labels_along = along / (LABEL_ROOM * font.em);
     float gaps = has_ruler ? max(labels_along.x, labels_along.y) : MAX_GAPS;
     Ticks ticks = NO_TICKS;
-    if (has_box && ends.x < ends.y) ticks = ticks_between(own.scale, ends, min(gaps, MAX_GAPS));
+    if (has_box && ends.x < ends.y && ruler.has_room) ticks = ticks_between(own.scale, ends, min(gaps, MAX_GAPS));
     put_grid_lines(axis, ticks, has_box);
     if (has_ruler && ticks.count > 0) put_ruler(axis, own.name, ruler, ticks, length(along) / gaps);
     close_run();

@@ -33,10 +33,11 @@ const Ticks NO_TICKS = Ticks(0, 0.0, 0.0, 0, ivec3(0), 0, 0, 0, ivec3(0), 0);
 void choose_labels(inout Ticks ticks, ivec3 least) {
     int width = ticks.step * int(ticks.count - 1);
     ivec3 greatest = least + ivec3(width, 0, 0);
-    ivec3 nearest_zero = sign_of(least) > 0 ? least : sign_of(greatest) < 0 ? greatest : ivec3(0);
-    uvec3 round_part = truncated(magnitude_of(nearest_zero), top_place(uvec3(width, 0, 0)) + 1);
+    // The offset is a round number among the ticks if there is one, and otherwise the next towards zero.
+    ivec3 furthest = sign_of(least) > 0 ? greatest : sign_of(greatest) < 0 ? least : ivec3(0);
+    uvec3 round_part = truncated(magnitude_of(furthest), top_place(uvec3(width, 0, 0)) + 1);
     [[dont_unroll]] for (uint attempt = 0; attempt < 4; ++attempt) {
-        ticks.offset = attempt < 2 ? ivec3(0) : sign_of(nearest_zero) * ivec3(round_part);
+        ticks.offset = attempt < 2 ? ivec3(0) : sign_of(furthest) * ivec3(round_part);
         ivec3 low = least - ticks.offset;
         ivec3 high = greatest - ticks.offset;
         ivec2 tops = ivec2(top_place(magnitude_of(low)), top_place(magnitude_of(high)));

@@ -1,6 +1,7 @@
 #version 460
 #extension GL_GOOGLE_include_directive : require
-// Notes how far ahead each pixel's first sample is: its opaque shape, or else the ground.
+// Notes how far ahead each pixel's first sample is: its opaque shape, or else the ground. It clears a strip, which
+// is drawn again to be shaded.
 
 #include "occlusion/buffers.glsl"
 
@@ -8,9 +9,13 @@ layout(local_size_x = PATTERN_SIDE * TILE, local_size_y = 2) in;
 
 void main() {
     select_view_in_piece(gl_WorkGroupID.z);
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
-    if (any(greaterThanEqual(pixel, PICTURE))) return;
+    ivec2 pixel = FIRST_PIXEL + ivec2(gl_GlobalInvocationID.xy);
+    if (any(greaterThan(pixel, LAST_PIXEL))) return;
     uvec2 found = LoneSample(visibility_address(pixel)).it;
+    if (HAS_STRIPS) {
+        Samples samples = Samples(visibility_address(pixel));
+        [[unroll]] for (uint i = 0; i < SAMPLE_COUNT; ++i) samples.at[i] = uvec2(0);
+    }
     uint kind = 0;
     float ahead;
     if (found.y == 0) {

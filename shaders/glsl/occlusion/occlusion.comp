@@ -51,7 +51,6 @@ float ambient_occlusion(ivec2 pixel, float ahead, float rank) {
     vec3 toward = -normalize(ray_direction(first_sample(pixel)));
     float size = pixel_size(ahead);
     float reach = REACH * picture_height();
-    const mat2 TURN = mat2(cos(GOLDEN_ANGLE), sin(GOLDEN_ANGLE), -sin(GOLDEN_ANGLE), cos(GOLDEN_ANGLE));
     float angle = 8.0 * rank * GOLDEN_ANGLE;
     vec2 direction = vec2(cos(angle), sin(angle));
     vec2 sums = vec2(0.0);

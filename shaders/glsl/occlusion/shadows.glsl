@@ -12,6 +12,8 @@ const float LIGHT_SIZE = 0.08;
 // The most that a penumbra reaches, as a share of the map's side.
 const float MAX_PENUMBRA = 0.04;
 const float GOLDEN_ANGLE = 2.39996;
+// From one tap of a spiral to the next.
+const mat2 TURN = mat2(cos(GOLDEN_ANGLE), sin(GOLDEN_ANGLE), -sin(GOLDEN_ANGLE), cos(GOLDEN_ANGLE));
 
 #define LIGHT_VIEW(cascade) ViewsAt(FRAME.light_views).at[cascade_index(cascade)]
 
@@ -78,7 +80,6 @@ float shadow_at(vec3 point, float slope, float thickness, float rank, uint taps)
     if (!all(lessThan(abs(receiver.at - 0.5 * side), vec2(0.5 * side + reach)))) return 0.0;
 
     // The taps lie on spirals, which each rank starts at another angle and radius.
-    const mat2 TURN = mat2(cos(GOLDEN_ANGLE), sin(GOLDEN_ANGLE), -sin(GOLDEN_ANGLE), cos(GOLDEN_ANGLE));
     float angle = 16.0 * rank * GOLDEN_ANGLE;
     vec2 direction = vec2(cos(angle), sin(angle));
 

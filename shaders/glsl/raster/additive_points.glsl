@@ -10,10 +10,7 @@
 // The share of a pixel's samples that a point at this depth shows in.
 float share_seen(ivec2 pixel, float depth) {
     vec4 seen = step(depths_at(pixel), vec4(depth));
-    if (HAS_TRANSPARENCY) {
-        Blend blend = blend_at(pixel);
-        if (depth < blend.depth) seen *= 1.0 - blend.opacities;
-    }
+    if (HAS_TRANSPARENCY) seen *= share_through(blend_at(pixel), depth);
     return dot(seen, vec4(0.25));
 }
 
@@ -36,7 +33,7 @@ void main() {
         EACH_PIXEL(pixel, box) {
             float light = additive_light(own, pixel + 0.5 - place.xy, radius) / LIGHT_UNIT;
             if (given(push.visibility)) light *= share_seen(pixel, place.z);
-            if (light >= 0.5) add_to_sum(pixel_address(push.sums, pixel, 32), channel, light + 0.5);
+            if (light >= 0.5) add_to_sum(strip_address(push.sums, pixel, 32), channel, light + 0.5);
         }
     }
     finish_watching_points(3);

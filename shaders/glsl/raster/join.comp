@@ -8,8 +8,6 @@
 
 layout(local_size_x = TILE, local_size_y = TILE) in;
 
-layout(buffer_reference, buffer_reference_align = 8, scalar) buffer Samples { uvec2 at[]; };
-
 // Lines occlude nothing, in any process.
 bool is_line(uint shape) {
     select_draw_of(shape);

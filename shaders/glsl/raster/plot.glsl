@@ -63,11 +63,12 @@ void plot(address row, ivec2 pixel, uint index, float depth, uint shape) {
     }
     Longs samples = Longs(row);
     uint64_t key = packUint2x32(uvec2(shape, floatBitsToUint(depth)));
+    if (IS_BANDED && !is_in_band(pixel.y)) return;
     if (DESTINATION == TO_VISIBILITY) {
         atomicMax(samples.at[SAMPLE_COUNT * pixel.x + index], key);
         return;
     }
-    if (!is_in_band(pixel.y) || key < samples.at[SAMPLE_COUNT * pixel.x + index]) return;
+    if (key < samples.at[SAMPLE_COUNT * pixel.x + index]) return;
     if (DESTINATION == TO_LAYERS) insert_in_layers(pixel, index, key);
 #ifdef READS_COLOURS
     if (DESTINATION == TO_TAIL) add_to_tail(pixel, index, depth, shape);

@@ -155,7 +155,7 @@ float work_of(Corner a, Corner b, Corner c) {
         bool is_known = divisor > 1e-4 && dot(p, p) + dot(q, q) + dot(r, r) > 2.9;
         area = (is_known ? 2.6 * abs(dot(p, cross(q, r))) / divisor : 1.0) * sides.x * sides.y;
     }
-    if (IS_BANDED) sides.y = min(sides.y, float(FRAME.band_rows));
+    if (IS_BANDED) sides.y = min(sides.y, float(rows_in_pass()));
     return (area < sides.x * sides.y ? area : sides.x * sides.y) + 2.0 * (sides.x + sides.y);
 }
 

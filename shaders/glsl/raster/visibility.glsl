@@ -13,6 +13,8 @@
 layout(buffer_reference, buffer_reference_align = 16, scalar) buffer Halves { uvec4 at[2]; };
 // A pixel of the visibility buffer that has one sample.
 layout(buffer_reference, buffer_reference_align = 8, scalar) buffer LoneSample { uvec2 it; };
+// A pixel's samples, each a shape and a depth.
+layout(buffer_reference, buffer_reference_align = 8, scalar) buffer Samples { uvec2 at[]; };
 REFERENCE buffer Depths { float at[]; };
 
 // The shape of a sample that another process has won. A line's has one more.
@@ -26,13 +28,19 @@ address pixel_address(address first, ivec2 pixel, uint bytes) {
     return element(first, (view_in_piece() * PICTURE.y + pixel.y) * PICTURE.x + pixel.x, bytes);
 }
 
-// In one that has all the frame's.
+// In one that has only the current strip, where there are strips.
+address strip_address(address first, ivec2 pixel, uint bytes) {
+    if (HAS_STRIPS) pixel.y -= int(push.part / BANDS_IN_STRIP * BANDS_IN_STRIP * FRAME.band_rows);
+    return pixel_address(first, pixel, bytes);
+}
+
+// In one that has all the frame's pictures.
 address output_address(address first, ivec2 pixel, uint bytes) {
     if (HAS_VIEWS) first = element(first, (current_view - FRAME.first_view) * bytes, PICTURE.x * PICTURE.y);
     return element(first, pixel.y * PICTURE.x + pixel.x, bytes);
 }
 
-address visibility_address(ivec2 pixel) { return pixel_address(push.visibility, pixel, 8 * SAMPLE_COUNT); }
+address visibility_address(ivec2 pixel) { return strip_address(push.visibility, pixel, 8 * SAMPLE_COUNT); }
 
 // A lone sample stands for all four.
 vec4 depths_at(ivec2 pixel) {

@@ -32,6 +32,12 @@ float ambient_factor(float occlusion) { return 0.2 + 0.8 * exp2(-6.5 * occlusion
 // One that is turned away has none to lose, so a shadow starts with no edge of its own.
 float key_share(float facing) { return 0.55 * smoothstep(0.05, 0.7, facing); }
 
+// The factor on a surface's light, of which a shadow takes `direct_share`. It is one number, so that no hue changes.
+float dimming_by(Occlusion occlusion, float direct_share) {
+    float dimming = HAS_AMBIENT_OCCLUSION ? ambient_factor(occlusion.ambient) : 1.0;
+    return HAS_SHADOWS ? dimming * (1.0 - occlusion.direct * direct_share) : dimming;
+}
+
 // The factor on a matt colour. A bright colour cannot be made brighter, and a pale one has little hue to be
 // known by, so their shading gathers towards the edges and leaves the middle as it is.
 float matt_factor(vec3 colour, vec3 normal) {
@@ -74,9 +80,7 @@ vec3 shade_by_lamps(Fragment fragment, Occlusion occlusion) {
     float factor = matt_factor(colour, normal) + DRAW.sheen * grazing * grazing;
     float room = 0.0;
     if (DRAW.metallic + DRAW.clearcoat > 0.0) room = room_brightness(reflect(-to_eye, normal), roughness);
-    float dimming = 1.0;
-    if (HAS_AMBIENT_OCCLUSION) dimming *= ambient_factor(occlusion.ambient);
-    if (HAS_SHADOWS) dimming *= 1.0 - occlusion.direct * key_share(dot(normal, KEY_LAMP));
+    float dimming = dimming_by(occlusion, key_share(dot(normal, KEY_LAMP)));
     vec3 light = colour * mix(dimming * mix(factor, room, DRAW.metallic), 1.0, DRAW.glow);
 
     // On a flat face the highlight could cover everything, so there it only brightens the colour.

@@ -12,13 +12,12 @@ vec3 main_light() {
     return sun();
 }
 
-// The factor on the light of a surface with this normal. It is one number, so that no hue changes.
+// The factor on the light of a surface with this normal.
 float dimming_of(Occlusion occlusion, vec3 normal) {
-    float dimming = HAS_AMBIENT_OCCLUSION ? ambient_factor(occlusion.ambient) : 1.0;
-    if (!HAS_SHADOWS) return dimming;
+    if (!HAS_SHADOWS) return dimming_by(occlusion, 0.0);
     float facing = max(dot(normal, main_light()), 0.0);
     float share = IS_NEUTRAL ? key_share(facing) : luminance(direct_light(facing)) / luminance(irradiance(normal));
-    return dimming * (1.0 - occlusion.direct * share);
+    return dimming_by(occlusion, share);
 }
 
 // Under a sky with coloured light: a matt base under a GGX highlight and the sky's reflection.

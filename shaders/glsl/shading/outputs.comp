@@ -54,8 +54,8 @@ uint id_of(uint shape) {
 void main() {
     prepare_next_piece();
     select_view_in_piece(gl_WorkGroupID.z);
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
-    if (any(greaterThanEqual(pixel, PICTURE))) return;
+    ivec2 pixel = FIRST_PIXEL + ivec2(gl_GlobalInvocationID.xy);
+    if (any(greaterThan(pixel, LAST_PIXEL))) return;
 
     // A world with nothing solid has no visibility buffer.
     uvec2 found = uvec2(0);

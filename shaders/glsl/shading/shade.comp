@@ -35,7 +35,7 @@ void take(address first, ivec2 pixel, out uvec4 low, out uvec4 high) {
     low = uvec4(0);
     high = uvec4(0);
     if (!given(first)) return;
-    Halves words = Halves(pixel_address(first, pixel, 32));
+    Halves words = Halves(strip_address(first, pixel, 32));
     uvec4 front = words.at[0];
     uvec4 back = words.at[1];
     low = uvec4(front.xz, back.xz);
@@ -222,8 +222,8 @@ void main() {
     select_view_in_piece(gl_WorkGroupID.z);
     if (!HAS_ONE_SAMPLE && gl_LocalInvocationIndex == 0) job_count = 0;
     uint checks = FRAME.checks;
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
-    bool exists = all(lessThan(pixel, PICTURE));
+    ivec2 pixel = FIRST_PIXEL + ivec2(gl_GlobalInvocationID.xy);
+    bool exists = all(lessThanEqual(pixel, LAST_PIXEL));
     uvec4 shapes = uvec4(0);
     uvec4 depths = uvec4(0);
     if (exists && HAS_ONE_SAMPLE) {
@@ -235,14 +235,14 @@ void main() {
     }
     vec4 seen = vec4(notEqual(depths, uvec4(0)));
     vec4 own_samples = IS_JOINED ? seen * vec4(lessThan(shapes, uvec4(FOREIGN_SHAPE))) : seen;
-    Blend blend = blend_at(min(pixel, PICTURE - 1));
+    Blend blend = blend_at(min(pixel, LAST_PIXEL));
     vec4 clear = 1.0 - blend.opacities;
 
     uvec2 own = uvec2(0);
     vec3 lone = vec3(0.0);
     if (HAS_ONE_SAMPLE) {
         if (KINDS != 0 && own_samples.x > 0.0) lone = lone_output(pixel, shapes.x, depths.x);
-        send_findings(seen.x > 0.0 || blend.depth > 0.0, checks);
+        send_findings(pixel, seen.x > 0.0 || blend.depth > 0.0, checks);
     } else {
         barrier();
         own = add_jobs(pixel, shapes, depths, own_samples, clear);
@@ -250,7 +250,7 @@ void main() {
         for (uint job = gl_LocalInvocationIndex; KINDS != 0 && job < job_count; job += TILE * TILE)
             jobs[job] = job_result(jobs[job]);
         barrier();
-        send_findings(job_count > 0 && gl_LocalInvocationIndex == 0 || blend.depth > 0.0, checks);
+        send_findings(pixel, job_count > 0 && gl_LocalInvocationIndex == 0 || blend.depth > 0.0, checks);
     }
     if (!exists) return;
 

@@ -9,8 +9,6 @@
 
 layout(local_size_x = TILE, local_size_y = TILE) in;
 
-layout(buffer_reference, buffer_reference_align = 8, scalar) buffer Samples { uvec2 at[]; };
-
 // Nothing averages a layer's shadows afterwards, so they take more taps than an opaque surface's.
 const uint SHADOW_TAPS = 24;
 // No neighbour tells a layer's slope.
@@ -49,13 +47,14 @@ void add_tail(inout Blend blend, ivec2 pixel, vec3 last_output) {
     tail.at[1] = uvec4(0);
     vec4 opacities;
     [[unroll]] for (int i = 0; i < 4; ++i) opacities[i] = opacity_of_thickness(thicknesses[i]);
+    blend.end_opacities.y = mix(blend.end_opacities.y, 1.0, dot(opacities, vec4(0.25)));
     add_behind(blend, sums.a != 0 ? output_of_light(vec3(sums.rgb) / float(sums.a)) : last_output, opacities);
 }
 
 void main() {
     select_view_in_piece(gl_WorkGroupID.z);
     ivec2 pixel = FIRST_PIXEL + ivec2(gl_GlobalInvocationID.xy);
-    if (any(greaterThanEqual(pixel, PICTURE))) return;
+    if (any(greaterThan(pixel, LAST_PIXEL))) return;
     vec3 toward = -normalize(ray_direction(pixel + 0.5));
 
     // Each sample's next layer: its number, its shape and its depth.
@@ -63,7 +62,7 @@ void main() {
     uvec4 shapes = uvec4(0);
     uvec4 depths = uvec4(0);
     bvec4 moves_on = bvec4(true);
-    Blend blend = Blend(vec3(0.0), vec4(0.0), 0.0);
+    Blend blend = NO_BLEND;
     vec3 last_output = vec3(0.0);
     for (uint turn = 0; turn <= LAYERS * SAMPLE_COUNT; ++turn) {
         uvec2 nearest = uvec2(0);
@@ -84,13 +83,15 @@ void main() {
         if (HAS_ONE_SAMPLE) covered = covered.xxxx;
         moves_on = greaterThan(covered, vec4(0.0));
         float depth = uintBitsToFloat(nearest.y);
-        blend.depth = max(blend.depth, depth);
         select_draw_of(nearest.x);
         Occlusion occlusion = occlusion_of_layer(pixel, place, depth);
         if (all(moves_on)) place = pixel + 0.5;
         Surface surface = surface_of(nearest.x - DRAW.first_shape, vec2(pixel), place, toward, occlusion);
         last_output = any(isnan(surface.colour)) ? vec3(0.0) : surface.colour;
         add_behind(blend, last_output, surface.opacity * covered);
+        blend.end_opacities = vec2(turn == 0 ? surface.opacity : blend.end_opacities.x, surface.opacity);
+        blend.depth = max(blend.depth, depth);
+        blend.last_depth = depth;
     }
     if (any(greaterThan(layers, uvec4(LAYERS)))) add_tail(blend, pixel, last_output);
     store_blend(pixel, blend);

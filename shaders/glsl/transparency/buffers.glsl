@@ -35,31 +35,52 @@ struct Blend {
     vec3 colour;
     // How much they hide of what each sample has behind them.
     vec4 opacities;
-    // That of the nearest.
+    // That of the nearest layer, and that of the furthest.
     float depth;
+    float last_depth;
+    // The opacity of the nearest, and that of the furthest with the tail.
+    vec2 end_opacities;
 };
+
+const Blend NO_BLEND = Blend(vec3(0.0), vec4(0.0), 0.0, 0.0, vec2(0.0));
 
 REFERENCE buffer BlendWords { uint at[BLEND_BYTES / 4]; };
 
 void store_blend(ivec2 pixel, Blend blend) {
-    BlendWords words = BlendWords(pixel_address(FRAME.blends, pixel, BLEND_BYTES));
+    BlendWords words = BlendWords(strip_address(FRAME.blends, pixel, BLEND_BYTES));
     words.at[0] = floatBitsToUint(blend.depth);
     if (blend.depth == 0.0) return;
     words.at[1] = packHalf2x16(blend.colour.rg);
-    words.at[2] = packHalf2x16(vec2(blend.colour.b, 0.0));
+    words.at[2] = packHalf2x16(vec2(blend.colour.b, 0.0)) | packUnorm4x8(vec4(0.0, 0.0, blend.end_opacities));
     words.at[3] = packHalf2x16(1.0 - blend.opacities.xy);
     words.at[4] = packHalf2x16(1.0 - blend.opacities.zw);
+    words.at[5] = floatBitsToUint(blend.last_depth);
 }
 
 Blend blend_at(ivec2 pixel) {
-    Blend blend = Blend(vec3(0.0), vec4(0.0), 0.0);
+    Blend blend = NO_BLEND;
     if (!HAS_TRANSPARENCY || !given(FRAME.blends)) return blend;
-    Words words = Words(pixel_address(FRAME.blends, pixel, BLEND_BYTES));
+    Words words = Words(strip_address(FRAME.blends, pixel, BLEND_BYTES));
     blend.depth = uintBitsToFloat(words.at[0]);
     if (blend.depth == 0.0) return blend;
     blend.colour = vec3(unpackHalf2x16(words.at[1]), unpackHalf2x16(words.at[2]).x);
     blend.opacities = 1.0 - vec4(unpackHalf2x16(words.at[3]), unpackHalf2x16(words.at[4]));
+    blend.last_depth = uintBitsToFloat(words.at[5]);
+    blend.end_opacities = unpackUnorm4x8(words.at[2]).zw;
     return blend;
+}
+
+// The share of each sample that shows of what lies at a depth. Between the nearest layer and the furthest, any others
+// are taken to be evenly spread.
+vec4 share_through(Blend blend, float depth) {
+    vec4 through_all = 1.0 - blend.opacities;
+    if (depth >= blend.depth) return vec4(1.0);
+    if (depth < blend.last_depth) return through_all;
+    vec2 through_ends = max(1.0 - blend.end_opacities, 1e-4);
+    vec4 through_others = clamp(through_all / (through_ends.x * through_ends.y), 1e-4, 1.0);
+    vec3 ahead = vec3(distance_at(blend.depth), distance_at(depth), distance_at(blend.last_depth));
+    float fraction = clamp((ahead.y - ahead.x) / max(ahead.z - ahead.x, 1e-30), 0.0, 1.0);
+    return max(through_ends.x * exp2(fraction * log2(through_others)), through_all);
 }
 
 #endif

@@ -23,6 +23,7 @@ pub(super) struct Contents {
     pub(super) palette: [[u8; 3]; 2],
     pub(super) title: String,
     pub(super) axes: Option<[String; 3]>,
+    pub(super) is_flat: bool,
     pub(super) legends: Vec<LegendLook>,
     pub(super) demand: Demand,
     pub(super) labels: Vec<LabelledDraw>,
@@ -39,7 +40,12 @@ pub(super) struct LabelledDraw {
 
 impl Contents {
     /// `None` if the picture has no annotations.
-    pub(super) fn of(world: &World, description: &Description, legends: &Legends, size: [u32; 2]) -> Option<Self> {
+    pub(super) fn of(
+        world: &World,
+        description: &Description,
+        legends: &Legends,
+        size: [u32; 2],
+    ) -> Option<Self> {
         let labels = (0..).zip(&description.draws).filter_map(|(index, draw)| {
             let object = &world.objects[draw.id as usize];
             Some(LabelledDraw {
@@ -51,7 +57,8 @@ impl Contents {
             })
         });
         let labels = Vec::from_iter(labels);
-        if labels.is_empty() && legends.demand.legends == 0 && world.title.is_empty() && world.axes.is_none() {
+        if labels.is_empty() && legends.demand.legends == 0 && world.title.is_empty() && world.axes.is_none()
+        {
             return None;
         }
         Some(Self {
@@ -60,6 +67,7 @@ impl Contents {
             palette: palette(&world.lighting),
             title: world.title.clone(),
             axes: world.axes.clone(),
+            is_flat: world.is_flat(),
             legends: legends.looks().collect(),
             demand: legends.demand,
             labels,

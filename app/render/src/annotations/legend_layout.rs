@@ -48,7 +48,8 @@ impl Layout {
     pub(super) fn new(demand: Demand, size: [u32; 2]) -> Self {
         let picture = Vec2::from(size.map(|side| side as f32));
         let bar_inset = LEFT_PADDING + if demand.has_titles { TITLE_WIDTH } else { 0.0 };
-        let mut layout = Self { em: 0.0, picture, bar_inset, columns: 0, max_rows: 0, is_compact: demand.is_compact };
+        let mut layout =
+            Self { em: 0.0, picture, bar_inset, columns: 0, max_rows: 0, is_compact: demand.is_compact };
         let widest = MAX_SHARE * picture.x / layout.column_ems();
         layout.em = text_size(size).min(widest).min(picture.y / (HEADROOM + FOOTROOM + 3.0));
         loop {

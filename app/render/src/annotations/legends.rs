@@ -50,7 +50,8 @@ pub(super) struct Legends<'a> {
 impl<'a> Legends<'a> {
     pub(super) fn of(world: &'a World) -> Self {
         let is_compact = world.camera.is_some_and(|camera| !camera.is_flat);
-        let mut found = Self { objects: [None; MAX_LEGENDS], demand: Demand { is_compact, ..Demand::default() } };
+        let mut found =
+            Self { objects: [None; MAX_LEGENDS], demand: Demand { is_compact, ..Demand::default() } };
         for (place, object) in (0..).zip(&world.objects).filter(|(_, object)| object.is_visible) {
             let Some(scalars @ Scalars { legend: Some(title), .. }) = &object.scalars else { continue };
             let is_same = |(_, owner, other): (_, &Object, &Scalars)| {

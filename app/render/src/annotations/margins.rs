@@ -40,7 +40,8 @@ impl Margins {
             ems[1] += lines as f32 * TITLE_SIZE * LINE_HEIGHT + 1.5 * TITLE_PADDING;
         }
         let side = |index: usize| size[index % 2] as f32;
-        let mut pixels = [0, 1, 2, 3].map(|index| (ems[index] * text_size(size)).min(MAX_SHARE * side(index)));
+        let mut pixels =
+            [0, 1, 2, 3].map(|index| (ems[index] * text_size(size)).min(MAX_SHARE * side(index)));
         let demand = Legends::of(world).demand;
         if demand.legends > 0 {
             pixels[2] = (pixels[2] + Layout::new(demand, size).margin()).min(MAX_TOTAL_SHARE * side(2));

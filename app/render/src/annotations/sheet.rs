@@ -3,8 +3,8 @@
 use bytemuck::Pod;
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_shaders::{
-    self as shaders, Axis, GRID_MARKS, LabelGlyph, Legend, LegendSlot, MARK_BYTES, MARK_TILE, MAX_LEGEND_TICKS,
-    MAX_NUMBER_CHARS, MAX_TICK_CHARS, Mark, NO_DRAW, SMALL_TEXT_PERCENT, Text,
+    self as shaders, Axis, GRID_MARKS, LabelGlyph, Legend, LegendSlot, MARK_BYTES, MARK_TILE,
+    MAX_LEGEND_TICKS, MAX_NUMBER_CHARS, MAX_TICK_CHARS, Mark, NO_DRAW, SMALL_TEXT_PERCENT, Text,
 };
 use cugraft_world::{OffsetScale, colour::to_srgb};
 use egui::{Rect, Vec2};
@@ -51,7 +51,8 @@ pub(crate) struct MarkCounts {
 impl MarkCounts {
     /// Those of one view's marks, and of its tiles' bits.
     pub(crate) fn bytes(&self) -> [u64; 2] {
-        [32 * MARK_BYTES, 4 * self.tiles[0] * self.tiles[1]].map(|bytes| u64::from(bytes) * u64::from(self.words))
+        [32 * MARK_BYTES, 4 * self.tiles[0] * self.tiles[1]]
+            .map(|bytes| u64::from(bytes) * u64::from(self.words))
     }
 }
 
@@ -72,6 +73,7 @@ impl Sheet {
             em: contents.em(),
             line_width: typesetter.line_width(),
             flat_room: [margins.left, margins.top, width - margins.right, height - margins.bottom],
+            is_flat: contents.is_flat.into(),
             ..Default::default()
         };
         let words = vec![0; size_of_val(&head) / 4];
@@ -196,11 +198,13 @@ impl Writer<'_> {
         self.head.legend_capacity = shown as u32;
         self.head.surplus_legends = demand.surplus as u32;
         self.head.legend_font = self.number_font(layout.em);
-        let remarks = ["no finite values", "all", "split at", "not shown:"].map(|it| self.text(it, layout.em, room));
+        let remarks =
+            ["no finite values", "all", "split at", "not shown:"].map(|it| self.text(it, layout.em, room));
         [self.head.none_finite, self.head.all_alike, self.head.split_at, self.head.not_shown] = remarks;
         let of_remarks = remarks.iter().map(|remark| remark.count).sum::<u32>() + MAX_NUMBER_CHARS;
         let legends = Vec::from_iter(looks.iter().map(|look| {
-            let tinted = |colour: &[f32; 3]| colour_word([0, 1, 2].map(|it| to_srgb(colour[it] * look.tint[it])));
+            let tinted =
+                |colour: &[f32; 3]| colour_word([0, 1, 2].map(|it| to_srgb(colour[it] * look.tint[it])));
             let title = self.text(&look.title, layout.em, room);
             let mark_count = title.count + of_remarks + BAR_MARKS + MAX_LEGEND_TICKS * TICK_MARKS;
             Legend {
@@ -230,7 +234,8 @@ impl Writer<'_> {
         let mut glyphs = Vec::from_iter(label_glyphs(&title, NO_DRAW, 0));
         let end = glyphs.len() + MAX_LABEL_GLYPHS;
         for own in &self.contents.labels {
-            for (point, label) in (0..own.shapes_in_instance).zip(&*own.labels).filter(|it| !it.1.is_empty()) {
+            for (point, label) in (0..own.shapes_in_instance).zip(&*own.labels).filter(|it| !it.1.is_empty())
+            {
                 let text = self.typesetter.lines(label.lines().take(MAX_LABEL_GLYPHS), em, width);
                 if text.glyphs.len().saturating_mul(own.instances as usize) > end - glyphs.len() {
                     return Err(too_many_labels(&own.name));
@@ -249,7 +254,14 @@ impl Writer<'_> {
 
 fn label_glyphs(text: &SetText, draw: u32, shape: u32) -> impl Iterator<Item = LabelGlyph> {
     let size = text.size.into();
-    text.glyphs.iter().map(move |&Mark { from, to, first, .. }| LabelGlyph { draw, shape, size, from, to, first })
+    text.glyphs.iter().map(move |&Mark { from, to, first, .. }| LabelGlyph {
+        draw,
+        shape,
+        size,
+        from,
+        to,
+        first,
+    })
 }
 
 fn too_many_labels(name: &str) -> Error {

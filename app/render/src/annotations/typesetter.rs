@@ -30,7 +30,11 @@ impl SetText {
     /// Adds another text, whose top left is then at `corner`.
     pub(super) fn add(&mut self, other: Self, corner: Vec2) {
         let moved = |point: [f32; 2]| (Vec2::from(point) + corner.round()).into();
-        self.glyphs.extend(other.glyphs.iter().map(|it| Mark { from: moved(it.from), to: moved(it.to), ..*it }));
+        self.glyphs.extend(other.glyphs.iter().map(|it| Mark {
+            from: moved(it.from),
+            to: moved(it.to),
+            ..*it
+        }));
         self.size = self.size.max(corner + other.size);
     }
 }
@@ -96,13 +100,24 @@ impl Typesetter {
             let from = (glyph.pos + glyph.uv_rect.offset).round().to_vec2() - halo;
             let to = from + glyph.uv_rect.size + 2.0 * halo;
             let first = self.first_texel(glyph);
-            glyphs.push(Mark { kind: GLYPH_MARK, from: from.into(), to: to.into(), first, ..Mark::default() });
+            glyphs.push(Mark {
+                kind: GLYPH_MARK,
+                from: from.into(),
+                to: to.into(),
+                first,
+                ..Mark::default()
+            });
         }
         SetText { glyphs, size: galley.size() }
     }
 
     /// Each of the lines as [`Self::line`] sets it, centred under the one before.
-    pub(super) fn lines<'a>(&mut self, lines: impl Iterator<Item = &'a str>, em: f32, max_width: f32) -> SetText {
+    pub(super) fn lines<'a>(
+        &mut self,
+        lines: impl Iterator<Item = &'a str>,
+        em: f32,
+        max_width: f32,
+    ) -> SetText {
         let lines = Vec::from_iter(lines.map(|line| self.line(line, em, max_width)));
         let width = lines.iter().map(|line| line.size.x).fold(0.0, f32::max);
         let mut all = SetText::default();

@@ -11,14 +11,14 @@ pub(crate) mod spheres;
 mod vertices;
 
 use cugraft_shaders::Draw;
-use cugraft_world::{Geometry, Object};
+use cugraft_world::{Geometry, Object, Up};
 
-use crate::addresses::Addresses;
+use crate::{addresses::Addresses, space::corner_coordinates};
 pub(crate) use kind::{Kind, Variant, VariantSet};
 pub(crate) use vertices::corners_of;
 
 /// Fills in a draw's geometry, for a picture `height` pixels high.
-pub(crate) fn describe(draw: &mut Draw, object: &Object, addresses: Addresses, height: u32) {
+pub(crate) fn describe(draw: &mut Draw, object: &Object, addresses: Addresses, height: u32, up: Up) {
     match &object.geometry {
         Geometry::Points(points) => points::describe(draw, points, addresses, height),
         Geometry::Spheres(spheres) => spheres::describe(draw, spheres, addresses),
@@ -26,8 +26,8 @@ pub(crate) fn describe(draw: &mut Draw, object: &Object, addresses: Addresses, h
         Geometry::Tubes(tubes) => rods::describe_tubes(draw, tubes, addresses),
         Geometry::Arrows(arrows) => rods::describe_arrows(draw, arrows, addresses),
         Geometry::Triangles(mesh) => mesh::describe(draw, mesh, addresses),
-        Geometry::Grid(grid) => grid::describe(draw, grid, addresses),
-        Geometry::Image(image) => image::describe(draw, object, image),
+        Geometry::Grid(grid) => grid::describe(draw, grid, addresses, &corner_coordinates(object, up), up),
+        Geometry::Image(image) => image::describe(draw, image, &corner_coordinates(object, up)),
     }
 }
 

@@ -24,7 +24,8 @@ pub(crate) fn lanes(count: u64, is_cpu: bool) -> u32 {
 /// power of two, so that draws can share a dispatch.
 pub(crate) fn rows(count: u64, lanes: u32, pixels: u64, is_cpu: bool) -> u32 {
     // Only the GPU knows how large spheres look, but a few are likely to be large.
-    let wanted = (16384 / count.max(1)).clamp(1, 256);
+    let teams = if is_cpu { 16 } else { 16384 };
+    let wanted = (teams / count.max(1)).clamp(1, 256);
     // One may fill the picture, and no team may take longer over it than this many pixels take.
     // Lavapipe ends a thread's loops after 65,535 turns, whether or not they are done.
     let max_pixels = if is_cpu { 1 << 13 } else { 1 << 20 } * u64::from(lanes);

@@ -75,9 +75,15 @@ impl<'a> Builder<'a> {
         (self.programs, self.selection, self.piece, self.size) = own;
     }
 
-    /// Here and below, `end` is the pass's [`Arguments::end`].
+    /// The columns and rows of the strip in hand, or of the whole picture if it has no strips.
+    pub(super) fn strip_size(&self) -> [u32; 2] {
+        let [width, height] = self.input.size;
+        [width, self.input.effects.strip_rows(self.input.size).unwrap_or(height)]
+    }
+
+    /// Of that strip. Here and below, `end` is the pass's [`Arguments::end`].
     pub(super) fn each_pixel(&mut self, program: Program, end: u32) {
-        let [across, down] = self.input.size.map(|side| side.div_ceil(TILE));
+        let [across, down] = self.strip_size().map(|side| side.div_ceil(TILE));
         self.push(program, Workgroups::Direct([across, down, self.piece.view_count]), end);
     }
 

@@ -322,6 +322,12 @@ impl Pass {
             {
                 Uses { reads: &[], accumulates: &[], writes: &[Resource::Pyramids] }
             }
+            // It clears a strip.
+            Self::Compute(Dispatch { program: Program { shader: Shader::Distances, constants }, .. })
+                if constants.has_strips != 0 =>
+            {
+                Uses { reads: &[Bounds], accumulates: &[], writes: &[Visibility, Resource::Occlusion] }
+            }
             Self::Compute(dispatch) => dispatch.program.shader.uses(),
             Self::Hardware(..) => {
                 Uses { reads: &[Bounds, Workload], accumulates: &[], writes: &[Visibility] }

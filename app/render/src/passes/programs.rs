@@ -35,6 +35,7 @@ pub(crate) struct Programs {
     pub(crate) has_ambient_occlusion: bool,
     pub(crate) has_clip_planes: bool,
     pub(crate) has_axes: bool,
+    pub(crate) has_strips: bool,
     pub(crate) keeps_alpha: bool,
     /// What the rasterisers fill, such as [`shaders::TO_VISIBILITY`].
     pub(crate) destination: u32,
@@ -57,6 +58,7 @@ impl Programs {
             has_one_sample: true,
             is_orthographic: true,
             tracks_bounds: false,
+            has_strips: false,
             ..*self
         }
     }
@@ -81,6 +83,7 @@ impl Programs {
         if matches!(shader, Shader::Survey | Shader::Pyramid) {
             constants.has_one_sample = 0;
             constants.has_clip_planes = 0;
+            constants.has_strips = 0;
         }
         let is_additive = shader == self.additive_shader();
         constants.has_transparency |= u32::from(is_additive && self.has_transparency);
@@ -118,6 +121,7 @@ impl Programs {
             kinds: self.variants.kinds() & (shaders::POINTS | shaders::LINES),
             has_ground: self.has_ground.into(),
             has_shadows: self.has_shadows.into(),
+            has_strips: self.has_strips.into(),
             ..self.rays()
         };
         Program { shader: Shader::Distances, constants }
@@ -227,7 +231,8 @@ impl Programs {
     }
 
     pub(super) fn axes(&self) -> Program {
-        let constants = Constants { up: self.up as u32, is_orthographic: self.is_orthographic.into(), ..self.views() };
+        let constants =
+            Constants { up: self.up as u32, is_orthographic: self.is_orthographic.into(), ..self.views() };
         Program { shader: Shader::Axes, constants }
     }
 
@@ -316,6 +321,7 @@ impl Programs {
             up: self.up as u32,
             has_strides: self.has_strides.into(),
             has_clip_planes: self.has_clip_planes.into(),
+            has_strips: self.has_strips.into(),
             destination: self.destination,
             // It decides the size of a shadow map's texels.
             has_transparency: (self.has_transparency && self.destination == shaders::TO_SHADOW_MAP).into(),

@@ -120,8 +120,8 @@ pub(super) fn additive_points(builder: &mut Builder) {
 /// The first stretch of every draw, and then the later stretches of each.
 fn solid_points(builder: &mut Builder) {
     let programs = builder.programs;
-    // Only the visibility buffer has farthest depths.
-    if programs.destination != shaders::TO_VISIBILITY {
+    // Only a whole picture's visibility buffer has farthest depths.
+    if programs.destination != shaders::TO_VISIBILITY || programs.has_strips {
         return points(builder, Kind::Points, Shader::SolidPoints, 1, u32::MAX);
     }
     let first_stretch = POINTS_IN_A_PIXEL * builder.pixels();

@@ -1,10 +1,12 @@
 //! Lists a frame's passes: every opaque shape into the visibility buffer, then shadows and occlusion, transparent
 //! layers and additive points, and last one pass that shades it all. A batch of cameras has those passes for each of
-//! its pieces. `rasterising` has the passes that take shapes, and the shaders say how each works.
+//! its pieces, and a very large picture for each of its strips. `rasterising` has the passes that take shapes, and the shaders say how each works.
 
 use std::ops::Range;
 
-use cugraft_shaders::{self as shaders, Draw, MAX_WORKGROUPS, PATTERN_SIDE, RASTER_THREADS, TILE};
+use cugraft_shaders::{
+    self as shaders, BANDS_IN_STRIP, Draw, MAX_WORKGROUPS, PATTERN_SIDE, RASTER_THREADS, TILE,
+};
 
 use super::{
     annotating,
@@ -14,7 +16,7 @@ use super::{
     programs::Programs,
     rasterising::{additive_points, solid_shapes},
 };
-use crate::{bloom, description::DrawPlan, fit::Tracking, kinds::Kind, mipmaps, pyramid};
+use crate::{bloom, description::DrawPlan, effects, fit::Tracking, kinds::Kind, mipmaps, pyramid};
 
 /// The scalars that a workgroup takes, in a pass that reduces them to a few numbers.
 const REDUCED_BY_WORKGROUP: u64 = 1024;
@@ -124,16 +126,23 @@ fn pieces(builder: &mut Builder) {
 }
 
 fn one_piece(builder: &mut Builder, is_last: bool) {
-    let ScheduleInput { programs, description, has_centres, has_bloom, has_post, joining, .. } = builder.input;
-    // The outputs are those of the nearest surface, even if that is transparent.
-    let has_own_centres = has_centres && (!programs.has_one_sample || description.has_transparency);
-    if has_own_centres {
-        let programs = Programs { has_one_sample: true, has_transparency: false, ..*programs };
-        builder.in_stage(programs, Selection::All, Piece { is_repeat: true, ..builder.piece }, |it| {
-            solid_shapes(it);
-            it.each_pixel(programs.outputs(), 1);
-        });
+    let ScheduleInput { programs, has_bloom, has_post, .. } = builder.input;
+    if programs.has_strips {
+        in_strips(builder, is_last);
+    } else {
+        at_once(builder, is_last);
     }
+    if has_bloom {
+        bloom(builder);
+    }
+    if !has_post {
+        annotating::paint(builder);
+    }
+}
+
+fn at_once(builder: &mut Builder, is_last: bool) {
+    let ScheduleInput { programs, effects, size, has_centres, joining, .. } = builder.input;
+    let has_own_centres = own_centres(builder);
     let has_shapes = !matches!(joining, shaders::JOIN_SURVEY | shaders::JOIN_FINISH);
     if has_shapes {
         survey_unwatched(builder);
@@ -148,27 +157,77 @@ fn one_piece(builder: &mut Builder, is_last: bool) {
     }
     if has_shapes {
         pyramids(builder);
-        occlusion(builder);
-        transparent_layers(builder);
+        if effects.finds_occlusion {
+            distances(builder);
+            occlusion(builder);
+        }
+        transparent_layers(builder, 0..effects::bands(size));
         additive_points(builder);
     }
     annotating::bin_marks(builder);
     builder.each_pixel(programs.shade(), (!is_last).into());
-    if has_bloom {
-        bloom(builder);
-    }
-    if !has_post {
-        annotating::paint(builder);
-    }
 }
 
+/// Occlusion reaches across strips, so with that each is rasterised twice: for its distances, and to be shaded.
+fn in_strips(builder: &mut Builder, is_last: bool) {
+    let ScheduleInput { programs, effects, size, has_centres, .. } = builder.input;
+    let bands = effects::bands(size);
+    let strips = || (0..bands).step_by(BANDS_IN_STRIP as usize);
+    let whole = builder.piece;
+    survey_unwatched(builder);
+    annotating::make_marks(builder);
+    annotating::bin_marks(builder);
+    pyramids(builder);
+    if effects.finds_occlusion {
+        for part in strips() {
+            builder.piece = Piece { is_repeat: true, part, ..whole };
+            solid_shapes(builder);
+            distances(builder);
+            builder.each_view(programs.clear(), [1; 2]);
+        }
+        builder.piece = whole;
+        occlusion(builder);
+        builder.each_view(programs.clear(), [1; 2]);
+    }
+    for part in strips() {
+        let end = bands.min(part + BANDS_IN_STRIP);
+        builder.piece = Piece { is_repeat: part > 0, part, ..whole };
+        let has_own_centres = own_centres(builder);
+        solid_shapes(builder);
+        if has_centres && !has_own_centres {
+            builder.each_pixel(programs.outputs(), 0);
+        }
+        transparent_layers(builder, part..end);
+        additive_points(builder);
+        builder.each_pixel(programs.shade(), (!is_last || end < bands).into());
+    }
+    builder.piece = whole;
+}
+
+/// Rasterises the pixels' centres for the outputs, unless the picture's own samples will do. Returns whether it has.
+fn own_centres(builder: &mut Builder) -> bool {
+    let ScheduleInput { programs, description, has_centres, .. } = builder.input;
+    // The outputs are those of the nearest surface, even if that is transparent.
+    let are_needed = has_centres && (!programs.has_one_sample || description.has_transparency);
+    if are_needed {
+        let programs = Programs { has_one_sample: true, has_transparency: false, ..*programs };
+        builder.in_stage(programs, Selection::All, Piece { is_repeat: true, ..builder.piece }, |it| {
+            solid_shapes(it);
+            it.each_pixel(programs.outputs(), 1);
+        });
+    }
+    are_needed
+}
+
+fn distances(builder: &mut Builder) {
+    let [width, height] = builder.strip_size();
+    let [across, down, _] = shaders::DISTANCES_COMPUTE.workgroup(&[]);
+    builder.each_view(builder.programs.distances(), [width.div_ceil(across), height.div_ceil(down)]);
+}
+
+/// With the shadows. It needs the whole picture's distances.
 fn occlusion(builder: &mut Builder) {
     let ScheduleInput { programs, effects, size: [width, height], .. } = builder.input;
-    if !effects.finds_occlusion {
-        return;
-    }
-    let [across, down, _] = shaders::DISTANCES_COMPUTE.workgroup(&[]);
-    builder.each_view(programs.distances(), [width.div_ceil(across), height.div_ceil(down)]);
     if let Some(side) = effects.shadow_side {
         builder.each_view(programs.aim_light(), [1; 2]);
         for part in 0..shaders::CASCADES {
@@ -186,10 +245,9 @@ fn occlusion(builder: &mut Builder) {
     builder.each_view(programs.occlusion(), [workgroups(width, across), workgroups(height, down)]);
 }
 
-fn transparent_layers(builder: &mut Builder) {
-    let ScheduleInput { programs, effects, size: [width, height], .. } = builder.input;
-    let Some(rows) = effects.band_rows else { return };
-    for part in 0..effects.bands(height) {
+fn transparent_layers(builder: &mut Builder, bands: Range<u32>) {
+    let ScheduleInput { programs, effects, size, .. } = builder.input;
+    for part in bands.filter(|_| effects.has_layers) {
         for destination in [shaders::TO_LAYERS, shaders::TO_TAIL] {
             let is_repeat = part > 0 || destination == shaders::TO_TAIL;
             let tracks_bounds = programs.tracks_bounds && destination == shaders::TO_LAYERS;
@@ -205,7 +263,7 @@ fn transparent_layers(builder: &mut Builder) {
             );
         }
         builder.in_stage(*programs, Selection::Transparent, Piece { part, ..builder.piece }, |it| {
-            it.each_view(programs.blend(), [width.div_ceil(TILE), rows / TILE]);
+            it.each_view(programs.blend(), [size[0].div_ceil(TILE), effects::band_rows(size) / TILE]);
         });
     }
 }
@@ -219,7 +277,7 @@ fn bloom(builder: &mut Builder) {
         let [across, down] = levels[level - 1].map(|side| side.div_ceil(TILE));
         builder.push(builder.programs.bloom(stage), Workgroups::Direct([across, down, 1]), level as u32);
     }
-    builder.each_pixel(builder.programs.develop(), 0);
+    builder.each_view(builder.programs.develop(), builder.input.size.map(|side| side.div_ceil(TILE)));
 }
 
 /// The draws whose own passes neither gather their bounds nor count what is left out of them.

@@ -109,7 +109,7 @@ impl Planned {
                 size[1],
             )
             .unwrap();
-        let effects = Effects::of(&world, &description, size, false);
+        let effects = Effects::of(&world, &description, size, false, true);
         WorkLimit { pixels: 1 << 36, is_cpu: false }.plan(&mut description, size, &effects, is_hardware);
         let programs = Programs { variants: description.variants, is_hardware, ..Programs::default() };
         let mut schedule = Schedule::default();

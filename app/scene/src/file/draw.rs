@@ -22,12 +22,14 @@ pub(crate) struct DrawSpec {
     /// Whether `primitive` is only what a mesh usually has.
     is_primitive_implied: bool,
     pub(crate) positions: Option<Name>,
+    /// A grid's, in place of its positions.
+    pub(crate) heights: Option<Name>,
     pub(crate) radius: Option<Number>,
     pub(crate) radii: Option<Name>,
     /// The arrows' vectors, and what multiplies them.
     pub(crate) vectors: Option<Name>,
     pub(crate) scale: Option<Number>,
-    /// An image's corners, and how it is sampled.
+    /// The corners of an image or of heights, and how an image is sampled.
     pub(crate) low: Option<Vec<Number>>,
     pub(crate) high: Option<Vec<Number>>,
     pub(crate) filter: Option<Name>,
@@ -97,7 +99,7 @@ const KEYS: &[&str] = &[
     "vertex_count", "scalars", "range", "map", "legend", "colour", "back_colour", "roughness", "metallic",
     "sheen", "glow", "width", "additive", "radius", "radii", "low", "high", "filter", "face_colours",
     "face_scalars", "poses", "pose_format", "instances", "instance_colours", "instance_scalars",
-    "clearcoat", "lit", "opacity", "alpha", "vectors", "scale", "texture", "texture_size", "uv", "labels",
+    "clearcoat", "lit", "opacity", "alpha", "vectors", "scale", "texture", "texture_size", "uv", "labels", "heights",
 ];
 
 const COLOUR_KEYS: [(&str, Per); 2] = [("colours", Per::Vertex), ("face_colours", Per::Face)];
@@ -111,7 +113,11 @@ impl DrawSpec {
         let geometry =
             [&self.positions, &self.radii, &self.vectors, &self.normals, &self.indices, &self.vertex_count];
         let counts = [self.count.as_ref(), instances.and_then(|instances| instances.count.as_ref())];
-        let buffers = geometry.into_iter().flatten().chain(instances.map(|instances| &instances.poses));
+        let buffers = geometry
+            .into_iter()
+            .flatten()
+            .chain(&self.heights)
+            .chain(instances.map(|instances| &instances.poses));
         let buffers = buffers.chain(self.colour_sources().map(|values| &values.buffer));
         let buffers = buffers.chain(self.texture.iter().flat_map(|texture| [&texture.texels, &texture.uv]));
         let counts = counts.into_iter().flatten().filter_map(|count| count.value.name());
@@ -207,18 +213,20 @@ fn draw(table: &Table) -> Result<DrawSpec> {
         _ => table.required("primitive", Node::text)?,
     };
     let positions = buffer("positions")?;
+    let heights = table.optional("heights", Node::text)?;
     let mesh_count = of_mesh("triangle_count").map(|name| name.location.with(Expression::Name(name.value)));
     let one_colour = |node: Node| {
         let help = "`colour` is one red, green and blue; `colours` names a buffer";
         node.vector().map_err(|error| error.with_help(help))
     };
     Ok(DrawSpec {
-        name: mesh.as_ref().or(positions.as_ref()).unwrap_or(&primitive).value.clone(),
+        name: mesh.as_ref().or(positions.as_ref()).or(heights.as_ref()).unwrap_or(&primitive).value.clone(),
         is_visible: table.optional("visible", Node::flag)?.unwrap_or(true),
         primitive,
         size: table.optional("size", |node| node.numbers(1, 2))?,
         is_primitive_implied,
         positions,
+        heights,
         radius: table.optional("radius", Node::number)?,
         radii: table.optional("radii", Node::text)?,
         vectors: table.optional("vectors", Node::text)?,

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_world::World;
 use cugraft_formats::limits;
+use cugraft_world::World;
 use toml::{
     Spanned,
     de::{DeTable, DeValue},

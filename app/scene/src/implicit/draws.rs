@@ -89,6 +89,9 @@ impl Declarer<'_> {
         if let Some(colours) = &mut draw.colours {
             self.make_drawable(&mut colours.buffer, Shape::Triple, None);
         }
+        if let Some(heights) = &mut draw.heights {
+            self.array(index, heights, ArrayRole::Heights, "", None);
+        }
         if let Some(radii) = &mut draw.radii {
             self.array(index, radii, ArrayRole::Radii, "", None);
         }
@@ -129,6 +132,7 @@ impl Declarer<'_> {
             ArrayRole::Positions => (Shape::Vector, "positions", 2..=3),
             ArrayRole::Poses => (Shape::Triple, "poses", 3..=16),
             ArrayRole::Scalars => (Shape::Scalar, "scalars", 1..=1),
+            ArrayRole::Heights => (Shape::Scalar, "heights", 1..=1),
             ArrayRole::Radii => (Shape::Scalar, "radii", 1..=1),
         };
         let types = self.types;

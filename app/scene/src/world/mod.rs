@@ -22,5 +22,8 @@ pub(crate) fn build(scope: &Scope, buffers: &Buffers, earlier: Option<&World>) -
     let clip_planes = view::clip_planes(scope, &mut bindings)?;
     let title = scope.file.title.clone();
     let axes = scope.file.axes.clone();
-    Ok((World { objects, up, camera, lighting, bloom, clip_planes, title, axes, ..World::default() }, bindings))
+    Ok((
+        World { objects, up, camera, lighting, bloom, clip_planes, title, axes, ..World::default() },
+        bindings,
+    ))
 }

@@ -29,6 +29,11 @@ pub(super) fn choose(scene: &mut SceneDoubles, index: usize, blueprint: &Bluepri
             let current = first_axis(current);
             region.map_or(current, |region| region.offset_scale(current)).into()
         }
+        ArrayRole::Heights => {
+            let region = state.sample.as_ref().and_then(|sample| sample.rows.region_of_all_scalars());
+            let current = first_axis(current);
+            region.map_or(current, |region| region.offset_scale(current)).into()
+        }
         ArrayRole::Radii => {
             let from_zero =
                 |it: Region<3>| Region { centre: [0.0; 3], radius: it.centre[0].abs() + it.radius };

@@ -4,7 +4,7 @@ use cugraft_error::Result;
 use cugraft_interop::{Argument, Visibility};
 use cugraft_scene::{ArrayRole, Blueprint, DrawnArray};
 use cugraft_world::{
-    BufferView, Geometry, InstancedNarrowing, MATRIX_LANES, Narrowing, Object, Region, RowSample, World,
+    BufferView, Geometry, Grid, InstancedNarrowing, MATRIX_LANES, Narrowing, Object, Region, RowSample, World,
 };
 
 use super::{
@@ -210,7 +210,7 @@ fn update_world(scene: &mut SceneDoubles, workspace: &mut Workspace, world: &mut
             match array.role {
                 ArrayRole::Positions => factors[draw] /= state.wanted.stored.scale,
                 ArrayRole::Radii => factors[draw] *= state.wanted.stored.scale,
-                ArrayRole::Poses | ArrayRole::Scalars => {}
+                ArrayRole::Poses | ArrayRole::Scalars | ArrayRole::Heights => {}
             }
         }
     }
@@ -235,6 +235,9 @@ fn set_array(object: &mut Object, given: &Object, array: &DrawnArray, view: Buff
         (ArrayRole::Poses, geometry) => {
             object.instances.iter_mut().for_each(|instances| instances.poses = view);
             object.coordinates = by.stored;
+            if let Geometry::Grid(Grid { heights: Some(heights), .. }) = geometry {
+                heights.unit = InstancedNarrowing::from_poses(by).vertices.scale;
+            }
             if let (Geometry::Image(image), Some(given)) = (geometry, given.geometry.as_image()) {
                 let vertices = InstancedNarrowing::from_poses(by).vertices;
                 let stored =
@@ -250,6 +253,10 @@ fn set_array(object: &mut Object, given: &Object, array: &DrawnArray, view: Buff
             }
         }
         (ArrayRole::Radii, Geometry::Spheres(spheres)) => spheres.radii = Some(view.buffer),
-        (ArrayRole::Radii, _) => {}
+        (ArrayRole::Heights, Geometry::Grid(Grid { positions, heights: Some(heights), .. })) => {
+            *positions = view;
+            heights.values = first_axis(by.stored);
+        }
+        (ArrayRole::Radii | ArrayRole::Heights, _) => {}
     }
 }

@@ -178,6 +178,12 @@ impl Appearance {
         self.numbers.get(Setting::Radius).is_some() || layout.has(BufferRole::Radii)
     }
 
+    /// Whether a colour map gives its colours. One colour for all takes the place of its heights'.
+    pub(super) fn has_scalars(&self, layout: &Layout) -> bool {
+        layout.has(layout.scalar_role())
+            && !(layout.shows_heights() && self.numbers.vector(Setting::Colour).is_some())
+    }
+
     /// Fails on anything that is out of range, or would be ignored.
     pub(super) fn check(&self, layout: &Layout) -> Result<()> {
         self.check_numbers(layout.form)?;
@@ -243,7 +249,7 @@ impl Appearance {
         let Some([low, high]) = &self.bounds else { return Ok(()) };
         let axes = match form {
             Form::Field => 3,
-            Form::Image => 2,
+            Form::Image | Form::Heights => 2,
             _ => return Err(form.refuse("bounds")),
         };
         if low.len() != axes || high.len() != axes {
@@ -252,6 +258,12 @@ impl Appearance {
         low.iter()
             .chain(high)
             .try_for_each(|&it| check_number("bounds", it, Some(-MAX_MAGNITUDE..=MAX_MAGNITUDE)))?;
+        if form == Form::Heights {
+            let has_area = low.iter().zip(high).all(|(first, last)| first != last);
+            return has_area
+                .then_some(())
+                .ok_or_else(|| Error::input("the corners of `bounds` must differ along each axis"));
+        }
         if low.iter().zip(high).any(|(low, high)| low >= high) {
             return Err(Error::input("`bounds` must have the lowest corner first, and then the highest"));
         }
@@ -263,7 +275,7 @@ impl Appearance {
         let colour = Setting::Colour.name(spelling);
         let map = spelling.pick("colour_map", "cmap");
         let has_range = self.numbers.vector(Setting::Range).is_some();
-        if !layout.has(BufferRole::Scalars) && !layout.is_scalar_image() {
+        if !self.has_scalars(layout) {
             let given = [(map, self.map.is_some()), ("range", has_range), ("legend", self.legend.is_some())];
             let Some((name, _)) = given.into_iter().find(|&(_, is_given)| is_given) else { return Ok(()) };
             return Err(match layout.form {
@@ -272,6 +284,9 @@ impl Appearance {
                 ))
                 .with_help(format!("`{colour}` gives the surface a colour")),
                 Form::Image => Error::input(format!("`{name}` does not go with an image of colours")),
+                Form::Heights => {
+                    Error::input(format!("`{name}` does not go with heights that are given colours"))
+                }
                 _ => Error::input(format!("`{name}` needs `scalars`")),
             });
         }

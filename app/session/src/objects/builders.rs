@@ -283,7 +283,7 @@ macro_rules! method_smooth {
 macro_rules! method_bounds {
     () => {
         /// The lowest and the highest corner: x, y and z of a field's outermost samples, or x and y of an
-        /// image's outer edges.
+        /// image's outer edges. For [heights](Mesh::heights) they are the places of the first and the last.
         pub fn bounds<T: Copy + Into<f64>>(mut self, low: &[T], high: &[T]) -> Self {
             let widened = |corner: &[T]| corner.iter().map(|&it| it.into()).collect();
             self.0.appearance.bounds = Some([widened(low), widened(high)]);
@@ -320,6 +320,8 @@ impl<'a> Properties<'a> {
     array_methods! {
         /// The positions of [`Points`], [`Lines`] or a [`Mesh`].
         vertices: Vertices;
+        /// The [heights](Mesh::heights) of a grid.
+        heights: Heights;
         /// The indices of [`Lines`] or a [`Mesh`].
         faces: Faces;
         /// The vectors of [`Arrows`], from each tail to its tip.
@@ -426,7 +428,15 @@ impl<'a> Mesh<'a> {
         Self(Properties::new().vertices(vertices).0)
     }
 
+    /// A grid of shape (rows, columns), which rises along the axis that is [up](crate::Session::set_up). Columns run
+    /// along x. By default its longer side runs from -1 to 1, and its heights are also its scalars.
+    #[doc(alias = "heightmap", alias = "terrain", alias = "surface")]
+    pub fn heights(heights: impl Into<Source<'a>>) -> Self {
+        Self(Properties::new().heights(heights).0)
+    }
+
     methods_of_mesh!();
+    method_bounds!();
     method_smooth!();
     methods_of_vertices!();
     methods_of_faces!();

@@ -41,20 +41,15 @@ pub(super) struct Change<'a> {
 
 impl<'a> Change<'a> {
     pub(super) fn insert(kind: ObjectKind, arguments: &Arguments<'a>) -> Result<Self> {
-        let attribute = Form::main_attribute(kind);
-        let main = arguments.array(attribute).ok_or_else(|| {
-            Error::input(format!(
-                "this kind of object needs `{}`",
-                attribute.name(arguments.appearance.spelling())
-            ))
-        })?;
-        let form = Form::of(kind, main.shape(), arguments.array(Attribute::Faces).map(Source::shape))?;
+        let form = Form::of(kind, |attribute| arguments.array(attribute).map(Source::shape))?;
         if form == Form::Arrows && arguments.array(Attribute::Vectors).is_none() {
             return Err(Error::input("arrows need `vectors`"));
         }
         let mut appearance = arguments.appearance.clone();
-        if form == Form::Field && appearance.numbers.get(Setting::Level).is_none() {
-            appearance.numbers.set(Setting::Level, if main.number() == Number::Bool { 0.5 } else { 0.0 });
+        if let Some(field) = arguments.array(Attribute::Field).filter(|_| form == Form::Field)
+            && appearance.numbers.get(Setting::Level).is_none()
+        {
+            appearance.numbers.set(Setting::Level, if field.number() == Number::Bool { 0.5 } else { 0.0 });
         }
         let change = Self { layout: Layout::new(form), appearance, writes: Vec::new() };
         ChangeBuilder { change, old: None, arguments }.run()
@@ -249,7 +244,7 @@ impl<'a> ChangeBuilder<'_, 'a> {
 
     fn take_main(&mut self) -> Result<()> {
         let form = self.change.layout.form;
-        let attribute = Form::main_attribute(form.kind());
+        let attribute = form.main_attribute();
         let Some(source) = self.arguments.array(attribute) else { return Ok(()) };
         let (axes, element) = form.split_main(source.shape())?;
         let layout = &mut self.change.layout;

@@ -245,7 +245,8 @@ impl Entry {
         let is_scalar_image = self.layout.is_scalar_image();
         object.colours =
             self.colours(if is_image && !is_scalar_image { BufferRole::Main } else { BufferRole::Colours });
-        object.scalars = self.scalars(self.layout.scalar_role());
+        object.scalars =
+            self.scalars(self.layout.scalar_role()).filter(|_| self.appearance.has_scalars(&self.layout));
         object.texture = self.texture();
         object.labels.clone_from(&self.appearance.labels);
         object.material = self.material();
@@ -285,8 +286,9 @@ impl Entry {
                 normals,
                 uses_all_vertices: false,
             }),
-            Form::Grid => Geometry::Grid(world::Grid {
+            Form::Grid | Form::Heights => Geometry::Grid(world::Grid {
                 positions: self.main(),
+                heights: (layout.form == Form::Heights).then(|| self.heights()),
                 columns: layout.inner[0] as u32,
                 rows: layout.extent(Per::Vertex).rows as u32,
                 normals,
@@ -325,9 +327,22 @@ impl Entry {
         points as u64 * copies as u64
     }
 
+    fn heights(&self) -> world::Heights {
+        let corners = self.appearance.corners().map(|corners| corners.map(|[x, y, _]| [x, y]));
+        world::Heights {
+            values: self.precision.values(BufferRole::Main),
+            unit: self.precision.space().vertices.scale,
+            ..world::Heights::new(self.columns_and_rows(), corners)
+        }
+    }
+
+    fn columns_and_rows(&self) -> [u32; 2] {
+        [self.layout.inner[0], self.layout.extent(Per::Vertex).rows].map(|side| side as u32)
+    }
+
     /// By default a cell is a unit square. The first row is at the greatest y.
     fn image(&self) -> world::Image {
-        let size = [self.layout.inner[0], self.layout.extent(Per::Vertex).rows].map(|side| side as u32);
+        let size = self.columns_and_rows();
         let corners = self.appearance.corners().unwrap_or([[0.0; 3], [size[0], size[1], 0].map(f64::from)]);
         let [low, high] = corners.map(|corner| self.precision.space().vertices.to_stored(corner));
         let is_filtered = self.appearance.is_smooth == Some(true);

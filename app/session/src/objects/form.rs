@@ -2,7 +2,7 @@
 
 use cugraft_error::{Error, ErrorExt, Result};
 
-use super::names::{Attribute, ObjectKind, shape_text};
+use super::names::{Attribute, ObjectKind, Spelling, shape_text};
 
 /// The shape of one element of an array, which follows the axes that run over vertices, faces or instances.
 pub(super) type Element = &'static [usize];
@@ -21,24 +21,38 @@ pub(super) enum Form {
     Triangles,
     Quads,
     Grid,
+    /// A grid that has only a height for each vertex.
+    Heights,
     Field,
     Image,
 }
 
 impl Form {
-    /// The array that every object of a kind has.
-    pub(super) fn main_attribute(kind: ObjectKind) -> Attribute {
-        match kind {
-            ObjectKind::Isosurface => Attribute::Field,
-            ObjectKind::Image => Attribute::Image,
-            ObjectKind::Points | ObjectKind::Arrows | ObjectKind::Lines | ObjectKind::Mesh => {
-                Attribute::Vertices
-            }
+    /// The array that every object of this form has.
+    pub(super) fn main_attribute(self) -> Attribute {
+        match self {
+            Self::Field => Attribute::Field,
+            Self::Image => Attribute::Image,
+            Self::Heights => Attribute::Heights,
+            _ => Attribute::Vertices,
         }
     }
 
-    pub(super) fn of(kind: ObjectKind, main: &[usize], faces: Option<&[usize]>) -> Result<Self> {
-        Ok(match (kind, main.len(), faces) {
+    /// `shape_of` gives the shape of each array that the object has.
+    pub(super) fn of<'a>(
+        kind: ObjectKind,
+        shape_of: impl Fn(Attribute) -> Option<&'a [usize]>,
+    ) -> Result<Self> {
+        let attribute = match kind {
+            ObjectKind::Isosurface => Attribute::Field,
+            ObjectKind::Image => Attribute::Image,
+            ObjectKind::Mesh if shape_of(Attribute::Heights).is_some() => return Ok(Self::Heights),
+            _ => Attribute::Vertices,
+        };
+        let missing =
+            || Error::input(format!("this kind of object needs `{}`", attribute.name(Spelling::Rust)));
+        let main = shape_of(attribute).ok_or_else(missing)?;
+        Ok(match (kind, main.len(), shape_of(Attribute::Faces)) {
             (ObjectKind::Points, ..) => Self::Points,
             (ObjectKind::Arrows, ..) => Self::Arrows,
             (ObjectKind::Isosurface, ..) => Self::Field,
@@ -54,7 +68,7 @@ impl Form {
             }
             (ObjectKind::Mesh, _, None) => {
                 return Err(Error::input(format!(
-                    "a mesh needs `faces`, or a grid of `vertices` of shape (rows, columns, 3), not {}",
+                    "a mesh needs `faces`, `heights`, or a grid of `vertices` of shape (rows, columns, 3), not {}",
                     shape_text(main)
                 )));
             }
@@ -66,7 +80,7 @@ impl Form {
             Self::Points => ObjectKind::Points,
             Self::Arrows => ObjectKind::Arrows,
             Self::Segments | Self::Paths | Self::Polyline => ObjectKind::Lines,
-            Self::Triangles | Self::Quads | Self::Grid => ObjectKind::Mesh,
+            Self::Triangles | Self::Quads | Self::Grid | Self::Heights => ObjectKind::Mesh,
             Self::Field => ObjectKind::Isosurface,
             Self::Image => ObjectKind::Image,
         }
@@ -74,7 +88,7 @@ impl Form {
 
     /// Whether its main array has positions.
     pub(super) fn has_vertices(self) -> bool {
-        !matches!(self, Self::Field | Self::Image)
+        self.main_attribute() == Attribute::Vertices
     }
 
     /// Whether it has an array of faces.
@@ -84,7 +98,7 @@ impl Form {
 
     /// Whether all of its vertices are always drawn, so that it has neither a count nor spare rows.
     pub(super) fn is_dense(self) -> bool {
-        matches!(self, Self::Grid | Self::Field | Self::Image)
+        matches!(self, Self::Grid | Self::Heights | Self::Field | Self::Image)
     }
 
     /// Whether a kernel may write its count.
@@ -95,7 +109,7 @@ impl Form {
     pub(super) fn takes(self, attribute: Attribute) -> bool {
         use Attribute::*;
         match attribute {
-            Vertices | Field | Image => attribute == Self::main_attribute(self.kind()),
+            Vertices | Heights | Field | Image => attribute == self.main_attribute(),
             Faces => self.is_indexed(),
             Normals | Uv | Texture => self.kind() == ObjectKind::Mesh,
             Radii => self == Self::Points,
@@ -118,6 +132,7 @@ impl Form {
             Self::Triangles => "triangles",
             Self::Quads => "quads",
             Self::Grid => "a grid",
+            Self::Heights => "`heights`",
             Self::Field => "a field",
             Self::Image => "an image",
         };
@@ -139,6 +154,10 @@ impl Form {
             (Self::Grid, &[(2..), (2..), width @ (2 | 3)]) => (2, position(width)),
             (Self::Grid, _) => {
                 return Err(misshapen("vertices", "(rows, columns, 3), with two or more of each", shape));
+            }
+            (Self::Heights, [(2..), (2..)]) => (2, &[]),
+            (Self::Heights, _) => {
+                return Err(misshapen("heights", "(rows, columns), with two or more of each", shape));
             }
             (Self::Paths, &[_, (2..), width @ (2 | 3)]) => (2, position(width)),
             (Self::Paths, _) => {

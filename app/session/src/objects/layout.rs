@@ -13,7 +13,7 @@ use super::{
 /// What one of an object's buffers is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum BufferRole {
-    /// The vertices, the field or the image.
+    /// The vertices, the heights, the field or the image.
     Main,
     Faces,
     Poses,
@@ -263,9 +263,16 @@ impl Layout {
         self.form == Form::Image && self.columns[BufferRole::Main].is_some_and(|main| main.element.is_empty())
     }
 
+    /// Whether its main array is heights, and no other array gives it colours.
+    pub(super) fn shows_heights(&self) -> bool {
+        use BufferRole::*;
+        self.form == Form::Heights
+            && ![Colours, InstanceColours, Scalars, Texture].into_iter().any(|it| self.has(it))
+    }
+
     /// The buffer that has what its colour map shows, if it has one.
     pub(super) fn scalar_role(&self) -> BufferRole {
-        if self.is_scalar_image() { BufferRole::Main } else { BufferRole::Scalars }
+        if self.is_scalar_image() || self.shows_heights() { BufferRole::Main } else { BufferRole::Scalars }
     }
 
     pub(super) fn inner_axes(&self, per: Option<Per>) -> &[usize] {
@@ -318,7 +325,9 @@ impl Layout {
         let only_per = |role, per| existing(role).filter(|(_, column)| column.per == Some(per));
         let count = |role| existing(role).unwrap_or((role, Column::count(attribute)));
         match attribute {
-            Vertices | Field | Image => existing(BufferRole::Main).filter(|_| self.form.takes(attribute)),
+            Vertices | Heights | Field | Image => {
+                existing(BufferRole::Main).filter(|_| self.form.takes(attribute))
+            }
             Faces => existing(BufferRole::Faces),
             Poses => existing(BufferRole::Poses),
             Normals => existing(BufferRole::Normals),

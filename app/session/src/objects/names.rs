@@ -66,6 +66,8 @@ pub enum Attribute {
     InstanceCount,
     /// An integer for each pose, which a picture's [ids](crate::DevicePicture::ids) have.
     Ids,
+    /// A grid's heights, in place of its vertices.
+    Heights,
 }
 
 impl Attribute {
@@ -92,6 +94,7 @@ impl Attribute {
         Self::Count,
         Self::InstanceCount,
         Self::Ids,
+        Self::Heights,
     ];
 
     /// The name of its method or keyword.
@@ -119,6 +122,7 @@ impl Attribute {
             Self::Count => "count",
             Self::InstanceCount => "instance_count",
             Self::Ids => "ids",
+            Self::Heights => "heights",
         }
     }
 }

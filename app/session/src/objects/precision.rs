@@ -236,6 +236,13 @@ impl Precision {
         }
         let role = arrays.layout.scalar_role();
         set(role, self.choose_for_scalars(arrays, appearance, role)?.into());
+        // Heights need their detail whatever the colour map's range is.
+        if arrays.layout.form == Form::Heights {
+            set(
+                BufferRole::Main,
+                self.choose_for_scalars(arrays, &Appearance::default(), BufferRole::Main)?.into(),
+            );
+        }
         Ok(Choice { space, narrowings })
     }
 
@@ -250,6 +257,7 @@ impl Precision {
         let known = match (arrays.layout.form, appearance.corners()) {
             // The renderer finds the offset of an image that stands by itself.
             (Form::Image, _) if !has_poses => None,
+            (Form::Heights, _) => None,
             (Form::Field | Form::Image, corners) => corners.map(|[low, high]| Region::between(low, high)),
             _ => self.wide_sample(arrays, BufferRole::Main)?.and_then(RowSample::region),
         };

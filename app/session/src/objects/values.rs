@@ -46,7 +46,9 @@ impl Values {
             FaceScalars => (Self::Scalars, Some(Per::Face)),
             InstanceScalars => (Self::Scalars, Some(Per::Instance)),
             Ids => (Self::Ids, Some(Per::Instance)),
-            Vertices | Faces | Poses | Field | Image | Texture | Count | InstanceCount => return None,
+            Vertices | Heights | Faces | Poses | Field | Image | Texture | Count | InstanceCount => {
+                return None;
+            }
         })
     }
 

@@ -4,18 +4,22 @@ use std::collections::HashMap;
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_world::{
-    BufferHandle, BufferView, ColourEncoding, Colours, Count, Geometry, Per, Texture, colour::to_linear,
+    BufferHandle, BufferView, ColourEncoding, Colours, Count, Geometry, Per, Texture, Up, colour::to_linear,
     pose_from,
 };
 use glam::{DAffine3, DVec3, Vec3};
 
-/// The words of each buffer that is drawn.
-pub(super) struct Contents<'a>(pub(super) HashMap<BufferHandle, &'a [u32]>);
+pub(super) struct Contents<'a> {
+    /// Those of each buffer that is drawn.
+    pub(super) words: HashMap<BufferHandle, &'a [u32]>,
+    /// The axis that heights lie along.
+    pub(super) up: Up,
+}
 
 impl Contents<'_> {
     /// A buffer with no bytes is not copied.
     pub(super) fn all(&self, buffer: BufferHandle) -> &[u32] {
-        self.0.get(&buffer).copied().unwrap_or_default()
+        self.words.get(&buffer).copied().unwrap_or_default()
     }
 
     pub(super) fn element(&self, view: BufferView, index: u32) -> &[u32] {
@@ -40,6 +44,13 @@ impl Contents<'_> {
 
     /// A vertex as it is drawn. An image is a grid with a vertex in the middle of each cell.
     pub(super) fn position(&self, geometry: &Geometry, vertex: u32) -> DVec3 {
+        if let Some((grid, heights)) = geometry.as_heights() {
+            let steps = [(vertex % grid.columns, grid.columns), (vertex / grid.columns, grid.rows)];
+            let fractions = steps.map(|(step, count)| f64::from(step) / f64::from(count - 1));
+            return heights
+                .position(fractions, self.float(grid.positions.buffer, vertex).into(), self.up)
+                .into();
+        }
         if let Some(image) = geometry.as_image() {
             return image.cell_centre(vertex).into();
         }

@@ -226,8 +226,7 @@ impl DevicePictures {
         let (views, pixels_in_view) = (capture.views(), capture.pixels_in_view());
         let device = capture.frames.device().clone();
         let has_post = capture.frames.has_post();
-        let is_on_host =
-            device.vulkan().is_some() && !capture.frames.ring.shares_memory();
+        let is_on_host = device.vulkan().is_some() && !capture.frames.ring.shares_memory();
         let mut first = 0;
         while first < views {
             // Only a frame tells how many views a piece can have. A joined picture's shares are laid out as one.

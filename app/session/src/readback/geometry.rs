@@ -42,9 +42,9 @@ impl GeometryReadback {
         }
         let originals = originals_of_visible(frames)?;
         let buffers = self.on_host.iter_mut();
-        let contents =
+        let words =
             buffers.map(|(&handle, buffer)| (handle, bytemuck::cast_slice(buffer.mapped()))).collect();
-        let mut geometry = merge(&frames.world, &originals, &Contents(contents))?;
+        let mut geometry = merge(&frames.world, &originals, &Contents { words, up: frames.world.up })?;
         geometry.set_inputs(frames.input_files());
         Ok(geometry)
     }

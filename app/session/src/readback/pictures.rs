@@ -156,11 +156,7 @@ impl HostPictures {
                 unsafe {
                     Calls::count_read_back();
                     target.copy_picture(&frame, &mut submission, copy, &pixels)?;
-                    self.pending.push_back(PendingPicture {
-                        pixels,
-                        has_alpha,
-                        ring_frame: frame.number(),
-                    });
+                    self.pending.push_back(PendingPicture { pixels, has_alpha, ring_frame: frame.number() });
                     submission.submit(frame, None)
                 }
             });

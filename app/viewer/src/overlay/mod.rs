@@ -18,9 +18,9 @@ mod timeline;
 mod times;
 mod typed;
 
+use cugraft_render::annotations::legends_area;
 use cugraft_render::camera::Framing;
 use cugraft_scene::SceneInternals;
-use cugraft_render::annotations::legends_area;
 use cugraft_session::{Session, SessionInternals, snapshot::Snapshot};
 use egui::{Rect, RichText};
 

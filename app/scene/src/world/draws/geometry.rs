@@ -2,10 +2,15 @@
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_world::{
-    Arrows, BufferView, Count, Geometry, Grid, Indices, Lines, Points, Spheres, Triangles, Tubes, Vertices,
+    Arrows, BufferView, Count, Geometry, Grid, Heights, Indices, Lines, Points, Spheres, Triangles, Tubes,
+    Vertices,
 };
 
-use super::{context::DrawContext, image::image, primitive::Primitive};
+use super::{
+    context::DrawContext,
+    image::{corners, image},
+    primitive::Primitive,
+};
 use crate::{
     bounded::MAX_VALUE, buffers::SceneBuffer, file::DrawSpec, location::Name, world::bindings::ObjectProperty,
 };
@@ -49,10 +54,21 @@ fn grid(draw: &DrawSpec, context: &DrawContext) -> Result<Grid> {
     let columns: u32 = context.scope.count(columns, 2, "a grid's width")?;
     let rows: u32 = context.scope.count(rows, 2, "a grid's height")?;
     let vertex_count = u64::from(columns) * u64::from(rows);
-    let (name, positions) = positions(draw, context)?;
+    let (name, positions) = match &draw.heights {
+        Some(name) => (name, context.buffer(name, "heights", &["float"])?),
+        None => positions(draw, context)?,
+    };
+    let corners = corners(draw, "a grid", context.scope)?;
+    let heights = draw.heights.as_ref().map(|_| Heights::new([columns, rows], corners));
     context.check_length(name, vertex_count, "vertices")?;
     check_limit(draw, vertex_count)?;
-    Ok(Grid { positions: positions.view(), columns, rows, normals: normals(draw, vertex_count, context)? })
+    Ok(Grid {
+        positions: positions.view(),
+        heights,
+        columns,
+        rows,
+        normals: normals(draw, vertex_count, context)?,
+    })
 }
 
 fn spheres(draw: &DrawSpec, context: &mut DrawContext) -> Result<Spheres> {

@@ -22,16 +22,23 @@ pub(super) fn image(draw: &DrawSpec, scope: &Scope) -> Result<Image> {
         return Err(error("takes either `scalars` or `colours`"));
     }
     let size = [scope.count(columns, 1, "an image's width")?, scope.count(rows, 1, "an image's height")?];
+    let aspect = f64::from(size[0] as f32 / size[1] as f32);
+    let [low, high] = corners(draw, "an image", scope)?.unwrap_or([[-aspect, -1.0], [aspect, 1.0]]);
+    Ok(Image { size, low, high, is_filtered: is_linear(draw.filter.as_ref())? })
+}
+
+/// The draw's `low` and `high`. Messages call it `noun`.
+pub(super) fn corners(draw: &DrawSpec, noun: &str, scope: &Scope) -> Result<Option<[[f64; 2]; 2]>> {
+    let error = |problem: &str| Error::scene(format!("{noun} {problem}")).at(&draw.primitive.location);
     let double = |number: &Number| scope.constant(number, ResultType::Real).map(Value::real);
     let corner = |parts: &[Number]| Ok::<_, Error>([double(&parts[0])?, double(&parts[1])?]);
-    let aspect = f64::from(size[0] as f32 / size[1] as f32);
     let [low, high] = match (&draw.low, &draw.high) {
         (Some(low), Some(high)) => [corner(low)?, corner(high)?],
-        (None, None) => [[-aspect, -1.0], [aspect, 1.0]],
+        (None, None) => return Ok(None),
         _ => return Err(error("takes both `low` and `high`, or neither")),
     };
     if !(0..2).all(|axis| (MAX_VALUE.recip()..MAX_VALUE).contains(&(high[axis] - low[axis]).abs())) {
         return Err(error("needs a width and a height between `low` and `high`"));
     }
-    Ok(Image { size, low, high, is_filtered: is_linear(draw.filter.as_ref())? })
+    Ok(Some([low, high]))
 }

@@ -81,7 +81,8 @@ fn labels(draw: &DrawSpec, geometry: &Geometry) -> Result<Option<Arc<[String]>>>
     };
     let (texts, room) = (draw.labels.len(), vertices.primitives.max as usize);
     if let Some(spare) = draw.labels.get(room) {
-        let message = format!("there are {texts} labels, and the draw has at most {room} {}", geometry.kind_name());
+        let message =
+            format!("there are {texts} labels, and the draw has at most {room} {}", geometry.kind_name());
         return Err(Error::scene(message).at(&spare.location));
     }
     Ok(Some(draw.labels.iter().map(|label| label.value.clone()).collect()))

@@ -47,7 +47,8 @@ impl Primitive {
 
     fn check_keys(self, draw: &DrawSpec) -> Result<()> {
         let has_radius = draw.radius.is_some() || draw.radii.is_some();
-        let has_image_key = draw.low.is_some() || draw.high.is_some() || draw.filter.is_some();
+        let has_corners = draw.low.is_some() || draw.high.is_some();
+        let has_image_key = has_corners && draw.heights.is_none() || draw.filter.is_some();
         let has_topology = draw.indices.is_some() || draw.count.is_some();
         let has_vertices = has_topology || draw.positions.is_some() || draw.normals.is_some();
         let finish = [&draw.roughness, &draw.metallic, &draw.sheen, &draw.glow, &draw.clearcoat];
@@ -70,8 +71,12 @@ impl Primitive {
                 Error::scene("arrows take no `indices` or `width`")
                     .with_help("`radius` says how thick they are")
             }
+            _ if draw.heights.is_some() && (self != Self::Grid || draw.positions.is_some()) => {
+                Error::scene("only a `grid` takes `heights`, in place of `positions`")
+            }
             _ if has_image_key && self != Self::Image => {
                 Error::scene("only an `image` takes `low`, `high` and `filter`")
+                    .with_help("a grid of `heights` takes the first two")
             }
             _ if draw.additive && self != Self::Points => Error::scene("only points can be `additive`"),
             Self::Image if is_lit || has_vertices => Error::scene("an image has no vertices and is not lit")
