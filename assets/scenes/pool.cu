@@ -92,24 +92,32 @@ __device__ float sample(const float* field, int n, float x, float z) {
 }
 
 // Glazed tiles, each its own shade, with joints as soft as the grid needs.
-__device__ float3 floor_colour(float x, float z, float spacing) {
-    const float tiles = 6;
-    float u = (x + 2) * tiles, v = (z + 2) * tiles;
+__device__ float3 tile_colour(float x, float y, float spacing) {
+    const float tiles = 8;
+    float u = (x + 2) * tiles, v = (y + 2) * tiles;
     float to_joint = 0.5f - fmaxf(fabsf(u - floorf(u) - 0.5f), fabsf(v - floorf(v) - 0.5f));
-    float3 glaze = blend(make_float3(0.002f, 0.085f, 0.16f), make_float3(0.006f, 0.16f, 0.20f), chance((int)u, (int)v));
-    return blend(make_float3(0.002f, 0.05f, 0.10f), glaze, ramp(0, 2.2f * spacing * tiles, to_joint));
+    float3 glaze = blend(vec(0.004f, 0.18f, 0.30f), vec(0.015f, 0.30f, 0.37f), chance((int)u, (int)v));
+    return blend(vec(0.003f, 0.09f, 0.17f), glaze, ramp(0, 1.8f * spacing * tiles, to_joint));
 }
 
-// The light that comes up through each vertex: the floor, moved by refraction and lit by caustics.
-__global__ void look_through_water(float3* colours, const float* height, const float* caustics, int n) {
+// The colour that shows through each vertex. The ray from the eye is refracted there, and ends on the floor or a wall.
+__global__ void look_through_water(float3* colours, const float* height, const float* caustics, int n, float3 eye) {
     Cell cell(n);
     if (cell.outside()) return;
-    float bending = 0.25f * DEPTH / (2 * cell.spacing());
-    float x = cell.x() + bending * (cell.near(height, 1, 0) - cell.near(height, -1, 0));
-    float z = cell.z() + bending * (cell.near(height, 0, 1) - cell.near(height, 0, -1));
-    // The sun is low toward -x and -z, so those walls cast shadows and the caustics are displaced.
-    float sunlit = ramp(-0.86f, -0.74f, x) * ramp(-0.85f, -0.73f, z);
-    float light = 0.3f + 0.8f * sunlit * sample(caustics, n, x - 0.09f, z - 0.1f);
-    float corner = 0.55f + 0.45f * ramp(1.02f, 0.8f, fabsf(x)) * ramp(1.02f, 0.8f, fabsf(z));
-    colours[cell.index()] = floor_colour(x, z, cell.spacing()) * (light * corner);
+    const float3 surface = vec(cell.x(), 0, cell.z()), view = unit(surface - eye);
+    // Snell's law for small slopes: water's index is 4/3.
+    const float ratio = 0.75f, bending = (1 - ratio) / (2 * cell.spacing());
+    const float3 ray = vec(ratio * view.x + bending * (cell.near(height, 1, 0) - cell.near(height, -1, 0)),
+                           -sqrtf(1 - ratio * ratio * (1 - view.y * view.y)),
+                           ratio * view.z + bending * (cell.near(height, 0, 1) - cell.near(height, 0, -1)));
+    auto to_wall = [](float from, float way) { return (1 - (way < 0 ? -from : from)) / (fabsf(way) + 1e-6f); };
+    const float to_floor = -DEPTH / ray.y, to_x = to_wall(surface.x, ray.x), to_z = to_wall(surface.z, ray.z);
+    const float distance = fminf(to_floor, fminf(to_x, to_z));
+    const float3 hit = surface + ray * distance;
+    const float3 tile = tile_colour(distance == to_x ? hit.y : hit.x, distance == to_z ? hit.y : hit.z, cell.spacing());
+    // The sun is towards -x and -z, which displaces the caustics. The walls catch less of its light than the floor.
+    const float sunlit = blend(0.2f, 0.9f, ramp(-0.02f, 0.02f, fminf(to_x, to_z) - to_floor));
+    const float light = 0.15f + sunlit * sample(caustics, n, hit.x + 0.3f * hit.y, hit.z + 0.3f * hit.y);
+    // The further the ray goes, the more it has the water's own blue.
+    colours[cell.index()] = blend(tile * light, vec(0, 0.06f, 0.14f), 0.7f * distance);
 }

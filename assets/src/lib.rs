@@ -42,7 +42,7 @@ const FILES: &[(&str, &str)] = files![
     "isosurface.toml", "isosurface.cu",
     "nbody.toml", "nbody.cu",
     "ocean.toml", "ocean.cuh", "ocean_waves.cu", "ocean_surface.cu",
-    "pool.toml", "pool.cuh", "pool.cu", "pool_deck.cu", "pool_rain.cu",
+    "pool.toml", "pool.cuh", "pool.cu", "pool_rain.cu", "pool_deck.cu", "pool_furniture.cu", "pool_garden.cu",
     "swarm.toml", "swarm.cu",
     "wave.toml", "wave.cu",
 ];

@@ -112,14 +112,16 @@ fn pool_obeys_the_wave_equation(backend: Backend) {
 
 fn a_steady_frame_is_one_graph_launch_and_nothing_else(backend: Backend) {
     let mut scene = Scene::load("pool").unwrap();
-    scene.set("n", "32").unwrap();
+    for (size, value) in [("n", "32"), ("tubes", "7"), ("leaves", "1")] {
+        scene.set(size, value).unwrap();
+    }
     let mut session = Session::new(&scene, &options(backend).resolution(64, 36)).unwrap();
     assert!(session.shares_memory(), "{}", session.description());
     session.draw().unwrap();
-    // `host-copy` reads back the eight buffers that the draws use. On a GPU two more kernels open and close a frame.
+    // `host-copy` reads back the 23 buffers that the draws use. On a GPU two more kernels open and close a frame.
     let each = if backend == Backend::Cuda { 42 } else { 40 };
     for (&mode, wanted) in
-        LaunchMode::ALL.iter().zip([[1, 0, 0, 0], [0, each, 0, 0], [0, each, 0, 0], [0, each, 0, 8]])
+        LaunchMode::ALL.iter().zip([[1, 0, 0, 0], [0, each, 0, 0], [0, each, 0, 0], [0, each, 0, 23]])
     {
         session.set_launch_mode(mode).unwrap();
         // More than a ring of frames, which is how late the devices' times are.
