@@ -150,7 +150,10 @@ def _infer_kind(shapes: Mapping[str, Shape], look: Mapping[str, Any]) -> str:
         return "Lines" if shapes["faces"][1:] == (2,) else "Mesh"
     shape = shapes["vertices"]
     if shape[-1:] not in [(2,), (3,)]:
-        remedy = {2: "; an image goes in as `image=`, and a surface as `heights=`", 3: "; a field goes in as `field=`"}.get(len(shape), "")
+        remedy = {
+            2: "; an image goes in as `image=`, and a surface as `heights=`",
+            3: "; a field goes in as `field=`",
+        }.get(len(shape), "")
         raise ValueError(f"`vertices` must have shape (N, 3), (N, 2) or (rows, columns, 3), not {shape}{remedy}")
     if len(shape) == 3:
         return "Lines" if look.keys() & {"line_width", "radius"} else "Mesh"

@@ -87,20 +87,34 @@ def test_ordinary_frames_and_replays_leave_each_other_right(cuda):
             assert viewer.capture(camera=near, depth=True).depth.numpy().min() == pytest.approx(3 - radius, abs=0.02)
 
 
+def test_a_replay_has_the_legend_and_the_axes_of_its_own_data(cuda):
+    look = {"size": (320, 200), "axes": True, "title": "replayed", "legend": "t", "labels": list("abcd")}
+    with cugraft.Viewer(SQUARE, scalars=SQUARE[:, 0], **look) as viewer:
+        places, values = cuda.from_dlpack(viewer.vertices), cuda.from_dlpack(viewer.scalars)
+        first = viewer.capture().numpy()
+        graph = cuda.cuda.CUDAGraph()
+        with cuda.cuda.graph(graph):
+            places *= 30
+            values += 500
+            picture = viewer.capture()
+        graph.replay()
+        wanted = cugraft.render(30 * SQUARE, scalars=SQUARE[:, 0] + 500, **look).numpy()
+        assert (picture.numpy() == wanted).all() and (wanted != first).any()
+
+
 @pytest.mark.parametrize(
-    ("keywords", "call", "problem"),
+    ("call", "problem"),
     [
-        ({}, lambda viewer, many: viewer.capture(many), "before the capture"),
-        ({}, lambda viewer, _: viewer.capture(np.ones((4, 3))), "before the capture"),
-        ({}, lambda viewer, many: viewer.capture(camera=cugraft.Camera.look_at(many[:2])), "before the capture"),
-        ({}, lambda viewer, _: viewer.draw(), "capturing a graph"),
-        ({"scalars": np.arange(4), "legend": True}, lambda viewer, _: viewer.capture(), "legend"),
+        (lambda viewer, many: viewer.capture(many), "before the capture"),
+        (lambda viewer, _: viewer.capture(np.ones((4, 3))), "before the capture"),
+        (lambda viewer, many: viewer.capture(camera=cugraft.Camera.look_at(many[:2])), "before the capture"),
+        (lambda viewer, _: viewer.draw(), "capturing a graph"),
     ],
 )
-def test_what_cannot_be_recorded_is_refused_and_the_capture_goes_on(cuda, keywords, call, problem):
+def test_what_cannot_be_recorded_is_refused_and_the_capture_goes_on(cuda, call, problem):
     many = cuda.rand(50_000, 3, device="cuda")
     total = cuda.zeros(1, device="cuda")
-    with cugraft.Viewer(SQUARE, size=(96, 64), **keywords) as viewer:
+    with cugraft.Viewer(SQUARE, size=(96, 64)) as viewer:
         before = viewer.capture().numpy()
         graph = cuda.cuda.CUDAGraph()
         with cuda.cuda.graph(graph):

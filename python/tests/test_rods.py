@@ -134,3 +134,23 @@ def test_clip_planes_cut_surfaces_and_leave_spheres_solid(fresh):
 def test_mistakes_are_named(on, thing, keywords, words):
     with pytest.raises(ValueError, match=words):
         cugraft.render(thing, **keywords, **on)
+
+
+def test_a_path_round_a_circle_has_the_normals_of_a_torus(fresh):
+    turns = np.linspace(-0.3, 2 * np.pi + 0.3, 25)
+    picture = cugraft.render(Lines(np.stack([np.cos(turns), np.sin(turns), 0 * turns], -1), radius=0.2), **fresh | VIEW)
+    points, normals = seen_points(picture), picture.normals.numpy()[covered(picture)]
+    along = np.cross([0, 0, 1], points) / np.linalg.norm(points[:, :2], axis=1, keepdims=True)
+    # A segment's own normals lean along the circle by up to 0.14.
+    assert abs((normals * along).sum(-1))[points[:, 0] < 0.7].max() < 0.04
+
+
+def test_thin_arrows_far_from_the_middle_of_a_wide_view_are_whole(fresh):
+    """A picture three times as fine has no thin arrows, and its pixels' centres include the coarse one's."""
+    random = np.random.default_rng(0)
+    tails = np.stack([*np.mgrid[-4:4:9j, -3:3:7j], np.zeros((9, 7))], -1).reshape(-1, 3)
+    arrows = Arrows(tails, random.normal(size=(63, 3)).clip(-1, 1) * 0.2 + [0.45, 0.3, 0], radius=0.035)
+    view = fresh | VIEW | {"camera": (0, 0, 2.5), "fov": 110}
+    coarse = covered(cugraft.render(arrows, **view | {"size": (224, 168)}))
+    fine = covered(cugraft.render(arrows, **view | {"size": (3 * 224, 3 * 168)}))[1::3, 1::3]
+    assert fine.sum() > 1000 and (fine & ~coarse).sum() <= 2

@@ -124,3 +124,13 @@ def test_a_transparent_background_has_straight_alpha_and_clean_edges(fresh, tmp_
 def test_mistakes_are_named(on, keywords, error, words):
     with pytest.raises(error, match=words):
         cugraft.render(SQUARE, HALVES, **keywords, **on)
+
+
+def test_an_additive_point_is_dimmed_by_the_layers_in_front_of_it_alone(on):
+    def light(z, panes):
+        point = cugraft.Points([[0, 0, z]], additive=True, point_size=40, color="white")
+        return linear(cugraft.render([point, *panes], **FACING, background="black", **on).numpy()[32, 48, 0])
+
+    panes = [pane(0.5, (0, 0, 0), 0.25), pane(-0.5, (0, 0, 0), 0.6)]
+    found = [light(z, panes) / light(z, []) for z in (1, 0, -1)]
+    np.testing.assert_allclose(found, [1, 0.75, 0.75 * 0.4], atol=0.1)

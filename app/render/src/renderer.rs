@@ -84,6 +84,8 @@ pub struct Renderer {
     pub findings: Findings,
     /// What the next frames are asked for.
     pub request: Request,
+    /// Whether frames find the geometry's bounds even where their pictures need none.
+    pub follows_bounds: bool,
     planner: Planner,
     batch_work: BatchWork,
     /// As [`Push::fit`].
@@ -109,6 +111,7 @@ impl Renderer {
             refusals: Refusals::new(device, settings.slots, planner.limit.pixels)?,
             findings: Findings::new(device, settings.slots, draws)?,
             request: Request::default(),
+            follows_bounds: false,
             batch_work: BatchWork::new(planner.limit, settings.slots),
             planner,
             fit: Memory::zeroed(device, shaders::FIT_BYTES.into())?.into(),
@@ -362,7 +365,8 @@ impl Renderer {
         let needs_bounds = self.planner.description.has_height_colours
             || lighting.has_shadows()
             || lighting.has_ground
-            || world.axes.is_some();
+            || world.axes.is_some()
+            || self.follows_bounds;
         if let Some(join) = self.request.join {
             if join.joining == shaders::JOIN_SURVEY { Tracking::BySurvey } else { Tracking::AsGiven }
         } else if view.view.is_fitted == 0 && !needs_bounds {

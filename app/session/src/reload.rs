@@ -164,9 +164,7 @@ fn world_for(blueprint: &Blueprint, frames: &FrameLoop, is_another: bool) -> Res
     world.objects.extend_from_slice(added);
     frames.objects.view.apply(&mut world, Some(&blueprint.world));
     crate::check_clip_planes(&[], world.clip_planes.len())?;
-    let lighting = &world.lighting;
-    if lighting.is_background_transparent
-        && (blueprint.has_post() || world.bloom.is_some() || lighting.haze.is_some())
+    if world.lighting.is_background_transparent && !world.allows_transparent_background(blueprint.has_post())
     {
         return Err(Error::scene(
             "the program's transparent background does not go with haze, bloom or post steps",

@@ -470,8 +470,7 @@ impl Session {
     /// Leaves the background out of pictures, which then have a straight alpha. A window and a video show white.
     /// [`Self::set_background`] undoes that. It is an error for a scene with haze, bloom or post steps.
     pub fn set_transparent_background(&mut self) -> Result<()> {
-        let world = &self.frames.world;
-        if self.frames.has_post() || world.bloom.is_some() || world.lighting.haze.is_some() {
+        if !self.frames.world.allows_transparent_background(self.frames.has_post()) {
             return Err(Error::input("a transparent background does not go with haze, bloom or post steps"));
         }
         self.frames.objects.view.set_transparent_background();

@@ -15,6 +15,7 @@ use crate::{
     cameras::Camera,
     frames::{Advance, Fit, FrameKind, FrameLoop},
     growth,
+    objects::Slider,
 };
 
 /// The shape at a pixel.
@@ -35,6 +36,24 @@ pub struct Pick {
 /// Has every drawn frame tell the host its fit, for [`last_camera`].
 pub fn follow_fits(frames: &mut FrameLoop) {
     frames.fits.are_sent = true;
+}
+
+/// Makes the sliders of clip planes reach across the geometry, from when a frame has told where that is.
+pub fn fit_clip_sliders(frames: &mut FrameLoop, sliders: &mut [Slider]) {
+    frames.renderer.follows_bounds = sliders.iter().any(|slider| slider.clip_axis.is_some());
+    if !frames.renderer.follows_bounds {
+        return;
+    }
+    follow_fits(frames);
+    let fit = frames.fits.last_among(frames.ring.finished_frames());
+    let Some([one, other]) = fit.and_then(|fit| fit.corners()) else { return };
+    for slider in sliders {
+        if let Some(axis) = slider.clip_axis.filter(|&axis| one[axis] != other[axis]) {
+            // The geometry may stray a little from its bounds.
+            let spare = 0.05 * (other[axis] - one[axis]).abs();
+            slider.param.range = one[axis].min(other[axis]) - spare..=one[axis].max(other[axis]) + spare;
+        }
+    }
 }
 
 /// The camera of the last drawn frame, which has finished, without its framing.

@@ -80,6 +80,11 @@ impl World {
         self.visible().all(is_flat)
     }
 
+    /// Whether its background can be left out. Haze, bloom and post steps would mix that with the geometry.
+    pub fn allows_transparent_background(&self, has_post: bool) -> bool {
+        !has_post && self.bloom.is_none() && self.lighting.haze.is_none()
+    }
+
     /// Hides each object whose namesake among `earlier` was hidden.
     pub fn keep_hidden(&mut self, earlier: &[Object]) {
         let hidden: HashSet<_> = earlier.iter().filter(|it| !it.is_visible).map(|it| &it.name).collect();

@@ -43,6 +43,18 @@ bool find_rod(uint shape, out Rod rod) {
     return finite(start - VIEW.eye) && finite(rod_length) && finite(radius) && radius < 1e18 && has_size;
 }
 
+// The ways in which a path runs through the current segment's two ends, or zeros where it stops. Each is the sum of two
+// unit vectors.
+mat2x3 joints_of(Rod rod) {
+    mat2x3 joints = mat2x3(0.0);
+    if (!IS(TUBES) || DRAW.path_segments == 0) return joints;
+    uint step = current_shape % DRAW.path_segments;
+    if (step > 0) joints[0] = rod.axis + normalize(rod.start - position_of(rod.vertices.x - 1));
+    if (step + 1 < DRAW.path_segments && current_shape + 1 < primitive_count())
+        joints[1] = rod.axis + normalize(position_of(rod.vertices.y + 1) - position_of(rod.vertices.y));
+    return mat2x3(finite(joints[0]) ? joints[0] : vec3(0.0), finite(joints[1]) ? joints[1] : vec3(0.0));
+}
+
 // Two boxes, in pixels. A rod lies inside those that are a blend of them.
 struct Sweep {
     vec4 first;

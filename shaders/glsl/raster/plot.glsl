@@ -17,12 +17,6 @@ address row_address(int y) {
     return visibility_address(ivec2(0, y));
 }
 
-// Whether an opaque shape is known to be nearer than `depth`, at a sample of that row.
-bool is_covered(address row, int column, uint index, float depth) {
-    uint word = DESTINATION == TO_SHADOW_MAP ? SHADOW_WORDS * column : 2 * (SAMPLE_COUNT * column + index) + 1;
-    return Depths(row).at[word] > depth;
-}
-
 // Each layer keeps the nearer of two samples, and hands the other to the next. So in any order they end sorted.
 void insert_in_layers(ivec2 pixel, uint index, uint64_t key) {
     [[unroll]] for (uint layer = 0; layer < LAYERS; ++layer) {

@@ -60,6 +60,21 @@ Fragment sphere_fragment(uint shape, vec2 place) {
     return Fragment(colour, vertex_opacity(vertex), normalize(normal), to_eye, NO_EDGE, roundness);
 }
 
+// A path that turns gently at a joint stands for a curve, so its normals are at right angles to a way that turns evenly.
+vec3 smoothed_normal(Rod rod, vec3 normal, float along) {
+    // The square of a joint's length where the path turns by 35 degrees.
+    const float GENTLE = 3.64;
+    mat2x3 joints = joints_of(rod);
+    vec3 way = vec3(0.0);
+    [[unroll]] for (int end = 0; end < 2; ++end) {
+        bool is_gentle = dot(joints[end], joints[end]) > GENTLE;
+        way += (end == 0 ? 1.0 - along : along) * (is_gentle ? normalize(joints[end]) : rod.axis);
+    }
+    // A round end and a cut face keep theirs.
+    bool is_on_side = abs(dot(normal, rod.axis)) <= 2.0 * distance(way, rod.axis) + 1e-3;
+    return is_on_side ? normalize(normal - dot(normal, way) * way) : normal;
+}
+
 Fragment rod_fragment(uint shape, vec2 place) {
     Rod rod;
     find_rod(shape, rod);
@@ -70,7 +85,9 @@ Fragment rod_fragment(uint shape, vec2 place) {
     vec3 to_eye = towards_eye(VIEW.eye - rod.start - hit.offset);
     // A highlight runs all along a rod, so it is weaker than a ball's.
     float roundness = 0.5 * smoothstep(1.0, 4.0, rod.radius / pixel_size(length(to_eye)));
-    return Fragment(colour, opacity_at(rod.vertices.xyy, weights), normalize(hit.normal), to_eye, NO_EDGE, roundness);
+    vec3 normal = normalize(hit.normal);
+    if (IS(TUBES)) normal = smoothed_normal(rod, normal, along);
+    return Fragment(colour, opacity_at(rod.vertices.xyy, weights), normal, to_eye, NO_EDGE, roundness);
 }
 
 // The barycentric coordinates of where a ray meets a triangle's plane. They are found in space, so

@@ -159,7 +159,7 @@ impl Writer<'_> {
             let set = |character: char| {
                 let text = self.typesetter.line(&character.to_string(), size, f32::INFINITY);
                 row_height = text.size.y;
-                Mark { width: text.size.x, ..text.glyphs.first().copied().unwrap_or_default() }
+                Mark { width: text.size.x.round(), ..text.glyphs.first().copied().unwrap_or_default() }
             };
             glyphs.splice(..0, Vec::from_iter(NUMBER_CHARS.chars().map(set)));
         }

@@ -4,7 +4,7 @@ mod bindings;
 mod draws;
 mod view;
 
-use cugraft_error::Result;
+use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_world::World;
 
 use crate::{buffers::Buffers, scope::Scope};
@@ -22,8 +22,13 @@ pub(crate) fn build(scope: &Scope, buffers: &Buffers, earlier: Option<&World>) -
     let clip_planes = view::clip_planes(scope, &mut bindings)?;
     let title = scope.file.title.clone();
     let axes = scope.file.axes.clone();
-    Ok((
-        World { objects, up, camera, lighting, bloom, clip_planes, title, axes, ..World::default() },
-        bindings,
-    ))
+    let world = World { objects, up, camera, lighting, bloom, clip_planes, title, axes, ..World::default() };
+    if let Some(location) = scope.file.sky.as_ref().and_then(|sky| sky.transparent.as_ref())
+        && !world.allows_transparent_background(!scope.file.post.is_empty())
+    {
+        return Err(
+            Error::scene("a transparent background does not go with haze, bloom or post steps").at(location)
+        );
+    }
+    Ok((world, bindings))
 }

@@ -119,13 +119,6 @@ pub(super) fn lighting(scope: &Scope, objects: &[Object]) -> Result<Lighting> {
         ..Lighting::default()
     };
     let Some(written) = &file.sky else { return Ok(usual) };
-    if let Some(location) = &written.transparent
-        && (written.haze.is_some() || file.bloom.is_some() || !file.post.is_empty())
-    {
-        return Err(
-            Error::scene("a transparent background does not go with haze, bloom or post steps").at(location)
-        );
-    }
     let background = written.background.as_ref().map(|channels| background(channels, scope)).transpose()?;
     Ok(Lighting {
         sky: written.kind.as_ref().map_or(Ok(usual_sky), |kind| kind.one_of("sky", &Sky::NAMED))?,

@@ -1,7 +1,7 @@
 //! Tells the host how a drawn frame fitted its geometry to the view, which otherwise only the device knows.
 
 use cugraft_error::Result;
-use cugraft_interop::vulkan::Place;
+use cugraft_interop::{Frame, vulkan::Place};
 use cugraft_render::{
     Renderer,
     camera::Viewpoint,
@@ -18,6 +18,8 @@ pub(crate) struct Fit {
     up: Up,
     centre: DVec3,
     scale: f64,
+    /// The geometry's lowest and highest corner in local space, with y up, if there is any geometry.
+    corners: Option<[DVec3; 2]>,
 }
 
 impl Fit {
@@ -35,6 +37,12 @@ impl Fit {
         x * way.x + y * way.y + z * way.z
     }
 
+    /// Two opposite corners of the geometry's box, in the world's coordinates.
+    pub(crate) fn corners(&self) -> Option<[[f64; 3]; 2]> {
+        let space = self.viewpoint.space.coordinates();
+        Some(self.corners?.map(|corner| space.to_user(self.way_in_world(corner).into())))
+    }
+
     /// The length in the world of a unit of fitted space.
     pub(crate) fn unit(&self) -> f64 {
         self.viewpoint.space.unit() / self.scale
@@ -46,40 +54,54 @@ pub(crate) struct Fits {
     /// Whether drawn frames send their bounds.
     pub(crate) are_sent: bool,
     /// By slot of the ring.
-    landings: Vec<(Memory, Copier)>,
-    /// The slot of the last frame that did, and what the host knew of its view.
-    last: Option<(usize, Viewpoint, Up)>,
+    landings: Vec<Landing>,
+}
+
+struct Landing {
+    bounds: Memory,
+    copier: Copier,
+    /// The ring's number for the last frame that sent its bounds here, and what the host knew of its view.
+    sender: Option<(u64, Viewpoint, Up)>,
 }
 
 impl Fits {
-    /// Adds the copy to a drawn frame in `slot`.
+    /// Adds the copy to a drawn frame.
     pub(super) fn send(
         &mut self,
         device: &DrawDevice,
         renderer: &Renderer,
         submission: &mut Submission,
-        slot: usize,
+        frame: &Frame,
         viewpoint: &Viewpoint,
         up: Up,
     ) -> Result<()> {
+        let slot = frame.slot();
         while self.landings.len() <= slot {
-            let landing = Memory::new(device, size_of::<Bounds>() as u64, Place::Host)?;
-            self.landings.push((landing, Copier::new(device)?));
+            let bounds = Memory::new(device, size_of::<Bounds>() as u64, Place::Host)?;
+            self.landings.push(Landing { bounds, copier: Copier::new(device)?, sender: None });
         }
-        let (landing, copier) = &mut self.landings[slot];
+        let Landing { bounds, copier, sender } = &mut self.landings[slot];
         // The renderer may be new, with the handle of a buffer that has gone.
         copier.forget();
         // SAFETY: the slot's last frame has finished, and the ring is dropped first.
-        unsafe { copier.copy(submission, &[[renderer.bounds(slot), landing.whole()]]) }?;
-        self.last = Some((slot, *viewpoint, up));
+        unsafe { copier.copy(submission, &[[renderer.bounds(slot), bounds.whole()]]) }?;
+        *sender = Some((frame.number(), *viewpoint, up));
         Ok(())
     }
 
     /// That of the last frame that sent one, which has finished.
     pub(crate) fn last(&mut self) -> Option<Fit> {
-        let (slot, viewpoint, up) = self.last?;
-        let bounds: Bounds =
-            bytemuck::pod_read_unaligned(&self.landings[slot].0.mapped()[..size_of::<Bounds>()]);
-        Some(Fit { viewpoint, up, centre: Vec3::from(bounds.centre).as_dvec3(), scale: bounds.scale.into() })
+        self.last_among(u64::MAX)
+    }
+
+    /// Likewise among so many of the ring's first frames.
+    pub(crate) fn last_among(&mut self, frames: u64) -> Option<Fit> {
+        let sent = self.landings.iter_mut().filter_map(|it| Some((it.sender?, &mut it.bounds)));
+        let ((_, viewpoint, up), landed) = sent.filter(|(it, _)| it.0 < frames).max_by_key(|(it, _)| it.0)?;
+        let bounds: Bounds = bytemuck::pod_read_unaligned(&landed.mapped()[..size_of::<Bounds>()]);
+        let [centre, low, high] =
+            [bounds.centre, bounds.low, bounds.high].map(|it| Vec3::from(it).as_dvec3());
+        let corners = (low.x <= high.x).then_some([low, high]);
+        Some(Fit { viewpoint, up, centre, scale: bounds.scale.into(), corners })
     }
 }

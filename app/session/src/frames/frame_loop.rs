@@ -518,7 +518,7 @@ impl FrameLoop {
         }
         if self.fits.are_sent && submitted.draw {
             let device = &self.context.drawing;
-            self.fits.send(device, &self.renderer, &mut submission, frame.slot(), view, self.world.up)?;
+            self.fits.send(device, &self.renderer, &mut submission, &frame, view, self.world.up)?;
         }
         Ok(LaunchedFrame {
             frame,

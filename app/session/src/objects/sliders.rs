@@ -26,6 +26,8 @@ const COMPONENTS: [&str; 3] = ["x", "y", "z"];
 pub struct Slider {
     pub param: Param,
     pub value: f64,
+    /// The axis that it moves a clip plane along, if it does.
+    pub clip_axis: Option<usize>,
 }
 
 /// A number or a vector, which is a slider for each part.
@@ -64,7 +66,7 @@ impl Group<'_> {
                 is_logarithmic: false,
                 choices: Vec::new(),
             };
-            sliders.push(Slider { param, value });
+            sliders.push(Slider { param, value, clip_axis: None });
         }
     }
 }
@@ -145,6 +147,8 @@ pub(super) fn add_of_clip_planes(sliders: &mut Vec<Slider>, planes: &[ClipPlane]
             spread: 0.0,
         }
         .add_to(sliders);
+        let own = sliders.iter_mut().rev().zip([2, 1, 0]);
+        own.for_each(|(slider, axis)| slider.clip_axis = Some(axis));
     }
 }
 

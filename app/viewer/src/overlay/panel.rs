@@ -5,7 +5,7 @@ use cugraft_formats::{MeshFormat, limits};
 use cugraft_interop::LaunchMode;
 use cugraft_render::Raster;
 use cugraft_scene::built_in_name;
-use cugraft_session::{Backend, FrameLoop, Session, SessionInternals, snapshot::Snapshot};
+use cugraft_session::{Backend, FrameLoop, Session, SessionInternals, sight, snapshot::Snapshot};
 use egui::{Atom, Button, Key, RichText, Ui};
 
 use super::{
@@ -287,10 +287,11 @@ impl Panel<'_> {
             listed += usize::from(is_listed);
             is_listed && listed <= objects::MAX_ROWS
         };
-        let sliders = match self.snapshot {
+        let mut sliders = match self.snapshot {
             Some(snapshot) => snapshot.sliders_where(is_wanted),
             None => self.session.frames().objects.sliders_where(is_wanted),
         };
+        sight::fit_clip_sliders(self.session.frames_mut(), &mut sliders);
         if sliders.is_empty() {
             return;
         }
