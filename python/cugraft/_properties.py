@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Set as AbstractSet
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -223,7 +224,7 @@ def _legend(name: str, value: Any) -> str:
 
 def _labels(name: str, value: Any) -> list[str]:
     texts = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(texts, str | bytes | Mapping | Set) or not isinstance(texts, Iterable):
+    if isinstance(texts, str | bytes | Mapping | AbstractSet) or not isinstance(texts, Iterable):
         raise TypeError(f"`{name}` must be a list with a text for each point, not {type(value).__name__}")
     return ["" if text is None else str(text) for text in texts]
 

@@ -71,8 +71,8 @@ def render(
     """Draws arrays from PyTorch, CuPy, JAX, Warp, NumPy or any other library with DLPack. It needs no display.
 
     `vertices` of shape (N, 3) or (N, 2) are points, which `faces` of shape (M, 2), (M, 3) or (M, 4) join into lines,
-    triangles or quads. Vertices of shape (rows, columns, 3) are a surface. `heights`, a `field` or an `image` take their
-    place. So does an object such as `Mesh` or a trimesh, a list or a dict of them, or a trimesh scene.
+    triangles or quads. Vertices of shape (rows, columns, 3) are a surface. `heights`, a `field` or an `image` take
+    their place. So does an object such as `Mesh` or a trimesh, a list or a dict of them, or a trimesh scene.
 
     Arrays: `colors`, `scalars` (or either after `face_` or `instance_`), `normals`, `radii`, `poses`, `ids`,
     `uv`, `texture`, `vectors`, `heights`, `field`, `image`.

@@ -122,7 +122,7 @@ def test_grid_lines_are_behind_the_geometry_and_the_text_is_beside_it(on):
     is_grey = colours.min(-1) == colours.max(-1)
     assert (is_grey & (abs(colours[..., 0].astype(int) - 210) < 15)).sum() > 200
     rows, columns = ink(picture)
-    assert 0 < rows.min() < 12 and rows.max() < 239 and 0 < columns.min() and columns.max() < 319
+    assert 0 < rows.min() < 12 and rows.max() < 239 and columns.min() > 0 and columns.max() < 319
 
 
 def test_a_label_follows_its_point_in_each_view_and_instance(on):
@@ -157,7 +157,7 @@ def test_a_viewer_changes_its_texts_from_frame_to_frame(on):
     def points(labels):
         return cg.Points(SQUARE, labels=labels, color="red")
 
-    with cg.Viewer(points("a b c d".split()), title="t = 0", axes=True, **FACING, **on) as viewer:
+    with cg.Viewer(points(list("abcd")), title="t = 0", axes=True, **FACING, **on) as viewer:
         first = viewer.capture().numpy()
         second = viewer.capture(labels=np.arange(4), title="t = 1\n<b>é</b>", axes=False).numpy()
         with pytest.raises(ValueError, match="`labels` has 4 texts, and `vertices` has 3 rows"):

@@ -48,7 +48,13 @@ def test_a_scene_draws_and_exports_the_same_heights(on, program, tmp_path):
         up = "z"
         sky = "studio"
         buffers.h = { type = "double", file = "hills.npy" }
-        draw = { primitive = "grid", size = ["h.width", "h.height"], heights = "h", low = [0, 0], high = [3, 2], colour = "#ff8000" }
+        [draw]
+        primitive = "grid"
+        size = ["h.width", "h.height"]
+        heights = "h"
+        low = [0, 0]
+        high = [3, 2]
+        colour = "#ff8000"
     """)
     with cg.Scene(tmp_path / "hills.toml", backend=on["backend"], size=on["size"]) as scene:
         found = scene.capture(depth=True)
