@@ -50,6 +50,8 @@ mod supervisor;
 pub use cli::main as run_command_line;
 pub use cugraft_error::{Error, ErrorKind, Result};
 pub use cugraft_formats::{Array, Geometry, Number, Picture, Video};
+#[doc(hidden)]
+pub use cugraft_formats::{Part, load_model};
 pub use cugraft_interop::{self as interop, Calls, LaunchMode};
 pub use cugraft_render::Raster;
 pub use cugraft_scene::Scene;

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -184,9 +183,15 @@ def _shape(array: Any) -> tuple[int, ...]:
 
 
 def load(path: str | os.PathLike[str]) -> dict[str, Object]:
-    """Reads a PLY, OBJ, STL, LAS, LAZ, XYZ, CSV or TSV file: a `Mesh`, `Lines` or `Points` under the file's stem."""
-    kind, buffers, notes = _native.load(path)
+    """Reads a PLY, OBJ, glTF, GLB, STL, LAS, LAZ, XYZ, CSV or TSV file: a `Mesh`, `Lines` or `Points` under its stem.
+
+    A model of several parts gives an object for each, named `stem/part`, with its material, texture and instances.
+    """
+    parts, notes = _native.load(path)
     for note in notes:
         _checks.warn(note)
-    arrays = {name: np.frombuffer(contents, dtype).reshape(-1, width) for name, contents, dtype, width in buffers}
-    return {Path(path).stem: _CLASSES[kind](**arrays)}
+    objects = {}
+    for name, kind, buffers, settings in parts:
+        arrays = {key: np.frombuffer(contents, dtype).reshape(-1, *row) for key, (contents, dtype, row) in buffers}
+        objects[name] = _CLASSES[kind](**arrays, **settings)
+    return objects

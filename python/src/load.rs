@@ -2,43 +2,118 @@
 
 use std::path::PathBuf;
 
-use cugraft::{Geometry, Picture};
-use pyo3::{prelude::*, types::PyByteArray};
+use cugraft::{Part, Picture, load_model};
+use pyo3::{
+    prelude::*,
+    types::{PyByteArray, PyDict},
+};
 
 use crate::error::Exception;
 
-/// An array's keyword, its bytes, its NumPy type, and the numbers in a row.
-type LoadedArray<'py> = (&'static str, Bound<'py, PyByteArray>, &'static str, usize);
+/// An array's bytes, its NumPy type, and its shape without the first axis.
+type LoadedArray<'py> = (Bound<'py, PyByteArray>, &'static str, Vec<usize>);
 
-/// The class that draws the file, that object's arrays, and warnings about the file.
+/// An object's name, its class, its arrays by their keywords, and its other keywords.
+type LoadedObject<'py> = (String, &'static str, Vec<(&'static str, LoadedArray<'py>)>, Bound<'py, PyDict>);
+
+/// The objects that draw the file, and warnings about it. Objects with the same texture share its bytes.
 #[pyfunction]
-pub(crate) fn load(py: Python, path: PathBuf) -> PyResult<(&'static str, Vec<LoadedArray>, Vec<String>)> {
+pub(crate) fn load(py: Python, path: PathBuf) -> PyResult<(Vec<LoadedObject>, Vec<String>)> {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     // Reading a file starts no threads and opens no device, so a process may still fork afterwards.
-    let geometry = py.detach(|| Geometry::load(path)).map_err(Exception::from)?;
-    let array = |keyword, bytes: &[u8], dtype, width| (keyword, PyByteArray::new(py, bytes), dtype, width);
-    let mut arrays = vec![match &geometry.precise_positions {
-        Some(doubles) => array("vertices", bytemuck::cast_slice(doubles), "float64", 3),
-        None => array("vertices", bytemuck::cast_slice(&geometry.positions), "float32", 3),
-    }];
-    if let Some(colours) = &geometry.colours {
-        arrays.push(array("colors", colours.as_flattened(), "uint8", 3));
+    let (mut model, notes) = py.detach(|| load_model(&path)).map_err(Exception::from)?;
+    let parts = model.take_named_parts(&stem).map_err(Exception::from)?;
+    let texture = |picture: Picture| array(py, &picture.to_rgba(), "uint8", &[picture.width() as usize, 4]);
+    let textures = Vec::from_iter(model.textures.into_iter().map(texture));
+    let objects = parts.into_iter().map(|part| {
+        let (class, arrays) = arrays(py, &part, &textures);
+        let settings = settings(py, &part)?;
+        Ok((part.name, class, arrays, settings))
+    });
+    Ok((objects.collect::<PyResult<_>>()?, notes))
+}
+
+fn array<'py, T: bytemuck::Pod>(
+    py: Python<'py>,
+    values: &[T],
+    dtype: &'static str,
+    row: &[usize],
+) -> LoadedArray<'py> {
+    (PyByteArray::new(py, bytemuck::cast_slice(values)), dtype, row.to_vec())
+}
+
+/// The class that draws a part, and its arrays.
+fn arrays<'py>(
+    py: Python<'py>,
+    part: &Part,
+    textures: &[LoadedArray<'py>],
+) -> (&'static str, Vec<(&'static str, LoadedArray<'py>)>) {
+    let mesh = &part.mesh;
+    let vertices = if mesh.precise_positions.is_empty() {
+        array(py, &mesh.positions, "float32", &[3])
+    } else {
+        array(py, &mesh.precise_positions, "float64", &[3])
+    };
+    let mut arrays = vec![("vertices", vertices)];
+    let channels = if part.material.uses_alpha { 4 } else { 3 };
+    let colours = |words: &[u32]| {
+        let bytes = words.iter().flat_map(|word| word.to_le_bytes().into_iter().take(channels));
+        array(py, &Vec::from_iter(bytes), "uint8", &[channels])
+    };
+    if mesh.is_coloured_by_face() {
+        arrays.push(("face_colors", colours(&mesh.face_colours)));
+    } else if !mesh.colours.is_empty() {
+        // Plain `colors` could be taken for the instances'.
+        arrays.push((if part.poses.is_empty() { "colors" } else { "vertex_colors" }, colours(&mesh.colours)));
     }
-    if let Some(colours) = &geometry.face_colours {
-        arrays.push(array("face_colors", colours.as_flattened(), "uint8", 3));
+    if part.needs_precise_poses() {
+        arrays.push(("poses", array(py, &part.poses, "float64", &[4, 4])));
+    } else if !part.poses.is_empty() {
+        arrays.push(("poses", array(py, &part.float_poses(), "float32", &[4, 4])));
     }
-    let class = if !geometry.triangles.is_empty() {
-        arrays.push(array("faces", bytemuck::cast_slice(&geometry.triangles), "int32", 3));
-        if let Some(normals) = &geometry.normals {
-            arrays.push(array("normals", bytemuck::cast_slice(normals), "float32", 3));
+    if let Some(texture) = part.texture {
+        arrays.push(("uv", array(py, &part.uv, "float32", &[2])));
+        arrays.push(("texture", textures[texture].clone()));
+    }
+    let class = if !mesh.triangles.is_empty() {
+        arrays.push(("faces", array(py, &mesh.triangles, "int32", &[3])));
+        if !mesh.normals.is_empty() {
+            arrays.push(("normals", array(py, &mesh.normals, "float32", &[3])));
         }
         "Mesh"
-    } else if !geometry.lines.is_empty() {
-        arrays.push(array("faces", bytemuck::cast_slice(&geometry.lines), "int32", 2));
+    } else if !mesh.lines.is_empty() {
+        arrays.push(("faces", array(py, &mesh.lines, "int32", &[2])));
         "Lines"
     } else {
         "Points"
     };
-    Ok((class, arrays, geometry.notes().to_vec()))
+    (class, arrays)
+}
+
+/// The keywords in which a part's material differs from the default.
+fn settings<'py>(py: Python<'py>, part: &Part) -> PyResult<Bound<'py, PyDict>> {
+    let material = part.material;
+    let default = Part::default().material;
+    let settings = PyDict::new(py);
+    if let Some([red, green, blue]) = part.srgb_colour() {
+        settings.set_item("color", (red, green, blue))?;
+    }
+    for (keyword, own, default) in [
+        ("roughness", material.roughness, default.roughness),
+        ("metallic", material.metallic, default.metallic),
+        ("opacity", material.opacity, default.opacity),
+    ] {
+        if own != default {
+            settings.set_item(keyword, own)?;
+        }
+    }
+    if !material.is_lit {
+        settings.set_item("lit", false)?;
+    }
+    if material.uses_alpha {
+        settings.set_item("alpha", true)?;
+    }
+    Ok(settings)
 }
 
 /// A picture's rows and columns, and its red, green, blue and alpha.

@@ -1,5 +1,7 @@
 //! Reads an array from a `.npy` file, a raw one or a picture.
 
+use std::io::BufReader;
+
 use cugraft_error::{Error, ErrorExt, Result};
 
 use crate::{
@@ -50,7 +52,7 @@ pub fn read_array(
     let takes_pixels =
         element.is_some_and(|element| element.name == "uchar4") && options == RawOptions::default();
     if takes_pixels && ["png", "jpg", "jpeg"].contains(&&*input.extension()) {
-        let ([columns, rows], pixels) = read_rgba(input)?;
+        let ([columns, rows], pixels) = read_rgba(BufReader::new(&input.file))?;
         let mut spool = Spool::new(pixels.len() as u64)?;
         spool.write(0, &pixels)?;
         let shape = Some(vec![rows.into(), columns.into()]);

@@ -4,16 +4,13 @@ use std::path::Path;
 
 use cugraft_error::{Error, ErrorExt, Result};
 
-use cugraft_kernels::home;
-
 use crate::{
     file::write_whole,
-    glb::Glb,
-    input::{Input, io_error},
+    gltf::Glb,
     input_files::InputFiles,
-    limits, memory,
-    mesh::{MeshView, with_vertex_colours},
-    mesh_file::read_mesh,
+    memory,
+    mesh::{Mesh, MeshView, with_vertex_colours},
+    mesh_file::load_model,
     obj, ply,
 };
 
@@ -103,17 +100,25 @@ impl GeometryExt for Geometry {
 }
 
 impl Geometry {
-    /// Reads a PLY, OBJ, STL, LAS, LAZ, XYZ, CSV or TSV file. The vertices keep the file's order, and polygons are cut into triangles.
+    /// Reads a PLY, OBJ, glTF, GLB, STL, LAS, LAZ, XYZ, CSV or TSV file. The vertices keep the file's order, and
+    /// polygons are cut into triangles.
     ///
     /// It has triangles if the file has faces, or else lines if the file has any, or else a point for each
     /// vertex. It has normals and colours if the file has. A normal is zero where the file gives none.
+    ///
+    /// A glTF file gives the triangles, lines and points of every instance, in their places. Its materials' colours
+    /// go to the vertices, and an OBJ file's to the faces. Textures and transparency are left out, with a note.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = home::expand(path.as_ref());
-        Self::read(&path).map_err(|error| error.context(format!("cannot read {}", path.display())))
+        let path = path.as_ref();
+        let (mut model, mut notes) = load_model(path)?;
+        if model.has_more_than_colours() {
+            notes.push(format!("in {}, textures and transparency are left out of one mesh", path.display()));
+        }
+        let geometry = model.take_mesh().and_then(|mesh| Self::of_mesh(mesh, notes));
+        geometry.map_err(|error| error.context(format!("cannot read {}", path.display())))
     }
 
-    fn read(path: &Path) -> Result<Self> {
-        let mesh = read_mesh(&Input::open(path, limits::DATA_BYTES).map_err(io_error)?, &|_| false)?;
+    fn of_mesh(mesh: Mesh, notes: Vec<String>) -> Result<Self> {
         let is_by_face = mesh.is_coloured_by_face();
         let words = if is_by_face { &mesh.face_colours } else { &mesh.colours };
         let mut bytes = Vec::new();
@@ -121,13 +126,13 @@ impl Geometry {
         bytes.extend(words.iter().map(|word| [0, 8, 16].map(|shift| (word >> shift) as u8)));
         let bytes = Some(bytes).filter(|bytes| !bytes.is_empty());
         let (colours, face_colours) = if is_by_face { (None, bytes) } else { (bytes, None) };
-        let mut points = Vec::new();
-        if mesh.triangles.is_empty() && mesh.lines.is_empty() {
+        let mut points = mesh.points;
+        if mesh.triangles.is_empty() && mesh.lines.is_empty() && points.is_empty() {
             memory::reserve(&mut points, mesh.positions.len())?;
             points.extend((0..=u32::MAX).take(mesh.positions.len()));
         }
         Ok(Self {
-            notes: mesh.notes(&path.to_string_lossy()),
+            notes,
             positions: mesh.positions,
             precise_positions: Some(mesh.precise_positions).filter(|positions| !positions.is_empty()),
             normals: Some(mesh.normals).filter(|normals| !normals.is_empty()),

@@ -8,7 +8,10 @@ use std::{
 
 use cugraft_error::{Error, ErrorExt, Result};
 
-use crate::limits::in_words;
+use crate::{limits::in_words, memory};
+
+/// Opens a further file that a model names, such as a texture.
+pub type Opener<'a> = &'a dyn Fn(&Path) -> io::Result<Input>;
 
 /// A file that is open for reading.
 pub struct Input {
@@ -43,6 +46,21 @@ impl Input {
         file.seek(SeekFrom::Start(offset)).map_err(io_error)?;
         file.take(bytes).read_to_end(&mut sample).map_err(io_error)?;
         Ok(sample)
+    }
+
+    /// All of it.
+    pub(crate) fn all_bytes(&self) -> Result<Vec<u8>> {
+        let mut file = &self.file;
+        let length = file.metadata().map_err(io_error)?.len();
+        let mut bytes = Vec::new();
+        memory::reserve(&mut bytes, length as usize)?;
+        file.rewind().and_then(|()| file.take(length).read_to_end(&mut bytes)).map_err(io_error)?;
+        Ok(bytes)
+    }
+
+    /// The folder that the names in it are relative to.
+    pub(crate) fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
     }
 
     /// Its name's extension, in lower case.

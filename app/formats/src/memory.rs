@@ -1,5 +1,7 @@
 //! Allocation for a file's data. Where memory is short it fails, rather than ending the process.
 
+use std::{collections::HashMap, hash::Hash};
+
 use cugraft_error::{Error, ErrorExt, Result};
 
 use crate::limits::{free_host_memory, in_words};
@@ -66,6 +68,58 @@ pub fn filled<T: Clone>(item: T, count: usize) -> Result<Vec<T>> {
     reserve(&mut items, count)?;
     items.resize(count, item);
     Ok(items)
+}
+
+/// A vector of items, of which there are at most `count`.
+pub(crate) fn collect<T>(count: usize, items: impl Iterator<Item = T>) -> Result<Vec<T>> {
+    let mut all = Vec::new();
+    reserve(&mut all, count)?;
+    all.extend(items);
+    Ok(all)
+}
+
+/// Adds an entry.
+pub(crate) fn insert<K: Eq + Hash, V>(map: &mut HashMap<K, V>, key: K, value: V) -> Result<()> {
+    if map.len() == map.capacity() {
+        let bytes = 3 * (map.len() * size_of::<(K, V)>()) as u64;
+        check_room(bytes)?;
+        map.try_reserve(1).map_err(|_| refusal(bytes))?;
+    }
+    map.insert(key, value);
+    Ok(())
+}
+
+/// Makes room in several vectors that are yet to be filled. The system does not count such memory as used.
+#[derive(Default)]
+pub(crate) struct Reservation {
+    bytes: u64,
+}
+
+impl Reservation {
+    /// As [`reserve`], if there is room for the earlier vectors too.
+    pub(crate) fn add<T>(&mut self, items: &mut Vec<T>, more: usize) -> Result<()> {
+        self.bytes = self.bytes.saturating_add((more as u64).saturating_mul(size_of::<T>() as u64));
+        check_room(self.bytes)?;
+        reserve(items, more)
+    }
+}
+
+/// Follows many allocations that are each too small to be checked.
+#[derive(Default)]
+pub(crate) struct Growth {
+    unchecked_bytes: u64,
+}
+
+impl Growth {
+    /// Counts bytes that have been allocated. Now and then it fails unless there is room to go on.
+    pub(crate) fn add(&mut self, bytes: usize) -> Result<()> {
+        self.unchecked_bytes += bytes as u64;
+        if self.unchecked_bytes < CHECKED_BYTES {
+            return Ok(());
+        }
+        self.unchecked_bytes = 0;
+        check_room(CHECKED_BYTES)
+    }
 }
 
 /// [`grow`], for text.

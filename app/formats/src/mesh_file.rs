@@ -1,18 +1,25 @@
-//! Reads a mesh from a file of any format that cugraft knows.
+//! Reads a model from a file of any format that cugraft knows.
 
 use std::path::Path;
 
 use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_kernels::home;
 
-use crate::{input::Input, las, mesh::Mesh, obj, ply, stl, table};
+use crate::{
+    gltf,
+    input::{Input, Opener, io_error},
+    las, limits,
+    model::Model,
+    obj, ply, stl, table,
+};
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it)))
 }
 
-/// Whether its extension is that of a format which [`read_mesh`] takes.
+/// Whether its extension is that of a format which [`read_model`] takes.
 pub fn is_mesh_file(path: &Path) -> bool {
-    has_extension(path, &["ply", "obj", "stl", "las", "laz", "xyz", "csv", "tsv"])
+    has_extension(path, &["ply", "obj", "gltf", "glb", "stl", "las", "laz", "xyz", "csv", "tsv"])
 }
 
 /// Whether its extension is that of a format in which z is up.
@@ -20,21 +27,33 @@ pub fn has_z_up(path: &Path) -> bool {
     has_extension(path, &["stl", "las", "laz"])
 }
 
+/// Reads the file at a program's path, and the files that it names. Returns the model and its notes.
+pub fn load_model(path: &Path) -> Result<(Model, Vec<String>)> {
+    let path = home::expand(path);
+    let open = |path: &Path| Input::open(path, limits::DATA_BYTES);
+    let model = open(&path).map_err(io_error).and_then(|input| read_model(&input, &open, &|_| false));
+    let model = model.map_err(|error| error.context(format!("cannot read {}", path.display())))?;
+    let notes = model.notes(&path.to_string_lossy());
+    Ok((model, notes))
+}
+
 /// `is_wanted` says which of the vertices' further properties are kept, by their names.
-pub fn read_mesh(input: &Input, is_wanted: &dyn Fn(&str) -> bool) -> Result<Mesh> {
-    let mesh = match &*input.extension() {
-        "ply" => ply::read(input, is_wanted)?,
-        "obj" => obj::read(input)?,
-        "stl" => stl::read(input)?,
-        "las" | "laz" => las::read(input, is_wanted)?,
-        "xyz" | "csv" | "tsv" => table::read(input, is_wanted)?,
+pub fn read_model(input: &Input, open: Opener, is_wanted: &dyn Fn(&str) -> bool) -> Result<Model> {
+    let model = match &*input.extension() {
+        "ply" => ply::read(input, is_wanted)?.into(),
+        "obj" => obj::read(input, open)?,
+        "gltf" | "glb" => gltf::read(input, open)?,
+        "stl" => stl::read(input)?.into(),
+        "las" | "laz" => las::read(input, is_wanted)?.into(),
+        "xyz" | "csv" | "tsv" => table::read(input, is_wanted)?.into(),
         _ => {
-            return Err(Error::file("a mesh is a .ply, .obj, .stl, .las, .laz, .xyz, .csv or .tsv file")
+            let kinds = ".ply, .obj, .stl, .gltf, .glb, .las, .laz, .xyz, .csv or .tsv";
+            return Err(Error::file(format!("a mesh is a {kinds} file"))
                 .with_help("if it is a table of points, end its name with .xyz"));
         }
     };
-    if mesh.positions.is_empty() {
+    if model.is_empty() {
         return Err(Error::file("it has no vertices"));
     }
-    Ok(mesh)
+    Ok(model)
 }

@@ -1,7 +1,7 @@
 //! A frame's picture.
 
 use std::{
-    io,
+    io::{self, BufRead, BufReader, Seek},
     path::Path,
     sync::{Arc, OnceLock},
 };
@@ -115,9 +115,19 @@ impl Picture {
         let path = path.as_ref();
         let doing = || format!("cannot read {}", path.display());
         let input = Input::open(path, u64::MAX).map_err(|cause| Error::file(doing()).caused_by(cause))?;
-        let (size, mut pixels) = picture_file::read_rgba(&input).map_err(|error| error.context(doing()))?;
+        Self::decode(BufReader::new(&input.file)).map_err(|error| error.context(doing()))
+    }
+
+    /// As [`Self::load`], from a file's bytes.
+    pub(crate) fn decode(file: impl BufRead + Seek) -> Result<Self> {
+        let (size, mut pixels) = picture_file::read_rgba(file)?;
         swap_red_and_blue(&mut pixels);
         Ok(Self::from_bgra(size, pixels, InputFiles::default()).with_alpha(true))
+    }
+
+    /// Whether every pixel's alpha is 255.
+    pub(crate) fn is_opaque(&self) -> bool {
+        self.bgra().as_chunks::<4>().0.iter().all(|pixel| pixel[3] == 255)
     }
 
     /// Its width in pixels.

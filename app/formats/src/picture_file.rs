@@ -1,7 +1,7 @@
 //! Writes pictures as PNG, JPEG and OpenEXR, and reads the first two.
 
 use std::{
-    io::{self, BufReader, Cursor, Seek, Write},
+    io::{self, BufRead, Cursor, Seek, Write},
     path::Path,
 };
 
@@ -10,7 +10,7 @@ use cugraft_world::colour::to_linear;
 use exr::prelude::{Image, SpecificChannels, Vec2, WritableImage, f16};
 use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
 
-use crate::input::{Input, io_error};
+use crate::input::io_error;
 
 /// Thin lines and text show no ringing at this.
 const JPEG_QUALITY: u8 = 95;
@@ -40,8 +40,7 @@ impl PictureFormat {
 
 /// A PNG or JPEG file's columns and rows, and its red, green, blue and alpha from the top. They are as stored, with no
 /// colour profile or EXIF turn applied, as a mesh's texture coordinates expect.
-pub(crate) fn read_rgba(input: &Input) -> Result<([u32; 2], Vec<u8>)> {
-    let mut file = BufReader::new(&input.file);
+pub(crate) fn read_rgba(mut file: impl BufRead + Seek) -> Result<([u32; 2], Vec<u8>)> {
     file.rewind().map_err(io_error)?;
     let reader = image::ImageReader::new(file).with_guessed_format().map_err(io_error)?;
     let unreadable = |cause| Error::file("it is not a whole PNG or JPEG picture").caused_by(cause);

@@ -1,35 +1,42 @@
 //! Reads the files that a scene's buffers and meshes start from, and declares the sizes and buffers that they
 //! bring.
 
-use std::{collections::HashSet, io};
+use std::{
+    collections::HashSet,
+    io,
+    path::{Path, PathBuf},
+};
 
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_formats::{
-    ArrayFile, Input, Items, Mesh, RawOptions, Spool, Stored, VectorType, read_array, read_mesh,
-};
-use cugraft_world::Per;
+use cugraft_formats::{ArrayFile, Input, RawOptions, Stored, VectorType, read_array, read_model};
 
 use crate::{
     contents::Contents,
     expression::{Inputs, Number, ResultType, Value, whole_number},
-    file::{BufferSpec, DataFile, SceneFile, SizeSpec},
+    file::{DataFile, SceneFile},
     location::Name,
+    models::{self, size},
     numeric::Numeric,
     precise::FileDoubles,
 };
 
-/// Takes a path as the scene file has it.
-type Opener<'a> = &'a dyn Fn(&str) -> io::Result<Input>;
+/// The way to a scene's files.
+#[derive(Clone, Copy)]
+pub(crate) struct Files<'a> {
+    /// Where a path is that the scene file has.
+    pub(crate) locate: &'a dyn Fn(&str) -> PathBuf,
+    pub(crate) open: &'a dyn Fn(&Path) -> io::Result<Input>,
+}
 
 /// `text` is the scene file's. Of a mesh's further properties, only those that it mentions become buffers.
-pub(crate) fn load(file: &mut SceneFile, text: &str, open: Opener) -> Result<()> {
+pub(crate) fn load(file: &mut SceneFile, text: &str, files: Files) -> Result<()> {
     let mut sizes = Vec::new();
     let drawn: HashSet<_> = file.draws.iter().flat_map(|draw| draw.names_used()).flat_map(prefixes).collect();
     for (name, buffer) in &mut file.buffers {
         let Some(source) = &buffer.file else { continue };
         // Doubles are for drawing and for exports. What only kernels use has no need of them.
         let keeps_doubles = file.steps.is_empty() || drawn.contains(name.value.as_str());
-        let ArrayFile { spool, items, shape, doubles, misfit } = read(&source.path, open, |input| {
+        let ArrayFile { spool, items, shape, doubles, misfit } = read(&source.path, files, |input| {
             read_array(input, raw_options(source)?, vector_type(&buffer.element.value), keeps_doubles)
         })?;
         let contents = buffer.contents.insert(Contents::new(spool, items));
@@ -45,10 +52,10 @@ pub(crate) fn load(file: &mut SceneFile, text: &str, open: Opener) -> Result<()>
     }
     for (name, path) in file.meshes.clone() {
         let is_wanted = |property: &str| text.contains(&name.part(property).value);
-        read(&path, open, |input| {
-            let mesh = read_mesh(input, &is_wanted)?;
-            file.notes.extend(mesh.notes(&path.value));
-            declare_mesh(file, &name, mesh, &mut sizes)
+        read(&path, files, |input| {
+            let model = read_model(input, files.open, &is_wanted)?;
+            file.notes.extend(model.notes(&path.value));
+            models::declare(file, text, &name, model, &mut sizes)
         })?;
     }
     file.sizes.splice(..0, sizes);
@@ -61,9 +68,9 @@ fn prefixes(name: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Gives `reader` the file at `path`, and says in any error which file that is and where the scene names it.
-fn read<T>(path: &Name, open: Opener, reader: impl FnOnce(&Input) -> Result<T>) -> Result<T> {
+fn read<T>(path: &Name, files: Files, reader: impl FnOnce(&Input) -> Result<T>) -> Result<T> {
     let doing = format!("cannot read {}", path.value);
-    let input = open(&path.value).map_err(|cause| {
+    let input = (files.open)(&(files.locate)(&path.value)).map_err(|cause| {
         let error = Error::file(&doing).caused_by(cause);
         error.at(&path.location).with_help("the path is relative to the scene file")
     })?;
@@ -95,60 +102,4 @@ fn vector_type(name: &str) -> Option<VectorType<'_>> {
         None => return None,
     };
     Some(VectorType { name, stored: Stored::named(dtype)?, lanes })
-}
-
-fn size(of: &Name, part: &str, value: u64) -> (Name, SizeSpec) {
-    (of.part(part), SizeSpec::fixed(whole_number(value, &of.location)))
-}
-
-fn declare_mesh(
-    file: &mut SceneFile,
-    name: &Name,
-    mesh: Mesh,
-    sizes: &mut Vec<(Name, SizeSpec)>,
-) -> Result<()> {
-    let first_part = file.buffers.len();
-    let mut declare = |part: &str, element: &str, count: usize, spool: Spool| {
-        if count > 0 {
-            let buffer = BufferSpec::of(
-                name.location.with(element.into()),
-                whole_number(count as u64, &name.location),
-            );
-            let contents = Some(Contents::new(spool, Items::Bytes));
-            sizes.push(size(&name.part(part), "count", count as u64));
-            file.buffers.push((name.part(part), BufferSpec { contents, ..buffer }));
-        }
-    };
-    let primitive = match (mesh.triangles.len(), mesh.lines.len()) {
-        (0, 0) => "points",
-        (0, _) => "lines",
-        _ => "triangles",
-    };
-    let colours_per = if mesh.is_coloured_by_face() { Per::Face } else { Per::Vertex };
-    declare("positions", "float3", mesh.positions.len(), Spool::of(mesh.positions)?);
-    declare("normals", "float3", mesh.normals.len(), Spool::of(mesh.normals)?);
-    declare("colours", "uchar4", mesh.colours.len(), Spool::of(mesh.colours)?);
-    declare("face_colours", "uchar4", mesh.face_colours.len(), Spool::of(mesh.face_colours)?);
-    declare("indices", "uint3", mesh.triangles.len(), Spool::of(mesh.triangles)?);
-    declare("indices", "uint2", mesh.lines.len(), Spool::of(mesh.lines)?);
-    for (part, values) in mesh.properties {
-        declare(&part, "float", values.len(), Spool::of(values)?);
-    }
-    let positions = Some(mesh.precise_positions.into_flattened()).filter(|doubles| !doubles.is_empty());
-    for (part, doubles) in
-        positions.map(|it| ("positions".to_owned(), it)).into_iter().chain(mesh.precise_properties)
-    {
-        let buffer =
-            file.buffers[first_part..].iter_mut().find(|(known, _)| known.value == name.part(&part).value);
-        if let Some(contents) = buffer.and_then(|(_, buffer)| buffer.contents.as_mut()) {
-            contents.doubles = Some(FileDoubles::new(Spool::of(doubles)?));
-        }
-    }
-    let exists = |part: &Name| file.buffers[first_part..].iter().any(|(known, _)| known.value == part.value);
-    for draw in &mut file.draws {
-        if draw.mesh.as_ref().is_some_and(|mesh| mesh.value == name.value) {
-            draw.take_mesh(primitive, colours_per, &exists);
-        }
-    }
-    Ok(())
 }

@@ -27,6 +27,7 @@ mod implicit;
 mod location;
 mod lookup;
 mod lowering;
+mod models;
 mod numeric;
 mod param;
 mod plan;

@@ -169,10 +169,11 @@ impl Scene {
         let sources = Sources::gather_searching(&roots, &folders, compile_log.reader(origin));
         log.extend(compile_log.take());
         let sources = sources.map_err(|cause| source_error(cause, &roots, &file.sources))?;
-        data::load(&mut file, &document.text, &|path| {
-            log.note(&locate(path));
-            Input::open(&locate(path), limits::DATA_BYTES)
-        })?;
+        let open = |path: &Path| {
+            log.note(path);
+            Input::open(path, limits::DATA_BYTES)
+        };
+        data::load(&mut file, &document.text, data::Files { locate: &locate, open: &open })?;
         let stamps = log.stamps();
         Ok(Self {
             name: document.path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),

@@ -36,7 +36,7 @@ pub(super) struct CommandLine {
 
 #[derive(Args)]
 pub(super) struct Window {
-    /// A built-in scene's name, or the path of a .toml file or of a .ply, .obj, .stl, .las, .laz, .xyz or .csv file
+    /// A built-in scene's name, or the path of a .toml file or of a .ply, .obj, .gltf, .glb, .stl, .las, .laz, .xyz or .csv file
     #[arg(default_value_os_t = built_in(cugraft_assets::DEFAULT_SCENE))]
     pub(super) scene: PathBuf,
     /// Start without pacing to --fps

@@ -3,9 +3,13 @@
 use std::collections::HashMap;
 
 use cugraft_error::Result;
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
-use super::{flaws::Flaws, polygon};
+use super::{
+    flaws::Flaws,
+    polygon,
+    precision::{extent, is_visible_error},
+};
 use crate::memory;
 
 /// What a mesh file holds. Its normals, colours and properties are each empty, or have a value for each
@@ -26,19 +30,16 @@ pub struct Mesh {
     pub precise_properties: HashMap<String, Vec<f64>>,
     /// Its faces, cut up.
     pub triangles: Vec<[u32; 3]>,
-    /// Lines are kept only while there are no triangles.
+    /// Beside triangles, only a glTF file's lines are kept.
     pub lines: Vec<[u32; 2]>,
+    /// The vertices that a glTF file draws as points.
+    pub(crate) points: Vec<u32>,
     /// Like `colours`, but one for each triangle or line.
     pub face_colours: Vec<u32>,
     pub(crate) flaws: Flaws,
 }
 
 impl Mesh {
-    /// A sentence for each kind of flaw that its file had. They call the file `path`.
-    pub fn notes(&self, path: &str) -> Vec<String> {
-        self.flaws.notes(&cugraft_error::printable(path))
-    }
-
     /// Whether the faces' colours are the ones to draw. Some tools write both kinds, and fill the one that
     /// the mesh lacked with a single colour.
     pub fn is_coloured_by_face(&self) -> bool {
@@ -48,6 +49,24 @@ impl Mesh {
         } else {
             varies(&self.face_colours) && !varies(&self.colours)
         }
+    }
+
+    /// A vertex's position, with all the digits that the mesh has.
+    #[inline]
+    pub(crate) fn position(&self, vertex: usize) -> DVec3 {
+        match self.precise_positions.get(vertex) {
+            Some(&precise) => precise.into(),
+            None => Vec3::from(self.positions[vertex]).as_dvec3(),
+        }
+    }
+
+    /// Takes positions that were worked out in doubles, and keeps those where floats would change its shape.
+    pub(crate) fn set_positions(&mut self, positions: Vec<DVec3>) -> Result<()> {
+        self.positions = memory::collect(positions.len(), positions.iter().map(|it| it.as_vec3().into()))?;
+        let size = extent(positions.iter().copied()).length();
+        let needs_doubles = positions.iter().any(|&position| is_visible_error(position, size));
+        self.precise_positions = if needs_doubles { bytemuck::cast_vec(positions) } else { Vec::new() };
+        Ok(())
     }
 
     #[inline]
@@ -63,11 +82,9 @@ impl Mesh {
             return Ok(());
         }
         self.lines = Vec::new();
-        let at = |corner: u32| match self.precise_positions.get(corner as usize) {
-            Some(&precise) => precise.into(),
-            None => Vec3::from(self.positions[corner as usize]).as_dvec3(),
-        };
-        let is_exact = polygon::triangulate(corners, at, &mut self.triangles)?;
+        let mut triangles = std::mem::take(&mut self.triangles);
+        let is_exact = polygon::triangulate(corners, |it| self.position(it as usize), &mut triangles)?;
+        self.triangles = triangles;
         self.flaws.crossed_faces += u64::from(!is_exact);
         Ok(())
     }

@@ -19,7 +19,11 @@ pub(crate) struct Flaws {
     pub(crate) titles: u64,
     pub(crate) marked_rows: u64,
     pub(crate) unknown_columns: u64,
+    pub(crate) untextured_faces: u64,
+    pub(crate) repeated_textures: u64,
     pub(crate) lacks_z: bool,
+    /// Notes that name what they are about.
+    pub(crate) remarks: Vec<String>,
 }
 
 /// How one set of colours suited the scale that it was given.
@@ -50,6 +54,8 @@ impl Flaws {
             (self.titles, "lines above the table were left out"),
             (self.marked_rows, "rows that start as comments do were read as points"),
             (self.unknown_columns, "columns with no name were left out; a first line can name them"),
+            (self.untextured_faces, "faces with no texture coordinates have no texture"),
+            (self.repeated_textures, "textures with `-clamp on` repeat all the same"),
         ];
         let found = kinds.into_iter().filter(|(count, _)| *count > 0);
         let mut notes = Vec::from_iter(found.map(|(count, what)| format!("{what} ({count} in all)")));
@@ -62,6 +68,6 @@ impl Flaws {
                 notes.push(format!("the scale of the {subject} is unclear, and was taken as 0 to {full}"));
             }
         }
-        notes.iter().map(|note| format!("in {path}, {note}")).collect()
+        notes.iter().chain(&self.remarks).map(|note| format!("in {path}, {note}")).collect()
     }
 }

@@ -5,8 +5,25 @@
 
 use cugraft_error::Result;
 use cugraft_world::OffsetScale;
+use glam::DVec3;
 
 use crate::memory;
+
+/// Rounding may move a point that was worked out in doubles by this share of its object's size.
+const MAX_RELATIVE_ERROR: f64 = 1e-5;
+
+/// The sides of the box round those points that are finite.
+pub(crate) fn extent(points: impl Iterator<Item = DVec3>) -> DVec3 {
+    let empty = (DVec3::INFINITY, DVec3::NEG_INFINITY);
+    let finite = points.filter(|point| point.is_finite());
+    let (low, high) = finite.fold(empty, |(low, high), point| (low.min(point), high.max(point)));
+    (high - low).max(DVec3::ZERO)
+}
+
+/// Whether rounding a point to floats would show, on an object of this size.
+pub(crate) fn is_visible_error(point: DVec3, size: f64) -> bool {
+    point.as_vec3().as_dvec3().distance(point) > MAX_RELATIVE_ERROR * size
+}
 
 /// What narrowing a number to a float does to it, from the best to the worst.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]

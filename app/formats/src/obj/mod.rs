@@ -1,6 +1,12 @@
-//! Wavefront OBJ.
+//! Wavefront OBJ, and its MTL files.
 
+mod library;
+mod maps;
+mod materials;
+mod normals;
+mod parts;
 mod read;
+mod statements;
 mod write;
 
 pub(crate) use read::read;

@@ -2,23 +2,29 @@
 //! needs them as written.
 //!
 //! A face may come before its vertices, and is cut into triangles as it is read. So the file is read once for
-//! the vertices, once for the normals if it has any, and once for the faces.
+//! the vertices, once for the normals if it has any, and once for the faces. Textures and transparency take two more.
 
-use std::{ops::ControlFlow, str::SplitAsciiWhitespace};
+use std::{mem, ops::ControlFlow};
 
-use cugraft_error::{Error, Result};
+use cugraft_error::Result;
 use glam::Vec3;
 
+use super::{
+    materials::{Materials, Mentions},
+    normals::Normals,
+    parts,
+    statements::{for_each_statement, for_statements, index},
+};
 use crate::{
-    input::Input,
-    lines::{Lines, is_microsoft_special, not_text, real},
+    input::{Input, Opener},
+    lines::not_text,
     memory,
     mesh::{
         Mesh,
         colours::{Colours, is_finite},
-        precision::{Loss, Pass, Precision},
+        precision::{Pass, Precision},
     },
-    spool::{CHUNK_BYTES, Spool},
+    model::Model,
 };
 
 /// The cosine of 45°. A vertex whose corners' normals differ by more is on a hard edge, which their mean
@@ -29,85 +35,31 @@ const OPPOSITE: f32 = -0.99;
 /// Doubled faces give a vertex normals on both sides. Their mean is turned this way, whichever came first.
 const PREFERRED_SIDE: Vec3 = Vec3::new(0.31, 0.83, 0.47);
 
-pub(crate) fn read(input: &Input) -> Result<Mesh> {
+pub(crate) fn read(input: &Input, open: Opener) -> Result<Model> {
     let (mut mesh, counts) = read_vertices(input, Pass::Floats)?;
     let mut normals = Normals::read(input, counts.normals, mesh.positions.len())?;
+    let mut materials = None;
     if counts.elements > 0 {
-        read_elements(input, &mut mesh, &mut normals)?;
+        materials = Materials::read(input, open, counts.mentions, &mut mesh.flaws.remarks)?;
+        read_elements(input, &mut mesh, &mut normals, materials.as_ref())?;
     }
     // A cloud of points pairs its normals with its vertices by their order.
     if mesh.triangles.is_empty() && counts.normals == mesh.positions.len() {
         mesh.normals = Vec::new();
-        normals.get(0)?;
-        mesh.normals = normals.window;
+        mesh.normals = normals.take_all()?;
         mesh.flaws.normals = mesh.normals.iter().filter(|it| !is_finite(it)).count() as u64;
     }
     for normal in &mut mesh.normals {
         *normal = Vec3::from(*normal).normalize_or_zero().into();
     }
-    Ok(mesh)
-}
-
-/// A line, with any that continue it, and without its comment.
-struct Statement<'a> {
-    /// At the last of its lines.
-    lines: &'a Lines<'a>,
-    key: &'a str,
-    words: SplitAsciiWhitespace<'a>,
-}
-
-impl Statement<'_> {
-    fn is_not(&self, what: &str, word: &str) -> Error {
-        self.lines.error(format!("line {} is not {what}", self.lines.number), word)
-    }
-
-    fn coordinate(&mut self) -> Result<(f64, Loss)> {
-        let word = self.words.next();
-        let number = word.and_then(|word| real(word).map(|value| (value, Loss::of_text(value, word))));
-        number.ok_or_else(|| self.is_not("three numbers", word.unwrap_or(self.lines.line())))
-    }
-
-    /// The next three numbers, with NaN for a word that is missing or no number.
-    fn optional_vector(&mut self) -> [f32; 3] {
-        [(); 3].map(|()| self.words.next().and_then(real).unwrap_or(f32::NAN))
-    }
-}
-
-fn for_each_statement(input: &Input, mut take: impl FnMut(Statement) -> Result<()>) -> Result<()> {
-    for_statements(input, |statement| take(statement).map(ControlFlow::Continue))
-}
-
-/// Goes on until `take` breaks off.
-fn for_statements(input: &Input, mut take: impl FnMut(Statement) -> Result<ControlFlow<()>>) -> Result<()> {
-    let mut lines = Lines::new(input)?;
-    let mut joined = String::new();
-    loop {
-        let is_more = lines.advance()?;
-        let mut text = without_comment(lines.line()).trim_ascii_end();
-        if text.ends_with('\\') || !joined.is_empty() {
-            memory::grow_text(&mut joined, text.len() + 1)?;
-            joined += text.strip_suffix('\\').unwrap_or(text);
-            joined.push(' ');
-            if text.ends_with('\\') {
-                continue;
-            }
-            text = &joined;
-        }
-        // Files that were joined end to end have a byte-order mark where each starts.
-        let mut words = text.trim_start_matches(['\u{feff}', '\u{a0}']).split_ascii_whitespace();
-        let flow = words.next().map(|key| take(Statement { lines: &lines, key, words })).transpose()?;
-        if !is_more || flow.is_some_and(|flow| flow.is_break()) {
-            return Ok(());
-        }
-        joined.clear();
-    }
-}
-
-/// The `#` in a number such as `1.#QNAN` starts no comment.
-fn without_comment(line: &str) -> &str {
-    let is_in_number = |at: usize| line.get(at.saturating_sub(2)..).is_some_and(is_microsoft_special);
-    let start = line.match_indices('#').map(|(at, _)| at).find(|&at| !is_in_number(at));
-    &line[..start.unwrap_or(line.len())]
+    let needs_parts = |it: &Materials| it.surfaces.iter().any(|surface| surface.needs_a_part());
+    let Some(materials) = materials.filter(|it| needs_parts(it) && !mesh.triangles.is_empty()) else {
+        return Ok(mesh.into());
+    };
+    let mut flaws = mem::take(&mut mesh.flaws);
+    let parts = parts::read(input, &mesh, &mut normals, &materials, &mut flaws)?;
+    mesh.flaws = flaws;
+    Model::from(mesh).with_parts(parts, materials.textures)
 }
 
 #[derive(Default)]
@@ -115,6 +67,7 @@ struct Counts {
     normals: usize,
     /// Faces and lines.
     elements: u64,
+    mentions: Mentions,
 }
 
 /// A mesh of the vertices alone.
@@ -138,6 +91,7 @@ fn read_vertices(input: &Input, pass: Pass) -> Result<(Mesh, Counts)> {
             }
             "vn" => counts.normals += 1,
             "f" | "l" => counts.elements += 1,
+            "mtllib" | "usemtl" => counts.mentions.add(&statement),
             "curv" | "surf" => mesh.flaws.free_forms += 1,
             key if key.contains('\0') && !key.trim_matches('\0').is_empty() => {
                 return Err(not_text());
@@ -164,67 +118,25 @@ fn is_misspelt(key: &str) -> bool {
     key.strip_prefix(['v', 'f']).is_some_and(|rest| rest.starts_with(is_joint))
 }
 
-/// The `vn` lines. There may be one for each corner, which is far more than the mesh keeps, so they are read
-/// through a window.
-struct Normals {
-    spool: Spool,
-    count: usize,
-    /// Those from `first` on. It takes them all, unless they outnumber the vertices.
-    window: Vec<[f32; 3]>,
-    first: usize,
-    window_length: usize,
-}
-
-impl Normals {
-    const BYTES: usize = size_of::<[f32; 3]>();
-    const SHORT_WINDOW: usize = 64;
-
-    fn read(input: &Input, count: usize, vertices: usize) -> Result<Self> {
-        let mut spool = Spool::new((count * Self::BYTES) as u64)?;
-        let mut chunk = Vec::new();
-        let mut stored = 0;
-        let mut take = |mut statement: Statement| {
-            if statement.key != "vn" || stored == count {
-                return Ok(());
-            }
-            chunk.push(statement.optional_vector());
-            if chunk.len() * Self::BYTES >= CHUNK_BYTES || stored + chunk.len() == count {
-                spool.write(stored * Self::BYTES, bytemuck::cast_slice(&chunk))?;
-                stored += chunk.len();
-                chunk.clear();
-            }
-            Ok(())
-        };
-        if count > 0 {
-            for_each_statement(input, &mut take)?;
-        }
-        let window_length = if count <= vertices { count } else { Self::SHORT_WINDOW };
-        Ok(Self { spool, count, window: Vec::new(), first: 0, window_length })
-    }
-
-    /// `None` if the file has no such normal, or it is not finite.
-    fn get(&mut self, index: usize) -> Result<Option<Vec3>> {
-        if index >= self.count {
-            return Ok(None);
-        }
-        if !(self.first..self.first + self.window.len()).contains(&index) {
-            self.first = index - index % self.window_length;
-            self.window = memory::filled([0.0; 3], self.window_length.min(self.count - self.first))?;
-            self.spool.read(self.first * Self::BYTES, bytemuck::cast_slice_mut(&mut self.window))?;
-        }
-        Ok(Some(Vec3::from(self.window[index - self.first])).filter(|it| it.is_finite()))
-    }
-}
-
-/// Reads the faces and lines, and leaves the sum of its corners' normals for each vertex.
-fn read_elements(input: &Input, mesh: &mut Mesh, normals: &mut Normals) -> Result<()> {
+/// Reads the faces and lines, and leaves the sum of its corners' normals for each vertex. With `materials`, each gets
+/// the colour of its own.
+fn read_elements(
+    input: &Input,
+    mesh: &mut Mesh,
+    normals: &mut Normals,
+    materials: Option<&Materials>,
+) -> Result<()> {
     let vertices = mesh.positions.len();
     mesh.normals = memory::filled([0.0; 3], if normals.count > 0 { vertices } else { 0 })?;
     let [mut vertices_so_far, mut normals_so_far] = [0; 2];
     let mut corners = Vec::new();
     // For each vertex, once any has corners whose normals are on opposite sides.
     let mut is_two_sided = Vec::new();
+    let mut colour = materials.map(|materials| materials.surfaces[0].bytes());
     for_each_statement(input, |statement| {
+        if let Some(materials) = materials.filter(|_| statement.key == "usemtl") {
+            colour = Some(materials.surfaces[materials.named_by(&statement)].bytes());
+        }
         vertices_so_far += usize::from(statement.key == "v");
         normals_so_far += usize::from(statement.key == "vn");
         if !matches!(statement.key, "f" | "l") {
@@ -264,7 +176,18 @@ fn read_elements(input: &Input, mesh: &mut Mesh, normals: &mut Normals) -> Resul
                 mesh.normals = Vec::new();
             }
         }
-        if statement.key == "f" { mesh.add_face(&corners) } else { mesh.add_polyline(&corners) }
+        let had_triangles = !mesh.triangles.is_empty();
+        if statement.key == "f" { mesh.add_face(&corners) } else { mesh.add_polyline(&corners) }?;
+        let Some(colour) = colour else { return Ok(()) };
+        // The first face takes the place of all lines.
+        if !had_triangles && !mesh.triangles.is_empty() {
+            mesh.face_colours.clear();
+        }
+        let count = mesh.triangles.len() + mesh.lines.len();
+        let more = count - mesh.face_colours.len();
+        memory::grow(&mut mesh.face_colours, more)?;
+        mesh.face_colours.resize(count, colour);
+        Ok(())
     })?;
     for (sum, is_two_sided) in mesh.normals.iter_mut().zip(is_two_sided) {
         if is_two_sided && Vec3::from(*sum).dot(PREFERRED_SIDE) < 0.0 {
@@ -275,12 +198,4 @@ fn read_elements(input: &Input, mesh: &mut Mesh, normals: &mut Normals) -> Resul
         mesh.normals = Vec::new();
     }
     Ok(())
-}
-
-/// Counted from 0. A negative one counts back from the `so_far` that have been read.
-fn index(word: &[u8], so_far: usize) -> Option<usize> {
-    match str::from_utf8(word).ok()?.parse::<isize>().ok()? {
-        back @ ..0 => so_far.checked_add_signed(back),
-        forward => (forward as usize).checked_sub(1),
-    }
 }

@@ -20,7 +20,9 @@ pub(crate) struct DrawSpec {
     pub(crate) size: Option<Vec<Number>>,
     pub(crate) mesh: Option<Name>,
     /// Whether `primitive` is only what a mesh usually has.
-    is_primitive_implied: bool,
+    pub(super) is_primitive_implied: bool,
+    /// Whether it has any of [`SHAPE_KEYS`].
+    pub(super) chooses_shape: bool,
     pub(crate) positions: Option<Name>,
     /// A grid's, in place of its positions.
     pub(crate) heights: Option<Name>,
@@ -101,6 +103,10 @@ const KEYS: &[&str] = &[
     "face_scalars", "poses", "pose_format", "instances", "instance_colours", "instance_scalars",
     "clearcoat", "lit", "opacity", "alpha", "vectors", "scale", "texture", "texture_size", "uv", "labels", "heights",
 ];
+
+/// The keys with which a draw takes more or less than its mesh's own shape.
+const SHAPE_KEYS: [&str; 9] =
+    ["primitive", "positions", "normals", "indices", "count", "vertex_count", "radius", "radii", "additive"];
 
 const COLOUR_KEYS: [(&str, Per); 2] = [("colours", Per::Vertex), ("face_colours", Per::Face)];
 const SCALAR_KEYS: [(&str, Per); 3] =
@@ -225,6 +231,7 @@ fn draw(table: &Table) -> Result<DrawSpec> {
         primitive,
         size: table.optional("size", |node| node.numbers(1, 2))?,
         is_primitive_implied,
+        chooses_shape: SHAPE_KEYS.iter().any(|key| table.node.has_key(key)),
         positions,
         heights,
         radius: table.optional("radius", Node::number)?,

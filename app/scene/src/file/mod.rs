@@ -7,6 +7,7 @@ mod draw;
 mod misplaced;
 mod node;
 mod param;
+mod part;
 mod scene_file;
 mod step;
 
@@ -17,6 +18,7 @@ pub(crate) use {
     colour::parse_css,
     draw::{DrawSpec, InstancesSpec, ScalarsSpec, TextureKeys, ValueBuffer},
     param::ParamSpec,
+    part::PartSpec,
     scene_file::{BufferSpec, CameraSpec, DataFile, Define, SceneFile, SizeSpec},
     step::{Conversion, LaunchSpec, LoopBody, NarrowSpec, StepKind, StepSpec, UseSpec},
 };

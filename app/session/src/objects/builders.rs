@@ -2,10 +2,7 @@
 //!
 //! Each group of methods is written once, as a macro, for [`Properties`] and the kinds that have it.
 
-use std::path::Path;
-
 use cugraft_error::Result;
-use cugraft_formats::Geometry;
 
 use super::{
     appearance::Setting,
@@ -489,7 +486,7 @@ impl<'a> Image<'a> {
 pub struct Object<'a> {
     pub(super) kind: ObjectKind,
     pub(super) arguments: Arguments<'a>,
-    notes: Vec<String>,
+    pub(super) notes: Vec<String>,
 }
 
 macro_rules! into_object {
@@ -508,32 +505,6 @@ impl<'a> Object<'a> {
     /// For a program that learns the kind only as it runs.
     pub fn new(kind: ObjectKind, properties: Properties<'a>) -> Self {
         Self { kind, arguments: properties.0, notes: Vec::new() }
-    }
-
-    /// The mesh, the lines or the points that [`Geometry::load`] finds in a file, with its normals and
-    /// colours. Its vertices are doubles where floats would lose some of the file's digits.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let geometry = Geometry::load(path)?;
-        let notes = geometry.notes().to_vec();
-        let vertices = geometry.precise_positions.map_or_else(|| geometry.positions.into(), Source::from);
-        let mut properties = Properties::new().vertices(vertices);
-        if let Some(colours) = geometry.colours {
-            properties = properties.vertex_colours(colours);
-        }
-        if let Some(colours) = geometry.face_colours {
-            properties = properties.face_colours(colours);
-        }
-        let kind = if !geometry.triangles.is_empty() {
-            properties = properties.faces(geometry.triangles);
-            properties = geometry.normals.into_iter().fold(properties, Properties::normals);
-            ObjectKind::Mesh
-        } else if !geometry.lines.is_empty() {
-            properties = properties.faces(geometry.lines);
-            ObjectKind::Lines
-        } else {
-            ObjectKind::Points
-        };
-        Ok(Self { notes, ..Self::new(kind, properties) })
     }
 
     /// What it is.

@@ -2,6 +2,7 @@
 //! here, so that a binding to another language needs none.
 //!
 //! - `builders`, `arguments`, `names`: what a program describes, and the words for it;
+//! - `files`: the objects that a mesh file gives;
 //! - `form`, `values`, `layout`: what the arrays' shapes mean;
 //! - `change`: what an insert or an update must write;
 //! - `appearance`: the numbers and switches beside the arrays;
@@ -17,6 +18,7 @@ mod builders;
 mod change;
 mod colours;
 mod entry;
+mod files;
 mod form;
 mod in_place;
 mod layout;

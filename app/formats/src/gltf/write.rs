@@ -1,4 +1,4 @@
-//! Binary glTF 2.0.
+//! Writes binary glTF 2.0.
 
 use std::io::{self, Write};
 
