@@ -117,7 +117,13 @@ fn check_extensions(json: &Value, omissions: &mut Omissions) -> Result<()> {
         return Err(Error::file(format!("it needs the extension {name}, which cugraft does not read")));
     }
     let used = names("extensionsUsed").filter(|name| ENCODINGS.iter().all(|it| it.0 != *name));
-    omissions.extend(used.map(|name| printable(name).to_string()));
+    omissions.extend(used.map(|name| match name {
+        "KHR_materials_pbrSpecularGlossiness" => "specular colours".into(),
+        "KHR_materials_transmission" => "refraction".into(),
+        "KHR_lights_punctual" => "lights".into(),
+        "KHR_animation_pointer" => "animation".into(),
+        _ => printable(name.strip_prefix("KHR_materials_").unwrap_or(name)).to_string(),
+    }));
     Ok(())
 }
 

@@ -17,13 +17,21 @@ pub(super) const DEFAULT_COLOUR: [f32; 3] = [0.8; 3];
 #[derive(Clone, Default)]
 pub(super) struct MaterialSpec {
     /// `Kd`, in sRGB from 0 to 1.
-    pub(super) colour: Option<[f32; 3]>,
+    colour: Option<[f32; 3]>,
     /// `d`, or else what `Tr` leaves.
     pub(super) opacity: Option<f32>,
     /// `map_Kd`.
     pub(super) colour_map: Option<MapSpec>,
     /// `map_d`.
     pub(super) opacity_map: Option<MapSpec>,
+}
+
+impl MaterialSpec {
+    /// Its `Kd`, where that means anything. Exporters give a textured material any grey from black to white, so
+    /// only a hue tints a texture.
+    pub(super) fn tint(&self) -> Option<[f32; 3]> {
+        self.colour.filter(|&[red, green, blue]| self.colour_map.is_none() || red != green || green != blue)
+    }
 }
 
 /// A picture, and how coordinates find their place in it.
@@ -51,7 +59,10 @@ pub(super) fn read(input: &Input, known: &mut HashMap<String, MaterialSpec>) -> 
         match &*key {
             "kd" => material.colour = colour(&statement),
             "d" => material.opacity = number().or(material.opacity),
-            "tr" => material.opacity = material.opacity.or(number().map(|it| 1.0 - it)),
+            // MeshLab writes `Tr 1` for an opaque material.
+            "tr" => {
+                material.opacity = material.opacity.or(number().filter(|&it| it < 1.0).map(|it| 1.0 - it))
+            }
             "map_kd" => material.colour_map = map(&statement, input.folder()),
             "map_d" => material.opacity_map = map(&statement, input.folder()),
             _ => {}

@@ -1,6 +1,6 @@
 //! The materials that an OBJ file uses. One that cannot be found costs only its looks, and gets a note.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use cugraft_error::{Result, printable};
 use cugraft_world::{Material, colour::to_linear};
@@ -67,12 +67,10 @@ impl Surface {
         self.has_colour_map
     }
 
-    /// Exporters give a textured material any grey from black to white as its `Kd`, so only a hue tints a texture.
     pub(super) fn material(&self, is_textured: bool) -> Material {
-        let [red, green, blue] = self.colour.unwrap_or(DEFAULT_COLOUR);
-        let is_filler = is_textured && self.has_colour_map && red == green && green == blue;
+        let default = (!(is_textured && self.has_colour_map)).then_some(DEFAULT_COLOUR);
         Material {
-            colour: (!is_filler).then(|| [red, green, blue].map(to_linear)),
+            colour: self.colour.or(default).map(|srgb| srgb.map(to_linear)),
             opacity: self.opacity.unwrap_or(1.0),
             uses_alpha: is_textured && self.has_alpha,
             ..Material::default()
@@ -99,7 +97,7 @@ impl Materials {
         if libraries.is_empty() || used.is_empty() {
             return Ok(None);
         }
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         libraries.retain(|names| seen.insert(names.clone()));
         let mut known = HashMap::new();
         let failures = libraries.iter().flat_map(|names| read_libraries(input, open, names, &mut known));
@@ -127,10 +125,11 @@ impl Materials {
                 materials.textures.push(picture);
             }
             let texture = texture_places.get(&key);
+            let colour = written.tint();
             let map = if colours.is_some() { written.colour_map } else { written.opacity_map };
             materials.surfaces.push(Surface {
                 name: if name.is_empty() { "default".into() } else { name },
-                colour: written.colour,
+                colour,
                 opacity: written.opacity,
                 texture: texture.map(|it| it.0).zip(map),
                 has_alpha: texture.is_some_and(|it| it.1),
@@ -140,7 +139,7 @@ impl Materials {
         note(remarks, "materials are in no material file", unknown);
         note(remarks, "textures were left out", maps.failures);
         let named = &mut materials.surfaces[1..];
-        // Exporters disagree on which end of `d` and `Tr` is opaque.
+        // Exporters disagree on which end of `d` is opaque.
         if named.iter().all(|surface| surface.opacity == Some(0.0)) {
             named.iter_mut().for_each(|surface| surface.opacity = None);
             remarks.push("every material has an opacity of 0, which was taken as 1".into());

@@ -14,6 +14,8 @@ use crate::{
 
 /// Titles and comments take at most so many lines.
 const MAX_LINES_ABOVE: usize = 1000;
+/// A wider table with no names is more likely a matrix, such as a grid of heights, than a point on each row.
+const MAX_UNNAMED_COLUMNS: usize = 16;
 /// These are as [`plain`] gives them. The second is ParaView's.
 const POSITIONS: [[&str; 3]; 9] = [
     ["x", "y", "z"],
@@ -173,6 +175,10 @@ impl Heading {
     }
 
     fn checked(self) -> Result<Self> {
+        if self.names.is_empty() && self.width > MAX_UNNAMED_COLUMNS {
+            let message = format!("it has {} columns with no names, so it may be a matrix", self.width);
+            return Err(Error::file(message).with_help(format!("if each row is a point, {NAME_THE_COLUMNS}")));
+        }
         let others = [find(&self.names, &COLOURS), find(&self.names, &NORMALS)];
         let used = self.position.iter().copied().chain(others.into_iter().flatten().flatten());
         for name in used.filter_map(|column| self.names.get(column)) {
