@@ -246,6 +246,7 @@ def test_a_tables_further_columns_are_colours_only_where_that_is_sure(load):
         ('x,y,name\n1,2,"a\n3,4,b', "quote on line 2"),
         ("2\nwater\nO 0 0 0\nH 0 0 1", "no row of numbers alone"),
         ("x,y,z\n", "no vertices"),
+        ("5.5 " * 17 + "\n" + "4.5 " * 17, "17 columns with no names"),
     ],
 )
 def test_a_table_whose_points_are_in_doubt_is_refused(load, text, reason):

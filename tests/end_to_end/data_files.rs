@@ -3,6 +3,7 @@
 mod arrays;
 mod memory;
 mod meshes;
+mod models;
 mod round_trips;
 
 use std::{fs, path::Path};
@@ -27,6 +28,7 @@ pub fn add(suite: &mut Suite) {
     arrays::add(suite);
     memory::add(suite);
     meshes::add(suite);
+    models::add(suite);
     round_trips::add(suite);
 }
 

@@ -175,7 +175,7 @@ fn a_flaw_in_optional_data_costs_only_that_data() {
     let absent = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1/1/1 2/2/0 3/3/-7\n";
     assert_eq!(part::<u32>("m.obj", absent, "indices"), [0, 1, 2]);
     assert_contains(&notes("m.obj", absent), &["note: in m.obj, normals that are missing", "(3 in all)"]);
-    assert!(!notes("m.obj", super::OBJ).contains("note"));
+    assert!(!notes("m.obj", &super::OBJ.replace("mtllib gone.mtl", "")).contains("note"));
 }
 
 fn ragged_rows_are_refused_and_never_shifted() {

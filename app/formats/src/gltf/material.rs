@@ -47,7 +47,10 @@ impl<'a> Look<'a> {
             alpha_mode: valid("alphaMode", written.alpha_mode)?,
             cutoff: written.alpha_cutoff.unwrap_or_default().0,
         };
-        if let Some(glossy) = extensions.and_then(|it| it.pbr_specular_glossiness.as_ref()) {
+        // A metal's diffuse colour is black, so any base colour beside it is the better one.
+        let has_base_colour = look.texture.is_some() || look.factor != [1.0; 4];
+        let glossy = extensions.and_then(|it| it.pbr_specular_glossiness.as_ref());
+        if let Some(glossy) = glossy.filter(|_| !has_base_colour) {
             look.factor = glossy.diffuse_factor.0;
             look.texture = glossy.diffuse_texture.as_ref();
             look.finish.metallic = 0.0;

@@ -153,7 +153,7 @@ impl Materials {
     }
 }
 
-/// Reads the files of one `mtllib` line, which is one name with spaces or else several names. Returns a sentence about
+/// Reads the files of one `mtllib` line, which is one name with spaces or else a list. Returns a sentence about
 /// each that cannot be read.
 fn read_libraries(
     input: &Input,
@@ -162,10 +162,12 @@ fn read_libraries(
     known: &mut HashMap<String, MaterialSpec>,
 ) -> Vec<String> {
     let find = |names: &[String]| maps::find(open, &[input.folder()], names);
-    let words = Vec::from_iter(names[1].split_ascii_whitespace().map(String::from));
-    let are_several = words.len() > 1 && words.iter().all(|it| it.to_ascii_lowercase().ends_with(".mtl"));
+    // In a list, a backslash keeps a space in a name.
+    let list = names[1].replace("\\ ", "\0");
+    let words = Vec::from_iter(list.split_ascii_whitespace().map(|word| word.replace('\0', " ")));
+    let is_list = !words.is_empty() && words.iter().all(|it| it.to_ascii_lowercase().ends_with(".mtl"));
     let files = match find(names) {
-        Err(_) if are_several => words.chunks(1).map(|word| (&word[0], find(word))).collect(),
+        Err(_) if is_list => words.chunks(1).map(|word| (&word[0], find(word))).collect(),
         found => vec![(&names[0], found)],
     };
     let failures = files.into_iter().filter_map(|(name, found)| {
