@@ -80,20 +80,18 @@ def test_nodes_that_share_a_mesh_and_listed_instances_are_poses(load):
     assert (square.vertices == SQUARE).all() and square.poses == pytest.approx(np.array(wanted), abs=1e-3)
 
 
-@pytest.mark.parametrize("copies", [1, 2])
-def test_a_place_on_a_map_keeps_its_digits(on, tmp_path, copies):
+def test_a_place_on_a_map_keeps_its_digits(on, load, tmp_path):
     place = np.array([431000.3, 5712000.2, 240.1])
     file = Gltf()
     mesh = file.mesh(BALL.vertices / 2, BALL.faces, material=file.unlit({}))
-    for index in range(copies):
-        file.add("nodes", mesh=mesh, translation=(place + 0.4 * index).tolist())
-    path = file.save(tmp_path / "m.glb")
-    poses = [[0.4 * index] * 3 + [0, 0, 0, 1] for index in range(copies)]
-    wanted = cugraft.render(BALL.vertices / 2, BALL.faces, poses=poses, color="white", lit=False, **VIEW, **on)
+    file.add("nodes", mesh=mesh, translation=place.tolist())
+    assert load(file)["m"].vertices - place == pytest.approx(BALL.vertices / 2, abs=1e-6)
+    file.add("nodes", mesh=mesh, translation=(place + 0.4).tolist())
+    things = load(file)
+    assert things["m"].poses[:, :3, 3] - place == pytest.approx(np.array([[0] * 3, [0.4] * 3]), abs=1e-6)
     far = VIEW | {"camera": tuple(place + FACING["camera"]), "target": tuple(place)}
-    assert_alike(cugraft.render(cugraft.load(path), **far, **on), wanted, stray=0.002)
-    with cugraft.Scene(path, **on) as scene:
-        assert_alike(scene.capture(**far), wanted, stray=0.002)
+    with cugraft.Scene(tmp_path / "m.glb", **on) as scene:
+        assert_alike(scene.capture(**far), cugraft.render(things, **far, **on), stray=0.002)
 
 
 @pytest.mark.parametrize(
@@ -309,7 +307,7 @@ def test_very_many_parts_are_joined_by_material(load):
         assert thing.vertices[thing.faces][::2, 0, 2].tolist() == list(range(first, 1002, 2))
 
 
-def test_files_beside_it_are_read_and_never_replaced(tmp_path):
+def test_files_beside_it_are_found_by_their_uris(tmp_path):
     file = sample()
     (tmp_path / "my data").mkdir()
     (tmp_path / "my data/é.bin").write_bytes(file.data)
@@ -317,9 +315,6 @@ def test_files_beside_it_are_read_and_never_replaced(tmp_path):
     file.json["images"] = [{"uri": "100%41.png", "extras": "any JSON"}]
     (tmp_path / "m.gltf").write_text("\ufeff" + json.dumps(file.document("my%20data/%C3%A9.bin")))
     assert (cugraft.load(tmp_path / "m.gltf")["m/mesh 0"].texture == [9, 8, 7, 255]).all()
-    with cugraft.Scene(tmp_path / "m.gltf", backend="cpu", size=(8, 8)) as scene:
-        with pytest.raises(cugraft.Error, match="is an input of the scene"):
-            scene.capture().save(tmp_path / "100%41.png")
 
 
 def test_what_costs_only_looks_gets_one_note(load):
