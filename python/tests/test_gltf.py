@@ -328,6 +328,15 @@ def test_what_costs_only_looks_gets_one_note(load):
     assert len(notes) == 1
 
 
+@pytest.mark.parametrize(("order", "is_double_sided", "notes"), [(1, False, 0), (-1, False, 1), (-1, True, 0)])
+def test_a_shell_that_other_viewers_see_into_gets_a_note(load, recwarn, order, is_double_sided, notes):
+    file = Gltf()
+    material = file.unlit({}, doubleSided=is_double_sided)
+    file.add("nodes", mesh=file.mesh(BALL.vertices + 9, BALL.faces[:, ::order], material=material), scale=[-1, 1, 1])
+    load(file)
+    assert ["face inwards" in str(note.message) for note in recwarn] == [True] * notes
+
+
 def changed(document, path, value):
     document = copy.deepcopy(document)
     *parents, last = path

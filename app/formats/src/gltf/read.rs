@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use cugraft_error::{Error, ErrorExt, Result};
-use glam::{DMat4, Vec3};
+use glam::{DMat4, DVec3, Vec3};
 use gltf::json::mesh::Primitive;
 
 use super::{
@@ -18,13 +18,15 @@ use super::{
 use crate::{
     input::{Input, Opener},
     memory,
-    mesh::flaws::Flaws,
+    mesh::{Mesh, flaws::Flaws, precision::extent},
     model::{Model, Part},
 };
 
 const GLB_HEADER_BYTES: usize = 12;
 /// About what a part takes for each of its vertices, with its triangles.
 const BYTES_PER_VERTEX: usize = 64;
+/// A shell holds at least this share of the cube on its longest side. A dent or a groove holds less.
+const MIN_ENCLOSED_SHARE: f64 = 0.1;
 
 pub(crate) fn read(input: &Input, open: Opener) -> Result<Model> {
     let bytes = input.all_bytes()?;
@@ -114,7 +116,22 @@ impl Reader<'_> {
         let poses = if is_in_place { &[] } else { &placement.poses[..] };
         let poses = memory::collect(poses.len(), poses.iter().copied())?;
         let mut part = Part { name: placement.name.clone(), mesh, poses, ..Part::default() };
+        let written = primitive.material.and_then(|index| self.resources.document.root.get(index));
+        let is_single_sided = written.is_some_and(|material| !material.double_sided);
+        self.flaws.inward_shells += u64::from(is_single_sided && faces_inwards(&part.mesh));
         material::paint(&mut part, &vertices, &mut self.textures, &mut self.omissions)?;
         Ok(Some(part))
     }
+}
+
+/// Whether its triangles' fronts enclose much of its bounds, as those of a room or a sky dome do. Other viewers cull
+/// their backs, and so show what is inside.
+fn faces_inwards(mesh: &Mesh) -> bool {
+    let positions = (0..mesh.positions.len()).map(|vertex| mesh.position(vertex));
+    let centre = positions.clone().sum::<DVec3>() / mesh.positions.len() as f64;
+    let cones = mesh.triangles.iter().map(|corners| {
+        let [a, b, c] = corners.map(|corner| mesh.position(corner as usize) - centre);
+        a.dot(b.cross(c)) / 6.0
+    });
+    -cones.sum::<f64>() > MIN_ENCLOSED_SHARE * extent(positions).max_element().powi(3)
 }
