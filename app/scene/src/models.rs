@@ -43,7 +43,8 @@ pub(crate) fn declare(
             !is_in_longer_name && !text[at + found.len()..].starts_with(".count")
         });
     let has_parts = !model.parts.is_empty();
-    let shows_parts = |draw: &DrawSpec| is_of_model(draw) && has_parts && !may_change && draw.is_as_filed();
+    let shows_parts =
+        |draw: &DrawSpec| is_of_model(draw) && has_parts && !may_change && draw.keeps_the_files_look();
     let is_drawn_whole = file.draws.iter().any(|draw| is_of_model(draw) && !shows_parts(draw));
     if may_change && model.has_more_than_colours() && file.draws.iter().any(is_of_model) {
         let name = &name.value;
@@ -107,7 +108,7 @@ fn draw_parts(file: &mut SceneFile, name: &Name, mut model: Model, splits: &[boo
     for (draw, names) in mem::take(&mut file.draws).into_iter().zip(names) {
         match names {
             Some(names) => {
-                file.draws.extend(parts.iter().zip(names).map(|(part, name)| draw.of_part(name, part)))
+                file.draws.extend(parts.iter().zip(names).map(|(part, name)| part.draw(name, &draw)))
             }
             None => file.draws.push(draw),
         }

@@ -11,6 +11,7 @@ mod nodes;
 mod primitive;
 mod read;
 mod resources;
+mod shells;
 mod textures;
 mod write;
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use cugraft_error::{Error, ErrorExt, Result};
-use glam::{DMat4, DVec3, Vec3};
+use glam::{DMat4, Vec3};
 use gltf::json::mesh::Primitive;
 
 use super::{
@@ -13,20 +13,19 @@ use super::{
     nodes::{Hierarchy, Placement},
     primitive,
     resources::Resources,
+    shells,
     textures::Textures,
 };
 use crate::{
     input::{Input, Opener},
     memory,
-    mesh::{Mesh, flaws::Flaws, precision::extent},
+    mesh::flaws::Flaws,
     model::{Model, Part},
 };
 
 const GLB_HEADER_BYTES: usize = 12;
 /// About what a part takes for each of its vertices, with its triangles.
 const BYTES_PER_VERTEX: usize = 64;
-/// A shell holds at least this share of the cube on its longest side. A dent or a groove holds less.
-const MIN_ENCLOSED_SHARE: f64 = 0.1;
 
 pub(crate) fn read(input: &Input, open: Opener) -> Result<Model> {
     let bytes = input.all_bytes()?;
@@ -38,6 +37,7 @@ pub(crate) fn read(input: &Input, open: Opener) -> Result<Model> {
     let textures = Textures::new(&resources);
     let mut reader = Reader { resources: &resources, textures, omissions, flaws: Flaws::default() };
     let mut parts = Vec::new();
+    let mut single_sided = Vec::new();
     // Any number of primitives can share the same few bytes of the file.
     let mut growth = memory::Growth::default();
     for placement in hierarchy.placements(&resources)? {
@@ -50,6 +50,8 @@ pub(crate) fn read(input: &Input, open: Opener) -> Result<Model> {
             let own_bytes =
                 size_of::<Part>() + size_of_val(&*part.poses) + size_of_val(&*part.mesh.triangles);
             growth.add(own_bytes + BYTES_PER_VERTEX * part.mesh.positions.len())?;
+            let material = primitive.material.and_then(|index| document.root.get(index));
+            single_sided.extend(material.filter(|material| !material.double_sided).map(|_| parts.len()));
             parts.push(part);
         }
     }
@@ -57,6 +59,9 @@ pub(crate) fn read(input: &Input, open: Opener) -> Result<Model> {
         return Err(Error::file("its scene has no triangles, lines or points"));
     }
     let Reader { textures, omissions, mut flaws, .. } = reader;
+    if shells::face_inwards(single_sided.iter().map(|&index| &parts[index])) {
+        flaws.remarks.push("single-sided surfaces that face inwards are drawn from outside too".into());
+    }
     if !omissions.is_empty() {
         flaws.remarks.push(format!("these are not shown: {}", Vec::from_iter(omissions).join(", ")));
     }
@@ -116,22 +121,7 @@ impl Reader<'_> {
         let poses = if is_in_place { &[] } else { &placement.poses[..] };
         let poses = memory::collect(poses.len(), poses.iter().copied())?;
         let mut part = Part { name: placement.name.clone(), mesh, poses, ..Part::default() };
-        let written = primitive.material.and_then(|index| self.resources.document.root.get(index));
-        let is_single_sided = written.is_some_and(|material| !material.double_sided);
-        self.flaws.inward_shells += u64::from(is_single_sided && faces_inwards(&part.mesh));
         material::paint(&mut part, &vertices, &mut self.textures, &mut self.omissions)?;
         Ok(Some(part))
     }
-}
-
-/// Whether its triangles' fronts enclose much of its bounds, as those of a room or a sky dome do. Other viewers cull
-/// their backs, and so show what is inside.
-fn faces_inwards(mesh: &Mesh) -> bool {
-    let positions = (0..mesh.positions.len()).map(|vertex| mesh.position(vertex));
-    let centre = positions.clone().sum::<DVec3>() / mesh.positions.len() as f64;
-    let cones = mesh.triangles.iter().map(|corners| {
-        let [a, b, c] = corners.map(|corner| mesh.position(corner as usize) - centre);
-        a.dot(b.cross(c)) / 6.0
-    });
-    -cones.sum::<f64>() > MIN_ENCLOSED_SHARE * extent(positions).max_element().powi(3)
 }

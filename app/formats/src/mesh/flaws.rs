@@ -21,7 +21,6 @@ pub(crate) struct Flaws {
     pub(crate) unknown_columns: u64,
     pub(crate) untextured_faces: u64,
     pub(crate) repeated_textures: u64,
-    pub(crate) inward_shells: u64,
     pub(crate) lacks_z: bool,
     /// Notes that name what they are about.
     pub(crate) remarks: Vec<String>,
@@ -57,7 +56,6 @@ impl Flaws {
             (self.unknown_columns, "columns with no name were left out; a first line can name them"),
             (self.untextured_faces, "faces with no texture coordinates have no texture"),
             (self.repeated_textures, "textures with `-clamp on` repeat all the same"),
-            (self.inward_shells, "single-sided shells that face inwards are drawn from outside too"),
         ];
         let found = kinds.into_iter().filter(|(count, _)| *count > 0);
         let mut notes = Vec::from_iter(found.map(|(count, what)| format!("{what} ({count} in all)")));

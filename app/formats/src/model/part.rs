@@ -45,7 +45,7 @@ impl Part {
         })
     }
 
-    pub(super) fn matrices(&self) -> impl Iterator<Item = DMat4> {
+    pub(crate) fn matrices(&self) -> impl Iterator<Item = DMat4> {
         self.poses.iter().map(|rows| DMat4::from_cols_array_2d(rows).transpose())
     }
 

@@ -141,6 +141,14 @@ impl DrawSpec {
         self.primitive.value == "image" && self.is_visible && self.instances.is_none()
     }
 
+    /// Whether it leaves its mesh's shape and colours as the file has them.
+    pub(crate) fn keeps_the_files_look(&self) -> bool {
+        !self.chooses_shape
+            && self.colour.is_none()
+            && self.texture.is_none()
+            && self.colour_sources().next().is_none()
+    }
+
     /// Suits it to a mesh from a file, which makes `primitive` and has only the parts that `exist`. The
     /// colours that it prefers are `per` vertex or face.
     pub(crate) fn take_mesh(&mut self, primitive: &str, per: Per, exists: &dyn Fn(&Name) -> bool) {

@@ -21,50 +21,42 @@ pub(crate) struct PartSpec {
     pub(crate) material: Material,
 }
 
-impl DrawSpec {
-    /// Whether it leaves its mesh's shape and colours as the file has them.
-    pub(crate) fn is_as_filed(&self) -> bool {
-        !self.chooses_shape
-            && self.colour.is_none()
-            && self.texture.is_none()
-            && self.colour_sources().next().is_none()
-    }
-
-    /// The draw of one part. This one's finish takes the place of the material's, and its opacity multiplies that.
-    pub(crate) fn of_part(&self, name: String, part: &PartSpec) -> Self {
-        let PartSpec { primitive, material, .. } = part;
+impl PartSpec {
+    /// Its share of the draw `whole`, whose finish takes the place of the material's, and whose opacity multiplies that.
+    pub(crate) fn draw(&self, name: String, whole: &DrawSpec) -> DrawSpec {
+        let Self { primitive, material, .. } = self;
         let constant = |value: f32| Expression::Constant(Value::Real(value.into()));
         let number = |value: f32| primitive.location.with(constant(value));
-        let opacity = self.opacity.as_ref().map_or(number(material.opacity), |own| {
+        let opacity = whole.opacity.as_ref().map_or(number(material.opacity), |own| {
             let factors = [own.value.clone(), constant(material.opacity)];
             own.location.with(Expression::Operation(Operator::Multiply, factors.into()))
         });
-        let instances = part.poses.clone().map(|poses| InstancesSpec {
+        let instances = self.poses.clone().map(|poses| InstancesSpec {
             poses,
             pose_format: Some(primitive.location.with("matrix".into())),
             pose_member: None,
             count: None,
             colours: None,
         });
-        Self {
+        DrawSpec {
             name,
             mesh: None,
             primitive: primitive.clone(),
-            positions: Some(part.positions.clone()),
-            indices: part.indices.clone(),
-            normals: part.normals.clone(),
-            colours: part.colours.clone().map(|buffer| ValueBuffer { buffer, per: Per::Vertex }),
-            texture: part.texture.clone(),
+            positions: Some(self.positions.clone()),
+            indices: self.indices.clone(),
+            normals: self.normals.clone(),
+            colours: self.colours.clone().map(|buffer| ValueBuffer { buffer, per: Per::Vertex }),
+            texture: self.texture.clone(),
             count: None,
             vertex_count: None,
-            instances: instances.or_else(|| self.instances.clone()),
+            instances: instances.or_else(|| whole.instances.clone()),
             colour: material.colour.map(|colour| colour.map(number).into()),
-            roughness: self.roughness.clone().or(Some(number(material.roughness))),
-            metallic: self.metallic.clone().or(Some(number(material.metallic))),
-            is_lit: self.is_lit.or(Some(material.is_lit)),
+            roughness: whole.roughness.clone().or(Some(number(material.roughness))),
+            metallic: whole.metallic.clone().or(Some(number(material.metallic))),
+            is_lit: whole.is_lit.or(Some(material.is_lit)),
             opacity: Some(opacity),
             uses_alpha: material.uses_alpha,
-            ..self.clone()
+            ..whole.clone()
         }
     }
 }

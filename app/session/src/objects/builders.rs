@@ -2,14 +2,11 @@
 //!
 //! Each group of methods is written once, as a macro, for [`Properties`] and the kinds that have it.
 
-use cugraft_error::Result;
-
 use super::{
     appearance::Setting,
     arguments::{Arguments, CountArgument},
-    change::Change,
     colours::{ColourMap, to_unit},
-    names::{Attribute, ObjectKind, Spelling},
+    names::{Attribute, Spelling},
 };
 use crate::arrays::Source;
 
@@ -290,7 +287,7 @@ macro_rules! method_bounds {
 }
 
 /// Any of an object's arrays and settings: a [change](crate::Session::update) to one, or all of
-/// [a new one](Object::new).
+/// [a new one](crate::Object::new).
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Properties<'a>(pub(super) Arguments<'a>);
@@ -347,7 +344,7 @@ impl<'a> Properties<'a> {
 /// Points, or with a radius spheres. A position that is not finite is not drawn.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Points<'a>(Arguments<'a>);
+pub struct Points<'a>(pub(super) Arguments<'a>);
 
 impl<'a> Points<'a> {
     /// `vertices` has shape (N, 3) or (N, 2).
@@ -367,7 +364,7 @@ impl<'a> Points<'a> {
 #[derive(Clone, Debug)]
 #[must_use]
 #[doc(alias = "quiver", alias = "glyphs")]
-pub struct Arrows<'a>(Arguments<'a>);
+pub struct Arrows<'a>(pub(super) Arguments<'a>);
 
 impl<'a> Arrows<'a> {
     /// `vertices` are their tails, and `vectors` lead to their tips. Each has shape (N, 3) or (N, 2).
@@ -386,7 +383,7 @@ impl<'a> Arrows<'a> {
 /// Segments between vertices, with a width in pixels, or with a radius round tubes.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Lines<'a>(Arguments<'a>);
+pub struct Lines<'a>(pub(super) Arguments<'a>);
 
 impl<'a> Lines<'a> {
     /// `vertices` has shape (N, 3) or (N, 2). `pairs` has integers of shape (M, 2), or flat.
@@ -411,7 +408,7 @@ impl<'a> Lines<'a> {
 /// A surface of triangles or quads. A face with an index outside the vertices is not drawn.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Mesh<'a>(Arguments<'a>);
+pub struct Mesh<'a>(pub(super) Arguments<'a>);
 
 impl<'a> Mesh<'a> {
     /// `vertices` has shape (N, 3) or (N, 2). `faces` has integers of shape (M, 3) or (M, 4), or is a flat
@@ -448,7 +445,7 @@ impl<'a> Mesh<'a> {
 #[derive(Clone, Debug)]
 #[must_use]
 #[doc(alias = "marching_cubes")]
-pub struct Isosurface<'a>(Arguments<'a>);
+pub struct Isosurface<'a>(pub(super) Arguments<'a>);
 
 impl<'a> Isosurface<'a> {
     /// `field` has shape (X, Y, Z). By default its longest side runs from -1 to 1.
@@ -466,7 +463,7 @@ impl<'a> Isosurface<'a> {
 /// object and there is no camera, it fills the view.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Image<'a>(Arguments<'a>);
+pub struct Image<'a>(pub(super) Arguments<'a>);
 
 impl<'a> Image<'a> {
     /// `cells` has scalars of shape (H, W), or colours of shape (H, W, 3) or (H, W, 4). By default it reaches
@@ -478,54 +475,4 @@ impl<'a> Image<'a> {
     method_smooth!();
     method_bounds!();
     methods_of_all!();
-}
-
-/// An object of any kind, to [insert](crate::Session::insert). Each kind's builder converts into it.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Object<'a> {
-    pub(super) kind: ObjectKind,
-    pub(super) arguments: Arguments<'a>,
-    pub(super) notes: Vec<String>,
-}
-
-macro_rules! into_object {
-    ($($kind:ident),+) => {$(
-        impl<'a> From<$kind<'a>> for Object<'a> {
-            fn from(builder: $kind<'a>) -> Self {
-                Self::new(ObjectKind::$kind, Properties(builder.0))
-            }
-        }
-    )+};
-}
-
-into_object!(Points, Arrows, Lines, Mesh, Isosurface, Image);
-
-impl<'a> Object<'a> {
-    /// For a program that learns the kind only as it runs.
-    pub fn new(kind: ObjectKind, properties: Properties<'a>) -> Self {
-        Self { kind, arguments: properties.0, notes: Vec::new() }
-    }
-
-    /// What it is.
-    pub fn kind(&self) -> ObjectKind {
-        self.kind
-    }
-
-    /// With these properties too, in place of its own. Any colours or scalars for vertices or faces take the
-    /// place of all that it has.
-    pub fn with(mut self, properties: Properties<'a>) -> Self {
-        self.arguments.override_with(properties.0);
-        self
-    }
-
-    /// Fails as inserting it would for its shapes and settings. It needs no device.
-    pub fn check(&self) -> Result<()> {
-        Change::insert(self.kind, &self.arguments).map(drop)
-    }
-
-    /// Sentences about what was wrong in its file, but could be read past.
-    pub fn notes(&self) -> &[String] {
-        &self.notes
-    }
 }

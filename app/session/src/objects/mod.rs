@@ -1,7 +1,7 @@
 //! The objects that a program adds to a session. All the rules about their shapes, defaults and counts are
 //! here, so that a binding to another language needs none.
 //!
-//! - `builders`, `arguments`, `names`: what a program describes, and the words for it;
+//! - `builders`, `object`, `arguments`, `names`: what a program describes, and the words for it;
 //! - `files`: the objects that a mesh file gives;
 //! - `form`, `values`, `layout`: what the arrays' shapes mean;
 //! - `change`: what an insert or an update must write;
@@ -23,6 +23,7 @@ mod form;
 mod in_place;
 mod layout;
 mod names;
+mod object;
 mod originals;
 mod precision;
 mod registry;
@@ -31,10 +32,11 @@ mod upload;
 mod values;
 mod view;
 
-pub use builders::{Arrows, Image, Isosurface, Lines, Mesh, Object, Points, Properties};
+pub use builders::{Arrows, Image, Isosurface, Lines, Mesh, Points, Properties};
 pub use colours::{ColourMap, parse_colour};
 pub use entry::ObjectInfo;
 pub use names::{Attribute, ObjectKind, Spelling};
+pub use object::Object;
 pub use registry::Objects;
 pub(crate) use registry::SliderMoves;
 pub use sliders::Slider;

@@ -10,11 +10,12 @@ use cugraft_world::{self as world, BufferHandle, World};
 
 use super::{
     appearance::{Appearance, Setting},
-    builders::{Object, Properties},
+    builders::Properties,
     change::Change,
     entry::{Derived, Entry, ObjectInfo},
     layout::{BufferRole, Layout},
     names::{Attribute, quoted},
+    object::Object,
     originals::Workspace,
     precision::Precision,
     sliders::{self, Slider, SliderName},
