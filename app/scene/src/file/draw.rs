@@ -105,8 +105,19 @@ const KEYS: &[&str] = &[
 ];
 
 /// The keys with which a draw takes more or less than its mesh's own shape.
-const SHAPE_KEYS: [&str; 9] =
-    ["primitive", "positions", "normals", "indices", "count", "vertex_count", "radius", "radii", "additive"];
+const SHAPE_KEYS: [&str; 11] = [
+    "primitive",
+    "positions",
+    "normals",
+    "indices",
+    "count",
+    "vertex_count",
+    "radius",
+    "radii",
+    "additive",
+    "heights",
+    "labels",
+];
 
 const COLOUR_KEYS: [(&str, Per); 2] = [("colours", Per::Vertex), ("face_colours", Per::Face)];
 const SCALAR_KEYS: [(&str, Per); 3] =
