@@ -66,6 +66,8 @@ class Appearance(TypedDict, total=False):
     """Points add their light to what is behind them."""
     smooth: bool
     """Finds smooth normals for a mesh, or blends an image's cells."""
+    cull: bool
+    """Leaves out faces whose corners are seen to run clockwise."""
     roughness: float
     metallic: float
     glow: float

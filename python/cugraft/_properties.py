@@ -88,7 +88,7 @@ def _convert(given: Mapping[str, Any]) -> tuple[dict[str, _native.Input], dict[s
     for key, value in given.items():
         if value is None:
             continue
-        if value is False and key not in ("additive", "smooth", "lit", "alpha"):
+        if value is False and key not in ("additive", "smooth", "lit", "alpha", "cull"):
             raise ValueError(f"an update cannot take `{key}` away; replace the object, with `viewer[name] = ...`")
         if key in _keywords.ARRAYS:
             inputs[key] = _borrow(key, value)
@@ -283,6 +283,7 @@ _LOOK: dict[str, Callable[[str, Any], Any]] = {
     "additive": _checks.switch,
     "smooth": _checks.switch,
     "lit": _checks.switch,
+    "cull": _checks.switch,
     "alpha": _alpha,
     "opacity": _opacity,
     "bounds": lambda name, value: [_checks.numbers(name, corner, 2, 3) for corner in _checks.items(name, value, 2)],

@@ -77,7 +77,7 @@ def render(
     Arrays: `colors`, `scalars` (or either after `face_` or `instance_`), `normals`, `radii`, `poses`, `ids`,
     `uv`, `texture`, `vectors`, `heights`, `field`, `image`.
     Appearance: `color`, `cmap`, `range`, `legend`, `radius`, `point_size`, `line_width`, `additive`, `smooth`,
-    `roughness`, `metallic`, `glow`, `lit`, `opacity`, `alpha`, `scale`, `level`, `bounds`, `labels`.
+    `roughness`, `metallic`, `glow`, `lit`, `opacity`, `alpha`, `cull`, `scale`, `level`, `bounds`, `labels`.
     View: `camera`, `target`, `fov`, `up`, `sky`, `background`, `shadows`, `occlusion`, `ground`, `clip`, `wireframe`,
     `axes`, `title`.
     Devices: `size`, `backend`, `device`, `raster`, `validate`.

@@ -113,6 +113,9 @@ fn settings<'py>(py: Python<'py>, part: &Part) -> PyResult<Bound<'py, PyDict>> {
     if material.uses_alpha {
         settings.set_item("alpha", true)?;
     }
+    if material.culls_backs {
+        settings.set_item("cull", true)?;
+    }
     Ok(settings)
 }
 

@@ -126,6 +126,7 @@ fn with_keyword(
         "roughness" => properties.roughness(value.extract::<f64>()?),
         "metallic" => properties.metallic(value.extract::<f64>()?),
         "glow" => properties.glow(value.extract::<f64>()?),
+        "cull" => properties.cull(value.extract()?),
         "lit" => properties.lit(value.extract()?),
         "opacity" => properties.opacity(value.extract::<f64>()?),
         "alpha" => properties.alpha(value.extract()?),

@@ -328,13 +328,12 @@ def test_what_costs_only_looks_gets_one_note(load):
     assert len(notes) == 1
 
 
-@pytest.mark.parametrize(("order", "is_double_sided", "notes"), [(1, False, 0), (-1, False, 1), (-1, True, 0)])
-def test_a_shell_that_other_viewers_see_into_gets_a_note(load, recwarn, order, is_double_sided, notes):
+@pytest.mark.parametrize(("order", "is_double_sided", "depth"), [(1, False, 3), (-1, False, 5), (-1, True, 3)])
+def test_a_single_sided_shell_that_faces_inwards_is_seen_into(load, on, order, is_double_sided, depth):
     file = Gltf()
     material = file.unlit({}, doubleSided=is_double_sided)
-    file.add("nodes", mesh=file.mesh(BALL.vertices + 9, BALL.faces[:, ::order], material=material), scale=[-1, 1, 1])
-    load(file)
-    assert ["face inwards" in str(note.message) for note in recwarn] == [True] * notes
+    file.add("nodes", mesh=file.mesh(BALL.vertices, BALL.faces[:, ::order], material=material), scale=[-1, 1, 1])
+    assert cugraft.render(load(file), **on | VIEW).depth.numpy()[32, 48] == pytest.approx(depth, abs=0.1)
 
 
 def changed(document, path, value):

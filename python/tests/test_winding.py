@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import FACING, assert_alike
+from support import FACING, HALVES, SQUARE, assert_alike
 
 import cugraft as cg
 
@@ -49,3 +49,13 @@ def test_a_sharp_edge_is_no_doubled_face(tmp_path):
     corners = "v 0 0 0\nv 1 0 0\nv 0 0.2 1\nv 0 -0.2 1\nvn 0 0.98 -0.2\nvn 0 -0.98 -0.2\n"
     (tmp_path / "wedge.obj").write_text(corners + "f 1//1 3//1 2//1\nf 1//2 2//2 4//2\n")
     assert getattr(cg.load(tmp_path / "wedge.obj")["wedge"], "normals", None) is None
+
+
+@pytest.mark.parametrize("camera", [{"fov": 40}, {"orthographic": 4}])
+def test_culling_leaves_out_backs_and_a_mirror_keeps_its_front(on, camera):
+    poses = np.array([np.diag([*signs, 1.0]) for signs in [(1, 1, 1), (-1, 1, 1), (-1, 1, -1)]])
+    poses[:, 0, 3] = [-1, 0, 1]
+    squares = cg.Mesh(0.4 * SQUARE, HALVES, poses=poses, ids=[0, 1, 2], cull=True)
+    for side, wanted in [(4, {-1, 0, 1}), (-4, {-1, 2})]:
+        ids = cg.render(squares, camera=cg.Camera.look_at((0, 0, side), **camera), outputs=["ids"], **on).ids
+        assert set(ids.numpy().flat) == wanted

@@ -36,5 +36,6 @@ layout(constant_id = 27) const bool KEEPS_ALPHA = false;
 layout(constant_id = 28) const bool HAS_TEXTURES = false;
 layout(constant_id = 29) const bool HAS_AXES = false;
 layout(constant_id = 30) const bool HAS_STRIPS = false;
+layout(constant_id = 31) const bool HAS_CULLING = false;
 
 #endif

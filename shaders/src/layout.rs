@@ -241,6 +241,8 @@ shared_structs! {
         has_axes: uint,
         /// 1 if the picture is drawn a strip at a time.
         has_strips: uint,
+        /// 1 if it may meet a draw with [`Draw::culls_backs`].
+        has_culling: uint,
     }
 
     /// The push constants of every pipeline.
@@ -762,6 +764,8 @@ shared_structs! {
         opacity: float,
         /// 1 if its colours' fourth numbers multiply that.
         uses_alpha: uint,
+        /// 1 if a triangle is left out where its corners are seen to run clockwise.
+        culls_backs: uint,
         /// The columns and rows of the cells of an image, or of a grid of heights.
         cells: vec2,
         /// The outer corner of its first cell.

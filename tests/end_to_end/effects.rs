@@ -108,7 +108,8 @@ fn post_steps_leave_annotations_alone(backend: Backend) {
     let wiping = "post = { kernel = 'wipe', blocks = '160 * 120', block = 1, args = ['picture'] }";
     for raster in [Raster::Compute, Raster::Cuda] {
         let [plain, wiped] = ["", wiping].map(|post| {
-            let options = options(backend).resolution(160, 120).raster(raster);
+            let options =
+                options(backend).resolution(160, 120).raster(raster).validate(raster != Raster::Cuda);
             let mut session = Session::new(&scene_from(&text(post), &source), &options).unwrap();
             session.draw().unwrap();
             session.draw().unwrap();

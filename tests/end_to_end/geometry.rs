@@ -117,6 +117,9 @@ fn a_steady_frame_is_one_graph_launch_and_nothing_else(backend: Backend) {
     }
     let mut session = Session::new(&scene, &options(backend).resolution(64, 36)).unwrap();
     assert!(session.shares_memory(), "{}", session.description());
+    // They would be most of the time of these 320 frames on a CPU.
+    session.set_shadows(false);
+    session.set_occlusion(false);
     session.draw().unwrap();
     // `host-copy` reads back the 23 buffers that the draws use. On a GPU two more kernels open and close a frame.
     let each = if backend == Backend::Cuda { 42 } else { 40 };

@@ -48,6 +48,7 @@ pub(crate) struct Description {
     pub(crate) has_strides: bool,
     pub(crate) has_worlds: bool,
     pub(crate) has_transparency: bool,
+    pub(crate) has_culling: bool,
     /// Those of all the draws' mipmaps.
     pub(crate) texels: u64,
     /// The most shapes that the solid draws can have.
@@ -159,6 +160,7 @@ impl Description {
             self.has_height_colours |= draw.is_coloured_by_height != 0;
             self.has_worlds |= draw.world_stride != 0;
             self.has_transparency |= draw.is_transparent != 0;
+            self.has_culling |= draw.culls_backs != 0;
             self.has_strides |= has_gaps(&draw);
             self.draws.push(draw);
             self.plans.push(DrawPlan {
@@ -203,6 +205,7 @@ impl Description {
         self.has_strides = false;
         self.has_worlds = false;
         self.has_transparency = false;
+        self.has_culling = false;
         self.solid_shapes = 0;
         self.shapes = 0;
         self.texels = 0;
@@ -296,6 +299,7 @@ fn describe(object: &Object, kind: Kind, addresses: Addresses, height: u32, up: 
         is_transparent: (material.is_transparent() && kind.is_solid()).into(),
         opacity: material.opacity,
         uses_alpha: material.uses_alpha.into(),
+        culls_backs: (material.culls_backs && kind.is_mesh()).into(),
         ..Draw::default()
     };
     kinds::describe(&mut draw, object, addresses, height, up);

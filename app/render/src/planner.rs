@@ -208,6 +208,7 @@ impl Planner {
             has_offsets: last.has_offsets && remembers || description.has_offsets,
             tracks_bounds: last.tracks_bounds && !are_kernels || tracking != Tracking::Nothing,
             has_strides: description.has_strides,
+            has_culling: description.has_culling,
             has_one_sample: request.has_one_sample,
             has_views: view.batch.is_some(),
             is_joined: request.join.is_some(),

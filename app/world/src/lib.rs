@@ -21,12 +21,13 @@ mod object;
 mod offset_scale;
 mod region;
 mod row_sample;
+mod up;
 
 use std::collections::HashSet;
 
 pub use buffer::{BufferHandle, BufferView, Count};
 pub use calibration::{Intrinsics, PoseConvention};
-pub use camera::{Camera, Projection, Up, UpConversions};
+pub use camera::{Camera, Projection};
 pub use clip_plane::ClipPlane;
 pub use colour_map::ColourMap;
 pub use colour_scale::{ColourHistory, ColourScale, ColourTally, listed_colours_to_unit};
@@ -41,6 +42,7 @@ pub use object::{Instances, Material, Object, Worlds};
 pub use offset_scale::OffsetScale;
 pub use region::Region;
 pub use row_sample::RowSample;
+pub use up::{Up, UpConversions};
 
 /// Everything in a picture.
 #[derive(Clone, Debug, Default, PartialEq)]

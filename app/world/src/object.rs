@@ -86,6 +86,8 @@ pub struct Material {
     pub opacity: f32,
     /// Whether the fourth numbers of the object's colours multiply that.
     pub uses_alpha: bool,
+    /// Whether a mesh's faces are left out where their backs are seen.
+    pub culls_backs: bool,
 }
 
 impl Default for Material {
@@ -101,6 +103,7 @@ impl Default for Material {
             is_lit: true,
             opacity: 1.0,
             uses_alpha: false,
+            culls_backs: false,
         }
     }
 }

@@ -74,10 +74,20 @@ Corner snap(vec3 clip) {
 
 Corner corner_at(uint vertex) { return snap(clip_from_fitted(position_of(vertex))); }
 
+// Whether the current triangle is left out for showing its back. A mirror leaves the outside of an object its front.
+bool is_culled(mat3 corners) {
+    if (!HAS_CULLING || DRAW.culls_backs == 0) return false;
+    vec3 along = corners[1] - corners[0];
+    vec3 across = corners[2] - corners[0];
+    float size = max(largest(max(abs(along), abs(across))), 1e-37);
+    vec3 toward = IS_ORTHOGRAPHIC ? -VIEW.forward : VIEW.eye - corners[0];
+    return (dot(cross(along / size, across / size), toward) < 0.0) != is_mirrored();
+}
+
 // Selects a triangle, and gives its corners in the picture. Returns false if it is not drawn.
 bool find_corners(uint shape, out Corner a, out Corner b, out Corner c) {
     Triangle triangle;
-    if (!find_triangle(shape, triangle)) return false;
+    if (!find_triangle(shape, triangle) || is_culled(triangle.corners)) return false;
     a = snap(clip_from_fitted(triangle.corners[0]));
     b = snap(clip_from_fitted(triangle.corners[1]));
     c = snap(clip_from_fitted(triangle.corners[2]));

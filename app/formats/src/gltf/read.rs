@@ -59,8 +59,11 @@ pub(crate) fn read(input: &Input, open: Opener) -> Result<Model> {
         return Err(Error::file("its scene has no triangles, lines or points"));
     }
     let Reader { textures, omissions, mut flaws, .. } = reader;
+    // Exporters call open surfaces single-sided too, and those are better seen from both sides.
     if shells::face_inwards(single_sided.iter().map(|&index| &parts[index])) {
-        flaws.remarks.push("single-sided surfaces that face inwards are drawn from outside too".into());
+        for index in single_sided {
+            parts[index].material.culls_backs = !parts[index].mesh.triangles.is_empty();
+        }
     }
     if !omissions.is_empty() {
         flaws.remarks.push(format!("these are not shown: {}", Vec::from_iter(omissions).join(", ")));

@@ -1,5 +1,4 @@
-//! Finds a room or a sky dome. Other viewers cull the backs of its single-sided triangles, and so show what is inside.
-//! cugraft draws both sides.
+//! Finds a room or a sky dome. It hides what is inside it, unless the backs of its single-sided triangles are culled.
 
 use glam::DVec3;
 

@@ -129,9 +129,10 @@ fn join_alike(parts: Vec<Part>) -> Result<Vec<Part>> {
     let mut groups: Vec<Vec<Part>> = Vec::new();
     let mut places = HashMap::new();
     for part in parts {
-        let Material { colour, roughness, metallic, opacity, is_lit, uses_alpha, .. } = part.material;
+        let Material { colour, roughness, metallic, opacity, is_lit, uses_alpha, culls_backs, .. } =
+            part.material;
         let look = (
-            [part.mesh.triangles.is_empty(), part.mesh.lines.is_empty(), is_lit, uses_alpha],
+            [part.mesh.triangles.is_empty(), part.mesh.lines.is_empty(), is_lit, uses_alpha, culls_backs],
             [roughness, metallic, opacity].map(f32::to_bits),
             colour.map(|colour| colour.map(f32::to_bits)),
             part.texture,

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use cugraft_world::{Lighting, World, colour::to_srgb};
 
 use super::{
-    legends::{Demand, LegendLook, Legends},
+    legend_layout::Demand,
+    legends::{LegendLook, Legends},
     margins::Margins,
-    text_size,
+    metrics::text_size,
 };
 use crate::description::Description;
 

@@ -4,7 +4,7 @@
 use cugraft_shaders::MAX_TICK_CHARS;
 use egui::{Rect, Vec2, pos2, vec2};
 
-use super::{legends::Demand, text_size};
+use super::metrics::text_size;
 
 /// In ems.
 const BAR_WIDTH: f32 = 1.0;
@@ -24,6 +24,17 @@ const COMPACT_SLOT_HEIGHT: f32 = 13.0;
 const MIN_EM: f32 = 8.0;
 /// The most of the picture's width that legends take.
 const MAX_SHARE: f32 = 0.4;
+
+/// What the layout goes by. None of it follows an automatic range.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Demand {
+    pub(super) legends: usize,
+    /// How many more there are.
+    pub(super) surplus: usize,
+    pub(super) has_titles: bool,
+    /// Whether the camera is the user's own, so that the geometry may lie under them.
+    pub(super) is_compact: bool,
+}
 
 pub(super) struct Layout {
     /// The text's size.

@@ -6,22 +6,17 @@ use cugraft_shaders::{NO_DRAW, UserScale};
 use cugraft_world::{ColourMap, Object, Range, Scalars, World};
 use egui::Rect;
 
-use super::{AgreedRanges, legend_layout::Layout, scale};
+use super::{
+    legend_layout::{Demand, Layout},
+    scale,
+};
 use crate::description::Description;
 
 /// The most legends in a picture. A note counts the rest.
 const MAX_LEGENDS: usize = 16;
 
-/// What the layout goes by. None of it follows an automatic range.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Demand {
-    pub(super) legends: usize,
-    /// How many more there are.
-    pub(super) surplus: usize,
-    pub(super) has_titles: bool,
-    /// Whether the camera is the user's own, so that the geometry may lie under them.
-    pub(super) is_compact: bool,
-}
+/// Gives the automatic range that several processes have agreed on for an object, by its name.
+pub type AgreedRanges<'a> = &'a dyn Fn(&str) -> Option<[f64; 2]>;
 
 /// All of a legend but its range.
 #[derive(PartialEq)]

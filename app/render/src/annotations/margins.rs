@@ -5,9 +5,7 @@ use cugraft_world::World;
 use super::{
     legend_layout::Layout,
     legends::Legends,
-    sheet::{MAX_TITLE_LINES, TITLE_PADDING, TITLE_SIZE},
-    text_size,
-    typesetter::LINE_HEIGHT,
+    metrics::{LINE_HEIGHT, MAX_TITLE_LINES, TITLE_PADDING, TITLE_SIZE, text_size},
 };
 
 /// In ems, for axes round a box and round flat geometry: at the left, the top, the right and the bottom.

@@ -7,6 +7,7 @@ mod contents;
 mod legend_layout;
 mod legends;
 mod margins;
+mod metrics;
 mod scale;
 mod sheet;
 mod typesetter;
@@ -14,7 +15,7 @@ mod typesetter;
 use cugraft_error::Result;
 use cugraft_world::World;
 
-pub use legends::legends_area;
+pub use legends::{AgreedRanges, legends_area};
 pub(crate) use margins::Margins;
 pub(crate) use sheet::MarkCounts;
 
@@ -23,9 +24,6 @@ use contents::Contents;
 use legends::Legends;
 use sheet::Sheet;
 use typesetter::Typesetter;
-
-/// Gives the automatic range that several processes have agreed on for an object, by its name.
-pub type AgreedRanges<'a> = &'a dyn Fn(&str) -> Option<[f64; 2]>;
 
 /// What the passes read of the latest frame's annotations.
 #[derive(Default)]
@@ -52,8 +50,9 @@ impl Annotations {
         let mut sheet = match kept {
             Some(sheet) if sheet.contents == contents => sheet,
             _ => {
-                self.typesetter.take_if(|typesetter| !typesetter.suits(contents.em()));
-                Sheet::new(contents, self.typesetter.get_or_insert_with(|| Typesetter::new(text_size(size))))?
+                let em = contents.em();
+                self.typesetter.take_if(|typesetter| !typesetter.suits(em));
+                Sheet::new(contents, self.typesetter.get_or_insert_with(|| Typesetter::new(em)))?
             }
         };
         sheet.set_scales(&legends.ranges(description, agreed), space.coordinates());
@@ -72,9 +71,4 @@ impl Annotations {
         };
         [bytemuck::cast_slice(&sheet.words), typesetter.texels().as_flattened()]
     }
-}
-
-/// The height of an em of ordinary text, in the pixels of a picture of this size.
-fn text_size([width, height]: [u32; 2]) -> f32 {
-    (4.5 + width.min(height) as f32 / 64.0).max(9.0)
 }

@@ -13,17 +13,13 @@ use super::{
     contents::Contents,
     legend_layout::Layout,
     legends::LegendRange,
+    metrics::{MAX_TITLE_LINES, TITLE_PADDING, TITLE_SIZE},
     scale,
     typesetter::{SetText, Typesetter},
 };
 
 /// The characters that the passes write, in the order of their codes in `annotations/pen.glsl`.
 const NUMBER_CHARS: &str = "0123456789.−+e× ";
-
-/// In ems of ordinary text: the title's own em, and the room above it.
-pub(super) const TITLE_SIZE: f32 = 1.35;
-pub(super) const TITLE_PADDING: f32 = 0.5;
-pub(super) const MAX_TITLE_LINES: usize = 4;
 
 /// The most glyphs of labels in a picture. It bounds the time that painting takes.
 const MAX_LABEL_GLYPHS: usize = 1 << 15;

@@ -12,8 +12,8 @@ use egui::{
     text::{LayoutJob, TextWrapping},
 };
 
-/// The distance between two lines, in ems.
-pub(super) const LINE_HEIGHT: f32 = 1.2;
+use super::metrics::LINE_HEIGHT;
+
 /// A line may shrink to this share of its size, before it is cut short.
 const MIN_SHRINKING: f32 = 0.75;
 /// No picture has room for more characters in a line, so the rest are not looked at.

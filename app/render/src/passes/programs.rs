@@ -20,6 +20,7 @@ pub(crate) struct Programs {
     pub(crate) has_offsets: bool,
     pub(crate) tracks_bounds: bool,
     pub(crate) has_strides: bool,
+    pub(crate) has_culling: bool,
     pub(crate) has_one_sample: bool,
     /// Whether the views are a batch's.
     pub(crate) has_views: bool,
@@ -322,6 +323,7 @@ impl Programs {
             has_strides: self.has_strides.into(),
             has_clip_planes: self.has_clip_planes.into(),
             has_strips: self.has_strips.into(),
+            has_culling: self.has_culling.into(),
             destination: self.destination,
             // It decides the size of a shadow map's texels.
             has_transparency: (self.has_transparency && self.destination == shaders::TO_SHADOW_MAP).into(),

@@ -170,8 +170,10 @@ fn points(builder: &mut Builder, kind: Kind, shader: Shader, threads: u32, end: 
 }
 
 /// Whether an instance's vertices fit in shared memory, and serve enough triangles to be worth putting there.
+/// That shader culls none.
 fn suits_workgroup_per_instance(draw: &Draw, plan: &DrawPlan) -> bool {
     draw.is_boxed != 0
+        && draw.culls_backs == 0
         && plan.variant.kind.is_mesh()
         && WORKGROUP_TRIANGLES.contains(&draw.max_shapes_in_instance)
         && draw.max_vertices <= shaders::MAX_SHARED_VERTICES.min(3 * draw.max_shapes_in_instance)

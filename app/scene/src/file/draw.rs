@@ -54,6 +54,7 @@ pub(crate) struct DrawSpec {
     pub(crate) is_lit: Option<bool>,
     pub(crate) opacity: Option<Number>,
     pub(crate) uses_alpha: bool,
+    pub(crate) culls_backs: Option<bool>,
     pub(crate) width: Option<Number>,
     pub(crate) additive: bool,
     pub(crate) labels: Vec<Name>,
@@ -101,7 +102,7 @@ const KEYS: &[&str] = &[
     "vertex_count", "scalars", "range", "map", "legend", "colour", "back_colour", "roughness", "metallic",
     "sheen", "glow", "width", "additive", "radius", "radii", "low", "high", "filter", "face_colours",
     "face_scalars", "poses", "pose_format", "instances", "instance_colours", "instance_scalars",
-    "clearcoat", "lit", "opacity", "alpha", "vectors", "scale", "texture", "texture_size", "uv", "labels", "heights",
+    "clearcoat", "lit", "opacity", "alpha", "vectors", "scale", "texture", "texture_size", "uv", "labels", "heights", "cull",
 ];
 
 /// The keys with which a draw takes more or less than its mesh's own shape.
@@ -278,6 +279,7 @@ fn draw(table: &Table) -> Result<DrawSpec> {
         is_lit: table.optional("lit", Node::flag)?,
         opacity: table.optional("opacity", Node::number)?,
         uses_alpha: table.optional("alpha", Node::flag)?.unwrap_or(false),
+        culls_backs: table.optional("cull", Node::flag)?,
         width: table.optional("width", Node::number)?,
         additive: table.optional("additive", Node::flag)?.unwrap_or(false),
         labels: table.each("labels", Node::text)?,

@@ -56,6 +56,10 @@ impl PartSpec {
             is_lit: whole.is_lit.or(Some(material.is_lit)),
             opacity: Some(opacity),
             uses_alpha: material.uses_alpha,
+            culls_backs: whole
+                .culls_backs
+                .or(Some(material.culls_backs))
+                .filter(|_| primitive.value == "triangles"),
             ..whole.clone()
         }
     }

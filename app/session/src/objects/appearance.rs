@@ -140,6 +140,7 @@ pub(super) struct Appearance {
     pub(super) is_smooth: Option<bool>,
     pub(super) is_lit: Option<bool>,
     pub(super) uses_alpha: Option<bool>,
+    pub(super) culls_backs: Option<bool>,
     /// The lowest and the highest corner.
     pub(super) bounds: Option<[Vec<f64>; 2]>,
     pub(super) has_sliders: Option<bool>,
@@ -157,6 +158,7 @@ impl Appearance {
             is_smooth: newer.is_smooth.or(self.is_smooth),
             is_lit: newer.is_lit.or(self.is_lit),
             uses_alpha: newer.uses_alpha.or(self.uses_alpha),
+            culls_backs: newer.culls_backs.or(self.culls_backs),
             bounds: newer.bounds.as_ref().or(self.bounds.as_ref()).cloned(),
             has_sliders: newer.has_sliders.or(self.has_sliders),
             spelling: newer.spelling.or(self.spelling),
@@ -220,6 +222,9 @@ impl Appearance {
         }
         if self.is_smooth == Some(true) && !matches!(form, Form::Triangles | Form::Quads | Form::Image) {
             return Err(form.refuse("smooth"));
+        }
+        if self.culls_backs == Some(true) && !matches!(form, Form::Triangles | Form::Quads) {
+            return Err(form.refuse("cull"));
         }
         let mut columns = BufferRole::ALL.into_iter().filter_map(|role| layout.columns[role]);
         if self.uses_alpha == Some(true)

@@ -252,6 +252,13 @@ macro_rules! methods_of_mesh {
             /// [`Picture`](cugraft_formats::Picture). They multiply the mesh's other colours.
             texture: Texture;
         }
+
+        /// Whether triangles and quads are left out where their corners are seen to run clockwise.
+        #[doc(alias = "backface_culling", alias = "single_sided")]
+        pub fn cull(mut self, culls_backs: bool) -> Self {
+            self.0.appearance.culls_backs = Some(culls_backs);
+            self
+        }
     };
 }
 

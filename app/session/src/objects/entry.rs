@@ -429,6 +429,7 @@ impl Entry {
             is_lit: self.appearance.is_lit.unwrap_or(default.is_lit),
             opacity: numbers.float(Setting::Opacity).unwrap_or(default.opacity),
             uses_alpha: self.appearance.uses_alpha.unwrap_or(default.uses_alpha),
+            culls_backs: self.appearance.culls_backs == Some(true),
             ..default
         }
     }

@@ -60,7 +60,7 @@ fn of_primitives(
 }
 
 fn of_material(part: &Part) -> Properties<'static> {
-    let Material { roughness, metallic, is_lit, opacity, uses_alpha, .. } = part.material;
-    let properties = Properties::new().roughness(roughness).metallic(metallic).lit(is_lit);
+    let Material { roughness, metallic, is_lit, opacity, uses_alpha, culls_backs, .. } = part.material;
+    let properties = Properties::new().roughness(roughness).metallic(metallic).lit(is_lit).cull(culls_backs);
     part.srgb_colour().into_iter().fold(properties.opacity(opacity).alpha(uses_alpha), Properties::colour)
 }

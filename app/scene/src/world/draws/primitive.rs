@@ -78,6 +78,9 @@ impl Primitive {
                 Error::scene("only an `image` takes `low`, `high` and `filter`")
                     .with_help("a grid of `heights` takes the first two")
             }
+            _ if draw.culls_backs == Some(true) && !matches!(self, Self::Triangles | Self::Quads) => {
+                Error::scene("only `triangles` and `quads` take `cull`")
+            }
             _ if draw.additive && self != Self::Points => Error::scene("only points can be `additive`"),
             Self::Image if is_lit || has_vertices => Error::scene("an image has no vertices and is not lit")
                 .with_help("it takes `size`, `scalars` or `colours`, `low`, `high` and `filter`"),
