@@ -1,4 +1,4 @@
-"""Times occlusion, shadows, arrows and transparency, and prints a table row for each.
+"""Times occlusion, shadows, arrows, transparency and annotations, and prints a table row for each.
 
 It needs a GPU, with cugraft, PyTorch and trimesh installed. A figure is the time of one frame in a long run of a
 headless viewer's, at 1920×1080, which CUDA draws.
@@ -61,7 +61,20 @@ def measure_transparency() -> None:
     report("as many, in eight sheets", cugraft.Mesh(vertices, faces, poses=poses, color="orange", opacity=0.2))
 
 
-PARTS = {"light": measure_light, "arrows": measure_arrows, "transparency": measure_transparency}
+def measure_annotations() -> None:
+    vertices, faces = hills(1024)
+    heights = vertices[:, 1].contiguous()
+    report("2.1 M triangles with scalars", cugraft.Mesh(vertices, faces, scalars=heights))
+    annotated = cugraft.Mesh(vertices, faces, scalars=heights, legend="height")
+    report("the same with a legend, axes and a title", annotated, axes=True, title="Hills")
+
+
+PARTS = {
+    "light": measure_light,
+    "arrows": measure_arrows,
+    "transparency": measure_transparency,
+    "annotations": measure_annotations,
+}
 
 
 def main() -> None:
