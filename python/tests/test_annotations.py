@@ -98,6 +98,38 @@ def test_each_label_of_an_axis_is_beside_an_edge_of_the_box_at_its_value(page, u
     assert min(counts) >= 2
 
 
+@pytest.mark.parametrize("eye", [(3, 2, 4), (-1, 1, 4), (4, 3, -2)])
+def test_the_labels_of_two_axes_at_one_corner_can_both_be_read(page, eye):
+    low, high = np.array([1000.0, 3000, 5000]), np.array([1100.0, 3100, 5100])
+    view = {"camera": low + 50 + 90 * np.array(eye), "target": low + 50, "fov": 30}
+    picture = cg.render(cg.Points([low, high], color="red", lit=False), axes=["", "", ""], **view, **page)
+    values = [word.value for word in words(picture.numpy())]
+    assert set(values) >= {*low, *high}
+    assert all(((low <= value) & (value <= high)).any() for value in values)
+
+
+@pytest.mark.parametrize("up, row", [("y", 7), ("-y", 2)])
+def test_an_image_with_the_greater_y_first_has_its_row_for_y(on, up, row):
+    cells = np.zeros((10, 20, 3), np.uint8)
+    cells[2, 15] = 255
+    image = cg.Image(cells, bounds=[(0, 10), (20, 0)])
+    look = on | {"size": (200, 100), "up": up}
+    rows, columns = np.nonzero(cg.render(image, **look).numpy()[..., 0] > 128)
+    assert (rows.mean() // 10, columns.mean() // 10) == (row, 15)
+    marker = cg.Points([[15.5, 2.5, 0]], radius=0.3, color="red", lit=False)
+    picture = cg.render([image, marker], **look).numpy()
+    red, white = (np.argwhere((picture == colour).all(-1)) for colour in ([255, 0, 0], [255, 255, 255]))
+    assert abs(red.mean(0) - white.mean(0)).max() < 1.5
+
+
+def test_a_title_has_the_signs_of_units_and_shows_that_it_is_cut_short(on):
+    def titled(text):
+        return cg.render(SQUARE, title=text, **on | PLAIN | {"size": (200, 200)}).numpy()
+
+    assert len({titled(sign).tobytes() for sign in "⁻∇字"}) == 3
+    assert np.array_equal(titled("1\n2\n3\n4\n5"), titled("1\n2\n3\n4…"))
+
+
 def test_the_ticks_of_a_far_image_are_at_their_places(page):
     image = cg.Image(np.full((2, 2, 3), [255, 0, 0], np.uint8), bounds=[(5e6 - 3, -2), (5e6 + 14, 9)])
     picture = cg.render(image, axes=["", ""], **page).numpy()
@@ -160,7 +192,7 @@ def test_a_viewer_changes_its_texts_from_frame_to_frame(on):
     with cg.Viewer(points(list("abcd")), title="t = 0", axes=True, **FACING, **on) as viewer:
         first = viewer.capture().numpy()
         second = viewer.capture(labels=np.arange(4), title="t = 1\n<b>é</b>", axes=False).numpy()
-        with pytest.raises(ValueError, match="`labels` has 4 texts, and `vertices` has 3 rows"):
+        with pytest.raises(ValueError, match="`labels` has a length of 4, and `vertices` of 3"):
             viewer.capture(SQUARE[:3])
     np.testing.assert_array_equal(
         first, cg.render(points(list("abcd")), title="t = 0", axes=True, **FACING, **on).numpy()
@@ -202,7 +234,7 @@ def test_a_scene_has_the_same_annotations(on, tmp_path):
     "keywords, error, message",
     [
         ({"labels": "abcd"}, TypeError, "a list with a text for each point"),
-        ({"labels": ["a"]}, ValueError, "`labels` has 1 texts, and `vertices` has 4 rows"),
+        ({"labels": ["a"]}, ValueError, "`labels` has a length of 1, and `vertices` of 4"),
         ({"labels": list("abcd"), "faces": HALVES}, ValueError, "`labels` does not go with triangles"),
         ({"labels": list("abcd"), "poses": np.zeros((9000, 3))}, ValueError, "over 32768 characters"),
         ({"axes": "xyz"}, TypeError, "two or three axes"),

@@ -141,6 +141,27 @@ void put_grid_lines(uint axis, Ticks ticks, bool has_box) {
     }
 }
 
+// Where two rulers meet and their ticks point alike, a label near the corner keeps to its own side of it. Gives the
+// part of `room` that is on that side.
+vec4 room_beside(Ruler own, Ruler other, vec2 place, vec4 room) {
+    bool is_first = distance(place, own.ends.xy) < distance(place, own.ends.zw);
+    vec4 ends = is_first ? own.ends : own.ends.zwxy;
+    vec4 others = distance(ends.xy, other.ends.xy) < 1.0 ? other.ends : other.ends.zwxy;
+    bool is_near = distance(ends.xy, others.xy) < 1.0 && distance(place, ends.xy) < 3.0 * font.em;
+    if (other.side == 4 || !is_near || dot(own.outwards, other.outwards) < 0.1) return room;
+    vec2 apart = normalize(ends.zw - ends.xy) - normalize(others.zw - others.xy);
+    // Labels are wide, so one above the other moves them less.
+    if (2.0 * abs(apart.y) > abs(apart.x)) {
+        if (apart.y > 0.0) room.y = max(room.y, ends.y);
+        else room.w = min(room.w, ends.y);
+    } else if (apart.x > 0.0) {
+        room.x = max(room.x, ends.x + LABEL_GAP * font.em);
+    } else {
+        room.z = min(room.z, ends.x - LABEL_GAP * font.em);
+    }
+    return room;
+}
+
 void put_ruler(uint axis, Text name, Ruler ruler, Ticks ticks, float room) {
     uint thread = gl_LocalInvocationIndex;
     float em = font.em;
@@ -164,6 +185,8 @@ void put_ruler(uint axis, Text name, Ruler ruler, Ticks ticks, float room) {
         append_label(ticks, thread);
         caption.anchor = anchor_towards(ruler.outwards);
         caption.at = place + (TICK_LENGTH + LABEL_GAP) * em * ruler.outwards;
+        [[dont_unroll]] for (uint other = axis + 1; other < axis + 3; ++other)
+            caption.room = room_beside(ruler, choose_ruler(other % 3), place, caption.room);
     }
     write(caption);
 }

@@ -221,7 +221,13 @@ impl Writer<'_> {
         let em = self.head.em;
         let width = self.contents.size[0] as f32;
         let [left, _, right, _] = self.head.flat_room;
-        let lines = self.contents.title.lines().take(MAX_TITLE_LINES);
+        let mut lines =
+            Vec::from_iter(self.contents.title.lines().take(MAX_TITLE_LINES + 1).map(String::from));
+        if lines.len() > MAX_TITLE_LINES {
+            lines.pop();
+            lines[MAX_TITLE_LINES - 1].push('…');
+        }
+        let lines = lines.iter().map(String::as_str);
         let middle = 0.5 * (left + right);
         let set = self.typesetter.lines(lines, TITLE_SIZE * em, 2.0 * middle.min(width - middle) - em);
         let mut title = SetText::default();

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use cugraft_shaders::{GLYPH_MARK, Mark};
 use egui::{
-    Color32, FontDefinitions, FontId, Vec2,
+    Color32, FontDefinitions, FontFamily, FontId, Vec2,
     epaint::{
         FontColorTransferFunction, Fonts,
         text::{Glyph, TextOptions},
@@ -58,7 +58,11 @@ impl Typesetter {
             subpixel_binning: false,
             ..TextOptions::default()
         };
-        let fonts = Fonts::new(options, FontDefinitions::default());
+        let mut faces = FontDefinitions::default();
+        // The monospace font has signs that the proportional one lacks, such as ⁻ and ∇.
+        let signs = faces.families[&FontFamily::Monospace][0].clone();
+        faces.families.entry(FontFamily::Proportional).or_default().insert(1, signs);
+        let fonts = Fonts::new(options, faces);
         Self { em, fonts, texels: Vec::new(), first_texels: HashMap::new() }
     }
 

@@ -244,7 +244,7 @@ impl Appearance {
         }
         let (texts, rows) = (labels.len(), layout.extent(Per::Vertex).rows);
         if texts != rows {
-            return Err(Error::input(format!("`labels` has {texts} texts, and `vertices` has {rows} rows"))
+            return Err(Error::input(format!("`labels` has a length of {texts}, and `vertices` of {rows}"))
                 .with_help("give one for each point; an empty one is not shown"));
         }
         Ok(())
@@ -263,7 +263,7 @@ impl Appearance {
         low.iter()
             .chain(high)
             .try_for_each(|&it| check_number("bounds", it, Some(-MAX_MAGNITUDE..=MAX_MAGNITUDE)))?;
-        if form == Form::Heights {
+        if form != Form::Field {
             let has_area = low.iter().zip(high).all(|(first, last)| first != last);
             return has_area
                 .then_some(())

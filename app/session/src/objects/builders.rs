@@ -285,6 +285,7 @@ macro_rules! method_bounds {
     () => {
         /// The lowest and the highest corner: x, y and z of a field's outermost samples, or x and y of an
         /// image's outer edges. For [heights](Mesh::heights) they are the places of the first and the last.
+        /// An image with the greater y first has its first row at the least y.
         pub fn bounds<T: Copy + Into<f64>>(mut self, low: &[T], high: &[T]) -> Self {
             let widened = |corner: &[T]| corner.iter().map(|&it| it.into()).collect();
             self.0.appearance.bounds = Some([widened(low), widened(high)]);
