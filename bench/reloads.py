@@ -14,7 +14,7 @@ from statistics import median
 
 from measuring import CUGRAFT, Failure, output_of
 
-SCENES = ["new", "collisions", "nbody", "pool", "ocean", "isosurface", "cloth", "fluid", "galaxy"]
+SCENES = ["new", "collisions", "nbody", "ocean", "isosurface", "cloth", "fluid", "galaxy"]
 
 
 def hear(log: Path, pattern: str, times: int) -> list[str]:
