@@ -21,12 +21,15 @@ draw = [{ primitive = "spheres", positions = "p", radius = 0.4 }]
 """
 KERNEL = "__global__ void place(float3* p, float s) { p[threadIdx.x & 3] = make_float3(s * (threadIdx.x & 3), 0, 0); }"
 
+# In seconds. A page may wait while lavapipe compiles pipelines on a busy machine.
+PATIENCE = 240
+
 
 def decoded(data):
     return np.asarray(Image.open(io.BytesIO(data)).convert("RGB"))
 
 
-def wait_until(condition, timeout=60):
+def wait_until(condition, timeout=PATIENCE):
     end = time.monotonic() + timeout
     while not (result := condition()):
         assert time.monotonic() < end, "it did not happen in time"
@@ -62,7 +65,7 @@ class WatchingPage(Page):
             self.files[header["file"]["name"]], self.parts = self.parts, b""
         self.end = header.get("end")
 
-    def until(self, condition, timeout=60):
+    def until(self, condition, timeout=PATIENCE):
         return wait_until(lambda: condition() or self.take(0.05), timeout)
 
     def idle(self, seconds):
