@@ -1,6 +1,7 @@
-//! Lists a frame's passes: every opaque shape into the visibility buffer, then shadows and occlusion, transparent
-//! layers and additive points, and last one pass that shades it all. A batch of cameras has those passes for each of
-//! its pieces, and a very large picture for each of its strips. `rasterising` has the passes that take shapes, and the shaders say how each works.
+//! Lists a frame's passes: every opaque shape into the visibility buffer, then shadows and occlusion,
+//! transparent layers and additive points, and last one pass that shades it all. A batch of cameras has those
+//! passes for each of its pieces, and a very large picture for each of its strips. `rasterising` has the
+//! passes that take shapes, and the shaders say how each works.
 
 use std::ops::Range;
 
@@ -168,7 +169,8 @@ fn at_once(builder: &mut Builder, is_last: bool) {
     builder.each_pixel(programs.shade(), (!is_last).into());
 }
 
-/// Occlusion reaches across strips, so with that each is rasterised twice: for its distances, and to be shaded.
+/// Occlusion reaches across strips, so with that each is rasterised twice: for its distances, and to be
+/// shaded.
 fn in_strips(builder: &mut Builder, is_last: bool) {
     let ScheduleInput { programs, effects, size, has_centres, .. } = builder.input;
     let bands = effects::bands(size);
@@ -204,7 +206,8 @@ fn in_strips(builder: &mut Builder, is_last: bool) {
     builder.piece = whole;
 }
 
-/// Rasterises the pixels' centres for the outputs, unless the picture's own samples will do. Returns whether it has.
+/// Rasterises the pixels' centres for the outputs, unless the picture's own samples will do. Returns whether
+/// it has.
 fn own_centres(builder: &mut Builder) -> bool {
     let ScheduleInput { programs, description, has_centres, .. } = builder.input;
     // The outputs are those of the nearest surface, even if that is transparent.

@@ -102,7 +102,8 @@ const KEYS: &[&str] = &[
     "vertex_count", "scalars", "range", "map", "legend", "colour", "back_colour", "roughness", "metallic",
     "sheen", "glow", "width", "additive", "radius", "radii", "low", "high", "filter", "face_colours",
     "face_scalars", "poses", "pose_format", "instances", "instance_colours", "instance_scalars",
-    "clearcoat", "lit", "opacity", "alpha", "vectors", "scale", "texture", "texture_size", "uv", "labels", "heights", "cull",
+    "clearcoat", "lit", "opacity", "alpha", "vectors", "scale", "texture", "texture_size", "uv",
+    "labels", "heights", "cull",
 ];
 
 /// The keys with which a draw takes more or less than its mesh's own shape.

@@ -22,7 +22,8 @@ pub(crate) struct PartSpec {
 }
 
 impl PartSpec {
-    /// Its share of the draw `whole`, whose finish takes the place of the material's, and whose opacity multiplies that.
+    /// Its share of the draw `whole`, whose finish takes the place of the material's, and whose opacity
+    /// multiplies that.
     pub(crate) fn draw(&self, name: String, whole: &DrawSpec) -> DrawSpec {
         let Self { primitive, material, .. } = self;
         let constant = |value: f32| Expression::Constant(Value::Real(value.into()));

@@ -1,5 +1,5 @@
-//! The camera, the up axis, the light, the axes, the title and the clip planes, where a program has chosen them in place of a scene's or the
-//! defaults.
+//! The camera, the up axis, the light, the axes, the title and the clip planes, where a program has chosen
+//! them in place of a scene's or the defaults.
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_world::{self as world, ClipPlane, Sky, Up, World, colour::to_linear};
