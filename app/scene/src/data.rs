@@ -28,8 +28,8 @@ pub(crate) struct Files<'a> {
     pub(crate) open: &'a dyn Fn(&Path) -> io::Result<Input>,
 }
 
-/// `text` is the scene file's. Of a mesh's further properties, only those that it mentions become buffers.
-pub(crate) fn load(file: &mut SceneFile, text: &str, files: Files) -> Result<()> {
+/// Of a mesh's further properties, only those that the scene names become buffers.
+pub(crate) fn load(file: &mut SceneFile, files: Files) -> Result<()> {
     let mut sizes = Vec::new();
     let drawn: HashSet<_> = file.draws.iter().flat_map(|draw| draw.names_used()).flat_map(prefixes).collect();
     for (name, buffer) in &mut file.buffers {
@@ -51,11 +51,11 @@ pub(crate) fn load(file: &mut SceneFile, text: &str, files: Files) -> Result<()>
         sizes.extend(sides.map(|(side, length)| size(name, side, length)));
     }
     for (name, path) in file.meshes.clone() {
-        let is_wanted = |property: &str| text.contains(&name.part(property).value);
         read(&path, files, |input| {
+            let is_wanted = |property: &str| file.mentions.has(&name.part(property).value);
             let model = read_model(input, files.open, &is_wanted)?;
             file.notes.extend(model.notes(&path.value));
-            models::declare(file, text, &name, model, &mut sizes)
+            models::declare(file, &name, model, &mut sizes)
         })?;
     }
     file.sizes.splice(..0, sizes);

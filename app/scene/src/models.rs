@@ -25,23 +25,19 @@ pub(crate) fn size(of: &Name, part: &str, value: u64) -> (Name, SizeSpec) {
     (of.part(part), SizeSpec::fixed(whole_number(value, &of.location)))
 }
 
-/// `text` is the scene file's. `sizes` gets the counts of the buffers that it can name.
+/// `sizes` gets the counts of the buffers that it can name.
 pub(crate) fn declare(
     file: &mut SceneFile,
-    text: &str,
     name: &Name,
     mut model: Model,
     sizes: &mut Vec<(Name, SizeSpec)>,
 ) -> Result<()> {
     let is_of_model = |draw: &DrawSpec| draw.mesh.as_ref().is_some_and(|mesh| mesh.value == name.value);
-    let mentions = |buffer: &str| text.match_indices(&name.part(buffer).value).collect::<Vec<_>>();
-    let is_named = DRAWN_BUFFERS.iter().any(|buffer| !mentions(buffer).is_empty());
-    // A kernel may write such a buffer, and the draw must then show that.
-    let may_change = !(file.steps.is_empty() && file.post.is_empty())
-        && DRAWN_BUFFERS.into_iter().flat_map(mentions).any(|(at, found)| {
-            let is_in_longer_name = text[..at].ends_with(|it: char| it.is_alphanumeric() || it == '_');
-            !is_in_longer_name && !text[at + found.len()..].starts_with(".count")
-        });
+    let drawn = DRAWN_BUFFERS.map(|buffer| name.part(buffer).value);
+    let is_named = drawn.iter().any(|buffer| file.mentions.has(buffer));
+    // A step may write such a buffer, and the draw must then show that.
+    let writable = file.writable_names();
+    let may_change = drawn.iter().any(|buffer| writable.contains(buffer.as_str()));
     let has_parts = !model.parts.is_empty();
     let shows_parts =
         |draw: &DrawSpec| is_of_model(draw) && has_parts && !may_change && draw.keeps_the_files_look();

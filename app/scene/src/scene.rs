@@ -173,7 +173,7 @@ impl Scene {
             log.note(path);
             Input::open(path, limits::DATA_BYTES)
         };
-        data::load(&mut file, &document.text, data::Files { locate: &locate, open: &open })?;
+        data::load(&mut file, data::Files { locate: &locate, open: &open })?;
         let stamps = log.stamps();
         Ok(Self {
             name: document.path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),

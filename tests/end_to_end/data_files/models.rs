@@ -11,7 +11,11 @@ use crate::{
 };
 
 pub fn add(suite: &mut Suite) {
-    register!(suite.test(&[]): a_model_is_objects_or_one_mesh, a_scene_watches_all_the_files_of_a_model);
+    register!(suite.test(&[]):
+        a_model_is_objects_or_one_mesh,
+        a_model_keeps_its_parts_unless_a_step_may_write_it,
+        a_scene_watches_all_the_files_of_a_model,
+    );
 }
 
 const CORNERS: [[f32; 3]; 3] = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]];
@@ -75,6 +79,45 @@ fn a_model_is_objects_or_one_mesh() {
         |&[red, green, blue]: &[u8; 3]| red.max(blue) < 60 && (80..150).contains(&green),
     ] {
         assert!(picture.rgb().as_chunks().0.iter().any(is_texel));
+    }
+}
+
+fn a_model_keeps_its_parts_unless_a_step_may_write_it() {
+    let source = "struct Mesh { float3* corners; };
+        __constant__ Mesh shared;
+        __global__ void bend(float3* corners) {}
+        __global__ void bend_mesh(Mesh mesh) {}";
+    let folder = folder_with(&[("boat.gltf", GLTF), ("k.cu", source)]);
+    write_resources(folder.path());
+    let run = |rest: &str| {
+        let text = format!(
+            "source = 'k.cu'\nmeshes.boat = 'boat.gltf'\ndraw.mesh = 'boat'
+             buffers.own = {{ type = 'float3', count = 9 }}\n{rest}"
+        );
+        let scene = Scene::from_text(folder.path().join("s.toml"), &text).unwrap();
+        let mut session = Session::new(&scene, &options(Backend::Cpu)).unwrap();
+        let has_note = session.take_notes().concat().contains("steps may change its buffers");
+        (session.object_names(), has_note)
+    };
+    let bend = "steps = { kernel = 'bend', threads = 1, args = 'own' }";
+    for rest in [
+        &format!("{bend} # not boat.positions"),
+        &format!("{bend}\ntitle = 'boat.positions'\ndescription = 'boat.colours'"),
+        &format!("{bend}\nplots.x = 'boat.positions[1].x'"),
+        "steps = { kernel = 'bend', threads = 'boat.positions.count', args = 'own' }",
+        "steps = { copy = 'boat.positions', to = 'own' }",
+    ] {
+        assert_eq!(run(rest), (vec!["boat/sail".into(), "boat/rope".into()], false), "{rest}");
+    }
+    for rest in [
+        r#"steps = { kernel = 'bend', threads = 1, args = "&boat\u002epositions[1]" }"#,
+        "steps = { kernel = 'bend_mesh', threads = 1, args = 'all' }\nstructs.all.corners = 'boat.positions'",
+        &format!("{bend}\nconstants.shared.corners = 'boat.positions'"),
+        "steps = { if = 'frame > 3', steps = [], else = { fill = 'boat.colours' } }",
+        "steps = { repeat = 1, swap = ['own', 'boat.positions'], steps = [] }",
+        "steps = { use = 'random', to = 'boat.positions' }",
+    ] {
+        assert_eq!(run(rest), (vec!["boat".into()], true), "{rest}");
     }
 }
 

@@ -4,6 +4,7 @@ mod argument;
 mod calibration;
 mod colour;
 mod draw;
+mod mentions;
 mod misplaced;
 mod node;
 mod param;

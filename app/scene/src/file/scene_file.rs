@@ -1,6 +1,6 @@
 //! The top level of a scene file.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::limits;
@@ -14,6 +14,7 @@ use super::{
     argument::{self, ArgumentExpr, TextureSpec},
     calibration::{CALIBRATION_KEYS, CalibrationSpec, calibration},
     draw::{self, DrawSpec},
+    mentions::{Mentions, writable_names},
     misplaced::{HOW_TO_GIVE_A_BACKGROUND, belongs_to_the_scene},
     node::{Node, Table},
     param::{self, ParamSpec},
@@ -65,6 +66,7 @@ pub(crate) struct SceneFile {
     pub(crate) clip_planes: Vec<ClipSpec>,
     pub(crate) title: String,
     pub(crate) axes: Option<[String; 3]>,
+    pub(crate) mentions: Mentions,
     /// What was legal in the files but may not be meant, such as optional data that was left out.
     pub(crate) notes: Vec<String>,
 }
@@ -189,6 +191,7 @@ impl SceneFile {
             clip_planes: scene.each("clip", clip_plane)?,
             title: scene.optional("title", Node::text)?.map(|text| text.value).unwrap_or_default(),
             axes: scene.optional("axes", axis_names)?.flatten(),
+            mentions: Mentions::of(root),
             notes: Vec::new(),
         };
         // A scene may only show its files, or say with `steps = []` that a program writes its buffers.
@@ -206,6 +209,12 @@ impl SceneFile {
         };
         let error = Error::scene(format!("{} has no {missing}", document.path.display()));
         Err(error.with_help("docs/scenes.md has a whole example"))
+    }
+
+    /// The names among which are those of all the buffers that its steps could write.
+    pub(crate) fn writable_names(&self) -> HashSet<&str> {
+        let shared = self.structs.iter().chain(&self.constants).map(|(_, value)| value);
+        writable_names(self.steps.iter().chain(&self.post).collect(), shared.collect())
     }
 
     /// The names that [`Self::set`] takes.
