@@ -84,6 +84,7 @@ pub fn step_files() -> impl Iterator<Item = (&'static str, &'static str)> {
         "narrow",
         "normals",
         "picture",
+        "pointers",
         "prefix",
         "random",
         "sort"

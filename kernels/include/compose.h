@@ -68,6 +68,22 @@ template <class T> __device__ __forceinline__ void take_buffer(T& to, typename A
     else for (size_t i = 0; i < bytes / sizeof *from; ++i) ((typename Array<T>::Innermost*)to)[i] = from[i];
 }
 
+template <class To, class From, class = void> constexpr bool is_assignable = false;
+template <class To, class From> constexpr bool is_assignable<To, From, decltype(void(some<To>() = some<From>()))> = true;
+
+// An integer takes no fraction and no wider integer, which C would cut without a word.
+template <class To, class From> __device__ constexpr bool takes_element() {
+    if constexpr (is_pointer<To>) return is_assignable<To, From>;
+    else if constexpr (!is_number<To> || !is_number<From>) return same<To, From>;
+    else if constexpr (+Shape<To>::family == +FLOATING || same<To, bool>) return true;
+    else return +Shape<From>::family != +FLOATING && sizeof(From) <= sizeof(To);
+}
+
+template <class To, class From> __device__ __forceinline__ void take_element(To& to, const From& from) {
+    if constexpr (is_number<To> || is_pointer<To>) to = To(from);
+    else memcpy(&to, &from, sizeof to);
+}
+
 // All threads of the block call it, and the first goes on.
 template <class T> __device__ __forceinline__ bool start_from(Boxed<T>* copy, const T& variable) {
     for (size_t i = threadIdx.x; i < sizeof(T); i += blockDim.x) ((char*)copy)[i] = ((const char*)&variable)[i];

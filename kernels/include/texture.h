@@ -3,6 +3,17 @@
 
 typedef unsigned long long cudaTextureObject_t;
 
+// A GPU's compiler has these already. They change nothing here: the scene's `[textures]` gives the modes, and the type
+// that a kernel reads gives the read mode.
+#ifdef CUGRAFT_CPU
+enum cudaTextureReadMode { cudaReadModeElementType, cudaReadModeNormalizedFloat };
+enum cudaTextureFilterMode { cudaFilterModePoint, cudaFilterModeLinear };
+enum cudaTextureAddressMode { cudaAddressModeWrap, cudaAddressModeClamp, cudaAddressModeMirror, cudaAddressModeBorder };
+enum cudaChannelFormatKind {
+    cudaChannelFormatKindSigned, cudaChannelFormatKindUnsigned, cudaChannelFormatKindFloat, cudaChannelFormatKindNone
+};
+#endif
+
 namespace cugraft {
 
 // `compose.rs` writes these names.

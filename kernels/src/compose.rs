@@ -101,19 +101,8 @@ impl<'a> Adapter<'a> {
         path: &[String],
         (to, lanes): (&str, u32),
     ) -> Result<String, Error> {
-        let (mut value, to) = (format!("cugraft::some<{}>()", spelling(from)?), spelling(to)?);
-        let (mut label, mut access) = (from.to_owned(), String::new());
-        for field in path {
-            access += &format!(".{}", identifier(field)?);
-            value += &format!(".{field}");
-            self.lookup(
-                &format!("static_assert(sizeof({value}) > 0, \"\");"),
-                None,
-                field,
-                format!("{label} has no field `{field}`"),
-            );
-            label = format!("`{from}{access}`");
-        }
+        let to = spelling(to)?;
+        let (value, label, access) = self.follow(from, path, None)?;
         let wanted = if lanes == 1 { "a number" } else { "a vector of floats or doubles" };
         self.require(
             &format!("cugraft::gives_lanes<cugraft::Plain<decltype({value})>>({lanes})"),
@@ -127,6 +116,30 @@ impl<'a> Adapter<'a> {
              if (cugraft_i < cugraft_count) cugraft::convert<{lanes}>(cugraft_to + {lanes} * cugraft_i, cugraft_from[cugraft_i]{access});"
         );
         Ok(self.finish())
+    }
+
+    /// Checks that the type `from` has the member `path`. It returns such a member for `decltype`, its name
+    /// for messages, and the code that selects it.
+    fn follow(
+        &mut self,
+        from: &str,
+        path: &[String],
+        form: Option<usize>,
+    ) -> Result<(String, String, String), Error> {
+        let mut value = format!("cugraft::some<{}>()", spelling(from)?);
+        let (mut label, mut access) = (from.to_owned(), String::new());
+        for field in path {
+            access += &format!(".{}", identifier(field)?);
+            value += &format!(".{field}");
+            self.lookup(
+                &format!("static_assert(sizeof({value}) > 0, \"\");"),
+                form,
+                field,
+                format!("{label} has no field `{field}`"),
+            );
+            label = format!("`{from}{access}`");
+        }
+        Ok((value, label, access))
     }
 
     fn finish(self) -> String {
@@ -166,6 +179,22 @@ impl<'a> Adapter<'a> {
                 );
                 self.parameters.push(format!("cugraft::Array<{own}>::Word {word}"));
                 self.body += &format!("cugraft::take_buffer({value}, {word}, {bytes});\n");
+            }
+            Form::Element(element, path) => {
+                let (source, name, access) = self.follow(element, path, at)?;
+                let kind = format!("cugraft::Plain<decltype({source})>");
+                self.require(
+                    &format!("!cugraft::is_pointer<{own}> || cugraft::is_pointer<{kind}>"),
+                    at,
+                    format!("{label} is a pointer, and the step gives a value; `&values[i]` is an address"),
+                );
+                self.require(
+                    &format!("cugraft::takes_element<{own}, {kind}>()"),
+                    at,
+                    format!("{label} cannot hold every {name}; give the two one type"),
+                );
+                self.parameters.push(format!("{} const* {word}", spelling(element)?));
+                self.body += &format!("cugraft::take_element({value}, (*{word}){access});\n");
             }
             Form::Null => {
                 self.require(

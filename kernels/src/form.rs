@@ -2,8 +2,9 @@
 
 /// What stands for one of a kernel's parameters, a variable, or a part of either.
 ///
-/// The entry point takes one word for each [`Word`](Self::Word), [`Buffer`](Self::Buffer) and
-/// [`Texture`](Self::Texture), in order, and [`Kernel::parameters`](crate::Kernel::parameters) has their types.
+/// The entry point takes one word for each [`Word`](Self::Word), [`Buffer`](Self::Buffer),
+/// [`Element`](Self::Element) and [`Texture`](Self::Texture), in order, and
+/// [`Kernel::parameters`](crate::Kernel::parameters) has their types.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Form {
@@ -11,6 +12,8 @@ pub enum Form {
     Word,
     /// The address of so many values of the named type. A pointer takes the address, and an array a copy of the values.
     Buffer(String, u64),
+    /// The address of a value of the named type. Each thread loads it, or the member at this path.
+    Element(String, Vec<String>),
     /// A null pointer.
     Null,
     /// A `cudaTextureObject_t` that reads values of the named type.

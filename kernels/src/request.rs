@@ -181,7 +181,7 @@ impl Request {
         let kernels = self.kernels.iter().enumerate().filter(|(_, it)| it.role != Role::Apart);
         let lists = kernels.map(|(i, _)| format!("cugraft_parameters_{i}"));
         let (mut members, mut uses) = (String::new(), String::new());
-        for list in ["cugraft_named".into()].into_iter().chain(lists) {
+        for list in ["cugraft_pointers".into()].into_iter().chain(lists) {
             members += &format!("cugraft::Described<{list}> {list}_types;\n");
             uses += &format!("cugraft_all->{list}_types.use();\n");
         }
@@ -220,10 +220,14 @@ impl Request {
             );
             aliases.push(format!("cugraft_type_{i}"));
         }
+        // Each is described as the target of a parameter, so that one which is a pointer stays one.
+        let pointers = Vec::from_iter(aliases.iter().map(|alias| format!("{alias}*")));
         unit.line(&format!(
             "using cugraft_named = cugraft::List<{}>;\n\
-             CUGRAFT_EXPORT auto {TYPES_SYMBOL} = cugraft::describe<cugraft_named>(cugraft_named());",
-            aliases.join(", ")
+             using cugraft_pointers = cugraft::List<{}>;\n\
+             CUGRAFT_EXPORT auto {TYPES_SYMBOL} = cugraft::describe<cugraft_named>(cugraft_pointers());",
+            aliases.join(", "),
+            pointers.join(", ")
         ));
         for (i, Wanted { name, role, .. }) in self.kernels.iter().enumerate() {
             let (declared, list) = (format!("cugraft_declared_{i}"), format!("cugraft_parameters_{i}"));
@@ -285,5 +289,5 @@ pub(crate) fn is_built_in_type(name: &str) -> bool {
 /// Whether `name` can only be a name, with a namespace or template arguments, and never code.
 fn is_cpp_name(name: &str) -> bool {
     name.starts_with(|c: char| c.is_alphabetic() || c == '_' || c == ':')
-        && name.chars().all(|c| c.is_alphanumeric() || "_:<>, -".contains(c))
+        && name.chars().all(|c| c.is_alphanumeric() || "_:<>, -*".contains(c))
 }

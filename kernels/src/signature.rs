@@ -72,6 +72,7 @@ impl fmt::Display for Type {
             (Family::Other, _) => {
                 return match &self.name {
                     Some(name) => f.write_str(name),
+                    None if self.is_pointer => f.write_str("(pointer)"),
                     None => write!(f, "({}-byte type)", self.bytes),
                 };
             }
@@ -118,6 +119,7 @@ impl fmt::Display for Parameter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.passing {
             Passing::Value => write!(f, "{}", self.element),
+            Passing::ConstPointer if self.element.is_pointer => write!(f, "{} const*", self.element),
             Passing::ConstPointer => write!(f, "const {}*", self.element),
             Passing::Pointer => write!(f, "{}*", self.element),
         }

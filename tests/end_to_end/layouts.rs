@@ -100,14 +100,19 @@ fn a_kernel_tells_whether_it_has_addresses_of_its_program() {
         __device__ int total;
         static __device__ __noinline__ float twice(float x) { return 2 * sinf(x); }
         __global__ void plain(Word* p) { __shared__ int s[4]; s[*p] = twice(*p); printf(\"%d\", s[1]); }
+        __global__ void waiting(Word* p) { __syncthreads(); *p = __shfl_xor_sync(~0u, *p, 1); assert(*p); }
         __global__ void object(Word* p) { Shape shape; memcpy(p, &shape, 8); }
         __global__ void heap(Word* p) { *p = (Word) new int; }
         __global__ void function(Word* p) { *p = (Word)&twice; }
         __global__ void variable(Word* p) { *p = (Word)&total; }";
-    for program in on_both(source, &[], &["plain", "object", "heap", "function", "variable"]) {
+    for program in on_both(source, &[], &["plain", "waiting", "object", "heap", "function", "variable"]) {
         for kernel in program.kernels() {
             let name = kernel.name.as_str();
-            assert_eq!(kernel.may_store_own_addresses(), !["plain", "variable"].contains(&name), "{name}");
+            assert_eq!(
+                kernel.may_store_own_addresses(),
+                !["plain", "waiting", "variable"].contains(&name),
+                "{name}"
+            );
             assert!(name == "object" || kernel.uses_variables() == (name == "variable"), "{name}");
         }
     }

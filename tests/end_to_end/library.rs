@@ -1,5 +1,7 @@
 //! The reusable steps, against the standard library, `rustfft` and formulas.
 
+mod fourier;
+
 use cugraft::{Backend, Session};
 use glam::Vec3;
 use rustfft::{FftDirection, FftPlanner, num_complex::Complex};
@@ -10,6 +12,7 @@ use crate::{
 };
 
 pub fn add(suite: &mut Suite) {
+    fourier::add(suite);
     register!(suite.on_each_backend(&[]):
         scans_reductions_and_compaction_match_serial_loops,
         the_fft_matches_rustfft,

@@ -1,5 +1,7 @@
 //! Device code as CUDA programs write it, and what a scene can give to it. Each scene also compiles for a GPU where there is none.
 
+mod pointers;
+
 use std::path::Path;
 
 use cugraft::{Backend, LaunchMode, Scene, Session};
@@ -11,11 +13,12 @@ use crate::{
     support::{
         ANY_DRAW, Need, Suite, assert_contains, folder_with, options,
         process::{Running, backend_flag, cugraft, expect},
-        values,
+        scene_from, values,
     },
 };
 
 pub fn add(suite: &mut Suite) {
+    pointers::add(suite);
     register!(suite.on_each_backend(&[Need::Nvrtc]):
         files_headers_defines_and_options_reach_the_compiler,
         structs_vectors_casts_offsets_and_null_reach_a_kernel,
@@ -25,6 +28,10 @@ pub fn add(suite: &mut Suite) {
         cooperative_groups_match_serial_loops,
         parameters_have_types,
         printf_shows_while_the_scene_runs,
+    );
+    register!(suite.on_each_backend(&[]):
+        srgb_floats_show_as_their_bytes,
+        a_member_of_two_floats_is_seen_face_on,
     );
     register!(suite.test(&[Need::Nvrtc]): each_mistake_is_named_by_both_compilers);
 }
@@ -342,6 +349,74 @@ fn printf_shows_while_the_scene_runs(backend: Backend) {
     assert_contains(&finished.stderr, &["frame 3: 0.50 said"]);
 }
 
+/// An unlit colour is exact, so each square must show 255 times its numbers, as OpenGL would.
+fn srgb_floats_show_as_their_bytes(backend: Backend) {
+    let square = "primitive = 'grid', size = [2, 2], positions = 'corners', lit = false, srgb = true";
+    let cases = [
+        ("colours = 'tints'", [51, 102, 204]),
+        ("colours = 'texels', colour = [1, 1, 1]", [51, 102, 204]),
+        ("texture = 'texels', texture_size = [2, 2], uv = 'corners'", [51, 102, 204]),
+        ("poses = 'origin', instance_colours = 'tints'", [51, 102, 204]),
+        ("colour = [0.2, 'level', 'level * 5']", [51, 102, 255]),
+        ("colour = '#3366cc'", [51, 102, 204]),
+        ("colour = 'picked'", [51, 102, 204]),
+    ];
+    let draws = cases
+        .iter()
+        .zip(0..)
+        .map(|((keys, _), i)| format!("{{ name = '{i}', visible = false, {square}, {keys} }}"));
+    let toml = format!(
+        "params = {{ level = 0.4, picked = '#3366cc' }}
+         buffers.corners = {{ type = 'float2', count = 4 }}\nbuffers.origin = {{ type = 'float3', count = 1 }}
+         buffers.tints = {{ type = 'float3', count = 4 }}\nbuffers.texels = {{ type = 'float4', count = 4 }}
+         steps = [{{ kernel = 'place', blocks = 1, block = 4, args = 'corners' }},
+                  {{ fill = 'tints', value = [0.2, 0.4, 0.8] }},
+                  {{ fill = 'texels', value = [0.2, 0.4, 0.8, 1] }}]
+         camera = {{ position = [0.5, 0.5, 1], target = [0.5, 0.5, 0] }}\ndraw = [{}]",
+        Vec::from_iter(draws).join(", ")
+    );
+    let source = "__global__ void place(float2* corners) {
+            corners[threadIdx.x] = make_float2(threadIdx.x % 2, threadIdx.x / 2);
+        }";
+    let mut session = Session::new(&scene_from(&toml, source), &options(backend).resolution(32, 32)).unwrap();
+    for (index, (keys, wanted)) in cases.into_iter().enumerate() {
+        session.set_visible(&index.to_string(), true).unwrap();
+        assert_eq!(session.capture().unwrap().rgb().as_chunks::<3>().0[16 * 32 + 16], wanted, "{keys}");
+        session.set_visible(&index.to_string(), false).unwrap();
+    }
+    let bytes = "draw = { primitive = 'points', positions = 'p', srgb = true, colour = [255, 0, 0] }";
+    assert_contains(&Scene::from_text("s.toml", bytes).unwrap_err().to_string(), &["one is 255", "#ff8800"]);
+}
+
+fn a_member_of_two_floats_is_seen_face_on(backend: Backend) {
+    let source = "struct Body { float mass; float2 at; struct { float x, y; } own; float pair[2]; };
+        __global__ void place(Body* bodies, float2* plain) {
+            float x = threadIdx.x % 8, y = threadIdx.x / 8;
+            bodies[threadIdx.x] = {1, {x, y}, {x, y}, {x, y}};
+            plain[threadIdx.x] = {x, y};
+        }";
+    let names = ["plain", "bodies.at", "bodies.own", "bodies.pair"];
+    let draws =
+        names.map(|name| format!("{{ primitive = 'points', positions = '{name}', visible = false }}"));
+    let toml = format!(
+        "buffers = {{ bodies = {{ type = 'Body', count = 32 }}, plain = {{ type = 'float2', count = 32 }} }}
+         steps = {{ kernel = 'place', blocks = 1, block = 32, args = ['bodies', 'plain'] }}\ndraw = [{}]",
+        draws.join(", ")
+    );
+    let mut session = Session::new(&scene_from(&toml, source), &options(backend).resolution(64, 64)).unwrap();
+    let pictures = names.map(|name| {
+        session.set_visible(name, true).unwrap();
+        session.reset_view();
+        let picture = session.capture().unwrap();
+        session.set_visible(name, false).unwrap();
+        picture
+    });
+    assert!(pictures[0] != session.capture().unwrap());
+    for (picture, name) in pictures.iter().zip(names) {
+        assert!(*picture == pictures[0], "{name}");
+    }
+}
+
 const RIGHT_SCENE: &str = "sizes.n = 4
 defines.TILE = 'n'
 options = []
@@ -356,7 +431,7 @@ args = ['values + 1', { drag = 0.5, next = 'null' }, 'field']
 ";
 const RIGHT_SOURCE: &str = "// more
 struct Physics { float3 gravity; float drag; float* next; float few[2]; };
-__constant__ Physics physics;
+__constant__ Physics physics; static_assert(cudaReadModeNormalizedFloat + cudaAddressModeBorder == 4);
 __global__ void run(float* values, Physics own, cudaTextureObject_t field) {}
 ";
 

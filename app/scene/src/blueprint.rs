@@ -148,8 +148,9 @@ impl Blueprint {
     /// Whether post steps may carry something from one picture to the next.
     pub fn posts_keep_state(&self) -> bool {
         let written = first_users(self.plan.post_steps(), true);
-        let is_written =
-            |name| self.buffers.find(name).is_some_and(|buffer| written.contains_key(&buffer.id));
+        let is_written = |name| {
+            self.buffers.find(name).is_some_and(|it| !it.is_pointer_table && written.contains_key(&it.id))
+        };
         self.has_post() && self.program.has_mutable_globals()
             || self.buffers.names().any(|name| name != "picture" && is_written(name))
     }

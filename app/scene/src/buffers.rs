@@ -37,6 +37,8 @@ pub struct SceneBuffer {
     pub contents: Option<Contents>,
     /// Whether it keeps nothing from one frame to the next.
     pub rewritten: bool,
+    /// Whether it has `points_to`, so that each frame starts by storing those pointers in it.
+    pub is_pointer_table: bool,
 }
 
 impl SceneBuffer {
@@ -93,7 +95,9 @@ impl Buffers {
         let seen: HashSet<_> = drawn.chain(watched).chain([PLOTTED]).collect();
         let mut buffers = Vec::new();
         let mut notes = Vec::new();
-        for (DeclaredBuffer { name, element: written, count, rewritten, contents }, type_index) in declared {
+        for (buffer, type_index) in declared {
+            let DeclaredBuffer { name, element: written, count, rewritten, is_pointer_table, contents } =
+                buffer;
             let element = &program.types()[type_index];
             if element.family == Family::Void {
                 return Err(Error::scene("a buffer cannot hold `void`")
@@ -129,6 +133,7 @@ impl Buffers {
                 name,
                 contents,
                 rewritten,
+                is_pointer_table,
             });
         }
         Ok(Self {

@@ -31,6 +31,7 @@ mod models;
 mod numeric;
 mod param;
 mod plan;
+mod pointer_type;
 mod precise;
 mod reading;
 mod rows;

@@ -203,7 +203,10 @@ impl<'a> Scope<'a> {
                 .with_help(format!("take a component, such as `{first}`")));
         }
         if let Some(Symbol::Buffer) = self.named(name) {
-            return Err(Error::scene(format!("`{name}` is a buffer, and a number is needed here")));
+            return Err(Error::scene(format!("`{name}` is a buffer, and a number is needed here"))
+                .with_help(format!(
+                    "only the GPU knows its contents; a kernel's argument can be `{name}[0]`"
+                )));
         }
         if self.has(name) {
             return Err(Error::scene(format!(

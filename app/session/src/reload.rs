@@ -77,8 +77,11 @@ pub(crate) fn adopt(frames: &mut FrameLoop, built: Built, is_another: bool) -> R
     if setting != builder.setting {
         blueprint = builder.blueprint(&scene, Some(&blueprint))?;
     }
-    let next_frame = if is_another { 0 } else { frames.frame };
     let old = frames.simulation.as_ref().expect("it was required above");
+    let carry_over =
+        if is_another { CarryOver::default() } else { CarryOver::for_reload(&old.blueprint, &blueprint) };
+    let starts_again = is_another || carry_over.needs_first_frame();
+    let next_frame = if starts_again { 0 } else { frames.frame };
     let params = params_for(&blueprint, (!is_another).then_some(old));
     rehearse(
         &blueprint,
@@ -92,8 +95,6 @@ pub(crate) fn adopt(frames: &mut FrameLoop, built: Built, is_another: bool) -> R
     let settings = cugraft_render::Settings { has_post: blueprint.has_post(), ..frames.renderer_settings() };
     let needs_renderer = is_another || settings.has_post != frames.has_post();
     let renderer = needs_renderer.then(|| Renderer::new(frames.device(), &world, settings)).transpose()?;
-    let carry_over =
-        if is_another { CarryOver::default() } else { CarryOver::for_reload(&old.blueprint, &blueprint) };
     let mut saved = Vec::new();
     for &(old, new) in &carry_over.kept {
         saved.push((new, Saved::from(&mut frames.ring, old)?));
@@ -103,7 +104,7 @@ pub(crate) fn adopt(frames: &mut FrameLoop, built: Built, is_another: bool) -> R
 
     // From here on the new scene runs, whatever fails.
     let simulation = frames.require_simulation()?;
-    if is_another {
+    if starts_again {
         simulation.plots = Default::default();
     } else if blueprint.plots != simulation.blueprint.plots {
         simulation.plots.rows.clear();
@@ -125,6 +126,12 @@ pub(crate) fn adopt(frames: &mut FrameLoop, built: Built, is_another: bool) -> R
     if is_another {
         frames.diagnostics.notes = Default::default();
     }
+    if frames.frame > 0 {
+        carry_over.note().into_iter().for_each(|note| frames.diagnostics.notes.add(note));
+    }
+    if carry_over.needs_first_frame() {
+        frames.renderer.fit_afresh();
+    }
     frames.world = world;
     frames.restart_doubles();
     frames.frame = next_frame;
@@ -144,7 +151,6 @@ pub(crate) fn adopt(frames: &mut FrameLoop, built: Built, is_another: bool) -> R
             .filter(|buffer| kept.contains(&buffer.id))
             .for_each(|buffer| doubles.suspect(&buffer.name.value));
     }
-    carry_over.note().into_iter().for_each(|note| frames.diagnostics.notes.add(note));
     frames.run_setup_steps()?;
     saved.into_iter().try_for_each(|(buffer, saved)| saved.restore(&mut frames.ring, buffer))
 }

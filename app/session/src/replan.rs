@@ -4,7 +4,10 @@ use cugraft_error::Result;
 use cugraft_interop::{Plan, Step, cuda::Work};
 use cugraft_scene::AttachedGraph;
 
-use crate::{frames::FrameLoop, simulation::carry_over::obstacle_to_resizing};
+use crate::{
+    frames::FrameLoop,
+    simulation::carry_over::{loses_pointers, obstacle_to_resizing},
+};
 
 /// What becomes of the buffers under a new plan.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,12 +60,20 @@ fn replace_plan(frames: &mut FrameLoop, wanted: State) -> Result<State> {
         State::Reset => frames.doubles.restart(&blueprint, &mut frames.objects.store),
         State::Keep => frames.doubles.follow(&blueprint, &mut frames.objects.store),
     }
+    let obstacle = obstacle.filter(|_| frames.frame > 0);
+    let mut consequence = "every buffer starts again";
+    if obstacle.is_some() && loses_pointers(&blueprint) {
+        consequence = "the scene starts again from frame 0";
+        frames.frame = 0;
+        simulation.history.clear(true);
+        simulation.plots = Default::default();
+    }
     simulation.blueprint = blueprint;
     simulation.kernels = kernels;
     frames.has_geometry &= state == State::Keep;
     frames.note_plan();
-    if let Some(why) = obstacle.filter(|_| frames.frame > 0) {
-        frames.diagnostics.notes.add_once(&why, || format!("every buffer starts again, because {why}"));
+    if let Some(why) = obstacle {
+        frames.diagnostics.notes.add_once(&why, || format!("{consequence}, because {why}"));
     }
     Ok(state)
 }

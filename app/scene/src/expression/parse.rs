@@ -159,6 +159,14 @@ impl Parser<'_> {
         let (name, rest) =
             self.rest.split_at(self.rest.find(|it| !is_in_name(it)).unwrap_or(self.rest.len()));
         self.rest = rest;
+        if self.eat("[") {
+            let message = format!("only the GPU knows `{name}[…]`, so it cannot be used here");
+            return Err(self.error(message, start..self.position()).with_help(
+                "an element of a buffer can be a kernel's whole argument. Launch enough threads for the \
+                 largest count, and do any arithmetic in the kernel. An `if` and a draw's `count` take \
+                 the buffer's bare name",
+            ));
+        }
         if !self.eat("(") {
             return Ok(Expression::Name(name.to_owned()));
         }

@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_world::colour;
 
 use super::{
     inputs::{Input, Inputs},
@@ -72,6 +73,12 @@ impl Function {
         Self { name: "tan", rule: Rule::Real(f64::tan) },
     ];
 
+    /// No scene can call it by name.
+    const FROM_SRGB: &Self = &Self {
+        name: "srgb",
+        rule: Rule::Real(|encoded| colour::to_linear(encoded.clamp(0.0, 1.0) as f32).into()),
+    };
+
     pub(super) fn arity(&self) -> usize {
         if matches!(self.rule, Rule::Power | Rule::Min | Rule::Max) { 2 } else { 1 }
     }
@@ -116,6 +123,16 @@ impl Expression {
             ),
             other => other.clone(),
         })
+    }
+
+    /// The linear light of a channel that it gives in sRGB, from 0 to 1.
+    pub(crate) fn decoded_from_srgb(&self) -> Self {
+        Self::Call(Function::FROM_SRGB, vec![self.clone()])
+    }
+
+    /// Whether it has a name that passes the test.
+    pub(crate) fn has_name(&self, test: &dyn Fn(&str) -> bool) -> bool {
+        self.name().is_some_and(test) || self.parts().iter().any(|part| part.has_name(test))
     }
 
     /// Whether it depends on any input.

@@ -6,6 +6,7 @@ use super::node::Node;
 use crate::{
     expression::{Number, parse_expression, parse_expression_at},
     location::{Located, Location, Name},
+    pointer_type::PointerType,
 };
 
 #[derive(Clone, Debug)]
@@ -19,14 +20,27 @@ pub(crate) enum ArgumentExpr {
         address: Number,
         is_outermost: bool,
     },
+    /// The value of a buffer's element, or of the member that `path` leads to.
+    Element {
+        buffer: Name,
+        index: Number,
+        path: Vec<String>,
+    },
     Fields(Located<Vec<(Name, ArgumentExpr)>>),
     Items(Located<Vec<ArgumentExpr>>),
 }
 
 impl ArgumentExpr {
+    /// The name that it is, if it is only that.
+    pub(crate) fn name(&self) -> Option<&str> {
+        let Self::Plain(number) = self else { return None };
+        number.value.name()
+    }
+
     pub(crate) fn location(&self) -> &Location {
         match self {
             Self::Plain(address) | Self::Cast { address, .. } => &address.location,
+            Self::Element { buffer, .. } => &buffer.location,
             Self::Fields(fields) => &fields.location,
             Self::Items(items) => &items.location,
         }
@@ -74,6 +88,13 @@ pub(super) fn argument(node: Node) -> Result<ArgumentExpr> {
 
 /// Pointers are written as in C: `values + n`, `&values[n]`, `(float*)values + n` and `(float*)(values + n)`.
 fn from_text(text: &str, location: &Location) -> Result<ArgumentExpr> {
+    if let Some((buffer, index, path)) = split_element(text) {
+        return Ok(ArgumentExpr::Element {
+            buffer: location.with(buffer.into()),
+            index: location.with(parse_expression_at(index, location)?),
+            path: path.split('.').skip(1).map(str::to_owned).collect(),
+        });
+    }
     let address = |text: &str| {
         let element = text.strip_prefix('&').and_then(|it| it.strip_suffix(']')?.split_once('['));
         let text = element.map_or(text.into(), |(buffer, index)| format!("{buffer} + ({index})"));
@@ -90,8 +111,21 @@ fn from_text(text: &str, location: &Location) -> Result<ArgumentExpr> {
         return Err(Error::scene(format!("`{text}` has an offset both inside its cast and after it"))
             .with_help("give one"));
     }
-    let to = location.with(to.strip_prefix("const ").unwrap_or(to).trim().to_owned());
+    let to = match PointerType::named(to) {
+        Some(pointer) => pointer.spelling(),
+        None => to.strip_prefix("const ").unwrap_or(to).trim().to_owned(),
+    };
+    let to = location.with(to);
     Ok(ArgumentExpr::Cast { to, address: address(rest)?, is_outermost: rest.starts_with(['(', '&']) })
+}
+
+/// The three parts of a text such as `bodies[i].mass`.
+fn split_element(text: &str) -> Option<(&str, &str, &str)> {
+    let is_dotted = |it: &str| it.chars().all(|letter| letter.is_alphanumeric() || "_.".contains(letter));
+    let (buffer, rest) = text.split_once('[')?;
+    let (index, path) = rest.split_once(']')?;
+    let is_path = path.is_empty() || path.starts_with('.') && is_dotted(path);
+    (!buffer.is_empty() && is_dotted(buffer) && is_path).then_some((buffer, index, path))
 }
 
 /// Whether a texture's or an image's `filter` blends its cells.

@@ -5,7 +5,10 @@ use std::collections::{HashMap, HashSet};
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_world::Per;
 
-use super::node::{Node, Table};
+use super::{
+    node::{Node, Table},
+    param::{ParamKind, ParamSpec},
+};
 use crate::{
     expression::{Expression, Number},
     location::Name,
@@ -38,6 +41,8 @@ pub(crate) struct DrawSpec {
     pub(crate) normals: Option<Name>,
     /// For each vertex or face.
     pub(crate) colours: Option<ValueBuffer>,
+    /// Whether its buffers of float colours are in sRGB, and not in linear light.
+    pub(crate) is_srgb: bool,
     pub(crate) scalars: Option<ScalarsSpec>,
     pub(crate) texture: Option<TextureKeys>,
     pub(crate) indices: Option<Name>,
@@ -103,7 +108,7 @@ const KEYS: &[&str] = &[
     "sheen", "glow", "width", "additive", "radius", "radii", "low", "high", "filter", "face_colours",
     "face_scalars", "poses", "pose_format", "instances", "instance_colours", "instance_scalars",
     "clearcoat", "lit", "opacity", "alpha", "vectors", "scale", "texture", "texture_size", "uv",
-    "labels", "heights", "cull",
+    "labels", "heights", "cull", "srgb",
 ];
 
 /// The keys with which a draw takes more or less than its mesh's own shape.
@@ -191,13 +196,13 @@ impl DrawSpec {
 }
 
 /// Reads all of a scene's draws, and gives each a name of its own.
-pub(super) fn draws(list: Node) -> Result<Vec<DrawSpec>> {
+pub(super) fn draws(list: Node, params: &[(Name, ParamSpec)]) -> Result<Vec<DrawSpec>> {
     let mut taken = HashSet::new();
     let mut draws = Vec::new();
     let mut unnamed = Vec::new();
     for node in list.items() {
         let table = node.table("a draw", KEYS)?;
-        let mut draw = draw(&table)?;
+        let mut draw = draw(&table, params)?;
         match table.optional("name", given_name)? {
             Some(name) if !taken.insert(name.value.clone()) => {
                 let message = format!("there is already a draw named `{}`", name.value);
@@ -230,7 +235,7 @@ fn given_name(node: Node) -> Result<Name> {
 }
 
 /// The draw has its default name, which others may have too.
-fn draw(table: &Table) -> Result<DrawSpec> {
+fn draw(table: &Table, params: &[(Name, ParamSpec)]) -> Result<DrawSpec> {
     let mesh = table.optional("mesh", Node::text)?;
     let of_mesh = |part: &str| mesh.as_ref().map(|mesh| mesh.part(part));
     let buffer = |key| table.optional(key, Node::text).map(|name| name.or_else(|| of_mesh(key)));
@@ -242,9 +247,11 @@ fn draw(table: &Table) -> Result<DrawSpec> {
     let positions = buffer("positions")?;
     let heights = table.optional("heights", Node::text)?;
     let mesh_count = of_mesh("triangle_count").map(|name| name.location.with(Expression::Name(name.value)));
+    let is_srgb = table.optional("srgb", Node::flag)?.unwrap_or(false);
+    let colour = |node: Node| if is_srgb { srgb_colour(node, params) } else { node.vector() };
     let one_colour = |node: Node| {
         let help = "`colour` is one red, green and blue; `colours` names a buffer";
-        node.vector().map_err(|error| error.with_help(help))
+        colour(node).map_err(|error| if error.help().is_some() { error } else { error.with_help(help) })
     };
     Ok(DrawSpec {
         name: mesh.as_ref().or(positions.as_ref()).or(heights.as_ref()).unwrap_or(&primitive).value.clone(),
@@ -264,6 +271,7 @@ fn draw(table: &Table) -> Result<DrawSpec> {
         filter: table.optional("filter", Node::text)?,
         normals: buffer("normals")?,
         colours: values(table, &COLOUR_KEYS)?,
+        is_srgb,
         scalars: scalars(table)?,
         texture: texture(table)?,
         indices: buffer("indices")?,
@@ -271,7 +279,7 @@ fn draw(table: &Table) -> Result<DrawSpec> {
         vertex_count: buffer("vertex_count")?,
         instances: instances(table)?,
         colour: table.optional("colour", one_colour)?,
-        back_colour: table.optional("back_colour", Node::vector)?,
+        back_colour: table.optional("back_colour", colour)?,
         roughness: table.optional("roughness", Node::number)?,
         metallic: table.optional("metallic", Node::number)?,
         sheen: table.optional("sheen", Node::number)?,
@@ -286,6 +294,28 @@ fn draw(table: &Table) -> Result<DrawSpec> {
         labels: table.each("labels", Node::text)?,
         mesh,
     })
+}
+
+/// A colour whose numbers are in sRGB, in linear light. `#ff8800` and a colour parameter give that already.
+fn srgb_colour(node: Node, params: &[(Name, ParamSpec)]) -> Result<Vec<Number>> {
+    let channels = node.vector()?;
+    if node.text().is_ok_and(|text| text.value.starts_with('#')) {
+        return Ok(channels);
+    }
+    let is_of_colour = |name: &str| {
+        let whole = name.split('.').next();
+        let mut colours = params.iter().filter(|(_, param)| param.kind == ParamKind::Colour);
+        colours.any(|(own, _)| own.value.split('.').next() == whole)
+    };
+    let decode = |Number { value, location }| match value {
+        Expression::Constant(number) if !(0.0..=1.0).contains(&number.real()) => {
+            let message = format!("an sRGB colour's numbers run from 0 to 1, and one is {}", number.real());
+            Err(Error::scene(message).at(&location).with_help("for bytes, write it as \"#ff8800\""))
+        }
+        _ if value.has_name(&is_of_colour) => Ok(location.with(value)),
+        _ => Ok(location.with(value.decoded_from_srgb())),
+    };
+    channels.into_iter().map(decode).collect()
 }
 
 /// The buffer that one of `keys` names. A draw takes no more than one of them.

@@ -85,6 +85,7 @@ pub(super) fn writable_names<'a>(
             ArgumentExpr::Plain(address) | ArgumentExpr::Cast { address, .. } => {
                 names.extend(address.value.as_offset().map(|(name, _)| name));
             }
+            ArgumentExpr::Element { .. } => {}
             ArgumentExpr::Fields(fields) => arguments.extend(fields.value.iter().map(|(_, field)| field)),
             ArgumentExpr::Items(items) => arguments.extend(&items.value),
         }

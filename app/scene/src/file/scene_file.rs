@@ -18,12 +18,13 @@ use super::{
     misplaced::{HOW_TO_GIVE_A_BACKGROUND, belongs_to_the_scene},
     node::{Node, Table},
     param::{self, ParamSpec},
-    step::{self, StepSpec, UseSpec},
+    step::{self, StepKind, StepSpec, UseSpec},
 };
 use crate::{
     contents::Contents,
-    expression::{Expression, Number, Value, parse_expression, parse_expression_at},
+    expression::{Expression, Number, Value, parse_expression, parse_expression_at, whole_number},
     location::{Document, Location, Name},
+    pointer_type::PointerType,
 };
 
 /// The latest format that this program reads.
@@ -108,13 +109,22 @@ pub(crate) struct BufferSpec {
     pub(crate) count: Option<Number>,
     pub(crate) rewritten: bool,
     pub(crate) file: Option<DataFile>,
+    /// The addresses that it holds, if it is a pointer table.
+    pub(crate) points_to: Vec<ArgumentExpr>,
     /// What it starts as, once its file is read.
     pub(crate) contents: Option<Contents>,
 }
 
 impl BufferSpec {
     pub(crate) fn of(element: Name, count: Number) -> Self {
-        Self { element, count: Some(count), rewritten: false, file: None, contents: None }
+        Self {
+            element,
+            count: Some(count),
+            rewritten: false,
+            file: None,
+            points_to: Vec::new(),
+            contents: None,
+        }
     }
 }
 
@@ -155,6 +165,11 @@ impl SceneFile {
         let scene = root.table("a scene", KEYS)?;
         check_lengths(root)?;
         check_names(root)?;
+        let params = named(&scene, "params", Ok)?
+            .iter()
+            .map(|(name, node)| param::params(name, *node))
+            .collect::<Result<Vec<_>>>()?
+            .concat();
         let file = Self {
             description: scene.optional("description", Node::text)?.map(|text| text.value),
             sources: scene.each("source", Node::text)?,
@@ -162,11 +177,6 @@ impl SceneFile {
             include: scene.each("include", Node::text)?,
             options: scene.each("options", Node::text)?,
             defines: named(&scene, "defines", define)?,
-            params: named(&scene, "params", Ok)?
-                .iter()
-                .map(|(name, node)| param::params(name, *node))
-                .collect::<Result<Vec<_>>>()?
-                .concat(),
             meshes: named(&scene, "meshes", Node::text)?,
             textures: named(&scene, "textures", argument::texture)?,
             structs: named(&scene, "structs", argument::argument)?,
@@ -182,7 +192,8 @@ impl SceneFile {
             post: scene.each("post", step::step)?,
             bloom: None,
             sky: scene.optional("sky", sky)?,
-            draws: scene.optional("draw", draw::draws)?.unwrap_or_default(),
+            draws: scene.optional("draw", |list| draw::draws(list, &params))?.unwrap_or_default(),
+            params,
             camera: scene.optional("camera", camera)?,
             up: scene.optional("up", Node::text)?,
             shadows: scene.optional("shadows", Node::flag)?,
@@ -198,9 +209,10 @@ impl SceneFile {
         let is_filled = root.has_key("steps") && file.steps.is_empty()
             || !file.meshes.is_empty()
             || file.buffers.iter().any(|(_, buffer)| buffer.file.is_some());
-        let missing = if file.sources.is_empty() && !is_filled {
-            "`source`, which names its kernel file"
-        } else if file.steps.is_empty() && !is_filled {
+        if file.sources.is_empty() {
+            check_needs_no_source(&file)?;
+        }
+        let missing = if file.steps.is_empty() && !is_filled {
             "[[steps]], so no kernel would run"
         } else if file.draws.is_empty() {
             "[[draw]], so nothing would be seen"
@@ -214,6 +226,7 @@ impl SceneFile {
     /// The names among which are those of all the buffers that its steps could write.
     pub(crate) fn writable_names(&self) -> HashSet<&str> {
         let shared = self.structs.iter().chain(&self.constants).map(|(_, value)| value);
+        let shared = shared.chain(self.buffers.iter().flat_map(|(_, buffer)| &buffer.points_to));
         writable_names(self.steps.iter().chain(&self.post).collect(), shared.collect())
     }
 
@@ -239,6 +252,21 @@ impl SceneFile {
         }
         param::set(&mut parts, value.trim(), &location)
     }
+}
+
+/// Fills, copies and reusable steps come with cugraft. A kernel or a variable is the scene's own.
+fn check_needs_no_source(file: &SceneFile) -> Result<()> {
+    fn first_kernel(step: &StepSpec) -> Option<&Name> {
+        match &step.work {
+            StepKind::Launch(launch) => Some(&launch.kernel),
+            _ => step.inner().find_map(first_kernel),
+        }
+    }
+    let kernel = file.steps.iter().chain(&file.post).find_map(first_kernel);
+    let Some(name) = kernel.or(file.constants.first().map(|(name, _)| name)) else { return Ok(()) };
+    Err(Error::scene(format!("the scene has no `source` in which to find `{}`", name.value))
+        .at(&name.location)
+        .with_help("name its file above every [table], as in source = \"kernels.cu\""))
 }
 
 /// Steps are counted later, with their repeats written out.
@@ -393,8 +421,16 @@ impl Define {
 }
 
 fn buffer(node: Node) -> Result<BufferSpec> {
-    let keys = ["type", "count", "rewritten", "file", "stored", "skip"];
+    let keys = ["type", "count", "rewritten", "file", "stored", "skip", "points_to"];
     let table = node.table("a buffer", &keys)?;
+    let mut element = table.required("type", Node::text)?;
+    let pointer = PointerType::named(&element.value);
+    if let Some(pointer) = &pointer {
+        element.value = pointer.spelling();
+    }
+    if let Some(list) = table.optional("points_to", Ok)? {
+        return pointer_table(&table, list, element);
+    }
     let stored = table.optional("stored", Node::text)?;
     let skip = table.optional("skip", Node::number)?;
     let path = if stored.is_some() || skip.is_some() {
@@ -403,7 +439,7 @@ fn buffer(node: Node) -> Result<BufferSpec> {
         table.optional("file", Node::text)?
     };
     let buffer = BufferSpec {
-        element: table.required("type", Node::text)?,
+        element,
         count: if path.is_some() {
             table.optional("count", Node::number)?
         } else {
@@ -411,13 +447,37 @@ fn buffer(node: Node) -> Result<BufferSpec> {
         },
         rewritten: table.optional("rewritten", Node::flag)?.unwrap_or(false),
         file: path.map(|path| DataFile { path, stored, skip }),
+        points_to: Vec::new(),
         contents: None,
     };
-    if buffer.rewritten && buffer.file.is_some() {
+    if pointer.is_some() && buffer.file.is_some() {
+        Err(node
+            .error("a file cannot give pointers")
+            .with_help("`points_to` lists buffers; a file can give indices"))
+    } else if buffer.rewritten && buffer.file.is_some() {
         Err(node.error("a `rewritten` buffer keeps nothing, so it cannot start from a `file`"))
     } else {
         Ok(buffer)
     }
+}
+
+/// A buffer that holds the addresses in `list`.
+fn pointer_table(table: &Table, list: Node, element: Name) -> Result<BufferSpec> {
+    if PointerType::named(&element.value).is_none() {
+        return Err(Error::scene("a buffer with `points_to` holds pointers")
+            .at(&element.location)
+            .with_help(format!("write its type as `{}*`", element.value)));
+    }
+    if let Some(other) = table.node.entries()?.iter().find(|it| !["type", "points_to"].contains(&it.key)) {
+        let message = format!("a buffer with `points_to` takes no `{}`", other.key);
+        return Err(other.key_error(message).with_help("it holds just those pointers"));
+    }
+    let points_to: Vec<_> = list.items().into_iter().map(argument::argument).collect::<Result<_>>()?;
+    if points_to.is_empty() {
+        return Err(list.error("`points_to` is empty"));
+    }
+    let count = whole_number(points_to.len() as u64, &list.location());
+    Ok(BufferSpec { points_to, ..BufferSpec::of(element, count) })
 }
 
 fn camera(node: Node) -> Result<CameraSpec> {

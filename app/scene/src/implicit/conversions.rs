@@ -38,7 +38,14 @@ pub(super) fn add_floats(
         let element = name.location.with(kind.into());
         file.buffers.push((
             name.clone(),
-            BufferSpec { element, rewritten: true, file: None, contents: None, ..like },
+            BufferSpec {
+                element,
+                rewritten: true,
+                file: None,
+                points_to: Vec::new(),
+                contents: None,
+                ..like
+            },
         ));
     }
     is_new

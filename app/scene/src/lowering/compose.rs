@@ -5,12 +5,14 @@ use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_kernels::{Edge, Form, Sampler};
 
 use super::{
+    addresses::{address, element_index, is_null},
     declared::DeclaredBuffer,
+    pointers,
     state::Lowering,
     task::{ArgumentWord, PointerView},
 };
 use crate::{
-    expression::{Expression, Number},
+    expression::Expression,
     file::{ArgumentExpr, TextureSpec, is_linear},
     location::{Location, Name},
     scope::Symbol,
@@ -22,6 +24,8 @@ const MAX_FORMS: usize = 256;
 #[derive(Default)]
 pub(super) struct Composed {
     pub(super) words: Vec<ArgumentWord>,
+    /// The index of each word whose element is taken by value, and its buffer.
+    pub(super) elements: Vec<(usize, DeclaredBuffer)>,
     /// Where each form was written, in the order that the compiler counts them.
     pub(super) locations: Vec<Location>,
 }
@@ -40,8 +44,7 @@ pub(super) fn compose(
             .at(location)
             .with_help("a long array can come from a buffer"));
     }
-    let name =
-        if let ArgumentExpr::Plain(number) = given { number.value.name().unwrap_or_default() } else { "" };
+    let name = given.name().unwrap_or_default();
     if let Some(Symbol::Struct(index)) = lowering.scope.named(name) {
         let named = &file.structs[index].1;
         if let ArgumentExpr::Plain(_) = named {
@@ -61,40 +64,31 @@ pub(super) fn compose(
     }
     all.locations.push(location.clone());
     let mut word = |number, view| all.words.push(ArgumentWord { number, view, label: Some(label.into()) });
+    if let Some((buffer, view)) = address(lowering, given)? {
+        let buffer = pointers::as_swapped(lowering, buffer)?;
+        word(buffer.argument(), view);
+        return Ok(if name.is_empty() { Form::Word } else { Form::Buffer(buffer.spelling(), buffer.count) });
+    }
     match given {
         ArgumentExpr::Plain(_) if let Some(Symbol::Texture(index)) = lowering.scope.named(name) => {
             let (buffer, sampler) = texture(lowering, &file.textures[index].1)?;
             word(buffer.argument(), PointerView::default());
             Ok(Form::Texture(buffer.spelling(), sampler))
         }
-        ArgumentExpr::Plain(number) => match buffer_and_offset(lowering, number)? {
-            Some((buffer, offset)) => {
-                word(buffer.argument(), PointerView { offset, ..PointerView::default() });
-                Ok(if name.is_empty() { Form::Word } else { Form::Buffer(buffer.spelling(), buffer.count) })
-            }
-            None if ["null", "nullptr", "NULL"].contains(&name) && !lowering.scope.has(name) => {
-                Ok(Form::Null)
-            }
-            None => lowering
-                .scope
-                .resolve(number)
-                .map(|number| word(number, PointerView::default()))
-                .map(|()| Form::Word),
-        },
-        ArgumentExpr::Cast { to, address, is_outermost } => {
-            let (buffer, offset) = buffer_and_offset(lowering, address)?.ok_or_else(|| {
-                let name = location.with(address.value.as_offset().map_or("", |it| it.0).to_owned());
-                lowering
-                    .buffer(&name)
-                    .err()
-                    .filter(|_| !name.value.is_empty())
-                    .unwrap_or(Error::scene("only a buffer can be cast").at(location))
-            })?;
-            word(
-                buffer.argument(),
-                PointerView { offset, counts_in_cast: !is_outermost, cast: Some(lowering.type_named(to)) },
-            );
+        _ if is_null(lowering, given) => Ok(Form::Null),
+        ArgumentExpr::Plain(number) => {
+            word(lowering.scope.resolve(number)?, PointerView::default());
             Ok(Form::Word)
+        }
+        ArgumentExpr::Cast { .. } => unreachable!("a cast is an address"),
+        ArgumentExpr::Element { buffer, index, path } => {
+            let buffer = lowering.buffer(buffer)?;
+            let offset = element_index(lowering, &buffer, index)?;
+            let buffer = pointers::as_swapped(lowering, buffer)?;
+            word(buffer.argument(), PointerView { offset, ..PointerView::default() });
+            let form = Form::Element(buffer.spelling(), path.clone());
+            all.elements.push((all.words.len() - 1, buffer));
+            Ok(form)
         }
         ArgumentExpr::Fields(fields) => {
             let field = |(name, given): &(Name, ArgumentExpr)| {
@@ -110,13 +104,6 @@ pub(super) fn compose(
             items.value.iter().zip(1..).map(item).collect::<Result<_>>().map(Form::Items)
         }
     }
-}
-
-/// The buffer and the offset, if it is a buffer's name or that plus a number.
-fn buffer_and_offset(lowering: &Lowering, number: &Number) -> Result<Option<(DeclaredBuffer, u64)>> {
-    let Some((name, offset)) = number.value.as_offset() else { return Ok(None) };
-    let Some(buffer) = lowering.find_buffer(&number.location.with(name.to_owned())) else { return Ok(None) };
-    Ok(Some((buffer, lowering.scope.count(&number.location.with(offset), 0, "an offset")?)))
 }
 
 fn texture(lowering: &Lowering, written: &TextureSpec) -> Result<(DeclaredBuffer, Sampler)> {

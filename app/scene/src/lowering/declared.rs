@@ -14,6 +14,7 @@ pub(crate) struct DeclaredBuffer {
     pub(crate) element: Name,
     pub(crate) count: u64,
     pub(crate) rewritten: bool,
+    pub(crate) is_pointer_table: bool,
     pub(crate) contents: Option<Contents>,
 }
 

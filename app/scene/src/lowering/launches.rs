@@ -5,9 +5,13 @@ use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_kernels::{Form, Request};
 
 use super::{
+    addresses::element_index,
     compose::{Composed, compose},
+    library, pointers,
     state::Lowering,
-    task::{ArgumentWord, DEFAULT_BLOCKS, Launch, LaunchShape, MAX_SHARED_BYTES, PointerView, Task},
+    task::{
+        ArgumentWord, DEFAULT_BLOCKS, Launch, LaunchShape, MAX_SHARED_BYTES, PointerView, Snapshot, Task,
+    },
 };
 use crate::{
     expression::{Expression, Number, Value},
@@ -47,6 +51,10 @@ pub(super) fn written(lowering: &mut Lowering, written: &LaunchSpec) -> Result<T
         compose(lowering, given, &format!("parameter {number} of kernel `{}`", kernel.value), &mut all)
     };
     let forms: Vec<_> = args.value.iter().zip(1..).map(form).collect::<Result<_>>()?;
+    let mut snapshots = Vec::new();
+    for (word, buffer) in all.elements {
+        snapshots.push(Snapshot { word, copy: library::snapshot(lowering, &buffer, &all.words[word])? });
+    }
     let ask = |request: &mut Request, threads| request.composed(&kernel.value, threads, forms);
     let launch = lowering.launch(&kernel.value, kernel, shape, args.location.with(all.words), ask)?;
     let uses = &mut lowering.job.kernels[launch.kernel];
@@ -65,7 +73,9 @@ pub(super) fn written(lowering: &mut Lowering, written: &LaunchSpec) -> Result<T
     }
     Ok(Task::Launch(Launch {
         shared_bytes,
-        waits_itself: written.waits_itself,
+        // An element is loaded before the kernel starts, and so before it would wait.
+        waits_itself: written.waits_itself && snapshots.is_empty(),
+        snapshots,
         is_the_scenes: true,
         ..launch
     }))
@@ -75,9 +85,10 @@ pub(super) fn written(lowering: &mut Lowering, written: &LaunchSpec) -> Result<T
 pub(super) fn constant(lowering: &mut Lowering, name: &Name, given: &ArgumentExpr) -> Result<Launch> {
     let mut all = Composed::default();
     let form: Form = compose(lowering, given, &format!("`{}`", name.value), &mut all)?;
-    lowering
-        .in_constants
-        .extend(all.words.iter().filter_map(|word| word.number.value.name()).map(String::from));
+    for buffer in all.words.iter().filter_map(|word| word.number.value.name()) {
+        let targets = pointers::targets_of(lowering, buffer);
+        lowering.in_constants.extend(targets.into_iter().chain([buffer.into()]));
+    }
     let shape = LaunchShape::linear(1, Request::VARIABLE_THREADS);
     let title = format!("set {}", name.value);
     let launch = lowering.launch(&title, name, shape, name.location.with(all.words), |request, _| {
@@ -94,16 +105,9 @@ pub(super) fn conversion(
     let source = lowering.buffer(from)?;
     let target = lowering.buffer(to)?;
     let (first, slot, count) = match only {
-        Some((first, slot)) => (lowering.scope.count(first, 0, "an index")?, *slot, 1),
+        Some((first, slot)) => (element_index(lowering, &source, first)?, *slot, 1),
         None => (0, 0, source.count),
     };
-    if first >= source.count {
-        return Err(Error::scene(format!(
-            "buffer `{}` holds {}, so it has no element {first}",
-            from.value, source.count
-        ))
-        .at(&from.location));
-    }
     let at = |number, offset| ArgumentWord {
         number,
         view: PointerView { offset, ..PointerView::default() },

@@ -1,11 +1,13 @@
 //! Turns a scene's steps into tasks: repeats are unrolled, reusable steps become their kernels, and every
 //! name is replaced by its meaning. It comes before the compiler, which it tells what to build.
 
+mod addresses;
 mod compose;
 mod declared;
 mod defines;
 mod launches;
 mod library;
+mod pointers;
 mod state;
 mod steps;
 mod task;
@@ -22,7 +24,8 @@ pub(crate) use {
     library::{Keys, MESH_PARTS, check_keys},
     state::CompileJob,
     task::{
-        ArgumentWord, KernelUse, Launch, MAX_SHARED_BYTES, MAX_WORDS, PointerView, Task, Tasks, WAITS_ITSELF,
+        ArgumentWord, KernelUse, Launch, MAX_SHARED_BYTES, MAX_WORDS, PointerTable, PointerView, Task, Tasks,
+        WAITS_ITSELF,
     },
 };
 
@@ -43,7 +46,8 @@ pub(crate) fn lower<'a>(
     post_processing: Option<&Location>,
 ) -> Result<Lowered<'a>> {
     let mut lowering = Lowering::new(Scope::new(file, target)?, target.is_gpu)?;
-    let mut tasks = Tasks::default();
+    let mut tasks = Tasks { pointer_types: pointers::request_types(&mut lowering), ..Tasks::default() };
+    pointers::declare_tables(&mut lowering)?;
     for (name, value) in &file.constants {
         tasks.constants.push(launches::constant(&mut lowering, name, value)?);
     }
@@ -59,11 +63,13 @@ pub(crate) fn lower<'a>(
         let written = unroller.inner(&file.post)?;
         tasks.post = library::around_post(&mut lowering, written, target.picture, location)?;
     }
+    pointers::check_stored(&lowering, &tasks)?;
     let mut buffers = Vec::new();
     for buffer in std::mem::take(&mut lowering.buffers) {
         let type_index = lowering.type_named(&buffer.element);
         buffers.push((buffer, type_index));
     }
     tasks.tables = lowering.tables;
+    tasks.pointer_tables = lowering.pointer_tables;
     Ok(Lowered { scope: lowering.scope, buffers, job: lowering.job, tasks, meshes: lowering.certain_meshes })
 }

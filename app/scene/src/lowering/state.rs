@@ -9,7 +9,7 @@ use cugraft_kernels::Request;
 use super::{
     declared::DeclaredBuffer,
     defines::base_request,
-    task::{ArgumentWord, KernelUse, Launch, LaunchShape, MAX_WORDS, Task},
+    task::{ArgumentWord, KernelUse, Launch, LaunchShape, MAX_WORDS, PointerTable, Task},
 };
 use crate::{
     buffer_names::no_such_buffer,
@@ -39,6 +39,7 @@ pub(super) struct Lowering<'a> {
     pub(crate) job: CompileJob,
     /// What fills the library's tables, before all else.
     pub(crate) tables: Vec<Task>,
+    pub(crate) pointer_tables: Vec<PointerTable>,
     /// The meshes that the steps so far have made.
     pub(crate) meshes: Vec<String>,
     /// Those of them that no branch can pass over.
@@ -54,6 +55,8 @@ pub(super) struct Lowering<'a> {
     pub(crate) in_constants: BTreeSet<String>,
     /// The buffer that a name stands for, where a loop has swapped it.
     pub(crate) swapped: HashMap<String, String>,
+    /// The buffers whose contents change places, after an odd number of swaps.
+    pub(crate) exchanged: Vec<DeclaredBuffer>,
     /// The steps that the plan will have so far.
     planned: usize,
 }
@@ -72,6 +75,7 @@ impl<'a> Lowering<'a> {
                 element: written.element.clone(),
                 count: scope.count(count, 1, &format!("the count of buffer `{}`", name.value))?,
                 rewritten: written.rewritten,
+                is_pointer_table: !written.points_to.is_empty(),
                 contents: written.contents.clone(),
             });
         }
@@ -89,6 +93,7 @@ impl<'a> Lowering<'a> {
                 library_files: BTreeSet::new(),
             },
             tables: Vec::new(),
+            pointer_tables: Vec::new(),
             meshes: Vec::new(),
             certain_meshes: Vec::new(),
             is_looping: false,
@@ -96,6 +101,7 @@ impl<'a> Lowering<'a> {
             random_steps: [1 << 31, 0],
             in_constants: BTreeSet::new(),
             swapped: HashMap::new(),
+            exchanged: Vec::new(),
             planned: 0,
         })
     }
@@ -133,6 +139,7 @@ impl<'a> Lowering<'a> {
             element: location.with(element.into()),
             count,
             rewritten: false,
+            is_pointer_table: false,
             contents: None,
         };
         (self.buffers.push_mut(buffer).clone(), true)
@@ -195,6 +202,7 @@ impl<'a> Lowering<'a> {
             words,
             is_the_scenes: false,
             alarm: None,
+            snapshots: Vec::new(),
         })
     }
 }

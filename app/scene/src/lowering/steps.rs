@@ -137,6 +137,7 @@ impl<'a, 'b> Unroller<'a, 'b> {
         self.lowering.swapped = before;
         for pair in pairs.iter().filter(|_| times % 2 == 1) {
             tasks.extend(library::exchange(self.lowering, pair, location)?);
+            self.lowering.exchanged.extend_from_slice(pair);
         }
         Ok(tasks)
     }
@@ -149,6 +150,14 @@ impl<'a, 'b> Unroller<'a, 'b> {
             let [first, second] = [self.lowering.buffer(&names[0])?, self.lowering.buffer(&names[1])?];
             if let Some(twice) = names.iter().find(|name| !seen.insert(&name.value)) {
                 return Err(Error::scene(format!("`swap` names `{}` twice", twice.value)).at(&twice.location));
+            }
+            if let Some(table) = [&first, &second].into_iter().find(|it| it.is_pointer_table) {
+                return Err(Error::scene(format!(
+                    "`{}` has `points_to`, so it cannot swap",
+                    table.name.value
+                ))
+                .at(&table.name.location)
+                .with_help("swap the buffers that it points at, and it follows them"));
             }
             if (first.kind(), first.count) != (second.kind(), second.count) {
                 let [first, second] = names.each_ref().map(|name| &name.value);

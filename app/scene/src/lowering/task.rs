@@ -1,5 +1,6 @@
 //! What steps are lowered to: launches, and the branches and loops that the device decides.
 
+use super::declared::DeclaredBuffer;
 use crate::{
     expression::Number,
     location::{Located, Location, Name},
@@ -20,6 +21,9 @@ pub(crate) const MAX_SHARED_BYTES: u32 = 227 * 1024;
 pub(crate) struct Tasks {
     /// Those that fill the library's tables, before all else.
     pub(crate) tables: Vec<Task>,
+    pub(crate) pointer_tables: Vec<PointerTable>,
+    /// For each type of pointer that a buffer holds, the indices in the request of `T*` and of `const T*`.
+    pub(crate) pointer_types: Vec<[usize; 2]>,
     /// Those that set the kernels' variables, before `once` and before each frame.
     pub(crate) constants: Vec<Launch>,
     pub(crate) once: Vec<Task>,
@@ -58,6 +62,37 @@ pub(crate) struct Launch {
     pub(crate) is_the_scenes: bool,
     /// The message of an alarm that the kernel takes before its words.
     pub(crate) alarm: Option<String>,
+    /// One for each word that is the address of an element which the kernel takes by value.
+    pub(crate) snapshots: Vec<Snapshot>,
+}
+
+/// A copy of an element, for a launch that could change it while other threads have yet to load it.
+pub(crate) struct Snapshot {
+    /// The index of the launch's word that the copy then stands in for.
+    pub(crate) word: usize,
+    /// Its first word is the copy.
+    pub(crate) copy: Launch,
+}
+
+/// A buffer with `points_to`, or its stand-in for the turns in which some of those buffers have swapped.
+pub(crate) struct PointerTable {
+    /// What the scene calls it.
+    pub(crate) written: String,
+    pub(crate) buffer: DeclaredBuffer,
+    /// The index in the request of the type that it points at.
+    pub(crate) pointee: usize,
+    /// A null pointer is `None`.
+    pub(crate) pointers: Vec<Option<ArgumentWord>>,
+    /// The launches that store the pointers, and those that fail the frame if any has changed since.
+    pub(crate) store: Vec<Launch>,
+    pub(crate) verify: Vec<Launch>,
+}
+
+impl PointerTable {
+    /// The names of the buffers that it points at.
+    pub(crate) fn targets(&self) -> impl Iterator<Item = &str> {
+        self.pointers.iter().flatten().filter_map(|pointer| pointer.number.value.name())
+    }
 }
 
 /// One word of a launch. A name that is left in it is a buffer's.

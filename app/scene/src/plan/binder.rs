@@ -7,14 +7,14 @@ use std::{
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::{Alarm, Argument, BufferId, Plan, Sharing, Step};
-use cugraft_kernels::{Family, Kernel, Parameter, Passing, Program, Type};
+use cugraft_kernels::{Family, Kernel, Parameter, Passing, Program};
 
-use super::scalar::ScalarArgument;
+use super::{scalar::ScalarArgument, views::Views};
 use crate::{
-    buffers::{Buffers, SceneBuffer},
+    buffers::Buffers,
     expression::{Expression, Inputs},
     location::Name,
-    lowering::{ArgumentWord, Launch, MAX_WORDS, PointerView, Task, WAITS_ITSELF},
+    lowering::{ArgumentWord, Launch, MAX_WORDS, PointerTable, Task, Tasks, WAITS_ITSELF},
 };
 
 /// A launch with no more threads than this leaves most of a GPU free, so the next may start beside it.
@@ -24,6 +24,9 @@ pub(super) struct Binder<'a> {
     buffers: &'a Buffers,
     program: &'a Program,
     plan: &'a mut Plan,
+    views: Views<'a>,
+    /// By their buffers' names.
+    tables: HashMap<&'a str, &'a PointerTable>,
     /// The contents of the plan's parameter block so far.
     pub(super) words: Vec<ScalarArgument>,
     word_indices: HashMap<WordKey, usize>,
@@ -54,11 +57,18 @@ enum Bound {
 }
 
 impl<'a> Binder<'a> {
-    pub(super) fn new(buffers: &'a Buffers, program: &'a Program, plan: &'a mut Plan) -> Self {
+    pub(super) fn new(
+        tasks: &'a Tasks,
+        buffers: &'a Buffers,
+        program: &'a Program,
+        plan: &'a mut Plan,
+    ) -> Self {
         Self {
             buffers,
             program,
             plan,
+            views: Views { types: program.types(), pointer_types: &tasks.pointer_types },
+            tables: tasks.pointer_tables.iter().map(|it| (it.buffer.name.value.as_str(), it)).collect(),
             words: Vec::new(),
             word_indices: HashMap::new(),
             alarms: HashMap::new(),
@@ -71,7 +81,11 @@ impl<'a> Binder<'a> {
 
     pub(super) fn steps(&mut self, tasks: &[Task]) -> Result<Vec<Step>> {
         let step = |task: &Task| match task {
-            Task::Launch(launch) => self.launch(launch),
+            Task::Launch(launch) if launch.is_the_scenes => self.own_launch(launch),
+            Task::Launch(launch) => {
+                self.refuse_tables(launch)?;
+                Ok(vec![self.library_launch(launch)?])
+            }
             Task::If { flag, condition, then, otherwise } => {
                 let name = format!("if {}", flag.value);
                 let flag = self.flag(flag);
@@ -82,18 +96,18 @@ impl<'a> Binder<'a> {
                     self.guards.truncate(depth);
                     steps
                 };
-                Ok(if otherwise.is_empty() {
+                Ok(vec![if otherwise.is_empty() {
                     Step::if_then(name, flag, side(then, true)?)
                 } else {
                     Step::if_else(name, flag, side(then, true)?, side(otherwise, false)?)
-                })
+                }])
             }
             Task::While { flag, cap, body } => {
                 let name = format!("while {}, at most {cap} times", flag.value);
-                Ok(Step::while_loop(name, self.flag(flag), *cap, self.steps(body)?))
+                Ok(vec![Step::while_loop(name, self.flag(flag), *cap, self.steps(body)?)])
             }
         };
-        tasks.iter().map(step).collect()
+        Ok(tasks.iter().map(step).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 
     fn flag(&self, name: &Name) -> BufferId {
@@ -108,7 +122,8 @@ impl<'a> Binder<'a> {
             kernel.parameters[0].element.bytes.into(),
             Sharing::Private,
         );
-        let step = self.step(launch, vec![Argument::Write(copy)])?;
+        let step = self.step(launch, vec![Argument::Write(copy)], &launch.words.value)?;
+        let step = step.with_accesses(self.reached_through_tables(launch));
         self.variables.push(copy);
         self.reached.extend(step.accesses().into_iter().filter(|(buffer, _)| *buffer != copy));
         let to_variable = kernel
@@ -118,15 +133,58 @@ impl<'a> Binder<'a> {
         Ok([step].into_iter().chain(to_variable).collect())
     }
 
-    fn launch(&mut self, launch: &Launch) -> Result<Step> {
+    /// The steps that store a table's pointers, and those that verify them.
+    pub(super) fn pointer_table(&mut self, table: &PointerTable) -> Result<[Vec<Step>; 2]> {
+        let pointee = &self.program.types()[table.pointee];
+        for ArgumentWord { number, view, .. } in table.pointers.iter().flatten() {
+            let target = self.buffers.named_by(&number.value).expect("a table names only declared buffers");
+            self.views.offset(target, *view, pointee, true).map_err(|problem| {
+                let kind = &table.buffer.element.value;
+                let message = format!("a pointer in `{}` has type {kind}, {problem}", table.written);
+                Error::scene(message).at(&number.location)
+            })?;
+        }
+        let mut steps = |launches: &[Launch]| -> Result<Vec<_>> {
+            launches.iter().map(|launch| self.library_launch(launch)).collect()
+        };
+        Ok([steps(&table.store)?, steps(&table.verify)?])
+    }
+
+    /// A fill or a sort would be undone, and a copy would keep addresses that do not last.
+    fn refuse_tables(&self, launch: &Launch) -> Result<()> {
+        let table = |word: &ArgumentWord| self.tables.get(word.number.value.name()?);
+        let Some(table) = launch.words.value.iter().find_map(table) else { return Ok(()) };
+        let message = format!("`{}` has `points_to`, so only the scene's kernels can take it", table.written);
+        Err(Error::scene(message).at(&launch.words.location))
+    }
+
+    fn library_launch(&mut self, launch: &Launch) -> Result<Step> {
         let alarm = launch.alarm.as_ref().map(|message| {
             let add = || self.plan.add_alarm(Alarm::Error(message.clone()));
             *self.alarms.entry(message.clone()).or_insert_with(add)
         });
-        let step = self.step(launch, Vec::from_iter(alarm))?;
-        if !launch.is_the_scenes {
-            return Ok(step);
+        self.step(launch, Vec::from_iter(alarm), &launch.words.value)
+    }
+
+    /// A launch of one of the scene's kernels, after any snapshots that it needs.
+    fn own_launch(&mut self, launch: &Launch) -> Result<Vec<Step>> {
+        let mut words = launch.words.value.clone();
+        let direct = self.own_step(launch, &words)?;
+        let mut steps = Vec::new();
+        for snapshot in &launch.snapshots {
+            let word = &mut words[snapshot.word];
+            if self.buffers.named_by(&word.number.value).is_some_and(|buffer| direct.may_write(buffer.id)) {
+                *word = snapshot.copy.words.value[0].clone();
+                steps.push(self.library_launch(&snapshot.copy)?);
+            }
         }
+        let step = if steps.is_empty() { direct } else { self.own_step(launch, &words)? };
+        steps.push(step);
+        Ok(steps)
+    }
+
+    fn own_step(&mut self, launch: &Launch, words: &[ArgumentWord]) -> Result<Step> {
+        let step = self.step(launch, Vec::new(), words)?;
         let hides = |it: &Parameter| it.element.may_hold_pointer() || it.element.family == Family::Void;
         let is_hidden = self.program.has_mutable_globals()
             || self.program.kernels()[launch.kernel].parameters.iter().any(hides);
@@ -134,11 +192,33 @@ impl<'a> Binder<'a> {
         let reached = self.reached.iter().copied().filter(|_| !self.is_post);
         Ok(step
             .exclusive(is_hidden)
-            .with_accesses(self.variables.iter().map(|&copy| (copy, false)).chain(reached)))
+            .with_accesses(self.variables.iter().map(|&copy| (copy, false)).chain(reached))
+            .with_accesses(self.reached_through_tables(launch)))
     }
 
-    /// The launch's words follow `arguments`.
-    fn step(&mut self, launch: &Launch, mut arguments: Vec<Argument>) -> Result<Step> {
+    /// The buffers that the launch's pointer tables point at, and whether it may write each.
+    fn reached_through_tables(&self, launch: &Launch) -> Vec<(BufferId, bool)> {
+        let parameters = &self.program.kernels()[launch.kernel].parameters;
+        let mut reached = Vec::new();
+        // A variable's kernel has one more parameter in front.
+        for (word, parameter) in launch.words.value.iter().rev().zip(parameters.iter().rev()) {
+            let Some(table) = word.number.value.name().and_then(|name| self.tables.get(name)) else {
+                continue;
+            };
+            let writes = !self.views.is_const_pointer(&parameter.element);
+            let targets = table.targets().filter_map(|name| self.buffers.find(name));
+            reached.extend(targets.map(|target| (target.id, writes)));
+        }
+        reached
+    }
+
+    /// The launch with `words`, which follow `arguments`.
+    fn step(
+        &mut self,
+        launch: &Launch,
+        mut arguments: Vec<Argument>,
+        words: &[ArgumentWord],
+    ) -> Result<Step> {
         let kernel = &self.program.kernels()[launch.kernel];
         let given = &launch.words;
         let takes = kernel.parameters.len();
@@ -150,7 +230,7 @@ impl<'a> Binder<'a> {
                 .at(&given.location));
         }
         let mut indirect = if launch.waits_itself && takes < MAX_WORDS { WAITS_ITSELF } else { 0 };
-        for (position, word) in (arguments.len()..).zip(&given.value) {
+        for (position, word) in (arguments.len()..).zip(words) {
             arguments.push(match self.bind(kernel, position, word)? {
                 Bound::Direct(argument) => argument,
                 Bound::Indirect(word) => {
@@ -189,10 +269,15 @@ impl<'a> Binder<'a> {
                     .with_help("give a struct as a table of its fields, and a vector as a list"))
             }
             (Passing::Value, Some(buffer)) if (element.family, element.bytes) == (Family::Unsigned, 8) => {
-                Err(wrong(&format!("but `{}` is a buffer", buffer.name.value))
-                    .with_help("a cudaTextureObject_t takes a name from [textures]"))
+                Err(wrong(&format!("but `{}` is a buffer", buffer.name.value)).with_help(format!(
+                    "`{}[0]` is its first element, and a cudaTextureObject_t takes a name from [textures]",
+                    buffer.name.value
+                )))
             }
-            (Passing::Value, Some(buffer)) => Err(wrong(&format!("but `{}` is a buffer", buffer.name.value))),
+            (Passing::Value, Some(buffer)) => {
+                let name = &buffer.name.value;
+                Err(wrong(&format!("but `{name}` is a buffer; its first element is `{name}[0]`")))
+            }
             (Passing::Value, None) => {
                 let scalar = ScalarArgument {
                     number: given.clone(),
@@ -221,8 +306,10 @@ impl<'a> Binder<'a> {
             (_, None) => Err(wrong("but the step gives a number, not a buffer or `null`")),
             (_, Some(buffer)) => {
                 let is_own = !kernel.name.starts_with("cugraft::");
-                let offset =
-                    self.offset(buffer, word.view, element, is_own).map_err(|problem| wrong(&problem))?;
+                let offset = self
+                    .views
+                    .offset(buffer, word.view, element, is_own)
+                    .map_err(|problem| wrong(&problem))?;
                 let is_read = *passing == Passing::ConstPointer;
                 Ok(Bound::Direct(if is_read {
                     Argument::ReadAt(buffer.id, offset)
@@ -230,40 +317,6 @@ impl<'a> Binder<'a> {
                     Argument::WriteAt(buffer.id, offset)
                 }))
             }
-        }
-    }
-
-    /// In bytes, for a pointer to `wanted`. `is_own` says that the kernel is the scene's.
-    fn offset(
-        &self,
-        buffer: &SceneBuffer,
-        view: PointerView,
-        wanted: &Type,
-        is_own: bool,
-    ) -> std::result::Result<u64, String> {
-        let name = &buffer.name.value;
-        let held = &buffer.element;
-        let seen = view.cast.map_or(held, |cast| &self.program.types()[cast]);
-        let offset = view.offset.saturating_mul(if view.counts_in_cast { seen } else { held }.bytes.into());
-        let bytes = buffer.count * u64::from(held.bytes);
-        // Most often two arguments are swapped, and the kernel would run past the buffer's end. Indices are
-        // often plain `uint`.
-        let widens = is_own && held.family == Family::Floating && held.lanes < wanted.lanes;
-        match view.cast {
-            None if widens || !can_view(held, wanted) => {
-                Err(format!("but buffer `{name}` holds {held}; if that is meant, write `({wanted}*){name}`"))
-            }
-            Some(_) if seen.family != Family::Void && !can_view(seen, wanted) => {
-                Err(format!("but `{name}` is cast to {seen}*"))
-            }
-            _ if offset > 0 && offset.saturating_add(wanted.bytes.into()) > bytes => Err(format!(
-                "but {offset} bytes into buffer `{name}`, which has {bytes}, there is no room for one"
-            )),
-            _ if !offset.is_multiple_of(wanted.align.into()) => Err(format!(
-                "which is aligned to {} bytes, but its offset in `{name}` is {offset}",
-                wanted.align
-            )),
-            _ => Ok(offset),
         }
     }
 
@@ -295,20 +348,4 @@ pub(crate) fn wrong_count(kernel: &Kernel, gives: usize) -> Error {
 fn signature(kernel: &Kernel) -> String {
     let parameters: Vec<_> = kernel.parameters.iter().map(Parameter::to_string).collect();
     format!("its parameters are ({})", parameters.join(", "))
-}
-
-/// Whether a kernel may take a buffer of `held` as a pointer to `seen`. It lets through what is
-/// usually meant, such as `float*` for `float3`, and stops what garbles, such as `float3*` for `float4`.
-fn can_view(held: &Type, seen: &Type) -> bool {
-    let is_integer = |kind: &Type| matches!(kind.family, Family::Signed | Family::Unsigned);
-    match (held.family, seen.family) {
-        (_, Family::Void) => true,
-        (Family::Other, Family::Other) => held.name == seen.name,
-        (Family::Other, _) | (_, Family::Other) => held.bytes == seen.bytes,
-        _ => {
-            (held.family == seen.family || is_integer(held) && is_integer(seen))
-                && held.lane_bytes() == seen.lane_bytes()
-                && (held.lanes == seen.lanes || held.lanes == 1 || seen.lanes == 1)
-        }
-    }
 }

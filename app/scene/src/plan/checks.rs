@@ -3,15 +3,16 @@
 use std::collections::HashMap;
 
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_interop::{BufferId, Plan, Step};
+use cugraft_interop::{BufferId, Step};
 
 use crate::buffers::{Buffers, SceneBuffer};
 
 /// Post steps run only for the frames that are drawn, so nothing that they make may reach the others.
-pub(super) fn check_posted(buffers: &Buffers, plan: &Plan) -> Result<()> {
-    let [in_setup, in_frames] = [plan.setup_steps(), plan.steps()].map(|steps| first_users(steps, false));
-    let post_writers = first_users(plan.post_steps(), true);
-    for SceneBuffer { id, name, .. } in buffers.iter().filter(|buffer| !buffer.name.value.starts_with('#')) {
+pub(super) fn check_posted(buffers: &Buffers, setup: &[Step], frame: &[Step], post: &[Step]) -> Result<()> {
+    let [in_setup, in_frames] = [setup, frame].map(|steps| first_users(steps, false));
+    let post_writers = first_users(post, true);
+    let is_state = |it: &&SceneBuffer| !it.name.value.starts_with('#') && !it.is_pointer_table;
+    for SceneBuffer { id, name, .. } in buffers.iter().filter(is_state) {
         if name.value == "picture"
             && let Some(step) = in_setup.get(id).or(in_frames.get(id))
         {
@@ -32,9 +33,9 @@ pub(super) fn check_posted(buffers: &Buffers, plan: &Plan) -> Result<()> {
 }
 
 /// A `rewritten` buffer keeps nothing, so a plan that counts on its old contents is a mistake.
-pub(super) fn check_rewritten(buffers: &Buffers, plan: &Plan) -> Result<()> {
-    let [in_setup, in_frames] = [plan.setup_steps(), plan.steps()].map(|steps| first_users(steps, false));
-    let writers = first_users(plan.steps(), true);
+pub(super) fn check_rewritten(buffers: &Buffers, setup: &[Step], frame: &[Step]) -> Result<()> {
+    let [in_setup, in_frames] = [setup, frame].map(|steps| first_users(steps, false));
+    let writers = first_users(frame, true);
     for SceneBuffer { id, name, .. } in buffers.iter().filter(|buffer| buffer.rewritten) {
         let writes = |step: &Step| writers.get(id).is_some_and(|&writer| std::ptr::eq(writer, step));
         let problem = match (in_setup.get(id), in_frames.get(id)) {

@@ -124,6 +124,12 @@ impl Simulation {
             ))
             .with_help("read a copy of it, or remove `rewritten` from the scene"));
         }
+        if buffer.is_pointer_table {
+            return Err(Error::input(format!(
+                "buffer `{name}` has `points_to`, so each frame sets it again"
+            ))
+            .with_help("use the buffers that it points at"));
+        }
         self.history.has_outside_writes = true;
         let (number, shape) = buffer.array_type();
         Ok(OpenBuffer { id: buffer.id, number, shape })

@@ -9,7 +9,7 @@ use crate::{
     lowering::{
         declared::DeclaredBuffer,
         state::Lowering,
-        task::{Launch, LaunchShape, Task},
+        task::{ArgumentWord, Launch, LaunchShape, PointerView, Task},
     },
     numeric::Numeric,
 };
@@ -25,6 +25,20 @@ pub(super) struct Call<'a, 'b> {
 /// What can be a kernel's argument.
 pub(super) trait Argument {
     fn at(&self, location: &Location) -> Number;
+
+    fn view(&self) -> PointerView {
+        PointerView::default()
+    }
+}
+
+impl Argument for ArgumentWord {
+    fn at(&self, _: &Location) -> Number {
+        self.number.clone()
+    }
+
+    fn view(&self) -> PointerView {
+        self.view
+    }
 }
 
 impl Argument for DeclaredBuffer {
@@ -60,6 +74,15 @@ fn needs_sources(kernel: &str) -> bool {
 impl<'a, 'b> Call<'a, 'b> {
     pub(super) fn new(lowering: &'a mut Lowering<'b>, name: &'a str, location: &'a Location) -> Self {
         Self { lowering, name, location, tasks: Vec::new() }
+    }
+
+    /// Its tasks, of which none is a branch or a loop.
+    pub(super) fn into_launches(self) -> Vec<Launch> {
+        let launch = |task| match task {
+            Task::Launch(launch) => launch,
+            _ => unreachable!("a call makes only launches"),
+        };
+        self.tasks.into_iter().map(launch).collect()
     }
 
     pub(super) fn error(&self, problem: impl std::fmt::Display) -> Error {
@@ -167,7 +190,8 @@ impl<'a, 'b> Call<'a, 'b> {
         let own = own.split('<').next().unwrap_or(own);
         let location = self.location;
         let name = if own == self.name { own.into() } else { format!("{}: {own}", self.name) };
-        let words = args.iter().map(|argument| argument.at(location).into()).collect();
+        let words =
+            args.iter().map(|it| ArgumentWord { view: it.view(), ..it.at(location).into() }).collect();
         let kernel = location.with(format!("cugraft::{kernel}"));
         let launch =
             self.lowering.launch(&name, &kernel, shape, location.with(words), |request, threads| {

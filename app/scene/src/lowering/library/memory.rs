@@ -9,7 +9,7 @@ use crate::{
     lowering::{
         declared::DeclaredBuffer,
         state::Lowering,
-        task::{LaunchShape, Task},
+        task::{ArgumentWord, Launch, LaunchShape, Task},
     },
 };
 
@@ -85,6 +85,20 @@ pub(in crate::lowering) fn copy(
         &[&to, from, &from.count],
     )?;
     Ok(call.tasks)
+}
+
+/// Copies the element of `buffer` that `address` points at to a buffer of its own.
+pub(in crate::lowering) fn snapshot(
+    lowering: &mut Lowering,
+    buffer: &DeclaredBuffer,
+    address: &ArgumentWord,
+) -> Result<Launch> {
+    let name = format!("keep {}[{}]", buffer.name.value, address.view.offset);
+    let mut call = Call::new(lowering, &name, &address.number.location);
+    let copy = call.scratch(buffer, &format!("element {}", address.view.offset), &buffer.element.value, 1);
+    let kernel = format!("memory::copy<{}>", buffer.spelling());
+    call.launch(&kernel, LaunchShape::linear(1, 1), &[&copy, address, &1])?;
+    Ok(call.into_launches().remove(0))
 }
 
 /// The two have the same type and count.

@@ -5,6 +5,7 @@ mod fft;
 mod keys;
 mod memory;
 mod narrow;
+mod pointers;
 mod post;
 mod prefix;
 mod random;
@@ -14,8 +15,9 @@ mod surface;
 
 pub(crate) use {keys::Keys, registry::check_keys, surface::MESH_PARTS};
 pub(super) use {
-    memory::{copy, exchange, fill, set_flag},
+    memory::{copy, exchange, fill, set_flag, snapshot},
     narrow::narrow,
+    pointers::store_and_verify,
     post::around_post,
     registry::expand,
 };

@@ -12,7 +12,7 @@ use crate::{
 type Expand = fn(&mut Call, Keys) -> Result<()>;
 
 /// Each step's name and keys.
-const STEPS: [(&str, &[&str], Expand); 9] = [
+const STEPS: [(&str, &[&str], Expand); 11] = [
     ("marching_cubes", &["field", "size", "as", "level", "low", "high", "room"], surface::marching_cubes),
     ("normals", &["positions", "to", "size", "indices", "count"], surface::normals),
     ("scan", &["values", "to", "total"], prefix::scan),
@@ -20,7 +20,9 @@ const STEPS: [(&str, &[&str], Expand); 9] = [
     ("reduce", &["values", "to", "op"], prefix::reduce),
     ("sort", &["keys", "values", "bits"], sort::sort),
     ("random", &["to", "low", "high", "mean", "deviation", "seed"], random::random),
-    ("fft", &["values", "size", "inverse"], fft::fft),
+    ("fft", &["values", "size", "inverse", "scale"], fft::fft),
+    ("rfft", &["values", "size", "to", "scale"], fft::rfft),
+    ("irfft", &["values", "size", "to", "scale"], fft::irfft),
     ("bloom", &["strength", "threshold"], post::bloom),
 ];
 

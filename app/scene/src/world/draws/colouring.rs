@@ -22,7 +22,13 @@ pub(super) type ColourMaps = HashMap<Vec<String>, Arc<ColourMap>>;
 
 pub(super) fn colours(values: &ValueBuffer, context: &DrawContext) -> Result<Colours> {
     let view = context.buffer(&values.buffer, "colours", &["float3", "float4", "uchar4"])?.view();
-    let encoding = if view.words == 1 { ColourEncoding::SrgbBytes } else { ColourEncoding::LinearFloats };
+    let encoding = if view.words == 1 {
+        ColourEncoding::SrgbBytes
+    } else if context.scope.file.draws[context.index].is_srgb {
+        ColourEncoding::SrgbFloats
+    } else {
+        ColourEncoding::LinearFloats
+    };
     Ok(Colours { view, encoding, per: values.per })
 }
 
