@@ -47,7 +47,7 @@ mod console;
 mod supervisor;
 
 #[doc(hidden)]
-pub use cli::main as run_command_line;
+pub use cli::{main as run_command_line, main_with as run_command_line_with};
 pub use cugraft_error::{Error, ErrorKind, Result};
 pub use cugraft_formats::{Array, Geometry, Number, Picture, Video};
 #[doc(hidden)]

@@ -25,6 +25,8 @@ use pyo3::prelude::*;
 
 #[pymodule]
 mod _native {
+    use std::ffi::OsString;
+
     use cugraft::{Sky, Up};
     use pyo3::{prelude::*, types::IntoPyDict};
 
@@ -50,6 +52,12 @@ mod _native {
 
     #[pymodule_export]
     const WIDGET_SCRIPT: &str = cugraft::WIDGET_SCRIPT;
+
+    /// Runs the `cugraft` command, and returns its status. Python runs it again when given `relaunch`.
+    #[pyfunction]
+    fn run_command(py: Python, relaunch: Vec<OsString>, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| cugraft::run_command_line_with(&relaunch, &arguments))
+    }
 
     #[pymodule_init]
     fn add_names(module: &Bound<PyModule>) -> PyResult<()> {

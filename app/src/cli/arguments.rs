@@ -1,7 +1,7 @@
 //! The command line's grammar.
 
 use std::{
-    env,
+    ffi::OsString,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -316,9 +316,9 @@ pub(super) struct Devices {
 
 impl CommandLine {
     /// Parses the process's arguments, and ends it with status 2 if they are wrong.
-    pub(super) fn read() -> Self {
-        let parsed = Self::try_parse();
-        let words = Vec::from_iter(env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()));
+    pub(super) fn read(arguments: &[OsString]) -> Self {
+        let parsed = Self::try_parse_from([&"cugraft".into()].into_iter().chain(arguments));
+        let words = Vec::from_iter(arguments.iter().map(|word| word.to_string_lossy().into_owned()));
         let is_suspect = parsed.as_ref().map_or_else(clap::Error::use_stderr, |line| line.command.is_none());
         if is_suspect && let Some(mistake) = mistaken_command(&words, parsed.as_ref().err()) {
             console::log_error(&mistake);

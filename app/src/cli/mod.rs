@@ -12,7 +12,7 @@ mod new;
 mod outputs;
 mod window;
 
-use std::process::ExitCode;
+use std::{env, ffi::OsString, process::ExitCode};
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_scene::{Scene, built_in};
@@ -26,15 +26,22 @@ use outputs::{ExportKind, Pictures};
 /// Runs the command with the process's arguments. The status is 0 for done, 1 for failed and 2 for wrong
 /// usage.
 pub fn main() -> ExitCode {
+    ExitCode::from(main_with(&[], &Vec::from_iter(env::args_os().skip(1))))
+}
+
+/// As [`main`], inside another program, such as Python. That program runs the command again when it is given
+/// `relaunch` and then the command's arguments.
+pub fn main_with(relaunch: &[OsString], arguments: &[OsString]) -> u8 {
+    supervisor::relaunch_with(relaunch);
     supervisor::catch_crashes();
     cugraft_formats::unfinished::report_to(|note| console::log_note(note));
-    let (result, status) = match run(CommandLine::read()) {
+    let (result, status) = match run(CommandLine::read(arguments)) {
         Ok(()) => (Ok(()), 0),
         Err(Failure::Failed(error)) => (Err(error), 1),
         Err(Failure::Usage(error)) => (Err(error), 2),
     };
     supervisor::conclude(result);
-    ExitCode::from(status)
+    status
 }
 
 enum Failure {

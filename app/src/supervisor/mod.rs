@@ -11,5 +11,5 @@ mod stall;
 mod supervised;
 
 pub(crate) use monitor::{check_interruption, conclude, supervise};
-pub(crate) use search::begin_search;
+pub(crate) use search::{begin_search, relaunch_with};
 pub(crate) use signals::catch_crashes;

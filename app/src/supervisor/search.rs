@@ -12,7 +12,10 @@ use std::{
     io,
     os::unix::process::CommandExt,
     process::{Command, Stdio},
-    sync::atomic::{AtomicBool, Ordering},
+    sync::{
+        OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 use cugraft_scene::SceneInternals;
@@ -21,6 +24,12 @@ use cugraft_session::{Session, SessionInternals, devices::Compute};
 use crate::console::log_note;
 
 static IS_SEARCHING: AtomicBool = AtomicBool::new(false);
+static RELAUNCH: OnceLock<Vec<OsString>> = OnceLock::new();
+
+/// Sets the arguments that make this process's program run the command.
+pub(crate) fn relaunch_with(arguments: &[OsString]) {
+    RELAUNCH.get_or_init(|| arguments.to_vec());
+}
 
 /// The arguments of the second run.
 pub(super) struct Search(Vec<OsString>);
@@ -53,7 +62,9 @@ impl Search {
 
     fn try_exec(&self) -> io::Result<Infallible> {
         close_descriptors_on_exec()?;
-        Err(Command::new(env::current_exe()?).args(&self.0).stdin(Stdio::null()).stdout(Stdio::null()).exec())
+        let mut command = Command::new(env::current_exe()?);
+        command.args(RELAUNCH.get().into_iter().flatten()).args(&self.0);
+        Err(command.stdin(Stdio::null()).stdout(Stdio::null()).exec())
     }
 }
 
