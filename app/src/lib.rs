@@ -66,4 +66,6 @@ pub use cugraft_session::{
 };
 pub use cugraft_viewer::EmbeddedWindow as Window;
 #[doc(hidden)]
-pub use cugraft_viewer::{Address, Entrance, Sender, Serving, SliderScale, WIDGET_SCRIPT, Watcher, Widgets};
+pub use cugraft_viewer::{
+    Address, Entrance, Sender, Serving, SliderScale, WIDGET_SCRIPT, Watcher, Widgets, display_name,
+};

@@ -4,6 +4,7 @@
 mod arrays;
 mod bad_scenes;
 mod batches;
+mod c_library;
 mod cameras;
 mod command_line;
 mod compiling;
@@ -70,6 +71,7 @@ fn main() -> std::process::ExitCode {
     arrays::add(&mut suite);
     bad_scenes::add(&mut suite);
     batches::add(&mut suite);
+    c_library::add(&mut suite);
     cameras::add(&mut suite);
     command_line::add(&mut suite);
     compiling::add(&mut suite);

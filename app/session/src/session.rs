@@ -126,6 +126,14 @@ impl Session {
         self.grow_if_outgrown()
     }
 
+    /// Runs the next frame's steps now, so that updates can copy their results. That frame then only draws.
+    #[doc(hidden)]
+    pub fn step_ahead(&mut self) -> Result<()> {
+        self.step()?;
+        self.frames.has_stepped_ahead = true;
+        Ok(())
+    }
+
     /// Runs and draws the next frame, and leaves the picture on the device: a window's frame less
     /// the window. It does not wait for the frame to finish, so if the frame is too much work to draw, a
     /// later call or [`finish`](Self::finish) fails.
@@ -256,6 +264,12 @@ impl Session {
     /// on afterwards. Compiling, the steps that run once and dropping the session cannot be interrupted.
     pub fn interrupt_when(&mut self, is_wanted: impl Fn() -> bool + Send + Sync + 'static) {
         self.frames.ring.interrupt_when(is_wanted);
+    }
+
+    /// The picture's width and height.
+    #[doc(hidden)]
+    pub fn size(&self) -> [u32; 2] {
+        self.frames.size()
     }
 
     /// Changes the picture's size. The scene's state carries on, unless a step that runs once filled a buffer

@@ -97,6 +97,14 @@ impl Widgets {
         Ok(values[place])
     }
 
+    /// Puts a slider where the program wants it. [`Self::slider`] then checks the value against the range.
+    pub fn move_slider(&self, name: &str, value: f64) {
+        let State { sliders, values, .. } = &mut *self.lock();
+        if let Some(place) = sliders.iter().position(|it| it.name == name) {
+            values[place] = value;
+        }
+    }
+
     /// `true` once for each press of a button.
     pub fn button(&self, name: &str) -> Result<bool> {
         let buttons = &mut self.lock().buttons;

@@ -42,6 +42,7 @@ mod memory;
 #[cfg(doctest)]
 mod misuse;
 mod module;
+mod neighbour;
 mod order;
 mod recording;
 mod semaphore;
@@ -60,7 +61,11 @@ pub use order::RawStream;
 pub use semaphore::Semaphore;
 pub use signature::{Argument, Arguments, GraphHandle, Signature, Surface, Words};
 #[doc(hidden)]
-pub use {background::Background, jpeg::JpegEncoder};
+pub use {
+    background::Background,
+    jpeg::JpegEncoder,
+    neighbour::{Allocation, SavedContext, SharedContext},
+};
 pub(crate) use {
     device::uuid_of,
     drawing::work_of,

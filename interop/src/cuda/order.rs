@@ -52,7 +52,7 @@ impl RawStream {
     }
 
     /// An event on a stream that is capturing would draw the other stream into the capture.
-    fn outside_capture(self) -> Result<sys::CUstream> {
+    pub(super) fn outside_capture(self) -> Result<sys::CUstream> {
         if self.is_capturing()? {
             return Err(Error::invalid("cannot keep order with a stream while it is capturing a graph")
                 .with_help("do this before the capture or after it"));

@@ -34,6 +34,12 @@ pub fn example(name: &str) -> PathBuf {
     path
 }
 
+/// The C library, which Cargo builds beside these tests.
+pub fn c_library() -> PathBuf {
+    let beside = || env::current_exe().unwrap().with_file_name("libcugraft_capi.so");
+    bundle().map_or_else(beside, |bundle| bundle.join("capi/libcugraft_capi.so"))
+}
+
 pub fn read(path: &str) -> String {
     fs::read_to_string(data(path)).unwrap()
 }

@@ -29,12 +29,14 @@ pub enum Need {
     Trimesh,
     Openbox,
     Weston,
+    /// With pkg-config.
+    Cmake,
     /// No GPU, or one that may be left unable to draw. Only `CUGRAFT_TESTS_REQUIRE` can say that of one.
     /// The CPU back end needs it too, since Vulkan then still draws on the GPU.
     SpareGpu,
 }
 
-const NEEDS: [(Need, &str); 11] = [
+const NEEDS: [(Need, &str); 12] = [
     (Need::Gpu, "gpu"),
     (Need::Nvrtc, "nvrtc"),
     (Need::Xvfb, "xvfb"),
@@ -45,6 +47,7 @@ const NEEDS: [(Need, &str); 11] = [
     (Need::Trimesh, "trimesh"),
     (Need::Openbox, "openbox"),
     (Need::Weston, "weston"),
+    (Need::Cmake, "cmake"),
     (Need::SpareGpu, "spare-gpu"),
 ];
 
@@ -78,6 +81,9 @@ impl Suite {
             Need::Ffmpeg => Command::new("ffmpeg").arg("-version").output().is_err(),
             Need::Openbox => Command::new("openbox").arg("--version").output().is_err(),
             Need::Weston => Command::new("weston").arg("--version").output().is_err(),
+            Need::Cmake => {
+                ["cmake", "pkg-config"].iter().any(|it| Command::new(it).arg("--version").output().is_err())
+            }
             Need::Trimesh => !python("import trimesh").output().is_ok_and(|output| output.status.success()),
         };
         let missing = NEEDS

@@ -97,6 +97,8 @@ pub struct FrameLoop {
     pub(crate) fits: Fits,
     /// Whether another library's graph may write the objects' buffers between any two frames.
     pub(crate) has_recorded: bool,
+    /// Whether the next frame's steps have run already, in a launch of their own.
+    pub(crate) has_stepped_ahead: bool,
     /// Those of recorded frames.
     pub(super) overflows: Vec<Weak<Overflow>>,
     device_times: DeviceTimes,
@@ -172,6 +174,7 @@ impl FrameLoop {
             mouse: MouseState::default(),
             agreement: None,
             has_recorded: false,
+            has_stepped_ahead: false,
             overflows: Vec::new(),
             stats: FrameStats::default(),
             fits: Fits::default(),
@@ -368,6 +371,9 @@ impl FrameLoop {
         self.objects.compact(&mut self.world);
         if kind == FrameKind::Post {
             return self.run_graph(kind, submit);
+        }
+        if kind.advance() == Advance::Step && std::mem::take(&mut self.has_stepped_ahead) {
+            kind = kind.held();
         }
         // Narrowing and deriving then come between the graph and the drawing, or the picture would be a frame
         // late.
