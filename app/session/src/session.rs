@@ -577,7 +577,8 @@ impl Session {
     /// buffer that frames write, if its name, layout, count and file are as they were and it holds no
     /// pointers. One that is first filled along with a buffer that has another count or pointers does not.
     /// All other buffers start again, and the steps that run once fill them. A [note](Self::take_notes) names
-    /// the state that starts again.
+    /// the state that starts again. If nothing would fill a buffer of pointers again, the scene starts from
+    /// frame 0.
     pub fn reload(&mut self, scene: &Scene) -> Result<()> {
         let built = self.frames.require_simulation()?.builder.build(scene.clone())?;
         self.adopt(built, false)
