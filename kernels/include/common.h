@@ -1,21 +1,33 @@
-// What the standard headers would give a kernel. Neither back end has those headers.
+// What the standard headers would give a kernel, for a compiler that has none.
 
-typedef signed char int8_t;
-typedef short int16_t;
-typedef int int32_t;
-typedef long int64_t;
-typedef unsigned char uint8_t;
-typedef unsigned short uint16_t;
-typedef unsigned int uint32_t;
-typedef unsigned long uint64_t;
-typedef unsigned long uintptr_t;
-typedef long intptr_t;
 typedef unsigned char uchar;
 typedef unsigned short ushort;
 typedef unsigned int uint;
 
 // Wraps what a macro expands to in the name of a header: see `sources/includes.rs`.
 #define CUGRAFT_COMPUTED(SITE, ...) <cugraft_computed/SITE/0/0/0/0/0/0/0/0/0/0/0/0/0/0/0/0/__VA_ARGS__>
+
+#ifndef CUGRAFT_HOSTED
+// They are `long` as under `nvcc`, unless the sources or NVIDIA's headers declare them again as `long long`.
+#ifdef CUGRAFT_INT64_IS_LONG_LONG
+#define CUGRAFT_INT64 long long
+#define INT64_MAX 9223372036854775807ll
+#define UINT64_MAX 18446744073709551615ull
+#else
+#define CUGRAFT_INT64 long
+#define INT64_MAX 9223372036854775807l
+#define UINT64_MAX 18446744073709551615ul
+#endif
+typedef signed char int8_t;
+typedef short int16_t;
+typedef int int32_t;
+typedef CUGRAFT_INT64 int64_t;
+typedef unsigned char uint8_t;
+typedef unsigned short uint16_t;
+typedef unsigned int uint32_t;
+typedef unsigned CUGRAFT_INT64 uint64_t;
+typedef unsigned CUGRAFT_INT64 uintptr_t;
+typedef CUGRAFT_INT64 intptr_t;
 
 #ifndef CUDART_VERSION
 #define CUDART_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
@@ -46,10 +58,8 @@ typedef unsigned int uint;
 #define INT32_MAX INT_MAX
 #define INT32_MIN INT_MIN
 #define UINT32_MAX UINT_MAX
-#define INT64_MAX 9223372036854775807l
 #define INT64_MIN (-INT64_MAX - 1)
-#define UINT64_MAX 18446744073709551615ul
-#define SIZE_MAX UINT64_MAX
+#define SIZE_MAX 18446744073709551615ul
 #define FLT_EPSILON 1.1920928955078125e-7f
 #define FLT_MIN 1.1754943508222875e-38f
 #define FLT_MAX 3.4028234663852886e38f
@@ -60,4 +70,5 @@ typedef unsigned int uint;
 #endif
 #ifndef NAN
 #define NAN __int_as_float(0x7fffffff)
+#endif
 #endif

@@ -86,7 +86,14 @@ template <class P, class... Rest> struct Described<List<P, Rest...>> {
 };
 
 // Only a function that returns nothing matches, so a helper may share a kernel's name.
-template <class... P> __device__ List<P...> parameters(void (*)(P...));
+// With one template for both, an overload that has no parameters would win over the others.
+template <class First, class... P> __device__ List<First, P...> parameters(void (*)(First, P...), long);
+template <int = 0> __device__ List<> parameters(void (*)(), long);
+#ifdef CUGRAFT_HOSTED
+// So may the host function that launches it: `hosted/mod.rs` then has the kernel return `const void`.
+template <class First, class... P> __device__ List<First, P...> parameters(const void (*)(First, P...), int);
+template <int = 0> __device__ List<> parameters(const void (*)(), int);
+#endif
 
 // One word for each parameter. Where bit i of `indirect` is set, word i is not the value but its
 // place in `block`, which the host rewrites every frame without touching the graph.

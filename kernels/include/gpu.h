@@ -1,4 +1,4 @@
-// Under NVRTC a user's kernel becomes a device function, inlined into a generated entry point.
+// On a GPU a user's kernel becomes a device function, inlined into a generated entry point.
 
 // Tells the compiler that the address is in global memory, as it knows of a kernel's own pointers.
 // `__cvta_global_to_generic` would say the same, but it can send NVRTC 13.0 into an endless loop.
@@ -44,9 +44,15 @@ template <int = 0> __device__ __forceinline__ void cudaGridDependencySynchronize
     }
 
 #undef __global__
+#ifdef CUGRAFT_HOSTED
+#define __global__ __global__  // `hosted/mod.rs` replaces it
+#else
 #define __global__ __device__
+#endif
 // The entry point carries the bound instead: the largest block that the kernel is launched with.
 #undef __launch_bounds__
 #define __launch_bounds__(...)
+#undef __maxnreg__
+#define __maxnreg__(...)
 #undef __grid_constant__
 #define __grid_constant__

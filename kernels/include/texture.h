@@ -5,7 +5,7 @@ typedef unsigned long long cudaTextureObject_t;
 
 // A GPU's compiler has these already. They change nothing here: the scene's `[textures]` gives the modes, and the type
 // that a kernel reads gives the read mode.
-#ifdef CUGRAFT_CPU
+#if defined(CUGRAFT_CPU) && !defined(__TEXTURE_TYPES_H__)
 enum cudaTextureReadMode { cudaReadModeElementType, cudaReadModeNormalizedFloat };
 enum cudaTextureFilterMode { cudaFilterModePoint, cudaFilterModeLinear };
 enum cudaTextureAddressMode { cudaAddressModeWrap, cudaAddressModeClamp, cudaAddressModeMirror, cudaAddressModeBorder };

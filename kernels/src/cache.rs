@@ -3,7 +3,8 @@
 use std::{
     env, fs,
     io::{self, Write},
-    path::PathBuf,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
 };
 
 use sha2::{Digest, Sha256};
@@ -36,7 +37,7 @@ impl Cache {
     }
 
     /// Where the entries are.
-    pub fn folder(&self) -> Option<&std::path::Path> {
+    pub fn folder(&self) -> Option<&Path> {
         self.folder.as_deref()
     }
 
@@ -44,6 +45,21 @@ impl Cache {
         let mut entry = fs::read(self.folder.as_ref()?.join(key)).ok()?;
         let checksum = entry.split_off(entry.len().checked_sub(Sha256::output_size())?);
         (*Sha256::digest(&entry) == *checksum).then_some(entry)
+    }
+
+    /// An entry from [`Self::store_stamped`], unless one of its files has changed.
+    pub(crate) fn load_if_fresh(&self, key: &str) -> Option<Vec<u8>> {
+        let mut stamps = self.load(key)?;
+        let end = stamps.iter().position(|&byte| byte == 0)?;
+        let entry = stamps.split_off(end + 1);
+        let is_fresh = |line: &str| line.split_once(' ').is_some_and(|it| stamp(Path::new(it.1)) == line);
+        String::from_utf8_lossy(&stamps[..end]).lines().all(is_fresh).then_some(entry)
+    }
+
+    /// Stores an entry that was made from `files`, which its key does not cover.
+    pub(crate) fn store_stamped(&self, key: &str, entry: &[u8], files: &[PathBuf]) -> io::Result<()> {
+        let stamps: String = files.iter().map(|path| stamp(path) + "\n").collect();
+        self.store(key, &[stamps.as_bytes(), &[0], entry].concat())
     }
 
     /// Renames a finished file into place, so that another process never reads half an entry.
@@ -56,6 +72,12 @@ impl Cache {
         file.persist(folder.join(key))?;
         Ok(())
     }
+}
+
+/// A file's size and time of change, a space, and its path.
+pub(crate) fn stamp(path: &Path) -> String {
+    let state = fs::metadata(path).map(|it| format!("{}:{}.{}", it.len(), it.mtime(), it.mtime_nsec()));
+    format!("{} {}", state.unwrap_or_default(), path.display())
 }
 
 /// One name for a list of texts. Lengths go into the hash, so no two lists run together.

@@ -1,57 +1,36 @@
-//! From sources and a request to a compiled program, through the cache.
+//! From sources and a request to a compiled program, by the quickest compiler that takes them.
+//!
+//! There are up to three attempts, which differ in the headers that they [reach](Reach). Reading
+//! the sources could not tell which is needed, since an `#if` may hide their host code. So an attempt's
+//! failure says whether to go on.
 
-use std::{
-    io,
-    thread::{self, Scope, ScopedJoinHandle},
-};
+use std::{path::Path, thread};
 
 use crate::{
     Cache, Error, Program, Request, Sources,
-    blame::blame,
+    attempt::{Attempt, Tool, join, spawn},
+    blame::{Cause, Failure},
     cache,
-    compose::Unit,
     host_compiler::HostCompiler,
-    image::Image,
-    layout::{self, Layouts},
+    job::Job,
+    locate,
+    nvcc::Nvcc,
     nvrtc::Nvrtc,
-    program::Compiled,
-    request::Role,
-    sources::missing_computed,
-    usage::symbols_of_ptx,
+    prelude,
+    sources::Reach,
+    toolkit::{Headers, Release, USUAL_RELEASE},
+    verdict,
 };
-
-const MAX_COMPUTED_HEADERS: usize = 256;
-
-const GPU_PRELUDE: &str = concat!(
-    include_str!("../include/common.h"),
-    include_str!("../include/gpu.h"),
-    include_str!("../include/entry.h"),
-    include_str!("../include/compose.h"),
-    include_str!("../include/texture.h"),
-);
-
-const CPU_PRELUDE: &str = concat!(
-    include_str!("../include/cpu/language.h"),
-    include_str!("../include/cpu/math.h"),
-    include_str!("../include/cpu/bits.h"),
-    include_str!("../include/cpu/atomics.h"),
-    include_str!("../include/cpu/threads.h"),
-    include_str!("../include/cpu/hooks.h"),
-    include_str!("../include/common.h"),
-    include_str!("../include/entry.h"),
-    include_str!("../include/compose.h"),
-    include_str!("../include/texture.h"),
-);
 
 /// A compiler for one target: a GPU architecture, or this machine's CPU.
 pub struct Compiler {
-    tool: Tool,
+    target: Target,
     cache: Cache,
 }
 
-enum Tool {
-    Nvrtc(Nvrtc),
-    Host(HostCompiler),
+enum Target {
+    Gpu { nvrtc: Nvrtc, architecture: u32, driver_major: u32 },
+    Cpu(HostCompiler),
 }
 
 impl Compiler {
@@ -60,17 +39,19 @@ impl Compiler {
     ///
     /// It looks at `CUGRAFT_NVRTC` (a library or its folder) alone if that is set, and otherwise in
     /// CUDA toolkits, in NVIDIA's pip package and on the library path. It needs no GPU.
+    /// `nvcc` and NVIDIA's headers are looked for when sources need them.
     pub fn for_gpu(architecture: u32, driver_major: u32) -> Result<Self, Error> {
-        Ok(Self::with(Tool::Nvrtc(Nvrtc::find(architecture, driver_major)?)))
+        let nvrtc = Nvrtc::find(architecture, driver_major)?;
+        Ok(Self::with(Target::Gpu { nvrtc, architecture, driver_major }))
     }
 
     /// Finds the host's C++ compiler: `CUGRAFT_CXX` if that is set, else `c++`, `g++` or `clang++`.
     pub fn for_cpu() -> Result<Self, Error> {
-        Ok(Self::with(Tool::Host(HostCompiler::find()?)))
+        Ok(Self::with(Target::Cpu(HostCompiler::find()?)))
     }
 
-    fn with(tool: Tool) -> Self {
-        Self { tool, cache: Cache::from_environment() }
+    fn with(target: Target) -> Self {
+        Self { target, cache: Cache::from_environment() }
     }
 
     /// Uses `cache` in place of [`Cache::from_environment`].
@@ -81,26 +62,33 @@ impl Compiler {
 
     /// The compiler's name and version.
     pub fn version(&self) -> &str {
-        match &self.tool {
-            Tool::Nvrtc(nvrtc) => &nvrtc.version,
-            Tool::Host(host) => &host.version,
-        }
+        self.first_tool().version()
     }
 
     /// Where the compiler was found.
-    pub fn location(&self) -> &std::path::Path {
-        match &self.tool {
-            Tool::Nvrtc(nvrtc) => &nvrtc.path,
-            Tool::Host(host) => &host.program,
+    pub fn location(&self) -> &Path {
+        match &self.target {
+            Target::Gpu { nvrtc, .. } => &nvrtc.path,
+            Target::Cpu(host) => &host.program,
         }
+    }
+
+    /// What compiles sources that have CUDA's host code, and where it is: `nvcc` for a GPU, and NVIDIA's
+    /// headers for the CPU.
+    pub fn host_code_support(&self) -> Result<String, Error> {
+        let found = match self.nvcc() {
+            Some(nvcc) => nvcc.map(|it| format!("{}, at {}", it.version, it.path.display())),
+            None => self.cpu_headers().map(|at| format!("NVIDIA's headers, at {at}")),
+        };
+        found.map_err(|absence| verdict::host_code(None, &absence, self.is_cpu(), self.release()))
     }
 
     /// Compiles one file for a GPU as it stands, with no generated entry points and no cache. Kernels
     /// that are `extern "C"` keep their names in the cubin.
     pub fn cubin(&self, source: &str) -> Result<Vec<u8>, Error> {
-        match &self.tool {
-            Tool::Nvrtc(nvrtc) => Ok(nvrtc.compile(source, &[], &[], &[])?.cubin),
-            Tool::Host(_) => {
+        match &self.target {
+            Target::Gpu { nvrtc, .. } => Ok(nvrtc.compile(&Job { unit: source, ..Job::default() })?.image),
+            Target::Cpu(_) => {
                 Err(Error::NoCompiler("a cubin needs a compiler from `Compiler::for_gpu`".into()))
             }
         }
@@ -110,22 +98,21 @@ impl Compiler {
     /// That takes `words` 64-bit words. It is for drawing: a GPU's division and functions are the fast ones, and
     /// the CPU fuses no operations.
     pub fn shader(&self, unit: &str, entry: &str, words: usize) -> Result<Program, Error> {
-        let (prelude, own, asked) = match &self.tool {
-            Tool::Nvrtc(nvrtc) => ("", &nvrtc.options, "--use_fast_math"),
-            Tool::Host(host) => (CPU_PRELUDE, &host.options, "-ffp-contract=off"),
+        let tool = self.first_tool();
+        let (prelude, asked) = match self.target {
+            Target::Gpu { .. } => (String::new(), "--use_fast_math"),
+            Target::Cpu(_) => (prelude::text(true, Reach::BuiltIn), "-ffp-contract=off"),
         };
-        let parts = [env!("CARGO_PKG_VERSION"), self.version(), asked, prelude, unit];
-        let key = cache::key(parts.into_iter().chain(own.iter().map(String::as_str)));
+        let parts = [env!("CARGO_PKG_VERSION"), self.version(), asked, &prelude, unit];
+        let key = cache::key(parts.into_iter().chain(tool.options().iter().map(String::as_str)));
         if let Some(image) = self.cache.load(&key) {
-            return Ok(Program::of_shader(image, entry, words));
+            return Ok(Program::of_shader(image, entry, words, self.version()));
         }
         let unit = format!("#define CUGRAFT_HAS_INTEGER_TEXTURES false\n{prelude}{unit}");
-        let image = match &self.tool {
-            Tool::Nvrtc(nvrtc) => nvrtc.compile(&unit, &[], &[asked.into()], &[])?.cubin,
-            Tool::Host(host) => host.compile(&unit, &[], &[asked.into()], None)?.image,
-        };
+        let image =
+            tool.compile(&Job { unit: &unit, options: &[asked.into()], ..Job::default() })?.made.image;
         let _ = self.cache.store(&key, &image);
-        Ok(Program::of_shader(image, entry, words))
+        Ok(Program::of_shader(image, entry, words, self.version()))
     }
 
     /// Compiles `sources`, or finds the result in the cache.
@@ -133,147 +120,125 @@ impl Compiler {
         let in_front = request.in_front();
         thread::scope(|scope| {
             let front = (!in_front.kernels.is_empty())
-                .then(|| spawn(scope, || self.compile_unit(&sources.in_front(), &in_front)));
-            let layouts = request.names_structs().then(|| spawn(scope, || self.layouts(sources, request)));
-            let mut program = self.compile_unit(sources, request)?;
-            if let Some(layouts) = layouts {
-                program.add_layouts(join(layouts)?);
-            } else if program.takes_structs(request) {
-                program.add_layouts(self.layouts(sources, request)?);
-            }
+                .then(|| spawn(scope, || self.first_attempt().kernels(&sources.in_front(), &in_front)));
+            let mut program = self.compile_own(sources, request)?;
             if let Some(front) = front {
-                program.add_front(join(front)?, request);
+                program.add_front(join(front).map_err(|failure| *failure.error)?, request);
             }
             Ok(program)
         })
     }
 
     /// It leaves out the kernels in front.
-    fn compile_unit(&self, sources: &Sources, request: &Request) -> Result<Program, Error> {
-        let asked = self.asked(request);
-        let built = self.cached(sources, request, Request::unit, |unit, sources| {
-            let compiled = match &self.tool {
-                Tool::Nvrtc(nvrtc) => {
-                    let variables = request.kernels.iter().filter(|it| matches!(it.role, Role::Variable(_)));
-                    let addresses: Vec<_> = variables.map(|it| format!("&{}", it.name)).collect();
-                    let output = nvrtc.compile(unit, &sources.headers(), asked, &addresses)?;
-                    let symbols = symbols_of_ptx(&output.ptx);
-                    Compiled {
-                        image: output.cubin,
-                        symbols,
-                        ptx: Some(output.ptx),
-                        variables: output.symbols,
-                    }
-                }
-                Tool::Host(host) => {
-                    host.compile(unit, &sources.headers(), asked, request.first_volatile(sources).as_deref())?
-                }
-            };
-            compiled.into_entry(request, sources)
-        })?;
-        Program::read(built.entry, request, built.was_cached)
-    }
-
-    /// The fields of the structs that the request names or its kernels take. Debug information would change
-    /// the kernels' code, so it comes from a compile of its own, which generates next to no code.
-    fn layouts(&self, sources: &Sources, request: &Request) -> Result<Vec<Layouts>, Error> {
-        let asked = self.asked(request);
-        let built =
-            self.cached(sources, request, Request::layout_unit, |unit, sources| match &self.tool {
-                Tool::Nvrtc(nvrtc) => nvrtc.describe_types(unit, &sources.headers(), asked),
-                Tool::Host(host) => host.describe_types(unit, &sources.headers(), asked),
-            })?;
-        layout::read(&Image::parse(&built.entry)?)
-    }
-
-    /// What `build` makes of the unit that `compose` gives. Each header that a macro names takes one more
-    /// attempt, and the cache keeps what each attempt asked for too.
-    fn cached(
-        &self,
-        sources: &Sources,
-        request: &Request,
-        compose: fn(&Request, &str, &Sources) -> Result<Unit, Error>,
-        build: impl Fn(&str, &Sources) -> Result<Vec<u8>, Error>,
-    ) -> Result<Built, Error> {
-        let mut sources = sources.clone();
-        for _ in 0..=MAX_COMPUTED_HEADERS {
-            let unit = compose(request, self.prelude(), &sources)?;
-            let key = self.key(&unit, &sources, request);
-            if let Some(entry) = self.cache.load(&key) {
-                return Ok(Built { entry, was_cached: true });
-            }
-            let question_key = format!("{key}.include");
-            if let Some(name) = self.cache.load(&question_key) {
-                sources.answer(&String::from_utf8_lossy(&name))?;
-                continue;
-            }
-            // A cache that cannot be written costs time and nothing else.
-            match build(&unit.text, &sources) {
-                Ok(entry) => {
-                    let _ = self.cache.store(&key, &entry);
-                    return Ok(Built { entry, was_cached: false });
-                }
-                Err(Error::Compile(log)) => {
-                    if let Some(name) = missing_computed(&log) {
-                        sources.answer(name)?;
-                        let _ = self.cache.store(&question_key, name.as_bytes());
-                        continue;
-                    }
-                    let error = blame(log, unit, &sources);
-                    return Err(match self.tool {
-                        Tool::Nvrtc(_) => error,
-                        Tool::Host(_) => HostCompiler::name_the_gap(error),
-                    });
-                }
-                Err(other) => return Err(other),
-            }
-        }
-        Err(Error::system("compile", format!("macros name over {MAX_COMPUTED_HEADERS} headers")))
-    }
-
-    fn key(&self, unit: &Unit, sources: &Sources, request: &Request) -> String {
-        let options = match &self.tool {
-            Tool::Nvrtc(nvrtc) => &nvrtc.options,
-            Tool::Host(host) => &host.options,
+    fn compile_own(&self, sources: &Sources, request: &Request) -> Result<Program, Error> {
+        let nvcc;
+        let mut attempts = Attempts { sources, request, failed: Vec::new() };
+        let mut failure = match attempts.run(self.first_attempt()) {
+            Ok(program) => return Ok(program),
+            Err(failure) => failure,
         };
-        let headers = sources.headers();
-        let headers = headers.iter().flat_map(|(name, text)| [name, text]);
-        let texts = options.iter().chain(self.asked(request)).chain(headers).map(String::as_str);
-        let versions = [env!("CARGO_PKG_VERSION"), Compiled::ENTRY_FORMAT, self.version()];
-        cache::key(versions.into_iter().chain([unit.text.as_str()]).chain(texts))
+        let wants_libraries = match failure.cause {
+            Cause::Int64 => true,
+            Cause::NoSuchHeader { part: Some(_), .. } => !self.is_cpu(),
+            _ => false,
+        };
+        let has_nvcc = || self.nvcc().is_some_and(|found| found.is_ok());
+        let is_nvcc_first = wants_libraries && verdict::suits_nvcc(&failure, sources) && has_nvcc();
+        if wants_libraries && !is_nvcc_first {
+            failure = match attempts.run(self.attempt_with_libraries()) {
+                Ok(program) => return Ok(program),
+                Err(failure) => failure,
+            };
+        }
+        if !verdict::may_need_host(&failure, sources) {
+            return Err(*failure.error);
+        }
+        let release = self.release();
+        let hosted = match self.nvcc() {
+            Some(Err(absence)) => return Err(verdict::without_nvcc(failure, &absence, sources, release)),
+            Some(Ok(found)) => {
+                nvcc = found;
+                Attempt::new(Tool::Nvcc(&nvcc), &self.cache, Reach::System, Headers::default())
+            }
+            None => Attempt::new(self.first_tool(), &self.cache, Reach::System, Headers::find(None)),
+        };
+        let last = match attempts.run(hosted) {
+            Ok(program) => return Ok(program),
+            Err(last) => last,
+        };
+        if is_nvcc_first && last.may_suit_nvrtc() {
+            failure = match attempts.run(self.attempt_with_libraries()) {
+                Ok(program) => return Ok(program),
+                Err(failure) => failure,
+            };
+        }
+        if let Cause::HostCode(place) = &last.cause
+            && self.is_cpu()
+            && let Err(absence) = self.cpu_headers()
+        {
+            return Err(verdict::host_code(Some(place), &absence, true, release));
+        }
+        Err(verdict::of_both(failure, last, sources, release))
     }
 
-    fn prelude(&self) -> &'static str {
-        match self.tool {
-            Tool::Nvrtc(_) => GPU_PRELUDE,
-            Tool::Host(_) => CPU_PRELUDE,
+    /// The CPU gets only the libraries' `int64_t`: their forms for a host need the system's headers.
+    fn attempt_with_libraries(&self) -> Attempt<'_> {
+        let headers =
+            if self.is_cpu() { Headers::default() } else { Headers::find(Some(self.release().major)) };
+        Attempt::new(self.first_tool(), &self.cache, Reach::Libraries, headers)
+    }
+
+    fn first_attempt(&self) -> Attempt<'_> {
+        Attempt::new(self.first_tool(), &self.cache, Reach::BuiltIn, Headers::default())
+    }
+
+    fn first_tool(&self) -> Tool<'_> {
+        match &self.target {
+            Target::Gpu { nvrtc, .. } => Tool::Nvrtc(nvrtc),
+            Target::Cpu(host) => Tool::Host(host),
         }
     }
 
-    /// The request's options, as this compiler spells them.
-    fn asked<'a>(&self, request: &'a Request) -> &'a [String] {
-        match self.tool {
-            Tool::Nvrtc(_) => &request.options.for_nvrtc,
-            Tool::Host(_) => &request.options.for_host,
+    fn is_cpu(&self) -> bool {
+        self.first_tool().is_cpu()
+    }
+
+    /// `None` on the CPU. It looks again each time, so that a window needs no restart after an installation.
+    fn nvcc(&self) -> Option<Result<Nvcc, Error>> {
+        match self.target {
+            Target::Gpu { architecture, driver_major, .. } => Some(Nvcc::find(architecture, driver_major)),
+            Target::Cpu(_) => None,
+        }
+    }
+
+    /// Where the headers are that declare CUDA's runtime for the CPU.
+    fn cpu_headers(&self) -> Result<String, Error> {
+        let location = Headers::find(None).location().map(|it| it.display().to_string());
+        location.ok_or_else(|| Error::NoCompiler(format!("there are none {}", locate::toolkit_search())))
+    }
+
+    fn release(&self) -> Release {
+        match &self.target {
+            Target::Gpu { nvrtc, .. } => nvrtc.release,
+            Target::Cpu(_) => USUAL_RELEASE,
         }
     }
 }
 
-struct Built {
-    entry: Vec<u8>,
-    was_cached: bool,
+/// The attempts at one request.
+struct Attempts<'a> {
+    sources: &'a Sources,
+    request: &'a Request,
+    failed: Vec<Attempt<'a>>,
 }
 
-type Spawned<'scope, T> = io::Result<ScopedJoinHandle<'scope, Result<T, Error>>>;
-
-/// Not on rayon's threads: a running scene's kernels need those.
-fn spawn<'scope, T: Send + 'scope>(
-    scope: &'scope Scope<'scope, '_>,
-    compile: impl FnOnce() -> Result<T, Error> + Send + 'scope,
-) -> Spawned<'scope, T> {
-    thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, compile)
-}
-
-fn join<T>(spawned: Spawned<T>) -> Result<T, Error> {
-    spawned.map_err(|cause| Error::system("start a thread", cause))?.join().expect("a compile does not panic")
+impl<'a> Attempts<'a> {
+    fn run(&mut self, attempt: Attempt<'a>) -> Result<Program, Failure> {
+        let result = attempt.program(self.sources, self.request);
+        match result {
+            Ok(_) => self.failed.iter().for_each(Attempt::remember_failures),
+            Err(_) => self.failed.push(attempt),
+        }
+        result
+    }
 }

@@ -18,10 +18,26 @@ pub enum Error {
     NoSuchKernel(String),
     /// A requested type is not in the sources.
     NoSuchType(String),
-    /// The sources have host code: its file, line and text.
-    HostCode(String),
-    /// The sources include a header of a CUDA library: its name, and the file, line and text.
-    Library(String, String),
+    /// A header cannot be found: its name, and the file, line and text that name it.
+    NoSuchHeader(String, String),
+    /// Kernels use a function or variable that nothing defines: its name, and a file, line and text.
+    Undefined(String, String),
+    /// Kernels use something that no back end has.
+    NoBackEndHas {
+        /// Its name.
+        what: String,
+        /// The file, line and text that use it.
+        place: String,
+        /// What to do instead.
+        remedy: &'static str,
+    },
+    /// The sources need `nvcc` or NVIDIA's headers.
+    NotInstalled {
+        /// What needs what, and where that was looked for.
+        problem: String,
+        /// How to get it.
+        remedy: String,
+    },
     /// A requested macro, and the file, line and text where the sources define it again.
     Overridden(String, String),
     /// A requested compiler option is not known.
@@ -43,16 +59,15 @@ pub enum Error {
 
 impl Error {
     /// What to try, where the message does not make it plain.
-    pub fn help(&self) -> Option<&'static str> {
+    pub fn help(&self) -> Option<&str> {
         match self {
-            Self::Unsupported(..) | Self::Library(..) => {
-                Some("docs/porting.md lists what each back end has, and what to use instead")
+            Self::Unsupported(..) => Some("docs/kernels.md lists what each back end has"),
+            Self::NoSuchHeader(..) => {
+                Some("list its folder in the scene's `include`, or install its library")
             }
-            Self::HostCode(_) => Some(
-                "put host code and its includes between `#ifndef __CUDACC_RTC__` and `#endif`, where nvcc \
-                 still builds them; [buffers] takes the place of cudaMalloc, and [[steps]] of the launches \
-                 (docs/porting.md)",
-            ),
+            Self::Undefined(..) => Some("add the file that defines it to the scene's `source`"),
+            Self::NoBackEndHas { remedy, .. } => Some(remedy),
+            Self::NotInstalled { remedy, .. } => Some(remedy),
             Self::Overridden(..) => Some("put that line between `#ifndef NAME` and `#endif`"),
             Self::NoSuchOption(option) if option.starts_with("-I") => {
                 Some("a scene's `include` lists the folders to search")
@@ -90,10 +105,12 @@ impl fmt::Display for Error {
             Self::NoSuchType(name) => {
                 write!(f, "`{name}` is neither a CUDA type nor a struct in the source")
             }
-            Self::HostCode(place) => {
-                write!(f, "this is host code, and only device code is compiled\n  {place}")
+            Self::NoSuchHeader(name, place) => write!(f, "cannot find the header `{name}`\n  {place}"),
+            Self::Undefined(name, place) => {
+                write!(f, "a kernel uses `{name}`, which is declared and never defined\n  {place}")
             }
-            Self::Library(header, place) => write!(f, "neither back end has `{header}`\n  {place}"),
+            Self::NoBackEndHas { what, place, .. } => write!(f, "neither back end has {what}\n  {place}"),
+            Self::NotInstalled { problem, .. } => f.write_str(problem),
             Self::Overridden(name, place) => write!(
                 f,
                 "the source defines `{name}` again, and would not get the value given for it\n  {place}"

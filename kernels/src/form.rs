@@ -33,6 +33,15 @@ impl Form {
             _ => false,
         }
     }
+
+    pub(crate) fn has_texture(&self) -> bool {
+        match self {
+            Self::Texture(..) => true,
+            Self::Fields(fields) => fields.iter().any(|(_, form)| form.has_texture()),
+            Self::Items(items) => items.iter().any(Self::has_texture),
+            _ => false,
+        }
+    }
 }
 
 /// How a texture reads its buffer. Start from [`Sampler::new`].

@@ -69,7 +69,9 @@ impl<'a> Image<'a> {
     /// The thread-local variables that are declared and not defined.
     pub(crate) fn undefined_thread_locals(&self) -> Vec<String> {
         let wanted = self.file.symbols().filter(|s| s.is_undefined() && s.kind() == SymbolKind::Tls);
-        wanted.filter_map(|symbol| symbol.name().ok().map(str::to_owned)).collect()
+        let names = wanted.filter_map(|symbol| symbol.name().ok());
+        // The C++ library defines its own.
+        names.filter(|name| !name.starts_with("_ZSt")).map(str::to_owned).collect()
     }
 
     /// A section's bytes, with the offsets into other sections that a linker would fill in. Empty if it is

@@ -18,6 +18,7 @@
 //! Values that change every frame go in the block, so a graph that holds the launch stays as it is.
 //! A struct, a vector or a texture is built from such words, as its [`Form`] says.
 
+mod attempt;
 mod blame;
 mod cache;
 mod compiler;
@@ -28,16 +29,23 @@ mod form;
 #[doc(hidden)]
 pub mod home;
 mod host_compiler;
+mod hosted;
 mod image;
+mod job;
 mod layout;
 mod locate;
+mod nvcc;
 mod nvrtc;
 mod options;
+mod prelude;
 mod program;
 mod request;
+mod scratch;
 mod signature;
 mod sources;
+mod toolkit;
 mod usage;
+mod verdict;
 
 pub use cache::Cache;
 pub use compiler::Compiler;

@@ -1,4 +1,4 @@
-//! The places where NVIDIA's libraries may be, best first.
+//! The places where NVIDIA's libraries and tools may be, best first.
 
 use std::{
     env,
@@ -24,6 +24,46 @@ pub(super) fn nvrtc_candidates() -> Box<dyn Iterator<Item = PathBuf>> {
     Box::new(NVRTC.under(&chosen, &[".", "lib64", "lib"]).into_iter().chain(NVRTC.in_packages(&chosen)))
 }
 
+/// The setting that overrides the search for `nvcc` and NVIDIA's headers.
+const TOOLKIT_SETTING: &str = "CUGRAFT_TOOLKIT";
+
+/// Folders that may have `bin/nvcc` and `include`. It is lazy, because the last resort starts Python.
+pub(super) fn toolkit_roots() -> Box<dyn Iterator<Item = PathBuf>> {
+    // The packages of version 12 each have a folder of their own in `nvidia`.
+    let in_packages =
+        |folder: PathBuf| matching(&folder, "nvidia/cu[0-9]*").into_iter().chain([folder.join("nvidia")]);
+    if let Some(chosen) = variable(TOOLKIT_SETTING) {
+        return Box::new(std::iter::once(chosen.clone()).chain(in_packages(chosen)));
+    }
+    let named = TOOLKIT_VARIABLES.into_iter().filter_map(variable);
+    let programs = Vec::from_iter(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
+    let on_path = programs
+        .into_iter()
+        .filter(|folder| folder.is_absolute())
+        .filter_map(|folder| Some(folder.join("nvcc").canonicalize().ok()?.parent()?.parent()?.to_owned()));
+    let usual = USUAL_TOOLKITS.into_iter().flat_map(|pattern| matching(Path::new("/"), pattern));
+    let nearby = own_package_folder().into_iter().chain(installed_by_setup("nvcc"));
+    let packages = nearby.chain(std::iter::once_with(python_package_folders).flatten());
+    Box::new(named.chain(on_path).chain(usual).chain(packages.flat_map(in_packages)))
+}
+
+/// Where [`toolkit_roots`] looks, in words.
+pub(super) fn toolkit_search() -> String {
+    match variable(TOOLKIT_SETTING) {
+        Some(path) => format!("at {} ({TOOLKIT_SETTING})", path.display()),
+        None => "in a CUDA toolkit or in NVIDIA's pip packages".into(),
+    }
+}
+
+const TOOLKIT_VARIABLES: [&str; 3] = ["CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"];
+const USUAL_TOOLKITS: [&str; 3] = ["usr/local/cuda", "usr/local/cuda-*", "opt/cuda"];
+
+/// The folder of packages where `scripts/setup` puts `name`.
+fn installed_by_setup(name: &str) -> Option<PathBuf> {
+    let data = variable("XDG_DATA_HOME").or_else(|| Some(variable("HOME")?.join(".local/share")))?;
+    Some(data.join("cugraft").join(name))
+}
+
 /// Where nvJPEG may be.
 pub fn nvjpeg_candidates() -> impl Iterator<Item = PathBuf> {
     Library { name: "nvjpeg", package: "nvidia/nvjpeg/lib" }.candidates()
@@ -41,16 +81,15 @@ struct Library {
 impl Library {
     /// It is lazy, because the last resort starts Python.
     fn candidates(self) -> impl Iterator<Item = PathBuf> {
-        let usual = ["usr/local/cuda/lib64", "usr/local/cuda-*/lib64", "opt/cuda/lib64"];
-        let toolkits = ["CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"]
+        let usual = USUAL_TOOLKITS.map(|root| format!("{root}/lib64"));
+        let toolkits = TOOLKIT_VARIABLES
             .into_iter()
             .filter_map(variable)
             .flat_map(move |root| self.under(&root, &["lib64", "lib"]))
-            .chain(self.under(Path::new("/"), &usual));
-        let data = variable("XDG_DATA_HOME").or_else(|| Some(variable("HOME")?.join(".local/share")));
-        let installed_by_setup = data.map(|data| data.join("cugraft").join(self.name));
+            .chain(self.under(Path::new("/"), &usual.each_ref().map(String::as_str)));
         let in_packages = move |folder: PathBuf| self.in_packages(&folder);
-        let nearby = own_package_folder().into_iter().chain(installed_by_setup).flat_map(in_packages);
+        let nearby =
+            own_package_folder().into_iter().chain(installed_by_setup(self.name)).flat_map(in_packages);
         let on_library_path = [13, 12].map(|version| PathBuf::from(format!("lib{}.so.{version}", self.name)));
         let pip = std::iter::once_with(python_package_folders).flatten().flat_map(in_packages);
         toolkits.chain(nearby).chain(on_library_path).chain(pip)
@@ -79,7 +118,7 @@ fn variable(name: &str) -> Option<PathBuf> {
 }
 
 /// The paths under `root` that match `pattern`, the highest version first.
-fn matching(root: &Path, pattern: &str) -> Vec<PathBuf> {
+pub(super) fn matching(root: &Path, pattern: &str) -> Vec<PathBuf> {
     let root = glob::Pattern::escape(&root.to_string_lossy());
     let paths = glob::glob(&format!("{}/{pattern}", root.trim_end_matches('/')));
     let mut paths: Vec<_> = paths.into_iter().flatten().flatten().collect();

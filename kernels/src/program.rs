@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::{
-    Error, Family, Parameter, Request, Sources, Type,
+    Error, Family, Form, Parameter, Request, Sources, Type,
+    hosted::unqualified,
     image::Image,
     layout::Layouts,
     request::{Role, TYPES_SYMBOL, Wanted, signature_symbol},
@@ -21,30 +22,60 @@ pub(crate) struct Compiled {
 
 impl Compiled {
     /// It is a part of each key. Raise it when [`Self::into_entry`] changes.
-    pub(crate) const ENTRY_FORMAT: &str = "2";
+    pub(crate) const ENTRY_FORMAT: &str = "3";
 
     /// Lines with what the image does not tell, a zero byte, and the image.
     pub(crate) fn into_entry(self, request: &Request, sources: &Sources) -> Result<Vec<u8>, Error> {
+        if let Some(ptx) = self.ptx.as_ref().filter(|_| request.forms().any(Form::has_texture)) {
+            check_textures(ptx, sources)?;
+        }
         let has_mutable_globals = Image::parse(&self.image)?.has_mutable_globals(self.ptx.as_deref());
         let holds_back_output = self.ptx.is_some_and(|ptx| ptx.contains("vprintf"));
         let indices: HashMap<_, _> = self.symbols.iter().enumerate().map(|(i, it)| (&it.name, i)).collect();
         let usage = |index| Usage::of(indices.get(&request.entry_name(index)).copied(), &self.symbols);
         let usages: Vec<_> = (0..request.kernels.len()).map(usage).collect();
         let variables = self.variables.join(" ");
-        let unset = unset_constants(request, &usages, sources).join(" ");
+        let unset = unset_variables(request, &usages);
+        // A GPU's compiler takes such a declaration for a definition, and the variable would be zeros.
+        let declared = |name: &String| Some((name.clone(), sources.declared_only(unqualified(name))?));
+        if let Some((name, place)) = unset.iter().find_map(declared) {
+            return Err(Error::Undefined(name, place));
+        }
+        let unset = constants_among(unset, sources).join(" ");
         let mut text = format!("{has_mutable_globals}\n{holds_back_output}\n{variables}\n{unset}\n");
         text.extend(usages.iter().map(|usage| usage.to_line() + "\n"));
         Ok([text.as_bytes(), &[0], &self.image].concat())
     }
 }
 
-/// The `__constant__` variables that kernels use, and that neither an initialiser nor the request sets.
-fn unset_constants(request: &Request, usages: &[Usage], sources: &Sources) -> Vec<String> {
+/// A scene's textures are not the hardware's, whose instructions would take their addresses for handles.
+fn check_textures(ptx: &str, sources: &Sources) -> Result<(), Error> {
+    if !ptx.split_whitespace().any(|word| ["tex.", "tld4.", "txq."].iter().any(|it| word.starts_with(it))) {
+        return Ok(());
+    }
+    let is_hardwares = |word: &&str| {
+        word.starts_with("tex")
+            && ["Lod", "Grad", "Layered", "gather", "Cubemap"].iter().any(|it| word.ends_with(it))
+    };
+    let name = sources.words().find(is_hardwares).unwrap_or("tex");
+    Err(Error::NoBackEndHas {
+        what: format!("`{name}` for a scene's textures"),
+        place: sources.first_use(name).unwrap_or_default(),
+        remedy: "read them with tex1Dfetch, tex1D, tex2D or tex3D",
+    })
+}
+
+/// The variables that kernels use, that start as zeros, and that the request does not set.
+fn unset_variables(request: &Request, usages: &[Usage]) -> Vec<String> {
     let (mut used, mut set) = (BTreeSet::new(), BTreeSet::new());
     for (wanted, usage) in request.kernels.iter().zip(usages) {
         if let Role::Variable(_) = wanted.role { &mut set } else { &mut used }.extend(&usage.zero_variables);
     }
-    let mut unset: Vec<_> = used.difference(&set).map(|symbol| demangle(symbol)).collect();
+    used.difference(&set).map(|symbol| demangle(symbol)).filter(|name| !name.is_empty()).collect()
+}
+
+/// Those that are `__constant__` and have no initialiser.
+fn constants_among(mut unset: Vec<String>, sources: &Sources) -> Vec<String> {
     if !unset.is_empty() {
         let constants = sources.constants_without_initialiser();
         unset.retain(|name| name.rsplit("::").next().is_some_and(|name| constants.contains(name)));
@@ -105,11 +136,17 @@ pub struct Program {
     holds_back_output: bool,
     unset_constants: Vec<String>,
     was_cached: bool,
+    compiler: String,
 }
 
 impl Program {
     /// `entry` is from [`Compiled::into_entry`].
-    pub(crate) fn read(mut entry: Vec<u8>, request: &Request, was_cached: bool) -> Result<Self, Error> {
+    pub(crate) fn read(
+        mut entry: Vec<u8>,
+        request: &Request,
+        was_cached: bool,
+        compiler: &str,
+    ) -> Result<Self, Error> {
         let image = entry.split_off(entry.iter().position(|&byte| byte == 0).map_or(0, |end| end + 1));
         let text = String::from_utf8_lossy(&entry);
         let mut lines = text.lines();
@@ -150,11 +187,12 @@ impl Program {
             holds_back_output,
             unset_constants,
             was_cached,
+            compiler: compiler.into(),
         })
     }
 
     /// For [`Compiler::shader`](crate::Compiler::shader).
-    pub(crate) fn of_shader(image: Vec<u8>, entry: &str, words: usize) -> Self {
+    pub(crate) fn of_shader(image: Vec<u8>, entry: &str, words: usize, compiler: &str) -> Self {
         let kernel = Kernel {
             name: entry.into(),
             image: 0,
@@ -172,6 +210,7 @@ impl Program {
             holds_back_output: false,
             unset_constants: Vec::new(),
             was_cached: false,
+            compiler: compiler.into(),
         }
     }
 
@@ -239,6 +278,11 @@ impl Program {
     /// sets.
     pub fn unset_constants(&self) -> &[String] {
         &self.unset_constants
+    }
+
+    /// The name and version of the compiler that took the sources.
+    pub fn compiler(&self) -> &str {
+        &self.compiler
     }
 
     /// Whether it came from the cache.

@@ -138,6 +138,26 @@ impl Request {
         sources.first_volatile().or(define.map(|(name, text)| format!("#define {name} {text}")))
     }
 
+    /// The names of the sources' own kernels that it asks for.
+    pub(crate) fn kernel_names(&self) -> Vec<&str> {
+        let kernels = self.kernels.iter().filter(|it| matches!(it.role, Role::Kernel | Role::Composed(_)));
+        kernels.map(|it| it.name.as_str()).collect()
+    }
+
+    /// Those of all its arguments and variables.
+    pub(crate) fn forms(&self) -> impl Iterator<Item = &Form> {
+        self.kernels.iter().flat_map(|wanted| match &wanted.role {
+            Role::Composed(forms) => forms.as_slice(),
+            Role::Variable(form) => std::slice::from_ref(form),
+            _ => &[],
+        })
+    }
+
+    pub(crate) fn variable_names(&self) -> Vec<&str> {
+        let variables = self.kernels.iter().filter(|it| matches!(it.role, Role::Variable(_)));
+        variables.map(|it| it.name.as_str()).collect()
+    }
+
     /// This request with its macros and options alone.
     #[must_use]
     pub fn without_kernels(&self) -> Self {
@@ -153,11 +173,7 @@ impl Request {
     /// The start of a translation unit: `prelude`, the macros, then the user's files.
     fn opening(&self, prelude: &str, sources: &Sources) -> Result<Unit, Error> {
         let (mut unit, (front, own)) = (Unit::default(), sources.includes());
-        let has_integers = self.kernels.iter().any(|wanted| match &wanted.role {
-            Role::Composed(forms) => forms.iter().any(Form::has_integer_texture),
-            Role::Variable(form) => form.has_integer_texture(),
-            _ => false,
-        });
+        let has_integers = self.forms().any(Form::has_integer_texture);
         unit.line(&format!("#define CUGRAFT_HAS_INTEGER_TEXTURES {has_integers}\n{prelude}\n{front}"));
         if let Some((name, place)) = sources.overriding(|name| self.defines.contains_key(name)) {
             return Err(Error::Overridden(name.into(), place));
@@ -235,7 +251,7 @@ impl Request {
                 let missing = || Error::NoSuchKernel(name.clone());
                 is_cpp_name(name).then_some(()).ok_or_else(missing)?;
                 unit.checked(
-                    &format!("using {declared} = decltype(cugraft::parameters({name}));"),
+                    &format!("using {declared} = decltype(cugraft::parameters({name}, 0));"),
                     missing(),
                 );
             }
@@ -251,7 +267,7 @@ impl Request {
                 Role::Member { path, to, lanes } => adapter.member(name, path, (to, *lanes))?,
             };
             unit.line(&format!(
-                "using {list} = decltype(cugraft::parameters({callee}));\n{}",
+                "using {list} = decltype(cugraft::parameters({callee}, 0));\n{}",
                 entry(i, &callee)
             ));
         }

@@ -50,14 +50,8 @@ impl Usage {
     pub(crate) fn of(entry: Option<usize>, symbols: &[Symbol]) -> Self {
         let is_users_function = |it: &Symbol| it.kind == Kind::Function && is_the_users(&it.name);
         let mut usage = Self::default();
-        let mut seen = HashSet::new();
-        let mut pending = Vec::from_iter(entry);
-        while let Some(index) = pending.pop() {
-            if !seen.insert(index) {
-                continue;
-            }
-            let Symbol { name, kind, calls, mentions } = &symbols[index];
-            pending.extend(calls.iter().chain(mentions));
+        for index in reachable(entry, symbols) {
+            let Symbol { name, kind, mentions, .. } = &symbols[index];
             usage.has_own_addresses |= ALLOCATORS.contains(&name.as_str())
                 || name.starts_with("_ZTV")
                 || mentions.iter().map(|&it| &symbols[it]).any(is_users_function);
@@ -90,6 +84,18 @@ impl Usage {
     }
 }
 
+/// The indices of `roots`, and of all that they call or mention, directly or not.
+pub(crate) fn reachable(roots: impl IntoIterator<Item = usize>, symbols: &[Symbol]) -> HashSet<usize> {
+    let mut seen = HashSet::new();
+    let mut pending = Vec::from_iter(roots);
+    while let Some(index) = pending.pop() {
+        if seen.insert(index) {
+            pending.extend(symbols[index].calls.iter().chain(&symbols[index].mentions));
+        }
+    }
+    seen
+}
+
 /// Whether a variable's symbol is the user's, and not our data, a literal, a table of NVRTC's or start-up
 /// code's.
 pub(crate) fn is_the_users(symbol: &str) -> bool {
@@ -102,15 +108,17 @@ pub(crate) fn is_the_users(symbol: &str) -> bool {
     !OTHERS.iter().any(|prefix| symbol.starts_with(prefix))
 }
 
-/// A variable's name with its namespaces, such as `sim::scale`.
+/// A variable's or a function's name with its namespaces, such as `sim::scale`.
 pub(crate) fn demangle(symbol: &str) -> String {
     let Some(mut rest) = symbol.strip_prefix("_ZN").or(symbol.strip_prefix("_Z")) else {
         return symbol.into();
     };
+    let is_nested = symbol.starts_with("_ZN");
     let mut parts = Vec::new();
-    loop {
-        // `L` marks a static, and each name has its length before it.
-        let counted = rest.trim_start_matches('L');
+    // What follows a function's name are its parameters.
+    while is_nested || parts.is_empty() {
+        // `L` marks a static and `K` a `const` method, and each name has its length before it.
+        let counted = rest.trim_start_matches(['K', 'L']);
         let (length, named) = counted.split_at(counted.find(|c: char| !c.is_ascii_digit()).unwrap_or(0));
         let Some((name, after)) = length.parse().ok().and_then(|it| named.split_at_checked(it)) else {
             break;

@@ -50,6 +50,7 @@ fn every_kernel_compiles_for_sm_90_with_the_signature_that_the_cpu_sees() {
                 on_gpu.kernels().len(),
                 fs::read_to_string(&path).unwrap().matches("__global__").count()
             );
+            assert!(on_gpu.compiler().starts_with("NVRTC"), "{}", path.display());
             assert_eq!(on_gpu.images()[0][18], 190, "a cubin is an ELF file for machine 190");
             assert!(!on_gpu.has_mutable_globals() && !on_cpu.has_mutable_globals(), "{}", path.display());
             for (a, b) in on_gpu.kernels().iter().zip(on_cpu.kernels()) {
@@ -59,7 +60,8 @@ fn every_kernel_compiles_for_sm_90_with_the_signature_that_the_cpu_sees() {
     }
 }
 
-fn every_reusable_step_compiles_for_sm_90() {
+/// Asks for each kernel of a file of reusable steps.
+fn request_steps(request: &mut Request, file: &str, text: &str) {
     let arguments = |kernel: &str| match kernel {
         "fill" => "<short, 3>",
         "clear" | "copy" | "exchange" | "add_faces" => "<float3>",
@@ -74,17 +76,34 @@ fn every_reusable_step_compiles_for_sm_90() {
         "draw" => "<double, 3, true>",
         _ => "",
     };
+    for kernel in Sources::from_text(file, text).kernel_names() {
+        request.kernel(&format!("cugraft::{file}::{kernel}{}", arguments(&kernel)), 256);
+    }
+}
+
+/// `source` after all of those files, and a request for all their kernels.
+pub fn every_reusable_step(source: &str) -> (Sources, Request) {
+    let mut request = Request::new();
+    let mut all = String::new();
+    for (file, text) in cugraft_assets::step_files() {
+        request_steps(&mut request, file, text);
+        all += text;
+    }
+    (Sources::from_text("k.cu", source).after("steps.cu", &all), request)
+}
+
+fn every_reusable_step_compiles_for_sm_90() {
     for (file, text) in cugraft_assets::step_files() {
         // `colours` follows `arrays`.
         let before = cugraft_assets::step_files().find(|(name, _)| (file, *name) == ("colours", "arrays"));
         let sources = Sources::from_text(file, &[before.map_or("", |(_, text)| text), text].concat());
         let mut request = Request::new();
-        for kernel in Sources::from_text(file, text).kernel_names() {
-            request.kernel(&format!("cugraft::{file}::{kernel}{}", arguments(&kernel)), 256);
-        }
+        request_steps(&mut request, file, text);
         let program = nvrtc(90).compile(&sources, &request).unwrap_or_else(|error| panic!("{error}"));
         assert!(
-            program.kernels().len() == text.matches("__global__").count() && !program.has_mutable_globals(),
+            program.compiler().starts_with("NVRTC")
+                && program.kernels().len() == text.matches("__global__").count()
+                && !program.has_mutable_globals(),
             "{file}"
         );
     }

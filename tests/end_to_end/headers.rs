@@ -141,7 +141,7 @@ fn the_cache_follows_computed_and_absent_headers() {
 fn a_header_that_cannot_be_had_is_named_with_its_line() {
     let cases: [(&str, &[&str]); 4] = [
         ("#define NAME \"gone.h\"\n#include NAME", &["k.cu:2", "gone.h"]),
-        ("#define NAME <curand.h>\n#include NAME", &["k.cu:2", "curand.h"]),
+        ("#define NAME <lost/gone.h>\n#include NAME", &["k.cu:2", "lost/gone.h"]),
         (
             "#if 0\n#include \"binary.h\"\n#endif\n#include \"binary.h\"",
             &["k.cu:4", "binary.h: it is not a text file"],

@@ -470,11 +470,6 @@ const MISTAKES: &[(&str, &str, &[&str])] = &[
     ("// more", "__device__ int rand(int s) { return s; }\n__device__ int f() { return rand(1) * scael; }", &["do not compile", "scael"]),
     ("plots.level", "plots.time", &["cannot be called `time`", "s.toml:10"]),
     ("threads = 1", "threads = 1\nshared_bytes = 1e6", &["1000000 bytes of shared memory", "s.toml:14"]),
-    ("// more", "#include <iostream>", &["host code", "k.cu:1  #include <iostream>", "__CUDACC_RTC__"]),
-    ("// more", "#include <curand_kernel.h>", &["neither back end has `curand_kernel.h`", "k.cu:1"]),
-    ("field) {}", "field) {}\nvoid go(float* p) {\n run<<<1, 1>>>(p, {}, 0);\n}", &["host code", "k.cu:6  run<<<1, 1>>>"]),
-    ("field) {}", "field) {}\nint main() {\n float* p;\n cudaMalloc(&p, 4);\n}", &["host code", "k.cu:"]),
-    ("// more", "#include <cooperative_groups.h>\n__device__ void all() { cooperative_groups::this_grid().sync(); }", &["no grid-wide sync"]),
     ("// more", "static __device__ int twin() { return 1; }\nstatic __device__ int twin() { return 2; }", &["k.cu", "one translation unit"]),
 ];
 

@@ -26,15 +26,16 @@ fn locate(failure: &Failure, job: &CompileJob, sources: &Sources, compiler: &Com
     let error = Error::scene(failure.to_string());
     match failure {
         Failure::NoSuchKernel(name) => {
-            let error = error.at(&job.kernels.iter().find(|it| it.name.value == *name)?.name.location);
+            let location = &job.kernels.iter().find(|it| it.name.value == *name)?.name.location;
             let known = sources.kernel_names();
             if !known.iter().any(|known| name.split('<').next() == Some(known)) {
-                return Some(error.suggesting(name, known.iter().map(String::as_str)));
+                return Some(error.at(location).suggesting(name, known.iter().map(String::as_str)));
             }
-            Some(error.with_help(
+            let error = Error::scene(format!("`{name}` is not the whole name of exactly one kernel"));
+            Some(error.at(location).with_help(
                 "give a template's arguments and a namespace, as in `sim::step<float>`. A size must go \
-                 through [defines] to be one. Overloads cannot be told apart, but `::name` passes over what \
-                 `using namespace` brings",
+                 through [defines] to be one. Overloaded kernels cannot be told apart, and on a GPU it takes \
+                 nvcc to tell one from a host function. `::name` passes over what `using namespace` brings",
             ))
         }
         Failure::NoSuchType(name) => {

@@ -31,6 +31,9 @@ pub(super) fn compile(scene: &Scene, options: &Options, sm: Option<u32>) -> Resu
         console::log(format_args!("{}: {}", scene.name(), compute.describe()));
     }
     let blueprint = Blueprint::new(scene, &compiler, &target, None)?;
+    if blueprint.program.compiler() != compiler.version() {
+        console::log(format_args!("{}: compiled by {}", scene.name(), blueprint.program.compiler()));
+    }
     blueprint.notes.iter().for_each(console::log_note);
     Ok(blueprint)
 }

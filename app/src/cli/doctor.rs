@@ -158,6 +158,14 @@ impl Report {
         let version = compiler.version();
         let location = compiler.location().to_string_lossy();
         self.lines.push(format!("Compiler: {version}, at {location}"));
+        // Most scenes have no host code, so its absence is no problem.
+        let host_code = compiler.host_code_support();
+        self.lines.push(match &host_code {
+            Ok(found) => format!("For sources with host code: {found}"),
+            Err(absence) => {
+                format!("For sources with host code: nothing; {}", absence.help().unwrap_or_default())
+            }
+        });
         let trial = || {
             let mut session =
                 Session::new(&Scene::load(built_in("wave"))?, &options.clone().resolution(64, 64))?;
@@ -178,7 +186,7 @@ impl Report {
             "vulkan_device": adapters.iter().position(|adapter| Some(adapter.uuid) == used.map(|it| it.uuid)),
             "raster": session.raster().name(),
             "shares_memory": session.shares_memory(),
-            "compiler": { "version": version, "location": location },
+            "compiler": { "version": version, "location": location, "for_host_code": host_code.ok() },
         }))
     }
 }

@@ -97,8 +97,11 @@ inline unsigned __sad(int a, int b, unsigned sum) { return sum + max(a, b) - min
 inline unsigned __usad(unsigned a, unsigned b, unsigned sum) { return sum + max(a, b) - min(a, b); }
 
 // The host's own do not saturate.
-#define CUGRAFT_ROUND_TO_INTEGER(I, NAME, ROUND)                          \
+#define CUGRAFT_ROUND_TO_INTEGER(I, NAME, FLOAT_NAME, ROUND)              \
     inline I NAME(double x) { return cugraft::saturate<I>(ROUND(x)); }    \
-    inline I NAME##f(float x) { return cugraft::saturate<I>(ROUND(x)); }
-CUGRAFT_ROUND_TO_INTEGER(long, lrint, rint) CUGRAFT_ROUND_TO_INTEGER(long long, llrint, rint)
-CUGRAFT_ROUND_TO_INTEGER(long, lround, round) CUGRAFT_ROUND_TO_INTEGER(long long, llround, round)
+    inline I FLOAT_NAME(float x) { return cugraft::saturate<I>(ROUND(x)); }
+CUGRAFT_ROUND_TO_INTEGER(long, lrint, lrintf, rint) CUGRAFT_ROUND_TO_INTEGER(long long, llrint, llrintf, rint)
+CUGRAFT_ROUND_TO_INTEGER(long, lround, lroundf, round) CUGRAFT_ROUND_TO_INTEGER(long long, llround, llroundf, round)
+#ifdef CUGRAFT_HOSTED
+namespace std { using ::lrint, ::lrintf, ::llrint, ::llrintf, ::lround, ::lroundf, ::llround, ::llroundf; }
+#endif

@@ -2,6 +2,11 @@
 
 #define CUGRAFT_HOOK extern "C" __attribute__((used, noinline)) CUGRAFT_UNINSTRUMENTED
 
+namespace cugraft {
+// Room to write why a kernel stops.
+static thread_local char reason[512];
+}
+
 #ifdef CUGRAFT_LOCKSTEP
 namespace cugraft {
 // A thread that holds a lock may be waiting at a volatile access, so one that spins on the lock must give
@@ -79,8 +84,6 @@ template <class T> inline bool casts_as_a_gpu(T x, unsigned bits, bool is_signed
     const unsigned here = Casts::CUGRAFT_CASTS == Casts::Rewritten ? saturate<int>(x) : at_limit;
     return (here & mask) == (on_gpu & mask);
 }
-
-static thread_local char reason[512];
 }  // namespace cugraft
 
 CUGRAFT_HOOK void __ubsan_handle_float_cast_overflow(void* data, void* value) {

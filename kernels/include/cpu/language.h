@@ -2,7 +2,6 @@
 
 #define CUGRAFT_CPU 1
 #define __CUDACC__ 1
-#define __CUDACC_RTC__ 1
 #define __CUDA_ARCH__ 700
 #define __CUDA_ARCH_LIST__ 700
 // What NVRTC 13.0 defines.
@@ -13,9 +12,19 @@
 #define __CUDA_API_VER_MINOR__ 0
 #define __CUDART_API_VERSION 13000
 #define CUDART_VERSION 13000
-#define __CUDA_RUNTIME_H__
 #define __VECTOR_TYPES_H__
+#ifdef CUGRAFT_HOSTED
+#define __global__ __global__  // `hosted/mod.rs` removes it, and sees to `__noinline__` and `asm`
+#else
+#define __CUDACC_RTC__ 1
+#define __CUDA_RUNTIME_H__
 #define __global__
+#define __noinline__ __attribute__((noinline))
+// The compiler then reports this name as undeclared, instead of handing PTX to the assembler.
+#define asm cugraft_inline_ptx
+#define __asm__ cugraft_inline_ptx
+#define __asm cugraft_inline_ptx
+#endif
 #define __device__
 #define __host__
 // This marks the symbol, so that `image.rs` can tell it from a variable that kernels may write.
@@ -23,8 +32,9 @@
 #define __constant__ __attribute__((visibility("protected"), used))
 #define __grid_constant__
 #define __launch_bounds__(...)
+#define __maxnreg__(...)
+#define __managed__
 #define __forceinline__ inline __attribute__((always_inline))
-#define __noinline__ __attribute__((noinline))
 #ifdef CUGRAFT_LOCKSTEP
 #define CUGRAFT_UNINSTRUMENTED __attribute__((no_sanitize("thread")))
 #else
@@ -34,11 +44,8 @@
 #define __builtin_assume(condition) ((void)0)
 // A block runs on one host thread from start to end, so that thread's storage is the block's.
 #define __shared__ thread_local
-// The compiler then reports this name as undeclared, instead of handing PTX to the assembler.
-#define asm cugraft_inline_ptx
-#define __asm__ cugraft_inline_ptx
-#define __asm cugraft_inline_ptx
 
+#ifndef CUGRAFT_HOSTED
 typedef decltype(sizeof 0) size_t;
 typedef decltype((char*)0 - (char*)0) ptrdiff_t;
 
@@ -49,6 +56,7 @@ void* memset(void*, int, size_t) noexcept;
 void* malloc(size_t) noexcept;
 void free(void*) noexcept;
 }
+#endif
 
 namespace cugraft {
 // A narrow unsigned argument. As on a GPU, a float reaches it by way of `unsigned`.
@@ -82,6 +90,17 @@ CUGRAFT_VECTORS(long long, longlong)
 CUGRAFT_VECTORS(unsigned long long, ulonglong)
 CUGRAFT_VECTORS(float, float)
 CUGRAFT_VECTORS(double, double)
+
+// CUDA 13's names for the longest vectors say how they are aligned.
+#define CUGRAFT_ALIGNED_VECTOR(T, NAME, BYTES)                        \
+    struct alignas(BYTES) NAME##4_##BYTES##a { T x, y, z, w; };       \
+    inline NAME##4_##BYTES##a make_##NAME##4_##BYTES##a(T x, T y, T z, T w) { return {x, y, z, w}; }
+#define CUGRAFT_ALIGNED_VECTORS(T, NAME) CUGRAFT_ALIGNED_VECTOR(T, NAME, 16) CUGRAFT_ALIGNED_VECTOR(T, NAME, 32)
+CUGRAFT_ALIGNED_VECTORS(long, long)
+CUGRAFT_ALIGNED_VECTORS(unsigned long, ulong)
+CUGRAFT_ALIGNED_VECTORS(long long, longlong)
+CUGRAFT_ALIGNED_VECTORS(unsigned long long, ulonglong)
+CUGRAFT_ALIGNED_VECTORS(double, double)
 
 struct dim3 {
     unsigned x, y, z;

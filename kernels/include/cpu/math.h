@@ -1,5 +1,23 @@
 // CUDA's maths functions, on the C library. The fast forms (`__sinf`) are the exact ones here.
 
+#ifdef CUGRAFT_HOSTED
+// The system's headers have given C's functions. Some C libraries have these too, and `lrint` and its like
+// do not saturate there.
+#define rsqrt cugraft_rsqrt
+#define rsqrtf cugraft_rsqrtf
+#define sinpi cugraft_sinpi
+#define sinpif cugraft_sinpif
+#define cospi cugraft_cospi
+#define cospif cugraft_cospif
+#define lrint cugraft_lrint
+#define lrintf cugraft_lrintf
+#define llrint cugraft_llrint
+#define llrintf cugraft_llrintf
+#define lround cugraft_lround
+#define lroundf cugraft_lroundf
+#define llround cugraft_llround
+#define llroundf cugraft_llroundf
+#else
 // NAME for double, NAMEf for float, and the overload of NAME for float.
 #define CUGRAFT_MATH1(R, NAME)                  \
     extern "C" R NAME(double) noexcept;         \
@@ -53,6 +71,21 @@ inline float ldexp(float x, int e) { return ldexpf(x, e); }
 inline float scalbn(float x, int e) { return scalbnf(x, e); }
 inline float frexp(float x, int* e) { return frexpf(x, e); }
 inline float modf(float x, float* whole) { return modff(x, whole); }
+
+#define CUGRAFT_C_OVERLOADS(T)                                       \
+    inline bool isnan(T x) { return __builtin_isnan(x); }            \
+    inline bool isinf(T x) { return __builtin_isinf(x); }            \
+    inline bool isfinite(T x) { return __builtin_isfinite(x); }      \
+    inline bool signbit(T x) { return __builtin_signbit(x); }        \
+    inline T abs(T x) { return fabs(x); }
+CUGRAFT_C_OVERLOADS(double)
+CUGRAFT_C_OVERLOADS(float)
+inline int abs(int x) { return x < 0 ? -x : x; }
+inline long abs(long x) { return x < 0 ? -x : x; }
+inline long long abs(long long x) { return x < 0 ? -x : x; }
+inline long labs(long x) { return abs(x); }
+inline long long llabs(long long x) { return abs(x); }
+#endif
 inline void sincos(float x, float* s, float* c) { sincosf(x, s, c); }
 
 namespace cugraft {
@@ -75,12 +108,7 @@ inline double sin_pi(double x) {
     inline T norm4d##F(T x, T y, T z, T w) { return hypot(hypot(x, y), hypot(z, w)); }        \
     inline T rnorm3d##F(T x, T y, T z) { return 1 / norm3d##F(x, y, z); }                     \
     inline T rnorm4d##F(T x, T y, T z, T w) { return 1 / norm4d##F(x, y, z, w); }             \
-    inline T normcdf##F(T x) { return 0.5 * erfc(-0.70710678118654752440 * x); }              \
-    inline bool isnan(T x) { return __builtin_isnan(x); }                                     \
-    inline bool isinf(T x) { return __builtin_isinf(x); }                                     \
-    inline bool isfinite(T x) { return __builtin_isfinite(x); }                               \
-    inline bool signbit(T x) { return __builtin_signbit(x); }                                 \
-    inline T abs(T x) { return fabs(x); }
+    inline T normcdf##F(T x) { return 0.5 * erfc(-0.70710678118654752440 * x); }
 CUGRAFT_CUDA_FUNCTIONS(double, )
 CUGRAFT_CUDA_FUNCTIONS(float, f)
 inline float rsqrt(float x) { return rsqrtf(x); }
@@ -88,12 +116,6 @@ inline float rcbrt(float x) { return rcbrtf(x); }
 inline float sinpi(float x) { return sinpif(x); }
 inline float cospi(float x) { return cospif(x); }
 inline void sincospi(float x, float* s, float* c) { sincospif(x, s, c); }
-
-inline int abs(int x) { return x < 0 ? -x : x; }
-inline long abs(long x) { return x < 0 ? -x : x; }
-inline long long abs(long long x) { return x < 0 ? -x : x; }
-inline long labs(long x) { return abs(x); }
-inline long long llabs(long long x) { return abs(x); }
 
 // A NaN loses to a number, as in CUDA.
 #define CUGRAFT_MIN_MAX(R, A, B)                                                \

@@ -75,6 +75,12 @@ template <class T> inline Wait exchange(unsigned mask, T value) {
     return wait(WARP, mask, bit_cast<unsigned long long>(value));
 }
 
+// As by CUDA's overloads, a narrow integer travels as an `int`. A struct such as `__half` stays as it is.
+template <class T> inline auto promoted(T value) {
+    if constexpr (__is_class(T)) return value;
+    else return +value;
+}
+
 // `source` gives the lane to read from a lane's place in its group; outside the group it reads itself.
 template <class T, class F> inline T shuffle(unsigned mask, T value, int width, F source) {
     const Wait all = exchange(mask, value);
@@ -113,17 +119,17 @@ inline void __syncwarp(unsigned mask = ~0u) { cugraft::exchange(mask, 0); }
 inline unsigned __activemask(int line = __builtin_LINE()) { return cugraft::wait(cugraft::CONVERGE, 0, line).mask; }
 
 template <class T> inline auto __shfl_sync(unsigned mask, T value, int from, int width = 32) {
-    return cugraft::shuffle(mask, +value, width, [=](int, int group) { return group + (from & (width - 1)); });
+    return cugraft::shuffle(mask, cugraft::promoted(value), width, [=](int, int group) { return group + (from & (width - 1)); });
 }
 template <class T> inline auto __shfl_up_sync(unsigned mask, T value, unsigned delta, int width = 32) {
     const int by = delta & 31;
-    return cugraft::shuffle(mask, +value, width, [=](int lane, int group) { return lane - by < group ? lane : lane - by; });
+    return cugraft::shuffle(mask, cugraft::promoted(value), width, [=](int lane, int group) { return lane - by < group ? lane : lane - by; });
 }
 template <class T> inline auto __shfl_down_sync(unsigned mask, T value, unsigned delta, int width = 32) {
-    return cugraft::shuffle(mask, +value, width, [=](int lane, int) { return lane + int(delta & 31); });
+    return cugraft::shuffle(mask, cugraft::promoted(value), width, [=](int lane, int) { return lane + int(delta & 31); });
 }
 template <class T> inline auto __shfl_xor_sync(unsigned mask, T value, int bits, int width = 32) {
-    return cugraft::shuffle(mask, +value, width, [=](int lane, int) { return lane ^ (bits & 31); });
+    return cugraft::shuffle(mask, cugraft::promoted(value), width, [=](int lane, int) { return lane ^ (bits & 31); });
 }
 
 inline unsigned __ballot_sync(unsigned mask, int vote) {
@@ -157,7 +163,9 @@ CUGRAFT_REDUCE(int, max, max(a, b)) CUGRAFT_REDUCE(unsigned, max, max(a, b))
 CUGRAFT_REDUCE(unsigned, and, a & b) CUGRAFT_REDUCE(unsigned, or, a | b) CUGRAFT_REDUCE(unsigned, xor, a ^ b)
 
 [[noreturn]] inline void __trap() { cugraft::trap("it called __trap()"); }
+#ifndef CUGRAFT_HOSTED
 #define assert(condition) ((condition) ? (void)0 : cugraft::trap("assertion `" #condition "` failed"))
+#endif
 
 #define CUGRAFT_GLOBAL_POINTER(word) (word)
 #define CUGRAFT_EXPORT extern "C" __attribute__((visibility("default")))

@@ -103,7 +103,7 @@ private:
 class grid_group {
 public:
     template <int _NEVER = 0> __device__ void sync() const {
-        static_assert(_NEVER, "cugraft has no grid-wide sync: split the kernel here, and make each part a step");
+        static_assert(_NEVER, "cugraft has no grid-wide sync");
     }
     static __device__ unsigned long long block_rank() { return (1ull * blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
     static __device__ unsigned long long num_blocks() { return 1ull * gridDim.x * gridDim.y * gridDim.z; }

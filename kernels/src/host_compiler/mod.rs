@@ -1,8 +1,9 @@
 //! Builds kernels into a shared library with the host's C++ compiler.
 
 mod casts;
+pub(crate) mod gaps;
+mod host_code;
 mod lockstep;
-mod scratch;
 
 use std::{env, path::PathBuf, process::Command};
 
@@ -10,11 +11,14 @@ use crate::{
     Error,
     cpu::shared::{LOCATOR, STORAGE_BYTES},
     home,
+    hosted::{Rewritten, Target},
     image::Image,
+    job::{Job, Product},
     program::Compiled,
+    scratch::Scratch,
 };
 use casts::Casts;
-use scratch::Scratch;
+pub(crate) use host_code::stand_ins;
 
 const OPTIONS: &[&str] = &[
     "-std=c++17",
@@ -22,10 +26,6 @@ const OPTIONS: &[&str] = &[
     "-w",
     "-fPIC",
     "-fvisibility=hidden",
-    // NVRTC has no standard headers, so a kernel that compiles here must do without them too.
-    "-nostdinc",
-    "-fno-exceptions",
-    "-fno-rtti",
     "-fno-threadsafe-statics",
     "-fno-math-errno",
     // Kernels reinterpret memory and let integers wrap, and on a GPU that works.
@@ -39,27 +39,11 @@ const OPTIONS: &[&str] = &[
     "-fdata-sections",
 ];
 
-/// Names that only CUDA would have. A missing one is a gap in this back end, not a typing mistake.
-const CUDA_NAMES: &[&str] = &[
-    "__",
-    "atomic",
-    "clock",
-    "cub",
-    "cuda",
-    "curand",
-    "cyl_bessel",
-    "erf",
-    "half",
-    "mma.h",
-    "normcdf",
-    "nv",
-    "surf",
-    "tex1D",
-    "tex2D",
-    "tex3D",
-    "texCubemap",
-    "thrust",
-];
+/// For sources with no host code. They get what NVRTC would give them, and compile the sooner for it.
+const FREESTANDING: [&str; 3] = ["-nostdinc", "-fno-exceptions", "-fno-rtti"];
+
+/// The second drops what no entry point needs, so that only kernels must have all that they call.
+const LINKING: [&str; 4] = ["-shared", "-Wl,--gc-sections", "-Wl,--no-undefined", "-lm"];
 
 pub(crate) struct HostCompiler {
     pub(crate) program: PathBuf,
@@ -95,138 +79,144 @@ impl HostCompiler {
         })
     }
 
-    /// `volatile` is the place of the sources' first one, if they have any.
-    pub(crate) fn compile(
-        &self,
-        unit: &str,
-        headers: &[(String, String)],
-        asked: &[String],
-        volatile: Option<&str>,
-    ) -> Result<Compiled, Error> {
-        let scratch = Scratch::with(unit, headers)?;
-        let assemble = |casts| self.assemble(&scratch, asked, casts, volatile.is_some());
-        let result = match assemble(self.casts) {
+    pub(crate) fn compile(&self, job: &Job) -> Result<Product<Compiled>, Error> {
+        let build = Build::new(self, job)?;
+        let result = match build.assemble(self.casts) {
             Err(Error::Compile(log))
                 if self.casts == Casts::Rewritten && log.contains("Assembler messages") =>
             {
-                assemble(Casts::Plain)
+                build.assemble(Casts::Plain)
             }
             result => result,
         };
-        if let (Err(Error::Compile(log)), Some(place)) = (&result, volatile)
+        if let (Err(Error::Compile(log)), Some(place)) = (&result, job.volatile)
             && log.contains("tsan-distinguish-volatile")
         {
             let what = "`volatile` accesses in a warp's lockstep without GCC 11 or Clang 11";
             return Err(Error::Unsupported(what.into(), format!("  {place}")));
         }
-        result?;
-        let object = scratch.read("unit.o")?;
+        let rewritten = result?;
+        let object = build.scratch.read("unit.o")?;
         let object = Image::parse(&object)?;
+        let symbols = object.symbols();
+        if job.is_hosted {
+            host_code::check_constructors(&symbols)?;
+        }
         let dynamic = object.undefined_thread_locals();
         let mut inputs = vec!["unit.o"];
         if !dynamic.is_empty() {
-            scratch
-                .write("shared.cpp", &dynamic_shared_memory(&dynamic, &object.undefined_initialisers()))?;
+            let source = dynamic_shared_memory(&dynamic, &object.undefined_initialisers());
+            build.scratch.write("shared.cpp", &source)?;
             inputs.push("shared.cpp");
         }
-        self.run(&scratch, &inputs, &["-shared", "-Wl,--no-undefined", "-lm"], "unit.so")?;
-        let image = scratch.read("unit.so")?;
-        Ok(Compiled { image, symbols: object.symbols(), ptx: None, variables: Vec::new() })
+        build.run(&inputs, &LINKING, "unit.so").map_err(|error| match &rewritten {
+            Some(rewritten) => rewritten.explain(error),
+            None => error,
+        })?;
+        let made =
+            Compiled { image: build.scratch.read("unit.so")?, symbols, ptx: None, variables: Vec::new() };
+        Ok(build.product(made, rewritten))
+    }
+
+    /// An object file with debug information.
+    pub(crate) fn describe_types(&self, job: &Job) -> Result<Product<Vec<u8>>, Error> {
+        let build = Build::new(self, job)?;
+        // Otherwise a class is described only where its virtual functions or its constructors are compiled.
+        let every_class = if self.is_clang { "-fstandalone-debug" } else { "-femit-class-debug-always" };
+        let debug = ["-O0", "-gdwarf-4", "-gz=none", every_class];
+        let options = Vec::from_iter(job.options.iter().map(String::as_str).chain(debug));
+        let rewritten = build.translate(&options, "-c", "unit.o")?;
+        Ok(build.product(build.scratch.read("unit.o")?, rewritten))
+    }
+}
+
+/// A job in its folder.
+struct Build<'a> {
+    compiler: &'a HostCompiler,
+    job: &'a Job<'a>,
+    scratch: Scratch,
+}
+
+impl<'a> Build<'a> {
+    fn new(compiler: &'a HostCompiler, job: &'a Job<'a>) -> Result<Self, Error> {
+        let scratch = if job.is_hosted {
+            let headers = job.headers.iter().map(|(name, text)| (name.clone(), host_code::prepare(text)));
+            Scratch::with(&host_code::prepare_unit(job), &Vec::from_iter(headers))?
+        } else {
+            Scratch::with(job.unit, job.headers)?
+        };
+        Ok(Self { compiler, job, scratch })
+    }
+
+    fn product<T>(&self, made: T, rewritten: Option<Rewritten>) -> Product<T> {
+        Product { made, system_headers: rewritten.map_or(Vec::new(), |it| self.scratch.outside(&it.opened)) }
     }
 
     /// Makes `unit.o`, by way of assembly that is rewritten to behave as a GPU does.
-    fn assemble(
-        &self,
-        scratch: &Scratch,
-        asked: &[String],
-        casts: Casts,
-        is_lockstep: bool,
-    ) -> Result<(), Error> {
-        let mut options = [asked, &casts.options()].concat();
+    fn assemble(&self, casts: Casts) -> Result<Option<Rewritten>, Error> {
+        let is_lockstep = self.job.volatile.is_some();
+        let mut options = [self.job.options, &casts.options()].concat();
         if is_lockstep {
-            options.extend(lockstep::options(self.is_clang));
+            options.extend(lockstep::options(self.compiler.is_clang));
         }
-        let dependencies = scratch.path("unit.d").display().to_string();
-        let options =
-            Vec::from_iter(options.iter().map(String::as_str).chain(["-S", "-MD", "-MF", &dependencies]));
-        self.run(scratch, &["unit.cpp"], &options, "unit.s")?;
-        scratch.check_dependencies("unit.d")?;
-        let mut assembly = String::from_utf8_lossy(&scratch.read("unit.s")?).into_owned();
+        let rewritten =
+            self.translate(&Vec::from_iter(options.iter().map(String::as_str)), "-S", "unit.s")?;
+        let mut assembly = self.scratch.read_text("unit.s")?;
+        if self.job.is_hosted {
+            assembly = host_code::without_constructors(&assembly);
+        }
         if is_lockstep {
             assembly = lockstep::rewrite(&assembly);
         }
         if casts == Casts::Rewritten {
             assembly = casts::rewrite(&assembly);
         }
-        scratch.write("unit.s", &assembly)?;
-        self.run(scratch, &["unit.s"], &["-c"], "unit.o")
+        self.scratch.write("unit.s", &assembly)?;
+        self.run(&["unit.s"], &["-c"], "unit.o")?;
+        Ok(rewritten)
     }
 
-    /// An object file with debug information.
-    pub(crate) fn describe_types(
-        &self,
-        unit: &str,
-        headers: &[(String, String)],
-        asked: &[String],
-    ) -> Result<Vec<u8>, Error> {
-        let scratch = Scratch::with(unit, headers)?;
-        // Otherwise a class is described only where its virtual functions or its constructors are compiled.
-        let every_class = if self.is_clang { "-fstandalone-debug" } else { "-femit-class-debug-always" };
-        let debug = ["-c", "-O0", "-gdwarf-4", "-gz=none", every_class];
-        let options = Vec::from_iter(asked.iter().map(String::as_str).chain(debug));
-        self.run(&scratch, &["unit.cpp"], &options, "unit.o")?;
-        scratch.read("unit.o")
+    /// Compiles the unit as far as `stage` says. It gives what was compiled if that had to be rewritten.
+    fn translate(&self, options: &[&str], stage: &str, output: &str) -> Result<Option<Rewritten>, Error> {
+        if !self.job.is_hosted {
+            let dependencies = self.scratch.path("unit.d").display().to_string();
+            let mode = [options, &FREESTANDING, &[stage, "-MD", "-MF", &dependencies]].concat();
+            self.run(&["unit.cpp"], &mode, output)?;
+            return self.scratch.check_dependencies("unit.d").map(|()| None);
+        }
+        self.run(&["unit.cpp"], &[options, &["-E"]].concat(), "unit.ii")?;
+        let rewritten = Rewritten::new(&self.scratch.read_text("unit.ii")?, self.job.kernels, Target::Cpu);
+        self.scratch.write("unit.ii", &rewritten.text)?;
+        self.run(&["unit.ii"], &[options, &[stage]].concat(), output)?;
+        Ok(Some(rewritten))
     }
 
-    /// `inputs` and `output` are files of `scratch`.
-    fn run(&self, scratch: &Scratch, inputs: &[&str], mode: &[&str], output: &str) -> Result<(), Error> {
-        let result = Command::new(&self.program)
-            .env("LC_ALL", "C") // the log is searched for English words
-            .env_remove("CPATH") // NVRTC would not search these
-            .env_remove("CPLUS_INCLUDE_PATH")
-            .args(&self.options)
-            .arg("-I")
-            .arg(scratch.path(""))
+    /// `inputs` and `output` are files of the folder.
+    fn run(&self, inputs: &[&str], mode: &[&str], output: &str) -> Result<(), Error> {
+        let Self { compiler, job, scratch } = self;
+        let mut command = Command::new(&compiler.program);
+        command.env("LC_ALL", "C"); // the log is searched for English words
+        command.args(&compiler.options).arg("-I").arg(scratch.path(""));
+        if job.is_hosted {
+            let fallback = scratch.path(host_code::FALLBACK_FOLDER);
+            for folder in job.system_folders.iter().chain([&fallback]).chain(job.last_folders) {
+                command.arg("-idirafter").arg(std::path::absolute(folder).as_ref().unwrap_or(folder));
+            }
+        } else {
+            // NVRTC would not search these.
+            command.env_remove("CPATH").env_remove("CPLUS_INCLUDE_PATH");
+        }
+        let result = command
             .args(inputs.iter().map(|name| scratch.path(name)))
             .args(mode)
             .arg("-o")
             .arg(scratch.path(output))
             .output()
-            .map_err(|e| Error::system(&format!("run {}", self.program.display()), e))?;
+            .map_err(|e| Error::system(&format!("run {}", compiler.program.display()), e))?;
         if result.status.success() {
             Ok(())
         } else {
             Err(Error::Compile(String::from_utf8_lossy(&result.stderr).into_owned()))
-        }
-    }
-
-    /// Says so plainly when the first error is about a CUDA feature that this back end lacks.
-    pub(crate) fn name_the_gap(error: Error) -> Error {
-        let Error::Compile(log) = error else { return error };
-        let first = log.lines().find_map(|line| Some(line.split_once("error: ")?.1)).unwrap_or_default();
-        let signs = [
-            "not declared",
-            "not been declared",
-            "undeclared",
-            "not name a type",
-            "unknown type",
-            "not found",
-        ];
-        let name = if let Some(header) = first.strip_prefix("no include path in which to search for ") {
-            Some(header)
-        } else if let Some(header) = first.strip_suffix(": No such file or directory") {
-            Some(header)
-        } else {
-            first.split('\'').nth(1).filter(|_| signs.iter().any(|sign| first.contains(sign)))
-        };
-        match name {
-            Some("cugraft_inline_ptx") => {
-                Error::Unsupported("inline PTX (`asm`)".into(), log.replace("cugraft_inline_ptx", "asm"))
-            }
-            Some(name) if CUDA_NAMES.iter().any(|prefix| name.starts_with(prefix)) => {
-                Error::Unsupported(format!("`{name}`"), log.clone())
-            }
-            _ => Error::Compile(log),
         }
     }
 }

@@ -9,8 +9,7 @@ use std::{
 
 use libloading::Library;
 
-use crate::Error;
-use crate::locate;
+use crate::{Error, job::Job, locate, program::Compiled, toolkit::Release, usage::symbols_of_ptx};
 
 type Handle = *mut c_void;
 type Strings = *const *const c_char;
@@ -20,15 +19,9 @@ type GetBytes = unsafe extern "C" fn(Handle, *mut u8) -> c_int;
 pub(crate) struct Nvrtc {
     pub(crate) path: PathBuf,
     pub(crate) version: String,
+    pub(crate) release: Release,
     pub(crate) options: Vec<String>,
     api: Api,
-}
-
-pub(crate) struct Output {
-    pub(crate) cubin: Vec<u8>,
-    /// What the cubin was made from.
-    pub(crate) ptx: String,
-    pub(crate) symbols: Vec<String>,
 }
 
 struct Api {
@@ -101,7 +94,14 @@ impl Nvrtc {
                     }
                     (major, minor, _) => {
                         let version = format!("NVRTC {major}.{minor}");
-                        return Ok(Self { path, version, options: options(architecture, major), api });
+                        let release = Release { major: major as u32, minor: minor as u32 };
+                        return Ok(Self {
+                            path,
+                            version,
+                            release,
+                            options: options(architecture, major),
+                            api,
+                        });
                     }
                 },
             };
@@ -117,36 +117,23 @@ impl Nvrtc {
     }
 
     /// A cubin with debug information.
-    pub(crate) fn describe_types(
-        &self,
-        unit: &str,
-        headers: &[(String, String)],
-        asked: &[String],
-    ) -> Result<Vec<u8>, Error> {
+    pub(crate) fn describe_types(&self, job: &Job) -> Result<Vec<u8>, Error> {
         // Without the second option, a debug build keeps the functions that no kernel calls.
         let debug = ["--device-debug", "--extensible-whole-program"].map(String::from);
-        Ok(self.compile(unit, headers, &[asked, &debug].concat(), &[])?.cubin)
+        Ok(self.compile(&Job { options: &[job.options, &debug].concat(), variables: &[], ..*job })?.image)
     }
 
-    /// `asked` are further options. The output has a symbol for each of `addresses`, such as `&sim::gravity`.
-    pub(crate) fn compile(
-        &self,
-        unit: &str,
-        headers: &[(String, String)],
-        asked: &[String],
-        addresses: &[String],
-    ) -> Result<Output, Error> {
+    pub(crate) fn compile(&self, job: &Job) -> Result<Compiled, Error> {
+        let headers = job.headers;
+        let addresses = Vec::from_iter(job.variables.iter().map(|name| format!("&{name}")));
         let addresses = CStrings::new(addresses.iter().map(String::as_str))?;
-        let unit = CStrings::new([unit])?;
+        let unit = CStrings::new([job.unit])?;
         let names = CStrings::new(headers.iter().map(|(name, _)| name.as_str()))?;
         let texts = CStrings::new(headers.iter().map(|(_, text)| text.as_str()))?;
-        let options = {
-            let is_replaced =
-                |own: &&String| asked.iter().any(|it| it.split('=').next() == own.split('=').next());
-            CStrings::new(
-                self.options.iter().filter(|own| !is_replaced(own)).chain(asked).map(String::as_str),
-            )?
-        };
+        let search = job.system_folders.iter().map(|folder| format!("--include-path={}", folder.display()));
+        let search = Vec::from_iter(search);
+        let options = crate::options::merged(&self.options, job.options);
+        let options = CStrings::new(options.chain(search.iter().map(String::as_str)))?;
         let api = &self.api;
         let mut program = ptr::null_mut();
         // SAFETY: every string is NUL-terminated and outlives the program, each count is its list's
@@ -181,11 +168,15 @@ impl Nvrtc {
                 CStr::from_ptr(symbol).to_string_lossy().into_owned()
             };
             let result = match status {
-                0 => Ok(Output {
-                    cubin: fetch(api.cubin),
-                    ptx: text(api.ptx),
-                    symbols: addresses.pointers.iter().map(symbol).collect(),
-                }),
+                0 => {
+                    let ptx = text(api.ptx);
+                    Ok(Compiled {
+                        image: fetch(api.cubin),
+                        symbols: symbols_of_ptx(&ptx),
+                        ptx: Some(ptx),
+                        variables: addresses.pointers.iter().map(symbol).collect(),
+                    })
+                }
                 _ => Err(Error::Compile(text(api.log))),
             };
             (api.destroy)(&mut program);

@@ -6,12 +6,12 @@
 //! again.
 
 use super::{
-    Sources, generated_name,
+    Reach, Sources, generated_name,
     lines::{Line, logical_lines, split_word, token_length, words},
     quoted,
     search::{HeaderName, Query},
 };
-use crate::Error;
+use crate::{Error, toolkit};
 
 /// What `CUGRAFT_COMPUTED` in `common.h` starts a name with, and the folders that it puts before the operand.
 /// They keep a `..` inside the host compiler's temporary folder.
@@ -165,21 +165,48 @@ impl Sources {
     /// The directive that takes the place of an `#include`. `None` leaves a missing header for the compiler
     /// to report.
     fn include(&mut self, header: HeaderName, from: usize, is_next: bool) -> Result<Option<String>, Error> {
-        Ok(match self.find(&Query { header, from, is_next, is_test: false }) {
-            Ok(found) => found.map(|file| format!("#include \"{}\"", generated_name(file))),
+        let query = Query { header, from, is_next };
+        let found = self.find(&query).and_then(|found| match found {
+            Some(file) => Ok(Some(generated_name(file))),
+            None => {
+                Ok(self.find_beside_roots(&query)?.map(|file| self.unless_the_systems(header.name, file)))
+            }
+        });
+        Ok(match found {
+            Ok(found) => found.map(|name| format!("#include \"{name}\"")),
             Err(unreadable @ Error::Read(..)) => Some(format!("#error {:?}", unreadable.to_string())),
             Err(other) => return Err(other),
         })
     }
 
+    /// A header that includes `file`, unless the compiler has a `<name>` of its own.
+    fn unless_the_systems(&mut self, name: &str, file: usize) -> String {
+        let own = generated_name(file);
+        if self.reach != Reach::System {
+            return own;
+        }
+        let choice = format!("cugraft_choice_{}.h", self.computed.len());
+        let text =
+            format!("#if __has_include(<{name}>)\n#include <{name}>\n#else\n#include \"{own}\"\n#endif\n");
+        self.computed.push((choice.clone(), text));
+        choice
+    }
+
     /// An operand for `__has_include` that is there exactly if `header` is.
     fn test(&mut self, header: HeaderName, from: usize, is_next: bool) -> Result<String, Error> {
-        let is_there = match self.find(&Query { header, from, is_next, is_test: true }) {
+        let is_there = match self.find(&Query { header, from, is_next }) {
             Ok(found) => found.is_some(),
             Err(Error::Read(..)) => true,
             Err(other) => return Err(other),
         };
-        Ok(if is_there { format!("\"{}\"", generated_name(from)) } else { ABSENT.into() })
+        let is_nvidias = self.reach == Reach::Libraries && toolkit::part_with(header.name).is_some();
+        Ok(if is_there {
+            format!("\"{}\"", generated_name(from))
+        } else if is_nvidias || self.reach == Reach::System {
+            format!("<{}>", header.name)
+        } else {
+            ABSENT.into()
+        })
     }
 
     /// The condition with its tests answered. `questions` gets the directives that must come before its

@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+/// What stands before the quote of a raw string.
+pub(crate) const RAW_PREFIXES: [&str; 5] = ["R", "LR", "uR", "UR", "u8R"];
+
 /// A logical line.
 pub(crate) struct Line {
     /// The lines of the file that it spans, counted from 0.
@@ -65,7 +68,7 @@ fn strip_comments(mut rest: &str, awaited: &mut Option<String>, code: &mut Strin
         }
         let (token, after) = rest.split_at(token_length(rest));
         rest = after;
-        let is_raw = ["R", "LR", "uR", "UR", "u8R"].contains(&token);
+        let is_raw = RAW_PREFIXES.contains(&token);
         if token == "/*" {
             *awaited = Some("*/".into());
             code.push(' ');

@@ -1,13 +1,15 @@
 //! Gathers source files and everything that they include.
 //!
-//! A compiler sees only the files gathered here, under generated names. So the cache key, which
-//! covers the same texts, cannot miss a header, and the reader hears of every path that is tried.
+//! A compiler sees the user's files only as they are gathered here, under generated names. So the cache key,
+//! which covers the same texts, cannot miss one, and the reader hears of every path that is tried.
 //!
-//! The compilers are not left to search the disk. NVRTC does not tell what it has read and refuses a
-//! byte-order mark, neither reads UTF-16, and a host compiler's list lacks the paths where it found nothing.
+//! The compilers search the disk only for NVIDIA's headers and the system's. NVRTC does not tell what it has
+//! read and refuses a byte-order mark, none reads UTF-16, and a host compiler's list lacks the paths where it
+//! found nothing.
 
 mod built_in;
 mod declarations;
+mod host_code;
 mod includes;
 mod lines;
 mod search;
@@ -20,9 +22,22 @@ use std::{
 };
 
 use crate::Error;
+pub(crate) use built_in::built_in_for_cpu;
+pub(crate) use host_code::is_host_header;
 pub(crate) use includes::missing_computed;
-pub(crate) use lines::words;
+pub(crate) use lines::{RAW_PREFIXES, token_length, words};
 use search::{HeaderName, Reader, tidy};
+
+/// The headers that a compile has besides the user's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reach {
+    /// Those that come with cugraft.
+    BuiltIn,
+    /// Also NVIDIA's libraries for device code, whose `int64_t` is `long long` under NVRTC.
+    Libraries,
+    /// NVIDIA's and the system's in place of ours. Only this takes host code.
+    System,
+}
 
 /// CUDA C++ files with the headers that they include. They compile as one translation unit.
 #[derive(Clone, Debug)]
@@ -32,8 +47,10 @@ pub struct Sources {
     /// Those that go before the roots and the request's macros.
     front: Vec<usize>,
     folders: Vec<PathBuf>,
+    reach: Reach,
     reader: Arc<Reader>,
-    /// The name and text of each header that stands for a name which a macro gives.
+    /// The name and text of each header that stands for a name which a macro gives, or for a choice that is
+    /// left to the compiler.
     computed: Vec<(String, String)>,
     /// `__has_include` and the macros that stand for it, and whether each is `__has_include_next`.
     testers: HashMap<String, bool>,
@@ -67,12 +84,22 @@ impl Sources {
         folders: &[PathBuf],
         read: impl Fn(&Path) -> io::Result<String> + Send + Sync + 'static,
     ) -> Result<Self, Error> {
+        Self::gather_reaching(paths, folders, Reach::BuiltIn, Arc::new(Reader::new(Box::new(read))))
+    }
+
+    fn gather_reaching(
+        paths: &[PathBuf],
+        folders: &[PathBuf],
+        reach: Reach,
+        reader: Arc<Reader>,
+    ) -> Result<Self, Error> {
         let mut sources = Self {
             files: Vec::new(),
             roots: Vec::new(),
             front: Vec::new(),
             folders: folders.into(),
-            reader: Arc::new(Reader::new(Box::new(read))),
+            reach,
+            reader,
             computed: Vec::new(),
             testers: [("__has_include".into(), false), ("__has_include_next".into(), true)].into(),
         };
@@ -83,6 +110,20 @@ impl Sources {
             }
         }
         sources.resolve_includes()?;
+        Ok(sources)
+    }
+
+    /// The same files, with their includes resolved for a compiler that has this reach.
+    pub(crate) fn reaching(&self, reach: Reach) -> Result<Self, Error> {
+        if reach == self.reach {
+            return Ok(self.clone());
+        }
+        let paths = Vec::from_iter(self.roots.iter().map(|&root| self.files[root].path.clone()));
+        let mut sources = Self::gather_reaching(&paths, &self.folders, reach, self.reader.clone())?;
+        for &file in &self.front {
+            sources.front.push(sources.files.len());
+            sources.files.push(self.files[file].clone());
+        }
         Ok(sources)
     }
 
@@ -161,9 +202,15 @@ impl Sources {
 
     /// The place that a compiler's complaint starts with, in words, and the line that is there.
     pub(crate) fn line_of(&self, complaint: &str) -> Option<(String, &str)> {
+        let (file, number) = self.position(complaint)?;
+        file.line(number)
+    }
+
+    /// The file and the number of the line that a compiler's complaint starts with.
+    fn position(&self, complaint: &str) -> Option<(&File, usize)> {
         self.files.iter().find_map(|file| {
             let rest = complaint.strip_prefix(&quoted(&file.path))?.strip_prefix([':', '('])?;
-            file.line(rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?)
+            Some((file, rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?))
         })
     }
 

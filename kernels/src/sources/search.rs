@@ -7,14 +7,22 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use super::{File, Sources, built_in::built_in};
-use crate::Error;
+use super::{File, Reach, Sources, built_in::built_in};
+use crate::{Error, toolkit};
 
 /// Stops a folder that links to itself from making includes endless.
 const MAX_FILES: usize = 4096;
 
-/// One of these marks a folder of CUDA's or the system's own headers, for which ours stand in.
-const SYSTEM_HEADERS: [&str; 3] = ["cuda_runtime_api.h", "features.h", "bits/stl_algobase.h"];
+/// One of these marks a folder of CUDA's or the system's own headers. Ours stand in for those, or the
+/// compiler finds them by itself.
+const SYSTEM_HEADERS: [&str; 6] = [
+    "cuda_runtime_api.h",
+    "stdc-predef.h",
+    "bits/stl_algobase.h",
+    "cuda/std/version",
+    "cub/version.cuh",
+    "thrust/version.h",
+];
 
 type Read = dyn Fn(&Path) -> io::Result<String> + Send + Sync;
 type Text = Result<Arc<str>, (io::ErrorKind, String)>;
@@ -68,8 +76,6 @@ pub(super) struct Query<'a> {
     pub(super) from: usize,
     /// Whether the search starts after the folder where that file was found, as for `#include_next`.
     pub(super) is_next: bool,
-    /// Whether it is for `__has_include`.
-    pub(super) is_test: bool,
 }
 
 impl Sources {
@@ -78,29 +84,52 @@ impl Sources {
     pub(super) fn find(&mut self, query: &Query) -> Result<Option<usize>, Error> {
         let HeaderName { name, is_quoted } = query.header;
         let asker = &self.files[query.from];
-        let ours = built_in(name);
+        let ours = built_in(name).filter(|_| self.reach != Reach::System);
+        let skips_system =
+            ours.is_some() || self.reach == Reach::System || toolkit::part_with(name).is_some();
         let mut places = Vec::new();
         if is_quoted && !query.is_next || Path::new(name).is_absolute() {
             places.push((asker.path.with_file_name("").join(name), asker.found_in));
         }
         let skipped = asker.found_in.filter(|_| query.is_next).map_or(0, |folder| folder + 1);
         for (index, folder) in self.folders.iter().enumerate().skip(skipped) {
-            if ours.is_none() || !self.is_the_systems(folder) {
+            if !skips_system || !self.is_the_systems(folder) {
                 places.push((folder.join(name), Some(index)));
             }
         }
-        // Where `nvcc` would fail for want of `-I.`, the sources' own folders come last.
-        if ours.is_none() && !is_quoted && !query.is_test && !query.is_next {
-            let beside = |&root: &usize| (self.files[root].path.with_file_name("").join(name), None);
-            places.extend(self.roots.iter().map(beside));
+        match self.add_first(places)? {
+            None => ours.map(|(name, text)| self.insert(File::new(name.into(), text.into()))).transpose(),
+            found => Ok(found),
         }
+    }
+
+    /// Finds and gathers a header in the sources' own folders. That is the last resort for `<name>`, where
+    /// `nvcc` would fail for want of `-I.`.
+    pub(super) fn find_beside_roots(&mut self, query: &Query) -> Result<Option<usize>, Error> {
+        let HeaderName { name, is_quoted } = query.header;
+        let beside = |&root: &usize| (self.files[root].path.with_file_name("").join(name), None);
+        let places = self.roots.iter().filter(|_| !is_quoted && !query.is_next).map(beside).collect();
+        self.add_first(places)
+    }
+
+    /// Each place is a path, and which of the folders to search it is in.
+    fn add_first(&mut self, places: Vec<(PathBuf, Option<usize>)>) -> Result<Option<usize>, Error> {
         for (path, found_in) in places {
             match self.add(&path, found_in) {
                 Err(Error::Read(_, cause)) if is_absent(&cause) || path.is_dir() => {}
                 found => return found.map(Some),
             }
         }
-        ours.map(|(name, text)| self.insert(File::new(name.into(), text.into()))).transpose()
+        Ok(None)
+    }
+
+    pub(crate) fn folders(&self) -> &[PathBuf] {
+        &self.folders
+    }
+
+    /// Those of the folders to search that are left to the compiler.
+    pub(crate) fn system_folders(&self) -> Vec<PathBuf> {
+        self.folders.iter().filter(|folder| self.is_the_systems(folder)).cloned().collect()
     }
 
     fn is_the_systems(&self, folder: &Path) -> bool {

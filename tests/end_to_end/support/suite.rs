@@ -21,6 +21,8 @@ use super::{
 pub enum Need {
     Gpu,
     Nvrtc,
+    /// With the headers of Thrust, CUB and cuRAND.
+    Nvcc,
     Xvfb,
     Lavapipe,
     Cufft,
@@ -36,9 +38,10 @@ pub enum Need {
     SpareGpu,
 }
 
-const NEEDS: [(Need, &str); 12] = [
+const NEEDS: [(Need, &str); 13] = [
     (Need::Gpu, "gpu"),
     (Need::Nvrtc, "nvrtc"),
+    (Need::Nvcc, "nvcc"),
     (Need::Xvfb, "xvfb"),
     (Need::Lavapipe, "lavapipe"),
     (Need::Cufft, "cufft"),
@@ -72,6 +75,7 @@ impl Suite {
                 !required.split(',').any(|it| it == "spare-gpu") && (!lacks_cuda() || vulkan_has_a_gpu())
             }
             Need::Nvrtc => Compiler::for_gpu(90, u32::MAX).is_err(),
+            Need::Nvcc => Compiler::for_gpu(90, u32::MAX).and_then(|it| it.host_code_support()).is_err(),
             Need::Xvfb => !xvfb::is_installed(),
             Need::Lavapipe => xvfb::lavapipe().is_none(),
             // SAFETY: loading NVIDIA's library has no preconditions.
