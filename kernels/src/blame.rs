@@ -105,6 +105,14 @@ fn diagnose(log: &str, first: &str, mut unit: Unit, sources: &Sources, is_cpu: b
         // A step may never reach that launch.
         return (error, if first.ends_with(CHILD_LAUNCH) { Cause::Certain } else { Cause::Unknown });
     }
+    if is_texture_reference(first, code) {
+        let error = Error::NoBackEndHas {
+            what: "texture references, which CUDA 12 dropped".into(),
+            place,
+            remedy: "give the kernel a `cudaTextureObject_t` from [textures]",
+        };
+        return (error, Cause::Certain);
+    }
     if first.contains(GRID_SYNC) {
         let place = sources.first_use("this_grid").unwrap_or_default();
         let error = Error::NoBackEndHas {
@@ -200,6 +208,11 @@ fn undefined(log: &str, sources: &Sources, is_cpu: bool) -> Option<Error> {
     } else {
         Error::Undefined(name, place)
     })
+}
+
+fn is_texture_reference(complaint: &str, code: &str) -> bool {
+    let complaint = complaint.split_once("error").map_or(complaint, |it| it.1);
+    words(complaint).any(|word| word == "texture") && code.replace(' ', "").contains("texture<")
 }
 
 fn is_about_int64(complaint: &str, code: &str) -> bool {

@@ -32,12 +32,12 @@ def test_it_gives_the_commands_words_and_status(argument, status, words):
 
 
 def test_ctrl_c_ends_it_with_no_traceback():
+    # A script's background job ignores SIGINT, and its children would too.
     with subprocess.Popen(
-        [COMMAND, "wave", "--serve", "--port=0", "--resolution=64x48"],
+        ["env", "--default-signal=INT", COMMAND, "wave", "--serve", "--port=0", "--resolution=64x48"],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as command:
         assert command.stdout.readline().startswith("http://")
         command.send_signal(signal.SIGINT)

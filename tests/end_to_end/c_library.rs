@@ -9,6 +9,7 @@ use std::{
 };
 
 use cugraft::Backend;
+use cugraft_kernels::Compiler;
 use tempfile::TempDir;
 
 use crate::{
@@ -22,6 +23,7 @@ use crate::{
 };
 
 const STRICT: &str = "-Wall -Wextra -Wconversion -Wshadow -Wpedantic -Werror";
+const STRICT_CUDA: &str = "-std=c++17 -Werror all-warnings";
 
 pub fn add(suite: &mut Suite) {
     register!(suite.on_each_backend(&[Need::Cmake]): arrays_are_drawn_where_they_lie, mistakes_are_statuses);
@@ -34,6 +36,7 @@ pub fn add(suite: &mut Suite) {
     register!(suite.test(&[Need::Cmake, Need::Ffmpeg]): a_video_survives_an_exit_and_the_program_survives_ffmpeg);
     register!(suite.test(&[Need::Cmake, Need::Xvfb]): a_window_shows_the_world_until_it_is_closed);
     register!(suite.test(&[]): the_n_body_example_adds_at_most_twelve_lines);
+    register!(suite.test(&[Need::Nvcc]): the_cuda_programs_compile_with_no_warning);
     register!(suite.test(&[Need::Cmake, Need::Gpu]): it_follows_streams_and_graphs, the_cuda_examples_run);
 }
 
@@ -186,8 +189,19 @@ fn the_n_body_example_adds_at_most_twelve_lines() {
     assert!(!own.iter().any(|line| line.contains("cugraft") || line.contains("viewer")));
 }
 
+/// `c/device.cu` needs cuFFT, so its own test compiles it.
+fn the_cuda_programs_compile_with_no_warning() {
+    let found = Compiler::for_gpu(90, u32::MAX).unwrap().host_code_support().unwrap();
+    let nvcc = found.split_once(", at ").unwrap().1;
+    let installed = Installed::new();
+    for source in ["../capi/examples/nbody.cu", "../capi/examples/fountain.cu", "../bench/c_frame.cu"] {
+        expect(0, installed.command(nvcc, &format!("{STRICT_CUDA} -Iprefix/include -ptx")).arg(data(source)));
+    }
+}
+
 fn it_follows_streams_and_graphs() {
-    let installed = Installed::new().compile("nvcc", "-std=c++17 -arch=native -lcufft", "c/device.cu");
+    let flags = format!("{STRICT_CUDA} -arch=native -lcufft");
+    let installed = Installed::new().compile("nvcc", &flags, "c/device.cu");
     for raster in ["cuda", "compute"] {
         expect(0, installed.program("cuda stream_order allocations graphs libraries").env("RASTER", raster));
     }

@@ -195,6 +195,10 @@ const MISTAKES: &[(&str, &[&str])] = &[
         &["neither back end has a grid-wide sync", "k.cu:2"],
     ),
     (
+        "__global__ void k(float* p) {}\ntexture<float, 2, cudaReadModeElementType> old;",
+        &["neither back end has texture references", "k.cu:2", "[textures]"],
+    ),
+    (
         "namespace sim { struct A; __device__ float elsewhere(A*); }
       __global__ void k(float* p) { *p = sim::elsewhere(nullptr); }",
         &["`sim::elsewhere`, which is declared and never defined", "k.cu:1", "`source`"],
