@@ -132,7 +132,7 @@ typedef enum cugraft_attribute {
     CUGRAFT_HEIGHTS,
     // The 3D grid of an isosurface's samples.
     CUGRAFT_FIELD,
-    // The 2D grid of an image's scalars or colours, with the first row at the top.
+    // The 2D grid of an image's scalars or colours, with the first row at the top. Messages call it `image`.
     CUGRAFT_CELLS,
     // One integer, which may be on the GPU: how many points or faces are drawn. Setting those again undoes it.
     CUGRAFT_COUNT,
@@ -160,7 +160,8 @@ typedef enum cugraft_setting {
     CUGRAFT_SCALE,
     // The field's value at an isosurface.
     CUGRAFT_LEVEL,
-    // The lowest corner and then the highest: six numbers for a field, and four for an image or heights.
+    // The lowest corner and then the highest: six numbers for a field, and four for an image or heights. By default
+    // the longest side of a field or of heights runs from -1 to 1, and an image's cells are 1 wide.
     CUGRAFT_BOUNDS,
     // From 0, which is not seen, to 1.
     CUGRAFT_OPACITY,
@@ -430,7 +431,7 @@ enum cugraft_status cugraft_close(struct cugraft_viewer *viewer);
 // and the drawing. The stream's later work may overwrite those arrays, and the host does not wait for the GPU.
 //
 // It does not return while the user has paused. It gives `CUGRAFT_CLOSED` once they have closed the viewer.
-// If an object's changes do not fit together, it drops them, fails and draws nothing.
+// If an object's arrays do not fit together, it drops them, fails and draws nothing.
 enum cugraft_status cugraft_draw(struct cugraft_viewer *viewer,
                                  void *stream);
 

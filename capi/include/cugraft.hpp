@@ -244,6 +244,12 @@ class Object {
     const Object& set(cugraft_attribute attribute, const T* data, std::size_t count) const {
         return set(attribute, Span(data, count));
     }
+    // `count` elements of `type` with no gaps, such as the CUGRAFT_FLOAT3 in an array of floats.
+    template <class T, class = std::enable_if_t<std::is_arithmetic_v<T> || std::is_void_v<T>>>
+    const Object& set(cugraft_attribute attribute, const T* data, std::size_t count, cugraft_type type) const {
+        check(cugraft_set(handle_, attribute, data, type, count, 0));
+        return *this;
+    }
     template <class Container, class = detail::ElementOf<const Container>>
     const Object& set(cugraft_attribute attribute, const Container& container) const {
         return set(attribute, Span(container));

@@ -8,7 +8,7 @@ use cugraft::{
 };
 use cugraft_error::ErrorExt;
 
-use crate::{arguments::non_null, element::Element, os};
+use crate::{arguments::non_null, element::Element, object::SPELLING, os};
 
 #[derive(Clone, Copy)]
 struct Axis {
@@ -54,6 +54,21 @@ impl Layout {
         }
         check_no_overlap(&axes, element)?;
         Ok(Self { element, axes, bytes: if sizes.contains(&0) { 0 } else { bytes } })
+    }
+
+    /// Fails where the numbers of each element would pass for one more axis of a grid.
+    pub(crate) fn check_grid(&self, attribute: Attribute) -> Result<()> {
+        let wanted = match attribute {
+            _ if self.element.len == 1 => return Ok(()),
+            Attribute::Image | Attribute::Texture if self.axes.len() != 2 => "a 2D grid",
+            Attribute::Heights => "a 2D grid of single numbers",
+            Attribute::Field => "a 3D grid of single numbers",
+            _ => return Ok(()),
+        };
+        let sizes = Vec::from_iter(self.axes.iter().map(|axis| axis.len.to_string())).join(" × ");
+        let (name, len) = (attribute.name(SPELLING), self.element.len);
+        Err(Error::input(format!("`{name}` must be {wanted}, not {sizes} elements of {len} numbers"))
+            .with_help("give a grid's sizes by cugraft_set_grid, or in C++ by Span::grid"))
     }
 
     /// The axes in the order of the Rust library's shape for `attribute`, with strides in numbers.
@@ -134,7 +149,7 @@ enum Memory {
     /// A copy of pageable host memory, which the program may free as soon as the call returns.
     Copied(Vec<u64>),
     /// CUDA's memory, which the program's stream may still be writing. With no device it is pinned on the host.
-    Cuda { address: u64, device: Option<usize> },
+    Cuda { address: u64, device: Option<usize>, allocation_id: u64 },
 }
 
 /// An array that has been checked, and waits to be read.
@@ -166,9 +181,8 @@ impl Array {
                 number.name()
             )));
         }
-        if let Some(allocation) = cuda.map(|cuda| cuda.allocation_at(address)).transpose()?.flatten() {
-            check_inside(name, address, &layout, &allocation)?;
-            return Ok(Self { layout, memory: Memory::Cuda { address, device: allocation.device } });
+        if let Some(Allocation { device, id, .. }) = allocation_with(name, address, &layout, cuda)? {
+            return Ok(Self { layout, memory: Memory::Cuda { address, device, allocation_id: id } });
         }
         os::check_readable(name, address, layout.bytes as u64)?;
         // SAFETY: the caller's promise.
@@ -211,13 +225,12 @@ impl Array {
     ) -> Result<Source<'_>> {
         let (address, device) = match self.memory {
             Memory::Copied(ref words) => (words.as_ptr() as u64, None),
-            Memory::Cuda { address, device } => {
-                let allocation = cuda.map(|cuda| cuda.allocation_at(address)).transpose()?.flatten();
-                let allocation = allocation.filter(|it| it.device == device).ok_or_else(|| {
-                    Error::input(format!("`{name}` was freed before a frame had read it"))
-                        .with_help("keep CUDA's memory until the next cugraft_draw has returned")
-                })?;
-                check_inside(name, address, &self.layout, &allocation)?;
+            Memory::Cuda { address, device, allocation_id } => {
+                let allocation = allocation_with(name, address, &self.layout, cuda)?;
+                if allocation.is_none_or(|it| it.id != allocation_id) {
+                    return Err(Error::input(format!("`{name}` was freed before a frame had read it"))
+                        .with_help("keep CUDA's memory until the next cugraft_draw has returned"));
+                }
                 (address, device)
             }
         };
@@ -227,14 +240,24 @@ impl Array {
     }
 }
 
-fn check_inside(name: &str, address: u64, layout: &Layout, allocation: &Allocation) -> Result<()> {
+/// CUDA's allocation at `address`, if there is one. It must hold all of the array.
+fn allocation_with(
+    name: &str,
+    address: u64,
+    layout: &Layout,
+    cuda: Option<&SharedContext>,
+) -> Result<Option<Allocation>> {
+    let Some(cuda) = cuda else { return Ok(None) };
+    let Some(allocation) = cuda.allocation_at(address)? else { return Ok(None) };
+    let bytes = layout.bytes as u64;
     let room = allocation.range.end.saturating_sub(address);
-    if layout.bytes as u64 <= room {
-        return Ok(());
-    }
-    Err(Error::input(format!(
-        "`{name}` reaches {} bytes, and its allocation ends after {room}",
-        layout.bytes
-    ))
-    .with_help("a count is in elements, and a stride in bytes"))
+    let problem = if bytes > room {
+        format!("its allocation ends after {room}")
+    } else if cuda.allocation_at(address + bytes - 1)?.is_none() {
+        "the last of those is not mapped".into()
+    } else {
+        return Ok(Some(allocation));
+    };
+    Err(Error::input(format!("`{name}` reaches {bytes} bytes, and {problem}"))
+        .with_help("a count is in elements, and a stride in bytes"))
 }

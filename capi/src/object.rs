@@ -66,30 +66,39 @@ impl PendingObject {
         })
     }
 
-    /// Gives the session the changes. If it refuses them they are dropped, and the object stays as it was. A new
-    /// object keeps its settings until it has an array.
+    /// Gives the session the changes. Arrays that it refuses are dropped, but not the settings that came with them.
+    /// A new object keeps its settings until the session has taken it.
     pub(crate) fn commit(&mut self, session: &mut Session, cuda: Option<&SharedContext>) -> Result<()> {
-        let is_new = !session.has_object(&self.name);
-        if is_new && self.changes.arrays.is_empty() {
-            return Ok(());
+        let arrays = std::mem::take(&mut self.changes.arrays);
+        let given = if arrays.is_empty() { Ok(()) } else { self.commit_arrays(&arrays, session, cuda) };
+        if !session.has_object(&self.name) {
+            return given;
         }
-        let Changes { arrays, settings, is_visible } = std::mem::take(&mut self.changes);
-        if settings.is_some() || !arrays.is_empty() {
-            let mut properties = settings.unwrap_or_default();
-            for (attribute, given) in &arrays {
-                properties = with_array(properties, *attribute, given, cuda)
-                    .map_err(|error| error.context(format_args!("object `{}`", self.name)))?;
-            }
-            if is_new {
-                session.insert(
-                    &self.name,
-                    Object::new(self.kind, properties.spelling(SPELLING).sliders(true)),
-                )?;
-            } else {
-                session.update(&self.name, properties)?;
-            }
+        let Changes { settings, is_visible, .. } = std::mem::take(&mut self.changes);
+        let set = settings.map_or(Ok(()), |settings| session.update(&self.name, settings));
+        let shown = is_visible.map_or(Ok(()), |is_visible| session.set_visible(&self.name, is_visible));
+        given.and(set).and(shown)
+    }
+
+    fn commit_arrays(
+        &mut self,
+        arrays: &[(Attribute, Given)],
+        session: &mut Session,
+        cuda: Option<&SharedContext>,
+    ) -> Result<()> {
+        let mut properties = self.changes.settings.clone().unwrap_or_default();
+        for (attribute, given) in arrays {
+            properties = with_array(properties, *attribute, given, cuda)
+                .map_err(|error| error.context(format_args!("object `{}`", self.name)))?;
         }
-        is_visible.map_or(Ok(()), |is_visible| session.set_visible(&self.name, is_visible))
+        if session.has_object(&self.name) {
+            session.update(&self.name, properties)?;
+        } else {
+            session
+                .insert(&self.name, Object::new(self.kind, properties.spelling(SPELLING).sliders(true)))?;
+        }
+        self.changes.settings = None;
+        Ok(())
     }
 }
 

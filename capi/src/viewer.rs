@@ -113,6 +113,9 @@ impl Viewer {
         let recorded = self.finish_video();
         if self.check_device().is_err() {
             // Many programs end with a reset. It has freed all that dropping would.
+            if let Some(Presenter::Browser { serving, .. }) = &mut self.presenter {
+                serving.abandon();
+            }
             mem::forget(self);
             return recorded;
         }
@@ -367,7 +370,9 @@ impl Viewer {
         self.session()?.wait_for_stream(stream)?;
         let result = act(self);
         let shares_memory = self.has_graph || !self.lent.is_empty();
-        let held = if shares_memory { hold_up(self.session()?, stream) } else { Ok(()) };
+        // Lavapipe must not be left drawing: an exit destroys its compiler before a global viewer.
+        let held =
+            if shares_memory || self.cuda.is_none() { hold_up(self.session()?, stream) } else { Ok(()) };
         result.and_then(|result| held.map(|()| result))
     }
 }

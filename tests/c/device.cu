@@ -1,5 +1,6 @@
 // Tests of the C library with a GPU's memory, streams and graphs, beside the CUDA runtime, Thrust and cuFFT.
 
+#include <cuda.h>
 #include <cuda_fp16.h>
 #include <cufft.h>
 #include <thrust/device_vector.h>
@@ -9,6 +10,7 @@
 #include "support.h"
 
 #define CUDA(call) EXPECT((call) == cudaSuccess)
+#define DRIVER(call) EXPECT((call) == CUDA_SUCCESS)
 
 namespace {
 
@@ -103,10 +105,46 @@ void allocations(const char* backend) {
     CUDA(cudaFree(large));
     INVALID(cugraft_draw(viewer, stream), "was freed before");
     INVALID(cugraft_set(balls, CUGRAFT_VERTICES, large, CUGRAFT_FLOAT3, 1, 0), "the host cannot read");
+    // This one's address is given out again.
+    auto* temporary = allocate<float3>(1);
+    OK(cugraft_set(balls, CUGRAFT_VERTICES, temporary, CUGRAFT_FLOAT3, 1, 0));
+    CUDA(cudaFree(temporary));
+    allocate<float3>(1);
+    INVALID(cugraft_draw(viewer, stream), "was freed before");
     OK(cugraft_close(viewer));
 
     viewer = open_viewer("cpu", CUGRAFT_SHOW_NOTHING);
     INVALID(cugraft_set(add_spheres(viewer, "balls"), CUGRAFT_VERTICES, plain, CUGRAFT_FLOAT3, 1, 0), "on a GPU");
+    OK(cugraft_close(viewer));
+}
+
+// As PyTorch's expandable segments are: two pieces are mapped, in a range that has room for three.
+void mappings(const char* backend) {
+    cugraft_viewer* viewer = open_viewer(backend, CUGRAFT_SHOW_NOTHING);
+    cugraft_object* balls = add_spheres(viewer, "balls");
+    CUDA(cudaFree(nullptr));
+    CUmemAllocationProp kind = {};
+    kind.type = CU_MEM_ALLOCATION_TYPE_PINNED;
+    kind.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+    size_t piece = 0;
+    CUdeviceptr start = 0;
+    DRIVER(cuMemGetAllocationGranularity(&piece, &kind, CU_MEM_ALLOC_GRANULARITY_MINIMUM));
+    DRIVER(cuMemAddressReserve(&start, 3 * piece, 0, 0, 0));
+    for (const CUdeviceptr at : {start, start + piece}) {
+        CUmemGenericAllocationHandle memory = 0;
+        DRIVER(cuMemCreate(&memory, piece, &kind, 0));
+        DRIVER(cuMemMap(at, piece, 0, memory, 0));
+    }
+    const CUmemAccessDesc access = {kind.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    DRIVER(cuMemSetAccess(start, 2 * piece, &access, 1));
+    const float3 both[] = {{-0.5F, 0, 1}, {0.5F, 0, 2}};
+    auto* first = reinterpret_cast<float3*>(start);
+    CUDA(cudaMemcpy(first, both, sizeof(float3), cudaMemcpyDefault));
+    CUDA(cudaMemcpy(reinterpret_cast<void*>(start + piece), both + 1, sizeof(float3), cudaMemcpyDefault));
+    INVALID(cugraft_set(balls, CUGRAFT_VERTICES, first, CUGRAFT_FLOAT3, 3, piece), "not mapped");
+    OK(cugraft_set(balls, CUGRAFT_VERTICES, first, CUGRAFT_FLOAT3, 2, piece));
+    const cugraft_picture picture = render(viewer, nullptr);
+    EXPECT(has_sphere(&picture, -0.5, 0, 1) && has_sphere(&picture, 0.5, 0, 2));
     OK(cugraft_close(viewer));
 }
 
@@ -169,24 +207,24 @@ void libraries(const char* backend) {
 
 // Many programs end with a reset, before their viewer's destructor.
 void reset(const char* backend) {
-    cugraft_viewer* viewer = open_viewer(backend, CUGRAFT_SHOW_NOTHING);
-    OK(cugraft_set(add_spheres(viewer, "ball"), CUGRAFT_VERTICES, allocate<float3>(1), CUGRAFT_FLOAT3, 1, 0));
-    OK(cugraft_draw(viewer, nullptr));
-    CUDA(cudaDeviceSynchronize());
-    CUDA(cudaDeviceReset());
-    FAILS(cugraft_draw(viewer, nullptr), CUGRAFT_ERROR_DEVICE_LOST, "has been reset");
-    allocate<float3>(1);
-    FAILS(cugraft_draw(viewer, nullptr), CUGRAFT_ERROR_DEVICE_LOST, "has been reset");
-    OK(cugraft_close(viewer));
+    for (const cugraft_show show : {CUGRAFT_SHOW_NOTHING, CUGRAFT_SHOW_BROWSER}) {
+        cugraft_viewer* viewer = open_viewer(backend, show);
+        OK(cugraft_set(add_spheres(viewer, "ball"), CUGRAFT_VERTICES, allocate<float3>(1), CUGRAFT_FLOAT3, 1, 0));
+        OK(cugraft_draw(viewer, nullptr));
+        CUDA(cudaDeviceSynchronize());
+        CUDA(cudaDeviceReset());
+        FAILS(cugraft_draw(viewer, nullptr), CUGRAFT_ERROR_DEVICE_LOST, "has been reset");
+        allocate<float3>(1);
+        FAILS(cugraft_draw(viewer, nullptr), CUGRAFT_ERROR_DEVICE_LOST, "has been reset");
+        OK(cugraft_close(viewer));
+    }
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-    const Test tests[] = {{"stream_order", stream_order},
-                          {"allocations", allocations},
-                          {"graphs", graphs},
-                          {"libraries", libraries},
-                          {"reset", reset}};
+    const Test tests[] = {{"stream_order", stream_order}, {"allocations", allocations},
+                          {"mappings", mappings},         {"graphs", graphs},
+                          {"libraries", libraries},       {"reset", reset}};
     return run_tests(tests, std::size(tests), argc, argv);
 }

@@ -209,6 +209,11 @@ static void mistakes(const char* backend) {
     INVALID(cugraft_set_number(balls, CUGRAFT_RANGE, 1), "takes 2 numbers");
     FAILS(cugraft_set_text(balls, CUGRAFT_CMAP, "virids"), CUGRAFT_ERROR_NOT_FOUND, "viridis");
 
+    // An element's numbers are no axis of a grid.
+    INVALID(cugraft_set(balls, CUGRAFT_CELLS, four, CUGRAFT_UCHAR4, 4, 0), "a 2D grid, not 4 elements of 4 numbers");
+    INVALID(cugraft_set(balls, CUGRAFT_HEIGHTS, four, CUGRAFT_FLOAT3, 4, 0), "of single numbers");
+    INVALID(cugraft_set_zeros(balls, CUGRAFT_FIELD, CUGRAFT_FLOAT3, 2, (size_t[]){2, 2}), "of single numbers");
+
     // The page after the first cannot be read, as a GPU's memory cannot.
     const size_t page = (size_t)sysconf(_SC_PAGESIZE);
     char* pages = mmap(NULL, 2 * page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -229,8 +234,21 @@ static void mistakes(const char* backend) {
     OK(cugraft_set(mesh, CUGRAFT_VERTICES, four, CUGRAFT_FLOAT3, 4, 0));
     OK(cugraft_set(mesh, CUGRAFT_FACES, four, CUGRAFT_FLOAT3, 1, 0));
     INVALID(cugraft_draw(viewer, NULL), "must hold integers");
-    const cugraft_picture picture = render(viewer, NULL);
+    cugraft_picture picture = render(viewer, NULL);
     EXPECT(has_sphere(&picture, 0.5, 0, 1) && is_empty(&picture, 0, 0));
+
+    // Settings outlast the arrays that were refused with them, in a new object and in an old one.
+    balls = add_spheres(viewer, "balls");
+    OK(cugraft_set_number(balls, CUGRAFT_LIT, 0));
+    for (int green = 0; green < 2; green++) {
+        OK(cugraft_set_text(balls, CUGRAFT_COLOR, green ? "#00ff00" : "red"));
+        OK(cugraft_set(balls, CUGRAFT_VERTICES, four, CUGRAFT_FLOAT3, 4, 0));
+        OK(cugraft_set(balls, CUGRAFT_SCALARS, four, CUGRAFT_FLOAT, 3, 0));
+        INVALID(cugraft_draw(viewer, NULL), "object `balls`");
+        OK(cugraft_set(balls, CUGRAFT_VERTICES, four, CUGRAFT_FLOAT3, 1, 0));
+        picture = render(viewer, NULL);
+        EXPECT(has_sphere(&picture, 0, 0, 0) && has_color(&picture, 0, 0, 255 - 255 * green, 255 * green, 0));
+    }
     INVALID(cugraft_save(viewer, "picture.bmp", NULL), ".png");
     OK(cugraft_close(viewer));
 }

@@ -62,6 +62,11 @@ void spans(const char* backend) {
     cugraft::Picture picture = viewer.render(EVERYTHING);
     EXPECT(has_sphere(&picture, -0.5, 0.5, 1) && has_color(&picture, 0.5, -0.5, 200, 100, 50));
 
+    const float flat[] = {0.5F, 0.5F, 1, -0.5F, 0, 2};
+    balls.set(CUGRAFT_VERTICES, flat, 2, CUGRAFT_FLOAT3);
+    picture = viewer.render(EVERYTHING);
+    EXPECT(has_sphere(&picture, 0.5, 0.5, 1) && has_sphere(&picture, -0.5, 0, 2));
+
     balls.set(CUGRAFT_VERTICES, std::vector<Vec3>{{0, 0, 3}});
     picture = viewer.render(EVERYTHING);
     EXPECT(has_sphere(&picture, 0, 0, 3) && picture.ids[pixel_at(0, 0)] == balls.id());
@@ -99,8 +104,9 @@ void lifetimes(const char* backend) {
         object.set(CUGRAFT_RADIUS, 1);
     }
     EXPECT(throws("its viewer closed", [&] { object.set(CUGRAFT_RADIUS, 1); }));
-    // This one is destroyed as the process ends.
+    // This one is destroyed as the process ends, just after a new kind of frame.
     static cugraft::Viewer last = open(backend);
+    last.add(CUGRAFT_LINES, "line").set(CUGRAFT_VERTICES, std::vector<Vec3>{{0, 0, 0}, {1, 0, 0}});
     EXPECT(last.draw());
 }
 

@@ -195,15 +195,20 @@ fn the_cuda_programs_compile_with_no_warning() {
     let nvcc = found.split_once(", at ").unwrap().1;
     let installed = Installed::new();
     for source in ["../capi/examples/nbody.cu", "../capi/examples/fountain.cu", "../bench/c_frame.cu"] {
-        expect(0, installed.command(nvcc, &format!("{STRICT_CUDA} -Iprefix/include -ptx")).arg(data(source)));
+        expect(0, installed.command(nvcc, &format!("{STRICT_CUDA} -Iprefix/include -c")).arg(data(source)));
     }
 }
 
 fn it_follows_streams_and_graphs() {
-    let flags = format!("{STRICT_CUDA} -arch=native -lcufft");
+    let flags = format!("{STRICT_CUDA} -arch=native -lcuda -lcufft");
     let installed = Installed::new().compile("nvcc", &flags, "c/device.cu");
     for raster in ["cuda", "compute"] {
-        expect(0, installed.program("cuda stream_order allocations graphs libraries").env("RASTER", raster));
+        expect(
+            0,
+            installed
+                .program("cuda stream_order allocations mappings graphs libraries")
+                .env("RASTER", raster),
+        );
     }
     expect(0, &mut installed.program("cuda reset"));
 }

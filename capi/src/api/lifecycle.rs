@@ -189,7 +189,7 @@ pub extern "C" fn cugraft_close(viewer: *mut cugraft_viewer) -> cugraft_status {
 /// and the drawing. The stream's later work may overwrite those arrays, and the host does not wait for the GPU.
 ///
 /// It does not return while the user has paused. It gives `CUGRAFT_CLOSED` once they have closed the viewer.
-/// If an object's changes do not fit together, it drops them, fails and draws nothing.
+/// If an object's arrays do not fit together, it drops them, fails and draws nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cugraft_draw(viewer: *mut cugraft_viewer, stream: *mut c_void) -> cugraft_status {
     call("cugraft_draw", || {

@@ -99,7 +99,7 @@ pub enum cugraft_attribute {
     CUGRAFT_HEIGHTS,
     /// The 3D grid of an isosurface's samples.
     CUGRAFT_FIELD,
-    /// The 2D grid of an image's scalars or colours, with the first row at the top.
+    /// The 2D grid of an image's scalars or colours, with the first row at the top. Messages call it `image`.
     CUGRAFT_CELLS,
     /// One integer, which may be on the GPU: how many points or faces are drawn. Setting those again undoes it.
     CUGRAFT_COUNT,
@@ -286,6 +286,7 @@ unsafe fn set_array(
     data: *const c_void,
     layout: Layout,
 ) -> Outcome {
+    layout.check_grid(attribute)?;
     with_object(object, |viewer, id| {
         // SAFETY: the caller's promise.
         let array = unsafe { Array::new(attribute.name(SPELLING), data, layout, viewer.cuda.as_ref()) };
@@ -309,6 +310,7 @@ pub unsafe extern "C" fn cugraft_set_zeros(
         // SAFETY: the caller's pointer is valid.
         let layout = unsafe { grid_layout(r#type, axes, sizes, ptr::null()) }?;
         let attribute = checked(attribute)?.into();
+        layout.check_grid(attribute)?;
         with_object(object, |viewer, id| {
             viewer.object(id).set_zeros(attribute, layout);
             Ok(())

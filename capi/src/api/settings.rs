@@ -38,7 +38,8 @@ pub enum cugraft_setting {
     CUGRAFT_SCALE,
     /// The field's value at an isosurface.
     CUGRAFT_LEVEL,
-    /// The lowest corner and then the highest: six numbers for a field, and four for an image or heights.
+    /// The lowest corner and then the highest: six numbers for a field, and four for an image or heights. By default
+    /// the longest side of a field or of heights runs from -1 to 1, and an image's cells are 1 wide.
     CUGRAFT_BOUNDS,
     /// From 0, which is not seen, to 1.
     CUGRAFT_OPACITY,

@@ -11,7 +11,10 @@ use std::{
 
 use cudarc::driver::{CudaContext, sys};
 
-use super::{Buffer, Device, Doing, Driver, RawStream, context::enter};
+use super::{
+    Buffer, Device, Doing, Driver, RawStream,
+    context::{enter, enter_or_capture},
+};
 use crate::{Error, Result};
 
 /// Makes the thread's current context current again when it is dropped. The CUDA runtime takes its device from
@@ -54,10 +57,12 @@ fn current_context() -> sys::CUcontext {
 
 /// Memory that CUDA has allocated or registered.
 pub struct Allocation {
-    /// Its addresses.
+    /// Its addresses. Those of the virtual memory API need not all be mapped.
     pub range: Range<u64>,
     /// The ordinal of the device whose kernels read it. Pinned host memory has none.
     pub device: Option<usize>,
+    /// No later allocation has this id, even at the same address.
+    pub id: u64,
 }
 
 /// What the driver says of an address. It is all zeros for one that CUDA does not know.
@@ -123,9 +128,11 @@ impl SharedContext {
     }
 
     /// Whether `cudaDeviceReset`, or the process's end, has destroyed all that was made in the context. None of
-    /// that may then be used or dropped.
+    /// that may then be used or dropped. It makes the context current.
     pub fn is_destroyed(&self) -> bool {
         use sys::CUresult::*;
+        // A thread with no context could be told that it is invalid. If this fails, so does the query.
+        let _ = enter_or_capture(self.context(), "look for a reset");
         match PointerAttributes::of(self.sentinel.address()) {
             Ok(found) => found.buffer_id != self.sentinel_id,
             Err(status) => {
@@ -154,7 +161,11 @@ impl SharedContext {
             return Err(Error::invalid("the memory belongs to a context from `cuCtxCreate`")
                 .with_help("use the device's primary context, as the CUDA runtime does"));
         }
-        Ok(Some(Allocation { range: found.start..found.start + found.bytes as u64, device }))
+        Ok(Some(Allocation {
+            range: found.start..found.start + found.bytes as u64,
+            device,
+            id: found.buffer_id,
+        }))
     }
 
     /// Makes the host wait for the stream's work.

@@ -60,7 +60,13 @@ impl Serving {
             );
         }
         let mail = Mail { is_outdated: true, ..Mail::default() }.into();
-        let shared = Arc::new(Shared { hub: Hub::new(), widgets, mail, has_quit: false.into() });
+        let shared = Arc::new(Shared {
+            hub: Hub::new(),
+            widgets,
+            mail,
+            has_quit: false.into(),
+            is_abandoned: false.into(),
+        });
         let options = Options::default()
             .backend(session.backend())
             .raster(Raster::Cuda)
@@ -245,15 +251,25 @@ impl Serving {
         session.frames_mut().renderer.orbit = own;
         camera
     }
-}
 
-impl Drop for Serving {
-    fn drop(&mut self) {
+    /// Ends the server and the thread, and frees nothing on the device. Forget this once the device has been reset.
+    pub fn abandon(&mut self) {
+        self.shared.is_abandoned.store(true, Ordering::SeqCst);
+        self.stop();
+    }
+
+    fn stop(&mut self) {
         self.shared.hub.end(Hub::ENDED);
         self.server = None;
         // That thread drops the session if it was the last to have it.
         if let Some(thread) = self.thread.take().filter(|it| it.thread().id() != thread::current().id()) {
             let _ = thread.join();
         }
+    }
+}
+
+impl Drop for Serving {
+    fn drop(&mut self) {
+        self.stop();
     }
 }

@@ -66,6 +66,8 @@ pub(super) struct Shared {
     pub(super) mail: Mutex<Mail>,
     /// Whether the user has closed the viewer.
     pub(super) has_quit: AtomicBool,
+    /// Whether a reset of the device has destroyed what this thread made.
+    pub(super) is_abandoned: AtomicBool,
 }
 
 impl Shared {
@@ -105,7 +107,7 @@ impl SnapshotViewer {
     }
 
     fn show(&self) -> Result<()> {
-        let Shared { hub, widgets, has_quit, .. } = &*self.shared;
+        let Shared { hub, widgets, has_quit, is_abandoned, .. } = &*self.shared;
         let mut session = Session::interactive(&[], None, &self.options)?;
         sight::follow_fits(session.frames_mut());
         let settings = Settings {
@@ -145,6 +147,9 @@ impl SnapshotViewer {
                 has_quit.store(true, Ordering::Relaxed);
                 hub.end("The viewer has been closed.");
             }
+        }
+        if is_abandoned.load(Ordering::SeqCst) {
+            std::mem::forget((page, arriving));
         }
         Ok(())
     }
