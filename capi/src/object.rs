@@ -23,6 +23,12 @@ struct Changes {
     is_visible: Option<bool>,
 }
 
+impl Changes {
+    fn is_empty(&self) -> bool {
+        self.arrays.is_empty() && self.settings.is_none() && self.is_visible.is_none()
+    }
+}
+
 pub(crate) struct PendingObject {
     pub(crate) name: String,
     kind: ObjectKind,
@@ -69,6 +75,9 @@ impl PendingObject {
     /// Gives the session the changes. Arrays that it refuses are dropped, but not the settings that came with them.
     /// A new object keeps its settings until the session has taken it.
     pub(crate) fn commit(&mut self, session: &mut Session, cuda: Option<&SharedContext>) -> Result<()> {
+        if self.changes.is_empty() {
+            return Ok(());
+        }
         let arrays = std::mem::take(&mut self.changes.arrays);
         let given = if arrays.is_empty() { Ok(()) } else { self.commit_arrays(&arrays, session, cuda) };
         if !session.has_object(&self.name) {

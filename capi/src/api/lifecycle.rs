@@ -156,9 +156,11 @@ pub unsafe extern "C" fn cugraft_open(
             Viewer::open(options.destination()?, devices, options.picture_size()?, options.frame_rate()?)?;
         drop(context);
         os::at_exit(prepare_for_exit);
-        output.write(handles::add_viewer(opened));
+        let handle = handles::add_viewer(opened);
         // This logs the URL.
-        with_viewer(output.read(), |_| Ok(()))
+        with_viewer(handle, |_| Ok(()))?;
+        output.write(handle);
+        Ok(())
     })
 }
 
