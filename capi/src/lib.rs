@@ -11,7 +11,6 @@
 //! - `os`: what the operating system supplies.
 
 #![expect(non_camel_case_types, reason = "the names are C's")]
-#![expect(clippy::missing_safety_doc, reason = "a pointer is null or points at its type, as C expects")]
 
 mod api;
 mod arguments;
