@@ -36,6 +36,7 @@ __all__ = [
     "load",
     "load_picture",
     "parse_colour",
+    "run_command",
 ]
 
 _Path: TypeAlias = str | os.PathLike[str]
