@@ -175,7 +175,7 @@ shared_constants! {
 shared_structs! {
     /// The specialisation constants of every pipeline, numbered from 0 in this order. `constants.glsl` has
     /// them.
-    #[derive(Eq, Hash)]
+    #[derive(Eq)]
     SpecializationConstants {
         /// Which sky.
         sky: uint,

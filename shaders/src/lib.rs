@@ -195,3 +195,10 @@ hardware_shaders! {
     /// Copies the attachments to the visibility buffer.
     EXPORT_COMPUTE = "export.comp";
 }
+
+/// Each frame looks up every pass's pipeline, and hashing the constants one by one is several times slower.
+impl std::hash::Hash for SpecializationConstants {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        state.write(bytemuck::bytes_of(self));
+    }
+}

@@ -1,9 +1,6 @@
 //! A pass as plain data, and what each shader reads and writes.
 
-use std::{
-    ffi::CStr,
-    hash::{Hash, Hasher},
-};
+use std::ffi::CStr;
 
 use cugraft_shaders::{self as shaders, ComputeShader, SpecializationConstants};
 
@@ -213,18 +210,10 @@ impl Shader {
 }
 
 /// All that decides a compute pipeline.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Program {
     pub(crate) shader: Shader,
     pub(crate) constants: SpecializationConstants,
-}
-
-/// Each frame looks up every pass's program, and hashing the constants one by one is several times slower.
-impl Hash for Program {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.shader.hash(state);
-        state.write(bytemuck::bytes_of(&self.constants));
-    }
 }
 
 impl Program {
