@@ -149,8 +149,10 @@ fn a_window_shows_the_world_until_it_is_closed() {
     let display = Xvfb::start();
     let mut program = Running::start(installed.program("cpu shown").env("DISPLAY", &display.display));
     program.hear("shown at a window", 1);
+    // The overlay covers most of so small a window, so H hides it.
+    display.input("search --sync --onlyvisible --name cugraft windowfocus --sync key h");
     program.wait_for("the ball", |_| display.screenshot().pixels.contains(&[255, 128, 0]));
-    display.input("search --sync --onlyvisible --name cugraft windowfocus --sync key q");
+    display.input("key q");
     program.succeed();
 }
 
