@@ -252,7 +252,8 @@ impl Serving {
         camera
     }
 
-    /// Ends the server and the thread, and frees nothing on the device. Forget this once the device has been reset.
+    /// Ends the server and its thread after a reset of the device, and frees nothing there. The caller must
+    /// then `mem::forget` this value, since a drop would free memory that the reset has destroyed.
     pub fn abandon(&mut self) {
         self.shared.is_abandoned.store(true, Ordering::SeqCst);
         self.stop();
