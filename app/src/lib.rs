@@ -58,7 +58,8 @@ pub use cugraft_scene::Scene;
 pub use cugraft_session::{
     Arrows, Attribute, Backend, Camera, Cameras, CaptureOptions, ClipPlane, ColourMap, Context, DeviceArray,
     DevicePicture, FrameStats, HostElement, Image, Isosurface, Lines, Mesh, Mouse, Object, ObjectInfo,
-    ObjectKind, Options, Param, Points, Properties, Session, Sky, Source, Spelling, Up, parse_colour,
+    ObjectKind, Options, Param, Points, Properties, Session, Sky, Source, Spelling, Splats, Up, Volume,
+    VolumeMode, parse_colour,
 };
 #[doc(hidden)]
 pub use cugraft_session::{

@@ -411,4 +411,34 @@ __global__ void join_triangles(unsigned* __restrict__ indices, size_t capacity,
     }
 }
 
+// Gives each vertex the value of another field on the same grid. A vertex lies on an edge, and takes nothing
+// from the other corners of its cell, which may be NaN. The room past the vertices gets NaN.
+__global__ void sample_field(float* __restrict__ values, const float3* __restrict__ positions, size_t capacity,
+                             const unsigned* __restrict__ count, const float* __restrict__ field, int nx, int ny,
+                             int nz, float x0, float y0, float z0, float x1, float y1, float z1) {
+    const size_t vertex = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
+    if (vertex >= capacity) return;
+    values[vertex] = __uint_as_float(0x7fc00000);
+    if (vertex >= *count) return;
+    const float3 at = positions[vertex];
+    const float shares[3] = {(at.x - x0) / (x1 - x0), (at.y - y0) / (y1 - y0), (at.z - z0) / (z1 - z0)};
+    const int sides[3] = {nx, ny, nz};
+    const long strides[3] = {1, nx, long(nx) * ny};
+    long nearest = 0;
+    long along = 0;
+    float weight = 0;
+#pragma unroll
+    for (int k = 0; k < 3; ++k) {
+        const float place = fminf(fmaxf(shares[k], 0.0f), 1.0f) * (sides[k] - 1);
+        const float off = place - rintf(place);
+        nearest += long(rintf(place)) * strides[k];
+        if (fabsf(off) <= weight) continue;
+        weight = fabsf(off);
+        along = off < 0 ? -strides[k] : strides[k];
+    }
+    const float own = field[nearest];
+    const float other = field[nearest + along];
+    values[vertex] = own == other || !isfinite(other) ? own : (1 - weight) * own + weight * other;
+}
+
 }  // namespace cugraft::marching_cubes

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
@@ -34,7 +34,7 @@ class Array:
         self._is_transposed = is_transposed
         self._wait_for_streams = wait_for_streams
         self._give_notes = give_notes
-        self._shape = tuple(native.shape[::-1] if is_transposed else native.shape)
+        self._shape = self._in_order(native.shape)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -63,11 +63,15 @@ class Array:
         self._give_notes()
         return copy
 
+    def _in_order(self, axes: Sequence[int]) -> tuple[int, ...]:
+        """From the order of the memory's axes to that of its own, or back."""
+        return (*axes[2::-1], *axes[3:]) if self._is_transposed else tuple(axes)
+
     def _numpy_view(self, native: _native.Array) -> NDArray[Any]:
-        shape = self.shape[::-1] if self._is_transposed else self.shape
+        shape = self._in_order(self.shape)
         interface = {"version": 3, "shape": shape, "typestr": self.dtype.str, "data": (native.address, False)}
         array = np.asarray(SimpleNamespace(__array_interface__=interface, owner=native))
-        return array.T if self._is_transposed else array
+        return array.swapaxes(0, 2) if self._is_transposed else array
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if self._native.device is not None and not copy:
@@ -81,11 +85,12 @@ class Array:
         if self._native.device is None:
             raise AttributeError("the array is not on a GPU")
         self._native.make_stream_wait(_libraries.LEGACY_STREAM)
-        sizes = [self.dtype.itemsize * math.prod(self.shape[:axis]) for axis in range(self.ndim)]
+        stored = self._in_order(self.shape)
+        sizes = [self.dtype.itemsize * math.prod(stored[axis + 1 :]) for axis in range(self.ndim)]
         return {
             "version": 3,
             "shape": self.shape,
-            "strides": tuple(sizes) if self._is_transposed else None,
+            "strides": self._in_order(sizes) if self._is_transposed else None,
             "typestr": self.dtype.str,
             "data": (self._native.address, False),
             "stream": _libraries.LEGACY_STREAM,

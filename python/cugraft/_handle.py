@@ -14,7 +14,14 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 # The arrays that each kind takes by position.
-_POSITIONAL = {"Points": ["vertices"], "Arrows": ["vertices", "vectors"], "Isosurface": ["field"], "Image": ["image"]}
+_POSITIONAL = {
+    "Points": ["vertices"],
+    "Arrows": ["vertices", "vectors"],
+    "Isosurface": ["field"],
+    "Image": ["image"],
+    "Volume": ["field"],
+    "Splats": ["means", "quats", "scales", "opacities", "colors"],
+}
 
 
 class Buffers:
@@ -34,7 +41,7 @@ class Buffers:
 
     @property
     def colors(self) -> Array:
-        """sRGB, from 0 to 1."""
+        """sRGB from 0 to 1, or splats' harmonics."""
         return self._lend("colors")
 
     @property
@@ -97,8 +104,25 @@ class Buffers:
 
     @property
     def field(self) -> Array:
-        """Indexed as `[x, y, z]`, with x running fastest in memory."""
+        """Indexed as `[x, y, z]`, with x running fastest in memory, unless z did in the array of a volume."""
         return self._lend("field")
+
+    @property
+    def means(self) -> Array:
+        """Another name for `vertices`."""
+        return self._lend("vertices")
+
+    @property
+    def quats(self) -> Array:
+        return self._lend("quats")
+
+    @property
+    def scales(self) -> Array:
+        return self._lend("scales")
+
+    @property
+    def opacities(self) -> Array:
+        return self._lend("opacities")
 
     @property
     def heights(self) -> Array:
@@ -142,7 +166,10 @@ class Handle(Buffers):
         by_position = dict(zip(names, arrays, strict=False))
         if twice := by_position.keys() & keywords.keys():
             raise TypeError(f"`{min(twice)}` is given both by position and by keyword")
-        properties = _properties.changes({**by_position, **keywords})
+        given = {**by_position, **keywords}
+        if "means" in given and "vertices" in given:
+            raise TypeError("`means` is another name for `vertices`, and both are given")
+        properties = _properties.changes({"vertices" if name == "means" else name: it for name, it in given.items()})
         self._viewer._session.update(self._viewer._streams(stream), self._object, properties)
 
     @property
@@ -168,4 +195,5 @@ class Handle(Buffers):
         buffer = self._viewer._session.lend(self._object, name)
         if buffer is None:
             raise AttributeError(f"the object `{self._key}` has no `{name}`")
-        return self._viewer._wrap(buffer, is_transposed=name == "field")
+        has_samples = name != "poses" and len(buffer.shape) > 2
+        return self._viewer._wrap(buffer, is_transposed=has_samples and self._object.is_x_fastest)

@@ -10,13 +10,10 @@ from ._camera import Camera
 
 
 class Arrays(TypedDict, total=False):
-    """An object's arrays, besides those that give its shape."""
+    """An object's arrays, besides `colors` and those that give its shape."""
 
-    colors: Any
-    """For each vertex, face or instance, whichever their number fits first. They are names, or sRGB: integers to
-    255 (uint16: 65535), or floats to 1 or to 255. A fourth counts only with `alpha`."""
     scalars: Any
-    """Likewise a number for each, shown through `cmap`."""
+    """A number for each vertex, face or instance, whichever their number fits first. They are shown through `cmap`."""
     vertex_colors: Any
     vertex_scalars: Any
     face_colors: Any
@@ -53,7 +50,7 @@ class Appearance(TypedDict, total=False):
     radius: float
     """In space. It makes points spheres and lines tubes, multiplies `radii`, and is that of arrows' shafts."""
     scale: float
-    """What arrows' vectors are multiplied by: 1 by default."""
+    """What arrows' vectors or splats' scales are multiplied by: 1 by default."""
     opacity: float
     """From 0, which is not seen, to 1."""
     alpha: bool
@@ -72,19 +69,39 @@ class Appearance(TypedDict, total=False):
     metallic: float
     glow: float
     lit: bool
-    """`False` shows its colours exactly, with no light, haze or tone curve."""
+    """`False` shows its colours exactly, with no light, haze or tone curve. That is the default of a volume, which with
+    `True` shadows itself."""
     level: float
     """The value of a field at its surface: 0 by default, or 0.5 for booleans."""
+    density: float
+    """A volume's extinction in a unit of length at the top of `range`, or wherever its `opacity_curve` is 1. By default
+    its longest side has an optical depth of 12 there."""
+    opacity_curve: Sequence[float] | Sequence[Sequence[float]]
+    """A volume's opacities from 0 to 1, evenly spread over `range`, or pairs of a share of the range and an opacity."""
+    mode: Literal["emission", "maximum", "slices"]
+    """How a volume is shown: by default its emission, or its slices if it is given any."""
+    slice_x: float
+    """Shows a volume's plane that is this share of the way along x, from 0 to 1."""
+    slice_y: float
+    slice_z: float
     bounds: Sequence[Sequence[float]]
     """The lowest and the highest corner of a field or an image, or the places of the first and the last of `heights`.
     By default the longest side of a field or of heights runs from -1 to 1."""
 
 
-class ObjectKeywords(Arrays, Appearance, total=False):
-    """What every kind of object takes. One that does not go with its kind is an error when it is drawn."""
+class SplatKeywords(Arrays, Appearance, total=False):
+    """What `Splats` takes after its own arguments, of which `colors` is one."""
 
     capacity: int
     """How many rows of vertices, faces and poses its buffers have room for. A buffer that is lent cannot grow."""
+
+
+class ObjectKeywords(SplatKeywords, total=False):
+    """What every kind of object takes. One that does not go with its kind is an error when it is drawn."""
+
+    colors: Any
+    """For each vertex, face or instance, as `scalars` are. They are names, or sRGB: integers to 255 (uint16: 65535), or
+    floats to 1 or to 255. A fourth counts only with `alpha`."""
 
 
 class FlatKeywords(ObjectKeywords, total=False):
@@ -163,10 +180,14 @@ class UpdateKeywords(FlatKeywords, Counts, total=False):
 
     vertices: Any
     faces: Any
+    means: Any
+    quats: Any
+    scales: Any
+    opacities: Any
 
 
-GEOMETRY = ("vertices", "faces", "heights", "vectors", "field", "image")
-ARRAYS = frozenset([*GEOMETRY, *Arrays.__annotations__])
+GEOMETRY = ("vertices", "faces", "heights", "vectors", "field", "image", "quats", "scales", "opacities")
+ARRAYS = frozenset([*GEOMETRY, "colors", *Arrays.__annotations__])
 COLOURS = frozenset(name for name in ARRAYS if name.endswith("colors"))
 SCALARS = frozenset(name for name in ARRAYS if name.endswith("scalars"))
 COUNTS = frozenset(Counts.__annotations__)
@@ -194,6 +215,9 @@ _SYNONYMS = {
     "labels": ("label", "text", "texts", "annotations"),
     "axes": ("axis", "xlabel", "ylabel", "zlabel", "show_bounds", "show_grid"),
     "level": ("isovalue",),
+    "opacity_curve": ("transfer_function",),
+    "bounds": ("spacing", "extent"),
+    "quats": ("quaternions", "rotations"),
     "camera": ("eye",),
     "target": ("look_at",),
 }

@@ -167,6 +167,8 @@ class View:
 class ObjectId:
     @property
     def kind(self) -> str: ...
+    @property
+    def is_x_fastest(self) -> bool: ...
 
 @final
 class Param:

@@ -15,10 +15,11 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _PAINTS = _keywords.COLOURS | _keywords.SCALARS
+_FIRST_HARMONIC = 0.28209479177387814
 
 
 class Object:
-    """The base of `Points`, `Arrows`, `Lines`, `Mesh`, `Isosurface` and `Image`.
+    """The base of `Points`, `Arrows`, `Lines`, `Mesh`, `Isosurface`, `Image`, `Volume` and `Splats`.
 
     An object keeps its arguments, which are its attributes. Its arrays are read each time that it is given to `render`
     or a `Viewer`. In place of its first array it takes another object of its kind, what `load` returns or a trimesh,
@@ -37,12 +38,13 @@ class Object:
             ((key, first),) = first.items()
             lookup = f"[{key!r}]"
         if (base := as_object(first)) is not None:
+            base = _converted(base, self._kind)
             if base._kind != self._kind:
                 example = f"`{lookup}.{first_name}`"
                 remedy = f"give its arrays, as in {example}" if first_name in base._arguments else "give an array"
                 raise TypeError(f"cugraft.{self._kind} cannot be made of what cugraft.{base._kind} draws; {remedy}")
             del arguments[first_name]
-            arguments = _overridden(base._arguments, arguments)
+            arguments = _overridden(base._arguments, arguments, self._kind == "Volume")
         vars(self)["_arguments"] = arguments
 
     def __getattr__(self, name: str) -> Any:
@@ -109,7 +111,10 @@ class Mesh(Object):
 
 
 class Isosurface(Object):
-    """Where the samples `field[x, y, z]` cross `level`. Lower values are inside."""
+    """Where the samples `field[x, y, z]` cross `level`. Lower values are inside.
+
+    `scalars` takes a second field of the same shape, which colours the surface.
+    """
 
     _kind = "Isosurface"
 
@@ -126,7 +131,48 @@ class Image(Object):
         super().__init__({"image": image}, keywords)
 
 
-_CLASSES: dict[str, Any] = {kind._kind: kind for kind in (Points, Arrows, Lines, Mesh, Isosurface, Image)}
+class Volume(Object):
+    """The samples `field[x, y, z]`, which give off their colours and absorb what is behind. NaN is empty.
+
+    A field of shape (X, Y, Z, 4) has colours whose alpha is the opacity. With (X, Y, Z, 3), the brightest channel is.
+    """
+
+    _kind = "Volume"
+
+    def __init__(self, field: Any, **keywords: Unpack[ObjectKeywords]) -> None:
+        super().__init__({"field": field}, keywords)
+
+
+class Splats(Object):
+    """3D Gaussians, as gsplat's `rasterization` takes them.
+
+    `means` has shape (N, 3), `quats` (N, 4) as w, x, y, z, `scales` (N, 3) as standard deviations, and `opacities` (N,)
+    from 0 to 1. `colors` has shape (N, 3), or (N, K, 3) for 1, 4, 9 or 16 spherical harmonics.
+    """
+
+    _kind = "Splats"
+
+    def __init__(
+        self,
+        means: Any,
+        quats: Any = None,
+        scales: Any = None,
+        opacities: Any = None,
+        colors: Any = None,
+        **keywords: Unpack[_keywords.SplatKeywords],
+    ) -> None:
+        arrays = {"vertices": means, "quats": quats, "scales": scales, "opacities": opacities}
+        super().__init__(arrays, {"colors": colors, **keywords})
+
+    @property
+    def means(self) -> Any:
+        """Another name for `vertices`."""
+        return self.vertices
+
+
+_CLASSES: dict[str, Any] = {
+    kind._kind: kind for kind in (Points, Arrows, Lines, Mesh, Isosurface, Image, Volume, Splats)
+}
 
 
 def as_object(value: Any) -> Object | None:
@@ -140,13 +186,27 @@ def as_object(value: Any) -> Object | None:
     return result
 
 
+def _converted(base: Object, kind: str) -> Object:
+    """Splats as their coloured centres, or a volume as its field's surface. Anything else is returned as it is."""
+    arguments = base._arguments
+    if (base._kind, kind) == ("Volume", "Isosurface"):
+        return Isosurface(**{name: arguments[name] for name in arguments.keys() & {"field", "bounds", "poses"}})
+    if (base._kind, kind) != ("Splats", "Points"):
+        return base
+    kept = {name: value for name, value in arguments.items() if name not in ("quats", "scales", "opacities", "scale")}
+    if len(_shape(kept.get("colors"))) == 3:
+        harmonics = kept["colors"] if hasattr(kept["colors"], "clip") else np.asarray(kept["colors"])
+        kept["colors"] = (0.5 + _FIRST_HARMONIC * harmonics[:, 0]).clip(0, 1)
+    return Points(**kept)
+
+
 def changed(base: Object, keywords: Mapping[str, Any]) -> Object:
     """A copy with more keywords."""
     result: Object = _CLASSES[base._kind](base, **keywords)
     return result
 
 
-def _overridden(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+def _overridden(base: Mapping[str, Any], changes: Mapping[str, Any], is_volume: bool) -> dict[str, Any]:
     """New colours or scalars take the place of those that cannot go with them, whichever keywords they came by."""
     poses = changes.get("poses", base.get("poses"))
     repainted = {_is_for_instances(name, changes[name], poses) for name in _PAINTS & changes.keys()}
@@ -156,7 +216,8 @@ def _overridden(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str
     if not _keywords.SCALARS.isdisjoint(changes):
         dropped |= _keywords.SCALARS | {"color", "uv", "texture"}
     elif "color" in changes or dropped & _keywords.SCALARS:
-        dropped |= _keywords.SCALARS | {"cmap", "range", "legend"}
+        # A volume's range also says what is empty.
+        dropped |= _keywords.SCALARS | {"cmap", "legend"} | (set() if is_volume else {"range"})
     kept = {name: value for name, value in base.items() if name not in dropped}
     if "colors" in kept and "colors" in changes:
         # The two are for different things, so the instances' must say so.

@@ -114,7 +114,7 @@ def _borrow(name: str, array: Any) -> _native.Input:
         rows, columns, pixels = _native.load_picture(array)
         array = np.frombuffer(pixels, np.uint8).reshape(rows, columns, 4)
     borrowed = _libraries.borrow(name, array)
-    is_picture = name in ("image", "texture") and len(borrowed.shape) > 2
+    is_picture = len(borrowed.shape) > {"image": 2, "texture": 2, "field": 3}.get(name, len(borrowed.shape))
     is_colour = len(borrowed.shape) > 1 if name in _keywords.COLOURS else is_picture
     if (masked := _libraries.masked(array)) is None:
         return borrowed
@@ -192,9 +192,9 @@ def _blank_shapes(blanks: Mapping[str, Any], shapes: Mapping[str, Shape], kind: 
         elif name.startswith("face_"):
             rows = known.get("faces", known.get("vertices", ()))[:1]
         else:
-            rows = known.get("heights") or known.get("vertices", ())[:-1]
-        is_triple = name in _keywords.COLOURS or name in ("normals", "vectors")
-        result[name] = (*rows, 3) if is_triple else (*rows, 2) if name == "uv" else rows
+            rows = known.get("heights") or known.get("field") or known.get("vertices", ())[:-1]
+        is_triple = name in _keywords.COLOURS or name in ("normals", "vectors", "scales")
+        result[name] = (*rows, 3) if is_triple else (*rows, *{"uv": (2,), "quats": (4,)}.get(name, ()))
     return result
 
 
@@ -256,6 +256,19 @@ def _opacity(name: str, value: Any) -> float:
     return _checks.number(name, value)
 
 
+def _opacity_curve(name: str, value: Any) -> list[list[float]]:
+    try:
+        array = np.array(value.tolist() if hasattr(value, "tolist") else value, np.float64)
+    except (TypeError, ValueError):
+        array = np.zeros(())
+    if array.ndim == 1:
+        array = np.stack([np.linspace(0, 1, len(array)), array], -1)
+    if array.shape[1:] != (2,):
+        raise TypeError(f"`{name}` must be a list of opacities, or of pairs of a share of the range and an opacity")
+    result: list[list[float]] = array.tolist()
+    return result
+
+
 def _clip_planes(name: str, value: Any) -> list[list[list[float]]]:
     planes = value.tolist() if hasattr(value, "tolist") else value
     try:
@@ -287,6 +300,8 @@ _LOOK: dict[str, Callable[[str, Any], Any]] = {
     "alpha": _alpha,
     "opacity": _opacity,
     "bounds": lambda name, value: [_checks.numbers(name, corner, 2, 3) for corner in _checks.items(name, value, 2)],
+    "opacity_curve": _opacity_curve,
+    "mode": lambda name, value: _checks.one_of(name, value, ("emission", "maximum", "slices")),
     "capacity": _rows,
     "count": _rows,
     "instance_count": _rows,

@@ -70,7 +70,7 @@ def require_object(key: Key, value: Any) -> Object:
         return thing
     members = _members(value)
     if members is None:
-        kinds = "cugraft.Points, Arrows, Lines, Mesh, Isosurface or Image, or a trimesh"
+        kinds = "cugraft.Points, Arrows, Lines, Mesh, Isosurface, Image, Volume or Splats, or a trimesh"
         raise TypeError(f"`{key}` must be a {kinds}, not {type(value).__name__}")
     if len(members) != 1:
         raise TypeError(f"`{key}` holds {len(members)} objects, and a name is for one; give each a name of its own")

@@ -62,7 +62,7 @@ impl Array {
         })
     }
 
-    /// A DLPack capsule of it. With `is_transposed` its axes are in the opposite order.
+    /// A DLPack capsule of it. With `is_transposed` its first and third axes change places.
     fn capsule<'py>(
         &self,
         py: Python<'py>,
@@ -73,8 +73,8 @@ impl Array {
         let mut shape: Vec<_> = self.0.shape().iter().map(|&length| length as i64).collect();
         let mut strides: Vec<i64> = (1..=shape.len()).map(|axis| shape[axis..].iter().product()).collect();
         if is_transposed {
-            shape.reverse();
-            strides.reverse();
+            shape.swap(0, 2);
+            strides.swap(0, 2);
         }
         let number = self.0.number();
         let (_, code) = dlpack::NUMBERS.into_iter().find(|it| it.0 == number).expect("DLPack has every type");

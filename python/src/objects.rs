@@ -11,13 +11,15 @@ use crate::{
 };
 
 /// Each kind, by the name of its class.
-const KINDS: [(&str, ObjectKind); 6] = [
+const KINDS: [(&str, ObjectKind); 8] = [
     ("Points", ObjectKind::Points),
     ("Arrows", ObjectKind::Arrows),
     ("Lines", ObjectKind::Lines),
     ("Mesh", ObjectKind::Mesh),
     ("Isosurface", ObjectKind::Isosurface),
     ("Image", ObjectKind::Image),
+    ("Volume", ObjectKind::Volume),
+    ("Splats", ObjectKind::Splats),
 ];
 
 /// `Description` in `_properties.py`.
@@ -103,13 +105,21 @@ pub(crate) struct ObjectId {
     /// The name of its class.
     #[pyo3(get)]
     kind: &'static str,
+    /// As [`ObjectInfo::is_x_fastest`].
+    #[pyo3(get)]
+    is_x_fastest: bool,
 }
 
 impl ObjectId {
     pub(crate) fn find(session: &Session, name: &str) -> Result<Self> {
         let info = session.object(name).map_err(Exception::of_arguments)?;
         let class = KINDS.iter().find(|&&(_, kind)| Some(kind) == info.kind);
-        Ok(Self { name: name.to_owned(), id: info.id, kind: class.map_or("Object", |(class, _)| class) })
+        Ok(Self {
+            name: name.to_owned(),
+            id: info.id,
+            kind: class.map_or("Object", |(class, _)| class),
+            is_x_fastest: info.is_x_fastest,
+        })
     }
 
     /// Fails if the object is gone.

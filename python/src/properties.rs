@@ -1,6 +1,6 @@
 //! An object's keywords, with its arrays borrowed from other libraries.
 
-use cugraft::{Attribute, Number, Source, Spelling};
+use cugraft::{Attribute, Number, Source, Spelling, VolumeMode};
 use pyo3::{prelude::*, pybacked::PyBackedStr, types::PyDict};
 
 use crate::{
@@ -132,6 +132,17 @@ fn with_keyword(
         "alpha" => properties.alpha(value.extract()?),
         "scale" => properties.scale(value.extract::<f64>()?),
         "level" => properties.level(value.extract::<f64>()?),
+        "density" => properties.density(value.extract::<f64>()?),
+        "slice_x" => properties.slice_x(value.extract::<f64>()?),
+        "slice_y" => properties.slice_y(value.extract::<f64>()?),
+        "slice_z" => properties.slice_z(value.extract::<f64>()?),
+        "opacity_curve" => properties.opacity_curve(&value.extract::<Vec<[f32; 2]>>()?),
+        "mode" => {
+            let name = value.extract::<PyBackedStr>()?;
+            let found = VolumeMode::NAMED.into_iter().find(|(known, _)| *known == &*name);
+            properties
+                .mode(found.ok_or_else(|| Exception::value(format!("`{name}` is not a volume's mode")))?.1)
+        }
         "bounds" => {
             let [low, high] = value.extract::<[Vec<f64>; 2]>()?;
             properties.bounds(&low, &high)

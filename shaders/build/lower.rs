@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// The shaders' functions that `cuda/prelude.h` has a faster form of, under the prefix `native_`.
-const NATIVE_FUNCTIONS: [&str; 3] = ["element", "read_once", "store_three_bytes"];
+const NATIVE_FUNCTIONS: [&str; 4] = ["bits_of_warp", "element", "read_once", "store_three_bytes"];
 
 pub struct Lowered {
     /// It defines the struct `Shader`.
@@ -264,12 +264,13 @@ impl<'a> Method<'a> {
     }
 
     /// The parts that a load or a store in a buffer moves, each with its address and its type's name. A vector
-    /// that is aligned to its 16 bytes moves whole.
+    /// of 8 or 16 bytes moves whole if it is aligned to those.
     fn parts(&mut self, address: &Operand, alignment: Option<&Operand>) -> Vec<(String, String, String)> {
         let kind = &self.targets[&id(address)].kind;
         let address = self.symbols.value(address).text.clone();
-        let is_aligned = matches!(alignment, Some(Operand::LiteralBit32(16..)));
-        let is_vector = kind.is_array() && kind.len() == 4 && kind.bytes() == 16;
+        let is_aligned =
+            matches!(alignment, Some(&Operand::LiteralBit32(bytes)) if bytes as usize >= kind.bytes());
+        let is_vector = kind.is_array() && matches!((kind.len(), kind.bytes()), (2, 8) | (4, 16));
         let parts = if is_aligned && is_vector { vec![(String::new(), 0, kind)] } else { kind.scalars() };
         let describe =
             |(path, offset, kind)| (path, format!("{address}+{offset}"), self.symbols.names.of(kind));

@@ -37,6 +37,10 @@ mod layout {
     include!("../src/layout.rs");
 }
 
+mod media_layout {
+    include!("../src/media_layout.rs");
+}
+
 mod annotation_layout {
     include!("../src/annotation_layout.rs");
 }
@@ -52,6 +56,8 @@ impl IncludeHandler for Includes {
         let data = match name {
             "layout" => {
                 let parts = [
+                    media_layout::CONSTANTS,
+                    media_layout::STRUCTS,
                     layout::CONSTANTS,
                     layout::STRUCTS,
                     annotation_layout::CONSTANTS,

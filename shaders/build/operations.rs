@@ -129,6 +129,7 @@ fn lane_pattern(opcode: Op, from: &Type, to: &Type, is_precise: bool) -> &'stati
         Op::BitwiseOr => "$0|$1",
         Op::BitwiseXor => "$0^$1",
         Op::Not => "~$0",
+        Op::BitCount => "Word(__popc($0))",
         Op::ShiftLeftLogical => "$0<<$1",
         Op::ShiftRightLogical => "$0>>$1",
         Op::ShiftRightArithmetic => "Word(as_signed($0)>>$1)",

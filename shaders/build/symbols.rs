@@ -198,7 +198,7 @@ impl Symbols {
                 self.members.insert_str(0, &format!("typedef {type_name} Push;const Push& push;\n"));
                 return "push".into();
             }
-            StorageClass::Workgroup => writeln!(self.shared, "__shared__ {type_name} g{result};"),
+            StorageClass::Workgroup => writeln!(self.shared, "alignas(16) __shared__ {type_name} g{result};"),
             StorageClass::Private => writeln!(self.members, "{type_name} g{result}={{}};"),
             other => panic!("there is no C++ for a variable in {other:?}"),
         };

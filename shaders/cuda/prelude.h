@@ -39,6 +39,7 @@ INLINE Word to_signed(float x) { return x >= 0x1p31f ? ~0u >> 1 : x > -0x1p31f ?
 template <class T> INLINE T* at(Long address) { return (T*)__cvta_global_to_generic(address); }
 
 template <class T> struct Aligned { T value; };
+template <class T> struct __align__(8) Aligned<Array<T, 2>> { Array<T, 2> value; };
 template <class T> struct __align__(16) Aligned<Array<T, 4>> { Array<T, 4> value; };
 template <class T> INLINE T load(Long address) {
     const Aligned<T> whole = *at<Aligned<T>>(address);
@@ -55,6 +56,21 @@ template <> INLINE Word load_constant(Long address) {
     return value;
 }
 template <> INLINE float load_constant(Long address) { return __uint_as_float(load_constant<Word>(address)); }
+template <> INLINE Array<Word, 2> load_constant(Long address) {
+    Array<Word, 2> v;
+    asm("ld.global.nc.v2.b32 {%0, %1}, [%2];" : "=r"(v.e[0]), "=r"(v.e[1]) : "l"(address));
+    return v;
+}
+template <> INLINE Vector<2> load_constant(Long address) {
+    Vector<2> v;
+    asm("ld.global.nc.v2.f32 {%0, %1}, [%2];" : "=f"(v.e[0]), "=f"(v.e[1]) : "l"(address));
+    return v;
+}
+template <> INLINE Vector<4> load_constant(Long address) {
+    Vector<4> v;
+    asm("ld.global.nc.v4.f32 {%0, %1, %2, %3}, [%4];" : "=f"(v.e[0]), "=f"(v.e[1]), "=f"(v.e[2]), "=f"(v.e[3]) : "l"(address));
+    return v;
+}
 
 INLINE float precise_add(float a, float b) { return __fadd_rn(a, b); }
 INLINE float precise_subtract(float a, float b) { return __fsub_rn(a, b); }
@@ -224,6 +240,15 @@ INLINE Vector<2> UnpackHalf2x16(Word word) { return {{float_from_half(word), flo
 
 INLINE Array<Word, 2> native_element(Array<Word, 2> first, Word index, Word bytes) {
     return halves(joined(first) + Long(index) * bytes);
+}
+
+INLINE Word native_bits_of_warp(bool vote) {
+#ifdef CUGRAFT_CPU
+    return Word(vote) << threadIdx.x % 32;
+#else
+    const Word bits = __ballot_sync(~0u, vote);
+    return threadIdx.x % 32 == 0 ? bits : 0;
+#endif
 }
 
 INLINE float native_read_once(Array<Word, 2> floats, Word index) {

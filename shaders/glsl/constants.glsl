@@ -37,5 +37,8 @@ layout(constant_id = 28) const bool HAS_TEXTURES = false;
 layout(constant_id = 29) const bool HAS_AXES = false;
 layout(constant_id = 30) const bool HAS_STRIPS = false;
 layout(constant_id = 31) const bool HAS_CULLING = false;
+layout(constant_id = 32) const uint MEDIA = 0;
+
+#define HAS_MEDIA(flags) ((MEDIA & (flags)) != 0)
 
 #endif

@@ -63,26 +63,31 @@ uint sample_among(uint count, uint i, uint samples) {
     return start + (i * 2654435761u >> 8) % stride;
 }
 
-// The shading pass is specialised for the solid draws, so `IS` holds only for a draw that is not additive.
-bool is_additive() { return DRAW.kind == ADDITIVE_POINTS; }
+// The shading pass is specialised for the solid draws, so `IS` holds only for those. These others are like points.
+bool is_blended() { return (DRAW.kind & (ADDITIVE_POINTS | SPLATS)) != 0; }
 
 // Looks at one of the current draw's corners, to learn whether there is anything for a camera to see.
 void check_geometry() {
-    uint corners = is_additive() ? primitive_count() : IS(GRID_KINDS) ? DRAW.max_vertices : corner_count();
+    uint corners = is_blended() ? primitive_count() : IS(GRID_KINDS) ? DRAW.max_vertices : corner_count();
     uint instances = instance_count();
     if (corners == 0 || instances == 0) return;
+    if (DRAW.kind == VOLUME) {
+        raise_flag(HAS_SHAPES);
+        raise_flag(HAS_WRITTEN_SHAPES);
+        return;
+    }
     uint lane = gl_LocalInvocationIndex;
     if (IS_INSTANCED && !select_instance(sample_among(instances, lane, CHECKING_THREADS))) return;
     uint vertex = vertex_at(sample_among(corners, lane, CHECKING_THREADS));
     uint first = min(vertex_at(0), DRAW.max_vertices - 1);
     if (vertex >= DRAW.max_vertices) return;
-    vec3 stored = is_additive() ? stored_position(vertex) : object_position(vertex);
+    vec3 stored = is_blended() ? stored_position(vertex) : object_position(vertex);
     vec3 position = posed(stored);
     if (!finite(position)) return;
     raise_flag(HAS_SHAPES);
     // Buffers that are still zeros make points at the origin, and other shapes with no size.
     bool is_written = position != vec3(0.0);
-    if (is_additive()) {
+    if (is_blended()) {
         // One that is black adds no light, though the camera is aimed well.
         vec3 clip = clip_from_fitted(fitted_from_local(local_from_object(stored)));
         if (clip.z > 0.0 && max(abs(clip.x), abs(clip.y)) < w_at(clip.z)) raise_flag(IS_SEEN);
@@ -110,9 +115,9 @@ float brightest_of(address colours, uint words, uint encoding, uint count, uint 
     return brightest;
 }
 
-// Says how bright the current draw's colours are. Additive points are often faint on purpose.
+// Says how bright the current draw's colours are. Those of additive points, splats and volumes are often faint on purpose.
 void check_colours(uint turns) {
-    if (is_additive() || (DRAW.colours_per == 0 && DRAW.instance_colour_words == 0)) return;
+    if (is_blended() || DRAW.kind == VOLUME || (DRAW.colours_per == 0 && DRAW.instance_colour_words == 0)) return;
     float brightest = DRAW.colours_per != 0
         ? brightest_of(DRAW.colours, DRAW.colour_words, DRAW.colour_encoding,
                        values_in_use(DRAW.colours_per), turns)

@@ -20,7 +20,9 @@ REFERENCE BOUNDS_ACCESS buffer BoundsAt {
     Bounds it;
     DrawState draws[];
 };
-// The same memory, for the passes that add to it.
+REFERENCE restrict readonly buffer VolumeAt { VolumeDraw it; };
+REFERENCE restrict readonly buffer SplatsAt { SplatDraw it; };
+// The bounds again, for the passes that add to them.
 REFERENCE coherent buffer TalliesAt {
     Bounds bounds;
     DrawState draws[];
@@ -35,6 +37,8 @@ REFERENCE coherent buffer TalliesAt {
 uint current_view = HAS_VIEWS ? push.first_view : 0;
 uint current_draw;
 #define DRAW DRAWS[current_draw]
+#define VOLUME_DRAW VolumeAt(element(FRAME.media, DRAW.medium, 1)).it
+#define SPLAT_DRAW SplatsAt(element(FRAME.media, DRAW.medium, 1)).it
 
 // Whether the current draw has one of these kinds. It is a constant where the pipeline's kinds decide it.
 #define IS(kinds) ((KINDS & (kinds)) != 0 && ((KINDS & ~(kinds)) == 0 || (DRAW.kind & (kinds)) != 0))
@@ -45,6 +49,7 @@ const uint POINT_KINDS = POINTS | ADDITIVE_POINTS | SPHERES;
 const uint ROD_KINDS = TUBES | ARROWS;
 const uint SEGMENT_KINDS = LINES | ROD_KINDS;
 const uint GRID_KINDS = GRID | IMAGE;
+const uint MEDIA_KINDS = SPLATS | VOLUME;
 // Those with two triangles for each primitive.
 const uint PAIRED_KINDS = LINES | QUADS | GRID_KINDS;
 
@@ -112,14 +117,14 @@ vec3 position_from_height(uint vertex) {
     return UP % 2 == 0 ? vec3(place.x, height, place.y) : vec3(place, height);
 }
 
-// In the object's space. An image has no such buffer.
+// In the object's space. An image or a volume has no such buffer.
 vec3 stored_position(uint vertex) {
     if (HAS_STRIDES && IS(GRID) && DRAW.position_words == 1) return position_from_height(vertex);
     if (HAS_STRIDES) return read_strided_vector(DRAW.positions, DRAW.position_strides, DRAW.position_words, vertex);
     return read_vector(DRAW.positions, DRAW.position_words, vertex);
 }
 
-uint corners_in_primitive() { return IS(POINT_KINDS) ? 1 : IS(SEGMENT_KINDS) ? 2 : IS(TRIANGLES) ? 3 : 4; }
+uint corners_in_primitive() { return IS(POINT_KINDS | MEDIA_KINDS) ? 1 : IS(SEGMENT_KINDS) ? 2 : IS(TRIANGLES) ? 3 : 4; }
 
 // The corners of all its primitives, unless it is a grid or an image.
 uint corner_count() { return primitive_count() * corners_in_primitive(); }

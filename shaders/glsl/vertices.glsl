@@ -32,6 +32,7 @@ vec3 arrow_end(uint vertex) {
 
 vec3 object_position(uint vertex) {
     if (IS(ARROWS)) return arrow_end(vertex);
+    if (IS(VOLUME)) return mix(VOLUME_DRAW.low, VOLUME_DRAW.high, bvec3(vertex & 1, vertex & 2, vertex & 4));
     return IS(IMAGE) ? image_corner(vertex) : stored_position(vertex);
 }
 
@@ -67,6 +68,11 @@ vec3 given_normal(uint vertex) {
 float radius_of(uint vertex) {
     if (!given(DRAW.radii)) return DRAW.radius;
     return DRAW.radius * Floats(element(DRAW.radii, vertex, HAS_STRIDES ? DRAW.radius_stride : 4)).at[0];
+}
+
+// A splat's standard deviations in the object's space.
+vec3 scales_of(uint vertex) {
+    return SPLAT_DRAW.scale * read_strided_vector(SPLAT_DRAW.scales, SPLAT_DRAW.scale_strides, 3, vertex);
 }
 
 // An arrow's head has so many times its shaft's radius, and is so many times as long as that radius.

@@ -22,8 +22,12 @@ shared_constants! {
     TUBES = 256;
     /// [`Draw::kind`]: a shaft and a head for each position. Vertex 2i is arrow i's tail, and 2i + 1 its tip.
     ARROWS = 512;
+    /// [`Draw::kind`]: 3D Gaussians. They and volumes are the *media*, which come last among the draws.
+    SPLATS = 1024;
+    /// [`Draw::kind`]: a 3D field. Its vertices are its eight corners. Volumes follow the splats.
+    VOLUME = 2048;
     /// The set of every kind.
-    ALL_KINDS = 1023;
+    ALL_KINDS = 4095;
     /// [`SpecializationConstants::destination`]: the visibility buffer.
     TO_VISIBILITY = 0;
     /// [`SpecializationConstants::destination`]: a shadow map, as the main light sees the world.
@@ -243,6 +247,8 @@ shared_structs! {
         has_strips: uint,
         /// 1 if it may meet a draw with [`Draw::culls_backs`].
         has_culling: uint,
+        /// What it may meet of volumes and splats: a set of [`WITH_SPLATS`] and the like.
+        media: uint,
     }
 
     /// The push constants of every pipeline.
@@ -280,7 +286,7 @@ shared_structs! {
         first: uint,
         /// Where they end. For a survey, 1 if it counts what is left out. For a pyramid, the level
         /// that it reads, and for the bloom or a mipmap the level that it writes. For the last pass of a piece, 1
-        /// if another piece or strip follows.
+        /// if another piece or strip follows. For the splats' sort, its stage.
         end: uint,
         /// The first view of its piece. A batch of cameras is drawn a piece at a time.
         first_view: uint,
@@ -461,6 +467,10 @@ shared_structs! {
         blends: address,
         /// Every texture's mipmap, as `textures/mipmap.glsl` lays it out.
         mipmaps: address,
+        /// The [`VolumeDraw`] or the [`SplatDraw`] of each draw that has one.
+        media: address,
+        /// The memory in which those are sorted and blended.
+        media_buffers: MediaBuffers,
         /// The [`Annotations`], and the arrays that follow them. This and the next three are 0 where it has none.
         annotations: address,
         /// Two bytes for each texel of their glyphs: how much the ink and the halo cover.
@@ -782,6 +792,8 @@ shared_structs! {
         pyramid: address,
         /// The levels that has room for, or 0 if it has none.
         pyramid_levels: uint,
+        /// For a volume or splats: where the rest of it is, in bytes from [`Frame::media`].
+        medium: uint,
     }
 
     /// The start of an image's pyramid.

@@ -65,6 +65,7 @@ macro_rules! shared_structs {
 }
 
 include!("layout.rs");
+include!("media_layout.rs");
 include!("annotation_layout.rs");
 
 /// A device address as shaders take it, which needs no 64-bit integers.
@@ -143,6 +144,24 @@ compute_shaders! {
     OCCLUSION_COMPUTE = "occlusion";
     /// Shades and blends the transparent layers.
     BLEND_COMPUTE = "blend";
+    /// Finds the range of each block of a volume, and copies its samples into bricks.
+    SCAN_VOLUME_COMPUTE = "scan_volume";
+    /// Finds the blocks of a volume that rays may skip.
+    OCCUPANCY_COMPUTE = "occupancy";
+    /// Finds the light that reaches each part of a volume.
+    LIGHT_VOLUME_COMPUTE = "light_volume";
+    /// Finds each splat's ellipse, colour and depth.
+    PROJECT_SPLATS_COMPUTE = "project_splats";
+    /// Counts each chunk's splats of each digit or bin.
+    COUNT_SPLATS_COMPUTE = "count_splats";
+    /// Turns those counts into offsets.
+    OFFSET_SPLATS_COMPUTE = "offset_splats";
+    /// Sorts the splats by one digit of their depths.
+    SORT_SPLATS_COMPUTE = "sort_splats";
+    /// Lists the sorted splats that touch each bin of the picture.
+    BIN_SPLATS_COMPUTE = "bin_splats";
+    /// Blends volumes and splats with the transparent layers.
+    COMPOSITE_COMPUTE = "composite";
     /// Finds the depths behind which points are hidden.
     FARTHEST_COMPUTE = "farthest";
     /// Sums the light of additive points.

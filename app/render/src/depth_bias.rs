@@ -40,7 +40,7 @@ pub(crate) fn has_surface(description: &Description) -> bool {
         match plan.variant.kind {
             Kind::Triangles | Kind::Quads | Kind::Grid | Kind::Image => return true,
             Kind::Spheres | Kind::Tubes | Kind::Arrows => spheres += plan.shapes,
-            Kind::Points | Kind::AdditivePoints | Kind::Lines => {}
+            Kind::Points | Kind::AdditivePoints | Kind::Lines | Kind::Splats | Kind::Volume => {}
         }
     }
     (1..=MAX_SPHERES_AS_SURFACES).contains(&spheres)

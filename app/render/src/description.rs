@@ -12,6 +12,7 @@ use cugraft_world::{
 use crate::{
     addresses::{Addresses, count_flag},
     kinds::{self, Kind, Variant, VariantSet},
+    media::Media,
     mipmaps,
     space::{LocalSpace, coordinates_of},
 };
@@ -25,13 +26,15 @@ const MAX_BOXED_SHAPES: u64 = 1 << 16;
 
 const _: () = assert!(World::MAX_OBJECTS <= 1 << shaders::DRAW_BITS);
 
-/// A draw is a visible object that has room for a shape. They are in the world's order.
+/// A draw is a visible object that has room for a shape. They are in the world's order, but that images come first
+/// and media last.
 #[derive(Default)]
 pub(crate) struct Description {
     pub(crate) draws: Vec<Draw>,
     /// For each draw.
     pub(crate) plans: Vec<DrawPlan>,
     pub(crate) names: DrawNames,
+    pub(crate) media: Media,
     /// The draws whose automatic ranges the host wants, and what takes their scalars to the user's values.
     pub(crate) range_values: Vec<(usize, OffsetScale<1>)>,
     /// Each colour map, once.
@@ -55,6 +58,16 @@ pub(crate) struct Description {
     pub(crate) solid_shapes: u64,
     /// Likewise for all the draws.
     pub(crate) shapes: u64,
+}
+
+/// What a draw depends on besides its object.
+#[derive(Clone, Copy)]
+pub(crate) struct Surroundings<'a> {
+    pub(crate) world: &'a World,
+    pub(crate) space: &'a LocalSpace,
+    pub(crate) addresses: Addresses<'a>,
+    /// The picture's.
+    height: u32,
 }
 
 /// What the host needs to know of a draw, to share out its work.
@@ -109,69 +122,19 @@ impl Description {
         // Of two shapes at one depth the later is seen, and an image must not hide what is plotted on it.
         let is_image = |(_, object): &(u32, &Object)| object.geometry.as_image().is_some();
         let visible = || (0..).zip(&world.objects).filter(|(_, object)| object.is_visible);
+        let surroundings = Surroundings { world, space, addresses, height };
+        let mut media = Vec::new();
         for (place, object) in visible().filter(is_image).chain(visible().filter(|it| !is_image(it))) {
-            check_image_sides(object)?;
-            let variant = Variant::of(object);
-            self.variants.insert(variant);
-            let mut draw = describe(object, variant.kind, addresses, height, world.up);
-            draw.id = place;
-            (draw.offset, draw.scale) = space.local_from(&coordinates_of(object, world.up));
-            // Black adds no light, but on a light background it is the obvious ink.
-            if variant.kind == Kind::AdditivePoints
-                && draw.tint == [0.0; 3]
-                && world.lighting.has_light_background()
-            {
-                draw.tint = [1.0; 3];
+            if object.geometry.is_medium() {
+                media.push((place, object));
+            } else {
+                self.add(place, object, surroundings, &mut maps)?;
             }
-            let in_instance = u64::from(draw.max_primitives) * variant.kind.shapes_in_primitive();
-            let shapes = in_instance.saturating_mul(draw.max_instances.into());
-            if shapes == 0 || draw.max_vertices == 0 {
-                continue;
-            }
-            self.shapes = self.shapes.saturating_add(shapes);
-            if self.shapes > MAX_SHAPES {
-                return Err(too_many_shapes(object, self.shapes));
-            }
-            draw.max_shapes_in_instance = in_instance as u32;
-            draw.is_boxed =
-                (draw.max_instances >= MIN_BOXED_INSTANCES && in_instance <= MAX_BOXED_SHAPES).into();
-            draw.first_shape = self.solid_shapes as u32;
-            if variant.kind.is_solid() {
-                self.solid_shapes += shapes;
-            }
-            if let Some(scalars) = &object.scalars {
-                draw.map_word = 3 * maps.find_or_add(&scalars.map, &mut self.map_entries);
-                if self.reports_ranges && scalars.range == Range::Automatic {
-                    draw.reports_range = 1;
-                    self.range_values.push((self.draws.len(), scalars.values));
-                }
-            }
-            draw.first_texel = self.texels as u32;
-            self.texels += mipmaps::texels(&draw);
-            if self.texels > u32::MAX.into() {
-                return Err(Error::input(format!(
-                    "with `{}`, the textures have too many texels",
-                    object.name
-                )));
-            }
-            self.has_flat_colours |= draw.has_flat_colours != 0;
-            self.has_automatic_ranges |= draw.is_range_automatic != 0;
-            self.has_offsets |= draw.offset != [0.0; 3] || draw.scale != 1.0;
-            self.has_height_colours |= draw.is_coloured_by_height != 0;
-            self.has_worlds |= draw.world_stride != 0;
-            self.has_transparency |= draw.is_transparent != 0;
-            self.has_culling |= draw.culls_backs != 0;
-            self.has_strides |= has_gaps(&draw);
-            self.draws.push(draw);
-            self.plans.push(DrawPlan {
-                variant,
-                shapes,
-                rows: 1,
-                is_measured: false,
-                lanes: 1,
-                is_hardware: false,
-            });
-            self.names.push(&object.name, variant.kind);
+        }
+        self.media.clear(self.draws.len());
+        media.sort_by_key(|(_, object)| object.geometry.as_volume().is_some());
+        for (place, object) in media {
+            self.add(place, object, surroundings, &mut maps)?;
         }
         if self.draws.len() > World::MAX_OBJECTS {
             let count = self.draws.len();
@@ -180,6 +143,81 @@ impl Description {
         }
         let draw_words = (size_of_val(self.draws.as_slice()) / 4) as u32;
         self.draws.iter_mut().for_each(|draw| draw.map_word += draw_words);
+        Ok(())
+    }
+
+    /// Adds the draw of the object at this place in the world, unless it is empty.
+    fn add<'a>(
+        &mut self,
+        place: u32,
+        object: &'a Object,
+        surroundings: Surroundings,
+        maps: &mut MapIndex<'a>,
+    ) -> Result<()> {
+        let Surroundings { world, space, addresses, height } = surroundings;
+        check_image_sides(object)?;
+        let variant = Variant::of(object);
+        self.variants.insert(variant);
+        let mut draw = describe(object, variant.kind, addresses, height, world.up);
+        draw.id = place;
+        (draw.offset, draw.scale) = space.local_from(&coordinates_of(object, world.up));
+        // Black adds no light, but on a light background it is the obvious ink.
+        if variant.kind == Kind::AdditivePoints
+            && draw.tint == [0.0; 3]
+            && world.lighting.has_light_background()
+        {
+            draw.tint = [1.0; 3];
+        }
+        let in_instance = u64::from(draw.max_primitives) * variant.kind.shapes_in_primitive();
+        let shapes = in_instance.saturating_mul(draw.max_instances.into());
+        if shapes == 0 || draw.max_vertices == 0 {
+            return Ok(());
+        }
+        self.shapes = self.shapes.saturating_add(shapes);
+        if self.shapes > MAX_SHAPES {
+            return Err(too_many_shapes(object, self.shapes));
+        }
+        draw.max_shapes_in_instance = in_instance as u32;
+        if variant.kind.is_medium() {
+            self.media.add(&mut draw, object, surroundings)?;
+        } else {
+            draw.is_boxed =
+                (draw.max_instances >= MIN_BOXED_INSTANCES && in_instance <= MAX_BOXED_SHAPES).into();
+        }
+        draw.first_shape = self.solid_shapes as u32;
+        if variant.kind.is_solid() {
+            self.solid_shapes += shapes;
+        }
+        if let Some(scalars) = &object.scalars {
+            draw.map_word = 3 * maps.find_or_add(&scalars.map, &mut self.map_entries);
+            if self.reports_ranges && scalars.range == Range::Automatic {
+                draw.reports_range = 1;
+                self.range_values.push((self.draws.len(), scalars.values));
+            }
+        }
+        draw.first_texel = self.texels as u32;
+        self.texels += mipmaps::texels(&draw);
+        if self.texels > u32::MAX.into() {
+            return Err(Error::input(format!("with `{}`, the textures have too many texels", object.name)));
+        }
+        self.has_flat_colours |= draw.has_flat_colours != 0;
+        self.has_automatic_ranges |= draw.is_range_automatic != 0;
+        self.has_offsets |= draw.offset != [0.0; 3] || draw.scale != 1.0;
+        self.has_height_colours |= draw.is_coloured_by_height != 0;
+        self.has_worlds |= draw.world_stride != 0;
+        self.has_transparency |= draw.is_transparent != 0;
+        self.has_culling |= draw.culls_backs != 0;
+        self.has_strides |= has_gaps(&draw);
+        self.draws.push(draw);
+        self.plans.push(DrawPlan {
+            variant,
+            shapes,
+            rows: 1,
+            is_measured: false,
+            lanes: 1,
+            is_hardware: false,
+        });
+        self.names.push(&object.name, variant.kind);
         Ok(())
     }
 

@@ -25,6 +25,8 @@ pub(crate) struct Effects {
     pub(crate) finds_occlusion: bool,
     /// Whether any draw is transparent.
     pub(crate) has_layers: bool,
+    /// Whether there are volumes or splats.
+    pub(crate) has_media: bool,
     /// Whether a very large picture can be drawn a strip at a time.
     pub(crate) allows_strips: bool,
     pub(crate) has_clip_planes: bool,
@@ -42,17 +44,25 @@ impl Effects {
         allows_strips: bool,
     ) -> Self {
         let lighting = &world.lighting;
-        let solid = || description.draws.iter().filter(|draw| draw.kind != shaders::ADDITIVE_POINTS);
+        let solid = || {
+            description.draws[..description.media.first_draw as usize]
+                .iter()
+                .filter(|draw| draw.kind != shaders::ADDITIVE_POINTS)
+        };
+        let has_lit_volume = description.media.has(shaders::WITH_LIGHT);
         let is_darkened = |draw: &shaders::Draw| draw.is_lit != 0 && draw.kind != shaders::IMAGE;
         let has_receiver = lighting.has_ground || solid().any(is_darkened);
         let has_occluder = is_joined || solid().any(|it| it.is_transparent == 0 && it.kind != shaders::LINES);
-        let has_shadows = lighting.has_shadows() && has_receiver && solid().next().is_some();
+        let has_shadows = lighting.has_shadows()
+            && (has_receiver || has_lit_volume)
+            && (solid().next().is_some() || has_lit_volume && lighting.has_ground);
         let side =
             size[0].max(size[1]).next_multiple_of(64).clamp(*SHADOW_SIDES.start(), *SHADOW_SIDES.end());
         Self {
             shadow_side: has_shadows.then_some(side),
             finds_occlusion: has_shadows || lighting.has_occlusion && has_receiver && has_occluder,
             has_layers: description.has_transparency,
+            has_media: !description.media.is_empty(),
             allows_strips: allows_strips && !is_joined,
             has_clip_planes: !world.clip_planes.is_empty(),
             mark_width: solid().map(|draw| draw.width).fold(0.0, f32::max),

@@ -81,6 +81,8 @@ impl ObjectFindings<'_> {
             Kind::Triangles => "triangle",
             Kind::Quads => "quad",
             Kind::Grid | Kind::Image => "cell",
+            Kind::Splats => "splat",
+            Kind::Volume => "corner",
         }
     }
 }

@@ -28,6 +28,7 @@ pub mod findings;
 mod fit;
 mod hardware;
 mod kinds;
+mod media;
 mod mipmaps;
 mod passes;
 mod pipelines;

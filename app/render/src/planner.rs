@@ -153,6 +153,8 @@ impl Planner {
             )));
         }
         let mut scratch = self.scratch.clone();
+        let Description { media, draws, .. } = &mut self.description;
+        scratch.media.lay_out(self.target.device(), media, draws, size, views_in_piece)?;
         scratch.provide(&self.target, self.demand(&programs, views_in_piece))?;
         self.scratch = scratch;
         if let Executor::Vulkan(executor) = &mut self.executor
@@ -209,6 +211,12 @@ impl Planner {
             tracks_bounds: last.tracks_bounds && !are_kernels || tracking != Tracking::Nothing,
             has_strides: description.has_strides,
             has_culling: description.has_culling,
+            media: match description.media.features {
+                features if features != 0 && request.outputs.has_centres() => {
+                    features | shaders::WITH_OUTPUTS
+                }
+                features => features,
+            },
             has_one_sample: request.has_one_sample,
             has_views: view.batch.is_some(),
             is_joined: request.join.is_some(),
@@ -262,6 +270,7 @@ impl Planner {
     /// The memory that the latest frame would need with another target.
     pub(crate) fn scratch_for(&self, target: &Target) -> Result<Scratch> {
         let mut scratch = Scratch::default();
+        scratch.media = self.scratch.media.clone();
         scratch.provide(target, self.demand(&self.programs, 1))?;
         Ok(scratch)
     }
@@ -285,13 +294,17 @@ impl Planner {
             bytemuck::cast_slice(self.schedule.batches()),
             annotations,
             glyphs,
+            &self.description.media.table,
         ])
     }
 
     /// The push constants that its memory and its description give.
     pub(crate) fn addresses(&self) -> Push {
         let draw_count = self.description.draws.len() as u32;
-        Push { draw_count, ..self.scratch.addresses(self.description.variants, self.programs.is_joined) }
+        Push {
+            draw_count,
+            ..self.scratch.addresses(self.description.variants, self.programs.is_joined, &self.effects)
+        }
     }
 
     /// The fields of a frame that say where its results go. Kernels' post steps take the light from the first of

@@ -440,9 +440,9 @@ fn upload(
 ) -> Result<()> {
     slot.reserve(planner.description.draws.len())?;
     slot.held = (planner.scratch.clone(), planner.pyramids.memory());
-    let [_, _, batches, annotations, glyphs] =
+    let [_, _, batches, annotations, glyphs, media] =
         slot.write_table(planner.table(), shared)?.map(shaders::address);
-    slot.write_header(&input.view.view, &shaders::Frame { batches, annotations, glyphs, ..frame });
+    slot.write_header(&input.view.view, &shaders::Frame { batches, annotations, glyphs, media, ..frame });
     Ok(())
 }
 

@@ -14,6 +14,7 @@ use crate::{
     effects::{Effects, MAX_LAYER_PIXELS},
     hardware::{Attachments, Hardware},
     kinds::{Kind, VariantSet},
+    media::Workspace,
     mipmaps,
     passes::Programs,
     target::Target,
@@ -42,6 +43,9 @@ pub(crate) struct Scratch {
     shadow_maps: Part,
     layers: Part,
     blends: Part,
+    layer_stops: Part,
+    splat_shares: Part,
+    pub(crate) media: Workspace,
     mipmaps: Part,
     marks: Part,
     mark_tiles: Part,
@@ -70,6 +74,11 @@ pub(crate) fn address_of(part: &Part) -> [u32; 2] {
 
 fn if_used(part: &Part, is_used: bool) -> [u32; 2] {
     if is_used { address_of(part) } else { [0; 2] }
+}
+
+/// A ground under a volume has occlusion, with nothing solid.
+fn needs_visibility(variants: VariantSet, is_joined: bool, effects: &Effects) -> bool {
+    variants.has_solid() || is_joined || effects.finds_occlusion
 }
 
 impl Scratch {
@@ -102,7 +111,12 @@ impl Scratch {
             }
             Ok(())
         };
-        grow(&mut self.visibility, variants.has_solid() || programs.is_joined, 32 * in_strip, true)?;
+        grow(
+            &mut self.visibility,
+            needs_visibility(variants, programs.is_joined, &effects),
+            32 * in_strip,
+            true,
+        )?;
         grow(&mut self.sums, variants.has(Kind::AdditivePoints), 32 * in_strip, true)?;
         let [across, down] = target.size().map(|side| u64::from(side.div_ceil(shaders::TILE)));
         let depths = pixels + across * down * u64::from(views_in_piece);
@@ -122,8 +136,18 @@ impl Scratch {
         if effects.has_layers {
             let bytes = u64::from(shaders::LAYERS_HEAD_BYTES) + LAYER_BYTES * pixels.min(MAX_LAYER_PIXELS);
             grow(&mut self.layers, true, bytes, true)?;
-            grow(&mut self.blends, true, u64::from(shaders::BLEND_BYTES) * in_strip, false)?;
         }
+        let has_media = programs.media != 0;
+        grow(
+            &mut self.blends,
+            effects.has_layers || has_media,
+            u64::from(shaders::BLEND_BYTES) * in_strip,
+            false,
+        )?;
+        let stop_bytes = u64::from(shaders::LAYER_STOPS * shaders::LAYER_STOP_BYTES);
+        grow(&mut self.layer_stops, effects.has_layers && has_media, stop_bytes * in_strip, false)?;
+        let has_shares = programs.media & (shaders::WITH_SPLATS | shaders::WITH_OUTPUTS) != 0;
+        grow(&mut self.splat_shares, has_shares, u64::from(shaders::SPLAT_SHARE_BYTES) * in_strip, false)?;
         grow(&mut self.mipmaps, texels > 0, mipmaps::TEXEL_BYTES * texels, false)?;
         if let Some([of_marks, of_tiles]) = marks.as_ref().map(MarkCounts::bytes) {
             grow(&mut self.marks, true, views * of_marks, false)?;
@@ -143,9 +167,9 @@ impl Scratch {
     }
 
     /// The addresses of its buffers, for a frame that has these variants. The passes skip a buffer at 0.
-    pub(crate) fn addresses(&self, variants: VariantSet, is_joined: bool) -> Push {
+    pub(crate) fn addresses(&self, variants: VariantSet, is_joined: bool, effects: &Effects) -> Push {
         Push {
-            visibility: if_used(&self.visibility, variants.has_solid() || is_joined),
+            visibility: if_used(&self.visibility, needs_visibility(variants, is_joined, effects)),
             sums: if_used(&self.sums, variants.has(Kind::AdditivePoints)),
             farthest: address_of(&self.farthest),
             queue: address_of(&self.queue),
@@ -163,7 +187,12 @@ impl Scratch {
             light_views: if_used(&self.light_views, has_shadows),
             shadow_maps: if_used(&self.shadow_maps, has_shadows),
             layers: if_used(&self.layers, has_layers),
-            blends: if_used(&self.blends, has_layers),
+            blends: if_used(&self.blends, has_layers || effects.has_media),
+            media_buffers: shaders::MediaBuffers {
+                layer_stops: address_of(&self.layer_stops),
+                splat_shares: address_of(&self.splat_shares),
+                ..self.media.buffers
+            },
             layer_pixels: self.layers.as_ref().map_or(0, |layers| {
                 ((layers.bytes() - u64::from(shaders::LAYERS_HEAD_BYTES)) / LAYER_BYTES) as u32
             }),
@@ -185,6 +214,8 @@ impl Scratch {
             &self.shadow_maps,
             &self.layers,
             &self.blends,
+            &self.layer_stops,
+            &self.splat_shares,
             &self.mipmaps,
             &self.marks,
             &self.mark_tiles,
@@ -195,6 +226,7 @@ impl Scratch {
             .flatten()
             .map(|it| it.bytes())
             .chain(self.attachments.iter().map(|it| it.bytes()))
+            .chain([self.media.bytes()])
             .sum()
     }
 }

@@ -10,6 +10,7 @@ use cugraft_shaders::{self as shaders, Bounds, DrawCommand, DrawState, View};
 use crate::{
     device::{DrawDevice, Memory, Region},
     executors::Recording,
+    media,
     scratch::Scratch,
 };
 
@@ -18,18 +19,24 @@ const MIN_DRAWS: usize = 32;
 /// A table larger than this is shared among the slots for as long as it stays the same.
 const MAX_UNSHARED_BYTES: usize = 64 << 10;
 
-/// The draws, the colour maps, the batches, the annotations and their glyphs. They lie one after another in a buffer.
+/// The draws, the colour maps, the batches, the annotations, their glyphs, and the media. They lie one after another in a
+/// buffer, with a gap before the last so that it is aligned.
 #[derive(Clone, Copy)]
-pub(crate) struct Table<'a>(pub(crate) [&'a [u8]; 5]);
+pub(crate) struct Table<'a>(pub(crate) [&'a [u8]; PARTS]);
+
+const PARTS: usize = 6;
 
 impl Table<'_> {
     fn len(self) -> usize {
-        self.0.iter().map(|part| part.len()).sum()
+        self.offsets()[PARTS - 1] + self.0[PARTS - 1].len()
     }
 
     /// Where each part starts.
-    fn offsets(self) -> [usize; 5] {
-        std::array::from_fn(|part| self.0[..part].iter().map(|earlier| earlier.len()).sum())
+    fn offsets(self) -> [usize; PARTS] {
+        let mut offsets: [usize; PARTS] =
+            std::array::from_fn(|part| self.0[..part].iter().map(|earlier| earlier.len()).sum());
+        offsets[PARTS - 1] = offsets[PARTS - 1].next_multiple_of(media::RECORD_ALIGNMENT);
+        offsets
     }
 
     fn write_to(self, bytes: &mut [u8]) {
@@ -138,7 +145,7 @@ impl Slot {
     }
 
     /// Returns the address of each of the table's parts.
-    pub(crate) fn write_table(&mut self, table: Table, shared: &mut SharedTable) -> Result<[u64; 5]> {
+    pub(crate) fn write_table(&mut self, table: Table, shared: &mut SharedTable) -> Result<[u64; PARTS]> {
         let mut is_new = true;
         if let Some(buffer) = shared.buffer.as_ref().filter(|_| table.is_in(&shared.bytes)) {
             is_new = !Arc::ptr_eq(&self.table, buffer);

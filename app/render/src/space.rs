@@ -4,7 +4,8 @@ use std::iter::once;
 
 use cugraft_shaders::OUTLIERS_ONE_IN;
 use cugraft_world::{
-    Arrows, Camera, Geometry, Grid, Image, Lines, Object, OffsetScale, Points, Spheres, Tubes, Up, World,
+    Arrows, Camera, Geometry, Grid, Image, Lines, Object, OffsetScale, Points, Spheres, Splats, Tubes, Up,
+    World,
 };
 use glam::{DVec3, Vec3};
 
@@ -99,15 +100,16 @@ impl LocalSpace {
 /// The most corners that an object can have, as the fit counts them.
 fn weight_of(object: &Object) -> f64 {
     let corners = match &object.geometry {
-        Geometry::Points(Points { vertices, .. }) | Geometry::Spheres(Spheres { vertices, .. }) => {
-            f64::from(vertices.primitives.max)
-        }
+        Geometry::Points(Points { vertices, .. })
+        | Geometry::Spheres(Spheres { vertices, .. })
+        | Geometry::Splats(Splats { vertices, .. }) => f64::from(vertices.primitives.max),
         Geometry::Lines(Lines { vertices, .. })
         | Geometry::Tubes(Tubes { vertices, .. })
         | Geometry::Arrows(Arrows { vertices, .. }) => 2.0 * f64::from(vertices.primitives.max),
         Geometry::Triangles(mesh) => 3.0 * f64::from(mesh.vertices.primitives.max),
         Geometry::Grid(grid) => f64::from(grid.columns) * f64::from(grid.rows),
         Geometry::Image(_) => 4.0,
+        Geometry::Volume(volume) => 8.0 * f64::from(crate::media::corner_weight(volume)),
     };
     corners * object.instances.map_or(1.0, |instances| instances.count.max.into())
 }

@@ -21,6 +21,8 @@ const TRIANGLE_WORK: f64 = 16.0;
 const SPHERE_WORK: f64 = 16.0;
 /// Likewise for a point and each thread.
 const POINT_WORK: f64 = 2.0;
+/// What projecting and sorting a splat costs.
+const SPLAT_WORK: f64 = 16.0;
 /// Measuring a point that covers no more pixels than this costs about as much as drawing it.
 const NARROW_POINT: f64 = 16.0;
 
@@ -70,7 +72,12 @@ impl WorkLimit {
         let by_shapes = u64::from(u32::MAX / 2) / description.solid_shapes.max(1);
         let by_work = self.pixels / 4 / work.max(1);
         let by_marks = MARK_BYTES_IN_PIECE / marks.map_or(1, |marks| marks.bytes().iter().sum());
-        by_memory.min(by_marks).min(by_shapes).min(by_work).clamp(1, MAX_VIEWS_IN_PIECE) as u32
+        by_memory
+            .min(description.media.max_views(size))
+            .min(by_marks)
+            .min(by_shapes)
+            .min(by_work)
+            .clamp(1, MAX_VIEWS_IN_PIECE) as u32
     }
 
     pub(crate) fn in_units(self) -> u32 {
@@ -86,7 +93,7 @@ impl WorkLimit {
         effects: &Effects,
         has_hardware: bool,
     ) -> u64 {
-        let Description { draws, plans, .. } = description;
+        let Description { draws, plans, media, .. } = description;
         let draw_count = draws.len() as f64;
         let picture = size;
         // A shadow map may be the larger picture, and points may be wider in it.
@@ -95,8 +102,8 @@ impl WorkLimit {
         let pixels = u64::from(size[0]) * u64::from(size[1]);
         // Many draws of a few spheres each are no likelier to have large ones than one draw of many.
         let crowd = plans.iter().filter(|plan| plan.variant.kind.is_ray_cast()).count().div_ceil(16);
-        let mut total = 0.0;
-        for (draw, plan) in draws.iter_mut().zip(plans) {
+        let mut total = media.assign_work(draws, picture);
+        for (draw, plan) in draws[..media.first_volume() as usize].iter_mut().zip(plans) {
             let kind = plan.variant.kind;
             let is_transparent = draw.is_transparent != 0;
             plan.is_hardware = has_hardware && effects.suits_hardware(kind, is_transparent, picture);
@@ -120,6 +127,8 @@ impl WorkLimit {
                 Kind::Points | Kind::AdditivePoints => {
                     (POINT_WORK * f64::from(plan.rows), points::max_pixels(width, size))
                 }
+                // The compositing pass counts the rest as it goes.
+                Kind::Splats => (SPLAT_WORK, 0.0),
                 _ if kind.is_ray_cast() => (SPHERE_WORK * f64::from(plan.rows), pixels as f64),
                 _ if plan.is_hardware => (TRIANGLE_WORK, pixels as f64),
                 // The compute rasteriser counts the large ones as it queues them.

@@ -55,13 +55,13 @@ pub mod store;
 pub use arrays::{DeviceArray, DevicePicture, HostElement, Source};
 pub use cameras::{Camera, Cameras};
 pub use context::{Context, check_validation};
-pub use cugraft_world::{ClipPlane, ColourHistory, Projection, Sky, Up, listed_colours_to_unit};
+pub use cugraft_world::{ClipPlane, ColourHistory, Projection, Sky, Up, VolumeMode, listed_colours_to_unit};
 pub use frames::{Advance, FrameLoop, LaunchedFrame};
 pub use logs::{LANES, LogPaths};
 pub use mouse::Mouse;
 pub use objects::{
     Arrows, Attribute, ColourMap, Image, Isosurface, Lines, Mesh, Object, ObjectInfo, ObjectKind, Objects,
-    Points, Properties, Slider, Spelling, check_clip_planes, parse_colour,
+    Points, Properties, Slider, Spelling, Splats, Volume, check_clip_planes, parse_colour,
 };
 pub use options::{Backend, Options, OptionsInternals, Turntable};
 pub use params::Param;

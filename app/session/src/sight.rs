@@ -8,7 +8,7 @@ use cugraft_render::{
     request::{Outputs, Request},
 };
 use cugraft_shaders::{Hit, PICK_SIDE};
-use cugraft_world::{Geometry, Indices, Lines, Object, Projection, Tubes};
+use cugraft_world::{Geometry, Indices, Lines, Object, Projection, Tubes, Volume};
 use glam::{DVec3, Vec3};
 
 use crate::{
@@ -151,6 +151,10 @@ fn describe(object: &Object, hit: Hit, fit: &Fit) -> Pick {
         Geometry::Triangles(_) => vec![("face", face), ("near vertex", vertex)],
         Geometry::Grid(grid) => vec![("near row", vertex / grid.columns), ("column", vertex % grid.columns)],
         Geometry::Image(image) => vec![("row", face / image.size[0]), ("column", face % image.size[0])],
+        Geometry::Volume(Volume { size: [x, y, _], .. }) => {
+            vec![("near x", vertex % x), ("y", vertex / x % y), ("z", vertex / x / y)]
+        }
+        Geometry::Splats(_) => vec![("splat", vertex)],
     };
     let space = &fit.viewpoint.space;
     let values = object.scalars.as_ref().map(|scalars| scalars.values);

@@ -1,6 +1,6 @@
 //! The kinds of shape that an object can have.
 
-use crate::{BufferHandle, BufferView, Count, Heights};
+use crate::{BufferHandle, BufferView, Count, Heights, Volume};
 
 /// An object's shape.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +21,10 @@ pub enum Geometry {
     Grid(Grid),
     /// A flat picture.
     Image(Image),
+    /// A 3D field that is seen through.
+    Volume(Volume),
+    /// 3D Gaussians.
+    Splats(Splats),
 }
 
 /// Vertices, and the primitives (points, segments or triangles) that are made of them.
@@ -143,6 +147,28 @@ pub struct Image {
     pub is_filtered: bool,
 }
 
+/// See [`Geometry::Splats`]. Without harmonics, each has the colour of its vertex. They are not lit.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Splats {
+    /// Their centres, which have no indices.
+    pub vertices: Vertices,
+    /// Four floats for each: w, x, y, z, of any length but 0.
+    pub quaternions: BufferHandle,
+    /// Three or four floats for each: the standard deviations along its own axes. A fourth is ignored.
+    pub scales: BufferView,
+    /// What takes those to the units of the stored positions.
+    pub scale: f64,
+    /// A float from 0 to 1 for each.
+    pub opacities: BufferHandle,
+    /// Red, green and blue for each of 1, 4, 9 or 16 real spherical harmonics. Their sum and a half is an sRGB colour.
+    pub harmonics: Option<BufferView>,
+}
+
+impl Splats {
+    /// The most splats in a picture, with each instance counted.
+    pub const MAX_COUNT: u64 = 1 << 27;
+}
+
 impl Geometry {
     /// The most vertices in an object, and the most indices. Shaders number a buffer's words in 32 bits.
     pub const MAX_VERTICES: u64 = 1 << 30;
@@ -157,10 +183,12 @@ impl Geometry {
             Self::Triangles(_) => "triangles",
             Self::Grid(_) => "grid",
             Self::Image(_) => "image",
+            Self::Volume(_) => "volume",
+            Self::Splats(_) => "splats",
         }
     }
 
-    /// `None` for a grid or an image.
+    /// `None` for a grid, an image or a volume.
     pub fn vertices(&self) -> Option<&Vertices> {
         match self {
             Self::Points(Points { vertices, .. })
@@ -168,12 +196,13 @@ impl Geometry {
             | Self::Lines(Lines { vertices, .. })
             | Self::Tubes(Tubes { vertices, .. })
             | Self::Arrows(Arrows { vertices, .. })
+            | Self::Splats(Splats { vertices, .. })
             | Self::Triangles(Triangles { vertices, .. }) => Some(vertices),
-            Self::Grid(_) | Self::Image(_) => None,
+            Self::Grid(_) | Self::Image(_) | Self::Volume(_) => None,
         }
     }
 
-    /// `None` for an image.
+    /// `None` for an image or a volume.
     pub fn positions(&self) -> Option<BufferView> {
         match self {
             Self::Grid(grid) => Some(grid.positions),
@@ -181,7 +210,7 @@ impl Geometry {
         }
     }
 
-    /// Replaces its positions, unless it is an image.
+    /// Replaces its positions, unless it is an image or a volume.
     pub fn set_positions(&mut self, view: BufferView) {
         match self {
             Self::Points(Points { vertices, .. })
@@ -189,17 +218,19 @@ impl Geometry {
             | Self::Lines(Lines { vertices, .. })
             | Self::Tubes(Tubes { vertices, .. })
             | Self::Arrows(Arrows { vertices, .. })
+            | Self::Splats(Splats { vertices, .. })
             | Self::Triangles(Triangles { vertices, .. }) => vertices.positions = view,
             Self::Grid(grid) => grid.positions = view,
-            Self::Image(_) => {}
+            Self::Image(_) | Self::Volume(_) => {}
         }
     }
 
-    /// Its lengths that are in the units of the stored positions: a radius, and the arrows' scale.
+    /// Its lengths that are in the units of the stored positions: a radius, and the scale of arrows or splats.
     pub fn lengths_mut(&mut self) -> impl Iterator<Item = &mut f64> {
         let lengths = match self {
             Self::Spheres(Spheres { radius, .. }) | Self::Tubes(Tubes { radius, .. }) => [Some(radius), None],
             Self::Arrows(Arrows { radius, scale, .. }) => [Some(radius), Some(scale)],
+            Self::Splats(Splats { scale, .. }) => [Some(scale), None],
             _ => [None, None],
         };
         lengths.into_iter().flatten()
@@ -225,18 +256,34 @@ impl Geometry {
         Some(image)
     }
 
+    /// The volume, if it is one.
+    pub fn as_volume(&self) -> Option<&Volume> {
+        let Self::Volume(volume) = self else { return None };
+        Some(volume)
+    }
+
+    /// Whether it has no surface, and is blended along each ray: a volume or splats.
+    pub fn is_medium(&self) -> bool {
+        matches!(self, Self::Volume(_) | Self::Splats(_))
+    }
+
     /// Every buffer that it names.
     pub(crate) fn buffers(&self) -> impl Iterator<Item = BufferHandle> {
         let vertices = self.vertices();
         let indices = vertices.and_then(|vertices| vertices.indices.buffer());
         let counts = vertices.into_iter().flat_map(|it| [it.len.on_device, it.primitives.on_device]);
-        let sizes = match self {
-            Self::Spheres(spheres) => spheres.radii,
-            Self::Arrows(arrows) => Some(arrows.vectors.buffer),
-            _ => None,
+        let only = |buffer| [buffer, None, None, None];
+        let own = match self {
+            Self::Spheres(spheres) => only(spheres.radii),
+            Self::Arrows(arrows) => only(Some(arrows.vectors.buffer)),
+            Self::Volume(volume) => only(Some(volume.samples.buffer)),
+            Self::Splats(Splats { quaternions, scales, opacities, harmonics, .. }) => {
+                [Some(*quaternions), Some(scales.buffer), Some(*opacities), harmonics.map(|it| it.buffer)]
+            }
+            _ => only(None),
         };
         let views = [self.positions(), self.normals()].map(|view| view.map(|view| view.buffer));
-        views.into_iter().chain([indices, sizes]).chain(counts).flatten()
+        views.into_iter().chain([indices]).chain(own).chain(counts).flatten()
     }
 }
 

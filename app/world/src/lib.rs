@@ -19,9 +19,11 @@ mod lighting;
 mod narrowing;
 mod object;
 mod offset_scale;
+mod opacity_curve;
 mod region;
 mod row_sample;
 mod up;
+mod volume;
 
 use std::collections::HashSet;
 
@@ -33,16 +35,18 @@ pub use colour_map::ColourMap;
 pub use colour_scale::{ColourHistory, ColourScale, ColourTally, listed_colours_to_unit};
 pub use colouring::{ColourEncoding, Colours, Per, Range, Scalars, Texture};
 pub use geometry::{
-    Arrows, Geometry, Grid, Image, Indices, Lines, Points, Spheres, Triangles, Tubes, Vertices,
+    Arrows, Geometry, Grid, Image, Indices, Lines, Points, Spheres, Splats, Triangles, Tubes, Vertices,
 };
 pub use heights::Heights;
 pub use lighting::{Bloom, Lighting, Sky};
 pub use narrowing::{InstancedNarrowing, MATRIX_LANES, Narrowing, pose_from};
 pub use object::{Instances, Material, Object, Worlds};
 pub use offset_scale::OffsetScale;
+pub use opacity_curve::OpacityCurve;
 pub use region::Region;
 pub use row_sample::RowSample;
 pub use up::{Up, UpConversions};
+pub use volume::{Volume, VolumeMode};
 
 /// Everything in a picture.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -77,8 +81,11 @@ impl World {
 
     /// Whether all that is drawn is known to lie in the plane z = 0.
     pub fn is_flat(&self) -> bool {
-        let is_flat =
-            |it: &Object| it.instances.is_none() && it.geometry.positions().is_none_or(|it| it.words == 2);
+        let is_flat = |Object { instances, geometry, .. }: &Object| {
+            instances.is_none()
+                && !geometry.is_medium()
+                && geometry.positions().is_none_or(|it| it.words == 2)
+        };
         self.visible().all(is_flat)
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{BufferHandle, BufferView, Colours, Count, Geometry, OffsetScale, Scalars, Texture};
+use crate::{BufferHandle, BufferView, Colours, Count, Geometry, OffsetScale, Scalars, Splats, Texture};
 
 /// A shape, where it stands, and how it looks.
 ///
@@ -143,6 +143,7 @@ impl Object {
             || self.colours.is_some()
             || self.scalars.is_some()
             || self.texture.is_some()
+            || matches!(self.geometry, Geometry::Splats(Splats { harmonics: Some(_), .. }))
             || self.instances.is_some_and(|instances| instances.colours.is_some())
     }
 

@@ -6,9 +6,10 @@
 #include "vertices.glsl"
 
 // How many of them count towards the geometry's corners. A grid's vertex counts once, and so does an image's
-// cell, though the image is a grid with two primitives.
+// cell, though the image is a grid with two primitives. A volume's corner counts for many of its samples.
 uint weight_of_primitive() {
     if (IS(IMAGE)) return max(values_in_use(PER_VERTEX) / 2, 1);
+    if (IS(VOLUME)) return VOLUME_DRAW.corner_weight;
     return IS(GRID) ? 1 : corners_in_primitive();
 }
 
@@ -29,6 +30,10 @@ vec3 corner_position(uint vertex) { return upright(local_from_object(object_posi
 // In the object's space. It is infinite for a sphere whose radius is negative, which cannot be drawn.
 float corner_radius(uint vertex) {
     if (IS(TUBES)) return DRAW.radius;
+    if (IS(SPLATS)) {
+        vec3 scales = scales_of(vertex);
+        return finite(scales) ? 2.0 * largest(abs(scales)) : uintBitsToFloat(0x7f800000);
+    }
     if (IS(ARROWS)) return shaft_radius(vertex / 2) * (vertex % 2 == 0 ? 1.0 : HEAD_RADIUS);
     float radius = IS(SPHERES) ? radius_of(vertex) : 0.0;
     return radius < 0.0 ? uintBitsToFloat(0x7f800000) : radius;

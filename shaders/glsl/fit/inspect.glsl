@@ -92,7 +92,7 @@ void inspect(uint shape) {
         float radius = corner_radius(vertex) * local_scale();
         if (!finite(position) || !finite(radius) || IS(SPHERES) && radius == 0.0) continue;
         has_outlier = has_outlier || is_outlier(position);
-        uint corners = copies * (IS(IMAGE) ? max(weight_of_primitive() / 2, 1) : 1);
+        uint corners = copies * (IS(IMAGE) ? max(weight_of_primitive() / 2, 1) : IS(VOLUME) ? weight_of_primitive() : 1);
         if (BOUNDS.is_gathering != 0) gather(position, 4 * shape + corner, hull_of_ball(position, radius), corners);
     }
     if (has_outlier) outliers += copies * parts_of_primitive();

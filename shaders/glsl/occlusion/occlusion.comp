@@ -7,6 +7,7 @@
 // sides of the pixel. On any plane one rises towards the eye by as much as the other falls, in a crease they rise
 // by more, and on a ridge by less.
 
+#include "media/volume_light.glsl"
 #include "occlusion/shadows.glsl"
 
 layout(local_size_x = 2 * TILE, local_size_y = TILE / 2) in;
@@ -87,7 +88,10 @@ float shadow(ivec2 pixel, float ahead, bool is_mark, float rank) {
         slope = cosine > 1.0 / MAX_SLOPE ? sqrt(max(1.0 - cosine * cosine, 0.0)) / cosine : MAX_SLOPE;
     }
     float thickness = (is_mark ? 1.0 + FRAME.mark_width : 0.25) * pixel_size(ahead);
-    return shadow_at(point_at(first_sample(pixel), ahead), slope + CURVATURE_SLOPE, thickness, rank, SHADOW_TAPS);
+    vec3 point = point_at(first_sample(pixel), ahead);
+    float stopped = shadow_at(point, slope + CURVATURE_SLOPE, thickness, rank, SHADOW_TAPS);
+    if (!HAS_MEDIA(WITH_LIGHT)) return stopped;
+    return 1.0 - (1.0 - stopped) * light_through_volumes(point, -LIGHT_VIEW(0).forward);
 }
 
 void main() {

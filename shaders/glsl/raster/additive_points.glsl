@@ -10,7 +10,7 @@
 // The share of a pixel's samples that a point at this depth shows in.
 float share_seen(ivec2 pixel, float depth) {
     vec4 seen = step(depths_at(pixel), vec4(depth));
-    if (HAS_TRANSPARENCY) seen *= share_through(blend_at(pixel), depth);
+    if (HAS_BLENDS) seen *= share_through(blend_at(pixel), depth);
     return dot(seen, vec4(0.25));
 }
 

@@ -4,6 +4,7 @@
 // Turns the sample at each pixel's centre into a depth, a normal and an id. It clears the sample if the picture
 // is still to be drawn with four.
 
+#include "media/splat_share.glsl"
 #include "pieces.glsl"
 #include "raster/visibility.glsl"
 #include "shading/hits.glsl"
@@ -65,6 +66,7 @@ void main() {
     float distance = uintBitsToFloat(INFINITY_BITS);
     vec3 normal = vec3(0.0);
     uint id = NO_ID;
+    float ahead = 3e38;
     if (is_view_refused()) {
         distance = uintBitsToFloat(NAN_BITS);
         normal = vec3(distance);
@@ -72,11 +74,16 @@ void main() {
         select_draw_of(found.x);
         uint shape = found.x - DRAW.first_shape;
         float sampled = distance_at(unbiased_depth(uintBitsToFloat(found.y)));
-        distance = refined_distance(sampled, shape, pixel + 0.5) / BOUNDS.scale * VIEW.unit;
+        ahead = refined_distance(sampled, shape, pixel + 0.5);
+        distance = ahead / BOUNDS.scale * VIEW.unit;
         if (given(FRAME.normals)) normal = as_given(normal_of(shape, pixel + 0.5));
         id = id_of(shape);
         if (given(FRAME.hits)) send_hit(shape, pixel);
     }
+
+    // The compositing pass gives the pixel to a medium that is nearer.
+    FloatAt limit = FloatAt(splat_share_address(pixel));
+    if (HAS_MEDIA(WITH_OUTPUTS)) limit.it = ahead;
 
     FloatAt depth_output = FloatAt(output_address(FRAME.depths, pixel, 4));
     VectorAt normal_output = VectorAt(output_address(FRAME.normals, pixel, 12));

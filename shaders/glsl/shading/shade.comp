@@ -6,6 +6,7 @@
 
 #include "annotations/marks.glsl"
 #include "findings.glsl"
+#include "media/splat_share.glsl"
 #include "pieces.glsl"
 #include "raster/visibility.glsl"
 #include "shading/pixels.glsl"
@@ -148,7 +149,7 @@ uvec2 add_jobs(ivec2 pixel, uvec4 shapes, uvec4 depths, vec4 seen, vec4 clear) {
     if (own > 0) first = atomicAdd(job_count, own);
     for (uint i = 0, job = first; i < 4; ++i) {
         if (counts[i] == 0) continue;
-        if (HAS_TRANSPARENCY) {
+        if (HAS_BLENDS) {
             float weight = dot(seen * vec4(equal(shapes, uvec4(shapes[i]))), clear) / float(counts[i]);
             job_weights = mix(job_weights, vec4(weight), equal(uvec4(0, 1, 2, 3), uvec4(job - first)));
         }
@@ -174,7 +175,7 @@ uvec3 job_result(uvec3 job) {
     return (bits & ~SIGN_BIT) | uvec3(samples - 1, (samples - 1) >> 1, surface.is_plain) << 31;
 }
 
-float weight_of_job(uint number) { return HAS_TRANSPARENCY ? job_weights[number] : 1.0; }
+float weight_of_job(uint number) { return HAS_BLENDS ? job_weights[number] : 1.0; }
 
 // The output of a pixel with these jobs, of which the share `open` shows `behind`.
 vec3 resolve(uvec2 own, vec3 behind, float open, Blend blend) {
@@ -269,6 +270,10 @@ void main() {
     }
     bool is_lone = HAS_ONE_SAMPLE && seen.x > 0.0;
     vec3 colour = resolve(own, is_lone ? lone : sky, is_lone ? clear.x : open, blend);
+    if (HAS_MEDIA(WITH_SPLATS) && blend.depth > 0.0 && FRAME.media_buffers.splat_count != 0) {
+        colour = with_splats(splat_share_at(pixel), IS_FILM_DEFERRED ? film_curve(colour) : colour, alpha);
+        if (IS_FILM_DEFERRED) colour = inverse_film_curve(colour);
+    }
     if (is_view_refused()) {
         colour = refused_output(centre);
         alpha = 1.0;

@@ -3,6 +3,7 @@
 // Shades a band's transparent layers from the nearest, and blends them by the over operator. A shape is shaded once
 // for all of a pixel's samples that have it next.
 
+#include "media/layer_stops.glsl"
 #include "occlusion/shadows.glsl"
 #include "shading/surfaces.glsl"
 #include "transparency/buffers.glsl"
@@ -31,11 +32,27 @@ Occlusion occlusion_of_layer(ivec2 pixel, vec2 place, float depth) {
     return Occlusion(0.0, shadow_at(point, GUESSED_SLOPE, thickness, rank_in_pattern(pixel), SHADOW_TAPS));
 }
 
+// The stop that layers are being added to, and how many come before it.
+LayerStop stop = NO_LAYER_STOP;
+uint earlier_stops = 0;
+
+// Layers that are nearly as far ahead as each other share a stop, as a surface's triangles do.
+void move_stop(ivec2 pixel, float ahead) {
+    bool is_apart = ahead > stop.ahead + 4.0 * pixel_size(ahead);
+    if (stop.ahead > 0.0 && is_apart && earlier_stops + 1 < LAYER_STOPS) {
+        store_layer_stop(pixel, earlier_stops++, stop);
+        stop = NO_LAYER_STOP;
+    }
+    if (stop.ahead == 0.0) stop.ahead = max(ahead, 1e-30);
+}
+
 // Adds what has these opacities, behind all that the blend has so far.
 void add_behind(inout Blend blend, vec3 shape_output, vec4 opacities) {
     vec4 seen = opacities * (1.0 - blend.opacities);
-    blend.colour += dot(seen, vec4(0.25)) * (IS_FILM_DEFERRED ? film_curve(shape_output) : shape_output);
+    vec4 share = dot(seen, vec4(0.25)) * vec4(IS_FILM_DEFERRED ? film_curve(shape_output) : shape_output, 1.0);
+    blend.colour += share.rgb;
     blend.opacities += seen;
+    if (MEDIA != 0) stop.share += share;
 }
 
 void add_tail(inout Blend blend, ivec2 pixel, vec3 last_output) {
@@ -88,6 +105,7 @@ void main() {
         if (all(moves_on)) place = pixel + 0.5;
         Surface surface = surface_of(nearest.x - DRAW.first_shape, vec2(pixel), place, toward, occlusion);
         last_output = any(isnan(surface.colour)) ? vec3(0.0) : surface.colour;
+        if (MEDIA != 0) move_stop(pixel, distance_at(unbiased_depth(depth)));
         add_behind(blend, last_output, surface.opacity * covered);
         blend.end_opacities = vec2(turn == 0 ? surface.opacity : blend.end_opacities.x, surface.opacity);
         blend.depth = max(blend.depth, depth);
@@ -95,4 +113,7 @@ void main() {
     }
     if (any(greaterThan(layers, uvec4(LAYERS)))) add_tail(blend, pixel, last_output);
     store_blend(pixel, blend);
+    if (MEDIA == 0 || blend.depth == 0.0) return;
+    store_layer_stop(pixel, earlier_stops, stop);
+    if (earlier_stops + 1 < LAYER_STOPS) store_layer_stop(pixel, earlier_stops + 1, NO_LAYER_STOP);
 }

@@ -57,9 +57,12 @@ void store_blend(ivec2 pixel, Blend blend) {
     words.at[5] = floatBitsToUint(blend.last_depth);
 }
 
+// Volumes and splats join the layers' blend.
+const bool HAS_BLENDS = HAS_TRANSPARENCY || MEDIA != 0;
+
 Blend blend_at(ivec2 pixel) {
     Blend blend = NO_BLEND;
-    if (!HAS_TRANSPARENCY || !given(FRAME.blends)) return blend;
+    if (!HAS_BLENDS || !given(FRAME.blends)) return blend;
     Words words = Words(strip_address(FRAME.blends, pixel, BLEND_BYTES));
     blend.depth = uintBitsToFloat(words.at[0]);
     if (blend.depth == 0.0) return blend;

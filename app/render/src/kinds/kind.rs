@@ -17,10 +17,12 @@ pub(crate) enum Kind {
     Image = shaders::IMAGE,
     Tubes = shaders::TUBES,
     Arrows = shaders::ARROWS,
+    Splats = shaders::SPLATS,
+    Volume = shaders::VOLUME,
 }
 
 impl Kind {
-    const ALL: [Self; 10] = [
+    const ALL: [Self; 12] = [
         Self::Points,
         Self::AdditivePoints,
         Self::Spheres,
@@ -31,6 +33,8 @@ impl Kind {
         Self::Image,
         Self::Tubes,
         Self::Arrows,
+        Self::Splats,
+        Self::Volume,
     ];
 
     fn of(geometry: &Geometry) -> Self {
@@ -45,17 +49,23 @@ impl Kind {
             Geometry::Arrows(_) => Self::Arrows,
             Geometry::Grid(_) => Self::Grid,
             Geometry::Image(_) => Self::Image,
+            Geometry::Splats(_) => Self::Splats,
+            Geometry::Volume(_) => Self::Volume,
         }
     }
 
     /// Whether it goes into the visibility buffer.
     pub(crate) fn is_solid(self) -> bool {
-        self != Self::AdditivePoints
+        self != Self::AdditivePoints && !self.is_medium()
+    }
+
+    pub(crate) fn is_medium(self) -> bool {
+        matches!(self, Self::Splats | Self::Volume)
     }
 
     /// Whether its shapes are triangles.
     pub(crate) fn has_triangles(self) -> bool {
-        !(matches!(self, Self::Points | Self::AdditivePoints) || self.is_ray_cast())
+        self.is_mesh() || matches!(self, Self::Lines | Self::Image)
     }
 
     /// Whether its shapes are round, and are met by each sample's ray.
@@ -107,9 +117,9 @@ impl VariantSet {
         Self { plain: self.plain | other.plain, instanced: self.instanced | other.instanced }
     }
 
-    /// Without additive points.
+    /// Without additive points and media.
     pub(crate) fn solid(self) -> Self {
-        let solid = !shaders::ADDITIVE_POINTS;
+        let solid = !(shaders::ADDITIVE_POINTS | shaders::SPLATS | shaders::VOLUME);
         Self { plain: self.plain & solid, instanced: self.instanced & solid }
     }
 
@@ -132,6 +142,10 @@ impl VariantSet {
 
     pub(crate) fn has_instances(self) -> bool {
         self.instanced != 0
+    }
+
+    pub(crate) fn has_instanced_media(self) -> bool {
+        self.instanced & (shaders::SPLATS | shaders::VOLUME) != 0
     }
 
     pub(crate) fn iter(self) -> impl Iterator<Item = Variant> {

@@ -1,4 +1,5 @@
-//! The kinds of primitive. Each has a module here, and a file in `shaders/glsl/kinds`.
+//! The kinds of primitive. Each has a module here and a file in `shaders/glsl/kinds`, or else is one of the
+//! [media](crate::media).
 
 mod grid;
 mod image;
@@ -13,7 +14,7 @@ mod vertices;
 use cugraft_shaders::Draw;
 use cugraft_world::{Geometry, Object, Up};
 
-use crate::{addresses::Addresses, space::corner_coordinates};
+use crate::{addresses::Addresses, media, space::corner_coordinates};
 pub(crate) use kind::{Kind, Variant, VariantSet};
 pub(crate) use vertices::corners_of;
 
@@ -28,6 +29,11 @@ pub(crate) fn describe(draw: &mut Draw, object: &Object, addresses: Addresses, h
         Geometry::Triangles(mesh) => mesh::describe(draw, mesh, addresses),
         Geometry::Grid(grid) => grid::describe(draw, grid, addresses, &corner_coordinates(object, up), up),
         Geometry::Image(image) => image::describe(draw, image, &corner_coordinates(object, up)),
+        Geometry::Splats(splats) => vertices::describe(draw, &splats.vertices, addresses),
+        Geometry::Volume(_) => {
+            draw.max_vertices = 8;
+            draw.max_primitives = 8;
+        }
     }
 }
 
@@ -43,5 +49,7 @@ pub(crate) fn noun_and_remedy(kind: Kind) -> (&'static str, &'static str) {
         Kind::Quads => ("quads", mesh::REMEDY),
         Kind::Grid => ("grid", grid::REMEDY),
         Kind::Image => ("image", image::REMEDY),
+        Kind::Splats => ("splats", media::SPLATS_REMEDY),
+        Kind::Volume => ("volume", media::VOLUME_REMEDY),
     }
 }

@@ -120,7 +120,7 @@ impl<'a> Builder<'a> {
         let selection = self.selection;
         self.draws().filter(move |(_, draw, plan)| match selection {
             Selection::All => plan.variant.kind.is_solid(),
-            Selection::Opaque => draw.is_transparent == 0,
+            Selection::Opaque => draw.is_transparent == 0 && !plan.variant.kind.is_medium(),
             Selection::Transparent => draw.is_transparent != 0,
         })
     }

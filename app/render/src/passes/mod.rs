@@ -7,6 +7,7 @@ mod annotating;
 mod batching;
 mod builder;
 mod hazards;
+mod media;
 mod pass;
 mod programs;
 mod rasterising;

@@ -23,8 +23,14 @@ pub(crate) enum Resource {
     Farthest,
     /// The pixels' distances, the light's views, and the estimates of what light is stopped.
     Occlusion,
-    /// What the transparent layers come to.
+    /// What the transparent layers and the media come to.
     Blends,
+    /// The volumes' bricks and their blocks' ranges; those blocks' occupancy; and the volumes' light.
+    Bricks,
+    Occupancy,
+    VolumeLight,
+    /// All that splats are sorted in.
+    Splats,
     /// The sums of additive light.
     Sums,
     /// The means of images' cells, and textures' mipmaps.
@@ -71,6 +77,15 @@ pub(crate) enum Shader {
     AimLight,
     Occlusion,
     Blend,
+    ScanVolume,
+    Occupancy,
+    LightVolume,
+    ProjectSplats,
+    CountSplats,
+    OffsetSplats,
+    SortSplats,
+    BinSplats,
+    Composite,
     Pyramid,
     Mipmap,
     Join,
@@ -100,6 +115,15 @@ impl Shader {
             Self::AimLight => &shaders::AIM_LIGHT_COMPUTE,
             Self::Occlusion => &shaders::OCCLUSION_COMPUTE,
             Self::Blend => &shaders::BLEND_COMPUTE,
+            Self::ScanVolume => &shaders::SCAN_VOLUME_COMPUTE,
+            Self::Occupancy => &shaders::OCCUPANCY_COMPUTE,
+            Self::LightVolume => &shaders::LIGHT_VOLUME_COMPUTE,
+            Self::ProjectSplats => &shaders::PROJECT_SPLATS_COMPUTE,
+            Self::CountSplats => &shaders::COUNT_SPLATS_COMPUTE,
+            Self::OffsetSplats => &shaders::OFFSET_SPLATS_COMPUTE,
+            Self::SortSplats => &shaders::SORT_SPLATS_COMPUTE,
+            Self::BinSplats => &shaders::BIN_SPLATS_COMPUTE,
+            Self::Composite => &shaders::COMPOSITE_COMPUTE,
             Self::Survey => &shaders::SURVEY_COMPUTE,
             Self::Refit => &shaders::REFIT_COMPUTE,
             Self::Prepare => &shaders::PREPARE_COMPUTE,
@@ -148,6 +172,15 @@ impl Shader {
             Self::AimLight => c"aim light",
             Self::Occlusion => c"occlusion",
             Self::Blend => c"blend",
+            Self::ScanVolume => c"scan volume",
+            Self::Occupancy => c"occupancy",
+            Self::LightVolume => c"light volume",
+            Self::ProjectSplats => c"project splats",
+            Self::CountSplats => c"count splats",
+            Self::OffsetSplats => c"offset splats",
+            Self::SortSplats => c"sort splats",
+            Self::BinSplats => c"bin splats",
+            Self::Composite => c"composite",
             Self::Pyramid => c"pyramid",
             Self::Mipmap => c"mipmap",
             Self::Join => c"join",
@@ -186,8 +219,23 @@ impl Shader {
             Self::Clear => uses(&[Ranges, Pyramids, Occlusion], &[], &[Queue, Visibility]),
             Self::Distances => uses(&[Bounds, Visibility], &[], &[Occlusion]),
             Self::AimLight => uses(&[Bounds], &[], &[Occlusion]),
-            Self::Occlusion => uses(&[Visibility], &[], &[Occlusion]),
+            Self::Occlusion => uses(&[Visibility, VolumeLight], &[], &[Occlusion]),
             Self::Blend => uses(&[Bounds, Ranges, Pyramids, Occlusion], &[], &[Visibility, Blends]),
+            // Each volume has its own memory, and each draw its own splats.
+            Self::ScanVolume => uses(&[], &[Ranges, Bricks], &[]),
+            Self::Occupancy => uses(&[Ranges, Bricks], &[Occupancy], &[]),
+            Self::LightVolume => {
+                uses(&[Bounds, Ranges, Bricks, Occupancy, Occlusion, Visibility], &[VolumeLight], &[])
+            }
+            Self::ProjectSplats => uses(&[Bounds, Ranges], &[Fit, Splats], &[]),
+            Self::CountSplats | Self::OffsetSplats | Self::SortSplats | Self::BinSplats => {
+                uses(&[], &[], &[Splats])
+            }
+            Self::Composite => uses(
+                &[Bounds, Ranges, Visibility, Bricks, Occupancy, VolumeLight, Splats],
+                &[],
+                &[Workload, Blends, Outputs],
+            ),
             // Each image has its own part, so their passes may run together.
             Self::Pyramid => uses(&[Bounds, Ranges], &[Pyramids], &[]),
             Self::Mipmap => uses(&[], &[Pyramids], &[]),

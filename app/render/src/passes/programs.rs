@@ -21,6 +21,8 @@ pub(crate) struct Programs {
     pub(crate) tracks_bounds: bool,
     pub(crate) has_strides: bool,
     pub(crate) has_culling: bool,
+    /// As [`Constants::media`].
+    pub(crate) media: u32,
     pub(crate) has_one_sample: bool,
     /// Whether the views are a batch's.
     pub(crate) has_views: bool,
@@ -88,7 +90,13 @@ impl Programs {
         }
         let is_additive = shader == self.additive_shader();
         constants.has_transparency |= u32::from(is_additive && self.has_transparency);
-        let reads_colours = shader == Shader::Pyramid || is_additive || is_watching && self.reads_colours();
+        constants.media = if is_additive { self.media_in_blends() } else { 0 };
+        if shader == Shader::ProjectSplats {
+            constants = Constants { has_one_sample: 0, has_strips: 0, has_culling: 0, ..constants };
+        }
+        let reads_colours = matches!(shader, Shader::Pyramid | Shader::ProjectSplats)
+            || is_additive
+            || is_watching && self.reads_colours();
         Program { shader, constants: if reads_colours { self.with_colours(constants) } else { constants } }
     }
 
@@ -137,7 +145,11 @@ impl Programs {
             has_shadows: self.has_shadows.into(),
             has_ambient_occlusion: self.has_ambient_occlusion.into(),
             has_transparency: (self.has_shadows && self.has_transparency).into(),
-            ..self.rays()
+            ..if self.has_shadows && self.media & shaders::WITH_LIGHT != 0 {
+                Constants { media: shaders::WITH_LIGHT, ..self.volumes() }
+            } else {
+                self.rays()
+            }
         };
         Program { shader: Shader::Occlusion, constants }
     }
@@ -146,6 +158,63 @@ impl Programs {
         Program {
             shader: Shader::Blend,
             constants: Constants { destination: shaders::TO_LAYERS, ..self.surfaces() },
+        }
+    }
+
+    pub(super) fn scan_volume(&self) -> Program {
+        let constants = Constants { media: self.media & shaders::WITH_COLOURS, ..Constants::default() };
+        Program { shader: Shader::ScanVolume, constants }
+    }
+
+    pub(super) fn occupancy(&self) -> Program {
+        Program { shader: Shader::Occupancy, constants: Constants::default() }
+    }
+
+    pub(super) fn light_volume(&self) -> Program {
+        let constants = Constants {
+            sky: self.sky as u32,
+            has_shadows: self.has_shadows.into(),
+            has_transparency: (self.has_shadows && self.has_transparency).into(),
+            ..self.volumes()
+        };
+        Program { shader: Shader::LightVolume, constants }
+    }
+
+    /// For a stage of the splats' sort.
+    pub(super) fn for_sort(&self, shader: Shader) -> Program {
+        Program { shader, constants: self.views() }
+    }
+
+    pub(super) fn composite(&self, has_layers: bool) -> Program {
+        let constants = Constants {
+            // It asks only whether there is anything solid.
+            kinds: if self.variants.has_solid() { shaders::TRIANGLES } else { 0 },
+            media: self.media,
+            has_transparency: has_layers.into(),
+            has_additive_points: self.variants.has(Kind::AdditivePoints).into(),
+            has_strips: self.has_strips.into(),
+            has_strides: 1,
+            ..self.volumes()
+        };
+        Program { shader: Shader::Composite, constants }
+    }
+
+    /// What placing any volume reads.
+    fn volumes(&self) -> Constants {
+        Constants {
+            has_instances: self.variants.has_instanced_media().into(),
+            up: self.up as u32,
+            has_clip_planes: self.has_clip_planes.into(),
+            ..self.rays()
+        }
+    }
+
+    /// For a pass that asks only whether there are media, and whether they include splats.
+    fn media_in_blends(&self) -> u32 {
+        match self.media {
+            0 => 0,
+            media if media & shaders::WITH_SPLATS != 0 => shaders::WITH_SPLATS,
+            _ => shaders::WITH_EMISSION,
         }
     }
 
@@ -194,7 +263,10 @@ impl Programs {
     }
 
     pub(super) fn outputs(&self) -> Program {
-        Program { shader: Shader::Outputs, constants: self.any_solid_draw() }
+        Program {
+            shader: Shader::Outputs,
+            constants: Constants { media: self.media & shaders::WITH_OUTPUTS, ..self.any_solid_draw() },
+        }
     }
 
     /// `stage` is such as [`shaders::BLOOM_EXTRACT`].
@@ -268,17 +340,18 @@ impl Programs {
             is_wireframe: self.is_wireframe.into(),
             has_shadows: self.has_shadows.into(),
             has_transparency: self.has_transparency.into(),
+            media: self.media_in_blends(),
             ..self.any_solid_draw()
         })
     }
 
-    /// Every program that draws of its variants can need, whatever their counts and number.
+    /// Every program that draws of its variants can need, whatever their counts and number, but for the media's own.
     pub(crate) fn all(&self) -> Vec<Program> {
         let mut all = vec![self.prepare(), self.refit(), self.scalar_range(), self.shade()];
         if self.has_ambient_occlusion && self.variants.has_solid() {
             all.extend([self.distances(), self.occlusion()]);
         }
-        for variant in self.variants.iter() {
+        for variant in self.variants.iter().filter(|variant| !variant.kind.is_medium()) {
             let program = |shader| self.for_variant(shader, variant);
             all.push(program(Shader::Survey));
             if self.is_hardware || !variant.kind.has_triangles() {

@@ -1,5 +1,5 @@
 //! Lists a frame's passes: every opaque shape into the visibility buffer, then shadows and occlusion,
-//! transparent layers and additive points, and last one pass that shades it all. A batch of cameras has those
+//! transparent layers, media and additive points, and last one pass that shades it all. A batch of cameras has those
 //! passes for each of its pieces, and a very large picture for each of its strips. `rasterising` has the
 //! passes that take shapes, and the shaders say how each works.
 
@@ -13,6 +13,7 @@ use super::{
     annotating,
     batching::{BatchKey, Batcher, MAX_BATCHED_WORKGROUPS},
     builder::{Builder, ScheduleInput, Selection},
+    media,
     pass::{Pass, Piece, Shader, Workgroups},
     programs::Programs,
     rasterising::{additive_points, solid_shapes},
@@ -70,6 +71,7 @@ impl Schedule {
         builder.piece = Piece::default();
         mipmaps(&mut builder);
         find_ranges(&mut builder);
+        media::scan_volumes(&mut builder);
         pieces(&mut builder);
         if input.has_post {
             builder.passes = &mut self.after_post;
@@ -162,7 +164,9 @@ fn at_once(builder: &mut Builder, is_last: bool) {
             distances(builder);
             occlusion(builder);
         }
+        light_and_sort_media(builder);
         transparent_layers(builder, 0..effects::bands(size));
+        media::composite(builder);
         additive_points(builder);
     }
     annotating::bin_marks(builder);
@@ -191,6 +195,7 @@ fn in_strips(builder: &mut Builder, is_last: bool) {
         occlusion(builder);
         builder.each_view(programs.clear(), [1; 2]);
     }
+    light_and_sort_media(builder);
     for part in strips() {
         let end = bands.min(part + BANDS_IN_STRIP);
         builder.piece = Piece { is_repeat: part > 0, part, ..whole };
@@ -200,6 +205,7 @@ fn in_strips(builder: &mut Builder, is_last: bool) {
             builder.each_pixel(programs.outputs(), 0);
         }
         transparent_layers(builder, part..end);
+        media::composite(builder);
         additive_points(builder);
         builder.each_pixel(programs.shade(), (!is_last || end < bands).into());
     }
@@ -241,11 +247,20 @@ fn occlusion(builder: &mut Builder) {
                 solid_shapes(it);
             });
         }
+        media::light_volumes(builder);
     }
     // A workgroup takes pixels with one place in the pattern.
     let [across, down, _] = shaders::OCCLUSION_COMPUTE.workgroup(&[]);
     let workgroups = |pixels: u32, threads: u32| pixels.div_ceil(threads * PATTERN_SIDE) * PATTERN_SIDE;
     builder.each_view(programs.occlusion(), [workgroups(width, across), workgroups(height, down)]);
+}
+
+/// With shadows, volumes are lit earlier, since they take them and cast them.
+fn light_and_sort_media(builder: &mut Builder) {
+    if builder.input.effects.shadow_side.is_none() {
+        media::light_volumes(builder);
+    }
+    media::sort_splats(builder);
 }
 
 fn transparent_layers(builder: &mut Builder, bands: Range<u32>) {
@@ -286,7 +301,12 @@ fn bloom(builder: &mut Builder) {
 /// The draws whose own passes neither gather their bounds nor count what is left out of them.
 fn survey_unwatched(builder: &mut Builder) {
     let is_first = builder.piece.first_view == 0;
-    let is_unwatched = |draw: &Draw, plan: &DrawPlan| draw.is_boxed != 0 || plan.is_hardware;
+    let needs_bounds = builder.input.tracking != Tracking::Nothing;
+    let is_unwatched = |draw: &Draw, plan: &DrawPlan| match plan.variant.kind {
+        Kind::Volume => needs_bounds || plan.variant.is_instanced,
+        Kind::Splats => needs_bounds,
+        _ => draw.is_boxed != 0 || plan.is_hardware,
+    };
     survey(builder, |draw, plan| is_unwatched(draw, plan) && (is_first || draw.world_stride != 0), true);
 }
 
@@ -301,7 +321,9 @@ fn survey(builder: &mut Builder, is_wanted: impl Fn(&Draw, &DrawPlan) -> bool, c
 }
 
 fn find_ranges(builder: &mut Builder) {
-    for (index, draw, plan) in builder.draws().filter(|(_, draw, _)| draw.is_range_automatic != 0) {
+    // A volume's is found as it is scanned.
+    let needs_range = |draw: &Draw| draw.is_range_automatic != 0 && draw.kind != shaders::VOLUME;
+    for (index, draw, plan) in builder.draws().filter(|(_, draw, _)| needs_range(draw)) {
         let scalars = match draw.scalars_per {
             shaders::PER_INSTANCE => draw.max_instances.into(),
             shaders::PER_FACE => draw.max_primitives.into(),

@@ -214,12 +214,19 @@ impl<'a> Source<'a> {
         Ok(Self { shape: shape.to_vec(), strides: (0..shape.len()).map(stride).collect(), ..self })
     }
 
-    /// With its axes in the opposite order.
-    pub(crate) fn transposed(&self) -> Result<Self> {
+    /// Whether its third axis runs faster than its first. It has at least three.
+    pub(crate) fn is_third_axis_faster(&self) -> bool {
+        self.strides[2].abs() < self.strides[0].abs()
+    }
+
+    /// With its first and third axes in each other's places. It has at least three.
+    #[doc(hidden)]
+    pub fn transposed(&self) -> Result<Self> {
+        let mut axes: Vec<_> = self.shape.iter().copied().zip(self.strides.iter().copied()).collect();
+        axes.swap(0, 2);
         let Some(address) = self.address else {
-            return Ok(Self { shape: self.shape.iter().rev().copied().collect(), ..self.clone() });
+            return Ok(Self { shape: axes.iter().map(|axis| axis.0).collect(), ..self.clone() });
         };
-        let axes: Vec<_> = self.shape.iter().copied().zip(self.strides.iter().copied()).rev().collect();
         // SAFETY: they are the same numbers.
         let turned = unsafe { Self::from_raw(address, self.device, self.number, &axes) }?;
         Ok(Self {

@@ -20,7 +20,7 @@ const JOIN_TILES: &str = "prefix::join_tiles<cugraft::prefix::Sum<unsigned>>";
 const SCAN: &str = "prefix::scan_exactly<unsigned>";
 const PLACE_VERTICES: &str = "marching_cubes::place_vertices";
 const JOIN_TRIANGLES: &str = "marching_cubes::join_triangles";
-
+const SAMPLE_FIELD: &str = "marching_cubes::sample_field";
 const CHECK_ROOM: &str = "marching_cubes::check_room";
 const PROGRAM: Program = Program {
     name: "isosurface",
@@ -36,6 +36,7 @@ const PROGRAM: Program = Program {
         JOIN_TRIANGLES,
         FIND_RANGE,
         CHECK_ROOM,
+        SAMPLE_FIELD,
     ],
 };
 
@@ -59,6 +60,8 @@ const MAX_RANGE_THREADS: u64 = 1 << 15;
 pub struct Field {
     /// A stored buffer of floats, in which x changes fastest.
     pub buffer: BufferHandle,
+    /// Likewise a second field, which gives the vertices their scalars.
+    pub scalars: Option<BufferHandle>,
     /// The samples along x, y and z.
     pub size: [u32; 3],
     /// Where the first sample is.
@@ -84,6 +87,8 @@ pub struct Isosurface {
     positions: Option<BufferHandle>,
     normals: Option<BufferHandle>,
     indices: Option<BufferHandle>,
+    /// A float for each vertex, if a field has had [`Field::scalars`].
+    pub scalars: Option<BufferHandle>,
     /// For a recorded frame: the triangles, as the device has counted them.
     count: Option<BufferHandle>,
     /// The last field, if it had no surface.
@@ -110,6 +115,7 @@ impl Isosurface {
     /// After an error the buffers may have moved, so an earlier result must not be drawn again.
     pub fn extract(&mut self, deriver: &mut Deriver, field: &Field) -> Result<Triangles> {
         field.check()?;
+        let given = field;
         let borrowed = deriver.store.borrowed(field.buffer);
         let is_transposed = borrowed.is_some_and(|it| it.is_transposed);
         let field = &if is_transposed { field.transposed() } else { *field };
@@ -142,6 +148,10 @@ impl Isosurface {
             deriver.reserve(&mut self.positions, room(vertices), Visibility::Vulkan)?;
             deriver.reserve(&mut self.normals, room(vertices), Visibility::Vulkan)?;
             deriver.reserve(&mut self.indices, room(triangles), Visibility::Vulkan)?;
+            if field.scalars.is_some() {
+                let positions = self.positions.map_or(0, |it| deriver.store.capacity(it));
+                deriver.reserve(&mut self.scalars, positions / 3, Visibility::Vulkan)?;
+            }
         }
         let positions = deriver.reserve(&mut self.positions, 12 * vertices, Visibility::Vulkan)?;
         let normals = deriver.reserve(&mut self.normals, 12 * vertices, Visibility::Vulkan)?;
@@ -169,6 +179,7 @@ impl Isosurface {
                 deriver.launch(&PROGRAM, JOIN_TRIANGLES, field.runs(), &join.concat())?;
             }
         }
+        self.sample_scalars(deriver, given, positions, vertices, &scratch)?;
         Ok(Triangles {
             uses_all_vertices: overflow.is_none(),
             vertices: Vertices {
@@ -179,6 +190,29 @@ impl Isosurface {
             },
             normals: Some(BufferView { buffer: normals, words: 3 }),
         })
+    }
+
+    /// Gives the room for so many vertices the second field's values, if there is one.
+    fn sample_scalars(
+        &mut self,
+        deriver: &mut Deriver,
+        field: &Field,
+        positions: BufferHandle,
+        vertices: u64,
+        scratch: &Scratch,
+    ) -> Result<()> {
+        let Some(second) = field.scalars else { return Ok(()) };
+        let [x, y, z] = field.size.map(u64::from);
+        let samples = deriver.input("the scalars", second, 4 * x * y * z)?;
+        let scalars = deriver.reserve(&mut self.scalars, 4 * vertices, Visibility::Vulkan)?;
+        if vertices == 0 {
+            return Ok(());
+        }
+        let [scalars, positions] = [scalars, positions].map(|handle| deriver.store.block(handle).address());
+        let bounds = [field.low, field.high].map(|corner| corner.map(word_of));
+        let own = [scalars, positions, vertices, scratch.block.address(), samples, x, y, z];
+        // SAFETY: the two outputs have room for so many vertices, and the field's buffer has been checked.
+        unsafe { deriver.launch(&PROGRAM, SAMPLE_FIELD, vertices, &[&own, bounds.as_flattened()].concat()) }
     }
 
     /// Has the device refuse the frame if the mesh does not fit. Returns the vertices and triangles that do.
@@ -201,7 +235,7 @@ impl Isosurface {
 
     /// Frees its buffers.
     pub fn free(self, store: &mut BufferStore) {
-        [self.positions, self.normals, self.indices, self.count]
+        [self.positions, self.normals, self.indices, self.scalars, self.count]
             .into_iter()
             .flatten()
             .for_each(|it| store.free(it));

@@ -3,7 +3,7 @@
 use std::{ops::RangeInclusive, sync::Arc};
 
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_world::Per;
+use cugraft_world::{OpacityCurve, Per, VolumeMode};
 
 use super::{
     colours::{ColourMap, check_srgb},
@@ -28,10 +28,14 @@ pub(super) enum Setting {
     Glow,
     Opacity,
     Scale,
+    Density,
+    SliceX,
+    SliceY,
+    SliceZ,
 }
 
 impl Setting {
-    pub(super) const ALL: [Self; 11] = [
+    pub(super) const ALL: [Self; 15] = [
         Self::Level,
         Self::Colour,
         Self::Range,
@@ -43,7 +47,13 @@ impl Setting {
         Self::Glow,
         Self::Opacity,
         Self::Scale,
+        Self::Density,
+        Self::SliceX,
+        Self::SliceY,
+        Self::SliceZ,
     ];
+
+    pub(super) const SLICES: [Self; 3] = [Self::SliceX, Self::SliceY, Self::SliceZ];
 
     pub(super) fn name(self, spelling: Spelling) -> &'static str {
         match self {
@@ -58,6 +68,10 @@ impl Setting {
             Self::Glow => "glow",
             Self::Opacity => "opacity",
             Self::Scale => "scale",
+            Self::Density => "density",
+            Self::SliceX => "slice_x",
+            Self::SliceY => "slice_y",
+            Self::SliceZ => "slice_z",
         }
     }
 
@@ -75,7 +89,8 @@ impl Setting {
         match self {
             Self::Level => None,
             Self::Range | Self::Scale => Some(-MAX_MAGNITUDE..=MAX_MAGNITUDE),
-            Self::Radius => Some(0.0..=MAX_MAGNITUDE),
+            Self::SliceX | Self::SliceY | Self::SliceZ => Some(0.0..=1.0),
+            Self::Radius | Self::Density => Some(0.0..=MAX_MAGNITUDE),
             Self::PointSize | Self::LineWidth => Some(0.0..=1080.0),
             Self::Colour | Self::Roughness | Self::Metallic | Self::Glow | Self::Opacity => Some(0.0..=1.0),
         }
@@ -85,11 +100,15 @@ impl Setting {
         match self {
             Self::Level => kind == ObjectKind::Isosurface,
             Self::Range | Self::Opacity => true,
-            Self::Scale => kind == ObjectKind::Arrows,
+            Self::Scale => matches!(kind, ObjectKind::Arrows | ObjectKind::Splats),
+            Self::Density | Self::SliceX | Self::SliceY | Self::SliceZ => kind == ObjectKind::Volume,
             Self::Radius => matches!(kind, ObjectKind::Points | ObjectKind::Lines | ObjectKind::Arrows),
             Self::PointSize => kind == ObjectKind::Points,
             Self::LineWidth => kind == ObjectKind::Lines,
-            Self::Colour | Self::Roughness | Self::Metallic | Self::Glow => kind != ObjectKind::Image,
+            Self::Colour => kind != ObjectKind::Image,
+            Self::Roughness | Self::Metallic | Self::Glow => {
+                !matches!(kind, ObjectKind::Image | ObjectKind::Volume | ObjectKind::Splats)
+            }
         }
     }
 }
@@ -141,6 +160,9 @@ pub(super) struct Appearance {
     pub(super) is_lit: Option<bool>,
     pub(super) uses_alpha: Option<bool>,
     pub(super) culls_backs: Option<bool>,
+    pub(super) mode: Option<VolumeMode>,
+    /// The error says what is wrong with the points that were given.
+    pub(super) curve: Option<std::result::Result<OpacityCurve, String>>,
     /// The lowest and the highest corner.
     pub(super) bounds: Option<[Vec<f64>; 2]>,
     pub(super) has_sliders: Option<bool>,
@@ -159,6 +181,8 @@ impl Appearance {
             is_lit: newer.is_lit.or(self.is_lit),
             uses_alpha: newer.uses_alpha.or(self.uses_alpha),
             culls_backs: newer.culls_backs.or(self.culls_backs),
+            mode: newer.mode.or(self.mode),
+            curve: newer.curve.as_ref().or(self.curve.as_ref()).cloned(),
             bounds: newer.bounds.as_ref().or(self.bounds.as_ref()).cloned(),
             has_sliders: newer.has_sliders.or(self.has_sliders),
             spelling: newer.spelling.or(self.spelling),
@@ -173,6 +197,12 @@ impl Appearance {
     pub(super) fn corners(&self) -> Option<[[f64; 3]; 2]> {
         let padded = |corner: &Vec<f64>| std::array::from_fn(|axis| corner.get(axis).copied().unwrap_or(0.0));
         self.bounds.as_ref().map(|corners| corners.each_ref().map(padded))
+    }
+
+    /// A volume that is given slices and no mode shows those.
+    pub(super) fn volume_mode(&self) -> VolumeMode {
+        let has_slices = Setting::SLICES.into_iter().any(|it| self.numbers.get(it).is_some());
+        self.mode.unwrap_or(if has_slices { VolumeMode::Slices } else { VolumeMode::Emission })
     }
 
     /// Whether points are spheres, or lines tubes.
@@ -192,6 +222,7 @@ impl Appearance {
         self.check_switches(layout)?;
         self.check_bounds(layout.form)?;
         self.check_labels(layout)?;
+        self.check_volume(layout)?;
         self.check_colouring(layout)
     }
 
@@ -217,7 +248,7 @@ impl Appearance {
         if is_additive && form != Form::Points {
             return Err(form.refuse("additive"));
         }
-        if self.is_lit == Some(true) && form == Form::Image {
+        if self.is_lit == Some(true) && matches!(form, Form::Image | Form::Splats) {
             return Err(form.refuse("lit"));
         }
         if self.is_smooth == Some(true) && !matches!(form, Form::Triangles | Form::Quads | Form::Image) {
@@ -225,6 +256,10 @@ impl Appearance {
         }
         if self.culls_backs == Some(true) && !matches!(form, Form::Triangles | Form::Quads) {
             return Err(form.refuse("cull"));
+        }
+        let has_own_alpha = form == Form::Volume && layout.colour_role() == BufferRole::Main;
+        if self.uses_alpha == Some(true) && matches!(form, Form::Volume | Form::Splats) && !has_own_alpha {
+            return Err(form.refuse("alpha"));
         }
         let mut columns = BufferRole::ALL.into_iter().filter_map(|role| layout.columns[role]);
         if self.uses_alpha == Some(true)
@@ -234,6 +269,43 @@ impl Appearance {
                 .with_help("`opacity` takes one number for all"));
         }
         Ok(())
+    }
+
+    /// With a `mode`, a volume may keep the settings of the others, so that an update can switch between them.
+    fn check_volume(&self, layout: &Layout) -> Result<()> {
+        let given = [("mode", self.mode.is_some()), ("opacity_curve", self.curve.is_some())];
+        if let Some((name, _)) =
+            given.into_iter().find(|&(_, is_given)| is_given && layout.form != Form::Volume)
+        {
+            return Err(layout.form.refuse(name));
+        }
+        if let Some(Err(fault)) = &self.curve {
+            return Err(Error::input(format!("`opacity_curve` {fault}")));
+        }
+        if layout.form != Form::Volume {
+            return Ok(());
+        }
+        let of_emission =
+            [("density", self.numbers.get(Setting::Density).is_some()), ("lit", self.is_lit == Some(true))];
+        let shows_slices = self.mode.is_none() && self.volume_mode() == VolumeMode::Slices;
+        if let Some((name, _)) = of_emission.into_iter().find(|&(_, is_given)| is_given && shows_slices) {
+            return Err(Error::input(format!("`{name}` does not go with slices"))
+                .with_help("give a `mode` to choose between them, or draw two volumes to see both"));
+        }
+        let spelling = self.spelling();
+        let colours = layout.columns[BufferRole::Colours].map(|column| column.attribute.name(spelling));
+        if let Some(name) = colours.filter(|_| layout.colour_role() == BufferRole::Main) {
+            return Err(Error::input(format!("`{name}` does not go with a volume of colours")));
+        }
+        let colour = self.numbers.vector(Setting::Colour).map(|_| Setting::Colour.name(spelling));
+        let of_map =
+            [(spelling.pick("colour_map", "cmap"), self.map.is_some()), ("legend", self.legend.is_some())];
+        match of_map.into_iter().find(|&(_, is_given)| is_given).zip(colours.or(colour)) {
+            Some(((name, _), rival)) => {
+                Err(Error::input(format!("a volume has `{rival}` or `{name}`, not both")))
+            }
+            None => Ok(()),
+        }
     }
 
     /// Labels that were for other points would be believed.
@@ -253,7 +325,7 @@ impl Appearance {
     fn check_bounds(&self, form: Form) -> Result<()> {
         let Some([low, high]) = &self.bounds else { return Ok(()) };
         let axes = match form {
-            Form::Field => 3,
+            Form::Field | Form::Volume => 3,
             Form::Image | Form::Heights => 2,
             _ => return Err(form.refuse("bounds")),
         };
@@ -263,7 +335,7 @@ impl Appearance {
         low.iter()
             .chain(high)
             .try_for_each(|&it| check_number("bounds", it, Some(-MAX_MAGNITUDE..=MAX_MAGNITUDE)))?;
-        if form != Form::Field {
+        if !form.has_field() {
             let has_area = low.iter().zip(high).all(|(first, last)| first != last);
             return has_area
                 .then_some(())
@@ -287,7 +359,10 @@ impl Appearance {
                 Form::Field => Error::input(format!(
                     "`{name}` does not go with a field, which has one value all over its surface"
                 ))
-                .with_help(format!("`{colour}` gives the surface a colour")),
+                .with_help(format!(
+                    "`{colour}` gives the surface a colour, and `scalars` takes a second field"
+                )),
+                Form::Volume => Error::input(format!("`{name}` does not go with a volume of colours")),
                 Form::Image => Error::input(format!("`{name}` does not go with an image of colours")),
                 Form::Heights => {
                     Error::input(format!("`{name}` does not go with heights that are given colours"))
@@ -295,7 +370,7 @@ impl Appearance {
                 _ => Error::input(format!("`{name}` needs `scalars`")),
             });
         }
-        if let Some(scalars) = layout.columns[BufferRole::Scalars].filter(|_| layout.is_scalar_image()) {
+        if let Some(scalars) = layout.columns[BufferRole::Scalars].filter(|_| layout.has_scalar_cells()) {
             let name = scalars.attribute.name(spelling);
             return Err(Error::input(format!("`{name}` does not go with an image of scalars")));
         }
@@ -314,6 +389,11 @@ impl Appearance {
         }
         if layout.has(BufferRole::Texture) != layout.has(BufferRole::Uv) {
             return Err(Error::input("a mesh takes both `uv` and `texture`, or neither"));
+        }
+        let rival = layout.columns[BufferRole::Colours].or(layout.columns[BufferRole::Scalars]);
+        if let Some(rival) = rival.filter(|_| layout.has(BufferRole::Harmonics)) {
+            let name = rival.attribute.name(self.spelling());
+            return Err(Error::input(format!("splats have harmonics or plain `{name}`, not both")));
         }
         let Some(scalars) = layout.columns[BufferRole::Scalars] else { return Ok(()) };
         if layout.has(BufferRole::Texture) {

@@ -29,7 +29,8 @@ impl<'a> Arguments<'a> {
     /// Whether any of its arrays holds colours, or may.
     pub(super) fn has_colours(&self) -> bool {
         use Attribute::*;
-        let is_colour = |it| matches!(it, Colours | VertexColours | FaceColours | InstanceColours | Image);
+        let is_colour =
+            |it| matches!(it, Colours | VertexColours | FaceColours | InstanceColours | Image | Field);
         self.arrays.iter().any(|&(attribute, _)| is_colour(attribute))
     }
 
@@ -48,7 +49,10 @@ impl<'a> Arguments<'a> {
     pub(super) fn override_with(&mut self, newer: Self) {
         use Attribute::*;
         let paints = |(attribute, _): &(Attribute, Source)| {
-            matches!(attribute, Colours | Scalars | VertexColours | VertexScalars | FaceColours | FaceScalars)
+            matches!(
+                attribute,
+                Colours | Scalars | VertexColours | VertexScalars | FaceColours | FaceScalars | Harmonics
+            )
         };
         if newer.arrays.iter().any(paints) {
             self.arrays.retain(|array| !paints(array));

@@ -2,6 +2,8 @@
 //!
 //! Each group of methods is written once, as a macro, for [`Properties`] and the kinds that have it.
 
+use cugraft_world::{OpacityCurve, VolumeMode};
+
 use super::{
     appearance::Setting,
     arguments::{Arguments, CountArgument},
@@ -114,7 +116,7 @@ macro_rules! methods_of_all {
     };
 }
 
-macro_rules! methods_of_material {
+macro_rules! method_colour {
     () => {
         /// One colour for all, in sRGB from 0 to 1 or to 255. It multiplies any array of colours. With no
         /// colours at all, the colour follows height.
@@ -123,6 +125,12 @@ macro_rules! methods_of_material {
             self.0.appearance.numbers.set_vector(Setting::Colour, to_unit(srgb).map(f64::from));
             self
         }
+    };
+}
+
+macro_rules! methods_of_material {
+    () => {
+        method_colour!();
 
         number_methods! {
             /// From 0, a mirror, to 1. The default is 0.3.
@@ -222,10 +230,10 @@ macro_rules! method_radius {
     };
 }
 
-macro_rules! methods_of_arrows {
+macro_rules! method_scale {
     () => {
         number_methods! {
-            /// What the vectors are multiplied by. The default is 1.
+            /// What arrows' vectors or splats' scales are multiplied by. The default is 1.
             scale: Scale;
         }
     };
@@ -267,6 +275,46 @@ macro_rules! methods_of_isosurface {
         number_methods! {
             /// The field's value at its surface. The default is 0, or 0.5 for booleans.
             level: Level;
+        }
+    };
+}
+
+macro_rules! methods_of_volume {
+    () => {
+        number_methods! {
+            /// The extinction in a unit of length where the opacity curve is 1, as it is at the top of the range by
+            /// default. Without it, the volume's longest side has an optical depth of 12 there.
+            density: Density;
+            /// Shows the plane that is this share of the way along x, from 0 to 1, in place of the emission.
+            slice_x: SliceX;
+            /// Likewise for y.
+            slice_y: SliceY;
+            /// Likewise for z.
+            slice_z: SliceZ;
+        }
+
+        /// How a volume is shown. The default is its emission, or its slices if it is given any.
+        pub fn mode(mut self, mode: VolumeMode) -> Self {
+            self.0.appearance.mode = Some(mode);
+            self
+        }
+
+        /// Straight lines between points, in order. Each is a share of the [range](Self::range) and an opacity, both
+        /// from 0 to 1. By default emission rises from 0 to 1 over the range, and maxima and slices are opaque.
+        #[doc(alias = "transfer_function")]
+        pub fn opacity_curve(mut self, points: &[[f32; 2]]) -> Self {
+            self.0.appearance.curve = Some(OpacityCurve::new(points));
+            self
+        }
+    };
+}
+
+macro_rules! method_harmonics {
+    () => {
+        array_methods! {
+            /// Splats' colours as real spherical harmonics of shape (N, K, 3), where K is 1, 4, 9 or 16. Their sum and a
+            /// half is an sRGB colour.
+            harmonics: Harmonics;
         }
     };
 }
@@ -320,7 +368,7 @@ impl<'a> Properties<'a> {
     }
 
     array_methods! {
-        /// The positions of [`Points`], [`Lines`] or a [`Mesh`].
+        /// The positions of [`Points`], [`Lines`], a [`Mesh`] or [`Splats`].
         vertices: Vertices;
         /// The [heights](Mesh::heights) of a grid.
         heights: Heights;
@@ -328,8 +376,14 @@ impl<'a> Properties<'a> {
         faces: Faces;
         /// The vectors of [`Arrows`], from each tail to its tip.
         vectors: Vectors;
-        /// The samples of an [`Isosurface`].
+        /// The samples of an [`Isosurface`] or a [`Volume`].
         field: Field;
+        /// The rotations of [`Splats`].
+        quaternions: Quaternions;
+        /// Their standard deviations.
+        scales: Scales;
+        /// Their opacities.
+        opacities: Opacities;
         /// The cells of an [`Image`].
         image: Image;
     }
@@ -338,11 +392,13 @@ impl<'a> Properties<'a> {
     methods_of_faces!();
     methods_of_points!();
     methods_of_lines!();
-    methods_of_arrows!();
+    method_scale!();
     method_labels!();
     method_radius!();
     methods_of_mesh!();
     methods_of_isosurface!();
+    methods_of_volume!();
+    method_harmonics!();
     method_smooth!();
     method_bounds!();
     methods_of_material!();
@@ -380,7 +436,7 @@ impl<'a> Arrows<'a> {
         Self(Properties::new().vertices(vertices).vectors(vectors).0)
     }
 
-    methods_of_arrows!();
+    method_scale!();
     method_labels!();
     method_radius!();
     methods_of_vertices!();
@@ -461,6 +517,11 @@ impl<'a> Isosurface<'a> {
         Self(Properties::new().field(field).0)
     }
 
+    array_methods! {
+        /// A second field of the same shape, whose values on the surface are shown through the colour map.
+        scalars: Scalars;
+    }
+
     methods_of_isosurface!();
     method_bounds!();
     methods_of_material!();
@@ -482,5 +543,64 @@ impl<'a> Image<'a> {
 
     method_smooth!();
     method_bounds!();
+    methods_of_all!();
+}
+
+/// A 3D field that gives off the colours of its values, and absorbs what is behind. NaN is empty.
+///
+/// Its buffers keep the order of the array that it is made with: z runs fastest if it runs faster than x there, and
+/// otherwise [x does](crate::ObjectInfo::is_x_fastest).
+#[derive(Clone, Debug)]
+#[must_use]
+#[doc(alias = "voxels", alias = "ray_marching")]
+pub struct Volume<'a>(pub(super) Arguments<'a>);
+
+impl<'a> Volume<'a> {
+    /// `field` has scalars of shape (X, Y, Z), or colours of shape (X, Y, Z, 4) whose alpha is the opacity. With
+    /// (X, Y, Z, 3), the brightest channel is. By default its longest side runs from -1 to 1.
+    pub fn new(field: impl Into<Source<'a>>) -> Self {
+        Self(Properties::new().field(field).0)
+    }
+
+    array_methods! {
+        /// sRGB colours of shape (X, Y, Z, 3), in place of the colour map's.
+        #[doc(alias = "colors")]
+        colours: Colours;
+    }
+
+    /// Whether the main light falls on it, so that it shadows itself. By default its colours are shown exactly.
+    pub fn lit(mut self, is_lit: bool) -> Self {
+        self.0.appearance.is_lit = Some(is_lit);
+        self
+    }
+
+    methods_of_volume!();
+    method_bounds!();
+    method_colour!();
+    methods_of_all!();
+}
+
+/// 3D Gaussians, as Gaussian splatting trains them. They are not lit.
+#[derive(Clone, Debug)]
+#[must_use]
+#[doc(alias = "gaussians", alias = "3dgs")]
+pub struct Splats<'a>(pub(super) Arguments<'a>);
+
+impl<'a> Splats<'a> {
+    /// `means` has shape (N, 3). `quaternions` has (N, 4), as w, x, y, z of any length but 0. `scales` has the standard
+    /// deviations, of shape (N, 3). `opacities` has a number from 0 to 1 for each.
+    pub fn new(
+        means: impl Into<Source<'a>>,
+        quaternions: impl Into<Source<'a>>,
+        scales: impl Into<Source<'a>>,
+        opacities: impl Into<Source<'a>>,
+    ) -> Self {
+        Self(Properties::new().vertices(means).quaternions(quaternions).scales(scales).opacities(opacities).0)
+    }
+
+    method_harmonics!();
+    method_scale!();
+    methods_of_vertices!();
+    method_colour!();
     methods_of_all!();
 }

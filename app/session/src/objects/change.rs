@@ -3,7 +3,7 @@
 
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_formats::Number;
-use cugraft_world::{Geometry, Per, Texture};
+use cugraft_world::{Geometry, Per, Texture, Volume};
 
 use super::{
     appearance::{Appearance, Setting},
@@ -42,8 +42,9 @@ pub(super) struct Change<'a> {
 impl<'a> Change<'a> {
     pub(super) fn insert(kind: ObjectKind, arguments: &Arguments<'a>) -> Result<Self> {
         let form = Form::of(kind, |attribute| arguments.array(attribute).map(Source::shape))?;
-        if form == Form::Arrows && arguments.array(Attribute::Vectors).is_none() {
-            return Err(Error::input("arrows need `vectors`"));
+        if let Some(missing) = form.required().iter().find(|&&it| arguments.array(it).is_none()) {
+            let name = missing.name(arguments.appearance.spelling());
+            return Err(Error::input(format!("{} need `{name}`", form.described())));
         }
         let mut appearance = arguments.appearance.clone();
         if let Some(field) = arguments.array(Attribute::Field).filter(|_| form == Form::Field)
@@ -255,12 +256,18 @@ impl<'a> ChangeBuilder<'_, 'a> {
             extent.capacity = extent.reserved.unwrap_or(0);
         }
         layout.inner = axes[1..].to_vec();
-        let source = match form {
-            Form::Field => source.transposed()?,
-            Form::Image if !element.is_empty() => as_colours(source),
-            _ => source.clone(),
-        };
-        self.set_leader(Per::Vertex, column(attribute, Per::Vertex, element, axes[0]), source)
+        if form == Form::Volume && self.old.is_none() {
+            layout.is_x_fastest = !source.is_third_axis_faster();
+        }
+        let column = column(attribute, Per::Vertex, element, axes[0]);
+        let source = self.as_stored(&column, source)?;
+        self.set_leader(Per::Vertex, column, source)
+    }
+
+    /// An array in the order and on the scale of its column's buffer.
+    fn as_stored(&self, column: &Column, source: &Source<'a>) -> Result<Source<'a>> {
+        let scaled = if column.holds_colours() { as_colours(source) } else { source.clone() };
+        if self.change.layout.is_reversed(column) { scaled.transposed() } else { Ok(scaled) }
     }
 
     fn take_faces(&mut self) -> Result<()> {
@@ -347,17 +354,18 @@ impl<'a> ChangeBuilder<'_, 'a> {
     fn check_limits(&self) -> Result<()> {
         let layout = &self.change.layout;
         let capacity = |per| layout.extent(per).capacity as u64;
-        if layout.form == Form::Field {
-            let sides = [layout.extent(Per::Vertex).rows, layout.inner[0], layout.inner[1]];
-            Field::check_size(sides.map(|side| u32::try_from(side).unwrap_or(u32::MAX)))
-                .map_err(|error| error.context("`field` is too large"))?;
+        match layout.form {
+            Form::Field => Field::check_size(layout.field_size()),
+            Form::Volume => Volume::check_size(layout.field_size()).map_err(Error::input),
+            _ => Ok(()),
         }
+        .map_err(|error| error.context("`field` is too large"))?;
         let times = |product: u64, &side: &usize| product.saturating_mul(side as u64);
         let vertices = layout.inner.iter().fold(capacity(Per::Vertex).max(1), times);
         let indices =
             layout.columns[BufferRole::Faces].map_or(0, |it| times(capacity(Per::Face), &it.words()));
         let instances = times(capacity(Per::Instance), &layout.worlds.unwrap_or(1));
-        let (per, unit, number, limit) = if layout.form != Form::Field && vertices > Geometry::MAX_VERTICES {
+        let (per, unit, number, limit) = if !layout.form.has_field() && vertices > Geometry::MAX_VERTICES {
             let unit = if layout.form == Form::Image { "cells" } else { "vertices" };
             (Per::Vertex, unit, vertices, Geometry::MAX_VERTICES)
         } else if indices > Geometry::MAX_VERTICES {
@@ -375,6 +383,10 @@ impl<'a> ChangeBuilder<'_, 'a> {
 
     /// Takes an array that has a value for each vertex, face or instance.
     fn take_dependent(&mut self, attribute: Attribute, source: &Source<'a>) -> Result<()> {
+        let are_harmonics = self.change.layout.form == Form::Splats
+            && matches!(attribute, Attribute::Colours | Attribute::VertexColours)
+            && source.shape().len() == 3;
+        let attribute = if are_harmonics { Attribute::Harmonics } else { attribute };
         let Some((values, explicit)) = Values::of(attribute) else { return Ok(()) };
         let name = self.name(attribute);
         let per = match explicit.or_else(|| self.per_in_update(values, source.shape())) {
@@ -402,8 +414,8 @@ impl<'a> ChangeBuilder<'_, 'a> {
             }
             _ => return Err(self.mismatch(attribute, values, &[per], source.shape())),
         };
-        let source = if values == Values::Colours { as_colours(source) } else { source.clone() };
-        self.set_column(role, column(attribute, per, element, rows), source);
+        let column = column(attribute, per, element, rows);
+        self.set_column(role, column, self.as_stored(&column, source)?);
         Ok(())
     }
 
@@ -503,7 +515,7 @@ impl<'a> ChangeBuilder<'_, 'a> {
             return Some((first, element));
         }
         let rows = self.change.layout.extent(per).rows;
-        let is_flat = first == rows * inner.iter().product::<usize>();
+        let is_flat = inner.len() < 2 && first == rows * inner.iter().product::<usize>();
         values.element(rest).filter(|_| is_flat).map(|element| (rows, element))
     }
 

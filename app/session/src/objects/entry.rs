@@ -37,12 +37,14 @@ pub struct ObjectInfo {
     /// How many triangles an isosurface has, once a frame has found them. With 0, its field never crosses
     /// its level.
     pub triangles: Option<usize>,
+    /// Whether x runs fastest in its field's buffers, so that they are lent with the shape (Z, Y, X).
+    pub is_x_fastest: bool,
     shapes: Vec<(Attribute, Vec<usize>)>,
 }
 
 impl ObjectInfo {
     pub(super) fn of_draw(is_visible: bool) -> Self {
-        Self { id: 0, kind: None, is_visible, triangles: None, shapes: Vec::new() }
+        Self { id: 0, kind: None, is_visible, triangles: None, is_x_fastest: false, shapes: Vec::new() }
     }
 
     /// The shape of the array that [`Session::lend`](crate::Session::lend) gives, if it has that attribute.
@@ -84,6 +86,7 @@ impl Entry {
             kind: Some(self.layout.form.kind()),
             is_visible,
             triangles: self.derived.surface.as_ref().map(|surface| surface.vertices.primitives.max as usize),
+            is_x_fastest: self.layout.is_x_fastest,
             shapes: Attribute::ALL.iter().filter_map(shape).collect(),
         }
     }
@@ -101,7 +104,7 @@ impl Entry {
             && !self.layout.has(BufferRole::Normals)
             && self.layout.columns[BufferRole::Main].is_some_and(|main| main.words() == 3);
         match self.layout.form {
-            Form::Field => &[BufferRole::Main],
+            Form::Field => &[BufferRole::Main, BufferRole::Scalars],
             Form::Triangles | Form::Quads if is_smoothed => {
                 &[BufferRole::Main, BufferRole::Faces, BufferRole::Count]
             }
@@ -211,19 +214,54 @@ impl Entry {
         Some(BlankField { level, range: range.map(|ends| ends.map(|end| values.to_user([end])[0])) })
     }
 
-    /// By default a field's longest side runs from -1 to 1, and its cells are cubes.
+    /// Where its field's first and last samples are, in the units of drawn positions.
+    fn field_corners(&self) -> [[f64; 3]; 2] {
+        let corners = self.appearance.corners();
+        let corners = corners.unwrap_or_else(|| world::Volume::default_corners(self.layout.field_size()));
+        corners.map(|it| self.precision.space().vertices.to_stored(it))
+    }
+
     fn field(&self) -> Field {
-        let layout = &self.layout;
-        let size =
-            [layout.extent(Per::Vertex).rows, layout.inner[0], layout.inner[1]].map(|side| side as u32);
-        let longest = size[0].max(size[1]).max(size[2]) - 1;
-        let half = size.map(|side| f64::from(side - 1) / f64::from(longest));
-        let corners = self.appearance.corners().unwrap_or([half.map(|it| -it), half]);
-        let [low, high] = corners.map(|it| self.precision.space().vertices.to_stored(it).map(|it| it as f32));
+        let size = self.layout.field_size();
+        let [low, high] = self.field_corners().map(|corner| corner.map(|it| it as f32));
         let level = self.appearance.numbers.get(Setting::Level).unwrap_or_default();
         let [level] = self.precision.values(BufferRole::Main).to_stored([level]);
         let level = (level as f32).clamp(f32::MIN, f32::MAX);
-        Field { buffer: self.main().buffer, size, low, high, level }
+        let scalars = self.per_vertex_scalars();
+        Field { buffer: self.main().buffer, scalars, size, low, high, level }
+    }
+
+    fn per_vertex_scalars(&self) -> Option<BufferHandle> {
+        self.layout.columns[BufferRole::Scalars].filter(|column| column.per == Some(Per::Vertex))?;
+        Some(self.view(BufferRole::Scalars)?.buffer)
+    }
+
+    fn volume(&self) -> world::Volume {
+        let numbers = &self.appearance.numbers;
+        let [low, high] = self.field_corners();
+        world::Volume {
+            samples: self.main(),
+            size: self.layout.field_size(),
+            is_x_fastest: self.layout.is_x_fastest,
+            low,
+            high,
+            mode: self.appearance.volume_mode(),
+            density: numbers.get(Setting::Density),
+            given_curve: self.appearance.curve.clone().and_then(std::result::Result::ok),
+            slices: Setting::SLICES.map(|setting| numbers.float(setting)),
+        }
+    }
+
+    fn splats(&self) -> world::Splats {
+        let required = |role| self.view(role).expect("splats have them");
+        world::Splats {
+            vertices: self.vertices(),
+            quaternions: required(BufferRole::Quaternions).buffer,
+            scales: required(BufferRole::Scales),
+            scale: self.stored_length(Setting::Scale, 1.0),
+            opacities: required(BufferRole::Opacities).buffer,
+            harmonics: self.view(BufferRole::Harmonics),
+        }
     }
 
     /// Sets all of `object` but its name and whether it is visible. `nothing` is any buffer that Vulkan
@@ -241,12 +279,13 @@ impl Entry {
                 stride: self.layout.extent(Per::Instance).capacity as u32,
             }),
         });
-        let is_image = self.layout.form == Form::Image;
-        let is_scalar_image = self.layout.is_scalar_image();
-        object.colours =
-            self.colours(if is_image && !is_scalar_image { BufferRole::Main } else { BufferRole::Colours });
+        object.colours = self.colours(self.layout.colour_role());
         object.scalars =
             self.scalars(self.layout.scalar_role()).filter(|_| self.appearance.has_scalars(&self.layout));
+        if let Some(scalars) = object.scalars.as_mut().filter(|it| self.is_field() && it.per == Per::Vertex) {
+            scalars.buffer =
+                self.derived.surface.as_ref().and(self.derived.isosurface.scalars).unwrap_or(nothing);
+        }
         object.texture = self.texture();
         object.labels.clone_from(&self.appearance.labels);
         object.material = self.material();
@@ -297,6 +336,8 @@ impl Entry {
                 Geometry::Triangles(self.derived.surface.clone().unwrap_or_else(|| no_triangles(nothing)))
             }
             Form::Image => Geometry::Image(self.image()),
+            Form::Volume => Geometry::Volume(self.volume()),
+            Form::Splats => Geometry::Splats(self.splats()),
         }
     }
 
@@ -426,7 +467,7 @@ impl Entry {
             roughness: numbers.float(Setting::Roughness).unwrap_or(default.roughness),
             metallic: numbers.float(Setting::Metallic).unwrap_or(default.metallic),
             glow: numbers.float(Setting::Glow).unwrap_or(default.glow),
-            is_lit: self.appearance.is_lit.unwrap_or(default.is_lit),
+            is_lit: self.appearance.is_lit.unwrap_or(self.layout.form != Form::Volume),
             opacity: numbers.float(Setting::Opacity).unwrap_or(default.opacity),
             uses_alpha: self.appearance.uses_alpha.unwrap_or(default.uses_alpha),
             culls_backs: self.appearance.culls_backs == Some(true),

@@ -25,13 +25,15 @@ pub(super) enum Form {
     Heights,
     Field,
     Image,
+    Volume,
+    Splats,
 }
 
 impl Form {
     /// The array that every object of this form has.
     pub(super) fn main_attribute(self) -> Attribute {
         match self {
-            Self::Field => Attribute::Field,
+            Self::Field | Self::Volume => Attribute::Field,
             Self::Image => Attribute::Image,
             Self::Heights => Attribute::Heights,
             _ => Attribute::Vertices,
@@ -44,7 +46,7 @@ impl Form {
         shape_of: impl Fn(Attribute) -> Option<&'a [usize]>,
     ) -> Result<Self> {
         let attribute = match kind {
-            ObjectKind::Isosurface => Attribute::Field,
+            ObjectKind::Isosurface | ObjectKind::Volume => Attribute::Field,
             ObjectKind::Image => Attribute::Image,
             ObjectKind::Mesh if shape_of(Attribute::Heights).is_some() => return Ok(Self::Heights),
             _ => Attribute::Vertices,
@@ -57,6 +59,8 @@ impl Form {
             (ObjectKind::Arrows, ..) => Self::Arrows,
             (ObjectKind::Isosurface, ..) => Self::Field,
             (ObjectKind::Image, ..) => Self::Image,
+            (ObjectKind::Volume, ..) => Self::Volume,
+            (ObjectKind::Splats, ..) => Self::Splats,
             (ObjectKind::Lines, 3, _) => Self::Paths,
             (ObjectKind::Lines, _, None) => Self::Polyline,
             (ObjectKind::Lines, _, Some(_)) => Self::Segments,
@@ -83,12 +87,28 @@ impl Form {
             Self::Triangles | Self::Quads | Self::Grid | Self::Heights => ObjectKind::Mesh,
             Self::Field => ObjectKind::Isosurface,
             Self::Image => ObjectKind::Image,
+            Self::Volume => ObjectKind::Volume,
+            Self::Splats => ObjectKind::Splats,
         }
     }
 
     /// Whether its main array has positions.
     pub(super) fn has_vertices(self) -> bool {
         self.main_attribute() == Attribute::Vertices
+    }
+
+    /// Whether its main array has samples on a 3D grid.
+    pub(super) fn has_field(self) -> bool {
+        self.main_attribute() == Attribute::Field
+    }
+
+    /// The arrays that it must have besides that.
+    pub(super) fn required(self) -> &'static [Attribute] {
+        match self {
+            Self::Arrows => &[Attribute::Vectors],
+            Self::Splats => &[Attribute::Quaternions, Attribute::Scales, Attribute::Opacities],
+            _ => &[],
+        }
     }
 
     /// Whether it has an array of faces.
@@ -98,12 +118,12 @@ impl Form {
 
     /// Whether all of its vertices are always drawn, so that it has neither a count nor spare rows.
     pub(super) fn is_dense(self) -> bool {
-        matches!(self, Self::Grid | Self::Heights | Self::Field | Self::Image)
+        matches!(self, Self::Grid | Self::Heights | Self::Field | Self::Image | Self::Volume)
     }
 
     /// Whether a kernel may write its count.
     pub(super) fn has_device_count(self) -> bool {
-        matches!(self, Self::Points | Self::Arrows) || self.is_indexed()
+        matches!(self, Self::Points | Self::Arrows | Self::Splats) || self.is_indexed()
     }
 
     pub(super) fn takes(self, attribute: Attribute) -> bool {
@@ -114,16 +134,23 @@ impl Form {
             Normals | Uv | Texture => self.kind() == ObjectKind::Mesh,
             Radii => self == Self::Points,
             Vectors => self == Self::Arrows,
-            VertexColours | VertexScalars => !matches!(self, Self::Field | Self::Image),
+            Quaternions | Scales | Opacities | Harmonics => self == Self::Splats,
+            VertexColours => !matches!(self, Self::Field | Self::Image),
+            VertexScalars => !matches!(self, Self::Volume | Self::Image),
+            Scalars | InstanceScalars => self != Self::Volume,
             FaceColours | FaceScalars => self.is_indexed() || self == Self::Paths,
             Count => !self.is_dense(),
-            Colours | Scalars | InstanceColours | InstanceScalars | Poses | InstanceCount | Ids => true,
+            Colours | InstanceColours | Poses | InstanceCount | Ids => true,
         }
     }
 
     /// The error for an argument that means nothing for this form.
     pub(super) fn refuse(self, argument: &str) -> Error {
-        let described = match self {
+        Error::input(format!("`{argument}` does not go with {}", self.described()))
+    }
+
+    pub(super) fn described(self) -> &'static str {
+        match self {
             Self::Points => "points",
             Self::Arrows => "arrows",
             Self::Segments => "lines",
@@ -135,8 +162,9 @@ impl Form {
             Self::Heights => "`heights`",
             Self::Field => "a field",
             Self::Image => "an image",
-        };
-        Error::input(format!("`{argument}` does not go with {described}"))
+            Self::Volume => "a volume",
+            Self::Splats => "splats",
+        }
     }
 
     /// Splits the main array's shape into the axes that run over vertices or samples, and an element.
@@ -147,6 +175,16 @@ impl Form {
             (Self::Field, _) => {
                 return Err(misshapen("field", "(X, Y, Z), with two samples or more along each", shape));
             }
+            (Self::Volume, [(2..), (2..), (2..)] | [(2..), (2..), (2..), 1]) => (3, &[]),
+            (Self::Volume, [(2..), (2..), (2..), 3]) => (3, &[3]),
+            (Self::Volume, [(2..), (2..), (2..), 4]) => (3, &[4]),
+            (Self::Volume, _) => {
+                let wanted =
+                    "(X, Y, Z), (X, Y, Z, 3) or (X, Y, Z, 4), with two samples or more along each axis";
+                return Err(misshapen("field", wanted, shape));
+            }
+            (Self::Splats, [_, 3]) => (1, &[3]),
+            (Self::Splats, _) => return Err(misshapen("means", "(N, 3)", shape)),
             (Self::Image, [(1..), (1..)] | [(1..), (1..), 1]) => (2, &[]),
             (Self::Image, [(1..), (1..), 3]) => (2, &[3]),
             (Self::Image, [(1..), (1..), 4]) => (2, &[4]),

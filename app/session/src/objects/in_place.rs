@@ -54,9 +54,10 @@ fn borrow(change: &Change, write: &Write, device: Option<usize>) -> Option<Borro
     }
     let (address, strides) = write.source.as_rows(device, number, words)?;
     let is_allowed = match write.role {
+        Main | Scalars if layout.form.has_field() => strides == packed,
         // The kernels that make smooth normals read packed arrays.
         Main | Faces => strides == packed || change.appearance.is_smooth != Some(true),
-        Normals | Radii | Scalars => true,
+        Normals | Radii | Scalars | Quaternions | Scales | Opacities | Harmonics => true,
         Poses => strides == packed && layout.form.has_vertices(),
         Ids | Vectors | Uv => strides == packed,
         _ => false,

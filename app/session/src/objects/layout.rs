@@ -22,6 +22,10 @@ pub(super) enum BufferRole {
     Vectors,
     Uv,
     Texture,
+    Quaternions,
+    Scales,
+    Opacities,
+    Harmonics,
     /// For each vertex or face.
     Colours,
     InstanceColours,
@@ -38,7 +42,7 @@ pub(super) enum BufferRole {
 }
 
 impl BufferRole {
-    pub(super) const ALL: [Self; 18] = [
+    pub(super) const ALL: [Self; 22] = [
         Self::Main,
         Self::Faces,
         Self::Poses,
@@ -47,6 +51,10 @@ impl BufferRole {
         Self::Vectors,
         Self::Uv,
         Self::Texture,
+        Self::Quaternions,
+        Self::Scales,
+        Self::Opacities,
+        Self::Harmonics,
         Self::Colours,
         Self::InstanceColours,
         Self::Scalars,
@@ -63,7 +71,7 @@ impl BufferRole {
     pub(super) const WITH_ORIGINALS: [Self; 4] = [Self::Main, Self::Poses, Self::Radii, Self::Scalars];
 
     /// The buffers whose rows must match those of the vertices, the faces or the poses.
-    pub(super) const DEPENDENT: [Self; 8] = [
+    pub(super) const DEPENDENT: [Self; 12] = [
         Self::Uv,
         Self::Normals,
         Self::Radii,
@@ -72,6 +80,10 @@ impl BufferRole {
         Self::InstanceColours,
         Self::Scalars,
         Self::Ids,
+        Self::Quaternions,
+        Self::Scales,
+        Self::Opacities,
+        Self::Harmonics,
     ];
 
     /// The buffer that keeps its wide numbers as they came.
@@ -149,7 +161,7 @@ impl Column {
     pub(super) fn holds_colours(&self) -> bool {
         use Attribute::*;
         match self.attribute {
-            Image => !self.element.is_empty(),
+            Image | Field => !self.element.is_empty(),
             other => matches!(other, Colours | VertexColours | FaceColours | InstanceColours | Texture),
         }
     }
@@ -178,6 +190,9 @@ pub(super) struct Layout {
     pub(super) form: Form,
     /// The further axes that run over vertices: a path's steps, a grid's columns, or a field's y and z.
     pub(super) inner: Vec<usize>,
+    /// Whether the first three axes of its vertices' arrays are stored in the opposite order, so that a field's x runs
+    /// fastest. It is fixed when the object is made.
+    pub(super) is_x_fastest: bool,
     /// The texels in a row of its texture.
     pub(super) texture_columns: usize,
     /// For the vertices, the faces and the instances.
@@ -193,6 +208,7 @@ impl Layout {
         Self {
             form,
             inner: Vec::new(),
+            is_x_fastest: form.has_field(),
             texture_columns: 0,
             extents: Default::default(),
             columns: ByRole::default(),
@@ -258,9 +274,26 @@ impl Layout {
         self.form.is_indexed() && self.is_lent(BufferRole::Main)
     }
 
-    /// Whether its main array is an image of scalars.
-    pub(super) fn is_scalar_image(&self) -> bool {
-        self.form == Form::Image && self.columns[BufferRole::Main].is_some_and(|main| main.element.is_empty())
+    /// Whether its main array is an image or a volume of scalars.
+    pub(super) fn has_scalar_cells(&self) -> bool {
+        matches!(self.form, Form::Image | Form::Volume) && self.colour_role() != BufferRole::Main
+    }
+
+    /// The buffer that has the colours of its vertices, faces or cells, if it has any.
+    pub(super) fn colour_role(&self) -> BufferRole {
+        let has_own = self.columns[BufferRole::Main].is_some_and(|main| main.holds_colours());
+        if has_own { BufferRole::Main } else { BufferRole::Colours }
+    }
+
+    /// A field's samples along x, y and z.
+    pub(super) fn field_size(&self) -> [u32; 3] {
+        let sides = [self.extent(Per::Vertex).rows, self.inner[0], self.inner[1]];
+        sides.map(|side| u32::try_from(side).unwrap_or(u32::MAX))
+    }
+
+    /// Whether a column is stored with its first three axes in the opposite order.
+    pub(super) fn is_reversed(&self, column: &Column) -> bool {
+        self.is_x_fastest && column.per == Some(Per::Vertex)
     }
 
     /// Whether its main array is heights, and no other array gives it colours.
@@ -272,7 +305,7 @@ impl Layout {
 
     /// The buffer that has what its colour map shows, if it has one.
     pub(super) fn scalar_role(&self) -> BufferRole {
-        if self.is_scalar_image() || self.shows_heights() { BufferRole::Main } else { BufferRole::Scalars }
+        if self.has_scalar_cells() || self.shows_heights() { BufferRole::Main } else { BufferRole::Scalars }
     }
 
     pub(super) fn inner_axes(&self, per: Option<Per>) -> &[usize] {
@@ -336,7 +369,13 @@ impl Layout {
             Uv => existing(BufferRole::Uv),
             Texture => existing(BufferRole::Texture),
             Vectors => existing(BufferRole::Vectors),
-            Colours => existing(BufferRole::Colours).or(existing(BufferRole::InstanceColours)),
+            Quaternions => existing(BufferRole::Quaternions),
+            Scales => existing(BufferRole::Scales),
+            Opacities => existing(BufferRole::Opacities),
+            Harmonics => existing(BufferRole::Harmonics),
+            Colours => [BufferRole::Colours, BufferRole::Harmonics, BufferRole::InstanceColours]
+                .into_iter()
+                .find_map(existing),
             Scalars => existing(BufferRole::Scalars),
             VertexColours => only_per(BufferRole::Colours, Per::Vertex),
             VertexScalars => only_per(BufferRole::Scalars, Per::Vertex),
@@ -349,11 +388,11 @@ impl Layout {
         }
     }
 
-    /// The shape of the array that lending a column gives. A field's x runs fastest.
+    /// The shape of the array that lending a column gives.
     pub(super) fn lent_shape(&self, column: &Column) -> Vec<usize> {
         let mut shape = self.shape(column);
-        if column.attribute == Attribute::Field {
-            shape.reverse();
+        if self.is_reversed(column) {
+            shape.swap(0, 2);
         }
         shape
     }

@@ -32,7 +32,7 @@ mod upload;
 mod values;
 mod view;
 
-pub use builders::{Arrows, Image, Isosurface, Lines, Mesh, Points, Properties};
+pub use builders::{Arrows, Image, Isosurface, Lines, Mesh, Points, Properties, Splats, Volume};
 pub use colours::{ColourMap, parse_colour};
 pub use entry::ObjectInfo;
 pub use names::{Attribute, ObjectKind, Spelling};

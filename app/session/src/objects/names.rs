@@ -18,6 +18,10 @@ pub enum ObjectKind {
     Isosurface,
     /// A flat picture of scalars or colours.
     Image,
+    /// A 3D field that is seen through.
+    Volume,
+    /// 3D Gaussians.
+    Splats,
 }
 
 /// One of an object's arrays. [`Properties`](crate::Properties) has a method for each, which gives its shape.
@@ -56,7 +60,7 @@ pub enum Attribute {
     InstanceScalars,
     /// Where each instance stands.
     Poses,
-    /// An isosurface's samples.
+    /// The samples of an isosurface or a volume.
     Field,
     /// An image's cells.
     Image,
@@ -68,6 +72,14 @@ pub enum Attribute {
     Ids,
     /// A grid's heights, in place of its vertices.
     Heights,
+    /// The rotation of each splat.
+    Quaternions,
+    /// The standard deviations of each splat.
+    Scales,
+    /// The opacity of each splat.
+    Opacities,
+    /// The spherical harmonics of each splat's colour.
+    Harmonics,
 }
 
 impl Attribute {
@@ -95,6 +107,10 @@ impl Attribute {
         Self::InstanceCount,
         Self::Ids,
         Self::Heights,
+        Self::Quaternions,
+        Self::Scales,
+        Self::Opacities,
+        Self::Harmonics,
     ];
 
     /// The name of its method or keyword.
@@ -123,6 +139,10 @@ impl Attribute {
             Self::InstanceCount => "instance_count",
             Self::Ids => "ids",
             Self::Heights => "heights",
+            Self::Quaternions => spelling.pick("quaternions", "quats"),
+            Self::Scales => "scales",
+            Self::Opacities => "opacities",
+            Self::Harmonics => spelling.pick("harmonics", "colors"),
         }
     }
 }

@@ -7,7 +7,7 @@ use cugraft_formats::{Geometry, Part, load_model};
 
 use super::{
     arguments::Arguments,
-    builders::{Arrows, Image, Isosurface, Lines, Mesh, Points, Properties},
+    builders::{Arrows, Image, Isosurface, Lines, Mesh, Points, Properties, Splats, Volume},
     change::Change,
     files,
     names::ObjectKind,
@@ -33,7 +33,7 @@ macro_rules! into_object {
     )+};
 }
 
-into_object!(Points, Arrows, Lines, Mesh, Isosurface, Image);
+into_object!(Points, Arrows, Lines, Mesh, Isosurface, Image, Volume, Splats);
 
 impl<'a> Object<'a> {
     /// For a program that learns the kind only as it runs.

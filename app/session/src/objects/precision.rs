@@ -135,7 +135,9 @@ impl Precision {
         };
         let mut has_new_geometry = space.vertices != self.space.vertices;
         for role in BufferRole::WITH_ORIGINALS {
-            has_new_geometry |= self.narrow(arrays, role, narrowings[role])? && role == BufferRole::Main;
+            has_new_geometry |= self.narrow(arrays, role, narrowings[role])?
+                && (role == BufferRole::Main
+                    || role == BufferRole::Scalars && arrays.layout.form == Form::Field);
         }
         self.space = space;
         self.is_stale = false;
@@ -258,7 +260,9 @@ impl Precision {
             // The renderer finds the offset of an image that stands by itself.
             (Form::Image, _) if !has_poses => None,
             (Form::Heights, _) => None,
-            (Form::Field | Form::Image, corners) => corners.map(|[low, high]| Region::between(low, high)),
+            (Form::Field | Form::Volume | Form::Image, corners) => {
+                corners.map(|[low, high]| Region::between(low, high))
+            }
             _ => self.wide_sample(arrays, BufferRole::Main)?.and_then(RowSample::region),
         };
         let mut current = self.space;

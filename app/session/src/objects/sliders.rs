@@ -87,7 +87,7 @@ pub(super) fn add_of_object(
         let defaults = defaults.vector(setting).unwrap_or(values);
         let is_colour = setting == Setting::Colour;
         let shown = |part: f64| match setting {
-            Setting::Level | Setting::Range | Setting::Radius | Setting::Scale => part,
+            Setting::Level | Setting::Range | Setting::Radius | Setting::Scale | Setting::Density => part,
             Setting::Colour => widen(to_linear(part as f32)),
             _ => widen(part as f32),
         };

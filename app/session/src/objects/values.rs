@@ -26,6 +26,10 @@ pub(super) enum Values {
     Colours,
     Scalars,
     Ids,
+    Quaternions,
+    Scales,
+    Opacities,
+    Harmonics,
 }
 
 impl Values {
@@ -37,6 +41,10 @@ impl Values {
             Radii => (Self::Radii, Some(Per::Vertex)),
             Vectors => (Self::Vectors, Some(Per::Vertex)),
             Uv => (Self::Uv, Some(Per::Vertex)),
+            Quaternions => (Self::Quaternions, Some(Per::Vertex)),
+            Scales => (Self::Scales, Some(Per::Vertex)),
+            Opacities => (Self::Opacities, Some(Per::Vertex)),
+            Harmonics => (Self::Harmonics, Some(Per::Vertex)),
             Colours => (Self::Colours, None),
             VertexColours => (Self::Colours, Some(Per::Vertex)),
             FaceColours => (Self::Colours, Some(Per::Face)),
@@ -62,6 +70,10 @@ impl Values {
             Self::Colours => BufferRole::Colours,
             Self::Scalars => BufferRole::Scalars,
             Self::Ids => BufferRole::Ids,
+            Self::Quaternions => BufferRole::Quaternions,
+            Self::Scales => BufferRole::Scales,
+            Self::Opacities => BufferRole::Opacities,
+            Self::Harmonics => BufferRole::Harmonics,
         }
     }
 
@@ -71,6 +83,10 @@ impl Values {
             (Self::Normals, _) => Attribute::Normals,
             (Self::Ids, _) => Attribute::Ids,
             (Self::Radii, _) => Attribute::Radii,
+            (Self::Quaternions, _) => Attribute::Quaternions,
+            (Self::Scales, _) => Attribute::Scales,
+            (Self::Opacities, _) => Attribute::Opacities,
+            (Self::Harmonics, _) => Attribute::Harmonics,
             (Self::Uv, _) => Attribute::Uv,
             (Self::Vectors, _) => Attribute::Vectors,
             (Self::Colours, Per::Vertex) => Attribute::VertexColours,
@@ -84,11 +100,13 @@ impl Values {
 
     pub(super) fn elements(self) -> &'static [Element] {
         match self {
-            Self::Normals => &[&[3]],
+            Self::Normals | Self::Scales => &[&[3]],
+            Self::Quaternions => &[&[4]],
+            Self::Harmonics => &[&[1, 3], &[4, 3], &[9, 3], &[16, 3]],
             Self::Vectors => &[&[3], &[2]],
             Self::Uv => &[&[2]],
             Self::Colours => &[&[3], &[4]],
-            Self::Radii | Self::Scalars | Self::Ids => &[&[]],
+            Self::Radii | Self::Scalars | Self::Ids | Self::Opacities => &[&[]],
         }
     }
 

@@ -66,6 +66,9 @@ pub(crate) fn capture(
     if world.lighting.has_shadows() || world.lighting.has_ground || world.visible().any(is_transparent) {
         return Err(Error::input("a group's picture cannot have shadows, a ground or transparent objects"));
     }
+    if world.visible().any(|object| object.geometry.is_medium()) {
+        return Err(Error::input("a group's picture cannot have volumes or splats"));
+    }
     if world.visible().any(|object| object.labels.is_some()) {
         return Err(Error::input("a group's picture cannot have labels"));
     }

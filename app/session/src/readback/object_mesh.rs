@@ -136,8 +136,9 @@ impl Topology {
             Geometry::Spheres(spheres) => Self::of_vertices(&spheres.vertices, 1, contents),
             Geometry::Lines(lines) => Self::of_vertices(&lines.vertices, 2, contents),
             Geometry::Tubes(tubes) => Self::of_vertices(&tubes.vertices, 2, contents),
-            Geometry::Arrows(_) => {
-                Err(Error::input("arrows are not saved in a mesh")
+            Geometry::Arrows(_) | Geometry::Volume(_) | Geometry::Splats(_) => {
+                let kind = if geometry.as_volume().is_some() { "volumes" } else { geometry.kind_name() };
+                Err(Error::input(format!("{kind} are not saved in a mesh"))
                     .with_help("hide them while the rest is saved"))
             }
             Geometry::Triangles(triangles) => Self::of_vertices(&triangles.vertices, 3, contents),

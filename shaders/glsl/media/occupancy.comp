@@ -1,0 +1,35 @@
+#version 460
+#extension GL_GOOGLE_include_directive : require
+// Says what a ray may meet within two samples of each of a volume's blocks, from the ranges of the 27 blocks that hold
+// those. For emission that is 1 if anything may absorb, and otherwise 0. For maxima it is the greatest level.
+
+#include "dispatch.glsl"
+#include "media/volume.glsl"
+
+layout(local_size_x = MEDIA_THREADS) in;
+
+layout(buffer_reference, buffer_reference_align = 8, scalar) restrict readonly buffer BlockRanges { vec2 at[]; };
+
+void main() {
+    select_dispatched_draw();
+    uvec3 blocks = VOLUME_DRAW.blocks;
+    uint block = (gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x) * MEDIA_THREADS + gl_LocalInvocationIndex;
+    if (block >= blocks.x * blocks.y * blocks.z) return;
+    uvec3 at = uvec3(block % blocks.x, block / blocks.x % blocks.y, block / blocks.x / blocks.y);
+    uvec3 strides = uvec3(1, blocks.x, blocks.x * blocks.y);
+    uvec3 parts[3] = uvec3[](strides * (max(at, 1) - 1), strides * at, strides * min(at + 1, blocks - 1));
+    vec2 range = vec2(3e38, -3e38);
+    [[unroll]] for (uint i = 0; i < 27; ++i) {
+        uint other = parts[i % 3].x + parts[i / 3 % 3].y + parts[i / 9].z;
+        vec2 own = BlockRanges(element(VOLUME_DRAW.block_ranges, other, 8)).at[0];
+        range = vec2(min(range.x, own.x), max(range.y, own.y));
+    }
+    select_scaling();
+    CurvePoint low = curve_at(clamped_level_of(range.x));
+    CurvePoint high = curve_at(clamped_level_of(range.y));
+    bool has_values = range.x <= range.y;
+    float found = has_values && (low.integral != high.integral || low.opacity + high.opacity > 0.0) ? 1.0 : 0.0;
+    if (VOLUME_DRAW.mode == MAXIMUM) found = has_values ? max(low.level, high.level) : -3.0 * MAX_LEVEL;
+    StoredWord stored = StoredWord(element(VOLUME_DRAW.occupancy, block, 4));
+    stored.it = floatBitsToUint(found);
+}

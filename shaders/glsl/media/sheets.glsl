@@ -1,0 +1,95 @@
+// The sheets of volumes: their slices, and the surface on which each ray has its maximum.
+
+#ifndef SHEETS_GLSL
+#define SHEETS_GLSL
+
+#include "media/marching.glsl"
+#include "samples.glsl"
+
+struct Sheet {
+    float ahead;
+    // In linear light, and its opacity.
+    vec4 colour;
+    uint draw;
+    uint instance;
+    vec3 place;
+    // The stored value there.
+    float value;
+};
+
+const Sheet NO_SHEET = Sheet(3e38, vec4(0.0), 0, 0, vec3(0.0), 0.0);
+
+VolumeRay ray_through_volume(vec2 place) { return ray_in_volume(ray_origin(place), ray_direction(place)); }
+
+// The t at which a ray first has its greatest level, or -1 if it meets only NaN.
+float find_maximum(VolumeRay ray) {
+    Course course = course_of(ray, ray.first, ray.last);
+    float greatest = -2.0 * MAX_LEVEL;
+    float found = course.first;
+    float u = course.first;
+    bool is_past_end = false;
+    while (!is_past_end) {
+        float end = end_of_stride(course, u);
+        // A level plateau must not move the maximum by its rounding.
+        float needed = greatest + 1e-3;
+        if (occupancy_at(place_on(course, 0.5 * (u + end))) > needed) {
+            Reading reading = reading_at(place_on(course, u));
+            if (reading.presence >= 0.5 && reading.level > needed) {
+                greatest = reading.level;
+                found = u;
+            }
+            end = min(floor(u) + 1.0, end);
+        }
+        is_past_end = !(u < course.last);
+        u = end;
+    }
+    is_unfinished = is_unfinished || !is_past_end;
+    return greatest < -1.5 * MAX_LEVEL ? -1.0 : ray.first + (found - course.first) / course.rate;
+}
+
+// The t at which a ray meets one of the volume's planes, or -1. Three cross its axes, and two are the ray's cut ends.
+float crossing_of(VolumeRay ray, uint plane) {
+    if (plane >= 3) return plane == 3 ? (ray.is_cut.x ? ray.first : -1.0) : (ray.is_cut.y ? ray.last : -1.0);
+    vec3 chosen = vec3(equal(uvec3(plane), uvec3(0, 1, 2)));
+    float share = dot(VOLUME_DRAW.slices, chosen);
+    float t = dot(share * last_place() - ray.origin, chosen) / dot(ray.way, chosen);
+    return share >= 0.0 && finite(t) ? t : -1.0;
+}
+
+// A slice at an end of its axis lies in the volume's face, so it gets some room for rounding.
+bool is_within(VolumeRay ray, float t) { return t >= 0.0 && t >= 0.99999 * ray.first && t <= 1.00001 * ray.last; }
+
+// The nearest sheet at a pixel that is further ahead than `after`. It changes the current draw.
+Sheet next_sheet(ivec2 pixel, float after) {
+    Sheet sheet = NO_SHEET;
+    EACH_VOLUME(instance) {
+        if (VOLUME_DRAW.mode == EMISSION) continue;
+        select_scaling();
+        bool is_sliced = VOLUME_DRAW.mode == SLICES;
+        uint planes = !is_sliced ? 1 : HAS_CLIP_PLANES ? 5 : 3;
+        // Four bits for each plane count the samples that it covers. The last ray is the pixel's centre.
+        uint covered = 0;
+        VolumeRay ray;
+        [[dont_unroll]] for (uint i = HAS_ONE_SAMPLE ? 1 : 0; i <= SAMPLE_COUNT; ++i) {
+            ray = ray_through_volume(i < SAMPLE_COUNT ? pixel + sample_offset(i) : pixel + 0.5);
+            for (uint plane = 0; plane < planes && (HAS_ONE_SAMPLE || i < SAMPLE_COUNT); ++plane)
+                covered += uint(is_sliced ? is_within(ray, crossing_of(ray, plane)) : ray.first < ray.last) << 4 * plane;
+        }
+        for (uint plane = 0; plane < planes; ++plane) {
+            float coverage = float(covered >> 4 * plane & 15) / float(SAMPLE_COUNT);
+            if (coverage == 0.0) continue;
+            float t = is_sliced ? crossing_of(ray, plane) : ray.first < ray.last ? find_maximum(ray) : ray.first;
+            if (!(t > after && t < sheet.ahead)) continue;
+            vec3 place = clamp(ray.origin + t * ray.way, vec3(0.0), last_place());
+            Reading reading = reading_at(place);
+            if (reading.presence < 0.499) continue;
+            vec4 colour = vec4(volume_colour(reading.level, place) * volume_tint(), curve_at(reading.level).opacity);
+            colour.a = clamp(colour.a, 0.0, 1.0) * DRAW.opacity * coverage;
+            float value = (reading.level - scaling.bias) / scaling.gain + scaling.low;
+            sheet = Sheet(t, colour, current_draw, instance, place, value);
+        }
+    }
+    return sheet;
+}
+
+#endif

@@ -1,0 +1,231 @@
+// The current draw as a volume: where it is, and its values, opacities and colours.
+//
+// A *place* is in units of samples, with the axes in the order of its memory. A *level* is a value in units of the
+// opacity curve's bins, so the range runs from 0 to `CURVE_BINS`.
+
+#ifndef VOLUME_GLSL
+#define VOLUME_GLSL
+
+#include "clip_planes.glsl"
+#include "colours.glsl"
+#include "vertices.glsl"
+
+// A level's size is clamped to this, which keeps all that is worked out from it finite.
+const float MAX_LEVEL = 4e6;
+
+// The draws of volumes, with each instance of each. A pose that is not finite is passed over.
+#define EACH_VOLUME(instance) \
+    for (current_draw = FRAME.media_buffers.first_volume; current_draw < push.draw_count; ++current_draw) \
+        for (uint instance = 0; instance < instance_count(); ++instance) \
+            if (!IS_INSTANCED || select_instance(instance))
+
+// The current instance in fitted space: its first sample, and the way from that to the last along each axis.
+struct Box {
+    vec3 corner;
+    mat3 edges;
+};
+
+Box box_of_volume() {
+    vec3 sides = (VOLUME_DRAW.high - VOLUME_DRAW.low) * (DRAW.scale * BOUNDS.scale);
+    mat3 axes = IS_INSTANCED ? mat3(world_from_object) : mat3(1.0);
+    mat3 edges = mat3(upright(axes[0]) * sides.x, upright(axes[1]) * sides.y, upright(axes[2]) * sides.z);
+    if (VOLUME_DRAW.is_reversed != 0) edges = mat3(edges[2], edges[1], edges[0]);
+    return Box(fitted_from_local(posed(VOLUME_DRAW.low) * DRAW.scale + DRAW.offset), edges);
+}
+
+// The place of its last sample.
+vec3 last_place() { return vec3(VOLUME_DRAW.size - 1); }
+
+// A ray is at the place `origin + t * way` for each t of the ray that it was made from.
+struct VolumeRay {
+    vec3 origin;
+    vec3 way;
+    // The part of it that is inside the volume, and that no clip plane cuts away. It misses unless `first < last`.
+    float first;
+    float last;
+    // Whether a clip plane makes each of those ends.
+    bvec2 is_cut;
+    // The optical depth in a unit of t, where the curve is 1.
+    float extinction;
+};
+
+// `origin` and `direction` are in fitted space.
+VolumeRay ray_in_volume(vec3 origin, vec3 direction) {
+    Box box = box_of_volume();
+    float unit = 1.0 / max(largest_entry(box.edges), 1e-37);
+    mat3 edges = box.edges * unit;
+    mat3 cofactors = mat3(cross(edges[1], edges[2]), cross(edges[2], edges[0]), cross(edges[0], edges[1]));
+    vec3 scale = last_place() * unit / dot(edges[0], cofactors[0]);
+    VolumeRay ray;
+    ray.origin = (origin - box.corner) * cofactors * scale;
+    ray.way = direction * cofactors * scale;
+
+    vec3 way = mix(ray.way, vec3(1e-20), lessThan(abs(ray.way), vec3(1e-20)));
+    vec3 to_low = -ray.origin / way;
+    vec3 to_high = (last_place() - ray.origin) / way;
+    ray.first = max(largest(min(to_low, to_high)), 0.0);
+    ray.last = -largest(-max(to_low, to_high));
+    ray.is_cut = bvec2(false);
+    if (HAS_CLIP_PLANES) {
+        KeptSpan kept = kept_span(origin, direction);
+        ray.is_cut = bvec2(kept.first > ray.first, kept.last < ray.last);
+        ray.first = max(ray.first, kept.first);
+        ray.last = min(ray.last, kept.last);
+    }
+    if (!finite(ray.origin) || !finite(ray.way) || !finite(ray.last)) ray.last = -1.0;
+
+    float longest = sqrt(largest(vec3(dot(edges[0], edges[0]), dot(edges[1], edges[1]), dot(edges[2], edges[2]))));
+    float density = VOLUME_DRAW.density;
+    density = density < 0.0 ? -density * unit / longest : density / BOUNDS.scale;
+    ray.extinction = min(density * length(direction), 1e30) * DRAW.opacity;
+    return ray;
+}
+
+// What takes the current volume's values to levels, and those to the colour map's bins.
+struct Scaling {
+    float low;
+    float gain;
+    float bias;
+    float colour_gain;
+    float colour_bias;
+};
+
+Scaling scaling;
+
+// Where an automatic range has only one value, zeros are empty and others are full, in the map's middle colour.
+void select_scaling() {
+    vec2 range = DRAW.range;
+    float bins = float(DRAW.map_bins);
+    if (DRAW.is_range_automatic != 0) {
+        DrawState state = BoundsAt(push.bounds).draws[current_draw];
+        range = state.high_key == 0 ? vec2(0.0) : vec2(from_sort_key(~state.low_key), from_sort_key(state.high_key));
+        if (range.x == range.y) {
+            scaling = Scaling(range.x, 1.0, range.x == 0.0 ? 0.0 : float(CURVE_BINS), 0.0, 0.5 * bins);
+            return;
+        }
+    }
+    float gain = clamp(0.5 * CURVE_BINS / (0.5 * range.y - 0.5 * range.x), -1e37, 1e37);
+    scaling = Scaling(range.x, gain, 0.0, bins / CURVE_BINS, FRACTION_SLACK * bins);
+}
+
+float level_of(float value) { return fma(value - scaling.low, scaling.gain, scaling.bias); }
+float clamped_level_of(float value) { return clamp(level_of(value), -MAX_LEVEL, MAX_LEVEL); }
+
+// Each axis's part of the index of the scalar at these coordinates.
+uvec3 index_parts(uvec3 at) { return at * VOLUME_DRAW.sample_strides + at / BLOCK_SIDE * VOLUME_DRAW.block_strides; }
+
+float marched_scalar(uint index) { return Floats(element(VOLUME_DRAW.marched, index, VOLUME_DRAW.marched_bytes)).at[0]; }
+
+// The cell of a grid that has a place: its first corner, and how far the place is across it.
+struct Cell {
+    uvec3 first;
+    vec3 across;
+};
+
+Cell cell_at(vec3 place, uvec3 size) {
+    place = clamp(place, vec3(0.0), vec3(size - 1));
+    uvec3 first = min(uvec3(place), size - 2);
+    return Cell(first, place - vec3(first));
+}
+
+bvec3 corner_bits(uint corner) { return bvec3(corner & 1, corner & 2, corner & 4); }
+
+float corner_weight(Cell cell, uint corner) {
+    vec3 weights = mix(1.0 - cell.across, cell.across, corner_bits(corner));
+    return weights.x * weights.y * weights.z;
+}
+
+// In a grid of this size whose rows have no gaps.
+uint corner_index(Cell cell, uint corner, uvec3 size) {
+    uvec3 at = cell.first + uvec3(corner_bits(corner));
+    return at.x + size.x * (at.y + size.y * at.z);
+}
+
+struct Reading {
+    float level;
+    // The weight of the samples that are not NaN. The level is the blend of those alone.
+    float presence;
+};
+
+Reading reading_at(vec3 place) {
+    Cell cell = cell_at(place, VOLUME_DRAW.size);
+    uvec3 near = index_parts(cell.first);
+    uvec3 far = index_parts(cell.first + 1);
+    vec2 sums = vec2(0.0);
+    [[unroll]] for (uint corner = 0; corner < 8; ++corner) {
+        uvec3 parts = mix(near, far, corner_bits(corner));
+        float value = marched_scalar(parts.x + parts.y + parts.z);
+        if (!is_nan(value)) sums += corner_weight(cell, corner) * vec2(clamped_level_of(value), 1.0);
+    }
+    return sums.y > 0.0 ? Reading(sums.x / sums.y, sums.y) : Reading(0.0, 0.0);
+}
+
+// What `occupancy.comp` has found for the block that has a place.
+float occupancy_at(vec3 place) {
+    uvec3 blocks = VOLUME_DRAW.blocks;
+    uvec3 block = min(uvec3(max(place, 0.0) / BLOCK_SIDE), blocks - 1);
+    return read_float(VOLUME_DRAW.occupancy, block.x + blocks.x * (block.y + blocks.y * block.z));
+}
+
+// `OpacityCurve::table` says what an entry has.
+layout(buffer_reference, buffer_reference_align = 16, scalar) restrict readonly buffer CurveAt { vec4 at[]; };
+
+// The opacity curve at a level.
+struct CurvePoint {
+    float level;
+    float opacity;
+    // Up to there: its integral, and that of its product with the level.
+    float integral;
+    float moment;
+};
+
+CurvePoint curve_at(float level) {
+    float bin = floor(clamp(level, -1.0, float(CURVE_BINS)));
+    vec4 entry = CurveAt(element(FRAME.media, DRAW.medium + CURVE_OFFSET, 1)).at[min(uint(bin + 1.0), CURVE_BINS + 1)];
+    float across = level - bin;
+    float mean = fma(entry.w, across, entry.z);
+    float area = mean * across;
+    return CurvePoint(level, fma(entry.w, across, mean), entry.x + area, fma(area, bin + 0.5, entry.y));
+}
+
+// As `mapped_colour`.
+vec3 colour_of_level(float level) {
+    float bins = float(DRAW.map_bins);
+    float bin = fma(level, scaling.colour_gain, scaling.colour_bias);
+    // Blending may round a value at either end of the range to just outside it.
+    float entry = bin < -1e-5 * bins ? 1.0 : 2.0 + (bin < 1.00001 * bins ? clamp(bin, 0.0, bins - 1.0) : bins);
+    Floats colour = Floats(element(push.draws, DRAW.map_word + 3 * uint(entry), 4));
+    return vec3(colour.at[0], colour.at[1], colour.at[2]);
+}
+
+// Colours are blended as they are stored. Those that carry their own opacity are weighted by it.
+vec3 given_colour_at(vec3 place) {
+    Cell cell = cell_at(place, VOLUME_DRAW.size);
+    uint words = DRAW.colour_words;
+    vec4 sums = vec4(0.0);
+    [[dont_unroll]] for (uint corner = 0; corner < 8; ++corner) {
+        uint index = corner_index(cell, corner, VOLUME_DRAW.size);
+        vec3 colour = DRAW.colour_encoding == SRGB_BYTES ? unpackUnorm4x8(read_word(DRAW.colours, index)).rgb
+                                                         : read_vector(DRAW.colours, words, index);
+        float weight = corner_weight(cell, corner);
+        if (VOLUME_DRAW.sample_words == 4) weight *= read_alpha(DRAW.colours, words, DRAW.colour_encoding, index) + 1e-6;
+        if (finite(colour)) sums += weight * vec4(clamp(colour, 0.0, 1.0), 1.0);
+    }
+    vec3 colour = sums.rgb / max(sums.a, 1e-30);
+    return DRAW.colour_encoding == LINEAR_FLOATS ? colour : linear_from_srgb(colour);
+}
+
+// In linear light, and without `volume_tint`.
+vec3 volume_colour(float level, vec3 place) {
+    if (HAS_MEDIA(WITH_COLOURS) && DRAW.colours_per == PER_VERTEX) return given_colour_at(place);
+    return VOLUME_DRAW.uses_map != 0 ? colour_of_level(level) : vec3(1.0);
+}
+
+// What the current instance's colours are multiplied by.
+vec3 volume_tint() {
+    if (!IS_INSTANCED || DRAW.instance_colour_words == 0) return DRAW.tint;
+    return DRAW.tint * read_colour(DRAW.instance_colours, DRAW.instance_colour_words, DRAW.instance_colour_encoding,
+                                   current_instance);
+}
+
+#endif
