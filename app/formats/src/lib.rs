@@ -1,10 +1,12 @@
-//! Reads and writes meshes, arrays, pictures and video. It knows nothing of devices or scenes.
+//! Reads and writes meshes, arrays, pictures and video, and reads volumes. It knows
+//! nothing of devices or scenes.
 //!
 //! [`Geometry`], [`Array`] and [`Picture`] are the data in host memory, and each format has a module of its
 //! own. Every file is written through [`mod@file`], so that a failure never leaves half of one.
 //!
 //! This crate is a part of cugraft. Its API is internal, and may change in any release.
 
+mod aligned;
 mod array;
 mod array_file;
 pub mod csv;
@@ -37,9 +39,12 @@ mod spool;
 mod stl;
 mod stored;
 mod table;
+#[cfg(test)]
+mod test_files;
 pub mod trace;
 pub mod unfinished;
 pub mod video;
+mod volume;
 
 pub use array::{Array, ArrayExt};
 pub use array_file::{ArrayFile, VectorType, read_array};
@@ -59,3 +64,4 @@ pub use rows::{Lane, RowLayout};
 pub use spool::Spool;
 pub use stored::Stored;
 pub use video::Video;
+pub use volume::{VolumeFile, is_volume_file, load_volume, read_volume};

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use cugraft_error::{Error, ErrorExt, Result};
-use npyz::{DType, NpyHeader, Order, WriteOptions, WriterBuilder};
+use npyz::{DType, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 
 use crate::{
     layout::{Column, Items, Layout},
@@ -68,6 +68,12 @@ pub(crate) fn layout(start: &[u8], file_bytes: u64) -> Result<Layout> {
         }
     };
     Ok(Layout { offset, bytes, items, shape: Some(shape), fortran_shape })
+}
+
+/// Whether a file that [`layout`] has taken holds complex numbers, which that gives as a last axis of two.
+pub(crate) fn is_complex(start: &[u8]) -> bool {
+    let is_it = |dtype| matches!(dtype, DType::Plain(kind) if kind.type_char() == TypeChar::Complex);
+    NpyHeader::from_reader(start).is_ok_and(|header| is_it(header.dtype()))
 }
 
 /// The type of the numbers that a type is a row of, and how many. A complex number is two.

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::number::Number;
+
 /// A type of number and a byte order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stored {
@@ -98,6 +100,17 @@ impl Stored {
     /// The unsigned integer of its size and byte order.
     pub fn as_bits(self) -> Self {
         Self { letter: 'u', ..self }
+    }
+
+    /// Its type, whatever its byte order.
+    pub(crate) fn number(self) -> Number {
+        let by_size = match self.letter {
+            'b' => return Number::Bool,
+            'f' => return [Number::F16, Number::F32, Number::F64][self.bytes.ilog2() as usize - 1],
+            'i' => [Number::I8, Number::I16, Number::I32, Number::I64],
+            _ => [Number::U8, Number::U16, Number::U32, Number::U64],
+        };
+        by_size[self.bytes.ilog2() as usize]
     }
 
     pub(crate) fn is_whole(self) -> bool {
