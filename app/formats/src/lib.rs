@@ -1,4 +1,4 @@
-//! Reads and writes meshes, arrays, pictures and video, and reads volumes. It knows
+//! Reads and writes meshes, arrays, pictures and video, and reads volumes and Gaussian splats. It knows
 //! nothing of devices or scenes.
 //!
 //! [`Geometry`], [`Array`] and [`Picture`] are the data in host memory, and each format has a module of its
@@ -35,6 +35,7 @@ mod raw;
 mod rows;
 pub mod sequence;
 mod sniff;
+mod splats;
 mod spool;
 mod stl;
 mod stored;
@@ -61,6 +62,7 @@ pub use picture::{Picture, PictureExt, PixelMemory, swap_red_and_blue};
 pub use picture_file::{PictureFormat, write_png};
 pub use raw::RawOptions;
 pub use rows::{Lane, RowLayout};
+pub use splats::SplatFile;
 pub use spool::Spool;
 pub use stored::Stored;
 pub use video::Video;

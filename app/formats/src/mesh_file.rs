@@ -10,7 +10,7 @@ use crate::{
     input::{Input, Opener, io_error},
     las, limits,
     model::Model,
-    obj, ply, stl, table,
+    obj, ply, splats, stl, table,
 };
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
@@ -19,7 +19,7 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 
 /// Whether its extension is that of a format which [`read_model`] takes.
 pub fn is_mesh_file(path: &Path) -> bool {
-    has_extension(path, &["ply", "obj", "gltf", "glb", "stl", "las", "laz", "xyz", "csv", "tsv"])
+    has_extension(path, &["ply", "obj", "gltf", "glb", "stl", "las", "laz", "splat", "xyz", "csv", "tsv"])
 }
 
 /// Whether its extension is that of a format in which z is up.
@@ -40,14 +40,15 @@ pub fn load_model(path: &Path) -> Result<(Model, Vec<String>)> {
 /// `is_wanted` says which of the vertices' further properties are kept, by their names.
 pub fn read_model(input: &Input, open: Opener, is_wanted: &dyn Fn(&str) -> bool) -> Result<Model> {
     let model = match &*input.extension() {
-        "ply" => ply::read(input, is_wanted)?.into(),
+        "ply" => ply::read(input, is_wanted)?,
+        "splat" => splats::read(input)?,
         "obj" => obj::read(input, open)?,
         "gltf" | "glb" => gltf::read(input, open)?,
         "stl" => stl::read(input)?.into(),
         "las" | "laz" => las::read(input, is_wanted)?.into(),
         "xyz" | "csv" | "tsv" => table::read(input, is_wanted)?.into(),
         _ => {
-            let kinds = ".ply, .obj, .stl, .gltf, .glb, .las, .laz, .xyz, .csv or .tsv";
+            let kinds = ".ply, .obj, .stl, .gltf, .glb, .las, .laz, .splat, .xyz, .csv or .tsv";
             return Err(Error::file(format!("a mesh is a {kinds} file"))
                 .with_help("if it is a table of points, end its name with .xyz"));
         }

@@ -8,6 +8,7 @@ pub(crate) struct Flaws {
     pub(crate) colour_scales: Vec<ScaleFlaws>,
     /// Words that are not numbers, among a file's further properties.
     pub(crate) properties: u64,
+    pub(crate) splats: u64,
     pub(crate) short_elements: u64,
     pub(crate) crossed_faces: u64,
     pub(crate) edges: u64,
@@ -43,6 +44,7 @@ impl Flaws {
             (self.normals, "normals that are missing or not finite were left out"),
             (self.colours, "colours that are not three finite numbers were left out"),
             (self.properties, "values of further properties that are not numbers became NaN"),
+            (self.splats, "splats with no rotation, or with values that are not finite, are not drawn"),
             (self.short_elements, "faces or lines with too few corners were left out"),
             (self.crossed_faces, "faces that cross themselves may be filled wrongly"),
             (self.edges, "edges that name no vertex were left out"),

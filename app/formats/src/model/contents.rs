@@ -15,6 +15,7 @@ use super::{
 use crate::{
     mesh::{Mesh, flaws::Flaws},
     picture::Picture,
+    splats::SplatFile,
 };
 
 /// Each part is an object, with buffers and a mipmap of its own. Past this many parts, or this many texels in
@@ -33,6 +34,8 @@ pub struct Model {
     pub parts: Vec<Part>,
     /// The pictures on those parts.
     pub textures: Vec<Picture>,
+    /// The Gaussian splats whose centres are its mesh's vertices, if the file has them.
+    pub splats: Option<SplatFile>,
     flaws: Flaws,
 }
 
@@ -46,6 +49,10 @@ impl Model {
     /// A model that has nothing but parts.
     pub(crate) fn of_parts(parts: Vec<Part>, textures: Vec<Picture>, flaws: Flaws) -> Result<Self> {
         Self { flaws, ..Self::default() }.with_parts(parts, textures)
+    }
+
+    pub(crate) fn with_splats(self, splats: Option<SplatFile>) -> Self {
+        Self { splats, ..self }
     }
 
     /// A part with one pose has that applied to its vertices, and each gets a name of its own.

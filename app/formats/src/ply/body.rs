@@ -32,6 +32,12 @@ pub(super) trait Body<'a>: Sized {
 
     fn skip(&mut self, stored: Stored) -> Result<()>;
 
+    /// Reads a whole row of little-endian floats if it can do so at once, and says whether it did.
+    #[inline]
+    fn try_floats(&mut self, _row: &mut [(f64, Loss)]) -> bool {
+        false
+    }
+
     /// What a float loses of `value`, which was read last.
     #[inline]
     fn loss(&self, value: f64, _: Stored) -> Loss {
@@ -101,6 +107,17 @@ impl<'a> Body<'a> for Binary<'a> {
 
     fn skip(&mut self, stored: Stored) -> Result<()> {
         self.required(stored).map(drop)
+    }
+
+    #[inline]
+    fn try_floats(&mut self, row: &mut [(f64, Loss)]) -> bool {
+        let length = row.len() * size_of::<f32>();
+        let Some(bytes) = self.0.buffer().get(..length) else { return false };
+        for (value, &bytes) in row.iter_mut().zip(bytes.as_chunks().0) {
+            *value = (f32::from_le_bytes(bytes).into(), Loss::None);
+        }
+        self.0.consume(length);
+        true
     }
 
     /// Further bytes may mean that the header lacks a property, and then every row but the first was read out

@@ -96,10 +96,12 @@ impl Header {
 impl Element {
     /// The places of the first of these sets of scalar properties that it has all of.
     pub(super) fn find<const N: usize>(&self, choices: &[[&str; N]]) -> Option<[usize; N]> {
-        let place = |name: &str| {
-            self.properties.iter().position(|it| it.length.is_none() && it.name.eq_ignore_ascii_case(name))
-        };
-        find_names(choices, place)
+        find_names(choices, |name| self.place(name))
+    }
+
+    /// The place of a scalar property.
+    pub(super) fn place(&self, name: &str) -> Option<usize> {
+        self.properties.iter().position(|it| it.length.is_none() && it.name.eq_ignore_ascii_case(name))
     }
 
     /// The places of its red, green and blue.

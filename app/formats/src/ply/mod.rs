@@ -3,8 +3,10 @@
 mod body;
 mod faces;
 mod header;
+mod packed_splats;
 mod read;
 mod rows;
+mod splats;
 mod vertices;
 mod write;
 

@@ -6,6 +6,7 @@ use super::{
     body::{Binary, Body, Text},
     faces::{read_edges, read_faces, read_strips},
     header::{Element, Header},
+    packed_splats,
     rows::skip_rows,
     vertices::Vertices,
 };
@@ -13,10 +14,11 @@ use crate::{
     input::{Input, io_error},
     memory,
     mesh::{Mesh, colours::WHITE, precision::Pass},
+    model::Model,
 };
 
 /// `is_wanted` says which of the vertices' properties are kept by their names.
-pub(crate) fn read(input: &Input, is_wanted: &dyn Fn(&str) -> bool) -> Result<Mesh> {
+pub(crate) fn read(input: &Input, is_wanted: &dyn Fn(&str) -> bool) -> Result<Model> {
     let header = Header::read(input)?;
     if header.is_text {
         read_body::<Text>(input, &header, is_wanted)
@@ -29,13 +31,16 @@ fn read_body<'a, B: Body<'a>>(
     input: &'a Input,
     header: &Header,
     is_wanted: &dyn Fn(&str) -> bool,
-) -> Result<Mesh> {
+) -> Result<Model> {
     let file_bytes = input.file.metadata().map_err(io_error)?.len() as usize;
     let elements = Vec::from_iter(header.stored_elements());
     let place = elements
         .iter()
         .position(|it| it.name == "vertex")
         .ok_or_else(|| Error::file("it has no vertices"))?;
+    if packed_splats::is_packed(elements[place]) {
+        return packed_splats::read(B::open(input, header)?, &elements, file_bytes);
+    }
     let is_surface = |element: &Element| ["face", "tristrips"].contains(&&*element.name);
     if let Some(element) = header.elements.iter().find(|it| is_surface(it) && it.corners().is_none()) {
         return Err(Error::file(format!("its `{}` element has no list `vertex_indices`", element.name)));
@@ -43,10 +48,10 @@ fn read_body<'a, B: Body<'a>>(
     let vertices = Vertices::new(elements[place], file_bytes, is_wanted)?;
     let mut body = B::open(input, header)?;
     let mut pass = Pass::Floats;
-    let mut mesh = loop {
+    let (mut mesh, splats) = loop {
         elements[..place].iter().try_for_each(|element| skip_rows(&mut body, element))?;
-        if let Some(mesh) = vertices.read(&mut body, pass)? {
-            break mesh;
+        if let Some(read) = vertices.read(&mut body, pass)? {
+            break read;
         }
         body = body.rewind(input, header)?;
         pass = Pass::Doubles;
@@ -59,7 +64,7 @@ fn read_body<'a, B: Body<'a>>(
     }
     read_primitives(&mut body, &elements[first..], &mut mesh)?;
     body.finish(&mut mesh.flaws)?;
-    Ok(mesh)
+    Ok(Model::from(mesh).with_splats(splats))
 }
 
 fn read_primitives<'a>(body: &mut impl Body<'a>, elements: &[&Element], mesh: &mut Mesh) -> Result<()> {
