@@ -77,6 +77,23 @@ def fresh(on):
     cugraft._render._cached = None
 
 
+@pytest.fixture(params=["compute", "cuda"])
+def each_raster(backend, request):
+    """As `on`, for Vulkan's compute shaders and for kernels."""
+    return {"backend": backend, "raster": request.param, "validate": request.param != "cuda", "size": (96, 64)}
+
+
+@pytest.fixture
+def draw(each_raster):
+    """`render` with those keywords, on black, and by default from above a corner."""
+
+    def draw(things, camera=(2.2, 1.5, 3.1), **keywords):
+        plain = {"background": "black", "occlusion": False} | ({"fov": 40} if isinstance(camera, tuple) else {})
+        return cugraft.render(things, camera=camera, **{**each_raster, **plain, **keywords})
+
+    return draw
+
+
 @pytest.fixture
 def torch():
     return imported("torch")
