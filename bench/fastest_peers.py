@@ -4,7 +4,6 @@ It needs a GPU, with cugraft, PyTorch and trimesh installed. nvdiffrast and diso
 figure is the median wall time of one call, from an idle GPU until its result is there as a tensor.
 """
 
-import importlib
 import math
 import os
 import subprocess
@@ -12,14 +11,13 @@ import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
-from statistics import median
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 import torch
 import trimesh
 from measuring import chosen_parts
+from torch_timing import installed, milliseconds
 
 import cugraft
 
@@ -29,24 +27,6 @@ Mesh = tuple[torch.Tensor, torch.Tensor]
 EYE = (2.0, 1.6, 2.6)
 FOV = 40
 FULL_HD = (1920, 1080)
-
-
-def milliseconds(call: Callable[[], object], calls: int) -> float:
-    times = []
-    for _ in range(calls + 5):
-        torch.cuda.synchronize()
-        began = perf_counter()
-        call()
-        torch.cuda.synchronize()
-        times.append(perf_counter() - began)
-    return 1e3 * median(times[5:])
-
-
-def installed(name: str) -> Any:
-    try:
-        return importlib.import_module(name)
-    except ImportError:
-        return None
 
 
 def compare(work: str, own: Callable[..., Any], peer_name: str, peer: Callable[[], object] | None, calls: int) -> None:

@@ -122,4 +122,4 @@ def splat(arrays, size, intrinsics, pose, until=np.inf):
 
 def worst(picture, expected):
     """The greatest difference from expected bytes."""
-    return abs(picture.numpy() - np.clip(expected, 0, 255)).max()
+    return abs(picture.numpy().astype(float) - np.clip(expected, 0, 255)).max()

@@ -243,7 +243,7 @@ def test_a_lit_volume_casts_a_shadow_and_takes_one(draw):
 
 
 def test_additive_points_are_dimmed_by_what_is_before_them(draw):
-    points = cg.Points([[-0.5, 0, 1.5], [0, 0, 0], [0.5, 0, -1.5]], color=(0.5,) * 3, additive=True, point_size=80)
+    points = cg.Points([[-0.5, 0, 1.5], [0, 0, 0], [0.5, 0, -1.5]], color="white", additive=True, point_size=200)
     fog = cg.Volume(ONES, bounds=CUBE, density=1, color="black")
     clear, dimmed = (linear(draw(things, (0, 0, 4)).numpy()[32, :, 0]) for things in (points, [points, fog]))
     columns = [30, 48, 56]

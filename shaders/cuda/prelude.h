@@ -215,6 +215,10 @@ INLINE Vector<4> UnpackUnorm4x8(Word word) {
     return v;
 }
 
+INLINE Word PackUnorm2x16(Vector<2> v) {
+    return to_unsigned(fmaf(saturated(v.e[0]), 65535.0f, 0.5f)) | to_unsigned(fmaf(saturated(v.e[1]), 65535.0f, 0.5f)) << 16;
+}
+
 INLINE Vector<2> UnpackUnorm2x16(Word word) { return {{float(word & 65535) / 65535.0f, float(word >> 16) / 65535.0f}}; }
 
 // Rounds to the nearest, with ties to even. A NaN becomes an infinity.

@@ -38,7 +38,6 @@ void main() {
     float stopped = 0.0;
     if (HAS_SHADOWS && given(FRAME.shadow_maps)) stopped = shadow_at(point, 0.0, 0.0, 0.5, SHADOW_TAPS);
     float factor = dot(SHARES, vec3(through * (1.0 - stopped), scattered * (1.0 - 0.5 * stopped), 1.0));
-    uvec2 fractions = uvec2(clamp(vec2(factor, through), 0.0, 1.0) * 65535.0 + 0.5);
     StoredWord stored = StoredWord(element(light_grid_of(instance), at.x + size.x * (at.y + size.y * at.z), 4));
-    stored.it = fractions.x | fractions.y << 16;
+    stored.it = packUnorm2x16(vec2(factor, through));
 }

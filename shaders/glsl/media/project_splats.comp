@@ -15,9 +15,9 @@ layout(local_size_x = MEDIA_THREADS) in;
 const float BLUR = 0.3;
 // The Jacobian is taken no further outside the picture than this share of half its size.
 const float MAX_OVERHANG = 0.3;
-// A splat is not drawn within so many times the near plane's distance. That is a hundredth of a unit, or of the way to a
-// target that is nearer.
-const float NEAR_FACTOR = 1e10;
+// A splat is not drawn within this distance, or within a tenth of the way to a target that is nearer than ten times it.
+const float NEAR = 0.01;
+const float TENTH_OVER_NEAR_PLANE = 1e11;
 
 layout(buffer_reference, buffer_reference_align = 16, scalar) restrict readonly buffer Quads { vec4 at[]; };
 
@@ -115,7 +115,8 @@ uint project(uint splat, uint number) {
 
     vec3 centre = fitted_from_local(local_from_object(stored));
     vec3 clip = clip_from_fitted(centre);
-    if (!(clip.z > max(NEAR_FACTOR * near_plane(), 1e-30) && clip.z < far_plane()) || is_clipped(centre)) return 0;
+    float near = clamp(TENTH_OVER_NEAR_PLANE * near_plane(), 1e-30, NEAR);
+    if (!(clip.z > near && clip.z < far_plane()) || is_clipped(centre)) return 0;
     vec3 across, down;
     find_jacobian(clip, across, down);
     mat3 axes = rotation_of(quaternion / size);

@@ -52,8 +52,8 @@ void store_blend(ivec2 pixel, Blend blend) {
     if (blend.depth == 0.0) return;
     words.at[1] = packHalf2x16(blend.colour.rg);
     words.at[2] = packHalf2x16(vec2(blend.colour.b, 0.0)) | packUnorm4x8(vec4(0.0, 0.0, blend.end_opacities));
-    words.at[3] = packHalf2x16(1.0 - blend.opacities.xy);
-    words.at[4] = packHalf2x16(1.0 - blend.opacities.zw);
+    words.at[3] = packUnorm2x16(blend.opacities.xy);
+    words.at[4] = packUnorm2x16(blend.opacities.zw);
     words.at[5] = floatBitsToUint(blend.last_depth);
 }
 
@@ -67,7 +67,7 @@ Blend blend_at(ivec2 pixel) {
     blend.depth = uintBitsToFloat(words.at[0]);
     if (blend.depth == 0.0) return blend;
     blend.colour = vec3(unpackHalf2x16(words.at[1]), unpackHalf2x16(words.at[2]).x);
-    blend.opacities = 1.0 - vec4(unpackHalf2x16(words.at[3]), unpackHalf2x16(words.at[4]));
+    blend.opacities = vec4(unpackUnorm2x16(words.at[3]), unpackUnorm2x16(words.at[4]));
     blend.last_depth = uintBitsToFloat(words.at[5]);
     blend.end_opacities = unpackUnorm4x8(words.at[2]).zw;
     return blend;
