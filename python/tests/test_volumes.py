@@ -113,7 +113,7 @@ def test_an_automatic_range_is_of_the_finite_values_and_zeros_are_empty(draw):
     field[0, 0, 0] = np.nan
     assert worst(draw(cg.Volume(field)), draw(cg.Volume(field, range=(3, 7))).numpy()) <= 1
     assert not draw(cg.Volume(0 * ONES)).numpy().any()
-    full = draw(cg.Volume(7 * ONES, bounds=CUBE, density=1, color="white"))
+    full = draw(cg.Volume(7 * ONES, bounds=CUBE, density=2, color="white"))
     assert worst(full, encoded(-np.expm1(-lengths(EYE)))[..., None]) < 1
 
 

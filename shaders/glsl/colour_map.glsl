@@ -23,13 +23,14 @@ float fraction_of_range(float scalar) {
 }
 
 // The table has the colour of NaN, of values before the range, of each bin, and of values after the range.
-vec3 mapped_colour(float scalar) {
-    float fraction = fraction_of_range(scalar);
+vec3 colour_in_map(float fraction, bool is_missing) {
     float bins = float(DRAW.map_bins);
     float bin = min((fraction + FRACTION_SLACK) * bins, bins - 1.0);
     uint entry = fraction >= 0.0 ? 2 + uint(fraction < 1.0 + FRACTION_SLACK ? bin : bins) : 1;
-    Floats colour = Floats(element(push.draws, DRAW.map_word + (is_nan(scalar) ? 0 : 3 * entry), 4));
+    Floats colour = Floats(element(push.draws, DRAW.map_word + (is_missing ? 0 : 3 * entry), 4));
     return vec3(colour.at[0], colour.at[1], colour.at[2]);
 }
+
+vec3 mapped_colour(float scalar) { return colour_in_map(fraction_of_range(scalar), is_nan(scalar)); }
 
 #endif

@@ -23,10 +23,12 @@ shared_constants! {
     SLICES = 2;
     /// The samples along each side of a volume's block, which is also a brick of its copy.
     BLOCK_SIDE = 4;
-    /// The bins of an opacity curve's table.
+    /// The bins that a volume's range is cut into. It has a [`TransferBin`] for each, and one more at either end.
     CURVE_BINS = 256;
-    /// The bytes from a [`VolumeDraw`] to that table, a multiple of 16.
-    CURVE_OFFSET = 208;
+    /// The bytes from a [`VolumeDraw`] to the first of those, a multiple of 16.
+    TRANSFER_OFFSET = 208;
+    /// The bytes of one.
+    TRANSFER_BIN_BYTES = 48;
     /// The threads in a workgroup of the passes that take volumes and splats.
     MEDIA_THREADS = 256;
     /// The side of the square of pixels that such a workgroup takes.
@@ -71,10 +73,8 @@ shared_structs! {
         sample_words: uint,
         /// 1 if they are copied to `marched`, brick by brick.
         has_bricks: uint,
-        /// The first of the scalars that rays read.
+        /// The floats that rays read.
         marched: address,
-        /// The bytes from one of those to the next.
-        marched_bytes: uint,
         /// A scalar's index there is the sum of its coordinates times these,
         sample_strides: uvec3,
         /// and of its block's times these. The sum wraps.
@@ -89,6 +89,8 @@ shared_structs! {
         substeps: uint,
         /// The extinction in a unit of local space, or if negative minus the optical depth of its longest side.
         density: float,
+        /// The change of value, in bins, over which its colours and opacities are nearly a straight line anywhere.
+        smooth_change: float,
         /// 1 if its colour map gives its colours.
         uses_map: uint,
         /// The share of the way along each axis at which it is sliced, or -1.
@@ -97,6 +99,20 @@ shared_structs! {
         light: address,
         /// That grid's points along each axis.
         light_size: uvec3,
+    }
+
+    /// A volume's colour map and opacity curve in one bin of its range, whose width is the unit.
+    TransferBin {
+        /// Before it: the integrals of the opacity times the colour, and of the opacity alone.
+        integrals: vec4,
+        /// In linear light.
+        colour: vec3,
+        /// The opacity at its start.
+        opacity: float,
+        /// Half of that opacity's slope.
+        half_slope: float,
+        /// Keeps the next aligned.
+        unused: vec3,
     }
 
     /// What splats have besides their [`Draw`]. Strides are the bytes between rows, and between columns.

@@ -10,7 +10,7 @@ pub struct OpacityCurve(Arc<Parts>);
 #[derive(Debug)]
 struct Parts {
     points: Vec<[f32; 2]>,
-    table: Vec<[f32; 4]>,
+    table: Vec<[f32; 2]>,
 }
 
 impl PartialEq for OpacityCurve {
@@ -68,29 +68,20 @@ impl OpacityCurve {
         &self.0.points
     }
 
-    /// An entry for the values below the range, for each bin, and for those above. With a bin's width as the unit, an
-    /// entry has the integral of the curve before it, that integral weighted by the bins' middles, the opacity at its
-    /// start, and half of its slope. A bin's integral is exact, so no narrow peak is lost.
-    pub fn table(&self) -> &[[f32; 4]] {
+    /// A line for the values below the range, for each bin, and for those above: its mean opacity, and how much that
+    /// rises across the bin. The mean is exact, so no narrow peak is lost.
+    pub fn table(&self) -> &[[f32; 2]] {
         &self.0.table
     }
 }
 
-fn table_of(points: &[[f32; 2]]) -> Vec<[f32; 4]> {
+fn table_of(points: &[[f32; 2]]) -> Vec<[f32; 2]> {
     let bins = OpacityCurve::BINS as f64;
     let (first, last) = (f64::from(points[0][1]), f64::from(points[points.len() - 1][1]));
     let own = points.iter().map(|&[place, opacity]| [f64::from(place) * bins, opacity.into()]);
     let points = Vec::from_iter([[-1.0, first]].into_iter().chain(own).chain([[bins + 1.0, last]]));
-    let mut table = Vec::with_capacity(OpacityCurve::BINS + 2);
-    let mut integral = 0.0;
-    let mut moment = 0.0;
-    for start in (-1..=OpacityCurve::BINS as i32).map(f64::from) {
-        let (mean, slope) = line_in_bin(&points, start);
-        table.push([integral, moment, mean - 0.5 * slope, 0.5 * slope].map(|it| it as f32));
-        integral += mean;
-        moment += mean * (start + 0.5);
-    }
-    table
+    let lines = (-1..=OpacityCurve::BINS as i32).map(|start| line_in_bin(&points, start.into()));
+    lines.map(|(mean, slope)| [mean as f32, slope as f32]).collect()
 }
 
 /// The mean of the curve in the bin that starts there, and the slope that best fits it with no negative opacity.
@@ -115,21 +106,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_ramp_has_the_integral_of_a_line() {
+    fn a_ramp_is_a_line_between_two_levels() {
         let table = OpacityCurve::ramp().table();
-        assert_eq!(table[0], [0.0; 4]);
-        for bin in [0, 1, 100, 256] {
-            let [integral, _, opacity, _] = table[bin + 1];
-            assert_eq!((integral, opacity), ((bin * bin) as f32 / 512.0, bin as f32 / 256.0));
+        assert_eq!([table[0], table[257]], [[0.0, 0.0], [1.0, 0.0]]);
+        for bin in [0, 1, 100, 255] {
+            assert_eq!(table[bin + 1], [(bin as f32 + 0.5) / 256.0, 1.0 / 256.0]);
         }
     }
 
     #[test]
     fn a_peak_inside_one_bin_keeps_its_area() {
         let curve = OpacityCurve::new(&[[0.501, 0.0], [0.5015, 1.0], [0.502, 0.0]]).unwrap();
-        let [integral, ..] = curve.table()[OpacityCurve::BINS + 1];
-        assert!((integral - 0.0005 * 256.0).abs() < 1e-4, "{integral}");
-        assert!(curve.table().iter().all(|&[.., start, half]| start >= 0.0 && start + 2.0 * half >= -1e-7));
+        let area: f32 = curve.table().iter().map(|[mean, _]| mean / 256.0).sum();
+        assert!((area - 0.0005).abs() < 1e-6, "{area}");
+        assert!(curve.table().iter().all(|&[mean, slope]| mean >= 0.5 * slope.abs()));
     }
 
     #[test]

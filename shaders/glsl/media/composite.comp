@@ -3,6 +3,7 @@
 // Blends each pixel's volumes, splats and transparent layers, in front of its opaque samples. Where splats or sheets hide
 // at least half of the surface at the pixel's centre, it gives them the pixel's depth, normal and id.
 
+#include "findings.glsl"
 #include "media/splat_tiles.glsl"
 
 layout(local_size_x = MEDIA_THREADS) in;
@@ -66,5 +67,6 @@ void main() {
         charge(3e38);
     }
     if (HAS_MEDIA(WITH_OUTPUTS) && sighting.open <= 0.5) store_outputs();
-    if (exists) store_ray();
+    // The shading pass would raise it too, but there all its warps would queue for the one word at once.
+    if (exists && store_ray() && (FRAME.checks & CHECKS_VIEW) != 0) raise_flag(IS_SEEN);
 }

@@ -1,7 +1,7 @@
 #version 460
 #extension GL_GOOGLE_include_directive : require
-// Says what a ray may meet within two samples of each of a volume's blocks, from the ranges of the 27 blocks that hold
-// those. For emission that is 1 if anything may absorb, and otherwise 0. For maxima it is the greatest level.
+// Says what a ray may meet in the window of 2×2×2 blocks that starts at each of a volume's blocks. For emission that is 1
+// if anything may absorb, and otherwise 0. For maxima it is the greatest level.
 
 #include "dispatch.glsl"
 #include "media/volume.glsl"
@@ -17,18 +17,18 @@ void main() {
     if (block >= blocks.x * blocks.y * blocks.z) return;
     uvec3 at = uvec3(block % blocks.x, block / blocks.x % blocks.y, block / blocks.x / blocks.y);
     uvec3 strides = uvec3(1, blocks.x, blocks.x * blocks.y);
-    uvec3 parts[3] = uvec3[](strides * (max(at, 1) - 1), strides * at, strides * min(at + 1, blocks - 1));
+    uvec3 parts[2] = uvec3[](strides * at, strides * min(at + 1, blocks - 1));
     vec2 range = vec2(3e38, -3e38);
-    [[unroll]] for (uint i = 0; i < 27; ++i) {
-        uint other = parts[i % 3].x + parts[i / 3 % 3].y + parts[i / 9].z;
+    [[unroll]] for (uint i = 0; i < 8; ++i) {
+        uint other = parts[i % 2].x + parts[i / 2 % 2].y + parts[i / 4].z;
         vec2 own = BlockRanges(element(VOLUME_DRAW.block_ranges, other, 8)).at[0];
         range = vec2(min(range.x, own.x), max(range.y, own.y));
     }
-    select_scaling();
-    CurvePoint low = curve_at(clamped_level_of(range.x));
-    CurvePoint high = curve_at(clamped_level_of(range.y));
+    select_sampler();
+    Transfer low = transfer_at(clamped_level_of(range.x));
+    Transfer high = transfer_at(clamped_level_of(range.y));
     bool has_values = range.x <= range.y;
-    float found = has_values && (low.integral != high.integral || low.opacity + high.opacity > 0.0) ? 1.0 : 0.0;
+    float found = has_values && (low.integrals.a != high.integrals.a || low.opacity + high.opacity > 0.0) ? 1.0 : 0.0;
     if (VOLUME_DRAW.mode == MAXIMUM) found = has_values ? max(low.level, high.level) : -3.0 * MAX_LEVEL;
     StoredWord stored = StoredWord(element(VOLUME_DRAW.occupancy, block, 4));
     stored.it = floatBitsToUint(found);

@@ -7,6 +7,7 @@
 #define PIXEL_RAY_GLSL
 
 #include "media/layer_stops.glsl"
+#include "media/marching.glsl"
 #include "media/sheets.glsl"
 #include "media/splat_share.glsl"
 #include "transparency/buffers.glsl"
@@ -202,8 +203,8 @@ void add_splat(uint number, float ahead, vec3 colour, float opacity) {
     if (sight(ahead, opacity)) sighting.splat = number;
 }
 
-// Puts all that the ray has met in the place of the layers' blend, for the shading pass.
-void store_ray() {
+// Puts all that the ray has met in the place of the layers' blend, for the shading pass. Returns whether there is any.
+bool store_ray() {
     Blend blend = NO_BLEND;
     bool has_splats = splat_sum.a > 0.0;
     if (meets_volume || has_splats || layers.depth > 0.0) {
@@ -219,6 +220,7 @@ void store_ray() {
         blend.last_depth = depth_at(ends.y);
     }
     store_blend(pixel, blend);
+    return blend.depth > 0.0;
 }
 
 #endif

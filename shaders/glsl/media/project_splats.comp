@@ -158,17 +158,14 @@ void main() {
     barrier();
     uint room = DRAW.max_instances * DRAW.max_shapes_in_instance;
     uint drawn = BOUNDS.is_refused != 0 || HAS_VIEWS && VIEW.is_invalid != 0 ? 0 : shape_count();
-    uvec2 keys = uvec2(0);
-    for (uint shape = gl_GlobalInvocationID.x; shape < room; shape += gl_NumWorkGroups.x * MEDIA_THREADS) {
-        uint number = SPLAT_DRAW.first_splat + shape;
-        uint key = 0;
-        if (shape < drawn && select_shape(shape)) key = project(current_shape, number);
-        StoredWord stored = StoredWord(key_address(number));
-        stored.it = key;
-        if (key != 0) keys = max(keys, uvec2(~key, key));
-    }
-    atomicMax(low_key, keys.x);
-    atomicMax(high_key, keys.y);
+    uint shape = gl_WorkGroupID.y * gl_NumWorkGroups.x * MEDIA_THREADS + gl_GlobalInvocationID.x;
+    uint number = SPLAT_DRAW.first_splat + shape;
+    uint key = 0;
+    if (shape < drawn && select_shape(shape)) key = project(current_shape, number);
+    StoredWord stored = StoredWord(key_address(number));
+    if (shape < room) stored.it = key;
+    atomicMax(low_key, key != 0 ? ~key : 0);
+    atomicMax(high_key, key);
     barrier();
     if (gl_LocalInvocationIndex > 0) return;
     SplatHeadAt head = SplatHeadAt(head_address());

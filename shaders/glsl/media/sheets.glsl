@@ -3,7 +3,7 @@
 #ifndef SHEETS_GLSL
 #define SHEETS_GLSL
 
-#include "media/marching.glsl"
+#include "media/course.glsl"
 #include "samples.glsl"
 
 struct Sheet {
@@ -32,7 +32,7 @@ float find_maximum(VolumeRay ray) {
         float end = end_of_stride(course, u);
         // A level plateau must not move the maximum by its rounding.
         float needed = greatest + 1e-3;
-        if (occupancy_at(place_on(course, 0.5 * (u + end))) > needed) {
+        if (occupancy_of(course, u, end) > needed) {
             Reading reading = reading_at(place_on(course, u));
             if (reading.presence >= 0.5 && reading.level > needed) {
                 greatest = reading.level;
@@ -59,12 +59,21 @@ float crossing_of(VolumeRay ray, uint plane) {
 // A slice at an end of its axis lies in the volume's face, so it gets some room for rounding.
 bool is_within(VolumeRay ray, float t) { return t >= 0.0 && t >= 0.99999 * ray.first && t <= 1.00001 * ray.last; }
 
+// It has the colour map's own bins, where emission has the curve's.
+vec3 sheet_colour(float level, vec3 place) {
+    if (has_given_colours()) return given_colour_at(place);
+    if (VOLUME_DRAW.uses_map == 0) return vec3(1.0);
+    float fraction = level / CURVE_BINS;
+    // Blending may round a value at either end of the range to just outside it.
+    return colour_in_map(abs(fraction - 0.5) < 0.50001 ? clamp(fraction, 0.0, 1.0) : fraction, false);
+}
+
 // The nearest sheet at a pixel that is further ahead than `after`. It changes the current draw.
 Sheet next_sheet(ivec2 pixel, float after) {
     Sheet sheet = NO_SHEET;
     EACH_VOLUME(instance) {
         if (VOLUME_DRAW.mode == EMISSION) continue;
-        select_scaling();
+        select_sampler();
         bool is_sliced = VOLUME_DRAW.mode == SLICES;
         uint planes = !is_sliced ? 1 : HAS_CLIP_PLANES ? 5 : 3;
         // Four bits for each plane count the samples that it covers. The last ray is the pixel's centre.
@@ -83,9 +92,9 @@ Sheet next_sheet(ivec2 pixel, float after) {
             vec3 place = clamp(ray.origin + t * ray.way, vec3(0.0), last_place());
             Reading reading = reading_at(place);
             if (reading.presence < 0.499) continue;
-            vec4 colour = vec4(volume_colour(reading.level, place) * volume_tint(), curve_at(reading.level).opacity);
+            vec4 colour = vec4(sheet_colour(reading.level, place) * volume_tint(), transfer_at(reading.level).opacity);
             colour.a = clamp(colour.a, 0.0, 1.0) * DRAW.opacity * coverage;
-            float value = (reading.level - scaling.bias) / scaling.gain + scaling.low;
+            float value = (reading.level - current.bias) / current.gain + current.low;
             sheet = Sheet(t, colour, current_draw, instance, place, value);
         }
     }

@@ -81,40 +81,42 @@ VolumeRay ray_in_volume(vec3 origin, vec3 direction) {
     return ray;
 }
 
-// What takes the current volume's values to levels, and those to the colour map's bins.
-struct Scaling {
+// What is read at every step, of the current volume.
+struct Sampler {
+    // A value's level is `(value - low) * gain + bias`.
     float low;
     float gain;
     float bias;
-    float colour_gain;
-    float colour_bias;
+    address scalars;
+    address transfer;
+    address occupancy;
 };
 
-Scaling scaling;
+Sampler current;
 
-// Where an automatic range has only one value, zeros are empty and others are full, in the map's middle colour.
-void select_scaling() {
+// Where an automatic range has only one value, zeros are empty and others are in its middle.
+void select_sampler() {
     vec2 range = DRAW.range;
-    float bins = float(DRAW.map_bins);
     if (DRAW.is_range_automatic != 0) {
         DrawState state = BoundsAt(push.bounds).draws[current_draw];
         range = state.high_key == 0 ? vec2(0.0) : vec2(from_sort_key(~state.low_key), from_sort_key(state.high_key));
-        if (range.x == range.y) {
-            scaling = Scaling(range.x, 1.0, range.x == 0.0 ? 0.0 : float(CURVE_BINS), 0.0, 0.5 * bins);
-            return;
-        }
     }
-    float gain = clamp(0.5 * CURVE_BINS / (0.5 * range.y - 0.5 * range.x), -1e37, 1e37);
-    scaling = Scaling(range.x, gain, 0.0, bins / CURVE_BINS, FRACTION_SLACK * bins);
+    bool is_even = DRAW.is_range_automatic != 0 && range.x == range.y;
+    float gain = is_even ? 1.0 : clamp(0.5 * CURVE_BINS / (0.5 * range.y - 0.5 * range.x), -1e37, 1e37);
+    current = Sampler(range.x, gain, is_even && range.x != 0.0 ? 0.5 * CURVE_BINS : 0.0, VOLUME_DRAW.marched,
+                      element(FRAME.media, DRAW.medium + TRANSFER_OFFSET, 1), VOLUME_DRAW.occupancy);
 }
 
-float level_of(float value) { return fma(value - scaling.low, scaling.gain, scaling.bias); }
+float level_of(float value) { return fma(value - current.low, current.gain, current.bias); }
 float clamped_level_of(float value) { return clamp(level_of(value), -MAX_LEVEL, MAX_LEVEL); }
+
+// Whether a level needs no clamping, and is not NaN.
+bool is_ordinary(float level) { return floatBitsToUint(level) << 1 < floatBitsToUint(MAX_LEVEL) << 1; }
 
 // Each axis's part of the index of the scalar at these coordinates.
 uvec3 index_parts(uvec3 at) { return at * VOLUME_DRAW.sample_strides + at / BLOCK_SIDE * VOLUME_DRAW.block_strides; }
 
-float marched_scalar(uint index) { return Floats(element(VOLUME_DRAW.marched, index, VOLUME_DRAW.marched_bytes)).at[0]; }
+float marched_scalar(uint index) { return read_float(current.scalars, index); }
 
 // The cell of a grid that has a place: its first corner, and how far the place is across it.
 struct Cell {
@@ -151,8 +153,19 @@ Reading reading_at(vec3 place) {
     Cell cell = cell_at(place, VOLUME_DRAW.size);
     uvec3 near = index_parts(cell.first);
     uvec3 far = index_parts(cell.first + 1);
+    uvec4 rows = uvec4(near.y, far.y, near.y, far.y) + uvec4(near.zz, far.zz);
+    vec4 low, high;
+    [[unroll]] for (uint i = 0; i < 4; ++i) {
+        low[i] = marched_scalar(near.x + rows[i]);
+        high[i] = marched_scalar(far.x + rows[i]);
+    }
+    vec4 edges = fma(high - low, cell.across.xxxx, low);
+    vec2 sides = fma(edges.yw - edges.xz, cell.across.yy, edges.xz);
+    float level = level_of(fma(sides.y - sides.x, cell.across.z, sides.x));
+    if (is_ordinary(level)) return Reading(level, 1.0);
+
     vec2 sums = vec2(0.0);
-    [[unroll]] for (uint corner = 0; corner < 8; ++corner) {
+    [[dont_unroll]] for (uint corner = 0; corner < 8; ++corner) {
         uvec3 parts = mix(near, far, corner_bits(corner));
         float value = marched_scalar(parts.x + parts.y + parts.z);
         if (!is_nan(value)) sums += corner_weight(cell, corner) * vec2(clamped_level_of(value), 1.0);
@@ -160,42 +173,30 @@ Reading reading_at(vec3 place) {
     return sums.y > 0.0 ? Reading(sums.x / sums.y, sums.y) : Reading(0.0, 0.0);
 }
 
-// What `occupancy.comp` has found for the block that has a place.
-float occupancy_at(vec3 place) {
-    uvec3 blocks = VOLUME_DRAW.blocks;
-    uvec3 block = min(uvec3(max(place, 0.0) / BLOCK_SIDE), blocks - 1);
-    return read_float(VOLUME_DRAW.occupancy, block.x + blocks.x * (block.y + blocks.y * block.z));
-}
-
-// `OpacityCurve::table` says what an entry has.
-layout(buffer_reference, buffer_reference_align = 16, scalar) restrict readonly buffer CurveAt { vec4 at[]; };
-
-// The opacity curve at a level.
-struct CurvePoint {
-    float level;
-    float opacity;
-    // Up to there: its integral, and that of its product with the level.
-    float integral;
-    float moment;
+// A `TransferBin`, which is read in whole vectors.
+layout(buffer_reference, buffer_reference_align = 16, scalar) restrict readonly buffer TransferBinAt {
+    vec4 integrals;
+    vec4 colour_and_opacity;
+    float half_slope;
 };
 
-CurvePoint curve_at(float level) {
-    float bin = floor(clamp(level, -1.0, float(CURVE_BINS)));
-    vec4 entry = CurveAt(element(FRAME.media, DRAW.medium + CURVE_OFFSET, 1)).at[min(uint(bin + 1.0), CURVE_BINS + 1)];
-    float across = level - bin;
-    float mean = fma(entry.w, across, entry.z);
-    float area = mean * across;
-    return CurvePoint(level, fma(entry.w, across, mean), entry.x + area, fma(area, bin + 0.5, entry.y));
-}
+// The colour map and the opacity curve at a level. `TransferBin` says what the integrals are.
+struct Transfer {
+    float level;
+    vec3 colour;
+    float opacity;
+    vec4 integrals;
+};
 
-// As `mapped_colour`.
-vec3 colour_of_level(float level) {
-    float bins = float(DRAW.map_bins);
-    float bin = fma(level, scaling.colour_gain, scaling.colour_bias);
-    // Blending may round a value at either end of the range to just outside it.
-    float entry = bin < -1e-5 * bins ? 1.0 : 2.0 + (bin < 1.00001 * bins ? clamp(bin, 0.0, bins - 1.0) : bins);
-    Floats colour = Floats(element(push.draws, DRAW.map_word + 3 * uint(entry), 4));
-    return vec3(colour.at[0], colour.at[1], colour.at[2]);
+// A level at either end of the range, or rounded to just outside it, has the colour of that end.
+Transfer transfer_at(float level) {
+    uint entry = min(uint(max(fma(level, 0.99999, 1.001), 0.0)), CURVE_BINS + 1);
+    TransferBinAt bin = TransferBinAt(element(current.transfer, entry, TRANSFER_BIN_BYTES));
+    vec4 second = bin.colour_and_opacity;
+    float across = level - (float(entry) - 1.0);
+    float mean = fma(bin.half_slope, across, second.a);
+    return Transfer(level, second.rgb, fma(bin.half_slope, across, mean),
+                    fma(vec4(second.rgb, 1.0), vec4(mean * across), bin.integrals));
 }
 
 // Colours are blended as they are stored. Those that carry their own opacity are weighted by it.
@@ -215,11 +216,7 @@ vec3 given_colour_at(vec3 place) {
     return DRAW.colour_encoding == LINEAR_FLOATS ? colour : linear_from_srgb(colour);
 }
 
-// In linear light, and without `volume_tint`.
-vec3 volume_colour(float level, vec3 place) {
-    if (HAS_MEDIA(WITH_COLOURS) && DRAW.colours_per == PER_VERTEX) return given_colour_at(place);
-    return VOLUME_DRAW.uses_map != 0 ? colour_of_level(level) : vec3(1.0);
-}
+bool has_given_colours() { return HAS_MEDIA(WITH_COLOURS) && DRAW.colours_per == PER_VERTEX; }
 
 // What the current instance's colours are multiplied by.
 vec3 volume_tint() {

@@ -55,6 +55,8 @@ impl ShaderKernel {
 fn resident_threads(shader: &ComputeShader) -> u32 {
     match shader.name {
         "prepare" | "refit" | "legends" | "axes" => 0,
+        // Each thread asks for all of a splat's 59 floats at once.
+        "project_splats" => 512,
         _ => 1024,
     }
 }

@@ -3,6 +3,7 @@
 //! Either may change in any frame, so all that is made from them is made again in each. `shaders/glsl/media` says how.
 
 mod splats;
+mod transfer;
 mod volumes;
 
 use std::sync::Arc;
@@ -10,16 +11,17 @@ use std::sync::Arc;
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_interop::vulkan::Place;
 use cugraft_shaders::{self as shaders, Draw, MediaBuffers, SplatDraw, VolumeDraw};
-use cugraft_world::{Geometry, Object, OpacityCurve, Splats, Volume};
+use cugraft_world::{Geometry, Object, Splats, Volume};
 
 use crate::{
     description::Surroundings,
     device::{DrawDevice, Memory},
 };
 pub(crate) use splats::REMEDY as SPLATS_REMEDY;
+use transfer::Transfer;
 pub(crate) use volumes::{REMEDY as VOLUME_REMEDY, block_count, corner_weight};
 
-/// The records of the table are aligned to this, as a curve's entries must be.
+/// The records of the table are aligned to this, as a volume's bins must be.
 pub(crate) const RECORD_ALIGNMENT: usize = 16;
 /// The parts of the workspace are aligned to this, which is two cache lines and one brick.
 const PART_ALIGNMENT: u64 = 256;
@@ -30,7 +32,7 @@ pub(crate) struct Media {
     /// The first of those draws.
     pub(crate) first_draw: u32,
     splats: Vec<SplatDraw>,
-    pub(crate) volumes: Vec<(VolumeDraw, OpacityCurve)>,
+    pub(crate) volumes: Vec<(VolumeDraw, Transfer)>,
     /// The room for all the splats, with each instance counted.
     pub(crate) splat_count: u64,
     /// Likewise for the volumes.
@@ -42,9 +44,8 @@ pub(crate) struct Media {
 }
 
 const SPLAT_RECORD_BYTES: usize = size_of::<SplatDraw>().next_multiple_of(RECORD_ALIGNMENT);
-const VOLUME_RECORD_BYTES: usize = shaders::CURVE_OFFSET as usize + 16 * (OpacityCurve::BINS + 2);
-const _: () = assert!(size_of::<VolumeDraw>() <= shaders::CURVE_OFFSET as usize);
-const _: () = assert!(OpacityCurve::BINS == shaders::CURVE_BINS as usize);
+const VOLUME_RECORD_BYTES: usize = shaders::TRANSFER_OFFSET as usize + Transfer::BYTES;
+const _: () = assert!(size_of::<VolumeDraw>() <= shaders::TRANSFER_OFFSET as usize);
 
 impl Media {
     pub(crate) fn clear(&mut self, first_draw: usize) {
@@ -69,7 +70,7 @@ impl Media {
             }
             Geometry::Volume(volume) => {
                 let described = volumes::describe(draw, volume, object, surroundings);
-                self.volumes.push((described, volume.curve().clone()));
+                self.volumes.push((described, Transfer::of(object, volume)));
                 self.volume_copies += copies;
                 self.features |= volumes::features(draw, &described);
                 self.features |= if self.volume_copies > 1 { shaders::WITH_SEVERAL } else { 0 };
@@ -127,11 +128,13 @@ impl Media {
             table.extend(bytemuck::bytes_of(splats));
             table.resize(table.len().next_multiple_of(RECORD_ALIGNMENT), 0);
         }
-        for (volume, curve) in &self.volumes {
+        for (volume, transfer) in &self.volumes {
             let start = table.len();
-            table.extend(bytemuck::bytes_of(volume));
-            table.resize(start + shaders::CURVE_OFFSET as usize, 0);
-            table.extend(bytemuck::cast_slice::<_, u8>(curve.table()));
+            let bins = transfer.bins();
+            let smooth_change = transfer::smooth_change(&bins);
+            table.extend(bytemuck::bytes_of(&VolumeDraw { smooth_change, ..*volume }));
+            table.resize(start + shaders::TRANSFER_OFFSET as usize, 0);
+            table.extend(bytemuck::cast_slice::<_, u8>(&bins));
         }
     }
 }

@@ -56,7 +56,7 @@ pub(super) fn describe(
     }
     draw.is_lit &= u32::from(volume.mode == VolumeMode::Emission);
     let is_marched = volume.mode != VolumeMode::Slices;
-    let has_bricks = words == 3 || is_marched && volume.sample_count() <= MAX_BRICKED_SAMPLES;
+    let has_bricks = words > 1 || is_marched && volume.sample_count() <= MAX_BRICKED_SAMPLES;
     let density = |given: f64| (given * space.unit()).min(1e30) as f32;
     VolumeDraw {
         low: volume.low.map(narrowed),
@@ -68,8 +68,7 @@ pub(super) fn describe(
         samples: shaders::address(samples.address),
         sample_words: words,
         has_bricks: has_bricks.into(),
-        marched: shaders::address(samples.address + 4 * u64::from(words - 1)),
-        marched_bytes: 4 * words,
+        marched: shaders::address(samples.address),
         sample_strides: [1, size[0], size[0] * size[1]],
         mode: volume.mode as u32,
         substeps: MIN_STEPS.div_ceil(size[0].max(size[1]).max(size[2])),
@@ -107,7 +106,6 @@ pub(super) fn lay_out(parts: &mut Parts, volume: &mut VolumeDraw, draw: &Draw) {
     if volume.has_bricks != 0 {
         const BRICK: u32 = BLOCK_SIDE.pow(3);
         volume.marched = parts.take(4 * u64::from(BRICK) * blocks);
-        volume.marched_bytes = 4;
         // Within a brick y runs fastest, and then x, as `scan_volume.comp` writes it.
         volume.sample_strides = [BLOCK_SIDE, 1, BLOCK_SIDE * BLOCK_SIDE];
         let [columns, rows, _] = volume.blocks;

@@ -66,9 +66,9 @@ pub(super) fn sort_splats(builder: &mut Builder) {
         return;
     }
     for (index, _, plan) in builder.draws().filter(|(_, _, plan)| plan.variant.kind == Kind::Splats) {
-        let workgroups = plan.shapes.div_ceil(MEDIA_THREADS.into()).min(MAX_WORKGROUPS.into());
-        let key = BatchKey::new(Shader::ProjectSplats, Some(plan.variant));
-        builder.batcher.request(key, index, workgroups as u32);
+        let [across, rows] = in_rows(plan.shapes.div_ceil(MEDIA_THREADS.into()));
+        let key = BatchKey { rows, ..BatchKey::new(Shader::ProjectSplats, Some(plan.variant)) };
+        builder.batcher.request(key, index, across);
     }
     builder.flush(0);
     let [across, down] = in_rows(media.chunks().into());

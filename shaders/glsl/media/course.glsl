@@ -1,0 +1,92 @@
+// A ray's steps through the current volume.
+//
+// A ray steps from one plane of samples to the next, across the axis that it runs most along. In such a plane a value
+// takes four samples and not eight. A *stride* is three steps. It reads only a *window* of 2×2×2 blocks, and is skipped
+// if that window has nothing to show.
+
+#ifndef COURSE_GLSL
+#define COURSE_GLSL
+
+#include "media/volume.glsl"
+
+const int STRIDE = 3;
+
+// Lavapipe ends a thread's loops after 65,535 turns in all. A picture that this has cut short is refused.
+bool is_unfinished = false;
+
+// A part of a ray, in steps. It is at `origin + u * way` for each u from `first` to `last`, and crosses a plane at each
+// multiple of the volume's substeps. Its vectors have the axis that it runs most along last.
+struct Course {
+    vec3 origin;
+    vec3 way;
+    float first;
+    float last;
+    // That axis, in the order of the volume's memory.
+    uint axis;
+    // The steps in a unit of the ray's t.
+    float rate;
+    // The last cell along each axis, and the volume's strides.
+    uvec3 last_cell;
+    uvec3 sample_strides;
+    uvec3 block_strides;
+    uvec3 window_strides;
+};
+
+// Exchanges an axis with the last.
+vec3 swapped(vec3 v, uint axis) { return axis == 2 ? v : axis == 1 ? v.xzy : v.zyx; }
+uvec3 swapped(uvec3 v, uint axis) { return axis == 2 ? v : axis == 1 ? v.xzy : v.zyx; }
+
+Course course_of(VolumeRay ray, float first, float last) {
+    vec3 speeds = abs(ray.way);
+    uint axis = speeds.z >= max(speeds.x, speeds.y) ? 2 : speeds.y >= speeds.x ? 1 : 0;
+    float substeps = float(VOLUME_DRAW.substeps);
+    uvec3 blocks = VOLUME_DRAW.blocks;
+    Course course;
+    course.axis = axis;
+    course.rate = largest(speeds) * substeps;
+    course.way = swapped(ray.way, axis) / course.rate;
+    course.way.z = (course.way.z < 0.0 ? -1.0 : 1.0) * (substeps == 1.0 ? 1.0 : 1.0 / substeps);
+    course.last_cell = swapped(VOLUME_DRAW.size, axis) - 2;
+    course.sample_strides = swapped(VOLUME_DRAW.sample_strides, axis);
+    course.block_strides = swapped(VOLUME_DRAW.block_strides, axis);
+    course.window_strides = swapped(uvec3(1, blocks.x, blocks.x * blocks.y), axis);
+    vec3 start = swapped(clamp(ray.origin + first * ray.way, vec3(0.0), last_place()), axis);
+    course.first = course.way.z < 0.0 ? -substeps * start.z : substeps * start.z;
+    course.last = course.first + min((last - first) * course.rate, float(course.last_cell.z + 1) * substeps);
+    course.origin = vec3(start.xy - course.first * course.way.xy, 0.0);
+    return course;
+}
+
+bool has_substeps(Course course) { return abs(course.way.z) < 1.0; }
+
+vec3 swapped_place(Course course, float u) { return vec3(fma(vec2(u), course.way.xy, course.origin.xy), u * course.way.z); }
+vec3 place_on(Course course, float u) { return swapped(swapped_place(course, u), course.axis); }
+
+// Where the stride from `u` ends. The first is only the step to a plane.
+float end_of_stride(Course course, float u) {
+    return min(u == floor(u) ? u + float(STRIDE) : ceil(u), course.last);
+}
+
+// What `occupancy.comp` has found for the window of the stride from `u` to `end`.
+float occupancy_of(Course course, float u, float end) {
+    vec3 lowest = max(min(swapped_place(course, u), swapped_place(course, end)), 0.0);
+    uvec3 parts = min(uvec3(lowest), course.last_cell) / BLOCK_SIDE * course.window_strides;
+    return read_float(current.occupancy, parts.x + parts.y + parts.z);
+}
+
+// `u` is a whole number, and the volume has no substeps. The level is not clamped, and is NaN if a sample is.
+float level_in_plane(Course course, float u) {
+    vec2 place = fma(vec2(u), course.way.xy, course.origin.xy);
+    uvec2 cell = min(uvec2(max(place, 0.0)), course.last_cell.xy);
+    vec2 across = place - vec2(cell);
+    uint plane = min(uint(abs(u)), course.last_cell.z + 1);
+    uint first = plane * course.sample_strides.z + plane / BLOCK_SIDE * course.block_strides.z;
+    uvec2 near = cell * course.sample_strides.xy + cell / BLOCK_SIDE * course.block_strides.xy;
+    uvec2 far = (cell + 1) * course.sample_strides.xy + (cell + 1) / BLOCK_SIDE * course.block_strides.xy;
+    vec2 low = vec2(marched_scalar(first + near.x + near.y), marched_scalar(first + near.x + far.y));
+    vec2 high = vec2(marched_scalar(first + far.x + near.y), marched_scalar(first + far.x + far.y));
+    vec2 sides = fma(high - low, across.xx, low);
+    return level_of(fma(sides.y - sides.x, across.y, sides.x));
+}
+
+#endif
