@@ -339,7 +339,7 @@ impl Session {
 
     /// The memory that one of an object's arrays is drawn from, for other code to write between frames. It
     /// holds `f32`, or `i32` for faces and counts, and has a row for each of the object's
-    /// [capacity](Properties::capacity). A field has shape (Z, Y, X). A count outside the rows draws them
+    /// [capacity](Properties::capacity). A field has shape (Z, Y, X) if [x runs fastest](ObjectInfo::is_x_fastest). A count outside the rows draws them
     /// all.
     ///
     /// From now on that buffer never moves, so an update that needs more rows fails. All of a mesh's lent
@@ -548,6 +548,7 @@ impl Session {
 
     /// The sliders whose [`Param::whole`] is this name: one for a number, one for each part of a vector or a
     /// colour, or none. Its time does not grow with the number of objects.
+    #[doc(hidden)]
     pub fn params_of(&self, whole: &str) -> Vec<Param> {
         params::parts_of(&self.frames, whole)
     }

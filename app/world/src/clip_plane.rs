@@ -12,6 +12,7 @@ pub struct ClipPlane {
 
 impl ClipPlane {
     /// The most that a picture can have.
+    #[doc(hidden)]
     pub const MAX_COUNT: usize = 8;
 
     /// The plane through `point`.

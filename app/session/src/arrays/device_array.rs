@@ -97,6 +97,7 @@ impl DeviceArray {
     }
 
     /// A copy of it where it is. It waits as [`Self::to_host`] does.
+    #[doc(hidden)]
     pub fn duplicate(&self) -> Result<Self> {
         self.block.copy_on_gpu()?.map_or_else(|| self.to_host(), |block| Ok(Self { block, ..self.clone() }))
     }

@@ -47,11 +47,6 @@ impl Default for ColourMap {
 }
 
 impl ColourMap {
-    /// The names of the built-in maps.
-    pub fn names() -> impl Iterator<Item = &'static str> {
-        world::ColourMap::names()
-    }
-
     /// A built-in map, by matplotlib's name for it. A name that ends in `_r` gives one reversed.
     pub fn named(name: &str) -> Result<Self> {
         static MADE: Mutex<BTreeMap<String, ColourMap>> = Mutex::new(BTreeMap::new());
@@ -60,7 +55,8 @@ impl ColourMap {
             return Ok(map.clone());
         }
         let map = world::ColourMap::named(name).ok_or_else(|| {
-            Error::not_found(format!("there is no colour map `{name}`")).suggesting(name, Self::names())
+            Error::not_found(format!("there is no colour map `{name}`"))
+                .suggesting(name, world::ColourMap::names())
         })?;
         Ok(made.entry(name.into()).or_insert(Self(map.into())).clone())
     }

@@ -29,6 +29,7 @@ use crate::{
 pub struct ObjectInfo {
     /// A number that no other object of the session has had, so it tells an object from the namesake that
     /// replaces it. It is 0 for a scene's draw.
+    #[doc(hidden)]
     pub id: u64,
     /// `None` for a scene's draw.
     pub kind: Option<ObjectKind>,
