@@ -4,6 +4,7 @@ mod doubles;
 mod errors;
 mod exports;
 mod lending;
+mod media;
 mod pictures;
 mod sessions;
 pub mod support;
@@ -16,6 +17,7 @@ pub fn add(suite: &mut Suite) {
     errors::add(suite);
     exports::add(suite);
     lending::add(suite);
+    media::add(suite);
     pictures::add(suite);
     sessions::add(suite);
     updates::add(suite);
