@@ -1,8 +1,8 @@
 //! See what CUDA computes: one graph launch a frame, drawn by Vulkan.
 //!
 //! This is the library under the `cugraft` command and the Python package. A [`Session`] draws a world of
-//! named objects: [`Points`], [`Lines`], a [`Mesh`], an [`Isosurface`] or an [`Image`]. Their arrays are
-//! slices, or any [`Source`] on the host or a GPU.
+//! named objects: [`Points`], [`Lines`], [`Arrows`], a [`Mesh`], an [`Isosurface`], an [`Image`], a [`Volume`] or
+//! [`Splats`]. Their arrays are slices, or any [`Source`] on the host or a GPU.
 //!
 //! ```no_run
 //! use cugraft::{Mesh, Options, Points, Properties, Session};
@@ -50,20 +50,19 @@ mod supervisor;
 pub use cli::{main as run_command_line, main_with as run_command_line_with};
 pub use cugraft_error::{Error, ErrorKind, Result};
 pub use cugraft_formats::{Array, Geometry, Number, Picture, Video};
-#[doc(hidden)]
-pub use cugraft_formats::{Part, load_model};
 pub use cugraft_interop::{self as interop, Calls, LaunchMode};
 pub use cugraft_render::Raster;
 pub use cugraft_scene::Scene;
 pub use cugraft_session::{
     Arrows, Attribute, Backend, Camera, Cameras, CaptureOptions, ClipPlane, ColourMap, Context, DeviceArray,
     DevicePicture, FrameStats, HostElement, Image, Isosurface, Lines, Mesh, Mouse, Object, ObjectInfo,
-    ObjectKind, Options, Param, Points, Properties, Session, Sky, Source, Spelling, Splats, Up, Volume,
-    VolumeMode, parse_colour,
+    ObjectKind, Options, Param, Points, Properties, Session, Sky, Source, Splats, Up, Volume, VolumeMode,
+    parse_colour,
 };
 #[doc(hidden)]
 pub use cugraft_session::{
-    ColourHistory, Group, Projection, Reduction, Statement, check_clip_planes, listed_colours_to_unit,
+    ColourHistory, Group, Keyword, Projection, Reduction, Spelling, Statement, check_clip_planes,
+    listed_colours_to_unit,
 };
 pub use cugraft_viewer::EmbeddedWindow as Window;
 #[doc(hidden)]

@@ -244,15 +244,18 @@ def _shape(array: Any) -> tuple[int, ...]:
 
 
 def load(path: str | os.PathLike[str]) -> dict[str, Object]:
-    """Reads a PLY, OBJ, glTF, GLB, STL, LAS, LAZ, XYZ, CSV or TSV file: a `Mesh`, `Lines` or `Points` under its stem.
+    """Reads a file's object, under the file's stem.
 
-    A model of several parts gives an object for each, named `stem/part`, with its material, texture and instances.
+    PLY, OBJ, glTF, GLB, STL, LAS, LAZ, XYZ, CSV and TSV give a `Mesh`, `Lines` or `Points`. A model of several parts
+    gives an object for each, named `stem/part`, with its material, texture and instances. `.npy` and NIfTI give a
+    `Volume`, and `.splat` or a PLY file of Gaussians gives `Splats`.
     """
     parts, notes = _native.load(path)
     for note in notes:
         _checks.warn(note)
     objects = {}
-    for name, kind, buffers, settings in parts:
-        arrays = {key: np.frombuffer(contents, dtype).reshape(-1, *row) for key, (contents, dtype, row) in buffers}
-        objects[name] = _CLASSES[kind](**arrays, **settings)
+    for name, kind, keywords in parts:
+        if kind == "Splats":
+            keywords["means"] = keywords.pop("vertices")
+        objects[name] = _CLASSES[kind](**keywords)
     return objects

@@ -22,6 +22,11 @@ const KINDS: [(&str, ObjectKind); 8] = [
     ("Splats", ObjectKind::Splats),
 ];
 
+/// The name of a kind's class. A scene's draw has no kind.
+pub(crate) fn class_of(kind: Option<ObjectKind>) -> &'static str {
+    KINDS.iter().find(|&&(_, known)| Some(known) == kind).map_or("Object", |(class, _)| class)
+}
+
 /// `Description` in `_properties.py`.
 #[derive(FromPyObject)]
 pub(crate) struct Description {
@@ -113,11 +118,10 @@ pub(crate) struct ObjectId {
 impl ObjectId {
     pub(crate) fn find(session: &Session, name: &str) -> Result<Self> {
         let info = session.object(name).map_err(Exception::of_arguments)?;
-        let class = KINDS.iter().find(|&&(_, kind)| Some(kind) == info.kind);
         Ok(Self {
             name: name.to_owned(),
             id: info.id,
-            kind: class.map_or("Object", |(class, _)| class),
+            kind: class_of(info.kind),
             is_x_fastest: info.is_x_fastest,
         })
     }

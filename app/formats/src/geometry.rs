@@ -10,7 +10,7 @@ use crate::{
     input_files::InputFiles,
     memory,
     mesh::{Mesh, MeshView, with_vertex_colours},
-    mesh_file::load_model,
+    mesh_file::load_whole_model,
     obj, ply,
 };
 
@@ -108,12 +108,10 @@ impl Geometry {
     ///
     /// A glTF file gives the triangles, lines and points of every instance, in their places. Its materials' colours
     /// go to the vertices, and an OBJ file's to the faces. Textures and transparency are left out, with a note.
+    /// Gaussian splats, in a PLY or `.splat` file, give their centres and colours.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let (mut model, mut notes) = load_model(path)?;
-        if model.has_more_than_colours() {
-            notes.push(format!("in {}, textures and transparency are left out of one mesh", path.display()));
-        }
+        let (mut model, notes) = load_whole_model(path)?;
         let geometry = model.take_mesh().and_then(|mesh| Self::of_mesh(mesh, notes));
         geometry.map_err(|error| error.context(format!("cannot read {}", path.display())))
     }

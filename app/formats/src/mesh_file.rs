@@ -37,6 +37,16 @@ pub fn load_model(path: &Path) -> Result<(Model, Vec<String>)> {
     Ok((model, notes))
 }
 
+/// As [`load_model`], with its parts joined into one mesh.
+pub fn load_whole_model(path: &Path) -> Result<(Model, Vec<String>)> {
+    let (mut model, mut notes) = load_model(path)?;
+    if model.has_more_than_colours() {
+        notes.push(format!("in {}, textures and transparency are left out of one mesh", path.display()));
+    }
+    let mesh = model.take_mesh().map_err(|error| error.context(format!("cannot read {}", path.display())))?;
+    Ok((Model::from(mesh).with_splats(model.splats), notes))
+}
+
 /// `is_wanted` says which of the vertices' further properties are kept, by their names.
 pub fn read_model(input: &Input, open: Opener, is_wanted: &dyn Fn(&str) -> bool) -> Result<Model> {
     let model = match &*input.extension() {

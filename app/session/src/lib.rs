@@ -60,8 +60,8 @@ pub use frames::{Advance, FrameLoop, LaunchedFrame};
 pub use logs::{LANES, LogPaths};
 pub use mouse::Mouse;
 pub use objects::{
-    Arrows, Attribute, ColourMap, Image, Isosurface, Lines, Mesh, Object, ObjectInfo, ObjectKind, Objects,
-    Points, Properties, Slider, Spelling, Splats, Volume, check_clip_planes, parse_colour,
+    Arrows, Attribute, ColourMap, Image, Isosurface, Keyword, Lines, Mesh, Object, ObjectInfo, ObjectKind,
+    Objects, Points, Properties, Slider, Spelling, Splats, Volume, check_clip_planes, parse_colour,
 };
 pub use options::{Backend, Options, OptionsInternals, Turntable};
 pub use params::Param;

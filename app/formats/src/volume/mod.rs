@@ -8,4 +8,4 @@ mod samples;
 #[cfg(test)]
 mod tests;
 
-pub use file::{VolumeFile, is_volume_file, load_volume, read_volume};
+pub use file::{Placement, VolumeFile, is_volume_file, load_volume, read_volume};

@@ -42,7 +42,7 @@ fn read_stream(input: &Input, mut stream: impl Read, max_bytes: u64) -> Result<V
     let offset = header.data_offset()?;
     let mut notes = Vec::new();
     let spacing = header.spacing(&mut notes);
-    let pose = header.pose(spacing)?;
+    let pose = Some(header.pose(spacing)?);
 
     let (planes, volumes) = match shape[3..] {
         [1, channels @ (3 | 4)] if lanes == 1 && header.has_colour_axis() => (channels as usize, 1),

@@ -184,8 +184,8 @@ impl<'a> Header<'a> {
         spacing
     }
 
-    /// The rows of the matrix from a voxel's index to the world: the sform, or else the qform.
-    pub(super) fn pose(&self, spacing: [f64; 3]) -> Result<Option<[[f64; 4]; 4]>> {
+    /// The rows of the matrix from a voxel's index to the world: the sform, or else the qform, or else the spacing.
+    pub(super) fn pose(&self, spacing: [f64; 3]) -> Result<[[f64; 4]; 4]> {
         let [qform_code, sform_code] = self.numbers(self.version.qform_code);
         let [b, c, d, x, y, z, sform @ ..] = self.numbers::<18>(self.version.quatern_b);
         let (name, matrix) = if sform_code > 0.0 {
@@ -198,7 +198,7 @@ impl<'a> Header<'a> {
             let rotation = unit_quaternion(DVec3::new(b, c, d));
             ("qform", DMat4::from_scale_rotation_translation(scale, rotation, DVec3::new(x, y, z)))
         } else {
-            return Ok(None);
+            return Ok(DMat4::from_scale(spacing.into()).to_cols_array_2d());
         };
         let rows = matrix.transpose().to_cols_array_2d();
         let refusal = |flaw: &str| {
@@ -212,7 +212,7 @@ impl<'a> Header<'a> {
         if DMat3::from_cols(i, j, k).determinant().abs() < MIN_DETERMINANT {
             return Err(refusal("is singular"));
         }
-        Ok(Some(rows))
+        Ok(rows)
     }
 }
 

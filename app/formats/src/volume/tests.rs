@@ -253,7 +253,8 @@ fn flaws_that_leave_a_volume_get_notes() {
     let pixdim = [1.0, 0.0, -3.0, f64::NAN];
     let series = Nifti { shape: vec![2, 2, 2, 3], pixdim, ..Nifti::default() }.load().unwrap();
     assert_eq!(values::<i16>(&series), Vec::from_iter(0..8));
-    assert_eq!((series.spacing, series.pose), ([1.0, 3.0, 1.0], None));
+    assert_eq!(series.spacing, [1.0, 3.0, 1.0]);
+    assert_eq!(series.pose.unwrap()[1], [0.0, 3.0, 0.0, 0.0]);
     assert!(series.notes[0].ends_with("a.nii, the spacing [0.0, -3.0, NaN] was taken as [1.0, 3.0, 1.0]"));
     assert!(series.notes[1].ends_with("only the first of 3 volumes was read"));
     let padded = Nifti { shape: vec![2, 3, 3, 1], ..Nifti::default() }.load().unwrap();

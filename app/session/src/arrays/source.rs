@@ -3,7 +3,7 @@
 use std::{any::Any, marker::PhantomData, ops::Range, sync::Arc};
 
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_formats::{Number, NumberExt};
+use cugraft_formats::{Array, Number, NumberExt};
 
 use super::{device_array::DeviceArray, host_element::HostElement};
 
@@ -187,6 +187,20 @@ impl<'a> Source<'a> {
         })
     }
 
+    /// Takes over an array's memory.
+    pub(crate) fn owning(array: Array) -> Result<Self> {
+        let number = array.number();
+        let Source { address, shape, .. } =
+            Source::from_bytes(array.as_bytes(), number)?.reshaped(array.shape())?;
+        Ok(Self { owner: Some(Arc::new(array)), ..Self::contiguous(address, number, shape) })
+    }
+
+    /// Where its first number is, or 0 for a repeated one, and each axis's stride in numbers.
+    #[doc(hidden)]
+    pub fn address_and_strides(&self) -> (u64, &[isize]) {
+        (self.address.unwrap_or(0), &self.strides)
+    }
+
     /// The length of each axis.
     pub fn shape(&self) -> &[usize] {
         &self.shape
@@ -220,8 +234,7 @@ impl<'a> Source<'a> {
     }
 
     /// With its first and third axes in each other's places. It has at least three.
-    #[doc(hidden)]
-    pub fn transposed(&self) -> Result<Self> {
+    pub(crate) fn transposed(&self) -> Result<Self> {
         let mut axes: Vec<_> = self.shape.iter().copied().zip(self.strides.iter().copied()).collect();
         axes.swap(0, 2);
         let Some(address) = self.address else {

@@ -2,7 +2,7 @@
 //! here, so that a binding to another language needs none.
 //!
 //! - `builders`, `object`, `arguments`, `names`: what a program describes, and the words for it;
-//! - `files`: the objects that a mesh file gives;
+//! - `files`, `keywords`: the objects that a file gives, and their arguments for a binding;
 //! - `form`, `values`, `layout`: what the arrays' shapes mean;
 //! - `change`: what an insert or an update must write;
 //! - `appearance`: the numbers and switches beside the arrays;
@@ -21,6 +21,7 @@ mod entry;
 mod files;
 mod form;
 mod in_place;
+mod keywords;
 mod layout;
 mod names;
 mod object;
@@ -35,6 +36,7 @@ mod view;
 pub use builders::{Arrows, Image, Isosurface, Lines, Mesh, Points, Properties, Splats, Volume};
 pub use colours::{ColourMap, parse_colour};
 pub use entry::ObjectInfo;
+pub use keywords::Keyword;
 pub use names::{Attribute, ObjectKind, Spelling};
 pub use object::Object;
 pub use registry::Objects;

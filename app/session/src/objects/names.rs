@@ -84,6 +84,7 @@ pub enum Attribute {
 
 impl Attribute {
     /// Every attribute.
+    #[doc(hidden)]
     pub const ALL: &[Self] = &[
         Self::Vertices,
         Self::Faces,
@@ -139,10 +140,12 @@ impl Attribute {
             Self::InstanceCount => "instance_count",
             Self::Ids => "ids",
             Self::Heights => "heights",
-            Self::Quaternions => spelling.pick("quaternions", "quats"),
+            Self::Quaternions if spelling == Spelling::Python => "quats",
+            Self::Quaternions => "quaternions",
             Self::Scales => "scales",
             Self::Opacities => "opacities",
-            Self::Harmonics => spelling.pick("harmonics", "colors"),
+            Self::Harmonics if spelling == Spelling::Python => "colors",
+            Self::Harmonics => "harmonics",
         }
     }
 }
@@ -157,13 +160,15 @@ pub enum Spelling {
     Rust,
     /// The Python package's keywords: `colors`, `cmap`, `capacity=`.
     Python,
+    /// The C header's: Python's, but with this crate's names for the arrays of splats.
+    C,
 }
 
 impl Spelling {
     pub(super) fn pick(self, rust: &'static str, python: &'static str) -> &'static str {
         match self {
             Self::Rust => rust,
-            Self::Python => python,
+            Self::Python | Self::C => python,
         }
     }
 }

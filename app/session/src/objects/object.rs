@@ -3,16 +3,15 @@
 use std::path::Path;
 
 use cugraft_error::Result;
-use cugraft_formats::{Geometry, Part, load_model};
 
 use super::{
     arguments::Arguments,
     builders::{Arrows, Image, Isosurface, Lines, Mesh, Points, Properties, Splats, Volume},
     change::Change,
-    files,
-    names::ObjectKind,
+    files::{self, FileObject, Parts},
+    keywords::{self, Keyword},
+    names::{ObjectKind, Spelling},
 };
-use crate::arrays::Source;
 
 /// An object of any kind, to [insert](crate::Session::insert). Each kind's builder converts into it.
 #[derive(Clone, Debug)]
@@ -41,15 +40,17 @@ impl<'a> Object<'a> {
         Self { kind, arguments: properties.0, notes: Vec::new() }
     }
 
-    /// The mesh, the lines or the points that [`Geometry::load`] finds in a file, with its normals and
-    /// colours. Its vertices are doubles where floats would lose some of the file's digits.
+    /// What a file holds, as one object:
+    ///
+    /// - a [`Volume`] from a `.npy` or NIfTI file, the latter in its own coordinates;
+    /// - [`Splats`] from a `.splat` file, or a PLY file that has them;
+    /// - or else the mesh, the lines or the points that [`Geometry::load`](cugraft_formats::Geometry::load) finds,
+    ///   with its normals and colours. Its vertices are doubles where floats would lose some of the file's digits.
     ///
     /// One object cannot have a model's textures or instances, as those of [`Self::load_all`] do.
+    #[doc(alias = "nifti")]
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let geometry = Geometry::load(path)?;
-        let notes = geometry.notes().to_vec();
-        let (kind, properties) = files::of_geometry(geometry);
-        Ok(Self { notes, ..Self::new(kind, properties) })
+        Ok(Self::of_file(path.as_ref(), Parts::Joined)?.swap_remove(0).1)
     }
 
     /// An object for each part of a model, with its material, texture and instances, and a name for it. A file of
@@ -65,16 +66,13 @@ impl<'a> Object<'a> {
     /// ```
     #[doc(alias = "gltf", alias = "load_model")]
     pub fn load_all(path: impl AsRef<Path>) -> Result<Vec<(String, Self)>> {
-        let path = path.as_ref();
-        let (mut model, notes) = load_model(path)?;
-        let parts = model.take_named_parts(&path.file_stem().unwrap_or_default().to_string_lossy())?;
-        let textures = Vec::from_iter(model.textures.iter().map(Source::from));
-        let named = |part: Part| {
-            let name = part.name.clone();
-            let (kind, properties) = files::of_part(part, &textures);
-            (name, Self::new(kind, properties))
-        };
-        let mut objects = Vec::from_iter(parts.into_iter().map(named));
+        Self::of_file(path.as_ref(), Parts::Separate)
+    }
+
+    fn of_file(path: &Path, parts: Parts) -> Result<Vec<(String, Self)>> {
+        let (objects, notes) = files::load(path, parts)?;
+        let named = |FileObject { name, kind, properties }| (name, Self::new(kind, properties));
+        let mut objects = Vec::from_iter(objects.into_iter().map(named));
         objects[0].1.notes = notes;
         Ok(objects)
     }
@@ -91,7 +89,14 @@ impl<'a> Object<'a> {
         self
     }
 
+    /// A file's object as its arguments, by their names.
+    #[doc(hidden)]
+    pub fn into_keywords(self, spelling: Spelling) -> Vec<(&'static str, Keyword<'a>)> {
+        keywords::of(self.arguments, spelling)
+    }
+
     /// Fails as inserting it would for its shapes and settings. It needs no device.
+    #[doc(hidden)]
     pub fn check(&self) -> Result<()> {
         Change::insert(self.kind, &self.arguments).map(drop)
     }
