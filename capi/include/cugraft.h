@@ -90,6 +90,10 @@ typedef enum cugraft_kind {
     CUGRAFT_ISOSURFACE,
     // A flat picture of cells.
     CUGRAFT_IMAGE,
+    // A field that gives off its colours, and absorbs what is behind.
+    CUGRAFT_VOLUME,
+    // A 3D Gaussian at each vertex.
+    CUGRAFT_SPLATS,
 } cugraft_kind;
 
 // One of an object's arrays.
@@ -108,9 +112,9 @@ typedef enum cugraft_attribute {
     CUGRAFT_UV,
     // A 2D grid of colours on a mesh, with the first row at the top.
     CUGRAFT_TEXTURE,
-    // sRGB colours of 3 or 4 numbers for each vertex, face or pose, as their count says.
+    // sRGB colours of 3 or 4 numbers for each vertex, face or pose, as their count says. A volume's are a 3D grid.
     CUGRAFT_COLORS,
-    // Likewise numbers, which are shown through the colour map.
+    // Likewise numbers, which are shown through the colour map. An isosurface's are a second 3D grid.
     CUGRAFT_SCALARS,
     // A colour for each vertex.
     CUGRAFT_VERTEX_COLORS,
@@ -130,7 +134,7 @@ typedef enum cugraft_attribute {
     CUGRAFT_IDS,
     // A 2D grid of numbers, in place of a mesh's vertices.
     CUGRAFT_HEIGHTS,
-    // The 3D grid of an isosurface's samples.
+    // The 3D grid of an isosurface's or a volume's samples. A volume's may be colours of 3 or 4 numbers.
     CUGRAFT_FIELD,
     // The 2D grid of an image's scalars or colours, with the first row at the top. Messages call it `image`.
     CUGRAFT_CELLS,
@@ -138,6 +142,15 @@ typedef enum cugraft_attribute {
     CUGRAFT_COUNT,
     // Likewise for poses.
     CUGRAFT_INSTANCE_COUNT,
+    // Each splat's rotation: four numbers in the order w, x, y, z, of any length but 0.
+    CUGRAFT_QUATERNIONS,
+    // Each splat's three standard deviations.
+    CUGRAFT_SCALES,
+    // Each splat's opacity, from 0 to 1.
+    CUGRAFT_OPACITIES,
+    // In place of splats' colours, a 2D grid of red, green and blue: 1, 4, 9 or 16 spherical harmonics along x, and
+    // the splats along y.
+    CUGRAFT_HARMONICS,
 } cugraft_attribute;
 
 // One of an object's settings. Each counts from the next frame on, which checks it. A switch is on unless it is 0.
@@ -156,7 +169,7 @@ typedef enum cugraft_setting {
     CUGRAFT_POINT_SIZE,
     // A line's width, likewise.
     CUGRAFT_LINE_WIDTH,
-    // What arrows' vectors are multiplied by.
+    // What arrows' vectors or splats' scales are multiplied by.
     CUGRAFT_SCALE,
     // The field's value at an isosurface.
     CUGRAFT_LEVEL,
@@ -181,10 +194,22 @@ typedef enum cugraft_setting {
     CUGRAFT_SMOOTH,
     // A switch: faces are left out where their corners are seen to run clockwise.
     CUGRAFT_CULL,
-    // A switch that starts on. Off, colours are shown exactly.
+    // A switch that starts on, but for a volume. Off, colours are shown exactly.
     CUGRAFT_LIT,
     // A switch that starts on.
     CUGRAFT_VISIBLE,
+    // A text that says how a volume is shown: "emission", "maximum" or "slices".
+    CUGRAFT_MODE,
+    // A volume's extinction in a unit of length, where its opacity curve is 1.
+    CUGRAFT_DENSITY,
+    // Two numbers for each point of that curve, in order: a share of the range and an opacity, both from 0 to 1.
+    CUGRAFT_OPACITY_CURVE,
+    // Shows the plane of a volume that is this share of the way along x, from 0 to 1.
+    CUGRAFT_SLICE_X,
+    // Likewise for y.
+    CUGRAFT_SLICE_Y,
+    // Likewise for z.
+    CUGRAFT_SLICE_Z,
 } cugraft_setting;
 
 // How a slider moves.
@@ -378,7 +403,7 @@ typedef struct cugraft_cameras {
 // A `float3`.
 #define CUGRAFT_FLOAT3 780
 
-// A `float4`. As a position or a direction, its fourth number is ignored.
+// A `float4`. As a position, a direction or a splat's scales, its fourth number is ignored.
 #define CUGRAFT_FLOAT4 1036
 
 // A `double2`.
@@ -461,7 +486,8 @@ enum cugraft_status cugraft_add(struct cugraft_viewer *viewer,
                                 const char *name,
                                 struct cugraft_object **object);
 
-// As `cugraft_add`, for the mesh or the points in a PLY, OBJ, STL, glTF, LAS or CSV file.
+// As `cugraft_add`, for the mesh, points, splats or volume in a PLY, OBJ, STL, glTF, LAS, CSV, `.splat`, `.npy` or
+// NIfTI file.
 enum cugraft_status cugraft_add_file(struct cugraft_viewer *viewer,
                                      const char *file,
                                      const char *name,

@@ -188,6 +188,16 @@ class Span {
         return reshaped(3, {width, height, depth});
     }
 
+    // A row of arrays as a grid, with each array along x. That suits a member such as `float3 harmonics[16]`.
+    auto rows() const {
+        static_assert(std::is_array_v<T>, "each element must be an array");
+        Span<std::remove_extent_t<T>> cells(data_ ? &(*data_)[0] : nullptr, std::extent_v<T> * size());
+        if (axes_ != 1) throw Error(CUGRAFT_ERROR_INVALID, "the span is a grid already");
+        cells = cells.grid(std::extent_v<T>, size());
+        cells.strides_[1] = strides_[0];
+        return cells;
+    }
+
     // A grid from cudaMallocPitch or cudaMalloc3D, whose rows are `pitch` bytes apart.
     static Span pitched(T* data, std::size_t pitch, std::size_t width, std::size_t height) {
         Span rows = Span(data, width * height).grid(width, height);

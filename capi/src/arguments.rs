@@ -39,6 +39,10 @@ pub(crate) unsafe fn choice<T: Copy + Default>(
 ) -> Result<T> {
     // SAFETY: the caller's promise.
     let Some(given) = unsafe { optional_text(name, pointer) }? else { return Ok(T::default()) };
+    named(name, given, choices)
+}
+
+pub(crate) fn named<T: Copy>(name: &str, given: &str, choices: &[(&str, T)]) -> Result<T> {
     choices.iter().find(|(known, _)| *known == given).map(|&(_, choice)| choice).ok_or_else(|| {
         Error::input(format!("`{name}` cannot be `{given}`")).suggesting(given, choices.iter().map(|it| it.0))
     })

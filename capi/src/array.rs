@@ -60,9 +60,11 @@ impl Layout {
     pub(crate) fn check_grid(&self, attribute: Attribute) -> Result<()> {
         let wanted = match attribute {
             _ if self.element.len == 1 => return Ok(()),
-            Attribute::Image | Attribute::Texture if self.axes.len() != 2 => "a 2D grid",
+            Attribute::Image | Attribute::Texture | Attribute::Harmonics if self.axes.len() != 2 => {
+                "a 2D grid"
+            }
             Attribute::Heights => "a 2D grid of single numbers",
-            Attribute::Field => "a 3D grid of single numbers",
+            Attribute::Field if self.axes.len() != 3 => "a 3D grid",
             _ => return Ok(()),
         };
         let sizes = Vec::from_iter(self.axes.iter().map(|axis| axis.len.to_string())).join(" × ");
@@ -77,11 +79,12 @@ impl Layout {
         let number = self.element.number;
         let mut axes =
             Vec::from_iter(self.axes.iter().map(|it| (it.len, (it.stride / number.bytes()) as isize)));
-        // A field's shape is (X, Y, Z), and any other has its rows first.
-        if attribute != Some(Field) {
+        // The shape of a field and of its values is (X, Y, Z), and any other has its rows first.
+        let has_values = matches!(attribute, Some(Colours | VertexColours | Scalars | VertexScalars));
+        if !(attribute == Some(Field) || has_values && axes.len() == 3) {
             axes.reverse();
         }
-        let is_spatial = matches!(attribute, Some(Vertices | Normals | Vectors | Poses));
+        let is_spatial = matches!(attribute, Some(Vertices | Normals | Vectors | Poses | Scales));
         axes.extend(if is_spatial && self.element.len == 4 { vec![(3, 1)] } else { self.element.axes() });
         axes
     }

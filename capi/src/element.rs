@@ -36,7 +36,7 @@ pub const CUGRAFT_DOUBLE: cugraft_type = 0x10d;
 pub const CUGRAFT_FLOAT2: cugraft_type = 0x20c;
 /// A `float3`.
 pub const CUGRAFT_FLOAT3: cugraft_type = 0x30c;
-/// A `float4`. As a position or a direction, its fourth number is ignored.
+/// A `float4`. As a position, a direction or a splat's scales, its fourth number is ignored.
 pub const CUGRAFT_FLOAT4: cugraft_type = 0x40c;
 /// A `double2`.
 pub const CUGRAFT_DOUBLE2: cugraft_type = 0x20d;

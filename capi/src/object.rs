@@ -7,8 +7,7 @@ use cugraft_error::ErrorExt;
 
 use crate::array::{Array, Layout};
 
-/// The header has Python's names for arrays and settings.
-pub(crate) const SPELLING: Spelling = Spelling::Python;
+pub(crate) const SPELLING: Spelling = Spelling::C;
 
 enum Given {
     Array(Array),

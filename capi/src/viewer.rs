@@ -9,8 +9,8 @@ use std::{
 };
 
 use cugraft::{
-    Attribute, CaptureOptions, DeviceArray, DevicePicture, Error, ErrorKind, Options, Picture, Result,
-    Session, Video, Widgets,
+    Attribute, CaptureOptions, DeviceArray, DevicePicture, Error, ErrorKind, ObjectKind, Options, Picture,
+    Result, Session, Video, Widgets,
     interop::cuda::{RawStream, SharedContext, Work},
 };
 use cugraft_error::ErrorExt;
@@ -220,6 +220,13 @@ impl Viewer {
             Error::input(format!("object `{name}` has no array to lend"))
                 .with_help("first give it one, by cugraft_set or cugraft_set_zeros")
         })?;
+        let is_grid = matches!(attribute, Attribute::Field | Attribute::Colours | Attribute::VertexColours);
+        if is_grid && info.kind == Some(ObjectKind::Volume) && !info.is_x_fastest {
+            return Err(Error::input(format!(
+                "volume `{name}` is stored with z running fastest, and lent memory has x so"
+            ))
+            .with_help("make it with cugraft_set_zeros, or from a grid in which x runs fastest"));
+        }
         info.shape(attribute).map_or(Ok(()), check)?;
         let array = session.lend(&name, attribute)?;
         array.ready().hold_up(stream)?;

@@ -33,6 +33,27 @@ __global__ void place(Particle* particles, int* count, float z) {
     *count = 2;
 }
 
+struct Splat {
+    float3 mean;
+    float rotation[4];
+    float3 scales;
+    __half opacity;
+    float3 harmonics[4];
+};
+
+// The second is the one that has_gaussian() expects, and the first has no opacity.
+__global__ void place_splats(Splat* splats) {
+    splats[threadIdx.x] = {
+        {0.25F, -0.125F, 1}, {0.96593F, 0, 0, 0.25882F}, {0.3F, 0.1F, 0.2F}, 0.75F * threadIdx.x, {}};
+    splats[threadIdx.x].harmonics[0].x = 1;
+}
+
+// A block of 5 by 4 by 3 threads writes a field that rises from 0 to 1 along x alone.
+template <class T>
+__global__ void fill_ramp(T* field, int3 strides) {
+    field[threadIdx.x * strides.x + threadIdx.y * strides.y + threadIdx.z * strides.z] = threadIdx.x / 4.0F;
+}
+
 __global__ void rise(float3* position) { position->z += 1; }
 
 template <class T>
@@ -179,6 +200,54 @@ void graphs(const char* backend) {
     }
 }
 
+// Beer and Lambert's law, for that ramp in a white cube with a density of 1.
+bool shows_ramp(const cugraft_picture& picture) {
+    bool holds = true;
+    for (const double x : {-41.0 / SIDE, 33.0 / SIDE}) {
+        const double expected = 255 * (1.055 * pow(1 - exp(-(x + 1)), 1 / 2.4) - 0.055);
+        holds &= fabs(picture.color[picture.channels * pixel_at(x, 0.5)] - expected) < 1.5;
+    }
+    return holds;
+}
+
+void volumes_and_splats(const char* backend) {
+    cugraft_viewer* viewer = open_on_black(backend);
+    const cudaStream_t stream = new_stream();
+    const auto add_cube = [&] {
+        return cugraft::Object(add(viewer, CUGRAFT_VOLUME, "thing"))
+            .set(CUGRAFT_BOUNDS, {-1, -1, -1, 1, 1, 1})
+            .set(CUGRAFT_RANGE, {0, 1})
+            .set(CUGRAFT_DENSITY, 1)
+            .set(CUGRAFT_COLOR, "white");
+    };
+    // In this grid z runs fastest.
+    auto* halves = allocate<__half>(60);
+    const size_t sizes[] = {5, 4, 3}, strides[] = {24, 6, 2};
+    cugraft::Object cube = add_cube();
+    linger<<<1, 1, 0, stream>>>();
+    fill_ramp<<<1, dim3(5, 4, 3), 0, stream>>>(halves, {12, 3, 1});
+    OK(cugraft_set_grid(cube.handle(), CUGRAFT_FIELD, halves, CUGRAFT_HALF, 3, sizes, strides));
+    EXPECT(shows_ramp(render(viewer, stream)));
+
+    cube = add_cube().set_zeros<float>(CUGRAFT_FIELD, {5, 4, 3});
+    float* lent = cube.lend<float>(CUGRAFT_FIELD, stream).data();
+    fill_ramp<<<1, dim3(5, 4, 3), 0, stream>>>(lent, {1, 5, 20});
+    EXPECT(shows_ramp(render(viewer, stream)));
+
+    const cugraft::Span splats(allocate<Splat>(2), 2);
+    linger<<<1, 1, 0, stream>>>();
+    place_splats<<<1, 2, 0, stream>>>(splats.data());
+    cugraft::Object(add(viewer, CUGRAFT_SPLATS, "thing"))
+        .set(CUGRAFT_VERTICES, splats.member(&Splat::mean))
+        .set(CUGRAFT_QUATERNIONS, splats.member(&Splat::rotation))
+        .set(CUGRAFT_SCALES, splats.member(&Splat::scales))
+        .set(CUGRAFT_OPACITIES, splats.member(&Splat::opacity))
+        .set(CUGRAFT_HARMONICS, splats.member(&Splat::harmonics).rows());
+    const cugraft_picture picture = render(viewer, stream);
+    EXPECT(has_gaussian(&picture, 0.75 * (0.5 + 0.28209)));
+    OK(cugraft_close(viewer));
+}
+
 // The transform of ones is an impulse in the first cell. The picture is read where it lies, on the GPU.
 void libraries(const char* backend) {
     cugraft_viewer* viewer = open_viewer(backend, CUGRAFT_SHOW_NOTHING);
@@ -223,8 +292,12 @@ void reset(const char* backend) {
 }  // namespace
 
 int main(int argc, char** argv) {
-    const Test tests[] = {{"stream_order", stream_order}, {"allocations", allocations},
-                          {"mappings", mappings},         {"graphs", graphs},
-                          {"libraries", libraries},       {"reset", reset}};
+    const Test tests[] = {{"stream_order", stream_order},
+                          {"allocations", allocations},
+                          {"mappings", mappings},
+                          {"graphs", graphs},
+                          {"libraries", libraries},
+                          {"reset", reset},
+                          {"volumes_and_splats", volumes_and_splats}};
     return run_tests(tests, std::size(tests), argc, argv);
 }

@@ -92,6 +92,149 @@ static void grids(const char* backend) {
     OK(cugraft_close(viewer));
 }
 
+// Whether a pixel is this share of white, in linear light.
+static bool has_light(const cugraft_picture* picture, double x, double y, double light) {
+    return fabs(picture->color[picture->channels * pixel_at(x, y)] - 255 * (1.055 * pow(light, 1 / 2.4) - 0.055)) < 1.5;
+}
+
+// From 0 to 1 in the cube from -1 to 1, with another slope along each axis.
+static double ramp(double x, double y, double z) { return 0.5 + 0.3 * x - 0.15 * y + 0.05 * z; }
+
+// The ramp at a sample of a grid of 5 by 4 by 3, in which x runs fastest.
+static double ramp_sample(int index) {
+    const int x = index % 5, y = index / 5 % 4, z = index / 20;
+    return ramp(x / 2.0 - 1, y / 1.5 - 1, z - 1);
+}
+
+// These are pixels' centres.
+static const double PLACES[3][2] = {
+    {33.0 / SIDE, -45.0 / SIDE}, {-41.0 / SIDE, 9.0 / SIDE}, {21.0 / SIDE, 51.0 / SIDE}};
+
+// Whether the red at each place is `gain` times the ramp at this z, of 255.
+static bool shows_ramp(cugraft_viewer* viewer, double z, double gain) {
+    const cugraft_picture picture = render(viewer, NULL);
+    bool holds = true;
+    for (int i = 0; i < 3; i++) {
+        const double x = PLACES[i][0], y = PLACES[i][1];
+        holds &= fabs(picture.color[picture.channels * pixel_at(x, y)] - 255 * gain * ramp(x, y, z)) < 2;
+    }
+    return holds;
+}
+
+// Beer and Lambert's law, for a white volume on black whose extinction is `density` times the ramp.
+static bool absorbs_as_ramp(cugraft_viewer* viewer, double density) {
+    const cugraft_picture picture = render(viewer, NULL);
+    bool holds = true;
+    for (int i = 0; i < 3; i++) {
+        const double x = PLACES[i][0], y = PLACES[i][1];
+        holds &= has_light(&picture, x, y, 1 - exp(-2 * density * ramp(x, y, 0)));
+    }
+    return holds;
+}
+
+static cugraft_object* add_cube(cugraft_viewer* viewer, cugraft_kind kind) {
+    cugraft_object* cube = add(viewer, kind, "cube");
+    OK(cugraft_set_numbers(cube, CUGRAFT_BOUNDS, (double[]){-1, -1, -1, 1, 1, 1}, 6));
+    return cube;
+}
+
+static void volumes(const char* backend) {
+    cugraft_viewer* viewer = open_on_black(backend);
+    const size_t sizes[] = {5, 4, 3};
+    struct {
+        double value;
+        uint16_t level;
+        float rgba[4];
+    } cells[60];
+    float z_fastest[5][4][3];
+    for (int i = 0; i < 60; i++) {
+        const float value = (float)ramp_sample(i);
+        cells[i].value = z_fastest[i % 5][i / 5 % 4][i / 20] = value;
+        cells[i].level = (uint16_t)(10000 * value);
+        memcpy(cells[i].rgba, (float[]){1, 1, 1, value}, sizeof cells[i].rgba);
+    }
+    const size_t strides[] = {sizeof *cells, 0, 0};
+
+    cugraft_object* cube = add_cube(viewer, CUGRAFT_VOLUME);
+    OK(cugraft_set_text(cube, CUGRAFT_COLOR, "white"));
+    OK(cugraft_set_number(cube, CUGRAFT_DENSITY, 0.8));
+    OK(cugraft_set_numbers(cube, CUGRAFT_RANGE, (double[]){0, 10000}, 2));
+    OK(cugraft_set_grid(cube, CUGRAFT_FIELD, &cells->level, CUGRAFT_UINT16, 3, sizes, strides));
+    EXPECT(absorbs_as_ramp(viewer, 0.8));
+    OK(cugraft_set_numbers(cube, CUGRAFT_RANGE, (double[]){0, 1}, 2));
+    OK(cugraft_set_numbers(cube, CUGRAFT_OPACITY_CURVE, (double[]){0, 0, 1, 0.5}, 4));
+    OK(cugraft_set_grid(cube, CUGRAFT_FIELD, z_fastest, CUGRAFT_FLOAT, 3, sizes, (size_t[]){48, 12, 4}));
+    EXPECT(absorbs_as_ramp(viewer, 0.4));
+    OK(cugraft_set_number(cube, CUGRAFT_LIT, 1));
+    EXPECT(!absorbs_as_ramp(viewer, 0.4));
+
+    cube = add_cube(viewer, CUGRAFT_VOLUME);
+    OK(cugraft_set_number(cube, CUGRAFT_DENSITY, 0.6));
+    OK(cugraft_set_grid(cube, CUGRAFT_FIELD, cells->rgba, CUGRAFT_FLOAT4, 3, sizes, strides));
+    EXPECT(absorbs_as_ramp(viewer, 0.6));
+
+    cube = add_cube(viewer, CUGRAFT_VOLUME);
+    OK(cugraft_set_text(cube, CUGRAFT_CMAP, "gray"));
+    OK(cugraft_set_numbers(cube, CUGRAFT_RANGE, (double[]){0, 1}, 2));
+    OK(cugraft_set_grid(cube, CUGRAFT_FIELD, &cells->value, CUGRAFT_DOUBLE, 3, sizes, strides));
+    OK(cugraft_set_number(cube, CUGRAFT_SLICE_Z, 0.1));
+    EXPECT(shows_ramp(viewer, -0.8, 1));
+    OK(cugraft_set_text(cube, CUGRAFT_MODE, "maximum"));
+    EXPECT(shows_ramp(viewer, 1, 1));
+    INVALID(cugraft_set_text(cube, CUGRAFT_MODE, "maximun"), "`maximum`");
+    INVALID(cugraft_set_number(cube, CUGRAFT_MODE, 1), "takes a text");
+    INVALID(cugraft_set_numbers(cube, CUGRAFT_OPACITY_CURVE, (double[]){0, 0, 1}, 3), "2 numbers for each point");
+
+    float reds[60][3] = {{0}};
+    for (int i = 0; i < 60; i++) reds[i][0] = (float)(0.5 * ramp_sample(i));
+    cube = add_cube(viewer, CUGRAFT_VOLUME);
+    OK(cugraft_set_grid(cube, CUGRAFT_FIELD, &cells->value, CUGRAFT_DOUBLE, 3, sizes, strides));
+    OK(cugraft_set_grid(cube, CUGRAFT_COLORS, reds, CUGRAFT_FLOAT3, 3, sizes, NULL));
+    OK(cugraft_set_number(cube, CUGRAFT_SLICE_Z, 0.5));
+    EXPECT(shows_ramp(viewer, 0, 0.5));
+
+    float heights[60];
+    for (int i = 0; i < 60; i++) heights[i] = i < 20 ? -1.0F : i < 40 ? 0.0F : 1.0F;
+    cube = add_cube(viewer, CUGRAFT_ISOSURFACE);
+    OK(cugraft_set_grid(cube, CUGRAFT_FIELD, heights, CUGRAFT_FLOAT, 3, sizes, NULL));
+    OK(cugraft_set_grid(cube, CUGRAFT_SCALARS, &cells->value, CUGRAFT_DOUBLE, 3, sizes, strides));
+    OK(cugraft_set_number(cube, CUGRAFT_LEVEL, 0.6));
+    OK(cugraft_set_number(cube, CUGRAFT_LIT, 0));
+    OK(cugraft_set_text(cube, CUGRAFT_CMAP, "gray"));
+    OK(cugraft_set_numbers(cube, CUGRAFT_RANGE, (double[]){0, 1}, 2));
+    EXPECT(shows_ramp(viewer, 0.6, 1));
+    OK(cugraft_close(viewer));
+}
+
+// The file has a grid in which z runs fastest.
+static void lent_volumes(const char* backend) {
+    cugraft_viewer* viewer = open_on_black(backend);
+    cugraft_object* cube = add_cube(viewer, CUGRAFT_VOLUME);
+    OK(cugraft_set_text(cube, CUGRAFT_COLOR, "white"));
+    OK(cugraft_set_number(cube, CUGRAFT_DENSITY, 0.8));
+    OK(cugraft_set_numbers(cube, CUGRAFT_RANGE, (double[]){0, 1}, 2));
+    OK(cugraft_set_zeros(cube, CUGRAFT_FIELD, CUGRAFT_FLOAT, 3, (size_t[]){5, 4, 3}));
+    void* memory = NULL;
+    size_t count = 0;
+    OK(cugraft_lend(cube, CUGRAFT_FIELD, CUGRAFT_FLOAT, NULL, &memory, &count));
+    EXPECT(count == 60);
+    for (int i = 0; i < 60; i++) ((float*)memory)[i] = (float)ramp_sample(i);
+    EXPECT(absorbs_as_ramp(viewer, 0.8));
+
+    cube = add_cube(viewer, CUGRAFT_VOLUME);
+    OK(cugraft_set_number(cube, CUGRAFT_DENSITY, 0.5));
+    OK(cugraft_set_zeros(cube, CUGRAFT_FIELD, CUGRAFT_FLOAT4, 3, (size_t[]){5, 4, 3}));
+    INVALID(cugraft_lend(cube, CUGRAFT_FIELD, CUGRAFT_FLOAT, NULL, &memory, NULL), "is lent as 4");
+    OK(cugraft_lend(cube, CUGRAFT_FIELD, CUGRAFT_FLOAT4, NULL, &memory, &count));
+    EXPECT(count == 60);
+    for (int i = 0; i < 240; i++) ((float*)memory)[i] = i % 4 == 3 ? (float)ramp_sample(i / 4) : 1;
+    EXPECT(absorbs_as_ramp(viewer, 0.5));
+
+    OK(cugraft_add_file(viewer, "field.npy", "cube", &cube));
+    INVALID(cugraft_lend(cube, CUGRAFT_FIELD, CUGRAFT_FLOAT, NULL, &memory, NULL), "z running fastest");
+    OK(cugraft_close(viewer));
+}
+
 static void poses(const char* backend) {
     cugraft_viewer* viewer = open_viewer(backend, CUGRAFT_SHOW_NOTHING);
     cugraft_object* ball = NULL;
@@ -212,7 +355,7 @@ static void mistakes(const char* backend) {
     // An element's numbers are no axis of a grid.
     INVALID(cugraft_set(balls, CUGRAFT_CELLS, four, CUGRAFT_UCHAR4, 4, 0), "a 2D grid, not 4 elements of 4 numbers");
     INVALID(cugraft_set(balls, CUGRAFT_HEIGHTS, four, CUGRAFT_FLOAT3, 4, 0), "of single numbers");
-    INVALID(cugraft_set_zeros(balls, CUGRAFT_FIELD, CUGRAFT_FLOAT3, 2, (size_t[]){2, 2}), "of single numbers");
+    INVALID(cugraft_set_zeros(balls, CUGRAFT_FIELD, CUGRAFT_FLOAT3, 2, (size_t[]){2, 2}), "a 3D grid, not 2 × 2");
 
     // The page after the first cannot be read, as a GPU's memory cannot.
     const size_t page = (size_t)sysconf(_SC_PAGESIZE);
@@ -367,8 +510,9 @@ static void shown(const char* backend) {
 }
 
 int main(int argc, char** argv) {
-    const Test tests[] = {TEST(structs), TEST(grids),        TEST(poses),           TEST(cameras), TEST(lending),
-                          TEST(handles), TEST(mistakes),     TEST(struct_sizes),    TEST(threads), TEST(files),
-                          TEST(shown),   TEST(dead_encoder), TEST(ignored_failures)};
+    const Test tests[] = {TEST(structs),          TEST(grids),   TEST(poses),       TEST(cameras),
+                          TEST(lending),          TEST(handles), TEST(mistakes),    TEST(struct_sizes),
+                          TEST(threads),          TEST(files),   TEST(shown),       TEST(dead_encoder),
+                          TEST(ignored_failures), TEST(volumes), TEST(lent_volumes)};
     return run_tests(tests, sizeof tests / sizeof *tests, argc, argv);
 }

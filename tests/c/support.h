@@ -43,6 +43,16 @@ static inline cugraft_viewer* open_viewer(const char* backend, cugraft_show show
     return viewer;
 }
 
+static inline cugraft_viewer* open_on_black(const char* backend) {
+    cugraft_viewer* viewer = open_viewer(backend, CUGRAFT_SHOW_NOTHING);
+    cugraft_view view;
+    memset(&view, 0, sizeof view);
+    view.size = sizeof view;
+    view.background = "black";
+    OK(cugraft_set_view(viewer, &view));
+    return viewer;
+}
+
 static inline cugraft_object* add(cugraft_viewer* viewer, cugraft_kind kind, const char* name) {
     cugraft_object* object = NULL;
     OK(cugraft_add(viewer, kind, name, &object));
@@ -84,6 +94,22 @@ static inline bool is_empty(const cugraft_picture* picture, double x, double y) 
 static inline bool has_color(const cugraft_picture* picture, double x, double y, int red, int green, int blue) {
     const uint8_t* color = picture->color + picture->channels * pixel_at(x, y);
     return color[0] == red && color[1] == green && color[2] == blue;
+}
+
+// Whether the red of each pixel is `peak` times a Gaussian at (0.25, -0.125), of 255. Its standard deviations are 0.3
+// and 0.1, and its longer axis is 30 degrees from x towards y. Each variance gains 0.3 of a pixel's area.
+static inline bool has_gaussian(const cugraft_picture* picture, double peak) {
+    const double blur = 0.3 * pow(2.0 / SIDE, 2);
+    for (int row = 0; row < SIDE; row++) {
+        for (int column = 0; column < SIDE; column++) {
+            const double x = (2 * column + 1.0) / SIDE - 1, y = 1 - (2 * row + 1.0) / SIDE;
+            const double along = sqrt(0.75) * (x - 0.25) + 0.5 * (y + 0.125);
+            const double across = sqrt(0.75) * (y + 0.125) - 0.5 * (x - 0.25);
+            const double share = exp(-0.5 * (along * along / (0.09 + blur) + across * across / (0.01 + blur)));
+            if (fabs(picture->color[picture->channels * pixel_at(x, y)] - 255 * peak * share) > 1.5) return false;
+        }
+    }
+    return true;
 }
 
 typedef struct {

@@ -95,6 +95,49 @@ void spans(const char* backend) {
     EXPECT(step == 0.1F && count == 5);
 }
 
+struct Splat {
+    Vec3 mean;
+    float rotation[4];
+    float scales[4];
+    double opacity;
+    Vec3 harmonics[4];
+};
+
+void splats(const char* backend) {
+    cugraft_viewer* viewer = open_on_black(backend);
+    // The first is out of sight. The camera looks along -z, where the third harmonic is -sqrt(3 / (4 pi)).
+    std::vector<Splat> all(2, {{9, 9, 0}, {1, 0, 0, 0}, {0.1F, 0.1F, 0.1F, 9}, 1, {}});
+    all[1] = {{0.25F, -0.125F, 1}, {0.96593F, 0, 0, 0.25882F}, {0.3F, 0.1F, 0.2F, 9}, 0.8, {}};
+    all[1].harmonics[0].x = 1;
+    all[1].harmonics[2].x = 0.4F;
+    const cugraft::Span span(all);
+    const auto add_splats = [&] {
+        return cugraft::Object(add(viewer, CUGRAFT_SPLATS, "splats"))
+            .set(CUGRAFT_VERTICES, span.member(&Splat::mean))
+            .set(CUGRAFT_QUATERNIONS, span.member(&Splat::rotation))
+            .set(CUGRAFT_SCALES, span.member(&Splat::scales))
+            .set(CUGRAFT_OPACITIES, span.member(&Splat::opacity));
+    };
+    cugraft::Object cloud = add_splats().set(CUGRAFT_HARMONICS, span.member(&Splat::harmonics).rows());
+    cugraft_picture picture = render(viewer, nullptr);
+    EXPECT(has_gaussian(&picture, 0.8 * (0.5 + 0.28209 - 0.4 * 0.48860)) && NEAR(height_at(&picture, 0.25, -0.125), 1));
+
+    cloud.lend<float>(CUGRAFT_OPACITIES).data()[1] = 0.6F;
+    const cugraft::Span<Vec3> harmonics = cloud.lend<Vec3>(CUGRAFT_HARMONICS);
+    EXPECT(harmonics.size() == 8);
+    harmonics.data()[4 + 2].x = 0;
+    picture = render(viewer, nullptr);
+    EXPECT(has_gaussian(&picture, 0.6 * (0.5 + 0.28209)));
+
+    cloud = add_splats().set(CUGRAFT_COLORS, std::vector<Vec3>{{0, 0, 0}, {0.5F, 0, 0}});
+    picture = render(viewer, nullptr);
+    EXPECT(has_gaussian(&picture, 0.8 * 0.5));
+    EXPECT(throws("`harmonics` must be a 2D grid", [&] { cloud.set(CUGRAFT_HARMONICS, span.member(&Splat::mean)); }));
+    cloud.set(CUGRAFT_QUATERNIONS, span.member(&Splat::mean));
+    INVALID(cugraft_draw(viewer, nullptr), "`quaternions` must have shape (2, 4)");
+    OK(cugraft_close(viewer));
+}
+
 void lifetimes(const char* backend) {
     cugraft::Object object;
     {
@@ -113,7 +156,7 @@ void lifetimes(const char* backend) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-    const Test tests[] = {{"spans", spans}, {"lifetimes", lifetimes}};
+    const Test tests[] = {{"spans", spans}, {"splats", splats}, {"lifetimes", lifetimes}};
     return run_tests(tests, std::size(tests), argc, argv);
 } catch (const std::exception& error) {
     fprintf(stderr, "%s\n", error.what());

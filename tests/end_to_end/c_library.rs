@@ -93,7 +93,7 @@ impl Installed {
 
 fn arrays_are_drawn_where_they_lie(backend: Backend) {
     let installed = Installed::with_host_tests();
-    expect(0, &mut installed.program(&format!("{} structs grids poses cameras", backend.name())));
+    expect(0, &mut installed.program(&format!("{} structs grids volumes poses cameras", backend.name())));
 }
 
 fn mistakes_are_statuses(backend: Backend) {
@@ -106,9 +106,12 @@ fn mistakes_are_statuses(backend: Backend) {
 
 fn lent_memory_and_typed_spans_are_drawn() {
     let installed = Installed::with_host_tests();
-    expect(0, &mut installed.program("cpu lending"));
+    let header = "{'descr': '|u1', 'fortran_order': False, 'shape': (2, 2, 2)}\n";
+    let npy = [b"\x93NUMPY\x01\x00", &[header.len() as u8, 0][..], header.as_bytes(), &[1; 8]].concat();
+    fs::write(installed.path("field.npy"), npy).unwrap();
+    expect(0, &mut installed.program("cpu lending lent_volumes"));
     let installed = installed.compile("c++", &format!("-std=c++17 {STRICT}"), "c/typed.cpp");
-    let said = expect(0, &mut installed.program("cpu spans lifetimes")).stderr;
+    let said = expect(0, &mut installed.program("cpu spans splats lifetimes")).stderr;
     assert!(!said.contains("error") && !said.contains("panic"), "{said}");
 }
 
@@ -208,7 +211,7 @@ fn it_follows_streams_and_graphs() {
         expect(
             0,
             installed
-                .program("cuda stream_order allocations mappings graphs libraries")
+                .program("cuda stream_order allocations mappings graphs libraries volumes_and_splats")
                 .env("RASTER", raster),
         );
     }

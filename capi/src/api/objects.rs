@@ -35,12 +35,16 @@ pub enum cugraft_kind {
     CUGRAFT_ISOSURFACE,
     /// A flat picture of cells.
     CUGRAFT_IMAGE,
+    /// A field that gives off its colours, and absorbs what is behind.
+    CUGRAFT_VOLUME,
+    /// A 3D Gaussian at each vertex.
+    CUGRAFT_SPLATS,
 }
 
 // SAFETY: as it is declared.
 unsafe impl Enum for cugraft_kind {
     const NAME: &str = "cugraft_kind";
-    const LAST: c_uint = Self::CUGRAFT_IMAGE as c_uint;
+    const LAST: c_uint = Self::CUGRAFT_SPLATS as c_uint;
 }
 
 impl From<cugraft_kind> for ObjectKind {
@@ -53,6 +57,8 @@ impl From<cugraft_kind> for ObjectKind {
             CUGRAFT_MESH => Self::Mesh,
             CUGRAFT_ISOSURFACE => Self::Isosurface,
             CUGRAFT_IMAGE => Self::Image,
+            CUGRAFT_VOLUME => Self::Volume,
+            CUGRAFT_SPLATS => Self::Splats,
         }
     }
 }
@@ -75,9 +81,9 @@ pub enum cugraft_attribute {
     CUGRAFT_UV,
     /// A 2D grid of colours on a mesh, with the first row at the top.
     CUGRAFT_TEXTURE,
-    /// sRGB colours of 3 or 4 numbers for each vertex, face or pose, as their count says.
+    /// sRGB colours of 3 or 4 numbers for each vertex, face or pose, as their count says. A volume's are a 3D grid.
     CUGRAFT_COLORS,
-    /// Likewise numbers, which are shown through the colour map.
+    /// Likewise numbers, which are shown through the colour map. An isosurface's are a second 3D grid.
     CUGRAFT_SCALARS,
     /// A colour for each vertex.
     CUGRAFT_VERTEX_COLORS,
@@ -97,7 +103,7 @@ pub enum cugraft_attribute {
     CUGRAFT_IDS,
     /// A 2D grid of numbers, in place of a mesh's vertices.
     CUGRAFT_HEIGHTS,
-    /// The 3D grid of an isosurface's samples.
+    /// The 3D grid of an isosurface's or a volume's samples. A volume's may be colours of 3 or 4 numbers.
     CUGRAFT_FIELD,
     /// The 2D grid of an image's scalars or colours, with the first row at the top. Messages call it `image`.
     CUGRAFT_CELLS,
@@ -105,12 +111,21 @@ pub enum cugraft_attribute {
     CUGRAFT_COUNT,
     /// Likewise for poses.
     CUGRAFT_INSTANCE_COUNT,
+    /// Each splat's rotation: four numbers in the order w, x, y, z, of any length but 0.
+    CUGRAFT_QUATERNIONS,
+    /// Each splat's three standard deviations.
+    CUGRAFT_SCALES,
+    /// Each splat's opacity, from 0 to 1.
+    CUGRAFT_OPACITIES,
+    /// In place of splats' colours, a 2D grid of red, green and blue: 1, 4, 9 or 16 spherical harmonics along x, and
+    /// the splats along y.
+    CUGRAFT_HARMONICS,
 }
 
 // SAFETY: as it is declared.
 unsafe impl Enum for cugraft_attribute {
     const NAME: &str = "cugraft_attribute";
-    const LAST: c_uint = Self::CUGRAFT_INSTANCE_COUNT as c_uint;
+    const LAST: c_uint = Self::CUGRAFT_HARMONICS as c_uint;
 }
 
 impl From<cugraft_attribute> for Attribute {
@@ -139,6 +154,10 @@ impl From<cugraft_attribute> for Attribute {
             CUGRAFT_CELLS => Self::Image,
             CUGRAFT_COUNT => Self::Count,
             CUGRAFT_INSTANCE_COUNT => Self::InstanceCount,
+            CUGRAFT_QUATERNIONS => Self::Quaternions,
+            CUGRAFT_SCALES => Self::Scales,
+            CUGRAFT_OPACITIES => Self::Opacities,
+            CUGRAFT_HARMONICS => Self::Harmonics,
         }
     }
 }
@@ -165,7 +184,8 @@ pub unsafe extern "C" fn cugraft_add(
     })
 }
 
-/// As `cugraft_add`, for the mesh or the points in a PLY, OBJ, STL, glTF, LAS or CSV file.
+/// As `cugraft_add`, for the mesh, points, splats or volume in a PLY, OBJ, STL, glTF, LAS, CSV, `.splat`, `.npy` or
+/// NIfTI file.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cugraft_add_file(
     viewer: *mut cugraft_viewer,
@@ -355,8 +375,8 @@ fn check_lent_type(attribute: Attribute, shape: &[usize], element: Element) -> R
     let number =
         if matches!(attribute, Faces | Ids | Count | InstanceCount) { Number::I32 } else { Number::F32 };
     let len = match (attribute, shape) {
-        (Radii | Scalars | VertexScalars | FaceScalars | InstanceScalars, _) => 1,
-        (Ids | Count | InstanceCount | Heights | Field, _) | (Image, [_, _]) => 1,
+        (Radii | Scalars | VertexScalars | FaceScalars | InstanceScalars | Opacities, _) => 1,
+        (Ids | Count | InstanceCount | Heights, _) | (Image, [_, _]) | (Field, [_, _, _]) => 1,
         (Poses, [.., 4, 4]) => 16,
         _ => shape.last().copied().unwrap_or(1),
     };

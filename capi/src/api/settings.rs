@@ -5,7 +5,7 @@ use std::{
     mem::MaybeUninit,
 };
 
-use cugraft::{ColourMap, Error, Properties, Result, parse_colour};
+use cugraft::{ColourMap, Error, Properties, Result, VolumeMode, parse_colour};
 use cugraft_error::ErrorExt;
 
 use crate::{
@@ -34,7 +34,7 @@ pub enum cugraft_setting {
     CUGRAFT_POINT_SIZE,
     /// A line's width, likewise.
     CUGRAFT_LINE_WIDTH,
-    /// What arrows' vectors are multiplied by.
+    /// What arrows' vectors or splats' scales are multiplied by.
     CUGRAFT_SCALE,
     /// The field's value at an isosurface.
     CUGRAFT_LEVEL,
@@ -59,16 +59,28 @@ pub enum cugraft_setting {
     CUGRAFT_SMOOTH,
     /// A switch: faces are left out where their corners are seen to run clockwise.
     CUGRAFT_CULL,
-    /// A switch that starts on. Off, colours are shown exactly.
+    /// A switch that starts on, but for a volume. Off, colours are shown exactly.
     CUGRAFT_LIT,
     /// A switch that starts on.
     CUGRAFT_VISIBLE,
+    /// A text that says how a volume is shown: "emission", "maximum" or "slices".
+    CUGRAFT_MODE,
+    /// A volume's extinction in a unit of length, where its opacity curve is 1.
+    CUGRAFT_DENSITY,
+    /// Two numbers for each point of that curve, in order: a share of the range and an opacity, both from 0 to 1.
+    CUGRAFT_OPACITY_CURVE,
+    /// Shows the plane of a volume that is this share of the way along x, from 0 to 1.
+    CUGRAFT_SLICE_X,
+    /// Likewise for y.
+    CUGRAFT_SLICE_Y,
+    /// Likewise for z.
+    CUGRAFT_SLICE_Z,
 }
 
 // SAFETY: as it is declared.
 unsafe impl Enum for cugraft_setting {
     const NAME: &str = "cugraft_setting";
-    const LAST: c_uint = Self::CUGRAFT_VISIBLE as c_uint;
+    const LAST: c_uint = Self::CUGRAFT_SLICE_Z as c_uint;
 }
 
 impl cugraft_setting {
@@ -79,7 +91,8 @@ impl cugraft_setting {
             CUGRAFT_COLOR => "a text or 3 numbers",
             CUGRAFT_CMAP => "a text, or 3 numbers for each colour",
             CUGRAFT_RANGE => "2 numbers",
-            CUGRAFT_LEGEND => "a text",
+            CUGRAFT_LEGEND | CUGRAFT_MODE => "a text",
+            CUGRAFT_OPACITY_CURVE => "2 numbers for each point",
             CUGRAFT_BOUNDS => "4 or 6 numbers",
             CUGRAFT_CAPACITY => "a whole number that is not negative",
             _ => "a number",
@@ -155,6 +168,10 @@ fn set_text(object: &mut PendingObject, setting: cugraft_setting, text: &str) ->
         CUGRAFT_COLOR => parse_colour(text).map(|colour| object.change_settings(|it| it.colour(colour)))?,
         CUGRAFT_CMAP => ColourMap::named(text).map(|map| object.change_settings(|it| it.colour_map(map)))?,
         CUGRAFT_LEGEND => object.change_settings(|it| it.legend(text)),
+        CUGRAFT_MODE => {
+            let mode = arguments::named("CUGRAFT_MODE", text, &VolumeMode::NAMED)?;
+            object.change_settings(|it| it.mode(mode));
+        }
         _ => return Err(setting.refuse("a text")),
     }
     Ok(())
@@ -170,6 +187,10 @@ fn set_numbers(object: &mut PendingObject, setting: cugraft_setting, values: &[f
         (CUGRAFT_CMAP, _) if let (stops, []) = values.as_chunks() => {
             let map = ColourMap::through(&Vec::from_iter(stops.iter().map(to_colour)))?;
             object.change_settings(|it| it.colour_map(map));
+        }
+        (CUGRAFT_OPACITY_CURVE, _) if let (points, []) = values.as_chunks::<2>() => {
+            let points = Vec::from_iter(points.iter().map(|point| point.map(|it| it as f32)));
+            object.change_settings(|it| it.opacity_curve(&points));
         }
         (CUGRAFT_RANGE, &[first, last]) => object.change_settings(|it| it.range(first, last)),
         (CUGRAFT_BOUNDS, _) if matches!(values.len(), 4 | 6) => {
@@ -206,6 +227,10 @@ fn number_setter(setting: cugraft_setting) -> Option<Setter<f64>> {
         CUGRAFT_ROUGHNESS => Properties::roughness,
         CUGRAFT_METALLIC => Properties::metallic,
         CUGRAFT_GLOW => Properties::glow,
+        CUGRAFT_DENSITY => Properties::density,
+        CUGRAFT_SLICE_X => Properties::slice_x,
+        CUGRAFT_SLICE_Y => Properties::slice_y,
+        CUGRAFT_SLICE_Z => Properties::slice_z,
         _ => return None,
     })
 }
