@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use cugraft_error::Result;
+use cugraft_error::{ErrorExt, Result};
 use cugraft_formats::{
-    Mesh, Model, Part, SplatFile, is_volume_file, load_model, load_volume, load_whole_model,
+    Mesh, Model, Part, SplatFile, is_mesh_file, is_volume_file, load_model, load_volume, load_whole_model,
 };
 use cugraft_world::Material;
 
@@ -30,10 +30,13 @@ pub(super) fn load(path: &Path, parts: Parts) -> Result<(Vec<FileObject>, Vec<St
     if is_volume_file(path) {
         return load_field(path);
     }
-    let (model, notes) = match parts {
-        Parts::Joined => load_whole_model(path)?,
-        Parts::Separate => load_model(path)?,
+    let loaded = match parts {
+        Parts::Joined => load_whole_model(path),
+        Parts::Separate => load_model(path),
     };
+    let is_unknown = !is_mesh_file(path) && path.is_file();
+    let help = "a volume is a .npy or NIfTI file; if it is a table of points, end its name with .xyz";
+    let (model, notes) = loaded.map_err(|error| if is_unknown { error.with_help(help) } else { error })?;
     Ok((of_model(model, &stem(path))?, notes))
 }
 
