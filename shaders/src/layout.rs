@@ -286,7 +286,7 @@ shared_structs! {
         first: uint,
         /// Where they end. For a survey, 1 if it counts what is left out. For a pyramid, the level
         /// that it reads, and for the bloom or a mipmap the level that it writes. For the last pass of a piece, 1
-        /// if another piece or strip follows. For the splats' sort, its stage.
+        /// if another piece or strip follows. For the splats' sort, its stage. For a histogram, its place.
         end: uint,
         /// The first view of its piece. A batch of cameras is drawn a piece at a time.
         first_view: uint,
@@ -417,6 +417,8 @@ shared_structs! {
         work_report: address,
         /// In host memory: [`FRAME_FLAGS`] words, and then a [`DrawReport`] for each draw.
         findings: address,
+        /// In host memory: [`HISTOGRAM_WORDS`] for each volume whose histogram is wanted.
+        histograms: address,
         /// On the device: for each of those flags, the `stamp` of the last frame that raised it.
         latches: address,
         /// The picture, as sRGB bytes. This and the next six have one picture after another, from the view

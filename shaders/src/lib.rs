@@ -150,6 +150,8 @@ compute_shaders! {
     OCCUPANCY_COMPUTE = "occupancy";
     /// Finds the light that reaches each part of a volume.
     LIGHT_VOLUME_COMPUTE = "light_volume";
+    /// Counts a volume's scalars for the overlay.
+    HISTOGRAM_COMPUTE = "histogram";
     /// Finds each splat's ellipse, colour and depth.
     PROJECT_SPLATS_COMPUTE = "project_splats";
     /// Counts each chunk's splats of each digit or bin.

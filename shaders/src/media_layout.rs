@@ -47,6 +47,14 @@ shared_constants! {
     LAYER_STOP_BYTES = 12;
     /// A pixel's bytes at [`MediaBuffers::splat_shares`].
     SPLAT_SHARE_BYTES = 16;
+    /// The bins of a volume's histogram.
+    HISTOGRAM_BINS = 128;
+    /// The most samples that it counts.
+    HISTOGRAM_SAMPLES = 262144;
+    /// The workgroups that count them.
+    HISTOGRAM_WORKGROUPS = 32;
+    /// Its words at [`Frame::histograms`].
+    HISTOGRAM_WORDS = 4098;
 }
 
 shared_structs! {

@@ -38,6 +38,7 @@ mod naming;
 mod notes;
 mod objects;
 mod omissions;
+mod opacity_curves;
 mod outputs;
 mod overflows;
 mod overlay;
@@ -108,6 +109,7 @@ fn main() -> std::process::ExitCode {
     notes::add(&mut suite);
     objects::add(&mut suite);
     omissions::add(&mut suite);
+    opacity_curves::add(&mut suite);
     outputs::add(&mut suite);
     overflows::add(&mut suite);
     overlay::add(&mut suite);

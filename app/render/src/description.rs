@@ -37,6 +37,8 @@ pub(crate) struct Description {
     pub(crate) media: Media,
     /// The draws whose automatic ranges the host wants, and what takes their scalars to the user's values.
     pub(crate) range_values: Vec<(usize, OffsetScale<1>)>,
+    /// The volumes whose histograms the host wants, in the order of their results.
+    pub(crate) histogram_draws: Vec<u32>,
     /// Each colour map, once.
     pub(crate) map_entries: Vec<[f32; 3]>,
     /// Those of all the visible objects, even empty ones.
@@ -234,6 +236,7 @@ impl Description {
         self.names.text.clear();
         self.names.ends.clear();
         self.range_values.clear();
+        self.histogram_draws.clear();
         self.map_entries.clear();
         self.variants = VariantSet::default();
         self.has_flat_colours = false;

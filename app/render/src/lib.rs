@@ -27,6 +27,7 @@ mod executors;
 pub mod findings;
 mod fit;
 mod hardware;
+pub mod histograms;
 mod kinds;
 mod media;
 mod mipmaps;

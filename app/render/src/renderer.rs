@@ -18,6 +18,7 @@ use crate::{
     executors::{PassList, record_host_read, record_wait},
     findings::{self, Checks, DrawnFrame, Findings},
     fit::{FitHistory, FitStep, Tracking},
+    histograms::Histograms,
     passes::{Schedule, Wait},
     planner::{Executor, Planner, Settings},
     raster::Raster,
@@ -82,6 +83,8 @@ pub struct Renderer {
     pub refusals: Refusals,
     /// What the drawn frames have found out.
     pub findings: Findings,
+    /// The volumes' histograms that have been asked for.
+    pub histograms: Histograms,
     /// What the next frames are asked for.
     pub request: Request,
     /// Whether frames find the geometry's bounds even where their pictures need none.
@@ -110,6 +113,7 @@ impl Renderer {
             framing: Framing::default(),
             refusals: Refusals::new(device, settings.slots, planner.limit.pixels)?,
             findings: Findings::new(device, settings.slots, draws)?,
+            histograms: Histograms::default(),
             request: Request::default(),
             follows_bounds: false,
             batch_work: BatchWork::new(planner.limit, settings.slots),
@@ -247,8 +251,11 @@ impl Renderer {
         if submitted.prepare || submitted.draw {
             let fit;
             (work, fit) = self.plan(input, &mut fit_history)?;
+            let device = self.planner.target.device();
+            let histograms = self.histograms.begin_frame(device, frame.number(), self.slots.len())?;
             let own = shaders::Frame {
                 work_report: shaders::address(self.refusals.address(index)),
+                histograms: shaders::address(histograms),
                 opens_batch: frame.opens_batch().into(),
                 ..self.findings.describe(frame.number(), index, self.planner.description.draws.len())?
             };
@@ -281,6 +288,7 @@ impl Renderer {
         let device = self.target().device().clone();
         self.fit_history.forget();
         self.findings.checks = Checks::default();
+        self.histograms.requests.clear();
         let (_, fit) = self.plan(input, &mut FitHistory::default())?;
         let description = &self.planner.description;
         let findings = findings::zeroed_buffer(&device, description.draws.len())?;
@@ -349,6 +357,7 @@ impl Renderer {
         description.reports_ranges = self.request.join.is_some();
         description.rebuild(world, &view.space, addresses, height)?;
         description.mark_expected_gaps(expects_gaps);
+        self.histograms.plan(world, description, submitted.draw);
         self.planner.annotations.update(world, description, &view.space, size, agreed_ranges)?;
         let fit = fit_history.advance(
             world,
@@ -379,7 +388,7 @@ impl Renderer {
         }
     }
 
-    /// `own` has the fields about findings and refusals. The batches of draws are still to come.
+    /// `own` has the fields about findings, histograms and refusals. The batches of draws are still to come.
     fn describe(
         &self,
         input: &FrameInput,
@@ -392,6 +401,7 @@ impl Renderer {
         shaders::Frame {
             work_report: own.work_report,
             findings: own.findings,
+            histograms: own.histograms,
             latches: own.latches,
             stamp: own.stamp,
             checks: own.checks,

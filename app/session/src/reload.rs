@@ -160,7 +160,7 @@ fn world_for(blueprint: &Blueprint, frames: &FrameLoop, is_another: bool) -> Res
     let mut world = World { is_wireframe: frames.world.is_wireframe, ..blueprint.world.clone() };
     let (drawn, added) = frames.world.objects.split_at(frames.scene_objects());
     if !is_another {
-        world.keep_hidden(drawn);
+        world.keep_edits(drawn);
     }
     let names: HashSet<_> = world.objects.iter().map(|object| &object.name).collect();
     if let Some(clash) = added.iter().find(|object| names.contains(&object.name)) {

@@ -19,6 +19,7 @@ use crate::{
 const MIN_BLOCK_BYTES: usize = 256;
 
 struct ObjectCopy {
+    id: u64,
     object: Object,
     /// Those of a hidden object are not copied.
     buffers: Vec<(BufferHandle, Block)>,
@@ -32,6 +33,8 @@ pub struct Snapshot {
     pub next_frame: u64,
     /// Whether it was taken between two frames, and may have parts of both.
     pub may_be_torn: bool,
+    /// How many changes a viewer had passed on to the session by then. Its taker sets this.
+    pub changes_made: usize,
     objects: Vec<Arc<ObjectCopy>>,
     /// With no objects.
     surroundings: World,
@@ -52,6 +55,11 @@ impl Snapshot {
     pub fn sliders_where(&self, mut is_wanted: impl FnMut(&str) -> bool) -> Vec<Slider> {
         let wanted = self.objects.iter().filter(|it| !it.sliders.is_empty() && is_wanted(&it.object.name));
         wanted.flat_map(|it| &it.sliders).chain(&self.camera_sliders).cloned().collect()
+    }
+
+    /// As [`Objects::id`].
+    pub fn id(&self, name: &str) -> u64 {
+        self.objects.iter().find(|it| it.object.name == name).map_or(0, |it| it.id)
     }
 
     /// Makes it the world of a session that kernels draw, which has no scene or objects of its own and no frame
@@ -136,6 +144,7 @@ impl Snapshots {
         Ok(Snapshot {
             next_frame: frames.frame,
             may_be_torn: self.histories.values().any(|history| history.may_be_torn),
+            changes_made: 0,
             objects: copies,
             surroundings: World {
                 objects: Vec::new(),
@@ -165,6 +174,7 @@ impl History {
         // One camera sees the first world.
         object.instances.iter_mut().for_each(|instances| instances.worlds = None);
         let mut copy = ObjectCopy {
+            id: objects.revision(index).0,
             object,
             buffers: Vec::new(),
             sliders: objects.sliders_at(index),
@@ -205,6 +215,12 @@ fn has_same_shape(earlier: &ObjectCopy, later: &ObjectCopy) -> bool {
     let [old, new] = [&earlier.object, &later.object];
     let is_same_geometry = match (&old.geometry, &new.geometry) {
         (Geometry::Triangles(mesh), _) if mesh.uses_all_vertices => false,
+        (Geometry::Volume(old), Geometry::Volume(new)) => {
+            (old.samples, old.size, old.is_x_fastest) == (new.samples, new.size, new.is_x_fastest)
+        }
+        (Geometry::Splats(old), Geometry::Splats(new)) => {
+            (&old.vertices, old.scales, old.harmonics) == (&new.vertices, new.scales, new.harmonics)
+        }
         (old, new) if old.vertices().is_some() => old.vertices() == new.vertices(),
         (old, new) => old == new,
     };

@@ -8,6 +8,7 @@
  * @property {{ title: string, cursor: string, takes_text: boolean, messages: string[] }} [state]
  * @property {{ name: string, bytes: number, is_last: boolean }} [file]
  * @property {boolean} [toggles_fullscreen]
+ * @property {string} [copied]
  * @property {string} [end]
  */
 
@@ -204,7 +205,7 @@ class View {
    * @param {Header} header
    * @param {Blob} filePart
    */
-  act({ state, file, toggles_fullscreen, end }, filePart) {
+  act({ state, file, toggles_fullscreen, copied, end }, filePart) {
     if (state) {
       this.title = state.title;
       this.surface.style.cursor = state.cursor;
@@ -226,6 +227,19 @@ class View {
       const toggled = document.fullscreenElement ? document.exitFullscreen() : this.surface.requestFullscreen?.();
       toggled?.catch(() => {});
     }
+    if (copied !== undefined) this.copy(copied);
     if (end !== undefined) this.say(end);
+  }
+
+  /**
+   * A page that is not served securely has no clipboard, and any page may be refused it.
+   * @param {string} text
+   */
+  async copy(text) {
+    try {
+      await navigator.clipboard.writeText(text);
+    } catch {
+      setTimeout(() => window.prompt("Copy this:", text));
+    }
   }
 }

@@ -40,7 +40,14 @@ impl OverlayCapture {
     /// Runs the next frame, and returns its picture with the overlay on it. The last has the notes that wait
     /// for a run's end.
     pub fn capture(&mut self, session: &mut Session, is_last: bool) -> Result<Picture> {
-        let mut picture = self.measure(session, Session::capture)?;
+        if session.frames().world.visible().any(|object| object.geometry.as_volume().is_some()) {
+            // The layout decides which histograms the frame makes.
+            self.settle(session);
+        }
+        session.frames_mut().renderer.histograms.requests = self.overlay.curves.histogram_requests();
+        let picture = self.measure(session, Session::capture);
+        session.frames_mut().renderer.histograms.requests.clear();
+        let mut picture = picture?;
         if is_last {
             session.finish()?;
         }
@@ -49,9 +56,7 @@ impl OverlayCapture {
             self.layout_passes = PASSES_TO_SETTLE;
         }
         if let Some(pixels) = picture.bgra_mut() {
-            for _ in 0..mem::replace(&mut self.layout_passes, 1) {
-                self.paint(session, &mut []);
-            }
+            self.settle(session);
             self.paint(session, pixels);
         }
         Ok(picture)
@@ -73,6 +78,12 @@ impl OverlayCapture {
         stats.vulkan = time_in(Lane::Vulkan);
         self.overlay.measurements.record_still(session, Sample { interval: began.elapsed(), stats });
         Ok(result)
+    }
+
+    fn settle(&mut self, session: &mut Session) {
+        for _ in 0..mem::replace(&mut self.layout_passes, 1) {
+            self.paint(session, &mut []);
+        }
     }
 
     fn paint(&mut self, session: &mut Session, pixels: &mut [u8]) {

@@ -7,6 +7,7 @@ use cugraft_formats::MeshFormat;
 use cugraft_interop::LaunchMode;
 use cugraft_render::Raster;
 use cugraft_session::{FrameLoop, Session, SessionInternals};
+use cugraft_world::OpacityCurve;
 
 /// Whose loop runs a viewer.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,6 +60,8 @@ pub(crate) enum Action {
         focuses: bool,
     },
     Change(Change),
+    /// Puts text in the command's log, and on a page's clipboard.
+    Copy(String),
 }
 
 /// What can be written to a file.
@@ -70,12 +73,18 @@ pub(crate) enum Save {
 }
 
 /// What the user has done to objects. Where the viewer shows a snapshot, the session that took it makes the change.
+#[derive(Clone)]
 pub(crate) enum Change {
     Sliders(Vec<(String, f64)>),
     /// It goes by name, since a program may add or remove objects before this is done.
     Visibility {
         names: HashSet<String>,
         is_visible: bool,
+    },
+    /// With `None`, the volume goes back to the curve that it was given.
+    Curve {
+        name: String,
+        curve: Option<OpacityCurve>,
     },
 }
 
@@ -92,6 +101,11 @@ impl Change {
                 for object in world.objects.iter_mut().filter(|object| names.contains(&object.name)) {
                     object.is_visible = *is_visible;
                 }
+                Ok(())
+            }
+            Self::Curve { name, curve } => {
+                let FrameLoop { objects, world, .. } = session.frames_mut();
+                objects.edit_curve(world, name, curve.clone());
                 Ok(())
             }
         }

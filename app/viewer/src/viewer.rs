@@ -7,7 +7,10 @@ use std::{
 };
 
 use cugraft_error::{Error, Result};
-use cugraft_render::camera::{Framing, Orbit};
+use cugraft_render::{
+    camera::{Framing, Orbit},
+    histograms::HistogramRequest,
+};
 use cugraft_scene::SceneInternals;
 use cugraft_session::{Advance, Session, SessionInternals, check_validation, snapshot::Snapshot};
 
@@ -62,6 +65,8 @@ struct Look {
     controls: Controls,
     params: Vec<f64>,
     deeds: u64,
+    /// Only a frame that is drawn makes these.
+    histograms: Vec<HistogramRequest>,
 }
 
 /// Where a viewer's pictures go, as it is at the start.
@@ -291,7 +296,8 @@ impl Viewer {
             framing: self.overlay.framing,
             controls: self.controls(),
             params: frames.simulation.as_ref().map_or_else(Vec::new, |simulation| simulation.params.clone()),
-            deeds: self.controller.deeds,
+            deeds: self.controller.deeds + self.overlay.curves.edits,
+            histograms: self.overlay.curves.histogram_requests(),
         }
     }
 
@@ -427,7 +433,9 @@ impl Viewer {
             self.quality.forget_frames();
         }
         self.overlay.reduced_size = renderer.request.has_one_sample.then(|| renderer.view_size());
+        renderer.histograms.requests = self.overlay.curves.histogram_requests();
         let stats = self.output.draw(&mut self.session, advance);
+        self.session.frames_mut().renderer.histograms.requests.clear();
         self.session.frames_mut().renderer.request = Default::default();
         let stats = stats?;
         // Flat out, the host lays out the next overlay while the kernels run, and only then presents.

@@ -25,7 +25,7 @@ mod row_sample;
 mod up;
 mod volume;
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 pub use buffer::{BufferHandle, BufferView, Count};
 pub use calibration::{Intrinsics, PoseConvention};
@@ -94,11 +94,18 @@ impl World {
         !has_post && self.bloom.is_none() && self.lighting.haze.is_none()
     }
 
-    /// Hides each object whose namesake among `earlier` was hidden.
-    pub fn keep_hidden(&mut self, earlier: &[Object]) {
-        let hidden: HashSet<_> = earlier.iter().filter(|it| !it.is_visible).map(|it| &it.name).collect();
+    /// Hides each object whose namesake among `earlier` was hidden. A volume also takes its namesake's edited curve,
+    /// unless it has been given another.
+    pub fn keep_edits(&mut self, earlier: &[Object]) {
+        let earlier: HashMap<_, _> = earlier.iter().map(|it| (&it.name, it)).collect();
         for object in &mut self.objects {
-            object.is_visible &= !hidden.contains(&object.name);
+            let Some(namesake) = earlier.get(&object.name) else { continue };
+            object.is_visible &= namesake.is_visible;
+            if let (Geometry::Volume(new), Geometry::Volume(old)) = (&mut object.geometry, &namesake.geometry)
+                && new.given_curve == old.given_curve
+            {
+                new.edited_curve.clone_from(&old.edited_curve);
+            }
         }
     }
 

@@ -26,6 +26,8 @@ pub struct Volume {
     pub density: Option<f64>,
     /// With `None`, it has [that of its mode](Self::curve).
     pub given_curve: Option<OpacityCurve>,
+    /// What a viewer's user has put in that curve's place.
+    pub edited_curve: Option<OpacityCurve>,
     /// For [`VolumeMode::Slices`]: the share of the way along x, y and z at which it is cut. With none, and no clip
     /// plane, it is cut through the middle of each.
     pub slices: [Option<f32>; 3],
@@ -82,7 +84,7 @@ impl Volume {
 
     /// The curve that it is drawn with. By default emission rises in a straight line, and other modes are opaque.
     pub fn curve(&self) -> &OpacityCurve {
-        self.given_curve.as_ref().unwrap_or(match self.mode {
+        self.edited_curve.as_ref().or(self.given_curve.as_ref()).unwrap_or(match self.mode {
             VolumeMode::Emission => OpacityCurve::ramp(),
             VolumeMode::Maximum | VolumeMode::Slices => OpacityCurve::opaque(),
         })

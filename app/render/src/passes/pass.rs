@@ -86,6 +86,7 @@ pub(crate) enum Shader {
     SortSplats,
     BinSplats,
     Composite,
+    Histogram,
     Pyramid,
     Mipmap,
     Join,
@@ -124,6 +125,7 @@ impl Shader {
             Self::SortSplats => &shaders::SORT_SPLATS_COMPUTE,
             Self::BinSplats => &shaders::BIN_SPLATS_COMPUTE,
             Self::Composite => &shaders::COMPOSITE_COMPUTE,
+            Self::Histogram => &shaders::HISTOGRAM_COMPUTE,
             Self::Survey => &shaders::SURVEY_COMPUTE,
             Self::Refit => &shaders::REFIT_COMPUTE,
             Self::Prepare => &shaders::PREPARE_COMPUTE,
@@ -181,6 +183,7 @@ impl Shader {
             Self::SortSplats => c"sort splats",
             Self::BinSplats => c"bin splats",
             Self::Composite => c"composite",
+            Self::Histogram => c"histogram",
             Self::Pyramid => c"pyramid",
             Self::Mipmap => c"mipmap",
             Self::Join => c"join",
@@ -236,6 +239,8 @@ impl Shader {
                 &[],
                 &[Workload, Blends, Outputs],
             ),
+            // Only the host reads what it writes.
+            Self::Histogram => uses(&[Ranges, Bricks], &[], &[]),
             // Each image has its own part, so their passes may run together.
             Self::Pyramid => uses(&[Bounds, Ranges], &[Pyramids], &[]),
             Self::Mipmap => uses(&[], &[Pyramids], &[]),

@@ -180,6 +180,10 @@ impl Programs {
         Program { shader: Shader::LightVolume, constants }
     }
 
+    pub(super) fn histogram(&self) -> Program {
+        Program { shader: Shader::Histogram, constants: Constants::default() }
+    }
+
     /// For a stage of the splats' sort.
     pub(super) fn for_sort(&self, shader: Shader) -> Program {
         Program { shader, constants: self.views() }

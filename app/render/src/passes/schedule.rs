@@ -14,7 +14,7 @@ use super::{
     batching::{BatchKey, Batcher, MAX_BATCHED_WORKGROUPS},
     builder::{Builder, ScheduleInput, Selection},
     media,
-    pass::{Pass, Piece, Shader, Workgroups},
+    pass::{Arguments, Dispatch, Pass, Piece, Shader, Workgroups},
     programs::Programs,
     rasterising::{additive_points, solid_shapes},
 };
@@ -72,6 +72,7 @@ impl Schedule {
         mipmaps(&mut builder);
         find_ranges(&mut builder);
         media::scan_volumes(&mut builder);
+        histograms(&mut builder);
         pieces(&mut builder);
         if input.has_post {
             builder.passes = &mut self.after_post;
@@ -334,6 +335,15 @@ fn find_ranges(builder: &mut Builder) {
         builder.batcher.request(BatchKey::new(Shader::ScalarRange, None), index, workgroups as u32);
     }
     builder.batcher.flush(builder.passes, 0, builder.piece, |_, _| builder.programs.scalar_range());
+}
+
+fn histograms(builder: &mut Builder) {
+    let workgroups = Workgroups::Direct([shaders::HISTOGRAM_WORKGROUPS, 1, 1]);
+    for (end, &draw) in (0..).zip(&builder.input.description.histogram_draws) {
+        let program = builder.programs.histogram();
+        let arguments = Arguments { draw, end, ..Arguments::default() };
+        builder.passes.push(Pass::Compute(Dispatch { program, workgroups, arguments }));
+    }
 }
 
 fn mipmaps(builder: &mut Builder) {

@@ -73,6 +73,8 @@ pub(super) struct Entry {
     pub(super) appearance: Appearance,
     /// The numbers as the program gave them, before any slider moved.
     pub(super) defaults: Numbers,
+    /// As [`world::Volume::edited_curve`].
+    pub(super) edited_curve: Option<world::OpacityCurve>,
     pub(super) buffers: Buffers,
     pub(super) precision: Precision,
     pub(super) derived: Derived,
@@ -248,6 +250,7 @@ impl Entry {
             mode: self.appearance.volume_mode(),
             density: numbers.get(Setting::Density),
             given_curve: self.appearance.curve.clone().and_then(std::result::Result::ok),
+            edited_curve: self.edited_curve.clone(),
             slices: Setting::SLICES.map(|setting| numbers.float(setting)),
         }
     }

@@ -102,6 +102,7 @@ impl Objects {
             layout,
             defaults: appearance.numbers,
             appearance,
+            edited_curve: None,
             buffers,
             precision,
             derived,
@@ -149,6 +150,9 @@ impl Objects {
             .map_err(|error| naming(error, name))?;
         let entry = self.entries[index].as_mut().expect(IS_LIVE);
         entry.defaults = entry.defaults.overridden_by(&properties.0.appearance.numbers);
+        if entry.edited_curve.take_if(|_| properties.0.appearance.curve.is_some()).is_some() {
+            self.publish(world, index);
+        }
         Ok(())
     }
 
@@ -263,6 +267,17 @@ impl Objects {
         Ok(())
     }
 
+    /// Sets the [`world::Volume::edited_curve`] of an object or a draw. It does nothing unless that is a volume.
+    pub fn edit_curve(&mut self, world: &mut World, name: &str, curve: Option<world::OpacityCurve>) {
+        let Some(place) = self.try_place(world, name) else { return };
+        let world::Geometry::Volume(volume) = &mut world.objects[place].geometry else { return };
+        volume.edited_curve.clone_from(&curve);
+        if let Some(&index) = self.by_name.get(name) {
+            self.entries[index].as_mut().expect(IS_LIVE).edited_curve = curve;
+            self.publish(world, index);
+        }
+    }
+
     /// Brings the world, and the sets that an object may be in, up to date with its entry.
     fn publish(&mut self, world: &mut World, index: usize) {
         let place = self.draws(world).len() + index;
@@ -308,6 +323,11 @@ impl Objects {
         let is_visible = world.objects[self.place(world, name)?].is_visible;
         let index = self.by_name.get(name);
         Ok(index.map_or_else(|| ObjectInfo::of_draw(is_visible), |&index| self.entry(index).info(is_visible)))
+    }
+
+    /// As [`ObjectInfo::id`].
+    pub fn id(&self, name: &str) -> u64 {
+        self.by_name.get(name).map_or(0, |&index| self.entry(index).id)
     }
 
     /// For each of the world's objects that is points of the default size: how many it may have.

@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use cugraft_error::Result;
+use cugraft_error::{ErrorExt, Result};
 use cugraft_formats::{Geometry, GeometryExt};
 use cugraft_interop::{Calls, vulkan::Place};
 use cugraft_render::device::{Copier, DrawDevice, Memory};
 use cugraft_world::{BufferHandle, Object};
 
-use super::{contents::Contents, merge::merge};
+use super::{contents::Contents, merge::merge, object_mesh::not_in_a_mesh};
 use crate::{
     doubles,
     frames::{Advance, FrameKind, FrameLoop, LaunchedFrame},
@@ -29,6 +29,10 @@ impl GeometryReadback {
     }
 
     pub(crate) fn export(&mut self, frames: &mut FrameLoop, advance: Advance) -> Result<Geometry> {
+        // Gigabytes may be spared the copy to the host.
+        if let Some(medium) = frames.world.visible().find(|object| object.geometry.is_medium()) {
+            return Err(not_in_a_mesh(&medium.geometry).context(format!("cannot export `{}`", medium.name)));
+        }
         growth::until_whole(frames, |frames| {
             frames.measured(|frames| {
                 frames.run(FrameKind::Undrawn(advance), |launched| self.submit_copies(launched))

@@ -129,6 +129,12 @@ fn scalar_range(object: &Object, topology: &Topology, instances: u32, contents: 
     values.fold([f32::MAX, f32::MIN], |[low, high], value| [low.min(value), high.max(value)]).map(f64::from)
 }
 
+/// For a geometry that no mesh can hold.
+pub(super) fn not_in_a_mesh(geometry: &Geometry) -> Error {
+    let kind = if geometry.as_volume().is_some() { "volumes" } else { geometry.kind_name() };
+    Error::input(format!("{kind} are not saved in a mesh")).with_help("hide them while the rest is saved")
+}
+
 impl Topology {
     fn of(geometry: &Geometry, contents: &Contents) -> Result<Self> {
         match geometry {
@@ -136,11 +142,7 @@ impl Topology {
             Geometry::Spheres(spheres) => Self::of_vertices(&spheres.vertices, 1, contents),
             Geometry::Lines(lines) => Self::of_vertices(&lines.vertices, 2, contents),
             Geometry::Tubes(tubes) => Self::of_vertices(&tubes.vertices, 2, contents),
-            Geometry::Arrows(_) | Geometry::Volume(_) | Geometry::Splats(_) => {
-                let kind = if geometry.as_volume().is_some() { "volumes" } else { geometry.kind_name() };
-                Err(Error::input(format!("{kind} are not saved in a mesh"))
-                    .with_help("hide them while the rest is saved"))
-            }
+            Geometry::Arrows(_) | Geometry::Volume(_) | Geometry::Splats(_) => Err(not_in_a_mesh(geometry)),
             Geometry::Triangles(triangles) => Self::of_vertices(&triangles.vertices, 3, contents),
             Geometry::Grid(grid) => Ok(Self::of_grid([grid.columns, grid.rows])),
             Geometry::Image(image) => Ok(Self::of_grid(image.size)),

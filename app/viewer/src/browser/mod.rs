@@ -6,6 +6,7 @@ mod page_viewer;
 mod program;
 mod snapshot_viewer;
 mod standalone;
+mod unconfirmed;
 
 pub use {
     program::{Entrance, Serving},

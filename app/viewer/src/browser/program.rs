@@ -196,12 +196,14 @@ impl Serving {
         mail.snapshot = None;
         let program_edits = session.frames().objects.edits - self.edits_at_frame;
         let changes = std::mem::take(&mut mail.changes);
+        mail.changes_made += changes.len();
         let mut refusal = changes.iter().filter_map(|change| change.apply(session).err()).last();
         let taken = self.snapshots.take(session.frames_mut(), moment);
         self.edits_at_frame = session.frames().objects.edits - program_edits;
         match taken {
             Ok(mut snapshot) => {
                 snapshot.may_be_torn |= program_edits > 0;
+                snapshot.changes_made = mail.changes_made;
                 mail.snapshot = Some(snapshot);
             }
             Err(error) if error.kind() == ErrorKind::Interrupted => return Err(error),

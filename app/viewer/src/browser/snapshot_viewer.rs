@@ -16,7 +16,7 @@ use cugraft_render::camera::Orbit;
 use cugraft_session::{Camera, Options, Session, SessionInternals, sight, snapshot::Snapshot};
 use cugraft_world::Up;
 
-use super::page_viewer::PageViewer;
+use super::{page_viewer::PageViewer, unconfirmed::UnconfirmedCurves};
 use crate::{
     controls::{Change, Role},
     hooks::NoHooks,
@@ -41,6 +41,8 @@ pub(super) struct Mail {
     pub(super) last_frame: Option<Instant>,
     /// What the user has asked of the program's objects.
     pub(super) changes: Vec<Change>,
+    /// How many came before those.
+    pub(super) changes_made: usize,
     /// Why a change or a snapshot has failed.
     pub(super) refusal: Option<Error>,
     /// Why this thread could not draw.
@@ -119,10 +121,11 @@ impl SnapshotViewer {
         };
         let mut page = PageViewer::new(session, hub, settings)?;
         let mut arriving = None;
+        let mut curves = UnconfirmedCurves::default();
         while !hub.has_ended() {
             if hub.is_watched() {
                 self.ask_if_needed();
-                self.read_mail(&mut page, &mut arriving)?;
+                self.read_mail(&mut page, &mut arriving, &mut curves)?;
             } else if (arriving.is_some() || page.viewer.has_snapshot()) && self.shared.mail().is_outdated {
                 arriving = None;
                 page.viewer.show_snapshot(None)?;
@@ -140,7 +143,10 @@ impl SnapshotViewer {
             let view = sight::last_camera(frames).map(|camera| PageView { camera, orbit, up });
             let mut mail = self.shared.mail();
             mail.view = view.filter(|_| !mail.resets_view);
-            mail.changes.extend(page.viewer.take_changes());
+            for change in page.viewer.take_changes() {
+                curves.note(&change, mail.changes_made + mail.changes.len());
+                mail.changes.push(change);
+            }
             drop(mail);
             if page.viewer.is_done() {
                 page.viewer.finish_saving();
@@ -167,7 +173,12 @@ impl SnapshotViewer {
 
     /// A snapshot is `arriving` until the device has made it, and a newer one waits meanwhile. A program that is far
     /// ahead of its GPU would otherwise never have one ready.
-    fn read_mail(&self, page: &mut PageViewer, arriving: &mut Option<Snapshot>) -> Result<()> {
+    fn read_mail(
+        &self,
+        page: &mut PageViewer,
+        arriving: &mut Option<Snapshot>,
+        curves: &mut UnconfirmedCurves,
+    ) -> Result<()> {
         let mut mail = self.shared.mail();
         *arriving = arriving.take().or_else(|| mail.snapshot.take());
         if std::mem::take(&mut mail.resets_view) {
@@ -181,7 +192,9 @@ impl SnapshotViewer {
             None => {}
         }
         if arriving.as_ref().map_or(Ok(false), Snapshot::is_ready)? {
+            let changes_made = arriving.as_ref().map_or(0, |snapshot| snapshot.changes_made);
             page.viewer.show_snapshot(arriving.take())?;
+            curves.apply_all_after(changes_made, page.viewer.session_mut())?;
         }
         Ok(())
     }

@@ -150,6 +150,12 @@ impl Controller {
             Action::Pick { pixel, focuses } => self.pick(pixel, focuses, session, overlay)?,
             Action::Change(change) if overlay.snapshot.is_some() => overlay.requests.changes.push(change),
             Action::Change(change) => change.apply(session)?,
+            Action::Copy(text) => {
+                self.hooks.log(&text);
+                let news = if self.hub.is_some() { "copied" } else { "printed on standard error" };
+                overlay.notices.flash(news.into(), Tone::News);
+                self.hub.iter().for_each(|hub| hub.copy_text(&text));
+            }
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 //! [`Requests`].
 
 mod bars;
+mod curves;
 mod graph;
 mod keys;
 mod layout;
@@ -25,6 +26,7 @@ use cugraft_session::{Session, SessionInternals, snapshot::Snapshot};
 use egui::{Rect, RichText};
 
 use crate::{controls::Role, input::KeyPress, present::PresenterInfo, widgets::Widgets};
+use curves::CurveEditors;
 use graph::GraphView;
 use layout::{Cards, Layout};
 use measurements::Measurements;
@@ -52,6 +54,7 @@ pub(crate) struct Overlay {
     pub(crate) snapshot: Option<Snapshot>,
     /// Puts the scene in the middle of what the cards have left.
     pub(crate) framing: Framing,
+    pub(crate) curves: CurveEditors,
     widgets: Widgets,
     /// Whether it has been laid out, and whether that was with a loop's widgets.
     has_started: bool,
@@ -83,6 +86,7 @@ impl Overlay {
             reduced_size: None,
             snapshot: None,
             framing: Framing::default(),
+            curves: CurveEditors::default(),
             widgets,
             has_started: false,
             has_had_widgets: false,
@@ -97,6 +101,7 @@ impl Overlay {
             self.requests.scenes.add(simulation.scene.path());
         }
         self.graph = None;
+        self.curves.forget_volumes();
         self.measurements.bars = None;
         self.measurements.times.clear();
         self.notices.reload_error = None;
@@ -112,6 +117,7 @@ impl Overlay {
     pub(crate) fn show(&mut self, context: &egui::Context, session: &mut Session) {
         let window = context.content_rect();
         self.choose_first_cards(window, session);
+        self.curves.begin_layout(session.frames_mut());
         let is_shown = !self.requests.is_hidden;
         let plots = if is_shown { plots::gather(session.frames(), &self.widgets) } else { Vec::new() };
         let graph = is_shown && self.requests.shows_graph == Some(true);
@@ -136,6 +142,7 @@ impl Overlay {
                 requests: &mut self.requests,
                 notices: &mut self.notices,
                 objects: &mut self.objects,
+                curves: &mut self.curves,
                 measurements: &self.measurements,
                 widgets: &self.widgets,
                 snapshot: self.snapshot.as_ref(),

@@ -74,8 +74,7 @@ fn row(ui: &mut Ui, object: &Object, actions: &mut Vec<Action>) {
     let name = if object.name.is_empty() { kind.into() } else { theme::one_line(&object.name) };
     let size = vec2(ui.available_width(), ROW_HEIGHT);
     ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), |ui| {
-        // Room for the scroll bar.
-        ui.add_space(8.0);
+        ui.add_space(theme::SCROLL_BAR_ROOM);
         ui.label(faint(if object.instances.is_some() { format!("{kind}, instanced") } else { kind.into() }));
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
             ui.style_mut().wrap_mode = Some(TextWrapMode::Truncate);

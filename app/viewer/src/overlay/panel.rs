@@ -9,6 +9,7 @@ use cugraft_session::{Backend, FrameLoop, Session, SessionInternals, sight, snap
 use egui::{Atom, Button, Key, RichText, Ui};
 
 use super::{
+    curves::{CurveEditors, Outcome},
     graph::GraphView,
     keys,
     measurements::Measurements,
@@ -32,6 +33,7 @@ pub(super) struct Panel<'a> {
     pub(super) requests: &'a mut Requests,
     pub(super) notices: &'a mut Notices,
     pub(super) objects: &'a mut ObjectList,
+    pub(super) curves: &'a mut CurveEditors,
     pub(super) measurements: &'a Measurements,
     pub(super) presenter: Option<PresenterInfo>,
     pub(super) reduced_size: Option<[u32; 2]>,
@@ -64,6 +66,7 @@ impl Panel<'_> {
                 self.objects(ui);
             }
             self.object_sliders(ui);
+            self.opacity_curves(ui);
             if !self.plots.is_empty() {
                 theme::section(ui, "Plots", |ui| plots::show(ui, self.plots));
             }
@@ -319,6 +322,32 @@ impl Panel<'_> {
             self.requests.changes.push(change);
         } else if let Err(error) = change.apply(self.session) {
             self.refuse_move(&error);
+        }
+    }
+
+    /// Of many volumes, only the first that are listed have editors.
+    fn opacity_curves(&mut self, ui: &mut Ui) {
+        let frames = self.session.frames();
+        let id = |name| self.snapshot.map_or_else(|| frames.objects.id(name), |it| it.id(name));
+        let volumes = frames.world.visible().filter(|it| it.geometry.as_volume().is_some());
+        let listed = volumes.filter(|it| self.objects.lists(&it.name)).take(objects::MAX_ROWS);
+        let listed = Vec::from_iter(listed.map(|object| (object, id(&object.name))));
+        if listed.is_empty() {
+            return;
+        }
+        // A program's window prints nothing, and no window has a clipboard.
+        let copy_label =
+            if self.requests.is_page { Some("copy") } else { self.is_standalone().then_some("print") };
+        let mut outcome = None;
+        theme::section(ui, "Opacity curves", |ui| outcome = self.curves.show(ui, &listed, copy_label));
+        match outcome {
+            Some(Outcome::Copy(text)) => self.requests.actions.push(Action::Copy(text)),
+            // A snapshot's picture does not wait for the program.
+            Some(Outcome::Change(change)) => match change.apply(self.session) {
+                Ok(()) => self.requests.changes.extend(self.snapshot.map(|_| change)),
+                Err(error) => self.refuse_move(&error),
+            },
+            None => {}
         }
     }
 

@@ -4,7 +4,7 @@ use cugraft_session::FrameLoop;
 use egui::{Align2, Color32, FontId, RichText, Ui};
 use egui_plot::{Line, PlotPoints};
 
-use super::theme::{in_figures, one_line, still_plot};
+use super::theme::{figures_for, in_figures, one_line, still_plot};
 use crate::widgets::Widgets;
 
 const LABEL_HEIGHT: f32 = 14.0;
@@ -41,12 +41,6 @@ pub(super) fn show(ui: &mut Ui, plots: &[(String, Vec<[f64; 2]>)]) {
 /// The lowest value and the highest.
 fn ends(points: &[[f64; 2]]) -> [f64; 2] {
     points.iter().fold([f64::MAX, f64::MIN], |[low, high], &[_, value]| [low.min(value), high.max(value)])
-}
-
-/// Enough to tell the values of a range apart.
-fn figures_for([low, high]: [f64; 2]) -> usize {
-    let needed = if high > low { (high.abs().max(low.abs()) / (high - low)).log10() } else { 0.0 };
-    2 + needed.clamp(1.0, 14.0) as usize
 }
 
 /// Plots frames against values, and labels the highest and the lowest.

@@ -10,6 +10,8 @@ use egui_plot::Plot;
 
 pub(super) const MARGIN: f32 = 12.0;
 pub(super) const PADDING: f32 = 10.0;
+/// At the right of a row that scrolls.
+pub(super) const SCROLL_BAR_ROOM: f32 = 8.0;
 pub(super) const CARD: Color32 = Color32::from_rgb(14, 17, 24);
 pub(super) const TEXT: Color32 = Color32::from_gray(222);
 pub(super) const FAINT: Color32 = Color32::from_rgb(146, 154, 168);
@@ -124,6 +126,12 @@ pub(super) fn counted(count: u64, thing: &str) -> String {
         _ if thing.ends_with("ch") => format!("{count} {thing}es"),
         _ => format!("{count} {thing}s"),
     }
+}
+
+/// Enough significant figures to tell the values of a range apart.
+pub(super) fn figures_for([low, high]: [f64; 2]) -> usize {
+    let needed = if high > low { (high.abs().max(low.abs()) / (high - low)).log10() } else { 0.0 };
+    2 + needed.clamp(1.0, 14.0) as usize
 }
 
 /// Rounded to so many significant figures.

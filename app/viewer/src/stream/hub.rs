@@ -66,6 +66,8 @@ pub(super) struct Seat {
     /// The serial number of the last message with a piece of one.
     pub(super) file_serial: Option<u64>,
     pub(super) toggles_fullscreen: bool,
+    /// Text for its clipboard.
+    pub(super) copied: Option<String>,
     /// Its last message, once it has had its files.
     pub(super) farewell: Option<String>,
     /// Its messages that were not acknowledgements.
@@ -226,6 +228,10 @@ impl Hub {
         self.with_seat_in_control(|seat| seat.toggles_fullscreen = true);
     }
 
+    pub(crate) fn copy_text(&self, text: &str) {
+        self.with_seat_in_control(|seat| seat.copied = Some(text.into()));
+    }
+
     /// Has the page in control give its size again, for a viewer that is new.
     pub(crate) fn repeat_size(&self) {
         self.change(|state| state.give_control(state.in_control));
@@ -285,6 +291,7 @@ impl Hub {
             downloads: VecDeque::new(),
             file_serial: None,
             toggles_fullscreen: false,
+            copied: None,
             farewell: None,
             inputs_sent: 0,
             allowance: (2.0 * MESSAGE_RATE, Instant::now()),

@@ -39,6 +39,7 @@ struct Parcel {
     overlay: Option<Arc<Overlay>>,
     file: Option<(Arc<Download>, Range<usize>)>,
     toggles_fullscreen: bool,
+    copied: Option<String>,
     farewell: Option<String>,
 }
 
@@ -126,6 +127,7 @@ impl Sender {
             picture: newer(picture, &self.picture).filter(|_| is_seen),
             overlay: newer(overlay, &self.overlay).filter(|_| is_seen && now >= self.overlay_due),
             toggles_fullscreen: std::mem::take(&mut seat.toggles_fullscreen),
+            copied: seat.copied.take(),
             ..Parcel::default()
         };
         if let Some(file) = seat.downloads.front().cloned() {
@@ -145,9 +147,9 @@ impl Sender {
             let rows = self.lossless_rows..known.size[1].min(self.lossless_rows + rows);
             parcel.strip = Some(rows).filter(|rows| !rows.is_empty());
         }
-        let Parcel { picture, strip, overlay, file, toggles_fullscreen, .. } = &parcel;
+        let Parcel { picture, strip, overlay, file, toggles_fullscreen, copied, .. } = &parcel;
         let has_any = picture.is_some() || strip.is_some() || overlay.is_some() || file.is_some();
-        (has_any || *toggles_fullscreen).then_some(parcel)
+        (has_any || *toggles_fullscreen || copied.is_some()).then_some(parcel)
     }
 
     fn encode(&mut self, parcel: Parcel, serial: u64, rate: f64) -> Vec<u8> {
@@ -190,6 +192,9 @@ impl Sender {
         }
         if parcel.toggles_fullscreen {
             header["toggles_fullscreen"] = true.into();
+        }
+        if let Some(text) = parcel.copied {
+            header["copied"] = text.into();
         }
         if let Some(farewell) = parcel.farewell {
             header["end"] = farewell.into();
