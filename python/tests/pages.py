@@ -10,6 +10,8 @@ from stream_client import Page
 
 # In a program's overlay, and in a scene's: the ends of the first slider, its number, and the row below it.
 SLIDER_START, SLIDER_END, SLIDER_NUMBER, SECOND_ROW = (41, 103), (139, 103), (166, 103), (40, 126)
+# Where an opacity curve's editor comes first: its buttons.
+COPY, RESET = (247, 100), (293, 100)
 
 SCENE = """
 source = "s.cu"
@@ -22,7 +24,12 @@ draw = [{ primitive = "spheres", positions = "p", radius = 0.4 }]
 KERNEL = "__global__ void place(float3* p, float s) { p[threadIdx.x & 3] = make_float3(s * (threadIdx.x & 3), 0, 0); }"
 
 # In seconds. A page may wait while lavapipe compiles pipelines on a busy machine.
-PATIENCE = 240
+PATIENCE = 20
+
+
+def on_chart(share, opacity):
+    """Where that editor has a point."""
+    return round(28 + 280 * share), round(202 - 84 * opacity)
 
 
 def decoded(data):
@@ -42,7 +49,7 @@ class WatchingPage(Page):
 
     def __init__(self, url, size):
         super().__init__(url, size)
-        self.jpeg = self.lossless = self.end = None
+        self.jpeg = self.lossless = self.end = self.copied = None
         self.rows, self.messages, self.files, self.parts = [], "", {}, b""
 
     def take(self, timeout):
@@ -63,6 +70,7 @@ class WatchingPage(Page):
         self.parts += message.file
         if header.get("file", {}).get("is_last"):
             self.files[header["file"]["name"]], self.parts = self.parts, b""
+        self.copied = header.get("copied", self.copied)
         self.end = header.get("end")
 
     def until(self, condition, timeout=PATIENCE):

@@ -3,6 +3,7 @@
 import concurrent.futures
 import contextlib
 import itertools
+import json
 import multiprocessing
 import os
 import threading
@@ -15,7 +16,8 @@ import pytest
 import cugraft
 
 pytest.importorskip("websockets")
-from pages import SECOND_ROW, SLIDER_END, SLIDER_NUMBER, SLIDER_START, decoded, difference, wait_until
+from media import random_splats
+from pages import COPY, RESET, SECOND_ROW, SLIDER_END, SLIDER_NUMBER, SLIDER_START, decoded, difference, on_chart, wait_until
 from stream_client import SlowLink
 
 SIZE = (160, 120)
@@ -334,6 +336,82 @@ def test_an_objects_slider_moves_between_frames_and_the_scene_is_beside_the_pane
     page.click(*SLIDER_END)
     page.until(lambda: viewer.params["radius"] == pytest.approx(0.4))
     assert page.at_rest(unlike=beside).any(2).sum() > 2.5 * beside.any(2).sum()
+
+
+RAMP = np.linspace(0, 1, 8 * 6 * 4, dtype=np.float32).reshape(8, 6, 4)
+
+
+def test_an_edited_opacity_curve_is_the_programs_until_that_gives_another(served, keywords, watch):
+    keywords |= {"size": (344, 300), "camera": FRONT}
+    viewer = served({"fog": cugraft.Volume(RAMP)})
+    page = watch(viewer.url, keywords["size"])
+    page.at_rest()
+
+    def curve():
+        page.copied = None
+        page.click(*COPY)
+        return json.loads(page.until(lambda: page.copied).removeprefix("opacity_curve = "))
+
+    def is_drawn_with(field, points):
+        wanted = cugraft.render(cugraft.Volume(field, opacity_curve=points), **keywords).numpy()
+        page.press("h")
+        page.shows(wanted)
+        wait_until(lambda: difference(viewer.capture().numpy(), wanted) < 0.01)
+        page.press("h")
+        page.idle(0.3)
+
+    page.press("h")
+    page.idle(0.5)
+    page.drag(on_chart(1, 1), on_chart(0.75, 0))
+    page.click(*on_chart(0.25, 0.5))
+    page.click(*on_chart(0.5, 1))
+    edited = curve()
+    assert np.allclose(edited, [[0, 0], [0.25, 0.5], [0.5, 1], [0.75, 0]], atol=0.01)
+    is_drawn_with(RAMP, edited)
+    viewer.draw(field=RAMP**2)
+    is_drawn_with(RAMP**2, edited)
+    for _ in range(2):
+        page.click(*on_chart(0.25, 0.5))
+    assert curve() == [edited[0], *edited[2:]]
+    x, y = np.divide(on_chart(0, 0), page.size)
+    for is_down in [True, False]:
+        page.send("button", x=x, y=y, button=2, is_down=is_down)
+    assert curve() == edited[2:]
+    is_drawn_with(RAMP**2, edited[2:])
+
+    viewer.draw(opacity_curve=[1, 0])
+    is_drawn_with(RAMP**2, [1, 0])
+    page.drag(on_chart(0, 1), on_chart(0, 0.5))
+    assert np.allclose(curve(), [[0, 0.5], [1, 0]], atol=0.01)
+    page.click(*RESET)
+    assert curve() == [[0, 1], [1, 0]]
+
+
+def test_a_page_follows_volumes_and_splats_and_picks_them(served, watch, keywords, request):
+    library = np if keywords["backend"] == "cpu" else request.getfixturevalue("cupy")
+    lone = [[[-2.475, 0.525, 1]], [[1, 0, 0, 0]], [[0.2] * 3], [1], [[1, 0, 0]]]
+    things = {"cut": cugraft.Volume(RAMP, slice_z=0.5), "dots": cugraft.Splats(*random_splats(20))}
+    viewer = served(things, camera=FRONT)
+    page = watch(viewer.url)
+    page.shows(viewer.capture().numpy())
+    field = library.from_dlpack(viewer["cut"].field)
+    for arrays, samples in [(random_splats(300), RAMP[::-1]), (lone, 1 - RAMP**2)]:
+        field[...] = library.asarray(samples)
+        viewer["dots"].update(**dict(zip(["means", "quats", "scales", "opacities", "colors"], arrays, strict=True)))
+        viewer.draw()
+        page.shows(viewer.capture().numpy())
+    page.click(30.5, 49.5)
+    page.hears(r"dots: splat 0\nat \(-2.475, 0.525, 1\)")
+    page.click(90.5, 49.5)
+    found = page.hears(r"cut: near x 5, y 4, z [12]\nat \((.*)\)\nvalue (.*)")
+    assert np.allclose([float(it) for it in found[1].split(",")], (0.525, 0.525, 0), atol=1e-4)
+    assert float(found[2]) == pytest.approx(samples[5:7, 4:6, 1:3].mean(), abs=0.05)
+    page.press("e")
+    page.hears("cannot export `cut`: volumes are not saved in a mesh")
+    viewer["cut"].visible = False
+    viewer.draw()
+    page.shows(viewer.capture().numpy())
+    assert not page.files
 
 
 def test_a_paused_loop_waits_steps_and_is_freed_when_its_watcher_goes(served, watch):

@@ -9,6 +9,8 @@ import numpy as np
 from conftest import imported
 from support import finished, run, started
 
+import cugraft
+
 
 def press(display, key):
     """It is held as long as a finger would, so a window that it closes never sees it come up."""
@@ -79,6 +81,51 @@ def test_a_live_window_draws_one_frame_a_call_and_pauses_its_loop(display, backe
         assert comes_to_show(display, (200, 200, 200))
         press(display, "q")
         assert finished(child).split() == ["False", "200"]
+
+
+def test_a_volumes_editor_has_its_histogram_and_a_drag_changes_its_picture(display, backend):
+    """The program's line of input replaces the volume by a namesake."""
+    imported("websockets")
+    from pages import difference, on_chart, wait_until
+
+    fields = "(np.random.default_rng(1).beta(a, 9 - a, (20, 20, 20)) for a in [2, 7])"
+    keywords = {"size": (520, 260), "backend": backend, "background": "black", "camera": (0, 0, 9)}
+    with started(
+        f"""
+        import select, sys
+        first, second = (cugraft.Volume(field, range=(0, 1), opacity_curve=[0, 0]) for field in {fields})
+        viewer = cugraft.Viewer({{"fog": first}}, window=True, validate=True, **{keywords})
+        while viewer.draw():
+            if select.select([sys.stdin], [], [], 0)[0] and sys.stdin.readline():
+                viewer["fog"] = second
+        """,
+        env=display,
+    ) as child:
+
+        def screen():
+            return np.asarray(imported("PIL.ImageGrab").grab((0, 0, 520, 260), xdisplay=display["DISPLAY"]))
+
+        def has_histogram(field):
+            heights = np.log1p(np.histogram(field, 128, (0, 1))[0])
+            middles = (28 + 280 * (np.arange(128) + 0.5) / 128).astype(int)
+            bars = (abs(screen()[118:202, middles].astype(int) - (62, 72, 92)) < 2).all(2).sum(0)
+            # The curve and its two points cover the bars' feet.
+            return abs(bars - 84 * heights / heights.max())[3:-3].max() < 2.5
+
+        first, second = eval(fields)
+        press(display, "h")
+        wait_until(lambda: has_histogram(first))
+        print(file=child.stdin, flush=True)
+        wait_until(lambda: has_histogram(second))
+        press(display, "space")
+        drag = "mousemove {} {} sleep 0.2 mousedown 1 mousemove 400 20 mouseup 1".format(*on_chart(1, 0))
+        subprocess.run(["xdotool", *drag.split()], env=display, check=True, timeout=60)
+        wait_until(lambda: screen()[100:160, 380:430].max() > 100)
+        press(display, "h")
+        wanted = cugraft.render(cugraft.Volume(second, range=(0, 1), opacity_curve=[0, 1]), **keywords).numpy()
+        wait_until(lambda: difference(screen()[:200], wanted[:200]) < 0.05)
+        press(display, "q")
+        finished(child)
 
 
 def test_windows_belong_to_one_thread(display):

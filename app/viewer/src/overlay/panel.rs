@@ -65,8 +65,8 @@ impl Panel<'_> {
             if objects_first {
                 self.objects(ui);
             }
-            self.object_sliders(ui);
             self.opacity_curves(ui);
+            self.object_sliders(ui);
             if !self.plots.is_empty() {
                 theme::section(ui, "Plots", |ui| plots::show(ui, self.plots));
             }

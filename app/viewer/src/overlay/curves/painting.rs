@@ -17,6 +17,8 @@ const COLUMNS: usize = 128;
 const MAX_HANDLES: usize = 48;
 /// An edited point's numbers are whole multiples of one over this, which is finer than the chart.
 const STEPS: f32 = 1000.0;
+/// A value that is a smaller share of the range's length is written as 0.
+const NEGLIGIBLE: f64 = 1e-5;
 const BARS: Color32 = Color32::from_rgb(62, 72, 92);
 
 /// Where a chart's parts are.
@@ -126,7 +128,8 @@ impl Chart {
 fn paint_values(ui: &Ui, area: Rect, [first, last]: [f64; 2], point: Option<&[f32; 2]>) {
     let figures = figures_for([first.min(last), first.max(last)]) + 1;
     let write = |corner: Align2, value: f64, colour| {
-        let text = in_figures(value, figures);
+        let is_negligible = value.abs() < NEGLIGIBLE * (last - first).abs();
+        let text = in_figures(if is_negligible { 0.0 } else { value }, figures);
         ui.painter().text(corner.pos_in_rect(&area), corner, text, FontId::monospace(10.0), colour);
     };
     write(Align2::LEFT_TOP, first, theme::FAINT);
