@@ -24,7 +24,7 @@ draw = [{ primitive = "spheres", positions = "p", radius = 0.4 }]
 KERNEL = "__global__ void place(float3* p, float s) { p[threadIdx.x & 3] = make_float3(s * (threadIdx.x & 3), 0, 0); }"
 
 # In seconds. A page may wait while lavapipe compiles pipelines on a busy machine.
-PATIENCE = 20
+PATIENCE = 240
 
 
 def on_chart(share, opacity):

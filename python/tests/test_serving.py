@@ -17,7 +17,18 @@ import cugraft
 
 pytest.importorskip("websockets")
 from media import random_splats
-from pages import COPY, RESET, SECOND_ROW, SLIDER_END, SLIDER_NUMBER, SLIDER_START, decoded, difference, on_chart, wait_until
+from pages import (
+    COPY,
+    RESET,
+    SECOND_ROW,
+    SLIDER_END,
+    SLIDER_NUMBER,
+    SLIDER_START,
+    decoded,
+    difference,
+    on_chart,
+    wait_until,
+)
 from stream_client import SlowLink
 
 SIZE = (160, 120)

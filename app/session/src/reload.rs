@@ -159,8 +159,8 @@ pub(crate) fn adopt(frames: &mut FrameLoop, built: Built, is_another: bool) -> R
 fn world_for(blueprint: &Blueprint, frames: &FrameLoop, is_another: bool) -> Result<World> {
     let mut world = World { is_wireframe: frames.world.is_wireframe, ..blueprint.world.clone() };
     let (drawn, added) = frames.world.objects.split_at(frames.scene_objects());
-    if !is_another {
-        world.keep_edits(drawn);
+    if let Some(old) = frames.simulation.as_ref().filter(|_| !is_another) {
+        world.keep_edits(drawn, &old.blueprint.world.objects);
     }
     let names: HashSet<_> = world.objects.iter().map(|object| &object.name).collect();
     if let Some(clash) = added.iter().find(|object| names.contains(&object.name)) {

@@ -55,7 +55,7 @@ fn replace_plan(frames: &mut FrameLoop, wanted: State) -> Result<State> {
     }
     let old_objects: Vec<_> =
         frames.world.objects.splice(..old.world.objects.len(), blueprint.world.objects.clone()).collect();
-    frames.world.keep_edits(&old_objects);
+    frames.world.keep_edits(&old_objects, &old.world.objects);
     match state {
         State::Reset => frames.doubles.restart(&blueprint, &mut frames.objects.store),
         State::Keep => frames.doubles.follow(&blueprint, &mut frames.objects.store),

@@ -95,16 +95,16 @@ impl World {
     }
 
     /// Hides each object whose namesake among `earlier` was hidden. A volume also takes its namesake's edited curve,
-    /// unless it has been given another.
-    pub fn keep_edits(&mut self, earlier: &[Object]) {
-        let earlier: HashMap<_, _> = earlier.iter().map(|it| (&it.name, it)).collect();
+    /// unless it is given another. `as_given` has the earlier objects as they were before any frame changed them.
+    pub fn keep_edits(&mut self, earlier: &[Object], as_given: &[Object]) {
+        let earlier: HashMap<_, _> = earlier.iter().zip(as_given).map(|pair| (&pair.0.name, pair)).collect();
         for object in &mut self.objects {
-            let Some(namesake) = earlier.get(&object.name) else { continue };
+            let Some((namesake, given)) = earlier.get(&object.name) else { continue };
             object.is_visible &= namesake.is_visible;
-            if let (Geometry::Volume(new), Geometry::Volume(old)) = (&mut object.geometry, &namesake.geometry)
-                && new.given_curve == old.given_curve
+            if let Geometry::Volume(new) = &mut object.geometry
+                && given.geometry.as_volume().is_some_and(|old| old.given_curve == new.given_curve)
             {
-                new.edited_curve.clone_from(&old.edited_curve);
+                new.edited_curve = namesake.geometry.as_volume().and_then(|old| old.edited_curve.clone());
             }
         }
     }

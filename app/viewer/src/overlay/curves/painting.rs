@@ -140,11 +140,13 @@ fn paint_values(ui: &Ui, area: Rect, [first, last]: [f64; 2], point: Option<&[f3
     }
 }
 
-/// At a share of the range. A volume whose samples have their own colours is white.
+/// At a share of the range. A volume whose samples have their own colours has a ramp of greys.
 fn colour_at(object: &Object, share: f32) -> Color32 {
-    let is_mapped = object.material.colour.is_none() && object.colours.is_none();
-    let mapped = object.scalars.as_ref().filter(|_| is_mapped).map(|scalars| scalars.map.srgb_at(share));
-    let [red, green, blue] = mapped.unwrap_or_else(|| object.material.tint().map(to_srgb));
+    let [red, green, blue] = match (&object.scalars, object.colours, object.material.colour) {
+        (Some(scalars), None, None) => scalars.map.srgb_at(share),
+        (_, None, Some(colour)) => colour.map(to_srgb),
+        _ => return BARS.lerp_to_gamma(theme::TEXT, share),
+    };
     Color32::from_rgb(red, green, blue)
 }
 
