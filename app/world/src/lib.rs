@@ -25,7 +25,7 @@ mod row_sample;
 mod up;
 mod volume;
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 pub use buffer::{BufferHandle, BufferView, Count};
 pub use calibration::{Intrinsics, PoseConvention};
@@ -94,11 +94,18 @@ impl World {
         !has_post && self.bloom.is_none() && self.lighting.haze.is_none()
     }
 
-    /// Hides each object whose namesake among `earlier` was hidden.
-    pub fn keep_hidden(&mut self, earlier: &[Object]) {
-        let hidden: HashSet<_> = earlier.iter().filter(|it| !it.is_visible).map(|it| &it.name).collect();
+    /// Hides each object whose namesake among `earlier` was hidden. A volume also takes its namesake's edited curve,
+    /// unless it is given another. `as_given` has the earlier objects as they were before any frame changed them.
+    pub fn keep_edits(&mut self, earlier: &[Object], as_given: &[Object]) {
+        let earlier: HashMap<_, _> = earlier.iter().zip(as_given).map(|pair| (&pair.0.name, pair)).collect();
         for object in &mut self.objects {
-            object.is_visible &= !hidden.contains(&object.name);
+            let Some((namesake, given)) = earlier.get(&object.name) else { continue };
+            object.is_visible &= namesake.is_visible;
+            if let Geometry::Volume(new) = &mut object.geometry
+                && given.geometry.as_volume().is_some_and(|old| old.given_curve == new.given_curve)
+            {
+                new.edited_curve = namesake.geometry.as_volume().and_then(|old| old.edited_curve.clone());
+            }
         }
     }
 
