@@ -88,7 +88,7 @@ impl Fixture {
             ((2.0 * place / (UVec3::from(size) - 1).as_vec3() - 1.0) * high).length()
         };
         let buffer = self.upload(&Vec::from_iter((0..x * y * z).map(distance)));
-        Field { buffer, size, low: (-high).into(), high: high.into(), level }
+        Field { buffer, scalars: None, size, low: (-high).into(), high: high.into(), level }
     }
 }
 
@@ -155,8 +155,14 @@ fn an_isosurface_is_the_scene_steps(backend: Backend) {
     let mut surface = Isosurface::default();
     for (expected, samples) in frames {
         let buffer = fixture.upload(&samples);
-        let field =
-            Field { buffer, size: [37, 20, 13], low: [0.0, 5.0, -1.0], high: [2.0, 1.0, 3.0], level: 0.25 };
+        let field = Field {
+            buffer,
+            scalars: None,
+            size: [37, 20, 13],
+            low: [0.0, 5.0, -1.0],
+            high: [2.0, 1.0, 3.0],
+            level: 0.25,
+        };
         let found = fixture.extract(&mut surface, &field);
         assert!(found.triangles.len() > 10_000);
         assert!(found.triangles == expected.triangles);

@@ -1,4 +1,4 @@
-//! Reads the files that a scene's buffers and meshes start from, and declares the sizes and buffers that they
+//! Reads the files that a scene's buffers, meshes and volumes start from, and declares the sizes and buffers that they
 //! bring.
 
 use std::{
@@ -8,7 +8,9 @@ use std::{
 };
 
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_formats::{ArrayFile, Input, RawOptions, Stored, VectorType, read_array, read_model};
+use cugraft_formats::{
+    ArrayFile, Input, RawOptions, Stored, VectorType, is_volume_file, read_array, read_model, read_volume,
+};
 
 use crate::{
     contents::Contents,
@@ -18,6 +20,7 @@ use crate::{
     models::{self, size},
     numeric::Numeric,
     precise::FileDoubles,
+    volumes,
 };
 
 /// The way to a scene's files.
@@ -50,7 +53,18 @@ pub(crate) fn load(file: &mut SceneFile, files: Files) -> Result<()> {
         let sides = ["width", "height", "depth"].into_iter().zip(shape.into_iter().rev());
         sizes.extend(sides.map(|(side, length)| size(name, side, length)));
     }
+    volumes::check_names(file)?;
+    for (name, path) in file.volumes.clone() {
+        let mut volume = read(&path, files, |input| read_volume(input, &path.value))?;
+        file.notes.append(&mut volume.notes);
+        volumes::declare(file, &name, &volume, is_nifti(Path::new(&path.value)), &mut sizes)?;
+    }
     for (name, path) in file.meshes.clone() {
+        if is_volume_file(Path::new(&path.value)) {
+            return Err(Error::scene(format!("{} is not a mesh", path.value))
+                .at(&path.location)
+                .with_help("a volume's file goes in [volumes], and any other array's in [buffers]"));
+        }
         read(&path, files, |input| {
             let is_wanted = |property: &str| file.mentions.has(&name.part(property).value);
             let model = read_model(input, files.open, &is_wanted)?;
@@ -60,6 +74,11 @@ pub(crate) fn load(file: &mut SceneFile, files: Files) -> Result<()> {
     }
     file.sizes.splice(..0, sizes);
     Ok(())
+}
+
+/// Whether a volume's file is NIfTI, which has lengths, and z up.
+pub(crate) fn is_nifti(path: &Path) -> bool {
+    is_volume_file(path) && !path.extension().is_some_and(|it| it.eq_ignore_ascii_case("npy"))
 }
 
 /// A name, and each start of it that ends before a dot.

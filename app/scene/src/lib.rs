@@ -41,6 +41,7 @@ mod target;
 mod template;
 mod tuning;
 mod usage;
+mod volumes;
 mod world;
 
 pub use blueprint::Blueprint;

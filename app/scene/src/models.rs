@@ -7,13 +7,13 @@ use std::mem;
 
 use bytemuck::Pod;
 use cugraft_error::{Error, ErrorExt, Result};
-use cugraft_formats::{Items, Mesh, Model, Part, Spool};
+use cugraft_formats::{Items, Mesh, Model, Part, SplatFile, Spool};
 use cugraft_world::{Per, World};
 
 use crate::{
     contents::Contents,
     expression::whole_number,
-    file::{BufferSpec, DrawSpec, PartSpec, SceneFile, SizeSpec, TextureKeys},
+    file::{BufferSpec, DrawSpec, PartSpec, SPLAT_KEYS, SceneFile, SizeSpec, TextureKeys},
     location::Name,
     precise::FileDoubles,
 };
@@ -54,10 +54,19 @@ pub(crate) fn declare(
     if is_named || is_drawn_whole || !model.has_instances() {
         let mut buffers = Buffers { name: name.clone(), added: Vec::new() };
         let (primitive, colours_per) = buffers.add_mesh(model.take_mesh()?)?;
+        let splats = model.splats.take();
+        let has_splats = splats.is_some();
+        if let Some(splats) = splats {
+            let are_drawn = file.draws.iter().any(|draw| is_of_model(draw) && draw.wants_splats());
+            buffers.add_splats(splats, &|buffer| are_drawn || file.mentions.has(&buffer.value))?;
+        }
         for (draw, _) in
             file.draws.iter_mut().zip(&splits).filter(|(draw, splits)| is_of_model(draw) && !**splits)
         {
             draw.take_mesh(primitive, colours_per, &|name| buffers.has(name));
+            if has_splats && draw.wants_splats() {
+                draw.take_splats();
+            }
         }
         sizes.extend(buffers.added.iter().map(|(name, buffer)| {
             (name.part("count"), SizeSpec::fixed(buffer.count.clone().expect("it was given one")))
@@ -159,6 +168,19 @@ impl Buffers {
             self.add(&part, "float", values, mesh.precise_properties.remove(&part).unwrap_or_default())?;
         }
         Ok((primitive, colours_per))
+    }
+
+    /// Adds those of their buffers whose names are wanted.
+    fn add_splats(&mut self, splats: SplatFile, is_wanted: &dyn Fn(&Name) -> bool) -> Result<()> {
+        fn if_wanted<T>(values: Vec<T>, is_wanted: bool) -> Vec<T> {
+            if is_wanted { values } else { Vec::new() }
+        }
+        let [quaternions, scales, opacities, harmonics] =
+            SPLAT_KEYS.map(|part| self.name.part(part)).map(|name| is_wanted(&name) && !self.has(&name));
+        self.add("quaternions", "float4", if_wanted(splats.quaternions, quaternions), Vec::new())?;
+        self.add("scales", "float3", if_wanted(splats.scales, scales), Vec::new())?;
+        self.add("opacities", "float", if_wanted(splats.opacities, opacities), Vec::new())?;
+        self.add("harmonics", "float3", if_wanted(splats.harmonics, harmonics), Vec::new())
     }
 
     fn add_part(&mut self, part: Part, texture: Option<TextureKeys>) -> Result<PartSpec> {

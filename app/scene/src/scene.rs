@@ -7,7 +7,7 @@ use std::{
 };
 
 use cugraft_error::{Error, ErrorExt, ErrorKind, Result};
-use cugraft_formats::{Input, InputFiles, has_z_up, is_mesh_file, limits};
+use cugraft_formats::{Input, InputFiles, has_z_up, is_mesh_file, is_volume_file, limits};
 use cugraft_kernels::{Sources, home};
 
 use crate::{
@@ -84,8 +84,8 @@ impl Scene {
         cugraft_assets::SCENES
     }
 
-    /// Loads a built-in scene by its name, or a scene file by its path. The path of a mesh or a point cloud gives
-    /// a scene that shows it.
+    /// Loads a built-in scene by its name, or a scene file by its path. The path of a mesh, a point cloud, splats
+    /// or a volume gives a scene that shows it.
     ///
     /// The working folder's `wave.toml`, `wave/wave.toml` or `wave` comes before the built-in `wave`, which
     /// `builtin:wave` always gives. In every path that this crate takes, a leading `~` is the home folder.
@@ -144,7 +144,7 @@ impl Scene {
             return Err(Error::input(format!("{} is a kernel file, not a scene", file.display()))
                 .with_help("give the .toml file whose `source` names it; docs/scenes.md has an example"));
         }
-        let generated = showing_mesh(&file);
+        let generated = showing(&file);
         let read = || log.read_text(origin, &file, limits::SCENE_BYTES);
         let is_generated = generated.is_some();
         let text = generated.map_or_else(read, Ok).map_err(|cause| unreadable(&file, cause))?;
@@ -174,6 +174,13 @@ impl Scene {
             Input::open(path, limits::DATA_BYTES)
         };
         data::load(&mut file, data::Files { locate: &locate, open: &open })?;
+        // Only a file's contents tell that it has splats. A scan is in its cameras' axes, whose y runs down.
+        if let Some(splats) =
+            file.draws.first().filter(|it| document.is_generated && it.primitive.value == "splats")
+        {
+            file.up = Some(splats.primitive.location.with("-y".into()));
+            file.has_occlusion = false;
+        }
         let stamps = log.stamps();
         Ok(Self {
             name: document.path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
@@ -274,11 +281,18 @@ fn source_error(cause: cugraft_kernels::Error, roots: &[PathBuf], written: &[Nam
     cause.into()
 }
 
-/// The text of a scene that shows the file, if it is a mesh.
-fn showing_mesh(path: &Path) -> Option<String> {
-    let name = toml::Value::from(&*path.file_name().filter(|_| is_mesh_file(path))?.to_string_lossy());
-    let up = if has_z_up(path) { "z" } else { "y" };
-    Some(format!("meshes.mesh = {name}\ndraw.mesh = 'mesh'\nsky = 'studio'\nocclusion = true\nup = '{up}'"))
+/// The text of a scene that shows the file, if it is a mesh or a volume.
+fn showing(path: &Path) -> Option<String> {
+    let name = toml::Value::from(&*path.file_name()?.to_string_lossy());
+    let draw = if is_volume_file(path) {
+        format!("volumes.volume = {name}\ndraw.volume = 'volume'")
+    } else if is_mesh_file(path) {
+        format!("meshes.mesh = {name}\ndraw.mesh = 'mesh'\nocclusion = true")
+    } else {
+        return None;
+    };
+    let up = if has_z_up(path) || data::is_nifti(path) { "z" } else { "y" };
+    Some(format!("{draw}\nsky = 'studio'\nup = '{up}'"))
 }
 
 fn unreadable(path: &Path, cause: io::Error) -> Error {

@@ -36,7 +36,7 @@ pub(super) struct CommandLine {
 
 #[derive(Args)]
 pub(super) struct Window {
-    /// A built-in scene's name, or the path of a .toml file or of a .ply, .obj, .gltf, .glb, .stl, .las, .laz, .xyz or .csv file
+    /// A built-in scene's name, or the path of a .toml file or of a .ply, .obj, .gltf, .glb, .stl, .las, .laz, .xyz, .csv, .splat, .npy, .nii or .nii.gz file
     #[arg(default_value_os_t = built_in(cugraft_assets::DEFAULT_SCENE))]
     pub(super) scene: PathBuf,
     /// Start without pacing to --fps
@@ -69,7 +69,7 @@ pub(super) enum Command {
     Export(Export),
     /// Print the graph that each frame launches
     Graph {
-        /// A built-in scene's name, or the path of a .toml file or of a mesh or point file
+        /// A built-in scene's name, or the path of a .toml file or of a mesh, points, splats or a volume
         scene: PathBuf,
         /// Graphviz's language, or JSON
         #[arg(long, value_enum, default_value_t = GraphFormat::Dot)]
@@ -102,7 +102,7 @@ pub(super) enum Command {
     },
     /// Compile a scene and find its mistakes, without running it
     Check {
-        /// A built-in scene's name, or the path of a .toml file or of a mesh or point file
+        /// A built-in scene's name, or the path of a .toml file or of a mesh, points, splats or a volume
         scene: PathBuf,
         /// Compile for a GPU of this architecture, such as 90 for an H100. It needs NVRTC, and no GPU
         #[arg(long, value_name = "N", conflicts_with_all = ["backend", "device"])]
@@ -152,7 +152,7 @@ enum RasterName {
 
 #[derive(Args)]
 pub(super) struct Capture {
-    /// A built-in scene's name, or the path of a .toml file or of a mesh or point file
+    /// A built-in scene's name, or the path of a .toml file or of a mesh, points, splats or a volume
     pub(super) scene: PathBuf,
     /// FILE.png, .jpg or .exr for the last frame; FOLDER/, FILE.mp4 or FILE.gif for every frame
     #[arg(long, value_name = "PATH", value_parser = output_path())]
@@ -199,7 +199,7 @@ impl PixelArrays {
 
 #[derive(Args)]
 pub(super) struct Export {
-    /// A built-in scene's name, or the path of a .toml file or of a mesh or point file
+    /// A built-in scene's name, or the path of a .toml file or of a mesh, points, splats or a volume
     pub(super) scene: PathBuf,
     /// FILE.ply, FILE.obj or FILE.glb for the geometry; FILE.npy for a buffer; FILE.csv for the plots
     #[arg(long, value_name = "PATH", value_parser = output_path())]
@@ -215,7 +215,7 @@ pub(super) struct Export {
 
 #[derive(Args)]
 pub(super) struct Bench {
-    /// A built-in scene's name, or the path of a .toml file or of a mesh or point file
+    /// A built-in scene's name, or the path of a .toml file or of a mesh, points, splats or a volume
     #[arg(default_value_os_t = built_in("chain"))]
     pub(super) scene: PathBuf,
     /// Print JSON

@@ -262,6 +262,15 @@ impl Geometry {
         Some(volume)
     }
 
+    /// The first and the last corner of an image or a volume, which has no positions.
+    pub fn corners(&self) -> Option<[[f64; 3]; 2]> {
+        match self {
+            Self::Image(image) => Some([image.low, image.high].map(|[x, y]| [x, y, 0.0])),
+            Self::Volume(volume) => Some([volume.low, volume.high]),
+            _ => None,
+        }
+    }
+
     /// Whether it has no surface, and is blended along each ray: a volume or splats.
     pub fn is_medium(&self) -> bool {
         matches!(self, Self::Volume(_) | Self::Splats(_))

@@ -30,6 +30,10 @@ pub(super) fn read(input: &Input, start: &[u8], file_bytes: u64) -> Result<Volum
     match shape[..] {
         [(2..), (2..), (2..)] | [(2..), (2..), (2..), 3 | 4] => {}
         [(2..), (2..), (2..), 1] => shape.truncate(3),
+        [_, 2 | 3] => {
+            return Err(Error::file(format!("its shape is {given:?}, as of points, and a volume has three sides"))
+                .with_help("to see points, save them with numpy.savetxt as a .xyz file, or name this file in a scene's [buffers]"));
+        }
         _ => {
             return Err(Error::file(format!(
                 "its shape is {given:?}, and a volume has three sides of at least 2, and then perhaps 3 or 4 \

@@ -6,8 +6,10 @@ use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_world::Per;
 
 use super::{
+    media::{SplatKeys, VolumeKeys, splat_keys, volume_keys},
     node::{Node, Table},
     param::{ParamKind, ParamSpec},
+    step::StepSpec,
 };
 use crate::{
     expression::{Expression, Number},
@@ -18,6 +20,8 @@ use crate::{
 pub(crate) struct DrawSpec {
     /// No other draw has it.
     pub(crate) name: String,
+    /// The keys that it was written with.
+    pub(crate) keys: Vec<Name>,
     pub(crate) is_visible: bool,
     pub(crate) primitive: Name,
     pub(crate) size: Option<Vec<Number>>,
@@ -31,8 +35,8 @@ pub(crate) struct DrawSpec {
     pub(crate) heights: Option<Name>,
     pub(crate) radius: Option<Number>,
     pub(crate) radii: Option<Name>,
-    /// The arrows' vectors, and what multiplies them.
     pub(crate) vectors: Option<Name>,
+    /// What multiplies arrows' vectors or splats' scales.
     pub(crate) scale: Option<Number>,
     /// The corners of an image or of heights, and how an image is sampled.
     pub(crate) low: Option<Vec<Number>>,
@@ -63,6 +67,8 @@ pub(crate) struct DrawSpec {
     pub(crate) width: Option<Number>,
     pub(crate) additive: bool,
     pub(crate) labels: Vec<Name>,
+    pub(crate) volume: VolumeKeys,
+    pub(crate) splats: SplatKeys,
 }
 
 /// A buffer with a value for each vertex, face or instance.
@@ -101,6 +107,14 @@ pub(crate) struct InstancesSpec {
     pub(crate) colours: Option<ValueBuffer>,
 }
 
+impl InstancesSpec {
+    /// One for each matrix in a buffer of floats.
+    pub(crate) fn matrices(poses: Name) -> Self {
+        let pose_format = Some(poses.location.with("matrix".into()));
+        Self { poses, pose_format, pose_member: None, count: None, colours: None }
+    }
+}
+
 #[rustfmt::skip]
 const KEYS: &[&str] = &[
     "primitive", "name", "visible", "mesh", "size", "positions", "normals", "colours", "indices", "count",
@@ -108,7 +122,20 @@ const KEYS: &[&str] = &[
     "sheen", "glow", "width", "additive", "radius", "radii", "low", "high", "filter", "face_colours",
     "face_scalars", "poses", "pose_format", "instances", "instance_colours", "instance_scalars",
     "clearcoat", "lit", "opacity", "alpha", "vectors", "scale", "texture", "texture_size", "uv",
-    "labels", "heights", "cull", "srgb",
+    "labels", "heights", "cull", "srgb", "volume", "bounds", "density", "opacity_curve", "mode", "slice_x",
+    "slice_y", "slice_z", "quaternions", "scales", "opacities", "harmonics",
+];
+
+/// The keys that only a volume takes, and those that only splats do.
+pub(crate) const VOLUME_KEYS: [&str; 8] =
+    ["volume", "bounds", "density", "opacity_curve", "mode", "slice_x", "slice_y", "slice_z"];
+pub(crate) const SPLAT_KEYS: [&str; 4] = ["quaternions", "scales", "opacities", "harmonics"];
+
+/// The other keys that both take.
+#[rustfmt::skip]
+const MEDIA_KEYS: &[&str] = &[
+    "primitive", "name", "visible", "colours", "scalars", "range", "map", "legend", "colour", "srgb", "opacity",
+    "poses", "pose_format", "instances", "instance_colours",
 ];
 
 /// The keys with which a draw takes more or less than its mesh's own shape.
@@ -131,6 +158,27 @@ const SCALAR_KEYS: [(&str, Per); 3] =
     [("scalars", Per::Vertex), ("face_scalars", Per::Face), ("instance_scalars", Per::Instance)];
 
 impl DrawSpec {
+    /// That key and its place, if the draw was written with it.
+    pub(crate) fn key(&self, key: &str) -> Option<&Name> {
+        self.keys.iter().find(|own| own.value == key)
+    }
+
+    /// The first of its keys that does not go with a volume.
+    pub(crate) fn key_unfit_for_volume(&self) -> Option<&Name> {
+        self.key_outside(&[MEDIA_KEYS, &VOLUME_KEYS, &["size", "lit"]])
+    }
+
+    /// Likewise for splats, which may say that they are not lit.
+    pub(crate) fn key_unfit_for_splats(&self) -> Option<&Name> {
+        let others = ["mesh", "positions", "count", "scale", "instance_scalars", "lit"];
+        self.key_outside(&[MEDIA_KEYS, &SPLAT_KEYS, &others])
+            .or(self.key("lit").filter(|_| self.is_lit == Some(true)))
+    }
+
+    fn key_outside(&self, lists: &[&[&str]]) -> Option<&Name> {
+        self.keys.iter().find(|key| lists.iter().all(|list| !list.contains(&key.value.as_str())))
+    }
+
     /// The names of its buffers, and its counts where those are names.
     pub(crate) fn names_used(&self) -> impl Iterator<Item = &str> {
         let instances = self.instances.as_ref();
@@ -141,6 +189,7 @@ impl DrawSpec {
             .into_iter()
             .flatten()
             .chain(&self.heights)
+            .chain(self.splats.buffers())
             .chain(instances.map(|instances| &instances.poses));
         let buffers = buffers.chain(self.colour_sources().map(|values| &values.buffer));
         let buffers = buffers.chain(self.texture.iter().flat_map(|texture| [&texture.texels, &texture.uv]));
@@ -165,6 +214,28 @@ impl DrawSpec {
             && self.colour.is_none()
             && self.texture.is_none()
             && self.colour_sources().next().is_none()
+    }
+
+    /// Whether it would show a file's splats as splats. With keys that those do not take, it shows their centres.
+    pub(crate) fn wants_splats(&self) -> bool {
+        if self.is_primitive_implied {
+            self.key_unfit_for_splats().is_none()
+        } else {
+            self.primitive.value == "splats"
+        }
+    }
+
+    /// Makes it show the splats of its mesh, after [`Self::take_mesh`].
+    pub(crate) fn take_splats(&mut self) {
+        let Some(mesh) = &self.mesh else { return };
+        self.primitive.value = "splats".into();
+        self.splats.quaternions.get_or_insert_with(|| mesh.part("quaternions"));
+        self.splats.scales.get_or_insert_with(|| mesh.part("scales"));
+        self.splats.opacities.get_or_insert_with(|| mesh.part("opacities"));
+        // The centres' colours are only the first of the harmonics.
+        if self.key("colours").is_none() && self.colours.take().is_some() {
+            self.splats.harmonics.get_or_insert_with(|| mesh.part("harmonics"));
+        }
     }
 
     /// Suits it to a mesh from a file, which makes `primitive` and has only the parts that `exist`. The
@@ -196,13 +267,13 @@ impl DrawSpec {
 }
 
 /// Reads all of a scene's draws, and gives each a name of its own.
-pub(super) fn draws(list: Node, params: &[(Name, ParamSpec)]) -> Result<Vec<DrawSpec>> {
+pub(super) fn draws(list: Node, params: &[(Name, ParamSpec)], steps: &[StepSpec]) -> Result<Vec<DrawSpec>> {
     let mut taken = HashSet::new();
     let mut draws = Vec::new();
     let mut unnamed = Vec::new();
     for node in list.items() {
         let table = node.table("a draw", KEYS)?;
-        let mut draw = draw(&table, params)?;
+        let mut draw = draw(&table, params, steps)?;
         match table.optional("name", given_name)? {
             Some(name) if !taken.insert(name.value.clone()) => {
                 let message = format!("there is already a draw named `{}`", name.value);
@@ -235,15 +306,39 @@ fn given_name(node: Node) -> Result<Name> {
 }
 
 /// The draw has its default name, which others may have too.
-fn draw(table: &Table, params: &[(Name, ParamSpec)]) -> Result<DrawSpec> {
+fn draw(table: &Table, params: &[(Name, ParamSpec)], steps: &[StepSpec]) -> Result<DrawSpec> {
     let mesh = table.optional("mesh", Node::text)?;
     let of_mesh = |part: &str| mesh.as_ref().map(|mesh| mesh.part(part));
     let buffer = |key| table.optional(key, Node::text).map(|name| name.or_else(|| of_mesh(key)));
     let is_primitive_implied = !table.node.has_key("primitive");
-    let primitive = match &mesh {
-        Some(mesh) if is_primitive_implied => mesh.location.with("triangles".into()),
+    let volume = volume_keys(table)?;
+    let primitive = match (&mesh, &volume.file) {
+        (_, Some(file)) if is_primitive_implied => file.location.with("volume".into()),
+        (Some(mesh), _) if is_primitive_implied => mesh.location.with("triangles".into()),
         _ => table.required("primitive", Node::text)?,
     };
+    let keys = table.keys();
+    let has_colours = keys.iter().any(|key| key.value.contains("colour") && key.value != "back_colour");
+    let implied_scalars = match (&mesh, &volume.file) {
+        (_, Some(file)) => Some((file.part("samples"), &file.value)),
+        (Some(mesh), _) if !has_colours && steps.iter().any(|step| step.gives_scalars_to(&mesh.value)) => {
+            Some((mesh.part("scalars"), &mesh.value))
+        }
+        _ => None,
+    };
+    let mut scalars = scalars(table, implied_scalars)?;
+    // A volume with other colours does not use its map.
+    if let Some(scalars) = &mut scalars
+        && primitive.value == "volume"
+        && keys.iter().any(|key| ["colour", "colours"].contains(&key.value.as_str()))
+        && !table.node.has_key("legend")
+    {
+        scalars.legend = None;
+    }
+    let side = |file: &Name, side| file.location.with(Expression::Name(file.part(side).value));
+    let file_size =
+        volume.file.as_ref().map(|file| ["width", "height", "depth"].map(|it| side(file, it)).into());
+    let most_sides = if primitive.value == "volume" { 3 } else { 2 };
     let positions = buffer("positions")?;
     let heights = table.optional("heights", Node::text)?;
     let mesh_count = of_mesh("triangle_count").map(|name| name.location.with(Expression::Name(name.value)));
@@ -253,11 +348,14 @@ fn draw(table: &Table, params: &[(Name, ParamSpec)]) -> Result<DrawSpec> {
         let help = "`colour` is one red, green and blue; `colours` names a buffer";
         colour(node).map_err(|error| if error.help().is_some() { error } else { error.with_help(help) })
     };
+    let named_after = [&mesh, &volume.file, &positions, &heights].into_iter().flatten().next();
+    let name = named_after.unwrap_or(&primitive).value.clone();
     Ok(DrawSpec {
-        name: mesh.as_ref().or(positions.as_ref()).or(heights.as_ref()).unwrap_or(&primitive).value.clone(),
+        name,
+        keys,
         is_visible: table.optional("visible", Node::flag)?.unwrap_or(true),
+        size: table.optional("size", |node| node.numbers(1, most_sides))?.or(file_size),
         primitive,
-        size: table.optional("size", |node| node.numbers(1, 2))?,
         is_primitive_implied,
         chooses_shape: SHAPE_KEYS.iter().any(|key| table.node.has_key(key)),
         positions,
@@ -266,13 +364,13 @@ fn draw(table: &Table, params: &[(Name, ParamSpec)]) -> Result<DrawSpec> {
         radii: table.optional("radii", Node::text)?,
         vectors: table.optional("vectors", Node::text)?,
         scale: table.optional("scale", Node::number)?,
-        low: table.optional("low", |node| node.numbers(2, 2))?,
-        high: table.optional("high", |node| node.numbers(2, 2))?,
+        low: table.optional("low", |node| node.numbers(2, most_sides))?,
+        high: table.optional("high", |node| node.numbers(2, most_sides))?,
         filter: table.optional("filter", Node::text)?,
         normals: buffer("normals")?,
         colours: values(table, &COLOUR_KEYS)?,
         is_srgb,
-        scalars: scalars(table)?,
+        scalars,
         texture: texture(table)?,
         indices: buffer("indices")?,
         count: table.optional("count", Node::number)?.or(mesh_count),
@@ -292,6 +390,8 @@ fn draw(table: &Table, params: &[(Name, ParamSpec)]) -> Result<DrawSpec> {
         width: table.optional("width", Node::number)?,
         additive: table.optional("additive", Node::flag)?.unwrap_or(false),
         labels: table.each("labels", Node::text)?,
+        splats: splat_keys(table)?,
+        volume,
         mesh,
     })
 }
@@ -333,18 +433,21 @@ fn values(table: &Table, keys: &[(&str, Per)]) -> Result<Option<ValueBuffer>> {
     Ok(found.map(|(_, values)| values))
 }
 
-fn scalars(table: &Table) -> Result<Option<ScalarsSpec>> {
-    let Some(values) = values(table, &SCALAR_KEYS)? else {
-        return refuse(table, &["range", "map", "legend"], "scalars").map(|()| None);
+/// `implied` is the buffer that it has if it names none, and the title of that one's legend.
+fn scalars(table: &Table, implied: Option<(Name, &String)>) -> Result<Option<ScalarsSpec>> {
+    let (default_title, values) = match (values(table, &SCALAR_KEYS)?, implied) {
+        (Some(values), _) => (values.buffer.value.clone(), values),
+        (None, Some((buffer, title))) => (title.clone(), ValueBuffer { buffer, per: Per::Vertex }),
+        (None, None) => return refuse(table, &["range", "map", "legend"], "scalars").map(|()| None),
     };
     let title = |node: Node| match node.flag() {
-        Ok(is_shown) => Ok(is_shown.then(|| values.buffer.value.clone())),
+        Ok(is_shown) => Ok(is_shown.then(|| default_title.clone())),
         Err(_) => node.text().map(|title| Some(title.value)),
     };
     Ok(Some(ScalarsSpec {
         range: table.optional("range", |node| node.numbers(2, 2))?.unwrap_or_default(),
         map: table.each("map", Node::text)?,
-        legend: table.optional("legend", title)?.unwrap_or_else(|| Some(values.buffer.value.clone())),
+        legend: table.optional("legend", title)?.unwrap_or(Some(default_title)),
         values,
     }))
 }

@@ -10,7 +10,8 @@ use super::{
 };
 
 /// The scene's keys, and a draw's, whose values are prose or paths.
-const SCENE_TEXTS: [&str; 7] = ["description", "title", "axes", "source", "include", "options", "meshes"];
+const SCENE_TEXTS: [&str; 8] =
+    ["description", "title", "axes", "source", "include", "options", "meshes", "volumes"];
 const DRAW_TEXTS: [&str; 3] = ["name", "legend", "labels"];
 
 /// The values of a scene file that are names or expressions.

@@ -4,6 +4,7 @@ mod argument;
 mod calibration;
 mod colour;
 mod draw;
+mod media;
 mod mentions;
 mod misplaced;
 mod node;
@@ -17,7 +18,8 @@ pub use param::ParamKind;
 pub(crate) use {
     argument::{ArgumentExpr, TextureSpec, is_linear},
     colour::parse_css,
-    draw::{DrawSpec, InstancesSpec, ScalarsSpec, TextureKeys, ValueBuffer},
+    draw::{DrawSpec, InstancesSpec, SPLAT_KEYS, ScalarsSpec, TextureKeys, VOLUME_KEYS, ValueBuffer},
+    media::CurveSpec,
     param::ParamSpec,
     part::PartSpec,
     scene_file::{BufferSpec, CameraSpec, DataFile, Define, SceneFile, SizeSpec},

@@ -180,6 +180,11 @@ impl<'a> Table<'a> {
         self.optional(key, read)?.ok_or_else(|| self.node.error(format!("{} needs `{key}`", self.what)))
     }
 
+    /// Its keys, spelt the British way.
+    pub(super) fn keys(&self) -> Vec<Name> {
+        self.entries.iter().map(|entry| entry.name().location.with(british(entry.key))).collect()
+    }
+
     /// Each item of a list, or nothing if the key is absent.
     pub(super) fn each<T>(&self, key: &str, read: impl FnMut(Node<'a>) -> Result<T>) -> Result<Vec<T>> {
         Ok(self.optional(key, |node| node.items().into_iter().map(read).collect())?.unwrap_or_default())

@@ -32,13 +32,7 @@ impl PartSpec {
             let factors = [own.value.clone(), constant(material.opacity)];
             own.location.with(Expression::Operation(Operator::Multiply, factors.into()))
         });
-        let instances = self.poses.clone().map(|poses| InstancesSpec {
-            poses,
-            pose_format: Some(primitive.location.with("matrix".into())),
-            pose_member: None,
-            count: None,
-            colours: None,
-        });
+        let instances = self.poses.clone().map(InstancesSpec::matrices);
         DrawSpec {
             name,
             mesh: None,

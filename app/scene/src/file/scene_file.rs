@@ -34,7 +34,7 @@ const FORMAT: i64 = 1;
 const KEYS: &[&str] = &[
     "format", "description", "source", "include", "options", "defines", "sizes", "params", "buffers",
     "meshes", "textures", "structs", "constants", "steps", "post", "plots", "draw", "sky", "camera", "up",
-    "shadows", "occlusion", "ground", "clip", "title", "axes",
+    "shadows", "occlusion", "ground", "clip", "title", "axes", "volumes",
 ];
 
 #[derive(Clone, Debug)]
@@ -49,6 +49,8 @@ pub(crate) struct SceneFile {
     pub(crate) buffers: Vec<(Name, BufferSpec)>,
     /// Each one's name and file.
     pub(crate) meshes: Vec<(Name, Name)>,
+    /// Likewise.
+    pub(crate) volumes: Vec<(Name, Name)>,
     pub(crate) textures: Vec<(Name, TextureSpec)>,
     pub(crate) structs: Vec<(Name, ArgumentExpr)>,
     pub(crate) constants: Vec<(Name, ArgumentExpr)>,
@@ -170,6 +172,7 @@ impl SceneFile {
             .map(|(name, node)| param::params(name, *node))
             .collect::<Result<Vec<_>>>()?
             .concat();
+        let steps = scene.each("steps", step::step)?;
         let file = Self {
             description: scene.optional("description", Node::text)?.map(|text| text.value),
             sources: scene.each("source", Node::text)?,
@@ -178,6 +181,7 @@ impl SceneFile {
             options: scene.each("options", Node::text)?,
             defines: named(&scene, "defines", define)?,
             meshes: named(&scene, "meshes", Node::text)?,
+            volumes: named(&scene, "volumes", Node::text)?,
             textures: named(&scene, "textures", argument::texture)?,
             structs: named(&scene, "structs", argument::argument)?,
             constants: scene
@@ -188,11 +192,11 @@ impl SceneFile {
                 .collect::<Result<_>>()?,
             plots: named(&scene, "plots", Node::text)?,
             buffers: named(&scene, "buffers", buffer)?,
-            steps: scene.each("steps", step::step)?,
             post: scene.each("post", step::step)?,
             bloom: None,
             sky: scene.optional("sky", sky)?,
-            draws: scene.optional("draw", |list| draw::draws(list, &params))?.unwrap_or_default(),
+            draws: scene.optional("draw", |list| draw::draws(list, &params, &steps))?.unwrap_or_default(),
+            steps,
             params,
             camera: scene.optional("camera", camera)?,
             up: scene.optional("up", Node::text)?,
@@ -208,6 +212,7 @@ impl SceneFile {
         // A scene may only show its files, or say with `steps = []` that a program writes its buffers.
         let is_filled = root.has_key("steps") && file.steps.is_empty()
             || !file.meshes.is_empty()
+            || !file.volumes.is_empty()
             || file.buffers.iter().any(|(_, buffer)| buffer.file.is_some());
         if file.sources.is_empty() {
             check_needs_no_source(&file)?;

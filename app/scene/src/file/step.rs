@@ -115,6 +115,17 @@ impl StepSpec {
         };
         first.iter().chain(second)
     }
+
+    /// Whether it, or a step inside it, makes this mesh and gives that scalars.
+    pub(super) fn gives_scalars_to(&self, mesh: &str) -> bool {
+        let StepKind::Use(UseSpec { keys, .. }) = &self.work else {
+            return self.inner().any(|step| step.gives_scalars_to(mesh));
+        };
+        let values =
+            |wanted: &str| keys.iter().find(|(key, _)| key.value == wanted).map(|(_, values)| values);
+        values("scalars").is_some()
+            && values("as").into_iter().flatten().any(|it| it.value.name() == Some(mesh))
+    }
 }
 
 type Read = fn(&Table) -> Result<StepKind>;

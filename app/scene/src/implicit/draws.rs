@@ -89,6 +89,14 @@ impl Declarer<'_> {
         if let Some(colours) = &mut draw.colours {
             self.make_drawable(&mut colours.buffer, Shape::Triple, None);
         }
+        let splats = &mut draw.splats;
+        for (name, shape) in [
+            (&mut splats.scales, Shape::Triple),
+            (&mut splats.opacities, Shape::Scalar),
+            (&mut splats.harmonics, Shape::Triple),
+        ] {
+            name.iter_mut().for_each(|name| self.make_drawable(name, shape, None));
+        }
         if let Some(heights) = &mut draw.heights {
             self.array(index, heights, ArrayRole::Heights, "", None);
         }

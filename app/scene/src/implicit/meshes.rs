@@ -48,7 +48,8 @@ fn declare_for(
         file.sizes
             .push((mesh.part(size), SizeSpec { grows_to: Some(mesh.part(count)), ..SizeSpec::fixed(value) }));
     }
-    for (name, element, size) in MESH_PARTS {
+    let scalars = keys.list("scalars").map(|_| ("scalars", "float", Some("vertex_room")));
+    for (name, element, size) in MESH_PARTS.into_iter().chain(scalars) {
         let count = size.map_or(whole_number(1, location), |size| {
             room.location.with(Expression::Name(mesh.part(size).value))
         });

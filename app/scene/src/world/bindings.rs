@@ -1,7 +1,7 @@
 //! Binds the properties of a scene's world to expressions that are evaluated in every frame.
 
-use cugraft_error::Result;
-use cugraft_world::{Camera, Geometry, Object, Projection, Range, Scalars, World};
+use cugraft_error::{Error, ErrorExt, Result};
+use cugraft_world::{Camera, Geometry, Object, OpacityCurve, Projection, Range, Scalars, World};
 
 use crate::{bounded::Bounded, expression::Inputs};
 
@@ -23,6 +23,8 @@ pub(super) enum ObjectProperty {
     Radius,
     Scale,
     Range(usize),
+    Density,
+    Slice(usize),
 }
 
 /// A number in a [`Camera`].
@@ -54,13 +56,55 @@ pub(super) enum ClipProperty {
 pub struct Bindings {
     /// Each with its object's index.
     objects: Vec<(usize, ObjectProperty, Bounded)>,
+    curves: Vec<VaryingCurve>,
     camera: Vec<(CameraProperty, Bounded)>,
     bloom: Vec<(BloomProperty, Bounded)>,
     /// Each with its plane's index.
     clip_planes: Vec<(usize, ClipProperty, Bounded)>,
 }
 
+/// An opacity curve that has a number which varies.
+struct VaryingCurve {
+    object: usize,
+    /// Its opacities if it `is_even`, and otherwise a share of the range before each.
+    numbers: Vec<Bounded>,
+    is_even: bool,
+}
+
+impl VaryingCurve {
+    /// A slider may take a point past the next, which is then pushed along.
+    fn get(&self, inputs: &Inputs) -> Result<OpacityCurve> {
+        let number = |number: &Bounded| number.get(inputs).map(|it| it as f32);
+        let mut numbers = self.numbers.iter().map(number).collect::<Result<Vec<_>>>()?;
+        for place in (2..numbers.len()).step_by(2).filter(|_| !self.is_even) {
+            numbers[place] = numbers[place].max(numbers[place - 2]);
+        }
+        curve_of(&numbers, self.is_even).map_err(|problem| Error::scene(format!("`opacity_curve` {problem}")))
+    }
+}
+
+fn curve_of(numbers: &[f32], is_even: bool) -> std::result::Result<OpacityCurve, String> {
+    if is_even { OpacityCurve::even(numbers) } else { OpacityCurve::new(numbers.as_chunks().0) }
+}
+
 impl Bindings {
+    /// Returns a volume's curve if that is fixed, and otherwise one for until the first frame.
+    pub(super) fn bind_curve(
+        &mut self,
+        object: usize,
+        numbers: Vec<Bounded>,
+        is_even: bool,
+    ) -> std::result::Result<OpacityCurve, String> {
+        let fixed =
+            |number: &Bounded| if let Bounded::Fixed(value) = number { Some(*value as f32) } else { None };
+        if let Some(values) = numbers.iter().map(fixed).collect::<Option<Vec<_>>>() {
+            return curve_of(&values, is_even);
+        }
+        let placeholder = curve_of(&vec![PLACEHOLDER as f32; numbers.len()], is_even)?;
+        self.curves.push(VaryingCurve { object, numbers, is_even });
+        Ok(placeholder)
+    }
+
     /// Returns the property's value if that is fixed, and otherwise [`PLACEHOLDER`].
     pub(super) fn bind_object(&mut self, object: usize, property: ObjectProperty, value: Bounded) -> f64 {
         if let Bounded::Fixed(value) = value {
@@ -116,6 +160,7 @@ impl Bindings {
             self.objects.iter().map(|(_, _, value)| value).chain(self.bloom.iter().map(|(_, value)| value));
         values
             .chain(self.clip_planes.iter().map(|(_, _, value)| value))
+            .chain(self.curves.iter().flat_map(|curve| &curve.numbers))
             .try_for_each(|value| value.get(inputs).map(drop))
     }
 
@@ -123,6 +168,11 @@ impl Bindings {
     pub fn update_objects(&self, inputs: &Inputs, world: &mut World) -> Result<()> {
         for (object, property, value) in &self.objects {
             property.set(&mut world.objects[*object], value.get(inputs)?);
+        }
+        for curve in &self.curves {
+            if let Geometry::Volume(volume) = &mut world.objects[curve.object].geometry {
+                volume.given_curve = Some(curve.get(inputs)?);
+            }
         }
         for (plane, property, value) in &self.clip_planes {
             let plane = &mut world.clip_planes[*plane];
@@ -164,7 +214,10 @@ impl ObjectProperty {
             (Self::Radius, Geometry::Tubes(tubes)) => tubes.radius = value,
             (Self::Radius, Geometry::Arrows(arrows)) => arrows.radius = value,
             (Self::Scale, Geometry::Arrows(arrows)) => arrows.scale = value,
-            (Self::Width | Self::Radius | Self::Scale, _) => {}
+            (Self::Scale, Geometry::Splats(splats)) => splats.scale = value,
+            (Self::Density, Geometry::Volume(volume)) => volume.density = Some(value),
+            (Self::Slice(axis), Geometry::Volume(volume)) => volume.slices[axis] = Some(value as f32),
+            (Self::Width | Self::Radius | Self::Scale | Self::Density | Self::Slice(_), _) => {}
             (Self::Range(end), _) => {
                 if let Some(Scalars { range: Range::Given(ends), .. }) = &mut object.scalars {
                     ends[end] = value;

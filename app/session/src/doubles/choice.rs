@@ -88,11 +88,11 @@ fn choose_for_instances(
         .map_or(own, |in_view| current.following(vertices, poses, Some(in_view)))
 }
 
-/// Where the vertices lie that go with these poses, if they are doubles or an image's corners.
+/// Where the vertices lie that go with these poses, if they are doubles or the corners of an image or a volume.
 fn vertices_of(scene: &SceneDoubles, poses: usize, blueprint: &Blueprint) -> Option<Region<3>> {
     let array = &blueprint.arrays[poses];
-    if let Some(image) = blueprint.world.objects[array.draws[0]].geometry.as_image() {
-        return Some(Region::between([image.low[0], image.low[1], 0.0], [image.high[0], image.high[1], 0.0]));
+    if let Some([low, high]) = blueprint.world.objects[array.draws[0]].geometry.corners() {
+        return Some(Region::between(low, high));
     }
     let state = &scene.states[array.partner?];
     state.sample.as_ref().filter(|_| state.is_wide)?.region

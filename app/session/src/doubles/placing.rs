@@ -238,15 +238,20 @@ fn set_array(object: &mut Object, given: &Object, array: &DrawnArray, view: Buff
             if let Geometry::Grid(Grid { heights: Some(heights), .. }) = geometry {
                 heights.unit = InstancedNarrowing::from_poses(by).vertices.scale;
             }
-            if let (Geometry::Image(image), Some(given)) = (geometry, given.geometry.as_image()) {
-                let vertices = InstancedNarrowing::from_poses(by).vertices;
-                let stored =
-                    |[x, y]: [f64; 2]| *vertices.to_stored([x, y, 0.0]).first_chunk().expect("it has three");
-                image.low = stored(given.low);
-                image.high = stored(given.high);
+            let Some(corners) = given.geometry.corners() else { return };
+            let [low, high] = corners.map(|it| InstancedNarrowing::from_poses(by).vertices.to_stored(it));
+            if let Geometry::Image(image) = geometry {
+                image.low = [low[0], low[1]];
+                image.high = [high[0], high[1]];
+            } else if let Geometry::Volume(volume) = geometry {
+                volume.low = low;
+                volume.high = high;
             }
         }
-        (ArrayRole::Scalars, _) => {
+        (ArrayRole::Scalars, geometry) => {
+            if let Geometry::Volume(volume) = geometry {
+                volume.samples = view;
+            }
             if let Some(scalars) = &mut object.scalars {
                 scalars.buffer = view.buffer;
                 scalars.values = first_axis(by.stored);

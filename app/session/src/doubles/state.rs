@@ -222,10 +222,10 @@ impl SceneDoubles {
         }
         let needs_work = |&index: &usize| {
             let array = &blueprint.arrays[index];
-            let image = blueprint.world.objects[array.draws[0]].geometry.as_image();
-            let is_far_image = array.role == ArrayRole::Poses
-                && image.is_some_and(|image| !OffsetScale::for_bounds(image.low, image.high).is_identity());
-            is_far_image || members_of(index, blueprint).any(|member| self.states[member].is_wide)
+            let corners = blueprint.world.objects[array.draws[0]].geometry.corners();
+            let has_far_corners = array.role == ArrayRole::Poses
+                && corners.is_some_and(|[low, high]| !OffsetScale::for_bounds(low, high).is_identity());
+            has_far_corners || members_of(index, blueprint).any(|member| self.states[member].is_wide)
         };
         let leads = |&index: &usize| {
             blueprint.arrays[index].role != ArrayRole::Positions || blueprint.arrays[index].partner.is_none()

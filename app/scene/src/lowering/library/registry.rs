@@ -13,7 +13,11 @@ type Expand = fn(&mut Call, Keys) -> Result<()>;
 
 /// Each step's name and keys.
 const STEPS: [(&str, &[&str], Expand); 11] = [
-    ("marching_cubes", &["field", "size", "as", "level", "low", "high", "room"], surface::marching_cubes),
+    (
+        "marching_cubes",
+        &["field", "size", "as", "level", "low", "high", "room", "scalars"],
+        surface::marching_cubes,
+    ),
     ("normals", &["positions", "to", "size", "indices", "count"], surface::normals),
     ("scan", &["values", "to", "total"], prefix::scan),
     ("compact", &["values", "keep", "to", "count"], prefix::compact),

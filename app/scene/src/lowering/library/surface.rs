@@ -102,6 +102,30 @@ pub(super) fn marching_cubes(call: &mut Call, keys: Keys) -> Result<()> {
             &0u64,
         ],
     )?;
+    if keys.list("scalars").is_some() {
+        let second = call.holding(call.buffer(keys, "scalars", &["float"])?, x * y * z)?;
+        let scalars = call.lowering.buffer(&mesh.part("scalars"))?;
+        call.launch(
+            "marching_cubes::sample_field",
+            LaunchShape::of_threads([scalars.count]),
+            &[
+                &scalars,
+                &positions,
+                &scalars.count,
+                &vertex_count,
+                &second,
+                &x,
+                &y,
+                &z,
+                &x0,
+                &y0,
+                &z0,
+                &x1,
+                &y1,
+                &z1,
+            ],
+        )?;
+    }
     call.launch(
         "marching_cubes::join_triangles",
         shape,

@@ -94,6 +94,7 @@ pub(super) fn check_length(
     let (needed, things) = match (values.per, geometry) {
         (Per::Instance, _) => (instances.map_or(1, |instances| instances.count.max), "instances"),
         (Per::Vertex, Geometry::Image(image)) => (image.size[0] * image.size[1], "cells"),
+        (Per::Vertex, Geometry::Volume(volume)) => (volume.size.iter().product(), "samples"),
         (Per::Vertex, Geometry::Grid(grid)) => (grid.columns * grid.rows, "vertices"),
         (Per::Vertex, _) => (geometry.vertices().map_or(0, |vertices| vertices.len.max), "vertices"),
         (Per::Face, Geometry::Triangles(triangles)) => (triangles.vertices.primitives.max, "faces"),

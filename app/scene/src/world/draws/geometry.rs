@@ -10,6 +10,8 @@ use super::{
     context::DrawContext,
     image::{corners, image},
     primitive::Primitive,
+    splats::splats,
+    volume::volume,
 };
 use crate::{
     bounded::MAX_VALUE, buffers::SceneBuffer, file::DrawSpec, location::Name, world::bindings::ObjectProperty,
@@ -23,6 +25,8 @@ pub(super) fn geometry(draw: &DrawSpec, context: &mut DrawContext) -> Result<Geo
             check_limit(draw, u64::from(image.size[0]) * u64::from(image.size[1]))?;
             Geometry::Image(image)
         }
+        Primitive::Volume => Geometry::Volume(volume(draw, context)?),
+        Primitive::Splats => Geometry::Splats(splats(draw, vertices(draw, primitive, context)?, context)?),
         Primitive::Grid => Geometry::Grid(grid(draw, context)?),
         Primitive::Points => {
             let vertices = vertices(draw, primitive, context)?;

@@ -32,7 +32,7 @@ pub(super) fn material(draw: &DrawSpec, context: &mut DrawContext) -> Result<Mat
             0.0..=1.0,
         )?,
         culls_backs: draw.culls_backs.unwrap_or(default.culls_backs),
-        is_lit: draw.is_lit.unwrap_or(default.is_lit),
+        is_lit: draw.is_lit.unwrap_or(draw.primitive.value != "volume"),
         opacity: context.bind(ObjectProperty::Opacity, draw.opacity.as_ref(), default.opacity, 0.0..=1.0)?,
         uses_alpha: draw.uses_alpha,
     })

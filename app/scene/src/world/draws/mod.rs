@@ -7,6 +7,8 @@ mod image;
 mod instances;
 mod material;
 mod primitive;
+mod splats;
+mod volume;
 
 use std::sync::Arc;
 
@@ -57,7 +59,7 @@ fn object(draw: &DrawSpec, context: &mut DrawContext, maps: &mut ColourMaps) -> 
     }
     let texture = draw.texture.as_ref().map(|it| colouring::texture(it, &geometry, context)).transpose()?;
     let labels = labels(draw, &geometry)?;
-    let object = Object {
+    let mut object = Object {
         name: draw.name.clone(),
         is_visible: draw.is_visible,
         geometry,
@@ -70,6 +72,7 @@ fn object(draw: &DrawSpec, context: &mut DrawContext, maps: &mut ColourMaps) -> 
         material: material::material(draw, context)?,
     };
     colouring::check_alpha(&object).map_err(|error| error.at(&draw.primitive.location))?;
+    volume::keep_detail(&mut object);
     Ok(object)
 }
 

@@ -2,7 +2,7 @@
 
 use cugraft_error::{Error, ErrorExt, Result};
 
-use crate::file::DrawSpec;
+use crate::file::{DrawSpec, SPLAT_KEYS, VOLUME_KEYS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Primitive {
@@ -14,10 +14,12 @@ pub(super) enum Primitive {
     Image,
     Quads,
     Arrows,
+    Volume,
+    Splats,
 }
 
 impl Primitive {
-    const NAMED: [(&str, Self); 8] = [
+    const NAMED: [(&str, Self); 10] = [
         ("grid", Self::Grid),
         ("points", Self::Points),
         ("lines", Self::Lines),
@@ -26,23 +28,53 @@ impl Primitive {
         ("image", Self::Image),
         ("quads", Self::Quads),
         ("arrows", Self::Arrows),
+        ("volume", Self::Volume),
+        ("splats", Self::Splats),
     ];
 
     /// The draw's primitive. It fails if the draw has a key of another kind's.
     pub(super) fn of(draw: &DrawSpec) -> Result<Self> {
         let primitive = draw.primitive.one_of("primitive", &Self::NAMED)?;
-        primitive.check_keys(draw).map_err(|error| error.at(&draw.primitive.location))?;
+        primitive.check_media_keys(draw)?;
+        if !matches!(primitive, Self::Volume | Self::Splats) {
+            primitive.check_keys(draw).map_err(|error| error.at(&draw.primitive.location))?;
+        }
         Ok(primitive)
     }
 
     /// The vertices or indices that one of them takes.
     pub(super) fn corners(self) -> u32 {
         match self {
-            Self::Points | Self::Spheres | Self::Arrows => 1,
+            Self::Points | Self::Spheres | Self::Arrows | Self::Splats => 1,
             Self::Lines => 2,
             Self::Triangles => 3,
             Self::Quads | Self::Grid | Self::Image => 4,
+            Self::Volume => 8,
         }
+    }
+
+    /// Fails if a volume or splats have a key that they do not take, or another kind has one of theirs.
+    fn check_media_keys(self, draw: &DrawSpec) -> Result<()> {
+        let any_of = |keys: &[&str]| keys.iter().find_map(|key| draw.key(key));
+        let (key, problem) = match self {
+            Self::Volume => (draw.key_unfit_for_volume(), "does not go with a volume"),
+            Self::Splats => (draw.key_unfit_for_splats(), "does not go with splats"),
+            _ if let Some(key) = any_of(&VOLUME_KEYS) => (Some(key), "is only for a `volume`"),
+            _ => (any_of(&SPLAT_KEYS), "is only for `splats`"),
+        };
+        let Some(key) = key else { return Ok(()) };
+        let error = Error::scene(format!("`{}` {problem}", key.value)).at(&key.location);
+        Err(match (self, key.value.as_str()) {
+            (Self::Volume, "low" | "high") => error.with_help("`bounds` has its two corners"),
+            (Self::Splats, "radius" | "radii" | "width") => {
+                error.with_help("`scales` and `scale` give their size")
+            }
+            (Self::Splats, "alpha") => error.with_help("`opacities` has one for each"),
+            (Self::Image | Self::Grid, "bounds") => {
+                error.with_help("`low` and `high` are the corners of others")
+            }
+            _ => error,
+        })
     }
 
     fn check_keys(self, draw: &DrawSpec) -> Result<()> {
@@ -63,6 +95,7 @@ impl Primitive {
             }
             _ if (draw.vectors.is_some() || draw.scale.is_some()) && self != Self::Arrows => {
                 Error::scene("only `arrows` take `vectors` and `scale`")
+                    .with_help("`splats` take a `scale` too")
             }
             Self::Lines if has_radius && draw.width.is_some() => {
                 Error::scene("lines take a `width` in pixels or a `radius` in space, not both")
@@ -95,9 +128,11 @@ impl Primitive {
                 error.at(&name.location).with_help("`count` says how many to draw")
             }
             Self::Grid | Self::Image => return Ok(()),
-            _ if let Some(size) = &draw.size => Error::scene("only a grid or an image takes `size`")
-                .at(&size[0].location)
-                .with_help("`count` says how many to draw, and `width` how wide a point or line is"),
+            _ if let Some(size) = &draw.size => {
+                Error::scene("only a grid, an image or a volume takes `size`")
+                    .at(&size[0].location)
+                    .with_help("`count` says how many to draw, and `width` how wide a point or line is")
+            }
             _ => return Ok(()),
         })
     }
