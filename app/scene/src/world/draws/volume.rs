@@ -37,6 +37,7 @@ pub(super) fn volume(draw: &DrawSpec, context: &mut DrawContext) -> Result<Volum
         mode: mode(draw)?,
         density: keys.density.is_some().then_some(density),
         given_curve: keys.curve.as_ref().map(|written| curve(written, context)).transpose()?,
+        edited_curve: None,
         slices,
     })
 }
