@@ -8,6 +8,7 @@ pub const CAMERAS: &str = include_str!("../cameras.cu");
 /// The built-in scenes' names. The scene `name` is the file `name.toml`.
 pub const SCENES: &[&str] = &[
     "ocean",
+    "smoke",
     "flock",
     "galaxy",
     "isosurface",
@@ -43,6 +44,7 @@ const FILES: &[(&str, &str)] = files![
     "nbody.toml", "nbody.cu",
     "ocean.toml", "ocean.cuh", "ocean_waves.cu", "ocean_surface.cu",
     "pool.toml", "pool.cuh", "pool.cu", "pool_rain.cu", "pool_deck.cu", "pool_furniture.cu", "pool_garden.cu",
+    "smoke.toml", "smoke.cuh", "smoke.cu", "smoke_pressure.cu",
     "swarm.toml", "swarm.cu",
     "wave.toml", "wave.cu",
 ];

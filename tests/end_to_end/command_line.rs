@@ -134,6 +134,7 @@ fn list_names_the_scenes() {
         listed.lines().map(|line| line.split(' ').next().unwrap()).collect::<Vec<_>>(),
         [
             "ocean",
+            "smoke",
             "flock",
             "galaxy",
             "isosurface",

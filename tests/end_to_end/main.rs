@@ -51,6 +51,7 @@ mod post;
 mod raster;
 mod saving;
 mod scene_doubles;
+mod scene_media;
 mod scenes;
 mod seeing;
 mod setting;
@@ -120,6 +121,7 @@ fn main() -> std::process::ExitCode {
     raster::add(&mut suite);
     saving::add(&mut suite);
     scene_doubles::add(&mut suite);
+    scene_media::add(&mut suite);
     scenes::add(&mut suite);
     seeing::add(&mut suite);
     setting::add(&mut suite);

@@ -1,4 +1,4 @@
-//! The scenes of bodies, grains, fluid and birds, against laws of physics and sums done on the host.
+//! The scenes of bodies, grains, fluid, smoke and birds, against laws of physics and sums done on the host.
 
 use cugraft::{Backend, Mouse, Session};
 use glam::{DVec3, Mat4, Vec3, Vec4};
@@ -13,6 +13,7 @@ pub fn add(suite: &mut Suite) {
         gravity_keeps_energy_and_both_momenta,
         grains_feel_every_neighbour_and_keep_momentum,
         stirred_fluid_takes_the_mouses_momentum_and_keeps_its_volume,
+        smoky_air_keeps_its_volume_and_goes_round_the_ball,
         birds_see_every_neighbour_and_no_other_bird,
         birds_align_by_themselves_and_bank_into_turns,
         birds_flee_the_mouse,
@@ -237,4 +238,48 @@ fn birds_flee_the_mouse(backend: Backend) {
         calm == 0 && scared > 10,
         "{calm} birds are afraid with the button up, and {scared} with it down"
     );
+}
+
+fn smoky_air_keeps_its_volume_and_goes_round_the_ball(backend: Backend) {
+    const N: usize = 32;
+    const RADIUS: f32 = 0.2;
+    let ball = Vec3::new(-0.42, 0.27, 0.03);
+    let scene = scene_with("smoke", "detail=2 radius=0.2 jets=1.5 tolerance=0.02");
+    let mut session = Session::new(&scene, &options(backend).fps(30.0)).unwrap();
+    (0..30).for_each(|_| session.step().unwrap());
+    let velocity = values::<f32>(&mut session, "velocity");
+    let density = values::<f32>(&mut session, "density");
+    let speed =
+        |[x, y, z]: [usize; 3], axis: usize| velocity[((axis * (N + 1) + z) * (N + 1) + y) * (2 * N + 1) + x];
+    let mut worst = 0f32;
+    let mut touching = 0;
+    let mut through_sides = 0.0;
+    for (index, &smoke) in density.iter().enumerate() {
+        let cell = [index % (2 * N), index / (2 * N) % N, index / (2 * N * N)];
+        let centre = (Vec3::from(cell.map(|it| it as f32)) + 0.5) / N as f32 - Vec3::new(1.0, 0.0, 0.5);
+        let cells_from_ball = (centre.distance(ball) - RADIUS) * N as f32;
+        let mut outflow = 0.0;
+        for (axis, side) in [2 * N, N, N].into_iter().enumerate() {
+            let mut next = cell;
+            next[axis] += 1;
+            outflow += speed(next, axis) - speed(cell, axis);
+            through_sides += if next[axis] == side { speed(next, axis) } else { 0.0 };
+            through_sides -= if cell[axis] == 0 { speed(cell, axis) } else { 0.0 };
+            assert!(cells_from_ball > -1.0 || speed(cell, axis) == 0.0, "air moves in the ball at {cell:?}");
+        }
+        assert!(cell[1] > 0 || speed(cell, 1) == 0.0, "air goes through the floor");
+        assert!(cells_from_ball > -0.01 || smoke == 0.0, "there is smoke in the ball at {cell:?}");
+        touching += usize::from(cells_from_ball < 1.0 && smoke > 0.02);
+        if cells_from_ball > 1.0 {
+            worst = worst.max(outflow.abs() * N as f32);
+        }
+    }
+    let cycles = Vec::from_iter(session.plotted("cycles").unwrap().iter().map(|it| it.1));
+    eprintln!(
+        "smoke on {backend:?}: divergence {worst}, net flow {through_sides}, {touching} touch, {cycles:?}"
+    );
+    assert!(worst < 0.021 && touching > 50);
+    assert!(through_sides.abs() < 1e-3 * 0.36 * (N * N) as f32, "all that comes in must leave");
+    assert!(cycles.iter().all(|it| (1.0..=6.0).contains(it)) && cycles.iter().any(|&it| it != cycles[0]));
+    session.close().unwrap();
 }

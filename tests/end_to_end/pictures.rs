@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Each golden picture's scene and frame.
-const GOLDEN: [(&str, u64); 13] = [
+const GOLDEN: [(&str, u64); 14] = [
     ("wave", 30),
     ("pool", 59),
     ("ripple", 10),
@@ -27,6 +27,7 @@ const GOLDEN: [(&str, u64); 13] = [
     ("collisions", 12),
     ("fluid", 20),
     ("flock", 12),
+    ("smoke", 16),
 ];
 
 pub fn add(suite: &mut Suite) {

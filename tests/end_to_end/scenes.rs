@@ -58,7 +58,11 @@ fn is_one_launch_and_repeats(name: &str, backend: Backend) {
                     == [1, 0, 0, 0]
         );
     }
-    let both = |session: &mut Session| Ok((session.capture()?, session.export()?));
+    let both: fn(&mut Session) -> _ = match name {
+        // A volume has no mesh.
+        "smoke" => |session| Ok((session.capture()?, None)),
+        _ => |session| Ok((session.capture()?, Some(session.export()?))),
+    };
     assert!(both(&mut session).unwrap() == after(12, &scene, &options.launch(LaunchMode::Stream), both));
     session.finish().unwrap();
     let notes = session.take_notes();
