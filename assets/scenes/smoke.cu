@@ -11,7 +11,7 @@ constexpr float JET_RADIUS = 0.028f;
 // The share of its neighbours' differences that a value takes in a second. Without it, cell-wide streaks form along the wind.
 constexpr float DIFFUSION = 0.5f;
 
-static __device__ float3 jet_mouth(int jet) { return vec(-0.86f, 0.13f + 0.1f * jet, jet == 1 ? -0.05f : 0.03f); }
+static __device__ float3 jet_mouth(int jet) { return vec(-0.86f, 0.13f + 0.1f * jet, 0.04f - 0.045f * jet); }
 static __device__ float3 jet_way(int jet) { return unit(vec(1, jet == 0 ? 0.02f : 0.05f, 0)); }
 
 // 1 in a jet's mouth, and 0 outside.
@@ -188,7 +188,9 @@ __global__ void correct_smoke(float4* __restrict__ next, const float4* __restric
     const float3 way = cell_velocity(velocity, n, at) * (dt * n), point = centre_of(n, at);
     float4 held = corrected(read_at(smoke, size, size, place_of(at) - way), smoke[own],
                             read_at(carried, size, size, place_of(at) + way).value);
-    held = most(held + laplacian(carried, size, size, at) * (DIFFUSION * dt), float4{}) * expf(-fade * dt);
+    held = (held + laplacian(carried, size, size, at) * (DIFFUSION * dt)) * expf(-fade * dt);
+    // Traces end at zero, since denormal numbers are slow on a CPU.
+    held = most(held + make_float4(-1, -1, -1, -1) * 1e-10f, float4{});
     for (int jet = 0; jet < JETS && point.x < -0.7f; ++jet)
         held = most(held, make_float4(jet == 0, jet == 1, jet == 2, 1) * jet_share(n, point, jet));
     next[own] = length(point - box.ball) < box.radius ? float4{} : held;
