@@ -260,7 +260,7 @@ fn files_open_with_their_own_way_up() {
           positions = 'm.positions', quaternions = 'm.quaternions', scales = 'm.scales', opacities = 'm.opacities', \
           colours = 'm.colours' }",
         ),
-        ("head.toml", "volumes.volume = 'head.nii'\nsky = 'studio'\nup = 'z'\ndraw.volume = 'volume'"),
+        ("head.toml", "volumes.field = 'head.nii'\nsky = 'studio'\nup = 'z'\ndraw.volume = 'field'"),
         (
             "centres.toml",
             "meshes.m = 'scan.splat'\ndraw = [{ mesh = 'm', primitive = 'points' }, { mesh = 'm', width = 3 }]",

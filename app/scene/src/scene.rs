@@ -285,7 +285,7 @@ fn source_error(cause: cugraft_kernels::Error, roots: &[PathBuf], written: &[Nam
 fn showing(path: &Path) -> Option<String> {
     let name = toml::Value::from(&*path.file_name()?.to_string_lossy());
     let draw = if is_volume_file(path) {
-        format!("volumes.volume = {name}\ndraw.volume = 'volume'")
+        format!("volumes.field = {name}\ndraw.volume = 'field'")
     } else if is_mesh_file(path) {
         format!("meshes.mesh = {name}\ndraw.mesh = 'mesh'\nocclusion = true")
     } else {

@@ -229,6 +229,7 @@ impl DrawSpec {
     pub(crate) fn take_splats(&mut self) {
         let Some(mesh) = &self.mesh else { return };
         self.primitive.value = "splats".into();
+        self.indices = None;
         self.splats.quaternions.get_or_insert_with(|| mesh.part("quaternions"));
         self.splats.scales.get_or_insert_with(|| mesh.part("scales"));
         self.splats.opacities.get_or_insert_with(|| mesh.part("opacities"));

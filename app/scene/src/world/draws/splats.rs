@@ -11,6 +11,9 @@ use crate::{
 pub(super) fn splats(draw: &DrawSpec, vertices: Vertices, context: &mut DrawContext) -> Result<Splats> {
     let keys = &draw.splats;
     let count = u64::from(vertices.len.max);
+    if let Some(indices) = &draw.indices {
+        return Err(Error::scene("a surface cannot be drawn as splats").at(&indices.location));
+    }
     if let Some(positions) = &draw.positions {
         context.buffer(positions, "splats' positions", &["float3", "float4"])?;
     }
