@@ -109,7 +109,7 @@ pub fn small_sizes(scene: &str) -> &'static str {
         "galaxy" => "n=100000",
         "isosurface" => "n=64",
         "ocean" => "n=64 columns=320 rows=192",
-        "smoke" => "detail=2",
+        "smoke" => "detail=2 wind=0.8 jets=2",
         _ => "",
     }
 }
