@@ -138,7 +138,10 @@ def measure_volumes() -> None:
     field = gyroid(512)
     compare_volume("a thin volume of 512³", field)
     floor = field.flatten()[::101].quantile(0.95)
-    compare_volume("512³, 5% occupied", (field - floor).clamp(min=0) * 1.5 / (1.5 - floor))
+    compare_volume("512³, 5% occupied by a lattice", (field - floor).clamp(min=0) * 1.5 / (1.5 - floor))
+    squares = torch.linspace(-1, 1, 512, device="cuda") ** 2
+    is_in_ball = squares[:, None, None] + squares[:, None] + squares < (0.05 * 6 / math.pi) ** (2 / 3)
+    compare_volume("512³, 5% occupied by a ball", (0.5 * field + 0.76) * is_in_ball)
 
 
 def measure_memory() -> None:

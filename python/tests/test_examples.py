@@ -38,3 +38,10 @@ def test_a_network_learns_from_pictures_in_its_own_graph(gpu, torch, tmp_path):
     errors = [float(said.split()[-1]) for _, said in (first, later)]
     assert errors[1] < errors[0] / 3
     assert (later[0][..., 0] - later[0][..., 2] > 40).mean() > 0.005
+
+
+def test_the_grid_learns_its_knot(torch, tmp_path):
+    first, later = (picture_and_output("torch_density_grid", 24, frames, tmp_path) for frames in (1, 100))
+    errors = [float(said.split()[-1]) for _, said in (first, later)]
+    assert errors[1] < errors[0] / 5
+    assert (np.ptp(later[0], axis=-1) > 60).mean() > 0.05 > (np.ptp(first[0], axis=-1) > 60).mean()

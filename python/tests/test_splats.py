@@ -22,7 +22,8 @@ def walls(*layers):
     """Splats that each cover the whole picture evenly, from their z, colour and opacity."""
     z, colours, opacities = (np.array(part, np.float32) for part in zip(*layers, strict=True))
     scales = np.tile(np.float32([1e3, 1e3, 1e-3]), (len(z), 1))
-    return [z[:, None] * np.float32([0, 0, 1]), np.tile(np.float32([1, 0, 0, 0]), (len(z), 1)), scales, opacities, colours]
+    quaternions = np.tile(np.float32([1, 0, 0, 0]), (len(z), 1))
+    return [z[:, None] * np.float32([0, 0, 1]), quaternions, scales, opacities, colours]
 
 
 def test_one_splat_is_its_projected_gaussian(draw):

@@ -12,6 +12,7 @@ SIZE = (96, 64)
 EYE = (2.2, 1.5, 3.1)
 GREY = {"range": (0, 1), "cmap": "gray"}
 ONES = np.ones((4, 5, 6), np.float32)
+FOG = cg.Volume(ONES, bounds=CUBE, range=(0, 1))
 
 
 def lengths(eye, target=(0, 0, 0), bounds=CUBE):
@@ -37,6 +38,20 @@ def test_a_field_is_what_a_plain_marcher_sees(draw, shape, eye):
     picture = draw(cg.Volume(field, bounds=CUBE, density=6, **GREY), eye, background=(0, 0, 0.5))
     assert through.min() < 0.3
     assert worst(picture, encoded(light + through[..., None] * linear([0, 0, 127.5]))) < 2
+
+
+@pytest.mark.parametrize("eye", [EYE, (-3.1, -2.9, 2.8), (2, 3.3, -2)])
+def test_skipping_empty_space_loses_no_speck(draw, eye):
+    field = np.zeros((163, 161, 165), np.float32)
+    specks = np.random.default_rng(0).integers(0, 160, (400, 3))
+    field[tuple(specks.T)] = 1
+    # Nothing is skipped where the curve is not quite 0.
+    skipped, whole = (
+        draw(cg.Volume(field, range=(0, 1), opacity_curve=[least, 1], density=200, color="white"), eye, size=(192, 128))
+        for least in (0, 1e-9)
+    )
+    assert (whole.numpy()[..., 0] > 50).sum() > 150
+    assert worst(skipped, whole.numpy()) <= 1
 
 
 @pytest.mark.parametrize("side", [5, 200])
@@ -118,7 +133,7 @@ def test_an_automatic_range_is_of_the_finite_values_and_zeros_are_empty(draw):
 
 
 def test_a_transparent_background_gets_straight_alpha(draw):
-    picture = draw(cg.Volume(ONES, bounds=CUBE, density=0.7, color=(1, 0.5, 0)), background="transparent").numpy()
+    picture = draw(cg.Volume(FOG, density=0.7, color=(1, 0.5, 0)), background="transparent").numpy()
     alpha = -np.expm1(-0.7 * lengths(EYE))
     assert abs(picture[..., 3] - 255 * alpha).max() < 1
     assert abs(picture[alpha > 0.05][:, :3] - [255, 127.5, 0]).max() < 2
@@ -158,7 +173,7 @@ def test_volumes_that_overlap_mix(draw):
 
 
 def test_a_clip_plane_cuts_it(draw):
-    picture = draw(cg.Volume(ONES, bounds=CUBE, density=1, color="white"), clip=((0.3, 0, 0), (1, 0, 0)))
+    picture = draw(cg.Volume(FOG, density=1, color="white"), clip=((0.3, 0, 0), (1, 0, 0)))
     assert worst(picture, encoded(-np.expm1(-lengths(EYE, bounds=((-1, -1, -1), (0.3, 1, 1)))))[..., None]) < 1
 
 
@@ -227,7 +242,7 @@ def test_light_fades_through_a_lit_volume_as_the_manual_says(draw):
         return 1.5, (0.6 * np.exp(-depth) + 0.28 * np.exp(-depth / 4) + 0.12)[..., None]
 
     light, _ = march(medium, SIZE, (0, 0, 4), steps=100)
-    picture = draw(cg.Volume(ONES, bounds=CUBE, density=1.5, color="white", lit=True), (0, 0, 4))
+    picture = draw(cg.Volume(FOG, density=1.5, color="white", lit=True), (0, 0, 4))
     assert worst(picture, encoded(light)) < 2
 
 
@@ -243,11 +258,13 @@ def test_a_lit_volume_casts_a_shadow_and_takes_one(draw):
 
 
 def test_additive_points_are_dimmed_by_what_is_before_them(draw):
-    points = cg.Points([[-0.5, 0, 1.5], [0, 0, 0], [0.5, 0, -1.5]], color="white", additive=True, point_size=200)
-    fog = cg.Volume(ONES, bounds=CUBE, density=1, color="black")
-    clear, dimmed = (linear(draw(things, (0, 0, 4)).numpy()[32, :, 0]) for things in (points, [points, fog]))
-    columns = [30, 48, 56]
-    assert np.allclose(dimmed[columns] / clear[columns], np.exp([0, -1, -2]), atol=0.03)
+    places = np.repeat([[-1.6, 0, 1.5], [0, 0, 0], [1.6, 0, -1.5]], 400, 0)
+    points = cg.Points(places * [0.5, 1, 1], color="white", additive=True, point_size=60)
+    camera = cg.Camera.look_at((0, 0, 4), (0, 0, 0), orthographic=2)
+    fog = cg.Volume(FOG, density=1, color="black")
+    clear, dimmed = (linear(draw(things, camera).numpy()[..., 0]) for things in (points, [points, fog]))
+    clear, dimmed = (picture.reshape(64, 3, 32).sum((0, 2)) for picture in (clear, dimmed))
+    assert np.allclose(dimmed / clear, np.exp([0, -1, -2]), atol=0.03)
 
 
 def test_a_batch_of_cameras_sees_what_each_does_alone(draw):

@@ -46,6 +46,15 @@ template <class T> INLINE T load(Long address) {
     return whole.value;
 }
 template <class T> INLINE void store(Long address, T value) { *at<Aligned<T>>(address) = Aligned<T>{value}; }
+// Left to itself, the compiler may split these into single words.
+template <> INLINE void store(Long address, Array<Word, 4> v) {
+    asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(address), "r"(v.e[0]), "r"(v.e[1]), "r"(v.e[2]), "r"(v.e[3])
+                 : "memory");
+}
+template <> INLINE void store(Long address, Array<float, 4> v) {
+    asm volatile("st.global.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(address), "f"(v.e[0]), "f"(v.e[1]), "f"(v.e[2]), "f"(v.e[3])
+                 : "memory");
+}
 template <class T> INLINE T load_coherent(Long address) { return __ldcg(at<T>(address)); }
 
 // These are not `volatile`, so the compiler drops a load that is repeated or not used.

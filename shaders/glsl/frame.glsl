@@ -21,6 +21,7 @@ REFERENCE BOUNDS_ACCESS buffer BoundsAt {
     DrawState draws[];
 };
 REFERENCE restrict readonly buffer VolumeAt { VolumeDraw it; };
+REFERENCE restrict readonly buffer ScalarGridAt { ScalarGrid it; };
 REFERENCE restrict readonly buffer SplatsAt { SplatDraw it; };
 // The bounds again, for the passes that add to them.
 REFERENCE coherent buffer TalliesAt {
@@ -38,6 +39,7 @@ uint current_view = HAS_VIEWS ? push.first_view : 0;
 uint current_draw;
 #define DRAW DRAWS[current_draw]
 #define VOLUME_DRAW VolumeAt(element(FRAME.media, DRAW.medium, 1)).it
+#define SCALAR_GRID ScalarGridAt(VOLUME_DRAW.grid).it
 #define SPLAT_DRAW SplatsAt(element(FRAME.media, DRAW.medium, 1)).it
 
 // Whether the current draw has one of these kinds. It is a constant where the pipeline's kinds decide it.

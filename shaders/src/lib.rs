@@ -144,6 +144,8 @@ compute_shaders! {
     OCCLUSION_COMPUTE = "occlusion";
     /// Shades and blends the transparent layers.
     BLEND_COMPUTE = "blend";
+    /// Chooses whether a volume is copied into bricks.
+    PROBE_VOLUME_COMPUTE = "probe_volume";
     /// Finds the range of each block of a volume, and copies its samples into bricks.
     SCAN_VOLUME_COMPUTE = "scan_volume";
     /// Finds the blocks of a volume that rays may skip.

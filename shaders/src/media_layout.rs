@@ -23,6 +23,8 @@ shared_constants! {
     SLICES = 2;
     /// The samples along each side of a volume's block, which is also a brick of its copy.
     BLOCK_SIDE = 4;
+    /// The blocks along each side of a volume's region.
+    REGION_SIDE = 4;
     /// The bins that a volume's range is cut into. It has a [`TransferBin`] for each, and one more at either end.
     CURVE_BINS = 256;
     /// The bytes from a [`VolumeDraw`] to the first of those, a multiple of 16.
@@ -79,18 +81,18 @@ shared_structs! {
         samples: address,
         /// The floats in one.
         sample_words: uint,
-        /// 1 if they are copied to `marched`, brick by brick.
-        has_bricks: uint,
-        /// The floats that rays read.
-        marched: address,
-        /// A scalar's index there is the sum of its coordinates times these,
-        sample_strides: uvec3,
-        /// and of its block's times these. The sum wraps.
-        block_strides: uvec3,
+        /// Room for a copy of their scalars, brick by brick, if rays may read one.
+        bricks: address,
+        /// The share of them that must be occupied for that copy to be made.
+        min_occupied: float,
+        /// The [`ScalarGrid`] that `media/probe_volume.comp` has chosen.
+        grid: address,
         /// The least and the greatest scalar of each block.
         block_ranges: address,
         /// A float for each block, as `media/occupancy.comp` says.
         occupancy: address,
+        /// A word for each region, likewise.
+        regions: address,
         /// Such as [`EMISSION`].
         mode: uint,
         /// The steps that a ray takes from one plane of samples to the next.
@@ -107,6 +109,18 @@ shared_structs! {
         light: address,
         /// That grid's points along each axis.
         light_size: uvec3,
+    }
+
+    /// The floats that rays read: a volume's own samples, or its bricks.
+    ScalarGrid {
+        /// The first.
+        scalars: address,
+        /// 1 if they are the bricks.
+        is_bricked: uint,
+        /// A scalar's index is the sum of its coordinates times these,
+        sample_strides: uvec3,
+        /// and of its block's times these. The sum wraps.
+        block_strides: uvec3,
     }
 
     /// A volume's colour map and opacity curve in one bin of its range, whose width is the unit.

@@ -51,7 +51,10 @@ pub fn load_whole_model(path: &Path) -> Result<(Model, Vec<String>)> {
 pub fn read_model(input: &Input, open: Opener, is_wanted: &dyn Fn(&str) -> bool) -> Result<Model> {
     let model = match &*input.extension() {
         "ply" => ply::read(input, is_wanted)?,
-        "splat" => splats::read(input)?,
+        "splat" => {
+            let (centres, splats) = splats::read(input)?;
+            Model::from(centres).with_splats(Some(splats))
+        }
         "obj" => obj::read(input, open)?,
         "gltf" | "glb" => gltf::read(input, open)?,
         "stl" => stl::read(input)?.into(),

@@ -15,6 +15,7 @@ use crate::{
     media::Media,
     mipmaps,
     space::{LocalSpace, coordinates_of},
+    surroundings::Surroundings,
 };
 
 /// Shapes and jobs are counted in 32 bits.
@@ -60,16 +61,6 @@ pub(crate) struct Description {
     pub(crate) solid_shapes: u64,
     /// Likewise for all the draws.
     pub(crate) shapes: u64,
-}
-
-/// What a draw depends on besides its object.
-#[derive(Clone, Copy)]
-pub(crate) struct Surroundings<'a> {
-    pub(crate) world: &'a World,
-    pub(crate) space: &'a LocalSpace,
-    pub(crate) addresses: Addresses<'a>,
-    /// The picture's.
-    height: u32,
 }
 
 /// What the host needs to know of a draw, to share out its work.

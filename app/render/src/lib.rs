@@ -43,6 +43,7 @@ pub mod request;
 mod scratch;
 mod slot;
 pub mod space;
+mod surroundings;
 pub mod target;
 pub mod vulkan;
 mod workload;

@@ -5,7 +5,7 @@ use std::iter::once;
 use cugraft_shaders::OUTLIERS_ONE_IN;
 use cugraft_world::{
     Arrows, Camera, Geometry, Grid, Image, Lines, Object, OffsetScale, Points, Spheres, Splats, Tubes, Up,
-    World,
+    Volume, World,
 };
 use glam::{DVec3, Vec3};
 
@@ -109,9 +109,14 @@ fn weight_of(object: &Object) -> f64 {
         Geometry::Triangles(mesh) => 3.0 * f64::from(mesh.vertices.primitives.max),
         Geometry::Grid(grid) => f64::from(grid.columns) * f64::from(grid.rows),
         Geometry::Image(_) => 4.0,
-        Geometry::Volume(volume) => 8.0 * f64::from(crate::media::corner_weight(volume)),
+        Geometry::Volume(volume) => 8.0 * f64::from(corner_weight(volume)),
     };
     corners * object.instances.map_or(1.0, |instances| instances.count.max.into())
+}
+
+/// What each of a volume's corners counts for, so that no cloud of points makes outliers of them.
+pub(crate) fn corner_weight(volume: &Volume) -> u32 {
+    (volume.sample_count() / 8).clamp(1 << 14, 1 << 22) as u32
 }
 
 /// As a float that the shaders can work with.

@@ -57,7 +57,7 @@ pub(crate) fn load(file: &mut SceneFile, files: Files) -> Result<()> {
     for (name, path) in file.volumes.clone() {
         let mut volume = read(&path, files, |input| read_volume(input, &path.value))?;
         file.notes.append(&mut volume.notes);
-        volumes::declare(file, &name, &volume, is_nifti(Path::new(&path.value)), &mut sizes)?;
+        volumes::declare(file, &name, &volume, &mut sizes)?;
     }
     for (name, path) in file.meshes.clone() {
         if is_volume_file(Path::new(&path.value)) {

@@ -16,23 +16,11 @@ use crate::{
 /// The planes of z that are converted at a time. Where z runs fastest in the file, they share its cache lines.
 const SLAB: usize = 16;
 
-/// Where a file's samples are in the world.
-#[derive(Clone, Copy)]
-enum Placement {
-    /// The file does not say.
-    Default,
-    /// The first is at the origin, and they are this far apart.
-    Spaced([f64; 3]),
-    /// The buffer `pose` has the matrix that takes their indices there.
-    Posed,
-}
-
-/// `has_units` says whether its format has lengths. `sizes` gets its sides.
+/// `sizes` gets its sides.
 pub(crate) fn declare(
     file: &mut SceneFile,
     name: &Name,
     volume: &VolumeFile,
-    has_units: bool,
     sizes: &mut Vec<(Name, SizeSpec)>,
 ) -> Result<()> {
     let samples = Samples::of(volume);
@@ -47,25 +35,23 @@ pub(crate) fn declare(
     let sides = ["width", "height", "depth"].into_iter().zip(samples.sides);
     sizes.extend(sides.map(|(side, length)| size(name, side, length as u64)));
 
-    let placement = match volume.pose {
-        Some(pose) => {
-            let doubles = pose.as_flattened();
-            let floats = Vec::from_iter(doubles.iter().map(|&it| it as f32));
-            let mut contents = Contents::new(Spool::of(floats)?, Items::Bytes);
-            contents.doubles = Some(FileDoubles::new(Spool::of(doubles.to_vec())?));
-            file.buffers.push((name.part("pose"), buffer("float", 16, contents)));
-            Placement::Posed
-        }
-        None if has_units => Placement::Spaced(volume.spacing),
-        None => Placement::Default,
-    };
+    if let Some(pose) = volume.pose {
+        let doubles = pose.as_flattened();
+        let floats = Vec::from_iter(doubles.iter().map(|&it| it as f32));
+        let mut contents = Contents::new(Spool::of(floats)?, Items::Bytes);
+        contents.doubles = Some(FileDoubles::new(Spool::of(doubles.to_vec())?));
+        file.buffers.push((name.part("pose"), buffer("float", 16, contents)));
+    }
     let is_of_file =
         |draw: &&mut DrawSpec| draw.volume.file.as_ref().is_some_and(|it| it.value == name.value);
     for draw in file.draws.iter_mut().filter(is_of_file) {
         if samples.lanes > 1 {
             take_colours(draw, name)?;
         }
-        place(draw, name, placement, samples.sides)?;
+        // A draw's own `bounds` take the place of all that the file says.
+        if volume.pose.is_some() && draw.volume.bounds.is_none() {
+            place(draw, name, samples.sides)?;
+        }
     }
     Ok(())
 }
@@ -94,25 +80,15 @@ fn take_colours(draw: &mut DrawSpec, name: &Name) -> Result<()> {
     Ok(())
 }
 
-/// A draw's own `bounds` take the place of all that the file says.
-fn place(draw: &mut DrawSpec, name: &Name, placement: Placement, sides: [usize; 3]) -> Result<()> {
+/// Puts each sample at its indices, which the file's pose takes into the world.
+fn place(draw: &mut DrawSpec, name: &Name, sides: [usize; 3]) -> Result<()> {
+    if let Some(key) = draw.key("poses") {
+        let message = format!("`{}` has a pose from its file, and takes no other", name.value);
+        return Err(Error::scene(message).at(&key.location).with_help("`bounds` take that pose's place"));
+    }
+    draw.instances = Some(InstancesSpec::matrices(name.part("pose")));
     let location = &draw.primitive.location;
-    let spacing = match placement {
-        _ if draw.volume.bounds.is_some() => return Ok(()),
-        Placement::Default => return Ok(()),
-        Placement::Spaced(spacing) => spacing,
-        Placement::Posed => {
-            if let Some(key) = draw.key("poses") {
-                let message = format!("`{}` has a pose from its file, and takes no other", name.value);
-                return Err(Error::scene(message)
-                    .at(&key.location)
-                    .with_help("`bounds` take that pose's place"));
-            }
-            draw.instances = Some(InstancesSpec::matrices(name.part("pose")));
-            [1.0; 3]
-        }
-    };
-    let high = [0, 1, 2].map(|axis| spacing[axis] * (sides[axis] - 1) as f64);
+    let high = sides.map(|side| (side - 1) as f64);
     let number = |value| location.with(Expression::Constant(Value::Real(value)));
     draw.volume.bounds = Some([[0.0; 3], high].map(|corner| corner.map(number).into()));
     Ok(())

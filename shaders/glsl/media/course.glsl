@@ -2,7 +2,7 @@
 //
 // A ray steps from one plane of samples to the next, across the axis that it runs most along. In such a plane a value
 // takes four samples and not eight. A *stride* is three steps. It reads only a *window* of 2×2×2 blocks, and is skipped
-// if that window has nothing to show.
+// if that window has nothing to show. A *leg* is six strides, and is skipped likewise by 2×2×2 *regions*.
 
 #ifndef COURSE_GLSL
 #define COURSE_GLSL
@@ -10,6 +10,7 @@
 #include "media/volume.glsl"
 
 const int STRIDE = 3;
+const int LEG = 6 * STRIDE;
 
 // Lavapipe ends a thread's loops after 65,535 turns in all. A picture that this has cut short is refused.
 bool is_unfinished = false;
@@ -40,16 +41,15 @@ Course course_of(VolumeRay ray, float first, float last) {
     vec3 speeds = abs(ray.way);
     uint axis = speeds.z >= max(speeds.x, speeds.y) ? 2 : speeds.y >= speeds.x ? 1 : 0;
     float substeps = float(VOLUME_DRAW.substeps);
-    uvec3 blocks = VOLUME_DRAW.blocks;
     Course course;
     course.axis = axis;
     course.rate = largest(speeds) * substeps;
     course.way = swapped(ray.way, axis) / course.rate;
     course.way.z = (course.way.z < 0.0 ? -1.0 : 1.0) * (substeps == 1.0 ? 1.0 : 1.0 / substeps);
     course.last_cell = swapped(VOLUME_DRAW.size, axis) - 2;
-    course.sample_strides = swapped(VOLUME_DRAW.sample_strides, axis);
-    course.block_strides = swapped(VOLUME_DRAW.block_strides, axis);
-    course.window_strides = swapped(uvec3(1, blocks.x, blocks.x * blocks.y), axis);
+    course.sample_strides = swapped(SCALAR_GRID.sample_strides, axis);
+    course.block_strides = swapped(SCALAR_GRID.block_strides, axis);
+    course.window_strides = swapped(strides_of(VOLUME_DRAW.blocks), axis);
     vec3 start = swapped(clamp(ray.origin + first * ray.way, vec3(0.0), last_place()), axis);
     course.first = course.way.z < 0.0 ? -substeps * start.z : substeps * start.z;
     course.last = course.first + min((last - first) * course.rate, float(course.last_cell.z + 1) * substeps);
@@ -62,9 +62,15 @@ bool has_substeps(Course course) { return abs(course.way.z) < 1.0; }
 vec3 swapped_place(Course course, float u) { return vec3(fma(vec2(u), course.way.xy, course.origin.xy), u * course.way.z); }
 vec3 place_on(Course course, float u) { return swapped(swapped_place(course, u), course.axis); }
 
-// Where the stride from `u` ends. The first is only the step to a plane.
-float end_of_stride(Course course, float u) {
-    return min(u == floor(u) ? u + float(STRIDE) : ceil(u), course.last);
+// Where the stride or the leg from `u` ends. The first is only the step to a plane.
+float end_after(Course course, float u, int steps) { return min(u == floor(u) ? u + float(steps) : ceil(u), course.last); }
+
+// Whether `occupancy.comp` has found anything for the leg from `u` to `end`.
+bool is_leg_occupied(Course course, float u, float end) {
+    vec3 lowest = max(min(swapped_place(course, u), swapped_place(course, end)), 0.0);
+    uvec3 region = min(uvec3(lowest), course.last_cell) / (BLOCK_SIDE * REGION_SIDE);
+    uvec3 parts = swapped(region, course.axis) * strides_of(region_counts());
+    return read_word(VOLUME_DRAW.regions, parts.x + parts.y + parts.z) != 0;
 }
 
 // What `occupancy.comp` has found for the window of the stride from `u` to `end`.

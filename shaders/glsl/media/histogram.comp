@@ -13,12 +13,6 @@ layout(local_size_x = MEDIA_THREADS) in;
 
 shared uint counts[HISTOGRAM_BINS];
 
-uint scrambled(uint number) {
-    number = (number ^ number >> 16) * 0x9e3779b1u;
-    number = (number ^ number >> 15) * 0x9e3779b1u;
-    return number ^ number >> 16;
-}
-
 // NaN where it is automatic and no scalar is finite.
 vec2 ends_of_range() {
     if (DRAW.is_range_automatic == 0) return DRAW.range;
@@ -43,9 +37,9 @@ void main() {
     uint thread = gl_LocalInvocationIndex;
     if (thread < HISTOGRAM_BINS) counts[thread] = 0;
     barrier();
-    select_scaling();
+    select_sampler();
     vec2 ends = ends_of_range();
-    uint samples = VOLUME_DRAW.size.x * VOLUME_DRAW.size.y * VOLUME_DRAW.size.z;
+    uint samples = sample_count();
     uint run = (samples - 1) / HISTOGRAM_SAMPLES + 1;
     uint stride = run * HISTOGRAM_WORKGROUPS * MEDIA_THREADS;
     for (uint first = run * gl_GlobalInvocationID.x; first < samples; first += stride) {

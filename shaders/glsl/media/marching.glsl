@@ -126,6 +126,27 @@ void take_step(inout Passage passage, Course course, float u, float end, float s
     }
 }
 
+// Takes a stride, or the part of one, whose window is occupied. `reading` is that at `u`, and then that at `end`. Its
+// presence is negative if it has not been taken.
+void cross_window(inout Passage passage, Course course, float u, float end, float step_depth, float smooth_change,
+                  inout Reading reading) {
+    if (end - u == float(STRIDE)) {
+        if (reading.presence < 0.0 && !has_substeps(course)) {
+            reading.level = level_in_plane(course, u);
+            if (is_ordinary(reading.level)) reading.presence = 1.0;
+        }
+        if (reading.presence == 1.0 && take_stride(passage, course, u, step_depth, smooth_change, reading.level)) u = end;
+    }
+    while (u < end) {
+        // A reading that is missing is taken by a step of no length.
+        float next = reading.presence < 0.0 ? u : min(floor(u) + 1.0, end);
+        Reading from = reading;
+        reading = reading_at(place_on(course, next));
+        if (next > u) take_step(passage, course, u, next, step_depth, from, reading);
+        u = next;
+    }
+}
+
 // What the volume gives off and absorbs from `first` to `last`, which lie within the ray's ends.
 Passage march(VolumeRay ray, float first, float last) {
     select_sampler();
@@ -133,36 +154,25 @@ Passage march(VolumeRay ray, float first, float last) {
     float step_depth = ray.extinction / course.rate;
     float smooth_change = step_depth < MAX_SMOOTH_DEPTH && !has_given_colours() ? VOLUME_DRAW.smooth_change : 0.0;
     Passage passage = CLEAR_PASSAGE;
-    // That at `u`. Its presence is negative if it has not been taken.
     Reading reading = Reading(0.0, -1.0);
     float u = course.first;
+    // The loops are nested so that neighbouring rays stay abreast.
     while (u < course.last && passage.through > LEAST_THROUGH) {
-        float end = end_of_stride(course, u);
-        if (occupancy_of(course, u, end) == 0.0) {
+        float leg_end = end_after(course, u, LEG);
+        if (!is_leg_occupied(course, u, leg_end)) {
             reading.presence = -1.0;
-            u = end;
-            continue;
+            u = leg_end;
         }
-        vec2 before = vec2(u, passage.through);
-        if (end - u == float(STRIDE)) {
-            if (reading.presence < 0.0 && !has_substeps(course)) {
-                reading.level = level_in_plane(course, u);
-                if (is_ordinary(reading.level)) reading.presence = 1.0;
+        while (u < leg_end && passage.through > LEAST_THROUGH) {
+            float end = end_after(course, u, STRIDE);
+            float before = passage.through;
+            if (occupancy_of(course, u, end) == 0.0) reading.presence = -1.0;
+            else cross_window(passage, course, u, end, step_depth, smooth_change, reading);
+            if (HAS_ADDITIVE_POINTS && passage.through < 0.9999 * before) {
+                vec2 ends = first + (vec2(u, end) - course.first) / course.rate;
+                passage.ends = vec2(min(passage.ends.x, ends.x), ends.y);
             }
-            if (reading.presence == 1.0 && take_stride(passage, course, u, step_depth, smooth_change, reading.level))
-                u = end;
-        }
-        while (u < end) {
-            // A reading that is missing is taken by a step of no length.
-            float next = reading.presence < 0.0 ? u : min(floor(u) + 1.0, end);
-            Reading from = reading;
-            reading = reading_at(place_on(course, next));
-            if (next > u) take_step(passage, course, u, next, step_depth, from, reading);
-            u = next;
-        }
-        if (HAS_ADDITIVE_POINTS && passage.through < 0.9999 * before.y) {
-            vec2 ends = first + (vec2(before.x, end) - course.first) / course.rate;
-            passage.ends = vec2(min(passage.ends.x, ends.x), ends.y);
+            u = end;
         }
     }
     is_unfinished = is_unfinished || u < course.last && passage.through > LEAST_THROUGH;

@@ -6,10 +6,11 @@
 // Four threads share a block, each with one x. So a warp reads whole lines and writes whole sectors.
 
 #include "dispatch.glsl"
+#include "media/volume.glsl"
 
 layout(local_size_x = MEDIA_THREADS) in;
 
-layout(buffer_reference, buffer_reference_align = 16, scalar) writeonly buffer BrickAt { vec4 at[16]; };
+layout(buffer_reference, buffer_reference_align = 16, scalar) writeonly buffer BrickRowAt { vec4 it; };
 layout(buffer_reference, buffer_reference_align = 8, scalar) writeonly buffer BlockRangeAt { vec2 it; };
 
 const uint BLOCKS_IN_WORKGROUP = MEDIA_THREADS / BLOCK_SIDE;
@@ -26,7 +27,7 @@ float scalar_of_sample(uint index) {
     return finite(colour) ? largest(colour) : uintBitsToFloat(0x7fc00000);
 }
 
-// Returns the keys of this thread's part of a block, and widens those of all its finite scalars. Past the volume's
+// Returns the keys of this thread's part of a block, and finds those of its finite scalars. Past the volume's
 // end, the last sample is repeated.
 uvec2 scan_block(uint block, inout uvec2 finite_keys) {
     uvec3 size = VOLUME_DRAW.size;
@@ -41,17 +42,37 @@ uvec2 scan_block(uint block, inout uvec2 finite_keys) {
         uint first = min(BLOCK_SIDE * layer + z, size.z - 1) * size.y * size.x;
         [[unroll]] for (uint y = 0; y < BLOCK_SIDE; ++y) scalars[z][y] = scalar_of_sample(first + rows[y]);
     }
-    BrickAt brick = BrickAt(element(VOLUME_DRAW.marched, block, 256));
-    uvec2 own = uvec2(0);
-    [[unroll]] for (uint z = 0; z < BLOCK_SIDE; ++z) {
-        if (VOLUME_DRAW.has_bricks != 0) brick.at[BLOCK_SIDE * z + lane] = scalars[z];
-        [[unroll]] for (uint y = 0; y < BLOCK_SIDE; ++y) {
-            uint key = sort_key(scalars[z][y]);
-            if (!is_nan(scalars[z][y])) own = max(own, uvec2(~key, key));
-            if (finite(scalars[z][y])) finite_keys = max(finite_keys, uvec2(~key, key));
+    if (SCALAR_GRID.is_bricked != 0) {
+        address brick = element(VOLUME_DRAW.bricks, block, 256);
+        [[unroll]] for (uint z = 0; z < BLOCK_SIDE; ++z) {
+            BrickRowAt stored = BrickRowAt(element(brick, BLOCK_SIDE * z + lane, 16));
+            stored.it = scalars[z];
         }
     }
+    uvec2 ends = uvec2(~0u, 0);
+    [[unroll]] for (uint i = 0; i < BLOCK_SIDE * BLOCK_SIDE; ++i) {
+        uint key = sort_key(scalars[i / BLOCK_SIDE][i % BLOCK_SIDE]);
+        ends = uvec2(min(ends.x, key), max(ends.y, key));
+    }
+    if (finite(from_sort_key(ends.x)) && finite(from_sort_key(ends.y))) {
+        finite_keys = uvec2(~ends.x, ends.y);
+        return finite_keys;
+    }
+    uvec2 own = uvec2(0);
+    [[unroll]] for (uint i = 0; i < BLOCK_SIDE * BLOCK_SIDE; ++i) {
+        float scalar = scalars[i / BLOCK_SIDE][i % BLOCK_SIDE];
+        uint key = sort_key(scalar);
+        if (!is_nan(scalar)) own = max(own, uvec2(~key, key));
+        if (finite(scalar)) finite_keys = max(finite_keys, uvec2(~key, key));
+    }
     return own;
+}
+
+// `occupancy.comp` marks them.
+void clear_region(uint region) {
+    uvec3 counts = region_counts();
+    StoredWord mark = StoredWord(element(VOLUME_DRAW.regions, region, 4));
+    if (region < counts.x * counts.y * counts.z) mark.it = 0;
 }
 
 void main() {
@@ -69,6 +90,7 @@ void main() {
     barrier();
     if (exists && thread % BLOCK_SIDE == 0) {
         uvec2 own = max(max(keys[thread], keys[thread + 1]), max(keys[thread + 2], keys[thread + 3]));
+        clear_region(block);
         BlockRangeAt range = BlockRangeAt(element(VOLUME_DRAW.block_ranges, block, 8));
         range.it = own.y == 0 ? vec2(3e38, -3e38) : clamp(vec2(from_sort_key(~own.x), from_sort_key(own.y)), -3e38, 3e38);
     }

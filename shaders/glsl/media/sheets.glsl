@@ -29,7 +29,7 @@ float find_maximum(VolumeRay ray) {
     float u = course.first;
     bool is_past_end = false;
     while (!is_past_end) {
-        float end = end_of_stride(course, u);
+        float end = end_after(course, u, STRIDE);
         // A level plateau must not move the maximum by its rounding.
         float needed = greatest + 1e-3;
         if (occupancy_of(course, u, end) > needed) {

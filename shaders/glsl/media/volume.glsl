@@ -36,6 +36,21 @@ Box box_of_volume() {
 // The place of its last sample.
 vec3 last_place() { return vec3(VOLUME_DRAW.size - 1); }
 
+uint sample_count() { return VOLUME_DRAW.size.x * VOLUME_DRAW.size.y * VOLUME_DRAW.size.z; }
+
+// Those of a grid of this size whose rows have no gaps.
+uvec3 strides_of(uvec3 size) { return uvec3(1, size.x, size.x * size.y); }
+
+// Its regions along each axis.
+uvec3 region_counts() { return (VOLUME_DRAW.blocks + REGION_SIDE - 1) / REGION_SIDE; }
+
+// A hash, for choosing samples.
+uint scrambled(uint number) {
+    number = (number ^ number >> 16) * 0x9e3779b1u;
+    number = (number ^ number >> 15) * 0x9e3779b1u;
+    return number ^ number >> 16;
+}
+
 // A ray is at the place `origin + t * way` for each t of the ray that it was made from.
 struct VolumeRay {
     vec3 origin;
@@ -94,17 +109,24 @@ struct Sampler {
 
 Sampler current;
 
-// Where an automatic range has only one value, zeros are empty and others are in its middle.
-void select_sampler() {
+// An automatic range is between these sort keys, of which the first is inverted. Where it has only one value, zeros are
+// empty and others are in its middle.
+void select_range(uint low_key, uint high_key) {
     vec2 range = DRAW.range;
-    if (DRAW.is_range_automatic != 0) {
-        DrawState state = BoundsAt(push.bounds).draws[current_draw];
-        range = state.high_key == 0 ? vec2(0.0) : vec2(from_sort_key(~state.low_key), from_sort_key(state.high_key));
-    }
+    if (DRAW.is_range_automatic != 0)
+        range = high_key == 0 ? vec2(0.0) : vec2(from_sort_key(~low_key), from_sort_key(high_key));
     bool is_even = DRAW.is_range_automatic != 0 && range.x == range.y;
-    float gain = is_even ? 1.0 : clamp(0.5 * CURVE_BINS / (0.5 * range.y - 0.5 * range.x), -1e37, 1e37);
-    current = Sampler(range.x, gain, is_even && range.x != 0.0 ? 0.5 * CURVE_BINS : 0.0, VOLUME_DRAW.marched,
-                      element(FRAME.media, DRAW.medium + TRANSFER_OFFSET, 1), VOLUME_DRAW.occupancy);
+    current.low = range.x;
+    current.gain = is_even ? 1.0 : clamp(0.5 * CURVE_BINS / (0.5 * range.y - 0.5 * range.x), -1e37, 1e37);
+    current.bias = is_even && range.x != 0.0 ? 0.5 * CURVE_BINS : 0.0;
+    current.transfer = element(FRAME.media, DRAW.medium + TRANSFER_OFFSET, 1);
+}
+
+void select_sampler() {
+    DrawState state = BoundsAt(push.bounds).draws[current_draw];
+    select_range(state.low_key, state.high_key);
+    current.scalars = SCALAR_GRID.scalars;
+    current.occupancy = VOLUME_DRAW.occupancy;
 }
 
 float level_of(float value) { return fma(value - current.low, current.gain, current.bias); }
@@ -114,7 +136,7 @@ float clamped_level_of(float value) { return clamp(level_of(value), -MAX_LEVEL, 
 bool is_ordinary(float level) { return floatBitsToUint(level) << 1 < floatBitsToUint(MAX_LEVEL) << 1; }
 
 // Each axis's part of the index of the scalar at these coordinates.
-uvec3 index_parts(uvec3 at) { return at * VOLUME_DRAW.sample_strides + at / BLOCK_SIDE * VOLUME_DRAW.block_strides; }
+uvec3 index_parts(uvec3 at) { return at * SCALAR_GRID.sample_strides + at / BLOCK_SIDE * SCALAR_GRID.block_strides; }
 
 float marched_scalar(uint index) { return read_float(current.scalars, index); }
 

@@ -9,7 +9,7 @@
 
 // The share of a pixel's samples that a point at this depth shows in.
 float share_seen(ivec2 pixel, float depth) {
-    vec4 seen = step(depths_at(pixel), vec4(depth));
+    vec4 seen = given(push.visibility) ? step(depths_at(pixel), vec4(depth)) : vec4(1.0);
     if (HAS_BLENDS) seen *= share_through(blend_at(pixel), depth);
     return dot(seen, vec4(0.25));
 }
@@ -32,7 +32,7 @@ void main() {
         float own = channel == 0 ? colour.r : channel == 1 ? colour.g : colour.b;
         EACH_PIXEL(pixel, box) {
             float light = additive_light(own, pixel + 0.5 - place.xy, radius) / LIGHT_UNIT;
-            if (given(push.visibility)) light *= share_seen(pixel, place.z);
+            if (HAS_BLENDS || given(push.visibility)) light *= share_seen(pixel, place.z);
             if (light >= 0.5) add_to_sum(strip_address(push.sums, pixel, 32), channel, light + 0.5);
         }
     }

@@ -175,7 +175,10 @@ uvec3 job_result(uvec3 job) {
     return (bits & ~SIGN_BIT) | uvec3(samples - 1, (samples - 1) >> 1, surface.is_plain) << 31;
 }
 
-float weight_of_job(uint number) { return HAS_BLENDS ? job_weights[number] : 1.0; }
+// An index that is not constant would move all the shader's variables out of registers.
+float weight_of_job(uint number) {
+    return HAS_BLENDS ? dot(job_weights, vec4(equal(uvec4(0, 1, 2, 3), uvec4(number)))) : 1.0;
+}
 
 // The output of a pixel with these jobs, of which the share `open` shows `behind`.
 vec3 resolve(uvec2 own, vec3 behind, float open, Blend blend) {

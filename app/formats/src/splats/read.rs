@@ -4,18 +4,18 @@ use std::io::{BufReader, Read, Seek};
 
 use cugraft_error::{Error, ErrorExt, Result};
 
-use super::builder::{Splat, SplatBuilder, harmonic_of};
+use super::builder::{Splat, SplatBuilder, SplatFile, harmonic_of};
 use crate::{
     input::{Input, io_error},
     memory,
     mesh::Mesh,
-    model::Model,
     sniff,
 };
 
 const ROW_BYTES: usize = 32;
 
-pub(crate) fn read(input: &Input) -> Result<Model> {
+/// Returns the centres, and the rest.
+pub(crate) fn read(input: &Input) -> Result<(Mesh, SplatFile)> {
     let count = count_rows(input)?;
     let mut splats = SplatBuilder::new(1, count)?;
     let mut centres = Mesh::default();
@@ -36,7 +36,7 @@ pub(crate) fn read(input: &Input) -> Result<Model> {
         })?;
     }
     let splats = splats.finish(&mut centres)?;
-    Ok(Model::from(centres).with_splats(Some(splats)))
+    Ok((centres, splats))
 }
 
 /// Any bytes would pass for splats, so a file of another format is refused by its start.

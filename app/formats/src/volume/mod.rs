@@ -4,8 +4,12 @@ mod file;
 mod nifti;
 mod nifti_header;
 mod npy;
+mod read;
 mod samples;
 #[cfg(test)]
 mod tests;
 
-pub use file::{Placement, VolumeFile, is_volume_file, load_volume, read_volume};
+pub use {
+    file::{Placement, VolumeFile},
+    read::{is_volume_file, load_volume, read_volume},
+};

@@ -76,7 +76,7 @@ fn read_stream(input: &Input, mut stream: impl Read, max_bytes: u64) -> Result<V
     }
     let sides = shape[..3].iter().rev().map(|&side| side as usize);
     let samples = samples.into_array(sides.chain((channels > 1).then_some(channels)).collect(), input);
-    Ok(VolumeFile { samples, is_x_fastest: true, spacing, pose, notes })
+    Ok(VolumeFile { samples, is_x_fastest: true, pose, notes })
 }
 
 fn product(sides: &[u64], factor: usize) -> u64 {

@@ -52,5 +52,5 @@ pub(super) fn read(input: &Input, start: &[u8], file_bytes: u64) -> Result<Volum
         }
     }
     let samples = samples.into_array(shape, input);
-    Ok(VolumeFile { samples, is_x_fastest, spacing: [1.0; 3], pose: None, notes: Vec::new() })
+    Ok(VolumeFile { samples, is_x_fastest, pose: None, notes: Vec::new() })
 }

@@ -142,7 +142,7 @@ fn npy_keeps_its_order_and_its_type() {
         assert_eq!((volume.samples.shape(), volume.is_x_fastest), (&expected[..], order == "True"));
         assert_eq!(volume.samples.number(), Number::F64);
         assert_eq!(values::<f64>(&volume), Vec::from_iter((0..24).map(f64::from)));
-        assert_eq!((volume.spacing, volume.pose), ([1.0; 3], None));
+        assert_eq!(volume.pose, None);
     }
     for (descr, number) in [("'|b1'", Number::Bool), ("'<f2'", Number::F16), ("'<f4'", Number::F32)] {
         let volume = npy(descr, "False", "(2, 2, 2)", &vec![0; 8 * number.bytes()]).unwrap();
@@ -191,7 +191,6 @@ fn every_form_of_nifti_gives_the_same_volume() {
                 let volume = load(name, file).unwrap();
                 assert_eq!((volume.samples.shape(), volume.is_x_fastest), (&[4, 3, 2][..], true));
                 assert_eq!(values::<i16>(&volume), Vec::from_iter(0..24));
-                assert_eq!(volume.spacing, [2.0, 3.0, 4.0]);
                 assert_eq!(volume.pose.unwrap().concat(), [&sform[..], &[0.0, 0.0, 0.0, 1.0]].concat());
                 assert_eq!(volume.notes, [""; 0]);
             }
@@ -253,7 +252,6 @@ fn flaws_that_leave_a_volume_get_notes() {
     let pixdim = [1.0, 0.0, -3.0, f64::NAN];
     let series = Nifti { shape: vec![2, 2, 2, 3], pixdim, ..Nifti::default() }.load().unwrap();
     assert_eq!(values::<i16>(&series), Vec::from_iter(0..8));
-    assert_eq!(series.spacing, [1.0, 3.0, 1.0]);
     assert_eq!(series.pose.unwrap()[1], [0.0, 3.0, 0.0, 0.0]);
     assert!(series.notes[0].ends_with("a.nii, the spacing [0.0, -3.0, NaN] was taken as [1.0, 3.0, 1.0]"));
     assert!(series.notes[1].ends_with("only the first of 3 volumes was read"));

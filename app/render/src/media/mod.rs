@@ -14,12 +14,12 @@ use cugraft_shaders::{self as shaders, Draw, MediaBuffers, SplatDraw, VolumeDraw
 use cugraft_world::{Geometry, Object, Splats, Volume};
 
 use crate::{
-    description::Surroundings,
     device::{DrawDevice, Memory},
+    surroundings::Surroundings,
 };
 pub(crate) use splats::REMEDY as SPLATS_REMEDY;
 use transfer::Transfer;
-pub(crate) use volumes::{REMEDY as VOLUME_REMEDY, block_count, corner_weight};
+pub(crate) use volumes::{REMEDY as VOLUME_REMEDY, block_count};
 
 /// The records of the table are aligned to this, as a volume's bins must be.
 pub(crate) const RECORD_ALIGNMENT: usize = 16;
@@ -174,12 +174,13 @@ impl Workspace {
         size: [u32; 2],
         views: u32,
     ) -> Result<()> {
+        let pixels = u64::from(size[0]) * u64::from(size[1]) * u64::from(views);
         let mut share_out = |start| {
             let mut parts = Parts { start, bytes: 0 };
             let buffers = splats::lay_out(&mut parts, media, size, views);
             let draws = &draws[media.first_volume() as usize..];
             for ((volume, _), draw) in media.volumes.iter_mut().zip(draws) {
-                volumes::lay_out(&mut parts, volume, draw);
+                volumes::lay_out(&mut parts, volume, draw, pixels);
             }
             (buffers, parts.bytes)
         };
@@ -198,7 +199,8 @@ impl Workspace {
         if media.splat_count > 0 && lacks(&self.heads, head_bytes) {
             self.heads = Some(Memory::zeroed(device, head_bytes).map_err(no_room)?.into());
         }
-        self.buffers = MediaBuffers { heads: crate::scratch::address_of(&self.heads), ..buffers };
+        let heads = shaders::address(self.heads.as_deref().map_or(0, Memory::address));
+        self.buffers = MediaBuffers { heads, ..buffers };
         media.write_table();
         Ok(())
     }

@@ -33,8 +33,11 @@ fn push_for_draw(builder: &mut Builder, program: Program, draw: u32, [across, do
 /// What all the views share.
 pub(super) fn scan_volumes(builder: &mut Builder) {
     let programs = builder.programs;
+    for (index, _, _) in volumes(builder) {
+        push_for_draw(builder, programs.probe_volume(), index, [1, 1]);
+    }
     for (index, draw, volume) in volumes(builder) {
-        if volume.mode != shaders::SLICES || volume.has_bricks != 0 || draw.is_range_automatic != 0 {
+        if volume.mode != shaders::SLICES || volume.sample_words > 1 || draw.is_range_automatic != 0 {
             let threads = block_count(volume) * u64::from(shaders::BLOCK_SIDE);
             push_for_draw(
                 builder,

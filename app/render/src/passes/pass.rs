@@ -25,6 +25,8 @@ pub(crate) enum Resource {
     Occlusion,
     /// What the transparent layers and the media come to.
     Blends,
+    /// Where the volumes' scalars are read.
+    Grids,
     /// The volumes' bricks and their blocks' ranges; those blocks' occupancy; and the volumes' light.
     Bricks,
     Occupancy,
@@ -77,6 +79,7 @@ pub(crate) enum Shader {
     AimLight,
     Occlusion,
     Blend,
+    ProbeVolume,
     ScanVolume,
     Occupancy,
     LightVolume,
@@ -116,6 +119,7 @@ impl Shader {
             Self::AimLight => &shaders::AIM_LIGHT_COMPUTE,
             Self::Occlusion => &shaders::OCCLUSION_COMPUTE,
             Self::Blend => &shaders::BLEND_COMPUTE,
+            Self::ProbeVolume => &shaders::PROBE_VOLUME_COMPUTE,
             Self::ScanVolume => &shaders::SCAN_VOLUME_COMPUTE,
             Self::Occupancy => &shaders::OCCUPANCY_COMPUTE,
             Self::LightVolume => &shaders::LIGHT_VOLUME_COMPUTE,
@@ -174,6 +178,7 @@ impl Shader {
             Self::AimLight => c"aim light",
             Self::Occlusion => c"occlusion",
             Self::Blend => c"blend",
+            Self::ProbeVolume => c"probe volume",
             Self::ScanVolume => c"scan volume",
             Self::Occupancy => c"occupancy",
             Self::LightVolume => c"light volume",
@@ -225,22 +230,23 @@ impl Shader {
             Self::Occlusion => uses(&[Visibility, VolumeLight], &[], &[Occlusion]),
             Self::Blend => uses(&[Bounds, Ranges, Pyramids, Occlusion], &[], &[Visibility, Blends]),
             // Each volume has its own memory, and each draw its own splats.
-            Self::ScanVolume => uses(&[], &[Ranges, Bricks], &[]),
-            Self::Occupancy => uses(&[Ranges, Bricks], &[Occupancy], &[]),
+            Self::ProbeVolume => uses(&[], &[Grids], &[]),
+            Self::ScanVolume => uses(&[Grids], &[Ranges, Bricks], &[]),
+            Self::Occupancy => uses(&[Ranges, Grids, Bricks], &[Occupancy], &[]),
             Self::LightVolume => {
-                uses(&[Bounds, Ranges, Bricks, Occupancy, Occlusion, Visibility], &[VolumeLight], &[])
+                uses(&[Bounds, Ranges, Grids, Bricks, Occupancy, Occlusion, Visibility], &[VolumeLight], &[])
             }
             Self::ProjectSplats => uses(&[Bounds, Ranges], &[Fit, Splats], &[]),
             Self::CountSplats | Self::OffsetSplats | Self::SortSplats | Self::BinSplats => {
                 uses(&[], &[], &[Splats])
             }
             Self::Composite => uses(
-                &[Bounds, Ranges, Visibility, Bricks, Occupancy, VolumeLight, Splats],
+                &[Bounds, Ranges, Visibility, Grids, Bricks, Occupancy, VolumeLight, Splats],
                 &[],
                 &[Workload, Blends, Outputs],
             ),
             // Only the host reads what it writes.
-            Self::Histogram => uses(&[Ranges, Bricks], &[], &[]),
+            Self::Histogram => uses(&[Ranges, Grids, Bricks], &[], &[]),
             // Each image has its own part, so their passes may run together.
             Self::Pyramid => uses(&[Bounds, Ranges], &[Pyramids], &[]),
             Self::Mipmap => uses(&[], &[Pyramids], &[]),

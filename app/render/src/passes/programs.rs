@@ -161,6 +161,10 @@ impl Programs {
         }
     }
 
+    pub(super) fn probe_volume(&self) -> Program {
+        Program { shader: Shader::ProbeVolume, constants: Constants::default() }
+    }
+
     pub(super) fn scan_volume(&self) -> Program {
         let constants = Constants { media: self.media & shaders::WITH_COLOURS, ..Constants::default() };
         Program { shader: Shader::ScanVolume, constants }
