@@ -110,7 +110,7 @@ def time_marcher(field: torch.Tensor, eye: tuple[float, float, float], change: C
     clamped = (runtime.cudaAddressModeClamp,) * 3
     sampler = texture.TextureDescriptor(clamped, runtime.cudaFilterModeLinear, normalizedCoords=1)
     sampled = texture.TextureObject(texture.ResourceDescriptor(runtime.cudaResourceTypeArray, array), sampler)
-    numbers = np.float32([FOCAL_LENGTH, 2 / len(field), STEP_DEPTH])
+    numbers = np.array([FOCAL_LENGTH, 2 / len(field), STEP_DEPTH], np.float32)
     arguments = (sampled, cupy.zeros((*SIZE[::-1], 4), cupy.uint8), cupy.asarray(axes_and_eye(eye)), *numbers)
     kernel, values = cupy.RawKernel(MARCHER, "march"), cupy.from_dlpack(field)
 

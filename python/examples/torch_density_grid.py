@@ -20,18 +20,29 @@ given = flags(__doc__, size=128, frames=600)
 side = given.size
 grid = cugraft.Volume(torch.zeros(side, side, side, 4), bounds=BOUNDS, density=DENSITY)
 viewer = cugraft.Viewer(
-    {"grid": grid}, window=given.window, serve=given.serve, camera=(1.3, 1.1, 2.6), background="black"
+    {"grid": grid},
+    window=given.window,
+    serve=given.serve,
+    size=(10 * side, 6 * side),
+    camera=(1.3, 1.1, 2.6),
+    background="black",
 )
 torch.set_default_device(torch.from_dlpack(viewer["grid"].field).device)
 torch.manual_seed(0)
 
 
+def linear(stored: torch.Tensor) -> torch.Tensor:
+    """Colours in linear light, with an alpha of 1."""
+    return functional.pad(stored[..., :3] ** 2.2, (0, 1), value=1)
+
+
 def photograph_knot() -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-    """The origin, the direction and the colour in linear light of each pixel's ray, from all round."""
+    """The origin, the direction and the light of each pixel's ray, from all round. Light is a colour and an alpha."""
     turn = torch.linspace(0, 2 * math.pi, 400)
     reach = 0.55 + 0.25 * (3 * turn).cos()
     path = torch.stack([reach * (2 * turn).cos(), reach * (2 * turn).sin(), 0.35 * (3 * turn).sin()], -1)
-    knot = cugraft.Lines(path, radius=0.11, colors=0.6 + 0.4 * (turn[:, None] + 2.1 * torch.arange(3)).cos(), lit=False)
+    hues = 0.6 + 0.4 * (turn[:, None] + 2.1 * torch.arange(3)).cos()
+    knot = cugraft.Lines(path, radius=0.11, colors=hues * (0.85 + 0.15 * (40 * turn[:, None]).cos()), lit=False)
 
     # A camera's x is right, its y down and its z ahead.
     ahead = functional.normalize(torch.randn(VIEWS, 3))
@@ -40,17 +51,17 @@ def photograph_knot() -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
     pixels = 2 * side
     intrinsics = torch.tensor([[1.4 * pixels, 0, side], [0, 1.4 * pixels, side], [0, 0, 1]])
     cameras = cugraft.Camera(intrinsics, camera_to_world=poses)
-    pictures = cugraft.render(knot, camera=cameras, size=(pixels, pixels), background="black", occlusion=False)
+    pictures = cugraft.render(knot, camera=cameras, size=(pixels, pixels), background="transparent")
     stored = torch.from_dlpack(pictures) / 255
 
     columns, rows = torch.meshgrid([torch.arange(pixels) + 0.5] * 2, indexing="xy")
     ways = torch.stack([columns, rows, torch.ones_like(rows)], -1) @ intrinsics.inverse().T
     directions = functional.normalize(torch.einsum("vij,hwj->vhwi", poses[..., :3], ways), dim=-1)
     origins = poses[:, None, None, :, 3].expand_as(directions)
-    return origins.reshape(-1, 3), directions.reshape(-1, 3), stored.reshape(-1, 3) ** 2.2
+    return origins.reshape(-1, 3), directions.reshape(-1, 3), (linear(stored) * stored[..., 3:]).reshape(-1, 4)
 
 
-origins, directions, colours = photograph_knot()
+origins, directions, light = photograph_knot()
 logits = torch.zeros(1, 4, side, side, side)
 logits[:, 3] = -6
 optimizer = torch.optim.Adam([logits.requires_grad_()], lr=0.1, eps=1e-12)
@@ -65,12 +76,12 @@ def march(rays: torch.Tensor) -> torch.Tensor:
     samples = functional.grid_sample(logits.sigmoid(), points.flip(-1)[None, None], align_corners=True)[0, :, 0]
     depths = DENSITY * step * samples[3]
     shares = (depths - depths.cumsum(-1)).exp() * (1 - (-depths).exp())
-    return (shares * samples[:3] ** 2.2).sum(-1).T
+    return (shares[..., None] * linear(samples.permute(1, 2, 0))).sum(1)
 
 
 def error() -> torch.Tensor:
-    rays = torch.randint(len(colours), (2 * side * side,))
-    return functional.mse_loss(march(rays), colours[rays])
+    rays = torch.randint(len(light), (2 * side * side,))
+    return functional.mse_loss(march(rays), light[rays])
 
 
 def learn() -> None:

@@ -131,10 +131,12 @@ shared_structs! {
         colour: vec3,
         /// The opacity at its start.
         opacity: float,
-        /// Half of that opacity's slope.
-        half_slope: float,
+        /// That opacity's slope.
+        slope: float,
+        /// The opacity that this bin's line would have at the start of the range.
+        intercept: float,
         /// Keeps the next aligned.
-        unused: vec3,
+        unused: vec2,
     }
 
     /// What splats have besides their [`Draw`]. Strides are the bytes between rows, and between columns.

@@ -36,7 +36,7 @@ pub(super) struct CommandLine {
 
 #[derive(Args)]
 pub(super) struct Window {
-    /// A built-in scene's name, or the path of a .toml file or of a .ply, .obj, .gltf, .glb, .stl, .las, .laz, .xyz, .csv, .splat, .npy, .nii or .nii.gz file
+    /// A built-in scene's name, or the path of a .toml file or of a .ply, .obj, .gltf, .glb, .stl, .las, .laz, .xyz, .csv, .tsv, .splat, .npy, .nii or .nii.gz file
     #[arg(default_value_os_t = built_in(cugraft_assets::DEFAULT_SCENE))]
     pub(super) scene: PathBuf,
     /// Start without pacing to --fps
@@ -299,7 +299,7 @@ pub(super) struct Settings {
     /// Change a size or a parameter of the scene; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
     pub(super) set: Vec<(String, String)>,
-    /// The axis that points up [default: the scene's; z for .stl, .las and .laz files, and y for others]
+    /// The axis that points up [default: the scene's; z for .stl, .las, .laz and NIfTI files, -y for splats, and y for others]
     #[arg(long, value_name = "AXIS", allow_hyphen_values = true, value_parser = Up::NAMED.map(|(name, _)| name))]
     pub(super) up: Option<String>,
 }

@@ -52,7 +52,8 @@ Course course_of(VolumeRay ray, float first, float last) {
     course.window_strides = swapped(strides_of(VOLUME_DRAW.blocks), axis);
     vec3 start = swapped(clamp(ray.origin + first * ray.way, vec3(0.0), last_place()), axis);
     course.first = course.way.z < 0.0 ? -substeps * start.z : substeps * start.z;
-    course.last = course.first + min((last - first) * course.rate, float(course.last_cell.z + 1) * substeps);
+    float far_face = course.way.z < 0.0 ? 0.0 : float(course.last_cell.z + 1) * substeps;
+    course.last = min(course.first + (last - first) * course.rate, far_face);
     course.origin = vec3(start.xy - course.first * course.way.xy, 0.0);
     return course;
 }
@@ -80,17 +81,20 @@ float occupancy_of(Course course, float u, float end) {
     return read_float(current.occupancy, parts.x + parts.y + parts.z);
 }
 
-// `u` is a whole number, and the volume has no substeps. The level is not clamped, and is NaN if a sample is.
+// `u` is a whole number on the course, and the volume has no substeps. The level is not clamped, and is NaN if a sample is.
 float level_in_plane(Course course, float u) {
     vec2 place = fma(vec2(u), course.way.xy, course.origin.xy);
-    uvec2 cell = min(uvec2(max(place, 0.0)), course.last_cell.xy);
+    // A place that rounding has made negative is above -1, so it converts to 0.
+    uvec2 cell = min(uvec2(place), course.last_cell.xy);
     vec2 across = place - vec2(cell);
-    uint plane = min(uint(abs(u)), course.last_cell.z + 1);
+    uint plane = uint(abs(u));
     uint first = plane * course.sample_strides.z + plane / BLOCK_SIDE * course.block_strides.z;
     uvec2 near = cell * course.sample_strides.xy + cell / BLOCK_SIDE * course.block_strides.xy;
     uvec2 far = (cell + 1) * course.sample_strides.xy + (cell + 1) / BLOCK_SIDE * course.block_strides.xy;
-    vec2 low = vec2(marched_scalar(first + near.x + near.y), marched_scalar(first + near.x + far.y));
-    vec2 high = vec2(marched_scalar(first + far.x + near.y), marched_scalar(first + far.x + far.y));
+    address near_row = element(current.scalars, first + near.y, 4);
+    address far_row = element(current.scalars, first + far.y, 4);
+    vec2 low = vec2(read_float(near_row, near.x), read_float(far_row, near.x));
+    vec2 high = vec2(read_float(near_row, far.x), read_float(far_row, far.x));
     vec2 sides = fma(high - low, across.xx, low);
     return level_of(fma(sides.y - sides.x, across.y, sides.x));
 }

@@ -85,14 +85,11 @@ bool take_stride(inout Passage passage, Course course, float u, float step_depth
     }
     if (!is_ordinary(abs(levels.x) + abs(levels.y) + abs(levels.z))) return false;
     vec4 sum = vec4(0.0);
-    Transfer from = transfer_at(level);
     if (largest(abs(levels - vec3(level, levels.xy))) < smooth_change) {
-        sum = 0.5 * from.opacity * vec4(from.colour, 1.0);
-        [[unroll]] for (int i = 0; i < STRIDE; ++i) {
-            Transfer to = transfer_at(levels[i]);
-            sum += (i + 1 < STRIDE ? to.opacity : 0.5 * to.opacity) * vec4(to.colour, 1.0);
-        }
+        add_emission(sum, level, 0.5);
+        [[unroll]] for (int i = 0; i < STRIDE; ++i) add_emission(sum, levels[i], i + 1 < STRIDE ? 1.0 : 0.5);
     } else {
+        Transfer from = transfer_at(level);
         [[unroll]] for (int i = 0; i < STRIDE; ++i) {
             Transfer to = transfer_at(levels[i]);
             sum += coloured(mean_between(from, to), course, u + float(i) + 0.5);
@@ -156,18 +153,21 @@ Passage march(VolumeRay ray, float first, float last) {
     Passage passage = CLEAR_PASSAGE;
     Reading reading = Reading(0.0, -1.0);
     float u = course.first;
+    // A ray that has just absorbed is taken to be in an occupied window.
+    bool is_absorbing = false;
     // The loops are nested so that neighbouring rays stay abreast.
     while (u < course.last && passage.through > LEAST_THROUGH) {
         float leg_end = end_after(course, u, LEG);
-        if (!is_leg_occupied(course, u, leg_end)) {
+        if (!is_absorbing && !is_leg_occupied(course, u, leg_end)) {
             reading.presence = -1.0;
             u = leg_end;
         }
         while (u < leg_end && passage.through > LEAST_THROUGH) {
             float end = end_after(course, u, STRIDE);
             float before = passage.through;
-            if (occupancy_of(course, u, end) == 0.0) reading.presence = -1.0;
+            if (!is_absorbing && occupancy_of(course, u, end) == 0.0) reading.presence = -1.0;
             else cross_window(passage, course, u, end, step_depth, smooth_change, reading);
+            is_absorbing = passage.through < before;
             if (HAS_ADDITIVE_POINTS && passage.through < 0.9999 * before) {
                 vec2 ends = first + (vec2(u, end) - course.first) / course.rate;
                 passage.ends = vec2(min(passage.ends.x, ends.x), ends.y);

@@ -199,7 +199,7 @@ Reading reading_at(vec3 place) {
 layout(buffer_reference, buffer_reference_align = 16, scalar) restrict readonly buffer TransferBinAt {
     vec4 integrals;
     vec4 colour_and_opacity;
-    float half_slope;
+    vec2 opacity_line;
 };
 
 // The colour map and the opacity curve at a level. `TransferBin` says what the integrals are.
@@ -211,14 +211,28 @@ struct Transfer {
 };
 
 // A level at either end of the range, or rounded to just outside it, has the colour of that end.
+uint entry_of(float level) { return min(uint(max(fma(level, 0.99999, 1.001), 0.0)), CURVE_BINS + 1); }
+
+TransferBinAt bin_at(uint entry) { return TransferBinAt(element(current.transfer, entry, TRANSFER_BIN_BYTES)); }
+
 Transfer transfer_at(float level) {
-    uint entry = min(uint(max(fma(level, 0.99999, 1.001), 0.0)), CURVE_BINS + 1);
-    TransferBinAt bin = TransferBinAt(element(current.transfer, entry, TRANSFER_BIN_BYTES));
+    uint entry = entry_of(level);
+    TransferBinAt bin = bin_at(entry);
     vec4 second = bin.colour_and_opacity;
+    float half_slope = 0.5 * bin.opacity_line.x;
     float across = level - (float(entry) - 1.0);
-    float mean = fma(bin.half_slope, across, second.a);
-    return Transfer(level, second.rgb, fma(bin.half_slope, across, mean),
+    float mean = fma(half_slope, across, second.a);
+    return Transfer(level, second.rgb, fma(half_slope, across, mean),
                     fma(vec4(second.rgb, 1.0), vec4(mean * across), bin.integrals));
+}
+
+// Adds the opacity times the colour at a level, and the opacity. It is quicker than `transfer_at`, but rounds more where
+// the curve is steep.
+void add_emission(inout vec4 sum, float level, float weight) {
+    TransferBinAt bin = bin_at(entry_of(level));
+    vec4 colour = bin.colour_and_opacity;
+    vec2 line = bin.opacity_line;
+    sum = fma(vec4(weight * fma(line.x, level, line.y)), vec4(colour.rgb, 1.0), sum);
 }
 
 // Colours are blended as they are stored. Those that carry their own opacity are weighted by it.

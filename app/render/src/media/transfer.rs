@@ -39,8 +39,9 @@ impl Transfer {
                 integrals: before,
                 colour,
                 opacity: mean - 0.5 * slope,
-                half_slope: 0.5 * slope,
-                unused: [0.0; 3],
+                slope,
+                intercept: mean - middle * slope,
+                unused: [0.0; 2],
             }
         });
         bins.collect()
