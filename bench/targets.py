@@ -21,7 +21,7 @@ Figures = Iterator[tuple[str, float]]
 
 def scenes(program: str) -> Figures:
     """Each side alone is the least time that any mode gives it: in `blocking`, the two never overlap."""
-    for scene in ["ocean", "flock", "galaxy", "isosurface", "wave", "chain"]:
+    for scene in ["ocean", "smoke", "flock", "galaxy", "isosurface", "wave", "chain"]:
         report = bench(scene, "--launch graph,blocking --frames 192", program)
         yield f"`{scene}`: batch", mode(report)["batch"]
         yield f"`{scene}`: frame, µs", mode(report)["frame_us"]
@@ -48,6 +48,8 @@ def wave(program: str) -> Figures:
 def points(program: str) -> Figures:
     report = bench("points.toml", "--launch graph --frames 40", program)
     yield "128 M points: moved and drawn, µs", mode(report)["frame_us"]
+    report = bench("points.toml", "--launch graph --frames 40 --raster cuda", program)
+    yield "the same with `--raster cuda`, µs", mode(report)["frame_us"]
 
 
 def instances(program: str) -> Figures:
