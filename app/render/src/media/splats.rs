@@ -3,7 +3,7 @@
 use cugraft_shaders::{self as shaders, MediaBuffers, SPLAT_BINS, SPLATS_IN_CHUNK, SplatDraw};
 use cugraft_world::Splats;
 
-use super::{Media, Parts};
+use super::parts::Parts;
 use crate::{addresses::Addresses, space::narrowed};
 
 pub(crate) const REMEDY: &str = "make their `scale` smaller, draw fewer";
@@ -16,6 +16,10 @@ const MAX_SPARE_ENTRIES: u64 = 1 << 21;
 const SPLATS_IN_PIECE: u64 = 1 << 23;
 /// A box has a byte for each of its sides.
 const MAX_CELLS_ACROSS: u32 = 256;
+
+pub(super) fn chunks_for(splat_count: u64) -> u32 {
+    splat_count.div_ceil(SPLATS_IN_CHUNK.into()) as u32
+}
 
 pub(super) fn describe(splats: &Splats, first_splat: u32, addresses: Addresses) -> SplatDraw {
     let harmonics = splats.harmonics.map(|view| view.buffer);
@@ -45,14 +49,9 @@ fn spare_entries([width, height]: [u32; 2]) -> u64 {
 }
 
 /// All but the heads and the pixels' buffers.
-pub(super) fn lay_out(parts: &mut Parts, media: &Media, size: [u32; 2], views: u32) -> MediaBuffers {
-    let draws = MediaBuffers {
-        first_splats: media.first_draw,
-        first_volume: media.first_volume(),
-        ..Default::default()
-    };
-    if media.splat_count == 0 {
-        return draws;
+pub(super) fn lay_out(parts: &mut Parts, splat_count: u64, size: [u32; 2], views: u32) -> MediaBuffers {
+    if splat_count == 0 {
+        return MediaBuffers::default();
     }
     let across = |shift: u32| size.map(|side| side.div_ceil(1 << shift));
     let least_shift = |from: u32, fits: &dyn Fn([u32; 2]) -> bool| {
@@ -60,12 +59,12 @@ pub(super) fn lay_out(parts: &mut Parts, media: &Media, size: [u32; 2], views: u
     };
     let cell_shift = least_shift(shaders::MEDIA_TILE.ilog2(), &|[x, y]| x.max(y) <= MAX_CELLS_ACROSS);
     let bin_shift = least_shift(cell_shift, &|[x, y]| x * y <= SPLAT_BINS);
-    let chunks = media.chunks();
+    let chunks = chunks_for(splat_count);
     let room = u64::from(chunks * SPLATS_IN_CHUNK);
     let list_room = ENTRIES_FOR_SPLAT * room + spare_entries(size);
     let mut take = |bytes: u64| parts.take(bytes * u64::from(views));
     MediaBuffers {
-        splat_count: media.splat_count as u32,
+        splat_count: splat_count as u32,
         chunks,
         ellipses: take(u64::from(shaders::ELLIPSE_BYTES) * room),
         boxes: take(4 * room),
@@ -77,6 +76,6 @@ pub(super) fn lay_out(parts: &mut Parts, media: &Media, size: [u32; 2], views: u
         cell_shift,
         bin_shift,
         bin_columns: across(bin_shift)[0],
-        ..draws
+        ..MediaBuffers::default()
     }
 }

@@ -3,7 +3,7 @@
 use cugraft_shaders::{self as shaders, BLOCK_SIDE, Draw, REGION_SIDE, ScalarGrid, VolumeDraw};
 use cugraft_world::{Object, Volume, VolumeMode};
 
-use super::Parts;
+use super::parts::Parts;
 use crate::{
     space::{corner_weight, narrowed},
     surroundings::Surroundings,
