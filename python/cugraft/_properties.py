@@ -170,6 +170,8 @@ def _is_blank(name: str, value: Any, is_live: bool) -> bool:
         return is_live and not is_one_colour and all(isinstance(side, Integral) for side in value)
     if name == "radii" and value is not True:
         raise TypeError("`radii` is an array with one for each point; `radius` takes one for all")
+    if name in ("scales", "opacities") and isinstance(value, float):
+        raise TypeError(f"`{name}` is an array with a row for each splat; `scale` and `opacity` multiply them all")
     if not is_live:
         raise TypeError(f"`{name}` must be an array, not {value!r}; only a `Viewer` has buffers to fill later")
     return True
@@ -252,7 +254,10 @@ def _alpha(name: str, value: Any) -> bool:
 
 def _opacity(name: str, value: Any) -> float:
     if getattr(value, "ndim", 0) > 0 or isinstance(value, list | tuple):
-        raise TypeError("`opacity` is one for all; for one each, give `colors` a fourth number and say `alpha=True`")
+        raise TypeError(
+            "`opacity` is one for all; for one each, give `colors` a fourth number and say `alpha=True`, or give a "
+            "volume an `opacity_curve`"
+        )
     return _checks.number(name, value)
 
 

@@ -155,18 +155,20 @@ def test_a_batch_of_cameras_sees_what_each_does_alone(draw):
 
 
 @pytest.mark.parametrize("camera", [EYE, None])
-def test_splats_that_are_not_finite_are_left_out_and_counted(draw, camera):
+def test_splats_with_impossible_numbers_are_left_out_and_counted(draw, camera):
     arrays = random_splats(100)
     spoilt = [part.copy() for part in arrays]
     for row, part in enumerate(spoilt[:4]):
         part[row] = np.nan
     spoilt[1][4] = 0
+    spoilt[2][5] = -3
+    spoilt[3][6:8] = -2, 2
     cg._render._cached = None
-    with pytest.warns(match="5 splats"):
+    with pytest.warns(match="8 splats.*sigmoid"):
         picture = draw(cg.Splats(*spoilt), camera).numpy()
     assert picture.max() > 100
     if camera:
-        assert abs(picture - 255 * expected([part[5:] for part in arrays])[0]).max() < 1.5
+        assert abs(picture - 255 * expected([part[8:] for part in arrays])[0]).max() < 1.5
 
 
 def test_splats_that_each_cover_the_picture_take_no_more_memory(no_gpu, draw):
@@ -179,17 +181,27 @@ def test_splats_that_each_cover_the_picture_take_no_more_memory(no_gpu, draw):
     assert worst(draw(cg.Splats(*arrays), FRONT, backend="cpu"), 255 * colour) < 1
 
 
-def test_a_tile_with_endless_work_is_right_or_refused(no_gpu, draw):
-    """So many lie on one pixel that lavapipe ends the loop over them, before it meets the last."""
+def test_splats_that_are_hidden_cost_their_open_neighbours_nothing(no_gpu, draw):
+    """Lavapipe would end a loop over all these before it met the last."""
     count = 200_000
     arrays = [np.repeat(part, [count, 1], 0) for part in walls((0.5, (1, 0, 0), 1), (0, (0, 1, 0), 1))]
+    arrays[2][:-1] = 1e-4
+    arrays[0][:-1, :2] = np.random.default_rng(0).uniform(-0.08, 0.08, (count, 2))
+    picture = draw(cg.Splats(*arrays), FRONT, backend="cpu").numpy()
+    assert (picture[32, 48] == [255, 0, 0]).all() and (picture[35, 54] == [0, 255, 0]).all()
+
+
+def test_a_tile_with_endless_work_is_right_or_refused(no_gpu, draw):
+    """These are too faint to close the pixels that they nearly reach, and lavapipe ends the loop over them."""
+    count = 200_000
+    arrays = [np.repeat(part, [count, 1], 0) for part in walls((0.5, (1, 0, 0), 0.0085), (0, (0, 1, 0), 1))]
     arrays[2][:-1] = 1e-4
     try:
         picture = draw(cg.Splats(*arrays), FRONT, backend="cpu").numpy()
     except cg.Error as error:
         assert "too much work to draw the splats" in str(error)
     else:
-        assert (picture[32, 48] == [255, 0, 0]).all() and (picture[35, 54] == [0, 255, 0]).all()
+        assert (picture[35, 54] == [0, 255, 0]).all()
 
 
 def test_a_viewer_takes_more_and_fewer_and_lends_them(each_raster, draw):

@@ -67,6 +67,19 @@ def test_a_narrow_peak_of_the_curve_gives_no_bands_at_any_step(draw, side, densi
     assert worst(draw(volume, eye), encoded(-np.expm1(-depth) * linear(153))[..., None]) < 2
 
 
+def test_a_wall_one_sample_thick_has_no_bands_where_rays_cross_it_sideways(draw):
+    field = np.zeros((161, 161, 161), np.float32)
+    field[80] = 1
+    view = {"camera": cg.Camera.look_at((3.8, 0, 4), (0, 0, 0), orthographic=0.5)}
+    # The length of a ray in one cell of the wall.
+    length = np.hypot(3.8, 4) / 3.8 / 80
+    wall = cg.Volume(field, range=(0, 1), color="white")
+    assert worst(draw(cg.Volume(wall, density=30), **view), encoded(-np.expm1(-30 * length))) < 1.5
+    cut = cg.Volume(wall, density=100, opacity_curve=[(0.7, 0), (0.8, 1)])
+    assert worst(draw(cut, **view), encoded(-np.expm1(-100 * 0.5 * length))) < 1.5
+    assert worst(draw(cg.Volume(field, mode="maximum", **GREY), **view), 255) <= 3
+
+
 def test_a_dense_surface_has_no_rings(draw):
     field = blobs((170, 170, 170))
     curve = [(0.3, 0), (0.4, 1)]
@@ -172,6 +185,16 @@ def test_volumes_that_overlap_mix(draw):
     assert worst(draw(volumes), encoded(light)) < 3
 
 
+def test_the_work_of_mixing_counts_towards_the_limit(no_gpu):
+    """Four volumes of this length, in a picture of this size, are just within the limit if they are apart."""
+    volume = cg.Volume(np.ones((32768, 2, 2), np.float32), bounds=CUBE, density=0.1)
+    view = {"camera": (80, 0, 0), "fov": 40, "size": (256, 254), "backend": "cpu", "raster": "cuda"}
+    poses = np.float32([[0, y, 0] for y in (-6, -2, 2, 6)])
+    assert cg.render(cg.Volume(volume, poses=poses), background="black", **view).numpy().any()
+    with pytest.raises(cg.Error, match="too much work to draw the volume"):
+        cg.render(cg.Volume(volume, poses=0 * poses), **view).numpy()
+
+
 def test_a_clip_plane_cuts_it(draw):
     picture = draw(cg.Volume(FOG, density=1, color="white"), clip=((0.3, 0, 0), (1, 0, 0)))
     assert worst(picture, encoded(-np.expm1(-lengths(EYE, bounds=((-1, -1, -1), (0.3, 1, 1)))))[..., None]) < 1
@@ -231,6 +254,39 @@ def test_slices_and_cut_faces_show_the_values_there(draw):
         values = blend(field, EYE + np.where(is_seen, depth, 0)[..., None] * ways) * is_seen
         assert np.isclose(picture.depth.numpy(), depth, rtol=1e-4).mean() > 0.999
         assert np.quantile(abs(picture.numpy()[..., 0] - np.floor(256 * values)), 0.999) <= 1
+
+
+def test_a_reversed_range_keeps_the_maximum(draw):
+    field = blobs((9, 9, 9))
+    plain, reversed_ = (draw(cg.Volume(field, mode="maximum", cmap="gray", range=ends)) for ends in ((0, 1), (1, 0)))
+    is_inside = lengths(EYE) > 0.5
+    assert abs(255 - plain.numpy().astype(int) - reversed_.numpy())[is_inside].max() <= 1
+
+
+def test_a_mask_shows_over_a_scan_in_the_same_plane(draw):
+    scan = cg.Volume(np.full((7, 9, 11), 0.5), bounds=CUBE, slice_z=0.3, **GREY)
+    mask = np.zeros((40, 4, 4))
+    mask[20:] = 1
+    over = cg.Volume(mask, bounds=CUBE, slice_z=0.3, color="red", opacity_curve=[0, 0.5])
+    picture = draw([scan, over], (0.3, 0.2, 3)).numpy()
+    assert abs(picture[20:44, 30:44] - 128.0).max() <= 1
+    assert abs(picture[20:44, 53:66] - encoded(0.5 * linear(128) + [0.5, 0, 0])).max() <= 1
+    blank = cg.Volume(0 * mask, bounds=CUBE, slice_z=0.3, cmap="gray")
+    assert abs(draw(blank, (0.3, 0.2, 3)).numpy()[32, 48] - 128.0).max() <= 1
+
+
+def test_slices_and_cut_faces_have_their_planes_normals(draw):
+    turn = Rotation.from_rotvec((0.2, -0.3, 0.1))
+    pose = np.float32([[0, 0, 0, *turn.as_quat()]])
+    cases = [
+        ({"slice_x": 0.5}, {}, (1, 0, 0)),
+        ({"slice_z": 0.5, "poses": pose}, {}, turn.apply((0, 0, 1))),
+        ({"mode": "slices"}, {"clip": ((0, 0, 0), (0, 3, 4))}, (0, 0.6, 0.8)),
+        ({"mode": "slices"}, {"clip": ((0, 0, 0), (0, -3, -4))}, (0, 0.6, 0.8)),
+    ]
+    for own, view, normal in cases:
+        picture = draw(cg.Volume(FOG, **own), outputs=["normals"], **view)
+        assert np.allclose(picture.normals.numpy()[32, 48], normal, atol=1e-4)
 
 
 def test_light_fades_through_a_lit_volume_as_the_manual_says(draw):
@@ -325,6 +381,7 @@ def test_an_isosurface_is_coloured_by_a_second_field(draw, order):
         (cg.Volume(ONES, density=-1), "density"),
         (cg.Volume(ONES, slice_x=30), "slice_x"),
         (cg.Volume(ONES, slice_x=0.5, density=2), "does not go with slices"),
+        (cg.Isosurface(ONES, density=2), "make it a volume"),
         (cg.Volume(ONES, mode="mip"), "maximum"),
         (cg.Volume(ONES, opacity_curve=[(300, 0), (900, 1)]), "a share of the range"),
         (cg.Volume(ONES, colors=np.ones((4, 5, 7, 3))), r"\(4, 5, 6, 3\)"),

@@ -101,6 +101,8 @@ shared_structs! {
         density: float,
         /// The change of value, in bins, over which its colours and opacities are nearly a straight line anywhere.
         smooth_change: float,
+        /// The most that its opacity curve changes over a bin.
+        steepness: float,
         /// 1 if its colour map gives its colours.
         uses_map: uint,
         /// The share of the way along each axis at which it is sliced, or -1.

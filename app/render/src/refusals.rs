@@ -119,7 +119,12 @@ impl Verdict {
              cover {} million pixels in all",
             limit / 1_000_000
         );
-        Some(Error::too_much_work(message).with_help(format!("{remedy}, or choose a smaller resolution")))
+        let last_resort = if kind.is_medium() && device.starts_with("llvmpipe") {
+            "choose the `cuda` rasteriser, since lavapipe also limits the work of each pixel"
+        } else {
+            "choose a smaller resolution"
+        };
+        Some(Error::too_much_work(message).with_help(format!("{remedy}, or {last_resort}")))
     }
 
     /// Fails if the frame is known to have been refused.

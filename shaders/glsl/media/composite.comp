@@ -43,7 +43,9 @@ void store_outputs() {
     VectorAt normal = VectorAt(output_address(FRAME.normals, pixel, 12));
     StoredWord id = StoredWord(output_address(FRAME.ids, pixel, 4));
     if (given(FRAME.depths)) depth.it = ahead / BOUNDS.scale * VIEW.unit;
-    if (given(FRAME.normals)) normal.it = as_given(-normalize(ray_direction(pixel + 0.5)));
+    bool is_sheet = HAS_MEDIA(WITH_SHEETS) && sighting.splat == NO_SPLAT;
+    if (given(FRAME.normals))
+        normal.it = as_given(is_sheet ? sheet_normal(sighting.sheet, pixel) : -normalize(ray_direction(pixel + 0.5)));
     if (given(FRAME.ids)) id.it = HAS_INSTANCES && given(DRAW.ids) ? read_word(DRAW.ids, hit.instance) : DRAW.id;
     uvec2 in_square = uvec2(pixel) + PICK_SIDE / 2 - uvec2(FRAME.pick_column, FRAME.pick_row);
     HitsAt hits = HitsAt(FRAME.hits);

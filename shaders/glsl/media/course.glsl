@@ -66,6 +66,15 @@ vec3 place_on(Course course, float u) { return swapped(swapped_place(course, u),
 // Where the stride or the leg from `u` ends. The first is only the step to a plane.
 float end_after(Course course, float u, int steps) { return min(u == floor(u) ? u + float(steps) : ceil(u), course.last); }
 
+// Where a ray next leaves a cell through any of its faces, or else ends a step. The field can have a crease at each face.
+float next_face(Course course, float u) {
+    vec2 places = fma(vec2(u), course.way.xy, course.origin.xy) * sign(course.way.xy);
+    // A face that is nearer than this has been passed. It is enough to change any `u` below 32,768.
+    const float MARGIN = 0.003;
+    vec2 steps = (floor(places + MARGIN) + 1.0 - places) / max(abs(course.way.xy), 1e-9);
+    return min(floor(u) + 1.0, u + min(steps.x, steps.y));
+}
+
 // Whether `occupancy.comp` has found anything for the leg from `u` to `end`.
 bool is_leg_occupied(Course course, float u, float end) {
     vec3 lowest = max(min(swapped_place(course, u), swapped_place(course, end)), 0.0);

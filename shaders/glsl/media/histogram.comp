@@ -20,7 +20,7 @@ vec2 ends_of_range() {
     return vec2(from_sort_key(~state.low_key), from_sort_key(state.high_key));
 }
 
-float scalar_of_sample(uint index) {
+float marched_sample(uint index) {
     uvec3 size = VOLUME_DRAW.size;
     uvec3 parts = index_parts(uvec3(index % size.x, index / size.x % size.y, index / size.x / size.y));
     return marched_scalar(parts.x + parts.y + parts.z);
@@ -44,7 +44,7 @@ void main() {
     uint stride = run * HISTOGRAM_WORKGROUPS * MEDIA_THREADS;
     for (uint first = run * gl_GlobalInvocationID.x; first < samples; first += stride) {
         uint index = first + scrambled(first) % run;
-        float value = scalar_of_sample(min(index, samples - 1));
+        float value = marched_sample(min(index, samples - 1));
         if (index < samples && finite(value) && value >= min(ends.x, ends.y) && value <= max(ends.x, ends.y)) {
             float bin = clamp(level_of(value) * HISTOGRAM_BINS / CURVE_BINS, 0.0, float(HISTOGRAM_BINS - 1));
             atomicAdd(counts[min(uint(bin), HISTOGRAM_BINS - 1)], 1u);

@@ -2,7 +2,7 @@
 //
 // Between two steps the value is taken to change in a straight line. The colour map and the opacity curve are integrated
 // exactly along that, so no feature of either falls between steps. Where a stride absorbs much while its colour changes,
-// its order matters, and it is cut finer.
+// its order matters, and it is cut finer. So it is where the value bends sharply, and may have a peak between two planes.
 
 #ifndef MARCHING_GLSL
 #define MARCHING_GLSL
@@ -15,6 +15,8 @@ const float LEAST_THROUGH = 1.0 / 4096.0;
 // A piece of a ray is taken as one colour if its `unevenness` is below this.
 const float MAX_UNEVENNESS = 0.02;
 const float MAX_PARTS = 32.0;
+// The most that a peak between two planes may change a pixel's opacity, unseen.
+const float MAX_MISSED = 0.004;
 // The trapezoid rule's error could show as bands where a step has a greater optical depth than this.
 const float MAX_SMOOTH_DEPTH = 0.15;
 
@@ -84,8 +86,12 @@ bool take_stride(inout Passage passage, Course course, float u, float step_depth
         }
     }
     if (!is_ordinary(abs(levels.x) + abs(levels.y) + abs(levels.z))) return false;
+    vec3 changes = levels - vec3(level, levels.xy);
+    // The level leaves a step's straight line by no more than this.
+    float bend = max(abs(changes.y - changes.x), abs(changes.z - changes.y));
+    if (passage.through * step_depth * min(bend * current.steepness, 1.0) > MAX_MISSED) return false;
     vec4 sum = vec4(0.0);
-    if (largest(abs(levels - vec3(level, levels.xy))) < smooth_change) {
+    if (largest(abs(changes)) < smooth_change) {
         add_emission(sum, level, 0.5);
         [[unroll]] for (int i = 0; i < STRIDE; ++i) add_emission(sum, levels[i], i + 1 < STRIDE ? 1.0 : 0.5);
     } else {
@@ -136,7 +142,7 @@ void cross_window(inout Passage passage, Course course, float u, float end, floa
     }
     while (u < end) {
         // A reading that is missing is taken by a step of no length.
-        float next = reading.presence < 0.0 ? u : min(floor(u) + 1.0, end);
+        float next = reading.presence < 0.0 ? u : min(next_face(course, u), end);
         Reading from = reading;
         reading = reading_at(place_on(course, next));
         if (next > u) take_step(passage, course, u, next, step_depth, from, reading);

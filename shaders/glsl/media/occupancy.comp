@@ -1,7 +1,7 @@
 #version 460
 #extension GL_GOOGLE_include_directive : require
 // Says what a ray may meet in the window of 2×2×2 blocks that starts at each of a volume's blocks. For emission that is 1
-// if anything may absorb, and otherwise 0. For maxima it is the greatest level.
+// if anything may absorb, and otherwise 0. For maxima it is the level of the greatest value, times `level_sign`.
 // A window that may absorb also marks each group of 2×2×2 regions that it starts in.
 
 #include "dispatch.glsl"
@@ -40,7 +40,7 @@ void main() {
     Transfer high = transfer_at(clamped_level_of(range.y));
     bool has_values = range.x <= range.y;
     float found = has_values && (low.integrals.a != high.integrals.a || low.opacity + high.opacity > 0.0) ? 1.0 : 0.0;
-    if (VOLUME_DRAW.mode == MAXIMUM) found = has_values ? max(low.level, high.level) : -3.0 * MAX_LEVEL;
+    if (VOLUME_DRAW.mode == MAXIMUM) found = has_values ? level_sign() * high.level : -3.0 * MAX_LEVEL;
     else if (found != 0.0) mark_regions(at);
     StoredWord stored = StoredWord(element(VOLUME_DRAW.occupancy, block, 4));
     stored.it = floatBitsToUint(found);

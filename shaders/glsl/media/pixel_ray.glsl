@@ -1,7 +1,7 @@
 // Follows the ray through one pixel's centre from the eye, and blends all that it meets in order.
 //
 // The ray has a *stop* at each transparent layer, opaque sample and sheet. Volumes are marched from stop to stop, and up to
-// each splat that is added. What is there counts by the share of the pixel that all before it leave open.
+// each splat that is added, to within half a step. What is there counts by the share of the pixel that all before it leave open.
 
 #ifndef PIXEL_RAY_GLSL
 #define PIXEL_RAY_GLSL
@@ -11,13 +11,21 @@
 #include "media/sheets.glsl"
 #include "media/splat_share.glsl"
 #include "transparency/buffers.glsl"
+#include "workload.glsl"
 
 const float NEVER = 3e38;
+// The work of one volume in a slab, in pixels, and how much is charged for at a time.
+const float SLAB_WORK = 3.0;
+const float CHARGED_WORK = 2048.0;
 
 ivec2 pixel;
 // How far ahead the ray has come, and its next stop.
 float reached = 0.0;
 float next_stop = NEVER;
+// A splat that is beyond this has volumes before it that must be marched first.
+float next_march = HAS_MEDIA(WITH_EMISSION) ? 0.0 : NEVER;
+// The work of marching several volumes, in pixels, that has not been charged for.
+float owed_work = 0.0;
 
 // The shares that geometry, volumes and splats leave open there. The pixel has their product.
 float open_of_geometry = 1.0;
@@ -98,9 +106,15 @@ void start_ray() {
     }
     if (HAS_MEDIA(WITH_OUTPUTS)) sighting.limit = Depths(splat_share_address(pixel)).at[0];
     // A stop with nothing at it makes the ray look for the first sheet.
-    if (HAS_MEDIA(WITH_SHEETS)) sheet.ahead = -0.5;
+    if (HAS_MEDIA(WITH_SHEETS)) {
+        sheet.ahead = -0.5;
+        sheet.order = 0.0;
+    }
     find_next_stop();
 }
+
+// In the ray's t, for the current volume.
+float step_length(VolumeRay ray) { return 1.0 / (largest(abs(ray.way)) * float(VOLUME_DRAW.substeps)); }
 
 // How far several volumes can be marched together: to where one starts or ends, or a step or two where they overlap.
 float end_of_slab(vec3 origin, vec3 direction, float end) {
@@ -113,9 +127,18 @@ float end_of_slab(vec3 origin, vec3 direction, float end) {
         end = min(end, ray.first > reached ? ray.first : ray.last);
         if (ray.first > reached) continue;
         ++inside;
-        thinnest = min(thinnest, 2.0 / (largest(abs(ray.way)) * float(VOLUME_DRAW.substeps)));
+        thinnest = min(thinnest, 2.0 * step_length(ray));
     }
     return inside > 1 ? min(end, reached + max(thinnest, 1e-6 * reached)) : end;
+}
+
+// Only the rays know how far volumes overlap. A ray of a frame that has been refused ends.
+void pay_for_slabs() {
+    if (owed_work < CHARGED_WORK) return;
+    current_draw = FRAME.media_buffers.first_volume;
+    charge(owed_work);
+    owed_work = 0.0;
+    if (WORKLOAD.is_refused != 0) open_of_volumes = 0.0;
 }
 
 // Volumes that share a slab are taken to be evenly mixed in it.
@@ -127,12 +150,16 @@ void march_volumes_to(float end) {
         float through = 1.0;
         // Their colours, each multiplied by its optical depth, and the sum of those.
         vec4 mixture = vec4(0.0);
+        next_march = NEVER;
         EACH_VOLUME(instance) {
             if (VOLUME_DRAW.mode != EMISSION) continue;
             VolumeRay ray = ray_in_volume(origin, direction);
             vec2 ends = vec2(max(ray.first, reached), min(ray.last, slab_end));
             meets_volume = meets_volume || ray.first < ray.last;
+            if (HAS_MEDIA(WITH_SPLATS) && max(ray.first, slab_end) < ray.last)
+                next_march = min(next_march, max(ray.first, slab_end + 0.5 * step_length(ray)));
             if (!(ends.x < ends.y)) continue;
+            owed_work += SLAB_WORK;
             Passage passage = march(ray, ends.x, ends.y);
             float opacity = 1.0 - passage.through;
             if (opacity <= 0.0) continue;
@@ -144,6 +171,7 @@ void march_volumes_to(float end) {
         if (mixture.a > 0.0) add_linear(open_share() * (1.0 - through) / mixture.a * mixture);
         open_of_volumes *= through;
         reached = slab_end;
+        if (HAS_MEDIA(WITH_SEVERAL)) pay_for_slabs();
     }
     is_unfinished = is_unfinished || reached < end && open_share() > LEAST_THROUGH;
 }
@@ -159,7 +187,7 @@ void pass_sheet() {
             sighting.sheet = sheet;
         }
     }
-    sheet = open_share() > LEAST_THROUGH ? next_sheet(pixel, sheet.ahead) : NO_SHEET;
+    sheet = open_share() > LEAST_THROUGH ? next_sheet(pixel, sheet.order) : NO_SHEET;
 }
 
 void pass_stop() {

@@ -105,9 +105,11 @@ uint project(uint splat, uint number) {
         if (FRAME.tracking == TRACK_NOTHING) count_non_finite();
         return 0;
     }
-    if (finite(opacity) && opacity * DRAW.opacity < LEAST_OPACITY) return 0;
+    // Logits and logarithms would give a picture that could be believed.
+    bool is_in_range = finite(opacity) && opacity >= 0.0 && opacity <= 1.001 && largest(-scales) <= 0.0;
+    if (is_in_range && opacity * DRAW.opacity < LEAST_OPACITY) return 0;
     float size = max(largest(abs(quaternion.xyz)), abs(quaternion.w));
-    if (!finite(opacity) || !finite(quaternion.xyz) || !finite(quaternion.w) || size == 0.0) {
+    if (!is_in_range || !finite(quaternion.xyz) || !finite(quaternion.w) || size == 0.0) {
         count_non_finite();
         return 0;
     }

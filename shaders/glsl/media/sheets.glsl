@@ -8,20 +8,24 @@
 
 struct Sheet {
     float ahead;
+    // Sheets are met in the order of this. It is `ahead`, but of two sheets that coincide it puts the later volume's first.
+    float order;
     // In linear light, and its opacity.
     vec4 colour;
     uint draw;
     uint instance;
+    // As `crossing_of` takes it.
+    uint plane;
     vec3 place;
     // The stored value there.
     float value;
 };
 
-const Sheet NO_SHEET = Sheet(3e38, vec4(0.0), 0, 0, vec3(0.0), 0.0);
+const Sheet NO_SHEET = Sheet(3e38, 3e38, vec4(0.0), 0, 0, 0, vec3(0.0), 0.0);
 
 VolumeRay ray_through_volume(vec2 place) { return ray_in_volume(ray_origin(place), ray_direction(place)); }
 
-// The t at which a ray first has its greatest level, or -1 if it meets only NaN.
+// The t at which a ray first has its greatest value, or -1 if it meets only NaN.
 float find_maximum(VolumeRay ray) {
     Course course = course_of(ray, ray.first, ray.last);
     float greatest = -2.0 * MAX_LEVEL;
@@ -34,11 +38,11 @@ float find_maximum(VolumeRay ray) {
         float needed = greatest + 1e-3;
         if (occupancy_of(course, u, end) > needed) {
             Reading reading = reading_at(place_on(course, u));
-            if (reading.presence >= 0.5 && reading.level > needed) {
-                greatest = reading.level;
+            if (reading.presence >= 0.5 && level_sign() * reading.level > needed) {
+                greatest = level_sign() * reading.level;
                 found = u;
             }
-            end = min(floor(u) + 1.0, end);
+            end = min(next_face(course, u), end);
         }
         is_past_end = !(u < course.last);
         u = end;
@@ -63,16 +67,33 @@ bool is_within(VolumeRay ray, float t) { return t >= 0.0 && t >= 0.99999 * ray.f
 vec3 sheet_colour(float level, vec3 place) {
     if (has_given_colours()) return given_colour_at(place);
     if (VOLUME_DRAW.uses_map == 0) return vec3(1.0);
-    float fraction = level / CURVE_BINS;
+    float fraction = current.is_even ? 0.5 : level / CURVE_BINS;
     // Blending may round a value at either end of the range to just outside it.
     return colour_in_map(abs(fraction - 0.5) < 0.50001 ? clamp(fraction, 0.0, 1.0) : fraction, false);
 }
 
-// The nearest sheet at a pixel that is further ahead than `after`. It changes the current draw.
+// A sheet's unit normal at a pixel, on the side of the eye. A maximum faces the eye. The sheet's draw is the current one.
+vec3 sheet_normal(Sheet sheet, ivec2 pixel) {
+    vec3 direction = ray_direction(pixel + 0.5);
+    vec3 normal = direction;
+    if (VOLUME_DRAW.mode == SLICES && sheet.plane >= 3) {
+        normal = kept_span(ray_origin(pixel + 0.5), sheet.plane == 3 ? direction : -direction).normal;
+    } else if (VOLUME_DRAW.mode == SLICES && (!IS_INSTANCED || select_instance(sheet.instance))) {
+        mat3 edges = box_of_volume().edges;
+        edges /= largest_entry(edges);
+        normal = cross(sheet.plane == 0 ? edges[1] : edges[0], sheet.plane == 2 ? edges[1] : edges[2]);
+    }
+    return normalize(dot(normal, direction) > 0.0 ? -normal : normal);
+}
+
+// The first sheet at a pixel whose `order` is beyond `after`. It changes the current draw.
 Sheet next_sheet(ivec2 pixel, float after) {
     Sheet sheet = NO_SHEET;
+    float lead = 1.0;
     EACH_VOLUME(instance) {
         if (VOLUME_DRAW.mode == EMISSION) continue;
+        // That is well over the rounding of a distance.
+        lead -= 1e-5;
         select_sampler();
         bool is_sliced = VOLUME_DRAW.mode == SLICES;
         uint planes = !is_sliced ? 1 : HAS_CLIP_PLANES ? 5 : 3;
@@ -88,14 +109,15 @@ Sheet next_sheet(ivec2 pixel, float after) {
             float coverage = float(covered >> 4 * plane & 15) / float(SAMPLE_COUNT);
             if (coverage == 0.0) continue;
             float t = is_sliced ? crossing_of(ray, plane) : ray.first < ray.last ? find_maximum(ray) : ray.first;
-            if (!(t > after && t < sheet.ahead)) continue;
+            float order = lead * max(t, 1e-30);
+            if (!(t >= 0.0 && order > after && order < sheet.order)) continue;
             vec3 place = clamp(ray.origin + t * ray.way, vec3(0.0), last_place());
             Reading reading = reading_at(place);
             if (reading.presence < 0.499) continue;
             vec4 colour = vec4(sheet_colour(reading.level, place) * volume_tint(), transfer_at(reading.level).opacity);
             colour.a = clamp(colour.a, 0.0, 1.0) * DRAW.opacity * coverage;
             float value = (reading.level - current.bias) / current.gain + current.low;
-            sheet = Sheet(t, colour, current_draw, instance, place, value);
+            sheet = Sheet(t, order, colour, current_draw, instance, plane, place, value);
         }
     }
     return sheet;

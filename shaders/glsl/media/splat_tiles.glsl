@@ -1,8 +1,8 @@
 // Blends the splats that touch a workgroup's tile, from the nearest, until they hide all that is behind.
 //
 // The workgroup looks through its bin's list, and queues the splats whose boxes touch the tile. It then loads a batch of
-// those, one for each thread, and marks the *patches* of 8×4 pixels that each ellipse reaches. A warp has one patch, and
-// takes only the splats that are marked for that.
+// those, one for each thread, and marks the *patches* of 8×4 pixels in which each ellipse reaches an open pixel. A
+// warp has one patch, and takes only the splats that are marked for that.
 
 #ifndef SPLAT_TILES_GLSL
 #define SPLAT_TILES_GLSL
@@ -35,6 +35,8 @@ shared vec4 shapes[MEDIA_THREADS];
 shared vec4 weights[MEDIA_THREADS];
 shared vec4 colours[MEDIA_THREADS];
 shared uint patch_marks[WARPS * WARPS];
+// For each patch, a bit for each pixel that no further splat can change.
+shared uint closed_pixels[WARPS];
 // The last turn after which some pixel was still open, and whether the frame has been refused.
 shared uint last_open_turn;
 shared uint is_given_up;
@@ -71,6 +73,12 @@ uint queue_round(address list, uint first, uint end, uvec2 cell, uint queued) {
     return added;
 }
 
+// A bit for each of a tile's rows or columns whose centre is within `reach` of `middle`.
+uint bits_near(float middle, float reach) {
+    vec2 ends = clamp(middle + vec2(0.49 - reach, 0.51 + reach), 0.0, float(MEDIA_TILE));
+    return (1u << uint(ends.y)) - (1u << uint(ends.x));
+}
+
 // Every thread calls this, and one that `has_splat` loads the splat with this number.
 void load_batch(bool has_splat, uint number, ivec2 corner) {
     uint thread = gl_LocalInvocationIndex;
@@ -80,15 +88,18 @@ void load_batch(bool has_splat, uint number, ivec2 corner) {
     weights[thread] = vec4(ellipse.flatness, log2(ellipse.colour.a), ellipse.ahead, uintBitsToFloat(number));
     colours[thread] = ellipse.colour;
     float reach = reach_of(ellipse.colour.a);
+    uint reached_rows = bits_near(centre.y, reach / ellipse.flatness);
     [[unroll]] for (uint band = 0; band < 4; ++band) {
         // The ellipse is widest in the band's row that is nearest to its centre.
         vec2 rows = vec2(0.5, 3.5) + 4.0 * float(band) - centre.y;
         float nearest = ellipse.flatness * clamp(0.0, rows.x, rows.y);
-        float room = reach * reach - nearest * nearest;
-        float half_width = sqrt(max(room, 0.0)) / ellipse.narrowness + 1.5 * abs(ellipse.skew) + 3.51;
-        float middle = centre.x + ellipse.skew * (rows.x + 1.5);
+        float half_width = sqrt(max(reach * reach - nearest * nearest, 0.0)) / ellipse.narrowness + 1.5 * abs(ellipse.skew);
+        uint columns = bits_near(centre.x + ellipse.skew * (rows.x + 1.5), half_width);
+        // The lowest bit of a byte for each row.
+        uint row_starts = has_splat ? (reached_rows >> 4 * band & 15) * 0x204081 & 0x1010101 : 0;
         [[unroll]] for (uint side = 0; side < 2; ++side) {
-            uint bits = bits_of_warp(has_splat && room >= 0.0 && abs(middle - 4.0 - 8.0 * float(side)) <= half_width);
+            uint pixels = (columns >> 8 * side & 255) * row_starts;
+            uint bits = bits_of_warp((pixels & ~closed_pixels[2 * band + side]) != 0);
             if (bits != 0) atomicOr(patch_marks[(2 * band + side) * WARPS + thread / 32], bits);
         }
     }
@@ -108,7 +119,7 @@ void blend_batch(vec2 place) {
             vec2 roots = vec2(fma(shape.z, offset.x, shape.w * offset.y), weight.x * offset.y);
             float exponent = fma(-roots.x, roots.x, fma(-roots.y, roots.y, weight.y));
             if (exponent < LEAST_EXPONENT) continue;
-            if (HAS_OTHERS && (HAS_MEDIA(WITH_EMISSION) || next_stop < weight.z)) advance_to(weight.z);
+            if (HAS_OTHERS && min(next_stop, next_march) < weight.z) advance_to(weight.z);
             add_splat(floatBitsToUint(weight.w), weight.z, colours[splat].rgb, min(exp2(exponent), MAX_OPACITY));
         }
         is_unfinished = is_unfinished || marks != 0;
@@ -129,6 +140,7 @@ void blend_splats(ivec2 corner, bool exists) {
     if (end == 0) return;
     if (thread < LOOKS * WARPS) round_marks[thread] = 0;
     if (thread < WARPS * WARPS) patch_marks[thread] = 0;
+    if (thread < WARPS) closed_pixels[thread] = 0;
     if (thread == 0) {
         round_starts[0] = 0;
         last_open_turn = 0;
@@ -161,7 +173,10 @@ void blend_splats(ivec2 corner, bool exists) {
             taken = min(taken + MEDIA_THREADS, queued);
             barrier();
             if (exists) blend_batch(vec2(pixel - corner) + 0.5);
-            if (exists && open_share() > LEAST_OPEN) last_open_turn = turn;
+            bool is_open = exists && open_share() > LEAST_OPEN;
+            if (is_open) last_open_turn = turn;
+            uint closed = bits_of_warp(!is_open);
+            if (closed != 0) atomicOr(closed_pixels[thread / 32], closed);
             barrier();
             is_done = is_done || last_open_turn != turn;
             if (thread < WARPS * WARPS) patch_marks[thread] = 0;

@@ -102,6 +102,9 @@ struct Sampler {
     float low;
     float gain;
     float bias;
+    // Whether its range is automatic, and has only one value.
+    bool is_even;
+    float steepness;
     address scalars;
     address transfer;
     address occupancy;
@@ -116,8 +119,9 @@ void select_range(uint low_key, uint high_key) {
     if (DRAW.is_range_automatic != 0)
         range = high_key == 0 ? vec2(0.0) : vec2(from_sort_key(~low_key), from_sort_key(high_key));
     bool is_even = DRAW.is_range_automatic != 0 && range.x == range.y;
+    current.is_even = is_even;
     current.low = range.x;
-    current.gain = is_even ? 1.0 : clamp(0.5 * CURVE_BINS / (0.5 * range.y - 0.5 * range.x), -1e37, 1e37);
+    current.gain = is_even ? 1.0 : clamp(0.5 * CURVE_BINS / (0.5 * range.y - 0.5 * range.x), -3e38, 3e38);
     current.bias = is_even && range.x != 0.0 ? 0.5 * CURVE_BINS : 0.0;
     current.transfer = element(FRAME.media, DRAW.medium + TRANSFER_OFFSET, 1);
 }
@@ -125,12 +129,16 @@ void select_range(uint low_key, uint high_key) {
 void select_sampler() {
     DrawState state = BoundsAt(push.bounds).draws[current_draw];
     select_range(state.low_key, state.high_key);
+    current.steepness = VOLUME_DRAW.steepness;
     current.scalars = SCALAR_GRID.scalars;
     current.occupancy = VOLUME_DRAW.occupancy;
 }
 
 float level_of(float value) { return fma(value - current.low, current.gain, current.bias); }
 float clamped_level_of(float value) { return clamp(level_of(value), -MAX_LEVEL, MAX_LEVEL); }
+
+// Levels times this rise with the values, even if the range is reversed.
+float level_sign() { return current.gain < 0.0 ? -1.0 : 1.0; }
 
 // Whether a level needs no clamping, and is not NaN.
 bool is_ordinary(float level) { return floatBitsToUint(level) << 1 < floatBitsToUint(MAX_LEVEL) << 1; }

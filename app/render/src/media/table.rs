@@ -120,7 +120,8 @@ impl Media {
             let start = table.len();
             let bins = transfer.bins();
             let smooth_change = transfer::smooth_change(&bins);
-            table.extend(bytemuck::bytes_of(&VolumeDraw { smooth_change, ..*volume }));
+            let steepness = transfer::steepness(&bins);
+            table.extend(bytemuck::bytes_of(&VolumeDraw { smooth_change, steepness, ..*volume }));
             table.resize(start + shaders::TRANSFER_OFFSET as usize, 0);
             table.extend(bytemuck::cast_slice::<_, u8>(&bins));
         }

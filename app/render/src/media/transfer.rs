@@ -48,6 +48,12 @@ impl Transfer {
     }
 }
 
+/// As [`shaders::VolumeDraw::steepness`], for these bins.
+pub(super) fn steepness(bins: &[TransferBin]) -> f32 {
+    let change = |pair: &[TransferBin]| (pair[1].opacity - pair[0].opacity).abs().max(pair[0].slope.abs());
+    bins.windows(2).map(change).fold(0.0, f32::max)
+}
+
 /// As [`shaders::VolumeDraw::smooth_change`], for these bins.
 pub(super) fn smooth_change(bins: &[TransferBin]) -> f32 {
     // The bins at the two ends go on for ever.

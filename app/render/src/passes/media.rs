@@ -78,7 +78,7 @@ pub(super) fn sort_splats(builder: &mut Builder) {
     let views = builder.piece.view_count;
     for stage in 0..=shaders::SORTED_DIGITS {
         let (buckets, mover) = if stage < shaders::SORTED_DIGITS {
-            (256, Shader::SortSplats)
+            (1 << u8::BITS, Shader::SortSplats)
         } else {
             (shaders::SPLAT_BINS, Shader::BinSplats)
         };

@@ -229,6 +229,9 @@ impl Appearance {
     fn check_numbers(&self, form: Form) -> Result<()> {
         for (setting, parts) in self.numbers.given() {
             let name = setting.name(self.spelling());
+            if form == Form::Field && !setting.suits(form.kind()) && setting.suits(Form::Volume.kind()) {
+                return Err(form.refuse(name).with_help("it is drawn as an isosurface; make it a volume"));
+            }
             if !setting.suits(form.kind()) {
                 return Err(form.refuse(name));
             }
@@ -302,7 +305,8 @@ impl Appearance {
             [(spelling.pick("colour_map", "cmap"), self.map.is_some()), ("legend", self.legend.is_some())];
         match of_map.into_iter().find(|&(_, is_given)| is_given).zip(colours.or(colour)) {
             Some(((name, _), rival)) => {
-                Err(Error::input(format!("a volume has `{rival}` or `{name}`, not both")))
+                Err(Error::input(format!("a volume has `{rival}` or `{name}`, not both"))
+                    .with_help("to change from one to the other, replace the object"))
             }
             None => Ok(()),
         }

@@ -28,6 +28,11 @@ pub(super) fn left_out(cause: Cause, count: u32, primitive: &str, frame: Option<
             "a position is not finite, or a radius is negative or not finite",
             "look for those in the data, or leave unused rows out with `count`",
         ),
+        Cause::NonFinite if primitive == "splat" => (
+            "not drawn",
+            "a number is not finite, a scale is negative, an opacity is outside 0 to 1 or a quaternion is 0",
+            "take `exp` of logarithmic scales and `sigmoid` of logits, and look for NaN in the data",
+        ),
         Cause::NonFinite => (
             "not drawn",
             "a position is not finite",
