@@ -67,6 +67,16 @@ def test_a_narrow_peak_of_the_curve_gives_no_bands_at_any_step(draw, side, densi
     assert worst(draw(volume, eye), encoded(-np.expm1(-depth) * linear(153))[..., None]) < 2
 
 
+@pytest.mark.parametrize("width", [0.01, 0.03, 0.05, 0.2])
+def test_a_faint_peak_of_the_curve_gives_no_bands_whatever_its_width(draw, width):
+    field = np.broadcast_to(np.linspace(0, 1, 200, dtype=np.float32)[:, None, None], (200, 3, 3))
+    curve = [(0.6 - width, 0), (0.6, 1), (0.6 + width, 0)]
+    volume = cg.Volume(field, bounds=((-1, -9, -9), (1, 9, 9)), opacity_curve=curve, density=8, color="white")
+    ways = rays(SIZE, (3, 0.5, 1))
+    depth = 16 * width * np.linalg.norm(ways, axis=-1) / abs(ways[..., 0])
+    assert worst(draw(volume, (3, 0.5, 1)), encoded(-np.expm1(-depth))[..., None]) < 1.5
+
+
 def test_a_wall_one_sample_thick_has_no_bands_where_rays_cross_it_sideways(draw):
     field = np.zeros((161, 161, 161), np.float32)
     field[80] = 1

@@ -17,7 +17,7 @@ const float MAX_UNEVENNESS = 0.02;
 const float MAX_PARTS = 32.0;
 // The most that a peak between two planes may change a pixel's opacity, unseen.
 const float MAX_MISSED = 0.004;
-// The trapezoid rule's error could show as bands where a step has a greater optical depth than this.
+// The midpoint rule's error could show as bands where a step has a greater optical depth than this.
 const float MAX_SMOOTH_DEPTH = 0.15;
 
 // The mean of the opacity between two levels, and in its first three numbers that of the opacity times the colour.
@@ -73,9 +73,18 @@ float unevenness(Passage passage, float depth, float change) {
 #endif
 }
 
+// What a step may miss of its optical depth, for each bin by which its change of level differs from its neighbour's.
+float miss_of_bend() { return 0.25 * current.steepness; }
+
+// Whether a peak between two planes could show, where the level bends so much.
+bool may_miss_peak(Passage passage, float step_depth, float bend) {
+    return passage.through * step_depth * min(bend * miss_of_bend(), 1.0) > MAX_MISSED;
+}
+
 // Takes a whole stride from a plane, unless it meets NaN or must be cut finer. Returns whether it has. Where no step
-// changes the level by `smooth_change`, the trapezoid rule will do for the integrals.
-bool take_stride(inout Passage passage, Course course, float u, float step_depth, float smooth_change, inout float level) {
+// changes the level by `smooth_change`, the midpoint rule will do for the integrals. It sets `bend` unless it meets NaN.
+bool take_stride(inout Passage passage, Course course, float u, float step_depth, float smooth_change, inout float level,
+                 inout float bend) {
     vec3 levels;
     if (!has_substeps(course)) {
         [[unroll]] for (int i = 0; i < STRIDE; ++i) levels[i] = level_in_plane(course, u + float(i + 1));
@@ -87,14 +96,13 @@ bool take_stride(inout Passage passage, Course course, float u, float step_depth
     }
     if (!is_ordinary(abs(levels.x) + abs(levels.y) + abs(levels.z))) return false;
     vec3 changes = levels - vec3(level, levels.xy);
-    // The level leaves a step's straight line by no more than this.
-    float bend = max(abs(changes.y - changes.x), abs(changes.z - changes.y));
-    if (passage.through * step_depth * min(bend * current.steepness, 1.0) > MAX_MISSED) return false;
     vec4 sum = vec4(0.0);
     if (largest(abs(changes)) < smooth_change) {
-        add_emission(sum, level, 0.5);
-        [[unroll]] for (int i = 0; i < STRIDE; ++i) add_emission(sum, levels[i], i + 1 < STRIDE ? 1.0 : 0.5);
+        bend = 0.0;
+        [[unroll]] for (int i = 0; i < STRIDE; ++i) add_emission(sum, fma(changes[i], -0.5, levels[i]));
     } else {
+        bend = max(abs(changes.y - changes.x), abs(changes.z - changes.y));
+        if (may_miss_peak(passage, step_depth, bend)) return false;
         Transfer from = transfer_at(level);
         [[unroll]] for (int i = 0; i < STRIDE; ++i) {
             Transfer to = transfer_at(levels[i]);
@@ -102,7 +110,7 @@ bool take_stride(inout Passage passage, Course course, float u, float step_depth
             from = to;
         }
     }
-    float change = max(largest(levels), level) + max(largest(-levels), -level);
+    float change = abs(changes.x) + abs(changes.y) + abs(changes.z);
     if (unevenness(passage, step_depth * sum.a, change) > MAX_UNEVENNESS) return false;
     absorb(passage, course, u + 0.5 * STRIDE, sum, step_depth);
     level = levels.z;
@@ -133,16 +141,19 @@ void take_step(inout Passage passage, Course course, float u, float end, float s
 // presence is negative if it has not been taken.
 void cross_window(inout Passage passage, Course course, float u, float end, float step_depth, float smooth_change,
                   inout Reading reading) {
+    float bend = float(CURVE_BINS);
     if (end - u == float(STRIDE)) {
         if (reading.presence < 0.0 && !has_substeps(course)) {
             reading.level = level_in_plane(course, u);
             if (is_ordinary(reading.level)) reading.presence = 1.0;
         }
-        if (reading.presence == 1.0 && take_stride(passage, course, u, step_depth, smooth_change, reading.level)) u = end;
+        if (reading.presence == 1.0 && take_stride(passage, course, u, step_depth, smooth_change, reading.level, bend))
+            u = end;
     }
     while (u < end) {
         // A reading that is missing is taken by a step of no length.
-        float next = reading.presence < 0.0 ? u : min(next_face(course, u), end);
+        float next = may_miss_peak(passage, step_depth, bend) ? next_face(course, u) : floor(u) + 1.0;
+        next = reading.presence < 0.0 ? u : min(next, end);
         Reading from = reading;
         reading = reading_at(place_on(course, next));
         if (next > u) take_step(passage, course, u, next, step_depth, from, reading);
@@ -156,6 +167,8 @@ Passage march(VolumeRay ray, float first, float last) {
     Course course = course_of(ray, first, last);
     float step_depth = ray.extinction / course.rate;
     float smooth_change = step_depth < MAX_SMOOTH_DEPTH && !has_given_colours() ? VOLUME_DRAW.smooth_change : 0.0;
+    // Two such changes make a bend of at most twice their size.
+    smooth_change = min(smooth_change, 0.5 * MAX_MISSED / max(step_depth * miss_of_bend(), 1e-30));
     Passage passage = CLEAR_PASSAGE;
     Reading reading = Reading(0.0, -1.0);
     float u = course.first;

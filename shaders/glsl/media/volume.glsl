@@ -236,11 +236,11 @@ Transfer transfer_at(float level) {
 
 // Adds the opacity times the colour at a level, and the opacity. It is quicker than `transfer_at`, but rounds more where
 // the curve is steep.
-void add_emission(inout vec4 sum, float level, float weight) {
+void add_emission(inout vec4 sum, float level) {
     TransferBinAt bin = bin_at(entry_of(level));
     vec4 colour = bin.colour_and_opacity;
     vec2 line = bin.opacity_line;
-    sum = fma(vec4(weight * fma(line.x, level, line.y)), vec4(colour.rgb, 1.0), sum);
+    sum = fma(vec4(fma(line.x, level, line.y)), vec4(colour.rgb, 1.0), sum);
 }
 
 // Colours are blended as they are stored. Those that carry their own opacity are weighted by it.

@@ -9,8 +9,8 @@ use glam::{DVec4, Vec3, Vec4};
 const _: () = assert!(OpacityCurve::BINS == shaders::CURVE_BINS as usize);
 const _: () = assert!(size_of::<TransferBin>() == shaders::TRANSFER_BIN_BYTES as usize);
 
-/// As a share of the curve's greatest opacity.
-const MAX_TRAPEZOID_ERROR: f32 = 0.02;
+/// In the worst step, as a share of the curve's greatest opacity. A peak of the curve then takes eight steps or more.
+const MAX_MIDPOINT_ERROR: f32 = 0.06;
 
 pub(crate) struct Transfer {
     curve: OpacityCurve,
@@ -63,12 +63,12 @@ pub(super) fn smooth_change(bins: &[TransferBin]) -> f32 {
         let value = opacity * Vec3::from(colour).extend(1.0);
         (value, Vec4::from(integrals) + value * (node - entry) as f32)
     };
-    let allowed = MAX_TRAPEZOID_ERROR * bins.iter().map(|bin| bin.opacity).fold(0.0, f32::max);
+    let allowed = MAX_MIDPOINT_ERROR * bins.iter().map(|bin| bin.opacity).fold(0.0, f32::max);
     let is_smooth = |&width: &isize| {
         (-width..bins.len() as isize).step_by((width as usize / 4).max(1)).all(|first| {
-            let [(start, before), (end, after)] = [first, first + width].map(at);
-            (0.5 * (start + end) - (after - before) / width as f32).abs().max_element() <= allowed
+            let [(_, before), (middle, _), (_, after)] = [first, first + width / 2, first + width].map(at);
+            (middle - (after - before) / width as f32).abs().max_element() <= allowed
         })
     };
-    [1, 2, 4, 8, 16, 32].into_iter().take_while(is_smooth).last().unwrap_or(0) as f32
+    [2, 4, 6, 8, 12, 16, 24, 32].into_iter().take_while(is_smooth).last().unwrap_or(0) as f32
 }
