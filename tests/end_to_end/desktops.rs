@@ -187,6 +187,8 @@ fn it_minimises_restores_and_fills_the_screen(route: Route) {
         window.wait_for("the window gone", |_| !x.shows(&whole));
         x.input(&format!("sleep 0.4 windowactivate --sync {number}"));
     }
+    // A key that comes before the window is back would be lost.
+    window.wait_for("the scene again", |_| x.shows(&whole));
     x.input("key Escape");
     window.wait_for("its old size", |_| x.input(&format!("getwindowgeometry {number}")).contains("500x300"));
     x.input("key alt+F4");
