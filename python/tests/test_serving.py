@@ -12,11 +12,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from media import blobs, random_splats
 
 import cugraft
 
 pytest.importorskip("websockets")
-from media import random_splats
 from pages import (
     COPY,
     RESET,
@@ -51,6 +51,19 @@ def served(keywords):
 
 def balls(centres=CORNERS, **keywords):
     return cugraft.Points(centres, radius=0.4, color="orange", **keywords)
+
+
+def test_a_page_follows_splats_in_a_volume(served, keywords, watch):
+    def things(seed):
+        return {"scan": cugraft.Splats(*random_splats(200, seed, harmonics=4)), "fog": cugraft.Volume(blobs((8, 9, 7)))}
+
+    viewer = served(things(0), camera=FRONT)
+    page = watch(viewer.url)
+    first = page.at_rest()
+    viewer["scan"] = things(1)["scan"]
+    viewer.draw()
+    assert np.array_equal(first, cugraft.render(things(0), camera=FRONT, **keywords).numpy())
+    assert np.array_equal(page.at_rest(unlike=first), cugraft.render(things(1), camera=FRONT, **keywords).numpy())
 
 
 def test_a_page_gets_a_jpeg_and_then_the_picture_without_loss(served, keywords, watch):
