@@ -74,8 +74,9 @@ macro_rules! step_files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../steps/", $name, ".cu")))),*] };
 }
 
-/// The kernels of the reusable steps. The file `name` has those in the namespace `cugraft::name`.
-pub fn step_files() -> impl Iterator<Item = (&'static str, &'static str)> {
+/// The kernels of the reusable steps. The file `name` has those in the namespace `cugraft::name`. A file may use
+/// an earlier one whose kernels its step also launches.
+pub fn step_files() -> impl DoubleEndedIterator<Item = (&'static str, &'static str)> {
     step_files![
         "arrays",
         "bloom",

@@ -1,9 +1,9 @@
 // A stable radix sort, eight bits at a time from the lowest. Each tile counts its digits; a scan of those
-// counts, digit by digit, gives where each tile's keys of each digit go; then each warp places its own run of
-// keys in order.
+// counts, digit by digit, gives where each tile's keys of each digit go; then each tile is sorted in shared
+// memory, so that neighbouring threads write neighbouring keys.
 namespace cugraft::sort {
 
-constexpr int THREADS = 256;
+constexpr int THREADS = prefix::THREADS;
 constexpr int DIGITS = 256;
 constexpr int WARPS = THREADS / 32;
 constexpr int EACH = 8;
@@ -67,9 +67,15 @@ template <class Key, class Value, bool HAS_VALUES>
 __global__ void place_keys(Key* to_keys, Value* to_values, const Key* keys, const Value* values,
                            const unsigned* starts, size_t count, unsigned shift, unsigned mask) {
     __shared__ unsigned places[WARPS][DIGITS];
+    __shared__ Key sorted[TILE];
+    // Where in the tile each of the sorted keys was. Values can be of any size, so they stay in global memory.
+    __shared__ unsigned short sources[HAS_VALUES ? TILE : 1];
+    // For each digit, what takes a place in the sorted tile to one among all the keys.
+    __shared__ unsigned shifts[DIGITS];
     const unsigned warp = threadIdx.x / 32;
     const unsigned lane = threadIdx.x % 32;
-    const size_t first = size_t(blockIdx.x) * TILE + warp * 32 * EACH + lane;
+    const size_t tile_start = size_t(blockIdx.x) * TILE;
+    const size_t first = tile_start + warp * 32 * EACH + lane;
     for (int other = 0; other < WARPS; ++other) places[other][threadIdx.x] = 0;
     __syncthreads();
     Key own[EACH];
@@ -85,17 +91,30 @@ __global__ void place_keys(Key* to_keys, Value* to_values, const Key* keys, cons
         ranks[item] = __shfl_sync(~0u, before, leader) + __popc(alike & ((1u << lane) - 1));
     }
     __syncthreads();
-    unsigned place = starts[size_t(threadIdx.x) * gridDim.x + blockIdx.x];
+    unsigned with_digit = 0;
+    for (int other = 0; other < WARPS; ++other) with_digit += places[other][threadIdx.x];
+    unsigned in_tile;
+    unsigned place = prefix::before_thread<prefix::Sum<unsigned>>(with_digit, in_tile);
+    shifts[threadIdx.x] = starts[size_t(threadIdx.x) * gridDim.x + blockIdx.x] - place;
     for (int other = 0; other < WARPS; ++other) {
         const unsigned found = places[other][threadIdx.x];
         places[other][threadIdx.x] = place;
         place += found;
     }
     __syncthreads();
-    for (int item = 0; item < EACH && first + 32 * item < count; ++item) {
+    for (int item = 0; item < EACH; ++item) {
+        if (first + 32 * item >= count) continue;
         place = places[warp][digit_of(own[item], shift, mask)] + ranks[item];
-        to_keys[place] = own[item];
-        if constexpr (HAS_VALUES) to_values[place] = values[first + 32 * item];
+        sorted[place] = own[item];
+        if constexpr (HAS_VALUES) sources[place] = first - tile_start + 32 * item;
+    }
+    __syncthreads();
+    for (int item = 0; item < EACH; ++item) {
+        place = item * THREADS + threadIdx.x;
+        if (place >= in_tile) continue;
+        const unsigned to = shifts[digit_of(sorted[place], shift, mask)] + place;
+        to_keys[to] = sorted[place];
+        if constexpr (HAS_VALUES) to_values[to] = values[tile_start + sources[place]];
     }
 }
 

@@ -14,7 +14,7 @@ const COMMON_TYPES: [&str; 8] = ["float", "float2", "float3", "float4", "double"
 pub(crate) fn compile(job: &CompileJob, sources: &Sources, compiler: &Compiler) -> Result<Program> {
     let needed = cugraft_assets::step_files().filter(|(name, _)| job.library_files.contains(name));
     let all =
-        needed.fold(sources.clone(), |all, (name, text)| all.after(&format!("cugraft/{name}.cu"), text));
+        needed.rfold(sources.clone(), |all, (name, text)| all.after(&format!("cugraft/{name}.cu"), text));
     compiler.compile(&all, &job.request).map_err(|failure| match locate(&failure, job, sources, compiler) {
         Some(error) => error.with_source(failure),
         None => failure.into(),
