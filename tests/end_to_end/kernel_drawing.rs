@@ -44,6 +44,21 @@ fn every_shader_compiles_for_a_gpu() {
             has_strides: 1,
             is_joined: 1,
             tracks_bounds: 1,
+            has_haze: 1,
+            has_additive_points: 1,
+            has_automatic_ranges: 1,
+            has_offsets: 1,
+            has_shadows: 1,
+            has_ground: 1,
+            has_ambient_occlusion: 1,
+            has_transparency: 1,
+            has_clip_planes: 1,
+            keeps_alpha: 1,
+            has_textures: 1,
+            has_axes: 1,
+            has_strips: 1,
+            has_culling: 1,
+            media: u32::MAX,
             ..Default::default()
         };
         let unit = shader.cuda(bytemuck::cast_slice(&[constants]), 1024);
