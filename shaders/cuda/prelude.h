@@ -33,6 +33,22 @@ INLINE constexpr Word divisor(Word b) { return b == 0 ? 1 : b; }
 INLINE Word to_unsigned(float x) { return x >= 0x1p32f ? ~0u : x > 0 ? Word((long long)x) : 0; }
 INLINE Word to_signed(float x) { return x >= 0x1p31f ? ~0u >> 1 : x > -0x1p31f ? Word(int(x)) : Word(x == x) << 31; }
 
+// Rounds to the nearest, with ties to even. `x` is within the range of a half.
+INLINE Word half_from_float(float x) {
+    Word sign = __float_as_uint(x) >> 16 & 0x8000;
+    float size = fabsf(x);
+    if (size < 0x1p-14f) return sign | to_unsigned(rintf(size * 0x1p24f));
+    Word bits = __float_as_uint(size) - (112u << 23);
+    return sign | (bits + 0xfff + (bits >> 13 & 1)) >> 13;
+}
+
+// The half is finite.
+INLINE float float_from_half(Word bits) {
+    Word size = bits & 0x7fff;
+    float value = size < 0x400 ? float(size) * 0x1p-24f : __uint_as_float((size << 13) + (112u << 23));
+    return bits & 0x8000 ? -value : value;
+}
+
 #else
 
 // The compiler then knows which memory it is, and an atomic whose result is not used does not wait for that.
@@ -70,6 +86,11 @@ template <> INLINE Array<Word, 2> load_constant(Long address) {
     asm("ld.global.nc.v2.b32 {%0, %1}, [%2];" : "=r"(v.e[0]), "=r"(v.e[1]) : "l"(address));
     return v;
 }
+template <> INLINE Array<Word, 4> load_constant(Long address) {
+    Array<Word, 4> v;
+    asm("ld.global.nc.v4.b32 {%0, %1, %2, %3}, [%4];" : "=r"(v.e[0]), "=r"(v.e[1]), "=r"(v.e[2]), "=r"(v.e[3]) : "l"(address));
+    return v;
+}
 template <> INLINE Vector<2> load_constant(Long address) {
     Vector<2> v;
     asm("ld.global.nc.v2.f32 {%0, %1}, [%2];" : "=f"(v.e[0]), "=f"(v.e[1]) : "l"(address));
@@ -95,6 +116,18 @@ INLINE float greatest(float a, float b) { return fmaxf(a, b); }
 INLINE constexpr Word divisor(Word b) { return b; }
 INLINE Word to_unsigned(float x) { return __float2uint_rz(x); }
 INLINE Word to_signed(float x) { return __float2int_rz(x); }
+
+INLINE Word half_from_float(float x) {
+    unsigned short bits;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
+    return bits;
+}
+
+INLINE float float_from_half(Word bits) {
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"((unsigned short)bits));
+    return value;
+}
 
 #endif
 
@@ -230,23 +263,9 @@ INLINE Word PackUnorm2x16(Vector<2> v) {
 
 INLINE Vector<2> UnpackUnorm2x16(Word word) { return {{float(word & 65535) / 65535.0f, float(word >> 16) / 65535.0f}}; }
 
-// Rounds to the nearest, with ties to even. A NaN becomes an infinity.
-INLINE Word half_from_float(float x) {
-    Word sign = __float_as_uint(x) >> 16 & 0x8000;
-    float size = least(fabsf(x), 65536.0f);
-    if (size < 0x1p-14f) return sign | to_unsigned(rintf(size * 0x1p24f));
-    Word bits = __float_as_uint(size) - (112u << 23);
-    return sign | (bits + 0xfff + (bits >> 13 & 1)) >> 13;
-}
-
-// An infinity becomes 65536.
-INLINE float float_from_half(Word bits) {
-    Word size = bits & 0x7fff;
-    float value = size < 0x400 ? float(size) * 0x1p-24f : as_float((size << 13) + (112u << 23));
-    return bits & 0x8000 ? -value : value;
-}
-
-INLINE Word PackHalf2x16(Vector<2> v) { return half_from_float(v.e[0]) | half_from_float(v.e[1]) << 16; }
+// A NaN, and what is too large for a half, becomes the largest.
+INLINE Word finite_half(float x) { return half_from_float(greatest(least(x, 65504.0f), -65504.0f)); }
+INLINE Word PackHalf2x16(Vector<2> v) { return finite_half(v.e[0]) | finite_half(v.e[1]) << 16; }
 INLINE Vector<2> UnpackHalf2x16(Word word) { return {{float_from_half(word), float_from_half(word >> 16)}}; }
 
 // The shaders' own functions that are faster so.
