@@ -5,6 +5,7 @@ import inspect
 import warnings
 
 import numpy as np
+import pytest
 from support import FACING, HALVES, SQUARE, cloud, started
 
 import cugraft
@@ -77,6 +78,15 @@ def test_a_camera_that_sees_nothing(on):
     # It fills the picture, though no corner is in it.
     assert notes_of(100 * SQUARE, HALVES, **FACING, **on) == []
     assert notes_of(SQUARE[:0], **AWAY, **on) == []
+
+
+@pytest.mark.parametrize("view", [{}, FACING])
+def test_clip_planes_that_leave_nothing(on, view):
+    slices = cugraft.Volume(RAMP, mode="slices")
+    for thing, x in [(cugraft.Mesh(SQUARE, HALVES), -9), (cugraft.Volume(RAMP), -9), (slices, -9), (slices, 9)]:
+        (note,) = notes_of(thing, clip=((x, 0, 0), (1, 0, 0)), **view, **on)
+        assert "the clip planes leave nothing" in note
+        assert notes_of(thing, clip=((0, 0, 0), (1, 0, 1)), **view, **on) == []
 
 
 def test_colours_too_dark_to_be_meant(on):

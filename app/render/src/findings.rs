@@ -32,6 +32,8 @@ pub struct Checks {
     pub view: bool,
     /// How bright each draw's colours are.
     pub colours: bool,
+    /// Whether the frame has clip planes, which may be why nothing is seen.
+    pub is_clipped: bool,
 }
 
 impl Checks {

@@ -145,13 +145,13 @@ pub(crate) struct Run<'a> {
 /// What frames look for, and what they have found.
 impl Omissions {
     /// What the ring's frame `next`, which is drawn, should check. `judges_view` is false where the view is
-    /// fitted, or the user has moved it.
-    pub(crate) fn choose_checks(&mut self, next: u64, judges_view: bool) -> Checks {
+    /// fitted and not clipped, or the user has moved it.
+    pub(crate) fn choose_checks(&mut self, next: u64, judges_view: bool, is_clipped: bool) -> Checks {
         if self.is_standalone {
             let mut counts = Counts::default();
             counts.with_gaps.clone_from(&self.counts.with_gaps);
             self.standalone.push_back(Standalone { launched: next, counts });
-            return Checks { view: judges_view, colours: true };
+            return Checks { view: judges_view, colours: true, is_clipped };
         }
         let Self { suspicions, view, colours, .. } = self;
         if !judges_view {
@@ -162,6 +162,7 @@ impl Omissions {
         Checks {
             view: is_view_due && !suspicions.is_noted(&Subject::Camera),
             colours: colours.is_due() || suspicions.has_open(|it| matches!(it, Subject::Colours(_))),
+            is_clipped,
         }
     }
 
@@ -225,7 +226,7 @@ impl Omissions {
         if let Some(mut picture) = reached.last() {
             let mut all = picture.counts.notes(found, None, scene);
             if found.checks().view && found.has(HAS_SHAPES) && !found.has(IS_SEEN) {
-                all.push(wording::unseen(found.names()));
+                all.push(wording::unseen(found));
             }
             all.extend(too_dark(found).map(|name| wording::about(name, scene, wording::TOO_DARK)));
             all.into_iter().for_each(|note| notes.add_for_frame(found.number(), note));
@@ -243,7 +244,7 @@ impl Omissions {
     fn judge_view(&mut self, found: &FrameFindings) {
         let is_written = found.has(HAS_WRITTEN_SHAPES);
         if is_written && !found.has(IS_SEEN) && !self.view.is_answered {
-            self.suspicions.raise(Subject::Camera, found.launched(), || wording::unseen(found.names()));
+            self.suspicions.raise(Subject::Camera, found.launched(), || wording::unseen(found));
         } else {
             self.suspicions.clear(|subject| *subject == Subject::Camera);
             self.view.answer(found, is_written);

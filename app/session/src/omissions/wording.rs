@@ -1,5 +1,6 @@
 //! The sentences about what is left out. Each says what, why, and what to try.
 
+use cugraft_render::findings::FrameFindings;
 use cugraft_world::World;
 
 use super::cause::Cause;
@@ -93,14 +94,20 @@ pub(super) fn blank_mesh(name: &str) -> String {
     )
 }
 
-pub(super) fn unseen<'a>(names: impl Iterator<Item = &'a str>) -> String {
-    let names: Vec<_> = names.filter(|name| !name.is_empty()).collect();
+pub(super) fn unseen(found: &FrameFindings) -> String {
+    let names: Vec<_> = found.names().filter(|name| !name.is_empty()).collect();
     let listed = Vec::from_iter(names.iter().take(MAX_NAMED).map(|name| format!("`{name}`"))).join(", ");
     let what = match names.len() {
         0 => String::new(),
         1..=MAX_NAMED => format!(" of {listed}"),
         count => format!(" of {listed} and {} more", count - MAX_NAMED),
     };
+    if found.checks().is_clipped {
+        return format!(
+            "the camera sees nothing{what}: the clip planes leave nothing in its picture; \
+             move `clip` so that it passes through the geometry, or look at `camera` and `target`"
+        );
+    }
     format!(
         "the camera sees nothing{what}: every shape is behind it, outside its picture or too small; \
          move `camera` or `target`, or leave them out to fit the view"
