@@ -186,7 +186,10 @@ impl<'a> ChangeBuilder<'_, 'a> {
     /// The name of the array whose rows say how many of these there are.
     fn leader_name(&self, per: Per) -> &'static str {
         let layout = &self.change.layout;
-        self.name(layout.columns[layout.leader(per)].map_or(Attribute::Poses, |leader| leader.attribute))
+        match layout.columns[layout.leader(per)].map_or(Attribute::Poses, |leader| leader.attribute) {
+            Attribute::Vertices if layout.form == Form::Splats => "means",
+            attribute => self.name(attribute),
+        }
     }
 
     fn is_leader_given(&self, per: Per) -> bool {
