@@ -62,7 +62,7 @@ class Appearance(TypedDict, total=False):
     additive: bool
     """Points add their light to what is behind them."""
     smooth: bool
-    """Finds smooth normals for a mesh, or blends an image's cells."""
+    """Finds smooth normals for a mesh, or interpolates an image or a volume. Only a volume is smooth by default."""
     cull: bool
     """Leaves out faces whose corners are seen to run clockwise."""
     roughness: float

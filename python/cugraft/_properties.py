@@ -33,8 +33,8 @@ def describe(name: str, kind: str | None, arguments: Mapping[str, Any], *, is_li
         given = {}
         blanks = {}
         for key, value in arguments.items():
-            # `False` stands for the default, of every keyword but `lit`.
-            if value is None or (value is False and key != "lit"):
+            # `False` stands for the default, of every keyword but those that can be on by default.
+            if value is None or (value is False and key not in ("lit", "smooth")):
                 continue
             if not hasattr(value, "__dlpack__") and _is_blank(key, value, is_live):
                 blanks[key] = value

@@ -15,6 +15,8 @@ shared_constants! {
     WITH_COLOURS = 32;
     /// [`SpecializationConstants::media`]: a frame that is asked for depths, normals, ids or hits.
     WITH_OUTPUTS = 64;
+    /// [`SpecializationConstants::media`]: volumes that are not interpolated.
+    WITH_NEAREST = 128;
     /// [`VolumeDraw::mode`]: it emits and absorbs.
     EMISSION = 0;
     /// [`VolumeDraw::mode`]: each ray shows its greatest value.
@@ -30,7 +32,7 @@ shared_constants! {
     /// The bytes from a [`VolumeDraw`] to the first of those, a multiple of 16.
     TRANSFER_OFFSET = 208;
     /// The bytes of one.
-    TRANSFER_BIN_BYTES = 48;
+    TRANSFER_BIN_BYTES = 32;
     /// The threads in a workgroup of the passes that take volumes and splats.
     MEDIA_THREADS = 256;
     /// The side of the square of pixels that such a workgroup takes.
@@ -95,6 +97,8 @@ shared_structs! {
         regions: address,
         /// Such as [`EMISSION`].
         mode: uint,
+        /// 1 if each place has its nearest sample's value.
+        is_nearest: uint,
         /// The steps that a ray takes from one plane of samples to the next.
         substeps: uint,
         /// The extinction in a unit of local space, or if negative minus the optical depth of its longest side.
@@ -129,16 +133,12 @@ shared_structs! {
     TransferBin {
         /// Before it: the integrals of the opacity times the colour, and of the opacity alone.
         integrals: vec4,
-        /// In linear light.
-        colour: vec3,
+        /// In linear light, as three halves. A step can then read all that follows the integrals at once.
+        colour: uvec2,
         /// The opacity at its start.
         opacity: float,
         /// That opacity's slope.
         slope: float,
-        /// The opacity that this bin's line would have at the start of the range.
-        intercept: float,
-        /// Keeps the next aligned.
-        unused: vec2,
     }
 
     /// What splats have besides their [`Draw`]. Strides are the bytes between rows, and between columns.

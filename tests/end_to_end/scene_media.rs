@@ -157,6 +157,7 @@ fn volumes_look_as_a_programs_do_wherever_they_are(backend: Backend) {
     let field = || Volume::new(Source::from(&bytes[..]).reshaped(&SIZE).unwrap());
     let plain = drawn(field().bounds(&[-1.0; 3], &[1.0, 0.5, 1.0]).density(3));
     let sliced = drawn(field().slice_x(0.25).slice_z(0.5));
+    let blocky = drawn(field().smooth(false));
     let coloured = drawn(Volume::new(Source::from(&colours[..]).reshaped(&[7, 5, 6, 4]).unwrap()));
     let matrix = [[pose[0], pose[1], pose[2], [0.0, 0.0, 0.0, 1.0]]];
     let matrix = Source::from(matrix.as_flattened().as_flattened()).reshaped(&[1, 4, 4]).unwrap();
@@ -176,6 +177,7 @@ fn volumes_look_as_a_programs_do_wherever_they_are(backend: Backend) {
         (file("doubles.npy", &format!("legend = false, {}", bounds(FAR))), FAR, &plain),
         (of_buffer, -FAR, &plain),
         (file("doubles.npy", "legend = false, slice_x = '1 / 4', slice_z = 'frame + 0.5'"), 0.0, &sliced),
+        (file("doubles.npy", "legend = false, filter = 'point'"), 0.0, &blocky),
         (file("colours.npy", "lit = false"), 0.0, &coloured),
         (file("posed.nii", "legend = false"), 0.0, &posed),
     ] {

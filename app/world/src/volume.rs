@@ -19,6 +19,8 @@ pub struct Volume {
     pub low: [f64; 3],
     /// Where the last is.
     pub high: [f64; 3],
+    /// Whether values between samples are interpolated. Otherwise each place has its nearest sample's.
+    pub is_filtered: bool,
     /// How it is shown.
     pub mode: VolumeMode,
     /// The extinction in a unit of the world's length, where the curve is 1. With `None`, its longest side has an

@@ -26,7 +26,7 @@ Hit sighted(float ahead) {
         return Hit(1, DRAW.id, instance, splat, splat, point, value);
     }
     current_draw = sighting.sheet.draw;
-    uvec3 at = uvec3(sighting.sheet.place + 0.5);
+    uvec3 at = uvec3(nearest_sample(sighting.sheet.place));
     uvec3 size = VOLUME_DRAW.size;
     if (VOLUME_DRAW.is_reversed != 0) {
         at = at.zyx;

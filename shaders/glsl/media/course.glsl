@@ -67,12 +67,14 @@ vec3 place_on(Course course, float u) { return swapped(swapped_place(course, u),
 float end_after(Course course, float u, int steps) { return min(u == floor(u) ? u + float(steps) : ceil(u), course.last); }
 
 // Where a ray next leaves a cell through any of its faces, or else ends a step. The field can have a crease at each face.
+// A volume that is not interpolated has a cell round each sample, and any other has one between each eight.
 float next_face(Course course, float u) {
-    vec2 places = fma(vec2(u), course.way.xy, course.origin.xy) * sign(course.way.xy);
-    // A face that is nearer than this has been passed. It is enough to change any `u` below 32,768.
+    vec3 places = (swapped_place(course, u) + (is_nearest() ? 0.5 : 0.0)) * sign(course.way);
+    // A face that is fewer steps away than this has been passed. It is enough to change any `u` below 32,768.
     const float MARGIN = 0.003;
-    vec2 steps = (floor(places + MARGIN) + 1.0 - places) / max(abs(course.way.xy), 1e-9);
-    return min(floor(u) + 1.0, u + min(steps.x, steps.y));
+    vec3 speeds = abs(course.way);
+    vec3 steps = (floor(places + MARGIN * speeds) + 1.0 - places) / max(speeds, 1e-9);
+    return min(floor(u) + 1.0, u + min(min(steps.x, steps.y), is_nearest() ? steps.z : 1.0));
 }
 
 // Whether `occupancy.comp` has found anything for the leg from `u` to `end`.

@@ -99,7 +99,7 @@ bool take_stride(inout Passage passage, Course course, float u, float step_depth
     vec4 sum = vec4(0.0);
     if (largest(abs(changes)) < smooth_change) {
         bend = 0.0;
-        [[unroll]] for (int i = 0; i < STRIDE; ++i) add_emission(sum, fma(changes[i], -0.5, levels[i]));
+        [[unroll]] for (int i = 0; i < STRIDE; ++i) sum += emission_at(fma(changes[i], -0.5, levels[i]));
     } else {
         bend = max(abs(changes.y - changes.x), abs(changes.z - changes.y));
         if (may_miss_peak(passage, step_depth, bend)) return false;
@@ -134,6 +134,18 @@ void take_step(inout Passage passage, Course course, float u, float end, float s
         }
         float middle = mix(u, end, (part - 0.5) / parts);
         absorb(passage, course, middle, coloured(mean, course, middle), scale / parts);
+    }
+}
+
+// Takes a stride, or the part of one, through a volume that is not interpolated.
+void cross_cells(inout Passage passage, Course course, float u, float end, float step_depth) {
+    while (u < end) {
+        float next = min(next_face(course, u), end);
+        float middle = 0.5 * (u + next);
+        Reading reading = reading_at(place_on(course, middle));
+        vec4 mean = reading.presence * emission_at(reading.level);
+        absorb(passage, course, middle, coloured(mean, course, middle), step_depth * (next - u));
+        u = next;
     }
 }
 
@@ -185,6 +197,7 @@ Passage march(VolumeRay ray, float first, float last) {
             float end = end_after(course, u, STRIDE);
             float before = passage.through;
             if (!is_absorbing && occupancy_of(course, u, end) == 0.0) reading.presence = -1.0;
+            else if (is_nearest()) cross_cells(passage, course, u, end, step_depth);
             else cross_window(passage, course, u, end, step_depth, smooth_change, reading);
             is_absorbing = passage.through < before;
             if (HAS_ADDITIVE_POINTS && passage.through < 0.9999 * before) {

@@ -25,8 +25,8 @@ const Sheet NO_SHEET = Sheet(3e38, 3e38, vec4(0.0), 0, 0, 0, vec3(0.0), 0.0);
 
 VolumeRay ray_through_volume(vec2 place) { return ray_in_volume(ray_origin(place), ray_direction(place)); }
 
-// The t at which a ray first has its greatest value, or -1 if it meets only NaN.
-float find_maximum(VolumeRay ray) {
+// The t at which a ray first has its greatest value, or -1 if it meets only NaN. `place` is where that value was read.
+float find_maximum(VolumeRay ray, out vec3 place) {
     Course course = course_of(ray, ray.first, ray.last);
     float greatest = -2.0 * MAX_LEVEL;
     float found = course.first;
@@ -37,17 +37,19 @@ float find_maximum(VolumeRay ray) {
         // A level plateau must not move the maximum by its rounding.
         float needed = greatest + 1e-3;
         if (occupancy_of(course, u, end) > needed) {
-            Reading reading = reading_at(place_on(course, u));
+            end = min(next_face(course, u), end);
+            float at = is_nearest() ? 0.5 * (u + end) : u;
+            Reading reading = reading_at(place_on(course, at));
             if (reading.presence >= 0.5 && level_sign() * reading.level > needed) {
                 greatest = level_sign() * reading.level;
-                found = u;
+                found = at;
             }
-            end = min(next_face(course, u), end);
         }
         is_past_end = !(u < course.last);
         u = end;
     }
     is_unfinished = is_unfinished || !is_past_end;
+    place = place_on(course, found);
     return greatest < -1.5 * MAX_LEVEL ? -1.0 : ray.first + (found - course.first) / course.rate;
 }
 
@@ -108,10 +110,14 @@ Sheet next_sheet(ivec2 pixel, float after) {
         for (uint plane = 0; plane < planes; ++plane) {
             float coverage = float(covered >> 4 * plane & 15) / float(SAMPLE_COUNT);
             if (coverage == 0.0) continue;
-            float t = is_sliced ? crossing_of(ray, plane) : ray.first < ray.last ? find_maximum(ray) : ray.first;
+            float t = is_sliced ? crossing_of(ray, plane) : ray.first;
+            vec3 place = ray.origin + t * ray.way;
+            if (!is_sliced && ray.first < ray.last) t = find_maximum(ray, place);
             float order = lead * max(t, 1e-30);
             if (!(t >= 0.0 && order > after && order < sheet.order)) continue;
-            vec3 place = clamp(ray.origin + t * ray.way, vec3(0.0), last_place());
+            // A plane midway between two layers of samples must show one of them all over, however it is rounded.
+            if (is_sliced && is_nearest()) place += min(3e-5 * largest(last_place()), 0.02);
+            place = clamp(place, vec3(0.0), last_place());
             Reading reading = reading_at(place);
             if (reading.presence < 0.499) continue;
             vec4 colour = vec4(sheet_colour(reading.level, place) * volume_tint(), transfer_at(reading.level).opacity);

@@ -173,6 +173,10 @@ uint corner_index(Cell cell, uint corner, uvec3 size) {
     return at.x + size.x * (at.y + size.y * at.z);
 }
 
+bool is_nearest() { return HAS_MEDIA(WITH_NEAREST) && VOLUME_DRAW.is_nearest != 0; }
+
+vec3 nearest_sample(vec3 place) { return clamp(floor(place + 0.5), vec3(0.0), last_place()); }
+
 struct Reading {
     float level;
     // The weight of the samples that are not NaN. The level is the blend of those alone.
@@ -180,6 +184,11 @@ struct Reading {
 };
 
 Reading reading_at(vec3 place) {
+    if (is_nearest()) {
+        uvec3 parts = index_parts(uvec3(nearest_sample(place)));
+        float value = marched_scalar(parts.x + parts.y + parts.z);
+        return is_nan(value) ? Reading(0.0, 0.0) : Reading(clamped_level_of(value), 1.0);
+    }
     Cell cell = cell_at(place, VOLUME_DRAW.size);
     uvec3 near = index_parts(cell.first);
     uvec3 far = index_parts(cell.first + 1);
@@ -206,8 +215,7 @@ Reading reading_at(vec3 place) {
 // A `TransferBin`, which is read in whole vectors.
 layout(buffer_reference, buffer_reference_align = 16, scalar) restrict readonly buffer TransferBinAt {
     vec4 integrals;
-    vec4 colour_and_opacity;
-    vec2 opacity_line;
+    uvec4 rest;
 };
 
 // The colour map and the opacity curve at a level. `TransferBin` says what the integrals are.
@@ -226,26 +234,23 @@ TransferBinAt bin_at(uint entry) { return TransferBinAt(element(current.transfer
 Transfer transfer_at(float level) {
     uint entry = entry_of(level);
     TransferBinAt bin = bin_at(entry);
-    vec4 second = bin.colour_and_opacity;
-    float half_slope = 0.5 * bin.opacity_line.x;
+    uvec4 rest = bin.rest;
+    vec3 colour = vec3(unpackHalf2x16(rest.x), unpackHalf2x16(rest.y).x);
+    vec2 line = uintBitsToFloat(rest.zw);
     float across = level - (float(entry) - 1.0);
-    float mean = fma(half_slope, across, second.a);
-    return Transfer(level, second.rgb, fma(half_slope, across, mean),
-                    fma(vec4(second.rgb, 1.0), vec4(mean * across), bin.integrals));
+    float area = fma(0.5 * line.y, across, line.x) * across;
+    return Transfer(level, colour, fma(line.y, across, line.x), fma(vec4(colour, 1.0), vec4(area), bin.integrals));
 }
 
-// Adds the opacity times the colour at a level, and the opacity. It is quicker than `transfer_at`, but rounds more where
-// the curve is steep.
-void add_emission(inout vec4 sum, float level) {
-    TransferBinAt bin = bin_at(entry_of(level));
-    vec4 colour = bin.colour_and_opacity;
-    vec2 line = bin.opacity_line;
-    sum = fma(vec4(fma(line.x, level, line.y)), vec4(colour.rgb, 1.0), sum);
+// The opacity times the colour at a level, and the opacity.
+vec4 emission_at(float level) {
+    Transfer transfer = transfer_at(level);
+    return transfer.opacity * vec4(transfer.colour, 1.0);
 }
 
 // Colours are blended as they are stored. Those that carry their own opacity are weighted by it.
 vec3 given_colour_at(vec3 place) {
-    Cell cell = cell_at(place, VOLUME_DRAW.size);
+    Cell cell = cell_at(is_nearest() ? nearest_sample(place) : place, VOLUME_DRAW.size);
     uint words = DRAW.colour_words;
     vec4 sums = vec4(0.0);
     [[dont_unroll]] for (uint corner = 0; corner < 8; ++corner) {

@@ -1,14 +1,12 @@
 //! The table that describes a frame's volumes and splats to the shaders.
 
+use std::sync::Arc;
+
 use cugraft_error::{Error, ErrorExt, Result};
 use cugraft_shaders::{self as shaders, Draw, SplatDraw, VolumeDraw};
 use cugraft_world::{Geometry, Object, Splats, Volume};
 
-use super::{
-    splats,
-    transfer::{self, Transfer},
-    volumes,
-};
+use super::{splats, transfer::Transfer, volumes};
 use crate::surroundings::Surroundings;
 
 /// The records of the table are aligned to this, as a volume's bins must be.
@@ -20,7 +18,9 @@ pub(crate) struct Media {
     /// The first of those draws.
     pub(crate) first_draw: u32,
     splats: Vec<SplatDraw>,
-    pub(crate) volumes: Vec<(VolumeDraw, Transfer)>,
+    pub(crate) volumes: Vec<(VolumeDraw, Arc<Transfer>)>,
+    /// Those of the frame before.
+    recent_transfers: Vec<Arc<Transfer>>,
     /// The room for all the splats, with each instance counted.
     pub(crate) splat_count: u64,
     /// Likewise for the volumes.
@@ -39,7 +39,7 @@ impl Media {
     pub(crate) fn clear(&mut self, first_draw: usize) {
         self.first_draw = first_draw as u32;
         self.splats.clear();
-        self.volumes.clear();
+        self.recent_transfers = self.volumes.drain(..).map(|(_, transfer)| transfer).collect();
         self.splat_count = 0;
         self.volume_copies = 0;
         self.features = 0;
@@ -58,7 +58,7 @@ impl Media {
             }
             Geometry::Volume(volume) => {
                 let described = volumes::describe(draw, volume, object, surroundings);
-                self.volumes.push((described, Transfer::of(object, volume)));
+                self.volumes.push((described, Transfer::of(object, volume, &self.recent_transfers)));
                 self.volume_copies += copies;
                 self.features |= volumes::features(draw, &described);
                 self.features |= if self.volume_copies > 1 { shaders::WITH_SEVERAL } else { 0 };
@@ -118,12 +118,10 @@ impl Media {
         }
         for (volume, transfer) in &self.volumes {
             let start = table.len();
-            let bins = transfer.bins();
-            let smooth_change = transfer::smooth_change(&bins);
-            let steepness = transfer::steepness(&bins);
+            let Transfer { smooth_change, steepness, .. } = **transfer;
             table.extend(bytemuck::bytes_of(&VolumeDraw { smooth_change, steepness, ..*volume }));
             table.resize(start + shaders::TRANSFER_OFFSET as usize, 0);
-            table.extend(bytemuck::cast_slice::<_, u8>(&bins));
+            table.extend(bytemuck::cast_slice::<_, u8>(&transfer.bins));
         }
     }
 }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use cugraft_shaders::{self as shaders, TransferBin};
 use cugraft_world::{ColourMap, Object, OpacityCurve, Volume};
-use glam::{DVec4, Vec3, Vec4};
+use glam::{DVec4, Vec4};
+use half::f16;
 
 const _: () = assert!(OpacityCurve::BINS == shaders::CURVE_BINS as usize);
 const _: () = assert!(size_of::<TransferBin>() == shaders::TRANSFER_BIN_BYTES as usize);
@@ -16,52 +17,69 @@ pub(crate) struct Transfer {
     curve: OpacityCurve,
     /// With `None`, every bin is white.
     map: Option<Arc<ColourMap>>,
+    pub(super) bins: Vec<TransferBin>,
+    /// As [`shaders::VolumeDraw::steepness`].
+    pub(super) steepness: f32,
+    /// As [`shaders::VolumeDraw::smooth_change`].
+    pub(super) smooth_change: f32,
 }
 
 impl Transfer {
     /// Those of its table.
     pub(super) const BYTES: usize = size_of::<TransferBin>() * (OpacityCurve::BINS + 2);
 
-    pub(super) fn of(object: &Object, volume: &Volume) -> Self {
+    /// It is one of `recent` if that has the same curve and map, as it has in most frames.
+    pub(super) fn of(object: &Object, volume: &Volume, recent: &[Arc<Self>]) -> Arc<Self> {
         let scalars = object.scalars.as_ref().filter(|_| object.material.colour.is_none());
-        Self { curve: volume.curve().clone(), map: scalars.map(|scalars| scalars.map.clone()) }
-    }
-
-    pub(super) fn bins(&self) -> Vec<TransferBin> {
-        let mut integrals = DVec4::ZERO;
-        let bins = self.curve.table().iter().zip(0u16..).map(move |(&[mean, slope], entry)| {
-            let middle = f32::from(entry) - 0.5;
-            let range = [0.0, OpacityCurve::BINS as f32];
-            let colour = self.map.as_ref().map_or([1.0; 3], |map| map.colour(middle, range));
-            let before = integrals.as_vec4().into();
-            integrals += f64::from(mean) * Vec3::from(colour).extend(1.0).as_dvec4();
-            TransferBin {
-                integrals: before,
-                colour,
-                opacity: mean - 0.5 * slope,
-                slope,
-                intercept: mean - middle * slope,
-                unused: [0.0; 2],
-            }
-        });
-        bins.collect()
+        let map = scalars.map(|scalars| scalars.map.clone());
+        let curve = volume.curve();
+        if let Some(same) = recent.iter().find(|it| it.curve == *curve && it.map == map) {
+            return same.clone();
+        }
+        let bins = bins(curve, map.as_deref());
+        let steepness = steepness(&bins);
+        let smooth_change = smooth_change(&bins);
+        Arc::new(Self { curve: curve.clone(), map, bins, steepness, smooth_change })
     }
 }
 
-/// As [`shaders::VolumeDraw::steepness`], for these bins.
-pub(super) fn steepness(bins: &[TransferBin]) -> f32 {
+fn bins(curve: &OpacityCurve, map: Option<&ColourMap>) -> Vec<TransferBin> {
+    let mut integrals = DVec4::ZERO;
+    let bins = curve.table().iter().zip(0u16..).map(|(&[mean, slope], entry)| {
+        let middle = f32::from(entry) - 0.5;
+        let colour = map.map_or([1.0; 3], |map| map.colour(middle, [0.0, OpacityCurve::BINS as f32]));
+        let [red, green, blue] = colour.map(|part| u32::from(f16::from_f32(part).to_bits()));
+        let bin = TransferBin {
+            integrals: integrals.as_vec4().into(),
+            colour: [red | green << 16, blue],
+            opacity: mean - 0.5 * slope,
+            slope,
+        };
+        integrals += f64::from(mean) * colour_of(&bin).as_dvec4();
+        bin
+    });
+    bins.collect()
+}
+
+/// As shaders read it, with a fourth part of 1.
+fn colour_of(bin: &TransferBin) -> Vec4 {
+    let [red, green, blue, _] =
+        bytemuck::cast::<_, [u16; 4]>(bin.colour).map(|bits| f16::from_bits(bits).to_f32());
+    Vec4::new(red, green, blue, 1.0)
+}
+
+fn steepness(bins: &[TransferBin]) -> f32 {
     let change = |pair: &[TransferBin]| (pair[1].opacity - pair[0].opacity).abs().max(pair[0].slope.abs());
     bins.windows(2).map(change).fold(0.0, f32::max)
 }
 
-/// As [`shaders::VolumeDraw::smooth_change`], for these bins.
-pub(super) fn smooth_change(bins: &[TransferBin]) -> f32 {
+fn smooth_change(bins: &[TransferBin]) -> f32 {
     // The bins at the two ends go on for ever.
     let at = |node: isize| {
         let entry = node.clamp(0, bins.len() as isize - 1);
-        let TransferBin { integrals, colour, opacity, .. } = bins[entry as usize];
-        let value = opacity * Vec3::from(colour).extend(1.0);
-        (value, Vec4::from(integrals) + value * (node - entry) as f32)
+        let bin = &bins[entry as usize];
+        let value = bin.opacity * colour_of(bin);
+        (value, Vec4::from(bin.integrals) + value * (node - entry) as f32)
     };
     let allowed = MAX_MIDPOINT_ERROR * bins.iter().map(|bin| bin.opacity).fold(0.0, f32::max);
     let is_smooth = |&width: &isize| {

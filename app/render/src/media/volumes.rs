@@ -72,6 +72,7 @@ pub(super) fn describe(
         samples: shaders::address(samples.address),
         sample_words: words,
         mode: volume.mode as u32,
+        is_nearest: (!volume.is_filtered).into(),
         substeps: MIN_STEPS.div_ceil(size[0].max(size[1]).max(size[2])),
         density: volume.density.map_or(-Volume::DEFAULT_DEPTH, density),
         uses_map: (object.scalars.is_some() && object.material.colour.is_none()).into(),
@@ -88,6 +89,7 @@ pub(super) fn features(draw: &Draw, volume: &VolumeDraw) -> u32 {
     of_mode
         | if_so(draw.is_lit != 0, shaders::WITH_LIGHT)
         | if_so(draw.colours_per != 0, shaders::WITH_COLOURS)
+        | if_so(volume.is_nearest != 0, shaders::WITH_NEAREST)
 }
 
 /// Returns its work in a picture of this size, and shares that among its corners.

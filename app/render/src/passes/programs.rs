@@ -177,6 +177,7 @@ impl Programs {
     pub(super) fn light_volume(&self) -> Program {
         let constants = Constants {
             sky: self.sky as u32,
+            media: self.media & shaders::WITH_NEAREST,
             has_shadows: self.has_shadows.into(),
             has_transparency: (self.has_shadows && self.has_transparency).into(),
             ..self.volumes()

@@ -165,7 +165,7 @@ impl DrawSpec {
 
     /// The first of its keys that does not go with a volume.
     pub(crate) fn key_unfit_for_volume(&self) -> Option<&Name> {
-        self.key_outside(&[MEDIA_KEYS, &VOLUME_KEYS, &["size", "lit"]])
+        self.key_outside(&[MEDIA_KEYS, &VOLUME_KEYS, &["size", "lit", "filter"]])
     }
 
     /// Likewise for splats, which may say that they are not lit.

@@ -254,7 +254,8 @@ impl Appearance {
         if self.is_lit == Some(true) && matches!(form, Form::Image | Form::Splats) {
             return Err(form.refuse("lit"));
         }
-        if self.is_smooth == Some(true) && !matches!(form, Form::Triangles | Form::Quads | Form::Image) {
+        let may_be_smooth = matches!(form, Form::Triangles | Form::Quads | Form::Image | Form::Volume);
+        if self.is_smooth == Some(true) && !may_be_smooth {
             return Err(form.refuse("smooth"));
         }
         if self.culls_backs == Some(true) && !matches!(form, Form::Triangles | Form::Quads) {

@@ -321,7 +321,8 @@ macro_rules! method_harmonics {
 
 macro_rules! method_smooth {
     () => {
-        /// Whether a mesh that has no normals gets smooth ones, or an image's cells are blended.
+        /// Whether a mesh that has no normals gets smooth ones, or the samples of an image or a volume are
+        /// interpolated. Only a volume is smooth by default.
         pub fn smooth(mut self, is_smooth: bool) -> Self {
             self.0.appearance.is_smooth = Some(is_smooth);
             self
@@ -575,6 +576,7 @@ impl<'a> Volume<'a> {
     }
 
     methods_of_volume!();
+    method_smooth!();
     method_bounds!();
     method_colour!();
     methods_of_all!();

@@ -248,6 +248,7 @@ impl Entry {
             is_x_fastest: self.layout.is_x_fastest,
             low,
             high,
+            is_filtered: self.appearance.is_smooth != Some(false),
             mode: self.appearance.volume_mode(),
             density: numbers.get(Setting::Density),
             given_curve: self.appearance.curve.clone().and_then(std::result::Result::ok),

@@ -80,7 +80,6 @@ impl Primitive {
     fn check_keys(self, draw: &DrawSpec) -> Result<()> {
         let has_radius = draw.radius.is_some() || draw.radii.is_some();
         let has_corners = draw.low.is_some() || draw.high.is_some();
-        let has_image_key = has_corners && draw.heights.is_none() || draw.filter.is_some();
         let has_topology = draw.indices.is_some() || draw.count.is_some();
         let has_vertices = has_topology || draw.positions.is_some() || draw.normals.is_some();
         let finish = [&draw.roughness, &draw.metallic, &draw.sheen, &draw.glow, &draw.clearcoat];
@@ -107,9 +106,11 @@ impl Primitive {
             _ if draw.heights.is_some() && (self != Self::Grid || draw.positions.is_some()) => {
                 Error::scene("only a `grid` takes `heights`, in place of `positions`")
             }
-            _ if has_image_key && self != Self::Image => {
-                Error::scene("only an `image` takes `low`, `high` and `filter`")
-                    .with_help("a grid of `heights` takes the first two")
+            _ if has_corners && draw.heights.is_none() && self != Self::Image => {
+                Error::scene("only an `image` and a grid of `heights` take `low` and `high`")
+            }
+            _ if draw.filter.is_some() && !matches!(self, Self::Image | Self::Volume) => {
+                Error::scene("only an `image` and a `volume` take a `filter`")
             }
             _ if draw.culls_backs == Some(true) && !matches!(self, Self::Triangles | Self::Quads) => {
                 Error::scene("only `triangles` and `quads` take `cull`")

@@ -7,7 +7,7 @@ use super::context::DrawContext;
 use crate::{
     bounded::MAX_VALUE,
     expression::{Number, ResultType, Value},
-    file::{CurveSpec, DrawSpec},
+    file::{CurveSpec, DrawSpec, is_linear},
     scope::Scope,
     world::bindings::ObjectProperty,
 };
@@ -34,6 +34,7 @@ pub(super) fn volume(draw: &DrawSpec, context: &mut DrawContext) -> Result<Volum
         is_x_fastest: true,
         low,
         high,
+        is_filtered: is_linear(draw.filter.as_ref())?,
         mode: mode(draw)?,
         density: keys.density.is_some().then_some(density),
         given_curve: keys.curve.as_ref().map(|written| curve(written, context)).transpose()?,
