@@ -73,8 +73,9 @@ float next_face(Course course, float u) {
     // A face that is fewer steps away than this has been passed. It is enough to change any `u` below 32,768.
     const float MARGIN = 0.003;
     vec3 speeds = abs(course.way);
-    vec3 steps = (floor(places + MARGIN * speeds) + 1.0 - places) / max(speeds, 1e-9);
-    return min(floor(u) + 1.0, u + min(min(steps.x, steps.y), is_nearest() ? steps.z : 1.0));
+    // A ray that runs along a face, within rounding of it, has passed that too.
+    vec3 steps = (floor(places + MARGIN * max(speeds, 0.01)) + 1.0 - places) / max(speeds, 1e-9);
+    return min(floor(u) + 1.0, u + max(min(min(steps.x, steps.y), is_nearest() ? steps.z : 1.0), MARGIN));
 }
 
 // Whether `occupancy.comp` has found anything for the leg from `u` to `end`.
