@@ -83,9 +83,11 @@ def test_a_camera_that_sees_nothing(on):
 @pytest.mark.parametrize("view", [{}, FACING])
 def test_clip_planes_that_leave_nothing(on, view):
     slices = cugraft.Volume(RAMP, mode="slices")
-    for thing, x in [(cugraft.Mesh(SQUARE, HALVES), -9), (cugraft.Volume(RAMP), -9), (slices, -9), (slices, 9)]:
+    splats = cugraft.Splats(SQUARE, np.ones((4, 4)), np.ones((4, 3)), np.ones(4))
+    others = [cugraft.Mesh(SQUARE, HALVES), cugraft.Points(SQUARE, additive=True), cugraft.Volume(RAMP), splats]
+    for thing, x in [(slices, 9), (slices, -9), *((it, -9) for it in others)]:
         (note,) = notes_of(thing, clip=((x, 0, 0), (1, 0, 0)), **view, **on)
-        assert "the clip planes leave nothing" in note
+        assert "cut away" in note and "`clip`" in note and "`camera`" in note
         assert notes_of(thing, clip=((0, 0, 0), (1, 0, 1)), **view, **on) == []
 
 

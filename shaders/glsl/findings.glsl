@@ -4,6 +4,7 @@
 #ifndef FINDINGS_GLSL
 #define FINDINGS_GLSL
 
+#include "clip_planes.glsl"
 #include "raster/visibility.glsl"
 #include "vertices.glsl"
 
@@ -89,8 +90,9 @@ void check_geometry() {
     bool is_written = position != vec3(0.0);
     if (is_blended()) {
         // One that is black adds no light, though the camera is aimed well.
-        vec3 clip = clip_from_fitted(fitted_from_local(local_from_object(stored)));
-        if (clip.z > 0.0 && max(abs(clip.x), abs(clip.y)) < w_at(clip.z)) raise_flag(IS_SEEN);
+        vec3 fitted = fitted_from_local(local_from_object(stored));
+        vec3 clip = clip_from_fitted(fitted);
+        if (clip.z > 0.0 && max(abs(clip.x), abs(clip.y)) < w_at(clip.z) && !is_clipped(fitted)) raise_flag(IS_SEEN);
     } else if (IS(SPHERES)) {
         is_written = is_written && radius_of(vertex) > 0.0;
     } else if (!IS(POINTS)) {

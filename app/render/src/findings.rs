@@ -32,8 +32,6 @@ pub struct Checks {
     pub view: bool,
     /// How bright each draw's colours are.
     pub colours: bool,
-    /// Whether the frame has clip planes, which may be why nothing is seen.
-    pub is_clipped: bool,
 }
 
 impl Checks {
@@ -54,6 +52,7 @@ pub(crate) struct DrawnFrame {
     /// As [`Description::range_values`](crate::description::Description::range_values).
     pub(crate) range_values: Vec<(usize, OffsetScale<1>)>,
     pub(crate) checks: Checks,
+    pub(crate) has_clip_planes: bool,
 }
 
 /// What one finished frame has found out.
@@ -115,6 +114,10 @@ impl FrameFindings {
 
     pub fn checks(&self) -> Checks {
         self.frame.checks
+    }
+
+    pub fn has_clip_planes(&self) -> bool {
+        self.frame.has_clip_planes
     }
 
     /// Whether it has raised a flag such as [`shaders::IS_SEEN`].

@@ -277,7 +277,7 @@ impl Renderer {
         self.batch_work.begin_frame(frame.opens_batch(), submitted.draw.then_some(work), earlier_work);
         if submitted.draw {
             self.refusals.begin_frame(index, frame.number(), number, &self.planner.description.names);
-            self.findings.begin_frame(self.drawn_frame(frame.number(), index, number));
+            self.findings.begin_frame(self.drawn_frame(frame.number(), index, input));
         }
         Ok(submission)
     }
@@ -313,7 +313,7 @@ impl Renderer {
         };
         let recorded = Arc::new(RecordedFrame {
             verdict,
-            frame: self.drawn_frame(0, 0, input.number),
+            frame: self.drawn_frame(0, 0, input),
             findings: Mutex::new(findings),
             _slot: Mutex::new(slot),
             _memory: [&self.fit, &self.workload, &self.findings.latches, self.target().pixels()]
@@ -335,15 +335,16 @@ impl Renderer {
         self.recorded.check()
     }
 
-    fn drawn_frame(&self, launched: u64, slot: usize, number: u64) -> DrawnFrame {
+    fn drawn_frame(&self, launched: u64, slot: usize, input: &FrameInput) -> DrawnFrame {
         let range_values = self.planner.description.range_values.clone();
         DrawnFrame {
             launched,
             slot,
-            number,
+            number: input.number,
             names: self.refusals.names(),
             range_values,
             checks: self.findings.checks,
+            has_clip_planes: !input.world.clip_planes.is_empty(),
         }
     }
 

@@ -429,11 +429,10 @@ impl FrameLoop {
             // A part of the cameras, or of the geometry, may well see nothing.
             let has_all_views =
                 view.batch.is_none_or(|batch| request.views.map_or(1, |it| it.1) == batch.count);
-            let is_clipped = !self.world.clip_planes.is_empty();
-            let may_be_blank = view.view.is_fitted == 0 || is_clipped;
+            let may_be_blank = view.view.is_fitted == 0 || !self.world.clip_planes.is_empty();
             let judges_view = may_be_blank && !is_moved_by_user && has_all_views && request.join.is_none();
             self.renderer.findings.checks =
-                self.diagnostics.omissions.choose_checks(self.ring.frames(), judges_view, is_clipped);
+                self.diagnostics.omissions.choose_checks(self.ring.frames(), judges_view);
         }
         submit(self.launch(kind, &view)?)?;
         if self.renderer.is_batch_full() {

@@ -146,12 +146,12 @@ pub(crate) struct Run<'a> {
 impl Omissions {
     /// What the ring's frame `next`, which is drawn, should check. `judges_view` is false where the view is
     /// fitted and not clipped, or the user has moved it.
-    pub(crate) fn choose_checks(&mut self, next: u64, judges_view: bool, is_clipped: bool) -> Checks {
+    pub(crate) fn choose_checks(&mut self, next: u64, judges_view: bool) -> Checks {
         if self.is_standalone {
             let mut counts = Counts::default();
             counts.with_gaps.clone_from(&self.counts.with_gaps);
             self.standalone.push_back(Standalone { launched: next, counts });
-            return Checks { view: judges_view, colours: true, is_clipped };
+            return Checks { view: judges_view, colours: true };
         }
         let Self { suspicions, view, colours, .. } = self;
         if !judges_view {
@@ -162,7 +162,6 @@ impl Omissions {
         Checks {
             view: is_view_due && !suspicions.is_noted(&Subject::Camera),
             colours: colours.is_due() || suspicions.has_open(|it| matches!(it, Subject::Colours(_))),
-            is_clipped,
         }
     }
 

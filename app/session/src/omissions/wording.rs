@@ -102,15 +102,14 @@ pub(super) fn unseen(found: &FrameFindings) -> String {
         1..=MAX_NAMED => format!(" of {listed}"),
         count => format!(" of {listed} and {} more", count - MAX_NAMED),
     };
-    if found.checks().is_clipped {
-        return format!(
-            "the camera sees nothing{what}: the clip planes leave nothing in its picture; \
-             move `clip` so that it passes through the geometry, or look at `camera` and `target`"
-        );
-    }
+    let (cut, remedy) = if found.has_clip_planes() {
+        ("cut away, ", "make `clip` pass through the geometry, ")
+    } else {
+        ("", "")
+    };
     format!(
-        "the camera sees nothing{what}: every shape is behind it, outside its picture or too small; \
-         move `camera` or `target`, or leave them out to fit the view"
+        "the camera sees nothing{what}: every shape is {cut}behind it, outside its picture or too small; \
+         {remedy}move `camera` or `target`, or leave them out to fit the view"
     )
 }
 
