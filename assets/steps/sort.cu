@@ -5,6 +5,7 @@ namespace cugraft::sort {
 
 constexpr int THREADS = prefix::THREADS;
 constexpr int DIGITS = 256;
+static_assert(THREADS == DIGITS, "each thread looks after one digit");
 constexpr int WARPS = THREADS / 32;
 constexpr int EACH = 8;
 constexpr int TILE = THREADS * EACH;
@@ -71,7 +72,7 @@ __global__ void place_keys(Key* to_keys, Value* to_values, const Key* keys, cons
     // Where in the tile each of the sorted keys was. Values can be of any size, so they stay in global memory.
     __shared__ unsigned short sources[HAS_VALUES ? TILE : 1];
     // For each digit, what takes a place in the sorted tile to one among all the keys.
-    __shared__ unsigned shifts[DIGITS];
+    __shared__ unsigned offsets[DIGITS];
     const unsigned warp = threadIdx.x / 32;
     const unsigned lane = threadIdx.x % 32;
     const size_t tile_start = size_t(blockIdx.x) * TILE;
@@ -95,7 +96,7 @@ __global__ void place_keys(Key* to_keys, Value* to_values, const Key* keys, cons
     for (int other = 0; other < WARPS; ++other) with_digit += places[other][threadIdx.x];
     unsigned in_tile;
     unsigned place = prefix::before_thread<prefix::Sum<unsigned>>(with_digit, in_tile);
-    shifts[threadIdx.x] = starts[size_t(threadIdx.x) * gridDim.x + blockIdx.x] - place;
+    offsets[threadIdx.x] = starts[size_t(threadIdx.x) * gridDim.x + blockIdx.x] - place;
     for (int other = 0; other < WARPS; ++other) {
         const unsigned found = places[other][threadIdx.x];
         places[other][threadIdx.x] = place;
@@ -112,7 +113,7 @@ __global__ void place_keys(Key* to_keys, Value* to_values, const Key* keys, cons
     for (int item = 0; item < EACH; ++item) {
         place = item * THREADS + threadIdx.x;
         if (place >= in_tile) continue;
-        const unsigned to = shifts[digit_of(sorted[place], shift, mask)] + place;
+        const unsigned to = offsets[digit_of(sorted[place], shift, mask)] + place;
         to_keys[to] = sorted[place];
         if constexpr (HAS_VALUES) to_values[to] = values[tile_start + sources[place]];
     }
