@@ -1,5 +1,6 @@
 """Volumes, against Beer and Lambert's law and a plain ray marcher."""
 
+import matplotlib
 import numpy as np
 import pytest
 from media import CUBE, blend, blobs, grey, march, span, worst
@@ -145,6 +146,81 @@ def test_a_lit_volume_that_is_not_smooth_is_shadowed_by_its_cells(draw):
     curves = [(0, 0), (1, 0.05)], [(0, 0), (0.3, 0), (0.4, 1), (0.6, 1), (0.7, 0.05), (1, 0.05)]
     plain, peaked = (draw(cg.Volume(volume, opacity_curve=curve)) for curve in curves)
     assert worst(peaked, plain.numpy()) <= 1 and plain.numpy().max() > 150
+
+
+# Each of a strip's five cells has a column of this picture to itself.
+ALONG_CELLS = {"camera": cg.Camera.look_at((0, 0, 4), (0, 0, 0), orthographic=0.4), "size": (5, 1), "antialias": False}
+
+
+@pytest.mark.parametrize("smooth", [False, True])
+@pytest.mark.parametrize(
+    ("values", "top", "curve"),
+    [
+        ([0, 1, 0, 2035, -3], 2035, [(0, 0), (1e-3, 1)]),
+        ([0, 1, 0, 2035, -3], 2035, [(0, 0), (1e-3, 0), (1e-3, 0.7)]),
+        ([126, 127, 128, 129, 130], 255, [(127, 0), (128, 1), (129, 0)]),
+        ([15, 16, 17, 18, 19], 2035, [(16.4, 0), (16.6, 1), (17.4, 1), (17.6, 0)]),
+        ([3, 700, 1001, 1002, 4000], 4095, list(enumerate(np.random.default_rng(0).uniform(size=4096)))),
+    ],
+)
+def test_a_value_has_the_curves_own_opacity_however_steep_that_is(draw, smooth, values, top, curve):
+    field = np.broadcast_to(np.repeat(np.float32(values), 4)[:, None, None], (20, 2, 2))
+    volume = cg.Volume(field, bounds=CUBE, range=(0, top), opacity_curve=np.divide(curve, (top, 1)), smooth=smooth)
+    opacities = np.interp(values, *np.transpose(curve))
+    modes = [
+        ({"density": 1}, -np.expm1(-2 * opacities)),
+        ({"mode": "maximum"}, opacities),
+        ({"slice_z": 0.5}, opacities),
+    ]
+    for mode, expected in modes:
+        # The first volume is empty, and has a table of another length.
+        things = [cg.Volume(0 * ONES, opacity_curve=[(0.3, 0), (0.7, 1)]), cg.Volume(volume, color="white", **mode)]
+        assert worst(draw(things, **ALONG_CELLS), encoded(expected)[:, None]) < 1.5, mode
+
+
+def test_a_peak_narrower_than_a_bin_gives_no_bands_where_the_field_changes_slowly(draw):
+    field = np.broadcast_to(np.linspace(0.58, 0.62, 200, dtype=np.float32)[:, None, None], (200, 3, 3))
+    curve = [(0.59995, 0), (0.6, 1), (0.60005, 0)]
+    volume = cg.Volume(field, bounds=((-1, -9, -9), (1, 9, 9)), range=(0, 1), opacity_curve=curve, color="white")
+    ways = rays(SIZE, (3, 0.5, 1))
+    for density in (12, 300):
+        depth = density * 0.0025 * np.linalg.norm(ways, axis=-1) / abs(ways[..., 0])
+        assert worst(draw(cg.Volume(volume, density=density), (3, 0.5, 1)), encoded(-np.expm1(-depth))[..., None]) < 1.5
+
+
+@pytest.mark.parametrize("mode", ["emission", "maximum", "slices"])
+def test_labels_have_matplotlibs_colours_in_every_mode(draw, mode):
+    labels, tab10 = np.array([1, 3, 5, 6, 8]), matplotlib.colormaps["tab10"]
+    field = np.broadcast_to(labels[:, None, None], (5, 2, 2))
+    look = {"cmap": tab10, "range": (0, 10), "opacity_curve": [1, 1], "density": 50, "slice_z": 0.5}
+    picture = draw(cg.Volume(field, bounds=CUBE, smooth=False, mode=mode, **look), **ALONG_CELLS)
+    assert worst(picture, 255 * tab10(labels)[:, :3]) < 1
+
+
+def test_a_masks_maximum_shows_over_a_scans_from_either_side(draw):
+    scan, mask = np.zeros((2, 4, 4, 9))
+    scan[..., 2], mask[..., 6] = 1, 1
+    look = {"bounds": CUBE, "mode": "maximum"}
+    things = [cg.Volume(scan, **look, **GREY), cg.Volume(mask, color="red", opacity_curve=[0, 0.6], **look)]
+    for z in (4, -4):
+        picture = draw(things, (0, 0, z), outputs=["depth", "ids"])
+        assert abs(picture.numpy()[32, 48] - encoded(np.array([1, 0.4, 0.4]))).max() < 2
+        assert picture.ids.numpy()[32, 48] == 1
+    # Volumes that are apart hide each other by depth.
+    behind = cg.Volume(things[1], poses=np.float32([[0, 0, -3]]))
+    assert (draw([things[0], behind], (0, 0, 4)).numpy()[32, 48] == 255).all()
+
+
+@pytest.mark.parametrize("mode", ["emission", "maximum"])
+@pytest.mark.parametrize("smooth", [False, True])
+def test_rays_that_run_along_a_face_come_to_an_end(no_gpu, mode, smooth):
+    """The middle row of rays is within rounding of the volume's floor."""
+    field = np.random.default_rng(0).random((32, 32, 32))
+    volume = cg.Volume(field, bounds=((-1, 0, -1), (1, 1, 1)), mode=mode, smooth=smooth)
+    view = {"size": (65, 49), "backend": "cpu", "raster": "cuda"}
+    level = cg.render(volume, camera=(0.5, 0, 4), **view).numpy()
+    for height in (5e-16, 1e-13, 1e-11, 1e-8, -5e-16):
+        assert abs(cg.render(volume, camera=(0.5, height, 4), **view).numpy() - level.astype(int))[:24].max() <= 1
 
 
 def test_types_and_strides_change_nothing(draw):

@@ -17,6 +17,8 @@ shared_constants! {
     WITH_OUTPUTS = 64;
     /// [`SpecializationConstants::media`]: volumes that are not interpolated.
     WITH_NEAREST = 128;
+    /// [`SpecializationConstants::media`]: opacity curves that have a point inside a bin.
+    WITH_CUT_BINS = 256;
     /// [`VolumeDraw::mode`]: it emits and absorbs.
     EMISSION = 0;
     /// [`VolumeDraw::mode`]: each ray shows its greatest value.
@@ -28,11 +30,12 @@ shared_constants! {
     /// The blocks along each side of a volume's region.
     REGION_SIDE = 4;
     /// The bins that a volume's range is cut into. It has a [`TransferBin`] for each, and one more at either end.
+    /// The pieces of any bins that are cut follow those.
     CURVE_BINS = 256;
     /// The bytes from a [`VolumeDraw`] to the first of those, a multiple of 16.
     TRANSFER_OFFSET = 208;
     /// The bytes of one.
-    TRANSFER_BIN_BYTES = 32;
+    TRANSFER_BIN_BYTES = 48;
     /// The threads in a workgroup of the passes that take volumes and splats.
     MEDIA_THREADS = 256;
     /// The side of the square of pixels that such a workgroup takes.
@@ -129,16 +132,21 @@ shared_structs! {
         block_strides: uvec3,
     }
 
-    /// A volume's colour map and opacity curve in one bin of its range, whose width is the unit.
+    /// A volume's colour map and opacity curve in one bin of its range, whose width is the unit. A bin with a point of the
+    /// curve inside it is cut there, and each of its *pieces* is one of these too.
     TransferBin {
         /// Before it: the integrals of the opacity times the colour, and of the opacity alone.
         integrals: vec4,
-        /// In linear light, as three halves. A step can then read all that follows the integrals at once.
+        /// In linear light, as three halves, so that a step reads it and the opacity's line at once.
         colour: uvec2,
         /// The opacity at its start.
         opacity: float,
         /// That opacity's slope.
         slope: float,
+        /// Where it starts and ends.
+        ends: vec2,
+        /// The entries of its first piece and its last, or zeros if it is not cut.
+        pieces: uvec2,
     }
 
     /// What splats have besides their [`Draw`]. Strides are the bytes between rows, and between columns.

@@ -24,7 +24,7 @@ const float MAX_SMOOTH_DEPTH = 0.15;
 vec4 mean_between(Transfer from, Transfer to) {
     float change = to.level - from.level;
     // Over a small change, the integrals differ by little more than their rounding.
-    bool is_small = abs(change) < fma(abs(to.level), 1e-3, 0.125);
+    bool is_small = abs(change) < fma(abs(to.integrals.a), 1e-3, 1e-20);
     float weight = is_small ? 0.0 : 1.0 / change;
     float opacity = is_small ? 0.5 * (from.opacity + to.opacity) : 0.0;
     return fma(to.integrals - from.integrals, vec4(weight), opacity * vec4(to.colour, 1.0));
@@ -142,9 +142,13 @@ void cross_cells(inout Passage passage, Course course, float u, float end, float
     while (u < end) {
         float next = min(next_face(course, u), end);
         float middle = 0.5 * (u + next);
-        Reading reading = reading_at(place_on(course, middle));
-        vec4 mean = reading.presence * emission_at(reading.level);
-        absorb(passage, course, middle, coloured(mean, course, middle), step_depth * (next - u));
+        vec3 place = place_on(course, middle);
+        Reading reading = reading_at(place);
+        vec4 mean = vec4(reading.presence * transfer_at(reading.level).opacity);
+#ifndef ONLY_ABSORBS
+        if (mean.a > 0.0) mean.rgb *= exact_colour(reading.level, place);
+#endif
+        absorb(passage, course, middle, mean, step_depth * (next - u));
         u = next;
     }
 }

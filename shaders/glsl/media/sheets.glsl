@@ -8,7 +8,9 @@
 
 struct Sheet {
     float ahead;
-    // Sheets are met in the order of this. It is `ahead`, but of two sheets that coincide it puts the later volume's first.
+    // Where it is blended. That is `ahead`, but a maximum is no further than those of earlier volumes that overlap its own.
+    float stop;
+    // Sheets are met in the order of this. It is `stop`, but of two sheets that coincide it puts the later volume's first.
     float order;
     // In linear light, and its opacity.
     vec4 colour;
@@ -21,7 +23,7 @@ struct Sheet {
     float value;
 };
 
-const Sheet NO_SHEET = Sheet(3e38, 3e38, vec4(0.0), 0, 0, 0, vec3(0.0), 0.0);
+const Sheet NO_SHEET = Sheet(3e38, 3e38, 3e38, vec4(0.0), 0, 0, 0, vec3(0.0), 0.0);
 
 VolumeRay ray_through_volume(vec2 place) { return ray_in_volume(ray_origin(place), ray_direction(place)); }
 
@@ -65,15 +67,6 @@ float crossing_of(VolumeRay ray, uint plane) {
 // A slice at an end of its axis lies in the volume's face, so it gets some room for rounding.
 bool is_within(VolumeRay ray, float t) { return t >= 0.0 && t >= 0.99999 * ray.first && t <= 1.00001 * ray.last; }
 
-// It has the colour map's own bins, where emission has the curve's.
-vec3 sheet_colour(float level, vec3 place) {
-    if (has_given_colours()) return given_colour_at(place);
-    if (VOLUME_DRAW.uses_map == 0) return vec3(1.0);
-    float fraction = current.is_even ? 0.5 : level / CURVE_BINS;
-    // Blending may round a value at either end of the range to just outside it.
-    return colour_in_map(abs(fraction - 0.5) < 0.50001 ? clamp(fraction, 0.0, 1.0) : fraction, false);
-}
-
 // A sheet's unit normal at a pixel, on the side of the eye. A maximum faces the eye. The sheet's draw is the current one.
 vec3 sheet_normal(Sheet sheet, ivec2 pixel) {
     vec3 direction = ray_direction(pixel + 0.5);
@@ -92,6 +85,8 @@ vec3 sheet_normal(Sheet sheet, ivec2 pixel) {
 Sheet next_sheet(ivec2 pixel, float after) {
     Sheet sheet = NO_SHEET;
     float lead = 1.0;
+    // The ray's part in the latest volumes that overlap and show maxima, and the stop of the last.
+    vec3 earlier = vec3(3e38, -3e38, 3e38);
     EACH_VOLUME(instance) {
         if (VOLUME_DRAW.mode == EMISSION) continue;
         // That is well over the rounding of a distance.
@@ -113,17 +108,24 @@ Sheet next_sheet(ivec2 pixel, float after) {
             float t = is_sliced ? crossing_of(ray, plane) : ray.first;
             vec3 place = ray.origin + t * ray.way;
             if (!is_sliced && ray.first < ray.last) t = find_maximum(ray, place);
-            float order = lead * max(t, 1e-30);
+            float stop = t;
+            if (HAS_MEDIA(WITH_SEVERAL) && !is_sliced && ray.first < ray.last && t >= 0.0) {
+                vec3 own = vec3(ray.first, ray.last, t);
+                bool overlaps = own.x < earlier.y && earlier.x < own.y;
+                earlier = overlaps ? vec3(min(earlier.x, own.x), max(earlier.y, own.y), min(earlier.z, t)) : own;
+                stop = earlier.z;
+            }
+            float order = lead * max(stop, 1e-30);
             if (!(t >= 0.0 && order > after && order < sheet.order)) continue;
             // A plane midway between two layers of samples must show one of them all over, however it is rounded.
             if (is_sliced && is_nearest()) place += min(3e-5 * largest(last_place()), 0.02);
             place = clamp(place, vec3(0.0), last_place());
             Reading reading = reading_at(place);
             if (reading.presence < 0.499) continue;
-            vec4 colour = vec4(sheet_colour(reading.level, place) * volume_tint(), transfer_at(reading.level).opacity);
+            vec4 colour = vec4(exact_colour(reading.level, place) * volume_tint(), transfer_at(reading.level).opacity);
             colour.a = clamp(colour.a, 0.0, 1.0) * DRAW.opacity * coverage;
             float value = (reading.level - current.bias) / current.gain + current.low;
-            sheet = Sheet(t, order, colour, current_draw, instance, plane, place, value);
+            sheet = Sheet(t, stop, order, colour, current_draw, instance, plane, place, value);
         }
     }
     return sheet;

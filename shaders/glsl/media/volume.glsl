@@ -7,6 +7,7 @@
 #define VOLUME_GLSL
 
 #include "clip_planes.glsl"
+#include "colour_map.glsl"
 #include "colours.glsl"
 #include "vertices.glsl"
 
@@ -215,7 +216,9 @@ Reading reading_at(vec3 place) {
 // A `TransferBin`, which is read in whole vectors.
 layout(buffer_reference, buffer_reference_align = 16, scalar) restrict readonly buffer TransferBinAt {
     vec4 integrals;
-    uvec4 rest;
+    uvec4 colour_and_line;
+    vec2 ends;
+    uvec2 pieces;
 };
 
 // The colour map and the opacity curve at a level. `TransferBin` says what the integrals are.
@@ -231,15 +234,36 @@ uint entry_of(float level) { return min(uint(max(fma(level, 0.99999, 1.001), 0.0
 
 TransferBinAt bin_at(uint entry) { return TransferBinAt(element(current.transfer, entry, TRANSFER_BIN_BYTES)); }
 
+// The entry of the piece that has a level, or the bin's own if it is not cut.
+uint piece_of(uint entry, float level) {
+    uvec2 pieces = bin_at(entry).pieces;
+    [[dont_unroll]] while (pieces.x < pieces.y) {
+        uint middle = (pieces.x + pieces.y + 1) / 2;
+        pieces = level < bin_at(middle).ends.x ? uvec2(pieces.x, middle - 1) : uvec2(middle, pieces.y);
+    }
+    return max(pieces.x, entry);
+}
+
 Transfer transfer_at(float level) {
     uint entry = entry_of(level);
-    TransferBinAt bin = bin_at(entry);
-    uvec4 rest = bin.rest;
-    vec3 colour = vec3(unpackHalf2x16(rest.x), unpackHalf2x16(rest.y).x);
-    vec2 line = uintBitsToFloat(rest.zw);
     float across = level - (float(entry) - 1.0);
+    float beyond = 0.0;
+    if (HAS_MEDIA(WITH_CUT_BINS)) {
+        entry = piece_of(entry, level);
+        // A piece may be very steep, so its line must stop at its ends.
+        vec2 ends = bin_at(entry).ends;
+        float within = clamp(level, ends.x, ends.y);
+        across = within - ends.x;
+        beyond = level - within;
+    }
+    TransferBinAt bin = bin_at(entry);
+    uvec4 words = bin.colour_and_line;
+    vec3 colour = vec3(unpackHalf2x16(words.x), unpackHalf2x16(words.y).x);
+    vec2 line = uintBitsToFloat(words.zw);
+    float opacity = fma(line.y, across, line.x);
     float area = fma(0.5 * line.y, across, line.x) * across;
-    return Transfer(level, colour, fma(line.y, across, line.x), fma(vec4(colour, 1.0), vec4(area), bin.integrals));
+    if (HAS_MEDIA(WITH_CUT_BINS)) area = fma(opacity, beyond, area);
+    return Transfer(level, colour, opacity, fma(vec4(colour, 1.0), vec4(area), bin.integrals));
 }
 
 // The opacity times the colour at a level, and the opacity.
@@ -266,6 +290,15 @@ vec3 given_colour_at(vec3 place) {
 }
 
 bool has_given_colours() { return HAS_MEDIA(WITH_COLOURS) && DRAW.colours_per == PER_VERTEX; }
+
+// The colour of one value, from the colour map's own bins. Those of a `Transfer` may differ at their edges.
+vec3 exact_colour(float level, vec3 place) {
+    if (has_given_colours()) return given_colour_at(place);
+    if (VOLUME_DRAW.uses_map == 0) return vec3(1.0);
+    float fraction = current.is_even ? 0.5 : level / CURVE_BINS;
+    // Blending may round a value at either end of the range to just outside it.
+    return colour_in_map(abs(fraction - 0.5) < 0.50001 ? clamp(fraction, 0.0, 1.0) : fraction, false);
+}
 
 // What the current instance's colours are multiplied by.
 vec3 volume_tint() {

@@ -32,7 +32,6 @@ pub(crate) struct Media {
 }
 
 const SPLAT_RECORD_BYTES: usize = size_of::<SplatDraw>().next_multiple_of(RECORD_ALIGNMENT);
-const VOLUME_RECORD_BYTES: usize = shaders::TRANSFER_OFFSET as usize + Transfer::BYTES;
 const _: () = assert!(size_of::<VolumeDraw>() <= shaders::TRANSFER_OFFSET as usize);
 
 impl Media {
@@ -47,8 +46,9 @@ impl Media {
 
     /// Takes in an object, and finishes its draw. All the splats come before any volume.
     pub(crate) fn add(&mut self, draw: &mut Draw, object: &Object, surroundings: Surroundings) -> Result<()> {
-        draw.medium =
-            (self.splats.len() * SPLAT_RECORD_BYTES + self.volumes.len() * VOLUME_RECORD_BYTES) as u32;
+        let record_bytes = |it: &Transfer| shaders::TRANSFER_OFFSET as usize + size_of_val(&it.table[..]);
+        let volume_bytes: usize = self.volumes.iter().map(|(_, transfer)| record_bytes(transfer)).sum();
+        draw.medium = (self.splats.len() * SPLAT_RECORD_BYTES + volume_bytes) as u32;
         let copies = u64::from(draw.max_instances);
         match &object.geometry {
             Geometry::Splats(splats) => {
@@ -58,7 +58,9 @@ impl Media {
             }
             Geometry::Volume(volume) => {
                 let described = volumes::describe(draw, volume, object, surroundings);
-                self.volumes.push((described, Transfer::of(object, volume, &self.recent_transfers)));
+                let transfer = Transfer::of(object, volume, &self.recent_transfers);
+                self.features |= if transfer.has_cut_bins() { shaders::WITH_CUT_BINS } else { 0 };
+                self.volumes.push((described, transfer));
                 self.volume_copies += copies;
                 self.features |= volumes::features(draw, &described);
                 self.features |= if self.volume_copies > 1 { shaders::WITH_SEVERAL } else { 0 };
@@ -121,7 +123,7 @@ impl Media {
             let Transfer { smooth_change, steepness, .. } = **transfer;
             table.extend(bytemuck::bytes_of(&VolumeDraw { smooth_change, steepness, ..*volume }));
             table.resize(start + shaders::TRANSFER_OFFSET as usize, 0);
-            table.extend(bytemuck::cast_slice::<_, u8>(&transfer.bins));
+            table.extend(bytemuck::cast_slice::<_, u8>(&transfer.table));
         }
     }
 }

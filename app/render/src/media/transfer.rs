@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use cugraft_shaders::{self as shaders, TransferBin};
+use cugraft_shaders::{self as shaders, CURVE_BINS, TransferBin};
 use cugraft_world::{ColourMap, Object, OpacityCurve, Volume};
 use glam::{DVec4, Vec4};
 use half::f16;
 
-const _: () = assert!(OpacityCurve::BINS == shaders::CURVE_BINS as usize);
 const _: () = assert!(size_of::<TransferBin>() == shaders::TRANSFER_BIN_BYTES as usize);
 
+/// The range's bins, and one at either end.
+const ENTRIES: usize = CURVE_BINS as usize + 2;
 /// In the worst step, as a share of the curve's greatest opacity. A peak of the curve then takes eight steps or more.
 const MAX_MIDPOINT_ERROR: f32 = 0.06;
 
@@ -17,7 +18,8 @@ pub(crate) struct Transfer {
     curve: OpacityCurve,
     /// With `None`, every bin is white.
     map: Option<Arc<ColourMap>>,
-    pub(super) bins: Vec<TransferBin>,
+    /// The bins, and then the pieces of those that are cut.
+    pub(super) table: Vec<TransferBin>,
     /// As [`shaders::VolumeDraw::steepness`].
     pub(super) steepness: f32,
     /// As [`shaders::VolumeDraw::smooth_change`].
@@ -25,9 +27,6 @@ pub(crate) struct Transfer {
 }
 
 impl Transfer {
-    /// Those of its table.
-    pub(super) const BYTES: usize = size_of::<TransferBin>() * (OpacityCurve::BINS + 2);
-
     /// It is one of `recent` if that has the same curve and map, as it has in most frames.
     pub(super) fn of(object: &Object, volume: &Volume, recent: &[Arc<Self>]) -> Arc<Self> {
         let scalars = object.scalars.as_ref().filter(|_| object.material.colour.is_none());
@@ -36,29 +35,65 @@ impl Transfer {
         if let Some(same) = recent.iter().find(|it| it.curve == *curve && it.map == map) {
             return same.clone();
         }
-        let bins = bins(curve, map.as_deref());
-        let steepness = steepness(&bins);
-        let smooth_change = smooth_change(&bins);
-        Arc::new(Self { curve: curve.clone(), map, bins, steepness, smooth_change })
+        let pieces = pieces(curve, map.as_deref());
+        let table = table(&pieces);
+        let greatest = curve.points().iter().map(|&[_, opacity]| opacity).fold(0.0, f32::max);
+        let steepness = steepness(&pieces).min(greatest);
+        let allowed = MAX_MIDPOINT_ERROR * greatest;
+        // A peak inside one bin has too little area to fail the test, but a midpoint could land on it.
+        let smooth_change =
+            if steepness > 4.0 * allowed { 0.0 } else { smooth_change(&table[..ENTRIES], allowed) };
+        Arc::new(Self { curve: curve.clone(), map, table, steepness, smooth_change })
+    }
+
+    pub(super) fn has_cut_bins(&self) -> bool {
+        self.table.len() > ENTRIES
     }
 }
 
-fn bins(curve: &OpacityCurve, map: Option<&ColourMap>) -> Vec<TransferBin> {
+/// The curve, cut at its points and at the edges of the bins, in order.
+fn pieces(curve: &OpacityCurve, map: Option<&ColourMap>) -> Vec<TransferBin> {
+    let top = CURVE_BINS as f32;
+    let mut points = Vec::from_iter(curve.points().iter().map(|&[share, opacity]| [share * top, opacity]));
+    points.insert(0, [-1.0, points[0][1]]);
+    points.push([top + 1.0, points[points.len() - 1][1]]);
     let mut integrals = DVec4::ZERO;
-    let bins = curve.table().iter().zip(0u16..).map(|(&[mean, slope], entry)| {
-        let middle = f32::from(entry) - 0.5;
-        let colour = map.map_or([1.0; 3], |map| map.colour(middle, [0.0, OpacityCurve::BINS as f32]));
-        let [red, green, blue] = colour.map(|part| u32::from(f16::from_f32(part).to_bits()));
-        let bin = TransferBin {
-            integrals: integrals.as_vec4().into(),
-            colour: [red | green << 16, blue],
-            opacity: mean - 0.5 * slope,
-            slope,
-        };
-        integrals += f64::from(mean) * colour_of(&bin).as_dvec4();
-        bin
-    });
-    bins.collect()
+    let mut pieces = Vec::new();
+    for &[[left, low], [right, high]] in points.array_windows() {
+        let slope = ((high - low) / (right - left)).clamp(-1e30, 1e30);
+        let mut start = left;
+        while start < right {
+            let end = right.min(start.floor() + 1.0);
+            let colour = map.map_or([1.0; 3], |map| map.colour(start.floor() + 0.5, [0.0, top]));
+            let [red, green, blue] = colour.map(|part| u32::from(f16::from_f32(part).to_bits()));
+            let piece = TransferBin {
+                integrals: integrals.as_vec4().into(),
+                colour: [red | green << 16, blue],
+                opacity: low + slope * (start - left),
+                slope,
+                ends: [start, end],
+                pieces: [0; 2],
+            };
+            let area = (piece.opacity + 0.5 * slope * (end - start)) * (end - start);
+            integrals += f64::from(area) * colour_of(&piece).as_dvec4();
+            pieces.push(piece);
+            start = end;
+        }
+    }
+    pieces
+}
+
+fn table(pieces: &[TransferBin]) -> Vec<TransferBin> {
+    let mut table = vec![TransferBin::default(); ENTRIES];
+    let bins = pieces.chunk_by(|first, second| first.ends[0].floor() == second.ends[0].floor());
+    for (entry, own) in bins.enumerate() {
+        table[entry] = own[0];
+        if own.len() > 1 {
+            table[entry].pieces = [table.len(), table.len() + own.len() - 1].map(|it| it as u32);
+            table.extend(own);
+        }
+    }
+    table
 }
 
 /// As shaders read it, with a fourth part of 1.
@@ -68,12 +103,13 @@ fn colour_of(bin: &TransferBin) -> Vec4 {
     Vec4::new(red, green, blue, 1.0)
 }
 
-fn steepness(bins: &[TransferBin]) -> f32 {
+fn steepness(pieces: &[TransferBin]) -> f32 {
     let change = |pair: &[TransferBin]| (pair[1].opacity - pair[0].opacity).abs().max(pair[0].slope.abs());
-    bins.windows(2).map(change).fold(0.0, f32::max)
+    pieces.windows(2).map(change).fold(0.0, f32::max)
 }
 
-fn smooth_change(bins: &[TransferBin]) -> f32 {
+/// `allowed` is the most that the midpoint rule may be out by.
+fn smooth_change(bins: &[TransferBin], allowed: f32) -> f32 {
     // The bins at the two ends go on for ever.
     let at = |node: isize| {
         let entry = node.clamp(0, bins.len() as isize - 1);
@@ -81,7 +117,6 @@ fn smooth_change(bins: &[TransferBin]) -> f32 {
         let value = bin.opacity * colour_of(bin);
         (value, Vec4::from(bin.integrals) + value * (node - entry) as f32)
     };
-    let allowed = MAX_MIDPOINT_ERROR * bins.iter().map(|bin| bin.opacity).fold(0.0, f32::max);
     let is_smooth = |&width: &isize| {
         (-width..bins.len() as isize).step_by((width as usize / 4).max(1)).all(|first| {
             let [(_, before), (middle, _), (_, after)] = [first, first + width / 2, first + width].map(at);

@@ -162,7 +162,7 @@ impl Programs {
     }
 
     pub(super) fn probe_volume(&self) -> Program {
-        Program { shader: Shader::ProbeVolume, constants: Constants::default() }
+        Program { shader: Shader::ProbeVolume, ..self.occupancy() }
     }
 
     pub(super) fn scan_volume(&self) -> Program {
@@ -171,13 +171,14 @@ impl Programs {
     }
 
     pub(super) fn occupancy(&self) -> Program {
-        Program { shader: Shader::Occupancy, constants: Constants::default() }
+        let constants = Constants { media: self.media & shaders::WITH_CUT_BINS, ..Constants::default() };
+        Program { shader: Shader::Occupancy, constants }
     }
 
     pub(super) fn light_volume(&self) -> Program {
         let constants = Constants {
             sky: self.sky as u32,
-            media: self.media & shaders::WITH_NEAREST,
+            media: self.media & (shaders::WITH_NEAREST | shaders::WITH_CUT_BINS),
             has_shadows: self.has_shadows.into(),
             has_transparency: (self.has_shadows && self.has_transparency).into(),
             ..self.volumes()
