@@ -178,14 +178,23 @@ def test_a_value_has_the_curves_own_opacity_however_steep_that_is(draw, smooth, 
         assert worst(draw(things, **ALONG_CELLS), encoded(expected)[:, None]) < 1.5, mode
 
 
-def test_a_peak_narrower_than_a_bin_gives_no_bands_where_the_field_changes_slowly(draw):
-    field = np.broadcast_to(np.linspace(0.58, 0.62, 200, dtype=np.float32)[:, None, None], (200, 3, 3))
-    curve = [(0.59995, 0), (0.6, 1), (0.60005, 0)]
-    volume = cg.Volume(field, bounds=((-1, -9, -9), (1, 9, 9)), range=(0, 1), opacity_curve=curve, color="white")
+@pytest.mark.parametrize(
+    ("ends", "peak"),
+    [
+        ((0.58, 0.62), [(0.59995, 0), (0.6, 1), (0.60005, 0)]),
+        ((0.55, 0.65), [(0.601, 0), (0.601, 0.2), (0.6012, 0.2), (0.6012, 0)]),
+    ],
+)
+def test_a_peak_narrower_than_a_bin_gives_no_bands_where_the_field_changes_slowly(draw, ends, peak):
+    field = np.broadcast_to(np.linspace(*ends, 200, dtype=np.float32)[:, None, None], (200, 3, 3))
+    volume = cg.Volume(field, bounds=((-1, -9, -9), (1, 9, 9)), range=(0, 1), color="white")
     ways = rays(SIZE, (3, 0.5, 1))
-    for density in (12, 300):
-        depth = density * 0.0025 * np.linalg.norm(ways, axis=-1) / abs(ways[..., 0])
-        assert worst(draw(cg.Volume(volume, density=density), (3, 0.5, 1)), encoded(-np.expm1(-depth))[..., None]) < 1.5
+    length = 2 * np.trapezoid(*np.transpose(peak)[::-1]) / np.ptp(ends) * np.linalg.norm(ways, axis=-1) / -ways[..., 0]
+    # The field never reaches the further points.
+    for curve in (peak, [(0.1, 0), (0.2, 1), (0.4, 1), (0.5, 0), *peak, (0.7, 0), (1, 1)]):
+        for density in (12, 300):
+            picture = draw(cg.Volume(volume, opacity_curve=curve, density=density), (3, 0.5, 1))
+            assert worst(picture, encoded(-np.expm1(-density * length))[..., None]) < 1.5
 
 
 @pytest.mark.parametrize("mode", ["emission", "maximum", "slices"])
@@ -197,18 +206,36 @@ def test_labels_have_matplotlibs_colours_in_every_mode(draw, mode):
     assert worst(picture, 255 * tab10(labels)[:, :3]) < 1
 
 
-def test_a_masks_maximum_shows_over_a_scans_from_either_side(draw):
-    scan, mask = np.zeros((2, 4, 4, 9))
-    scan[..., 2], mask[..., 6] = 1, 1
+def test_of_two_maxima_the_nearer_is_in_front(draw):
+    first, second = np.zeros((2, 4, 4, 9))
+    first[..., 2], second[..., 6] = 1, 1
     look = {"bounds": CUBE, "mode": "maximum"}
-    things = [cg.Volume(scan, **look, **GREY), cg.Volume(mask, color="red", opacity_curve=[0, 0.6], **look)]
-    for z in (4, -4):
+    things = [cg.Volume(first, color="red", **look), cg.Volume(second, color="blue", **look)]
+    for z, colour, number in [(4, (0, 0, 255), 1), (-4, (255, 0, 0), 0)]:
         picture = draw(things, (0, 0, z), outputs=["depth", "ids"])
-        assert abs(picture.numpy()[32, 48] - encoded(np.array([1, 0.4, 0.4]))).max() < 2
-        assert picture.ids.numpy()[32, 48] == 1
-    # Volumes that are apart hide each other by depth.
-    behind = cg.Volume(things[1], poses=np.float32([[0, 0, -3]]))
-    assert (draw([things[0], behind], (0, 0, 4)).numpy()[32, 48] == 255).all()
+        assert tuple(picture.numpy()[32, 48]) == colour and picture.ids.numpy()[32, 48] == number
+        assert picture.depth.numpy()[32, 48] == pytest.approx(3.5, abs=0.02)
+
+
+@pytest.mark.parametrize("top", [8, 10, 100, 65535])
+def test_a_value_on_a_step_of_the_curve_takes_the_second_opacity(draw, top):
+    for label in (0, 1, 5, top // 2, top - 3, top):
+        values = label + np.arange(-2, 3)
+        field = np.broadcast_to(values[:, None, None], (5, 2, 2))
+        look = {"range": (0, top), "opacity_curve": [(label / top, 0), (label / top, 1)], "color": "white"}
+        for mode in ({"density": 50}, {"slice_z": 0.5}):
+            picture = draw(cg.Volume(field, bounds=CUBE, smooth=False, **look, **mode), **ALONG_CELLS)
+            assert list(picture.numpy()[0, :, 0]) == [0, 0, 255, 255, 255], (label, mode)
+
+
+def test_a_dense_surface_keeps_its_colour_where_values_run_far_past_the_range(draw):
+    """The range is a hundredth of one step."""
+    field = np.broadcast_to(np.linspace(8000, -8000, 161, dtype=np.float32)[:, None, None] + 37, (161, 3, 3))
+    view = {"camera": cg.Camera.look_at((4, 0, 0), (0, 0, 0), orthographic=0.5), "size": (4, 4)}
+    values = (np.arange(4096) + 0.5) / 4096
+    through = np.exp(-50_000 / 8000 * values**2 / 2)
+    light = (-np.gradient(through) * linear(np.floor(256 * values))).sum() + through[-1]
+    assert worst(draw(cg.Volume(field, bounds=CUBE, density=50_000, **GREY), **view), encoded(light)) < 2
 
 
 @pytest.mark.parametrize("mode", ["emission", "maximum"])

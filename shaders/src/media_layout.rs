@@ -145,8 +145,10 @@ shared_structs! {
         slope: float,
         /// Where it starts and ends.
         ends: vec2,
-        /// The entries of its first piece and its last, or zeros if it is not cut.
-        pieces: uvec2,
+        /// The entry of its first piece, and in the high 16 bits that of its last. It is 0 if the bin is not cut.
+        pieces: uint,
+        /// What rounding has taken from the integral of the opacity.
+        remainder: float,
     }
 
     /// What splats have besides their [`Draw`]. Strides are the bytes between rows, and between columns.

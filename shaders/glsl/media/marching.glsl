@@ -1,7 +1,7 @@
 // What the current volume gives off and absorbs along a ray.
 //
 // Between two steps the value is taken to change in a straight line. The colour map and the opacity curve are integrated
-// exactly along that, so no feature of either falls between steps. Where a stride absorbs much while its colour changes,
+// along that, so no feature of either falls between steps. Where a stride absorbs much while its colour changes,
 // its order matters, and it is cut finer. So it is where the value bends sharply, and may have a peak between two planes.
 
 #ifndef MARCHING_GLSL
@@ -26,8 +26,13 @@ vec4 mean_between(Transfer from, Transfer to) {
     // Over a small change, the integrals differ by little more than their rounding.
     bool is_small = abs(change) < fma(abs(to.integrals.a), 1e-3, 1e-20);
     float weight = is_small ? 0.0 : 1.0 / change;
-    float opacity = is_small ? 0.5 * (from.opacity + to.opacity) : 0.0;
-    return fma(to.integrals - from.integrals, vec4(weight), opacity * vec4(to.colour, 1.0));
+    float opacity = 0.5 * (from.opacity + to.opacity);
+    // A whole peak of the curve may lie within even a small change.
+    if (HAS_MEDIA(WITH_CUT_BINS) && abs(change) > fma(abs(from.area.y) + abs(to.area.y), 1e-3, 1e-20)) {
+        precise vec2 gains = to.area - from.area;
+        opacity = (gains.x + gains.y) / change;
+    }
+    return fma(to.integrals - from.integrals, vec4(weight), (is_small ? opacity : 0.0) * vec4(to.colour, 1.0));
 }
 
 // What a ray has gathered.
@@ -126,14 +131,23 @@ void take_step(inout Passage passage, Course course, float u, float end, float s
     vec4 mean = mean_between(before, transfer_at(to.level));
     float uneven = unevenness(passage, scale * mean.a, abs(to.level - from.level));
     float parts = clamp(ceil(sqrt(max(uneven, 0.0) / MAX_UNEVENNESS)), 1.0, MAX_PARTS);
-    for (float part = 1.0; part <= parts && passage.through > LEAST_THROUGH; ++part) {
+    // Colours change only within the range, so the parts divide that. One more is before it, and one after.
+    vec2 inner = vec2(0.0, 1.0);
+    if (parts > 1.0 && abs(to.level - from.level) > CURVE_BINS) {
+        vec2 ends = clamp((vec2(0.0, CURVE_BINS) - from.level) / (to.level - from.level), 0.0, 1.0);
+        if (ends.x != ends.y) inner = vec2(min(ends.x, ends.y), max(ends.x, ends.y));
+    }
+    float done = 0.0;
+    for (float part = inner.x > 0.0 ? 0.0 : 1.0; done < 1.0 && passage.through > LEAST_THROUGH; ++part) {
+        float next = part > parts ? 1.0 : part == parts ? inner.y : mix(inner.x, inner.y, part / parts);
         if (parts > 1.0) {
-            Transfer after = transfer_at(fma(to.level - from.level, part / parts, from.level));
+            Transfer after = transfer_at(fma(to.level - from.level, next, from.level));
             mean = mean_between(before, after);
             before = after;
         }
-        float middle = mix(u, end, (part - 0.5) / parts);
-        absorb(passage, course, middle, coloured(mean, course, middle), scale / parts);
+        float middle = mix(u, end, 0.5 * (done + next));
+        absorb(passage, course, middle, coloured(mean, course, middle), scale * (next - done));
+        done = next;
     }
 }
 

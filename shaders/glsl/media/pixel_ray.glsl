@@ -91,7 +91,7 @@ void add_linear(vec4 share) {
 float nearest_opaque() { return min(min(opaque.x, opaque.y), min(opaque.z, opaque.w)); }
 
 void find_next_stop() {
-    next_stop = min(KINDS != 0 ? nearest_opaque() : NEVER, HAS_MEDIA(WITH_SHEETS) ? sheet.stop : NEVER);
+    next_stop = min(KINDS != 0 ? nearest_opaque() : NEVER, HAS_MEDIA(WITH_SHEETS) ? sheet.ahead : NEVER);
     if (HAS_TRANSPARENCY && layer.ahead > 0.0) next_stop = min(next_stop, layer.ahead);
 }
 
@@ -107,7 +107,7 @@ void start_ray() {
     if (HAS_MEDIA(WITH_OUTPUTS)) sighting.limit = Depths(splat_share_address(pixel)).at[0];
     // A stop with nothing at it makes the ray look for the first sheet.
     if (HAS_MEDIA(WITH_SHEETS)) {
-        sheet.stop = -0.5;
+        sheet.ahead = -0.5;
         sheet.order = 0.0;
     }
     find_next_stop();
@@ -179,9 +179,9 @@ void march_volumes_to(float end) {
 void pass_sheet() {
     add_linear(open_share() * sheet.colour.a * vec4(sheet.colour.rgb, 1.0));
     open_of_volumes *= 1.0 - sheet.colour.a;
-    if (sheet.stop >= 0.0) {
+    if (sheet.ahead >= 0.0) {
         meets_volume = true;
-        widen_extent(vec2(sheet.stop));
+        widen_extent(vec2(sheet.ahead));
         if (sight(sheet.ahead, sheet.colour.a)) {
             sighting.splat = NO_SPLAT;
             sighting.sheet = sheet;

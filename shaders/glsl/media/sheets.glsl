@@ -8,9 +8,7 @@
 
 struct Sheet {
     float ahead;
-    // Where it is blended. That is `ahead`, but a maximum is no further than those of earlier volumes that overlap its own.
-    float stop;
-    // Sheets are met in the order of this. It is `stop`, but of two sheets that coincide it puts the later volume's first.
+    // Sheets are met in the order of this. It is `ahead`, but of two sheets that coincide it puts the later volume's first.
     float order;
     // In linear light, and its opacity.
     vec4 colour;
@@ -23,7 +21,7 @@ struct Sheet {
     float value;
 };
 
-const Sheet NO_SHEET = Sheet(3e38, 3e38, 3e38, vec4(0.0), 0, 0, 0, vec3(0.0), 0.0);
+const Sheet NO_SHEET = Sheet(3e38, 3e38, vec4(0.0), 0, 0, 0, vec3(0.0), 0.0);
 
 VolumeRay ray_through_volume(vec2 place) { return ray_in_volume(ray_origin(place), ray_direction(place)); }
 
@@ -85,8 +83,6 @@ vec3 sheet_normal(Sheet sheet, ivec2 pixel) {
 Sheet next_sheet(ivec2 pixel, float after) {
     Sheet sheet = NO_SHEET;
     float lead = 1.0;
-    // The ray's part in the latest volumes that overlap and show maxima, and the stop of the last.
-    vec3 earlier = vec3(3e38, -3e38, 3e38);
     EACH_VOLUME(instance) {
         if (VOLUME_DRAW.mode == EMISSION) continue;
         // That is well over the rounding of a distance.
@@ -108,14 +104,7 @@ Sheet next_sheet(ivec2 pixel, float after) {
             float t = is_sliced ? crossing_of(ray, plane) : ray.first;
             vec3 place = ray.origin + t * ray.way;
             if (!is_sliced && ray.first < ray.last) t = find_maximum(ray, place);
-            float stop = t;
-            if (HAS_MEDIA(WITH_SEVERAL) && !is_sliced && ray.first < ray.last && t >= 0.0) {
-                vec3 own = vec3(ray.first, ray.last, t);
-                bool overlaps = own.x < earlier.y && earlier.x < own.y;
-                earlier = overlaps ? vec3(min(earlier.x, own.x), max(earlier.y, own.y), min(earlier.z, t)) : own;
-                stop = earlier.z;
-            }
-            float order = lead * max(stop, 1e-30);
+            float order = lead * max(t, 1e-30);
             if (!(t >= 0.0 && order > after && order < sheet.order)) continue;
             // A plane midway between two layers of samples must show one of them all over, however it is rounded.
             if (is_sliced && is_nearest()) place += min(3e-5 * largest(last_place()), 0.02);
@@ -125,7 +114,7 @@ Sheet next_sheet(ivec2 pixel, float after) {
             vec4 colour = vec4(exact_colour(reading.level, place) * volume_tint(), transfer_at(reading.level).opacity);
             colour.a = clamp(colour.a, 0.0, 1.0) * DRAW.opacity * coverage;
             float value = (reading.level - current.bias) / current.gain + current.low;
-            sheet = Sheet(t, stop, order, colour, current_draw, instance, plane, place, value);
+            sheet = Sheet(t, order, colour, current_draw, instance, plane, place, value);
         }
     }
     return sheet;

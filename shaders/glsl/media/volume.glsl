@@ -218,7 +218,8 @@ layout(buffer_reference, buffer_reference_align = 16, scalar) restrict readonly 
     vec4 integrals;
     uvec4 colour_and_line;
     vec2 ends;
-    uvec2 pieces;
+    uint pieces;
+    float remainder;
 };
 
 // The colour map and the opacity curve at a level. `TransferBin` says what the integrals are.
@@ -227,16 +228,22 @@ struct Transfer {
     vec3 colour;
     float opacity;
     vec4 integrals;
+    // Where bins are cut: the opacity's integral as the sum of a large part and a small one, which keeps its digits.
+    vec2 area;
 };
 
-// A level at either end of the range, or rounded to just outside it, has the colour of that end.
-uint entry_of(float level) { return min(uint(max(fma(level, 0.99999, 1.001), 0.0)), CURVE_BINS + 1); }
+// A level at either end of the range, or rounded to just outside it, has the colour of that end. The quicker way moves
+// the other edges a little too, which a steep piece would show.
+uint entry_of(float level) {
+    if (HAS_MEDIA(WITH_CUT_BINS) && level >= 0.0 && level < CURVE_BINS) return uint(level) + 1;
+    return min(uint(max(fma(level, 0.99999, 1.001), 0.0)), CURVE_BINS + 1);
+}
 
 TransferBinAt bin_at(uint entry) { return TransferBinAt(element(current.transfer, entry, TRANSFER_BIN_BYTES)); }
 
 // The entry of the piece that has a level, or the bin's own if it is not cut.
 uint piece_of(uint entry, float level) {
-    uvec2 pieces = bin_at(entry).pieces;
+    uvec2 pieces = uvec2(bin_at(entry).pieces) >> uvec2(0, 16) & 0xffff;
     [[dont_unroll]] while (pieces.x < pieces.y) {
         uint middle = (pieces.x + pieces.y + 1) / 2;
         pieces = level < bin_at(middle).ends.x ? uvec2(pieces.x, middle - 1) : uvec2(middle, pieces.y);
@@ -263,7 +270,9 @@ Transfer transfer_at(float level) {
     float opacity = fma(line.y, across, line.x);
     float area = fma(0.5 * line.y, across, line.x) * across;
     if (HAS_MEDIA(WITH_CUT_BINS)) area = fma(opacity, beyond, area);
-    return Transfer(level, colour, opacity, fma(vec4(colour, 1.0), vec4(area), bin.integrals));
+    vec4 before = bin.integrals;
+    vec2 parts = HAS_MEDIA(WITH_CUT_BINS) ? vec2(before.a, area + bin.remainder) : vec2(0.0);
+    return Transfer(level, colour, opacity, fma(vec4(colour, 1.0), vec4(area), before), parts);
 }
 
 // The opacity times the colour at a level, and the opacity.

@@ -7,10 +7,13 @@ use cugraft_world::{ColourMap, Object, OpacityCurve, Volume};
 use glam::{DVec4, Vec4};
 use half::f16;
 
+const _: () = assert!(2 * ENTRIES + OpacityCurve::MAX_POINTS <= 1 << 16, "an entry has 16 bits");
 const _: () = assert!(size_of::<TransferBin>() == shaders::TRANSFER_BIN_BYTES as usize);
 
 /// The range's bins, and one at either end.
 const ENTRIES: usize = CURVE_BINS as usize + 2;
+/// As a share of a value's place in the range. It is well over the rounding of that.
+const STEP_SLACK: f32 = 1e-6;
 /// In the worst step, as a share of the curve's greatest opacity. A peak of the curve then takes eight steps or more.
 const MAX_MIDPOINT_ERROR: f32 = 0.06;
 
@@ -51,15 +54,34 @@ impl Transfer {
     }
 }
 
+/// The curve's points in units of bins, from before the first bin to after the last. A step becomes a steep line that
+/// ends just before it, so that a value on the step has the later opacity however that value is rounded.
+fn points_in_bins(curve: &OpacityCurve) -> Vec<[f32; 2]> {
+    let top = CURVE_BINS as f32;
+    let given = curve.points();
+    let mut points = vec![[top + 1.0, given[given.len() - 1][1]]];
+    for (index, &[share, opacity]) in given.iter().enumerate().rev() {
+        let coincides = |other: usize| given.get(other).is_some_and(|it| it[0] == share);
+        let slack = if coincides(index + 1) {
+            2.0 * STEP_SLACK
+        } else if coincides(index.wrapping_sub(1)) {
+            STEP_SLACK
+        } else {
+            0.0
+        };
+        points.push([(share * top * (1.0 - slack)).min(points[points.len() - 1][0]), opacity]);
+    }
+    points.push([-1.0, given[0][1]]);
+    points.reverse();
+    points
+}
+
 /// The curve, cut at its points and at the edges of the bins, in order.
 fn pieces(curve: &OpacityCurve, map: Option<&ColourMap>) -> Vec<TransferBin> {
     let top = CURVE_BINS as f32;
-    let mut points = Vec::from_iter(curve.points().iter().map(|&[share, opacity]| [share * top, opacity]));
-    points.insert(0, [-1.0, points[0][1]]);
-    points.push([top + 1.0, points[points.len() - 1][1]]);
     let mut integrals = DVec4::ZERO;
     let mut pieces = Vec::new();
-    for &[[left, low], [right, high]] in points.array_windows() {
+    for &[[left, low], [right, high]] in points_in_bins(curve).array_windows() {
         let slope = ((high - low) / (right - left)).clamp(-1e30, 1e30);
         let mut start = left;
         while start < right {
@@ -72,7 +94,8 @@ fn pieces(curve: &OpacityCurve, map: Option<&ColourMap>) -> Vec<TransferBin> {
                 opacity: low + slope * (start - left),
                 slope,
                 ends: [start, end],
-                pieces: [0; 2],
+                pieces: 0,
+                remainder: (integrals.w - f64::from(integrals.w as f32)) as f32,
             };
             let area = (piece.opacity + 0.5 * slope * (end - start)) * (end - start);
             integrals += f64::from(area) * colour_of(&piece).as_dvec4();
@@ -89,7 +112,7 @@ fn table(pieces: &[TransferBin]) -> Vec<TransferBin> {
     for (entry, own) in bins.enumerate() {
         table[entry] = own[0];
         if own.len() > 1 {
-            table[entry].pieces = [table.len(), table.len() + own.len() - 1].map(|it| it as u32);
+            table[entry].pieces = (table.len() | (table.len() + own.len() - 1) << 16) as u32;
             table.extend(own);
         }
     }

@@ -103,7 +103,7 @@ pub(super) fn unseen(found: &FrameFindings) -> String {
         count => format!(" of {listed} and {} more", count - MAX_NAMED),
     };
     let (cut, remedy) = if found.has_clip_planes() {
-        ("cut away, ", "make `clip` pass through the geometry, ")
+        ("cut away, ", "make `clip` pass through the geometry; or else ")
     } else {
         ("", "")
     };
