@@ -57,6 +57,11 @@ def instances(program: str) -> Figures:
     yield "100,000 instances of 1,000 triangles: drawing alone, µs", time
 
 
+def sort(program: str) -> Figures:
+    row = mode(bench("sort.toml", "--launch graph --frames 64", program))
+    yield "5 M pairs, copied and sorted, µs", row["compute_us"]
+
+
 def triangles(program: str) -> Figures:
     for side in [4, 16, 64, 512, 2048]:
         time = drawing_time("triangles.toml", f"--set side={side}", program)
@@ -120,7 +125,7 @@ def taichi(_program: str) -> Figures:
 
 
 Group = Callable[[str], Figures]
-OWN_GROUPS: list[Group] = [scenes, isosurface, wave, points, instances, triangles, modes, chain, capture, start]
+OWN_GROUPS: list[Group] = [scenes, isosurface, wave, points, instances, sort, triangles, modes, chain, capture, start]
 GROUPS = {group.__name__: group for group in [*OWN_GROUPS, warp, taichi]}
 
 
