@@ -137,6 +137,11 @@ def compare_volume(work: str, field: torch.Tensor) -> None:
 def measure_volumes() -> None:
     field = gyroid(512)
     compare_volume("a thin volume of 512³", field)
+    thin = thin_volume(field, 1.5)
+    others = {"not smooth": cugraft.Volume(thin, smooth=False), "as its maximum": cugraft.Volume(thin, mode="maximum")}
+    for name, volume in others.items():
+        ours = time_own(volume, (2.4, 0, 3.2), partial(field.mul_, 1.0001))
+        print(f"| the same along z, {name} | {ours:.2f} | | |", flush=True)
     floor = field.flatten()[::101].quantile(0.95)
     compare_volume("512³, 5% occupied by a lattice", (field - floor).clamp(min=0) * 1.5 / (1.5 - floor))
     squares = torch.linspace(-1, 1, 512, device="cuda") ** 2
