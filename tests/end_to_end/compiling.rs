@@ -94,8 +94,8 @@ pub fn every_reusable_step(source: &str) -> (Sources, Request) {
 
 fn every_reusable_step_compiles_for_sm_90() {
     for (file, text) in cugraft_assets::step_files() {
-        // `colours` follows `arrays`.
-        let before = cugraft_assets::step_files().find(|(name, _)| (file, *name) == ("colours", "arrays"));
+        let uses = |other| matches!((file, other), ("colours", "arrays") | ("sort", "prefix"));
+        let before = cugraft_assets::step_files().find(|&(name, _)| uses(name));
         let sources = Sources::from_text(file, &[before.map_or("", |(_, text)| text), text].concat());
         let mut request = Request::new();
         request_steps(&mut request, file, text);
