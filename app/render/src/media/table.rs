@@ -19,7 +19,7 @@ pub(crate) struct Media {
     pub(crate) first_draw: u32,
     splats: Vec<SplatDraw>,
     pub(crate) volumes: Vec<(VolumeDraw, Arc<Transfer>)>,
-    /// Those of the frame before.
+    /// The last frame's transfer tables, which this frame reuses where it can.
     recent_transfers: Vec<Arc<Transfer>>,
     /// The room for all the splats, with each instance counted.
     pub(crate) splat_count: u64,
@@ -57,8 +57,12 @@ impl Media {
                 self.features |= shaders::WITH_SPLATS;
             }
             Geometry::Volume(volume) => {
-                let described = volumes::describe(draw, volume, object, surroundings);
                 let transfer = Transfer::of(object, volume, &self.recent_transfers);
+                let described = VolumeDraw {
+                    smooth_change: transfer.smooth_change,
+                    steepness: transfer.steepness,
+                    ..volumes::describe(draw, volume, object, surroundings)
+                };
                 self.features |= if transfer.has_cut_bins() { shaders::WITH_CUT_BINS } else { 0 };
                 self.volumes.push((described, transfer));
                 self.volume_copies += copies;
@@ -120,8 +124,7 @@ impl Media {
         }
         for (volume, transfer) in &self.volumes {
             let start = table.len();
-            let Transfer { smooth_change, steepness, .. } = **transfer;
-            table.extend(bytemuck::bytes_of(&VolumeDraw { smooth_change, steepness, ..*volume }));
+            table.extend(bytemuck::bytes_of(volume));
             table.resize(start + shaders::TRANSFER_OFFSET as usize, 0);
             table.extend(bytemuck::cast_slice::<_, u8>(&transfer.table));
         }

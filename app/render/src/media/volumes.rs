@@ -40,7 +40,7 @@ fn steps_of_ray(volume: &VolumeDraw) -> u32 {
     if volume.mode == shaders::SLICES { 8 } else { longest * volume.substeps }
 }
 
-/// All but its memory. It also finishes the draw.
+/// All but its memory and what its transfer table gives. It also finishes the draw.
 pub(super) fn describe(
     draw: &mut Draw,
     volume: &Volume,
