@@ -132,8 +132,8 @@ shared_structs! {
         block_strides: uvec3,
     }
 
-    /// A volume's colour map and opacity curve in one bin of its range, whose width is the unit. A bin with a point of the
-    /// curve inside it is cut there, and each of its *pieces* is one of these too.
+    /// A volume's colour map and opacity curve in one bin of its range, whose width is the unit. A bin with
+    /// a point of the curve inside it is cut there, and each of its *pieces* is one of these too.
     TransferBin {
         /// Before it: the integrals of the opacity times the colour, and of the opacity alone.
         integrals: vec4,

@@ -16,7 +16,10 @@ pub fn add(suite: &mut Suite) {
         only_variables_that_can_change_count_as_hidden_state,
         the_cache_keeps_targets_apart,
     );
-    register!(suite.test(&[]): the_cache_follows_sources_headers_and_options, a_damaged_or_unwritable_cache_only_costs_time);
+    register!(suite.test(&[]):
+        the_cache_follows_sources_headers_and_options,
+        a_damaged_or_unwritable_cache_only_costs_time
+    );
 }
 
 fn nvrtc(architecture: u32) -> Compiler {

@@ -26,7 +26,10 @@ use crate::{
 
 pub fn add(suite: &mut Suite) {
     register!(suite.test(&[Need::Nvrtc]): every_shader_compiles_for_a_gpu);
-    register!(suite.on_each_backend(&[]): the_command_works_with_no_vulkan_loader, a_kernel_may_wait_for_the_one_before_itself);
+    register!(suite.on_each_backend(&[]):
+        the_command_works_with_no_vulkan_loader,
+        a_kernel_may_wait_for_the_one_before_itself
+    );
     register!(suite.on_each_backend(&[Need::Xvfb]): a_window_works_with_no_vulkan_loader);
     register!(suite.test(&[]): three_ranks_draw_the_picture_of_one);
     register!(suite.test(&[Need::Xvfb]): a_slow_window_draws_less_until_it_is_paused);

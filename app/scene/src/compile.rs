@@ -13,7 +13,7 @@ const COMMON_TYPES: [&str; 8] = ["float", "float2", "float3", "float4", "double"
 /// `sources` are the scene's own.
 pub(crate) fn compile(job: &CompileJob, sources: &Sources, compiler: &Compiler) -> Result<Program> {
     let needed = cugraft_assets::step_files().filter(|(name, _)| job.library_files.contains(name));
-    // Each goes in front of the last, and a file may use an earlier one.
+    // `after` prepends, so folding from the right keeps the files' order. `sort.cu` uses `prefix.cu`.
     let all =
         needed.rfold(sources.clone(), |all, (name, text)| all.after(&format!("cugraft/{name}.cu"), text));
     compiler.compile(&all, &job.request).map_err(|failure| match locate(&failure, job, sources, compiler) {

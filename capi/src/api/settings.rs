@@ -55,7 +55,7 @@ pub enum cugraft_setting {
     CUGRAFT_ALPHA,
     /// A switch: points add their light to what is behind them.
     CUGRAFT_ADDITIVE,
-    /// A switch: a mesh gets smooth normals, or an image or a volume is interpolated. It starts on for a volume.
+    /// A switch: a mesh gets smooth normals, or an image or a volume is interpolated. For a volume it is on by default.
     CUGRAFT_SMOOTH,
     /// A switch: faces are left out where their corners are seen to run clockwise.
     CUGRAFT_CULL,

@@ -12,7 +12,8 @@ const _: () = assert!(size_of::<TransferBin>() == shaders::TRANSFER_BIN_BYTES as
 
 /// The range's bins, and one at either end.
 const ENTRIES: usize = CURVE_BINS as usize + 2;
-/// As a share of a value's place in the range. It is well over the rounding of that.
+/// A step of the curve is moved down by this share of its place in the range, which is well over the
+/// rounding of a value's place.
 const STEP_SLACK: f32 = 1e-6;
 /// In the worst step, as a share of the curve's greatest opacity. A peak of the curve then takes eight steps or more.
 const MAX_MIDPOINT_ERROR: f32 = 0.06;
@@ -30,7 +31,7 @@ pub(crate) struct Transfer {
 }
 
 impl Transfer {
-    /// It is one of `recent` if that has the same curve and map, as it has in most frames.
+    /// The volume's transfer table. One of `recent` is reused if it has the same curve and map.
     pub(super) fn of(object: &Object, volume: &Volume, recent: &[Arc<Self>]) -> Arc<Self> {
         let scalars = object.scalars.as_ref().filter(|_| object.material.colour.is_none());
         let map = scalars.map(|scalars| scalars.map.clone());
@@ -43,7 +44,7 @@ impl Transfer {
         let greatest = curve.points().iter().map(|&[_, opacity]| opacity).fold(0.0, f32::max);
         let steepness = steepness(&pieces).min(greatest);
         let allowed = MAX_MIDPOINT_ERROR * greatest;
-        // A peak inside one bin has too little area to fail the test, but a midpoint could land on it.
+        // `smooth_change` would overlook a peak inside one bin, on which a step's midpoint could land.
         let smooth_change =
             if steepness > 4.0 * allowed { 0.0 } else { smooth_change(&table[..ENTRIES], allowed) };
         Arc::new(Self { curve: curve.clone(), map, table, steepness, smooth_change })
